@@ -1,0 +1,59 @@
+package io.shardfold.internal.core;
+
+import java.sql.SQLException;
+import java.sql.SQLFeatureNotSupportedException;
+import java.util.HashMap;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import org.postgresql.util.PSQLException;
+import org.postgresql.util.ServerErrorMessage;
+
+/** The errors that the driver raises itself. */
+public final class Errors {
+    private Errors() {}
+
+    /** The statement is valid on one PostgreSQL, but cannot be run correctly here. */
+    public static SQLFeatureNotSupportedException refusal(String reason, String hint) {
+        return new Refusal(reason, hint).toException();
+    }
+
+    /** An error of the class and form that pgjdbc gives for one from the server. */
+    public static PSQLException server(String state, String message) {
+        return server(state, message, Map.of());
+    }
+
+    public static PSQLException server(String state, String message, String hint) {
+        return server(state, message, Map.of('H', hint));
+    }
+
+    /** Further fields go by their protocol codes: D detail, H hint, s schema, t table, c column, n constraint. */
+    public static PSQLException server(String state, String message, Map<Character, String> fields) {
+        StringBuilder wire = new StringBuilder("SERROR\0C" + state + "\0M" + message.replace('\0', ' ') + '\0');
+        fields.forEach((code, value) -> wire.append(code).append(value.replace('\0', ' ')).append('\0'));
+        return new PSQLException(new ServerErrorMessage(wire.toString()));
+    }
+
+    /** The same error without its position, which would point into SQL that the user did not write. */
+    public static SQLException withoutPosition(SQLException error) {
+        ServerErrorMessage sent = error instanceof PSQLException e ? e.getServerErrorMessage() : null;
+        if (sent == null || sent.getPosition() == 0) {
+            return error;
+        }
+        Map<Character, @Nullable String> all = new HashMap<>();
+        all.put('D', sent.getDetail());
+        all.put('H', sent.getHint());
+        all.put('W', sent.getWhere());
+        all.put('s', sent.getSchema());
+        all.put('t', sent.getTable());
+        all.put('c', sent.getColumn());
+        all.put('d', sent.getDatatype());
+        all.put('n', sent.getConstraint());
+        Map<Character, String> fields = new HashMap<>();
+        all.forEach((code, value) -> {
+            if (value != null) {
+                fields.put(code, value);
+            }
+        });
+        return server(String.valueOf(sent.getSQLState()), String.valueOf(sent.getMessage()), fields);
+    }
+}

@@ -1,0 +1,34 @@
+package io.shardfold.internal.core;
+
+import java.sql.PreparedStatement;
+import java.sql.SQLException;
+import java.sql.Types;
+import org.jspecify.annotations.Nullable;
+
+/** A bound value. It can be bound any number of times, on any server, from any thread. */
+public interface Parameter {
+    void bind(PreparedStatement statement, int index) throws SQLException;
+
+    /**
+     * The value for routing: null for SQL NULL; a Long, Integer, Short, BigDecimal, String or UUID only if the server
+     * receives exactly that value; an {@code Object[]} of those for an array; otherwise any other object, which
+     * routes nowhere.
+     */
+    @Nullable Object value();
+
+    /** Equal for two parameters only if the server is told the same type for both. Plans are cached by it. */
+    Object type();
+
+    /** Text whose type the server infers from its place in the statement, as for a quoted literal. */
+    record Untyped(@Nullable String value) implements Parameter {
+        @Override
+        public void bind(PreparedStatement statement, int index) throws SQLException {
+            statement.setObject(index, value, Types.OTHER);
+        }
+
+        @Override
+        public Object type() {
+            return Untyped.class;
+        }
+    }
+}

@@ -1,0 +1,82 @@
+package io.shardfold.internal.core;
+
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What one statement gave.
+ *
+ * @param parts pgjdbc's own result sets, all with the same columns, whose rows follow one another; empty if the
+ *     statement returns no rows. Closing the result closes them and their statements.
+ * @param count the rows changed, or -1 where the server reports none
+ * @param order which part gives each next row, or null to read one part after another; set only on forward-only results
+ */
+public record Result(List<ResultSet> parts, long count, @Nullable Order order) implements AutoCloseable {
+    /** Interleaves the parts. */
+    public interface Order {
+        /** The part that is now on the next row, or null after the last. */
+        @Nullable ResultSet next() throws SQLException;
+    }
+
+    public static Result ofCount(long count) {
+        return new Result(List.of(), count, null);
+    }
+
+    public static Result ofRows(ResultSet rows) {
+        return new Result(List.of(rows), -1, null);
+    }
+
+    /** The rows of all, one after another, and the sum of their counts. */
+    public static Result concat(List<Result> results) {
+        if (results.size() == 1) {
+            return results.get(0);
+        }
+        List<ResultSet> parts = new ArrayList<>();
+        long count = -1;
+        for (Result result : results) {
+            parts.addAll(result.parts);
+            if (result.count >= 0) {
+                count = Math.max(count, 0) + result.count;
+            }
+        }
+        return new Result(parts, count, null);
+    }
+
+    public boolean hasRows() {
+        return !parts.isEmpty();
+    }
+
+    /** Walks the rows once. */
+    public Order cursor() {
+        if (order != null) {
+            return order;
+        }
+        return new Order() {
+            private int part;
+
+            @Override
+            public @Nullable ResultSet next() throws SQLException {
+                while (part < parts.size() && !parts.get(part).next()) {
+                    part++;
+                }
+                return part < parts.size() ? parts.get(part) : null;
+            }
+        };
+    }
+
+    @Override
+    public void close() throws SQLException {
+        for (ResultSet part : parts) {
+            if (!part.isClosed()) {
+                java.sql.Statement statement = part.getStatement();
+                part.close();
+                if (statement != null) {
+                    statement.close();
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,43 @@
+package io.shardfold.internal.core;
+
+import java.sql.SQLException;
+import java.util.List;
+import java.util.Locale;
+import java.util.Properties;
+import java.util.stream.Stream;
+
+/** The checked values of a connection's {@link Property properties}. */
+public record Settings(long maxStagedBytes, long maxStagedRows, boolean consistentReads, boolean snapshotBarrier,
+        boolean constraintRules) {
+
+    /** Reads our properties and ignores pgjdbc's. A misspelt name or a bad value is an error. */
+    public static Settings of(Properties properties) throws SQLException {
+        List<String> known = Stream.of(Property.values()).map(Property::key).toList();
+        for (String name : properties.stringPropertyNames()) {
+            if (name.toLowerCase(Locale.ROOT).startsWith(Property.PREFIX) && !known.contains(name)) {
+                throw Errors.server("22023", "unknown property " + name, "Use one of " + String.join(", ", known) + ".");
+            }
+        }
+        return new Settings(number(properties, Property.MAX_STAGED_BYTES), number(properties, Property.MAX_STAGED_ROWS),
+                flag(properties, Property.CONSISTENT_READS), flag(properties, Property.SNAPSHOT_BARRIER),
+                flag(properties, Property.CONSTRAINT_RULES));
+    }
+
+    private static long number(Properties properties, Property property) throws SQLException {
+        return Long.parseLong(value(properties, property, "\\d{1,18}", "a whole number that is not negative"));
+    }
+
+    private static boolean flag(Properties properties, Property property) throws SQLException {
+        return value(properties, property, "(?i)true|false|on|off", "true or false").matches("(?i)true|on");
+    }
+
+    private static String value(Properties properties, Property property, String pattern, String expected)
+            throws SQLException {
+        String value = properties.getProperty(property.key(), property.defaultValue()).strip();
+        if (!value.matches(pattern)) {
+            throw Errors.server("22023", "invalid value for %s: \"%s\"".formatted(property.key(), value),
+                    "Give " + expected + ".");
+        }
+        return value;
+    }
+}

@@ -1,0 +1,16 @@
+package io.shardfold.internal.metadata;
+
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A column of a table or view. SQL in the map has every name outside {@code pg_catalog} qualified.
+ *
+ * @param type the type as SQL, with its modifier
+ * @param collation the collation as SQL, if it is not the database's default
+ * @param notNull whether the planner may trust that it holds no NULL
+ * @param defaultSql its default or its domain's; for an identity column, the call of {@code nextval}
+ */
+public record Column(String name, String type, @Nullable String collation, boolean notNull, @Nullable String defaultSql,
+        Generation generation) {
+    public enum Generation { NONE, IDENTITY_BY_DEFAULT, IDENTITY_ALWAYS, COMPUTED }
+}

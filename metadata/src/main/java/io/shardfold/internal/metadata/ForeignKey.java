@@ -1,0 +1,13 @@
+package io.shardfold.internal.metadata;
+
+import java.util.List;
+
+/**
+ * A foreign key, held by the table that refers.
+ *
+ * @param parent the OID of the table referred to
+ * @param trusted whether the planner may rely on it: validated and not deferrable, or RELY
+ * @param widened whether the nodes add the shard key to it, so that a row and its parent have equal shard keys
+ */
+public record ForeignKey(String name, List<String> columns, long parent, List<String> parentColumns, boolean trusted,
+        boolean widened) {}

@@ -1,0 +1,16 @@
+package io.shardfold.internal.metadata;
+
+import java.util.Set;
+
+/**
+ * What running some stored code may touch, followed through the functions and views that it names.
+ *
+ * @param sharded the names of the sharded tables that it names
+ * @param dynamic whether it runs dynamic SQL, and so may name anything
+ * @param home whether it needs home: a local table, a sequence, a write to a reference table, an advisory lock,
+ *     NOTIFY, a large object, {@code set_config}, or facts about the server and its catalogs
+ * @param clock whether it reads the time at which the transaction or statement began
+ */
+public record Reach(Set<String> sharded, boolean dynamic, boolean home, boolean clock) {
+    public static final Reach NOTHING = new Reach(Set.of(), false, false, false);
+}

@@ -1,0 +1,50 @@
+package io.shardfold.internal.metadata;
+
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A table or view as home defines it.
+ *
+ * @param key the shard key of a sharded table
+ * @param view what only a view has
+ * @param triggers the events that have an enabled user trigger; on a view, an INSTEAD OF trigger
+ * @param policies what its row-level security policies touch, or null if row-level security is off
+ */
+public record Relation(long oid, String schema, String name, Placement placement, List<Column> columns,
+        @Nullable Key key, @Nullable View view, List<UniqueKey> uniqueKeys, List<ForeignKey> foreignKeys,
+        Set<Event> triggers, @Nullable Reach policies) {
+
+    /** For a view: SHARDED if it reads a sharded table at any depth, else LOCAL if it needs home, else REFERENCE. */
+    public enum Placement { SHARDED, REFERENCE, LOCAL }
+
+    public enum Event { INSERT, UPDATE, DELETE }
+
+    /** The shard key, and its position in {@link #columns}. */
+    public record Key(String column, int position, KeyKind kind) {}
+
+    public enum CheckOption { NONE, LOCAL, CASCADED }
+
+    /**
+     * @param sql its query, without a semicolon
+     * @param onNodes whether the nodes have it, which they do unless it reads a local table
+     * @param updatable the events that PostgreSQL itself can apply to it, triggers apart
+     */
+    public record View(String sql, String owner, boolean securityInvoker, boolean securityBarrier,
+            CheckOption checkOption, boolean onNodes, Set<Event> updatable) {}
+
+    /** The qualified and quoted name. */
+    public String sqlName() {
+        return Quote.name(schema, name);
+    }
+
+    public List<String> columnNames() {
+        return columns.stream().map(Column::name).toList();
+    }
+
+    public Optional<Column> column(String name) {
+        return columns.stream().filter(column -> column.name().equals(name)).findFirst();
+    }
+}

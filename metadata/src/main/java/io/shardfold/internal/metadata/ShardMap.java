@@ -1,0 +1,86 @@
+package io.shardfold.internal.metadata;
+
+import java.util.Collection;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Collectors;
+
+/** An immutable snapshot of the cluster: its nodes, who owns each bucket, and every user relation and function. */
+public final class ShardMap {
+    /** The map of a database without a catalog. */
+    public static final ShardMap EMPTY = new ShardMap(0, List.of(), List.of(), List.of(), List.of());
+
+    private final long version;
+    private final List<Node> nodes;
+    private final List<Node> owners;
+    private final List<Node> nodesWithRows;
+    private final Map<Long, Relation> byOid;
+    private final Map<String, List<Relation>> byName;
+    private final Map<String, Routine> routines;
+
+    /** {@code owners} has the node of each bucket, or is empty when there is no node. */
+    public ShardMap(long version, List<Node> nodes, List<Node> owners, List<Relation> relations, List<Routine> routines) {
+        this.version = version;
+        this.nodes = List.copyOf(nodes);
+        this.owners = List.copyOf(owners);
+        this.nodesWithRows = nodes.stream().filter(new HashSet<>(owners)::contains).toList();
+        this.byOid = relations.stream().collect(Collectors.toUnmodifiableMap(Relation::oid, relation -> relation));
+        this.byName = relations.stream().collect(Collectors.groupingBy(Relation::name));
+        this.routines = routines.stream().collect(Collectors.toUnmodifiableMap(Routine::name, routine -> routine));
+    }
+
+    public long version() {
+        return version;
+    }
+
+    /** All nodes by id, home not among them. */
+    public List<Node> nodes() {
+        return nodes;
+    }
+
+    /** The nodes that own a bucket. */
+    public List<Node> nodesWithRows() {
+        return nodesWithRows;
+    }
+
+    public Node owner(int bucket) {
+        return owners.get(bucket);
+    }
+
+    public Collection<Relation> relations() {
+        return byOid.values();
+    }
+
+    public Optional<Relation> relation(long oid) {
+        return Optional.ofNullable(byOid.get(oid));
+    }
+
+    /** The relations of this name in any schema. */
+    public List<Relation> named(String name) {
+        return byName.getOrDefault(name, List.of());
+    }
+
+    /** What a possibly qualified name means. Empty for a temporary or system relation, and for one that is not there. */
+    public Optional<Relation> resolve(List<String> name, NameScope scope) {
+        String last = name.get(name.size() - 1);
+        if (name.size() == 1 && scope.temporary().contains(last)) {
+            return Optional.empty();
+        }
+        List<String> schemas = name.size() == 1 ? scope.searchPath() : List.of(name.get(name.size() - 2));
+        for (String schema : schemas) {
+            for (Relation relation : named(last)) {
+                if (relation.schema().equals(schema)) {
+                    return Optional.of(relation);
+                }
+            }
+        }
+        return Optional.empty();
+    }
+
+    /** The functions of this name, or those behind the user-defined operators with this symbol. */
+    public Optional<Routine> routine(String name) {
+        return Optional.ofNullable(routines.get(name));
+    }
+}
