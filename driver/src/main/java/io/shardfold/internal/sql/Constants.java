@@ -1,0 +1,79 @@
+package io.shardfold.internal.sql;
+
+import java.math.BigDecimal;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** A statement taken apart into its constants and the rest, so that statements of one shape can share a plan. */
+final class Constants {
+    /** Converting a number takes quadratic time, so one longer than this stays in the fingerprint. */
+    private static final int MAX_NUMBER_LENGTH = 200;
+
+    /** Starts a marker. No text that reaches a server holds this character. */
+    private static final char MARKER = '\0';
+
+    private final List<Object> values = new ArrayList<>();
+    private final List<Integer> starts = new ArrayList<>();
+    private final String fingerprint;
+
+    Constants(String text, List<Token> tokens) {
+        StringBuilder shape = new StringBuilder();
+        int copied = 0;
+        for (Token token : tokens) {
+            Object value = valueOf(token);
+            if (value != null) {
+                shape.append(text, copied, token.start()).append(MARKER).append(kindOf(value));
+                copied = token.end();
+                values.add(value);
+                starts.add(token.start());
+            }
+        }
+        fingerprint =
+                copied == 0 ? text : shape.append(text, copied, text.length()).toString();
+    }
+
+    String fingerprint() {
+        return fingerprint;
+    }
+
+    List<Object> values() {
+        return Collections.unmodifiableList(values);
+    }
+
+    int indexIn(Span span) {
+        int found = Collections.binarySearch(starts, span.start());
+        int index = found >= 0 ? found : -found - 1;
+        return index < starts.size() && starts.get(index) < span.end() ? index : -1;
+    }
+
+    private static @Nullable Object valueOf(Token token) {
+        return switch (token.kind()) {
+            case STRING -> token.value();
+            case NUMBER -> token.value().length() > MAX_NUMBER_LENGTH ? null : number(token.value());
+            default -> null;
+        };
+    }
+
+    private static @Nullable Object number(String text) {
+        try {
+            BigDecimal number = new BigDecimal(text);
+            boolean integer =
+                    number.scale() == 0 && !text.endsWith(".") && text.indexOf('e') < 0 && text.indexOf('E') < 0;
+            if (integer && (number.precision() < 19 || number.toBigInteger().bitLength() < Long.SIZE)) {
+                return number.longValue();
+            }
+            return Math.abs((long) number.scale()) > MAX_NUMBER_LENGTH ? null : number;
+        } catch (NumberFormatException exponentTooLarge) {
+            return null;
+        }
+    }
+
+    private static char kindOf(Object value) {
+        if (value instanceof Long integer) {
+            return integer <= Integer.MAX_VALUE ? 'i' : 'l';
+        }
+        return value instanceof String ? 's' : 'n';
+    }
+}

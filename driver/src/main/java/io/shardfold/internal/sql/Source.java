@@ -1,0 +1,167 @@
+package io.shardfold.internal.sql;
+
+import java.sql.SQLException;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One lexed statement. Threads can share it.
+ *
+ * <p>Its <em>canonical</em> text is what the driver reads and rewrites: parameters are {@code $n}, {@code ?} is an
+ * operator, strings mean the same whatever {@code standard_conforming_strings} is, and nothing follows the last token.
+ */
+public final class Source {
+    public enum Kind {
+        /** SELECT, VALUES or TABLE, even if its WITH clause writes. */
+        QUERY,
+        INSERT,
+        UPDATE,
+        DELETE,
+        MERGE,
+        EXPLAIN,
+        COPY,
+        CALL,
+        /** Transaction control, SET, RESET and DISCARD. */
+        SESSION,
+        /** Any other statement, SELECT INTO among them. */
+        UTILITY,
+        /** Nothing but white space and comments. */
+        EMPTY;
+
+        public boolean isWrite() {
+            return this == INSERT || this == UPDATE || this == DELETE || this == MERGE;
+        }
+    }
+
+    private final String text;
+    private final boolean prepared;
+    private final String canonical;
+    private final List<Token> tokens;
+    private final int parameterCount;
+    private final Kind kind;
+
+    // Both are immutable, so threads that race to compute them do no harm.
+    private volatile @Nullable Tree tree;
+    private volatile @Nullable Constants constants;
+
+    Source(String text, boolean prepared, String canonical, List<Token> tokens, int parameterCount) {
+        this.text = text;
+        this.prepared = prepared;
+        this.canonical = canonical.substring(
+                0, tokens.isEmpty() ? 0 : tokens.get(tokens.size() - 1).end());
+        this.tokens = tokens;
+        this.parameterCount = parameterCount;
+        this.kind = StatementKinds.of(cursor());
+    }
+
+    /**
+     * The statements in an application's SQL, of which there is at least one. Each numbers its parameters from 1. JDBC
+     * escapes in braces must have been replaced before.
+     *
+     * @param prepared whether {@code ?} is a parameter
+     */
+    public static List<Source> split(String sql, boolean prepared) {
+        return split(sql, prepared, true);
+    }
+
+    /** The same, for a given value of {@code standard_conforming_strings}. */
+    public static List<Source> split(String sql, boolean prepared, boolean standardStrings) {
+        return new Splitter(sql, prepared, standardStrings).statements();
+    }
+
+    /** One statement in canonical text that the driver made. It is run as a prepared statement. */
+    public static Source canonical(String canonical) {
+        List<Token> tokens = Lexer.lex(canonical);
+        NodeSql sql = NodeSql.of(canonical, tokens);
+        int highest = sql.slots().stream().mapToInt(Integer::intValue).max().orElse(0);
+        return new Source(sql.text(), true, canonical, tokens, highest);
+    }
+
+    /** What to hand pgjdbc: the statement as the user wrote it, or the {@link NodeSql} form of the driver's own. */
+    public String text() {
+        return text;
+    }
+
+    /** Whether {@link #text()} is for a PreparedStatement. */
+    public boolean prepared() {
+        return prepared;
+    }
+
+    public String canonical() {
+        return canonical;
+    }
+
+    /** The tokens, with offsets into the canonical text. */
+    public List<Token> tokens() {
+        return tokens;
+    }
+
+    /** A new cursor at the first token. */
+    public TokenCursor cursor() {
+        return new TokenCursor(canonical, tokens);
+    }
+
+    public Kind kind() {
+        return kind;
+    }
+
+    /** How many values the statement needs. In the driver's own text, that is the highest {@code $n}. */
+    public int parameterCount() {
+        return parameterCount;
+    }
+
+    /** The parameter, counted from 1, that each {@code ?} of {@link #text()} stands for. */
+    public List<Integer> slots() {
+        return parameterCount == 0 ? List.of() : NodeSql.of(canonical, tokens).slots();
+    }
+
+    /**
+     * Parses a query or a write, once.
+     *
+     * @throws SQLException 42601 if it is neither, or 54001 if it exceeds the limits of {@link Parser}
+     */
+    public Tree tree() throws SQLException {
+        Tree parsed = tree;
+        if (parsed == null) {
+            parsed = Parser.statement(cursor());
+            tree = parsed;
+        }
+        return parsed;
+    }
+
+    /**
+     * The canonical text with a marker for each constant that tells only its kind: int4, int8, numeric or string.
+     * Statements with the same fingerprint have the same tokens but for those constants. Note that the 1 of
+     * {@code ORDER BY 1} and of {@code varchar(1)} is a constant too.
+     */
+    public String fingerprint() {
+        return lazyConstants().fingerprint();
+    }
+
+    /** The values that the fingerprint leaves out, in text order: Long, BigDecimal or String. None is negative. */
+    public List<Object> constants() {
+        return lazyConstants().values();
+    }
+
+    /**
+     * The index in {@link #constants()} of the first constant in a span, or -1. A minus sign is a token that stays in
+     * the fingerprint: if the value of an {@link Expr.Literal} starts with one, negate the constant.
+     */
+    public int constantIndex(Span span) {
+        return lazyConstants().indexIn(span);
+    }
+
+    private Constants lazyConstants() {
+        Constants found = constants;
+        if (found == null) {
+            found = new Constants(canonical, tokens);
+            constants = found;
+        }
+        return found;
+    }
+
+    @Override
+    public String toString() {
+        return canonical;
+    }
+}
