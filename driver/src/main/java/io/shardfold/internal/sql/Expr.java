@@ -24,7 +24,13 @@ public sealed interface Expr {
 
     /** A constant. A string's value is decoded; a number's is its text, with any minus sign folded in. */
     record Literal(Span span, Kind kind, String value) implements Expr {
-        public enum Kind { NUMBER, STRING, BOOLEAN, BITS, NULL }
+        public enum Kind {
+            NUMBER,
+            STRING,
+            BOOLEAN,
+            BITS,
+            NULL
+        }
     }
 
     /** {@code $n}, counted from 1. */
@@ -46,8 +52,15 @@ public sealed interface Expr {
      * CURRENT_USER without parentheses. A named argument is an {@link Operation} {@code =>} over its value.
      * {@code count(*)} has no arguments. {@code orderBy} is an aggregate's own, or that of WITHIN GROUP.
      */
-    record Call(Span span, List<String> name, List<Expr> arguments, boolean distinct, List<Query.SortKey> orderBy,
-            @Nullable Expr filter, Query.@Nullable Window over) implements Expr {
+    record Call(
+            Span span,
+            List<String> name,
+            List<Expr> arguments,
+            boolean distinct,
+            List<Query.SortKey> orderBy,
+            @Nullable Expr filter,
+            Query.@Nullable Window over)
+            implements Expr {
         /** The name without its schema. */
         public String function() {
             return name.get(name.size() - 1);
@@ -73,7 +86,8 @@ public sealed interface Expr {
      * {@code = ANY}, {@code < ALL}, {@code IS NULL}, {@code IS NOT NULL}, {@code IS NOT DISTINCT FROM},
      * {@code BETWEEN}, {@code LIKE}, {@code CASE}, {@code ROW}, {@code ARRAY}, {@code COLLATE}, {@code []} for a
      * subscript, {@code .name} and {@code .*} for fields, and in GROUP BY {@code ROLLUP}, {@code CUBE} and
-     * {@code GROUPING SETS}. The empty grouping set is a {@code ROW} without operands.
+     * {@code GROUPING SETS}. The empty grouping set is a {@code ROW} without operands. After 64 links, the rest of a
+     * chain such as {@code a + b - c} is one operation whose operator lists them all.
      */
     record Operation(Span span, String operator, List<Expr> operands) implements Expr {}
 
@@ -82,7 +96,13 @@ public sealed interface Expr {
      * {@code <>}. Only ANY and ALL have a left side and an operator.
      */
     record Subquery(Span span, Kind kind, @Nullable Expr left, String operator, Query query) implements Expr {
-        public enum Kind { SCALAR, EXISTS, ARRAY, ANY, ALL }
+        public enum Kind {
+            SCALAR,
+            EXISTS,
+            ARRAY,
+            ANY,
+            ALL
+        }
 
         @Override
         public List<Expr> operands() {
