@@ -6,11 +6,17 @@ import org.jspecify.annotations.Nullable;
  * A column of a table or view. SQL in the map has every name outside {@code pg_catalog} qualified.
  *
  * @param type the type as SQL, with its modifier
+ * @param plainType the type under its domains, with no modifier: a cast to it never cuts a value short
  * @param collation the collation as SQL, if it is not the database's default
  * @param notNull whether the planner may trust that it holds no NULL
- * @param defaultSql its default or its domain's; for an identity column, the call of {@code nextval}
+ * @param defaultSql its default or its domain's; for an identity column, the call of {@code nextval}; null if
+ *     it is computed
  */
-public record Column(String name, String type, @Nullable String collation, boolean notNull, @Nullable String defaultSql,
+public record Column(String name, String type, String plainType, @Nullable String collation, boolean notNull, @Nullable String defaultSql,
         Generation generation) {
     public enum Generation { NONE, IDENTITY_BY_DEFAULT, IDENTITY_ALWAYS, COMPUTED }
+
+    Column withNotNull(boolean trusted) {
+        return new Column(name, type, plainType, collation, trusted, defaultSql, generation);
+    }
 }

@@ -1,5 +1,6 @@
 package io.shardfold.internal.metadata;
 
+import java.util.HashSet;
 import java.util.Set;
 
 /**
@@ -13,4 +14,22 @@ import java.util.Set;
  */
 public record Reach(Set<String> sharded, boolean dynamic, boolean home, boolean clock) {
     public static final Reach NOTHING = new Reach(Set.of(), false, false, false);
+
+    static final Reach DYNAMIC = new Reach(Set.of(), true, false, false);
+    static final Reach HOME = new Reach(Set.of(), false, true, false);
+    static final Reach CLOCK = new Reach(Set.of(), false, false, true);
+
+    public Reach {
+        sharded = Set.copyOf(sharded);
+    }
+
+    /** What either may touch. */
+    public Reach plus(Reach other) {
+        if (other.equals(NOTHING)) {
+            return this;
+        }
+        Set<String> both = new HashSet<>(sharded);
+        both.addAll(other.sharded);
+        return new Reach(both, dynamic || other.dynamic, home || other.home, clock || other.clock);
+    }
 }

@@ -6,8 +6,23 @@ import org.jspecify.annotations.Nullable;
  * All functions and procedures of one name, in any schema, taken at their most demanding.
  *
  * @param builtIn whether all of them are PostgreSQL's own
- * @param keyArgument the argument, from 0, that {@code create_distributed_function} declared to be the shard key
- * @param keyKind that key's kind, or null if the function is not distributed
+ * @param keyArgument the argument, from 0, that {@code create_distributed_function} declared to be the shard key, or -1
+ * @param keyKind that key's kind, or null unless all of them are distributed alike
  */
 public record Routine(String name, boolean builtIn, boolean aggregate, boolean returnsSet, boolean isVolatile,
-        Reach reach, int keyArgument, @Nullable KeyKind keyKind) {}
+        Reach reach, int keyArgument, @Nullable KeyKind keyKind) {
+
+    /** This and another of the same name. A call could mean either, so it is routed only if they agree on the key. */
+    Routine merge(Routine other) {
+        boolean sameKey = keyArgument == other.keyArgument && keyKind == other.keyKind;
+        return new Routine(
+                name,
+                builtIn && other.builtIn,
+                aggregate || other.aggregate,
+                returnsSet || other.returnsSet,
+                isVolatile || other.isVolatile,
+                reach.plus(other.reach),
+                sameKey ? keyArgument : -1,
+                sameKey ? keyKind : null);
+    }
+}

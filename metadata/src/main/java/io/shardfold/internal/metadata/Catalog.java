@@ -1,0 +1,178 @@
+package io.shardfold.internal.metadata;
+
+import java.sql.Connection;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.sql.Statement;
+import java.util.List;
+import java.util.Optional;
+import java.util.UUID;
+
+/**
+ * Installs schema {@code shardfold} and brings it up to this release's format. Each method works in the caller's
+ * transaction, or in one of its own if there is none.
+ */
+public final class Catalog {
+    /**
+     * The scripts that lead to each format from the one before, in directories v1, v2 and so on. Those named
+     * {@code home-} run on home, {@code node-} on nodes and {@code all-} on both. A released script never changes.
+     */
+    private static final List<List<String>> MIGRATIONS = List.of(List.of(
+            "all-core",
+            "home-core",
+            "all-commit",
+            "home-leases",
+            "all-guards",
+            "home-capture",
+            "all-claims",
+            "home-constraints",
+            "home-moves",
+"home-admin"));
+
+    /** The format that this release reads and writes. */
+    public static final int FORMAT_VERSION = MIGRATIONS.size();
+
+    /** The advisory lock that lets one installer at a time into a database. It spells "shardfol". */
+    private static final long INSTALL_LOCK = 0x7368617264666f6cL;
+
+    private static final String NOT_IN_PREREQUISITE_STATE = "55000";
+
+    /** What a database says about itself. Home's id is 0. */
+    public record Member(int formatVersion, UUID cluster, int nodeId) {}
+
+    private Catalog() {}
+
+    /** Makes this database the home of a new cluster, or brings its catalog up to date. */
+    public static void install(Connection home) throws SQLException {
+        migrate(home, Node.HOME.id(), Optional.empty());
+    }
+
+    /** Makes this database a node of the cluster, or brings its part of the catalog up to date. */
+    public static void installOnNode(Connection node, int nodeId, UUID cluster) throws SQLException {
+        migrate(node, nodeId, Optional.of(cluster));
+    }
+
+    /** The format of home's catalog, or 0 if it has none. Fails if a later release wrote it, or if this is a node. */
+    public static int version(Connection home) throws SQLException {
+        Optional<Member> member = member(home);
+        if (member.isPresent()) {
+            require(member.get(), Node.HOME.id(), member.get().cluster());
+        }
+        return member.map(Member::formatVersion).orElse(0);
+    }
+
+    /** The id of the cluster that this database belongs to. */
+    public static UUID clusterId(Connection server) throws SQLException {
+        return member(server)
+                .orElseThrow(() -> new SQLException("this database has no Shardfold catalog", NOT_IN_PREREQUISITE_STATE))
+                .cluster();
+    }
+
+    /** Empty if the database belongs to no cluster. */
+    public static Optional<Member> member(Connection server) throws SQLException {
+        try (Statement statement = server.createStatement()) {
+            try (ResultSet found = statement.executeQuery("SELECT pg_catalog.to_regclass('shardfold.member')")) {
+                if (!found.next() || found.getString(1) == null) {
+                    return Optional.empty();
+                }
+            }
+            try (ResultSet row =
+                    statement.executeQuery("SELECT format_version, cluster_id, node_id FROM shardfold.member")) {
+                return row.next()
+                        ? Optional.of(new Member(row.getInt(1), UUID.fromString(row.getString(2)), row.getInt(3)))
+                        : Optional.empty();
+            }
+        }
+    }
+
+    /** Gives the map its next version, and holds off other changes to it until the transaction ends. Open to any role. */
+    public static long bumpMapVersion(Connection home) throws SQLException {
+        return Long.parseLong(value(home, "SELECT shardfold.bump_map_version()"));
+    }
+
+    private static void migrate(Connection server, int nodeId, Optional<UUID> cluster) throws SQLException {
+        Enclosure enclosure = Enclosure.of(server);
+        try (Statement statement = server.createStatement()) {
+            statement.setEscapeProcessing(false);
+            statement.execute(enclosure.begin());
+            try {
+                String searchPath = value(server, "SHOW search_path");
+                statement.execute("SELECT pg_catalog.set_config('search_path', 'pg_catalog, pg_temp', true)");
+                runMigrations(statement, nodeId, cluster);
+                statement.execute("SELECT set_config('search_path', %s, true)".formatted(Quote.literal(searchPath)));
+                statement.execute(enclosure.keep());
+            } catch (SQLException e) {
+                throw enclosure.abandon(server, e);
+            }
+        }
+    }
+
+    private static void runMigrations(Statement statement, int nodeId, Optional<UUID> wanted) throws SQLException {
+        Connection server = statement.getConnection();
+        // Reading a table makes the session notice a catalog that was committed while it waited for the lock.
+        statement.execute("SELECT pg_advisory_xact_lock(" + INSTALL_LOCK + "); SELECT FROM pg_namespace LIMIT 0");
+        Optional<Member> member = member(server);
+        UUID cluster = wanted.or(() -> member.map(Member::cluster)).orElseGet(UUID::randomUUID);
+        if (member.isPresent()) {
+            require(member.get(), nodeId, cluster);
+        } else {
+            requireSameHash(server);
+        }
+        boolean home = nodeId == Node.HOME.id();
+        for (int version = member.map(Member::formatVersion).orElse(0) + 1; version <= FORMAT_VERSION; version++) {
+            for (String script : MIGRATIONS.get(version - 1)) {
+                if (!script.startsWith(home ? "node-" : "home-")) {
+                    statement.execute(SqlFile.read(Catalog.class, "v" + version + "/" + script + ".sql"));
+                }
+            }
+            statement.execute(
+                    """
+                    INSERT INTO shardfold.member (format_version, cluster_id, node_id) VALUES (%s, '%s', %s)
+                    ON CONFLICT (only_row) DO UPDATE SET format_version = excluded.format_version"""
+                            .formatted(version, cluster, nodeId));
+            if (home) {
+                statement.execute(
+                        """
+                        INSERT INTO shardfold.catalog AS c (format_version, cluster_id) VALUES (%s, '%s')
+                        ON CONFLICT (only_row)
+                        DO UPDATE SET format_version = excluded.format_version, map_version = c.map_version + 1"""
+                                .formatted(version, cluster));
+            }
+        }
+    }
+
+    private static void require(Member member, int nodeId, UUID cluster) throws SQLException {
+        if (member.formatVersion() > FORMAT_VERSION) {
+            throw failure(
+                    "the Shardfold catalog has format %s, and this driver knows formats up to %s"
+                            .formatted(member.formatVersion(), FORMAT_VERSION),
+                    "Use the release of Shardfold that last upgraded the cluster, or a later one.");
+        }
+        if (member.nodeId() != nodeId || !member.cluster().equals(cluster)) {
+            throw failure(
+                    "this database is already %s of Shardfold cluster %s"
+                            .formatted(member.nodeId() == 0 ? "the home" : "node " + member.nodeId(), member.cluster()),
+                    nodeId == 0 ? "Put the cluster's home database in the URL." : "Add an empty database as the node.");
+        }
+    }
+
+    /** A big-endian server hashes text and UUIDs differently, and would disagree with the driver about buckets. */
+    private static void requireSameHash(Connection server) throws SQLException {
+        int bucket = Integer.parseInt(value(server, "SELECT hashtext('shardfold' COLLATE \"C\") & 4095"));
+        if (bucket != KeyKind.TEXT.bucket("shardfold")) {
+            throw failure("this server hashes text differently from the driver", "Use a little-endian server.");
+        }
+    }
+
+    private static SQLException failure(String reason, String hint) {
+        return new SQLException(reason + "\n  Hint: " + hint, NOT_IN_PREREQUISITE_STATE);
+    }
+
+    private static String value(Connection server, String sql) throws SQLException {
+        try (Statement statement = server.createStatement();
+                ResultSet row = statement.executeQuery(sql)) {
+            row.next();
+            return row.getString(1);
+        }
+    }
+}

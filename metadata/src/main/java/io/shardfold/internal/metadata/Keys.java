@@ -1,0 +1,104 @@
+package io.shardfold.internal.metadata;
+
+import static java.util.stream.Collectors.groupingBy;
+
+import io.shardfold.internal.metadata.Relation.Placement;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+
+/** Decides what each constraint is worth to the planner, and how it is kept across nodes. */
+final class Keys {
+    record Table(RelationRow row, List<Column> columns) {
+        boolean isSharded() {
+            return row.placement() == Placement.SHARDED;
+        }
+
+        boolean isKeyAmong(List<String> names) {
+            return row.keyColumn() != null && names.contains(row.keyColumn());
+        }
+
+        boolean keyIsNotNull() {
+            return columns.stream().anyMatch(column -> column.notNull() && column.name().equals(row.keyColumn()));
+        }
+    }
+
+    /** @param plain whether it covers all rows, and compares only the columns in {@code compared} */
+    record IndexRow(long relation, String name, boolean primary, boolean dependable, boolean plain, List<String> compared) {
+        static IndexRow read(ResultSet row) throws SQLException {
+            List<String> compared = Rows.strings(row, "compared");
+            return new IndexRow(
+                    row.getLong("indrelid"),
+                    row.getString("relname"),
+                    row.getBoolean("indisprimary"),
+                    row.getBoolean("dependable"),
+                    !row.getBoolean("partial") && compared.size() == row.getInt("indnkeyatts"),
+                    compared);
+        }
+    }
+
+    record ForeignKeyRow(long relation, String name, List<String> columns, long parent, List<String> parentColumns, boolean dependable) {
+        static ForeignKeyRow read(ResultSet row) throws SQLException {
+            return new ForeignKeyRow(
+                    row.getLong("conrelid"),
+                    row.getString("conname"),
+                    Rows.strings(row, "columns"),
+                    row.getLong("confrelid"),
+                    Rows.strings(row, "parent_columns"),
+                    row.getBoolean("dependable"));
+        }
+    }
+
+    private final Map<Long, List<IndexRow>> indexes;
+    private final Map<Long, List<ForeignKeyRow>> foreignKeys;
+
+    Keys(List<IndexRow> indexes, List<ForeignKeyRow> foreignKeys) {
+        this.indexes = indexes.stream().collect(groupingBy(IndexRow::relation));
+        this.foreignKeys = foreignKeys.stream().collect(groupingBy(ForeignKeyRow::relation));
+    }
+
+    List<Column> columns(Table table) {
+        return table.columns().stream()
+                .map(column -> column.withNotNull(column.notNull() && !table.row().inherited()))
+                .toList();
+    }
+
+    List<UniqueKey> uniqueKeys(Table table) {
+        List<UniqueKey> keys = new ArrayList<>();
+        for (IndexRow index : indexes.getOrDefault(table.row().oid(), List.of())) {
+            keys.add(new UniqueKey(
+                    index.name(),
+                    index.primary(),
+                    index.plain() ? index.compared() : List.of(),
+                    true,
+                    index.dependable() && !table.row().inherited(),
+                    table.isSharded() && !table.isKeyAmong(index.compared())));
+        }
+        return List.copyOf(keys);
+    }
+
+    List<ForeignKey> foreignKeys(Table table, Map<Long, Table> tables) {
+        List<ForeignKey> keys = new ArrayList<>();
+        for (ForeignKeyRow key : foreignKeys.getOrDefault(table.row().oid(), List.of())) {
+            Table parent = tables.get(key.parent());
+            if (parent != null) {
+                boolean trusted = key.dependable() && !table.row().inherited() && !parent.row().inherited();
+                keys.add(new ForeignKey(
+                        key.name(), key.columns(), key.parent(), key.parentColumns(), trusted, isWidened(key, table, parent)));
+            }
+        }
+        return List.copyOf(keys);
+    }
+
+    private static boolean isWidened(ForeignKeyRow key, Table child, Table parent) {
+        return child.keyIsNotNull()
+                && parent.keyIsNotNull()
+                && Objects.equals(child.row().keyColumn(), parent.row().keyColumn())
+                && Objects.equals(child.row().keyKind(), parent.row().keyKind())
+                && !child.isKeyAmong(key.columns())
+                && !parent.isKeyAmong(key.parentColumns());
+    }
+}

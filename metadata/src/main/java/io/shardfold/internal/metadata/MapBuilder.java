@@ -1,0 +1,126 @@
+package io.shardfold.internal.metadata;
+
+import static java.util.stream.Collectors.groupingBy;
+import static java.util.stream.Collectors.mapping;
+import static java.util.stream.Collectors.toList;
+import static java.util.stream.Collectors.toMap;
+
+import io.shardfold.internal.metadata.Relation.Placement;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** Puts the rows that {@link MapLoader} read together. */
+final class MapBuilder {
+    private static final String DATA_CORRUPTED = "XX001";
+
+    /** A node with one of its ranges of buckets, from {@code first} up to but not including {@code end}. */
+    record NodeRow(Node node, int first, int end) {
+        static NodeRow read(ResultSet row) throws SQLException {
+            Node node = new Node(row.getInt("id"), row.getString("host"), row.getInt("port"), row.getString("database"));
+            int first = row.getInt("first_bucket");
+            return new NodeRow(node, first, row.wasNull() ? first : row.getInt("last_bucket") + 1);
+        }
+    }
+
+    record ColumnRow(long relation, Column column) {
+        static ColumnRow read(ResultSet row) throws SQLException {
+            return new ColumnRow(
+                    row.getLong("attrelid"),
+                    new Column(
+                            row.getString("attname"),
+                            row.getString("type"), row.getString("plain_type"),
+                            row.getString("collation"),
+                            row.getBoolean("not_null"),
+                            row.getString("default_sql"),
+                            Column.Generation.valueOf(row.getString("generation"))));
+        }
+    }
+
+    private final List<NodeRow> nodes;
+    private final Map<Long, Keys.Table> tables;
+    private final List<RelationRow> relations;
+    private final Keys keys;
+    private final List<RoutineRow> routines;
+
+    MapBuilder(List<NodeRow> nodes, List<RelationRow> relations, List<ColumnRow> columns, Keys keys, List<RoutineRow> routines) {
+        Map<Long, List<Column>> columnsOf =
+                columns.stream().collect(groupingBy(ColumnRow::relation, mapping(ColumnRow::column, toList())));
+        this.nodes = nodes;
+        this.relations = relations;
+        this.tables = relations.stream()
+                .collect(toMap(RelationRow::oid, row -> new Keys.Table(row, columnsOf.getOrDefault(row.oid(), List.of()))));
+        this.keys = keys;
+        this.routines = routines;
+    }
+
+    ShardMap build(long version, Map<String, Routine> builtIns) throws SQLException {
+        ReachGraph graph = new ReachGraph(relations, routines, builtIns);
+        Map<String, Routine> allRoutines = new HashMap<>(builtIns);
+        for (RoutineRow row : routines) {
+            allRoutines.merge(row.name(), row.toRoutine(graph.ofRoutine(row.name())), Routine::merge);
+        }
+        List<Relation> built = new ArrayList<>();
+        for (Keys.Table table : tables.values()) {
+            if (!table.row().sequence()) {
+                built.add(relation(table, graph));
+            }
+        }
+        List<Node> members = nodes.stream().map(NodeRow::node).distinct().toList();
+        return new ShardMap(version, members, owners(), built, List.copyOf(allRoutines.values()));
+    }
+
+    private List<Node> owners() throws SQLException {
+        Node[] owners = new Node[KeyKind.BUCKETS];
+        nodes.forEach(range -> Arrays.fill(owners, range.first(), range.end(), range.node()));
+        int assigned = nodes.stream().mapToInt(range -> range.end() - range.first()).sum();
+        if (assigned == 0) {
+            return List.of();
+        }
+        if (assigned != KeyKind.BUCKETS || Arrays.asList(owners).contains(null)) {
+            throw new SQLException("shardfold.bucket_range does not give each bucket to exactly one node", DATA_CORRUPTED);
+        }
+        return List.of(owners);
+    }
+
+    private Relation relation(Keys.Table table, ReachGraph graph) {
+        RelationRow row = table.row();
+        return new Relation(
+                row.oid(),
+                row.schema(),
+                row.name(),
+                row.isView() ? placementOfView(row, graph) : row.placement(),
+                keys.columns(table),
+                key(table),
+                row.view(row.isView() && !graph.dependsOnLocalTable(row)),
+                keys.uniqueKeys(table),
+                keys.foreignKeys(table, tables),
+                row.triggers(),
+                row.policies() == null ? null : graph.ofRelation(row));
+    }
+
+    /** A view that reaches a sharded table only through a function is left to home, where the shell's guard stops it. */
+    private static Placement placementOfView(RelationRow view, ReachGraph graph) {
+        if (graph.readsShardedTable(view)) {
+            return Placement.SHARDED;
+        }
+        Reach reach = graph.ofRelation(view);
+        return reach.home() || reach.dynamic() || !reach.sharded().isEmpty() ? Placement.LOCAL : Placement.REFERENCE;
+    }
+
+    /** Null for a sharded table only if its key was dropped, renamed or retyped behind the catalog's back. */
+    private static Relation.@Nullable Key key(Keys.Table table) {
+        String column = table.row().keyColumn();
+        String kind = table.row().keyKind();
+        if (column == null || kind == null) {
+            return null;
+        }
+        int position = table.columns().stream().map(Column::name).toList().indexOf(column);
+        return new Relation.Key(column, position, KeyKind.named(kind));
+    }
+}

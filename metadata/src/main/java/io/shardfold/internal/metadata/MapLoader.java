@@ -1,0 +1,87 @@
+package io.shardfold.internal.metadata;
+
+import java.sql.Connection;
+import java.sql.PreparedStatement;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/**
+ * Reads the map from home. All its queries go in one round trip, inside a savepoint that is rolled back, so the
+ * caller's transaction keeps its settings and is left with none of the locks that printing a view takes.
+ */
+public final class MapLoader {
+    /** With this search path, the server qualifies every name of the user's in the SQL that it prints. */
+    private static final String SETTINGS =
+            """
+            SELECT pg_catalog.set_config('search_path', 'pg_catalog, pg_temp', true),
+                   pg_catalog.set_config('quote_all_identifiers', 'off', true),
+                   pg_catalog.set_config('standard_conforming_strings', 'on', true),
+                   pg_catalog.set_config('intervalstyle', 'postgres', true),
+                   pg_catalog.set_config('extra_float_digits', '3', true),
+                   pg_catalog.set_config('jit', 'off', true)""";
+
+    private static final String QUERIES = Stream.of(
+                    "header", "nodes", "relations", "columns", "unique-indexes", "foreign-keys", "routines", "header")
+            .map(name -> SqlFile.read(MapLoader.class, "map/" + name + ".sql"))
+            .collect(Collectors.joining(";"));
+
+    private record Header(long version, int serverVersion) {
+        static Header read(ResultSet row) throws SQLException {
+            return new Header(row.getLong("map_version"), row.getInt("server_version"));
+        }
+    }
+
+    private MapLoader() {}
+
+    /** The map as this connection sees it, its own uncommitted changes included. */
+    public static ShardMap load(Connection home) throws SQLException {
+        if (Catalog.version(home) == 0) {
+            return ShardMap.EMPTY;
+        }
+        Optional<ShardMap> map;
+        do {
+            map = attempt(home);
+        } while (map.isEmpty());
+        return map.get();
+    }
+
+    /**
+     * Each query has its own snapshot, and the functions that print SQL use none. But a change commits together with
+     * a new version, so if the version is the same before and after, all of them saw the same cluster.
+     */
+    private static Optional<ShardMap> attempt(Connection home) throws SQLException {
+        Enclosure enclosure = Enclosure.of(home);
+        try (PreparedStatement statement =
+                home.prepareStatement(String.join(";", enclosure.begin(), SETTINGS, QUERIES, enclosure.undo()))) {
+            statement.setFetchSize(0);
+            try {
+                statement.execute();
+            } catch (SQLException e) {
+                throw enclosure.abandon(home, e);
+            }
+            next(statement, row -> "settings");
+            Header header = next(statement, Header::read).get(0);
+            MapBuilder map = new MapBuilder(
+                    next(statement, MapBuilder.NodeRow::read),
+                    next(statement, RelationRow::read),
+                    next(statement, MapBuilder.ColumnRow::read),
+                    new Keys(next(statement, Keys.IndexRow::read), next(statement, Keys.ForeignKeyRow::read)),
+                    next(statement, RoutineRow::read));
+            if (!next(statement, Header::read).get(0).equals(header)) {
+                return Optional.empty();
+            }
+            return Optional.of(map.build(header.version(), BuiltIns.of(home, header.serverVersion())));
+        }
+    }
+
+    private static <T> List<T> next(PreparedStatement statement, Rows.Reader<T> reader) throws SQLException {
+        if (!statement.getMoreResults()) {
+            throw new IllegalStateException("a query of the map gave no result");
+        }
+        return Rows.all(statement.getResultSet(), reader);
+    }
+}

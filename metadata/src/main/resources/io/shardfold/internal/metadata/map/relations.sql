@@ -1,0 +1,25 @@
+SELECT c.oid::int8, s.nspname, c.relname, c.relkind::text, p.kind, p.key_column,
+       (SELECT shardfold.key_kind(atttypid) FROM pg_attribute
+        WHERE attrelid = c.oid AND attname = p.key_column) AS key_kind,
+       c.relkind = 'r' AND c.relhassubclass AND EXISTS (SELECT FROM pg_inherits WHERE inhparent = c.oid) AS inherited,
+       CASE WHEN c.relhastriggers THEN
+           (SELECT bit_or(tgtype::int) FROM pg_trigger t JOIN pg_proc f ON f.oid = t.tgfoid
+            WHERE tgrelid = c.oid AND NOT tgisinternal AND tgenabled <> 'D'
+              AND f.pronamespace <> 'shardfold'::regnamespace
+              AND (c.relkind <> 'v' OR tgtype & 64 <> 0))
+       END AS trigger_types,
+       CASE WHEN c.relrowsecurity THEN
+           (SELECT coalesce(string_agg(concat(pg_get_expr(polqual, polrelid), ' ', pg_get_expr(polwithcheck, polrelid)), ' '), '')
+            FROM pg_policy WHERE polrelid = c.oid)
+       END AS policies,
+       CASE WHEN c.relkind = 'v' THEN pg_get_viewdef(c.oid) END AS view_sql,
+       CASE WHEN c.relkind = 'v' THEN pg_relation_is_updatable(c.oid, false) END AS updatable,
+       pg_get_userbyid(c.relowner) AS owner,
+       ARRAY(SELECT CASE WHEN option_name = 'check_option' THEN lower(option_value)
+                         WHEN option_value::boolean THEN option_name ELSE '' END
+             FROM pg_options_to_table(c.reloptions) WHERE c.relkind = 'v') AS view_options
+FROM pg_class c
+JOIN pg_namespace s ON s.oid = c.relnamespace
+LEFT JOIN shardfold.placement p ON p.relation = CASE WHEN c.relispartition THEN pg_partition_root(c.oid) ELSE c.oid END
+WHERE c.oid >= 16384 AND c.relkind IN ('r', 'p', 'v', 'm', 'f', 'S') AND c.relpersistence <> 't'
+  AND s.nspname NOT IN ('shardfold', 'information_schema')

@@ -1,0 +1,1 @@
+-- Claims, which keep a key unique across nodes.

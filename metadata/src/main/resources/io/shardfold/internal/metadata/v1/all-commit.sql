@@ -1,0 +1,1 @@
+-- What a server needs to take part in a commit across servers.

@@ -1,0 +1,1 @@
+-- Guards that stop a row or a statement that has reached the wrong server.

@@ -1,0 +1,1 @@
+-- Captures changes to reference tables, so that they can be copied to the nodes.

@@ -1,0 +1,1 @@
+-- Constraints that PostgreSQL has no form for.

@@ -1,0 +1,1 @@
+-- The leases that clients hold on the map.

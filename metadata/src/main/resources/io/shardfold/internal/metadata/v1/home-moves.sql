@@ -1,0 +1,1 @@
+-- What home records about moves of rows.
