@@ -30,8 +30,7 @@ final class BuiltIns {
             Pattern.compile("(query|table|cursor|schema|database)_to_xml.*|ts_stat|ts_rewrite|crosstab.?|connectby");
 
     /** Every {@code pg_} function counts unless it is known to be harmless, so that a later server's are safe too. */
-    private static final Pattern HOME = Pattern.compile(
-            """
+    private static final Pattern HOME = Pattern.compile("""
             nextval | currval | lastval | setval | setseed | set_config
             | lo_.* | loread | lowrite | dblink.*
             | _?pg_.* | txid_.* | mxid_age | currtid2? | version | inet_(client|server)_.*
@@ -40,15 +39,12 @@ final class BuiltIns {
             | (to_)?reg(class|collation|namespace|oper|operator|proc|procedure|role|type|typemod)(in|out)?
             | (obj|col|shobj)_description | format_type | oidvectortypes
             | brin_(de)?summarize_.* | gin_clean_pending_list
-            """,
-            Pattern.COMMENTS);
+            """, Pattern.COMMENTS);
 
-    private static final Pattern HARMLESS = Pattern.compile(
-            """
+    private static final Pattern HARMLESS = Pattern.compile("""
             pg_( sleep.* | typeof | collation_for | column_(size|compression) | size_(pretty|bytes) | trigger_depth
                | input_.* | lsn.* | wal_lsn_diff | client_encoding | char_to_encoding | encoding_.* )
-            """,
-            Pattern.COMMENTS);
+            """, Pattern.COMMENTS);
 
     private static final Map<Integer, Map<String, Routine>> BY_SERVER_VERSION = new ConcurrentHashMap<>();
 
@@ -78,8 +74,7 @@ final class BuiltIns {
     private static Map<String, Routine> read(Connection home) throws SQLException {
         Map<String, Routine> routines = new HashMap<>();
         try (Statement statement = home.createStatement();
-                ResultSet rows = statement.executeQuery(
-                        """
+                ResultSet rows = statement.executeQuery("""
                         SELECT proname, pg_catalog.bool_or(prokind = 'a'), pg_catalog.bool_or(proretset),
                                pg_catalog.bool_or(provolatile = 'v')
                         FROM pg_catalog.pg_proc WHERE oid < 16384 GROUP BY proname""")) {
@@ -87,10 +82,19 @@ final class BuiltIns {
                 String name = rows.getString(1);
                 routines.put(
                         name,
-                        new Routine(name, true, rows.getBoolean(2), rows.getBoolean(3), rows.getBoolean(4), reach(name), -1, null));
+                        new Routine(
+                                name,
+                                true,
+                                rows.getBoolean(2),
+                                rows.getBoolean(3),
+                                rows.getBoolean(4),
+                                reach(name),
+                                -1,
+                                null));
             }
         }
-        KEYWORDS.forEach((name, reach) -> routines.put(name, new Routine(name, true, false, false, false, reach, -1, null)));
+        KEYWORDS.forEach(
+                (name, reach) -> routines.put(name, new Routine(name, true, false, false, false, reach, -1, null)));
         return Map.copyOf(routines);
     }
 }

@@ -27,7 +27,7 @@ public final class Catalog {
             "all-claims",
             "home-constraints",
             "home-moves",
-"home-admin"));
+            "home-admin"));
 
     /** The format that this release reads and writes. */
     public static final int FORMAT_VERSION = MIGRATIONS.size();
@@ -64,7 +64,8 @@ public final class Catalog {
     /** The id of the cluster that this database belongs to. */
     public static UUID clusterId(Connection server) throws SQLException {
         return member(server)
-                .orElseThrow(() -> new SQLException("this database has no Shardfold catalog", NOT_IN_PREREQUISITE_STATE))
+                .orElseThrow(
+                        () -> new SQLException("this database has no Shardfold catalog", NOT_IN_PREREQUISITE_STATE))
                 .cluster();
     }
 
@@ -125,18 +126,14 @@ public final class Catalog {
                     statement.execute(SqlFile.read(Catalog.class, "v" + version + "/" + script + ".sql"));
                 }
             }
-            statement.execute(
-                    """
+            statement.execute("""
                     INSERT INTO shardfold.member (format_version, cluster_id, node_id) VALUES (%s, '%s', %s)
-                    ON CONFLICT (only_row) DO UPDATE SET format_version = excluded.format_version"""
-                            .formatted(version, cluster, nodeId));
+                    ON CONFLICT (only_row) DO UPDATE SET format_version = excluded.format_version""".formatted(version, cluster, nodeId));
             if (home) {
-                statement.execute(
-                        """
+                statement.execute("""
                         INSERT INTO shardfold.catalog AS c (format_version, cluster_id) VALUES (%s, '%s')
                         ON CONFLICT (only_row)
-                        DO UPDATE SET format_version = excluded.format_version, map_version = c.map_version + 1"""
-                                .formatted(version, cluster));
+                        DO UPDATE SET format_version = excluded.format_version, map_version = c.map_version + 1""".formatted(version, cluster));
             }
         }
     }

@@ -12,9 +12,20 @@ import org.jspecify.annotations.Nullable;
  * @param defaultSql its default or its domain's; for an identity column, the call of {@code nextval}; null if
  *     it is computed
  */
-public record Column(String name, String type, String plainType, @Nullable String collation, boolean notNull, @Nullable String defaultSql,
+public record Column(
+        String name,
+        String type,
+        String plainType,
+        @Nullable String collation,
+        boolean notNull,
+        @Nullable String defaultSql,
         Generation generation) {
-    public enum Generation { NONE, IDENTITY_BY_DEFAULT, IDENTITY_ALWAYS, COMPUTED }
+    public enum Generation {
+        NONE,
+        IDENTITY_BY_DEFAULT,
+        IDENTITY_ALWAYS,
+        COMPUTED
+    }
 
     Column withNotNull(boolean trusted) {
         return new Column(name, type, plainType, collation, trusted, defaultSql, generation);

@@ -68,7 +68,8 @@ public enum KeyKind {
         if (value instanceof Double || value instanceof Float) {
             // Past the width of its mantissa, one floating-point number equals several integers.
             double number = ((Number) value).doubleValue();
-            boolean exact = number == Math.rint(number) && Math.abs(number) < (value instanceof Float ? 0x1p24 : 0x1p53);
+            boolean exact =
+                    number == Math.rint(number) && Math.abs(number) < (value instanceof Float ? 0x1p24 : 0x1p53);
             return exact ? bucketOfInteger((long) number) : UNKNOWN;
         }
         return UNKNOWN;

@@ -8,7 +8,7 @@ import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
+import java.util.stream.IntStream;
 
 /** Decides what each constraint is worth to the planner, and how it is kept across nodes. */
 final class Keys {
@@ -17,17 +17,14 @@ final class Keys {
             return row.placement() == Placement.SHARDED;
         }
 
-        boolean isKeyAmong(List<String> names) {
-            return row.keyColumn() != null && names.contains(row.keyColumn());
-        }
-
-        boolean keyIsNotNull() {
-            return columns.stream().anyMatch(column -> column.notNull() && column.name().equals(row.keyColumn()));
+        boolean isKey(String column) {
+            return column.equals(row.keyColumn());
         }
     }
 
-    /** @param plain whether it covers all rows, and compares only the columns in {@code compared} */
-    record IndexRow(long relation, String name, boolean primary, boolean dependable, boolean plain, List<String> compared) {
+    /** An index is {@code plain} if it covers all rows, and compares only the columns in {@code compared} */
+    record IndexRow(
+            long relation, String name, boolean primary, boolean dependable, boolean plain, List<String> compared) {
         static IndexRow read(ResultSet row) throws SQLException {
             List<String> compared = Rows.strings(row, "compared");
             return new IndexRow(
@@ -40,7 +37,13 @@ final class Keys {
         }
     }
 
-    record ForeignKeyRow(long relation, String name, List<String> columns, long parent, List<String> parentColumns, boolean dependable) {
+    record ForeignKeyRow(
+            long relation,
+            String name,
+            List<String> columns,
+            long parent,
+            List<String> parentColumns,
+            boolean dependable) {
         static ForeignKeyRow read(ResultSet row) throws SQLException {
             return new ForeignKeyRow(
                     row.getLong("conrelid"),
@@ -62,7 +65,8 @@ final class Keys {
 
     List<Column> columns(Table table) {
         return table.columns().stream()
-                .map(column -> column.withNotNull(column.notNull() && !table.row().inherited()))
+                .map(column ->
+                        column.withNotNull(column.notNull() && !table.row().inherited()))
                 .toList();
     }
 
@@ -75,7 +79,7 @@ final class Keys {
                     index.plain() ? index.compared() : List.of(),
                     true,
                     index.dependable() && !table.row().inherited(),
-                    table.isSharded() && !table.isKeyAmong(index.compared())));
+                    table.isSharded() && index.compared().stream().noneMatch(table::isKey)));
         }
         return List.copyOf(keys);
     }
@@ -85,20 +89,27 @@ final class Keys {
         for (ForeignKeyRow key : foreignKeys.getOrDefault(table.row().oid(), List.of())) {
             Table parent = tables.get(key.parent());
             if (parent != null) {
-                boolean trusted = key.dependable() && !table.row().inherited() && !parent.row().inherited();
+                boolean trusted = key.dependable()
+                        && !table.row().inherited()
+                        && !parent.row().inherited();
                 keys.add(new ForeignKey(
-                        key.name(), key.columns(), key.parent(), key.parentColumns(), trusted, isWidened(key, table, parent)));
+                        key.name(),
+                        key.columns(),
+                        key.parent(),
+                        key.parentColumns(),
+                        trusted,
+                        isWidened(key, table, parent)));
             }
         }
         return List.copyOf(keys);
     }
 
+    /** A key between sharded tables either pairs their shard keys, or was accepted because it can be widened to. */
     private static boolean isWidened(ForeignKeyRow key, Table child, Table parent) {
-        return child.keyIsNotNull()
-                && parent.keyIsNotNull()
-                && Objects.equals(child.row().keyColumn(), parent.row().keyColumn())
-                && Objects.equals(child.row().keyKind(), parent.row().keyKind())
-                && !child.isKeyAmong(key.columns())
-                && !parent.isKeyAmong(key.parentColumns());
+        return child.isSharded()
+                && parent.isSharded()
+                && IntStream.range(0, key.columns().size())
+                        .noneMatch(i -> child.isKey(key.columns().get(i))
+                                && parent.isKey(key.parentColumns().get(i)));
     }
 }

@@ -22,7 +22,8 @@ final class MapBuilder {
     /** A node with one of its ranges of buckets, from {@code first} up to but not including {@code end}. */
     record NodeRow(Node node, int first, int end) {
         static NodeRow read(ResultSet row) throws SQLException {
-            Node node = new Node(row.getInt("id"), row.getString("host"), row.getInt("port"), row.getString("database"));
+            Node node =
+                    new Node(row.getInt("id"), row.getString("host"), row.getInt("port"), row.getString("database"));
             int first = row.getInt("first_bucket");
             return new NodeRow(node, first, row.wasNull() ? first : row.getInt("last_bucket") + 1);
         }
@@ -34,7 +35,8 @@ final class MapBuilder {
                     row.getLong("attrelid"),
                     new Column(
                             row.getString("attname"),
-                            row.getString("type"), row.getString("plain_type"),
+                            row.getString("type"),
+                            row.getString("plain_type"),
                             row.getString("collation"),
                             row.getBoolean("not_null"),
                             row.getString("default_sql"),
@@ -48,13 +50,19 @@ final class MapBuilder {
     private final Keys keys;
     private final List<RoutineRow> routines;
 
-    MapBuilder(List<NodeRow> nodes, List<RelationRow> relations, List<ColumnRow> columns, Keys keys, List<RoutineRow> routines) {
+    MapBuilder(
+            List<NodeRow> nodes,
+            List<RelationRow> relations,
+            List<ColumnRow> columns,
+            Keys keys,
+            List<RoutineRow> routines) {
         Map<Long, List<Column>> columnsOf =
                 columns.stream().collect(groupingBy(ColumnRow::relation, mapping(ColumnRow::column, toList())));
         this.nodes = nodes;
         this.relations = relations;
         this.tables = relations.stream()
-                .collect(toMap(RelationRow::oid, row -> new Keys.Table(row, columnsOf.getOrDefault(row.oid(), List.of()))));
+                .collect(toMap(
+                        RelationRow::oid, row -> new Keys.Table(row, columnsOf.getOrDefault(row.oid(), List.of()))));
         this.keys = keys;
         this.routines = routines;
     }
@@ -78,12 +86,14 @@ final class MapBuilder {
     private List<Node> owners() throws SQLException {
         Node[] owners = new Node[KeyKind.BUCKETS];
         nodes.forEach(range -> Arrays.fill(owners, range.first(), range.end(), range.node()));
-        int assigned = nodes.stream().mapToInt(range -> range.end() - range.first()).sum();
+        int assigned =
+                nodes.stream().mapToInt(range -> range.end() - range.first()).sum();
         if (assigned == 0) {
             return List.of();
         }
         if (assigned != KeyKind.BUCKETS || Arrays.asList(owners).contains(null)) {
-            throw new SQLException("shardfold.bucket_range does not give each bucket to exactly one node", DATA_CORRUPTED);
+            throw new SQLException(
+                    "shardfold.bucket_range does not give each bucket to exactly one node", DATA_CORRUPTED);
         }
         return List.of(owners);
     }

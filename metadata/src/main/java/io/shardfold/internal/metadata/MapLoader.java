@@ -15,8 +15,7 @@ import java.util.stream.Stream;
  */
 public final class MapLoader {
     /** With this search path, the server qualifies every name of the user's in the SQL that it prints. */
-    private static final String SETTINGS =
-            """
+    private static final String SETTINGS = """
             SELECT pg_catalog.set_config('search_path', 'pg_catalog, pg_temp', true),
                    pg_catalog.set_config('quote_all_identifiers', 'off', true),
                    pg_catalog.set_config('standard_conforming_strings', 'on', true),

@@ -29,7 +29,18 @@ final class Mentions {
     private static final Set<String> BEFORE_A_TARGET = Set.of("into", "update", "truncate", "table", "only", "copy");
     private static final Set<String> BEFORE_A_STATEMENT = Set.of(";", "begin", "then", "else", "loop");
     private static final Set<String> STATEMENTS_FOR_HOME = Set.of(
-            "notify", "listen", "unlisten", "set", "reset", "create", "alter", "drop", "grant", "revoke", "refresh", "truncate");
+            "notify",
+            "listen",
+            "unlisten",
+            "set",
+            "reset",
+            "create",
+            "alter",
+            "drop",
+            "grant",
+            "revoke",
+            "refresh",
+            "truncate");
     private static final Set<String> CLOCK_LITERALS = Set.of("now", "today", "tomorrow", "yesterday");
 
     final List<Name> names = new ArrayList<>();
@@ -51,8 +62,7 @@ final class Mentions {
                 readName(words, i);
             } else if (word.kind() == Kind.SYMBOL) {
                 operators.add(word.text());
-            } else if (CLOCK_LITERALS.contains(word.text().strip().toLowerCase(Locale.ROOT))
-                    ) {
+            } else if (CLOCK_LITERALS.contains(word.text().strip().toLowerCase(Locale.ROOT))) {
                 reach = reach.plus(Reach.CLOCK);
             }
         }
@@ -66,7 +76,8 @@ final class Mentions {
         }
         String text = word.text();
         boolean startsStatement = BEFORE_A_STATEMENT.contains(before.text());
-        if (text.equals("execute") || (startsStatement && text.equals("do") && !words.get(i + 1).is("nothing"))) {
+        if (text.equals("execute")
+                || (startsStatement && text.equals("do") && !words.get(i + 1).is("nothing"))) {
             reach = reach.plus(Reach.DYNAMIC);
         } else if (startsStatement && STATEMENTS_FOR_HOME.contains(text)) {
             reach = reach.plus(Reach.HOME);
@@ -93,10 +104,14 @@ final class Mentions {
         }
         String schema = qualified ? words.get(i - 2).text() : null;
         Word before = words.get(start - 1);
-        if (before.is(":") || words.get(i + 1).is("%") || (words.get(i + 1).is(".") && words.get(i + 4).is("type"))) {
+        if (before.is(":")
+                || words.get(i + 1).is("%")
+                || (words.get(i + 1).is(".") && words.get(i + 4).is("type"))) {
             names.add(new Name(schema, name, Use.TYPE));
-        } else if (BEFORE_A_RELATION.contains(before.text()) && !words.get(i + 1).is(".")) {
-            boolean target = BEFORE_A_TARGET.contains(before.text()) || words.get(start - 2).is("delete");
+        } else if (BEFORE_A_RELATION.contains(before.text())
+                && !words.get(i + 1).is(".")) {
+            boolean target = BEFORE_A_TARGET.contains(before.text())
+                    || words.get(start - 2).is("delete");
             names.add(new Name(schema, name, target ? Use.WRITE : Use.READ));
         }
     }

@@ -17,9 +17,20 @@ import org.jspecify.annotations.Nullable;
  * @param placement what the catalog says, which is LOCAL for every view
  * @param inherited whether other tables inherit from it, and add rows that its constraints do not cover
  */
-record RelationRow(long oid, String schema, String name, boolean sequence, Placement placement,
-        @Nullable String keyColumn, @Nullable String keyKind, boolean inherited, Set<Event> triggers,
-        @Nullable String policies, @Nullable String viewSql, Set<Event> updatable, String owner,
+record RelationRow(
+        long oid,
+        String schema,
+        String name,
+        boolean sequence,
+        Placement placement,
+        @Nullable String keyColumn,
+        @Nullable String keyKind,
+        boolean inherited,
+        Set<Event> triggers,
+        @Nullable String policies,
+        @Nullable String viewSql,
+        Set<Event> updatable,
+        String owner,
         List<String> viewOptions) {
 
     static RelationRow read(ResultSet row) throws SQLException {

@@ -9,8 +9,15 @@ import org.jspecify.annotations.Nullable;
  * @param keyArgument the argument, from 0, that {@code create_distributed_function} declared to be the shard key, or -1
  * @param keyKind that key's kind, or null unless all of them are distributed alike
  */
-public record Routine(String name, boolean builtIn, boolean aggregate, boolean returnsSet, boolean isVolatile,
-        Reach reach, int keyArgument, @Nullable KeyKind keyKind) {
+public record Routine(
+        String name,
+        boolean builtIn,
+        boolean aggregate,
+        boolean returnsSet,
+        boolean isVolatile,
+        Reach reach,
+        int keyArgument,
+        @Nullable KeyKind keyKind) {
 
     /** This and another of the same name. A call could mean either, so it is routed only if they agree on the key. */
     Routine merge(Routine other) {

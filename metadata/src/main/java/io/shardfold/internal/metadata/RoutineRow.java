@@ -5,8 +5,17 @@ import java.sql.SQLException;
 import org.jspecify.annotations.Nullable;
 
 /** One user function, aggregate or operator: a row of {@code routines.sql}. */
-record RoutineRow(String name, boolean aggregate, boolean returnsSet, boolean isVolatile, boolean immutable,
-        String language, String body, boolean takesRow, int keyArgument, @Nullable KeyKind keyKind) {
+record RoutineRow(
+        String name,
+        boolean aggregate,
+        boolean returnsSet,
+        boolean isVolatile,
+        boolean immutable,
+        String language,
+        String body,
+        boolean takesRow,
+        int keyArgument,
+        @Nullable KeyKind keyKind) {
 
     static RoutineRow read(ResultSet row) throws SQLException {
         String keyKind = row.getString("key_kind");

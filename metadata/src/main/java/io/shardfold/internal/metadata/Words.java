@@ -90,7 +90,8 @@ final class Words {
         StringBuilder text = new StringBuilder();
         while (at < code.length()) {
             char next = code.charAt(at++);
-            boolean escape = next == quote ? code.startsWith(String.valueOf(quote), at) : backslashEscapes && next == '\\';
+            boolean escape =
+                    next == quote ? code.startsWith(String.valueOf(quote), at) : backslashEscapes && next == '\\';
             if (escape && at < code.length()) {
                 text.append(code.charAt(at++));
             } else if (next == quote) {

@@ -13,7 +13,8 @@ SELECT a.attrelid::int8, a.attname, format_type(a.atttypid, a.atttypmod) AS type
                    AND classid = 'pg_class'::regclass AND deptype = 'i')
             WHEN a.atthasdef THEN
                 (SELECT pg_get_expr(adbin, 0) FROM pg_attrdef WHERE adrelid = a.attrelid AND adnum = a.attnum)
-            WHEN a.atttypid >= 16384 THEN (SELECT pg_get_expr(typdefaultbin, 0) FROM pg_type WHERE oid = a.atttypid)
+            WHEN a.atttypid >= 16384 AND c.relkind <> 'v' THEN
+                (SELECT pg_get_expr(typdefaultbin, 0) FROM pg_type WHERE oid = a.atttypid)
        END AS default_sql,
        CASE WHEN a.attgenerated <> '' THEN 'COMPUTED'
             WHEN a.attidentity = 'a' THEN 'IDENTITY_ALWAYS'
