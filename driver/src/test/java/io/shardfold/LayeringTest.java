@@ -1,0 +1,84 @@
+package io.shardfold;
+
+import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.tngtech.archunit.core.domain.JavaClass;
+import com.tngtech.archunit.core.domain.JavaClasses;
+import com.tngtech.archunit.core.importer.ClassFileImporter;
+import com.tngtech.archunit.core.importer.ImportOption;
+import java.sql.Connection;
+import java.sql.ResultSet;
+import java.sql.Statement;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+
+class LayeringTest {
+    private static final String INTERNAL = "io.shardfold.internal.";
+
+    /** From the top down. A package may use only those that follow it. */
+    private static final List<String> LAYERS = List.of(
+            "frameworks",
+            "jdbc",
+            "engine",
+            "metrics",
+            "admin",
+            "move",
+            "constraints",
+            "ddl",
+            "copy",
+            "view",
+            "write",
+            "exec",
+            "claims",
+            "capture",
+            "schema",
+            "tx",
+            "plan",
+            "sql",
+            "core",
+            "metadata");
+
+    private static final JavaClasses CLASSES = new ClassFileImporter()
+            .withImportOption(new ImportOption.DoNotIncludeTests())
+            .importPackages("io.shardfold.internal");
+
+    @Test
+    void everyPackageHasALayer() {
+        assertThat(CLASSES.stream().map(LayeringTest::layerOf).distinct())
+                .isNotEmpty()
+                .isSubsetOf(LAYERS);
+    }
+
+    @Test
+    void dependenciesPointDown() {
+        List<String> upward = CLASSES.stream()
+                .flatMap(each -> each.getDirectDependenciesFromSelf().stream())
+                .filter(use -> use.getTargetClass().getPackageName().startsWith(INTERNAL))
+                .filter(use -> depthOf(use.getTargetClass()) < depthOf(use.getOriginClass()))
+                .map(use -> use.getOriginClass().getName() + " uses "
+                        + use.getTargetClass().getName())
+                .distinct()
+                .toList();
+        assertThat(upward).isEmpty();
+    }
+
+    @Test
+    void parsingAndPlanningTalkToNoServer() {
+        noClasses()
+                .that()
+                .resideInAnyPackage(INTERNAL + "sql..", INTERNAL + "plan..")
+                .should()
+                .dependOnClassesThat()
+                .belongToAnyOf(Connection.class, Statement.class, ResultSet.class)
+                .check(CLASSES);
+    }
+
+    private static int depthOf(JavaClass type) {
+        return LAYERS.indexOf(layerOf(type));
+    }
+
+    private static String layerOf(JavaClass type) {
+        return type.getPackageName().substring(INTERNAL.length()).split("\\.")[0];
+    }
+}

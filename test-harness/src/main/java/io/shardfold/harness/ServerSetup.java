@@ -1,0 +1,91 @@
+package io.shardfold.harness;
+
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.Stream;
+
+/** Makes a new data directory in a sandbox. */
+final class ServerSetup {
+    private static final String SETTINGS = """
+            unix_socket_directories = ''
+            max_connections = 300
+            max_prepared_transactions = 100
+            max_parallel_workers_per_gather = 0
+            work_mem = 32MB
+            jit = off
+            fsync = off
+            full_page_writes = off
+            """;
+
+    /** The best that the programs support. A linguistic collation exposes any text that was sorted in Java. */
+    private static final List<List<String>> LOCALES = List.of(
+            List.of("--locale=C.UTF-8", "--locale-provider=icu", "--icu-locale=en-US"),
+            List.of("--locale=en_US.UTF-8"),
+            List.of("--locale=C.UTF-8"));
+
+    private ServerSetup() {}
+
+    /** Takes the first that exists of installed programs, Docker, and the programs that come with the harness. */
+    static Sandbox newSandbox() throws IOException {
+        String source = Setting.SOURCE.value().orElseGet(ServerSetup::bestSource);
+        return switch (source) {
+            case "installed" ->
+                new LocalSandbox(Programs.installed()
+                        .orElseThrow(() -> new IOException(
+                                "PostgreSQL 14 or later is not installed; name its folder in " + Setting.PG_BIN)));
+            case "docker" -> new ContainerSandbox();
+            case "embedded" -> new LocalSandbox(Programs.embedded());
+            default -> throw new IOException(Setting.SOURCE + " must be installed, docker or embedded, not " + source);
+        };
+    }
+
+    private static String bestSource() {
+        if (Programs.installed().isPresent()) {
+            return "installed";
+        }
+        return ContainerSandbox.isAvailable() ? "docker" : "embedded";
+    }
+
+    static void initialize(Sandbox sandbox, ServerOptions options) throws IOException {
+        List<String> arguments = new ArrayList<>(
+                List.of("-D", sandbox.path("data"), "--no-sync", "--username=postgres", "--encoding=UTF8"));
+        if (options.password() != null) {
+            sandbox.write("password", options.password());
+            arguments.addAll(List.of("--auth=scram-sha-256", "--pwfile=" + sandbox.path("password")));
+        }
+        initdb(sandbox, arguments);
+
+        StringBuilder settings = new StringBuilder(sandbox.read("data/postgresql.conf"));
+        settings.append(sandbox.listenSettings()).append(SETTINGS);
+        if (options.tls()) {
+            SelfSigned keys = SelfSigned.generate();
+            sandbox.write("data/server.crt", keys.certificate());
+            sandbox.write("data/server.key", keys.key());
+            settings.append("ssl = on\n");
+        }
+        options.settings().forEach((name, value) -> settings.append(name + " = " + Jdbc.literal(value) + "\n"));
+        sandbox.write("data/postgresql.conf", settings.toString());
+        sandbox.write(
+                "data/pg_hba.conf",
+                "%s all all all %s\n"
+                        .formatted(
+                                options.tls() ? "hostssl" : "host",
+                                options.password() == null ? "trust" : "scram-sha-256"));
+    }
+
+    private static void initdb(Sandbox sandbox, List<String> arguments) throws IOException {
+        IOException failure = new IOException("initdb failed with every locale");
+        for (List<String> locale : LOCALES) {
+            try {
+                sandbox.run(
+                        "initdb",
+                        Stream.concat(arguments.stream(), locale.stream()).toList());
+                return;
+            } catch (IOException e) {
+                failure = e;
+            }
+        }
+        throw failure;
+    }
+}
