@@ -1,6 +1,7 @@
 package io.shardfold.internal.sql;
 
 import java.sql.SQLException;
+import java.util.Collections;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -37,6 +38,7 @@ public final class Source {
     private final boolean prepared;
     private final String canonical;
     private final List<Token> tokens;
+    private final List<Integer> slots;
     private final int parameterCount;
     private final Kind kind;
 
@@ -44,13 +46,14 @@ public final class Source {
     private volatile @Nullable Tree tree;
     private volatile @Nullable Constants constants;
 
-    Source(String text, boolean prepared, String canonical, List<Token> tokens, int parameterCount) {
+    Source(String text, boolean prepared, String canonical, List<Token> tokens, List<Integer> slots) {
         this.text = text;
         this.prepared = prepared;
         this.canonical = canonical.substring(
                 0, tokens.isEmpty() ? 0 : tokens.get(tokens.size() - 1).end());
         this.tokens = tokens;
-        this.parameterCount = parameterCount;
+        this.slots = slots;
+        this.parameterCount = slots.isEmpty() ? 0 : Collections.max(slots);
         this.kind = StatementKinds.of(cursor());
     }
 
@@ -72,9 +75,8 @@ public final class Source {
     /** One statement in canonical text that the driver made. It is run as a prepared statement. */
     public static Source canonical(String canonical) {
         List<Token> tokens = Lexer.lex(canonical);
-        NodeSql sql = NodeSql.of(canonical, tokens);
-        int highest = sql.slots().stream().mapToInt(Integer::intValue).max().orElse(0);
-        return new Source(sql.text(), true, canonical, tokens, highest);
+        NodeSql sql = NodeSql.of(canonical, tokens, true);
+        return new Source(sql.text(), true, canonical, tokens, sql.slots());
     }
 
     /** What to hand pgjdbc: the statement as the user wrote it, or the {@link NodeSql} form of the driver's own. */
@@ -112,7 +114,7 @@ public final class Source {
 
     /** The parameter, counted from 1, that each {@code ?} of {@link #text()} stands for. */
     public List<Integer> slots() {
-        return parameterCount == 0 ? List.of() : NodeSql.of(canonical, tokens).slots();
+        return slots;
     }
 
     /**

@@ -3,6 +3,7 @@ package io.shardfold.internal.sql;
 import io.shardfold.internal.sql.Token.Kind;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.stream.IntStream;
 
 /** Cuts an application's SQL into statements where pgjdbc would, and gives each its canonical text. */
 final class Splitter {
@@ -32,7 +33,9 @@ final class Splitter {
             start = end + 1;
             first = semicolon + 1;
         }
-        return statements.isEmpty() ? List.of(new Source(sql, prepared, "", List.of(), 0)) : List.copyOf(statements);
+        return statements.isEmpty()
+                ? List.of(new Source(sql, prepared, "", List.of(), List.of()))
+                : List.copyOf(statements);
     }
 
     /** A rule's actions hide semicolons in parentheses, and a function's body between BEGIN ATOMIC and END. */
@@ -64,7 +67,7 @@ final class Splitter {
 
     private Source statement(String text, int start, List<Token> own) {
         if (start == 0 && standardStrings && text.indexOf('?') < 0) {
-            return new Source(text, prepared, text, own, 0);
+            return new Source(text, prepared, text, own, List.of());
         }
         Splice canonical = new Splice(sql);
         int parameters = 0;
@@ -79,7 +82,12 @@ final class Splitter {
             }
         }
         String made = canonical.text(new Span(start, start + text.length()));
-        return new Source(text, prepared, made, Lexer.lex(made), parameters);
+        return new Source(
+                text,
+                prepared,
+                made,
+                Lexer.lex(made),
+                IntStream.rangeClosed(1, parameters).boxed().toList());
     }
 
     private boolean dependsOnStandardStrings(Token token) {
