@@ -23,8 +23,12 @@ public final class Catalog {
             "all-commit",
             "home-leases",
             "all-guards",
+            "all-writes",
+            "node-views",
             "home-capture",
-            "all-claims",
+            "home-claims",
+            "node-claims",
+            "node-claimed-keys",
             "home-constraints",
             "home-moves",
             "home-admin"));

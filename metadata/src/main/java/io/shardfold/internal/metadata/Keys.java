@@ -8,7 +8,9 @@ import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
 
 /** Decides what each constraint is worth to the planner, and how it is kept across nodes. */
 final class Keys {
@@ -24,7 +26,14 @@ final class Keys {
 
     /** An index is {@code plain} if it covers all rows, and compares only the columns in {@code compared} */
     record IndexRow(
-            long relation, String name, boolean primary, boolean dependable, boolean plain, List<String> compared) {
+            long relation,
+            String name,
+            boolean primary,
+            boolean dependable,
+            boolean plain,
+            List<String> compared,
+            boolean partitioned,
+            UniqueKey.@Nullable Claim claim) {
         static IndexRow read(ResultSet row) throws SQLException {
             List<String> compared = Rows.strings(row, "compared");
             return new IndexRow(
@@ -33,7 +42,11 @@ final class Keys {
                     row.getBoolean("indisprimary"),
                     row.getBoolean("dependable"),
                     !row.getBoolean("partial") && compared.size() == row.getInt("indnkeyatts"),
-                    compared);
+                    compared,
+                    row.getBoolean("partitioned"),
+                    row.getObject("key_id") == null
+                            ? null
+                            : new UniqueKey.Claim(row.getLong("key_id"), Set.copyOf(Rows.strings(row, "inputs"))));
         }
     }
 
@@ -73,13 +86,17 @@ final class Keys {
     List<UniqueKey> uniqueKeys(Table table) {
         List<UniqueKey> keys = new ArrayList<>();
         for (IndexRow index : indexes.getOrDefault(table.row().oid(), List.of())) {
+            boolean claimed = table.isSharded() && index.compared().stream().noneMatch(table::isKey);
+            // A partitioned index includes the partition key, so the claims of its partitions are enough.
+            boolean holdsAcrossNodes = !claimed || index.claim() != null || index.partitioned();
             keys.add(new UniqueKey(
                     index.name(),
                     index.primary(),
                     index.plain() ? index.compared() : List.of(),
                     true,
-                    index.dependable() && !table.row().inherited(),
-                    table.isSharded() && index.compared().stream().noneMatch(table::isKey)));
+                    index.dependable() && holdsAcrossNodes && !table.row().inherited(),
+                    claimed,
+                    claimed ? index.claim() : null));
         }
         return List.copyOf(keys);
     }

@@ -4,6 +4,7 @@ import java.sql.Connection;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;
 import java.sql.SQLException;
+import java.sql.Statement;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -22,6 +23,27 @@ public final class Rows {
         try (PreparedStatement statement = server.prepareStatement(sql)) {
             bind(statement, parameters);
             return all(statement.executeQuery(), reader);
+        }
+    }
+
+    /** The value of a query that gives exactly one row. */
+    public static <T> T one(Connection server, String sql, Reader<T> reader, @Nullable Object... parameters)
+            throws SQLException {
+        return query(server, sql, reader, parameters).get(0);
+    }
+
+    /** The answer of a query that gives one boolean. */
+    public static boolean test(Connection server, String sql, @Nullable Object... parameters) throws SQLException {
+        return one(server, sql, row -> row.getBoolean(1), parameters);
+    }
+
+    /** Runs statements without parameters in one round trip. In them, {@code ?} is an operator. */
+    public static void runAll(Connection server, List<String> statements) throws SQLException {
+        if (!statements.isEmpty()) {
+            try (Statement statement = server.createStatement()) {
+                statement.setEscapeProcessing(false);
+                statement.execute(String.join(";\n", statements));
+            }
         }
     }
 

@@ -1,1 +1,0 @@
--- Claims, which keep a key unique across nodes.

@@ -1,0 +1,1 @@
+-- What a server needs to run the driver's rewritten writes.

@@ -1,0 +1,1 @@
+-- What a node needs to write through a view that joins tables.
