@@ -13,10 +13,10 @@ import java.util.List;
  */
 public final class Parser {
     /** How deeply expressions, queries and FROM entries may nest, each counting as one level. */
-    public static final int MAX_NESTING = 600;
+    public static final int MAX_NESTING = 1000;
 
-    /** The height of the tallest tree. A chain of joins or set operations makes one tall without nesting. */
-    public static final int MAX_HEIGHT = 2500;
+    /** The height of the tallest tree. Each join of a chain adds one level to it, and each set operation two. */
+    public static final int MAX_HEIGHT = 5000;
 
     final TokenCursor in;
     final ExpressionParser expressions;

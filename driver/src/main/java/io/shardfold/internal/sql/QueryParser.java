@@ -50,11 +50,12 @@ final class QueryParser {
 
     private Query query(int start, @Nullable With with) throws SQLException {
         Body body = unions();
+        int afterBody = in.position();
         List<Query.SortKey> orderBy = parser.clauses.orderBy();
         List<Query.Lock> locksFirst = parser.clauses.locks();
         Query.Limit limit = parser.clauses.limit();
         List<Query.Lock> locks = locksFirst.isEmpty() ? parser.clauses.locks() : locksFirst;
-        if (with == null && orderBy.isEmpty() && limit == null && locks.isEmpty()) {
+        if (with == null && in.position() == afterBody) {
             return alone(body);
         }
         return new Query(in.spanFrom(start), with, body, orderBy, limit, locks);

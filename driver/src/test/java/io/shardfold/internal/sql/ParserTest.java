@@ -36,7 +36,8 @@ class ParserTest {
             -1::int                          | -(1::int)
             """)
     void namesOperatorsAsTheTreeDocuments(String sql, String expected) throws SQLException {
-        assertThat(shape(Parser.expression(Source.canonical(sql).cursor()), sql)).isEqualTo(expected);
+        assertThat(shape(Parser.expression(Source.canonical(sql).cursor()), sql))
+                .isEqualTo(expected);
     }
 
     @Test
@@ -104,8 +105,8 @@ class ParserTest {
     }
 
     private static void assertFails(String sql, String state) {
-        assertThatThrownBy(() -> parse(sql))
-                .isInstanceOfSatisfying(SQLException.class, e -> assertThat(e.getSQLState()).isEqualTo(state));
+        assertThatThrownBy(() -> parse(sql)).isInstanceOfSatisfying(SQLException.class, e -> assertThat(e.getSQLState())
+                .isEqualTo(state));
     }
 
     private static Tree parse(String sql) throws SQLException {
@@ -113,7 +114,9 @@ class ParserTest {
     }
 
     private static List<String> expressionTexts(Tree tree, String sql) {
-        return Walk.all(tree, Expr.class).stream().map(expr -> expr.span().in(sql)).toList();
+        return Walk.all(tree, Expr.class).stream()
+                .map(expr -> expr.span().in(sql))
+                .toList();
     }
 
     private static String shape(Expr expr, String sql) {

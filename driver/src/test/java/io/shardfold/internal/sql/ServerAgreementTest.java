@@ -53,11 +53,14 @@ class ServerAgreementTest {
             assertThat(Keywords.isIdentifier(word)).as(row).isEqualTo("UC".contains(fields[1]));
             assertThat(Keywords.isBareLabel(word)).as(row).isEqualTo(fields[2].equals("1"));
             if (Keywords.isIdentifier(word)) {
-                Tree tree = Source.canonical("SELECT @, @.@ FROM @ AS @ WHERE @ = (@) ORDER BY @".replace("@", fields[0])).tree();
+                Tree tree = Source.canonical(
+                                "SELECT @, @.@ FROM @ AS @ WHERE @ = (@) ORDER BY @".replace("@", fields[0]))
+                        .tree();
                 assertThat(Walk.all(tree, Expr.Name.class)).as(row).hasSize(5);
             }
             if (Keywords.isBareLabel(word)) {
-                Query query = (Query) Source.canonical("SELECT 1 " + fields[0] + " FROM t").tree();
+                Query query = (Query)
+                        Source.canonical("SELECT 1 " + fields[0] + " FROM t").tree();
                 assertThat(((Query.Select) query.body()).items().get(0).alias()).isEqualTo(fields[0]);
             }
         }
@@ -69,11 +72,15 @@ class ServerAgreementTest {
         for (int i = 0; i < 1500; i++) {
             StringBuilder sql = new StringBuilder(pick("'|E'|e'|U&'"));
             for (int pieces = random.nextInt(5); pieces > 0; pieces--) {
-                sql.append(pick("a|é|''|\\|\\\\|\\n|\\x4|1|\\101|\\303\\251|\\u00e9|\\uD83D\\uDE00|\\0041|\\+01F600|!0041|'\n'|' -- '\n'|--|/*"));
+                sql.append(
+                        pick(
+                                "a|é|''|\\|\\\\|\\n|\\x4|1|\\101|\\303\\251|\\u00e9|\\uD83D\\uDE00|\\0041|\\+01F600|!0041|'\n'|' -- '\n'|--|/*"));
             }
             String text = sql.append(pick("'|'|' UESCAPE '!'")).toString();
             List<Token> tokens = Lexer.lex(text);
-            String ours = tokens.size() == 1 && tokens.get(0).kind() == Token.Kind.STRING ? tokens.get(0).value() : null;
+            String ours = tokens.size() == 1 && tokens.get(0).kind() == Token.Kind.STRING
+                    ? tokens.get(0).value()
+                    : null;
             assertThat(ours).as(text).isEqualTo(valueOnServer(text));
             valid += ours == null ? 0 : 1;
         }
@@ -82,7 +89,13 @@ class ServerAgreementTest {
 
     @Test
     void namesFoldAndShrinkAsOnTheServer() throws SQLException {
-        for (String name : List.of("ÄB$c", "\"A\"\"b\"", "U&\"d!0061t\" UESCAPE '!'", "X".repeat(70), "é".repeat(40), "\"a" + "😀".repeat(20) + '"')) {
+        for (String name : List.of(
+                "ÄB$c",
+                "\"A\"\"b\"",
+                "U&\"d!0061t\" UESCAPE '!'",
+                "X".repeat(70),
+                "é".repeat(40),
+                "\"a" + "😀".repeat(20) + '"')) {
             String sql = "SELECT json_object_keys(to_json(t)) FROM (SELECT 1 AS " + name + ") t";
             assertThat(Lexer.lex(name)).map(Token::value).containsExactly(Jdbc.value(server, sql));
         }
@@ -135,8 +148,12 @@ class ServerAgreementTest {
     private String randomExpression() {
         List<String> words = new ArrayList<>();
         for (int operands = 2 + random.nextInt(4); operands > 0; operands--) {
-            words.add(pick("||||NOT|-|@") + " a " + pick("||||||::bool|IS NULL|NOTNULL|IS NOT TRUE|IN (a)|NOT IN (SELECT a)|= ANY (SELECT a)|+ ALL (SELECT a)"));
-            words.add(pick("AND|OR|=|<|+|-|*|%|^|->>|LIKE|NOT LIKE|IS DISTINCT FROM|BETWEEN a = a AND|OPERATOR(public.*)"));
+            words.add(
+                    pick("||||NOT|-|@") + " a "
+                            + pick(
+                                    "||||||::bool|IS NULL|NOTNULL|IS NOT TRUE|IN (a)|NOT IN (SELECT a)|= ANY (SELECT a)|+ ALL (SELECT a)"));
+            words.add(pick(
+                    "AND|OR|=|<|+|-|*|%|^|->>|LIKE|NOT LIKE|IS DISTINCT FROM|BETWEEN a = a AND|OPERATOR(public.*)"));
         }
         return String.join(" ", words.subList(0, words.size() - 1));
     }
@@ -145,9 +162,15 @@ class ServerAgreementTest {
     private static String parenthesized(String sql) throws SQLException {
         Splice splice = new Splice(sql);
         Tree tree = Source.canonical(sql).tree();
-        List<Expr.Operation> rows = Walk.all(tree, Query.Values.class).stream().flatMap(values -> values.rows().stream()).toList();
+        List<Expr.Operation> rows = Walk.all(tree, Query.Values.class).stream()
+                .flatMap(values -> values.rows().stream())
+                .toList();
         for (Expr expr : Walk.all(tree, Expr.class)) {
-            if (!(expr instanceof Expr.Call || expr instanceof Expr.Name || expr instanceof Expr.Star || rows.contains(expr) || expr.span().in(sql).startsWith("VARIADIC"))) {
+            if (!(expr instanceof Expr.Call
+                    || expr instanceof Expr.Name
+                    || expr instanceof Expr.Star
+                    || rows.contains(expr)
+                    || expr.span().in(sql).startsWith("VARIADIC"))) {
                 splice.insert(expr.span().start(), "(").insert(expr.span().end(), ")");
             }
         }
@@ -164,7 +187,9 @@ class ServerAgreementTest {
         Jdbc.execute(server, """
                 CREATE OR REPLACE FUNCTION pg_temp.eval(constant text, OUT value text) LANGUAGE plpgsql AS $$
                 BEGIN EXECUTE 'VALUES (' || constant || ')' INTO value; EXCEPTION WHEN OTHERS THEN NULL; END $$""");
-        return Jdbc.rows(server, "SELECT value FROM pg_temp.eval(?) WHERE value IS NOT NULL", constant).stream().findFirst().orElse(null);
+        return Jdbc.rows(server, "SELECT value FROM pg_temp.eval(?) WHERE value IS NOT NULL", constant).stream()
+                .findFirst()
+                .orElse(null);
     }
 
     private String pick(String choices) {

@@ -40,7 +40,8 @@ class SourceTest {
 
     @Test
     void canonicalTextDoesNotDependOnStandardConformingStrings() {
-        Source source = Source.split("SELECT'a\\';b', N'\\n', 'c'", false, false).get(0);
+        Source source =
+                Source.split("SELECT'a\\';b', N'\\n', 'c'", false, false).get(0);
         assertThat(Source.canonical(source.canonical()).constants()).containsExactly("a';b", "\n", "c");
     }
 
@@ -81,7 +82,9 @@ class SourceTest {
         Source source = one("SELECT 'it''s', -(7), null, 9223372036854775808");
         assertThat(source.constants()).containsExactly("it's", 7L, new BigDecimal("9223372036854775808"));
         List<Expr.Literal> literals = Walk.all(source.tree(), Expr.Literal.class);
-        assertThat(literals).map(literal -> source.constantIndex(literal.span())).containsExactly(0, 1, -1, 2);
+        assertThat(literals)
+                .map(literal -> source.constantIndex(literal.span()))
+                .containsExactly(0, 1, -1, 2);
         assertThat(literals.get(1).value()).isEqualTo("-7");
     }
 

@@ -29,7 +29,8 @@ class SqlFuzzTest {
     void crossedStatements() {
         Random random = new Random(1);
         List<String> statements = Grammar.statements();
-        List<String> joints = List.of("", "", "", " ", "'", "E'\\", "U&\"", "$", "?", ";", "/*", "(", ")", "]", "\0", "1e");
+        List<String> joints =
+                List.of("", "", "", " ", "'", "E'\\", "U&\"", "$", "?", ";", "/*", "(", ")", "]", "\0", "1e");
         for (int i = 0; i < 20_000; i++) {
             String head = statements.get(random.nextInt(statements.size()));
             String tail = statements.get(random.nextInt(statements.size()));
@@ -47,7 +48,8 @@ class SqlFuzzTest {
                 Span whole = new Span(0, source.canonical().length());
                 for (Expr expr : Walk.all(Source.canonical(source.canonical()).tree(), Expr.class)) {
                     assertThat(whole.contains(expr.span())).isTrue();
-                    expr.operands().forEach(operand -> assertThat(expr.span().contains(operand.span())).isTrue());
+                    expr.operands().forEach(operand -> assertThat(expr.span().contains(operand.span()))
+                            .isTrue());
                 }
             } catch (SQLException rejected) {
                 assertThat(rejected.getSQLState()).isIn("42601", "54001");
