@@ -1,0 +1,129 @@
+package io.shardfold.internal.tx;
+
+import io.shardfold.internal.metadata.Node;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Semaphore;
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Makes a moment in which no commit is half done.
+ *
+ * <p>A transaction that spans servers is decided only while its participants are prepared, and each of those holds
+ * {@link AdvisoryLock#COMMITS} shared until it has committed. So while we hold that lock exclusively on all nodes, every
+ * such transaction is visible either everywhere or nowhere. Home never prepares, and needs no lock.
+ *
+ * <p>The locks are held on the driver's own connections. Asking for one on the session's would open its snapshot too
+ * early, and a failed statement would keep it until the application rolled back.
+ */
+final class Barrier {
+    /** The nodes end a barrier that stands this long, so that a frozen client cannot stop all commits. */
+    private static final Duration LONGEST_HOLD = Duration.ofSeconds(10);
+
+    private static final Duration PATIENCE = Duration.ofSeconds(20);
+    private static final int FIRST_WAIT_MILLIS = 20;
+    private static final int LONGEST_WAIT_MILLIS = 320;
+
+    private final ServicePools pools;
+    private final Parallel parallel;
+
+    /** Barriers exclude each other anyway. Queueing here spares the pools. */
+    private final Semaphore turn = new Semaphore(1, true);
+
+    Barrier(ServicePools pools, Parallel parallel) {
+        this.pools = pools;
+        this.parallel = parallel;
+    }
+
+    /** Runs the work behind the barrier, and tells it which nodes could not be reached and so are not covered. */
+    <T extends @Nullable Object> T around(
+            List<Node> nodes, Activity activity, Parallel.Task<Map<Node, SQLException>, T> work) throws SQLException {
+        Map<Node, Connection> connections = new ConcurrentHashMap<>();
+        awaitTurn(activity);
+        try {
+            Map<Node, SQLException> unreachable =
+                    parallel.attempt(nodes, node -> connections.put(node, pools.borrow(node)));
+            raise(nodes, connections, unreachable, activity);
+            T result = work.run(unreachable);
+            if (!lower(connections).isEmpty()) {
+                Failures.discard(result);
+                throw Failures.retryTransaction("commits could not be held back until every node had been read");
+            }
+            return result;
+        } finally {
+            // The pool rolls back what is still open, which releases the lock.
+            connections.values().forEach(Failures::discard);
+            turn.release();
+        }
+    }
+
+    private void awaitTurn(Activity activity) throws SQLException {
+        try {
+            while (!turn.tryAcquire(100, TimeUnit.MILLISECONDS)) {
+                activity.checkNotInterrupted();
+            }
+        } catch (InterruptedException e) {
+            throw Deadline.interrupted();
+        }
+    }
+
+    /**
+     * A commit may have prepared on one node and wait for us on another, while we wait for it on the first. No deadlock
+     * detector sees that, so we wait briefly, let go of everything and try again.
+     */
+    private void raise(
+            List<Node> nodes, Map<Node, Connection> connections, Map<Node, SQLException> unreachable, Activity activity)
+            throws SQLException {
+        Deadline deadline = Deadline.in(PATIENCE);
+        for (int wait = FIRST_WAIT_MILLIS; ; wait = Math.min(2 * wait, LONGEST_WAIT_MILLIS)) {
+            Map<Node, SQLException> failures =
+                    lock(nodes.stream().filter(connections::containsKey).toList(), connections, wait);
+            if (failures.isEmpty()) {
+                return;
+            }
+            failures.forEach((node, error) -> {
+                if (!Failures.is(error, Failures.LOCK_TIMEOUT)) {
+                    unreachable.put(node, Failures.naming(node, error));
+                    Failures.discard(connections.remove(node));
+                }
+            });
+            lower(connections);
+            if (deadline.hasPassed()) {
+                throw Failures.retryTransaction("a commit is still unfinished on "
+                        + failures.keySet().iterator().next());
+            }
+            activity.checkNotInterrupted();
+            Deadline.pause(ThreadLocalRandom.current().nextInt(wait / 2));
+        }
+    }
+
+    /** The first node goes ahead of the rest, so that the barriers of two clients queue there and do not deadlock. */
+    private Map<Node, SQLException> lock(List<Node> nodes, Map<Node, Connection> connections, int waitMillis) {
+        String sql = "SET LOCAL lock_timeout = %d; SET LOCAL idle_in_transaction_session_timeout = %d; SELECT %s"
+                .formatted(waitMillis, LONGEST_HOLD.toMillis(), AdvisoryLock.COMMITS.call("pg_advisory_xact_lock"));
+        Parallel.Action<Node> lock = node -> {
+            Connection connection = Objects.requireNonNull(connections.get(node));
+            connection.setAutoCommit(false);
+            Sql.execute(connection, sql);
+        };
+        int first = Math.min(1, nodes.size());
+        Map<Node, SQLException> failures = parallel.attempt(nodes.subList(0, first), lock);
+        return failures.isEmpty() ? parallel.attempt(nodes.subList(first, nodes.size()), lock) : failures;
+    }
+
+    /** A failure means that the lock may have been lost before now. */
+    private Map<Connection, SQLException> lower(Map<Node, Connection> connections) {
+        return parallel.attempt(List.copyOf(connections.values()), connection -> {
+            if (!connection.getAutoCommit()) {
+                connection.rollback();
+            }
+        });
+    }
+}

@@ -1,0 +1,29 @@
+package io.shardfold.internal.tx;
+
+import io.shardfold.internal.core.Errors;
+import java.sql.SQLException;
+import java.time.Duration;
+
+/** A moment on the JVM's monotonic clock. */
+record Deadline(long nanos) {
+    static Deadline in(Duration time) {
+        return new Deadline(System.nanoTime() + time.toNanos());
+    }
+
+    boolean hasPassed() {
+        return System.nanoTime() - nanos >= 0;
+    }
+
+    static void pause(long millis) throws SQLException {
+        try {
+            Thread.sleep(millis);
+        } catch (InterruptedException e) {
+            throw interrupted();
+        }
+    }
+
+    static SQLException interrupted() {
+        Thread.currentThread().interrupt();
+        return Errors.server(Failures.CANCELED, "canceling statement because its thread was interrupted");
+    }
+}

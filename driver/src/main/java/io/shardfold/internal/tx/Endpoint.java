@@ -1,0 +1,105 @@
+package io.shardfold.internal.tx;
+
+import io.shardfold.internal.core.Property;
+import io.shardfold.internal.metadata.Node;
+import java.sql.SQLException;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Properties;
+import org.postgresql.Driver;
+import org.postgresql.PGProperty;
+import org.postgresql.core.BaseConnection;
+import org.postgresql.util.PSQLException;
+import org.postgresql.util.PSQLState;
+
+/** Opens pgjdbc connections to any server of the cluster, with the properties that the application gave for home. */
+final class Endpoint {
+    /** The address comes from the properties, so that no node's name is ever read as part of a URL. */
+    private static final String EMPTY_URL = "jdbc:postgresql://";
+
+    /** The application's defaults suit its own statements, not ours. */
+    private static final String SERVICE_SETTINGS = """
+            SET ROLE NONE;
+            SET search_path = pg_catalog, pg_temp;
+            SET default_transaction_isolation = 'read committed';
+            SET default_transaction_read_only = off;
+            SET statement_timeout = 0;
+            SET idle_session_timeout = 0;
+            SET lock_timeout = '1s'""";
+
+    private final Map<String, String> properties;
+
+    private Endpoint(Map<String, String> properties) {
+        this.properties = properties;
+    }
+
+    static Endpoint of(String url, Properties given) throws SQLException {
+        Properties parsed = Driver.parseURL(url, given);
+        if (parsed == null) {
+            throw new PSQLException("The URL is not a valid PostgreSQL URL.", PSQLState.CONNECTION_UNABLE_TO_CONNECT);
+        }
+        Map<String, String> properties = new HashMap<>();
+        parsed.stringPropertyNames().stream()
+                .filter(name -> !name.startsWith(Property.PREFIX))
+                .forEach(name -> properties.put(name, parsed.getProperty(name)));
+        properties.merge(PGProperty.OPTIONS.getName(), "-c shardfold.driver=on", (own, ours) -> own + " " + ours);
+        return new Endpoint(properties);
+    }
+
+    /** Whether a pgjdbc property has this value, by choice or by default. */
+    boolean has(PGProperty property, String value) {
+        return value.equalsIgnoreCase(properties.getOrDefault(property.getName(), property.getDefaultValue()));
+    }
+
+    /** Equal for endpoints that reach the same database in the same way. It holds the password. */
+    Map<String, String> identity() {
+        Map<String, String> identity = new HashMap<>(properties);
+        identity.remove(PGProperty.APPLICATION_NAME.getName());
+        identity.remove(PGProperty.CURRENT_SCHEMA.getName());
+        return identity;
+    }
+
+    /** A connection for a session's statements. */
+    BaseConnection connect(Node node) throws SQLException {
+        return connect(node, propertiesFor(node));
+    }
+
+    /** A connection for the driver's own work, which waits neither long for a lock nor for ever for an answer. */
+    BaseConnection connectForService(Node node) throws SQLException {
+        Properties service = propertiesFor(node);
+        PGProperty.APPLICATION_NAME.set(service, "Shardfold");
+        PGProperty.AUTOSAVE.set(service, "never");
+        PGProperty.SOCKET_TIMEOUT.set(service, 5);
+        BaseConnection connection = connect(node, service);
+        try {
+            Sql.execute(connection, SERVICE_SETTINGS);
+            return connection;
+        } catch (SQLException e) {
+            Failures.discard(connection);
+            throw e;
+        }
+    }
+
+    private Properties propertiesFor(Node node) {
+        Properties result = new Properties();
+        result.putAll(properties);
+        // The session applies these two itself, because its autocommit mode is not that of its connections.
+        PGProperty.READ_ONLY.set(result, false);
+        PGProperty.READ_ONLY_MODE.set(result, "transaction");
+        if (!node.isHome()) {
+            PGProperty.PG_HOST.set(result, node.host());
+            PGProperty.PG_PORT.set(result, node.port());
+            PGProperty.PG_DBNAME.set(result, node.database());
+        }
+        return result;
+    }
+
+    private static BaseConnection connect(Node node, Properties properties) throws SQLException {
+        try {
+            return (BaseConnection) Objects.requireNonNull(new Driver().connect(EMPTY_URL, properties));
+        } catch (SQLException e) {
+            throw Failures.naming(node, e);
+        }
+    }
+}

@@ -1,0 +1,219 @@
+package io.shardfold.internal.tx;
+
+import io.shardfold.internal.core.Errors;
+import io.shardfold.internal.core.Settings;
+import io.shardfold.internal.core.SqlWork;
+import io.shardfold.internal.metadata.NameScope;
+import io.shardfold.internal.metadata.Node;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Makes servers ready for a statement: connected, with the session's settings, and inside its transaction. */
+final class Enlister {
+    private static final String TOUCHED_A_TABLE = """
+            SELECT EXISTS (
+                SELECT FROM pg_catalog.pg_locks held JOIN pg_catalog.pg_class ON pg_class.oid = held.relation
+                WHERE held.pid = pg_catalog.pg_backend_pid() AND held.mode IN ('SIReadLock', 'RowExclusiveLock')
+                    AND relkind IN ('r', 'i') AND relpersistence <> 't'
+                    AND relnamespace::regnamespace::text NOT IN ('pg_catalog', 'shardfold'))""";
+
+    private static final String NOW = "SELECT pg_catalog.now()::text";
+
+    private final Cluster cluster;
+    private final Links links;
+    private final Activity activity;
+    private final SessionState state;
+    private final MapView maps;
+    private final Transactions transactions;
+    private final boolean usesBarrier;
+    private final SqlWork<Connection> homeForSettings = this::homeForSettings;
+
+    /** How many writes of the running statement have committed by themselves, or may have. */
+    private int looseWrites;
+
+    private @Nullable String statementTime;
+
+    Enlister(
+            Cluster cluster,
+            Links links,
+            Activity activity,
+            SessionState state,
+            MapView maps,
+            Transactions transactions,
+            Settings settings) {
+        this.cluster = cluster;
+        this.links = links;
+        this.activity = activity;
+        this.state = state;
+        this.maps = maps;
+        this.transactions = transactions;
+        this.usesBarrier = settings.snapshotBarrier();
+    }
+
+    void nextStatement() {
+        looseWrites = 0;
+        statementTime = null;
+        links.nextStatement();
+    }
+
+    int looseWrites() {
+        return looseWrites;
+    }
+
+    Connection use(Node node, Access access) throws SQLException {
+        Transaction transaction = prepare(access, 1);
+        return ready(node, access, transaction, node.isHome() ? null : state.values(homeForSettings));
+    }
+
+    <T extends @Nullable Object> List<T> onEach(List<Node> nodes, Access access, NodeWork<T> work) throws SQLException {
+        Transaction transaction = prepare(access, nodes.size());
+        SettingValues settings = state.values(homeForSettings);
+        return cluster.parallel()
+                .map(nodes, node -> work.run(node, ready(node, access, transaction, settings)), links::cancelUsed);
+    }
+
+    NameScope scope() throws SQLException {
+        return state.scope(homeForSettings);
+    }
+
+    /** From the server on which the transaction began, so that it agrees with what the application has seen there. */
+    String now() throws SQLException {
+        Transaction transaction = transactions.needed();
+        if (transaction == null) {
+            statementTime = statementTime == null ? Sql.text(transactions.describer(), NOW) : statementTime;
+            return statementTime;
+        }
+        if (transaction.now == null) {
+            prepare(Access.READ, 1);
+            Link first = transaction.participants.isEmpty()
+                    ? transactions.joinHome(transaction)
+                    : transaction.participants.get(0);
+            transaction.now = Sql.text(first.connection(), NOW);
+        }
+        return transaction.now;
+    }
+
+    /** Reading the settings inside the transaction is a query, which would open a snapshot ahead of the nodes'. */
+    private Connection homeForSettings() throws SQLException {
+        Transaction transaction = transactions.current();
+        if (transaction != null && !transaction.started && links.home().isEnlisted()) {
+            start(transaction);
+        }
+        return transactions.describer();
+    }
+
+    private @Nullable Transaction prepare(Access access, int servers) throws SQLException {
+        activity.checkNotInterrupted();
+        Transaction transaction = transactions.needed();
+        if (transaction == null) {
+            looseWrites += access == Access.WRITE ? servers : 0;
+        } else if (!transaction.started) {
+            start(transaction);
+        }
+        return transaction;
+    }
+
+    /** Safe to run for different nodes at once. */
+    private Connection ready(
+            Node node, Access access, @Nullable Transaction transaction, @Nullable SettingValues settings)
+            throws SQLException {
+        SQLException outOfReach = transaction == null ? null : transaction.outOfReach.get(node);
+        if (outOfReach != null) {
+            throw outOfReach;
+        }
+        if (transaction != null && transaction.importedSnapshot && !node.isHome()) {
+            throw Errors.refusal(
+                    "a snapshot from SET TRANSACTION SNAPSHOT covers only home, not the nodes",
+                    "Read sharded tables in a REPEATABLE READ transaction of their own.");
+        }
+        Link link = join(node, transaction, node.isHome() ? null : settings);
+        link.recordAccess(access);
+        return link.connection();
+    }
+
+    private Link join(Node node, @Nullable Transaction transaction, @Nullable SettingValues settings)
+            throws SQLException {
+        Link link = links.to(node);
+        if (!link.isEnlisted()) {
+            if (settings != null) {
+                link.setAutoCommit(true);
+                if (link.isNew() && maps.isStranger(node)) {
+                    Recovery.clearAbandonedJoin(link.connection());
+                }
+                if (!state.changedInTransaction()) {
+                    link.follow(settings);
+                }
+            }
+            if (transaction != null) {
+                transaction.catchUp(link);
+            }
+        }
+        if (settings != null) {
+            link.follow(settings);
+        }
+        return link;
+    }
+
+    private void start(Transaction transaction) throws SQLException {
+        transaction.started = true;
+        transaction.neverWrites = transaction.modes.readOnly();
+        if (!transaction.modes.keepsSnapshot()) {
+            return;
+        }
+        transaction.snapshotLease = maps.lease();
+        List<Node> nodes = maps.current().nodes();
+        // A serializable transaction stays on one server, whose own snapshot is all that it needs.
+        if (usesBarrier && !transaction.modes.isSerializable() && !nodes.isEmpty() && !transaction.importedSnapshot) {
+            transaction.outOfReach =
+                    cluster.barrier().around(nodes, activity, down -> openSnapshots(transaction, nodes, down));
+        }
+    }
+
+    /** A node that is down fails only the statements that go on to need it. */
+    private Map<Node, SQLException> openSnapshots(
+            Transaction transaction, List<Node> nodes, Map<Node, SQLException> down) throws SQLException {
+        SettingValues settings = state.values(transactions::describer);
+        List<Node> servers = Stream.concat(Stream.of(Node.HOME), nodes.stream().filter(node -> !down.containsKey(node)))
+                .toList();
+        Map<Node, SQLException> failures = cluster.parallel()
+                .attempt(servers, server -> join(server, transaction, server.isHome() ? null : settings)
+                        .execute("SELECT"));
+        Map<Node, SQLException> outOfReach = new HashMap<>(down);
+        for (Map.Entry<Node, SQLException> failure : failures.entrySet()) {
+            if (failure.getKey().isHome() || !Failures.isLostConnection(failure.getValue())) {
+                throw failure.getValue();
+            }
+            outOfReach.put(failure.getKey(), Failures.naming(failure.getKey(), failure.getValue()));
+        }
+        transaction.participants.stream().filter(Link::isClosed).forEach(Link::leaveTransaction);
+        transaction.participants.removeIf(Link::isClosed);
+        return outOfReach;
+    }
+
+    /**
+     * Each server finds only its own dependencies between transactions, and a cycle can span two. Home does not count
+     * if it has only served settings and sequences.
+     */
+    void checkSerializable(Transaction transaction) throws SQLException {
+        if (!transaction.modes.isSerializable() || transaction.schemaLease != null) {
+            return;
+        }
+        List<Node> nodes = transaction.participants.stream()
+                .filter(link -> !link.isHome() && link.access() != null)
+                .map(Link::node)
+                .toList();
+        Link home = links.home();
+        if (nodes.size() > 1
+                || (nodes.size() == 1 && home.access() != null && Sql.holds(home.connection(), TOUCHED_A_TABLE))) {
+            throw Errors.refusal(
+                    "a SERIALIZABLE transaction cannot use both %s and %s"
+                            .formatted(nodes.get(0), nodes.size() > 1 ? nodes.get(1) : Node.HOME),
+                    "Keep the transaction to one shard key, or use REPEATABLE READ.");
+        }
+    }
+}

@@ -1,0 +1,203 @@
+package io.shardfold.internal.tx;
+
+import io.shardfold.internal.metadata.Node;
+import io.shardfold.internal.metadata.ShardMap;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.util.List;
+import java.util.UUID;
+import java.util.function.BooleanSupplier;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The thread that keeps a JVM's lease on the map, so that no statement has to ask home.
+ *
+ * <p>It renews the lease long before its end, and gives it up as soon as a change is announced. It takes a new one only
+ * when a session asks, so a migration does not make idle clients load a map for each of its statements.
+ */
+final class LeaseKeeper implements Runnable {
+    private static final Duration RENEW_EVERY = Duration.ofSeconds(1);
+    private static final Duration LONGEST_DRAIN = Duration.ofSeconds(1);
+    private static final int LISTEN_MILLIS = 250;
+    private static final int HELD_LISTEN_MILLIS = 20;
+
+    private final Endpoint endpoint;
+    private final BooleanSupplier hasUncheckedStatements;
+    private final UUID client = UUID.randomUUID();
+
+    private volatile @Nullable Lease lease;
+    private volatile List<Node> knownNodes = List.of();
+    private volatile boolean hasSeenCatalog;
+    private volatile boolean stopped;
+
+    // Guarded by this.
+    private boolean wanted = true;
+    private long failures;
+    private @Nullable SQLException lastFailure;
+
+    // The keeper's own.
+    private @Nullable LeaseOffice office;
+    private @Nullable Lease previous;
+    private boolean drained;
+
+    LeaseKeeper(Endpoint endpoint, BooleanSupplier hasUncheckedStatements) {
+        this.endpoint = endpoint;
+        this.hasUncheckedStatements = hasUncheckedStatements;
+    }
+
+    /** A lease that is valid now. */
+    Lease lease(Activity asking) throws SQLException {
+        Lease current = lease;
+        return current != null && !current.end().hasPassed() ? current : awaitLease(asking);
+    }
+
+    /** One failure may be that of a connection which broke long ago, so a session gives up only after two. */
+    private synchronized Lease awaitLease(Activity asking) throws SQLException {
+        long failuresBefore = failures;
+        while (true) {
+            Lease current = lease;
+            if (current != null && !current.end().hasPassed()) {
+                return current;
+            }
+            if (lastFailure != null && failures >= failuresBefore + 2) {
+                throw new SQLException(
+                        "Could not confirm the shard map with home: " + lastFailure.getMessage(),
+                        lastFailure.getSQLState(),
+                        lastFailure);
+            }
+            if (stopped) {
+                throw Failures.connectionClosed();
+            }
+            asking.checkNotInterrupted();
+            if (!wanted) {
+                wanted = true;
+                notifyAll();
+            }
+            try {
+                wait(100);
+            } catch (InterruptedException e) {
+                throw Deadline.interrupted();
+            }
+        }
+    }
+
+    List<Node> knownNodes() {
+        return knownNodes;
+    }
+
+    boolean hasSeenCatalog() {
+        return hasSeenCatalog;
+    }
+
+    synchronized void stop() {
+        stopped = true;
+        notifyAll();
+    }
+
+    @Override
+    public void run() {
+        while (awaitDemand()) {
+            try {
+                if (office == null) {
+                    office = LeaseOffice.open(endpoint, client);
+                }
+                keep(office);
+            } catch (SQLException e) {
+                fail(e);
+            } catch (RuntimeException e) {
+                fail(new SQLException(e.toString(), "XX000", e));
+            }
+        }
+        Failures.discard(office);
+    }
+
+    private synchronized boolean awaitDemand() {
+        try {
+            while (!wanted && !stopped) {
+                wait();
+            }
+        } catch (InterruptedException e) {
+            stopped = true;
+        }
+        return !stopped;
+    }
+
+    /** Holds a lease until a change is pending or the keeper is stopped. */
+    private void keep(LeaseOffice office) throws SQLException {
+        while (!stopped && renew(office)) {
+            awaitRenewal(office);
+        }
+        // Sessions must stop using the lease before home learns that they have.
+        lease = null;
+        drained = false;
+        office.release();
+        if (!stopped) {
+            office.awaitChange();
+        }
+    }
+
+    private void awaitRenewal(LeaseOffice office) throws SQLException {
+        if (drained) {
+            // Nobody tells us if the move is rolled back, and the sessions are waiting.
+            office.awaitNotice(HELD_LISTEN_MILLIS);
+            return;
+        }
+        Deadline renewal = Deadline.in(RENEW_EVERY);
+        boolean due = false;
+        while (!due && !stopped) {
+            due = office.awaitNotice(LISTEN_MILLIS) || renewal.hasPassed();
+        }
+    }
+
+    private boolean renew(LeaseOffice office) throws SQLException {
+        // Counted from before we ask, so that the lease ends here no later than it does on home.
+        Deadline end = Deadline.in(Lease.LENGTH);
+        LeaseOffice.Grant grant = office.renew(drained).orElse(null);
+        if (grant == null) {
+            return false;
+        }
+        hasSeenCatalog = office.hasCatalog();
+        ShardMap map = previous != null && previous.version() == grant.version() ? previous.map() : null;
+        publish(new Lease(grant.version(), map == null ? office.load() : map, end, grant.clientsHeld()));
+        if (grant.clientsHeld() && !drained) {
+            drain();
+            drained = true;
+            return renew(office);
+        }
+        drained = grant.clientsHeld();
+        return true;
+    }
+
+    private synchronized void publish(Lease granted) {
+        previous = granted;
+        lease = granted;
+        wanted = false;
+        lastFailure = null;
+        if (granted.map() != null) {
+            knownNodes = granted.map().nodes();
+        }
+        notifyAll();
+    }
+
+    private void drain() throws SQLException {
+        Deadline deadline = Deadline.in(LONGEST_DRAIN);
+        while (hasUncheckedStatements.getAsBoolean() && !deadline.hasPassed()) {
+            Deadline.pause(1);
+        }
+    }
+
+    /** The database may be another one by the time we are connected again, so we keep nothing. */
+    private synchronized void fail(SQLException error) {
+        Failures.tolerate("renew the lease on the shard map", error);
+        // Home forgets a client without a catalog when its connection ends, so that lease is void.
+        lease = null;
+        previous = null;
+        drained = false;
+        Failures.discard(office);
+        office = null;
+        wanted = false;
+        lastFailure = error;
+        failures++;
+        notifyAll();
+    }
+}

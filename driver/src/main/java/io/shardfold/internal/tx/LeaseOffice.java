@@ -1,0 +1,156 @@
+package io.shardfold.internal.tx;
+
+import io.shardfold.internal.core.Errors;
+import io.shardfold.internal.metadata.MapLoader;
+import io.shardfold.internal.metadata.Node;
+import io.shardfold.internal.metadata.ShardMap;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.util.Optional;
+import java.util.UUID;
+import org.jspecify.annotations.Nullable;
+import org.postgresql.core.BaseConnection;
+
+/** A client's side of the lease protocol, on one connection to home. {@link MapChange} is the other side. */
+final class LeaseOffice implements AutoCloseable {
+    private static final String NO_CHANGE_PENDING = AdvisoryLock.MAP_CHANGE.call("pg_try_advisory_xact_lock_shared");
+
+    /** The lock is held until the lease is committed, so a change that gets it next sees the lease. */
+    private static final String RENEW = "SELECT shardfold.renew_lease(?, ?, ?), NOT %s WHERE %s"
+            .formatted(AdvisoryLock.CLIENTS_HELD.call("pg_try_advisory_xact_lock_shared"), NO_CHANGE_PENDING);
+
+    static final String HAS_LEASE_TABLE = "SELECT to_regclass('shardfold.lease') IS NOT NULL";
+
+    private static final Duration LOAD_TIMEOUT = Duration.ofMinutes(2);
+
+    record Grant(long version, boolean clientsHeld) {}
+
+    private final BaseConnection home;
+    private final UUID client;
+    private final boolean standby;
+    private boolean hasCatalog;
+    private boolean passingThrough;
+
+    private LeaseOffice(BaseConnection home, UUID client) throws SQLException {
+        this.home = home;
+        this.client = client;
+        this.standby = Sql.holds(home, "SELECT pg_is_in_recovery()");
+        Sql.execute(home, "SET lock_timeout = '500ms'" + (standby ? "" : "; LISTEN " + Lease.CHANNEL));
+    }
+
+    static LeaseOffice open(Endpoint endpoint, UUID client) throws SQLException {
+        BaseConnection home = endpoint.connectForService(Node.HOME);
+        try {
+            return new LeaseOffice(home, client);
+        } catch (SQLException e) {
+            Failures.discard(home);
+            throw e;
+        }
+    }
+
+    /**
+     * Empty while a change is pending.
+     *
+     * @param drained whether this client has seen that clients are held, and its autocommit statements have ended
+     */
+    Optional<Grant> renew(boolean drained) throws SQLException {
+        if (!hasCatalog) {
+            Optional<Grant> grant = renewWithoutCatalog();
+            if (!hasCatalog) {
+                return grant;
+            }
+        }
+        if (standby) {
+            throw Errors.refusal(
+                    "home is a standby server, which cannot promise that its map is current",
+                    "Connect to the primary.");
+        }
+        return Sql.rows(
+                        home,
+                        RENEW,
+                        row -> new Grant(row.getLong(1), row.getBoolean(2)),
+                        client,
+                        (int) Lease.LENGTH.toMillis(),
+                        drained)
+                .stream()
+                .findFirst();
+    }
+
+    /** Three statements, in this order: an installation that none of them notices will find our lock. */
+    private Optional<Grant> renewWithoutCatalog() throws SQLException {
+        if (!passingThrough) {
+            Sql.execute(home, "SELECT " + AdvisoryLock.PASS_THROUGH.call("pg_advisory_lock_shared"));
+            passingThrough = true;
+        }
+        if (!Sql.holds(home, "SELECT " + NO_CHANGE_PENDING)) {
+            return Optional.empty();
+        }
+        if (Sql.holds(home, HAS_LEASE_TABLE)) {
+            release();
+            hasCatalog = true;
+        }
+        return Optional.of(new Grant(ShardMap.EMPTY.version(), false));
+    }
+
+    /** The caller must have stopped using the lease. */
+    void release() throws SQLException {
+        if (passingThrough) {
+            Sql.execute(home, "SELECT " + AdvisoryLock.PASS_THROUGH.call("pg_advisory_unlock_shared"));
+            passingThrough = false;
+        } else if (hasCatalog && !standby) {
+            Sql.text(home, "SELECT shardfold.release_lease(?)", client);
+        }
+    }
+
+    /** Returns when the pending change has ended, or after a short while. */
+    void awaitChange() throws SQLException {
+        await(AdvisoryLock.MAP_CHANGE);
+    }
+
+    private void await(AdvisoryLock lock) throws SQLException {
+        try {
+            Sql.execute(home, "SELECT " + lock.call("pg_advisory_xact_lock_shared"));
+        } catch (SQLException e) {
+            if (!Failures.is(e, Failures.LOCK_TIMEOUT)) {
+                throw e;
+            }
+        }
+    }
+
+    boolean awaitNotice(int millis) throws SQLException {
+        return home.getNotifications(millis).length > 0;
+    }
+
+    /**
+     * Null if a lock is in the way. We must not wait for it: its holder may be a session that is waiting for this map.
+     */
+    @Nullable
+    ShardMap load() throws SQLException {
+        if (!hasCatalog) {
+            return ShardMap.EMPTY;
+        }
+        // Home commits a change first, and a new table is not on the nodes until they have too.
+        await(AdvisoryLock.MAP_SPREADING);
+        int usualTimeout = home.getNetworkTimeout();
+        home.setNetworkTimeout(Runnable::run, (int) LOAD_TIMEOUT.toMillis());
+        ShardMap map = null;
+        try {
+            map = MapLoader.load(home);
+        } catch (SQLException e) {
+            if (!Failures.is(e, Failures.LOCK_TIMEOUT)) {
+                throw e;
+            }
+        }
+        home.setNetworkTimeout(Runnable::run, usualTimeout);
+        return map;
+    }
+
+    boolean hasCatalog() {
+        return hasCatalog;
+    }
+
+    @Override
+    public void close() {
+        Failures.discard(home);
+    }
+}

@@ -1,0 +1,188 @@
+package io.shardfold.internal.tx;
+
+import io.shardfold.internal.metadata.Node;
+import java.sql.SQLException;
+import java.sql.SQLWarning;
+import org.jspecify.annotations.Nullable;
+import org.postgresql.core.BaseConnection;
+import org.postgresql.core.TransactionState;
+
+/**
+ * A session's open connection to one server, and what has been done on it. One thread uses it at a time; any thread
+ * may cancel or abort it.
+ */
+final class Link {
+    private final Node node;
+    private final BaseConnection connection;
+    private final long openedIn;
+
+    private volatile long lastUsedIn;
+    private long lastWrittenIn = -1;
+    private boolean autoCommit = true;
+    private boolean readOnly;
+    private boolean enlisted;
+    private @Nullable Access access;
+
+    // Null where we do not know.
+    private @Nullable SettingValues sessionSettings;
+    private @Nullable SettingValues currentSettings;
+
+    Link(Node node, BaseConnection connection, long statement) {
+        this.node = node;
+        this.connection = connection;
+        this.openedIn = statement;
+        this.lastUsedIn = statement;
+    }
+
+    Node node() {
+        return node;
+    }
+
+    boolean isHome() {
+        return node.isHome();
+    }
+
+    BaseConnection connection() {
+        return connection;
+    }
+
+    @Nullable
+    SQLWarning execute(String sql) throws SQLException {
+        return Sql.execute(connection, sql);
+    }
+
+    void markUsedIn(long statement) {
+        if (lastUsedIn != statement) {
+            lastUsedIn = statement;
+        }
+    }
+
+    boolean wasUsedIn(long statement) {
+        return lastUsedIn == statement;
+    }
+
+    boolean wasWrittenIn(long statement) {
+        return lastWrittenIn == statement;
+    }
+
+    boolean wasOpenedIn(long statement) {
+        return openedIn == statement;
+    }
+
+    /** With autocommit off, pgjdbc sends BEGIN along with the next statement, so that it costs no round trip. */
+    void setAutoCommit(boolean on) throws SQLException {
+        if (autoCommit != on) {
+            connection.setAutoCommit(on);
+            autoCommit = on;
+        }
+    }
+
+    boolean isAutoCommit() {
+        return autoCommit;
+    }
+
+    void setReadOnly(boolean on) throws SQLException {
+        if (readOnly != on) {
+            connection.setReadOnly(on);
+            readOnly = on;
+        }
+    }
+
+    void enlist() throws SQLException {
+        setAutoCommit(false);
+        enlisted = true;
+    }
+
+    boolean isEnlisted() {
+        return enlisted;
+    }
+
+    void recordAccess(Access used) {
+        if (used == Access.WRITE) {
+            lastWrittenIn = lastUsedIn;
+        }
+        if (enlisted && access != Access.WRITE) {
+            access = used;
+        }
+    }
+
+    /** Null if the transaction has sent this server only settings and savepoints. */
+    @Nullable
+    Access access() {
+        return access;
+    }
+
+    void leaveTransaction() {
+        enlisted = false;
+        access = null;
+        currentSettings = sessionSettings;
+    }
+
+    /**
+     * Gives the server these settings. Inside a transaction they are made local to it, so that we know what the server
+     * is left with however the transaction ends.
+     */
+    void follow(SettingValues wanted) throws SQLException {
+        if (!wanted.isSameAs(currentSettings)) {
+            wanted.applyTo(connection, enlisted, currentSettings);
+        }
+        currentSettings = wanted;
+        if (!enlisted) {
+            sessionSettings = wanted;
+        }
+    }
+
+    boolean isNew() {
+        return sessionSettings == null;
+    }
+
+    boolean beginsWith(Modes modes) {
+        return sessionSettings != null && sessionSettings.defaultModes().equals(modes);
+    }
+
+    boolean mayHaveSwitchedRole() {
+        return currentSettings == null
+                || currentSettings.switchesRole()
+                || sessionSettings == null
+                || sessionSettings.switchesRole();
+    }
+
+    void forgetLocalSettings() {
+        currentSettings = null;
+    }
+
+    void forgetSettings() {
+        sessionSettings = null;
+        currentSettings = null;
+    }
+
+    boolean isIdle() {
+        return connection.getTransactionState() == TransactionState.IDLE;
+    }
+
+    /** Whether the server's part of the transaction can no longer commit. */
+    boolean hasFailed() {
+        return isClosed() || connection.getTransactionState() == TransactionState.FAILED;
+    }
+
+    boolean isClosed() {
+        return connection.getQueryExecutor().isClosed();
+    }
+
+    void cancel() {
+        try {
+            connection.getQueryExecutor().sendQueryCancel();
+        } catch (SQLException e) {
+            Failures.tolerate("cancel a statement on " + node, e);
+        }
+    }
+
+    /** Drops the socket, even under a running statement. The server rolls back whatever is not prepared. */
+    void abort() {
+        connection.getQueryExecutor().abort();
+    }
+
+    void close() {
+        Failures.discard(connection);
+    }
+}

@@ -1,0 +1,167 @@
+package io.shardfold.internal.tx;
+
+import io.shardfold.internal.metadata.Node;
+import java.sql.SQLException;
+import java.sql.SQLWarning;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.atomic.AtomicReference;
+import org.jspecify.annotations.Nullable;
+import org.postgresql.core.BaseConnection;
+
+/** A session's connections: one to home for its whole life, and one to each node from the time that it is needed. */
+final class Links {
+    private final Endpoint endpoint;
+    private final Link home;
+    private final int sessionId;
+    private final List<Link> open = new CopyOnWriteArrayList<>();
+    private final Map<String, Session.Configuration> configurations = new LinkedHashMap<>();
+    private final AtomicReference<@Nullable SQLWarning> warnings = new AtomicReference<>();
+
+    private volatile long statement;
+    private volatile boolean closed;
+
+    /** The session's id is the process id of its connection to home, which no other live session has. */
+    Links(Endpoint endpoint, BaseConnection home, int sessionId) {
+        this.endpoint = endpoint;
+        this.home = new Link(Node.HOME, home, 0);
+        this.sessionId = sessionId;
+        open.add(this.home);
+    }
+
+    int sessionId() {
+        return sessionId;
+    }
+
+    Link home() {
+        return home;
+    }
+
+    @SuppressWarnings("NonAtomicVolatileUpdate") // Other threads only read it.
+    void nextStatement() {
+        statement++;
+    }
+
+    /** The connection to a node, opened if need be. Threads may ask for different nodes at once. */
+    Link to(Node node) throws SQLException {
+        Link link = find(node);
+        if (link == null) {
+            link = connect(node);
+        }
+        link.markUsedIn(statement);
+        return link;
+    }
+
+    /** A lost connection is replaced only between transactions: its part of an open one is gone. */
+    private @Nullable Link find(Node node) {
+        if (node.isHome()) {
+            return home;
+        }
+        for (Link link : open) {
+            if (link.node().equals(node) && (link.isEnlisted() || !link.isClosed())) {
+                return link;
+            }
+        }
+        return null;
+    }
+
+    private Link connect(Node node) throws SQLException {
+        open.removeIf(lost -> lost.node().equals(node));
+        Link link = new Link(node, endpoint.connect(node), statement);
+        open.add(link);
+        try {
+            if (closed) {
+                throw Failures.connectionClosed();
+            }
+            for (Session.Configuration configuration : configurations.values()) {
+                configuration.applyTo(link.connection());
+            }
+            link.execute(
+                    "SELECT pg_catalog.pg_advisory_lock_shared(" + AdvisoryLock.SESSION_KEY + ", " + sessionId + ")");
+            return link;
+        } catch (SQLException e) {
+            link.close();
+            throw Failures.naming(node, e);
+        }
+    }
+
+    void configure(String key, Session.Configuration configuration) throws SQLException {
+        for (Link link : open) {
+            if (link.isHome() || !link.isClosed()) {
+                configuration.applyTo(link.connection());
+            }
+        }
+        configurations.put(key, configuration);
+    }
+
+    /** The servers that the latest statement reached. */
+    List<Link> used() {
+        return open.stream().filter(link -> link.wasUsedIn(statement)).toList();
+    }
+
+    List<Link> written() {
+        return open.stream().filter(link -> link.wasWrittenIn(statement)).toList();
+    }
+
+    int nodesUsed() {
+        int count = 0;
+        for (Link link : open) {
+            count += !link.isHome() && link.wasUsedIn(statement) ? 1 : 0;
+        }
+        return count;
+    }
+
+    Optional<Link> lost() {
+        return used().stream().filter(link -> !link.isHome() && link.isClosed()).findFirst();
+    }
+
+    /** Whether the latest statement found an old connection dead, as it does after a node has restarted. */
+    boolean foundOneDead() {
+        return lost().filter(link -> !link.wasOpenedIn(statement)).isPresent();
+    }
+
+    void cancelUsed() {
+        used().stream().filter(link -> !link.isClosed()).forEach(Link::cancel);
+    }
+
+    /** Closes the connections to all other nodes, unless a transaction needs them. */
+    void keepOnly(List<Node> nodes) {
+        List<Link> unwanted = open.stream()
+                .filter(link -> !link.isHome() && !link.isEnlisted() && !nodes.contains(link.node()))
+                .toList();
+        open.removeAll(unwanted);
+        unwanted.forEach(Link::close);
+    }
+
+    void warn(@Nullable SQLWarning warning) {
+        if (warning != null && !warnings.compareAndSet(null, warning)) {
+            Objects.requireNonNull(warnings.get()).setNextWarning(warning);
+        }
+    }
+
+    @Nullable
+    SQLWarning takeWarnings() {
+        return warnings.get() == null ? null : warnings.getAndSet(null);
+    }
+
+    boolean isClosed() {
+        return closed || home.isClosed();
+    }
+
+    void markClosed() {
+        closed = true;
+    }
+
+    void abort() {
+        open.forEach(Link::abort);
+    }
+
+    void close() {
+        closed = true;
+        open.forEach(Link::close);
+    }
+}

@@ -1,0 +1,79 @@
+package io.shardfold.internal.tx;
+
+import io.shardfold.internal.metadata.Node;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.time.Duration;
+
+/**
+ * Commits a new map so that no client goes on using the old one.
+ *
+ * <ol>
+ *   <li>Take {@link AdvisoryLock#MAP_CHANGE}. From now until the commit, nobody gets or renews a lease.
+ *   <li>Tell the clients. Each drops its map, then gives back its lease.
+ *   <li>Wait until every lease is given back or has run out, as that of a frozen client does.
+ *   <li>Commit.
+ * </ol>
+ */
+final class MapChange {
+    /** Every client waits for us from step 1 on, so home ends our transaction if we freeze. */
+    private static final Duration LONGEST_SILENCE = Duration.ofSeconds(20);
+
+    /** Deferred triggers run first, because they may wait for a client that would then be waiting for us. */
+    private static final String ANNOUNCE =
+            """
+            SET CONSTRAINTS ALL IMMEDIATE;
+            SET LOCAL lock_timeout = 0;
+            SET LOCAL idle_in_transaction_session_timeout = %d;
+            SELECT shardfold.bump_map_version();
+            SELECT %s""".formatted(LONGEST_SILENCE.toMillis(), AdvisoryLock.MAP_CHANGE.call("pg_advisory_xact_lock"));
+
+    private static final String NO_LEASES =
+            "SELECT NOT EXISTS (SELECT FROM shardfold.lease WHERE expires > clock_timestamp()";
+
+    private final Link home;
+    private final ServicePools pools;
+    private boolean spreading;
+
+    MapChange(Link home, ServicePools pools) {
+        this.home = home;
+        this.pools = pools;
+    }
+
+    /** Steps 1 to 3. */
+    void announce() throws SQLException {
+        home.execute(ANNOUNCE);
+        spreading = Sql.holds(home.connection(), "SELECT " + AdvisoryLock.MAP_SPREADING.call("pg_try_advisory_lock"));
+        notifyAndAwait(NO_LEASES + ")", "SELECT " + AdvisoryLock.PASS_THROUGH.call("pg_try_advisory_xact_lock"));
+    }
+
+    /** Called once the transaction has ended on all servers, whichever way. */
+    void finish() {
+        if (spreading && !home.isClosed()) {
+            try {
+                home.setAutoCommit(true);
+                home.execute("SELECT " + AdvisoryLock.MAP_SPREADING.call("pg_advisory_unlock"));
+            } catch (SQLException e) {
+                Failures.tolerate("tell clients that the nodes have the new map", e);
+            }
+        }
+    }
+
+    /** Until our transaction ends, clients start none. Returns when their autocommit statements have ended. */
+    void holdClients() throws SQLException {
+        home.execute("SELECT " + AdvisoryLock.CLIENTS_HELD.call("pg_advisory_xact_lock"));
+        notifyAndAwait(NO_LEASES + " AND NOT drained)", "SELECT true");
+    }
+
+    /** On another connection, since ours would notify only at its commit, and may have an old snapshot. */
+    private void notifyAndAwait(String answered, String answeredWithoutCatalog) throws SQLException {
+        Deadline allExpired = Deadline.in(Lease.LENGTH);
+        try (Connection aside = pools.borrow(Node.HOME)) {
+            Sql.execute(aside, "NOTIFY " + Lease.CHANNEL);
+            String ended = Sql.holds(aside, LeaseOffice.HAS_LEASE_TABLE) ? answered : answeredWithoutCatalog;
+            for (int round = 1; !Sql.holds(aside, ended) && !allExpired.hasPassed(); round++) {
+                Deadline.pause(Math.min(round, 50));
+            }
+        }
+    }
+}

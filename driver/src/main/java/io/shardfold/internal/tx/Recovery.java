@@ -1,0 +1,183 @@
+package io.shardfold.internal.tx;
+
+import io.shardfold.internal.metadata.Node;
+import io.shardfold.internal.metadata.Quote;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.stream.Stream;
+
+/**
+ * Finishes the commits that their owners could not, and forgets the decisions that nobody needs any more. Every client
+ * runs it, for the transactions of the roles that it can act as.
+ *
+ * <p>When it steps in is a matter of courtesy, never of safety. It records "abort" on the decider unless a decision is
+ * there, and obeys the row that it then finds. The owner records "commit" under the same key, so only one of them wins.
+ */
+final class Recovery {
+    /** How long an owner that is connected, but does nothing, may keep others waiting. */
+    private static final String PATIENCE = "interval '5 s'";
+
+    private static final String NODES = "SELECT id, host, port, database FROM shardfold.node";
+
+    private static final String SESSIONS = """
+            SELECT pid, objid::int8 AS session FROM pg_locks
+            WHERE locktype = 'advisory' AND classid = %d AND objsubid = 2
+                AND database = (SELECT oid FROM pg_database WHERE datname = current_database())""".formatted(AdvisoryLock.SESSION_KEY);
+
+    private static final String PREPARED = """
+            SELECT gid, owner, prepared, split_part(gid, ':', 4) IN (SELECT session::text FROM (%s) tag) AS connected
+            FROM pg_prepared_xacts
+            WHERE database = current_database() AND gid LIKE 'shardfold:%%'""".formatted(SESSIONS);
+
+    private static final String STRANDED = """
+            SELECT gid, owner, connected FROM (%s) prepared
+            WHERE pg_has_role(session_user, owner, 'MEMBER') AND (NOT connected OR prepared < now() - %s)""".formatted(PREPARED, PATIENCE);
+
+    private static final String IS_WORKING = """
+            SELECT EXISTS (
+                SELECT FROM pg_stat_activity
+                WHERE state = 'active' AND (pid = ? OR pid IN (SELECT pid FROM (%s) tag WHERE session = ?)))""".formatted(SESSIONS);
+
+    private static final String COMMITTED = """
+            SELECT array_agg(serial)
+            FROM (SELECT serial FROM shardfold.decision WHERE committed AND owner = session_user LIMIT 100000) batch
+            HAVING count(*) > 0""";
+
+    private record Stranded(GlobalId id, String owner, boolean connected) {}
+
+    private final ServicePools pools;
+    private final Parallel parallel;
+
+    Recovery(ServicePools pools, Parallel parallel) {
+        this.pools = pools;
+        this.parallel = parallel;
+    }
+
+    void run() throws SQLException {
+        List<Node> nodes = readNodes();
+        pools.keepOnly(nodes);
+        List<Node> servers = Stream.concat(Stream.of(Node.HOME), nodes.stream()).toList();
+        Map<Node, SQLException> failures = parallel.attempt(nodes, node -> finishStranded(node, servers));
+        failures.forEach((node, error) -> Failures.tolerate("recover transactions on " + node, error));
+        if (failures.isEmpty()) {
+            forgetFinished(servers);
+        }
+    }
+
+    private List<Node> readNodes() throws SQLException {
+        return pools.with(
+                Node.HOME,
+                home -> Sql.rows(
+                        home,
+                        NODES,
+                        row -> new Node(row.getInt(1), row.getString(2), row.getInt(3), row.getString(4))));
+    }
+
+    private void finishStranded(Node node, List<Node> servers) throws SQLException {
+        for (Stranded stranded : pools.with(node, Recovery::stranded)) {
+            try {
+                Optional<Node> decider = servers.stream()
+                        .filter(server -> server.id() == stranded.id().decider())
+                        .findAny();
+                if (decider.isPresent()
+                        && !(stranded.connected() && isWorking(stranded.id().session(), servers))) {
+                    boolean committed = pools.with(
+                            decider.get(),
+                            connection -> Sql.holds(
+                                    connection,
+                                    "SELECT shardfold.settle(?, ?)",
+                                    stranded.id().serial(),
+                                    stranded.owner()));
+                    try (Connection connection = pools.borrow(node)) {
+                        finish(connection, node, stranded, committed);
+                    }
+                }
+            } catch (SQLException e) {
+                // Its decider is down, or another client was faster. Neither concerns the next transaction.
+                Failures.tolerate("finish " + stranded.id().preparedName(node), e);
+            }
+        }
+    }
+
+    private static List<Stranded> stranded(Connection node) throws SQLException {
+        List<Optional<Stranded>> found = Sql.rows(node, STRANDED, row -> {
+            String owner = row.getString(2);
+            boolean connected = row.getBoolean(3);
+            return GlobalId.parse(row.getString(1)).map(id -> new Stranded(id, owner, connected));
+        });
+        return found.stream().flatMap(Optional::stream).toList();
+    }
+
+    /** One participant may check deferred constraints for minutes after another has prepared. */
+    private boolean isWorking(int session, List<Node> servers) {
+        Set<Node> working = ConcurrentHashMap.newKeySet();
+        parallel.attempt(servers, server -> {
+            if (pools.with(
+                    server, connection -> Sql.holds(connection, IS_WORKING, server.isHome() ? session : 0, session))) {
+                working.add(server);
+            }
+        });
+        return !working.isEmpty();
+    }
+
+    private static void finish(Connection connection, Node node, Stranded stranded, boolean commit)
+            throws SQLException {
+        Sql.execute(connection, "SET ROLE " + Quote.name(stranded.owner()));
+        try {
+            Sql.execute(
+                    connection,
+                    (commit ? "COMMIT" : "ROLLBACK") + " PREPARED '"
+                            + stranded.id().preparedName(node) + "'");
+        } finally {
+            Sql.execute(connection, "SET ROLE NONE");
+        }
+    }
+
+    /**
+     * A decision to abort stays, because its owner may yet wake up. A decision to commit goes once nothing is prepared
+     * under it, and the order of the steps matters:
+     *
+     * <ol>
+     *   <li>Read the decisions. Each was made after all its participants had prepared, so step 3 misses none of them.
+     *   <li>Read the nodes afresh, since one of those transactions may have added a node.
+     *   <li>Read what is prepared on all of them. If one does not answer, forget nothing.
+     * </ol>
+     */
+    private void forgetFinished(List<Node> servers) throws SQLException {
+        Map<Node, String[]> decisions = new ConcurrentHashMap<>();
+        parallel.forEach(servers, server -> pools.with(
+                        server, connection -> Sql.rows(connection, COMMITTED, row -> Sql.texts(row, 1)))
+                .forEach(serials -> decisions.put(server, serials)));
+        if (decisions.isEmpty()) {
+            return;
+        }
+        Set<String> needed = ConcurrentHashMap.newKeySet();
+        parallel.forEach(readNodes(), node -> pools.with(
+                        node, connection -> Sql.rows(connection, PREPARED, row -> row.getString(1)))
+                .forEach(name -> GlobalId.parse(name).ifPresent(id -> needed.add(id.serial()))));
+        for (Map.Entry<Node, String[]> entry : decisions.entrySet()) {
+            Object finished = Stream.of(entry.getValue())
+                    .filter(serial -> !needed.contains(serial))
+                    .toArray(String[]::new);
+            pools.with(
+                    entry.getKey(),
+                    connection -> Sql.text(connection, "SELECT shardfold.forget_decisions(?)", finished));
+        }
+    }
+
+    /**
+     * A client that died while adding a node may have left its work prepared there. No cluster lists that database, so
+     * no recovery visits it, and the next attempt to add it would wait for those locks for ever.
+     */
+    static void clearAbandonedJoin(Connection node) throws SQLException {
+        String abandoned = "SELECT gid FROM (%s) prepared WHERE NOT connected AND to_regnamespace('shardfold') IS NULL";
+        for (String name : Sql.rows(node, abandoned.formatted(PREPARED), row -> row.getString(1))) {
+            Sql.execute(node, "ROLLBACK PREPARED " + Quote.literal(name));
+        }
+    }
+}

@@ -1,0 +1,118 @@
+package io.shardfold.internal.tx;
+
+import com.zaxxer.hikari.HikariConfig;
+import com.zaxxer.hikari.HikariDataSource;
+import io.shardfold.internal.metadata.Node;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.sql.SQLTransientConnectionException;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.ThreadFactory;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+import org.postgresql.ds.PGSimpleDataSource;
+
+/** A small pool for each server, for the work that the driver does outside any session. */
+final class ServicePools implements AutoCloseable {
+    /** HikariCP waits this long even for a server that has refused it, so we ask briefly and often. */
+    private static final long ASK_MILLIS = 250;
+
+    private static final Duration PATIENCE = Duration.ofSeconds(10);
+    private static final int SIZE = 4;
+
+    private final Endpoint endpoint;
+    private final ScheduledExecutorService timer;
+    private final ThreadFactory threads;
+    private final Map<Node, HikariDataSource> pools = new HashMap<>();
+    private boolean closed;
+
+    ServicePools(Endpoint endpoint, ScheduledExecutorService timer, ThreadFactory threads) {
+        this.endpoint = endpoint;
+        this.timer = timer;
+        this.threads = threads;
+    }
+
+    <T extends @Nullable Object> T with(Node node, Parallel.Task<Connection, T> work) throws SQLException {
+        try (Connection connection = borrow(node)) {
+            return work.run(connection);
+        }
+    }
+
+    Connection borrow(Node node) throws SQLException {
+        Deadline deadline = Deadline.in(PATIENCE);
+        while (true) {
+            try {
+                return poolFor(node).getConnection();
+            } catch (SQLTransientConnectionException e) {
+                if (e.getCause() instanceof SQLException refusal) {
+                    throw refusal;
+                }
+                if (deadline.hasPassed()) {
+                    throw Failures.naming(node, e);
+                }
+            }
+        }
+    }
+
+    private synchronized HikariDataSource poolFor(Node node) throws SQLException {
+        if (closed) {
+            throw Failures.connectionClosed();
+        }
+        return pools.computeIfAbsent(node, this::newPool);
+    }
+
+    private HikariDataSource newPool(Node node) {
+        HikariConfig config = new HikariConfig();
+        config.setDataSource(new Connector(endpoint, node));
+        config.setPoolName("shardfold-" + node.id());
+        config.setMinimumIdle(0);
+        config.setMaximumPoolSize(SIZE);
+        config.setIdleTimeout(Duration.ofSeconds(30).toMillis());
+        config.setConnectionTimeout(ASK_MILLIS);
+        config.setValidationTimeout(Duration.ofSeconds(2).toMillis());
+        config.setInitializationFailTimeout(-1);
+        config.setScheduledExecutor(timer);
+        config.setThreadFactory(threads);
+        return new HikariDataSource(config);
+    }
+
+    /** Closes the pools of all other nodes. */
+    void keepOnly(List<Node> nodes) {
+        remove(node -> !node.isHome() && !nodes.contains(node)).forEach(HikariDataSource::close);
+    }
+
+    @Override
+    public void close() {
+        synchronized (this) {
+            closed = true;
+        }
+        remove(node -> true).forEach(HikariDataSource::close);
+    }
+
+    private synchronized List<HikariDataSource> remove(Predicate<Node> unwanted) {
+        return List.copyOf(pools.keySet()).stream()
+                .filter(unwanted)
+                .map(pools::remove)
+                .toList();
+    }
+
+    @SuppressWarnings("serial")
+    private static final class Connector extends PGSimpleDataSource {
+        private final Endpoint endpoint;
+        private final Node node;
+
+        Connector(Endpoint endpoint, Node node) {
+            this.endpoint = endpoint;
+            this.node = node;
+        }
+
+        @Override
+        public Connection getConnection() throws SQLException {
+            return endpoint.connectForService(node);
+        }
+    }
+}

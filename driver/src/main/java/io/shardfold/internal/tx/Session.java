@@ -1,0 +1,362 @@
+package io.shardfold.internal.tx;
+
+import io.shardfold.internal.core.Parameter;
+import io.shardfold.internal.core.Settings;
+import io.shardfold.internal.core.SqlWork;
+import io.shardfold.internal.metadata.NameScope;
+import io.shardfold.internal.metadata.Node;
+import io.shardfold.internal.metadata.ShardMap;
+import io.shardfold.internal.sql.Source;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.sql.SQLWarning;
+import java.sql.Savepoint;
+import java.util.List;
+import java.util.Objects;
+import java.util.Properties;
+import java.util.concurrent.Executor;
+import org.jspecify.annotations.Nullable;
+import org.postgresql.PGProperty;
+import org.postgresql.core.BaseConnection;
+import org.postgresql.jdbc.PSQLSavepoint;
+
+/**
+ * One logical connection: a connection to home and one to each node in use, which share settings and transactions.
+ *
+ * <p>The connections that it hands out are pgjdbc's own. Callers run statements on them, and never commit, close or
+ * configure them. Any thread may cancel, abort or close a session; everything else is for one thread at a time.
+ */
+public final class Session implements AutoCloseable {
+    /** Something to do to each of the session's connections. */
+    public interface Configuration {
+        void applyTo(Connection connection) throws SQLException;
+    }
+
+    private final Settings settings;
+    private final Endpoint endpoint;
+    private final Links links;
+    private final Activity activity;
+    private final Cluster cluster;
+    private final SessionState state;
+    private final MapView maps;
+    private final Transactions transactions;
+    private final Enlister enlister;
+    private final StatementRunner runner;
+    private final SessionCommands commands;
+    private boolean behindBarrier;
+    private int unnamedSavepoints;
+
+    private Session(Settings settings, Endpoint endpoint, BaseConnection home, SessionState state) {
+        this.settings = settings;
+        this.endpoint = endpoint;
+        this.state = state;
+        this.links = new Links(endpoint, home, state.homePid());
+        this.activity = new Activity(links);
+        this.cluster = Cluster.join(endpoint, activity);
+        this.maps = new MapView(cluster.keeper(), links, activity, state);
+        this.transactions = new Transactions(endpoint, cluster, links, activity, state, maps);
+        this.enlister = new Enlister(cluster, links, activity, state, maps, transactions, settings);
+        this.runner = new StatementRunner(endpoint, cluster, links, activity, maps, transactions, enlister);
+        this.commands = new SessionCommands(links, state, transactions);
+    }
+
+    /** Connects to home. The URL is pgjdbc's, and the same properties and credentials will be used for the nodes. */
+    public static Session open(String pgUrl, Properties properties, Settings settings) throws SQLException {
+        Endpoint endpoint = Endpoint.of(pgUrl, properties);
+        BaseConnection home = endpoint.connect(Node.HOME);
+        AutoCloseable opened = home;
+        try {
+            Session session = new Session(settings, endpoint, home, SessionState.atLogin(home));
+            opened = session;
+            session.setReadOnly(endpoint.has(PGProperty.READ_ONLY, "true"));
+            return session;
+        } catch (SQLException | RuntimeException e) {
+            Failures.discard(opened);
+            throw e;
+        }
+    }
+
+    public Settings settings() {
+        return settings;
+    }
+
+    /** The map that is valid now, with the transaction's own changes. It is a new object whenever it has changed. */
+    public ShardMap map() throws SQLException {
+        return maps.current();
+    }
+
+    public NameScope scope() throws SQLException {
+        maps.current();
+        return enlister.scope();
+    }
+
+    /** Runs one statement of the application. The work may run again, if it left nothing behind and that may help. */
+    public <T extends @Nullable Object> T statement(SqlWork<T> work) throws SQLException {
+        return runner.statement(0, true, work);
+    }
+
+    /** The same, cancelled on every server after so many seconds unless that is 0. */
+    public <T extends @Nullable Object> T statement(int timeoutSeconds, SqlWork<T> work) throws SQLException {
+        return runner.statement(timeoutSeconds, true, work);
+    }
+
+    /** For work that cannot be repeated, because it consumes a stream say. */
+    public <T extends @Nullable Object> T statementOnce(int timeoutSeconds, SqlWork<T> work) throws SQLException {
+        return runner.statement(timeoutSeconds, false, work);
+    }
+
+    /** A server's connection, with the session's settings and inside its transaction. */
+    public Connection use(Node node, Access access) throws SQLException {
+        return enlister.use(node, access);
+    }
+
+    /** Runs the work on all these servers at once. The first failure cancels the others, and closes their results. */
+    public <T extends @Nullable Object> List<T> onEach(List<Node> nodes, Access access, NodeWork<T> work)
+            throws SQLException {
+        return access == Access.READ && nodes.size() > 1
+                ? consistently(() -> enlister.onEach(nodes, access, work))
+                : enlister.onEach(nodes, access, work);
+    }
+
+    /** Home, for work that needs no transaction: it does not join one for this. */
+    public Connection describer() throws SQLException {
+        return transactions.describer();
+    }
+
+    /** Home as the application may use it between statements: for large objects, notifications and metadata. */
+    public Connection home() {
+        return links.home().connection();
+    }
+
+    /** A new connection in autocommit mode, with none of the session's settings. The caller closes it. */
+    public Connection connectAside(Node node) throws SQLException {
+        return endpoint.connect(node);
+    }
+
+    /** Runs work that must take effect wholly or not at all. Under autocommit it gets a transaction. Calls can nest. */
+    public <T extends @Nullable Object> T atomically(SqlWork<T> work) throws SQLException {
+        return runner.command(0, () -> runner.atomically(null, work));
+    }
+
+    /**
+     * Like {@link #atomically}, for work on the cluster itself, which takes its locks and then reads the map. It is
+     * never repeated, and under autocommit it runs under READ COMMITTED whatever the session's default.
+     */
+    public <T extends @Nullable Object> T maintain(SqlWork<T> work) throws SQLException {
+        return runner.command(0, () -> {
+            runner.leaveMapToStatement();
+            return runner.atomically(Modes.READ_COMMITTED, work);
+        });
+    }
+
+    /** Runs reads on several servers so that they see no half of a commit, if the isolation level or a setting asks. */
+    public <T extends @Nullable Object> T consistently(SqlWork<T> reads) throws SQLException {
+        Transaction transaction = transactions.needed();
+        Modes modes = transactions.modes();
+        if (transaction == null && (modes.keepsSnapshot() || settings.consistentReads())) {
+            return runner.atomically(modes.keepsSnapshot() ? modes.isolation() : Modes.REPEATABLE_READ, reads);
+        }
+        if (modes.keepsSnapshot() || !settings.consistentReads() || behindBarrier) {
+            return reads.run();
+        }
+        // Under READ COMMITTED each query opens its own snapshot, so the barrier must stand until all have begun.
+        behindBarrier = true;
+        try {
+            return cluster.barrier().around(map().nodes(), activity, unreachable -> reads.run());
+        } finally {
+            behindBarrier = false;
+        }
+    }
+
+    /** From now on {@link #map} shows the transaction's changes, and its commit gives them to every client. */
+    public void schemaChanged() throws SQLException {
+        state.changed(transactions.inTransaction());
+        Transaction transaction = transactions.needed();
+        if (transaction == null) {
+            maintain(() -> {
+                schemaChanged();
+                return null;
+            });
+            return;
+        }
+        if (transaction.schemaLease == null) {
+            transaction.schemaLease = maps.lease();
+        }
+        use(Node.HOME, Access.WRITE);
+        maps.schemaChanged();
+    }
+
+    /**
+     * Until this transaction ends, other clients start none, while those that are open run on. It returns once their
+     * autocommit statements have ended, or have had time to.
+     */
+    public void holdClients() throws SQLException {
+        use(Node.HOME, Access.WRITE);
+        activity.setMayCommitUnchecked(false);
+        new MapChange(links.home(), cluster.pools()).holdClients();
+    }
+
+    /** Runs the work just before the open transaction commits, once for each key. */
+    public void beforeCommit(Object key, SqlWork<?> work) throws SQLException {
+        Objects.requireNonNull(transactions.needed(), "no transaction")
+                .beforeCommit
+                .putIfAbsent(key, work);
+    }
+
+    /** To be told of each statement that ran on home, in case it changed a setting or a temporary table. */
+    public void settingsMayHaveChanged(Source source, List<Parameter> parameters) {
+        state.observe(source, parameters, maps.latest(), transactions.inTransaction());
+    }
+
+    /** The time at which the transaction began, as text that reads as a timestamptz on any server. */
+    public String now() throws SQLException {
+        return enlister.now();
+    }
+
+    public boolean inTransaction() {
+        return transactions.inTransaction();
+    }
+
+    /** Whether rows can be fetched after the statement has returned. pgjdbc streams only with autocommit off. */
+    public boolean canStream() {
+        Transaction transaction = transactions.current();
+        return transaction == null ? transactions.inTransaction() : !transaction.implicit;
+    }
+
+    /** Whether the transaction has failed, and accepts nothing but a rollback. */
+    public boolean failed() {
+        return transactions.hasFailed();
+    }
+
+    /** How many nodes the latest statement used, home apart. */
+    public int nodesReached() {
+        return links.nodesUsed();
+    }
+
+    /** The nodes that the running statement has used for writing, home apart. */
+    public List<Node> nodesWritten() {
+        return links.written().stream()
+                .map(Link::node)
+                .filter(node -> !node.isHome())
+                .toList();
+    }
+
+    public void warn(SQLWarning warning) {
+        links.warn(warning);
+    }
+
+    /** The warnings since the last call. */
+    public @Nullable SQLWarning takeWarnings() {
+        return links.takeWarnings();
+    }
+
+    /** Applies to every connection, now and when one is opened. It replaces an earlier one with the same key. */
+    public void configure(String key, Configuration configuration) throws SQLException {
+        links.configure(key, configuration);
+    }
+
+    void runCommand(Source source) throws SQLException {
+        runner.control(() -> commands.dispatch(source));
+    }
+
+    public boolean getAutoCommit() {
+        return transactions.autoCommit();
+    }
+
+    public void setAutoCommit(boolean on) throws SQLException {
+        runner.control(() -> transactions.setAutoCommit(on));
+    }
+
+    public void commit() throws SQLException {
+        transactions.requireManualCommit("Cannot commit when autoCommit is enabled.");
+        runner.control(transactions::commit);
+    }
+
+    public void rollback() throws SQLException {
+        transactions.requireManualCommit("Cannot rollback when autoCommit is enabled.");
+        runner.control(transactions::rollback);
+    }
+
+    public Savepoint setSavepoint() throws SQLException {
+        return establish(new PSQLSavepoint(unnamedSavepoints++));
+    }
+
+    public Savepoint setSavepoint(String name) throws SQLException {
+        return establish(new PSQLSavepoint(name));
+    }
+
+    private Savepoint establish(Savepoint savepoint) throws SQLException {
+        transactions.requireManualCommit("Cannot establish a savepoint in auto-commit mode.");
+        runner.control(() -> transactions.savepoint(nameOf(savepoint)));
+        return savepoint;
+    }
+
+    public void rollback(Savepoint savepoint) throws SQLException {
+        String name = nameOf(savepoint);
+        runner.control(() -> transactions.rollbackTo(name));
+    }
+
+    public void releaseSavepoint(Savepoint savepoint) throws SQLException {
+        String name = nameOf(savepoint);
+        runner.control(() -> transactions.release(name));
+        ((PSQLSavepoint) savepoint).invalidate();
+    }
+
+    /** The name by which SQL can refer to it too. */
+    private static String nameOf(Savepoint savepoint) throws SQLException {
+        return Source.canonical(((PSQLSavepoint) savepoint).getPGName())
+                .cursor()
+                .name();
+    }
+
+    public int getTransactionIsolation() throws SQLException {
+        return runner.command(0, () -> transactions.modes().jdbcLevel());
+    }
+
+    public void setTransactionIsolation(int level) throws SQLException {
+        runner.control(() -> transactions.setIsolation(level));
+    }
+
+    public boolean isReadOnly() {
+        return transactions.readOnly();
+    }
+
+    public void setReadOnly(boolean on) throws SQLException {
+        runner.control(() -> transactions.setReadOnly(on));
+    }
+
+    /** Cancels the running statement, if there is one, on every server. */
+    public void cancel() {
+        activity.interrupt(activity.running(), Activity.Reason.CANCEL);
+    }
+
+    /** Asks home only: a node that is down fails just the statements that need it. */
+    public boolean isValid(int seconds) throws SQLException {
+        return links.home().connection().isValid(seconds) && !links.isClosed();
+    }
+
+    public boolean isClosed() {
+        return links.isClosed();
+    }
+
+    /** Drops every connection without waiting for the running statement. */
+    public void abort(@Nullable Executor executor) throws SQLException {
+        if (executor == null) {
+            throw new SQLException("executor is null");
+        }
+        links.markClosed();
+        executor.execute(() -> {
+            List<Link> running = activity.running() == Activity.IDLE ? List.of() : links.used();
+            links.abort();
+            cluster.leave(activity);
+            // A server notices that its client is gone only when it next has something to say.
+            running.forEach(Link::cancel);
+        });
+    }
+
+    @Override
+    public void close() {
+        links.close();
+        cluster.leave(activity);
+    }
+}

@@ -1,0 +1,132 @@
+package io.shardfold.internal.tx;
+
+import io.shardfold.internal.core.Errors;
+import io.shardfold.internal.core.SqlWork;
+import io.shardfold.internal.metadata.Node;
+import io.shardfold.internal.metadata.Quote;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** One transaction of a session: the servers that take part, and what a server that joins late must catch up on. */
+final class Transaction {
+    /** Something that every participant has run, in this order. */
+    sealed interface Step {
+        String sqlFor(Node server);
+    }
+
+    record Savepoint(String name, Modes modes) implements Step {
+        @Override
+        public String sqlFor(Node server) {
+            return "SAVEPOINT " + Quote.name(name);
+        }
+    }
+
+    /** Nodes lack the constraints of local tables, so they need their own text. */
+    record ConstraintTiming(String onHome, String onNodes) implements Step {
+        @Override
+        public String sqlFor(Node server) {
+            return server.isHome() ? onHome : onNodes;
+        }
+    }
+
+    /** Whether it exists only for one statement under autocommit. */
+    final boolean implicit;
+
+    final List<Link> participants = new ArrayList<>(2);
+    final List<Step> steps = new ArrayList<>(0);
+    final Map<Object, SqlWork<?>> beforeCommit = new LinkedHashMap<>(0);
+
+    private final Modes sessionDefaults;
+    private final boolean readOnlyHint;
+
+    Modes modes;
+
+    /** Whether a query has run. Until then the modes may change. */
+    boolean started;
+
+    /** Whether it has been read-only from its first query on, and so has nothing to commit. */
+    boolean neverWrites;
+
+    /** Whether it has imported a snapshot of home, which no node shares. */
+    boolean importedSnapshot;
+
+    /** The lease under which its snapshots were opened, if it keeps them. */
+    @Nullable
+    Lease snapshotLease;
+
+    /** The servers on which it has no snapshot from the same moment as on the others, and why. */
+    Map<Node, SQLException> outOfReach = Map.of();
+
+    /** The lease under which it first changed the schema, if it did. */
+    @Nullable
+    Lease schemaLease;
+
+    @Nullable
+    SQLException failure;
+
+    @Nullable
+    String now;
+
+    /** With the hint, pgjdbc begins with BEGIN READ ONLY. */
+    Transaction(boolean implicit, Modes sessionDefaults, boolean readOnlyHint) {
+        this.implicit = implicit;
+        this.sessionDefaults = sessionDefaults;
+        this.readOnlyHint = readOnlyHint;
+        this.modes = usualModes();
+    }
+
+    private Modes usualModes() {
+        return readOnlyHint ? sessionDefaults.withReadOnly(true) : sessionDefaults;
+    }
+
+    /** A server can also fail between statements, while the application fetches rows from it. */
+    boolean hasFailed() {
+        boolean failed = failure != null;
+        for (int i = 0; !failed && i < participants.size(); i++) {
+            failed = participants.get(i).hasFailed();
+        }
+        return failed;
+    }
+
+    /** Brings a server to where the other participants are. Threads may do so for different servers at once. */
+    void catchUp(Link link) throws SQLException {
+        link.setReadOnly(readOnlyHint);
+        link.enlist();
+        synchronized (participants) {
+            participants.add(link);
+        }
+        boolean beginsRight = modes.equals(usualModes()) && (link.isHome() || link.beginsWith(sessionDefaults));
+        if (!beginsRight || !steps.isEmpty()) {
+            Stream<String> opening = beginsRight ? Stream.empty() : Stream.of(modes.toSql());
+            link.execute(Stream.concat(opening, steps.stream().map(step -> step.sqlFor(link.node())))
+                    .collect(Collectors.joining("; ")));
+        }
+    }
+
+    /** The place among the steps of the latest savepoint with this name. */
+    int savepoint(String name) throws SQLException {
+        for (int i = steps.size() - 1; i >= 0; i--) {
+            if (steps.get(i) instanceof Savepoint savepoint && savepoint.name().equals(name)) {
+                return i;
+            }
+        }
+        throw Errors.server("3B001", "savepoint \"%s\" does not exist".formatted(name));
+    }
+
+    void rewindTo(int savepoint) {
+        modes = ((Savepoint) steps.get(savepoint)).modes();
+        steps.subList(savepoint + 1, steps.size()).clear();
+        participants.forEach(Link::forgetLocalSettings);
+        failure = null;
+    }
+
+    void release(int savepoint) {
+        steps.subList(savepoint, steps.size()).removeIf(Savepoint.class::isInstance);
+    }
+}

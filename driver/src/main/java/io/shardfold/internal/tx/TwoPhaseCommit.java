@@ -1,0 +1,132 @@
+package io.shardfold.internal.tx;
+
+import io.shardfold.internal.core.Errors;
+import io.shardfold.internal.core.SqlWork;
+import io.shardfold.internal.metadata.Node;
+import java.sql.PreparedStatement;
+import java.sql.SQLException;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import org.postgresql.util.PSQLException;
+import org.postgresql.util.ServerErrorMessage;
+
+/**
+ * Commits the work of several servers as one, in three round trips.
+ *
+ * <ol>
+ *   <li>All but the <em>decider</em> prepare.
+ *   <li>The decider records the decision and commits it with its own work. This is the moment of commit.
+ *   <li>The others commit what they prepared.
+ * </ol>
+ *
+ * <p>If we stop anywhere, {@link Recovery} ends the transaction the way the decider's table says.
+ */
+final class TwoPhaseCommit {
+    /**
+     * PREPARE in an aborted transaction reports success and prepares nothing; this statement fails there instead. The
+     * lock stays with the prepared transaction, through a crash too, and keeps a {@link Barrier} out.
+     */
+    private static final String ENTER = "SELECT " + AdvisoryLock.COMMITS.call("pg_advisory_xact_lock_shared") + "; ";
+
+    /** Only the role that prepared can finish. Deferred triggers must first run under the role that caused them. */
+    private static final String AS_LOGIN_ROLE =
+            "SET CONSTRAINTS ALL IMMEDIATE; SET %1$s SESSION AUTHORIZATION DEFAULT; SET %1$s ROLE NONE; ";
+
+    /** A decision that a crash could undo after step 3 would leave half a transaction. */
+    private static final String DECIDE = """
+            INSERT INTO shardfold.decision (serial) VALUES (?)
+            RETURNING CASE WHEN pg_catalog.current_setting('synchronous_commit') IN ('off', 'local')
+                THEN pg_catalog.set_config('synchronous_commit', 'on', true) END;
+            COMMIT""";
+
+    private final Links links;
+    private final Parallel parallel;
+    private final Activity activity;
+    private final Link decider;
+    private final List<Link> others;
+    private final GlobalId id;
+    private final boolean homeSwitchedRole;
+    private final Set<Link> prepared = ConcurrentHashMap.newKeySet();
+
+    TwoPhaseCommit(Links links, Parallel parallel, Activity activity, List<Link> writers, boolean homeSwitchedRole) {
+        this.links = links;
+        this.parallel = parallel;
+        this.activity = activity;
+        this.homeSwitchedRole = homeSwitchedRole;
+        // Home decides if it wrote, because NOTIFY and temporary tables cannot be prepared.
+        this.decider = writers.contains(links.home()) ? links.home() : writers.get(0);
+        this.others = writers.stream().filter(link -> !link.equals(decider)).toList();
+        this.id = GlobalId.next(decider.node(), links.sessionId());
+    }
+
+    /** On failure nothing stays prepared that we know to be aborted, and the caller rolls back the rest. */
+    void run(SqlWork<?> beforeDeciding) throws SQLException {
+        try {
+            parallel.map(others, this::prepare, links::cancelUsed);
+            beforeDeciding.run();
+        } catch (SQLException | RuntimeException e) {
+            finish("ROLLBACK PREPARED");
+            throw e;
+        }
+        try {
+            decide();
+        } catch (SQLException e) {
+            if (decider.isClosed() || Failures.isLostConnection(e)) {
+                // Hanging up tells recovery that it need not wait for us.
+                others.forEach(Link::abort);
+                throw unknownOutcome(decider.node(), e);
+            }
+            finish("ROLLBACK PREPARED");
+            throw lostToRecovery(e) ? Failures.retryTransaction("its commit stalled and was rolled back") : e;
+        }
+        finish("COMMIT PREPARED");
+    }
+
+    private boolean prepare(Link link) throws SQLException {
+        String switchBack = "";
+        if (link.mayHaveSwitchedRole()) {
+            switchBack = AS_LOGIN_ROLE.formatted("SESSION");
+            link.forgetSettings();
+        }
+        links.warn(link.execute(switchBack + ENTER + "PREPARE TRANSACTION '" + id.preparedName(link.node()) + "'"));
+        return prepared.add(link);
+    }
+
+    private void decide() throws SQLException {
+        boolean switched = decider.isHome() ? homeSwitchedRole : decider.mayHaveSwitchedRole();
+        String sql = switched ? AS_LOGIN_ROLE.formatted("LOCAL") + DECIDE : DECIDE;
+        try (PreparedStatement statement = decider.connection().prepareStatement(sql)) {
+            statement.setFetchSize(0);
+            statement.setString(1, id.serial());
+            statement.execute();
+            links.warn(statement.getWarnings());
+        }
+    }
+
+    /** The outcome is settled, so a failure here is not the caller's: recovery repeats the command. */
+    private void finish(String command) {
+        activity.uninterrupted(() -> parallel.attempt(List.copyOf(prepared), link -> {
+                    link.setAutoCommit(true);
+                    link.execute(command + " '" + id.preparedName(link.node()) + "'");
+                })
+                .forEach((link, error) -> {
+                    Failures.tolerate(command + " on " + link.node(), error);
+                    link.abort();
+                }));
+    }
+
+    private static boolean lostToRecovery(SQLException error) {
+        ServerErrorMessage sent = error instanceof PSQLException e ? e.getServerErrorMessage() : null;
+        return sent != null && "shardfold".equals(sent.getSchema()) && "decision_pkey".equals(sent.getConstraint());
+    }
+
+    static SQLException unknownOutcome(Node server, SQLException cause) {
+        SQLException error = Errors.server(
+                "08007",
+                "the connection to " + server + " was lost during the commit, so its outcome is unknown",
+                "The transaction commits on every server or on none. Check which before you run it again.");
+        error.initCause(cause);
+        return error;
+    }
+}
