@@ -8,6 +8,13 @@ import java.util.List;
  * @param parent the OID of the table referred to
  * @param trusted whether the planner may rely on it: validated and not deferrable, or RELY
  * @param widened whether the nodes add the shard key to it, so that a row and its parent have equal shard keys
+ * @param checked whether writes are checked against it; if not, it has no actions either
  */
-public record ForeignKey(String name, List<String> columns, long parent, List<String> parentColumns, boolean trusted,
-        boolean widened) {}
+public record ForeignKey(
+        String name,
+        List<String> columns,
+        long parent,
+        List<String> parentColumns,
+        boolean trusted,
+        boolean widened,
+        boolean checked) {}

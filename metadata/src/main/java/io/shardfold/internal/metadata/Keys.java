@@ -68,19 +68,59 @@ final class Keys {
         }
     }
 
+    /** A constraint that nothing checks. */
+    record DeclarationRow(
+            long relation,
+            String name,
+            String type,
+            List<String> columns,
+            boolean rely,
+            long parent,
+            List<String> parentColumns) {
+        static DeclarationRow read(ResultSet row) throws SQLException {
+            return new DeclarationRow(
+                    row.getLong("relation"),
+                    row.getString("name"),
+                    row.getString("type"),
+                    Rows.strings(row, "columns"),
+                    row.getBoolean("rely"),
+                    row.getLong("parent"),
+                    Rows.strings(row, "parent_columns"));
+        }
+
+        boolean isPrimaryKey() {
+            return type.equals("PRIMARY KEY");
+        }
+
+        boolean promisesNotNull(Column column) {
+            return rely && (isPrimaryKey() || type.equals("NOT NULL")) && columns.contains(column.name());
+        }
+    }
+
     private final Map<Long, List<IndexRow>> indexes;
+    private final Map<Long, List<DeclarationRow>> declarations;
     private final Map<Long, List<ForeignKeyRow>> foreignKeys;
 
-    Keys(List<IndexRow> indexes, List<ForeignKeyRow> foreignKeys) {
+    Keys(List<IndexRow> indexes, List<ForeignKeyRow> foreignKeys, List<DeclarationRow> declarations) {
+        this.declarations = declarations.stream().collect(groupingBy(DeclarationRow::relation));
         this.indexes = indexes.stream().collect(groupingBy(IndexRow::relation));
         this.foreignKeys = foreignKeys.stream().collect(groupingBy(ForeignKeyRow::relation));
     }
 
     List<Column> columns(Table table) {
         return table.columns().stream()
-                .map(column ->
-                        column.withNotNull(column.notNull() && !table.row().inherited()))
+                .map(column -> column.withNotNull(isNotNull(table, column)))
                 .toList();
+    }
+
+    private boolean isNotNull(Table table, Column column) {
+        return !table.row().inherited()
+                && (column.notNull()
+                        || declarationsOf(table).stream().anyMatch(declared -> declared.promisesNotNull(column)));
+    }
+
+    private List<DeclarationRow> declarationsOf(Table table) {
+        return declarations.getOrDefault(table.row().oid(), List.of());
     }
 
     List<UniqueKey> uniqueKeys(Table table) {
@@ -97,6 +137,13 @@ final class Keys {
                     index.dependable() && holdsAcrossNodes && !table.row().inherited(),
                     claimed,
                     claimed ? index.claim() : null));
+        }
+        for (DeclarationRow declared : declarationsOf(table)) {
+            if (declared.isPrimaryKey() || declared.type().startsWith("UNIQUE")) {
+                boolean trusted = declared.rely() && !table.row().inherited();
+                keys.add(new UniqueKey(
+                        declared.name(), declared.isPrimaryKey(), declared.columns(), false, trusted, false, null));
+            }
         }
         return List.copyOf(keys);
     }
@@ -115,7 +162,24 @@ final class Keys {
                         key.parent(),
                         key.parentColumns(),
                         trusted,
-                        isWidened(key, table, parent)));
+                        isWidened(key, table, parent),
+                        true));
+            }
+        }
+        for (DeclarationRow declared : declarationsOf(table)) {
+            Table parent = tables.get(declared.parent());
+            if (parent != null) {
+                boolean trusted = declared.rely()
+                        && !table.row().inherited()
+                        && !parent.row().inherited();
+                keys.add(new ForeignKey(
+                        declared.name(),
+                        declared.columns(),
+                        declared.parent(),
+                        declared.parentColumns(),
+                        trusted,
+                        false,
+                        false));
             }
         }
         return List.copyOf(keys);

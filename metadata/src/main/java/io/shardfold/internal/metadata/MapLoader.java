@@ -24,7 +24,15 @@ public final class MapLoader {
                    pg_catalog.set_config('jit', 'off', true)""";
 
     private static final String QUERIES = Stream.of(
-                    "header", "nodes", "relations", "columns", "unique-indexes", "foreign-keys", "routines", "header")
+                    "header",
+                    "nodes",
+                    "relations",
+                    "columns",
+                    "unique-indexes",
+                    "foreign-keys",
+                    "declarations",
+                    "routines",
+                    "header")
             .map(name -> SqlFile.read(MapLoader.class, "map/" + name + ".sql"))
             .collect(Collectors.joining(";"));
 
@@ -68,7 +76,10 @@ public final class MapLoader {
                     next(statement, MapBuilder.NodeRow::read),
                     next(statement, RelationRow::read),
                     next(statement, MapBuilder.ColumnRow::read),
-                    new Keys(next(statement, Keys.IndexRow::read), next(statement, Keys.ForeignKeyRow::read)),
+                    new Keys(
+                            next(statement, Keys.IndexRow::read),
+                            next(statement, Keys.ForeignKeyRow::read),
+                            next(statement, Keys.DeclarationRow::read)),
                     next(statement, RoutineRow::read));
             if (!next(statement, Header::read).get(0).equals(header)) {
                 return Optional.empty();
