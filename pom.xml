@@ -22,6 +22,7 @@
     <module>test-harness</module>
     <module>metadata</module>
     <module>driver</module>
+    <module>src/cli</module>
   </modules>
 
   <properties>
@@ -124,6 +125,11 @@
         <groupId>io.trino.tpch</groupId>
         <artifactId>tpch</artifactId>
         <version>1.2</version>
+      </dependency>
+      <dependency>
+        <groupId>info.picocli</groupId>
+        <artifactId>picocli</artifactId>
+        <version>4.7.7</version>
       </dependency>
     </dependencies>
   </dependencyManagement>
@@ -229,6 +235,14 @@
   </build>
 
   <profiles>
+    <!-- The benchmark brings in a peer's jars, which no other build should have to fetch. -->
+    <profile>
+      <id>bench</id>
+      <modules>
+        <module>src/bench</module>
+      </modules>
+    </profile>
+
     <!-- With -DskipTests the build only makes the jars. -->
     <profile>
       <id>quick</id>

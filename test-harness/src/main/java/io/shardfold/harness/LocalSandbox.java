@@ -112,7 +112,7 @@ final class LocalSandbox implements Sandbox {
     }
 
     private static boolean isFree(int port) throws IOException {
-        try (ServerSocket probe = new ServerSocket(port, 1, InetAddress.getByName(LOOPBACK))) {
+        try (ServerSocket probe = new ServerSocket(port, 1, InetAddress.getLoopbackAddress())) {
             return probe.isBound();
         } catch (BindException taken) {
             return false;

@@ -44,7 +44,10 @@ final class ServerSetup {
         if (Programs.installed().isPresent()) {
             return "installed";
         }
-        return ContainerSandbox.isAvailable() ? "docker" : "embedded";
+        // A build may exclude Testcontainers, as the command line's does.
+        boolean hasTestcontainers =
+                ServerSetup.class.getResource("/org/testcontainers/DockerClientFactory.class") != null;
+        return hasTestcontainers && ContainerSandbox.isAvailable() ? "docker" : "embedded";
     }
 
     static void initialize(Sandbox sandbox, ServerOptions options) throws IOException {

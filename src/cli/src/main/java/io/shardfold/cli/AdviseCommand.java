@@ -1,0 +1,54 @@
+package io.shardfold.cli;
+
+import io.shardfold.cli.advise.Advice;
+import io.shardfold.cli.advise.NodeAddress;
+import io.shardfold.cli.text.Words;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.List;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+
+/** {@code shardfold advise}. */
+@Command(
+        name = "advise",
+        description = {
+            "Reads an unsharded database and prints a script that shards it.",
+            "It changes nothing itself. Read the script, then run it with shardfold sql -f."
+        })
+final class AdviseCommand extends DatabaseCommand {
+    private static final int ASSUMED_NODES = 3;
+
+    @Option(
+            names = "--key",
+            required = true,
+            split = ",",
+            paramLabel = "COLUMN",
+            description = "The column to shard by. Foreign keys carry it to tables that call it something else.")
+    private List<String> keys = new ArrayList<>();
+
+    @Option(
+            names = "--node",
+            paramLabel = "HOST:PORT[/DB]",
+            description = "A node for the script to add. May be repeated.")
+    private List<String> nodes = new ArrayList<>();
+
+    @Override
+    public Integer call() throws SQLException {
+        List<NodeAddress> addresses = nodes.stream()
+                .map(text -> NodeAddress.parse(text)
+                        .orElseThrow(() -> usageError("A node is HOST:PORT or HOST:PORT/DATABASE, not " + text)))
+                .toList();
+        Advice advice;
+        try (Connection connection = connectToHome()) {
+            advice = Advice.of(connection, keys, addresses, addresses.isEmpty() ? ASSUMED_NODES : addresses.size());
+        }
+        out().println(json ? Json.of(advice.facts()) : advice.script());
+        if (advice.obstacleCount() > 0) {
+            err().println("The script changes your schema to clear " + Words.count(advice.obstacleCount(), "obstacle")
+                    + ". Read it before you run it.");
+        }
+        return Main.OK;
+    }
+}
