@@ -28,19 +28,9 @@ final class Mentions {
             Set.of("from", "join", "into", "update", "table", "only", "using", "truncate", "lock", "copy", ",", "(");
     private static final Set<String> BEFORE_A_TARGET = Set.of("into", "update", "truncate", "table", "only", "copy");
     private static final Set<String> BEFORE_A_STATEMENT = Set.of(";", "begin", "then", "else", "loop");
-    private static final Set<String> STATEMENTS_FOR_HOME = Set.of(
-            "notify",
-            "listen",
-            "unlisten",
-            "set",
-            "reset",
-            "create",
-            "alter",
-            "drop",
-            "grant",
-            "revoke",
-            "refresh",
-            "truncate");
+    private static final Set<String> STATEMENTS_FOR_HOME =
+            Set.of("notify", "listen", "unlisten", "set", "reset", "create", "refresh", "truncate");
+    private static final Set<String> SCHEMA_CHANGES = Set.of("create", "alter", "drop", "grant", "revoke");
     private static final Set<String> CLOCK_LITERALS = Set.of("now", "today", "tomorrow", "yesterday");
 
     final List<Name> names = new ArrayList<>();
@@ -79,6 +69,11 @@ final class Mentions {
         if (text.equals("execute")
                 || (startsStatement && text.equals("do") && !words.get(i + 1).is("nothing"))) {
             reach = reach.plus(Reach.DYNAMIC);
+        } else if (startsStatement
+                && SCHEMA_CHANGES.contains(text)
+                && !words.get(i + 1).is("temp")
+                && !words.get(i + 1).is("temporary")) {
+            reach = reach.plus(Reach.DYNAMIC).plus(Reach.HOME);
         } else if (startsStatement && STATEMENTS_FOR_HOME.contains(text)) {
             reach = reach.plus(Reach.HOME);
         } else if (text.equals("information_schema") || (text.startsWith("reg") && before.is(":"))) {

@@ -7,7 +7,7 @@ import java.util.Set;
  * What running some stored code may touch, followed through the functions and views that it names.
  *
  * @param sharded the names of the sharded tables that it names
- * @param dynamic whether it runs dynamic SQL, and so may name anything
+ * @param dynamic whether it runs dynamic SQL or DDL, and so may touch anything
  * @param home whether it needs home: a local table, a sequence, a write to a reference table, an advisory lock,
  *     NOTIFY, a large object, {@code set_config}, or facts about the server and its catalogs
  * @param clock whether it reads the time at which the transaction or statement began

@@ -232,6 +232,8 @@ class MapLoaderTest {
             PERFORM 'orders'::regclass;                                 | home
             PERFORM pg_advisory_xact_lock(1);                           | home
             NOTIFY someone;                                             | home
+            CREATE TEMP TABLE scratch ();                               | home
+            ALTER TABLE audit ADD n int;                                | dynamic home
             SET LOCAL app.tenant = 1;                                   | home
             PERFORM localtimestamp;                                     | clock
             PERFORM 'now'::timestamptz;                                 | clock

@@ -1,0 +1,57 @@
+package io.shardfold.internal.claims;
+
+import io.shardfold.internal.metadata.Node;
+import io.shardfold.internal.metadata.Rows;
+import io.shardfold.internal.metadata.ShardMap;
+import io.shardfold.internal.tx.Access;
+import io.shardfold.internal.tx.Session;
+import java.math.BigDecimal;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+
+/** Checks one key's claims against its rows, by a checksum for each bucket of claims. */
+final class Audit {
+    private static final String OF_ROWS = """
+            SELECT shardfold.bucket(digest), pg_catalog.sum(pg_catalog.uuid_hash_extended(digest, holder))
+            FROM shardfold.claim_values(?::regclass, ?) GROUP BY 1""";
+
+    /** Claims on a node that does not own their bucket are never found, so the node is part of the place. */
+    private record Place(Node keeper, int bucket) {}
+
+    private record Sum(Place place, BigDecimal total) {}
+
+    private Audit() {}
+
+    static Optional<String> problem(Session session, ClaimedKey key) throws SQLException {
+        ShardMap map = session.map();
+        Map<Place, BigDecimal> balance = new HashMap<>();
+        for (Node node : map.nodes()) {
+            Connection connection = session.use(node, Access.READ);
+            List<Sum> sums = new ArrayList<>(Rows.query(
+                    connection,
+                    OF_ROWS,
+                    row -> new Sum(new Place(map.owner(row.getInt(1)), row.getInt(1)), row.getBigDecimal(2)),
+                    key.table().sqlName(),
+                    key.valueSql()));
+            sums.addAll(Rows.query(
+                    connection,
+                    "SELECT * FROM shardfold.claim_sums(?)",
+                    row -> new Sum(
+                            new Place(node, row.getInt(1)), row.getBigDecimal(2).negate()),
+                    key.id()));
+            sums.forEach(sum -> balance.merge(sum.place(), sum.total(), BigDecimal::add));
+        }
+        long wrong =
+                balance.values().stream().filter(total -> total.signum() != 0).count();
+        return wrong == 0
+                ? Optional.empty()
+                : Optional.of(
+                        "the claims of key \"%s\" differ from its rows in %s bucket(s); drop the key and add it again"
+                                .formatted(key.name(), wrong));
+    }
+}

@@ -1,0 +1,165 @@
+package io.shardfold.internal.constraints;
+
+import static java.util.stream.Collectors.joining;
+
+import io.shardfold.internal.constraints.Definition.Type;
+import io.shardfold.internal.core.Errors;
+import io.shardfold.internal.metadata.Quote;
+import io.shardfold.internal.metadata.Rows;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Locale;
+import java.util.Set;
+import java.util.stream.IntStream;
+
+/**
+ * Records on home what PostgreSQL cannot, in the form that {@code home-constraints.sql} describes. It rejects what
+ * PostgreSQL would reject in a checked constraint, in PostgreSQL's words.
+ */
+final class Declarations {
+    private static final String NOT_RELY = "[NOT RELY]";
+
+    private final Connection home;
+    private final Table table;
+
+    Declarations(Connection home, Table table) {
+        this.home = home;
+        this.table = table;
+    }
+
+    /** Adds the constraint's stand-in, and returns its name. */
+    String declare(Definition constraint) throws SQLException {
+        String subject = subject(constraint);
+        String name = constraint.name();
+        // PostgreSQL names a CHECK by the columns in it, which the stand-in shares.
+        if (name == null && constraint.type() != Type.CHECK) {
+            name = DefaultNames.choose(home, table, constraint);
+        }
+        List<Stored> before = table.constraints(home);
+        table.alter(
+                home,
+                "ADD %s CHECK (true OR shardfold.declared(%s, %s, %s, (%s))) NOT VALID"
+                        .formatted(
+                                name == null ? "" : "CONSTRAINT " + Quote.name(name),
+                                Quote.literal(constraint.type().sql()),
+                                Quote.literal(constraint.qualifiers().sql()),
+                                Quote.literal(constraint.options()),
+                                subject));
+        return table.constraints(home).stream()
+                .filter(stored -> !before.contains(stored))
+                .findFirst()
+                .orElseThrow()
+                .name();
+    }
+
+    void drop(Stored declaration) throws SQLException {
+        table.alter(home, "DROP CONSTRAINT " + Quote.name(declaration.name()));
+    }
+
+    void rename(Stored declaration, String name) throws SQLException {
+        table.alter(home, "RENAME CONSTRAINT %s TO %s".formatted(Quote.name(declaration.name()), Quote.name(name)));
+    }
+
+    /** Says at the end of a checked constraint's comment whether it is NOT RELY. */
+    void noteRely(Stored checked, boolean rely) throws SQLException {
+        String comment = Rows.one(
+                home,
+                "SELECT pg_catalog.concat(pg_catalog.obj_description(?::oid, 'pg_constraint'))",
+                row -> row.getString(1),
+                checked.id());
+        String own = comment.endsWith(NOT_RELY)
+                ? comment.substring(0, comment.length() - NOT_RELY.length()).stripTrailing()
+                : comment;
+        Rows.runAll(
+                home,
+                List.of("COMMENT ON CONSTRAINT %s ON %s IS %s"
+                        .formatted(
+                                Quote.name(checked.name()),
+                                table.sqlName(),
+                                Quote.literal(rely ? own : (own + " " + NOT_RELY).strip()))));
+    }
+
+    private String subject(Definition constraint) throws SQLException {
+        if (constraint.type() == Type.CHECK) {
+            return constraint.condition();
+        }
+        if (constraint.columns().isEmpty()) {
+            throw Errors.refusal(
+                    "a constraint USING INDEX is always checked", "List its columns instead of the index.");
+        }
+        if (constraint.type() == Type.FOREIGN_KEY) {
+            return reference(constraint);
+        }
+        requireColumns(
+                table,
+                constraint.columns(),
+                constraint.type().isKey() ? "named in key" : "of relation \"%s\"".formatted(table.name()));
+        requireDistinct(constraint);
+        return "pg_catalog.num_nulls(%s) = 0".formatted(Quote.names(constraint.columns()));
+    }
+
+    private String reference(Definition key) throws SQLException {
+        Table parent = Table.require(home, key.parent());
+        requireColumns(table, key.columns(), "referenced in foreign key constraint");
+        requireColumns(parent, key.parentColumns(), "referenced in foreign key constraint");
+        requireDistinct(key);
+        List<String> referenced = referencedColumns(parent, key.parentColumns());
+        if (referenced.size() != key.columns().size()) {
+            throw Errors.server("42830", "number of referencing and referenced columns for foreign key disagree");
+        }
+        return IntStream.range(0, referenced.size())
+                .mapToObj(i -> "%s = (NULL::%s).%s"
+                        .formatted(Quote.name(key.columns().get(i)), parent.sqlName(), Quote.name(referenced.get(i))))
+                .collect(joining(" AND "));
+    }
+
+    /** The parent's key may itself be unchecked. */
+    private List<String> referencedColumns(Table parent, List<String> given) throws SQLException {
+        List<Stored> constraints = parent.constraints(home);
+        if (given.isEmpty()) {
+            return constraints.stream()
+                    .filter(stored -> stored.is(Type.PRIMARY_KEY))
+                    .findFirst()
+                    .orElseThrow(() -> Errors.server(
+                            "42704", "there is no primary key for referenced table \"%s\"".formatted(parent.name())))
+                    .columns();
+        }
+        List<List<String>> keys =
+                new ArrayList<>(Rows.query(home, """
+                SELECT shardfold.column_names(indrelid, indkey[:indnkeyatts - 1]) AS columns FROM pg_catalog.pg_index
+                WHERE indrelid = ?::oid AND indisunique AND indpred IS NULL AND indexprs IS NULL""", row -> Rows.strings(row, "columns"), parent.oid()));
+        constraints.stream()
+                .filter(stored -> stored.is(Type.PRIMARY_KEY) || stored.is(Type.UNIQUE))
+                .forEach(stored -> keys.add(stored.columns()));
+        if (keys.stream().noneMatch(key -> key.size() == given.size() && given.containsAll(key))) {
+            throw Errors.server(
+                    "42830",
+                    "there is no unique constraint matching given keys for referenced table \"%s\""
+                            .formatted(parent.name()));
+        }
+        return given;
+    }
+
+    private static void requireColumns(Table owner, List<String> columns, String where) throws SQLException {
+        for (String column : columns) {
+            if (!owner.columns().contains(column)) {
+                throw Errors.server("42703", "column \"%s\" %s does not exist".formatted(column, where));
+            }
+        }
+    }
+
+    private static void requireDistinct(Definition constraint) throws SQLException {
+        Set<String> seen = new HashSet<>();
+        for (String column : constraint.columns()) {
+            if (!seen.add(column)) {
+                throw Errors.server(
+                        "42701",
+                        "column \"%s\" appears twice in %s constraint"
+                                .formatted(column, constraint.type().listedAs().toLowerCase(Locale.ROOT)));
+            }
+        }
+    }
+}

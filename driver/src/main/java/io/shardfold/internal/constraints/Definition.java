@@ -1,0 +1,68 @@
+package io.shardfold.internal.constraints;
+
+import io.shardfold.internal.metadata.Quote;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What a constraint says.
+ *
+ * @param name null if PostgreSQL's default name is wanted
+ * @param condition a CHECK's condition, or else empty
+ * @param parent the name of a foreign key's table as SQL, or else empty
+ * @param options clauses such as {@code ON DELETE CASCADE}, which matter only while the constraint is checked
+ */
+record Definition(
+        @Nullable String name,
+        Type type,
+        List<String> columns,
+        String condition,
+        String parent,
+        List<String> parentColumns,
+        String options,
+        Qualifiers qualifiers) {
+
+    enum Type {
+        PRIMARY_KEY,
+        UNIQUE,
+        UNIQUE_NULLS_NOT_DISTINCT,
+        FOREIGN_KEY,
+        CHECK,
+        NOT_NULL;
+
+        String sql() {
+            return name().replace('_', ' ');
+        }
+
+        /** What {@code shardfold.constraints} calls it. */
+        String listedAs() {
+            return this == UNIQUE_NULLS_NOT_DISTINCT ? UNIQUE.sql() : sql();
+        }
+
+        boolean isKey() {
+            return this == PRIMARY_KEY || this == UNIQUE || this == UNIQUE_NULLS_NOT_DISTINCT;
+        }
+    }
+
+    static Definition notNull(@Nullable String name, String column, Qualifiers qualifiers) {
+        return new Definition(name, Type.NOT_NULL, List.of(column), "", "", List.of(), "", qualifiers);
+    }
+
+    Definition with(Qualifiers others) {
+        return new Definition(name, type, columns, condition, parent, parentColumns, options, others);
+    }
+
+    /** The action of ALTER TABLE that has PostgreSQL check it. */
+    String addAction() {
+        String add = name == null ? "ADD " : "ADD CONSTRAINT " + Quote.name(name) + " ";
+        return switch (type) {
+            case NOT_NULL -> "ALTER COLUMN " + Quote.names(columns) + " SET NOT NULL";
+            case CHECK -> add + "CHECK (%s) %s".formatted(condition, options);
+            case FOREIGN_KEY ->
+                add
+                        + "FOREIGN KEY (%s) REFERENCES %s (%s) %s"
+                                .formatted(Quote.names(columns), parent, Quote.names(parentColumns), options);
+            default -> add + "%s (%s) %s".formatted(type.sql(), Quote.names(columns), options);
+        };
+    }
+}

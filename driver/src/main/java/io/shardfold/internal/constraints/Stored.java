@@ -1,0 +1,50 @@
+package io.shardfold.internal.constraints;
+
+import io.shardfold.internal.core.Errors;
+import io.shardfold.internal.metadata.Rows;
+import io.shardfold.internal.sql.Source;
+import io.shardfold.internal.sql.TokenCursor;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.util.List;
+import java.util.Optional;
+
+/** A constraint that a table has: a row of {@code shardfold.all_constraints}. */
+record Stored(
+        String name, String type, List<String> columns, Qualifiers qualifiers, String sql, Storage storage, long id) {
+    /** What keeps it, in the order in which a name is looked up. */
+    enum Storage {
+        /** A constraint of PostgreSQL's. */
+        CONSTRAINT,
+        /** Our stand-in on home. */
+        DECLARATION,
+        /** Only the column's NOT NULL flag, which has no name of its own before PostgreSQL 18. */
+        COLUMN
+    }
+
+    static Stored read(ResultSet row) throws SQLException {
+        return new Stored(
+                row.getString("name"),
+                row.getString("type"),
+                Rows.strings(row, "columns"),
+                new Qualifiers(row.getBoolean("enabled"), row.getBoolean("rely"), row.getBoolean("enforced")),
+                row.getString("definition"),
+                Storage.valueOf(row.getString("storage")),
+                row.getLong("id"));
+    }
+
+    boolean is(Definition.Type wanted) {
+        return type.equals(wanted.listedAs());
+    }
+
+    Definition definition() throws SQLException {
+        TokenCursor tokens = Source.canonical(sql).cursor();
+        Optional<Definition> parsed = new DefinitionParser(tokens).ofTable(name);
+        if (parsed.isEmpty() || !tokens.atEnd()) {
+            throw Errors.refusal(
+                    "constraint \"%s\" cannot be switched on or off".formatted(name),
+                    "Only PRIMARY KEY, UNIQUE, FOREIGN KEY, CHECK and NOT NULL constraints can. Drop it instead.");
+        }
+        return parsed.get().with(qualifiers);
+    }
+}

@@ -1,0 +1,216 @@
+package io.shardfold.internal.constraints;
+
+import io.shardfold.internal.constraints.Definition.Type;
+import io.shardfold.internal.sql.Source;
+import io.shardfold.internal.sql.Splice;
+import io.shardfold.internal.sql.TokenCursor;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** Finds our syntax in CREATE TABLE and ALTER TABLE. It reads only as much as that takes; the rest is for PostgreSQL. */
+final class TableDdlParser {
+    private final String text;
+    private final TokenCursor tokens;
+    private final Splice edits;
+    private final List<String> plain = new ArrayList<>();
+    private final List<TableDdl.Step> steps = new ArrayList<>();
+    private final List<DefinitionParser> definitions = new ArrayList<>();
+    private boolean changesColumn;
+
+    private TableDdlParser(Source source) {
+        this.text = source.canonical();
+        this.tokens = source.cursor();
+        this.edits = new Splice(text);
+    }
+
+    /** Empty if the statement is of no concern to our constraints. */
+    static Optional<TableDdl> parse(Source source) throws SQLException {
+        TableDdlParser parser = new TableDdlParser(source);
+        try {
+            return parser.statement().filter(ddl -> !ddl.steps().isEmpty());
+        } catch (SQLException syntaxError) {
+            if (parser.sawOurSyntax()) {
+                throw syntaxError;
+            }
+            // It is a form that we do not know, or an error that PostgreSQL will describe better.
+            return Optional.empty();
+        }
+    }
+
+    private boolean sawOurSyntax() {
+        return changesColumn
+                || definitions.stream()
+                        .anyMatch(parser -> !parser.qualifierSpans().isEmpty());
+    }
+
+    private Optional<TableDdl> statement() throws SQLException {
+        if (tokens.accept("alter", "table")) {
+            return Optional.of(alterTable());
+        }
+        if (!tokens.accept("create")) {
+            return Optional.empty();
+        }
+        tokens.acceptAny("global", "local", "unlogged");
+        TableDdl.Kind kind =
+                tokens.acceptAny("temp", "temporary") ? TableDdl.Kind.CREATE_TEMPORARY : TableDdl.Kind.CREATE;
+        return tokens.accept("table") ? createTable(kind) : Optional.empty();
+    }
+
+    private Optional<TableDdl> createTable(TableDdl.Kind kind) throws SQLException {
+        tokens.accept("if", "not", "exists");
+        List<String> name = tokens.qualifiedName();
+        if (tokens.accept("of") || tokens.accept("partition", "of")) {
+            tokens.qualifiedName();
+        }
+        if (!tokens.accept("(") || tokens.at(")")) {
+            return Optional.empty();
+        }
+        String head = tokens.textFrom(0);
+        do {
+            int start = tokens.offset();
+            keepIf(element(false), start);
+        } while (tokens.accept(","));
+        String tail = text.substring(tokens.offset());
+        return Optional.of(new TableDdl(kind, name, head, plain, tail, steps)).filter(ddl -> sawOurSyntax());
+    }
+
+    private TableDdl alterTable() throws SQLException {
+        tokens.accept("if", "exists");
+        tokens.accept("only");
+        List<String> name = tokens.qualifiedName();
+        tokens.accept("*");
+        String head = tokens.textFrom(0);
+        do {
+            int start = tokens.offset();
+            keepIf(action(start), start);
+        } while (tokens.accept(","));
+        if (!tokens.atEnd()) {
+            throw tokens.syntaxError();
+        }
+        return new TableDdl(TableDdl.Kind.ALTER, name, head, plain, "", steps);
+    }
+
+    /** Ends a column or an action. One that is not kept must have been read whole, or its mistakes would be lost. */
+    private void keepIf(boolean keep, int start) throws SQLException {
+        if (keep) {
+            tokens.skipTo(",");
+            plain.add(edits.text(tokens.spanFrom(start)));
+        } else if (!(tokens.atEnd() || tokens.at(",") || tokens.at(")"))) {
+            throw tokens.syntaxError();
+        }
+    }
+
+    /** This and {@link #element} say whether any of the text is left for PostgreSQL. */
+    private boolean action(int start) throws SQLException {
+        if (tokens.accept("add")) {
+            tokens.accept("column");
+            return element(tokens.accept("if", "not", "exists"));
+        }
+        if (tokens.accept("alter", "constraint")) {
+            String name = tokens.name();
+            Qualifiers qualifiers = definitionParser().qualifiers();
+            if (qualifiers.equals(Qualifiers.NONE)) {
+                return true;
+            }
+            steps.add(new TableDdl.Qualify(name, qualifiers));
+        } else if (tokens.accept("change")) {
+            changeColumn();
+        } else if (tokens.accept("drop", "constraint")) {
+            boolean ifExists = tokens.accept("if", "exists");
+            String name = tokens.identifier();
+            tokens.acceptAny("cascade", "restrict");
+            steps.add(new TableDdl.Drop(name, ifExists, tokens.textFrom(start)));
+        } else if (tokens.accept("rename", "constraint")) {
+            String name = tokens.identifier();
+            tokens.expect("to");
+            steps.add(new TableDdl.Rename(name, tokens.identifier(), tokens.textFrom(start)));
+        } else if (tokens.accept("validate", "constraint")) {
+            steps.add(new TableDdl.Validate(tokens.identifier(), tokens.textFrom(start)));
+        } else {
+            if (tokens.accept("alter")) {
+                tokens.accept("column");
+                String column = tokens.name();
+                if (tokens.accept("drop", "not", "null")) {
+                    steps.add(new TableDdl.AllowNull(column));
+                }
+            }
+            return true;
+        }
+        return false;
+    }
+
+    private void changeColumn() throws SQLException {
+        changesColumn = true;
+        tokens.accept("column");
+        String column = tokens.identifier();
+        String name = constraintName();
+        tokens.expect("not", "null");
+        steps.add(new TableDdl.Change(
+                Definition.notNull(name, column, definitionParser().qualifiers())));
+    }
+
+    private boolean element(boolean ifNotExists) throws SQLException {
+        int start = tokens.offset();
+        String name = constraintName();
+        DefinitionParser parser = definitionParser();
+        Optional<Definition> constraint = parser.ofTable(name);
+        if (constraint.isEmpty()) {
+            if (name == null && !tokens.at("like")) {
+                columnDefinition(ifNotExists);
+            }
+            return true;
+        }
+        Definition definition = constraint.get();
+        if (definition.type() == Type.NOT_NULL && !definition.qualifiers().equals(Qualifiers.NONE)) {
+            // PostgreSQL has had this form only since version 18.
+            steps.add(new TableDdl.Add(definition, false, null));
+            return false;
+        }
+        return add(definition, parser, start, null);
+    }
+
+    private void columnDefinition(boolean ifNotExists) throws SQLException {
+        String column = tokens.name();
+        while (!(tokens.atEnd() || tokens.at(",") || tokens.at(")"))) {
+            int start = tokens.offset();
+            DefinitionParser parser = definitionParser();
+            Optional<Definition> constraint = parser.ofColumn(constraintName(), column);
+            if (constraint.isPresent()) {
+                add(constraint.get(), parser, start, ifNotExists ? column : null);
+            } else {
+                tokens.skip();
+            }
+        }
+    }
+
+    /** Takes the qualifiers out of the text, or the whole constraint, and says whether it stays. */
+    private boolean add(Definition definition, DefinitionParser parser, int start, @Nullable String newColumn) {
+        Qualifiers qualifiers = definition.qualifiers();
+        // A CHECK without a name could not be told from its siblings afterwards, to be marked NOT RELY.
+        boolean anonymous = definition.type() == Type.CHECK && definition.name() == null;
+        boolean inPlain = qualifiers.isChecked() && (qualifiers.isRely() || !anonymous);
+        if (inPlain) {
+            parser.qualifierSpans().forEach(edits::remove);
+        } else {
+            edits.remove(tokens.spanFrom(start));
+        }
+        // Even a plain primary key needs a look at the catalog, in case the table has an unchecked one.
+        if (!qualifiers.equals(Qualifiers.NONE) || definition.type() == Type.PRIMARY_KEY) {
+            steps.add(new TableDdl.Add(definition, inPlain, newColumn));
+        }
+        return inPlain;
+    }
+
+    private @Nullable String constraintName() throws SQLException {
+        return tokens.accept("constraint") ? tokens.identifier() : null;
+    }
+
+    private DefinitionParser definitionParser() {
+        DefinitionParser parser = new DefinitionParser(tokens);
+        definitions.add(parser);
+        return parser;
+    }
+}
