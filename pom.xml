@@ -278,7 +278,17 @@
                     <arg>-Werror</arg>
                     <arg>-XDcompilePolicy=simple</arg>
                     <arg>--should-stop=ifError=FLOW</arg>
-                    <arg>-Xplugin:ErrorProne @${maven.multiModuleProjectDirectory}/src/build/errorprone.args</arg>
+                    <arg>-Xplugin:ErrorProne
+                      -Xep:NullAway:ERROR
+                      -XepOpt:NullAway:OnlyNullMarked=true
+                      -Xep:ArrayRecordComponent:OFF
+                      -Xep:EnumOrdinal:OFF
+                      -Xep:InlineMeSuggester:OFF
+                      -Xep:JavaUtilDate:OFF
+                      -Xep:MissingSummary:OFF
+                      -Xep:OperatorPrecedence:OFF
+                      -Xep:SameNameButDifferent:OFF
+                      -Xep:StringSplitter:OFF</arg>
                   </compilerArgs>
                   <annotationProcessorPaths>
                     <path>

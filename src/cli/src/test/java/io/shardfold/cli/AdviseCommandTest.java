@@ -3,7 +3,9 @@ package io.shardfold.cli;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.shardfold.harness.TestCluster;
+import io.shardfold.harness.Tpch;
 import java.sql.SQLException;
+import java.util.ArrayList;
 import java.util.List;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
@@ -59,6 +61,21 @@ class AdviseCommandTest {
         assertThat(cluster.rows(question)).isEqualTo(before);
         assertThat(cluster.value("SELECT count(*) FROM shardfold.tables WHERE kind = 'sharded'"))
                 .isEqualTo("3");
+    }
+
+    @Test
+    void itsScriptForTpchLeavesEveryAnswer() throws SQLException {
+        Tpch.load(cluster.home(), 0.01);
+        List<List<String>> before = new ArrayList<>();
+        for (int number = 1; number <= Tpch.QUERIES; number++) {
+            before.add(cluster.home().rows(Tpch.query(number)));
+        }
+        followAdvice("o_orderkey");
+        assertThat(cluster.rows("SELECT table_name FROM shardfold.tables WHERE kind = 'sharded'"))
+                .containsExactly("lineitem", "orders");
+        for (int number = 1; number <= Tpch.QUERIES; number++) {
+            assertThat(cluster.rows(Tpch.query(number))).as("query %d", number).isEqualTo(before.get(number - 1));
+        }
     }
 
     @Test
