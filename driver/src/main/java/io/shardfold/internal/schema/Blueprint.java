@@ -1,0 +1,189 @@
+package io.shardfold.internal.schema;
+
+import io.shardfold.internal.core.Errors;
+import io.shardfold.internal.core.Refusal;
+import io.shardfold.internal.metadata.Rows;
+import io.shardfold.internal.schema.SchemaObject.ObjectId;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Comparator;
+import java.util.EnumSet;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What every node should hold: the sharded and reference tables, and all of home's other objects that do not depend on
+ * a local table. A query sent to a node may name any of them.
+ */
+final class Blueprint {
+    /** What only home does for a reference table. The rows that these change are copied like any others. */
+    private static final Set<Kind> ON_HOME_ONLY = EnumSet.of(Kind.TRIGGER, Kind.RULE, Kind.FOREIGN_KEY);
+
+    private final Map<Long, PlacedTable> tables;
+    private final List<Reference> references;
+    private final Dependencies dependencies;
+    private final Map<ObjectId, SchemaObject> objects = new LinkedHashMap<>();
+    private final Map<SchemaObject, Address> blocked = new LinkedHashMap<>();
+
+    private Blueprint(
+            Map<Long, PlacedTable> tables,
+            List<Reference> references,
+            List<SchemaObject> all,
+            Dependencies dependencies) {
+        this.tables = tables;
+        this.references = references;
+        this.dependencies = dependencies;
+        List<SchemaObject> wanted = wanted(all);
+        // These follow their parent at once: a domain takes no new constraint while a column has it inside a composite.
+        Map<Address, List<SchemaObject>> members = wanted.stream()
+                .filter(object -> object.kind().isMember() || object.kind().belongsToType())
+                .collect(Collectors.groupingBy(Address::parentOf));
+        Set<ObjectId> seen = new HashSet<>();
+        wanted.forEach(object -> addAfterItsNeeds(object, members, seen));
+    }
+
+    static Blueprint read(Connection home) throws SQLException {
+        return Sql.readingCatalogs(home, () -> {
+            Map<Long, PlacedTable> tables = new LinkedHashMap<>();
+            PlacedTable.read(home).forEach(table -> tables.put(table.oid(), table));
+            List<Reference> references = Reference.read(home, tables);
+            List<SchemaObject> all = asOnNodes(ObjectReader.read(home, EnumSet.allOf(Kind.class)), tables, references);
+            return new Blueprint(tables, references, all, Dependencies.read(home, all));
+        });
+    }
+
+    /** Each object comes after all that it needs. */
+    List<SchemaObject> objects() {
+        return List.copyOf(objects.values());
+    }
+
+    Optional<SchemaObject> object(ObjectId id) {
+        return Optional.ofNullable(objects.get(id));
+    }
+
+    Collection<PlacedTable> tables() {
+        return tables.values();
+    }
+
+    Optional<PlacedTable> table(long oid) {
+        return Optional.ofNullable(tables.get(oid));
+    }
+
+    List<Reference> references() {
+        return references;
+    }
+
+    Dependencies dependencies() {
+        return dependencies;
+    }
+
+    /** The tables, their parts, and all that those need. A node can do without the rest until a query names it. */
+    Set<ObjectId> essentials() {
+        return dependencies.closure(objects.values().stream()
+                .filter(object -> object.kind() == Kind.TABLE
+                        || (!object.kind().belongsToType() && tables.containsKey(object.parent())))
+                .toList());
+    }
+
+    /** Refuses a blueprint that nodes cannot follow faithfully. What was already so in {@code before} is let be. */
+    void check(Connection home, @Nullable Blueprint before) throws SQLException {
+        for (PlacedTable table : tables.values()) {
+            if (before == null || !before.tables().contains(table)) {
+                raise(table.refusal());
+            }
+        }
+        for (Reference reference : references) {
+            if (before == null || !before.references.contains(reference)) {
+                raise(reference.refusal(home));
+            }
+            if (before == null || before.references.stream().noneMatch(old -> old.oid() == reference.oid())) {
+                raise(reference.refusalIfNew());
+            }
+        }
+        for (Map.Entry<SchemaObject, Address> entry : blocked.entrySet()) {
+            if (before == null || !before.blocked.containsKey(entry.getKey())) {
+                String obstacle = Rows.query(
+                                home,
+                                "SELECT pg_catalog.pg_describe_object(?::regclass, ?::oid, 0)",
+                                row -> row.getString(1),
+                                entry.getValue().catalog(),
+                                entry.getValue().oid())
+                        .get(0);
+                throw Errors.refusal(
+                        "%s depends on %s, which the nodes do not have".formatted(entry.getKey(), obstacle),
+                        "Make a local table that it needs a reference table first, or remove the dependency.");
+            }
+        }
+    }
+
+    private static void raise(Optional<Refusal> refusal) throws SQLException {
+        if (refusal.isPresent()) {
+            throw refusal.get().toException();
+        }
+    }
+
+    /** Leaves out what stays on home, and widens foreign keys. */
+    private static List<SchemaObject> asOnNodes(
+            List<SchemaObject> all, Map<Long, PlacedTable> tables, List<Reference> references) {
+        Map<ObjectId, SchemaObject> result = new LinkedHashMap<>();
+        for (SchemaObject object : all) {
+            PlacedTable table = tables.get(object.parent());
+            if (table == null || table.isSharded() || !ON_HOME_ONLY.contains(object.kind())) {
+                result.put(object.id(), object);
+            }
+        }
+        for (Reference reference : references) {
+            if (reference.isWidened()) {
+                result.computeIfPresent(
+                        new ObjectId(Kind.FOREIGN_KEY, reference.oid(), 0),
+                        (id, key) -> key.withDefinition(reference.widenedDefinition()));
+                SchemaObject index = reference.supportingIndex();
+                result.putIfAbsent(index.id(), index);
+            }
+        }
+        return result.values().stream()
+                .sorted(Comparator.comparing(SchemaObject::kind))
+                .toList();
+    }
+
+    /** A view or function that needs a local table is left out. A table, or a part of anything, cannot be. */
+    private List<SchemaObject> wanted(List<SchemaObject> all) {
+        Map<ObjectId, Address> obstacles = dependencies.obstacles();
+        List<SchemaObject> wanted = new ArrayList<>();
+        for (SchemaObject object : all) {
+            if (object.isPart()
+                    && dependencies
+                            .parent(object)
+                            .filter(parent -> !obstacles.containsKey(parent.id()))
+                            .isEmpty()) {
+                continue;
+            }
+            Address obstacle = obstacles.get(object.id());
+            if (obstacle != null && (object.isPart() || object.kind() == Kind.TABLE)) {
+                blocked.put(object, obstacle);
+            } else if (obstacle == null && !dependencies.isOwnedByLocalTable(object)) {
+                wanted.add(object);
+            }
+        }
+        return wanted;
+    }
+
+    private void addAfterItsNeeds(SchemaObject object, Map<Address, List<SchemaObject>> members, Set<ObjectId> seen) {
+        if (!seen.add(object.id())) {
+            return;
+        }
+        dependencies.of(object).forEach(needed -> addAfterItsNeeds(needed, members, seen));
+        objects.put(object.id(), object);
+        Address.of(object)
+                .map(members::get)
+                .ifPresent(all -> all.forEach(member -> addAfterItsNeeds(member, members, seen)));
+    }
+}

@@ -1,0 +1,129 @@
+package io.shardfold.internal.schema;
+
+import io.shardfold.internal.metadata.Rows;
+import io.shardfold.internal.schema.SchemaObject.ObjectId;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.ArrayDeque;
+import java.util.Collection;
+import java.util.Deque;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+
+/**
+ * Which of home's objects need which. {@code pg_depend} is finer than our objects: it says that a view's rule uses the
+ * array type of a table's row type, which here means that the view uses the table.
+ */
+final class Dependencies {
+    private static final String QUERY = Sql.file("dependencies");
+
+    private enum Link {
+        USES,
+        PART,
+        OWNED
+    }
+
+    private record Edge(Address from, Address to, Link link) {}
+
+    private final Map<Address, SchemaObject> objects = new HashMap<>();
+    private final Map<Address, Address> wholes = new HashMap<>();
+    private final Map<ObjectId, Set<SchemaObject>> needs = new HashMap<>();
+    private final Map<ObjectId, Address> needsFromHome = new HashMap<>();
+    private final Set<ObjectId> ownedByLocalTable = new HashSet<>();
+
+    private Dependencies(List<SchemaObject> all, List<Edge> edges) {
+        all.forEach(object -> Address.of(object).ifPresent(address -> objects.put(address, object)));
+        edges.stream().filter(edge -> edge.link() == Link.PART).forEach(edge -> wholes.put(edge.from(), edge.to()));
+        for (SchemaObject object : all) {
+            if (object.isPart()) {
+                parent(object).ifPresent(parent -> link(object, parent));
+            }
+        }
+        edges.forEach(edge -> resolve(edge.from()).ifPresent(object -> add(object, edge)));
+    }
+
+    static Dependencies read(Connection home, List<SchemaObject> objects) throws SQLException {
+        return new Dependencies(
+                objects,
+                Rows.query(
+                        home,
+                        QUERY,
+                        row -> new Edge(
+                                new Address(row.getString(1), row.getLong(2)),
+                                new Address(row.getString(3), row.getLong(4)),
+                                Link.valueOf(row.getString(5)))));
+    }
+
+    /** Empty if the parent is no object of ours, such as an enum that belongs to an extension. */
+    Optional<SchemaObject> parent(SchemaObject part) {
+        return Optional.ofNullable(objects.get(Address.parentOf(part)));
+    }
+
+    /** What the object needs directly. */
+    Set<SchemaObject> of(SchemaObject object) {
+        return needs.getOrDefault(object.id(), Set.of());
+    }
+
+    /** These objects and all that they need. */
+    Set<ObjectId> closure(Collection<SchemaObject> roots) {
+        Set<ObjectId> found = new HashSet<>();
+        Deque<SchemaObject> open = new ArrayDeque<>(roots);
+        while (!open.isEmpty()) {
+            SchemaObject object = open.pop();
+            if (found.add(object.id())) {
+                open.addAll(of(object));
+            }
+        }
+        return found;
+    }
+
+    /** For each object that nodes cannot have, something that it needs at some depth and that only home has. */
+    Map<ObjectId, Address> obstacles() {
+        Map<ObjectId, Address> obstacles = new HashMap<>(needsFromHome);
+        for (int known = -1; known < obstacles.size(); ) {
+            known = obstacles.size();
+            needs.forEach((id, needed) -> needed.stream()
+                    .map(other -> obstacles.get(other.id()))
+                    .filter(Objects::nonNull)
+                    .findFirst()
+                    .ifPresent(obstacle -> obstacles.putIfAbsent(id, obstacle)));
+        }
+        return obstacles;
+    }
+
+    /** Whether this is the sequence of a local table's serial column. */
+    boolean isOwnedByLocalTable(SchemaObject object) {
+        return ownedByLocalTable.contains(object.id());
+    }
+
+    private void add(SchemaObject object, Edge edge) {
+        Optional<SchemaObject> needed = resolve(edge.to());
+        if (needed.isPresent()) {
+            link(object, needed.get());
+        } else if (edge.link() == Link.OWNED) {
+            ownedByLocalTable.add(object.id());
+        } else if (object.kind() != Kind.EXTENSION) {
+            needsFromHome.putIfAbsent(object.id(), edge.to());
+        }
+    }
+
+    private void link(SchemaObject object, SchemaObject needed) {
+        if (!needed.id().equals(object.id())) {
+            needs.computeIfAbsent(object.id(), unused -> new LinkedHashSet<>()).add(needed);
+        }
+    }
+
+    private Optional<SchemaObject> resolve(Address address) {
+        Address current = address;
+        while (current != null && !objects.containsKey(current)) {
+            current = wholes.get(current);
+        }
+        return Optional.ofNullable(current).map(objects::get);
+    }
+}

@@ -1,0 +1,157 @@
+package io.shardfold.internal.schema;
+
+import io.shardfold.internal.schema.SchemaObject.FullName;
+import io.shardfold.internal.schema.SchemaObject.ObjectId;
+import io.shardfold.internal.schema.SchemaObject.Property;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.sql.SQLWarning;
+import java.util.ArrayList;
+import java.util.EnumSet;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+
+/** Brings one node in line with a blueprint: makes what it lacks and alters what differs. It drops nothing. */
+final class NodeBuilder {
+    /** A body is checked when it runs. It may name a local table, or something that is made after it. */
+    private static final Map<String, String> BUILDING = Map.of("check_function_bodies", "off");
+
+    private final Target target;
+    private final Blueprint blueprint;
+    private final Set<ObjectId> essential;
+    private final Map<FullName, SchemaObject> held = new HashMap<>();
+    private final Set<ObjectId> made = new HashSet<>();
+    private final Set<ObjectId> leftOut = new HashSet<>();
+    private final List<SQLWarning> warnings = new ArrayList<>();
+    private Set<ObjectId> changed = Set.of();
+    private Map<ObjectId, String> overrides = Map.of();
+
+    NodeBuilder(Target target, Blueprint blueprint) {
+        this.target = target;
+        this.blueprint = blueprint;
+        this.essential = blueprint.essentials();
+    }
+
+    /**
+     * @param changed the objects that a user's statement changed, which fails if the node cannot follow
+     * @param overrides the statement that makes or alters an object, where its own would be wrong for the rows
+     */
+    NodeBuilder following(Set<ObjectId> changed, Map<ObjectId, String> overrides) {
+        this.changed = changed;
+        this.overrides = overrides;
+        return this;
+    }
+
+    /** Reads what the node has of the kinds of these objects. */
+    void survey(Connection node, List<SchemaObject> objects) throws SQLException {
+        Set<Kind> kinds = EnumSet.noneOf(Kind.class);
+        objects.forEach(object -> kinds.add(object.kind()));
+        held.clear();
+        made.clear();
+        Sql.readingCatalogs(node, () -> ObjectReader.read(node, kinds))
+                .forEach(object -> held.put(object.fullName(), object));
+    }
+
+    /** Objects must come in the blueprint's order. */
+    void build(Connection node, List<SchemaObject> objects) throws SQLException {
+        survey(node, objects);
+        Sql.with(node, BUILDING, () -> {
+            for (SchemaObject object : objects) {
+                build(node, object);
+            }
+            return objects;
+        });
+    }
+
+    /** What {@link #build} would run for this object. */
+    List<String> statements(SchemaObject object) {
+        SchemaObject actual = held.get(object.fullName());
+        List<Property> present = actual == null ? List.of() : actual.properties();
+        List<String> statements = new ArrayList<>();
+        present.stream()
+                .filter(property -> !object.properties().contains(property))
+                .map(Property::undo)
+                .filter(Objects::nonNull)
+                .forEach(statements::add);
+        if (overrides.containsKey(object.id())) {
+            statements.add(overrides.get(object.id()));
+        } else if (actual == null) {
+            statements.addAll(creation(object));
+        } else if (object.alteration() != null
+                && !object.alteration().equals(actual.alteration())
+                && !wasJustMadeWithItsParent(object)) {
+            statements.add(object.alteration());
+        }
+        object.properties().stream()
+                .filter(property -> !present.contains(property))
+                .map(Property::set)
+                .forEach(statements::add);
+        return statements;
+    }
+
+    Optional<SchemaObject> held(SchemaObject object) {
+        return Optional.ofNullable(held.get(object.fullName()));
+    }
+
+    boolean hasMade(PlacedTable table) {
+        return made.contains(new ObjectId(Kind.TABLE, table.oid(), 0));
+    }
+
+    List<SQLWarning> warnings() {
+        return warnings;
+    }
+
+    private void build(Connection node, SchemaObject object) throws SQLException {
+        List<String> statements = statements(object);
+        if (statements.isEmpty() || hasParentIn(leftOut, object)) {
+            return;
+        }
+        boolean missing = !held.containsKey(object.fullName());
+        // A part is never optional: a view without its INSTEAD OF trigger would be written in another way.
+        boolean required = changed.contains(object.id())
+                || object.isPart()
+                || object.kind() == Kind.TABLE
+                || (missing && essential.contains(object.id()));
+        Optional<SQLException> failure = Optional.empty();
+        if (required) {
+            Sql.execute(node, statements);
+        } else {
+            failure = Sql.attempt(node, statements);
+        }
+        if (missing) {
+            (failure.isEmpty() ? made : leftOut).add(object.id());
+        }
+        failure.ifPresent(error -> warnings.add(new SQLWarning(
+                "could not copy %s to %s: %s".formatted(object, target.node(), error.getMessage()), "01000")));
+    }
+
+    private List<String> creation(SchemaObject object) {
+        String definition = object.definition();
+        if (definition == null || wasJustMadeWithItsParent(object)) {
+            return List.of();
+        }
+        return object.kind() == Kind.TABLE
+                ? List.of(
+                        definition,
+                        blueprint.table(object.id().oid()).orElseThrow().guard(target.buckets()))
+                : List.of(definition);
+    }
+
+    private boolean wasJustMadeWithItsParent(SchemaObject object) {
+        return object.kind().isMember() && hasParentIn(made, object);
+    }
+
+    private boolean hasParentIn(Set<ObjectId> ids, SchemaObject object) {
+        return object.isPart()
+                && blueprint
+                        .dependencies()
+                        .parent(object)
+                        .filter(parent -> ids.contains(parent.id()))
+                        .isPresent();
+    }
+}

@@ -1,0 +1,132 @@
+package io.shardfold.internal.schema;
+
+import io.shardfold.internal.metadata.Rows;
+import io.shardfold.internal.schema.SchemaObject.ObjectId;
+import io.shardfold.internal.schema.SchemaObject.Property;
+import java.sql.Array;
+import java.sql.Connection;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.EnumMap;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Collectors;
+
+/** Reads definitions from a server's system catalogs. Home and nodes are read alike, so that they can be compared. */
+final class ObjectReader {
+    private static final String COMMON = Sql.file("objects");
+    private static final String ACCESS = Sql.file("access");
+    private static final Map<Kind, String> QUERIES = queries();
+
+    private record Holder(String catalog, long oid, int sub) {}
+
+    /** A privilege that a new object lacks and this one has, or the reverse. */
+    private record Privilege(boolean granted, String name, String grantee, boolean grantable) {}
+
+    private final Map<Holder, String> owners = new HashMap<>();
+    private final Map<Holder, List<Privilege>> privileges = new HashMap<>();
+
+    private ObjectReader() {}
+
+    /** The objects of these kinds, in the order of their kinds. Call it while {@link Sql#readingCatalogs}. */
+    static List<SchemaObject> read(Connection server, Set<Kind> kinds) throws SQLException {
+        if (kinds.isEmpty()) {
+            return List.of();
+        }
+        ObjectReader reader = new ObjectReader();
+        Rows.query(server, ACCESS, reader::noteAccess);
+        String sql = kinds.stream()
+                .sorted()
+                .map(QUERIES::get)
+                .collect(Collectors.joining("UNION ALL\n", COMMON, "ORDER BY kind, sub, oid"));
+        return Rows.query(server, sql, reader::object);
+    }
+
+    private static Map<Kind, String> queries() {
+        String frame = """
+                SELECT %d AS kind, oid, sub::int, parent, schema, name, target, definition::text, alteration::text, properties
+                FROM (%s) o (oid, sub, parent, schema, name, target, definition, alteration, properties)
+                """;
+        Map<Kind, String> queries = new EnumMap<>(Kind.class);
+        List<Kind> kinds = List.of(Kind.values());
+        for (Kind kind : kinds) {
+            queries.put(
+                    kind,
+                    frame.formatted(
+                            kinds.indexOf(kind),
+                            Sql.file("objects/" + kind.noun().replace(' ', '-'))));
+        }
+        return queries;
+    }
+
+    private Holder noteAccess(ResultSet row) throws SQLException {
+        Holder holder = new Holder(row.getString("catalog"), row.getLong("oid"), row.getInt("sub"));
+        if (row.getString("owner") != null) {
+            owners.put(holder, row.getString("owner"));
+        }
+        if (row.getString("privilege_type") != null) {
+            privileges
+                    .computeIfAbsent(holder, unused -> new ArrayList<>())
+                    .add(new Privilege(
+                            row.getBoolean("granted"),
+                            row.getString("privilege_type"),
+                            row.getString("grantee"),
+                            row.getBoolean("is_grantable")));
+        }
+        return holder;
+    }
+
+    private SchemaObject object(ResultSet row) throws SQLException {
+        Kind kind = Kind.values()[row.getInt("kind")];
+        // A label's sub is only its place in the order, which other labels change.
+        ObjectId id = new ObjectId(kind, row.getLong("oid"), kind == Kind.LABEL ? 0 : row.getInt("sub"));
+        String name = row.getString("name");
+        String target = row.getString("target");
+        List<Property> properties = access(id, name, target);
+        Array pairs = row.getArray("properties");
+        if (pairs != null) {
+            for (String[] pair : (String[][]) pairs.getArray()) {
+                if (pair[0] != null) {
+                    properties.add(new Property(pair[0], pair[1]));
+                }
+            }
+        }
+        return new SchemaObject(
+                id,
+                row.getLong("parent"),
+                row.getLong("schema"),
+                name,
+                target,
+                row.getString("definition"),
+                row.getString("alteration"),
+                List.copyOf(properties));
+    }
+
+    private List<Property> access(ObjectId id, String name, String target) {
+        Kind kind = id.kind();
+        boolean column = kind == Kind.COLUMN || kind == Kind.VIEW_COLUMN;
+        Holder holder = new Holder(column ? "pg_class" : String.valueOf(kind.catalog()), id.oid(), id.sub());
+        List<Property> properties = new ArrayList<>();
+        String owner = owners.get(holder);
+        if (owner != null && kind != Kind.IDENTITY_SEQUENCE) {
+            properties.add(new Property("ALTER %s %s OWNER TO %s".formatted(kind.keyword(), target, owner), null));
+        }
+        String on = column
+                ? "(%s) ON TABLE %s".formatted(name, target)
+                : "ON %s %s".formatted(kind == Kind.VIEW ? "TABLE" : kind.keyword(), target);
+        for (Privilege privilege : privileges.getOrDefault(holder, List.of())) {
+            String grant = "GRANT %s %s TO %s%s"
+                    .formatted(
+                            privilege.name(),
+                            on,
+                            privilege.grantee(),
+                            privilege.grantable() ? " WITH GRANT OPTION" : "");
+            String revoke = "REVOKE %s %s FROM %s CASCADE".formatted(privilege.name(), on, privilege.grantee());
+            properties.add(privilege.granted() ? new Property(grant, revoke) : new Property(revoke, grant));
+        }
+        return properties;
+    }
+}

@@ -1,0 +1,146 @@
+package io.shardfold.internal.schema;
+
+import io.shardfold.internal.metadata.Node;
+import io.shardfold.internal.metadata.Quote;
+import io.shardfold.internal.metadata.Rows;
+import io.shardfold.internal.tx.Access;
+import io.shardfold.internal.tx.Session;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.sql.SQLWarning;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Gives the nodes the roles that home's database uses. A role belongs to a server and not to a database, so it is made
+ * once on each, and one that a server already has keeps its attributes and its password.
+ */
+public final class Roles {
+    private static final String QUERY = Sql.file("roles");
+    private static final String SERVER = """
+            SELECT pg_catalog.concat(EXTRACT(epoch FROM pg_catalog.pg_postmaster_start_time()), ':', pg_catalog.current_setting('port'))""";
+
+    /** {@code settings} and {@code memberships} are statements. */
+    public record Role(
+            String name, boolean canLogIn, String attributes, List<String> settings, List<String> memberships) {}
+
+    private Roles() {}
+
+    /** The roles of these names, their members, and all that any of those are members of. */
+    public static List<Role> read(Connection server, Collection<String> names) throws SQLException {
+        return read(server, names, false);
+    }
+
+    /** One node of each server other than home's. */
+    public static List<Node> otherServers(Session session, List<Node> nodes) throws SQLException {
+        Set<@Nullable String> seen = new HashSet<>();
+        seen.add(Sql.row(session.use(Node.HOME, Access.READ), SERVER).get(0));
+        List<Node> distinct = new ArrayList<>();
+        for (Node node : nodes) {
+            if (seen.add(Sql.row(session.use(node, Access.READ), SERVER).get(0))) {
+                distinct.add(node);
+            }
+        }
+        return distinct;
+    }
+
+    /** Copies every role that owns or was granted something. */
+    static void copyUsers(Session session, List<Node> nodes) throws SQLException {
+        copy(session, nodes, read(session.use(Node.HOME, Access.READ), List.of(), true));
+    }
+
+    /**
+     * Makes the roles and memberships that are missing. Where the current role may not, that is only a warning: a
+     * statement that needs one of them fails by itself.
+     */
+    public static void copy(Session session, List<Node> nodes, List<Role> roles) throws SQLException {
+        List<String> names = roles.stream().map(Role::name).toList();
+        Map<Node, Map<String, Role>> held = new HashMap<>();
+        boolean complete = true;
+        for (Node node : nodes) {
+            Map<String, Role> there = new HashMap<>();
+            read(session.use(node, Access.READ), names).forEach(role -> there.put(role.name(), role));
+            held.put(node, there);
+            complete &= there.keySet().containsAll(names)
+                    && missingMemberships(roles, there).isEmpty();
+        }
+        for (Node node : complete ? List.<Node>of() : otherServers(session, nodes)) {
+            Map<String, Role> there = Objects.requireNonNull(held.get(node));
+            for (Role role : roles) {
+                if (!there.containsKey(role.name())) {
+                    create(session, node, role);
+                }
+            }
+            for (String grant : missingMemberships(roles, there)) {
+                attempt(session, node, List.of(grant), "run " + grant);
+            }
+        }
+    }
+
+    private static List<String> missingMemberships(List<Role> roles, Map<String, Role> held) {
+        Set<String> present = held.values().stream()
+                .flatMap(role -> role.memberships().stream())
+                .collect(Collectors.toSet());
+        return roles.stream()
+                .flatMap(role -> role.memberships().stream())
+                .filter(grant -> !present.contains(grant))
+                .toList();
+    }
+
+    /** Only a superuser can read a password's hash. */
+    private static void create(Session session, Node node, Role role) throws SQLException {
+        Connection home = session.use(Node.HOME, Access.READ);
+        boolean readable = Sql.test(home, "SELECT pg_catalog.has_table_privilege('pg_catalog.pg_authid', 'SELECT')");
+        String hash = readable
+                ? Sql.row(
+                                home,
+                                "SELECT rolpassword FROM pg_catalog.pg_authid WHERE rolname = "
+                                        + Quote.literal(role.name()))
+                        .get(0)
+                : null;
+        List<String> statements = new ArrayList<>(role.settings());
+        statements.add(
+                0,
+                "CREATE ROLE %s %s PASSWORD %s"
+                        .formatted(Quote.name(role.name()), role.attributes(), Quote.literal(hash)));
+        if (attempt(session, node, statements, "create role " + role.name()) && role.canLogIn() && !readable) {
+            session.warn(new SQLWarning(
+                    "role %s was created on %s without a password; set one with ALTER ROLE"
+                            .formatted(role.name(), node),
+                    "01000"));
+        }
+    }
+
+    private static boolean attempt(Session session, Node node, List<String> statements, String what)
+            throws SQLException {
+        Optional<SQLException> failure = Sql.attempt(session.use(node, Access.WRITE), statements);
+        failure.ifPresent(error -> session.warn(
+                new SQLWarning("could not %s on %s: %s".formatted(what, node, error.getMessage()), "01000")));
+        return failure.isEmpty();
+    }
+
+    private static List<Role> read(Connection server, Collection<String> names, boolean users) throws SQLException {
+        return Sql.readingCatalogs(
+                server,
+                () -> Rows.query(
+                        server,
+                        QUERY,
+                        row -> new Role(
+                                row.getString("rolname"),
+                                row.getBoolean("rolcanlogin"),
+                                row.getString("attributes"),
+                                Rows.strings(row, "settings"),
+                                Rows.strings(row, "memberships")),
+                        names.toArray(String[]::new),
+                        users));
+    }
+}

@@ -1,0 +1,258 @@
+package io.shardfold.internal.schema;
+
+import io.shardfold.internal.core.Errors;
+import io.shardfold.internal.metadata.Quote;
+import io.shardfold.internal.metadata.Rows;
+import io.shardfold.internal.schema.SchemaObject.ObjectId;
+import io.shardfold.internal.sql.Lexer;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What a change of columns does to the rows that are already on the nodes.
+ *
+ * <p>A reference table that home rewrote is copied again, so {@code random()} cannot make its copies differ. The rows of
+ * a sharded table are changed in place: a new column gets the value that home computed unless its default is volatile,
+ * and values from a sequence are drawn on home.
+ */
+final class RowChanges {
+    private static final String NEW_COLUMN = Sql.file("new-column");
+    private static final String LOCKED = """
+            SELECT relation FROM pg_catalog.pg_locks
+            WHERE pid = pg_catalog.pg_backend_pid() AND locktype = 'relation' AND mode = 'AccessExclusiveLock'""";
+
+    /** A row of {@code new-column.sql}. */
+    private record Fill(
+            String type,
+            boolean generated,
+            @Nullable String noted,
+            @Nullable String expression,
+            boolean isVolatile,
+            @Nullable String draw,
+            long step) {}
+
+    private record Numbering(SchemaObject column, String expression, String draw, long step) {}
+
+    private final Connection home;
+    private final Blueprint before;
+    private final Blueprint after;
+    private final Set<Long> rewritten = new HashSet<>();
+    private final Map<ObjectId, String> statements = new HashMap<>();
+    private final List<Numbering> numberings = new ArrayList<>();
+
+    /** {@code alterations} are by the table's plain name. */
+    RowChanges(Connection home, Blueprint before, Blueprint after, Map<String, TableAlteration> alterations)
+            throws SQLException {
+        this.home = home;
+        this.before = before;
+        this.after = after;
+        findRewrites();
+        for (SchemaObject column : after.objects()) {
+            Optional<PlacedTable> old = before.table(column.parent());
+            if (column.kind() != Kind.COLUMN || column.definition() == null || old.isEmpty()) {
+                continue;
+            }
+            PlacedTable table = after.table(column.parent()).orElseThrow();
+            TableAlteration alteration = alterations.get(old.get().name());
+            if (table.isSharded() && isRewritten(table) && alteration == null) {
+                throw cannotFollow(table);
+            }
+            if (before.object(column.id()).isEmpty()) {
+                add(table, column, alteration != null && alteration.changesDefaults());
+            } else {
+                convert(table, column, alteration);
+            }
+        }
+    }
+
+    /** The reference tables whose rows must be copied again. */
+    List<PlacedTable> staleCopies() {
+        return after.tables().stream()
+                .filter(table -> !table.isSharded() && isRewritten(table))
+                .toList();
+    }
+
+    /** The columns that need a statement other than their own. */
+    Set<ObjectId> columns() {
+        Set<ObjectId> columns = new HashSet<>(statements.keySet());
+        numberings.forEach(numbering -> columns.add(numbering.column().id()));
+        return columns;
+    }
+
+    /** Those statements for one node, which must already have the tables under their new names. */
+    Map<ObjectId, String> statementsFor(Connection node) throws SQLException {
+        Map<ObjectId, String> all = new HashMap<>(statements);
+        for (Numbering numbering : numberings) {
+            all.put(numbering.column().id(), number(numbering, node));
+        }
+        return all;
+    }
+
+    private boolean isRewritten(PlacedTable table) {
+        return rewritten.contains(table.root());
+    }
+
+    private void findRewrites() throws SQLException {
+        List<PlacedTable> replaced = after.tables().stream()
+                .filter(table -> before.table(table.oid())
+                        .filter(old -> old.storage() != table.storage())
+                        .isPresent())
+                .toList();
+        if (!replaced.isEmpty()) {
+            // Another session's TRUNCATE or VACUUM FULL replaces the file too.
+            List<Long> ours = Rows.query(home, LOCKED, row -> row.getLong(1));
+            replaced.stream().filter(table -> ours.contains(table.oid())).forEach(table -> rewritten.add(table.root()));
+        }
+    }
+
+    private void add(PlacedTable table, SchemaObject column, boolean defaultsChanged) throws SQLException {
+        Fill fill = Sql.readingCatalogs(
+                        home,
+                        () -> Rows.query(
+                                home,
+                                NEW_COLUMN,
+                                row -> new Fill(
+                                        row.getString("type"),
+                                        row.getBoolean("generated"),
+                                        row.getString("noted"),
+                                        row.getString("expression"),
+                                        row.getBoolean("volatile"),
+                                        row.getString("call"),
+                                        row.getLong("seqincrement")),
+                                column.id().oid(),
+                                column.id().sub()))
+                .get(0);
+        if (fill.generated() || (!table.isSharded() && isRewritten(table))) {
+            return;
+        }
+        String expression = fill.expression();
+        if (!isRewritten(table)) {
+            statements.put(column.id(), filled(column, Quote.literal(fill.noted())));
+        } else if (defaultsChanged) {
+            throw cannotFollow(table);
+        } else if (expression == null) {
+            statements.put(column.id(), filled(column, "NULL"));
+        } else if (!fill.isVolatile()) {
+            String value = Sql.row(home, "SELECT (%s)::%s".formatted(expression, fill.type()))
+                    .get(0);
+            statements.put(column.id(), filled(column, Quote.literal(value)));
+        } else if (fill.draw() != null && expression.indexOf(fill.draw()) == expression.lastIndexOf(fill.draw())) {
+            numberings.add(new Numbering(column, expression, fill.draw(), fill.step()));
+        } else {
+            statements.put(column.id(), filled(column, expression));
+        }
+    }
+
+    private void convert(PlacedTable table, SchemaObject column, @Nullable TableAlteration alteration)
+            throws SQLException {
+        String retype = Objects.requireNonNull(column.alteration());
+        boolean retyped =
+                !typeOf(column).equals(typeOf(before.object(column.id()).orElseThrow()));
+        if (!table.isSharded()) {
+            if (retyped
+                    && isRewritten(table)
+                    && after.object(new ObjectId(
+                                    Kind.GENERATION,
+                                    column.parent(),
+                                    column.id().sub()))
+                            .isEmpty()) {
+                statements.put(column.id(), retype + " USING NULL"); // The copy is empty by then.
+            }
+            return;
+        }
+        String using = alteration == null ? "" : alteration.conversions().getOrDefault(plainName(column), "");
+        if (!retyped && (using.isEmpty() || !isRewritten(table))) {
+            return;
+        }
+        if (!retyped && alteration != null && !alteration.certain()) {
+            throw cannotFollow(table);
+        }
+        String statement = using.isEmpty() ? retype : retype + " USING " + using;
+        if (isRewritten(table)
+                && Objects.requireNonNull(table.key()).number() == column.id().sub()) {
+            statement += "; ALTER TABLE %s VALIDATE CONSTRAINT shardfold_bucket".formatted(column.target());
+        }
+        statements.put(column.id(), statement);
+    }
+
+    /** Draws as many values on home as the node has rows, and lets a passing sequence on the node repeat them. */
+    private String number(Numbering numbering, Connection node) throws SQLException {
+        SchemaObject column = numbering.column();
+        Sql.execute(node, "LOCK TABLE " + column.target());
+        long rows = Long.parseLong(Sql.with(
+                        node,
+                        Map.of("row_security", "off"),
+                        () -> Sql.row(node, "SELECT pg_catalog.count(*) FROM " + column.target()))
+                .get(0));
+        if (rows == 0) {
+            return Objects.requireNonNull(column.definition());
+        }
+        List<@Nullable String> drawn = Sql.row(
+                home,
+                "SELECT min(v), max(v) FROM (SELECT %s AS v FROM pg_catalog.generate_series(1, %d)) s"
+                        .formatted(numbering.draw(), rows));
+        long low = Long.parseLong(drawn.get(0));
+        long high = Long.parseLong(drawn.get(1));
+        long step = Math.abs(numbering.step());
+        if (high - low != (rows - 1) * step) {
+            throw Errors.server(
+                    "40001",
+                    "could not number the rows of %s: its sequence is in use".formatted(column.target()),
+                    "Try again, or give the column a sequence of its own.");
+        }
+        String helper = after.object(new ObjectId(
+                                Kind.SCHEMA,
+                                after.dependencies()
+                                        .parent(column)
+                                        .orElseThrow()
+                                        .schema(),
+                                0))
+                        .orElseThrow()
+                        .name()
+                + ".shardfold_numbering";
+        return "CREATE SEQUENCE %s INCREMENT %d MINVALUE %d MAXVALUE %d START %d; %s; DROP SEQUENCE %1$s"
+                .formatted(
+                        helper,
+                        step,
+                        low - 1,
+                        high,
+                        low,
+                        filled(
+                                column,
+                                numbering
+                                        .expression()
+                                        .replace(
+                                                numbering.draw(),
+                                                "pg_catalog.nextval(%s)".formatted(Quote.literal(helper)))));
+    }
+
+    /** The column's real default is an object of its own, and is set afterwards. */
+    private static String filled(SchemaObject column, String value) {
+        return "%s DEFAULT (%s); ALTER TABLE %s ALTER COLUMN %s DROP DEFAULT"
+                .formatted(column.definition(), value, column.target(), column.name());
+    }
+
+    private static String typeOf(SchemaObject column) {
+        String head = "ALTER TABLE %s ALTER COLUMN %s".formatted(column.target(), column.name());
+        return column.alteration() == null ? "" : column.alteration().substring(head.length());
+    }
+
+    private static String plainName(SchemaObject column) {
+        return Lexer.lex(column.name()).get(0).value();
+    }
+
+    private static SQLException cannotFollow(PlacedTable table) {
+        return Errors.refusal(
+                "the statement rewrites %s in a way that cannot be repeated on the nodes".formatted(table),
+                "Run each change of a column's type, and each ADD COLUMN with a volatile default, as an ALTER TABLE of its own, outside any DO block or function.");
+    }
+}

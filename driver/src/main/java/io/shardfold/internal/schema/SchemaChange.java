@@ -1,0 +1,137 @@
+package io.shardfold.internal.schema;
+
+import io.shardfold.internal.metadata.Node;
+import io.shardfold.internal.metadata.Rows;
+import io.shardfold.internal.schema.SchemaObject.ObjectId;
+import io.shardfold.internal.tx.Access;
+import io.shardfold.internal.tx.Session;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+
+/**
+ * Carries to the nodes whatever happens to home's definitions between {@link #begin} and {@link #finish}, which must be
+ * in one transaction. It does not matter what made the change: one statement, its cascades, or a DO block.
+ */
+public final class SchemaChange {
+    private static final String FINGERPRINT = Sql.file("fingerprint");
+
+    private final Session session;
+    private final Connection home;
+    private final Blueprint before;
+
+    private SchemaChange(Session session, Connection home, Blueprint before) {
+        this.session = session;
+        this.home = home;
+        this.before = before;
+    }
+
+    public static SchemaChange begin(Session session) throws SQLException {
+        SchemaSync.lock(session);
+        Connection home = session.use(Node.HOME, Access.WRITE);
+        return new SchemaChange(session, home, Blueprint.read(home));
+    }
+
+    /** A value that differs whenever a lasting definition does. It is much cheaper than a change, and takes no lock. */
+    public static String fingerprint(Connection home) throws SQLException {
+        return Rows.query(home, FINGERPRINT, row -> row.getString(1)).get(0);
+    }
+
+    /**
+     * Refuses the change, or makes the nodes follow it. They are not contacted if it concerns only local tables.
+     *
+     * @param alterations what the text of each ALTER TABLE says, by the table's plain name
+     * @return whether the nodes changed
+     */
+    public boolean finish(Map<String, TableAlteration> alterations) throws SQLException {
+        Placements.followTables(home, before);
+        Blueprint after = Blueprint.read(home);
+        Placements.finish(home, before, after);
+        after.check(home, before);
+        Guards.releaseLocalTables(home);
+        SchemaSync.guardHome(home);
+
+        Removals removals = new Removals(before, after);
+        RowChanges rows = new RowChanges(home, before, after, alterations);
+        Set<ObjectId> changed = rows.columns();
+        after.objects().stream()
+                .filter(object -> !before.object(object.id()).equals(Optional.of(object)))
+                .forEach(object -> changed.add(object.id()));
+        List<String> clearing = new ArrayList<>(removals.first());
+        clearing.addAll(emptying(after, rows.staleCopies()));
+        if (changed.isEmpty() && clearing.isEmpty() && removals.last().isEmpty()) {
+            return false;
+        }
+
+        List<Target> targets = Target.read(home);
+        List<Node> nodes = Target.nodes(targets);
+        session.onEach(nodes, Access.WRITE, (node, connection) -> {
+            SchemaSync.awaitEarlierChange(connection);
+            return clearing.isEmpty() ? node : Guards.maintenance(connection, () -> run(node, connection, clearing));
+        });
+        build(after, targets, changed, rows, !clearing.isEmpty());
+        session.onEach(nodes, Access.WRITE, (node, connection) -> run(node, connection, removals.last()));
+        return true;
+    }
+
+    /** @param dropped whether CASCADE may have taken things from the nodes that did not change on home */
+    private void build(Blueprint after, List<Target> targets, Set<ObjectId> changed, RowChanges rows, boolean dropped)
+            throws SQLException {
+        List<SchemaObject> objects = after.objects().stream()
+                .filter(object -> changed.contains(object.id())
+                        || (dropped && object.kind().compareTo(Kind.CONSTRAINT) >= 0))
+                .toList();
+        List<Node> nodes = Target.nodes(targets);
+        if (namesAnotherRole(objects, changed)) {
+            Roles.copyUsers(session, nodes);
+        }
+        Map<Node, NodeBuilder> builders = new LinkedHashMap<>();
+        for (Target target : targets) {
+            Map<ObjectId, String> overrides = rows.statementsFor(session.use(target.node(), Access.WRITE));
+            builders.put(target.node(), new NodeBuilder(target, after).following(changed, overrides));
+        }
+        Construction construction = new Construction(session, builders, objects);
+
+        construction.buildTables();
+        for (PlacedTable table : after.tables()) {
+            if (!table.isSharded()) {
+                ReferenceRows.copy(
+                        session, table, rows.staleCopies().contains(table) ? nodes : construction.nodesNewTo(table));
+            }
+        }
+        construction.buildRest();
+    }
+
+    /** Whether an owner, a grant or a policy may be new. */
+    private static boolean namesAnotherRole(List<SchemaObject> objects, Set<ObjectId> changed) {
+        return objects.stream()
+                .filter(object -> changed.contains(object.id()))
+                .anyMatch(object ->
+                        object.kind() == Kind.POLICY || !object.properties().isEmpty());
+    }
+
+    /** Empties copies of reference tables. The foreign keys to them are made again, and checked, after the new rows. */
+    private static List<String> emptying(Blueprint after, List<PlacedTable> copies) {
+        List<String> statements = new ArrayList<>();
+        for (Reference reference : after.references()) {
+            if (reference.parent().table() != null
+                    && copies.contains(reference.parent().table())) {
+                after.object(new ObjectId(Kind.FOREIGN_KEY, reference.oid(), 0))
+                        .flatMap(SchemaObject::drop)
+                        .ifPresent(statements::add);
+            }
+        }
+        copies.forEach(copy -> statements.add("TRUNCATE " + copy.sqlName()));
+        return statements;
+    }
+
+    private static Node run(Node node, Connection connection, List<String> statements) throws SQLException {
+        Sql.execute(connection, statements);
+        return node;
+    }
+}

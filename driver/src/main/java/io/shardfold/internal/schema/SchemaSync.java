@@ -1,0 +1,91 @@
+package io.shardfold.internal.schema;
+
+import io.shardfold.internal.core.SqlWork;
+import io.shardfold.internal.metadata.Node;
+import io.shardfold.internal.tx.Access;
+import io.shardfold.internal.tx.Session;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+
+/** Makes the nodes hold what the catalog says they should. Everything here runs inside the caller's transaction. */
+public final class SchemaSync {
+    /** The two-number form keeps it apart from most applications' locks. The first spells "SFLD". */
+    private static final String LOCK = "SELECT pg_catalog.pg_advisory_xact_lock(1397115972, 68)";
+
+    /** Something that a node lacks, or has in another form than home. */
+    public record Difference(Node node, String object, String problem) {}
+
+    private SchemaSync() {}
+
+    /** Waits until no other transaction is changing the schema, and keeps it so. Call it before locking any table. */
+    public static void lock(Session session) throws SQLException {
+        Sql.execute(session.use(Node.HOME, Access.WRITE), LOCK);
+    }
+
+    /** Home commits first, so the change before ours may still be only prepared on a node. It holds this lock there. */
+    public static void awaitEarlierChange(Connection node) throws SQLException {
+        Sql.execute(node, LOCK);
+    }
+
+    /** As {@link #reconcile(Session, SqlWork)}, when no rows have to move. */
+    public static void reconcile(Session session) throws SQLException {
+        reconcile(session, () -> true);
+    }
+
+    /**
+     * Follows a change to the catalog's nodes or placements.
+     *
+     * @param loadRows moves and copies rows. It runs when the nodes have all tables, the new ones still without
+     *     indexes, triggers and policies, and while the tables on home that become or stop being shells are unguarded.
+     */
+    public static void reconcile(Session session, SqlWork<?> loadRows) throws SQLException {
+        session.atomically(() -> {
+            lock(session);
+            new Reconciliation(session).run(loadRows);
+            return true;
+        });
+    }
+
+    /** Compares each node with home, and changes nothing. What only a node has is no difference. */
+    public static List<Difference> differences(Session session) throws SQLException {
+        return session.atomically(() -> {
+            Connection home = session.use(Node.HOME, Access.READ);
+            Blueprint blueprint = Blueprint.read(home);
+            List<Difference> differences = new ArrayList<>();
+            for (Target target : Target.read(home)) {
+                NodeBuilder builder = new NodeBuilder(target, blueprint);
+                builder.survey(session.use(target.node(), Access.READ), blueprint.objects());
+                for (SchemaObject object : blueprint.objects()) {
+                    problem(object, builder)
+                            .ifPresent(problem ->
+                                    differences.add(new Difference(target.node(), object.toString(), problem)));
+                }
+            }
+            return differences;
+        });
+    }
+
+    private static Optional<String> problem(SchemaObject object, NodeBuilder builder) {
+        Optional<SchemaObject> held = builder.held(object);
+        if (held.isEmpty()) {
+            return Optional.of("is missing");
+        }
+        boolean comparable = object.kind() == Kind.CONSTRAINT
+                || (object.kind() == Kind.INDEX && object.id().sub() == 0);
+        if (comparable && !Objects.equals(object.definition(), held.get().definition())) {
+            return Optional.of("differs: home has " + object.definition());
+        }
+        List<String> repairs = builder.statements(object);
+        return repairs.isEmpty() ? Optional.empty() : Optional.of("differs: needs " + String.join("; ", repairs));
+    }
+
+    /** Puts guards on the shells and change capture on the reference tables. */
+    static void guardHome(Connection home) throws SQLException {
+        Guards.guardShells(home);
+        Sql.execute(home, "SELECT shardfold.reconcile_capture()");
+    }
+}

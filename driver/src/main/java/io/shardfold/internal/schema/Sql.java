@@ -1,0 +1,117 @@
+package io.shardfold.internal.schema;
+
+import io.shardfold.internal.core.Errors;
+import io.shardfold.internal.core.SqlWork;
+import io.shardfold.internal.metadata.Quote;
+import io.shardfold.internal.metadata.SqlFile;
+import java.sql.Connection;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.sql.Statement;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.StringJoiner;
+import org.jspecify.annotations.Nullable;
+
+/** Runs the statements that this package writes, under the settings that they need. */
+public final class Sql {
+    /** Makes PostgreSQL qualify every name that it prints, and keeps users' objects out of our queries. */
+    private static final Map<String, String> CATALOG_READING =
+            Map.of("search_path", "pg_catalog, pg_temp", "jit", "off", "extra_float_digits", "3");
+
+    private Sql() {}
+
+    /** Sends the text as it is: no JDBC escapes, and {@code ?} is an operator. */
+    public static void execute(Connection server, String sql) throws SQLException {
+        try (Statement statement = server.createStatement()) {
+            statement.setEscapeProcessing(false);
+            statement.execute(sql);
+        } catch (SQLException e) {
+            throw Errors.withoutPosition(e);
+        }
+    }
+
+    static void execute(Connection server, List<String> statements) throws SQLException {
+        for (String sql : statements) {
+            execute(server, sql);
+        }
+    }
+
+    /** The columns of the first row, as text. Like {@link #execute}, it takes the text as it is. */
+    static List<@Nullable String> row(Connection server, String sql) throws SQLException {
+        try (Statement statement = server.createStatement()) {
+            statement.setEscapeProcessing(false);
+            ResultSet rows = statement.executeQuery(sql);
+            List<@Nullable String> values = new ArrayList<>();
+            for (int i = 1; (i > 1 || rows.next()) && i <= rows.getMetaData().getColumnCount(); i++) {
+                values.add(rows.getString(i));
+            }
+            return values;
+        }
+    }
+
+    static boolean test(Connection server, String sql) throws SQLException {
+        return "t".equals(row(server, sql).get(0));
+    }
+
+    public static <T extends @Nullable Object> T readingCatalogs(Connection server, SqlWork<T> work)
+            throws SQLException {
+        return with(server, CATALOG_READING, work);
+    }
+
+    /**
+     * Changes settings for the length of the work, inside a transaction. If the work fails, the rollback that must
+     * follow restores them.
+     */
+    static <T extends @Nullable Object> T with(Connection server, Map<String, String> settings, SqlWork<T> work)
+            throws SQLException {
+        Map<String, String> old = swap(server, settings);
+        T result = work.run();
+        swap(server, old);
+        return result;
+    }
+
+    /** Undoes the work, and only the work, if it fails. */
+    static Optional<SQLException> attempt(Connection server, List<String> statements) throws SQLException {
+        execute(server, "SAVEPOINT shardfold_attempt");
+        try {
+            execute(server, statements);
+            execute(server, "RELEASE shardfold_attempt");
+            return Optional.empty();
+        } catch (SQLException e) {
+            if (isInterruption(e)) {
+                throw e;
+            }
+            execute(server, "ROLLBACK TO shardfold_attempt; RELEASE shardfold_attempt");
+            return Optional.of(e);
+        }
+    }
+
+    /** A lost connection, a deadlock, a cancel or a lock timeout: nothing that is wrong with the statement. */
+    private static boolean isInterruption(SQLException error) {
+        return String.valueOf(error.getSQLState()).matches("(08|40|57)...|55P03");
+    }
+
+    static String file(String name) {
+        return SqlFile.read(Sql.class, name + ".sql");
+    }
+
+    private static Map<String, String> swap(Connection server, Map<String, String> settings) throws SQLException {
+        List<String> names = List.copyOf(settings.keySet());
+        StringJoiner select = new StringJoiner(", ", "SELECT ", "");
+        for (String name : names) {
+            select.add("pg_catalog.current_setting(%s, true), pg_catalog.set_config(%1$s, %s, true)"
+                    .formatted(Quote.literal(name), Quote.literal(settings.get(name))));
+        }
+        List<@Nullable String> values = row(server, select.toString());
+        Map<String, String> old = new HashMap<>();
+        for (int i = 0; i < names.size(); i++) {
+            old.put(names.get(i), Objects.requireNonNullElse(values.get(2 * i), ""));
+        }
+        return old;
+    }
+}

@@ -1,0 +1,14 @@
+-- The test of seqmax holds for an unbounded bigint sequence and for the range that confine_sequence gives its copy.
+SELECT c.oid, 0, 0::oid, c.relnamespace, quote_ident(c.relname), c.oid::regclass::text,
+    format('CREATE SEQUENCE %s', c.oid::regclass), NULL,
+    ARRAY[[format('CALL shardfold.confine_sequence(%L, %L, %L)', c.oid::regclass, s.seqtypid::regtype,
+               CASE WHEN s.seqincrement > 0 AND s.seqmax % (1::int8 << 48) = (1::int8 << 48) - 1
+                    THEN s.seqincrement END),
+           NULL],
+          [(SELECT format('ALTER SEQUENCE %s OWNED BY %s.%I', c.oid::regclass, a.attrelid::regclass, a.attname)
+            FROM pg_depend d JOIN placed ON placed.oid = d.refobjid
+                JOIN pg_attribute a ON a.attrelid = d.refobjid AND a.attnum = d.refobjsubid
+            WHERE d.classid = 'pg_class'::regclass AND d.objid = c.oid AND d.refclassid = d.classid),
+           format('ALTER SEQUENCE %s OWNED BY NONE', c.oid::regclass)]]
+FROM pg_sequence s JOIN pg_class c ON c.oid = s.seqrelid
+WHERE c.relnamespace IN (SELECT oid FROM user_schema) AND ('pg_class'::regclass, c.oid) NOT IN (TABLE implied)

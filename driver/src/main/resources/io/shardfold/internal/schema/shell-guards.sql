@@ -1,0 +1,25 @@
+-- The statements that leave guards on exactly the shells, as far as the current role may run them. CREATE TABLE ...
+-- LIKE copies a tripwire, and DISABLE TRIGGER USER turns the row guard off.
+WITH shell AS (SELECT relation AS oid FROM shardfold.placed_tables() WHERE sharded),
+tripwire AS (
+    SELECT s.* FROM pg_statistic_ext s
+    WHERE EXISTS (SELECT FROM pg_depend d WHERE d.classid = s.tableoid AND d.objid = s.oid
+        AND d.refclassid = 'pg_proc'::regclass AND d.refobjid = 'shardfold.trip(regclass)'::regprocedure)),
+row_guard AS (SELECT * FROM pg_trigger WHERE tgname = 'shardfold_shell'),
+change (adds, relation, statement) AS (
+    SELECT false, stxrelid, format('DROP STATISTICS %s.%I', stxnamespace::regnamespace, stxname)
+    FROM tripwire WHERE stxrelid NOT IN (TABLE shell)
+    UNION ALL
+    SELECT false, tgrelid, format('DROP TRIGGER shardfold_shell ON %s', tgrelid::regclass)
+    FROM row_guard WHERE tgrelid NOT IN (TABLE shell)
+    UNION ALL
+    SELECT true, oid, format('CREATE STATISTICS shardfold.%I ON (shardfold.trip(%L)) FROM %2$s',
+        'shell_' || left(md5(gen_random_uuid()::text), 16), oid::regclass)
+    FROM shell WHERE oid NOT IN (SELECT stxrelid FROM tripwire)
+    UNION ALL
+    SELECT true, oid, format('CREATE OR REPLACE TRIGGER shardfold_shell BEFORE INSERT OR TRUNCATE ON %s EXECUTE'
+        ' FUNCTION shardfold.reject_write(); ALTER TABLE %1$s ENABLE ALWAYS TRIGGER shardfold_shell', oid::regclass)
+    FROM shell WHERE oid NOT IN (SELECT tgrelid FROM row_guard WHERE tgenabled = 'A'))
+SELECT c.oid::regclass::text AS sql_name, statement
+FROM change JOIN pg_class c ON c.oid = relation
+WHERE adds = ? AND pg_has_role(c.relowner, 'USAGE') AND NOT pg_is_other_temp_schema(c.relnamespace)
