@@ -1,1 +1,25 @@
--- What a server needs to run the driver's rewritten writes.
+-- What a write needs when the driver has split it up or rewritten it.
+
+-- The CHECK OPTION of a view, for a statement that went straight to the view's table.
+CREATE FUNCTION shardfold.check_option(passes boolean, view_name text) RETURNS boolean
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    IF NOT passes THEN
+        RAISE with_check_option_violation USING MESSAGE = format('new row violates check option for view "%s"', view_name);
+    END IF;
+    RETURN true;
+END $$;
+
+-- An INSERT needs no right to the sequence of an identity column, so drawing its value ahead must need none either.
+CREATE FUNCTION shardfold.next_identity(sequence regclass) RETURNS bigint
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    owner regclass := (SELECT refobjid FROM pg_depend
+        WHERE classid = 'pg_class'::regclass AND objid = sequence AND deptype = 'i');
+BEGIN
+    IF has_any_column_privilege(shardfold.caller(), owner, 'INSERT, UPDATE') IS NOT TRUE THEN
+        RAISE insufficient_privilege USING MESSAGE = 'permission denied for table '
+            || (SELECT relname FROM pg_class WHERE oid = coalesce(owner, sequence));
+    END IF;
+    RETURN nextval(sequence);
+END $$;
