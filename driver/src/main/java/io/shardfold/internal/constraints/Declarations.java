@@ -2,7 +2,6 @@ package io.shardfold.internal.constraints;
 
 import static java.util.stream.Collectors.joining;
 
-import io.shardfold.internal.constraints.Definition.Type;
 import io.shardfold.internal.core.Errors;
 import io.shardfold.internal.metadata.Quote;
 import io.shardfold.internal.metadata.Rows;
@@ -35,7 +34,7 @@ final class Declarations {
         String subject = subject(constraint);
         String name = constraint.name();
         // PostgreSQL names a CHECK by the columns in it, which the stand-in shares.
-        if (name == null && constraint.type() != Type.CHECK) {
+        if (name == null && constraint.type() != ConstraintType.CHECK) {
             name = DefaultNames.choose(home, table, constraint);
         }
         List<Stored> before = table.constraints(home);
@@ -83,14 +82,14 @@ final class Declarations {
     }
 
     private String subject(Definition constraint) throws SQLException {
-        if (constraint.type() == Type.CHECK) {
+        if (constraint.type() == ConstraintType.CHECK) {
             return constraint.condition();
         }
         if (constraint.columns().isEmpty()) {
             throw Errors.refusal(
                     "a constraint USING INDEX is always checked", "List its columns instead of the index.");
         }
-        if (constraint.type() == Type.FOREIGN_KEY) {
+        if (constraint.type() == ConstraintType.FOREIGN_KEY) {
             return reference(constraint);
         }
         requireColumns(
@@ -121,7 +120,7 @@ final class Declarations {
         List<Stored> constraints = parent.constraints(home);
         if (given.isEmpty()) {
             return constraints.stream()
-                    .filter(stored -> stored.is(Type.PRIMARY_KEY))
+                    .filter(stored -> stored.is(ConstraintType.PRIMARY_KEY))
                     .findFirst()
                     .orElseThrow(() -> Errors.server(
                             "42704", "there is no primary key for referenced table \"%s\"".formatted(parent.name())))
@@ -132,7 +131,7 @@ final class Declarations {
                 SELECT shardfold.column_names(indrelid, indkey[:indnkeyatts - 1]) AS columns FROM pg_catalog.pg_index
                 WHERE indrelid = ?::oid AND indisunique AND indpred IS NULL AND indexprs IS NULL""", row -> Rows.strings(row, "columns"), parent.oid()));
         constraints.stream()
-                .filter(stored -> stored.is(Type.PRIMARY_KEY) || stored.is(Type.UNIQUE))
+                .filter(stored -> stored.is(ConstraintType.PRIMARY_KEY) || stored.is(ConstraintType.UNIQUE))
                 .forEach(stored -> keys.add(stored.columns()));
         if (keys.stream().noneMatch(key -> key.size() == given.size() && given.containsAll(key))) {
             throw Errors.server(

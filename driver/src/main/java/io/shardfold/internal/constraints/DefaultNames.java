@@ -26,7 +26,7 @@ final class DefaultNames {
                     case CHECK -> "check";
                     case NOT_NULL -> "not_null";
                 };
-        String columns = constraint.type() == Definition.Type.PRIMARY_KEY ? "" : String.join("_", constraint.columns());
+        String columns = constraint.type() == ConstraintType.PRIMARY_KEY ? "" : String.join("_", constraint.columns());
         String name = fit(table.name(), columns, label);
         // A key also needs its name for its index, should it become checked.
         for (int n = 1; Rows.test(home, IS_TAKEN, constraint.type().isKey(), name, table.oid()); n++) {

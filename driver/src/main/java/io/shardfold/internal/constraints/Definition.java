@@ -14,7 +14,7 @@ import org.jspecify.annotations.Nullable;
  */
 record Definition(
         @Nullable String name,
-        Type type,
+        ConstraintType type,
         List<String> columns,
         String condition,
         String parent,
@@ -22,30 +22,8 @@ record Definition(
         String options,
         Qualifiers qualifiers) {
 
-    enum Type {
-        PRIMARY_KEY,
-        UNIQUE,
-        UNIQUE_NULLS_NOT_DISTINCT,
-        FOREIGN_KEY,
-        CHECK,
-        NOT_NULL;
-
-        String sql() {
-            return name().replace('_', ' ');
-        }
-
-        /** What {@code shardfold.constraints} calls it. */
-        String listedAs() {
-            return this == UNIQUE_NULLS_NOT_DISTINCT ? UNIQUE.sql() : sql();
-        }
-
-        boolean isKey() {
-            return this == PRIMARY_KEY || this == UNIQUE || this == UNIQUE_NULLS_NOT_DISTINCT;
-        }
-    }
-
     static Definition notNull(@Nullable String name, String column, Qualifiers qualifiers) {
-        return new Definition(name, Type.NOT_NULL, List.of(column), "", "", List.of(), "", qualifiers);
+        return new Definition(name, ConstraintType.NOT_NULL, List.of(column), "", "", List.of(), "", qualifiers);
     }
 
     Definition with(Qualifiers others) {

@@ -1,6 +1,5 @@
 package io.shardfold.internal.constraints;
 
-import io.shardfold.internal.constraints.Definition.Type;
 import io.shardfold.internal.sql.Span;
 import io.shardfold.internal.sql.TokenCursor;
 import java.sql.SQLException;
@@ -27,7 +26,7 @@ final class DefinitionParser {
 
     /** Reads a constraint of the whole table, if one of a type that can have qualifiers comes next. */
     Optional<Definition> ofTable(@Nullable String name) throws SQLException {
-        Type type = keyType();
+        ConstraintType type = keyType();
         if (type != null) {
             columns = tokens.optionalNames();
             if (columns.isEmpty()) {
@@ -40,7 +39,7 @@ final class DefinitionParser {
             type = references();
         } else if (tokens.accept("not", "null")) {
             columns = List.of(tokens.identifier());
-            type = Type.NOT_NULL;
+            type = ConstraintType.NOT_NULL;
         } else if (tokens.accept("check")) {
             type = check();
         }
@@ -50,11 +49,11 @@ final class DefinitionParser {
     /** Reads a constraint in a column's definition, if one comes next. */
     Optional<Definition> ofColumn(@Nullable String name, String column) throws SQLException {
         columns = List.of(column);
-        Type type = keyType();
+        ConstraintType type = keyType();
         if (type == null && tokens.accept("references")) {
             type = references();
         } else if (type == null && tokens.accept("not", "null")) {
-            type = Type.NOT_NULL;
+            type = ConstraintType.NOT_NULL;
         } else if (type == null && tokens.accept("check")) {
             type = check();
         }
@@ -74,7 +73,7 @@ final class DefinitionParser {
         return qualifierSpans;
     }
 
-    private Optional<Definition> finish(@Nullable String name, @Nullable Type type) throws SQLException {
+    private Optional<Definition> finish(@Nullable String name, @Nullable ConstraintType type) throws SQLException {
         if (type == null) {
             return Optional.empty();
         }
@@ -87,31 +86,31 @@ final class DefinitionParser {
                 new Definition(name, type, columns, condition, parent, parentColumns, options.toString(), qualifiers));
     }
 
-    private @Nullable Type keyType() {
+    private @Nullable ConstraintType keyType() {
         if (tokens.accept("primary", "key")) {
-            return Type.PRIMARY_KEY;
+            return ConstraintType.PRIMARY_KEY;
         }
         if (tokens.accept("unique", "nulls", "not", "distinct")) {
-            return Type.UNIQUE_NULLS_NOT_DISTINCT;
+            return ConstraintType.UNIQUE_NULLS_NOT_DISTINCT;
         }
-        return tokens.accept("unique", "nulls", "distinct") || tokens.accept("unique") ? Type.UNIQUE : null;
+        return tokens.accept("unique", "nulls", "distinct") || tokens.accept("unique") ? ConstraintType.UNIQUE : null;
     }
 
-    private Type references() throws SQLException {
+    private ConstraintType references() throws SQLException {
         int start = tokens.offset();
         tokens.qualifiedName();
         parent = tokens.textFrom(start);
         parentColumns = tokens.optionalNames();
-        return Type.FOREIGN_KEY;
+        return ConstraintType.FOREIGN_KEY;
     }
 
-    private Type check() throws SQLException {
+    private ConstraintType check() throws SQLException {
         tokens.expect("(");
         int start = tokens.offset();
         tokens.skipTo(")");
         condition = tokens.textFrom(start);
         tokens.expect(")");
-        return Type.CHECK;
+        return ConstraintType.CHECK;
     }
 
     private boolean qualifier() throws SQLException {

@@ -33,7 +33,7 @@ record Stored(
                 row.getLong("id"));
     }
 
-    boolean is(Definition.Type wanted) {
+    boolean is(ConstraintType wanted) {
         return type.equals(wanted.listedAs());
     }
 

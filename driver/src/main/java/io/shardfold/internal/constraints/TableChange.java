@@ -1,6 +1,5 @@
 package io.shardfold.internal.constraints;
 
-import io.shardfold.internal.constraints.Definition.Type;
 import io.shardfold.internal.constraints.Stored.Storage;
 import io.shardfold.internal.core.Errors;
 import io.shardfold.internal.core.Result;
@@ -134,7 +133,7 @@ final class TableChange {
             return;
         }
         Definition definition = stored.definition().with(wanted);
-        if (stored.is(Type.NOT_NULL) && (old.isChecked() || wanted.isChecked())) {
+        if (stored.is(ConstraintType.NOT_NULL) && (old.isChecked() || wanted.isChecked())) {
             replaceNotNull(table, definition);
             return;
         }
@@ -157,7 +156,7 @@ final class TableChange {
     private void dropNotNullDeclarations(Table table, String column) throws SQLException {
         for (Stored stored : table.constraints(home)) {
             if (stored.storage() == Storage.DECLARATION
-                    && stored.is(Type.NOT_NULL)
+                    && stored.is(ConstraintType.NOT_NULL)
                     && stored.columns().contains(column)) {
                 new Declarations(home, table).drop(stored);
                 rewritten = true;
@@ -228,7 +227,7 @@ final class TableChange {
             runPlain("ALTER TABLE " + table.sqlName() + " " + constraint.addAction())
                     .close();
         }
-        if (!qualifiers.isRely() || (constraint.type() == Type.NOT_NULL && constraint.name() != null)) {
+        if (!qualifiers.isRely() || (constraint.type() == ConstraintType.NOT_NULL && constraint.name() != null)) {
             label(table, constraint);
         }
     }
@@ -258,17 +257,17 @@ final class TableChange {
         if (!stored.is(constraint.type()) || !stored.qualifiers().isChecked()) {
             return false;
         }
-        if (constraint.name() != null && constraint.type() != Type.NOT_NULL) {
+        if (constraint.name() != null && constraint.type() != ConstraintType.NOT_NULL) {
             return stored.name().equals(constraint.name());
         }
-        return constraint.type() == Type.CHECK
+        return constraint.type() == ConstraintType.CHECK
                 || constraint.columns().isEmpty()
                 || stored.columns().equals(constraint.columns());
     }
 
     private void requireOnePrimaryKey(Table table) throws SQLException {
         if (table.constraints(home).stream()
-                        .filter(stored -> stored.is(Type.PRIMARY_KEY))
+                        .filter(stored -> stored.is(ConstraintType.PRIMARY_KEY))
                         .count()
                 > 1) {
             throw Errors.server(

@@ -1,6 +1,5 @@
 package io.shardfold.internal.constraints;
 
-import io.shardfold.internal.constraints.Definition.Type;
 import io.shardfold.internal.sql.Source;
 import io.shardfold.internal.sql.Splice;
 import io.shardfold.internal.sql.TokenCursor;
@@ -164,7 +163,8 @@ final class TableDdlParser {
             return true;
         }
         Definition definition = constraint.get();
-        if (definition.type() == Type.NOT_NULL && !definition.qualifiers().equals(Qualifiers.NONE)) {
+        if (definition.type() == ConstraintType.NOT_NULL
+                && !definition.qualifiers().equals(Qualifiers.NONE)) {
             // PostgreSQL has had this form only since version 18.
             steps.add(new TableDdl.Add(definition, false, null));
             return false;
@@ -190,7 +190,7 @@ final class TableDdlParser {
     private boolean add(Definition definition, DefinitionParser parser, int start, @Nullable String newColumn) {
         Qualifiers qualifiers = definition.qualifiers();
         // A CHECK without a name could not be told from its siblings afterwards, to be marked NOT RELY.
-        boolean anonymous = definition.type() == Type.CHECK && definition.name() == null;
+        boolean anonymous = definition.type() == ConstraintType.CHECK && definition.name() == null;
         boolean inPlain = qualifiers.isChecked() && (qualifiers.isRely() || !anonymous);
         if (inPlain) {
             parser.qualifierSpans().forEach(edits::remove);
@@ -198,7 +198,7 @@ final class TableDdlParser {
             edits.remove(tokens.spanFrom(start));
         }
         // Even a plain primary key needs a look at the catalog, in case the table has an unchecked one.
-        if (!qualifiers.equals(Qualifiers.NONE) || definition.type() == Type.PRIMARY_KEY) {
+        if (!qualifiers.equals(Qualifiers.NONE) || definition.type() == ConstraintType.PRIMARY_KEY) {
             steps.add(new TableDdl.Add(definition, inPlain, newColumn));
         }
         return inPlain;

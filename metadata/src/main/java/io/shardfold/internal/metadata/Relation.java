@@ -13,27 +13,54 @@ import org.jspecify.annotations.Nullable;
  * @param triggers the events that have an enabled user trigger; on a view, an INSTEAD OF trigger
  * @param policies what its row-level security policies touch, or null if row-level security is off
  */
-public record Relation(long oid, String schema, String name, Placement placement, List<Column> columns,
-        @Nullable Key key, @Nullable View view, List<UniqueKey> uniqueKeys, List<ForeignKey> foreignKeys,
-        Set<Event> triggers, @Nullable Reach policies) {
+public record Relation(
+        long oid,
+        String schema,
+        String name,
+        Placement placement,
+        List<Column> columns,
+        @Nullable Key key,
+        @Nullable View view,
+        List<UniqueKey> uniqueKeys,
+        List<ForeignKey> foreignKeys,
+        Set<Event> triggers,
+        @Nullable Reach policies) {
 
     /** For a view: SHARDED if it reads a sharded table at any depth, else LOCAL if it needs home, else REFERENCE. */
-    public enum Placement { SHARDED, REFERENCE, LOCAL }
+    public enum Placement {
+        SHARDED,
+        REFERENCE,
+        LOCAL
+    }
 
-    public enum Event { INSERT, UPDATE, DELETE }
+    public enum Event {
+        INSERT,
+        UPDATE,
+        DELETE
+    }
 
     /** The shard key, and its position in {@link #columns}. */
     public record Key(String column, int position, KeyKind kind) {}
 
-    public enum CheckOption { NONE, LOCAL, CASCADED }
+    public enum CheckOption {
+        NONE,
+        LOCAL,
+        CASCADED
+    }
 
     /**
      * @param sql its query, without a semicolon
      * @param onNodes whether the nodes have it, which they do unless it reads a local table
      * @param updatable the events that PostgreSQL itself can apply to it, triggers apart
      */
-    public record View(String sql, String owner, boolean securityInvoker, boolean securityBarrier,
-            CheckOption checkOption, boolean onNodes, Set<Event> updatable) {}
+    public record View(
+            String sql,
+            String owner,
+            boolean securityInvoker,
+            boolean securityBarrier,
+            CheckOption checkOption,
+            boolean onNodes,
+            Set<Event> updatable) {}
 
     /** The qualified and quoted name. */
     public String sqlName() {

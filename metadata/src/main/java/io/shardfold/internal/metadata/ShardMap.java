@@ -21,11 +21,13 @@ public final class ShardMap {
     private final Map<String, Routine> routines;
 
     /** {@code owners} has the node of each bucket, or is empty when there is no node. */
-    public ShardMap(long version, List<Node> nodes, List<Node> owners, List<Relation> relations, List<Routine> routines) {
+    public ShardMap(
+            long version, List<Node> nodes, List<Node> owners, List<Relation> relations, List<Routine> routines) {
         this.version = version;
         this.nodes = List.copyOf(nodes);
         this.owners = List.copyOf(owners);
-        this.nodesWithRows = nodes.stream().filter(new HashSet<>(owners)::contains).toList();
+        this.nodesWithRows =
+                nodes.stream().filter(new HashSet<>(owners)::contains).toList();
         this.byOid = relations.stream().collect(Collectors.toUnmodifiableMap(Relation::oid, relation -> relation));
         this.byName = relations.stream().collect(Collectors.groupingBy(Relation::name));
         this.routines = routines.stream().collect(Collectors.toUnmodifiableMap(Routine::name, routine -> routine));
