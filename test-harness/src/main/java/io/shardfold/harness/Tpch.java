@@ -48,7 +48,10 @@ public final class Tpch {
     }
 
     private static String[] statements(int number) {
-        return text(TpchTable.class, "queries/q" + number + ".sql").strip().split(";");
+        return text(TpchTable.class, "queries/q" + number + ".sql")
+                .replaceAll("--.*", "")
+                .strip()
+                .split(";");
     }
 
     private static void load(Connection connection, TpchTable<?> table, double scale) throws SQLException, IOException {
