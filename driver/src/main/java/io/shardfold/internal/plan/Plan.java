@@ -1,0 +1,74 @@
+package io.shardfold.internal.plan;
+
+import java.util.List;
+
+/**
+ * Where a statement runs, and what must run before it. Plans are immutable and shared between connections.
+ *
+ * <p>Every step is SQL that one server runs. The rows of a {@link Stage} become further parameters of the steps after
+ * it, one array for each column.
+ */
+public sealed interface Plan {
+    /** Runs on home. */
+    record Home(Source sql) implements Plan {}
+
+    /** Runs on the one node that has all its keys. If they turn out to be on several, it is planned again. */
+    record Routed(Route route, Source sql, boolean writes) implements Plan {}
+
+    /**
+     * Runs on each node of the route. The rows follow one another, and the counts add up.
+     *
+     * @param order if not empty, each node sorts by these keys and the client interleaves the rows
+     */
+    record Fanout(Route route, Source sql, boolean writes, List<MergeKey> order) implements Plan {
+        public Fanout(Route route, Source sql, boolean writes) {
+            this(route, sql, writes, List.of());
+        }
+    }
+
+    /** Runs the stages in order, and then the rest. */
+    record Staged(List<Stage> stages, Plan rest) implements Plan {}
+
+    /** Runs the rest with the transaction's start time as a parameter, so that all servers see one {@code now()}. */
+    record Clocked(int parameter, Plan rest) implements Plan {}
+
+    /** A write that is handed back to be run as a statement of its own. */
+    record Delegated(Source sql) implements Plan {}
+
+    /** An INSERT or MERGE whose new rows do not belong where they are made, so that each must be routed. */
+    record Reroute(String reason) implements Plan {}
+
+    /**
+     * Locks the first rows of a query and no others. Rows are known by two arrays, their addresses and identities, at
+     * {@code parameter} and the one after it.
+     *
+     * @param wanted gives the number of rows to lock, or NULL for all
+     * @param candidates gives the next rows in order, leaving out those in the arrays; the parameter after the arrays
+     *     says how many
+     * @param lock locks the rows in the arrays, and gives those that it got and that still match
+     * @param rest is the query over the rows in the arrays
+     */
+    record LockFirst(int parameter, Plan wanted, Plan candidates, Plan lock, Plan rest) implements Plan {}
+
+    /** Says, for EXPLAIN, which constraints the plan relies on. */
+    record Noted(List<String> notes, Plan plan) implements Plan {}
+
+    /**
+     * @param reason why this part does not run together with the rest
+     * @param firstParameter the parameter that gets its first column
+     * @param columns how many it has; rows without columns travel as one array of NULLs
+     * @param small whether it is likely to have few rows
+     */
+    record Stage(String reason, Plan plan, int firstParameter, int columns, boolean small) {}
+
+    /** A sort key whose order is the same in Java as in PostgreSQL. Columns count from 1. */
+    record MergeKey(int column, Type type, boolean descending, boolean nullsFirst) {
+        public enum Type {
+            INTEGER,
+            FLOAT,
+            DATE,
+            TIMESTAMP,
+            TIMESTAMPTZ
+        }
+    }
+}

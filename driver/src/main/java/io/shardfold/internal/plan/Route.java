@@ -1,0 +1,64 @@
+package io.shardfold.internal.plan;
+
+import io.shardfold.internal.core.Parameter;
+import io.shardfold.internal.metadata.KeyKind;
+import io.shardfold.internal.metadata.Relation;
+import io.shardfold.internal.metadata.UniqueKey;
+import java.math.BigDecimal;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The nodes that can hold a statement's rows, known once its parameters are bound.
+ *
+ * @param keys the shard keys that it can touch; none means that it needs all nodes
+ */
+public record Route(List<Key> keys) {
+    public static final Route ALL = new Route(List.of());
+
+    public sealed interface Key {}
+
+    /** A value of the shard key, or with {@code many} an array of them. */
+    public record ShardKey(KeyKind kind, Value value, boolean many) implements Key {}
+
+    /** The row with these values in a key that is unique across nodes, wherever it is. */
+    public record UniqueRow(Relation table, UniqueKey key, List<Value> values) implements Key {}
+
+    /** Where a value comes from. */
+    public sealed interface Value {
+        @Nullable
+        Object in(Source sql, List<Parameter> parameters);
+    }
+
+    /** A parameter, counted from 1. */
+    public record Bound(int number) implements Value {
+        @Override
+        public @Nullable Object in(Source sql, List<Parameter> parameters) {
+            return parameters.get(number - 1).value();
+        }
+    }
+
+    /** One of {@link Source#constants()}, so that statements that differ only in those can share the route. */
+    public record Constant(int index, boolean negated) implements Value {
+        @Override
+        public Object in(Source sql, List<Parameter> parameters) {
+            Object value = sql.constants().get(index);
+            if (!negated) {
+                return value;
+            }
+            return value instanceof Long number ? (Object) (-number) : ((BigDecimal) value).negate();
+        }
+    }
+
+    /** NULL, or a constant in the text of a view. */
+    public record Fixed(@Nullable Object value) implements Value {
+        @Override
+        public @Nullable Object in(Source sql, List<Parameter> parameters) {
+            return value;
+        }
+    }
+
+    public boolean isAll() {
+        return keys.isEmpty();
+    }
+}

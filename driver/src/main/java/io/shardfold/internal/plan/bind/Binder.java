@@ -1,0 +1,121 @@
+package io.shardfold.internal.plan.bind;
+
+import io.shardfold.internal.core.Errors;
+import io.shardfold.internal.metadata.NameScope;
+import io.shardfold.internal.metadata.Relation;
+import io.shardfold.internal.metadata.ShardMap;
+import io.shardfold.internal.sql.Query;
+import io.shardfold.internal.sql.Tree;
+import io.shardfold.internal.sql.Write;
+import java.sql.SQLException;
+import java.util.HashMap;
+import java.util.IdentityHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Turns a parsed statement into {@link Block blocks}.
+ *
+ * <p>It does not validate: PostgreSQL does that. A name that cannot be resolved is left alone, and nothing is
+ * concluded from it.
+ */
+public final class Binder {
+    /** Each reference to a view or WITH entry is opened up, so their number can double at each level. */
+    private static final int MAX_BLOCKS = 50_000;
+
+    /** Names in a view's stored text are qualified, except those of PostgreSQL's own objects. */
+    private static final NameScope VIEW_SCOPE = new NameScope(List.of(), "", Set.of());
+
+    private final ShardMap map;
+    private final NameScope names;
+    private final Map<Relation.View, Query> views = new IdentityHashMap<>();
+    private int blocks;
+
+    private Binder(ShardMap map, NameScope names) {
+        this.map = map;
+        this.names = names;
+    }
+
+    public static Block bind(Tree tree, ShardMap map, NameScope names) throws SQLException {
+        return new Binder(map, names).bind(tree, Block.Role.TOP, null, Scope.EMPTY);
+    }
+
+    Block bind(Tree tree, Block.Role role, @Nullable Block parent, Scope outer) throws SQLException {
+        return fill(new Block(tree, role, parent), outer);
+    }
+
+    Block bindInstance(Cte cte, Block.Role role, Block parent) throws SQLException {
+        Block block = new Block(cte.syntax().body(), role, parent);
+        block.cte = cte;
+        cte.binding = block;
+        fill(block, cte.scope);
+        cte.binding = null;
+        cte.instances().add(block);
+        return block;
+    }
+
+    private Block fill(Block block, Scope outer) throws SQLException {
+        if (++blocks > MAX_BLOCKS) {
+            throw Errors.server(
+                    "54001",
+                    "statement is too complex: with its views and WITH entries opened up, it has more than %d subqueries"
+                            .formatted(MAX_BLOCKS),
+                    "Split it into several statements.");
+        }
+        Scope scope = declare(block, outer);
+        for (Cte cte : block.ctes) {
+            if (cte.syntax().body() instanceof Write) {
+                bindInstance(cte, Block.Role.WRITING_CTE, block);
+            }
+        }
+        if (block.tree() instanceof Query query) {
+            new QueryBinder(this, block, scope).bind(query);
+        } else {
+            new WriteBinder(this, block, scope).bind((Write) block.tree());
+        }
+        for (int i = block.ctes.size() - 1; i >= 0; i--) {
+            if (block.ctes.get(i).instances().isEmpty()) {
+                bindInstance(block.ctes.get(i), Block.Role.UNUSED_CTE, block);
+            }
+        }
+        return block;
+    }
+
+    /** An entry sees those before it, or under RECURSIVE all of them. */
+    private static Scope declare(Block block, Scope outer) {
+        Query.With with = block.tree().with();
+        if (with == null) {
+            return outer;
+        }
+        Map<String, Cte> declared = new HashMap<>();
+        for (Query.Cte syntax : with.ctes()) {
+            Cte cte = new Cte(
+                    with,
+                    syntax,
+                    new Scope(outer, null, List.of(), with.recursive() ? declared : Map.copyOf(declared)));
+            declared.put(syntax.name(), cte);
+            block.ctes.add(cte);
+        }
+        return new Scope(outer, null, List.of(), declared);
+    }
+
+    ShardMap map() {
+        return map;
+    }
+
+    @Nullable
+    Relation resolve(List<String> name, Block user) {
+        return map.resolve(name, user.isInView() ? VIEW_SCOPE : names).orElse(null);
+    }
+
+    Query parse(Relation.View view) throws SQLException {
+        Query query = views.get(view);
+        if (query == null) {
+            query = (Query) Source.canonical(view.sql()).tree();
+            views.put(view, query);
+        }
+        return query;
+    }
+}

@@ -1,0 +1,333 @@
+package io.shardfold.internal.plan.bind;
+
+import io.shardfold.internal.metadata.Routine;
+import io.shardfold.internal.sql.Expr;
+import io.shardfold.internal.sql.Query;
+import io.shardfold.internal.sql.Span;
+import io.shardfold.internal.sql.Tree;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.HashSet;
+import java.util.IdentityHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One level of a statement with its names resolved: a SELECT, VALUES, a set operation or a write. The binder fills it
+ * in, and nothing changes it afterwards.
+ */
+public final class Block {
+    /** How its parent uses it. */
+    public enum Role {
+        TOP,
+        DERIVED,
+        VIEW,
+        CTE,
+        SUBQUERY,
+        BRANCH,
+        INSERT_SOURCE,
+        WRITING_CTE,
+        UNUSED_CTE
+    }
+
+    private final Tree tree;
+    private final Role role;
+    private final @Nullable Block parent;
+
+    final List<Block> children = new ArrayList<>();
+    final List<Block> branches = new ArrayList<>();
+    final List<Range> ranges = new ArrayList<>();
+    final List<Input.Join> joins = new ArrayList<>();
+    final List<Condition> where = new ArrayList<>();
+    final List<Output> outputs = new ArrayList<>();
+    final List<Term> groupKeys = new ArrayList<>();
+    final List<Term> groupingSetKeys = new ArrayList<>();
+    final List<Term> sortKeys = new ArrayList<>();
+    final List<Term> distinctKeys = new ArrayList<>();
+    final List<Expr.Call> aggregates = new ArrayList<>();
+    final List<Expr.Call> windowCalls = new ArrayList<>();
+    final List<Call> calls = new ArrayList<>();
+    final List<Use> uses = new ArrayList<>();
+    final List<Cte> ctes = new ArrayList<>();
+    final Set<Cte> namedCtes = new LinkedHashSet<>();
+    final Map<Expr, Var> resolved = new IdentityHashMap<>();
+    final Map<Expr.Subquery, Block> subqueries = new IdentityHashMap<>();
+
+    @Nullable
+    Input input;
+
+    @Nullable
+    Range seenAs;
+
+    @Nullable
+    Range target;
+
+    @Nullable
+    Cte cte;
+
+    Expr.@Nullable Subquery subquery;
+    boolean open;
+    boolean correlated;
+    boolean recursive;
+    boolean uncertain;
+    boolean groupingSets;
+
+    /** A use of a function, directly or through an operator or a cast. */
+    public record Call(Expr expr, Routine routine) {}
+
+    Block(Tree tree, Role role, @Nullable Block parent) {
+        this.tree = tree;
+        this.role = role;
+        this.parent = parent;
+        if (parent != null) {
+            parent.children.add(this);
+        }
+    }
+
+    public Tree tree() {
+        return tree;
+    }
+
+    public Role role() {
+        return role;
+    }
+
+    public @Nullable Block parent() {
+        return parent;
+    }
+
+    public Query.@Nullable Select select() {
+        return tree instanceof Query query && query.body() instanceof Query.Select select ? select : null;
+    }
+
+    public Query.@Nullable SetOperation setOperation() {
+        return tree instanceof Query query && query.body() instanceof Query.SetOperation operation ? operation : null;
+    }
+
+    public Query.@Nullable Limit limit() {
+        return tree instanceof Query query ? query.limit() : null;
+    }
+
+    public List<Query.Lock> locks() {
+        return tree instanceof Query query ? query.locks() : List.of();
+    }
+
+    public Query.@Nullable Distinct distinct() {
+        Query.Select select = select();
+        return select == null ? null : select.distinct();
+    }
+
+    public List<Block> children() {
+        return children;
+    }
+
+    /** This block and all within it, parents first. */
+    public List<Block> all() {
+        List<Block> all = new ArrayList<>(List.of(this));
+        for (int i = 0; i < all.size(); i++) {
+            all.addAll(all.get(i).children);
+        }
+        return all;
+    }
+
+    /** The ranges of this block and of all within it. */
+    public List<Range> allRanges() {
+        return all().stream().flatMap(block -> block.ranges.stream()).toList();
+    }
+
+    /** The blocks from the top down to this one. */
+    public List<Block> path() {
+        List<Block> path = new ArrayList<>();
+        for (Block block = this; block != null; block = block.parent) {
+            path.add(block);
+        }
+        Collections.reverse(path);
+        return path;
+    }
+
+    /** Whether its text is a view's and not the statement's. */
+    public boolean isInView() {
+        return role == Role.VIEW || (parent != null && parent.isInView());
+    }
+
+    /** The two sides of a set operation, the query in parentheses that it extends, or the source of an INSERT. */
+    public List<Block> branches() {
+        return branches;
+    }
+
+    public List<Range> ranges() {
+        return ranges;
+    }
+
+    /** Its FROM clause as one tree. For a write, the target is in it. */
+    public @Nullable Input input() {
+        return input;
+    }
+
+    public List<Input.Join> joins() {
+        return joins;
+    }
+
+    public List<Condition> where() {
+        return where;
+    }
+
+    /** Its columns; if it is {@link #isOpen open}, only the first of them. */
+    public List<Output> outputs() {
+        return outputs;
+    }
+
+    public boolean isOpen() {
+        return open;
+    }
+
+    /** The keys that are in every grouping set. */
+    public List<Term> groupKeys() {
+        return groupKeys;
+    }
+
+    /** The keys inside ROLLUP, CUBE and GROUPING SETS. */
+    public List<Term> groupingSetKeys() {
+        return groupingSetKeys;
+    }
+
+    public boolean hasGroupingSets() {
+        return groupingSets;
+    }
+
+    public List<Term> sortKeys() {
+        return sortKeys;
+    }
+
+    /** The keys of DISTINCT ON. */
+    public List<Term> distinctKeys() {
+        return distinctKeys;
+    }
+
+    /** The aggregates over this block's rows. Some may stand in its subqueries. */
+    public List<Expr.Call> aggregates() {
+        return aggregates;
+    }
+
+    public boolean isAggregated() {
+        Query.Select select = select();
+        return !aggregates.isEmpty() || (select != null && (select.groupBy() != null || select.having() != null));
+    }
+
+    public List<Expr.Call> windowCalls() {
+        return windowCalls;
+    }
+
+    /** The columns in PARTITION BY, for each window call. */
+    public List<Set<Var>> partitions() {
+        Query.Select select = select();
+        Map<String, Query.Window> named = select == null ? Map.of() : select.windows();
+        List<Set<Var>> partitions = new ArrayList<>();
+        for (Expr.Call call : windowCalls) {
+            Set<Var> columns = new HashSet<>();
+            Query.Window window = call.over();
+            for (int depth = 0; window != null && depth <= named.size(); depth++) {
+                window.partitionBy().stream()
+                        .map(this::var)
+                        .filter(Objects::nonNull)
+                        .forEach(columns::add);
+                window = window.base() == null ? null : named.get(window.base());
+            }
+            partitions.add(columns);
+        }
+        return partitions;
+    }
+
+    /** The functions that its own text calls. */
+    public List<Call> calls() {
+        return calls;
+    }
+
+    /** Whether its select list calls a function that returns a set. */
+    public boolean multipliesRows() {
+        return calls.stream().anyMatch(call -> call.routine.returnsSet() && !isInInput(call.expr.span()));
+    }
+
+    /** Whether this part of its text is in FROM or WHERE. */
+    public boolean isInInput(Span span) {
+        Query.Select select = select();
+        return select != null
+                && (select.from().stream().anyMatch(from -> from.span().contains(span))
+                        || (select.where() != null && select.where().span().contains(span)));
+    }
+
+    /** Where its columns are named, in its own text and in its subqueries. */
+    public List<Use> uses() {
+        return uses;
+    }
+
+    /** Whether some name may or may not be one of its columns, because an open range stands in between. */
+    public boolean isUncertain() {
+        return uncertain;
+    }
+
+    /** The column that an expression in its text is, looking through casts that keep the value. */
+    public @Nullable Var var(Expr expr) {
+        if (expr instanceof Expr.Cast cast) {
+            Var inner = var(cast.operand());
+            return inner != null && inner.kind() != null && inner.kind() == KeyTypes.of(cast.type()) ? inner : null;
+        }
+        return resolved.get(expr);
+    }
+
+    /** The block of a subquery in its own text. */
+    public Block blockOf(Expr.Subquery expr) {
+        return Objects.requireNonNull(subqueries.get(expr));
+    }
+
+    /** The expression that it is the query of. */
+    public Expr.@Nullable Subquery subquery() {
+        return subquery;
+    }
+
+    /** The range that it is the body of. */
+    public @Nullable Range seenAs() {
+        return seenAs;
+    }
+
+    /** The relation that it writes. */
+    public @Nullable Range target() {
+        return target;
+    }
+
+    /** The WITH entry that it is an instance of. */
+    public @Nullable Cte cte() {
+        return cte;
+    }
+
+    /** The entries of its own WITH clause. */
+    public List<Cte> ctes() {
+        return ctes;
+    }
+
+    /** The WITH entries that its FROM clause names. */
+    public Set<Cte> namedCtes() {
+        return namedCtes;
+    }
+
+    /** Whether it needs a row of a block around it, so that it cannot run alone. */
+    public boolean isCorrelated() {
+        return correlated;
+    }
+
+    /** Whether it is a WITH entry that names itself. */
+    public boolean isRecursive() {
+        return recursive;
+    }
+
+    /** Marks this block, and those around it, as depending on an ancestor. */
+    void dependOn(Block ancestor) {
+        for (Block block = this; block != null && !block.equals(ancestor); block = block.parent) {
+            block.correlated = true;
+        }
+    }
+}

@@ -1,0 +1,61 @@
+package io.shardfold.internal.plan.bind;
+
+import io.shardfold.internal.sql.From;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** An entry of a FROM clause. */
+public sealed interface Input permits Range, Input.Join {
+    /** The ranges in it, from left to right. */
+    List<Range> ranges();
+
+    /**
+     * A join. Commas are inner joins without {@code syntax}.
+     *
+     * @param conditions the conjuncts of ON, or the equalities of USING
+     * @param merged the columns that USING makes in a full join, each of which is the first of its two that is not NULL
+     */
+    record Join(
+            From.Join.Kind kind,
+            Input left,
+            Input right,
+            List<Condition> conditions,
+            List<Merged> merged,
+            From.@Nullable Join syntax)
+            implements Input {
+        @Override
+        public List<Range> ranges() {
+            List<Range> all = new ArrayList<>(left.ranges());
+            all.addAll(right.ranges());
+            return all;
+        }
+
+        /** The ranges whose rows are of no use to this join unless they meet its conditions. */
+        public List<Range> narrowed() {
+            return switch (kind) {
+                case INNER -> ranges();
+                case LEFT -> right.ranges();
+                case RIGHT -> left.ranges();
+                case FULL -> List.of();
+            };
+        }
+
+        /** The ranges that this join fills with NULLs where they have no match. */
+        public List<Range> padded() {
+            return switch (kind) {
+                case INNER -> List.of();
+                case LEFT, RIGHT -> narrowed();
+                case FULL -> ranges();
+            };
+        }
+
+        /** Whether the range is the one that an outer join within this input fills with NULLs. */
+        static boolean pads(Input input, Range range) {
+            return input instanceof Join join
+                    && (join.padded().contains(range) || pads(join.left, range) || pads(join.right, range));
+        }
+    }
+
+    record Merged(Var var, Var left, Var right) {}
+}

@@ -1,0 +1,19 @@
+package io.shardfold.internal.plan.bind;
+
+import io.shardfold.internal.metadata.KeyKind;
+import io.shardfold.internal.sql.Expr;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A column that a block returns.
+ *
+ * @param expr its expression, unless a star or a set operation gave it
+ * @param var the column that it passes on unchanged, if any
+ * @param sql how its block can name a column that a star gave, if it can without ambiguity
+ */
+public record Output(
+        String name,
+        @Nullable Expr expr,
+        @Nullable Var var,
+        @Nullable KeyKind kind,
+        @Nullable String sql) {}

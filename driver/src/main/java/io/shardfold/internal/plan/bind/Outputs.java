@@ -1,0 +1,103 @@
+package io.shardfold.internal.plan.bind;
+
+import io.shardfold.internal.metadata.KeyKind;
+import io.shardfold.internal.metadata.Quote;
+import io.shardfold.internal.sql.Expr;
+import io.shardfold.internal.sql.Query;
+import java.sql.SQLException;
+import java.util.List;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Binds a select list or a RETURNING clause. */
+final class Outputs {
+    /** Stands for a name that only PostgreSQL can tell. No identifier is empty. */
+    static final String DOUBTFUL = "";
+
+    private final Block block;
+    private final Scope scope;
+
+    Outputs(Block block, Scope scope) {
+        this.block = block;
+        this.scope = scope;
+    }
+
+    void add(Query.Item item, ExprBinder exprs) throws SQLException {
+        Expr expr = item.expr();
+        if (expr instanceof Expr.Star star) {
+            expand(star);
+            return;
+        }
+        exprs.bind(expr);
+        if (expr instanceof Expr.Operation operation && operation.operator().equals(".*")) {
+            block.open = true;
+            return;
+        }
+        Var var = block.var(expr);
+        KeyKind kind = var != null ? var.kind() : expr instanceof Expr.Cast cast ? kindOf(cast) : null;
+        String name = item.alias() == null && ColumnNames.isDoubtful(expr) ? DOUBTFUL : ColumnNames.of(item);
+        add(new Output(name, expr, var, kind, null));
+    }
+
+    /** A cast to text keeps its operand's collation, which may not be the default one. */
+    private static @Nullable KeyKind kindOf(Expr.Cast cast) {
+        KeyKind kind = KeyTypes.of(cast.type());
+        return kind == KeyKind.TEXT
+                        && !(cast.operand() instanceof Expr.Literal || cast.operand() instanceof Expr.Placeholder)
+                ? null
+                : kind;
+    }
+
+    private void expand(Expr.Star star) {
+        if (star.qualifier().isEmpty()) {
+            scope.entries().stream().filter(Scope.Entry::bare).forEach(this::expand);
+            return;
+        }
+        Scope.Found found = scope.labelled(star.qualifier().get(star.qualifier().size() - 1));
+        if (found != null) {
+            expand(found.entry());
+            if (!found.block().equals(block)) {
+                block.dependOn(found.block());
+                found.block().uses.add(new Use(star, null));
+            }
+        }
+    }
+
+    private void expand(Scope.Entry entry) {
+        entry.ranges().forEach(range -> range.starred = true);
+        block.open |= entry.isOpen();
+        for (Scope.Field field : entry.fields()) {
+            add(new Output(field.name(), null, field.var(), field.var().kind(), sql(field)));
+        }
+    }
+
+    /** After a run of columns of unknown length, no position is known. */
+    private void add(Output output) {
+        if (!block.open) {
+            block.outputs.add(output);
+        }
+    }
+
+    private @Nullable String sql(Scope.Field field) {
+        if (field.name().equals(DOUBTFUL)) {
+            return null;
+        }
+        for (Scope.Entry entry : scope.entries()) {
+            String label = entry.label();
+            if (label != null
+                    && !label.isEmpty()
+                    && named(Stream.of(entry), field.name()).equals(List.of(field))) {
+                return Quote.name(label, field.name());
+            }
+        }
+        boolean unique = named(scope.entries().stream().filter(Scope.Entry::bare), field.name())
+                .equals(List.of(field));
+        return unique ? Quote.name(field.name()) : null;
+    }
+
+    private static List<Scope.Field> named(Stream<Scope.Entry> entries, String name) {
+        return entries.flatMap(entry -> entry.fields().stream())
+                .filter(field -> field.name().equals(name))
+                .toList();
+    }
+}

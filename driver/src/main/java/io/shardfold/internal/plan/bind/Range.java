@@ -1,0 +1,152 @@
+package io.shardfold.internal.plan.bind;
+
+import io.shardfold.internal.metadata.Column;
+import io.shardfold.internal.metadata.KeyKind;
+import io.shardfold.internal.metadata.Relation;
+import io.shardfold.internal.sql.From;
+import java.util.ArrayList;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Objects;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** One table, view, subquery or function in a FROM clause, or the target of a write. */
+public final class Range implements Input {
+    public enum Kind {
+        /** A table of the map, or a relation that the map does not know, which can only be on home. */
+        TABLE,
+        /** A subquery, a WITH entry or a view, whose query is the {@link #body}. */
+        QUERY,
+        FUNCTION,
+        /** A WITH entry named in its own query, or one that writes. */
+        WORK_TABLE
+    }
+
+    private final Block block;
+    private final Kind kind;
+    private final From syntax;
+    private final String label;
+    private final @Nullable Relation relation;
+    private final List<Var> vars = new ArrayList<>();
+    private final Set<String> usedNames = new LinkedHashSet<>();
+
+    @Nullable
+    Block body;
+
+    boolean open;
+    boolean starred;
+    boolean wholeRow;
+
+    Range(Block block, Kind kind, From syntax, String label, @Nullable Relation relation) {
+        this.block = block;
+        this.kind = kind;
+        this.syntax = syntax;
+        this.label = label;
+        this.relation = relation;
+    }
+
+    Var add(String name, @Nullable KeyKind keyKind, @Nullable Column column) {
+        Var var = new Var(block, this, name, keyKind, column);
+        vars.add(var);
+        return var;
+    }
+
+    void use(String name) {
+        usedNames.add(name);
+    }
+
+    @Override
+    public List<Range> ranges() {
+        return List.of(this);
+    }
+
+    public Block block() {
+        return block;
+    }
+
+    public Kind kind() {
+        return kind;
+    }
+
+    public From syntax() {
+        return syntax;
+    }
+
+    public String label() {
+        return label;
+    }
+
+    /** The table or view, if the map has it. */
+    public @Nullable Relation relation() {
+        return relation;
+    }
+
+    /** The name of its table or view, or else its label. */
+    public String title() {
+        return relation == null ? label : relation.name();
+    }
+
+    public @Nullable Block body() {
+        return body;
+    }
+
+    /** Its columns in order; if it is {@link #isOpen open}, only the first of them. */
+    public List<Var> vars() {
+        return vars;
+    }
+
+    /** Whether it may have columns that the binder does not know. */
+    public boolean isOpen() {
+        return open;
+    }
+
+    /** The names that may refer to its columns, system columns included. */
+    public Set<String> usedNames() {
+        return usedNames;
+    }
+
+    /** Whether a star or NATURAL uses its columns without naming them. */
+    public boolean isStarred() {
+        return starred;
+    }
+
+    public boolean isUsedAsRow() {
+        return wholeRow;
+    }
+
+    public boolean isView() {
+        return relation != null && relation.view() != null;
+    }
+
+    /** The shard key, if this is a sharded table. */
+    public @Nullable Var key() {
+        Relation.Key key = relation == null || kind != Kind.TABLE ? null : relation.key();
+        return key == null ? null : vars.get(key.position());
+    }
+
+    public boolean isSharded() {
+        return key() != null;
+    }
+
+    /** Whether this is a table that only home has. */
+    public boolean isLocal() {
+        return kind == Kind.TABLE && (relation == null || relation.placement() == Relation.Placement.LOCAL);
+    }
+
+    /** The variables of these columns of the relation, whatever an alias calls them. */
+    public List<Var> varsOf(List<String> columns) {
+        List<String> names = Objects.requireNonNull(relation).columnNames();
+        return columns.stream().map(column -> vars.get(names.indexOf(column))).toList();
+    }
+
+    /** Whether an outer join within this input can fill this range with NULLs. */
+    public boolean isPaddedIn(@Nullable Input input) {
+        return input != null && Input.Join.pads(input, this);
+    }
+
+    @Override
+    public String toString() {
+        return label;
+    }
+}
