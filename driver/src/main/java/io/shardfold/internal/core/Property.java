@@ -4,7 +4,7 @@ package io.shardfold.internal.core;
 public enum Property {
     MAX_STAGED_BYTES("maxStagedBytes", "268435456",
             "The most bytes that one statement may hold in the client between its steps."
-                    + " A quarter of the heap is the limit if that is less."),
+                    + " An eighth of the heap is the limit if that is less."),
     MAX_STAGED_ROWS("maxStagedRows", "0",
             "Refuses a statement that pulls more rows than this between its steps; 0 for no limit."),
     CONSISTENT_READS("consistentReads", "false",

@@ -19,6 +19,9 @@ public record Result(List<ResultSet> parts, long count, @Nullable Order order) i
     public interface Order {
         /** The part that is now on the next row, or null after the last. */
         @Nullable ResultSet next() throws SQLException;
+
+        /** Whether a row follows, without moving any part. */
+        boolean hasNext() throws SQLException;
     }
 
     public static Result ofCount(long count) {
@@ -63,6 +66,16 @@ public record Result(List<ResultSet> parts, long count, @Nullable Order order) i
                     part++;
                 }
                 return part < parts.size() ? parts.get(part) : null;
+            }
+
+            @Override
+            public boolean hasNext() throws SQLException {
+                for (ResultSet rows : parts.subList(part, parts.size())) {
+                    if (rows.isBeforeFirst() || (rows.getRow() > 0 && !rows.isLast())) {
+                        return true;
+                    }
+                }
+                return false;
             }
         };
     }

@@ -7,17 +7,38 @@ import java.sql.ResultSet;
  *
  * @param fetchSize rows to hold at a time from each server, or 0 for all
  * @param maxRows the most rows to return, or 0 for all
+ * @param maxFieldSize the most bytes of a text or binary value to return, or 0 for all
  * @param type one of the {@code ResultSet.TYPE_} constants
  * @param concurrency one of the {@code ResultSet.CONCUR_} constants
  * @param holdability one of the {@code ResultSet} holdability constants
  * @param text whether every value must travel as text, so that {@code getString} gives the server's own form
  */
-public record ResultOptions(int fetchSize, long maxRows, int type, int concurrency, int holdability, boolean text) {
-    public static final ResultOptions DEFAULT = new ResultOptions(0, 0, ResultSet.TYPE_FORWARD_ONLY,
+public record ResultOptions(int fetchSize, long maxRows, int maxFieldSize, int type, int concurrency, int holdability, boolean text) {
+    public static final ResultOptions DEFAULT = new ResultOptions(0, 0, 0, ResultSet.TYPE_FORWARD_ONLY,
             ResultSet.CONCUR_READ_ONLY, ResultSet.CLOSE_CURSORS_AT_COMMIT, false);
 
     /** For rows that the driver reads itself and passes on. */
     public static ResultOptions asText(int fetchSize) {
-        return new ResultOptions(fetchSize, 0, DEFAULT.type, DEFAULT.concurrency, DEFAULT.holdability, true);
+        return DEFAULT.withFetchSize(fetchSize).withText();
+    }
+
+    public ResultOptions withText() {
+        return new ResultOptions(fetchSize, maxRows, maxFieldSize, type, concurrency, holdability, true);
+    }
+
+    public ResultOptions withFetchSize(int rows) {
+        return new ResultOptions(rows, maxRows, maxFieldSize, type, concurrency, holdability, text);
+    }
+
+    public ResultOptions withMaxRows(long rows) {
+        return new ResultOptions(fetchSize, rows, maxFieldSize, type, concurrency, holdability, text);
+    }
+
+    public ResultOptions withMaxFieldSize(int bytes) {
+        return new ResultOptions(fetchSize, maxRows, bytes, type, concurrency, holdability, text);
+    }
+
+    public ResultOptions withCursor(int newType, int newConcurrency, int newHoldability) {
+        return new ResultOptions(fetchSize, maxRows, maxFieldSize, newType, newConcurrency, newHoldability, text);
     }
 }

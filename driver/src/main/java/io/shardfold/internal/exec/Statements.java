@@ -32,6 +32,9 @@ public final class Statements {
             if (options.maxRows() > 0) {
                 statement.setMaxRows((int) Math.min(options.maxRows(), Integer.MAX_VALUE));
             }
+            if (options.maxFieldSize() > 0) {
+                statement.setMaxFieldSize(options.maxFieldSize());
+            }
             if (options.text()) {
                 // Unnamed statements also get exact row estimates for their array parameters.
                 ((PGStatement) statement).setPrepareThreshold(0);

@@ -2,6 +2,7 @@ package io.shardfold.internal.plan;
 
 import io.shardfold.internal.core.Parameter;
 import io.shardfold.internal.metadata.KeyKind;
+import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.metadata.Relation;
 import io.shardfold.internal.metadata.UniqueKey;
 import java.math.BigDecimal;
@@ -23,6 +24,12 @@ public record Route(List<Key> keys) {
 
     /** The row with these values in a key that is unique across nodes, wherever it is. */
     public record UniqueRow(Relation table, UniqueKey key, List<Value> values) implements Key {}
+
+    /** No rows, unless the value is NULL, and then any rows: the first arm of {@code ? IS NULL OR key = ?}. */
+    public record UnlessNull(Value value) implements Key {}
+
+    /** The node that the caller has chosen. */
+    public record At(Node node) implements Key {}
 
     /** Where a value comes from. */
     public sealed interface Value {

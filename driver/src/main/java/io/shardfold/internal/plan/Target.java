@@ -10,6 +10,9 @@ import io.shardfold.internal.plan.bind.Range;
 import io.shardfold.internal.sql.Expr;
 import io.shardfold.internal.sql.Tree;
 import java.sql.SQLException;
+import io.shardfold.internal.plan.keys.Anchors;
+import io.shardfold.internal.plan.keys.KeyFlow;
+import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -54,6 +57,30 @@ public record Target(Relation table, Map<String, String> columns, List<Relation>
         List<Relation> views =
                 Stream.concat(Stream.of(relation), inner.get().views.stream()).toList();
         return Optional.of(new Target(inner.get().table, columns, views));
+    }
+
+    /**
+     * The column whose value says which node a row belongs to: a table's shard key, or the column of a view of any
+     * shape that carries one.
+     */
+    public static Optional<Relation.Key> keyOf(Relation relation, ShardMap map) throws SQLException {
+        if (relation.view() == null) {
+            return Optional.ofNullable(relation.key());
+        }
+        Block body = bindView(relation, map);
+        return new Anchors(KeyFlow.of(body, false)).of(body).stream()
+                .flatMap(anchor -> anchor.keys().stream())
+                .filter(position -> body.outputs().get(position).kind() != null)
+                .min(Comparator.naturalOrder())
+                .map(position -> new Relation.Key(relation.columns().get(position).name(), position,
+                        Objects.requireNonNull(body.outputs().get(position).kind())));
+    }
+
+    /** Whether each node can compute its share of a view from its own rows, as writing to it on the nodes needs. */
+    public static boolean isSelfContained(Relation view, ShardMap map) throws SQLException {
+        Block body = bindView(view, map);
+        KeyFlow flow = KeyFlow.of(body, true);
+        return Obstacles.isSelfContained(body, flow, new Anchors(flow));
     }
 
     /** The bound query of a view. Its spans are offsets into the view's SQL. */

@@ -53,7 +53,7 @@ public final class Block {
     final List<Call> calls = new ArrayList<>();
     final List<Use> uses = new ArrayList<>();
     final List<Cte> ctes = new ArrayList<>();
-    final Set<Cte> namedCtes = new LinkedHashSet<>();
+    
     final Map<Expr, Var> resolved = new IdentityHashMap<>();
     final Map<Expr.Subquery, Block> subqueries = new IdentityHashMap<>();
 
@@ -309,10 +309,7 @@ public final class Block {
         return ctes;
     }
 
-    /** The WITH entries that its FROM clause names. */
-    public Set<Cte> namedCtes() {
-        return namedCtes;
-    }
+    
 
     /** Whether it needs a row of a block around it, so that it cannot run alone. */
     public boolean isCorrelated() {

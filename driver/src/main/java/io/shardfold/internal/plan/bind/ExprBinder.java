@@ -142,7 +142,7 @@ final class ExprBinder {
         }
         List<Expr> operands = operation.operands();
         return switch (operation.operator()) {
-            case "=" -> equalities(fields(operands.get(0)), fields(operands.get(1)));
+            case "=" -> equalities(Exprs.fields(operands.get(0)), Exprs.fields(operands.get(1)));
             case "AND" ->
                 operands.stream()
                         .flatMap(operand -> equalities(operand).stream())
@@ -174,7 +174,5 @@ final class ExprBinder {
         return equalities;
     }
 
-    private static List<Expr> fields(Expr expr) {
-        return Exprs.fields(expr);
-    }
+    
 }

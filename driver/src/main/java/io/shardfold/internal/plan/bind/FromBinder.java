@@ -7,6 +7,7 @@ import io.shardfold.internal.sql.Query;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Objects;
 import java.util.Set;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -57,6 +58,7 @@ final class FromBinder {
         if (from instanceof From.Table table) {
             Cte cte = table.name().size() == 1 ? outer.cte(table.name().get(0)) : null;
             range = cte == null ? relation(table) : cte(table, cte);
+            range.cte = cte;
         } else if (from instanceof From.Derived derived) {
             range = newRange(Range.Kind.QUERY, from, "", null);
             Scope scope = derived.lateral() ? outer.with(block, lateral) : outer;
@@ -88,7 +90,7 @@ final class FromBinder {
     }
 
     private Range cte(From.Table table, Cte cte) throws SQLException {
-        block.namedCtes.add(cte);
+        
         Block recursion = cte.binding;
         if (recursion == null && cte.syntax().body() instanceof Query) {
             Range range = newRange(Range.Kind.QUERY, table, table.label(), null);
@@ -246,12 +248,13 @@ final class FromBinder {
         if (left.kind() != right.kind()) {
             return new Var(block, null, left.name(), null, null);
         }
-        if (kind != From.Join.Kind.FULL) {
-            Var kept = kind == From.Join.Kind.RIGHT ? right : left;
+        Var kept = kind == From.Join.Kind.RIGHT ? right : left;
+        boolean full = kind == From.Join.Kind.FULL;
+        if (!full && (left.type() == null || right.type() == null || Objects.equals(left.type(), right.type()))) {
             return kept;
         }
         Var var = new Var(block, null, left.name(), left.kind(), null);
-        merged.add(new Input.Merged(var, left, right));
+        merged.add(full ? new Input.Merged(var, left, right) : new Input.Merged(var, kept, kept));
         return var;
     }
 

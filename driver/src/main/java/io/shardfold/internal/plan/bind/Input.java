@@ -14,7 +14,7 @@ public sealed interface Input permits Range, Input.Join {
      * A join. Commas are inner joins without {@code syntax}.
      *
      * @param conditions the conjuncts of ON, or the equalities of USING
-     * @param merged the columns that USING makes in a full join, each of which is the first of its two that is not NULL
+     * @param merged the columns that USING makes and that are not simply those of one side
      */
     record Join(
             From.Join.Kind kind,
@@ -57,5 +57,6 @@ public sealed interface Input permits Range, Input.Join {
         }
     }
 
+    /** A column that is the first of two that is not NULL. If it only widens one side's type, both are that side's. */
     record Merged(Var var, Var left, Var right) {}
 }

@@ -31,8 +31,8 @@ public final class Range implements Input {
     private final List<Var> vars = new ArrayList<>();
     private final Set<String> usedNames = new LinkedHashSet<>();
 
-    @Nullable
-    Block body;
+    @Nullable Block body;
+    @Nullable Cte cte;
 
     boolean open;
     boolean starred;
@@ -89,6 +89,11 @@ public final class Range implements Input {
 
     public @Nullable Block body() {
         return body;
+    }
+
+    /** The WITH entry that it names. */
+    public @Nullable Cte cte() {
+        return cte;
     }
 
     /** Its columns in order; if it is {@link #isOpen open}, only the first of them. */

@@ -1,0 +1,21 @@
+package io.shardfold.internal.plan;
+
+import io.shardfold.internal.metadata.Relation;
+import io.shardfold.internal.sql.Source;
+import java.sql.SQLException;
+import java.util.List;
+
+/** What the planner asks of the servers. It does no I/O of its own. */
+public interface Advisor {
+    /** Has home check a statement without running it, and gives its columns. Its errors are PostgreSQL's own. */
+    List<ColumnType> validate(Source statement) throws SQLException;
+
+    /** The columns of a query, with their exact types and collations. */
+    List<ColumnType> describe(Source query) throws SQLException;
+
+    /** Roughly how large a table is, on all servers together. */
+    long bytes(Relation table) throws SQLException;
+
+    /** Whether the current role may read a relation. */
+    boolean mayRead(Relation relation) throws SQLException;
+}

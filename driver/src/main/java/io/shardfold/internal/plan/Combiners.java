@@ -1,0 +1,91 @@
+package io.shardfold.internal.plan;
+
+import io.shardfold.internal.sql.Expr;
+import java.util.Set;
+
+/**
+ * Splits one aggregate into what the nodes compute and how home combines it. The formulas are PostgreSQL's own, run
+ * by PostgreSQL, so types and scales come out the same.
+ */
+final class Combiners {
+    private static final Set<String> SELF_COMBINING =
+            Set.of("sum", "min", "max", "bool_and", "bool_or", "every", "bit_and", "bit_or", "bit_xor");
+    private static final Set<String> SPREADS = Set.of("variance", "var_samp", "var_pop", "stddev", "stddev_samp", "stddev_pop");
+    private static final String FLOAT = "double precision";
+
+    private final Draft draft;
+    private final Remainder rest;
+    private final Expr.Call call;
+
+    Combiners(Draft draft, Remainder rest, Expr.Call call) {
+        this.draft = draft;
+        this.rest = rest;
+        this.call = call;
+    }
+
+    /** Not a variance with DISTINCT, because two distinct values can have one square. */
+    static boolean knows(Expr.Call call) {
+        String name = call.function();
+        return name.equals("count") || name.equals("avg") || SELF_COMBINING.contains(name) || (SPREADS.contains(name) && !call.distinct());
+    }
+
+    /** The expression for home, given the aggregate's result type. */
+    String combine(String type) {
+        String function = call.function();
+        if (function.equals("count")) {
+            return "CAST(coalesce(sum(%s), 0) AS bigint)".formatted(send(draft.text(call.span())));
+        }
+        if (SELF_COMBINING.contains(function)) {
+            String combined = "%s(%s)".formatted(function, send(draft.text(call.span())));
+            return function.equals("sum") ? "CAST(%s AS %s)".formatted(combined, type) : combined;
+        }
+        String value = "(" + draft.text(call.arguments().get(0).span()) + ")";
+        String count = partial("count", value);
+        if (function.equals("avg")) {
+            String sum = partial("sum", type.equals(FLOAT) ? "CAST(%s AS float8)".formatted(value) : value);
+            return type.equals("numeric")
+                    ? "(sum(%s) / sum(%s))".formatted(sum, count)
+                    : "(sum(%s) / CAST(sum(%s) AS float8))".formatted(sum, count);
+        }
+        return type.equals(FLOAT) ? floatSpread(value, count) : exactSpread(value, count);
+    }
+
+    /** PostgreSQL gives a root the scale of the variance under it, which {@code sqrt} alone would not. */
+    private String exactSpread(String value, String count) {
+        String exact = "CAST(%s AS numeric)".formatted(value);
+        String variance = variance("sum(%s)".formatted(count), "sum(%s)".formatted(partial("sum", exact)),
+                "sum(%s)".formatted(partial("sum", exact + " * " + exact)));
+        return isRoot()
+                ? "round(sqrt(round(%1$s, coalesce(scale(%1$s), 0) + 30)), coalesce(scale(%1$s), 0))".formatted(variance)
+                : variance;
+    }
+
+    /** Sums of squares would cancel in floating point, so they are rebuilt exactly from each node's mean and variance. */
+    private String floatSpread(String value, String count) {
+        String mean = "CAST(CAST(%s AS text) AS numeric)".formatted(partial("avg", value));
+        String spread = "CAST(CAST(%s AS text) AS numeric)".formatted(partial("var_pop", value));
+        String variance = "CAST(%s AS float8)".formatted(variance("sum(%s)".formatted(count),
+                "sum(%s * %s)".formatted(count, mean), "sum(%s * (%s + %3$s * %3$s))".formatted(count, spread, mean)));
+        return isRoot() ? "sqrt(" + variance + ")" : variance;
+    }
+
+    private String variance(String n, String sum, String squares) {
+        int lost = call.function().endsWith("_pop") ? 0 : 1;
+        String numerator = "(%s * %s - %3$s * %3$s)".formatted(n, squares, sum);
+        return "(CASE WHEN %1$s > %2$d THEN CASE WHEN %3$s <= 0 THEN 0 ELSE %3$s / (%1$s * (%1$s - %2$d)) END END)".formatted(n, lost, numerator);
+    }
+
+    private boolean isRoot() {
+        return call.function().startsWith("stddev");
+    }
+
+    private String partial(String aggregate, String argument) {
+        Expr filter = call.filter();
+        return send("%s(%s%s)%s".formatted(aggregate, call.distinct() ? "DISTINCT " : "", argument,
+                filter == null ? "" : " FILTER (WHERE " + draft.text(filter.span()) + ")"));
+    }
+
+    private String send(String aggregate) {
+        return Remainder.column(rest.send(aggregate, aggregate));
+    }
+}

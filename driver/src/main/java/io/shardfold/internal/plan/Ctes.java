@@ -1,0 +1,55 @@
+package io.shardfold.internal.plan;
+
+import io.shardfold.internal.plan.bind.Block;
+import io.shardfold.internal.plan.bind.Cte;
+import io.shardfold.internal.plan.bind.Range;
+import io.shardfold.internal.sql.Query;
+import io.shardfold.internal.sql.Span;
+import io.shardfold.internal.sql.Splice;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Objects;
+import java.util.Set;
+import java.util.function.Function;
+import java.util.stream.Collectors;
+
+/** Lets a part of a statement run alone, by giving it the WITH entries that it names. */
+final class Ctes {
+    private Ctes() {}
+
+    /** A WITH clause of these entries, with a space after it; nothing if there are none. */
+    static String clause(Draft draft, List<Cte> ctes) {
+        return clause(ctes, draft::text);
+    }
+
+    private static String clause(List<Cte> ctes, Function<Span, String> text) {
+        if (ctes.isEmpty()) {
+            return " ";
+        }
+        String start = ctes.stream().anyMatch(cte -> cte.with().recursive()) ? "WITH RECURSIVE " : "WITH ";
+        return ctes.stream().map(cte -> text.apply(cte.syntax().span())).collect(Collectors.joining(", ", start, " "));
+    }
+
+    /** The clause that the top block's parts need. */
+    static String ofTop(Draft draft) {
+        return clause(draft, draft.top.ctes());
+    }
+
+    /** A block's text, with the edits made so far, as a statement of its own. */
+    static String standalone(Block block, Splice text) {
+        Span span = block.tree().span();
+        Set<Cte> needed = new HashSet<>();
+        collect(block, needed);
+        List<Cte> entries = new ArrayList<>();
+        for (Block step : block.path()) {
+            step.ctes().stream().filter(cte -> step.equals(block) || needed.contains(cte)).forEach(entries::add);
+        }
+        Query.With own = block.tree().with();
+        return clause(entries, text::text) + text.text(own == null ? span : new Span(own.span().end(), span.end()));
+    }
+
+    private static void collect(Block block, Set<Cte> needed) {
+        block.allRanges().stream().map(Range::cte).filter(Objects::nonNull).forEach(needed::add);
+    }
+}

@@ -1,0 +1,103 @@
+package io.shardfold.internal.plan;
+
+import io.shardfold.internal.plan.bind.Binder;
+import io.shardfold.internal.plan.bind.Block;
+import io.shardfold.internal.plan.bind.Range;
+import io.shardfold.internal.plan.keys.Anchors;
+import io.shardfold.internal.plan.keys.KeyFlow;
+import io.shardfold.internal.plan.keys.Pins;
+import io.shardfold.internal.sql.Source;
+import io.shardfold.internal.sql.Span;
+import io.shardfold.internal.sql.Splice;
+import io.shardfold.internal.sql.Token;
+import io.shardfold.internal.sql.Tree;
+import io.shardfold.internal.sql.Write;
+import java.sql.SQLException;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.List;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** A statement on its way to a plan: its text, bound and analysed. A rewrite makes a new draft from new text. */
+final class Draft {
+    final Planner planner;
+    final Source sql;
+    final Block top;
+    final KeyFlow flow;
+    final Anchors anchors;
+
+    /** The lowest parameter number that is not in use. */
+    final int freeParameter;
+
+    private @Nullable Pins pins;
+
+    Draft(Planner planner, Source sql, Tree tree, int freeParameter) throws SQLException {
+        this.planner = planner;
+        this.sql = sql;
+        this.top = Binder.bind(tree, planner.map, planner.scope);
+        this.flow = KeyFlow.of(top, planner.useConstraints);
+        this.anchors = new Anchors(flow);
+        this.freeParameter = freeParameter;
+    }
+
+    Pins pins() {
+        if (pins == null) {
+            pins = new Pins(sql, top, flow, planner.useConstraints);
+        }
+        return pins;
+    }
+
+    String text(Span span) {
+        return span.in(sql.canonical());
+    }
+
+    Splice splice() {
+        return new Splice(sql.canonical());
+    }
+
+    /** The tokens in a part of the text. */
+    List<Token> tokens(Span span) {
+        List<Token> all = sql.tokens();
+        Comparator<Token> byStart = Comparator.comparingInt(Token::start);
+        int first = Collections.binarySearch(all, new Token(Token.Kind.END, span.start(), 0, ""), byStart);
+        int last = Collections.binarySearch(all, new Token(Token.Kind.END, span.end(), 0, ""), byStart);
+        return all.subList(first < 0 ? -first - 1 : first, last < 0 ? -last - 1 : last);
+    }
+
+    /** The blocks whose text is the statement's own, and so can be edited. */
+    List<Block> ownBlocks() {
+        return top.all().stream().filter(block -> !block.isInView()).toList();
+    }
+
+    /** The sharded tables that it reads or writes. */
+    List<Range> shardedTables() {
+        return top.allRanges().stream().filter(range -> range.isSharded() && !isUnused(range.block())).toList();
+    }
+
+    static boolean isUnused(Block block) {
+        return block.path().stream().anyMatch(step -> step.role() == Block.Role.UNUSED_CTE);
+    }
+
+    /** Whether it changes or locks rows. */
+    boolean writes() {
+        return top.all().stream().anyMatch(block -> block.tree() instanceof Write || !block.locks().isEmpty()
+                || block.calls().stream().map(Block.Call::routine).anyMatch(routine -> routine.isVolatile() && !routine.builtIn()));
+    }
+
+    /** The nodes that a pushed-down form of it must run on. */
+    Route route() {
+        return pins().of(shardedTables()).map(keys -> new Route(List.copyOf(keys))).orElse(Route.ALL);
+    }
+
+    /** Plans another text that has the same parameters. */
+    Plan replan(String text) throws SQLException {
+        return planner.plan(text, freeParameter);
+    }
+
+    /** Adds the constraints that the analysis has used. */
+    Plan noted(Plan plan) {
+        List<String> notes = Stream.concat(flow.notes().stream(), anchors.notes().stream()).toList();
+        return notes.isEmpty() ? plan : new Plan.Noted(notes, plan);
+    }
+}

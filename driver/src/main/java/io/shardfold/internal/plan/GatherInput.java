@@ -1,0 +1,92 @@
+package io.shardfold.internal.plan;
+
+import io.shardfold.internal.metadata.Quote;
+import io.shardfold.internal.plan.bind.Block;
+import io.shardfold.internal.plan.bind.ColumnNames;
+import io.shardfold.internal.plan.bind.Output;
+import io.shardfold.internal.plan.bind.Use;
+import io.shardfold.internal.plan.bind.Var;
+import io.shardfold.internal.sql.Expr;
+import io.shardfold.internal.sql.Query;
+import io.shardfold.internal.sql.Span;
+import java.sql.SQLException;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Collectors;
+
+/**
+ * The nodes join and filter, and send the columns that the rest of the top SELECT uses. Home runs that rest as it was
+ * written, so this is right for any aggregate, window or function.
+ */
+final class GatherInput {
+    private GatherInput() {}
+
+    static Optional<Plan> apply(Draft draft, String reason) throws SQLException {
+        Block top = draft.top;
+        if (!Remainder.isPossible(top)) {
+            return Optional.empty();
+        }
+        Remainder rest = new Remainder(draft);
+        Map<Var, Integer> positions = new LinkedHashMap<>();
+        for (Output output : top.outputs()) {
+            Var var = output.var();
+            if (var != null && output.sql() != null) {
+                positions.put(var, rest.send(Remainder.signature(draft, var), output.sql()));
+            }
+        }
+        for (Use use : top.uses()) {
+            Span span = use.expr().span();
+            Var var = use.var();
+            if (top.isInInput(span)) {
+                continue;
+            }
+            if (use.expr() instanceof Expr.Star) {
+                return Optional.empty();
+            }
+            int position = rest.send(var == null ? draft.text(span) : Remainder.signature(draft, var), draft.text(span));
+            rest.text.replace(span, " " + Remainder.column(position) + " ");
+            if (var != null) {
+                positions.put(var, position);
+            }
+        }
+        keepInnerNames(draft, rest);
+        List<ColumnType> columns = draft.planner.describe(rest.onNodes());
+        if (!Stages.canTravel(columns)) {
+            return Optional.empty();
+        }
+        Set<Integer> dependent = new LinkedHashSet<>();
+        for (Var var : GroupedKeys.usedAfterGrouping(top)) {
+            if (GroupedKeys.hasPrimaryKey(top, var.range())) {
+                dependent.add(Objects.requireNonNull(positions.get(var)));
+            }
+        }
+        String locks = top.locks().stream().map(lock -> " " + draft.text(lock.span())).collect(Collectors.joining());
+        Stages stages = new Stages(draft);
+        Stages.Rows rows = stages.add(reason, rest.onNodes() + locks, Remainder.numbered(columns), false);
+        return Optional.of(stages.then(rest.onHome(rows, positions, dependent)));
+    }
+
+    /** A subquery's column that is named after a column of the top block would change its name with the replacement. */
+    static void keepInnerNames(Draft draft, Remainder rest) {
+        Set<Span> done = new HashSet<>();
+        for (Block block : draft.ownBlocks()) {
+            Query.Select select = block.select();
+            if (select == null || block.equals(draft.top) || !block.isCorrelated()) {
+                continue;
+            }
+            for (Query.Item item : select.items()) {
+                String name = ColumnNames.of(item);
+                boolean edited = !rest.text.text(item.span()).equals(draft.text(item.span()));
+                if (edited && item.alias() == null && !name.equals(ColumnNames.NONE) && done.add(item.span())) {
+                    rest.text.replace(item.span(), rest.text.text(item.span()) + " AS " + Quote.name(name) + " ");
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,172 @@
+package io.shardfold.internal.plan;
+
+import io.shardfold.internal.metadata.Quote;
+import io.shardfold.internal.plan.bind.Block;
+import io.shardfold.internal.plan.bind.Exprs;
+import io.shardfold.internal.plan.bind.Output;
+import io.shardfold.internal.plan.bind.Term;
+import io.shardfold.internal.sql.Expr;
+import io.shardfold.internal.sql.Query;
+import io.shardfold.internal.sql.Source;
+import io.shardfold.internal.sql.Splice;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.StringJoiner;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+
+/**
+ * Finishes a query whose rows the nodes can make: only DISTINCT, ORDER BY and LIMIT are left.
+ *
+ * <p>Each node applies those too. That loses nothing: a row among the first {@code offset + count} of all is among the
+ * first {@code offset + count} of its node. Home then applies them to what the nodes send, and skips the offset once.
+ */
+final class MergeRows {
+    private static final Map<String, Plan.MergeKey.Type> MERGED_IN_CLIENT = Map.of(
+            "smallint", Plan.MergeKey.Type.INTEGER, "integer", Plan.MergeKey.Type.INTEGER, "bigint", Plan.MergeKey.Type.INTEGER,
+            "double precision", Plan.MergeKey.Type.FLOAT, "date", Plan.MergeKey.Type.DATE,
+            "timestamp without time zone", Plan.MergeKey.Type.TIMESTAMP, "timestamp with time zone", Plan.MergeKey.Type.TIMESTAMPTZ);
+
+    private final Draft draft;
+    private final Block top;
+    private final Query query;
+    private final List<String> names;
+    private final Splice onNodes;
+    private final List<String> hidden = new ArrayList<>();
+
+    private MergeRows(Draft draft) throws SQLException {
+        this.draft = draft;
+        this.top = draft.top;
+        this.query = (Query) top.tree();
+        this.names = draft.planner.names(draft);
+        this.onNodes = draft.splice();
+    }
+
+    /** Declines if a column cannot travel. */
+    static Optional<Plan> apply(Draft draft, boolean distinctOnNodes) throws SQLException {
+        if (distinctOnNodes && draft.top.sortKeys().isEmpty() && draft.top.limit() == null) {
+            return Optional.of(new Plan.Fanout(draft.route(), draft.sql, draft.writes()));
+        }
+        return new MergeRows(draft).plan(distinctOnNodes);
+    }
+
+    private Optional<Plan> plan(boolean distinctOnNodes) throws SQLException {
+        List<Integer> sorted = top.sortKeys().stream().map(this::column).toList();
+        List<Integer> distinct = top.distinctKeys().stream().map(this::column).toList();
+        Query.Select select = top.select();
+        if (!hidden.isEmpty()) {
+            if (select == null) {
+                return Optional.empty();
+            }
+            int end = select.items().isEmpty() ? draft.tokens(select.span()).get(0).end() : select.items().get(select.items().size() - 1).span().end();
+            onNodes.insert(end, (select.items().isEmpty() ? " " : ", ") + String.join(", ", hidden) + " ");
+        }
+        List<ColumnType> columns = draft.planner.describe(onNodes.text());
+        Query.Limit limit = query.limit();
+        List<Plan.MergeKey> order = mergeKeys(sorted, columns);
+        if (distinctOnNodes && limit == null && hidden.isEmpty() && order.size() == sorted.size()) {
+            return Optional.of(new Plan.Fanout(draft.route(), draft.sql, draft.writes(), order));
+        }
+        if (!Stages.canTravel(columns)) {
+            return Optional.empty();
+        }
+        if (limit != null) {
+            onNodes.replace(limit.span(), " " + nodeLimit(limit) + " ");
+        }
+        Stages stages = new Stages(draft);
+        Stages.Rows rows = stages.add(distinctOnNodes ? "home sorts and limits the rows of all nodes" : "its DISTINCT lacks the shard key",
+                new Plan.Fanout(draft.route(), Source.canonical(onNodes.text()), draft.writes()),
+                Remainder.numbered(columns), limit != null && limit.count() != null);
+        return Optional.of(stages.then(onHome(rows, sorted, distinct, distinctOnNodes)));
+    }
+
+    /** The column that a key is, from 0. One that is not selected is added, since home must sort by it. */
+    private int column(Term key) {
+        if (key.output() >= 0) {
+            return key.output();
+        }
+        if (key.written() instanceof Expr.Name name && name.parts().size() == 1 && names.contains(name.parts().get(0))) {
+            return names.indexOf(name.parts().get(0));
+        }
+        String signature = Remainder.signature(draft, key.written());
+        for (int i = 0; i < top.outputs().size(); i++) {
+            Output output = top.outputs().get(i);
+            boolean same = output.expr() == null
+                    ? key.written() instanceof Expr.Name && key.var() != null && key.var().equals(output.var())
+                    : signature.equals(Remainder.signature(draft, output.expr()));
+            if (same) {
+                return i;
+            }
+        }
+        String item = draft.text(key.written().span()) + " AS \"#\"";
+        if (!hidden.contains(item)) {
+            hidden.add(item);
+        }
+        return names.size() + hidden.indexOf(item);
+    }
+
+    private List<Plan.MergeKey> mergeKeys(List<Integer> sorted, List<ColumnType> columns) {
+        List<Plan.MergeKey> keys = new ArrayList<>();
+        for (int i = 0; i < sorted.size(); i++) {
+            Query.SortKey key = query.orderBy().get(i);
+            Plan.MergeKey.Type type = MERGED_IN_CLIENT.get(String.valueOf(columns.get(sorted.get(i)).sql()).replaceFirst("\\(\\d\\)", ""));
+            if (type != null && key.using() == null) {
+                keys.add(new Plan.MergeKey(sorted.get(i) + 1, type, key.descending(), key.nullsFirst()));
+            }
+        }
+        return keys;
+    }
+
+    /** A limit that could differ from one evaluation to the next is left to home alone. */
+    private String nodeLimit(Query.Limit limit) {
+        boolean steady = top.calls().stream().noneMatch(call -> call.routine().isVolatile() && limit.span().contains(call.expr().span()));
+        if (limit.count() == null || !steady) {
+            return "";
+        }
+        if (limit.offset() == null) {
+            return draft.text(limit.span());
+        }
+        String rows = rowsThrough(draft, limit);
+        return limit.withTies() ? "FETCH FIRST (" + rows + ") ROWS WITH TIES" : "LIMIT " + rows;
+    }
+
+    /** The count plus the offset, which neither overflows nor hides the error for a negative offset. */
+    static String rowsThrough(Draft draft, Query.Limit limit) {
+        Expr count = limit.count();
+        Expr offset = limit.offset();
+        String countText = count == null ? "NULL" : count.span().start() == count.span().end() ? "1" : draft.text(count.span());
+        int plainCount = Exprs.smallNumber(count);
+        int plainOffset = offset == null ? 0 : Exprs.smallNumber(offset);
+        if (plainCount >= 0 && plainOffset >= 0) {
+            return String.valueOf(plainCount + plainOffset);
+        }
+        return "CAST(least(CAST(CAST(%s AS bigint) AS numeric) + greatest(CAST(%s AS bigint), 0), %d) AS bigint)"
+                .formatted(countText, offset == null ? "0" : draft.text(offset.span()), Long.MAX_VALUE);
+    }
+
+    private String onHome(Stages.Rows rows, List<Integer> sorted, List<Integer> distinct, boolean distinctOnNodes) {
+        StringBuilder sql = new StringBuilder(Ctes.ofTop(draft)).append("SELECT ");
+        if (!distinctOnNodes) {
+            sql.append(distinct.isEmpty() ? "DISTINCT " : distinct.stream().map(Remainder::column).collect(Collectors.joining(", ", "DISTINCT ON (", ") ")));
+        }
+        sql.append(IntStream.range(0, names.size()).mapToObj(i -> Remainder.column(i) + " AS " + Quote.name(names.get(i)))
+                .collect(Collectors.joining(", ")));
+        StringJoiner order = new StringJoiner(", ", " ORDER BY ", "").setEmptyValue("");
+        for (int i = 0; i < sorted.size(); i++) {
+            Query.SortKey key = query.orderBy().get(i);
+            String direction = key.using() != null ? " USING " + key.using() : key.descending() ? " DESC" : "";
+            order.add(Remainder.column(sorted.get(i)) + direction + (key.nullsFirst() ? " NULLS FIRST" : " NULLS LAST"));
+        }
+        // PostgreSQL expands a set in the select list after it sorts, so each row's set stays in order.
+        Query.Limit limit = query.limit();
+        boolean keepsSets = top.multipliesRows() && distinctOnNodes && !sorted.isEmpty() && (limit == null || !limit.withTies());
+        if (keepsSets) {
+            order.add(Remainder.LABEL + ".ordinality");
+        }
+        return sql + " FROM (" + rows.select(Map.of(), keepsSets ? List.of("u.ordinality") : List.of()) + ") AS " + Remainder.LABEL
+                + order + (limit == null ? "" : " " + draft.text(limit.span()));
+    }
+}

@@ -1,0 +1,96 @@
+package io.shardfold.internal.plan;
+
+import io.shardfold.internal.metadata.Quote;
+import io.shardfold.internal.plan.bind.Block;
+import io.shardfold.internal.plan.bind.Cte;
+import io.shardfold.internal.plan.bind.Range;
+import io.shardfold.internal.sql.From;
+import io.shardfold.internal.sql.Query;
+import io.shardfold.internal.sql.Span;
+import io.shardfold.internal.sql.Splice;
+import java.sql.SQLException;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+
+/** Rewrites that change no meaning, and let the other rules cut and move text freely. */
+final class Normalize {
+    private Normalize() {}
+
+    /** {@code TABLE t} has no select list to edit, and takes no subquery in place of {@code t}. */
+    static Optional<Plan> spellOutTable(Draft draft) throws SQLException {
+        Splice text = draft.splice();
+        for (Block block : draft.ownBlocks()) {
+            Query.Select select = block.select();
+            if (select != null && draft.tokens(select.span()).get(0).is("table")) {
+                text.replace(draft.tokens(select.span()).get(0).span(), "SELECT * FROM ");
+            }
+        }
+        return ifChanged(draft, text);
+    }
+
+    /** PostgreSQL never runs a WITH query that nothing names, so it must not be staged either. */
+    static Optional<Plan> dropUnusedCtes(Draft draft) throws SQLException {
+        Splice text = draft.splice();
+        for (Block block : draft.ownBlocks()) {
+            List<Cte> used = block.ctes().stream()
+                    .filter(cte -> !cte.instances().stream().allMatch(instance -> isUnusedWithin(instance, block))).toList();
+            if (used.size() < block.ctes().size()) {
+                text.replace(Objects.requireNonNull(block.tree().with()).span(), Ctes.clause(draft, used));
+            }
+        }
+        return ifChanged(draft, text);
+    }
+
+    private static boolean isUnusedWithin(Block instance, Block owner) {
+        List<Block> path = instance.path();
+        return path.subList(path.indexOf(owner) + 1, path.size()).stream().anyMatch(step -> step.role() == Block.Role.UNUSED_CTE);
+    }
+
+    /**
+     * Gives a new name to each WITH entry that shares its name with another, or with a table. A staged subquery takes
+     * the entries that it needs along, all in one clause, where such names would be confused.
+     */
+    static Optional<Plan> renameCtes(Draft draft) throws SQLException {
+        Set<String> taken = new HashSet<>();
+        for (Block block : draft.ownBlocks()) {
+            block.ranges().stream().filter(range -> range.syntax() instanceof From.Table && range.cte() == null)
+                    .forEach(range -> taken.addAll(((From.Table) range.syntax()).name()));
+        }
+        Map<Span, String> names = new HashMap<>();
+        Splice text = draft.splice();
+        for (Block block : draft.ownBlocks()) {
+            for (Cte cte : block.ctes()) {
+                Query.Cte syntax = cte.syntax();
+                if (!names.containsKey(syntax.span())) {
+                    String name = syntax.name();
+                    for (int n = 1; !taken.add(name); n++) {
+                        name = "with " + n;
+                        text.replace(draft.tokens(syntax.span()).get(0).span(), Quote.name(name));
+                    }
+                    names.put(syntax.span(), name);
+                }
+            }
+        }
+        Set<Span> done = new HashSet<>();
+        for (Block block : draft.ownBlocks()) {
+            for (Range range : block.ranges()) {
+                Cte cte = range.cte();
+                String name = cte == null ? null : names.get(cte.syntax().span());
+                if (name != null && range.syntax() instanceof From.Table table && !table.name().contains(name) && done.add(table.span())) {
+                    text.replace(table.nameSpan(), Quote.name(name) + (table.alias() == null ? " AS " + Quote.name(range.label()) : ""));
+                }
+            }
+        }
+        return ifChanged(draft, text);
+    }
+
+    static Optional<Plan> ifChanged(Draft draft, Splice text) throws SQLException {
+        String changed = text.text();
+        return changed.equals(draft.sql.canonical()) ? Optional.empty() : Optional.of(draft.replan(changed));
+    }
+}

@@ -1,0 +1,224 @@
+package io.shardfold.internal.plan;
+
+import io.shardfold.internal.metadata.Routine;
+import io.shardfold.internal.plan.bind.Block;
+import io.shardfold.internal.plan.bind.Exprs;
+import io.shardfold.internal.plan.bind.Range;
+import io.shardfold.internal.plan.bind.Var;
+import io.shardfold.internal.plan.keys.Anchor;
+import io.shardfold.internal.plan.keys.Anchors;
+import io.shardfold.internal.plan.keys.KeyFlow;
+import io.shardfold.internal.sql.Expr;
+import io.shardfold.internal.sql.From;
+import io.shardfold.internal.sql.Query;
+import io.shardfold.internal.sql.Write;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+
+/**
+ * What keeps a statement from running on the nodes as it is, each with the part that must be staged for it.
+ *
+ * <p>That part is the largest subquery around the obstacle that can run alone and holds no table that is already in the
+ * right place. It is the largest because a subquery mostly returns fewer rows than it reads. Where there is none, it is
+ * the table itself.
+ */
+final class Obstacles {
+    /** These give the same answer each time that one statement calls them, though PostgreSQL does not say so. */
+    private static final Set<String> STEADY = Set.of("currval", "lastval");
+
+    /** Aggregates whose result does not depend on the order of their input. */
+    private static final Set<String> ORDERLESS = Set.of("count", "sum", "avg", "min", "max", "bool_and", "bool_or", "every");
+
+    /** The subqueries to stage, the tables, functions and views to stage whole, and the views to open, with reasons. */
+    final Map<Block, String> blocks = new LinkedHashMap<>();
+
+    final Map<Range, String> ranges = new LinkedHashMap<>();
+    final Set<Range> views = new LinkedHashSet<>();
+
+    /** The calls to make once, on home. */
+    final Set<Block.Call> calls = new LinkedHashSet<>();
+
+    /** The calls that need home for each row. While there is one, the rows must go there. */
+    final Map<Block.Call, Block> stuck = new LinkedHashMap<>();
+
+    /** The sharded tables that are in the right place. */
+    final Set<Range> reached;
+
+    private final Block top;
+    private final KeyFlow flow;
+    private final Anchors anchors;
+
+    private Obstacles(Block top, KeyFlow flow, Anchors anchors, Set<Range> reached) {
+        this.top = top;
+        this.flow = flow;
+        this.anchors = anchors;
+        this.reached = reached;
+    }
+
+    /** The obstacles when each node starts from its share of the tables with these shard keys. */
+    static Obstacles onNodes(Draft draft, List<Var> anchorKeys) {
+        return onNodes(draft.top, draft.flow, draft.anchors, anchorKeys);
+    }
+
+    private static Obstacles onNodes(Block top, KeyFlow flow, Anchors anchors, List<Var> anchorKeys) {
+        Obstacles obstacles = new Obstacles(top, flow, anchors, flow.reached(top, anchorKeys));
+        for (Block block : top.all()) {
+            for (Range range : block.ranges()) {
+                if (range.isLocal()) {
+                    obstacles.add(range, "local table %s is only on home".formatted(range.title()));
+                } else if (range.isSharded() && !obstacles.reached.contains(range)) {
+                    obstacles.add(range, "%s is not joined to the rest on its shard key".formatted(range.title()));
+                }
+            }
+            obstacles.addCalls(block, anchorKeys);
+            if (!block.equals(top) && obstacles.canRunAlone(block) && isCopied(block) && isUnsteady(block)) {
+                obstacles.add(block, "each node could get other rows from it");
+            }
+        }
+        return obstacles;
+    }
+
+    /** The obstacles to running on home: every sharded table. */
+    static Obstacles onHome(Draft draft, String reason) {
+        return ofTables(draft, draft.shardedTables(), reason);
+    }
+
+    static Obstacles ofTables(Draft draft, List<Range> tables, String reason) {
+        Obstacles obstacles = new Obstacles(draft.top, draft.flow, draft.anchors, Set.of());
+        tables.forEach(table -> obstacles.add(table, reason));
+        return obstacles;
+    }
+
+    static Obstacles none(Draft draft) {
+        return ofTables(draft, List.of(), "");
+    }
+
+    /** Whether each node can compute its share of a query from its own rows. */
+    static boolean isSelfContained(Block query, KeyFlow flow, Anchors anchors) {
+        return anchors.of(query).stream().anyMatch(anchor -> onNodes(query, flow, anchors, anchor.shardKeys()).isEmpty());
+    }
+
+    boolean isEmpty() {
+        return !needsStaging() && stuck.isEmpty();
+    }
+
+    boolean needsStaging() {
+        return !blocks.isEmpty() || !ranges.isEmpty() || !views.isEmpty() || !calls.isEmpty();
+    }
+
+    private void add(Range range, String reason) {
+        if (!addAround(range.block(), reason)) {
+            ranges.putIfAbsent(range, reason);
+        }
+    }
+
+    private void add(Block block, String reason) {
+        if (!addAround(block, reason)) {
+            blocks.putIfAbsent(block, reason);
+        }
+    }
+
+    /** Stages the largest suitable subquery or view around a block, the block included, if there is one. */
+    private boolean addAround(Block block, String reason) {
+        for (Block step : below(block)) {
+            boolean apart = step.allRanges().stream().noneMatch(reached::contains);
+            if (step.role() == Block.Role.VIEW) {
+                addView(Objects.requireNonNull(step.seenAs()), apart, reason);
+                return true;
+            }
+            if (apart && canRunAlone(step)) {
+                blocks.putIfAbsent(step, whyApart(step).orElse(reason));
+                return true;
+            }
+        }
+        return false;
+    }
+
+    /** A view that the nodes can compute is staged like a table, which keeps its owner's rights. */
+    private void addView(Range view, boolean apart, String reason) {
+        Block body = Objects.requireNonNull(view.body());
+        boolean whole = apart && !view.equals(top.target())
+                && (isCopied(body)
+                        || (anchors.of(body).stream().noneMatch(Anchor::ordered) && isSelfContained(body, flow, anchors)));
+        if (whole) {
+            ranges.putIfAbsent(view, reason);
+        } else {
+            views.add(view);
+        }
+    }
+
+    private List<Block> below(Block block) {
+        List<Block> path = block.path();
+        return path.subList(path.indexOf(top) + 1, path.size());
+    }
+
+    /** VALUES in an INSERT takes its types from the target, and may hold DEFAULT. */
+    boolean canRunAlone(Block block) {
+        return block.tree() instanceof Query query && !block.isCorrelated() && !block.isRecursive()
+                && !(block.role() == Block.Role.INSERT_SOURCE && query.body() instanceof Query.Values)
+                && block.allRanges().stream().map(Range::cte).noneMatch(cte -> cte != null && cte.syntax().body() instanceof Write);
+    }
+
+    private Optional<String> whyApart(Block block) {
+        if (isCopied(block) || !anchors.of(block).isEmpty()) {
+            return Optional.empty();
+        }
+        return block.limit() != null
+                ? Optional.of("its LIMIT or OFFSET needs the rows of all nodes")
+                : anchors.ofInput(block).stream().flatMap(anchor -> anchors.obstacle(block, anchor).stream()).findFirst();
+    }
+
+    private void addCalls(Block block, List<Var> anchorKeys) {
+        for (Block.Call call : block.calls()) {
+            Optional<Range> function = block.ranges().stream()
+                    .filter(range -> range.syntax() instanceof From.Functions from && from.span().contains(call.expr().span())
+                            && from.calls().stream().allMatch(Exprs::isClosed))
+                    .findFirst();
+            String reason = "function %s must run once, on home".formatted(call.routine().name());
+            boolean home = Routing.needsHome(call) || call.routine().name().equals("statement_timestamp");
+            if (function.isPresent() && (home || call.routine().isVolatile())) {
+                add(function.get(), reason);
+            } else if (home && !addAround(block, reason)) {
+                addHomeCall(block, call, anchorKeys, reason);
+            }
+        }
+    }
+
+    private void addHomeCall(Block block, Block.Call call, List<Var> anchorKeys, String reason) {
+        Routine routine = call.routine();
+        if ((!routine.isVolatile() || STEADY.contains(routine.name())) && !routine.returnsSet() && !routine.aggregate()
+                && Exprs.isClosed(call.expr())
+                && block.calls().stream().noneMatch(other -> other.routine().isVolatile() && !STEADY.contains(other.routine().name())
+                        && (routine.isVolatile() || call.expr().span().contains(other.expr().span())))) {
+            calls.add(call);
+            return;
+        }
+        below(block).stream()
+                .filter(step -> canRunAlone(step) && step.allRanges().stream().noneMatch(range -> anchorKeys.contains(range.key())))
+                .reduce((outer, inner) -> inner)
+                .ifPresentOrElse(step -> blocks.putIfAbsent(step, reason), () -> stuck.put(call, block));
+    }
+
+    /** Whether it reads no sharded table, so that each node would compute all of it. */
+    static boolean isCopied(Block block) {
+        return block.allRanges().stream().noneMatch(Range::isSharded);
+    }
+
+    /** Whether two runs of it may give other rows: by chance, or because it picks among rows that it finds equal. */
+    static boolean isUnsteady(Block block) {
+        Expr.Subquery subquery = block.subquery();
+        boolean onlyExistence = subquery != null && subquery.kind() == Expr.Subquery.Kind.EXISTS;
+        return block.all().stream().anyMatch(part -> (part.limit() != null && !(onlyExistence && part.equals(block)))
+                || !part.distinctKeys().isEmpty()
+                || !part.windowCalls().isEmpty()
+                || !part.locks().isEmpty()
+                || part.aggregates().stream().anyMatch(call -> !ORDERLESS.contains(call.function()))
+                || part.calls().stream().anyMatch(call -> call.routine().isVolatile())
+                || part.ranges().stream().anyMatch(range -> range.syntax() instanceof From.Table table && table.sample() != null));
+    }
+}

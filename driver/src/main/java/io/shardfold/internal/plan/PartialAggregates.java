@@ -1,0 +1,242 @@
+package io.shardfold.internal.plan;
+
+import io.shardfold.internal.metadata.Routine;
+import io.shardfold.internal.plan.bind.Block;
+import io.shardfold.internal.plan.bind.Exprs;
+import io.shardfold.internal.plan.bind.Output;
+import io.shardfold.internal.plan.bind.Term;
+import io.shardfold.internal.plan.bind.Use;
+import io.shardfold.internal.plan.bind.Var;
+import io.shardfold.internal.plan.keys.Anchor;
+import io.shardfold.internal.sql.Expr;
+import io.shardfold.internal.sql.Source;
+import io.shardfold.internal.sql.Span;
+import io.shardfold.internal.sql.Walk;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.OptionalInt;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Each node groups its own rows, and home combines the groups.
+ *
+ * <p>An aggregate with DISTINCT cannot be combined, since two nodes may have the same value. Its arguments become
+ * further keys of the nodes' groups instead, so that each value travels once per node and group, and home applies the
+ * aggregate to those.
+ */
+final class PartialAggregates {
+    private final Draft draft;
+    private final Block top;
+    private final Anchor<Var> anchor;
+    private final Remainder rest;
+    private final Set<Integer> nodeKeys = new LinkedHashSet<>();
+    private final Set<Integer> dependent = new LinkedHashSet<>();
+    private final Map<Var, Integer> starred = new HashMap<>();
+    private final List<Span> sent = new ArrayList<>();
+
+    private PartialAggregates(Draft draft, Anchor<Var> anchor) {
+        this.draft = draft;
+        this.top = draft.top;
+        this.anchor = anchor;
+        this.rest = new Remainder(draft);
+    }
+
+    static Optional<Plan> apply(Draft draft, Anchor<Var> anchor, String reason) throws SQLException {
+        boolean possible = draft.top.isAggregated() && Remainder.isPossible(draft.top);
+        return possible ? new PartialAggregates(draft, anchor).plan(reason) : Optional.empty();
+    }
+
+    private Optional<Plan> plan(String reason) throws SQLException {
+        if (!sendKeys() || !sendAggregates() || !replaceKeys() || !nodesCanEvaluate()) {
+            return Optional.empty();
+        }
+        GatherInput.keepInnerNames(draft, rest);
+        if (nodeKeys.isEmpty()) {
+            // Without an aggregate the nodes would send every row.
+            rest.send("count(*)", "count(*)");
+        }
+        String onNodes = rest.onNodes() + (nodeKeys.isEmpty() ? "" : nodeKeys.stream().map(position -> String.valueOf(position + 1))
+                .collect(Collectors.joining(", ", " GROUP BY ", "")));
+        List<ColumnType> columns = draft.planner.describe(onNodes);
+        if (!Stages.canTravel(columns)) {
+            return Optional.empty();
+        }
+        Stages stages = new Stages(draft);
+        Stages.Rows rows = stages.add(reason + ", so home combines the nodes' partial aggregates",
+                new Plan.Fanout(draft.route(), Source.canonical(onNodes), draft.writes()), Remainder.numbered(columns), true);
+        return Optional.of(stages.then(rest.onHome(rows, starred, dependent)));
+    }
+
+    private boolean sendKeys() {
+        for (Term key : Stream.concat(top.groupKeys().stream(), top.groupingSetKeys().stream()).toList()) {
+            Expr expr = key.expr();
+            int position;
+            if (expr != null) {
+                position = sendKey(expr);
+            } else if (key.var() != null) {
+                position = rest.send(Remainder.signature(draft, key.var()), Objects.requireNonNull(top.outputs().get(key.output()).sql()));
+                nodeKeys.add(position);
+            } else {
+                return false;
+            }
+            rest.text.replace(key.written().span(), " " + Remainder.column(position) + " ");
+        }
+        return top.calls().stream().noneMatch(call -> call.routine().returnsSet() && isSent(call.expr().span()));
+    }
+
+    private int sendKey(Expr expr) {
+        sent.add(expr.span());
+        int position = rest.send(Remainder.signature(draft, expr), draft.text(expr.span()));
+        nodeKeys.add(position);
+        return position;
+    }
+
+    private boolean sendAggregates() throws SQLException {
+        List<Expr.Call> combined = new ArrayList<>();
+        for (Expr.Call call : top.aggregates()) {
+            boolean ownText = top.calls().stream().anyMatch(own -> own.expr().span().equals(call.span()));
+            boolean builtIn = draft.planner.map.routine(call.function()).filter(Routine::builtIn).isPresent();
+            // The values of a key are on one node each, so there DISTINCT can be done by the nodes.
+            boolean distinctOnNodes = !call.distinct() || (call.arguments().size() == 1
+                    && draft.anchors.together(anchor, Stream.of(call.arguments().get(0)).map(top::var)));
+            if (!ownText) {
+                return false;
+            } else if (builtIn && distinctOnNodes && call.orderBy().isEmpty() && Combiners.knows(call)) {
+                combined.add(call);
+            } else if (!call.distinct() || call.operands().stream().anyMatch(operand -> Exprs.contains(operand, Expr.Star.class))) {
+                return false;
+            } else {
+                sendDistinct(call);
+            }
+        }
+        if (combined.isEmpty()) {
+            return true;
+        }
+        List<ColumnType> types = draft.planner.describe(rest.over(combined.stream().map(call -> draft.text(call.span())).toList()));
+        for (int i = 0; i < combined.size(); i++) {
+            Expr.Call call = combined.get(i);
+            sent.add(call.span());
+            rest.text.replace(call.span(), " " + new Combiners(draft, rest, call).combine(String.valueOf(types.get(i).sql())) + " ");
+        }
+        return true;
+    }
+
+    /** FILTER also guards the arguments, which may fail on the rows that it rejects. */
+    private void sendDistinct(Expr.Call call) {
+        Expr filter = call.filter();
+        for (Expr operand : call.operands()) {
+            boolean constant = operand instanceof Expr.Literal || operand instanceof Expr.Placeholder;
+            if (constant) {
+                continue;
+            }
+            sent.add(operand.span());
+            String value = draft.text(operand.span());
+            boolean guarded = filter != null && !operand.equals(filter);
+            String signature = Remainder.signature(draft, operand);
+            int position = filter != null && guarded
+                    ? rest.send(signature + Remainder.signature(draft, filter), "CASE WHEN %s THEN %s END".formatted(draft.text(filter.span()), value))
+                    : rest.send(signature, value);
+            nodeKeys.add(position);
+            rest.text.replace(operand.span(), " " + Remainder.column(position) + " ");
+        }
+    }
+
+    /** Replaces each key where it is used after grouping. Fails if a column is used in a way that was not recognized. */
+    private boolean replaceKeys() {
+        Set<String> keys = new HashSet<>();
+        
+        for (Term key : Stream.concat(top.groupKeys().stream(), top.groupingSetKeys().stream()).toList()) {
+            if (key.expr() != null) {
+                keys.add(Remainder.signature(draft, key.expr()));
+            } else {
+                keys.add(Remainder.signature(draft, Objects.requireNonNull(key.var())));
+            }
+        }
+        List<Span> replaced = new ArrayList<>(top.aggregates().stream().map(Expr.Call::span).toList());
+        Stream.concat(top.groupKeys().stream(), top.groupingSetKeys().stream()).forEach(key -> replaced.add(key.written().span()));
+        for (Expr later : rest.laterExpressions()) {
+            Walk.visit(later, part -> !(part instanceof Expr expr) || !replaceKey(expr, later, keys, replaced));
+        }
+        for (Use use : top.uses()) {
+            Span span = use.expr().span();
+            if (!top.isInInput(span) && replaced.stream().noneMatch(done -> done.contains(span))) {
+                OptionalInt position = sendDependent(use.var(), draft.text(span), keys);
+                if (position.isEmpty()) {
+                    return false;
+                }
+                rest.text.replace(span, " " + Remainder.column(position.getAsInt()) + " ");
+            }
+        }
+        for (Output output : top.outputs()) {
+            if (output.sql() != null) {
+                OptionalInt position = sendDependent(output.var(), output.sql(), keys);
+                if (position.isEmpty()) {
+                    return false;
+                }
+                starred.put(Objects.requireNonNull(output.var()), position.getAsInt());
+            }
+        }
+        return true;
+    }
+
+    /** True if nothing inside the expression is left to do. In a subquery, PostgreSQL matches only plain columns. */
+    private boolean replaceKey(Expr expr, Expr root, Set<String> keys, List<Span> replaced) {
+        if (top.aggregates().stream().anyMatch(call -> call.span().equals(expr.span()))) {
+            return true;
+        }
+        boolean innerConstant = !expr.span().equals(root.span()) && (expr instanceof Expr.Literal || expr instanceof Expr.Placeholder);
+        String signature = Remainder.signature(draft, expr);
+        if (innerConstant || !keys.contains(signature)) {
+            return expr instanceof Expr.Subquery;
+        }
+        rest.text.replace(expr.span(), " " + Remainder.column(rest.positionOf(signature).orElseThrow()) + " ");
+        replaced.add(expr.span());
+        return true;
+    }
+
+    /** A column that is a key, or that a grouped primary key determines. */
+    private OptionalInt sendDependent(@Nullable Var var, String sql, Set<String> keys) {
+        if (var == null) {
+            return OptionalInt.empty();
+        }
+        String signature = Remainder.signature(draft, var);
+        if (keys.contains(signature)) {
+            return rest.positionOf(signature);
+        }
+        if (!GroupedKeys.hasPrimaryKey(top, var.range())) {
+            return OptionalInt.empty();
+        }
+        int position = rest.send(signature, sql);
+        nodeKeys.add(position);
+        dependent.add(position);
+        return OptionalInt.of(position);
+    }
+
+    /** Some aggregates are sent as several, which would call a volatile function more than once for a row. */
+    private boolean nodesCanEvaluate() {
+        for (Block block : top.all()) {
+            for (Block.Call call : block.calls()) {
+                Span span = block.equals(top) ? call.expr().span() : block.path().get(1).tree().span();
+                boolean inAggregate = top.aggregates().stream().anyMatch(aggregate -> aggregate.span().contains(span));
+                if (isSent(span) && (Routing.needsHome(call) || (inAggregate && call.routine().isVolatile()))) {
+                    return false;
+                }
+            }
+        }
+        return true;
+    }
+
+    private boolean isSent(Span span) {
+        return sent.stream().anyMatch(part -> part.contains(span));
+    }
+}

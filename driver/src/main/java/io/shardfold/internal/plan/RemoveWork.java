@@ -1,0 +1,161 @@
+package io.shardfold.internal.plan;
+
+import io.shardfold.internal.plan.bind.Block;
+import io.shardfold.internal.plan.bind.Condition;
+import io.shardfold.internal.plan.bind.Exprs;
+import io.shardfold.internal.plan.bind.Input;
+import io.shardfold.internal.plan.bind.Output;
+import io.shardfold.internal.plan.bind.Range;
+import io.shardfold.internal.plan.bind.Term;
+import io.shardfold.internal.plan.bind.Var;
+import io.shardfold.internal.plan.keys.Uniqueness;
+import io.shardfold.internal.sql.Expr;
+import io.shardfold.internal.sql.From;
+import io.shardfold.internal.sql.Query;
+import io.shardfold.internal.sql.Span;
+import io.shardfold.internal.sql.Splice;
+import io.shardfold.internal.sql.Walk;
+import java.sql.SQLException;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Takes out of a statement the work that trusted constraints make redundant. The nodes cannot do that themselves: they
+ * do not have a RELY key, and by the time that they see the query, it may already have been split for a DISTINCT or a
+ * join that was not needed.
+ */
+final class RemoveWork {
+    private static final Set<String> IGNORE_NULLS_AND_ORDER = Set.of("count", "sum", "avg");
+
+    private final Draft draft;
+    private final Splice text;
+    private final Set<String> notes = new LinkedHashSet<>();
+
+    private RemoveWork(Draft draft) {
+        this.draft = draft;
+        this.text = draft.splice();
+    }
+
+    /** Makes one change and plans again, since one change can enable or undo the grounds for another. */
+    static Optional<Plan> apply(Draft draft) throws SQLException {
+        RemoveWork rule = new RemoveWork(draft);
+        for (Block block : draft.ownBlocks()) {
+            Query.Select select = block.select();
+            if (draft.planner.useConstraints && select != null && !block.isUncertain() && block.locks().isEmpty()
+                    && (rule.join(block) || rule.distinct(block) || rule.groupBy(block, select)
+                            || rule.distinctAggregate(block) || rule.sortKeys(block) || rule.limit(block))) {
+                return Optional.of(new Plan.Noted(List.copyOf(rule.notes), draft.replan(rule.text.text())));
+            }
+        }
+        return Optional.empty();
+    }
+
+    /** Makes the edit if there is a proof, and it rests on a constraint. */
+    private boolean edit(Optional<Set<String>> proof, Span span, String replacement, String what) {
+        if (proof.isEmpty() || proof.get().isEmpty()) {
+            return false;
+        }
+        text.replace(span, " " + replacement + " ");
+        notes.add("%s makes %s redundant".formatted(String.join(" with ", proof.get()), what));
+        return true;
+    }
+
+    private static List<Var> vars(Stream<@Nullable Var> columns) {
+        return columns.filter(Objects::nonNull).toList();
+    }
+
+    /** A join to a table that nothing uses changes nothing if each row has one match, or in an outer join at most one. */
+    private boolean join(Block block) {
+        for (Input.Join join : block.joins()) {
+            From.Join syntax = join.syntax();
+            if (syntax == null || syntax.alias() != null || syntax.usingAlias() != null || !join.merged().isEmpty()) {
+                continue;
+            }
+            for (boolean right : List.of(true, false)) {
+                if ((right ? join.right() : join.left()) instanceof Range range && join.narrowed().contains(range) && isUnused(range, join, syntax)) {
+                    Optional<Set<String>> proof = join.kind() != From.Join.Kind.INNER
+                            ? Uniqueness.ofMatch(join, range)
+                            : Uniqueness.ofExactMatch(join, range).filter(key -> isWhole(range)).map(key -> Set.of(key.name()));
+                    if (edit(proof, syntax.span(), draft.text((right ? syntax.left() : syntax.right()).span()), "the join to " + range.title())) {
+                        return true;
+                    }
+                }
+            }
+        }
+        return false;
+    }
+
+    /** A policy, a sample or ONLY could hide the row that a foreign key promises. */
+    private static boolean isWhole(Range table) {
+        return Objects.requireNonNull(table.relation()).policies() == null
+                && table.syntax() instanceof From.Table syntax && syntax.sample() == null && !syntax.only();
+    }
+
+    private boolean isUnused(Range range, Input.Join join, From.Join syntax) {
+        Expr on = syntax.on();
+        Block block = range.block();
+        boolean inOtherUsing = block.joins().stream().filter(other -> !other.equals(join))
+                .flatMap(other -> Condition.bothWays(other.conditions()).stream())
+                .anyMatch(equality -> range.equals(equality.left().range()));
+        return range.kind() != Range.Kind.FUNCTION && range.cte() == null && !range.isStarred() && !inOtherUsing
+                && block.calls().stream().noneMatch(call -> call.routine().isVolatile())
+                && block.uses().stream().allMatch(use -> (on != null && on.span().contains(use.expr().span()))
+                        || (use.var() != null && use.var().range() != null && !range.equals(use.var().range())));
+    }
+
+    private boolean distinct(Block block) {
+        Query.Distinct distinct = block.distinct();
+        if (distinct == null) {
+            return false;
+        }
+        List<Var> columns = vars(distinct.on().isEmpty() ? block.outputs().stream().map(Output::var) : block.distinctKeys().stream().map(Term::var));
+        return edit(Uniqueness.ofRows(block, columns), distinct.span(), "", "DISTINCT");
+    }
+
+    private boolean groupBy(Block block, Query.Select select) {
+        Query.GroupBy groupBy = select.groupBy();
+        return groupBy != null && block.aggregates().isEmpty() && select.having() == null && !block.hasGroupingSets()
+                && !block.multipliesRows()
+                && Walk.all(block.tree(), Expr.Call.class).stream().noneMatch(call -> call.function().equals("grouping"))
+                && edit(Uniqueness.ofInput(block, vars(block.groupKeys().stream().map(Term::var)), List.of()), groupBy.span(), "", "GROUP BY");
+    }
+
+    private boolean distinctAggregate(Block block) {
+        for (Expr.Call call : block.aggregates()) {
+            Var var = call.distinct() && IGNORE_NULLS_AND_ORDER.contains(call.function()) ? block.var(call.arguments().get(0)) : null;
+            if (var != null) {
+                List<Var> columns = vars(Stream.concat(Stream.of(var), block.groupKeys().stream().map(Term::var)));
+                Span word = draft.tokens(call.span()).stream().filter(token -> token.is("distinct")).findFirst().orElseThrow().span();
+                if (edit(Uniqueness.ofInput(block, columns, List.of(var)), word, "", "DISTINCT in " + call.function())) {
+                    return true;
+                }
+            }
+        }
+        return false;
+    }
+
+    /** Keys after those that already tell all rows apart never decide anything. */
+    private boolean sortKeys(Block block) {
+        List<Query.SortKey> keys = ((Query) block.tree()).orderBy();
+        for (int kept = 1; kept < keys.size() && block.distinctKeys().isEmpty(); kept++) {
+            Span dropped = new Span(keys.get(kept - 1).span().end(), keys.get(keys.size() - 1).span().end());
+            boolean plain = block.aggregates().stream().noneMatch(call -> dropped.contains(call.span()))
+                    && keys.subList(0, kept).stream().allMatch(key -> key.using() == null);
+            if (plain && edit(Uniqueness.ofRows(block, vars(block.sortKeys().stream().limit(kept).map(Term::var))), dropped, "", "the last sort keys")) {
+                return true;
+            }
+        }
+        return false;
+    }
+
+    private boolean limit(Block block) {
+        Query.Limit limit = block.limit();
+        return limit != null && limit.offset() == null && Exprs.smallNumber(limit.count()) >= 1
+                && edit(Uniqueness.ofRows(block, List.of()), limit.span(), "", "LIMIT");
+    }
+}

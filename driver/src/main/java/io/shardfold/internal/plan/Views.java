@@ -1,0 +1,78 @@
+package io.shardfold.internal.plan;
+
+import io.shardfold.internal.core.Errors;
+import io.shardfold.internal.core.Refusal;
+import io.shardfold.internal.metadata.Quote;
+import io.shardfold.internal.metadata.Relation;
+import io.shardfold.internal.plan.bind.Block;
+import io.shardfold.internal.plan.bind.Range;
+import io.shardfold.internal.plan.bind.Var;
+import io.shardfold.internal.sql.Expr;
+import io.shardfold.internal.sql.Splice;
+import io.shardfold.internal.sql.Walk;
+import java.sql.SQLException;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+
+/** Puts a view's query in place of its name, so that parts of the query can be staged. */
+final class Views {
+    private Views() {}
+
+    /** The view in the statement's own text that a block is inside of. */
+    static Range outermost(Block block) {
+        return block.path().stream().filter(step -> step.role() == Block.Role.VIEW).findFirst()
+                .map(Block::seenAs).orElseThrow();
+    }
+
+    /**
+     * A view reads with its owner's rights, and its query in the open reads with the user's. That must make no
+     * difference.
+     */
+    static Optional<Refusal> whyNotOpen(Draft draft, Range range) throws SQLException {
+        Relation.View view = Objects.requireNonNull(Objects.requireNonNull(range.relation()).view());
+        if (view.securityInvoker() || view.owner().equals(draft.planner.scope.role())) {
+            return Optional.empty();
+        }
+        for (Range inner : Objects.requireNonNull(range.body()).allRanges()) {
+            Relation relation = inner.relation();
+            if (relation != null && (relation.policies() != null || !draft.planner.mayRead(relation))) {
+                return Optional.of(new Refusal(
+                        "view %s needs rows of several nodes together, and role %s cannot read %s as the view's owner does"
+                                .formatted(range.title(), draft.planner.scope.role(), relation.name()),
+                        "Grant SELECT on it, make the view security_invoker, or group and join the view by the shard key."));
+            }
+        }
+        return Optional.empty();
+    }
+
+    static void open(Draft draft, Range range, Splice text) throws SQLException {
+        Relation relation = Objects.requireNonNull(range.relation());
+        if (!draft.planner.mayRead(relation)) {
+            throw Errors.server("42501", "permission denied for view " + relation.name());
+        }
+        Optional<Refusal> refusal = whyNotOpen(draft, range);
+        if (refusal.isPresent()) {
+            throw refusal.get().toException();
+        }
+        List<String> columns = range.vars().stream().map(Var::name).toList();
+        replace(range, "(%s) AS %s%s".formatted(Objects.requireNonNull(relation.view()).sql(), Quote.name(range.label()),
+                columns.isEmpty() ? "" : " (" + Quote.names(columns) + ")"), text);
+    }
+
+    /** Replaces a table or view. What takes its place is in no schema, so {@code s.t.c} must become {@code t.c}. */
+    static void replace(Range range, String replacement, Splice text) {
+        text.replace(range.syntax().span(), " " + replacement + " ");
+        for (Expr expr : Walk.all(range.block().tree(), Expr.class)) {
+            List<String> parts = List.of();
+            if (expr instanceof Expr.Name name && name.parts().size() > 2) {
+                parts = name.parts().subList(name.parts().size() - 2, name.parts().size()).stream().map(Quote::name).toList();
+            } else if (expr instanceof Expr.Star star && star.qualifier().size() > 1) {
+                parts = List.of(Quote.name(star.qualifier().get(star.qualifier().size() - 1)), "*");
+            }
+            if (!parts.isEmpty() && parts.get(0).equals(Quote.name(range.label()))) {
+                text.replace(expr.span(), String.join(".", parts));
+            }
+        }
+    }
+}

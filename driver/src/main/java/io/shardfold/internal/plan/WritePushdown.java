@@ -1,0 +1,74 @@
+package io.shardfold.internal.plan;
+
+import io.shardfold.internal.core.Errors;
+import io.shardfold.internal.metadata.Relation;
+import io.shardfold.internal.plan.bind.Range;
+import io.shardfold.internal.sql.Write;
+import java.sql.SQLException;
+import java.util.Comparator;
+import java.util.Objects;
+import java.util.Optional;
+
+/** Plans a write. It runs where its target is, so the target is the anchor and whatever is not beside it is staged. */
+final class WritePushdown {
+    private WritePushdown() {}
+
+    static Optional<Plan> apply(Draft draft) throws SQLException {
+        if (!(draft.top.tree() instanceof Write write)) {
+            return Optional.empty();
+        }
+        Range target = Objects.requireNonNull(draft.top.target());
+        if (!endsOnNodes(draft, target)) {
+            return Optional.of(finish(draft, Obstacles.onHome(draft, "%s is written on home".formatted(target.title())), Route.ALL));
+        }
+        if (write instanceof Write.Insert) {
+            return Optional.of(InsertPushdown.plan(draft));
+        }
+        if (mergeInserts(write)) {
+            return Optional.of(InsertPushdown.planMerge(draft));
+        }
+        Optional<Obstacles> fewest = draft.anchors.of(target).stream().map(anchor -> Obstacles.onNodes(draft, anchor.shardKeys()))
+                .max(Comparator.comparingInt(obstacles -> obstacles.reached.size()));
+        if (fewest.isEmpty()) {
+            throw viewNeedsOtherNodes(draft, target);
+        }
+        return Optional.of(finish(draft, fewest.get(), draft.route()));
+    }
+
+    /** Whether the rows that a write changes are those of a sharded table. */
+    static boolean endsOnNodes(Draft draft, Range target) throws SQLException {
+        Relation relation = target.relation();
+        return relation != null && relation.placement() == Relation.Placement.SHARDED
+                && Target.of(relation, draft.planner.map).map(found -> found.table().key() != null).orElse(true);
+    }
+
+    static boolean mergeInserts(Write write) {
+        return write instanceof Write.Merge merge
+                && merge.clauses().stream().anyMatch(clause -> clause.action() == Write.When.Action.INSERT);
+    }
+
+    /** Stages the obstacles, or when there are none sends the statement to the nodes. */
+    static Plan finish(Draft draft, Obstacles obstacles, Route route) throws SQLException {
+        Range target = Objects.requireNonNull(draft.top.target());
+        if (obstacles.views.contains(target)) {
+            throw viewNeedsOtherNodes(draft, target);
+        }
+        if (obstacles.needsStaging()) {
+            return Staging.apply(draft, obstacles);
+        }
+        if (!obstacles.stuck.isEmpty()) {
+            draft.planner.validate();
+            throw Errors.refusal("function %s needs home, and cannot be called for each row that is written to sharded table %s"
+                    .formatted(obstacles.stuck.keySet().iterator().next().routine().name(), target.title()),
+                    "Compute its values in a subquery in FROM, or first in a SELECT of their own.");
+        }
+        return draft.noted(new Plan.Fanout(route, draft.sql, true));
+    }
+
+    /** If PostgreSQL cannot write the view either, its own error comes first. */
+    private static SQLException viewNeedsOtherNodes(Draft draft, Range view) throws SQLException {
+        draft.planner.validate();
+        return Errors.refusal("view %s cannot be written this way, because its rows depend on rows of other servers".formatted(view.title()),
+                "Write to its table, or join and group the view by the shard key.");
+    }
+}

@@ -1,0 +1,204 @@
+package io.shardfold.internal.plan.keys;
+
+import io.shardfold.internal.metadata.ShardMap;
+import io.shardfold.internal.plan.bind.Block;
+import io.shardfold.internal.plan.bind.Condition;
+import io.shardfold.internal.plan.bind.Exprs;
+import io.shardfold.internal.plan.bind.Input;
+import io.shardfold.internal.plan.bind.Range;
+import io.shardfold.internal.plan.bind.Term;
+import io.shardfold.internal.plan.bind.Var;
+import io.shardfold.internal.sql.Expr;
+import io.shardfold.internal.sql.Query;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Collections;
+import java.util.Deque;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.stream.Collectors;
+
+/**
+ * The one definition of key equivalence.
+ *
+ * <p>Call a column <em>bounded</em> by a set of values if the statement's result stays the same when all rows with
+ * another value in it are taken away. A step from {@code a} to {@code b} says: if {@code a} is bounded by a set, so is
+ * {@code b}. When the shard key of a table is bounded by the values that one node holds, that node has all of the table
+ * that matters. Routing starts from constants and pushdown from a node's share of one table, and both ask the same
+ * thing: does the bound reach every sharded table?
+ *
+ * <p>Steps have a direction. In {@code a LEFT JOIN b ON a.k = b.k}, the rows of {@code b} with other keys match nothing,
+ * so a bound on {@code a.k} reaches {@code b.k}. A bound on {@code b.k} does not reach {@code a.k}, since every row of
+ * {@code a} is in the result. Likewise a bound enters {@code (SELECT k, count(*) FROM b GROUP BY k)}, but not
+ * {@code (SELECT k FROM b LIMIT 5)}, where taking rows away lets others in.
+ */
+public final class KeyFlow {
+    /** Holds once all of {@code from} are bounded, and then by the union of their sets. */
+    private record Step(List<?> from, Object to) {}
+
+    private final Map<Object, List<Step>> steps = new HashMap<>();
+    private final Equalities equalities;
+
+    private KeyFlow(boolean useConstraints) {
+        this.equalities = new Equalities(useConstraints);
+    }
+
+    public static KeyFlow of(Block top, boolean useConstraints) {
+        KeyFlow flow = new KeyFlow(useConstraints);
+        top.all().forEach(flow::addBlock);
+        return flow;
+    }
+
+    /** The constraints that were used, each in a sentence. */
+    public List<String> notes() {
+        return List.copyOf(equalities.notes());
+    }
+
+    Equalities equalities() {
+        return equalities;
+    }
+
+    /** The sharded tables under a block that are bounded if these columns are. */
+    public Set<Range> reached(Block block, Collection<Var> bounded) {
+        Map<Object, Set<Boolean>> known = new HashMap<>();
+        bounded.forEach(var -> spread(var, Set.of(true), known));
+        return block.allRanges().stream().filter(range -> known.containsKey(range.key()))
+                .collect(Collectors.toCollection(LinkedHashSet::new));
+    }
+
+    /** Bounds a column or a port and all that follows from it. What has a bound already keeps it. */
+    <T> void spread(Object start, Set<T> bound, Map<Object, Set<T>> known) {
+        Deque<Object> pending = new ArrayDeque<>();
+        if (known.putIfAbsent(start, bound) == null) {
+            pending.add(start);
+        }
+        while (!pending.isEmpty()) {
+            for (Step step : steps.getOrDefault(pending.pop(), List.of())) {
+                if (!known.containsKey(step.to) && known.keySet().containsAll(step.from)) {
+                    Set<T> union = new LinkedHashSet<>();
+                    step.from.forEach(from -> union.addAll(known.getOrDefault(from, Set.of())));
+                    known.put(step.to, union);
+                    pending.add(step.to);
+                }
+            }
+        }
+    }
+
+    private void add(List<?> from, Object to) {
+        Step step = new Step(from, to);
+        from.forEach(source -> steps.computeIfAbsent(source, unused -> new ArrayList<>()).add(step));
+    }
+
+    private void add(Object from, Object to) {
+        add(List.of(from), to);
+    }
+
+    private void addBlock(Block block) {
+        Filter.allOf(block).forEach(this::addFilter);
+        for (Input.Join join : block.joins()) {
+            for (Input.Merged merged : join.merged()) {
+                add(merged.var(), merged.left());
+                add(merged.var(), merged.right());
+                add(List.of(merged.left(), merged.right()), merged.var());
+            }
+        }
+        for (int i = 0; i < block.outputs().size(); i++) {
+            if (block.outputs().get(i).kind() != null) {
+                addOutput(block, i);
+            }
+        }
+        if (block.subquery() != null) {
+            addMembership(block);
+        }
+    }
+
+    private void addFilter(Filter filter) {
+        for (Condition.Equality equality : equalities.of(filter.conditions())) {
+            if (filter.narrows(equality.right())) {
+                add(equality.left(), equality.right());
+            }
+        }
+        // As a conjunct, x IN (SELECT y ...) is an equality: NULL and false both drop the row.
+        for (Condition condition : filter.conditions()) {
+            if (condition.expr() instanceof Expr.Subquery in && in.kind() == Expr.Subquery.Kind.ANY
+                    && in.operator().equals("=")) {
+                compared(filter.block().blockOf(in)).forEach((port, var) -> {
+                    add(var, port);
+                    if (filter.narrows(var)) {
+                        add(port, var);
+                    }
+                });
+            }
+        }
+    }
+
+    /** Anywhere else, and for NOT IN, rows with other values matter only if one side can be NULL. */
+    private void addMembership(Block inner) {
+        Expr.Subquery test = Objects.requireNonNull(inner.subquery());
+        if (test.operator().equals(test.kind() == Expr.Subquery.Kind.ANY ? "=" : "<>")) {
+            compared(inner).forEach((port, var) -> {
+                if (Nulls.isNever(var) && !var.block().hasGroupingSets() && Nulls.isNever(inner, port.position())) {
+                    add(var, port);
+                }
+            });
+        }
+    }
+
+    /** The outputs of a subquery, with the columns on its left that they are compared to. */
+    private static Map<Port, Var> compared(Block inner) {
+        Expr left = Objects.requireNonNull(inner.subquery()).left();
+        List<Expr> fields = left == null ? List.of() : Exprs.fields(left);
+        Map<Port, Var> pairs = new LinkedHashMap<>();
+        for (int i = 0; i < fields.size() && fields.size() == inner.outputs().size(); i++) {
+            Var var = Objects.requireNonNull(inner.parent()).var(fields.get(i));
+            if (var != null && var.kind() != null && var.kind() == inner.outputs().get(i).kind()) {
+                pairs.put(new Port(inner, i), var);
+            }
+        }
+        return pairs;
+    }
+
+    private void addOutput(Block block, int position) {
+        Port port = new Port(block, position);
+        Range seenAs = block.seenAs();
+        if (seenAs != null) {
+            add(port, seenAs.vars().get(position));
+            add(seenAs.vars().get(position), port);
+        }
+        boolean enters = block.limit() == null && !block.isRecursive();
+        Var var = block.outputs().get(position).var();
+        if (var != null) {
+            add(var, port);
+            if (enters && var.block().equals(block) && keepsApart(block, var)) {
+                add(port, var);
+            }
+        } else if (block.tree() instanceof Query && !block.branches().isEmpty()) {
+            List<Port> branches = block.branches().stream().map(branch -> new Port(branch, position)).toList();
+            add(branches, port);
+            if (enters) {
+                branches.forEach(branch -> add(port, branch));
+            }
+        }
+    }
+
+    /** Whether rows with one value of the column have no effect on the block's rows with another. */
+    private boolean keepsApart(Block block, Var var) {
+        if (block.windowCalls().isEmpty() && block.distinctKeys().isEmpty() && !block.hasGroupingSets()) {
+            return block.select() != null;
+        }
+        Set<Var> same = block.hasGroupingSets() ? Set.of(var) : equalities.closure(Set.of(var), block.where());
+        return (!block.hasGroupingSets() || anyIn(block.groupKeys(), same))
+                && (block.distinctKeys().isEmpty() || anyIn(block.distinctKeys(), same))
+                && block.partitions().stream().noneMatch(partition -> Collections.disjoint(partition, same));
+    }
+
+    private static boolean anyIn(List<Term> terms, Set<Var> vars) {
+        return terms.stream().map(Term::var).anyMatch(var -> var != null && vars.contains(var));
+    }
+}
