@@ -2,14 +2,22 @@ package io.shardfold.internal.core;
 
 /** The driver's connection properties. Every other property is pgjdbc's. */
 public enum Property {
-    MAX_STAGED_BYTES("maxStagedBytes", "268435456",
+    MAX_STAGED_BYTES(
+            "maxStagedBytes",
+            "268435456",
             "The most bytes that one statement may hold in the client between its steps."
                     + " An eighth of the heap is the limit if that is less."),
-    MAX_STAGED_ROWS("maxStagedRows", "0",
+    MAX_STAGED_ROWS(
+            "maxStagedRows",
+            "0",
             "Refuses a statement that pulls more rows than this between its steps; 0 for no limit."),
-    CONSISTENT_READS("consistentReads", "false",
+    CONSISTENT_READS(
+            "consistentReads",
+            "false",
             "Under READ COMMITTED, a read across nodes never sees part of a multi-node commit."),
-    SNAPSHOT_BARRIER("snapshotBarrier", "true",
+    SNAPSHOT_BARRIER(
+            "snapshotBarrier",
+            "true",
             "A REPEATABLE READ transaction opens its snapshots on all nodes together."
                     + " Turn it off only if such transactions stay on one node."),
     CONSTRAINT_RULES("constraintRules", "true", "The planner uses constraints to remove and to push down work.");

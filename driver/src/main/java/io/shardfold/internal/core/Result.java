@@ -14,11 +14,13 @@ import org.jspecify.annotations.Nullable;
  * @param count the rows changed, or -1 where the server reports none
  * @param order which part gives each next row, or null to read one part after another; set only on forward-only results
  */
-public record Result(List<ResultSet> parts, long count, @Nullable Order order) implements AutoCloseable {
+public record Result(
+        List<ResultSet> parts, long count, @Nullable Order order) implements AutoCloseable {
     /** Interleaves the parts. */
     public interface Order {
         /** The part that is now on the next row, or null after the last. */
-        @Nullable ResultSet next() throws SQLException;
+        @Nullable
+        ResultSet next() throws SQLException;
 
         /** Whether a row follows, without moving any part. */
         boolean hasNext() throws SQLException;

@@ -13,9 +13,10 @@ import java.sql.ResultSet;
  * @param holdability one of the {@code ResultSet} holdability constants
  * @param text whether every value must travel as text, so that {@code getString} gives the server's own form
  */
-public record ResultOptions(int fetchSize, long maxRows, int maxFieldSize, int type, int concurrency, int holdability, boolean text) {
-    public static final ResultOptions DEFAULT = new ResultOptions(0, 0, 0, ResultSet.TYPE_FORWARD_ONLY,
-            ResultSet.CONCUR_READ_ONLY, ResultSet.CLOSE_CURSORS_AT_COMMIT, false);
+public record ResultOptions(
+        int fetchSize, long maxRows, int maxFieldSize, int type, int concurrency, int holdability, boolean text) {
+    public static final ResultOptions DEFAULT = new ResultOptions(
+            0, 0, 0, ResultSet.TYPE_FORWARD_ONLY, ResultSet.CONCUR_READ_ONLY, ResultSet.CLOSE_CURSORS_AT_COMMIT, false);
 
     /** For rows that the driver reads itself and passes on. */
     public static ResultOptions asText(int fetchSize) {

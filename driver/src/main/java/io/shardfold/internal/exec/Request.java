@@ -2,6 +2,8 @@ package io.shardfold.internal.exec;
 
 import io.shardfold.internal.core.Parameter;
 import io.shardfold.internal.core.ResultOptions;
+import io.shardfold.internal.sql.Source;
+import java.util.ArrayList;
 import java.util.List;
 
 /** One statement to run. Parameter {@code $n} is at index n - 1. */
@@ -9,6 +11,16 @@ public record Request(Source source, List<Parameter> parameters, ResultOptions o
     /** Another text with the same parameters and options. */
     public Request with(Source other) {
         return new Request(other, parameters, options);
+    }
+
+    /** The same with these values from {@code $first} on, in place of any that it had there. */
+    public Request withParameters(int first, List<? extends Parameter> values) {
+        List<Parameter> all = new ArrayList<>(parameters.subList(0, Math.min(first - 1, parameters.size())));
+        while (all.size() < first - 1) {
+            all.add(new Parameter.Untyped(null));
+        }
+        all.addAll(values);
+        return new Request(source, all, options);
     }
 
     public Request with(ResultOptions other) {

@@ -3,6 +3,8 @@ package io.shardfold.internal.exec;
 import io.shardfold.internal.core.Parameter;
 import io.shardfold.internal.core.Result;
 import io.shardfold.internal.core.ResultOptions;
+import io.shardfold.internal.sql.NodeSql;
+import io.shardfold.internal.sql.Source;
 import java.sql.Connection;
 import java.sql.PreparedStatement;
 import java.sql.SQLException;
@@ -10,7 +12,9 @@ import java.sql.SQLWarning;
 import java.sql.Statement;
 import java.util.List;
 import java.util.function.Consumer;
+import org.postgresql.PGConnection;
 import org.postgresql.PGStatement;
+import org.postgresql.jdbc.PreferQueryMode;
 
 /** Binds and runs one statement on one server. */
 public final class Statements {
@@ -62,10 +66,15 @@ public final class Statements {
     /** A statement with the request's parameters bound. The caller closes it. */
     public static PreparedStatement prepare(Connection connection, Request request) throws SQLException {
         ResultOptions options = request.options();
+        Source source = request.source();
+        // In this mode pgjdbc writes the values into the text, and a parameter cannot be named twice.
+        NodeSql sql = ((PGConnection) connection).getPreferQueryMode() == PreferQueryMode.SIMPLE
+                ? NodeSql.repeating(source.canonical())
+                : null;
         PreparedStatement statement = connection.prepareStatement(
-                request.source().text(), options.type(), options.concurrency(), options.holdability());
+                sql == null ? source.text() : sql.text(), options.type(), options.concurrency(), options.holdability());
         try {
-            bind(statement, request.source(), request.parameters());
+            bind(statement, sql == null ? source.slots() : sql.slots(), request.parameters());
             return statement;
         } catch (SQLException e) {
             statement.close();
@@ -75,7 +84,11 @@ public final class Statements {
 
     public static void bind(PreparedStatement statement, Source source, List<Parameter> parameters)
             throws SQLException {
-        List<Integer> slots = source.slots();
+        bind(statement, source.slots(), parameters);
+    }
+
+    private static void bind(PreparedStatement statement, List<Integer> slots, List<Parameter> parameters)
+            throws SQLException {
         for (int i = 0; i < slots.size(); i++) {
             parameters.get(slots.get(i) - 1).bind(statement, i + 1);
         }

@@ -7,11 +7,11 @@ import java.util.List;
 
 /** What the planner asks of the servers. It does no I/O of its own. */
 public interface Advisor {
-    /** Has home check a statement without running it, and gives its columns. Its errors are PostgreSQL's own. */
-    List<ColumnType> validate(Source statement) throws SQLException;
+    /** Has home check a statement without running it, and gives its columns' names. Errors are PostgreSQL's own. */
+    List<String> validate(Source statement) throws SQLException;
 
-    /** The columns of a query, with their exact types and collations. */
-    List<ColumnType> describe(Source query) throws SQLException;
+    /** The columns of a query or of RETURNING, with their exact types. */
+    List<ColumnType> describe(Source statement) throws SQLException;
 
     /** Roughly how large a table is, on all servers together. */
     long bytes(Relation table) throws SQLException;

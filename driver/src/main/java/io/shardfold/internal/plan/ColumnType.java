@@ -10,7 +10,11 @@ import org.jspecify.annotations.Nullable;
  * @param collation its collation, if that is not the default
  * @param groupable whether its type is known to have the equality that GROUP BY and DISTINCT need
  */
-public record ColumnType(String name, @Nullable String sql, @Nullable String array, @Nullable String collation,
+public record ColumnType(
+        String name,
+        @Nullable String sql,
+        @Nullable String array,
+        @Nullable String collation,
         boolean groupable) {
     public boolean canTravel() {
         return sql != null;

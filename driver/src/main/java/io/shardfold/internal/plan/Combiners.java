@@ -10,7 +10,8 @@ import java.util.Set;
 final class Combiners {
     private static final Set<String> SELF_COMBINING =
             Set.of("sum", "min", "max", "bool_and", "bool_or", "every", "bit_and", "bit_or", "bit_xor");
-    private static final Set<String> SPREADS = Set.of("variance", "var_samp", "var_pop", "stddev", "stddev_samp", "stddev_pop");
+    private static final Set<String> SPREADS =
+            Set.of("variance", "var_samp", "var_pop", "stddev", "stddev_samp", "stddev_pop");
     private static final String FLOAT = "double precision";
 
     private final Draft draft;
@@ -26,7 +27,10 @@ final class Combiners {
     /** Not a variance with DISTINCT, because two distinct values can have one square. */
     static boolean knows(Expr.Call call) {
         String name = call.function();
-        return name.equals("count") || name.equals("avg") || SELF_COMBINING.contains(name) || (SPREADS.contains(name) && !call.distinct());
+        return name.equals("count")
+                || name.equals("avg")
+                || SELF_COMBINING.contains(name)
+                || (SPREADS.contains(name) && !call.distinct());
     }
 
     /** The expression for home, given the aggregate's result type. */
@@ -53,10 +57,13 @@ final class Combiners {
     /** PostgreSQL gives a root the scale of the variance under it, which {@code sqrt} alone would not. */
     private String exactSpread(String value, String count) {
         String exact = "CAST(%s AS numeric)".formatted(value);
-        String variance = variance("sum(%s)".formatted(count), "sum(%s)".formatted(partial("sum", exact)),
+        String variance = variance(
+                "sum(%s)".formatted(count),
+                "sum(%s)".formatted(partial("sum", exact)),
                 "sum(%s)".formatted(partial("sum", exact + " * " + exact)));
         return isRoot()
-                ? "round(sqrt(round(%1$s, coalesce(scale(%1$s), 0) + 30)), coalesce(scale(%1$s), 0))".formatted(variance)
+                ? "round(sqrt(round(%1$s, coalesce(scale(%1$s), 0) + 30)), coalesce(scale(%1$s), 0))"
+                        .formatted(variance)
                 : variance;
     }
 
@@ -64,15 +71,19 @@ final class Combiners {
     private String floatSpread(String value, String count) {
         String mean = "CAST(CAST(%s AS text) AS numeric)".formatted(partial("avg", value));
         String spread = "CAST(CAST(%s AS text) AS numeric)".formatted(partial("var_pop", value));
-        String variance = "CAST(%s AS float8)".formatted(variance("sum(%s)".formatted(count),
-                "sum(%s * %s)".formatted(count, mean), "sum(%s * (%s + %3$s * %3$s))".formatted(count, spread, mean)));
+        String variance = "CAST(%s AS float8)"
+                .formatted(variance(
+                        "sum(%s)".formatted(count),
+                        "sum(%s * %s)".formatted(count, mean),
+                        "sum(%s * (%s + %3$s * %3$s))".formatted(count, spread, mean)));
         return isRoot() ? "sqrt(" + variance + ")" : variance;
     }
 
     private String variance(String n, String sum, String squares) {
         int lost = call.function().endsWith("_pop") ? 0 : 1;
         String numerator = "(%s * %s - %3$s * %3$s)".formatted(n, squares, sum);
-        return "(CASE WHEN %1$s > %2$d THEN CASE WHEN %3$s <= 0 THEN 0 ELSE %3$s / (%1$s * (%1$s - %2$d)) END END)".formatted(n, lost, numerator);
+        return "(CASE WHEN %1$s > %2$d THEN CASE WHEN %3$s <= 0 THEN 0 ELSE %3$s / (%1$s * (%1$s - %2$d)) END END)"
+                .formatted(n, lost, numerator);
     }
 
     private boolean isRoot() {
@@ -81,8 +92,12 @@ final class Combiners {
 
     private String partial(String aggregate, String argument) {
         Expr filter = call.filter();
-        return send("%s(%s%s)%s".formatted(aggregate, call.distinct() ? "DISTINCT " : "", argument,
-                filter == null ? "" : " FILTER (WHERE " + draft.text(filter.span()) + ")"));
+        return send("%s(%s%s)%s"
+                .formatted(
+                        aggregate,
+                        call.distinct() ? "DISTINCT " : "",
+                        argument,
+                        filter == null ? "" : " FILTER (WHERE " + draft.text(filter.span()) + ")"));
     }
 
     private String send(String aggregate) {

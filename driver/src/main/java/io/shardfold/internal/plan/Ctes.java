@@ -43,10 +43,13 @@ final class Ctes {
         collect(block, needed);
         List<Cte> entries = new ArrayList<>();
         for (Block step : block.path()) {
-            step.ctes().stream().filter(cte -> step.equals(block) || needed.contains(cte)).forEach(entries::add);
+            step.ctes().stream()
+                    .filter(cte -> step.equals(block) || needed.contains(cte))
+                    .forEach(entries::add);
         }
         Query.With own = block.tree().with();
-        return clause(entries, text::text) + text.text(own == null ? span : new Span(own.span().end(), span.end()));
+        return clause(entries, text::text)
+                + text.text(own == null ? span : new Span(own.span().end(), span.end()));
     }
 
     private static void collect(Block block, Set<Cte> needed) {

@@ -72,7 +72,9 @@ final class Draft {
 
     /** The sharded tables that it reads or writes. */
     List<Range> shardedTables() {
-        return top.allRanges().stream().filter(range -> range.isSharded() && !isUnused(range.block())).toList();
+        return top.allRanges().stream()
+                .filter(range -> range.isSharded() && !isUnused(range.block()))
+                .toList();
     }
 
     static boolean isUnused(Block block) {
@@ -81,13 +83,19 @@ final class Draft {
 
     /** Whether it changes or locks rows. */
     boolean writes() {
-        return top.all().stream().anyMatch(block -> block.tree() instanceof Write || !block.locks().isEmpty()
-                || block.calls().stream().map(Block.Call::routine).anyMatch(routine -> routine.isVolatile() && !routine.builtIn()));
+        return top.all().stream()
+                .anyMatch(block -> block.tree() instanceof Write
+                        || !block.locks().isEmpty()
+                        || block.calls().stream()
+                                .map(Block.Call::routine)
+                                .anyMatch(routine -> routine.isVolatile() && !routine.builtIn()));
     }
 
     /** The nodes that a pushed-down form of it must run on. */
     Route route() {
-        return pins().of(shardedTables()).map(keys -> new Route(List.copyOf(keys))).orElse(Route.ALL);
+        return pins().of(shardedTables())
+                .map(keys -> new Route(List.copyOf(keys)))
+                .orElse(Route.ALL);
     }
 
     /** Plans another text that has the same parameters. */
@@ -97,7 +105,8 @@ final class Draft {
 
     /** Adds the constraints that the analysis has used. */
     Plan noted(Plan plan) {
-        List<String> notes = Stream.concat(flow.notes().stream(), anchors.notes().stream()).toList();
+        List<String> notes =
+                Stream.concat(flow.notes().stream(), anchors.notes().stream()).toList();
         return notes.isEmpty() ? plan : new Plan.Noted(notes, plan);
     }
 }

@@ -49,7 +49,8 @@ final class GatherInput {
             if (use.expr() instanceof Expr.Star) {
                 return Optional.empty();
             }
-            int position = rest.send(var == null ? draft.text(span) : Remainder.signature(draft, var), draft.text(span));
+            int position =
+                    rest.send(var == null ? draft.text(span) : Remainder.signature(draft, var), draft.text(span));
             rest.text.replace(span, " " + Remainder.column(position) + " ");
             if (var != null) {
                 positions.put(var, position);
@@ -66,7 +67,8 @@ final class GatherInput {
                 dependent.add(Objects.requireNonNull(positions.get(var)));
             }
         }
-        String locks = top.locks().stream().map(lock -> " " + draft.text(lock.span())).collect(Collectors.joining());
+        String locks =
+                top.locks().stream().map(lock -> " " + draft.text(lock.span())).collect(Collectors.joining());
         Stages stages = new Stages(draft);
         Stages.Rows rows = stages.add(reason, rest.onNodes() + locks, Remainder.numbered(columns), false);
         return Optional.of(stages.then(rest.onHome(rows, positions, dependent)));

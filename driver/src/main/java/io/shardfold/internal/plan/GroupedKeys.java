@@ -25,7 +25,8 @@ final class GroupedKeys {
         }
         List<@Nullable Var> grouped = block.groupKeys().stream().map(Term::var).toList();
         return relation.uniqueKeys().stream()
-                .anyMatch(key -> key.primary() && !key.columns().isEmpty() && grouped.containsAll(table.varsOf(key.columns())));
+                .anyMatch(key ->
+                        key.primary() && !key.columns().isEmpty() && grouped.containsAll(table.varsOf(key.columns())));
     }
 
     /** The columns that a block uses after WHERE and outside its aggregates. */
@@ -34,7 +35,8 @@ final class GroupedKeys {
         block.outputs().stream().map(Output::var).filter(Objects::nonNull).forEach(vars::add);
         for (Use use : block.uses()) {
             Span span = use.expr().span();
-            if (use.var() != null && !block.isInInput(span)
+            if (use.var() != null
+                    && !block.isInInput(span)
                     && block.aggregates().stream().noneMatch(call -> call.span().contains(span))) {
                 vars.add(use.var());
             }

@@ -27,7 +27,6 @@ import java.util.stream.Stream;
  * the anchor, since each row is then made on the node where it belongs.
  */
 final class InsertPushdown {
-    private static final Plan REROUTE = new Plan.Reroute("the new rows do not get their shard key from the rows that they are made of");
 
     private InsertPushdown() {}
 
@@ -35,44 +34,66 @@ final class InsertPushdown {
         Write.Insert insert = (Write.Insert) draft.top.tree();
         Range target = Objects.requireNonNull(draft.top.target());
         Optional<Relation.Key> key = Target.keyOf(Objects.requireNonNull(target.relation()), draft.planner.map);
-        List<Var> written = key.map(found -> List.of(target.vars().get(found.position()))).orElse(List.of());
+        List<Var> written =
+                key.map(found -> List.of(target.vars().get(found.position()))).orElse(List.of());
         Node chosen = draft.planner.insertsAt();
         if (chosen != null) {
             List<Var> keys = new ArrayList<>(written);
             draft.anchors.of(target).stream().limit(1).forEach(anchor -> keys.addAll(anchor.shardKeys()));
-            return WritePushdown.finish(draft, Obstacles.onNodes(draft, keys), new Route(List.of(new Route.At(chosen))));
+            return WritePushdown.finish(
+                    draft, Obstacles.onNodes(draft, keys), new Route(List.of(new Route.At(chosen))));
         }
-        if (key.isEmpty() || draft.top.branches().isEmpty() || omitsDefaultFromHome(draft, target, insert.columns(), sourceWidth(draft))) {
-            return REROUTE;
+        if (key.isEmpty()
+                || draft.top.branches().isEmpty()
+                || omitsDefaultFromHome(draft, target, insert.columns(), sourceWidth(draft))) {
+            return reroute(draft);
         }
         Block source = draft.top.branches().get(0);
         int position = position(key.get(), insert.columns());
         for (Anchor<Integer> anchor : draft.anchors.of(source)) {
-            if (anchor.keys().contains(position) && source.outputs().get(position).kind() == key.get().kind()) {
-                Obstacles obstacles = Obstacles.onNodes(draft, Stream.concat(anchor.shardKeys().stream(), written.stream()).toList());
+            if (anchor.keys().contains(position)
+                    && source.outputs().get(position).kind() == key.get().kind()) {
+                Obstacles obstacles = Obstacles.onNodes(
+                        draft,
+                        Stream.concat(anchor.shardKeys().stream(), written.stream())
+                                .toList());
                 if (obstacles.stuck.isEmpty() && !obstacles.views.contains(target)) {
-                    List<Range> read = draft.shardedTables().stream().filter(table -> !table.equals(target)).toList();
-                    return WritePushdown.finish(draft, obstacles, draft.pins().of(read).map(keys -> new Route(List.copyOf(keys))).orElse(Route.ALL));
+                    List<Range> read = draft.shardedTables().stream()
+                            .filter(table -> !table.equals(target))
+                            .toList();
+                    return WritePushdown.finish(
+                            draft,
+                            obstacles,
+                            draft.pins()
+                                    .of(read)
+                                    .map(keys -> new Route(List.copyOf(keys)))
+                                    .orElse(Route.ALL));
                 }
             }
         }
-        return REROUTE;
+        return reroute(draft);
     }
 
     /** The key of all new rows, if the source selects it as a constant and the target is a table. */
     static Optional<Set<Route.Key>> constantKey(Draft draft) {
         Write.Insert insert = (Write.Insert) draft.top.tree();
         Range target = Objects.requireNonNull(draft.top.target());
-        Relation.Key key = target.isSharded() ? Objects.requireNonNull(target.relation()).key() : null;
-        if (key == null || draft.top.branches().isEmpty() || omitsDefaultFromHome(draft, target, insert.columns(), sourceWidth(draft))) {
+        Relation.Key key =
+                target.isSharded() ? Objects.requireNonNull(target.relation()).key() : null;
+        if (key == null
+                || draft.top.branches().isEmpty()
+                || omitsDefaultFromHome(draft, target, insert.columns(), sourceWidth(draft))) {
             return Optional.empty();
         }
         Block source = draft.top.branches().get(0);
         int position = position(key, insert.columns());
-        Expr value = position >= 0 && position < source.outputs().size() ? source.outputs().get(position).expr() : null;
+        Expr value = position >= 0 && position < source.outputs().size()
+                ? source.outputs().get(position).expr()
+                : null;
         return value == null || source.hasGroupingSets()
                 ? Optional.empty()
-                : Pins.value(value, key.kind(), draft.sql).map(found -> Set.of(new Route.ShardKey(key.kind(), found, false)));
+                : Pins.value(value, key.kind(), draft.sql)
+                        .map(found -> Set.of(new Route.ShardKey(key.kind(), found, false)));
     }
 
     /** Each source row must be on one node, where its match is and where the row that it inserts belongs. */
@@ -82,33 +103,52 @@ final class InsertPushdown {
         Input.Join join = (Input.Join) Objects.requireNonNull(draft.top.input());
         Var targetKey = target.key();
         if (targetKey == null) {
-            return REROUTE;
+            return reroute(draft);
         }
         for (Anchor<Var> anchor : draft.anchors.of(join.right())) {
             boolean joined = Condition.bothWays(join.conditions()).stream()
-                    .anyMatch(equality -> equality.hashesAlike() && equality.left().equals(targetKey) && anchor.keys().contains(equality.right()));
-            if (joined && merge.clauses().stream().filter(clause -> clause.action() == Write.When.Action.INSERT)
-                    .allMatch(clause -> carriesKey(draft, target, clause, anchor))) {
-                Obstacles obstacles = Obstacles.onNodes(draft, Stream.concat(anchor.shardKeys().stream(), Stream.of(targetKey)).toList());
+                    .anyMatch(equality -> equality.hashesAlike()
+                            && equality.left().equals(targetKey)
+                            && anchor.keys().contains(equality.right()));
+            if (joined
+                    && merge.clauses().stream()
+                            .filter(clause -> clause.action() == Write.When.Action.INSERT)
+                            .allMatch(clause -> carriesKey(draft, target, clause, anchor))) {
+                Obstacles obstacles = Obstacles.onNodes(
+                        draft,
+                        Stream.concat(anchor.shardKeys().stream(), Stream.of(targetKey))
+                                .toList());
                 if (obstacles.stuck.isEmpty()) {
                     return WritePushdown.finish(draft, obstacles, draft.route());
                 }
             }
         }
-        return REROUTE;
+        return reroute(draft);
+    }
+
+    private static Plan reroute(Draft draft) {
+        return new Plan.Reroute(draft.sql, "its key or a default does not come from rows on that node");
     }
 
     private static boolean carriesKey(Draft draft, Range target, Write.When clause, Anchor<Var> anchor) {
-        Relation.Key key = Objects.requireNonNull(Objects.requireNonNull(target.relation()).key());
+        Relation.Key key =
+                Objects.requireNonNull(Objects.requireNonNull(target.relation()).key());
         int position = position(key, clause.columns());
-        Var value = position >= 0 && position < clause.values().size() ? draft.top.var(clause.values().get(position)) : null;
-        return value != null && value.kind() == key.kind() && anchor.keys().contains(value)
+        Var value = position >= 0 && position < clause.values().size()
+                ? draft.top.var(clause.values().get(position))
+                : null;
+        return value != null
+                && value.kind() == key.kind()
+                && anchor.keys().contains(value)
                 && clause.values().stream().noneMatch(Expr.Default.class::isInstance)
-                && !omitsDefaultFromHome(draft, target, clause.columns(), clause.values().size());
+                && !omitsDefaultFromHome(
+                        draft, target, clause.columns(), clause.values().size());
     }
 
     private static int position(Relation.Key key, List<Write.Target> columns) {
-        return columns.isEmpty() ? key.position() : columns.stream().map(Write.Target::column).toList().indexOf(key.column());
+        return columns.isEmpty()
+                ? key.position()
+                : columns.stream().map(Write.Target::column).toList().indexOf(key.column());
     }
 
     private static int sourceWidth(Draft draft) {
@@ -124,13 +164,21 @@ final class InsertPushdown {
         List<Relation> layers = new ArrayList<>(List.of(relation));
         Block body = target.body();
         if (body != null) {
-            body.allRanges().stream().map(Range::relation).filter(Objects::nonNull).forEach(layers::add);
+            body.allRanges().stream()
+                    .map(Range::relation)
+                    .filter(Objects::nonNull)
+                    .forEach(layers::add);
         }
-        return layers.stream().flatMap(layer -> layer.columns().stream()
+        return layers.stream()
+                .flatMap(layer -> layer.columns().stream()
                         .filter(column -> !layer.equals(relation) || !given.contains(column.name())))
-                .map(Column::defaultSql).filter(Objects::nonNull)
-                .flatMap(sql -> Lexer.lex(sql).stream()).filter(Token::isName)
+                .map(Column::defaultSql)
+                .filter(Objects::nonNull)
+                .flatMap(sql -> Lexer.lex(sql).stream())
+                .filter(Token::isName)
                 .flatMap(token -> draft.planner.map.routine(token.value()).stream())
-                .anyMatch(routine -> routine.reach().home() || routine.reach().dynamic() || !routine.reach().sharded().isEmpty());
+                .anyMatch(routine -> routine.reach().home()
+                        || routine.reach().dynamic()
+                        || !routine.reach().sharded().isEmpty());
     }
 }

@@ -26,9 +26,20 @@ import java.util.stream.IntStream;
  */
 final class MergeRows {
     private static final Map<String, Plan.MergeKey.Type> MERGED_IN_CLIENT = Map.of(
-            "smallint", Plan.MergeKey.Type.INTEGER, "integer", Plan.MergeKey.Type.INTEGER, "bigint", Plan.MergeKey.Type.INTEGER,
-            "double precision", Plan.MergeKey.Type.FLOAT, "date", Plan.MergeKey.Type.DATE,
-            "timestamp without time zone", Plan.MergeKey.Type.TIMESTAMP, "timestamp with time zone", Plan.MergeKey.Type.TIMESTAMPTZ);
+            "smallint",
+            Plan.MergeKey.Type.INTEGER,
+            "integer",
+            Plan.MergeKey.Type.INTEGER,
+            "bigint",
+            Plan.MergeKey.Type.INTEGER,
+            "double precision",
+            Plan.MergeKey.Type.FLOAT,
+            "date",
+            Plan.MergeKey.Type.DATE,
+            "timestamp without time zone",
+            Plan.MergeKey.Type.TIMESTAMP,
+            "timestamp with time zone",
+            Plan.MergeKey.Type.TIMESTAMPTZ);
 
     private final Draft draft;
     private final Block top;
@@ -61,15 +72,14 @@ final class MergeRows {
             if (select == null) {
                 return Optional.empty();
             }
-            int end = select.items().isEmpty() ? draft.tokens(select.span()).get(0).end() : select.items().get(select.items().size() - 1).span().end();
+            int end = select.items().isEmpty()
+                    ? draft.tokens(select.span()).get(0).end()
+                    : select.items().get(select.items().size() - 1).span().end();
             onNodes.insert(end, (select.items().isEmpty() ? " " : ", ") + String.join(", ", hidden) + " ");
         }
         List<ColumnType> columns = draft.planner.describe(onNodes.text());
         Query.Limit limit = query.limit();
-        List<Plan.MergeKey> order = mergeKeys(sorted, columns);
-        if (distinctOnNodes && limit == null && hidden.isEmpty() && order.size() == sorted.size()) {
-            return Optional.of(new Plan.Fanout(draft.route(), draft.sql, draft.writes(), order));
-        }
+
         if (!Stages.canTravel(columns)) {
             return Optional.empty();
         }
@@ -77,10 +87,17 @@ final class MergeRows {
             onNodes.replace(limit.span(), " " + nodeLimit(limit) + " ");
         }
         Stages stages = new Stages(draft);
-        Stages.Rows rows = stages.add(distinctOnNodes ? "home sorts and limits the rows of all nodes" : "its DISTINCT lacks the shard key",
+        Stages.Rows rows = stages.add(
+                distinctOnNodes ? "home sorts and limits the rows of all nodes" : "its DISTINCT lacks the shard key",
                 new Plan.Fanout(draft.route(), Source.canonical(onNodes.text()), draft.writes()),
-                Remainder.numbered(columns), limit != null && limit.count() != null);
-        return Optional.of(stages.then(onHome(rows, sorted, distinct, distinctOnNodes)));
+                Remainder.numbered(columns),
+                limit != null && limit.count() != null);
+        Plan onHome = stages.then(onHome(rows, sorted, distinct, distinctOnNodes));
+        List<Plan.MergeKey> keys = mergeKeys(sorted, columns);
+        return Optional.of(
+                distinctOnNodes && limit == null && hidden.isEmpty() && keys.size() == sorted.size()
+                        ? new Plan.Fanout(draft.route(), draft.sql, draft.writes(), new Plan.Merge(keys, onHome))
+                        : onHome);
     }
 
     /** The column that a key is, from 0. One that is not selected is added, since home must sort by it. */
@@ -88,14 +105,18 @@ final class MergeRows {
         if (key.output() >= 0) {
             return key.output();
         }
-        if (key.written() instanceof Expr.Name name && name.parts().size() == 1 && names.contains(name.parts().get(0))) {
+        if (key.written() instanceof Expr.Name name
+                && name.parts().size() == 1
+                && names.contains(name.parts().get(0))) {
             return names.indexOf(name.parts().get(0));
         }
         String signature = Remainder.signature(draft, key.written());
         for (int i = 0; i < top.outputs().size(); i++) {
             Output output = top.outputs().get(i);
             boolean same = output.expr() == null
-                    ? key.written() instanceof Expr.Name && key.var() != null && key.var().equals(output.var())
+                    ? key.written() instanceof Expr.Name
+                            && key.var() != null
+                            && key.var().equals(output.var())
                     : signature.equals(Remainder.signature(draft, output.expr()));
             if (same) {
                 return i;
@@ -112,7 +133,8 @@ final class MergeRows {
         List<Plan.MergeKey> keys = new ArrayList<>();
         for (int i = 0; i < sorted.size(); i++) {
             Query.SortKey key = query.orderBy().get(i);
-            Plan.MergeKey.Type type = MERGED_IN_CLIENT.get(String.valueOf(columns.get(sorted.get(i)).sql()).replaceFirst("\\(\\d\\)", ""));
+            Plan.MergeKey.Type type = MERGED_IN_CLIENT.get(
+                    String.valueOf(columns.get(sorted.get(i)).sql()).replaceFirst("\\(\\d\\)", ""));
             if (type != null && key.using() == null) {
                 keys.add(new Plan.MergeKey(sorted.get(i) + 1, type, key.descending(), key.nullsFirst()));
             }
@@ -122,7 +144,9 @@ final class MergeRows {
 
     /** A limit that could differ from one evaluation to the next is left to home alone. */
     private String nodeLimit(Query.Limit limit) {
-        boolean steady = top.calls().stream().noneMatch(call -> call.routine().isVolatile() && limit.span().contains(call.expr().span()));
+        boolean steady = top.calls().stream()
+                .noneMatch(call -> call.routine().isVolatile()
+                        && limit.span().contains(call.expr().span()));
         if (limit.count() == null || !steady) {
             return "";
         }
@@ -137,7 +161,8 @@ final class MergeRows {
     static String rowsThrough(Draft draft, Query.Limit limit) {
         Expr count = limit.count();
         Expr offset = limit.offset();
-        String countText = count == null ? "NULL" : count.span().start() == count.span().end() ? "1" : draft.text(count.span());
+        String countText =
+                count == null ? "NULL" : count.span().start() == count.span().end() ? "1" : draft.text(count.span());
         int plainCount = Exprs.smallNumber(count);
         int plainOffset = offset == null ? 0 : Exprs.smallNumber(offset);
         if (plainCount >= 0 && plainOffset >= 0) {
@@ -150,23 +175,31 @@ final class MergeRows {
     private String onHome(Stages.Rows rows, List<Integer> sorted, List<Integer> distinct, boolean distinctOnNodes) {
         StringBuilder sql = new StringBuilder(Ctes.ofTop(draft)).append("SELECT ");
         if (!distinctOnNodes) {
-            sql.append(distinct.isEmpty() ? "DISTINCT " : distinct.stream().map(Remainder::column).collect(Collectors.joining(", ", "DISTINCT ON (", ") ")));
+            sql.append(
+                    distinct.isEmpty()
+                            ? "DISTINCT "
+                            : distinct.stream()
+                                    .map(Remainder::column)
+                                    .collect(Collectors.joining(", ", "DISTINCT ON (", ") ")));
         }
-        sql.append(IntStream.range(0, names.size()).mapToObj(i -> Remainder.column(i) + " AS " + Quote.name(names.get(i)))
+        sql.append(IntStream.range(0, names.size())
+                .mapToObj(i -> Remainder.column(i) + " AS " + Quote.name(names.get(i)))
                 .collect(Collectors.joining(", ")));
         StringJoiner order = new StringJoiner(", ", " ORDER BY ", "").setEmptyValue("");
         for (int i = 0; i < sorted.size(); i++) {
             Query.SortKey key = query.orderBy().get(i);
             String direction = key.using() != null ? " USING " + key.using() : key.descending() ? " DESC" : "";
-            order.add(Remainder.column(sorted.get(i)) + direction + (key.nullsFirst() ? " NULLS FIRST" : " NULLS LAST"));
+            order.add(
+                    Remainder.column(sorted.get(i)) + direction + (key.nullsFirst() ? " NULLS FIRST" : " NULLS LAST"));
         }
         // PostgreSQL expands a set in the select list after it sorts, so each row's set stays in order.
         Query.Limit limit = query.limit();
-        boolean keepsSets = top.multipliesRows() && distinctOnNodes && !sorted.isEmpty() && (limit == null || !limit.withTies());
+        boolean keepsSets =
+                top.multipliesRows() && distinctOnNodes && !sorted.isEmpty() && (limit == null || !limit.withTies());
         if (keepsSets) {
             order.add(Remainder.LABEL + ".ordinality");
         }
-        return sql + " FROM (" + rows.select(Map.of(), keepsSets ? List.of("u.ordinality") : List.of()) + ") AS " + Remainder.LABEL
-                + order + (limit == null ? "" : " " + draft.text(limit.span()));
+        return sql + " FROM (" + rows.select(Map.of(), keepsSets ? List.of("u.ordinality") : List.of()) + ") AS "
+                + Remainder.LABEL + order + (limit == null ? "" : " " + draft.text(limit.span()));
     }
 }

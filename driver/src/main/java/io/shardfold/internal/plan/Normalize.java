@@ -38,7 +38,8 @@ final class Normalize {
         Splice text = draft.splice();
         for (Block block : draft.ownBlocks()) {
             List<Cte> used = block.ctes().stream()
-                    .filter(cte -> !cte.instances().stream().allMatch(instance -> isUnusedWithin(instance, block))).toList();
+                    .filter(cte -> !cte.instances().stream().allMatch(instance -> isUnusedWithin(instance, block)))
+                    .toList();
             if (used.size() < block.ctes().size()) {
                 text.replace(Objects.requireNonNull(block.tree().with()).span(), Ctes.clause(draft, used));
             }
@@ -48,7 +49,8 @@ final class Normalize {
 
     private static boolean isUnusedWithin(Block instance, Block owner) {
         List<Block> path = instance.path();
-        return path.subList(path.indexOf(owner) + 1, path.size()).stream().anyMatch(step -> step.role() == Block.Role.UNUSED_CTE);
+        return path.subList(path.indexOf(owner) + 1, path.size()).stream()
+                .anyMatch(step -> step.role() == Block.Role.UNUSED_CTE);
     }
 
     /**
@@ -58,7 +60,8 @@ final class Normalize {
     static Optional<Plan> renameCtes(Draft draft) throws SQLException {
         Set<String> taken = new HashSet<>();
         for (Block block : draft.ownBlocks()) {
-            block.ranges().stream().filter(range -> range.syntax() instanceof From.Table && range.cte() == null)
+            block.ranges().stream()
+                    .filter(range -> range.syntax() instanceof From.Table && range.cte() == null)
                     .forEach(range -> taken.addAll(((From.Table) range.syntax()).name()));
         }
         Map<Span, String> names = new HashMap<>();
@@ -81,8 +84,13 @@ final class Normalize {
             for (Range range : block.ranges()) {
                 Cte cte = range.cte();
                 String name = cte == null ? null : names.get(cte.syntax().span());
-                if (name != null && range.syntax() instanceof From.Table table && !table.name().contains(name) && done.add(table.span())) {
-                    text.replace(table.nameSpan(), Quote.name(name) + (table.alias() == null ? " AS " + Quote.name(range.label()) : ""));
+                if (name != null
+                        && range.syntax() instanceof From.Table table
+                        && !table.name().contains(name)
+                        && done.add(table.span())) {
+                    text.replace(
+                            table.nameSpan(),
+                            Quote.name(name) + (table.alias() == null ? " AS " + Quote.name(range.label()) : ""));
                 }
             }
         }

@@ -32,7 +32,8 @@ final class Obstacles {
     private static final Set<String> STEADY = Set.of("currval", "lastval");
 
     /** Aggregates whose result does not depend on the order of their input. */
-    private static final Set<String> ORDERLESS = Set.of("count", "sum", "avg", "min", "max", "bool_and", "bool_or", "every");
+    private static final Set<String> ORDERLESS =
+            Set.of("count", "sum", "avg", "min", "max", "bool_and", "bool_or", "every");
 
     /** The subqueries to stage, the tables, functions and views to stage whole, and the views to open, with reasons. */
     final Map<Block, String> blocks = new LinkedHashMap<>();
@@ -100,7 +101,8 @@ final class Obstacles {
 
     /** Whether each node can compute its share of a query from its own rows. */
     static boolean isSelfContained(Block query, KeyFlow flow, Anchors anchors) {
-        return anchors.of(query).stream().anyMatch(anchor -> onNodes(query, flow, anchors, anchor.shardKeys()).isEmpty());
+        return anchors.of(query).stream().anyMatch(anchor -> onNodes(query, flow, anchors, anchor.shardKeys())
+                .isEmpty());
     }
 
     boolean isEmpty() {
@@ -142,9 +144,11 @@ final class Obstacles {
     /** A view that the nodes can compute is staged like a table, which keeps its owner's rights. */
     private void addView(Range view, boolean apart, String reason) {
         Block body = Objects.requireNonNull(view.body());
-        boolean whole = apart && !view.equals(top.target())
+        boolean whole = apart
+                && !view.equals(top.target())
                 && (isCopied(body)
-                        || (anchors.of(body).stream().noneMatch(Anchor::ordered) && isSelfContained(body, flow, anchors)));
+                        || (anchors.of(body).stream().noneMatch(Anchor::ordered)
+                                && isSelfContained(body, flow, anchors)));
         if (whole) {
             ranges.putIfAbsent(view, reason);
         } else {
@@ -159,9 +163,13 @@ final class Obstacles {
 
     /** VALUES in an INSERT takes its types from the target, and may hold DEFAULT. */
     boolean canRunAlone(Block block) {
-        return block.tree() instanceof Query query && !block.isCorrelated() && !block.isRecursive()
+        return block.tree() instanceof Query query
+                && !block.isCorrelated()
+                && !block.isRecursive()
                 && !(block.role() == Block.Role.INSERT_SOURCE && query.body() instanceof Query.Values)
-                && block.allRanges().stream().map(Range::cte).noneMatch(cte -> cte != null && cte.syntax().body() instanceof Write);
+                && block.allRanges().stream()
+                        .map(Range::cte)
+                        .noneMatch(cte -> cte != null && cte.syntax().body() instanceof Write);
     }
 
     private Optional<String> whyApart(Block block) {
@@ -170,16 +178,20 @@ final class Obstacles {
         }
         return block.limit() != null
                 ? Optional.of("its LIMIT or OFFSET needs the rows of all nodes")
-                : anchors.ofInput(block).stream().flatMap(anchor -> anchors.obstacle(block, anchor).stream()).findFirst();
+                : anchors.ofInput(block).stream()
+                        .flatMap(anchor -> anchors.obstacle(block, anchor).stream())
+                        .findFirst();
     }
 
     private void addCalls(Block block, List<Var> anchorKeys) {
         for (Block.Call call : block.calls()) {
             Optional<Range> function = block.ranges().stream()
-                    .filter(range -> range.syntax() instanceof From.Functions from && from.span().contains(call.expr().span())
+                    .filter(range -> range.syntax() instanceof From.Functions from
+                            && from.span().contains(call.expr().span())
                             && from.calls().stream().allMatch(Exprs::isClosed))
                     .findFirst();
-            String reason = "function %s must run once, on home".formatted(call.routine().name());
+            String reason = "function %s must run once, on home"
+                    .formatted(call.routine().name());
             boolean home = Routing.needsHome(call) || call.routine().name().equals("statement_timestamp");
             if (function.isPresent() && (home || call.routine().isVolatile())) {
                 add(function.get(), reason);
@@ -191,15 +203,23 @@ final class Obstacles {
 
     private void addHomeCall(Block block, Block.Call call, List<Var> anchorKeys, String reason) {
         Routine routine = call.routine();
-        if ((!routine.isVolatile() || STEADY.contains(routine.name())) && !routine.returnsSet() && !routine.aggregate()
+        if ((!routine.isVolatile() || STEADY.contains(routine.name()))
+                && !routine.returnsSet()
+                && !routine.aggregate()
                 && Exprs.isClosed(call.expr())
-                && block.calls().stream().noneMatch(other -> other.routine().isVolatile() && !STEADY.contains(other.routine().name())
-                        && (routine.isVolatile() || call.expr().span().contains(other.expr().span())))) {
+                && block.calls().stream()
+                        .noneMatch(other -> other.routine().isVolatile()
+                                && !STEADY.contains(other.routine().name())
+                                && (routine.isVolatile()
+                                        || call.expr()
+                                                .span()
+                                                .contains(other.expr().span())))) {
             calls.add(call);
             return;
         }
         below(block).stream()
-                .filter(step -> canRunAlone(step) && step.allRanges().stream().noneMatch(range -> anchorKeys.contains(range.key())))
+                .filter(step -> canRunAlone(step)
+                        && step.allRanges().stream().noneMatch(range -> anchorKeys.contains(range.key())))
                 .reduce((outer, inner) -> inner)
                 .ifPresentOrElse(step -> blocks.putIfAbsent(step, reason), () -> stuck.put(call, block));
     }
@@ -213,12 +233,15 @@ final class Obstacles {
     static boolean isUnsteady(Block block) {
         Expr.Subquery subquery = block.subquery();
         boolean onlyExistence = subquery != null && subquery.kind() == Expr.Subquery.Kind.EXISTS;
-        return block.all().stream().anyMatch(part -> (part.limit() != null && !(onlyExistence && part.equals(block)))
-                || !part.distinctKeys().isEmpty()
-                || !part.windowCalls().isEmpty()
-                || !part.locks().isEmpty()
-                || part.aggregates().stream().anyMatch(call -> !ORDERLESS.contains(call.function()))
-                || part.calls().stream().anyMatch(call -> call.routine().isVolatile())
-                || part.ranges().stream().anyMatch(range -> range.syntax() instanceof From.Table table && table.sample() != null));
+        return block.all().stream()
+                .anyMatch(part -> (part.limit() != null && !(onlyExistence && part.equals(block)))
+                        || !part.distinctKeys().isEmpty()
+                        || !part.windowCalls().isEmpty()
+                        || !part.locks().isEmpty()
+                        || part.aggregates().stream().anyMatch(call -> !ORDERLESS.contains(call.function()))
+                        || part.calls().stream().anyMatch(call -> call.routine().isVolatile())
+                        || part.ranges().stream()
+                                .anyMatch(
+                                        range -> range.syntax() instanceof From.Table table && table.sample() != null));
     }
 }

@@ -26,8 +26,20 @@ import java.util.Optional;
  */
 public final class OneClock {
     private static final Map<String, String> TYPES = Map.of(
-            "now", "timestamptz", "transaction_timestamp", "timestamptz", "current_timestamp", "timestamptz",
-            "localtimestamp", "timestamp", "current_date", "date", "current_time", "timetz", "localtime", "time");
+            "now",
+            "timestamptz",
+            "transaction_timestamp",
+            "timestamptz",
+            "current_timestamp",
+            "timestamptz",
+            "localtimestamp",
+            "timestamp",
+            "current_date",
+            "date",
+            "current_time",
+            "timetz",
+            "localtime",
+            "time");
 
     private OneClock() {}
 
@@ -35,7 +47,8 @@ public final class OneClock {
         for (Block block : draft.top.all()) {
             if (block.isInView() && block.calls().stream().anyMatch(call -> isClock(call.expr()))) {
                 Range view = Views.outermost(block);
-                if (!view.equals(draft.top.target()) && Views.whyNotOpen(draft, view).isEmpty()) {
+                if (!view.equals(draft.top.target())
+                        && Views.whyNotOpen(draft, view).isEmpty()) {
                     Splice text = draft.splice();
                     Views.open(draft, view, text);
                     return Optional.of(draft.replan(text.text()));
@@ -45,7 +58,8 @@ public final class OneClock {
         Optional<String> pinned = pin(draft.sql, draft.freeParameter);
         return pinned.isEmpty()
                 ? Optional.empty()
-                : Optional.of(new Plan.Clocked(draft.freeParameter, draft.planner.plan(pinned.get(), draft.freeParameter + 1)));
+                : Optional.of(new Plan.Clocked(
+                        draft.freeParameter, draft.planner.plan(pinned.get(), draft.freeParameter + 1)));
     }
 
     /** The statement with a parameter of type timestamptz for each reading of the clock; empty if it has none. */
@@ -54,15 +68,24 @@ public final class OneClock {
             return Optional.empty();
         }
         Splice text = new Splice(sql.canonical());
-        List<Expr.Call> clocks = Walk.all(sql.tree(), Expr.Call.class).stream().filter(OneClock::isClock).toList();
+        List<Expr.Call> clocks = Walk.all(sql.tree(), Expr.Call.class).stream()
+                .filter(OneClock::isClock)
+                .toList();
         for (Expr.Call call : clocks) {
-            String precision = call.arguments().isEmpty() ? "" : "(" + call.arguments().get(0).span().in(sql.canonical()) + ")";
-            text.replace(call.span(), " CAST(CAST($%d AS timestamptz) AS %s%s) ".formatted(parameter, TYPES.get(call.function()), precision));
+            String precision = call.arguments().isEmpty()
+                    ? ""
+                    : "(" + call.arguments().get(0).span().in(sql.canonical()) + ")";
+            text.replace(
+                    call.span(),
+                    " CAST(CAST($%d AS timestamptz) AS %s%s) "
+                            .formatted(parameter, TYPES.get(call.function()), precision));
         }
         // A column that was named after the call keeps that name.
         for (Query.Item item : items(sql.tree())) {
             String name = ColumnNames.of(item);
-            if (item.alias() == null && TYPES.containsKey(name) && clocks.stream().anyMatch(call -> item.span().contains(call.span()))) {
+            if (item.alias() == null
+                    && TYPES.containsKey(name)
+                    && clocks.stream().anyMatch(call -> item.span().contains(call.span()))) {
                 text.insert(item.span().end(), " AS " + Quote.name(name) + " ");
             }
         }
@@ -77,13 +100,16 @@ public final class OneClock {
     private static List<Query.Item> items(Tree tree) {
         List<Query.Item> items = new ArrayList<>();
         Walk.all(tree, Query.Select.class).forEach(select -> items.addAll(select.items()));
-        Walk.all(tree, Write.class).stream().map(Write::returning).filter(Objects::nonNull)
+        Walk.all(tree, Write.class).stream()
+                .map(Write::returning)
+                .filter(Objects::nonNull)
                 .forEach(returning -> items.addAll(returning.items()));
         return items;
     }
 
     private static boolean isClock(Expr expr) {
-        return expr instanceof Expr.Call call && TYPES.containsKey(call.function())
+        return expr instanceof Expr.Call call
+                && TYPES.containsKey(call.function())
                 && (call.name().size() == 1 || call.name().get(0).equals("pg_catalog"))
                 && call.arguments().stream().allMatch(argument -> Exprs.smallNumber(argument) >= 0);
     }

@@ -65,33 +65,45 @@ final class PartialAggregates {
             // Without an aggregate the nodes would send every row.
             rest.send("count(*)", "count(*)");
         }
-        String onNodes = rest.onNodes() + (nodeKeys.isEmpty() ? "" : nodeKeys.stream().map(position -> String.valueOf(position + 1))
-                .collect(Collectors.joining(", ", " GROUP BY ", "")));
+        String onNodes = rest.onNodes()
+                + (nodeKeys.isEmpty()
+                        ? ""
+                        : nodeKeys.stream()
+                                .map(position -> String.valueOf(position + 1))
+                                .collect(Collectors.joining(", ", " GROUP BY ", "")));
         List<ColumnType> columns = draft.planner.describe(onNodes);
         if (!Stages.canTravel(columns)) {
             return Optional.empty();
         }
         Stages stages = new Stages(draft);
-        Stages.Rows rows = stages.add(reason + ", so home combines the nodes' partial aggregates",
-                new Plan.Fanout(draft.route(), Source.canonical(onNodes), draft.writes()), Remainder.numbered(columns), true);
+        Stages.Rows rows = stages.add(
+                reason + ", so home combines the nodes' partial aggregates",
+                new Plan.Fanout(draft.route(), Source.canonical(onNodes), draft.writes()),
+                Remainder.numbered(columns),
+                true);
         return Optional.of(stages.then(rest.onHome(rows, starred, dependent)));
     }
 
     private boolean sendKeys() {
-        for (Term key : Stream.concat(top.groupKeys().stream(), top.groupingSetKeys().stream()).toList()) {
+        for (Term key : Stream.concat(top.groupKeys().stream(), top.groupingSetKeys().stream())
+                .toList()) {
             Expr expr = key.expr();
             int position;
             if (expr != null) {
                 position = sendKey(expr);
             } else if (key.var() != null) {
-                position = rest.send(Remainder.signature(draft, key.var()), Objects.requireNonNull(top.outputs().get(key.output()).sql()));
+                position = rest.send(
+                        Remainder.signature(draft, key.var()),
+                        Objects.requireNonNull(top.outputs().get(key.output()).sql()));
                 nodeKeys.add(position);
             } else {
                 return false;
             }
             rest.text.replace(key.written().span(), " " + Remainder.column(position) + " ");
         }
-        return top.calls().stream().noneMatch(call -> call.routine().returnsSet() && isSent(call.expr().span()));
+        return top.calls().stream()
+                .noneMatch(call ->
+                        call.routine().returnsSet() && isSent(call.expr().span()));
     }
 
     private int sendKey(Expr expr) {
@@ -104,16 +116,24 @@ final class PartialAggregates {
     private boolean sendAggregates() throws SQLException {
         List<Expr.Call> combined = new ArrayList<>();
         for (Expr.Call call : top.aggregates()) {
-            boolean ownText = top.calls().stream().anyMatch(own -> own.expr().span().equals(call.span()));
-            boolean builtIn = draft.planner.map.routine(call.function()).filter(Routine::builtIn).isPresent();
+            boolean ownText =
+                    top.calls().stream().anyMatch(own -> own.expr().span().equals(call.span()));
+            boolean builtIn = draft.planner
+                    .map
+                    .routine(call.function())
+                    .filter(Routine::builtIn)
+                    .isPresent();
             // The values of a key are on one node each, so there DISTINCT can be done by the nodes.
-            boolean distinctOnNodes = !call.distinct() || (call.arguments().size() == 1
-                    && draft.anchors.together(anchor, Stream.of(call.arguments().get(0)).map(top::var)));
+            boolean distinctOnNodes = !call.distinct()
+                    || (call.arguments().size() == 1
+                            && draft.anchors.together(
+                                    anchor, Stream.of(call.arguments().get(0)).map(top::var)));
             if (!ownText) {
                 return false;
             } else if (builtIn && distinctOnNodes && call.orderBy().isEmpty() && Combiners.knows(call)) {
                 combined.add(call);
-            } else if (!call.distinct() || call.operands().stream().anyMatch(operand -> Exprs.contains(operand, Expr.Star.class))) {
+            } else if (!call.distinct()
+                    || call.operands().stream().anyMatch(operand -> Exprs.contains(operand, Expr.Star.class))) {
                 return false;
             } else {
                 sendDistinct(call);
@@ -122,11 +142,16 @@ final class PartialAggregates {
         if (combined.isEmpty()) {
             return true;
         }
-        List<ColumnType> types = draft.planner.describe(rest.over(combined.stream().map(call -> draft.text(call.span())).toList()));
+        List<ColumnType> types = draft.planner.describe(
+                rest.over(combined.stream().map(call -> draft.text(call.span())).toList()));
         for (int i = 0; i < combined.size(); i++) {
             Expr.Call call = combined.get(i);
             sent.add(call.span());
-            rest.text.replace(call.span(), " " + new Combiners(draft, rest, call).combine(String.valueOf(types.get(i).sql())) + " ");
+            rest.text.replace(
+                    call.span(),
+                    " "
+                            + new Combiners(draft, rest, call)
+                                    .combine(String.valueOf(types.get(i).sql())) + " ");
         }
         return true;
     }
@@ -144,7 +169,9 @@ final class PartialAggregates {
             boolean guarded = filter != null && !operand.equals(filter);
             String signature = Remainder.signature(draft, operand);
             int position = filter != null && guarded
-                    ? rest.send(signature + Remainder.signature(draft, filter), "CASE WHEN %s THEN %s END".formatted(draft.text(filter.span()), value))
+                    ? rest.send(
+                            signature + Remainder.signature(draft, filter),
+                            "CASE WHEN %s THEN %s END".formatted(draft.text(filter.span()), value))
                     : rest.send(signature, value);
             nodeKeys.add(position);
             rest.text.replace(operand.span(), " " + Remainder.column(position) + " ");
@@ -154,16 +181,19 @@ final class PartialAggregates {
     /** Replaces each key where it is used after grouping. Fails if a column is used in a way that was not recognized. */
     private boolean replaceKeys() {
         Set<String> keys = new HashSet<>();
-        
-        for (Term key : Stream.concat(top.groupKeys().stream(), top.groupingSetKeys().stream()).toList()) {
+
+        for (Term key : Stream.concat(top.groupKeys().stream(), top.groupingSetKeys().stream())
+                .toList()) {
             if (key.expr() != null) {
                 keys.add(Remainder.signature(draft, key.expr()));
             } else {
                 keys.add(Remainder.signature(draft, Objects.requireNonNull(key.var())));
             }
         }
-        List<Span> replaced = new ArrayList<>(top.aggregates().stream().map(Expr.Call::span).toList());
-        Stream.concat(top.groupKeys().stream(), top.groupingSetKeys().stream()).forEach(key -> replaced.add(key.written().span()));
+        List<Span> replaced =
+                new ArrayList<>(top.aggregates().stream().map(Expr.Call::span).toList());
+        Stream.concat(top.groupKeys().stream(), top.groupingSetKeys().stream())
+                .forEach(key -> replaced.add(key.written().span()));
         for (Expr later : rest.laterExpressions()) {
             Walk.visit(later, part -> !(part instanceof Expr expr) || !replaceKey(expr, later, keys, replaced));
         }
@@ -194,12 +224,14 @@ final class PartialAggregates {
         if (top.aggregates().stream().anyMatch(call -> call.span().equals(expr.span()))) {
             return true;
         }
-        boolean innerConstant = !expr.span().equals(root.span()) && (expr instanceof Expr.Literal || expr instanceof Expr.Placeholder);
+        boolean innerConstant =
+                !expr.span().equals(root.span()) && (expr instanceof Expr.Literal || expr instanceof Expr.Placeholder);
         String signature = Remainder.signature(draft, expr);
         if (innerConstant || !keys.contains(signature)) {
             return expr instanceof Expr.Subquery;
         }
-        rest.text.replace(expr.span(), " " + Remainder.column(rest.positionOf(signature).orElseThrow()) + " ");
+        rest.text.replace(
+                expr.span(), " " + Remainder.column(rest.positionOf(signature).orElseThrow()) + " ");
         replaced.add(expr.span());
         return true;
     }
@@ -226,9 +258,14 @@ final class PartialAggregates {
     private boolean nodesCanEvaluate() {
         for (Block block : top.all()) {
             for (Block.Call call : block.calls()) {
-                Span span = block.equals(top) ? call.expr().span() : block.path().get(1).tree().span();
-                boolean inAggregate = top.aggregates().stream().anyMatch(aggregate -> aggregate.span().contains(span));
-                if (isSent(span) && (Routing.needsHome(call) || (inAggregate && call.routine().isVolatile()))) {
+                Span span = block.equals(top)
+                        ? call.expr().span()
+                        : block.path().get(1).tree().span();
+                boolean inAggregate = top.aggregates().stream()
+                        .anyMatch(aggregate -> aggregate.span().contains(span));
+                if (isSent(span)
+                        && (Routing.needsHome(call)
+                                || (inAggregate && call.routine().isVolatile()))) {
                     return false;
                 }
             }

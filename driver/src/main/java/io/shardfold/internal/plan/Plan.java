@@ -1,6 +1,8 @@
 package io.shardfold.internal.plan;
 
+import io.shardfold.internal.sql.Source;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Where a statement runs, and what must run before it. Plans are immutable and shared between connections.
@@ -9,6 +11,16 @@ import java.util.List;
  * it, one array for each column.
  */
 public sealed interface Plan {
+    /** Whether it changes or locks rows on a node, or in more than one step. */
+    default boolean writes() {
+        return false;
+    }
+
+    /** The step that gives its result. */
+    default Plan last() {
+        return this;
+    }
+
     /** Runs on home. */
     record Home(Source sql) implements Plan {}
 
@@ -18,25 +30,59 @@ public sealed interface Plan {
     /**
      * Runs on each node of the route. The rows follow one another, and the counts add up.
      *
-     * @param order if not empty, each node sorts by these keys and the client interleaves the rows
+     * @param merge if set, each node sorts its rows and the client interleaves them
      */
-    record Fanout(Route route, Source sql, boolean writes, List<MergeKey> order) implements Plan {
+    record Fanout(
+            Route route,
+            Source sql,
+            boolean writes,
+            @Nullable Merge merge) implements Plan {
         public Fanout(Route route, Source sql, boolean writes) {
-            this(route, sql, writes, List.of());
+            this(route, sql, writes, null);
         }
     }
 
     /** Runs the stages in order, and then the rest. */
-    record Staged(List<Stage> stages, Plan rest) implements Plan {}
+    record Staged(List<Stage> stages, Plan rest) implements Plan {
+        @Override
+        public boolean writes() {
+            return rest.writes() || stages.stream().anyMatch(stage -> stage.plan.writes());
+        }
+
+        @Override
+        public Plan last() {
+            return rest.last();
+        }
+    }
 
     /** Runs the rest with the transaction's start time as a parameter, so that all servers see one {@code now()}. */
-    record Clocked(int parameter, Plan rest) implements Plan {}
+    record Clocked(int parameter, Plan rest) implements Plan {
+        @Override
+        public boolean writes() {
+            return rest.writes();
+        }
+
+        @Override
+        public Plan last() {
+            return rest.last();
+        }
+    }
 
     /** A write that is handed back to be run as a statement of its own. */
-    record Delegated(Source sql) implements Plan {}
+    record Delegated(Source sql) implements Plan {
+        @Override
+        public boolean writes() {
+            return true;
+        }
+    }
 
     /** An INSERT or MERGE whose new rows do not belong where they are made, so that each must be routed. */
-    record Reroute(String reason) implements Plan {}
+    record Reroute(Source sql, String reason) implements Plan {
+        @Override
+        public boolean writes() {
+            return true;
+        }
+    }
 
     /**
      * Locks the first rows of a query and no others. Rows are known by two arrays, their addresses and identities, at
@@ -48,10 +94,30 @@ public sealed interface Plan {
      * @param lock locks the rows in the arrays, and gives those that it got and that still match
      * @param rest is the query over the rows in the arrays
      */
-    record LockFirst(int parameter, Plan wanted, Plan candidates, Plan lock, Plan rest) implements Plan {}
+    record LockFirst(int parameter, Plan wanted, Plan candidates, Plan lock, Plan rest) implements Plan {
+        @Override
+        public boolean writes() {
+            return true;
+        }
+
+        @Override
+        public Plan last() {
+            return rest.last();
+        }
+    }
 
     /** Says, for EXPLAIN, which constraints the plan relies on. */
-    record Noted(List<String> notes, Plan plan) implements Plan {}
+    record Noted(List<String> notes, Plan plan) implements Plan {
+        @Override
+        public boolean writes() {
+            return plan.writes();
+        }
+
+        @Override
+        public Plan last() {
+            return plan.last();
+        }
+    }
 
     /**
      * @param reason why this part does not run together with the rest
@@ -60,6 +126,9 @@ public sealed interface Plan {
      * @param small whether it is likely to have few rows
      */
     record Stage(String reason, Plan plan, int firstParameter, int columns, boolean small) {}
+
+    /** {@code onHome} gives the same rows from one server, for a result that must scroll. */
+    record Merge(List<MergeKey> keys, Plan onHome) {}
 
     /** A sort key whose order is the same in Java as in PostgreSQL. Columns count from 1. */
     record MergeKey(int column, Type type, boolean descending, boolean nullsFirst) {

@@ -10,6 +10,7 @@ import io.shardfold.internal.plan.bind.Range;
 import io.shardfold.internal.sql.Source;
 import io.shardfold.internal.sql.Token;
 import io.shardfold.internal.sql.Tree;
+import io.shardfold.internal.sql.Write;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Optional;
@@ -36,7 +37,7 @@ public final class Planner {
     private final Source original;
     private final int freeParameter;
     private @Nullable Node insertsAt;
-    private @Nullable List<ColumnType> columns;
+    private @Nullable List<String> names;
 
     /** {@code parameters} is how many the caller binds. */
     public Planner(ShardMap map, NameScope scope, boolean useConstraints, Advisor advisor, Source sql, int parameters) {
@@ -69,7 +70,8 @@ public final class Planner {
         return general();
     }
 
-    @Nullable Node insertsAt() {
+    @Nullable
+    Node insertsAt() {
         return insertsAt;
     }
 
@@ -80,7 +82,8 @@ public final class Planner {
         if (draft.isEmpty()) {
             return new Plan.Home(sql);
         }
-        Optional<Plan> routed = insertsAt != null && sql.kind().isWrite() ? Optional.empty() : Routing.oneNode(draft.get());
+        Optional<Plan> routed =
+                insertsAt != null && sql.kind().isWrite() ? Optional.empty() : Routing.oneNode(draft.get());
         return routed.isPresent() ? routed.get() : applyRules(draft.get());
     }
 
@@ -105,18 +108,21 @@ public final class Planner {
             return Optional.empty();
         }
         Draft draft = new Draft(this, sql, parse(sql), free);
-        return draft.shardedTables().isEmpty() && Routing.distributedCalls(draft).isEmpty()
+        return draft.shardedTables().isEmpty()
+                        && Routing.distributedCalls(draft).isEmpty()
                 ? Optional.empty()
                 : Optional.of(draft);
     }
 
     private boolean mayNeedNodes(Token token) {
         return token.isName()
-                && (map.named(token.value()).stream().anyMatch(relation -> relation.placement() == Relation.Placement.SHARDED)
-                        || map.routine(token.value()).filter(routine -> routine.keyKind() != null).isPresent());
+                && (map.named(token.value()).stream()
+                                .anyMatch(relation -> relation.placement() == Relation.Placement.SHARDED)
+                        || map.routine(token.value())
+                                .filter(routine -> routine.keyKind() != null)
+                                .isPresent());
     }
 
-    
     private Tree parse(Source sql) throws SQLException {
         try {
             return sql.kind() == Source.Kind.CALL ? Routing.asQuery(sql) : sql.tree();
@@ -125,17 +131,38 @@ public final class Planner {
                 throw e;
             }
             validate();
-            throw Errors.refusal("the statement uses syntax that Shardfold cannot read: " + e.getMessage(),
+            throw Errors.refusal(
+                    "the statement uses syntax that Shardfold cannot read: " + e.getMessage(),
                     "Write it another way, and report the syntax so that it can be added.");
         }
     }
 
     /** Home checks the user's own text before any rewrite is made of it, so that errors are about that text. */
-    List<ColumnType> validate() throws SQLException {
-        if (columns == null) {
-            columns = advisor.validate(original);
+    List<String> validate() throws SQLException {
+        if (names == null) {
+            names = writesJoinView() ? List.of() : advisor.validate(original);
         }
-        return columns;
+        return names;
+    }
+
+    /** Home would reject a write to a view that only the driver can write. */
+    private boolean writesJoinView() throws SQLException {
+        Relation target = original.kind().isWrite() && parses() && original.tree() instanceof Write write
+                ? map.resolve(write.target().name(), scope).orElse(null)
+                : null;
+        return target != null
+                && target.view() != null
+                && Target.of(target, map).isEmpty()
+                && Target.keyOf(target, map).isPresent();
+    }
+
+    private boolean parses() {
+        try {
+            original.tree();
+            return true;
+        } catch (SQLException e) {
+            return false;
+        }
     }
 
     List<ColumnType> describe(String query) throws SQLException {
@@ -147,15 +174,10 @@ public final class Planner {
         }
     }
 
-    /** The columns that a write returns. */
-    List<ColumnType> columns(Source write) throws SQLException {
-        return advisor.validate(write);
-    }
-
     /** The names of a draft's columns, as PostgreSQL gives them. */
     List<String> names(Draft draft) throws SQLException {
-        List<ColumnType> own = validate();
-        return (draft.sql.equals(original) ? own : advisor.validate(draft.sql)).stream().map(ColumnType::name).toList();
+        List<String> own = validate();
+        return draft.sql.equals(original) ? own : advisor.validate(draft.sql);
     }
 
     long bytes(Range table) throws SQLException {

@@ -51,12 +51,14 @@ final class QueryPushdown {
         Optional<String> grouping = input == null ? Optional.empty() : draft.anchors.groupingObstacle(top, input);
         Optional<Plan> plan = Optional.empty();
         if (grouping.isEmpty() && obstacles.stuck.isEmpty()) {
-            boolean distinctOnNodes = input == null || draft.anchors.obstacle(top, input).isEmpty();
+            boolean distinctOnNodes =
+                    input == null || draft.anchors.obstacle(top, input).isEmpty();
             plan = LockFirstRows.apply(draft);
             plan = plan.isPresent() ? plan : MergeRows.apply(draft, distinctOnNodes);
         }
         if (plan.isEmpty() && input != null) {
-            String reason = grouping.orElse(obstacles.stuck.isEmpty() ? "its rows hold a record" : "a function needs home");
+            String reason =
+                    grouping.orElse(obstacles.stuck.isEmpty() ? "its rows hold a record" : "a function needs home");
             plan = Staging.evaluateOnce(draft);
             plan = plan.isPresent() ? plan : PartialAggregates.apply(draft, input, reason);
             plan = plan.isPresent() ? plan : GatherInput.apply(draft, reason);
@@ -70,14 +72,20 @@ final class QueryPushdown {
 
     private List<Candidate> candidates() {
         // With nothing above it to sort or group, a query passes on the order of its subquery.
-        boolean passesOrderOn = top.sortKeys().isEmpty() && !top.isAggregated() && top.windowCalls().isEmpty();
+        boolean passesOrderOn = top.sortKeys().isEmpty()
+                && !top.isAggregated()
+                && top.windowCalls().isEmpty();
         List<Candidate> candidates = new ArrayList<>();
         if (top.select() == null) {
-            draft.anchors.ofBranches(top).stream().filter(anchor -> !(anchor.ordered() && passesOrderOn))
-                    .forEach(anchor -> candidates.add(new Candidate(null, Obstacles.onNodes(draft, anchor.shardKeys()))));
+            draft.anchors.ofBranches(top).stream()
+                    .filter(anchor -> !(anchor.ordered() && passesOrderOn))
+                    .forEach(anchor ->
+                            candidates.add(new Candidate(null, Obstacles.onNodes(draft, anchor.shardKeys()))));
         } else {
-            draft.anchors.ofInput(top).stream().filter(anchor -> !(anchor.ordered() && passesOrderOn))
-                    .forEach(anchor -> candidates.add(new Candidate(anchor, Obstacles.onNodes(draft, anchor.shardKeys()))));
+            draft.anchors.ofInput(top).stream()
+                    .filter(anchor -> !(anchor.ordered() && passesOrderOn))
+                    .forEach(anchor ->
+                            candidates.add(new Candidate(anchor, Obstacles.onNodes(draft, anchor.shardKeys()))));
         }
         candidates.removeIf(candidate -> !candidate.obstacles.stuck.entrySet().stream()
                 .allMatch(stuck -> candidate.input != null && isAfterWhere(stuck.getKey(), stuck.getValue())));
@@ -88,17 +96,27 @@ final class QueryPushdown {
     private boolean isAfterWhere(Block.Call call, Block block) {
         Block outer = block.equals(top) ? top : block.path().get(1);
         boolean ownText = block.equals(top) || outer.role() == Block.Role.SUBQUERY;
-        return ownText && !top.isInInput(block.equals(top) ? call.expr().span() : outer.tree().span());
+        return ownText
+                && !top.isInInput(
+                        block.equals(top) ? call.expr().span() : outer.tree().span());
     }
 
     private Optional<Candidate> best(List<Candidate> candidates) throws SQLException {
-        List<Candidate> clear = candidates.stream().filter(candidate -> !candidate.obstacles.needsStaging()).toList();
+        List<Candidate> clear = candidates.stream()
+                .filter(candidate -> !candidate.obstacles.needsStaging())
+                .toList();
         if (!clear.isEmpty()) {
-            return clear.stream().min(Comparator.comparing(candidate ->
-                    candidate.input != null && draft.anchors.obstacle(top, candidate.input).isPresent()));
+            return clear.stream()
+                    .min(Comparator.comparing(candidate -> candidate.input != null
+                            && draft.anchors.obstacle(top, candidate.input).isPresent()));
         }
         List<Range> local = top.allRanges().stream().filter(Range::isLocal).toList();
-        if (local.isEmpty() && candidates.stream().map(candidate -> candidate.obstacles.reached).distinct().count() <= 1) {
+        if (local.isEmpty()
+                && candidates.stream()
+                                .map(candidate -> candidate.obstacles.reached)
+                                .distinct()
+                                .count()
+                        <= 1) {
             return candidates.stream().findFirst();
         }
         Candidate best = null;
@@ -117,7 +135,9 @@ final class QueryPushdown {
     private long bytes(Collection<Range> tables) throws SQLException {
         long sum = 0;
         for (Range table : tables) {
-            boolean pinned = table.isSharded() && tables.size() == 1 && draft.pins().of(List.of(table)).isPresent();
+            boolean pinned = table.isSharded()
+                    && tables.size() == 1
+                    && draft.pins().of(List.of(table)).isPresent();
             sum += draft.planner.bytes(table) / (pinned ? KEYS_PER_TABLE : 1);
         }
         return sum;

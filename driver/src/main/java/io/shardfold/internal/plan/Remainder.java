@@ -54,7 +54,9 @@ final class Remainder {
 
     /** Whether all its columns, and every name that means one, are known. */
     static boolean isPossible(Block top) {
-        return !top.isOpen() && !top.isUncertain() && top.outputs().stream().allMatch(output -> output.expr() != null || output.sql() != null);
+        return !top.isOpen()
+                && !top.isUncertain()
+                && top.outputs().stream().allMatch(output -> output.expr() != null || output.sql() != null);
     }
 
     static String column(int position) {
@@ -62,7 +64,9 @@ final class Remainder {
     }
 
     static List<ColumnType> numbered(List<ColumnType> columns) {
-        return IntStream.range(0, columns.size()).mapToObj(i -> columns.get(i).named("#" + i)).toList();
+        return IntStream.range(0, columns.size())
+                .mapToObj(i -> columns.get(i).named("#" + i))
+                .toList();
     }
 
     /** Equal for two expressions of the top block that are the same but for spacing and how they name its columns. */
@@ -83,7 +87,11 @@ final class Remainder {
                 signature.append(signature(draft, Objects.requireNonNull(use.var())));
                 done = use.expr().span().end();
             } else if (token.start() >= done) {
-                signature.append(token.kind().ordinal()).append(':').append(token.value()).append('\0');
+                signature
+                        .append(token.kind().ordinal())
+                        .append(':')
+                        .append(token.value())
+                        .append('\0');
             }
         }
         return signature.toString();
@@ -93,9 +101,14 @@ final class Remainder {
     static String signature(Draft draft, Var var) {
         Range range = var.range();
         if (range != null) {
-            return "range " + draft.top.ranges().indexOf(range) + " " + range.vars().indexOf(var) + " " + var.name() + '\0';
+            return "range " + draft.top.ranges().indexOf(range) + " "
+                    + range.vars().indexOf(var) + " " + var.name() + '\0';
         }
-        int merged = draft.top.joins().stream().flatMap(join -> join.merged().stream()).map(Input.Merged::var).toList().indexOf(var);
+        int merged = draft.top.joins().stream()
+                .flatMap(join -> join.merged().stream())
+                .map(Input.Merged::var)
+                .toList()
+                .indexOf(var);
         return "merged " + merged + " " + var.name() + '\0';
     }
 
@@ -122,7 +135,9 @@ final class Remainder {
         List<From> from = select.from();
         Expr where = select.where();
         return Ctes.ofTop(draft) + "SELECT " + String.join(", ", selected)
-                + " FROM " + draft.text(from.get(0).span().through(from.get(from.size() - 1).span()))
+                + " FROM "
+                + draft.text(
+                        from.get(0).span().through(from.get(from.size() - 1).span()))
                 + (where == null ? "" : " WHERE " + draft.text(where.span()));
     }
 
@@ -134,7 +149,8 @@ final class Remainder {
             later.add(select.having());
         }
         select.windows().values().forEach(window -> later.addAll(window.expressions()));
-        Stream.concat(top.distinctKeys().stream(), top.sortKeys().stream()).filter(term -> term.output() < 0)
+        Stream.concat(top.distinctKeys().stream(), top.sortKeys().stream())
+                .filter(term -> term.output() < 0)
                 .forEach(term -> later.add(term.written()));
         return later;
     }
@@ -150,7 +166,9 @@ final class Remainder {
         StringJoiner selected = new StringJoiner(", ");
         for (int i = 0; i < names.size(); i++) {
             Output output = top.outputs().get(i);
-            String value = output.expr() != null ? text.text(output.expr().span()) : column(Objects.requireNonNull(starred.get(output.var())));
+            String value = output.expr() != null
+                    ? text.text(output.expr().span())
+                    : column(Objects.requireNonNull(starred.get(output.var())));
             selected.add(value + " AS " + Quote.name(names.get(i)));
         }
         StringJoiner sql = new StringJoiner(" ").add(Ctes.ofTop(draft) + "SELECT");
@@ -159,7 +177,10 @@ final class Remainder {
         }
         sql.add(selected + " FROM (" + rows.select() + ") AS " + LABEL);
         if (select.groupBy() != null) {
-            sql.add(text.text(select.groupBy().span()) + alsoGrouped.stream().map(position -> ", " + column(position)).collect(Collectors.joining()));
+            sql.add(text.text(select.groupBy().span())
+                    + alsoGrouped.stream()
+                            .map(position -> ", " + column(position))
+                            .collect(Collectors.joining()));
         }
         if (select.having() != null) {
             sql.add("HAVING " + text.text(select.having().span()));
@@ -168,7 +189,9 @@ final class Remainder {
             sql.add(text.text(select.windowClause()));
         }
         if (!query.orderBy().isEmpty()) {
-            sql.add(query.orderBy().stream().map(key -> text.text(key.span())).collect(Collectors.joining(", ", "ORDER BY ", "")));
+            sql.add(query.orderBy().stream()
+                    .map(key -> text.text(key.span()))
+                    .collect(Collectors.joining(", ", "ORDER BY ", "")));
         }
         if (query.limit() != null) {
             sql.add(draft.text(query.limit().span()));

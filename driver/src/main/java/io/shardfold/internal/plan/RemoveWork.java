@@ -46,9 +46,16 @@ final class RemoveWork {
         RemoveWork rule = new RemoveWork(draft);
         for (Block block : draft.ownBlocks()) {
             Query.Select select = block.select();
-            if (draft.planner.useConstraints && select != null && !block.isUncertain() && block.locks().isEmpty()
-                    && (rule.join(block) || rule.distinct(block) || rule.groupBy(block, select)
-                            || rule.distinctAggregate(block) || rule.sortKeys(block) || rule.limit(block))) {
+            if (draft.planner.useConstraints
+                    && select != null
+                    && !block.isUncertain()
+                    && block.locks().isEmpty()
+                    && (rule.join(block)
+                            || rule.distinct(block)
+                            || rule.groupBy(block, select)
+                            || rule.distinctAggregate(block)
+                            || rule.sortKeys(block)
+                            || rule.limit(block))) {
                 return Optional.of(new Plan.Noted(List.copyOf(rule.notes), draft.replan(rule.text.text())));
             }
         }
@@ -73,15 +80,26 @@ final class RemoveWork {
     private boolean join(Block block) {
         for (Input.Join join : block.joins()) {
             From.Join syntax = join.syntax();
-            if (syntax == null || syntax.alias() != null || syntax.usingAlias() != null || !join.merged().isEmpty()) {
+            if (syntax == null
+                    || syntax.alias() != null
+                    || syntax.usingAlias() != null
+                    || !join.merged().isEmpty()) {
                 continue;
             }
             for (boolean right : List.of(true, false)) {
-                if ((right ? join.right() : join.left()) instanceof Range range && join.narrowed().contains(range) && isUnused(range, join, syntax)) {
+                if ((right ? join.right() : join.left()) instanceof Range range
+                        && join.narrowed().contains(range)
+                        && isUnused(range, join, syntax)) {
                     Optional<Set<String>> proof = join.kind() != From.Join.Kind.INNER
                             ? Uniqueness.ofMatch(join, range)
-                            : Uniqueness.ofExactMatch(join, range).filter(key -> isWhole(range)).map(key -> Set.of(key.name()));
-                    if (edit(proof, syntax.span(), draft.text((right ? syntax.left() : syntax.right()).span()), "the join to " + range.title())) {
+                            : Uniqueness.ofExactMatch(join, range)
+                                    .filter(key -> isWhole(range))
+                                    .map(key -> Set.of(key.name()));
+                    if (edit(
+                            proof,
+                            syntax.span(),
+                            draft.text((right ? syntax.left() : syntax.right()).span()),
+                            "the join to " + range.title())) {
                         return true;
                     }
                 }
@@ -93,19 +111,29 @@ final class RemoveWork {
     /** A policy, a sample or ONLY could hide the row that a foreign key promises. */
     private static boolean isWhole(Range table) {
         return Objects.requireNonNull(table.relation()).policies() == null
-                && table.syntax() instanceof From.Table syntax && syntax.sample() == null && !syntax.only();
+                && table.syntax() instanceof From.Table syntax
+                && syntax.sample() == null
+                && !syntax.only();
     }
 
     private boolean isUnused(Range range, Input.Join join, From.Join syntax) {
         Expr on = syntax.on();
         Block block = range.block();
-        boolean inOtherUsing = block.joins().stream().filter(other -> !other.equals(join))
+        boolean inOtherUsing = block.joins().stream()
+                .filter(other -> !other.equals(join))
                 .flatMap(other -> Condition.bothWays(other.conditions()).stream())
                 .anyMatch(equality -> range.equals(equality.left().range()));
-        return range.kind() != Range.Kind.FUNCTION && range.cte() == null && !range.isStarred() && !inOtherUsing
+        return range.kind() != Range.Kind.FUNCTION
+                && range.cte() == null
+                && !range.isStarred()
+                && !inOtherUsing
                 && block.calls().stream().noneMatch(call -> call.routine().isVolatile())
-                && block.uses().stream().allMatch(use -> (on != null && on.span().contains(use.expr().span()))
-                        || (use.var() != null && use.var().range() != null && !range.equals(use.var().range())));
+                && block.uses().stream()
+                        .allMatch(use ->
+                                (on != null && on.span().contains(use.expr().span()))
+                                        || (use.var() != null
+                                                && use.var().range() != null
+                                                && !range.equals(use.var().range())));
     }
 
     private boolean distinct(Block block) {
@@ -113,25 +141,45 @@ final class RemoveWork {
         if (distinct == null) {
             return false;
         }
-        List<Var> columns = vars(distinct.on().isEmpty() ? block.outputs().stream().map(Output::var) : block.distinctKeys().stream().map(Term::var));
+        List<Var> columns = vars(
+                distinct.on().isEmpty()
+                        ? block.outputs().stream().map(Output::var)
+                        : block.distinctKeys().stream().map(Term::var));
         return edit(Uniqueness.ofRows(block, columns), distinct.span(), "", "DISTINCT");
     }
 
     private boolean groupBy(Block block, Query.Select select) {
         Query.GroupBy groupBy = select.groupBy();
-        return groupBy != null && block.aggregates().isEmpty() && select.having() == null && !block.hasGroupingSets()
+        return groupBy != null
+                && block.aggregates().isEmpty()
+                && select.having() == null
+                && !block.hasGroupingSets()
                 && !block.multipliesRows()
-                && Walk.all(block.tree(), Expr.Call.class).stream().noneMatch(call -> call.function().equals("grouping"))
-                && edit(Uniqueness.ofInput(block, vars(block.groupKeys().stream().map(Term::var)), List.of()), groupBy.span(), "", "GROUP BY");
+                && Walk.all(block.tree(), Expr.Call.class).stream()
+                        .noneMatch(call -> call.function().equals("grouping"))
+                && edit(
+                        Uniqueness.ofInput(
+                                block, vars(block.groupKeys().stream().map(Term::var)), List.of()),
+                        groupBy.span(),
+                        "",
+                        "GROUP BY");
     }
 
     private boolean distinctAggregate(Block block) {
         for (Expr.Call call : block.aggregates()) {
-            Var var = call.distinct() && IGNORE_NULLS_AND_ORDER.contains(call.function()) ? block.var(call.arguments().get(0)) : null;
+            Var var = call.distinct() && IGNORE_NULLS_AND_ORDER.contains(call.function())
+                    ? block.var(call.arguments().get(0))
+                    : null;
             if (var != null) {
-                List<Var> columns = vars(Stream.concat(Stream.of(var), block.groupKeys().stream().map(Term::var)));
-                Span word = draft.tokens(call.span()).stream().filter(token -> token.is("distinct")).findFirst().orElseThrow().span();
-                if (edit(Uniqueness.ofInput(block, columns, List.of(var)), word, "", "DISTINCT in " + call.function())) {
+                List<Var> columns = vars(
+                        Stream.concat(Stream.of(var), block.groupKeys().stream().map(Term::var)));
+                Span word = draft.tokens(call.span()).stream()
+                        .filter(token -> token.is("distinct"))
+                        .findFirst()
+                        .orElseThrow()
+                        .span();
+                if (edit(
+                        Uniqueness.ofInput(block, columns, List.of(var)), word, "", "DISTINCT in " + call.function())) {
                     return true;
                 }
             }
@@ -143,10 +191,19 @@ final class RemoveWork {
     private boolean sortKeys(Block block) {
         List<Query.SortKey> keys = ((Query) block.tree()).orderBy();
         for (int kept = 1; kept < keys.size() && block.distinctKeys().isEmpty(); kept++) {
-            Span dropped = new Span(keys.get(kept - 1).span().end(), keys.get(keys.size() - 1).span().end());
+            Span dropped = new Span(
+                    keys.get(kept - 1).span().end(),
+                    keys.get(keys.size() - 1).span().end());
             boolean plain = block.aggregates().stream().noneMatch(call -> dropped.contains(call.span()))
                     && keys.subList(0, kept).stream().allMatch(key -> key.using() == null);
-            if (plain && edit(Uniqueness.ofRows(block, vars(block.sortKeys().stream().limit(kept).map(Term::var))), dropped, "", "the last sort keys")) {
+            if (plain
+                    && edit(
+                            Uniqueness.ofRows(
+                                    block,
+                                    vars(block.sortKeys().stream().limit(kept).map(Term::var))),
+                            dropped,
+                            "",
+                            "the last sort keys")) {
                 return true;
             }
         }
@@ -155,7 +212,9 @@ final class RemoveWork {
 
     private boolean limit(Block block) {
         Query.Limit limit = block.limit();
-        return limit != null && limit.offset() == null && Exprs.smallNumber(limit.count()) >= 1
+        return limit != null
+                && limit.offset() == null
+                && Exprs.smallNumber(limit.count()) >= 1
                 && edit(Uniqueness.ofRows(block, List.of()), limit.span(), "", "LIMIT");
     }
 }

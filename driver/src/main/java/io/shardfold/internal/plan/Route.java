@@ -5,6 +5,7 @@ import io.shardfold.internal.metadata.KeyKind;
 import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.metadata.Relation;
 import io.shardfold.internal.metadata.UniqueKey;
+import io.shardfold.internal.sql.Source;
 import java.math.BigDecimal;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -22,8 +23,12 @@ public record Route(List<Key> keys) {
     /** A value of the shard key, or with {@code many} an array of them. */
     public record ShardKey(KeyKind kind, Value value, boolean many) implements Key {}
 
-    /** The row with these values in a key that is unique across nodes, wherever it is. */
-    public record UniqueRow(Relation table, UniqueKey key, List<Value> values) implements Key {}
+    /**
+     * The row with these values in a key that is unique across nodes, wherever it is.
+     *
+     * @param plain whether the statement does nothing, and returns nothing, on a node that lacks the row
+     */
+    public record UniqueRow(Relation table, UniqueKey key, List<ShardKey> values, boolean plain) implements Key {}
 
     /** No rows, unless the value is NULL, and then any rows: the first arm of {@code ? IS NULL OR key = ?}. */
     public record UnlessNull(Value value) implements Key {}

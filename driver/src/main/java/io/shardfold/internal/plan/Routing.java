@@ -50,25 +50,32 @@ final class Routing {
         if (bounds.stream().anyMatch(Optional::isEmpty)) {
             return Optional.empty();
         }
-        List<Route.Key> keys = bounds.stream().flatMap(bound -> bound.orElseThrow().stream()).distinct().toList();
+        List<Route.Key> keys = bounds.stream()
+                .flatMap(bound -> bound.orElseThrow().stream())
+                .distinct()
+                .toList();
         return Optional.of(draft.noted(new Plan.Routed(new Route(keys), draft.sql, draft.writes())));
     }
 
     private static boolean needsHome(Block block) {
-        return block.ranges().stream().anyMatch(Range::isLocal) || block.calls().stream().anyMatch(Routing::needsHome);
+        return block.ranges().stream().anyMatch(Range::isLocal)
+                || block.calls().stream().anyMatch(Routing::needsHome);
     }
 
     /** Dynamic SQL may name anything. On home a sharded table fails loudly, and on a node it would be seen in part. */
     static boolean needsHome(Block.Call call) {
         Routine routine = call.routine();
-        return routine.keyKind() == null && (routine.reach().home() || routine.reach().dynamic());
+        return routine.keyKind() == null
+                && (routine.reach().home() || routine.reach().dynamic());
     }
 
     /** The calls of functions that {@code create_distributed_function} has declared, with their blocks. */
     static Map<Block.Call, Block> distributedCalls(Draft draft) {
         Map<Block.Call, Block> calls = new LinkedHashMap<>();
         for (Block block : draft.top.all()) {
-            block.calls().stream().filter(call -> call.routine().keyKind() != null).forEach(call -> calls.put(call, block));
+            block.calls().stream()
+                    .filter(call -> call.routine().keyKind() != null)
+                    .forEach(call -> calls.put(call, block));
         }
         return calls;
     }
@@ -77,7 +84,11 @@ final class Routing {
         int position = call.routine().keyArgument();
         List<Expr> arguments = call.expr() instanceof Expr.Call written ? written.arguments() : List.of();
         return position < arguments.size()
-                ? draft.pins().of(arguments.get(position), Objects.requireNonNull(call.routine().keyKind()), block)
+                ? draft.pins()
+                        .of(
+                                arguments.get(position),
+                                Objects.requireNonNull(call.routine().keyKind()),
+                                block)
                 : Optional.empty();
     }
 
@@ -91,18 +102,25 @@ final class Routing {
             for (Block.Call call : block.calls()) {
                 Routine routine = call.routine();
                 if (routine.keyKind() != null && !routed) {
-                    return Optional.of(new Refusal(
-                            "function %s runs on the node of its key, and this statement does not keep to one node".formatted(routine.name()),
-                            "Pass the key by position as a constant or parameter, and give each sharded table the same key."));
+                    return Optional.of(
+                            new Refusal(
+                                    "function %s runs on the node of its key, and this statement does not keep to one node"
+                                            .formatted(routine.name()),
+                                    "Pass the key by position as a constant or parameter, and give each sharded table the same key."));
                 }
                 if (routine.keyKind() == null && !routine.reach().sharded().isEmpty()) {
                     return Optional.of(new Refusal(
-                            "function %s uses sharded table %s".formatted(routine.name(), first(routine.reach().sharded())),
+                            "function %s uses sharded table %s"
+                                    .formatted(
+                                            routine.name(),
+                                            first(routine.reach().sharded())),
                             "Call create_distributed_function to run it on the node that holds its key."));
                 }
             }
         }
-        return draft.top.allRanges().stream().flatMap(range -> unsafePolicy(range).stream()).findFirst();
+        return draft.top.allRanges().stream()
+                .flatMap(range -> unsafePolicy(range).stream())
+                .findFirst();
     }
 
     private static Optional<Refusal> unsafePolicy(Range range) {
@@ -111,8 +129,11 @@ final class Routing {
         if (policies == null || (policies.sharded().isEmpty() && !policies.dynamic() && !policies.home())) {
             return Optional.empty();
         }
-        String what = policies.sharded().isEmpty() ? "something that only home has" : "sharded table " + first(policies.sharded());
-        return Optional.of(new Refusal("a row-level security policy of %s uses %s".formatted(range.title(), what),
+        String what = policies.sharded().isEmpty()
+                ? "something that only home has"
+                : "sharded table " + first(policies.sharded());
+        return Optional.of(new Refusal(
+                "a row-level security policy of %s uses %s".formatted(range.title(), what),
                 "Write the policy over the row's own columns, settings and reference tables."));
     }
 
@@ -125,8 +146,17 @@ final class Routing {
         TokenCursor cursor = sql.cursor();
         cursor.expect("call");
         Expr call = Parser.expression(cursor);
-        Query.Select select = new Query.Select(call.span(), null, List.of(new Query.Item(call.span(), call, null)), null,
-                List.of(), null, null, null, Map.of(), null);
+        Query.Select select = new Query.Select(
+                call.span(),
+                null,
+                List.of(new Query.Item(call.span(), call, null)),
+                null,
+                List.of(),
+                null,
+                null,
+                null,
+                Map.of(),
+                null);
         return new Query(call.span(), null, select, List.of(), null, List.of());
     }
 }

@@ -32,13 +32,16 @@ final class Stages {
             StringJoiner names = new StringJoiner(", ", " (", ")").setEmptyValue("");
             for (int i = 0; i < columns.size(); i++) {
                 ColumnType column = columns.get(i);
-                String value = "CAST(u.c%d AS %s)%s".formatted(i, column.sql(), column.collation() == null ? "" : " COLLATE " + column.collation());
+                String value = "CAST(u.c%d AS %s)%s"
+                        .formatted(i, column.sql(), column.collation() == null ? "" : " COLLATE " + column.collation());
                 items.add(constants.getOrDefault(i, value) + " AS " + Quote.name(column.name()));
-                arrays.add("CAST($%d AS %s)".formatted(firstParameter + i, column.array() == null ? "text[]" : column.array()));
+                arrays.add("CAST($%d AS %s)"
+                        .formatted(firstParameter + i, column.array() == null ? "text[]" : column.array()));
                 names.add("c" + i);
             }
             items.addAll(more);
-            return "SELECT %s FROM unnest(%s)%s u%s".formatted(String.join(", ", items), arrays, more.isEmpty() ? "" : " WITH ORDINALITY", names);
+            return "SELECT %s FROM unnest(%s)%s u%s"
+                    .formatted(String.join(", ", items), arrays, more.isEmpty() ? "" : " WITH ORDINALITY", names);
         }
     }
 

@@ -52,11 +52,16 @@ final class Staging {
         Obstacles once = Obstacles.none(draft);
         for (Block block : draft.ownBlocks()) {
             Cte cte = block.cte();
-            if (cte != null && cte.instances().size() > 1 && once.canRunAlone(block) && Obstacles.isUnsteady(block)
+            if (cte != null
+                    && cte.instances().size() > 1
+                    && once.canRunAlone(block)
+                    && Obstacles.isUnsteady(block)
                     && Stages.canTravel(draft.planner.describe(Ctes.standalone(block, draft.splice())))) {
                 // An entry that this one names is staged by the same test, and must come first.
                 once.blocks.clear();
-                once.blocks.put(block, "WITH query %s is evaluated once".formatted(cte.syntax().name()));
+                once.blocks.put(
+                        block,
+                        "WITH query %s is evaluated once".formatted(cte.syntax().name()));
             }
         }
         if (once.blocks.isEmpty()) {
@@ -103,11 +108,16 @@ final class Staging {
         claim(span);
         Splice query = draft.splice();
         if (onlyValuesMatter(block) && columns.stream().allMatch(ColumnType::groupable)) {
-            query.insert(draft.tokens(Objects.requireNonNull(block.select()).span()).get(0).end(), " DISTINCT ");
+            query.insert(
+                    draft.tokens(Objects.requireNonNull(block.select()).span())
+                            .get(0)
+                            .end(),
+                    " DISTINCT ");
         }
         String limit = rowsNeeded(block);
         boolean small = block.limit() != null || block.isAggregated() || !limit.isEmpty();
-        Stages.Rows rows = stages.add(reason, Ctes.standalone(block, query) + limit + inheritedLock(block), columns, small);
+        Stages.Rows rows =
+                stages.add(reason, Ctes.standalone(block, query) + limit + inheritedLock(block), columns, small);
         text.replace(span, " " + rows.select(untypedOutputs(block), List.of()) + " ");
     }
 
@@ -151,13 +161,21 @@ final class Staging {
     /** Whether the block is a plain SELECT whose user ignores duplicates: IN, or a set operation without ALL. */
     private boolean onlyValuesMatter(Block block) {
         Query.Select select = block.select();
-        if (select == null || select.items().isEmpty() || select.distinct() != null || draft.tokens(select.span()).get(1).is("all")
-                || block.limit() != null || !block.sortKeys().isEmpty() || !block.locks().isEmpty()) {
+        if (select == null
+                || select.items().isEmpty()
+                || select.distinct() != null
+                || draft.tokens(select.span()).get(1).is("all")
+                || block.limit() != null
+                || !block.sortKeys().isEmpty()
+                || !block.locks().isEmpty()) {
             return false;
         }
         Expr.Subquery subquery = block.subquery();
-        Query.SetOperation operation = block.role() == Block.Role.BRANCH ? Objects.requireNonNull(block.parent()).setOperation() : null;
-        return (subquery != null && COMPARISONS.contains(subquery.operator())) || (operation != null && !operation.all());
+        Query.SetOperation operation = block.role() == Block.Role.BRANCH
+                ? Objects.requireNonNull(block.parent()).setOperation()
+                : null;
+        return (subquery != null && COMPARISONS.contains(subquery.operator()))
+                || (operation != null && !operation.all());
     }
 
     /** EXISTS needs one row, and two are enough for a scalar subquery to fail. */
@@ -207,14 +225,16 @@ final class Staging {
                 String query = "SELECT " + draft.text(call.expr().span());
                 Stages.Rows rows = made.get(query);
                 if (rows == null) {
-                    rows = stages.add("function %s must run on home".formatted(call.routine().name()),
-                            new Plan.Home(Source.canonical(query)), draft.planner.describe(query), true);
+                    rows = stages.add(
+                            "function %s must run on home"
+                                    .formatted(call.routine().name()),
+                            new Plan.Home(Source.canonical(query)),
+                            draft.planner.describe(query),
+                            true);
                     made.put(query, rows);
                 }
                 text.replace(call.expr().span(), "(" + rows.select() + ")");
             }
         }
     }
-
-    
 }

@@ -38,29 +38,44 @@ final class TableStage {
     void apply(Stages stages, Splice text, String reason) throws SQLException {
         String from = " FROM " + draft.text(range.syntax().span());
         String rest = from + filters() + lockClause(range);
-        List<String> system = range.usedNames().stream().filter(SYSTEM_COLUMNS::contains)
-                .filter(name -> range.vars().stream().noneMatch(var -> var.name().equals(name))).toList();
+        List<String> system = range.usedNames().stream()
+                .filter(SYSTEM_COLUMNS::contains)
+                .filter(name ->
+                        range.vars().stream().noneMatch(var -> var.name().equals(name)))
+                .toList();
         if (range.isStarred() && !system.isEmpty() && range.relation() != null) {
-            throw Errors.refusal("%s must be copied between servers, which its system columns and its whole row cannot be together"
-                    .formatted(range.title()), "Name its columns instead of using a star or its row.");
+            throw Errors.refusal(
+                    "%s must be copied between servers, which its system columns and its whole row cannot be together"
+                            .formatted(range.title()),
+                    "Name its columns instead of using a star or its row.");
         }
         List<String> columns = columns(from);
         if (range.isUsedAsRow() && range.kind() != Range.Kind.FUNCTION) {
             // unnest takes a composite value apart, and keeps its type for the whole row.
             String query = "SELECT COALESCE(" + label + ".*)" + rest;
             Stages.Rows rows = stages.add(reason, query, draft.planner.describe(query), false);
-            Views.replace(range, "unnest(CAST($%d AS %s[])) AS %s (%s)".formatted(
-                    rows.firstParameter(), rows.columns().get(0).sql(), label, Quote.names(columns)), text);
+            Views.replace(
+                    range,
+                    "unnest(CAST($%d AS %s[])) AS %s (%s)"
+                            .formatted(
+                                    rows.firstParameter(), rows.columns().get(0).sql(), label, Quote.names(columns)),
+                    text);
         } else {
-            String items = Stream.concat(columns.stream(), range.kind() == Range.Kind.TABLE ? system.stream() : Stream.<String>empty())
-                    .map(name -> label + "." + Quote.name(name)).collect(Collectors.joining(", "));
+            String items = Stream.concat(
+                            columns.stream(),
+                            range.kind() == Range.Kind.TABLE ? system.stream() : Stream.<String>empty())
+                    .map(name -> label + "." + Quote.name(name))
+                    .collect(Collectors.joining(", "));
             List<ColumnType> types = draft.planner.describe("SELECT " + items + from);
             if (!Stages.canTravel(types)) {
-                throw Errors.refusal("%s has a column of a type that cannot be sent between servers".formatted(range.title()),
+                throw Errors.refusal(
+                        "%s has a column of a type that cannot be sent between servers".formatted(range.title()),
                         "Cast that column to text in a subquery.");
             }
-            boolean distinct = !types.isEmpty() && duplicatesAreIgnored() && types.stream().allMatch(TableStage::isExact);
-            Stages.Rows rows = stages.add(reason, (distinct ? "SELECT DISTINCT " : "SELECT ") + items + rest, types, false);
+            boolean distinct =
+                    !types.isEmpty() && duplicatesAreIgnored() && types.stream().allMatch(TableStage::isExact);
+            Stages.Rows rows =
+                    stages.add(reason, (distinct ? "SELECT DISTINCT " : "SELECT ") + items + rest, types, false);
             Views.replace(range, "(" + rows.select() + ") AS " + label, text);
         }
         keepGrouping(columns, text);
@@ -73,7 +88,9 @@ final class TableStage {
 
     private List<String> columns(String from) throws SQLException {
         List<String> all = range.isOpen() || range.isLocal()
-                ? draft.planner.describe("SELECT " + label + ".*" + from).stream().map(ColumnType::name).toList()
+                ? draft.planner.describe("SELECT " + label + ".*" + from).stream()
+                        .map(ColumnType::name)
+                        .toList()
                 : range.vars().stream().map(Var::name).toList();
         return range.isStarred() || range.kind() == Range.Kind.FUNCTION
                 ? all
@@ -86,7 +103,10 @@ final class TableStage {
         for (Filter filter : Filter.allOf(block)) {
             for (Condition condition : filter.conditions()) {
                 Expr expr = condition.expr();
-                if (expr != null && filter.appliesEarlyTo(range) && range.kind() != Range.Kind.FUNCTION && isOwn(expr)) {
+                if (expr != null
+                        && filter.appliesEarlyTo(range)
+                        && range.kind() != Range.Kind.FUNCTION
+                        && isOwn(expr)) {
                     where.add("(" + draft.text(expr.span()) + ")");
                 }
             }
@@ -97,13 +117,17 @@ final class TableStage {
     private boolean isOwn(Expr condition) {
         for (Expr part : Walk.all(condition, Expr.class)) {
             Var var = block.var(part);
-            if (part instanceof Expr.Subquery || part instanceof Expr.Star
-                    || (part instanceof Expr.Name name && (var == null || !range.equals(var.range()) || !isOwnName(name, var)))) {
+            if (part instanceof Expr.Subquery
+                    || part instanceof Expr.Star
+                    || (part instanceof Expr.Name name
+                            && (var == null || !range.equals(var.range()) || !isOwnName(name, var)))) {
                 return false;
             }
         }
-        return block.calls().stream().filter(call -> condition.span().contains(call.expr().span()))
-                .noneMatch(call -> call.routine().isVolatile() || call.routine().aggregate() || Routing.needsHome(call));
+        return block.calls().stream()
+                .filter(call -> condition.span().contains(call.expr().span()))
+                .noneMatch(
+                        call -> call.routine().isVolatile() || call.routine().aggregate() || Routing.needsHome(call));
     }
 
     /** Not so if the alias of a join stands between the name and the range. */
@@ -116,16 +140,23 @@ final class TableStage {
     /** The locking clauses of a range's block that apply to it. */
     static String lockClause(Range range) {
         return range.block().locks().stream()
-                .filter(lock -> range.kind() != Range.Kind.FUNCTION && (lock.of().isEmpty() || lock.of().contains(range.label())))
-                .map(lock -> " FOR " + lock.strength() + (lock.skipLocked() ? " SKIP LOCKED" : lock.noWait() ? " NOWAIT" : ""))
+                .filter(lock -> range.kind() != Range.Kind.FUNCTION
+                        && (lock.of().isEmpty() || lock.of().contains(range.label())))
+                .map(lock -> " FOR " + lock.strength()
+                        + (lock.skipLocked() ? " SKIP LOCKED" : lock.noWait() ? " NOWAIT" : ""))
                 .collect(Collectors.joining());
     }
 
     /** EXISTS and IN ask only whether there is a row. */
     private boolean duplicatesAreIgnored() {
         Expr.Subquery subquery = block.subquery();
-        return subquery != null && subquery.kind() != Expr.Subquery.Kind.SCALAR && subquery.kind() != Expr.Subquery.Kind.ARRAY
-                && !block.isAggregated() && block.windowCalls().isEmpty() && block.limit() == null && block.locks().isEmpty()
+        return subquery != null
+                && subquery.kind() != Expr.Subquery.Kind.SCALAR
+                && subquery.kind() != Expr.Subquery.Kind.ARRAY
+                && !block.isAggregated()
+                && block.windowCalls().isEmpty()
+                && block.limit() == null
+                && block.locks().isEmpty()
                 && block.calls().stream().noneMatch(call -> call.routine().isVolatile());
     }
 
@@ -135,7 +166,8 @@ final class TableStage {
         if (select != null && select.groupBy() != null && GroupedKeys.hasPrimaryKey(block, range)) {
             Set<Var> after = GroupedKeys.usedAfterGrouping(block);
             for (Var var : range.vars()) {
-                if (columns.contains(var.name()) && after.contains(var)
+                if (columns.contains(var.name())
+                        && after.contains(var)
                         && block.groupKeys().stream().noneMatch(key -> var.equals(key.var()))) {
                     text.insert(select.groupBy().span().end(), ", " + label + "." + Quote.name(var.name()));
                 }

@@ -7,11 +7,12 @@ import io.shardfold.internal.plan.bind.Binder;
 import io.shardfold.internal.plan.bind.Block;
 import io.shardfold.internal.plan.bind.Output;
 import io.shardfold.internal.plan.bind.Range;
-import io.shardfold.internal.sql.Expr;
-import io.shardfold.internal.sql.Tree;
-import java.sql.SQLException;
 import io.shardfold.internal.plan.keys.Anchors;
 import io.shardfold.internal.plan.keys.KeyFlow;
+import io.shardfold.internal.sql.Expr;
+import io.shardfold.internal.sql.Source;
+import io.shardfold.internal.sql.Tree;
+import java.sql.SQLException;
 import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -68,12 +69,16 @@ public record Target(Relation table, Map<String, String> columns, List<Relation>
             return Optional.ofNullable(relation.key());
         }
         Block body = bindView(relation, map);
-        return new Anchors(KeyFlow.of(body, false)).of(body).stream()
-                .flatMap(anchor -> anchor.keys().stream())
-                .filter(position -> body.outputs().get(position).kind() != null)
-                .min(Comparator.naturalOrder())
-                .map(position -> new Relation.Key(relation.columns().get(position).name(), position,
-                        Objects.requireNonNull(body.outputs().get(position).kind())));
+        return new Anchors(KeyFlow.of(body, false))
+                .of(body).stream()
+                        .flatMap(anchor -> anchor.keys().stream())
+                        .filter(position -> body.outputs().get(position).kind() != null)
+                        .min(Comparator.naturalOrder())
+                        .map(position -> new Relation.Key(
+                                relation.columns().get(position).name(),
+                                position,
+                                Objects.requireNonNull(
+                                        body.outputs().get(position).kind())));
     }
 
     /** Whether each node can compute its share of a view from its own rows, as writing to it on the nodes needs. */

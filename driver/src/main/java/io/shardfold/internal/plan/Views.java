@@ -21,8 +21,11 @@ final class Views {
 
     /** The view in the statement's own text that a block is inside of. */
     static Range outermost(Block block) {
-        return block.path().stream().filter(step -> step.role() == Block.Role.VIEW).findFirst()
-                .map(Block::seenAs).orElseThrow();
+        return block.path().stream()
+                .filter(step -> step.role() == Block.Role.VIEW)
+                .findFirst()
+                .map(Block::seenAs)
+                .orElseThrow();
     }
 
     /**
@@ -30,17 +33,19 @@ final class Views {
      * difference.
      */
     static Optional<Refusal> whyNotOpen(Draft draft, Range range) throws SQLException {
-        Relation.View view = Objects.requireNonNull(Objects.requireNonNull(range.relation()).view());
+        Relation.View view =
+                Objects.requireNonNull(Objects.requireNonNull(range.relation()).view());
         if (view.securityInvoker() || view.owner().equals(draft.planner.scope.role())) {
             return Optional.empty();
         }
         for (Range inner : Objects.requireNonNull(range.body()).allRanges()) {
             Relation relation = inner.relation();
             if (relation != null && (relation.policies() != null || !draft.planner.mayRead(relation))) {
-                return Optional.of(new Refusal(
-                        "view %s needs rows of several nodes together, and role %s cannot read %s as the view's owner does"
-                                .formatted(range.title(), draft.planner.scope.role(), relation.name()),
-                        "Grant SELECT on it, make the view security_invoker, or group and join the view by the shard key."));
+                return Optional.of(
+                        new Refusal(
+                                "view %s needs rows of several nodes together, and role %s cannot read %s as the view's owner does"
+                                        .formatted(range.title(), draft.planner.scope.role(), relation.name()),
+                                "Grant SELECT on it, make the view security_invoker, or group and join the view by the shard key."));
             }
         }
         return Optional.empty();
@@ -56,8 +61,14 @@ final class Views {
             throw refusal.get().toException();
         }
         List<String> columns = range.vars().stream().map(Var::name).toList();
-        replace(range, "(%s) AS %s%s".formatted(Objects.requireNonNull(relation.view()).sql(), Quote.name(range.label()),
-                columns.isEmpty() ? "" : " (" + Quote.names(columns) + ")"), text);
+        replace(
+                range,
+                "(%s) AS %s%s"
+                        .formatted(
+                                Objects.requireNonNull(relation.view()).sql(),
+                                Quote.name(range.label()),
+                                columns.isEmpty() ? "" : " (" + Quote.names(columns) + ")"),
+                text);
     }
 
     /** Replaces a table or view. What takes its place is in no schema, so {@code s.t.c} must become {@code t.c}. */
@@ -66,7 +77,12 @@ final class Views {
         for (Expr expr : Walk.all(range.block().tree(), Expr.class)) {
             List<String> parts = List.of();
             if (expr instanceof Expr.Name name && name.parts().size() > 2) {
-                parts = name.parts().subList(name.parts().size() - 2, name.parts().size()).stream().map(Quote::name).toList();
+                parts = name
+                        .parts()
+                        .subList(name.parts().size() - 2, name.parts().size())
+                        .stream()
+                        .map(Quote::name)
+                        .toList();
             } else if (expr instanceof Expr.Star star && star.qualifier().size() > 1) {
                 parts = List.of(Quote.name(star.qualifier().get(star.qualifier().size() - 1)), "*");
             }

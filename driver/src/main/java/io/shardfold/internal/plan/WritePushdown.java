@@ -19,7 +19,8 @@ final class WritePushdown {
         }
         Range target = Objects.requireNonNull(draft.top.target());
         if (!endsOnNodes(draft, target)) {
-            return Optional.of(finish(draft, Obstacles.onHome(draft, "%s is written on home".formatted(target.title())), Route.ALL));
+            return Optional.of(finish(
+                    draft, Obstacles.onHome(draft, "%s is written on home".formatted(target.title())), Route.ALL));
         }
         if (write instanceof Write.Insert) {
             return Optional.of(InsertPushdown.plan(draft));
@@ -27,7 +28,8 @@ final class WritePushdown {
         if (mergeInserts(write)) {
             return Optional.of(InsertPushdown.planMerge(draft));
         }
-        Optional<Obstacles> fewest = draft.anchors.of(target).stream().map(anchor -> Obstacles.onNodes(draft, anchor.shardKeys()))
+        Optional<Obstacles> fewest = draft.anchors.of(target).stream()
+                .map(anchor -> Obstacles.onNodes(draft, anchor.shardKeys()))
                 .max(Comparator.comparingInt(obstacles -> obstacles.reached.size()));
         if (fewest.isEmpty()) {
             throw viewNeedsOtherNodes(draft, target);
@@ -38,8 +40,11 @@ final class WritePushdown {
     /** Whether the rows that a write changes are those of a sharded table. */
     static boolean endsOnNodes(Draft draft, Range target) throws SQLException {
         Relation relation = target.relation();
-        return relation != null && relation.placement() == Relation.Placement.SHARDED
-                && Target.of(relation, draft.planner.map).map(found -> found.table().key() != null).orElse(true);
+        return relation != null
+                && relation.placement() == Relation.Placement.SHARDED
+                && Target.of(relation, draft.planner.map)
+                        .map(found -> found.table().key() != null)
+                        .orElse(true);
     }
 
     static boolean mergeInserts(Write write) {
@@ -58,8 +63,17 @@ final class WritePushdown {
         }
         if (!obstacles.stuck.isEmpty()) {
             draft.planner.validate();
-            throw Errors.refusal("function %s needs home, and cannot be called for each row that is written to sharded table %s"
-                    .formatted(obstacles.stuck.keySet().iterator().next().routine().name(), target.title()),
+            throw Errors.refusal(
+                    "function %s needs home, and cannot be called for each row that is written to sharded table %s"
+                            .formatted(
+                                    obstacles
+                                            .stuck
+                                            .keySet()
+                                            .iterator()
+                                            .next()
+                                            .routine()
+                                            .name(),
+                                    target.title()),
                     "Compute its values in a subquery in FROM, or first in a SELECT of their own.");
         }
         return draft.noted(new Plan.Fanout(route, draft.sql, true));
@@ -68,7 +82,9 @@ final class WritePushdown {
     /** If PostgreSQL cannot write the view either, its own error comes first. */
     private static SQLException viewNeedsOtherNodes(Draft draft, Range view) throws SQLException {
         draft.planner.validate();
-        return Errors.refusal("view %s cannot be written this way, because its rows depend on rows of other servers".formatted(view.title()),
+        return Errors.refusal(
+                "view %s cannot be written this way, because its rows depend on rows of other servers"
+                        .formatted(view.title()),
                 "Write to its table, or join and group the view by the shard key.");
     }
 }

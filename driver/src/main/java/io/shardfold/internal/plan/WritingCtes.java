@@ -27,7 +27,9 @@ final class WritingCtes {
     private WritingCtes() {}
 
     static Optional<Plan> apply(Draft draft) throws SQLException {
-        List<Block> writers = draft.top.children().stream().filter(block -> block.role() == Block.Role.WRITING_CTE).toList();
+        List<Block> writers = draft.top.children().stream()
+                .filter(block -> block.role() == Block.Role.WRITING_CTE)
+                .toList();
         if (writers.isEmpty()) {
             return Optional.empty();
         }
@@ -36,19 +38,27 @@ final class WritingCtes {
         Set<Relation> changed = changedBy(draft, Objects.requireNonNull(first.target()));
         List<Range> stale = new ArrayList<>();
         for (Range range : draft.top.allRanges()) {
-            if (range.kind() == Range.Kind.TABLE && changed.contains(range.relation()) && !range.block().path().contains(first)) {
+            if (range.kind() == Range.Kind.TABLE
+                    && changed.contains(range.relation())
+                    && !range.block().path().contains(first)) {
                 Optional<Block> writer = range.block().path().stream()
-                        .filter(step -> step.target() != null && (range.equals(step.target()) || isInside(range, step.target()))).findFirst();
+                        .filter(step -> step.target() != null
+                                && (range.equals(step.target()) || isInside(range, step.target())))
+                        .findFirst();
                 if (writer.isEmpty()) {
                     stale.add(range);
-                } else if (!(writer.get().tree() instanceof Write.Insert) && tablesOf(Objects.requireNonNull(first.target())).contains(range.relation())) {
-                    throw Errors.refusal("two parts of this statement change %s, and the second would see the rows that the first has changed"
-                            .formatted(range.title()), "Run them as two statements in one transaction, or use MERGE.");
+                } else if (!(writer.get().tree() instanceof Write.Insert)
+                        && tablesOf(Objects.requireNonNull(first.target())).contains(range.relation())) {
+                    throw Errors.refusal(
+                            "two parts of this statement change %s, and the second would see the rows that the first has changed"
+                                    .formatted(range.title()),
+                            "Run them as two statements in one transaction, or use MERGE.");
                 }
             }
         }
         if (!stale.isEmpty()) {
-            return Optional.of(Staging.apply(draft, Obstacles.ofTables(draft, stale, "it must be read before the statement changes it")));
+            return Optional.of(Staging.apply(
+                    draft, Obstacles.ofTables(draft, stale, "it must be read before the statement changes it")));
         }
         Optional<Plan> prepared = Normalize.renameCtes(draft);
         prepared = prepared.isPresent() ? prepared : Staging.evaluateOnce(draft);
@@ -57,14 +67,20 @@ final class WritingCtes {
 
     private static Plan runFirst(Draft draft, Block writer) throws SQLException {
         Source write = Source.canonical(Ctes.standalone(writer, draft.splice()));
-        List<ColumnType> columns = draft.planner.columns(write);
+        List<ColumnType> columns = draft.planner.describe(write.canonical());
         if (!Stages.canTravel(columns)) {
-            throw Errors.refusal("a WITH query that writes returns an anonymous record", "Return its fields as columns.");
+            throw Errors.refusal(
+                    "a WITH query that writes returns an anonymous record", "Return its fields as columns.");
         }
         Stages stages = new Stages(draft);
-        Stages.Rows rows = stages.add("WITH query %s writes".formatted(Objects.requireNonNull(writer.cte()).syntax().name()),
-                new Plan.Delegated(write), columns, false);
-        String rest = draft.splice().replace(writer.tree().span(), rows.select()).text();
+        Stages.Rows rows = stages.add(
+                "WITH query %s writes"
+                        .formatted(Objects.requireNonNull(writer.cte()).syntax().name()),
+                new Plan.Delegated(write),
+                columns,
+                false);
+        String rest =
+                draft.splice().replace(writer.tree().span(), rows.select()).text();
         Source next = Source.canonical(rest);
         return stages.then(next.kind().isWrite() ? new Plan.Delegated(next) : stages.plan(rest));
     }
@@ -74,11 +90,10 @@ final class WritingCtes {
         return body != null && range.block().path().contains(body);
     }
 
-    
-
     private static List<Relation> tablesOf(Range target) {
         Block body = target.body();
-        return (body == null ? List.of(target) : body.allRanges()).stream().map(Range::relation).filter(Objects::nonNull).toList();
+        return (body == null ? List.of(target) : body.allRanges())
+                .stream().map(Range::relation).filter(Objects::nonNull).toList();
     }
 
     /** The target's tables and those that refer to them. A trigger can change any table. */
@@ -90,10 +105,13 @@ final class WritingCtes {
         for (int size = -1; cascades && size != changed.size(); ) {
             size = changed.size();
             Set<Long> parents = changed.stream().map(Relation::oid).collect(Collectors.toSet());
-            all.stream().filter(table -> table.foreignKeys().stream().anyMatch(key -> parents.contains(key.parent()))).forEach(changed::add);
+            all.stream()
+                    .filter(table -> table.foreignKeys().stream().anyMatch(key -> parents.contains(key.parent())))
+                    .forEach(changed::add);
         }
         Relation written = target.relation();
-        if ((written != null && !written.triggers().isEmpty()) || changed.stream().anyMatch(table -> !table.triggers().isEmpty())) {
+        if ((written != null && !written.triggers().isEmpty())
+                || changed.stream().anyMatch(table -> !table.triggers().isEmpty())) {
             changed.addAll(all);
         }
         return changed;

@@ -5,6 +5,7 @@ import io.shardfold.internal.metadata.NameScope;
 import io.shardfold.internal.metadata.Relation;
 import io.shardfold.internal.metadata.ShardMap;
 import io.shardfold.internal.sql.Query;
+import io.shardfold.internal.sql.Source;
 import io.shardfold.internal.sql.Tree;
 import io.shardfold.internal.sql.Write;
 import java.sql.SQLException;

@@ -9,7 +9,6 @@ import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashSet;
 import java.util.IdentityHashMap;
-import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -53,7 +52,7 @@ public final class Block {
     final List<Call> calls = new ArrayList<>();
     final List<Use> uses = new ArrayList<>();
     final List<Cte> ctes = new ArrayList<>();
-    
+
     final Map<Expr, Var> resolved = new IdentityHashMap<>();
     final Map<Expr.Subquery, Block> subqueries = new IdentityHashMap<>();
 
@@ -308,8 +307,6 @@ public final class Block {
     public List<Cte> ctes() {
         return ctes;
     }
-
-    
 
     /** Whether it needs a row of a block around it, so that it cannot run alone. */
     public boolean isCorrelated() {

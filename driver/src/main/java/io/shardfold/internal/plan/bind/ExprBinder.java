@@ -173,6 +173,4 @@ final class ExprBinder {
         }
         return equalities;
     }
-
-    
 }

@@ -1,6 +1,7 @@
 package io.shardfold.internal.plan.bind;
 
 import io.shardfold.internal.sql.Expr;
+import io.shardfold.internal.sql.Walk;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 

@@ -90,7 +90,7 @@ final class FromBinder {
     }
 
     private Range cte(From.Table table, Cte cte) throws SQLException {
-        
+
         Block recursion = cte.binding;
         if (recursion == null && cte.syntax().body() instanceof Query) {
             Range range = newRange(Range.Kind.QUERY, table, table.label(), null);

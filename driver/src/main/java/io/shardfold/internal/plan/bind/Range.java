@@ -31,8 +31,11 @@ public final class Range implements Input {
     private final List<Var> vars = new ArrayList<>();
     private final Set<String> usedNames = new LinkedHashSet<>();
 
-    @Nullable Block body;
-    @Nullable Cte cte;
+    @Nullable
+    Block body;
+
+    @Nullable
+    Cte cte;
 
     boolean open;
     boolean starred;

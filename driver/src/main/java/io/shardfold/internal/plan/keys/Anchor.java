@@ -37,12 +37,17 @@ public record Anchor<C>(List<Range> tables, Set<C> keys, Map<Set<C>, String> uni
 
     /** The same anchor under other names. A column may get several, or none. */
     <D> Anchor<D> renamed(Function<C, List<D>> names) {
-        Set<D> newKeys = keys.stream().flatMap(key -> names.apply(key).stream())
+        Set<D> newKeys = keys.stream()
+                .flatMap(key -> names.apply(key).stream())
                 .collect(Collectors.toCollection(LinkedHashSet::new));
         Map<Set<D>, String> newUniques = new LinkedHashMap<>();
         uniques.forEach((columns, constraint) -> {
             if (columns.stream().noneMatch(column -> names.apply(column).isEmpty())) {
-                newUniques.put(columns.stream().map(column -> names.apply(column).get(0)).collect(Collectors.toSet()), constraint);
+                newUniques.put(
+                        columns.stream()
+                                .map(column -> names.apply(column).get(0))
+                                .collect(Collectors.toSet()),
+                        constraint);
             }
         });
         return new Anchor<>(tables, newKeys, newUniques, ordered);

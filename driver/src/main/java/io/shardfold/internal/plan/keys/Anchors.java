@@ -56,12 +56,16 @@ public final class Anchors {
         if (anchors == null) {
             anchors = block.select() == null
                     ? ofBranches(block)
-                    : ofInput(block).stream().filter(anchor -> obstacle(block, anchor).isEmpty())
-                            .map(anchor -> outputs(block, anchor)).toList();
+                    : ofInput(block).stream()
+                            .filter(anchor -> obstacle(block, anchor).isEmpty())
+                            .map(anchor -> outputs(block, anchor))
+                            .toList();
             boolean sorts = !block.sortKeys().isEmpty();
             anchors = block.limit() != null || block.isRecursive()
                     ? List.of()
-                    : anchors.stream().map(anchor -> anchor.withOrder(sorts || anchor.ordered())).toList();
+                    : anchors.stream()
+                            .map(anchor -> anchor.withOrder(sorts || anchor.ordered()))
+                            .toList();
             known.put(block, anchors);
         }
         return anchors;
@@ -72,7 +76,9 @@ public final class Anchors {
         Input input = block.input();
         return input == null
                 ? List.of()
-                : of(input).stream().map(anchor -> extend(anchor, block.where(), List.of(), input)).toList();
+                : of(input).stream()
+                        .map(anchor -> extend(anchor, block.where(), List.of(), input))
+                        .toList();
     }
 
     public List<Anchor<Var>> of(Input input) {
@@ -91,7 +97,9 @@ public final class Anchors {
             sides.addAll(of(join.right()));
         }
         List<Condition> holding = join.kind() == From.Join.Kind.INNER ? join.conditions() : List.of();
-        return sides.stream().map(anchor -> extend(anchor, holding, join.merged(), join).withOrder(false)).toList();
+        return sides.stream()
+                .map(anchor -> extend(anchor, holding, join.merged(), join).withOrder(false))
+                .toList();
     }
 
     private List<Anchor<Var>> of(Range range) {
@@ -102,16 +110,22 @@ public final class Anchors {
         }
         return body == null
                 ? List.of()
-                : of(body).stream().map(anchor -> anchor.renamed(position -> List.of(range.vars().get(position)))).toList();
+                : of(body).stream()
+                        .map(anchor ->
+                                anchor.renamed(position -> List.of(range.vars().get(position))))
+                        .toList();
     }
 
     /** A column that equals a key is a key, and a table whose shard key is one brings its unique keys. */
     private Anchor<Var> extend(Anchor<Var> anchor, List<Condition> conditions, List<Input.Merged> merged, Input input) {
         Set<Var> keys = flow.equalities().closure(anchor.keys(), conditions);
-        merged.stream().filter(column -> keys.contains(column.left()) && keys.contains(column.right()))
+        merged.stream()
+                .filter(column -> keys.contains(column.left()) && keys.contains(column.right()))
                 .forEach(column -> keys.add(column.var()));
         Map<Set<Var>, String> uniques = new LinkedHashMap<>(anchor.uniques());
-        input.ranges().stream().filter(range -> keys.contains(range.key())).forEach(range -> uniques.putAll(uniquesOf(range)));
+        input.ranges().stream()
+                .filter(range -> keys.contains(range.key()))
+                .forEach(range -> uniques.putAll(uniquesOf(range)));
         // One column that equals a unique column tells the row, and so the node, just as well.
         for (Condition.Equality equality : flow.equalities().of(conditions)) {
             String constraint = uniques.get(Set.of(equality.left()));
@@ -141,10 +155,14 @@ public final class Anchors {
         List<Anchor<Var>> rights = of(join.right());
         for (Anchor<Var> left : of(join.left())) {
             for (Anchor<Var> right : rights) {
-                if (equalities.stream().anyMatch(pair -> left.keys().contains(pair.left()) && right.keys().contains(pair.right()))) {
+                if (equalities.stream()
+                        .anyMatch(pair -> left.keys().contains(pair.left())
+                                && right.keys().contains(pair.right()))) {
                     Set<Var> keys = join.merged().stream()
-                            .filter(column -> left.keys().contains(column.left()) && right.keys().contains(column.right()))
-                            .map(Input.Merged::var).collect(Collectors.toSet());
+                            .filter(column -> left.keys().contains(column.left())
+                                    && right.keys().contains(column.right()))
+                            .map(Input.Merged::var)
+                            .collect(Collectors.toSet());
                     anchors.add(new Anchor<>(both(left, right), keys, Map.of(), false));
                 }
             }
@@ -156,17 +174,21 @@ public final class Anchors {
     public List<Anchor<Integer>> ofBranches(Block block) {
         Query.SetOperation operation = block.setOperation();
         if (operation == null) {
-            return block.tree() instanceof Query && !block.branches().isEmpty() ? of(block.branches().get(0)) : List.of();
+            return block.tree() instanceof Query && !block.branches().isEmpty()
+                    ? of(block.branches().get(0))
+                    : List.of();
         }
         boolean appends = operation.all() && operation.operator().equals("UNION");
         List<Anchor<Integer>> anchors = new ArrayList<>();
         for (Anchor<Integer> left : of(block.branches().get(0))) {
             for (Anchor<Integer> right : of(block.branches().get(1))) {
                 Set<Integer> keys = left.keys().stream()
-                        .filter(position -> right.keys().contains(position) && block.outputs().get(position).kind() != null)
+                        .filter(position -> right.keys().contains(position)
+                                && block.outputs().get(position).kind() != null)
                         .collect(Collectors.toSet());
                 if (appends || !keys.isEmpty()) {
-                    anchors.add(new Anchor<>(both(left, right), keys, Map.of(), appends && (left.ordered() || right.ordered())));
+                    anchors.add(new Anchor<>(
+                            both(left, right), keys, Map.of(), appends && (left.ordered() || right.ordered())));
                 }
             }
         }
@@ -182,8 +204,12 @@ public final class Anchors {
             return anchors;
         }
         Map<Anchor<C>, Integer> reach = new IdentityHashMap<>();
-        anchors.forEach(anchor -> reach.put(anchor, flow.reached(block, anchor.shardKeys()).size()));
-        return anchors.stream().sorted(Comparator.comparing(anchor -> -reach.getOrDefault(anchor, 0))).limit(MOST_PAIRS).toList();
+        anchors.forEach(anchor ->
+                reach.put(anchor, flow.reached(block, anchor.shardKeys()).size()));
+        return anchors.stream()
+                .sorted(Comparator.comparing(anchor -> -reach.getOrDefault(anchor, 0)))
+                .limit(MOST_PAIRS)
+                .toList();
     }
 
     /** Why the steps of a SELECT after WHERE, up to DISTINCT, need rows of other nodes. */
@@ -196,13 +222,16 @@ public final class Anchors {
         Stream<@Nullable Var> columns = distinct.on().isEmpty()
                 ? block.outputs().stream().map(Output::var)
                 : block.distinctKeys().stream().map(Term::var);
-        return together(grouped(block, anchor), columns) ? Optional.empty() : Optional.of("its DISTINCT lacks the shard key");
+        return together(grouped(block, anchor), columns)
+                ? Optional.empty()
+                : Optional.of("its DISTINCT lacks the shard key");
     }
 
     /** Why its GROUP BY or one of its windows does. */
     public Optional<String> groupingObstacle(Block block, Anchor<Var> anchor) {
         if (block.isAggregated() && !together(anchor, block.groupKeys().stream().map(Term::var))) {
-            return Optional.of(block.groupKeys().isEmpty() ? "it aggregates over all rows" : "it does not group by the shard key");
+            return Optional.of(
+                    block.groupKeys().isEmpty() ? "it aggregates over all rows" : "it does not group by the shard key");
         }
         Anchor<Var> grouped = grouped(block, anchor);
         return block.partitions().stream().allMatch(partition -> together(grouped, partition.stream()))
@@ -213,8 +242,11 @@ public final class Anchors {
     public boolean together(Anchor<Var> anchor, Stream<? extends @Nullable Var> columns) {
         Set<Var> vars = columns.filter(Objects::nonNull).collect(Collectors.toSet());
         if (Collections.disjoint(anchor.keys(), vars)) {
-            anchor.uniques().entrySet().stream().filter(unique -> vars.containsAll(unique.getKey())).findFirst()
-                    .ifPresent(unique -> notes.add("unique key %s keeps each group on one node".formatted(unique.getValue())));
+            anchor.uniques().entrySet().stream()
+                    .filter(unique -> vars.containsAll(unique.getKey()))
+                    .findFirst()
+                    .ifPresent(unique ->
+                            notes.add("unique key %s keeps each group on one node".formatted(unique.getValue())));
         }
         return anchor.keepsTogether(vars);
     }
@@ -224,13 +256,17 @@ public final class Anchors {
         if (!block.hasGroupingSets()) {
             return anchor;
         }
-        return anchor.renamed(var -> block.groupKeys().stream().anyMatch(key -> var.equals(key.var())) ? List.of(var) : List.of());
+        return anchor.renamed(
+                var -> block.groupKeys().stream().anyMatch(key -> var.equals(key.var())) ? List.of(var) : List.of());
     }
 
     private static Anchor<Integer> outputs(Block block, Anchor<Var> anchor) {
         List<Output> outputs = block.outputs();
         return grouped(block, anchor)
-                .renamed(var -> IntStream.range(0, outputs.size()).filter(i -> var.equals(outputs.get(i).var())).boxed().toList())
+                .renamed(var -> IntStream.range(0, outputs.size())
+                        .filter(i -> var.equals(outputs.get(i).var()))
+                        .boxed()
+                        .toList())
                 .withOrder(anchor.ordered() && !block.isAggregated());
     }
 }

@@ -30,7 +30,8 @@ final class Equalities {
     /** The equalities under which both sides have the same bucket, each in both directions. */
     List<Condition.Equality> of(List<Condition> conditions) {
         List<Condition.Equality> stated = Condition.bothWays(conditions);
-        List<Condition.Equality> all = new ArrayList<>(stated.stream().filter(Condition.Equality::hashesAlike).toList());
+        List<Condition.Equality> all = new ArrayList<>(
+                stated.stream().filter(Condition.Equality::hashesAlike).toList());
         if (useConstraints) {
             for (Condition.Equality equality : stated) {
                 addImplied(equality.left().range(), equality.right().range(), stated, all);
@@ -39,7 +40,10 @@ final class Equalities {
         return all;
     }
 
-    private void addImplied(@Nullable Range child, @Nullable Range parent, List<Condition.Equality> stated,
+    private void addImplied(
+            @Nullable Range child,
+            @Nullable Range parent,
+            List<Condition.Equality> stated,
             List<Condition.Equality> all) {
         if (child == null || parent == null) {
             return;
@@ -52,7 +56,8 @@ final class Equalities {
         joining(child, parent, stated).filter(ForeignKey::widened).ifPresent(key -> {
             all.add(new Condition.Equality(childKey, parentKey));
             all.add(new Condition.Equality(parentKey, childKey));
-            notes.add("foreign key %s keeps %s and %s on one node".formatted(key.name(), child.title(), parent.title()));
+            notes.add(
+                    "foreign key %s keeps %s and %s on one node".formatted(key.name(), child.title(), parent.title()));
         });
     }
 
@@ -65,6 +70,7 @@ final class Equalities {
         }
         return from.foreignKeys().stream()
                 .filter(key -> key.trusted() && key.parent() == to.oid())
+                .filter(key -> Uniqueness.declared(parent).containsKey(Set.copyOf(parent.varsOf(key.parentColumns()))))
                 .filter(key -> equalities.containsAll(pairs(key, child, parent)))
                 .findFirst();
     }
@@ -72,7 +78,9 @@ final class Equalities {
     static List<Condition.Equality> pairs(ForeignKey key, Range child, Range parent) {
         List<Var> from = child.varsOf(key.columns());
         List<Var> to = parent.varsOf(key.parentColumns());
-        return IntStream.range(0, from.size()).mapToObj(i -> new Condition.Equality(from.get(i), to.get(i))).toList();
+        return IntStream.range(0, from.size())
+                .mapToObj(i -> new Condition.Equality(from.get(i), to.get(i)))
+                .toList();
     }
 
     /** The given columns, and all that these conditions make equal to one of them. */
@@ -81,7 +89,8 @@ final class Equalities {
         List<Condition.Equality> equalities = of(conditions);
         for (int size = -1; size != closed.size(); ) {
             size = closed.size();
-            equalities.stream().filter(equality -> closed.contains(equality.left()))
+            equalities.stream()
+                    .filter(equality -> closed.contains(equality.left()))
                     .forEach(equality -> closed.add(equality.right()));
         }
         return closed;

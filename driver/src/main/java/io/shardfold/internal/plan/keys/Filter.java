@@ -15,7 +15,8 @@ import org.jspecify.annotations.Nullable;
  * @param over the input whose rows it tests
  * @param narrowed the ranges whose rows are of no use unless they pass: in an outer join, only the padded side
  */
-public record Filter(Block block, List<Condition> conditions, @Nullable Input over, List<Range> narrowed) {
+public record Filter(
+        Block block, List<Condition> conditions, @Nullable Input over, List<Range> narrowed) {
     public static List<Filter> allOf(Block block) {
         List<Filter> filters = new ArrayList<>();
         filters.add(new Filter(block, block.where(), block.input(), block.ranges()));
@@ -31,7 +32,8 @@ public record Filter(Block block, List<Condition> conditions, @Nullable Input ov
         if (range != null) {
             return narrowed.contains(range);
         }
-        return block.joins().stream().flatMap(join -> join.merged().stream())
+        return block.joins().stream()
+                .flatMap(join -> join.merged().stream())
                 .anyMatch(merged -> merged.var().equals(var) && narrows(merged.left()) && narrows(merged.right()));
     }
 

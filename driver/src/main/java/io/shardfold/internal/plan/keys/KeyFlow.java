@@ -1,6 +1,5 @@
 package io.shardfold.internal.plan.keys;
 
-import io.shardfold.internal.metadata.ShardMap;
 import io.shardfold.internal.plan.bind.Block;
 import io.shardfold.internal.plan.bind.Condition;
 import io.shardfold.internal.plan.bind.Exprs;
@@ -68,7 +67,8 @@ public final class KeyFlow {
     public Set<Range> reached(Block block, Collection<Var> bounded) {
         Map<Object, Set<Boolean>> known = new HashMap<>();
         bounded.forEach(var -> spread(var, Set.of(true), known));
-        return block.allRanges().stream().filter(range -> known.containsKey(range.key()))
+        return block.allRanges().stream()
+                .filter(range -> known.containsKey(range.key()))
                 .collect(Collectors.toCollection(LinkedHashSet::new));
     }
 
@@ -92,7 +92,8 @@ public final class KeyFlow {
 
     private void add(List<?> from, Object to) {
         Step step = new Step(from, to);
-        from.forEach(source -> steps.computeIfAbsent(source, unused -> new ArrayList<>()).add(step));
+        from.forEach(source ->
+                steps.computeIfAbsent(source, unused -> new ArrayList<>()).add(step));
     }
 
     private void add(Object from, Object to) {
@@ -126,7 +127,8 @@ public final class KeyFlow {
         }
         // As a conjunct, x IN (SELECT y ...) is an equality: NULL and false both drop the row.
         for (Condition condition : filter.conditions()) {
-            if (condition.expr() instanceof Expr.Subquery in && in.kind() == Expr.Subquery.Kind.ANY
+            if (condition.expr() instanceof Expr.Subquery in
+                    && in.kind() == Expr.Subquery.Kind.ANY
                     && in.operator().equals("=")) {
                 compared(filter.block().blockOf(in)).forEach((port, var) -> {
                     add(var, port);
@@ -157,7 +159,9 @@ public final class KeyFlow {
         Map<Port, Var> pairs = new LinkedHashMap<>();
         for (int i = 0; i < fields.size() && fields.size() == inner.outputs().size(); i++) {
             Var var = Objects.requireNonNull(inner.parent()).var(fields.get(i));
-            if (var != null && var.kind() != null && var.kind() == inner.outputs().get(i).kind()) {
+            if (var != null
+                    && var.kind() != null
+                    && var.kind() == inner.outputs().get(i).kind()) {
                 pairs.put(new Port(inner, i), var);
             }
         }
@@ -179,7 +183,9 @@ public final class KeyFlow {
                 add(port, var);
             }
         } else if (block.tree() instanceof Query && !block.branches().isEmpty()) {
-            List<Port> branches = block.branches().stream().map(branch -> new Port(branch, position)).toList();
+            List<Port> branches = block.branches().stream()
+                    .map(branch -> new Port(branch, position))
+                    .toList();
             add(branches, port);
             if (enters) {
                 branches.forEach(branch -> add(port, branch));

@@ -57,7 +57,9 @@ public final class Pins {
     }
 
     private static int breadth(Compared pin) {
-        return pin.keys.stream().mapToInt(key -> key instanceof Route.ShardKey one && !one.many() ? 1 : 100).sum();
+        return pin.keys.stream()
+                .mapToInt(key -> key instanceof Route.ShardKey one && !one.many() ? 1 : 100)
+                .sum();
     }
 
     private void spreadConstantOutputs(Block block, KeyFlow flow) {
@@ -110,7 +112,10 @@ public final class Pins {
                 Var var = filter.block().var(operands.get(0));
                 Range range = var == null ? null : var.range();
                 if (var != null && range != null && var.equals(range.key()) && filter.appliesEarlyTo(range)) {
-                    pins.put(var, Set.of(new Route.ShardKey(Objects.requireNonNull(var.kind()), new Route.Fixed(null), false)));
+                    pins.put(
+                            var,
+                            Set.of(new Route.ShardKey(
+                                    Objects.requireNonNull(var.kind()), new Route.Fixed(null), false)));
                 }
             }
             case "AND" -> operands.forEach(operand -> pins(operand, filter).forEach(pins::putIfAbsent));
@@ -196,21 +201,31 @@ public final class Pins {
         }
         for (UniqueKey key : table.uniqueKeys()) {
             if (key.claimed() && key.trusted() && !key.columns().isEmpty()) {
-                List<Route.Value> values = range.varsOf(key.columns()).stream()
-                        .flatMap(var -> onlyValue(var, filter).stream()).toList();
+                List<Route.ShardKey> values = range.varsOf(key.columns()).stream()
+                        .flatMap(var -> onlyValue(var, filter).stream())
+                        .toList();
                 if (values.size() == key.columns().size()) {
-                    return Optional.of(new Compared(shardKey, Set.of(new Route.UniqueRow(table, key, values))));
+                    return Optional.of(new Compared(
+                            shardKey, Set.of(new Route.UniqueRow(table, key, values, isPlain(filter.block(), table)))));
                 }
             }
         }
         return Optional.empty();
     }
 
-    private Optional<Route.Value> onlyValue(Var var, Filter filter) {
+    private static boolean isPlain(Block block, Relation table) {
+        return block.parent() == null
+                && block.children().isEmpty()
+                && block.ranges().size() == 1
+                && !block.isAggregated()
+                && (block.target() == null || table.triggers().isEmpty());
+    }
+
+    private Optional<Route.ShardKey> onlyValue(Var var, Filter filter) {
         return filter.conditions().stream()
                 .map(condition -> List.copyOf(pins(condition.expr(), filter).getOrDefault(var, Set.of())))
                 .filter(keys -> keys.size() == 1 && keys.get(0) instanceof Route.ShardKey one && !one.many())
-                .map(keys -> ((Route.ShardKey) keys.get(0)).value())
+                .map(keys -> (Route.ShardKey) keys.get(0))
                 .findFirst();
     }
 
@@ -240,8 +255,11 @@ public final class Pins {
         if (!number && literal.kind() != Expr.Literal.Kind.STRING) {
             return Optional.empty();
         }
-        return Optional.of(sql == null
-                ? new Route.Fixed(number ? new BigDecimal(literal.value()) : literal.value())
-                : new Route.Constant(sql.constantIndex(literal.span()), number && literal.value().startsWith("-")));
+        return Optional.of(
+                sql == null
+                        ? new Route.Fixed(number ? new BigDecimal(literal.value()) : literal.value())
+                        : new Route.Constant(
+                                sql.constantIndex(literal.span()),
+                                number && literal.value().startsWith("-")));
     }
 }

@@ -53,7 +53,8 @@ public final class Uniqueness {
         Relation relation = table.relation();
         Map<Set<Var>, String> keys = new LinkedHashMap<>();
         if (relation != null && table.kind() == Range.Kind.TABLE) {
-            relation.uniqueKeys().stream().filter(key -> key.trusted() && !key.columns().isEmpty())
+            relation.uniqueKeys().stream()
+                    .filter(key -> key.trusted() && !key.columns().isEmpty())
                     .forEach(key -> keys.putIfAbsent(Set.copyOf(table.varsOf(key.columns())), key.name()));
         }
         return keys;
@@ -79,7 +80,9 @@ public final class Uniqueness {
     /** The constraints by which at most one row of a range matches any row of the other side of a join. */
     public static Optional<Set<String>> ofMatch(Input.Join join, Range range) {
         Uniqueness proof = new Uniqueness(range.block(), List.of(), new LinkedHashSet<>());
-        join.ranges().stream().filter(other -> !other.equals(range)).forEach(other -> proof.agreed.addAll(other.vars()));
+        join.ranges().stream()
+                .filter(other -> !other.equals(range))
+                .forEach(other -> proof.agreed.addAll(other.vars()));
         proof.apply(join.conditions(), true);
         proof.settle(range);
         return proof.settled.contains(range) ? Optional.of(proof.used) : Optional.empty();
@@ -88,14 +91,17 @@ public final class Uniqueness {
     /** The foreign key by which every row of the other side of an inner join has exactly one match in this range. */
     public static Optional<ForeignKey> ofExactMatch(Input.Join join, Range parent) {
         List<Condition.Equality> stated = Condition.bothWays(join.conditions());
-        boolean onlyEqualities = join.conditions().stream().allMatch(condition -> condition.expr() == null
-                || (Exprs.is(condition.expr(), "=") && condition.expr().operands().stream().allMatch(Expr.Name.class::isInstance)
-                        && condition.equalities().size() == 1));
+        boolean onlyEqualities = join.conditions().stream()
+                .allMatch(condition -> condition.expr() == null
+                        || (Exprs.is(condition.expr(), "=")
+                                && condition.expr().operands().stream().allMatch(Expr.Name.class::isInstance)
+                                && condition.equalities().size() == 1));
         for (Range child : join.ranges()) {
             Optional<ForeignKey> key = child.equals(parent) || child.isPaddedIn(join) || !onlyEqualities
                     ? Optional.empty()
                     : Equalities.joining(child, parent, stated);
-            if (key.isPresent() && key.get().columns().size() == join.conditions().size()
+            if (key.isPresent()
+                    && key.get().columns().size() == join.conditions().size()
                     && child.varsOf(key.get().columns()).stream().allMatch(Nulls::isNeverInRange)) {
                 return key;
             }
@@ -108,7 +114,8 @@ public final class Uniqueness {
             return false;
         }
         boolean unique = inputIsUnique();
-        return unique || (block.isAggregated() && block.groupKeys().stream().allMatch(key -> agreed.contains(key.var())));
+        return unique
+                || (block.isAggregated() && block.groupKeys().stream().allMatch(key -> agreed.contains(key.var())));
     }
 
     private boolean inputIsUnique() {
@@ -130,7 +137,9 @@ public final class Uniqueness {
         if (join.kind() == From.Join.Kind.INNER) {
             // Where an outer join above pads this one, a column is its constant or NULL.
             apply(join.conditions(), !padded);
-        } else if (join.kind() != From.Join.Kind.FULL && settled.containsAll(preserved) && join.padded().size() == 1) {
+        } else if (join.kind() != From.Join.Kind.FULL
+                && settled.containsAll(preserved)
+                && join.padded().size() == 1) {
             // One preserved row has one match or none, so the two rows share that too.
             Range other = join.padded().get(0);
             ofMatch(join, other).ifPresent(constraints -> {
@@ -145,7 +154,9 @@ public final class Uniqueness {
         for (Condition.Equality equality : Condition.bothWays(conditions)) {
             notNull.add(equality.left());
             boolean sameEquality = equality.hashesAlike() || isPlain(equality.left(), equality.right());
-            if (sameEquality && (agreed.contains(equality.left()) || (withConstants && !equality.left().block().equals(block)))) {
+            if (sameEquality
+                    && (agreed.contains(equality.left())
+                            || (withConstants && !equality.left().block().equals(block)))) {
                 agreed.add(equality.right());
             }
         }
@@ -154,7 +165,9 @@ public final class Uniqueness {
             for (int side = 0; withConstants && test != null && Exprs.is(test, "=") && side < 2; side++) {
                 Var var = block.var(test.operands().get(side));
                 KeyKind kind = var == null ? null : var.kind();
-                if (var != null && kind != null && Pins.value(test.operands().get(1 - side), kind, null).isPresent()) {
+                if (var != null
+                        && kind != null
+                        && Pins.value(test.operands().get(1 - side), kind, null).isPresent()) {
                     agreed.add(var);
                     notNull.add(var);
                 }
@@ -166,7 +179,9 @@ public final class Uniqueness {
     private static boolean isPlain(Var left, Var right) {
         Column first = left.column();
         Column second = right.column();
-        return first != null && second != null && first.type().equals(second.type())
+        return first != null
+                && second != null
+                && first.type().equals(second.type())
                 && Objects.equals(first.collation(), second.collation());
     }
 
@@ -179,7 +194,8 @@ public final class Uniqueness {
 
     private boolean hasAgreedKey(Range range) {
         for (Map.Entry<Set<Var>, String> key : declared(range).entrySet()) {
-            if (key.getKey().stream().allMatch(var -> agreed.contains(var) && (notNull.contains(var) || Nulls.isNeverInRange(var)))) {
+            if (key.getKey().stream()
+                    .allMatch(var -> agreed.contains(var) && (notNull.contains(var) || Nulls.isNeverInRange(var)))) {
                 used.add(key.getValue());
                 return !isFullyJoined(range);
             }
@@ -194,7 +210,9 @@ public final class Uniqueness {
             return false;
         }
         List<Output> known = IntStream.range(0, body.outputs().size())
-                .filter(i -> agreed.contains(range.vars().get(i))).mapToObj(body.outputs()::get).toList();
+                .filter(i -> agreed.contains(range.vars().get(i)))
+                .mapToObj(body.outputs()::get)
+                .toList();
         Query.Distinct distinct = body.distinct();
         Query.SetOperation operation = body.setOperation();
         if ((distinct != null && distinct.on().isEmpty()) || (operation != null && !operation.all())) {
@@ -202,11 +220,14 @@ public final class Uniqueness {
                 return true;
             }
         }
-        List<Var> columns = known.stream().map(Output::var).filter(Objects::nonNull).toList();
+        List<Var> columns =
+                known.stream().map(Output::var).filter(Objects::nonNull).toList();
         return new Uniqueness(body, columns, used).rowsAreUnique();
     }
 
     private boolean isFullyJoined(Range range) {
-        return block.joins().stream().anyMatch(join -> join.kind() == From.Join.Kind.FULL && join.ranges().contains(range));
+        return block.joins().stream()
+                .anyMatch(join ->
+                        join.kind() == From.Join.Kind.FULL && join.ranges().contains(range));
     }
 }

@@ -1,0 +1,44 @@
+package io.shardfold.internal.exec;
+
+import io.shardfold.internal.core.Errors;
+import io.shardfold.internal.core.Property;
+import io.shardfold.internal.core.Settings;
+import java.sql.SQLException;
+import java.util.concurrent.atomic.AtomicLong;
+
+/** How much one statement may stage. Several threads draw on it at once. */
+final class Budget {
+    /** Staged text is held about three times over while it is sent on, and other statements need room too. */
+    private static final long HEAP_SHARE = Runtime.getRuntime().maxMemory() / 8;
+
+    private final Settings settings;
+    private final AtomicLong bytes = new AtomicLong();
+    private final AtomicLong rows = new AtomicLong();
+
+    Budget(Settings settings) {
+        this.settings = settings;
+    }
+
+    void take(long moreRows, long moreBytes) throws SQLException {
+        long mostBytes = Math.min(settings.maxStagedBytes(), HEAP_SHARE);
+        if (bytes.addAndGet(moreBytes) > mostBytes) {
+            throw Errors.server(
+                    "54000",
+                    "the statement needs to move more than %d bytes between servers (%s)"
+                            .formatted(mostBytes, Property.MAX_STAGED_BYTES.key()),
+                    "Filter earlier, or join and group by the shard key; EXPLAIN shows what is staged. Or raise %s, and the heap to eight times that."
+                            .formatted(Property.MAX_STAGED_BYTES.key()));
+        }
+        if (rows.addAndGet(moreRows) > settings.maxStagedRows() && settings.maxStagedRows() > 0) {
+            throw Errors.refusal(
+                    "the statement needs to move more than %d rows between servers (%s)"
+                            .formatted(settings.maxStagedRows(), Property.MAX_STAGED_ROWS.key()),
+                    "Filter earlier, or join and group by the shard key; EXPLAIN shows what is staged.");
+        }
+    }
+
+    void giveBack(long fewerRows, long fewerBytes) {
+        rows.addAndGet(-fewerRows);
+        bytes.addAndGet(-fewerBytes);
+    }
+}

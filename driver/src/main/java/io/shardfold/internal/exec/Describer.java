@@ -1,0 +1,152 @@
+package io.shardfold.internal.exec;
+
+import io.shardfold.internal.core.Parameter;
+import io.shardfold.internal.core.Result;
+import io.shardfold.internal.core.ResultOptions;
+import io.shardfold.internal.metadata.Relation;
+import io.shardfold.internal.metadata.Rows;
+import io.shardfold.internal.plan.Advisor;
+import io.shardfold.internal.plan.ColumnType;
+import io.shardfold.internal.sql.Source;
+import io.shardfold.internal.tx.Session;
+import java.lang.reflect.Field;
+import java.sql.PreparedStatement;
+import java.sql.ResultSet;
+import java.sql.ResultSetMetaData;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.StringJoiner;
+import java.util.stream.Stream;
+import org.postgresql.jdbc.PgResultSetMetaData;
+
+/** Answers the planner's questions about one statement. Home has every table's shape, so it knows every type. */
+final class Describer implements Advisor {
+    /** JDBC gives neither a column's type OID nor its modifier. */
+    private static final Field FIELDS = fieldsOfMetaData();
+
+    /**
+     * The query sits under a false condition, so it is analysed but never planned: no shell is read, and nothing is
+     * run. The outer join still gives one row, of NULLs that have the columns' types and collations.
+     */
+    private static final String UNPLANNED = """
+            (SELECT) AS one LEFT JOIN (SELECT * FROM (SELECT * FROM (%s) AS q OFFSET 0) AS q WHERE false) AS q (%s) ON true,
+            """;
+
+    /** A NOT NULL domain gives way to its base type, since an outer join may have put NULL in it. */
+    private static final String TYPES = """
+            SELECT CASE WHEN t.typname IN ('pg_node_tree', 'void') THEN 'text'
+                        WHEN t.typtype <> 'p'
+                        THEN pg_catalog.format_type(t.oid, CASE WHEN t.typtype = 'd' THEN -1 ELSE c.modifier END) END,
+                   CASE WHEN t.typtype IN ('b', 'e', 'r') AND t.typarray <> 0 AND t.typdelim = ',' AND t.typcategory <> 'A'
+                        THEN pg_catalog.format_type(t.typarray, -1) END,
+                   nullif(c.collation_name, '"default"'),
+                   t.typcategory IN ('B', 'D', 'E', 'I', 'N', 'S', 'T', 'V') OR t.typname IN ('uuid', 'bytea', 'jsonb')
+            FROM %s LATERAL (VALUES %s) AS c (position, own, base, modifier, collation_name)
+            JOIN pg_catalog.pg_type own ON own.oid = c.own
+            JOIN pg_catalog.pg_type t ON t.oid = CASE WHEN own.typnotnull THEN c.base ELSE c.own END
+            ORDER BY c.position""";
+
+    private final Session session;
+    private final List<Parameter> parameters;
+    private final TableSizes sizes;
+
+    Describer(Session session, List<Parameter> parameters, TableSizes sizes) {
+        this.session = session;
+        this.parameters = parameters;
+        this.sizes = sizes;
+    }
+
+    @Override
+    public List<String> validate(Source statement) throws SQLException {
+        return Stream.of(fields(statement))
+                .map(org.postgresql.core.Field::getColumnLabel)
+                .toList();
+    }
+
+    @Override
+    public List<ColumnType> describe(Source statement) throws SQLException {
+        org.postgresql.core.Field[] fields = fields(statement);
+        List<ColumnType> columns = new ArrayList<>();
+        if (fields.length > 0) {
+            try (Result result =
+                    Statements.execute(session.describer(), request(probe(statement, fields)), unused -> {})) {
+                ResultSet rows = result.parts().get(0);
+                while (rows.next()) {
+                    columns.add(new ColumnType(
+                            fields[columns.size()].getColumnLabel(),
+                            rows.getString(1),
+                            rows.getString(2),
+                            rows.getString(3),
+                            rows.getBoolean(4)));
+                }
+            }
+        }
+        return columns;
+    }
+
+    /** A write cannot be a subquery, so for RETURNING the described types must do. */
+    private static Source probe(Source statement, org.postgresql.core.Field[] fields) {
+        boolean query = statement.kind() == Source.Kind.QUERY;
+        StringJoiner names = new StringJoiner(", ");
+        StringJoiner rows = new StringJoiner(", ");
+        for (int i = 0; i < fields.length; i++) {
+            String base = "CAST(%s AS oid)".formatted(Integer.toUnsignedString(fields[i].getOID()));
+            names.add("c" + i);
+            rows.add("(%d, %s, %s, %d, %s)"
+                    .formatted(
+                            i,
+                            query ? "CAST(pg_catalog.pg_typeof(q.c" + i + ") AS oid)" : base,
+                            base,
+                            fields[i].getMod(),
+                            query ? "pg_catalog.pg_collation_for(CAST(q.c" + i + " AS text))" : "NULL"));
+        }
+        return Source.canonical(TYPES.formatted(query ? UNPLANNED.formatted(statement.canonical(), names) : "", rows));
+    }
+
+    private org.postgresql.core.Field[] fields(Source statement) throws SQLException {
+        Source prepared = statement.prepared() ? statement : Source.canonical(statement.canonical());
+        try (PreparedStatement described = Statements.prepare(session.describer(), request(prepared))) {
+            ResultSetMetaData columns = described.getMetaData();
+            return columns == null
+                    ? new org.postgresql.core.Field[0]
+                    : (org.postgresql.core.Field[]) FIELDS.get(columns);
+        } catch (IllegalAccessException e) {
+            throw new IllegalStateException(e);
+        }
+    }
+
+    /** The parameters that stages will fill are cast where they are used, so any value describes them. */
+    private Request request(Source sql) {
+        List<Parameter> all = new ArrayList<>(parameters);
+        while (all.size() < sql.parameterCount()) {
+            all.add(new Parameter.Untyped(null));
+        }
+        return new Request(sql, all, ResultOptions.asText(0));
+    }
+
+    @Override
+    public long bytes(Relation table) throws SQLException {
+        return sizes.bytes(session, table);
+    }
+
+    @Override
+    public boolean mayRead(Relation relation) throws SQLException {
+        return Rows.query(
+                        session.describer(),
+                        "SELECT pg_catalog.has_any_column_privilege(CAST(? AS oid), 'SELECT')",
+                        row -> row.getBoolean(1),
+                        relation.oid())
+                .get(0);
+    }
+
+    private static Field fieldsOfMetaData() {
+        try {
+            Field fields = PgResultSetMetaData.class.getDeclaredField("fields");
+            fields.setAccessible(true);
+            return fields;
+        } catch (NoSuchFieldException e) {
+            throw new LinkageError("this version of pgjdbc is not supported", e);
+        }
+    }
+}

@@ -1,0 +1,272 @@
+package io.shardfold.internal.exec;
+
+import io.shardfold.internal.core.Errors;
+import io.shardfold.internal.core.Parameter;
+import io.shardfold.internal.core.Result;
+import io.shardfold.internal.core.ResultOptions;
+import io.shardfold.internal.metadata.Node;
+import io.shardfold.internal.metadata.Quote;
+import io.shardfold.internal.plan.Plan;
+import io.shardfold.internal.plan.Route;
+import io.shardfold.internal.sql.Source;
+import io.shardfold.internal.sql.Token;
+import io.shardfold.internal.sql.Write;
+import io.shardfold.internal.tx.Access;
+import io.shardfold.internal.tx.Session;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.Locale;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Collectors;
+
+/** EXPLAIN: shows a statement's stages and their nodes, and under a step that one server can explain, its own plan. */
+final class Explain {
+    private static final Set<String> OFF = Set.of("false", "off", "0");
+
+    private final Queries queries;
+    private final Session session;
+    private final Request request;
+    private final List<String> lines = new ArrayList<>();
+    private final Trace trace = new Trace();
+
+    /** The words before the statement, less ANALYZE, which must not run the statement a second time. */
+    private final List<String> options = new ArrayList<>();
+
+    private boolean analyze;
+    private boolean asText = true;
+
+    Explain(Queries queries, Request request) {
+        this.queries = queries;
+        this.session = queries.session();
+        this.request = request;
+    }
+
+    Result run() throws SQLException {
+        Source statement = Source.canonical(request.source().canonical().substring(readOptions()));
+        if (statement.kind() != Source.Kind.QUERY && !statement.kind().isWrite()) {
+            return queries.run(new Plan.Home(request.source()), request);
+        }
+        Request inner = request.with(statement).with(ResultOptions.DEFAULT);
+        Plan plan;
+        try {
+            plan = queries.plan(inner);
+        } catch (SQLException e) {
+            throw Errors.withoutPosition(e);
+        }
+        if (!asText) {
+            return inOtherFormat(plan, inner);
+        }
+        long start = System.nanoTime();
+        long rows = analyze ? execute(plan, inner) : 0;
+        long nanos = System.nanoTime() - start;
+        describe(plan, inner, "", true);
+        if (analyze) {
+            lines.add(String.format(Locale.ROOT, "Total: %d rows in %.3f ms", rows, nanos / 1e6));
+        }
+        Source listing = Source.canonical("SELECT unnest(CAST($1 AS text[])) AS \"QUERY PLAN\"");
+        return queries.run(
+                new Plan.Home(listing), new Request(listing, List.of(StagedRows.array(lines)), request.options()));
+    }
+
+    /** Gives the offset of the statement. */
+    private int readOptions() {
+
+        List<Token> tokens = request.source().tokens();
+        boolean list = tokens.size() > 2
+                && tokens.get(1).is("(")
+                && tokens.get(2).isName()
+                && !tokens.get(2).isAny(Set.of("select", "with", "values", "table"));
+        int next = list ? 2 : 1;
+        while (next < tokens.size() && (list || tokens.get(next).isAny(Set.of("analyze", "analyse", "verbose")))) {
+            String name = tokens.get(next++).value();
+            boolean valued = list && next < tokens.size() && !tokens.get(next).isAny(Set.of(",", ")"));
+            option(name, valued ? tokens.get(next++).value().toLowerCase(Locale.ROOT) : "true");
+            list = list && next < tokens.size() && tokens.get(next++).is(",");
+        }
+        return next < tokens.size()
+                ? tokens.get(next).start()
+                : request.source().canonical().length();
+    }
+
+    private void option(String name, String value) {
+        switch (name) {
+            case "analyze", "analyse" -> analyze = !OFF.contains(value);
+            case "format" -> asText = value.equals("text");
+            case "timing", "wal", "serialize" -> {}
+            default -> options.add(Quote.name(name) + " " + Quote.literal(value));
+        }
+    }
+
+    /** A program reads these formats, and expects one server's plan. */
+    private Result inOtherFormat(Plan plan, Request inner) throws SQLException {
+        List<Node> servers = queries.verbatimOn(plan, inner).orElse(List.of());
+        if (servers.size() != 1 || (analyze && plan.writes())) {
+            throw Errors.refusal(
+                    "EXPLAIN gives only the text format for a statement that needs several servers, or that it runs to write",
+                    "Leave out FORMAT.");
+        }
+        Node server = servers.get(0);
+        return queries.execute().run(server, session.use(server, Access.READ), request);
+    }
+
+    /** A write goes the whole way of a write, so that keys and reference tables are kept right. */
+    private long execute(Plan plan, Request inner) throws SQLException {
+        if (inner.source().kind().isWrite()) {
+            return count(queries.writer().run(inner)).count();
+        }
+        Step counting = (server, connection, step) -> count(queries.execute().run(server, connection, step));
+        return count(new Execution(queries, request.source(), trace).start(plan, inner, counting))
+                .count();
+    }
+
+    private static Result count(Result result) throws SQLException {
+        if (!result.hasRows()) {
+            return result;
+        }
+        try (result) {
+            long rows = 0;
+            for (Result.Order cursor = result.cursor(); cursor.next() != null; ) {
+                rows++;
+            }
+            return Result.ofCount(rows);
+        }
+    }
+
+    /** {@code last} tells the step that gives the statement's result. */
+    private void describe(Plan plan, Request inner, String indent, boolean last) throws SQLException {
+        if (plan instanceof Plan.Noted noted) {
+            noted.notes().forEach(note -> lines.add(indent + "Constraint: " + note));
+            describe(noted.plan(), inner, indent, last);
+        } else if (plan instanceof Plan.Clocked clocked) {
+            lines.add(
+                    indent + "$%d is the transaction's time, the same for every server".formatted(clocked.parameter()));
+            describe(clocked.rest(), inner, indent, last);
+        } else if (plan instanceof Plan.Staged staged) {
+            for (Plan.Stage stage : staged.stages()) {
+                int end = stage.firstParameter() + stage.columns() - 1;
+                lines.add(indent
+                        + "Stage $%d%s: %s"
+                                .formatted(
+                                        stage.firstParameter(),
+                                        stage.columns() > 1 ? "..$" + end : "",
+                                        stage.reason()));
+                describe(stage.plan(), inner, indent + "    ", false);
+            }
+            describe(staged.rest(), inner, indent, last);
+        } else if (plan instanceof Plan.LockFirst lock) {
+            lines.add(indent + "Find the next rows without a lock:");
+            describe(lock.candidates(), inner, indent + "    ", false);
+            lines.add(indent + "Lock them, and repeat until there are enough:");
+            describe(lock.lock(), inner, indent + "    ", false);
+            describe(lock.rest(), inner, indent, last);
+        } else if (plan instanceof Plan.Delegated delegated) {
+            lines.add(indent + "Run as a statement of its own: " + oneLine(delegated.sql()));
+        } else if (plan instanceof Plan.Reroute reroute) {
+            lines.add(indent + "Each new row is sent to the node of its key: " + reroute.reason());
+        } else {
+            describeStep(plan, inner, indent, last);
+        }
+    }
+
+    private void describeStep(Plan plan, Request inner, String indent, boolean last) throws SQLException {
+        Source sql;
+        List<Node> servers = List.of(Node.HOME);
+        if (plan instanceof Plan.Routed routed) {
+            sql = routed.sql();
+            servers = nodes(routed.route(), sql, inner);
+            if (servers.size() > 1) {
+                Optional<Plan> ran = trace.replacement(plan);
+                describe(
+                        ran.isPresent()
+                                ? ran.get()
+                                : queries.cache().general(session, withBlanks(inner.with(sql)), null),
+                        inner,
+                        indent,
+                        last);
+                return;
+            }
+            String claim = routed.route().keys().stream()
+                    .filter(Route.UniqueRow.class::isInstance)
+                    .map(key ->
+                            ", found through " + ((Route.UniqueRow) key).key().name())
+                    .distinct()
+                    .collect(Collectors.joining());
+            lines.add(indent + "Routed to " + servers.get(0) + claim);
+        } else if (plan instanceof Plan.Fanout fanout) {
+            sql = fanout.sql();
+            servers = nodes(fanout.route(), sql, inner);
+            lines.add(indent
+                    + "Pushed down to %s %s%s"
+                            .formatted(
+                                    servers.size() == 1 ? "node" : "nodes",
+                                    servers.stream()
+                                            .map(node -> String.valueOf(node.id()))
+                                            .collect(Collectors.joining(", ")),
+                                    fanout.merge() == null ? "" : ", merged in order"));
+        } else {
+            sql = ((Plan.Home) plan).sql();
+            lines.add(indent + "On home");
+        }
+        lines.add(indent + "  SQL: " + oneLine(sql));
+        for (Trace.Visit visit : trace.visits(plan)) {
+            lines.add(String.format(
+                    Locale.ROOT,
+                    "%s  %s: %s%.3f ms",
+                    indent,
+                    visit.server(),
+                    visit.rows() < 0 ? "" : visit.rows() + " rows, ",
+                    visit.nanos() / 1e6));
+        }
+        if (sql.parameterCount() <= inner.parameters().size() && (last || options.contains("\"verbose\" 'true'"))) {
+            addServerPlan(servers.get(0), inner.with(sql), indent);
+        }
+    }
+
+    private List<Node> nodes(Route route, Source sql, Request inner) throws SQLException {
+        return queries.router().nodes(route, sql, withBlanks(inner.with(sql)).parameters());
+    }
+
+    /** Stands in for the rows that stages would give. */
+    private static Request withBlanks(Request step) {
+        int missing = step.source().parameterCount() - step.parameters().size();
+        return step.withParameters(
+                step.parameters().size() + 1, Collections.nCopies(Math.max(0, missing), new Parameter.Untyped("?")));
+    }
+
+    private void addServerPlan(Node server, Request step, String indent) throws SQLException {
+        // A write to a join view is rewritten on its way, and no server can explain it as it stands.
+        if (step.source().kind().isWrite()
+                && session.map()
+                        .resolve(((Write) step.source().tree()).target().name(), session.scope())
+                        .filter(relation -> relation.view() != null)
+                        .isPresent()) {
+            return;
+        }
+        String explain = options.isEmpty() ? "EXPLAIN " : "EXPLAIN (" + String.join(", ", options) + ") ";
+        Request own = step.with(Source.canonical(explain + step.source().canonical()));
+        try (Result plan = queries.execute().run(server, session.use(server, Access.READ), own)) {
+            Result.Order cursor = plan.cursor();
+            for (ResultSet row = cursor.next(); row != null; row = cursor.next()) {
+                lines.add(indent + "  | " + row.getString(1));
+            }
+        } catch (SQLException e) {
+            throw Errors.withoutPosition(e);
+        }
+    }
+
+    /** The text with one space for each run of white space and comments. */
+    private static String oneLine(Source sql) {
+        StringBuilder line = new StringBuilder();
+        int end = -1;
+        for (Token token : sql.tokens()) {
+            line.append(end >= 0 && token.start() > end ? " " : "")
+                    .append(token.span().in(sql.canonical()));
+            end = token.end();
+        }
+        return line.toString();
+    }
+}

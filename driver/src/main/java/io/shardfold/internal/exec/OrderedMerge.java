@@ -1,0 +1,123 @@
+package io.shardfold.internal.exec;
+
+import io.shardfold.internal.core.Result;
+import io.shardfold.internal.plan.Plan;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.time.LocalDate;
+import java.time.LocalDateTime;
+import java.time.OffsetDateTime;
+import java.util.List;
+import java.util.Optional;
+import java.util.PriorityQueue;
+import org.jspecify.annotations.Nullable;
+
+/** Interleaves results that are each sorted, holding one row of each. It compares only numbers and times. */
+final class OrderedMerge implements Result.Order {
+    private final List<ResultSet> parts;
+    private final List<Plan.MergeKey> keys;
+    private final PriorityQueue<Head> waiting = new PriorityQueue<>(this::compare);
+    private boolean started;
+    private @Nullable Head current;
+
+    /** A part and the keys of the row that it is on, each as a number that sorts the same way. */
+    private static final class Head {
+        private final ResultSet rows;
+        private final int part;
+        private final long[] values;
+        private final boolean[] nulls;
+
+        Head(ResultSet rows, int part, int keys) {
+            this.rows = rows;
+            this.part = part;
+            this.values = new long[keys];
+            this.nulls = new boolean[keys];
+        }
+    }
+
+    OrderedMerge(List<ResultSet> parts, List<Plan.MergeKey> keys) {
+        this.parts = parts;
+        this.keys = keys;
+    }
+
+    @Override
+    public @Nullable ResultSet next() throws SQLException {
+        if (!started) {
+            started = true;
+            for (int i = 0; i < parts.size(); i++) {
+                advance(new Head(parts.get(i), i, keys.size()));
+            }
+        } else if (current != null) {
+            advance(current);
+        }
+        current = waiting.poll();
+        return current == null ? null : current.rows;
+    }
+
+    @Override
+    public boolean hasNext() throws SQLException {
+        if (!started) {
+            return new Result(parts, -1, null).cursor().hasNext();
+        }
+        return !waiting.isEmpty() || (current != null && !current.rows.isLast());
+    }
+
+    private void advance(Head head) throws SQLException {
+        if (head.rows.next()) {
+            for (int i = 0; i < keys.size(); i++) {
+                head.values[i] = value(head.rows, keys.get(i));
+                head.nulls[i] = head.rows.wasNull();
+            }
+            waiting.add(head);
+        }
+    }
+
+    private static long value(ResultSet row, Plan.MergeKey key) throws SQLException {
+        int column = key.column();
+        return switch (key.type()) {
+            case INTEGER -> row.getLong(column);
+            case FLOAT -> sortable(row.getDouble(column));
+            case DATE ->
+                Optional.ofNullable(row.getObject(column, LocalDate.class))
+                        .map(LocalDate::toEpochDay)
+                        .orElse(0L);
+            case TIMESTAMP ->
+                Optional.ofNullable(row.getObject(column, LocalDateTime.class))
+                        .map(time -> micros(time.toEpochSecond(java.time.ZoneOffset.UTC), time.getNano()))
+                        .orElse(0L);
+            case TIMESTAMPTZ ->
+                Optional.ofNullable(row.getObject(column, OffsetDateTime.class))
+                        .map(time -> micros(time.toEpochSecond(), time.getNano()))
+                        .orElse(0L);
+        };
+    }
+
+    /** As in PostgreSQL, the two zeros are equal and NaN is the greatest. */
+    private static long sortable(double value) {
+        long bits = Double.doubleToLongBits(value + 0.0);
+        return bits < 0 ? bits ^ Long.MAX_VALUE : bits;
+    }
+
+    /** Counted from 2000, as PostgreSQL does, so that all its times fit and only the infinities do not. */
+    private static long micros(long epochSecond, int nanos) {
+        long seconds = epochSecond - 946_684_800L;
+        if (Math.abs(seconds) >= Long.MAX_VALUE / 1_000_000) {
+            return seconds < 0 ? Long.MIN_VALUE : Long.MAX_VALUE;
+        }
+        return seconds * 1_000_000 + nanos / 1000;
+    }
+
+    private int compare(Head left, Head right) {
+        for (int i = 0; i < keys.size(); i++) {
+            Plan.MergeKey key = keys.get(i);
+            if (left.nulls[i] != right.nulls[i]) {
+                return left.nulls[i] == key.nullsFirst() ? -1 : 1;
+            }
+            int order = Long.compare(left.values[i], right.values[i]);
+            if (order != 0) {
+                return key.descending() ? -order : order;
+            }
+        }
+        return Integer.compare(left.part, right.part);
+    }
+}

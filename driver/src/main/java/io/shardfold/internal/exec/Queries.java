@@ -1,0 +1,151 @@
+package io.shardfold.internal.exec;
+
+import io.shardfold.internal.core.Result;
+import io.shardfold.internal.metadata.NameScope;
+import io.shardfold.internal.metadata.Node;
+import io.shardfold.internal.metadata.ShardMap;
+import io.shardfold.internal.plan.Plan;
+import io.shardfold.internal.sql.Source;
+import io.shardfold.internal.tx.Session;
+import java.sql.SQLException;
+import java.sql.SQLWarning;
+import java.util.IdentityHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** Plans and runs the statements of one connection. */
+public final class Queries {
+    /** The plans of the statements that this connection has run lately, found without hashing their text. */
+    private static final int RECENT = 256;
+
+    /** Runs a write that a plan hands back. */
+    public interface Writer {
+        Result run(Request request) throws SQLException;
+
+        /** Runs an INSERT or MERGE by routing each of its new rows. */
+        default Result reroute(Request request) throws SQLException {
+            throw new IllegalStateException("this writer cannot route rows");
+        }
+    }
+
+    private final Session session;
+    private final Router router;
+    private final Step execute;
+    private final Map<Source, Plan> recent = new IdentityHashMap<>();
+    private Writer writer = request -> run(plan(request), request);
+    private ShardMap map = ShardMap.EMPTY;
+    private @Nullable NameScope scope;
+    private PlanCache cache = PlanCache.of(map);
+
+    public Queries(Session session) {
+        this.session = session;
+        this.router = new Router(session);
+        Consumer<SQLWarning> warnings = session::warn;
+        this.execute = (server, connection, request) -> Statements.execute(connection, request, warnings);
+    }
+
+    /** Says who runs the WITH entries that write, and the write under EXPLAIN ANALYZE. */
+    public void delegateWritesTo(Writer newWriter) {
+        writer = newWriter;
+    }
+
+    /** The plan for a query or a CALL, or for a write: where it runs, and what must be staged for it. */
+    public Plan plan(Request request) throws SQLException {
+        PlanCache plans = cache();
+        Source sql = request.source();
+        Plan plan = sql.prepared() ? recent.get(sql) : null;
+        if (plan != null) {
+            return plan;
+        }
+        Optional<Plan> verbatim = plans.verbatim(session, request);
+        if (verbatim.isEmpty()) {
+            return plans.general(session, request, null);
+        }
+        if (sql.prepared()) {
+            if (recent.size() == RECENT) {
+                recent.clear();
+            }
+            recent.put(sql, verbatim.get());
+        }
+        return verbatim.get();
+    }
+
+    /** The plan for an INSERT whose rows are known to belong on this node. */
+    public Plan planOn(Node node, Request request) throws SQLException {
+        return cache().general(session, request, node);
+    }
+
+    @SuppressWarnings("ReferenceEquality")
+    PlanCache cache() throws SQLException {
+        ShardMap currentMap = session.map();
+        NameScope currentScope = session.scope();
+        if (currentMap != map || currentScope != scope) {
+            map = currentMap;
+            scope = currentScope;
+            cache = PlanCache.of(map);
+            recent.clear();
+        }
+        return cache;
+    }
+
+    public Result run(Plan plan, Request request) throws SQLException {
+        return run(plan, request, execute);
+    }
+
+    /** Runs a plan with another way to run its last step. Stages run as always. */
+    public Result run(Plan plan, Request request, Step last) throws SQLException {
+        return new Execution(this, request.source(), null).start(plan, request, last);
+    }
+
+    /** The servers whose rows, one after another, answer the request's own text; empty if it needs more than that. */
+    public Optional<List<Node>> verbatimOn(Plan plan, Request request) throws SQLException {
+        if (plan instanceof Plan.Noted noted) {
+            return verbatimOn(noted.plan(), request);
+        }
+        String text = request.source().canonical();
+        if (plan instanceof Plan.Home home && home.sql().canonical().equals(text)) {
+            return Optional.of(List.of(Node.HOME));
+        }
+        if (plan instanceof Plan.Routed routed && routed.sql().canonical().equals(text)) {
+            Node node = router.one(routed.route(), routed.sql(), request.parameters());
+            return node != null
+                    ? Optional.of(List.of(node))
+                    : verbatimOn(cache().general(session, request, null), request);
+        }
+        if (plan instanceof Plan.Fanout fanout
+                && fanout.merge() == null
+                && fanout.sql().canonical().equals(text)) {
+            return Optional.of(router.nodes(fanout.route(), fanout.sql(), request.parameters()));
+        }
+        return Optional.empty();
+    }
+
+    /** Has home check a statement without running it. Its errors are PostgreSQL's own, about the request's text. */
+    public void validate(Request request) throws SQLException {
+        new Describer(session, request.parameters(), new TableSizes()).validate(request.source());
+    }
+
+    /** Runs an EXPLAIN. */
+    public Result explain(Request request) throws SQLException {
+        return new Explain(this, request).run();
+    }
+
+    Session session() {
+        return session;
+    }
+
+    Router router() {
+        return router;
+    }
+
+    Step execute() {
+        return execute;
+    }
+
+    Writer writer() {
+        return writer;
+    }
+}
