@@ -35,6 +35,10 @@ final class Activity {
         return links.sessionId();
     }
 
+    boolean hasReachedNode() {
+        return links.nodesUsed() > 0;
+    }
+
     /** The number of the running statement, or {@link #IDLE}. */
     long running() {
         return running;

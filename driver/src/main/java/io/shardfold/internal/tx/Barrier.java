@@ -1,6 +1,7 @@
 package io.shardfold.internal.tx;
 
 import io.shardfold.internal.metadata.Node;
+import io.shardfold.internal.metadata.Rows;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;
@@ -111,7 +112,7 @@ final class Barrier {
         Parallel.Action<Node> lock = node -> {
             Connection connection = Objects.requireNonNull(connections.get(node));
             connection.setAutoCommit(false);
-            Sql.execute(connection, sql);
+            Rows.run(connection, sql);
         };
         int first = Math.min(1, nodes.size());
         Map<Node, SQLException> failures = parallel.attempt(nodes.subList(0, first), lock);

@@ -1,11 +1,12 @@
 package io.shardfold.internal.tx;
 
+import com.github.benmanes.caffeine.cache.Caffeine;
 import java.sql.SQLException;
 import java.time.Duration;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Set;
-import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
@@ -13,7 +14,6 @@ import java.util.concurrent.ScheduledThreadPoolExecutor;
 import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
-import org.jspecify.annotations.Nullable;
 
 /**
  * What the sessions of one database and role share in a JVM: the lease on the map, threads, the driver's own
@@ -29,19 +29,34 @@ final class Cluster {
     private static final Map<Map<String, String>, Cluster> RUNNING = new HashMap<>();
 
     private final Map<String, String> identity;
-    private final Set<Activity> sessions = ConcurrentHashMap.newKeySet();
+
+    /** Weak, so that pgjdbc can still close the connections of a session that the application has lost. */
+    private final Set<Activity> sessions = Collections.newSetFromMap(Caffeine.newBuilder()
+            .weakKeys()
+            .executor(Runnable::run)
+            .<Activity, Boolean>build()
+            .asMap());
+
     private final ScheduledThreadPoolExecutor timer = new ScheduledThreadPoolExecutor(1, daemons("shardfold-timer"));
     private final ExecutorService workers = Executors.newCachedThreadPool(daemons("shardfold-worker"));
     private final Parallel parallel = new Parallel(workers);
     private final ServicePools pools;
     private final LeaseKeeper keeper;
     private final Barrier barrier;
-    private @Nullable Future<?> pendingStop;
+    private final Runnable recovery = chore("recover transactions", this::recover);
+    private final Thread keeperThread;
+
+    /** A lease that a JVM takes with it makes the next change of the map wait until it has run out. */
+    private final Thread exitHook = daemons("shardfold-exit").newThread(this::stopAtExit);
+
+    /** Guarded by {@link #RUNNING}. */
+    private Deadline lingerUntil = Deadline.in(LINGER);
 
     private Cluster(Endpoint endpoint) {
         this.identity = endpoint.identity();
         this.pools = new ServicePools(endpoint, timer, daemons("shardfold-pool"));
         this.keeper = new LeaseKeeper(endpoint, () -> sessions.stream().anyMatch(Activity::mayCommitUnchecked));
+        this.keeperThread = daemons("shardfold-lease").newThread(keeper);
         this.barrier = new Barrier(pools, parallel);
     }
 
@@ -49,46 +64,65 @@ final class Cluster {
         synchronized (RUNNING) {
             Cluster cluster = RUNNING.computeIfAbsent(endpoint.identity(), key -> new Cluster(endpoint).start());
             cluster.sessions.add(session);
-            if (cluster.pendingStop != null) {
-                cluster.pendingStop.cancel(false);
-            }
             return cluster;
         }
     }
 
     void leave(Activity session) {
         synchronized (RUNNING) {
-            if (sessions.remove(session) && sessions.isEmpty()) {
-                pendingStop = after(LINGER, this::stopIfUnused);
-            }
+            sessions.remove(session);
+            lingerUntil = Deadline.in(LINGER);
         }
     }
 
     private Cluster start() {
         timer.setRemoveOnCancelPolicy(true);
-        daemons("shardfold-lease").newThread(keeper).start();
-        Recovery recovery = new Recovery(pools, parallel);
+        keeperThread.start();
+        unlessExiting(() -> Runtime.getRuntime().addShutdownHook(exitHook));
         DeadlockDetector detector = new DeadlockDetector(pools, parallel);
-        repeat(WATCH_EVERY, "repeat a cancel request", () -> sessions.forEach(Activity::insist));
-        repeat(WATCH_EVERY, "look for deadlocks", () -> detector.check(sessions, keeper.knownNodes()));
-        repeat(RECOVER_EVERY, "recover transactions", () -> {
-            if (keeper.hasSeenCatalog()) {
-                recovery.run();
-            }
-        });
+        repeat(WATCH_EVERY, chore("repeat a cancel request", () -> sessions.forEach(Activity::insist)));
+        repeat(WATCH_EVERY, chore("look for deadlocks", () -> detector.check(sessions, keeper.knownNodes())));
+        repeat(WATCH_EVERY, chore("stop", this::stopIfUnused));
+        repeat(RECOVER_EVERY, recovery);
         return this;
     }
 
     private void stopIfUnused() {
-        synchronized (RUNNING) {
-            if (!sessions.isEmpty() || !RUNNING.remove(identity, this)) {
-                return;
+        if (retire(true)) {
+            unlessExiting(() -> Runtime.getRuntime().removeShutdownHook(exitHook));
+            keeper.stop();
+            pools.close();
+            timer.shutdownNow();
+            workers.shutdown();
+        }
+    }
+
+    private void stopAtExit() {
+        if (retire(false)) {
+            keeper.stop();
+            try {
+                keeperThread.join(LINGER.toMillis());
+            } catch (InterruptedException e) {
+                Thread.currentThread().interrupt();
             }
         }
-        keeper.stop();
-        pools.close();
-        timer.shutdownNow();
-        workers.shutdown();
+    }
+
+    /** If there is no session, makes sure that none will join. */
+    private boolean retire(boolean linger) {
+        synchronized (RUNNING) {
+            return (!linger || lingerUntil.hasPassed())
+                    && !sessions.iterator().hasNext()
+                    && RUNNING.remove(identity, this);
+        }
+    }
+
+    private static void unlessExiting(Runnable changeToHooks) {
+        try {
+            changeToHooks.run();
+        } catch (IllegalStateException exiting) {
+            // The lease then runs out by itself.
+        }
     }
 
     /** The timer only hands work over, so that a server that does not answer delays nothing else. */
@@ -97,26 +131,39 @@ final class Cluster {
     }
 
     @SuppressWarnings("FutureReturnValueIgnored") // It ends with the timer.
-    private void repeat(Duration period, String purpose, Chore chore) {
+    private void repeat(Duration period, Runnable task) {
+        timer.scheduleWithFixedDelay(
+                () -> workers.execute(task), WATCH_EVERY.toMillis(), period.toMillis(), TimeUnit.MILLISECONDS);
+    }
+
+    /** A task that does nothing while an earlier run of it is still going on, and whose failure awaits the next. */
+    private static Runnable chore(String purpose, Chore chore) {
         AtomicBoolean busy = new AtomicBoolean();
-        Runnable once = () -> {
-            try {
-                chore.run();
-            } catch (SQLException | RuntimeException e) {
-                Failures.tolerate(purpose, e);
-            } finally {
-                busy.set(false);
+        return () -> {
+            if (busy.compareAndSet(false, true)) {
+                try {
+                    chore.run();
+                } catch (SQLException | RuntimeException e) {
+                    Failures.tolerate(purpose, e);
+                } finally {
+                    busy.set(false);
+                }
             }
         };
-        timer.scheduleWithFixedDelay(
-                () -> {
-                    if (busy.compareAndSet(false, true)) {
-                        workers.execute(once);
-                    }
-                },
-                WATCH_EVERY.toMillis(),
-                period.toMillis(),
-                TimeUnit.MILLISECONDS);
+    }
+
+    private void recover() throws SQLException {
+        if (keeper.hasSeenCatalog()) {
+            new Recovery(pools, parallel).run();
+        }
+    }
+
+    /** For a session that has left something prepared. The delay lets the node notice that it has hung up. */
+    @SuppressWarnings("FutureReturnValueIgnored") // The regular run would do as well.
+    void recoverSoon() {
+        if (!timer.isShutdown()) {
+            after(WATCH_EVERY, recovery);
+        }
     }
 
     Parallel parallel() {

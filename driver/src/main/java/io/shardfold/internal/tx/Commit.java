@@ -1,6 +1,7 @@
 package io.shardfold.internal.tx;
 
 import io.shardfold.internal.core.SqlWork;
+import io.shardfold.internal.metadata.Rows;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -59,7 +60,7 @@ final class Commit {
             return null;
         };
         if (writers.size() > 1) {
-            new TwoPhaseCommit(links, cluster.parallel(), activity, writers, state.maySwitchRole()).run(announce);
+            new TwoPhaseCommit(cluster, links, activity, writers, state.maySwitchRole()).run(announce);
         } else if (writers.size() == 1) {
             announce.run();
             commitAlone(writers.get(0));
@@ -88,7 +89,7 @@ final class Commit {
         if (!writers.isEmpty()
                 && home.access() == Access.READ
                 && !home.isIdle()
-                && Sql.holds(home.connection(), HAS_WRITTEN)) {
+                && Rows.test(home.connection(), HAS_WRITTEN)) {
             writers.add(home);
         }
         return writers;

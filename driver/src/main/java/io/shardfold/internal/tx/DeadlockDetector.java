@@ -1,6 +1,7 @@
 package io.shardfold.internal.tx;
 
 import io.shardfold.internal.metadata.Node;
+import io.shardfold.internal.metadata.Rows;
 import io.shardfold.internal.tx.WaitGraph.Party;
 import io.shardfold.internal.tx.WaitGraph.Wait;
 import java.sql.ResultSet;
@@ -80,7 +81,7 @@ final class DeadlockDetector {
             Watched seen = watched.get(session);
             if (seen == null || seen.statement() != statement) {
                 seen = new Watched(statement, Deadline.in(FIRST_LOOK));
-            } else if (seen.nextLook().hasPassed()) {
+            } else if (seen.nextLook().hasPassed() && session.hasReachedNode()) {
                 slow.put(session, statement);
                 seen = new Watched(statement, Deadline.in(LOOK_EVERY));
             }
@@ -96,7 +97,7 @@ final class DeadlockDetector {
         parallel.attempt(
                         servers,
                         server -> waits.addAll(pools.with(
-                                server, connection -> Sql.rows(connection, WAITS, row -> waitOn(server, row)))))
+                                server, connection -> Rows.query(connection, WAITS, row -> waitOn(server, row)))))
                 .forEach((server, error) -> Failures.tolerate("read the locks of " + server, error));
         return new WaitGraph(waits);
     }

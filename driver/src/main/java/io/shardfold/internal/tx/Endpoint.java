@@ -2,6 +2,7 @@ package io.shardfold.internal.tx;
 
 import io.shardfold.internal.core.Property;
 import io.shardfold.internal.metadata.Node;
+import io.shardfold.internal.metadata.Rows;
 import java.sql.SQLException;
 import java.util.HashMap;
 import java.util.Map;
@@ -69,11 +70,12 @@ final class Endpoint {
     BaseConnection connectForService(Node node) throws SQLException {
         Properties service = propertiesFor(node);
         PGProperty.APPLICATION_NAME.set(service, "Shardfold");
+        PGProperty.ASSUME_MIN_SERVER_VERSION.set(service, "14");
         PGProperty.AUTOSAVE.set(service, "never");
         PGProperty.SOCKET_TIMEOUT.set(service, 5);
         BaseConnection connection = connect(node, service);
         try {
-            Sql.execute(connection, SERVICE_SETTINGS);
+            Rows.run(connection, SERVICE_SETTINGS);
             return connection;
         } catch (SQLException e) {
             Failures.discard(connection);

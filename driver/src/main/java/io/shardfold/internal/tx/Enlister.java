@@ -5,6 +5,7 @@ import io.shardfold.internal.core.Settings;
 import io.shardfold.internal.core.SqlWork;
 import io.shardfold.internal.metadata.NameScope;
 import io.shardfold.internal.metadata.Node;
+import io.shardfold.internal.metadata.Rows;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.HashMap;
@@ -21,8 +22,6 @@ final class Enlister {
                 WHERE held.pid = pg_catalog.pg_backend_pid() AND held.mode IN ('SIReadLock', 'RowExclusiveLock')
                     AND relkind IN ('r', 'i') AND relpersistence <> 't'
                     AND relnamespace::regnamespace::text NOT IN ('pg_catalog', 'shardfold'))""";
-
-    private static final String NOW = "SELECT pg_catalog.now()::text";
 
     private final Cluster cluster;
     private final Links links;
@@ -85,7 +84,7 @@ final class Enlister {
     String now() throws SQLException {
         Transaction transaction = transactions.needed();
         if (transaction == null) {
-            statementTime = statementTime == null ? Sql.text(transactions.describer(), NOW) : statementTime;
+            statementTime = statementTime == null ? clockOf(transactions.describer()) : statementTime;
             return statementTime;
         }
         if (transaction.now == null) {
@@ -93,9 +92,13 @@ final class Enlister {
             Link first = transaction.participants.isEmpty()
                     ? transactions.joinHome(transaction)
                     : transaction.participants.get(0);
-            transaction.now = Sql.text(first.connection(), NOW);
+            transaction.now = clockOf(first.connection());
         }
         return transaction.now;
+    }
+
+    private static String clockOf(Connection server) throws SQLException {
+        return Rows.one(server, "SELECT pg_catalog.now()::text", row -> row.getString(1));
     }
 
     /** Reading the settings inside the transaction is a query, which would open a snapshot ahead of the nodes'. */
@@ -182,7 +185,7 @@ final class Enlister {
                 .toList();
         Map<Node, SQLException> failures = cluster.parallel()
                 .attempt(servers, server -> join(server, transaction, server.isHome() ? null : settings)
-                        .execute("SELECT"));
+                        .execute("SELECT WHERE false"));
         Map<Node, SQLException> outOfReach = new HashMap<>(down);
         for (Map.Entry<Node, SQLException> failure : failures.entrySet()) {
             if (failure.getKey().isHome() || !Failures.isLostConnection(failure.getValue())) {
@@ -209,7 +212,7 @@ final class Enlister {
                 .toList();
         Link home = links.home();
         if (nodes.size() > 1
-                || (nodes.size() == 1 && home.access() != null && Sql.holds(home.connection(), TOUCHED_A_TABLE))) {
+                || (nodes.size() == 1 && home.access() != null && Rows.test(home.connection(), TOUCHED_A_TABLE))) {
             throw Errors.refusal(
                     "a SERIALIZABLE transaction cannot use both %s and %s"
                             .formatted(nodes.get(0), nodes.size() > 1 ? nodes.get(1) : Node.HOME),

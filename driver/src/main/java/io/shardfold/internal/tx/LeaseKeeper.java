@@ -18,7 +18,7 @@ import org.jspecify.annotations.Nullable;
 final class LeaseKeeper implements Runnable {
     private static final Duration RENEW_EVERY = Duration.ofSeconds(1);
     private static final Duration LONGEST_DRAIN = Duration.ofSeconds(1);
-    private static final int LISTEN_MILLIS = 250;
+    private static final int LISTEN_MILLIS = 100;
     private static final int HELD_LISTEN_MILLIS = 20;
 
     private final Endpoint endpoint;
@@ -171,7 +171,8 @@ final class LeaseKeeper implements Runnable {
     private synchronized void publish(Lease granted) {
         previous = granted;
         lease = granted;
-        wanted = false;
+        // Recovery must learn of a new catalog even if no session asks.
+        wanted = !hasSeenCatalog;
         lastFailure = null;
         if (granted.map() != null) {
             knownNodes = granted.map().nodes();

@@ -3,6 +3,7 @@ package io.shardfold.internal.tx;
 import io.shardfold.internal.core.Errors;
 import io.shardfold.internal.metadata.MapLoader;
 import io.shardfold.internal.metadata.Node;
+import io.shardfold.internal.metadata.Rows;
 import io.shardfold.internal.metadata.ShardMap;
 import java.sql.SQLException;
 import java.time.Duration;
@@ -34,8 +35,8 @@ final class LeaseOffice implements AutoCloseable {
     private LeaseOffice(BaseConnection home, UUID client) throws SQLException {
         this.home = home;
         this.client = client;
-        this.standby = Sql.holds(home, "SELECT pg_is_in_recovery()");
-        Sql.execute(home, "SET lock_timeout = '500ms'" + (standby ? "" : "; LISTEN " + Lease.CHANNEL));
+        this.standby = Rows.test(home, "SELECT pg_is_in_recovery()");
+        Rows.run(home, "SET lock_timeout = '500ms'" + (standby ? "" : "; LISTEN " + Lease.CHANNEL));
     }
 
     static LeaseOffice open(Endpoint endpoint, UUID client) throws SQLException {
@@ -65,7 +66,7 @@ final class LeaseOffice implements AutoCloseable {
                     "home is a standby server, which cannot promise that its map is current",
                     "Connect to the primary.");
         }
-        return Sql.rows(
+        return Rows.query(
                         home,
                         RENEW,
                         row -> new Grant(row.getLong(1), row.getBoolean(2)),
@@ -79,13 +80,13 @@ final class LeaseOffice implements AutoCloseable {
     /** Three statements, in this order: an installation that none of them notices will find our lock. */
     private Optional<Grant> renewWithoutCatalog() throws SQLException {
         if (!passingThrough) {
-            Sql.execute(home, "SELECT " + AdvisoryLock.PASS_THROUGH.call("pg_advisory_lock_shared"));
+            Rows.run(home, "SELECT " + AdvisoryLock.PASS_THROUGH.call("pg_advisory_lock_shared"));
             passingThrough = true;
         }
-        if (!Sql.holds(home, "SELECT " + NO_CHANGE_PENDING)) {
+        if (!Rows.test(home, "SELECT " + NO_CHANGE_PENDING)) {
             return Optional.empty();
         }
-        if (Sql.holds(home, HAS_LEASE_TABLE)) {
+        if (Rows.test(home, HAS_LEASE_TABLE)) {
             release();
             hasCatalog = true;
         }
@@ -95,10 +96,10 @@ final class LeaseOffice implements AutoCloseable {
     /** The caller must have stopped using the lease. */
     void release() throws SQLException {
         if (passingThrough) {
-            Sql.execute(home, "SELECT " + AdvisoryLock.PASS_THROUGH.call("pg_advisory_unlock_shared"));
+            Rows.run(home, "SELECT " + AdvisoryLock.PASS_THROUGH.call("pg_advisory_unlock_shared"));
             passingThrough = false;
         } else if (hasCatalog && !standby) {
-            Sql.text(home, "SELECT shardfold.release_lease(?)", client);
+            Rows.run(home, "SELECT shardfold.release_lease(?)", client);
         }
     }
 
@@ -109,7 +110,7 @@ final class LeaseOffice implements AutoCloseable {
 
     private void await(AdvisoryLock lock) throws SQLException {
         try {
-            Sql.execute(home, "SELECT " + lock.call("pg_advisory_xact_lock_shared"));
+            Rows.run(home, "SELECT " + lock.call("pg_advisory_xact_lock_shared"));
         } catch (SQLException e) {
             if (!Failures.is(e, Failures.LOCK_TIMEOUT)) {
                 throw e;

@@ -3,6 +3,7 @@ package io.shardfold.internal.tx;
 import io.shardfold.internal.metadata.Node;
 import java.sql.SQLException;
 import java.sql.SQLWarning;
+import java.sql.Statement;
 import org.jspecify.annotations.Nullable;
 import org.postgresql.core.BaseConnection;
 import org.postgresql.core.TransactionState;
@@ -21,6 +22,7 @@ final class Link {
     private boolean autoCommit = true;
     private boolean readOnly;
     private boolean enlisted;
+    private boolean hasLocalSettings;
     private @Nullable Access access;
 
     // Null where we do not know.
@@ -46,9 +48,14 @@ final class Link {
         return connection;
     }
 
+    /** Sends one or more statements in one round trip, and returns their notices. */
     @Nullable
     SQLWarning execute(String sql) throws SQLException {
-        return Sql.execute(connection, sql);
+        try (Statement statement = connection.createStatement()) {
+            statement.setEscapeProcessing(false);
+            statement.execute(sql);
+            return statement.getWarnings();
+        }
     }
 
     void markUsedIn(long statement) {
@@ -115,6 +122,7 @@ final class Link {
     void leaveTransaction() {
         enlisted = false;
         access = null;
+        hasLocalSettings = false;
         currentSettings = sessionSettings;
     }
 
@@ -125,6 +133,7 @@ final class Link {
     void follow(SettingValues wanted) throws SQLException {
         if (!wanted.isSameAs(currentSettings)) {
             wanted.applyTo(connection, enlisted, currentSettings);
+            hasLocalSettings = enlisted;
         }
         currentSettings = wanted;
         if (!enlisted) {
@@ -147,8 +156,11 @@ final class Link {
                 || sessionSettings.switchesRole();
     }
 
+    /** After a rollback to a savepoint, we do not know which of the transaction's settings are left. */
     void forgetLocalSettings() {
-        currentSettings = null;
+        if (hasLocalSettings) {
+            currentSettings = null;
+        }
     }
 
     void forgetSettings() {

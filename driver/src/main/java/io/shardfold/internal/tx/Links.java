@@ -98,6 +98,12 @@ final class Links {
         configurations.put(key, configuration);
     }
 
+    void markUsed(List<Link> links) {
+        for (Link link : links) {
+            link.markUsedIn(statement);
+        }
+    }
+
     /** The servers that the latest statement reached. */
     List<Link> used() {
         return open.stream().filter(link -> link.wasUsedIn(statement)).toList();

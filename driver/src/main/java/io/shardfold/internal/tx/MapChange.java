@@ -1,6 +1,7 @@
 package io.shardfold.internal.tx;
 
 import io.shardfold.internal.metadata.Node;
+import io.shardfold.internal.metadata.Rows;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;
@@ -43,7 +44,7 @@ final class MapChange {
     /** Steps 1 to 3. */
     void announce() throws SQLException {
         home.execute(ANNOUNCE);
-        spreading = Sql.holds(home.connection(), "SELECT " + AdvisoryLock.MAP_SPREADING.call("pg_try_advisory_lock"));
+        spreading = Rows.test(home.connection(), "SELECT " + AdvisoryLock.MAP_SPREADING.call("pg_try_advisory_lock"));
         notifyAndAwait(NO_LEASES + ")", "SELECT " + AdvisoryLock.PASS_THROUGH.call("pg_try_advisory_xact_lock"));
     }
 
@@ -69,9 +70,9 @@ final class MapChange {
     private void notifyAndAwait(String answered, String answeredWithoutCatalog) throws SQLException {
         Deadline allExpired = Deadline.in(Lease.LENGTH);
         try (Connection aside = pools.borrow(Node.HOME)) {
-            Sql.execute(aside, "NOTIFY " + Lease.CHANNEL);
-            String ended = Sql.holds(aside, LeaseOffice.HAS_LEASE_TABLE) ? answered : answeredWithoutCatalog;
-            for (int round = 1; !Sql.holds(aside, ended) && !allExpired.hasPassed(); round++) {
+            Rows.run(aside, "NOTIFY " + Lease.CHANNEL);
+            String ended = Rows.test(aside, LeaseOffice.HAS_LEASE_TABLE) ? answered : answeredWithoutCatalog;
+            for (int round = 1; !Rows.test(aside, ended) && !allExpired.hasPassed(); round++) {
                 Deadline.pause(Math.min(round, 50));
             }
         }

@@ -2,6 +2,7 @@ package io.shardfold.internal.tx;
 
 import io.shardfold.internal.metadata.MapLoader;
 import io.shardfold.internal.metadata.Node;
+import io.shardfold.internal.metadata.Rows;
 import io.shardfold.internal.metadata.ShardMap;
 import java.sql.SQLException;
 import java.time.Duration;
@@ -167,7 +168,7 @@ final class MapView {
             return false;
         }
         for (Link link : used) {
-            if (link.isEnlisted() ? Sql.holds(link.connection(), LOCKS_ANY, changed) : !link.isHome()) {
+            if (link.isEnlisted() ? Rows.test(link.connection(), LOCKS_ANY, changed) : !link.isHome()) {
                 return true;
             }
         }

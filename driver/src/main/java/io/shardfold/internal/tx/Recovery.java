@@ -2,6 +2,7 @@ package io.shardfold.internal.tx;
 
 import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.metadata.Quote;
+import io.shardfold.internal.metadata.Rows;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.List;
@@ -35,20 +36,21 @@ final class Recovery {
             WHERE database = current_database() AND gid LIKE 'shardfold:%%'""".formatted(SESSIONS);
 
     private static final String STRANDED = """
-            SELECT gid, owner, connected FROM (%s) prepared
+            SELECT gid, owner, connected, extract(epoch FROM now() - prepared) FROM (%s) prepared
             WHERE pg_has_role(session_user, owner, 'MEMBER') AND (NOT connected OR prepared < now() - %s)""".formatted(PREPARED, PATIENCE);
 
-    private static final String IS_WORKING = """
+    private static final String IS_ACTIVE_SINCE = """
             SELECT EXISTS (
                 SELECT FROM pg_stat_activity
-                WHERE state = 'active' AND (pid = ? OR pid IN (SELECT pid FROM (%s) tag WHERE session = ?)))""".formatted(SESSIONS);
+                WHERE state = 'active' AND extract(epoch FROM now() - xact_start) > ?
+                    AND (pid = ? OR pid IN (SELECT pid FROM (%s) tag WHERE session = ?)))""".formatted(SESSIONS);
 
     private static final String COMMITTED = """
-            SELECT array_agg(serial)
+            SELECT array_agg(serial) AS serials
             FROM (SELECT serial FROM shardfold.decision WHERE committed AND owner = session_user LIMIT 100000) batch
             HAVING count(*) > 0""";
 
-    private record Stranded(GlobalId id, String owner, boolean connected) {}
+    private record Stranded(GlobalId id, String owner, boolean connected, double secondsOld) {}
 
     private final ServicePools pools;
     private final Parallel parallel;
@@ -72,7 +74,7 @@ final class Recovery {
     private List<Node> readNodes() throws SQLException {
         return pools.with(
                 Node.HOME,
-                home -> Sql.rows(
+                home -> Rows.query(
                         home,
                         NODES,
                         row -> new Node(row.getInt(1), row.getString(2), row.getInt(3), row.getString(4))));
@@ -84,11 +86,10 @@ final class Recovery {
                 Optional<Node> decider = servers.stream()
                         .filter(server -> server.id() == stranded.id().decider())
                         .findAny();
-                if (decider.isPresent()
-                        && !(stranded.connected() && isWorking(stranded.id().session(), servers))) {
+                if (decider.isPresent() && !(stranded.connected() && isStillCommitting(stranded, servers))) {
                     boolean committed = pools.with(
                             decider.get(),
-                            connection -> Sql.holds(
+                            connection -> Rows.test(
                                     connection,
                                     "SELECT shardfold.settle(?, ?)",
                                     stranded.id().serial(),
@@ -105,20 +106,28 @@ final class Recovery {
     }
 
     private static List<Stranded> stranded(Connection node) throws SQLException {
-        List<Optional<Stranded>> found = Sql.rows(node, STRANDED, row -> {
+        List<Optional<Stranded>> found = Rows.query(node, STRANDED, row -> {
             String owner = row.getString(2);
             boolean connected = row.getBoolean(3);
-            return GlobalId.parse(row.getString(1)).map(id -> new Stranded(id, owner, connected));
+            double secondsOld = row.getDouble(4);
+            return GlobalId.parse(row.getString(1)).map(id -> new Stranded(id, owner, connected, secondsOld));
         });
         return found.stream().flatMap(Optional::stream).toList();
     }
 
-    /** One participant may check deferred constraints for minutes after another has prepared. */
-    private boolean isWorking(int session, List<Node> servers) {
+    /**
+     * One participant may check deferred constraints for minutes after another has prepared. But a session that is busy
+     * with a later transaction has given this one up, and may even be waiting for its locks.
+     */
+    private boolean isStillCommitting(Stranded stranded, List<Node> servers) {
+        int session = stranded.id().session();
+        double seconds = stranded.secondsOld();
         Set<Node> working = ConcurrentHashMap.newKeySet();
         parallel.attempt(servers, server -> {
             if (pools.with(
-                    server, connection -> Sql.holds(connection, IS_WORKING, server.isHome() ? session : 0, session))) {
+                    server,
+                    connection ->
+                            Rows.test(connection, IS_ACTIVE_SINCE, seconds, server.isHome() ? session : 0, session))) {
                 working.add(server);
             }
         });
@@ -127,14 +136,14 @@ final class Recovery {
 
     private static void finish(Connection connection, Node node, Stranded stranded, boolean commit)
             throws SQLException {
-        Sql.execute(connection, "SET ROLE " + Quote.name(stranded.owner()));
+        Rows.run(connection, "SET ROLE " + Quote.name(stranded.owner()));
         try {
-            Sql.execute(
+            Rows.run(
                     connection,
                     (commit ? "COMMIT" : "ROLLBACK") + " PREPARED '"
                             + stranded.id().preparedName(node) + "'");
         } finally {
-            Sql.execute(connection, "SET ROLE NONE");
+            Rows.run(connection, "SET ROLE NONE");
         }
     }
 
@@ -149,24 +158,24 @@ final class Recovery {
      * </ol>
      */
     private void forgetFinished(List<Node> servers) throws SQLException {
-        Map<Node, String[]> decisions = new ConcurrentHashMap<>();
+        Map<Node, List<String>> decisions = new ConcurrentHashMap<>();
         parallel.forEach(servers, server -> pools.with(
-                        server, connection -> Sql.rows(connection, COMMITTED, row -> Sql.texts(row, 1)))
+                        server, connection -> Rows.query(connection, COMMITTED, row -> Rows.strings(row, "serials")))
                 .forEach(serials -> decisions.put(server, serials)));
         if (decisions.isEmpty()) {
             return;
         }
         Set<String> needed = ConcurrentHashMap.newKeySet();
         parallel.forEach(readNodes(), node -> pools.with(
-                        node, connection -> Sql.rows(connection, PREPARED, row -> row.getString(1)))
+                        node, connection -> Rows.query(connection, PREPARED, row -> row.getString(1)))
                 .forEach(name -> GlobalId.parse(name).ifPresent(id -> needed.add(id.serial()))));
-        for (Map.Entry<Node, String[]> entry : decisions.entrySet()) {
-            Object finished = Stream.of(entry.getValue())
+        for (Map.Entry<Node, List<String>> entry : decisions.entrySet()) {
+            Object finished = entry.getValue().stream()
                     .filter(serial -> !needed.contains(serial))
                     .toArray(String[]::new);
-            pools.with(
-                    entry.getKey(),
-                    connection -> Sql.text(connection, "SELECT shardfold.forget_decisions(?)", finished));
+            try (Connection connection = pools.borrow(entry.getKey())) {
+                Rows.run(connection, "SELECT shardfold.forget_decisions(?)", finished);
+            }
         }
     }
 
@@ -176,8 +185,8 @@ final class Recovery {
      */
     static void clearAbandonedJoin(Connection node) throws SQLException {
         String abandoned = "SELECT gid FROM (%s) prepared WHERE NOT connected AND to_regnamespace('shardfold') IS NULL";
-        for (String name : Sql.rows(node, abandoned.formatted(PREPARED), row -> row.getString(1))) {
-            Sql.execute(node, "ROLLBACK PREPARED " + Quote.literal(name));
+        for (String name : Rows.query(node, abandoned.formatted(PREPARED), row -> row.getString(1))) {
+            Rows.run(node, "ROLLBACK PREPARED " + Quote.literal(name));
         }
     }
 }

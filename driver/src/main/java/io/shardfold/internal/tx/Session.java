@@ -42,8 +42,8 @@ public final class Session implements AutoCloseable {
     private final Transactions transactions;
     private final Enlister enlister;
     private final StatementRunner runner;
+    private final ConsistentReads consistentReads;
     private final SessionCommands commands;
-    private boolean behindBarrier;
     private int unnamedSavepoints;
 
     private Session(Settings settings, Endpoint endpoint, BaseConnection home, SessionState state) {
@@ -57,6 +57,7 @@ public final class Session implements AutoCloseable {
         this.transactions = new Transactions(endpoint, cluster, links, activity, state, maps);
         this.enlister = new Enlister(cluster, links, activity, state, maps, transactions, settings);
         this.runner = new StatementRunner(endpoint, cluster, links, activity, maps, transactions, enlister);
+        this.consistentReads = new ConsistentReads(settings, cluster, links, activity, transactions, runner);
         this.commands = new SessionCommands(links, state, transactions);
     }
 
@@ -151,21 +152,7 @@ public final class Session implements AutoCloseable {
 
     /** Runs reads on several servers so that they see no half of a commit, if the isolation level or a setting asks. */
     public <T extends @Nullable Object> T consistently(SqlWork<T> reads) throws SQLException {
-        Transaction transaction = transactions.needed();
-        Modes modes = transactions.modes();
-        if (transaction == null && (modes.keepsSnapshot() || settings.consistentReads())) {
-            return runner.atomically(modes.keepsSnapshot() ? modes.isolation() : Modes.REPEATABLE_READ, reads);
-        }
-        if (modes.keepsSnapshot() || !settings.consistentReads() || behindBarrier) {
-            return reads.run();
-        }
-        // Under READ COMMITTED each query opens its own snapshot, so the barrier must stand until all have begun.
-        behindBarrier = true;
-        try {
-            return cluster.barrier().around(map().nodes(), activity, unreachable -> reads.run());
-        } finally {
-            behindBarrier = false;
-        }
+        return consistentReads.run(reads);
     }
 
     /** From now on {@link #map} shows the transaction's changes, and its commit gives them to every client. */
@@ -173,10 +160,10 @@ public final class Session implements AutoCloseable {
         state.changed(transactions.inTransaction());
         Transaction transaction = transactions.needed();
         if (transaction == null) {
-            maintain(() -> {
+            runner.control(() -> runner.atomically(Modes.READ_COMMITTED, () -> {
                 schemaChanged();
-                return null;
-            });
+                return true;
+            }));
             return;
         }
         if (transaction.schemaLease == null) {

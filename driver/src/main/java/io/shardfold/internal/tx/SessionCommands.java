@@ -3,6 +3,7 @@ package io.shardfold.internal.tx;
 import io.shardfold.internal.core.Errors;
 import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.metadata.Quote;
+import io.shardfold.internal.metadata.Rows;
 import io.shardfold.internal.sql.Source;
 import io.shardfold.internal.sql.TokenCursor;
 import java.sql.Connection;
@@ -198,9 +199,9 @@ public final class SessionCommands {
     private void followModesOfHome(Transaction transaction) throws SQLException {
         Connection home = links.home().connection();
         Modes modes = new Modes(
-                Sql.text(home, "SHOW transaction_isolation"),
-                Sql.holds(home, "SHOW transaction_read_only"),
-                Sql.holds(home, "SHOW transaction_deferrable"));
+                Rows.one(home, "SHOW transaction_isolation", row -> row.getString(1)),
+                Rows.test(home, "SHOW transaction_read_only"),
+                Rows.test(home, "SHOW transaction_deferrable"));
         if (modes.readOnly() != transaction.modes.readOnly()) {
             transactions.onParticipants(transaction, link -> "SET transaction_read_only = " + modes.readOnly());
         }

@@ -4,6 +4,7 @@ import io.shardfold.internal.core.Parameter;
 import io.shardfold.internal.core.SqlWork;
 import io.shardfold.internal.metadata.NameScope;
 import io.shardfold.internal.metadata.Routine;
+import io.shardfold.internal.metadata.Rows;
 import io.shardfold.internal.metadata.ShardMap;
 import io.shardfold.internal.sql.Source;
 import io.shardfold.internal.sql.Token;
@@ -19,7 +20,6 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -76,13 +76,13 @@ final class SessionState {
                     WHERE setdatabase IN (0, (SELECT oid FROM pg_catalog.pg_database WHERE datname = current_catalog))
                         AND setrole IN (0, (SELECT oid FROM pg_catalog.pg_roles WHERE rolname = session_user))
                         AND inherited NOT IN (SELECT name FROM pg_catalog.pg_settings WHERE context <> 'user')
-                        AND inherited !~ 'tablespace|preload')""";
+                        AND inherited !~ 'tablespace|preload') AS inherited""";
 
     private static final String READ = """
-            SELECT pg_catalog.current_schemas(false)::text[], current_user,
+            SELECT pg_catalog.current_schemas(false)::text[] AS path, current_user,
                 ARRAY(
                     SELECT relname::text FROM pg_catalog.pg_class
-                    WHERE pg_catalog.pg_my_temp_schema() <> 0 AND relnamespace = pg_catalog.pg_my_temp_schema()),
+                    WHERE pg_catalog.pg_my_temp_schema() <> 0 AND relnamespace = pg_catalog.pg_my_temp_schema()) AS temporary,
                 ARRAY(SELECT pg_catalog.current_setting(name, true) FROM pg_catalog.unnest(?::text[]) name)""";
 
     private final int homePid;
@@ -102,11 +102,11 @@ final class SessionState {
         this.homePid = login.getInt(1);
         this.loginRole = login.getString(2);
         this.defaultModes = new Modes(login.getString(3), login.getBoolean(4), login.getBoolean(5));
-        Stream.of(Sql.texts(login, 6)).forEach(this::follow);
+        Rows.strings(login, "inherited").forEach(this::follow);
     }
 
     static SessionState atLogin(Connection home) throws SQLException {
-        return Sql.rows(home, AT_LOGIN, SessionState::new).get(0);
+        return Rows.one(home, AT_LOGIN, SessionState::new);
     }
 
     int homePid() {
@@ -233,14 +233,14 @@ final class SessionState {
             }
             namesInFunctions.forEach(this::follow);
         }
-        current = Sql.rows(connection, READ, this::take, (Object) names.toArray(String[]::new))
-                .get(0);
+        current = Rows.one(connection, READ, this::take, (Object) names.toArray(String[]::new));
     }
 
     private boolean take(ResultSet row) throws SQLException {
-        scope = new NameScope(List.of(Sql.texts(row, 1)), row.getString(2), Set.of(Sql.texts(row, 3)));
+        scope = new NameScope(Rows.strings(row, "path"), row.getString(2), Set.copyOf(Rows.strings(row, "temporary")));
         Map<String, String> found = new HashMap<>();
-        Iterator<@Nullable String> value = Arrays.asList(Sql.texts(row, 4)).iterator();
+        Iterator<@Nullable String> value =
+                Arrays.asList((String[]) row.getArray(4).getArray()).iterator();
         for (String name : names) {
             found.compute(name, (key, absent) -> value.next());
         }

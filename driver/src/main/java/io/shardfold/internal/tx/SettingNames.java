@@ -1,6 +1,7 @@
 package io.shardfold.internal.tx;
 
 import io.shardfold.internal.core.Parameter;
+import io.shardfold.internal.metadata.Rows;
 import io.shardfold.internal.sql.Source;
 import io.shardfold.internal.sql.Token;
 import io.shardfold.internal.sql.TokenCursor;
@@ -65,7 +66,7 @@ final class SettingNames {
 
     static Set<String> inFunctions(Connection home) throws SQLException {
         Set<String> names = new HashSet<>();
-        Sql.rows(home, CODE, row -> inCode(row.getString(1))).forEach(names::addAll);
+        Rows.query(home, CODE, row -> inCode(row.getString(1))).forEach(names::addAll);
         return names;
     }
 

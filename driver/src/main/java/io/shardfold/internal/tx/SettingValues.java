@@ -1,5 +1,6 @@
 package io.shardfold.internal.tx;
 
+import io.shardfold.internal.metadata.Rows;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -53,7 +54,7 @@ record SettingValues(Map<String, String> values, String loginRole, Modes default
         boolean newPath =
                 previous == null || !Objects.equals(previous.values.get(SEARCH_PATH), values.get(SEARCH_PATH));
         String tellPgjdbc = newPath ? "; SET " + (local ? "LOCAL " : "") + "search_path FROM CURRENT" : "";
-        Sql.text(node, APPLY + tellPgjdbc, local, allNames, allValues);
+        Rows.run(node, APPLY + tellPgjdbc, local, allNames, allValues);
     }
 
     /** Every statement compares the values of its node with these, and nearly always they are the same object. */

@@ -72,7 +72,7 @@ final class StatementRunner {
     void control(Control control) throws SQLException {
         command(0, () -> {
             control.run();
-            return null;
+            return true;
         });
     }
 
@@ -120,13 +120,19 @@ final class StatementRunner {
             transactions.fail(error);
         }
         transactions.restoreHome();
+        if (links.isClosed()) {
+            // The session ends with its connection to home, even if the application never closes it.
+            links.close();
+            cluster.leave(activity);
+        }
         return error;
     }
 
     private <T extends @Nullable Object> T attempts(boolean mayRepeat, SqlWork<T> work) throws SQLException {
         transactions.checkNotFailed();
         Transaction transaction = transactions.needed();
-        boolean untouched = transaction == null || transaction.participants.isEmpty();
+        boolean untouched = transaction == null
+                || (transaction.participants.isEmpty() && links.home().isIdle());
         for (int attempt = 1; ; attempt++) {
             boolean again = mayRepeat && attempt < MOST_ATTEMPTS;
             beginAttempt(transaction, untouched);
@@ -160,6 +166,7 @@ final class StatementRunner {
     private void beginAttempt(@Nullable Transaction transaction, boolean untouched) throws SQLException {
         enlister.nextStatement();
         committed = false;
+        torn = false;
         activity.setMayCommitUnchecked(transaction == null);
         planned = untouched ? maps.leaseToStartWith() : maps.lease();
     }
@@ -282,10 +289,14 @@ final class StatementRunner {
             if (planned != null && !isCurrent(planned, transaction)) {
                 throw outdated();
             }
+            transactions.checkNotFailed();
+            boolean mayHaveWritten =
+                    links.home().access() != null || !links.written().isEmpty();
             transactions.commit();
             done = true;
-            committed = true;
-            planned = null;
+            if (mayHaveWritten) {
+                leaveMapToStatement();
+            }
             return result;
         } finally {
             if (!done) {

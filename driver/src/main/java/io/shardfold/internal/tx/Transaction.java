@@ -98,6 +98,10 @@ final class Transaction {
     void catchUp(Link link) throws SQLException {
         link.setReadOnly(readOnlyHint);
         link.enlist();
+        if (!link.isIdle()) {
+            // The application has used home directly.
+            link.recordAccess(Access.READ);
+        }
         synchronized (participants) {
             participants.add(link);
         }

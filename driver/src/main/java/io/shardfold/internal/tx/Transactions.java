@@ -4,6 +4,7 @@ import io.shardfold.internal.core.Errors;
 import io.shardfold.internal.core.SqlWork;
 import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.metadata.Quote;
+import io.shardfold.internal.metadata.Rows;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.sql.SQLWarning;
@@ -94,7 +95,7 @@ final class Transactions {
     void setReadOnly(boolean on) throws SQLException {
         requireNoTransaction("read-only property");
         if (readOnlyUnderAutoCommit && on != readOnly) {
-            Sql.execute(describer(), "SET default_transaction_read_only = " + on);
+            Rows.run(describer(), "SET default_transaction_read_only = " + on);
             state.allChanged(false);
         }
         readOnly = on;
@@ -217,6 +218,7 @@ final class Transactions {
             }
             if (!transaction.hasFailed()) {
                 finishWork(transaction);
+                links.markUsed(transaction.participants);
                 commit.run(transaction);
                 end(transaction);
             }
@@ -273,7 +275,9 @@ final class Transactions {
 
     /** Runs a step on the servers that have joined, and keeps it for those that will. */
     void take(Transaction transaction, Transaction.Step step) throws SQLException {
-        withHome();
+        if (!links.home().isIdle()) {
+            joinHome(transaction);
+        }
         onParticipants(transaction, link -> step.sqlFor(link.node()));
         transaction.steps.add(step);
     }

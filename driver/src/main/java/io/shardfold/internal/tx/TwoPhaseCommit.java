@@ -41,7 +41,7 @@ final class TwoPhaseCommit {
             COMMIT""";
 
     private final Links links;
-    private final Parallel parallel;
+    private final Cluster cluster;
     private final Activity activity;
     private final Link decider;
     private final List<Link> others;
@@ -49,9 +49,9 @@ final class TwoPhaseCommit {
     private final boolean homeSwitchedRole;
     private final Set<Link> prepared = ConcurrentHashMap.newKeySet();
 
-    TwoPhaseCommit(Links links, Parallel parallel, Activity activity, List<Link> writers, boolean homeSwitchedRole) {
+    TwoPhaseCommit(Cluster cluster, Links links, Activity activity, List<Link> writers, boolean homeSwitchedRole) {
         this.links = links;
-        this.parallel = parallel;
+        this.cluster = cluster;
         this.activity = activity;
         this.homeSwitchedRole = homeSwitchedRole;
         // Home decides if it wrote, because NOTIFY and temporary tables cannot be prepared.
@@ -63,7 +63,17 @@ final class TwoPhaseCommit {
     /** On failure nothing stays prepared that we know to be aborted, and the caller rolls back the rest. */
     void run(SqlWork<?> beforeDeciding) throws SQLException {
         try {
-            parallel.map(others, this::prepare, links::cancelUsed);
+            commit(beforeDeciding);
+        } finally {
+            if (others.stream().anyMatch(Link::isClosed)) {
+                cluster.recoverSoon();
+            }
+        }
+    }
+
+    private void commit(SqlWork<?> beforeDeciding) throws SQLException {
+        try {
+            cluster.parallel().map(others, this::prepare, links::cancelUsed);
             beforeDeciding.run();
         } catch (SQLException | RuntimeException e) {
             finish("ROLLBACK PREPARED");
@@ -106,7 +116,8 @@ final class TwoPhaseCommit {
 
     /** The outcome is settled, so a failure here is not the caller's: recovery repeats the command. */
     private void finish(String command) {
-        activity.uninterrupted(() -> parallel.attempt(List.copyOf(prepared), link -> {
+        activity.uninterrupted(() -> cluster.parallel()
+                .attempt(List.copyOf(prepared), link -> {
                     link.setAutoCommit(true);
                     link.execute(command + " '" + id.preparedName(link.node()) + "'");
                 })
