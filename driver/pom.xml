@@ -13,6 +13,10 @@
   <name>Shardfold JDBC driver</name>
   <description>A JDBC driver that makes several stock PostgreSQL databases act as one.</description>
 
+  <properties>
+    <flyway.version>11.7.2</flyway.version>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>io.shardfold</groupId>
@@ -35,6 +39,33 @@
       <artifactId>slf4j-nop</artifactId>
       <optional>true</optional>
     </dependency>
+
+    <!-- Frameworks that load our adapters if the application has them. -->
+    <dependency>
+      <groupId>org.springframework</groupId>
+      <artifactId>spring-context</artifactId>
+      <version>6.2.19</version>
+      <optional>true</optional>
+    </dependency>
+    <dependency>
+      <groupId>org.flywaydb</groupId>
+      <artifactId>flyway-core</artifactId>
+      <version>${flyway.version}</version>
+      <optional>true</optional>
+    </dependency>
+    <dependency>
+      <groupId>org.liquibase</groupId>
+      <artifactId>liquibase-core</artifactId>
+      <version>4.33.0</version>
+      <optional>true</optional>
+    </dependency>
+    <dependency>
+      <groupId>io.micrometer</groupId>
+      <artifactId>micrometer-core</artifactId>
+      <version>1.15.12</version>
+      <optional>true</optional>
+    </dependency>
+
     <dependency>
       <groupId>io.shardfold</groupId>
       <artifactId>shardfold-test-harness</artifactId>
@@ -58,6 +89,24 @@
     <dependency>
       <groupId>io.trino.tpch</groupId>
       <artifactId>tpch</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.flywaydb</groupId>
+      <artifactId>flyway-database-postgresql</artifactId>
+      <version>${flyway.version}</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.jooq</groupId>
+      <artifactId>jooq</artifactId>
+      <version>3.19.40</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.mybatis</groupId>
+      <artifactId>mybatis</artifactId>
+      <version>3.6.0</version>
       <scope>test</scope>
     </dependency>
   </dependencies>

@@ -1,0 +1,76 @@
+package io.shardfold.internal.engine;
+
+import io.shardfold.internal.core.Parameter;
+import io.shardfold.internal.core.Result;
+import io.shardfold.internal.core.ResultOptions;
+import io.shardfold.internal.tx.Session;
+import java.sql.BatchUpdateException;
+import java.sql.SQLException;
+import java.sql.Statement;
+import java.util.Arrays;
+import java.util.List;
+
+/** Runs JDBC batches. A batch is atomic, so when an entry fails, every count is {@code EXECUTE_FAILED}. */
+public final class Batches {
+    private static final Result NO_KEYS = Result.ofCount(-1);
+
+    private final Session session;
+    private final Runner runner;
+
+    private record Entry(Script script, List<Parameter> parameters) {
+        boolean isOneWrite() {
+            return script.isSingle() && script.first().source().kind().isWrite();
+        }
+    }
+
+    Batches(Session session, Runner runner) {
+        this.session = session;
+        this.runner = runner;
+    }
+
+    /** The batch of a plain statement. */
+    public BatchAnswer ofTexts(List<Script> scripts, int timeoutSeconds) throws SQLException {
+        return run(scripts.stream().map(script -> new Entry(script, List.of())).toList(), timeoutSeconds);
+    }
+
+    /** The batch of a prepared statement. */
+    public BatchAnswer ofValues(Script script, List<List<Parameter>> values, int timeoutSeconds) throws SQLException {
+        return run(
+                values.stream().map(parameters -> new Entry(script, parameters)).toList(), timeoutSeconds);
+    }
+
+    private BatchAnswer run(List<Entry> entries, int timeoutSeconds) throws SQLException {
+        if (entries.isEmpty()) {
+            return new BatchAnswer(new long[0], NO_KEYS);
+        }
+        return inTurn(entries, timeoutSeconds);
+    }
+
+    private BatchAnswer inTurn(List<Entry> entries, int timeoutSeconds) throws SQLException {
+        long[] counts = new long[entries.size()];
+        int done = 0;
+        try (ImplicitTransaction transaction = new ImplicitTransaction(session, runner, timeoutSeconds)) {
+            for (Entry entry : entries) {
+                for (Answer answer : transaction.run(entry.script, entry.parameters, ResultOptions.DEFAULT)) {
+                    counts[done] = Math.max(answer.result().count(), 0);
+                    answer.result().close();
+                }
+                done++;
+            }
+            transaction.commit();
+        } catch (SQLException failure) {
+            throw aborted(entries, Math.min(done, counts.length - 1), failure);
+        }
+        return new BatchAnswer(counts, NO_KEYS);
+    }
+
+    private static BatchUpdateException aborted(List<Entry> entries, int index, SQLException error) {
+        long[] counts = new long[entries.size()];
+        Arrays.fill(counts, Statement.EXECUTE_FAILED);
+        String message = "Batch entry %d %s was aborted: %s  Call getNextException to see other errors in the batch."
+                .formatted(index, entries.get(index).script.first().source().text(), error.getMessage());
+        BatchUpdateException aborted = new BatchUpdateException(message, error.getSQLState(), 0, counts, error);
+        aborted.setNextException(error);
+        return aborted;
+    }
+}

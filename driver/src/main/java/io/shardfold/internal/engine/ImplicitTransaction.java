@@ -1,0 +1,101 @@
+package io.shardfold.internal.engine;
+
+import io.shardfold.internal.core.Parameter;
+import io.shardfold.internal.core.Result;
+import io.shardfold.internal.core.ResultOptions;
+import io.shardfold.internal.sql.Source;
+import io.shardfold.internal.sql.TokenCursor;
+import io.shardfold.internal.tx.Session;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Set;
+
+/**
+ * Makes statements that are sent together one transaction under autocommit, as PostgreSQL does for those that pgjdbc
+ * sends before one Sync message. A BEGIN among them takes the transaction over, with the statements before it; a COMMIT
+ * or a ROLLBACK ends it, and the next statement begins another. Closing without {@link #commit} rolls back.
+ */
+final class ImplicitTransaction implements AutoCloseable {
+    private static final Source BEGIN = Source.canonical("BEGIN");
+    private static final Source COMMIT = Source.canonical("COMMIT");
+    private static final Source ROLLBACK = Source.canonical("ROLLBACK");
+    private static final Set<String> BEGINS = Set.of("begin", "start");
+    private static final Set<String> ENDS = Set.of("commit", "end", "rollback", "abort");
+    private static final Set<String> SERVER_OBJECTS = Set.of("database", "tablespace", "system", "subscription");
+
+    private final Session session;
+    private final Runner runner;
+    private final int timeoutSeconds;
+    private boolean open;
+
+    ImplicitTransaction(Session session, Runner runner, int timeoutSeconds) {
+        this.session = session;
+        this.runner = runner;
+        this.timeoutSeconds = timeoutSeconds;
+    }
+
+    List<Answer> run(Script script, List<Parameter> parameters, ResultOptions options) throws SQLException {
+        List<Answer> answers = new ArrayList<>();
+        int offset = 0;
+        for (Script.Step step : script.steps()) {
+            int end = offset + step.source().parameterCount();
+            answers.add(run(step, parameters.subList(offset, end), options));
+            offset = end;
+        }
+        return answers;
+    }
+
+    private Answer run(Script.Step step, List<Parameter> parameters, ResultOptions options) throws SQLException {
+        Source source = step.source();
+        boolean begins = source.cursor().atAny(BEGINS);
+        if (begins && open) {
+            open = false;
+            runner.command(modesOf(source));
+            return Answer.of(Result.ofCount(0));
+        }
+        if (!begins && session.getAutoCommit() && !session.inTransaction() && !runsAlone(source)) {
+            runner.command(BEGIN);
+            open = true;
+        }
+        Answer answer = runner.run(step, parameters, options, timeoutSeconds);
+        open &= session.inTransaction();
+        return answer;
+    }
+
+    /** What is left to do of a BEGIN whose transaction is open already. */
+    private static Source modesOf(Source begin) {
+        TokenCursor tokens = begin.cursor();
+        tokens.next();
+        tokens.acceptAny("work", "transaction");
+        return tokens.atEnd()
+                ? Source.canonical("")
+                : Source.canonical("SET TRANSACTION " + begin.canonical().substring(tokens.offset()));
+    }
+
+    /** PostgreSQL commits these at once if they come first, and rejects them inside a transaction. */
+    private static boolean runsAlone(Source source) {
+        TokenCursor tokens = source.cursor();
+        return switch (tokens.peek().value()) {
+            case "vacuum", "reindex", "cluster", "discard" -> true;
+            case "create", "drop", "alter" -> tokens.peek(1).isAny(SERVER_OBJECTS) || tokens.skipTo("concurrently");
+            default -> source.kind() == Source.Kind.EMPTY || tokens.atAny(ENDS);
+        };
+    }
+
+    void commit() throws SQLException {
+        end(COMMIT);
+    }
+
+    @Override
+    public void close() throws SQLException {
+        end(ROLLBACK);
+    }
+
+    private void end(Source how) throws SQLException {
+        if (open && !session.isClosed()) {
+            open = false;
+            runner.command(how);
+        }
+    }
+}

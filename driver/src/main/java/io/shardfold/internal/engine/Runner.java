@@ -1,0 +1,81 @@
+package io.shardfold.internal.engine;
+
+import io.shardfold.internal.core.Errors;
+import io.shardfold.internal.core.Parameter;
+import io.shardfold.internal.core.Result;
+import io.shardfold.internal.core.ResultOptions;
+import io.shardfold.internal.core.SqlWork;
+import io.shardfold.internal.exec.Request;
+import io.shardfold.internal.metrics.Metrics;
+import io.shardfold.internal.sql.Source;
+import io.shardfold.internal.tx.Session;
+import io.shardfold.internal.tx.SessionCommands;
+import java.sql.SQLException;
+import java.util.List;
+
+/** Runs one statement of the application: within the session's rules, counted, and failing only with an SQLException. */
+final class Runner {
+    private final Session session;
+    private final Dispatcher dispatcher;
+
+    Runner(Session session, Dispatcher dispatcher) {
+        this.session = session;
+        this.dispatcher = dispatcher;
+    }
+
+    /** Transaction control and settings, which need no map and may be allowed in a failed transaction. */
+    Answer command(Source command) throws SQLException {
+        if (command.kind() != Source.Kind.EMPTY) {
+            SessionCommands.run(session, command);
+        }
+        return Answer.of(Result.ofCount(0));
+    }
+
+    Answer run(Script.Step step, List<Parameter> parameters, ResultOptions options, int timeoutSeconds)
+            throws SQLException {
+        Source source = step.source();
+        if (SessionCommands.handles(source) || source.kind() == Source.Kind.EMPTY) {
+            return command(source);
+        }
+        Request request = new Request(source, parameters, options);
+        long start = System.nanoTime();
+        try {
+            // The session looks at what the work gave, so that it can close it, or repeat a write that changed nothing.
+            SqlWork<Result> work = () -> contained(() -> dispatcher.run(step, request));
+            Result result = step.callsAdmin()
+                    ? session.statementOnce(timeoutSeconds, work)
+                    : session.statement(timeoutSeconds, work);
+            count(source, start);
+            return new Answer(result, request, dispatcher.rewrote());
+        } catch (SQLException e) {
+            throw failed(source, e);
+        }
+    }
+
+    private void count(Source source, long start) {
+        int nodes = session.nodesReached();
+        Metrics.succeeded(source, dispatcher.route(nodes), nodes, System.nanoTime() - start);
+    }
+
+    /** The error as the user should see it. */
+    SQLException failed(Source source, SQLException error) {
+        SQLException explained = error;
+        Metrics.failed(source, explained);
+        return explained;
+    }
+
+    /** Applications, pools and the session itself clean up after an SQLException, and after nothing else. */
+    private static <T> T contained(SqlWork<T> work) throws SQLException {
+        try {
+            return work.run();
+        } catch (StackOverflowError e) {
+            throw Errors.server(
+                    "54001", "statement is too deeply nested", "Simplify it, or give the thread a larger stack.");
+        } catch (RuntimeException e) {
+            SQLException internal = Errors.server(
+                    "XX000", "internal error in Shardfold: " + e, "Please report it with this stack trace.");
+            internal.initCause(e);
+            throw internal;
+        }
+    }
+}

@@ -1,0 +1,38 @@
+package io.shardfold.internal.engine;
+
+import io.shardfold.internal.sql.Source;
+import java.util.ArrayList;
+import java.util.List;
+
+/**
+ * An application's text, cut into statements. Threads can share it.
+ *
+ * @param parameterCount the parameters of all statements together
+ * @param returnsKeys whether it is one write, whose RETURNING rows are its generated keys
+ */
+public record Script(List<Step> steps, int parameterCount, boolean returnsKeys) {
+    /** A statement, with what need be found out about it only once. */
+    public record Step(Source source, boolean callsAdmin, boolean checksConstraints) {
+        static Step of(Source source) {
+            return new Step(source, false, false);
+        }
+    }
+
+    static Script of(List<Source> sources, boolean returnsKeys) {
+        List<Step> steps = new ArrayList<>(sources.size());
+        int parameters = 0;
+        for (Source source : sources) {
+            steps.add(Step.of(source));
+            parameters += source.parameterCount();
+        }
+        return new Script(steps, parameters, returnsKeys);
+    }
+
+    Step first() {
+        return steps.get(0);
+    }
+
+    boolean isSingle() {
+        return steps.size() == 1;
+    }
+}

@@ -1,0 +1,61 @@
+package io.shardfold.internal.jdbc;
+
+import io.shardfold.internal.metadata.Node;
+import io.shardfold.internal.tx.Access;
+import java.lang.reflect.Method;
+import java.sql.Connection;
+import java.sql.DatabaseMetaData;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.util.Arrays;
+import java.util.Objects;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Home's {@link DatabaseMetaData}, which describes the cluster because home has a shell of every sharded table. It
+ * leaves out the driver's own schema unless that is asked for by name, and adds the keys that are declared but not
+ * checked, which have no index.
+ */
+final class ClusterMetaData {
+    private static final String OWN_SCHEMA = "shardfold";
+    private static final Set<String> SCHEMA_COLUMNS =
+            Set.of("TABLE_SCHEM", "FUNCTION_SCHEM", "PROCEDURE_SCHEM", "TYPE_SCHEM");
+
+    private final ShardfoldConnection connection;
+
+    private ClusterMetaData(ShardfoldConnection connection) {
+        this.connection = connection;
+    }
+
+    static DatabaseMetaData of(ShardfoldConnection connection) {
+        return Proxies.of(DatabaseMetaData.class, new ClusterMetaData(connection)::answer);
+    }
+
+    private @Nullable Object answer(Method method, Object[] arguments) throws SQLException {
+        return switch (method.getName()) {
+            case "getConnection" -> connection;
+            case "getURL" -> Urls.fromPgjdbc(connection.home().getMetaData().getURL());
+            case "unwrap" -> JdbcErrors.requireInstance(of(connection), (Class<?>) arguments[0]);
+            case "isWrapperFor" -> ((Class<?>) arguments[0]).isAssignableFrom(DatabaseMetaData.class);
+            default ->
+                method.getReturnType() == ResultSet.class
+                        ? connection.session.statement(() -> rows(method, arguments))
+                        : Proxies.call(connection.session.describer().getMetaData(), method, arguments);
+        };
+    }
+
+    private ResultSet rows(Method method, Object[] arguments) throws SQLException {
+        Connection home = connection.session.use(Node.HOME, Access.READ);
+        ResultSet rows = (ResultSet) Objects.requireNonNull(Proxies.call(home.getMetaData(), method, arguments));
+        if (!connection.engine.hasNodes()) {
+            return ShardfoldResultSet.ofDriver(connection, rows);
+        }
+        TextRows table = TextRows.of(rows, connection.home());
+        if (!Arrays.asList(arguments).contains(OWN_SCHEMA)) {
+            table.removeWhere(SCHEMA_COLUMNS, OWN_SCHEMA);
+        }
+        UncheckedKeys.addTo(table, home, method.getName(), Arrays.asList(arguments));
+        return ShardfoldResultSet.ofDriver(connection, table.toResultSet());
+    }
+}

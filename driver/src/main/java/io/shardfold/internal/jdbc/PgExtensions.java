@@ -1,0 +1,193 @@
+package io.shardfold.internal.jdbc;
+
+import io.shardfold.internal.engine.Engine;
+import io.shardfold.internal.metadata.Node;
+import io.shardfold.internal.tx.Access;
+import io.shardfold.internal.tx.Session;
+import java.sql.Array;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import org.postgresql.PGConnection;
+import org.postgresql.PGNotification;
+import org.postgresql.copy.CopyManager;
+import org.postgresql.core.BaseConnection;
+import org.postgresql.fastpath.Fastpath;
+import org.postgresql.jdbc.AutoSave;
+import org.postgresql.jdbc.PgArray;
+import org.postgresql.jdbc.PreferQueryMode;
+import org.postgresql.largeobject.LargeObjectManager;
+import org.postgresql.replication.PGReplicationConnection;
+import org.postgresql.util.PGobject;
+import org.postgresql.util.PSQLException;
+import org.postgresql.util.PSQLState;
+
+/** pgjdbc's additions to a connection. Notifications and large objects are home's; settings reach every server. */
+abstract class PgExtensions implements Connection, PGConnection {
+    final Engine engine;
+    final Session session;
+
+    PgExtensions(Engine engine) {
+        this.engine = engine;
+        this.session = engine.session();
+    }
+
+    /** For what needs no transaction: settings of pgjdbc's, types and encodings. */
+    final BaseConnection home() {
+        return engine.home();
+    }
+
+    /** Home as a writer in the current transaction, since whoever holds a large object can change it. */
+    final BaseConnection largeObjectHost() throws SQLException {
+        return session.use(Node.HOME, Access.WRITE).unwrap(BaseConnection.class);
+    }
+
+    final void checkOpen() throws SQLException {
+        if (isClosed()) {
+            throw new PSQLException("This connection has been closed.", PSQLState.CONNECTION_DOES_NOT_EXIST);
+        }
+    }
+
+    private void configure(String setting, PgSetting change) throws SQLException {
+        session.configure(setting, server -> change.apply(server.unwrap(PGConnection.class)));
+    }
+
+    /** For the setters that declare no exception: they fail only on a closed connection. */
+    private void configureUnchecked(String setting, PgSetting change) {
+        try {
+            configure(setting, change);
+        } catch (SQLException e) {
+            throw new IllegalStateException("cannot set " + setting, e);
+        }
+    }
+
+    private interface PgSetting {
+        void apply(PGConnection server) throws SQLException;
+    }
+
+    @Override
+    public PGReplicationConnection getReplicationAPI() {
+        throw new UnsupportedOperationException(
+                "Each server has its own replication stream. Connect to it with a jdbc:postgresql: URL.");
+    }
+
+    @Override
+    public CopyManager getCopyAPI() throws SQLException {
+        checkOpen();
+        return engine.copyManager();
+    }
+
+    @Override
+    public LargeObjectManager getLargeObjectAPI() throws SQLException {
+        return largeObjectHost().getLargeObjectAPI();
+    }
+
+    @Override
+    @Deprecated
+    public Fastpath getFastpathAPI() throws SQLException {
+        return largeObjectHost().getFastpathAPI();
+    }
+
+    @Override
+    public PGNotification[] getNotifications() throws SQLException {
+        return home().getNotifications();
+    }
+
+    @Override
+    public PGNotification[] getNotifications(int timeoutMillis) throws SQLException {
+        return home().getNotifications(timeoutMillis);
+    }
+
+    @Override
+    public Array createArrayOf(String typeName, @Nullable Object elements) throws SQLException {
+        return new ShardfoldArray((ShardfoldConnection) this, (PgArray) home().createArrayOf(typeName, elements));
+    }
+
+    @Override
+    public void cancelQuery() throws SQLException {
+        checkOpen();
+        session.cancel();
+    }
+
+    @Override
+    public int getBackendPID() {
+        return home().getBackendPID();
+    }
+
+    @Override
+    public String escapeIdentifier(String identifier) throws SQLException {
+        return home().escapeIdentifier(identifier);
+    }
+
+    @Override
+    public String escapeLiteral(String literal) throws SQLException {
+        return home().escapeLiteral(literal);
+    }
+
+    @Override
+    public PreferQueryMode getPreferQueryMode() {
+        return home().getPreferQueryMode();
+    }
+
+    @Override
+    public Map<String, String> getParameterStatuses() {
+        return home().getParameterStatuses();
+    }
+
+    @Override
+    public @Nullable String getParameterStatus(String name) {
+        return home().getParameterStatus(name);
+    }
+
+    @Override
+    public void addDataType(String type, Class<? extends PGobject> implementation) throws SQLException {
+        configure("data type " + type, server -> server.addDataType(type, implementation));
+    }
+
+    @Override
+    @Deprecated
+    public void addDataType(String type, String className) {
+        configureUnchecked("data type " + type, server -> server.addDataType(type, className));
+    }
+
+    @Override
+    public void setPrepareThreshold(int threshold) {
+        configureUnchecked("prepareThreshold", server -> server.setPrepareThreshold(threshold));
+    }
+
+    @Override
+    public int getPrepareThreshold() {
+        return home().getPrepareThreshold();
+    }
+
+    @Override
+    public void setAdaptiveFetch(boolean adaptive) {
+        configureUnchecked("adaptiveFetch", server -> server.setAdaptiveFetch(adaptive));
+    }
+
+    @Override
+    public boolean getAdaptiveFetch() {
+        return home().getAdaptiveFetch();
+    }
+
+    @Override
+    public void setAutosave(AutoSave autosave) {
+        configureUnchecked("autosave", server -> server.setAutosave(autosave));
+    }
+
+    @Override
+    public AutoSave getAutosave() {
+        return home().getAutosave();
+    }
+
+    @Override
+    public void setQueryTimeout(int seconds) throws SQLException {
+        home().setQueryTimeout(seconds);
+    }
+
+    @Override
+    public int getQueryTimeout() {
+        return home().getQueryTimeout();
+    }
+}

@@ -1,0 +1,80 @@
+package io.shardfold.internal.jdbc;
+
+import io.shardfold.internal.core.ResultOptions;
+import io.shardfold.internal.engine.Answer;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.List;
+
+/** Merged rows that can be read in any order. It walks them once at the start, and notes where each one is. */
+class ScrollingResultSet extends MergedResultSet {
+    /** A row of a scrollable result set. */
+    record Place(ResultSet part, int row) {}
+
+    final List<Place> places = new ArrayList<>();
+
+    ScrollingResultSet(ShardfoldStatement statement, Answer answer, ResultOptions options) throws SQLException {
+        super(statement, answer, options);
+        while (super.next()) {
+            ResultSet part = super.row();
+            places.add(new Place(part, part.getRow()));
+        }
+        settle(0, null);
+    }
+
+    boolean moveTo(long row) throws SQLException {
+        checkOpen();
+        if (row < 1 || row > places.size()) {
+            return settle(row < 1 ? 0 : places.size() + 1, null);
+        }
+        Place place = places.get((int) row - 1);
+        place.part.absolute(place.row);
+        return settle(row, place.part);
+    }
+
+    @Override
+    boolean hasNext() {
+        return position() < places.size();
+    }
+
+    @Override
+    public boolean next() throws SQLException {
+        return relative(1);
+    }
+
+    @Override
+    public boolean previous() throws SQLException {
+        return relative(-1);
+    }
+
+    @Override
+    public boolean relative(int rows) throws SQLException {
+        return moveTo(position() + rows);
+    }
+
+    @Override
+    public boolean absolute(int row) throws SQLException {
+        return moveTo(row >= 0 ? row : places.size() + 1L + row);
+    }
+
+    @Override
+    public boolean first() throws SQLException {
+        return absolute(1);
+    }
+
+    @Override
+    public boolean last() throws SQLException {
+        return absolute(-1);
+    }
+
+    @Override
+    public void beforeFirst() throws SQLException {
+        moveTo(0);
+    }
+
+    @Override
+    public void afterLast() throws SQLException {
+        moveTo(Long.MAX_VALUE);
+    }
+}

@@ -1,0 +1,373 @@
+package io.shardfold.internal.jdbc;
+
+import io.shardfold.internal.core.Errors;
+import io.shardfold.internal.core.ResultOptions;
+import io.shardfold.internal.engine.Engine;
+import io.shardfold.internal.engine.GeneratedKeys;
+import io.shardfold.internal.metadata.Quote;
+import java.sql.Array;
+import java.sql.Blob;
+import java.sql.CallableStatement;
+import java.sql.Clob;
+import java.sql.DatabaseMetaData;
+import java.sql.NClob;
+import java.sql.PreparedStatement;
+import java.sql.ResultSet;
+import java.sql.SQLClientInfoException;
+import java.sql.SQLException;
+import java.sql.SQLWarning;
+import java.sql.SQLXML;
+import java.sql.Savepoint;
+import java.sql.Statement;
+import java.sql.Struct;
+import java.util.Map;
+import java.util.Properties;
+import java.util.concurrent.Executor;
+import org.jspecify.annotations.Nullable;
+import org.postgresql.core.BaseConnection;
+
+/** A connection to the whole cluster. */
+public final class ShardfoldConnection extends PgExtensions {
+
+    /** Shared by the statements that ask for nothing else, which nearly all do. */
+    private ResultOptions defaults;
+
+    public ShardfoldConnection(Engine engine) {
+        super(engine);
+
+        this.defaults = ResultOptions.DEFAULT.withFetchSize(engine.home().getDefaultFetchSize());
+    }
+
+    private ResultOptions options() throws SQLException {
+        checkOpen();
+        return defaults;
+    }
+
+    private ResultOptions options(int type, int concurrency, int holdability) throws SQLException {
+        return options().withCursor(type, concurrency, holdability);
+    }
+
+    private PreparedStatement prepare(String sql, GeneratedKeys keys, ResultOptions options) throws SQLException {
+        return new ShardfoldPreparedStatement(this, engine.scripts().prepared(sql, keys), options);
+    }
+
+    @Override
+    public void setHoldability(int holdability) throws SQLException {
+        if (holdability != ResultSet.CLOSE_CURSORS_AT_COMMIT && holdability != ResultSet.HOLD_CURSORS_OVER_COMMIT) {
+            throw JdbcErrors.invalid("Unknown ResultSet holdability setting: " + holdability + ".");
+        }
+        defaults = options(defaults.type(), defaults.concurrency(), holdability);
+    }
+
+    @Override
+    public void setDefaultFetchSize(int rows) throws SQLException {
+        defaults = defaults.withFetchSize(JdbcErrors.requireNotNegative(rows, "Fetch size"));
+    }
+
+    @Override
+    public @Nullable String getSchema() throws SQLException {
+        try (Statement statement = createStatement();
+                ResultSet row = statement.executeQuery("SELECT pg_catalog.current_schema()")) {
+            return row.next() ? row.getString(1) : null;
+        }
+    }
+
+    @Override
+    public void setSchema(@Nullable String schema) throws SQLException {
+        try (Statement statement = createStatement()) {
+            statement.execute("SET SESSION search_path TO " + (schema == null ? "DEFAULT" : Quote.literal(schema)));
+        }
+    }
+
+    @Override
+    public <T> T unwrap(Class<T> type) throws SQLException {
+        checkOpen();
+        if (type.isInstance(this)) {
+            return type.cast(this);
+        }
+        if (type == BaseConnection.class) {
+            return type.cast(BaseConnectionView.of(this));
+        }
+        if (!type.isInstance(home())) {
+            throw new SQLException("Cannot unwrap to " + type.getName());
+        }
+        if (engine.hasNodes()) {
+            throw Errors.refusal(
+                    "cannot unwrap to " + type.getName() + ", which would reach only the home database",
+                    "Unwrap to org.postgresql.PGConnection or org.postgresql.core.BaseConnection.");
+        }
+        return type.cast(largeObjectHost());
+    }
+
+    @Override
+    public boolean isWrapperFor(Class<?> type) throws SQLException {
+        checkOpen();
+        return type.isInstance(this) || type == BaseConnection.class || (type.isInstance(home()) && !engine.hasNodes());
+    }
+
+    @Override
+    public Statement createStatement() throws SQLException {
+        return new ShardfoldStatement(this, options());
+    }
+
+    @Override
+    public Statement createStatement(int type, int concurrency) throws SQLException {
+        return createStatement(type, concurrency, getHoldability());
+    }
+
+    @Override
+    public Statement createStatement(int type, int concurrency, int holdability) throws SQLException {
+        return new ShardfoldStatement(this, options(type, concurrency, holdability));
+    }
+
+    @Override
+    public PreparedStatement prepareStatement(String sql) throws SQLException {
+        return prepare(sql, GeneratedKeys.NONE, options());
+    }
+
+    @Override
+    public PreparedStatement prepareStatement(String sql, int keys) throws SQLException {
+        return prepare(sql, GeneratedKeys.of(keys), options());
+    }
+
+    @Override
+    public PreparedStatement prepareStatement(String sql, int[] keys) throws SQLException {
+        return prepare(sql, GeneratedKeys.of(keys), options());
+    }
+
+    @Override
+    public PreparedStatement prepareStatement(String sql, String[] keys) throws SQLException {
+        return prepare(sql, GeneratedKeys.of(keys), options());
+    }
+
+    @Override
+    public PreparedStatement prepareStatement(String sql, int type, int concurrency) throws SQLException {
+        return prepareStatement(sql, type, concurrency, getHoldability());
+    }
+
+    @Override
+    public PreparedStatement prepareStatement(String sql, int type, int concurrency, int holdability)
+            throws SQLException {
+        return prepare(sql, GeneratedKeys.NONE, options(type, concurrency, holdability));
+    }
+
+    @Override
+    public CallableStatement prepareCall(String sql) throws SQLException {
+        return prepareCall(sql, defaults.type(), defaults.concurrency());
+    }
+
+    @Override
+    public CallableStatement prepareCall(String sql, int type, int concurrency) throws SQLException {
+        return prepareCall(sql, type, concurrency, getHoldability());
+    }
+
+    @Override
+    public CallableStatement prepareCall(String sql, int type, int concurrency, int holdability) throws SQLException {
+        return new ShardfoldCallableStatement(
+                this, engine.scripts().call(sql), options(type, concurrency, holdability));
+    }
+
+    @Override
+    public int getHoldability() throws SQLException {
+        return options().holdability();
+    }
+
+    @Override
+    public int getDefaultFetchSize() {
+        return defaults.fetchSize();
+    }
+
+    @Override
+    public void setAutoCommit(boolean autoCommit) throws SQLException {
+        checkOpen();
+        session.setAutoCommit(autoCommit);
+    }
+
+    @Override
+    public boolean getAutoCommit() throws SQLException {
+        checkOpen();
+        return session.getAutoCommit();
+    }
+
+    @Override
+    public void commit() throws SQLException {
+        checkOpen();
+        session.commit();
+    }
+
+    @Override
+    public void rollback() throws SQLException {
+        checkOpen();
+        session.rollback();
+    }
+
+    @Override
+    public void rollback(Savepoint savepoint) throws SQLException {
+        checkOpen();
+        session.rollback(savepoint);
+    }
+
+    @Override
+    public Savepoint setSavepoint() throws SQLException {
+        checkOpen();
+        return session.setSavepoint();
+    }
+
+    @Override
+    public Savepoint setSavepoint(String name) throws SQLException {
+        checkOpen();
+        return session.setSavepoint(name);
+    }
+
+    @Override
+    public void releaseSavepoint(Savepoint savepoint) throws SQLException {
+        checkOpen();
+        session.releaseSavepoint(savepoint);
+    }
+
+    @Override
+    public void setTransactionIsolation(int level) throws SQLException {
+        checkOpen();
+        session.setTransactionIsolation(level);
+    }
+
+    @Override
+    public int getTransactionIsolation() throws SQLException {
+        checkOpen();
+        return session.getTransactionIsolation();
+    }
+
+    @Override
+    public void setReadOnly(boolean readOnly) throws SQLException {
+        checkOpen();
+        session.setReadOnly(readOnly);
+    }
+
+    @Override
+    public boolean isReadOnly() throws SQLException {
+        checkOpen();
+        return session.isReadOnly();
+    }
+
+    @Override
+    public boolean isValid(int seconds) throws SQLException {
+        return session.isValid(JdbcErrors.requireNotNegative(seconds, "The timeout"));
+    }
+
+    @Override
+    public boolean isClosed() throws SQLException {
+        return session.isClosed();
+    }
+
+    @Override
+    public void close() throws SQLException {
+        session.close();
+    }
+
+    @Override
+    public void abort(@Nullable Executor executor) throws SQLException {
+        session.abort(executor);
+    }
+
+    @Override
+    public void setNetworkTimeout(@Nullable Executor executor, int milliseconds) throws SQLException {
+        JdbcErrors.requireNotNegative(milliseconds, "Network timeout");
+        session.configure("networkTimeout", server -> server.setNetworkTimeout(executor, milliseconds));
+    }
+
+    @Override
+    public int getNetworkTimeout() throws SQLException {
+        return home().getNetworkTimeout();
+    }
+
+    @Override
+    public void setTypeMap(Map<String, Class<?>> map) throws SQLException {
+        session.configure("typeMap", server -> server.setTypeMap(map));
+    }
+
+    @Override
+    public Map<String, Class<?>> getTypeMap() throws SQLException {
+        return home().getTypeMap();
+    }
+
+    @Override
+    public DatabaseMetaData getMetaData() throws SQLException {
+        checkOpen();
+        return ClusterMetaData.of(this);
+    }
+
+    @Override
+    public String nativeSQL(String sql) throws SQLException {
+        return home().nativeSQL(sql);
+    }
+
+    @Override
+    public void setCatalog(String catalog) throws SQLException {
+        home().setCatalog(catalog);
+    }
+
+    @Override
+    public String getCatalog() throws SQLException {
+        return home().getCatalog();
+    }
+
+    @Override
+    public @Nullable SQLWarning getWarnings() throws SQLException {
+        return home().getWarnings();
+    }
+
+    @Override
+    public void clearWarnings() throws SQLException {
+        home().clearWarnings();
+    }
+
+    @Override
+    public void setClientInfo(String name, @Nullable String value) throws SQLClientInfoException {
+        home().setClientInfo(name, value);
+    }
+
+    @Override
+    public void setClientInfo(Properties properties) throws SQLClientInfoException {
+        home().setClientInfo(properties);
+    }
+
+    @Override
+    public @Nullable String getClientInfo(String name) throws SQLException {
+        return home().getClientInfo(name);
+    }
+
+    @Override
+    public Properties getClientInfo() throws SQLException {
+        return home().getClientInfo();
+    }
+
+    @Override
+    public Array createArrayOf(String typeName, Object[] elements) throws SQLException {
+        return createArrayOf(typeName, (Object) elements);
+    }
+
+    @Override
+    public Clob createClob() throws SQLException {
+        return home().createClob();
+    }
+
+    @Override
+    public Blob createBlob() throws SQLException {
+        return home().createBlob();
+    }
+
+    @Override
+    public NClob createNClob() throws SQLException {
+        return home().createNClob();
+    }
+
+    @Override
+    public SQLXML createSQLXML() throws SQLException {
+        return home().createSQLXML();
+    }
+
+    @Override
+    public Struct createStruct(String typeName, Object[] attributes) throws SQLException {
+        return home().createStruct(typeName, attributes);
+    }
+}

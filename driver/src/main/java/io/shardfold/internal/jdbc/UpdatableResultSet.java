@@ -1,0 +1,162 @@
+package io.shardfold.internal.jdbc;
+
+import io.shardfold.internal.core.ResultOptions;
+import io.shardfold.internal.engine.Answer;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.util.Map;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
+import org.postgresql.util.PSQLException;
+import org.postgresql.util.PSQLState;
+
+/**
+ * Rows that the application can change. pgjdbc would write a change through the connection of the server that the row
+ * came from, past routing, claims and the copying of reference tables, so here each is a statement of our own.
+ */
+final class UpdatableResultSet extends ScrollingResultSet {
+    private final ShardfoldStatement statement;
+    private final Answer answer;
+    private final int type;
+
+    private final Map<Integer, @Nullable Object> changes = new TreeMap<>();
+    private @Nullable RowEditor editor;
+    private boolean onInsertRow;
+    private @Nullable ResultSet inserted;
+
+    UpdatableResultSet(ShardfoldStatement statement, Answer answer, ResultOptions options) throws SQLException {
+        super(statement, answer, options);
+        this.statement = statement;
+        this.answer = answer;
+        this.type = options.type();
+    }
+
+    /** How the rows must be fetched from the servers. */
+    static ResultOptions fetching(ResultOptions asked) {
+        return asked.withFetchSize(0).withCursor(TYPE_SCROLL_INSENSITIVE, CONCUR_READ_ONLY, asked.holdability());
+    }
+
+    @Override
+    boolean moveTo(long row) throws SQLException {
+        changes.clear();
+        onInsertRow = false;
+        return super.moveTo(row);
+    }
+
+    @Override
+    ResultSet row() throws SQLException {
+        return onInsertRow && inserted != null ? reading(inserted) : super.row();
+    }
+
+    @Override
+    void change(int column, @Nullable Object value) throws SQLException {
+        editor().checkColumn(column);
+        if (!onInsertRow) {
+            row();
+        }
+        changes.put(column, value);
+    }
+
+    @Override
+    public void updateRow() throws SQLException {
+        checkOnRow("updateRow");
+        if (!changes.isEmpty()) {
+            replace(editor().update(this, changes));
+        }
+    }
+
+    @Override
+    public void refreshRow() throws SQLException {
+        checkOnRow("refreshRow");
+        replace(editor().select(this));
+    }
+
+    /** Keeps the old values if the row has gone. */
+    private void replace(ResultSet row) throws SQLException {
+        if (row.next()) {
+            places.set(getRow() - 1, new Place(row, 1));
+        }
+        moveTo(getRow());
+    }
+
+    @Override
+    public void deleteRow() throws SQLException {
+        checkOnRow("deleteRow");
+        editor().delete(this);
+        int row = getRow();
+        places.remove(row - 1);
+        moveTo(row - 1L);
+    }
+
+    @Override
+    public void insertRow() throws SQLException {
+        RowEditor table = editor();
+        if (!onInsertRow) {
+            throw new PSQLException("Not on the insert row.", PSQLState.INVALID_CURSOR_STATE);
+        }
+        if (changes.isEmpty()) {
+            throw JdbcErrors.invalid("You must specify at least one column value to insert a row.");
+        }
+        ResultSet row = table.insert(changes);
+        changes.clear();
+        if (row.next()) {
+            places.add(new Place(row, 1));
+            inserted = row;
+        }
+    }
+
+    @Override
+    public void moveToInsertRow() throws SQLException {
+        editor();
+        changes.clear();
+        inserted = null;
+        onInsertRow = true;
+    }
+
+    @Override
+    public void moveToCurrentRow() throws SQLException {
+        editor();
+        changes.clear();
+        onInsertRow = false;
+    }
+
+    @Override
+    public void cancelRowUpdates() throws SQLException {
+        checkNotOnInsertRow("cancelRowUpdates");
+        changes.clear();
+    }
+
+    private void checkOnRow(String method) throws SQLException {
+        editor();
+        checkNotOnInsertRow(method);
+        row();
+    }
+
+    private void checkNotOnInsertRow(String method) throws SQLException {
+        checkOpen();
+        if (onInsertRow) {
+            throw new PSQLException(
+                    "Cannot call " + method + "() when on the insert row.", PSQLState.INVALID_CURSOR_STATE);
+        }
+    }
+
+    private RowEditor editor() throws SQLException {
+        checkOpen();
+        if (editor == null) {
+            editor = RowEditor.of(statement.connection, answer.request(), getMetaData());
+        }
+        return editor;
+    }
+
+    @Override
+    public int getType() throws SQLException {
+        checkOpen();
+        return type;
+    }
+
+    @Override
+    public int getConcurrency() throws SQLException {
+        checkOpen();
+        return CONCUR_UPDATABLE;
+    }
+}
