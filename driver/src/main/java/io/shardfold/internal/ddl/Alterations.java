@@ -1,0 +1,89 @@
+package io.shardfold.internal.ddl;
+
+import io.shardfold.internal.schema.TableAlteration;
+import io.shardfold.internal.sql.Lexer;
+import io.shardfold.internal.sql.Source;
+import io.shardfold.internal.sql.TokenCursor;
+import java.sql.SQLException;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+
+/** Reads from the text of ALTER TABLE the little that the catalogs do not record. Home has already accepted the text. */
+final class Alterations {
+    private Alterations() {}
+
+    static Map<String, TableAlteration> ofStatement(Source source) throws SQLException {
+        return read(source.cursor(), true);
+    }
+
+    /** For the body of a DO block. Nothing is said about a table if it changes a column's type twice. */
+    static Map<String, TableAlteration> ofBlock(String body) throws SQLException {
+        return read(new TokenCursor(body, Lexer.lex(body)), false);
+    }
+
+    private static Map<String, TableAlteration> read(TokenCursor in, boolean certain) throws SQLException {
+        Map<String, TableAlteration> found = new HashMap<>();
+        Set<String> unclear = new HashSet<>();
+        while (!in.atEnd()) {
+            if (!in.accept("alter", "table")) {
+                in.next();
+                continue;
+            }
+            in.accept("if", "exists");
+            in.accept("only");
+            in.accept("(");
+            if (in.peek().isName()) {
+                List<String> name = in.qualifiedName();
+                in.acceptAny("*", ")");
+                String table = name.get(name.size() - 1);
+                TableAlteration next = actions(in, certain);
+                found.merge(
+                        table, next, (earlier, later) -> merge(earlier, later).orElseGet(() -> {
+                            unclear.add(table);
+                            return later;
+                        }));
+            }
+        }
+        found.keySet().removeAll(unclear);
+        return found;
+    }
+
+    private static Optional<TableAlteration> merge(TableAlteration a, TableAlteration b) {
+        if (!Collections.disjoint(a.conversions().keySet(), b.conversions().keySet())) {
+            return Optional.empty();
+        }
+        Map<String, String> conversions = new HashMap<>(a.conversions());
+        conversions.putAll(b.conversions());
+        return Optional.of(new TableAlteration(conversions, a.changesDefaults() || b.changesDefaults(), false));
+    }
+
+    private static TableAlteration actions(TokenCursor in, boolean certain) throws SQLException {
+        Map<String, String> conversions = new HashMap<>();
+        boolean changesDefaults = false;
+        do {
+            if (in.accept("alter")) {
+                in.accept("column");
+                String column = in.next().value();
+                changesDefaults |= in.at("set", "default") || in.at("drop", "default");
+                if (in.accept("type") || in.accept("set", "data", "type")) {
+                    conversions.put(column, conversion(in));
+                }
+            }
+        } while (in.skipTo(",", ";") && in.accept(","));
+        return new TableAlteration(conversions, changesDefaults, certain);
+    }
+
+    private static String conversion(TokenCursor in) {
+        if (!in.skipTo("using", ",", ";") || !in.accept("using")) {
+            return "";
+        }
+        int start = in.offset();
+        in.skipTo(",", ";");
+        return in.textFrom(start);
+    }
+}

@@ -1,0 +1,146 @@
+package io.shardfold.internal.ddl;
+
+import io.shardfold.internal.claims.Claims;
+import io.shardfold.internal.core.Result;
+import io.shardfold.internal.metadata.Node;
+import io.shardfold.internal.metadata.Relation;
+import io.shardfold.internal.metadata.Rows;
+import io.shardfold.internal.metadata.ShardMap;
+import io.shardfold.internal.schema.Guards;
+import io.shardfold.internal.schema.SchemaSync;
+import io.shardfold.internal.schema.Sql;
+import io.shardfold.internal.sql.Token;
+import io.shardfold.internal.sql.TokenCursor;
+import io.shardfold.internal.tx.Access;
+import io.shardfold.internal.tx.Session;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Collectors;
+
+/** The statements that say CONCURRENTLY. They commit by themselves, and so cannot be part of an atomic commit. */
+final class Concurrently {
+    private static final String INDEXES = """
+            SELECT indexrelid::regclass::text, indisvalid, pg_catalog.pg_get_indexdef(indexrelid)
+            FROM pg_catalog.pg_index WHERE indrelid = ?::text::regclass
+                AND NOT EXISTS (SELECT FROM pg_catalog.pg_constraint WHERE conindid = indexrelid AND contype <> 'f')
+                AND indexrelid NOT IN (SELECT inhrelid FROM pg_catalog.pg_inherits)""";
+    private static final String TABLE_OF_INDEX =
+            "SELECT indrelid FROM pg_catalog.pg_index WHERE indexrelid = pg_catalog.to_regclass(?)";
+
+    private record Index(String sqlName, boolean valid, String definition) {}
+
+    private Concurrently() {}
+
+    /**
+     * Builds on home, then on all nodes, and takes the index away everywhere if one fails. After a crash in between,
+     * the same statement with IF NOT EXISTS builds what is missing.
+     */
+    static Result createIndex(Command command) throws SQLException {
+        Session session = command.session();
+        if (session.inTransaction()) {
+            return command.onHome(); // For PostgreSQL's own error.
+        }
+        TokenCursor in = command.cursor();
+        in.skipTo("on");
+        in.accept("on");
+        in.accept("only");
+        Optional<Relation> table =
+                in.peek().isName() ? command.resolve(in.qualifiedName()).filter(Command::isOnNodes) : Optional.empty();
+        if (table.isEmpty()) {
+            return thenPublish(command, command.onHome());
+        }
+        List<Index> earlier = indexes(command.home(), table.get());
+        Result result = Guards.allowingDdlAlone(command.home(), command::onHome);
+        List<Index> wanted = indexes(command.home(), table.get()).stream()
+                .filter(Index::valid)
+                .toList();
+        try {
+            session.onEach(command.nodes(), Access.READ, (node, connection) -> build(connection, table.get(), wanted));
+            return session.atomically(() -> {
+                SchemaSync.lock(session);
+                session.schemaChanged();
+                Claims.reconcile(session);
+                return result;
+            });
+        } catch (SQLException e) {
+            wanted.stream().filter(index -> !earlier.contains(index)).forEach(index -> discard(command, index, e));
+            throw e;
+        }
+    }
+
+    /**
+     * DROP INDEX and DETACH PARTITION. Where the nodes are concerned they run as ordinary, atomic DDL: neither reads any
+     * rows, so the table is locked only for a moment.
+     */
+    static Result remove(Command command) throws SQLException {
+        TokenCursor in = command.cursor();
+        boolean index = in.accept("drop", "index", "concurrently");
+        in.accept("alter", "table");
+        in.accept("if", "exists");
+        in.accept("only");
+        if (command.session().inTransaction() || !in.peek().isName()) {
+            return command.onHome(); // For PostgreSQL's own error.
+        }
+        List<String> name = in.qualifiedName();
+        boolean illegal = index && (in.at(",") || in.at("cascade"));
+        if (illegal || !(index ? isIndexOnNodes(command, name) : command.isOnNodes(name))) {
+            return thenPublish(command, command.onHome());
+        }
+        String text = command.source().canonical();
+        Token word = command.source().tokens().stream()
+                .filter(token -> token.is("concurrently"))
+                .findFirst()
+                .orElseThrow();
+        return Definitions.change(command.rewritten(text.substring(0, word.start()) + text.substring(word.end())));
+    }
+
+    static boolean isIndexOnNodes(Command command, List<String> name) throws SQLException {
+        ShardMap map = command.session().map();
+        return Rows.query(command.home(), TABLE_OF_INDEX, row -> row.getLong(1), Command.sqlName(name)).stream()
+                .anyMatch(oid -> map.relation(oid).filter(Command::isOnNodes).isPresent());
+    }
+
+    private static Result thenPublish(Command command, Result result) throws SQLException {
+        return command.session().atomically(() -> {
+            command.session().schemaChanged();
+            return result;
+        });
+    }
+
+    private static List<Index> build(Connection node, Relation table, List<Index> wanted) throws SQLException {
+        Map<String, Boolean> valid =
+                indexes(node, table).stream().collect(Collectors.toMap(Index::sqlName, Index::valid));
+        List<Index> missing = wanted.stream()
+                .filter(index -> !valid.getOrDefault(index.sqlName(), false))
+                .toList();
+        for (Index index : missing) {
+            Sql.execute(node, "DROP INDEX CONCURRENTLY IF EXISTS " + index.sqlName());
+            Sql.execute(node, index.definition().replaceFirst("INDEX", "INDEX CONCURRENTLY"));
+        }
+        return missing;
+    }
+
+    /** Home comes last, so that no node is left with an index that home does not know. */
+    private static void discard(Command command, Index index, SQLException failure) {
+        try {
+            String drop = "DROP INDEX CONCURRENTLY IF EXISTS " + index.sqlName();
+            for (Node node : command.nodes()) {
+                Sql.execute(command.session().use(node, Access.READ), drop);
+            }
+            Sql.execute(command.home(), drop);
+        } catch (SQLException e) {
+            failure.addSuppressed(e);
+        }
+    }
+
+    private static List<Index> indexes(Connection server, Relation table) throws SQLException {
+        return Rows.query(
+                server,
+                INDEXES,
+                row -> new Index(row.getString(1), row.getBoolean(2), row.getString(3)),
+                table.sqlName());
+    }
+}

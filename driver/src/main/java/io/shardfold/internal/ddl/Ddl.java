@@ -1,0 +1,51 @@
+package io.shardfold.internal.ddl;
+
+import io.shardfold.internal.core.Result;
+import io.shardfold.internal.core.SqlWork;
+import io.shardfold.internal.exec.Request;
+import io.shardfold.internal.metadata.ShardMap;
+import io.shardfold.internal.sql.Source;
+import io.shardfold.internal.tx.Session;
+import java.sql.SQLException;
+
+/** Runs a utility statement on a cluster that has nodes. */
+public final class Ddl {
+    /** Runs an INSERT, wherever its rows come from. */
+    public interface Writer {
+        Result run(Request insert) throws SQLException;
+    }
+
+    private Ddl() {}
+
+    /** The caller must not have begun a transaction of its own for it, since VACUUM and others cannot run in one. */
+    public static Result run(Session session, Request request, Writer writer) throws SQLException {
+        Command command = new Command(session, request);
+        return switch (Utility.of(request.source(), session.scope().temporary())) {
+            case HOME_ONLY -> command.onHome();
+            case TEMPORARY -> Definitions.changeTemporary(command);
+            case DEFINITION -> Definitions.change(command);
+            case CODE -> StoredCode.run(command);
+            case TABLE_FROM_QUERY -> TableFromQuery.create(command, writer);
+            case MATERIALIZED_VIEW -> TableFromQuery.materialize(command);
+            case ROLE -> RoleCommands.run(command);
+            case TRUNCATE -> TableCommands.truncate(command);
+            case LOCK -> TableCommands.lock(command);
+            case UPKEEP -> Upkeep.run(command);
+            case CREATE_INDEX_CONCURRENTLY -> Concurrently.createIndex(command);
+            case REMOVE_CONCURRENTLY -> Concurrently.remove(command);
+        };
+    }
+
+    /** Whether a statement names a function that may run DDL. */
+    public static boolean mayBeHiddenIn(ShardMap map, Source source) {
+        return StoredCode.callsDynamicCode(map, source.tokens());
+    }
+
+    /**
+     * Runs work on home, and makes the nodes follow any DDL that it turns out to hold. In that case the work is rolled
+     * back and run a second time.
+     */
+    public static Result watch(Session session, SqlWork<Result> work) throws SQLException {
+        return StoredCode.watch(session, work);
+    }
+}

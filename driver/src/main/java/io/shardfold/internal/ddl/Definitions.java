@@ -1,0 +1,85 @@
+package io.shardfold.internal.ddl;
+
+import io.shardfold.internal.claims.Claims;
+import io.shardfold.internal.core.Errors;
+import io.shardfold.internal.core.Result;
+import io.shardfold.internal.metadata.Relation;
+import io.shardfold.internal.metadata.Relation.Placement;
+import io.shardfold.internal.schema.Guards;
+import io.shardfold.internal.schema.SchemaChange;
+import io.shardfold.internal.schema.TableAlteration;
+import io.shardfold.internal.sql.TokenCursor;
+import io.shardfold.internal.tx.Session;
+import java.sql.SQLException;
+import java.util.Map;
+import java.util.Optional;
+
+/** Runs CREATE, ALTER, DROP, GRANT and the like. */
+final class Definitions {
+    private Definitions() {}
+
+    static Result change(Command command) throws SQLException {
+        Session session = command.session();
+        return session.atomically(() -> {
+            Optional<Relation> shardedParent = shardedParent(command);
+            SchemaChange change = SchemaChange.begin(session);
+            Result result;
+            try {
+                result = Guards.allowingDdl(command.home(), command::onHome);
+            } catch (SQLException e) {
+                throw shardedParent.isPresent() && "23503".equals(e.getSQLState())
+                        ? rowsReferTo(shardedParent.get())
+                        : e;
+            }
+            finish(session, change, Alterations.ofStatement(command.source()), true);
+            return result;
+        });
+    }
+
+    /** Needs neither the schema lock nor a new map, so it costs other sessions nothing. */
+    static Result changeTemporary(Command command) throws SQLException {
+        if (command.source().tokens().stream().noneMatch(token -> token.is("like"))) {
+            return command.onHome();
+        }
+        return command.session().atomically(() -> {
+            Result result = Guards.allowingDdl(command.home(), command::onHome);
+            Guards.releaseLocalTables(command.home()); // LIKE copies a shell's tripwire.
+            return result;
+        });
+    }
+
+    /** Makes the nodes, the map and the claims follow a change on home. */
+    static void finish(
+            Session session, SchemaChange change, Map<String, TableAlteration> alterations, boolean mapChanged)
+            throws SQLException {
+        boolean nodesChanged = change.finish(alterations);
+        if (mapChanged || nodesChanged) {
+            session.schemaChanged();
+        }
+        if (nodesChanged) {
+            Claims.reconcile(session);
+        }
+    }
+
+    /** A sharded table that a new foreign key refers to. Home would check the key's rows against the empty shell. */
+    private static Optional<Relation> shardedParent(Command command) throws SQLException {
+        TokenCursor in = command.cursor();
+        while (!in.atEnd()) {
+            if (in.next().is("references") && in.peek().isName()) {
+                Optional<Relation> parent =
+                        command.resolve(in.qualifiedName()).filter(found -> found.placement() == Placement.SHARDED);
+                if (parent.isPresent()) {
+                    return parent;
+                }
+            }
+        }
+        return Optional.empty();
+    }
+
+    private static SQLException rowsReferTo(Relation parent) {
+        return Errors.refusal(
+                "a foreign key to sharded table %s cannot be enforced for a table that is not sharded"
+                        .formatted(parent.name()),
+                "Distribute the table by the same key first, and then add the foreign key.");
+    }
+}

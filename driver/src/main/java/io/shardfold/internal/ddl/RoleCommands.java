@@ -1,0 +1,74 @@
+package io.shardfold.internal.ddl;
+
+import io.shardfold.internal.core.Result;
+import io.shardfold.internal.metadata.Node;
+import io.shardfold.internal.metadata.Quote;
+import io.shardfold.internal.schema.Roles;
+import io.shardfold.internal.schema.Sql;
+import io.shardfold.internal.sql.Token;
+import io.shardfold.internal.sql.TokenCursor;
+import io.shardfold.internal.tx.Access;
+import io.shardfold.internal.tx.Session;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.sql.SQLWarning;
+import java.util.List;
+
+/**
+ * CREATE, ALTER and DROP ROLE, and GRANT and REVOKE of a role. These are repeated as written, once on each server,
+ * because a password can be read back only by a superuser.
+ */
+final class RoleCommands {
+    private RoleCommands() {}
+
+    static Result run(Command command) throws SQLException {
+        Session session = command.session();
+        return session.atomically(() -> {
+            TokenCursor in = command.cursor();
+            List<String> names = command.source().tokens().stream()
+                    .filter(Token::isName)
+                    .map(Token::value)
+                    .toList();
+            List<Roles.Role> named = Roles.read(command.home(), names);
+            Result result = command.onHome();
+            if (in.accept("drop")) {
+                in.next();
+                in.accept("if", "exists");
+                onOtherServers(command, "DROP ROLE IF EXISTS " + Quote.names(in.list(in::name)));
+                return result;
+            }
+            // A role that this database has not used so far may be missing there.
+            Roles.copy(session, command.nodes(), named);
+            if (in.accept("create")) {
+                create(command, in.peek(1).value());
+            } else {
+                onOtherServers(command, command.source().canonical());
+            }
+            if (in.skipTo("rename")) {
+                session.schemaChanged(); // The map names the owners of views.
+            }
+            return result;
+        });
+    }
+
+    static void onOtherServers(Command command, String sql) throws SQLException {
+        for (Node node : Roles.otherServers(command.session(), command.nodes())) {
+            Sql.execute(command.session().use(node, Access.WRITE), sql);
+        }
+    }
+
+    /** A server that already has the role keeps it as it is, since other databases there may be using it. */
+    private static void create(Command command, String role) throws SQLException {
+        Session session = command.session();
+        for (Node node : Roles.otherServers(session, command.nodes())) {
+            Connection server = session.use(node, Access.WRITE);
+            if (Roles.read(server, List.of(role)).isEmpty()) {
+                Sql.execute(server, command.source().canonical());
+            } else {
+                session.warn(new SQLWarning(
+                        "role %s already exists on %s, and keeps its attributes there".formatted(role, node), "01000"));
+                Roles.copy(session, List.of(node), Roles.read(command.home(), List.of(role)));
+            }
+        }
+    }
+}

@@ -1,0 +1,128 @@
+package io.shardfold.internal.ddl;
+
+import io.shardfold.internal.capture.Capture;
+import io.shardfold.internal.core.Errors;
+import io.shardfold.internal.core.Result;
+import io.shardfold.internal.core.SqlWork;
+import io.shardfold.internal.metadata.Node;
+import io.shardfold.internal.metadata.ShardMap;
+import io.shardfold.internal.schema.SchemaChange;
+import io.shardfold.internal.schema.Sql;
+import io.shardfold.internal.schema.TableAlteration;
+import io.shardfold.internal.sql.Lexer;
+import io.shardfold.internal.sql.Token;
+import io.shardfold.internal.tx.Access;
+import io.shardfold.internal.tx.Session;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+
+/**
+ * Runs DO, CALL and EXECUTE on home, where the guards stop them from using a sharded table. Their writes to reference
+ * tables are captured, and their DDL is found by comparing definitions, so the code itself never runs on a node.
+ */
+final class StoredCode {
+    private static final Set<String> DDL = Set.of("create", "alter", "drop", "grant", "revoke", "reassign");
+    private static final String COMMIT_NOT_ALLOWED = "2D000";
+
+    private StoredCode() {}
+
+    static Result run(Command command) throws SQLException {
+        Session session = command.session();
+        boolean alone = !session.inTransaction();
+        List<String> bodies =
+                command.cursor().at("do") ? strings(command.source().tokens()) : List.of();
+        List<Token> code = new ArrayList<>(command.source().tokens());
+        bodies.forEach(body -> code.addAll(Lexer.lex(body)));
+        // A block's dynamic SQL is in its strings.
+        List<Token> everything = new ArrayList<>(code);
+        bodies.forEach(body -> strings(Lexer.lex(body)).forEach(text -> everything.addAll(Lexer.lex(text))));
+
+        boolean hasDdl = everything.stream().anyMatch(token -> token.isAny(DDL));
+        boolean mayHideDdl = callsDynamicCode(session.map(), everything)
+                || code.stream().skip(1).anyMatch(token -> token.is("execute"));
+        try {
+            return Capture.around(session, () -> {
+                if (hasDdl) {
+                    return session.atomically(() -> runBlock(command, bodies, everything));
+                }
+                return mayHideDdl ? watch(session, command::onHome) : command.onHome();
+            });
+        } catch (SQLException e) {
+            if (!alone || !COMMIT_NOT_ALLOWED.equals(e.getSQLState())) {
+                throw e;
+            }
+            if (hasDdl || mayHideDdl) {
+                throw Errors.refusal(
+                        "code that may change the schema cannot COMMIT or ROLLBACK, because the nodes must change in the same commit",
+                        "Take the DDL and the dynamic SQL out of it, or commit from the application.");
+            }
+            // Only the capture's transaction was in the way. Without it, home rejects a write to a reference table.
+            return command.onHome();
+        }
+    }
+
+    static boolean callsDynamicCode(ShardMap map, List<Token> tokens) {
+        for (int i = 1; i < tokens.size(); i++) {
+            if (tokens.get(i).is("(")
+                    && tokens.get(i - 1).isName()
+                    && map.routine(tokens.get(i - 1).value())
+                            .filter(routine -> routine.reach().dynamic())
+                            .isPresent()) {
+                return true;
+            }
+        }
+        return false;
+    }
+
+    /** Most dynamic SQL is no DDL, and must not queue for the schema lock. So the work is first tried without. */
+    static Result watch(Session session, SqlWork<Result> work) throws SQLException {
+        return session.atomically(() -> {
+            Connection home = session.use(Node.HOME, Access.READ);
+            String before = SchemaChange.fingerprint(home);
+            Sql.execute(home, "SAVEPOINT shardfold_watch");
+            Result trial = work.run();
+            if (before.equals(SchemaChange.fingerprint(home))) {
+                Sql.execute(home, "RELEASE shardfold_watch");
+                return trial;
+            }
+            trial.close();
+            Sql.execute(home, "ROLLBACK TO shardfold_watch; RELEASE shardfold_watch");
+            SchemaChange change = SchemaChange.begin(session);
+            Result result = work.run();
+            Definitions.finish(session, change, Map.of(), true);
+            return result;
+        });
+    }
+
+    private static Result runBlock(Command command, List<String> bodies, List<Token> everything) throws SQLException {
+        SchemaChange change = SchemaChange.begin(command.session());
+        RolesInBlock roles = new RolesInBlock(command, everything);
+        String before = SchemaChange.fingerprint(command.home());
+        Result result = command.onHome();
+        boolean changed = !before.equals(SchemaChange.fingerprint(command.home()));
+        roles.copyNew();
+        Definitions.finish(command.session(), change, alterations(bodies), changed);
+        roles.dropGone();
+        return result;
+    }
+
+    /** An ALTER TABLE in a string could be about any table, so then nothing is known of any. */
+    private static Map<String, TableAlteration> alterations(List<String> bodies) throws SQLException {
+        String body = String.join(";", bodies);
+        boolean dynamic = strings(Lexer.lex(body)).stream()
+                .flatMap(text -> Lexer.lex(text).stream())
+                .anyMatch(token -> token.is("alter"));
+        return dynamic ? Map.of() : Alterations.ofBlock(body);
+    }
+
+    private static List<String> strings(List<Token> tokens) {
+        return tokens.stream()
+                .filter(token -> token.kind() == Token.Kind.STRING)
+                .map(Token::value)
+                .toList();
+    }
+}

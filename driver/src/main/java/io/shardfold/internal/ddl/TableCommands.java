@@ -1,0 +1,78 @@
+package io.shardfold.internal.ddl;
+
+import io.shardfold.internal.claims.Claims;
+import io.shardfold.internal.core.Result;
+import io.shardfold.internal.metadata.Relation;
+import io.shardfold.internal.metadata.Rows;
+import io.shardfold.internal.metadata.ShardMap;
+import io.shardfold.internal.schema.Guards;
+import io.shardfold.internal.schema.Sql;
+import io.shardfold.internal.sql.TokenCursor;
+import io.shardfold.internal.tx.Access;
+import io.shardfold.internal.tx.Session;
+import java.sql.SQLException;
+import java.util.stream.Collectors;
+
+/** TRUNCATE and LOCK, which the nodes repeat for those of the tables that they have. */
+final class TableCommands {
+    /** The named tables, with their partitions and, for CASCADE, all that refer to any of these. */
+    private static final String TRUNCATED = """
+            WITH RECURSIVE link (parent, child) AS (
+                SELECT inhparent, inhrelid FROM pg_catalog.pg_inherits
+                UNION ALL SELECT confrelid, conrelid FROM pg_catalog.pg_constraint WHERE contype = 'f' AND ?),
+            truncated (oid) AS (
+                SELECT pg_catalog.unnest(?::text[]::regclass[])::oid
+                UNION SELECT child FROM truncated JOIN link ON parent = oid)
+            SELECT oid FROM truncated""";
+
+    private TableCommands() {}
+
+    /** Sequences live on home, so RESTART IDENTITY is not for the nodes. */
+    static Result truncate(Command command) throws SQLException {
+        Session session = command.session();
+        return session.atomically(() -> {
+            Result result = Guards.maintenance(command.home(), command::onHome);
+            String tables = truncatedOnNodes(command);
+            if (!tables.isEmpty()) {
+                session.onEach(
+                        command.nodes(),
+                        Access.WRITE,
+                        (node, connection) -> Guards.maintenance(connection, () -> {
+                            Sql.execute(connection, "TRUNCATE " + tables);
+                            return node;
+                        }));
+                Claims.settle(session);
+            }
+            return result;
+        });
+    }
+
+    static Result lock(Command command) throws SQLException {
+        Result result = command.onHome();
+        TokenCursor in = command.cursor();
+        in.expect("lock");
+        in.accept("table");
+        String tables = NamedTable.onNodes(command, NamedTable.list(in));
+        if (!tables.isEmpty()) {
+            command.onNodes("LOCK TABLE %s %s"
+                    .formatted(tables, command.source().canonical().substring(in.offset())));
+        }
+        return result;
+    }
+
+    /** A cascade is followed on home, because it can pass through foreign keys that the nodes do not have. */
+    private static String truncatedOnNodes(Command command) throws SQLException {
+        TokenCursor in = command.cursor();
+        in.expect("truncate");
+        in.accept("table");
+        String[] names = NamedTable.list(in).stream()
+                .map(table -> Command.sqlName(table.name()))
+                .toArray(String[]::new);
+        ShardMap map = command.session().map();
+        return Rows.query(command.home(), TRUNCATED, row -> row.getLong(1), in.skipTo("cascade"), names).stream()
+                .flatMap(oid -> map.relation(oid).stream())
+                .filter(Command::isOnNodes)
+                .map(Relation::sqlName)
+                .collect(Collectors.joining(", "));
+    }
+}
