@@ -1,1 +1,144 @@
--- The admin functions.
+-- The admin functions. The driver does their work, since only it can reach the nodes. These definitions let home
+-- resolve a call and evaluate its arguments, however it is written, and hand them to the driver as text.
+
+-- The calls that the running statement has asked for. The driver starts the list, so no other client has one.
+CREATE FUNCTION shardfold.admin_calls(function text) RETURNS jsonb
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    IF coalesce(current_setting('shardfold.admin_calls', true), '') = '' THEN
+        RAISE '% was called where the Shardfold driver cannot see it', function USING ERRCODE = '0A001',
+            HINT = 'Call it in a SELECT statement of its own, on a jdbc:shardfold: connection.';
+    END IF;
+    RETURN current_setting('shardfold.admin_calls');
+END $$;
+
+-- Notes a call that the driver carries out when the statement has ended.
+CREATE FUNCTION shardfold.admin_command(VARIADIC call text[]) RETURNS void
+LANGUAGE sql
+BEGIN ATOMIC
+    SELECT pg_catalog.set_config('shardfold.admin_calls',
+        (shardfold.admin_calls(call[1]) || pg_catalog.jsonb_build_array(call::text))::text, true);
+END;
+
+-- The rows of a call whose result the statement needs, each as an array of text. If the driver has not supplied them
+-- yet, this stops the statement with the call as the error's detail; the driver answers and runs the statement again.
+CREATE FUNCTION shardfold.admin_report(VARIADIC call text[]) RETURNS SETOF jsonb
+LANGUAGE plpgsql AS $$
+DECLARE
+    commands jsonb := shardfold.admin_calls(call[1]);
+    answers jsonb := pg_catalog.current_setting('shardfold.admin_answers');
+BEGIN
+    IF answers = '[]' AND commands <> '[]' THEN
+        RAISE '% cannot follow another admin function in one statement', call[1] USING ERRCODE = '0A001',
+            HINT = 'Call it in a statement of its own.';
+    ELSIF answers = '[]' THEN
+        RAISE 'the driver is asked for %', call[1] USING ERRCODE = 'SF001', DETAIL = call::text;
+    END IF;
+    PERFORM pg_catalog.set_config('shardfold.admin_answers', (answers - 0)::text, true);
+    RETURN QUERY SELECT pg_catalog.jsonb_array_elements(answers -> 0);
+END $$;
+
+-- A function's name and argument types as shardfold.distributed_function spells them.
+CREATE FUNCTION shardfold.signature(function regprocedure) RETURNS text
+LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp
+RETURN function::text;
+
+CREATE FUNCTION shardfold.shardfold_add_node(host text, port integer, database text DEFAULT NULL) RETURNS integer
+LANGUAGE sql
+BEGIN ATOMIC
+    SELECT shardfold.admin_calls('shardfold_add_node');
+    SELECT id
+    FROM CAST(pg_catalog.nextval('shardfold.node_id_seq') AS integer) id,
+         shardfold.admin_command('shardfold_add_node', id::text, host, port::text, database);
+END;
+
+CREATE FUNCTION shardfold.shardfold_update_node(node_id integer, host text, port integer, database text DEFAULT NULL)
+RETURNS void
+RETURN shardfold.admin_command('shardfold_update_node', node_id::text, host, port::text, database);
+
+CREATE FUNCTION shardfold.shardfold_remove_node(host text, port integer, database text DEFAULT NULL) RETURNS void
+RETURN shardfold.admin_command('shardfold_remove_node', host, port::text, database);
+
+CREATE FUNCTION shardfold.shardfold_drain_node(
+    host text, port integer, database text DEFAULT NULL, batch_rows integer DEFAULT 20000) RETURNS void
+RETURN shardfold.admin_command('shardfold_drain_node', host, port::text, database, batch_rows::text);
+
+CREATE FUNCTION shardfold.shardfold_undrain_node(host text, port integer, database text DEFAULT NULL) RETURNS void
+RETURN shardfold.admin_command('shardfold_undrain_node', host, port::text, database);
+
+CREATE FUNCTION shardfold.shardfold_rebalance(batch_rows integer DEFAULT 20000) RETURNS void
+RETURN shardfold.admin_command('shardfold_rebalance', batch_rows::text);
+
+CREATE FUNCTION shardfold.shardfold_isolate_key(table_name regclass, key text, batch_rows integer DEFAULT 20000)
+RETURNS void
+RETURN shardfold.admin_command('shardfold_isolate_key', table_name::oid::text, key, batch_rows::text);
+
+CREATE FUNCTION shardfold.shardfold_isolate_key(table_name regclass, key bigint, batch_rows integer DEFAULT 20000)
+RETURNS void
+RETURN shardfold.shardfold_isolate_key(table_name, key::text, batch_rows);
+
+CREATE FUNCTION shardfold.shardfold_isolate_key(table_name regclass, key uuid, batch_rows integer DEFAULT 20000)
+RETURNS void
+RETURN shardfold.shardfold_isolate_key(table_name, key::text, batch_rows);
+
+CREATE FUNCTION shardfold.create_distributed_table(
+    table_name regclass, distribution_column text, distribution_type text DEFAULT 'hash',
+    colocate_with text DEFAULT 'default', shard_count integer DEFAULT NULL) RETURNS void
+RETURN shardfold.admin_command('create_distributed_table', table_name::oid::text, distribution_column,
+    distribution_type, nullif(nullif(colocate_with, 'default'), 'none')::regclass::oid::text, shard_count::text);
+
+CREATE FUNCTION shardfold.shardfold_distribute(distribution_column text, VARIADIC table_names regclass[]) RETURNS void
+RETURN shardfold.admin_command(
+    VARIADIC ARRAY['shardfold_distribute', distribution_column] || table_names::oid[]::text[]);
+
+CREATE FUNCTION shardfold.create_reference_table(table_name regclass) RETURNS void
+RETURN shardfold.admin_command('create_reference_table', table_name::oid::text);
+
+CREATE FUNCTION shardfold.undistribute_table(table_name regclass, cascade_via_foreign_keys boolean DEFAULT false)
+RETURNS void
+RETURN shardfold.admin_command('undistribute_table', table_name::oid::text, cascade_via_foreign_keys::text);
+
+CREATE FUNCTION shardfold.create_distributed_function(
+    function_name regprocedure, distribution_arg_name text DEFAULT NULL, colocate_with text DEFAULT 'default',
+    force_delegation boolean DEFAULT NULL) RETURNS void
+RETURN shardfold.admin_command('create_distributed_function', function_name::oid::text, distribution_arg_name,
+    nullif(nullif(colocate_with, 'default'), 'none')::regclass::oid::text);
+
+CREATE FUNCTION shardfold.run_command_on_workers(command text, parallel boolean DEFAULT true)
+RETURNS TABLE (nodename text, nodeport integer, success boolean, result text)
+BEGIN ATOMIC
+    SELECT r ->> 1, (r ->> 2)::integer, (r ->> 3)::boolean, r ->> 4
+    FROM shardfold.admin_report('run_command_on_workers', command, parallel::text) r;
+END;
+
+-- A node holds one part of each table, under the table's own name, so a node's id stands for both shard ids.
+CREATE FUNCTION shardfold.run_command_on_colocated_placements(
+    table_name1 regclass, table_name2 regclass, command text, parallel boolean DEFAULT true)
+RETURNS TABLE (nodename text, nodeport integer, shardid1 bigint, shardid2 bigint, success boolean, result text)
+BEGIN ATOMIC
+    SELECT r ->> 1, (r ->> 2)::integer, (r ->> 0)::bigint, (r ->> 0)::bigint, (r ->> 3)::boolean, r ->> 4
+    FROM shardfold.admin_report('run_command_on_colocated_placements',
+        table_name1::oid::text, table_name2::oid::text, command, parallel::text) r;
+END;
+
+CREATE FUNCTION shardfold.shardfold_rebalance_plan()
+RETURNS TABLE (source_node integer, target_node integer, buckets integer, row_count bigint, bytes bigint)
+BEGIN ATOMIC
+    SELECT (r ->> 0)::integer, (r ->> 1)::integer, (r ->> 2)::integer, (r ->> 3)::bigint, (r ->> 4)::bigint
+    FROM shardfold.admin_report('shardfold_rebalance_plan') r;
+END;
+
+CREATE FUNCTION shardfold.shardfold_node_sizes()
+RETURNS TABLE (node_id integer, host text, port integer, database text, state text, buckets integer,
+               row_estimate bigint, bytes bigint, in_doubt integer)
+BEGIN ATOMIC
+    SELECT (r ->> 0)::integer, r ->> 1, (r ->> 2)::integer, r ->> 3, r ->> 4, (r ->> 5)::integer,
+           (r ->> 6)::bigint, (r ->> 7)::bigint, (r ->> 8)::integer
+    FROM shardfold.admin_report('shardfold_node_sizes') r;
+END;
+
+CREATE FUNCTION shardfold.shardfold_verify()
+RETURNS TABLE (kind text, node_id integer, object text, problem text)
+BEGIN ATOMIC
+    SELECT r ->> 0, (r ->> 1)::integer, r ->> 2, r ->> 3 FROM shardfold.admin_report('shardfold_verify') r;
+END;

@@ -1,0 +1,185 @@
+package io.shardfold.internal.admin;
+
+import io.shardfold.internal.core.Errors;
+import io.shardfold.internal.core.Result;
+import io.shardfold.internal.exec.Request;
+import io.shardfold.internal.metadata.Catalog;
+import io.shardfold.internal.metadata.Node;
+import io.shardfold.internal.metadata.Rows;
+import io.shardfold.internal.move.Task;
+import io.shardfold.internal.schema.SchemaSync;
+import io.shardfold.internal.sql.Source;
+import io.shardfold.internal.sql.Splice;
+import io.shardfold.internal.tx.Access;
+import io.shardfold.internal.tx.Session;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.List;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.postgresql.util.PSQLException;
+
+/**
+ * Runs statements that call admin functions.
+ *
+ * <p>Home runs the statement itself, against SQL functions that only note their arguments, so a call can be written in
+ * any way that PostgreSQL allows. The driver then carries out the calls in the order in which home made them.
+ */
+public final class Admin {
+    private static final Pattern UNDEFINED = Pattern.compile("\\b(\\w+)\\(");
+
+    private final Session session;
+    private final Request request;
+    private final boolean ownTransaction;
+    private final Deque<Call> commands = new ArrayDeque<>();
+
+    private Admin(Session session, Request request) {
+        this.session = session;
+        this.request = request;
+        this.ownTransaction = !session.inTransaction();
+    }
+
+    /** Whether this is a query that calls an admin function. */
+    public static boolean handles(Source source) {
+        return source.kind() == Source.Kind.QUERY && !CallSite.in(source).isEmpty();
+    }
+
+    /** The canonical text with each admin function in the schema where home has it. */
+    public static String qualified(Source source) {
+        Splice splice = new Splice(source.canonical());
+        CallSite.in(source)
+                .forEach(site -> splice.replace(
+                        site.name(), " shardfold." + site.function().sqlName()));
+        return splice.text();
+    }
+
+    /** Runs a statement that this class {@link #handles}. It commits by itself unless a transaction is open. */
+    public static Result run(Session session, Request request) throws SQLException {
+        return new Admin(session, request).run();
+    }
+
+    /** Adds the remedy to the error that a function or a DO block gets when it calls an admin function. */
+    public static SQLException explain(SQLException error) {
+        if (!"42883".equals(error.getSQLState())
+                || !(error instanceof PSQLException sent)
+                || sent.getServerErrorMessage() == null) {
+            return error;
+        }
+        Matcher name =
+                UNDEFINED.matcher(String.valueOf(sent.getServerErrorMessage().getMessage()));
+        if (!name.find() || AdminFunction.named(name.group(1)).isEmpty()) {
+            return error;
+        }
+        return Errors.refusal(
+                name.group(1) + " was called where the Shardfold driver cannot see it",
+                "Call it in a SELECT statement of its own, not in a function, a DO block or another kind of statement.");
+    }
+
+    /** A move commits batch by batch, so it starts only when what came before it has been committed. */
+    private Result run() throws SQLException {
+        Result result = session.maintain(() -> {
+            Result rows = evaluate();
+            performUpToMove();
+            return rows;
+        });
+        while (!commands.isEmpty()) {
+            if (commands.peek().function().movesBuckets()) {
+                perform(commands.remove());
+            } else {
+                Task.inTransaction(session, this::performUpToMove);
+            }
+        }
+        return result;
+    }
+
+    private void performUpToMove() throws SQLException {
+        while (!commands.isEmpty() && !commands.peek().function().movesBuckets()) {
+            perform(commands.remove());
+        }
+    }
+
+    private Result evaluate() throws SQLException {
+        Connection home = session.use(Node.HOME, Access.READ);
+        Evaluation evaluation = new Evaluation(session, this::report);
+        if (Catalog.version(home) == 0) {
+            List<AdminFunction> functions = CallSite.in(request.source()).stream()
+                    .map(CallSite::function)
+                    .toList();
+            if (isUsersOwn(home, functions)) {
+                return evaluation.execute(request);
+            }
+            if (!functions.contains(AdminFunction.SHARDFOLD_ADD_NODE)) {
+                throw Nodes.noneYet();
+            }
+            SchemaSync.lock(session);
+            if (Catalog.version(home) == 0) {
+                Catalog.install(session.use(Node.HOME, Access.WRITE));
+            }
+        }
+
+        Result rows = evaluation.run(request.with(Source.canonical(qualified(request.source()))));
+        commands.addAll(evaluation.commands());
+        return rows;
+    }
+
+    /** Until a node is added the driver passes everything through, calls to Citus or to a stand-in for it included. */
+    private static boolean isUsersOwn(Connection home, List<AdminFunction> functions) throws SQLException {
+        return Rows.test(
+                home,
+                "SELECT EXISTS (SELECT FROM pg_proc WHERE proname = ? AND pg_function_is_visible(oid))",
+                functions.get(0).sqlName());
+    }
+
+    private void perform(Call call) throws SQLException {
+        requireFreshSnapshots(call);
+        switch (call.function()) {
+            case SHARDFOLD_ADD_NODE -> new Nodes(session).add(call);
+            case SHARDFOLD_UPDATE_NODE -> new Nodes(session).update(call);
+            case SHARDFOLD_REMOVE_NODE -> new Nodes(session).remove(call);
+            case SHARDFOLD_REBALANCE -> new Growth(session).rebalance(call);
+            case SHARDFOLD_DRAIN_NODE -> new Growth(session).drain(call);
+            case SHARDFOLD_UNDRAIN_NODE -> new Growth(session).undrain(call);
+            case SHARDFOLD_ISOLATE_KEY -> new Growth(session).isolate(call);
+            case CREATE_DISTRIBUTED_TABLE, SHARDFOLD_DISTRIBUTE, CREATE_REFERENCE_TABLE ->
+                new Placements(session).distribute(withFollowing(call));
+            case UNDISTRIBUTE_TABLE -> new Placements(session).undistribute(call);
+            case CREATE_DISTRIBUTED_FUNCTION -> new Functions(session).distribute(call);
+            default -> throw new IllegalArgumentException(call.function() + " is not a command");
+        }
+    }
+
+    /** Tables with rows that refer to each other can only go together, so neighbouring calls are made as one. */
+    private List<Call> withFollowing(Call first) {
+        List<Call> calls = new ArrayList<>(List.of(first));
+        while (!commands.isEmpty() && commands.peek().function().distributesTables()) {
+            calls.add(commands.remove());
+        }
+        return calls;
+    }
+
+    private List<Row> report(Call call) throws SQLException {
+        return switch (call.function()) {
+            case RUN_COMMAND_ON_WORKERS -> new NodeCommands(session, ownTransaction).onWorkers(call);
+            case RUN_COMMAND_ON_COLOCATED_PLACEMENTS -> new NodeCommands(session, ownTransaction).onPlacements(call);
+            case SHARDFOLD_REBALANCE_PLAN -> new Growth(session).plan();
+            case SHARDFOLD_NODE_SIZES -> new Growth(session).sizes();
+            case SHARDFOLD_VERIFY -> new Verifier(session).problems();
+            default -> throw new IllegalArgumentException(call.function() + " is not a report");
+        };
+    }
+
+    /** A snapshot from before the locks would not show the rows committed since, and they would be lost. */
+    private void requireFreshSnapshots(Call call) throws SQLException {
+        if (!ownTransaction
+                && Rows.test(
+                        session.use(Node.HOME, Access.READ),
+                        "SELECT current_setting('transaction_isolation') IN ('repeatable read', 'serializable')")) {
+            throw Errors.refusal(
+                    call.function().sqlName() + " cannot run in a REPEATABLE READ or SERIALIZABLE transaction",
+                    "Call it in a READ COMMITTED transaction, or outside of any.");
+        }
+    }
+}

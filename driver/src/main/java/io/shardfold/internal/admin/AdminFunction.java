@@ -1,0 +1,47 @@
+package io.shardfold.internal.admin;
+
+import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/** The admin functions. Their signatures are in {@code home-admin.sql}, and their manual is docs/functions.md. */
+enum AdminFunction {
+    SHARDFOLD_ADD_NODE,
+    SHARDFOLD_UPDATE_NODE,
+    SHARDFOLD_REMOVE_NODE,
+    SHARDFOLD_REBALANCE,
+    SHARDFOLD_DRAIN_NODE,
+    SHARDFOLD_UNDRAIN_NODE,
+    SHARDFOLD_ISOLATE_KEY,
+    CREATE_DISTRIBUTED_TABLE,
+    SHARDFOLD_DISTRIBUTE,
+    CREATE_REFERENCE_TABLE,
+    UNDISTRIBUTE_TABLE,
+    CREATE_DISTRIBUTED_FUNCTION,
+    RUN_COMMAND_ON_WORKERS,
+    RUN_COMMAND_ON_COLOCATED_PLACEMENTS,
+    SHARDFOLD_REBALANCE_PLAN,
+    SHARDFOLD_NODE_SIZES,
+    SHARDFOLD_VERIFY;
+
+    private static final Map<String, AdminFunction> BY_NAME =
+            Stream.of(values()).collect(Collectors.toUnmodifiableMap(AdminFunction::sqlName, function -> function));
+
+    static Optional<AdminFunction> named(String name) {
+        return Optional.ofNullable(BY_NAME.get(name));
+    }
+
+    String sqlName() {
+        return name().toLowerCase(Locale.ROOT);
+    }
+
+    boolean distributesTables() {
+        return this == CREATE_DISTRIBUTED_TABLE || this == SHARDFOLD_DISTRIBUTE || this == CREATE_REFERENCE_TABLE;
+    }
+
+    boolean movesBuckets() {
+        return this == SHARDFOLD_REBALANCE || this == SHARDFOLD_DRAIN_NODE || this == SHARDFOLD_ISOLATE_KEY;
+    }
+}

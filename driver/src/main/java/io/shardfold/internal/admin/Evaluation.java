@@ -1,0 +1,105 @@
+package io.shardfold.internal.admin;
+
+import io.shardfold.internal.core.Errors;
+import io.shardfold.internal.core.Refusal;
+import io.shardfold.internal.core.Result;
+import io.shardfold.internal.exec.Request;
+import io.shardfold.internal.exec.Statements;
+import io.shardfold.internal.metadata.Node;
+import io.shardfold.internal.metadata.Rows;
+import io.shardfold.internal.tx.Access;
+import io.shardfold.internal.tx.Session;
+import java.sql.Connection;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import org.postgresql.util.PSQLException;
+import org.postgresql.util.ServerErrorMessage;
+
+/**
+ * Has home run a statement that calls admin functions; the other half of this is {@code home-admin.sql}.
+ *
+ * <p>A <em>command</em> only adds itself to a list in a setting. A <em>report</em> has rows that the statement needs,
+ * so it stops the statement with an error that holds the call. The driver then rolls back to a savepoint, puts the
+ * rows in another setting, and runs the statement again.
+ */
+final class Evaluation {
+    private static final String REPORT_WANTED = "SF001";
+
+    interface Reports {
+        List<Row> rowsOf(Call call) throws SQLException;
+    }
+
+    private final Session session;
+    private final Connection home;
+    private final Reports reports;
+    private final List<Call> commands = new ArrayList<>();
+
+    Evaluation(Session session, Reports reports) throws SQLException {
+        this.session = session;
+        this.home = session.use(Node.HOME, Access.READ);
+        this.reports = reports;
+    }
+
+    /** Fetches all rows at once, since no call is made until its row is fetched. */
+    Result execute(Request request) throws SQLException {
+        return Statements.execute(home, request.with(request.options().withFetchSize(0)), session::warn);
+    }
+
+    Result run(Request qualified) throws SQLException {
+        Rows.run(home, "SET LOCAL shardfold.admin_calls = '[]'; SET LOCAL shardfold.admin_answers = '[]'");
+        while (true) {
+            Rows.run(home, "SAVEPOINT shardfold_admin");
+            try {
+                Result result = execute(qualified);
+                readCommands();
+                Rows.run(home, "RELEASE shardfold_admin; SET LOCAL shardfold.admin_calls = ''");
+                return result;
+            } catch (PSQLException e) {
+                ServerErrorMessage sent = e.getServerErrorMessage();
+                if (sent == null || !REPORT_WANTED.equals(sent.getSQLState())) {
+                    throw asWritten(e);
+                }
+                Rows.run(home, "ROLLBACK TO shardfold_admin; RELEASE shardfold_admin");
+                answer(Rows.one(home, "SELECT ?::text[]", Evaluation::call, sent.getDetail()));
+            }
+        }
+    }
+
+    /** The commands that the statement called, in order. */
+    List<Call> commands() {
+        return commands;
+    }
+
+    private void readCommands() throws SQLException {
+        commands.addAll(Rows.query(
+                home,
+                "SELECT jsonb_array_elements_text(current_setting('shardfold.admin_calls')::jsonb)::text[]",
+                Evaluation::call));
+    }
+
+    private void answer(Call call) throws SQLException {
+        String[][] rows = reports.rowsOf(call).stream()
+                .map(row -> row.values().toArray(String[]::new))
+                .toArray(String[][]::new);
+        Rows.run(home, """
+                SELECT set_config('shardfold.admin_answers',
+                    (current_setting('shardfold.admin_answers')::jsonb || jsonb_build_array(?::text[]))::text, true)
+                """, rows.length == 0 ? new String[0] : rows);
+    }
+
+    private static Call call(ResultSet row) throws SQLException {
+        return Call.of(Arrays.asList((String[]) row.getArray(1).getArray()));
+    }
+
+    /** The schema was added by the driver, and moved every position after it. */
+    private static SQLException asWritten(PSQLException error) {
+        ServerErrorMessage sent = error.getServerErrorMessage();
+        if (sent != null && Refusal.STATE.equals(sent.getSQLState())) {
+            return Errors.refusal(String.valueOf(sent.getMessage()), String.valueOf(sent.getHint()));
+        }
+        return Errors.withoutPosition(error);
+    }
+}

@@ -1,0 +1,89 @@
+package io.shardfold.internal.admin;
+
+import io.shardfold.internal.core.Errors;
+import io.shardfold.internal.metadata.Node;
+import io.shardfold.internal.metadata.Rows;
+import io.shardfold.internal.schema.SchemaSync;
+import io.shardfold.internal.tx.Access;
+import io.shardfold.internal.tx.Session;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.List;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/** Records the promise that a function touches only rows whose shard key equals one of its arguments. */
+final class Functions {
+    /** Only input arguments count, and {@code proargnames} has the output ones among them. */
+    private static final String ARGUMENTS = """
+            SELECT coalesce(a.name, ''), format_type(a.type, NULL), shardfold.key_kind(a.type)
+            FROM pg_proc f,
+                 unnest(coalesce(f.proallargtypes, f.proargtypes::oid[]), f.proargmodes, f.proargnames)
+                     WITH ORDINALITY a (type, mode, name, position)
+            WHERE f.oid = ?::oid AND (coalesce(a.mode, 'i') IN ('i', 'b', 'v') OR f.prokind = 'p')
+            ORDER BY a.position
+            """;
+
+    private record Argument(
+            String name, String type, @Nullable String keyKind) {}
+
+    private final Session session;
+    private final Connection home;
+
+    Functions(Session session) throws SQLException {
+        SchemaSync.lock(session);
+        this.session = session;
+        this.home = session.use(Node.HOME, Access.WRITE);
+    }
+
+    /** Without an argument's name, takes an earlier promise back. */
+    void distribute(Call call) throws SQLException {
+        Nodes.requireAny(home);
+        long oid = call.oid(0, "function_name");
+        String signature = signature(oid);
+        if (!Rows.test(home, "SELECT pg_has_role(proowner, 'USAGE') FROM pg_proc WHERE oid = ?::oid", oid)) {
+            throw Errors.server("42501", "must be owner of function " + signature);
+        }
+        Rows.run(home, "DELETE FROM shardfold.distributed_function WHERE function = ?", signature);
+        if (call.optional(1).isPresent()) {
+            Rows.run(
+                    home,
+                    "INSERT INTO shardfold.distributed_function (function, key_argument) VALUES (?, ?)",
+                    signature,
+                    keyArgument(call, oid, signature));
+        }
+        session.schemaChanged();
+        SchemaSync.reconcile(session);
+    }
+
+    private int keyArgument(Call call, long oid, String signature) throws SQLException {
+        String name = call.text(1, "distribution_arg_name");
+        List<Argument> arguments = Rows.query(
+                home, ARGUMENTS, row -> new Argument(row.getString(1), row.getString(2), row.getString(3)), oid);
+        int index = IntStream.range(0, arguments.size())
+                .filter(i -> name.equals("$" + (i + 1))
+                        || (!name.isEmpty() && name.equals(arguments.get(i).name())))
+                .findFirst()
+                .orElseThrow(() -> Errors.server(
+                        "22023",
+                        "function %s has no argument \"%s\"".formatted(signature, name),
+                        "Give the name of an input argument, or its position as in '$1'."));
+        Argument key = arguments.get(index);
+        if (key.keyKind() == null) {
+            throw Errors.refusal(
+                    "argument \"%s\" of function %s cannot be a shard key, as it has type %s"
+                            .formatted(name, signature, key.type()),
+                    "Choose an argument of an integer type, text, varchar or uuid.");
+        }
+        if (call.optional(2).isPresent()) {
+            Target.read(home, call.oid(2, "colocate_with"))
+                    .requireColocatedWith(new Target.Key(key.keyKind()), signature);
+        }
+        return index;
+    }
+
+    /** As the catalog spells it, whatever the caller's search path is. */
+    private String signature(long oid) throws SQLException {
+        return Rows.one(home, "SELECT shardfold.signature(?::oid)", row -> row.getString(1), oid);
+    }
+}

@@ -1,0 +1,154 @@
+package io.shardfold.internal.admin;
+
+import io.shardfold.internal.core.Errors;
+import io.shardfold.internal.metadata.Node;
+import io.shardfold.internal.metadata.Rows;
+import io.shardfold.internal.move.Layout;
+import io.shardfold.internal.move.Rebalancer;
+import io.shardfold.internal.move.Table;
+import io.shardfold.internal.move.Task;
+import io.shardfold.internal.tx.Access;
+import io.shardfold.internal.tx.Session;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** The functions that change which node owns a bucket, and those that show where the data is. */
+final class Growth {
+    private final Session session;
+
+    Growth(Session session) {
+        this.session = session;
+    }
+
+    void rebalance(Call call) throws SQLException {
+        move(call, 0, Rebalancer.Goal.EVEN_SIZES, () -> Nodes.requireAny(home()));
+    }
+
+    void drain(Call call) throws SQLException {
+        move(
+                call,
+                3,
+                Rebalancer.Goal.EVICT_ONLY,
+                () -> reserve(Address.of(call, 0).find(home()), null));
+    }
+
+    /**
+     * The key's bucket stays where it is, and all others leave its node. Moving the large bucket instead would hold
+     * its clients for as long as it takes to delete it, whereas small ones go in short batches.
+     */
+    void isolate(Call call) throws SQLException {
+        move(call, 2, Rebalancer.Goal.EVICT_ONLY, () -> {
+            Target table = Target.read(home(), call.oid(0, "table_name"));
+            // The cast rejects a value that the key could not hold, in PostgreSQL's words.
+            String type = table.requireSharded().sqlType();
+            int bucket = Rows.one(
+                    home(),
+                    "SELECT shardfold.bucket(?::text::%s)".formatted(type),
+                    row -> row.getInt(1),
+                    call.optional(1).orElse(null));
+            reserve(session.map().owner(bucket), bucket);
+        });
+    }
+
+    void undrain(Call call) throws SQLException {
+        MoverLock.untilCommit(home());
+        Rows.run(
+                home(),
+                "DELETE FROM shardfold.reserved_node WHERE node_id = ?",
+                Address.of(call, 0).find(home()).id());
+    }
+
+    List<Row> plan() throws SQLException {
+        Nodes.requireAny(session.use(Node.HOME, Access.READ));
+        return new Rebalancer(session, Rebalancer.Goal.EVEN_SIZES)
+                .preview().stream()
+                        .map(move -> Row.of(
+                                move.source().id(),
+                                move.target().id(),
+                                move.buckets().size(),
+                                move.rows(),
+                                move.bytes()))
+                        .toList();
+    }
+
+    /** From the nodes' statistics, over connections of its own, so that a node that is down fails nothing. */
+    List<Row> sizes() throws SQLException {
+        Connection home = session.use(Node.HOME, Access.READ);
+        Layout layout = Layout.read(home);
+        String[] tables = Table.names(Table.sharded(home));
+        List<Row> rows = new ArrayList<>();
+        for (Node node : Nodes.all(home)) {
+            int buckets = layout.bucketsOf(node.id()).size();
+            try (Connection server = session.connectAside(node)) {
+                // This transaction may hold locks on the node, and would wait for itself.
+                Rows.run(server, "SET lock_timeout = '10s'");
+                rows.add(Rows.one(
+                        server,
+                        """
+                        SELECT coalesce(sum(pg_stat_get_live_tuples(t)), 0), coalesce(sum(pg_total_relation_size(t)), 0),
+                               (SELECT count(*) FROM pg_prepared_xacts
+                                WHERE database = current_database() AND starts_with(gid, 'shardfold:'))
+                        FROM unnest(?) name, to_regclass(name) t
+                        """,
+                        row -> Row.of(
+                                node.id(),
+                                node.host(),
+                                node.port(),
+                                node.database(),
+                                state(layout, node),
+                                buckets,
+                                row.getLong(1),
+                                row.getLong(2),
+                                row.getInt(3)),
+                        (Object) tables));
+            } catch (SQLException e) {
+                rows.add(Row.of(
+                        node.id(),
+                        node.host(),
+                        node.port(),
+                        node.database(),
+                        "unreachable",
+                        buckets,
+                        null,
+                        null,
+                        null));
+            }
+        }
+        return rows;
+    }
+
+    private static String state(Layout layout, Node node) {
+        Integer kept = layout.reserved().get(node.id());
+        if (kept == null) {
+            return "active";
+        }
+        return kept == Layout.NO_BUCKET ? "drained" : "isolated";
+    }
+
+    /** What is prepared is committed before any bucket moves, so a later run of any kind finishes the job. */
+    private void move(Call call, int batchArgument, Rebalancer.Goal goal, Task prepare) throws SQLException {
+        int batchRows = call.integer(batchArgument, "batch_rows");
+        if (batchRows < 1) {
+            throw Errors.server("22023", "batch_rows must be at least 1");
+        }
+        MoverLock.during(session, () -> {
+            Task.inTransaction(session, prepare);
+            new Rebalancer(session, goal).run(call.function().sqlName(), batchRows);
+        });
+    }
+
+    private void reserve(Node node, @Nullable Integer keptBucket) throws SQLException {
+        Nodes.requireOtherOpenNode(Layout.read(home()), node);
+        Rows.run(home(), """
+                INSERT INTO shardfold.reserved_node (node_id, bucket) VALUES (?, ?::int)
+                ON CONFLICT (node_id) DO UPDATE SET bucket = excluded.bucket
+                """, node.id(), keptBucket);
+    }
+
+    private Connection home() throws SQLException {
+        return session.use(Node.HOME, Access.WRITE);
+    }
+}

@@ -1,0 +1,39 @@
+package io.shardfold.internal.admin;
+
+import io.shardfold.internal.metadata.Node;
+import io.shardfold.internal.metadata.Rows;
+import io.shardfold.internal.move.Task;
+import io.shardfold.internal.tx.Access;
+import io.shardfold.internal.tx.Session;
+import java.sql.Connection;
+import java.sql.SQLException;
+
+/** An advisory lock on home that keeps the set of nodes as it is, and other movers out, for the length of a move. */
+final class MoverLock {
+    /** It spells "sf-mover". */
+    private static final long KEY = 0x73662d6d6f766572L;
+
+    private MoverLock() {}
+
+    static void untilCommit(Connection home) throws SQLException {
+        Rows.run(home, "SELECT pg_advisory_xact_lock(?)", KEY);
+    }
+
+    /** Holds the lock across the many transactions of a move. If the client dies, home releases it with the session. */
+    static void during(Session session, Task move) throws SQLException {
+        if (session.inTransaction()) {
+            untilCommit(session.use(Node.HOME, Access.WRITE));
+            move.run();
+            return;
+        }
+        call(session, "pg_advisory_lock");
+        try (Task.Last unlock = () -> call(session, "pg_advisory_unlock")) {
+            move.run();
+        }
+    }
+
+    private static void call(Session session, String function) throws SQLException {
+        Task.inTransaction(
+                session, () -> Rows.run(session.use(Node.HOME, Access.READ), "SELECT " + function + "(?)", KEY));
+    }
+}

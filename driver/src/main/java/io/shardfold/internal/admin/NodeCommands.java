@@ -1,0 +1,166 @@
+package io.shardfold.internal.admin;
+
+import io.shardfold.internal.core.Errors;
+import io.shardfold.internal.metadata.Node;
+import io.shardfold.internal.metadata.Rows;
+import io.shardfold.internal.sql.Source;
+import io.shardfold.internal.tx.Access;
+import io.shardfold.internal.tx.Session;
+import java.nio.charset.StandardCharsets;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.sql.SQLWarning;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
+import org.jspecify.annotations.Nullable;
+import org.postgresql.core.BaseConnection;
+import org.postgresql.core.Field;
+import org.postgresql.core.Query;
+import org.postgresql.core.QueryExecutor;
+import org.postgresql.core.ResultCursor;
+import org.postgresql.core.ResultHandlerBase;
+import org.postgresql.core.Tuple;
+import org.postgresql.util.PSQLException;
+import org.postgresql.util.ServerErrorMessage;
+
+/** Runs a user's command on each node, and reports each outcome in the words that Citus uses. */
+final class NodeCommands {
+    private final Session session;
+    private final boolean autocommit;
+
+    /**
+     * Under autocommit each node runs the command by itself, so VACUUM works. In a transaction the command is part of
+     * it: on a connection of its own it would not see that transaction's tables, and could wait for its locks forever.
+     */
+    NodeCommands(Session session, boolean autocommit) {
+        this.session = session;
+        this.autocommit = autocommit;
+    }
+
+    List<Row> onWorkers(Call call) throws SQLException {
+        return run(call.text(0, "command"), call.flag(1, "parallel"));
+    }
+
+    /** The command's first two {@code %s} become the tables' names. */
+    List<Row> onPlacements(Call call) throws SQLException {
+        Connection home = session.use(Node.HOME, Access.READ);
+        Target first = Target.read(home, call.oid(0, "table_name1"));
+        Target second = Target.read(home, call.oid(1, "table_name2"));
+        if (!first.placement().equals("reference") || !second.placement().equals("reference")) {
+            second.requireColocatedWith(first.requireSharded(), first.name());
+        }
+        String command =
+                Rows.one(home, """
+                SELECT format(?, (pg_identify_object('pg_class'::regclass, ?::oid, 0)).identity,
+                                 (pg_identify_object('pg_class'::regclass, ?::oid, 0)).identity)
+                """, row -> row.getString(1), call.text(2, "command"), first.oid(), second.oid());
+        return run(command, call.flag(3, "parallel"));
+    }
+
+    private List<Row> run(String command, boolean parallel) throws SQLException {
+        if (!autocommit
+                && Source.split(command, false).stream().anyMatch(source -> source.kind() == Source.Kind.SESSION)) {
+            throw Errors.refusal(
+                    "a command for the nodes cannot control the caller's transaction or settings",
+                    "Call the function outside a transaction.");
+        }
+        List<Node> nodes = session.map().nodes();
+        List<Row> rows = new ArrayList<>();
+        for (List<Node> together :
+                parallel ? List.of(nodes) : nodes.stream().map(List::of).toList()) {
+            rows.addAll(
+                    autocommit
+                            ? alone(together, command)
+                            : session.onEach(
+                                    together, Access.WRITE, (node, server) -> underSavepoint(node, server, command)));
+        }
+        return rows;
+    }
+
+    private List<Row> alone(List<Node> nodes, String command) {
+        Executor newThread = task -> new Thread(task, "shardfold-command").start();
+        List<CompletableFuture<Row>> running = nodes.stream()
+                .map(node -> CompletableFuture.supplyAsync(() -> alone(node, command), newThread))
+                .toList();
+        return running.stream().map(CompletableFuture::join).toList();
+    }
+
+    private Row alone(Node node, String command) {
+        try (Connection server = session.connectAside(node)) {
+            return success(node, Outcome.of(server, command));
+        } catch (SQLException e) {
+            return failure(node, e);
+        }
+    }
+
+    private static Row underSavepoint(Node node, Connection server, String command) throws SQLException {
+        Rows.run(server, "SAVEPOINT shardfold_command");
+        try {
+            String result = Outcome.of(server, command);
+            Rows.run(server, "RELEASE shardfold_command");
+            return success(node, result);
+        } catch (SQLException e) {
+            Rows.run(server, "ROLLBACK TO shardfold_command; RELEASE shardfold_command");
+            return failure(node, e);
+        }
+    }
+
+    private static Row success(Node node, String result) {
+        return Row.of(node.id(), node.host(), node.port(), true, result);
+    }
+
+    private static Row failure(Node node, SQLException error) {
+        ServerErrorMessage sent = error instanceof PSQLException e ? e.getServerErrorMessage() : null;
+        return Row.of(
+                node.id(),
+                node.host(),
+                node.port(),
+                false,
+                sent == null ? error.getMessage() : "ERROR:  " + sent.getMessage());
+    }
+
+    /** The last statement's one value or its command tag. JDBC has no way to ask for the tag, so this goes below it. */
+    private static final class Outcome extends ResultHandlerBase {
+        private String result = "";
+
+        static String of(Connection server, String command) throws SQLException {
+            BaseConnection connection = server.unwrap(BaseConnection.class);
+            QueryExecutor executor = connection.getQueryExecutor();
+            Outcome outcome = new Outcome();
+            executor.execute(
+                    executor.createQuery(command, false, false).query,
+                    null,
+                    outcome,
+                    0,
+                    0,
+                    QueryExecutor.QUERY_ONESHOT
+                            | QueryExecutor.QUERY_SUPPRESS_BEGIN
+                            | QueryExecutor.QUERY_NO_BINARY_TRANSFER);
+            return outcome.result;
+        }
+
+        @Override
+        public void handleWarning(SQLWarning notice) {
+            // The report has no column for notices.
+        }
+
+        @Override
+        public void handleCommandStatus(String status, long updateCount, long insertOid) {
+            result = status;
+        }
+
+        @Override
+        public void handleResultRows(Query query, Field[] fields, List<Tuple> rows, @Nullable ResultCursor cursor) {
+            if (fields.length != 1) {
+                handleError(new SQLException("expected a single column in query target"));
+            } else if (rows.size() > 1) {
+                handleError(new SQLException("expected a single row in query result"));
+            } else {
+                byte[] value = rows.isEmpty() ? null : rows.get(0).get(0);
+                result = value == null ? "" : new String(value, StandardCharsets.UTF_8);
+            }
+        }
+    }
+}

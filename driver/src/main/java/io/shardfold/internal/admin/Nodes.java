@@ -1,0 +1,166 @@
+package io.shardfold.internal.admin;
+
+import io.shardfold.internal.claims.Claims;
+import io.shardfold.internal.core.Errors;
+import io.shardfold.internal.metadata.Catalog;
+import io.shardfold.internal.metadata.Node;
+import io.shardfold.internal.metadata.Rows;
+import io.shardfold.internal.move.Inspection;
+import io.shardfold.internal.move.Layout;
+import io.shardfold.internal.move.Table;
+import io.shardfold.internal.move.Transfer;
+import io.shardfold.internal.schema.SchemaSync;
+import io.shardfold.internal.tx.Access;
+import io.shardfold.internal.tx.Session;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.List;
+
+/** Adds nodes, changes their addresses and removes them. */
+final class Nodes {
+    private final Session session;
+    private final Connection home;
+
+    Nodes(Session session) throws SQLException {
+        this.session = session;
+        this.home = session.use(Node.HOME, Access.WRITE);
+    }
+
+    static List<Node> all(Connection home) throws SQLException {
+        return Rows.query(
+                home,
+                "SELECT id, host, port, database FROM shardfold.node ORDER BY id",
+                row -> new Node(row.getInt(1), row.getString(2), row.getInt(3), row.getString(4)));
+    }
+
+    static void requireAny(Connection home) throws SQLException {
+        if (all(home).isEmpty()) {
+            throw noneYet();
+        }
+    }
+
+    static SQLException noneYet() {
+        return Errors.server("55000", "the cluster has no nodes", "Call shardfold_add_node first.");
+    }
+
+    /** Once a table is sharded, a new node gets the schema and the reference tables, but no bucket. */
+    void add(Call call) throws SQLException {
+        String homeDatabase = Rows.one(home, "SELECT current_database()", row -> row.getString(1));
+        Node node = Address.of(call, 1).asNode(call.integer(0, "id"), homeDatabase);
+        lock();
+        boolean formerNode;
+        try (Candidate candidate = new Candidate(session, node)) {
+            formerNode = candidate.requireUnused();
+            candidate.requireCompatible();
+        }
+        Rows.run(
+                home,
+                "INSERT INTO shardfold.node (id, host, port, database) VALUES (?, ?, ?, ?)",
+                node.id(),
+                node.host(),
+                node.port(),
+                node.database());
+        spreadIfNothingIsSharded(home);
+        session.schemaChanged();
+
+        Connection server = session.use(node, Access.WRITE);
+        Candidate.markAsNode(server);
+        if (formerNode) {
+            clear(server, node);
+        }
+        Catalog.installOnNode(server, node.id(), Catalog.clusterId(home));
+        SchemaSync.reconcile(session, () -> new Transfer(session).replicate(Table.reference(home), List.of(node)));
+        Claims.reconcile(session);
+    }
+
+    /** A drained node has no rows. One that has is unknown for another reason, say because home was restored. */
+    private static void clear(Connection server, Node node) throws SQLException {
+        for (Table table : Table.sharded(server)) {
+            if (Inspection.rowsOutside(server, table, List.of()) > 0) {
+                throw Errors.server(
+                        "55000",
+                        "%s was a node of this cluster, and still has rows of %s".formatted(node, table.name()),
+                        "Give an empty database.");
+            }
+        }
+        Rows.runAll(
+                server,
+                Rows.query(
+                        server,
+                        "SELECT 'DROP TABLE IF EXISTS ' || relation::regclass || ' CASCADE' FROM shardfold.placed_tables()",
+                        row -> row.getString(1)));
+        Rows.run(server, "DROP SCHEMA shardfold CASCADE");
+    }
+
+    /** Touches only home and the new address, since the old one is usually dead. Does not wait for a move. */
+    void update(Call call) throws SQLException {
+        int id = call.integer(0, "node_id");
+        Node old = all(home).stream()
+                .filter(node -> node.id() == id)
+                .findAny()
+                .orElseThrow(
+                        () -> Errors.server("42704", "there is no node " + id, "The view shardfold.nodes lists them."));
+        Node node = Address.of(call, 1).asNode(id, old.database());
+        try (Candidate candidate = new Candidate(session, node)) {
+            candidate.requireSameNode();
+            candidate.requireCompatible();
+        }
+        Rows.run(
+                home,
+                "UPDATE shardfold.node SET host = ?, port = ?, database = ? WHERE id = ?",
+                node.host(),
+                node.port(),
+                node.database(),
+                id);
+        session.schemaChanged();
+    }
+
+    /** Touches only home, so that a dead node can be removed. Adding the database again clears what it still has. */
+    void remove(Call call) throws SQLException {
+        lock();
+        Node node = Address.of(call, 0).find(home);
+        Layout layout = Layout.read(home);
+        if (all(home).size() == 1 && Rows.test(home, "SELECT EXISTS (SELECT FROM shardfold.tables)")) {
+            throw Errors.server(
+                    "55006",
+                    node + " is the last node, and tables are still distributed",
+                    "Call undistribute_table for each table in shardfold.tables first.");
+        }
+        int owned = layout.bucketsOf(node.id()).size();
+        if (owned > 0 && anythingSharded(home)) {
+            throw Errors.server(
+                    "55006", "%s still owns %d buckets".formatted(node, owned), "Call shardfold_drain_node first.");
+        }
+        if (all(home).size() > 1) {
+            requireOtherOpenNode(layout, node);
+        }
+        Rows.run(home, "DELETE FROM shardfold.bucket_range WHERE node_id = ?", node.id());
+        Rows.run(home, "DELETE FROM shardfold.node WHERE id = ?", node.id());
+        spreadIfNothingIsSharded(home);
+        session.schemaChanged();
+    }
+
+    static void requireOtherOpenNode(Layout layout, Node node) throws SQLException {
+        if (layout.open().stream().allMatch(id -> id == node.id())) {
+            throw Errors.server(
+                    "55000",
+                    "no node but %s can take buckets".formatted(node),
+                    "Call shardfold_add_node or shardfold_undrain_node first.");
+        }
+    }
+
+    private void lock() throws SQLException {
+        MoverLock.untilCommit(home);
+        SchemaSync.lock(session);
+    }
+
+    private static void spreadIfNothingIsSharded(Connection home) throws SQLException {
+        if (!anythingSharded(home)) {
+            Layout.spread(home);
+        }
+    }
+
+    private static boolean anythingSharded(Connection home) throws SQLException {
+        return Rows.test(home, "SELECT EXISTS (SELECT FROM shardfold.tables WHERE kind = 'sharded')");
+    }
+}

@@ -1,0 +1,181 @@
+package io.shardfold.internal.admin;
+
+import io.shardfold.internal.claims.Claims;
+import io.shardfold.internal.core.Errors;
+import io.shardfold.internal.metadata.KeyKind;
+import io.shardfold.internal.metadata.Node;
+import io.shardfold.internal.metadata.Rows;
+import io.shardfold.internal.move.Table;
+import io.shardfold.internal.move.Transfer;
+import io.shardfold.internal.schema.SchemaSync;
+import io.shardfold.internal.tx.Access;
+import io.shardfold.internal.tx.Session;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.sql.SQLWarning;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** Turns local tables into sharded or reference tables, and back, each in one transaction. */
+final class Placements {
+    /** A table with its partitions. */
+    private static final String FAMILY = """
+            SELECT oid FROM pg_class WHERE coalesce(pg_partition_root(oid), oid) = ANY (?::oid[]::regclass[])
+            """;
+
+    /** The distributed tables that a foreign key would join across servers if these tables became local. */
+    private static final String TIED = """
+            SELECT DISTINCT coalesce(pg_partition_root(other), other)::oid
+            FROM pg_constraint k
+            JOIN shardfold.placement child ON child.relation = k.conrelid AND child.kind = 'sharded'
+            JOIN shardfold.placement parent ON parent.relation = k.confrelid,
+            LATERAL (VALUES (k.confrelid, child.relation, true), (k.conrelid, parent.relation, parent.kind = 'sharded'))
+                tie (own, other, binds)
+            WHERE own = ANY (?::oid[]) AND binds
+            """;
+
+    private final Session session;
+    private final Connection home;
+
+    Placements(Session session) throws SQLException {
+        SchemaSync.lock(session);
+        this.session = session;
+        this.home = session.use(Node.HOME, Access.WRITE);
+    }
+
+    /** Records each call's tables in the catalog, then makes the nodes hold them all at once. */
+    void distribute(List<Call> calls) throws SQLException {
+        Nodes.requireAny(home);
+        List<Target> tables = new ArrayList<>();
+        for (Call call : calls) {
+            switch (call.function()) {
+                case CREATE_DISTRIBUTED_TABLE -> tables.add(shardOne(call));
+                case SHARDFOLD_DISTRIBUTE -> tables.addAll(shardAll(call));
+                default -> tables.add(replicate(call));
+            }
+        }
+        session.schemaChanged();
+        List<Long> family = family(tables);
+        Transfer transfer = new Transfer(session);
+        SchemaSync.reconcile(
+                session,
+                () -> transfer.replicate(Table.reference(home, family), Nodes.all(home))
+                        + transfer.shard(Table.sharded(home, family)));
+        Claims.reconcile(session);
+    }
+
+    private Target replicate(Call call) throws SQLException {
+        Target table = lockLocal(call.oid(0, "table_name"));
+        place(table, "reference", null);
+        return table;
+    }
+
+    private Target shardOne(Call call) throws SQLException {
+        String column = call.text(1, "distribution_column");
+        if (!call.text(2, "distribution_type").equals("hash")) {
+            throw Errors.refusal(
+                    "distribution type \"%s\" is not supported".formatted(call.text(2, "distribution_type")),
+                    "Tables are sharded by hash. Name any further argument, as in colocate_with => 'other'.");
+        }
+        Target table = lockLocal(call.oid(0, "table_name"));
+        Target.Key key = table.keyOn(home, column);
+        if (call.optional(3).isPresent()) {
+            Target.read(home, call.oid(3, "colocate_with")).requireColocatedWith(key, table.name());
+        }
+        if (call.optional(4).isPresent()) {
+            session.warn(
+                    new SQLWarning("shard_count is ignored: every table has " + KeyKind.BUCKETS + " buckets", "01000"));
+        }
+        place(table, "sharded", column);
+        return table;
+    }
+
+    private List<Target> shardAll(Call call) throws SQLException {
+        String column = call.text(0, "distribution_column");
+        List<Target> tables = new ArrayList<>();
+        for (int i = 1; i == 1 || i < call.arguments().size(); i++) {
+            Target table = lockLocal(call.oid(i, "table_names"));
+            table.keyOn(home, column);
+            place(table, "sharded", column);
+            tables.add(table);
+        }
+        return tables;
+    }
+
+    void undistribute(Call call) throws SQLException {
+        Target table = lock(call.oid(0, "table_name"));
+        if (table.isLocal()) {
+            throw Errors.server(
+                    "22023",
+                    "table %s is not distributed".formatted(table.name()),
+                    "The view shardfold.tables lists those that are.");
+        }
+        List<Long> family = family(withTied(table, call.flag(1, "cascade_via_foreign_keys")));
+        List<Table> sharded = Table.sharded(home, family);
+        Rows.run(home, "DELETE FROM shardfold.placement WHERE relation = ANY (?::oid[])", array(family));
+        session.schemaChanged();
+        SchemaSync.reconcile(session, () -> new Transfer(session).gather(sharded));
+        Claims.reconcile(session);
+    }
+
+    private void place(Target table, String kind, @Nullable String key) throws SQLException {
+        Rows.run(
+                home,
+                "INSERT INTO shardfold.placement (relation, kind, key_column) VALUES (?::oid, ?, ?)",
+                table.oid(),
+                kind,
+                key);
+    }
+
+    /** The table, and with a cascade all that foreign keys tie to it, directly or not. */
+    private List<Target> withTied(Target table, boolean cascade) throws SQLException {
+        List<Target> tables = new ArrayList<>(List.of(table));
+        for (int i = 0; i < tables.size(); i++) {
+            for (long oid : Rows.query(
+                    home,
+                    TIED,
+                    row -> row.getLong(1),
+                    array(List.of(tables.get(i).oid())))) {
+                if (tables.stream().anyMatch(known -> known.oid() == oid)) {
+                    continue;
+                }
+                if (!cascade) {
+                    throw Errors.refusal(
+                            "a foreign key ties table %s to sharded table %s"
+                                    .formatted(
+                                            table.name(), Target.read(home, oid).name()),
+                            "Pass cascade_via_foreign_keys => true to undistribute all such tables, or drop the foreign key.");
+                }
+                tables.add(lock(oid));
+            }
+        }
+        return tables;
+    }
+
+    private List<Long> family(List<Target> tables) throws SQLException {
+        return Rows.query(
+                home,
+                FAMILY,
+                row -> row.getLong(1),
+                array(tables.stream().map(Target::oid).toList()));
+    }
+
+    private Target lockLocal(long oid) throws SQLException {
+        Target table = lock(oid);
+        table.requireLocal();
+        return table;
+    }
+
+    /** Before any row is read, so that none is written behind the copy. */
+    private Target lock(long oid) throws SQLException {
+        Target table = Target.read(home, oid);
+        table.requireMovable();
+        Rows.run(home, "LOCK TABLE %s IN ACCESS EXCLUSIVE MODE".formatted(table.name()));
+        return table;
+    }
+
+    private static Object array(List<Long> oids) {
+        return oids.toArray(Long[]::new);
+    }
+}

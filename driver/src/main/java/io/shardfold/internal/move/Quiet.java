@@ -1,0 +1,174 @@
+package io.shardfold.internal.move;
+
+import io.shardfold.internal.core.SqlWork;
+import io.shardfold.internal.metadata.Rows;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Lets rows come and go unnoticed and unchanged. A move is not an insert or a delete, so whatever would react to one,
+ * hide a row or reject an old one is suspended, and restored in the same transaction. A failure needs no cleanup: the
+ * rollback restores it all. An owner may do everything here, whereas {@code session_replication_role} would need a
+ * superuser.
+ */
+public final class Quiet {
+    /** The last five make a value's text mean the same to the server that writes it and the one that reads it. */
+    private static final String SETTINGS = """
+            SELECT pg_catalog.format('SET LOCAL %s = %L', name, wanted),
+                   pg_catalog.format('SET LOCAL %s = %L', name, coalesce(pg_catalog.current_setting(name, true), ''))
+            FROM (VALUES ('shardfold.maintenance', 'on'), ('shardfold.moving', 'on'), ('row_security', 'off'),
+                         ('jit', 'off'), ('extra_float_digits', '3'), ('IntervalStyle', 'postgres'),
+                         ('lc_monetary', 'C'), ('xmloption', 'content'), ('array_nulls', 'on')) s (name, wanted)
+            """;
+
+    private static final String TABLES = """
+            WITH t AS (SELECT name, name::regclass AS id, position
+                       FROM pg_catalog.unnest(?::text[]) WITH ORDINALITY u (name, position))
+            """;
+
+    /** Policies bind the owner only under FORCE, and never a role that bypasses them. */
+    private static final String POLICIES = """
+            SELECT 'ALTER TABLE ' || name || ' NO FORCE ROW LEVEL SECURITY',
+                   'ALTER TABLE ' || name || ' FORCE ROW LEVEL SECURITY'
+            FROM t JOIN pg_catalog.pg_class c ON c.oid = t.id
+            WHERE c.relforcerowsecurity AND pg_catalog.row_security_active(c.oid)
+            """;
+
+    /**
+     * In turn: triggers on INSERT, DELETE or TRUNCATE, and statement triggers on UPDATE, which ON DELETE SET NULL fires even for no rows; rules on DELETE; NOT VALID constraints, which old rows may
+     * break; and foreign keys to a table that is loaded later.
+     */
+    private static final String REACTIONS = """
+            SELECT pg_catalog.format('ALTER TABLE %s DISABLE %s %I', name, kind, object),
+                   pg_catalog.format('ALTER TABLE %s ENABLE %s %s %I', name,
+                          CASE mode WHEN 'A' THEN 'ALWAYS' WHEN 'R' THEN 'REPLICA' END, kind, object)
+            FROM t JOIN (
+                SELECT g.tgrelid, 'TRIGGER', g.tgname, g.tgenabled
+                FROM pg_catalog.pg_trigger g JOIN pg_catalog.pg_proc f ON f.oid = g.tgfoid
+                WHERE NOT g.tgisinternal AND (g.tgtype & (4 | 8 | 32) <> 0 OR g.tgtype & 1 = 0)
+                  AND f.pronamespace <> 'shardfold'::regnamespace
+                UNION ALL
+                SELECT ev_class, 'RULE', rulename, ev_enabled FROM pg_catalog.pg_rewrite WHERE ev_type = '4'
+            ) r (id, kind, object, mode) ON r.id = t.id AND mode <> 'D'
+            UNION ALL
+            SELECT pg_catalog.format('ALTER TABLE %s DROP CONSTRAINT %I', name, conname),
+                   pg_catalog.format('ALTER TABLE %s ADD CONSTRAINT %I %s', name, conname, definition)
+                       || coalesce('; COMMENT ON CONSTRAINT ' || pg_catalog.quote_ident(conname) || ' ON ' || name
+                              || ' IS ' || pg_catalog.quote_literal(pg_catalog.obj_description(k.oid, 'pg_constraint')), '')
+            FROM t JOIN pg_catalog.pg_constraint k ON k.conrelid = t.id,
+                 pg_catalog.pg_get_constraintdef(k.oid) definition
+            WHERE NOT k.convalidated AND conname <> 'shardfold_bucket'
+            UNION ALL
+            SELECT pg_catalog.format('ALTER TABLE %s ALTER CONSTRAINT %I DEFERRABLE', t.name, conname),
+                   pg_catalog.format('ALTER TABLE %s ALTER CONSTRAINT %I NOT DEFERRABLE', t.name, conname)
+            FROM t JOIN pg_catalog.pg_constraint k ON k.conrelid = t.id
+                   JOIN t parent ON parent.id = k.confrelid AND parent.position > t.position
+            WHERE k.convalidated AND NOT k.condeferrable
+            """;
+
+    /** The deferrable constraints of these tables, and the foreign keys that refer to them. */
+    private static final String DEFERRABLE = """
+            SELECT DISTINCT pg_catalog.format('%s.%I', k.connamespace::regnamespace, k.conname), k.condeferred
+            FROM t JOIN pg_catalog.pg_constraint k ON t.id IN (k.conrelid, k.confrelid)
+            WHERE k.condeferrable
+            """;
+
+    private record Step(String suspend, String restore) {}
+
+    private record Deferrable(String name, boolean initiallyDeferred) {}
+
+    private Quiet() {}
+
+    /** Whether {@link #writing} would alter a table, and so lock other clients out until the transaction ends. */
+    static boolean needsLocks(Connection server, List<Table> tables) throws SQLException {
+        return !steps(server, tables, POLICIES + " UNION ALL " + REACTIONS).isEmpty();
+    }
+
+    /** Whether {@link #reading} would alter the table. */
+    static boolean hidesRows(Connection server, Table table) throws SQLException {
+        return !steps(server, List.of(table), POLICIES).isEmpty();
+    }
+
+    /** Runs work that sees every row of the tables. */
+    public static <T extends @Nullable Object> T reading(Connection server, List<Table> tables, SqlWork<T> work)
+            throws SQLException {
+        List<Step> steps = new ArrayList<>(settings(server));
+        steps.addAll(steps(server, tables, POLICIES));
+        return during(server, steps, work);
+    }
+
+    /** Runs work that fills new tables, which have nothing to suspend yet. */
+    static <T extends @Nullable Object> T loading(List<Connection> servers, SqlWork<T> work) throws SQLException {
+        if (servers.isEmpty()) {
+            return work.run();
+        }
+        return during(
+                servers.get(0), settings(servers.get(0)), () -> loading(servers.subList(1, servers.size()), work));
+    }
+
+    /** Runs work that adds or removes rows of the tables, which are in the order of loading. */
+    static <T extends @Nullable Object> T writing(Connection server, List<Table> tables, SqlWork<T> work)
+            throws SQLException {
+        // A table cannot be altered while it has checks pending.
+        checkNow(server, deferrable(server, tables));
+        return reading(
+                server,
+                tables,
+                () -> during(server, steps(server, tables, REACTIONS), () -> {
+                    List<Deferrable> deferrable = deferrable(server, tables);
+                    setConstraints(server, deferrable, "DEFERRED");
+                    T result = work.run();
+                    checkNow(server, deferrable);
+                    return result;
+                }));
+    }
+
+    private static <T extends @Nullable Object> T during(Connection server, List<Step> steps, SqlWork<T> work)
+            throws SQLException {
+        List<String> suspend = new ArrayList<>();
+        List<String> restore = new ArrayList<>();
+        for (Step step : steps) {
+            suspend.add(step.suspend());
+            restore.add(0, step.restore());
+        }
+        Rows.runAll(server, suspend);
+        T result = work.run();
+        Rows.runAll(server, restore);
+        return result;
+    }
+
+    private static List<Step> settings(Connection server) throws SQLException {
+        return Rows.query(server, SETTINGS, row -> new Step(row.getString(1), row.getString(2)));
+    }
+
+    private static List<Step> steps(Connection server, List<Table> tables, String query) throws SQLException {
+        return Rows.query(server, TABLES + query, row -> new Step(row.getString(1), row.getString(2)), (Object)
+                Table.names(tables));
+    }
+
+    private static List<Deferrable> deferrable(Connection server, List<Table> tables) throws SQLException {
+        return Rows.query(
+                server, TABLES + DEFERRABLE, row -> new Deferrable(row.getString(1), row.getBoolean(2)), (Object)
+                        Table.names(tables));
+    }
+
+    private static void checkNow(Connection server, List<Deferrable> constraints) throws SQLException {
+        setConstraints(server, constraints, "IMMEDIATE");
+        setConstraints(
+                server,
+                constraints.stream().filter(Deferrable::initiallyDeferred).toList(),
+                "DEFERRED");
+    }
+
+    private static void setConstraints(Connection server, List<Deferrable> constraints, String mode)
+            throws SQLException {
+        Rows.runAll(
+                server,
+                constraints.stream()
+                        .map(each -> "SET CONSTRAINTS " + each.name() + " " + mode)
+                        .toList());
+    }
+}

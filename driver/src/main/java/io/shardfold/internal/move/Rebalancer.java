@@ -1,0 +1,144 @@
+package io.shardfold.internal.move;
+
+import io.shardfold.internal.core.Errors;
+import io.shardfold.internal.metadata.Node;
+import io.shardfold.internal.metadata.Rows;
+import io.shardfold.internal.tx.Access;
+import io.shardfold.internal.tx.Session;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+
+/** Plans which buckets change nodes, and moves them batch by batch. The caller keeps other movers out. */
+public final class Rebalancer {
+    /**
+     * A busy lock, a deadlock or a conflict; or a key that the background copy found broken because a client changed
+     * the other side of it after the snapshot.
+     */
+    private static final Set<String> WORTH_RETRYING = Set.of("55P03", "40P01", "40001", "23503", "23505");
+
+    private static final int ATTEMPTS = 20;
+    private static final Duration PATIENCE = Duration.ofMillis(400);
+    private static final int MOST_PATIENT = 8;
+
+    /** What a run is for. Either way, drained and isolated nodes lose the buckets that they may not keep. */
+    public enum Goal {
+        EVEN_SIZES,
+        EVICT_ONLY
+    }
+
+    private record Plan(List<Move> moves, Census census) {}
+
+    private final Session session;
+    private final Goal goal;
+
+    public Rebalancer(Session session, Goal goal) {
+        this.session = session;
+        this.goal = goal;
+    }
+
+    /** One move for each pair of nodes. */
+    public List<Move> preview() throws SQLException {
+        return plan().moves();
+    }
+
+    /**
+     * Commits each batch by itself. Inside a transaction, all moves are part of that instead.
+     *
+     * @param operation the name that the progress view shows
+     */
+    public void run(String operation, int batchRows) throws SQLException {
+        Plan plan = session.maintain(this::plan);
+        if (session.inTransaction()) {
+            for (Move move : plan.moves()) {
+                new Handover(session, move).offline();
+            }
+            return;
+        }
+        List<Node> nodes = session.map().nodes();
+        Task.inTransaction(session, () -> Progress.start(home(), operation, plan.moves()));
+        try (Task.Last finish = () -> Task.inTransaction(session, () -> Progress.finish(home()));
+                Task.Last removeScaffold = () -> Scaffold.remove(session, nodes)) {
+            Scaffold.remove(session, nodes);
+            for (Move move : plan.moves()) {
+                Scaffold.build(session, move);
+                for (Move batch : move.batches(batchRows, plan.census())) {
+                    moveWithRetries(batch);
+                }
+            }
+        }
+    }
+
+    private Plan plan() throws SQLException {
+        Layout layout = Layout.read(session.use(Node.HOME, Access.READ));
+        Census census = Census.take(session, layout);
+        Balancer balancer = new Balancer(layout.owners(), census.bytes(), layout.open()).evict(layout.evicted());
+        int[] wanted = (goal == Goal.EVEN_SIZES ? balancer.even() : balancer).owners();
+        List<Move> moves = new ArrayList<>();
+        for (Node source : session.map().nodes()) {
+            for (Node target : session.map().nodes()) {
+                List<Integer> buckets = layout.bucketsOf(source.id()).stream()
+                        .filter(bucket -> wanted[bucket] == target.id())
+                        .toList();
+                if (!source.equals(target) && !buckets.isEmpty()) {
+                    moves.add(Move.of(source, target, buckets, census));
+                }
+            }
+        }
+        return new Plan(moves, census);
+    }
+
+    /** Whether an attempt succeeds or not, clients get at least as long to themselves as they were held. */
+    private void moveWithRetries(Move batch) throws SQLException {
+        for (int attempt = 1; ; attempt++) {
+            Duration patience = PATIENCE.multipliedBy(Math.min(attempt, MOST_PATIENT));
+            try {
+                long start = System.nanoTime();
+                long heldSince = session.maintain(() -> {
+                    Handover handover = new Handover(session, batch);
+                    Progress.advance(home(), batch);
+                    return handover.online(patience);
+                });
+                Duration pause = Duration.ofNanos(System.nanoTime() - heldSince);
+                Task.inTransaction(session, () -> Progress.paused(home(), pause));
+                rest(pause.minusNanos(heldSince - start));
+                return;
+            } catch (SQLException e) {
+                if (!WORTH_RETRYING.contains(String.valueOf(e.getSQLState()))) {
+                    throw e;
+                }
+                if (attempt == ATTEMPTS) {
+                    throw gaveUp(batch, e);
+                }
+            }
+            rest(patience);
+        }
+    }
+
+    /** Home does the waiting, so that cancelling the statement ends it. */
+    private void rest(Duration time) throws SQLException {
+        Task.inTransaction(session, () -> Rows.run(home(), "SELECT pg_sleep(? / 1000.0)", time.toMillis()));
+    }
+
+    private static SQLException gaveUp(Move batch, SQLException last) {
+        SQLException error = Errors.server(
+                String.valueOf(last.getSQLState()),
+                "could not move buckets from %s to %s in %d attempts"
+                        .formatted(batch.source(), batch.target(), ATTEMPTS),
+                Map.of(
+                        'D',
+                        String.valueOf(last.getMessage()),
+                        'H',
+                        "End any long transaction on these nodes and run it again. What has moved stays moved."));
+        error.addSuppressed(last);
+        return error;
+    }
+
+    private Connection home() throws SQLException {
+        return session.use(Node.HOME, Access.WRITE);
+    }
+}

@@ -1,0 +1,147 @@
+package io.shardfold.internal.move;
+
+import io.shardfold.internal.metadata.Node;
+import io.shardfold.internal.metadata.Rows;
+import io.shardfold.internal.metadata.ShardMap;
+import io.shardfold.internal.tx.Access;
+import io.shardfold.internal.tx.Session;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Function;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+
+/**
+ * Moves whole tables between home and the nodes, in the session's transaction. That must be READ COMMITTED: an older
+ * snapshot would miss the rows that were committed while the locks were awaited. Tables come parents first.
+ */
+public final class Transfer {
+    private final Session session;
+
+    public Transfer(Session session) {
+        this.session = session;
+    }
+
+    /**
+     * Sends each row to the node that owns its bucket, and leaves home's tables as empty shells.
+     * The nodes' tables are new, and get their triggers, policies and foreign keys afterwards.
+     */
+    public long shard(List<Table> tables) throws SQLException {
+        Connection home = session.use(Node.HOME, Access.WRITE);
+        if (hasNoPages(home, tables)) {
+            return 0;
+        }
+        ShardMap map = session.map();
+        List<Node> nodes = map.nodesWithRows();
+        List<Connection> targets = use(nodes);
+        long moved = Quiet.writing(
+                home,
+                tables,
+                () -> Quiet.loading(targets, () -> {
+                    long rows = 0;
+                    for (Table table : tables) {
+                        rows += Pipe.split(table, home, targets, bucket -> nodes.indexOf(map.owner(bucket)));
+                    }
+                    empty(home, tables);
+                    return rows;
+                }));
+        analyze(nodes, tables);
+        return moved;
+    }
+
+    /** Fills the nodes' new copies of reference tables. A write that is under way would miss them, and ends first. */
+    public long replicate(List<Table> tables, List<Node> nodes) throws SQLException {
+        Connection home = session.use(Node.HOME, Access.WRITE);
+        Table.lock(home, tables, "SHARE");
+        if (hasNoPages(home, tables)) {
+            return 0;
+        }
+        long copied = 0;
+        for (Connection target : use(nodes)) {
+            for (Table table : tables) {
+                copied += Quiet.reading(
+                        home,
+                        List.of(table),
+                        () -> Quiet.loading(List.of(target), () -> Pipe.copy(table, home, table.allRows(), target)));
+            }
+        }
+        analyze(nodes, tables);
+        return copied;
+    }
+
+    /** Copies the rows of sharded tables into their shells. The nodes keep theirs until their tables are dropped. */
+    public long gather(List<Table> tables) throws SQLException {
+        if (tables.isEmpty()) {
+            return 0;
+        }
+        Connection home = session.use(Node.HOME, Access.WRITE);
+        List<Connection> sources = use(session.map().nodesWithRows());
+        for (Connection source : sources) {
+            Table.lock(source, tables, "ACCESS EXCLUSIVE");
+        }
+        return Quiet.writing(home, tables, () -> {
+            long rows = 0;
+            for (Table table : tables) {
+                for (Connection source : sources) {
+                    rows += Quiet.reading(
+                            source, List.of(table), () -> Pipe.copy(table, source, table.allRows(), home));
+                }
+            }
+            return rows;
+        });
+    }
+
+    /**
+     * Deletes from all the tables in one statement. Foreign keys act at the end of a statement, so no order matters,
+     * even in a cycle, and a cascade finds nothing left to change.
+     */
+    static void delete(Connection server, List<Table> tables, Function<Table, String> rows) throws SQLException {
+        if (!tables.isEmpty()) {
+            Rows.run(
+                    server,
+                    IntStream.range(0, tables.size())
+                            .mapToObj(i -> "d%d AS (DELETE %s)".formatted(i, rows.apply(tables.get(i))))
+                            .collect(Collectors.joining(", ", "WITH ", " SELECT")));
+        }
+    }
+
+    /** TRUNCATE is instant, but PostgreSQL refuses it while another table refers to these, even an empty one. */
+    private static void empty(Connection home, List<Table> tables) throws SQLException {
+        String[] names = Table.names(tables);
+        boolean referredTo = Rows.test(home, """
+                SELECT EXISTS (SELECT FROM pg_catalog.pg_constraint
+                               WHERE confrelid = ANY (?::text[]::regclass[]) AND conrelid <> ALL (?::text[]::regclass[]))
+                """, names, names);
+        if (referredTo) {
+            delete(home, tables, Table::allRows);
+        } else {
+            Rows.run(home, "TRUNCATE " + String.join(", ", names));
+        }
+    }
+
+    /** A migration distributes each table right after creating it, so this case is the common one. */
+    private static boolean hasNoPages(Connection home, List<Table> tables) throws SQLException {
+        return Rows.test(home, """
+                SELECT NOT EXISTS (SELECT FROM pg_catalog.unnest(?::text[]) name
+                                   WHERE pg_catalog.pg_relation_size(name::regclass) > 0)
+                """, (Object) Table.names(tables));
+    }
+
+    /** Without statistics, the first queries after a load would be planned for empty tables. */
+    private void analyze(List<Node> nodes, List<Table> tables) throws SQLException {
+        session.onEach(nodes, Access.WRITE, (node, server) -> {
+            Rows.run(server, "ANALYZE " + String.join(", ", Table.names(tables)));
+            return node;
+        });
+    }
+
+    private List<Connection> use(List<Node> nodes) throws SQLException {
+        List<Connection> connections = new ArrayList<>();
+        for (Node node : nodes) {
+            connections.add(session.use(node, Access.WRITE));
+        }
+        return connections;
+    }
+}
