@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.shardfold.harness.Await;
 import io.shardfold.harness.Database;
+import io.shardfold.harness.Fault;
 import io.shardfold.harness.TestCluster;
 import io.shardfold.harness.WireProxy;
 import java.sql.Connection;
@@ -83,7 +84,7 @@ class KilledMoverTest {
         List<Database> databases = new ArrayList<>(List.of(cluster.home()));
         databases.addAll(cluster.nodes());
         WireProxy proxy = databases.get(point.server()).proxy();
-        WireProxy.Fault fault = point.afterwards() ? proxy.holdAfter(point.sql()) : proxy.holdBefore(point.sql());
+        Fault fault = point.afterwards() ? proxy.holdAfter(point.sql()) : proxy.holdBefore(point.sql());
         CompletableFuture<Void> ended = new CompletableFuture<>();
         new Thread(() -> {
                     try {

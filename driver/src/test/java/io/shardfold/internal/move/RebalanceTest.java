@@ -4,9 +4,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.shardfold.harness.Database;
+import io.shardfold.harness.Fault;
 import io.shardfold.harness.Jdbc;
 import io.shardfold.harness.TestCluster;
-import io.shardfold.harness.WireProxy;
 import io.shardfold.internal.metadata.SqlFile;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -72,7 +72,7 @@ class RebalanceTest {
             cluster.execute(Shop.distribute());
             Database added = cluster.newDatabase();
             cluster.addNode(added);
-            WireProxy.Fault copying = added.proxy().holdBefore("COPY public.orders");
+            Fault copying = added.proxy().holdBefore("COPY public.orders");
             Future<?> move = threads.submit(() -> cluster.rows("SELECT shardfold_rebalance()"));
             copying.awaitReached();
 
@@ -98,7 +98,7 @@ class RebalanceTest {
             cluster.addNode(cluster.newDatabase());
             slow.setAutoCommit(false);
             Jdbc.execute(slow, "UPDATE orders SET note = 'late'");
-            WireProxy.Fault backingOff = cluster.home().proxy().holdBefore("pg_sleep");
+            Fault backingOff = cluster.home().proxy().holdBefore("pg_sleep");
             Future<?> move = threads.submit(() -> cluster.rows("SELECT shardfold_rebalance()"));
             backingOff.awaitReached();
             slow.commit();
