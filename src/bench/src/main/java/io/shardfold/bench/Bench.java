@@ -1,0 +1,98 @@
+package io.shardfold.bench;
+
+import io.shardfold.harness.TestCluster;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.Callable;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+/** {@code shardfold bench}. */
+@Command(
+        name = "shardfold bench",
+        description = "Starts throw-away servers, measures, and prints Markdown tables.",
+        mixinStandardHelpOptions = true,
+        showDefaultValues = true)
+public final class Bench implements Callable<Integer> {
+    enum Section {
+        WORKLOADS,
+        CLIENTS,
+        COPY,
+        NODES,
+        CLAIMS,
+        TPCH,
+        JMH
+    }
+
+    @Parameters(paramLabel = "SECTION", description = "Any of workloads, clients, copy, nodes, claims, tpch, jmh.")
+    private List<Section> sections = List.of(Section.values());
+
+    @Option(names = "--seconds", description = "How long to measure each figure, after as long a warm-up.")
+    private double seconds = 1;
+
+    @Option(names = "--events", description = "Rows in the largest table of the workloads.")
+    private int events = 600_000;
+
+    @Option(names = "--scale", description = "The scale factor of TPC-H.")
+    private double scale = 0.1;
+
+    @Option(names = "--chart", paramLabel = "FILE", description = "Write the workloads' figures to this SVG file.")
+    private @Nullable Path chart;
+
+    private @Nullable Contenders contenders;
+
+    private Bench() {}
+
+    public static void main(String[] arguments) {
+        System.exit(new CommandLine(new Bench())
+                .setCaseInsensitiveEnumValuesAllowed(true)
+                .execute(arguments));
+    }
+
+    @Override
+    public Integer call() throws Exception {
+        Race race = new Race(Duration.ofNanos((long) (seconds * 1e9)));
+        try (TestCluster probe = TestCluster.builder().nodes(0).unattached().start()) {
+            System.out.printf(
+                    "PostgreSQL %s with fsync off, Java %s, %d cores for the client and all servers.%n",
+                    probe.home().value("SHOW server_version"),
+                    Runtime.version(),
+                    Runtime.getRuntime().availableProcessors());
+        }
+        try {
+            for (Section section : sections) {
+                System.out.println("\n" + measure(section, race).markdown());
+            }
+        } finally {
+            if (contenders != null) {
+                contenders.close();
+            }
+        }
+        return 0;
+    }
+
+    private Table measure(Section section, Race race) throws Exception {
+        return switch (section) {
+            case WORKLOADS -> WorkloadsSection.measure(contenders(), race, chart);
+            case CLIENTS -> ClientsSection.measure(contenders(), race.length());
+            case COPY -> CopySection.measure(contenders(), race);
+            case NODES -> NodesSection.measure(race);
+            case CLAIMS -> ClaimsSection.measure(race);
+            case TPCH -> TpchSection.measure(scale);
+            case JMH -> DriverShare.measure(race.length());
+        };
+    }
+
+    private Contenders contenders() throws SQLException, IOException {
+        if (contenders == null) {
+            contenders = new Contenders(events);
+        }
+        return contenders;
+    }
+}
