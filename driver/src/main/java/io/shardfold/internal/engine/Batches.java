@@ -7,23 +7,23 @@ import io.shardfold.internal.tx.Session;
 import java.sql.BatchUpdateException;
 import java.sql.SQLException;
 import java.sql.Statement;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /** Runs JDBC batches. A batch is atomic, so when an entry fails, every count is {@code EXECUTE_FAILED}. */
 public final class Batches {
     private static final Result NO_KEYS = Result.ofCount(-1);
 
     private final Session session;
+    private final Dispatcher dispatcher;
     private final Runner runner;
 
-    private record Entry(Script script, List<Parameter> parameters) {
-        boolean isOneWrite() {
-            return script.isSingle() && script.first().source().kind().isWrite();
-        }
-    }
+    private record Entry(Script script, List<Parameter> parameters) {}
 
-    Batches(Session session, Runner runner) {
+    Batches(Session session, Dispatcher dispatcher, Runner runner) {
+        this.dispatcher = dispatcher;
         this.session = session;
         this.runner = runner;
     }
@@ -48,12 +48,12 @@ public final class Batches {
 
     private BatchAnswer inTurn(List<Entry> entries, int timeoutSeconds) throws SQLException {
         long[] counts = new long[entries.size()];
+        List<Result> keys = new ArrayList<>();
         int done = 0;
         try (ImplicitTransaction transaction = new ImplicitTransaction(session, runner, timeoutSeconds)) {
             for (Entry entry : entries) {
                 for (Answer answer : transaction.run(entry.script, entry.parameters, ResultOptions.DEFAULT)) {
-                    counts[done] = Math.max(answer.result().count(), 0);
-                    answer.result().close();
+                    counts[done] = finish(answer.result(), entry.script.returnsKeys() ? keys : null);
                 }
                 done++;
             }
@@ -61,7 +61,17 @@ public final class Batches {
         } catch (SQLException failure) {
             throw aborted(entries, Math.min(done, counts.length - 1), failure);
         }
-        return new BatchAnswer(counts, NO_KEYS);
+        return new BatchAnswer(counts, Result.concat(keys));
+    }
+
+    /** Keeps the rows of an entry if they are its generated keys, and gives its count. */
+    private static long finish(Result result, @Nullable List<Result> keys) throws SQLException {
+        if (keys != null) {
+            keys.add(result);
+            return result.count() >= 0 ? result.count() : 1;
+        }
+        result.close();
+        return Math.max(result.count(), 0);
     }
 
     private static BatchUpdateException aborted(List<Entry> entries, int index, SQLException error) {

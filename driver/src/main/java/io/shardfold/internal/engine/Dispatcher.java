@@ -1,24 +1,76 @@
 package io.shardfold.internal.engine;
 
+import io.shardfold.internal.admin.Admin;
+import io.shardfold.internal.capture.Capture;
+import io.shardfold.internal.capture.Effects;
+import io.shardfold.internal.constraints.ConstraintChecks;
+import io.shardfold.internal.constraints.ConstraintDdl;
+import io.shardfold.internal.core.Errors;
 import io.shardfold.internal.core.Result;
+import io.shardfold.internal.core.SqlWork;
+import io.shardfold.internal.ddl.Ddl;
+import io.shardfold.internal.exec.Queries;
 import io.shardfold.internal.exec.Request;
 import io.shardfold.internal.exec.Statements;
 import io.shardfold.internal.metadata.Node;
-import io.shardfold.internal.metrics.Route;
+import io.shardfold.internal.metadata.ShardMap;
+import io.shardfold.internal.plan.Plan;
+import io.shardfold.internal.schema.Guards;
+import io.shardfold.internal.sql.Source;
+import io.shardfold.internal.sql.TokenCursor;
 import io.shardfold.internal.tx.Access;
 import io.shardfold.internal.tx.Session;
 import java.sql.SQLException;
+import java.util.Optional;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+import org.postgresql.copy.CopyManager;
 
 /** Hands a statement to the part of the driver that runs its kind, and remembers how the latest one ran. */
-final class Dispatcher {
+final class Dispatcher implements Queries.Writer {
+    private static final Set<String> WRITE_WORDS = Set.of("insert", "update", "delete", "merge");
+
     private final Session session;
+    private final Queries queries;
+
+    /** The map of the latest statement. */
+    private ShardMap map = ShardMap.EMPTY;
+
+    /** The plan of the latest statement, if that was a query. */
+    private @Nullable Plan planned;
 
     Dispatcher(Session session) {
         this.session = session;
+        this.queries = new Queries(session);
+        queries.delegateWritesTo(this);
     }
 
     Result run(Script.Step step, Request request) throws SQLException {
-        return passThrough(request);
+        planned = null;
+        map = session.map();
+        if (step.callsAdmin()) {
+            return Admin.run(session, request);
+        }
+        if (step.checksConstraints() && !map.nodes().isEmpty()) {
+            return run(request.with(ConstraintChecks.expand(session, request.source(), request.parameters())));
+        }
+        return run(request);
+    }
+
+    /** Also runs the statements that are part of another: the query of a COPY, or a WITH entry that writes. */
+    @Override
+    public Result run(Request request) throws SQLException {
+        if (session.map().nodes().isEmpty()) {
+            return passThrough(request);
+        }
+        return switch (request.source().kind()) {
+            case QUERY, CALL -> query(request);
+            case INSERT, UPDATE, DELETE, MERGE -> write(request);
+            case EXPLAIN -> queries.explain(request);
+            case COPY -> passThrough(request);
+            case UTILITY -> utility(request);
+            case SESSION, EMPTY -> throw new IllegalArgumentException("not part of a statement: " + request.source());
+        };
     }
 
     private Result passThrough(Request request) throws SQLException {
@@ -27,11 +79,78 @@ final class Dispatcher {
         return result;
     }
 
-    boolean rewrote() {
+    private Result query(Request request) throws SQLException {
+        Plan plan = queries.plan(request);
+        Result result;
+        if (!plan.writes() && (plan instanceof Plan.Routed || plan instanceof Plan.Fanout)) {
+            result = queries.run(plan, request);
+        } else if (plan.last() instanceof Plan.Home && request.source().kind() == Source.Kind.CALL) {
+            result = utility(request);
+        } else {
+            result = withEffects(plan, request);
+        }
+        planned = plan;
+        return result;
+    }
+
+    /** A query can change things too: reference tables, claimed keys, settings, and even the schema. */
+    private Result withEffects(Plan plan, Request request) throws SQLException {
+        Source source = request.source();
+        boolean onHome = plan.last() instanceof Plan.Home;
+        Effects.Need need = Effects.of(session.map()).ofCalls(source);
+        if (holdsWrite(source)) {
+            need = need.and(onHome ? Effects.Need.COPIES : Effects.Need.CLAIMS);
+        }
+        Request whole = need == Effects.Need.NOTHING
+                ? request
+                : request.with(request.options().withFetchSize(0));
+        SqlWork<Result> run = () -> queries.run(plan, whole);
+        boolean mayHideDdl = onHome && Ddl.mayBeHiddenIn(session.map(), source);
+        Result result = Capture.around(session, need, mayHideDdl ? () -> Ddl.watch(session, run) : run);
+        if (onHome) {
+            session.settingsMayHaveChanged(source, request.parameters());
+        }
+        return result;
+    }
+
+    private static boolean holdsWrite(Source query) {
+        for (TokenCursor tokens = query.cursor(); !tokens.atEnd(); ) {
+            if (tokens.next().is("(") && tokens.atAny(WRITE_WORDS)) {
+                return true;
+            }
+        }
         return false;
     }
 
-    Route route(int nodes) {
-        return nodes == 0 ? Route.HOME : Route.ROUTED;
+    private Result write(Request request) throws SQLException {
+        return queries.run(queries.plan(request), request);
+    }
+
+    private Result utility(Request request) throws SQLException {
+        Optional<Request> executed = NamedStatements.expand(session, request);
+        if (executed.isPresent()) {
+            return run(executed.get());
+        }
+        return ConstraintDdl.run(session, request.source(), plain -> Ddl.run(session, request.with(plain), this::run));
+    }
+
+    CopyManager copyManager() throws SQLException {
+        throw Errors.refusal("COPY is not supported", "Use INSERT.");
+    }
+
+    /** Gives the error of a guard, or of an admin function in the wrong place, its reason and remedy. */
+    SQLException explain(SQLException error) {
+        return Admin.explain(Guards.translate(error, map));
+    }
+
+    /** Whether the rows of the latest statement may have come from other SQL than the user's. */
+    boolean rewrote() {
+        return planned != null && !(planned instanceof Plan.Home || planned instanceof Plan.Routed);
+    }
+
+    /** Whether the latest statement was a query that passed rows from one step to another. */
+    boolean staged() {
+        Plan plan = planned instanceof Plan.Noted noted ? noted.plan() : planned;
+        return plan instanceof Plan.Staged;
     }
 }

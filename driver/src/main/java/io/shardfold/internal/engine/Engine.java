@@ -1,5 +1,6 @@
 package io.shardfold.internal.engine;
 
+import io.shardfold.internal.admin.Admin;
 import io.shardfold.internal.core.Parameter;
 import io.shardfold.internal.core.ResultOptions;
 import io.shardfold.internal.exec.Request;
@@ -58,7 +59,7 @@ public final class Engine {
     }
 
     public Batches batches() {
-        return new Batches(session, runner);
+        return new Batches(session, dispatcher, runner);
     }
 
     public boolean hasNodes() throws SQLException {
@@ -109,7 +110,7 @@ public final class Engine {
         int offset = 0;
         for (Script.Step step : script.steps()) {
             Source source = step.source();
-            NodeSql sql = NodeSql.of(source.canonical());
+            NodeSql sql = NodeSql.of(step.callsAdmin() ? Admin.qualified(source) : source.canonical());
             text.add(sql.text());
             for (int slot : sql.slots()) {
                 bound.add(offset + slot <= parameters.size() ? parameters.get(offset + slot - 1) : null);
@@ -138,7 +139,7 @@ public final class Engine {
     }
 
     public CopyManager copyManager() throws SQLException {
-        return home.getCopyAPI();
+        return dispatcher.copyManager();
     }
 
     /** Begins a COPY in whichever direction its text says. */

@@ -7,6 +7,7 @@ import io.shardfold.internal.core.ResultOptions;
 import io.shardfold.internal.core.SqlWork;
 import io.shardfold.internal.exec.Request;
 import io.shardfold.internal.metrics.Metrics;
+import io.shardfold.internal.metrics.Route;
 import io.shardfold.internal.sql.Source;
 import io.shardfold.internal.tx.Session;
 import io.shardfold.internal.tx.SessionCommands;
@@ -45,21 +46,31 @@ final class Runner {
             Result result = step.callsAdmin()
                     ? session.statementOnce(timeoutSeconds, work)
                     : session.statement(timeoutSeconds, work);
-            count(source, start);
+            count(step, start);
             return new Answer(result, request, dispatcher.rewrote());
         } catch (SQLException e) {
             throw failed(source, e);
         }
     }
 
-    private void count(Source source, long start) {
+    private void count(Script.Step step, long start) {
         int nodes = session.nodesReached();
-        Metrics.succeeded(source, dispatcher.route(nodes), nodes, System.nanoTime() - start);
+        Metrics.succeeded(step.source(), route(step, nodes), nodes, System.nanoTime() - start);
+    }
+
+    private Route route(Script.Step step, int nodes) {
+        if (step.callsAdmin() || step.source().kind() == Source.Kind.UTILITY) {
+            return Route.UTILITY;
+        }
+        if (nodes <= 1) {
+            return nodes == 0 ? Route.HOME : Route.ROUTED;
+        }
+        return dispatcher.staged() ? Route.STAGED : Route.FAN_OUT;
     }
 
     /** The error as the user should see it. */
-    SQLException failed(Source source, SQLException error) {
-        SQLException explained = error;
+    private SQLException failed(Source source, SQLException error) {
+        SQLException explained = dispatcher.explain(error);
         Metrics.failed(source, explained);
         return explained;
     }

@@ -1,5 +1,7 @@
 package io.shardfold.internal.engine;
 
+import io.shardfold.internal.admin.Admin;
+import io.shardfold.internal.constraints.ConstraintChecks;
 import io.shardfold.internal.sql.Source;
 import java.util.ArrayList;
 import java.util.List;
@@ -14,7 +16,7 @@ public record Script(List<Step> steps, int parameterCount, boolean returnsKeys) 
     /** A statement, with what need be found out about it only once. */
     public record Step(Source source, boolean callsAdmin, boolean checksConstraints) {
         static Step of(Source source) {
-            return new Step(source, false, false);
+            return new Step(source, Admin.handles(source), ConstraintChecks.isCalledIn(source));
         }
     }
 
