@@ -1,0 +1,120 @@
+package io.shardfold.internal.write;
+
+import io.shardfold.internal.exec.Request;
+import io.shardfold.internal.metadata.Quote;
+import io.shardfold.internal.metadata.Relation;
+import io.shardfold.internal.metadata.Rows;
+import io.shardfold.internal.metadata.SqlFile;
+import io.shardfold.internal.sql.Source;
+import io.shardfold.internal.sql.Span;
+import io.shardfold.internal.sql.Write;
+import java.sql.SQLException;
+import java.util.List;
+import java.util.Objects;
+import java.util.StringJoiner;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A unique index that decides an ON CONFLICT clause, and the search for what proposed rows clash with under it.
+ *
+ * @param stored its key expressions, over a stored row
+ * @param proposed the same over a row whose generated columns have not been computed
+ */
+record Arbiter(String name, List<String> stored, List<String> proposed, String predicate, boolean nullsClash) {
+    /**
+     * What one proposed row clashes with.
+     *
+     * @param first the first proposed row with the same value, counted from 0
+     * @param holder the stored row that has the value, or null
+     * @param sameKey whether that row has the shard key that was proposed
+     */
+    record Clash(int first, @Nullable Located holder, boolean sameKey) {}
+
+    private static final String INFERRED = "Conflict Arbiter Indexes: ";
+
+    /** The indexes that PostgreSQL chooses for the clause. */
+    static List<Arbiter> of(Writer writer, Request request, Scene scene, Write.Insert insert, Relation table)
+            throws SQLException {
+        List<Arbiter> all = Rows.query(
+                writer.session().describer(),
+                SqlFile.read(Arbiter.class, "arbiters.sql"),
+                row -> new Arbiter(
+                        row.getString("name"),
+                        Rows.strings(row, "stored"),
+                        Rows.strings(row, "proposed"),
+                        row.getString("predicate"),
+                        row.getBoolean("nulls_clash")),
+                table.oid());
+        Write.OnConflict conflict = Objects.requireNonNull(insert.onConflict());
+        if (conflict.keys().isEmpty() && conflict.constraint() == null) {
+            return all;
+        }
+        int action = scene.source().tokens().stream()
+                .filter(token -> token.start() > conflict.span().start() && token.is("do"))
+                .findFirst()
+                .orElseThrow()
+                .start();
+        Source explain = Source.canonical("EXPLAIN INSERT INTO %s DEFAULT VALUES %s DO NOTHING"
+                .formatted(
+                        scene.text(insert.target().span()),
+                        scene.text(new Span(conflict.span().start(), action))));
+        String inferred = writer.askHome(request.with(explain)).stream()
+                .map(line -> String.valueOf(line[0]).strip())
+                .filter(line -> line.startsWith(INFERRED))
+                .map(line -> ", " + line.substring(INFERRED.length()) + ",")
+                .collect(Collectors.joining());
+        return all.stream()
+                .filter(arbiter -> inferred.contains(", " + arbiter.name + ","))
+                .toList();
+    }
+
+    /**
+     * A query for the proposed rows that clash, to be read by {@link #clash}.
+     *
+     * @param rows a query that gives each proposed row's {@code shardfold_number} and the table's columns
+     */
+    String search(Relation table, String rows, boolean lock) {
+        String key = Quote.name(KeyRouter.of(table).column().name());
+        StringJoiner values = new StringJoiner(", ");
+        StringJoiner counted = new StringJoiner(" AND ").add("(" + predicate + ")");
+        StringJoiner equal = new StringJoiner(" AND ").add("(" + predicate + ")");
+        for (int i = 0; i < stored.size(); i++) {
+            String value = "shardfold_wanted.shardfold_" + i;
+            values.add(proposed.get(i) + " AS shardfold_" + i);
+            if (nullsClash) {
+                equal.add("(%1$s = %2$s OR %1$s IS NULL AND %2$s IS NULL)".formatted(stored.get(i), value));
+            } else {
+                counted.add(proposed.get(i) + " IS DISTINCT FROM NULL");
+                equal.add(stored.get(i) + " = " + value);
+            }
+        }
+        return """
+                SELECT holder.*, shardfold_number - 1, shardfold_first - 1, holder.key IS NOT DISTINCT FROM shardfold_key
+                FROM (SELECT shardfold_number, %1$s AS shardfold_key, %2$s,
+                             min(shardfold_number) OVER (PARTITION BY %3$s) AS shardfold_first
+                      FROM (%4$s) proposed WHERE %5$s) shardfold_wanted
+                LEFT JOIN LATERAL (SELECT tableoid, ctid, %1$s AS key FROM %6$s WHERE %7$s%8$s) holder ON true
+                WHERE holder.ctid IS NOT NULL OR shardfold_first <> shardfold_number""".formatted(
+                        key,
+                        values,
+                        String.join(", ", proposed),
+                        rows,
+                        counted,
+                        table.sqlName(),
+                        equal,
+                        lock ? " FOR NO KEY UPDATE" : "");
+    }
+
+    /** Which proposed row, counted from 0, a row of {@link #search} is about. */
+    static int position(@Nullable String[] found) {
+        return Integer.parseInt(found[Located.WIDTH]);
+    }
+
+    static Clash clash(@Nullable String[] found) {
+        return new Clash(
+                Integer.parseInt(found[Located.WIDTH + 1]),
+                found[0] == null ? null : Located.of(found),
+                "t".equals(found[Located.WIDTH + 2]));
+    }
+}

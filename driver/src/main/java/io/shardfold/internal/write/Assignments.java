@@ -1,0 +1,201 @@
+package io.shardfold.internal.write;
+
+import io.shardfold.internal.core.Errors;
+import io.shardfold.internal.metadata.Column;
+import io.shardfold.internal.metadata.ShardMap;
+import io.shardfold.internal.sql.Expr;
+import io.shardfold.internal.sql.Splice;
+import io.shardfold.internal.sql.Walk;
+import io.shardfold.internal.sql.Write;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.function.BiConsumer;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/** A SET list, with one value for each column of the base. */
+final class Assignments {
+    /**
+     * @param column null if the relation has no such column to write
+     * @param written the value as the user wrote it, which for {@code (a, b) = (SELECT ...)} is the whole subquery
+     * @param partial whether only an element or a field is assigned
+     */
+    record Item(@Nullable Column column, Expr written, String sql, Demands demands, boolean partial) {}
+
+    private final Scene scene;
+    private final WriteTarget target;
+    private final List<Item> items = new ArrayList<>();
+
+    private Assignments(Scene scene, WriteTarget target) {
+        this.scene = scene;
+        this.target = target;
+    }
+
+    static Assignments of(Scene scene, WriteTarget target, List<Write.Assignment> written) throws SQLException {
+        Assignments all = new Assignments(scene, target);
+        for (Write.Assignment assignment : written) {
+            for (int i = 0; i < assignment.targets().size(); i++) {
+                all.items.add(all.item(assignment, i));
+            }
+        }
+        return all;
+    }
+
+    private Item item(Write.Assignment assignment, int position) throws SQLException {
+        Write.Target assigned = assignment.targets().get(position);
+        Column column = target.baseColumn(assigned.column()).orElse(null);
+        Expr value = assignment.value();
+        if (assignment.multiple()) {
+            if (!(value instanceof Expr.Operation row
+                    && row.operands().size() == assignment.targets().size()
+                    && row.operands().stream().noneMatch(Expr.Star.class::isInstance))) {
+                return new Item(column, value, field(assignment, position), scene.demands(value), assigned.partial());
+            }
+            value = row.operands().get(position);
+        }
+        // Unlike an INSERT, an UPDATE of a view never falls back on the default of the table below.
+        Optional<Column> own = target.relation().column(assigned.column());
+        if (value instanceof Expr.Default && own.isPresent()) {
+            return new Item(
+                    column,
+                    value,
+                    Defaults.sql(own.get()),
+                    Demands.ofDefault(scene.map(), own.get()),
+                    assigned.partial());
+        }
+        return new Item(column, value, scene.text(value), scene.demands(value), assigned.partial());
+    }
+
+    private String field(Write.Assignment assignment, int position) {
+        String names = IntStream.range(0, assignment.targets().size())
+                .mapToObj(i -> "f" + i)
+                .collect(Collectors.joining(", "));
+        Expr value = assignment.value();
+        String query = value instanceof Expr.Subquery subquery
+                ? scene.text(subquery.query().span())
+                : value.operands().stream()
+                        .map(operand -> scene.text(operand.span()))
+                        .collect(Collectors.joining(", ", "SELECT ", ""));
+        return "(SELECT shardfold_fields.f%d FROM (%s) shardfold_fields (%s))".formatted(position, query, names);
+    }
+
+    /** False if a column cannot be written, or not with that value. */
+    boolean isValid() {
+        return items.stream()
+                .allMatch(item -> item.column() != null
+                        && (item.written() instanceof Expr.Default
+                                || item.column().generation() != Column.Generation.COMPUTED));
+    }
+
+    /** The columns that are assigned whole. */
+    List<Column> columns() {
+        return items.stream()
+                .filter(item -> !item.partial())
+                .map(item -> Objects.requireNonNull(item.column()))
+                .toList();
+    }
+
+    /** The new value of each of those, as an expression over the statement's tables. */
+    List<String> values() {
+        return items.stream()
+                .filter(item -> !item.partial())
+                .map(item -> TextRows.cast(item.sql(), Objects.requireNonNull(item.column())))
+                .toList();
+    }
+
+    /** Refuses what cannot be stored from values that the client holds. */
+    void requireWhole() throws SQLException {
+        if (items.stream().anyMatch(Item::partial)) {
+            throw partialRefusal();
+        }
+        for (Column column : columns()) {
+            if (column.generation() == Column.Generation.IDENTITY_ALWAYS) {
+                throw Errors.refusal(
+                        "column %s is GENERATED ALWAYS, so a node cannot be given a new value for it"
+                                .formatted(column.name()),
+                        "Alter it to GENERATED BY DEFAULT for this update.");
+            }
+        }
+    }
+
+    static SQLException partialRefusal() {
+        return Errors.refusal(
+                "this write is done in steps, and cannot assign to an element or a field of a column",
+                "Assign the column's whole value, or do it in a statement of its own.");
+    }
+
+    /** False if the key is not assigned, or gets what a condition on the row says that it already has. */
+    boolean mayChangeKey(@Nullable Expr condition) {
+        Optional<Item> assigned = toKey();
+        if (assigned.isEmpty()) {
+            return false;
+        }
+        List<String> known = new ArrayList<>();
+        equalities(target, condition, (column, value) -> {
+            if (column.equals(assigned.get().column()) && scene.isRepeatable(value)) {
+                known.add(scene.text(value));
+            }
+        });
+        return !known.contains(assigned.get().sql());
+    }
+
+    /** Reports each column of the target that a condition requires to equal some value. */
+    static void equalities(WriteTarget target, @Nullable Expr condition, BiConsumer<Column, Expr> found) {
+        if (condition instanceof Expr.Operation and && and.operator().equals("AND")) {
+            and.operands().forEach(operand -> equalities(target, operand, found));
+        } else if (condition instanceof Expr.Operation equal
+                && equal.operator().equals("=")
+                && equal.operands().size() == 2) {
+            for (int side = 0; side < 2; side++) {
+                Expr other = equal.operands().get(1 - side);
+                target.baseColumn(equal.operands().get(side)).ifPresent(column -> found.accept(column, other));
+            }
+        }
+    }
+
+    /** The assignment that may change the shard key. */
+    Optional<Item> toKey() {
+        if (!target.isShardedTable()) {
+            return Optional.empty();
+        }
+        Column key = KeyRouter.of(target.base()).column();
+        return items.stream()
+                .filter(item -> key.equals(item.column())
+                        && target.baseColumn(item.written()).filter(key::equals).isEmpty())
+                .findFirst();
+    }
+
+    /** Whether a value calls for home row by row, as {@code nextval} does. The planner can stage only what is read. */
+    boolean needHomeForEachRow() {
+        for (Item item : items) {
+            if (item.written() instanceof Expr.Default
+                    ? item.demands().central() || item.demands().hiddenClock()
+                    : callsHome(scene.map(), item.written())) {
+                return true;
+            }
+        }
+        return false;
+    }
+
+    static boolean callsHome(ShardMap map, Expr value) {
+        return Walk.all(value, Object.class).stream().anyMatch(part -> Demands.routine(map, part)
+                .filter(routine -> routine.reach().home() && routine.isVolatile())
+                .isPresent());
+    }
+
+    /** Replaces each DEFAULT that makes demands by its expression, where the planner sees it, and gives those demands. */
+    Demands spellOutDefaults(Splice text) {
+        Demands all = Demands.NONE;
+        for (Item item : items) {
+            if (item.written() instanceof Expr.Default && !item.demands().equals(Demands.NONE)) {
+                text.replace(item.written().span(), "(" + item.sql() + ")");
+                all = all.and(item.demands());
+            }
+        }
+        return all;
+    }
+}

@@ -1,0 +1,149 @@
+package io.shardfold.internal.write;
+
+import io.shardfold.internal.core.Errors;
+import io.shardfold.internal.core.Result;
+import io.shardfold.internal.metadata.Quote;
+import io.shardfold.internal.sql.Expr;
+import io.shardfold.internal.sql.Query;
+import io.shardfold.internal.sql.Splice;
+import io.shardfold.internal.sql.Write;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.StringJoiner;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Does for a statement that we address to the base table what the user's statement would have done through its views:
+ * it checks their CHECK OPTION and gives RETURNING their columns. Both are computed from the written row.
+ */
+final class BaseWrite {
+    private final Scene scene;
+    private final WriteTarget target;
+    private final Splice text;
+    private final Write.@Nullable Returning returning;
+
+    BaseWrite(Scene scene, WriteTarget target, Splice text, Write.@Nullable Returning returning) {
+        this.scene = scene;
+        this.target = target;
+        this.text = text;
+        this.returning = returning;
+    }
+
+    /** The RETURNING clause with a space before it, or nothing. {@code checked} is false for a DELETE. */
+    String returning(boolean checked) {
+        String checks = checked ? checks() : "";
+        if (returning == null) {
+            return checks.isEmpty() ? "" : " RETURNING " + checks;
+        }
+        StringJoiner items = new StringJoiner(", ", " RETURNING ", "");
+        for (String item : items(returning)) {
+            items.add(target.layers().isEmpty() ? item : select(item, target.label(), checks));
+            checks = "";
+        }
+        return items.toString();
+    }
+
+    /** Turns the rows that were returned only for the sake of a check back into a count. */
+    Result asUserExpects(Result result) throws SQLException {
+        if (returning != null || !result.hasRows()) {
+            return result;
+        }
+        return Result.ofCount(Results.count(result));
+    }
+
+    /** What the views ask of the node: their checked filters, and with {@code readsRow} their select lists. */
+    Demands viewDemands(boolean readsRow) {
+        Stream<Object> filters =
+                target.checkedLayers().stream().map(layer -> layer.select().where());
+        Stream<Object> items = target.layers().stream()
+                .filter(layer -> readsRow)
+                .flatMap(layer -> layer.select().items().stream())
+                .map(Query.Item::expr);
+        return Stream.concat(filters, items).map(scene::demands).reduce(Demands.NONE, Demands::and);
+    }
+
+    /** What {@link #returning} asks of the node. */
+    Demands demands() {
+        return returning == null
+                ? viewDemands(false)
+                : returning.items().stream()
+                        .map(item -> scene.demands(item.expr()))
+                        .reduce(viewDemands(true), Demands::and);
+    }
+
+    /** Our statement has none of the other tables that the user's {@code joins}, so RETURNING cannot read them. */
+    void requireOnlyTarget(boolean joins) throws SQLException {
+        if (joins && returning != null && !returning.items().stream().allMatch(item -> readsOnlyTarget(item.expr()))) {
+            throw Errors.refusal(
+                    "this write to %s is done in steps, so its RETURNING can read no other table"
+                            .formatted(target.relation().name()),
+                    "Return only columns of %s, and read the others with a SELECT."
+                            .formatted(target.relation().name()));
+        }
+    }
+
+    private boolean readsOnlyTarget(Expr expr) {
+        if (expr instanceof Expr.Name name) {
+            List<String> parts = name.parts();
+            return parts.size() > 1
+                    ? isTarget(parts.subList(0, parts.size() - 1))
+                    : isTarget(parts) || target.relation().column(parts.get(0)).isPresent();
+        }
+        if (expr instanceof Expr.Star star) {
+            return !star.qualifier().isEmpty() && isTarget(star.qualifier());
+        }
+        return expr.operands().stream().allMatch(this::readsOnlyTarget);
+    }
+
+    /** A column of the relation, for the base row that goes by {@code label}. */
+    String column(String name, String label) {
+        return target.baseColumn(name)
+                .map(column -> label + "." + Quote.name(column.name()))
+                .orElseGet(() -> select(Quote.name(name), label, ""));
+    }
+
+    /** A star is spelled out, since the statement's FROM may hold more than the target. */
+    private List<String> items(Write.Returning clause) {
+        List<String> items = new ArrayList<>();
+        for (Query.Item item : clause.items()) {
+            if (item.expr() instanceof Expr.Star star && isTarget(star.qualifier())) {
+                target.relation().columnNames().forEach(name -> items.add(target.label() + "." + Quote.name(name)));
+            } else {
+                items.add(text.text(item.span()));
+            }
+        }
+        return items;
+    }
+
+    private boolean isTarget(List<String> qualifier) {
+        return qualifier.isEmpty()
+                || qualifier.get(qualifier.size() - 1).equals(target.from().label());
+    }
+
+    /** A scalar subquery takes the name of its column, so the result's labels are the user's. */
+    private String select(String item, String label, String condition) {
+        return "(SELECT %s FROM (%s) %s%s)"
+                .formatted(item, rowAt(0, label), target.label(), condition.isEmpty() ? "" : " WHERE " + condition);
+    }
+
+    private String checks() {
+        StringJoiner checks = new StringJoiner(" AND ");
+        for (ViewLayer layer : target.checkedLayers()) {
+            checks.add("shardfold.check_option(EXISTS (%s%s), %s)"
+                    .formatted(
+                            rowAt(target.layers().indexOf(layer), target.label()),
+                            layer.filter(),
+                            Quote.literal(layer.view().name())));
+        }
+        return checks.toString();
+    }
+
+    /** A query for the base row as the view at some depth shows it, whether or not it passes the filters. */
+    private String rowAt(int depth, String label) {
+        return depth == target.layers().size()
+                ? "SELECT " + label + ".*"
+                : target.layers().get(depth).project(rowAt(depth + 1, label), List.of());
+    }
+}

@@ -1,0 +1,135 @@
+package io.shardfold.internal.write;
+
+import io.shardfold.internal.core.Errors;
+import io.shardfold.internal.core.Result;
+import io.shardfold.internal.exec.Request;
+import io.shardfold.internal.metadata.Column;
+import io.shardfold.internal.metadata.Quote;
+import io.shardfold.internal.metadata.Relation;
+import io.shardfold.internal.sql.Expr;
+import io.shardfold.internal.sql.Source;
+import io.shardfold.internal.sql.Splice;
+import io.shardfold.internal.sql.Walk;
+import io.shardfold.internal.sql.Write;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.IntFunction;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** DO UPDATE as an UPDATE of one known row, for when the proposed shard key matters or the row may move. */
+final class ConflictUpdate {
+    private static final String EXCLUDED = "excluded";
+
+    private final Scene scene;
+    private final Write.Insert insert;
+    private final Write.OnConflict clause;
+    private final WriteTarget target;
+
+    /** The clause's references to the proposed row, or to its columns. */
+    private final List<Expr> references = new ArrayList<>();
+
+    private final boolean setsOtherKey;
+    private final boolean readsProposedKey;
+
+    ConflictUpdate(Scene scene, Write.Insert insert, Write.OnConflict clause, WriteTarget target) throws SQLException {
+        this.scene = scene;
+        this.insert = insert;
+        this.clause = clause;
+        this.target = target;
+        Stream.concat(clause.assignments().stream().map(Write.Assignment::value), Stream.ofNullable(clause.where()))
+                .flatMap(expr -> Walk.all(expr, Expr.class).stream())
+                .filter(ConflictUpdate::isExcluded)
+                .forEach(references::add);
+        Column key = KeyRouter.of(target.base()).column();
+        this.setsOtherKey = Assignments.of(scene, target, clause.assignments())
+                .toKey()
+                .filter(item -> !isExcluded(item.written())
+                        || column(item.written()).filter(key::equals).isEmpty())
+                .isPresent();
+        this.readsProposedKey = references.stream()
+                .anyMatch(reference -> column(reference).map(key::equals).orElse(true));
+    }
+
+    /** Whether the shard key is set to anything but the old one or the proposed one. */
+    boolean setsOtherKey() {
+        return setsOtherKey;
+    }
+
+    /** Whether giving the proposed row its holder's key would change the outcome, or might let the row move. */
+    boolean needsProposedKey(boolean sameKey) {
+        return setsOtherKey || (readsProposedKey && !sameKey);
+    }
+
+    Result run(Writer writer, Request request, RowInsert sink, @Nullable String[] row, Located holder)
+            throws SQLException {
+        if (!target.layers().isEmpty() || target.base().triggers().contains(Relation.Event.INSERT)) {
+            throw Errors.refusal(
+                    "ON CONFLICT DO UPDATE sets or reads the shard key of a row of %s that has another, through a view or past an INSERT trigger"
+                            .formatted(target.base().name()),
+                    "Leave the shard key out of DO UPDATE, and change it with an UPDATE of its own.");
+        }
+        IntFunction<String> value = position -> Quote.literal(row[position]);
+        Splice text = new Splice(scene.source().canonical());
+        for (Expr reference : references) {
+            text.replace(
+                    reference.span(),
+                    column(reference)
+                            .map(column -> proposed(sink, column, value))
+                            .orElseGet(() -> wholeRow(sink, value) + (reference instanceof Expr.Star ? ".*" : "")));
+        }
+        List<Write.Assignment> assignments = clause.assignments();
+        String sql = "UPDATE %s SET %s WHERE %s%s%s"
+                .formatted(
+                        target.baseAsLabel(),
+                        text.text(assignments
+                                .get(0)
+                                .span()
+                                .through(assignments.get(assignments.size() - 1).span())),
+                        holder.condition(target),
+                        clause.where() == null
+                                ? ""
+                                : " AND (" + text.text(clause.where().span()) + ")",
+                        insert.returning() == null
+                                ? ""
+                                : " " + scene.text(insert.returning().span()));
+        Request statement = Writer.withOneClock(writer.session(), request.with(Source.canonical(sql)));
+        return WritePlanner.prepare(new Scene(statement.source(), scene.map(), scene.scope()))
+                .plan()
+                .run(writer, statement);
+    }
+
+    /** A column of the proposed row. {@code text} gives SQL for the text of an inserted column by its position. */
+    String proposed(RowInsert sink, Column column, IntFunction<String> text) {
+        int position = sink.columns().indexOf(column.name());
+        Column inserted = target.forInsert(column);
+        if (position < 0 && inserted.defaultSql() == null) {
+            return TextRows.cast("NULL", column);
+        }
+        String value = position < 0 ? Defaults.sql(inserted) : sink.value(position, text.apply(position));
+        return "(CAST(%s AS %s)%s)"
+                .formatted(value, column.type(), column.collation() == null ? "" : " COLLATE " + column.collation());
+    }
+
+    private String wholeRow(RowInsert sink, IntFunction<String> text) {
+        return target.base().columns().stream()
+                .map(column -> proposed(sink, column, text))
+                .collect(Collectors.joining(", ", "(ROW(", ")::" + target.base().sqlName() + ")"));
+    }
+
+    private static boolean isExcluded(Expr expr) {
+        return expr instanceof Expr.Name name
+                ? name.parts().size() <= 2 && name.parts().get(0).equals(EXCLUDED)
+                : expr instanceof Expr.Star star && star.qualifier().equals(List.of(EXCLUDED));
+    }
+
+    /** Empty for the whole row. */
+    private Optional<Column> column(Expr reference) {
+        return reference instanceof Expr.Name name && name.parts().size() == 2
+                ? target.baseColumn(name.parts().get(1))
+                : Optional.empty();
+    }
+}

@@ -1,0 +1,209 @@
+package io.shardfold.internal.write;
+
+import io.shardfold.internal.claims.Claims;
+import io.shardfold.internal.core.Errors;
+import io.shardfold.internal.core.Parameter;
+import io.shardfold.internal.core.Result;
+import io.shardfold.internal.exec.Request;
+import io.shardfold.internal.metadata.Column;
+import io.shardfold.internal.metadata.Node;
+import io.shardfold.internal.metadata.Quote;
+import io.shardfold.internal.sql.Source;
+import io.shardfold.internal.sql.Write;
+import io.shardfold.internal.tx.Access;
+import io.shardfold.internal.tx.Session;
+import io.shardfold.internal.tx.SessionCommands;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.LockSupport;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+import org.postgresql.util.PSQLException;
+import org.postgresql.util.ServerErrorMessage;
+
+/**
+ * ON CONFLICT where a proposed row can clash with a row on another node, or where DO UPDATE can move a row.
+ *
+ * <p>The nodes are asked who holds each proposed value. Under DO NOTHING a row that has a holder is dropped. Under DO
+ * UPDATE the holder is locked and the row takes the holder's shard key, so that it meets the holder on its node and
+ * PostgreSQL does the rest. If the proposed key matters to the clause, the row becomes a plain UPDATE instead.
+ */
+final class Conflicts {
+    private static final int ATTEMPTS = 10;
+    private static final Source SAVEPOINT = Source.canonical("SAVEPOINT shardfold_upsert");
+    private static final Source ROLLBACK = Source.canonical("ROLLBACK TO shardfold_upsert");
+    private static final Source RELEASE = Source.canonical("RELEASE shardfold_upsert");
+
+    private final Scene scene;
+    private final Write.Insert insert;
+    private final Write.OnConflict clause;
+    private final WriteTarget target;
+    private final ConflictUpdate update;
+
+    /** Depends only on the map, so threads that race to load it do no harm. */
+    private volatile @Nullable List<Arbiter> loaded;
+
+    private Conflicts(
+            Scene scene, Write.Insert insert, Write.OnConflict clause, WriteTarget target, ConflictUpdate update) {
+        this.scene = scene;
+        this.insert = insert;
+        this.clause = clause;
+        this.target = target;
+        this.update = update;
+    }
+
+    /** Null if each node can settle the conflicts of its own rows. */
+    static @Nullable Conflicts of(Scene scene, Write.Insert insert, WriteTarget target) throws SQLException {
+        Write.OnConflict clause = insert.onConflict();
+        if (clause == null || !target.isShardedTable()) {
+            return null;
+        }
+        Column key = KeyRouter.of(target.base()).column();
+        boolean crossesNodes = target.base().uniqueKeys().stream()
+                        .anyMatch(unique -> unique.claimed()
+                                && (clause.constraint() == null || unique.name().equals(clause.constraint())))
+                && clause.keys().stream()
+                        .noneMatch(expr ->
+                                target.baseColumn(expr).filter(key::equals).isPresent());
+        ConflictUpdate update = new ConflictUpdate(scene, insert, clause, target);
+        return crossesNodes || update.setsOtherKey() ? new Conflicts(scene, insert, clause, target, update) : null;
+    }
+
+    /**
+     * Call it inside a transaction. Another one can take a value after we found it free; its claim then fails ours,
+     * and we start again, as PostgreSQL does after a speculative insertion.
+     */
+    Result insert(Writer writer, Request request, RowInsert sink, List<@Nullable String[]> rows) throws SQLException {
+        List<Arbiter> arbiters = loaded;
+        if (arbiters == null) {
+            arbiters = Arbiter.of(writer, request, scene, insert, target.base());
+            loaded = arbiters;
+        }
+        Session session = writer.session();
+        for (int attempt = 1; ; attempt++) {
+            SessionCommands.run(session, SAVEPOINT);
+            try {
+                Result result = attempt(writer, request, sink, rows, arbiters);
+                Claims.settle(session);
+                SessionCommands.run(session, RELEASE);
+                return result;
+            } catch (PSQLException e) {
+                if (attempt == ATTEMPTS || !violates(e, arbiters)) {
+                    throw e;
+                }
+                SessionCommands.run(session, ROLLBACK);
+                SessionCommands.run(session, RELEASE);
+                // The winner's claim can be committed a moment before its row is.
+                LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(1L << attempt) / 4);
+            }
+        }
+    }
+
+    private static boolean violates(PSQLException error, List<Arbiter> arbiters) {
+        ServerErrorMessage sent = error.getServerErrorMessage();
+        return "23505".equals(error.getSQLState())
+                && sent != null
+                && arbiters.stream().anyMatch(arbiter -> arbiter.name().equals(sent.getConstraint()));
+    }
+
+    private Result attempt(
+            Writer writer, Request request, RowInsert sink, List<@Nullable String[]> rows, List<Arbiter> arbiters)
+            throws SQLException {
+        List<Map<Integer, Arbiter.Clash>> clashes = new ArrayList<>();
+        for (Arbiter arbiter : arbiters) {
+            clashes.add(clashes(writer, sink, rows, arbiter));
+        }
+        if (clause.assignments().isEmpty()) {
+            return sink.insert(writer, request, withoutClashes(rows, clashes));
+        }
+        // Several arbiters of DO UPDATE are indexes on the same columns, so any one that covers the row will do.
+        Map<Integer, Arbiter.Clash> merged = new HashMap<>();
+        clashes.forEach(merged::putAll);
+        List<@Nullable String[]> inserted = new ArrayList<>();
+        List<Result> results = new ArrayList<>();
+        Set<Located> updated = new HashSet<>();
+        for (int i = 0; i < rows.size(); i++) {
+            Arbiter.Clash clash = merged.get(i);
+            Located holder = clash == null ? null : clash.holder();
+            @Nullable String[] row = rows.get(i).clone();
+            if (clash != null && holder != null && update.needsProposedKey(clash.sameKey())) {
+                if (!updated.add(holder)) {
+                    throw Errors.server(
+                            "21000",
+                            "ON CONFLICT DO UPDATE command cannot affect row a second time",
+                            "Ensure that no rows proposed for insertion within the same command have duplicate constrained values.");
+                }
+                results.add(update.run(writer, request, sink, row, holder));
+                continue;
+            }
+            if (clash != null) {
+                row[sink.key()] = holder == null ? rows.get(clash.first())[sink.key()] : holder.key();
+            }
+            inserted.add(row);
+        }
+        results.add(sink.insert(writer, request, inserted));
+        return Results.inSequence(results);
+    }
+
+    /** A row that is dropped takes no value, so it does not stand in the way of a later one. */
+    private static List<@Nullable String[]> withoutClashes(
+            List<@Nullable String[]> rows, List<Map<Integer, Arbiter.Clash>> clashes) {
+        List<@Nullable String[]> kept = new ArrayList<>();
+        Set<List<Integer>> taken = new HashSet<>();
+        for (int row = 0; row < rows.size(); row++) {
+            List<List<Integer>> values = new ArrayList<>();
+            boolean held = false;
+            for (int arbiter = 0; arbiter < clashes.size(); arbiter++) {
+                Arbiter.Clash clash = clashes.get(arbiter).get(row);
+                held |= clash != null && clash.holder() != null;
+                values.add(List.of(arbiter, clash == null ? row : clash.first()));
+            }
+            if (!held && values.stream().noneMatch(taken::contains)) {
+                taken.addAll(values);
+                kept.add(rows.get(row));
+            }
+        }
+        return kept;
+    }
+
+    /** Looks without locks first, so that only the nodes that have a holder take part in the commit. */
+    private Map<Integer, Arbiter.Clash> clashes(
+            Writer writer, RowInsert sink, List<@Nullable String[]> rows, Arbiter arbiter) throws SQLException {
+        List<Parameter> parameters = new ArrayList<>();
+        String proposed = "SELECT %s, %s FROM %s"
+                .formatted(
+                        TextRows.NUMBER,
+                        proposedColumns(sink),
+                        TextRows.unnest(rows, sink.columns().size(), parameters));
+        List<Node> nodes = writer.session().map().nodesWithRows();
+        Map<Node, List<@Nullable String[]>> found =
+                writer.readOnEach(nodes, Access.READ, arbiter.search(target.base(), proposed, false), parameters);
+        List<Node> holding = nodes.stream()
+                .filter(node -> found.getOrDefault(node, List.of()).stream()
+                        .anyMatch(row -> Arbiter.clash(row).holder() != null))
+                .toList();
+        if (!clause.assignments().isEmpty() && !holding.isEmpty()) {
+            found.putAll(writer.readOnEach(
+                    holding, Access.WRITE, arbiter.search(target.base(), proposed, true), parameters));
+        }
+        Map<Integer, Arbiter.Clash> clashes = new HashMap<>();
+        found.values()
+                .forEach(answers -> answers.forEach(row -> clashes.merge(
+                        Arbiter.position(row),
+                        Arbiter.clash(row),
+                        (one, other) -> one.holder() == null ? other : one)));
+        return clashes;
+    }
+
+    private String proposedColumns(RowInsert sink) {
+        return target.base().columns().stream()
+                .map(column -> update.proposed(sink, column, TextRows::column) + " AS " + Quote.name(column.name()))
+                .collect(Collectors.joining(", "));
+    }
+}

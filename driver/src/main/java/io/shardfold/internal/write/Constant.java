@@ -1,0 +1,26 @@
+package io.shardfold.internal.write;
+
+import io.shardfold.internal.exec.Request;
+import io.shardfold.internal.metadata.KeyKind;
+import io.shardfold.internal.plan.Route;
+import io.shardfold.internal.plan.keys.Pins;
+import io.shardfold.internal.sql.Expr;
+import io.shardfold.internal.sql.Span;
+import org.jspecify.annotations.Nullable;
+
+/** A literal or a parameter, perhaps under casts that leave a shard key as it is. */
+record Constant(Span span, Route.Value source) {
+    static final Constant NULL = new Constant(new Span(0, 0), new Route.Fixed(null));
+
+    /** Null if the expression is anything else. */
+    static @Nullable Constant of(Expr expr, KeyKind kind) {
+        return Pins.value(expr, kind, null)
+                .map(value -> new Constant(expr.span(), value))
+                .orElse(null);
+    }
+
+    @Nullable
+    Object value(Request request) {
+        return source.in(request.source(), request.parameters());
+    }
+}

@@ -1,0 +1,102 @@
+package io.shardfold.internal.write;
+
+import io.shardfold.internal.metadata.Column;
+import io.shardfold.internal.metadata.NameScope;
+import io.shardfold.internal.metadata.Reach;
+import io.shardfold.internal.metadata.Relation;
+import io.shardfold.internal.metadata.Routine;
+import io.shardfold.internal.metadata.ShardMap;
+import io.shardfold.internal.sql.Expr;
+import io.shardfold.internal.sql.From;
+import io.shardfold.internal.sql.Parser;
+import io.shardfold.internal.sql.Source;
+import io.shardfold.internal.sql.Walk;
+import java.sql.SQLException;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What an expression needs that the node which receives its row cannot give.
+ *
+ * @param sequence it uses a sequence, and those live on home
+ * @param planner it reads rows that are elsewhere, or calls a function that needs home for another reason
+ * @param clock it reads the transaction's time, on which nodes do not quite agree
+ * @param hiddenClock it does so inside a user's function, where no rewrite can reach
+ */
+public record Demands(boolean sequence, boolean planner, boolean clock, boolean hiddenClock) {
+    public static final Demands NONE = new Demands(false, false, false, false);
+    static final Demands PLANNER = new Demands(false, true, false, false);
+
+    private static final Set<String> SEQUENCE_FUNCTIONS = Set.of("nextval", "currval", "lastval");
+
+    /** Names in the map's own SQL are qualified, so they need no search path. */
+    public static final NameScope QUALIFIED = new NameScope(List.of(), "", Set.of());
+
+    /** For a part of a tree, with all that is inside it. */
+    public static Demands of(ShardMap map, NameScope scope, @Nullable Object part) {
+        if (part == null || part instanceof Expr.Literal || part instanceof Expr.Placeholder) {
+            return NONE;
+        }
+        Demands all = NONE;
+        for (Object inner : Walk.all(part, Object.class)) {
+            if (inner instanceof From.Table table) {
+                all = all.and(
+                        map.resolve(table.name(), scope)
+                                        .filter(Demands::isOnEveryNode)
+                                        .isPresent()
+                                ? NONE
+                                : PLANNER);
+            } else {
+                all = all.and(routine(map, inner).map(Demands::of).orElse(NONE));
+            }
+        }
+        return all;
+    }
+
+    public static Demands ofDefault(ShardMap map, Column column) throws SQLException {
+        String sql = column.defaultSql();
+        return sql == null
+                ? NONE
+                : of(map, QUALIFIED, Parser.expression(Source.canonical(sql).cursor()));
+    }
+
+    /** The function that a call or an operator runs. */
+    static Optional<Routine> routine(ShardMap map, Object part) {
+        if (part instanceof Expr.Call call) {
+            return map.routine(call.function());
+        }
+        return part instanceof Expr.Operation operation ? map.routine(operation.operator()) : Optional.empty();
+    }
+
+    static boolean leavesNode(@Nullable Reach reach) {
+        return reach != null
+                && (reach.home() || reach.dynamic() || !reach.sharded().isEmpty());
+    }
+
+    private static Demands of(Routine routine) {
+        boolean sequence = routine.builtIn() && SEQUENCE_FUNCTIONS.contains(routine.name());
+        boolean clock = routine.reach().clock();
+        return new Demands(sequence, !sequence && leavesNode(routine.reach()), clock, clock && !routine.builtIn());
+    }
+
+    private static boolean isOnEveryNode(Relation relation) {
+        return relation.placement() == Relation.Placement.REFERENCE && !leavesNode(relation.policies());
+    }
+
+    Demands and(Demands other) {
+        return other.equals(NONE)
+                ? this
+                : new Demands(
+                        sequence || other.sequence,
+                        planner || other.planner,
+                        clock || other.clock,
+                        hiddenClock || other.hiddenClock);
+    }
+
+    /** Whether no node can evaluate it. */
+    public boolean central() {
+        return sequence || planner;
+    }
+}

@@ -1,0 +1,217 @@
+package io.shardfold.internal.write;
+
+import io.shardfold.internal.core.Errors;
+import io.shardfold.internal.core.Result;
+import io.shardfold.internal.exec.Request;
+import io.shardfold.internal.metadata.Column;
+import io.shardfold.internal.metadata.Node;
+import io.shardfold.internal.metadata.Quote;
+import io.shardfold.internal.sql.Expr;
+import io.shardfold.internal.sql.From;
+import io.shardfold.internal.sql.Query;
+import io.shardfold.internal.sql.Source;
+import io.shardfold.internal.sql.Span;
+import io.shardfold.internal.sql.Splice;
+import io.shardfold.internal.sql.Walk;
+import io.shardfold.internal.sql.Write;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.StringJoiner;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The user's INSERT with a gap where its rows were, to be filled with each node's share.
+ *
+ * <p>It names the user's relation if it can, so that PostgreSQL applies the views' checks and privileges. It names
+ * the base if a view hides a column that we supply, or if a node alone cannot evaluate the view.
+ */
+final class InsertForm {
+    private final WriteTarget target;
+    private final InsertColumns columns;
+    private final BaseWrite baseWrite;
+    private final Demands tailDemands;
+    private final boolean throughViews;
+    private final String with;
+    private final String head;
+    private final String tail;
+
+    InsertForm(Scene scene, Write.Insert insert, WriteTarget target, InsertColumns wanted) throws SQLException {
+        Splice text = new Splice(scene.source().canonical());
+        this.target = target;
+        this.baseWrite = new BaseWrite(scene, target, text, insert.returning());
+        Demands views = baseWrite.viewDemands(insert.returning() != null || insert.onConflict() != null);
+        this.throughViews = !views.central()
+                && target.layers().stream().allMatch(layer -> layer.definition().onNodes())
+                && wanted.supplied().stream()
+                        .allMatch(column -> target.visibleName(column).isPresent());
+        this.columns = throughViews ? wanted : withViewDefaults(wanted);
+        this.tailDemands = views.and(ownDemands(scene, insert, text));
+        this.with = with(scene, insert);
+        this.head = "INSERT INTO "
+                + (throughViews
+                        ? text.text(insert.target().span())
+                        : target.base().sqlName() + " AS " + target.label())
+                + columnList() + overriding();
+        this.tail = throughViews
+                ? " "
+                        + text.text(new Span(
+                                insert.sourceSpan().end(), insert.span().end()))
+                : conflictOnBase(scene.source(), insert.onConflict(), text) + baseWrite.returning(true);
+    }
+
+    /** An INSERT into the base that is a step of some other write. */
+    InsertForm(WriteTarget target, InsertColumns wanted, BaseWrite baseWrite) {
+        this.target = target;
+        this.baseWrite = baseWrite;
+        this.throughViews = false;
+        this.columns = withViewDefaults(wanted);
+        this.tailDemands = baseWrite.demands();
+        this.with = "";
+        this.head = "INSERT INTO " + target.base().sqlName() + " AS " + target.label() + columnList() + overriding();
+        this.tail = baseWrite.returning(true);
+    }
+
+    /** May supply more than was asked for: past the views, nobody else applies their defaults. */
+    InsertColumns columns() {
+        return columns;
+    }
+
+    /** Whether a node can run the statement just as the user wrote it. */
+    boolean isVerbatim() {
+        return throughViews && !tailDemands.central();
+    }
+
+    boolean passesViews() {
+        return !throughViews;
+    }
+
+    boolean readsClock() {
+        return tailDemands.clock();
+    }
+
+    /** The statement for some rows, which are a VALUES list or a query. */
+    String sql(String rows) {
+        return sql(with, rows);
+    }
+
+    String sql(String withClause, String rows) {
+        return withClause + head + " " + rows + tail;
+    }
+
+    /** Runs each node's statement. Returned rows come in the order of {@code owners}, the node of each row. */
+    Result send(Writer writer, Map<Node, Request> statements, List<Node> owners) throws SQLException {
+        if (!throughViews) {
+            writer.requirePrivilege(target, "INSERT");
+        }
+        Result result = writer.send(statements, owners, tailDemands.central());
+        return throughViews ? result : baseWrite.asUserExpects(result);
+    }
+
+    private InsertColumns withViewDefaults(InsertColumns wanted) {
+        return wanted.supplying(target.base().columns().stream()
+                .filter(column -> wanted.indexOf(column.name()) < 0 && target.overridesDefault(column))
+                .map(target::forInsert)
+                .toList());
+    }
+
+    private Demands ownDemands(Scene scene, Write.Insert insert, Splice text) throws SQLException {
+        Demands all = Demands.leavesNode(target.base().policies()) ? Demands.PLANNER : Demands.NONE;
+        for (Object part : tailParts(insert)) {
+            all = all.and(scene.demands(part));
+        }
+        Write.OnConflict conflict = insert.onConflict();
+        return conflict == null
+                ? all
+                : all.and(Assignments.of(scene, target, conflict.assignments()).spellOutDefaults(text));
+    }
+
+    /** The expressions of ON CONFLICT and RETURNING. */
+    private static List<Object> tailParts(Write.Insert insert) {
+        return Walk.children(insert).stream()
+                .filter(part -> part instanceof Expr expr
+                        && expr.span().start() >= insert.sourceSpan().end())
+                .toList();
+    }
+
+    /** The rows are already computed, so the WITH clause stays only if what follows them reads it. */
+    private static String with(Scene scene, Write.Insert insert) throws SQLException {
+        Query.With with = insert.with();
+        if (with == null) {
+            return "";
+        }
+        Set<List<String>> names =
+                with.ctes().stream().map(cte -> List.of(cte.name())).collect(Collectors.toSet());
+        if (tailParts(insert).stream()
+                .flatMap(part -> Walk.all(part, From.Table.class).stream())
+                .noneMatch(table -> names.contains(table.name()))) {
+            return "";
+        }
+        if (!scene.isRepeatable(with)) {
+            throw Errors.refusal(
+                    "ON CONFLICT or RETURNING reads a WITH clause that cannot be evaluated twice",
+                    "Pass what it needs in the inserted row, and read it from there.");
+        }
+        return scene.text(with.span()) + " ";
+    }
+
+    private String columnList() {
+        StringJoiner names = new StringJoiner(", ", " (", ")").setEmptyValue("");
+        for (int i = 0; i < columns.size(); i++) {
+            Column column = columns.get(i);
+            names.add(Quote.name(throughViews ? target.visibleName(column).orElseThrow() : column.name())
+                    + columns.suffix(i));
+        }
+        return names.toString();
+    }
+
+    /** Identity values come from home, and the node must take them. The user's own have been validated. */
+    private String overriding() {
+        boolean always = IntStream.range(0, columns.size())
+                .mapToObj(i -> target.base().column(columns.get(i).name()).orElseThrow())
+                .anyMatch(column -> column.generation() == Column.Generation.IDENTITY_ALWAYS);
+        return always ? " OVERRIDING SYSTEM VALUE" : "";
+    }
+
+    private String conflictOnBase(Source source, Write.@Nullable OnConflict conflict, Splice text) {
+        if (conflict == null) {
+            return "";
+        }
+        List<Expr> inferred = new ArrayList<>(conflict.keys());
+        List<Expr> evaluated = new ArrayList<>();
+        Optional.ofNullable(conflict.keyFilter()).ifPresent(inferred::add);
+        Optional.ofNullable(conflict.where()).ifPresent(evaluated::add);
+        for (Write.Assignment assignment : conflict.assignments()) {
+            evaluated.add(assignment.value());
+            for (Write.Target assigned : assignment.targets()) {
+                target.baseColumn(assigned.column())
+                        .ifPresent(column -> text.replace(
+                                assigned.span(), Quote.name(column.name()) + InsertColumns.suffix(source, assigned)));
+            }
+        }
+        for (Expr.Name name : names(inferred)) {
+            target.baseColumn(name).ifPresent(column -> text.replace(name.span(), Quote.name(column.name())));
+        }
+        // There a bare name would be ambiguous, so each column of the view has one of these two qualifiers.
+        for (Expr.Name name : names(evaluated)) {
+            List<String> parts = name.parts();
+            if (parts.size() == 2
+                    && (parts.get(0).equals("excluded")
+                            || parts.get(0).equals(target.from().label()))) {
+                text.replace(name.span(), baseWrite.column(parts.get(1), Quote.name(parts.get(0))));
+            }
+        }
+        return " " + text.text(conflict.span());
+    }
+
+    private static List<Expr.Name> names(List<Expr> expressions) {
+        return expressions.stream()
+                .flatMap(expr -> Walk.all(expr, Expr.Name.class).stream())
+                .toList();
+    }
+}

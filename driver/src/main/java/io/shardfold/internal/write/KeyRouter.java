@@ -1,0 +1,75 @@
+package io.shardfold.internal.write;
+
+import io.shardfold.internal.metadata.Column;
+import io.shardfold.internal.metadata.KeyKind;
+import io.shardfold.internal.metadata.Node;
+import io.shardfold.internal.metadata.Relation;
+import io.shardfold.internal.metadata.Rows;
+import io.shardfold.internal.tx.Session;
+import java.sql.SQLException;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Objects;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/** Finds the node that owns a row from the value that is assigned to its shard key. */
+public final class KeyRouter {
+    private final Column column;
+    private final KeyKind kind;
+
+    /** {@code varchar(3)} stores {@code 'abc  '} as {@code 'abc'}, and so may a domain. */
+    private final boolean mayTrim;
+
+    KeyRouter(Column column, KeyKind kind) {
+        this.column = column;
+        this.kind = kind;
+        this.mayTrim = kind == KeyKind.TEXT && !column.type().equals(column.plainType());
+    }
+
+    /** For a sharded table. */
+    public static KeyRouter of(Relation table) {
+        Relation.Key key = Objects.requireNonNull(table.key(), "not a sharded table");
+        return new KeyRouter(table.columns().get(key.position()), key.kind());
+    }
+
+    Column column() {
+        return column;
+    }
+
+    boolean isKey(Column other) {
+        return other.name().equals(column.name());
+    }
+
+    KeyKind kind() {
+        return kind;
+    }
+
+    /** The bucket of the key that assigning this value stores, or {@link KeyKind#UNKNOWN}. */
+    public int bucket(@Nullable Object value) {
+        return mayTrim && value instanceof String text && text.endsWith(" ") ? KeyKind.UNKNOWN : kind.bucket(value);
+    }
+
+    /** The owner of each key. Home is asked, once, about those that only PostgreSQL can read, such as {@code ' 7'}. */
+    public List<Node> owners(Session session, List<@Nullable String> keys) throws SQLException {
+        int[] buckets = keys.stream().mapToInt(this::bucket).toArray();
+        int[] unknown = IntStream.range(0, buckets.length)
+                .filter(i -> buckets[i] == KeyKind.UNKNOWN)
+                .toArray();
+        if (unknown.length > 0) {
+            String sql = "SELECT %s FROM unnest(?::text[]) WITH ORDINALITY u (key, n) ORDER BY n"
+                    .formatted(bucketSql("key"));
+            Object asked = Arrays.stream(unknown).mapToObj(keys::get).toArray(String[]::new);
+            List<Integer> answers = Rows.query(session.describer(), sql, row -> row.getInt(1), asked);
+            for (int i = 0; i < unknown.length; i++) {
+                buckets[unknown[i]] = answers.get(i);
+            }
+        }
+        return Arrays.stream(buckets).mapToObj(session.map()::owner).toList();
+    }
+
+    /** SQL for the bucket of a value. The cast can cut short only a value that the node is going to reject. */
+    String bucketSql(String value) {
+        return "shardfold.bucket(CAST(%s AS %s))".formatted(value, column.type());
+    }
+}

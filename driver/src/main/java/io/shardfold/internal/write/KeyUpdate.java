@@ -1,0 +1,159 @@
+package io.shardfold.internal.write;
+
+import io.shardfold.internal.core.Result;
+import io.shardfold.internal.exec.Request;
+import io.shardfold.internal.metadata.Column;
+import io.shardfold.internal.metadata.KeyKind;
+import io.shardfold.internal.metadata.Quote;
+import io.shardfold.internal.sql.Expr;
+import io.shardfold.internal.sql.Splice;
+import io.shardfold.internal.sql.Write;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.UUID;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * An UPDATE that sets the shard key to a constant. ORMs set it in every UPDATE, nearly always to the value that it
+ * has, so that case costs no more than any other UPDATE:
+ *
+ * <ul>
+ *   <li>{@code SET tenant = 7 WHERE tenant = 7}, and {@code coalesce(NULL, tenant)}, change no key.
+ *   <li>{@code SET tenant = 7 WHERE id = 3} finds at most one row. It is tried with {@code AND tenant = 7}, on one
+ *       node, and if that changes a row then it was the only one.
+ * </ul>
+ */
+final class KeyUpdate implements WritePlan {
+    private final KeyRouter router;
+    private final Constant assigned;
+    private final boolean nullKeepsKey;
+    private final Delegated plain;
+    private final RowUpdate general;
+
+    /** The constants that WHERE requires columns to equal. */
+    private final Map<Column, Constant> required = new HashMap<>();
+
+    /** The columns of a unique key that are among those; empty if there is none. */
+    private final List<Column> identity;
+
+    private final @Nullable Delegated guess;
+
+    private KeyUpdate(
+            Scene scene,
+            Write.Update update,
+            WriteTarget target,
+            Assignments assignments,
+            Constant assigned,
+            boolean nullKeepsKey,
+            Delegated plain)
+            throws SQLException {
+        this.router = KeyRouter.of(target.base());
+        this.assigned = assigned;
+        this.nullKeepsKey = nullKeepsKey;
+        this.plain = plain;
+        this.general = new RowUpdate(scene, update, target, assignments, plain);
+        Assignments.equalities(target, update.where(), (column, value) -> {
+            Constant constant = Constant.of(value, router.kind());
+            if (constant != null) {
+                required.put(column, constant);
+            }
+        });
+        this.identity = target.base().uniqueKeys().stream()
+                .filter(key -> key.checked() && key.trusted() && !key.columns().isEmpty())
+                .map(key -> key.columns().stream()
+                        .map(name -> target.base().column(name).orElseThrow())
+                        .toList())
+                .filter(columns ->
+                        required.keySet().containsAll(columns) && Collections.disjoint(columns, assignments.columns()))
+                .findFirst()
+                .orElse(List.of());
+        Expr where = update.where();
+        if (where == null || identity.isEmpty() || update.with() != null || required.containsKey(router.column())) {
+            this.guess = null;
+        } else {
+            Splice text = new Splice(scene.source().canonical());
+            assignments.spellOutDefaults(text);
+            String key = target.label() + "."
+                    + Quote.name(target.visibleName(router.column()).orElseThrow());
+            text.replace(
+                    where.span(), "%s AND %s = (%s)".formatted(scene.text(where), key, scene.text(assigned.span())));
+            this.guess = new Delegated(scene.edited(text));
+        }
+    }
+
+    /** The general plan, unless the key is set to a constant or to {@code coalesce(constant, key)}. */
+    static WritePlan of(Scene scene, Write.Update update, WriteTarget target, Assignments assignments, Delegated plain)
+            throws SQLException {
+        KeyRouter router = KeyRouter.of(target.base());
+        Expr value = assignments.toKey().orElseThrow().written();
+        boolean nullKeepsKey = value instanceof Expr.Call call
+                && call.name().equals(List.of("coalesce"))
+                && call.arguments().size() == 2
+                && target.baseColumn(call.arguments().get(1))
+                        .filter(router.column()::equals)
+                        .isPresent();
+        Constant assigned = Constant.of(nullKeepsKey ? value.operands().get(0) : value, router.kind());
+        return assigned == null
+                ? new RowUpdate(scene, update, target, assignments, plain)
+                : new KeyUpdate(scene, update, target, assignments, assigned, nullKeepsKey, plain);
+    }
+
+    @Override
+    public Result run(Writer writer, Request request) throws SQLException {
+        if (keepsKey(request)) {
+            return plain.run(writer, request);
+        }
+        if (guess != null && canGuess(request)) {
+            Result result = guess.run(writer, request);
+            if (Results.changedAny(result)) {
+                return result;
+            }
+            result.close();
+        }
+        return general.run(writer, request);
+    }
+
+    /** A wrong guess is made good after later entries have run, which is safe only if those are for other rows. */
+    @Override
+    public List<@Nullable Dispatch> dispatch(Writer writer, List<Request> entries) throws SQLException {
+        List<@Nullable Dispatch> all = new ArrayList<>();
+        Set<List<String>> rows = new HashSet<>();
+        for (Request entry : entries) {
+            boolean first = identity.isEmpty()
+                    || rows.add(identity.stream()
+                            .map(column -> text(required.get(column), entry))
+                            .toList());
+            if (first && keepsKey(entry)) {
+                all.add(plain.dispatch(writer, entry, false));
+            } else {
+                all.add(first && guess != null && canGuess(entry) ? guess.dispatch(writer, entry, true) : null);
+            }
+        }
+        return all;
+    }
+
+    private boolean keepsKey(Request request) {
+        if (assigned.value(request) == null) {
+            return nullKeepsKey;
+        }
+        Constant old = required.get(router.column());
+        return old != null && canGuess(request) && text(old, request).equals(text(assigned, request));
+    }
+
+    private boolean canGuess(Request request) {
+        Object key = assigned.value(request);
+        return key != null && router.bucket(key) != KeyKind.UNKNOWN;
+    }
+
+    /** A value that is opaque to us might equal any other, so all of those look alike. */
+    private static String text(@Nullable Constant constant, Request request) {
+        Object value = constant == null ? null : constant.value(request);
+        return value instanceof Number || value instanceof String || value instanceof UUID ? "=" + value : "?";
+    }
+}

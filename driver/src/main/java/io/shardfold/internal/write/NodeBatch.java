@@ -1,0 +1,182 @@
+package io.shardfold.internal.write;
+
+import io.shardfold.internal.core.Parameter;
+import io.shardfold.internal.sql.NodeSql;
+import io.shardfold.internal.sql.Source;
+import io.shardfold.internal.sql.Span;
+import io.shardfold.internal.sql.Write;
+import java.sql.BatchUpdateException;
+import java.sql.Connection;
+import java.sql.PreparedStatement;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.sql.SQLWarning;
+import java.sql.Statement;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.Objects;
+import java.util.function.Consumer;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/** The entries of a batch that go to one server, sent through pgjdbc's own batches. */
+final class NodeBatch {
+    /** {@code index} is its place in the whole batch. */
+    record Entry(int index, WritePlan.Dispatch dispatch) {
+        Source source() {
+            return dispatch.request().source();
+        }
+    }
+
+    /** Entries that went as one pgjdbc batch. Folded ones have no counts, since each inserted one row. */
+    @SuppressWarnings("ArrayRecordComponent")
+    record Part(
+            List<Entry> entries,
+            long @Nullable [] counts,
+            @Nullable ResultSet keys) {
+        long count(int position) {
+            return counts == null ? 1 : counts[position];
+        }
+    }
+
+    record Outcome(List<Part> parts, @Nullable BatchFailure failure) {}
+
+    /** The rows in a folded INSERT. More gain little, and leave more rows over to be sent singly. */
+    private static final int FOLD = 16;
+
+    private static final int MOST_PARAMETERS = 65_535;
+
+    /** pgjdbc names the entry only in its message, which it translates, with the locale's grouping of digits. */
+    private static final Pattern FIRST_NUMBER = Pattern.compile("\\d+(?:[,.'\\u00a0\\u202f]\\d{3})*");
+
+    private final boolean returnKeys;
+    private final boolean folding;
+    private final Consumer<SQLWarning> warnings;
+    private final List<Entry> entries = new ArrayList<>();
+
+    /** With {@code folding}, all entries are the same single-row INSERT, and several may go as one statement. */
+    NodeBatch(boolean returnKeys, boolean folding, Consumer<SQLWarning> warnings) {
+        this.returnKeys = returnKeys;
+        this.folding = folding;
+        this.warnings = warnings;
+    }
+
+    void add(Entry entry) {
+        entries.add(entry);
+    }
+
+    Outcome run(Connection connection) {
+        List<Part> parts = new ArrayList<>();
+        int start = 0;
+        try {
+            if (folding
+                    && entries.size() >= FOLD
+                    && entries.get(0).source().parameterCount() * FOLD <= MOST_PARAMETERS) {
+                List<Entry> folded = entries.subList(0, entries.size() - entries.size() % FOLD);
+                parts.add(runFolded(connection, folded));
+                start = folded.size();
+            }
+            while (start < entries.size()) {
+                List<Entry> run = entries.subList(start, endOfRun(start));
+                parts.add(run.get(0).source().prepared() ? runPrepared(connection, run) : runTexts(connection, run));
+                start += run.size();
+            }
+            return new Outcome(parts, null);
+        } catch (BatchUpdateException e) {
+            int position = Math.min(start + failedPosition(e), entries.size() - 1);
+            return new Outcome(
+                    parts,
+                    new BatchFailure(
+                            entries.get(position).index(), Objects.requireNonNullElse(e.getNextException(), e)));
+        } catch (SQLException e) {
+            return new Outcome(parts, new BatchFailure(entries.get(start).index(), e));
+        }
+    }
+
+    private int endOfRun(int start) {
+        Source first = entries.get(start).source();
+        int end = start + 1;
+        while (end < entries.size()
+                && (first.prepared()
+                        ? entries.get(end).source().equals(first)
+                        : !entries.get(end).source().prepared())) {
+            end++;
+        }
+        return end;
+    }
+
+    private Part runTexts(Connection connection, List<Entry> run) throws SQLException {
+        try (Statement statement = connection.createStatement()) {
+            statement.setEscapeProcessing(false);
+            for (Entry entry : run) {
+                statement.addBatch(entry.source().text());
+            }
+            return new Part(run, execute(statement), null);
+        }
+    }
+
+    private Part runPrepared(Connection connection, List<Entry> run) throws SQLException {
+        NodeSql sql = NodeSql.repeating(run.get(0).source().canonical());
+        PreparedStatement statement = connection.prepareStatement(
+                sql.text(), returnKeys ? Statement.RETURN_GENERATED_KEYS : Statement.NO_GENERATED_KEYS);
+        ResultSet keys = null;
+        try {
+            for (Entry entry : run) {
+                bind(statement, 0, sql.slots(), entry);
+                statement.addBatch();
+            }
+            long[] counts = execute(statement);
+            keys = returnKeys ? statement.getGeneratedKeys() : null;
+            return new Part(run, counts, keys);
+        } finally {
+            if (keys == null) {
+                statement.close();
+            }
+        }
+    }
+
+    /** A server inserts many rows in one statement several times faster than one in each. */
+    private Part runFolded(Connection connection, List<Entry> run) throws SQLException {
+        Source source = run.get(0).source();
+        Span values = ((Write.Insert) source.tree()).sourceSpan();
+        NodeSql row = NodeSql.repeating(values.in(source.canonical()).substring("VALUES".length()));
+        String sql = source.canonical().substring(0, values.start()) + "VALUES"
+                + String.join(",", Collections.nCopies(FOLD, row.text()));
+        try (PreparedStatement statement = connection.prepareStatement(sql)) {
+            for (int i = 0; i < run.size(); i++) {
+                bind(statement, i % FOLD * row.slots().size(), row.slots(), run.get(i));
+                if (i % FOLD == FOLD - 1) {
+                    statement.addBatch();
+                }
+            }
+            execute(statement);
+            return new Part(run, null, null);
+        }
+    }
+
+    private static void bind(PreparedStatement statement, int offset, List<Integer> slots, Entry entry)
+            throws SQLException {
+        List<Parameter> parameters = entry.dispatch().request().parameters();
+        for (int i = 0; i < slots.size(); i++) {
+            parameters.get(slots.get(i) - 1).bind(statement, offset + i + 1);
+        }
+    }
+
+    private long[] execute(Statement statement) throws SQLException {
+        try {
+            return statement.executeLargeBatch();
+        } finally {
+            SQLWarning notices = statement.isClosed() ? null : statement.getWarnings();
+            if (notices != null) {
+                warnings.accept(notices);
+            }
+        }
+    }
+
+    private static int failedPosition(BatchUpdateException error) {
+        Matcher number = FIRST_NUMBER.matcher(String.valueOf(error.getMessage()));
+        return number.find() ? Integer.parseInt(number.group().replaceAll("\\D", "")) : 0;
+    }
+}

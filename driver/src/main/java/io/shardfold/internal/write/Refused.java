@@ -1,0 +1,27 @@
+package io.shardfold.internal.write;
+
+import io.shardfold.internal.core.Refusal;
+import io.shardfold.internal.core.Result;
+import io.shardfold.internal.exec.Request;
+import java.sql.SQLException;
+
+/** A write that cannot be run. If it is simply invalid, the error is PostgreSQL's. */
+record Refused(Refusal refusal) implements WritePlan {
+    /** For a statement that we expect PostgreSQL to reject. */
+    static final Refused INVALID = new Refused(
+            "the statement writes a column that Shardfold cannot trace to a table", "Write to the table itself.");
+
+    Refused(String reason, String hint) {
+        this(new Refusal(reason, hint));
+    }
+
+    @Override
+    public Result run(Writer writer, Request request) throws SQLException {
+        throw error(writer, request);
+    }
+
+    SQLException error(Writer writer, Request request) throws SQLException {
+        writer.validate(request);
+        return refusal.toException();
+    }
+}

@@ -1,0 +1,54 @@
+package io.shardfold.internal.write;
+
+import io.shardfold.internal.metadata.NameScope;
+import io.shardfold.internal.metadata.Routine;
+import io.shardfold.internal.metadata.ShardMap;
+import io.shardfold.internal.sql.Expr;
+import io.shardfold.internal.sql.Query;
+import io.shardfold.internal.sql.Source;
+import io.shardfold.internal.sql.Span;
+import io.shardfold.internal.sql.Splice;
+import io.shardfold.internal.sql.Walk;
+import io.shardfold.internal.sql.Write;
+import org.jspecify.annotations.Nullable;
+
+/** All that a plan is made from, and so the key under which it is cached. */
+record Scene(Source source, ShardMap map, NameScope scope) {
+    String text(Span span) {
+        return span.in(source.canonical());
+    }
+
+    /** An expression in parentheses, which can stand anywhere. */
+    String text(Expr expr) {
+        return "(" + text(expr.span()) + ")";
+    }
+
+    /** The WITH clause and a space, or nothing. */
+    String with(Write write) {
+        Query.With with = write.with();
+        return with == null ? "" : text(with.span()) + " ";
+    }
+
+    Demands demands(@Nullable Object part) {
+        return Demands.of(map, scope, part);
+    }
+
+    /** Whether a part of the tree neither writes nor calls anything volatile, so that it can be evaluated again. */
+    boolean isRepeatable(Object part) {
+        return Walk.all(part, Object.class).stream()
+                .noneMatch(inner -> inner instanceof Write
+                        || Demands.routine(map, inner)
+                                .filter(Routine::isVolatile)
+                                .isPresent());
+    }
+
+    boolean isRepeatable(Query.@Nullable With with) {
+        return with == null || with.ctes().stream().allMatch(this::isRepeatable);
+    }
+
+    /** The statement with some edits, or the user's own if they change nothing. */
+    Source edited(Splice text) {
+        String edited = text.text();
+        return edited.equals(source.canonical()) ? source : Source.canonical(edited);
+    }
+}

@@ -1,0 +1,189 @@
+package io.shardfold.internal.write;
+
+import io.shardfold.internal.core.Result;
+import io.shardfold.internal.exec.Request;
+import io.shardfold.internal.metadata.Column;
+import io.shardfold.internal.metadata.Rows;
+import io.shardfold.internal.sql.Query;
+import io.shardfold.internal.sql.Source;
+import io.shardfold.internal.sql.Span;
+import io.shardfold.internal.sql.Splice;
+import io.shardfold.internal.sql.Write;
+import io.shardfold.internal.tx.Session;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.Iterator;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * INSERT ... SELECT. If the rows are already where they belong, the query planner runs it there. Otherwise they stream
+ * through the client, which draws their defaults and routes them.
+ */
+final class SelectInsert implements WritePlan {
+
+    /** Types whose text reads the same as any kind of key to which they can be assigned. */
+    private static final Set<String> KEY_TYPES = Set.of("smallint", "integer", "bigint", "character varying", "uuid");
+
+    private final Scene scene;
+    private final Write.Insert insert;
+    private final WriteTarget target;
+    private final KeyRouter router;
+    private final @Nullable Conflicts conflicts;
+    private final Source query;
+
+    /** {@code rows} is the text of the query. */
+    SelectInsert(
+            Scene scene,
+            Write.Insert insert,
+            WriteTarget target,
+            KeyRouter router,
+            @Nullable Conflicts conflicts,
+            String rows) {
+        this.scene = scene;
+        this.insert = insert;
+        this.target = target;
+        this.router = router;
+        this.conflicts = conflicts;
+        boolean twoWiths = insert.with() != null
+                && insert.source() != null
+                && insert.source().with() != null;
+        this.query = Source.canonical(
+                scene.with(insert) + (twoWiths ? "SELECT * FROM (" + rows + ") shardfold_rows" : rows));
+    }
+
+    @Override
+    public Result run(Writer writer, Request request) throws SQLException {
+        InsertColumns columns = columns(writer, request, width(writer, request));
+        Optional<Source> inPlace = inPlace(columns);
+        return inPlace.isPresent() ? writer.planned(request.with(inPlace.get())) : reroute(writer, request);
+    }
+
+    @Override
+    public Result reroute(Writer writer, Request request) throws SQLException {
+        writer.validate(request);
+        return writer.session().atomically(() -> {
+            try (TextRows rows = writer.stream(Writer.withOneClock(writer.session(), request.with(query)))) {
+                return insertAll(writer, request, rows);
+            }
+        });
+    }
+
+    private InsertColumns columns(Writer writer, Request request, int width) throws SQLException {
+        Optional<InsertColumns> given = InsertColumns.of(target, scene.source(), insert.columns(), width);
+        if (given.isEmpty()) {
+            throw Refused.INVALID.error(writer, request);
+        }
+        return given.get().supplying(Defaults.toSupply(scene, target, given.get(), router, true));
+    }
+
+    private int width(Writer writer, Request request) throws SQLException {
+        if (!insert.columns().isEmpty()) {
+            return insert.columns().size();
+        }
+        if (query.tree() instanceof Query tree
+                && tree.body() instanceof Query.Select select
+                && select.items().stream().noneMatch(item -> WritePlanner.expands(item.expr()))) {
+            return select.items().size();
+        }
+        writer.validate(request);
+        return writer.columnCount(request.with(query));
+    }
+
+    /** The statement for the planner, with defaults that read the clock spelled out. Empty if the rows must come to us. */
+    private Optional<Source> inPlace(InsertColumns columns) throws SQLException {
+        StringBuilder defaults = new StringBuilder();
+        for (Column column : columns.supplied()) {
+            Demands demands = Demands.ofDefault(scene.map(), column);
+            if (demands.central() || demands.hiddenClock() || router.isKey(column)) {
+                return Optional.empty();
+            }
+            defaults.append(", ").append(Defaults.sql(column));
+        }
+        InsertForm form = new InsertForm(scene, insert, target, columns);
+        Query source = insert.source();
+        if (conflicts != null
+                || form.passesViews()
+                || source == null
+                || !ValuesGrid.written(insert).isEmpty()
+                || !redrawn(columns).isEmpty()) {
+            return Optional.empty();
+        }
+        if (defaults.isEmpty() && !form.readsClock()) {
+            return Optional.of(scene.source());
+        }
+        if (!acceptsOwnIdentities(columns)) {
+            return Optional.empty();
+        }
+        String rows = "SELECT *" + defaults + " FROM (" + scene.text(source.span()) + ") shardfold_rows";
+        if (source.body() instanceof Query.Select select && !select.items().isEmpty()) {
+            int end = select.items().get(select.items().size() - 1).span().end();
+            rows = scene.text(new Span(source.span().start(), end)).equalsIgnoreCase("table")
+                    ? rows
+                    : new Splice(scene.source().canonical())
+                            .insert(end, defaults + " ")
+                            .text(insert.sourceSpan());
+        }
+        return Optional.of(Source.canonical(form.sql(scene.with(insert), rows)));
+    }
+
+    private boolean acceptsOwnIdentities(InsertColumns columns) {
+        return insert.overriding() != null
+                || columns.given().stream()
+                        .noneMatch(column -> column.generation() == Column.Generation.IDENTITY_ALWAYS);
+    }
+
+    private Result insertAll(Writer writer, Request request, TextRows rows) throws SQLException {
+        Session session = writer.session();
+        List<@Nullable String> types = rows.types();
+        InsertForm form = new InsertForm(
+                scene, insert, target, columns(writer, request, types.size()).withKey(router));
+        InsertColumns columns = form.columns();
+        List<Integer> drawn = new ArrayList<>(redrawn(columns));
+        drawn.forEach(position -> types.set(position, null));
+        IntStream.range(types.size(), columns.size()).forEach(drawn::add);
+        int key = columns.indexOf(router.column().name());
+        String keyType = key < types.size() ? types.set(key, null) : null;
+        RowInsert sink = new RowInsert(form, router, types);
+
+        // DO UPDATE must fail if two rows meet, which it can see only within one statement.
+        boolean atOnce = insert.onConflict() != null
+                && !insert.onConflict().assignments().isEmpty();
+        List<Result> results = new ArrayList<>();
+        do {
+            List<@Nullable String[]> chunk =
+                    atOnce ? rows.rest(session.settings()) : rows.next(TextRows.limit(session.settings()) / 4);
+            chunk = Defaults.fill(session, chunk, columns, drawn);
+            if (keyType != null && !KEY_TYPES.contains(keyType)) {
+                castKeys(session, chunk, key, keyType);
+            }
+            results.add(
+                    conflicts == null
+                            ? sink.insert(writer, request, chunk)
+                            : conflicts.insert(writer, request, sink, chunk));
+        } while (!rows.exhausted());
+        return Results.inSequence(results);
+    }
+
+    /** The columns whose values OVERRIDING USER VALUE throws away. */
+    private List<Integer> redrawn(InsertColumns columns) {
+        return IntStream.range(0, columns.given().size())
+                .filter(i -> "USER".equals(insert.overriding()) && Defaults.isIdentity(columns.get(i)))
+                .boxed()
+                .toList();
+    }
+
+    /** Has home turn keys of another type, such as a numeric sum, into what the column will hold. */
+    private void castKeys(Session session, List<@Nullable String[]> rows, int key, String type) throws SQLException {
+        String sql = "SELECT %s::text FROM unnest(?::text[]) WITH ORDINALITY u (key, n) ORDER BY n"
+                .formatted(TextRows.cast("CAST(key AS " + type + ")", router.column()));
+        Object keys = rows.stream().map(row -> row[key]).toArray(String[]::new);
+        Iterator<Optional<String>> cast = Rows.query(
+                        session.describer(), sql, row -> Optional.ofNullable(row.getString(1)), keys)
+                .iterator();
+        rows.forEach(row -> row[key] = cast.next().orElse(null));
+    }
+}

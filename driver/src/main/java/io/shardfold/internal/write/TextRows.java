@@ -1,0 +1,161 @@
+package io.shardfold.internal.write;
+
+import io.shardfold.internal.core.Errors;
+import io.shardfold.internal.core.Parameter;
+import io.shardfold.internal.core.Property;
+import io.shardfold.internal.core.Result;
+import io.shardfold.internal.core.Settings;
+import io.shardfold.internal.metadata.Column;
+import io.shardfold.internal.metadata.Node;
+import io.shardfold.internal.metadata.Rows;
+import java.sql.PreparedStatement;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.StringJoiner;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
+import org.postgresql.jdbc.PgResultSet;
+
+/** Rows on their way through the client. They travel as text, and go back to a server as one array for each column. */
+public final class TextRows implements AutoCloseable {
+    static final int FETCH_SIZE = 10_000;
+
+    private static final int BYTES_PER_VALUE = 48;
+
+    private final Result result;
+    private final Result.Order cursor;
+    private boolean exhausted;
+
+    public TextRows(Result result) {
+        this.result = result;
+        this.cursor = result.cursor();
+    }
+
+    /** Reads a result whole, and closes it. */
+    public static List<@Nullable String[]> readAll(Result result, Settings settings) throws SQLException {
+        try (TextRows rows = new TextRows(result)) {
+            return rows.rest(settings);
+        }
+    }
+
+    /** The most bytes of rows that a statement may hold. */
+    public static long limit(Settings settings) {
+        return Math.min(settings.maxStagedBytes(), Runtime.getRuntime().maxMemory() / 8);
+    }
+
+    List<@Nullable String[]> rest(Settings settings) throws SQLException {
+        List<@Nullable String[]> rows = next(limit(settings));
+        if (!exhausted) {
+            String setting = Property.MAX_STAGED_BYTES.key();
+            throw Errors.server(
+                    "54000",
+                    "this write must hold more rows in the client than " + setting + " allows",
+                    "Write fewer rows in each statement, or raise " + setting + " and the heap.");
+        }
+        return rows;
+    }
+
+    /** The next rows, up to about so many bytes. */
+    public List<@Nullable String[]> next(long bytes) throws SQLException {
+        List<@Nullable String[]> rows = new ArrayList<>();
+        int width = result.parts().get(0).getMetaData().getColumnCount();
+        for (long held = 0; held <= bytes && !exhausted; ) {
+            ResultSet part = cursor.next();
+            if (part == null) {
+                exhausted = true;
+                break;
+            }
+            @Nullable String[] row = new String[width];
+            for (int i = 0; i < width; i++) {
+                String value = part.getString(i + 1);
+                row[i] = value;
+                held += BYTES_PER_VALUE + (value == null ? 0 : value.length());
+            }
+            rows.add(row);
+        }
+        return rows;
+    }
+
+    /**
+     * The type of each column as SQL, or null for text and anonymous records. That is what a quoted literal and a ROW
+     * become in a query of their own, while in an INSERT they take the type of their column.
+     */
+    List<@Nullable String> types() throws SQLException {
+        PgResultSet rows = result.parts().get(0).unwrap(PgResultSet.class);
+        int[] oids = new int[rows.getMetaData().getColumnCount()];
+        Arrays.setAll(oids, i -> rows.getColumnOID(i + 1));
+        String sql = """
+                SELECT CASE WHEN typtype <> 'p' AND t.oid <> 'text'::regtype THEN pg_catalog.format_type(t.oid, -1) END
+                FROM unnest(?::int[]) WITH ORDINALITY u (type, n) JOIN pg_catalog.pg_type t ON t.oid = u.type::oid ORDER BY n""";
+        // Servers number their own types differently, so we ask the one that gave the rows.
+        List<@Nullable String> types = new ArrayList<>();
+        Rows.query(rows.getStatement().getConnection(), sql, row -> types.add(row.getString(1)), (Object) oids);
+        return types;
+    }
+
+    public boolean exhausted() {
+        return exhausted;
+    }
+
+    @Override
+    public void close() throws SQLException {
+        result.close();
+    }
+
+    /** Does all that assigning to the column does, except what can reject a value: its length limit and its domain. */
+    public static String cast(String value, Column column) {
+        return "CAST(%s AS %s)".formatted(value, column.plainType());
+    }
+
+    /** The name in {@link #unnest} of a column, counted from 0. */
+    public static String column(int position) {
+        return "shardfold_row.shardfold_" + position;
+    }
+
+    /** The name in {@link #unnest} of the row's number, counted from 1. */
+    public static final String NUMBER = "shardfold_row.shardfold_number";
+
+    /** An entry for FROM that yields the rows, in order. Adds their arrays to the parameters. */
+    public static String unnest(List<@Nullable String[]> rows, int width, List<Parameter> parameters) {
+        StringJoiner arrays = new StringJoiner(", ");
+        StringJoiner names = new StringJoiner(", ");
+        for (int i = 0; i < width; i++) {
+            int position = i;
+            parameters.add(new TextArray(rows.stream().map(row -> row[position]).toList()));
+            arrays.add("$" + parameters.size() + "::text[]");
+            names.add("shardfold_" + i);
+        }
+        return "unnest(%s) WITH ORDINALITY shardfold_row (%s, shardfold_number)".formatted(arrays, names);
+    }
+
+    /** The rows of each node, in their order. Nodes come by id, so that all clients take them in the same order. */
+    public static <T> Map<Node, List<T>> byNode(List<T> rows, List<Node> owners) {
+        Map<Node, List<T>> groups = new TreeMap<>(Comparator.comparingInt(Node::id));
+        for (int i = 0; i < rows.size(); i++) {
+            groups.computeIfAbsent(owners.get(i), node -> new ArrayList<>()).add(rows.get(i));
+        }
+        return groups;
+    }
+
+    private record TextArray(List<@Nullable String> elements) implements Parameter {
+        @Override
+        public void bind(PreparedStatement statement, int index) throws SQLException {
+            statement.setObject(index, elements.toArray(String[]::new));
+        }
+
+        @Override
+        public Object value() {
+            return this;
+        }
+
+        @Override
+        public Object type() {
+            return TextArray.class;
+        }
+    }
+}

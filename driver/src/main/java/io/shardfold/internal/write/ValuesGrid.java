@@ -1,0 +1,215 @@
+package io.shardfold.internal.write;
+
+import io.shardfold.internal.core.Errors;
+import io.shardfold.internal.metadata.Column;
+import io.shardfold.internal.sql.Expr;
+import io.shardfold.internal.sql.Query;
+import io.shardfold.internal.sql.Write;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.StringJoiner;
+import java.util.function.IntFunction;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/** The cells of an INSERT's VALUES list, with the defaults that we supply, and which of them home must evaluate. */
+final class ValuesGrid {
+    /**
+     * @param constant its value, if it is the shard key and needs no evaluation
+     * @param own whether the user wrote its expression
+     */
+    private record Cell(
+            String sql, Demands demands, @Nullable Constant constant, boolean own) {}
+
+    private final Scene scene;
+    private final Write.Insert insert;
+    private final KeyRouter router;
+    private final boolean evaluateAll;
+    private final List<List<Cell>> rows = new ArrayList<>();
+    private final InsertForm form;
+    private final boolean verbatim;
+    private final boolean pinsClock;
+    private final int key;
+
+    /** The positions of the columns that have an evaluated cell, in the table's order, which is PostgreSQL's. */
+    private final List<Integer> evaluated;
+
+    /** With {@code evaluateAll}, every cell is evaluated and the key is always among them. */
+    ValuesGrid(
+            Scene scene,
+            Write.Insert insert,
+            WriteTarget target,
+            InsertColumns given,
+            KeyRouter router,
+            boolean evaluateAll)
+            throws SQLException {
+        this.scene = scene;
+        this.insert = insert;
+        this.router = router;
+        this.evaluateAll = evaluateAll;
+        List<List<Expr>> written = written(insert);
+        boolean oneClock = written.size() > 1 || evaluateAll || evaluatesClock(given, written.get(0), target);
+        InsertColumns wanted = given.supplying(Defaults.toSupply(scene, target, given, router, oneClock));
+        this.form = new InsertForm(scene, insert, target, evaluateAll ? wanted.withKey(router) : wanted);
+        this.verbatim = insert.with() == null
+                && (wanted.supplied().isEmpty() ? form : new InsertForm(scene, insert, target, given)).isVerbatim();
+        InsertColumns columns = form.columns();
+        this.key = columns.indexOf(router.column().name());
+
+        List<Cell> defaults = new ArrayList<>();
+        for (int i = 0; i < columns.size(); i++) {
+            defaults.add(defaultCell(columns.get(i), i));
+        }
+        boolean readsClock = form.readsClock();
+        for (List<Expr> row : written) {
+            List<Cell> cells = new ArrayList<>(defaults);
+            for (int i = 0; i < row.size(); i++) {
+                if (!takesDefault(row.get(i), columns.get(i))) {
+                    cells.set(i, ownCell(row.get(i), i == key));
+                }
+            }
+            readsClock |= cells.stream().anyMatch(cell -> cell.demands().clock());
+            rows.add(cells);
+        }
+        this.pinsClock = oneClock && readsClock;
+        List<String> order = target.base().columnNames();
+        this.evaluated = IntStream.range(0, columns.size())
+                .boxed()
+                .filter(i -> rows.stream().anyMatch(row -> isEvaluated(row.get(i), i)))
+                .sorted(Comparator.comparing(
+                        i -> evaluateAll ? i : order.indexOf(columns.get(i).name())))
+                .toList();
+        if (evaluated.stream().anyMatch(i -> !columns.suffix(i).isEmpty())) {
+            throw Errors.refusal(
+                    "this INSERT must be evaluated on home, but assigns to an element or a field of a column",
+                    "Give the column's whole value.");
+        }
+    }
+
+    /** The rows of an INSERT whose source is a bare VALUES list, or nothing. DEFAULT VALUES is one empty row. */
+    static List<List<Expr>> written(Write.Insert insert) {
+        Query source = insert.source();
+        if (source == null) {
+            return List.of(List.of());
+        }
+        if (source.body() instanceof Query.Values values
+                && source.with() == null
+                && source.orderBy().isEmpty()
+                && source.limit() == null
+                && source.locks().isEmpty()) {
+            return values.rows().stream().map(Expr::operands).toList();
+        }
+        return List.of();
+    }
+
+    InsertForm form() {
+        return form;
+    }
+
+    int size() {
+        return rows.size();
+    }
+
+    /** Whether a node can run the statement as the user wrote it, provided that no cell is evaluated. */
+    boolean isVerbatim() {
+        return verbatim;
+    }
+
+    /** Whether more than one server would read its own clock. */
+    boolean pinsClock() {
+        return pinsClock;
+    }
+
+    /** A row's shard key, or null if it is evaluated. */
+    @Nullable
+    Constant key(int row) {
+        return key < 0 ? Constant.NULL : rows.get(row).get(key).constant();
+    }
+
+    String keySql(int row) {
+        return rows.get(row).get(key).sql();
+    }
+
+    /** Where the key is among the evaluated values of a row. */
+    int evaluatedKey() {
+        return evaluated.indexOf(key);
+    }
+
+    /** A row in parentheses. {@code value} gives the SQL for an evaluated cell, by its place among the evaluated. */
+    String row(int row, IntFunction<String> value) {
+        StringJoiner cells = new StringJoiner(", ", "(", ")");
+        for (int i = 0; i < form.columns().size(); i++) {
+            Cell cell = rows.get(row).get(i);
+            cells.add(isEvaluated(cell, i) ? value.apply(evaluated.indexOf(i)) : cell.sql());
+        }
+        return cells.toString();
+    }
+
+    /** Null if there is nothing to evaluate. A WITH clause is always run, since it may write. */
+    @Nullable
+    Evaluation evaluation() {
+        if (evaluated.isEmpty() && insert.with() == null) {
+            return null;
+        }
+        Demands demands = insert.with() == null ? Demands.NONE : Demands.PLANNER;
+        boolean own = insert.with() != null;
+        List<String> lists = new ArrayList<>();
+        for (List<Cell> row : rows) {
+            StringJoiner values = new StringJoiner(", ").setEmptyValue("NULL");
+            for (int i : evaluated) {
+                Cell cell = row.get(i);
+                boolean wanted = isEvaluated(cell, i);
+                values.add(TextRows.cast(
+                        wanted ? cell.sql() : "NULL", form.columns().get(i)));
+                demands = wanted ? demands.and(cell.demands()) : demands;
+                own |= wanted && cell.own();
+            }
+            lists.add(values.toString());
+        }
+        return new Evaluation(scene.with(insert), lists, demands, own);
+    }
+
+    private boolean isEvaluated(Cell cell, int position) {
+        return evaluateAll
+                || cell.demands().central()
+                || (position == key && cell.constant() == null)
+                || (pinsClock && cell.demands().hiddenClock());
+    }
+
+    private boolean takesDefault(Expr cell, Column column) {
+        return cell instanceof Expr.Default || ("USER".equals(insert.overriding()) && Defaults.isIdentity(column));
+    }
+
+    private Cell ownCell(Expr expr, boolean isKey) {
+        String sql = expr instanceof Expr.Subquery ? scene.text(expr) : scene.text(expr.span());
+        return new Cell(sql, scene.demands(expr), isKey ? Constant.of(expr, router.kind()) : null, true);
+    }
+
+    /** The word DEFAULT will do unless the value matters to us, or is a view's. */
+    private Cell defaultCell(Column column, int position) throws SQLException {
+        Demands demands = Demands.ofDefault(scene.map(), column);
+        boolean spelledOut = evaluateAll || position == key || form.passesViews() || !demands.equals(Demands.NONE);
+        return new Cell(
+                spelledOut && column.generation() != Column.Generation.COMPUTED ? Defaults.sql(column) : "DEFAULT",
+                demands,
+                column.defaultSql() == null ? Constant.NULL : null,
+                false);
+    }
+
+    /** Whether home would read the clock for a single row, whose node must then agree with it. */
+    private boolean evaluatesClock(InsertColumns given, List<Expr> row, WriteTarget target) throws SQLException {
+        List<Column> columns = new ArrayList<>(given.given());
+        columns.addAll(given.omitted(target));
+        for (int i = 0; i < columns.size(); i++) {
+            Column column = columns.get(i);
+            boolean own = i < row.size() && !takesDefault(row.get(i), column);
+            Demands demands = own ? scene.demands(row.get(i)) : Demands.ofDefault(scene.map(), column);
+            if (demands.clock() && (demands.central() || router.isKey(column))) {
+                return true;
+            }
+        }
+        return false;
+    }
+}

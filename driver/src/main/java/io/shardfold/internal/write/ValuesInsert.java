@@ -1,0 +1,191 @@
+package io.shardfold.internal.write;
+
+import io.shardfold.internal.core.Parameter;
+import io.shardfold.internal.core.Result;
+import io.shardfold.internal.exec.Request;
+import io.shardfold.internal.metadata.KeyKind;
+import io.shardfold.internal.metadata.Node;
+import io.shardfold.internal.metadata.Quote;
+import io.shardfold.internal.metadata.Relation;
+import io.shardfold.internal.metadata.ShardMap;
+import io.shardfold.internal.sql.Expr;
+import io.shardfold.internal.sql.Query;
+import io.shardfold.internal.sql.Source;
+import io.shardfold.internal.sql.Walk;
+import io.shardfold.internal.sql.Write;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Iterator;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * INSERT ... VALUES and DEFAULT VALUES. Home first evaluates the cells that no node can, and the keys that are not
+ * constants. Then each node gets its rows as the user wrote them; if they all belong to one, it gets the user's own
+ * statement.
+ */
+final class ValuesInsert implements WritePlan {
+    private final ValuesGrid grid;
+    private final InsertForm form;
+    private final KeyRouter router;
+    private final @Nullable Evaluation evaluation;
+
+    /** Whether one node could run the user's statement, were all of its rows to belong there. */
+    private final boolean verbatim;
+
+    /** The statement for a single row, with a further parameter for each evaluated cell. */
+    private final @Nullable Source single;
+
+    private final boolean foldable;
+
+    ValuesInsert(Scene scene, Write.Insert insert, WriteTarget target, ValuesGrid grid, KeyRouter router) {
+        this.foldable = isFoldable(scene, insert, target);
+        this.grid = grid;
+        this.form = grid.form();
+        this.router = router;
+        this.evaluation = grid.evaluation();
+        this.verbatim = evaluation == null && grid.isVerbatim();
+        if (grid.size() > 1 || !form.isVerbatim()) {
+            this.single = null;
+        } else if (evaluation == null) {
+            this.single = scene.source();
+        } else {
+            int known = scene.source().parameterCount();
+            boolean simple =
+                    !evaluation.demands().planner() && !evaluation.demands().clock();
+            this.single =
+                    simple ? Source.canonical(form.sql("VALUES " + grid.row(0, i -> "$" + (known + i + 1)))) : null;
+        }
+    }
+
+    /** Whether a batch of this statement means the same when several of its rows go in one statement. */
+    boolean canFold() {
+        return single != null && foldable;
+    }
+
+    /** No row may be skipped, and nothing may look at the rows that came before: a trigger, a function, a foreign key. */
+    private static boolean isFoldable(Scene scene, Write.Insert insert, WriteTarget target) {
+        Relation table = target.relation();
+        Query values = insert.source();
+        return values != null
+                && values.span().equals(insert.sourceSpan())
+                && insert.onConflict() == null
+                && insert.returning() == null
+                && table.view() == null
+                && table.triggers().isEmpty()
+                && table.policies() == null
+                && table.foreignKeys().stream().noneMatch(key -> key.parent() == table.oid())
+                && Walk.all(values, Expr.class).stream()
+                        .noneMatch(expr -> expr instanceof Expr.Subquery
+                                || Demands.routine(scene.map(), expr)
+                                        .filter(routine -> !routine.builtIn())
+                                        .isPresent());
+    }
+
+    @Override
+    public Result run(Writer writer, Request request) throws SQLException {
+        if (evaluation == null) {
+            return runConstant(writer, request);
+        }
+        if (single == null) {
+            return writer.session().atomically(() -> {
+                List<@Nullable String[]> values = evaluation.run(writer, request);
+                return split(writer, request, values, owners(writer, request, values));
+            });
+        }
+        List<@Nullable String[]> values = evaluation.run(writer, request);
+        return writer.on(owners(writer, request, values).get(0), withValues(single, request, values.get(0)));
+    }
+
+    private Result runConstant(Writer writer, Request request) throws SQLException {
+        Node only = verbatim && grid.size() == 1 ? ownerOfConstant(writer, request, 0) : null;
+        if (only != null) {
+            return writer.on(only, request);
+        }
+        List<Node> owners = owners(writer, request, List.of());
+        if (verbatim && owners.stream().allMatch(owners.get(0)::equals)) {
+            return writer.on(owners.get(0), request);
+        }
+        return writer.session().atomically(() -> split(writer, request, List.of(), owners));
+    }
+
+    @Override
+    public List<@Nullable Dispatch> dispatch(Writer writer, List<Request> entries) throws SQLException {
+        if (single == null) {
+            return WritePlan.super.dispatch(writer, entries);
+        }
+        List<@Nullable String[]> values = evaluation == null ? List.of() : evaluation.runForEach(writer, entries);
+        List<@Nullable Dispatch> all = new ArrayList<>(entries.size());
+        for (int i = 0; i < entries.size(); i++) {
+            Request entry = entries.get(i);
+            Node node = ownerOfConstant(writer, entry, 0);
+            if (node == null) {
+                node = owners(writer, entry, evaluation == null ? values : values.subList(i, i + 1))
+                        .get(0);
+            }
+            all.add(new Dispatch(
+                    List.of(node), evaluation == null ? entry : withValues(single, entry, values.get(i)), false));
+        }
+        return all;
+    }
+
+    private static Request withValues(Source source, Request request, @Nullable String[] values) {
+        List<Parameter> parameters =
+                new ArrayList<>(request.parameters().subList(0, request.source().parameterCount()));
+        Arrays.stream(values).map(Parameter.Untyped::new).forEach(parameters::add);
+        return new Request(source, parameters, request.options());
+    }
+
+    /** Evaluated cells go as quoted literals, which the node assigns to their columns like any other. */
+    private Result split(Writer writer, Request request, List<@Nullable String[]> values, List<Node> owners)
+            throws SQLException {
+        List<String> rows = IntStream.range(0, grid.size())
+                .mapToObj(row -> grid.row(row, i -> Quote.literal(values.get(row)[i])))
+                .toList();
+        Map<Node, Request> statements = new LinkedHashMap<>();
+        for (Map.Entry<Node, List<String>> share : TextRows.byNode(rows, owners).entrySet()) {
+            String list =
+                    form.columns().size() == 0 ? "DEFAULT VALUES" : "VALUES " + String.join(", ", share.getValue());
+            Source source = Source.canonical(form.sql(list));
+            Request statement = request.with(source);
+            statements.put(
+                    share.getKey(), grid.pinsClock() ? Writer.withOneClock(writer.session(), statement) : statement);
+        }
+        return form.send(writer, statements, owners);
+    }
+
+    private @Nullable Node ownerOfConstant(Writer writer, Request request, int row) throws SQLException {
+        Constant key = grid.key(row);
+        int bucket = key == null ? KeyKind.UNKNOWN : router.bucket(key.value(request));
+        return bucket == KeyKind.UNKNOWN ? null : writer.session().map().owner(bucket);
+    }
+
+    /** The node of each row. Only PostgreSQL may say that 103.6 becomes 104, so home hashes constants like that one. */
+    private List<Node> owners(Writer writer, Request request, List<@Nullable String[]> values) throws SQLException {
+        ShardMap map = writer.session().map();
+        int[] buckets = new int[grid.size()];
+        Map<Integer, String> unknown = new LinkedHashMap<>();
+        for (int row = 0; row < buckets.length; row++) {
+            Constant constant = grid.key(row);
+            String evaluated = constant == null ? values.get(row)[grid.evaluatedKey()] : null;
+            buckets[row] = router.bucket(constant == null ? evaluated : constant.value(request));
+            if (buckets[row] == KeyKind.UNKNOWN) {
+                unknown.put(
+                        row,
+                        "(" + router.bucketSql(constant == null ? Quote.literal(evaluated) : grid.keySql(row)) + ")");
+            }
+        }
+        if (!unknown.isEmpty()) {
+            writer.validate(request);
+            Iterator<@Nullable String[]> answers = writer.askHome(
+                            request.with(Source.canonical("VALUES " + String.join(", ", unknown.values()))))
+                    .iterator();
+            unknown.keySet().forEach(row -> buckets[row] = Integer.parseInt(answers.next()[0]));
+        }
+        return Arrays.stream(buckets).mapToObj(map::owner).toList();
+    }
+}

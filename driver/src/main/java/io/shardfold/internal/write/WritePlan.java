@@ -1,0 +1,36 @@
+package io.shardfold.internal.write;
+
+import io.shardfold.internal.core.Errors;
+import io.shardfold.internal.core.Result;
+import io.shardfold.internal.exec.Request;
+import io.shardfold.internal.metadata.Node;
+import java.sql.SQLException;
+import java.util.Collections;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** How to run one statement under one map. It holds no values and no connection, so connections share it. */
+interface WritePlan {
+    Result run(Writer writer, Request request) throws SQLException;
+
+    /** Runs an INSERT or MERGE whose new rows the query planner has found not to belong where they are made. */
+    default Result reroute(Writer writer, Request request) throws SQLException {
+        throw Errors.refusal(
+                "the rows that this statement adds cannot be routed through its view", "Write to the view's tables.");
+    }
+
+    /**
+     * What to send for each of some entries of a batch, where that is one statement that needs nothing else. Null for
+     * an entry that must be {@link #run} by itself.
+     */
+    default List<@Nullable Dispatch> dispatch(Writer writer, List<Request> entries) throws SQLException {
+        return Collections.nCopies(entries.size(), null);
+    }
+
+    /**
+     * A statement for some servers, whose counts add up.
+     *
+     * @param tentative whether a count of 0 means that the entry must be run by itself after all
+     */
+    record Dispatch(List<Node> nodes, Request request, boolean tentative) {}
+}

@@ -1,0 +1,179 @@
+package io.shardfold.internal.write;
+
+import io.shardfold.internal.capture.Effects;
+import io.shardfold.internal.metadata.Column;
+import io.shardfold.internal.metadata.Relation;
+import io.shardfold.internal.metadata.Routine;
+import io.shardfold.internal.metadata.ShardMap;
+import io.shardfold.internal.plan.Target;
+import io.shardfold.internal.sql.Expr;
+import io.shardfold.internal.sql.Splice;
+import io.shardfold.internal.sql.Write;
+import java.sql.SQLException;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+
+/** Chooses the plan for a write. It does no I/O. */
+final class WritePlanner {
+    private WritePlanner() {}
+
+    static Writes.Prepared prepare(Scene scene) throws SQLException {
+        Write write;
+        try {
+            write = (Write) scene.source().tree();
+        } catch (SQLException unreadable) {
+            // The query planner sends it to home if it needs no node, and otherwise says what is wrong with it.
+            return new Writes.Prepared(new Delegated(scene.source()), Effects.Need.COPIES, false);
+        }
+        Optional<WriteTarget> target = target(scene, write);
+        Optional<Relation> written = target.map(WriteTarget::base)
+                .or(() -> scene.map().resolve(write.target().name(), scene.scope()));
+        Effects effects = Effects.of(scene.map());
+        Effects.Need need = effects.ofCalls(scene.source());
+        if (written.isPresent()) {
+            need = need.and(needOfRows(effects, write, written.get(), target));
+        }
+        boolean sharded = written.filter(relation -> relation.placement() == Relation.Placement.SHARDED)
+                .isPresent();
+        WritePlan plan =
+                sharded && target.isPresent() ? plan(scene, write, target.get()) : new Delegated(scene.source());
+        return new Writes.Prepared(plan, need, sharded);
+    }
+
+    private static Effects.Need needOfRows(
+            Effects effects, Write write, Relation written, Optional<WriteTarget> target) {
+        if (write instanceof Write.Update update && target.isPresent()) {
+            return effects.ofUpdate(
+                    written,
+                    update.assignments().stream()
+                            .flatMap(assignment -> assignment.targets().stream())
+                            .flatMap(assigned -> target.get().baseColumn(assigned.column()).stream())
+                            .map(Column::name)
+                            .collect(Collectors.toSet()));
+        }
+        boolean onlyAdds = write instanceof Write.Insert insert
+                && (insert.onConflict() == null
+                        || insert.onConflict().assignments().isEmpty());
+        return effects.ofWrite(written, !onlyAdds);
+    }
+
+    private static WritePlan plan(Scene scene, Write write, WriteTarget target) throws SQLException {
+        Relation base = target.base();
+        if (write instanceof Write.Insert insert) {
+            Optional<Relation.Key> key = Target.keyOf(base, scene.map());
+            return key.isPresent()
+                    ? insert(
+                            scene,
+                            insert,
+                            target,
+                            new KeyRouter(
+                                    base.columns().get(key.get().position()),
+                                    key.get().kind()))
+                    : new Refused(
+                            "the INSTEAD OF trigger of view %s runs on one node, but no column of the view is a shard key"
+                                    .formatted(base.name()),
+                            "Add the shard key to the view, or insert into its tables.");
+        }
+        if (!target.isShardedTable()) {
+            return new Delegated(scene.source());
+        }
+        if (write instanceof Write.Merge merge) {
+            return new MergePlan(scene, merge, target);
+        }
+        boolean viewsWork = target.layers().isEmpty()
+                || (target.layers().get(0).definition().onNodes()
+                        && Target.isSelfContained(target.relation(), scene.map()));
+        if (write instanceof Write.Update update) {
+            return update(scene, update, target, viewsWork);
+        }
+        return viewsWork ? new Delegated(scene.source()) : new RowDelete(scene, (Write.Delete) write, target);
+    }
+
+    /** Whether an entry of a list stands for any number of values, as {@code t.*} does. */
+    static boolean expands(Expr expr) {
+        return expr instanceof Expr.Star
+                || (expr instanceof Expr.Operation operation
+                        && operation.operator().equals(".*"));
+    }
+
+    private static Optional<WriteTarget> target(Scene scene, Write write) throws SQLException {
+        Optional<Relation> relation = scene.map().resolve(write.target().name(), scene.scope());
+        Relation.Event event = write instanceof Write.Insert
+                ? Relation.Event.INSERT
+                : write instanceof Write.Delete ? Relation.Event.DELETE : Relation.Event.UPDATE;
+        return relation.isEmpty()
+                ? Optional.empty()
+                : WriteTarget.of(scene.map(), relation.get(), write.target(), event);
+    }
+
+    private static WritePlan insert(Scene scene, Write.Insert insert, WriteTarget target, KeyRouter router)
+            throws SQLException {
+        Conflicts conflicts = Conflicts.of(scene, insert, target);
+        List<List<Expr>> rows = ValuesGrid.written(insert);
+        if (rows.isEmpty() || rows.stream().flatMap(List::stream).anyMatch(WritePlanner::expands)) {
+            return new SelectInsert(scene, insert, target, router, conflicts, scene.text(insert.sourceSpan()));
+        }
+        int width = rows.get(0).size();
+        Optional<InsertColumns> given = InsertColumns.of(target, scene.source(), insert.columns(), width);
+        if (given.isEmpty() || !rows.stream().allMatch(row -> isValid(row, given.get(), insert, target))) {
+            return Refused.INVALID;
+        }
+        if (rows.size() == 1 && rows.get(0).stream().anyMatch(cell -> returnsSet(scene.map(), cell))) {
+            String select = IntStream.range(0, width)
+                    .mapToObj(i -> rows.get(0).get(i) instanceof Expr.Default
+                            ? Defaults.sql(given.get().get(i))
+                            : scene.text(rows.get(0).get(i)))
+                    .collect(Collectors.joining(", ", "SELECT ", ""));
+            return new SelectInsert(scene, insert, target, router, conflicts, select);
+        }
+        ValuesGrid grid = new ValuesGrid(scene, insert, target, given.get(), router, conflicts != null);
+        if (conflicts == null) {
+            return new ValuesInsert(scene, insert, target, grid, router);
+        }
+        Evaluation evaluation = Objects.requireNonNull(grid.evaluation());
+        RowInsert sink = new RowInsert(grid.form(), router, List.of());
+        return (writer, request) -> writer.session()
+                .atomically(() -> conflicts.insert(writer, request, sink, evaluation.run(writer, request)));
+    }
+
+    /** Our statements say OVERRIDING SYSTEM VALUE, so they would let through what the user's does not. */
+    private static boolean isValid(List<Expr> row, InsertColumns columns, Write.Insert insert, WriteTarget target) {
+        return row.size() == columns.size()
+                && IntStream.range(0, row.size()).allMatch(i -> {
+                    Column.Generation generation = target.base()
+                            .column(columns.get(i).name())
+                            .orElseThrow()
+                            .generation();
+                    return row.get(i) instanceof Expr.Default
+                            || (generation != Column.Generation.COMPUTED
+                                    && (generation != Column.Generation.IDENTITY_ALWAYS
+                                            || insert.overriding() != null));
+                });
+    }
+
+    /** A lone row of VALUES may call a set-returning function, and then it is a SELECT. */
+    private static boolean returnsSet(ShardMap map, Expr expr) {
+        return Demands.routine(map, expr).filter(Routine::returnsSet).isPresent()
+                || expr.operands().stream().anyMatch(operand -> returnsSet(map, operand));
+    }
+
+    private static WritePlan update(Scene scene, Write.Update update, WriteTarget target, boolean viewsWork)
+            throws SQLException {
+        Assignments assignments = Assignments.of(scene, target, update.assignments());
+        if (!assignments.isValid()) {
+            return Refused.INVALID;
+        }
+        if (!viewsWork || assignments.needHomeForEachRow()) {
+            return new RowUpdate(scene, update, target, assignments, null);
+        }
+        Splice text = new Splice(scene.source().canonical());
+        assignments.spellOutDefaults(text);
+        Delegated plain = new Delegated(scene.edited(text));
+        return assignments.mayChangeKey(update.where())
+                ? KeyUpdate.of(scene, update, target, assignments, plain)
+                : plain;
+    }
+}

@@ -1,0 +1,172 @@
+package io.shardfold.internal.write;
+
+import io.shardfold.internal.core.Errors;
+import io.shardfold.internal.core.Parameter;
+import io.shardfold.internal.core.Result;
+import io.shardfold.internal.core.ResultOptions;
+import io.shardfold.internal.exec.Queries;
+import io.shardfold.internal.exec.Request;
+import io.shardfold.internal.exec.Statements;
+import io.shardfold.internal.metadata.Node;
+import io.shardfold.internal.metadata.Relation;
+import io.shardfold.internal.metadata.Rows;
+import io.shardfold.internal.plan.OneClock;
+import io.shardfold.internal.plan.Plan;
+import io.shardfold.internal.plan.Route;
+import io.shardfold.internal.sql.Source;
+import io.shardfold.internal.tx.Access;
+import io.shardfold.internal.tx.Session;
+import java.sql.PreparedStatement;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.Iterator;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/** The ways in which a plan reaches the servers of one session. */
+record Writer(Session session, Queries queries) {
+
+    /** Runs a statement on one server as it is. */
+    Result on(Node node, Request request) throws SQLException {
+        return Statements.execute(session.use(node, Access.WRITE), request, session::warn);
+    }
+
+    /** Runs a statement wherever the query planner sends it. */
+    Result planned(Request request) throws SQLException {
+        return queries.run(queries.plan(request), request);
+    }
+
+    /**
+     * The servers on which an entry of a batch can be run as it is, or none if it takes more than that. A row that is
+     * known only by a unique key is looked for on all nodes, since earlier entries may yet change where it is.
+     */
+    List<Node> verbatimOn(Request request) throws SQLException {
+        Plan plan = queries.plan(request);
+        if (plan.last() instanceof Plan.Routed routed
+                && routed.route().keys().stream().anyMatch(Route.UniqueRow.class::isInstance)) {
+            boolean plain = routed.route().keys().size() == 1
+                    && ((Route.UniqueRow) routed.route().keys().get(0)).plain()
+                    && routed.sql().canonical().equals(request.source().canonical());
+            return plain ? session.map().nodesWithRows() : List.of();
+        }
+        return queries.verbatimOn(plan, request).orElse(List.of());
+    }
+
+    /**
+     * Runs each node's statement, all at once unless they have parts for the planner to stage.
+     *
+     * @param owners the node of each row that was sent, to give returned rows their order; may be empty
+     */
+    Result send(Map<Node, Request> statements, List<Node> owners, boolean needsPlanner) throws SQLException {
+        List<Node> nodes = List.copyOf(statements.keySet());
+        List<Result> results = new ArrayList<>();
+        if (needsPlanner) {
+            for (Map.Entry<Node, Request> statement : statements.entrySet()) {
+                Request request = unstreamed(statement.getValue());
+                results.add(queries.run(queries.planOn(statement.getKey(), request), request));
+            }
+        } else {
+            results = executeOnEach(
+                    nodes, Access.WRITE, node -> unstreamed(Objects.requireNonNull(statements.get(node))));
+        }
+        return Results.interleaved(
+                results, owners.stream().mapToInt(nodes::indexOf).toArray());
+    }
+
+    /** The rows of each node. With no rows, the first node gets an empty share. */
+    <T> Map<Node, List<T>> sharesOf(List<T> rows, List<Node> owners) throws SQLException {
+        return rows.isEmpty() ? Map.of(session.map().owner(0), rows) : TextRows.byNode(rows, owners);
+    }
+
+    /** The rows of a query of ours that may need any server. */
+    List<@Nullable String[]> read(Request query) throws SQLException {
+        try (TextRows rows = stream(query)) {
+            return rows.rest(session.settings());
+        }
+    }
+
+    /** The same, a part at a time. They must be read before the transaction ends. */
+    TextRows stream(Request query) throws SQLException {
+        return new TextRows(planned(query.with(ResultOptions.asText(TextRows.FETCH_SIZE))));
+    }
+
+    /** The rows that a query gives on each of some nodes. */
+    Map<Node, List<@Nullable String[]>> readOnEach(
+            List<Node> nodes, Access access, String sql, List<Parameter> parameters) throws SQLException {
+        Request request = new Request(Source.canonical(sql), parameters, ResultOptions.asText(0));
+        Iterator<Result> results = executeOnEach(nodes, access, node -> request).iterator();
+        Map<Node, List<@Nullable String[]>> rows = new LinkedHashMap<>();
+        for (Node node : nodes) {
+            rows.put(node, TextRows.readAll(results.next(), session.settings()));
+        }
+        return rows;
+    }
+
+    private List<Result> executeOnEach(List<Node> nodes, Access access, Function<Node, Request> requests)
+            throws SQLException {
+        return session.onEach(
+                nodes,
+                access,
+                (node, connection) -> Statements.execute(connection, requests.apply(node), session::warn));
+    }
+
+    /** The rows of a query that home can answer without joining the transaction. */
+    List<@Nullable String[]> askHome(Request query) throws SQLException {
+        return TextRows.readAll(
+                Statements.execute(session.describer(), query.with(ResultOptions.asText(0)), session::warn),
+                session.settings());
+    }
+
+    /** Throws the error that PostgreSQL finds in the statement without running it, if any. */
+    void validate(Request request) throws SQLException {
+        queries.validate(request);
+    }
+
+    int columnCount(Request query) throws SQLException {
+        try (PreparedStatement described = Statements.prepare(session.describer(), query)) {
+            return described.getMetaData().getColumnCount();
+        }
+    }
+
+    /** Going past a view must not do what the view's own privileges forbid. */
+    void requirePrivilege(WriteTarget target, String privilege) throws SQLException {
+        if (target.layers().isEmpty()) {
+            return;
+        }
+        String test = privilege.equals("DELETE") ? "has_table_privilege" : "has_any_column_privilege";
+        Relation view = target.relation();
+        if (!Rows.query(
+                        session.describer(),
+                        "SELECT " + test + "(?::oid, ?)",
+                        row -> row.getBoolean(1),
+                        view.oid(),
+                        privilege)
+                .get(0)) {
+            throw Errors.server("42501", "permission denied for view " + view.name());
+        }
+    }
+
+    /** The statement with the transaction's start time in place of each reading of the clock. */
+    static Request withOneClock(Session session, Request request) throws SQLException {
+        Optional<String> pinned =
+                OneClock.pin(request.source(), request.parameters().size() + 1);
+        if (pinned.isEmpty()) {
+            return request;
+        }
+        List<Parameter> parameters = new ArrayList<>(request.parameters());
+        parameters.add(new Parameter.Untyped(session.now()));
+        return new Request(Source.canonical(pinned.get()), parameters, request.options());
+    }
+
+    /** A write that commits before it returns must have fetched its rows by then. */
+    static Request unstreamed(Request request) {
+        return request.options().fetchSize() == 0
+                ? request
+                : request.with(request.options().withFetchSize(0));
+    }
+}

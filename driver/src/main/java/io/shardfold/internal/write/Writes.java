@@ -1,0 +1,108 @@
+package io.shardfold.internal.write;
+
+import com.github.benmanes.caffeine.cache.Cache;
+import com.github.benmanes.caffeine.cache.Caffeine;
+import io.shardfold.internal.capture.Capture;
+import io.shardfold.internal.capture.Effects;
+import io.shardfold.internal.core.Errors;
+import io.shardfold.internal.core.Result;
+import io.shardfold.internal.exec.Queries;
+import io.shardfold.internal.exec.Request;
+import io.shardfold.internal.metadata.NameScope;
+import io.shardfold.internal.metadata.ShardMap;
+import io.shardfold.internal.sql.Source;
+import io.shardfold.internal.tx.Session;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.util.List;
+
+/** Runs the INSERT, UPDATE, DELETE and MERGE statements of one session. */
+public final class Writes implements Queries.Writer {
+    /**
+     * @param need what must follow the write for it to be complete
+     * @param sharded whether its rows are on the nodes
+     */
+    record Prepared(WritePlan plan, Effects.Need need, boolean sharded) {}
+
+    /** The map counts by identity. */
+    private record Key(String text, ShardMap map, NameScope scope) {}
+
+    private static final Cache<Key, Prepared> PLANS = Caffeine.newBuilder()
+            .maximumWeight(2_000_000)
+            .<Key, Prepared>weigher((key, plan) -> 200 + key.text().length())
+            .expireAfterAccess(Duration.ofMinutes(10))
+            .build();
+
+    private final Session session;
+    private final Writer writer;
+
+    public Writes(Session session, Queries queries) {
+        this.session = session;
+        this.writer = new Writer(session, queries);
+        queries.delegateWritesTo(this);
+    }
+
+    @Override
+    public Result run(Request request) throws SQLException {
+        Result result = run(prepare(request.source()), request);
+        boolean scrolls = request.options().type() != ResultSet.TYPE_FORWARD_ONLY;
+        return scrolls && result.order() != null ? new Result(result.parts(), result.count(), null) : result;
+    }
+
+    @Override
+    public Result reroute(Request request) throws SQLException {
+        return prepare(request.source()).plan().reroute(writer, request);
+    }
+
+    /**
+     * Runs writes in their order and as one unit. Entries for different nodes are sent at the same time.
+     *
+     * @param returnKeys whether to keep the rows that the entries return
+     * @throws BatchFailure if an entry fails
+     */
+    public BatchResult runBatch(List<Request> entries, boolean returnKeys) throws SQLException {
+        return new Batch(this, writer, entries, returnKeys).run();
+    }
+
+    Result run(Prepared prepared, Request request) throws SQLException {
+        try {
+            return prepared.need() == Effects.Need.NOTHING
+                    ? prepared.plan().run(writer, request)
+                    : Capture.around(
+                            session, prepared.need(), () -> prepared.plan().run(writer, Writer.unstreamed(request)));
+        } catch (SQLException e) {
+            throw aboutUsersText(e, request);
+        }
+    }
+
+    /** A plain statement seldom comes again with the same literals, and would only push other plans out. */
+    Prepared prepare(Source source) throws SQLException {
+        ShardMap map = session.map();
+        NameScope scope = session.scope();
+        if (!source.prepared()) {
+            return WritePlanner.prepare(new Scene(source, map, scope));
+        }
+        Key key = new Key(source.text(), map, scope);
+        Prepared prepared = PLANS.getIfPresent(key);
+        if (prepared == null) {
+            prepared = WritePlanner.prepare(new Scene(source, map, scope));
+            PLANS.put(key, prepared);
+        }
+        return prepared;
+    }
+
+    /** An error's position may be in a rewrite. Home can say where it is in the user's text, unless it has failed too. */
+    SQLException aboutUsersText(SQLException error, Request request) {
+        SQLException bare = Errors.withoutPosition(error);
+        if (bare.equals(error)) {
+            return error;
+        }
+        try {
+            writer.validate(request);
+            return bare;
+        } catch (SQLException own) {
+            return "25P02".equals(own.getSQLState()) ? bare : own;
+        }
+    }
+}
