@@ -3,7 +3,11 @@ package io.shardfold.internal.engine;
 import io.shardfold.internal.core.Parameter;
 import io.shardfold.internal.core.Result;
 import io.shardfold.internal.core.ResultOptions;
+import io.shardfold.internal.exec.Request;
+import io.shardfold.internal.sql.Source;
 import io.shardfold.internal.tx.Session;
+import io.shardfold.internal.write.BatchFailure;
+import io.shardfold.internal.write.BatchResult;
 import java.sql.BatchUpdateException;
 import java.sql.SQLException;
 import java.sql.Statement;
@@ -43,7 +47,42 @@ public final class Batches {
         if (entries.isEmpty()) {
             return new BatchAnswer(new long[0], NO_KEYS);
         }
-        return inTurn(entries, timeoutSeconds);
+        return areAllWrites(entries) ? together(entries, timeoutSeconds) : inTurn(entries, timeoutSeconds);
+    }
+
+    private boolean areAllWrites(List<Entry> entries) throws SQLException {
+        Script checked = null;
+        for (Entry entry : entries) {
+            if (!entry.script.equals(checked)) {
+                checked = entry.script;
+                Source source = checked.first().source();
+                if (!checked.isSingle()
+                        || !source.kind().isWrite()
+                        || session.failed()
+                        || !dispatcher.takesAsBatch(source)) {
+                    return false;
+                }
+            }
+        }
+        return true;
+    }
+
+    private BatchAnswer together(List<Entry> entries, int timeoutSeconds) throws SQLException {
+        List<Request> requests = entries.stream()
+                .map(entry -> new Request(entry.script.first().source(), entry.parameters, ResultOptions.DEFAULT))
+                .toList();
+        try {
+            BatchResult result = runner.runBatch(
+                    entries.get(0).script.first(),
+                    requests,
+                    entries.get(0).script.returnsKeys(),
+                    timeoutSeconds);
+            return new BatchAnswer(result.counts(), result.keys());
+        } catch (BatchFailure failure) {
+            throw aborted(entries, failure.entry(), dispatcher.explain(failure.error()));
+        } catch (SQLException failure) {
+            throw aborted(entries, entries.size() - 1, dispatcher.explain(failure));
+        }
     }
 
     private BatchAnswer inTurn(List<Entry> entries, int timeoutSeconds) throws SQLException {

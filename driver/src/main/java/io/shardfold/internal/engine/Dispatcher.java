@@ -20,7 +20,10 @@ import io.shardfold.internal.sql.Source;
 import io.shardfold.internal.sql.TokenCursor;
 import io.shardfold.internal.tx.Access;
 import io.shardfold.internal.tx.Session;
+import io.shardfold.internal.write.BatchResult;
+import io.shardfold.internal.write.Writes;
 import java.sql.SQLException;
+import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
@@ -32,6 +35,7 @@ final class Dispatcher implements Queries.Writer {
 
     private final Session session;
     private final Queries queries;
+    private final Writes writes;
 
     /** The map of the latest statement. */
     private ShardMap map = ShardMap.EMPTY;
@@ -42,6 +46,7 @@ final class Dispatcher implements Queries.Writer {
     Dispatcher(Session session) {
         this.session = session;
         this.queries = new Queries(session);
+        this.writes = new Writes(session, queries);
         queries.delegateWritesTo(this);
     }
 
@@ -71,6 +76,11 @@ final class Dispatcher implements Queries.Writer {
             case UTILITY -> utility(request);
             case SESSION, EMPTY -> throw new IllegalArgumentException("not part of a statement: " + request.source());
         };
+    }
+
+    @Override
+    public Result reroute(Request request) throws SQLException {
+        return writes.reroute(request);
     }
 
     private Result passThrough(Request request) throws SQLException {
@@ -123,7 +133,18 @@ final class Dispatcher implements Queries.Writer {
     }
 
     private Result write(Request request) throws SQLException {
-        return queries.run(queries.plan(request), request);
+        return writes.run(request);
+    }
+
+    /** Whether writes can be sent as one batch; if not, they must be run in turn. */
+    boolean takesAsBatch(Source write) throws SQLException {
+        return true;
+    }
+
+    BatchResult runBatch(List<Request> entries, boolean returnKeys) throws SQLException {
+        planned = null;
+        map = session.map();
+        return writes.runBatch(entries, returnKeys);
     }
 
     private Result utility(Request request) throws SQLException {

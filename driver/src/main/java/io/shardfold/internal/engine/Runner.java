@@ -11,6 +11,7 @@ import io.shardfold.internal.metrics.Route;
 import io.shardfold.internal.sql.Source;
 import io.shardfold.internal.tx.Session;
 import io.shardfold.internal.tx.SessionCommands;
+import io.shardfold.internal.write.BatchResult;
 import java.sql.SQLException;
 import java.util.List;
 
@@ -50,6 +51,21 @@ final class Runner {
             return new Answer(result, request, dispatcher.rewrote());
         } catch (SQLException e) {
             throw failed(source, e);
+        }
+    }
+
+    /** Runs writes as one batch. Its error is left as it is, since it says which entry failed. */
+    BatchResult runBatch(Script.Step first, List<Request> entries, boolean returnKeys, int timeoutSeconds)
+            throws SQLException {
+        long start = System.nanoTime();
+        try {
+            BatchResult result =
+                    session.statement(timeoutSeconds, () -> contained(() -> dispatcher.runBatch(entries, returnKeys)));
+            count(first, start);
+            return result;
+        } catch (SQLException e) {
+            Metrics.failed(first.source(), e);
+            throw e;
         }
     }
 
