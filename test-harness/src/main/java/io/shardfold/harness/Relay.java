@@ -21,6 +21,7 @@ import java.util.concurrent.ConcurrentHashMap;
 /** Carries the messages of one connection through a {@link WireProxy}, with a thread for each direction. */
 final class Relay implements Closeable {
     private static final Set<Integer> ENCRYPTION_REQUESTS = Set.of(80877103, 80877104);
+    private static final String BACKGROUND_NAME = "\0application_name\0Shardfold\0";
 
     // Message types, from the client and from the server.
     private static final int QUERY = 'Q';
@@ -38,6 +39,8 @@ final class Relay implements Closeable {
     private final Map<String, String> preparedSql = new HashMap<>();
     /** Faults that wait for an answer, by the number of the READY that ends it. Logging in ends with number 0. */
     private final Map<Long, Fault> awaitingAnswer = new ConcurrentHashMap<>();
+
+    private boolean recorded;
 
     interface Task {
         void run() throws IOException;
@@ -59,6 +62,7 @@ final class Relay implements Closeable {
             client.getOutputStream().write('N');
             greeting = readBody(fromClient);
         }
+        recorded = !new String(greeting, StandardCharsets.UTF_8).contains(BACKGROUND_NAME);
         writeBody(toServer, greeting);
         toServer.flush();
         inBackground(this::carryAnswers);
@@ -69,7 +73,9 @@ final class Relay implements Closeable {
         long request = 1;
         for (int type = in.read(); type >= 0; type = in.read()) {
             byte[] body = readBody(in);
-            for (Fault fault : statementIn(type, body).map(proxy::onStatement).orElse(List.of())) {
+            for (Fault fault : statementIn(type, body)
+                    .map(sql -> proxy.onStatement(sql, recorded))
+                    .orElse(List.of())) {
                 if (fault.afterServer()) {
                     awaitingAnswer.put(request, fault);
                 } else {
@@ -84,7 +90,7 @@ final class Relay implements Closeable {
             }
             // pgjdbc sends BEGIN and the first statement together, and waits once for both.
             if (endsRequest && endsBurst) {
-                proxy.onRoundTrip();
+                proxy.onRoundTrip(recorded);
             }
             out.write(type);
             writeBody(out, body);
@@ -103,7 +109,7 @@ final class Relay implements Closeable {
             for (int type = in.read(); type >= 0; type = in.read()) {
                 out.write(type);
                 writeBody(out, readBody(in));
-                if (type == DATA_ROW || type == COPY_DATA) {
+                if (recorded && (type == DATA_ROW || type == COPY_DATA)) {
                     proxy.onRow();
                 }
                 Fault fault = type == READY || type == COPY_IN ? awaitingAnswer.remove(answer) : null;

@@ -18,6 +18,9 @@ import java.util.concurrent.locks.LockSupport;
 /**
  * Stands between clients and one server. It records what passes, and can delay, hold or cut it. It declines TLS, since
  * it has to read the messages.
+ *
+ * <p>The driver renews its lease and looks for lost commits on a timer. Those connections meet every fault but are not
+ * recorded, so that counts are exact.
  */
 public final class WireProxy implements AutoCloseable {
     private final ServerSocket listener;
@@ -165,8 +168,10 @@ public final class WireProxy implements AutoCloseable {
     }
 
     /** Records a statement, and returns the faults that it springs. */
-    List<Fault> onStatement(String sql) {
-        statements.add(sql);
+    List<Fault> onStatement(String sql, boolean recorded) {
+        if (recorded) {
+            statements.add(sql);
+        }
         return faults.stream().filter(fault -> fault.springsOn(sql)).toList();
     }
 
@@ -174,8 +179,10 @@ public final class WireProxy implements AutoCloseable {
         rows.incrementAndGet();
     }
 
-    void onRoundTrip() {
-        roundTrips.incrementAndGet();
+    void onRoundTrip(boolean recorded) {
+        if (recorded) {
+            roundTrips.incrementAndGet();
+        }
         long end = System.nanoTime() + delay.toNanos();
         for (long left = delay.toNanos(); left > 0; left = end - System.nanoTime()) {
             LockSupport.parkNanos(left);

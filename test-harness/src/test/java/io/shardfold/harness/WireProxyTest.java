@@ -55,6 +55,16 @@ class WireProxyTest {
     }
 
     @Test
+    void leavesOutTheDriversBackgroundConnections() throws SQLException {
+        try (Connection background =
+                DriverManager.getConnection(database.url() + "&ApplicationName=Shardfold&assumeMinServerVersion=14")) {
+            Jdbc.rows(background, "SELECT 1");
+        }
+        assertThat(proxy.statements()).isEmpty();
+        assertThat(proxy.rows() + proxy.roundTrips()).isZero();
+    }
+
+    @Test
     void beginSharesTheRoundTripOfTheFirstStatement() throws SQLException {
         connection.setAutoCommit(false);
         Jdbc.execute(connection, "INSERT INTO t VALUES (1)");
