@@ -14,19 +14,18 @@ END $$;
 
 -- Notes a call that the driver carries out when the statement has ended.
 CREATE FUNCTION shardfold.admin_command(VARIADIC call text[]) RETURNS void
-LANGUAGE sql
-BEGIN ATOMIC
-    SELECT pg_catalog.set_config('shardfold.admin_calls',
-        (shardfold.admin_calls(call[1]) || pg_catalog.jsonb_build_array(call::text))::text, true);
-END;
+LANGUAGE sql SET search_path = pg_catalog, pg_temp AS $$
+    SELECT set_config('shardfold.admin_calls',
+        (shardfold.admin_calls(call[1]) || jsonb_build_array(call::text))::text, true)
+$$;
 
 -- The rows of a call whose result the statement needs, each as an array of text. If the driver has not supplied them
 -- yet, this stops the statement with the call as the error's detail; the driver answers and runs the statement again.
 CREATE FUNCTION shardfold.admin_report(VARIADIC call text[]) RETURNS SETOF jsonb
-LANGUAGE plpgsql AS $$
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     commands jsonb := shardfold.admin_calls(call[1]);
-    answers jsonb := pg_catalog.current_setting('shardfold.admin_answers');
+    answers jsonb := current_setting('shardfold.admin_answers');
 BEGIN
     IF answers = '[]' AND commands <> '[]' THEN
         RAISE '% cannot follow another admin function in one statement', call[1] USING ERRCODE = '0A001',
@@ -34,8 +33,8 @@ BEGIN
     ELSIF answers = '[]' THEN
         RAISE 'the driver is asked for %', call[1] USING ERRCODE = 'SF001', DETAIL = call::text;
     END IF;
-    PERFORM pg_catalog.set_config('shardfold.admin_answers', (answers - 0)::text, true);
-    RETURN QUERY SELECT pg_catalog.jsonb_array_elements(answers -> 0);
+    PERFORM set_config('shardfold.admin_answers', (answers - 0)::text, true);
+    RETURN QUERY SELECT jsonb_array_elements(answers -> 0);
 END $$;
 
 -- A function's name and argument types as shardfold.distributed_function spells them.
@@ -44,13 +43,12 @@ LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp
 RETURN function::text;
 
 CREATE FUNCTION shardfold.shardfold_add_node(host text, port integer, database text DEFAULT NULL) RETURNS integer
-LANGUAGE sql
-BEGIN ATOMIC
+LANGUAGE sql SET search_path = pg_catalog, pg_temp AS $$
     SELECT shardfold.admin_calls('shardfold_add_node');
     SELECT id
-    FROM CAST(pg_catalog.nextval('shardfold.node_id_seq') AS integer) id,
-         shardfold.admin_command('shardfold_add_node', id::text, host, port::text, database);
-END;
+    FROM CAST(nextval('shardfold.node_id_seq') AS integer) id,
+         shardfold.admin_command('shardfold_add_node', id::text, host, port::text, database)
+$$;
 
 CREATE FUNCTION shardfold.shardfold_update_node(node_id integer, host text, port integer, database text DEFAULT NULL)
 RETURNS void
@@ -106,39 +104,39 @@ RETURN shardfold.admin_command('create_distributed_function', function_name::oid
 
 CREATE FUNCTION shardfold.run_command_on_workers(command text, parallel boolean DEFAULT true)
 RETURNS TABLE (nodename text, nodeport integer, success boolean, result text)
-BEGIN ATOMIC
+LANGUAGE sql SET search_path = pg_catalog, pg_temp AS $$
     SELECT r ->> 1, (r ->> 2)::integer, (r ->> 3)::boolean, r ->> 4
-    FROM shardfold.admin_report('run_command_on_workers', command, parallel::text) r;
-END;
+    FROM shardfold.admin_report('run_command_on_workers', command, parallel::text) r
+$$;
 
 -- A node holds one part of each table, under the table's own name, so a node's id stands for both shard ids.
 CREATE FUNCTION shardfold.run_command_on_colocated_placements(
     table_name1 regclass, table_name2 regclass, command text, parallel boolean DEFAULT true)
 RETURNS TABLE (nodename text, nodeport integer, shardid1 bigint, shardid2 bigint, success boolean, result text)
-BEGIN ATOMIC
+LANGUAGE sql SET search_path = pg_catalog, pg_temp AS $$
     SELECT r ->> 1, (r ->> 2)::integer, (r ->> 0)::bigint, (r ->> 0)::bigint, (r ->> 3)::boolean, r ->> 4
     FROM shardfold.admin_report('run_command_on_colocated_placements',
-        table_name1::oid::text, table_name2::oid::text, command, parallel::text) r;
-END;
+        table_name1::oid::text, table_name2::oid::text, command, parallel::text) r
+$$;
 
 CREATE FUNCTION shardfold.shardfold_rebalance_plan()
 RETURNS TABLE (source_node integer, target_node integer, buckets integer, row_count bigint, bytes bigint)
-BEGIN ATOMIC
+LANGUAGE sql SET search_path = pg_catalog, pg_temp AS $$
     SELECT (r ->> 0)::integer, (r ->> 1)::integer, (r ->> 2)::integer, (r ->> 3)::bigint, (r ->> 4)::bigint
-    FROM shardfold.admin_report('shardfold_rebalance_plan') r;
-END;
+    FROM shardfold.admin_report('shardfold_rebalance_plan') r
+$$;
 
 CREATE FUNCTION shardfold.shardfold_node_sizes()
 RETURNS TABLE (node_id integer, host text, port integer, database text, state text, buckets integer,
                row_estimate bigint, bytes bigint, in_doubt integer)
-BEGIN ATOMIC
+LANGUAGE sql SET search_path = pg_catalog, pg_temp AS $$
     SELECT (r ->> 0)::integer, r ->> 1, (r ->> 2)::integer, r ->> 3, r ->> 4, (r ->> 5)::integer,
            (r ->> 6)::bigint, (r ->> 7)::bigint, (r ->> 8)::integer
-    FROM shardfold.admin_report('shardfold_node_sizes') r;
-END;
+    FROM shardfold.admin_report('shardfold_node_sizes') r
+$$;
 
 CREATE FUNCTION shardfold.shardfold_verify()
 RETURNS TABLE (kind text, node_id integer, object text, problem text)
-BEGIN ATOMIC
-    SELECT r ->> 0, (r ->> 1)::integer, r ->> 2, r ->> 3 FROM shardfold.admin_report('shardfold_verify') r;
-END;
+LANGUAGE sql SET search_path = pg_catalog, pg_temp AS $$
+    SELECT r ->> 0, (r ->> 1)::integer, r ->> 2, r ->> 3 FROM shardfold.admin_report('shardfold_verify') r
+$$;
