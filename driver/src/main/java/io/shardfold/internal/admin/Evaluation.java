@@ -87,7 +87,7 @@ final class Evaluation {
         Rows.run(home, """
                 SELECT set_config('shardfold.admin_answers',
                     (current_setting('shardfold.admin_answers')::jsonb || jsonb_build_array(?::text[]))::text, true)
-                """, rows.length == 0 ? new String[0] : rows);
+                """, (Object) (rows.length == 0 ? new String[0] : rows));
     }
 
     private static Call call(ResultSet row) throws SQLException {

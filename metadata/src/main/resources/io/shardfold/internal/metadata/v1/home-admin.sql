@@ -14,10 +14,10 @@ END $$;
 
 -- Notes a call that the driver carries out when the statement has ended.
 CREATE FUNCTION shardfold.admin_command(VARIADIC call text[]) RETURNS void
-LANGUAGE sql SET search_path = pg_catalog, pg_temp AS $$
-    SELECT set_config('shardfold.admin_calls',
-        (shardfold.admin_calls(call[1]) || jsonb_build_array(call::text))::text, true)
-$$;
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    PERFORM set_config('shardfold.admin_calls', (shardfold.admin_calls(call[1]) || to_jsonb(call::text))::text, true);
+END $$;
 
 -- The rows of a call whose result the statement needs, each as an array of text. If the driver has not supplied them
 -- yet, this stops the statement with the call as the error's detail; the driver answers and runs the statement again.
