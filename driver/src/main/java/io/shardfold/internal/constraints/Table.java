@@ -38,7 +38,9 @@ record Table(long oid, String schema, String name, List<String> columns) {
                 .orElseThrow(() -> Errors.server("42P01", "relation \"%s\" does not exist".formatted(name)));
     }
 
-    String sqlName() {
+    boolean isTemporary() { return schema.startsWith("pg_temp_"); }
+
+ String sqlName() {
         return Quote.name(schema, name);
     }
 

@@ -6,6 +6,7 @@ import io.shardfold.internal.core.Result;
 import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.metadata.Quote;
 import io.shardfold.internal.metadata.Rows;
+import io.shardfold.internal.schema.SchemaSync;
 import io.shardfold.internal.sql.Source;
 import io.shardfold.internal.tx.Access;
 import io.shardfold.internal.tx.Session;
@@ -50,7 +51,12 @@ final class TableChange {
             // PostgreSQL will fail, or skip it for IF EXISTS or IF NOT EXISTS, whatever else the statement says.
             return runPlain(ddl.text(alters ? List.of("SET WITHOUT CLUSTER") : plain));
         }
-        for (TableDdl.Step step : ddl.steps()) {
+        boolean shared = ddl.kind() != TableDdl.Kind.CREATE_TEMPORARY && before.filter(Table::isTemporary).isEmpty();
+ if (shared) {
+   // Like all DDL, take this before any table's lock.
+   SchemaSync.lock(session);
+ }
+ for (TableDdl.Step step : ddl.steps()) {
             if (step instanceof TableDdl.Add add) {
                 prepare(add, before);
             } else {
@@ -70,8 +76,7 @@ final class TableChange {
             }
             requireOnePrimaryKey(table);
         }
-        if (rewritten) {
-            session.schemaChanged();
+        if (rewritten && shared) { session.schemaChanged();
         }
         return result;
     }
