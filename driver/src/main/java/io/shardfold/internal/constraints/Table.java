@@ -38,9 +38,11 @@ record Table(long oid, String schema, String name, List<String> columns) {
                 .orElseThrow(() -> Errors.server("42P01", "relation \"%s\" does not exist".formatted(name)));
     }
 
-    boolean isTemporary() { return schema.startsWith("pg_temp_"); }
+    boolean isTemporary() {
+        return schema.startsWith("pg_temp_");
+    }
 
- String sqlName() {
+    String sqlName() {
         return Quote.name(schema, name);
     }
 

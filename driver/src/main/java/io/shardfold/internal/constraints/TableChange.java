@@ -51,12 +51,13 @@ final class TableChange {
             // PostgreSQL will fail, or skip it for IF EXISTS or IF NOT EXISTS, whatever else the statement says.
             return runPlain(ddl.text(alters ? List.of("SET WITHOUT CLUSTER") : plain));
         }
-        boolean shared = ddl.kind() != TableDdl.Kind.CREATE_TEMPORARY && before.filter(Table::isTemporary).isEmpty();
- if (shared) {
-   // Like all DDL, take this before any table's lock.
-   SchemaSync.lock(session);
- }
- for (TableDdl.Step step : ddl.steps()) {
+        boolean shared = ddl.kind() != TableDdl.Kind.CREATE_TEMPORARY
+                && before.filter(Table::isTemporary).isEmpty();
+        if (shared) {
+            // Like all DDL, take this before any table's lock.
+            SchemaSync.lock(session);
+        }
+        for (TableDdl.Step step : ddl.steps()) {
             if (step instanceof TableDdl.Add add) {
                 prepare(add, before);
             } else {
@@ -76,7 +77,8 @@ final class TableChange {
             }
             requireOnePrimaryKey(table);
         }
-        if (rewritten && shared) { session.schemaChanged();
+        if (rewritten && shared) {
+            session.schemaChanged();
         }
         return result;
     }

@@ -127,7 +127,8 @@ public final class Catalog {
         for (int version = member.map(Member::formatVersion).orElse(0) + 1; version <= FORMAT_VERSION; version++) {
             for (String script : MIGRATIONS.get(version - 1)) {
                 if (!script.startsWith(home ? "node-" : "home-")) {
-                    statement.execute(SqlFile.read(Catalog.class, "v" + version + "/" + script + ".sql"));
+                    statement.execute(
+                            asOneStatement(SqlFile.read(Catalog.class, "v" + version + "/" + script + ".sql")));
                 }
             }
             statement.execute("""
@@ -140,6 +141,11 @@ public final class Catalog {
                         DO UPDATE SET format_version = excluded.format_version, map_version = c.map_version + 1""".formatted(version, cluster));
             }
         }
+    }
+
+    /** The server then finds the statements itself. pgjdbc stops splitting a script at the first BEGIN ATOMIC. */
+    private static String asOneStatement(String script) {
+        return "DO " + Quote.literal("BEGIN EXECUTE " + Quote.literal(script) + "; END");
     }
 
     private static void require(Member member, int nodeId, UUID cluster) throws SQLException {
