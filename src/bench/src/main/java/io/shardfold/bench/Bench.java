@@ -26,11 +26,14 @@ public final class Bench implements Callable<Integer> {
         COPY,
         NODES,
         CLAIMS,
+        KEYS,
         TPCH,
         JMH
     }
 
-    @Parameters(paramLabel = "SECTION", description = "Any of workloads, clients, copy, nodes, claims, tpch, jmh.")
+    @Parameters(
+            paramLabel = "SECTION",
+            description = "Any of workloads, clients, copy, nodes, claims, keys, tpch, jmh.")
     private List<Section> sections = List.of(Section.values());
 
     @Option(names = "--seconds", description = "How long to measure each figure, after as long a warm-up.")
@@ -84,6 +87,7 @@ public final class Bench implements Callable<Integer> {
             case COPY -> CopySection.measure(contenders(), race);
             case NODES -> NodesSection.measure(race);
             case CLAIMS -> ClaimsSection.measure(race);
+            case KEYS -> KeysSection.measure(race);
             case TPCH -> TpchSection.measure(scale);
             case JMH -> DriverShare.measure(race.length());
         };
