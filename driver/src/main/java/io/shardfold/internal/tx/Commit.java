@@ -1,6 +1,5 @@
 package io.shardfold.internal.tx;
 
-import io.shardfold.internal.core.SqlWork;
 import io.shardfold.internal.metadata.Rows;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -53,12 +52,7 @@ final class Commit {
 
     private void commitWritersFirst(Transaction transaction, @Nullable MapChange change) throws SQLException {
         List<Link> writers = writers(transaction);
-        SqlWork<?> announce = () -> {
-            if (change != null) {
-                change.announce();
-            }
-            return null;
-        };
+        SqlAction announce = change == null ? () -> {} : change::announce;
         if (writers.size() > 1) {
             new TwoPhaseCommit(cluster, links, activity, writers, state.maySwitchRole()).run(announce);
         } else if (writers.size() == 1) {

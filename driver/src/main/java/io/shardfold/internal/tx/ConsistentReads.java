@@ -12,7 +12,7 @@ final class ConsistentReads {
     private final Links links;
     private final Activity activity;
     private final Transactions transactions;
-    private final StatementRunner runner;
+    private final AtomicWork atomic;
     private boolean behindBarrier;
 
     ConsistentReads(
@@ -21,13 +21,13 @@ final class ConsistentReads {
             Links links,
             Activity activity,
             Transactions transactions,
-            StatementRunner runner) {
+            AtomicWork atomic) {
         this.underReadCommitted = settings.consistentReads();
         this.cluster = cluster;
         this.links = links;
         this.activity = activity;
         this.transactions = transactions;
-        this.runner = runner;
+        this.atomic = atomic;
     }
 
     <T extends @Nullable Object> T run(SqlWork<T> reads) throws SQLException {
@@ -35,7 +35,7 @@ final class ConsistentReads {
         Modes modes = transactions.modes();
         if (transaction == null && (modes.keepsSnapshot() || underReadCommitted)) {
             // A transaction holds the barrier only while it opens its snapshots, however long the query takes.
-            return runner.atomically(modes.keepsSnapshot() ? modes.isolation() : Modes.REPEATABLE_READ, reads);
+            return atomic.run(modes.keepsSnapshot() ? modes.isolation() : Modes.REPEATABLE_READ, reads);
         }
         return modes.keepsSnapshot() || !underReadCommitted || behindBarrier ? reads.run() : behindBarrier(reads);
     }

@@ -16,6 +16,7 @@ import org.postgresql.util.PSQLState;
 final class Failures {
     static final String CANCELED = "57014";
     static final String LOCK_TIMEOUT = "55P03";
+    static final String UNKNOWN_OUTCOME = "08007";
     static final String SERIALIZATION = "40001";
 
     private static final System.Logger LOG = System.getLogger("io.shardfold");

@@ -132,14 +132,6 @@ final class MapView {
         }
     }
 
-    /** Whether rows have moved to a server whose older snapshot does not show them. */
-    static boolean rowsMoved(Lease since, Lease now) {
-        return now.version() != since.version()
-                && MapDifference.between(since, now)
-                        .map(MapDifference::movedRows)
-                        .orElse(true);
-    }
-
     /** Whether a node that the latest statement used has lost buckets since it was planned. */
     boolean usedFormerOwner(Lease planned, Lease now) {
         Optional<MapDifference> difference = MapDifference.between(planned, now);

@@ -41,6 +41,9 @@ public final class Session implements AutoCloseable {
     private final MapView maps;
     private final Transactions transactions;
     private final Enlister enlister;
+    private final Steps steps;
+    private final MapCheck check;
+    private final AtomicWork atomic;
     private final StatementRunner runner;
     private final ConsistentReads consistentReads;
     private final SessionCommands commands;
@@ -56,9 +59,12 @@ public final class Session implements AutoCloseable {
         this.maps = new MapView(cluster.keeper(), links, activity, state);
         this.transactions = new Transactions(endpoint, cluster, links, activity, state, maps);
         this.enlister = new Enlister(cluster, links, activity, state, maps, transactions, settings);
-        this.runner = new StatementRunner(endpoint, cluster, links, activity, maps, transactions, enlister);
-        this.consistentReads = new ConsistentReads(settings, cluster, links, activity, transactions, runner);
-        this.commands = new SessionCommands(links, state, transactions);
+        this.steps = new Steps(links, cluster.parallel(), state, maps, transactions);
+        this.check = new MapCheck(links, maps, enlister);
+        this.atomic = new AtomicWork(endpoint, links, transactions, steps, check);
+        this.runner = new StatementRunner(endpoint, cluster, links, activity, maps, transactions, enlister, check);
+        this.consistentReads = new ConsistentReads(settings, cluster, links, activity, transactions, atomic);
+        this.commands = new SessionCommands(links, state, transactions, steps);
     }
 
     /** Connects to home. The URL is pgjdbc's, and the same properties and credentials will be used for the nodes. */
@@ -136,7 +142,7 @@ public final class Session implements AutoCloseable {
 
     /** Runs work that must take effect wholly or not at all. Under autocommit it gets a transaction. Calls can nest. */
     public <T extends @Nullable Object> T atomically(SqlWork<T> work) throws SQLException {
-        return runner.command(0, () -> runner.atomically(null, work));
+        return runner.command(0, () -> atomic.run(null, work));
     }
 
     /**
@@ -145,8 +151,8 @@ public final class Session implements AutoCloseable {
      */
     public <T extends @Nullable Object> T maintain(SqlWork<T> work) throws SQLException {
         return runner.command(0, () -> {
-            runner.leaveMapToStatement();
-            return runner.atomically(Modes.READ_COMMITTED, work);
+            check.waive();
+            return atomic.run(Modes.READ_COMMITTED, work);
         });
     }
 
@@ -160,7 +166,7 @@ public final class Session implements AutoCloseable {
         state.changed(transactions.inTransaction());
         Transaction transaction = transactions.needed();
         if (transaction == null) {
-            runner.control(() -> runner.atomically(Modes.READ_COMMITTED, () -> {
+            runner.control(() -> atomic.run(Modes.READ_COMMITTED, () -> {
                 schemaChanged();
                 return true;
             }));
@@ -183,10 +189,16 @@ public final class Session implements AutoCloseable {
         new MapChange(links.home(), cluster.pools()).holdClients();
     }
 
-    /** Runs the work just before the open transaction commits, once for each key. */
-    public void beforeCommit(Object key, SqlWork<?> work) throws SQLException {
+    /** Whether a deferrable constraint may wait. It never may under autocommit, or once the commit has begun. */
+    public boolean isDeferred(String schema, String name, boolean initiallyDeferred) {
+        Transaction transaction = transactions.current();
+        return transaction != null && transaction.defers(schema, name, initiallyDeferred);
+    }
+
+    /** Has the work run after each SET CONSTRAINTS IMMEDIATE of the open transaction and at its commit, once a key. */
+    public void whenConstraintsFallDue(Object key, SqlWork<?> work) throws SQLException {
         Objects.requireNonNull(transactions.needed(), "no transaction")
-                .beforeCommit
+                .constraintChecks
                 .putIfAbsent(key, work);
     }
 
@@ -226,6 +238,17 @@ public final class Session implements AutoCloseable {
                 .map(Link::node)
                 .filter(node -> !node.isHome())
                 .toList();
+    }
+
+    /** The nodes that the open transaction has used for writing, home apart. */
+    public List<Node> nodesWrittenInTransaction() {
+        Transaction transaction = transactions.current();
+        return transaction == null
+                ? List.of()
+                : transaction.participants.stream()
+                        .filter(link -> !link.isHome() && link.access() == Access.WRITE)
+                        .map(Link::node)
+                        .toList();
     }
 
     public void warn(SQLWarning warning) {
@@ -274,18 +297,18 @@ public final class Session implements AutoCloseable {
 
     private Savepoint establish(Savepoint savepoint) throws SQLException {
         transactions.requireManualCommit("Cannot establish a savepoint in auto-commit mode.");
-        runner.control(() -> transactions.savepoint(nameOf(savepoint)));
+        runner.control(() -> steps.savepoint(nameOf(savepoint)));
         return savepoint;
     }
 
     public void rollback(Savepoint savepoint) throws SQLException {
         String name = nameOf(savepoint);
-        runner.control(() -> transactions.rollbackTo(name));
+        runner.control(() -> steps.rollbackTo(name));
     }
 
     public void releaseSavepoint(Savepoint savepoint) throws SQLException {
         String name = nameOf(savepoint);
-        runner.control(() -> transactions.release(name));
+        runner.control(() -> steps.release(name));
         ((PSQLSavepoint) savepoint).invalidate();
     }
 

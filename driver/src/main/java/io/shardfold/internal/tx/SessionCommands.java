@@ -2,7 +2,6 @@ package io.shardfold.internal.tx;
 
 import io.shardfold.internal.core.Errors;
 import io.shardfold.internal.metadata.Node;
-import io.shardfold.internal.metadata.Quote;
 import io.shardfold.internal.metadata.Rows;
 import io.shardfold.internal.sql.Source;
 import io.shardfold.internal.sql.TokenCursor;
@@ -11,7 +10,6 @@ import java.sql.SQLException;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
-import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import org.postgresql.util.PSQLWarning;
 import org.postgresql.util.ServerErrorMessage;
@@ -36,11 +34,13 @@ public final class SessionCommands {
     private final Links links;
     private final SessionState state;
     private final Transactions transactions;
+    private final Steps steps;
 
-    SessionCommands(Links links, SessionState state, Transactions transactions) {
+    SessionCommands(Links links, SessionState state, Transactions transactions, Steps steps) {
         this.links = links;
         this.state = state;
         this.transactions = transactions;
+        this.steps = steps;
     }
 
     public static boolean handles(Source source) {
@@ -64,8 +64,8 @@ public final class SessionCommands {
                 transactions.checkNotFailed();
                 switch (command) {
                     case "begin", "start" -> begin(source, in, transaction);
-                    case "savepoint" -> transactions.savepoint(lastName(in));
-                    case "release" -> transactions.release(savepointName(in));
+                    case "savepoint" -> steps.savepoint(lastName(in));
+                    case "release" -> steps.release(savepointName(in));
                     case "discard" -> discard(source);
                     default -> set(source, in, transaction);
                 }
@@ -97,8 +97,7 @@ public final class SessionCommands {
     private void setModes(Transaction transaction, TokenCursor in) throws SQLException {
         int start = in.offset();
         Modes modes = transaction.modes.changedBy(in);
-        transactions.onParticipants(transaction, link -> "SET TRANSACTION " + in.textFrom(start));
-        transaction.modes = modes;
+        steps.setModes(transaction, modes, "SET TRANSACTION " + in.textFrom(start));
     }
 
     private void end(Source source, TokenCursor in, boolean commit) throws SQLException {
@@ -109,7 +108,7 @@ public final class SessionCommands {
         }
         in.acceptAny("work", "transaction");
         if (source.cursor().at("rollback") && in.accept("to")) {
-            transactions.rollbackTo(savepointName(in));
+            steps.rollbackTo(savepointName(in));
             return;
         }
         boolean chain = !in.accept("and", "no", "chain") && in.accept("and", "chain");
@@ -157,7 +156,9 @@ public final class SessionCommands {
         }
         if (!reset && transaction != null && in.peek(1).isName() && !in.peek(1).is("to")) {
             if (in.accept("constraints")) {
-                setConstraints(source, in, transaction);
+                ConstraintTiming timing = ConstraintTiming.read(in);
+                expectEnd(in);
+                steps.setConstraints(transaction, timing);
                 return;
             }
             if (in.accept("transaction")) {
@@ -203,31 +204,9 @@ public final class SessionCommands {
                 Rows.test(home, "SHOW transaction_read_only"),
                 Rows.test(home, "SHOW transaction_deferrable"));
         if (modes.readOnly() != transaction.modes.readOnly()) {
-            transactions.onParticipants(transaction, link -> "SET transaction_read_only = " + modes.readOnly());
+            steps.setModes(transaction, modes, "SET transaction_read_only = " + modes.readOnly());
         }
         transaction.modes = modes;
-    }
-
-    private void setConstraints(Source source, TokenCursor in, Transaction transaction) throws SQLException {
-        String onNodes = source.canonical();
-        if (!in.at("all")) {
-            // Home checks the names. A node skips those of local tables.
-            transactions.joinHome(transaction);
-            List<List<String>> names = in.list(in::qualifiedName);
-            String timing = in.expectAny("deferred", "immediate");
-            onNodes = "DO "
-                    + Quote.literal(names.stream()
-                            .map(name -> name.subList(Math.max(0, name.size() - 2), name.size()))
-                            .map(name -> name.stream().map(Quote::name).collect(Collectors.joining(".")))
-                            .map(name -> "BEGIN SET CONSTRAINTS " + name + " " + timing
-                                    + "; EXCEPTION WHEN undefined_object OR invalid_schema_name THEN END;")
-                            .collect(Collectors.joining(" ", "BEGIN ", " END")));
-        } else {
-            in.expect("all");
-            in.expectAny("deferred", "immediate");
-        }
-        expectEnd(in);
-        transactions.take(transaction, new Transaction.ConstraintTiming(source.canonical(), onNodes));
     }
 
     /** The nodes follow home's settings, and keep nothing else for a session. */

@@ -16,7 +16,7 @@ import org.jspecify.annotations.Nullable;
 /** One transaction of a session: the servers that take part, and what a server that joins late must catch up on. */
 final class Transaction {
     /** Something that every participant has run, in this order. */
-    sealed interface Step {
+    sealed interface Step permits Savepoint, ConstraintTiming {
         String sqlFor(Node server);
     }
 
@@ -27,25 +27,22 @@ final class Transaction {
         }
     }
 
-    /** Nodes lack the constraints of local tables, so they need their own text. */
-    record ConstraintTiming(String onHome, String onNodes) implements Step {
-        @Override
-        public String sqlFor(Node server) {
-            return server.isHome() ? onHome : onNodes;
-        }
-    }
-
     /** Whether it exists only for one statement under autocommit. */
     final boolean implicit;
 
     final List<Link> participants = new ArrayList<>(2);
     final List<Step> steps = new ArrayList<>(0);
-    final Map<Object, SqlWork<?>> beforeCommit = new LinkedHashMap<>(0);
+    final Map<Object, SqlWork<?>> constraintChecks = new LinkedHashMap<>(0);
 
     private final Modes sessionDefaults;
     private final boolean readOnlyHint;
 
     Modes modes;
+    SqlAction beforeCommit = () -> {};
+    boolean committing;
+
+    /** Whether the running statement has failed after some of its steps. */
+    boolean halfDone;
 
     /** Whether a query has run. Until then the modes may change. */
     boolean started;
@@ -113,6 +110,27 @@ final class Transaction {
         }
     }
 
+    /** For when all its servers have rolled back. What the application has said of it still holds. */
+    void startOver() {
+        participants.forEach(Link::leaveTransaction);
+        participants.clear();
+        constraintChecks.clear();
+        started = false;
+        halfDone = false;
+        outOfReach = Map.of();
+        schemaLease = null;
+    }
+
+    boolean defers(String schema, String constraint, boolean initially) {
+        boolean deferred = initially;
+        for (Step step : steps) {
+            if (step instanceof ConstraintTiming timing && timing.covers(schema, constraint)) {
+                deferred = timing.deferred();
+            }
+        }
+        return deferred && !implicit && !committing;
+    }
+
     /** The place among the steps of the latest savepoint with this name. */
     int savepoint(String name) throws SQLException {
         for (int i = steps.size() - 1; i >= 0; i--) {
@@ -131,6 +149,7 @@ final class Transaction {
     }
 
     void release(int savepoint) {
+        modes = ((Savepoint) steps.get(savepoint)).modes();
         steps.subList(savepoint, steps.size()).removeIf(Savepoint.class::isInstance);
     }
 }

@@ -3,14 +3,10 @@ package io.shardfold.internal.tx;
 import io.shardfold.internal.core.Errors;
 import io.shardfold.internal.core.SqlWork;
 import io.shardfold.internal.metadata.Node;
-import io.shardfold.internal.metadata.Quote;
 import io.shardfold.internal.metadata.Rows;
 import java.sql.Connection;
 import java.sql.SQLException;
-import java.sql.SQLWarning;
 import java.util.List;
-import java.util.Map;
-import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import org.postgresql.PGProperty;
 import org.postgresql.util.PSQLException;
@@ -199,6 +195,7 @@ final class Transactions {
         Transaction transaction = current;
         if (transaction != null && transaction.failure == null) {
             transaction.failure = cause;
+            transaction.halfDone = false;
             List<Link> healthy = transaction.participants.stream()
                     .filter(link -> !link.hasFailed() && !link.isIdle())
                     .toList();
@@ -230,16 +227,27 @@ final class Transactions {
     }
 
     private void finishWork(Transaction transaction) throws SQLException {
-        while (!transaction.beforeCommit.isEmpty()) {
-            List<SqlWork<?>> pending = List.copyOf(transaction.beforeCommit.values());
-            transaction.beforeCommit.clear();
-            for (SqlWork<?> work : pending) {
-                work.run();
-            }
-        }
+        transaction.beforeCommit.run();
+        transaction.committing = true;
+        checkConstraints(transaction);
         if (transaction.schemaLease != null) {
             maps.checkSameNodes(transaction.schemaLease);
             joinHome(transaction).recordAccess(Access.WRITE);
+        }
+    }
+
+    /** Runs the checks that the driver makes itself. They can write, so the rows must not have moved meanwhile. */
+    void checkConstraints(Transaction transaction) throws SQLException {
+        if (transaction.constraintChecks.isEmpty()) {
+            return;
+        }
+        Lease planned = maps.lease();
+        for (SqlWork<?> check : List.copyOf(transaction.constraintChecks.values())) {
+            check.run();
+        }
+        Lease now = maps.lease();
+        if (now.version() != planned.version() && maps.usedFormerOwner(planned, now)) {
+            throw MapCheck.outdated();
         }
     }
 
@@ -254,12 +262,7 @@ final class Transactions {
     /** Takes all servers out of a transaction that has done nothing yet but for the statement that is to be repeated. */
     void restart(Transaction transaction) {
         commit.rollBack(transaction.participants);
-        transaction.participants.forEach(Link::leaveTransaction);
-        transaction.participants.clear();
-        transaction.started = false;
-        transaction.outOfReach = Map.of();
-        transaction.schemaLease = null;
-        transaction.beforeCommit.clear();
+        transaction.startOver();
         maps.transactionEnded();
         state.unwound(true);
     }
@@ -271,55 +274,5 @@ final class Transactions {
         state.unwound(true);
         maps.transactionEnded();
         restoreHome();
-    }
-
-    /** Runs a step on the servers that have joined, and keeps it for those that will. */
-    void take(Transaction transaction, Transaction.Step step) throws SQLException {
-        if (!links.home().isIdle()) {
-            joinHome(transaction);
-        }
-        onParticipants(transaction, link -> step.sqlFor(link.node()));
-        transaction.steps.add(step);
-    }
-
-    private Transaction inBlock(String command) throws SQLException {
-        Transaction transaction = needed();
-        if (transaction == null) {
-            throw Errors.server("25P01", command + " can only be used in transaction blocks");
-        }
-        return transaction;
-    }
-
-    void savepoint(String name) throws SQLException {
-        Transaction transaction = inBlock("SAVEPOINT");
-        checkNotFailed();
-        if (maps.isPassThrough()) {
-            joinHome(transaction);
-        }
-        take(transaction, new Transaction.Savepoint(name, transaction.modes));
-    }
-
-    void rollbackTo(String name) throws SQLException {
-        Transaction transaction = inBlock("ROLLBACK TO SAVEPOINT");
-        int savepoint = transaction.savepoint(name);
-        onParticipants(transaction, link -> "ROLLBACK TO SAVEPOINT " + Quote.name(name));
-        transaction.rewindTo(savepoint);
-        state.unwound(false);
-        maps.forgetOwn();
-    }
-
-    void release(String name) throws SQLException {
-        Transaction transaction = inBlock("RELEASE SAVEPOINT");
-        checkNotFailed();
-        int savepoint = transaction.savepoint(name);
-        onParticipants(transaction, link -> "RELEASE SAVEPOINT " + Quote.name(name));
-        transaction.release(savepoint);
-    }
-
-    void onParticipants(Transaction transaction, Function<Link, String> sql) throws SQLException {
-        parallel.forEach(List.copyOf(transaction.participants), link -> {
-            SQLWarning notices = links.to(link.node()).execute(sql.apply(link));
-            links.warn(link.isHome() ? notices : null);
-        });
     }
 }

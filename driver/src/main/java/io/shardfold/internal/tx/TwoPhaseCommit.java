@@ -1,7 +1,6 @@
 package io.shardfold.internal.tx;
 
 import io.shardfold.internal.core.Errors;
-import io.shardfold.internal.core.SqlWork;
 import io.shardfold.internal.metadata.Node;
 import java.sql.PreparedStatement;
 import java.sql.SQLException;
@@ -61,7 +60,7 @@ final class TwoPhaseCommit {
     }
 
     /** On failure nothing stays prepared that we know to be aborted, and the caller rolls back the rest. */
-    void run(SqlWork<?> beforeDeciding) throws SQLException {
+    void run(SqlAction beforeDeciding) throws SQLException {
         try {
             commit(beforeDeciding);
         } finally {
@@ -71,7 +70,7 @@ final class TwoPhaseCommit {
         }
     }
 
-    private void commit(SqlWork<?> beforeDeciding) throws SQLException {
+    private void commit(SqlAction beforeDeciding) throws SQLException {
         try {
             cluster.parallel().map(others, this::prepare, links::cancelUsed);
             beforeDeciding.run();
@@ -134,7 +133,7 @@ final class TwoPhaseCommit {
 
     static SQLException unknownOutcome(Node server, SQLException cause) {
         SQLException error = Errors.server(
-                "08007",
+                Failures.UNKNOWN_OUTCOME,
                 "the connection to " + server + " was lost during the commit, so its outcome is unknown",
                 "The transaction commits on every server or on none. Check which before you run it again.");
         error.initCause(cause);

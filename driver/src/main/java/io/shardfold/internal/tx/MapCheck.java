@@ -1,0 +1,114 @@
+package io.shardfold.internal.tx;
+
+import io.shardfold.internal.core.Errors;
+import io.shardfold.internal.core.Result;
+import java.sql.SQLException;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Decides whether one attempt at a statement stands, now that the map may have changed since it was planned.
+ *
+ * <p>The check comes after the work, because a client can freeze, or wait for a lock, between planning and running.
+ */
+final class MapCheck {
+    /** What a statement meets on a server that has moved on: a guard, a missing object, or our own check. */
+    private static final Pattern SIGN_OF_OLD_MAP = Pattern.compile("P0004|23514|0A001|40001|42...");
+
+    private final Links links;
+    private final MapView maps;
+    private final Enlister enlister;
+
+    /** Null if there is nothing to check, and then the statement must not be repeated either. */
+    private @Nullable Lease planned;
+
+    MapCheck(Links links, MapView maps, Enlister enlister) {
+        this.links = links;
+        this.maps = maps;
+        this.enlister = enlister;
+    }
+
+    void begin(Lease lease) {
+        planned = lease;
+    }
+
+    /** For a statement that has committed, or that takes its locks before it reads the map. */
+    void waive() {
+        planned = null;
+    }
+
+    boolean isWaived() {
+        return planned == null;
+    }
+
+    /** For work that has not committed: inside a transaction, or only reading. */
+    boolean passes(@Nullable Transaction transaction) throws SQLException {
+        if (planned == null) {
+            return true;
+        }
+        Lease now = maps.lease();
+        if (transaction != null) {
+            enlister.checkSerializable(transaction);
+            if (transaction.snapshotLease != null && rowsMoved(transaction.snapshotLease, now)) {
+                throw Failures.retryTransaction("rows have moved between servers since the transaction began");
+            }
+        }
+        // Under autocommit a statement for home alone may have written. The guards there stop it if it must not.
+        return now.version() == planned.version()
+                || (transaction == null && links.nodesUsed() == 0)
+                || !maps.affectsStatement(planned, now);
+    }
+
+    /**
+     * For a write under autocommit, which has committed. A guard would have stopped it from putting a row on the wrong
+     * node, but not from missing rows that had left. Movers wait for such writes, so only one that stalled fails here.
+     */
+    boolean passesAfterCommit(@Nullable Object result, boolean mayRepeat) throws SQLException {
+        if (planned == null || links.nodesUsed() == 0) {
+            return true;
+        }
+        Lease now;
+        try {
+            now = maps.lease();
+        } catch (SQLException e) {
+            throw unsure("home could not confirm that they had not moved");
+        }
+        if (now.version() == planned.version() || !maps.usedFormerOwner(planned, now)) {
+            return true;
+        }
+        if (mayRepeat && result instanceof Result written && written.count() == 0) {
+            return false;
+        }
+        throw unsure("some were moving away from its node at the time");
+    }
+
+    /** Whether the attempt may have failed only because its map was old. */
+    boolean explains(SQLException error) throws SQLException {
+        return planned != null
+                && SIGN_OF_OLD_MAP.matcher(String.valueOf(error.getSQLState())).matches()
+                && maps.lease().version() != planned.version();
+    }
+
+    /** For such an error in a transaction that cannot be run again by us. A guard's complaint would only confuse. */
+    SQLException restate(SQLException error) throws SQLException {
+        return planned != null && rowsMoved(planned, maps.lease()) ? Failures.replace(error, outdated()) : error;
+    }
+
+    static SQLException outdated() {
+        return Failures.retryTransaction("the shard map changed while the statement was running");
+    }
+
+    private static boolean rowsMoved(Lease since, Lease now) {
+        return now.version() != since.version()
+                && MapDifference.between(since, now)
+                        .map(MapDifference::movedRows)
+                        .orElse(true);
+    }
+
+    private static SQLException unsure(String reason) {
+        return Errors.server(
+                "40003",
+                "the statement has committed, but may have missed rows: " + reason,
+                "Check its effect before you run it again.");
+    }
+}

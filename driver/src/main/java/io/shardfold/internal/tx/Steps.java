@@ -1,0 +1,100 @@
+package io.shardfold.internal.tx;
+
+import io.shardfold.internal.core.Errors;
+import io.shardfold.internal.metadata.Quote;
+import java.sql.SQLException;
+import java.util.function.Function;
+
+/**
+ * The commands that shape an open transaction: savepoints, its modes and the timing of its constraints. Each runs on
+ * the servers that have joined, and the transaction remembers it for those that will.
+ */
+final class Steps {
+    private static final String WRITABLE = "shardfold_writable";
+
+    private final Links links;
+    private final Parallel parallel;
+    private final SessionState state;
+    private final MapView maps;
+    private final Transactions transactions;
+
+    Steps(Links links, Parallel parallel, SessionState state, MapView maps, Transactions transactions) {
+        this.links = links;
+        this.parallel = parallel;
+        this.state = state;
+        this.maps = maps;
+        this.transactions = transactions;
+    }
+
+    void savepoint(String name) throws SQLException {
+        Transaction transaction = inBlock("SAVEPOINT");
+        transactions.checkNotFailed();
+        if (maps.isPassThrough()) {
+            transactions.joinHome(transaction);
+        }
+        take(transaction, new Transaction.Savepoint(name, transaction.modes));
+    }
+
+    void rollbackTo(String name) throws SQLException {
+        Transaction transaction = inBlock("ROLLBACK TO SAVEPOINT");
+        int savepoint = transaction.savepoint(name);
+        onParticipants(transaction, link -> "ROLLBACK TO SAVEPOINT " + Quote.name(name));
+        transaction.rewindTo(savepoint);
+        state.unwound(false);
+        maps.forgetOwn();
+    }
+
+    void release(String name) throws SQLException {
+        Transaction transaction = inBlock("RELEASE SAVEPOINT");
+        transactions.checkNotFailed();
+        int savepoint = transaction.savepoint(name);
+        onParticipants(transaction, link -> "RELEASE SAVEPOINT " + Quote.name(name));
+        transaction.release(savepoint);
+    }
+
+    /** A commit across servers must write its decision, and only the end of a savepoint undoes READ ONLY. */
+    void setModes(Transaction transaction, Modes modes, String sql) throws SQLException {
+        if (transaction.started && modes.readOnly() && !transaction.modes.readOnly()) {
+            Transaction.Savepoint writable = new Transaction.Savepoint(WRITABLE, transaction.modes);
+            take(transaction, writable);
+            transaction.beforeCommit = () -> {
+                if (transaction.steps.contains(writable)) {
+                    release(WRITABLE);
+                }
+            };
+        }
+        onParticipants(transaction, link -> sql);
+        transaction.modes = modes;
+    }
+
+    void setConstraints(Transaction transaction, ConstraintTiming timing) throws SQLException {
+        if (!timing.names().isEmpty()) {
+            transactions.joinHome(transaction);
+        }
+        take(transaction, timing);
+        if (!timing.deferred()) {
+            transactions.checkConstraints(transaction);
+        }
+    }
+
+    private Transaction inBlock(String command) throws SQLException {
+        Transaction transaction = transactions.needed();
+        if (transaction == null) {
+            throw Errors.server("25P01", command + " can only be used in transaction blocks");
+        }
+        return transaction;
+    }
+
+    private void take(Transaction transaction, Transaction.Step step) throws SQLException {
+        if (!links.home().isIdle()) {
+            transactions.joinHome(transaction);
+        }
+        onParticipants(transaction, link -> step.sqlFor(link.node()));
+        transaction.steps.add(step);
+    }
+
+    private void onParticipants(Transaction transaction, Function<Link, String> sql) throws SQLException {
+        links.markUsed(transaction.participants);
+        parallel.forEach(transaction.participants, link -> links.warn(link.execute(sql.apply(link))));
+    }
+}
