@@ -15,7 +15,7 @@ import java.util.Optional;
  * Where a write's rows end up.
  *
  * @param relation the table or view that the statement names
- * @param label the quoted name by which the statement refers to it
+ * @param from where the statement names it
  * @param layers the views that the write passes through, outermost first
  * @param base the sharded table under them, or a view whose INSTEAD OF trigger takes the write
  */

@@ -38,6 +38,14 @@ BEGIN
     SELECT t.relation, t.old_row, t.new_row FROM taken t ORDER BY t.position;
 END $$;
 
+-- Forgets this transaction's changes to a table that a schema change is about to copy whole, and says if there were any.
+CREATE FUNCTION shardfold.discard_changes(copied oid) RETURNS boolean
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    DELETE FROM shardfold.reference_change WHERE writer = pg_current_xact_id() AND relation = copied;
+    RETURN FOUND;
+END $$;
+
 -- Fires for a change that nobody is going to copy. Schema changes and moves bring the copies up to date themselves.
 CREATE FUNCTION shardfold.reject_uncopied_write() RETURNS trigger
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
