@@ -29,7 +29,7 @@ import org.postgresql.util.PSQLException;
  * any way that PostgreSQL allows. The driver then carries out the calls in the order in which home made them.
  */
 public final class Admin {
-    private static final Pattern UNDEFINED = Pattern.compile("\\b(\\w+)\\(");
+    private static final Pattern UNDEFINED = Pattern.compile(" (\\w+)\\(");
 
     private final Session session;
     private final Request request;

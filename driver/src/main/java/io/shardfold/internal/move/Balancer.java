@@ -4,8 +4,10 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Comparator;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 
 /**
  * Decides who should own each bucket. It does no I/O.
@@ -54,6 +56,7 @@ final class Balancer {
 
     /** Evens out the open nodes. Doing so again changes nothing. */
     Balancer even() {
+        Set<Integer> donors = new HashSet<>();
         boolean moved = true;
         while (moved) {
             Map<Integer, Long> shares = shares();
@@ -64,7 +67,11 @@ final class Balancer {
             }
             for (int donor : open) {
                 for (int receiver : open) {
-                    moved |= pour(donor, receiver, shares);
+                    // A donor that ends a little short is not worth another move.
+                    if (!donors.contains(receiver) && pour(donor, receiver, shares)) {
+                        donors.add(donor);
+                        moved = true;
+                    }
                 }
             }
         }

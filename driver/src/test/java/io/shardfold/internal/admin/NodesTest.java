@@ -24,7 +24,7 @@ class NodesTest {
             assertFails(() -> add(cluster, "NULL, 5432"), "22004", "host");
             Database node = cluster.node(0);
             assertFails(
-                    () -> add(cluster, "'%s', %d, 'absent'".formatted(node.host(), node.port())), "3D000", "absent");
+                    () -> add(cluster, "'%s', %d, 'absent'".formatted(node.host(), node.port())), "08006", "absent");
             assertFails(
                     () -> cluster.execute(
                             "SELECT shardfold_add_node(%s) FROM generate_series(1, 2)".formatted(at(node))),
