@@ -1,0 +1,117 @@
+package io.shardfold.internal.view;
+
+import io.shardfold.internal.metadata.ForeignKey;
+import io.shardfold.internal.view.Member.Field;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.stream.IntStream;
+
+/**
+ * What constraints show about how the members of a join relate.
+ *
+ * <p>One member <em>determines</em> another if each of its rows joins at most one row of the other. In
+ * {@code teams JOIN players USING (team_id)}, where {@code team_id} is unique in {@code teams}, players determine teams
+ * and not the reverse: teams are the <em>one side</em>, whose rows several view rows share. Where two determine each
+ * other, they are one-to-one. Without unique keys, nothing determines anything.
+ */
+final class JoinShape {
+    private final List<Member> sharded;
+    private final List<Member> members;
+    private final Equalities equalities;
+    private final Map<Member, Set<Member>> determined = new HashMap<>();
+
+    JoinShape(List<Member> members, Equalities equalities) {
+        this.members = List.copyOf(members);
+        this.sharded = members.stream().filter(Member::isSharded).toList();
+        this.equalities = equalities;
+        for (Member child : sharded) {
+            for (Member parent : sharded) {
+                if (child.relation().foreignKeys().stream().anyMatch(key -> key.widened() && joins(key, child, parent))) {
+                    equalities.equate(child.shardKey(), parent.shardKey());
+                }
+            }
+        }
+        members.forEach(member -> determined.put(member, closure(member)));
+    }
+
+    /** Whether all the rows behind each view row are on one node. */
+    boolean isColocated() {
+        return !sharded.isEmpty()
+                && sharded.stream().map(member -> Objects.requireNonNull(member.relation().key()).kind()).distinct().count() == 1
+                && equalTo(sharded.get(0).shardKey()).containsAll(sharded.stream().map(Member::shardKey).toList());
+    }
+
+    /** The field and all that equal it in each view row. */
+    Set<Field> equalTo(Field field) {
+        return equalities.classOf(field);
+    }
+
+    /** Whether each of its rows is behind at most one view row. */
+    boolean identifiesViewRow(Member member) {
+        return members.stream().allMatch(other -> determines(member, other));
+    }
+
+    boolean isOneSide(Member member) {
+        return sharded.stream().anyMatch(other -> isOneSideOf(other, member));
+    }
+
+    boolean areOneToOne(Member a, Member b) {
+        return determines(a, b) && determines(b, a);
+    }
+
+    /** The sharded members that are the many side, or all where constraints show none. */
+    List<Member> manySide() {
+        return sharded.stream().filter(member -> !isOneSide(member)).toList();
+    }
+
+    /** The sharded members, each after those that it refers to. */
+    List<Member> parentsFirst() {
+        List<Member> order = new ArrayList<>();
+        Set<Member> seen = new HashSet<>();
+        sharded.forEach(member -> addAfterParents(member, seen, order));
+        return order;
+    }
+
+    private void addAfterParents(Member member, Set<Member> seen, List<Member> order) {
+        if (seen.add(member)) {
+            sharded.stream()
+                    .filter(parent -> isOneSideOf(member, parent)
+                            || member.relation().foreignKeys().stream().anyMatch(key -> joins(key, member, parent)))
+                    .forEach(parent -> addAfterParents(parent, seen, order));
+            order.add(member);
+        }
+    }
+
+    private boolean isOneSideOf(Member many, Member one) {
+        return determines(many, one) && !determines(one, many);
+    }
+
+    private boolean determines(Member member, Member other) {
+        return determined.getOrDefault(member, Set.of()).contains(other);
+    }
+
+    private boolean joins(ForeignKey key, Member child, Member parent) {
+        return key.parent() == parent.relation().oid()
+                && IntStream.range(0, key.columns().size())
+                        .allMatch(i -> equalTo(child.field(key.columns().get(i))).contains(parent.field(key.parentColumns().get(i))));
+    }
+
+    private Set<Member> closure(Member start) {
+        Set<Member> known = new HashSet<>(Set.of(start));
+        for (boolean grew = true; grew; ) {
+            grew = known.addAll(members.stream().filter(member -> hasKeyFixedBy(known, member)).toList());
+        }
+        return known;
+    }
+
+    private boolean hasKeyFixedBy(Set<Member> known, Member member) {
+        return member.relation().uniqueKeys().stream()
+                .filter(key -> key.trusted() && !key.columns().isEmpty())
+                .anyMatch(key -> key.columns().stream().allMatch(name -> equalities.isFixedBy(known, member.field(name))));
+    }
+}

@@ -1,0 +1,141 @@
+package io.shardfold.internal.view;
+
+import io.shardfold.internal.core.Errors;
+import io.shardfold.internal.metadata.Quote;
+import io.shardfold.internal.metadata.Relation.Event;
+import io.shardfold.internal.metadata.ShardMap;
+import io.shardfold.internal.sql.Expr;
+import io.shardfold.internal.sql.Parser;
+import io.shardfold.internal.sql.Source;
+import io.shardfold.internal.sql.Write;
+import io.shardfold.internal.view.JoinView.Term;
+import io.shardfold.internal.view.Member.Field;
+import io.shardfold.internal.write.Demands;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+
+/** UPDATE changes the rows behind the matching view rows, in each table that has an assigned column. */
+final class JoinUpdate {
+    /** {@code suffix} is a subscript or a field. {@code computed} says that the value is a column of the matching rows. */
+    private record Change(Field field, String suffix, String value, boolean computed) {
+        String valueIn(String query) {
+            return computed ? query + '.' + value : value;
+        }
+    }
+
+    private final ShardMap map;
+    private final JoinView view;
+    private final UserText user;
+    private final Rewrite rewrite;
+    private final List<Change> changes = new ArrayList<>();
+
+    private JoinUpdate(ShardMap map, JoinView view, UserText user, Rewrite rewrite) {
+        this.map = map;
+        this.view = view;
+        this.user = user;
+        this.rewrite = rewrite;
+    }
+
+    static void describe(ShardMap map, JoinView view, Write.Update update, UserText user, Rewrite rewrite) throws SQLException {
+        JoinUpdate self = new JoinUpdate(map, view, user, rewrite);
+        for (Write.Assignment assignment : update.assignments()) {
+            List<Expr> values = self.valuesOf(assignment);
+            for (int i = 0; i < values.size(); i++) {
+                self.assign(assignment.targets().get(i), values.get(i));
+            }
+        }
+        List<Member> written = view.sharded().stream().filter(member -> !self.changesOf(member).isEmpty()).toList();
+        // One statement cannot update a row twice, and the second change would be lost without a word.
+        if (written.stream().map(member -> member.relation().oid()).distinct().count() < written.size()) {
+            throw ViewErrors.notWritable(view.relation(), Event.UPDATE, "The statement changes both sides of a self-join.");
+        }
+        written.forEach(self::write);
+        if (self.changesAJoinColumn()) {
+            rewrite.lookUpAgain(view.members().stream()
+                    .filter(member -> !written.contains(member) && (!member.isSharded() || view.shape().isOneSide(member)))
+                    .toList());
+        }
+    }
+
+    private List<Expr> valuesOf(Write.Assignment assignment) throws SQLException {
+        if (!assignment.multiple()) {
+            return List.of(assignment.value());
+        }
+        if (!(assignment.value() instanceof Expr.Operation row && row.operator().equals("ROW"))
+                || row.operands().stream().anyMatch(Expr.Star.class::isInstance)) {
+            throw ViewErrors.unsupported(view.relation(), "assigning several columns from one subquery or row",
+                    "Assign each column its own value, or join the subquery in FROM.");
+        }
+        if (row.operands().size() != assignment.targets().size()) {
+            throw Errors.server("42601", "number of columns does not match number of values");
+        }
+        return row.operands();
+    }
+
+    private void assign(Write.Target target, Expr value) throws SQLException {
+        Term term = view.writtenColumn(target.column(), Event.UPDATE);
+        Field field = Objects.requireNonNull(term.field());
+        if (!field.member().isSharded()) {
+            throw ViewErrors.referenceColumn(view.relation(), Event.UPDATE, target.column(), field.member());
+        }
+        String suffix = user.suffix(target);
+        if (value instanceof Expr.Default) {
+            changes.add(new Change(field, suffix, defaultOf(term, field), false));
+        } else if (value instanceof Expr.Literal || value instanceof Expr.Placeholder) {
+            // Only in the SET clause itself does a constant take the column's type.
+            changes.add(new Change(field, suffix, user.of(value), false));
+        } else {
+            changes.add(new Change(field, suffix, rewrite.compute(user.of(value)), true));
+        }
+    }
+
+    private String defaultOf(Term term, Field field) throws SQLException {
+        String sql = term.defaultSql() == null ? field.column().defaultSql() : term.defaultSql();
+        if (field.isShardKey() || (sql != null && Demands.of(map, Demands.QUALIFIED, Parser.expression(Source.canonical(sql).cursor())).central())) {
+            throw ViewErrors.unsupported(view.relation(), "SET " + field.column().name() + " = DEFAULT",
+                    "Update table \"%s\" itself.".formatted(field.member().relation().name()));
+        }
+        return Objects.requireNonNullElse(term.defaultSql(), "DEFAULT");
+    }
+
+    private void write(Member member) {
+        List<Change> own = changesOf(member);
+        own.stream().filter(change -> change.field().isShardKey()).forEach(this::forbidMove);
+        List<Change> computed = own.stream().filter(Change::computed).toList();
+        if (!computed.isEmpty() && !view.shape().identifiesViewRow(member)) {
+            // Compared as text, since not every type has an equality.
+            rewrite.forbid(
+                    "SELECT FROM %s GROUP BY %s HAVING pg_catalog.count(DISTINCT ROW(%s)::text) > 1"
+                            .formatted(Rewrite.MATCHED, member.addressColumns(), Sql.list(computed, Change::value)),
+                    "21000",
+                    "UPDATE on view \"%s\" gives one row of \"%s\" two different values".formatted(view.name(), member.relation().name()),
+                    "Several rows of the view share that row, so the new value must be the same for all of them.");
+        }
+        String assignments = Sql.list(own, change -> Quote.name(change.field().column().name()) + change.suffix() + " = " + change.valueIn(Rewrite.CHECKED));
+        rewrite.write(member, "UPDATE " + member.target() + " SET " + assignments + " FROM");
+    }
+
+    /** Setting the key to the value that it has is fine, and ORMs do it all the time. */
+    private void forbidMove(Change key) {
+        Member member = key.field().member();
+        rewrite.forbid(
+                "SELECT FROM %s WHERE (%s).%s IS DISTINCT FROM %s"
+                        .formatted(Rewrite.MATCHED, member.rowColumn(), Quote.name(key.field().column().name()), key.valueIn(Rewrite.MATCHED)),
+                "0A001",
+                "the shard key of \"%s\" cannot be changed through join view \"%s\"".formatted(member.relation().name(), view.name()),
+                "Update the tables themselves.");
+    }
+
+    private boolean changesAJoinColumn() {
+        return view.conditions().stream()
+                .map(condition -> condition.term().reads())
+                .filter(reads -> reads.stream().map(Field::member).distinct().count() > 1)
+                .anyMatch(reads -> changes.stream().map(Change::field).anyMatch(field -> !field.isShardKey() && reads.contains(field)));
+    }
+
+    private List<Change> changesOf(Member member) {
+        return changes.stream().filter(change -> change.field().member().equals(member)).toList();
+    }
+}

@@ -1,0 +1,159 @@
+package io.shardfold.internal.view;
+
+import io.shardfold.internal.capture.Capture;
+import io.shardfold.internal.capture.Effects;
+import io.shardfold.internal.core.Errors;
+import io.shardfold.internal.core.Parameter;
+import io.shardfold.internal.core.Result;
+import io.shardfold.internal.core.ResultOptions;
+import io.shardfold.internal.exec.Queries;
+import io.shardfold.internal.exec.Request;
+import io.shardfold.internal.exec.Statements;
+import io.shardfold.internal.metadata.Quote;
+import io.shardfold.internal.metadata.Relation;
+import io.shardfold.internal.metadata.Relation.Event;
+import io.shardfold.internal.metadata.Rows;
+import io.shardfold.internal.metadata.ShardMap;
+import io.shardfold.internal.sql.Query;
+import io.shardfold.internal.sql.Source;
+import io.shardfold.internal.sql.TokenCursor;
+import io.shardfold.internal.sql.Walk;
+import io.shardfold.internal.sql.Write;
+import io.shardfold.internal.tx.Session;
+import io.shardfold.internal.write.TextRows;
+import io.shardfold.internal.write.Writes;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** Runs INSERT, UPDATE and DELETE on views that join colocated tables. There is one for each connection. */
+public final class JoinViews {
+    private final Session session;
+    private final Queries queries;
+    private final Writes writes;
+
+    public JoinViews(Session session, Queries queries, Writes writes) {
+        this.session = session;
+        this.queries = queries;
+        this.writes = writes;
+    }
+
+    /** Whether this is a write to a join of sharded tables that no trigger or rule takes. Most need no parsing to tell. */
+    public boolean handles(Source source) throws SQLException {
+        if (!source.kind().isWrite() || source.kind() == Source.Kind.MERGE) {
+            return false;
+        }
+        Optional<Relation> target = session.map().resolve(targetName(source), session.scope());
+        return target.isPresent() && Flattener.endsAtJoin(session.map(), target.get(), eventOf(source));
+    }
+
+    /** Runs a statement that {@link #handles} accepts, atomically. */
+    public Result run(Request request) throws SQLException {
+        Write write = (Write) request.source().tree();
+        Relation relation = session.map().resolve(write.target().name(), session.scope()).orElseThrow();
+        JoinView view = Flattener.flatten(session.map(), relation, eventOf(request.source()));
+        Privileges.refuseOtherPolicies(view, session.scope().role());
+        try {
+            return Capture.around(session, Effects.Need.CLAIMS, () ->
+                    write instanceof Write.Insert insert ? insert(view, insert, request) : change(view, write, request));
+        } catch (SQLException error) {
+            throw ViewErrors.forUser(error, relation);
+        }
+    }
+
+    private Result insert(JoinView view, Write.Insert insert, Request request) throws SQLException {
+        if (insert.onConflict() != null) {
+            throw ViewErrors.unsupported(view.relation(), "ON CONFLICT", "Insert into the tables themselves.");
+        }
+        UserText user = new UserText(view.relation(), request.source(), insert);
+        InsertSource source = InsertSource.of(insert, user, request, session, queries);
+        List<String> columns = JoinInsert.columns(view, insert, source.width());
+        for (String column : columns) {
+            view.writtenColumn(column, Event.INSERT);
+        }
+        if (!Rows.query(session.describer(), "SELECT " + Privileges.held(view, insert, Event.INSERT, columns), row -> row.getBoolean(1)).get(0)) {
+            throw Errors.server("42501", Privileges.denial(view));
+        }
+        int count = source.rows().size();
+        NewRows added = new JoinInsert(view, insert, request, session, writes, count).run(columns, source.rows());
+        List<@Nullable String[]> rows = added.complete(session, insert.returning() != null);
+        return insert.returning() == null ? Result.ofCount(count) : returning(view, insert, user, rows, request);
+    }
+
+    private Result returning(JoinView view, Write.Insert insert, UserText user, List<@Nullable String[]> rows, Request request) throws SQLException {
+        Query.With with = insert.with();
+        if (with != null && Objects.requireNonNull(insert.returning()).items().stream().anyMatch(item -> !Walk.all(item.expr(), Query.class).isEmpty())) {
+            throw ViewErrors.unsupported(view.relation(), "a subquery in RETURNING after WITH", "Return columns of the view.");
+        }
+        List<Parameter> parameters = new ArrayList<>(request.parameters());
+        String sql = "SELECT %s FROM %s, LATERAL (SELECT (%s::%s).*) AS %s ORDER BY %s".formatted(
+                user.returning(), TextRows.unnest(rows, 1, parameters), TextRows.column(0), view.relation().sqlName(),
+                Quote.name(insert.target().label()), TextRows.NUMBER);
+        Request select = new Request(Source.canonical(sql), parameters, request.options());
+        return queries.run(queries.plan(select), select);
+    }
+
+    /** The planner says which nodes to ask and brings them what they lack. Each then runs our rewrite. */
+    private Result change(JoinView view, Write write, Request request) throws SQLException {
+        if (Walk.all(write, Write.class).size() > 1) {
+            throw ViewErrors.unsupported(view.relation(), "a WITH clause that writes", "Use two statements in one transaction.");
+        }
+        ShardMap map = session.map();
+        // Whatever is wrong with the statement itself is reported before any node is asked.
+        rewrite(map, view, request.source());
+        return queries.run(queries.plan(request), request, (node, connection, step) -> changeOn(connection, map, view, step));
+    }
+
+    private Result changeOn(Connection node, ShardMap map, JoinView view, Request step) throws SQLException {
+        Write write = (Write) step.source().tree();
+        Rewrite rewrite = rewrite(map, view, step.source());
+        List<String> assigned = write instanceof Write.Update update
+                ? update.assignments().stream().flatMap(each -> each.targets().stream()).map(Write.Target::column).toList()
+                : List.of();
+        Request own = step.with(ResultOptions.DEFAULT);
+        String lock = rewrite.lockStatement(Sql.require(Privileges.held(view, write, eventOf(step.source()), assigned), "42501", Privileges.denial(view)));
+        Statements.execute(node, own.with(Source.canonical(lock)), session::warn).close();
+        Source change = Source.canonical(rewrite.writeStatement());
+        if (write.returning() != null) {
+            return Statements.execute(node, step.with(change), session::warn);
+        }
+        try (Result counted = Statements.execute(node, own.with(change), session::warn)) {
+            return Result.ofCount(Objects.requireNonNull(counted.cursor().next()).getLong(1));
+        }
+    }
+
+    private static Rewrite rewrite(ShardMap map, JoinView view, Source source) throws SQLException {
+        Write write = (Write) source.tree();
+        UserText user = new UserText(view.relation(), source, write);
+        Rewrite rewrite = new Rewrite(view, write, user);
+        if (write instanceof Write.Update update) {
+            JoinUpdate.describe(map, view, update, user, rewrite);
+        } else {
+            JoinDelete.describe(view, rewrite);
+        }
+        return rewrite;
+    }
+
+    /** Text that does not parse names nothing here, and gets its error from home. */
+    private static List<String> targetName(Source source) {
+        TokenCursor in = source.cursor();
+        try {
+            if (in.accept("insert", "into") || in.accept("update") || in.accept("delete", "from")) {
+                in.accept("only");
+                in.accept("(");
+                return in.qualifiedName();
+            }
+            return source.tree() instanceof Write write ? write.target().name() : List.of("");
+        } catch (SQLException syntax) {
+            return List.of("");
+        }
+    }
+
+    private static Event eventOf(Source source) {
+        return Event.valueOf(source.kind().name());
+    }
+}
