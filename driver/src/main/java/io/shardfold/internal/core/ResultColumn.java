@@ -10,7 +10,8 @@ import java.util.Map;
 /** A column of a result. Its type is SQL without a modifier, so a cast to it cuts nothing short. */
 public record ResultColumn(String name, String type) {
     /** pgjdbc reports a column that has a sequence by these names, which are no types. */
-    private static final Map<String, String> SERIALS = Map.of("smallserial", "int2", "serial", "int4", "bigserial", "int8");
+    private static final Map<String, String> SERIALS =
+            Map.of("smallserial", "int2", "serial", "int4", "bigserial", "int8");
 
     public static List<ResultColumn> of(Result result) throws SQLException {
         ResultSetMetaData described = result.parts().get(0).getMetaData();
@@ -18,7 +19,9 @@ public record ResultColumn(String name, String type) {
         for (int i = 1; i <= described.getColumnCount(); i++) {
             // pgjdbc quotes a name only when it adds the schema.
             String type = described.getColumnTypeName(i);
-            columns.add(new ResultColumn(described.getColumnLabel(i), type.startsWith("\"") ? type : Quote.name(SERIALS.getOrDefault(type, type))));
+            columns.add(new ResultColumn(
+                    described.getColumnLabel(i),
+                    type.startsWith("\"") ? type : Quote.name(SERIALS.getOrDefault(type, type))));
         }
         return columns;
     }

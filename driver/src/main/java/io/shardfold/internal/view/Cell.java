@@ -35,7 +35,10 @@ record Cell(String sql, Object identity) {
             return literal.kind() == Expr.Literal.Kind.NULL ? NULL : new Cell(sql, literal.value());
         }
         if (expr instanceof Expr.Placeholder placeholder && placeholder.number() <= parameters.size()) {
-            return new Cell(sql, Objects.requireNonNullElse(parameters.get(placeholder.number() - 1).value(), NULL.identity));
+            return new Cell(
+                    sql,
+                    Objects.requireNonNullElse(
+                            parameters.get(placeholder.number() - 1).value(), NULL.identity));
         }
         if (expr instanceof Expr.Cast cast) {
             Object inner = of(cast.operand(), user, parameters).identity;

@@ -63,10 +63,14 @@ final class Flattener {
     /** Whether a write to this relation passes down to a join that nothing in PostgreSQL would take it for. */
     static boolean endsAtJoin(ShardMap map, Relation relation, Event event) throws SQLException {
         Relation.View view = relation.view();
-        if (view == null || relation.placement() != Placement.SHARDED || relation.triggers().contains(event) || view.updatable().contains(event)) {
+        if (view == null
+                || relation.placement() != Placement.SHARDED
+                || relation.triggers().contains(event)
+                || view.updatable().contains(event)) {
             return false;
         }
-        if (!(Source.canonical(view.sql()).tree() instanceof Query query && query.body() instanceof Query.Select select)) {
+        if (!(Source.canonical(view.sql()).tree() instanceof Query query
+                && query.body() instanceof Query.Select select)) {
             return false;
         }
         if (select.from().size() == 1 && select.from().get(0) instanceof From.Table table) {
@@ -77,7 +81,10 @@ final class Flattener {
     }
 
     /** An entry of FROM by which expressions can name columns. {@code row} stands for all of them, if anything can. */
-    private record Range(String label, Map<String, Term> columns, @Nullable Term row) {}
+    private record Range(
+            String label,
+            Map<String, Term> columns,
+            @Nullable Term row) {}
 
     /** One view of the stack. */
     private final class Layer {
@@ -96,8 +103,11 @@ final class Flattener {
         }
 
         Map<String, Term> columns() throws SQLException {
-            if (!(source.tree() instanceof Query query && query.body() instanceof Query.Select select && ViewLayer.isRowForRow(map, query, select))) {
-                throw notWritable("uses WITH, DISTINCT, grouping, LIMIT, a set operation, or an aggregate, window or set-returning function");
+            if (!(source.tree() instanceof Query query
+                    && query.body() instanceof Query.Select select
+                    && ViewLayer.isRowForRow(map, query, select))) {
+                throw notWritable(
+                        "uses WITH, DISTINCT, grouping, LIMIT, a set operation, or an aggregate, window or set-returning function");
             }
             if (view.triggers().contains(event)) {
                 throw notWritable("has an INSTEAD OF trigger, which a write through the join would bypass");
@@ -145,9 +155,11 @@ final class Flattener {
         private Range range(From.Table table) throws SQLException {
             Relation relation = map.resolve(table.name(), Demands.QUALIFIED)
                     .filter(found -> found.placement() != Placement.LOCAL)
-                    .orElseThrow(() -> notWritable("reads \"" + String.join(".", table.name()) + "\", which is only on home"));
+                    .orElseThrow(() ->
+                            notWritable("reads \"" + String.join(".", table.name()) + "\", which is only on home"));
             if (relation.view() != null && relation.placement() == Placement.SHARDED) {
-                return range(table, relation, new Layer(relation, cascades).columns().values(), null);
+                return range(
+                        table, relation, new Layer(relation, cascades).columns().values(), null);
             }
             Member member = new Member(members.size() + 1, relation, table.only());
             members.add(member);
@@ -156,11 +168,16 @@ final class Flattener {
         }
 
         private static Range range(From.Table table, Relation relation, Collection<Term> terms, @Nullable Term row) {
-            List<String> renamed = table.alias() == null ? List.of() : table.alias().columns();
+            List<String> renamed =
+                    table.alias() == null ? List.of() : table.alias().columns();
             Map<String, Term> columns = new HashMap<>();
             int position = 0;
             for (Term term : terms) {
-                columns.putIfAbsent(position < renamed.size() ? renamed.get(position) : relation.columns().get(position).name(), term);
+                columns.putIfAbsent(
+                        position < renamed.size()
+                                ? renamed.get(position)
+                                : relation.columns().get(position).name(),
+                        term);
                 position++;
             }
             return new Range(table.label(), columns, row);
@@ -200,7 +217,9 @@ final class Flattener {
             }
             Field field = term(cast.operand()).field();
             String type = field == null ? "" : field.column().plainType();
-            return cast.type().equals(type) || (cast.type().equals("text") && type.equals("character varying")) ? field : null;
+            return cast.type().equals(type) || (cast.type().equals("text") && type.equals("character varying"))
+                    ? field
+                    : null;
         }
 
         private Term term(Expr expr) throws SQLException {
@@ -212,7 +231,9 @@ final class Flattener {
             boolean central = Demands.of(map, Demands.QUALIFIED, expr).central();
             List<Query> subqueries = Walk.all(expr, Query.class);
             for (Expr part : Walk.all(expr, Expr.class)) {
-                Term inner = resolve(part, subqueries.stream().anyMatch(query -> query.span().contains(part.span()))).orElse(null);
+                Term inner = resolve(part, subqueries.stream().anyMatch(query -> query.span()
+                                .contains(part.span())))
+                        .orElse(null);
                 if (inner != null) {
                     text.replace(part.span(), inner.sql());
                     reads.addAll(inner.reads());
@@ -227,10 +248,14 @@ final class Flattener {
             if (expr instanceof Expr.Name name && name.parts().size() == 1) {
                 return inSubquery ? Optional.empty() : find(ranges, name.parts().get(0));
             }
-            List<String> parts = expr instanceof Expr.Name name ? name.parts() : expr instanceof Expr.Star star ? star.qualifier() : List.of();
+            List<String> parts = expr instanceof Expr.Name name
+                    ? name.parts()
+                    : expr instanceof Expr.Star star ? star.qualifier() : List.of();
             for (Range range : ranges) {
                 if (!parts.isEmpty() && range.label().equals(parts.get(0))) {
-                    Term found = expr instanceof Expr.Star ? range.row() : range.columns().get(parts.get(1));
+                    Term found = expr instanceof Expr.Star
+                            ? range.row()
+                            : range.columns().get(parts.get(1));
                     if (found == null) {
                         throw notWritable("reads a system column, or a whole row of another view");
                     }
@@ -241,7 +266,9 @@ final class Flattener {
         }
 
         private static Optional<Term> find(List<Range> among, String name) {
-            return among.stream().flatMap(range -> Stream.ofNullable(range.columns().get(name))).findFirst();
+            return among.stream()
+                    .flatMap(range -> Stream.ofNullable(range.columns().get(name)))
+                    .findFirst();
         }
 
         private SQLException notWritable(String fault) {

@@ -11,7 +11,8 @@ final class JoinDelete {
     static void describe(JoinView view, Rewrite rewrite) throws SQLException {
         List<Member> written = view.shape().manySide();
         if (written.stream().map(member -> member.relation().oid()).distinct().count() < written.size()) {
-            throw ViewErrors.notWritable(view.relation(), Event.DELETE, "It would delete from both sides of a self-join.");
+            throw ViewErrors.notWritable(
+                    view.relation(), Event.DELETE, "It would delete from both sides of a self-join.");
         }
         for (Member member : written) {
             if (!view.shape().identifiesViewRow(member)) {
@@ -19,7 +20,8 @@ final class JoinDelete {
                         rowsBeyondThoseMatched(view, member),
                         "21000",
                         "DELETE on view \"%s\" would also remove rows that do not match".formatted(view.name()),
-                        "They share a row of \"%s\" with rows that do. Delete from the tables themselves.".formatted(member.relation().name()));
+                        "They share a row of \"%s\" with rows that do. Delete from the tables themselves."
+                                .formatted(member.relation().name()));
             }
             rewrite.write(member, "DELETE FROM " + member.target() + " USING");
         }

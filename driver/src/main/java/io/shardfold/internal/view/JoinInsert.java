@@ -58,7 +58,8 @@ final class JoinInsert {
         List<String> named = insert.columns().stream().map(Write.Target::column).toList();
         List<String> names = named.isEmpty() ? view.relation().columnNames() : named;
         if (insert.columns().stream().anyMatch(Write.Target::partial)) {
-            throw ViewErrors.unsupported(view.relation(), "inserting into a subscript or a field", "Give the whole value.");
+            throw ViewErrors.unsupported(
+                    view.relation(), "inserting into a subscript or a field", "Give the whole value.");
         }
         if (width > names.size()) {
             throw Errors.server("42601", "INSERT has more expressions than target columns");
@@ -104,11 +105,16 @@ final class JoinInsert {
             throw ViewErrors.referenceColumn(view.relation(), Event.INSERT, name, field.member());
         }
         String fallback = term.defaultSql();
-        List<Cell> given = cells.stream().map(cell -> cell.equals(Cell.DEFAULT) && fallback != null ? Cell.ofSql(fallback) : cell).toList();
+        List<Cell> given = cells.stream()
+                .map(cell -> cell.equals(Cell.DEFAULT) && fallback != null ? Cell.ofSql(fallback) : cell)
+                .toList();
         List<Cell> earlier = values.get(field);
         if (earlier != null && !identities(earlier).equals(identities(given))) {
-            throw Errors.server("44000", "new row of view \"%s\" has two values for a join column".formatted(view.name()),
-                    "Leave out column \"%s\", or give it the same constant as the column that it joins.".formatted(name));
+            throw Errors.server(
+                    "44000",
+                    "new row of view \"%s\" has two values for a join column".formatted(view.name()),
+                    "Leave out column \"%s\", or give it the same constant as the column that it joins."
+                            .formatted(name));
         }
         share(field, given);
     }
@@ -129,33 +135,49 @@ final class JoinInsert {
 
     /** Those that are given a column of their own, or else the many side; and with each, its one-to-one partners. */
     private List<Member> chosenMembers() {
-        List<Member> named = values.keySet().stream().filter(field -> field.member().isSharded() && shardedHolders(field) == 1).map(Field::member).toList();
+        List<Member> named = values.keySet().stream()
+                .filter(field -> field.member().isSharded() && shardedHolders(field) == 1)
+                .map(Field::member)
+                .toList();
         List<Member> first = named.isEmpty() ? view.shape().manySide() : named;
-        return view.sharded().stream().filter(member -> first.stream().anyMatch(other -> view.shape().areOneToOne(member, other))).toList();
+        return view.sharded().stream()
+                .filter(member -> first.stream().anyMatch(other -> view.shape().areOneToOne(member, other)))
+                .toList();
     }
 
     private long shardedHolders(Field field) {
-        return view.shape().equalTo(field).stream().map(Field::member).filter(Member::isSharded).distinct().count();
+        return view.shape().equalTo(field).stream()
+                .map(Field::member)
+                .filter(Member::isSharded)
+                .distinct()
+                .count();
     }
 
     private void insertInto(Member member) throws SQLException {
         List<Field> given = member.fields().stream().filter(values::containsKey).toList();
-        List<Field> joined = member.fields().stream().filter(field -> field.isShardKey() || shardedHolders(field) > 1).toList();
+        List<Field> joined = member.fields().stream()
+                .filter(field -> field.isShardKey() || shardedHolders(field) > 1)
+                .toList();
         List<List<Cell>> rows = new ArrayList<>();
         int[] rowOf = distinctRows(member, given, rows);
-        String sql = "INSERT INTO %s AS %s (%s)%s VALUES %s RETURNING %2$s::text, %6$s".formatted(
-                member.relation().sqlName(),
-                member.alias(),
-                names(given.isEmpty() ? List.of(member.shardKey()) : given),
-                insert.overriding() == null ? "" : " OVERRIDING " + insert.overriding() + " VALUE",
-                Sql.list(rows, row -> row.isEmpty() ? "(DEFAULT)" : '(' + Sql.list(row, Cell::sql) + ')'),
-                names(joined));
+        String sql = "INSERT INTO %s AS %s (%s)%s VALUES %s RETURNING %2$s::text, %6$s"
+                .formatted(
+                        member.relation().sqlName(),
+                        member.alias(),
+                        names(given.isEmpty() ? List.of(member.shardKey()) : given),
+                        insert.overriding() == null ? "" : " OVERRIDING " + insert.overriding() + " VALUE",
+                        Sql.list(rows, row -> row.isEmpty() ? "(DEFAULT)" : '(' + Sql.list(row, Cell::sql) + ')'),
+                        names(joined));
         List<@Nullable String[]> returned = TextRows.readAll(write(sql), session.settings());
         if (returned.size() != rows.size()) {
-            throw ViewErrors.unsupported(view.relation(), "inserting a row that a trigger on \"" + member.relation().name() + "\" skips",
+            throw ViewErrors.unsupported(
+                    view.relation(),
+                    "inserting a row that a trigger on \"" + member.relation().name() + "\" skips",
                     "Insert into the tables themselves.");
         }
-        IntFunction<List<@Nullable String>> column = position -> Arrays.stream(rowOf).<@Nullable String>mapToObj(row -> returned.get(row)[position]).toList();
+        IntFunction<List<@Nullable String>> column = position -> Arrays.stream(rowOf)
+                .<@Nullable String>mapToObj(row -> returned.get(row)[position])
+                .toList();
         inserted.put(member, column.apply(0));
         keys = column.apply(1 + joined.indexOf(member.shardKey()));
         for (int i = 0; i < joined.size(); i++) {
@@ -185,17 +207,29 @@ final class JoinInsert {
     private boolean hasUniqueKey(Member member, int row) {
         return member.relation().uniqueKeys().stream()
                 .filter(key -> !key.columns().isEmpty())
-                .anyMatch(key -> key.columns().stream().allMatch(name -> cell(member.field(name), row).isDefinite()));
+                .anyMatch(key -> key.columns().stream()
+                        .allMatch(name -> cell(member.field(name), row).isDefinite()));
     }
 
     /** Without keys the join may or may not be one-to-one. Either way, a new row shows only if it has a partner. */
     private void addMissingPartners(Member member) throws SQLException {
-        List<Field> joined = member.fields().stream().filter(values::containsKey).toList();
-        String rows = Sql.list(IntStream.range(0, count).boxed().toList(),
-                row -> '(' + Sql.list(joined, field -> TextRows.cast(cell(field, row).sql(), field.column())) + ')');
-        List<String> same = joined.stream().map(field -> field.sql() + " = wanted." + Quote.name(field.column().name())).toList();
-        write("INSERT INTO %1$s (%2$s) SELECT DISTINCT * FROM (VALUES %3$s) AS wanted (%2$s) WHERE NOT EXISTS (SELECT FROM %4$s WHERE %5$s)"
-                .formatted(member.relation().sqlName(), names(joined), rows, member.scan(), Sql.all(same))).close();
+        List<Field> joined =
+                member.fields().stream().filter(values::containsKey).toList();
+        String rows = Sql.list(
+                IntStream.range(0, count).boxed().toList(),
+                row -> '('
+                        + Sql.list(
+                                joined, field -> TextRows.cast(cell(field, row).sql(), field.column()))
+                        + ')');
+        List<String> same = joined.stream()
+                .map(field ->
+                        field.sql() + " = wanted." + Quote.name(field.column().name()))
+                .toList();
+        write(
+                        "INSERT INTO %1$s (%2$s) SELECT DISTINCT * FROM (VALUES %3$s) AS wanted (%2$s) WHERE NOT EXISTS (SELECT FROM %4$s WHERE %5$s)"
+                                .formatted(
+                                        member.relation().sqlName(), names(joined), rows, member.scan(), Sql.all(same)))
+                .close();
     }
 
     private Result write(String sql) throws SQLException {

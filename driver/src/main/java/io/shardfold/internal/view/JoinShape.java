@@ -31,7 +31,8 @@ final class JoinShape {
         this.equalities = equalities;
         for (Member child : sharded) {
             for (Member parent : sharded) {
-                if (child.relation().foreignKeys().stream().anyMatch(key -> key.widened() && joins(key, child, parent))) {
+                if (child.relation().foreignKeys().stream()
+                        .anyMatch(key -> key.widened() && joins(key, child, parent))) {
                     equalities.equate(child.shardKey(), parent.shardKey());
                 }
             }
@@ -42,8 +43,15 @@ final class JoinShape {
     /** Whether all the rows behind each view row are on one node. */
     boolean isColocated() {
         return !sharded.isEmpty()
-                && sharded.stream().map(member -> Objects.requireNonNull(member.relation().key()).kind()).distinct().count() == 1
-                && equalTo(sharded.get(0).shardKey()).containsAll(sharded.stream().map(Member::shardKey).toList());
+                && sharded.stream()
+                                .map(member -> Objects.requireNonNull(
+                                                member.relation().key())
+                                        .kind())
+                                .distinct()
+                                .count()
+                        == 1
+                && equalTo(sharded.get(0).shardKey())
+                        .containsAll(sharded.stream().map(Member::shardKey).toList());
     }
 
     /** The field and all that equal it in each view row. */
@@ -98,13 +106,16 @@ final class JoinShape {
     private boolean joins(ForeignKey key, Member child, Member parent) {
         return key.parent() == parent.relation().oid()
                 && IntStream.range(0, key.columns().size())
-                        .allMatch(i -> equalTo(child.field(key.columns().get(i))).contains(parent.field(key.parentColumns().get(i))));
+                        .allMatch(i -> equalTo(child.field(key.columns().get(i)))
+                                .contains(parent.field(key.parentColumns().get(i))));
     }
 
     private Set<Member> closure(Member start) {
         Set<Member> known = new HashSet<>(Set.of(start));
         for (boolean grew = true; grew; ) {
-            grew = known.addAll(members.stream().filter(member -> hasKeyFixedBy(known, member)).toList());
+            grew = known.addAll(members.stream()
+                    .filter(member -> hasKeyFixedBy(known, member))
+                    .toList());
         }
         return known;
     }
@@ -112,6 +123,7 @@ final class JoinShape {
     private boolean hasKeyFixedBy(Set<Member> known, Member member) {
         return member.relation().uniqueKeys().stream()
                 .filter(key -> key.trusted() && !key.columns().isEmpty())
-                .anyMatch(key -> key.columns().stream().allMatch(name -> equalities.isFixedBy(known, member.field(name))));
+                .anyMatch(key ->
+                        key.columns().stream().allMatch(name -> equalities.isFixedBy(known, member.field(name))));
     }
 }

@@ -38,7 +38,8 @@ final class JoinUpdate {
         this.rewrite = rewrite;
     }
 
-    static void describe(ShardMap map, JoinView view, Write.Update update, UserText user, Rewrite rewrite) throws SQLException {
+    static void describe(ShardMap map, JoinView view, Write.Update update, UserText user, Rewrite rewrite)
+            throws SQLException {
         JoinUpdate self = new JoinUpdate(map, view, user, rewrite);
         for (Write.Assignment assignment : update.assignments()) {
             List<Expr> values = self.valuesOf(assignment);
@@ -46,15 +47,19 @@ final class JoinUpdate {
                 self.assign(assignment.targets().get(i), values.get(i));
             }
         }
-        List<Member> written = view.sharded().stream().filter(member -> !self.changesOf(member).isEmpty()).toList();
+        List<Member> written = view.sharded().stream()
+                .filter(member -> !self.changesOf(member).isEmpty())
+                .toList();
         // One statement cannot update a row twice, and the second change would be lost without a word.
         if (written.stream().map(member -> member.relation().oid()).distinct().count() < written.size()) {
-            throw ViewErrors.notWritable(view.relation(), Event.UPDATE, "The statement changes both sides of a self-join.");
+            throw ViewErrors.notWritable(
+                    view.relation(), Event.UPDATE, "The statement changes both sides of a self-join.");
         }
         written.forEach(self::write);
         if (self.changesAJoinColumn()) {
             rewrite.lookUpAgain(view.members().stream()
-                    .filter(member -> !written.contains(member) && (!member.isSharded() || view.shape().isOneSide(member)))
+                    .filter(member -> !written.contains(member)
+                            && (!member.isSharded() || view.shape().isOneSide(member)))
                     .toList());
         }
     }
@@ -65,7 +70,9 @@ final class JoinUpdate {
         }
         if (!(assignment.value() instanceof Expr.Operation row && row.operator().equals("ROW"))
                 || row.operands().stream().anyMatch(Expr.Star.class::isInstance)) {
-            throw ViewErrors.unsupported(view.relation(), "assigning several columns from one subquery or row",
+            throw ViewErrors.unsupported(
+                    view.relation(),
+                    "assigning several columns from one subquery or row",
                     "Assign each column its own value, or join the subquery in FROM.");
         }
         if (row.operands().size() != assignment.targets().size()) {
@@ -93,9 +100,18 @@ final class JoinUpdate {
 
     private String defaultOf(Term term, Field field) throws SQLException {
         String sql = term.defaultSql() == null ? field.column().defaultSql() : term.defaultSql();
-        if (field.isShardKey() || (sql != null && Demands.of(map, Demands.QUALIFIED, Parser.expression(Source.canonical(sql).cursor())).central())) {
-            throw ViewErrors.unsupported(view.relation(), "SET " + field.column().name() + " = DEFAULT",
-                    "Update table \"%s\" itself.".formatted(field.member().relation().name()));
+        if (field.isShardKey()
+                || (sql != null
+                        && Demands.of(
+                                        map,
+                                        Demands.QUALIFIED,
+                                        Parser.expression(Source.canonical(sql).cursor()))
+                                .central())) {
+            throw ViewErrors.unsupported(
+                    view.relation(),
+                    "SET " + field.column().name() + " = DEFAULT",
+                    "Update table \"%s\" itself."
+                            .formatted(field.member().relation().name()));
         }
         return Objects.requireNonNullElse(term.defaultSql(), "DEFAULT");
     }
@@ -110,10 +126,14 @@ final class JoinUpdate {
                     "SELECT FROM %s GROUP BY %s HAVING pg_catalog.count(DISTINCT ROW(%s)::text) > 1"
                             .formatted(Rewrite.MATCHED, member.addressColumns(), Sql.list(computed, Change::value)),
                     "21000",
-                    "UPDATE on view \"%s\" gives one row of \"%s\" two different values".formatted(view.name(), member.relation().name()),
+                    "UPDATE on view \"%s\" gives one row of \"%s\" two different values"
+                            .formatted(view.name(), member.relation().name()),
                     "Several rows of the view share that row, so the new value must be the same for all of them.");
         }
-        String assignments = Sql.list(own, change -> Quote.name(change.field().column().name()) + change.suffix() + " = " + change.valueIn(Rewrite.CHECKED));
+        String assignments = Sql.list(
+                own,
+                change -> Quote.name(change.field().column().name()) + change.suffix() + " = "
+                        + change.valueIn(Rewrite.CHECKED));
         rewrite.write(member, "UPDATE " + member.target() + " SET " + assignments + " FROM");
     }
 
@@ -122,9 +142,14 @@ final class JoinUpdate {
         Member member = key.field().member();
         rewrite.forbid(
                 "SELECT FROM %s WHERE (%s).%s IS DISTINCT FROM %s"
-                        .formatted(Rewrite.MATCHED, member.rowColumn(), Quote.name(key.field().column().name()), key.valueIn(Rewrite.MATCHED)),
+                        .formatted(
+                                Rewrite.MATCHED,
+                                member.rowColumn(),
+                                Quote.name(key.field().column().name()),
+                                key.valueIn(Rewrite.MATCHED)),
                 "0A001",
-                "the shard key of \"%s\" cannot be changed through join view \"%s\"".formatted(member.relation().name(), view.name()),
+                "the shard key of \"%s\" cannot be changed through join view \"%s\""
+                        .formatted(member.relation().name(), view.name()),
                 "Update the tables themselves.");
     }
 
@@ -132,10 +157,14 @@ final class JoinUpdate {
         return view.conditions().stream()
                 .map(condition -> condition.term().reads())
                 .filter(reads -> reads.stream().map(Field::member).distinct().count() > 1)
-                .anyMatch(reads -> changes.stream().map(Change::field).anyMatch(field -> !field.isShardKey() && reads.contains(field)));
+                .anyMatch(reads -> changes.stream()
+                        .map(Change::field)
+                        .anyMatch(field -> !field.isShardKey() && reads.contains(field)));
     }
 
     private List<Change> changesOf(Member member) {
-        return changes.stream().filter(change -> change.field().member().equals(member)).toList();
+        return changes.stream()
+                .filter(change -> change.field().member().equals(member))
+                .toList();
     }
 }

@@ -17,7 +17,12 @@ import org.jspecify.annotations.Nullable;
  *
  * @param columns by name, in the view's order
  */
-record JoinView(Relation relation, List<Member> members, List<Condition> conditions, Map<String, Term> columns, JoinShape shape) {
+record JoinView(
+        Relation relation,
+        List<Member> members,
+        List<Condition> conditions,
+        Map<String, Term> columns,
+        JoinShape shape) {
 
     /**
      * An expression over the members.
@@ -26,7 +31,12 @@ record JoinView(Relation relation, List<Member> members, List<Condition> conditi
      * @param defaultSql the default that the outermost view to have one gives it
      * @param central whether it needs more than any one node is sure to have
      */
-    record Term(String sql, Set<Field> reads, @Nullable Field field, @Nullable String defaultSql, boolean central) {
+    record Term(
+            String sql,
+            Set<Field> reads,
+            @Nullable Field field,
+            @Nullable String defaultSql,
+            boolean central) {
         static Term of(Field field) {
             return new Term(field.sql(), Set.of(field), field, null, false);
         }
@@ -58,12 +68,14 @@ record JoinView(Relation relation, List<Member> members, List<Condition> conditi
 
     /** All conditions as one. */
     String filter() {
-        return Sql.all(conditions.stream().map(condition -> condition.term().sql()).toList());
+        return Sql.all(
+                conditions.stream().map(condition -> condition.term().sql()).toList());
     }
 
     /** An entry of FROM, to follow the members, that gives their row the columns of the view. */
     String projection(String label) {
-        String items = Sql.list(columns.entrySet(), column -> column.getValue().sql() + " AS " + Quote.name(column.getKey()));
+        String items =
+                Sql.list(columns.entrySet(), column -> column.getValue().sql() + " AS " + Quote.name(column.getKey()));
         return "LATERAL (SELECT " + items + ") AS " + Quote.name(label);
     }
 
@@ -71,7 +83,9 @@ record JoinView(Relation relation, List<Member> members, List<Condition> conditi
     List<String> checks() {
         return conditions.stream()
                 .filter(condition -> condition.checkedBy() != null)
-                .map(condition -> Sql.require(condition.term().sql(), "44000",
+                .map(condition -> Sql.require(
+                        condition.term().sql(),
+                        "44000",
                         "new row violates check option for view \"" + condition.checkedBy() + '"'))
                 .toList();
     }
@@ -84,10 +98,19 @@ record JoinView(Relation relation, List<Member> members, List<Condition> conditi
         if (wanted.isEmpty()) {
             return "";
         }
-        List<String> linking = conditions.stream().map(Condition::term).filter(term -> term.readsAny(wanted)).map(Term::sql).toList();
-        StringBuilder joins = new StringBuilder(" LEFT JOIN LATERAL (SELECT %s FROM %s WHERE %s LIMIT 1) AS shardfold_found ON true"
-                .formatted(Sql.list(wanted, member -> member.alias() + " AS " + member.rowColumn()), Sql.list(wanted, Member::scan), Sql.all(linking)));
-        wanted.forEach(member -> joins.append(" CROSS JOIN ").append(member.unpack("shardfold_found." + member.rowColumn())));
+        List<String> linking = conditions.stream()
+                .map(Condition::term)
+                .filter(term -> term.readsAny(wanted))
+                .map(Term::sql)
+                .toList();
+        StringBuilder joins =
+                new StringBuilder(" LEFT JOIN LATERAL (SELECT %s FROM %s WHERE %s LIMIT 1) AS shardfold_found ON true"
+                        .formatted(
+                                Sql.list(wanted, member -> member.alias() + " AS " + member.rowColumn()),
+                                Sql.list(wanted, Member::scan),
+                                Sql.all(linking)));
+        wanted.forEach(
+                member -> joins.append(" CROSS JOIN ").append(member.unpack("shardfold_found." + member.rowColumn())));
         return joins.toString();
     }
 
@@ -98,7 +121,9 @@ record JoinView(Relation relation, List<Member> members, List<Condition> conditi
             throw Errors.server("42703", "column \"%s\" of relation \"%s\" does not exist".formatted(name, name()));
         }
         if (term.field() == null) {
-            throw Errors.server("0A000", ViewErrors.cannotWrite(relation, event, name),
+            throw Errors.server(
+                    "0A000",
+                    ViewErrors.cannotWrite(relation, event, name),
                     Map.of('D', "View columns that are not columns of their base relation are not updatable."));
         }
         return term;

@@ -54,12 +54,17 @@ public final class JoinViews {
     /** Runs a statement that {@link #handles} accepts, atomically. */
     public Result run(Request request) throws SQLException {
         Write write = (Write) request.source().tree();
-        Relation relation = session.map().resolve(write.target().name(), session.scope()).orElseThrow();
+        Relation relation =
+                session.map().resolve(write.target().name(), session.scope()).orElseThrow();
         JoinView view = Flattener.flatten(session.map(), relation, eventOf(request.source()));
         Privileges.refuseOtherPolicies(view, session.scope().role());
         try {
-            return Capture.around(session, Effects.Need.CLAIMS, () ->
-                    write instanceof Write.Insert insert ? insert(view, insert, request) : change(view, write, request));
+            return Capture.around(
+                    session,
+                    Effects.Need.CLAIMS,
+                    () -> write instanceof Write.Insert insert
+                            ? insert(view, insert, request)
+                            : change(view, write, request));
         } catch (SQLException error) {
             throw ViewErrors.forUser(error, relation);
         }
@@ -75,7 +80,11 @@ public final class JoinViews {
         for (String column : columns) {
             view.writtenColumn(column, Event.INSERT);
         }
-        if (!Rows.query(session.describer(), "SELECT " + Privileges.held(view, insert, Event.INSERT, columns), row -> row.getBoolean(1)).get(0)) {
+        if (!Rows.query(
+                        session.describer(),
+                        "SELECT " + Privileges.held(view, insert, Event.INSERT, columns),
+                        row -> row.getBoolean(1))
+                .get(0)) {
             throw Errors.server("42501", Privileges.denial(view));
         }
         int count = source.rows().size();
@@ -84,15 +93,25 @@ public final class JoinViews {
         return insert.returning() == null ? Result.ofCount(count) : returning(view, insert, user, rows, request);
     }
 
-    private Result returning(JoinView view, Write.Insert insert, UserText user, List<@Nullable String[]> rows, Request request) throws SQLException {
+    private Result returning(
+            JoinView view, Write.Insert insert, UserText user, List<@Nullable String[]> rows, Request request)
+            throws SQLException {
         Query.With with = insert.with();
-        if (with != null && Objects.requireNonNull(insert.returning()).items().stream().anyMatch(item -> !Walk.all(item.expr(), Query.class).isEmpty())) {
-            throw ViewErrors.unsupported(view.relation(), "a subquery in RETURNING after WITH", "Return columns of the view.");
+        if (with != null
+                && Objects.requireNonNull(insert.returning()).items().stream()
+                        .anyMatch(item -> !Walk.all(item.expr(), Query.class).isEmpty())) {
+            throw ViewErrors.unsupported(
+                    view.relation(), "a subquery in RETURNING after WITH", "Return columns of the view.");
         }
         List<Parameter> parameters = new ArrayList<>(request.parameters());
-        String sql = "SELECT %s FROM %s, LATERAL (SELECT (%s::%s).*) AS %s ORDER BY %s".formatted(
-                user.returning(), TextRows.unnest(rows, 1, parameters), TextRows.column(0), view.relation().sqlName(),
-                Quote.name(insert.target().label()), TextRows.NUMBER);
+        String sql = "SELECT %s FROM %s, LATERAL (SELECT (%s::%s).*) AS %s ORDER BY %s"
+                .formatted(
+                        user.returning(),
+                        TextRows.unnest(rows, 1, parameters),
+                        TextRows.column(0),
+                        view.relation().sqlName(),
+                        Quote.name(insert.target().label()),
+                        TextRows.NUMBER);
         Request select = new Request(Source.canonical(sql), parameters, request.options());
         return queries.run(queries.plan(select), select);
     }
@@ -100,29 +119,37 @@ public final class JoinViews {
     /** The planner says which nodes to ask and brings them what they lack. Each then runs our rewrite. */
     private Result change(JoinView view, Write write, Request request) throws SQLException {
         if (Walk.all(write, Write.class).size() > 1) {
-            throw ViewErrors.unsupported(view.relation(), "a WITH clause that writes", "Use two statements in one transaction.");
+            throw ViewErrors.unsupported(
+                    view.relation(), "a WITH clause that writes", "Use two statements in one transaction.");
         }
         ShardMap map = session.map();
         // Whatever is wrong with the statement itself is reported before any node is asked.
         rewrite(map, view, request.source());
-        return queries.run(queries.plan(request), request, (node, connection, step) -> changeOn(connection, map, view, step));
+        return queries.run(
+                queries.plan(request), request, (node, connection, step) -> changeOn(connection, map, view, step));
     }
 
     private Result changeOn(Connection node, ShardMap map, JoinView view, Request step) throws SQLException {
         Write write = (Write) step.source().tree();
         Rewrite rewrite = rewrite(map, view, step.source());
         List<String> assigned = write instanceof Write.Update update
-                ? update.assignments().stream().flatMap(each -> each.targets().stream()).map(Write.Target::column).toList()
+                ? update.assignments().stream()
+                        .flatMap(each -> each.targets().stream())
+                        .map(Write.Target::column)
+                        .toList()
                 : List.of();
         Request own = step.with(ResultOptions.DEFAULT);
-        String lock = rewrite.lockStatement(Sql.require(Privileges.held(view, write, eventOf(step.source()), assigned), "42501", Privileges.denial(view)));
-        Statements.execute(node, own.with(Source.canonical(lock)), session::warn).close();
+        String lock = rewrite.lockStatement(Sql.require(
+                Privileges.held(view, write, eventOf(step.source()), assigned), "42501", Privileges.denial(view)));
+        Statements.execute(node, own.with(Source.canonical(lock)), session::warn)
+                .close();
         Source change = Source.canonical(rewrite.writeStatement());
         if (write.returning() != null) {
             return Statements.execute(node, step.with(change), session::warn);
         }
         try (Result counted = Statements.execute(node, own.with(change), session::warn)) {
-            return Result.ofCount(Objects.requireNonNull(counted.cursor().next()).getLong(1));
+            return Result.ofCount(
+                    Objects.requireNonNull(counted.cursor().next()).getLong(1));
         }
     }
 

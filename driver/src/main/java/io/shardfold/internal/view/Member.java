@@ -16,7 +16,9 @@ record Member(int number, Relation relation, boolean only) {
     /** A column of a member. */
     record Field(Member member, Column column) {
         String sql() {
-            return member.alias() + '.' + member.columnAlias(member.relation.columns().indexOf(column));
+            return member.alias()
+                    + '.'
+                    + member.columnAlias(member.relation.columns().indexOf(column));
         }
 
         boolean isShardKey() {
@@ -31,7 +33,9 @@ record Member(int number, Relation relation, boolean only) {
     }
 
     List<Field> fields() {
-        return relation.columns().stream().map(column -> new Field(this, column)).toList();
+        return relation.columns().stream()
+                .map(column -> new Field(this, column))
+                .toList();
     }
 
     Field field(String name) {
@@ -88,7 +92,9 @@ record Member(int number, Relation relation, boolean only) {
     }
 
     private String columnAliases() {
-        return IntStream.range(0, relation.columns().size()).mapToObj(this::columnAlias).collect(Collectors.joining(", ", " (", ")"));
+        return IntStream.range(0, relation.columns().size())
+                .mapToObj(this::columnAlias)
+                .collect(Collectors.joining(", ", " (", ")"));
     }
 
     private String columnAlias(int position) {

@@ -37,13 +37,18 @@ record NewRows(JoinView view, Map<Member, List<@Nullable String>> inserted, List
         }
         refuseIfCentral(wanted);
         KeyRouter router = KeyRouter.of(inserted.keySet().iterator().next().relation());
-        Map<Node, List<Integer>> shares = TextRows.byNode(IntStream.range(0, keys.size()).boxed().toList(), router.owners(session, keys));
+        Map<Node, List<Integer>> shares =
+                TextRows.byNode(IntStream.range(0, keys.size()).boxed().toList(), router.owners(session, keys));
         List<Node> nodes = List.copyOf(shares.keySet());
-        List<Result> results = session.onEach(nodes, Access.READ, (node, connection) ->
-                Statements.execute(connection, request(Objects.requireNonNull(shares.get(node)), wanted), session::warn));
+        List<Result> results = session.onEach(
+                nodes,
+                Access.READ,
+                (node, connection) -> Statements.execute(
+                        connection, request(Objects.requireNonNull(shares.get(node)), wanted), session::warn));
         @Nullable String[][] rows = new String[keys.size()][];
         for (int i = 0; i < nodes.size(); i++) {
-            Iterator<@Nullable String[]> share = TextRows.readAll(results.get(i), session.settings()).iterator();
+            Iterator<@Nullable String[]> share =
+                    TextRows.readAll(results.get(i), session.settings()).iterator();
             Objects.requireNonNull(shares.get(nodes.get(i))).forEach(position -> rows[position] = share.next());
         }
         return Arrays.asList(rows);
@@ -51,28 +56,41 @@ record NewRows(JoinView view, Map<Member, List<@Nullable String>> inserted, List
 
     private void refuseIfCentral(boolean wanted) throws SQLException {
         boolean conditions = view.conditions().stream()
-                .anyMatch(condition -> condition.term().central() && (condition.checkedBy() != null || condition.term().readsAny(unwritten())));
+                .anyMatch(condition -> condition.term().central()
+                        && (condition.checkedBy() != null || condition.term().readsAny(unwritten())));
         if (conditions || (wanted && view.columns().values().stream().anyMatch(Term::central))) {
-            throw ViewErrors.unsupported(view.relation(), "RETURNING or CHECK OPTION that needs a subquery of the view on sharded or local tables",
+            throw ViewErrors.unsupported(
+                    view.relation(),
+                    "RETURNING or CHECK OPTION that needs a subquery of the view on sharded or local tables",
                     "Insert into the tables themselves.");
         }
     }
 
     private Request request(List<Integer> positions, boolean wanted) {
         List<@Nullable String[]> rows = new ArrayList<>();
-        positions.forEach(position -> rows.add(inserted.values().stream().map(texts -> texts.get(position)).toArray(String[]::new)));
+        positions.forEach(position -> rows.add(
+                inserted.values().stream().map(texts -> texts.get(position)).toArray(String[]::new)));
         List<Parameter> parameters = new ArrayList<>();
         StringBuilder from = new StringBuilder(TextRows.unnest(rows, inserted.size(), parameters));
         int column = 0;
         for (Member member : inserted.keySet()) {
-            from.append(" CROSS JOIN ").append(member.unpack(TextRows.column(column++) + "::" + member.relation().sqlName()));
+            from.append(" CROSS JOIN ")
+                    .append(member.unpack(
+                            TextRows.column(column++) + "::" + member.relation().sqlName()));
         }
-        String sql = "SELECT ROW(%s)::text, %s FROM %s%s ORDER BY %s".formatted(
-                wanted ? Sql.list(view.columns().values(), Term::sql) : "", Sql.all(view.checks()), from, view.lookUp(unwritten()), TextRows.NUMBER);
+        String sql = "SELECT ROW(%s)::text, %s FROM %s%s ORDER BY %s"
+                .formatted(
+                        wanted ? Sql.list(view.columns().values(), Term::sql) : "",
+                        Sql.all(view.checks()),
+                        from,
+                        view.lookUp(unwritten()),
+                        TextRows.NUMBER);
         return new Request(Source.canonical(sql), parameters, ResultOptions.asText(0));
     }
 
     private List<Member> unwritten() {
-        return view.members().stream().filter(member -> !inserted.containsKey(member)).toList();
+        return view.members().stream()
+                .filter(member -> !inserted.containsKey(member))
+                .toList();
     }
 }

@@ -30,7 +30,8 @@ final class Privileges {
         }
         String onColumn = "pg_catalog.has_column_privilege(%s, %s, '%s')";
         written.forEach(column -> needs.add(onColumn.formatted(name, Quote.literal(column), event)));
-        columnsRead(view, write).forEach(column -> needs.add(onColumn.formatted(name, Quote.literal(column), "SELECT")));
+        columnsRead(view, write)
+                .forEach(column -> needs.add(onColumn.formatted(name, Quote.literal(column), "SELECT")));
         return Sql.all(needs);
     }
 
@@ -41,9 +42,12 @@ final class Privileges {
     /** PostgreSQL applies the policies of a view's owner, while our SQL would get those of the current role. */
     static void refuseOtherPolicies(JoinView view, String role) throws SQLException {
         Relation.View definition = Objects.requireNonNull(view.relation().view());
-        if (!definition.securityInvoker() && !definition.owner().equals(role)
+        if (!definition.securityInvoker()
+                && !definition.owner().equals(role)
                 && view.members().stream().anyMatch(member -> member.relation().policies() != null)) {
-            throw ViewErrors.unsupported(view.relation(), "writing under the row-level security of the view's owner",
+            throw ViewErrors.unsupported(
+                    view.relation(),
+                    "writing under the row-level security of the view's owner",
                     "Make it a security_invoker view, or write to its tables.");
         }
     }
@@ -51,17 +55,25 @@ final class Privileges {
     /** A bare name in a subquery counts if the view has such a column, which errs on the strict side. */
     private static Set<String> columnsRead(JoinView view, Write write) {
         String label = write.target().label();
-        List<Query.Item> returned = write.returning() == null ? List.of() : write.returning().items();
-        List<?> reading = write instanceof Write.Insert ? returned.stream().map(Query.Item::expr).toList() : List.of(write);
+        List<Query.Item> returned =
+                write.returning() == null ? List.of() : write.returning().items();
+        List<?> reading = write instanceof Write.Insert
+                ? returned.stream().map(Query.Item::expr).toList()
+                : List.of(write);
         Set<String> read = new TreeSet<>();
-        for (Expr expr : reading.stream().flatMap(part -> Walk.all(part, Expr.class).stream()).toList()) {
-            if (expr instanceof Expr.Star star && (star.qualifier().contains(label) || returned.stream().anyMatch(item -> item.expr().equals(star)))) {
+        for (Expr expr : reading.stream()
+                .flatMap(part -> Walk.all(part, Expr.class).stream())
+                .toList()) {
+            if (expr instanceof Expr.Star star
+                    && (star.qualifier().contains(label)
+                            || returned.stream().anyMatch(item -> item.expr().equals(star)))) {
                 return view.columns().keySet();
             }
             if (expr instanceof Expr.Name name) {
                 List<String> parts = name.parts();
                 String last = parts.get(parts.size() - 1);
-                if (view.columns().containsKey(last) && (parts.size() == 1 || parts.get(parts.size() - 2).equals(label))) {
+                if (view.columns().containsKey(last)
+                        && (parts.size() == 1 || parts.get(parts.size() - 2).equals(label))) {
                     read.add(last);
                 } else if (parts.equals(List.of(label))) {
                     return view.columns().keySet();

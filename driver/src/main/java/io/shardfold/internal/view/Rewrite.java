@@ -54,8 +54,17 @@ final class Rewrite {
 
     /** Adds a write of the member's rows, given up to where it needs to read {@link #CHECKED}. */
     void write(Member member, String head) {
-        writes.put(member, "%s %s WHERE %s RETURNING %s.table_%5$s, %4$s.ctid_%5$s, %6$s AS new_%7$s"
-                .formatted(head, CHECKED, member.isAt(CHECKED), CHECKED, member.number(), member.alias(), member.rowColumn()));
+        writes.put(
+                member,
+                "%s %s WHERE %s RETURNING %s.table_%5$s, %4$s.ctid_%5$s, %6$s AS new_%7$s"
+                        .formatted(
+                                head,
+                                CHECKED,
+                                member.isAt(CHECKED),
+                                CHECKED,
+                                member.number(),
+                                member.alias(),
+                                member.rowColumn()));
     }
 
     /** Says that the changed rows may join other rows of these members than they did before. */
@@ -72,12 +81,18 @@ final class Rewrite {
     String writeStatement() throws SQLException {
         List<String> steps = new ArrayList<>();
         steps.add("%s AS MATERIALIZED (%s)".formatted(MATCHED, matched()));
-        steps.add("%s AS MATERIALIZED (SELECT * FROM %s WHERE (SELECT %s))".formatted(CHECKED, MATCHED, Sql.all(allGuards())));
+        steps.add("%s AS MATERIALIZED (SELECT * FROM %s WHERE (SELECT %s))"
+                .formatted(CHECKED, MATCHED, Sql.all(allGuards())));
         writes.forEach((member, sql) -> steps.add("%s AS (%s)".formatted(written(member), sql)));
         steps.add("%s AS MATERIALIZED (%s)".formatted(CHANGED, changed()));
         String result = write.returning() == null
                 ? "pg_catalog.count(*) FROM " + CHANGED
-                : "%s FROM %s, %s%s".formatted(user.returning(), newRows(), view.projection(write.target().label()), user.unpackOthers(CHANGED));
+                : "%s FROM %s, %s%s"
+                        .formatted(
+                                user.returning(),
+                                newRows(),
+                                view.projection(write.target().label()),
+                                user.unpackOthers(CHANGED));
         return user.with(steps) + " SELECT " + result + checkOption();
     }
 
@@ -85,9 +100,15 @@ final class Rewrite {
         // The many side stands for the view row, so two writes to one view row take turns whatever they change.
         Set<Member> locked = new LinkedHashSet<>(view.shape().manySide());
         locked.addAll(writes.keySet());
-        return "FROM %s, %s%s WHERE %s AND %s FOR %s OF %s".formatted(
-                view.scan(), view.projection(write.target().label()), user.others(), view.filter(), user.where(),
-                write instanceof Write.Delete ? "UPDATE" : "NO KEY UPDATE", Sql.list(locked, Member::alias));
+        return "FROM %s, %s%s WHERE %s AND %s FOR %s OF %s"
+                .formatted(
+                        view.scan(),
+                        view.projection(write.target().label()),
+                        user.others(),
+                        view.filter(),
+                        user.where(),
+                        write instanceof Write.Delete ? "UPDATE" : "NO KEY UPDATE",
+                        Sql.list(locked, Member::alias));
     }
 
     private String matched() {
@@ -100,7 +121,8 @@ final class Rewrite {
             return query;
         }
         // As for a table, a row that joins several rows of FROM or USING is written once.
-        String identity = Sql.list(view.members(), member -> member.isSharded() ? member.addressColumns() : member.rowColumn() + "::text");
+        String identity = Sql.list(
+                view.members(), member -> member.isSharded() ? member.addressColumns() : member.rowColumn() + "::text");
         return "SELECT DISTINCT ON (%s) * FROM (%s) AS shardfold_pairs".formatted(identity, query);
     }
 
@@ -109,8 +131,10 @@ final class Rewrite {
         List<String> all = new ArrayList<>();
         for (Member member : writes.keySet()) {
             // OFFSET keeps the lookup by address from becoming a join, which would scan the table.
-            String unseen = "SELECT FROM %s WHERE NOT EXISTS (SELECT FROM %s WHERE %s OFFSET 0)".formatted(MATCHED, member.target(), member.isAt(MATCHED));
-            all.add(Sql.require("NOT EXISTS (" + unseen + ")", "40001", "could not serialize access due to concurrent update"));
+            String unseen = "SELECT FROM %s WHERE NOT EXISTS (SELECT FROM %s WHERE %s OFFSET 0)"
+                    .formatted(MATCHED, member.target(), member.isAt(MATCHED));
+            all.add(Sql.require(
+                    "NOT EXISTS (" + unseen + ")", "40001", "could not serialize access due to concurrent update"));
         }
         all.addAll(guards);
         return all;
@@ -122,16 +146,23 @@ final class Rewrite {
      */
     private String changed() {
         StringBuilder query = new StringBuilder("SELECT * FROM " + CHECKED);
-        writes.keySet().forEach(member -> query.append(" FULL JOIN %s USING (%s)".formatted(written(member), member.addressColumns())));
-        return query + " WHERE pg_catalog.num_nulls(%s) = 0".formatted(Sql.list(writes.keySet(), member -> "new_" + member.rowColumn()));
+        writes.keySet()
+                .forEach(member ->
+                        query.append(" FULL JOIN %s USING (%s)".formatted(written(member), member.addressColumns())));
+        return query
+                + " WHERE pg_catalog.num_nulls(%s) = 0"
+                        .formatted(Sql.list(writes.keySet(), member -> "new_" + member.rowColumn()));
     }
 
     /** A FROM list with the members of each changed view row, as they are afterwards. */
     private String newRows() {
         StringBuilder from = new StringBuilder("(SELECT ");
-        List<Member> kept = view.members().stream().filter(member -> !lookedUp.contains(member)).toList();
+        List<Member> kept = view.members().stream()
+                .filter(member -> !lookedUp.contains(member))
+                .toList();
         List<String> items = new ArrayList<>(user.packedColumns());
-        kept.forEach(member -> items.add((writes.containsKey(member) ? "new_" : "") + member.rowColumn() + " AS shardfold_" + member.rowColumn()));
+        kept.forEach(member -> items.add((writes.containsKey(member) ? "new_" : "") + member.rowColumn()
+                + " AS shardfold_" + member.rowColumn()));
         from.append(String.join(", ", items)).append(" FROM %1$s) AS %1$s".formatted(CHANGED));
         kept.forEach(member -> from.append(" CROSS JOIN ").append(member.unpack("shardfold_" + member.rowColumn())));
         return from + view.lookUp(lookedUp);
@@ -140,7 +171,9 @@ final class Rewrite {
     /** A subquery of its own, so that it sees all rows however few the client fetches. */
     private String checkOption() {
         List<String> checks = write instanceof Write.Update ? view.checks() : List.of();
-        return checks.isEmpty() ? "" : " WHERE (SELECT pg_catalog.bool_and(%s) FROM %s)".formatted(Sql.all(checks), newRows());
+        return checks.isEmpty()
+                ? ""
+                : " WHERE (SELECT pg_catalog.bool_and(%s) FROM %s)".formatted(Sql.all(checks), newRows());
     }
 
     private static String written(Member member) {

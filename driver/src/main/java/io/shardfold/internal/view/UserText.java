@@ -67,7 +67,8 @@ final class UserText {
         }
         String whole = of(target.span());
         List<Token> tokens = Lexer.lex(whole);
-        if (IntStream.range(1, tokens.size()).anyMatch(i -> tokens.get(i).isName() && !tokens.get(i - 1).is("."))) {
+        if (IntStream.range(1, tokens.size())
+                .anyMatch(i -> tokens.get(i).isName() && !tokens.get(i - 1).is("."))) {
             throw ViewErrors.unsupported(view, "assigning to a computed subscript", "Assign the whole array.");
         }
         return whole.substring(tokens.get(0).end());
@@ -103,7 +104,8 @@ final class UserText {
 
     /** Entries, to follow others in FROM, that give those rows their names back. */
     String unpackOthers(String query) {
-        return String.join("", forEachLabel((label, column) -> ", LATERAL (SELECT (%s.%s).*) AS %s".formatted(query, column, label)));
+        return String.join("", forEachLabel((label, column) -> ", LATERAL (SELECT (%s.%s).*) AS %s"
+                .formatted(query, column, label)));
     }
 
     /** The items of RETURNING, with a star that leaves out what we added to FROM. */
@@ -116,7 +118,8 @@ final class UserText {
                 items.add(Quote.name(write.target().label()) + ".*");
                 items.addAll(forEachLabel((label, column) -> label + ".*"));
             } else {
-                throw ViewErrors.unsupported(view, "RETURNING * over a join or a function in FROM or USING", "List the columns.");
+                throw ViewErrors.unsupported(
+                        view, "RETURNING * over a join or a function in FROM or USING", "List the columns.");
             }
         }
         return String.join(", ", items);
@@ -124,7 +127,9 @@ final class UserText {
 
     private List<String> forEachLabel(BinaryOperator<String> sql) {
         List<String> labels = write.returning() == null ? List.of() : labels();
-        return IntStream.range(0, labels.size()).mapToObj(i -> sql.apply(Quote.name(labels.get(i)), "shardfold_other_" + i)).toList();
+        return IntStream.range(0, labels.size())
+                .mapToObj(i -> sql.apply(Quote.name(labels.get(i)), "shardfold_other_" + i))
+                .toList();
     }
 
     /** A function is left out, since its result need not be a row. */

@@ -16,15 +16,20 @@ final class ViewErrors {
     /** The error that PostgreSQL gives for a view that it cannot write, with our own reason. */
     static SQLException notWritable(Relation view, Event event, String reason) {
         String verb = event == Event.INSERT ? "insert into" : event == Event.UPDATE ? "update" : "delete from";
-        return Errors.server("55000", "cannot %s view \"%s\"".formatted(verb, view.name()),
+        return Errors.server(
+                "55000",
+                "cannot %s view \"%s\"".formatted(verb, view.name()),
                 Map.of('D', reason, 'H', "Write to its tables, or give it an INSTEAD OF " + event + " trigger."));
     }
 
     static SQLException referenceColumn(Relation view, Event event, String column, Member member) {
         String table = member.relation().name();
-        return Errors.server("55000", cannotWrite(view, event, column), Map.of(
-                'D', "It belongs to reference table \"%s\", which a join view only reads.".formatted(table),
-                'H', "Write to \"%s\" itself.".formatted(table)));
+        return Errors.server(
+                "55000",
+                cannotWrite(view, event, column),
+                Map.of(
+                        'D', "It belongs to reference table \"%s\", which a join view only reads.".formatted(table),
+                        'H', "Write to \"%s\" itself.".formatted(table)));
     }
 
     static String cannotWrite(Relation view, Event event, String column) {
@@ -49,11 +54,16 @@ final class ViewErrors {
             if (state.equals("0A001")) {
                 return Errors.refusal(message, hint);
             }
-            return hint.isEmpty() || hint.contains("\"shardfold_") ? Errors.server(state, message) : Errors.server(state, message, hint);
+            return hint.isEmpty() || hint.contains("\"shardfold_")
+                    ? Errors.server(state, message)
+                    : Errors.server(state, message, hint);
         }
         if (state.equals("42501") && "aclcheck_error".equals(sent.getRoutine())) {
-            return Errors.server(state, message,
-                    "A write through join view \"%s\" needs privileges on its tables as well as on the view.".formatted(view.name()));
+            return Errors.server(
+                    state,
+                    message,
+                    "A write through join view \"%s\" needs privileges on its tables as well as on the view."
+                            .formatted(view.name()));
         }
         return Errors.withoutPosition(error);
     }

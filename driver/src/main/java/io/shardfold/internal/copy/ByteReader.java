@@ -1,0 +1,84 @@
+package io.shardfold.internal.copy;
+
+import io.shardfold.internal.core.Errors;
+import io.shardfold.internal.core.Property;
+import java.nio.ByteBuffer;
+import java.sql.SQLException;
+import java.util.Arrays;
+
+/** Reads an {@link Input} a byte at a time, and collects the row that it is in. */
+final class ByteReader {
+    static final int END = -1;
+
+    private final Input input;
+    private final int longestRow;
+    private byte[] chunk = new byte[0];
+    private int position;
+    private boolean exhausted;
+    private byte[] row = new byte[256];
+    private int length;
+
+    ByteReader(Input input, long longestRow) {
+        this.input = input;
+        this.longestRow = (int) Math.min(longestRow, 1 << 30);
+    }
+
+    /** A byte that is still to be read, or {@link #END}. */
+    int peek(int ahead) throws SQLException {
+        while (position + ahead >= chunk.length) {
+            byte[] more = exhausted ? null : input.next();
+            if (more == null) {
+                exhausted = true;
+                return END;
+            }
+            chunk = position == chunk.length
+                    ? more
+                    : ByteBuffer.allocate(chunk.length - position + more.length)
+                            .put(chunk, position, chunk.length - position)
+                            .put(more)
+                            .array();
+            position = 0;
+        }
+        return chunk[position + ahead] & 0xff;
+    }
+
+    /** Passes bytes that {@link #peek} has shown. */
+    void skip(int count) {
+        position += count;
+    }
+
+    /** Adds the next byte to the row and returns it, or returns {@link #END}. */
+    int keep() throws SQLException {
+        int next = peek(0);
+        if (next != END) {
+            if (length == row.length) {
+                grow();
+            }
+            row[length++] = chunk[position++];
+        }
+        return next;
+    }
+
+    int kept() {
+        return length;
+    }
+
+    /** The row so far. The next begins empty. */
+    byte[] takeRow() {
+        byte[] taken = Arrays.copyOf(row, length);
+        length = 0;
+        return taken;
+    }
+
+    /** Without a limit, one stray quote would make a row of all the input that follows. */
+    private void grow() throws SQLException {
+        if (length >= longestRow) {
+            throw Errors.server(
+                    "54000",
+                    "a row of COPY data is longer than " + longestRow + " bytes",
+                    "Look for a quote that is not closed, or raise " + Property.MAX_STAGED_BYTES.key()
+                            + " and the heap.");
+        }
+        row = Arrays.copyOf(row, (int) Math.min(2L * length, longestRow));
+    }
+}

@@ -1,0 +1,161 @@
+package io.shardfold.internal.copy;
+
+import io.shardfold.internal.core.Errors;
+import io.shardfold.internal.core.Result;
+import io.shardfold.internal.core.ResultColumn;
+import io.shardfold.internal.metadata.Node;
+import io.shardfold.internal.metadata.Quote;
+import io.shardfold.internal.tx.Access;
+import io.shardfold.internal.tx.Session;
+import io.shardfold.internal.write.TextRows;
+import java.nio.ByteBuffer;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Queue;
+import java.util.StringJoiner;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import org.jspecify.annotations.Nullable;
+import org.postgresql.PGConnection;
+import org.postgresql.copy.CopyOut;
+
+/** Makes the output of several COPY TO statements look like that of one, with one header and one end. */
+final class Export {
+    private static final int BYTES_AT_A_TIME = 1 << 20;
+    private static final byte[] BINARY_END = {-1, -1};
+
+    private final Session session;
+    private final CopyStatement statement;
+    private final Output output;
+    private boolean started;
+    private long count;
+
+    /** The server sends a binary header in one message with what follows it, and so do we. */
+    private byte[] binaryHeader = {};
+
+    Export(Session session, CopyStatement statement, Output output) {
+        this.session = session;
+        this.statement = statement;
+        this.output = output;
+    }
+
+    /** Runs the statement itself on each server. All begin at once, so that their snapshots are close in time. */
+    long from(List<Node> servers) throws SQLException {
+        Queue<Part> parts = new ConcurrentLinkedQueue<>();
+        try {
+            List<Part> inOrder = session.onEach(servers, Access.READ, (node, connection) -> {
+                Part part = Part.open(connection, statement.sql());
+                parts.add(part);
+                return part;
+            });
+            for (Part part : inOrder) {
+                append(part);
+            }
+            return finish();
+        } finally {
+            parts.forEach(Part::close);
+        }
+    }
+
+    /** Has home write the rows of a result, a batch at a time, so that every option means what it does there. */
+    long of(Result result) throws SQLException {
+        try (TextRows rows = new TextRows(result)) {
+            List<ResultColumn> columns = ResultColumn.of(result);
+            while (!rows.exhausted()) {
+                String sql = statement.withQuery(query(columns, rows.next(BYTES_AT_A_TIME)));
+                try (Part part = Part.open(session.describer(), sql)) {
+                    append(part);
+                } catch (SQLException error) {
+                    throw Errors.withoutPosition(error);
+                }
+            }
+            return finish();
+        }
+    }
+
+    /** COPY takes no parameters. Types matter only in binary, since the other formats write a value's text. */
+    private String query(List<ResultColumn> columns, List<@Nullable String[]> rows) {
+        if (columns.isEmpty()) {
+            return "SELECT FROM pg_catalog.generate_series(1, " + rows.size() + ')';
+        }
+        StringJoiner items = new StringJoiner(", ", "SELECT ", "");
+        for (int i = 0; i < columns.size(); i++) {
+            StringJoiner array = new StringJoiner(",", "{", "}");
+            for (@Nullable String[] row : rows) {
+                String value = row[i];
+                array.add(
+                        value == null
+                                ? "NULL"
+                                : '"' + value.replace("\\", "\\\\").replace("\"", "\\\"") + '"');
+            }
+            ResultColumn column = columns.get(i);
+            items.add("pg_catalog.unnest(%s::text[])::%s AS %s"
+                    .formatted(
+                            Quote.literal(array.toString()),
+                            statement.isBinary() ? column.type() : "text",
+                            Quote.name(column.name())));
+        }
+        return items.toString();
+    }
+
+    private void append(Part part) throws SQLException {
+        boolean first = !started;
+        if (first) {
+            output.start(statement.isBinary(), part.copy.getFieldCount());
+            started = true;
+        }
+        byte[] message = part.copy.readFromCopy();
+        if (message != null && statement.isBinary()) {
+            binaryHeader = first ? Arrays.copyOf(message, BinaryFormat.HEADER_BYTES) : binaryHeader;
+            message = Arrays.copyOfRange(message, BinaryFormat.HEADER_BYTES, message.length);
+        } else if (message != null && statement.hasHeader() && !first) {
+            message = part.copy.readFromCopy();
+        }
+        for (; message != null; message = part.copy.readFromCopy()) {
+            if (!statement.isBinary() || !Arrays.equals(message, BINARY_END)) {
+                write(message);
+            }
+        }
+        count += part.copy.getHandledRowCount();
+    }
+
+    private long finish() throws SQLException {
+        if (statement.isBinary()) {
+            write(BINARY_END.clone());
+        }
+        return count;
+    }
+
+    private void write(byte[] message) throws SQLException {
+        output.write(
+                binaryHeader.length == 0
+                        ? message
+                        : ByteBuffer.allocate(binaryHeader.length + message.length)
+                                .put(binaryHeader)
+                                .put(message)
+                                .array());
+        binaryHeader = new byte[0];
+    }
+
+    /** A running COPY TO. */
+    private record Part(PGConnection server, CopyOut copy) implements AutoCloseable {
+        static Part open(Connection connection, String sql) throws SQLException {
+            PGConnection server = connection.unwrap(PGConnection.class);
+            return new Part(server, server.getCopyAPI().copyOut(sql));
+        }
+
+        /** pgjdbc's own cancelCopy leaves unread data on the connection, for the next statement to trip over. */
+        @Override
+        public void close() {
+            try {
+                if (copy.isActive()) {
+                    server.cancelQuery();
+                    while (copy.readFromCopy() != null) {}
+                }
+            } catch (SQLException cancelled) {
+                // That is how it should end, and the error that made us stop is the one to report.
+            }
+        }
+    }
+}

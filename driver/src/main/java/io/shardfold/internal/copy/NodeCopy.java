@@ -1,0 +1,68 @@
+package io.shardfold.internal.copy;
+
+import java.io.ByteArrayOutputStream;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.List;
+import org.postgresql.PGConnection;
+import org.postgresql.copy.CopyIn;
+
+/** The COPY that takes one node's share of the rows. */
+final class NodeCopy implements AutoCloseable {
+    private static final int BYTES_AT_A_TIME = 1 << 16;
+
+    private final CopyIn copy;
+    private final String table;
+    private final ByteArrayOutputStream pending = new ByteArrayOutputStream();
+    private final LineLog lines = new LineLog();
+
+    NodeCopy(Connection node, String sql, String table) throws SQLException {
+        this.copy = node.unwrap(PGConnection.class).getCopyAPI().copyIn(sql);
+        this.table = table;
+    }
+
+    void addHeader(Format format, List<String> added, Row header) throws SQLException {
+        format.writeHeader(added, header, pending);
+        lines.add(header.line == 0 ? 0 : format.linesOnNode(new byte[0], header, true), header.line);
+    }
+
+    void add(Format format, byte[] addedFields, int addedCount, Row row) throws SQLException {
+        format.write(addedFields, addedCount, row, pending);
+        lines.add(format.linesOnNode(addedFields, row, lines.isEmpty()), row.line);
+        if (pending.size() >= BYTES_AT_A_TIME) {
+            flush();
+        }
+    }
+
+    void flush() throws SQLException {
+        copy.writeToCopy(pending.toByteArray(), 0, pending.size());
+        copy.flushCopy();
+        pending.reset();
+    }
+
+    /** The number of rows stored. An error has the line number of the whole input. */
+    long finish() throws SQLException {
+        try {
+            return copy.endCopy();
+        } catch (SQLException error) {
+            throw CopyErrors.moved(error, table, table, lines.find(CopyErrors.line(error, table)));
+        }
+    }
+
+    @Override
+    public void close() throws SQLException {
+        abandon(copy);
+        lines.close();
+    }
+
+    /** Frees the connection of a COPY that an error has cut short. */
+    static void abandon(CopyIn copy) {
+        try {
+            if (copy.isActive()) {
+                copy.cancelCopy();
+            }
+        } catch (SQLException alreadyFailed) {
+            // The error that cut it short is the one to report, and a broken connection will show itself again.
+        }
+    }
+}

@@ -1,0 +1,192 @@
+package io.shardfold.internal.copy;
+
+import io.shardfold.internal.metadata.Column;
+import io.shardfold.internal.metadata.KeyKind;
+import io.shardfold.internal.metadata.Node;
+import io.shardfold.internal.metadata.Quote;
+import io.shardfold.internal.metadata.Relation;
+import io.shardfold.internal.metadata.ShardMap;
+import io.shardfold.internal.sql.Lexer;
+import io.shardfold.internal.sql.Token;
+import io.shardfold.internal.tx.Access;
+import io.shardfold.internal.tx.Session;
+import io.shardfold.internal.write.Defaults;
+import io.shardfold.internal.write.Demands;
+import io.shardfold.internal.write.KeyRouter;
+import io.shardfold.internal.write.TextRows;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * COPY into a sharded table. Each node runs the application's own statement over the rows that belong to it, byte for
+ * byte as they came. Defaults that a node must not choose for itself are drawn on home, and put in front of each row.
+ */
+final class RoutedLoad {
+    private static final int ROWS_AT_A_TIME = 4096;
+    private static final int BYTES_AT_A_TIME = 1 << 20;
+    private static final byte[] NO_FIELDS = {};
+
+    private final Session session;
+    private final ShardMap map;
+    private final CopyStatement statement;
+    private final Relation table;
+    private final Relation.Key key;
+    private final KeyRouter router;
+    private final List<String> given;
+    private final List<Column> drawn;
+    private final List<String> drawnNames;
+    private final Map<Node, NodeCopy> copies = new ConcurrentHashMap<>();
+
+    RoutedLoad(Session session, CopyStatement statement, Relation table) throws SQLException {
+        this.session = session;
+        this.map = session.map();
+        this.statement = statement;
+        this.table = table;
+        this.key = Objects.requireNonNull(table.key());
+        this.router = KeyRouter.of(table);
+        this.given = statement.columnsOf(table);
+        this.drawn = Defaults.neededFromHome(map, table, given);
+        this.drawnNames = drawn.stream().map(Column::name).toList();
+    }
+
+    /** Whether we can read the keys, and the nodes can do all the rest. */
+    boolean isPossible() throws SQLException {
+        return statement.isUtf8()
+                && !statement.options().containsKey("default")
+                && !Demands.of(map, session.scope(), statement.where()).central();
+    }
+
+    long run(Input input) throws SQLException {
+        if (!drawn.isEmpty()) {
+            // The session may ask a node for the time, which it cannot do once that node is copying.
+            session.now();
+        }
+        String sql = drawn.isEmpty()
+                ? statement.sql()
+                : statement.withSubject(
+                        "%s (%s, %s)".formatted(table.sqlName(), Quote.names(drawnNames), Quote.names(given)));
+        try {
+            List<Integer> versions = session.onEach(map.nodesWithRows(), Access.WRITE, (node, connection) -> {
+                copies.put(node, new NodeCopy(connection, sql, table.name()));
+                return connection.getMetaData().getDatabaseMajorVersion();
+            });
+            input.start(statement.isBinary(), given.size());
+            ByteReader in = new ByteReader(input, TextRows.limit(session.settings()));
+            long count = load(
+                    statement.isBinary()
+                            ? new BinaryFormat(in, table.name(), given.size())
+                            : new LineFormat(statement, in, table.name(), key.column(), versions.get(0)));
+            // Like the server, ignore whatever follows an end marker.
+            while (input.next() != null) {}
+            return count;
+        } finally {
+            for (NodeCopy copy : copies.values()) {
+                copy.close();
+            }
+        }
+    }
+
+    private long load(Format format) throws SQLException {
+        Row header = format.header();
+        if (header != null) {
+            for (NodeCopy copy : copies.values()) {
+                copy.addHeader(format, drawnNames, header);
+            }
+        }
+        List<SQLException> errors = new ArrayList<>();
+        List<Row> batch = new ArrayList<>();
+        int bytes = 0;
+        for (Row row = next(format, errors); row != null; row = next(format, errors)) {
+            batch.add(row);
+            bytes += row.bytes.length;
+            if (batch.size() == ROWS_AT_A_TIME || bytes >= BYTES_AT_A_TIME) {
+                send(format, batch);
+                batch.clear();
+                bytes = 0;
+            }
+        }
+        send(format, batch);
+        return finish(errors);
+    }
+
+    /** Input that cannot be split ends here, but an earlier row may have a fault that comes first. */
+    private static @Nullable Row next(Format format, List<SQLException> errors) throws SQLException {
+        try {
+            return format.next();
+        } catch (SQLException error) {
+            if (!"22P04".equals(error.getSQLState())) {
+                throw error;
+            }
+            errors.add(error);
+            return null;
+        }
+    }
+
+    private void send(Format format, List<Row> rows) throws SQLException {
+        List<@Nullable String[]> defaults =
+                drawn.isEmpty() || rows.isEmpty() ? List.of() : Defaults.draw(session, drawn, rows.size());
+        List<byte[]> fields = defaults.isEmpty()
+                ? Collections.nCopies(rows.size(), NO_FIELDS)
+                : format.encode(defaults, drawn, session.describer());
+        int inRow = given.indexOf(key.column());
+        int inDefaults = drawnNames.indexOf(key.column());
+        List<@Nullable String> keys = new ArrayList<>(rows.size());
+        for (int i = 0; i < rows.size(); i++) {
+            keys.add(
+                    inRow >= 0
+                            ? format.key(rows.get(i), inRow, key.kind())
+                            : inDefaults >= 0 ? defaults.get(i)[inDefaults] : null);
+        }
+        keys.replaceAll(this::readable);
+        List<Node> owners = router.owners(session, keys);
+        for (int i = 0; i < rows.size(); i++) {
+            Objects.requireNonNull(copies.get(owners.get(i))).add(format, fields.get(i), drawn.size(), rows.get(i));
+        }
+    }
+
+    /**
+     * The key in a spelling that gives no error. One that is not valid goes where NULL goes, so that a node rejects it
+     * with its line, or skips it under ON_ERROR.
+     */
+    private @Nullable String readable(@Nullable String text) {
+        if (text == null || key.kind().bucket(text) != KeyKind.UNKNOWN) {
+            return text;
+        }
+        if (key.kind() != KeyKind.INTEGER) {
+            return null;
+        }
+        // Integer input allows the spaces, radixes and underscores of an SQL constant.
+        String plain = Lexer.lex(text).stream().map(Token::value).collect(Collectors.joining());
+        return key.kind().bucket(plain) == KeyKind.UNKNOWN ? null : plain;
+    }
+
+    /** One server would stop at the first bad line, so that is the error to report. */
+    private long finish(List<SQLException> errors) throws SQLException {
+        for (NodeCopy copy : copies.values()) {
+            copy.flush();
+        }
+        long count = 0;
+        for (NodeCopy copy : copies.values()) {
+            try {
+                count += copy.finish();
+            } catch (SQLException error) {
+                errors.add(error);
+            }
+        }
+        if (!errors.isEmpty()) {
+            // Unsigned, 0 - 1 comes last: an error without a line, such as a foreign key's, is found at the end.
+            throw Collections.min(
+                    errors,
+                    Comparator.comparing(error -> CopyErrors.line(error, table.name()) - 1, Long::compareUnsigned));
+        }
+        return count;
+    }
+}
