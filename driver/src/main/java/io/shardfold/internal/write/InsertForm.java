@@ -109,7 +109,7 @@ final class InsertForm {
         if (!throughViews) {
             writer.requirePrivilege(target, "INSERT");
         }
-        Result result = writer.send(statements, owners, tailDemands.central());
+        Result result = writer.send(tailDemands.central() ? writer.staged(statements) : statements, owners);
         return throughViews ? result : baseWrite.asUserExpects(result);
     }
 

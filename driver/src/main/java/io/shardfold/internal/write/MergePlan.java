@@ -15,8 +15,8 @@ import io.shardfold.internal.sql.Write;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.HashMap;
 import java.util.HashSet;
-import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -161,7 +161,7 @@ final class MergePlan implements WritePlan {
         return writer.session().atomically(() -> {
             // Unmatched rows are found first. One that another transaction inserts meanwhile then fails a unique
             // key, as it does in PostgreSQL; found last, it would be neither updated nor inserted.
-            Map<Action, List<@Nullable String[]>> rows = new IdentityHashMap<>();
+            Map<Action, List<@Nullable String[]>> rows = new HashMap<>();
             for (Write.When.Match match : List.of(
                     Write.When.Match.NOT_MATCHED, Write.When.Match.MATCHED, Write.When.Match.NOT_MATCHED_BY_SOURCE)) {
                 find(writer, request, match, rows);

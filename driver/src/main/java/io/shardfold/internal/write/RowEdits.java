@@ -132,7 +132,7 @@ final class RowEdits {
                 asText, rows, Located.WIDTH + assigned.size(), from -> "DELETE FROM %s USING %s WHERE %s RETURNING %s"
                         .formatted(target.baseAsLabel(), from, Located.join(target.base(), target.label()), values));
         List<@Nullable String[]> taken = TextRows.readAll(
-                writer.send(statements, List.of(), false), writer.session().settings());
+                writer.send(statements, List.of()), writer.session().settings());
         if (taken.size() != rows.size()) {
             throw Errors.refusal(
                     "changing the shard key moves a row of %s to another node, but row-level security does not let this role delete it"
@@ -149,7 +149,7 @@ final class RowEdits {
             return baseWrite.asUserExpects(
                     writer.planned(Writer.unstreamed(statement(request, rows, width, sqlForRows))));
         }
-        return baseWrite.asUserExpects(writer.send(statements(request, rows, width, sqlForRows), List.of(), false));
+        return baseWrite.asUserExpects(writer.send(statements(request, rows, width, sqlForRows), List.of()));
     }
 
     private Map<Node, Request> statements(

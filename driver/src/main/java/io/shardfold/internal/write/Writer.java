@@ -58,24 +58,29 @@ record Writer(Session session, Queries queries) {
     }
 
     /**
-     * Runs each node's statement, all at once unless they have parts for the planner to stage.
+     * Runs each node's statement, all at once.
      *
      * @param owners the node of each row that was sent, to give returned rows their order; may be empty
      */
-    Result send(Map<Node, Request> statements, List<Node> owners, boolean needsPlanner) throws SQLException {
+    Result send(Map<Node, Request> statements, List<Node> owners) throws SQLException {
         List<Node> nodes = List.copyOf(statements.keySet());
-        List<Result> results = new ArrayList<>();
-        if (needsPlanner) {
-            for (Map.Entry<Node, Request> statement : statements.entrySet()) {
-                Request request = unstreamed(statement.getValue());
-                results.add(queries.run(queries.planOn(statement.getKey(), request), request));
-            }
-        } else {
-            results = executeOnEach(
-                    nodes, Access.WRITE, node -> unstreamed(Objects.requireNonNull(statements.get(node))));
-        }
+        List<Result> results =
+                executeOnEach(nodes, Access.WRITE, node -> unstreamed(Objects.requireNonNull(statements.get(node))));
         return Results.interleaved(
                 results, owners.stream().mapToInt(nodes::indexOf).toArray());
+    }
+
+    /** Each node's INSERT with what it reads elsewhere staged. None has run yet, so none sees the rows of another. */
+    Map<Node, Request> staged(Map<Node, Request> inserts) throws SQLException {
+        Map<Node, Request> staged = new LinkedHashMap<>();
+        for (Map.Entry<Node, Request> insert : inserts.entrySet()) {
+            queries.run(
+                    queries.planOn(insert.getKey(), insert.getValue()), insert.getValue(), (node, connection, last) -> {
+                        staged.put(node, last);
+                        return Result.ofCount(0);
+                    });
+        }
+        return staged;
     }
 
     /** The rows of each node. With no rows, the first node gets an empty share. */

@@ -12,7 +12,6 @@ import io.shardfold.internal.metadata.NameScope;
 import io.shardfold.internal.metadata.ShardMap;
 import io.shardfold.internal.sql.Source;
 import io.shardfold.internal.tx.Session;
-import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.List;
@@ -45,9 +44,7 @@ public final class Writes implements Queries.Writer {
 
     @Override
     public Result run(Request request) throws SQLException {
-        Result result = run(prepare(request.source()), request);
-        boolean scrolls = request.options().type() != ResultSet.TYPE_FORWARD_ONLY;
-        return scrolls && result.order() != null ? new Result(result.parts(), result.count(), null) : result;
+        return run(prepare(request.source()), request);
     }
 
     @Override
