@@ -46,7 +46,7 @@ public final class ShardfoldDriver implements Driver {
 
     static Connection open(String url, Properties info) throws SQLException {
         Settings settings = Settings.of(Urls.properties(url, info));
-        return new ShardfoldConnection(new Engine(Session.open(Urls.toPgjdbc(url), info, settings)));
+        return new ShardfoldConnection(new Engine(Session.open(Urls.toPgjdbc(url), info, settings)), url);
     }
 
     @Override

@@ -14,7 +14,6 @@ import java.sql.Statement;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
-import org.jspecify.annotations.Nullable;
 
 /** Runs JDBC batches. A batch is atomic, so when an entry fails, every count is {@code EXECUTE_FAILED}. */
 public final class Batches {
@@ -92,7 +91,12 @@ public final class Batches {
         try (ImplicitTransaction transaction = new ImplicitTransaction(session, runner, timeoutSeconds)) {
             for (Entry entry : entries) {
                 for (Answer answer : transaction.run(entry.script, entry.parameters, ResultOptions.DEFAULT)) {
-                    counts[done] = finish(answer.result(), entry.script.returnsKeys() ? keys : null);
+                    counts[done] = Math.max(answer.result().count(), 0);
+                    if (entry.script.returnsKeys()) {
+                        keys.add(answer.result());
+                    } else {
+                        answer.result().close();
+                    }
                 }
                 done++;
             }
@@ -101,16 +105,6 @@ public final class Batches {
             throw aborted(entries, Math.min(done, counts.length - 1), failure);
         }
         return new BatchAnswer(counts, Result.concat(keys));
-    }
-
-    /** Keeps the rows of an entry if they are its generated keys, and gives its count. */
-    private static long finish(Result result, @Nullable List<Result> keys) throws SQLException {
-        if (keys != null) {
-            keys.add(result);
-            return result.count() >= 0 ? result.count() : 1;
-        }
-        result.close();
-        return Math.max(result.count(), 0);
     }
 
     private static BatchUpdateException aborted(List<Entry> entries, int index, SQLException error) {

@@ -5,7 +5,7 @@ import io.shardfold.internal.capture.Capture;
 import io.shardfold.internal.capture.Effects;
 import io.shardfold.internal.constraints.ConstraintChecks;
 import io.shardfold.internal.constraints.ConstraintDdl;
-import io.shardfold.internal.core.Errors;
+import io.shardfold.internal.copy.Copy;
 import io.shardfold.internal.core.Result;
 import io.shardfold.internal.core.SqlWork;
 import io.shardfold.internal.ddl.Ddl;
@@ -20,6 +20,7 @@ import io.shardfold.internal.sql.Source;
 import io.shardfold.internal.sql.TokenCursor;
 import io.shardfold.internal.tx.Access;
 import io.shardfold.internal.tx.Session;
+import io.shardfold.internal.view.JoinViews;
 import io.shardfold.internal.write.BatchResult;
 import io.shardfold.internal.write.Writes;
 import java.sql.SQLException;
@@ -36,6 +37,7 @@ final class Dispatcher implements Queries.Writer {
     private final Session session;
     private final Queries queries;
     private final Writes writes;
+    private final JoinViews joinViews;
 
     /** The map of the latest statement. */
     private ShardMap map = ShardMap.EMPTY;
@@ -47,6 +49,7 @@ final class Dispatcher implements Queries.Writer {
         this.session = session;
         this.queries = new Queries(session);
         this.writes = new Writes(session, queries);
+        this.joinViews = new JoinViews(session, queries, writes);
         queries.delegateWritesTo(this);
     }
 
@@ -72,7 +75,7 @@ final class Dispatcher implements Queries.Writer {
             case QUERY, CALL -> query(request);
             case INSERT, UPDATE, DELETE, MERGE -> write(request);
             case EXPLAIN -> queries.explain(request);
-            case COPY -> passThrough(request);
+            case COPY -> Copy.onServer(session, queries, request);
             case UTILITY -> utility(request);
             case SESSION, EMPTY -> throw new IllegalArgumentException("not part of a statement: " + request.source());
         };
@@ -133,12 +136,12 @@ final class Dispatcher implements Queries.Writer {
     }
 
     private Result write(Request request) throws SQLException {
-        return writes.run(request);
+        return joinViews.handles(request.source()) ? joinViews.run(request) : writes.run(request);
     }
 
     /** Whether writes can be sent as one batch; if not, they must be run in turn. */
     boolean takesAsBatch(Source write) throws SQLException {
-        return true;
+        return session.map().nodes().isEmpty() || !joinViews.handles(write);
     }
 
     BatchResult runBatch(List<Request> entries, boolean returnKeys) throws SQLException {
@@ -156,7 +159,7 @@ final class Dispatcher implements Queries.Writer {
     }
 
     CopyManager copyManager() throws SQLException {
-        throw Errors.refusal("COPY is not supported", "Use INSERT.");
+        return new Copy(session, queries, this::run);
     }
 
     /** Gives the error of a guard, or of an admin function in the wrong place, its reason and remedy. */
@@ -169,9 +172,10 @@ final class Dispatcher implements Queries.Writer {
         return planned != null && !(planned instanceof Plan.Home || planned instanceof Plan.Routed);
     }
 
-    /** Whether the latest statement was a query that passed rows from one step to another. */
+    /** Whether the latest statement was a query that passed rows between steps, other than to merge them on home. */
     boolean staged() {
         Plan plan = planned instanceof Plan.Noted noted ? noted.plan() : planned;
-        return plan instanceof Plan.Staged;
+        return plan instanceof Plan.Staged staged
+                && !(staged.stages().size() == 1 && staged.rest() instanceof Plan.Home);
     }
 }

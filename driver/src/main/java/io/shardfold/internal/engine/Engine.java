@@ -71,6 +71,9 @@ public final class Engine {
             throws SQLException {
         // As with pgjdbc, a fetch size counts only with autocommit off: a cursor ends with its transaction.
         ResultOptions usable = options.fetchSize() > 0 && session.getAutoCommit() ? options.withFetchSize(0) : options;
+        if (script.returnsKeys()) {
+            return List.of(runner.runForKeys(script.first(), parameters, timeoutSeconds));
+        }
         if (script.isSingle()) {
             return List.of(runner.run(script.first(), parameters, usable, timeoutSeconds));
         }

@@ -40,13 +40,14 @@ final class ImplicitTransaction implements AutoCloseable {
         int offset = 0;
         for (Script.Step step : script.steps()) {
             int end = offset + step.source().parameterCount();
-            answers.add(run(step, parameters.subList(offset, end), options));
+            answers.add(run(step, script.returnsKeys(), parameters.subList(offset, end), options));
             offset = end;
         }
         return answers;
     }
 
-    private Answer run(Script.Step step, List<Parameter> parameters, ResultOptions options) throws SQLException {
+    private Answer run(Script.Step step, boolean forKeys, List<Parameter> parameters, ResultOptions options)
+            throws SQLException {
         Source source = step.source();
         boolean begins = source.cursor().atAny(BEGINS);
         if (begins && open) {
@@ -58,7 +59,9 @@ final class ImplicitTransaction implements AutoCloseable {
             runner.command(BEGIN);
             open = true;
         }
-        Answer answer = runner.run(step, parameters, options, timeoutSeconds);
+        Answer answer = forKeys
+                ? runner.runForKeys(step, parameters, timeoutSeconds)
+                : runner.run(step, parameters, options, timeoutSeconds);
         open &= session.inTransaction();
         return answer;
     }

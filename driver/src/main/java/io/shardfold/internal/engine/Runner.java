@@ -12,11 +12,15 @@ import io.shardfold.internal.sql.Source;
 import io.shardfold.internal.tx.Session;
 import io.shardfold.internal.tx.SessionCommands;
 import io.shardfold.internal.write.BatchResult;
+import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.List;
 
 /** Runs one statement of the application: within the session's rules, counted, and failing only with an SQLException. */
 final class Runner {
+    private static final ResultOptions SCROLLABLE = ResultOptions.DEFAULT.withCursor(
+            ResultSet.TYPE_SCROLL_INSENSITIVE, ResultSet.CONCUR_READ_ONLY, ResultSet.CLOSE_CURSORS_AT_COMMIT);
+
     private final Session session;
     private final Dispatcher dispatcher;
 
@@ -52,6 +56,17 @@ final class Runner {
         } catch (SQLException e) {
             throw failed(source, e);
         }
+    }
+
+    /** Runs a write whose rows are its generated keys. The server reports no count beside rows, so they are counted. */
+    Answer runForKeys(Script.Step write, List<Parameter> parameters, int timeoutSeconds) throws SQLException {
+        Result keys = run(write, parameters, SCROLLABLE, timeoutSeconds).result();
+        long count = 0;
+        for (ResultSet part : keys.parts()) {
+            count += part.last() ? part.getRow() : 0;
+            part.beforeFirst();
+        }
+        return Answer.of(keys.count() >= 0 ? keys : new Result(keys.parts(), count, keys.order()));
     }
 
     /** Runs writes as one batch. Its error is left as it is, since it says which entry failed. */

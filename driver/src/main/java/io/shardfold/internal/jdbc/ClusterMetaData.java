@@ -35,7 +35,7 @@ final class ClusterMetaData {
     private @Nullable Object answer(Method method, Object[] arguments) throws SQLException {
         return switch (method.getName()) {
             case "getConnection" -> connection;
-            case "getURL" -> Urls.fromPgjdbc(connection.home().getMetaData().getURL());
+            case "getURL" -> connection.url;
             case "unwrap" -> JdbcErrors.requireInstance(of(connection), (Class<?>) arguments[0]);
             case "isWrapperFor" -> ((Class<?>) arguments[0]).isAssignableFrom(DatabaseMetaData.class);
             default ->

@@ -7,6 +7,7 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.io.InputStreamReader;
 import java.io.Reader;
+import java.io.StringReader;
 import java.math.BigDecimal;
 import java.net.URL;
 import java.nio.charset.StandardCharsets;
@@ -253,32 +254,38 @@ abstract class ParameterSetters extends ShardfoldStatement implements PreparedSt
 
     @Override
     public void setCharacterStream(int index, @Nullable Reader value) throws SQLException {
-        setCharacterStream(index, value, Streams.ALL);
+        String text = value == null ? null : Streams.text(value, Streams.ALL);
+        set(
+                index,
+                Parameters.of(
+                        text,
+                        Types.LONGVARCHAR,
+                        (statement, i, all) -> statement.setCharacterStream(i, new StringReader(all))));
     }
 
     @Override
     public void setCharacterStream(int index, @Nullable Reader value, int length) throws SQLException {
-        setCharacterStream(index, value, (long) length);
-    }
-
-    @Override
-    public void setCharacterStream(int index, @Nullable Reader value, long length) throws SQLException {
         setString(index, value == null ? null : Streams.text(value, length));
     }
 
     @Override
+    public void setCharacterStream(int index, @Nullable Reader value, long length) throws SQLException {
+        throw JdbcErrors.notImplemented("setCharacterStream(int, Reader, long)");
+    }
+
+    @Override
     public void setAsciiStream(int index, @Nullable InputStream value) throws SQLException {
-        setAsciiStream(index, value, Streams.ALL);
+        throw JdbcErrors.notImplemented("setAsciiStream(int, InputStream)");
     }
 
     @Override
     public void setAsciiStream(int index, @Nullable InputStream value, int length) throws SQLException {
-        setAsciiStream(index, value, (long) length);
+        setString(index, value == null ? null : new String(Streams.bytes(value, length), StandardCharsets.US_ASCII));
     }
 
     @Override
     public void setAsciiStream(int index, @Nullable InputStream value, long length) throws SQLException {
-        setString(index, value == null ? null : new String(Streams.bytes(value, length), StandardCharsets.US_ASCII));
+        throw JdbcErrors.notImplemented("setAsciiStream(int, InputStream, long)");
     }
 
     @Override

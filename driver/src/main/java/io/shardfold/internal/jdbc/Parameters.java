@@ -1,6 +1,7 @@
 package io.shardfold.internal.jdbc;
 
 import io.shardfold.internal.core.Parameter;
+import java.io.Reader;
 import java.math.BigDecimal;
 import java.sql.Array;
 import java.sql.PreparedStatement;
@@ -24,6 +25,9 @@ final class Parameters {
     private static final Object OPAQUE = new Object();
 
     private static final Set<String> KEY_ARRAYS = Set.of("int2", "int4", "int8", "text", "varchar", "uuid");
+
+    private static final Set<Integer> COMMON_TYPES =
+            Set.of(Types.OTHER, Types.VARCHAR, Types.BIGINT, Types.INTEGER, Types.TIMESTAMP);
 
     interface Setter<T extends @Nullable Object> {
         void set(PreparedStatement statement, int index, T value) throws SQLException;
@@ -206,6 +210,9 @@ final class Parameters {
         if (parameter instanceof Converted<?> converted) {
             return converted.type == Boolean.class || converted.type == Double.class;
         }
+        if (parameter instanceof Null none) {
+            return COMMON_TYPES.contains(none.sqlType);
+        }
         return !(parameter instanceof JavaArray);
     }
 
@@ -217,7 +224,8 @@ final class Parameters {
         } else if (value instanceof PGTime time) {
             return List.of(PGTime.class, time.getCalendar() == null);
         }
-        return value.getClass();
+        // A String for a setter other than setString has another type than one for that.
+        return value instanceof String ? Reader.class : value.getClass();
     }
 
     /** pgjdbc reads a value when it is set, so a caller may change it afterwards, as loops that fill a batch do. */

@@ -29,11 +29,15 @@ import org.postgresql.core.BaseConnection;
 /** A connection to the whole cluster. */
 public final class ShardfoldConnection extends PgExtensions {
 
+    /** As the application gave it. */
+    final String url;
+
     /** Shared by the statements that ask for nothing else, which nearly all do. */
     private ResultOptions defaults;
 
-    public ShardfoldConnection(Engine engine) {
+    public ShardfoldConnection(Engine engine, String url) {
         super(engine);
+        this.url = url;
 
         this.defaults = ResultOptions.DEFAULT.withFetchSize(engine.home().getDefaultFetchSize());
     }

@@ -53,7 +53,7 @@ class ShardfoldStatement extends StatementOptions {
             end();
         }
         if (script.returnsKeys() && answers.get(0).result().hasRows()) {
-            generatedKeys = ShardfoldResultSet.of(this, answers.get(0), options());
+            generatedKeys = ShardfoldResultSet.of(this, answers.get(0), ResultOptions.DEFAULT);
         }
         return openCurrent();
     }
@@ -177,7 +177,7 @@ class ShardfoldStatement extends StatementOptions {
             return generatedKeys;
         }
         Result none = Result.ofRows(connection.home().createStatement().getGeneratedKeys());
-        return ShardfoldResultSet.of(this, Answer.of(none), options());
+        return ShardfoldResultSet.of(this, Answer.of(none), ResultOptions.DEFAULT);
     }
 
     @Override
@@ -279,7 +279,9 @@ class ShardfoldStatement extends StatementOptions {
 
     @Override
     public long executeLargeUpdate(String sql, String[] keys) throws SQLException {
-        return update(sql, GeneratedKeys.of(keys));
+        // pgjdbc does not object to rows here.
+        runText(sql, GeneratedKeys.of(keys));
+        return getLargeUpdateCount();
     }
 
     @Override
@@ -320,6 +322,7 @@ class ShardfoldStatement extends StatementOptions {
 
     @Override
     public @Nullable SQLWarning getWarnings() throws SQLException {
+        checkOpen();
         return warnings;
     }
 

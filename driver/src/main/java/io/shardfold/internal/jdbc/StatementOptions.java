@@ -145,7 +145,6 @@ abstract class StatementOptions implements Statement, PGStatement {
 
     @Override
     public Connection getConnection() throws SQLException {
-        checkOpen();
         return connection;
     }
 

@@ -10,6 +10,7 @@ import java.util.Map;
 import liquibase.Liquibase;
 import liquibase.Scope;
 import liquibase.database.DatabaseFactory;
+import liquibase.logging.core.NoOpLogService;
 import liquibase.resource.ClassLoaderResourceAccessor;
 import liquibase.ui.LoggerUIService;
 import org.flywaydb.core.Flyway;
@@ -47,7 +48,8 @@ class MigrationToolsTest {
     void liquibaseSeesPostgresql(TestCluster cluster) throws Exception {
         System.setProperty("liquibase.analytics.enabled", "false");
         ClassLoaderResourceAccessor resources = new ClassLoaderResourceAccessor();
-        Scope.child(Scope.Attr.ui, new LoggerUIService(), () -> {
+        System.setProperty("liquibase.command.showSummary", "OFF");
+        Scope.child(Map.of("ui", new LoggerUIService(), "logService", new NoOpLogService()), () -> {
             var database = DatabaseFactory.getInstance().openDatabase(cluster.url(), null, null, null, resources);
             assertThat(database.getShortName()).isEqualTo("postgresql");
             try (Liquibase liquibase = new Liquibase("frameworks/liquibase.xml", resources, database)) {

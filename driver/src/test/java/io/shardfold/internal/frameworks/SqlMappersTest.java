@@ -51,7 +51,7 @@ class SqlMappersTest {
 
     interface Visits {
         @Insert("INSERT INTO visits (site) VALUES (#{site})")
-        @Options(useGeneratedKeys = true, keyProperty = "id")
+        @Options(useGeneratedKeys = true, keyProperty = "id", keyColumn = "id")
         void add(Visit visit);
 
         @Insert("INSERT INTO visits (site) VALUES (#{site})")

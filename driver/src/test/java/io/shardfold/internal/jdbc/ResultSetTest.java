@@ -5,6 +5,7 @@ import static java.sql.ResultSet.CONCUR_UPDATABLE;
 import static java.sql.ResultSet.TYPE_FORWARD_ONLY;
 import static java.sql.ResultSet.TYPE_SCROLL_INSENSITIVE;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.shardfold.harness.Jdbc;
 import io.shardfold.harness.ShardfoldTest;
@@ -214,12 +215,18 @@ class ResultSetTest {
                     () -> Jdbc.rows(
                             connection,
                             "SELECT t.body FROM samples s JOIN " + table + " t ON t.id = s.k ORDER BY s.k"));
+        });
+    }
+
+    @Test
+    void cannotTellWhichRowOfAJoinToChange() throws SQLException {
+        try (Connection connection = cluster.connect()) {
             ResultSet joined = connection
                     .createStatement(TYPE_SCROLL_INSENSITIVE, CONCUR_UPDATABLE)
-                    .executeQuery("SELECT a.k, a.id, b.body FROM notes a JOIN notes b ON b.id > a.id");
+                    .executeQuery("SELECT a.k, b.name FROM samples a JOIN samples b ON b.k > a.k");
             joined.next();
-            log.attempt("a join", joined::deleteRow);
-        });
+            assertThatThrownBy(joined::deleteRow).hasMessageContaining("only one table");
+        }
     }
 
     @Test

@@ -53,7 +53,8 @@ final class Twins {
             } catch (Exception e) {
                 seen = show(e instanceof InvocationTargetException ? e.getCause() : e);
             }
-            lines.add(what + ": " + seen);
+            // Where pgjdbc sends the toString() of an array, that holds an address.
+            lines.add(what + ": " + seen.replaceAll("@\\p{XDigit}+", "@"));
         }
 
         void attempt(String what, Action action) {
