@@ -3,6 +3,7 @@ package io.shardfold.internal.ddl;
 import io.shardfold.internal.schema.TableAlteration;
 import io.shardfold.internal.sql.Lexer;
 import io.shardfold.internal.sql.Source;
+import io.shardfold.internal.sql.Token;
 import io.shardfold.internal.sql.TokenCursor;
 import java.sql.SQLException;
 import java.util.Collections;
@@ -21,9 +22,25 @@ final class Alterations {
         return read(source.cursor(), true);
     }
 
-    /** For the body of a DO block. Nothing is said about a table if it changes a column's type twice. */
+    /**
+     * For the body of a DO block. A USING expression is run later on the nodes than it was on home, so nothing is said
+     * about a table if the block may have changed the meaning of a name in between, or converts a column twice.
+     */
     static Map<String, TableAlteration> ofBlock(String body) throws SQLException {
-        return read(new TokenCursor(body, Lexer.lex(body)), false);
+        List<Token> tokens = Lexer.lex(body);
+        boolean renames = tokens.stream().anyMatch(token -> token.is("rename"));
+        Map<String, TableAlteration> found = read(new TokenCursor(body, tokens), false);
+        found.values().removeIf(table -> table.conversions().entrySet().stream()
+                .anyMatch(using -> (renames && !using.getValue().isEmpty())
+                        || readsAnother(using.getKey(), using.getValue(), table)));
+        return found;
+    }
+
+    private static boolean readsAnother(String column, String using, TableAlteration table) {
+        return Lexer.lex(using).stream()
+                .anyMatch(token -> token.isName()
+                        && !token.value().equals(column)
+                        && table.conversions().containsKey(token.value()));
     }
 
     private static Map<String, TableAlteration> read(TokenCursor in, boolean certain) throws SQLException {

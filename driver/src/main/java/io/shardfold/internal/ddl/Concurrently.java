@@ -59,12 +59,8 @@ final class Concurrently {
                 .toList();
         try {
             session.onEach(command.nodes(), Access.READ, (node, connection) -> build(connection, table.get(), wanted));
-            return session.atomically(() -> {
-                SchemaSync.lock(session);
-                session.schemaChanged();
-                Claims.reconcile(session);
-                return result;
-            });
+            publishIndexes(session);
+            return result;
         } catch (SQLException e) {
             wanted.stream().filter(index -> !earlier.contains(index)).forEach(index -> discard(command, index, e));
             throw e;
@@ -95,6 +91,16 @@ final class Concurrently {
                 .findFirst()
                 .orElseThrow();
         return Definitions.change(command.rewritten(text.substring(0, word.start()) + text.substring(word.end())));
+    }
+
+    /** Brings the map and the claims up to date after home has committed new indexes. */
+    static void publishIndexes(Session session) throws SQLException {
+        session.maintain(() -> {
+            SchemaSync.lock(session);
+            session.schemaChanged();
+            Claims.reconcile(session);
+            return true;
+        });
     }
 
     static boolean isIndexOnNodes(Command command, List<String> name) throws SQLException {

@@ -20,7 +20,7 @@ final class Definitions {
 
     static Result change(Command command) throws SQLException {
         Session session = command.session();
-        return session.atomically(() -> {
+        return session.maintain(() -> {
             Optional<Relation> shardedParent = shardedParent(command);
             SchemaChange change = SchemaChange.begin(session);
             Result result;

@@ -45,12 +45,10 @@ final class StoredCode {
         boolean mayHideDdl = callsDynamicCode(session.map(), everything)
                 || code.stream().skip(1).anyMatch(token -> token.is("execute"));
         try {
-            return Capture.around(session, () -> {
-                if (hasDdl) {
-                    return session.atomically(() -> runBlock(command, bodies, everything));
-                }
-                return mayHideDdl ? watch(session, command::onHome) : command.onHome();
-            });
+            if (hasDdl) {
+                return session.maintain(() -> Capture.around(session, () -> runBlock(command, bodies, everything)));
+            }
+            return Capture.around(session, mayHideDdl ? () -> watch(session, command::onHome) : command::onHome);
         } catch (SQLException e) {
             if (!alone || !COMMIT_NOT_ALLOWED.equals(e.getSQLState())) {
                 throw e;

@@ -30,7 +30,7 @@ final class TableCommands {
     /** Sequences live on home, so RESTART IDENTITY is not for the nodes. */
     static Result truncate(Command command) throws SQLException {
         Session session = command.session();
-        return session.atomically(() -> {
+        return session.maintain(() -> {
             Result result = Guards.maintenance(command.home(), command::onHome);
             String tables = truncatedOnNodes(command);
             if (!tables.isEmpty()) {

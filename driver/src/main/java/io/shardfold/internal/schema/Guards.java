@@ -9,7 +9,7 @@ import io.shardfold.internal.metadata.Rows;
 import io.shardfold.internal.metadata.ShardMap;
 import java.sql.Connection;
 import java.sql.SQLException;
-import java.util.HashSet;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
@@ -100,14 +100,9 @@ public final class Guards {
     }
 
     private static Set<String> change(Connection home, boolean add) throws SQLException {
-        return Sql.readingCatalogs(home, () -> {
-            Set<String> tables = new HashSet<>();
-            for (Change change :
-                    Rows.query(home, SHELL_GUARDS, row -> new Change(row.getString(1), row.getString(2)), add)) {
-                Sql.execute(home, change.statement());
-                tables.add(change.table());
-            }
-            return tables;
-        });
+        List<Change> changes = Sql.readingCatalogs(
+                home, () -> Rows.query(home, SHELL_GUARDS, row -> new Change(row.getString(1), row.getString(2)), add));
+        Sql.execute(home, changes.stream().map(Change::statement).toList());
+        return changes.stream().map(Change::table).collect(Collectors.toSet());
     }
 }

@@ -73,8 +73,10 @@ final class NodeBuilder {
         SchemaObject actual = held.get(object.fullName());
         List<Property> present = actual == null ? List.of() : actual.properties();
         List<String> statements = new ArrayList<>();
+        // A node's database may have settings of its own. Those that home gave up are among the removals.
         present.stream()
-                .filter(property -> !object.properties().contains(property))
+                .filter(property ->
+                        object.kind() != Kind.DATABASE && !object.properties().contains(property))
                 .map(Property::undo)
                 .filter(Objects::nonNull)
                 .forEach(statements::add);

@@ -43,6 +43,7 @@ final class Removals {
             }
         }
         rename(survivors);
+        survivors.stream().filter(object -> object.kind() == Kind.DATABASE).forEach(this::undoLostProperties);
     }
 
     /** What to run before anything is made or altered. */
@@ -71,6 +72,14 @@ final class Removals {
         SchemaObject twin = afterByName.get(object.fullName());
         boolean rebuilt = Set.of(Kind.INDEX, Kind.CONSTRAINT, Kind.FOREIGN_KEY).contains(object.kind());
         return !(rebuilt && twin != null && Objects.equals(twin.definition(), object.definition()));
+    }
+
+    private void undoLostProperties(SchemaObject old) {
+        old.properties().stream()
+                .filter(property -> !successor(old).properties().contains(property))
+                .map(SchemaObject.Property::undo)
+                .filter(Objects::nonNull)
+                .forEach(first::add);
     }
 
     /** If something else has its name by now, it steps aside until then. */

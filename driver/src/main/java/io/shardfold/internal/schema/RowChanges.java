@@ -10,6 +10,7 @@ import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -47,15 +48,22 @@ final class RowChanges {
     private final Blueprint after;
     private final Set<Long> rewritten = new HashSet<>();
     private final Map<ObjectId, String> statements = new HashMap<>();
+    private final Map<PlacedTable, Map<ObjectId, String>> conversions = new HashMap<>();
     private final List<Numbering> numberings = new ArrayList<>();
 
     /** {@code alterations} are by the table's plain name. */
-    RowChanges(Connection home, Blueprint before, Blueprint after, Map<String, TableAlteration> alterations)
+    RowChanges(
+            Connection home,
+            Blueprint before,
+            Blueprint after,
+            Set<ObjectId> changed,
+            Map<String, TableAlteration> alterations)
             throws SQLException {
         this.home = home;
         this.before = before;
         this.after = after;
         findRewrites();
+        findWrittenCopies(changed);
         for (SchemaObject column : after.objects()) {
             Optional<PlacedTable> old = before.table(column.parent());
             if (column.kind() != Kind.COLUMN || column.definition() == null || old.isEmpty()) {
@@ -72,6 +80,7 @@ final class RowChanges {
                 convert(table, column, alteration);
             }
         }
+        conversions.forEach(this::convertTogether);
     }
 
     /** The reference tables whose rows must be copied again. */
@@ -111,6 +120,32 @@ final class RowChanges {
             // Another session's TRUNCATE or VACUUM FULL replaces the file too.
             List<Long> ours = Rows.query(home, LOCKED, row -> row.getLong(1));
             replaced.stream().filter(table -> ours.contains(table.oid())).forEach(table -> rewritten.add(table.root()));
+        }
+    }
+
+    /**
+     * A block that both writes a reference table and alters it has logged rows in shapes that the nodes never have, and
+     * its new constraints may hold only with those rows. Such a table is copied whole instead.
+     */
+    private void findWrittenCopies(Set<ObjectId> changed) throws SQLException {
+        Set<Long> altered = new HashSet<>(rewritten);
+        for (SchemaObject object : after.objects()) {
+            if (changed.contains(object.id())) {
+                altered.add(object.parent());
+                after.dependencies().of(object).stream()
+                        .filter(needed -> object.kind() == Kind.FOREIGN_KEY)
+                        .forEach(needed -> altered.add(needed.id().oid()));
+            }
+        }
+        before.objects().stream()
+                .filter(object -> after.object(object.id()).isEmpty())
+                .forEach(object -> altered.add(object.parent()));
+        for (PlacedTable table : after.tables()) {
+            if (!table.isSharded()
+                    && altered.contains(table.oid())
+                    && Sql.test(home, "SELECT shardfold.discard_changes(%d)".formatted(table.oid()))) {
+                rewritten.add(table.root());
+            }
         }
     }
 
@@ -176,12 +211,22 @@ final class RowChanges {
         if (!retyped && alteration != null && !alteration.certain()) {
             throw cannotFollow(table);
         }
-        String statement = using.isEmpty() ? retype : retype + " USING " + using;
-        if (isRewritten(table)
-                && Objects.requireNonNull(table.key()).number() == column.id().sub()) {
-            statement += "; ALTER TABLE %s VALIDATE CONSTRAINT shardfold_bucket".formatted(column.target());
+        String action =
+                retype.substring("ALTER TABLE %s ".formatted(column.target()).length())
+                        + (using.isEmpty() ? "" : " USING " + using);
+        conversions.computeIfAbsent(table, unused -> new LinkedHashMap<>()).put(column.id(), action);
+    }
+
+    /** One statement converts all columns of a table, because each USING sees the row as it was. */
+    private void convertTogether(PlacedTable table, Map<ObjectId, String> actions) {
+        String statement = "ALTER TABLE %s %s".formatted(table.sqlName(), String.join(", ", actions.values()));
+        ObjectId key = new ObjectId(
+                Kind.COLUMN, table.oid(), Objects.requireNonNull(table.key()).number());
+        if (isRewritten(table) && actions.containsKey(key)) {
+            statement += "; ALTER TABLE %s VALIDATE CONSTRAINT shardfold_bucket".formatted(table.sqlName());
         }
-        statements.put(column.id(), statement);
+        actions.keySet().forEach(column -> statements.put(column, ""));
+        statements.put(actions.keySet().iterator().next(), statement);
     }
 
     /** Draws as many values on home as the node has rows, and lets a passing sequence on the node repeat them. */

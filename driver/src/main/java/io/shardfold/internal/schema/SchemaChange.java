@@ -8,11 +8,13 @@ import io.shardfold.internal.tx.Session;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.stream.Collectors;
 
 /**
  * Carries to the nodes whatever happens to home's definitions between {@link #begin} and {@link #finish}, which must be
@@ -57,11 +59,12 @@ public final class SchemaChange {
         SchemaSync.guardHome(home);
 
         Removals removals = new Removals(before, after);
-        RowChanges rows = new RowChanges(home, before, after, alterations);
-        Set<ObjectId> changed = rows.columns();
-        after.objects().stream()
+        Set<ObjectId> changed = after.objects().stream()
                 .filter(object -> !before.object(object.id()).equals(Optional.of(object)))
-                .forEach(object -> changed.add(object.id()));
+                .map(SchemaObject::id)
+                .collect(Collectors.toCollection(HashSet::new));
+        RowChanges rows = new RowChanges(home, before, after, changed, alterations);
+        changed.addAll(rows.columns());
         List<String> clearing = new ArrayList<>(removals.first());
         clearing.addAll(emptying(after, rows.staleCopies()));
         if (changed.isEmpty() && clearing.isEmpty() && removals.last().isEmpty()) {

@@ -55,13 +55,15 @@ record SchemaObject(
      * there for what the nodes alone have: their guards, and objects made by {@code run_command_on_workers}.
      */
     Optional<String> drop() {
+        if (isInherited()) {
+            return Optional.empty();
+        }
         String table = "ALTER TABLE IF EXISTS ";
         return Optional.ofNullable(
                 switch (kind()) {
                     case DATABASE, LABEL, VIEW_COLUMN, IDENTITY_SEQUENCE, ROW_SECURITY -> null;
                     case TYPE, COLLATION, EXTENSION -> "DROP %s IF EXISTS %s".formatted(kind().keyword(), target);
-                    case COLUMN ->
-                        isInherited() ? null : table + "%s DROP COLUMN IF EXISTS %s CASCADE".formatted(target, name);
+                    case COLUMN -> table + "%s DROP COLUMN IF EXISTS %s CASCADE".formatted(target, name);
                     case ATTRIBUTE -> "ALTER TYPE %s DROP ATTRIBUTE IF EXISTS %s".formatted(target, name);
                     case GENERATION -> table + "%s ALTER COLUMN %s DROP EXPRESSION IF EXISTS".formatted(target, name);
                     case IDENTITY -> table + "%s ALTER COLUMN %s DROP IDENTITY IF EXISTS".formatted(target, name);
@@ -79,7 +81,7 @@ record SchemaObject(
         String form =
                 switch (kind()) {
                     case DATABASE, GENERATION, IDENTITY, DEFAULT, ROW_SECURITY, OPERATOR, CAST, EXTENSION -> null;
-                    case COLUMN -> isInherited() ? null : "ALTER TABLE %s RENAME COLUMN %s TO %s";
+                    case COLUMN -> "ALTER TABLE %s RENAME COLUMN %s TO %s";
                     case VIEW_COLUMN -> "ALTER VIEW %s RENAME COLUMN %s TO %s";
                     case LABEL -> "ALTER TYPE %s RENAME VALUE %s TO %s";
                     case ATTRIBUTE -> "ALTER TYPE %s RENAME ATTRIBUTE %s TO %s";
@@ -88,12 +90,12 @@ record SchemaObject(
                     case TRIGGER, RULE, POLICY -> "ALTER " + kind() + " %2$s ON %1$s RENAME TO %3$s";
                     default -> "ALTER " + kind().keyword() + " %1$s RENAME TO %3$s";
                 };
-        return Optional.ofNullable(form).map(text -> text.formatted(target, name, other));
+        return Optional.ofNullable(isInherited() ? null : form).map(text -> text.formatted(target, name, other));
     }
 
-    /** Whether this is a column that a partition has from its parent. */
+    /** Whether this is a column or check that a partition has from its parent. */
     private boolean isInherited() {
-        return definition == null;
+        return definition == null && (kind() == Kind.COLUMN || kind() == Kind.CONSTRAINT);
     }
 
     @Override

@@ -20,8 +20,9 @@ import org.jspecify.annotations.Nullable;
 /** Runs the statements that this package writes, under the settings that they need. */
 public final class Sql {
     /** Makes PostgreSQL qualify every name that it prints, and keeps users' objects out of our queries. */
-    private static final Map<String, String> CATALOG_READING =
-            Map.of("search_path", "pg_catalog, pg_temp", "jit", "off", "extra_float_digits", "3");
+    private static final String CATALOG_READING = """
+            SAVEPOINT shardfold_reading;
+            SET LOCAL search_path = pg_catalog, pg_temp; SET LOCAL jit = off; SET LOCAL extra_float_digits = 3""";
 
     private Sql() {}
 
@@ -58,9 +59,12 @@ public final class Sql {
         return "t".equals(row(server, sql).get(0));
     }
 
-    public static <T extends @Nullable Object> T readingCatalogs(Connection server, SqlWork<T> work)
-            throws SQLException {
-        return with(server, CATALOG_READING, work);
+    /** Printing a view locks the tables that it reads. The rollback lets go of them, and restores the settings. */
+    static <T extends @Nullable Object> T readingCatalogs(Connection server, SqlWork<T> reads) throws SQLException {
+        execute(server, CATALOG_READING);
+        T result = reads.run();
+        execute(server, "ROLLBACK TO shardfold_reading; RELEASE shardfold_reading");
+        return result;
     }
 
     /**

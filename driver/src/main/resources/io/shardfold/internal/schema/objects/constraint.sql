@@ -1,8 +1,11 @@
--- All but foreign keys, NOT NULL, what a partition has from its parent, and the checks that only declare a constraint.
+-- All but foreign keys, NOT NULL, the keys that a partition has from its parent, and the checks that only declare a
+-- constraint. A check stays when its table is attached to a parent, and from then on follows the parent's.
 SELECT c.oid, 0, c.conrelid, 0::oid, quote_ident(c.conname), c.conrelid::regclass::text,
-    format('ALTER TABLE %s ADD CONSTRAINT %I %s', c.conrelid::regclass, c.conname, pg_get_constraintdef(c.oid)), NULL,
-    ARRAY[[CASE WHEN c.contype = 'c' AND c.convalidated
+    CASE WHEN c.coninhcount = 0 THEN
+        format('ALTER TABLE %s ADD CONSTRAINT %I %s', c.conrelid::regclass, c.conname, pg_get_constraintdef(c.oid)) END,
+    NULL,
+    ARRAY[[CASE WHEN c.contype = 'c' AND c.convalidated AND c.coninhcount = 0
                 THEN format('ALTER TABLE %s VALIDATE CONSTRAINT %I', c.conrelid::regclass, c.conname) END,
            NULL]]
 FROM placed JOIN pg_constraint c ON c.conrelid = placed.oid
-WHERE c.contype IN ('c', 'p', 'u', 'x') AND c.coninhcount = 0 AND c.oid NOT IN (TABLE declaration)
+WHERE (c.contype = 'c' OR (c.contype IN ('p', 'u', 'x') AND c.coninhcount = 0)) AND c.oid NOT IN (TABLE declaration)
