@@ -263,6 +263,10 @@
           <name>!skipTests</name>
         </property>
       </activation>
+      <modules>
+        <module>src/examples/spring-boot</module>
+        <module>src/examples/spring-boot-4</module>
+      </modules>
       <build>
         <plugins>
           <plugin>

@@ -68,16 +68,19 @@ public final class Bench implements Callable<Integer> {
                     Runtime.version(),
                     Runtime.getRuntime().availableProcessors());
         }
-        try {
-            for (Section section : sections) {
+        int status = 0;
+        for (Section section : sections) {
+            try {
                 System.out.println("\n" + measure(section, race).markdown());
-            }
-        } finally {
-            if (contenders != null) {
-                contenders.close();
+            } catch (SQLException e) {
+                System.err.println("\n" + section + " failed: " + e.getMessage());
+                status = 1;
             }
         }
-        return 0;
+        if (contenders != null) {
+            contenders.close();
+        }
+        return status;
     }
 
     private Table measure(Section section, Race race) throws Exception {

@@ -40,7 +40,8 @@ final class Contenders implements AutoCloseable {
         load(shardfold, events);
         Map<String, DataSource> peerNodes = new LinkedHashMap<>();
         for (int i = 0; i < 2; i++) {
-            peer.node(i).execute(tables(events, "user_id % 2 = " + i), "VACUUM ANALYZE");
+            String ownHalf = tables(events, "user_id % 2 = " + i).replaceAll("\\b(users|events|visits)\\b", "$1_" + i);
+            peer.node(i).execute(ownHalf, "VACUUM ANALYZE");
             peerNodes.put("node_" + i, pool(peer.node(i).url()));
         }
         byte[] rules = SqlFile.read(Contenders.class, "shardingsphere.yaml").getBytes(StandardCharsets.UTF_8);

@@ -32,7 +32,7 @@ record Workload(String name, Operation operation, @Nullable String query) {
             new Workload("batch of 500 inserts", Workload::insertBatch, null),
             query("funnel", """
                     SELECT converted, count(*) FROM (
-                        SELECT v.user_id, count(p.seq) > 0 AS converted
+                        SELECT v.user_id, max(CASE WHEN p.seq IS NULL THEN 0 ELSE 1 END) AS converted
                         FROM (SELECT user_id, min(seq) AS seq FROM events WHERE kind < 5 GROUP BY user_id) v
                         LEFT JOIN events p ON p.user_id = v.user_id AND p.kind = 7 AND p.seq > v.seq
                         GROUP BY v.user_id) journeys

@@ -1,18 +1,27 @@
 rules:
   - !SHARDING
-    tables:
+    # Its route cache works only with automatic tables, which it names users_0 and users_1.
+    autoTables:
       users:
-        actualDataNodes: node_${0..1}.users
+        actualDataSources: node_0,node_1
+        shardingStrategy:
+          standard:
+            shardingColumn: user_id
+            shardingAlgorithmName: by_user
       events:
-        actualDataNodes: node_${0..1}.events
+        actualDataSources: node_0,node_1
+        shardingStrategy:
+          standard:
+            shardingColumn: user_id
+            shardingAlgorithmName: by_user
       visits:
-        actualDataNodes: node_${0..1}.visits
+        actualDataSources: node_0,node_1
+        shardingStrategy:
+          standard:
+            shardingColumn: user_id
+            shardingAlgorithmName: by_user
     bindingTables:
       - users,events,visits
-    defaultDatabaseStrategy:
-      standard:
-        shardingColumn: user_id
-        shardingAlgorithmName: by_user
     shardingAlgorithms:
       by_user:
         type: MOD
