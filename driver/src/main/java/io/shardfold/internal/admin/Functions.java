@@ -40,23 +40,14 @@ final class Functions {
     void distribute(Call call) throws SQLException {
         Nodes.requireAny(home);
         long oid = call.oid(0, "function_name");
-        String signature = signature(oid);
-        if (!Rows.test(home, "SELECT pg_has_role(proowner, 'USAGE') FROM pg_proc WHERE oid = ?::oid", oid)) {
-            throw Errors.server("42501", "must be owner of function " + signature);
-        }
-        Rows.run(home, "DELETE FROM shardfold.distributed_function WHERE function = ?", signature);
-        if (call.optional(1).isPresent()) {
-            Rows.run(
-                    home,
-                    "INSERT INTO shardfold.distributed_function (function, key_argument) VALUES (?, ?)",
-                    signature,
-                    keyArgument(call, oid, signature));
-        }
+        Integer keyArgument = call.optional(1).isPresent() ? keyArgument(call, oid) : null;
+        Rows.run(home, "SELECT shardfold.declare_function(?::oid, ?::int)", oid, keyArgument);
         session.schemaChanged();
         SchemaSync.reconcile(session);
     }
 
-    private int keyArgument(Call call, long oid, String signature) throws SQLException {
+    private int keyArgument(Call call, long oid) throws SQLException {
+        String signature = Rows.one(home, "SELECT ?::oid::regprocedure::text", row -> row.getString(1), oid);
         String name = call.text(1, "distribution_arg_name");
         List<Argument> arguments = Rows.query(
                 home, ARGUMENTS, row -> new Argument(row.getString(1), row.getString(2), row.getString(3)), oid);
@@ -80,10 +71,5 @@ final class Functions {
                     .requireColocatedWith(new Target.Key(key.keyKind()), signature);
         }
         return index;
-    }
-
-    /** As the catalog spells it, whatever the caller's search path is. */
-    private String signature(long oid) throws SQLException {
-        return Rows.one(home, "SELECT shardfold.signature(?::oid)", row -> row.getString(1), oid);
     }
 }

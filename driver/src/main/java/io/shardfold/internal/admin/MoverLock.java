@@ -27,9 +27,7 @@ final class MoverLock {
             return;
         }
         call(session, "pg_advisory_lock");
-        try (Task.Last unlock = () -> call(session, "pg_advisory_unlock")) {
-            move.run();
-        }
+        Task.withCleanup(move, () -> call(session, "pg_advisory_unlock"));
     }
 
     private static void call(Session session, String function) throws SQLException {

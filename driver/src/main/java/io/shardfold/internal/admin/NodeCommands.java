@@ -1,8 +1,10 @@
 package io.shardfold.internal.admin;
 
 import io.shardfold.internal.core.Errors;
+import io.shardfold.internal.metadata.NameScope;
 import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.metadata.Rows;
+import io.shardfold.internal.move.Aside;
 import io.shardfold.internal.sql.Source;
 import io.shardfold.internal.tx.Access;
 import io.shardfold.internal.tx.Session;
@@ -79,16 +81,17 @@ final class NodeCommands {
         return rows;
     }
 
-    private List<Row> alone(List<Node> nodes, String command) {
+    private List<Row> alone(List<Node> nodes, String command) throws SQLException {
+        NameScope scope = session.scope();
         Executor newThread = task -> new Thread(task, "shardfold-command").start();
         List<CompletableFuture<Row>> running = nodes.stream()
-                .map(node -> CompletableFuture.supplyAsync(() -> alone(node, command), newThread))
+                .map(node -> CompletableFuture.supplyAsync(() -> alone(node, scope, command), newThread))
                 .toList();
         return running.stream().map(CompletableFuture::join).toList();
     }
 
-    private Row alone(Node node, String command) {
-        try (Connection server = session.connectAside(node)) {
+    private Row alone(Node node, NameScope scope, String command) {
+        try (Connection server = Aside.connect(session, node, scope)) {
             return success(node, Outcome.of(server, command));
         } catch (SQLException e) {
             return failure(node, e);

@@ -111,21 +111,18 @@ final class Placements {
                     "table %s is not distributed".formatted(table.name()),
                     "The view shardfold.tables lists those that are.");
         }
-        List<Long> family = family(withTied(table, call.flag(1, "cascade_via_foreign_keys")));
-        List<Table> sharded = Table.sharded(home, family);
-        Rows.run(home, "DELETE FROM shardfold.placement WHERE relation = ANY (?::oid[])", array(family));
+        List<Target> tables = withTied(table, call.flag(1, "cascade_via_foreign_keys"));
+        List<Table> sharded = Table.sharded(home, family(tables));
+        for (Target each : tables) {
+            place(each, "local", null);
+        }
         session.schemaChanged();
         SchemaSync.reconcile(session, () -> new Transfer(session).gather(sharded));
         Claims.reconcile(session);
     }
 
     private void place(Target table, String kind, @Nullable String key) throws SQLException {
-        Rows.run(
-                home,
-                "INSERT INTO shardfold.placement (relation, kind, key_column) VALUES (?::oid, ?, ?)",
-                table.oid(),
-                kind,
-                key);
+        Rows.run(home, "SELECT shardfold.place(?::oid, ?, ?)", table.oid(), kind, key);
     }
 
     /** The table, and with a cascade all that foreign keys tie to it, directly or not. */

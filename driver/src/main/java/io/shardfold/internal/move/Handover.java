@@ -56,6 +56,8 @@ final class Handover {
      * @return the {@link System#nanoTime} at which clients began to wait
      */
     long online(Duration patience) throws SQLException {
+        // This stops no client, but does stop autovacuum, which gives way only to a longer wait than those of step 2.
+        lock("SHARE UPDATE EXCLUSIVE");
         preferIndexes(source);
         preferIndexes(target);
         // 1. Copy, and copy again what changed meanwhile. Not if that would alter the target's tables: their locks
@@ -74,7 +76,7 @@ final class Handover {
 
     /** Runs in the caller's transaction, which keeps the locks until it ends. */
     void offline() throws SQLException {
-        lock();
+        lock("ACCESS EXCLUSIVE");
         switchOwner();
     }
 
@@ -86,7 +88,7 @@ final class Handover {
         Quiet.writing(source, tables, () -> {
             catchUp(source);
             Transfer.delete(source, tables, table -> table.rowsIn(move.buckets()));
-            return null;
+            return true;
         });
         Layout.assign(home, move.buckets(), move.target());
         session.schemaChanged();
@@ -97,7 +99,7 @@ final class Handover {
 
     /** Each round reads all tables in one snapshot, so that no row arrives without the row that it refers to. */
     private void copyInBackground() throws SQLException {
-        try (Connection reader = session.connectAside(move.source())) {
+        try (Connection reader = Aside.connect(session, move.source())) {
             reader.setAutoCommit(false);
             reader.setTransactionIsolation(Connection.TRANSACTION_REPEATABLE_READ);
             boolean changed = true;
@@ -118,17 +120,16 @@ final class Handover {
         if (changed.isEmpty()) {
             return false;
         }
-        Quiet.writing(target, tables, () -> {
+        return Quiet.writing(target, tables, () -> {
             if (!copied.isEmpty()) {
                 Transfer.delete(target, tables, table -> table.rowsIn(changed));
             }
             for (Table table : tables) {
                 Pipe.copy(table, reader, table.rowsIn(changed), target);
             }
-            return null;
+            copied = now;
+            return true;
         });
-        copied = now;
-        return true;
     }
 
     /**
@@ -152,7 +153,7 @@ final class Handover {
         executeOnBoth("SET LOCAL lock_timeout = '20ms'; SAVEPOINT shardfold_move");
         while (true) {
             try {
-                lock();
+                lock("ACCESS EXCLUSIVE");
                 executeOnBoth("RELEASE shardfold_move; SET LOCAL lock_timeout = " + patience.toMillis());
                 return;
             } catch (SQLException e) {
@@ -164,9 +165,9 @@ final class Handover {
         }
     }
 
-    private void lock() throws SQLException {
-        Table.lock(source, tables, "ACCESS EXCLUSIVE");
-        Table.lock(target, tables, "ACCESS EXCLUSIVE");
+    private void lock(String mode) throws SQLException {
+        Table.lock(source, tables, mode);
+        Table.lock(target, tables, mode);
     }
 
     private void executeOnBoth(String sql) throws SQLException {

@@ -7,6 +7,7 @@ import io.shardfold.internal.tx.Access;
 import io.shardfold.internal.tx.Session;
 import java.sql.Connection;
 import java.sql.SQLException;
+import java.sql.SQLWarning;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -54,21 +55,32 @@ public final class Rebalancer {
     public void run(String operation, int batchRows) throws SQLException {
         Plan plan = session.maintain(this::plan);
         if (session.inTransaction()) {
-            for (Move move : plan.moves()) {
-                new Handover(session, move).offline();
-            }
+            moveInTransaction(plan);
             return;
         }
-        List<Node> nodes = session.map().nodes();
         Task.inTransaction(session, () -> Progress.start(home(), operation, plan.moves()));
-        try (Task.Last finish = () -> Task.inTransaction(session, () -> Progress.finish(home()));
-                Task.Last removeScaffold = () -> Scaffold.remove(session, nodes)) {
-            Scaffold.remove(session, nodes);
-            for (Move move : plan.moves()) {
-                Scaffold.build(session, move);
-                for (Move batch : move.batches(batchRows, plan.census())) {
-                    moveWithRetries(batch);
-                }
+        Task.withCleanup(() -> moveInBatches(plan, batchRows), () -> {
+            Task.inTransaction(session, () -> Progress.finish(home()));
+            Scaffold.remove(session);
+        });
+    }
+
+    private void moveInTransaction(Plan plan) throws SQLException {
+        for (Move move : plan.moves()) {
+            session.warn(new SQLWarning(
+                    "%s and %s are locked until the transaction ends; outside one, buckets move while clients work"
+                            .formatted(move.source(), move.target()),
+                    "01000"));
+            Task.inTransaction(session, () -> new Handover(session, move).offline());
+        }
+    }
+
+    private void moveInBatches(Plan plan, int batchRows) throws SQLException {
+        Scaffold.remove(session);
+        for (Move move : plan.moves()) {
+            Scaffold.build(session, move);
+            for (Move batch : move.batches(batchRows, plan.census())) {
+                moveWithRetries(batch);
             }
         }
     }

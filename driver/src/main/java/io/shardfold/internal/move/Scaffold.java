@@ -33,8 +33,8 @@ final class Scaffold {
     private Scaffold() {}
 
     static void build(Session session, Move move) throws SQLException {
-        try (Connection source = session.connectAside(move.source());
-                Connection target = session.connectAside(move.target())) {
+        try (Connection source = Aside.connect(session, move.source());
+                Connection target = Aside.connect(session, move.target())) {
             List<Table> tables = Table.byBucket(source);
             for (Table table : tables) {
                 if (Rows.test(source, "SELECT pg_relation_size(?::regclass) > ?", table.name(), WORTH_AN_INDEX)) {
@@ -54,9 +54,9 @@ final class Scaffold {
         }
     }
 
-    static void remove(Session session, List<Node> nodes) throws SQLException {
-        for (Node node : nodes) {
-            try (Connection server = session.connectAside(node)) {
+    static void remove(Session session) throws SQLException {
+        for (Node node : session.map().nodes()) {
+            try (Connection server = Aside.connect(session, node)) {
                 for (String index : Rows.query(server, """
                         SELECT oid::regclass::text FROM pg_class
                         WHERE relkind = 'i' AND starts_with(relname, 'shardfold_move_')

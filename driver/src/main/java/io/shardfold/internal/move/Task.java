@@ -8,11 +8,19 @@ import java.sql.SQLException;
 public interface Task {
     void run() throws SQLException;
 
-    /** A task for try-with-resources, which keeps its failure from hiding an earlier one. */
-    @FunctionalInterface
-    interface Last extends AutoCloseable {
-        @Override
-        void close() throws SQLException;
+    /** Runs the cleanup whatever happens to the task, and keeps a failure of it from hiding the task's own. */
+    static void withCleanup(Task task, Task cleanup) throws SQLException {
+        try {
+            task.run();
+        } catch (SQLException | RuntimeException e) {
+            try {
+                cleanup.run();
+            } catch (SQLException second) {
+                e.addSuppressed(second);
+            }
+            throw e;
+        }
+        cleanup.run();
     }
 
     /** Runs a task in the open transaction, or else in one of its own under READ COMMITTED. */

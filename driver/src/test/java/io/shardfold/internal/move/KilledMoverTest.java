@@ -59,7 +59,7 @@ class KilledMoverTest {
         try (TestCluster cluster = TestCluster.builder().nodes(2).proxied().start()) {
             Shop.create(cluster, 600);
             for (Point point : List.of(
-                    new Point(0, "INSERT INTO shardfold.placement", true),
+                    new Point(0, "SELECT shardfold.place(", true),
                     new Point(2, "CREATE TABLE", true),
                     new Point(2, "COPY public.orders", false),
                     new Point(0, "TRUNCATE public.", true),

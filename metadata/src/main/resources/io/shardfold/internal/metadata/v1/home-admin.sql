@@ -37,10 +37,24 @@ BEGIN
     RETURN QUERY SELECT jsonb_array_elements(answers -> 0);
 END $$;
 
--- A function's name and argument types as shardfold.distributed_function spells them.
-CREATE FUNCTION shardfold.signature(function regprocedure) RETURNS text
-LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp
-RETURN function::text;
+-- These two let the driver record a change for the object's owner, who need not own the catalog.
+CREATE FUNCTION shardfold.place(target regclass, new_kind text, key text) RETURNS void
+LANGUAGE sql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
+    SELECT shardfold.require_owner(target);
+    DELETE FROM shardfold.placement WHERE relation = target;
+    INSERT INTO shardfold.placement (relation, kind, key_column) SELECT target, new_kind, key WHERE new_kind <> 'local';
+$$;
+
+CREATE FUNCTION shardfold.declare_function(target regprocedure, argument integer) RETURNS void
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    IF NOT EXISTS (SELECT FROM pg_proc WHERE oid = target AND pg_has_role(shardfold.caller(), proowner, 'USAGE')) THEN
+        RAISE insufficient_privilege USING MESSAGE = format('must be owner of function %s', target);
+    END IF;
+    DELETE FROM shardfold.distributed_function WHERE function = target::text;
+    INSERT INTO shardfold.distributed_function (function, key_argument)
+    SELECT target::text, argument WHERE argument IS NOT NULL;
+END $$;
 
 CREATE FUNCTION shardfold.shardfold_add_node(host text, port integer, database text DEFAULT NULL) RETURNS integer
 LANGUAGE sql SET search_path = pg_catalog, pg_temp AS $$
