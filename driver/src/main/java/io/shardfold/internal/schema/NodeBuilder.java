@@ -7,9 +7,10 @@ import java.sql.Connection;
 import java.sql.SQLException;
 import java.sql.SQLWarning;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.EnumSet;
-import java.util.HashMap;
 import java.util.HashSet;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -24,7 +25,7 @@ final class NodeBuilder {
     private final Target target;
     private final Blueprint blueprint;
     private final Set<ObjectId> essential;
-    private final Map<FullName, SchemaObject> held = new HashMap<>();
+    private final Map<FullName, SchemaObject> held = new LinkedHashMap<>();
     private final Set<ObjectId> made = new HashSet<>();
     private final Set<ObjectId> leftOut = new HashSet<>();
     private final List<SQLWarning> warnings = new ArrayList<>();
@@ -98,6 +99,10 @@ final class NodeBuilder {
 
     Optional<SchemaObject> held(SchemaObject object) {
         return Optional.ofNullable(held.get(object.fullName()));
+    }
+
+    Collection<SchemaObject> held() {
+        return held.values();
     }
 
     boolean hasMade(PlacedTable table) {

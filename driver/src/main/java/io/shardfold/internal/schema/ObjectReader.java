@@ -5,6 +5,7 @@ import io.shardfold.internal.schema.SchemaObject.ObjectId;
 import io.shardfold.internal.schema.SchemaObject.Property;
 import java.sql.Array;
 import java.sql.Connection;
+import java.sql.PreparedStatement;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -14,6 +15,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.stream.Collectors;
+import org.postgresql.PGStatement;
 
 /** Reads definitions from a server's system catalogs. Home and nodes are read alike, so that they can be compared. */
 final class ObjectReader {
@@ -42,7 +44,17 @@ final class ObjectReader {
                 .sorted()
                 .map(QUERIES::get)
                 .collect(Collectors.joining("UNION ALL\n", COMMON, "ORDER BY kind, sub, oid"));
-        return Rows.query(server, sql, reader::object);
+        try (PreparedStatement query = server.prepareStatement(sql)) {
+            // Planning takes five times as long as running, and each change reads twice. A pooler's 0 is respected.
+            PGStatement options = query.unwrap(PGStatement.class);
+            options.setPrepareThreshold(Math.min(options.getPrepareThreshold(), 1));
+            ResultSet rows = query.executeQuery();
+            List<SchemaObject> objects = new ArrayList<>();
+            while (rows.next()) {
+                objects.add(reader.object(rows));
+            }
+            return objects;
+        }
     }
 
     private static Map<Kind, String> queries() {

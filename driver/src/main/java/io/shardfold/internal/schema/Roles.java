@@ -55,7 +55,12 @@ public final class Roles {
 
     /** Copies every role that owns or was granted something. */
     static void copyUsers(Session session, List<Node> nodes) throws SQLException {
-        copy(session, nodes, read(session.use(Node.HOME, Access.READ), List.of(), true));
+        Connection home = session.use(Node.HOME, Access.READ);
+        List<Role> users = read(home, List.of(), true);
+        String login = home.getMetaData().getUserName();
+        if (users.stream().anyMatch(role -> !role.name().equals(login))) {
+            copy(session, nodes, users);
+        }
     }
 
     /**

@@ -8,8 +8,6 @@ import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Objects;
-import java.util.Optional;
 
 /** Makes the nodes hold what the catalog says they should. Everything here runs inside the caller's transaction. */
 public final class SchemaSync {
@@ -50,37 +48,17 @@ public final class SchemaSync {
         });
     }
 
-    /** Compares each node with home, and changes nothing. What only a node has is no difference. */
+    /** Compares each node with home, and changes nothing. What only a node has is no difference, unless it is a column. */
     public static List<Difference> differences(Session session) throws SQLException {
         return session.atomically(() -> {
             Connection home = session.use(Node.HOME, Access.READ);
             Blueprint blueprint = Blueprint.read(home);
             List<Difference> differences = new ArrayList<>();
             for (Target target : Target.read(home)) {
-                NodeBuilder builder = new NodeBuilder(target, blueprint);
-                builder.survey(session.use(target.node(), Access.READ), blueprint.objects());
-                for (SchemaObject object : blueprint.objects()) {
-                    problem(object, builder)
-                            .ifPresent(problem ->
-                                    differences.add(new Difference(target.node(), object.toString(), problem)));
-                }
+                differences.addAll(Comparison.of(blueprint, target, session.use(target.node(), Access.READ)));
             }
             return differences;
         });
-    }
-
-    private static Optional<String> problem(SchemaObject object, NodeBuilder builder) {
-        Optional<SchemaObject> held = builder.held(object);
-        if (held.isEmpty()) {
-            return Optional.of("is missing");
-        }
-        boolean comparable = object.kind() == Kind.CONSTRAINT
-                || (object.kind() == Kind.INDEX && object.id().sub() == 0);
-        if (comparable && !Objects.equals(object.definition(), held.get().definition())) {
-            return Optional.of("differs: home has " + object.definition());
-        }
-        List<String> repairs = builder.statements(object);
-        return repairs.isEmpty() ? Optional.empty() : Optional.of("differs: needs " + String.join("; ", repairs));
     }
 
     /** Puts guards on the shells and change capture on the reference tables. */
