@@ -39,7 +39,8 @@ final class BaseWrite {
         }
         StringJoiner items = new StringJoiner(", ", " RETURNING ", "");
         for (String item : items(returning)) {
-            items.add(target.layers().isEmpty() ? item : select(item, target.label(), checks));
+            String value = target.layers().isEmpty() ? item : select(item, target.label());
+            items.add(checks.isEmpty() ? value : "(SELECT " + value + " WHERE " + checks + ")");
             checks = "";
         }
         return items.toString();
@@ -101,7 +102,7 @@ final class BaseWrite {
     String column(String name, String label) {
         return target.baseColumn(name)
                 .map(column -> label + "." + Quote.name(column.name()))
-                .orElseGet(() -> select(Quote.name(name), label, ""));
+                .orElseGet(() -> select(Quote.name(name), label));
     }
 
     /** A star is spelled out, since the statement's FROM may hold more than the target. */
@@ -123,9 +124,8 @@ final class BaseWrite {
     }
 
     /** A scalar subquery takes the name of its column, so the result's labels are the user's. */
-    private String select(String item, String label, String condition) {
-        return "(SELECT %s FROM (%s) %s%s)"
-                .formatted(item, rowAt(0, label), target.label(), condition.isEmpty() ? "" : " WHERE " + condition);
+    private String select(String item, String label) {
+        return "(SELECT %s FROM (%s) %s)".formatted(item, rowAt(0, label), target.label());
     }
 
     private String checks() {

@@ -79,7 +79,7 @@ final class ConflictUpdate {
                     reference.span(),
                     column(reference)
                             .map(column -> proposed(sink, column, value))
-                            .orElseGet(() -> wholeRow(sink, value) + (reference instanceof Expr.Star ? ".*" : "")));
+                            .orElseGet(() -> wholeRow(sink, value) + (spreads(reference) ? ".*" : "")));
         }
         List<Write.Assignment> assignments = clause.assignments();
         String sql = "UPDATE %s SET %s WHERE %s%s%s"
@@ -118,6 +118,14 @@ final class ConflictUpdate {
         return target.base().columns().stream()
                 .map(column -> proposed(sink, column, text))
                 .collect(Collectors.joining(", ", "(ROW(", ")::" + target.base().sqlName() + ")"));
+    }
+
+    /** {@code excluded.*} is a list of values inside a ROW, and one record anywhere else. */
+    private boolean spreads(Expr reference) {
+        return reference instanceof Expr.Star
+                && Walk.all(insert, Expr.Operation.class).stream()
+                        .anyMatch(parent -> parent.operator().equals("ROW")
+                                && parent.operands().contains(reference));
     }
 
     private static boolean isExcluded(Expr expr) {

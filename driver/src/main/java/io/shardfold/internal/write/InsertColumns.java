@@ -87,6 +87,11 @@ record InsertColumns(List<Column> given, List<String> suffixes, List<Column> sup
         return position < given.size() ? suffixes.get(position) : "";
     }
 
+    /** The positions that our statements name. A generated column can only have been given DEFAULT, so it is left out. */
+    IntStream sent() {
+        return IntStream.range(0, size()).filter(i -> get(i).generation() != Column.Generation.COMPUTED);
+    }
+
     /** The position of a column of the base, or -1. */
     int indexOf(String name) {
         return IntStream.range(0, size())

@@ -162,12 +162,12 @@ final class InsertForm {
 
     private String columnList() {
         StringJoiner names = new StringJoiner(", ", " (", ")").setEmptyValue("");
-        for (int i = 0; i < columns.size(); i++) {
-            Column column = columns.get(i);
-            names.add(Quote.name(throughViews ? target.visibleName(column).orElseThrow() : column.name())
-                    + columns.suffix(i));
-        }
+        columns.sent().forEach(i -> names.add(Quote.name(nameOf(columns.get(i))) + columns.suffix(i)));
         return names.toString();
+    }
+
+    private String nameOf(Column column) {
+        return throughViews ? target.visibleName(column).orElseThrow() : column.name();
     }
 
     /** Identity values come from home, and the node must take them. The user's own have been validated. */

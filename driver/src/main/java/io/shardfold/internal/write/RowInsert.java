@@ -11,7 +11,6 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Collectors;
-import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** Inserts rows that the client holds as text. Each node gets its share as arrays, in one statement. */
@@ -54,9 +53,8 @@ final class RowInsert {
         int key = key();
         List<Node> owners = router.owners(
                 writer.session(), rows.stream().map(row -> row[key]).toList());
-        String values = IntStream.range(0, columns().size())
-                .mapToObj(i -> value(i, TextRows.column(i)))
-                .collect(Collectors.joining(", "));
+        String values =
+                columns().sent().mapToObj(i -> value(i, TextRows.column(i))).collect(Collectors.joining(", "));
         Map<Node, Request> statements = new LinkedHashMap<>();
         for (Map.Entry<Node, List<@Nullable String[]>> share :
                 writer.sharesOf(rows, owners).entrySet()) {

@@ -11,6 +11,7 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.StringJoiner;
 import java.util.function.IntFunction;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
@@ -139,12 +140,13 @@ final class ValuesGrid {
 
     /** A row in parentheses. {@code value} gives the SQL for an evaluated cell, by its place among the evaluated. */
     String row(int row, IntFunction<String> value) {
-        StringJoiner cells = new StringJoiner(", ", "(", ")");
-        for (int i = 0; i < form.columns().size(); i++) {
-            Cell cell = rows.get(row).get(i);
-            cells.add(isEvaluated(cell, i) ? value.apply(evaluated.indexOf(i)) : cell.sql());
-        }
-        return cells.toString();
+        List<Cell> cells = rows.get(row);
+        return form.columns()
+                .sent()
+                .mapToObj(i -> isEvaluated(cells.get(i), i)
+                        ? value.apply(evaluated.indexOf(i))
+                        : cells.get(i).sql())
+                .collect(Collectors.joining(", ", "(", ")"));
     }
 
     /** Null if there is nothing to evaluate. A WITH clause is always run, since it may write. */
@@ -192,7 +194,7 @@ final class ValuesGrid {
         Demands demands = Demands.ofDefault(scene.map(), column);
         boolean spelledOut = evaluateAll || position == key || form.passesViews() || !demands.equals(Demands.NONE);
         return new Cell(
-                spelledOut && column.generation() != Column.Generation.COMPUTED ? Defaults.sql(column) : "DEFAULT",
+                spelledOut ? Defaults.sql(column) : "DEFAULT",
                 demands,
                 column.defaultSql() == null ? Constant.NULL : null,
                 false);

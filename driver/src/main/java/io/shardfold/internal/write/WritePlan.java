@@ -1,6 +1,5 @@
 package io.shardfold.internal.write;
 
-import io.shardfold.internal.core.Errors;
 import io.shardfold.internal.core.Result;
 import io.shardfold.internal.exec.Request;
 import io.shardfold.internal.metadata.Node;
@@ -15,8 +14,10 @@ interface WritePlan {
 
     /** Runs an INSERT or MERGE whose new rows the query planner has found not to belong where they are made. */
     default Result reroute(Writer writer, Request request) throws SQLException {
-        throw Errors.refusal(
-                "the rows that this statement adds cannot be routed through its view", "Write to the view's tables.");
+        throw new Refused(
+                        "the rows that this statement adds cannot be routed through its view",
+                        "Write to the view's tables.")
+                .error(writer, request);
     }
 
     /**
