@@ -28,12 +28,13 @@ public final class Bench implements Callable<Integer> {
         CLAIMS,
         KEYS,
         TPCH,
-        JMH
+        JMH,
+        MOVE
     }
 
     @Parameters(
             paramLabel = "SECTION",
-            description = "Any of workloads, clients, copy, nodes, claims, keys, tpch, jmh.")
+            description = "Any of workloads, clients, copy, nodes, claims, keys, tpch, jmh, move.")
     private List<Section> sections = List.of(Section.values());
 
     @Option(names = "--seconds", description = "How long to measure each figure, after as long a warm-up.")
@@ -41,6 +42,9 @@ public final class Bench implements Callable<Integer> {
 
     @Option(names = "--events", description = "Rows in the largest table of the workloads.")
     private int events = 600_000;
+
+    @Option(names = "--rows", description = "Rows in the table that the move section rebalances.")
+    private int rows = 1_000_000;
 
     @Option(names = "--scale", description = "The scale factor of TPC-H.")
     private double scale = 0.1;
@@ -93,6 +97,7 @@ public final class Bench implements Callable<Integer> {
             case KEYS -> KeysSection.measure(race);
             case TPCH -> TpchSection.measure(scale);
             case JMH -> DriverShare.measure(race.length());
+            case MOVE -> MoveSection.measure(rows);
         };
     }
 
