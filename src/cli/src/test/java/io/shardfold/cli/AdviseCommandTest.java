@@ -4,6 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.shardfold.harness.TestCluster;
 import io.shardfold.harness.Tpch;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
@@ -76,6 +78,23 @@ class AdviseCommandTest {
         for (int number = 1; number <= Tpch.QUERIES; number++) {
             assertThat(cluster.rows(Tpch.query(number))).as("query %d", number).isEqualTo(before.get(number - 1));
         }
+    }
+
+    @Test
+    void itsScriptShardsTheSpringExample() throws Exception {
+        Path migration = Path.of("../examples/spring-boot/src/main/resources/db/migration/V1__create_tables.sql");
+        cluster.home().execute(Files.readString(migration), """
+                INSERT INTO ticket (tenant_id, version, customer_id, priority_code, subject)
+                SELECT tenant_id, 0, id, 'low', 'hello' FROM customer;
+                INSERT INTO reply SELECT gen_random_uuid(), tenant_id, id, 'thanks' FROM ticket""");
+        String question = """
+                SELECT * FROM reply r JOIN ticket t ON t.id = r.ticket_id JOIN customer c ON c.id = t.customer_id
+                JOIN priority p ON p.code = t.priority_code ORDER BY r.id""";
+        List<String> before = cluster.home().rows(question);
+        followAdvice("tenant_id");
+        assertThat(cluster.rows(question)).hasSize(6).isEqualTo(before);
+        assertThat(cluster.rows("SELECT table_name, kind FROM shardfold.tables"))
+                .containsExactly("customer|sharded", "priority|reference", "reply|sharded", "ticket|sharded");
     }
 
     @Test

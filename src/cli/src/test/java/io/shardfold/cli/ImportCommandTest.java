@@ -99,6 +99,12 @@ class ImportCommandTest {
     }
 
     @Test
+    void textThatOnlyLooksOrdinaryIsKeptAndPointedOut() throws Exception {
+        assertThat(load("id,full_name\n1,Zoe\u0308\n").err()).contains("detached accents, first on line 2");
+        assertThat(cluster.value("SELECT length(full_name) FROM people")).isEqualTo("4");
+    }
+
+    @Test
     void anotherEncodingNeedsAMarkOrAnOption() throws Exception {
         Path file = Files.writeString(folder.resolve("latin.csv"), CLEAN, StandardCharsets.ISO_8859_1);
         assertThat(Run.on(cluster, "import", "people", file.toString()).failure())

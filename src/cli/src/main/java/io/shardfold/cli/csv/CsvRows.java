@@ -4,14 +4,17 @@ import io.shardfold.cli.text.TextFile;
 import io.shardfold.cli.text.Words;
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.text.Normalizer;
 import java.text.ParseException;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.Iterator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.Set;
 import java.util.stream.Collectors;
 import org.apache.commons.csv.CSVException;
 import org.apache.commons.csv.CSVParser;
@@ -32,6 +35,7 @@ final class CsvRows {
     private final Map<Integer, TargetColumn> columns = new LinkedHashMap<>();
 
     private final List<String> notes = new ArrayList<>();
+    private final Set<TargetColumn> columnsWithLookalikes = new HashSet<>();
     private final CSVParser parser;
     private final Iterator<CSVRecord> records;
 
@@ -55,7 +59,7 @@ final class CsvRows {
         return List.copyOf(columns.values());
     }
 
-    /** What was left out of the file. */
+    /** What was left out of the file, and what may surprise in it. */
     List<String> notes() {
         return notes;
     }
@@ -150,6 +154,11 @@ final class CsvRows {
         if (cell.contains("\0")) {
             throw problem(line, "column " + column.name() + " holds a NUL character, which PostgreSQL cannot store");
         }
+        if (column.kind() == TargetColumn.Kind.TEXT && hasLookalikes(cell) && columnsWithLookalikes.add(column)) {
+            notes.add(
+                    "Column %s has no-break spaces or detached accents, first on line %d. They are stored as they are, and do not equal typed text."
+                            .formatted(column.name(), line));
+        }
         try {
             return notation.read(cell, column.kind());
         } catch (ParseException e) {
@@ -171,6 +180,10 @@ final class CsvRows {
 
     private long nextLine() {
         return header.line() + parser.getCurrentLineNumber();
+    }
+
+    private static boolean hasLookalikes(String text) {
+        return text.indexOf('\u00A0') >= 0 || !Normalizer.isNormalized(text, Normalizer.Form.NFC);
     }
 
     private static boolean isEmpty(@Nullable String cell) {
