@@ -40,7 +40,7 @@ class OracleTest {
             rows: 29          | pulled 30 rows
             unsent: NUMBERS   | to a node
             fails: 22012      | should fail with 22012
-            plain: SELECT 1 n | but one PostgreSQL gives [1]
+            plain: SELECT 0 n | but one PostgreSQL gives [0]
             explain: Nonesuch | the plan does not match
             """)
     void everyNoteCanFail(String note, String message) {
