@@ -84,3 +84,22 @@ ALTER TABLE ships DROP CONSTRAINT ships_port_fkey;
 SELECT create_distributed_table('cranes', 'dock'), create_distributed_table('docks', 'id'), create_reference_table('ports');
 SELECT * FROM cranes JOIN docks ON id = dock JOIN ports ON code = port;
 DELETE FROM docks WHERE id = 3;
+
+-- case: deferred checks that are pending
+CREATE TABLE tugs (id int PRIMARY KEY);
+CREATE TABLE tows (id int REFERENCES tugs INITIALLY DEFERRED);
+BEGIN;
+INSERT INTO tows VALUES (1);
+INSERT INTO tugs VALUES (1);
+SELECT shardfold_distribute('id', 'tugs', 'tows');
+INSERT INTO tows VALUES (2);
+INSERT INTO tugs VALUES (2);
+SELECT undistribute_table('tugs', true);
+COMMIT;
+SELECT * FROM tows;
+
+-- case: a table without columns
+CREATE TABLE marks ();
+INSERT INTO marks DEFAULT VALUES;
+SELECT create_reference_table('marks');
+SELECT count(*) FROM marks, docks;

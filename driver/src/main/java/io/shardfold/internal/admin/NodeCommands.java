@@ -53,11 +53,13 @@ final class NodeCommands {
         if (!first.placement().equals("reference") || !second.placement().equals("reference")) {
             second.requireColocatedWith(first.requireSharded(), first.name());
         }
-        String command =
-                Rows.one(home, """
-                SELECT format(?, (pg_identify_object('pg_class'::regclass, ?::oid, 0)).identity,
-                                 (pg_identify_object('pg_class'::regclass, ?::oid, 0)).identity)
-                """, row -> row.getString(1), call.text(2, "command"), first.oid(), second.oid());
+        String command = Rows.one(
+                home,
+                "SELECT format(?, ?, ?)",
+                row -> row.getString(1),
+                call.text(2, "command"),
+                first.name(),
+                second.name());
         return run(command, call.flag(3, "parallel"));
     }
 

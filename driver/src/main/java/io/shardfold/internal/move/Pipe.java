@@ -55,9 +55,10 @@ final class Pipe implements AutoCloseable {
     }
 
     private void open(Table table, List<Connection> servers) throws SQLException {
+        String columns = table.columns().isEmpty() ? "" : "(" + Quote.names(table.columns()) + ")";
         for (Connection server : servers) {
             CopyManager copies = server.unwrap(PGConnection.class).getCopyAPI();
-            targets.add(copies.copyIn("COPY %s (%s) FROM STDIN".formatted(table.name(), Quote.names(table.columns()))));
+            targets.add(copies.copyIn("COPY %s %s FROM STDIN".formatted(table.name(), columns)));
         }
     }
 

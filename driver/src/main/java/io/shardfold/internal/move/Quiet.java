@@ -17,24 +17,27 @@ import org.jspecify.annotations.Nullable;
 public final class Quiet {
     /** The last five make a value's text mean the same to the server that writes it and the one that reads it. */
     private static final String SETTINGS = """
-            SELECT pg_catalog.format('SET LOCAL %s = %L', name, wanted),
-                   pg_catalog.format('SET LOCAL %s = %L', name, coalesce(pg_catalog.current_setting(name, true), ''))
+            SELECT format('SET LOCAL %s = %L', name, wanted),
+                   format('SET LOCAL %s = %L', name, coalesce(current_setting(name, true), ''))
             FROM (VALUES ('shardfold.maintenance', 'on'), ('shardfold.moving', 'on'), ('row_security', 'off'),
                          ('jit', 'off'), ('extra_float_digits', '3'), ('IntervalStyle', 'postgres'),
                          ('lc_monetary', 'C'), ('xmloption', 'content'), ('array_nulls', 'on')) s (name, wanted)
             """;
 
+    /** The tables in their order, and in {@code family} also the partitioned tables above them. */
     private static final String TABLES = """
             WITH t AS (SELECT name, name::regclass AS id, position
-                       FROM pg_catalog.unnest(?::text[]) WITH ORDINALITY u (name, position))
+                       FROM unnest(?::text[]) WITH ORDINALITY u (name, position)),
+                 family AS (SELECT coalesce(relid, id) AS id, min(position) AS first, max(position) AS last
+                            FROM t LEFT JOIN pg_partition_ancestors(id) ON true GROUP BY 1)
             """;
 
     /** Policies bind the owner only under FORCE, and never a role that bypasses them. */
     private static final String POLICIES = """
             SELECT 'ALTER TABLE ' || name || ' NO FORCE ROW LEVEL SECURITY',
                    'ALTER TABLE ' || name || ' FORCE ROW LEVEL SECURITY'
-            FROM t JOIN pg_catalog.pg_class c ON c.oid = t.id
-            WHERE c.relforcerowsecurity AND pg_catalog.row_security_active(c.oid)
+            FROM t JOIN pg_class c ON c.oid = t.id
+            WHERE c.relforcerowsecurity AND row_security_active(c.oid)
             """;
 
     /**
@@ -42,38 +45,38 @@ public final class Quiet {
      * break; and foreign keys to a table that is loaded later.
      */
     private static final String REACTIONS = """
-            SELECT pg_catalog.format('ALTER TABLE %s DISABLE %s %I', name, kind, object),
-                   pg_catalog.format('ALTER TABLE %s ENABLE %s %s %I', name,
+            SELECT format('ALTER TABLE %s DISABLE %s %I', name, kind, object),
+                   format('ALTER TABLE %s ENABLE %s %s %I', name,
                           CASE mode WHEN 'A' THEN 'ALWAYS' WHEN 'R' THEN 'REPLICA' END, kind, object)
             FROM t JOIN (
                 SELECT g.tgrelid, 'TRIGGER', g.tgname, g.tgenabled
-                FROM pg_catalog.pg_trigger g JOIN pg_catalog.pg_proc f ON f.oid = g.tgfoid
+                FROM pg_trigger g JOIN pg_proc f ON f.oid = g.tgfoid
                 WHERE NOT g.tgisinternal AND (g.tgtype & (4 | 8 | 32) <> 0 OR g.tgtype & 1 = 0)
                   AND f.pronamespace <> 'shardfold'::regnamespace
                 UNION ALL
-                SELECT ev_class, 'RULE', rulename, ev_enabled FROM pg_catalog.pg_rewrite WHERE ev_type = '4'
+                SELECT ev_class, 'RULE', rulename, ev_enabled FROM pg_rewrite WHERE ev_type = '4'
             ) r (id, kind, object, mode) ON r.id = t.id AND mode <> 'D'
             UNION ALL
-            SELECT pg_catalog.format('ALTER TABLE %s DROP CONSTRAINT %I', name, conname),
-                   pg_catalog.format('ALTER TABLE %s ADD CONSTRAINT %I %s', name, conname, definition)
-                       || coalesce('; COMMENT ON CONSTRAINT ' || pg_catalog.quote_ident(conname) || ' ON ' || name
-                              || ' IS ' || pg_catalog.quote_literal(pg_catalog.obj_description(k.oid, 'pg_constraint')), '')
-            FROM t JOIN pg_catalog.pg_constraint k ON k.conrelid = t.id,
-                 pg_catalog.pg_get_constraintdef(k.oid) definition
-            WHERE NOT k.convalidated AND conname <> 'shardfold_bucket'
+            SELECT format('ALTER TABLE %s DROP CONSTRAINT %I', id, conname),
+                   format('ALTER TABLE %1$s ADD CONSTRAINT %2$I %3$s; COMMENT ON CONSTRAINT %2$I ON %1$s IS %4$L',
+                          id, conname, pg_get_constraintdef(k.oid), obj_description(k.oid, 'pg_constraint'))
+            FROM family JOIN pg_constraint k ON k.conrelid = id
+            WHERE NOT convalidated AND coninhcount = 0 AND conparentid = 0
+              AND NOT EXISTS (SELECT FROM pg_depend d JOIN pg_proc f ON (f.tableoid, f.oid) = (refclassid, refobjid)
+                              WHERE (classid, objid) = (k.tableoid, k.oid) AND pronamespace = 'shardfold'::regnamespace)
             UNION ALL
-            SELECT pg_catalog.format('ALTER TABLE %s ALTER CONSTRAINT %I DEFERRABLE', t.name, conname),
-                   pg_catalog.format('ALTER TABLE %s ALTER CONSTRAINT %I NOT DEFERRABLE', t.name, conname)
-            FROM t JOIN pg_catalog.pg_constraint k ON k.conrelid = t.id
-                   JOIN t parent ON parent.id = k.confrelid AND parent.position > t.position
-            WHERE k.convalidated AND NOT k.condeferrable
+            SELECT format('ALTER TABLE %s ALTER CONSTRAINT %I DEFERRABLE', child.id, conname),
+                   format('ALTER TABLE %s ALTER CONSTRAINT %I NOT DEFERRABLE', child.id, conname)
+            FROM family child JOIN pg_constraint ON conrelid = child.id
+                 JOIN family parent ON parent.id = confrelid AND parent.last > child.first
+            WHERE convalidated AND NOT condeferrable AND conparentid = 0
             """;
 
     /** The deferrable constraints of these tables, and the foreign keys that refer to them. */
     private static final String DEFERRABLE = """
-            SELECT DISTINCT pg_catalog.format('%s.%I', k.connamespace::regnamespace, k.conname), k.condeferred
-            FROM t JOIN pg_catalog.pg_constraint k ON t.id IN (k.conrelid, k.confrelid)
-            WHERE k.condeferrable
+            SELECT DISTINCT format('%s.%I', k.connamespace::regnamespace, k.conname), k.condeferred
+            FROM family JOIN pg_constraint k ON id IN (k.conrelid, k.confrelid)
+            WHERE k.condeferrable AND k.conparentid = 0
             """;
 
     private record Step(String suspend, String restore) {}
@@ -95,25 +98,16 @@ public final class Quiet {
     /** Runs work that sees every row of the tables. */
     public static <T extends @Nullable Object> T reading(Connection server, List<Table> tables, SqlWork<T> work)
             throws SQLException {
-        List<Step> steps = new ArrayList<>(settings(server));
+        List<Step> steps =
+                new ArrayList<>(Rows.query(server, SETTINGS, row -> new Step(row.getString(1), row.getString(2))));
         steps.addAll(steps(server, tables, POLICIES));
         return during(server, steps, work);
-    }
-
-    /** Runs work that fills new tables, which have nothing to suspend yet. */
-    static <T extends @Nullable Object> T loading(List<Connection> servers, SqlWork<T> work) throws SQLException {
-        if (servers.isEmpty()) {
-            return work.run();
-        }
-        return during(
-                servers.get(0), settings(servers.get(0)), () -> loading(servers.subList(1, servers.size()), work));
     }
 
     /** Runs work that adds or removes rows of the tables, which are in the order of loading. */
     static <T extends @Nullable Object> T writing(Connection server, List<Table> tables, SqlWork<T> work)
             throws SQLException {
-        // A table cannot be altered while it has checks pending.
-        checkNow(server, deferrable(server, tables));
+        checkPending(server, tables);
         return reading(
                 server,
                 tables,
@@ -124,6 +118,19 @@ public final class Quiet {
                     checkNow(server, deferrable);
                     return result;
                 }));
+    }
+
+    /** The same on several servers at once. */
+    static <T extends @Nullable Object> T writing(List<Connection> servers, List<Table> tables, SqlWork<T> work)
+            throws SQLException {
+        return servers.isEmpty()
+                ? work.run()
+                : writing(servers.get(0), tables, () -> writing(servers.subList(1, servers.size()), tables, work));
+    }
+
+    /** A table cannot be altered or dropped while it has deferred checks pending. */
+    static void checkPending(Connection server, List<Table> tables) throws SQLException {
+        checkNow(server, deferrable(server, tables));
     }
 
     private static <T extends @Nullable Object> T during(Connection server, List<Step> steps, SqlWork<T> work)
@@ -138,10 +145,6 @@ public final class Quiet {
         T result = work.run();
         Rows.runAll(server, restore);
         return result;
-    }
-
-    private static List<Step> settings(Connection server) throws SQLException {
-        return Rows.query(server, SETTINGS, row -> new Step(row.getString(1), row.getString(2)));
     }
 
     private static List<Step> steps(Connection server, List<Table> tables, String query) throws SQLException {

@@ -24,7 +24,8 @@ final class Scaffold {
             SELECT DISTINCT (SELECT string_agg(quote_ident(attname), ', ') FROM pg_attribute
                              WHERE attrelid = k.conrelid AND attnum = ANY (k.conkey))
             FROM pg_constraint k
-            WHERE k.conrelid = ?::regclass AND k.contype = 'f' AND k.confrelid = ANY (?::text[]::regclass[])
+            WHERE k.conrelid = ?::regclass AND k.contype = 'f'
+              AND k.confrelid IN (SELECT relation FROM shardfold.placed_tables() WHERE sharded)
               AND NOT EXISTS (SELECT FROM pg_index i
                               WHERE i.indrelid = k.conrelid AND i.indisvalid AND i.indpred IS NULL
                                 AND (i.indkey::int2[])[0:cardinality(k.conkey) - 1] @> k.conkey)
@@ -35,15 +36,10 @@ final class Scaffold {
     static void build(Session session, Move move) throws SQLException {
         try (Connection source = Aside.connect(session, move.source());
                 Connection target = Aside.connect(session, move.target())) {
-            List<Table> tables = Table.byBucket(source);
-            for (Table table : tables) {
+            for (Table table : Table.byBucket(source)) {
                 if (Rows.test(source, "SELECT pg_relation_size(?::regclass) > ?", table.name(), WORTH_AN_INDEX)) {
-                    List<String> keys = new ArrayList<>(Rows.query(
-                            source,
-                            UNINDEXED_FOREIGN_KEYS,
-                            row -> row.getString(1),
-                            table.name(),
-                            Table.names(tables)));
+                    List<String> keys = new ArrayList<>(
+                            Rows.query(source, UNINDEXED_FOREIGN_KEYS, row -> row.getString(1), table.name()));
                     keys.add("(" + table.bucketSql() + ")");
                     for (String key : keys) {
                         Rows.run(source, createIndex(table, key));

@@ -30,14 +30,14 @@ public record Table(
         @Nullable String bucketSql,
         Set<String> parents) {
     private static final String DESCRIBE = """
-            SELECT (pg_catalog.pg_identify_object(c.tableoid, c.oid, 0)).identity,
-                   (pg_catalog.pg_identify_object(c.tableoid, coalesce(pg_catalog.pg_partition_root(c.oid), c.oid), 0)).identity,
-                   ARRAY(SELECT a.attname::text FROM pg_catalog.pg_attribute a
+            SELECT (pg_identify_object(c.tableoid, c.oid, 0)).identity,
+                   (pg_identify_object(c.tableoid, coalesce(pg_partition_root(c.oid), c.oid), 0)).identity,
+                   ARRAY(SELECT a.attname::text FROM pg_attribute a
                          WHERE a.attrelid = c.oid AND a.attnum > 0 AND NOT a.attisdropped AND a.attgenerated = ''
                          ORDER BY a.attnum) AS columns,
-                   ARRAY(SELECT DISTINCT (pg_catalog.pg_identify_object(c.tableoid, k.confrelid, 0)).identity
-                         FROM pg_catalog.pg_constraint k WHERE k.conrelid = c.oid AND k.contype = 'f') AS parents
-            FROM pg_catalog.pg_class c
+                   ARRAY(SELECT DISTINCT (pg_identify_object(c.tableoid, k.confrelid, 0)).identity
+                         FROM pg_constraint k WHERE k.conrelid = c.oid AND k.contype = 'f') AS parents
+            FROM pg_class c
             WHERE c.oid = ?::regclass
             """;
 
@@ -88,7 +88,7 @@ public record Table(
         for (Placed placed : Rows.query(
                 home, """
                 SELECT p.relation::regclass::text, p.key
-                FROM shardfold.placed_tables() p JOIN pg_catalog.pg_class c ON c.oid = p.relation
+                FROM shardfold.placed_tables() p JOIN pg_class c ON c.oid = p.relation
                 WHERE %s AND c.relkind = 'r' ORDER BY c.oid
                 """.formatted(condition), row -> new Placed(row.getString(1), row.getString(2)), parameters)) {
             tables.add(read(home, placed.name(), bucketOf(placed.key())));
@@ -113,7 +113,7 @@ public record Table(
     private void addAfterParents(Map<String, Table> byName, Set<String> seen, List<Table> ordered) {
         if (seen.add(name)) {
             for (Table other : byName.values()) {
-                if (parents.contains(other.name)) {
+                if (parents.contains(other.name) || parents.contains(other.root)) {
                     other.addAfterParents(byName, seen, ordered);
                 }
             }

@@ -39,7 +39,7 @@ public final class Transfer {
         long moved = Quiet.writing(
                 home,
                 tables,
-                () -> Quiet.loading(targets, () -> {
+                () -> Quiet.writing(targets, tables, () -> {
                     long rows = 0;
                     for (Table table : tables) {
                         rows += Pipe.split(table, home, targets, bucket -> nodes.indexOf(map.owner(bucket)));
@@ -64,7 +64,8 @@ public final class Transfer {
                 copied += Quiet.reading(
                         home,
                         List.of(table),
-                        () -> Quiet.loading(List.of(target), () -> Pipe.copy(table, home, table.allRows(), target)));
+                        () -> Quiet.writing(
+                                target, List.of(table), () -> Pipe.copy(table, home, table.allRows(), target)));
             }
         }
         analyze(nodes, tables);
@@ -80,6 +81,7 @@ public final class Transfer {
         List<Connection> sources = use(session.map().nodesWithRows());
         for (Connection source : sources) {
             Table.lock(source, tables, "ACCESS EXCLUSIVE");
+            Quiet.checkPending(source, tables);
         }
         return Quiet.writing(home, tables, () -> {
             long rows = 0;
@@ -111,7 +113,7 @@ public final class Transfer {
     private static void empty(Connection home, List<Table> tables) throws SQLException {
         String[] names = Table.names(tables);
         boolean referredTo = Rows.test(home, """
-                SELECT EXISTS (SELECT FROM pg_catalog.pg_constraint
+                SELECT EXISTS (SELECT FROM pg_constraint
                                WHERE confrelid = ANY (?::text[]::regclass[]) AND conrelid <> ALL (?::text[]::regclass[]))
                 """, names, names);
         if (referredTo) {
@@ -124,8 +126,8 @@ public final class Transfer {
     /** A migration distributes each table right after creating it, so this case is the common one. */
     private static boolean hasNoPages(Connection home, List<Table> tables) throws SQLException {
         return Rows.test(home, """
-                SELECT NOT EXISTS (SELECT FROM pg_catalog.unnest(?::text[]) name
-                                   WHERE pg_catalog.pg_relation_size(name::regclass) > 0)
+                SELECT NOT EXISTS (SELECT FROM unnest(?::text[]) name
+                                   WHERE pg_relation_size(name::regclass) > 0)
                 """, (Object) Table.names(tables));
     }
 

@@ -129,7 +129,7 @@ class AdminCallsTest {
         assertThat(cluster.rows("""
                 SELECT DISTINCT success, result
                 FROM run_command_on_colocated_placements('g1', 'g2', $$INSERT INTO scratch VALUES ('%s', '%s')$$)""")).containsExactly("t|INSERT 0 1");
-        assertThat(node.rows("TABLE scratch")).containsExactly("public.g1|public.g2");
+        assertThat(node.rows("TABLE scratch")).containsExactly("g1|g2");
 
         assertThat(outcome("VACUUM scratch")).isEqualTo("t|VACUUM");
         assertThat(outcome("SELECT '{\"a\": 1}'::jsonb ? 'a'")).isEqualTo("t|t");

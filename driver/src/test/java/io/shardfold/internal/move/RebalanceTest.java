@@ -183,7 +183,7 @@ class RebalanceTest {
                             "SET app.all_rows = on; RESET extra_float_digits");
                     assertThat(Jdbc.rows(connection, everything))
                             .as(change)
-                            .hasSize(180)
+                            .hasSize(240)
                             .isEqualTo(before);
                     assertThat(Jdbc.rows(connection, "SELECT * FROM shardfold_verify()"))
                             .as(change)

@@ -35,6 +35,14 @@ SET CONSTRAINTS ALL IMMEDIATE;
 ALTER TABLE teams ADD FOREIGN KEY (team, captain) REFERENCES players;
 ALTER TABLE players ADD CONSTRAINT no_keeper CHECK (shirt > 1) NOT VALID;
 
+-- Rows that refer to rows of a partition that is loaded later.
+ALTER TABLE games ADD PRIMARY KEY (team, season), ADD sequel int;
+INSERT INTO games SELECT n, 2 FROM generate_series(1, 60) n;
+UPDATE games SET sequel = 2 WHERE season = 0;
+SET CONSTRAINTS ALL IMMEDIATE;
+ALTER TABLE games ADD FOREIGN KEY (team, sequel) REFERENCES games;
+ALTER TABLE games ADD CHECK (season >= 0) NOT VALID;
+
 CREATE FUNCTION complain() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN RAISE 'a trigger fired'; END $$;
 CREATE TRIGGER each_row BEFORE INSERT OR DELETE ON teams FOR EACH ROW EXECUTE FUNCTION complain();
 CREATE TRIGGER each_game AFTER INSERT OR DELETE ON games FOR EACH ROW EXECUTE FUNCTION complain();
