@@ -6,11 +6,10 @@ import io.shardfold.internal.metadata.Relation;
 import io.shardfold.internal.metadata.Rows;
 import io.shardfold.internal.metadata.SqlFile;
 import io.shardfold.internal.sql.Source;
-import io.shardfold.internal.sql.Span;
+import io.shardfold.internal.sql.Splice;
 import io.shardfold.internal.sql.Write;
 import java.sql.SQLException;
 import java.util.List;
-import java.util.Objects;
 import java.util.StringJoiner;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
@@ -34,7 +33,7 @@ record Arbiter(String name, List<String> stored, List<String> proposed, String p
     private static final String INFERRED = "Conflict Arbiter Indexes: ";
 
     /** The indexes that PostgreSQL chooses for the clause. */
-    static List<Arbiter> of(Writer writer, Request request, Scene scene, Write.Insert insert, Relation table)
+    static List<Arbiter> of(Writer writer, Request request, Scene scene, Write.OnConflict conflict, WriteTarget target)
             throws SQLException {
         List<Arbiter> all = Rows.query(
                 writer.session().describer(),
@@ -45,20 +44,15 @@ record Arbiter(String name, List<String> stored, List<String> proposed, String p
                         Rows.strings(row, "proposed"),
                         row.getString("predicate"),
                         row.getBoolean("nulls_clash")),
-                table.oid());
-        Write.OnConflict conflict = Objects.requireNonNull(insert.onConflict());
+                target.base().oid());
+
         if (conflict.keys().isEmpty() && conflict.constraint() == null) {
             return all;
         }
-        int action = scene.source().tokens().stream()
-                .filter(token -> token.start() > conflict.span().start() && token.is("do"))
-                .findFirst()
-                .orElseThrow()
-                .start();
-        Source explain = Source.canonical("EXPLAIN INSERT INTO %s DEFAULT VALUES %s DO NOTHING"
-                .formatted(
-                        scene.text(insert.target().span()),
-                        scene.text(new Span(conflict.span().start(), action))));
+        BaseWrite onBase =
+                new BaseWrite(scene, target, new Splice(scene.source().canonical()), null);
+        Source explain = Source.canonical("EXPLAIN INSERT INTO %s AS %s DEFAULT VALUES %s DO NOTHING"
+                .formatted(target.base().sqlName(), target.label(), onBase.conflictTarget(conflict)));
         String inferred = writer.askHome(request.with(explain)).stream()
                 .map(line -> String.valueOf(line[0]).strip())
                 .filter(line -> line.startsWith(INFERRED))

@@ -1,15 +1,19 @@
 package io.shardfold.internal.write;
 
-import io.shardfold.internal.core.Errors;
+import io.shardfold.internal.core.Refusal;
 import io.shardfold.internal.core.Result;
 import io.shardfold.internal.metadata.Quote;
 import io.shardfold.internal.sql.Expr;
 import io.shardfold.internal.sql.Query;
+import io.shardfold.internal.sql.Span;
 import io.shardfold.internal.sql.Splice;
+import io.shardfold.internal.sql.Token;
+import io.shardfold.internal.sql.Walk;
 import io.shardfold.internal.sql.Write;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.StringJoiner;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -75,14 +79,14 @@ final class BaseWrite {
     }
 
     /** Our statement has none of the other tables that the user's {@code joins}, so RETURNING cannot read them. */
-    void requireOnlyTarget(boolean joins) throws SQLException {
-        if (joins && returning != null && !returning.items().stream().allMatch(item -> readsOnlyTarget(item.expr()))) {
-            throw Errors.refusal(
-                    "this write to %s is done in steps, so its RETURNING can read no other table"
-                            .formatted(target.relation().name()),
-                    "Return only columns of %s, and read the others with a SELECT."
-                            .formatted(target.relation().name()));
+    Optional<Refusal> whyNotReturn(boolean joins) {
+        if (!joins || returning == null || returning.items().stream().allMatch(item -> readsOnlyTarget(item.expr()))) {
+            return Optional.empty();
         }
+        String name = target.relation().name();
+        return Optional.of(new Refusal(
+                "this write to %s is done in steps, so its RETURNING can read no other table".formatted(name),
+                "Return only columns of %s, and read the others with a SELECT.".formatted(name)));
     }
 
     private boolean readsOnlyTarget(Expr expr) {
@@ -98,8 +102,54 @@ final class BaseWrite {
         return expr.operands().stream().allMatch(this::readsOnlyTarget);
     }
 
+    /** The ON CONFLICT clause with a space before it, or nothing. */
+    String onConflict(Write.@Nullable OnConflict conflict) {
+        if (conflict == null) {
+            return "";
+        }
+        for (Write.Assignment assignment : conflict.assignments()) {
+            for (Write.Target assigned : assignment.targets()) {
+                target.baseColumn(assigned.column())
+                        .ifPresent(column -> text.replace(
+                                assigned.span(),
+                                Quote.name(column.name()) + InsertColumns.suffix(scene.source(), assigned)));
+            }
+        }
+        // A bare name would be ambiguous in DO UPDATE, so each column of the view has one of these two qualifiers.
+        for (Expr.Name name : names(conflict.assignments().stream().map(Write.Assignment::value), conflict.where())) {
+            List<String> parts = name.parts();
+            if (parts.size() == 2 && (parts.get(0).equals("excluded") || isTarget(parts.subList(0, 1)))) {
+                text.replace(name.span(), column(parts.get(1), Quote.name(parts.get(0))));
+            }
+        }
+        renameKeys(conflict);
+        return " " + text.text(conflict.span());
+    }
+
+    /** The ON CONFLICT clause up to the word DO. */
+    String conflictTarget(Write.OnConflict conflict) {
+        renameKeys(conflict);
+        Token action = scene.source().tokens().stream()
+                .filter(token -> token.start() > conflict.span().start() && token.is("do"))
+                .findFirst()
+                .orElseThrow();
+        return text.text(new Span(conflict.span().start(), action.start()));
+    }
+
+    private void renameKeys(Write.OnConflict conflict) {
+        for (Expr.Name name : names(conflict.keys().stream(), conflict.keyFilter())) {
+            target.baseColumn(name).ifPresent(column -> text.replace(name.span(), Quote.name(column.name())));
+        }
+    }
+
+    private static List<Expr.Name> names(Stream<Expr> list, @Nullable Expr filter) {
+        return Stream.concat(list, Stream.ofNullable(filter))
+                .flatMap(expr -> Walk.all(expr, Expr.Name.class).stream())
+                .toList();
+    }
+
     /** A column of the relation, for the base row that goes by {@code label}. */
-    String column(String name, String label) {
+    private String column(String name, String label) {
         return target.baseColumn(name)
                 .map(column -> label + "." + Quote.name(column.name()))
                 .orElseGet(() -> select(Quote.name(name), label));

@@ -41,7 +41,7 @@ final class Conflicts {
     private static final Source RELEASE = Source.canonical("RELEASE shardfold_upsert");
 
     private final Scene scene;
-    private final Write.Insert insert;
+
     private final Write.OnConflict clause;
     private final WriteTarget target;
     private final ConflictUpdate update;
@@ -49,10 +49,9 @@ final class Conflicts {
     /** Depends only on the map, so threads that race to load it do no harm. */
     private volatile @Nullable List<Arbiter> loaded;
 
-    private Conflicts(
-            Scene scene, Write.Insert insert, Write.OnConflict clause, WriteTarget target, ConflictUpdate update) {
+    private Conflicts(Scene scene, Write.OnConflict clause, WriteTarget target, ConflictUpdate update) {
         this.scene = scene;
-        this.insert = insert;
+
         this.clause = clause;
         this.target = target;
         this.update = update;
@@ -72,7 +71,7 @@ final class Conflicts {
                         .noneMatch(expr ->
                                 target.baseColumn(expr).filter(key::equals).isPresent());
         ConflictUpdate update = new ConflictUpdate(scene, insert, clause, target);
-        return crossesNodes || update.setsOtherKey() ? new Conflicts(scene, insert, clause, target, update) : null;
+        return crossesNodes || update.setsOtherKey() ? new Conflicts(scene, clause, target, update) : null;
     }
 
     /**
@@ -82,7 +81,8 @@ final class Conflicts {
     Result insert(Writer writer, Request request, RowInsert sink, List<@Nullable String[]> rows) throws SQLException {
         List<Arbiter> arbiters = loaded;
         if (arbiters == null) {
-            arbiters = Arbiter.of(writer, request, scene, insert, target.base());
+            writer.validate(request);
+            arbiters = Arbiter.of(writer, request, scene, clause, target);
             loaded = arbiters;
         }
         Session session = writer.session();

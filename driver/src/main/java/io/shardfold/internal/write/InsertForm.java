@@ -9,21 +9,17 @@ import io.shardfold.internal.metadata.Quote;
 import io.shardfold.internal.sql.Expr;
 import io.shardfold.internal.sql.From;
 import io.shardfold.internal.sql.Query;
-import io.shardfold.internal.sql.Source;
 import io.shardfold.internal.sql.Span;
 import io.shardfold.internal.sql.Splice;
 import io.shardfold.internal.sql.Walk;
 import io.shardfold.internal.sql.Write;
 import java.sql.SQLException;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.Set;
 import java.util.StringJoiner;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
-import org.jspecify.annotations.Nullable;
 
 /**
  * The user's INSERT with a gap where its rows were, to be filled with each node's share.
@@ -62,7 +58,7 @@ final class InsertForm {
                 ? " "
                         + text.text(new Span(
                                 insert.sourceSpan().end(), insert.span().end()))
-                : conflictOnBase(scene.source(), insert.onConflict(), text) + baseWrite.returning(true);
+                : baseWrite.onConflict(insert.onConflict()) + baseWrite.returning(true);
     }
 
     /** An INSERT into the base that is a step of some other write. */
@@ -176,42 +172,5 @@ final class InsertForm {
                 .mapToObj(i -> target.base().column(columns.get(i).name()).orElseThrow())
                 .anyMatch(column -> column.generation() == Column.Generation.IDENTITY_ALWAYS);
         return always ? " OVERRIDING SYSTEM VALUE" : "";
-    }
-
-    private String conflictOnBase(Source source, Write.@Nullable OnConflict conflict, Splice text) {
-        if (conflict == null) {
-            return "";
-        }
-        List<Expr> inferred = new ArrayList<>(conflict.keys());
-        List<Expr> evaluated = new ArrayList<>();
-        Optional.ofNullable(conflict.keyFilter()).ifPresent(inferred::add);
-        Optional.ofNullable(conflict.where()).ifPresent(evaluated::add);
-        for (Write.Assignment assignment : conflict.assignments()) {
-            evaluated.add(assignment.value());
-            for (Write.Target assigned : assignment.targets()) {
-                target.baseColumn(assigned.column())
-                        .ifPresent(column -> text.replace(
-                                assigned.span(), Quote.name(column.name()) + InsertColumns.suffix(source, assigned)));
-            }
-        }
-        for (Expr.Name name : names(inferred)) {
-            target.baseColumn(name).ifPresent(column -> text.replace(name.span(), Quote.name(column.name())));
-        }
-        // There a bare name would be ambiguous, so each column of the view has one of these two qualifiers.
-        for (Expr.Name name : names(evaluated)) {
-            List<String> parts = name.parts();
-            if (parts.size() == 2
-                    && (parts.get(0).equals("excluded")
-                            || parts.get(0).equals(target.from().label()))) {
-                text.replace(name.span(), baseWrite.column(parts.get(1), Quote.name(parts.get(0))));
-            }
-        }
-        return " " + text.text(conflict.span());
-    }
-
-    private static List<Expr.Name> names(List<Expr> expressions) {
-        return expressions.stream()
-                .flatMap(expr -> Walk.all(expr, Expr.Name.class).stream())
-                .toList();
     }
 }

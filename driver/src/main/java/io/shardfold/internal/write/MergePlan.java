@@ -1,6 +1,7 @@
 package io.shardfold.internal.write;
 
 import io.shardfold.internal.core.Errors;
+import io.shardfold.internal.core.Refusal;
 import io.shardfold.internal.core.Result;
 import io.shardfold.internal.exec.Request;
 import io.shardfold.internal.metadata.Column;
@@ -31,11 +32,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class MergePlan implements WritePlan {
     /** A clause that acts, the columns that it writes, and their values as SQL. */
-    private record Action(
-            Write.When when,
-            List<Column> columns,
-            List<String> values,
-            @Nullable Assignments assignments) {}
+    private record Action(Write.When when, List<Column> columns, List<String> values, Optional<Refusal> obstacle) {}
 
     private final Scene scene;
     private final Write.Merge merge;
@@ -57,7 +54,7 @@ final class MergePlan implements WritePlan {
             local &= switch (when.action()) {
                 case UPDATE -> addUpdate(when, text);
                 case INSERT -> addInsert(when, text);
-                case DELETE -> actions.add(new Action(when, List.of(), List.of(), null));
+                case DELETE -> actions.add(new Action(when, List.of(), List.of(), Optional.empty()));
                 case NOTHING -> true;
             };
         }
@@ -70,7 +67,7 @@ final class MergePlan implements WritePlan {
         if (!assignments.isValid()) {
             return false;
         }
-        actions.add(new Action(when, assignments.columns(), assignments.values(), assignments));
+        actions.add(new Action(when, assignments.columns(), assignments.values(), assignments.whyNotStore()));
         assignments.spellOutDefaults(text);
         return !assignments.needHomeForEachRow()
                 && !assignments.mayChangeKey(when.match() == Write.When.Match.MATCHED ? merge.on() : null);
@@ -117,7 +114,7 @@ final class MergePlan implements WritePlan {
                 IntStream.range(0, values.size())
                         .mapToObj(i -> TextRows.cast(values.get(i), written.get(i)))
                         .toList(),
-                null));
+                Optional.of(Assignments.PARTIAL).filter(refusal -> isPartial(when))));
         if (defaults.equals(Demands.NONE)) {
             return local;
         }
@@ -192,8 +189,12 @@ final class MergePlan implements WritePlan {
                     "this MERGE needs rows from other nodes, and its source or a condition is volatile or writes",
                     "Join source and target on their shard keys, or store the source in a table first.");
         }
-        if (merge.clauses().stream().anyMatch(MergePlan::isPartial)) {
-            throw Assignments.partialRefusal();
+        Optional<Refusal> obstacle = actions.stream()
+                .flatMap(action -> action.obstacle().stream())
+                .findFirst()
+                .or(() -> new BaseWrite(scene, target, new Splice(""), merge.returning()).whyNotReturn(true));
+        if (obstacle.isPresent()) {
+            throw obstacle.get().toException();
         }
     }
 
@@ -279,7 +280,7 @@ final class MergePlan implements WritePlan {
                     .forEach(call -> text.replace(call.span(), "(SELECT '" + verb + "'::text AS merge_action)"));
         }
         BaseWrite baseWrite = new BaseWrite(scene, target, text, merge.returning());
-        baseWrite.requireOnlyTarget(true);
+
         if (action.when().action() == Write.When.Action.INSERT) {
             InsertForm form =
                     new InsertForm(target, InsertColumns.whole(action.columns()).withKey(router), baseWrite);
@@ -292,10 +293,8 @@ final class MergePlan implements WritePlan {
         }
         writer.requirePrivilege(target, verb);
         RowEdits edits = new RowEdits(writer, request, target, baseWrite);
-        if (action.assignments() == null) {
-            return edits.delete(rows);
-        }
-        action.assignments().requireWhole();
-        return edits.update(action.columns(), rows);
+        return action.when().action() == Write.When.Action.DELETE
+                ? edits.delete(rows)
+                : edits.update(action.columns(), rows);
     }
 }

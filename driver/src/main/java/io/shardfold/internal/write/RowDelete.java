@@ -1,5 +1,6 @@
 package io.shardfold.internal.write;
 
+import io.shardfold.internal.core.Refusal;
 import io.shardfold.internal.core.Result;
 import io.shardfold.internal.exec.Request;
 import io.shardfold.internal.sql.Source;
@@ -7,6 +8,7 @@ import io.shardfold.internal.sql.Splice;
 import io.shardfold.internal.sql.Write;
 import java.sql.SQLException;
 import java.util.List;
+import java.util.Optional;
 
 /** A DELETE through a view that a node cannot evaluate alone. A query finds and locks the rows first. */
 final class RowDelete implements WritePlan {
@@ -28,7 +30,10 @@ final class RowDelete implements WritePlan {
         writer.requirePrivilege(target, "DELETE");
         BaseWrite baseWrite =
                 new BaseWrite(scene, target, new Splice(scene.source().canonical()), delete.returning());
-        baseWrite.requireOnlyTarget(!delete.using().isEmpty());
+        Optional<Refusal> obstacle = baseWrite.whyNotReturn(!delete.using().isEmpty());
+        if (obstacle.isPresent()) {
+            throw obstacle.get().toException();
+        }
         return writer.session().atomically(() -> new RowEdits(writer, request, target, baseWrite)
                 .delete(Located.distinct(writer.read(request.with(query)))));
     }
