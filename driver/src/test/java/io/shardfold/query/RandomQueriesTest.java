@@ -1,0 +1,52 @@
+package io.shardfold.query;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.shardfold.harness.Oracle;
+import io.shardfold.harness.Outcome;
+import io.shardfold.harness.TestCluster;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Properties;
+import java.util.stream.LongStream;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.MethodSource;
+
+/**
+ * Random queries must give what one PostgreSQL gives, with no refusal, and with the constraint rules on and off. Each
+ * seed has a schema of its own. {@code -Dseeds=40 -Dqueries=500} runs 20,000.
+ */
+class RandomQueriesTest {
+    private static final int QUERIES = Integer.getInteger("queries", 250);
+
+    static LongStream seeds() {
+        long first = Long.getLong("firstSeed", 1);
+        return LongStream.range(first, first + Long.getLong("seeds", 2));
+    }
+
+    @ParameterizedTest
+    @MethodSource("seeds")
+    void agreeWithOneServer(long seed) throws SQLException {
+        Properties rulesOff = new Properties();
+        rulesOff.setProperty("shardfold.constraintRules", "false");
+        try (TestCluster cluster = TestCluster.start(); Connection withoutRules = cluster.connect(rulesOff)) {
+            Oracle oracle = cluster.oracle();
+            oracle.execute(RandomSchema.statements(seed));
+            RandomQueries queries = new RandomQueries(seed);
+            List<String> wrong = new ArrayList<>();
+            for (int i = 0; i < QUERIES; i++) {
+                String sql = queries.next();
+                Outcome right = Outcome.of(oracle.plain(), sql);
+                assertThat(right).as(sql).isNotInstanceOf(Outcome.Failure.class);
+                for (Connection sharded : List.of(oracle.sharded(), withoutRules)) {
+                    Outcome.of(sharded, sql).differenceFrom(right).ifPresent(difference -> wrong.add(sql + "\n" + difference));
+                }
+            }
+            wrong.sort(Comparator.comparingInt(String::length));
+            assertThat(wrong.stream().distinct().limit(3)).as("the shortest of %d", wrong.size()).isEmpty();
+        }
+    }
+}

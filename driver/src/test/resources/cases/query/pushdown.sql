@@ -1,0 +1,105 @@
+-- What runs on the nodes whole. With 6,000 loans, a "rows" note holds only if the work is done there.
+CREATE TABLE member (member_id int NOT NULL, tier text, town_id int, sponsor_id int);
+CREATE TABLE loan (member_id int NOT NULL, taken timestamp, kind text, book int, fine numeric(7,2), weight float8);
+CREATE TABLE town (town_id int PRIMARY KEY, name text);
+CREATE TABLE book (book int NOT NULL, shelf text);
+CREATE TABLE banned (member_id int);
+INSERT INTO town VALUES (0, 'Åre'), (1, 'bern'), (2, 'Bonn'), (7, 'nowhere');
+INSERT INTO member SELECT n, (ARRAY['gold', 'Gold', 'basic', NULL])[1 + n % 4], nullif(n % 4, 3), nullif(n / 5, 0) FROM generate_series(1, 600) n;
+INSERT INTO loan SELECT 1 + n * n % 499, timestamp '2025-03-01' + n * interval '11 minutes', (ARRAY['out', 'renew', 'out', 'back', 'lost'])[1 + n % 5], nullif(n * 7 % 23, 0), n * 131 % 5003 / 100.0, 1e6 + n % 17 / 8.0 FROM generate_series(1, 6000) n;
+INSERT INTO book SELECT n, 'shelf ' || n % 4 FROM generate_series(1, 25) n;
+INSERT INTO banned VALUES (2), (17), (NULL);
+CREATE INDEX ON loan (member_id);
+SELECT create_distributed_table('member', 'member_id');
+SELECT create_distributed_table('loan', 'member_id');
+SELECT create_distributed_table('book', 'book');
+SELECT create_reference_table('town');
+
+-- case: one-key-is-routed
+-- nodes: 1
+-- explain: Routed
+SELECT m.tier, count(*), t.name FROM member m JOIN loan USING (member_id) LEFT JOIN town t USING (town_id) WHERE member_id = 5 GROUP BY 1, 3;
+-- nodes: 1
+SELECT * FROM (SELECT member_id, rank() OVER (PARTITION BY member_id ORDER BY taken) FROM loan) r WHERE member_id = 10 ORDER BY 2;
+-- nodes: 1
+SELECT count(*) FROM (SELECT member_id FROM member UNION ALL SELECT member_id FROM loan) u WHERE member_id = 17;
+
+-- case: a-key-does-not-pass-a-limit-or-a-window-over-others
+-- explain: !Routed
+SELECT * FROM (SELECT member_id FROM member ORDER BY 1 LIMIT 5) m WHERE member_id = 6;
+-- explain: !Routed
+SELECT * FROM (SELECT member_id, rank() OVER (ORDER BY member_id) FROM member) m WHERE member_id = 6;
+-- explain: !Routed
+SELECT * FROM (SELECT DISTINCT ON (2) member_id, tier FROM member ORDER BY 2, 1) m WHERE member_id = 6;
+SELECT * FROM (SELECT DISTINCT ON (1) member_id, tier FROM member ORDER BY 1, 2) m WHERE member_id = 6;
+SELECT * FROM (SELECT member_id, count(*) FROM loan GROUP BY ROLLUP (member_id)) l WHERE member_id IS NULL;
+SELECT count(*) FROM member m LEFT JOIN loan l ON l.member_id = m.member_id AND l.member_id = 5;
+
+-- case: joins-on-the-key
+-- rows: 15
+SELECT count(*), count(l.book) FROM member m LEFT JOIN loan l ON l.member_id = m.member_id;
+-- rows: 15
+SELECT count(*) FROM loan NATURAL RIGHT JOIN member;
+-- rows: 15
+SELECT count(*) FROM member a, loan b, member c WHERE c.member_id = b.member_id AND a.member_id = c.member_id;
+-- rows: 15
+SELECT max(n) FROM (SELECT member_id, count(*) AS n FROM (SELECT member_id FROM loan WHERE book = 1) a FULL JOIN (SELECT member_id FROM loan WHERE book = 2) b USING (member_id) GROUP BY 1) s;
+-- rows: 15
+SELECT sum(last.fine) FROM member m, LATERAL (SELECT fine FROM loan WHERE member_id = m.member_id ORDER BY taken DESC LIMIT 2) last;
+
+-- case: subqueries-on-the-key
+-- rows: 15
+SELECT count(*) FROM member WHERE member_id NOT IN (SELECT member_id FROM loan);
+-- rows: 15
+SELECT sum((SELECT max(fine) FROM loan l WHERE l.member_id = m.member_id)) FROM member m;
+-- rows: 15
+SELECT count(*) FROM (SELECT member_id FROM loan l GROUP BY 1 HAVING count(*) > ALL (SELECT town_id * 9 FROM member m WHERE m.member_id = l.member_id)) s;
+-- rows: 15
+WITH spent AS (SELECT member_id, sum(fine) AS total FROM loan GROUP BY 1) SELECT count(*) FROM spent a JOIN spent b USING (member_id) WHERE a.total > 500;
+-- rows: 15
+SELECT count(*) FROM (SELECT member_id, book FROM loan INTERSECT ALL SELECT member_id, town_id FROM member) s;
+
+-- case: partial-aggregates-keep-type-and-scale
+-- rows: 15
+SELECT avg(book), avg(fine), sum(book), sum(book::bigint), avg(taken - '2025-01-01'), bit_and(book), bit_xor(book), every(fine < 51), min(kind) FROM loan;
+-- rows: 15
+SELECT stddev(fine), stddev_pop(book), variance(fine), var_pop(book), stddev(weight), var_samp(weight), avg(weight::real) FROM loan;
+SELECT stddev(fine), var_pop(fine), avg(book), count(*) FROM loan WHERE taken = '2025-03-01 00:11';
+SELECT stddev(CASE WHEN book = 3 THEN 'NaN' ELSE fine END), avg(CASE WHEN book = 3 THEN 'Infinity' ELSE weight END) FROM loan;
+-- rows: 350
+SELECT kind, count(DISTINCT book), sum(DISTINCT 46 / book) FILTER (WHERE book > 0), count(DISTINCT member_id) FROM loan GROUP BY kind ORDER BY kind;
+-- rows: 70
+SELECT date_trunc('month', taken), upper(l.kind), grouping(upper(kind)), count(*) FROM loan l GROUP BY 1, ROLLUP (upper(kind)) ORDER BY 1, 2;
+-- rows: 25
+SELECT kind, sum(fine) / sum(sum(fine)) OVER () FROM loan GROUP BY kind HAVING count(*) > 1 ORDER BY sum(fine);
+
+-- case: the-small-side-travels
+-- rows: 60
+-- explain: book joined
+SELECT shelf, sum(fine) FROM book JOIN loan USING (book) GROUP BY shelf ORDER BY shelf;
+-- rows: 20
+-- explain: local
+SELECT member_id, count(*) FROM banned JOIN loan USING (member_id) GROUP BY 1 ORDER BY 1;
+-- rows: 60
+-- explain: LIMIT
+SELECT count(*) FROM loan WHERE member_id IN (SELECT member_id FROM loan GROUP BY 1 ORDER BY sum(fine) DESC, 1 LIMIT 7 OFFSET 2);
+-- rows: 20
+-- explain: aggregates
+SELECT count(*) FROM loan WHERE fine > (SELECT avg(fine) FROM loan);
+
+-- case: writes-stay-on-the-nodes
+CREATE TABLE balance (member_id int PRIMARY KEY, owed numeric);
+SELECT create_distributed_table('balance', 'member_id');
+-- rows: 15
+INSERT INTO balance SELECT member_id, sum(fine) FROM loan GROUP BY 1;
+-- rows: 15
+UPDATE balance b SET owed = owed / 2 FROM member m WHERE m.member_id = b.member_id AND tier = 'gold';
+-- rows: 15
+DELETE FROM balance WHERE owed < (SELECT avg(owed) FROM balance);
+SELECT * FROM balance ORDER BY 1;
+
+-- case: explain-analyze-counts-rows
+-- plain: nothing
+EXPLAIN (ANALYZE, COSTS false) SELECT kind, count(*) FROM loan GROUP BY kind;
+-- fails: 0A001 FORMAT
+EXPLAIN (FORMAT JSON) SELECT kind, count(*) FROM loan GROUP BY kind;

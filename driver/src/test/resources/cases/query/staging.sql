@@ -1,0 +1,115 @@
+-- Queries whose parts must travel, and the ways in which a rewrite could change their meaning.
+CREATE TYPE mood AS ENUM ('sad', 'fine', 'glad');
+CREATE TYPE pair AS (a int, b text);
+CREATE DOMAIN positive AS int NOT NULL CHECK (VALUE > 0);
+CREATE TABLE ship (ship_id int PRIMARY KEY, name text, port int, tons numeric(6,1), crew positive, code char(4), sorted text COLLATE "C", mood mood, stops int[], seal bytea, cargo pair, log json, flags bit(3));
+CREATE TABLE trip (ship_id int NOT NULL, leg int, port int, miles int, note varchar(12));
+CREATE TABLE port (port int PRIMARY KEY, name text);
+CREATE TABLE memo (port int, body text);
+INSERT INTO port VALUES (1, 'Oslo'), (2, 'ápia'), (3, 'Bari'), (9, 'dry');
+INSERT INTO memo VALUES (1, 'ice'), (1, 'fog'), (4, NULL);
+INSERT INTO ship SELECT n, (ARRAY['a "b"', 'Back\slash', 'NULL', NULL, '', '{x,y}', 'É'])[1 + n % 7], nullif(n % 5, 0), n * 1.5, n, 'c' || n % 3, (ARRAY['a', 'B', 'é'])[1 + n % 3], (enum_range(NULL::mood))[1 + n % 3], ARRAY[[n, NULL], [1, 2]], decode('00ff5c22', 'hex'), (n, 'p,"' || n)::pair, json_build_object('n', n), (n % 8)::bit(3) FROM generate_series(1, 15) n;
+INSERT INTO trip SELECT 1 + n % 13, n, nullif(n % 6, 0), n * 17 % 40, 'n' || n % 4 FROM generate_series(1, 50) n;
+SELECT create_distributed_table('ship', 'ship_id');
+SELECT create_distributed_table('trip', 'ship_id');
+SELECT create_reference_table('port');
+
+-- case: values-survive-the-journey
+SELECT * FROM ship ORDER BY name, ship_id;
+SELECT * FROM ship ORDER BY sorted, mood DESC, ship_id LIMIT 7;
+SELECT s.*, p.name FROM port p LEFT JOIN ship s USING (port) ORDER BY p.port, ship_id;
+SELECT pg_typeof(crew), pg_typeof(code), octet_length(code), max(sorted) OVER () FROM ship s JOIN trip t ON t.leg = s.ship_id ORDER BY leg LIMIT 2;
+SELECT min(sorted), max(sorted), max(name), min(mood), max(stops) FROM ship;
+SELECT name FROM ship ORDER BY name COLLATE "C" DESC NULLS LAST, ship_id LIMIT 5;
+SELECT ship_id FROM ship ORDER BY tons USING >;
+
+-- case: whole-rows-and-records
+SELECT s FROM ship s ORDER BY name, ship_id LIMIT 3;
+SELECT row_to_json(t), t.* FROM port p LEFT JOIN trip t ON t.port = p.port AND leg < 4 ORDER BY p.port, leg;
+SELECT (ship_id, name) FROM ship ORDER BY name, ship_id LIMIT 4;
+SELECT r FROM (SELECT port, count(*) FROM trip GROUP BY port) r ORDER BY r;
+SELECT x FROM (SELECT (leg, miles) AS x FROM trip ORDER BY miles, leg LIMIT 3) s;
+SELECT array_agg((leg, note) ORDER BY leg), json_agg(t ORDER BY leg)::text FROM trip t WHERE leg < 6;
+SELECT count(t.*), count(DISTINCT t) FROM trip t;
+SELECT (cargo).* FROM ship ORDER BY 2 LIMIT 3;
+SELECT count(*) FROM (SELECT FROM trip LIMIT 7) s;
+SELECT FROM trip LIMIT 2;
+
+-- case: grouping-by-a-primary-key
+SELECT p.port, p.name, count(*) FROM port p JOIN trip USING (port) GROUP BY p.port ORDER BY 1;
+SELECT p.*, string_agg(note, '' ORDER BY leg) FROM port p JOIN trip t ON t.port = p.port GROUP BY p.port ORDER BY 1;
+SELECT s.ship_id, s.name, count(*) FROM ship s JOIN trip t ON t.leg = s.port GROUP BY s.ship_id ORDER BY 1;
+SELECT s.ship_id, s.log, count(*) FROM ship s JOIN trip t ON t.leg = s.port GROUP BY s.ship_id ORDER BY 1;
+SELECT s.*, count(t.leg) FROM memo m LEFT JOIN ship s ON s.port = m.port LEFT JOIN trip t ON t.leg = s.ship_id GROUP BY s.ship_id ORDER BY 1;
+
+-- case: names-keep-their-meaning
+SELECT miles AS leg, leg AS miles FROM trip ORDER BY miles LIMIT 3;
+SELECT miles % 3 AS port, count(*) FROM trip GROUP BY miles % 3, port ORDER BY 1, 2;
+SELECT public.trip.leg, public.ship.name FROM public.trip JOIN public.ship ON public.ship.port = public.trip.leg ORDER BY 1, 2;
+SELECT j.a, j.name FROM (trip JOIN port USING (port)) j (a, b) ORDER BY b, a, leg LIMIT 4;
+SELECT x, z FROM port LEFT JOIN trip t (x, y, z) ON z = port.port ORDER BY y LIMIT 4;
+SELECT count(*) FROM ship s WHERE EXISTS (SELECT FROM unnest(stops) u, memo WHERE u = crew AND memo.port = s.port);
+WITH trip AS (SELECT port FROM trip GROUP BY 1) SELECT count(*) FROM trip WHERE port IN (WITH trip AS (SELECT * FROM trip LIMIT 99) SELECT port FROM trip);
+WITH idle AS (SELECT 1 / 0 FROM memo, trip) SELECT count(*) FROM ship;
+TABLE ship ORDER BY name, ship_id LIMIT 2;
+SELECT port, (SELECT count(*) FROM memo m WHERE m.port = t.port), (SELECT sum(t.miles)) FROM trip t GROUP BY port ORDER BY 1;
+SELECT port, (SELECT port FROM (SELECT t.port) i) FROM trip t GROUP BY port ORDER BY 1;
+SELECT * FROM trip t JOIN (SELECT port::bigint FROM port) p USING (port) GROUP BY 1, 2, 3, 4, 5 ORDER BY leg LIMIT 2;
+
+-- case: untyped-constants-take-their-type-from-outside
+SELECT port, NULL, '2020-01-01' FROM trip UNION SELECT 7, 8, current_date - current_date + date '2021-01-01' ORDER BY 1, 2;
+
+-- case: the-order-of-a-subquery-is-kept
+SELECT string_agg(leg::text, ',') FROM (SELECT leg FROM trip ORDER BY miles, leg) s;
+SELECT ARRAY(SELECT leg FROM trip ORDER BY miles DESC, leg);
+SELECT leg FROM (SELECT leg FROM trip ORDER BY miles, leg) s LIMIT 5;
+SELECT leg, generate_series(3, 1, -1) FROM trip ORDER BY note, leg LIMIT 8;
+
+-- case: limits
+SELECT miles FROM trip ORDER BY miles OFFSET 1 FETCH FIRST 2 ROWS WITH TIES;
+SELECT leg FROM trip ORDER BY leg LIMIT 9223372036854775807 OFFSET 47;
+SELECT leg FROM trip ORDER BY leg LIMIT NULL OFFSET 48;
+SELECT leg FROM trip ORDER BY leg LIMIT (SELECT count(*) FROM memo) OFFSET (SELECT min(miles) + 1 FROM trip);
+SELECT leg FROM trip LIMIT 1 OFFSET -5;
+SELECT leg FROM trip LIMIT -1;
+(SELECT leg FROM trip ORDER BY miles, leg) LIMIT 3;
+
+-- case: what-is-evaluated-once-stays-so
+WITH luck AS (SELECT random() AS r) SELECT count(DISTINCT r) FROM trip, luck;
+SELECT count(DISTINCT (SELECT random())) FROM trip;
+SELECT count(DISTINCT r) FROM trip, random() r;
+WITH luck AS (SELECT leg, random() AS r FROM trip) SELECT count(*) FROM luck a JOIN luck b ON a.r = b.r;
+SELECT count(DISTINCT now()), count(DISTINCT current_timestamp(6)), count(DISTINCT statement_timestamp()) FROM trip;
+SELECT now() - now(), localtimestamp - leg * interval '1 day' < localtimestamp FROM trip GROUP BY localtimestamp - leg * interval '1 day' LIMIT 1;
+CREATE VIEW stamped AS SELECT leg, now() AS at FROM trip;
+SELECT count(DISTINCT at) FROM stamped;
+
+-- case: functions-that-need-home
+CREATE SEQUENCE ticket;
+SELECT count(DISTINCT n), max(n) FROM (SELECT nextval('ticket') AS n FROM trip) s;
+CREATE FUNCTION memos(int) RETURNS bigint LANGUAGE sql STABLE AS 'SELECT count(*) FROM memo WHERE port = $1';
+SELECT leg, memos(port) FROM trip WHERE leg < 9 ORDER BY 1;
+SELECT count(*) FROM trip WHERE memos(port) > 0;
+-- rows: 15
+SELECT count(*) FROM trip WHERE port = memos(1) AND leg < currval('ticket');
+SELECT count(*) FROM trip t JOIN pg_class c ON c.relname = 'ship' AND t.leg = c.relnatts;
+CREATE TEMP TABLE wanted AS SELECT 3 AS port;
+SELECT count(*) FROM trip JOIN wanted USING (port);
+
+-- case: user-defined-aggregates
+CREATE AGGREGATE product(numeric) (sfunc = numeric_mul, stype = numeric, initcond = 1);
+SELECT port, product(leg), mode() WITHIN GROUP (ORDER BY note), rank(9) WITHIN GROUP (ORDER BY miles) FROM trip GROUP BY port ORDER BY 1;
+
+-- case: errors-are-about-the-users-text
+SELECT name, count(*) FROM ship;
+SELECT port FROM ship JOIN trip ON trip.leg = ship.ship_id;
+SELECT (SELECT leg FROM trip) FROM ship;
+SELECT leg FROM trip ORDER BY 7;
+
+-- case: writing-ctes-see-one-snapshot
+WITH gone AS (DELETE FROM trip WHERE leg > 47 RETURNING leg) SELECT (SELECT count(*) FROM gone), count(*) FROM trip;
+WITH moved AS (DELETE FROM trip WHERE leg > 45 RETURNING *) INSERT INTO trip SELECT ship_id + 1, leg, port, miles, note FROM moved;
+WITH a AS (UPDATE trip SET miles = 0 WHERE leg = 1), b AS (INSERT INTO memo VALUES (8, 'x') RETURNING port) SELECT miles, b.port FROM trip, b WHERE leg = 1;
+SELECT * FROM trip ORDER BY leg;
+-- fails: 0A001 trip
+WITH a AS (UPDATE trip SET miles = miles + 1) DELETE FROM trip WHERE miles = 1;
