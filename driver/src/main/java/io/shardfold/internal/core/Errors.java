@@ -29,16 +29,24 @@ public final class Errors {
     /** Further fields go by their protocol codes: D detail, H hint, s schema, t table, c column, n constraint. */
     public static PSQLException server(String state, String message, Map<Character, String> fields) {
         StringBuilder wire = new StringBuilder("SERROR\0C" + state + "\0M" + message.replace('\0', ' ') + '\0');
-        fields.forEach((code, value) -> wire.append(code).append(value.replace('\0', ' ')).append('\0'));
+        fields.forEach((code, value) ->
+                wire.append(code).append(value.replace('\0', ' ')).append('\0'));
         return new PSQLException(new ServerErrorMessage(wire.toString()));
     }
 
     /** The same error without its position, which would point into SQL that the user did not write. */
     public static SQLException withoutPosition(SQLException error) {
         ServerErrorMessage sent = error instanceof PSQLException e ? e.getServerErrorMessage() : null;
-        if (sent == null || sent.getPosition() == 0) {
-            return error;
-        }
+        return sent == null || sent.getPosition() == 0 ? error : rebuilt(sent, Map.of());
+    }
+
+    /** The same error without its position and with one field replaced. One that is not a server's stays as it is. */
+    public static SQLException withField(SQLException error, char code, String value) {
+        ServerErrorMessage sent = error instanceof PSQLException e ? e.getServerErrorMessage() : null;
+        return sent == null ? error : rebuilt(sent, Map.of(code, value));
+    }
+
+    private static SQLException rebuilt(ServerErrorMessage sent, Map<Character, String> replaced) {
         Map<Character, @Nullable String> all = new HashMap<>();
         all.put('D', sent.getDetail());
         all.put('H', sent.getHint());
@@ -48,6 +56,7 @@ public final class Errors {
         all.put('c', sent.getColumn());
         all.put('d', sent.getDatatype());
         all.put('n', sent.getConstraint());
+        all.putAll(replaced);
         Map<Character, String> fields = new HashMap<>();
         all.forEach((code, value) -> {
             if (value != null) {

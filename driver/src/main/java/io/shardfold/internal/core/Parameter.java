@@ -14,7 +14,8 @@ public interface Parameter {
      * receives exactly that value; an {@code Object[]} of those for an array; otherwise any other object, which
      * routes nowhere.
      */
-    @Nullable Object value();
+    @Nullable
+    Object value();
 
     /** Equal for two parameters only if the server is told the same type for both. Plans are cached by it. */
     Object type();

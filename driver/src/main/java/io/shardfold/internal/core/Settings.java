@@ -7,7 +7,11 @@ import java.util.Properties;
 import java.util.stream.Stream;
 
 /** The checked values of a connection's {@link Property properties}. */
-public record Settings(long maxStagedBytes, long maxStagedRows, boolean consistentReads, boolean snapshotBarrier,
+public record Settings(
+        long maxStagedBytes,
+        long maxStagedRows,
+        boolean consistentReads,
+        boolean snapshotBarrier,
         boolean constraintRules) {
 
     /** Reads our properties and ignores pgjdbc's. A misspelt name or a bad value is an error. */
@@ -15,11 +19,15 @@ public record Settings(long maxStagedBytes, long maxStagedRows, boolean consiste
         List<String> known = Stream.of(Property.values()).map(Property::key).toList();
         for (String name : properties.stringPropertyNames()) {
             if (name.toLowerCase(Locale.ROOT).startsWith(Property.PREFIX) && !known.contains(name)) {
-                throw Errors.server("22023", "unknown property " + name, "Use one of " + String.join(", ", known) + ".");
+                throw Errors.server(
+                        "22023", "unknown property " + name, "Use one of " + String.join(", ", known) + ".");
             }
         }
-        return new Settings(number(properties, Property.MAX_STAGED_BYTES), number(properties, Property.MAX_STAGED_ROWS),
-                flag(properties, Property.CONSISTENT_READS), flag(properties, Property.SNAPSHOT_BARRIER),
+        return new Settings(
+                number(properties, Property.MAX_STAGED_BYTES),
+                number(properties, Property.MAX_STAGED_ROWS),
+                flag(properties, Property.CONSISTENT_READS),
+                flag(properties, Property.SNAPSHOT_BARRIER),
                 flag(properties, Property.CONSTRAINT_RULES));
     }
 
@@ -28,15 +36,17 @@ public record Settings(long maxStagedBytes, long maxStagedRows, boolean consiste
     }
 
     private static boolean flag(Properties properties, Property property) throws SQLException {
-        return value(properties, property, "(?i)true|false|on|off", "true or false").matches("(?i)true|on");
+        return value(properties, property, "(?i)true|false|on|off", "true or false")
+                .matches("(?i)true|on");
     }
 
     private static String value(Properties properties, Property property, String pattern, String expected)
             throws SQLException {
-        String value = properties.getProperty(property.key(), property.defaultValue()).strip();
+        String value =
+                properties.getProperty(property.key(), property.defaultValue()).strip();
         if (!value.matches(pattern)) {
-            throw Errors.server("22023", "invalid value for %s: \"%s\"".formatted(property.key(), value),
-                    "Give " + expected + ".");
+            throw Errors.server(
+                    "22023", "invalid value for %s: \"%s\"".formatted(property.key(), value), "Give " + expected + ".");
         }
         return value;
     }

@@ -164,7 +164,7 @@ final class Execution {
      * filling the heap before its size is known. Ending one costs a round trip, so a stage that is likely to be small is
      * first tried without, cut off at one fetch.
      */
-    private StagedRows read(Plan.Stage stage, Request request) throws SQLException {
+    StagedRows read(Plan.Stage stage, Request request) throws SQLException {
         Set<Plan.Stage> large = queries.cache().largeStages;
         if (stage.small() && !session.inTransaction() && !large.contains(stage)) {
             StagedRows rows = read(

@@ -1,17 +1,20 @@
 package io.shardfold.internal.exec;
 
+import io.shardfold.internal.core.Errors;
+import io.shardfold.internal.core.Parameter;
 import io.shardfold.internal.core.Result;
 import io.shardfold.internal.metadata.NameScope;
 import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.metadata.ShardMap;
+import io.shardfold.internal.plan.ColumnType;
 import io.shardfold.internal.plan.Plan;
+import io.shardfold.internal.plan.StagedTable;
 import io.shardfold.internal.sql.Source;
 import io.shardfold.internal.tx.Session;
 import java.sql.SQLException;
 import java.sql.SQLWarning;
 import java.util.IdentityHashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -34,7 +37,7 @@ public final class Queries {
     private final Session session;
     private final Router router;
     private final Step execute;
-    private final Map<Source, Plan> recent = new IdentityHashMap<>();
+    private final IdentityHashMap<Source, Plan> recent = new IdentityHashMap<>();
     private Writer writer = request -> run(plan(request), request);
     private ShardMap map = ShardMap.EMPTY;
     private @Nullable NameScope scope;
@@ -126,6 +129,20 @@ public final class Queries {
     /** Has home check a statement without running it. Its errors are PostgreSQL's own, about the request's text. */
     public void validate(Request request) throws SQLException {
         new Describer(session, request.parameters(), new TableSizes()).validate(request.source());
+    }
+
+    /** Runs a query, and gives one for home that yields the same rows in the same order, for a cursor to hold. */
+    public Request hold(Request query) throws SQLException {
+        List<ColumnType> columns =
+                new Describer(session, query.parameters(), new TableSizes()).describe(query.source());
+        if (!columns.stream().allMatch(ColumnType::canTravel)) {
+            throw Errors.refusal(
+                    "a cursor over sharded tables cannot hold an anonymous record", "Select its fields as columns.");
+        }
+        Plan.Stage stage = new Plan.Stage("a cursor holds it", plan(query), 1, columns.size(), false);
+        List<Parameter> rows =
+                new Execution(this, query.source(), null).read(stage, query).parameters();
+        return new Request(Source.canonical(new StagedTable(columns, 1).select()), rows, query.options());
     }
 
     /** Runs an EXPLAIN. */

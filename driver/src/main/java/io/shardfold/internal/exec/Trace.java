@@ -9,15 +9,14 @@ import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.IdentityHashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 
 /** What each step of a plan did on each server, for EXPLAIN ANALYZE. */
 final class Trace {
     record Visit(Node server, long rows, long nanos) {}
 
-    private final Map<Plan, List<Visit>> visits = new IdentityHashMap<>();
-    private final Map<Plan, Plan> replacements = new IdentityHashMap<>();
+    private final IdentityHashMap<Plan, List<Visit>> visits = new IdentityHashMap<>();
+    private final IdentityHashMap<Plan, Plan> replacements = new IdentityHashMap<>();
 
     /** Runs a step. One that reads its own rows reports them as its count. */
     Result time(Plan plan, Node server, Connection connection, Request request, Step step) throws SQLException {

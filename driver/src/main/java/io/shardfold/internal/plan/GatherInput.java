@@ -70,7 +70,7 @@ final class GatherInput {
         String locks =
                 top.locks().stream().map(lock -> " " + draft.text(lock.span())).collect(Collectors.joining());
         Stages stages = new Stages(draft);
-        Stages.Rows rows = stages.add(reason, rest.onNodes() + locks, Remainder.numbered(columns), false);
+        StagedTable rows = stages.add(reason, rest.onNodes() + locks, Remainder.numbered(columns), false);
         return Optional.of(stages.then(rest.onHome(rows, positions, dependent)));
     }
 

@@ -87,7 +87,7 @@ final class MergeRows {
             onNodes.replace(limit.span(), " " + nodeLimit(limit) + " ");
         }
         Stages stages = new Stages(draft);
-        Stages.Rows rows = stages.add(
+        StagedTable rows = stages.add(
                 distinctOnNodes ? "home sorts and limits the rows of all nodes" : "its DISTINCT lacks the shard key",
                 new Plan.Fanout(draft.route(), Source.canonical(onNodes.text()), draft.writes()),
                 Remainder.numbered(columns),
@@ -172,7 +172,7 @@ final class MergeRows {
                 .formatted(countText, offset == null ? "0" : draft.text(offset.span()), Long.MAX_VALUE);
     }
 
-    private String onHome(Stages.Rows rows, List<Integer> sorted, List<Integer> distinct, boolean distinctOnNodes) {
+    private String onHome(StagedTable rows, List<Integer> sorted, List<Integer> distinct, boolean distinctOnNodes) {
         StringBuilder sql = new StringBuilder(Ctes.ofTop(draft)).append("SELECT ");
         if (!distinctOnNodes) {
             sql.append(

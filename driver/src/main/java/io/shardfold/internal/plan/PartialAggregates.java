@@ -76,7 +76,7 @@ final class PartialAggregates {
             return Optional.empty();
         }
         Stages stages = new Stages(draft);
-        Stages.Rows rows = stages.add(
+        StagedTable rows = stages.add(
                 reason + ", so home combines the nodes' partial aggregates",
                 new Plan.Fanout(draft.route(), Source.canonical(onNodes), draft.writes()),
                 Remainder.numbered(columns),

@@ -161,7 +161,7 @@ final class Remainder {
      * @param starred the staged position of each column that a star gives
      * @param alsoGrouped staged columns to add to GROUP BY
      */
-    String onHome(Stages.Rows rows, Map<Var, Integer> starred, Collection<Integer> alsoGrouped) throws SQLException {
+    String onHome(StagedTable rows, Map<Var, Integer> starred, Collection<Integer> alsoGrouped) throws SQLException {
         List<String> names = draft.planner.names(draft);
         StringJoiner selected = new StringJoiner(", ");
         for (int i = 0; i < names.size(); i++) {

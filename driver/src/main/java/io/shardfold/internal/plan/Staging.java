@@ -116,7 +116,7 @@ final class Staging {
         }
         String limit = rowsNeeded(block);
         boolean small = block.limit() != null || block.isAggregated() || !limit.isEmpty();
-        Stages.Rows rows =
+        StagedTable rows =
                 stages.add(reason, Ctes.standalone(block, query) + limit + inheritedLock(block), columns, small);
         text.replace(span, " " + rows.select(untypedOutputs(block), List.of()) + " ");
     }
@@ -219,11 +219,11 @@ final class Staging {
     }
 
     private void stageCalls() throws SQLException {
-        Map<String, Stages.Rows> made = new HashMap<>();
+        Map<String, StagedTable> made = new HashMap<>();
         for (Block.Call call : obstacles.calls) {
             if (claim(call.expr().span())) {
                 String query = "SELECT " + draft.text(call.expr().span());
-                Stages.Rows rows = made.get(query);
+                StagedTable rows = made.get(query);
                 if (rows == null) {
                     rows = stages.add(
                             "function %s must run on home"

@@ -53,7 +53,7 @@ final class TableStage {
         if (range.isUsedAsRow() && range.kind() != Range.Kind.FUNCTION) {
             // unnest takes a composite value apart, and keeps its type for the whole row.
             String query = "SELECT COALESCE(" + label + ".*)" + rest;
-            Stages.Rows rows = stages.add(reason, query, draft.planner.describe(query), false);
+            StagedTable rows = stages.add(reason, query, draft.planner.describe(query), false);
             Views.replace(
                     range,
                     "unnest(CAST($%d AS %s[])) AS %s (%s)"
@@ -74,7 +74,7 @@ final class TableStage {
             }
             boolean distinct =
                     !types.isEmpty() && duplicatesAreIgnored() && types.stream().allMatch(TableStage::isExact);
-            Stages.Rows rows =
+            StagedTable rows =
                     stages.add(reason, (distinct ? "SELECT DISTINCT " : "SELECT ") + items + rest, types, false);
             Views.replace(range, "(" + rows.select() + ") AS " + label, text);
         }

@@ -73,7 +73,7 @@ final class WritingCtes {
                     "a WITH query that writes returns an anonymous record", "Return its fields as columns.");
         }
         Stages stages = new Stages(draft);
-        Stages.Rows rows = stages.add(
+        StagedTable rows = stages.add(
                 "WITH query %s writes"
                         .formatted(Objects.requireNonNull(writer.cte()).syntax().name()),
                 new Plan.Delegated(write),
