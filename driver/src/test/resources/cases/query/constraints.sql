@@ -7,17 +7,18 @@ SELECT shardfold_distribute('org', 'account', 'invoice');
 
 -- case: distinct
 -- explain: account_pkey DISTINCT
--- unsent: distinct
+-- unsent: select distinct
 SELECT DISTINCT id, plan FROM account ORDER BY 1 LIMIT 3;
--- unsent: distinct
+-- unsent: (distinct
 SELECT count(DISTINCT login) FROM account;
--- unsent: distinct
+-- unsent: select distinct
 SELECT DISTINCT i.id, a.plan FROM invoice i JOIN account a ON a.id = i.amount ORDER BY 1 LIMIT 3;
 -- explain: !redundant
 SELECT count(*) FROM (SELECT DISTINCT login FROM account) nulls_repeat;
 SELECT count(*) FROM (SELECT DISTINCT a.id FROM account a JOIN invoice i ON i.account_id = a.id) one_to_many;
 SELECT count(*) FROM (SELECT DISTINCT a.id FROM invoice i LEFT JOIN account a ON a.id = i.payer_id AND i.id = 2) padded;
 SELECT count(*) FROM (SELECT DISTINCT id, generate_series(1, 4) / 2 FROM account) multiplied;
+SELECT DISTINCT count(*) > 0 FROM account a LEFT JOIN (SELECT * FROM invoice WHERE id = 2) i ON i.account_id = a.id GROUP BY i.amount;
 
 -- case: group-by-sort-keys-and-limit
 -- unsent: group by

@@ -66,8 +66,12 @@ SELECT avg(book), avg(fine), sum(book), sum(book::bigint), avg(taken - '2025-01-
 SELECT stddev(fine), stddev_pop(book), variance(fine), var_pop(book), stddev(weight), var_samp(weight), avg(weight::real) FROM loan;
 SELECT stddev(fine), var_pop(fine), avg(book), count(*) FROM loan WHERE taken = '2025-03-01 00:11';
 SELECT stddev(CASE WHEN book = 3 THEN 'NaN' ELSE fine END), avg(CASE WHEN book = 3 THEN 'Infinity' ELSE weight END) FROM loan;
+-- rows: 15
+SELECT kind, count(DISTINCT member_id) FROM loan GROUP BY kind ORDER BY kind;
+SELECT kind, count(DISTINCT member_id) FROM loan GROUP BY ROLLUP (kind) ORDER BY kind;
+SELECT count(DISTINCT book), count(DISTINCT member_id) FROM loan;
 -- rows: 350
-SELECT kind, count(DISTINCT book), sum(DISTINCT 46 / book) FILTER (WHERE book > 0), count(DISTINCT member_id) FROM loan GROUP BY kind ORDER BY kind;
+SELECT kind, count(DISTINCT book), sum(DISTINCT 46 / book) FILTER (WHERE book > 0) FROM loan GROUP BY kind ORDER BY kind;
 -- rows: 70
 SELECT date_trunc('month', taken), upper(l.kind), grouping(upper(kind)), count(*) FROM loan l GROUP BY 1, ROLLUP (upper(kind)) ORDER BY 1, 2;
 -- rows: 25
@@ -86,6 +90,16 @@ SELECT count(*) FROM loan WHERE member_id IN (SELECT member_id FROM loan GROUP B
 -- rows: 20
 -- explain: aggregates
 SELECT count(*) FROM loan WHERE fine > (SELECT avg(fine) FROM loan);
+
+-- case: a-correlated-aggregate-is-computed-once-per-key
+-- rows: 100
+SELECT count(*) FROM loan l WHERE fine > (SELECT 1.5 * avg(fine) FROM loan o WHERE o.book = l.book);
+SELECT member_id, (SELECT count(*) + coalesce(max(fine), -1) FROM loan WHERE book = m.sponsor_id AND kind = m.tier), (SELECT count(book) FROM loan WHERE book = m.town_id) FROM member m WHERE member_id < 12 ORDER BY 1;
+SELECT count(*) FROM member m WHERE 0 < (SELECT sum(10 / (book - 22)) FROM loan WHERE book = m.town_id) + 999;
+
+-- case: a-position-is-not-a-constant
+SELECT * FROM (SELECT member_id, book, count(*) FROM loan GROUP BY 1, ROLLUP (2)) l WHERE member_id = 5 ORDER BY 2;
+SELECT * FROM (SELECT member_id, book, count(*) FROM loan GROUP BY 2, ROLLUP (1)) l WHERE member_id = 5 ORDER BY 2;
 
 -- case: writes-stay-on-the-nodes
 CREATE TABLE balance (member_id int PRIMARY KEY, owed numeric);

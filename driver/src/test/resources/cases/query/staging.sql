@@ -55,6 +55,8 @@ TABLE ship ORDER BY name, ship_id LIMIT 2;
 SELECT port, (SELECT count(*) FROM memo m WHERE m.port = t.port), (SELECT sum(t.miles)) FROM trip t GROUP BY port ORDER BY 1;
 SELECT port, (SELECT port FROM (SELECT t.port) i) FROM trip t GROUP BY port ORDER BY 1;
 SELECT * FROM trip t JOIN (SELECT port::bigint FROM port) p USING (port) GROUP BY 1, 2, 3, 4, 5 ORDER BY leg LIMIT 2;
+SELECT DISTINCT (miles + 1) * 2 FROM trip ORDER BY ((miles + 1)) * 2 LIMIT 3;
+SELECT tableoid::regclass, count(*) FROM trip GROUP BY 1;
 
 -- case: untyped-constants-take-their-type-from-outside
 SELECT port, NULL, '2020-01-01' FROM trip UNION SELECT 7, 8, current_date - current_date + date '2021-01-01' ORDER BY 1, 2;

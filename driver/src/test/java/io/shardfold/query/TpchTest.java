@@ -17,7 +17,7 @@ import org.junit.jupiter.api.Test;
 class TpchTest {
     @Test
     void answersStayTheSame(TestCluster cluster) throws SQLException {
-        Tpch.load(cluster.home(), 0.005);
+        Tpch.load(cluster.home(), 0.01);
         List<Outcome> before = new ArrayList<>();
         try (Connection plain = cluster.home().connect()) {
             for (int number = 1; number <= Tpch.QUERIES; number++) {

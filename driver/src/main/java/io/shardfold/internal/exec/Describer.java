@@ -33,7 +33,6 @@ final class Describer implements Advisor {
             (SELECT) AS one LEFT JOIN (SELECT * FROM (SELECT * FROM (%s) AS q OFFSET 0) AS q WHERE false) AS q (%s) ON true,
             """;
 
-    /** A NOT NULL domain gives way to its base type, since an outer join may have put NULL in it. */
     private static final String TYPES = """
             SELECT CASE WHEN t.typname IN ('pg_node_tree', 'void') THEN 'text'
                         WHEN t.typtype <> 'p'
@@ -41,10 +40,10 @@ final class Describer implements Advisor {
                    CASE WHEN t.typtype IN ('b', 'e', 'r') AND t.typarray <> 0 AND t.typdelim = ',' AND t.typcategory <> 'A'
                         THEN pg_catalog.format_type(t.typarray, -1) END,
                    nullif(c.collation_name, '"default"'),
-                   t.typcategory IN ('B', 'D', 'E', 'I', 'N', 'S', 'T', 'V') OR t.typname IN ('uuid', 'bytea', 'jsonb')
-            FROM %s LATERAL (VALUES %s) AS c (position, own, base, modifier, collation_name)
-            JOIN pg_catalog.pg_type own ON own.oid = c.own
-            JOIN pg_catalog.pg_type t ON t.oid = CASE WHEN own.typnotnull THEN c.base ELSE c.own END
+                   t.typcategory IN ('B', 'D', 'E', 'I', 'N', 'S', 'T', 'V') OR t.typname IN ('uuid', 'bytea', 'jsonb'),
+                   t.typtype = 'd'
+            FROM %s LATERAL (VALUES %s) AS c (position, type, modifier, collation_name)
+            JOIN pg_catalog.pg_type t ON t.oid = c.type
             ORDER BY c.position""";
 
     private final Session session;
@@ -78,7 +77,8 @@ final class Describer implements Advisor {
                             rows.getString(1),
                             rows.getString(2),
                             rows.getString(3),
-                            rows.getBoolean(4)));
+                            rows.getBoolean(4),
+                            rows.getBoolean(5)));
                 }
             }
         }
@@ -93,11 +93,10 @@ final class Describer implements Advisor {
         for (int i = 0; i < fields.length; i++) {
             String base = "CAST(%s AS oid)".formatted(Integer.toUnsignedString(fields[i].getOID()));
             names.add("c" + i);
-            rows.add("(%d, %s, %s, %d, %s)"
+            rows.add("(%d, %s, %d, %s)"
                     .formatted(
                             i,
                             query ? "CAST(pg_catalog.pg_typeof(q.c" + i + ") AS oid)" : base,
-                            base,
                             fields[i].getMod(),
                             query ? "pg_catalog.pg_collation_for(CAST(q.c" + i + " AS text))" : "NULL"));
         }

@@ -71,20 +71,21 @@ final class PlanCache {
         Optional<Plan> plan = verbatim.getIfPresent(key);
         if (plan == null) {
             plan = planner(session, request).verbatim();
-            if (!hasPositionalDistinct(sql)) {
+            if (!mayRouteByPosition(sql)) {
                 verbatim.put(key, plan);
             }
         }
         return plan.isEmpty() ? plan : Optional.of(forText(plan.get(), sql));
     }
 
-    /** The one place where a constant that is no key can decide a route: {@code DISTINCT ON (1)}. */
-    private static boolean hasPositionalDistinct(Source sql) {
+    /** A constant that is no key can decide a route only as a position in DISTINCT ON or next to grouping sets. */
+    private static boolean mayRouteByPosition(Source sql) {
         List<Token> tokens = sql.tokens();
-        return IntStream.range(1, tokens.size())
-                        .anyMatch(i -> tokens.get(i - 1).is("distinct")
-                                && tokens.get(i).is("on"))
-                && tokens.stream().anyMatch(token -> token.kind() == Token.Kind.NUMBER);
+        return tokens.stream().anyMatch(token -> token.kind() == Token.Kind.NUMBER)
+                && IntStream.range(1, tokens.size())
+                        .anyMatch(i -> tokens.get(i).isAny(Set.of("rollup", "cube", "sets"))
+                                || (tokens.get(i - 1).is("distinct")
+                                        && tokens.get(i).is("on")));
     }
 
     private static Plan forText(Plan plan, Source sql) {

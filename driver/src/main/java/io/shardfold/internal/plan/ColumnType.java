@@ -15,12 +15,22 @@ public record ColumnType(
         @Nullable String sql,
         @Nullable String array,
         @Nullable String collation,
-        boolean groupable) {
+        boolean groupable,
+        boolean domain) {
     public boolean canTravel() {
         return sql != null;
     }
 
+    /** Reads a value back. An outer join can put NULL in a domain that forbids it, so that NULL is not cast. */
+    String read(String value) {
+        String cast = "CAST(%s AS %s)".formatted(value, sql);
+        return (domain
+                        ? "CASE WHEN %s IS NULL THEN (CAST('{}' AS %s[]))[1] ELSE %s END".formatted(value, sql, cast)
+                        : cast)
+                + (collation == null ? "" : " COLLATE " + collation);
+    }
+
     ColumnType named(String other) {
-        return new ColumnType(other, sql, array, collation, groupable);
+        return new ColumnType(other, sql, array, collation, groupable, domain);
     }
 }

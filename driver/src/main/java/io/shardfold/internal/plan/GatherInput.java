@@ -12,10 +12,8 @@ import io.shardfold.internal.sql.Span;
 import java.sql.SQLException;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
-import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Collectors;
@@ -52,26 +50,17 @@ final class GatherInput {
             int position =
                     rest.send(var == null ? draft.text(span) : Remainder.signature(draft, var), draft.text(span));
             rest.text.replace(span, " " + Remainder.column(position) + " ");
-            if (var != null) {
-                positions.put(var, position);
-            }
         }
         keepInnerNames(draft, rest);
         List<ColumnType> columns = draft.planner.describe(rest.onNodes());
         if (!Stages.canTravel(columns)) {
             return Optional.empty();
         }
-        Set<Integer> dependent = new LinkedHashSet<>();
-        for (Var var : GroupedKeys.usedAfterGrouping(top)) {
-            if (GroupedKeys.hasPrimaryKey(top, var.range())) {
-                dependent.add(Objects.requireNonNull(positions.get(var)));
-            }
-        }
         String locks =
                 top.locks().stream().map(lock -> " " + draft.text(lock.span())).collect(Collectors.joining());
         Stages stages = new Stages(draft);
         StagedTable rows = stages.add(reason, rest.onNodes() + locks, Remainder.numbered(columns), false);
-        return Optional.of(stages.then(rest.onHome(rows, positions, dependent)));
+        return Optional.of(stages.then(rest.onHome(rows, positions)));
     }
 
     /** A subquery's column that is named after a column of the top block would change its name with the replacement. */

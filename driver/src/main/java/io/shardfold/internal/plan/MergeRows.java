@@ -17,6 +17,7 @@ import java.util.Optional;
 import java.util.StringJoiner;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
 /**
  * Finishes a query whose rows the nodes can make: only DISTINCT, ORDER BY and LIMIT are left.
@@ -175,10 +176,18 @@ final class MergeRows {
     private String onHome(StagedTable rows, List<Integer> sorted, List<Integer> distinct, boolean distinctOnNodes) {
         StringBuilder sql = new StringBuilder(Ctes.ofTop(draft)).append("SELECT ");
         if (!distinctOnNodes) {
+            // Plain DISTINCT is DISTINCT ON all columns, which unlike it may sort by one that is not selected.
+            List<Integer> keys = !distinct.isEmpty()
+                    ? distinct
+                    : Stream.concat(
+                                    sorted.stream(),
+                                    IntStream.range(0, names.size()).boxed())
+                            .distinct()
+                            .toList();
             sql.append(
-                    distinct.isEmpty()
+                    distinct.isEmpty() && hidden.isEmpty()
                             ? "DISTINCT "
-                            : distinct.stream()
+                            : keys.stream()
                                     .map(Remainder::column)
                                     .collect(Collectors.joining(", ", "DISTINCT ON (", ") ")));
         }

@@ -40,7 +40,7 @@ final class PartialAggregates {
     private final Anchor<Var> anchor;
     private final Remainder rest;
     private final Set<Integer> nodeKeys = new LinkedHashSet<>();
-    private final Set<Integer> dependent = new LinkedHashSet<>();
+
     private final Map<Var, Integer> starred = new HashMap<>();
     private final List<Span> sent = new ArrayList<>();
 
@@ -81,7 +81,7 @@ final class PartialAggregates {
                 new Plan.Fanout(draft.route(), Source.canonical(onNodes), draft.writes()),
                 Remainder.numbered(columns),
                 true);
-        return Optional.of(stages.then(rest.onHome(rows, starred, dependent)));
+        return Optional.of(stages.then(rest.onHome(rows, starred)));
     }
 
     private boolean sendKeys() {
@@ -114,23 +114,12 @@ final class PartialAggregates {
     }
 
     private boolean sendAggregates() throws SQLException {
+        boolean distinctOnNodes = distinctIsDoneOnNodes();
         List<Expr.Call> combined = new ArrayList<>();
         for (Expr.Call call : top.aggregates()) {
-            boolean ownText =
-                    top.calls().stream().anyMatch(own -> own.expr().span().equals(call.span()));
-            boolean builtIn = draft.planner
-                    .map
-                    .routine(call.function())
-                    .filter(Routine::builtIn)
-                    .isPresent();
-            // The values of a key are on one node each, so there DISTINCT can be done by the nodes.
-            boolean distinctOnNodes = !call.distinct()
-                    || (call.arguments().size() == 1
-                            && draft.anchors.together(
-                                    anchor, Stream.of(call.arguments().get(0)).map(top::var)));
-            if (!ownText) {
+            if (top.calls().stream().noneMatch(own -> own.expr().span().equals(call.span()))) {
                 return false;
-            } else if (builtIn && distinctOnNodes && call.orderBy().isEmpty() && Combiners.knows(call)) {
+            } else if (canCombine(call) && (!call.distinct() || distinctOnNodes)) {
                 combined.add(call);
             } else if (!call.distinct()
                     || call.operands().stream().anyMatch(operand -> Exprs.contains(operand, Expr.Star.class))) {
@@ -156,6 +145,29 @@ final class PartialAggregates {
         return true;
     }
 
+    private boolean canCombine(Expr.Call call) {
+        return call.orderBy().isEmpty()
+                && Combiners.knows(call)
+                && draft.planner
+                        .map
+                        .routine(call.function())
+                        .filter(Routine::builtIn)
+                        .isPresent();
+    }
+
+    /**
+     * Each value of a key is on one node, so the nodes' distinct counts of it add up. But not if a node's groups are
+     * finer than home's, as grouping sets and other DISTINCT aggregates make them: a value could be in two.
+     */
+    private boolean distinctIsDoneOnNodes() {
+        return !top.hasGroupingSets()
+                && top.aggregates().stream()
+                        .filter(Expr.Call::distinct)
+                        .allMatch(call -> canCombine(call)
+                                && draft.anchors.together(
+                                        anchor, call.arguments().stream().map(top::var)));
+    }
+
     /** FILTER also guards the arguments, which may fail on the rows that it rejects. */
     private void sendDistinct(Expr.Call call) {
         Expr filter = call.filter();
@@ -166,9 +178,9 @@ final class PartialAggregates {
             }
             sent.add(operand.span());
             String value = draft.text(operand.span());
-            boolean guarded = filter != null && !operand.equals(filter);
+
             String signature = Remainder.signature(draft, operand);
-            int position = filter != null && guarded
+            int position = filter != null && !operand.equals(filter)
                     ? rest.send(
                             signature + Remainder.signature(draft, filter),
                             "CASE WHEN %s THEN %s END".formatted(draft.text(filter.span()), value))
@@ -200,7 +212,7 @@ final class PartialAggregates {
         for (Use use : top.uses()) {
             Span span = use.expr().span();
             if (!top.isInInput(span) && replaced.stream().noneMatch(done -> done.contains(span))) {
-                OptionalInt position = sendDependent(use.var(), draft.text(span), keys);
+                OptionalInt position = keyPosition(use.var(), keys);
                 if (position.isEmpty()) {
                     return false;
                 }
@@ -209,7 +221,7 @@ final class PartialAggregates {
         }
         for (Output output : top.outputs()) {
             if (output.sql() != null) {
-                OptionalInt position = sendDependent(output.var(), output.sql(), keys);
+                OptionalInt position = keyPosition(output.var(), keys);
                 if (position.isEmpty()) {
                     return false;
                 }
@@ -236,22 +248,9 @@ final class PartialAggregates {
         return true;
     }
 
-    /** A column that is a key, or that a grouped primary key determines. */
-    private OptionalInt sendDependent(@Nullable Var var, String sql, Set<String> keys) {
-        if (var == null) {
-            return OptionalInt.empty();
-        }
-        String signature = Remainder.signature(draft, var);
-        if (keys.contains(signature)) {
-            return rest.positionOf(signature);
-        }
-        if (!GroupedKeys.hasPrimaryKey(top, var.range())) {
-            return OptionalInt.empty();
-        }
-        int position = rest.send(signature, sql);
-        nodeKeys.add(position);
-        dependent.add(position);
-        return OptionalInt.of(position);
+    private OptionalInt keyPosition(@Nullable Var var, Set<String> keys) {
+        String signature = var == null ? "" : Remainder.signature(draft, var);
+        return keys.contains(signature) ? rest.positionOf(signature) : OptionalInt.empty();
     }
 
     /** Some aggregates are sent as several, which would call a volatile function more than once for a row. */

@@ -59,7 +59,11 @@ final class QueryPushdown {
         if (plan.isEmpty() && input != null) {
             String reason =
                     grouping.orElse(obstacles.stuck.isEmpty() ? "its rows hold a record" : "a function needs home");
-            plan = Staging.evaluateOnce(draft);
+            plan = Staging.prepare(draft, instance -> {
+                Block outer = instance.path().get(1);
+                return outer.role() == Block.Role.SUBQUERY
+                        && !top.isInInput(outer.tree().span());
+            });
             plan = plan.isPresent() ? plan : PartialAggregates.apply(draft, input, reason);
             plan = plan.isPresent() ? plan : GatherInput.apply(draft, reason);
         }
@@ -122,22 +126,24 @@ final class QueryPushdown {
         Candidate best = null;
         long most = -1;
         for (Candidate candidate : candidates) {
-            long staying = bytes(candidate.obstacles.reached);
+            long staying = bytes(candidate.obstacles.reached, true);
             if (staying > most) {
                 best = candidate;
                 most = staying;
             }
         }
-        long localBytes = bytes(local);
-        return localBytes > SMALL_BYTES && localBytes > most ? Optional.empty() : Optional.ofNullable(best);
+        // On home each table is staged by itself, so with several, one key does not make them all small.
+        long localBytes = bytes(local, false);
+        boolean homeHasMore = best != null
+                && localBytes > SMALL_BYTES
+                && localBytes > bytes(best.obstacles.reached, best.obstacles.reached.size() == 1);
+        return homeHasMore ? Optional.empty() : Optional.ofNullable(best);
     }
 
-    private long bytes(Collection<Range> tables) throws SQLException {
+    private long bytes(Collection<Range> tables, boolean byKey) throws SQLException {
         long sum = 0;
         for (Range table : tables) {
-            boolean pinned = table.isSharded()
-                    && tables.size() == 1
-                    && draft.pins().of(List.of(table)).isPresent();
+            boolean pinned = byKey && draft.pins().of(List.of(table)).isPresent();
             sum += draft.planner.bytes(table) / (pinned ? KEYS_PER_TABLE : 1);
         }
         return sum;

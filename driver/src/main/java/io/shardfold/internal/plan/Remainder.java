@@ -15,7 +15,6 @@ import io.shardfold.internal.sql.Splice;
 import io.shardfold.internal.sql.Token;
 import java.sql.SQLException;
 import java.util.ArrayList;
-import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -159,9 +158,9 @@ final class Remainder {
      * The query for home.
      *
      * @param starred the staged position of each column that a star gives
-     * @param alsoGrouped staged columns to add to GROUP BY
+     *
      */
-    String onHome(StagedTable rows, Map<Var, Integer> starred, Collection<Integer> alsoGrouped) throws SQLException {
+    String onHome(StagedTable rows, Map<Var, Integer> starred) throws SQLException {
         List<String> names = draft.planner.names(draft);
         StringJoiner selected = new StringJoiner(", ");
         for (int i = 0; i < names.size(); i++) {
@@ -177,10 +176,7 @@ final class Remainder {
         }
         sql.add(selected + " FROM (" + rows.select() + ") AS " + LABEL);
         if (select.groupBy() != null) {
-            sql.add(text.text(select.groupBy().span())
-                    + alsoGrouped.stream()
-                            .map(position -> ", " + column(position))
-                            .collect(Collectors.joining()));
+            sql.add(text.text(select.groupBy().span()));
         }
         if (select.having() != null) {
             sql.add("HAVING " + text.text(select.having().span()));

@@ -20,9 +20,7 @@ public record StagedTable(List<ColumnType> columns, int firstParameter) {
         StringJoiner names = new StringJoiner(", ", " (", ")").setEmptyValue("");
         for (int i = 0; i < columns.size(); i++) {
             ColumnType column = columns.get(i);
-            String value = "CAST(u.c%d AS %s)%s"
-                    .formatted(i, column.sql(), column.collation() == null ? "" : " COLLATE " + column.collation());
-            items.add(constants.getOrDefault(i, value) + " AS " + Quote.name(column.name()));
+            items.add(constants.getOrDefault(i, column.read("u.c" + i)) + " AS " + Quote.name(column.name()));
             arrays.add("CAST($%d AS %s)"
                     .formatted(firstParameter + i, column.array() == null ? "text[]" : column.array()));
             names.add("c" + i);

@@ -18,6 +18,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Predicate;
 
 /** Runs the parts that are in a statement's way first, and puts their rows in their place. */
 final class Staging {
@@ -37,23 +38,41 @@ final class Staging {
     }
 
     static Plan apply(Draft draft, Obstacles obstacles) throws SQLException {
-        Optional<Plan> prepared = Normalize.renameCtes(draft);
-        if (prepared.isEmpty()) {
-            prepared = evaluateOnce(draft);
+        Optional<Plan> prepared = prepare(draft, instance -> instance.path().stream()
+                .anyMatch(step -> !step.equals(instance) && obstacles.blocks.containsKey(step)));
+        if (prepared.isEmpty() && obstacles.views.isEmpty()) {
+            prepared = LookUpAggregates.apply(draft, obstacles.ranges.keySet());
         }
         return prepared.isPresent() ? prepared.get() : new Staging(draft, obstacles).run();
+    }
+
+    /**
+     * Rewrites what would change its meaning if the statement were cut into steps; empty if nothing would.
+     *
+     * @param leaves which instances of WITH entries go into another step than the rest
+     */
+    static Optional<Plan> prepare(Draft draft, Predicate<Block> leaves) throws SQLException {
+        for (Rule rule :
+                List.<Rule>of(Normalize::renameCtes, GroupedKeys::spellOut, same -> evaluateOnce(same, leaves))) {
+            Optional<Plan> plan = rule.apply(draft);
+            if (plan.isPresent()) {
+                return plan;
+            }
+        }
+        return Optional.empty();
     }
 
     /**
      * A stage takes a copy of each WITH entry that it names. If the entry is named twice and could give other rows the
      * second time, it is staged first, so that it is evaluated once.
      */
-    static Optional<Plan> evaluateOnce(Draft draft) throws SQLException {
+    private static Optional<Plan> evaluateOnce(Draft draft, Predicate<Block> leaves) throws SQLException {
         Obstacles once = Obstacles.none(draft);
         for (Block block : draft.ownBlocks()) {
             Cte cte = block.cte();
             if (cte != null
                     && cte.instances().size() > 1
+                    && leaves.test(block)
                     && once.canRunAlone(block)
                     && Obstacles.isUnsteady(block)
                     && Stages.canTravel(draft.planner.describe(Ctes.standalone(block, draft.splice())))) {
@@ -64,11 +83,7 @@ final class Staging {
                         "WITH query %s is evaluated once".formatted(cte.syntax().name()));
             }
         }
-        if (once.blocks.isEmpty()) {
-            return Optional.empty();
-        }
-        Optional<Plan> renamed = Normalize.renameCtes(draft);
-        return Optional.of(renamed.isPresent() ? renamed.get() : new Staging(draft, once).run());
+        return once.blocks.isEmpty() ? Optional.empty() : Optional.of(new Staging(draft, once).run());
     }
 
     private Plan run() throws SQLException {

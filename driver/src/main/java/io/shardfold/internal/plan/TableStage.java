@@ -4,20 +4,22 @@ import io.shardfold.internal.core.Errors;
 import io.shardfold.internal.metadata.Quote;
 import io.shardfold.internal.plan.bind.Block;
 import io.shardfold.internal.plan.bind.Condition;
+import io.shardfold.internal.plan.bind.Exprs;
 import io.shardfold.internal.plan.bind.KeyTypes;
 import io.shardfold.internal.plan.bind.Range;
+import io.shardfold.internal.plan.bind.Use;
 import io.shardfold.internal.plan.bind.Var;
 import io.shardfold.internal.plan.keys.Filter;
 import io.shardfold.internal.sql.Expr;
-import io.shardfold.internal.sql.Query;
 import io.shardfold.internal.sql.Splice;
 import io.shardfold.internal.sql.Walk;
 import java.sql.SQLException;
 import java.util.List;
+import java.util.Objects;
 import java.util.Set;
-import java.util.StringJoiner;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** Stages one table, view or function: only the columns that are used, and only the rows that pass its own filters. */
 final class TableStage {
@@ -27,17 +29,19 @@ final class TableStage {
     private final Range range;
     private final Block block;
     private final String label;
+    private final List<Expr> filters;
 
     TableStage(Draft draft, Range range) {
         this.draft = draft;
         this.range = range;
         this.block = range.block();
         this.label = Quote.name(range.label());
+        this.filters = ownFilters();
     }
 
     void apply(Stages stages, Splice text, String reason) throws SQLException {
         String from = " FROM " + draft.text(range.syntax().span());
-        String rest = from + filters() + lockClause(range);
+        String rest = from + where() + lockClause(range);
         List<String> system = range.usedNames().stream()
                 .filter(SYSTEM_COLUMNS::contains)
                 .filter(name ->
@@ -78,7 +82,7 @@ final class TableStage {
                     stages.add(reason, (distinct ? "SELECT DISTINCT " : "SELECT ") + items + rest, types, false);
             Views.replace(range, "(" + rows.select() + ") AS " + label, text);
         }
-        keepGrouping(columns, text);
+        filters.forEach(filter -> text.replace(filter.span(), " true "));
     }
 
     /** Whether equal values of the type are the same value, unlike 1.0 and 1.00. */
@@ -94,24 +98,46 @@ final class TableStage {
                 : range.vars().stream().map(Var::name).toList();
         return range.isStarred() || range.kind() == Range.Kind.FUNCTION
                 ? all
-                : all.stream().filter(range.usedNames()::contains).toList();
+                : all.stream()
+                        .filter(name -> range.usedNames().contains(name) && !isOnlyFiltered(name))
+                        .toList();
     }
 
-    /** The conditions that name only this range, and that a node can evaluate. They stay in place as well. */
-    private String filters() {
-        StringJoiner where = new StringJoiner(" AND ", " WHERE ", "").setEmptyValue("");
-        for (Filter filter : Filter.allOf(block)) {
-            for (Condition condition : filter.conditions()) {
-                Expr expr = condition.expr();
-                if (expr != null
-                        && filter.appliesEarlyTo(range)
-                        && range.kind() != Range.Kind.FUNCTION
-                        && isOwn(expr)) {
-                    where.add("(" + draft.text(expr.span()) + ")");
-                }
-            }
-        }
-        return where.toString();
+    /** The conditions that name only this range, and that a node can evaluate. They move into the stage. */
+    private List<Expr> ownFilters() {
+        return Filter.allOf(block).stream()
+                .filter(filter -> filter.appliesEarlyTo(range) && range.kind() != Range.Kind.FUNCTION)
+                .flatMap(filter -> filter.conditions().stream())
+                .map(Condition::expr)
+                .filter(Objects::nonNull)
+                .filter(this::isOwn)
+                .toList();
+    }
+
+    private String where() {
+        return filters.isEmpty()
+                ? ""
+                : filters.stream()
+                        .map(filter -> "(" + draft.text(filter.span()) + ")")
+                        .collect(Collectors.joining(" AND ", " WHERE ", ""));
+    }
+
+    /** Whether the filters that move into the stage are all that needs a column. */
+    private boolean isOnlyFiltered(String column) {
+        List<Use> uses =
+                block.uses().stream().filter(use -> isColumn(use.var(), column)).toList();
+        return !block.isUncertain()
+                && !uses.isEmpty()
+                && !range.isOpen()
+                && uses.stream().allMatch(use -> filters.stream()
+                        .anyMatch(filter -> filter.span().contains(use.expr().span())))
+                && block.joins().stream()
+                        .flatMap(join -> Condition.bothWays(join.conditions()).stream())
+                        .noneMatch(equality -> isColumn(equality.left(), column));
+    }
+
+    private boolean isColumn(@Nullable Var var, String column) {
+        return var != null && range.equals(var.range()) && var.name().equals(column);
     }
 
     private boolean isOwn(Expr condition) {
@@ -124,10 +150,11 @@ final class TableStage {
                 return false;
             }
         }
-        return block.calls().stream()
-                .filter(call -> condition.span().contains(call.expr().span()))
-                .noneMatch(
-                        call -> call.routine().isVolatile() || call.routine().aggregate() || Routing.needsHome(call));
+        return Exprs.contains(condition, Expr.Name.class)
+                && block.calls().stream()
+                        .filter(call -> condition.span().contains(call.expr().span()))
+                        .noneMatch(call ->
+                                call.routine().isVolatile() || call.routine().aggregate() || Routing.needsHome(call));
     }
 
     /** Not so if the alias of a join stands between the name and the range. */
@@ -158,20 +185,5 @@ final class TableStage {
                 && block.limit() == null
                 && block.locks().isEmpty()
                 && block.calls().stream().noneMatch(call -> call.routine().isVolatile());
-    }
-
-    /** GROUP BY a primary key lets a query use the table's other columns. Staged rows have no key, so they are added. */
-    private void keepGrouping(List<String> columns, Splice text) {
-        Query.Select select = block.select();
-        if (select != null && select.groupBy() != null && GroupedKeys.hasPrimaryKey(block, range)) {
-            Set<Var> after = GroupedKeys.usedAfterGrouping(block);
-            for (Var var : range.vars()) {
-                if (columns.contains(var.name())
-                        && after.contains(var)
-                        && block.groupKeys().stream().noneMatch(key -> var.equals(key.var()))) {
-                    text.insert(select.groupBy().span().end(), ", " + label + "." + Quote.name(var.name()));
-                }
-            }
-        }
     }
 }

@@ -60,8 +60,8 @@ final class WritingCtes {
             return Optional.of(Staging.apply(
                     draft, Obstacles.ofTables(draft, stale, "it must be read before the statement changes it")));
         }
-        Optional<Plan> prepared = Normalize.renameCtes(draft);
-        prepared = prepared.isPresent() ? prepared : Staging.evaluateOnce(draft);
+        Optional<Plan> prepared =
+                Staging.prepare(draft, instance -> instance.path().contains(first));
         return Optional.of(prepared.isPresent() ? prepared.get() : runFirst(draft, first));
     }
 

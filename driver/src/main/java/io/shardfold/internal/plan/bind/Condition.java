@@ -19,7 +19,7 @@ public record Condition(@Nullable Expr expr, List<Equality> equalities) {
         }
 
         public Equality flipped() {
-            return new Equality(right, left);
+            return new Equality(/* left= */ right, /* right= */ left);
         }
     }
 

@@ -80,7 +80,8 @@ final class ExprBinder {
         } else if (expr instanceof Expr.Operation operation) {
             noteOperator(expr, operation.operator());
         } else if (expr instanceof Expr.Cast cast
-                && OID_TYPE.matcher(cast.type()).matches()) {
+                && OID_TYPE.matcher(cast.type()).matches()
+                && !(cast.operand() instanceof Expr.Name name && name.parts().contains("tableoid"))) {
             block.calls.add(new Block.Call(cast, OID_LOOKUP));
         }
     }

@@ -84,8 +84,7 @@ public final class Uniqueness {
                 .filter(other -> !other.equals(range))
                 .forEach(other -> proof.agreed.addAll(other.vars()));
         proof.apply(join.conditions(), true);
-        proof.settle(range);
-        return proof.settled.contains(range) ? Optional.of(proof.used) : Optional.empty();
+        return proof.hasAgreedKey(range) || proof.hasUniqueBody(range) ? Optional.of(proof.used) : Optional.empty();
     }
 
     /** The foreign key by which every row of the other side of an inner join has exactly one match in this range. */
@@ -185,8 +184,10 @@ public final class Uniqueness {
                 && Objects.equals(first.collation(), second.collation());
     }
 
+    /** A padded row is all NULL, and a subquery may have such a row of its own, so only unpadded ones count. */
     private void settle(Range range) {
-        if (!settled.contains(range) && (hasAgreedKey(range) || hasUniqueBody(range))) {
+        if (!settled.contains(range)
+                && (hasAgreedKey(range) || (!range.isPaddedIn(block.input()) && hasUniqueBody(range)))) {
             settled.add(range);
             agreed.addAll(range.vars());
         }
@@ -203,7 +204,6 @@ public final class Uniqueness {
         return false;
     }
 
-    /** A padded row is all NULL, and a subquery may have such a row of its own, so only unpadded ones count. */
     private boolean hasUniqueBody(Range range) {
         Block body = range.body();
         if (body == null || body.isCorrelated() || body.isOpen() || isFullyJoined(range)) {

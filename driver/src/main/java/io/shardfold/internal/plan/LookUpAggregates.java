@@ -1,0 +1,155 @@
+package io.shardfold.internal.plan;
+
+import io.shardfold.internal.metadata.Quote;
+import io.shardfold.internal.plan.bind.Block;
+import io.shardfold.internal.plan.bind.ColumnNames;
+import io.shardfold.internal.plan.bind.Condition;
+import io.shardfold.internal.plan.bind.Exprs;
+import io.shardfold.internal.plan.bind.Range;
+import io.shardfold.internal.plan.bind.Var;
+import io.shardfold.internal.sql.Expr;
+import io.shardfold.internal.sql.Query;
+import io.shardfold.internal.sql.Splice;
+import io.shardfold.internal.sql.Walk;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Collectors;
+
+/**
+ * Computes a correlated aggregate once for all keys.
+ *
+ * <p>In {@code (SELECT avg(price) FROM sale WHERE sale.part = outer.part)}, a table that is not beside the outer row
+ * would be staged whole, and then scanned without an index for each outer row. Instead the nodes group it by
+ * {@code part}, the groups are staged as one JSON object, and each outer row looks its own up. A key without rows is not
+ * in the object, and gives NULL, or 0 for a count, as an aggregate over no rows does.
+ */
+final class LookUpAggregates {
+    private static final Set<String> AGGREGATES = Set.of("count", "sum", "avg", "min", "max");
+
+    private final Draft draft;
+    private final Block block;
+    private final List<String> innerKeys = new ArrayList<>();
+    private final List<String> outerKeys = new ArrayList<>();
+    private final List<String> filters = new ArrayList<>();
+
+    private LookUpAggregates(Draft draft, Block block) {
+        this.draft = draft;
+        this.block = block;
+    }
+
+    /** Rewrites the first subquery that one of these tables would be staged for. */
+    static Optional<Plan> apply(Draft draft, Collection<Range> staged) throws SQLException {
+        for (Range table : staged) {
+            LookUpAggregates rule = new LookUpAggregates(draft, table.block());
+            if (rule.hasShape() && rule.splitWhere()) {
+                return rule.rewrite();
+            }
+        }
+        return Optional.empty();
+    }
+
+    /**
+     * Rows of keys that nobody asks for are now read too, so nothing that can fail on a row is allowed in the
+     * aggregates. Conditions are fine, since PostgreSQL does not promise their order either.
+     */
+    private boolean hasShape() {
+        Query.Select select = block.select();
+        return select != null
+                && block.subquery() != null
+                && select.items().size() == 1
+                && select.groupBy() == null
+                && select.having() == null
+                && block.tree().with() == null
+                && block.children().isEmpty()
+                && block.ranges().stream().allMatch(range -> range.cte() == null)
+                && block.sortKeys().isEmpty()
+                && !block.isUncertain()
+                && !block.isInView()
+                && !block.aggregates().isEmpty()
+                && block.calls().stream().noneMatch(call -> call.routine().isVolatile())
+                && block.aggregates().stream()
+                        .allMatch(call -> AGGREGATES.contains(call.function())
+                                && call.operands().stream()
+                                        .allMatch(operand -> operand instanceof Expr.Name && isOwn(operand)))
+                && select.from().stream().allMatch(this::isOwn);
+    }
+
+    private boolean isOwn(Object part) {
+        return Walk.all(part, Expr.class).stream().allMatch(expr -> {
+            Var var = block.var(expr);
+            return !(expr instanceof Expr.Name || expr instanceof Expr.Star)
+                    || (var != null && var.block().equals(block));
+        });
+    }
+
+    /** The keys must be of a kind whose equal values have equal text. */
+    private boolean splitWhere() {
+        for (Condition condition : block.where()) {
+            Expr test = Objects.requireNonNull(condition.expr());
+            if (isOwn(test)) {
+                filters.add("(" + draft.text(test.span()) + ")");
+                continue;
+            }
+            List<Expr> sides = test.operands();
+            if (!Exprs.is(test, "=")
+                    || !sides.stream().allMatch(Expr.Name.class::isInstance)
+                    || condition.equalities().isEmpty()
+                    || !condition.equalities().get(0).hashesAlike()
+                    || isOwn(sides.get(0)) == isOwn(sides.get(1))) {
+                return false;
+            }
+            int inner = isOwn(sides.get(0)) ? 0 : 1;
+            innerKeys.add(draft.text(sides.get(inner).span()));
+            outerKeys.add(draft.text(sides.get(1 - inner).span()));
+            filters.add(draft.text(sides.get(inner).span()) + " IS NOT NULL");
+        }
+        return !innerKeys.isEmpty();
+    }
+
+    private Optional<Plan> rewrite() throws SQLException {
+        Query.Select select = Objects.requireNonNull(block.select());
+        String from = " FROM "
+                + draft.text(select.from()
+                        .get(0)
+                        .span()
+                        .through(select.from().get(select.from().size() - 1).span()));
+        List<String> aggregates =
+                block.aggregates().stream().map(call -> draft.text(call.span())).toList();
+
+        List<ColumnType> types = draft.planner.describe("SELECT " + String.join(", ", aggregates) + from);
+        if (types.stream().anyMatch(type -> !type.canTravel() || type.collation() != null)) {
+            return Optional.empty();
+        }
+        String groups =
+                "(SELECT jsonb_object_agg(key, value) FROM (SELECT CAST(ROW(%1$s) AS text), ARRAY[%2$s]%3$s WHERE %4$s GROUP BY %1$s) AS groups (key, value))"
+                        .formatted(
+                                String.join(", ", innerKeys),
+                                aggregates.stream()
+                                        .map(call -> "CAST(" + call + " AS text)")
+                                        .collect(Collectors.joining(", ")),
+                                from,
+                                String.join(" AND ", filters));
+        Splice item = draft.splice();
+        for (int i = 0; i < aggregates.size(); i++) {
+            Expr.Call call = block.aggregates().get(i);
+            String value =
+                    "CAST(\"#\".found ->> %d AS %s)".formatted(i, types.get(i).sql());
+            item.replace(
+                    call.span(), call.function().equals("count") ? " coalesce(" + value + ", 0) " : " " + value + " ");
+        }
+        Query.Item only = select.items().get(0);
+        String lookup = "SELECT %s AS %s FROM (SELECT %s -> CAST(ROW(%s) AS text) OFFSET 0) AS \"#\" (found) "
+                .formatted(
+                        item.text(only.expr().span()),
+                        Quote.name(ColumnNames.of(only)),
+                        groups,
+                        String.join(", ", outerKeys));
+        return Optional.of(
+                draft.replan(draft.splice().replace(select.span(), lookup).text()));
+    }
+}
