@@ -84,6 +84,8 @@ SELECT shelf, sum(fine) FROM book JOIN loan USING (book) GROUP BY shelf ORDER BY
 -- rows: 20
 -- explain: local
 SELECT member_id, count(*) FROM banned JOIN loan USING (member_id) GROUP BY 1 ORDER BY 1;
+-- rows: 90
+SELECT count(*) FROM town t WHERE NOT EXISTS (SELECT * FROM loan WHERE book = t.town_id AND kind = 'lost');
 -- rows: 60
 -- explain: LIMIT
 SELECT count(*) FROM loan WHERE member_id IN (SELECT member_id FROM loan GROUP BY 1 ORDER BY sum(fine) DESC, 1 LIMIT 7 OFFSET 2);

@@ -95,6 +95,9 @@ SELECT count(*) FROM trip WHERE memos(port) > 0;
 -- rows: 15
 SELECT count(*) FROM trip WHERE port = memos(1) AND leg < currval('ticket');
 SELECT count(*) FROM trip t JOIN pg_class c ON c.relname = 'ship' AND t.leg = c.relnatts;
+SELECT leg, nextval('ticket'::regclass) > 0 FROM trip WHERE leg = 4;
+SELECT count(*) FROM trip t JOIN pg_attribute a ON a.attrelid = 'ship'::regclass AND a.attnum = t.leg;
+SELECT count(*) FROM trip WHERE tableoid = 'trip'::regclass;
 CREATE TEMP TABLE wanted AS SELECT 3 AS port;
 SELECT count(*) FROM trip JOIN wanted USING (port);
 

@@ -56,7 +56,12 @@ class RandomPredicatesTest {
             case 2 -> "id = ANY (ARRAY[" + value(prepared) + "::int, 2])";
             case 3 -> "doc ->> 'a' = '1'";
             case 4 -> "doc @> '{\"a\": 2}'";
-            case 5 -> pick("label <> E'x\\' AND id = 1 --'", "label <> 'a\\'", "label <> $$ OR id = 2 $$", "label = U&'l\\0031'");
+            case 5 ->
+                pick(
+                        "label <> E'x\\' AND id = 1 --'",
+                        "label <> 'a\\'",
+                        "label <> $$ OR id = 2 $$",
+                        "label = U&'l\\0031'");
             case 6 -> pick("id IS NULL", "id IS NOT NULL", "id BETWEEN 1 AND 4", "id::text = '4'", "id::bool = true");
             case 7 -> "id " + pick("<>", "<", ">=", "+ 1 =", "<< 1 =") + " " + value(prepared);
             case 8 -> "(id, label) = (" + value(prepared) + ", 'l1')";
@@ -69,10 +74,25 @@ class RandomPredicatesTest {
     private String value(boolean prepared) {
         int n = random.nextInt(-2, 12);
         if (prepared && random.nextBoolean()) {
-            parameters.add(List.<Object>of(n, (long) n, (short) n, new BigDecimal(n + ".0"), new BigDecimal(n + ".5"), (double) n).get(random.nextInt(6)));
+            parameters.add(List.<Object>of(
+                            n, (long) n, (short) n, new BigDecimal(n + ".0"), new BigDecimal(n + ".5"), (double) n)
+                    .get(random.nextInt(6)));
             return pick("?", "?", "CAST(? AS int)");
         }
-        return pick("%d", "%d", "%d", "'%d'", "' %d '", "%d.0", "%d.5", "%d.5::int", "'%d'::bigint", "(%d + 1)", "- (%d)", "%de0", "NULL")
+        return pick(
+                        "%d",
+                        "%d",
+                        "%d",
+                        "'%d'",
+                        "' %d '",
+                        "%d.0",
+                        "%d.5",
+                        "%d.5::int",
+                        "'%d'::bigint",
+                        "(%d + 1)",
+                        "- (%d)",
+                        "%de0",
+                        "NULL")
                 .formatted(n);
     }
 

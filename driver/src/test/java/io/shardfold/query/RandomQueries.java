@@ -38,7 +38,8 @@ final class RandomQueries {
         StringJoiner with = new StringJoiner(", ", "WITH RECURSIVE ", " ").setEmptyValue("");
         while (chance(15)) {
             String name = "w" + ctes.size();
-            with.add(name + " AS " + pick("", "", "MATERIALIZED ") + "(" + (chance(20) ? recursive(name) : query(depth - 1, List.of())) + ")");
+            with.add(name + " AS " + pick("", "", "MATERIALIZED ") + "("
+                    + (chance(20) ? recursive(name) : query(depth - 1, List.of())) + ")");
             ctes.add(name);
         }
         return with + (chance(25) ? summary(depth) : query(depth, List.of()));
@@ -57,20 +58,34 @@ final class RandomQueries {
         String value = pick(number(own), number(own) + " / 4.0", number(own) + "::float8");
         String aggregate = pick("avg", "sum", "stddev", "var_pop", "variance", "stddev_pop", "max");
         String key = pick(number(own), text(own), number(own) + " % 3");
-        String totals = "%s(%s%s), %s, bool_or(%s), bit_or(%s)".formatted(aggregate, pick("", "", "DISTINCT "), value, aggregate(labels), comparison(labels), number(own));
+        String totals = "%s(%s%s), %s, bool_or(%s), bit_or(%s)"
+                .formatted(
+                        aggregate,
+                        pick("", "", "DISTINCT "),
+                        value,
+                        aggregate(labels),
+                        comparison(labels),
+                        number(own));
         return chance(30)
                 ? "SELECT " + totals + " FROM " + from + where(depth, labels)
-                : "SELECT %s, %s FROM %s%s GROUP BY %s".formatted(key, totals, from, where(depth, labels), pick("1", key, "ROLLUP (" + key + ")"));
+                : "SELECT %s, %s FROM %s%s GROUP BY %s"
+                        .formatted(key, totals, from, where(depth, labels), pick("1", key, "ROLLUP (" + key + ")"));
     }
 
     private String query(int depth, List<String> outer) {
         String body = depth > 0 && chance(15)
-                ? "(%s) %s%s (%s)".formatted(query(depth - 1, outer), pick("UNION", "UNION", "INTERSECT", "EXCEPT"), pick("", " ALL"), query(depth - 1, outer))
+                ? "(%s) %s%s (%s)"
+                        .formatted(
+                                query(depth - 1, outer),
+                                pick("UNION", "UNION", "INTERSECT", "EXCEPT"),
+                                pick("", " ALL"),
+                                query(depth - 1, outer))
                 : select(depth, outer);
         if (body.endsWith("/* sorted */") || !chance(20)) {
             return body;
         }
-        return body + " ORDER BY " + pick("1, 2, 3, 4", "2 DESC, 4, 1, 3", "3, 1 NULLS FIRST, 2, 4", "4 DESC, 3 DESC, 2, 1")
+        return body + " ORDER BY "
+                + pick("1, 2, 3, 4", "2 DESC, 4, 1, 3", "3, 1 NULLS FIRST, 2, 4", "4 DESC, 3 DESC, 2, 1")
                 + pick("", " LIMIT 3", " LIMIT 1", " LIMIT 4 OFFSET 2", " OFFSET 3");
     }
 
@@ -86,37 +101,65 @@ final class RandomQueries {
             return grouped(depth, labels, key, rest);
         }
         if (shape == 4) {
-            return "SELECT %s AS k, %s AS x, min(%s) AS t, %s AS id%s".formatted(aggregate(labels), aggregate(labels), text(own), aggregate(labels), rest);
+            return "SELECT %s AS k, %s AS x, min(%s) AS t, %s AS id%s"
+                    .formatted(aggregate(labels), aggregate(labels), text(own), aggregate(labels), rest);
         }
-        String value = shape < 7 ? window(own) : shape == 7 && depth > 0 ? scalar(depth, labels) : pick(number(own), number(own), number(labels.all()) + " + 1");
+        String value = shape < 7
+                ? window(own)
+                : shape == 7 && depth > 0
+                        ? scalar(depth, labels)
+                        : pick(number(own), number(own), number(labels.all()) + " + 1");
         String items = "%s AS k, %s AS x, %s AS t, %s AS id".formatted(key, value, text(own), id);
         if (shape == 8) {
             int first = pick(1, 1, 2, 4);
-            return "SELECT DISTINCT ON (%d) %s%s ORDER BY %d, 3, 2 DESC, 4, 1 /* sorted */".formatted(first, items, rest, first);
+            return "SELECT DISTINCT ON (%d) %s%s ORDER BY %d, 3, 2 DESC, 4, 1 /* sorted */"
+                    .formatted(first, items, rest, first);
         }
         return "SELECT " + (shape == 9 || shape == 10 ? "DISTINCT " : "") + items + rest;
     }
 
     private String grouped(int depth, Labels labels, String key, String rest) {
         String second = number(labels.own);
-        String groups = pick("%s, %s", "%s, %s", "%s, %s", "ROLLUP (%s, %s)", "%s, CUBE (%s)", "GROUPING SETS ((%s), (%s))").formatted(key, second);
-        String having = pick("", "", "", " HAVING count(*) > 1", " HAVING " + aggregate(labels) + " > 3",
+        String groups = pick(
+                        "%s, %s", "%s, %s", "%s, %s", "ROLLUP (%s, %s)", "%s, CUBE (%s)", "GROUPING SETS ((%s), (%s))")
+                .formatted(key, second);
+        String having = pick(
+                "",
+                "",
+                "",
+                " HAVING count(*) > 1",
+                " HAVING " + aggregate(labels) + " > 3",
                 depth > 0 ? " HAVING %s IN (SELECT k FROM %s)".formatted(key, relation()) : "");
         return chance(50)
-                ? "SELECT %s AS k, %s AS x, max(%s) AS t, %s AS id%s GROUP BY %s%s".formatted(key, aggregate(labels), text(labels.own), second, rest, groups, having)
-                : "SELECT %s AS k, %s AS x, min(%s) AS t, %s AS id%s GROUP BY %s%s".formatted(key, aggregate(labels), text(labels.own), aggregate(labels), rest, key, having);
+                ? "SELECT %s AS k, %s AS x, max(%s) AS t, %s AS id%s GROUP BY %s%s"
+                        .formatted(key, aggregate(labels), text(labels.own), second, rest, groups, having)
+                : "SELECT %s AS k, %s AS x, min(%s) AS t, %s AS id%s GROUP BY %s%s"
+                        .formatted(key, aggregate(labels), text(labels.own), aggregate(labels), rest, key, having);
     }
 
     /** Always over a column of its own block, or it would belong to an outer one. */
     private String aggregate(Labels labels) {
         String value = number(labels.own);
-        return pick("count(*)", "count(%s)", "count(DISTINCT %s)", "sum(%s)::bigint", "min(%s)", "max(%s)", "round(avg(%s))::int",
-                "count(*) FILTER (WHERE %s > 2)", "percentile_disc(0.5) WITHIN GROUP (ORDER BY %s)", "cardinality(array_agg(DISTINCT %s))").formatted(value);
+        return pick(
+                        "count(*)",
+                        "count(%s)",
+                        "count(DISTINCT %s)",
+                        "sum(%s)::bigint",
+                        "min(%s)",
+                        "max(%s)",
+                        "round(avg(%s))::int",
+                        "count(*) FILTER (WHERE %s > 2)",
+                        "percentile_disc(0.5) WITHIN GROUP (ORDER BY %s)",
+                        "cardinality(array_agg(DISTINCT %s))")
+                .formatted(value);
     }
 
     private String window(List<String> own) {
-        return "%s OVER (%s ORDER BY %s)".formatted(pick("rank()", "count(*)", "max(" + number(own) + ")"),
-                chance(80) ? "PARTITION BY " + number(own) : "", number(own));
+        return "%s OVER (%s ORDER BY %s)"
+                .formatted(
+                        pick("rank()", "count(*)", "max(" + number(own) + ")"),
+                        chance(80) ? "PARTITION BY " + number(own) : "",
+                        number(own));
     }
 
     private String from(int depth, List<String> own, List<String> outer) {
@@ -125,7 +168,11 @@ final class RandomQueries {
             List<String> left = List.copyOf(own);
             String kind = pick("JOIN", "JOIN", "JOIN", "LEFT JOIN", "LEFT JOIN", "RIGHT JOIN", "FULL JOIN");
             boolean lateral = depth > 0 && (kind.equals("JOIN") || kind.equals("LEFT JOIN")) && chance(15);
-            String right = item(depth, own, lateral ? Stream.concat(left.stream(), outer.stream()).toList() : outer, lateral);
+            String right = item(
+                    depth,
+                    own,
+                    lateral ? Stream.concat(left.stream(), outer.stream()).toList() : outer,
+                    lateral);
             from += " %s %s %s".formatted(kind, right, on(left, own, lateral, !kind.startsWith("FULL")));
         }
         return from;
@@ -140,9 +187,14 @@ final class RandomQueries {
             return "ON true";
         }
         String column = pick("k", "k", "k", "k", "id", "t", "x");
-        String equality = chance(80) ? "%s.%s = %s.%s".formatted(pick(left), column, right, column) : number(left) + " = " + number(List.of(right));
+        String equality = chance(80)
+                ? "%s.%s = %s.%s".formatted(pick(left), column, right, column)
+                : number(left) + " = " + number(List.of(right));
         if (pick(left).startsWith("c") && right.startsWith("a") && chance(70)) {
-            equality = left.stream().filter(label -> label.startsWith("c")).findFirst().orElseThrow() + ".parent = " + right + ".id";
+            equality = left.stream()
+                            .filter(label -> label.startsWith("c"))
+                            .findFirst()
+                            .orElseThrow() + ".parent = " + right + ".id";
         }
         String more = chance(25) ? " AND " + comparison(new Labels(own, List.of())) : "";
         return "ON " + equality + (anyCondition && chance(4) ? " OR " + comparison(new Labels(own, List.of())) : more);
@@ -163,7 +215,9 @@ final class RandomQueries {
         if (!ctes.isEmpty() && chance(35)) {
             return pick(ctes);
         }
-        return chance(55) ? pick("a", "a", "b", "c") : chance(45) ? pick(RandomSchema.SHARDED) : pick(RandomSchema.OTHERS);
+        return chance(55)
+                ? pick("a", "a", "b", "c")
+                : chance(45) ? pick(RandomSchema.SHARDED) : pick(RandomSchema.OTHERS);
     }
 
     private String where(int depth, Labels labels) {
@@ -187,8 +241,14 @@ final class RandomQueries {
         String inner = query(depth - 1, chance(60) ? labels.own : List.of());
         return chance(35)
                 ? pick("", "NOT ") + "EXISTS (" + inner + ")"
-                : chance(15) ? number(labels.own) + " >= " + scalar(depth, labels)
-                : "%s %s (SELECT %s FROM (%s) s)".formatted(number(labels.own), pick("IN", "IN", "IN", "NOT IN", "> ALL", "< ANY"), pick(NUMBERS), inner);
+                : chance(15)
+                        ? number(labels.own) + " >= " + scalar(depth, labels)
+                        : "%s %s (SELECT %s FROM (%s) s)"
+                                .formatted(
+                                        number(labels.own),
+                                        pick("IN", "IN", "IN", "NOT IN", "> ALL", "< ANY"),
+                                        pick(NUMBERS),
+                                        inner);
     }
 
     private String scalar(int depth, Labels labels) {
@@ -204,9 +264,16 @@ final class RandomQueries {
     private String comparison(Labels labels) {
         String column = number(labels.own);
         int value = random.nextInt(10);
-        return pick(column + " = " + value, column + " = " + value, column + " IN (%d, %d)".formatted(value, random.nextInt(10)),
-                column + " IS NULL", column + " IS NOT NULL", column + " > " + value / 2, column + " <> " + value,
-                column + " = " + number(labels.all()), text(labels.own) + pick(" = 'a'", " < 'B'", " IN ('b', 'é')"),
+        return pick(
+                column + " = " + value,
+                column + " = " + value,
+                column + " IN (%d, %d)".formatted(value, random.nextInt(10)),
+                column + " IS NULL",
+                column + " IS NOT NULL",
+                column + " > " + value / 2,
+                column + " <> " + value,
+                column + " = " + number(labels.all()),
+                text(labels.own) + pick(" = 'a'", " < 'B'", " IN ('b', 'é')"),
                 "coalesce(" + column + ", 0) < 5");
     }
 

@@ -32,7 +32,8 @@ class RandomQueriesTest {
     void agreeWithOneServer(long seed) throws SQLException {
         Properties rulesOff = new Properties();
         rulesOff.setProperty("shardfold.constraintRules", "false");
-        try (TestCluster cluster = TestCluster.start(); Connection withoutRules = cluster.connect(rulesOff)) {
+        try (TestCluster cluster = TestCluster.start();
+                Connection withoutRules = cluster.connect(rulesOff)) {
             Oracle oracle = cluster.oracle();
             oracle.execute(RandomSchema.statements(seed));
             RandomQueries queries = new RandomQueries(seed);
@@ -42,11 +43,15 @@ class RandomQueriesTest {
                 Outcome right = Outcome.of(oracle.plain(), sql);
                 assertThat(right).as(sql).isNotInstanceOf(Outcome.Failure.class);
                 for (Connection sharded : List.of(oracle.sharded(), withoutRules)) {
-                    Outcome.of(sharded, sql).differenceFrom(right).ifPresent(difference -> wrong.add(sql + "\n" + difference));
+                    Outcome.of(sharded, sql)
+                            .differenceFrom(right)
+                            .ifPresent(difference -> wrong.add(sql + "\n" + difference));
                 }
             }
             wrong.sort(Comparator.comparingInt(String::length));
-            assertThat(wrong.stream().distinct().limit(3)).as("the shortest of %d", wrong.size()).isEmpty();
+            assertThat(wrong.stream().distinct().limit(3))
+                    .as("the shortest of %d", wrong.size())
+                    .isEmpty();
         }
     }
 }

@@ -26,7 +26,13 @@ final class RandomSchema {
     private List<String> create() {
         table("a", "int NOT NULL", "id int PRIMARY KEY, parent int", 14, 9);
         table("b", "int", "id int %s, parent int".formatted(maybe("UNIQUE")), 14, 9);
-        table("c", "bigint NOT NULL", "id int NOT NULL %s, parent int %s %s".formatted(maybe("UNIQUE"), maybe("NOT NULL"), maybe("REFERENCES a")), 0, 0);
+        table(
+                "c",
+                "bigint NOT NULL",
+                "id int NOT NULL %s, parent int %s %s"
+                        .formatted(maybe("UNIQUE"), maybe("NOT NULL"), maybe("REFERENCES a")),
+                0,
+                0);
         table("sparse", "int", "id int, parent int", 3, 1);
         table("by_x", "int", "id int %s, parent int".formatted(maybe("PRIMARY KEY")), 10, 9);
         table("by_text", "int", "id int, parent int", 10, 9);
@@ -50,9 +56,15 @@ final class RandomSchema {
         statements.add("CREATE TABLE %s (k %s, x int, t text, n numeric(6, 2), %s)".formatted(name, keyType, ids));
         for (int id = 1; id <= rows; id++) {
             String key = String.valueOf(1 + random.nextInt(keys));
-            statements.add("INSERT INTO %s VALUES (%s, %s, %s, %s, %d, %s)".formatted(name, keyType.contains("NOT") ? key : orNull(key),
-                    orNull(random.nextInt(7)), orNull("'" + "aAbBé".charAt(random.nextInt(5)) + "'"), orNull(random.nextInt(24) / 4.0), id,
-                    orNull(1 + random.nextInt(14))));
+            statements.add("INSERT INTO %s VALUES (%s, %s, %s, %s, %d, %s)"
+                    .formatted(
+                            name,
+                            keyType.contains("NOT") ? key : orNull(key),
+                            orNull(random.nextInt(7)),
+                            orNull("'" + "aAbBé".charAt(random.nextInt(5)) + "'"),
+                            orNull(random.nextInt(24) / 4.0),
+                            id,
+                            orNull(1 + random.nextInt(14))));
         }
     }
 

@@ -40,7 +40,9 @@ class TpchTest {
                 "ANALYZE");
         try (Connection sharded = cluster.connect()) {
             for (int number = 1; number <= Tpch.QUERIES; number++) {
-                assertThat(Outcome.of(sharded, Tpch.query(number)).differenceFrom(before.get(number - 1))).as("query %d", number).isEmpty();
+                assertThat(Outcome.of(sharded, Tpch.query(number)).differenceFrom(before.get(number - 1)))
+                        .as("query %d", number)
+                        .isEmpty();
             }
         }
     }

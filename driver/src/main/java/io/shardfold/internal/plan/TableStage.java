@@ -47,7 +47,7 @@ final class TableStage {
                 .filter(name ->
                         range.vars().stream().noneMatch(var -> var.name().equals(name)))
                 .toList();
-        if (range.isStarred() && !system.isEmpty() && range.relation() != null) {
+        if (needsAllColumns() && !system.isEmpty() && range.relation() != null) {
             throw Errors.refusal(
                     "%s must be copied between servers, which its system columns and its whole row cannot be together"
                             .formatted(range.title()),
@@ -96,11 +96,23 @@ final class TableStage {
                         .map(ColumnType::name)
                         .toList()
                 : range.vars().stream().map(Var::name).toList();
-        return range.isStarred() || range.kind() == Range.Kind.FUNCTION
+        return needsAllColumns() || range.kind() == Range.Kind.FUNCTION
                 ? all
                 : all.stream()
                         .filter(name -> range.usedNames().contains(name) && !isOnlyFiltered(name))
                         .toList();
+    }
+
+    /** The select list of EXISTS gives nothing to anyone. */
+    private boolean needsAllColumns() {
+        Expr.Subquery subquery = block.subquery();
+        boolean ignored = subquery != null
+                && subquery.kind() == Expr.Subquery.Kind.EXISTS
+                && range.isOnlySelected()
+                && duplicatesAreIgnored()
+                && block.sortKeys().isEmpty()
+                && block.distinct() == null;
+        return range.isStarred() && !ignored;
     }
 
     /** The conditions that name only this range, and that a node can evaluate. They move into the stage. */
@@ -153,8 +165,9 @@ final class TableStage {
         return Exprs.contains(condition, Expr.Name.class)
                 && block.calls().stream()
                         .filter(call -> condition.span().contains(call.expr().span()))
-                        .noneMatch(call ->
-                                call.routine().isVolatile() || call.routine().aggregate() || Routing.needsHome(call));
+                        .noneMatch(call -> call.routine().isVolatile()
+                                || call.routine().aggregate()
+                                || (Routing.needsHome(call) && !range.isLocal()));
     }
 
     /** Not so if the alias of a join stands between the name and the range. */

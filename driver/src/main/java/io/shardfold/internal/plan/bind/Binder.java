@@ -4,9 +4,11 @@ import io.shardfold.internal.core.Errors;
 import io.shardfold.internal.metadata.NameScope;
 import io.shardfold.internal.metadata.Relation;
 import io.shardfold.internal.metadata.ShardMap;
+import io.shardfold.internal.sql.Expr;
 import io.shardfold.internal.sql.Query;
 import io.shardfold.internal.sql.Source;
 import io.shardfold.internal.sql.Tree;
+import io.shardfold.internal.sql.Walk;
 import io.shardfold.internal.sql.Write;
 import java.sql.SQLException;
 import java.util.HashMap;
@@ -29,18 +31,20 @@ public final class Binder {
     /** Names in a view's stored text are qualified, except those of PostgreSQL's own objects. */
     private static final NameScope VIEW_SCOPE = new NameScope(List.of(), "", Set.of());
 
+    private final Tree statement;
     private final ShardMap map;
     private final NameScope names;
-    private final Map<Relation.View, Query> views = new IdentityHashMap<>();
+    private final IdentityHashMap<Relation.View, Query> views = new IdentityHashMap<>();
     private int blocks;
 
-    private Binder(ShardMap map, NameScope names) {
+    private Binder(Tree statement, ShardMap map, NameScope names) {
+        this.statement = statement;
         this.map = map;
         this.names = names;
     }
 
     public static Block bind(Tree tree, ShardMap map, NameScope names) throws SQLException {
-        return new Binder(map, names).bind(tree, Block.Role.TOP, null, Scope.EMPTY);
+        return new Binder(tree, map, names).bind(tree, Block.Role.TOP, null, Scope.EMPTY);
     }
 
     Block bind(Tree tree, Block.Role role, @Nullable Block parent, Scope outer) throws SQLException {
@@ -100,6 +104,11 @@ public final class Binder {
             block.ctes.add(cte);
         }
         return new Scope(outer, null, List.of(), declared);
+    }
+
+    boolean namesTableOid() {
+        return Walk.all(statement, Expr.Name.class).stream()
+                .anyMatch(name -> name.parts().contains("tableoid"));
     }
 
     ShardMap map() {

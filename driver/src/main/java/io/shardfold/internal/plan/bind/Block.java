@@ -53,8 +53,8 @@ public final class Block {
     final List<Use> uses = new ArrayList<>();
     final List<Cte> ctes = new ArrayList<>();
 
-    final Map<Expr, Var> resolved = new IdentityHashMap<>();
-    final Map<Expr.Subquery, Block> subqueries = new IdentityHashMap<>();
+    final IdentityHashMap<Expr, Var> resolved = new IdentityHashMap<>();
+    final IdentityHashMap<Expr.Subquery, Block> subqueries = new IdentityHashMap<>();
 
     @Nullable
     Input input;

@@ -15,12 +15,15 @@ import org.jspecify.annotations.Nullable;
 
 /** Binds the expressions of one block: their names, subqueries and calls. */
 final class ExprBinder {
-    /** An OID means something else on each server, so these casts are to be done on home. */
+    /**
+     * An OID means something else on each server, so these casts are done on home, unless the statement deals in the
+     * nodes' own OIDs. They count as volatile, so that their values are not sent to a node either.
+     */
     private static final Pattern OID_TYPE = Pattern.compile(
             "(pg_catalog\\.)?reg(class|type|proc|procedure|oper|operator|role|namespace|collation)(\\[])?");
 
     private static final Routine OID_LOOKUP =
-            new Routine("regclass", true, false, false, false, new Reach(Set.of(), false, true, false), -1, null);
+            new Routine("regclass", true, false, false, true, new Reach(Set.of(), false, true, false), -1, null);
 
     private final Binder binder;
     private final Block block;
@@ -81,7 +84,7 @@ final class ExprBinder {
             noteOperator(expr, operation.operator());
         } else if (expr instanceof Expr.Cast cast
                 && OID_TYPE.matcher(cast.type()).matches()
-                && !(cast.operand() instanceof Expr.Name name && name.parts().contains("tableoid"))) {
+                && !binder.namesTableOid()) {
             block.calls.add(new Block.Call(cast, OID_LOOKUP));
         }
     }

@@ -64,7 +64,7 @@ final class Outputs {
     }
 
     private void expand(Scope.Entry entry) {
-        entry.ranges().forEach(range -> range.starred = true);
+        entry.ranges().forEach(range -> range.selected = true);
         block.open |= entry.isOpen();
         for (Scope.Field field : entry.fields()) {
             add(new Output(field.name(), null, field.var(), field.var().kind(), sql(field)));

@@ -38,6 +38,7 @@ public final class Range implements Input {
     Cte cte;
 
     boolean open;
+    boolean selected;
     boolean starred;
     boolean wholeRow;
 
@@ -116,7 +117,12 @@ public final class Range implements Input {
 
     /** Whether a star or NATURAL uses its columns without naming them. */
     public boolean isStarred() {
-        return starred;
+        return starred || selected;
+    }
+
+    /** Whether that is only a star in a select list. */
+    public boolean isOnlySelected() {
+        return selected && !starred;
     }
 
     public boolean isUsedAsRow() {

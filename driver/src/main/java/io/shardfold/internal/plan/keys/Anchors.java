@@ -203,7 +203,7 @@ public final class Anchors {
         if (anchors.size() <= MOST_PAIRS) {
             return anchors;
         }
-        Map<Anchor<C>, Integer> reach = new IdentityHashMap<>();
+        IdentityHashMap<Anchor<C>, Integer> reach = new IdentityHashMap<>();
         anchors.forEach(anchor ->
                 reach.put(anchor, flow.reached(block, anchor.shardKeys()).size()));
         return anchors.stream()
