@@ -145,9 +145,6 @@ final class Enlister {
         if (!link.isEnlisted()) {
             if (settings != null) {
                 link.setAutoCommit(true);
-                if (link.isNew() && maps.isStranger(node)) {
-                    Recovery.clearAbandonedJoin(link.connection());
-                }
                 if (!state.changedInTransaction()) {
                     link.follow(settings);
                 }

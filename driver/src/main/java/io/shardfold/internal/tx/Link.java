@@ -141,10 +141,6 @@ final class Link {
         }
     }
 
-    boolean isNew() {
-        return sessionSettings == null;
-    }
-
     boolean beginsWith(Modes modes) {
         return sessionSettings != null && sessionSettings.defaultModes().equals(modes);
     }

@@ -1,7 +1,6 @@
 package io.shardfold.internal.tx;
 
 import io.shardfold.internal.metadata.MapLoader;
-import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.metadata.Rows;
 import io.shardfold.internal.metadata.ShardMap;
 import java.sql.SQLException;
@@ -29,7 +28,6 @@ final class MapView {
     private @Nullable ShardMap own;
     private long ownBasis;
     private ShardMap latest = ShardMap.EMPTY;
-    private List<Node> committedNodes = List.of();
 
     MapView(LeaseKeeper keeper, Links links, Activity activity, SessionState state) {
         this.keeper = keeper;
@@ -67,9 +65,6 @@ final class MapView {
             latest = map;
             state.mapChanged();
             links.keepOnly(map.nodes());
-            if (!hasOwnChanges) {
-                committedNodes = map.nodes();
-            }
         }
         return map;
     }
@@ -98,11 +93,6 @@ final class MapView {
 
     boolean isPassThrough() {
         return keeper.knownNodes().isEmpty();
-    }
-
-    /** Whether the node is not yet part of the cluster. */
-    boolean isStranger(Node node) {
-        return committedNodes.stream().noneMatch(known -> known.id() == node.id());
     }
 
     void schemaChanged() {

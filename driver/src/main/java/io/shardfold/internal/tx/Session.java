@@ -137,7 +137,16 @@ public final class Session implements AutoCloseable {
 
     /** A new connection in autocommit mode, with none of the session's settings. The caller closes it. */
     public Connection connectAside(Node node) throws SQLException {
-        return endpoint.connect(node);
+        Connection connection = endpoint.connect(node);
+        try {
+            if (!node.isHome() && !cluster.keeper().knownNodes().contains(node)) {
+                Recovery.clearAbandonedJoin(connection);
+            }
+            return connection;
+        } catch (SQLException e) {
+            Failures.discard(connection);
+            throw e;
+        }
     }
 
     /** Runs work that must take effect wholly or not at all. Under autocommit it gets a transaction. Calls can nest. */
@@ -214,6 +223,11 @@ public final class Session implements AutoCloseable {
 
     public boolean inTransaction() {
         return transactions.inTransaction();
+    }
+
+    /** Whether a transaction has begun. With autocommit off, that happens with its first statement. */
+    public boolean isUnderWay() {
+        return transactions.current() != null || !links.home().isIdle();
     }
 
     /** Whether rows can be fetched after the statement has returned. pgjdbc streams only with autocommit off. */

@@ -237,7 +237,10 @@ final class SessionState {
     }
 
     private boolean take(ResultSet row) throws SQLException {
-        scope = new NameScope(Rows.strings(row, "path"), row.getString(2), Set.copyOf(Rows.strings(row, "temporary")));
+        NameScope read =
+                new NameScope(Rows.strings(row, "path"), row.getString(2), Set.copyOf(Rows.strings(row, "temporary")));
+        // Callers keep their plans for as long as they get the same object.
+        scope = read.equals(scope) ? scope : read;
         Map<String, String> found = new HashMap<>();
         Iterator<@Nullable String> value =
                 Arrays.asList((String[]) row.getArray(4).getArray()).iterator();
