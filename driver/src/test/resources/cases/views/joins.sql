@@ -15,7 +15,7 @@ CREATE VIEW offers AS SELECT shop_id, shop, s.code, country, sku, price, tags, p
 -- nodes: 1
 -- plain: WITH s AS (UPDATE shops SET shop = 'one' WHERE shop_id = 1 RETURNING *) SELECT s.shop, country, sku, gross FROM s JOIN offers USING (shop_id)
 UPDATE offers SET shop = 'one' WHERE shop_id = 1 RETURNING shop, country, sku, gross;
--- rows: 6
+-- rows: 15
 -- plain: WITH s AS (UPDATE shops SET shop = upper(shop)) UPDATE goods g SET price = price + length(shop) FROM shops WHERE shops.shop_id = g.shop_id
 UPDATE offers o SET (shop, price) = (upper(o.shop), price + length(shop));
 -- plain: UPDATE goods SET tags[2] = 'new', price = 1.005 WHERE sku = 1 RETURNING tags, price
@@ -33,6 +33,8 @@ UPDATE offers o SET price = v.price FROM (VALUES (3, 5), (4, 6), (4, 6)) v (id, 
 WITH mean AS (SELECT avg(price) FROM offers) UPDATE offers SET price = (SELECT max(price) FROM goods) WHERE price > (TABLE mean);
 -- plain: DELETE FROM goods g USING shops s WHERE s.shop_id = g.shop_id + 1 AND s.code = 'pe' AND sku = 3 RETURNING sku, s.shop
 DELETE FROM offers o USING shops s WHERE s.shop_id = o.shop_id + 1 AND s.code = 'pe' AND sku = 3 RETURNING sku, s.shop;
+-- plain: UPDATE goods SET (tags, price) = (SELECT ARRAY[shop], length(shop) FROM shops WHERE shop_id = goods.shop_id) WHERE sku = 2
+UPDATE offers SET (tags, price) = (SELECT ARRAY[shop], length(shop) FROM shops WHERE shop_id = offers.shop_id) WHERE sku = 2;
 SELECT * FROM offers ORDER BY shop_id, sku;
 
 -- case: insert-passes-a-parents-new-key-to-its-child

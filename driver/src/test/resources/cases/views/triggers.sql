@@ -23,11 +23,11 @@ CREATE TRIGGER write_badge INSTEAD OF INSERT OR UPDATE OR DELETE ON badges FOR E
 -- case: a-trigger-takes-the-place-of-the-rewrite
 INSERT INTO badges VALUES (1, 'Ann', 'chef'), (2, 'Ben', 'clerk'), (3, 'Cat', 'clerk') RETURNING *;
 INSERT INTO badges SELECT n, 'temp', 'intern' FROM generate_series(10, 60) n;
--- rows: 0
+-- rows: 6
 UPDATE badges SET title = 'senior ' || title;
 -- nodes: 1
 DELETE FROM badges WHERE id = 2 RETURNING *;
--- rows: 0
+-- rows: 6
 DELETE FROM badges WHERE name = 'temp';
 SELECT * FROM people FULL JOIN titles USING (id) ORDER BY id;
 
@@ -52,5 +52,5 @@ BEGIN
   RETURN NEW;
 END $$;
 CREATE TRIGGER write_diary INSTEAD OF INSERT ON diarists FOR EACH ROW EXECUTE FUNCTION write_diary();
--- fails: any diary create_reference_table
+-- fails: any diary distribute
 INSERT INTO diarists VALUES (1, 'Ann');

@@ -154,19 +154,20 @@ final class BinaryFormat implements Format {
                         home, new Request(Source.canonical(sql), parameters, ResultOptions.DEFAULT));
                 ResultSet records = statement.executeQuery()) {
             while (records.next()) {
-                encoded.add(fieldsOf(ByteBuffer.wrap(records.getBytes(1))));
+                encoded.add(fieldsOf(records.getBytes(1)));
             }
         }
         return encoded;
     }
 
     /** A record is sent like a row, but with a 32-bit count, and the OID of its type before each field. */
-    private static byte[] fieldsOf(ByteBuffer record) {
+    private static byte[] fieldsOf(byte[] bytes) {
+        ByteBuffer record = ByteBuffer.wrap(bytes);
         ByteArrayOutputStream fields = new ByteArrayOutputStream();
         for (int left = record.getInt(); left > 0; left--) {
             int start = record.position() + Integer.BYTES;
             int length = Integer.BYTES + Math.max(record.getInt(start), 0);
-            fields.write(record.array(), start, length);
+            fields.write(bytes, start, length);
             record.position(start + length);
         }
         return fields.toByteArray();

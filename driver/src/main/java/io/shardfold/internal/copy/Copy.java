@@ -14,6 +14,7 @@ import io.shardfold.internal.metadata.Quote;
 import io.shardfold.internal.metadata.Relation;
 import io.shardfold.internal.metadata.ShardMap;
 import io.shardfold.internal.plan.Plan;
+import io.shardfold.internal.schema.Guards;
 import io.shardfold.internal.sql.Source;
 import io.shardfold.internal.sql.Write;
 import io.shardfold.internal.tx.Access;
@@ -96,7 +97,7 @@ public final class Copy extends CopyManager {
 
     /** Under autocommit it gets a transaction block, since only that can have cursors and savepoints. */
     private long asStatement(SqlWork<Long> work) throws SQLException {
-        SqlWork<Long> statement = () -> session.statementOnce(0, () -> session.atomically(work));
+        SqlWork<Long> statement = () -> session.statementOnce(0, () -> explainingGuards(work));
         if (!session.getAutoCommit() || session.inTransaction()) {
             return statement.run();
         }
@@ -109,6 +110,15 @@ public final class Copy extends CopyManager {
             if (session.inTransaction() && !session.isClosed()) {
                 SessionCommands.run(session, Source.canonical("ROLLBACK"));
             }
+        }
+    }
+
+    private long explainingGuards(SqlWork<Long> work) throws SQLException {
+        ShardMap map = session.map();
+        try {
+            return session.atomically(work);
+        } catch (SQLException error) {
+            throw Guards.translate(error, map);
         }
     }
 

@@ -150,13 +150,11 @@ abstract class Transfer implements CopyOperation {
     @Override
     public final void cancelCopy() throws SQLException {
         checkActive();
+        // The statement may be waiting for a server and not for us. This comes first, so as not to hit its rollback.
+        session.cancel();
         synchronized (this) {
             cancelled = true;
             notifyAll();
-        }
-        // The statement may be waiting for a server and not for us.
-        session.cancel();
-        synchronized (this) {
             await(() -> done);
             active = false;
         }

@@ -6,7 +6,12 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** A SELECT, VALUES, TABLE or set operation, with the clauses that apply to its whole result. */
-public record Query(Span span, Query.@Nullable With with, Body body, List<SortKey> orderBy, @Nullable Limit limit,
+public record Query(
+        Span span,
+        Query.@Nullable With with,
+        Body body,
+        List<SortKey> orderBy,
+        @Nullable Limit limit,
         List<Lock> locks) implements Tree {
 
     /** What makes the rows. Its span includes any parentheses that belong to its parts. */
@@ -15,9 +20,18 @@ public record Query(Span span, Query.@Nullable With with, Body body, List<SortKe
     }
 
     /** {@code into} covers {@code INTO name}; {@code windowClause} covers {@code WINDOW w AS (...), ...}. */
-    public record Select(Span span, @Nullable Distinct distinct, List<Item> items, @Nullable Span into, List<From> from,
-            @Nullable Expr where, @Nullable GroupBy groupBy, @Nullable Expr having, Map<String, Window> windows,
-            @Nullable Span windowClause) implements Body {}
+    public record Select(
+            Span span,
+            @Nullable Distinct distinct,
+            List<Item> items,
+            @Nullable Span into,
+            List<From> from,
+            @Nullable Expr where,
+            @Nullable GroupBy groupBy,
+            @Nullable Expr having,
+            Map<String, Window> windows,
+            @Nullable Span windowClause)
+            implements Body {}
 
     /** The operator is UNION, INTERSECT or EXCEPT. */
     public record SetOperation(Span span, String operator, boolean all, Query left, Query right) implements Body {}
@@ -38,7 +52,12 @@ public record Query(Span span, Query.@Nullable With with, Body body, List<SortKe
     public record GroupBy(Span span, List<Expr> keys) {}
 
     /** The span covers parentheses, the direction and NULLS. {@code nullsFirst} has the default applied. */
-    public record SortKey(Span span, Expr expr, boolean descending, boolean nullsFirst, @Nullable String using) {}
+    public record SortKey(
+            Span span,
+            Expr expr,
+            boolean descending,
+            boolean nullsFirst,
+            @Nullable String using) {}
 
     /** A window; {@code base} is the named one that it refers to, and {@code frame} holds the frame's offsets. */
     public record Window(@Nullable String base, List<Expr> partitionBy, List<SortKey> orderBy, List<Expr> frame) {
@@ -54,7 +73,8 @@ public record Query(Span span, Query.@Nullable With with, Body body, List<SortKe
      * LIMIT, OFFSET and FETCH together; the span covers them all. {@code LIMIT ALL} has no count, and
      * {@code FETCH FIRST ROW ONLY} has the literal 1 with an empty span.
      */
-    public record Limit(Span span, @Nullable Expr count, @Nullable Expr offset, boolean withTies) {}
+    public record Limit(
+            Span span, @Nullable Expr count, @Nullable Expr offset, boolean withTies) {}
 
     /** {@code FOR UPDATE} and its kin. The strength is UPDATE, NO KEY UPDATE, SHARE or KEY SHARE. */
     public record Lock(Span span, String strength, List<String> of, boolean skipLocked, boolean noWait) {}
@@ -66,6 +86,11 @@ public record Query(Span span, Query.@Nullable With with, Body body, List<SortKe
      * One entry of WITH, from its name to its end. {@code addedColumns} are those that SEARCH and CYCLE add;
      * {@code materialized} is null where the text does not say.
      */
-    public record Cte(Span span, String name, List<String> columns, @Nullable Boolean materialized, Tree body,
+    public record Cte(
+            Span span,
+            String name,
+            List<String> columns,
+            @Nullable Boolean materialized,
+            Tree body,
             List<String> addedColumns) {}
 }

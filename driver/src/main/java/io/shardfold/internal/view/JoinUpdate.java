@@ -3,10 +3,13 @@ package io.shardfold.internal.view;
 import io.shardfold.internal.core.Errors;
 import io.shardfold.internal.metadata.Quote;
 import io.shardfold.internal.metadata.Relation.Event;
+import io.shardfold.internal.metadata.Routine;
 import io.shardfold.internal.metadata.ShardMap;
 import io.shardfold.internal.sql.Expr;
 import io.shardfold.internal.sql.Parser;
+import io.shardfold.internal.sql.Query;
 import io.shardfold.internal.sql.Source;
+import io.shardfold.internal.sql.Walk;
 import io.shardfold.internal.sql.Write;
 import io.shardfold.internal.view.JoinView.Term;
 import io.shardfold.internal.view.Member.Field;
@@ -15,6 +18,7 @@ import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
+import java.util.stream.IntStream;
 
 /** UPDATE changes the rows behind the matching view rows, in each table that has an assigned column. */
 final class JoinUpdate {
@@ -42,10 +46,7 @@ final class JoinUpdate {
             throws SQLException {
         JoinUpdate self = new JoinUpdate(map, view, user, rewrite);
         for (Write.Assignment assignment : update.assignments()) {
-            List<Expr> values = self.valuesOf(assignment);
-            for (int i = 0; i < values.size(); i++) {
-                self.assign(assignment.targets().get(i), values.get(i));
-            }
+            self.assign(assignment);
         }
         List<Member> written = view.sharded().stream()
                 .filter(member -> !self.changesOf(member).isEmpty())
@@ -64,32 +65,62 @@ final class JoinUpdate {
         }
     }
 
-    private List<Expr> valuesOf(Write.Assignment assignment) throws SQLException {
-        if (!assignment.multiple()) {
-            return List.of(assignment.value());
+    private void assign(Write.Assignment assignment) throws SQLException {
+        List<Write.Target> targets = assignment.targets();
+        Expr value = assignment.value();
+        if (assignment.multiple() && value instanceof Expr.Subquery subquery) {
+            assignRow(targets, subquery.query());
+            return;
         }
-        if (!(assignment.value() instanceof Expr.Operation row && row.operator().equals("ROW"))
-                || row.operands().stream().anyMatch(Expr.Star.class::isInstance)) {
-            throw ViewErrors.unsupported(
-                    view.relation(),
-                    "assigning several columns from one subquery or row",
-                    "Assign each column its own value, or join the subquery in FROM.");
+        List<Expr> values = assignment.multiple() ? value.operands() : List.of(value);
+        if (assignment.multiple()
+                && !(value instanceof Expr.Operation row && row.operator().equals("ROW"))) {
+            throw Errors.server(
+                    "0A000", "source for a multiple-column UPDATE item must be a sub-SELECT or ROW() expression");
         }
-        if (row.operands().size() != assignment.targets().size()) {
+        if (values.size() != targets.size()) {
             throw Errors.server("42601", "number of columns does not match number of values");
         }
-        return row.operands();
+        for (int i = 0; i < values.size(); i++) {
+            assign(targets.get(i), values.get(i));
+        }
     }
 
-    private void assign(Write.Target target, Expr value) throws SQLException {
-        Term term = view.writtenColumn(target.column(), Event.UPDATE);
-        Field field = Objects.requireNonNull(term.field());
+    /** The subquery runs once for each column. MATERIALIZED gives it the same plan, and so the same row, each time. */
+    private void assignRow(List<Write.Target> targets, Query query) throws SQLException {
+        if (Walk.all(query, Expr.Call.class).stream()
+                .anyMatch(call ->
+                        map.routine(call.function()).filter(Routine::isVolatile).isPresent())) {
+            throw ViewErrors.unsupported(
+                    view.relation(),
+                    "assigning several columns from a subquery with a volatile function",
+                    "Assign each column its own value, or join the subquery in FROM.");
+        }
+        List<String> columns = IntStream.range(0, targets.size())
+                .mapToObj(i -> "shardfold_column_" + i)
+                .toList();
+        for (int i = 0; i < targets.size(); i++) {
+            String value = "(WITH shardfold_row (%s) AS MATERIALIZED (%s) SELECT %s FROM shardfold_row)"
+                    .formatted(String.join(", ", columns), user.of(query.span()), columns.get(i));
+            changes.add(new Change(fieldOf(targets.get(i)), user.suffix(targets.get(i)), rewrite.compute(value), true));
+        }
+    }
+
+    private Field fieldOf(Write.Target target) throws SQLException {
+        Field field = Objects.requireNonNull(
+                view.writtenColumn(target.column(), Event.UPDATE).field());
         if (!field.member().isSharded()) {
             throw ViewErrors.referenceColumn(view.relation(), Event.UPDATE, target.column(), field.member());
         }
+        return field;
+    }
+
+    private void assign(Write.Target target, Expr value) throws SQLException {
+        Field field = fieldOf(target);
         String suffix = user.suffix(target);
         if (value instanceof Expr.Default) {
-            changes.add(new Change(field, suffix, defaultOf(term, field), false));
+            changes.add(new Change(
+                    field, suffix, defaultOf(view.writtenColumn(target.column(), Event.UPDATE), field), false));
         } else if (value instanceof Expr.Literal || value instanceof Expr.Placeholder) {
             // Only in the SET clause itself does a constant take the column's type.
             changes.add(new Change(field, suffix, user.of(value), false));
@@ -155,11 +186,11 @@ final class JoinUpdate {
 
     private boolean changesAJoinColumn() {
         return view.conditions().stream()
-                .map(condition -> condition.term().reads())
-                .filter(reads -> reads.stream().map(Field::member).distinct().count() > 1)
-                .anyMatch(reads -> changes.stream()
+                .map(JoinView.Condition::term)
+                .filter(Term::joins)
+                .anyMatch(term -> changes.stream()
                         .map(Change::field)
-                        .anyMatch(field -> !field.isShardKey() && reads.contains(field)));
+                        .anyMatch(field -> !field.isShardKey() && term.reads().contains(field)));
     }
 
     private List<Change> changesOf(Member member) {

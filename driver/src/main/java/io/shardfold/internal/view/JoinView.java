@@ -10,6 +10,7 @@ import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -43,6 +44,10 @@ record JoinView(
 
         Term withDefault(@Nullable String outer) {
             return outer == null ? this : new Term(sql, reads, field, outer, central);
+        }
+
+        boolean joins() {
+            return reads.stream().map(Field::member).distinct().count() > 1;
         }
 
         boolean readsAny(Collection<Member> members) {
@@ -98,17 +103,18 @@ record JoinView(
         if (wanted.isEmpty()) {
             return "";
         }
-        List<String> linking = conditions.stream()
+        // A row that a filter hides is still the one that is joined, so a filter only says which to prefer.
+        Map<Boolean, List<String>> relevant = conditions.stream()
                 .map(Condition::term)
                 .filter(term -> term.readsAny(wanted))
-                .map(Term::sql)
-                .toList();
-        StringBuilder joins =
-                new StringBuilder(" LEFT JOIN LATERAL (SELECT %s FROM %s WHERE %s LIMIT 1) AS shardfold_found ON true"
-                        .formatted(
-                                Sql.list(wanted, member -> member.alias() + " AS " + member.rowColumn()),
-                                Sql.list(wanted, Member::scan),
-                                Sql.all(linking)));
+                .collect(Collectors.partitioningBy(Term::joins, Collectors.mapping(Term::sql, Collectors.toList())));
+        String search = "SELECT %s FROM %s WHERE %s ORDER BY (%s) IS NOT TRUE LIMIT 1"
+                .formatted(
+                        Sql.list(wanted, member -> member.alias() + " AS " + member.rowColumn()),
+                        Sql.list(wanted, Member::scan),
+                        Sql.all(relevant.getOrDefault(true, List.of())),
+                        Sql.all(relevant.getOrDefault(false, List.of())));
+        StringBuilder joins = new StringBuilder(" LEFT JOIN LATERAL (" + search + ") AS shardfold_found ON true");
         wanted.forEach(
                 member -> joins.append(" CROSS JOIN ").append(member.unpack("shardfold_found." + member.rowColumn())));
         return joins.toString();

@@ -51,11 +51,23 @@ public final class JoinViews {
         return target.isPresent() && Flattener.endsAtJoin(session.map(), target.get(), eventOf(source));
     }
 
+    /** Canonical text that home can describe in a statement's place. For all but those handled here, it is its own. */
+    public String describable(Source source) throws SQLException {
+        if (!handles(source)) {
+            return source.canonical();
+        }
+        Write write = (Write) source.tree();
+        return StandIn.of(targetOf(write), source, write);
+    }
+
+    private Relation targetOf(Write write) throws SQLException {
+        return session.map().resolve(write.target().name(), session.scope()).orElseThrow();
+    }
+
     /** Runs a statement that {@link #handles} accepts, atomically. */
     public Result run(Request request) throws SQLException {
         Write write = (Write) request.source().tree();
-        Relation relation =
-                session.map().resolve(write.target().name(), session.scope()).orElseThrow();
+        Relation relation = targetOf(write);
         JoinView view = Flattener.flatten(session.map(), relation, eventOf(request.source()));
         Privileges.refuseOtherPolicies(view, session.scope().role());
         try {

@@ -27,7 +27,8 @@ class CopyFuzzTest {
             "COPY (SELECT 1) TO PROGRAM 'x' CSV FORCE QUOTE *");
 
     private static final byte[] BINARY = HexFormat.of()
-            .parseHex("5047434f50590aff0d0a00" + "0000000000000000" + "0002ffffffff0000000400000007".repeat(3) + "ffff");
+            .parseHex(
+                    "5047434f50590aff0d0a00" + "0000000000000000" + "0002ffffffff0000000400000007".repeat(3) + "ffff");
 
     @FuzzTest(maxDuration = "15s")
     @MethodSource("seeds")
@@ -37,7 +38,8 @@ class CopyFuzzTest {
     }
 
     static Stream<byte[]> seeds() {
-        Stream<String> texts = Stream.concat(STATEMENTS.stream(), Stream.of("a,\"b\r\n\\\"\"\r\n\\x41,\\101\r\n\\.\r\n"));
+        Stream<String> texts =
+                Stream.concat(STATEMENTS.stream(), Stream.of("a,\"b\r\n\\\"\"\r\n\\x41,\\101\r\n\\.\r\n"));
         return Stream.concat(Stream.of(BINARY), texts.map(text -> text.getBytes(UTF_8)));
     }
 
@@ -49,7 +51,8 @@ class CopyFuzzTest {
             byte[] seed = seeds.get(random.nextInt(seeds.size()));
             byte[] input = Arrays.copyOf(seed, 1 + random.nextInt(seed.length));
             for (int flips = random.nextInt(3); flips > 0; flips--) {
-                input[random.nextInt(input.length)] = random.nextBoolean() ? (byte) random.nextInt() : seed[random.nextInt(seed.length)];
+                input[random.nextInt(input.length)] =
+                        random.nextBoolean() ? (byte) random.nextInt() : seed[random.nextInt(seed.length)];
             }
             read(input);
         }
@@ -69,7 +72,8 @@ class CopyFuzzTest {
 
     private static List<String> keys(CopyStatement statement, byte[] input, int bytesAtATime) {
         ByteReader in = new ByteReader(new Pieces(ByteBuffer.wrap(input), bytesAtATime), 1 << 20);
-        Format format = statement.isBinary() ? new BinaryFormat(in, "t", 2) : new LineFormat(statement, in, "t", "k", 15);
+        Format format =
+                statement.isBinary() ? new BinaryFormat(in, "t", 2) : new LineFormat(statement, in, "t", "k", 15);
         List<String> keys = new ArrayList<>();
         try {
             format.header();

@@ -78,7 +78,8 @@ class CopyTest {
             scraps FROM STDIN CSV                                          | 1,a~2,b~
             """)
     void loadsAsOneServerDoes(String statement, String data) throws Exception {
-        assertSameLoad("COPY " + statement, data.translateEscapes().replace('~', '\n').getBytes(UTF_8));
+        assertSameLoad(
+                "COPY " + statement, data.translateEscapes().replace('~', '\n').getBytes(UTF_8));
         oracle.assertSame("SELECT * FROM " + statement.split(" ", -1)[0]);
     }
 
@@ -93,7 +94,9 @@ class CopyTest {
     @ParameterizedTest
     @ValueSource(strings = {"tokens (token, id, who)", "tickets (token, id, who)", "tickets (token, rank, who)"})
     void loadsBinaryData(String target) throws Exception {
-        byte[] data = Copies.out(oracle.plain(), "COPY (SELECT md5(n::text)::uuid, -n, nullif(n, 3)::text FROM generate_series(1, 30) n) TO STDOUT BINARY");
+        byte[] data = Copies.out(
+                oracle.plain(),
+                "COPY (SELECT md5(n::text)::uuid, -n, nullif(n, 3)::text FROM generate_series(1, 30) n) TO STDOUT BINARY");
         String sql = "COPY " + target + " FROM STDIN (FORMAT binary)";
         assertSameLoad(sql, data);
         oracle.assertSame("SELECT * FROM " + target.split(" ", -1)[0]);
@@ -106,14 +109,20 @@ class CopyTest {
     void findsTheLineOfABadRowAfterManyOthers() throws Exception {
         String rows = "1\n2\n3\n".repeat(300_000);
         byte[] data = (rows + "1\t1\n" + rows.substring(0, 60)).getBytes(UTF_8);
-        assertThat(Copies.outcome(sharded, "COPY tokens (id) FROM STDIN WHERE false", data)).isEqualTo("22P04 at COPY tokens, line 900001");
+        assertThat(Copies.outcome(sharded, "COPY tokens (id) FROM STDIN WHERE false", data))
+                .isEqualTo("22P04 at COPY tokens, line 900001");
     }
 
     @Test
     void loadsViews() throws Exception {
-        assertThat(Copies.in(sharded, "COPY small FROM STDIN CSV", "a,1\nb,2\n")).isEqualTo(2);
-        assertThat(Copies.in(sharded, "COPY detailed FROM STDIN CSV", "3,c,30\n4,d,40\n5,e,50\n")).isEqualTo(3);
-        assertThat(Copies.outcome(sharded, "COPY small FROM STDIN CSV HEADER", "h\n\"x\ny\",6\ny,7\nz,100\nz,8\n".getBytes(UTF_8)))
+        assertThat(Copies.in(sharded, "COPY small FROM STDIN CSV", "a,1\nb,2\n"))
+                .isEqualTo(2);
+        assertThat(Copies.in(sharded, "COPY detailed FROM STDIN CSV", "3,c,30\n4,d,40\n5,e,50\n"))
+                .isEqualTo(3);
+        assertThat(Copies.outcome(
+                        sharded,
+                        "COPY small FROM STDIN CSV HEADER",
+                        "h\n\"x\ny\",6\ny,7\nz,100\nz,8\n".getBytes(UTF_8)))
                 .isEqualTo("44000 at COPY small, line 5");
         assertThat(Copies.outcome(sharded, "COPY detailed FROM STDIN CSV", "6,f,60\n7,g,big\n".getBytes(UTF_8)))
                 .isEqualTo("22P02 at COPY detailed, line 2");
@@ -139,27 +148,31 @@ class CopyTest {
             connection.setAutoCommit(false);
             Copies.in(connection, "COPY events FROM STDIN CSV", "1,a\n2,b\n3,c\n");
             assertThat(Jdbc.value(connection, "SELECT count(*) FROM events")).isEqualTo("3");
-            assertThat(Copies.outcome(connection, "COPY events FROM STDIN CSV", "4,bad\n".getBytes(UTF_8))).startsWith("23514");
-            assertThat(Copies.outcome(connection, "COPY events FROM STDIN CSV", new byte[0])).isEqualTo("25P02");
+            assertThat(Copies.outcome(connection, "COPY events FROM STDIN CSV", "4,bad\n".getBytes(UTF_8)))
+                    .startsWith("23514");
+            assertThat(Copies.outcome(connection, "COPY events FROM STDIN CSV", new byte[0]))
+                    .isEqualTo("25P02");
             connection.rollback();
             assertThat(Jdbc.value(connection, "SELECT count(*) FROM events")).isEqualTo("0");
         }
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {
-        "(SELECT * FROM events ORDER BY id) TO STDOUT",
-        "(SELECT note, id, id FROM events ORDER BY note COLLATE \"C\", twice) TO STDOUT (FORMAT csv, HEADER, FORCE_QUOTE (note), NULL 'none')",
-        "(SELECT id, twice / 3.0, ARRAY[note], note::char(3), id > 2 FROM events ORDER BY id) TO STDOUT (FORMAT binary)",
-        "(SELECT count(*) FROM events WHERE false HAVING false) TO STDOUT BINARY",
-        "(SELECT note FROM events WHERE id = 1) TO STDOUT (ENCODING 'latin1')",
-        "(UPDATE events SET note = 'x' WHERE id = 2 RETURNING *) TO STDOUT",
-        "details TO STDOUT CSV HEADER",
-        "details TO STDOUT BINARY",
-        "kinds TO STDOUT"
-    })
+    @ValueSource(
+            strings = {
+                "(SELECT * FROM events ORDER BY id) TO STDOUT",
+                "(SELECT note, id, id FROM events ORDER BY note COLLATE \"C\", twice) TO STDOUT (FORMAT csv, HEADER, FORCE_QUOTE (note), NULL 'none')",
+                "(SELECT id, twice / 3.0, ARRAY[note], note::char(3), id > 2 FROM events ORDER BY id) TO STDOUT (FORMAT binary)",
+                "(SELECT count(*) FROM events WHERE false HAVING false) TO STDOUT BINARY",
+                "(SELECT note FROM events WHERE id = 1) TO STDOUT (ENCODING 'latin1')",
+                "(UPDATE events SET note = 'x' WHERE id = 2 RETURNING *) TO STDOUT",
+                "details TO STDOUT CSV HEADER",
+                "details TO STDOUT BINARY",
+                "kinds TO STDOUT"
+            })
     void exportsTheSameBytesAsOneServer(String statement) throws Exception {
-        oracle.execute("INSERT INTO events SELECT n, nullif(E'é\"\\\\,\\n' || repeat('x', n % 900), E'é\"\\\\,\\n') FROM generate_series(1, 3000) n");
+        oracle.execute(
+                "INSERT INTO events SELECT n, nullif(E'é\"\\\\,\\n' || repeat('x', n % 900), E'é\"\\\\,\\n') FROM generate_series(1, 3000) n");
         assertThat(Copies.out(sharded, "COPY " + statement)).isEqualTo(Copies.out(oracle.plain(), "COPY " + statement));
     }
 
@@ -168,14 +181,16 @@ class CopyTest {
     void anExportedTableLoadsIntoOneServer(String options) throws Exception {
         cluster.execute("INSERT INTO events SELECT n, 'n' || n FROM generate_series(1, 100) n");
         byte[] data = Copies.out(sharded, "COPY events TO STDOUT " + options);
-        assertThat(Copies.in(oracle.plain(), "COPY events FROM STDIN " + options, data)).isEqualTo(100);
+        assertThat(Copies.in(oracle.plain(), "COPY events FROM STDIN " + options, data))
+                .isEqualTo(100);
         oracle.assertSame("TABLE events");
     }
 
     @Test
     void anExportCanBeCancelledHalfWay() throws Exception {
         cluster.execute("INSERT INTO events SELECT generate_series(1, 20)");
-        CopyOut copy = Copies.api(sharded).copyOut("COPY (SELECT id, generate_series(1, 100000000) FROM events) TO STDOUT");
+        CopyOut copy =
+                Copies.api(sharded).copyOut("COPY (SELECT id, generate_series(1, 100000000) FROM events) TO STDOUT");
         assertThat(copy.readFromCopy()).isNotEmpty();
         copy.cancelCopy();
         assertThat(Jdbc.value(sharded, "SELECT count(*) FROM events")).isEqualTo("20");

@@ -20,8 +20,14 @@ class RandomCopyTest {
         oracle.execute("CREATE TABLE t (a text, k text)", "SELECT create_distributed_table('t', 'k')");
         int loaded = 0;
         for (int i = 0; i < Integer.getInteger("rounds", 300); i++) {
-            String options = pick("DELIMITER ','", "DELIMITER ',' NULL 'x'", "CSV", "CSV HEADER", "CSV ESCAPE '\\'",
-                    "CSV QUOTE '''' NULL 'x' FORCE NULL k", "CSV FORCE NOT NULL k");
+            String options = pick(
+                    "DELIMITER ','",
+                    "DELIMITER ',' NULL 'x'",
+                    "CSV",
+                    "CSV HEADER",
+                    "CSV ESCAPE '\\'",
+                    "CSV QUOTE '''' NULL 'x' FORCE NULL k",
+                    "CSV FORCE NOT NULL k");
             String sql = "COPY t FROM STDIN " + options;
             String data = rows(options.startsWith("CSV"));
             String expected = Copies.outcome(oracle.plain(), sql, data.getBytes(UTF_8));
@@ -38,10 +44,15 @@ class RandomCopyTest {
         String newline = pick("\n", "\n", "\r\n", "\r");
         StringBuilder data = new StringBuilder();
         for (int rows = 1 + random.nextInt(6); rows > 0; rows--) {
-            data.append(field(csv)).append(',').append(field(csv)).append(rows > 1 || random.nextBoolean() ? newline : "");
+            data.append(field(csv))
+                    .append(',')
+                    .append(field(csv))
+                    .append(rows > 1 || random.nextBoolean() ? newline : "");
         }
         for (int flaws = random.nextInt(4) - 1; flaws > 0; flaws--) {
-            data.insert(random.nextInt(data.length() + 1), pick("\"", "\\", "\n", "\r", ",", "\\.", newline + "\\." + newline));
+            data.insert(
+                    random.nextInt(data.length() + 1),
+                    pick("\"", "\\", "\n", "\r", ",", "\\.", newline + "\\." + newline));
         }
         return data.toString();
     }
@@ -49,9 +60,36 @@ class RandomCopyTest {
     private String field(boolean csv) {
         StringBuilder field = new StringBuilder();
         for (int pieces = random.nextInt(3); pieces > 0; pieces--) {
-            field.append(csv
-                    ? pick("x", "é", " ", "\"\"", "'x'", "\"a,b\"", "\"a\nb\"", "\"\r\n\"", "\"a\"\"b\"", "\"\\\\\"", "\\N", "\"\n\\.\n\"")
-                    : pick("x", "é", " ", "\\N", "\\\\", "\\,", "\\n", "\\\n", "\\101", "\\x4", "\\xg", "\\303\\251", "\"", "1"));
+            field.append(
+                    csv
+                            ? pick(
+                                    "x",
+                                    "é",
+                                    " ",
+                                    "\"\"",
+                                    "'x'",
+                                    "\"a,b\"",
+                                    "\"a\nb\"",
+                                    "\"\r\n\"",
+                                    "\"a\"\"b\"",
+                                    "\"\\\\\"",
+                                    "\\N",
+                                    "\"\n\\.\n\"")
+                            : pick(
+                                    "x",
+                                    "é",
+                                    " ",
+                                    "\\N",
+                                    "\\\\",
+                                    "\\,",
+                                    "\\n",
+                                    "\\\n",
+                                    "\\101",
+                                    "\\x4",
+                                    "\\xg",
+                                    "\\303\\251",
+                                    "\"",
+                                    "1"));
         }
         return field.toString();
     }

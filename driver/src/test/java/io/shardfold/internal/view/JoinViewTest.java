@@ -61,13 +61,15 @@ class JoinViewTest {
             assertThat(insert.executeBatch()).containsOnly(1).hasSize(8);
             assertThat(update.executeBatch()).containsExactly(1, 1, 1, 1, 0, 0, 0, 0);
         }
-        assertThat(cluster.rows("SELECT * FROM ledger WHERE account > 6 ORDER BY 1")).containsExactly("7|70|0|NULL", "8|0|81|2030-01-02");
+        assertThat(cluster.rows("SELECT * FROM ledger WHERE account > 6 ORDER BY 1"))
+                .containsExactly("7|70|0|NULL", "8|0|81|2030-01-02");
     }
 
     @Test
     void givesGeneratedKeys() throws SQLException {
         try (Connection connection = cluster.connect();
-                PreparedStatement insert = connection.prepareStatement("INSERT INTO ledger VALUES (2 + 3, 1, 2)", new String[] {"account"})) {
+                PreparedStatement insert = connection.prepareStatement(
+                        "INSERT INTO ledger VALUES (2 + 3, 1, 2)", new String[] {"account"})) {
             assertThat(insert.executeUpdate()).isEqualTo(1);
             assertThat(Jdbc.rows(insert.getGeneratedKeys())).containsExactly("5");
         }
@@ -80,7 +82,8 @@ class JoinViewTest {
         try (Connection first = cluster.connect()) {
             first.setAutoCommit(false);
             Jdbc.execute(first, "UPDATE debits SET debit = 10", "UPDATE credits SET credit = 20");
-            Future<List<String>> second = thread.submit(() -> cluster.rows("UPDATE ledger SET debit = debit + 1, credit = credit + debit RETURNING debit, credit"));
+            Future<List<String>> second = thread.submit(() -> cluster.rows(
+                    "UPDATE ledger SET debit = debit + 1, credit = credit + debit RETURNING debit, credit"));
             Await.until("the second update waits", JoinViewTest::someoneWaits);
             first.commit();
             assertThat(second.get()).containsExactly("11|30");
@@ -91,7 +94,9 @@ class JoinViewTest {
 
     private static boolean someoneWaits() throws SQLException {
         for (Database node : cluster.nodes()) {
-            if (!node.rows("SELECT 1 FROM pg_stat_activity WHERE datname = current_database() AND wait_event_type = 'Lock'").isEmpty()) {
+            if (!node.rows(
+                            "SELECT 1 FROM pg_stat_activity WHERE datname = current_database() AND wait_event_type = 'Lock'")
+                    .isEmpty()) {
                 return true;
             }
         }
@@ -109,29 +114,38 @@ class JoinViewTest {
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {
-        "UPDATE ledger SET debit = credi",
-        "UPDATE ledger SET debit = 'x' || due",
-        "UPDATE ledger SET debit = 1 / debit",
-        "UPDATE ledger SET account = 2",
-        "DELETE FROM ledger WHERE debits.debit = 0",
-        "INSERT INTO ledger VALUES (2, 'x')",
-        "INSERT INTO ledger VALUES (2) RETURNING credi"
-    })
+    @ValueSource(
+            strings = {
+                "UPDATE ledger SET debit = credi",
+                "UPDATE ledger SET debit = 'x' || due",
+                "UPDATE ledger SET debit = 1 / debit",
+                "UPDATE ledger SET account = 2",
+                "DELETE FROM ledger WHERE debits.debit = 0",
+                "INSERT INTO ledger VALUES (2, 'x')",
+                "INSERT INTO ledger VALUES (2) RETURNING credi"
+            })
     void noErrorShowsTheRewrite(String sql) throws SQLException {
         cluster.execute("INSERT INTO ledger VALUES (1, 0, 0)");
-        assertThatThrownBy(() -> cluster.execute(sql)).isInstanceOf(SQLException.class).message().doesNotContain("shardfold", "Position", "value_");
+        assertThatThrownBy(() -> cluster.execute(sql))
+                .isInstanceOf(SQLException.class)
+                .message()
+                .doesNotContain("shardfold", "Position", "value_");
         assertThat(cluster.rows("SELECT * FROM debits")).containsExactly("1|0");
     }
 
     /** The workaround that users of other systems know: each node swaps a table for a view with a trigger. */
     @Test
     void aTableCanBeAHandMadeViewOnTheNodes() throws SQLException {
-        cluster.execute("CREATE TABLE facade (account int, debit int, credit int)", "SELECT create_distributed_table('facade', 'account')");
-        List<String> outcomes = new ArrayList<>(cluster.rows("SELECT success FROM run_command_on_workers('CREATE TABLE pairs (facade text, debits text)')"));
-        outcomes.addAll(cluster.rows("SELECT success FROM run_command_on_colocated_placements('facade', 'debits', $$INSERT INTO pairs VALUES ('%s', '%s')$$)"));
+        cluster.execute(
+                "CREATE TABLE facade (account int, debit int, credit int)",
+                "SELECT create_distributed_table('facade', 'account')");
+        List<String> outcomes = new ArrayList<>(cluster.rows(
+                "SELECT success FROM run_command_on_workers('CREATE TABLE pairs (facade text, debits text)')"));
+        outcomes.addAll(
+                cluster.rows(
+                        "SELECT success FROM run_command_on_colocated_placements('facade', 'debits', $$INSERT INTO pairs VALUES ('%s', '%s')$$)"));
         outcomes.addAll(cluster.rows("""
-                SELECT success FROM run_command_on_workers($command$ DO $block$ DECLARE pair record; BEGIN
+                SELECT CASE WHEN success THEN 't' ELSE result END FROM run_command_on_workers($command$ DO $block$ DECLARE pair record; BEGIN
                     CREATE FUNCTION write_facade() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN
                         DELETE FROM credits WHERE account = OLD.account;
                         EXECUTE format('DELETE FROM %I WHERE account = $1', TG_ARGV[0]) USING OLD.account;
@@ -150,8 +164,11 @@ class JoinViewTest {
                     DROP TABLE pairs;
                 END $block$ $command$)"""));
         assertThat(outcomes).hasSize(9).containsOnly("t");
-        cluster.execute("INSERT INTO facade VALUES (1, 1, 1), (2, 2, 2), (3, 3, 3)", "UPDATE facade SET credit = 10 * debit WHERE account = 2");
-        assertThat(cluster.rows("DELETE FROM facade WHERE debit = 3 RETURNING account")).containsExactly("3");
+        cluster.execute(
+                "INSERT INTO facade VALUES (1, 1, 1), (2, 2, 2), (3, 3, 3)",
+                "UPDATE facade SET credit = 10 * debit WHERE account = 2");
+        assertThat(cluster.rows("DELETE FROM facade WHERE debit = 3 RETURNING account"))
+                .containsExactly("3");
         assertThat(cluster.rows("SELECT * FROM ledger ORDER BY 1")).containsExactly("1|1|1|NULL", "2|2|20|NULL");
     }
 }

@@ -36,9 +36,12 @@ class RandomViewWritesTest {
                     items.add(names.get(i) + " AS " + renamed.get(i));
                 }
                 String filter = pick("true", condition(names), names.get(1) + " <= (SELECT max(b) FROM base)");
-                String check = filter.contains("SELECT") ? "" : pick("", "WITH LOCAL CHECK OPTION", "WITH CASCADED CHECK OPTION");
+                String check = filter.contains("SELECT")
+                        ? ""
+                        : pick("", "WITH LOCAL CHECK OPTION", "WITH CASCADED CHECK OPTION");
                 String name = "v" + stack + '_' + depth;
-                oracle.execute("CREATE VIEW %s AS SELECT %s FROM %s WHERE %s %s".formatted(name, String.join(", ", shuffled(items)), view, filter, check));
+                oracle.execute("CREATE VIEW %s AS SELECT %s FROM %s WHERE %s %s"
+                        .formatted(name, String.join(", ", shuffled(items)), view, filter, check));
                 view = name;
                 names = renamed;
             }
@@ -55,9 +58,19 @@ class RandomViewWritesTest {
         int id = random.nextInt(60);
         return switch (random.nextInt(4)) {
             case 0 -> "DELETE FROM %s WHERE %s AND %s %% 3 = 0".formatted(view, condition(names), key);
-            case 1 -> "INSERT INTO %s (%s, %s) VALUES (%d, %d), (%d, DEFAULT) ON CONFLICT (%2$s) DO %s"
-                    .formatted(view, key, a, id, random.nextInt(7), id + 1, pick("NOTHING", "UPDATE SET " + a + " = excluded." + a));
-            default -> "UPDATE %s SET %s = (%s + %d) %% 7 WHERE %s".formatted(view, a, names.get(random.nextInt(3)), id, condition(names));
+            case 1 ->
+                "INSERT INTO %s (%s, %s) VALUES (%d, %d), (%d, DEFAULT) ON CONFLICT (%2$s) DO %s"
+                        .formatted(
+                                view,
+                                key,
+                                a,
+                                id,
+                                random.nextInt(7),
+                                id + 1,
+                                pick("NOTHING", "UPDATE SET " + a + " = excluded." + a));
+            default ->
+                "UPDATE %s SET %s = (%s + %d) %% 7 WHERE %s"
+                        .formatted(view, a, names.get(random.nextInt(3)), id, condition(names));
         };
     }
 
@@ -66,11 +79,11 @@ class RandomViewWritesTest {
         Oracle oracle = cluster.oracle();
         oracle.execute(
                 "CREATE TABLE parent (k int PRIMARY KEY, a int)",
+                "SELECT create_distributed_table('parent', 'k')",
                 "CREATE TABLE child (k int REFERENCES parent, n serial, b int, PRIMARY KEY (k, n))",
+                "SELECT create_distributed_table('child', 'k')",
                 "INSERT INTO parent SELECT n, n % 7 FROM generate_series(1, 15) n",
                 "INSERT INTO child (k, b) SELECT 1 + n % 15, n % 6 FROM generate_series(1, 60) n",
-                "SELECT create_distributed_table('parent', 'k')",
-                "SELECT create_distributed_table('child', 'k')",
                 "CREATE VIEW family AS SELECT k, a, n, b FROM parent JOIN child USING (k)");
         for (int i = 0; i < 80; i++) {
             List<String> pair = joinWrite(100 + i);
@@ -88,24 +101,34 @@ class RandomViewWritesTest {
         int x = random.nextInt(7);
         int k = 1 + random.nextInt(15);
         return switch (random.nextInt(6)) {
-            case 0 -> List.of(
-                    "DELETE FROM family WHERE n % 4 = 0 AND " + where,
-                    old + "c AS (DELETE FROM child WHERE n IN (SELECT n FROM old WHERE n % 4 = 0)) SELECT * FROM old WHERE n % 4 = 0");
-            case 1 -> List.of(
-                    "INSERT INTO family (k, b) VALUES (%d, %d)".formatted(k, x),
-                    "WITH c AS (INSERT INTO child (k, b) VALUES (%d, %d) RETURNING *) SELECT k, a, n, b FROM c JOIN parent USING (k)".formatted(k, x));
-            case 2 -> List.of(
-                    "INSERT INTO family (k, a, b) SELECT %d, %d, b FROM generate_series(1, 3) b".formatted(freshKey, x),
-                    """
+            case 0 ->
+                List.of(
+                        "DELETE FROM family WHERE n % 4 = 0 AND " + where,
+                        old
+                                + "c AS (DELETE FROM child WHERE n IN (SELECT n FROM old WHERE n % 4 = 0)) SELECT * FROM old WHERE n % 4 = 0");
+            case 1 ->
+                List.of(
+                        "INSERT INTO family (k, b) VALUES (%d, %d)".formatted(k, x),
+                        "WITH c AS (INSERT INTO child (k, b) VALUES (%d, %d) RETURNING *) SELECT k, a, n, b FROM c JOIN parent USING (k)"
+                                .formatted(k, x));
+            case 2 ->
+                List.of(
+                        "INSERT INTO family (k, a, b) SELECT %d, %d, b FROM generate_series(1, 3) b"
+                                .formatted(freshKey, x),
+                        """
                     WITH p AS (INSERT INTO parent VALUES (%1$d, %2$d) RETURNING *),
                     c AS (INSERT INTO child (k, b) SELECT %1$d, generate_series(1, 3) RETURNING *)
                     SELECT * FROM p JOIN c USING (k)""".formatted(freshKey, x));
-            case 3 -> List.of(
-                    "UPDATE family SET a = (a + %d) %% 7 WHERE %s".formatted(x, where),
-                    old + "p AS (UPDATE parent SET a = (a + %1$d) %% 7 WHERE k IN (SELECT k FROM old)) SELECT k, (a + %1$d) %% 7, n, b FROM old".formatted(x));
-            default -> List.of(
-                    "UPDATE family SET a = %d, b = (a + b) %% 7 WHERE %s".formatted(x, where),
-                    old + """
+            case 3 ->
+                List.of(
+                        "UPDATE family SET a = (a + %d) %% 7 WHERE %s".formatted(x, where),
+                        old
+                                + "p AS (UPDATE parent SET a = (a + %1$d) %% 7 WHERE k IN (SELECT k FROM old)) SELECT k, (a + %1$d) %% 7, n, b FROM old"
+                                        .formatted(x));
+            default ->
+                List.of(
+                        "UPDATE family SET a = %d, b = (a + b) %% 7 WHERE %s".formatted(x, where),
+                        old + """
                     p AS (UPDATE parent SET a = %1$d WHERE k IN (SELECT k FROM old)),
                     c AS (UPDATE child SET b = (old.a + old.b) %% 7 FROM old WHERE old.n = child.n)
                     SELECT k, %1$d, n, (a + b) %% 7 FROM old""".formatted(x));
