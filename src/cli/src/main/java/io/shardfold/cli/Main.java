@@ -8,6 +8,7 @@ import java.io.UncheckedIOException;
 import java.nio.charset.StandardCharsets;
 import java.sql.SQLException;
 import java.util.Objects;
+import java.util.stream.Stream;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
 
@@ -41,6 +42,11 @@ public final class Main {
     }
 
     static int run(PrintWriter out, PrintWriter err, String... arguments) {
+        // The JVM replaces what the locale cannot decode, and SQL damaged that way would still run.
+        if (Stream.of(arguments).anyMatch(argument -> argument.contains("\uFFFD"))) {
+            err.println("shardfold: an argument is not valid text in this locale. Run with LC_ALL=C.UTF-8.");
+            return CommandLine.ExitCode.USAGE;
+        }
         return new CommandLine(new Main())
                 .setOut(out)
                 .setErr(err)

@@ -22,6 +22,7 @@ class MainTest {
     void wrongArgumentsExitWithTwo() {
         assertThat(Run.of().status()).isEqualTo(2);
         assertThat(Run.of("stats").err()).contains("Did you mean", "status");
+        assertThat(Run.of("sql", "-c", "SELECT 'Zo\uFFFD'").err()).contains("LC_ALL");
         assertThat(Run.of("import", "t").status()).isEqualTo(2);
     }
 
