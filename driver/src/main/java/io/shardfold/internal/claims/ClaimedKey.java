@@ -32,11 +32,11 @@ record ClaimedKey(Relation table, String name, UniqueKey.Claim claim, String val
     private static final String DEFINITIONS = SqlFile.read(ClaimedKey.class, "definitions.sql");
 
     private record PartRow(
-            long id, boolean deferrable, boolean nullsEqual, boolean readsWholeRow, String predicate, KeyPart part) {
+            long id,  boolean nullsEqual, boolean readsWholeRow, String predicate, KeyPart part) {
         static PartRow read(ResultSet row) throws SQLException {
             return new PartRow(
                     row.getLong("key_id"),
-                    row.getBoolean("deferrable"),
+                    
                     row.getBoolean("nulls_equal"),
                     row.getBoolean("reads_whole_row"),
                     row.getString("predicate"),
@@ -113,9 +113,7 @@ record ClaimedKey(Relation table, String name, UniqueKey.Claim claim, String val
 
     private static String valueSql(Relation table, String name, List<PartRow> rows) throws SQLException {
         PartRow index = rows.get(0);
-        if (index.deferrable()) {
-            throw refusal(table, name, "it is deferrable");
-        }
+        
         if (index.readsWholeRow()) {
             throw refusal(table, name, "it reads the whole row");
         }

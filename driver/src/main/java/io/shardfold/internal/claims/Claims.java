@@ -15,6 +15,7 @@ import java.util.Collection;
 import java.util.List;
 import java.util.Optional;
 import java.util.UUID;
+import java.util.stream.LongStream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -30,13 +31,34 @@ public final class Claims {
 
     /**
      * Claims and releases the values of the rows that this statement has changed on nodes, directly or not. A node
-     * refuses to commit changes that were not settled.
+     * refuses to commit changes that were not settled. Those of a deferred key wait until it falls due.
      *
      * @throws SQLException 23505 if a value is taken
      */
     public static void settle(Session session) throws SQLException {
-        new Courier(session, Violation.ON_WRITE)
-                .deliver(session.nodesWritten(), "SELECT * FROM shardfold.drain_claims()");
+        settle(session, session.nodesWritten()); }
+
+    private static void settle(Session session, List<Node> nodes) throws SQLException {
+        LongStream.Builder deferred = LongStream.builder();
+        LongStream.Builder due = LongStream.builder();
+        for (Relation table : session.map().withDeferrableClaims()) {
+            for (UniqueKey key : table.uniqueKeys()) {
+                UniqueKey.Claim claim = key.claim();
+                if (claim == null || !key.hasDeferrableClaims()) {
+                    continue;
+                }
+                if (session.isDeferred(table.schema(), key.name(), claim.timing() == UniqueKey.Timing.INITIALLY_DEFERRED)) {
+                    deferred.add(claim.id());
+                    session.whenConstraintsFallDue(Claims.class, () -> {
+                        settle(session, session.nodesWrittenInTransaction());
+                        return null;
+                    });
+                } else {
+                    due.add(claim.id());
+                }
+            }
+        }
+        new Courier(session, Violation.ON_WRITE).deliver(nodes, "SELECT * FROM shardfold.drain_claims(?, ?)", deferred.build().toArray(), due.build().toArray());
     }
 
     /** Whether an UPDATE that assigns these columns can change the table's claims. Cascades are not considered. */
@@ -68,7 +90,7 @@ public final class Claims {
             throws SQLException {
         UniqueKey.Claim claim = key.claim();
         Optional<UUID> digest = Digest.of(table, key.columns(), values);
-        if (claim == null || digest.isEmpty()) {
+        if (claim == null || key.hasDeferrableClaims() || digest.isEmpty()) {
             return Optional.empty();
         }
         ShardMap map = session.map();
@@ -94,7 +116,7 @@ public final class Claims {
      */
     public static void reconcile(Session session) throws SQLException {
         if (!session.map().nodes().isEmpty()) {
-            session.atomically(() -> new Reconciler(session).run());
+            session.atomically(() -> { new Reconciler(session).run(); return null; });
         }
     }
 

@@ -46,8 +46,7 @@ final class Reconciler {
         this.session = session;
     }
 
-    /** Returns the keys that are now kept. */
-    List<ClaimedKey> run() throws SQLException {
+    void run() throws SQLException {
         boolean changed = register();
         List<ClaimedKey> keys = ClaimedKey.all(session);
         if (changed || !keys.isEmpty()) {
@@ -56,8 +55,7 @@ final class Reconciler {
                 establish(key);
             }
         }
-        return keys;
-    }
+        }
 
     /** Gives each index that needs claims an id on home, and says whether any id came or went. */
     private boolean register() throws SQLException {

@@ -1,6 +1,5 @@
 -- One row for each key column of each claimed index. PostgreSQL 14 has no column indnullsnotdistinct.
-SELECT x.key_id, NOT i.indimmediate AS deferrable,
-       coalesce((pg_catalog.to_jsonb(i) ->> 'indnullsnotdistinct')::boolean, false) AS nulls_equal,
+SELECT x.key_id, coalesce((pg_catalog.to_jsonb(i) ->> 'indnullsnotdistinct')::boolean, false) AS nulls_equal,
        pg_catalog.concat(i.indexprs, i.indpred) LIKE '%:varattno 0 %' AS reads_whole_row,
        shardfold.index_predicate(x.index) AS predicate, p.*
 FROM shardfold.claimed_index x

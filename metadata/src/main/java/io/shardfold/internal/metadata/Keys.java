@@ -46,7 +46,7 @@ final class Keys {
                     row.getBoolean("partitioned"),
                     row.getObject("key_id") == null
                             ? null
-                            : new UniqueKey.Claim(row.getLong("key_id"), Set.copyOf(Rows.strings(row, "inputs"))));
+                            : new UniqueKey.Claim(row.getLong("key_id"), Set.copyOf(Rows.strings(row, "inputs")), UniqueKey.Timing.valueOf(row.getString("timing"))));
         }
     }
 

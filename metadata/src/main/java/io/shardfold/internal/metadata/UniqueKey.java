@@ -26,5 +26,9 @@ public record UniqueKey(
      *
      * @param inputs the columns that the index reads, in its expressions and its predicate too
      */
-    public record Claim(long id, Set<String> inputs) {}
+    public record Claim(long id, Set<String> inputs, Timing timing) {}
+
+ public boolean hasDeferrableClaims() { return claim != null && claim.timing() != Timing.NOT_DEFERRABLE; }
+
+ public enum Timing { NOT_DEFERRABLE, INITIALLY_IMMEDIATE, INITIALLY_DEFERRED }
 }

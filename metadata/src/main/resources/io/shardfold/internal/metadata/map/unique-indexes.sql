@@ -2,6 +2,11 @@
 -- that is the column's own or, like it, deterministic.
 SELECT i.indrelid::int8, c.relname, i.indisprimary, i.indisvalid AND i.indimmediate AS dependable,
        c.relkind = 'I' AS partitioned, x.key_id,
+       CASE WHEN i.indimmediate THEN 'NOT_DEFERRABLE'
+            WHEN (SELECT condeferred FROM pg_constraint WHERE conrelid = i.indrelid AND conindid = i.indexrelid AND contype IN ('p', 'u'))
+                THEN 'INITIALLY_DEFERRED'
+            ELSE 'INITIALLY_IMMEDIATE'
+       END AS timing,
        ARRAY(SELECT attname::text FROM pg_attribute
              WHERE x.key_id IS NOT NULL AND attrelid = i.indrelid
                AND (attnum = ANY (i.indkey[:i.indnkeyatts - 1]) OR attnum IN (

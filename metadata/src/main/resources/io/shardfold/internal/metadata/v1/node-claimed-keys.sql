@@ -70,6 +70,7 @@ BEGIN
     DELETE FROM shardfold.claimed_key WHERE id = key;
     IF FOUND THEN
         DELETE FROM shardfold.claim WHERE key_id = key;
+        DELETE FROM shardfold.claim_log WHERE batch = shardfold.deferred_batch(key);
         EXECUTE format('DROP FUNCTION IF EXISTS shardfold.%I()', 'claim_' || key);
     END IF;
 END $$;

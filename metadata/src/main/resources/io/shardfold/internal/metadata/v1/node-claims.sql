@@ -70,6 +70,10 @@ BEGIN
     END;
 END $$;
 
+-- Where this transaction's changes to a key wait while the key is deferred.
+CREATE FUNCTION shardfold.deferred_batch(key bigint) RETURNS uuid LANGUAGE sql STABLE
+    RETURN shardfold.digest(int8send(key) || xid8send(pg_current_xact_id()));
+
 -- Step 1. A key's own trigger function evaluates the index's expressions with the writer's rights, as the index does,
 -- and leaves the old and the new value in a setting. This trigger fires next, and logs them with the catalog's rights.
 CREATE FUNCTION shardfold.log_claims() RETURNS trigger
@@ -101,25 +105,34 @@ BEGIN
     ELSE
         -- Earlier changes to the table no longer count. They stay, since one of them may have opened the batch.
         UPDATE shardfold.claim_log SET delta = 0, digest = batch_id, holder = 0 WHERE batch = batch_id AND key_id = key;
+        DELETE FROM shardfold.claim_log WHERE batch = shardfold.deferred_batch(key);
         INSERT INTO shardfold.claim_log VALUES (batch_id, opening, key, 0, batch_id, 0, NULL);
     END IF;
     RETURN NULL;
 END $$;
 
--- Step 2. The net changes since the last call, releases before claims. As in PostgreSQL, only a role that may read
--- every row is shown values.
-CREATE FUNCTION shardfold.drain_claims() RETURNS SETOF shardfold.claim_change
+-- Step 2. The net changes since the last call, releases before claims. Those of deferred keys are set aside until a
+-- call lists the key as due. As in PostgreSQL, only a role that may read every row is shown values.
+CREATE FUNCTION shardfold.drain_claims(deferred bigint[], due bigint[]) RETURNS SETOF shardfold.claim_change
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp SET enable_seqscan = off SET jit = off AS $$
 DECLARE
     batch_id uuid := nullif(current_setting('shardfold.claim_batch', true), '');
+    batches uuid[] := ARRAY[batch_id];
     caller name := shardfold.caller();
 BEGIN
-    IF batch_id IS NULL THEN
+    IF batch_id IS NULL AND due = '{}' THEN
         RETURN;
     END IF;
     PERFORM set_config('shardfold.claim_batch', '', true);
+    IF deferred <> '{}' THEN
+        UPDATE shardfold.claim_log SET batch = shardfold.deferred_batch(key_id)
+        WHERE batch = batch_id AND key_id = ANY (deferred) AND delta <> 0;
+    END IF;
+    IF due <> '{}' THEN
+        batches := batches || ARRAY(SELECT shardfold.deferred_batch(key) FROM unnest(due) key);
+    END IF;
     RETURN QUERY
-    WITH drained AS (DELETE FROM shardfold.claim_log WHERE batch = batch_id RETURNING *),
+    WITH drained AS (DELETE FROM shardfold.claim_log WHERE batch = ANY (batches) RETURNING *),
     net AS (
         SELECT key_id, sum(delta)::int AS delta, digest, holder, max(shown) AS shown
         FROM drained GROUP BY key_id, digest, holder HAVING sum(delta) <> 0 OR bool_or(delta = 0))
