@@ -42,6 +42,7 @@ class ClaimsTest {
     @BeforeAll
     static void findKeys(TestCluster shared) throws SQLException {
         cluster = shared;
+ cluster.execute("CREATE TABLE journal (n int)");
         clubs = new int[cluster.nodes().size()];
         for (int i = 0; i < clubs.length; i++) {
             clubs[i] = Integer.parseInt(firstOn(i, "n"));
@@ -52,8 +53,8 @@ class ClaimsTest {
     private static String firstOn(int node, String expression) throws SQLException {
         return cluster.home().value("""
                 SELECT min(n) FROM generate_series(1, 999) n, shardfold.bucket_range r JOIN shardfold.node ON id = node_id
-                WHERE database = '%s' AND shardfold.bucket(%s) BETWEEN first_bucket AND last_bucket"""
-                .formatted(cluster.node(node).name(), expression));
+                WHERE port = %s AND shardfold.bucket(%s) BETWEEN first_bucket AND last_bucket"""
+                .formatted(cluster.node(node).port(), expression));
     }
 
     private static String idClaimedOn(int node) throws SQLException {
@@ -133,15 +134,15 @@ class ClaimsTest {
     private void assertReleasedWhilePrepared(String removal) throws Exception {
         String id = idClaimedOn(1);
         Fault commit = cluster.node(1).proxy().holdBefore("COMMIT PREPARED");
-        Future<?> writer = inBackground(insert(0, id));
-        commit.awaitReached();
+        // Since home writes too, it decides, and both nodes prepare.
+ Future<?> writer = inBackground("BEGIN", "INSERT INTO journal VALUES (1)", insert(0, id), "COMMIT");
+ try { commit.awaitReached();
+ Await.until("the row is committed", () -> !cluster.node(0).rows("TABLE member").isEmpty());
         Future<?> remover = inBackground(removal);
         Await.until("the removal waits", () -> remover.isDone() || !cluster.node(1)
                 .rows("SELECT pid FROM pg_stat_activity WHERE datname = current_database() AND wait_event_type = 'Lock'")
                 .isEmpty());
-        commit.release();
-        writer.get();
-        remover.get();
+        commit.release(); writer.get(); remover.get(); } finally { commit.release(); }
         run(insert(2, id));
         assertThat(problems()).isEmpty();
     }
@@ -265,7 +266,7 @@ class ClaimsTest {
         Jdbc.execute(connection, statements);
     }
 
-    private Future<?> inBackground(String sql) {
+    private Future<?> inBackground(String... sql) {
         return threads.submit(() -> {
             cluster.execute(sql);
             return null;
