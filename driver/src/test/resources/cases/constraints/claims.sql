@@ -105,6 +105,15 @@ INSERT INTO person VALUES (600, 1, 12);
 ALTER TABLE person DROP CONSTRAINT person_visits_key;
 INSERT INTO person VALUES (600, 1, 12);
 
+-- case: keys-outlive-a-rebuild-of-their-index
+REINDEX TABLE CONCURRENTLY person;
+-- fails: 23505 member_pkey
+INSERT INTO person VALUES (11, 1);
+CREATE UNIQUE INDEX CONCURRENTLY by_visits ON person (visits) WHERE id > 100;
+INSERT INTO person VALUES (601, 2, 12);
+INSERT INTO person VALUES (601, 3, 12);
+DROP INDEX CONCURRENTLY by_visits;
+
 -- case: truncate-releases
 BEGIN;
 TRUNCATE person CASCADE;

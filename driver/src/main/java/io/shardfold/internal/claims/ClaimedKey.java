@@ -31,12 +31,10 @@ import java.util.StringJoiner;
 record ClaimedKey(Relation table, String name, UniqueKey.Claim claim, String valueSql) {
     private static final String DEFINITIONS = SqlFile.read(ClaimedKey.class, "definitions.sql");
 
-    private record PartRow(
-            long id,  boolean nullsEqual, boolean readsWholeRow, String predicate, KeyPart part) {
+    private record PartRow(long id, boolean nullsEqual, boolean readsWholeRow, String predicate, KeyPart part) {
         static PartRow read(ResultSet row) throws SQLException {
             return new PartRow(
                     row.getLong("key_id"),
-                    
                     row.getBoolean("nulls_equal"),
                     row.getBoolean("reads_whole_row"),
                     row.getString("predicate"),
@@ -113,7 +111,7 @@ record ClaimedKey(Relation table, String name, UniqueKey.Claim claim, String val
 
     private static String valueSql(Relation table, String name, List<PartRow> rows) throws SQLException {
         PartRow index = rows.get(0);
-        
+
         if (index.readsWholeRow()) {
             throw refusal(table, name, "it reads the whole row");
         }

@@ -36,7 +36,8 @@ public final class Claims {
      * @throws SQLException 23505 if a value is taken
      */
     public static void settle(Session session) throws SQLException {
-        settle(session, session.nodesWritten()); }
+        settle(session, session.nodesWritten());
+    }
 
     private static void settle(Session session, List<Node> nodes) throws SQLException {
         LongStream.Builder deferred = LongStream.builder();
@@ -47,7 +48,8 @@ public final class Claims {
                 if (claim == null || !key.hasDeferrableClaims()) {
                     continue;
                 }
-                if (session.isDeferred(table.schema(), key.name(), claim.timing() == UniqueKey.Timing.INITIALLY_DEFERRED)) {
+                if (session.isDeferred(
+                        table.schema(), key.name(), claim.timing() == UniqueKey.Timing.INITIALLY_DEFERRED)) {
                     deferred.add(claim.id());
                     session.whenConstraintsFallDue(Claims.class, () -> {
                         settle(session, session.nodesWrittenInTransaction());
@@ -58,7 +60,12 @@ public final class Claims {
                 }
             }
         }
-        new Courier(session, Violation.ON_WRITE).deliver(nodes, "SELECT * FROM shardfold.drain_claims(?, ?)", deferred.build().toArray(), due.build().toArray());
+        new Courier(session, Violation.ON_WRITE)
+                .deliver(
+                        nodes,
+                        "SELECT * FROM shardfold.drain_claims(?, ?)",
+                        deferred.build().toArray(),
+                        due.build().toArray());
     }
 
     /** Whether an UPDATE that assigns these columns can change the table's claims. Cascades are not considered. */
@@ -116,7 +123,10 @@ public final class Claims {
      */
     public static void reconcile(Session session) throws SQLException {
         if (!session.map().nodes().isEmpty()) {
-            session.atomically(() -> { new Reconciler(session).run(); return null; });
+            session.atomically(() -> {
+                new Reconciler(session).run();
+                return null;
+            });
         }
     }
 

@@ -55,7 +55,7 @@ final class Reconciler {
                 establish(key);
             }
         }
-        }
+    }
 
     /** Gives each index that needs claims an id on home, and says whether any id came or went. */
     private boolean register() throws SQLException {

@@ -2,7 +2,7 @@
 SELECT x.key_id, coalesce((pg_catalog.to_jsonb(i) ->> 'indnullsnotdistinct')::boolean, false) AS nulls_equal,
        pg_catalog.concat(i.indexprs, i.indpred) LIKE '%:varattno 0 %' AS reads_whole_row,
        shardfold.index_predicate(x.index) AS predicate, p.*
-FROM shardfold.claimed_index x
+FROM shardfold.claimed_indexes x
 JOIN pg_catalog.pg_index i ON i.indexrelid = x.index,
      shardfold.index_parts(x.index) WITH ORDINALITY p
 ORDER BY x.key_id, p.ordinality

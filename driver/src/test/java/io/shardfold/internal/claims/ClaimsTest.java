@@ -42,7 +42,7 @@ class ClaimsTest {
     @BeforeAll
     static void findKeys(TestCluster shared) throws SQLException {
         cluster = shared;
- cluster.execute("CREATE TABLE journal (n int)");
+        cluster.execute("CREATE TABLE journal (n int)");
         clubs = new int[cluster.nodes().size()];
         for (int i = 0; i < clubs.length; i++) {
             clubs[i] = Integer.parseInt(firstOn(i, "n"));
@@ -53,8 +53,7 @@ class ClaimsTest {
     private static String firstOn(int node, String expression) throws SQLException {
         return cluster.home().value("""
                 SELECT min(n) FROM generate_series(1, 999) n, shardfold.bucket_range r JOIN shardfold.node ON id = node_id
-                WHERE port = %s AND shardfold.bucket(%s) BETWEEN first_bucket AND last_bucket"""
-                .formatted(cluster.node(node).port(), expression));
+                WHERE port = %s AND shardfold.bucket(%s) BETWEEN first_bucket AND last_bucket""".formatted(cluster.node(node).port(), expression));
     }
 
     private static String idClaimedOn(int node) throws SQLException {
@@ -64,7 +63,8 @@ class ClaimsTest {
     @BeforeEach
     void createTable() throws SQLException {
         connection = cluster.connect();
-        run("CREATE TABLE member (club int NOT NULL, id int PRIMARY KEY, login text UNIQUE, note text)",
+        run(
+                "CREATE TABLE member (club int NOT NULL, id int PRIMARY KEY, login text UNIQUE, note text)",
                 "SELECT create_distributed_table('member', 'club')");
     }
 
@@ -87,7 +87,8 @@ class ClaimsTest {
         ServerErrorMessage otherNode = failure(() -> run(insert(1, "2, 'ann'")));
         assertThat(otherNode)
                 .extracting("SQLState", "message", "detail", "schema", "table", "constraint")
-                .containsExactly("23505", sameNode.getMessage(), sameNode.getDetail(), "public", "member", "member_login_key");
+                .containsExactly(
+                        "23505", sameNode.getMessage(), sameNode.getDetail(), "public", "member", "member_login_key");
     }
 
     @Test
@@ -135,21 +136,34 @@ class ClaimsTest {
         String id = idClaimedOn(1);
         Fault commit = cluster.node(1).proxy().holdBefore("COMMIT PREPARED");
         // Since home writes too, it decides, and both nodes prepare.
- Future<?> writer = inBackground("BEGIN", "INSERT INTO journal VALUES (1)", insert(0, id), "COMMIT");
- try { commit.awaitReached();
- Await.until("the row is committed", () -> !cluster.node(0).rows("TABLE member").isEmpty());
-        Future<?> remover = inBackground(removal);
-        Await.until("the removal waits", () -> remover.isDone() || !cluster.node(1)
-                .rows("SELECT pid FROM pg_stat_activity WHERE datname = current_database() AND wait_event_type = 'Lock'")
-                .isEmpty());
-        commit.release(); writer.get(); remover.get(); } finally { commit.release(); }
+        Future<?> writer = inBackground("BEGIN", "INSERT INTO journal VALUES (1)", insert(0, id), "COMMIT");
+        try {
+            commit.awaitReached();
+            Await.until(
+                    "the row is committed",
+                    () -> !cluster.node(0).rows("TABLE member").isEmpty());
+            Future<?> remover = inBackground(removal);
+            Await.until(
+                    "the removal waits",
+                    () -> remover.isDone()
+                            || !cluster.node(1)
+                                    .rows(
+                                            "SELECT pid FROM pg_stat_activity WHERE datname = current_database() AND wait_event_type = 'Lock'")
+                                    .isEmpty());
+            commit.release();
+            writer.get();
+            remover.get();
+        } finally {
+            commit.release();
+        }
         run(insert(2, id));
         assertThat(problems()).isEmpty();
     }
 
     @Test
     void moreChangesThanFitInOneDeliveryAreSettled() throws SQLException {
-        run("ALTER TABLE member DROP login",
+        run(
+                "ALTER TABLE member DROP login",
                 "INSERT INTO member SELECT %s, n FROM generate_series(1, 20100) n".formatted(clubs[0]));
         assertThat(problems()).isEmpty();
         assertThat(failure(() -> run(insert(1, "20100"))).getSQLState()).isEqualTo("23505");
@@ -157,7 +171,8 @@ class ClaimsTest {
 
     @Test
     void aWriteThatBypassesTheDriverCannotCommit() throws SQLException {
-        assertThat(failure(() -> cluster.node(0).execute(insert(0, "1"))).getSQLState()).isEqualTo("0A001");
+        assertThat(failure(() -> cluster.node(0).execute(insert(0, "1"))).getSQLState())
+                .isEqualTo("0A001");
         assertThat(cluster.node(0).rows("TABLE member")).isEmpty();
     }
 
@@ -168,7 +183,10 @@ class ClaimsTest {
         run(update);
         cluster.resetTraffic();
         run(update);
-        assertThat(cluster.nodes()).flatMap(node -> node.proxy().statements()).filteredOn(sql -> sql.contains("_claims")).isEmpty();
+        assertThat(cluster.nodes())
+                .flatMap(node -> node.proxy().statements())
+                .filteredOn(sql -> sql.contains("_claims"))
+                .isEmpty();
     }
 
     @Test
@@ -176,7 +194,8 @@ class ClaimsTest {
         String id = idClaimedOn(1);
         run(insert(0, id + ", 'ann'"));
         cluster.resetTraffic();
-        assertThat(Jdbc.rows(connection, "SELECT login FROM member WHERE id = ?", Integer.valueOf(id))).containsExactly("ann");
+        assertThat(Jdbc.rows(connection, "SELECT login FROM member WHERE id = ?", Integer.valueOf(id)))
+                .containsExactly("ann");
         assertThat(cluster.node(2).proxy().statements()).noneMatch(sql -> sql.contains("member"));
     }
 
@@ -188,7 +207,8 @@ class ClaimsTest {
             String claim = Jdbc.value(node, "SELECT format('%s, %L', key_id, digest) FROM shardfold.claim");
             String key = claim.substring(0, claim.indexOf(','));
             Jdbc.execute(node, "SET ROLE " + cluster.createRole(""));
-            assertThat(Jdbc.value(node, "SELECT shardfold.claim_holder(" + claim + ")")).isEqualTo("-1");
+            assertThat(Jdbc.value(node, "SELECT shardfold.claim_holder(" + claim + ")"))
+                    .isEqualTo("-1");
             for (String attempt : List.of(
                     "TABLE shardfold.claim",
                     "TABLE shardfold.claimed_key",
@@ -199,7 +219,10 @@ class ClaimsTest {
                     "SELECT shardfold.define_key(%s, 'member', gen_random_uuid(), 'BEGIN RETURN NULL; END')",
                     "SELECT shardfold.apply_claims(%s, '{0}', ARRAY[gen_random_uuid()], '{0}', ARRAY[gen_random_uuid()])",
                     "SELECT shardfold.apply_claims(%s, '{1}', ARRAY[gen_random_uuid()], '{0}', NULL)")) {
-                assertThat(failure(() -> Jdbc.execute(node, attempt.replace("%s", key))).getSQLState()).as(attempt).isEqualTo("42501");
+                assertThat(failure(() -> Jdbc.execute(node, attempt.replace("%s", key)))
+                                .getSQLState())
+                        .as(attempt)
+                        .isEqualTo("42501");
             }
         }
     }
@@ -207,7 +230,11 @@ class ClaimsTest {
     @Test
     void aRoleWithRightsOnlyOnAViewIsCheckedButShownNoValue() throws SQLException {
         String clerk = cluster.createRole("");
-        run(insert(0, "1"), "CREATE VIEW roster AS SELECT club, id FROM member", "GRANT INSERT ON roster TO " + clerk, "SET ROLE " + clerk);
+        run(
+                insert(0, "1"),
+                "CREATE VIEW roster AS SELECT club, id FROM member",
+                "GRANT INSERT ON roster TO " + clerk,
+                "SET ROLE " + clerk);
         run("INSERT INTO roster VALUES (%s, 2)".formatted(clubs[1]));
         ServerErrorMessage error = failure(() -> run("INSERT INTO roster VALUES (%s, 1)".formatted(clubs[1])));
         assertThat(error.getConstraint()).isEqualTo("member_pkey");
@@ -217,21 +244,27 @@ class ClaimsTest {
     @Test
     void anOwnerWhoseRowsAreHiddenStillAddsKeysOverAllOfThem() throws SQLException {
         String owner = cluster.createRole("");
-        run(insert(0, "1, NULL, 'same'"), insert(1, "2, NULL, 'same'"),
+        run(
+                insert(0, "1, NULL, 'same'"),
+                insert(1, "2, NULL, 'same'"),
                 "GRANT CREATE ON SCHEMA public TO " + owner,
                 "ALTER TABLE member OWNER TO " + owner + ", ENABLE ROW LEVEL SECURITY, FORCE ROW LEVEL SECURITY",
                 "SET ROLE " + owner);
-        assertThat(failure(() -> run("ALTER TABLE member ADD UNIQUE (note)")).getSQLState()).isEqualTo("23505");
+        assertThat(failure(() -> run("ALTER TABLE member ADD UNIQUE (note)")).getSQLState())
+                .isEqualTo("23505");
         run("ALTER TABLE member ADD UNIQUE (note, id), DROP login");
         assertThat(Jdbc.rows(connection, "TABLE member")).isEmpty();
     }
 
     @Test
     void citextIgnoresCase() throws SQLException {
-        assumeTrue(!cluster.home().rows("SELECT name FROM pg_available_extensions WHERE name = 'citext'").isEmpty());
+        assumeTrue(!cluster.home()
+                .rows("SELECT name FROM pg_available_extensions WHERE name = 'citext'")
+                .isEmpty());
         run("CREATE EXTENSION citext", insert(0, "1, 'Ann'"), "ALTER TABLE member ALTER login TYPE citext");
         assertThat(failure(() -> run(insert(1, "2, 'aNN'"))).getConstraint()).isEqualTo("member_login_key");
-        assertThat(Jdbc.rows(connection, "SELECT id FROM member WHERE login = 'ANN'")).containsExactly("1");
+        assertThat(Jdbc.rows(connection, "SELECT id FROM member WHERE login = 'ANN'"))
+                .containsExactly("1");
     }
 
     @Test

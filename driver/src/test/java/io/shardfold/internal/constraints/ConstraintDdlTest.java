@@ -23,17 +23,23 @@ class ConstraintDdlTest {
     @Test
     void relyingOnAnUncheckedConstraintByDefaultWarns() throws SQLException {
         try (Connection connection = cluster.connect()) {
-            assertThat(warning(connection, "CREATE TABLE w (a int UNIQUE DISABLED, b int UNIQUE, c int UNIQUE)")).contains("w_a_key");
-            assertThat(warning(connection, "ALTER TABLE w ADD CHECK (a > 0) NOT ENFORCED")).contains("w_a_check");
-            assertThat(warning(connection, "ALTER TABLE w ALTER CONSTRAINT w_b_key DISABLED")).contains("w_b_key");
-            assertThat(warning(connection, "ALTER TABLE w ALTER CONSTRAINT w_c_key DISABLED RELY")).isEmpty();
-            assertThat(warning(connection, "ALTER TABLE w ADD PRIMARY KEY (a) DISABLED NOT RELY")).isEmpty();
+            assertThat(warning(connection, "CREATE TABLE w (a int UNIQUE DISABLED, b int UNIQUE, c int UNIQUE)"))
+                    .contains("w_a_key");
+            assertThat(warning(connection, "ALTER TABLE w ADD CHECK (a > 0) NOT ENFORCED"))
+                    .contains("w_a_check");
+            assertThat(warning(connection, "ALTER TABLE w ALTER CONSTRAINT w_b_key DISABLED"))
+                    .contains("w_b_key");
+            assertThat(warning(connection, "ALTER TABLE w ALTER CONSTRAINT w_c_key DISABLED RELY"))
+                    .isEmpty();
+            assertThat(warning(connection, "ALTER TABLE w ADD PRIMARY KEY (a) DISABLED NOT RELY"))
+                    .isEmpty();
         }
     }
 
     @Test
     void notRelyKeepsTheUsersComment() throws SQLException {
-        String comment = "SELECT obj_description(oid, 'pg_constraint') FROM pg_constraint WHERE conname = 'noted_a_key'";
+        String comment =
+                "SELECT obj_description(oid, 'pg_constraint') FROM pg_constraint WHERE conname = 'noted_a_key'";
         cluster.execute(
                 "CREATE TABLE noted (a int UNIQUE)",
                 "COMMENT ON CONSTRAINT noted_a_key ON noted IS 'mine'",
@@ -45,9 +51,15 @@ class ConstraintDdlTest {
 
     @Test
     void theTableToCheckCanBeAParameter() throws SQLException {
-        cluster.execute("CREATE TABLE \"a 'b'\" (\"c?\" int CHECK (\"c?\" > 0) DISABLED RELY)", "INSERT INTO \"a 'b'\" VALUES (0), (0), (1)");
+        cluster.execute(
+                "CREATE TABLE \"a 'b'\" (\"c?\" int CHECK (\"c?\" > 0) DISABLED RELY)",
+                "INSERT INTO \"a 'b'\" VALUES (0), (0), (1)");
         try (Connection connection = cluster.connect()) {
-            assertThat(Jdbc.rows(connection, "SELECT value, row_count FROM shardfold_check_constraints(?) WHERE row_count > ?", "\"a 'b'\"", 1))
+            assertThat(Jdbc.rows(
+                            connection,
+                            "SELECT value, row_count FROM shardfold_check_constraints(?) WHERE row_count > ?",
+                            "\"a 'b'\"",
+                            1))
                     .containsExactly("(c?)=(0)|2");
         }
     }
@@ -55,7 +67,9 @@ class ConstraintDdlTest {
     private static String warning(Connection connection, String sql) throws SQLException {
         try (Statement statement = connection.createStatement()) {
             statement.execute(sql);
-            return statement.getWarnings() == null ? "" : statement.getWarnings().getMessage();
+            return statement.getWarnings() == null
+                    ? ""
+                    : statement.getWarnings().getMessage();
         }
     }
 }

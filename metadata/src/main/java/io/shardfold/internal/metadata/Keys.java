@@ -46,7 +46,10 @@ final class Keys {
                     row.getBoolean("partitioned"),
                     row.getObject("key_id") == null
                             ? null
-                            : new UniqueKey.Claim(row.getLong("key_id"), Set.copyOf(Rows.strings(row, "inputs")), UniqueKey.Timing.valueOf(row.getString("timing"))));
+                            : new UniqueKey.Claim(
+                                    row.getLong("key_id"),
+                                    Set.copyOf(Rows.strings(row, "inputs")),
+                                    UniqueKey.Timing.valueOf(row.getString("timing"))));
         }
     }
 

@@ -19,7 +19,7 @@ public final class ShardMap {
     private final Map<Long, Relation> byOid;
     private final Map<String, List<Relation>> byName;
     private final Map<String, Routine> routines;
- private final List<Relation> withDeferrableClaims;
+    private final List<Relation> withDeferrableClaims;
 
     /** {@code owners} has the node of each bucket, or is empty when there is no node. */
     public ShardMap(
@@ -32,7 +32,10 @@ public final class ShardMap {
         this.byOid = relations.stream().collect(Collectors.toUnmodifiableMap(Relation::oid, relation -> relation));
         this.byName = relations.stream().collect(Collectors.groupingBy(Relation::name));
         this.routines = routines.stream().collect(Collectors.toUnmodifiableMap(Routine::name, routine -> routine));
- this.withDeferrableClaims = relations.stream().filter(relation -> relation.uniqueKeys().stream().anyMatch(UniqueKey::hasDeferrableClaims)).toList(); }
+        this.withDeferrableClaims = relations.stream()
+                .filter(relation -> relation.uniqueKeys().stream().anyMatch(UniqueKey::hasDeferrableClaims))
+                .toList();
+    }
 
     public long version() {
         return version;
@@ -57,9 +60,11 @@ public final class ShardMap {
     }
 
     /** The tables that have a deferrable key with claims. Every write of claims asks, and there are seldom any. */
- public List<Relation> withDeferrableClaims() { return withDeferrableClaims; }
+    public List<Relation> withDeferrableClaims() {
+        return withDeferrableClaims;
+    }
 
- public Optional<Relation> relation(long oid) {
+    public Optional<Relation> relation(long oid) {
         return Optional.ofNullable(byOid.get(oid));
     }
 

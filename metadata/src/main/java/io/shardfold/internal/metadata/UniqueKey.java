@@ -28,7 +28,13 @@ public record UniqueKey(
      */
     public record Claim(long id, Set<String> inputs, Timing timing) {}
 
- public boolean hasDeferrableClaims() { return claim != null && claim.timing() != Timing.NOT_DEFERRABLE; }
+    public boolean hasDeferrableClaims() {
+        return claim != null && claim.timing() != Timing.NOT_DEFERRABLE;
+    }
 
- public enum Timing { NOT_DEFERRABLE, INITIALLY_IMMEDIATE, INITIALLY_DEFERRED }
+    public enum Timing {
+        NOT_DEFERRABLE,
+        INITIALLY_IMMEDIATE,
+        INITIALLY_DEFERRED
+    }
 }

@@ -24,7 +24,7 @@ SELECT i.indrelid::int8, c.relname, i.indisprimary, i.indisvalid AND i.indimmedi
              ORDER BY k) AS compared
 FROM pg_index i
 JOIN pg_class c ON c.oid = i.indexrelid
-LEFT JOIN shardfold.claimed_index x ON x.index = i.indexrelid
+LEFT JOIN shardfold.claimed_index x ON x.relation = i.indrelid AND x.index_name = c.relname
 WHERE i.indrelid >= 16384 AND i.indisunique AND i.indisready
   AND c.relnamespace NOT IN ('shardfold'::regnamespace, 'pg_toast'::regnamespace)
 ORDER BY i.indexrelid

@@ -1,11 +1,20 @@
--- The unique indexes that are kept across nodes by claims. An index that is rebuilt, as by a change of type, has a new
--- OID, and so gets a new id and new claims.
+-- The unique indexes that are kept across nodes by claims. An index is known by its name, since a restore loads this
+-- table before it creates any index. The OID that it last had only helps to notice a rename or a rebuild.
 CREATE TABLE shardfold.claimed_index (
     key_id bigint PRIMARY KEY,
-    index regclass NOT NULL UNIQUE,
-    enum_labels text[] NOT NULL
+    relation regclass NOT NULL,
+    index_name name NOT NULL,
+    last_oid oid NOT NULL,
+    enum_labels text[] NOT NULL,
+    UNIQUE (relation, index_name)
 );
-GRANT SELECT ON shardfold.claimed_index TO PUBLIC;
+
+CREATE VIEW shardfold.claimed_indexes AS
+SELECT x.key_id, i.indexrelid::regclass AS index
+FROM shardfold.claimed_index x
+JOIN pg_index i ON i.indrelid = x.relation
+JOIN pg_class c ON c.oid = i.indexrelid AND c.relname = x.index_name;
+GRANT SELECT ON shardfold.claimed_index, shardfold.claimed_indexes TO PUBLIC;
 
 -- Claims know an enum value by its label, so renaming a label outdates them.
 CREATE FUNCTION shardfold.enum_labels(index regclass) RETURNS text[]
@@ -18,25 +27,44 @@ LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
         WHERE a.attrelid = index ORDER BY 1)
 $$;
 
--- Makes the table above list these indexes. It changes only what the caller owns, and says whether an id changed.
+-- Makes the table above list these indexes, and says whether that changes the map. An index whose claims may no longer
+-- fit its rows gets a new id, and so new claims. Only a table's owner can add or remove one that still exists.
 CREATE FUNCTION shardfold.register_claimed_indexes(wanted regclass[]) RETURNS boolean
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     changed boolean;
     added regclass;
 BEGIN
-    DELETE FROM shardfold.claimed_index
-    WHERE NOT enum_labels <@ shardfold.enum_labels(index)
-       OR index <> ALL (wanted) AND NOT EXISTS (
-           SELECT FROM pg_class WHERE oid = index AND NOT pg_has_role(shardfold.caller(), relowner, 'USAGE'));
+    UPDATE shardfold.claimed_index x SET index_name = c.relname
+    FROM pg_index i JOIN pg_class c ON c.oid = i.indexrelid
+    WHERE i.indexrelid = x.last_oid AND i.indrelid = x.relation
+      AND NOT EXISTS (SELECT FROM shardfold.claimed_indexes WHERE key_id = x.key_id OR index = c.oid);
     changed := FOUND;
-    UPDATE shardfold.claimed_index SET enum_labels = shardfold.enum_labels(index)
-    WHERE enum_labels <> shardfold.enum_labels(index);
-    FOR added IN SELECT unnest(wanted) EXCEPT SELECT index FROM shardfold.claimed_index LOOP
+
+    -- A new OID from this transaction means a new definition or a change of type, which may have rewritten the values.
+    -- One from an earlier transaction means a restore or REINDEX CONCURRENTLY.
+    DELETE FROM shardfold.claimed_index WHERE key_id NOT IN (
+        SELECT x.key_id
+        FROM shardfold.claimed_index x
+        JOIN shardfold.claimed_indexes k USING (key_id)
+        JOIN pg_index i ON i.indexrelid = k.index
+        JOIN pg_class t ON t.oid = x.relation
+        WHERE (i.indexrelid = x.last_oid OR age(i.xmin) > 0)
+          AND (x.enum_labels = '{}' OR x.enum_labels <@ shardfold.enum_labels(k.index))
+          AND (k.index = ANY (wanted) OR NOT pg_has_role(shardfold.caller(), t.relowner, 'USAGE')));
+    changed := changed OR FOUND;
+
+    UPDATE shardfold.claimed_index x SET last_oid = k.index, enum_labels = shardfold.enum_labels(k.index)
+    FROM shardfold.claimed_indexes k
+    WHERE k.key_id = x.key_id AND (x.last_oid, x.enum_labels) <> (k.index, shardfold.enum_labels(k.index));
+
+    FOR added IN SELECT unnest(wanted) EXCEPT SELECT index FROM shardfold.claimed_indexes LOOP
         PERFORM shardfold.require_owner(added);
-        -- Random, so that nobody can take the id on a node first.
+        -- The id is random, so that nobody can take it on a node first.
         INSERT INTO shardfold.claimed_index
-        VALUES ((uuid_hash_extended(gen_random_uuid(), 0) & 9223372036854775807) | 1, added, shardfold.enum_labels(added));
+        SELECT (uuid_hash_extended(gen_random_uuid(), 0) & 9223372036854775807) | 1, indrelid, relname, added,
+               shardfold.enum_labels(added)
+        FROM pg_index JOIN pg_class ON oid = indexrelid WHERE indexrelid = added;
         changed := true;
     END LOOP;
     RETURN changed;
