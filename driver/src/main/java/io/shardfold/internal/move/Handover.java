@@ -46,7 +46,8 @@ final class Handover {
         this.source = session.use(move.source(), Access.WRITE);
         this.target = session.use(move.target(), Access.WRITE);
         SchemaSync.awaitEarlierChange(source);
-        this.tables = Table.byBucket(source);
+        SchemaSync.awaitEarlierChange(target);
+        this.tables = Table.byBucket(home, source);
     }
 
     /**

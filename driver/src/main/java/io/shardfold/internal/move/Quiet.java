@@ -15,7 +15,7 @@ import org.jspecify.annotations.Nullable;
  * superuser.
  */
 public final class Quiet {
-    /** The last five make a value's text mean the same to the server that writes it and the one that reads it. */
+    /** From {@code extra_float_digits} on, they make a value's text mean the same to its writer and its reader. */
     private static final String SETTINGS = """
             SELECT format('SET LOCAL %s = %L', name, wanted),
                    format('SET LOCAL %s = %L', name, coalesce(current_setting(name, true), ''))
@@ -41,8 +41,9 @@ public final class Quiet {
             """;
 
     /**
-     * In turn: triggers on INSERT, DELETE or TRUNCATE, and statement triggers on UPDATE, which ON DELETE SET NULL fires even for no rows; rules on DELETE; NOT VALID constraints, which old rows may
-     * break; and foreign keys to a table that is loaded later.
+     * In turn: triggers on INSERT, DELETE or TRUNCATE, and statement triggers on UPDATE, which ON DELETE SET NULL
+     * fires even for no rows; rules on DELETE; NOT VALID constraints other than the guards, since old rows may break
+     * them; and foreign keys to a table that is loaded later.
      */
     private static final String REACTIONS = """
             SELECT format('ALTER TABLE %s DISABLE %s %I', name, kind, object),

@@ -3,6 +3,7 @@ package io.shardfold.internal.move;
 import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.metadata.Quote;
 import io.shardfold.internal.metadata.Rows;
+import io.shardfold.internal.tx.Access;
 import io.shardfold.internal.tx.Session;
 import java.nio.charset.StandardCharsets;
 import java.sql.Connection;
@@ -36,7 +37,7 @@ final class Scaffold {
     static void build(Session session, Move move) throws SQLException {
         try (Connection source = Aside.connect(session, move.source());
                 Connection target = Aside.connect(session, move.target())) {
-            for (Table table : Table.byBucket(source)) {
+            for (Table table : session.maintain(() -> Table.byBucket(session.use(Node.HOME, Access.READ), source))) {
                 if (Rows.test(source, "SELECT pg_relation_size(?::regclass) > ?", table.name(), WORTH_AN_INDEX)) {
                     List<String> keys = new ArrayList<>(
                             Rows.query(source, UNINDEXED_FOREIGN_KEYS, row -> row.getString(1), table.name()));

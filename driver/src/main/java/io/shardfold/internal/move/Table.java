@@ -7,9 +7,7 @@ import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashSet;
-import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.Set;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
@@ -65,9 +63,9 @@ public record Table(
         return placed(home, "sharded AND relation = ANY (?::oid[])", (Object) oids.toArray(Long[]::new));
     }
 
-    /** All that belongs to a bucket and moves with it: the rows of sharded tables, and claims. */
-    static List<Table> byBucket(Connection node) throws SQLException {
-        List<Table> tables = new ArrayList<>(sharded(node));
+    /** All that moves with a bucket: the rows of the tables that home calls sharded, and the node's claims. */
+    static List<Table> byBucket(Connection home, Connection node) throws SQLException {
+        List<Table> tables = new ArrayList<>(sharded(home));
         tables.add(read(node, "shardfold.claim", "bucket"));
         return tables;
     }
@@ -82,16 +80,16 @@ public record Table(
         return placed(home, "NOT sharded AND relation = ANY (?::oid[])", (Object) oids.toArray(Long[]::new));
     }
 
-    private static List<Table> placed(Connection home, String condition, Object... parameters) throws SQLException {
+    private static List<Table> placed(Connection server, String condition, Object... parameters) throws SQLException {
         record Placed(String name, @Nullable String key) {}
         List<Table> tables = new ArrayList<>();
         for (Placed placed : Rows.query(
-                home, """
+                server, """
                 SELECT p.relation::regclass::text, p.key
                 FROM shardfold.placed_tables() p JOIN pg_class c ON c.oid = p.relation
                 WHERE %s AND c.relkind = 'r' ORDER BY c.oid
                 """.formatted(condition), row -> new Placed(row.getString(1), row.getString(2)), parameters)) {
-            tables.add(read(home, placed.name(), bucketOf(placed.key())));
+            tables.add(read(server, placed.name(), bucketOf(placed.key())));
         }
         return parentsFirst(tables);
     }
@@ -101,20 +99,19 @@ public record Table(
     }
 
     /** The order in which to load. Where foreign keys form a cycle, {@link Quiet} defers the ones that point ahead. */
-    private static List<Table> parentsFirst(Collection<Table> tables) {
-        Map<String, Table> byName = new LinkedHashMap<>();
-        tables.forEach(table -> byName.put(table.name, table));
+    private static List<Table> parentsFirst(List<Table> tables) {
+
         List<Table> ordered = new ArrayList<>();
         Set<String> seen = new HashSet<>();
-        tables.forEach(table -> table.addAfterParents(byName, seen, ordered));
+        tables.forEach(table -> table.addAfterParents(tables, seen, ordered));
         return ordered;
     }
 
-    private void addAfterParents(Map<String, Table> byName, Set<String> seen, List<Table> ordered) {
+    private void addAfterParents(List<Table> tables, Set<String> seen, List<Table> ordered) {
         if (seen.add(name)) {
-            for (Table other : byName.values()) {
+            for (Table other : tables) {
                 if (parents.contains(other.name) || parents.contains(other.root)) {
-                    other.addAfterParents(byName, seen, ordered);
+                    other.addAfterParents(tables, seen, ordered);
                 }
             }
             ordered.add(this);

@@ -15,7 +15,8 @@ import java.util.stream.IntStream;
 
 /**
  * Moves whole tables between home and the nodes, in the session's transaction. That must be READ COMMITTED: an older
- * snapshot would miss the rows that were committed while the locks were awaited. Tables come parents first.
+ * snapshot would miss the rows that were committed while the locks were awaited. Tables come parents first, and
+ * each method returns the number of rows that it copied.
  */
 public final class Transfer {
     private final Session session;
@@ -24,10 +25,7 @@ public final class Transfer {
         this.session = session;
     }
 
-    /**
-     * Sends each row to the node that owns its bucket, and leaves home's tables as empty shells.
-     * The nodes' tables are new, and get their triggers, policies and foreign keys afterwards.
-     */
+    /** Sends each row to the node that owns its bucket, and leaves home's tables as empty shells. */
     public long shard(List<Table> tables) throws SQLException {
         Connection home = session.use(Node.HOME, Access.WRITE);
         if (hasNoPages(home, tables)) {
