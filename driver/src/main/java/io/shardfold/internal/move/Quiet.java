@@ -46,17 +46,19 @@ public final class Quiet {
      * them; and foreign keys to a table that is loaded later.
      */
     private static final String REACTIONS = """
-            SELECT format('ALTER TABLE %s DISABLE %s %I', name, kind, object),
-                   format('ALTER TABLE %s ENABLE %s %s %I', name,
+            SELECT format('ALTER TABLE %s DISABLE %s %I', id, kind, object),
+                   format('ALTER TABLE %s ENABLE %s %s %I', id,
                           CASE mode WHEN 'A' THEN 'ALWAYS' WHEN 'R' THEN 'REPLICA' END, kind, object)
-            FROM t JOIN (
-                SELECT g.tgrelid, 'TRIGGER', g.tgname, g.tgenabled
-                FROM pg_trigger g JOIN pg_proc f ON f.oid = g.tgfoid
+            FROM (
+                SELECT id, 'TRIGGER', g.tgname, g.tgenabled
+                FROM family JOIN pg_trigger g ON g.tgrelid = id JOIN pg_proc f ON f.oid = g.tgfoid
                 WHERE NOT g.tgisinternal AND (g.tgtype & (4 | 8 | 32) <> 0 OR g.tgtype & 1 = 0)
                   AND f.pronamespace <> 'shardfold'::regnamespace
+                  -- PostgreSQL 14 calls a partition's copy of a trigger internal, and it goes with the original.
+                  AND (id IN (SELECT id FROM t) OR g.oid IN (SELECT tgparentid FROM pg_trigger WHERE tgisinternal))
                 UNION ALL
-                SELECT ev_class, 'RULE', rulename, ev_enabled FROM pg_rewrite WHERE ev_type = '4'
-            ) r (id, kind, object, mode) ON r.id = t.id AND mode <> 'D'
+                SELECT id, 'RULE', rulename, ev_enabled FROM t JOIN pg_rewrite ON ev_class = id AND ev_type = '4'
+            ) r (id, kind, object, mode) WHERE mode <> 'D'
             UNION ALL
             SELECT format('ALTER TABLE %s DROP CONSTRAINT %I', id, conname),
                    format('ALTER TABLE %1$s ADD CONSTRAINT %2$I %3$s; COMMENT ON CONSTRAINT %2$I ON %1$s IS %4$L',
