@@ -124,7 +124,9 @@ final class Execution {
         if (node != null) {
             return step(plan, node, session.use(node, access), request, last);
         }
-        Plan general = queries.cache().general(session, request, null);
+        Plan general = request.source().canonical().equals(written.canonical())
+                ? queries.cache().general(session, request)
+                : queries.cache().generalStep(session, request);
         if (trace != null) {
             trace.replanned(plan, general);
         }

@@ -181,9 +181,7 @@ final class Explain {
             if (servers.size() > 1) {
                 Optional<Plan> ran = trace.replacement(plan);
                 describe(
-                        ran.isPresent()
-                                ? ran.get()
-                                : queries.cache().general(session, withBlanks(inner.with(sql)), null),
+                        ran.isPresent() ? ran.get() : queries.cache().generalStep(session, withBlanks(inner.with(sql))),
                         inner,
                         indent,
                         last);

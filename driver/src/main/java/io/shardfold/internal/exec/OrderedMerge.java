@@ -4,9 +4,11 @@ import io.shardfold.internal.core.Result;
 import io.shardfold.internal.plan.Plan;
 import java.sql.ResultSet;
 import java.sql.SQLException;
+import java.time.Instant;
 import java.time.LocalDate;
 import java.time.LocalDateTime;
 import java.time.OffsetDateTime;
+import java.time.ZoneOffset;
 import java.util.List;
 import java.util.Optional;
 import java.util.PriorityQueue;
@@ -83,11 +85,11 @@ final class OrderedMerge implements Result.Order {
                         .orElse(0L);
             case TIMESTAMP ->
                 Optional.ofNullable(row.getObject(column, LocalDateTime.class))
-                        .map(time -> micros(time.toEpochSecond(java.time.ZoneOffset.UTC), time.getNano()))
+                        .map(time -> micros(time.toInstant(ZoneOffset.UTC)))
                         .orElse(0L);
             case TIMESTAMPTZ ->
                 Optional.ofNullable(row.getObject(column, OffsetDateTime.class))
-                        .map(time -> micros(time.toEpochSecond(), time.getNano()))
+                        .map(time -> micros(time.toInstant()))
                         .orElse(0L);
         };
     }
@@ -99,12 +101,12 @@ final class OrderedMerge implements Result.Order {
     }
 
     /** Counted from 2000, as PostgreSQL does, so that all its times fit and only the infinities do not. */
-    private static long micros(long epochSecond, int nanos) {
-        long seconds = epochSecond - 946_684_800L;
+    private static long micros(Instant time) {
+        long seconds = time.getEpochSecond() - 946_684_800L;
         if (Math.abs(seconds) >= Long.MAX_VALUE / 1_000_000) {
             return seconds < 0 ? Long.MIN_VALUE : Long.MAX_VALUE;
         }
-        return seconds * 1_000_000 + nanos / 1000;
+        return seconds * 1_000_000 + time.getNano() / 1000;
     }
 
     private int compare(Head left, Head right) {

@@ -18,7 +18,6 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.stream.IntStream;
-import org.jspecify.annotations.Nullable;
 
 /**
  * The plans that were made with one map. Connections share them, and they go when the map does.
@@ -97,17 +96,32 @@ final class PlanCache {
                 : new Plan.Home(sql);
     }
 
-    /** {@code insertsAt} is the node that an INSERT's rows are known to belong on. */
-    Plan general(Session session, Request request, @Nullable Node insertsAt) throws SQLException {
+    Plan general(Session session, Request request) throws SQLException {
+        return general(session, request, "statement", Planner::general);
+    }
+
+    Plan generalStep(Session session, Request request) throws SQLException {
+        return general(session, request, "step", Planner::generalStep);
+    }
+
+    Plan insertAt(Session session, Request request, Node node) throws SQLException {
+        return general(session, request, node, planner -> planner.insertAt(node));
+    }
+
+    private interface Planning {
+        Plan with(Planner planner) throws SQLException;
+    }
+
+    /** {@code purpose} tells the kinds of planning apart. */
+    private Plan general(Session session, Request request, Object purpose, Planning planning) throws SQLException {
         List<Object> details = new ArrayList<>();
         request.parameters().forEach(parameter -> details.add(parameter.type()));
-        details.add(Optional.ofNullable(insertsAt));
+        details.add(purpose);
         details.add(request.source().prepared());
         Key key = key(session, request.source().text() + '\0' + request.source().canonical(), details);
         Plan plan = general.getIfPresent(key);
         if (plan == null) {
-            Planner planner = planner(session, request);
-            plan = insertsAt == null ? planner.general() : planner.insertAt(insertsAt);
+            plan = planning.with(planner(session, request));
             // A temporary table can change its columns without changing the map or the scope.
             if (request.source().tokens().stream()
                     .noneMatch(token -> key.scope.temporary().contains(token.value()))) {

@@ -65,7 +65,7 @@ public final class Queries {
         }
         Optional<Plan> verbatim = plans.verbatim(session, request);
         if (verbatim.isEmpty()) {
-            return plans.general(session, request, null);
+            return plans.general(session, request);
         }
         if (sql.prepared()) {
             if (recent.size() == RECENT) {
@@ -78,7 +78,7 @@ public final class Queries {
 
     /** The plan for an INSERT whose rows are known to belong on this node. */
     public Plan planOn(Node node, Request request) throws SQLException {
-        return cache().general(session, request, node);
+        return cache().insertAt(session, request, node);
     }
 
     @SuppressWarnings("ReferenceEquality")
@@ -114,9 +114,7 @@ public final class Queries {
         }
         if (plan instanceof Plan.Routed routed && routed.sql().canonical().equals(text)) {
             Node node = router.one(routed.route(), routed.sql(), request.parameters());
-            return node != null
-                    ? Optional.of(List.of(node))
-                    : verbatimOn(cache().general(session, request, null), request);
+            return node != null ? Optional.of(List.of(node)) : verbatimOn(cache().general(session, request), request);
         }
         if (plan instanceof Plan.Fanout fanout
                 && fanout.merge() == null

@@ -61,7 +61,16 @@ public final class Planner {
     /** A plan that is right wherever the statement's keys turn out to be. */
     public Plan general() throws SQLException {
         Optional<Draft> draft = draft(original, freeParameter);
-        return draft.isEmpty() ? new Plan.Home(original) : applyRules(draft.get());
+        if (draft.isEmpty()) {
+            return new Plan.Home(original);
+        }
+        Optional<Plan> rewritten = RowAddresses.apply(draft.get());
+        return rewritten.isPresent() ? rewritten.get() : applyRules(draft.get());
+    }
+
+    /** The same for a routed step of another plan, whose keys have turned out to be on several nodes. */
+    public Plan generalStep() throws SQLException {
+        return applyRules(draft(original, freeParameter).orElseThrow());
     }
 
     /** The plan for an INSERT whose rows are known to belong on one node. */

@@ -42,6 +42,11 @@ record Scope(@Nullable Scope outer, @Nullable Block block, List<Entry> entries, 
             return new Entry(label, fields, ranges, false, unnamed);
         }
 
+        /** A join has no system columns. */
+        boolean isTable() {
+            return ranges.size() == 1 && ranges.get(0).kind() == Range.Kind.TABLE;
+        }
+
         boolean isOpen() {
             return ranges.stream().anyMatch(Range::isOpen);
         }
@@ -125,7 +130,10 @@ record Scope(@Nullable Scope outer, @Nullable Block block, List<Entry> entries, 
             if (var != null) {
                 candidates.add(var);
             } else {
-                scope.guess(column).ifPresent(candidates::add);
+                Optional<Var> guessed = scope.guess(column);
+                guessed.ifPresent(candidates::add);
+                found = SYSTEM_COLUMNS.contains(column)
+                        && guessed.map(Var::range).filter(Range::isSharded).isPresent();
             }
         }
         Found row = found ? null : labelled(column);
@@ -147,10 +155,7 @@ record Scope(@Nullable Scope outer, @Nullable Block block, List<Entry> entries, 
 
     private Optional<Var> guess(String column) {
         List<Range> possible = entries.stream()
-                .filter(entry -> entry.bare
-                        && (entry.unnamed
-                                || (SYSTEM_COLUMNS.contains(column)
-                                        && entry.ranges.get(0).kind() == Range.Kind.TABLE)))
+                .filter(entry -> entry.bare && (entry.unnamed || (SYSTEM_COLUMNS.contains(column) && entry.isTable())))
                 .flatMap(entry -> entry.ranges.stream())
                 .toList();
         return block == null || possible.isEmpty()

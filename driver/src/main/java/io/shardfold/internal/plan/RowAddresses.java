@@ -1,0 +1,157 @@
+package io.shardfold.internal.plan;
+
+import io.shardfold.internal.core.Errors;
+import io.shardfold.internal.metadata.Column;
+import io.shardfold.internal.metadata.Quote;
+import io.shardfold.internal.plan.bind.Block;
+import io.shardfold.internal.plan.bind.ColumnNames;
+import io.shardfold.internal.plan.bind.Exprs;
+import io.shardfold.internal.plan.bind.Range;
+import io.shardfold.internal.plan.bind.Use;
+import io.shardfold.internal.plan.bind.Var;
+import io.shardfold.internal.sql.Expr;
+import io.shardfold.internal.sql.Query;
+import io.shardfold.internal.sql.Span;
+import io.shardfold.internal.sql.Splice;
+import io.shardfold.internal.sql.Walk;
+import java.sql.SQLException;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.function.Function;
+
+/**
+ * A {@code ctid} tells a row only within its node: each node has a row (0,1). Where a statement that needs several
+ * nodes compares addresses, the row's bucket is made part of the comparison.
+ */
+final class RowAddresses {
+    /** A tid that no other row of the table has. It spreads the bucket over bits that a table under 1 TB leaves unused. */
+    private static final String CLUSTER_WIDE =
+            " CAST('(' || CAST(%1$s[0] AS bigint) * 32 + %2$s / 128 || ',' || CAST(%1$s[1] AS int) + %2$s %% 128 * 512 || ')' AS tid) ";
+
+    private final Draft draft;
+    private final Splice text;
+
+    /** The uses that are still to be dealt with, by their place in the text. */
+    private final Map<Span, Range> addresses = new LinkedHashMap<>();
+
+    private RowAddresses(Draft draft) {
+        this.draft = draft;
+        this.text = draft.splice();
+    }
+
+    /** For the user's own text only, since its output still has addresses, and so have the steps that lock rows. */
+    static Optional<Plan> apply(Draft draft) throws SQLException {
+        RowAddresses rule = new RowAddresses(draft);
+        for (Block block : draft.ownBlocks()) {
+            for (Use use : block.uses()) {
+                Var var = use.var();
+                Range table = var == null ? null : var.range();
+                if (var != null
+                        && table != null
+                        && table.isSharded()
+                        && var.column() == null
+                        && var.name().equals("ctid")
+                        && !isOnlyShown(use, block)) {
+                    rule.addresses.put(use.expr().span(), table);
+                }
+            }
+        }
+        return rule.addresses.isEmpty() ? Optional.empty() : Optional.of(rule.rewrite());
+    }
+
+    private static boolean isOnlyShown(Use use, Block block) {
+        return block.parent() == null
+                && !block.isAggregated()
+                && block.distinct() == null
+                && block.outputs().stream().anyMatch(output -> use.expr().equals(output.expr()));
+    }
+
+    private Plan rewrite() throws SQLException {
+        for (Expr expr : Walk.all(draft.top.tree(), Expr.class)) {
+            if (expr instanceof Expr.Operation operation) {
+                compare(operation);
+            } else if (expr instanceof Expr.Subquery test) {
+                test(test);
+            }
+        }
+        addresses.forEach((span, table) -> text.replace(
+                span,
+                CLUSTER_WIDE.formatted("(CAST(CAST(" + draft.text(span) + " AS text) AS point))", bucket(table))));
+        for (Block block : draft.ownBlocks()) {
+            Query.Select select = block.select();
+            for (Query.Item item : select == null ? List.<Query.Item>of() : select.items()) {
+                if (item.alias() == null
+                        && ColumnNames.of(item).equals("ctid")
+                        && addresses.keySet().stream().anyMatch(item.span()::contains)) {
+                    text.replace(item.span(), text.text(item.span()) + " AS ctid ");
+                }
+            }
+        }
+        return draft.replan(text.text());
+    }
+
+    /** One row under two names has one shard key, and saying so lets the join stay on the nodes. */
+    private void compare(Expr.Operation operation) throws SQLException {
+        List<Range> tables = operation.operands().stream()
+                .map(operand -> addresses.get(operand.span()))
+                .filter(Objects::nonNull)
+                .toList();
+        if (!tables.isEmpty() && operation.operands().stream().anyMatch(Exprs::isClosed)) {
+            draft.planner.validate();
+            throw Errors.refusal(
+                    "a ctid of sharded table %s names a row on each node"
+                            .formatted(tables.get(0).title()),
+                    "Also give the row's shard key, or use its primary key.");
+        }
+        if (operation.operator().equals("=") && tables.size() == 2 && sameTable(tables.get(0), tables.get(1))) {
+            Column key = Objects.requireNonNull(
+                    Objects.requireNonNull(tables.get(0).key()).column());
+            Function<Range, String> place = key.notNull() ? RowAddresses::key : RowAddresses::bucket;
+            text.replace(
+                    operation.span(),
+                    " (%s AND %s = %s) "
+                            .formatted(
+                                    draft.text(operation.span()),
+                                    place.apply(tables.get(0)),
+                                    place.apply(tables.get(1))));
+            operation.operands().forEach(operand -> addresses.remove(operand.span()));
+        }
+    }
+
+    /** {@code ctid IN (SELECT ctid ...)} keeps its plain addresses, by which a node finds rows without a scan. */
+    private void test(Expr.Subquery test) {
+        Expr left = test.left();
+        if (left == null
+                || !test.operator().equals("=")
+                || !(test.query().body() instanceof Query.Select select)
+                || select.items().size() != 1
+                || select.groupBy() != null
+                || select.distinct() != null) {
+            return;
+        }
+        Span item = select.items().get(0).span();
+        Range outer = addresses.get(left.span());
+        Range inner = addresses.get(item);
+        if (outer != null && inner != null && sameTable(outer, inner)) {
+            text.replace(left.span(), " (%s, %s) ".formatted(draft.text(left.span()), bucket(outer)));
+            text.insert(item.end(), ", " + bucket(inner) + " ");
+            addresses.remove(left.span());
+            addresses.remove(item);
+        }
+    }
+
+    private static boolean sameTable(Range first, Range second) {
+        return Objects.equals(first.relation(), second.relation());
+    }
+
+    private static String key(Range table) {
+        return Quote.name(table.label(), Objects.requireNonNull(table.key()).name());
+    }
+
+    private static String bucket(Range table) {
+        return "shardfold.bucket(" + key(table) + ")";
+    }
+}
