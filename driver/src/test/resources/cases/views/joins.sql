@@ -101,6 +101,27 @@ DELETE FROM cast_list WHERE role = 'twin';
 DELETE FROM cast_list WHERE name = 'Al';
 SELECT * FROM names FULL JOIN roles USING (id) ORDER BY id;
 
+-- case: a-foreign-key-stands-in-for-the-shard-key
+CREATE TABLE buyers (tenant int NOT NULL, id serial PRIMARY KEY, buyer text, seen timestamptz DEFAULT now());
+SELECT create_distributed_table('buyers', 'tenant');
+CREATE TABLE bills (tenant int NOT NULL, id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY, buyer_id int NOT NULL REFERENCES buyers, "sum?" int);
+SELECT create_distributed_table('bills', 'tenant');
+CREATE VIEW billing AS SELECT c.tenant, buyer, seen, b.id, "sum?", to_jsonb(b.*) AS whole FROM bills b JOIN buyers c ON c.id = b.buyer_id;
+-- plain: WITH c AS (INSERT INTO buyers (tenant, buyer) SELECT n, 'b' FROM generate_series(1, 6) n RETURNING *)
+-- plain: INSERT INTO bills (tenant, buyer_id, "sum?") SELECT tenant, id, 5 FROM c RETURNING to_jsonb(bills) AS whole
+INSERT INTO billing (tenant, buyer, "sum?") SELECT n, 'b', 5 FROM generate_series(1, 6) n RETURNING whole;
+-- plain: UPDATE bills SET "sum?" = u.v FROM unnest(ARRAY[1, 2], ARRAY[7, 8]) u (i, v), abs(3) WHERE i = id RETURNING to_jsonb(bills) AS whole, u.v, abs
+UPDATE billing SET "sum?" = u.v FROM unnest(ARRAY[1, 2], ARRAY[7, 8]) u (i, v), abs(3) WHERE i = id RETURNING whole, u.v, abs;
+-- plain: UPDATE buyers SET seen = DEFAULT
+UPDATE billing SET seen = DEFAULT;
+SELECT count(DISTINCT seen) FROM buyers;
+UPDATE billing SET "sum?" = sum("sum?");
+DELETE FROM billing RETURNING count(*);
+-- plain: DELETE FROM bills WHERE id = 3
+DELETE FROM billing WHERE id = 3;
+INSERT INTO bills OVERRIDING SYSTEM VALUE VALUES (6, 3, 6, 0);
+SELECT id, buyer, whole FROM billing ORDER BY id;
+
 -- case: the-views-privileges-count
 CREATE ROLE join_view_clerk;
 GRANT ALL ON shops, goods, countries TO join_view_clerk;

@@ -5,7 +5,6 @@ import java.sql.SQLException;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Objects;
-import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.postgresql.util.PSQLException;
@@ -31,15 +30,17 @@ final class CopyErrors {
     static SQLException moved(SQLException error, String from, String to, long line) {
         Matcher context = contextOf(error, from);
         return context.find()
-                ? withContext(
-                        error, context.replaceFirst(Matcher.quoteReplacement("COPY " + to + context.group(1) + line)))
+                ? Errors.withField(
+                        error,
+                        'W',
+                        context.replaceFirst(Matcher.quoteReplacement("COPY " + to + context.group(1) + line)))
                 : Errors.withoutPosition(error);
     }
 
     /** The error of another statement, as that of a line of a COPY. */
     static SQLException at(SQLException error, String table, long line) {
         String inner = where(error);
-        return withContext(error, (inner.isEmpty() ? "" : inner + '\n') + context(table, line));
+        return Errors.withField(error, 'W', (inner.isEmpty() ? "" : inner + '\n') + context(table, line));
     }
 
     private static String context(String table, long line) {
@@ -55,18 +56,5 @@ final class CopyErrors {
     private static String where(SQLException error) {
         ServerErrorMessage sent = error instanceof PSQLException e ? e.getServerErrorMessage() : null;
         return sent == null ? "" : Objects.requireNonNullElse(sent.getWhere(), "");
-    }
-
-    private static SQLException withContext(SQLException error, String context) {
-        ServerErrorMessage sent = error instanceof PSQLException e ? e.getServerErrorMessage() : null;
-        if (sent == null) {
-            return error;
-        }
-        Map<Character, String> fields = new HashMap<>(Map.of('W', context));
-        Optional.ofNullable(sent.getDetail()).ifPresent(value -> fields.put('D', value));
-        Optional.ofNullable(sent.getHint()).ifPresent(value -> fields.put('H', value));
-        Optional.ofNullable(sent.getTable()).ifPresent(value -> fields.put('t', value));
-        Optional.ofNullable(sent.getConstraint()).ifPresent(value -> fields.put('n', value));
-        return Errors.server(String.valueOf(sent.getSQLState()), String.valueOf(sent.getMessage()), fields);
     }
 }

@@ -1,19 +1,19 @@
 package io.shardfold.internal.view;
 
 import io.shardfold.internal.core.Errors;
+import io.shardfold.internal.metadata.Column;
 import io.shardfold.internal.metadata.Quote;
 import io.shardfold.internal.metadata.Relation.Event;
 import io.shardfold.internal.metadata.Routine;
 import io.shardfold.internal.metadata.ShardMap;
 import io.shardfold.internal.sql.Expr;
-import io.shardfold.internal.sql.Parser;
 import io.shardfold.internal.sql.Query;
 import io.shardfold.internal.sql.Source;
+import io.shardfold.internal.sql.Splice;
 import io.shardfold.internal.sql.Walk;
 import io.shardfold.internal.sql.Write;
 import io.shardfold.internal.view.JoinView.Term;
 import io.shardfold.internal.view.Member.Field;
-import io.shardfold.internal.write.Demands;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
@@ -63,6 +63,24 @@ final class JoinUpdate {
                             && (!member.isSharded() || view.shape().isOneSide(member)))
                     .toList());
         }
+    }
+
+    /** The statement with each DEFAULT spelled out, so that the planner sees what it needs: one clock, or home. */
+    static Source withDefaults(JoinView view, Source source, Write.Update update) throws SQLException {
+        Splice text = new Splice(source.canonical());
+        for (Write.Assignment assignment : update.assignments()) {
+            List<Expr> values = assignment.multiple() ? assignment.value().operands() : List.of(assignment.value());
+            for (int i = 0; i < Math.min(values.size(), assignment.targets().size()); i++) {
+                Term term = view.writtenColumn(assignment.targets().get(i).column(), Event.UPDATE);
+                Column column = Objects.requireNonNull(term.field()).column();
+                if (values.get(i) instanceof Expr.Default && column.generation() != Column.Generation.COMPUTED) {
+                    String sql = term.defaultSql() == null ? column.defaultSql() : term.defaultSql();
+                    text.replace(values.get(i).span(), sql == null ? "NULL" : '(' + sql + ')');
+                }
+            }
+        }
+        String spelled = text.text();
+        return spelled.equals(source.canonical()) ? source : Source.canonical(spelled);
     }
 
     private void assign(Write.Assignment assignment) throws SQLException {
@@ -118,33 +136,12 @@ final class JoinUpdate {
     private void assign(Write.Target target, Expr value) throws SQLException {
         Field field = fieldOf(target);
         String suffix = user.suffix(target);
-        if (value instanceof Expr.Default) {
-            changes.add(new Change(
-                    field, suffix, defaultOf(view.writtenColumn(target.column(), Event.UPDATE), field), false));
-        } else if (value instanceof Expr.Literal || value instanceof Expr.Placeholder) {
+        if (value instanceof Expr.Literal || value instanceof Expr.Placeholder || value instanceof Expr.Default) {
             // Only in the SET clause itself does a constant take the column's type.
             changes.add(new Change(field, suffix, user.of(value), false));
         } else {
             changes.add(new Change(field, suffix, rewrite.compute(user.of(value)), true));
         }
-    }
-
-    private String defaultOf(Term term, Field field) throws SQLException {
-        String sql = term.defaultSql() == null ? field.column().defaultSql() : term.defaultSql();
-        if (field.isShardKey()
-                || (sql != null
-                        && Demands.of(
-                                        map,
-                                        Demands.QUALIFIED,
-                                        Parser.expression(Source.canonical(sql).cursor()))
-                                .central())) {
-            throw ViewErrors.unsupported(
-                    view.relation(),
-                    "SET " + field.column().name() + " = DEFAULT",
-                    "Update table \"%s\" itself."
-                            .formatted(field.member().relation().name()));
-        }
-        return Objects.requireNonNullElse(term.defaultSql(), "DEFAULT");
     }
 
     private void write(Member member) {

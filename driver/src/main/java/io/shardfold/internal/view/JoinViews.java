@@ -12,8 +12,11 @@ import io.shardfold.internal.exec.Statements;
 import io.shardfold.internal.metadata.Quote;
 import io.shardfold.internal.metadata.Relation;
 import io.shardfold.internal.metadata.Relation.Event;
+import io.shardfold.internal.metadata.Routine;
 import io.shardfold.internal.metadata.Rows;
 import io.shardfold.internal.metadata.ShardMap;
+import io.shardfold.internal.sql.Expr;
+import io.shardfold.internal.sql.From;
 import io.shardfold.internal.sql.Query;
 import io.shardfold.internal.sql.Source;
 import io.shardfold.internal.sql.TokenCursor;
@@ -70,6 +73,7 @@ public final class JoinViews {
         Relation relation = targetOf(write);
         JoinView view = Flattener.flatten(session.map(), relation, eventOf(request.source()));
         Privileges.refuseOtherPolicies(view, session.scope().role());
+        rejectCallsOverManyRows(write);
         try {
             return Capture.around(
                     session,
@@ -79,6 +83,28 @@ public final class JoinViews {
                             : change(view, write, request));
         } catch (SQLException error) {
             throw ViewErrors.forUser(error, relation);
+        }
+    }
+
+    /** Our SQL puts SET and RETURNING in select lists, which would accept what those clauses must not hold. */
+    private void rejectCallsOverManyRows(Write write) throws SQLException {
+        ShardMap map = session.map();
+        List<Expr.Call> calls = new ArrayList<>();
+        Walk.visit(write, part -> {
+            if (part instanceof Expr.Call call) {
+                calls.add(call);
+            }
+            return !(part instanceof Query || part instanceof Query.Cte || part instanceof From);
+        });
+        for (Expr.Call call : calls) {
+            Optional<Routine> routine = map.routine(call.function());
+            if (call.over() != null) {
+                throw Errors.server("42P20", "window functions are not allowed in a write");
+            } else if (routine.filter(Routine::aggregate).isPresent()) {
+                throw Errors.server("42803", "aggregate functions are not allowed in a write");
+            } else if (routine.filter(Routine::returnsSet).isPresent()) {
+                throw Errors.server("0A000", "set-returning functions are not allowed in a write");
+            }
         }
     }
 
@@ -135,10 +161,13 @@ public final class JoinViews {
                     view.relation(), "a WITH clause that writes", "Use two statements in one transaction.");
         }
         ShardMap map = session.map();
+        Request spelled = write instanceof Write.Update update
+                ? request.with(JoinUpdate.withDefaults(view, request.source(), update))
+                : request;
         // Whatever is wrong with the statement itself is reported before any node is asked.
-        rewrite(map, view, request.source());
+        rewrite(map, view, spelled.source());
         return queries.run(
-                queries.plan(request), request, (node, connection, step) -> changeOn(connection, map, view, step));
+                queries.plan(spelled), spelled, (node, connection, step) -> changeOn(connection, map, view, step));
     }
 
     private Result changeOn(Connection node, ShardMap map, JoinView view, Request step) throws SQLException {

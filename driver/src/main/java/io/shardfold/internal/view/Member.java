@@ -48,7 +48,7 @@ record Member(int number, Relation relation, boolean only) {
 
     /** Also an expression for its whole row. */
     String alias() {
-        return "shardfold_" + number;
+        return "shardfold_t" + number;
     }
 
     /** The table under its alias, as the target of a write. */

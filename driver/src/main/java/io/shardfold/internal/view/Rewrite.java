@@ -92,7 +92,7 @@ final class Rewrite {
                                 user.returning(),
                                 newRows(),
                                 view.projection(write.target().label()),
-                                user.unpackOthers(CHANGED));
+                                user.joined().unpack(CHANGED));
         return user.with(steps) + " SELECT " + result + checkOption();
     }
 
@@ -104,7 +104,7 @@ final class Rewrite {
                 .formatted(
                         view.scan(),
                         view.projection(write.target().label()),
-                        user.others(),
+                        user.joined().entries(),
                         view.filter(),
                         user.where(),
                         write instanceof Write.Delete ? "UPDATE" : "NO KEY UPDATE",
@@ -115,9 +115,9 @@ final class Rewrite {
         List<String> items = new ArrayList<>(values);
         view.sharded().forEach(member -> items.add(member.addressItems()));
         view.members().forEach(member -> items.add(member.alias() + " AS " + member.rowColumn()));
-        items.addAll(user.packOthers());
+        items.addAll(user.joined().carriers());
         String query = "SELECT " + String.join(", ", items) + ' ' + search();
-        if (user.others().isEmpty()) {
+        if (user.joined().isEmpty()) {
             return query;
         }
         // As for a table, a row that joins several rows of FROM or USING is written once.
@@ -160,7 +160,7 @@ final class Rewrite {
         List<Member> kept = view.members().stream()
                 .filter(member -> !lookedUp.contains(member))
                 .toList();
-        List<String> items = new ArrayList<>(user.packedColumns());
+        List<String> items = new ArrayList<>(user.joined().carriers());
         kept.forEach(member -> items.add((writes.containsKey(member) ? "new_" : "") + member.rowColumn()
                 + " AS shardfold_" + member.rowColumn()));
         from.append(String.join(", ", items)).append(" FROM %1$s) AS %1$s".formatted(CHANGED));

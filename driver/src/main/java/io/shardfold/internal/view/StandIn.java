@@ -20,7 +20,7 @@ final class StandIn {
 
     static String of(Relation view, Source source, Write write) throws SQLException {
         UserText user = new UserText(view, source, write);
-        String from = " FROM " + user.of(write.target().span()) + user.others();
+        String from = " FROM " + user.of(write.target().span()) + user.joined().entries();
         String label = Quote.name(write.target().label());
         List<String> typed = new ArrayList<>();
         BiConsumer<String, Expr> assign = (column, value) -> typed.add(

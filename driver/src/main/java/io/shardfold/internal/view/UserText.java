@@ -16,23 +16,22 @@ import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
-import java.util.function.BinaryOperator;
-import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
-/** The parts of the user's statement, each ready for its place in ours. "Others" are the entries of FROM or USING. */
+/** The parts of the user's statement, each ready for its place in ours.  */
 final class UserText {
     private final Relation view;
     private final Write write;
     private final Splice text;
-    private final List<From> others;
+    private final Joined joined;
     private final @Nullable Expr where;
 
     UserText(Relation view, Source source, Write write) {
         this.view = view;
         this.write = write;
         this.text = new Splice(source.canonical());
+        List<From> others = List.of();
         if (write instanceof Write.Update update) {
             others = update.from();
             where = update.where();
@@ -40,7 +39,6 @@ final class UserText {
             others = delete.using();
             where = delete.where();
         } else {
-            others = List.of();
             where = null;
         }
         // In our SQL the view's name is an alias, which has no schema.
@@ -50,6 +48,7 @@ final class UserText {
                 text.replace(name.span(), Quote.name(parts.get(1), parts.get(2)));
             }
         }
+        joined = new Joined(others, text, write.returning() != null);
     }
 
     String of(Span span) {
@@ -88,24 +87,8 @@ final class UserText {
         return where == null ? "true" : of(where);
     }
 
-    /** To follow other entries of FROM. */
-    String others() {
-        return others.stream().map(from -> ", " + of(from.span())).collect(Collectors.joining());
-    }
-
-    /** Items of a select list that pass on the others' rows, for RETURNING to read. */
-    List<String> packOthers() {
-        return forEachLabel((label, column) -> "%s.*::record AS %s".formatted(label, column));
-    }
-
-    List<String> packedColumns() {
-        return forEachLabel((label, column) -> column);
-    }
-
-    /** Entries, to follow others in FROM, that give those rows their names back. */
-    String unpackOthers(String query) {
-        return String.join("", forEachLabel((label, column) -> ", LATERAL (SELECT (%s.%s).*) AS %s"
-                .formatted(query, column, label)));
+    Joined joined() {
+        return joined;
     }
 
     /** The items of RETURNING, with a star that leaves out what we added to FROM. */
@@ -114,37 +97,15 @@ final class UserText {
         for (Query.Item item : Objects.requireNonNull(write.returning()).items()) {
             if (!(item.expr() instanceof Expr.Star star && star.qualifier().isEmpty())) {
                 items.add(of(item.span()));
-            } else if (labels().size() == others.size() && others.stream().noneMatch(From.Join.class::isInstance)) {
-                items.add(Quote.name(write.target().label()) + ".*");
-                items.addAll(forEachLabel((label, column) -> label + ".*"));
             } else {
-                throw ViewErrors.unsupported(
-                        view, "RETURNING * over a join or a function in FROM or USING", "List the columns.");
+                items.add(Quote.name(write.target().label()) + ".*");
+                items.addAll(joined.stars()
+                        .orElseThrow(() -> ViewErrors.unsupported(
+                                view,
+                                "RETURNING * over JOIN ... USING or a subquery without an alias",
+                                "List the columns.")));
             }
         }
         return String.join(", ", items);
-    }
-
-    private List<String> forEachLabel(BinaryOperator<String> sql) {
-        List<String> labels = write.returning() == null ? List.of() : labels();
-        return IntStream.range(0, labels.size())
-                .mapToObj(i -> sql.apply(Quote.name(labels.get(i)), "shardfold_other_" + i))
-                .toList();
-    }
-
-    /** A function is left out, since its result need not be a row. */
-    private List<String> labels() {
-        List<String> labels = new ArrayList<>();
-        for (From other : others) {
-            Walk.visit(other, part -> {
-                if (part instanceof From.Table table) {
-                    labels.add(table.label());
-                } else if (part instanceof From from && from.alias() != null && !(from instanceof From.Functions)) {
-                    labels.add(from.alias().name());
-                }
-                return part instanceof From.Join join && join.alias() == null;
-            });
-        }
-        return labels;
     }
 }
