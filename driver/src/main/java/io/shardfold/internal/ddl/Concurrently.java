@@ -94,7 +94,7 @@ final class Concurrently {
     }
 
     /** Brings the map and the claims up to date after home has committed new indexes. */
-    static void publishIndexes(Session session) throws SQLException {
+    private static void publishIndexes(Session session) throws SQLException {
         session.maintain(() -> {
             SchemaSync.lock(session);
             session.schemaChanged();

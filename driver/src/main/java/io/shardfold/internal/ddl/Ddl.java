@@ -19,8 +19,13 @@ public final class Ddl {
 
     /** The caller must not have begun a transaction of its own for it, since VACUUM and others cannot run in one. */
     public static Result run(Session session, Request request, Writer writer) throws SQLException {
-        Command command = new Command(session, request);
-        return switch (Utility.of(request.source(), session.scope().temporary())) {
+        Result result = dispatch(new Command(session, request), writer);
+        session.settingsMayHaveChanged(request.source(), request.parameters());
+        return result;
+    }
+
+    private static Result dispatch(Command command, Writer writer) throws SQLException {
+        return switch (Utility.of(command.source(), command.session().scope().temporary())) {
             case HOME_ONLY -> command.onHome();
             case TEMPORARY -> Definitions.changeTemporary(command);
             case DEFINITION -> Definitions.change(command);

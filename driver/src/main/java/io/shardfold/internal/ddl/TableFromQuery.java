@@ -81,6 +81,7 @@ final class TableFromQuery {
             return created;
         }
         created.close();
+        session.settingsMayHaveChanged(command.source(), List.of());
         if (!parts.temporary()) {
             session.schemaChanged();
         }

@@ -50,9 +50,6 @@ final class Upkeep {
                         Sql.execute(connection, statement.get().sql(node));
                         return node;
                     });
-            if (command.source().tokens().stream().anyMatch(token -> token.is("concurrently"))) {
-                Concurrently.publishIndexes(session); // They are new indexes under the old names.
-            }
         }
         return result;
     }

@@ -3,11 +3,14 @@ package io.shardfold.internal.schema;
 import io.shardfold.internal.schema.SchemaSync.Difference;
 import java.sql.Connection;
 import java.sql.SQLException;
+import java.util.ArrayList;
 import java.util.Collection;
+import java.util.EnumSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.Set;
 import java.util.stream.Collectors;
 
 /** Says how one node differs from the blueprint. */
@@ -24,15 +27,39 @@ final class Comparison {
 
     static List<Difference> of(Blueprint blueprint, Target target, Connection node) throws SQLException {
         NodeBuilder builder = new NodeBuilder(target, blueprint);
-        builder.survey(node, blueprint.objects());
+        builder.survey(node, EnumSet.allOf(Kind.class));
         Comparison comparison = new Comparison(blueprint, builder);
-        return blueprint.objects().stream()
-                .flatMap(
-                        object -> comparison
-                                .problem(object)
-                                .map(problem -> new Difference(target.node(), object.toString(), problem))
-                                .stream())
+        List<Difference> differences = new ArrayList<>();
+        for (SchemaObject object : blueprint.objects()) {
+            comparison
+                    .problem(object)
+                    .ifPresent(problem -> differences.add(new Difference(target.node(), object.toString(), problem)));
+        }
+        comparison
+                .strays(blueprint)
+                .forEach(object -> differences.add(new Difference(target.node(), object.toString(), "is not on home")));
+        return differences;
+    }
+
+    /** What only the node has on one of home's tables or views, if it can change or reject rows. */
+    private List<SchemaObject> strays(Blueprint blueprint) {
+        Set<SchemaObject.FullName> wanted =
+                blueprint.objects().stream().map(SchemaObject::fullName).collect(Collectors.toSet());
+        Set<Long> relations = builder.held().stream()
+                .filter(object -> (object.kind() == Kind.TABLE || object.kind() == Kind.VIEW)
+                        && wanted.contains(object.fullName()))
+                .map(object -> object.id().oid())
+                .collect(Collectors.toSet());
+        return builder.held().stream()
+                .filter(object -> relations.contains(object.parent()) && !wanted.contains(object.fullName()))
+                .filter(object -> !object.name().startsWith("shardfold_") && !isOnlyForSpeed(object))
                 .toList();
+    }
+
+    private static boolean isOnlyForSpeed(SchemaObject object) {
+        return object.kind() == Kind.STATISTICS
+                || (object.kind() == Kind.INDEX
+                        && !String.valueOf(object.definition()).startsWith("CREATE UNIQUE"));
     }
 
     private Optional<String> problem(SchemaObject object) {

@@ -37,6 +37,7 @@ enum Kind {
     VIEW("pg_class", "VIEW"),
     VIEW_COLUMN(null, null),
     TRIGGER("pg_trigger", null),
+    KEY_TRIGGERS(null, null),
     RULE("pg_rewrite", null),
     POLICY("pg_policy", null),
     ROW_SECURITY(null, null);

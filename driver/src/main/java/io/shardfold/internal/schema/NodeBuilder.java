@@ -1,5 +1,6 @@
 package io.shardfold.internal.schema;
 
+import io.shardfold.internal.core.Errors;
 import io.shardfold.internal.schema.SchemaObject.FullName;
 import io.shardfold.internal.schema.SchemaObject.ObjectId;
 import io.shardfold.internal.schema.SchemaObject.Property;
@@ -8,7 +9,6 @@ import java.sql.SQLException;
 import java.sql.SQLWarning;
 import java.util.ArrayList;
 import java.util.Collection;
-import java.util.EnumSet;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -16,6 +16,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
+import java.util.stream.Collectors;
 
 /** Brings one node in line with a blueprint: makes what it lacks and alters what differs. It drops nothing. */
 final class NodeBuilder {
@@ -48,10 +49,8 @@ final class NodeBuilder {
         return this;
     }
 
-    /** Reads what the node has of the kinds of these objects. */
-    void survey(Connection node, List<SchemaObject> objects) throws SQLException {
-        Set<Kind> kinds = EnumSet.noneOf(Kind.class);
-        objects.forEach(object -> kinds.add(object.kind()));
+    /** Reads what the node has of these kinds. */
+    void survey(Connection node, Set<Kind> kinds) throws SQLException {
         held.clear();
         made.clear();
         Sql.readingCatalogs(node, () -> ObjectReader.read(node, kinds))
@@ -60,7 +59,7 @@ final class NodeBuilder {
 
     /** Objects must come in the blueprint's order. */
     void build(Connection node, List<SchemaObject> objects) throws SQLException {
-        survey(node, objects);
+        survey(node, objects.stream().map(SchemaObject::kind).collect(Collectors.toSet()));
         Sql.with(node, BUILDING, () -> {
             for (SchemaObject object : objects) {
                 build(node, object);
@@ -126,7 +125,7 @@ final class NodeBuilder {
                 || (missing && essential.contains(object.id()));
         Optional<SQLException> failure = Optional.empty();
         if (required) {
-            Sql.execute(node, statements);
+            insist(node, statements);
         } else {
             failure = Sql.attempt(node, statements);
         }
@@ -135,6 +134,21 @@ final class NodeBuilder {
         }
         failure.ifPresent(error -> warnings.add(new SQLWarning(
                 "could not copy %s to %s: %s".formatted(object, target.node(), error.getMessage()), "01000")));
+    }
+
+    private void insist(Connection node, List<String> statements) throws SQLException {
+        try {
+            Sql.execute(node, statements);
+        } catch (SQLException e) {
+            Optional<String> missingRole = GuardErrors.sent(e)
+                    .filter(sent -> "get_role_oid".equals(sent.getRoutine()))
+                    .map(sent -> sent.getMessage());
+            throw missingRole.isEmpty()
+                    ? e
+                    : Errors.refusal(
+                            "%s on %s".formatted(missingRole.get(), target.node()),
+                            "Create the role on that server. If the node shares its server with another database of the cluster, commit a new role before you use it.");
+        }
     }
 
     private List<String> creation(SchemaObject object) {

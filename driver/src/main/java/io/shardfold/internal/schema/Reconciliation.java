@@ -36,6 +36,7 @@ final class Reconciliation {
 
     void run(SqlWork<?> loadRows) throws SQLException {
         blueprint.check(home, null);
+        PartialReads.refuse(session, blueprint, List.of());
         Set<String> formerShells = Guards.releaseLocalTables(home);
         Map<Node, NodeBuilder> builders = new LinkedHashMap<>();
         Map<Node, List<String>> surplus = new LinkedHashMap<>();

@@ -4,7 +4,6 @@ import io.shardfold.internal.core.Errors;
 import io.shardfold.internal.metadata.Quote;
 import io.shardfold.internal.metadata.Rows;
 import io.shardfold.internal.schema.SchemaObject.ObjectId;
-import io.shardfold.internal.sql.Lexer;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -49,6 +48,7 @@ final class RowChanges {
     private final Set<Long> rewritten = new HashSet<>();
     private final Map<ObjectId, String> statements = new HashMap<>();
     private final Map<PlacedTable, Map<ObjectId, String>> conversions = new HashMap<>();
+    private final List<String> preparations = new ArrayList<>();
     private final List<Numbering> numberings = new ArrayList<>();
 
     /** {@code alterations} are by the table's plain name. */
@@ -88,6 +88,22 @@ final class RowChanges {
         return after.tables().stream()
                 .filter(table -> !table.isSharded() && isRewritten(table))
                 .toList();
+    }
+
+    /** What each node runs before any column changes. It empties the stale copies, and drops the keys that refer to them. */
+    List<String> preparations() {
+        List<PlacedTable> copies = staleCopies();
+        List<String> all = new ArrayList<>(preparations);
+        for (Reference reference : after.references()) {
+            if (reference.parent().table() != null
+                    && copies.contains(reference.parent().table())) {
+                after.object(new ObjectId(Kind.FOREIGN_KEY, reference.oid(), 0))
+                        .flatMap(SchemaObject::drop)
+                        .ifPresent(all::add);
+            }
+        }
+        copies.forEach(copy -> all.add("TRUNCATE " + copy.sqlName()));
+        return all;
     }
 
     /** The columns that need a statement other than their own. */
@@ -192,6 +208,14 @@ final class RowChanges {
         String retype = Objects.requireNonNull(column.alteration());
         boolean retyped =
                 !typeOf(column).equals(typeOf(before.object(column.id()).orElseThrow()));
+        if (retyped
+                && before.object(new ObjectId(
+                                Kind.IDENTITY, table.oid(), column.id().sub()))
+                        .isPresent()) {
+            // The node's range would not fit a narrower type. The sequence gets a new one afterwards.
+            preparations.add("CALL shardfold.confine_sequence(pg_catalog.pg_get_serial_sequence(%s, %s), 'int2', NULL)"
+                    .formatted(Quote.literal(column.target()), Quote.literal(column.plainName())));
+        }
         if (!table.isSharded()) {
             if (retyped
                     && isRewritten(table)
@@ -204,7 +228,7 @@ final class RowChanges {
             }
             return;
         }
-        String using = alteration == null ? "" : alteration.conversions().getOrDefault(plainName(column), "");
+        String using = alteration == null ? "" : alteration.conversions().getOrDefault(column.plainName(), "");
         if (!retyped && (using.isEmpty() || !isRewritten(table))) {
             return;
         }
@@ -289,10 +313,6 @@ final class RowChanges {
     private static String typeOf(SchemaObject column) {
         String head = "ALTER TABLE %s ALTER COLUMN %s".formatted(column.target(), column.name());
         return column.alteration() == null ? "" : column.alteration().substring(head.length());
-    }
-
-    private static String plainName(SchemaObject column) {
-        return Lexer.lex(column.name()).get(0).value();
     }
 
     private static SQLException cannotFollow(PlacedTable table) {

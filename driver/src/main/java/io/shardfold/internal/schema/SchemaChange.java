@@ -66,11 +66,12 @@ public final class SchemaChange {
         RowChanges rows = new RowChanges(home, before, after, changed, alterations);
         changed.addAll(rows.columns());
         List<String> clearing = new ArrayList<>(removals.first());
-        clearing.addAll(emptying(after, rows.staleCopies()));
+        clearing.addAll(rows.preparations());
         if (changed.isEmpty() && clearing.isEmpty() && removals.last().isEmpty()) {
             return false;
         }
 
+        PartialReads.refuse(session, after, alterations.values());
         List<Target> targets = Target.read(home);
         List<Node> nodes = Target.nodes(targets);
         session.onEach(nodes, Access.WRITE, (node, connection) -> {
@@ -116,21 +117,6 @@ public final class SchemaChange {
                 .filter(object -> changed.contains(object.id()))
                 .anyMatch(object ->
                         object.kind() == Kind.POLICY || !object.properties().isEmpty());
-    }
-
-    /** Empties copies of reference tables. The foreign keys to them are made again, and checked, after the new rows. */
-    private static List<String> emptying(Blueprint after, List<PlacedTable> copies) {
-        List<String> statements = new ArrayList<>();
-        for (Reference reference : after.references()) {
-            if (reference.parent().table() != null
-                    && copies.contains(reference.parent().table())) {
-                after.object(new ObjectId(Kind.FOREIGN_KEY, reference.oid(), 0))
-                        .flatMap(SchemaObject::drop)
-                        .ifPresent(statements::add);
-            }
-        }
-        copies.forEach(copy -> statements.add("TRUNCATE " + copy.sqlName()));
-        return statements;
     }
 
     private static Node run(Node node, Connection connection, List<String> statements) throws SQLException {

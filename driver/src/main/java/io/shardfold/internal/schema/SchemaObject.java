@@ -1,5 +1,6 @@
 package io.shardfold.internal.schema;
 
+import io.shardfold.internal.sql.Lexer;
 import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
@@ -42,6 +43,10 @@ record SchemaObject(
         return new FullName(kind(), target, name);
     }
 
+    String plainName() {
+        return Lexer.lex(name).get(0).value();
+    }
+
     boolean isPart() {
         return parent != 0;
     }
@@ -61,7 +66,7 @@ record SchemaObject(
         String table = "ALTER TABLE IF EXISTS ";
         return Optional.ofNullable(
                 switch (kind()) {
-                    case DATABASE, LABEL, VIEW_COLUMN, IDENTITY_SEQUENCE, ROW_SECURITY -> null;
+                    case DATABASE, LABEL, VIEW_COLUMN, IDENTITY_SEQUENCE, KEY_TRIGGERS, ROW_SECURITY -> null;
                     case TYPE, COLLATION, EXTENSION -> "DROP %s IF EXISTS %s".formatted(kind().keyword(), target);
                     case COLUMN -> table + "%s DROP COLUMN IF EXISTS %s CASCADE".formatted(target, name);
                     case ATTRIBUTE -> "ALTER TYPE %s DROP ATTRIBUTE IF EXISTS %s".formatted(target, name);
@@ -80,7 +85,15 @@ record SchemaObject(
     Optional<String> renameTo(String other) {
         String form =
                 switch (kind()) {
-                    case DATABASE, GENERATION, IDENTITY, DEFAULT, ROW_SECURITY, OPERATOR, CAST, EXTENSION -> null;
+                    case DATABASE,
+                            GENERATION,
+                            IDENTITY,
+                            DEFAULT,
+                            KEY_TRIGGERS,
+                            ROW_SECURITY,
+                            OPERATOR,
+                            CAST,
+                            EXTENSION -> null;
                     case COLUMN -> "ALTER TABLE %s RENAME COLUMN %s TO %s";
                     case VIEW_COLUMN -> "ALTER VIEW %s RENAME COLUMN %s TO %s";
                     case LABEL -> "ALTER TYPE %s RENAME VALUE %s TO %s";
@@ -93,9 +106,9 @@ record SchemaObject(
         return Optional.ofNullable(isInherited() ? null : form).map(text -> text.formatted(target, name, other));
     }
 
-    /** Whether this is a column or check that a partition has from its parent. */
+    /** Whether this is a column, check or trigger that a partition has from its parent. */
     private boolean isInherited() {
-        return definition == null && (kind() == Kind.COLUMN || kind() == Kind.CONSTRAINT);
+        return definition == null && (kind() == Kind.COLUMN || kind() == Kind.CONSTRAINT || kind() == Kind.TRIGGER);
     }
 
     @Override

@@ -48,7 +48,7 @@ public final class SchemaSync {
         });
     }
 
-    /** Compares each node with home, and changes nothing. What only a node has is no difference, unless it is a column. */
+    /** Compares each node with home, and changes nothing. A node may have tables, views, functions and plain indexes of its own. */
     public static List<Difference> differences(Session session) throws SQLException {
         return session.atomically(() -> {
             Connection home = session.use(Node.HOME, Access.READ);

@@ -1,5 +1,6 @@
 -- The statements that leave guards on exactly the shells, as far as the current role may run them. CREATE TABLE ...
--- LIKE copies a tripwire, and DISABLE TRIGGER USER turns the row guard off.
+-- LIKE copies a tripwire, and DISABLE TRIGGER USER turns the row guard off. A tripwire follows its table's schema and
+-- owner, so that it never keeps a schema or a role from being dropped.
 WITH shell AS (SELECT relation AS oid FROM shardfold.placed_tables() WHERE sharded),
 tripwire AS (
     SELECT s.* FROM pg_statistic_ext s
@@ -13,9 +14,15 @@ change (adds, relation, statement) AS (
     SELECT false, tgrelid, format('DROP TRIGGER shardfold_shell ON %s', tgrelid::regclass)
     FROM row_guard WHERE tgrelid NOT IN (TABLE shell)
     UNION ALL
-    SELECT true, oid, format('CREATE STATISTICS shardfold.%I ON (shardfold.trip(%L)) FROM %2$s',
-        'shell_' || left(md5(gen_random_uuid()::text), 16), oid::regclass)
-    FROM shell WHERE oid NOT IN (SELECT stxrelid FROM tripwire)
+    SELECT true, oid, format('CREATE STATISTICS %s ON (shardfold.trip(%L)) FROM %2$s; ALTER STATISTICS %1$s OWNER TO %3$s',
+        format('%s.shardfold_%s', relnamespace::regnamespace, left(md5(gen_random_uuid()::text), 16)),
+        oid::regclass, relowner::regrole)
+    FROM shell JOIN pg_class USING (oid) WHERE oid NOT IN (SELECT stxrelid FROM tripwire)
+    UNION ALL
+    SELECT true, c.oid, format('ALTER STATISTICS %s.%I SET SCHEMA %s; ALTER STATISTICS %3$s.%2$I OWNER TO %4$s',
+        stxnamespace::regnamespace, stxname, relnamespace::regnamespace, relowner::regrole)
+    FROM shell JOIN pg_class c USING (oid) JOIN tripwire ON stxrelid = c.oid
+    WHERE (stxnamespace, stxowner) <> (relnamespace, relowner)
     UNION ALL
     SELECT true, oid, format('CREATE OR REPLACE TRIGGER shardfold_shell BEFORE INSERT OR TRUNCATE ON %s EXECUTE'
         ' FUNCTION shardfold.reject_write(); ALTER TABLE %1$s ENABLE ALWAYS TRIGGER shardfold_shell', oid::regclass)

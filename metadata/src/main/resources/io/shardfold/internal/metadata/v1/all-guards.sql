@@ -122,6 +122,17 @@ BEGIN
     END IF;
 END $$;
 
+CREATE PROCEDURE shardfold.enable_key_triggers(relation regclass, enable boolean)
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    internal name;
+BEGIN
+    FOR internal IN SELECT tgname FROM pg_trigger WHERE tgrelid = relation AND tgisinternal LOOP
+        EXECUTE format('ALTER TABLE ONLY %s %s TRIGGER %I', relation,
+            CASE WHEN enable THEN 'ENABLE' ELSE 'DISABLE' END, internal);
+    END LOOP;
+END $$;
+
 -- Runs, with the caller's own rights, a statement that needs the name of this database between head and tail.
 CREATE PROCEDURE shardfold.alter_database(head text, tail text)
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$

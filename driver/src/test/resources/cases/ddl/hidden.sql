@@ -1,0 +1,98 @@
+-- DDL inside DO blocks, procedures and functions.
+CREATE TYPE size AS ENUM ('s', 'l');
+CREATE TABLE parcel (depot int NOT NULL, n int, size size, weight text);
+SELECT create_distributed_table('parcel', 'depot');
+INSERT INTO parcel SELECT n % 9, n, 's', n FROM generate_series(1, 30) n;
+CREATE TABLE carrier (name text PRIMARY KEY);
+SELECT create_reference_table('carrier');
+CREATE TABLE journal (line serial, note text);
+
+-- case: a-block-runs-once
+DO $$ BEGIN
+  INSERT INTO journal (note) VALUES ('migrating');
+  ALTER TABLE parcel ADD sent timestamptz DEFAULT now(), ADD carrier text REFERENCES carrier;
+  CREATE INDEX parcel_by_carrier ON parcel (carrier);
+  ALTER TABLE carrier ADD fee int;
+  INSERT INTO carrier VALUES ('post', 3);
+END $$;
+UPDATE parcel SET carrier = 'post';
+SELECT count(DISTINCT sent), sum(fee) FROM parcel JOIN carrier ON name = carrier;
+SELECT * FROM journal;
+
+-- case: a-reference-table-is-filled-and-constrained
+DO $$ BEGIN
+  INSERT INTO carrier VALUES ('bike', 1);
+  ALTER TABLE carrier ADD speed int;
+  UPDATE carrier SET speed = fee * 10;
+  ALTER TABLE carrier ALTER speed SET NOT NULL;
+END $$;
+DO $$ BEGIN
+  INSERT INTO carrier VALUES ('none', 0, 0);
+  ALTER TABLE parcel ADD backup text DEFAULT 'none' REFERENCES carrier;
+END $$;
+SELECT DISTINCT name, speed FROM parcel, carrier ORDER BY 1;
+
+-- case: what-a-block-rolls-back-stays-undone
+DO $$ BEGIN
+  ALTER TABLE parcel ADD lost int;
+  ALTER TABLE parcel ADD n int;
+EXCEPTION WHEN duplicate_column THEN
+  ALTER TABLE parcel ADD found int DEFAULT 1;
+END $$;
+SELECT lost FROM parcel;
+SELECT sum(found) FROM parcel;
+
+-- case: a-type-is-swapped
+DO $$ BEGIN
+  CREATE TYPE grade AS ENUM ('xs', 's', 'm');
+  ALTER TABLE parcel ALTER size TYPE grade USING size::text::grade;
+  DROP TYPE size;
+  CREATE DOMAIN size AS grade;
+END $$;
+-- fails: 0A001 parcel
+DO $$ BEGIN
+  ALTER TABLE parcel ALTER weight TYPE int USING n;
+  ALTER TABLE parcel RENAME n TO m;
+END $$;
+SELECT count(*) FROM parcel WHERE size > 'xs'::size::grade;
+
+-- case: names-are-handed-on
+DO $$ BEGIN
+  ALTER TABLE parcel RENAME found TO old_found;
+  ALTER TABLE parcel RENAME n TO found;
+  ALTER TABLE parcel ADD n int DEFAULT 0;
+END $$;
+SELECT sum(n), sum(found), sum(old_found) FROM parcel;
+
+-- case: dynamic-ddl
+CREATE FUNCTION add_flag(tab text, col text) RETURNS text LANGUAGE plpgsql AS $$
+BEGIN
+  EXECUTE format('ALTER TABLE %I ADD %I boolean DEFAULT true', tab, col);
+  RETURN col;
+END $$;
+CREATE PROCEDURE drop_flag(col text) LANGUAGE plpgsql AS $$ BEGIN EXECUTE 'ALTER TABLE parcel DROP ' || col; END $$;
+SELECT add_flag('parcel', 'fragile');
+DO $$ BEGIN PERFORM add_flag('carrier', 'fast'); END $$;
+SELECT count(*) FROM parcel, carrier WHERE fragile AND fast;
+CALL drop_flag('fragile');
+SELECT depot, fast FROM parcel, carrier WHERE depot = 1;
+
+-- case: rows-cannot-be-reached
+-- fails: 0A001 parcel
+DO $$ BEGIN EXECUTE 'ALTER TABLE parcel ALTER weight TYPE int USING weight::int + 1'; END $$;
+-- fails: 0A001 parcel
+DO $$ BEGIN TRUNCATE parcel; END $$;
+-- fails: 0A001 parcel
+DO $$ BEGIN INSERT INTO parcel VALUES (1); EXCEPTION WHEN OTHERS THEN NULL; END $$;
+-- fails: 0A001 parcel
+DO $$ BEGIN ALTER TABLE parcel ADD extra int; UPDATE parcel SET extra = 1; END $$;
+CREATE FUNCTION parcels() RETURNS bigint LANGUAGE plpgsql STABLE AS $$ BEGIN RETURN (SELECT count(*) FROM parcel); END $$;
+-- fails: 0A001 parcel
+ALTER TABLE journal ADD parcels bigint DEFAULT parcels();
+
+-- case: code-that-commits
+CREATE PROCEDURE in_steps() LANGUAGE plpgsql AS $$ BEGIN DELETE FROM journal; COMMIT; END $$;
+CALL in_steps();
+SELECT count(*) FROM journal;
+-- fails: 0A001 COMMIT
+DO $$ BEGIN ALTER TABLE parcel ADD half int; COMMIT; END $$;
