@@ -85,3 +85,19 @@ SELECT create_distributed_table('odd', 'k');
 -- fails: 0A001 amounts
 ALTER TABLE odd ADD UNIQUE (amounts);
 ALTER TABLE odd ADD UNIQUE (amounts, k);
+
+-- case: partitions
+CREATE TABLE entry (k int NOT NULL, id int, year int, PRIMARY KEY (id, year)) PARTITION BY LIST (year);
+CREATE TABLE entry_1 PARTITION OF entry FOR VALUES IN (1);
+INSERT INTO entry VALUES (1, 1, 1);
+SELECT create_distributed_table('entry', 'k');
+CREATE TABLE entry_2 PARTITION OF entry FOR VALUES IN (2);
+INSERT INTO entry VALUES (2, 1, 2), (3, 2, 2);
+-- fails: 23505 entry_1_pkey
+INSERT INTO entry VALUES (2, 1, 1), (3, 1, 1);
+UPDATE entry SET year = 2 WHERE k = 1;
+TRUNCATE entry_2;
+UPDATE entry SET year = 2 WHERE k = 1;
+INSERT INTO entry VALUES (2, 1, 1), (2, 2, 2);
+INSERT INTO entry VALUES (3, 1, 2);
+SELECT * FROM entry WHERE id = 1 AND year = 2;

@@ -11,6 +11,7 @@ import io.shardfold.harness.Fault;
 import io.shardfold.harness.Jdbc;
 import io.shardfold.harness.ShardfoldTest;
 import io.shardfold.harness.TestCluster;
+import java.io.StringReader;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -25,6 +26,8 @@ import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
+import org.postgresql.PGConnection;
+import org.postgresql.copy.CopyManager;
 import org.postgresql.util.PSQLException;
 import org.postgresql.util.ServerErrorMessage;
 
@@ -278,6 +281,16 @@ class ClaimsTest {
     void truncateUnderAnOldSnapshotIsRefused() throws SQLException {
         run("BEGIN ISOLATION LEVEL REPEATABLE READ");
         assertThatThrownBy(() -> run("TRUNCATE member")).hasMessageContaining("READ COMMITTED");
+    }
+
+    @Test
+    void copyIsChecked() throws Exception {
+        CopyManager copy = connection.unwrap(PGConnection.class).getCopyAPI();
+        String rows = "%s\t1\n%s\t2\n".formatted(clubs[0], clubs[1]);
+        copy.copyIn("COPY member (club, id) FROM STDIN", new StringReader(rows));
+        assertThat(failure(() -> copy.copyIn("COPY member (club, id) FROM STDIN", new StringReader(clubs[2] + "\t2\n")))
+                        .getConstraint())
+                .isEqualTo("member_pkey");
     }
 
     @Test

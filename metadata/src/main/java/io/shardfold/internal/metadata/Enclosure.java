@@ -20,6 +20,10 @@ record Enclosure(String begin, String keep, String undo) {
         return idle && connection.getAutoCommit() ? TRANSACTION : SAVEPOINT;
     }
 
+    boolean isOwnTransaction() {
+        return equals(TRANSACTION);
+    }
+
     /** Undoes the work after it has failed, and returns the failure. */
     SQLException abandon(Connection connection, SQLException failure) {
         try (Statement statement = connection.createStatement()) {

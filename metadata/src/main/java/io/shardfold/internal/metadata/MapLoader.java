@@ -6,6 +6,7 @@ import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
@@ -22,6 +23,20 @@ public final class MapLoader {
                    pg_catalog.set_config('intervalstyle', 'postgres', true),
                    pg_catalog.set_config('extra_float_digits', '3', true),
                    pg_catalog.set_config('jit', 'off', true)""";
+
+    /**
+     * Printing views locks their tables one after another. If we waited long for one while holding another, a
+     * migration that needs both could be chosen as the victim of a deadlock. So we let go and start again, unless the
+     * caller's transaction has locks of its own, in which case only the server can tell a deadlock from a wait.
+     */
+    private static final String GIVE_WAY = ", pg_catalog.set_config('lock_timeout', '200ms', true)";
+
+    private static final String LOCK_NOT_AVAILABLE = "55P03";
+
+    /** What the server says of an object that was dropped while it was being printed. */
+    private static final Set<String> VANISHED = Set.of("XX000", "42P01", "42704");
+
+    private static final int MOST_VANISHINGS = 5;
 
     private static final String QUERIES = Stream.of(
                     "header",
@@ -49,21 +64,32 @@ public final class MapLoader {
         if (Catalog.version(home) == 0) {
             return ShardMap.EMPTY;
         }
-        Optional<ShardMap> map;
-        do {
-            map = attempt(home);
-        } while (map.isEmpty());
-        return map.get();
+        Enclosure enclosure = Enclosure.of(home);
+        int vanishings = 0;
+        while (true) {
+            try {
+                Optional<ShardMap> map = attempt(home, enclosure);
+                if (map.isPresent()) {
+                    return map.get();
+                }
+            } catch (SQLException e) {
+                String state = String.valueOf(e.getSQLState());
+                boolean gaveWay = state.equals(LOCK_NOT_AVAILABLE) && enclosure.isOwnTransaction();
+                if (!gaveWay && !(VANISHED.contains(state) && ++vanishings < MOST_VANISHINGS)) {
+                    throw e;
+                }
+            }
+        }
     }
 
     /**
      * Each query has its own snapshot, and the functions that print SQL use none. But a change commits together with
      * a new version, so if the version is the same before and after, all of them saw the same cluster.
      */
-    private static Optional<ShardMap> attempt(Connection home) throws SQLException {
-        Enclosure enclosure = Enclosure.of(home);
+    private static Optional<ShardMap> attempt(Connection home, Enclosure enclosure) throws SQLException {
+        String settings = enclosure.isOwnTransaction() ? SETTINGS + GIVE_WAY : SETTINGS;
         try (PreparedStatement statement =
-                home.prepareStatement(String.join(";", enclosure.begin(), SETTINGS, QUERIES, enclosure.undo()))) {
+                home.prepareStatement(String.join(";", enclosure.begin(), settings, QUERIES, enclosure.undo()))) {
             statement.setFetchSize(0);
             try {
                 statement.execute();

@@ -10,7 +10,8 @@ import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.UUID;
-import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Future;
+import java.util.concurrent.FutureTask;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -47,21 +48,45 @@ class CatalogTest {
     void aSecondInstallerWaitsAndKeepsTheCluster() throws Exception {
         home.setAutoCommit(false);
         Catalog.install(home);
-        CompletableFuture<UUID> second = CompletableFuture.supplyAsync(() -> {
+        Future<UUID> second = elsewhere(other -> {
+            Catalog.install(other);
+            return Catalog.clusterId(other);
+        });
+        home.commit();
+        assertThat(second.get()).isEqualTo(Catalog.clusterId(home));
+    }
+
+    @Test
+    void loadingTheMapGivesWayToAMigration() throws Exception {
+        Catalog.install(home);
+        Jdbc.execute(home, "CREATE TABLE a (); CREATE TABLE b (); CREATE VIEW v AS SELECT FROM a, b");
+        home.setAutoCommit(false);
+        Jdbc.execute(home, "LOCK b");
+        Future<ShardMap> map = elsewhere(MapLoader::load);
+        Jdbc.execute(home, "DROP TABLE a CASCADE");
+        Catalog.bumpMapVersion(home);
+        home.commit();
+        assertThat(map.get().relations()).extracting(Relation::name).containsExactly("b");
+    }
+
+    private interface Work<T> {
+        T run(Connection connection) throws SQLException;
+    }
+
+    /** Starts work on another connection, and returns once it waits for a lock of ours. */
+    private <T> Future<T> elsewhere(Work<T> work) {
+        FutureTask<T> task = new FutureTask<>(() -> {
             try (Connection other = cluster.home().connect()) {
-                Catalog.install(other);
-                return Catalog.clusterId(other);
-            } catch (SQLException e) {
-                throw new IllegalStateException(e);
+                return work.run(other);
             }
         });
+        new Thread(task).start();
         Await.until(
-                "the second installer waits",
+                "the other connection waits",
                 () -> Rows.test(
                         home,
                         "SELECT EXISTS (SELECT FROM pg_locks WHERE NOT granted AND pg_backend_pid() = ANY (pg_blocking_pids(pid)))"));
-        home.commit();
-        assertThat(second.get()).isEqualTo(Catalog.clusterId(home));
+        return task;
     }
 
     @Test
@@ -92,7 +117,8 @@ class CatalogTest {
                 home,
                 "GRANT CREATE ON DATABASE %s TO %s".formatted(cluster.home().name(), owner),
                 "CREATE TABLE t (k int)",
-                "SET ROLE " + owner);
+                "SET ROLE " + owner,
+                "ALTER DEFAULT PRIVILEGES REVOKE EXECUTE ON FUNCTIONS FROM PUBLIC");
         Catalog.install(home);
         Jdbc.execute(home, "INSERT INTO shardfold.placement VALUES ('t', 'sharded', 'k')", "SET ROLE " + stranger);
 

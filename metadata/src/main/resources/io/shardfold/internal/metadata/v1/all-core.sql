@@ -2,6 +2,10 @@
 CREATE SCHEMA shardfold;
 GRANT USAGE ON SCHEMA shardfold TO PUBLIC;
 
+-- PostgreSQL's own defaults, which a careful administrator may have revoked. Our functions check their callers.
+ALTER DEFAULT PRIVILEGES IN SCHEMA shardfold GRANT EXECUTE ON FUNCTIONS TO PUBLIC;
+ALTER DEFAULT PRIVILEGES IN SCHEMA shardfold GRANT USAGE ON TYPES TO PUBLIC;
+
 -- Which member of which cluster this database is. Home is 0.
 CREATE TABLE shardfold.member (
     only_row boolean PRIMARY KEY DEFAULT true CHECK (only_row),
