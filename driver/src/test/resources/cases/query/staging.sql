@@ -57,6 +57,9 @@ SELECT port, (SELECT port FROM (SELECT t.port) i) FROM trip t GROUP BY port ORDE
 SELECT * FROM trip t JOIN (SELECT port::bigint FROM port) p USING (port) GROUP BY 1, 2, 3, 4, 5 ORDER BY leg LIMIT 2;
 SELECT DISTINCT (miles + 1) * 2 FROM trip ORDER BY ((miles + 1)) * 2 LIMIT 3;
 SELECT tableoid::regclass, count(*) FROM trip GROUP BY 1;
+SELECT miles + (SELECT max(port) FROM ship) FROM trip GROUP BY miles + (select MAX(port) from ship) ORDER BY 1;
+SELECT EXISTS (SELECT 1 / 0 FROM trip);
+SELECT pg_sleep(0), leg FROM trip ORDER BY note, leg LIMIT 1;
 
 -- case: untyped-constants-take-their-type-from-outside
 SELECT port, NULL, '2020-01-01' FROM trip UNION SELECT 7, 8, current_date - current_date + date '2021-01-01' ORDER BY 1, 2;

@@ -27,15 +27,16 @@ final class Describer implements Advisor {
 
     /**
      * The query sits under a false condition, so it is analysed but never planned: no shell is read, and nothing is
-     * run. The outer join still gives one row, of NULLs that have the columns' types and collations.
+     * run. OFFSET keeps the condition from being moved away. The outer join still gives one row, of NULLs that have the columns' types and collations.
      */
     private static final String UNPLANNED = """
-            (SELECT) AS one LEFT JOIN (SELECT * FROM (SELECT * FROM (%s) AS q OFFSET 0) AS q WHERE false) AS q (%s) ON true,
+            (SELECT) AS one LEFT JOIN (SELECT * FROM (SELECT * FROM (%s) AS q OFFSET 0) AS q WHERE false OFFSET 0)
+                AS q (%s) ON true,
             """;
 
     private static final String TYPES = """
-            SELECT CASE WHEN t.typname IN ('pg_node_tree', 'void') THEN 'text'
-                        WHEN t.typtype <> 'p'
+            SELECT CASE WHEN t.typname = 'pg_node_tree' THEN 'text'
+                        WHEN t.typtype <> 'p' OR t.typname = 'void'
                         THEN pg_catalog.format_type(t.oid, CASE WHEN t.typtype = 'd' THEN -1 ELSE c.modifier END) END,
                    CASE WHEN t.typtype IN ('b', 'e', 'r') AND t.typarray <> 0 AND t.typdelim = ',' AND t.typcategory <> 'A'
                         THEN pg_catalog.format_type(t.typarray, -1) END,

@@ -1,13 +1,17 @@
 package io.shardfold.internal.plan;
 
+import io.shardfold.internal.sql.Lexer;
 import java.sql.SQLException;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 
 /** Collects the stages of one rewrite, and writes the SQL that reads their rows back. */
 final class Stages {
     private final Draft draft;
     private final List<Plan.Stage> stages = new ArrayList<>();
+    private final Map<List<String>, StagedTable> added = new HashMap<>();
     private int free;
 
     Stages(Draft draft) {
@@ -22,6 +26,19 @@ final class Stages {
     /** Plans a query as a stage. */
     StagedTable add(String reason, String query, List<ColumnType> columns, boolean small) throws SQLException {
         return add(reason, plan(query), columns, small);
+    }
+
+    /** Two copies of a subquery must stay equal, or GROUP BY and ORDER BY would no longer find theirs in the select list. */
+    StagedTable addOnce(String reason, String query, List<ColumnType> columns, boolean small) throws SQLException {
+        List<String> words = Lexer.lex(query).stream()
+                .map(token -> token.kind() + token.value())
+                .toList();
+        StagedTable rows = added.get(words);
+        if (rows == null) {
+            rows = add(reason, query, columns, small);
+            added.put(words, rows);
+        }
+        return rows;
     }
 
     StagedTable add(String reason, Plan plan, List<ColumnType> columns, boolean small) {

@@ -6,7 +6,6 @@ import io.shardfold.internal.plan.bind.Exprs;
 import io.shardfold.internal.plan.bind.Range;
 import io.shardfold.internal.sql.Expr;
 import io.shardfold.internal.sql.Query;
-import io.shardfold.internal.sql.Source;
 import io.shardfold.internal.sql.Span;
 import io.shardfold.internal.sql.Splice;
 import java.sql.SQLException;
@@ -115,13 +114,20 @@ final class Staging {
         if (replaced.stream().anyMatch(done -> done.contains(span))) {
             return;
         }
-        List<ColumnType> columns = draft.planner.describe(Ctes.standalone(block, draft.splice()));
+        Splice query = draft.splice();
+        Query.Select select = block.select();
+        if (select != null && !select.items().isEmpty() && block.ignoresItsOutputs()) {
+            query.remove(select.items()
+                    .get(0)
+                    .span()
+                    .through(select.items().get(select.items().size() - 1).span()));
+        }
+        List<ColumnType> columns = draft.planner.describe(Ctes.standalone(block, query));
         if (!Stages.canTravel(columns)) {
             stageWithin(block, reason);
             return;
         }
         claim(span);
-        Splice query = draft.splice();
         if (onlyValuesMatter(block) && columns.stream().allMatch(ColumnType::groupable)) {
             query.insert(
                     draft.tokens(Objects.requireNonNull(block.select()).span())
@@ -131,8 +137,12 @@ final class Staging {
         }
         String limit = rowsNeeded(block);
         boolean small = block.limit() != null || block.isAggregated() || !limit.isEmpty();
+        String sql = Ctes.standalone(block, query) + limit + inheritedLock(block);
+        boolean steady = block.all().stream()
+                .flatMap(part -> part.calls().stream())
+                .noneMatch(call -> call.routine().isVolatile());
         StagedTable rows =
-                stages.add(reason, Ctes.standalone(block, query) + limit + inheritedLock(block), columns, small);
+                steady ? stages.addOnce(reason, sql, columns, small) : stages.add(reason, sql, columns, small);
         text.replace(span, " " + rows.select(untypedOutputs(block), List.of()) + " ");
     }
 
@@ -234,21 +244,16 @@ final class Staging {
     }
 
     private void stageCalls() throws SQLException {
-        Map<String, StagedTable> made = new HashMap<>();
         for (Block.Call call : obstacles.calls) {
             if (claim(call.expr().span())) {
                 String query = "SELECT " + draft.text(call.expr().span());
-                StagedTable rows = made.get(query);
-                if (rows == null) {
-                    rows = stages.add(
-                            "function %s must run on home"
-                                    .formatted(call.routine().name()),
-                            new Plan.Home(Source.canonical(query)),
-                            draft.planner.describe(query),
-                            true);
-                    made.put(query, rows);
-                }
-                text.replace(call.expr().span(), "(" + rows.select() + ")");
+                String reason =
+                        "function %s must run on home".formatted(call.routine().name());
+                text.replace(
+                        call.expr().span(),
+                        "("
+                                + stages.addOnce(reason, query, draft.planner.describe(query), true)
+                                        .select() + ")");
             }
         }
     }

@@ -103,16 +103,8 @@ final class TableStage {
                         .toList();
     }
 
-    /** The select list of EXISTS gives nothing to anyone. */
     private boolean needsAllColumns() {
-        Expr.Subquery subquery = block.subquery();
-        boolean ignored = subquery != null
-                && subquery.kind() == Expr.Subquery.Kind.EXISTS
-                && range.isOnlySelected()
-                && duplicatesAreIgnored()
-                && block.sortKeys().isEmpty()
-                && block.distinct() == null;
-        return range.isStarred() && !ignored;
+        return range.isStarred() && !(range.isOnlySelected() && block.ignoresItsOutputs());
     }
 
     /** The conditions that name only this range, and that a node can evaluate. They move into the stage. */

@@ -288,6 +288,18 @@ public final class Block {
         return subquery;
     }
 
+    /** Whether it is a plain SELECT under EXISTS, whose select list PostgreSQL does not even evaluate. */
+    public boolean ignoresItsOutputs() {
+        return subquery != null
+                && subquery.kind() == Expr.Subquery.Kind.EXISTS
+                && select() != null
+                && !isAggregated()
+                && windowCalls.isEmpty()
+                && !multipliesRows()
+                && distinct() == null
+                && sortKeys.isEmpty();
+    }
+
     /** The range that it is the body of. */
     public @Nullable Range seenAs() {
         return seenAs;
