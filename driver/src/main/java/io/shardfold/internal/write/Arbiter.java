@@ -6,7 +6,6 @@ import io.shardfold.internal.metadata.Relation;
 import io.shardfold.internal.metadata.Rows;
 import io.shardfold.internal.metadata.SqlFile;
 import io.shardfold.internal.sql.Source;
-import io.shardfold.internal.sql.Splice;
 import io.shardfold.internal.sql.Write;
 import java.sql.SQLException;
 import java.util.List;
@@ -50,7 +49,7 @@ record Arbiter(String name, List<String> stored, List<String> proposed, String p
             return all;
         }
         BaseWrite onBase =
-                new BaseWrite(scene, target, new Splice(scene.source().canonical()), null);
+                new BaseWrite(scene, target, scene.splice(), null);
         Source explain = Source.canonical("EXPLAIN INSERT INTO %s AS %s DEFAULT VALUES %s DO NOTHING"
                 .formatted(target.base().sqlName(), target.label(), onBase.conflictTarget(conflict)));
         String inferred = writer.askHome(request.with(explain)).stream()

@@ -129,8 +129,7 @@ final class BaseWrite {
     /** The ON CONFLICT clause up to the word DO. */
     String conflictTarget(Write.OnConflict conflict) {
         renameKeys(conflict);
-        Token action = scene.source().tokens().stream()
-                .filter(token -> token.start() > conflict.span().start() && token.is("do"))
+        Token action = scene.tokens(conflict.span()).filter(token -> token.is("do"))
                 .findFirst()
                 .orElseThrow();
         return text.text(new Span(conflict.span().start(), action.start()));

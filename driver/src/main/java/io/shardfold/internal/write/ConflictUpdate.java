@@ -73,7 +73,7 @@ final class ConflictUpdate {
                     "Leave the shard key out of DO UPDATE, and change it with an UPDATE of its own.");
         }
         IntFunction<String> value = position -> Quote.literal(row[position]);
-        Splice text = new Splice(scene.source().canonical());
+        Splice text = scene.splice();
         for (Expr reference : references) {
             text.replace(
                     reference.span(),

@@ -8,6 +8,7 @@ import io.shardfold.internal.metadata.Column;
 import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.metadata.Relation;
 import io.shardfold.internal.metadata.ShardMap;
+import io.shardfold.internal.sql.Expr;
 import io.shardfold.internal.sql.Source;
 import io.shardfold.internal.tx.Access;
 import io.shardfold.internal.tx.Session;
@@ -120,6 +121,11 @@ public final class Defaults {
         }
         return "CASE WHEN has_sequence_privilege(%1$s::oid, 'USAGE, UPDATE') THEN nextval%1$s ELSE shardfold.next_identity%1$s END"
                 .formatted(sql.substring("nextval".length()));
+    }
+
+    /** Whether an INSERT takes the default in place of what the user wrote. */
+    static boolean replaces(Expr value, Column column, @Nullable String overriding) {
+        return value instanceof Expr.Default || ("USER".equals(overriding) && isIdentity(column));
     }
 
     static boolean isIdentity(Column column) {

@@ -38,7 +38,7 @@ final class InsertForm {
     private final String tail;
 
     InsertForm(Scene scene, Write.Insert insert, WriteTarget target, InsertColumns wanted) throws SQLException {
-        Splice text = new Splice(scene.source().canonical());
+        Splice text = scene.splice();
         this.target = target;
         this.baseWrite = new BaseWrite(scene, target, text, insert.returning());
         Demands views = baseWrite.viewDemands(insert.returning() != null || insert.onConflict() != null);

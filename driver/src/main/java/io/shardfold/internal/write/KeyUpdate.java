@@ -77,7 +77,7 @@ final class KeyUpdate implements WritePlan {
         if (where == null || identity.isEmpty() || update.with() != null || required.containsKey(router.column())) {
             this.guess = null;
         } else {
-            Splice text = new Splice(scene.source().canonical());
+            Splice text = scene.splice();
             assignments.spellOutDefaults(text);
             String key = target.label() + "."
                     + Quote.name(target.visibleName(router.column()).orElseThrow());

@@ -4,7 +4,6 @@ import io.shardfold.internal.core.Refusal;
 import io.shardfold.internal.core.Result;
 import io.shardfold.internal.exec.Request;
 import io.shardfold.internal.sql.Source;
-import io.shardfold.internal.sql.Splice;
 import io.shardfold.internal.sql.Write;
 import java.sql.SQLException;
 import java.util.List;
@@ -29,7 +28,7 @@ final class RowDelete implements WritePlan {
         writer.validate(request);
         writer.requirePrivilege(target, "DELETE");
         BaseWrite baseWrite =
-                new BaseWrite(scene, target, new Splice(scene.source().canonical()), delete.returning());
+                new BaseWrite(scene, target, scene.splice(), delete.returning());
         Optional<Refusal> obstacle = baseWrite.whyNotReturn(!delete.using().isEmpty());
         if (obstacle.isPresent()) {
             throw obstacle.get().toException();

@@ -5,7 +5,6 @@ import io.shardfold.internal.core.Result;
 import io.shardfold.internal.exec.Request;
 import io.shardfold.internal.metadata.Column;
 import io.shardfold.internal.sql.Source;
-import io.shardfold.internal.sql.Splice;
 import io.shardfold.internal.sql.Walk;
 import io.shardfold.internal.sql.Write;
 import java.sql.SQLException;
@@ -32,7 +31,7 @@ final class RowUpdate implements WritePlan {
             Scene scene, Write.Update update, WriteTarget target, Assignments assignments, @Nullable Delegated plain) {
         this.target = target;
         this.columns = assignments.columns();
-        this.baseWrite = new BaseWrite(scene, target, new Splice(scene.source().canonical()), update.returning());
+        this.baseWrite = new BaseWrite(scene, target, scene.splice(), update.returning());
         this.query = Located.lockingQuery(scene, update, target, assignments.values(), update.from(), update.where());
         this.obstacle = assignments
                 .whyNotStore()

@@ -8,8 +8,10 @@ import io.shardfold.internal.sql.Query;
 import io.shardfold.internal.sql.Source;
 import io.shardfold.internal.sql.Span;
 import io.shardfold.internal.sql.Splice;
+import io.shardfold.internal.sql.Token;
 import io.shardfold.internal.sql.Walk;
 import io.shardfold.internal.sql.Write;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** All that a plan is made from, and so the key under which it is cached. */
@@ -27,6 +29,14 @@ record Scene(Source source, ShardMap map, NameScope scope) {
     String with(Write write) {
         Query.With with = write.with();
         return with == null ? "" : text(with.span()) + " ";
+    }
+
+    Stream<Token> tokens(Span span) {
+        return source.tokens().stream().filter(token -> span.contains(token.span()));
+    }
+
+    Splice splice() {
+        return new Splice(source.canonical());
     }
 
     Demands demands(@Nullable Object part) {

@@ -7,7 +7,6 @@ import io.shardfold.internal.metadata.Rows;
 import io.shardfold.internal.sql.Query;
 import io.shardfold.internal.sql.Source;
 import io.shardfold.internal.sql.Span;
-import io.shardfold.internal.sql.Splice;
 import io.shardfold.internal.sql.Write;
 import io.shardfold.internal.tx.Session;
 import java.sql.SQLException;
@@ -123,7 +122,7 @@ final class SelectInsert implements WritePlan {
             int end = select.items().get(select.items().size() - 1).span().end();
             rows = scene.text(new Span(source.span().start(), end)).equalsIgnoreCase("table")
                     ? rows
-                    : new Splice(scene.source().canonical())
+                    : scene.splice()
                             .insert(end, defaults + " ")
                             .text(insert.sourceSpan());
         }

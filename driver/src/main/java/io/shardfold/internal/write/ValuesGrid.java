@@ -1,6 +1,5 @@
 package io.shardfold.internal.write;
 
-import io.shardfold.internal.core.Errors;
 import io.shardfold.internal.metadata.Column;
 import io.shardfold.internal.sql.Expr;
 import io.shardfold.internal.sql.Query;
@@ -12,7 +11,6 @@ import java.util.List;
 import java.util.StringJoiner;
 import java.util.function.IntFunction;
 import java.util.stream.Collectors;
-import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** The cells of an INSERT's VALUES list, with the defaults that we supply, and which of them home must evaluate. */
@@ -28,7 +26,7 @@ final class ValuesGrid {
     private final Write.Insert insert;
     private final KeyRouter router;
     private final boolean evaluateAll;
-    private final List<List<Cell>> rows = new ArrayList<>();
+    private final List<List<Cell>> rows;
     private final InsertForm form;
     private final boolean verbatim;
     private final boolean pinsClock;
@@ -56,37 +54,48 @@ final class ValuesGrid {
         this.form = new InsertForm(scene, insert, target, evaluateAll ? wanted.withKey(router) : wanted);
         this.verbatim = insert.with() == null
                 && (wanted.supplied().isEmpty() ? form : new InsertForm(scene, insert, target, given)).isVerbatim();
-        InsertColumns columns = form.columns();
-        this.key = columns.indexOf(router.column().name());
+        this.key = form.columns().indexOf(router.column().name());
+        this.rows = cells(written);
+        this.pinsClock = oneClock
+                && (form.readsClock() || rows.stream().flatMap(List::stream).anyMatch(cell -> cell.demands().clock()));
+        this.evaluated = evaluatedColumns(target.base().columnNames());
+    }
 
+    private List<List<Cell>> cells(List<List<Expr>> written) throws SQLException {
+        InsertColumns columns = form.columns();
         List<Cell> defaults = new ArrayList<>();
         for (int i = 0; i < columns.size(); i++) {
             defaults.add(defaultCell(columns.get(i), i));
         }
-        boolean readsClock = form.readsClock();
+        List<List<Cell>> all = new ArrayList<>();
         for (List<Expr> row : written) {
             List<Cell> cells = new ArrayList<>(defaults);
             for (int i = 0; i < row.size(); i++) {
-                if (!takesDefault(row.get(i), columns.get(i))) {
+                if (!Defaults.replaces(row.get(i), columns.get(i), insert.overriding())) {
                     cells.set(i, ownCell(row.get(i), i == key));
                 }
             }
-            readsClock |= cells.stream().anyMatch(cell -> cell.demands().clock());
-            rows.add(cells);
+            all.add(cells);
         }
-        this.pinsClock = oneClock && readsClock;
-        List<String> order = target.base().columnNames();
-        this.evaluated = IntStream.range(0, columns.size())
-                .boxed()
-                .filter(i -> rows.stream().anyMatch(row -> isEvaluated(row.get(i), i)))
-                .sorted(Comparator.comparing(
-                        i -> evaluateAll ? i : order.indexOf(columns.get(i).name())))
-                .toList();
-        if (evaluated.stream().anyMatch(i -> !columns.suffix(i).isEmpty())) {
-            throw Errors.refusal(
-                    "this INSERT must be evaluated on home, but assigns to an element or a field of a column",
-                    "Give the column's whole value.");
+        return all;
+    }
+
+    private List<Integer> evaluatedColumns(List<String> tableOrder) throws SQLException {
+        InsertColumns columns = form.columns();
+        List<Integer> positions = new ArrayList<>();
+        for (int i = 0; i < columns.size(); i++) {
+            int position = i;
+            if (rows.stream().anyMatch(row -> isEvaluated(row.get(position), position))) {
+                if (!columns.suffix(position).isEmpty()) {
+                    throw Assignments.PARTIAL.toException();
+                }
+                positions.add(position);
+            }
         }
+        if (!evaluateAll) {
+            positions.sort(Comparator.comparing(position -> tableOrder.indexOf(columns.get(position).name())));
+        }
+        return positions;
     }
 
     /** The rows of an INSERT whose source is a bare VALUES list, or nothing. DEFAULT VALUES is one empty row. */
@@ -180,10 +189,6 @@ final class ValuesGrid {
                 || (pinsClock && cell.demands().hiddenClock());
     }
 
-    private boolean takesDefault(Expr cell, Column column) {
-        return cell instanceof Expr.Default || ("USER".equals(insert.overriding()) && Defaults.isIdentity(column));
-    }
-
     private Cell ownCell(Expr expr, boolean isKey) {
         String sql = expr instanceof Expr.Subquery ? scene.text(expr) : scene.text(expr.span());
         return new Cell(sql, scene.demands(expr), isKey ? Constant.of(expr, router.kind()) : null, true);
@@ -206,7 +211,7 @@ final class ValuesGrid {
         columns.addAll(given.omitted(target));
         for (int i = 0; i < columns.size(); i++) {
             Column column = columns.get(i);
-            boolean own = i < row.size() && !takesDefault(row.get(i), column);
+            boolean own = i < row.size() && !Defaults.replaces(row.get(i), column, insert.overriding());
             Demands demands = own ? scene.demands(row.get(i)) : Demands.ofDefault(scene.map(), column);
             if (demands.clock() && (demands.central() || router.isKey(column))) {
                 return true;

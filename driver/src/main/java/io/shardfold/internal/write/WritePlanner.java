@@ -169,7 +169,7 @@ final class WritePlanner {
         if (!viewsWork || assignments.needHomeForEachRow()) {
             return new RowUpdate(scene, update, target, assignments, null);
         }
-        Splice text = new Splice(scene.source().canonical());
+        Splice text = scene.splice();
         assignments.spellOutDefaults(text);
         Delegated plain = new Delegated(scene.edited(text));
         return assignments.mayChangeKey(update.where())

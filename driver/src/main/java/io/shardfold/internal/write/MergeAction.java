@@ -1,0 +1,102 @@
+package io.shardfold.internal.write;
+
+import io.shardfold.internal.core.Refusal;
+import io.shardfold.internal.metadata.Column;
+import io.shardfold.internal.metadata.Quote;
+import io.shardfold.internal.sql.Expr;
+import io.shardfold.internal.sql.Span;
+import io.shardfold.internal.sql.Splice;
+import io.shardfold.internal.sql.Write;
+import java.sql.SQLException;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A clause of MERGE that changes rows.
+ *
+ * @param values the new value of each column, as an expression over the statement's tables
+ * @param fitsNode whether a node could run the clause by itself, given the rows
+ * @param obstacle what keeps the client from running it instead
+ */
+record MergeAction(Write.When when, List<Column> columns, List<String> values, boolean fitsNode, Optional<Refusal> obstacle) {
+
+    /** Empty for DO NOTHING. Spells out in {@code text} the defaults that a node must not evaluate for itself. */
+    static Optional<MergeAction> of(Scene scene, Write.Merge merge, WriteTarget target, Write.When when, Splice text) throws SQLException {
+        return switch (when.action()) {
+            case UPDATE -> Optional.of(update(scene, merge, target, when, text));
+            case INSERT -> Optional.of(insert(scene, target, when, text));
+            case DELETE -> Optional.of(new MergeAction(when, List.of(), List.of(), true, Optional.empty()));
+            case NOTHING -> Optional.empty();
+        };
+    }
+
+    private static MergeAction invalid(Write.When when) {
+        return new MergeAction(when, List.of(), List.of(), false, Optional.of(Refused.INVALID.refusal()));
+    }
+
+    private static MergeAction update(Scene scene, Write.Merge merge, WriteTarget target, Write.When when, Splice text) throws SQLException {
+        Assignments assignments = Assignments.of(scene, target, when.assignments());
+        if (!assignments.isValid()) {
+            return invalid(when);
+        }
+        assignments.spellOutDefaults(text);
+        Expr known = when.match() == Write.When.Match.MATCHED ? merge.on() : null;
+        boolean fitsNode = !assignments.needHomeForEachRow() && !assignments.mayChangeKey(known);
+        return new MergeAction(when, assignments.columns(), assignments.values(), fitsNode, assignments.whyNotStore());
+    }
+
+    private static MergeAction insert(Scene scene, WriteTarget target, Write.When when, Splice text) throws SQLException {
+        Optional<InsertColumns> given = InsertColumns.of(target, scene.source(), when.columns(), when.values().size());
+        if (given.isEmpty()) {
+            return invalid(when);
+        }
+        KeyRouter router = KeyRouter.of(target.base());
+        InsertColumns all = given.get().supplying(Defaults.toSupply(scene, target, given.get(), router, true));
+        String overriding = overriding(scene, when);
+        boolean partial = when.columns().stream().anyMatch(Write.Target::partial);
+        Map<Column, String> values = new LinkedHashMap<>();
+        Demands defaults = Demands.NONE;
+        boolean fitsNode = true;
+        for (int i : all.sent().toArray()) {
+            Column column = all.get(i);
+            Expr own = i < when.values().size() ? when.values().get(i) : null;
+            if (own == null || Defaults.replaces(own, column, overriding)) {
+                values.put(column, Defaults.sql(column));
+                defaults = defaults.and(Demands.ofDefault(scene.map(), column));
+                fitsNode &= !router.isKey(column);
+            } else {
+                values.put(column, scene.text(own));
+                fitsNode &= !Assignments.callsHome(scene.map(), own);
+            }
+        }
+        if (!defaults.equals(Demands.NONE)) {
+            List<String> names = values.keySet().stream().flatMap(column -> target.visibleName(column).stream()).toList();
+            fitsNode &= !defaults.central() && !defaults.hiddenClock() && !partial && names.size() == values.size();
+            text.replace(verb(scene, when).through(when.span()), "INSERT (%s)%s VALUES (%s)".formatted(
+                    Quote.names(names), "SYSTEM".equals(overriding) ? " OVERRIDING SYSTEM VALUE" : "", String.join(", ", values.values())));
+        }
+        List<String> cast = values.entrySet().stream().map(value -> TextRows.cast(value.getValue(), value.getKey())).toList();
+        return new MergeAction(when, List.copyOf(values.keySet()), cast, fitsNode, partial ? Optional.of(Assignments.PARTIAL) : Optional.empty());
+    }
+
+    /** The word INSERT. */
+    private static Span verb(Scene scene, Write.When when) {
+        int from = when.condition() == null ? when.span().start() : when.condition().span().end();
+        return scene.tokens(new Span(from, when.span().end())).filter(token -> token.is("insert")).findFirst().orElseThrow().span();
+    }
+
+    /** SYSTEM, USER or null. */
+    private static @Nullable String overriding(Scene scene, Write.When when) {
+        return scene.tokens(verb(scene, when).through(when.span()))
+                .takeWhile(token -> !token.is("values"))
+                .dropWhile(token -> !token.is("overriding"))
+                .skip(1)
+                .findFirst()
+                .map(token -> token.value().toUpperCase(Locale.ROOT))
+                .orElse(null);
+    }
+}

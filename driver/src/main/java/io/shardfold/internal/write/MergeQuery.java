@@ -1,0 +1,92 @@
+package io.shardfold.internal.write;
+
+import io.shardfold.internal.core.Errors;
+import io.shardfold.internal.exec.Request;
+import io.shardfold.internal.sql.Source;
+import io.shardfold.internal.sql.Write;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.StringJoiner;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Finds the rows that one kind of MERGE clause acts on, locks them, and computes their new values. Its FROM has just the
+ * tables that those clauses can see, so their names mean what they did.
+ *
+ * <p>A row of the query is {@link Located}, unless it is to be inserted. Then come the number of its action, and the
+ * values of every action, of which only its own are computed.
+ */
+final class MergeQuery {
+    private final List<MergeAction> actions;
+    private final int locatorWidth;
+    private final Source query;
+
+    /** The actions are all those of one kind of match. */
+    MergeQuery(Scene scene, Write.Merge merge, WriteTarget target, List<MergeAction> actions) {
+        Write.When.Match match = actions.get(0).when().match();
+        this.actions = actions;
+        this.locatorWidth = match == Write.When.Match.NOT_MATCHED ? 0 : Located.WIDTH;
+        String choice = choice(scene, merge, match);
+        StringJoiner items = new StringJoiner(", ").add(choice);
+        for (int i = 0; i < actions.size(); i++) {
+            for (String value : actions.get(i).values()) {
+                items.add("CASE WHEN %s = %d THEN %s END".formatted(choice, i, value));
+            }
+        }
+        String source = scene.text(merge.source().span());
+        String on = scene.text(merge.on());
+        String rows = switch (match) {
+            case MATCHED -> Located.from(target) + ", " + source + " WHERE " + on;
+            case NOT_MATCHED -> without(source, scene.text(merge.target().span()), on);
+            case NOT_MATCHED_BY_SOURCE -> without(Located.from(target), source, on);
+        };
+        String rest = items + " FROM " + rows + " AND " + choice + " >= 0";
+        this.query = Source.canonical(scene.with(merge) + "SELECT "
+                + (locatorWidth == 0 ? rest : Located.columns(target) + ", " + rest + " FOR UPDATE OF " + target.label()));
+    }
+
+    private static String without(String rows, String partners, String on) {
+        return "%s WHERE NOT EXISTS (SELECT FROM %s WHERE %s)".formatted(rows, partners, on);
+    }
+
+    /** The number of a row's action: -1 for DO NOTHING, and NULL if no clause applies. */
+    private String choice(Scene scene, Write.Merge merge, Write.When.Match match) {
+        List<Write.When> acting = actions.stream().map(MergeAction::when).toList();
+        return merge.clauses().stream()
+                .filter(when -> when.match() == match)
+                .map(when -> "WHEN %s THEN %d".formatted(when.condition() == null ? "true" : scene.text(when.condition()), acting.indexOf(when)))
+                .collect(Collectors.joining(" ", "CASE ", " END"));
+    }
+
+    /** The rows of each action that has any, as {@link RowEdits} or {@link RowInsert} takes them. */
+    Map<MergeAction, List<@Nullable String[]>> run(Writer writer, Request request) throws SQLException {
+        List<@Nullable String[]> found = writer.read(request.with(query));
+        if (locatorWidth > 0 && Located.distinct(found).size() < found.size()) {
+            throw Errors.server("21000", "MERGE command cannot affect row a second time",
+                    "Ensure that not more than one source row matches any one target row.");
+        }
+        Map<MergeAction, List<@Nullable String[]>> rows = new HashMap<>();
+        int firstValue = locatorWidth + 1;
+        for (int i = 0; i < actions.size(); i++) {
+            int width = actions.get(i).values().size();
+            List<@Nullable String[]> own = new ArrayList<>();
+            for (@Nullable String[] row : found) {
+                if (Integer.parseInt(row[locatorWidth]) == i) {
+                    @Nullable String[] edit = Arrays.copyOf(row, locatorWidth + width);
+                    System.arraycopy(row, firstValue, edit, locatorWidth, width);
+                    own.add(edit);
+                }
+            }
+            if (!own.isEmpty()) {
+                rows.put(actions.get(i), own);
+            }
+            firstValue += width;
+        }
+        return rows;
+    }
+}
