@@ -48,10 +48,9 @@ record Arbiter(String name, List<String> stored, List<String> proposed, String p
         if (conflict.keys().isEmpty() && conflict.constraint() == null) {
             return all;
         }
-        BaseWrite onBase =
-                new BaseWrite(scene, target, scene.splice(), null);
-        Source explain = Source.canonical("EXPLAIN INSERT INTO %s AS %s DEFAULT VALUES %s DO NOTHING"
-                .formatted(target.base().sqlName(), target.label(), onBase.conflictTarget(conflict)));
+        BaseWrite onBase = new BaseWrite(scene, target, scene.splice(), null);
+        Source explain = Source.canonical("EXPLAIN INSERT INTO %s DEFAULT VALUES %s DO NOTHING"
+                .formatted(target.intoBase(), onBase.conflictTarget(conflict)));
         String inferred = writer.askHome(request.with(explain)).stream()
                 .map(line -> String.valueOf(line[0]).strip())
                 .filter(line -> line.startsWith(INFERRED))

@@ -129,7 +129,8 @@ final class BaseWrite {
     /** The ON CONFLICT clause up to the word DO. */
     String conflictTarget(Write.OnConflict conflict) {
         renameKeys(conflict);
-        Token action = scene.tokens(conflict.span()).filter(token -> token.is("do"))
+        Token action = scene.tokens(conflict.span())
+                .filter(token -> token.is("do"))
                 .findFirst()
                 .orElseThrow();
         return text.text(new Span(conflict.span().start(), action.start()));

@@ -20,7 +20,8 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** DO UPDATE as an UPDATE of one known row, for when the proposed shard key matters or the row may move. */
+/** DO UPDATE as an UPDATE of one known row, for when the proposed shard key matters, the row may move, or a value is
+ * drawn from a sequence. */
 final class ConflictUpdate {
     private static final String EXCLUDED = "excluded";
 
@@ -32,7 +33,7 @@ final class ConflictUpdate {
     /** The clause's references to the proposed row, or to its columns. */
     private final List<Expr> references = new ArrayList<>();
 
-    private final boolean setsOtherKey;
+    private final boolean always;
     private final boolean readsProposedKey;
 
     ConflictUpdate(Scene scene, Write.Insert insert, Write.OnConflict clause, WriteTarget target) throws SQLException {
@@ -45,32 +46,34 @@ final class ConflictUpdate {
                 .filter(ConflictUpdate::isExcluded)
                 .forEach(references::add);
         Column key = KeyRouter.of(target.base()).column();
-        this.setsOtherKey = Assignments.of(scene, target, clause.assignments())
-                .toKey()
-                .filter(item -> !isExcluded(item.written())
-                        || column(item.written()).filter(key::equals).isEmpty())
-                .isPresent();
+        Assignments assignments = Assignments.of(scene, target, clause.assignments());
+        this.always = assignments.needHomeForEachRow()
+                || assignments
+                        .toKey()
+                        .filter(item -> !isExcluded(item.written())
+                                || column(item.written()).filter(key::equals).isEmpty())
+                        .isPresent();
         this.readsProposedKey = references.stream()
                 .anyMatch(reference -> column(reference).map(key::equals).orElse(true));
     }
 
-    /** Whether the shard key is set to anything but the old one or the proposed one. */
-    boolean setsOtherKey() {
-        return setsOtherKey;
+    /** Whether no node can run the clause: it calls for home, or sets a key that is neither the old nor the proposed. */
+    boolean isAlwaysNeeded() {
+        return always;
     }
 
-    /** Whether giving the proposed row its holder's key would change the outcome, or might let the row move. */
-    boolean needsProposedKey(boolean sameKey) {
-        return setsOtherKey || (readsProposedKey && !sameKey);
+    /** The same, or whether giving the proposed row its holder's key would change the outcome. */
+    boolean isNeeded(boolean sameKey) {
+        return always || (readsProposedKey && !sameKey);
     }
 
     Result run(Writer writer, Request request, RowInsert sink, @Nullable String[] row, Located holder)
             throws SQLException {
         if (!target.layers().isEmpty() || target.base().triggers().contains(Relation.Event.INSERT)) {
             throw Errors.refusal(
-                    "ON CONFLICT DO UPDATE sets or reads the shard key of a row of %s that has another, through a view or past an INSERT trigger"
+                    "this DO UPDATE must run as an UPDATE of %s, which cannot stand in for a view or an INSERT trigger"
                             .formatted(target.base().name()),
-                    "Leave the shard key out of DO UPDATE, and change it with an UPDATE of its own.");
+                    "Leave the shard key and sequences out of DO UPDATE, and set them with an UPDATE of their own.");
         }
         IntFunction<String> value = position -> Quote.literal(row[position]);
         Splice text = scene.splice();
@@ -96,10 +99,7 @@ final class ConflictUpdate {
                         insert.returning() == null
                                 ? ""
                                 : " " + scene.text(insert.returning().span()));
-        Request statement = Writer.withOneClock(writer.session(), request.with(Source.canonical(sql)));
-        return WritePlanner.prepare(new Scene(statement.source(), scene.map(), scene.scope()))
-                .plan()
-                .run(writer, statement);
+        return writer.runOwn(scene, Writer.withOneClock(writer.session(), request.with(Source.canonical(sql))));
     }
 
     /** A column of the proposed row. {@code text} gives SQL for the text of an inserted column by its position. */

@@ -71,7 +71,7 @@ final class Conflicts {
                         .noneMatch(expr ->
                                 target.baseColumn(expr).filter(key::equals).isPresent());
         ConflictUpdate update = new ConflictUpdate(scene, insert, clause, target);
-        return crossesNodes || update.setsOtherKey() ? new Conflicts(scene, clause, target, update) : null;
+        return crossesNodes || update.isAlwaysNeeded() ? new Conflicts(scene, clause, target, update) : null;
     }
 
     /**
@@ -127,25 +127,26 @@ final class Conflicts {
         clashes.forEach(merged::putAll);
         List<@Nullable String[]> inserted = new ArrayList<>();
         List<Result> results = new ArrayList<>();
-        Set<Located> updated = new HashSet<>();
         for (int i = 0; i < rows.size(); i++) {
             Arbiter.Clash clash = merged.get(i);
-            Located holder = clash == null ? null : clash.holder();
-            @Nullable String[] row = rows.get(i).clone();
-            if (clash != null && holder != null && update.needsProposedKey(clash.sameKey())) {
-                if (!updated.add(holder)) {
-                    throw Errors.server(
-                            "21000",
-                            "ON CONFLICT DO UPDATE command cannot affect row a second time",
-                            "Ensure that no rows proposed for insertion within the same command have duplicate constrained values.");
-                }
-                results.add(update.run(writer, request, sink, row, holder));
+            @Nullable String[] row = rows.get(i);
+            if (clash == null) {
+                inserted.add(row);
                 continue;
             }
-            if (clash != null) {
+            Located holder = clash.holder();
+            if (!update.isNeeded(clash.sameKey())) {
+                row = row.clone();
                 row[sink.key()] = holder == null ? rows.get(clash.first())[sink.key()] : holder.key();
+                inserted.add(row);
+            } else if (holder != null && clash.first() == i) {
+                results.add(update.run(writer, request, sink, row, holder));
+            } else {
+                throw Errors.server(
+                        "21000",
+                        "ON CONFLICT DO UPDATE command cannot affect row a second time",
+                        "Ensure that no rows proposed for insertion within the same command have duplicate constrained values.");
             }
-            inserted.add(row);
         }
         results.add(sink.insert(writer, request, inserted));
         return Results.inSequence(results);

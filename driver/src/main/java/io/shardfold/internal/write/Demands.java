@@ -23,12 +23,13 @@ import org.jspecify.annotations.Nullable;
  * @param sequence it uses a sequence, and those live on home
  * @param planner it reads rows that are elsewhere, or calls a function that needs home for another reason
  * @param clock it reads the transaction's time, on which nodes do not quite agree
- * @param hiddenClock it does so inside a user's function, where no rewrite can reach
+ * @param hiddenClock it does so inside a user's function or as the literal {@code 'now'}, where no rewrite can reach
  */
 public record Demands(boolean sequence, boolean planner, boolean clock, boolean hiddenClock) {
     public static final Demands NONE = new Demands(false, false, false, false);
     static final Demands PLANNER = new Demands(false, true, false, false);
 
+    private static final Demands HIDDEN_CLOCK = new Demands(false, false, true, true);
     private static final Set<String> SEQUENCE_FUNCTIONS = Set.of("nextval", "currval", "lastval");
 
     /** Names in the map's own SQL are qualified, so they need no search path. */
@@ -36,8 +37,11 @@ public record Demands(boolean sequence, boolean planner, boolean clock, boolean 
 
     /** For a part of a tree, with all that is inside it. */
     public static Demands of(ShardMap map, NameScope scope, @Nullable Object part) {
-        if (part == null || part instanceof Expr.Literal || part instanceof Expr.Placeholder) {
+        if (part == null || part instanceof Expr.Placeholder) {
             return NONE;
+        }
+        if (part instanceof Expr.Literal literal) {
+            return literal.value().equalsIgnoreCase("now") ? HIDDEN_CLOCK : NONE;
         }
         Demands all = NONE;
         for (Object inner : Walk.all(part, Object.class)) {
@@ -48,6 +52,8 @@ public record Demands(boolean sequence, boolean planner, boolean clock, boolean 
                                         .isPresent()
                                 ? NONE
                                 : PLANNER);
+            } else if (inner instanceof Expr.Literal) {
+                all = all.and(of(map, scope, inner));
             } else {
                 all = all.and(routine(map, inner).map(Demands::of).orElse(NONE));
             }

@@ -20,6 +20,7 @@ import java.util.Set;
 import java.util.StringJoiner;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The user's INSERT with a gap where its rows were, to be filled with each node's share.
@@ -47,18 +48,18 @@ final class InsertForm {
                 && wanted.supplied().stream()
                         .allMatch(column -> target.visibleName(column).isPresent());
         this.columns = throughViews ? wanted : withViewDefaults(wanted);
-        this.tailDemands = views.and(ownDemands(scene, insert, text));
+        Write.OnConflict conflict = conflictForNodes(scene, insert, target);
+        this.tailDemands = views.and(ownDemands(scene, insert, conflict, text));
         this.with = with(scene, insert);
-        this.head = "INSERT INTO "
-                + (throughViews
-                        ? text.text(insert.target().span())
-                        : target.base().sqlName() + " AS " + target.label())
-                + columnList() + overriding();
+        String into = throughViews ? text.text(insert.target().span()) : target.intoBase();
+        this.head = "INSERT INTO " + into + columnList() + overriding();
+        int tailStart = (conflict == null && insert.onConflict() != null
+                        ? insert.onConflict().span()
+                        : insert.sourceSpan())
+                .end();
         this.tail = throughViews
-                ? " "
-                        + text.text(new Span(
-                                insert.sourceSpan().end(), insert.span().end()))
-                : baseWrite.onConflict(insert.onConflict()) + baseWrite.returning(true);
+                ? " " + text.text(new Span(tailStart, insert.span().end()))
+                : baseWrite.onConflict(conflict) + baseWrite.returning(true);
     }
 
     /** An INSERT into the base that is a step of some other write. */
@@ -69,7 +70,7 @@ final class InsertForm {
         this.columns = withViewDefaults(wanted);
         this.tailDemands = baseWrite.demands();
         this.with = "";
-        this.head = "INSERT INTO " + target.base().sqlName() + " AS " + target.label() + columnList() + overriding();
+        this.head = "INSERT INTO " + target.intoBase() + columnList() + overriding();
         this.tail = baseWrite.returning(true);
     }
 
@@ -116,22 +117,36 @@ final class InsertForm {
                 .toList());
     }
 
-    private Demands ownDemands(Scene scene, Write.Insert insert, Splice text) throws SQLException {
-        Demands all = Demands.leavesNode(target.base().policies()) ? Demands.PLANNER : Demands.NONE;
-        for (Object part : tailParts(insert)) {
-            all = all.and(scene.demands(part));
-        }
+    /** A DO UPDATE that calls for home is left out. {@link Conflicts} runs it, and sends only rows that clash with none. */
+    private static Write.@Nullable OnConflict conflictForNodes(Scene scene, Write.Insert insert, WriteTarget target)
+            throws SQLException {
         Write.OnConflict conflict = insert.onConflict();
+        return conflict != null
+                        && target.isShardedTable()
+                        && Assignments.of(scene, target, conflict.assignments()).needHomeForEachRow()
+                ? null
+                : conflict;
+    }
+
+    private Demands ownDemands(Scene scene, Write.Insert insert, Write.@Nullable OnConflict conflict, Splice text)
+            throws SQLException {
+        Demands all = Demands.leavesNode(target.base().policies()) ? Demands.PLANNER : Demands.NONE;
+        for (Expr part : tailParts(insert)) {
+            if (conflict != null
+                    || (insert.returning() != null && insert.returning().span().contains(part.span()))) {
+                all = all.and(scene.demands(part));
+            }
+        }
         return conflict == null
                 ? all
                 : all.and(Assignments.of(scene, target, conflict.assignments()).spellOutDefaults(text));
     }
 
     /** The expressions of ON CONFLICT and RETURNING. */
-    private static List<Object> tailParts(Write.Insert insert) {
+    private static List<Expr> tailParts(Write.Insert insert) {
         return Walk.children(insert).stream()
-                .filter(part -> part instanceof Expr expr
-                        && expr.span().start() >= insert.sourceSpan().end())
+                .filter(Expr.class::isInstance)
+                .map(Expr.class::cast)
                 .toList();
     }
 

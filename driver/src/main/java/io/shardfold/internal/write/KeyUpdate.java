@@ -5,6 +5,7 @@ import io.shardfold.internal.exec.Request;
 import io.shardfold.internal.metadata.Column;
 import io.shardfold.internal.metadata.KeyKind;
 import io.shardfold.internal.metadata.Quote;
+import io.shardfold.internal.plan.Plan;
 import io.shardfold.internal.sql.Expr;
 import io.shardfold.internal.sql.Splice;
 import io.shardfold.internal.sql.Write;
@@ -15,6 +16,7 @@ import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.UUID;
 import org.jspecify.annotations.Nullable;
@@ -117,6 +119,16 @@ final class KeyUpdate implements WritePlan {
             result.close();
         }
         return general.run(writer, request);
+    }
+
+    @Override
+    public Optional<Plan> explain(Writer writer, Request request) throws SQLException {
+        if (keepsKey(request)) {
+            return Optional.empty();
+        }
+        return guess != null && canGuess(request)
+                ? Optional.of(writer.queries().plan(request.with(guess.source())))
+                : general.explain(writer, request);
     }
 
     /** A wrong guess is made good after later entries have run, which is safe only if those are for other rows. */

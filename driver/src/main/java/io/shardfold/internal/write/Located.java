@@ -90,9 +90,12 @@ record Located(String table, String place, @Nullable String key) {
                         TextRows.cast(TextRows.column(2), key));
     }
 
-    /** A condition for this row alone, which also routes a statement to it. */
+    /**
+     * A condition for this row alone, which also routes a statement to it. The name {@code shardfold_place} tells the
+     * query planner that an address comes with its key, and must be left as it is.
+     */
     String condition(WriteTarget target) {
-        return "%1$s.tableoid = %2$s AND %1$s.ctid = %3$s AND %1$s.%4$s %5$s"
+        return "%1$s.tableoid = %2$s AND %1$s.ctid = (SELECT %3$s::tid AS shardfold_place) AND %1$s.%4$s %5$s"
                 .formatted(
                         target.label(),
                         Quote.literal(table),

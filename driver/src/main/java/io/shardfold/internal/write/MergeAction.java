@@ -22,10 +22,12 @@ import org.jspecify.annotations.Nullable;
  * @param fitsNode whether a node could run the clause by itself, given the rows
  * @param obstacle what keeps the client from running it instead
  */
-record MergeAction(Write.When when, List<Column> columns, List<String> values, boolean fitsNode, Optional<Refusal> obstacle) {
+record MergeAction(
+        Write.When when, List<Column> columns, List<String> values, boolean fitsNode, Optional<Refusal> obstacle) {
 
     /** Empty for DO NOTHING. Spells out in {@code text} the defaults that a node must not evaluate for itself. */
-    static Optional<MergeAction> of(Scene scene, Write.Merge merge, WriteTarget target, Write.When when, Splice text) throws SQLException {
+    static Optional<MergeAction> of(Scene scene, Write.Merge merge, WriteTarget target, Write.When when, Splice text)
+            throws SQLException {
         return switch (when.action()) {
             case UPDATE -> Optional.of(update(scene, merge, target, when, text));
             case INSERT -> Optional.of(insert(scene, target, when, text));
@@ -38,7 +40,8 @@ record MergeAction(Write.When when, List<Column> columns, List<String> values, b
         return new MergeAction(when, List.of(), List.of(), false, Optional.of(Refused.INVALID.refusal()));
     }
 
-    private static MergeAction update(Scene scene, Write.Merge merge, WriteTarget target, Write.When when, Splice text) throws SQLException {
+    private static MergeAction update(Scene scene, Write.Merge merge, WriteTarget target, Write.When when, Splice text)
+            throws SQLException {
         Assignments assignments = Assignments.of(scene, target, when.assignments());
         if (!assignments.isValid()) {
             return invalid(when);
@@ -49,8 +52,10 @@ record MergeAction(Write.When when, List<Column> columns, List<String> values, b
         return new MergeAction(when, assignments.columns(), assignments.values(), fitsNode, assignments.whyNotStore());
     }
 
-    private static MergeAction insert(Scene scene, WriteTarget target, Write.When when, Splice text) throws SQLException {
-        Optional<InsertColumns> given = InsertColumns.of(target, scene.source(), when.columns(), when.values().size());
+    private static MergeAction insert(Scene scene, WriteTarget target, Write.When when, Splice text)
+            throws SQLException {
+        Optional<InsertColumns> given = InsertColumns.of(
+                target, scene.source(), when.columns(), when.values().size());
         if (given.isEmpty()) {
             return invalid(when);
         }
@@ -74,19 +79,39 @@ record MergeAction(Write.When when, List<Column> columns, List<String> values, b
             }
         }
         if (!defaults.equals(Demands.NONE)) {
-            List<String> names = values.keySet().stream().flatMap(column -> target.visibleName(column).stream()).toList();
+            List<String> names = values.keySet().stream()
+                    .flatMap(column -> target.visibleName(column).stream())
+                    .toList();
             fitsNode &= !defaults.central() && !defaults.hiddenClock() && !partial && names.size() == values.size();
-            text.replace(verb(scene, when).through(when.span()), "INSERT (%s)%s VALUES (%s)".formatted(
-                    Quote.names(names), "SYSTEM".equals(overriding) ? " OVERRIDING SYSTEM VALUE" : "", String.join(", ", values.values())));
+            text.replace(
+                    verb(scene, when).through(when.span()),
+                    "INSERT (%s)%s VALUES (%s)"
+                            .formatted(
+                                    Quote.names(names),
+                                    "SYSTEM".equals(overriding) ? " OVERRIDING SYSTEM VALUE" : "",
+                                    String.join(", ", values.values())));
         }
-        List<String> cast = values.entrySet().stream().map(value -> TextRows.cast(value.getValue(), value.getKey())).toList();
-        return new MergeAction(when, List.copyOf(values.keySet()), cast, fitsNode, partial ? Optional.of(Assignments.PARTIAL) : Optional.empty());
+        List<String> cast = values.entrySet().stream()
+                .map(value -> TextRows.cast(value.getValue(), value.getKey()))
+                .toList();
+        return new MergeAction(
+                when,
+                List.copyOf(values.keySet()),
+                cast,
+                fitsNode,
+                partial ? Optional.of(Assignments.PARTIAL) : Optional.empty());
     }
 
     /** The word INSERT. */
     private static Span verb(Scene scene, Write.When when) {
-        int from = when.condition() == null ? when.span().start() : when.condition().span().end();
-        return scene.tokens(new Span(from, when.span().end())).filter(token -> token.is("insert")).findFirst().orElseThrow().span();
+        int from = when.condition() == null
+                ? when.span().start()
+                : when.condition().span().end();
+        return scene.tokens(new Span(from, when.span().end()))
+                .filter(token -> token.is("insert"))
+                .findFirst()
+                .orElseThrow()
+                .span();
     }
 
     /** SYSTEM, USER or null. */

@@ -1,9 +1,12 @@
 package io.shardfold.internal.write;
 
+import io.shardfold.internal.core.Parameter;
 import io.shardfold.internal.core.Refusal;
 import io.shardfold.internal.core.Result;
 import io.shardfold.internal.exec.Request;
+import io.shardfold.internal.metadata.Quote;
 import io.shardfold.internal.sql.Expr;
+import io.shardfold.internal.sql.From;
 import io.shardfold.internal.sql.Source;
 import io.shardfold.internal.sql.Splice;
 import io.shardfold.internal.sql.Walk;
@@ -30,7 +33,8 @@ final class MergePlan implements WritePlan {
      * Unmatched rows are found first. One that another transaction inserts meanwhile then fails a unique key, as it does
      * in PostgreSQL; found last, it would be neither updated nor inserted.
      */
-    private static final List<Match> SEARCH_ORDER = List.of(Match.NOT_MATCHED, Match.MATCHED, Match.NOT_MATCHED_BY_SOURCE);
+    private static final List<Match> SEARCH_ORDER =
+            List.of(Match.NOT_MATCHED, Match.MATCHED, Match.NOT_MATCHED_BY_SOURCE);
 
     /** Keys are freed before they are taken. */
     private static final List<Action> WRITE_ORDER = List.of(Action.DELETE, Action.UPDATE, Action.INSERT);
@@ -51,7 +55,8 @@ final class MergePlan implements WritePlan {
         for (Write.When when : merge.clauses()) {
             MergeAction.of(scene, merge, target, when, text).ifPresent(actions::add);
         }
-        actions.sort(Comparator.comparing(action -> WRITE_ORDER.indexOf(action.when().action())));
+        actions.sort(
+                Comparator.comparing(action -> WRITE_ORDER.indexOf(action.when().action())));
         this.inPlace = actions.stream().allMatch(MergeAction::fitsNode) ? scene.edited(text) : null;
     }
 
@@ -63,6 +68,11 @@ final class MergePlan implements WritePlan {
     @Override
     public Result reroute(Writer writer, Request request) throws SQLException {
         writer.validate(request);
+        if (merge.source() instanceof From.Derived source
+                && !scene.isRepeatable(source)
+                && scene.isRepeatable(merge.with())) {
+            return writer.session().atomically(() -> withFixedSource(writer, request, source));
+        }
         Optional<Refusal> obstacle = whyNotInSteps();
         if (obstacle.isPresent()) {
             throw obstacle.get().toException();
@@ -70,7 +80,9 @@ final class MergePlan implements WritePlan {
         return writer.session().atomically(() -> {
             Map<MergeAction, List<@Nullable String[]>> rows = new HashMap<>();
             for (Match match : SEARCH_ORDER) {
-                List<MergeAction> acting = actions.stream().filter(action -> action.when().match() == match).toList();
+                List<MergeAction> acting = actions.stream()
+                        .filter(action -> action.when().match() == match)
+                        .toList();
                 if (!acting.isEmpty()) {
                     rows.putAll(new MergeQuery(scene, merge, target, acting).run(writer, request));
                 }
@@ -88,11 +100,27 @@ final class MergePlan implements WritePlan {
         });
     }
 
+    /** The queries each read the source, so one that would not give the same rows again is read once, and replaced by them. */
+    private Result withFixedSource(Writer writer, Request request, From.Derived source) throws SQLException {
+        List<Parameter> parameters = new ArrayList<>(request.parameters());
+        String fixed;
+        try (TextRows rows = writer.stream(
+                request.with(Source.canonical(scene.with(merge) + "SELECT * FROM " + scene.text(source.span()))))) {
+            fixed = rows.asQuery(writer.session().settings(), parameters);
+        }
+        String alias =
+                source.alias() == null ? "" : " " + Quote.name(source.alias().name());
+        Source statement = scene.edited(scene.splice().replace(source.span(), "(" + fixed + ")" + alias));
+        return writer.runOwn(scene, new Request(statement, parameters, request.options()));
+    }
+
     private Optional<Refusal> whyNotInSteps() {
         Stream<Object> conditions = merge.clauses().stream().flatMap(when -> Stream.ofNullable(when.condition()));
         if (!scene.isRepeatable(merge.with())
-                || !Stream.concat(Stream.of(merge.source(), merge.on()), conditions).allMatch(scene::isRepeatable)) {
-            return Optional.of(new Refusal("this MERGE needs rows from other nodes, and its source or a condition is volatile or writes",
+                || !Stream.concat(Stream.of(merge.source(), merge.on()), conditions)
+                        .allMatch(scene::isRepeatable)) {
+            return Optional.of(new Refusal(
+                    "this MERGE needs rows from other nodes, and its source or a condition is volatile or writes",
                     "Join source and target on their shard keys, or store the source in a table first."));
         }
         return actions.stream()
@@ -100,13 +128,19 @@ final class MergePlan implements WritePlan {
                 .findFirst();
     }
 
-    private Result apply(Writer writer, Request request, MergeAction action, List<@Nullable String[]> rows) throws SQLException {
+    private Result apply(Writer writer, Request request, MergeAction action, List<@Nullable String[]> rows)
+            throws SQLException {
         Action kind = action.when().action();
         if (kind == Action.INSERT) {
             KeyRouter router = KeyRouter.of(target.base());
-            InsertForm form = new InsertForm(target, InsertColumns.whole(action.columns()).withKey(router), baseWrite(action));
-            List<Integer> drawn = IntStream.range(action.columns().size(), form.columns().size()).boxed().toList();
-            return new RowInsert(form, router, List.of()).insert(writer, request, Defaults.fill(writer.session(), rows, form.columns(), drawn));
+            InsertForm form =
+                    new InsertForm(target, InsertColumns.whole(action.columns()).withKey(router), baseWrite(action));
+            List<Integer> drawn = IntStream.range(
+                            action.columns().size(), form.columns().size())
+                    .boxed()
+                    .toList();
+            return new RowInsert(form, router, List.of())
+                    .insert(writer, request, Defaults.fill(writer.session(), rows, form.columns(), drawn));
         }
         writer.requirePrivilege(target, kind.name());
         RowEdits edits = new RowEdits(writer, request, target, baseWrite(action));
@@ -118,7 +152,10 @@ final class MergePlan implements WritePlan {
         Splice text = scene.splice();
         for (Expr.Call call : Walk.all(merge, Expr.Call.class)) {
             if (call.function().equals("merge_action")) {
-                text.replace(call.span(), "(SELECT '%s'::text AS merge_action)".formatted(action.when().action()));
+                text.replace(
+                        call.span(),
+                        "(SELECT '%s'::text AS merge_action)"
+                                .formatted(action.when().action()));
             }
         }
         return new BaseWrite(scene, target, text, merge.returning());

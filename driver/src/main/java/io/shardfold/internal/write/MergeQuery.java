@@ -40,14 +40,18 @@ final class MergeQuery {
         }
         String source = scene.text(merge.source().span());
         String on = scene.text(merge.on());
-        String rows = switch (match) {
-            case MATCHED -> Located.from(target) + ", " + source + " WHERE " + on;
-            case NOT_MATCHED -> without(source, scene.text(merge.target().span()), on);
-            case NOT_MATCHED_BY_SOURCE -> without(Located.from(target), source, on);
-        };
+        String rows =
+                switch (match) {
+                    case MATCHED -> Located.from(target) + ", " + source + " WHERE " + on;
+                    case NOT_MATCHED ->
+                        without(source, scene.text(merge.target().span()), on);
+                    case NOT_MATCHED_BY_SOURCE -> without(Located.from(target), source, on);
+                };
         String rest = items + " FROM " + rows + " AND " + choice + " >= 0";
         this.query = Source.canonical(scene.with(merge) + "SELECT "
-                + (locatorWidth == 0 ? rest : Located.columns(target) + ", " + rest + " FOR UPDATE OF " + target.label()));
+                + (locatorWidth == 0
+                        ? rest
+                        : Located.columns(target) + ", " + rest + " FOR UPDATE OF " + target.label()));
     }
 
     private static String without(String rows, String partners, String on) {
@@ -59,7 +63,9 @@ final class MergeQuery {
         List<Write.When> acting = actions.stream().map(MergeAction::when).toList();
         return merge.clauses().stream()
                 .filter(when -> when.match() == match)
-                .map(when -> "WHEN %s THEN %d".formatted(when.condition() == null ? "true" : scene.text(when.condition()), acting.indexOf(when)))
+                .map(when -> "WHEN %s THEN %d"
+                        .formatted(
+                                when.condition() == null ? "true" : scene.text(when.condition()), acting.indexOf(when)))
                 .collect(Collectors.joining(" ", "CASE ", " END"));
     }
 
@@ -67,7 +73,9 @@ final class MergeQuery {
     Map<MergeAction, List<@Nullable String[]>> run(Writer writer, Request request) throws SQLException {
         List<@Nullable String[]> found = writer.read(request.with(query));
         if (locatorWidth > 0 && Located.distinct(found).size() < found.size()) {
-            throw Errors.server("21000", "MERGE command cannot affect row a second time",
+            throw Errors.server(
+                    "21000",
+                    "MERGE command cannot affect row a second time",
                     "Ensure that not more than one source row matches any one target row.");
         }
         Map<MergeAction, List<@Nullable String[]>> rows = new HashMap<>();

@@ -27,8 +27,7 @@ final class RowDelete implements WritePlan {
     public Result run(Writer writer, Request request) throws SQLException {
         writer.validate(request);
         writer.requirePrivilege(target, "DELETE");
-        BaseWrite baseWrite =
-                new BaseWrite(scene, target, scene.splice(), delete.returning());
+        BaseWrite baseWrite = new BaseWrite(scene, target, scene.splice(), delete.returning());
         Optional<Refusal> obstacle = baseWrite.whyNotReturn(!delete.using().isEmpty());
         if (obstacle.isPresent()) {
             throw obstacle.get().toException();

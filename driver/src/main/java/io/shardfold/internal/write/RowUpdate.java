@@ -4,6 +4,7 @@ import io.shardfold.internal.core.Refusal;
 import io.shardfold.internal.core.Result;
 import io.shardfold.internal.exec.Request;
 import io.shardfold.internal.metadata.Column;
+import io.shardfold.internal.plan.Plan;
 import io.shardfold.internal.sql.Source;
 import io.shardfold.internal.sql.Walk;
 import io.shardfold.internal.sql.Write;
@@ -37,6 +38,13 @@ final class RowUpdate implements WritePlan {
                 .whyNotStore()
                 .or(() -> baseWrite.whyNotReturn(!update.from().isEmpty()));
         this.plain = Walk.children(update).stream().allMatch(scene::isRepeatable) ? plain : null;
+    }
+
+    @Override
+    public Optional<Plan> explain(Writer writer, Request request) throws SQLException {
+        writer.validate(request);
+        return Optional.of(new Plan.Reroute(
+                request.source(), "the rows are locked and read first, since no node can update them by itself"));
     }
 
     @Override

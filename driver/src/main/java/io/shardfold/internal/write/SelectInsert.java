@@ -122,9 +122,7 @@ final class SelectInsert implements WritePlan {
             int end = select.items().get(select.items().size() - 1).span().end();
             rows = scene.text(new Span(source.span().start(), end)).equalsIgnoreCase("table")
                     ? rows
-                    : scene.splice()
-                            .insert(end, defaults + " ")
-                            .text(insert.sourceSpan());
+                    : scene.splice().insert(end, defaults + " ").text(insert.sourceSpan());
         }
         return Optional.of(Source.canonical(form.sql(scene.with(insert), rows)));
     }

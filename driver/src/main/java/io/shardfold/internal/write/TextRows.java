@@ -7,15 +7,18 @@ import io.shardfold.internal.core.Result;
 import io.shardfold.internal.core.Settings;
 import io.shardfold.internal.metadata.Column;
 import io.shardfold.internal.metadata.Node;
+import io.shardfold.internal.metadata.Quote;
 import io.shardfold.internal.metadata.Rows;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;
+import java.sql.ResultSetMetaData;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.StringJoiner;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
@@ -96,6 +99,21 @@ public final class TextRows implements AutoCloseable {
         List<@Nullable String> types = new ArrayList<>();
         Rows.query(rows.getStatement().getConnection(), sql, row -> types.add(row.getString(1)), (Object) oids);
         return types;
+    }
+
+    /** A query with the same columns that gives the rest of the rows. Adds their arrays to the parameters. */
+    String asQuery(Settings settings, List<Parameter> parameters) throws SQLException {
+        List<@Nullable String> types = types();
+        ResultSetMetaData columns = result.parts().get(0).getMetaData();
+        StringJoiner items = new StringJoiner(", ");
+        for (int i = 0; i < types.size(); i++) {
+            items.add("CAST(%s AS %s) AS %s"
+                    .formatted(
+                            column(i),
+                            Objects.requireNonNullElse(types.get(i), "text"),
+                            Quote.name(columns.getColumnLabel(i + 1))));
+        }
+        return "SELECT " + items + " FROM " + unnest(rest(settings), types.size(), parameters);
     }
 
     public boolean exhausted() {

@@ -57,7 +57,9 @@ final class ValuesGrid {
         this.key = form.columns().indexOf(router.column().name());
         this.rows = cells(written);
         this.pinsClock = oneClock
-                && (form.readsClock() || rows.stream().flatMap(List::stream).anyMatch(cell -> cell.demands().clock()));
+                && (form.readsClock()
+                        || rows.stream().flatMap(List::stream).anyMatch(cell -> cell.demands()
+                                .clock()));
         this.evaluated = evaluatedColumns(target.base().columnNames());
     }
 
@@ -93,7 +95,8 @@ final class ValuesGrid {
             }
         }
         if (!evaluateAll) {
-            positions.sort(Comparator.comparing(position -> tableOrder.indexOf(columns.get(position).name())));
+            positions.sort(Comparator.comparing(
+                    position -> tableOrder.indexOf(columns.get(position).name())));
         }
         return positions;
     }

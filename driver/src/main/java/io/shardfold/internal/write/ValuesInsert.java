@@ -8,6 +8,8 @@ import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.metadata.Quote;
 import io.shardfold.internal.metadata.Relation;
 import io.shardfold.internal.metadata.ShardMap;
+import io.shardfold.internal.plan.Plan;
+import io.shardfold.internal.plan.Route;
 import io.shardfold.internal.sql.Expr;
 import io.shardfold.internal.sql.Query;
 import io.shardfold.internal.sql.Source;
@@ -16,10 +18,13 @@ import io.shardfold.internal.sql.Write;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Comparator;
 import java.util.Iterator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
@@ -111,6 +116,27 @@ final class ValuesInsert implements WritePlan {
             return writer.on(owners.get(0), request);
         }
         return writer.session().atomically(() -> split(writer, request, List.of(), owners));
+    }
+
+    @Override
+    public Optional<Plan> explain(Writer writer, Request request) throws SQLException {
+        writer.validate(request);
+        if (evaluation != null) {
+            return Optional.of(
+                    new Plan.Reroute(request.source(), "home first evaluates its key, a sequence or a subquery"));
+        }
+        List<Node> nodes = owners(writer, request, List.of()).stream()
+                .distinct()
+                .sorted(Comparator.comparingInt(Node::id))
+                .toList();
+        return Optional.of(
+                verbatim && nodes.size() == 1
+                        ? new Plan.Routed(new Route(List.of(new Route.At(nodes.get(0)))), request.source(), true)
+                        : new Plan.Reroute(
+                                request.source(),
+                                nodes.stream()
+                                        .map(node -> String.valueOf(node.id()))
+                                        .collect(Collectors.joining(", ", "the rows go to nodes ", ""))));
     }
 
     @Override

@@ -3,14 +3,21 @@ package io.shardfold.internal.write;
 import io.shardfold.internal.core.Result;
 import io.shardfold.internal.exec.Request;
 import io.shardfold.internal.metadata.Node;
+import io.shardfold.internal.plan.Plan;
 import java.sql.SQLException;
 import java.util.Collections;
 import java.util.List;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** How to run one statement under one map. It holds no values and no connection, so connections share it. */
 interface WritePlan {
     Result run(Writer writer, Request request) throws SQLException;
+
+    /** What EXPLAIN shows, or empty if that is the query planner's plan for the statement. It changes nothing. */
+    default Optional<Plan> explain(Writer writer, Request request) throws SQLException {
+        return Optional.empty();
+    }
 
     /** Runs an INSERT or MERGE whose new rows the query planner has found not to belong where they are made. */
     default Result reroute(Writer writer, Request request) throws SQLException {

@@ -2,12 +2,15 @@ package io.shardfold.internal.write;
 
 import io.shardfold.internal.capture.Effects;
 import io.shardfold.internal.metadata.Column;
+import io.shardfold.internal.metadata.Quote;
 import io.shardfold.internal.metadata.Relation;
 import io.shardfold.internal.metadata.Routine;
 import io.shardfold.internal.metadata.ShardMap;
 import io.shardfold.internal.plan.Target;
 import io.shardfold.internal.sql.Expr;
+import io.shardfold.internal.sql.Source;
 import io.shardfold.internal.sql.Splice;
+import io.shardfold.internal.sql.Walk;
 import io.shardfold.internal.sql.Write;
 import java.sql.SQLException;
 import java.util.List;
@@ -29,6 +32,12 @@ final class WritePlanner {
             return new Writes.Prepared(new Delegated(scene.source()), Effects.Need.COPIES, false);
         }
         Optional<WriteTarget> target = target(scene, write);
+        if (target.isPresent() && !target.get().layers().isEmpty()) {
+            Source unqualified = withoutSchema(scene, write);
+            if (!unqualified.equals(scene.source())) {
+                return prepare(new Scene(unqualified, scene.map(), scene.scope()));
+            }
+        }
         Optional<Relation> written = target.map(WriteTarget::base)
                 .or(() -> scene.map().resolve(write.target().name(), scene.scope()));
         Effects effects = Effects.of(scene.map());
@@ -41,6 +50,21 @@ final class WritePlanner {
         WritePlan plan =
                 sharded && target.isPresent() ? plan(scene, write, target.get()) : new Delegated(scene.source());
         return new Writes.Prepared(plan, need, sharded);
+    }
+
+    /** What may come to stand for a view is in no schema, so {@code s.v.c} must become {@code v.c}. */
+    private static Source withoutSchema(Scene scene, Write write) {
+        Splice text = scene.splice();
+        for (Expr.Name name : Walk.all(write, Expr.Name.class)) {
+            List<String> parts = name.parts();
+            int view = parts.size() - 2;
+            if (view > 0
+                    && write.target().alias() == null
+                    && parts.get(view).equals(write.target().label())) {
+                text.replace(name.span(), Quote.name(parts.get(view), parts.get(view + 1)));
+            }
+        }
+        return scene.edited(text);
     }
 
     private static Effects.Need needOfRows(
@@ -165,6 +189,9 @@ final class WritePlanner {
         Assignments assignments = Assignments.of(scene, target, update.assignments());
         if (!assignments.isValid()) {
             return Refused.INVALID;
+        }
+        if (update.where() instanceof Expr.Operation where && where.operator().equals("CURRENT OF")) {
+            return new Delegated(scene.source());
         }
         if (!viewsWork || assignments.needHomeForEachRow()) {
             return new RowUpdate(scene, update, target, assignments, null);

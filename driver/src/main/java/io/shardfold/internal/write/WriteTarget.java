@@ -51,7 +51,12 @@ record WriteTarget(Relation relation, From.Table from, List<ViewLayer> layers, R
         boolean only = layers.isEmpty()
                 ? from.only()
                 : layers.get(layers.size() - 1).from().only();
-        return (only ? "ONLY " : "") + base.sqlName() + " AS " + label();
+        return (only ? "ONLY " : "") + intoBase();
+    }
+
+    /** The same for an INSERT. An alias that is not needed would break references such as {@code public.t.c}. */
+    String intoBase() {
+        return base.sqlName() + (layers.isEmpty() && from.alias() == null ? "" : " AS " + label());
     }
 
     /** The column of the base behind one of the relation, unless a view computes it. */

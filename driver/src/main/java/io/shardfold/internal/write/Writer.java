@@ -41,6 +41,13 @@ record Writer(Session session, Queries queries) {
         return queries.run(queries.plan(request), request);
     }
 
+    /** Runs a write that a plan has made as a step of its own. That plan answers for what must follow. */
+    Result runOwn(Scene scene, Request request) throws SQLException {
+        return WritePlanner.prepare(new Scene(request.source(), scene.map(), scene.scope()))
+                .plan()
+                .run(this, request);
+    }
+
     /**
      * The servers on which an entry of a batch can be run as it is, or none if it takes more than that. A row that is
      * known only by a unique key is looked for on all nodes, since earlier entries may yet change where it is.

@@ -10,11 +10,13 @@ import io.shardfold.internal.exec.Queries;
 import io.shardfold.internal.exec.Request;
 import io.shardfold.internal.metadata.NameScope;
 import io.shardfold.internal.metadata.ShardMap;
+import io.shardfold.internal.plan.Plan;
 import io.shardfold.internal.sql.Source;
 import io.shardfold.internal.tx.Session;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.List;
+import java.util.Optional;
 
 /** Runs the INSERT, UPDATE, DELETE and MERGE statements of one session. */
 public final class Writes implements Queries.Writer {
@@ -45,6 +47,11 @@ public final class Writes implements Queries.Writer {
     @Override
     public Result run(Request request) throws SQLException {
         return run(prepare(request.source()), request);
+    }
+
+    /** The plan for EXPLAIN to show, or empty if that is the query planner's own. */
+    public Optional<Plan> explain(Request request) throws SQLException {
+        return prepare(request.source()).plan().explain(writer, request);
     }
 
     @Override
@@ -80,7 +87,7 @@ public final class Writes implements Queries.Writer {
         if (!source.prepared()) {
             return WritePlanner.prepare(new Scene(source, map, scope));
         }
-        Key key = new Key(source.text(), map, scope);
+        Key key = new Key(source.canonical(), map, scope);
         Prepared prepared = PLANS.getIfPresent(key);
         if (prepared == null) {
             prepared = WritePlanner.prepare(new Scene(source, map, scope));

@@ -14,4 +14,4 @@ CROSS JOIN LATERAL (
     LEFT JOIN pg_catalog.pg_attribute a ON a.attrelid = i.indrelid AND a.attnum = i.indkey[n - 1] AND a.attgenerated <> ''
     LEFT JOIN pg_catalog.pg_attrdef d ON d.adrelid = a.attrelid AND d.adnum = a.attnum
 ) k
-WHERE i.indrelid = ?::oid AND i.indisunique AND i.indisvalid
+WHERE i.indrelid = ?::oid AND i.indisunique AND i.indisvalid AND i.indimmediate
