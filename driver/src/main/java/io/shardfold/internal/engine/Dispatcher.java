@@ -136,7 +136,9 @@ final class Dispatcher implements Queries.Writer {
     }
 
     private Result write(Request request) throws SQLException {
-        return joinViews.handles(request.source()) ? joinViews.run(request) : writes.run(request);
+        Result result = joinViews.handles(request.source()) ? joinViews.run(request) : writes.run(request);
+if (session.nodesReached() == 0) { session.settingsMayHaveChanged(request.source(), request.parameters()); }
+return result;
     }
 
     /** Whether writes can be sent as one batch; if not, they must be run in turn. */
@@ -155,7 +157,10 @@ final class Dispatcher implements Queries.Writer {
         if (executed.isPresent()) {
             return run(executed.get());
         }
-        return ConstraintDdl.run(session, request.source(), plain -> Ddl.run(session, request.with(plain), this::run));
+        Request own = Cursors.onHome(queries, request);
+Result result = ConstraintDdl.run(session, own.source(), plain -> Ddl.run(session, own.with(plain), this::run));
+session.settingsMayHaveChanged(request.source(), request.parameters());
+return result;
     }
 
     CopyManager copyManager() throws SQLException {

@@ -46,8 +46,8 @@ final class Runner {
         Request request = new Request(source, parameters, options);
         long start = System.nanoTime();
         try {
-            // The session looks at what the work gave, so that it can close it, or repeat a write that changed nothing.
-            SqlWork<Result> work = () -> contained(() -> dispatcher.run(step, request));
+            
+            Contained<Result> work = () -> dispatcher.run(step, request);
             Result result = step.callsAdmin()
                     ? session.statementOnce(timeoutSeconds, work)
                     : session.statement(timeoutSeconds, work);
@@ -74,8 +74,8 @@ final class Runner {
             throws SQLException {
         long start = System.nanoTime();
         try {
-            BatchResult result =
-                    session.statement(timeoutSeconds, () -> contained(() -> dispatcher.runBatch(entries, returnKeys)));
+            Contained<BatchResult> work = () -> dispatcher.runBatch(entries, returnKeys);
+BatchResult result = session.statement(timeoutSeconds, work);
             count(first, start);
             return result;
         } catch (SQLException e) {
@@ -106,18 +106,4 @@ final class Runner {
         return explained;
     }
 
-    /** Applications, pools and the session itself clean up after an SQLException, and after nothing else. */
-    private static <T> T contained(SqlWork<T> work) throws SQLException {
-        try {
-            return work.run();
-        } catch (StackOverflowError e) {
-            throw Errors.server(
-                    "54001", "statement is too deeply nested", "Simplify it, or give the thread a larger stack.");
-        } catch (RuntimeException e) {
-            SQLException internal = Errors.server(
-                    "XX000", "internal error in Shardfold: " + e, "Please report it with this stack trace.");
-            internal.initCause(e);
-            throw internal;
-        }
-    }
 }

@@ -35,6 +35,8 @@ public final class ShardfoldConnection extends PgExtensions {
     /** Shared by the statements that ask for nothing else, which nearly all do. */
     private ResultOptions defaults;
 
+private @Nullable SQLWarning warnings;
+
     public ShardfoldConnection(Engine engine, String url) {
         super(engine);
         this.url = url;
@@ -42,7 +44,13 @@ public final class ShardfoldConnection extends PgExtensions {
         this.defaults = ResultOptions.DEFAULT.withFetchSize(engine.home().getDefaultFetchSize());
     }
 
-    private ResultOptions options() throws SQLException {
+    /** Keeps what the servers have said outside any statement: at a commit, say. */
+void collectWarnings() {
+ SQLWarning more = engine.takeWarnings();
+ if (warnings == null) { warnings = more; } else if (more != null) { warnings.setNextWarning(more); }
+}
+
+private ResultOptions options() throws SQLException {
         checkOpen();
         return defaults;
     }
@@ -317,12 +325,16 @@ public final class ShardfoldConnection extends PgExtensions {
 
     @Override
     public @Nullable SQLWarning getWarnings() throws SQLException {
-        return home().getWarnings();
+        SQLWarning fromHome = home().getWarnings();
+if (fromHome != null) { home().clearWarnings(); session.warn(fromHome); }
+collectWarnings();
+return warnings;
     }
 
     @Override
     public void clearWarnings() throws SQLException {
-        home().clearWarnings();
+        getWarnings();
+warnings = null;
     }
 
     @Override

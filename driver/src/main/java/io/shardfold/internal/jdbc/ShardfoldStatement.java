@@ -77,7 +77,8 @@ class ShardfoldStatement extends StatementOptions {
         checkOpen();
         connection.checkOpen();
         discardResults();
-        warnings = null;
+connection.collectWarnings();
+warnings = null;
         running = true;
     }
 
@@ -154,7 +155,7 @@ class ShardfoldStatement extends StatementOptions {
         if (rows != null || position >= answers.size()) {
             return -1;
         }
-        return Math.max(answers.get(position).result().count(), 0);
+        return answers.get(position).result().count();
     }
 
     @Override

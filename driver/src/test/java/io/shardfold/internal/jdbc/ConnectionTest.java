@@ -153,4 +153,38 @@ class ConnectionTest {
                     .isEqualTo("0A001");
         }
     }
+
+
+    @Test
+    void keepsWhatIsSaidAtCommit() throws Exception {
+        cluster.oracle().execute(
+                "CREATE FUNCTION cheer() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN RAISE NOTICE 'hooray'; RETURN NULL; END $$",
+                "CREATE CONSTRAINT TRIGGER cheer AFTER UPDATE OF id ON teams INITIALLY DEFERRED FOR EACH ROW EXECUTE FUNCTION cheer()");
+        Twins.compare(cluster, (connection, log) -> {
+            connection.setAutoCommit(false);
+            log.see("before", connection.unwrap(BaseConnection.class)::getTransactionState);
+            Jdbc.execute(connection, "UPDATE teams SET id = id WHERE id = 1");
+            log.see("during", connection.unwrap(BaseConnection.class)::getTransactionState);
+            connection.commit();
+            log.see("warnings", connection::getWarnings);
+            connection.clearWarnings();
+            log.see("cleared", connection::getWarnings);
+        });
+    }
+
+    @Test
+    void listsKeysThatAreNotChecked() throws SQLException {
+        cluster.execute(
+                "CREATE SCHEMA loose",
+                "CREATE TABLE loose.a (x int, y int, CONSTRAINT a_key PRIMARY KEY (y, x) RELY NOT ENFORCED)",
+                "CREATE TABLE loose.b (team int, CONSTRAINT b_team FOREIGN KEY (team) REFERENCES teams (id) NOT ENFORCED)");
+        try (Connection connection = cluster.connect()) {
+            DatabaseMetaData meta = connection.getMetaData();
+            assertThat(Jdbc.rows(meta.getPrimaryKeys(null, "loose", "a"))).map(row -> row.split("loose.")[1]).containsExactly("a|y|1|a_key", "a|x|2|a_key");
+            assertThat(Jdbc.rows(meta.getImportedKeys(null, "loose", "b"))).singleElement().asString().contains("|public|teams|id|", "|loose|b|team|1|");
+            assertThat(Jdbc.rows(meta.getExportedKeys(null, "public", "teams"))).hasSize(2);
+        } finally {
+            cluster.execute("DROP SCHEMA loose CASCADE");
+        }
+    }
 }

@@ -23,6 +23,7 @@ import java.util.List;
 import java.util.Random;
 import java.util.Set;
 import java.util.UUID;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -252,5 +253,21 @@ class ResultSetTest {
             assertThat(statement.isWrapperFor(org.postgresql.core.BaseStatement.class))
                     .isFalse();
         }
+    }
+
+
+    @Test
+    void aFailureInTheMiddleOfAStreamFailsTheTransaction() throws Exception {
+        Twins.compare(cluster, (connection, log) -> {
+            connection.setAutoCommit(false);
+            Jdbc.execute(connection, "UPDATE samples SET name = 'lost'");
+            Statement statement = connection.createStatement();
+            statement.setFetchSize(2);
+            ResultSet rows = statement.executeQuery("SELECT 1 / (9 - generate_series(1, 20)) FROM samples WHERE k = 1");
+            log.see("rows", () -> rows);
+            IntStream.rangeClosed(1, 4).forEach(k -> log.see("next", () -> Jdbc.value(connection, "SELECT k FROM samples WHERE k = ?", k)));
+            log.attempt("commit", connection::commit);
+            log.see("kept", () -> Jdbc.value(connection, "SELECT count(*) FROM samples WHERE name = 'lost'"));
+        });
     }
 }

@@ -148,8 +148,7 @@ class StatementTest {
                 "UPDATE posts SET body = 'all'",
                 "UPDATE posts SET body = 'bad' WHERE k = 5",
                 "SET lock_timeout = 500",
-                "SELECT 1",
-                "SELEC 1"
+                "SELECT 1", "CALL twice(1)", "SELEC 1"
             })
     void runsABatchAtomically(String middle) throws Exception {
         Twins.compare(cluster, (connection, log) -> {

@@ -1,0 +1,23 @@
+package io.shardfold.internal.engine;
+
+import io.shardfold.internal.core.Errors;
+import io.shardfold.internal.core.SqlWork;
+import java.sql.SQLException;
+
+/** Work that fails only with an SQLException: applications, pools and the session clean up after nothing else. */
+interface Contained<T> extends SqlWork<T> {
+    T attempt() throws SQLException;
+
+    @Override
+    default T run() throws SQLException {
+        try {
+            return attempt();
+        } catch (StackOverflowError e) {
+            throw Errors.server("54001", "statement is too deeply nested", "Simplify it, or give the thread a larger stack.");
+        } catch (RuntimeException e) {
+            SQLException internal = Errors.server("XX000", "internal error in Shardfold: " + e, "Please report it with this stack trace.");
+            internal.initCause(e);
+            throw internal;
+        }
+    }
+}

@@ -1,0 +1,35 @@
+package io.shardfold.internal.engine;
+
+import io.shardfold.internal.exec.Queries;
+import io.shardfold.internal.exec.Request;
+import io.shardfold.internal.metadata.Node;
+import io.shardfold.internal.sql.Source;
+import io.shardfold.internal.sql.TokenCursor;
+import java.sql.SQLException;
+import java.util.List;
+import java.util.Optional;
+
+/**
+ * SQL's own {@code DECLARE}. Every cursor lives on home, so that {@code FETCH}, {@code MOVE}, {@code CLOSE}, {@code WITH
+ * HOLD} and savepoints are PostgreSQL's own. A query that needs the nodes is run at once, and its rows are sent to home.
+ */
+final class Cursors {
+    private Cursors() {}
+
+    /** The same declaration over rows that home holds; any other statement comes back as it is. */
+    static Request onHome(Queries queries, Request request) throws SQLException {
+        TokenCursor tokens = request.source().cursor();
+        if (!tokens.at("declare") || !tokens.skipTo("for")) {
+            return request;
+        }
+        queries.validate(request);
+        tokens.next();
+        String text = request.source().canonical();
+        Request query = request.with(Source.canonical(text.substring(tokens.offset())));
+        if (queries.verbatimOn(queries.plan(query), query).equals(Optional.of(List.of(Node.HOME)))) {
+            return request;
+        }
+        Request held = queries.hold(query);
+        return held.with(Source.canonical(text.substring(0, tokens.offset()) + " " + held.source().canonical()));
+    }
+}
