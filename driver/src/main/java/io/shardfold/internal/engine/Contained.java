@@ -13,9 +13,11 @@ interface Contained<T> extends SqlWork<T> {
         try {
             return attempt();
         } catch (StackOverflowError e) {
-            throw Errors.server("54001", "statement is too deeply nested", "Simplify it, or give the thread a larger stack.");
+            throw Errors.server(
+                    "54001", "statement is too deeply nested", "Simplify it, or give the thread a larger stack.");
         } catch (RuntimeException e) {
-            SQLException internal = Errors.server("XX000", "internal error in Shardfold: " + e, "Please report it with this stack trace.");
+            SQLException internal = Errors.server(
+                    "XX000", "internal error in Shardfold: " + e, "Please report it with this stack trace.");
             internal.initCause(e);
             throw internal;
         }

@@ -1,5 +1,6 @@
 package io.shardfold.internal.engine;
 
+import io.shardfold.internal.core.Errors;
 import io.shardfold.internal.exec.Queries;
 import io.shardfold.internal.exec.Request;
 import io.shardfold.internal.metadata.Node;
@@ -8,6 +9,7 @@ import io.shardfold.internal.sql.TokenCursor;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Optional;
+import org.postgresql.util.PSQLException;
 
 /**
  * SQL's own {@code DECLARE}. Every cursor lives on home, so that {@code FETCH}, {@code MOVE}, {@code CLOSE}, {@code WITH
@@ -30,6 +32,17 @@ final class Cursors {
             return request;
         }
         Request held = queries.hold(query);
-        return held.with(Source.canonical(text.substring(0, tokens.offset()) + " " + held.source().canonical()));
+        return held.with(Source.canonical(
+                text.substring(0, tokens.offset()) + " " + held.source().canonical()));
+    }
+
+    /** A node knows no cursor, so it fails any write with WHERE CURRENT OF before it has changed a row. */
+    static SQLException explain(SQLException fromNode) {
+        boolean ofStatement = fromNode instanceof PSQLException e
+                && e.getServerErrorMessage() != null
+                && e.getServerErrorMessage().getWhere() == null;
+        return ofStatement && "34000".equals(fromNode.getSQLState())
+                ? Errors.refusal("WHERE CURRENT OF cannot find a row of a sharded table", "Name the row by its key.")
+                : fromNode;
     }
 }

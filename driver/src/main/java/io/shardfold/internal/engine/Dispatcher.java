@@ -136,9 +136,16 @@ final class Dispatcher implements Queries.Writer {
     }
 
     private Result write(Request request) throws SQLException {
-        Result result = joinViews.handles(request.source()) ? joinViews.run(request) : writes.run(request);
-if (session.nodesReached() == 0) { session.settingsMayHaveChanged(request.source(), request.parameters()); }
-return result;
+        Result result;
+        try {
+            result = joinViews.handles(request.source()) ? joinViews.run(request) : writes.run(request);
+        } catch (SQLException e) {
+            throw session.nodesReached() > 0 ? Cursors.explain(e) : e;
+        }
+        if (session.nodesReached() == 0) {
+            session.settingsMayHaveChanged(request.source(), request.parameters());
+        }
+        return result;
     }
 
     /** Whether writes can be sent as one batch; if not, they must be run in turn. */
@@ -158,9 +165,14 @@ return result;
             return run(executed.get());
         }
         Request own = Cursors.onHome(queries, request);
-Result result = ConstraintDdl.run(session, own.source(), plain -> Ddl.run(session, own.with(plain), this::run));
-session.settingsMayHaveChanged(request.source(), request.parameters());
-return result;
+        Result result = ConstraintDdl.run(session, own.source(), plain -> Ddl.run(session, own.with(plain), this::run));
+        session.settingsMayHaveChanged(request.source(), request.parameters());
+        return result;
+    }
+
+    /** Canonical text that home can describe, with the same parameters and columns as the statement. */
+    String describable(Script.Step step) throws SQLException {
+        return step.callsAdmin() ? Admin.qualified(step.source()) : joinViews.describable(step.source());
     }
 
     CopyManager copyManager() throws SQLException {

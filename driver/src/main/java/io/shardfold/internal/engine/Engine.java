@@ -1,6 +1,5 @@
 package io.shardfold.internal.engine;
 
-import io.shardfold.internal.admin.Admin;
 import io.shardfold.internal.core.Parameter;
 import io.shardfold.internal.core.ResultOptions;
 import io.shardfold.internal.exec.Request;
@@ -34,6 +33,10 @@ public final class Engine {
     /** A question for a statement that is prepared on home and not run. */
     public interface Description<T extends @Nullable Object> {
         T of(PreparedStatement statement) throws SQLException;
+    }
+
+    private interface Spelling {
+        String of(Script.Step step) throws SQLException;
     }
 
     public Engine(Session session) throws SQLException {
@@ -87,7 +90,7 @@ public final class Engine {
     /** Home has every table, if only as a shell, so it can describe any statement. */
     public <T extends @Nullable Object> T describe(
             Script script, List<Parameter> parameters, Description<T> description) throws SQLException {
-        try (PreparedStatement statement = prepare(session.describer(), script, parameters)) {
+        try (PreparedStatement statement = prepare(session.describer(), script, parameters, dispatcher::describable)) {
             return description.of(statement);
         }
     }
@@ -99,7 +102,8 @@ public final class Engine {
 
     /** The text with the values that are set so far. */
     public String show(Script script, List<@Nullable Parameter> parameters) {
-        try (PreparedStatement statement = prepare(home, script, parameters)) {
+        try (PreparedStatement statement =
+                prepare(home, script, parameters, step -> step.source().canonical())) {
             return statement.toString();
         } catch (SQLException closed) {
             return script.first().source().text();
@@ -107,13 +111,14 @@ public final class Engine {
     }
 
     private static PreparedStatement prepare(
-            Connection home, Script script, List<? extends @Nullable Parameter> parameters) throws SQLException {
+            Connection home, Script script, List<? extends @Nullable Parameter> parameters, Spelling spelling)
+            throws SQLException {
         StringJoiner text = new StringJoiner("\n;");
         List<@Nullable Parameter> bound = new ArrayList<>();
         int offset = 0;
         for (Script.Step step : script.steps()) {
             Source source = step.source();
-            NodeSql sql = NodeSql.of(step.callsAdmin() ? Admin.qualified(source) : source.canonical());
+            NodeSql sql = NodeSql.of(spelling.of(step));
             text.add(sql.text());
             for (int slot : sql.slots()) {
                 bound.add(offset + slot <= parameters.size() ? parameters.get(offset + slot - 1) : null);
@@ -138,7 +143,7 @@ public final class Engine {
         if (session.failed()) {
             return TransactionState.FAILED;
         }
-        return session.inTransaction() ? TransactionState.OPEN : TransactionState.IDLE;
+        return session.isUnderWay() ? TransactionState.OPEN : TransactionState.IDLE;
     }
 
     public CopyManager copyManager() throws SQLException {

@@ -1,10 +1,8 @@
 package io.shardfold.internal.engine;
 
-import io.shardfold.internal.core.Errors;
 import io.shardfold.internal.core.Parameter;
 import io.shardfold.internal.core.Result;
 import io.shardfold.internal.core.ResultOptions;
-import io.shardfold.internal.core.SqlWork;
 import io.shardfold.internal.exec.Request;
 import io.shardfold.internal.metrics.Metrics;
 import io.shardfold.internal.metrics.Route;
@@ -46,7 +44,7 @@ final class Runner {
         Request request = new Request(source, parameters, options);
         long start = System.nanoTime();
         try {
-            
+
             Contained<Result> work = () -> dispatcher.run(step, request);
             Result result = step.callsAdmin()
                     ? session.statementOnce(timeoutSeconds, work)
@@ -75,7 +73,7 @@ final class Runner {
         long start = System.nanoTime();
         try {
             Contained<BatchResult> work = () -> dispatcher.runBatch(entries, returnKeys);
-BatchResult result = session.statement(timeoutSeconds, work);
+            BatchResult result = session.statement(timeoutSeconds, work);
             count(first, start);
             return result;
         } catch (SQLException e) {
@@ -105,5 +103,4 @@ BatchResult result = session.statement(timeoutSeconds, work);
         Metrics.failed(source, explained);
         return explained;
     }
-
 }

@@ -15,7 +15,7 @@ public final class Scripts {
     private static final long CACHED_CHARACTERS = 4_000_000;
     private static final int ENTRY_OVERHEAD = 100;
 
-    /** Upkeep runs on the caller, and only after a miss in any amount, so a hit never wakes another thread. */
+    /** Upkeep runs on a caller that finds the lock free, so a hit neither waits nor wakes another thread. */
     private static final Cache<Text, Script> PREPARED = Caffeine.newBuilder()
             .maximumWeight(CACHED_CHARACTERS)
             .<Text, Script>weigher((text, script) -> text.sql().length() + ENTRY_OVERHEAD)

@@ -1,6 +1,7 @@
 package io.shardfold.internal.jdbc;
 
-import io.shardfold.internal.core.SqlWork;
+import io.shardfold.internal.engine.Engine;
+import io.shardfold.internal.exec.Request;
 import java.sql.ResultSetMetaData;
 import java.sql.SQLException;
 import java.util.Objects;
@@ -13,17 +14,19 @@ import org.postgresql.PGResultSetMetaData;
  */
 final class RewrittenColumns implements ResultSetMetaData, PGResultSetMetaData {
     private final ResultSetMetaData received;
-    private final SqlWork<@Nullable ResultSetMetaData> describe;
+    private final Engine engine;
+    private final Request query;
     private @Nullable ResultSetMetaData described;
 
-    RewrittenColumns(ResultSetMetaData received, SqlWork<@Nullable ResultSetMetaData> describe) {
+    RewrittenColumns(ResultSetMetaData received, Engine engine, Request query) {
         this.received = received;
-        this.describe = describe;
+        this.engine = engine;
+        this.query = query;
     }
 
     private ResultSetMetaData described() throws SQLException {
         if (described == null) {
-            described = Objects.requireNonNullElse(describe.run(), received);
+            described = Objects.requireNonNullElse(engine.describe(query), received);
         }
         return described;
     }

@@ -35,7 +35,7 @@ public final class ShardfoldConnection extends PgExtensions {
     /** Shared by the statements that ask for nothing else, which nearly all do. */
     private ResultOptions defaults;
 
-private @Nullable SQLWarning warnings;
+    private @Nullable SQLWarning warnings;
 
     public ShardfoldConnection(Engine engine, String url) {
         super(engine);
@@ -45,12 +45,16 @@ private @Nullable SQLWarning warnings;
     }
 
     /** Keeps what the servers have said outside any statement: at a commit, say. */
-void collectWarnings() {
- SQLWarning more = engine.takeWarnings();
- if (warnings == null) { warnings = more; } else if (more != null) { warnings.setNextWarning(more); }
-}
+    void collectWarnings() {
+        SQLWarning more = engine.takeWarnings();
+        if (warnings == null) {
+            warnings = more;
+        } else if (more != null) {
+            warnings.setNextWarning(more);
+        }
+    }
 
-private ResultOptions options() throws SQLException {
+    private ResultOptions options() throws SQLException {
         checkOpen();
         return defaults;
     }
@@ -326,15 +330,18 @@ private ResultOptions options() throws SQLException {
     @Override
     public @Nullable SQLWarning getWarnings() throws SQLException {
         SQLWarning fromHome = home().getWarnings();
-if (fromHome != null) { home().clearWarnings(); session.warn(fromHome); }
-collectWarnings();
-return warnings;
+        if (fromHome != null) {
+            home().clearWarnings();
+            session.warn(fromHome);
+        }
+        collectWarnings();
+        return warnings;
     }
 
     @Override
     public void clearWarnings() throws SQLException {
         getWarnings();
-warnings = null;
+        warnings = null;
     }
 
     @Override

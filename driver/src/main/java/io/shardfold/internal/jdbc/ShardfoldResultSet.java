@@ -123,7 +123,7 @@ class ShardfoldResultSet extends ColumnUpdaters {
             return received;
         }
         if (columns == null) {
-            columns = new RewrittenColumns(received, () -> statement.connection.engine.describe(request));
+            columns = new RewrittenColumns(received, statement.connection.engine, request);
         }
         return columns;
     }

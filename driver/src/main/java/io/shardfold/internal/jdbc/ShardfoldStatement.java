@@ -77,8 +77,8 @@ class ShardfoldStatement extends StatementOptions {
         checkOpen();
         connection.checkOpen();
         discardResults();
-connection.collectWarnings();
-warnings = null;
+        connection.collectWarnings();
+        warnings = null;
         running = true;
     }
 

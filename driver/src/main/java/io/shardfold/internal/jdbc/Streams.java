@@ -62,9 +62,8 @@ final class Streams {
         long oid = objects.createLO();
         try (LargeObject object = objects.open(oid)) {
             long left = length;
-            for (byte[] chunk; (chunk = bytes(stream, Math.min(left, CHUNK))).length > 0; left -= chunk.length) {
-                object.write(chunk);
-            }
+byte[] chunk;
+do { chunk = bytes(stream, Math.min(left, CHUNK)); object.write(chunk); left -= chunk.length; } while (chunk.length == CHUNK);
         }
         return oid;
     }

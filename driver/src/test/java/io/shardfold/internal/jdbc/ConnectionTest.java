@@ -103,8 +103,10 @@ class ConnectionTest {
                     "keys", () -> meta.getPrimaryKeys(null, "public", "players"),
                     "parents", () -> meta.getImportedKeys(null, "public", "players"),
                     "functions", () -> meta.getFunctions(null, "public", "%")));
-            queries.forEach((name, query) ->
-                    log.see(name, () -> Jdbc.rows(query.run()).toString().replace(connection.getCatalog(), "db")));
+            queries.forEach((name, query) -> log.see(name, () -> Jdbc.rows(query.run())
+                    .toString()
+                    .replace(connection.getCatalog(), "db")
+                    .replaceAll("_\\d+", "_oid")));
         });
         try (Connection connection = cluster.connect()) {
             DatabaseMetaData meta = connection.getMetaData();
@@ -154,12 +156,12 @@ class ConnectionTest {
         }
     }
 
-
     @Test
     void keepsWhatIsSaidAtCommit() throws Exception {
-        cluster.oracle().execute(
-                "CREATE FUNCTION cheer() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN RAISE NOTICE 'hooray'; RETURN NULL; END $$",
-                "CREATE CONSTRAINT TRIGGER cheer AFTER UPDATE OF id ON teams INITIALLY DEFERRED FOR EACH ROW EXECUTE FUNCTION cheer()");
+        cluster.oracle()
+                .execute(
+                        "CREATE FUNCTION cheer() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN RAISE NOTICE 'hooray'; RETURN NULL; END $$",
+                        "CREATE CONSTRAINT TRIGGER cheer AFTER UPDATE OF id ON teams INITIALLY DEFERRED FOR EACH ROW EXECUTE FUNCTION cheer()");
         Twins.compare(cluster, (connection, log) -> {
             connection.setAutoCommit(false);
             log.see("before", connection.unwrap(BaseConnection.class)::getTransactionState);
@@ -180,8 +182,13 @@ class ConnectionTest {
                 "CREATE TABLE loose.b (team int, CONSTRAINT b_team FOREIGN KEY (team) REFERENCES teams (id) NOT ENFORCED)");
         try (Connection connection = cluster.connect()) {
             DatabaseMetaData meta = connection.getMetaData();
-            assertThat(Jdbc.rows(meta.getPrimaryKeys(null, "loose", "a"))).map(row -> row.split("loose.")[1]).containsExactly("a|y|1|a_key", "a|x|2|a_key");
-            assertThat(Jdbc.rows(meta.getImportedKeys(null, "loose", "b"))).singleElement().asString().contains("|public|teams|id|", "|loose|b|team|1|");
+            assertThat(Jdbc.rows(meta.getPrimaryKeys(null, "loose", "a")))
+                    .map(row -> row.split("loose.")[1])
+                    .containsExactly("a|y|1|a_key", "a|x|2|a_key");
+            assertThat(Jdbc.rows(meta.getImportedKeys(null, "loose", "b")))
+                    .singleElement()
+                    .asString()
+                    .contains("|public|teams|id|", "|loose|b|team|1|");
             assertThat(Jdbc.rows(meta.getExportedKeys(null, "public", "teams"))).hasSize(2);
         } finally {
             cluster.execute("DROP SCHEMA loose CASCADE");

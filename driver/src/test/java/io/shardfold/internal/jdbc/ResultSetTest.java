@@ -255,7 +255,6 @@ class ResultSetTest {
         }
     }
 
-
     @Test
     void aFailureInTheMiddleOfAStreamFailsTheTransaction() throws Exception {
         Twins.compare(cluster, (connection, log) -> {
@@ -265,7 +264,9 @@ class ResultSetTest {
             statement.setFetchSize(2);
             ResultSet rows = statement.executeQuery("SELECT 1 / (9 - generate_series(1, 20)) FROM samples WHERE k = 1");
             log.see("rows", () -> rows);
-            IntStream.rangeClosed(1, 4).forEach(k -> log.see("next", () -> Jdbc.value(connection, "SELECT k FROM samples WHERE k = ?", k)));
+            IntStream.rangeClosed(1, 4)
+                    .forEach(
+                            k -> log.see("next", () -> Jdbc.value(connection, "SELECT k FROM samples WHERE k = ?", k)));
             log.attempt("commit", connection::commit);
             log.see("kept", () -> Jdbc.value(connection, "SELECT count(*) FROM samples WHERE name = 'lost'"));
         });

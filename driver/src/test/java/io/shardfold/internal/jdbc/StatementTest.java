@@ -148,7 +148,9 @@ class StatementTest {
                 "UPDATE posts SET body = 'all'",
                 "UPDATE posts SET body = 'bad' WHERE k = 5",
                 "SET lock_timeout = 500",
-                "SELECT 1", "CALL twice(1)", "SELEC 1"
+                "SELECT 1",
+                "CALL twice(1)",
+                "SELEC 1"
             })
     void runsABatchAtomically(String middle) throws Exception {
         Twins.compare(cluster, (connection, log) -> {

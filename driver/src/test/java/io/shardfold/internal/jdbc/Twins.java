@@ -2,7 +2,6 @@ package io.shardfold.internal.jdbc;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.shardfold.harness.Connectable;
 import io.shardfold.harness.Jdbc;
 import io.shardfold.harness.TestCluster;
 import java.io.IOException;
@@ -14,6 +13,7 @@ import java.lang.reflect.Method;
 import java.sql.Array;
 import java.sql.BatchUpdateException;
 import java.sql.Connection;
+import java.sql.DriverManager;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.SQLWarning;
@@ -73,8 +73,13 @@ final class Twins {
 
     /** Each side gets a connection of its own. */
     static void compare(TestCluster cluster, Calls calls) throws Exception {
-        List<String> expected = observe(cluster.plain(), calls);
-        List<String> actual = observe(cluster, calls);
+        compare(cluster, "", calls);
+    }
+
+    /** The same, with further properties for both URLs, each after an ampersand. */
+    static void compare(TestCluster cluster, String properties, Calls calls) throws Exception {
+        List<String> expected = observe(cluster.plain().url() + properties, calls);
+        List<String> actual = observe(cluster.url() + properties, calls);
         List<String> differences = new ArrayList<>();
         for (int i = 0; i < Math.min(expected.size(), actual.size()); i++) {
             if (!actual.get(i).equals(expected.get(i))) {
@@ -85,9 +90,9 @@ final class Twins {
         assertThat(actual).isNotEmpty().hasSameSizeAs(expected);
     }
 
-    private static List<String> observe(Connectable database, Calls calls) throws Exception {
+    private static List<String> observe(String url, Calls calls) throws Exception {
         Log log = new Log();
-        try (Connection connection = database.connect()) {
+        try (Connection connection = DriverManager.getConnection(url)) {
             calls.run(connection, log);
         }
         return log.lines;
