@@ -28,3 +28,6 @@ SELECT word, count(*) FROM tag GROUP BY 1 ORDER BY 1;
 -- case: an-address-alone-names-no-row
 -- fails: 0A001 ctid tag
 DELETE FROM tag WHERE ctid = '(0,1)';
+-- fails: 0A001 ctid tag
+DELETE FROM tag WHERE ctid IN (SELECT unnest('{"(0,1)"}'::tid[]));
+SELECT count(*) FROM tag WHERE ctid = '(9,9)' AND owner = 1 OR ctid = '(9,9)' AND owner = 2;

@@ -53,7 +53,8 @@ final class Explain {
         Request inner = request.with(statement).with(ResultOptions.DEFAULT);
         Plan plan;
         try {
-            plan = queries.plan(inner);
+            Optional<Plan> own = statement.kind().isWrite() ? queries.writer().explain(inner) : Optional.empty();
+            plan = own.isPresent() ? own.get() : queries.plan(inner);
         } catch (SQLException e) {
             throw Errors.withoutPosition(e);
         }

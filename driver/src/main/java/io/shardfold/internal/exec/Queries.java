@@ -28,6 +28,11 @@ public final class Queries {
     public interface Writer {
         Result run(Request request) throws SQLException;
 
+        /** Where a write would go, if the writer decides that itself. */
+        default Optional<Plan> explain(Request request) throws SQLException {
+            return Optional.empty();
+        }
+
         /** Runs an INSERT or MERGE by routing each of its new rows. */
         default Result reroute(Request request) throws SQLException {
             throw new IllegalStateException("this writer cannot route rows");

@@ -20,16 +20,22 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Function;
 
 /**
  * A {@code ctid} tells a row only within its node: each node has a row (0,1). Where a statement that needs several
  * nodes compares addresses, the row's bucket is made part of the comparison.
  */
-final class RowAddresses {
+public final class RowAddresses {
+    /** The driver's own SQL selects an address under this name, next to the row's key, and it is left as it is. */
+    public static final String PLAIN = "shardfold_place";
+
     /** A tid that no other row of the table has. It spreads the bucket over bits that a table under 1 TB leaves unused. */
     private static final String CLUSTER_WIDE =
             " CAST('(' || CAST(%1$s[0] AS bigint) * 32 + %2$s / 128 || ',' || CAST(%1$s[1] AS int) + %2$s %% 128 * 512 || ')' AS tid) ";
+
+    private static final Set<String> ONE_VALUE = Set.of("=", "IS NULL", "IS NOT DISTINCT FROM");
 
     private final Draft draft;
     private final Splice text;
@@ -63,18 +69,31 @@ final class RowAddresses {
     }
 
     private static boolean isOnlyShown(Use use, Block block) {
-        return block.parent() == null
-                && !block.isAggregated()
-                && block.distinct() == null
-                && block.outputs().stream().anyMatch(output -> use.expr().equals(output.expr()));
+        boolean shown = block.parent() == null && !block.isAggregated() && block.distinct() == null;
+        return block.outputs().stream()
+                .anyMatch(output -> use.expr().equals(output.expr())
+                        && (shown || output.name().equals(PLAIN)));
     }
 
     private Plan rewrite() throws SQLException {
-        for (Expr expr : Walk.all(draft.top.tree(), Expr.class)) {
-            if (expr instanceof Expr.Operation operation) {
-                compare(operation);
+        List<Expr> all = Walk.all(draft.top.tree(), Expr.class);
+        boolean anySelected = Walk.all(draft.top.tree(), Query.Select.class).stream()
+                .flatMap(select -> select.items().stream())
+                .anyMatch(item -> addresses.keySet().stream().anyMatch(item.span()::contains));
+        for (Expr expr : all) {
+            List<Range> tables = expr.operands().stream()
+                    .map(operand -> addresses.get(operand.span()))
+                    .filter(Objects::nonNull)
+                    .toList();
+            if (tables.isEmpty() || !(expr instanceof Expr.Operation || expr instanceof Expr.Subquery)) {
+                continue;
+            }
+            if (tables.size() == 1 && (!anySelected || expr.operands().stream().anyMatch(Exprs::isClosed))) {
+                keepPlain(expr, tables.get(0), all);
             } else if (expr instanceof Expr.Subquery test) {
                 test(test);
+            } else if (Exprs.is(expr, "=") && tables.size() == 2 && sameTable(tables.get(0), tables.get(1))) {
+                joinOnKey(expr, tables.get(0), tables.get(1));
             }
         }
         addresses.forEach((span, table) -> text.replace(
@@ -93,32 +112,31 @@ final class RowAddresses {
         return draft.replan(text.text());
     }
 
-    /** One row under two names has one shard key, and saying so lets the join stay on the nodes. */
-    private void compare(Expr.Operation operation) throws SQLException {
-        List<Range> tables = operation.operands().stream()
-                .map(operand -> addresses.get(operand.span()))
-                .filter(Objects::nonNull)
-                .toList();
-        if (!tables.isEmpty() && operation.operands().stream().anyMatch(Exprs::isClosed)) {
+    /** An address from outside the statement names one row only if the row's shard key is tested beside it. */
+    private void keepPlain(Expr comparison, Range table, List<Expr> all) throws SQLException {
+        boolean withKey = all.stream()
+                .filter(and -> Exprs.is(and, "AND") && and.operands().contains(comparison))
+                .flatMap(and -> and.operands().stream())
+                .filter(test -> test instanceof Expr.Operation operation && ONE_VALUE.contains(operation.operator()))
+                .flatMap(test -> test.operands().stream())
+                .anyMatch(operand -> Objects.equals(table.block().var(operand), table.key()));
+        if (!withKey) {
             draft.planner.validate();
             throw Errors.refusal(
-                    "a ctid of sharded table %s names a row on each node"
-                            .formatted(tables.get(0).title()),
+                    "a ctid of sharded table %s names a row on each node".formatted(table.title()),
                     "Also give the row's shard key, or use its primary key.");
         }
-        if (operation.operator().equals("=") && tables.size() == 2 && sameTable(tables.get(0), tables.get(1))) {
-            Column key = Objects.requireNonNull(
-                    Objects.requireNonNull(tables.get(0).key()).column());
-            Function<Range, String> place = key.notNull() ? RowAddresses::key : RowAddresses::bucket;
-            text.replace(
-                    operation.span(),
-                    " (%s AND %s = %s) "
-                            .formatted(
-                                    draft.text(operation.span()),
-                                    place.apply(tables.get(0)),
-                                    place.apply(tables.get(1))));
-            operation.operands().forEach(operand -> addresses.remove(operand.span()));
-        }
+        comparison.operands().forEach(operand -> addresses.remove(operand.span()));
+    }
+
+    /** One row under two names has one shard key, and saying so lets the join stay on the nodes. */
+    private void joinOnKey(Expr equality, Range left, Range right) {
+        Column key = Objects.requireNonNull(Objects.requireNonNull(left.key()).column());
+        Function<Range, String> place = key.notNull() ? RowAddresses::key : RowAddresses::bucket;
+        text.replace(
+                equality.span(),
+                " (%s AND %s = %s) ".formatted(draft.text(equality.span()), place.apply(left), place.apply(right)));
+        equality.operands().forEach(operand -> addresses.remove(operand.span()));
     }
 
     /** {@code ctid IN (SELECT ctid ...)} keeps its plain addresses, by which a node finds rows without a scan. */
