@@ -11,6 +11,7 @@ import java.sql.Connection;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.Statement;
+import java.util.Properties;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 
@@ -99,6 +100,31 @@ class AdminCallsTest {
             connection.setAutoCommit(true);
             Jdbc.execute(connection, "SELECT create_distributed_table('e1', 'k')");
             assertThat(Jdbc.rows(connection, "SELECT k FROM e1")).containsExactly("1");
+        }
+    }
+
+    @Test
+    void aTablesOwnerNeedNotOwnTheCatalog() throws SQLException {
+        String owner = cluster.createRole("LOGIN");
+        cluster.execute("CREATE SCHEMA own AUTHORIZATION " + owner, "CREATE TABLE h1 (k int)");
+        Properties login = new Properties();
+        login.setProperty("user", owner);
+        try (Connection connection = cluster.connect(login)) {
+            Jdbc.execute(
+                    connection,
+                    "CREATE TABLE own.r (id int PRIMARY KEY); INSERT INTO own.r VALUES (1)",
+                    "CREATE TABLE own.t (id int PRIMARY KEY, k int NOT NULL, r int REFERENCES own.r)",
+                    "INSERT INTO own.t SELECT n, n % 7, 1 FROM generate_series(1, 20) n",
+                    "SELECT create_reference_table('own.r'), create_distributed_table('own.t', 'k')");
+            assertFails(() -> Jdbc.execute(connection, "INSERT INTO own.t VALUES (1, 5)"), "23505", "t_pkey");
+            Jdbc.execute(connection, "SELECT undistribute_table('own.r', true)");
+            assertThat(cluster.home().value("SELECT count(*) FROM own.t")).isEqualTo("20");
+
+            assertFails(
+                    () -> Jdbc.execute(connection, "SELECT create_reference_table('h1')"),
+                    "42501",
+                    "must be owner of table h1");
+            assertFails(() -> Jdbc.execute(connection, "SELECT shardfold_rebalance()"), "42501", "permission denied");
         }
     }
 

@@ -6,6 +6,7 @@ import io.shardfold.harness.Database;
 import io.shardfold.harness.ShardfoldTest;
 import io.shardfold.harness.TestCluster;
 import java.sql.SQLException;
+import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -37,6 +38,9 @@ class VerifierTest {
             2 | reference | colours | UPDATE colours SET name = upper(name)              | UPDATE colours SET name = lower(name)
             3 | schema    | visits  | DROP INDEX visits_page                             | CREATE INDEX visits_page ON visits (page)
             3 | schema    | visits  | ALTER TABLE visits RENAME page TO leaf             | ALTER TABLE visits RENAME leaf TO page
+            2 | schema    | visits  | ALTER TABLE visits ADD extra int                   | ALTER TABLE visits DROP extra
+            2 | schema    | visits  | ALTER TABLE visits ADD CONSTRAINT c CHECK (false)  | ALTER TABLE visits DROP CONSTRAINT c
+            1 | schema    | visits  | ALTER TABLE visits RENAME CONSTRAINT shardfold_bucket TO c | ALTER TABLE visits RENAME CONSTRAINT c TO shardfold_bucket
             1 | schema    | colours | ALTER TABLE colours RENAME TO hues                 | ALTER TABLE hues RENAME TO colours
             1 | claims    | users   | UPDATE users SET email = upper(email)              | UPDATE users SET email = lower(email)
             """)
@@ -52,6 +56,10 @@ class VerifierTest {
         } finally {
             damaged.execute(unguarded, repair);
         }
+    }
+
+    @AfterAll
+    static void repairsLeaveNothingToReport() throws SQLException {
         assertThat(cluster.rows("SELECT * FROM shardfold_verify()")).isEmpty();
     }
 }
