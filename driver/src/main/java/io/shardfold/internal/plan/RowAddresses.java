@@ -65,7 +65,7 @@ public final class RowAddresses {
                 }
             }
         }
-        return rule.addresses.isEmpty() ? Optional.empty() : Optional.of(rule.rewrite());
+        return rule.addresses.isEmpty() ? Optional.empty() : Normalize.ifChanged(draft, rule.rewrite());
     }
 
     private static boolean isOnlyShown(Use use, Block block) {
@@ -75,7 +75,7 @@ public final class RowAddresses {
                         && (shown || output.name().equals(PLAIN)));
     }
 
-    private Plan rewrite() throws SQLException {
+    private Splice rewrite() throws SQLException {
         List<Expr> all = Walk.all(draft.top.tree(), Expr.class);
         boolean anySelected = Walk.all(draft.top.tree(), Query.Select.class).stream()
                 .flatMap(select -> select.items().stream())
@@ -109,7 +109,7 @@ public final class RowAddresses {
                 }
             }
         }
-        return draft.replan(text.text());
+        return text;
     }
 
     /** An address from outside the statement names one row only if the row's shard key is tested beside it. */
