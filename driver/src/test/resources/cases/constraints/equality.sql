@@ -1,12 +1,11 @@
 -- Claims find two values equal exactly when the index does. Shard keys 1, 2 and 3 are not all on one node, so each
 -- value is tried under two other keys.
 CREATE TYPE mood AS ENUM ('calm', 'cross');
-CREATE COLLATION folded (provider = icu, locale = 'und-u-ks-level2', deterministic = false);
 CREATE TABLE v (
   k int NOT NULL, n numeric UNIQUE, f float8 UNIQUE, c char(5) UNIQUE, span interval UNIQUE, at timestamptz UNIQUE, doc jsonb UNIQUE,
-  tags text[] UNIQUE, days daterange UNIQUE, m mood UNIQUE, loose text COLLATE folded UNIQUE, bytes bytea UNIQUE, u uuid UNIQUE);
+  tags text[] UNIQUE, days daterange UNIQUE, m mood UNIQUE, bytes bytea UNIQUE, u uuid UNIQUE);
 SELECT create_distributed_table('v', 'k');
-INSERT INTO v VALUES (1, 1.0, 0, 'ab', '1 mon', '2024-01-01 12:00+00', '{"a": [1.0, "1.0"]}', '{x,NULL}', '[2024-01-01,2024-01-03)', 'calm', 'Straße', 'abc', 'a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11');
+INSERT INTO v VALUES (1, 1.0, 0, 'ab', '1 mon', '2024-01-01 12:00+00', '{"a": [1.0, "1.0"]}', '{x,NULL}', '[2024-01-01,2024-01-03)', 'calm', 'abc', 'a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11');
 
 -- case: equal-values-in-other-spellings
 INSERT INTO v (k, n) VALUES (2, 1.00);
@@ -23,8 +22,6 @@ INSERT INTO v (k, tags) VALUES (2, ARRAY['x', NULL]);
 INSERT INTO v (k, tags) VALUES (3, ARRAY['x', NULL]);
 INSERT INTO v (k, days) VALUES (2, '[2024-01-01,2024-01-02]');
 INSERT INTO v (k, days) VALUES (3, '(2023-12-31,2024-01-02]');
-INSERT INTO v (k, loose) VALUES (2, 'STRAßE');
-INSERT INTO v (k, loose) VALUES (3, 'straße');
 SELECT count(*) FROM v;
 
 -- case: settings-do-not-change-a-value
@@ -38,13 +35,12 @@ RESET timezone;
 RESET bytea_output;
 
 -- case: values-that-only-look-alike
-INSERT INTO v VALUES (2, -1, 1e-300, ' ab', '29 days', '2024-01-01 12:00+01', '{"a": [1, "1"]}', '{x,"NULL"}', '[2024-01-01,2024-01-03]', 'cross', 'Sträße', 'ABC');
+INSERT INTO v VALUES (2, -1, 1e-300, ' ab', '29 days', '2024-01-01 12:00+01', '{"a": [1, "1"]}', '{x,"NULL"}', '[2024-01-01,2024-01-03]', 'cross', 'ABC');
 INSERT INTO v (k, n, doc) VALUES (3, 10, '{"a": [-1, "1.0"]}');
 SELECT count(*) FROM v;
 
 -- case: lookups-by-any-key
 SELECT k FROM v WHERE n = 1.000;
-SELECT k FROM v WHERE loose = 'STRAßE';
 SELECT k FROM v WHERE c = 'ab ';
 -- nodes: 1
 SELECT k FROM v WHERE u = 'A0EEBC99-9C0B-4EF8-BB6D-6BB9BD380A11';

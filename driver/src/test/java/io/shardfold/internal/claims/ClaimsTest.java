@@ -271,6 +271,21 @@ class ClaimsTest {
     }
 
     @Test
+    void aNondeterministicCollationDecidesWhatIsEqual() throws SQLException {
+        assumeTrue(!cluster.home()
+                .rows("SELECT oid FROM pg_collation WHERE collprovider = 'i' AND collname LIKE '%-x-icu'")
+                .isEmpty());
+        run(
+                "CREATE COLLATION folded (provider = icu, locale = 'und-u-ks-level2', deterministic = false)",
+                "ALTER TABLE member ALTER login TYPE text COLLATE folded",
+                insert(0, "1, 'Ann'"),
+                insert(1, "2, 'Änn'"));
+        assertThat(failure(() -> run(insert(2, "3, 'aNN'"))).getConstraint()).isEqualTo("member_login_key");
+        assertThat(Jdbc.rows(connection, "SELECT id FROM member WHERE login = 'ANN'"))
+                .containsExactly("1");
+    }
+
+    @Test
     void nullsCanBeEqual() throws SQLException {
         assumeTrue(connection.getMetaData().getDatabaseMajorVersion() >= 15);
         run("ALTER TABLE member ADD UNIQUE NULLS NOT DISTINCT (note)", insert(0, "1"), insert(1, "2, NULL, 'null'"));
