@@ -88,7 +88,10 @@ public final class Batches {
         long[] counts = new long[entries.size()];
         List<Result> keys = new ArrayList<>();
         int done = 0;
-        try (ImplicitTransaction transaction = new ImplicitTransaction(session, runner, timeoutSeconds)) {
+        long statements = entries.stream()
+                .mapToLong(entry -> entry.script.statementCount())
+                .sum();
+        try (ImplicitTransaction transaction = new ImplicitTransaction(session, runner, statements, timeoutSeconds)) {
             for (Entry entry : entries) {
                 for (Answer answer : transaction.run(entry.script, entry.parameters, ResultOptions.DEFAULT)) {
                     counts[done] = Math.max(answer.result().count(), 0);

@@ -102,7 +102,7 @@ final class Dispatcher implements Queries.Writer {
         } else {
             result = withEffects(plan, request);
         }
-        planned = plan;
+        planned = plan instanceof Plan.Noted noted ? noted.plan() : plan;
         return result;
     }
 
@@ -184,15 +184,15 @@ final class Dispatcher implements Queries.Writer {
         return Admin.explain(Guards.translate(error, map));
     }
 
-    /** Whether the rows of the latest statement may have come from other SQL than the user's. */
+    /** Whether the rows of the latest statement may have come from another select list than the user's. */
     boolean rewrote() {
-        return planned != null && !(planned instanceof Plan.Home || planned instanceof Plan.Routed);
+        boolean concatenated = planned instanceof Plan.Fanout fanout && fanout.merge() == null;
+        return planned != null && !(planned instanceof Plan.Routed || planned instanceof Plan.Home || concatenated);
     }
 
     /** Whether the latest statement was a query that passed rows between steps, other than to merge them on home. */
     boolean staged() {
-        Plan plan = planned instanceof Plan.Noted noted ? noted.plan() : planned;
-        return plan instanceof Plan.Staged staged
+        return planned instanceof Plan.Staged staged
                 && !(staged.stages().size() == 1 && staged.rest() instanceof Plan.Home);
     }
 }

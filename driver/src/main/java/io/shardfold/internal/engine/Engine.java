@@ -80,7 +80,8 @@ public final class Engine {
         if (script.isSingle()) {
             return List.of(runner.run(script.first(), parameters, usable, timeoutSeconds));
         }
-        try (ImplicitTransaction transaction = new ImplicitTransaction(session, runner, timeoutSeconds)) {
+        try (ImplicitTransaction transaction =
+                new ImplicitTransaction(session, runner, script.statementCount(), timeoutSeconds)) {
             List<Answer> answers = transaction.run(script, parameters, usable);
             transaction.commit();
             return answers;

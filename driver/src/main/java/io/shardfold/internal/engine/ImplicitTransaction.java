@@ -27,9 +27,11 @@ final class ImplicitTransaction implements AutoCloseable {
     private final Session session;
     private final Runner runner;
     private final int timeoutSeconds;
+    private long statementsLeft;
     private boolean open;
 
-    ImplicitTransaction(Session session, Runner runner, int timeoutSeconds) {
+    ImplicitTransaction(Session session, Runner runner, long statements, int timeoutSeconds) {
+        this.statementsLeft = statements;
         this.session = session;
         this.runner = runner;
         this.timeoutSeconds = timeoutSeconds;
@@ -49,13 +51,20 @@ final class ImplicitTransaction implements AutoCloseable {
     private Answer run(Script.Step step, boolean forKeys, List<Parameter> parameters, ResultOptions options)
             throws SQLException {
         Source source = step.source();
+        statementsLeft -= source.kind() == Source.Kind.EMPTY ? 0 : 1;
         boolean begins = source.cursor().atAny(BEGINS);
         if (begins && open) {
             open = false;
             runner.command(modesOf(source));
             return Answer.of(Result.ofCount(0));
         }
-        if (!begins && session.getAutoCommit() && !session.inTransaction() && !runsAlone(source)) {
+        if (needsRealBlock(source)) {
+            close(); // If the transaction was ours, the statement now fails as it does in PostgreSQL.
+            return runner.command(source);
+        }
+        // The last statement is atomic by itself, and outside a transaction block a procedure may commit.
+        boolean needed = statementsLeft > 0 && !begins && !runsAlone(source);
+        if (needed && session.getAutoCommit() && !session.inTransaction()) {
             runner.command(BEGIN);
             open = true;
         }
@@ -64,6 +73,15 @@ final class ImplicitTransaction implements AutoCloseable {
                 : runner.run(step, parameters, options, timeoutSeconds);
         open &= session.inTransaction();
         return answer;
+    }
+
+    /** Savepoints and chained transactions are errors in an implicit transaction. */
+    private static boolean needsRealBlock(Source source) {
+        TokenCursor tokens = source.cursor();
+        if (tokens.atAny(ENDS)) {
+            return tokens.skipTo("to", "and") && !tokens.at("and", "no");
+        }
+        return tokens.acceptAny("savepoint", "release");
     }
 
     /** What is left to do of a BEGIN whose transaction is open already. */

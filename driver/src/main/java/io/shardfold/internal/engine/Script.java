@@ -37,4 +37,11 @@ public record Script(List<Step> steps, int parameterCount, boolean returnsKeys) 
     boolean isSingle() {
         return steps.size() == 1;
     }
+
+    /** The steps that are more than a comment. */
+    long statementCount() {
+        return steps.stream()
+                .filter(step -> step.source().kind() != Source.Kind.EMPTY)
+                .count();
+    }
 }

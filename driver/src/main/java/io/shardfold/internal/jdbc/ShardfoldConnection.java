@@ -29,6 +29,8 @@ import org.postgresql.core.BaseConnection;
 /** A connection to the whole cluster. */
 public final class ShardfoldConnection extends PgExtensions {
 
+    private static final String APPLICATION_NAME = "ApplicationName";
+
     /** As the application gave it. */
     final String url;
 
@@ -347,11 +349,23 @@ public final class ShardfoldConnection extends PgExtensions {
     @Override
     public void setClientInfo(String name, @Nullable String value) throws SQLClientInfoException {
         home().setClientInfo(name, value);
+        shareClientInfo();
     }
 
     @Override
     public void setClientInfo(Properties properties) throws SQLClientInfoException {
         home().setClientInfo(properties);
+        shareClientInfo();
+    }
+
+    /** The one item that pgjdbc knows is the application's name, which audit triggers on the nodes read. */
+    private void shareClientInfo() throws SQLClientInfoException {
+        try {
+            String name = home().getClientInfo(APPLICATION_NAME);
+            session.configure(APPLICATION_NAME, server -> server.setClientInfo(APPLICATION_NAME, name));
+        } catch (SQLException e) {
+            throw new SQLClientInfoException(e.getMessage(), e.getSQLState(), Map.of(), e);
+        }
     }
 
     @Override

@@ -84,7 +84,11 @@ class ShardfoldResultSet extends ColumnUpdaters {
 
     @Override
     public <T> @Nullable T getObject(int column, Class<T> type) throws SQLException {
-        return type.cast(detach(row().getObject(column, type)));
+        Object value = row().getObject(column, type);
+        if (type == Blob.class || type == Clob.class) {
+            return type.cast(type == Blob.class ? getBlob(column) : getClob(column));
+        }
+        return type.cast(detach(value));
     }
 
     @Override

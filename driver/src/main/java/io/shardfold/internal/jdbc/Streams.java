@@ -62,8 +62,12 @@ final class Streams {
         long oid = objects.createLO();
         try (LargeObject object = objects.open(oid)) {
             long left = length;
-byte[] chunk;
-do { chunk = bytes(stream, Math.min(left, CHUNK)); object.write(chunk); left -= chunk.length; } while (chunk.length == CHUNK);
+            byte[] chunk;
+            do {
+                chunk = bytes(stream, Math.min(left, CHUNK));
+                object.write(chunk);
+                left -= chunk.length;
+            } while (chunk.length == CHUNK);
         }
         return oid;
     }

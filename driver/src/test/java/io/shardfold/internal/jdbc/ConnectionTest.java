@@ -18,6 +18,7 @@ import java.sql.Statement;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.postgresql.PGConnection;
@@ -25,9 +26,10 @@ import org.postgresql.PGNotification;
 import org.postgresql.copy.CopyManager;
 import org.postgresql.core.BaseConnection;
 import org.postgresql.jdbc.PgConnection;
+import org.postgresql.util.PGobject;
 
 @ShardfoldTest
-class ConnectionTest {
+public class ConnectionTest {
     private static TestCluster cluster;
 
     @BeforeAll
@@ -72,13 +74,19 @@ class ConnectionTest {
             log.see("the sharded table", () -> Jdbc.value(connection, "SELECT count(*) FROM teams"));
             connection.setClientInfo("ApplicationName", "league");
             log.see("name", () -> connection.getClientInfo("ApplicationName"));
+            log.see(
+                    "on a node",
+                    () -> Jdbc.value(connection, "SELECT current_setting('application_name') FROM teams WHERE id = 1"));
             log.attempt("isolation", () -> connection.setTransactionIsolation(99));
             log.attempt("holdability", () -> connection.setHoldability(99));
             log.attempt("validity", () -> connection.isValid(-1));
             connection.setNetworkTimeout(Runnable::run, 60_000);
             log.see("timeout", connection::getNetworkTimeout);
-            connection.setAutoCommit(false);
             connection.setReadOnly(true);
+            log.attempt(
+                    "ignored under autocommit",
+                    () -> Jdbc.execute(connection, "DELETE FROM teams WHERE id = 0; SELECT 1"));
+            connection.setAutoCommit(false);
             log.attempt("read-only", () -> Jdbc.execute(connection, "DELETE FROM teams WHERE id = 1"));
             log.see("after the failure", connection::getSchema);
             log.attempt("in a transaction", () -> connection.setReadOnly(false));
@@ -193,5 +201,25 @@ class ConnectionTest {
         } finally {
             cluster.execute("DROP SCHEMA loose CASCADE");
         }
+    }
+
+    @Test
+    void registeredTypesReachNodesThatAreOpenedLater() throws Exception {
+        Twins.compare(cluster, (connection, log) -> {
+            log.see("before", () -> typeOfJson(connection, 1));
+            connection.unwrap(PGConnection.class).addDataType("jsonb", Json.class);
+            IntStream.rangeClosed(1, 6).forEach(team -> log.see("after", () -> typeOfJson(connection, team)));
+        });
+    }
+
+    public static final class Json extends PGobject {
+        private static final long serialVersionUID = 1;
+    }
+
+    private static Class<?> typeOfJson(Connection connection, int team) throws SQLException {
+        ResultSet row =
+                connection.createStatement().executeQuery("SELECT to_jsonb(name) FROM teams WHERE id = " + team);
+        row.next();
+        return row.getObject(1).getClass();
     }
 }

@@ -214,8 +214,9 @@ class ParametersTest {
                 update.executeUpdate();
             }
             connection.commit();
-            ResultSet rows = connection.createStatement().executeQuery("SELECT big FROM items WHERE k <= 7 ORDER BY k");
-            while (rows.next()) {
+            for (int k = 1; k <= 7; k++) {
+                ResultSet rows = connection.createStatement().executeQuery("SELECT big FROM items WHERE k = " + k);
+                rows.next();
                 log.see("blob", () -> rows.getBlob(1).getBinaryStream());
                 log.see("clob", () -> rows.getObject("big", Clob.class).getCharacterStream());
             }

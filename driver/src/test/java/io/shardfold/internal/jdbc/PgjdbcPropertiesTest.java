@@ -32,17 +32,12 @@ class PgjdbcPropertiesTest {
     @ParameterizedTest
     @ValueSource(
             strings = {
-                
                 "reWriteBatchedInserts=true",
                 "stringtype=unspecified",
                 "prepareThreshold=0",
-                
                 "prepareThreshold=1",
-                
-                
                 "preferQueryMode=extendedForPrepared",
                 "autosave=always",
-                
                 "defaultRowFetchSize=2",
                 "quoteReturningIdentifiers=false",
                 "options=-c%20standard_conforming_strings=off",
