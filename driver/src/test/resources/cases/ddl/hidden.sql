@@ -62,7 +62,23 @@ DO $$ BEGIN
   ALTER TABLE parcel RENAME n TO found;
   ALTER TABLE parcel ADD n int DEFAULT 0;
 END $$;
+DO $$ BEGIN
+  ALTER TABLE parcel RENAME n TO spare;
+  ALTER TABLE parcel RENAME found TO n;
+  ALTER TABLE parcel RENAME spare TO found;
+END $$;
 SELECT sum(n), sum(found), sum(old_found) FROM parcel;
+CREATE SCHEMA live;
+ALTER TABLE parcel SET SCHEMA live;
+DO $$ BEGIN
+  ALTER SCHEMA live RENAME TO retired;
+  CREATE SCHEMA live;
+  ALTER TABLE retired.parcel SET SCHEMA live;
+  ALTER TABLE live.parcel RENAME TO box;
+END $$;
+SELECT count(*) FROM live.box;
+ALTER TABLE live.box RENAME TO parcel;
+ALTER TABLE live.parcel SET SCHEMA public;
 
 -- case: dynamic-ddl
 CREATE FUNCTION add_flag(tab text, col text) RETURNS text LANGUAGE plpgsql AS $$

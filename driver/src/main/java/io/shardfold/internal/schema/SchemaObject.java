@@ -1,6 +1,7 @@
 package io.shardfold.internal.schema;
 
 import io.shardfold.internal.sql.Lexer;
+import io.shardfold.internal.sql.Token;
 import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
@@ -49,6 +50,20 @@ record SchemaObject(
 
     boolean isPart() {
         return parent != 0;
+    }
+
+    /** The same object under another name. A function's target goes on with its arguments. */
+    SchemaObject named(String other) {
+        String full = target;
+        if (kind().keyword() != null) {
+            Token last = Lexer.lex(target).get(kind() == Kind.SCHEMA ? 0 : 2);
+            full = target.substring(0, last.start()) + other + target.substring(last.end());
+        }
+        return at(other, full);
+    }
+
+    SchemaObject at(String otherName, String otherTarget) {
+        return new SchemaObject(id, parent, schema, otherName, otherTarget, definition, alteration, properties);
     }
 
     SchemaObject withDefinition(String other) {
