@@ -1,12 +1,21 @@
 package io.shardfold.internal.copy;
 
 import io.shardfold.internal.tx.Session;
+import java.nio.ByteBuffer;
 import java.sql.SQLException;
 import org.jspecify.annotations.Nullable;
 import org.postgresql.copy.CopyOut;
 
-/** COPY TO STDOUT: the statement writes, and the application reads. */
+/**
+ * COPY TO STDOUT: the statement writes, and the application reads. Messages cross between the threads in bundles, each
+ * message after its length, because waking a thread for every row would cost more than the row.
+ */
 final class Download extends Transfer implements CopyOut, Output {
+    private static final int BYTES_AT_A_TIME = 1 << 15;
+
+    private ByteBuffer outgoing = ByteBuffer.allocate(BYTES_AT_A_TIME);
+    private ByteBuffer incoming = ByteBuffer.allocate(0);
+
     Download(Session session) {
         super(session);
     }
@@ -19,18 +28,38 @@ final class Download extends Transfer implements CopyOut, Output {
     @Override
     public byte @Nullable [] readFromCopy(boolean block) throws SQLException {
         checkActive();
-        if (!block && !isReady()) {
-            return null;
+        if (!incoming.hasRemaining()) {
+            if (!block && !isReady()) {
+                return null;
+            }
+            byte[] bundle = take();
+            if (bundle == null) {
+                outcome();
+                return null;
+            }
+            incoming = ByteBuffer.wrap(bundle);
         }
-        byte[] message = take();
-        if (message == null) {
-            outcome();
-        }
+        byte[] message = new byte[incoming.getInt()];
+        incoming.get(message);
         return message;
     }
 
     @Override
     public void write(byte[] message) throws SQLException {
-        put(message);
+        int needed = Integer.BYTES + message.length;
+        if (outgoing.remaining() < needed) {
+            flush();
+            outgoing = ByteBuffer.allocate(Math.max(needed, BYTES_AT_A_TIME));
+        }
+        outgoing.putInt(message.length).put(message);
+    }
+
+    @Override
+    public void flush() throws SQLException {
+        if (outgoing.position() > 0) {
+            byte[] bundle = new byte[outgoing.position()];
+            outgoing.flip().get(bundle).clear();
+            put(bundle);
+        }
     }
 }

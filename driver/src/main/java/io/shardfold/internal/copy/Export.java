@@ -122,8 +122,9 @@ final class Export {
 
     private long finish() throws SQLException {
         if (statement.isBinary()) {
-            write(BINARY_END.clone());
+            write(BINARY_END);
         }
+        output.flush();
         return count;
     }
 

@@ -9,4 +9,7 @@ interface Output {
 
     /** One message of the protocol: a row, a header line, or the end of binary data. */
     void write(byte[] message) throws SQLException;
+
+    /** Passes on any messages that are still held back. */
+    void flush() throws SQLException;
 }

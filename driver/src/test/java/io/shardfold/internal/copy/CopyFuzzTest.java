@@ -30,9 +30,9 @@ class CopyFuzzTest {
             .parseHex(
                     "5047434f50590aff0d0a00" + "0000000000000000" + "0002ffffffff0000000400000007".repeat(3) + "ffff");
 
-    @FuzzTest(maxDuration = "15s")
     @MethodSource("seeds")
     @EnabledIfEnvironmentVariable(named = "JAZZER_FUZZ", matches = "1")
+    @FuzzTest(maxDuration = "15s")
     void guidedByCoverage(byte[] input) throws SQLException {
         read(input);
     }

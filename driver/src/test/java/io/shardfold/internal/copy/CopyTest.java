@@ -9,7 +9,10 @@ import io.shardfold.harness.Jdbc;
 import io.shardfold.harness.Oracle;
 import io.shardfold.harness.ShardfoldTest;
 import io.shardfold.harness.TestCluster;
+import java.io.ByteArrayInputStream;
 import java.io.IOException;
+import java.io.InputStream;
+import java.io.SequenceInputStream;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.sql.SQLFeatureNotSupportedException;
@@ -128,6 +131,69 @@ class CopyTest {
                 .isEqualTo("22P02 at COPY detailed, line 2");
         assertThat(cluster.rows("SELECT note, size FROM events LEFT JOIN details USING (id) ORDER BY id"))
                 .containsExactly("a|NULL", "b|NULL", "c|30", "d|40", "e|50");
+    }
+
+    @Test
+    void loadsAViewThroughItsTrigger() throws Exception {
+        oracle.execute(
+                "CREATE VIEW shouted AS SELECT id, upper(note) AS note FROM events",
+                """
+                CREATE FUNCTION hush() RETURNS trigger LANGUAGE plpgsql
+                AS $$ BEGIN INSERT INTO events VALUES (NEW.id, lower(NEW.note)); RETURN NEW; END $$""",
+                "CREATE TRIGGER hush INSTEAD OF INSERT ON shouted FOR EACH ROW EXECUTE FUNCTION hush()");
+        assertSameLoad("COPY shouted FROM STDIN CSV", "1,A\n2,B\n3,C\n".getBytes(UTF_8));
+        assertSameLoad("COPY shouted FROM STDIN CSV", "4,D\n5,BAD\n6,F\n".getBytes(UTF_8));
+        oracle.assertSame("TABLE events");
+    }
+
+    @Test
+    void aKeyWithoutTheShardKeyStaysUnique() throws Exception {
+        cluster.execute(
+                "CREATE TABLE logins (tenant int, email text UNIQUE)",
+                "SELECT create_distributed_table('logins', 'tenant')");
+        assertThat(Copies.in(sharded, "COPY logins FROM STDIN CSV", "1,a\n2,b\n"))
+                .isEqualTo(2);
+        for (int tenant = 3; tenant < 8; tenant++) {
+            byte[] data = ("9,c\n" + tenant + ",a\n").getBytes(UTF_8);
+            assertThat(Copies.outcome(sharded, "COPY logins FROM STDIN CSV", data))
+                    .startsWith("23505");
+        }
+        assertThat(cluster.value("SELECT count(*) FROM logins")).isEqualTo("2");
+    }
+
+    @Test
+    void takesTheOptionsOfNewerServers() throws Exception {
+        assertSameLoad(
+                "COPY tickets (id, who) FROM STDIN (FORMAT csv, DEFAULT '?')", "?,a\n70,b\n?,c\n".getBytes(UTF_8));
+        assertSameLoad("COPY tickets (who) FROM STDIN (FORMAT csv, HEADER match)", "who\na\nb\n".getBytes(UTF_8));
+        assertSameLoad("COPY tickets (who) FROM STDIN (FORMAT csv, HEADER match)", "whom\na\n".getBytes(UTF_8));
+        assertSameLoad(
+                "COPY events FROM STDIN (FORMAT csv, ON_ERROR ignore)", "1,a\nx,b\n0x10,c\n1_0,d\n".getBytes(UTF_8));
+        oracle.assertSame("SELECT id, who FROM tickets UNION ALL SELECT id, note FROM events");
+    }
+
+    @Test
+    void aReaderThatFailsStoresNothing() throws Exception {
+        InputStream broken = new InputStream() {
+            @Override
+            public int read() throws IOException {
+                throw new IOException("unplugged");
+            }
+        };
+        InputStream data = new SequenceInputStream(
+                new ByteArrayInputStream("1\n2\n3\n".repeat(50_000).getBytes(UTF_8)), broken);
+        assertThatThrownBy(() -> Copies.api(sharded).copyIn("COPY tickets (id) FROM STDIN", data))
+                .hasMessage("unplugged");
+        assertThat(Jdbc.value(sharded, "SELECT count(*) FROM tickets")).isEqualTo("0");
+    }
+
+    @Test
+    void closingTheConnectionEndsACopy() throws Exception {
+        CopyIn copy;
+        try (Connection connection = cluster.connect()) {
+            copy = Copies.api(connection).copyIn("COPY events FROM STDIN CSV");
+        }
+        assertThatThrownBy(copy::endCopy).isInstanceOf(SQLException.class);
     }
 
     @Test

@@ -5,7 +5,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.code_intelligence.jazzer.junit.FuzzTest;
 import java.sql.SQLException;
-import java.util.List;
 import java.util.Random;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -14,29 +13,21 @@ import org.junit.jupiter.params.provider.MethodSource;
 
 /** Whatever the text, reading it fails with nothing but an SQLException, and every span lies within it. */
 class SqlFuzzTest {
-    @FuzzTest(maxDuration = "15s")
     @MethodSource("seeds")
     @EnabledIfEnvironmentVariable(named = "JAZZER_FUZZ", matches = "1")
+    @FuzzTest(maxDuration = "15s")
     void guidedByCoverage(byte[] input) {
         read(new String(input, UTF_8), input.length % 2 == 0, input.length % 5 != 0);
     }
 
     static Stream<byte[]> seeds() {
-        return Grammar.statements().stream().map(sql -> sql.getBytes(UTF_8));
+        return Crossings.seeds(Grammar.statements());
     }
 
     @Test
     void crossedStatements() {
         Random random = new Random(1);
-        List<String> statements = Grammar.statements();
-        List<String> joints =
-                List.of("", "", "", " ", "'", "E'\\", "U&\"", "$", "?", ";", "/*", "(", ")", "]", "\0", "1e");
-        for (int i = 0; i < 20_000; i++) {
-            String head = statements.get(random.nextInt(statements.size()));
-            String tail = statements.get(random.nextInt(statements.size()));
-            String sql = head.substring(0, random.nextInt(head.length() + 1))
-                    + joints.get(random.nextInt(joints.size()))
-                    + tail.substring(random.nextInt(tail.length() + 1));
+        for (String sql : Crossings.of(Grammar.statements(), 20_000)) {
             read(sql, random.nextBoolean(), random.nextBoolean());
         }
     }

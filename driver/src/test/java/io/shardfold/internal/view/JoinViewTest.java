@@ -66,6 +66,23 @@ class JoinViewTest {
     }
 
     @Test
+    void canBeDescribed() throws SQLException {
+        try (Connection connection = cluster.connect();
+                PreparedStatement update =
+                        connection.prepareStatement("UPDATE ledger SET due = ? WHERE debit = ? RETURNING due");
+                PreparedStatement insert =
+                        connection.prepareStatement("INSERT INTO ledger (due, account) VALUES (?, ?)")) {
+            assertThat(update.getMetaData().getColumnTypeName(1)).isEqualTo("date");
+            for (PreparedStatement statement : List.of(update, insert)) {
+                assertThat(statement.getParameterMetaData().getParameterTypeName(1))
+                        .isEqualTo("date");
+                assertThat(statement.getParameterMetaData().getParameterTypeName(2))
+                        .isEqualTo("int4");
+            }
+        }
+    }
+
+    @Test
     void givesGeneratedKeys() throws SQLException {
         try (Connection connection = cluster.connect();
                 PreparedStatement insert = connection.prepareStatement(
