@@ -15,7 +15,6 @@ import java.util.Collection;
 import java.util.List;
 import java.util.Optional;
 import java.util.UUID;
-import java.util.stream.LongStream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -36,36 +35,22 @@ public final class Claims {
      * @throws SQLException 23505 if a value is taken
      */
     public static void settle(Session session) throws SQLException {
-        settle(session, session.nodesWritten());
+        if (!settle(session, session.nodesWritten()).deferred().isEmpty()) {
+            session.whenConstraintsFallDue(Claims.class, () -> settle(session, session.nodesWrittenInTransaction()));
+        }
     }
 
-    private static void settle(Session session, List<Node> nodes) throws SQLException {
-        LongStream.Builder deferred = LongStream.builder();
-        LongStream.Builder due = LongStream.builder();
-        for (Relation table : session.map().withDeferrableClaims()) {
-            for (UniqueKey key : table.uniqueKeys()) {
-                UniqueKey.Claim claim = key.claim();
-                if (claim == null || !key.hasDeferrableClaims()) {
-                    continue;
-                }
-                if (session.isDeferred(
-                        table.schema(), key.name(), claim.timing() == UniqueKey.Timing.INITIALLY_DEFERRED)) {
-                    deferred.add(claim.id());
-                    session.whenConstraintsFallDue(Claims.class, () -> {
-                        settle(session, session.nodesWrittenInTransaction());
-                        return null;
-                    });
-                } else {
-                    due.add(claim.id());
-                }
-            }
-        }
+    /** Returns the deferrable keys as it found them. */
+    private static Deferrals settle(Session session, List<Node> nodes) throws SQLException {
+        Deferrals keys = Deferrals.of(session);
         new Courier(session, Violation.ON_WRITE)
                 .deliver(
-                        nodes,
-                        "SELECT * FROM shardfold.drain_claims(?, ?)",
-                        deferred.build().toArray(),
-                        due.build().toArray());
+                        nodes, "SELECT * FROM shardfold.drain_claims(?, ?)", array(keys.deferred()), array(keys.due()));
+        return keys;
+    }
+
+    private static long[] array(List<Long> ids) {
+        return ids.stream().mapToLong(Long::longValue).toArray();
     }
 
     /** Whether an UPDATE that assigns these columns can change the table's claims. Cascades are not considered. */
@@ -102,18 +87,15 @@ public final class Claims {
         }
         ShardMap map = session.map();
         Node keeper = map.owner(KeyKind.UUID.bucket(digest.get()));
-        return Rows.<Optional<Node>>query(
-                        session.use(keeper, Access.READ),
-                        "SELECT shardfold.claim_holder(?, ?)",
-                        row -> {
-                            int bucket = row.getInt(1);
-                            return bucket < 0
-                                    ? Optional.empty()
-                                    : Optional.of(row.wasNull() ? keeper : map.owner(bucket));
-                        },
-                        claim.id(),
-                        digest.get())
-                .get(0);
+        return Rows.one(
+                session.use(keeper, Access.READ),
+                "SELECT shardfold.claim_holder(?, ?)",
+                row -> {
+                    int bucket = row.getInt(1);
+                    return bucket < 0 ? Optional.empty() : Optional.of(row.wasNull() ? keeper : map.owner(bucket));
+                },
+                claim.id(),
+                digest.get());
     }
 
     /**
@@ -123,10 +105,7 @@ public final class Claims {
      */
     public static void reconcile(Session session) throws SQLException {
         if (!session.map().nodes().isEmpty()) {
-            session.atomically(() -> {
-                new Reconciler(session).run();
-                return null;
-            });
+            session.atomically(() -> new Reconciler(session).run());
         }
     }
 

@@ -46,7 +46,8 @@ final class Reconciler {
         this.session = session;
     }
 
-    void run() throws SQLException {
+    /** Returns the keys that are now kept. */
+    List<ClaimedKey> run() throws SQLException {
         boolean changed = register();
         List<ClaimedKey> keys = ClaimedKey.all(session);
         if (changed || !keys.isEmpty()) {
@@ -55,6 +56,7 @@ final class Reconciler {
                 establish(key);
             }
         }
+        return keys;
     }
 
     /** Gives each index that needs claims an id on home, and says whether any id came or went. */
@@ -69,13 +71,11 @@ final class Reconciler {
                 }
             }
         }
-        boolean changed = Rows.query(
-                        session.use(Node.HOME, Access.WRITE),
-                        REGISTER,
-                        row -> row.getBoolean(1),
-                        tables.stream().mapToLong(Long::longValue).toArray(),
-                        indexes.toArray(String[]::new))
-                .get(0);
+        boolean changed = Rows.test(
+                session.use(Node.HOME, Access.WRITE),
+                REGISTER,
+                tables.stream().mapToLong(Long::longValue).toArray(),
+                indexes.toArray(String[]::new));
         if (changed) {
             session.schemaChanged();
         }
@@ -149,11 +149,10 @@ final class Reconciler {
     }
 
     private UUID secret(Node node, ClaimedKey key) throws SQLException {
-        return Rows.query(
-                        session.use(node, Access.READ),
-                        "SELECT shardfold.key_secret(?)",
-                        row -> row.getObject(1, UUID.class),
-                        key.id())
-                .get(0);
+        return Rows.one(
+                session.use(node, Access.READ),
+                "SELECT shardfold.key_secret(?)",
+                row -> row.getObject(1, UUID.class),
+                key.id());
     }
 }
