@@ -97,17 +97,9 @@ public final class Effects {
                         .filter(key -> key.parent() == target.oid())
                         .flatMap(key -> key.parentColumns().stream())
                         .anyMatch(name -> columns.contains(name) || isComputed(target, name));
-        if (target.key() != null
-                && !cascades
-                && !columns.contains(target.key().column())
-                && !Claims.mayChange(target, columns)) {
-            return Need.NOTHING;
-        }
-        return ofWrite(
-                target,
-                cascades
-                        || (target.key() != null
-                                && columns.contains(target.key().column())));
+        return target.key() != null && !cascades && !Claims.mayChange(target, columns)
+                ? Need.NOTHING
+                : ofWrite(target, cascades);
     }
 
     private static boolean isComputed(Relation table, String column) {

@@ -99,7 +99,7 @@ final class ConflictUpdate {
                         insert.returning() == null
                                 ? ""
                                 : " " + scene.text(insert.returning().span()));
-        return writer.runOwn(scene, Writer.withOneClock(writer.session(), request.with(Source.canonical(sql))));
+        return writer.runAfresh(Writer.withOneClock(writer.session(), request.with(Source.canonical(sql))));
     }
 
     /** A column of the proposed row. {@code text} gives SQL for the text of an inserted column by its position. */

@@ -9,13 +9,14 @@ import io.shardfold.internal.sql.Span;
 import org.jspecify.annotations.Nullable;
 
 /** A literal or a parameter, perhaps under casts that leave a shard key as it is. */
-record Constant(Span span, Route.Value source) {
-    static final Constant NULL = new Constant(new Span(0, 0), new Route.Fixed(null));
+record Constant(Expr expr, Route.Value source) {
+    static final Constant NULL =
+            new Constant(new Expr.Literal(new Span(0, 0), Expr.Literal.Kind.NULL, ""), new Route.Fixed(null));
 
     /** Null if the expression is anything else. */
     static @Nullable Constant of(Expr expr, KeyKind kind) {
         return Pins.value(expr, kind, null)
-                .map(value -> new Constant(expr.span(), value))
+                .map(value -> new Constant(expr, value))
                 .orElse(null);
     }
 

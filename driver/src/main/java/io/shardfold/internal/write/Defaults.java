@@ -1,5 +1,7 @@
 package io.shardfold.internal.write;
 
+import io.shardfold.internal.capture.Capture;
+import io.shardfold.internal.capture.Effects;
 import io.shardfold.internal.core.Parameter;
 import io.shardfold.internal.core.ResultOptions;
 import io.shardfold.internal.exec.Request;
@@ -107,7 +109,10 @@ public final class Defaults {
         // A user's function may write, and then it must be part of the transaction.
         Connection home =
                 demands.planner() || demands.hiddenClock() ? session.use(Node.HOME, Access.READ) : session.describer();
-        return TextRows.readAll(Statements.execute(home, request, session::warn), session.settings());
+        Effects.Need need = Effects.of(session.map()).ofCalls(source);
+        return TextRows.readAll(
+                Capture.around(session, need, () -> Statements.execute(home, request, session::warn)),
+                session.settings());
     }
 
     /** SQL for the value that a column takes when it is given none. */

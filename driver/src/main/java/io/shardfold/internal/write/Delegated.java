@@ -7,13 +7,25 @@ import io.shardfold.internal.sql.Source;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** A write that leaves every row on its node, so that the query planner can run it where its target lives. */
-record Delegated(Source source) implements WritePlan {
+/**
+ * A write that leaves every row on its node, so that the query planner can run it where its target lives.
+ *
+ * @param edited what to run in place of the request's own text, or null
+ */
+record Delegated(@Nullable Source edited) implements WritePlan {
+    static final Delegated AS_WRITTEN = new Delegated(null);
+
     @Override
     public Result run(Writer writer, Request request) throws SQLException {
-        return writer.planned(request.with(source));
+        return writer.planned(statement(request));
+    }
+
+    @Override
+    public Optional<WritePlan> forAnyLiterals() {
+        return edited == null ? Optional.of(this) : Optional.empty();
     }
 
     @Override
@@ -27,8 +39,12 @@ record Delegated(Source source) implements WritePlan {
 
     @Nullable
     Dispatch dispatch(Writer writer, Request entry, boolean tentative) throws SQLException {
-        Request request = entry.with(source);
+        Request request = statement(entry);
         List<Node> nodes = writer.verbatimOn(request);
         return nodes.isEmpty() ? null : new Dispatch(nodes, request, tentative);
+    }
+
+    Request statement(Request request) {
+        return edited == null ? request : request.with(edited);
     }
 }

@@ -5,6 +5,7 @@ import io.shardfold.internal.metadata.KeyKind;
 import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.metadata.Relation;
 import io.shardfold.internal.metadata.Rows;
+import io.shardfold.internal.metadata.ShardMap;
 import io.shardfold.internal.tx.Session;
 import java.sql.SQLException;
 import java.util.Arrays;
@@ -48,6 +49,13 @@ public final class KeyRouter {
     /** The bucket of the key that assigning this value stores, or {@link KeyKind#UNKNOWN}. */
     public int bucket(@Nullable Object value) {
         return mayTrim && value instanceof String text && text.endsWith(" ") ? KeyKind.UNKNOWN : kind.bucket(value);
+    }
+
+    /** Null if only PostgreSQL can say what assigning this value stores. */
+    @Nullable
+    Node owner(ShardMap map, @Nullable Object value) {
+        int bucket = bucket(value);
+        return bucket == KeyKind.UNKNOWN ? null : map.owner(bucket);
     }
 
     /** The owner of each key. Home is asked, once, about those that only PostgreSQL can read, such as {@code ' 7'}. */

@@ -83,8 +83,7 @@ final class KeyUpdate implements WritePlan {
             assignments.spellOutDefaults(text);
             String key = target.label() + "."
                     + Quote.name(target.visibleName(router.column()).orElseThrow());
-            text.replace(
-                    where.span(), "%s AND %s = (%s)".formatted(scene.text(where), key, scene.text(assigned.span())));
+            text.replace(where.span(), "%s AND %s = %s".formatted(scene.text(where), key, scene.text(assigned.expr())));
             this.guess = new Delegated(scene.edited(text));
         }
     }
@@ -127,7 +126,7 @@ final class KeyUpdate implements WritePlan {
             return Optional.empty();
         }
         return guess != null && canGuess(request)
-                ? Optional.of(writer.queries().plan(request.with(guess.source())))
+                ? Optional.of(writer.queries().plan(guess.statement(request)))
                 : general.explain(writer, request);
     }
 

@@ -3,6 +3,7 @@ package io.shardfold.internal.write;
 import io.shardfold.internal.metadata.Column;
 import io.shardfold.internal.metadata.Quote;
 import io.shardfold.internal.metadata.Relation;
+import io.shardfold.internal.plan.RowAddresses;
 import io.shardfold.internal.sql.Expr;
 import io.shardfold.internal.sql.From;
 import io.shardfold.internal.sql.Source;
@@ -23,7 +24,7 @@ import org.jspecify.annotations.Nullable;
 record Located(String table, String place, @Nullable String key) {
     static final int WIDTH = 3;
 
-    private static final List<String> CARRIED = List.of("shardfold_table", "shardfold_place", "shardfold_key");
+    private static final List<String> CARRIED = List.of("shardfold_table", RowAddresses.PLAIN, "shardfold_key");
 
     static Located of(@Nullable String[] row) {
         return new Located(Objects.requireNonNull(row[0]), Objects.requireNonNull(row[1]), row[2]);
@@ -90,12 +91,9 @@ record Located(String table, String place, @Nullable String key) {
                         TextRows.cast(TextRows.column(2), key));
     }
 
-    /**
-     * A condition for this row alone, which also routes a statement to it. The name {@code shardfold_place} tells the
-     * query planner that an address comes with its key, and must be left as it is.
-     */
+    /** A condition for this row alone, which also routes a statement to it. */
     String condition(WriteTarget target) {
-        return "%1$s.tableoid = %2$s AND %1$s.ctid = (SELECT %3$s::tid AS shardfold_place) AND %1$s.%4$s %5$s"
+        return "%1$s.tableoid = %2$s AND %1$s.ctid = %3$s AND %1$s.%4$s %5$s"
                 .formatted(
                         target.label(),
                         Quote.literal(table),

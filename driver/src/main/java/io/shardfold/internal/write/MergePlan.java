@@ -7,6 +7,7 @@ import io.shardfold.internal.exec.Request;
 import io.shardfold.internal.metadata.Quote;
 import io.shardfold.internal.sql.Expr;
 import io.shardfold.internal.sql.From;
+import io.shardfold.internal.sql.Query;
 import io.shardfold.internal.sql.Source;
 import io.shardfold.internal.sql.Splice;
 import io.shardfold.internal.sql.Walk;
@@ -20,6 +21,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -55,9 +57,27 @@ final class MergePlan implements WritePlan {
         for (Write.When when : merge.clauses()) {
             MergeAction.of(scene, merge, target, when, text).ifPresent(actions::add);
         }
+        selectOnlyRow(text);
         actions.sort(
                 Comparator.comparing(action -> WRITE_ORDER.indexOf(action.when().action())));
         this.inPlace = actions.stream().allMatch(MergeAction::fitsNode) ? scene.edited(text) : null;
+    }
+
+    /** The planner routes {@code USING (SELECT 7, ...)} to one node by its key, and a single row of VALUES is the same. */
+    private void selectOnlyRow(Splice text) {
+        if (merge.source() instanceof From.Derived source
+                && source.query().body() instanceof Query.Values values
+                && values.rows().size() == 1
+                && values.span().equals(source.query().span())) {
+            List<Expr> cells = values.rows().get(0).operands();
+            if (cells.stream().noneMatch(WritePlanner::expands)) {
+                text.replace(
+                        values.span(),
+                        IntStream.range(0, cells.size())
+                                .mapToObj(i -> scene.text(cells.get(i)) + " AS column" + (i + 1))
+                                .collect(Collectors.joining(", ", "SELECT ", "")));
+            }
+        }
     }
 
     @Override
@@ -111,7 +131,7 @@ final class MergePlan implements WritePlan {
         String alias =
                 source.alias() == null ? "" : " " + Quote.name(source.alias().name());
         Source statement = scene.edited(scene.splice().replace(source.span(), "(" + fixed + ")" + alias));
-        return writer.runOwn(scene, new Request(statement, parameters, request.options()));
+        return writer.runAfresh(new Request(statement, parameters, request.options()));
     }
 
     private Optional<Refusal> whyNotInSteps() {

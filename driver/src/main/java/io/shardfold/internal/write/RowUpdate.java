@@ -1,5 +1,7 @@
 package io.shardfold.internal.write;
 
+import io.shardfold.internal.capture.Capture;
+import io.shardfold.internal.capture.Effects;
 import io.shardfold.internal.core.Refusal;
 import io.shardfold.internal.core.Result;
 import io.shardfold.internal.exec.Request;
@@ -8,6 +10,7 @@ import io.shardfold.internal.plan.Plan;
 import io.shardfold.internal.sql.Source;
 import io.shardfold.internal.sql.Walk;
 import io.shardfold.internal.sql.Write;
+import io.shardfold.internal.tx.Session;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Optional;
@@ -51,16 +54,20 @@ final class RowUpdate implements WritePlan {
     public Result run(Writer writer, Request request) throws SQLException {
         writer.validate(request);
         writer.requirePrivilege(target, "UPDATE");
-        return writer.session().atomically(() -> {
-            List<@Nullable String[]> rows = Located.distinct(writer.read(request.with(query)));
-            if (obstacle.isEmpty()) {
-                return new RowEdits(writer, request, target, baseWrite).update(columns, rows);
-            }
-            int key = columns.indexOf(KeyRouter.of(target.base()).column());
-            if (plain == null || rows.stream().anyMatch(row -> RowEdits.changesKey(row, key))) {
-                throw obstacle.get().toException();
-            }
-            return plain.run(writer, request);
-        });
+        Session session = writer.session();
+        Effects.Need need = Effects.of(session.map()).ofWrite(target.base(), true);
+        return session.atomically(() -> Capture.around(session, need, () -> readThenWrite(writer, request)));
+    }
+
+    private Result readThenWrite(Writer writer, Request request) throws SQLException {
+        List<@Nullable String[]> rows = Located.distinct(writer.read(request.with(query)));
+        if (obstacle.isEmpty()) {
+            return new RowEdits(writer, request, target, baseWrite).update(columns, rows);
+        }
+        int key = columns.indexOf(KeyRouter.of(target.base()).column());
+        if (plain == null || rows.stream().anyMatch(row -> RowEdits.changesKey(row, key))) {
+            throw obstacle.get().toException();
+        }
+        return plain.run(writer, request);
     }
 }

@@ -10,6 +10,7 @@ import io.shardfold.internal.metadata.Relation;
 import io.shardfold.internal.metadata.ShardMap;
 import io.shardfold.internal.plan.Plan;
 import io.shardfold.internal.plan.Route;
+import io.shardfold.internal.plan.keys.Pins;
 import io.shardfold.internal.sql.Expr;
 import io.shardfold.internal.sql.Query;
 import io.shardfold.internal.sql.Source;
@@ -119,6 +120,14 @@ final class ValuesInsert implements WritePlan {
     }
 
     @Override
+    public Optional<WritePlan> forAnyLiterals() {
+        Constant key = grid.key(0);
+        return single == null || evaluation != null || key == null
+                ? Optional.empty()
+                : Pins.value(key.expr(), router.kind(), single).map(value -> new LiteralInsert(router, value));
+    }
+
+    @Override
     public Optional<Plan> explain(Writer writer, Request request) throws SQLException {
         writer.validate(request);
         if (evaluation != null) {
@@ -186,8 +195,7 @@ final class ValuesInsert implements WritePlan {
 
     private @Nullable Node ownerOfConstant(Writer writer, Request request, int row) throws SQLException {
         Constant key = grid.key(row);
-        int bucket = key == null ? KeyKind.UNKNOWN : router.bucket(key.value(request));
-        return bucket == KeyKind.UNKNOWN ? null : writer.session().map().owner(bucket);
+        return key == null ? null : router.owner(writer.session().map(), key.value(request));
     }
 
     /** The node of each row. Only PostgreSQL may say that 103.6 becomes 104, so home hashes constants like that one. */

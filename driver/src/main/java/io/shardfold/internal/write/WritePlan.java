@@ -14,6 +14,11 @@ import org.jspecify.annotations.Nullable;
 interface WritePlan {
     Result run(Writer writer, Request request) throws SQLException;
 
+    /** A plan that is right for every statement with this one's fingerprint, if there is one. */
+    default Optional<WritePlan> forAnyLiterals() {
+        return Optional.empty();
+    }
+
     /** What EXPLAIN shows, or empty if that is the query planner's plan for the statement. It changes nothing. */
     default Optional<Plan> explain(Writer writer, Request request) throws SQLException {
         return Optional.empty();

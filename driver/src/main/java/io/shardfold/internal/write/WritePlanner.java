@@ -29,7 +29,7 @@ final class WritePlanner {
             write = (Write) scene.source().tree();
         } catch (SQLException unreadable) {
             // The query planner sends it to home if it needs no node, and otherwise says what is wrong with it.
-            return new Writes.Prepared(new Delegated(scene.source()), Effects.Need.COPIES, false);
+            return new Writes.Prepared(Delegated.AS_WRITTEN, Effects.Need.COPIES, false);
         }
         Optional<WriteTarget> target = target(scene, write);
         if (target.isPresent() && !target.get().layers().isEmpty()) {
@@ -47,8 +47,7 @@ final class WritePlanner {
         }
         boolean sharded = written.filter(relation -> relation.placement() == Relation.Placement.SHARDED)
                 .isPresent();
-        WritePlan plan =
-                sharded && target.isPresent() ? plan(scene, write, target.get()) : new Delegated(scene.source());
+        WritePlan plan = sharded && target.isPresent() ? plan(scene, write, target.get()) : Delegated.AS_WRITTEN;
         return new Writes.Prepared(plan, need, sharded);
     }
 
@@ -76,6 +75,9 @@ final class WritePlanner {
                             .flatMap(assignment -> assignment.targets().stream())
                             .flatMap(assigned -> target.get().baseColumn(assigned.column()).stream())
                             .map(Column::name)
+                            // RowUpdate answers for a key that changes, so that one which does not costs nothing.
+                            .filter(name -> written.key() == null
+                                    || !name.equals(written.key().column()))
                             .collect(Collectors.toSet()));
         }
         boolean onlyAdds = write instanceof Write.Insert insert
@@ -102,7 +104,7 @@ final class WritePlanner {
                             "Add the shard key to the view, or insert into its tables.");
         }
         if (!target.isShardedTable()) {
-            return new Delegated(scene.source());
+            return Delegated.AS_WRITTEN;
         }
         if (write instanceof Write.Merge merge) {
             return new MergePlan(scene, merge, target);
@@ -113,7 +115,7 @@ final class WritePlanner {
         if (write instanceof Write.Update update) {
             return update(scene, update, target, viewsWork);
         }
-        return viewsWork ? new Delegated(scene.source()) : new RowDelete(scene, (Write.Delete) write, target);
+        return viewsWork ? Delegated.AS_WRITTEN : new RowDelete(scene, (Write.Delete) write, target);
     }
 
     /** Whether an entry of a list stands for any number of values, as {@code t.*} does. */
@@ -191,14 +193,18 @@ final class WritePlanner {
             return Refused.INVALID;
         }
         if (update.where() instanceof Expr.Operation where && where.operator().equals("CURRENT OF")) {
-            return new Delegated(scene.source());
+            return Delegated.AS_WRITTEN;
         }
         if (!viewsWork || assignments.needHomeForEachRow()) {
             return new RowUpdate(scene, update, target, assignments, null);
         }
         Splice text = scene.splice();
         assignments.spellOutDefaults(text);
-        Delegated plain = new Delegated(scene.edited(text));
+        Source edited = scene.edited(text);
+        if (edited.equals(scene.source()) && assignments.toKey().isEmpty()) {
+            return Delegated.AS_WRITTEN;
+        }
+        Delegated plain = new Delegated(edited);
         return assignments.mayChangeKey(update.where())
                 ? KeyUpdate.of(scene, update, target, assignments, plain)
                 : plain;

@@ -1,5 +1,7 @@
 package io.shardfold.internal.write;
 
+import io.shardfold.internal.capture.Capture;
+import io.shardfold.internal.capture.Effects;
 import io.shardfold.internal.core.Errors;
 import io.shardfold.internal.core.Parameter;
 import io.shardfold.internal.core.Result;
@@ -41,11 +43,13 @@ record Writer(Session session, Queries queries) {
         return queries.run(queries.plan(request), request);
     }
 
-    /** Runs a write that a plan has made as a step of its own. That plan answers for what must follow. */
-    Result runOwn(Scene scene, Request request) throws SQLException {
-        return WritePlanner.prepare(new Scene(request.source(), scene.map(), scene.scope()))
-                .plan()
-                .run(this, request);
+    Scene scene(Source source) throws SQLException {
+        return new Scene(source, session.map(), session.scope());
+    }
+
+    /** Plans and runs a write as a step of another plan, which answers for what must follow from it. */
+    Result runAfresh(Request request) throws SQLException {
+        return WritePlanner.prepare(scene(request.source())).plan().run(this, request);
     }
 
     /**
@@ -104,7 +108,10 @@ record Writer(Session session, Queries queries) {
 
     /** The same, a part at a time. They must be read before the transaction ends. */
     TextRows stream(Request query) throws SQLException {
-        return new TextRows(planned(query.with(ResultOptions.asText(TextRows.FETCH_SIZE))));
+        // A reference row that one of its functions adds must reach the nodes before the rows that refer to it.
+        Effects.Need need = Effects.of(session.map()).ofCalls(query.source());
+        Request asText = query.with(ResultOptions.asText(need == Effects.Need.NOTHING ? TextRows.FETCH_SIZE : 0));
+        return new TextRows(Capture.around(session, need, () -> planned(asText)));
     }
 
     /** The rows that a query gives on each of some nodes. */

@@ -27,7 +27,9 @@ public final class Writes implements Queries.Writer {
     record Prepared(WritePlan plan, Effects.Need need, boolean sharded) {}
 
     /** The map counts by identity. */
-    private record Key(String text, ShardMap map, NameScope scope) {}
+    private record Key(String text, boolean prepared, ShardMap map, NameScope scope) {}
+
+    private static final int LONGEST_KEPT = 100_000;
 
     private static final Cache<Key, Prepared> PLANS = Caffeine.newBuilder()
             .maximumWeight(2_000_000)
@@ -80,20 +82,26 @@ public final class Writes implements Queries.Writer {
         }
     }
 
-    /** A plain statement seldom comes again with the same literals, and would only push other plans out. */
+    /** A plain statement seldom comes again with the same literals, so it is kept by its fingerprint or not at all. */
     Prepared prepare(Source source) throws SQLException {
-        ShardMap map = session.map();
-        NameScope scope = session.scope();
-        if (!source.prepared()) {
-            return WritePlanner.prepare(new Scene(source, map, scope));
+        Scene scene = writer.scene(source);
+        if (source.canonical().length() > LONGEST_KEPT) {
+            return WritePlanner.prepare(scene);
         }
-        Key key = new Key(source.canonical(), map, scope);
-        Prepared prepared = PLANS.getIfPresent(key);
-        if (prepared == null) {
-            prepared = WritePlanner.prepare(new Scene(source, map, scope));
-            PLANS.put(key, prepared);
+        Key key = new Key(
+                source.prepared() ? source.canonical() : source.fingerprint(),
+                source.prepared(),
+                scene.map(),
+                scene.scope());
+        Prepared kept = PLANS.getIfPresent(key);
+        if (kept != null) {
+            return kept;
         }
-        return prepared;
+        Prepared made = WritePlanner.prepare(scene);
+        Optional<WritePlan> shared =
+                source.prepared() ? Optional.of(made.plan()) : made.plan().forAnyLiterals();
+        shared.ifPresent(plan -> PLANS.put(key, new Prepared(plan, made.need(), made.sharded())));
+        return made;
     }
 
     /** An error's position may be in a rewrite. Home can say where it is in the user's text, unless it has failed too. */
