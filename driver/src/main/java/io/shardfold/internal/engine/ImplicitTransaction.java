@@ -22,7 +22,7 @@ final class ImplicitTransaction implements AutoCloseable {
     private static final Source ROLLBACK = Source.canonical("ROLLBACK");
     private static final Set<String> BEGINS = Set.of("begin", "start");
     private static final Set<String> ENDS = Set.of("commit", "end", "rollback", "abort");
-    private static final Set<String> SERVER_OBJECTS = Set.of("database", "tablespace", "system", "subscription");
+    private static final Set<String> SERVER_OBJECTS = Set.of("database", "tablespace", "subscription");
 
     private final Session session;
     private final Runner runner;
@@ -31,9 +31,8 @@ final class ImplicitTransaction implements AutoCloseable {
     private boolean open;
 
     ImplicitTransaction(Session session, Runner runner, long statements, int timeoutSeconds) {
-        this.statementsLeft = statements;
-        this.session = session;
-        this.runner = runner;
+        this.session = session; this.runner = runner;
+this.statementsLeft = statements;
         this.timeoutSeconds = timeoutSeconds;
     }
 
@@ -99,7 +98,8 @@ final class ImplicitTransaction implements AutoCloseable {
         TokenCursor tokens = source.cursor();
         return switch (tokens.peek().value()) {
             case "vacuum", "reindex", "cluster", "discard" -> true;
-            case "create", "drop", "alter" -> tokens.peek(1).isAny(SERVER_OBJECTS) || tokens.skipTo("concurrently");
+            case "create", "drop" -> tokens.peek(1).isAny(SERVER_OBJECTS) || tokens.skipTo("concurrently");
+case "alter" -> tokens.peek(1).is("system") || tokens.skipTo("concurrently");
             default -> source.kind() == Source.Kind.EMPTY || tokens.atAny(ENDS);
         };
     }
