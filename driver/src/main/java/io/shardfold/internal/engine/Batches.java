@@ -78,9 +78,9 @@ public final class Batches {
                     timeoutSeconds);
             return new BatchAnswer(result.counts(), result.keys());
         } catch (BatchFailure failure) {
-            throw aborted(entries, failure.entry(), dispatcher.explain(failure.error()));
+            throw aborted(entries, failure.entry(), dispatcher.translate(failure.error()));
         } catch (SQLException failure) {
-            throw aborted(entries, entries.size() - 1, dispatcher.explain(failure));
+            throw aborted(entries, entries.size() - 1, dispatcher.translate(failure));
         }
     }
 

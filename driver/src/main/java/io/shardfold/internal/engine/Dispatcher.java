@@ -86,6 +86,11 @@ final class Dispatcher implements Queries.Writer {
         return writes.reroute(request);
     }
 
+    @Override
+    public Optional<Plan> explain(Request request) throws SQLException {
+        return joinViews.handles(request.source()) ? Optional.empty() : writes.explain(request);
+    }
+
     private Result passThrough(Request request) throws SQLException {
         Result result = Statements.execute(session.use(Node.HOME, Access.READ), request, session::warn);
         session.settingsMayHaveChanged(request.source(), request.parameters());
@@ -180,7 +185,7 @@ final class Dispatcher implements Queries.Writer {
     }
 
     /** Gives the error of a guard, or of an admin function in the wrong place, its reason and remedy. */
-    SQLException explain(SQLException error) {
+    SQLException translate(SQLException error) {
         return Admin.explain(Guards.translate(error, map));
     }
 

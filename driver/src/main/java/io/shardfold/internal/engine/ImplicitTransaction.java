@@ -31,8 +31,9 @@ final class ImplicitTransaction implements AutoCloseable {
     private boolean open;
 
     ImplicitTransaction(Session session, Runner runner, long statements, int timeoutSeconds) {
-        this.session = session; this.runner = runner;
-this.statementsLeft = statements;
+        this.session = session;
+        this.runner = runner;
+        this.statementsLeft = statements;
         this.timeoutSeconds = timeoutSeconds;
     }
 
@@ -99,7 +100,7 @@ this.statementsLeft = statements;
         return switch (tokens.peek().value()) {
             case "vacuum", "reindex", "cluster", "discard" -> true;
             case "create", "drop" -> tokens.peek(1).isAny(SERVER_OBJECTS) || tokens.skipTo("concurrently");
-case "alter" -> tokens.peek(1).is("system") || tokens.skipTo("concurrently");
+            case "alter" -> tokens.peek(1).is("system") || tokens.skipTo("concurrently");
             default -> source.kind() == Source.Kind.EMPTY || tokens.atAny(ENDS);
         };
     }

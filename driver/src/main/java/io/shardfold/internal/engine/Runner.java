@@ -99,7 +99,7 @@ final class Runner {
 
     /** The error as the user should see it. */
     private SQLException failed(Source source, SQLException error) {
-        SQLException explained = dispatcher.explain(error);
+        SQLException explained = dispatcher.translate(error);
         Metrics.failed(source, explained);
         return explained;
     }

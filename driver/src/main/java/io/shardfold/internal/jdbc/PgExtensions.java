@@ -153,7 +153,8 @@ abstract class PgExtensions implements Connection, PGConnection {
 
     @Override
     public void setPrepareThreshold(int threshold) {
-        configureUnchecked("prepareThreshold", server -> server.setPrepareThreshold(threshold));
+        // With a negative one, pgjdbc fails on the texts of several statements that the driver prepares for itself.
+        configureUnchecked("prepareThreshold", server -> server.setPrepareThreshold(threshold < 0 ? 1 : threshold));
     }
 
     @Override
