@@ -51,6 +51,7 @@ SELECT x, z FROM port LEFT JOIN trip t (x, y, z) ON z = port.port ORDER BY y LIM
 SELECT count(*) FROM ship s WHERE EXISTS (SELECT FROM unnest(stops) u, memo WHERE u = crew AND memo.port = s.port);
 WITH trip AS (SELECT port FROM trip GROUP BY 1) SELECT count(*) FROM trip WHERE port IN (WITH trip AS (SELECT * FROM trip LIMIT 99) SELECT port FROM trip);
 WITH idle AS (SELECT 1 / 0 FROM memo, trip) SELECT count(*) FROM ship;
+WITH a AS MATERIALIZED (SELECT * FROM trip), b AS (SELECT * FROM a) SELECT count(*) FROM memo;
 TABLE ship ORDER BY name, ship_id LIMIT 2;
 SELECT port, (SELECT count(*) FROM memo m WHERE m.port = t.port), (SELECT sum(t.miles)) FROM trip t GROUP BY port ORDER BY 1;
 SELECT port, (SELECT port FROM (SELECT t.port) i) FROM trip t GROUP BY port ORDER BY 1;

@@ -12,6 +12,7 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Properties;
 import java.util.stream.LongStream;
+import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 
@@ -27,6 +28,7 @@ class RandomQueriesTest {
         return LongStream.range(first, first + Long.getLong("seeds", 2));
     }
 
+    @Timeout(600)
     @ParameterizedTest
     @MethodSource("seeds")
     void agreeWithOneServer(long seed) throws SQLException {

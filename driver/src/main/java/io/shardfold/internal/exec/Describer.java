@@ -9,7 +9,7 @@ import io.shardfold.internal.plan.Advisor;
 import io.shardfold.internal.plan.ColumnType;
 import io.shardfold.internal.sql.Source;
 import io.shardfold.internal.tx.Session;
-import java.lang.reflect.Field;
+import java.sql.Connection;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;
 import java.sql.ResultSetMetaData;
@@ -18,12 +18,16 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.StringJoiner;
 import java.util.stream.Stream;
+import org.postgresql.core.BaseConnection;
+import org.postgresql.core.Field;
+import org.postgresql.core.QueryExecutor;
 import org.postgresql.jdbc.PgResultSetMetaData;
+import org.postgresql.jdbc.PreferQueryMode;
 
 /** Answers the planner's questions about one statement. Home has every table's shape, so it knows every type. */
 final class Describer implements Advisor {
     /** JDBC gives neither a column's type OID nor its modifier. */
-    private static final Field FIELDS = fieldsOfMetaData();
+    private static final java.lang.reflect.Field FIELDS = fieldsOfMetaData();
 
     /**
      * The query sits under a false condition, so it is analysed but never planned: no shell is read, and nothing is
@@ -59,14 +63,12 @@ final class Describer implements Advisor {
 
     @Override
     public List<String> validate(Source statement) throws SQLException {
-        return Stream.of(fields(statement))
-                .map(org.postgresql.core.Field::getColumnLabel)
-                .toList();
+        return Stream.of(fields(statement)).map(Field::getColumnLabel).toList();
     }
 
     @Override
     public List<ColumnType> describe(Source statement) throws SQLException {
-        org.postgresql.core.Field[] fields = fields(statement);
+        Field[] fields = fields(statement);
         List<ColumnType> columns = new ArrayList<>();
         if (fields.length > 0) {
             try (Result result =
@@ -87,7 +89,7 @@ final class Describer implements Advisor {
     }
 
     /** A write cannot be a subquery, so for RETURNING the described types must do. */
-    private static Source probe(Source statement, org.postgresql.core.Field[] fields) {
+    private static Source probe(Source statement, Field[] fields) {
         boolean query = statement.kind() == Source.Kind.QUERY;
         StringJoiner names = new StringJoiner(", ");
         StringJoiner rows = new StringJoiner(", ");
@@ -104,15 +106,20 @@ final class Describer implements Advisor {
         return Source.canonical(TYPES.formatted(query ? UNPLANNED.formatted(statement.canonical(), names) : "", rows));
     }
 
-    private org.postgresql.core.Field[] fields(Source statement) throws SQLException {
+    private Field[] fields(Source statement) throws SQLException {
         Source prepared = statement.prepared() ? statement : Source.canonical(statement.canonical());
-        try (PreparedStatement described = Statements.prepare(session.describer(), request(prepared))) {
+        Connection home = session.describer();
+        // pgjdbc cannot describe in its simple mode.
+        QueryExecutor executor = home.unwrap(BaseConnection.class).getQueryExecutor();
+        PreferQueryMode mode = executor.getPreferQueryMode();
+        executor.setPreferQueryMode(PreferQueryMode.EXTENDED);
+        try (PreparedStatement described = Statements.prepare(home, request(prepared))) {
             ResultSetMetaData columns = described.getMetaData();
-            return columns == null
-                    ? new org.postgresql.core.Field[0]
-                    : (org.postgresql.core.Field[]) FIELDS.get(columns);
+            return columns == null ? new Field[0] : (Field[]) FIELDS.get(columns);
         } catch (IllegalAccessException e) {
             throw new IllegalStateException(e);
+        } finally {
+            executor.setPreferQueryMode(mode);
         }
     }
 
@@ -140,9 +147,9 @@ final class Describer implements Advisor {
                 .get(0);
     }
 
-    private static Field fieldsOfMetaData() {
+    private static java.lang.reflect.Field fieldsOfMetaData() {
         try {
-            Field fields = PgResultSetMetaData.class.getDeclaredField("fields");
+            java.lang.reflect.Field fields = PgResultSetMetaData.class.getDeclaredField("fields");
             fields.setAccessible(true);
             return fields;
         } catch (NoSuchFieldException e) {

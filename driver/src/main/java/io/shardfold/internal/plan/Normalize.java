@@ -33,7 +33,7 @@ final class Normalize {
         return ifChanged(draft, text);
     }
 
-    /** PostgreSQL never runs a WITH query that nothing names, so it must not be staged either. */
+    /** PostgreSQL never runs a WITH query that nothing names, so it must not be staged either. But it does plan the entries that such a query names, which home cannot. */
     static Optional<Plan> dropUnusedCtes(Draft draft) throws SQLException {
         Splice text = draft.splice();
         for (Block block : draft.ownBlocks()) {

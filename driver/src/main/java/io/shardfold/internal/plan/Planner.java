@@ -117,7 +117,7 @@ public final class Planner {
             return Optional.empty();
         }
         Draft draft = new Draft(this, sql, parse(sql), free);
-        return draft.shardedTables().isEmpty()
+        return draft.top.allRanges().stream().noneMatch(Range::isSharded)
                         && Routing.distributedCalls(draft).isEmpty()
                 ? Optional.empty()
                 : Optional.of(draft);

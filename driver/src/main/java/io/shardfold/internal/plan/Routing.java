@@ -54,7 +54,9 @@ final class Routing {
                 .flatMap(bound -> bound.orElseThrow().stream())
                 .distinct()
                 .toList();
-        return Optional.of(draft.noted(new Plan.Routed(new Route(keys), draft.sql, draft.writes())));
+        return keys.isEmpty()
+                ? Optional.empty()
+                : Optional.of(draft.noted(new Plan.Routed(new Route(keys), draft.sql, draft.writes())));
     }
 
     private static boolean needsHome(Block block) {
