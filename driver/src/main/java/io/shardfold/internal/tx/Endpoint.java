@@ -45,6 +45,9 @@ final class Endpoint {
                 .filter(name -> !name.startsWith(Property.PREFIX))
                 .forEach(name -> properties.put(name, parsed.getProperty(name)));
         properties.merge(PGProperty.OPTIONS.getName(), "-c shardfold.driver=on", (own, ours) -> own + " " + ours);
+        // With -1, pgjdbc describes each statement first, which fails for several in one text. 1 differs only in
+        // that results are binary from the second run on.
+        properties.replace(PGProperty.PREPARE_THRESHOLD.getName(), "-1", "1");
         return new Endpoint(properties);
     }
 
@@ -71,6 +74,7 @@ final class Endpoint {
         Properties service = propertiesFor(node);
         PGProperty.APPLICATION_NAME.set(service, "Shardfold");
         PGProperty.ASSUME_MIN_SERVER_VERSION.set(service, "14");
+        PGProperty.PREFER_QUERY_MODE.set(service, "extended");
         PGProperty.AUTOSAVE.set(service, "never");
         PGProperty.SOCKET_TIMEOUT.set(service, 5);
         BaseConnection connection = connect(node, service);

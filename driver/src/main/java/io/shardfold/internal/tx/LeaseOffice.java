@@ -134,6 +134,8 @@ final class LeaseOffice implements AutoCloseable {
         await(AdvisoryLock.MAP_SPREADING);
         int usualTimeout = home.getNetworkTimeout();
         home.setNetworkTimeout(Runnable::run, (int) LOAD_TIMEOUT.toMillis());
+        // Outside a transaction the loader would try again until it got the lock.
+        home.setAutoCommit(false);
         ShardMap map = null;
         try {
             map = MapLoader.load(home);
@@ -142,6 +144,7 @@ final class LeaseOffice implements AutoCloseable {
                 throw e;
             }
         }
+        home.setAutoCommit(true);
         home.setNetworkTimeout(Runnable::run, usualTimeout);
         return map;
     }

@@ -1,0 +1,38 @@
+package io.shardfold.internal.tx;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.catchThrowableOfType;
+
+import java.sql.SQLException;
+import java.util.concurrent.Future;
+import java.util.concurrent.FutureTask;
+import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
+
+/** Runs JDBC calls that are expected to block or to fail. */
+final class Attempts {
+    static final String OK = "ok";
+
+    private Attempts() {}
+
+    static SQLException assertFails(String sqlState, ThrowingCallable call) {
+        SQLException error = catchThrowableOfType(SQLException.class, call);
+        assertThat((Throwable) error).as("an error with SQLSTATE " + sqlState).isNotNull();
+        assertThat(error.getSQLState()).as(error.toString()).startsWith(sqlState);
+        return error;
+    }
+
+    /** The SQLSTATE with which the call fails, or {@link #OK}. */
+    static String stateOf(ThrowingCallable call) {
+        SQLException error = catchThrowableOfType(SQLException.class, call);
+        return error == null ? OK : error.getSQLState();
+    }
+
+    /** Starts the call on another thread. The result is that of {@link #stateOf}. */
+    static Future<String> inBackground(ThrowingCallable call) {
+        FutureTask<String> task = new FutureTask<>(() -> stateOf(call));
+        Thread thread = new Thread(task);
+        thread.setDaemon(true);
+        thread.start();
+        return task;
+    }
+}

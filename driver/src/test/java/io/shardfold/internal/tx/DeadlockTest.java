@@ -1,0 +1,88 @@
+package io.shardfold.internal.tx;
+
+import static io.shardfold.harness.Jdbc.execute;
+import static io.shardfold.internal.tx.Attempts.assertFails;
+import static io.shardfold.internal.tx.Attempts.inBackground;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.shardfold.harness.ShardfoldTest;
+import io.shardfold.harness.TestCluster;
+import java.sql.Connection;
+import java.sql.DriverManager;
+import java.sql.SQLException;
+import java.util.List;
+import java.util.concurrent.Future;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+
+@ShardfoldTest
+class DeadlockTest {
+    private static TestCluster cluster;
+    private static Bank bank;
+
+    @BeforeAll
+    static void createBank(TestCluster shared) throws SQLException {
+        cluster = shared;
+        bank = new Bank(cluster);
+    }
+
+    @BeforeEach
+    void reset() throws SQLException {
+        bank.reset();
+    }
+
+    /** Connections with different properties share nothing in the JVM, just as those of two JVMs. */
+    private static Connection beginElsewhere() throws SQLException {
+        Connection connection = DriverManager.getConnection(cluster.url() + "&connectTimeout=33");
+        connection.setAutoCommit(false);
+        return connection;
+    }
+
+    @Test
+    void lastToWaitIsTheOnlyVictim() throws Exception {
+        try (Connection first = bank.begin();
+                Connection second = beginElsewhere();
+                Connection third = bank.begin()) {
+            execute(first, bank.add(0, 1));
+            execute(second, bank.add(1, 10));
+            execute(third, bank.add(2, 100));
+            Future<String> firstEnds = inBackground(() -> execute(first, bank.add(1, 1), "COMMIT"));
+            Future<String> secondEnds = inBackground(() -> execute(second, bank.add(2, 10), "COMMIT"));
+            Bank.awaitLockWaits(cluster.node(1), 1);
+            Bank.awaitLockWaits(cluster.node(2), 1);
+
+            assertFails("40P01", () -> execute(third, bank.add(0, 100)));
+
+            // As on one server, the victim's locks are gone before it rolls back.
+            assertThat(List.of(firstEnds.get(), secondEnds.get())).containsOnly(Attempts.OK);
+            assertThat(bank.balances()).containsExactly(1, 11, 10);
+            assertFails("25P02", () -> execute(third, bank.balance(1)));
+        }
+    }
+
+    @Test
+    void findsCycleThroughAnAdvisoryLockOnHome() throws Exception {
+        try (Connection first = bank.begin();
+                Connection second = beginElsewhere()) {
+            execute(first, "SELECT pg_advisory_xact_lock(7)");
+            execute(second, bank.add(0, 1));
+
+            Future<String> onNode = inBackground(() -> execute(first, bank.add(0, 1)));
+            Future<String> onHome = inBackground(() -> execute(second, "SELECT pg_advisory_xact_lock(7)"));
+
+            assertThat(List.of(onNode.get(), onHome.get())).containsExactlyInAnyOrder(Attempts.OK, "40P01");
+        }
+    }
+
+    @Test
+    void leavesLongWaitAlone() throws Exception {
+        try (Connection holder = bank.begin();
+                Connection waiter = bank.begin()) {
+            execute(holder, bank.add(0, 1));
+            execute(waiter, bank.add(1, 1), "SET LOCAL lock_timeout = '2s'");
+
+            assertFails("55P03", () -> execute(waiter, bank.add(0, 1)));
+        }
+    }
+}

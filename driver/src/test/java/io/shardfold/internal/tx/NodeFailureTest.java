@@ -1,0 +1,165 @@
+package io.shardfold.internal.tx;
+
+import static io.shardfold.harness.Jdbc.execute;
+import static io.shardfold.harness.Jdbc.value;
+import static io.shardfold.internal.tx.Attempts.assertFails;
+import static io.shardfold.internal.tx.Attempts.inBackground;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.shardfold.harness.Await;
+import io.shardfold.harness.Database;
+import io.shardfold.harness.Fault;
+import io.shardfold.harness.ShardfoldTest;
+import io.shardfold.harness.TestCluster;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.sql.Savepoint;
+import java.sql.Statement;
+import java.util.List;
+import java.util.concurrent.Future;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+@ShardfoldTest(proxied = true)
+class NodeFailureTest {
+    private static TestCluster cluster;
+    private static Bank bank;
+
+    @BeforeAll
+    static void createBank(TestCluster shared) throws SQLException {
+        cluster = shared;
+        bank = new Bank(cluster);
+    }
+
+    @BeforeEach
+    void reset() throws SQLException {
+        cluster.node(1).proxy().refuseConnections(false);
+        bank.reset();
+    }
+
+    private static void takeDownSecondNode() {
+        cluster.node(1).proxy().refuseConnections(true);
+        cluster.node(1).proxy().cutAll();
+    }
+
+    @Test
+    void failsByNameOnlyWhatNeedsTheNode() throws SQLException {
+        try (Connection connection = cluster.connect()) {
+            execute(connection, "SET app.label = 'kept'", Bank.TOTAL);
+            takeDownSecondNode();
+
+            for (String sql : List.of(Bank.TOTAL, bank.balance(1), "UPDATE accounts SET balance = 9")) {
+                assertThat((Throwable) assertFails("08", () -> execute(connection, sql)))
+                        .hasMessageContaining(":" + cluster.node(1).port());
+            }
+            execute(connection, bank.add(0, 1), "BEGIN ISOLATION LEVEL REPEATABLE READ", bank.add(2, 1), "COMMIT");
+            assertThat(connection.isValid(10)).isTrue();
+
+            cluster.node(1).proxy().refuseConnections(false);
+            assertThat(value(connection, Bank.TOTAL + " WHERE current_setting('app.label') = 'kept'"))
+                    .isEqualTo("2");
+        }
+    }
+
+    @Test
+    void restartBetweenTransactionsGoesUnnoticed() throws SQLException {
+        try (Connection connection = cluster.connect()) {
+            execute(connection, Bank.TOTAL);
+            cluster.node(1).proxy().cutAll();
+            assertThat(value(connection, Bank.TOTAL)).isEqualTo("0");
+
+            cluster.node(1).proxy().cutAll();
+            execute(connection, "BEGIN", bank.add(1, 1), "COMMIT");
+            assertThat(bank.balances()).containsExactly(0, 1, 0);
+        }
+    }
+
+    @Test
+    void lostWorkIsNeverCommittedOrRepeated() throws SQLException {
+        try (Connection connection = bank.begin()) {
+            execute(connection, bank.add(0, 1), bank.add(1, 1));
+            Savepoint savepoint = connection.setSavepoint();
+            cluster.node(1).proxy().cutAll();
+
+            assertFails("08", () -> execute(connection, bank.add(1, 1)));
+            assertFails("25P02", () -> execute(connection, bank.add(2, 1)));
+            assertFails("08", () -> connection.rollback(savepoint));
+            connection.commit();
+            assertThat(bank.balances()).containsOnly(0);
+
+            connection.setAutoCommit(true);
+            execute(connection, bank.balance(1));
+            cluster.node(1).proxy().cutAfter("UPDATE accounts");
+            assertFails("08", () -> execute(connection, bank.add(1, 1)));
+            assertThat(bank.balances()).containsExactly(0, 1, 0);
+        }
+    }
+
+    @ParameterizedTest
+    @CsvSource({"cancel, 57014", "timeout, 57014", "abort, 08"})
+    void interruptionReachesEveryNode(String how, String sqlState) throws Exception {
+        try (Connection holder = bank.begin();
+                Connection connection = cluster.connect();
+                Statement statement = connection.createStatement()) {
+            execute(holder, "UPDATE accounts SET balance = 1");
+            statement.setQueryTimeout(how.equals("timeout") ? 1 : 0);
+            Future<String> blocked = inBackground(() -> statement.execute("UPDATE accounts SET balance = 2"));
+
+            if (!how.equals("timeout")) {
+                cluster.nodes().forEach(node -> Bank.awaitLockWaits(node, 1));
+                if (how.equals("cancel")) {
+                    statement.cancel();
+                } else {
+                    connection.abort(Runnable::run);
+                }
+            }
+
+            assertThat(blocked.get()).startsWith(sqlState);
+            cluster.nodes().forEach(node -> Bank.awaitLockWaits(node, 0));
+            assertThat(connection.isClosed()).isEqualTo(how.equals("abort"));
+        }
+        assertThat(bank.balances()).containsOnly(0);
+    }
+
+    @Test
+    void errorOnOneNodeCancelsTheOthers() throws SQLException {
+        try (Connection holder = bank.begin();
+                Connection connection = cluster.connect()) {
+            execute(holder, bank.add(0, 1));
+            assertFails(
+                    "22012", () -> execute(connection, "UPDATE accounts SET balance = 1 / (id - " + bank.id(2) + ")"));
+        }
+    }
+
+    @Test
+    void networkTimeoutReachesNodeThatJoinsLater() throws SQLException {
+        try (Connection connection = cluster.connect()) {
+            connection.setNetworkTimeout(Runnable::run, 1000);
+            Fault silent = cluster.node(1).proxy().holdAfter("FROM accounts");
+
+            assertThat((Throwable) assertFails("08", () -> execute(connection, bank.balance(1))))
+                    .hasRootCauseInstanceOf(java.net.SocketTimeoutException.class);
+            silent.cut();
+        }
+    }
+
+    @Test
+    void closingLeavesNoConnection() throws SQLException {
+        for (int i = 0; i < 20; i++) {
+            try (Connection connection = bank.begin()) {
+                execute(connection, "UPDATE accounts SET balance = 1");
+            }
+        }
+        String others =
+                "SELECT count(*) - 1 FROM pg_stat_activity WHERE datname = current_database() AND backend_type = 'client backend'";
+        for (Database server : List.of(cluster.home(), cluster.node(0), cluster.node(1), cluster.node(2))) {
+            Await.until("no connection to " + server, () -> server.value(others).equals("0"));
+        }
+        assertThat(cluster.home().value("SELECT count(*) FROM shardfold.lease WHERE expires > now()"))
+                .isEqualTo("0");
+        assertThat(bank.balances()).containsOnly(0);
+    }
+}

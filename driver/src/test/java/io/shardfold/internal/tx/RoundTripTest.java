@@ -1,0 +1,104 @@
+package io.shardfold.internal.tx;
+
+import static io.shardfold.harness.Jdbc.execute;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.shardfold.harness.ShardfoldTest;
+import io.shardfold.harness.TestCluster;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.List;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Test;
+
+/** What statements and commits cost on the wire, once the connections are open. Counts are for home, then each node. */
+@ShardfoldTest(nodes = 2, proxied = true)
+class RoundTripTest {
+    private static TestCluster cluster;
+    private static Bank bank;
+
+    private interface Work {
+        void run(Connection connection) throws SQLException;
+    }
+
+    @BeforeAll
+    static void createBank(TestCluster shared) throws SQLException {
+        cluster = shared;
+        bank = new Bank(cluster);
+    }
+
+    private static List<Long> roundTrips(TestCluster servers, Work work) throws SQLException {
+        try (Connection connection = servers.connect()) {
+            work.run(connection);
+            servers.resetTraffic();
+            work.run(connection);
+            return Stream.concat(Stream.of(servers.home()), servers.nodes().stream())
+                    .map(server -> server.proxy().roundTrips())
+                    .toList();
+        }
+    }
+
+    private static Work transaction(String... statements) {
+        return connection -> {
+            connection.setAutoCommit(false);
+            execute(connection, statements);
+            connection.commit();
+            connection.setAutoCommit(true);
+        };
+    }
+
+    @Test
+    void routedStatementsCostOneEach() throws SQLException {
+        assertThat(roundTrips(cluster, connection -> execute(connection, bank.balance(0), bank.add(1, 1))))
+                .containsExactly(0L, 1L, 1L);
+    }
+
+    @Test
+    void fanOutCostsOneForEachNode() throws SQLException {
+        assertThat(roundTrips(cluster, connection -> execute(connection, "SELECT id FROM accounts")))
+                .containsExactly(0L, 1L, 1L);
+    }
+
+    @Test
+    void transactionOnOneNodeCostsWhatPgjdbcDoes() throws SQLException {
+        assertThat(roundTrips(cluster, transaction(bank.balance(1), bank.add(1, 1))))
+                .containsExactly(0L, 0L, 3L);
+    }
+
+    @Test
+    void commitOnTwoNodesCostsThree() throws SQLException {
+        assertThat(roundTrips(cluster, transaction(bank.add(0, 1), bank.add(1, -1))))
+                .containsExactly(0L, 1 + 1L, 1 + 2L);
+    }
+
+    @Test
+    void nodeThatOnlyReadIsNotPrepared() throws SQLException {
+        assertThat(roundTrips(cluster, transaction(bank.balance(0), bank.add(1, -1))))
+                .containsExactly(0L, 2L, 2L);
+    }
+
+    @Test
+    void readOnlyHintIsFree() throws SQLException {
+        assertThat(roundTrips(cluster, connection -> {
+                    connection.setReadOnly(true);
+                    transaction(bank.balance(0)).run(connection);
+                    connection.setReadOnly(false);
+                }))
+                .containsExactly(0L, 2L, 0L);
+    }
+
+    @Test
+    void beginInSqlTravelsWithTheFirstStatement() throws SQLException {
+        assertThat(roundTrips(cluster, connection -> execute(connection, "BEGIN", bank.add(0, 1), "COMMIT")))
+                .containsExactly(0L, 2L, 0L);
+    }
+
+    @Test
+    void withoutNodesEverythingCostsWhatPgjdbcDoes() throws SQLException {
+        try (TestCluster plain = TestCluster.builder().nodes(0).proxied().start()) {
+            Work work = transaction("SET LOCAL app.user_id = 7", "CREATE TEMP TABLE t () ON COMMIT DROP", "SELECT 1");
+            assertThat(roundTrips(plain, work)).containsExactly(4L);
+        }
+    }
+}

@@ -1,0 +1,145 @@
+package io.shardfold.internal.tx;
+
+import static io.shardfold.harness.Jdbc.rows;
+import io.shardfold.harness.Await;
+import static io.shardfold.harness.Jdbc.execute;
+import static io.shardfold.harness.Jdbc.value;
+import static io.shardfold.internal.tx.Attempts.inBackground;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.shardfold.harness.Fault;
+import io.shardfold.harness.ShardfoldTest;
+import io.shardfold.harness.TestCluster;
+import java.sql.Connection;
+import java.sql.DriverManager;
+import java.sql.SQLException;
+import java.util.concurrent.Future;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Test;
+
+/** A client must not act on a map that another has replaced, however long it stalls. */
+@ShardfoldTest(nodes = 2, proxied = true)
+class StaleMapTest {
+    private static TestCluster cluster;
+    private static Bank bank;
+
+    @BeforeAll
+    static void createBank(TestCluster shared) throws SQLException {
+        cluster = shared;
+        bank = new Bank(cluster);
+    }
+
+    /** Connections with different properties share no map, just as those of two JVMs. */
+    private static Connection connectElsewhere(TestCluster servers) throws SQLException {
+        return DriverManager.getConnection(servers.url() + "&connectTimeout=33");
+    }
+
+    /** A simple query is one message, so the proxy can hold it before the server has taken any lock for it. */
+    private static Connection connectToStall(TestCluster servers) throws SQLException {
+        return DriverManager.getConnection(servers.url() + "&preferQueryMode=simple");
+    }
+
+    @Test
+    void passThroughClientNoticesTheFirstNode() throws SQLException {
+        try (TestCluster fresh = TestCluster.builder().nodes(2).unattached().start();
+                Connection early = connectElsewhere(fresh)) {
+            execute(early, "CREATE TABLE notes AS SELECT generate_series(1, 20) AS id", "SET app.label = 'kept'");
+
+            fresh.addNode(fresh.node(0));
+            fresh.addNode(fresh.node(1));
+            fresh.execute("SELECT create_distributed_table('notes', 'id')");
+
+            execute(early, "INSERT INTO notes VALUES (21)");
+            assertThat(value(early, "SELECT count(*) FROM notes WHERE current_setting('app.label') = 'kept'"))
+                    .isEqualTo("21");
+        }
+    }
+
+    @Test
+    void changeWaitsOutAClientThatCannotHearIt() throws SQLException {
+        cluster.execute("CREATE TABLE letters AS SELECT generate_series(1, 20) AS id");
+        try (Connection deaf = connectElsewhere(cluster)) {
+            assertThat(value(deaf, "SELECT count(*) FROM letters")).isEqualTo("20");
+            Fault unheard = cluster.home().proxy().holdBefore("shardfold.release_lease");
+            try {
+                cluster.execute("SELECT create_distributed_table('letters', 'id')");
+                assertThat(unheard.reached()).isTrue();
+            } finally {
+                unheard.release();
+            }
+            assertThat(value(deaf, "SELECT count(*) FROM letters")).isEqualTo("20");
+        }
+    }
+
+    @Test
+    void readThatStalledOnItsWayRunsAgain() throws Exception {
+        cluster.execute("CREATE TABLE cards AS SELECT generate_series(1, 20) AS id");
+        try (Connection slow = connectToStall(cluster)) {
+            Fault stalled = cluster.home().proxy().holdBefore("AS stalled");
+            Future<String> read = inBackground(() -> assertThat(value(slow, "SELECT count(*) AS stalled FROM cards"))
+                    .isEqualTo("20"));
+            stalled.awaitReached();
+
+            cluster.execute("SELECT create_distributed_table('cards', 'id')");
+            stalled.release();
+
+            assertThat(read.get()).isEqualTo(Attempts.OK);
+        }
+    }
+
+    @Test
+    void writeThatStalledDuringAMoveFindsItsRow() throws Exception {
+        try (TestCluster growing = TestCluster.builder().nodes(1).proxied().start();
+                Connection slow = connectToStall(growing)) {
+            new Bank(growing);
+            String moving = growing.home()
+                    .value("SELECT min(n) FROM generate_series(1, 30) n WHERE shardfold.bucket(n) > 3500");
+            Fault stalled = growing.node(0).proxy().holdBefore("balance = 77");
+            Future<String> write =
+                    inBackground(() -> execute(slow, "UPDATE accounts SET balance = 77 WHERE id = " + moving));
+            stalled.awaitReached();
+
+            growing.addNode(growing.newDatabase());
+            growing.execute("SELECT shardfold_rebalance()");
+            stalled.release();
+
+            assertThat(write.get()).isEqualTo(Attempts.OK);
+            assertThat(growing.node(1).value(Bank.TOTAL)).isEqualTo("77");
+        }
+    }
+
+    @Test
+    void changeToAnotherTableDisturbsNoTransaction() throws Exception {
+        cluster.execute("CREATE TABLE other (id int)");
+        try (Connection slow = connectToStall(cluster)) {
+            execute(slow, "BEGIN", bank.add(0, 1));
+            Fault stalled = cluster.node(1).proxy().holdBefore("balance + 41");
+            Future<String> write = inBackground(() -> execute(slow, bank.add(1, 41), "COMMIT"));
+            stalled.awaitReached();
+
+            cluster.execute("SELECT create_distributed_table('other', 'id')");
+            stalled.release();
+
+            assertThat(write.get()).isEqualTo(Attempts.OK);
+            assertThat(bank.balances()).containsExactly(1, 41);
+        }
+    }
+
+    @Test
+    void lockInTheWayOfTheMapDoesNotStopItsHolder() throws SQLException {
+        cluster.execute("CREATE VIEW entries AS TABLE journal");
+        try (Connection holder = connectElsewhere(cluster)) {
+            execute(holder, "BEGIN", "LOCK journal");
+            Fault reconnected = cluster.home().proxy().holdAfter("LISTEN");
+            reconnected.release();
+
+            // The map is read again after a reconnection, and printing the view needs the table.
+            cluster.home().execute("""
+                    SELECT pg_terminate_backend(pid) FROM pg_stat_activity
+                    WHERE datname = current_database() AND application_name = 'Shardfold'""");
+            Await.until("a new lease", () -> rows(holder, "TABLE entries").isEmpty() && reconnected.reached());
+
+            assertThat(value(holder, "SELECT count(*) FROM accounts")).isEqualTo("30");
+        }
+    }
+}
