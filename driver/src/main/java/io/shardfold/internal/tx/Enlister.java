@@ -51,7 +51,7 @@ final class Enlister {
         this.state = state;
         this.maps = maps;
         this.transactions = transactions;
-        this.usesBarrier = settings.snapshotBarrier();
+        this.usesBarrier = settings.snapshotBarrier() || settings.consistentReads();
     }
 
     void nextStatement() {

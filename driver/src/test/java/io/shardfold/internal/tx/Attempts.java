@@ -1,5 +1,8 @@
 package io.shardfold.internal.tx;
 
+import io.shardfold.harness.TestCluster;
+import java.sql.DriverManager;
+import java.sql.Connection;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.catchThrowableOfType;
 
@@ -8,11 +11,16 @@ import java.util.concurrent.Future;
 import java.util.concurrent.FutureTask;
 import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
 
-/** Runs JDBC calls that are expected to block or to fail. */
+/** Runs JDBC calls that are expected to block, to fail, or to come from another client. */
 final class Attempts {
     static final String OK = "ok";
 
     private Attempts() {}
+
+    /** Connections with different properties share no map and no background work, just as those of two JVMs. */
+    static Connection connectElsewhere(TestCluster cluster) throws SQLException {
+        return DriverManager.getConnection(cluster.url() + "&connectTimeout=33");
+    }
 
     static SQLException assertFails(String sqlState, ThrowingCallable call) {
         SQLException error = catchThrowableOfType(SQLException.class, call);

@@ -1,5 +1,6 @@
 package io.shardfold.internal.tx;
 
+import static io.shardfold.internal.tx.Attempts.connectElsewhere;
 import static io.shardfold.harness.Jdbc.execute;
 import static io.shardfold.harness.Jdbc.value;
 import static io.shardfold.internal.tx.Attempts.assertFails;
@@ -77,7 +78,7 @@ class CommitFaultTest {
     @ParameterizedTest(name = "cut after the decision: {0}")
     @ValueSource(booleans = {false, true})
     void anotherClientFinishesWhatHomeDecided(boolean decided) throws SQLException {
-        try (Connection bystander = cluster.connect();
+        try (Connection bystander = connectElsewhere(cluster);
                 Connection connection = transfer()) {
             execute(connection, "INSERT INTO journal VALUES ('paid')");
             WireProxy home = cluster.home().proxy();
@@ -179,7 +180,7 @@ class CommitFaultTest {
     @ValueSource(booleans = {false, true})
     void distributingATableIsAtomic(boolean decided) throws SQLException {
         String table = "notes_" + decided;
-        try (Connection bystander = cluster.connect();
+        try (Connection bystander = connectElsewhere(cluster);
                 Connection connection = cluster.connect()) {
             execute(connection, "CREATE TABLE " + table + " AS SELECT generate_series(1, 50) AS id");
             WireProxy home = cluster.home().proxy();

@@ -1,5 +1,6 @@
 package io.shardfold.internal.tx;
 
+import static io.shardfold.internal.tx.Attempts.connectElsewhere;
 import static io.shardfold.harness.Jdbc.execute;
 import static io.shardfold.internal.tx.Attempts.assertFails;
 import static io.shardfold.internal.tx.Attempts.inBackground;
@@ -32,9 +33,8 @@ class DeadlockTest {
         bank.reset();
     }
 
-    /** Connections with different properties share nothing in the JVM, just as those of two JVMs. */
     private static Connection beginElsewhere() throws SQLException {
-        Connection connection = DriverManager.getConnection(cluster.url() + "&connectTimeout=33");
+        Connection connection = connectElsewhere(cluster);
         connection.setAutoCommit(false);
         return connection;
     }

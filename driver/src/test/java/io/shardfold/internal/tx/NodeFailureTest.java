@@ -1,5 +1,6 @@
 package io.shardfold.internal.tx;
 
+import java.net.SocketTimeoutException;
 import static io.shardfold.harness.Jdbc.execute;
 import static io.shardfold.harness.Jdbc.value;
 import static io.shardfold.internal.tx.Attempts.assertFails;
@@ -137,11 +138,12 @@ class NodeFailureTest {
     @Test
     void networkTimeoutReachesNodeThatJoinsLater() throws SQLException {
         try (Connection connection = cluster.connect()) {
-            connection.setNetworkTimeout(Runnable::run, 1000);
+            execute(connection, bank.balance(0));
+            connection.setNetworkTimeout(Runnable::run, 2000);
             Fault silent = cluster.node(1).proxy().holdAfter("FROM accounts");
 
             assertThat((Throwable) assertFails("08", () -> execute(connection, bank.balance(1))))
-                    .hasRootCauseInstanceOf(java.net.SocketTimeoutException.class);
+                    .hasRootCauseInstanceOf(SocketTimeoutException.class);
             silent.cut();
         }
     }

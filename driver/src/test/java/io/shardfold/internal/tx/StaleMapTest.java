@@ -1,5 +1,6 @@
 package io.shardfold.internal.tx;
 
+import static io.shardfold.internal.tx.Attempts.connectElsewhere;
 import static io.shardfold.harness.Jdbc.rows;
 import io.shardfold.harness.Await;
 import static io.shardfold.harness.Jdbc.execute;
@@ -27,11 +28,6 @@ class StaleMapTest {
     static void createBank(TestCluster shared) throws SQLException {
         cluster = shared;
         bank = new Bank(cluster);
-    }
-
-    /** Connections with different properties share no map, just as those of two JVMs. */
-    private static Connection connectElsewhere(TestCluster servers) throws SQLException {
-        return DriverManager.getConnection(servers.url() + "&connectTimeout=33");
     }
 
     /** A simple query is one message, so the proxy can hold it before the server has taken any lock for it. */
