@@ -12,6 +12,12 @@ SELECT DISTINCT site FROM seen;
 RESET plant.site;
 SELECT DISTINCT site FROM seen;
 
+-- case: names-that-start-with-a-keyword
+SET session.owner = 'ann';
+SET local.depot = 'hull';
+SET SESSION schema.age = 3;
+SELECT DISTINCT current_setting('session.owner'), current_setting('local.depot'), current_setting('schema.age') FROM gauges;
+
 -- case: rejected-value-changes-nothing
 SET work_mem = 'plenty';
 SET no_such_setting = 1;

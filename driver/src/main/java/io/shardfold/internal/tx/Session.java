@@ -125,6 +125,16 @@ public final class Session implements AutoCloseable {
                 : enlister.onEach(nodes, access, work);
     }
 
+    /**
+     * The same for commands such as VACUUM, which read no rows for the caller and may not be allowed in a transaction.
+     * They get none unless one is open, and are not run again if the map changes meanwhile.
+     */
+    public <T extends @Nullable Object> List<T> upkeep(List<Node> nodes, NodeWork<T> work) throws SQLException {
+        check.waive();
+        activity.setMayCommitUnchecked(false);
+        return enlister.onEach(nodes, Access.WRITE, work);
+    }
+
     /** Home, for work that needs no transaction: it does not join one for this. */
     public Connection describer() throws SQLException {
         return transactions.describer();

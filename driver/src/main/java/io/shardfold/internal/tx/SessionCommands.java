@@ -151,7 +151,9 @@ public final class SessionCommands {
 
     private void set(Source source, TokenCursor in, @Nullable Transaction transaction) throws SQLException {
         boolean reset = source.cursor().at("reset");
-        if (!reset && !in.at("session", "authorization") && !in.at("session", "characteristics")) {
+        boolean mayBeScope =
+                !in.peek(1).is(".") && !in.at("session", "authorization") && !in.at("session", "characteristics");
+        if (!reset && mayBeScope) {
             in.acceptAny("session", "local");
         }
         if (!reset && transaction != null && in.peek(1).isName() && !in.peek(1).is("to")) {

@@ -1,11 +1,11 @@
 package io.shardfold.internal.tx;
 
-import io.shardfold.harness.TestCluster;
-import java.sql.DriverManager;
-import java.sql.Connection;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.catchThrowableOfType;
 
+import io.shardfold.harness.TestCluster;
+import java.sql.Connection;
+import java.sql.DriverManager;
 import java.sql.SQLException;
 import java.util.concurrent.Future;
 import java.util.concurrent.FutureTask;

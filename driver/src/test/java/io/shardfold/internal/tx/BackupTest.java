@@ -32,11 +32,18 @@ class BackupTest {
             for (int i = 0; i < 2; i++) {
                 Database node = restored.node(i);
                 copy(cluster.node(i), node, folder.resolve("node" + i + ".dump"));
-                restored.home().rows("UPDATE shardfold.node SET host = ?, port = ?, database = ? WHERE id = ? RETURNING id",
-                        node.host(), node.port(), node.name(), i + 1);
+                restored.home()
+                        .rows(
+                                "UPDATE shardfold.node SET host = ?, port = ?, database = ? WHERE id = ? RETURNING id",
+                                node.host(),
+                                node.port(),
+                                node.name(),
+                                i + 1);
             }
 
-            restored.execute("INSERT INTO plans VALUES ('paid')", "ALTER TABLE members ADD note text",
+            restored.execute(
+                    "INSERT INTO plans VALUES ('paid')",
+                    "ALTER TABLE members ADD note text",
                     "INSERT INTO members (team, plan) SELECT n, 'paid' FROM generate_series(41, 50) n");
 
             assertThat(restored.rows("SELECT * FROM shardfold_verify()")).isEmpty();
@@ -52,8 +59,12 @@ class BackupTest {
     }
 
     private static void run(Database database, String program, String... arguments) throws Exception {
-        List<String> command = new ArrayList<>(List.of(database.server().program(program).toString(),
-                "--host=" + database.host(), "--port=" + database.port(), "--username=postgres", "--dbname=" + database.name()));
+        List<String> command = new ArrayList<>(List.of(
+                database.server().program(program).toString(),
+                "--host=" + database.host(),
+                "--port=" + database.port(),
+                "--username=postgres",
+                "--dbname=" + database.name()));
         command.addAll(List.of(arguments));
         Process process = new ProcessBuilder(command).redirectErrorStream(true).start();
         String output = new String(process.getInputStream().readAllBytes(), StandardCharsets.UTF_8);

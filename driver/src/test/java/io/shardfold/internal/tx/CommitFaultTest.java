@@ -1,9 +1,9 @@
 package io.shardfold.internal.tx;
 
-import static io.shardfold.internal.tx.Attempts.connectElsewhere;
 import static io.shardfold.harness.Jdbc.execute;
 import static io.shardfold.harness.Jdbc.value;
 import static io.shardfold.internal.tx.Attempts.assertFails;
+import static io.shardfold.internal.tx.Attempts.connectElsewhere;
 import static io.shardfold.internal.tx.Attempts.inBackground;
 import static io.shardfold.internal.tx.Attempts.stateOf;
 import static org.assertj.core.api.Assertions.assertThat;

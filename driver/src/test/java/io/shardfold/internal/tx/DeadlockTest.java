@@ -1,15 +1,14 @@
 package io.shardfold.internal.tx;
 
-import static io.shardfold.internal.tx.Attempts.connectElsewhere;
 import static io.shardfold.harness.Jdbc.execute;
 import static io.shardfold.internal.tx.Attempts.assertFails;
+import static io.shardfold.internal.tx.Attempts.connectElsewhere;
 import static io.shardfold.internal.tx.Attempts.inBackground;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.shardfold.harness.ShardfoldTest;
 import io.shardfold.harness.TestCluster;
 import java.sql.Connection;
-import java.sql.DriverManager;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.concurrent.Future;

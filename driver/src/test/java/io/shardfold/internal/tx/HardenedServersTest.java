@@ -36,8 +36,10 @@ class HardenedServersTest {
 
     @BeforeAll
     static void install() throws SQLException {
-        ServerOptions options = ServerOptions.defaults().withPassword("superuser's").withTls();
-        cluster = TestCluster.builder().nodes(2).unattached().ownServers(options).start();
+        ServerOptions options =
+                ServerOptions.defaults().withPassword("superuser's").withTls();
+        cluster =
+                TestCluster.builder().nodes(2).unattached().ownServers(options).start();
         owner = cluster.createRole("LOGIN PASSWORD " + Quote.literal(PASSWORD));
         application = cluster.createRole("LOGIN PASSWORD " + Quote.literal(PASSWORD));
         for (Database server : List.of(cluster.home(), cluster.node(0), cluster.node(1))) {
@@ -47,7 +49,8 @@ class HardenedServersTest {
             for (Database node : cluster.nodes()) {
                 rows(connection, "SELECT shardfold_add_node(?, ?, ?)", node.host(), node.port(), node.name());
             }
-            execute(connection,
+            execute(
+                    connection,
                     "CREATE TABLE accounts (id int PRIMARY KEY, balance int NOT NULL)",
                     "SELECT create_distributed_table('accounts', 'id')",
                     "INSERT INTO accounts SELECT n, 0 FROM generate_series(1, 30) n",
@@ -71,7 +74,8 @@ class HardenedServersTest {
     }
 
     private static Connection bypassDriver(Database server, String role) throws SQLException {
-        return DriverManager.getConnection(server.url().substring(0, server.url().indexOf('?')), login(role));
+        return DriverManager.getConnection(
+                server.url().substring(0, server.url().indexOf('?')), login(role));
     }
 
     @Test
@@ -80,31 +84,35 @@ class HardenedServersTest {
             execute(connection, "BEGIN ISOLATION LEVEL REPEATABLE READ", "UPDATE accounts SET balance = 5", "COMMIT");
 
             assertThat(value(connection, Bank.TOTAL)).isEqualTo("150");
-            String encrypted = "SELECT bool_and(ssl) FROM pg_stat_ssl JOIN pg_stat_activity USING (pid) WHERE usename = ?";
+            String encrypted =
+                    "SELECT bool_and(ssl) FROM pg_stat_ssl JOIN pg_stat_activity USING (pid) WHERE usename = ?";
             assertThat(cluster.node(1).value(encrypted, application)).isEqualTo("t");
-            Await.until("its decision to be dropped", () -> Stream.of(0, 1).allMatch(node -> hasNoDecisions(cluster.node(node))));
+            Await.until("its decision to be dropped", () -> Stream.of(0, 1)
+                    .allMatch(node -> hasNoDecisions(cluster.node(node))));
         }
     }
 
     private static boolean hasNoDecisions(Database node) {
         try {
-            return node.rows("SELECT FROM shardfold.decision WHERE committed AND owner = ?", application).isEmpty();
+            return node.rows("SELECT FROM shardfold.decision WHERE committed AND owner = ?", application)
+                    .isEmpty();
         } catch (SQLException e) {
             throw new IllegalStateException(e);
         }
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {
-        "UPDATE shardfold.node SET port = port",
-        "UPDATE shardfold.bucket_range SET node_id = 1",
-        "DELETE FROM shardfold.placement",
-        "DELETE FROM shardfold.lease",
-        "DELETE FROM shardfold.decision",
-        "UPDATE shardfold.decision SET committed = true",
-        "INSERT INTO shardfold.decision (serial, owner) VALUES ('1-1', 'postgres')",
-        "SELECT shardfold.settle('1-1', 'postgres')"
-    })
+    @ValueSource(
+            strings = {
+                "UPDATE shardfold.node SET port = port",
+                "UPDATE shardfold.bucket_range SET node_id = 1",
+                "DELETE FROM shardfold.placement",
+                "DELETE FROM shardfold.lease",
+                "DELETE FROM shardfold.decision",
+                "UPDATE shardfold.decision SET committed = true",
+                "INSERT INTO shardfold.decision (serial, owner) VALUES ('1-1', 'postgres')",
+                "SELECT shardfold.settle('1-1', 'postgres')"
+            })
     void applicationCannotChangeTheCatalog(String sql) throws SQLException {
         try (Connection home = bypassDriver(cluster.home(), application)) {
             assertFails("42501", () -> execute(home, sql));
@@ -115,7 +123,14 @@ class HardenedServersTest {
     void applicationCannotAddANode() throws SQLException {
         Database spare = cluster.newDatabase();
         try (Connection connection = connectAs(application)) {
-            assertFails("42501", () -> rows(connection, "SELECT shardfold_add_node(?, ?, ?)", spare.host(), spare.port(), spare.name()));
+            assertFails(
+                    "42501",
+                    () -> rows(
+                            connection,
+                            "SELECT shardfold_add_node(?, ?, ?)",
+                            spare.host(),
+                            spare.port(),
+                            spare.name()));
         }
     }
 
@@ -124,7 +139,8 @@ class HardenedServersTest {
         try (Connection asApplication = bypassDriver(cluster.home(), application);
                 Connection asOwner = bypassDriver(cluster.home(), owner)) {
             execute(asApplication, "INSERT INTO shardfold.decision (serial) VALUES ('2-2')");
-            assertThat(value(asOwner, "SELECT shardfold.settle('2-2', session_user)")).isEqualTo("f");
+            assertThat(value(asOwner, "SELECT shardfold.settle('2-2', session_user)"))
+                    .isEqualTo("f");
         }
     }
 
@@ -149,7 +165,10 @@ class HardenedServersTest {
         try (Connection home = bypassDriver(cluster.home(), application);
                 Connection participant = bypassDriver(node, application)) {
             // The first two steps of a commit, by hand, since no proxy can stop one under TLS.
-            execute(participant, "BEGIN", "UPDATE accounts SET balance = balance + 1",
+            execute(
+                    participant,
+                    "BEGIN",
+                    "UPDATE accounts SET balance = balance + 1",
                     "SELECT pg_advisory_lock_shared(%d, 1)".formatted(AdvisoryLock.SESSION_KEY),
                     "PREPARE TRANSACTION '" + id.preparedName(new Node(2, "", 0, "")) + "'");
             if (decided) {

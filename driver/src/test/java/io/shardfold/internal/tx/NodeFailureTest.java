@@ -1,6 +1,5 @@
 package io.shardfold.internal.tx;
 
-import java.net.SocketTimeoutException;
 import static io.shardfold.harness.Jdbc.execute;
 import static io.shardfold.harness.Jdbc.value;
 import static io.shardfold.internal.tx.Attempts.assertFails;
@@ -12,6 +11,7 @@ import io.shardfold.harness.Database;
 import io.shardfold.harness.Fault;
 import io.shardfold.harness.ShardfoldTest;
 import io.shardfold.harness.TestCluster;
+import java.net.SocketTimeoutException;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.sql.Savepoint;

@@ -1,13 +1,13 @@
 package io.shardfold.internal.tx;
 
-import static io.shardfold.internal.tx.Attempts.connectElsewhere;
-import static io.shardfold.harness.Jdbc.rows;
-import io.shardfold.harness.Await;
 import static io.shardfold.harness.Jdbc.execute;
+import static io.shardfold.harness.Jdbc.rows;
 import static io.shardfold.harness.Jdbc.value;
+import static io.shardfold.internal.tx.Attempts.connectElsewhere;
 import static io.shardfold.internal.tx.Attempts.inBackground;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.shardfold.harness.Await;
 import io.shardfold.harness.Fault;
 import io.shardfold.harness.ShardfoldTest;
 import io.shardfold.harness.TestCluster;
