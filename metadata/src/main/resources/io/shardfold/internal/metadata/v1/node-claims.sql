@@ -5,6 +5,8 @@
 --   2. Before the statement ends, the driver drains the log and applies it on the nodes that hold the claims.
 --   3. A transaction that leaves anything in the log cannot commit.
 --
+-- The functions on this path pin their plans: the log looks empty to the planner, and planning costs more than they do.
+--
 -- A role may change a table through a view or a cascade without any right on it, so rights cannot decide who may apply
 -- a change. Instead the node that drains a change seals it with the key's secret, and the other node checks the seal.
 
@@ -99,9 +101,11 @@ BEGIN
         batch_id := set_config('shardfold.claim_batch', gen_random_uuid()::text, true);
     END IF;
     IF TG_LEVEL = 'ROW' THEN
-        INSERT INTO shardfold.claim_log
-        SELECT batch_id, opening, key, delta, (v).digest, (v).holder, (v).shown
-        FROM (VALUES (-1, pair[1]), (1, pair[2])) changes (delta, v) WHERE (v).digest IS NOT NULL;
+        FOR i IN 1 .. 2 LOOP
+            CONTINUE WHEN pair[i].digest IS NULL;
+            INSERT INTO shardfold.claim_log
+            VALUES (batch_id, opening, key, CASE i WHEN 1 THEN -1 ELSE 1 END, pair[i].digest, pair[i].holder, pair[i].shown);
+        END LOOP;
     ELSE
         -- Earlier changes to the table no longer count. They stay, since one of them may have opened the batch.
         UPDATE shardfold.claim_log SET delta = 0, digest = batch_id, holder = 0 WHERE batch = batch_id AND key_id = key;
@@ -114,7 +118,8 @@ END $$;
 -- Step 2. The net changes since the last call, releases before claims. Those of deferred keys are set aside until a
 -- call lists the key as due. As in PostgreSQL, only a role that may read every row is shown values.
 CREATE FUNCTION shardfold.drain_claims(deferred bigint[], due bigint[]) RETURNS SETOF shardfold.claim_change
-LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp SET enable_seqscan = off SET jit = off AS $$
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp
+SET enable_seqscan = off SET jit = off SET plan_cache_mode = force_generic_plan AS $$
 DECLARE
     batch_id uuid := nullif(current_setting('shardfold.claim_batch', true), '');
     batches uuid[] := ARRAY[batch_id];
@@ -137,19 +142,19 @@ BEGIN
         SELECT key_id, sum(delta)::int AS delta, digest, holder, max(shown) AS shown
         FROM drained GROUP BY key_id, digest, holder HAVING sum(delta) <> 0 OR bool_or(delta = 0))
     SELECT n.key_id, n.delta, n.digest, n.holder,
-           CASE WHEN n.delta > 0 AND has_table_privilege(caller, c.oid, 'SELECT')
-                 AND NOT (c.relrowsecurity AND (c.relforcerowsecurity OR NOT pg_has_role(caller, c.relowner, 'USAGE')))
-                THEN n.shown END,
+           CASE WHEN n.delta > 0 AND has_table_privilege(caller, k.relation, 'SELECT') AND (
+               SELECT NOT relrowsecurity OR NOT relforcerowsecurity AND pg_has_role(caller, relowner, 'USAGE')
+               FROM pg_class WHERE oid = k.relation) THEN n.shown END,
            shardfold.seal(k.secret, n.delta, n.digest, n.holder)
     FROM net n
     JOIN shardfold.claimed_key k ON k.id = n.key_id
-    JOIN pg_class c ON c.oid = k.relation
     ORDER BY n.delta > 0;
 END $$;
 
 -- Applies sealed changes to one key's claims: truncation, releases, then claims. A taken value is a unique violation.
 CREATE FUNCTION shardfold.apply_claims(key bigint, deltas int[], digests uuid[], holders int[], seals uuid[]) RETURNS void
-LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp SET enable_seqscan = off SET jit = off AS $$
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp
+SET enable_seqscan = off SET jit = off SET plan_cache_mode = force_generic_plan AS $$
 DECLARE
     key_secret uuid := (SELECT secret FROM shardfold.claimed_key WHERE id = key);
 BEGIN
