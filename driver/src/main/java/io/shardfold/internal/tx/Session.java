@@ -240,12 +240,6 @@ public final class Session implements AutoCloseable {
         return transactions.current() != null || !links.home().isIdle();
     }
 
-    /** Whether rows can be fetched after the statement has returned. pgjdbc streams only with autocommit off. */
-    public boolean canStream() {
-        Transaction transaction = transactions.current();
-        return transaction == null ? transactions.inTransaction() : !transaction.implicit;
-    }
-
     /** Whether the transaction has failed, and accepts nothing but a rollback. */
     public boolean failed() {
         return transactions.hasFailed();

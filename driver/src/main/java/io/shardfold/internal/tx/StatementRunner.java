@@ -173,13 +173,16 @@ final class StatementRunner {
         if (!check.explains(error)) {
             throw error;
         }
-        // Under autocommit, pgjdbc may commit a long batch in parts.
-        boolean undone = transaction != null
-                || enlister.looseWrites() == 0
-                || (enlister.looseWrites() == 1 && !(error instanceof BatchUpdateException));
-        if (!mayStartOver || !undone) {
+        if (!mayStartOver || (transaction == null && mayHaveCommittedPart(error))) {
             throw transaction == null ? error : check.restate(error);
         }
+    }
+
+    /** Under autocommit a single failed write has undone itself, but pgjdbc may commit a long batch in parts. */
+    private boolean mayHaveCommittedPart(SQLException error) {
+        return error instanceof BatchUpdateException
+                ? enlister.looseWrites() > 0 || links.used().contains(links.home())
+                : enlister.looseWrites() > 1;
     }
 
     /** After a node has restarted, each session learns of it from the first statement that it sends there. */

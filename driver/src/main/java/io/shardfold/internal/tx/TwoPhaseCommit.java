@@ -23,10 +23,18 @@ import org.postgresql.util.ServerErrorMessage;
  */
 final class TwoPhaseCommit {
     /**
+     * Recovery looks for the decision under the role that prepared, and the decider records it under the login role.
+     * They must be the same even if code on the node has switched role behind the session's back.
+     */
+    private static final String OWN_AS_LOGIN_ROLE =
+            "CASE WHEN current_user <> session_user THEN pg_catalog.set_config('role', 'none', true) END";
+
+    /**
      * PREPARE in an aborted transaction reports success and prepares nothing; this statement fails there instead. The
      * lock stays with the prepared transaction, through a crash too, and keeps a {@link Barrier} out.
      */
-    private static final String ENTER = "SELECT " + AdvisoryLock.COMMITS.call("pg_advisory_xact_lock_shared") + "; ";
+    private static final String ENTER =
+            "SELECT " + AdvisoryLock.COMMITS.call("pg_advisory_xact_lock_shared") + ", " + OWN_AS_LOGIN_ROLE + "; ";
 
     /** Only the role that prepared can finish. Deferred triggers must first run under the role that caused them. */
     private static final String AS_LOGIN_ROLE =
