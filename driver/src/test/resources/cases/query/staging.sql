@@ -119,6 +119,9 @@ SELECT leg FROM trip ORDER BY 7;
 WITH gone AS (DELETE FROM trip WHERE leg > 47 RETURNING leg) SELECT (SELECT count(*) FROM gone), count(*) FROM trip;
 WITH moved AS (DELETE FROM trip WHERE leg > 45 RETURNING *) INSERT INTO trip SELECT ship_id + 1, leg, port, miles, note FROM moved;
 WITH a AS (UPDATE trip SET miles = 0 WHERE leg = 1), b AS (INSERT INTO memo VALUES (8, 'x') RETURNING port) SELECT miles, b.port FROM trip, b WHERE leg = 1;
+WITH debit AS (UPDATE trip SET miles = miles - 5 WHERE leg = 2 RETURNING miles), credit AS (UPDATE trip SET miles = miles + 5 WHERE leg = 3 RETURNING miles) SELECT * FROM debit, credit;
+WITH added AS (INSERT INTO trip VALUES (1, 60, 1, 1, 'n1'), (2, 61, 1, 1, 'n1'), (3, 62, 1, 1, 'n1')) UPDATE trip SET note = 'old' WHERE note = 'n1';
+WITH up AS (UPDATE trip SET note = 'n2' WHERE leg < 5 RETURNING leg) DELETE FROM trip WHERE note = 'n2' AND leg NOT IN (SELECT leg * 2 FROM up) RETURNING leg;
 SELECT * FROM trip ORDER BY leg;
 -- fails: 0A001 trip
 WITH a AS (UPDATE trip SET miles = miles + 1) DELETE FROM trip WHERE miles = 1;
