@@ -119,7 +119,7 @@ public final class RowAddresses {
                 .flatMap(and -> and.operands().stream())
                 .filter(test -> test instanceof Expr.Operation operation && ONE_VALUE.contains(operation.operator()))
                 .flatMap(test -> test.operands().stream())
-                .anyMatch(operand -> Objects.equals(table.block().var(operand), table.key()));
+                .anyMatch(operand -> table.block().uses().contains(new Use(operand, table.key())));
         if (!withKey) {
             draft.planner.validate();
             throw Errors.refusal(
