@@ -4,10 +4,10 @@ import io.shardfold.internal.core.Parameter;
 import io.shardfold.internal.core.Refusal;
 import io.shardfold.internal.core.Result;
 import io.shardfold.internal.exec.Request;
+import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.metadata.Quote;
 import io.shardfold.internal.sql.Expr;
 import io.shardfold.internal.sql.From;
-import io.shardfold.internal.sql.Query;
 import io.shardfold.internal.sql.Source;
 import io.shardfold.internal.sql.Splice;
 import io.shardfold.internal.sql.Walk;
@@ -21,7 +21,6 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -49,6 +48,9 @@ final class MergePlan implements WritePlan {
     /** The statement for the planner, with its defaults spelled out, or null if no node could run it. */
     private final @Nullable Source inPlace;
 
+    /** The shard key of every row that it can touch, if that is a constant. */
+    private final @Nullable Constant onlyKey;
+
     MergePlan(Scene scene, Write.Merge merge, WriteTarget target) throws SQLException {
         this.scene = scene;
         this.merge = merge;
@@ -57,31 +59,19 @@ final class MergePlan implements WritePlan {
         for (Write.When when : merge.clauses()) {
             MergeAction.of(scene, merge, target, when, text).ifPresent(actions::add);
         }
-        selectOnlyRow(text);
+
         actions.sort(
                 Comparator.comparing(action -> WRITE_ORDER.indexOf(action.when().action())));
         this.inPlace = actions.stream().allMatch(MergeAction::fitsNode) ? scene.edited(text) : null;
-    }
-
-    /** The planner routes {@code USING (SELECT 7, ...)} to one node by its key, and a single row of VALUES is the same. */
-    private void selectOnlyRow(Splice text) {
-        if (merge.source() instanceof From.Derived source
-                && source.query().body() instanceof Query.Values values
-                && values.rows().size() == 1
-                && values.span().equals(source.query().span())) {
-            List<Expr> cells = values.rows().get(0).operands();
-            if (cells.stream().noneMatch(WritePlanner::expands)) {
-                text.replace(
-                        values.span(),
-                        IntStream.range(0, cells.size())
-                                .mapToObj(i -> scene.text(cells.get(i)) + " AS column" + (i + 1))
-                                .collect(Collectors.joining(", ", "SELECT ", "")));
-            }
-        }
+        this.onlyKey = inPlace == null ? null : MergeKey.of(scene, merge, target);
     }
 
     @Override
     public Result run(Writer writer, Request request) throws SQLException {
+        Node owner = onlyKey == null ? null : KeyRouter.of(target.base()).owner(scene.map(), onlyKey.value(request));
+        if (owner != null) {
+            return writer.on(owner, request);
+        }
         return inPlace == null ? reroute(writer, request) : writer.planned(request.with(inPlace));
     }
 

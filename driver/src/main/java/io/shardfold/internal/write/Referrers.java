@@ -101,7 +101,9 @@ final class Referrers {
     }
 
     private SQLException failure(Link link) {
-        if (link.forbids() && !link.hidesRows() && !widened.contains(link.name())) {
+        // Rows of the same table may be moving along with the row, which PostgreSQL would allow.
+        boolean certain = !link.hidesRows() && !link.childName().equals(table.name());
+        if (link.forbids() && certain && !widened.contains(link.name())) {
             return Errors.server(
                     "23503",
                     "update or delete on table \"%s\" violates foreign key constraint \"%s\" on table \"%s\""

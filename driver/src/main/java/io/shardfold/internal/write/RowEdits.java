@@ -8,6 +8,7 @@ import io.shardfold.internal.exec.Request;
 import io.shardfold.internal.metadata.Column;
 import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.metadata.Quote;
+import io.shardfold.internal.metadata.Relation;
 import io.shardfold.internal.sql.Source;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -23,7 +24,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * Changes rows that the client has read and locked. Each is {@link Located}, and its new values follow. A row whose
  * new key belongs to another node is deleted and inserted there, which is right only if nothing can tell: no row may
- * refer to it, and its table may have no triggers.
+ * refer to it, and its table may have no triggers or policies.
  */
 final class RowEdits {
     private final Writer writer;
@@ -72,12 +73,7 @@ final class RowEdits {
         if (leaving.isEmpty()) {
             return updateInPlace(columns, staying);
         }
-        if (!target.base().triggers().isEmpty()) {
-            throw Errors.refusal(
-                    "changing the shard key moves a row of %s to another node, where its triggers would not see an UPDATE"
-                            .formatted(target.base().name()),
-                    "Delete the row and insert it with its new key, or disable the table's triggers for the change.");
-        }
+        requireMovable(columns);
         referrers.requireNone(byNode(leaving));
 
         // First out and last in, so that a row can take the key that another gives up.
@@ -94,12 +90,36 @@ final class RowEdits {
         return Results.inSequence(results);
     }
 
+    /** A DELETE and an INSERT would escape the UPDATE's triggers, policies and column privileges. */
+    private void requireMovable(List<Column> assigned) throws SQLException {
+        Relation table = target.base();
+        String moves = "changing the shard key moves a row of " + table.name() + " to another node, ";
+        if (!table.triggers().isEmpty()) {
+            throw Errors.refusal(
+                    moves + "where its triggers would not see an UPDATE",
+                    "Delete the row and insert it with its new key, or disable the table's triggers for the change.");
+        }
+        if (table.policies() != null && writer.holdsOnHome("row_security_active(?::oid)", table.oid())) {
+            throw Errors.refusal(
+                    moves + "where its row-level security policies would not see an UPDATE",
+                    "Delete the row and insert it with its new key, or make the change as the table's owner.");
+        }
+        String[] names = assigned.stream().map(Column::name).toArray(String[]::new);
+        if (!writer.holdsOnHome(
+                "bool_and(has_column_privilege(?::oid, name, 'UPDATE')) FROM unnest(?::text[]) name",
+                table.oid(),
+                names)) {
+            throw Errors.server("42501", "permission denied for table " + table.name());
+        }
+    }
+
     /** Whether the new value at a position among the new values differs from the row's key. */
     static boolean changesKey(@Nullable String[] row, int position) {
         return !Objects.equals(row[Located.WIDTH - 1], row[Located.WIDTH + position]);
     }
 
     private Result updateInPlace(List<Column> columns, List<@Nullable String[]> rows) throws SQLException {
+        writer.requireExactText(columns.stream());
         String assignments = IntStream.range(0, columns.size())
                 .mapToObj(i -> Quote.name(columns.get(i).name()) + " = " + newValue(columns, i))
                 .collect(Collectors.joining(", "));
@@ -135,9 +155,9 @@ final class RowEdits {
                 writer.send(statements, List.of()), writer.session().settings());
         if (taken.size() != rows.size()) {
             throw Errors.refusal(
-                    "changing the shard key moves a row of %s to another node, but row-level security does not let this role delete it"
+                    "a trigger or rule kept a row of %s from moving to the node of its new shard key"
                             .formatted(target.base().name()),
-                    "Make the change as a role that may delete and insert the row.");
+                    "Delete the row and insert it with its new key.");
         }
         return taken;
     }

@@ -9,6 +9,7 @@ import io.shardfold.internal.core.ResultOptions;
 import io.shardfold.internal.exec.Queries;
 import io.shardfold.internal.exec.Request;
 import io.shardfold.internal.exec.Statements;
+import io.shardfold.internal.metadata.Column;
 import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.metadata.Relation;
 import io.shardfold.internal.metadata.Rows;
@@ -28,6 +29,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.function.Function;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** The ways in which a plan reaches the servers of one session. */
@@ -152,6 +154,22 @@ record Writer(Session session, Queries queries) {
         }
     }
 
+    /** Floating-point values that have come here as text are exact unless the session has asked for fewer digits. */
+    void requireExactText(Stream<Column> columns) throws SQLException {
+        if (columns.anyMatch(column -> column.plainType().matches("(real|double precision|point)(\\[])?"))
+                && !holdsOnHome("current_setting('extra_float_digits')::int > 0")) {
+            throw Errors.refusal(
+                    "this write passes floating-point values between servers, and extra_float_digits would round them",
+                    "Set extra_float_digits to 1 or more.");
+        }
+    }
+
+    /** The value of a boolean select item. */
+    boolean holdsOnHome(String test, Object... parameters) throws SQLException {
+        return Rows.query(session.describer(), "SELECT " + test, row -> row.getBoolean(1), parameters)
+                .get(0);
+    }
+
     /** Going past a view must not do what the view's own privileges forbid. */
     void requirePrivilege(WriteTarget target, String privilege) throws SQLException {
         if (target.layers().isEmpty()) {
@@ -159,13 +177,7 @@ record Writer(Session session, Queries queries) {
         }
         String test = privilege.equals("DELETE") ? "has_table_privilege" : "has_any_column_privilege";
         Relation view = target.relation();
-        if (!Rows.query(
-                        session.describer(),
-                        "SELECT " + test + "(?::oid, ?)",
-                        row -> row.getBoolean(1),
-                        view.oid(),
-                        privilege)
-                .get(0)) {
+        if (!holdsOnHome(test + "(?::oid, ?)", view.oid(), privilege)) {
             throw Errors.server("42501", "permission denied for view " + view.name());
         }
     }

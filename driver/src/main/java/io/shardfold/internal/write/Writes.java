@@ -51,7 +51,7 @@ public final class Writes implements Queries.Writer {
         return run(prepare(request.source()), request);
     }
 
-    /** The plan for EXPLAIN to show, or empty if that is the query planner's own. */
+    @Override
     public Optional<Plan> explain(Request request) throws SQLException {
         return prepare(request.source()).plan().explain(writer, request);
     }

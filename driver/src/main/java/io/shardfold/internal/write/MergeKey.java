@@ -1,0 +1,90 @@
+package io.shardfold.internal.write;
+
+import io.shardfold.internal.sql.Expr;
+import io.shardfold.internal.sql.From;
+import io.shardfold.internal.sql.Query;
+import io.shardfold.internal.sql.Walk;
+import io.shardfold.internal.sql.Write;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Recognizes the MERGE that is an upsert of one row: {@code USING (VALUES (7, ...)) s (k, ...) ON t.k = s.k}, which
+ * inserts {@code s.k} as the key if it inserts at all. The node of that key can run it as it is.
+ */
+final class MergeKey {
+    private MergeKey() {}
+
+    /** The key, or null for any other MERGE. No clause may change a row's key. */
+    static @Nullable Constant of(Scene scene, Write.Merge merge, WriteTarget target) {
+        if (!(merge.source() instanceof From.Derived source) || !needsNothingElse(scene, merge, target)) {
+            return null;
+        }
+        KeyRouter router = KeyRouter.of(target.base());
+        List<Expr> joined = new ArrayList<>();
+        Assignments.equalities(target, merge.on(), (column, value) -> {
+            if (router.isKey(column)) {
+                cell(source, value).ifPresent(joined::add);
+            }
+        });
+        for (Write.When when : merge.clauses()) {
+            if (when.action() == Write.When.Action.INSERT) {
+                joined.retainAll(insertedKey(scene, target, when).flatMap(key -> cell(source, key)).stream()
+                        .toList());
+            }
+        }
+        return joined.isEmpty() ? null : Constant.of(joined.get(0), router.kind());
+    }
+
+    private static boolean needsNothingElse(Scene scene, Write.Merge merge, WriteTarget target) {
+        return merge.with() == null
+                && target.layers().isEmpty()
+                && !Demands.leavesNode(target.base().policies())
+                && merge.clauses().stream().noneMatch(when -> when.match() == Write.When.Match.NOT_MATCHED_BY_SOURCE)
+                && Walk.children(merge).stream()
+                        .filter(part -> !part.equals(merge.target()))
+                        .noneMatch(part -> scene.demands(part).central());
+    }
+
+    private static Optional<Expr> insertedKey(Scene scene, WriteTarget target, Write.When when) {
+        String key = KeyRouter.of(target.base()).column().name();
+        return InsertColumns.of(
+                        target, scene.source(), when.columns(), when.values().size())
+                .map(columns -> columns.indexOf(key))
+                .filter(position -> position >= 0)
+                .map(when.values()::get);
+    }
+
+    /** The expression behind a reference to a column of a source that is one row of VALUES, or a SELECT without FROM. */
+    private static Optional<Expr> cell(From.Derived source, Expr reference) {
+        From.Alias alias = source.alias();
+        if (alias == null
+                || !(reference instanceof Expr.Name name)
+                || (name.parts().size() > 1 && !name.parts().get(0).equals(alias.name()))) {
+            return Optional.empty();
+        }
+        List<Query.Item> items = List.of();
+        if (source.query().body() instanceof Query.Values values
+                && values.rows().size() == 1) {
+            items = values.rows().get(0).operands().stream()
+                    .map(cell -> new Query.Item(cell.span(), cell, null))
+                    .toList();
+        } else if (source.query().body() instanceof Query.Select select
+                && select.from().isEmpty()
+                && select.groupBy() == null) {
+            items = select.items();
+        }
+        String column = name.parts().get(name.parts().size() - 1);
+        for (int i = 0; i < items.size() && !WritePlanner.expands(items.get(i).expr()); i++) {
+            if (column.equals(
+                    i < alias.columns().size()
+                            ? alias.columns().get(i)
+                            : items.get(i).alias())) {
+                return Optional.of(items.get(i).expr());
+            }
+        }
+        return Optional.empty();
+    }
+}
