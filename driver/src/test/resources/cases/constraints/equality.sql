@@ -97,3 +97,11 @@ UPDATE entry SET year = 2 WHERE k = 1;
 INSERT INTO entry VALUES (2, 1, 1), (2, 2, 2);
 INSERT INTO entry VALUES (3, 1, 2);
 SELECT * FROM entry WHERE id = 1 AND year = 2;
+
+-- case: a-key-of-one-partition-written-through-its-parent
+ALTER TABLE entry DROP CONSTRAINT entry_pkey;
+CREATE UNIQUE INDEX ON entry_2 (id);
+INSERT INTO entry VALUES (3, 7, 2), (3, 7, 1), (2, 7, 1);
+INSERT INTO entry VALUES (1, 7, 2), (2, 7, 2);
+UPDATE entry SET id = 8 WHERE k = 3;
+INSERT INTO entry VALUES (1, 7, 2);

@@ -181,15 +181,31 @@ class ClaimsTest {
 
     @Test
     void anUpdateOfOtherColumnsIsOneRoundTrip() throws SQLException {
-        run(insert(0, "1"));
-        String update = "UPDATE member SET note = 'n' WHERE club = " + clubs[0];
-        run(update);
-        cluster.resetTraffic();
-        run(update);
-        assertThat(cluster.nodes())
-                .flatMap(node -> node.proxy().statements())
-                .filteredOn(sql -> sql.contains("_claims"))
-                .isEmpty();
+        assertThat(roundTrips("UPDATE member SET note = 'n' WHERE club = " + clubs[0]))
+                .isEqualTo(1);
+    }
+
+    @Test
+    void anInsertCostsTheRoundTripsThatTheManualSays() throws SQLException {
+
+        assertThat(roundTrips(insert(0, idClaimedOn(0)))).isEqualTo(4);
+        assertThat(roundTrips(insert(0, idClaimedOn(1)))).isEqualTo(6);
+    }
+
+    /** The least of a few tries, since a statement may have to open a connection, or be repeated if a lease lapses. */
+    private long roundTrips(String sql) throws SQLException {
+        long least = Long.MAX_VALUE;
+        for (int i = 0; i < 4; i++) {
+            run("DELETE FROM member", insert(0, "-1"));
+            cluster.resetTraffic();
+            run(sql);
+            least = Math.min(
+                    least,
+                    cluster.nodes().stream()
+                            .mapToLong(node -> node.proxy().roundTrips())
+                            .sum());
+        }
+        return least;
     }
 
     @Test

@@ -1,6 +1,6 @@
 -- "compared" has the columns that the index compares as = does: by the default operator class, and by a collation
 -- that is the column's own or, like it, deterministic.
-SELECT i.indrelid::int8, c.relname, i.indisprimary, i.indisvalid AND i.indimmediate AS dependable,
+SELECT i.indexrelid, i.indrelid::int8, c.relname, i.indisprimary, i.indisvalid AND i.indimmediate AS dependable,
        c.relkind = 'I' AS partitioned, x.key_id,
        CASE WHEN i.indimmediate THEN 'NOT_DEFERRABLE'
             WHEN (SELECT condeferred FROM pg_constraint WHERE conrelid = i.indrelid AND conindid = i.indexrelid AND contype IN ('p', 'u'))
@@ -27,4 +27,12 @@ JOIN pg_class c ON c.oid = i.indexrelid
 LEFT JOIN shardfold.claimed_index x ON x.relation = i.indrelid AND x.index_name = c.relname
 WHERE i.indrelid >= 16384 AND i.indisunique AND i.indisready
   AND c.relnamespace NOT IN ('shardfold'::regnamespace, 'pg_toast'::regnamespace)
-ORDER BY i.indexrelid
+UNION ALL
+-- A partition's own claimed index is listed under the tables above it too, as a key that promises nothing, since a
+-- write to one of them can change its claims.
+SELECT c.oid, above::oid::int8, c.relname, false, false, true, NULL, 'NOT_DEFERRABLE', '{}', true, 0, '{}'
+FROM shardfold.claimed_indexes x
+JOIN pg_class c ON c.oid = x.index AND NOT c.relispartition
+JOIN pg_index i ON i.indexrelid = c.oid
+JOIN pg_partition_ancestors(i.indrelid) above ON above <> i.indrelid
+ORDER BY indexrelid
