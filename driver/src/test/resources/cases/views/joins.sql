@@ -122,6 +122,31 @@ DELETE FROM billing WHERE id = 3;
 INSERT INTO bills OVERRIDING SYSTEM VALUE VALUES (6, 3, 6, 0);
 SELECT id, buyer, whole FROM billing ORDER BY id;
 
+-- case: partitions-and-dropped-columns
+CREATE TABLE visits (gone int, shop_id int, day int, guests int) PARTITION BY RANGE (day);
+CREATE TABLE early_visits PARTITION OF visits FOR VALUES FROM (0) TO (10);
+ALTER TABLE visits DROP COLUMN gone;
+CREATE TABLE late_visits PARTITION OF visits FOR VALUES FROM (10) TO (20);
+SELECT create_distributed_table('visits', 'shop_id');
+INSERT INTO visits SELECT shop, day, 1 FROM generate_series(1, 4) shop, unnest(ARRAY[1, 11]) day;
+CREATE VIEW traffic AS SELECT shop_id, code, day, guests FROM shops JOIN visits USING (shop_id);
+-- plain: UPDATE visits SET guests = 2, day = day + 12 WHERE day = 1 AND shop_id < 3 RETURNING day, guests
+UPDATE traffic SET guests = 2, day = day + 12 WHERE day = 1 AND shop_id < 3 RETURNING day, guests;
+-- plain: DELETE FROM visits WHERE day = 11 RETURNING shop_id
+DELETE FROM traffic WHERE day = 11 RETURNING shop_id;
+SELECT * FROM visits ORDER BY shop_id, day;
+
+-- case: the-tables-triggers-fire-once-for-each-of-their-rows
+CREATE FUNCTION mark_or_skip() RETURNS trigger LANGUAGE plpgsql AS $$
+BEGIN
+  NEW.shop := left(OLD.shop, 3) || NEW.shop;
+  RETURN CASE WHEN NEW.shop_id <> 7 THEN NEW END;
+END $$;
+CREATE TRIGGER mark_or_skip BEFORE UPDATE ON shops FOR EACH ROW EXECUTE FUNCTION mark_or_skip();
+-- plain: WITH s AS (UPDATE shops SET shop = '!' WHERE shop_id IN (6, 7) RETURNING *) SELECT shop, sku FROM s JOIN goods USING (shop_id)
+UPDATE offers SET shop = '!' WHERE shop_id IN (6, 7) RETURNING shop, sku;
+DROP TRIGGER mark_or_skip ON shops;
+
 -- case: the-views-privileges-count
 CREATE ROLE join_view_clerk;
 GRANT ALL ON shops, goods, countries TO join_view_clerk;

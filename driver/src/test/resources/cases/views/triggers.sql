@@ -54,3 +54,9 @@ END $$;
 CREATE TRIGGER write_diary INSTEAD OF INSERT ON diarists FOR EACH ROW EXECUTE FUNCTION write_diary();
 -- fails: any diary distribute
 INSERT INTO diarists VALUES (1, 'Ann');
+
+-- case: a-trigger-cannot-write-a-reference-table
+SELECT create_reference_table('diary');
+-- fails: any diary
+INSERT INTO diarists VALUES (1, 'Ann');
+SELECT count(*) FROM diary;
