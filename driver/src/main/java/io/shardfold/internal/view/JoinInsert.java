@@ -213,8 +213,10 @@ final class JoinInsert {
 
     /** Without keys the join may or may not be one-to-one. Either way, a new row shows only if it has a partner. */
     private void addMissingPartners(Member member) throws SQLException {
-        List<Field> joined = member.fields().stream().filter(field -> values.containsKey(field) && shardedHolders(field) > 1).toList();
-String rows = Sql.list(
+        List<Field> joined = member.fields().stream()
+                .filter(field -> values.containsKey(field) && shardedHolders(field) > 1)
+                .toList();
+        String rows = Sql.list(
                 IntStream.range(0, count).boxed().toList(),
                 row -> '('
                         + Sql.list(
