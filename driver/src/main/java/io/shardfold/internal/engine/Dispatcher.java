@@ -13,11 +13,14 @@ import io.shardfold.internal.exec.Queries;
 import io.shardfold.internal.exec.Request;
 import io.shardfold.internal.exec.Statements;
 import io.shardfold.internal.metadata.Node;
+import io.shardfold.internal.metadata.Relation;
 import io.shardfold.internal.metadata.ShardMap;
 import io.shardfold.internal.plan.Plan;
 import io.shardfold.internal.schema.Guards;
 import io.shardfold.internal.sql.Source;
 import io.shardfold.internal.sql.TokenCursor;
+import io.shardfold.internal.sql.Tree;
+import io.shardfold.internal.sql.Write;
 import io.shardfold.internal.tx.Access;
 import io.shardfold.internal.tx.Session;
 import io.shardfold.internal.view.JoinViews;
@@ -111,12 +114,12 @@ final class Dispatcher implements Queries.Writer {
         return result;
     }
 
-    /** A query can change things too: reference tables, claimed keys, settings, and even the schema. */
+    /** Runs a plan along with what its functions and WITH entries may change: reference tables, claimed keys, settings, and even the schema. */
     private Result withEffects(Plan plan, Request request) throws SQLException {
         Source source = request.source();
         boolean onHome = plan.last() instanceof Plan.Home;
         Effects.Need need = Effects.of(session.map()).ofCalls(source);
-        if (holdsWrite(source)) {
+        if (source.kind().isWrite() || holdsWrite(source)) {
             need = need.and(onHome ? Effects.Need.COPIES : Effects.Need.CLAIMS);
         }
         Request whole = need == Effects.Need.NOTHING
@@ -141,6 +144,12 @@ final class Dispatcher implements Queries.Writer {
     }
 
     private Result write(Request request) throws SQLException {
+        if (Ddl.mayBeHiddenIn(session.map(), request.source()) && writesLocalTable(request.source())) {
+            Plan plan = queries.plan(request);
+            if (plan.last() instanceof Plan.Home) {
+                return withEffects(plan, request);
+            }
+        }
         Result result;
         try {
             result = joinViews.handles(request.source()) ? joinViews.run(request) : writes.run(request);
@@ -153,9 +162,24 @@ final class Dispatcher implements Queries.Writer {
         return result;
     }
 
+    private boolean writesLocalTable(Source source) throws SQLException {
+        Tree tree;
+        try {
+            tree = source.tree();
+        } catch (SQLException syntax) {
+            return false; // The usual path gets the error from home.
+        }
+        return tree instanceof Write write
+                && session.map()
+                        .resolve(write.target().name(), session.scope())
+                        .map(table -> table.placement() == Relation.Placement.LOCAL)
+                        .orElse(true);
+    }
+
     /** Whether writes can be sent as one batch; if not, they must be run in turn. */
     boolean takesAsBatch(Source write) throws SQLException {
-        return session.map().nodes().isEmpty() || !joinViews.handles(write);
+        return session.map().nodes().isEmpty()
+                || !(joinViews.handles(write) || Ddl.mayBeHiddenIn(session.map(), write));
     }
 
     BatchResult runBatch(List<Request> entries, boolean returnKeys) throws SQLException {

@@ -21,6 +21,7 @@ import org.postgresql.copy.CopyManager;
 import org.postgresql.copy.CopyOperation;
 import org.postgresql.core.BaseConnection;
 import org.postgresql.core.TransactionState;
+import org.postgresql.jdbc.PreferQueryMode;
 
 /** Runs the texts of one connection. */
 public final class Engine {
@@ -91,8 +92,13 @@ public final class Engine {
     /** Home has every table, if only as a shell, so it can describe any statement. */
     public <T extends @Nullable Object> T describe(
             Script script, List<Parameter> parameters, Description<T> description) throws SQLException {
+        // In its simple mode, pgjdbc would run the statement instead.
+        PreferQueryMode mode = home.getPreferQueryMode();
+        home.getQueryExecutor().setPreferQueryMode(PreferQueryMode.EXTENDED);
         try (PreparedStatement statement = prepare(session.describer(), script, parameters, dispatcher::describable)) {
             return description.of(statement);
+        } finally {
+            home.getQueryExecutor().setPreferQueryMode(mode);
         }
     }
 

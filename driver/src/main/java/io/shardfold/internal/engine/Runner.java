@@ -46,9 +46,9 @@ final class Runner {
         try {
 
             Contained<Result> work = () -> dispatcher.run(step, request);
-            Result result = step.callsAdmin()
-                    ? session.statementOnce(timeoutSeconds, work)
-                    : session.statement(timeoutSeconds, work);
+            Result result = step.isRepeatable()
+                    ? session.statement(timeoutSeconds, work)
+                    : session.statementOnce(timeoutSeconds, work);
             count(step, start);
             return new Answer(result, request, dispatcher.rewrote());
         } catch (SQLException e) {

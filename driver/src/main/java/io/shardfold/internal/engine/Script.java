@@ -15,6 +15,13 @@ import java.util.List;
 public record Script(List<Step> steps, int parameterCount, boolean returnsKeys) {
     /** A statement, with what need be found out about it only once. */
     public record Step(Source source, boolean callsAdmin, boolean checksConstraints) {
+        /** Stored code and admin functions may commit part of their work before they fail, so they are never run again. */
+        boolean isRepeatable() {
+            return !callsAdmin
+                    && source.kind() != Source.Kind.CALL
+                    && !(source.kind() == Source.Kind.UTILITY && source.cursor().at("do"));
+        }
+
         static Step of(Source source) {
             return new Step(source, Admin.handles(source), ConstraintChecks.isCalledIn(source));
         }

@@ -35,8 +35,8 @@ class PgjdbcPropertiesTest {
                 "reWriteBatchedInserts=true",
                 "stringtype=unspecified",
                 "prepareThreshold=0",
-                "prepareThreshold=1",
-                "preferQueryMode=extendedForPrepared",
+                "prepareThreshold=-1",
+                "preferQueryMode=simple",
                 "autosave=always",
                 "defaultRowFetchSize=2",
                 "quoteReturningIdentifiers=false",
@@ -81,6 +81,10 @@ class PgjdbcPropertiesTest {
                         () -> Jdbc.rows(
                                 connection,
                                 "SELECT encode(a.raw, 'hex'), b.note FROM sales a JOIN sales b ON b.id = a.till ORDER BY a.id"));
+                log.see("origin", () -> statement
+                        .executeQuery("SELECT note FROM sales ORDER BY 1")
+                        .getMetaData()
+                        .getTableName(1));
                 log.see(
                         "everywhere",
                         () -> statement.executeUpdate(
