@@ -85,6 +85,15 @@ ALTER TABLE boat DROP "Home Port";
 ALTER TABLE boat DROP "Home Port", ADD "Home Port" int;
 SELECT count(*), sum("Home Port") FROM boat;
 
+-- case: a-refusal-takes-the-change-on-home-with-it
+-- plain: nothing
+BEGIN;
+-- fails: 0A001
+ALTER TABLE boat DROP "Home Port";
+-- plain: nothing
+COMMIT;
+SELECT * FROM boat WHERE false;
+
 -- case: a-rollback-undoes-it-everywhere
 BEGIN;
 ALTER TABLE boat RENAME TO ship;

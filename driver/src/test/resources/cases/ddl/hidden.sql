@@ -106,6 +106,11 @@ CREATE FUNCTION parcels() RETURNS bigint LANGUAGE plpgsql STABLE AS $$ BEGIN RET
 -- fails: 0A001 parcel
 ALTER TABLE journal ADD parcels bigint DEFAULT parcels();
 
+-- case: a-block-that-changes-nothing-writes-nothing
+BEGIN READ ONLY;
+DO $$ BEGIN IF false THEN DROP TABLE parcel; END IF; END $$;
+COMMIT;
+
 -- case: code-that-commits
 CREATE PROCEDURE in_steps() LANGUAGE plpgsql AS $$ BEGIN DELETE FROM journal; COMMIT; END $$;
 CALL in_steps();

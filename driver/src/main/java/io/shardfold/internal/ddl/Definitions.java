@@ -31,7 +31,7 @@ final class Definitions {
                         ? rowsReferTo(shardedParent.get())
                         : e;
             }
-            finish(session, change, Alterations.ofStatement(command.source()), true);
+            finish(session, change, Alterations.ofStatement(command.source()));
             return result;
         });
     }
@@ -50,12 +50,10 @@ final class Definitions {
 
     /** Makes the nodes, the map and the claims follow a change on home. */
     static void finish(
-            Session session, SchemaChange change, Map<String, TableAlteration> alterations, boolean mapChanged)
+            Session session, SchemaChange change, Map<String, TableAlteration> alterations)
             throws SQLException {
         boolean nodesChanged = change.finish(alterations);
-        if (mapChanged || nodesChanged) {
-            session.schemaChanged();
-        }
+        session.schemaChanged();
         if (nodesChanged) {
             Claims.reconcile(session);
         }

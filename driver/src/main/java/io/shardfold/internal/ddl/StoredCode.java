@@ -1,5 +1,6 @@
 package io.shardfold.internal.ddl;
 
+import io.shardfold.internal.metadata.Rows;
 import io.shardfold.internal.capture.Capture;
 import io.shardfold.internal.core.Errors;
 import io.shardfold.internal.core.Result;
@@ -83,28 +84,41 @@ final class StoredCode {
             String before = SchemaChange.fingerprint(home);
             Sql.execute(home, "SAVEPOINT shardfold_watch");
             Result trial = work.run();
-            if (before.equals(SchemaChange.fingerprint(home))) {
+            if (!hasWritten(home) || before.equals(SchemaChange.fingerprint(home))) {
                 Sql.execute(home, "RELEASE shardfold_watch");
                 return trial;
             }
             trial.close();
             Sql.execute(home, "ROLLBACK TO shardfold_watch; RELEASE shardfold_watch");
-            SchemaChange change = SchemaChange.begin(session);
-            Result result = work.run();
-            Definitions.finish(session, change, Map.of(), true);
-            return result;
+            return following(session, work, Map.of());
         });
     }
 
+    /** If not, a new fingerprint is another session's doing. */
+    private static boolean hasWritten(Connection home) throws SQLException {
+        return Rows.query(home, "SELECT pg_catalog.pg_current_xact_id_if_assigned() IS NOT NULL", row -> row.getBoolean(1)).get(0);
+    }
+
     private static Result runBlock(Command command, List<String> bodies, List<Token> everything) throws SQLException {
-        SchemaChange change = SchemaChange.begin(command.session());
         RolesInBlock roles = new RolesInBlock(command, everything);
-        String before = SchemaChange.fingerprint(command.home());
-        Result result = command.onHome();
-        boolean changed = !before.equals(SchemaChange.fingerprint(command.home()));
-        roles.copyNew();
-        Definitions.finish(command.session(), change, alterations(bodies), changed);
+        Result result = following(command.session(), () -> {
+            Result done = command.onHome();
+            roles.copyNew();
+            return done;
+        }, alterations(bodies));
         roles.dropGone();
+        return result;
+    }
+
+    /** Code that finds nothing to change, or changes only temporary tables, leaves the nodes and the map alone. */
+    private static Result following(Session session, SqlWork<Result> code, Map<String, TableAlteration> alterations) throws SQLException {
+        SchemaChange change = SchemaChange.begin(session);
+        Connection home = session.use(Node.HOME, Access.WRITE);
+        String before = SchemaChange.fingerprint(home);
+        Result result = code.run();
+        if (!before.equals(SchemaChange.fingerprint(home))) {
+            Definitions.finish(session, change, alterations);
+        }
         return result;
     }
 

@@ -14,6 +14,9 @@ SELECT coalesce(sum(pg_catalog.hashtextextended(ctid::text || xmin::text, 0)), 0
     UNION ALL SELECT ctid, xmin FROM pg_catalog.pg_sequence WHERE seqrelid IN (SELECT oid FROM relation)
     UNION ALL SELECT ctid, xmin FROM pg_catalog.pg_type WHERE oid >= 16384 AND typnamespace IN (SELECT oid FROM schema)
     UNION ALL SELECT ctid, xmin FROM pg_catalog.pg_proc WHERE oid >= 16384 AND pronamespace IN (SELECT oid FROM schema)
+    UNION ALL SELECT ctid, xmin FROM pg_catalog.pg_database WHERE datname = pg_catalog.current_database()
+    UNION ALL SELECT s.ctid, s.xmin FROM pg_catalog.pg_db_role_setting s JOIN pg_catalog.pg_database d ON d.oid = setdatabase
+        WHERE datname = pg_catalog.current_database()
     UNION ALL SELECT ctid, xmin FROM pg_catalog.pg_enum
     UNION ALL SELECT ctid, xmin FROM pg_catalog.pg_extension
     UNION ALL SELECT ctid, xmin FROM pg_catalog.pg_statistic_ext
