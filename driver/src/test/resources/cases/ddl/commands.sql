@@ -37,6 +37,12 @@ LOCK ticket;
 -- fails: 0A001 ticket
 DO $$ BEGIN PERFORM FROM ticket; END $$;
 
+-- case: upkeep-begins-no-transaction
+SET default_transaction_isolation = 'repeatable read';
+VACUUM ticket;
+CREATE INDEX CONCURRENTLY ON ticket (desk);
+RESET default_transaction_isolation;
+
 -- case: statements-for-home-alone
 -- nodes: 0
 COMMENT ON TABLE ticket IS 'open questions';

@@ -91,6 +91,8 @@ SELECT add_flag('parcel', 'fragile');
 DO $$ BEGIN PERFORM add_flag('carrier', 'fast'); END $$;
 SELECT count(*) FROM parcel, carrier WHERE fragile AND fast;
 CALL drop_flag('fragile');
+CREATE TABLE added AS SELECT add_flag('parcel', 'insured');
+SELECT count(insured) FROM parcel;
 SELECT depot, fast FROM parcel, carrier WHERE depot = 1;
 
 -- case: rows-cannot-be-reached

@@ -2,7 +2,6 @@ package io.shardfold.internal.ddl;
 
 import io.shardfold.internal.claims.Claims;
 import io.shardfold.internal.core.Result;
-import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.metadata.Relation;
 import io.shardfold.internal.metadata.Rows;
 import io.shardfold.internal.metadata.ShardMap;
@@ -11,7 +10,6 @@ import io.shardfold.internal.schema.SchemaSync;
 import io.shardfold.internal.schema.Sql;
 import io.shardfold.internal.sql.Token;
 import io.shardfold.internal.sql.TokenCursor;
-import io.shardfold.internal.tx.Access;
 import io.shardfold.internal.tx.Session;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -58,7 +56,7 @@ final class Concurrently {
                 .filter(Index::valid)
                 .toList();
         try {
-            session.onEach(command.nodes(), Access.READ, (node, connection) -> build(connection, table.get(), wanted));
+            session.upkeep(command.nodes(), (node, connection) -> build(connection, table.get(), wanted));
             publishIndexes(session);
             return result;
         } catch (SQLException e) {
@@ -133,9 +131,10 @@ final class Concurrently {
     private static void discard(Command command, Index index, SQLException failure) {
         try {
             String drop = "DROP INDEX CONCURRENTLY IF EXISTS " + index.sqlName();
-            for (Node node : command.nodes()) {
-                Sql.execute(command.session().use(node, Access.READ), drop);
-            }
+            command.session().upkeep(command.nodes(), (node, connection) -> {
+                Sql.execute(connection, drop);
+                return node;
+            });
             Sql.execute(command.home(), drop);
         } catch (SQLException e) {
             failure.addSuppressed(e);

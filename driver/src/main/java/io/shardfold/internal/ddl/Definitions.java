@@ -49,8 +49,7 @@ final class Definitions {
     }
 
     /** Makes the nodes, the map and the claims follow a change on home. */
-    static void finish(
-            Session session, SchemaChange change, Map<String, TableAlteration> alterations)
+    static void finish(Session session, SchemaChange change, Map<String, TableAlteration> alterations)
             throws SQLException {
         boolean nodesChanged = change.finish(alterations);
         session.schemaChanged();

@@ -1,11 +1,11 @@
 package io.shardfold.internal.ddl;
 
-import io.shardfold.internal.metadata.Rows;
 import io.shardfold.internal.capture.Capture;
 import io.shardfold.internal.core.Errors;
 import io.shardfold.internal.core.Result;
 import io.shardfold.internal.core.SqlWork;
 import io.shardfold.internal.metadata.Node;
+import io.shardfold.internal.metadata.Rows;
 import io.shardfold.internal.metadata.ShardMap;
 import io.shardfold.internal.schema.SchemaChange;
 import io.shardfold.internal.schema.Sql;
@@ -96,22 +96,30 @@ final class StoredCode {
 
     /** If not, a new fingerprint is another session's doing. */
     private static boolean hasWritten(Connection home) throws SQLException {
-        return Rows.query(home, "SELECT pg_catalog.pg_current_xact_id_if_assigned() IS NOT NULL", row -> row.getBoolean(1)).get(0);
+        return Rows.query(
+                        home,
+                        "SELECT pg_catalog.pg_current_xact_id_if_assigned() IS NOT NULL",
+                        row -> row.getBoolean(1))
+                .get(0);
     }
 
     private static Result runBlock(Command command, List<String> bodies, List<Token> everything) throws SQLException {
         RolesInBlock roles = new RolesInBlock(command, everything);
-        Result result = following(command.session(), () -> {
-            Result done = command.onHome();
-            roles.copyNew();
-            return done;
-        }, alterations(bodies));
+        Result result = following(
+                command.session(),
+                () -> {
+                    Result done = command.onHome();
+                    roles.copyNew();
+                    return done;
+                },
+                alterations(bodies));
         roles.dropGone();
         return result;
     }
 
     /** Code that finds nothing to change, or changes only temporary tables, leaves the nodes and the map alone. */
-    private static Result following(Session session, SqlWork<Result> code, Map<String, TableAlteration> alterations) throws SQLException {
+    private static Result following(Session session, SqlWork<Result> code, Map<String, TableAlteration> alterations)
+            throws SQLException {
         SchemaChange change = SchemaChange.begin(session);
         Connection home = session.use(Node.HOME, Access.WRITE);
         String before = SchemaChange.fingerprint(home);

@@ -36,7 +36,11 @@ final class TableFromQuery {
             if (sharded) {
                 return createAndFill(command, parts.get(), writer);
             }
-            Result result = Capture.around(session, command::onHome);
+            Result result = Capture.around(
+                    session,
+                    StoredCode.callsDynamicCode(session.map(), command.source().tokens())
+                            ? () -> StoredCode.watch(session, command::onHome)
+                            : command::onHome);
             if (!temporary) {
                 session.schemaChanged();
             }

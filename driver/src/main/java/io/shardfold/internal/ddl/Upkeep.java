@@ -8,7 +8,6 @@ import io.shardfold.internal.metadata.Rows;
 import io.shardfold.internal.schema.Guards;
 import io.shardfold.internal.schema.Sql;
 import io.shardfold.internal.sql.TokenCursor;
-import io.shardfold.internal.tx.Access;
 import io.shardfold.internal.tx.Session;
 import java.sql.SQLException;
 import java.util.List;
@@ -45,11 +44,10 @@ final class Upkeep {
                     default -> vacuum(command, in);
                 };
         if (statement.isPresent()) {
-            session.onEach(
-                    command.nodes(), session.inTransaction() ? Access.WRITE : Access.READ, (node, connection) -> {
-                        Sql.execute(connection, statement.get().sql(node));
-                        return node;
-                    });
+            session.upkeep(command.nodes(), (node, connection) -> {
+                Sql.execute(connection, statement.get().sql(node));
+                return node;
+            });
         }
         return result;
     }

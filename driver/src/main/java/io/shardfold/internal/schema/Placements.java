@@ -19,6 +19,8 @@ final class Placements {
     private static final String DETACHED = """
             SELECT oid FROM pg_catalog.pg_class WHERE oid = ?::oid AND NOT relispartition""";
 
+    private static final String PLACE = "SELECT shardfold.place(?::oid, ?, ?::text)";
+
     private Placements() {}
 
     /** Must come before the new blueprint is read, which goes by these rows. */
@@ -89,12 +91,7 @@ final class Placements {
     /** A partition that is detached keeps its rows on the nodes, and so stays what it was. */
     private static void placeIfDetached(Connection home, PlacedTable old) throws SQLException {
         if (!Rows.query(home, DETACHED, row -> row.getLong(1), old.oid()).isEmpty()) {
-            Rows.run(
-                    home,
-                    "INSERT INTO shardfold.placement (relation, kind, key_column) VALUES (?::oid, ?, ?::name)",
-                    old.oid(),
-                    old.isSharded() ? "sharded" : "reference",
-                    keyColumn(old));
+            Rows.run(home, PLACE, old.oid(), old.isSharded() ? "sharded" : "reference", keyColumn(old));
         }
     }
 
@@ -104,7 +101,7 @@ final class Placements {
                     "%s can be a partition only of a table that is distributed in the same way".formatted(table),
                     "Call undistribute_table first, or distribute the partitioned table by the same key.");
         }
-        Rows.run(home, "DELETE FROM shardfold.placement WHERE relation = ?::oid", table.oid());
+        Rows.run(home, PLACE, table.oid(), "local", null); // From now on it has its root's placement.
     }
 
     /** A local table that has just become a partition of a sharded one would hide its rows in a shell. */

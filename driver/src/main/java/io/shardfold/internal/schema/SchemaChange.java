@@ -78,7 +78,12 @@ public final class SchemaChange {
             SchemaSync.awaitEarlierChange(connection);
             return clearing.isEmpty() ? node : Guards.maintenance(connection, () -> run(node, connection, clearing));
         });
-        build(after, targets, toCompare(after, changed, !clearing.isEmpty(), !removals.last().isEmpty()), changed, rows);
+        build(
+                after,
+                targets,
+                toCompare(after, changed, !clearing.isEmpty(), !removals.last().isEmpty()),
+                changed,
+                rows);
         session.onEach(nodes, Access.WRITE, (node, connection) -> run(node, connection, removals.last()));
         return true;
     }
@@ -87,13 +92,18 @@ public final class SchemaChange {
      * What changed on home, and what may have changed only on the nodes: CASCADE can take indexes, keys and views along,
      * and anything can be bound to a dropped object that lingers while another takes its name.
      */
-    private static List<SchemaObject> toCompare(Blueprint after, Set<ObjectId> changed, boolean dropped, boolean lingering) {
+    private static List<SchemaObject> toCompare(
+            Blueprint after, Set<ObjectId> changed, boolean dropped, boolean lingering) {
         return after.objects().stream()
-                .filter(object -> lingering || changed.contains(object.id()) || (dropped && object.kind().compareTo(Kind.CONSTRAINT) >= 0))
+                .filter(object -> lingering
+                        || changed.contains(object.id())
+                        || (dropped && object.kind().compareTo(Kind.CONSTRAINT) >= 0))
                 .toList();
     }
 
-    private void build(Blueprint after, List<Target> targets, List<SchemaObject> objects, Set<ObjectId> changed, RowChanges rows) throws SQLException {
+    private void build(
+            Blueprint after, List<Target> targets, List<SchemaObject> objects, Set<ObjectId> changed, RowChanges rows)
+            throws SQLException {
         List<Node> nodes = Target.nodes(targets);
         if (namesAnotherRole(objects, changed)) {
             Roles.copyUsers(session, nodes);

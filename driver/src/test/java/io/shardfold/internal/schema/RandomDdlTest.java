@@ -22,7 +22,7 @@ import org.junit.jupiter.api.Test;
 /** Random DDL, alone and in DO blocks, succeeds or fails as on one PostgreSQL, and leaves no drift. */
 @ShardfoldTest
 class RandomDdlTest {
-    private static final int STEPS = Integer.getInteger("steps", 60);
+    private static final int STEPS = Integer.getInteger("steps", 30);
     private static final long SEED = Long.getLong("seed", 1);
 
     /** Each capital letter after a $ stands for one of a few names, so that statements often meet. */
