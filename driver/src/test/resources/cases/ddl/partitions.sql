@@ -39,3 +39,12 @@ CREATE TABLE reading_3 (LIKE reading INCLUDING ALL);
 INSERT INTO reading_3 VALUES (1, 35);
 -- fails: 0A001 reading_3
 ALTER TABLE reading ATTACH PARTITION reading_3 FOR VALUES FROM (30) TO (40);
+
+-- case: a-partition-cannot-go-to-a-local-parent
+CREATE TABLE archive (LIKE reading) PARTITION BY RANGE (day);
+-- fails: 0A001 reading_0
+DO $$ BEGIN
+  ALTER TABLE reading DETACH PARTITION reading_0;
+  ALTER TABLE archive ATTACH PARTITION reading_0 DEFAULT;
+END $$;
+SELECT count(*) FROM reading_0;

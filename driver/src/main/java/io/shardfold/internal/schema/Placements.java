@@ -57,6 +57,9 @@ final class Placements {
                         "Call undistribute_table, change the column, and distribute the table again.");
             }
         }
+        for (PlacedTable old : before.tables()) {
+            requireSamePlacement(home, old, after.table(old.oid()));
+        }
         Set<String> distributed = Set.copyOf(
                 Rows.query(home, "SELECT function FROM shardfold.distributed_function", row -> row.getString(1)));
         for (SchemaObject old : before.objects()) {
@@ -70,6 +73,22 @@ final class Placements {
             }
         }
         Sql.execute(home, "SELECT shardfold.forget_dropped()");
+    }
+
+    /** A block can take a partition from one parent to another. If that made it local, the nodes would drop its rows. */
+    private static void requireSamePlacement(Connection home, PlacedTable old, Optional<PlacedTable> now)
+            throws SQLException {
+        boolean same = now.isPresent()
+                ? keyNumber(now.get()) == keyNumber(old)
+                : Rows.query(
+                                home,
+                                "SELECT oid FROM pg_catalog.pg_class WHERE oid = ?::oid",
+                                row -> row.getLong(1),
+                                old.oid())
+                        .isEmpty();
+        if (!same) {
+            throw unlikeItsParent(old);
+        }
     }
 
     private static void followKey(Connection home, PlacedTable table, PlacedTable.Key key) throws SQLException {
@@ -97,9 +116,7 @@ final class Placements {
 
     private static void attach(Connection home, PlacedTable table, Optional<PlacedTable> root) throws SQLException {
         if (root.isEmpty() || !Objects.equals(keyColumn(root.get()), keyColumn(table))) {
-            throw Errors.refusal(
-                    "%s can be a partition only of a table that is distributed in the same way".formatted(table),
-                    "Call undistribute_table first, or distribute the partitioned table by the same key.");
+            throw unlikeItsParent(table);
         }
         Rows.run(home, PLACE, table.oid(), "local", null); // From now on it has its root's placement.
     }
@@ -118,6 +135,16 @@ final class Placements {
                             .formatted(table.sqlName()),
                     "Distribute it by the same key first.");
         }
+    }
+
+    private static SQLException unlikeItsParent(PlacedTable table) {
+        return Errors.refusal(
+                "%s can be a partition only of a table that is distributed in the same way".formatted(table),
+                "Call undistribute_table first, or distribute the partitioned table by the same key.");
+    }
+
+    private static int keyNumber(PlacedTable table) {
+        return table.key() == null ? 0 : table.key().number();
     }
 
     private static @Nullable String keyColumn(PlacedTable table) {

@@ -114,7 +114,6 @@ public final class SchemaChange {
             builders.put(target.node(), new NodeBuilder(target, after).following(changed, overrides));
         }
         Construction construction = new Construction(session, builders, objects);
-
         construction.buildTables();
         for (PlacedTable table : after.tables()) {
             if (!table.isSharded()) {
