@@ -1,0 +1,109 @@
+-- UPDATE that sets the shard key, or draws from a sequence.
+CREATE TABLE team (team_id int PRIMARY KEY, name text);
+SELECT create_distributed_table('team', 'team_id');
+CREATE TABLE task (id int PRIMARY KEY, team_id int NOT NULL REFERENCES team, title varchar(8), points int CHECK (points < 100), double int GENERATED ALWAYS AS (points * 2) STORED, marks int[]);
+SELECT create_distributed_table('task', 'team_id');
+INSERT INTO team SELECT n, 'team ' || n FROM generate_series(1, 12) n;
+INSERT INTO task SELECT n, 1 + n % 10, 't' || n, n FROM generate_series(1, 40) n;
+
+-- case: an-unchanged-key-costs-nothing
+-- nodes: 1
+UPDATE task SET team_id = 2, points = 0 WHERE team_id = 2;
+-- nodes: 1
+UPDATE task SET team_id = '3', title = 'orm' WHERE id = 2 RETURNING *;
+-- nodes: 1
+UPDATE task SET team_id = coalesce(NULL, team_id), points = 1 WHERE team_id = 4;
+-- rows: 10
+UPDATE task SET team_id = team_id, points = points + 1;
+UPDATE task SET team_id = abs(team_id), marks[1] = 5;
+UPDATE task SET team_id = 3 WHERE id = 999 RETURNING id;
+
+-- case: rows-move-to-their-new-parents
+UPDATE task SET team_id = 11 WHERE id = 5 RETURNING *;
+UPDATE task SET team_id = coalesce(12, team_id), points = 7 WHERE id = 6;
+UPDATE task t SET (team_id, title) = (11 - team_id, title || '!') WHERE team_id <= 10 RETURNING t.id, team_id, double, marks;
+UPDATE task SET (points, team_id) = (SELECT 3, min(team_id) FROM team) WHERE id > 35;
+UPDATE task SET team_id = m.team_id FROM team m WHERE m.name = 'team ' || task.id;
+UPDATE task SET team_id = 2.6 WHERE team_id = 5;
+SELECT * FROM task ORDER BY id;
+SELECT id FROM task WHERE team_id = 3 ORDER BY 1;
+INSERT INTO task VALUES (5, 1);
+
+-- case: a-failed-move-leaves-nothing
+UPDATE task SET team_id = team_id + 5;
+UPDATE task SET team_id = 1, points = 100;
+UPDATE task SET team_id = 1, title = title || ' is too long';
+UPDATE task SET team_id = NULL WHERE id = 1;
+UPDATE task SET team_id = 'one' WHERE id = 1;
+UPDATE task SET team_id = title;
+UPDATE task SET team_id = 1, double = 4;
+SELECT count(*), sum(team_id) FROM task;
+
+-- case: rows-that-are-referred-to-stay
+UPDATE team SET team_id = team_id + 100;
+CREATE TABLE remark (team_id int NOT NULL, task_id int REFERENCES task ON DELETE CASCADE ON UPDATE CASCADE);
+SELECT create_distributed_table('remark', 'team_id');
+INSERT INTO remark SELECT team_id, id FROM task;
+-- fails: 0A001 remark
+UPDATE task SET team_id = 1 WHERE id = 7;
+-- fails: 0A001 remark
+UPDATE task SET team_id = 2 WHERE id = 7;
+-- fails: 0A001 remark
+UPDATE task SET team_id = 3 WHERE id = 7;
+-- fails: 0A001 remark
+UPDATE task SET team_id = 4 WHERE id = 7;
+SELECT count(*), sum(team_id) FROM remark;
+DROP TABLE remark;
+
+-- case: what-a-move-cannot-do-is-refused
+-- fails: 0A001 RETURNING
+UPDATE task SET team_id = m.team_id FROM team m WHERE m.team_id = 1 RETURNING m.name;
+-- fails: 0A001 element
+UPDATE task SET team_id = 1, marks[2] = 1;
+CREATE FUNCTION keep() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN RETURN NEW; END';
+CREATE TRIGGER keep BEFORE UPDATE ON task FOR EACH ROW EXECUTE FUNCTION keep();
+-- fails: 0A001 triggers
+UPDATE task SET team_id = 1;
+UPDATE task SET team_id = team_id + 0;
+DROP TRIGGER keep ON task;
+
+-- case: a-move-escapes-no-privilege-or-policy
+CREATE ROLE writes_mover;
+GRANT SELECT, INSERT, DELETE, UPDATE (title) ON task TO writes_mover;
+SET ROLE writes_mover;
+UPDATE task SET team_id = 1 WHERE id = 8;
+UPDATE task SET team_id = 2 WHERE id = 8;
+UPDATE task SET team_id = 3 WHERE id = 8;
+RESET ROLE;
+GRANT UPDATE ON task TO writes_mover;
+ALTER TABLE task ENABLE ROW LEVEL SECURITY;
+CREATE POLICY all_rows ON task USING (true);
+SET ROLE writes_mover;
+-- fails: 0A001 policies
+UPDATE task SET team_id = 1;
+RESET ROLE;
+ALTER TABLE task DISABLE ROW LEVEL SECURITY;
+
+-- case: tables-without-a-key
+CREATE TABLE scrap (k text, n int);
+SELECT create_distributed_table('scrap', 'k');
+INSERT INTO scrap SELECT nullif('k' || n % 5, 'k0'), n % 2 FROM generate_series(1, 30) n;
+UPDATE scrap SET k = CASE WHEN k IS NULL THEN 'was null' WHEN n = 1 THEN NULL ELSE upper(k) END;
+SELECT k, n, count(*) FROM scrap GROUP BY 1, 2 ORDER BY 1, 2;
+SELECT count(*) FROM scrap WHERE k IS NULL;
+WITH moved AS (UPDATE scrap SET k = 'all' RETURNING n) SELECT sum(n) FROM moved;
+
+-- case: a-backfill-draws-from-home
+CREATE SEQUENCE numbers;
+ALTER TABLE task ADD COLUMN number int, ADD COLUMN at timestamptz;
+UPDATE task SET number = nextval('numbers') WHERE number IS NULL;
+SELECT count(DISTINCT number), min(number), max(number) FROM task;
+ALTER TABLE task ALTER number SET DEFAULT nextval('numbers'), ALTER at SET DEFAULT now();
+UPDATE task SET number = DEFAULT, title = 'n' || nextval('numbers') % 1 WHERE id = 3 RETURNING title;
+UPDATE task SET at = DEFAULT;
+SELECT count(DISTINCT at), currval('numbers') FROM task;
+
+-- case: names-with-their-schema
+UPDATE public.scrap SET k = public.scrap.k || public.scrap.n WHERE public.scrap.n = 1 RETURNING public.scrap.k;
+CREATE VIEW odd_scrap AS SELECT * FROM scrap WHERE n = 1;
+UPDATE public.odd_scrap SET k = public.odd_scrap.k || '!' RETURNING public.odd_scrap.k;
