@@ -13,6 +13,7 @@ import io.shardfold.internal.sql.Write;
 import io.shardfold.internal.tx.Access;
 import io.shardfold.internal.tx.Session;
 import io.shardfold.internal.tx.SessionCommands;
+import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -35,7 +36,9 @@ import org.postgresql.util.ServerErrorMessage;
  * PostgreSQL does the rest. If the proposed key matters to the clause, the row becomes a plain UPDATE instead.
  */
 final class Conflicts {
-    private static final int ATTEMPTS = 10;
+    /** With the pauses between them, about five seconds. */
+    private static final int ATTEMPTS = 20;
+
     private static final Source SAVEPOINT = Source.canonical("SAVEPOINT shardfold_upsert");
     private static final Source ROLLBACK = Source.canonical("ROLLBACK TO shardfold_upsert");
     private static final Source RELEASE = Source.canonical("RELEASE shardfold_upsert");
@@ -97,10 +100,14 @@ final class Conflicts {
                 if (attempt == ATTEMPTS || !violates(e, arbiters)) {
                     throw e;
                 }
+                if (session.getTransactionIsolation() > Connection.TRANSACTION_READ_COMMITTED) {
+                    // The winner's row will never be in this snapshot.
+                    throw Errors.server("40001", "could not serialize access due to concurrent update");
+                }
                 SessionCommands.run(session, ROLLBACK);
                 SessionCommands.run(session, RELEASE);
                 // The winner's claim can be committed a moment before its row is.
-                LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(1L << attempt) / 4);
+                LockSupport.parkNanos(TimeUnit.MICROSECONDS.toNanos(250L << Math.min(attempt, 11)));
             }
         }
     }

@@ -123,6 +123,22 @@ class WritesTest {
     }
 
     @Test
+    void anUpsertCannotMeetARowThatIsNewerThanItsSnapshot() throws SQLException {
+        try (Connection connection = cluster.connect()) {
+            for (int id = -5; id < -2; id++) {
+                Jdbc.execute(connection, "BEGIN ISOLATION LEVEL REPEATABLE READ", "SELECT count(*) FROM visitor");
+                cluster.execute("INSERT INTO visitor VALUES (%d, 'late%d', 1)".formatted(id, id));
+                String upsert =
+                        "INSERT INTO visitor VALUES (-9, 'late%d', 1) ON CONFLICT (name) DO NOTHING".formatted(id);
+                assertThatThrownBy(() -> Jdbc.execute(connection, upsert))
+                        .isInstanceOfSatisfying(SQLException.class, error -> assertThat(error.getSQLState())
+                                .isEqualTo("40001"));
+                Jdbc.execute(connection, "ROLLBACK");
+            }
+        }
+    }
+
+    @Test
     void racingMovesNeitherLoseNorDoubleARow() throws Exception {
         cluster.execute("INSERT INTO ticket VALUES (1, 0, 0)");
         AtomicLong counted = new AtomicLong();
