@@ -30,7 +30,6 @@ final class Layout {
     private final Map<String, Column> keys = new LinkedHashMap<>();
     private final Set<String> unshardable = new HashSet<>();
     private final Set<String> references = new LinkedHashSet<>();
-    private final Set<ForeignKey> dropped = new HashSet<>();
     private final List<Obstacle> obstacles = new ArrayList<>();
 
     Layout(Schema schema, List<String> keyNames) {
@@ -168,7 +167,6 @@ final class Layout {
 
     private void keepOrDrop(ForeignKey key) {
         if (keys.containsKey(key.parent()) && !staysOnOneNode(key)) {
-            dropped.add(key);
             obstacles.add(new Obstacle(
                     "The foreign key %s from %s to %s would cross nodes. To keep it, give both tables a NOT NULL column %s."
                             .formatted(
@@ -194,10 +192,7 @@ final class Layout {
 
     private boolean copyParent(ForeignKey key) {
         boolean childIsOnNodes = keys.containsKey(key.child()) || references.contains(key.child());
-        return childIsOnNodes
-                && !dropped.contains(key)
-                && !keys.containsKey(key.parent())
-                && references.add(key.parent());
+        return childIsOnNodes && !keys.containsKey(key.parent()) && references.add(key.parent());
     }
 
     private boolean isUndecided(String table) {
