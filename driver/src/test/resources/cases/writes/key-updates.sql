@@ -61,7 +61,7 @@ UPDATE task SET team_id = m.team_id FROM team m WHERE m.team_id = 1 RETURNING m.
 -- fails: 0A001 element
 UPDATE task SET team_id = 1, marks[2] = 1;
 CREATE FUNCTION keep() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN RETURN NEW; END';
-CREATE TRIGGER keep BEFORE UPDATE ON task FOR EACH ROW EXECUTE FUNCTION keep();
+CREATE TRIGGER keep BEFORE INSERT OR UPDATE ON task FOR EACH ROW EXECUTE FUNCTION keep();
 -- fails: 0A001 triggers
 UPDATE task SET team_id = 1;
 UPDATE task SET team_id = team_id + 0;
@@ -107,3 +107,50 @@ SELECT count(DISTINCT at), currval('numbers') FROM task;
 UPDATE public.scrap SET k = public.scrap.k || public.scrap.n WHERE public.scrap.n = 1 RETURNING public.scrap.k;
 CREATE VIEW odd_scrap AS SELECT * FROM scrap WHERE n = 1;
 UPDATE public.odd_scrap SET k = public.odd_scrap.k || '!' RETURNING public.odd_scrap.k;
+
+-- case: a-move-fires-update-triggers-once
+CREATE TABLE card (id int PRIMARY KEY, team_id int REFERENCES team, edits int DEFAULT 0, trail text, twice int GENERATED ALWAYS AS (edits * 2) STORED);
+SELECT create_distributed_table('card', 'team_id');
+INSERT INTO card SELECT n, n FROM generate_series(1, 10) n;
+CREATE FUNCTION stamp() RETURNS trigger LANGUAGE plpgsql AS $$
+BEGIN
+  NEW.edits := OLD.edits + 1;
+  NEW.trail := concat(OLD.trail, ' ', TG_OP, ' ', OLD.team_id, '>', NEW.team_id);
+  IF OLD.id = 4 THEN NEW.team_id := OLD.team_id; END IF;
+  RETURN CASE WHEN OLD.id <> 3 THEN NEW END;
+END $$;
+CREATE TRIGGER stamp BEFORE UPDATE ON card FOR EACH ROW EXECUTE FUNCTION stamp();
+UPDATE card SET team_id = team_id + 1 RETURNING *;
+UPDATE card SET team_id = 12 - team_id, id = id + 100;
+UPDATE card SET team_id = team_id + 50 WHERE id = 101;
+INSERT INTO card VALUES (101, 7);
+INSERT INTO card VALUES (1, 7);
+SELECT * FROM card ORDER BY id;
+SELECT id FROM card WHERE team_id = 4 ORDER BY id;
+CREATE FUNCTION veto() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN RAISE division_by_zero; END';
+CREATE TRIGGER veto AFTER UPDATE OF team_id ON card FOR EACH ROW EXECUTE FUNCTION veto();
+UPDATE card SET team_id = 1 WHERE id = 105;
+UPDATE card SET team_id = 2 WHERE id = 105;
+UPDATE card SET team_id = 3 WHERE id = 105;
+DROP TRIGGER veto ON card;
+CREATE FUNCTION name_team() RETURNS trigger LANGUAGE plpgsql AS $$
+BEGIN
+  SELECT name INTO NEW.trail FROM team WHERE team_id = NEW.team_id;
+  RETURN NEW;
+END $$;
+CREATE TRIGGER name_team BEFORE UPDATE ON card FOR EACH ROW EXECUTE FUNCTION name_team();
+-- fails: 0A001 name_team
+UPDATE card SET team_id = 1;
+
+-- case: a-move-minds-the-triggers-of-partitions
+CREATE TABLE slip (id int, team_id int, edits int DEFAULT 0, trail text) PARTITION BY RANGE (id);
+CREATE TABLE slip_low PARTITION OF slip FOR VALUES FROM (0) TO (6);
+CREATE TABLE slip_high PARTITION OF slip DEFAULT;
+SELECT create_distributed_table('slip', 'team_id');
+INSERT INTO slip SELECT n, n FROM generate_series(1, 10) n;
+CREATE TRIGGER stamp BEFORE UPDATE ON slip_low FOR EACH ROW EXECUTE FUNCTION stamp();
+UPDATE slip SET team_id = team_id + 1, id = id + 1;
+SELECT * FROM slip ORDER BY id, team_id;
+CREATE TRIGGER keep BEFORE INSERT ON slip_high FOR EACH ROW EXECUTE FUNCTION keep();
+-- fails: 0A001 keep
+UPDATE slip SET team_id = 1;

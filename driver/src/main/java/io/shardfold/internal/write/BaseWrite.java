@@ -43,7 +43,7 @@ final class BaseWrite {
         }
         StringJoiner items = new StringJoiner(", ", " RETURNING ", "");
         for (String item : items(returning)) {
-            String value = target.layers().isEmpty() ? item : select(item, target.label());
+            String value = target.layers().isEmpty() ? item : overBase(item);
             items.add(checks.isEmpty() ? value : "(SELECT " + value + " WHERE " + checks + ")");
             checks = "";
         }
@@ -173,6 +173,11 @@ final class BaseWrite {
                 || qualifier.get(qualifier.size() - 1).equals(target.from().label());
     }
 
+    /** An expression over the relation's columns, as one over the base's. */
+    String overBase(String expression) {
+        return select(expression, target.label());
+    }
+
     /** A scalar subquery takes the name of its column, so the result's labels are the user's. */
     private String select(String item, String label) {
         return "(SELECT %s FROM (%s) %s)".formatted(item, rowAt(0, label), target.label());
@@ -190,10 +195,18 @@ final class BaseWrite {
         return checks.toString();
     }
 
+    /**
+     * A query for the row that the statement around it is at. The condition always holds. Without it, a subquery that
+     * uses no column, such as one for {@code random()}, would be evaluated once for all rows.
+     */
+    static String current(String label) {
+        return "SELECT %1$s.* WHERE pg_catalog.num_nulls(%1$s.*) = 0".formatted(label);
+    }
+
     /** A query for the base row as the view at some depth shows it, whether or not it passes the filters. */
     private String rowAt(int depth, String label) {
         return depth == target.layers().size()
-                ? "SELECT " + label + ".*"
+                ? current(label)
                 : target.layers().get(depth).project(rowAt(depth + 1, label), List.of());
     }
 }

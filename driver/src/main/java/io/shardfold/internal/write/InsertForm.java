@@ -44,6 +44,7 @@ final class InsertForm {
         this.baseWrite = new BaseWrite(scene, target, text, insert.returning());
         Demands views = baseWrite.viewDemands(insert.returning() != null || insert.onConflict() != null);
         this.throughViews = !views.central()
+                && !target.isHomeTable()
                 && target.layers().stream().allMatch(layer -> layer.definition().onNodes())
                 && wanted.supplied().stream()
                         .allMatch(column -> target.visibleName(column).isPresent());

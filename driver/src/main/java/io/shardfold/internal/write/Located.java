@@ -45,11 +45,7 @@ record Located(String table, String place, @Nullable String key) {
                 .mapToObj(i -> own(target).get(i) + " AS " + CARRIED.get(i))
                 .collect(Collectors.joining(", "));
         String rows = "SELECT *, " + carried + " FROM " + target.baseAsLabel();
-        for (int depth = target.layers().size() - 1; depth >= 0; depth--) {
-            ViewLayer layer = target.layers().get(depth);
-            rows = layer.project(rows, CARRIED) + layer.filter();
-        }
-        return "(" + rows + ") " + target.label();
+        return "(" + target.shown(rows, CARRIED) + ") " + target.label();
     }
 
     /** A query that locks the rows which an UPDATE or DELETE would change, and gives each with some values. */

@@ -30,13 +30,6 @@ import org.jspecify.annotations.Nullable;
  * the rows that each clause acts on, and the client applies the clauses.
  */
 final class MergePlan implements WritePlan {
-    /**
-     * Unmatched rows are found first. One that another transaction inserts meanwhile then fails a unique key, as it does
-     * in PostgreSQL; found last, it would be neither updated nor inserted.
-     */
-    private static final List<Match> SEARCH_ORDER =
-            List.of(Match.NOT_MATCHED, Match.MATCHED, Match.NOT_MATCHED_BY_SOURCE);
-
     /** Keys are freed before they are taken. */
     private static final List<Action> WRITE_ORDER = List.of(Action.DELETE, Action.UPDATE, Action.INSERT);
 
@@ -83,20 +76,9 @@ final class MergePlan implements WritePlan {
                 && scene.isRepeatable(merge.with())) {
             return writer.session().atomically(() -> withFixedSource(writer, request, source));
         }
-        Optional<Refusal> obstacle = whyNotInSteps();
-        if (obstacle.isPresent()) {
-            throw obstacle.get().toException();
-        }
+        Refused.throwIf(whyNotInSteps());
         return writer.session().atomically(() -> {
-            Map<MergeAction, List<@Nullable String[]>> rows = new HashMap<>();
-            for (Match match : SEARCH_ORDER) {
-                List<MergeAction> acting = actions.stream()
-                        .filter(action -> action.when().match() == match)
-                        .toList();
-                if (!acting.isEmpty()) {
-                    rows.putAll(new MergeQuery(scene, merge, target, acting).run(writer, request));
-                }
-            }
+            Map<MergeAction, List<@Nullable String[]>> rows = search(writer, request);
             if (rows.isEmpty()) {
                 return actions.isEmpty() ? Result.ofCount(0) : apply(writer, request, actions.get(0), List.of());
             }
@@ -108,6 +90,34 @@ final class MergePlan implements WritePlan {
             }
             return Results.inSequence(results);
         });
+    }
+
+    /**
+     * The rows of each action. The queries have different snapshots, and no source row may fall between them.
+     *
+     * <p>Unmatched rows are read before matched ones, so a target row that is inserted meanwhile fails a unique key, as
+     * in PostgreSQL. Matched rows are locked before that, so none can be deleted meanwhile.
+     */
+    private Map<MergeAction, List<@Nullable String[]>> search(Writer writer, Request request) throws SQLException {
+        Optional<MergeQuery> unmatched = query(Match.NOT_MATCHED);
+        Optional<MergeQuery> matched = query(Match.MATCHED);
+        if (unmatched.isPresent() && matched.isPresent()) {
+            matched.get().lock(writer, request);
+        }
+        Map<MergeAction, List<@Nullable String[]>> rows = new HashMap<>();
+        for (Optional<MergeQuery> query : List.of(unmatched, matched, query(Match.NOT_MATCHED_BY_SOURCE))) {
+            if (query.isPresent()) {
+                rows.putAll(query.get().run(writer, request));
+            }
+        }
+        return rows;
+    }
+
+    private Optional<MergeQuery> query(Match match) {
+        List<MergeAction> acting = actions.stream()
+                .filter(action -> action.when().match() == match)
+                .toList();
+        return acting.isEmpty() ? Optional.empty() : Optional.of(new MergeQuery(scene, merge, target, acting));
     }
 
     /** The queries each read the source, so one that would not give the same rows again is read once, and replaced by them. */

@@ -10,7 +10,6 @@ import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.StringJoiner;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
@@ -24,7 +23,12 @@ import org.jspecify.annotations.Nullable;
 final class MergeQuery {
     private final List<MergeAction> actions;
     private final int locatorWidth;
-    private final Source query;
+
+    /** The query up to its choice of action, and from its FROM on. The values go between. */
+    private final String head;
+
+    private final String tail;
+    private final StringBuilder values = new StringBuilder();
 
     /** The actions are all those of one kind of match. */
     MergeQuery(Scene scene, Write.Merge merge, WriteTarget target, List<MergeAction> actions) {
@@ -32,10 +36,9 @@ final class MergeQuery {
         this.actions = actions;
         this.locatorWidth = match == Write.When.Match.NOT_MATCHED ? 0 : Located.WIDTH;
         String choice = choice(scene, merge, match);
-        StringJoiner items = new StringJoiner(", ").add(choice);
         for (int i = 0; i < actions.size(); i++) {
             for (String value : actions.get(i).values()) {
-                items.add("CASE WHEN %s = %d THEN %s END".formatted(choice, i, value));
+                values.append(", CASE WHEN %s = %d THEN %s END".formatted(choice, i, value));
             }
         }
         String source = scene.text(merge.source().span());
@@ -47,11 +50,9 @@ final class MergeQuery {
                         without(source, scene.text(merge.target().span()), on);
                     case NOT_MATCHED_BY_SOURCE -> without(Located.from(target), source, on);
                 };
-        String rest = items + " FROM " + rows + " AND " + choice + " >= 0";
-        this.query = Source.canonical(scene.with(merge) + "SELECT "
-                + (locatorWidth == 0
-                        ? rest
-                        : Located.columns(target) + ", " + rest + " FOR UPDATE OF " + target.label()));
+        this.head = scene.with(merge) + "SELECT " + (locatorWidth == 0 ? "" : Located.columns(target) + ", ") + choice;
+        this.tail = " FROM %s AND %s >= 0%s"
+                .formatted(rows, choice, locatorWidth == 0 ? "" : " FOR UPDATE OF " + target.label());
     }
 
     private static String without(String rows, String partners, String on) {
@@ -69,9 +70,14 @@ final class MergeQuery {
                 .collect(Collectors.joining(" ", "CASE ", " END"));
     }
 
+    /** Takes the locks alone. It computes no values, since those may draw from a sequence. */
+    void lock(Writer writer, Request request) throws SQLException {
+        writer.read(request.with(Source.canonical(head + tail)));
+    }
+
     /** The rows of each action that has any, as {@link RowEdits} or {@link RowInsert} takes them. */
     Map<MergeAction, List<@Nullable String[]>> run(Writer writer, Request request) throws SQLException {
-        List<@Nullable String[]> found = writer.read(request.with(query));
+        List<@Nullable String[]> found = writer.read(request.with(Source.canonical(head + values + tail)));
         if (locatorWidth > 0 && Located.distinct(found).size() < found.size()) {
             throw Errors.server(
                     "21000",

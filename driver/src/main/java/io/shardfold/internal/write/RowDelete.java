@@ -1,13 +1,11 @@
 package io.shardfold.internal.write;
 
-import io.shardfold.internal.core.Refusal;
 import io.shardfold.internal.core.Result;
 import io.shardfold.internal.exec.Request;
 import io.shardfold.internal.sql.Source;
 import io.shardfold.internal.sql.Write;
 import java.sql.SQLException;
 import java.util.List;
-import java.util.Optional;
 
 /** A DELETE through a view that a node cannot evaluate alone. A query finds and locks the rows first. */
 final class RowDelete implements WritePlan {
@@ -28,10 +26,7 @@ final class RowDelete implements WritePlan {
         writer.validate(request);
         writer.requirePrivilege(target, "DELETE");
         BaseWrite baseWrite = new BaseWrite(scene, target, scene.splice(), delete.returning());
-        Optional<Refusal> obstacle = baseWrite.whyNotReturn(!delete.using().isEmpty());
-        if (obstacle.isPresent()) {
-            throw obstacle.get().toException();
-        }
+        Refused.throwIf(baseWrite.whyNotReturn(!delete.using().isEmpty()));
         return writer.session().atomically(() -> new RowEdits(writer, request, target, baseWrite)
                 .delete(Located.distinct(writer.read(request.with(query)))));
     }

@@ -5,11 +5,14 @@ import io.shardfold.internal.core.Parameter;
 import io.shardfold.internal.core.Result;
 import io.shardfold.internal.core.ResultOptions;
 import io.shardfold.internal.exec.Request;
+import io.shardfold.internal.exec.Statements;
 import io.shardfold.internal.metadata.Column;
 import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.metadata.Quote;
-import io.shardfold.internal.metadata.Relation;
+import io.shardfold.internal.schema.Guards;
 import io.shardfold.internal.sql.Source;
+import io.shardfold.internal.tx.Access;
+import io.shardfold.internal.tx.Session;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -23,8 +26,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Changes rows that the client has read and locked. Each is {@link Located}, and its new values follow. A row whose
- * new key belongs to another node is deleted and inserted there, which is right only if nothing can tell: no row may
- * refer to it, and its table may have no triggers or policies.
+ * new key belongs to another node is deleted and inserted there, which is right only if nothing can tell: see
+ * {@link Referrers} and {@link MoveRules}.
  */
 final class RowEdits {
     private final Writer writer;
@@ -42,12 +45,7 @@ final class RowEdits {
     }
 
     Result delete(List<@Nullable String[]> rows) throws SQLException {
-        return send(rows, Located.WIDTH, from -> "DELETE FROM %s USING %s WHERE %s%s"
-                .formatted(
-                        target.baseAsLabel(),
-                        from,
-                        Located.join(target.base(), target.label()),
-                        baseWrite.returning(false)));
+        return send(rows, Located.WIDTH, from -> deleteSql(from) + baseWrite.returning(false));
     }
 
     Result update(List<Column> columns, List<@Nullable String[]> rows) throws SQLException {
@@ -73,14 +71,15 @@ final class RowEdits {
         if (leaving.isEmpty()) {
             return updateInPlace(columns, staying);
         }
-        requireMovable(columns);
+        MoveRules rules = MoveRules.check(writer, target.base(), columns);
         referrers.requireNone(byNode(leaving));
 
         // First out and last in, so that a row can take the key that another gives up.
         List<Column> stored = target.base().columns().stream()
                 .filter(column -> column.generation() != Column.Generation.COMPUTED)
                 .toList();
-        List<@Nullable String[]> moved = takeOut(stored, columns, leaving);
+        List<@Nullable String[]> moved =
+                rules.firesTriggers() ? updateAndTakeOut(stored, columns, leaving) : takeOut(stored, columns, leaving);
         List<Result> results = new ArrayList<>();
         if (!staying.isEmpty()) {
             results.add(updateInPlace(columns, staying));
@@ -90,29 +89,6 @@ final class RowEdits {
         return Results.inSequence(results);
     }
 
-    /** A DELETE and an INSERT would escape the UPDATE's triggers, policies and column privileges. */
-    private void requireMovable(List<Column> assigned) throws SQLException {
-        Relation table = target.base();
-        String moves = "changing the shard key moves a row of " + table.name() + " to another node, ";
-        if (!table.triggers().isEmpty()) {
-            throw Errors.refusal(
-                    moves + "where its triggers would not see an UPDATE",
-                    "Delete the row and insert it with its new key, or disable the table's triggers for the change.");
-        }
-        if (table.policies() != null && writer.holdsOnHome("row_security_active(?::oid)", table.oid())) {
-            throw Errors.refusal(
-                    moves + "where its row-level security policies would not see an UPDATE",
-                    "Delete the row and insert it with its new key, or make the change as the table's owner.");
-        }
-        String[] names = assigned.stream().map(Column::name).toArray(String[]::new);
-        if (!writer.holdsOnHome(
-                "bool_and(has_column_privilege(?::oid, name, 'UPDATE')) FROM unnest(?::text[]) name",
-                table.oid(),
-                names)) {
-            throw Errors.server("42501", "permission denied for table " + table.name());
-        }
-    }
-
     /** Whether the new value at a position among the new values differs from the row's key. */
     static boolean changesKey(@Nullable String[] row, int position) {
         return !Objects.equals(row[Located.WIDTH - 1], row[Located.WIDTH + position]);
@@ -120,16 +96,20 @@ final class RowEdits {
 
     private Result updateInPlace(List<Column> columns, List<@Nullable String[]> rows) throws SQLException {
         writer.requireExactText(columns.stream());
+        return send(rows, Located.WIDTH + columns.size(), from -> updateSql(columns, from) + baseWrite.returning(true));
+    }
+
+    private String deleteSql(String rows) {
+        return "DELETE FROM %s USING %s WHERE %s"
+                .formatted(target.baseAsLabel(), rows, Located.join(target.base(), target.label()));
+    }
+
+    private String updateSql(List<Column> columns, String rows) {
         String assignments = IntStream.range(0, columns.size())
                 .mapToObj(i -> Quote.name(columns.get(i).name()) + " = " + newValue(columns, i))
                 .collect(Collectors.joining(", "));
-        return send(rows, Located.WIDTH + columns.size(), from -> "UPDATE %s SET %s FROM %s WHERE %s%s"
-                .formatted(
-                        target.baseAsLabel(),
-                        assignments,
-                        from,
-                        Located.join(target.base(), target.label()),
-                        baseWrite.returning(true)));
+        return "UPDATE %s SET %s FROM %s WHERE %s"
+                .formatted(target.baseAsLabel(), assignments, rows, Located.join(target.base(), target.label()));
     }
 
     private static String newValue(List<Column> columns, int position) {
@@ -149,17 +129,44 @@ final class RowEdits {
                 .collect(Collectors.joining(", "));
         Request asText = request.with(ResultOptions.asText(0));
         Map<Node, Request> statements = statements(
-                asText, rows, Located.WIDTH + assigned.size(), from -> "DELETE FROM %s USING %s WHERE %s RETURNING %s"
-                        .formatted(target.baseAsLabel(), from, Located.join(target.base(), target.label()), values));
+                asText, rows, Located.WIDTH + assigned.size(), from -> deleteSql(from) + " RETURNING " + values);
         List<@Nullable String[]> taken = TextRows.readAll(
                 writer.send(statements, List.of()), writer.session().settings());
         if (taken.size() != rows.size()) {
             throw Errors.refusal(
-                    "a trigger or rule kept a row of %s from moving to the node of its new shard key"
+                    "a rule kept a row of %s from moving to the node of its new shard key"
                             .formatted(target.base().name()),
                     "Delete the row and insert it with its new key.");
         }
         return taken;
+    }
+
+    /**
+     * The same by way of an UPDATE, whose triggers may change a row or skip it. Until it is deleted the row is on the
+     * wrong node, so the guard is off. It is deleted from within RETURNING, because its foreign keys would otherwise be
+     * checked here, at the end of the statement, and its new parents are on the other node.
+     */
+    private List<@Nullable String[]> updateAndTakeOut(
+            List<Column> stored, List<Column> assigned, List<@Nullable String[]> rows) throws SQLException {
+        String values = stored.stream()
+                .map(column -> target.label() + "." + Quote.name(column.name()))
+                .collect(Collectors.joining(", "));
+        String returning = " RETURNING %s, shardfold.take_out(%s, %3$s.tableoid, %3$s.ctid)"
+                .formatted(values, Quote.literal(target.base().sqlName()), target.label());
+        Map<Node, Request> statements = statements(
+                request.with(ResultOptions.asText(0)),
+                rows,
+                Located.WIDTH + assigned.size(),
+                from -> updateSql(assigned, from) + returning);
+        Session session = writer.session();
+        List<Result> results = session.onEach(
+                List.copyOf(statements.keySet()),
+                Access.WRITE,
+                (node, connection) -> Guards.maintenance(
+                        connection,
+                        () -> Statements.execute(
+                                connection, Objects.requireNonNull(statements.get(node)), session::warn)));
+        return TextRows.readAll(Result.concat(results), session.settings());
     }
 
     private Result send(List<@Nullable String[]> rows, int width, UnaryOperator<String> sqlForRows)

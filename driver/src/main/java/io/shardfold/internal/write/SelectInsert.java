@@ -13,6 +13,7 @@ import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.List;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.stream.IntStream;
@@ -47,16 +48,20 @@ final class SelectInsert implements WritePlan {
         this.target = target;
         this.router = router;
         this.conflicts = conflicts;
+        this.query = query(scene, insert, rows);
+    }
+
+    /** The rows of an INSERT as a statement of their own. */
+    private static Source query(Scene scene, Write.Insert insert, String rows) {
         boolean twoWiths = insert.with() != null
                 && insert.source() != null
                 && insert.source().with() != null;
-        this.query = Source.canonical(
-                scene.with(insert) + (twoWiths ? "SELECT * FROM (" + rows + ") shardfold_rows" : rows));
+        return Source.canonical(scene.with(insert) + (twoWiths ? "SELECT * FROM (" + rows + ") shardfold_rows" : rows));
     }
 
     @Override
     public Result run(Writer writer, Request request) throws SQLException {
-        InsertColumns columns = columns(writer, request, width(writer, request));
+        InsertColumns columns = columns(writer, request, width(writer, request, insert, query));
         Optional<Source> inPlace = inPlace(columns);
         return inPlace.isPresent() ? writer.planned(request.with(inPlace.get())) : reroute(writer, request);
     }
@@ -79,7 +84,12 @@ final class SelectInsert implements WritePlan {
         return given.get().supplying(Defaults.toSupply(scene, target, given.get(), router, true));
     }
 
-    private int width(Writer writer, Request request) throws SQLException {
+    /** How many values each row of an INSERT's own query has. */
+    static int width(Writer writer, Request request, Scene scene, Write.Insert insert) throws SQLException {
+        return width(writer, request, insert, query(scene, insert, scene.text(insert.sourceSpan())));
+    }
+
+    private static int width(Writer writer, Request request, Write.Insert insert, Source query) throws SQLException {
         if (!insert.columns().isEmpty()) {
             return insert.columns().size();
         }
@@ -103,10 +113,8 @@ final class SelectInsert implements WritePlan {
             defaults.append(", ").append(Defaults.sql(column));
         }
         InsertForm form = new InsertForm(scene, insert, target, columns);
-        Query source = insert.source();
         if (conflicts != null
                 || form.passesViews()
-                || source == null
                 || !ValuesGrid.written(insert).isEmpty()
                 || !redrawn(columns).isEmpty()) {
             return Optional.empty();
@@ -117,14 +125,22 @@ final class SelectInsert implements WritePlan {
         if (!acceptsOwnIdentities(columns)) {
             return Optional.empty();
         }
-        String rows = "SELECT *" + defaults + " FROM (" + scene.text(source.span()) + ") shardfold_rows";
+        return Optional.of(Source.canonical(form.sql(scene.with(insert), widened(scene, insert, defaults.toString()))));
+    }
+
+    /**
+     * The query of an INSERT with more values, each after a comma. They join its own select list if they can, since a
+     * quoted literal in a subquery no longer takes the type of its column.
+     */
+    static String widened(Scene scene, Write.Insert insert, String values) {
+        Query source = Objects.requireNonNull(insert.source());
         if (source.body() instanceof Query.Select select && !select.items().isEmpty()) {
             int end = select.items().get(select.items().size() - 1).span().end();
-            rows = scene.text(new Span(source.span().start(), end)).equalsIgnoreCase("table")
-                    ? rows
-                    : scene.splice().insert(end, defaults + " ").text(insert.sourceSpan());
+            if (!scene.text(new Span(source.span().start(), end)).equalsIgnoreCase("table")) {
+                return scene.splice().insert(end, values + " ").text(insert.sourceSpan());
+            }
         }
-        return Optional.of(Source.canonical(form.sql(scene.with(insert), rows)));
+        return "SELECT *" + values + " FROM (" + scene.text(source.span()) + ") shardfold_rows";
     }
 
     private boolean acceptsOwnIdentities(InsertColumns columns) {

@@ -45,6 +45,9 @@ final class WritePlanner {
         if (written.isPresent()) {
             need = need.and(needOfRows(effects, write, written.get(), target));
         }
+        if (target.isPresent() && HomeViewWrite.isNeeded(write, target.get())) {
+            return new Writes.Prepared(new HomeViewWrite(scene, write, target.get()), need, false);
+        }
         boolean sharded = written.filter(relation -> relation.placement() == Relation.Placement.SHARDED)
                 .isPresent();
         WritePlan plan = sharded && target.isPresent() ? plan(scene, write, target.get()) : Delegated.AS_WRITTEN;

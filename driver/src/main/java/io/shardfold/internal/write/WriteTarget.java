@@ -17,11 +17,11 @@ import java.util.Optional;
  * @param relation the table or view that the statement names
  * @param from where the statement names it
  * @param layers the views that the write passes through, outermost first
- * @param base the sharded table under them, or a view whose INSTEAD OF trigger takes the write
+ * @param base the table under them, or a view whose INSTEAD OF trigger takes the write
  */
 record WriteTarget(Relation relation, From.Table from, List<ViewLayer> layers, Relation base) {
 
-    /** Empty if the write meets a view that can neither pass it on nor take it, or ends at an unsharded table. */
+    /** Empty if the write meets a view that can neither pass it on nor take it. */
     static Optional<WriteTarget> of(ShardMap map, Relation relation, From.Table from, Relation.Event event)
             throws SQLException {
         List<ViewLayer> layers = new ArrayList<>();
@@ -39,6 +39,20 @@ record WriteTarget(Relation relation, From.Table from, List<ViewLayer> layers, R
 
     boolean isShardedTable() {
         return base.key() != null;
+    }
+
+    /** Whether the base is a local or a reference table. */
+    boolean isHomeTable() {
+        return base.key() == null && base.view() == null;
+    }
+
+    /** A query for the rows that the relation shows of some rows of the base, with some {@code carried} columns. */
+    String shown(String baseRows, List<String> carried) {
+        String rows = baseRows;
+        for (int depth = layers.size() - 1; depth >= 0; depth--) {
+            rows = layers.get(depth).project(rows, carried) + layers.get(depth).filter();
+        }
+        return rows;
     }
 
     /** The quoted name by which the statement refers to the relation. */

@@ -23,3 +23,18 @@ BEGIN
     END IF;
     RETURN nextval(sequence);
 END $$;
+
+-- Deletes the row that an UPDATE has just given a shard key of another node. It is called from that UPDATE's RETURNING.
+CREATE FUNCTION shardfold.take_out(relation regclass, partition oid, place tid) RETURNS void
+LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    deleted bigint;
+BEGIN
+    EXECUTE format('DELETE FROM %s WHERE tableoid = $1 AND ctid = $2', relation) USING partition, place;
+    GET DIAGNOSTICS deleted = ROW_COUNT;
+    IF deleted <> 1 THEN
+        RAISE SQLSTATE '0A001' USING
+            MESSAGE = format('a rule kept a row of %s from moving to the node of its new shard key', relation),
+            HINT = 'Delete the row and insert it with its new key.';
+    END IF;
+END $$;

@@ -1,0 +1,140 @@
+package io.shardfold.internal.write;
+
+import io.shardfold.internal.core.Errors;
+import io.shardfold.internal.core.Result;
+import io.shardfold.internal.exec.Request;
+import io.shardfold.internal.metadata.Column;
+import io.shardfold.internal.metadata.Quote;
+import io.shardfold.internal.metadata.Relation;
+import io.shardfold.internal.plan.Plan;
+import io.shardfold.internal.sql.Expr;
+import io.shardfold.internal.sql.From;
+import io.shardfold.internal.sql.Source;
+import io.shardfold.internal.sql.Write;
+import java.sql.SQLException;
+import java.util.List;
+import java.util.Optional;
+import java.util.StringJoiner;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A write through a simple view that is on a local or reference table, and reads sharded tables. Home cannot evaluate
+ * that view, so the statement is addressed to the table with the view written out, and the query planner stages what
+ * it reads.
+ */
+record HomeViewWrite(Scene scene, Write write, WriteTarget target) implements WritePlan {
+    static boolean isNeeded(Write write, WriteTarget target) {
+        return target.isHomeTable()
+                && target.relation().placement() == Relation.Placement.SHARDED
+                && !(write instanceof Write.Merge);
+    }
+
+    @Override
+    public Result run(Writer writer, Request request) throws SQLException {
+        return baseWrite().asUserExpects(writer.planned(Writer.unstreamed(onTable(writer, request))));
+    }
+
+    @Override
+    public Optional<Plan> explain(Writer writer, Request request) throws SQLException {
+        return Optional.of(writer.queries().plan(onTable(writer, request)));
+    }
+
+    private Request onTable(Writer writer, Request request) throws SQLException {
+        writer.validate(request);
+        writer.requirePrivilege(target, scene.source().kind().name());
+        String sql;
+        if (write instanceof Write.Insert insert) {
+            sql = insert(writer, request, insert);
+        } else if (write instanceof Write.Update update) {
+            sql = "UPDATE %s SET %s%s%s"
+                    .formatted(
+                            target.baseAsLabel(),
+                            assignments(update),
+                            search("FROM", update.from(), update.where()),
+                            baseWrite().returning(true));
+        } else {
+            Write.Delete delete = (Write.Delete) write;
+            sql = "DELETE FROM " + target.baseAsLabel() + search("USING", delete.using(), delete.where())
+                    + baseWrite().returning(false);
+        }
+        return request.with(Source.canonical(scene.with(write) + sql));
+    }
+
+    private String insert(Writer writer, Request request, Write.Insert insert) throws SQLException {
+        List<List<Expr>> rows = ValuesGrid.written(insert);
+        boolean listed = !rows.isEmpty() && rows.stream().flatMap(List::stream).noneMatch(WritePlanner::expands);
+        int width = listed ? rows.get(0).size() : SelectInsert.width(writer, request, scene, insert);
+        InsertColumns given = InsertColumns.of(target, scene.source(), insert.columns(), width)
+                .orElseThrow(Refused.INVALID.refusal()::toException);
+        InsertForm form = new InsertForm(scene, insert, target, given);
+        return form.sql("", listed ? values(insert, rows, form.columns()) : query(insert, form.columns()));
+    }
+
+    private String values(Write.Insert insert, List<List<Expr>> rows, InsertColumns columns) {
+        if (columns.size() == 0) {
+            return "DEFAULT VALUES";
+        }
+        return rows.stream()
+                .map(row -> columns.sent()
+                        .mapToObj(i ->
+                                i >= row.size() || Defaults.replaces(row.get(i), columns.get(i), insert.overriding())
+                                        ? Defaults.sql(columns.get(i))
+                                        : scene.text(row.get(i)))
+                        .collect(Collectors.joining(", ", "(", ")")))
+                .collect(Collectors.joining(", ", "VALUES ", ""));
+    }
+
+    private String query(Write.Insert insert, InsertColumns columns) throws SQLException {
+        if ("USER".equals(insert.overriding())) {
+            throw Errors.refusal(
+                    "view %s reads sharded tables, so a query cannot be inserted into it with OVERRIDING USER VALUE"
+                            .formatted(target.relation().name()),
+                    "Leave the identity column out of the statement.");
+        }
+        String defaults = columns.supplied().stream()
+                .map(column -> ", " + Defaults.sql(column))
+                .collect(Collectors.joining());
+        return defaults.isEmpty() ? scene.text(insert.sourceSpan()) : SelectInsert.widened(scene, insert, defaults);
+    }
+
+    private String assignments(Write.Update update) throws SQLException {
+        Assignments assignments = Assignments.of(scene, target, update.assignments());
+        Refused.throwIf(assignments.whyNotStore());
+        List<Column> columns = assignments.columns();
+        List<String> values = assignments.values();
+        return IntStream.range(0, columns.size())
+                .mapToObj(i -> Quote.name(columns.get(i).name()) + " = "
+                        + (columns.get(i).generation() == Column.Generation.COMPUTED
+                                ? "DEFAULT"
+                                : baseWrite().overBase(values.get(i))))
+                .collect(Collectors.joining(", "));
+    }
+
+    /**
+     * The clauses that find the rows. The conditions are on the written row itself and not on a join to it, so they are
+     * tested again after a wait for a concurrent update. Those on a constant are repeated where an index can serve them.
+     */
+    private String search(String keyword, List<From> joined, @Nullable Expr where) throws SQLException {
+        Refused.throwIf(baseWrite().whyNotReturn(!joined.isEmpty()));
+        StringJoiner from = new StringJoiner(", ", " " + keyword + " ", "").setEmptyValue("");
+        joined.forEach(entry -> from.add(scene.text(entry.span())));
+        StringJoiner conditions = new StringJoiner(" AND ", " WHERE ", "");
+        Assignments.equalities(target, where, (column, value) -> {
+            if (value instanceof Expr.Literal || value instanceof Expr.Placeholder) {
+                conditions.add(target.label() + "." + Quote.name(column.name()) + " = " + scene.text(value));
+            }
+        });
+        conditions.add("EXISTS (SELECT FROM (%s) %s WHERE %s)"
+                .formatted(
+                        target.shown(BaseWrite.current(target.label()), List.of()),
+                        target.label(),
+                        where == null ? "true" : scene.text(where)));
+        return from.toString() + conditions;
+    }
+
+    private BaseWrite baseWrite() {
+        return new BaseWrite(scene, target, scene.splice(), write.returning());
+    }
+}

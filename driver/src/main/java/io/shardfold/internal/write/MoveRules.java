@@ -1,0 +1,73 @@
+package io.shardfold.internal.write;
+
+import io.shardfold.internal.core.Errors;
+import io.shardfold.internal.metadata.Column;
+import io.shardfold.internal.metadata.Relation;
+import io.shardfold.internal.metadata.Routine;
+import io.shardfold.internal.metadata.Rows;
+import io.shardfold.internal.metadata.ShardMap;
+import io.shardfold.internal.metadata.SqlFile;
+import io.shardfold.internal.sql.Source;
+import io.shardfold.internal.sql.Token;
+import java.sql.SQLException;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.IntStream;
+
+/**
+ * Whether rows of a table may move between nodes, which takes a DELETE and an INSERT where the user wrote an UPDATE.
+ *
+ * @param firesTriggers whether the table or one of its partitions has UPDATE triggers, which the move must fire
+ */
+record MoveRules(boolean firesTriggers) {
+    private record Trigger(String name, boolean onInsertOrDelete, String definition) {}
+
+    /** Throws if a trigger, a policy or a privilege could tell the move from an UPDATE of these columns. */
+    static MoveRules check(Writer writer, Relation table, List<Column> assigned) throws SQLException {
+        List<Trigger> triggers = Rows.query(
+                writer.session().describer(),
+                SqlFile.read(MoveRules.class, "triggers.sql"),
+                row -> new Trigger(row.getString(1), row.getBoolean(2), row.getString(3)),
+                table.oid());
+        for (Trigger trigger : triggers) {
+            String hint = "Delete the row and insert it with its new key, or disable the trigger for the change.";
+            if (trigger.onInsertOrDelete()) {
+                throw refusal(table, "which would fire INSERT or DELETE triggers, such as " + trigger.name(), hint);
+            }
+            if (mayUseShardedRows(writer.session().map(), trigger)) {
+                throw refusal(
+                        table, "and trigger %s may use sharded rows of both nodes".formatted(trigger.name()), hint);
+            }
+        }
+        if (table.policies() != null && writer.holdsOnHome("row_security_active(?::oid)", table.oid())) {
+            throw refusal(
+                    table,
+                    "where its row-level security policies would not see an UPDATE",
+                    "Delete the row and insert it with its new key, or make the change as the table's owner.");
+        }
+        String[] names = assigned.stream().map(Column::name).toArray(String[]::new);
+        if (!writer.holdsOnHome(
+                "bool_and(has_column_privilege(?::oid, name, 'UPDATE')) FROM unnest(?::text[]) name",
+                table.oid(),
+                names)) {
+            throw Errors.server("42501", "permission denied for table " + table.name());
+        }
+        return new MoveRules(!triggers.isEmpty());
+    }
+
+    /** A trigger fires on the old node, where a search for the rows of the new key would quietly find none. */
+    private static boolean mayUseShardedRows(ShardMap map, Trigger trigger) {
+        List<Token> tokens = Source.canonical(trigger.definition()).tokens();
+        return IntStream.range(1, tokens.size())
+                .filter(i -> tokens.get(i).is("("))
+                .mapToObj(i -> map.routine(tokens.get(i - 1).value()))
+                .flatMap(Optional::stream)
+                .map(Routine::reach)
+                .anyMatch(reach -> reach.dynamic() || !reach.sharded().isEmpty());
+    }
+
+    private static SQLException refusal(Relation table, String fault, String hint) {
+        return Errors.refusal(
+                "changing the shard key moves a row of %s to another node, %s".formatted(table.name(), fault), hint);
+    }
+}

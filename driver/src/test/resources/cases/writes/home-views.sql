@@ -1,0 +1,62 @@
+-- Simple views on local and reference tables, whose filters read a sharded table.
+CREATE TABLE visit (id int PRIMARY KEY, place int);
+SELECT create_distributed_table('visit', 'id');
+INSERT INTO visit SELECT n, 2 + n % 6 * 2 FROM generate_series(1, 12) n;
+CREATE SEQUENCE stamps;
+
+-- case: on-a-reference-table
+CREATE TABLE town (id serial PRIMARY KEY, name text, rank int DEFAULT 1, since date, secret text DEFAULT 'kept');
+SELECT create_reference_table('town');
+INSERT INTO town (name) SELECT 'n' || n FROM generate_series(1, 8) n;
+CREATE VIEW busy_town AS SELECT id AS code, name, rank, since, rank * 2 AS twice FROM town WHERE id IN (SELECT place FROM visit);
+ALTER VIEW busy_town ALTER rank SET DEFAULT 7;
+CREATE VIEW top_town AS SELECT * FROM busy_town b WHERE rank >= (SELECT count(*) FROM visit WHERE place = b.code) WITH CHECK OPTION;
+UPDATE busy_town SET rank = twice + code, since = '2020-01-02' RETURNING *;
+UPDATE busy_town b SET (name, rank) = (upper(b.name), DEFAULT) WHERE code = 2;
+UPDATE busy_town SET rank = 0 WHERE code = 1;
+UPDATE busy_town SET rank = rank + v.id FROM visit v WHERE v.place = code AND v.id = 3 RETURNING twice;
+UPDATE busy_town SET name = nextval('stamps') WHERE code > 2;
+SELECT count(DISTINCT name) FROM busy_town;
+UPDATE busy_town SET name = NULL WHERE code > 2;
+UPDATE busy_town SET secret = 'lost';
+UPDATE top_town SET rank = rank + 1;
+UPDATE top_town SET rank = 0;
+INSERT INTO busy_town (name) VALUES ('unseen'), (DEFAULT) RETURNING *;
+INSERT INTO busy_town DEFAULT VALUES;
+INSERT INTO busy_town (code, since) SELECT id + 100, '2021-03-04' FROM visit WHERE id < 3;
+INSERT INTO top_town VALUES (12, 'seen');
+INSERT INTO top_town VALUES (13, 'unseen');
+INSERT INTO top_town VALUES (12, 'again') ON CONFLICT (code) DO UPDATE SET name = excluded.name RETURNING name, twice;
+WITH gone AS (DELETE FROM top_town WHERE code = 4 RETURNING code) SELECT * FROM gone;
+DELETE FROM busy_town USING visit WHERE place = code AND visit.id = 3;
+DELETE FROM busy_town WHERE code < 7 RETURNING code, twice;
+SELECT * FROM town ORDER BY id;
+SELECT v.id, t.name FROM visit v JOIN town t ON t.id = v.place ORDER BY 1;
+
+-- case: on-a-local-table
+CREATE TABLE shop (id serial PRIMARY KEY, name text, rank int DEFAULT 1, since date, secret text DEFAULT 'kept');
+INSERT INTO shop (name) SELECT 'n' || n FROM generate_series(1, 8) n;
+CREATE VIEW busy_shop AS SELECT id AS code, name, rank, since, rank * 2 AS twice FROM shop WHERE id IN (SELECT place FROM visit);
+ALTER VIEW busy_shop ALTER rank SET DEFAULT 7;
+CREATE VIEW top_shop AS SELECT * FROM busy_shop b WHERE rank >= (SELECT count(*) FROM visit WHERE place = b.code) WITH CHECK OPTION;
+UPDATE busy_shop SET rank = twice + code, since = '2020-01-02' RETURNING *;
+UPDATE busy_shop b SET (name, rank) = (upper(b.name), DEFAULT) WHERE code = 2;
+UPDATE busy_shop SET rank = 0 WHERE code = 1;
+UPDATE busy_shop SET rank = rank + v.id FROM visit v WHERE v.place = code AND v.id = 3 RETURNING twice;
+UPDATE busy_shop SET name = nextval('stamps') WHERE code > 2;
+SELECT count(DISTINCT name) FROM busy_shop;
+UPDATE busy_shop SET name = NULL WHERE code > 2;
+UPDATE busy_shop SET secret = 'lost';
+UPDATE top_shop SET rank = rank + 1;
+UPDATE top_shop SET rank = 0;
+INSERT INTO busy_shop (name) VALUES ('unseen'), (DEFAULT) RETURNING *;
+INSERT INTO busy_shop DEFAULT VALUES;
+INSERT INTO busy_shop (code, since) SELECT id + 100, '2021-03-04' FROM visit WHERE id < 3;
+INSERT INTO top_shop VALUES (12, 'seen');
+INSERT INTO top_shop VALUES (13, 'unseen');
+INSERT INTO top_shop VALUES (12, 'again') ON CONFLICT (code) DO UPDATE SET name = excluded.name RETURNING name, twice;
+WITH gone AS (DELETE FROM top_shop WHERE code = 4 RETURNING code) SELECT * FROM gone;
+DELETE FROM busy_shop USING visit WHERE place = code AND visit.id = 3;
+DELETE FROM busy_shop WHERE code < 7 RETURNING code, twice;
+SELECT * FROM shop ORDER BY id;
+SELECT v.id, t.name FROM visit v JOIN shop t ON t.id = v.place ORDER BY 1;
