@@ -176,6 +176,12 @@
           <configuration>
             <!-- Tests wait on servers, and the optimizing compiler would take a core away from them. -->
             <argLine>-XX:TieredStopAtLevel=1 -Dfile.encoding=UTF-8</argLine>
+            <!-- A test keeps about one core busy, client and servers together. Each JVM has its own servers. -->
+            <forkCount>2</forkCount>
+            <systemPropertyVariables>
+              <!-- Otherwise both JVMs would record their properties' runs in one file. -->
+              <jqwik.database>${project.build.directory}/jqwik-${surefire.forkNumber}</jqwik.database>
+            </systemPropertyVariables>
             <forkedProcessTimeoutInSeconds>1500</forkedProcessTimeoutInSeconds>
           </configuration>
         </plugin>

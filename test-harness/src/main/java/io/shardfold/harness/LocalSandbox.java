@@ -2,6 +2,7 @@ package io.shardfold.harness;
 
 import java.io.IOException;
 import java.net.BindException;
+import java.net.DatagramSocket;
 import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.nio.charset.StandardCharsets;
@@ -13,24 +14,23 @@ import java.nio.file.attribute.UserPrincipalLookupService;
 import java.nio.file.attribute.UserPrincipalNotFoundException;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Set;
-import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ThreadLocalRandom;
 
 /** A temporary folder and a loopback port on this machine. */
 final class LocalSandbox implements Sandbox {
     private static final String LOOPBACK = "127.0.0.1";
     private static final boolean ROOT = "root".equals(System.getProperty("user.name"));
-    private static final Set<Integer> USED_PORTS = ConcurrentHashMap.newKeySet();
 
     private final Path programs;
     private final Path folder;
+    private final DatagramSocket reservation;
     private final int port;
     private final Janitor janitor;
 
     LocalSandbox(Path programs) throws IOException {
         this.programs = programs.toAbsolutePath();
-        this.port = freePort();
+        this.reservation = reservePort();
+        this.port = reservation.getLocalPort();
         this.folder = Files.createTempDirectory("shardfold-pg");
         if (ROOT) {
             Files.setOwner(folder, unprivilegedUser());
@@ -78,6 +78,7 @@ final class LocalSandbox implements Sandbox {
     @Override
     public void close() {
         janitor.cleanUp();
+        reservation.close();
     }
 
     private List<String> command(String program, List<String> arguments) throws IOException {
@@ -100,22 +101,20 @@ final class LocalSandbox implements Sandbox {
         }
     }
 
-    /** Stays below the ports that the kernel gives to clients, or one could take ours while the server is down. */
-    private static int freePort() throws IOException {
+    /**
+     * Nobody may take the port while the server is down. So it is below those that the kernel gives to clients, and
+     * holding the UDP port of the same number keeps the harnesses of other JVMs off it.
+     */
+    private static DatagramSocket reservePort() throws IOException {
+        InetAddress loopback = InetAddress.getLoopbackAddress();
         for (int attempt = 0; attempt < 1000; attempt++) {
             int port = ThreadLocalRandom.current().nextInt(20_000, 32_000);
-            if (USED_PORTS.add(port) && isFree(port)) {
-                return port;
+            try (ServerSocket probe = new ServerSocket(port, 1, loopback)) {
+                return new DatagramSocket(probe.getLocalPort(), loopback);
+            } catch (BindException taken) {
+                // Try another.
             }
         }
         throw new IOException("no free port on " + LOOPBACK);
-    }
-
-    private static boolean isFree(int port) throws IOException {
-        try (ServerSocket probe = new ServerSocket(port, 1, InetAddress.getLoopbackAddress())) {
-            return probe.isBound();
-        } catch (BindException taken) {
-            return false;
-        }
     }
 }
