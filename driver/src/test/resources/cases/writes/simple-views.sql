@@ -98,3 +98,11 @@ INSERT INTO readers VALUES ('Ida');
 CREATE TRIGGER lend INSTEAD OF INSERT ON readers FOR EACH ROW EXECUTE FUNCTION lend();
 -- fails: 0A001 readers
 INSERT INTO readers VALUES ('Ida');
+
+-- case: a-write-in-steps-does-not-swap-policies
+GRANT ALL ON on_order, wanted TO writes_clerk;
+ALTER TABLE wanted ENABLE ROW LEVEL SECURITY;
+SET ROLE writes_clerk;
+-- fails: 0A001 on_order row-level
+DELETE FROM on_order;
+RESET ROLE;

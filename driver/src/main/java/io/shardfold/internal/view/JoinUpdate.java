@@ -4,16 +4,15 @@ import io.shardfold.internal.core.Errors;
 import io.shardfold.internal.metadata.Column;
 import io.shardfold.internal.metadata.Quote;
 import io.shardfold.internal.metadata.Relation.Event;
-import io.shardfold.internal.metadata.Routine;
 import io.shardfold.internal.metadata.ShardMap;
 import io.shardfold.internal.sql.Expr;
 import io.shardfold.internal.sql.Query;
 import io.shardfold.internal.sql.Source;
 import io.shardfold.internal.sql.Splice;
-import io.shardfold.internal.sql.Walk;
 import io.shardfold.internal.sql.Write;
 import io.shardfold.internal.view.JoinView.Term;
 import io.shardfold.internal.view.Member.Field;
+import io.shardfold.internal.write.Demands;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
@@ -106,9 +105,7 @@ final class JoinUpdate {
 
     /** The subquery runs once for each column. MATERIALIZED gives it the same plan, and so the same row, each time. */
     private void assignRow(List<Write.Target> targets, Query query) throws SQLException {
-        if (Walk.all(query, Expr.Call.class).stream()
-                .anyMatch(call ->
-                        map.routine(call.function()).filter(Routine::isVolatile).isPresent())) {
+        if (Demands.isVolatile(map, query)) {
             throw ViewErrors.unsupported(
                     view.relation(),
                     "assigning several columns from a subquery with a volatile function",

@@ -9,6 +9,7 @@ import java.sql.SQLException;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
@@ -60,6 +61,11 @@ record JoinView(
 
     String name() {
         return relation.name();
+    }
+
+    /** The nodes lack a view that reads a local table. */
+    boolean isOnNodes() {
+        return Objects.requireNonNull(relation.view()).onNodes();
     }
 
     List<Member> sharded() {

@@ -13,7 +13,6 @@ import io.shardfold.internal.metadata.Quote;
 import io.shardfold.internal.metadata.Relation;
 import io.shardfold.internal.metadata.Relation.Event;
 import io.shardfold.internal.metadata.Routine;
-import io.shardfold.internal.metadata.Rows;
 import io.shardfold.internal.metadata.ShardMap;
 import io.shardfold.internal.sql.Expr;
 import io.shardfold.internal.sql.From;
@@ -22,8 +21,10 @@ import io.shardfold.internal.sql.Source;
 import io.shardfold.internal.sql.TokenCursor;
 import io.shardfold.internal.sql.Walk;
 import io.shardfold.internal.sql.Write;
+import io.shardfold.internal.tx.Access;
 import io.shardfold.internal.tx.Session;
 import io.shardfold.internal.write.TextRows;
+import io.shardfold.internal.write.ViewLayer;
 import io.shardfold.internal.write.Writes;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -72,7 +73,7 @@ public final class JoinViews {
         Write write = (Write) request.source().tree();
         Relation relation = targetOf(write);
         JoinView view = Flattener.flatten(session.map(), relation, eventOf(request.source()));
-        Privileges.refuseOtherPolicies(view, session.scope().role());
+        ViewLayer.refuseOtherPolicies(session.map(), relation, session.scope().role());
         rejectCallsOverManyRows(write);
         try {
             return Capture.around(
@@ -118,13 +119,7 @@ public final class JoinViews {
         for (String column : columns) {
             view.writtenColumn(column, Event.INSERT);
         }
-        if (!Rows.query(
-                        session.describer(),
-                        "SELECT " + Privileges.held(view, insert, Event.INSERT, columns),
-                        row -> row.getBoolean(1))
-                .get(0)) {
-            throw Errors.server("42501", Privileges.denial(view));
-        }
+        Privileges.require(session, view, insert, columns);
         int count = source.rows().size();
         NewRows added = new JoinInsert(view, insert, request, session, writes, count).run(columns, source.rows());
         List<@Nullable String[]> rows = added.complete(session, insert.returning() != null);
@@ -165,23 +160,36 @@ public final class JoinViews {
                 ? request.with(JoinUpdate.withDefaults(view, request.source(), update))
                 : request;
         // Whatever is wrong with the statement itself is reported before any node is asked.
-        rewrite(map, view, spelled.source());
-        return queries.run(
-                queries.plan(spelled), spelled, (node, connection, step) -> changeOn(connection, map, view, step));
+        Rewrite rewrite = rewrite(map, view, spelled.source());
+        Optional<CentralFilter> filter = CentralFilter.of(map, view);
+        if (filter.isEmpty()) {
+            return queries.run(
+                    queries.plan(spelled), spelled, (node, connection, step) -> changeOn(connection, map, view, step));
+        }
+        Privileges.require(session, view, write, assigned(write));
+        CentralFilter.Narrowed narrowed = filter.get().lock(session, queries, spelled, rewrite);
+        Request step = writes.withOneClock(narrowed.request());
+        return Result.concat(session.onEach(
+                narrowed.nodes(),
+                Access.WRITE,
+                (node, connection) -> changeOn(connection, map, narrowed.view(), step)));
     }
 
-    private Result changeOn(Connection node, ShardMap map, JoinView view, Request step) throws SQLException {
-        Write write = (Write) step.source().tree();
-        Rewrite rewrite = rewrite(map, view, step.source());
-        List<String> assigned = write instanceof Write.Update update
+    private static List<String> assigned(Write write) {
+        return write instanceof Write.Update update
                 ? update.assignments().stream()
                         .flatMap(each -> each.targets().stream())
                         .map(Write.Target::column)
                         .toList()
                 : List.of();
+    }
+
+    private Result changeOn(Connection node, ShardMap map, JoinView view, Request step) throws SQLException {
+        Write write = (Write) step.source().tree();
+        Rewrite rewrite = rewrite(map, view, step.source());
         Request own = step.with(ResultOptions.DEFAULT);
-        String lock = rewrite.lockStatement(Sql.require(
-                Privileges.held(view, write, eventOf(step.source()), assigned), "42501", Privileges.denial(view)));
+        // A view that the nodes lack has a central filter, and then home has been asked for the privileges.
+        String lock = rewrite.lockStatement(view.isOnNodes() ? Privileges.guard(view, write, assigned(write)) : "true");
         Statements.execute(node, own.with(Source.canonical(lock)), session::warn)
                 .close();
         Source change = Source.canonical(rewrite.writeStatement());

@@ -1,17 +1,19 @@
 package io.shardfold.internal.view;
 
+import io.shardfold.internal.core.Errors;
 import io.shardfold.internal.metadata.Quote;
-import io.shardfold.internal.metadata.Relation;
 import io.shardfold.internal.metadata.Relation.Event;
+import io.shardfold.internal.metadata.Rows;
 import io.shardfold.internal.sql.Expr;
 import io.shardfold.internal.sql.Query;
 import io.shardfold.internal.sql.Walk;
 import io.shardfold.internal.sql.Write;
+import io.shardfold.internal.tx.Session;
+import io.shardfold.internal.write.ViewLayer;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
-import java.util.Objects;
 import java.util.Set;
 import java.util.TreeSet;
 
@@ -19,8 +21,21 @@ import java.util.TreeSet;
 final class Privileges {
     private Privileges() {}
 
-    /** The condition that the current role may run the statement, which writes these columns. */
-    static String held(JoinView view, Write write, Event event, Collection<String> written) {
+    /** Asks home whether the current role may run the statement, which writes these columns. */
+    static void require(Session session, JoinView view, Write write, Collection<String> written) throws SQLException {
+        if (!Rows.query(session.describer(), "SELECT " + held(view, write, written), row -> row.getBoolean(1))
+                .get(0)) {
+            throw Errors.server("42501", denial(view));
+        }
+    }
+
+    /** The same as an expression that fails a statement, which saves a round trip. */
+    static String guard(JoinView view, Write write, Collection<String> written) {
+        return Sql.require(held(view, write, written), "42501", denial(view));
+    }
+
+    private static String held(JoinView view, Write write, Collection<String> written) {
+        Event event = ViewLayer.eventOf(write);
         String name = Quote.literal(view.relation().sqlName());
         List<String> needs = new ArrayList<>();
         if (event == Event.DELETE) {
@@ -35,21 +50,8 @@ final class Privileges {
         return Sql.all(needs);
     }
 
-    static String denial(JoinView view) {
+    private static String denial(JoinView view) {
         return "permission denied for view " + view.name();
-    }
-
-    /** PostgreSQL applies the policies of a view's owner, while our SQL would get those of the current role. */
-    static void refuseOtherPolicies(JoinView view, String role) throws SQLException {
-        Relation.View definition = Objects.requireNonNull(view.relation().view());
-        if (!definition.securityInvoker()
-                && !definition.owner().equals(role)
-                && view.members().stream().anyMatch(member -> member.relation().policies() != null)) {
-            throw ViewErrors.unsupported(
-                    view.relation(),
-                    "writing under the row-level security of the view's owner",
-                    "Make it a security_invoker view, or write to its tables.");
-        }
     }
 
     /** A bare name in a subquery counts if the view has such a column, which errs on the strict side. */

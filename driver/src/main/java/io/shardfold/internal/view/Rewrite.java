@@ -74,7 +74,12 @@ final class Rewrite {
 
     String lockStatement(String privileges) {
         return "%s SELECT %s, (SELECT pg_catalog.count(*) FROM (SELECT %s) AS shardfold_locked)"
-                .formatted(user.with(List.of()), privileges, search());
+                .formatted(user.with(List.of()), privileges, search(List.of()));
+    }
+
+    /** A query that takes the same locks, and those of some more members, and gives items of each matching row. */
+    String lockingQuery(String items, List<Member> more) {
+        return "%s SELECT %s %s".formatted(user.with(List.of()), items, search(more));
     }
 
     /** Gives the rows of RETURNING, or else one row with the count. */
@@ -96,10 +101,11 @@ final class Rewrite {
         return user.with(steps) + " SELECT " + result + checkOption();
     }
 
-    private String search() {
+    private String search(List<Member> alsoLocked) {
         // The many side stands for the view row, so two writes to one view row take turns whatever they change.
         Set<Member> locked = new LinkedHashSet<>(view.shape().manySide());
         locked.addAll(writes.keySet());
+        locked.addAll(alsoLocked);
         return "FROM %s, %s%s WHERE %s AND %s FOR %s OF %s"
                 .formatted(
                         view.scan(),
@@ -116,7 +122,7 @@ final class Rewrite {
         view.sharded().forEach(member -> items.add(member.addressItems()));
         view.members().forEach(member -> items.add(member.alias() + " AS " + member.rowColumn()));
         items.addAll(user.joined().carriers());
-        String query = "SELECT " + String.join(", ", items) + ' ' + search();
+        String query = "SELECT " + String.join(", ", items) + ' ' + search(List.of());
         if (user.joined().isEmpty()) {
             return query;
         }

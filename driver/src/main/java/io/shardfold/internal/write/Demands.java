@@ -76,7 +76,14 @@ public record Demands(boolean sequence, boolean planner, boolean clock, boolean 
         return part instanceof Expr.Operation operation ? map.routine(operation.operator()) : Optional.empty();
     }
 
-    static boolean leavesNode(@Nullable Reach reach) {
+    /** Whether a part of a tree calls a volatile function. */
+    public static boolean isVolatile(ShardMap map, Object part) {
+        return Walk.all(part, Object.class).stream()
+                .anyMatch(
+                        inner -> routine(map, inner).filter(Routine::isVolatile).isPresent());
+    }
+
+    public static boolean leavesNode(@Nullable Reach reach) {
         return reach != null
                 && (reach.home() || reach.dynamic() || !reach.sharded().isEmpty());
     }

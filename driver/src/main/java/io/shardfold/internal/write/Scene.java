@@ -1,7 +1,6 @@
 package io.shardfold.internal.write;
 
 import io.shardfold.internal.metadata.NameScope;
-import io.shardfold.internal.metadata.Routine;
 import io.shardfold.internal.metadata.ShardMap;
 import io.shardfold.internal.sql.Expr;
 import io.shardfold.internal.sql.Query;
@@ -45,11 +44,7 @@ record Scene(Source source, ShardMap map, NameScope scope) {
 
     /** Whether a part of the tree neither writes nor calls anything volatile, so that it can be evaluated again. */
     boolean isRepeatable(Object part) {
-        return Walk.all(part, Object.class).stream()
-                .noneMatch(inner -> inner instanceof Write
-                        || Demands.routine(map, inner)
-                                .filter(Routine::isVolatile)
-                                .isPresent());
+        return Walk.all(part, Write.class).isEmpty() && !Demands.isVolatile(map, part);
     }
 
     boolean isRepeatable(Query.@Nullable With with) {

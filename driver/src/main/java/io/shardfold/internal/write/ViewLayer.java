@@ -1,5 +1,6 @@
 package io.shardfold.internal.write;
 
+import io.shardfold.internal.core.Errors;
 import io.shardfold.internal.metadata.Column;
 import io.shardfold.internal.metadata.Quote;
 import io.shardfold.internal.metadata.Relation;
@@ -9,6 +10,7 @@ import io.shardfold.internal.sql.From;
 import io.shardfold.internal.sql.Query;
 import io.shardfold.internal.sql.Source;
 import io.shardfold.internal.sql.Walk;
+import io.shardfold.internal.sql.Write;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
@@ -55,6 +57,36 @@ public record ViewLayer(
                                 || map.routine(call.function())
                                         .filter(found -> found.aggregate() || found.returnsSet())
                                         .isPresent());
+    }
+
+    /** The event whose INSTEAD OF trigger would take a write. MERGE counts as an UPDATE. */
+    public static Relation.Event eventOf(Write write) {
+        if (write instanceof Write.Insert) {
+            return Relation.Event.INSERT;
+        }
+        return write instanceof Write.Delete ? Relation.Event.DELETE : Relation.Event.UPDATE;
+    }
+
+    /** PostgreSQL applies the policies of a view's owner, while its query written out gets those of the current role. */
+    public static void refuseOtherPolicies(ShardMap map, Relation view, String role) throws SQLException {
+        Relation.View definition = view.view();
+        if (definition == null) {
+            return;
+        }
+        boolean ownRights = definition.securityInvoker() || definition.owner().equals(role);
+        for (From.Table table : Walk.all(Source.canonical(definition.sql()).tree(), From.Table.class)) {
+            Optional<Relation> read = map.resolve(table.name(), Demands.QUALIFIED);
+            if (read.isEmpty()) {
+                continue;
+            }
+            if (!ownRights && read.get().policies() != null) {
+                throw Errors.refusal(
+                        "this write cannot go through view \"%s\" under the row-level security of the view's owner"
+                                .formatted(view.name()),
+                        "Make it a security_invoker view, or write to its tables.");
+            }
+            refuseOtherPolicies(map, read.get(), role);
+        }
     }
 
     /** The column below that a column of the view is, unless it is computed. */

@@ -130,12 +130,9 @@ final class WritePlanner {
 
     private static Optional<WriteTarget> target(Scene scene, Write write) throws SQLException {
         Optional<Relation> relation = scene.map().resolve(write.target().name(), scene.scope());
-        Relation.Event event = write instanceof Write.Insert
-                ? Relation.Event.INSERT
-                : write instanceof Write.Delete ? Relation.Event.DELETE : Relation.Event.UPDATE;
         return relation.isEmpty()
                 ? Optional.empty()
-                : WriteTarget.of(scene.map(), relation.get(), write.target(), event);
+                : WriteTarget.of(scene.map(), relation.get(), write.target(), ViewLayer.eventOf(write));
     }
 
     private static WritePlan insert(Scene scene, Write.Insert insert, WriteTarget target, KeyRouter router)

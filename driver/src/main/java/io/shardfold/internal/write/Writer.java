@@ -180,6 +180,10 @@ record Writer(Session session, Queries queries) {
         if (!holdsOnHome(test + "(?::oid, ?)", view.oid(), privilege)) {
             throw Errors.server("42501", "permission denied for view " + view.name());
         }
+        // The wrong policies can only reject an INSERT, but would hide rows from a search without a word.
+        if (!privilege.equals("INSERT")) {
+            ViewLayer.refuseOtherPolicies(session.map(), view, session.scope().role());
+        }
     }
 
     /** The statement with the transaction's start time in place of each reading of the clock. */

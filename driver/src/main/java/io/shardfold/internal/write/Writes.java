@@ -71,6 +71,11 @@ public final class Writes implements Queries.Writer {
         return new Batch(this, writer, entries, returnKeys).run();
     }
 
+    /** The statement with the transaction's start time in place of each reading of the clock. */
+    public Request withOneClock(Request request) throws SQLException {
+        return Writer.withOneClock(session, request);
+    }
+
     Result run(Prepared prepared, Request request) throws SQLException {
         try {
             return prepared.need() == Effects.Need.NOTHING
