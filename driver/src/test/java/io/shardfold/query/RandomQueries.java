@@ -84,7 +84,9 @@ final class RandomQueries {
         if (body.endsWith("/* sorted */") || !chance(20)) {
             return body;
         }
-        return body + " ORDER BY "
+        // Before version 18, PostgreSQL can drop a sort key next to grouping sets, taking it to equal another.
+        boolean sets = Stream.of("ROLLUP", "CUBE", "GROUPING SETS").anyMatch(body::contains) && !body.startsWith("(");
+        return (sets ? "SELECT * FROM (" + body + ") sets" : body) + " ORDER BY "
                 + pick("1, 2, 3, 4", "2 DESC, 4, 1, 3", "3, 1 NULLS FIRST, 2, 4", "4 DESC, 3 DESC, 2, 1")
                 + pick("", " LIMIT 3", " LIMIT 1", " LIMIT 4 OFFSET 2", " OFFSET 3");
     }
