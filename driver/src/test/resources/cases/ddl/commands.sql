@@ -76,3 +76,16 @@ DROP ROLE "desk; temp";
 TRUNCATE ticket, memo RESTART IDENTITY;
 INSERT INTO ticket (desk) VALUES (1), (2), (3) RETURNING id;
 SELECT count(*) FROM ticket;
+
+-- case: upkeep-opens-no-transaction-at-any-isolation-level
+CREATE TABLE shelf (aisle int, label text);
+SELECT create_distributed_table('shelf', 'aisle');
+INSERT INTO shelf SELECT i, 'no. ' || i FROM generate_series(1, 9) i;
+SET SESSION CHARACTERISTICS AS TRANSACTION ISOLATION LEVEL REPEATABLE READ;
+VACUUM shelf;
+CREATE INDEX CONCURRENTLY shelf_label ON shelf (label);
+REINDEX INDEX CONCURRENTLY shelf_label;
+DROP INDEX CONCURRENTLY shelf_label;
+CREATE UNIQUE INDEX CONCURRENTLY shelf_label ON shelf (label);
+INSERT INTO shelf VALUES (2, 'no. 1');
+RESET default_transaction_isolation;

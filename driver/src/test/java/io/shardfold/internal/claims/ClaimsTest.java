@@ -11,6 +11,7 @@ import io.shardfold.harness.Fault;
 import io.shardfold.harness.Jdbc;
 import io.shardfold.harness.ShardfoldTest;
 import io.shardfold.harness.TestCluster;
+import io.shardfold.harness.WireProxy;
 import java.io.StringReader;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -26,6 +27,8 @@ import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.postgresql.PGConnection;
 import org.postgresql.copy.CopyManager;
 import org.postgresql.util.PSQLException;
@@ -123,6 +126,32 @@ class ClaimsTest {
         }
         assertThat(total).isEqualTo(rounds);
         assertThat(problems()).isEmpty();
+    }
+
+    /** The row's node writes first, and so decides. The claim's node prepares. */
+    @ParameterizedTest(name = "cut {0} {1}")
+    @CsvSource({
+        "before, PREPARE TRANSACTION,            1, false",
+        "after,  PREPARE TRANSACTION,            1, false",
+        "before, INSERT INTO shardfold.decision, 0, false",
+        "after,  INSERT INTO shardfold.decision, 0, true",
+        "before, COMMIT PREPARED,                1, true"
+    })
+    void aRowAndItsClaimSurviveALostConnectionTogether(String when, String step, int node, boolean committed)
+            throws SQLException {
+        String id = idClaimedOn(1);
+        WireProxy proxy = cluster.node(node).proxy();
+        Fault fault = when.equals("before") ? proxy.cutBefore(step) : proxy.cutAfter(step);
+        run("BEGIN", insert(0, id));
+        catchThrowableOfType(SQLException.class, () -> run("COMMIT"));
+        assertThat(fault.reached()).isTrue();
+
+        // The rival waits for a claim that is still prepared, until recovery has settled it.
+        SQLException rival = catchThrowableOfType(SQLException.class, () -> cluster.execute(insert(2, id)));
+
+        assertThat(rival == null ? "inserted" : rival.getSQLState()).isEqualTo(committed ? "23505" : "inserted");
+        assertThat(cluster.rows("SELECT club FROM member")).containsExactly(String.valueOf(clubs[committed ? 0 : 2]));
+        assertThat(cluster.rows("SELECT * FROM shardfold_verify()")).isEmpty();
     }
 
     @Test

@@ -66,13 +66,36 @@ class RebalanceTest {
     }
 
     @Test
+    void keysStayUniqueWhileTheirClaimsMove() throws Exception {
+        try (TestCluster cluster = TestCluster.builder().nodes(1).proxied().start()) {
+            Fault copying = growShop(cluster).proxy().holdBefore("COPY public.orders");
+            Future<?> move = threads.submit(() -> cluster.rows("SELECT shardfold_rebalance(batch_rows => 200)"));
+            copying.awaitReached();
+            cluster.execute(
+                    "INSERT INTO orders SELECT n, 7 FROM generate_series(601, 660) n",
+                    "DELETE FROM orders WHERE id <= 60");
+            copying.release();
+
+            try (Connection rival = cluster.connect()) {
+                for (int i = 0; !move.isDone(); i++) {
+                    String duplicate =
+                            "INSERT INTO orders VALUES (%d, %d)".formatted(660 - i % 600, 1 + i * 7 % Shop.TENANTS);
+                    assertThatThrownBy(() -> Jdbc.execute(rival, duplicate))
+                            .isInstanceOfSatisfying(SQLException.class, e -> assertThat(e.getSQLState())
+                                    .isIn("23505", "40001"));
+                }
+            }
+            move.get();
+
+            cluster.execute("INSERT INTO orders SELECT n, 9 FROM generate_series(1, 660) n ON CONFLICT DO NOTHING");
+            Shop.assertWhole(cluster, 660);
+        }
+    }
+
+    @Test
     void writesDuringTheCopyAreNotHeldAndAreCaughtUp() throws Exception {
         try (TestCluster cluster = TestCluster.builder().nodes(1).proxied().start()) {
-            Shop.create(cluster, 600);
-            cluster.execute(Shop.distribute());
-            Database added = cluster.newDatabase();
-            cluster.addNode(added);
-            Fault copying = added.proxy().holdBefore("COPY public.orders");
+            Fault copying = growShop(cluster).proxy().holdBefore("COPY public.orders");
             Future<?> move = threads.submit(() -> cluster.rows("SELECT shardfold_rebalance()"));
             copying.awaitReached();
 
@@ -193,6 +216,15 @@ class RebalanceTest {
                 }
             }
         }
+    }
+
+    /** Shards a shop of 600 orders, and returns a new node that has none of them. */
+    private static Database growShop(TestCluster cluster) throws SQLException {
+        Shop.create(cluster, 600);
+        cluster.execute(Shop.distribute());
+        Database added = cluster.newDatabase();
+        cluster.addNode(added);
+        return added;
     }
 
     private static String addNode(Database node) {
