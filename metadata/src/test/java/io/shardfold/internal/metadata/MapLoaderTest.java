@@ -179,6 +179,20 @@ class MapLoaderTest {
         assertThat(parent.uniqueKeys()).extracting(UniqueKey::trusted).containsExactly(false);
     }
 
+    @ParameterizedTest
+    @CsvSource({"parent, false", "child_rest, false", "bystander, true"})
+    void aForeignKeyIsNotTrustedWhileItsTriggersAreOff(String table, boolean trusted) throws SQLException {
+        ShardMap map = load("""
+                CREATE TABLE parent (id int PRIMARY KEY);
+                CREATE TABLE child (id int REFERENCES parent) PARTITION BY LIST (id);
+                CREATE TABLE child_rest PARTITION OF child DEFAULT;
+                CREATE TABLE bystander (id int REFERENCES parent);
+                ALTER TABLE %s DISABLE TRIGGER ALL""".formatted(table));
+        assertThat(relation(map, "child").foreignKeys())
+                .extracting(ForeignKey::trusted)
+                .containsExactly(trusted);
+    }
+
     @Test
     void aViewKeepsItsOptionsAndTriggers() throws SQLException {
         Relation view = relation(load("""

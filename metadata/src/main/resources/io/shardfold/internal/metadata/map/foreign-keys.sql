@@ -1,4 +1,9 @@
-SELECT k.conrelid::int8, k.conname, k.confrelid::int8, k.convalidated AND NOT k.condeferrable AS dependable,
+-- Nothing checks a key while one of its triggers is off. Those on partitions belong to the key's copies there.
+WITH RECURSIVE suspended (oid) AS (
+    SELECT tgconstraint FROM pg_trigger WHERE tgisinternal AND tgenabled IN ('D', 'R')
+    UNION SELECT conparentid FROM suspended JOIN pg_constraint USING (oid))
+SELECT k.conrelid::int8, k.conname, k.confrelid::int8,
+       k.convalidated AND NOT k.condeferrable AND k.oid NOT IN (TABLE suspended) AS dependable,
        ARRAY(SELECT (SELECT attname::text FROM pg_attribute WHERE attrelid = k.conrelid AND attnum = n)
              FROM unnest(k.conkey) n) AS columns,
        ARRAY(SELECT (SELECT attname::text FROM pg_attribute WHERE attrelid = k.confrelid AND attnum = n)
