@@ -41,9 +41,10 @@ public final class Ddl {
         };
     }
 
-    /** Whether a statement names a function that may run DDL. */
+    /** Whether a statement names a function that may run DDL, or writes a table whose triggers do. */
     public static boolean mayBeHiddenIn(ShardMap map, Source source) {
-        return StoredCode.callsDynamicCode(map, source.tokens());
+        return StoredCode.callsDynamicCode(map, source.tokens())
+                || (source.kind().isWrite() && StoredCode.firesDdl(map, source.tokens()));
     }
 
     /**

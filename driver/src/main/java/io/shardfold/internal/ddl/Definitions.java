@@ -7,6 +7,7 @@ import io.shardfold.internal.metadata.Relation;
 import io.shardfold.internal.metadata.Relation.Placement;
 import io.shardfold.internal.schema.Guards;
 import io.shardfold.internal.schema.SchemaChange;
+import io.shardfold.internal.schema.SchemaSync;
 import io.shardfold.internal.schema.TableAlteration;
 import io.shardfold.internal.sql.TokenCursor;
 import io.shardfold.internal.tx.Session;
@@ -53,6 +54,7 @@ final class Definitions {
             throws SQLException {
         boolean nodesChanged = change.finish(alterations);
         session.schemaChanged();
+        SchemaSync.refuseDdlInTriggers(session.map());
         if (nodesChanged) {
             Claims.reconcile(session);
         }

@@ -5,6 +5,7 @@ import io.shardfold.internal.core.Errors;
 import io.shardfold.internal.core.Result;
 import io.shardfold.internal.core.SqlWork;
 import io.shardfold.internal.metadata.Node;
+import io.shardfold.internal.metadata.Relation;
 import io.shardfold.internal.metadata.Rows;
 import io.shardfold.internal.metadata.ShardMap;
 import io.shardfold.internal.schema.SchemaChange;
@@ -44,6 +45,7 @@ final class StoredCode {
 
         boolean hasDdl = everything.stream().anyMatch(token -> token.isAny(DDL));
         boolean mayHideDdl = callsDynamicCode(session.map(), everything)
+                || firesDdl(session.map(), everything)
                 || code.stream().skip(1).anyMatch(token -> token.is("execute"));
         try {
             if (hasDdl) {
@@ -75,6 +77,13 @@ final class StoredCode {
             }
         }
         return false;
+    }
+
+    static boolean firesDdl(ShardMap map, List<Token> tokens) {
+        return tokens.stream()
+                .filter(Token::isName)
+                .flatMap(token -> map.named(token.value()).stream())
+                .anyMatch(Relation::triggersRunDdl);
     }
 
     /** Most dynamic SQL is no DDL, and must not queue for the schema lock. So the work is first tried without. */

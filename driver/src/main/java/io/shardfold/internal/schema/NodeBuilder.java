@@ -53,19 +53,60 @@ final class NodeBuilder {
     void survey(Connection node, Set<Kind> kinds) throws SQLException {
         held.clear();
         made.clear();
-        Sql.readingCatalogs(node, () -> ObjectReader.read(node, kinds))
-                .forEach(object -> held.put(object.fullName(), object));
+        held.putAll(read(node, kinds));
     }
 
     /** Objects must come in the blueprint's order. */
     void build(Connection node, List<SchemaObject> objects) throws SQLException {
-        survey(node, objects.stream().map(SchemaObject::kind).collect(Collectors.toSet()));
+        survey(node, kindsOf(objects));
+        List<SchemaObject> revoked = objects.stream()
+                .filter(object -> changed.contains(object.id())
+                        && surplusGrant(object, held).isPresent())
+                .toList();
         Sql.with(node, BUILDING, () -> {
             for (SchemaObject object : objects) {
                 build(node, object);
             }
             return objects;
         });
+        requireRevoked(node, revoked);
+    }
+
+    /** REVOKE takes away only what the same role granted, and passes over the rest. A node's grantor may not be home's. */
+    private void requireRevoked(Connection node, List<SchemaObject> objects) throws SQLException {
+        Map<FullName, SchemaObject> now = read(node, kindsOf(objects));
+        for (SchemaObject object : objects) {
+            Optional<Property> grant = surplusGrant(object, now);
+            if (grant.isPresent()) {
+                throw Errors.refusal(
+                        "a privilege on %s cannot be revoked on %s, where another role granted it"
+                                .formatted(object, target.node()),
+                        "As that role, usually the owner, first run this with run_command_on_workers: "
+                                + grant.get().undo());
+            }
+        }
+    }
+
+    private static Optional<Property> surplusGrant(SchemaObject object, Map<FullName, SchemaObject> onNode) {
+        return Optional.ofNullable(onNode.get(object.fullName())).stream()
+                .filter(actual -> actual.kind() != Kind.DATABASE)
+                .flatMap(actual -> actual.properties().stream())
+                .filter(property -> property.set().startsWith("GRANT ")
+                        && !object.properties().contains(property))
+                .findFirst();
+    }
+
+    private static Set<Kind> kindsOf(List<SchemaObject> objects) {
+        return objects.stream().map(SchemaObject::kind).collect(Collectors.toSet());
+    }
+
+    private static Map<FullName, SchemaObject> read(Connection node, Set<Kind> kinds) throws SQLException {
+        Map<FullName, SchemaObject> objects = new LinkedHashMap<>();
+        if (!kinds.isEmpty()) {
+            Sql.readingCatalogs(node, () -> ObjectReader.read(node, kinds))
+                    .forEach(object -> objects.put(object.fullName(), object));
+        }
+        return objects;
     }
 
     /** What {@link #build} would run for this object. */

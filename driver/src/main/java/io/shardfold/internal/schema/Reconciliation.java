@@ -37,6 +37,7 @@ final class Reconciliation {
     void run(SqlWork<?> loadRows) throws SQLException {
         blueprint.check(home, null);
         PartialReads.refuse(session, blueprint, List.of());
+        SchemaSync.refuseDdlInTriggers(session.map());
         Set<String> formerShells = Guards.releaseLocalTables(home);
         Map<Node, NodeBuilder> builders = new LinkedHashMap<>();
         Map<Node, List<String>> surplus = new LinkedHashMap<>();

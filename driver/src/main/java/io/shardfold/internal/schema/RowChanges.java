@@ -1,9 +1,17 @@
 package io.shardfold.internal.schema;
 
 import io.shardfold.internal.core.Errors;
+import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.metadata.Quote;
 import io.shardfold.internal.metadata.Rows;
+import io.shardfold.internal.plan.OneClock;
 import io.shardfold.internal.schema.SchemaObject.ObjectId;
+import io.shardfold.internal.sql.Lexer;
+import io.shardfold.internal.sql.Source;
+import io.shardfold.internal.sql.Splice;
+import io.shardfold.internal.sql.Token;
+import io.shardfold.internal.tx.Access;
+import io.shardfold.internal.tx.Session;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -42,6 +50,7 @@ final class RowChanges {
 
     private record Numbering(SchemaObject column, String expression, String draw, long step) {}
 
+    private final Session session;
     private final Connection home;
     private final Blueprint before;
     private final Blueprint after;
@@ -53,13 +62,14 @@ final class RowChanges {
 
     /** {@code alterations} are by the table's plain name. */
     RowChanges(
-            Connection home,
+            Session session,
             Blueprint before,
             Blueprint after,
             Set<ObjectId> changed,
             Map<String, TableAlteration> alterations)
             throws SQLException {
-        this.home = home;
+        this.session = session;
+        this.home = session.use(Node.HOME, Access.WRITE);
         this.before = before;
         this.after = after;
         findRewrites();
@@ -237,8 +247,24 @@ final class RowChanges {
         }
         String action =
                 retype.substring("ALTER TABLE %s ".formatted(column.target()).length())
-                        + (using.isEmpty() ? "" : " USING " + using);
+                        + (using.isEmpty() ? "" : " USING " + withOneClock(using));
         conversions.computeIfAbsent(table, unused -> new LinkedHashMap<>()).put(column.id(), action);
+    }
+
+    /** Each node's transaction began at a moment of its own, so {@code now()} becomes a constant. */
+    private String withOneClock(String expression) throws SQLException {
+        String head = "VALUES (";
+        Optional<String> pinned = OneClock.pin(Source.canonical(head + expression + ")"), 1);
+        if (pinned.isEmpty()) {
+            return expression;
+        }
+        Splice text = new Splice(pinned.get());
+        for (Token token : Lexer.lex(pinned.get())) {
+            if (token.kind() == Token.Kind.PARAMETER) {
+                text.replace(token.span(), Quote.literal(session.now()));
+            }
+        }
+        return text.text().substring(head.length() - 1);
     }
 
     /** One statement converts all columns of a table, because each USING sees the row as it was. */

@@ -63,7 +63,7 @@ public final class SchemaChange {
                 .filter(object -> !before.object(object.id()).equals(Optional.of(object)))
                 .map(SchemaObject::id)
                 .collect(Collectors.toCollection(HashSet::new));
-        RowChanges rows = new RowChanges(home, before, after, changed, alterations);
+        RowChanges rows = new RowChanges(session, before, after, changed, alterations);
         changed.addAll(rows.columns());
         List<String> clearing = new ArrayList<>(removals.first());
         clearing.addAll(rows.preparations());

@@ -1,7 +1,10 @@
 package io.shardfold.internal.schema;
 
+import io.shardfold.internal.core.Errors;
 import io.shardfold.internal.core.SqlWork;
 import io.shardfold.internal.metadata.Node;
+import io.shardfold.internal.metadata.Relation;
+import io.shardfold.internal.metadata.ShardMap;
 import io.shardfold.internal.tx.Access;
 import io.shardfold.internal.tx.Session;
 import java.sql.Connection;
@@ -59,6 +62,18 @@ public final class SchemaSync {
             }
             return differences;
         });
+    }
+
+    /** A trigger's DDL would change one server alone. It is followed only from a local table, whose writes stay on home. */
+    public static void refuseDdlInTriggers(ShardMap map) throws SQLException {
+        for (Relation relation : map.relations()) {
+            if (relation.triggersRunDdl() && relation.placement() != Relation.Placement.LOCAL) {
+                throw Errors.refusal(
+                        "a trigger of %s runs DDL, which would change the schema of one server only"
+                                .formatted(relation.name()),
+                        "Run the DDL from the application, or keep the table local.");
+            }
+        }
     }
 
     /** Puts guards on the shells and change capture on the reference tables. */

@@ -24,6 +24,29 @@ class SchemaSyncTest {
             SELECT create_reference_table('land'), create_distributed_table('"Odd.Schema"."Cus;tomer"', 'Ten ant'),
                 create_distributed_table('orders', 'Ten ant'), create_distributed_table('visit', 'Ten ant')""";
 
+    /** The owner makes a node's copy, and so is the grantor of all privileges there. */
+    @Test
+    void aRevokeThatANodeWouldPassOverIsRefused() throws SQLException {
+        try (TestCluster cluster = TestCluster.builder().nodes(1).start()) {
+            String deputy = cluster.createRole("");
+            String reader = cluster.createRole("");
+            String revoke = "REVOKE SELECT ON t FROM " + reader;
+            cluster.execute(
+                    "CREATE TABLE t (k int)",
+                    "GRANT SELECT ON t TO %s WITH GRANT OPTION".formatted(deputy),
+                    "SET ROLE " + deputy,
+                    "GRANT SELECT ON t TO " + reader,
+                    "RESET ROLE",
+                    "SELECT create_distributed_table('t', 'k')");
+
+            assertThatThrownBy(() -> cluster.execute("SET ROLE " + deputy, revoke))
+                    .hasMessageContaining("another role granted it");
+
+            cluster.execute("SELECT run_command_on_workers('%s')".formatted(revoke), "SET ROLE " + deputy, revoke);
+            assertThat(cluster.rows("SELECT * FROM shardfold_verify()")).isEmpty();
+        }
+    }
+
     /** pg_dump is a second reader of the catalogs, so it shows what ours leaves out. */
     @Test
     void aNodeDumpsLikeHome() throws Exception {

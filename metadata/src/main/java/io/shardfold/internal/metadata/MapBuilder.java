@@ -111,6 +111,7 @@ final class MapBuilder {
                 keys.uniqueKeys(table),
                 keys.foreignKeys(table, tables),
                 row.triggers(),
+                graph.triggersRunDdl(row),
                 row.policies() == null ? null : graph.ofRelation(row));
     }
 

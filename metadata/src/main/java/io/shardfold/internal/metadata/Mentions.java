@@ -7,6 +7,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Locale;
 import java.util.Set;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -31,6 +32,9 @@ final class Mentions {
     private static final Set<String> STATEMENTS_FOR_HOME =
             Set.of("notify", "listen", "unlisten", "set", "reset", "create", "refresh", "truncate");
     private static final Set<String> SCHEMA_CHANGES = Set.of("create", "alter", "drop", "grant", "revoke");
+    private static final Pattern DDL_TEXT = Pattern.compile(
+            "\\s*(%s)\\s+(?!\\s|temp\\b|temporary\\b)".formatted(String.join("|", SCHEMA_CHANGES)),
+            Pattern.CASE_INSENSITIVE);
     private static final Set<String> CLOCK_LITERALS = Set.of("now", "today", "tomorrow", "yesterday");
 
     final List<Name> names = new ArrayList<>();
@@ -45,6 +49,7 @@ final class Mentions {
 
     Mentions(String code) {
         Words words = new Words(code);
+        boolean quotesDdl = false;
         for (int i = 0; i < words.size(); i++) {
             Word word = words.get(i);
             if (word.isName()) {
@@ -54,7 +59,12 @@ final class Mentions {
                 operators.add(word.text());
             } else if (CLOCK_LITERALS.contains(word.text().strip().toLowerCase(Locale.ROOT))) {
                 reach = reach.plus(Reach.CLOCK);
+            } else {
+                quotesDdl |= DDL_TEXT.matcher(word.text()).lookingAt();
             }
+        }
+        if (quotesDdl && reach.dynamic()) {
+            reach = reach.plus(Reach.DDL);
         }
     }
 
@@ -66,14 +76,18 @@ final class Mentions {
         }
         String text = word.text();
         boolean startsStatement = BEFORE_A_STATEMENT.contains(before.text());
+        // Escapes can spell any name, so U&"..." hides as much as a string does.
+        boolean escapedName =
+                text.equals("u") && words.get(i + 1).is("&") && words.get(i + 2).kind() == Kind.QUOTED;
         if (text.equals("execute")
+                || escapedName
                 || (startsStatement && text.equals("do") && !words.get(i + 1).is("nothing"))) {
             reach = reach.plus(Reach.DYNAMIC);
         } else if (startsStatement
                 && SCHEMA_CHANGES.contains(text)
                 && !words.get(i + 1).is("temp")
                 && !words.get(i + 1).is("temporary")) {
-            reach = reach.plus(Reach.DYNAMIC).plus(Reach.HOME);
+            reach = reach.plus(Reach.DDL);
         } else if (startsStatement && STATEMENTS_FOR_HOME.contains(text)) {
             reach = reach.plus(Reach.HOME);
         } else if (text.equals("information_schema") || (text.startsWith("reg") && before.is(":"))) {

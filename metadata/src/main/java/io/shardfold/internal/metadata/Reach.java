@@ -11,16 +11,22 @@ import java.util.Set;
  * @param home whether it needs home: a local table, a sequence, a write to a reference table, an advisory lock,
  *     NOTIFY, a large object, {@code set_config}, or facts about the server and its catalogs
  * @param clock whether it reads the time at which the transaction or statement began
+ * @param ddl whether it has DDL written in it, as a statement or in a string beside dynamic SQL
  */
-public record Reach(Set<String> sharded, boolean dynamic, boolean home, boolean clock) {
+public record Reach(Set<String> sharded, boolean dynamic, boolean home, boolean clock, boolean ddl) {
     public static final Reach NOTHING = new Reach(Set.of(), false, false, false);
 
     static final Reach DYNAMIC = new Reach(Set.of(), true, false, false);
     static final Reach HOME = new Reach(Set.of(), false, true, false);
     static final Reach CLOCK = new Reach(Set.of(), false, false, true);
+    static final Reach DDL = new Reach(Set.of(), true, true, false, true);
 
     public Reach {
         sharded = Set.copyOf(sharded);
+    }
+
+    public Reach(Set<String> sharded, boolean dynamic, boolean home, boolean clock) {
+        this(sharded, dynamic, home, clock, false);
     }
 
     /** What either may touch. */
@@ -30,6 +36,6 @@ public record Reach(Set<String> sharded, boolean dynamic, boolean home, boolean 
         }
         Set<String> both = new HashSet<>(sharded);
         both.addAll(other.sharded);
-        return new Reach(both, dynamic || other.dynamic, home || other.home, clock || other.clock);
+        return new Reach(both, dynamic || other.dynamic, home || other.home, clock || other.clock, ddl || other.ddl);
     }
 }

@@ -60,6 +60,11 @@ final class ReachGraph {
         return code(relation).reach;
     }
 
+    boolean triggersRunDdl(RelationRow relation) {
+        return relation.triggerFunctions().stream()
+                .anyMatch(name -> routines.containsKey(name) && ofRoutine(name).ddl());
+    }
+
     /** Whether the view, or one under it, has a sharded table in a FROM clause. */
     boolean readsShardedTable(RelationRow view) {
         return tablesUnder(view).stream()

@@ -11,6 +11,7 @@ import org.jspecify.annotations.Nullable;
  * @param key the shard key of a sharded table
  * @param view what only a view has
  * @param triggers the events that have an enabled user trigger; on a view, an INSTEAD OF trigger
+ * @param triggersRunDdl whether one of its enabled triggers has DDL in its code
  * @param policies what its row-level security policies touch, or null if row-level security is off
  */
 public record Relation(
@@ -24,6 +25,7 @@ public record Relation(
         List<UniqueKey> uniqueKeys,
         List<ForeignKey> foreignKeys,
         Set<Event> triggers,
+        boolean triggersRunDdl,
         @Nullable Reach policies) {
 
     /** For a view: SHARDED if it reads a sharded table at any depth, else LOCAL if it needs home, else REFERENCE. */

@@ -8,6 +8,9 @@ SELECT c.oid::int8, s.nspname, c.relname, c.relkind::text, p.kind, p.key_column,
               AND f.pronamespace <> 'shardfold'::regnamespace
               AND (c.relkind <> 'v' OR tgtype & 64 <> 0))
        END AS trigger_types,
+       ARRAY(SELECT f.proname::text FROM pg_trigger t JOIN pg_proc f ON f.oid = t.tgfoid
+             WHERE c.relhastriggers AND tgrelid = c.oid AND NOT tgisinternal AND tgenabled <> 'D'
+               AND f.pronamespace <> 'shardfold'::regnamespace) AS trigger_functions,
        CASE WHEN c.relrowsecurity THEN
            (SELECT coalesce(string_agg(concat(pg_get_expr(polqual, polrelid), ' ', pg_get_expr(polwithcheck, polrelid)), ' '), '')
             FROM pg_policy WHERE polrelid = c.oid)

@@ -1,0 +1,48 @@
+-- case: tables
+CREATE TABLE seat (hall int, number int, sold int);
+SELECT create_distributed_table('seat', 'hall');
+INSERT INTO seat SELECT i, i, i FROM generate_series(1, 12) i;
+CREATE TABLE stage (hall int);
+CREATE TABLE wish (name text);
+CREATE FUNCTION is_seat(n int) RETURNS boolean LANGUAGE sql AS 'SELECT EXISTS (SELECT FROM seat WHERE number = n)';
+CREATE FUNCTION is_stage(n int) RETURNS boolean LANGUAGE plpgsql AS $$ BEGIN RETURN EXISTS (SELECT FROM stage WHERE hall = n); END $$;
+
+-- case: a type cannot read a sharded table
+-- fails: 0A001 seat
+CREATE DOMAIN seat_number AS int CHECK (is_seat(VALUE));
+CREATE TYPE place AS (taken boolean);
+CREATE FUNCTION to_place(n int) RETURNS place LANGUAGE sql AS 'SELECT is_seat(n)';
+-- fails: 0A001 seat
+CREATE CAST (int AS place) WITH FUNCTION to_place(int);
+CREATE DOMAIN stage_number AS int CHECK (is_stage(VALUE));
+-- fails: 0A001 stage
+SELECT create_distributed_table('stage', 'hall');
+-- fails: 0A001 seat
+CREATE OR REPLACE FUNCTION is_stage(n int) RETURNS boolean LANGUAGE sql AS 'SELECT is_seat(n)';
+
+-- case: nor can an operator in a check
+CREATE OPERATOR @@@ (RIGHTARG = int, FUNCTION = is_seat);
+-- fails: 0A001 seat
+ALTER TABLE seat ADD CHECK (@@@ sold);
+
+-- case: a name with escapes hides no table
+CREATE FUNCTION seats(int) RETURNS bigint LANGUAGE plpgsql STABLE AS $$ BEGIN RETURN (SELECT count(*) FROM U&"s\0065at"); END $$;
+-- fails: 0A001 seat
+SELECT hall, seats(number) FROM seat;
+
+-- case: a conversion reads the clock once
+ALTER TABLE seat ALTER sold TYPE timestamptz USING CASE WHEN sold > 6 THEN now() ELSE current_timestamp END;
+SELECT count(DISTINCT sold) FROM seat;
+
+-- case: the nodes follow a trigger of a local table
+CREATE FUNCTION grant_wish() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN EXECUTE format('ALTER TABLE seat ADD %I int DEFAULT 3', NEW.name); RETURN NEW; END $$;
+CREATE TRIGGER granted AFTER INSERT ON wish FOR EACH ROW EXECUTE FUNCTION grant_wish();
+INSERT INTO wish VALUES ('legroom');
+DO $$ BEGIN INSERT INTO wish VALUES ('cushions'); END $$;
+SELECT sum(legroom), sum(cushions), (SELECT count(*) FROM wish) FROM seat;
+
+-- case: other tables cannot have such a trigger
+-- fails: 0A001 DDL
+CREATE TRIGGER granted AFTER INSERT ON seat FOR EACH ROW EXECUTE FUNCTION grant_wish();
+-- fails: 0A001 DDL
+SELECT create_reference_table('wish');
