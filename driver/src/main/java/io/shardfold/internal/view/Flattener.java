@@ -15,7 +15,7 @@ import io.shardfold.internal.view.JoinView.Condition;
 import io.shardfold.internal.view.JoinView.Term;
 import io.shardfold.internal.view.Member.Field;
 import io.shardfold.internal.write.Demands;
-import io.shardfold.internal.write.ViewLayer;
+import io.shardfold.internal.write.ViewRules;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -105,7 +105,7 @@ final class Flattener {
         Map<String, Term> columns() throws SQLException {
             if (!(source.tree() instanceof Query query
                     && query.body() instanceof Query.Select select
-                    && ViewLayer.isRowForRow(map, query, select))) {
+                    && ViewRules.isRowForRow(map, query, select))) {
                 throw notWritable(
                         "uses WITH, DISTINCT, grouping, LIMIT, a set operation, or an aggregate, window or set-returning function");
             }

@@ -5,6 +5,7 @@ import io.shardfold.internal.metadata.Quote;
 import io.shardfold.internal.metadata.Relation;
 import io.shardfold.internal.metadata.Relation.Event;
 import io.shardfold.internal.view.Member.Field;
+import io.shardfold.internal.write.ViewRules;
 import java.sql.SQLException;
 import java.util.Collection;
 import java.util.List;
@@ -94,10 +95,8 @@ record JoinView(
     List<String> checks() {
         return conditions.stream()
                 .filter(condition -> condition.checkedBy() != null)
-                .map(condition -> Sql.require(
-                        condition.term().sql(),
-                        "44000",
-                        "new row violates check option for view \"" + condition.checkedBy() + '"'))
+                .map(condition ->
+                        ViewRules.checkOption(condition.term().sql(), Objects.requireNonNull(condition.checkedBy())))
                 .toList();
     }
 

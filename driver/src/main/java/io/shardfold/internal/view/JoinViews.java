@@ -24,7 +24,7 @@ import io.shardfold.internal.sql.Write;
 import io.shardfold.internal.tx.Access;
 import io.shardfold.internal.tx.Session;
 import io.shardfold.internal.write.TextRows;
-import io.shardfold.internal.write.ViewLayer;
+import io.shardfold.internal.write.ViewRules;
 import io.shardfold.internal.write.Writes;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -73,7 +73,7 @@ public final class JoinViews {
         Write write = (Write) request.source().tree();
         Relation relation = targetOf(write);
         JoinView view = Flattener.flatten(session.map(), relation, eventOf(request.source()));
-        ViewLayer.refuseOtherPolicies(session.map(), relation, session.scope().role());
+        ViewRules.refuseOtherPolicies(session.map(), relation, session.scope().role());
         rejectCallsOverManyRows(write);
         try {
             return Capture.around(

@@ -9,7 +9,7 @@ import io.shardfold.internal.sql.Query;
 import io.shardfold.internal.sql.Walk;
 import io.shardfold.internal.sql.Write;
 import io.shardfold.internal.tx.Session;
-import io.shardfold.internal.write.ViewLayer;
+import io.shardfold.internal.write.ViewRules;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -35,7 +35,7 @@ final class Privileges {
     }
 
     private static String held(JoinView view, Write write, Collection<String> written) {
-        Event event = ViewLayer.eventOf(write);
+        Event event = ViewRules.eventOf(write);
         String name = Quote.literal(view.relation().sqlName());
         List<String> needs = new ArrayList<>();
         if (event == Event.DELETE) {

@@ -10,8 +10,8 @@ import io.shardfold.internal.sql.Source;
 import io.shardfold.internal.sql.Span;
 import io.shardfold.internal.sql.Splice;
 import io.shardfold.internal.sql.Token;
-import io.shardfold.internal.sql.Walk;
 import io.shardfold.internal.sql.Write;
+import io.shardfold.internal.write.ViewRules;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
@@ -30,7 +30,7 @@ final class UserText {
     UserText(Relation view, Source source, Write write) {
         this.view = view;
         this.write = write;
-        this.text = new Splice(source.canonical());
+        this.text = ViewRules.withoutSchema(source, write);
         List<From> others = List.of();
         if (write instanceof Write.Update update) {
             others = update.from();
@@ -40,13 +40,6 @@ final class UserText {
             where = delete.where();
         } else {
             where = null;
-        }
-        // In our SQL the view's name is an alias, which has no schema.
-        for (Expr.Name name : Walk.all(write, Expr.Name.class)) {
-            List<String> parts = name.parts();
-            if (parts.size() == 3 && parts.subList(0, 2).equals(List.of(view.schema(), view.name()))) {
-                text.replace(name.span(), Quote.name(parts.get(1), parts.get(2)));
-            }
         }
         joined = new Joined(others, text, write.returning() != null);
     }

@@ -3,6 +3,7 @@ package io.shardfold.internal.view;
 import io.shardfold.internal.core.Errors;
 import io.shardfold.internal.metadata.Relation;
 import io.shardfold.internal.metadata.Relation.Event;
+import io.shardfold.internal.write.ViewRules;
 import java.sql.SQLException;
 import java.util.Map;
 import java.util.Objects;
@@ -50,7 +51,8 @@ final class ViewErrors {
         String state = String.valueOf(sent.getSQLState());
         String message = String.valueOf(sent.getMessage());
         String hint = Objects.requireNonNullElse(sent.getHint(), "");
-        if (String.valueOf(sent.getWhere()).contains(Sql.REQUIRE) || hint.contains("\"shardfold_")) {
+        String where = String.valueOf(sent.getWhere());
+        if (where.contains(Sql.REQUIRE) || where.contains(ViewRules.CHECK_OPTION) || hint.contains("\"shardfold_")) {
             if (state.equals("0A001")) {
                 return Errors.refusal(message, hint);
             }

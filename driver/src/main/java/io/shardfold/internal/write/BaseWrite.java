@@ -186,11 +186,9 @@ final class BaseWrite {
     private String checks() {
         StringJoiner checks = new StringJoiner(" AND ");
         for (ViewLayer layer : target.checkedLayers()) {
-            checks.add("shardfold.check_option(EXISTS (%s%s), %s)"
-                    .formatted(
-                            rowAt(target.layers().indexOf(layer), target.label()),
-                            layer.filter(),
-                            Quote.literal(layer.view().name())));
+            String row = rowAt(target.layers().indexOf(layer), target.label());
+            checks.add(ViewRules.checkOption(
+                    "EXISTS (" + row + layer.filter() + ")", layer.view().name()));
         }
         return checks.toString();
     }

@@ -13,7 +13,7 @@ import io.shardfold.internal.sql.Write;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** All that a plan is made from, and so the key under which it is cached. */
+/** All that a plan is made from. */
 record Scene(Source source, ShardMap map, NameScope scope) {
     String text(Span span) {
         return span.in(source.canonical());

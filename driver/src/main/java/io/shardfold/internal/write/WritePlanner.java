@@ -2,7 +2,6 @@ package io.shardfold.internal.write;
 
 import io.shardfold.internal.capture.Effects;
 import io.shardfold.internal.metadata.Column;
-import io.shardfold.internal.metadata.Quote;
 import io.shardfold.internal.metadata.Relation;
 import io.shardfold.internal.metadata.Routine;
 import io.shardfold.internal.metadata.ShardMap;
@@ -10,7 +9,6 @@ import io.shardfold.internal.plan.Target;
 import io.shardfold.internal.sql.Expr;
 import io.shardfold.internal.sql.Source;
 import io.shardfold.internal.sql.Splice;
-import io.shardfold.internal.sql.Walk;
 import io.shardfold.internal.sql.Write;
 import java.sql.SQLException;
 import java.util.List;
@@ -33,7 +31,7 @@ final class WritePlanner {
         }
         Optional<WriteTarget> target = target(scene, write);
         if (target.isPresent() && !target.get().layers().isEmpty()) {
-            Source unqualified = withoutSchema(scene, write);
+            Source unqualified = scene.edited(ViewRules.withoutSchema(scene.source(), write));
             if (!unqualified.equals(scene.source())) {
                 return prepare(new Scene(unqualified, scene.map(), scene.scope()));
             }
@@ -52,21 +50,6 @@ final class WritePlanner {
                 .isPresent();
         WritePlan plan = sharded && target.isPresent() ? plan(scene, write, target.get()) : Delegated.AS_WRITTEN;
         return new Writes.Prepared(plan, need, sharded);
-    }
-
-    /** What may come to stand for a view is in no schema, so {@code s.v.c} must become {@code v.c}. */
-    private static Source withoutSchema(Scene scene, Write write) {
-        Splice text = scene.splice();
-        for (Expr.Name name : Walk.all(write, Expr.Name.class)) {
-            List<String> parts = name.parts();
-            int view = parts.size() - 2;
-            if (view > 0
-                    && write.target().alias() == null
-                    && parts.get(view).equals(write.target().label())) {
-                text.replace(name.span(), Quote.name(parts.get(view), parts.get(view + 1)));
-            }
-        }
-        return scene.edited(text);
     }
 
     private static Effects.Need needOfRows(
@@ -132,7 +115,7 @@ final class WritePlanner {
         Optional<Relation> relation = scene.map().resolve(write.target().name(), scene.scope());
         return relation.isEmpty()
                 ? Optional.empty()
-                : WriteTarget.of(scene.map(), relation.get(), write.target(), ViewLayer.eventOf(write));
+                : WriteTarget.of(scene.map(), relation.get(), write.target(), ViewRules.eventOf(write));
     }
 
     private static WritePlan insert(Scene scene, Write.Insert insert, WriteTarget target, KeyRouter router)

@@ -45,13 +45,11 @@ record Writer(Session session, Queries queries) {
         return queries.run(queries.plan(request), request);
     }
 
-    Scene scene(Source source) throws SQLException {
-        return new Scene(source, session.map(), session.scope());
-    }
-
     /** Plans and runs a write as a step of another plan, which answers for what must follow from it. */
     Result runAfresh(Request request) throws SQLException {
-        return WritePlanner.prepare(scene(request.source())).plan().run(this, request);
+        return WritePlanner.prepare(new Scene(request.source(), session.map(), session.scope()))
+                .plan()
+                .run(this, request);
     }
 
     /**
@@ -182,7 +180,7 @@ record Writer(Session session, Queries queries) {
         }
         // The wrong policies can only reject an INSERT, but would hide rows from a search without a word.
         if (!privilege.equals("INSERT")) {
-            ViewLayer.refuseOtherPolicies(session.map(), view, session.scope().role());
+            ViewRules.refuseOtherPolicies(session.map(), view, session.scope().role());
         }
     }
 

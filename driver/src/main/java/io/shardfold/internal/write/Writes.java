@@ -1,20 +1,15 @@
 package io.shardfold.internal.write;
 
-import com.github.benmanes.caffeine.cache.Cache;
-import com.github.benmanes.caffeine.cache.Caffeine;
 import io.shardfold.internal.capture.Capture;
 import io.shardfold.internal.capture.Effects;
 import io.shardfold.internal.core.Errors;
 import io.shardfold.internal.core.Result;
 import io.shardfold.internal.exec.Queries;
 import io.shardfold.internal.exec.Request;
-import io.shardfold.internal.metadata.NameScope;
-import io.shardfold.internal.metadata.ShardMap;
 import io.shardfold.internal.plan.Plan;
 import io.shardfold.internal.sql.Source;
 import io.shardfold.internal.tx.Session;
 import java.sql.SQLException;
-import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
 
@@ -26,19 +21,9 @@ public final class Writes implements Queries.Writer {
      */
     record Prepared(WritePlan plan, Effects.Need need, boolean sharded) {}
 
-    /** The map counts by identity. */
-    private record Key(String text, boolean prepared, ShardMap map, NameScope scope) {}
-
-    private static final int LONGEST_KEPT = 100_000;
-
-    private static final Cache<Key, Prepared> PLANS = Caffeine.newBuilder()
-            .maximumWeight(2_000_000)
-            .<Key, Prepared>weigher((key, plan) -> 200 + key.text().length())
-            .expireAfterAccess(Duration.ofMinutes(10))
-            .build();
-
     private final Session session;
     private final Writer writer;
+    private final WritePlans plans = new WritePlans();
 
     public Writes(Session session, Queries queries) {
         this.session = session;
@@ -87,26 +72,8 @@ public final class Writes implements Queries.Writer {
         }
     }
 
-    /** A plain statement seldom comes again with the same literals, so it is kept by its fingerprint or not at all. */
     Prepared prepare(Source source) throws SQLException {
-        Scene scene = writer.scene(source);
-        if (source.canonical().length() > LONGEST_KEPT) {
-            return WritePlanner.prepare(scene);
-        }
-        Key key = new Key(
-                source.prepared() ? source.canonical() : source.fingerprint(),
-                source.prepared(),
-                scene.map(),
-                scene.scope());
-        Prepared kept = PLANS.getIfPresent(key);
-        if (kept != null) {
-            return kept;
-        }
-        Prepared made = WritePlanner.prepare(scene);
-        Optional<WritePlan> shared =
-                source.prepared() ? Optional.of(made.plan()) : made.plan().forAnyLiterals();
-        shared.ifPresent(plan -> PLANS.put(key, new Prepared(plan, made.need(), made.sharded())));
-        return made;
+        return plans.get(source, session.map(), session.scope());
     }
 
     /** An error's position may be in a rewrite. Home can say where it is in the user's text, unless it has failed too. */

@@ -3,19 +3,15 @@ package io.shardfold.internal.view;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.shardfold.harness.Await;
-import io.shardfold.harness.Database;
 import io.shardfold.harness.Jdbc;
 import io.shardfold.harness.ShardfoldTest;
 import io.shardfold.harness.TestCluster;
+import io.shardfold.internal.write.Rival;
 import java.sql.Connection;
 import java.sql.PreparedStatement;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.concurrent.ExecutorService;
-import java.util.concurrent.Executors;
-import java.util.concurrent.Future;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -95,29 +91,21 @@ class JoinViewTest {
     @Test
     void anUpdateThatWaitsForAnotherBuildsOnIt() throws Exception {
         cluster.execute("INSERT INTO ledger VALUES (1, 0, 0)");
-        ExecutorService thread = Executors.newSingleThreadExecutor();
-        try (Connection first = cluster.connect()) {
-            first.setAutoCommit(false);
-            Jdbc.execute(first, "UPDATE debits SET debit = 10", "UPDATE credits SET credit = 20");
-            Future<List<String>> second = thread.submit(() -> cluster.rows(
-                    "UPDATE ledger SET debit = debit + 1, credit = credit + debit RETURNING debit, credit"));
-            Await.until("the second update waits", JoinViewTest::someoneWaits);
-            first.commit();
-            assertThat(second.get()).containsExactly("11|30");
-        } finally {
-            thread.shutdownNow();
-        }
+        assertThat(Rival.writing(cluster, "UPDATE debits SET debit = 10", "UPDATE credits SET credit = 20")
+                        .blocks("UPDATE ledger SET debit = debit + 1, credit = credit + debit RETURNING debit, credit"))
+                .containsExactly("11|30");
     }
 
-    private static boolean someoneWaits() throws SQLException {
-        for (Database node : cluster.nodes()) {
-            if (!node.rows(
-                            "SELECT 1 FROM pg_stat_activity WHERE datname = current_database() AND wait_event_type = 'Lock'")
-                    .isEmpty()) {
-                return true;
-            }
-        }
-        return false;
+    @Test
+    void aFilterOverAllNodesLosesNoUpdateAndTakesParameters() throws Exception {
+        cluster.execute(
+                "INSERT INTO ledger VALUES (1, 100, 0), (2, 0, 0), (3, 0, 0)",
+                "CREATE VIEW large AS SELECT * FROM ledger WHERE debit > (SELECT avg(debit) FROM debits)");
+        assertThat(Rival.writing(cluster, "UPDATE debits SET debit = 110 WHERE account = 1")
+                        .blocks("UPDATE large SET debit = debit + 1 RETURNING debit"))
+                .containsExactly("111");
+        assertThat(cluster.rows("UPDATE large SET credit = ? WHERE account < ? RETURNING account, credit", 5, 9))
+                .containsExactly("1|5");
     }
 
     @Test

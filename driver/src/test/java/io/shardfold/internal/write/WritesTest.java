@@ -4,8 +4,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
-import io.shardfold.harness.Await;
-import io.shardfold.harness.Database;
 import io.shardfold.harness.Jdbc;
 import io.shardfold.harness.Oracle;
 import io.shardfold.harness.TestCluster;
@@ -22,7 +20,6 @@ import java.util.concurrent.CyclicBarrier;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
-import java.util.concurrent.FutureTask;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.IntStream;
@@ -157,53 +154,35 @@ class WritesTest {
     }
 
     @Test
+    void aViewOnHomeThatReadsShardedRowsTakesParameters() throws SQLException {
+        oracle.execute(
+                "INSERT INTO note VALUES (700, 55), (701, 55)",
+                "CREATE VIEW noted AS SELECT name FROM setting WHERE name IN (SELECT k::text FROM note WHERE n = 55)");
+        oracle.assertSame("INSERT INTO noted VALUES (?), (?)", "700", "702");
+        oracle.assertSame("UPDATE noted SET name = ? WHERE name = ? RETURNING name", "701", "700");
+        oracle.assertSame("DELETE FROM noted WHERE name > ? RETURNING name", "700");
+    }
+
+    @Test
     void aMergeInsertsTheRowThatWasDeletedWhileItWaited() throws Exception {
         assumeTrue(Integer.parseInt(cluster.rows("SHOW server_version_num").get(0)) >= 150_000, "MERGE came with 15");
         cluster.execute("INSERT INTO note VALUES (500, 1), (501, 1)");
-        behind("DELETE FROM note WHERE k = 500", """
+        String merge = """
                 MERGE INTO note USING generate_series(500, 501) wanted ON k = wanted
-                WHEN MATCHED THEN UPDATE SET n = 2 WHEN NOT MATCHED THEN INSERT VALUES (wanted, 3)""");
-        assertThat(cluster.rows("SELECT k, n FROM note WHERE k IN (500, 501) ORDER BY k"))
+                WHEN MATCHED THEN UPDATE SET n = 2 WHEN NOT MATCHED THEN INSERT VALUES (wanted, 3)""";
+        assertThat(Rival.writing(cluster, "DELETE FROM note WHERE k = 500")
+                        .blocks(merge, "SELECT k, n FROM note WHERE k IN (500, 501) ORDER BY k"))
                 .containsExactly("500|3", "501|2");
     }
 
     @Test
     void underRepeatableReadAWaitForARowThatMovesFails() throws SQLException {
         cluster.execute("INSERT INTO note SELECT n, 88 FROM generate_series(600, 609) n");
-        assertThatThrownBy(() -> behind(
-                        "UPDATE note SET k = k + 101 WHERE n = 88",
-                        "BEGIN ISOLATION LEVEL REPEATABLE READ",
-                        "DELETE FROM note WHERE n = 88"))
+        assertThatThrownBy(() -> Rival.writing(cluster, "UPDATE note SET k = k + 101 WHERE n = 88")
+                        .blocks("BEGIN ISOLATION LEVEL REPEATABLE READ", "DELETE FROM note WHERE n = 88 RETURNING k"))
                 .cause()
                 .isInstanceOfSatisfying(SQLException.class, error -> assertThat(error.getSQLState())
                         .isEqualTo("40001"));
-    }
-
-    /** Runs statements that come to wait for a rival's write, which then commits. */
-    private static void behind(String rivalWrite, String... statements) throws Exception {
-        try (Connection waiter = cluster.connect();
-                Connection rival = cluster.connect()) {
-            Jdbc.execute(rival, "BEGIN", rivalWrite);
-            FutureTask<Void> waiting = new FutureTask<>(() -> {
-                Jdbc.execute(waiter, statements);
-                return null;
-            });
-            new Thread(waiting).start();
-            Await.until("a statement waits for the rival", WritesTest::someoneWaits);
-            Jdbc.execute(rival, "COMMIT");
-            waiting.get(60, TimeUnit.SECONDS);
-        }
-    }
-
-    private static boolean someoneWaits() throws SQLException {
-        for (Database node : cluster.nodes()) {
-            if (!node.rows(
-                            "SELECT 1 FROM pg_stat_activity WHERE datname = current_database() AND wait_event_type = 'Lock'")
-                    .isEmpty()) {
-                return true;
-            }
-        }
-        return false;
     }
 
     private static long roundTrips(String sql, Object... parameters) throws SQLException {

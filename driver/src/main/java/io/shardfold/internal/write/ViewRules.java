@@ -1,0 +1,97 @@
+package io.shardfold.internal.write;
+
+import io.shardfold.internal.core.Errors;
+import io.shardfold.internal.metadata.Quote;
+import io.shardfold.internal.metadata.Relation;
+import io.shardfold.internal.metadata.ShardMap;
+import io.shardfold.internal.sql.Expr;
+import io.shardfold.internal.sql.From;
+import io.shardfold.internal.sql.Query;
+import io.shardfold.internal.sql.Source;
+import io.shardfold.internal.sql.Splice;
+import io.shardfold.internal.sql.Walk;
+import io.shardfold.internal.sql.Write;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+
+/** PostgreSQL's rules for a write to a view, for the rewrites that go past simple views and join views alike. */
+public final class ViewRules {
+    /** The SQL function behind {@link #checkOption}. */
+    public static final String CHECK_OPTION = "shardfold.check_option";
+
+    private ViewRules() {}
+
+    /** Whether each row of a query comes from exactly one row of its FROM. */
+    public static boolean isRowForRow(ShardMap map, Query query, Query.Select select) {
+        List<Expr.Call> calls = new ArrayList<>();
+        select.items()
+                .forEach(item -> Walk.visit(item.expr(), part -> {
+                    if (part instanceof Expr.Call call) {
+                        calls.add(call);
+                    }
+                    return !(part instanceof Query);
+                }));
+        return query.with() == null
+                && query.limit() == null
+                && select.distinct() == null
+                && select.groupBy() == null
+                && select.having() == null
+                && calls.stream()
+                        .noneMatch(call -> call.over() != null
+                                || map.routine(call.function())
+                                        .filter(found -> found.aggregate() || found.returnsSet())
+                                        .isPresent());
+    }
+
+    /** The event whose INSTEAD OF trigger would take a write. MERGE counts as an UPDATE. */
+    public static Relation.Event eventOf(Write write) {
+        if (write instanceof Write.Insert) {
+            return Relation.Event.INSERT;
+        }
+        return write instanceof Write.Delete ? Relation.Event.DELETE : Relation.Event.UPDATE;
+    }
+
+    /** PostgreSQL applies the policies of a view's owner, while its query written out gets those of the current role. */
+    public static void refuseOtherPolicies(ShardMap map, Relation view, String role) throws SQLException {
+        Relation.View definition = view.view();
+        if (definition == null) {
+            return;
+        }
+        boolean ownRights = definition.securityInvoker() || definition.owner().equals(role);
+        for (From.Table table : Walk.all(Source.canonical(definition.sql()).tree(), From.Table.class)) {
+            Optional<Relation> read = map.resolve(table.name(), Demands.QUALIFIED);
+            if (read.isEmpty()) {
+                continue;
+            }
+            if (!ownRights && read.get().policies() != null) {
+                throw Errors.refusal(
+                        "this write cannot go through view \"%s\" under the row-level security of the view's owner"
+                                .formatted(view.name()),
+                        "Make it a security_invoker view, or write to its tables.");
+            }
+            refuseOtherPolicies(map, read.get(), role);
+        }
+    }
+
+    /** An expression that is true if a written row meets a condition of the view, and otherwise fails the statement. */
+    public static String checkOption(String condition, String view) {
+        return "%s((%s) IS TRUE, %s)".formatted(CHECK_OPTION, condition, Quote.literal(view));
+    }
+
+    /** What comes to stand for the target is in no schema, so {@code s.v.c} must become {@code v.c}. */
+    public static Splice withoutSchema(Source source, Write write) {
+        Splice text = new Splice(source.canonical());
+        for (Expr.Name name : Walk.all(write, Expr.Name.class)) {
+            List<String> parts = name.parts();
+            int view = parts.size() - 2;
+            if (view > 0
+                    && write.target().alias() == null
+                    && parts.get(view).equals(write.target().label())) {
+                text.replace(name.span(), Quote.name(parts.get(view), parts.get(view + 1)));
+            }
+        }
+        return text;
+    }
+}
