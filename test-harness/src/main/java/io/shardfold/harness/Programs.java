@@ -4,6 +4,7 @@ import io.zonky.test.db.postgres.embedded.DefaultPostgresBinaryResolver;
 import java.io.File;
 import java.io.IOException;
 import java.io.InputStream;
+import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Comparator;
@@ -32,6 +33,7 @@ final class Programs {
         }
         return named.or(() -> Stream.concat(onPath(), debianFolders())
                 .filter(folder -> hasServer(folder) && majorVersion(folder) >= OLDEST_VERSION)
+                .map(Programs::followLink)
                 .findFirst());
     }
 
@@ -63,6 +65,15 @@ final class Programs {
         return Stream.of(versions)
                 .sorted(Comparator.reverseOrder())
                 .map(version -> DEBIAN_FOLDER.resolve(version).resolve("bin"));
+    }
+
+    /** A folder on the PATH may link to initdb without linking to its siblings, such as pg_dump. */
+    private static Path followLink(Path folder) {
+        try {
+            return folder.resolve("initdb").toRealPath().resolveSibling("");
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
     }
 
     private static boolean hasServer(Path folder) {
