@@ -12,6 +12,8 @@ import io.shardfold.internal.tx.Session;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Optional;
+import org.postgresql.util.PSQLException;
+import org.postgresql.util.ServerErrorMessage;
 
 /** Runs the INSERT, UPDATE, DELETE and MERGE statements of one session. */
 public final class Writes implements Queries.Writer {
@@ -76,8 +78,15 @@ public final class Writes implements Queries.Writer {
         return plans.get(source, session.map(), session.scope());
     }
 
-    /** An error's position may be in a rewrite. Home can say where it is in the user's text, unless it has failed too. */
+    /**
+     * An error's context or position may be in a rewrite. Home can say where it is in the user's text, unless it has
+     * failed too.
+     */
     SQLException aboutUsersText(SQLException error, Request request) {
+        ServerErrorMessage sent = error instanceof PSQLException e ? e.getServerErrorMessage() : null;
+        if (sent != null && String.valueOf(sent.getWhere()).contains(ViewRules.CHECK_OPTION)) {
+            return Errors.server(error.getSQLState(), String.valueOf(sent.getMessage()));
+        }
         SQLException bare = Errors.withoutPosition(error);
         if (bare.equals(error)) {
             return error;

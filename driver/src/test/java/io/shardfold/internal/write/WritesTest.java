@@ -164,6 +164,13 @@ class WritesTest {
     }
 
     @Test
+    void aCheckOptionThatTheDriverAppliesDoesNotShowHow() throws SQLException {
+        cluster.execute("CREATE VIEW regular AS SELECT name, visits FROM visitor WHERE visits > 9 WITH CHECK OPTION");
+        assertThatThrownBy(() -> cluster.execute("INSERT INTO regular VALUES ('rare', 1)"))
+                .hasMessage("ERROR: new row violates check option for view \"regular\"");
+    }
+
+    @Test
     void aMergeInsertsTheRowThatWasDeletedWhileItWaited() throws Exception {
         assumeTrue(Integer.parseInt(cluster.rows("SHOW server_version_num").get(0)) >= 150_000, "MERGE came with 15");
         cluster.execute("INSERT INTO note VALUES (500, 1), (501, 1)");
