@@ -25,6 +25,26 @@ CREATE OPERATOR @@@ (RIGHTARG = int, FUNCTION = is_seat);
 -- fails: 0A001 seat
 ALTER TABLE seat ADD CHECK (@@@ sold);
 
+-- case: nor can dynamic SQL or the default of a domain, when nodes compute a column
+CREATE FUNCTION size_of(name text) RETURNS int LANGUAGE plpgsql AS $$ DECLARE n int; BEGIN EXECUTE 'SELECT count(*) FROM ' || name INTO n; RETURN n; END $$;
+-- fails: 0A001 size_of
+ALTER TABLE seat ALTER sold TYPE bigint USING size_of('seat');
+-- fails: 0A001 size_of
+ALTER TABLE seat ADD total int DEFAULT size_of('seat');
+-- fails: 0A001 size_of
+ALTER TABLE seat ADD CHECK (sold <= size_of('wish') + 20);
+CREATE DOMAIN has_first AS boolean DEFAULT is_seat(1);
+-- fails: 0A001 is_seat
+ALTER TABLE seat ADD known has_first;
+
+-- case: a default with dynamic SQL is computed on home
+ALTER TABLE seat ALTER number SET DEFAULT size_of('wish');
+INSERT INTO seat (hall, sold) VALUES (1, 1) RETURNING number;
+ALTER TABLE seat ALTER number SET DEFAULT size_of('seat');
+-- fails: 0A001 seat
+INSERT INTO seat (hall, sold) VALUES (1, 1);
+ALTER TABLE seat ALTER number DROP DEFAULT;
+
 -- case: a name with escapes hides no table
 CREATE FUNCTION seats(int) RETURNS bigint LANGUAGE plpgsql STABLE AS $$ BEGIN RETURN (SELECT count(*) FROM U&"s\0065at"); END $$;
 -- fails: 0A001 seat

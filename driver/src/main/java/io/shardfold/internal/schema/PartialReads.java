@@ -7,7 +7,7 @@ import io.shardfold.internal.sql.Token;
 import io.shardfold.internal.tx.Session;
 import java.sql.SQLException;
 import java.util.ArrayList;
-import java.util.Collection;
+import java.util.Map;
 import java.util.EnumSet;
 import java.util.List;
 import java.util.Optional;
@@ -29,9 +29,10 @@ final class PartialReads {
 
     private PartialReads() {}
 
-    static void refuse(Session session, Blueprint blueprint, Collection<TableAlteration> alterations)
+    /** @param fillings for some columns, the expression that the nodes are about to compute for each row */
+    static void refuse(Session session, Blueprint blueprint, Map<SchemaObject, String> fillings)
             throws SQLException {
-        List<Call> calls = calls(blueprint, alterations);
+        List<Call> calls = calls(blueprint, fillings);
         if (calls.isEmpty() || blueprint.tables().stream().noneMatch(PlacedTable::isSharded)) {
             return;
         }
@@ -50,7 +51,7 @@ final class PartialReads {
         }
     }
 
-    private static List<Call> calls(Blueprint blueprint, Collection<TableAlteration> alterations) {
+    private static List<Call> calls(Blueprint blueprint, Map<SchemaObject, String> fillings) {
         List<Call> calls = new ArrayList<>();
         for (SchemaObject object : blueprint.objects()) {
             boolean sharded = blueprint
@@ -63,26 +64,24 @@ final class PartialReads {
                         .forEach(needed -> calls.add(new Call(object.kind(), object.toString(), needed.plainName())));
             }
         }
-        for (TableAlteration alteration : alterations) {
-            alteration.conversions().forEach((column, using) -> Lexer.lex(using).stream()
-                    .filter(word -> word.isName() || word.kind() == Token.Kind.OPERATOR)
-                    .forEach(word ->
-                            calls.add(new Call(Kind.COLUMN, "the conversion of column " + column, word.value()))));
-        }
+        fillings.forEach((column, expression) -> Lexer.lex(expression).stream()
+                .filter(word -> word.isName() || word.kind() == Token.Kind.OPERATOR)
+                .forEach(word -> calls.add(new Call(Kind.COLUMN, "the new value of " + column, word.value()))));
         return calls;
     }
 
     /** A distributed function promises to keep to one shard key, but a type's values belong to none. */
     private static Optional<String> readInPart(Call call, Routine routine) {
-        boolean ofAType = OF_A_TYPE.contains(call.kind());
-        if (routine.keyKind() != null && !ofAType) {
+        if (routine.keyKind() != null && !OF_A_TYPE.contains(call.kind())) {
             return Optional.empty();
         }
+        // A write computes a default with dynamic SQL on home, where the shells are guarded.
+        boolean unknown = routine.reach().dynamic() && call.kind() != Kind.DEFAULT;
         return routine.reach().sharded().stream()
                 .sorted()
                 .findFirst()
                 .map(table -> "sharded table " + table)
-                .or(() -> ofAType && routine.reach().dynamic()
+                .or(() -> unknown
                         ? Optional.of("a sharded table that its dynamic SQL names")
                         : Optional.empty());
     }

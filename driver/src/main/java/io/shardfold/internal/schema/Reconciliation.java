@@ -36,7 +36,7 @@ final class Reconciliation {
 
     void run(SqlWork<?> loadRows) throws SQLException {
         blueprint.check(home, null);
-        PartialReads.refuse(session, blueprint, List.of());
+        PartialReads.refuse(session, blueprint, Map.of());
         SchemaSync.refuseDdlInTriggers(session.map());
         Set<String> formerShells = Guards.releaseLocalTables(home);
         Map<Node, NodeBuilder> builders = new LinkedHashMap<>();

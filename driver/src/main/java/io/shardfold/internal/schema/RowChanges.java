@@ -57,6 +57,7 @@ final class RowChanges {
     private final Set<Long> rewritten = new HashSet<>();
     private final Map<ObjectId, String> statements = new HashMap<>();
     private final Map<PlacedTable, Map<ObjectId, String>> conversions = new HashMap<>();
+    private final Map<SchemaObject, String> fillings = new LinkedHashMap<>();
     private final List<String> preparations = new ArrayList<>();
     private final List<Numbering> numberings = new ArrayList<>();
 
@@ -114,6 +115,11 @@ final class RowChanges {
         }
         copies.forEach(copy -> all.add("TRUNCATE " + copy.sqlName()));
         return all;
+    }
+
+    /** The expressions that the nodes compute for their own rows, by column. */
+    Map<SchemaObject, String> fillings() {
+        return fillings;
     }
 
     /** The columns that need a statement other than their own. */
@@ -207,8 +213,10 @@ final class RowChanges {
                     .get(0);
             statements.put(column.id(), filled(column, Quote.literal(value)));
         } else if (fill.draw() != null && expression.indexOf(fill.draw()) == expression.lastIndexOf(fill.draw())) {
+            fillings.put(column, expression);
             numberings.add(new Numbering(column, expression, fill.draw(), fill.step()));
         } else {
+            fillings.put(column, expression);
             statements.put(column.id(), filled(column, expression));
         }
     }
@@ -245,6 +253,7 @@ final class RowChanges {
         if (!retyped && alteration != null && !alteration.certain()) {
             throw cannotFollow(table);
         }
+        fillings.put(column, using);
         String action =
                 retype.substring("ALTER TABLE %s ".formatted(column.target()).length())
                         + (using.isEmpty() ? "" : " USING " + withOneClock(using));

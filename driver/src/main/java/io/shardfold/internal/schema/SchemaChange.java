@@ -71,7 +71,7 @@ public final class SchemaChange {
             return false;
         }
 
-        PartialReads.refuse(session, after, alterations.values());
+        PartialReads.refuse(session, after, rows.fillings());
         List<Target> targets = Target.read(home);
         List<Node> nodes = Target.nodes(targets);
         session.onEach(nodes, Access.WRITE, (node, connection) -> {
