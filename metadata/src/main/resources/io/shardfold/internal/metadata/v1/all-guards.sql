@@ -70,12 +70,18 @@ BEGIN
 END $$;
 
 -- A CHECK is the cheapest guard, and no later trigger can get around it. NOT VALID spares the scan.
+-- It holds a copy of the body of shardfold.bucket, which the server would otherwise inline for every statement.
 CREATE PROCEDURE shardfold.guard_shard(shard regclass, key name, buckets int4multirange)
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET client_min_messages = warning AS $$
+DECLARE
+    type text := (
+        SELECT CASE shardfold.key_kind(atttypid) WHEN 'integer' THEN 'int8' WHEN 'uuid' THEN 'uuid' ELSE 'text' END
+        FROM pg_attribute WHERE attrelid = shard AND attname = key);
+    body text := pg_get_function_sqlbody(format('shardfold.bucket(%s)', type)::regprocedure);
 BEGIN
     EXECUTE format('ALTER TABLE %s DROP CONSTRAINT IF EXISTS shardfold_bucket, ADD CONSTRAINT shardfold_bucket'
-        ' CHECK (shardfold.bucket(%I) <@ %L::int4multirange OR shardfold.in_maintenance()) NOT VALID',
-        shard, key, buckets);
+        ' CHECK (%s <@ %L::int4multirange OR shardfold.in_maintenance()) NOT VALID',
+        shard, replace(replace(body, 'RETURN ', ''), 'key', quote_ident(key)), buckets);
 END $$;
 
 -- Makes this node accept the rows of exactly these buckets. It locks no table that already does.
