@@ -60,6 +60,10 @@ CREATE TRIGGER granted AFTER INSERT ON wish FOR EACH ROW EXECUTE FUNCTION grant_
 INSERT INTO wish VALUES ('legroom');
 DO $$ BEGIN INSERT INTO wish VALUES ('cushions'); END $$;
 SELECT sum(legroom), sum(cushions), (SELECT count(*) FROM wish) FROM seat;
+CREATE TABLE guest AS SELECT generate_series(1, 12) AS id;
+SELECT create_distributed_table('guest', 'id');
+INSERT INTO wish SELECT 'row' || max(id) FROM guest;
+SELECT sum(row12) FROM seat;
 
 -- case: other tables cannot have such a trigger
 -- fails: 0A001 DDL

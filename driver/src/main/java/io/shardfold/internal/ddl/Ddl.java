@@ -1,12 +1,15 @@
 package io.shardfold.internal.ddl;
 
+import io.shardfold.internal.core.Errors;
 import io.shardfold.internal.core.Result;
 import io.shardfold.internal.core.SqlWork;
 import io.shardfold.internal.exec.Request;
+import io.shardfold.internal.metadata.Routine;
 import io.shardfold.internal.metadata.ShardMap;
 import io.shardfold.internal.sql.Source;
 import io.shardfold.internal.tx.Session;
 import java.sql.SQLException;
+import java.util.Optional;
 
 /** Runs a utility statement on a cluster that has nodes. */
 public final class Ddl {
@@ -45,6 +48,19 @@ public final class Ddl {
     public static boolean mayBeHiddenIn(ShardMap map, Source source) {
         return StoredCode.callsDynamicCode(map, source.tokens())
                 || (source.kind().isWrite() && StoredCode.firesDdl(map, source.tokens()));
+    }
+
+    /** For a write that reaches the nodes, which {@link #watch} could not roll back and run again. */
+    public static void refuseUnwatched(ShardMap map, Source write) throws SQLException {
+        Optional<Routine> function = StoredCode.called(map, write.tokens())
+                .filter(routine -> routine.reach().ddl())
+                .findFirst();
+        if (function.isPresent()) {
+            throw Errors.refusal(
+                    "function %s runs DDL, which cannot be followed from a write to a sharded or reference table"
+                            .formatted(function.get().name()),
+                    "Call it with SELECT, CALL or DO.");
+        }
     }
 
     /**

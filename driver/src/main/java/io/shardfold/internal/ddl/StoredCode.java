@@ -6,6 +6,7 @@ import io.shardfold.internal.core.Result;
 import io.shardfold.internal.core.SqlWork;
 import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.metadata.Relation;
+import io.shardfold.internal.metadata.Routine;
 import io.shardfold.internal.metadata.Rows;
 import io.shardfold.internal.metadata.ShardMap;
 import io.shardfold.internal.schema.SchemaChange;
@@ -20,7 +21,10 @@ import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
 /**
  * Runs DO, CALL and EXECUTE on home, where the guards stop them from using a sharded table. Their writes to reference
@@ -67,16 +71,14 @@ final class StoredCode {
     }
 
     static boolean callsDynamicCode(ShardMap map, List<Token> tokens) {
-        for (int i = 1; i < tokens.size(); i++) {
-            if (tokens.get(i).is("(")
-                    && tokens.get(i - 1).isName()
-                    && map.routine(tokens.get(i - 1).value())
-                            .filter(routine -> routine.reach().dynamic())
-                            .isPresent()) {
-                return true;
-            }
-        }
-        return false;
+        return called(map, tokens).anyMatch(routine -> routine.reach().dynamic());
+    }
+
+    static Stream<Routine> called(ShardMap map, List<Token> tokens) {
+        return IntStream.range(1, tokens.size())
+                .filter(i -> tokens.get(i).is("(") && tokens.get(i - 1).isName())
+                .mapToObj(i -> map.routine(tokens.get(i - 1).value()))
+                .flatMap(Optional::stream);
     }
 
     static boolean firesDdl(ShardMap map, List<Token> tokens) {

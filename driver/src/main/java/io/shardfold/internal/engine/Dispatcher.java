@@ -144,11 +144,14 @@ final class Dispatcher implements Queries.Writer {
     }
 
     private Result write(Request request) throws SQLException {
-        if (Ddl.mayBeHiddenIn(session.map(), request.source()) && writesLocalTable(request.source())) {
-            Plan plan = queries.plan(request);
-            if (plan.last() instanceof Plan.Home) {
-                return withEffects(plan, request);
+        if (Ddl.mayBeHiddenIn(session.map(), request.source())) {
+            if (writesLocalTable(request.source())) {
+                Plan plan = queries.plan(request);
+                if (plan.last() instanceof Plan.Home) {
+                    return withEffects(plan, request);
+                }
             }
+            Ddl.refuseUnwatched(session.map(), request.source());
         }
         Result result;
         try {

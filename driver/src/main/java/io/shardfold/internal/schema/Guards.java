@@ -68,11 +68,6 @@ public final class Guards {
     }
 
     /** A refusal that names the table and the remedy if a guard raised this error, otherwise the error itself. */
-    public static SQLException translate(SQLException error) {
-        return translate(error, ShardMap.EMPTY);
-    }
-
-    /** The same; with the map it also explains why a trigger or function on a node did not find a local table. */
     public static SQLException translate(SQLException error, ShardMap map) {
         Optional<Refusal> refusal = GuardErrors.sent(error).flatMap(sent -> GuardErrors.explain(sent, map));
         if (refusal.isEmpty()) {

@@ -69,7 +69,9 @@ final class NodeBuilder {
             }
             return objects;
         });
-        requireRevoked(node, revoked);
+        if (!revoked.isEmpty()) {
+            requireRevoked(node, revoked);
+        }
     }
 
     /** REVOKE takes away only what the same role granted, and passes over the rest. A node's grantor may not be home's. */
@@ -102,10 +104,8 @@ final class NodeBuilder {
 
     private static Map<FullName, SchemaObject> read(Connection node, Set<Kind> kinds) throws SQLException {
         Map<FullName, SchemaObject> objects = new LinkedHashMap<>();
-        if (!kinds.isEmpty()) {
-            Sql.readingCatalogs(node, () -> ObjectReader.read(node, kinds))
-                    .forEach(object -> objects.put(object.fullName(), object));
-        }
+        Sql.readingCatalogs(node, () -> ObjectReader.read(node, kinds))
+                .forEach(object -> objects.put(object.fullName(), object));
         return objects;
     }
 

@@ -7,9 +7,9 @@ import io.shardfold.internal.sql.Token;
 import io.shardfold.internal.tx.Session;
 import java.sql.SQLException;
 import java.util.ArrayList;
-import java.util.Map;
 import java.util.EnumSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 
@@ -30,8 +30,7 @@ final class PartialReads {
     private PartialReads() {}
 
     /** @param fillings for some columns, the expression that the nodes are about to compute for each row */
-    static void refuse(Session session, Blueprint blueprint, Map<SchemaObject, String> fillings)
-            throws SQLException {
+    static void refuse(Session session, Blueprint blueprint, Map<SchemaObject, String> fillings) throws SQLException {
         List<Call> calls = calls(blueprint, fillings);
         if (calls.isEmpty() || blueprint.tables().stream().noneMatch(PlacedTable::isSharded)) {
             return;
@@ -81,8 +80,6 @@ final class PartialReads {
                 .sorted()
                 .findFirst()
                 .map(table -> "sharded table " + table)
-                .or(() -> unknown
-                        ? Optional.of("a sharded table that its dynamic SQL names")
-                        : Optional.empty());
+                .or(() -> unknown ? Optional.of("a sharded table that its dynamic SQL names") : Optional.empty());
     }
 }
