@@ -125,3 +125,98 @@ WITH up AS (UPDATE trip SET note = 'n2' WHERE leg < 5 RETURNING leg) DELETE FROM
 SELECT * FROM trip ORDER BY leg;
 -- fails: 0A001 trip
 WITH a AS (UPDATE trip SET miles = miles + 1) DELETE FROM trip WHERE miles = 1;
+
+-- case: clauses-after-parentheses-belong-to-the-query-inside
+(SELECT leg FROM trip) ORDER BY miles, leg LIMIT 3;
+(SELECT leg FROM trip ORDER BY leg LIMIT 3) OFFSET 1;
+WITH a AS (SELECT * FROM trip) SELECT count(*) FROM ship WHERE port IN ((WITH b AS (SELECT * FROM a) SELECT port FROM b) ORDER BY 1 LIMIT 12);
+
+-- case: a-star-as-a-key-is-the-whole-row
+SELECT leg FROM trip ORDER BY trip.* DESC LIMIT 8;
+SELECT count(*) FROM trip GROUP BY trip.*;
+
+-- case: a-primary-key-groups-the-whole-row
+SELECT s, to_json(s.*)::text, count(*) FROM trip t JOIN ship s ON s.ship_id = t.miles GROUP BY s.ship_id ORDER BY s.ship_id;
+
+-- case: the-row-of-a-local-table
+SELECT leg, m, to_json(m)::text FROM trip JOIN memo m USING (port) ORDER BY leg, body;
+UPDATE trip SET note = to_json(m) ->> 'port' FROM memo m WHERE m.port = trip.port AND m.body IS NULL RETURNING note;
+
+-- case: distinct-on-comes-before-a-set-is-expanded
+SELECT DISTINCT ON (port) port, generate_series(1, 2) FROM trip ORDER BY port, leg;
+
+-- case: a-looked-up-aggregate-keeps-its-padding-and-its-names
+SELECT leg, (SELECT max(code) FROM ship WHERE ship.port = trip.port) FROM trip ORDER BY leg;
+SELECT found, (SELECT count(*) + found FROM ship WHERE ship.port = t.port) FROM trip t (id, found) ORDER BY 1;
+
+-- case: two-copies-of-a-subquery-stay-equal
+SELECT DISTINCT (SELECT min(body) FROM memo WHERE memo.port > trip.port) FROM trip ORDER BY (SELECT min(body) FROM memo WHERE memo.port > trip.port);
+
+-- case: a-staged-regclass-is-read-on-home
+SELECT leg, to_regclass('memo') FROM trip ORDER BY leg LIMIT 2;
+-- fails: 0A001 regclass home
+UPDATE trip SET note = to_regclass('memo')::text;
+
+-- case: returned-rows-keep-their-collation
+WITH changed AS (UPDATE ship SET tons = tons RETURNING sorted) SELECT * FROM changed ORDER BY sorted;
+
+-- case: a-writing-entry-names-a-later-one
+WITH RECURSIVE b AS (INSERT INTO trip (ship_id, leg) SELECT port, 99 FROM a RETURNING leg), a AS (INSERT INTO memo VALUES (77) RETURNING port) SELECT * FROM b;
+SELECT count(*) FROM memo;
+
+-- case: namesakes-in-two-schemas
+CREATE SCHEMA past;
+CREATE TABLE past.trip (ship_id int, leg int);
+CREATE TABLE past.ship (ship_id int);
+INSERT INTO past.trip SELECT n % 4, n FROM generate_series(1, 12) n;
+INSERT INTO past.ship VALUES (1), (2);
+SELECT create_distributed_table('past.trip', 'ship_id');
+SELECT create_reference_table('past.ship');
+SELECT count(*) FROM public.ship, past.ship WHERE past.ship.ship_id = 1;
+SELECT past.trip.leg, public.trip.leg, count(*) FROM public.trip JOIN past.trip USING (ship_id) GROUP BY 1, 2 ORDER BY 1, 2;
+SELECT past.trip.* FROM public.trip JOIN past.trip ON public.trip.miles = past.trip.leg ORDER BY 2;
+SELECT count(*) FROM public.trip WHERE EXISTS (SELECT FROM past.trip WHERE past.trip.leg = public.trip.leg);
+DELETE FROM past.trip USING public.trip WHERE past.trip.leg = public.trip.miles RETURNING past.trip.leg;
+
+-- case: a-function-called-as-a-field
+CREATE FUNCTION memos(trip) RETURNS bigint LANGUAGE sql STABLE AS 'SELECT count(*) FROM memo WHERE port = $1.port';
+CREATE FUNCTION moored(trip) RETURNS bigint LANGUAGE sql STABLE AS 'SELECT count(*) FROM ship WHERE port = $1.port';
+SELECT t.memos, (t).memos FROM trip t ORDER BY leg;
+-- fails: 0A001 moored ship
+SELECT t.moored FROM trip t;
+
+-- case: subqueries-in-subscripts-and-samples
+SELECT count(*) FROM trip TABLESAMPLE BERNOULLI ((SELECT least(count(*) * 4, 100) FROM trip));
+UPDATE ship SET stops[1][(SELECT count(DISTINCT ship_id) / 7 + 1 FROM trip)] = 0 RETURNING stops;
+INSERT INTO ship (ship_id, crew) VALUES (1, 1) ON CONFLICT (ship_id) DO UPDATE SET stops[1][(SELECT count(DISTINCT ship_id) / 7 + 1 FROM trip)] = 5 RETURNING stops;
+-- fails: 0A001 subscript
+INSERT INTO ship (ship_id, crew, stops[(SELECT count(*) FROM trip)]) VALUES (90, 1, 1) RETURNING stops;
+
+-- case: partitions-share-their-parents-rows
+CREATE TABLE log (ship_id int, day int) PARTITION BY RANGE (day);
+CREATE TABLE early PARTITION OF log FOR VALUES FROM (0) TO (10);
+CREATE TABLE late PARTITION OF log FOR VALUES FROM (10) TO (20);
+SELECT create_distributed_table('log', 'ship_id');
+WITH added AS (INSERT INTO log VALUES (1, 1), (2, 2), (1, 11)) SELECT count(*) FROM early;
+WITH added AS (INSERT INTO late VALUES (3, 12)) SELECT count(*) FROM log;
+WITH moved AS (UPDATE log SET day = day + 1 RETURNING *) UPDATE early SET day = 0 WHERE (SELECT count(*) FROM moved) > 0;
+SELECT * FROM log ORDER BY day LIMIT 3 FOR UPDATE;
+
+-- case: a-cascade-would-come-before-a-later-part
+CREATE TABLE deck (ship_id int PRIMARY KEY, name text);
+CREATE TABLE cabin (ship_id int REFERENCES deck ON DELETE CASCADE, beds int);
+SELECT create_distributed_table('deck', 'ship_id');
+SELECT create_distributed_table('cabin', 'ship_id');
+WITH added AS (INSERT INTO deck VALUES (1), (2) RETURNING *) INSERT INTO cabin SELECT ship_id, 2 FROM added;
+WITH named AS (UPDATE deck SET name = 'top' RETURNING *) UPDATE cabin SET beds = 3 FROM named WHERE named.ship_id = cabin.ship_id;
+-- fails: 0A001 foreign key cabin
+WITH gone AS (DELETE FROM deck RETURNING *) DELETE FROM cabin USING gone WHERE gone.ship_id = cabin.ship_id;
+
+-- case: a-function-with-the-name-of-an-aggregate
+CREATE FUNCTION past.sum(text) RETURNS int LANGUAGE sql AS 'SELECT 1';
+SELECT count(*) FROM ship WHERE ship_id IN (SELECT miles FROM trip WHERE past.sum(note) = 1);
+
+-- case: returning-cannot-reread-rows-that-move
+UPDATE public.trip SET ship_id = ship_id + 1 WHERE EXISTS (SELECT FROM past.trip WHERE past.trip.leg = public.trip.leg) RETURNING leg, (SELECT count(*) FROM ship);
+-- fails: 0A001 RETURNING trip
+UPDATE trip SET ship_id = ship_id + 1 RETURNING (SELECT count(*) FROM trip);

@@ -6,6 +6,7 @@ import io.shardfold.internal.plan.bind.Range;
 import io.shardfold.internal.sql.Query;
 import io.shardfold.internal.sql.Span;
 import io.shardfold.internal.sql.Splice;
+import io.shardfold.internal.sql.Write;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
@@ -39,6 +40,13 @@ final class Ctes {
     /** A block's text, with the edits made so far, as a statement of its own. */
     static String standalone(Block block, Splice text) {
         Span span = block.tree().span();
+        Query.With own = block.tree().with();
+        return neededBy(block, text)
+                + text.text(own == null ? span : new Span(own.span().end(), span.end()));
+    }
+
+    /** The clause of a block's own entries, and of those around it that it names. */
+    static String neededBy(Block block, Splice text) {
         Set<Cte> needed = new HashSet<>();
         collect(block, needed);
         List<Cte> entries = new ArrayList<>();
@@ -47,9 +55,14 @@ final class Ctes {
                     .filter(cte -> step.equals(block) || needed.contains(cte))
                     .forEach(entries::add);
         }
-        Query.With own = block.tree().with();
-        return clause(entries, text::text)
-                + text.text(own == null ? span : new Span(own.span().end(), span.end()));
+        return clause(entries, text::text);
+    }
+
+    /** Whether a block names a WITH entry that writes. */
+    static boolean readsWrittenRows(Block block) {
+        return block.allRanges().stream()
+                .map(Range::cte)
+                .anyMatch(cte -> cte != null && cte.syntax().body() instanceof Write);
     }
 
     private static void collect(Block block, Set<Cte> needed) {

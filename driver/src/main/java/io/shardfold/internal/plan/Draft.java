@@ -6,6 +6,7 @@ import io.shardfold.internal.plan.bind.Range;
 import io.shardfold.internal.plan.keys.Anchors;
 import io.shardfold.internal.plan.keys.KeyFlow;
 import io.shardfold.internal.plan.keys.Pins;
+import io.shardfold.internal.sql.Expr;
 import io.shardfold.internal.sql.Source;
 import io.shardfold.internal.sql.Span;
 import io.shardfold.internal.sql.Splice;
@@ -50,6 +51,11 @@ final class Draft {
 
     String text(Span span) {
         return span.in(sql.canonical());
+    }
+
+    /** An expression's text for a select list, where {@code t.*} alone would be its columns and not its row. */
+    String asItem(Expr expr) {
+        return expr instanceof Expr.Star ? "COALESCE(" + text(expr.span()) + ")" : text(expr.span());
     }
 
     Splice splice() {

@@ -44,7 +44,8 @@ final class GatherInput {
             if (top.isInInput(span)) {
                 continue;
             }
-            if (use.expr() instanceof Expr.Star) {
+            // The name t.f is a call if there is no such column, and then the nodes would be the ones to make it.
+            if (use.expr() instanceof Expr.Star || callsHome(top, span)) {
                 return Optional.empty();
             }
             int position =
@@ -61,6 +62,12 @@ final class GatherInput {
         Stages stages = new Stages(draft);
         StagedTable rows = stages.add(reason, rest.onNodes() + locks, Remainder.numbered(columns), false);
         return Optional.of(stages.then(rest.onHome(rows, positions)));
+    }
+
+    private static boolean callsHome(Block top, Span name) {
+        return top.all().stream()
+                .flatMap(block -> block.calls().stream())
+                .anyMatch(call -> call.expr().span().equals(name) && Routing.needsHome(call));
     }
 
     /** A subquery's column that is named after a column of the top block would change its name with the replacement. */

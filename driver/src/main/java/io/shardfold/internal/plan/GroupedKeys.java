@@ -4,14 +4,17 @@ import io.shardfold.internal.core.Errors;
 import io.shardfold.internal.metadata.Quote;
 import io.shardfold.internal.metadata.Relation;
 import io.shardfold.internal.plan.bind.Block;
+import io.shardfold.internal.plan.bind.ColumnNames;
 import io.shardfold.internal.plan.bind.Output;
 import io.shardfold.internal.plan.bind.Range;
 import io.shardfold.internal.plan.bind.Term;
 import io.shardfold.internal.plan.bind.Use;
 import io.shardfold.internal.plan.bind.Var;
+import io.shardfold.internal.sql.Expr;
 import io.shardfold.internal.sql.Query;
 import io.shardfold.internal.sql.Span;
 import io.shardfold.internal.sql.Splice;
+import io.shardfold.internal.sql.Walk;
 import java.sql.SQLException;
 import java.util.HashMap;
 import java.util.LinkedHashSet;
@@ -50,8 +53,43 @@ final class GroupedKeys {
             if (select != null && !dependent.isEmpty()) {
                 return Optional.of(draft.replan(spelledOut(draft, block, select, dependent)));
             }
+            Optional<Plan> plan = select == null || select.groupBy() == null
+                    ? Optional.empty()
+                    : Normalize.ifChanged(draft, withAnyRow(draft, block, select));
+            if (plan.isPresent()) {
+                return plan;
+            }
         }
         return Optional.empty();
+    }
+
+    /** The rule covers a table's whole row too, as in {@code to_json(t)}. */
+    private static Splice withAnyRow(Draft draft, Block block, Query.Select select) {
+        Splice text = draft.splice();
+        List<Expr> arguments = Walk.all(block.tree(), Expr.Call.class).stream()
+                .flatMap(call -> call.arguments().stream())
+                .toList();
+        List<Expr> rows = usesAfterGrouping(block)
+                .filter(use -> use.var() == null && (use.expr() instanceof Expr.Name || arguments.contains(use.expr())))
+                .map(Use::expr)
+                .toList();
+        for (Range table : block.ranges()) {
+            if (hasPrimaryKey(block, table)) {
+                table.mentions().stream()
+                        .filter(rows::contains)
+                        .forEach(row ->
+                                text.replace(row.span(), " ((array_agg(%s))[1]) ".formatted(draft.text(row.span()))));
+            }
+        }
+        for (Query.Item item : select.items()) {
+            String name = ColumnNames.of(item);
+            if (item.alias() == null
+                    && !name.equals(ColumnNames.NONE)
+                    && !text.text(item.span()).equals(draft.text(item.span()))) {
+                text.insert(item.span().end(), " AS " + Quote.name(name) + " ");
+            }
+        }
+        return text;
     }
 
     /** The columns that a block uses after grouping only by virtue of a primary key. */

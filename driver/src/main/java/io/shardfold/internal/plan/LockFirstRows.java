@@ -45,7 +45,8 @@ final class LockFirstRows {
             return Optional.empty();
         }
         String address = Quote.name(first.get().label()) + ".ctid";
-        String identity = "concat(%s, %s)"
+        // Partitions repeat each other's addresses.
+        String identity = "concat(%s, %s, %s.tableoid)"
                 .formatted(
                         Quote.name(
                                 first.get().label(),
@@ -53,7 +54,8 @@ final class LockFirstRows {
                         top.ranges().stream()
                                 .filter(range -> range.kind() == Range.Kind.TABLE)
                                 .map(table -> Quote.name(table.label()) + ".ctid")
-                                .collect(Collectors.joining(", ")));
+                                .collect(Collectors.joining(", ")),
+                        Quote.name(first.get().label()));
         int parameter = draft.freeParameter;
         String listed = "%s = ANY (CAST($%d AS tid[])) AND %s = ANY (CAST($%d AS text[]))"
                 .formatted(address, parameter, identity, parameter + 1);

@@ -122,7 +122,9 @@ final class LookUpAggregates {
                 block.aggregates().stream().map(call -> draft.text(call.span())).toList();
 
         List<ColumnType> types = draft.planner.describe("SELECT " + String.join(", ", aggregates) + from);
-        if (types.stream().anyMatch(type -> !type.canTravel() || type.collation() != null)) {
+        // A cast to text would take the padding off a char(n).
+        if (types.stream()
+                .anyMatch(type -> !type.canTravel() || type.collation() != null || "bpchar".equals(type.sql()))) {
             return Optional.empty();
         }
         String groups =
@@ -137,13 +139,13 @@ final class LookUpAggregates {
         Splice item = draft.splice();
         for (int i = 0; i < aggregates.size(); i++) {
             Expr.Call call = block.aggregates().get(i);
-            String value =
-                    "CAST(\"#\".found ->> %d AS %s)".formatted(i, types.get(i).sql());
+            String value = "CAST(%s ->> %d AS %s)"
+                    .formatted(Remainder.column(0), i, types.get(i).sql());
             item.replace(
                     call.span(), call.function().equals("count") ? " coalesce(" + value + ", 0) " : " " + value + " ");
         }
         Query.Item only = select.items().get(0);
-        String lookup = "SELECT %s AS %s FROM (SELECT %s -> CAST(ROW(%s) AS text) OFFSET 0) AS \"#\" (found) "
+        String lookup = "SELECT %s AS %s FROM (SELECT %s -> CAST(ROW(%s) AS text) OFFSET 0) AS \"#\" (\"#0\") "
                 .formatted(
                         item.text(only.expr().span()),
                         Quote.name(ColumnNames.of(only)),

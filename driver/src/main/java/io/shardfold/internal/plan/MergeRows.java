@@ -57,10 +57,14 @@ final class MergeRows {
         this.onNodes = draft.splice();
     }
 
-    /** Declines if a column cannot travel. */
+    /** Declines if a column cannot travel, or home cannot repeat what the nodes did. */
     static Optional<Plan> apply(Draft draft, boolean distinctOnNodes) throws SQLException {
         if (distinctOnNodes && draft.top.sortKeys().isEmpty() && draft.top.limit() == null) {
             return Optional.of(new Plan.Fanout(draft.route(), draft.sql, draft.writes()));
+        }
+        if (!distinctOnNodes && !draft.top.distinctKeys().isEmpty() && draft.top.multipliesRows()) {
+            // A set may be expanded after DISTINCT ON, and home would then keep only one row of it.
+            return Optional.empty();
         }
         return new MergeRows(draft).plan(distinctOnNodes);
     }
@@ -123,7 +127,7 @@ final class MergeRows {
                 return i;
             }
         }
-        String item = draft.text(key.written().span()) + " AS \"#\"";
+        String item = draft.asItem(key.written()) + " AS \"#\"";
         if (!hidden.contains(item)) {
             hidden.add(item);
         }

@@ -16,6 +16,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
+import java.util.StringJoiner;
 
 /** Rewrites that change no meaning, and let the other rules cut and move text freely. */
 final class Normalize {
@@ -33,7 +34,36 @@ final class Normalize {
         return ifChanged(draft, text);
     }
 
-    /** PostgreSQL never runs a WITH query that nothing names, so it must not be staged either. But it does plan the entries that such a query names, which home cannot. */
+    /**
+     * Clauses after a query in parentheses are that query's own. So {@code (SELECT a FROM t) ORDER BY b} can sort by a
+     * column of {@code t}, and {@code (... LIMIT 3) OFFSET 1} gives three rows.
+     */
+    static Optional<Plan> dropParentheses(Draft draft) throws SQLException {
+        for (Block block : draft.ownBlocks()) {
+            if (block.tree() instanceof Query outer && outer.body() instanceof Query.Nested nested) {
+                String merged = merged(draft, nested.query(), outer);
+                return ifChanged(draft, draft.splice().replace(outer.span(), merged));
+            }
+        }
+        return Optional.empty();
+    }
+
+    /** PostgreSQL rejects a clause that both have, except that LIMIT pairs with OFFSET and locks add up. */
+    private static String merged(Draft draft, Query inner, Query outer) {
+        List<Query> both = List.of(inner, outer);
+        StringJoiner sql = new StringJoiner(" ", " ", " ");
+        both.stream().map(Query::with).filter(Objects::nonNull).forEach(with -> sql.add(draft.text(with.span())));
+        sql.add(draft.text(inner.body().span()));
+        StringJoiner order = new StringJoiner(", ", "ORDER BY ", "").setEmptyValue("");
+        both.forEach(query -> query.orderBy().forEach(key -> order.add(draft.text(key.span()))));
+        sql.add(order.toString());
+        both.stream().map(Query::limit).filter(Objects::nonNull).forEach(limit -> sql.add(draft.text(limit.span())));
+        both.forEach(query -> query.locks().forEach(lock -> sql.add(draft.text(lock.span()))));
+        return sql.toString();
+    }
+
+    /**
+     * PostgreSQL never runs a WITH query that nothing names, so it must not be staged either. But it does plan the entries that such a query names, which home cannot. */
     static Optional<Plan> dropUnusedCtes(Draft draft) throws SQLException {
         Splice text = draft.splice();
         for (Block block : draft.ownBlocks()) {

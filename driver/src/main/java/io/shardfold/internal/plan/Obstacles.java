@@ -11,7 +11,6 @@ import io.shardfold.internal.plan.keys.KeyFlow;
 import io.shardfold.internal.sql.Expr;
 import io.shardfold.internal.sql.From;
 import io.shardfold.internal.sql.Query;
-import io.shardfold.internal.sql.Write;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -77,7 +76,11 @@ final class Obstacles {
                 }
             }
             obstacles.addCalls(block, anchorKeys);
-            if (!block.equals(top) && obstacles.canRunAlone(block) && isCopied(block) && isUnsteady(block)) {
+            if (!block.equals(top)
+                    && !obstacles.stuck.containsValue(block)
+                    && obstacles.canRunAlone(block)
+                    && isCopied(block)
+                    && isUnsteady(block)) {
                 obstacles.add(block, "each node could get other rows from it");
             }
         }
@@ -167,9 +170,7 @@ final class Obstacles {
                 && !block.isCorrelated()
                 && !block.isRecursive()
                 && !(block.role() == Block.Role.INSERT_SOURCE && query.body() instanceof Query.Values)
-                && block.allRanges().stream()
-                        .map(Range::cte)
-                        .noneMatch(cte -> cte != null && cte.syntax().body() instanceof Write);
+                && !Ctes.readsWrittenRows(block);
     }
 
     private Optional<String> whyApart(Block block) {
@@ -193,12 +194,19 @@ final class Obstacles {
             String reason = "function %s must run once, on home"
                     .formatted(call.routine().name());
             boolean home = Routing.needsHome(call) || call.routine().name().equals("statement_timestamp");
-            if (function.isPresent() && (home || call.routine().isVolatile())) {
+            if (call.expr() instanceof Expr.Cast && home && readsStage(block)) {
+                // A staged regclass is a name that only home can look up, and staging it again would not change that.
+                stuck.put(call, block);
+            } else if (function.isPresent() && (home || call.routine().isVolatile())) {
                 add(function.get(), reason);
             } else if (home && !addAround(block, reason)) {
                 addHomeCall(block, call, anchorKeys, reason);
             }
         }
+    }
+
+    private static boolean readsStage(Block block) {
+        return block.input() instanceof Range range && StagedTable.isReadBy(range);
     }
 
     private void addHomeCall(Block block, Block.Call call, List<Var> anchorKeys, String reason) {

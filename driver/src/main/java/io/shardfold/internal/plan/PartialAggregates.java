@@ -108,7 +108,7 @@ final class PartialAggregates {
 
     private int sendKey(Expr expr) {
         sent.add(expr.span());
-        int position = rest.send(Remainder.signature(draft, expr), draft.text(expr.span()));
+        int position = rest.send(Remainder.signature(draft, expr), draft.asItem(expr));
         nodeKeys.add(position);
         return position;
     }

@@ -23,6 +23,8 @@ import org.jspecify.annotations.Nullable;
 public final class Planner {
     private static final List<Rule> RULES = List.of(
             Normalize::spellOutTable,
+            Normalize::dropParentheses,
+            Labels::tellNamesakesApart,
             Normalize::dropUnusedCtes,
             OneClock::apply,
             WritingCtes::apply,
@@ -186,7 +188,11 @@ public final class Planner {
     /** The names of a draft's columns, as PostgreSQL gives them. */
     List<String> names(Draft draft) throws SQLException {
         List<String> own = validate();
-        return draft.sql.equals(original) ? own : advisor.validate(draft.sql);
+        try {
+            return draft.sql.equals(original) ? own : advisor.validate(draft.sql);
+        } catch (SQLException e) {
+            throw Errors.withoutPosition(e);
+        }
     }
 
     long bytes(Range table) throws SQLException {

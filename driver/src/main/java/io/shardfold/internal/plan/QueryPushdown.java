@@ -44,6 +44,10 @@ final class QueryPushdown {
             return onHome();
         }
         Obstacles obstacles = best.get().obstacles;
+        if (obstacles.ranges.keySet().stream().anyMatch(range -> range.isLocal() && range.isUsedAsRow())) {
+            // The nodes lack the row type of a local table.
+            return onHome();
+        }
         if (obstacles.needsStaging()) {
             return Staging.apply(draft, obstacles);
         }

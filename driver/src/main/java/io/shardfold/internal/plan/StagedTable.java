@@ -1,6 +1,9 @@
 package io.shardfold.internal.plan;
 
 import io.shardfold.internal.metadata.Quote;
+import io.shardfold.internal.plan.bind.Range;
+import io.shardfold.internal.sql.Expr;
+import io.shardfold.internal.sql.From;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -11,6 +14,17 @@ public record StagedTable(List<ColumnType> columns, int firstParameter) {
     /** A query that gives them, in their order, under the names of their columns. */
     public String select() {
         return select(Map.of(), List.of());
+    }
+
+    /** Whether a range has the form in which {@link #select} reads staged rows. */
+    static boolean isReadBy(Range range) {
+        return range.syntax() instanceof From.Functions from
+                && from.calls().get(0) instanceof Expr.Call call
+                && call.function().equals("unnest")
+                && range.label().equals("u")
+                && call.arguments().stream()
+                        .allMatch(
+                                array -> array instanceof Expr.Cast cast && cast.operand() instanceof Expr.Placeholder);
     }
 
     /** {@code constants} stand in place of some columns, by position, and {@code more} are further items. */

@@ -11,6 +11,7 @@ import io.shardfold.internal.plan.bind.Use;
 import io.shardfold.internal.plan.bind.Var;
 import io.shardfold.internal.plan.keys.Filter;
 import io.shardfold.internal.sql.Expr;
+import io.shardfold.internal.sql.From;
 import io.shardfold.internal.sql.Splice;
 import io.shardfold.internal.sql.Walk;
 import java.sql.SQLException;
@@ -54,11 +55,12 @@ final class TableStage {
                     "Name its columns instead of using a star or its row.");
         }
         List<String> columns = columns(from);
-        if (range.isUsedAsRow() && range.kind() != Range.Kind.FUNCTION) {
+        // The nodes lack the row type of a local table, so there its row is an anonymous record.
+        if (range.isUsedAsRow() && range.kind() != Range.Kind.FUNCTION && !range.isLocal()) {
             // unnest takes a composite value apart, and keeps its type for the whole row.
             String query = "SELECT COALESCE(" + label + ".*)" + rest;
             StagedTable rows = stages.add(reason, query, draft.planner.describe(query), false);
-            Views.replace(
+            Labels.replace(
                     range,
                     "unnest(CAST($%d AS %s[])) AS %s (%s)"
                             .formatted(
@@ -78,9 +80,11 @@ final class TableStage {
             }
             boolean distinct =
                     !types.isEmpty() && duplicatesAreIgnored() && types.stream().allMatch(TableStage::isExact);
+            String query = (distinct ? "SELECT DISTINCT " : "SELECT ") + items + rest;
+            boolean steady = range.kind() == Range.Kind.TABLE && ((From.Table) range.syntax()).sample() == null;
             StagedTable rows =
-                    stages.add(reason, (distinct ? "SELECT DISTINCT " : "SELECT ") + items + rest, types, false);
-            Views.replace(range, "(" + rows.select() + ") AS " + label, text);
+                    steady ? stages.addOnce(reason, query, types, false) : stages.add(reason, query, types, false);
+            Labels.replace(range, "(" + rows.select() + ") AS " + label, text);
         }
         filters.forEach(filter -> text.replace(filter.span(), " true "));
     }

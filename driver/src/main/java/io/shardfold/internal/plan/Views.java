@@ -7,9 +7,7 @@ import io.shardfold.internal.metadata.Relation;
 import io.shardfold.internal.plan.bind.Block;
 import io.shardfold.internal.plan.bind.Range;
 import io.shardfold.internal.plan.bind.Var;
-import io.shardfold.internal.sql.Expr;
 import io.shardfold.internal.sql.Splice;
-import io.shardfold.internal.sql.Walk;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Objects;
@@ -61,7 +59,7 @@ final class Views {
             throw refusal.get().toException();
         }
         List<String> columns = range.vars().stream().map(Var::name).toList();
-        replace(
+        Labels.replace(
                 range,
                 "(%s) AS %s%s"
                         .formatted(
@@ -69,26 +67,5 @@ final class Views {
                                 Quote.name(range.label()),
                                 columns.isEmpty() ? "" : " (" + Quote.names(columns) + ")"),
                 text);
-    }
-
-    /** Replaces a table or view. What takes its place is in no schema, so {@code s.t.c} must become {@code t.c}. */
-    static void replace(Range range, String replacement, Splice text) {
-        text.replace(range.syntax().span(), " " + replacement + " ");
-        for (Expr expr : Walk.all(range.block().tree(), Expr.class)) {
-            List<String> parts = List.of();
-            if (expr instanceof Expr.Name name && name.parts().size() > 2) {
-                parts = name
-                        .parts()
-                        .subList(name.parts().size() - 2, name.parts().size())
-                        .stream()
-                        .map(Quote::name)
-                        .toList();
-            } else if (expr instanceof Expr.Star star && star.qualifier().size() > 1) {
-                parts = List.of(Quote.name(star.qualifier().get(star.qualifier().size() - 1)), "*");
-            }
-            if (!parts.isEmpty() && parts.get(0).equals(Quote.name(range.label()))) {
-                text.replace(expr.span(), String.join(".", parts));
-            }
-        }
     }
 }

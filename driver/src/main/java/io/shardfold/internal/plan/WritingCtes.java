@@ -1,12 +1,15 @@
 package io.shardfold.internal.plan;
 
 import io.shardfold.internal.core.Errors;
+import io.shardfold.internal.metadata.ForeignKey;
 import io.shardfold.internal.metadata.Quote;
 import io.shardfold.internal.metadata.Relation;
+import io.shardfold.internal.metadata.ShardMap;
 import io.shardfold.internal.plan.bind.Block;
 import io.shardfold.internal.plan.bind.Range;
 import io.shardfold.internal.plan.bind.Var;
 import io.shardfold.internal.sql.Expr;
+import io.shardfold.internal.sql.From;
 import io.shardfold.internal.sql.Query;
 import io.shardfold.internal.sql.Source;
 import io.shardfold.internal.sql.Splice;
@@ -15,13 +18,14 @@ import io.shardfold.internal.sql.Write;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Collection;
-import java.util.Collections;
-import java.util.IdentityHashMap;
+import java.util.Comparator;
+import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Predicate;
 import java.util.stream.Collectors;
 
 /**
@@ -51,7 +55,8 @@ final class WritingCtes {
     static Optional<Plan> apply(Draft draft) throws SQLException {
         Optional<Block> first = draft.top.children().stream()
                 .filter(block -> block.role() == Block.Role.WRITING_CTE)
-                .findFirst();
+                // Under RECURSIVE, an entry can name one that stands after it.
+                .min(Comparator.comparing(Ctes::readsWrittenRows));
         return first.isEmpty() ? Optional.empty() : Optional.of(new WritingCtes(draft, first.get()).plan());
     }
 
@@ -73,11 +78,16 @@ final class WritingCtes {
         return prepared.isPresent() ? prepared.get() : runFirst();
     }
 
-    private void findLaterUses() {
-        Set<Relation> changed = changedTables();
+    private void findLaterUses() throws SQLException {
+        Set<Long> changed = changedTables();
+        Set<Long> cascaded = referrers(this::cascadesFromFirst, ForeignKey::cascades);
         for (Range range : draft.top.allRanges()) {
             List<Block> path = range.block().path();
-            if (range.kind() != Range.Kind.TABLE || !changed.contains(range.relation()) || path.contains(first)) {
+            Relation table = range.relation();
+            if (range.kind() != Range.Kind.TABLE
+                    || table == null
+                    || !changed.contains(table.root())
+                    || path.contains(first)) {
                 continue;
             }
             Optional<Block> writer = path.stream()
@@ -86,9 +96,16 @@ final class WritingCtes {
                     .findFirst();
             if (writer.isEmpty()) {
                 stale.add(range);
-            } else if (!(writer.get().tree() instanceof Write.Insert)
-                    && tablesOf(target).contains(range.relation())) {
-                rivals.add(writer.get());
+            } else if (!(writer.get().tree() instanceof Write.Insert)) {
+                if (cascaded.contains(table.root())) {
+                    throw Errors.refusal(
+                            "a foreign key would change %s before the later part of this statement that also changes it"
+                                    .formatted(table.name()),
+                            "Run the parts as two statements in one transaction, and change the referring table first.");
+                }
+                if (targetTables().contains(table.root())) {
+                    rivals.add(writer.get());
+                }
             }
         }
     }
@@ -125,7 +142,7 @@ final class WritingCtes {
                                     .formatted(Quote.name(target.label()), RowAddresses.PLAIN, key(target)));
         }
         String sql = Ctes.standalone(first, own);
-        List<ColumnType> columns = draft.planner.describe(sql);
+        List<ColumnType> columns = withCollations(write, draft.planner.describe(sql));
         if (!Stages.canTravel(columns)) {
             throw Errors.refusal(
                     "a WITH query that writes returns an anonymous record", "Return its fields as columns.");
@@ -150,6 +167,36 @@ final class WritingCtes {
         }
         Source next = Source.canonical(rest.text());
         return stages.then(next.kind().isWrite() ? new Plan.Delegated(next) : stages.plan(next.canonical()));
+    }
+
+    /** Home tells collations only for a query, so where there may be one, RETURNING is described as a select list. */
+    private List<ColumnType> withCollations(Write write, List<ColumnType> columns) throws SQLException {
+        Write.Returning returning = write.returning();
+        boolean collated = draft.tokens(write.span()).stream().anyMatch(token -> token.is("collate"))
+                || first.allRanges().stream()
+                        .flatMap(range -> range.vars().stream())
+                        .map(Var::column)
+                        .anyMatch(column -> column != null && column.collation() != null);
+        if (returning == null || !collated) {
+            return columns;
+        }
+        List<From> from = new ArrayList<>(List.of(write.target()));
+        if (write instanceof Write.Update update) {
+            from.addAll(update.from());
+        } else if (write instanceof Write.Delete delete) {
+            from.addAll(delete.using());
+        } else if (write instanceof Write.Merge merge) {
+            from.add(0, merge.source());
+        }
+        String query = " SELECT %s FROM %s"
+                .formatted(
+                        returning.items().stream()
+                                .map(item -> draft.text(item.span()))
+                                .collect(Collectors.joining(", ")),
+                        from.stream().map(entry -> draft.text(entry.span())).collect(Collectors.joining(", ")));
+        List<ColumnType> exact = new ArrayList<>(draft.planner.describe(Ctes.neededBy(first, draft.splice()) + query));
+        exact.addAll(columns.subList(exact.size(), columns.size()));
+        return exact;
     }
 
     private static void skip(StagedTable written, Block rival, Splice text) {
@@ -189,31 +236,58 @@ final class WritingCtes {
         return body == null ? List.of(written) : body.allRanges();
     }
 
-    private static List<Relation> tablesOf(Range written) {
-        return rangesOf(written).stream()
+    /** Here and below, a table is known by the root of its partition tree, with which it shares its rows. */
+    private Set<Long> targetTables() {
+        return rangesOf(target).stream()
                 .map(Range::relation)
                 .filter(Objects::nonNull)
-                .toList();
+                .map(Relation::root)
+                .collect(Collectors.toSet());
     }
 
     /** The target's tables and those that refer to them. A trigger can change any table. */
-    private Set<Relation> changedTables() {
+    private Set<Long> changedTables() {
         Collection<Relation> all = draft.planner.map.relations();
-        Set<Relation> changed = Collections.newSetFromMap(new IdentityHashMap<>());
-        changed.addAll(tablesOf(target));
-        boolean cascades = !(first.tree() instanceof Write.Insert);
-        for (int size = -1; cascades && size != changed.size(); ) {
-            size = changed.size();
-            Set<Long> parents = changed.stream().map(Relation::oid).collect(Collectors.toSet());
-            all.stream()
-                    .filter(table -> table.foreignKeys().stream().anyMatch(key -> parents.contains(key.parent())))
-                    .forEach(changed::add);
+        Set<Long> changed = new HashSet<>(targetTables());
+        if (!(first.tree() instanceof Write.Insert)) {
+            changed.addAll(referrers(key -> true, key -> true));
         }
-        Relation written = target.relation();
-        if ((written != null && !written.triggers().isEmpty())
-                || changed.stream().anyMatch(table -> !table.triggers().isEmpty())) {
-            changed.addAll(all);
+        if (all.stream()
+                .anyMatch(table -> !table.triggers().isEmpty()
+                        && (changed.contains(table.root()) || table.equals(target.relation())))) {
+            all.forEach(table -> changed.add(table.root()));
         }
         return changed;
+    }
+
+    /** The tables that refer to the target's by one kind of key, and those that lead to these by another. */
+    private Set<Long> referrers(Predicate<ForeignKey> direct, Predicate<ForeignKey> further) {
+        ShardMap map = draft.planner.map;
+        Set<Long> written = targetTables();
+        Set<Long> found = new HashSet<>();
+        for (int size = -1; size != found.size(); ) {
+            size = found.size();
+            for (Relation table : map.relations()) {
+                for (ForeignKey key : table.foreignKeys()) {
+                    long parent = map.relation(key.parent()).map(Relation::root).orElse(key.parent());
+                    if ((written.contains(parent) && direct.test(key))
+                            || (found.contains(parent) && further.test(key))) {
+                        found.add(table.root());
+                    }
+                }
+            }
+        }
+        return found;
+    }
+
+    /** On one server such an action waits for the end of the statement, so later parts still find the old rows. */
+    private boolean cascadesFromFirst(ForeignKey key) {
+        if (first.tree() instanceof Write.Update update) {
+            return key.cascades()
+                    && update.assignments().stream()
+                            .flatMap(assignment -> assignment.targets().stream())
+                            .anyMatch(assigned -> key.parentColumns().contains(assigned.column()));
+        }
+        return key.cascades() && !(first.tree() instanceof Write.Insert);
     }
 }

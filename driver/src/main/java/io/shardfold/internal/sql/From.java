@@ -13,14 +13,18 @@ public sealed interface From {
     /** {@code [AS] name [(columns)]}, the word AS included in the span. Column definitions give their names. */
     record Alias(Span span, String name, List<String> columns) {}
 
-    /** A table, view or WITH entry. {@code nameSpan} covers ONLY, the name and a trailing star. */
+    /**
+     * A table, view or WITH entry. {@code nameSpan} covers ONLY, the name and a trailing star. {@code sample} has the
+     * arguments and the seed of TABLESAMPLE.
+     */
     record Table(
             Span span,
             Span nameSpan,
             List<String> name,
             boolean only,
             @Nullable Alias alias,
-            @Nullable Span sample) implements From {
+            @Nullable List<Expr> sample)
+            implements From {
         /** The name by which columns refer to it. */
         public String label() {
             return alias == null ? name.get(name.size() - 1) : alias.name();

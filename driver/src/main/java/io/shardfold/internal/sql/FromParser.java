@@ -4,6 +4,7 @@ import io.shardfold.internal.sql.From.Alias;
 import io.shardfold.internal.sql.From.Join;
 import io.shardfold.internal.sql.From.Table;
 import java.sql.SQLException;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.Set;
@@ -130,17 +131,16 @@ final class FromParser {
         return withAlias(table, alias, sample());
     }
 
-    private @Nullable Span sample() throws SQLException {
-        int start = in.offset();
+    private @Nullable List<Expr> sample() throws SQLException {
         if (!in.accept("tablesample")) {
             return null;
         }
         in.qualifiedName();
-        in.parenthesized(parser::exprList);
+        List<Expr> arguments = new ArrayList<>(in.parenthesized(parser::exprList));
         if (in.accept("repeatable")) {
-            in.parenthesized(parser::expr);
+            arguments.add(in.parenthesized(parser::expr));
         }
-        return in.spanFrom(start);
+        return arguments;
     }
 
     /** The table that a statement writes. It can have an alias, but not one that renames columns. */
@@ -170,7 +170,7 @@ final class FromParser {
         return in.qualifiedName();
     }
 
-    private Table withAlias(Table table, @Nullable Alias alias, @Nullable Span sample) {
+    private Table withAlias(Table table, @Nullable Alias alias, @Nullable List<Expr> sample) {
         return new Table(
                 in.spanFrom(table.span().start()), table.nameSpan(), table.name(), table.only(), alias, sample);
     }

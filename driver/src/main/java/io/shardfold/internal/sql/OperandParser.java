@@ -82,15 +82,22 @@ final class OperandParser {
             return parser.expressions.operation(start, in.accept("*") ? ".*" : '.' + in.name(), base);
         }
         List<Expr> operands = new ArrayList<>(List.of(base));
+        operands.addAll(subscript());
+        return operation(start, "[]", operands);
+    }
+
+    /** The index, or the bounds of the slice, in one pair of brackets. */
+    List<Expr> subscript() throws SQLException {
+        List<Expr> bounds = new ArrayList<>();
         in.expect("[");
         if (!in.at(":")) {
-            operands.add(parser.expr());
+            bounds.add(parser.expr());
         }
         if (in.accept(":") && !in.at("]")) {
-            operands.add(parser.expr());
+            bounds.add(parser.expr());
         }
         in.expect("]");
-        return operation(start, "[]", operands);
+        return bounds;
     }
 
     private Expr parenthesized(int start) throws SQLException {

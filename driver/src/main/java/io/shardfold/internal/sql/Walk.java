@@ -62,7 +62,9 @@ public final class Walk {
     }
 
     private void addInside(From from) {
-        if (from instanceof From.Derived derived) {
+        if (from instanceof From.Table table) {
+            add(table.sample());
+        } else if (from instanceof From.Derived derived) {
             add(derived.query());
         } else if (from instanceof From.Functions functions) {
             add(functions.calls());
@@ -89,7 +91,7 @@ public final class Walk {
         if (tree instanceof Query query) {
             addAll(query.body(), query.orderBy(), query.limit());
         } else if (tree instanceof Write.Insert insert) {
-            addAll(insert.target(), insert.source(), insert.onConflict(), insert.returning());
+            addAll(insert.target(), insert.columns(), insert.source(), insert.onConflict(), insert.returning());
         } else if (tree instanceof Write.Update update) {
             addAll(update.target(), update.assignments(), update.from(), update.where(), update.returning());
         } else if (tree instanceof Write.Delete delete) {
@@ -124,11 +126,13 @@ public final class Walk {
         } else if (piece instanceof Write.Returning returning) {
             add(returning.items());
         } else if (piece instanceof Write.Assignment assignment) {
-            add(assignment.value());
+            addAll(assignment.targets(), assignment.value());
+        } else if (piece instanceof Write.Target target) {
+            add(target.subscripts());
         } else if (piece instanceof Write.OnConflict conflict) {
             addAll(conflict.keys(), conflict.keyFilter(), conflict.assignments(), conflict.where());
         } else if (piece instanceof Write.When when) {
-            addAll(when.condition(), when.assignments(), when.values());
+            addAll(when.condition(), when.assignments(), when.columns(), when.values());
         } else if (piece != null) {
             parts.add(piece);
         }

@@ -14,7 +14,7 @@ public sealed interface Write extends Tree {
     record Returning(Span span, List<Query.Item> items) {}
 
     /** A column that is written. The span covers any subscript or field, and then {@code partial} is true. */
-    record Target(Span span, String column, boolean partial) {}
+    record Target(Span span, String column, boolean partial, List<Expr> subscripts) {}
 
     /** {@code a = x}, or {@code (a, b) = x} where {@code x} is a ROW or a scalar subquery. */
     record Assignment(Span span, List<Target> targets, boolean multiple, Expr value) {}

@@ -171,10 +171,15 @@ final class WriteParser {
         int start = in.offset();
         String column = in.identifier();
         int afterName = in.position();
-        while (in.at("[") || in.accept(".")) {
-            in.skip();
+        List<Expr> subscripts = new ArrayList<>();
+        while (in.at("[") || in.at(".")) {
+            if (in.accept(".")) {
+                in.skip();
+            } else {
+                subscripts.addAll(parser.operands.subscript());
+            }
         }
-        return new Target(in.spanFrom(start), column, in.position() > afterName);
+        return new Target(in.spanFrom(start), column, in.position() > afterName, subscripts);
     }
 
     private @Nullable Expr where() throws SQLException {

@@ -3,7 +3,9 @@ package io.shardfold.internal.write;
 import io.shardfold.internal.core.Refusal;
 import io.shardfold.internal.core.Result;
 import io.shardfold.internal.metadata.Quote;
+import io.shardfold.internal.metadata.Relation;
 import io.shardfold.internal.sql.Expr;
+import io.shardfold.internal.sql.From;
 import io.shardfold.internal.sql.Query;
 import io.shardfold.internal.sql.Span;
 import io.shardfold.internal.sql.Splice;
@@ -76,6 +78,17 @@ final class BaseWrite {
                 : returning.items().stream()
                         .map(item -> scene.demands(item.expr()))
                         .reduce(viewDemands(true), Demands::and);
+    }
+
+    /** Whether a subquery of RETURNING may read the table that is written, by its name or through a view. */
+    boolean rereadsTable() {
+        return returning != null
+                && returning.items().stream()
+                        .flatMap(item -> Walk.all(item.expr(), From.Table.class).stream())
+                        .flatMap(table -> scene.map().resolve(table.name(), scene.scope()).stream())
+                        .anyMatch(read -> read.placement() == Relation.Placement.SHARDED
+                                && (read.view() != null
+                                        || read.root() == target.base().root()));
     }
 
     /** Our statement has none of the other tables that the user's {@code joins}, so RETURNING cannot read them. */

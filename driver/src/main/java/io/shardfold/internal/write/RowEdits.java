@@ -71,6 +71,12 @@ final class RowEdits {
         if (leaving.isEmpty()) {
             return updateInPlace(columns, staying);
         }
+        if (baseWrite.rereadsTable()) {
+            throw Errors.refusal(
+                    "RETURNING reads %s, and would see it while its rows move between nodes"
+                            .formatted(target.base().name()),
+                    "Read the table in a statement of its own.");
+        }
         MoveRules rules = MoveRules.check(writer, target.base(), columns);
         referrers.requireNone(byNode(leaving));
 

@@ -120,6 +120,13 @@ final class WritePlanner {
 
     private static WritePlan insert(Scene scene, Write.Insert insert, WriteTarget target, KeyRouter router)
             throws SQLException {
+        if (insert.columns().stream()
+                .flatMap(column -> column.subscripts().stream())
+                .anyMatch(subscript -> scene.demands(subscript).central())) {
+            return new Refused(
+                    "a subscript in the column list of this INSERT needs home or the rows of other nodes",
+                    "Compute it first, and pass it as a parameter.");
+        }
         Conflicts conflicts = Conflicts.of(scene, insert, target);
         List<List<Expr>> rows = ValuesGrid.written(insert);
         if (rows.isEmpty() || rows.stream().flatMap(List::stream).anyMatch(WritePlanner::expands)) {

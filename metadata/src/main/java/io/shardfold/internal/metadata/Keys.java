@@ -59,7 +59,8 @@ final class Keys {
             List<String> columns,
             long parent,
             List<String> parentColumns,
-            boolean dependable) {
+            boolean dependable,
+            boolean cascades) {
         static ForeignKeyRow read(ResultSet row) throws SQLException {
             return new ForeignKeyRow(
                     row.getLong("conrelid"),
@@ -67,7 +68,8 @@ final class Keys {
                     Rows.strings(row, "columns"),
                     row.getLong("confrelid"),
                     Rows.strings(row, "parent_columns"),
-                    row.getBoolean("dependable"));
+                    row.getBoolean("dependable"),
+                    row.getBoolean("cascades"));
         }
     }
 
@@ -166,7 +168,8 @@ final class Keys {
                         key.parentColumns(),
                         trusted,
                         isWidened(key, table, parent),
-                        true));
+                        true,
+                        key.cascades()));
             }
         }
         for (DeclarationRow declared : declarationsOf(table)) {
@@ -181,6 +184,7 @@ final class Keys {
                         declared.parent(),
                         declared.parentColumns(),
                         trusted,
+                        false,
                         false,
                         false));
             }

@@ -102,6 +102,7 @@ final class MapBuilder {
         RelationRow row = table.row();
         return new Relation(
                 row.oid(),
+                row.root(),
                 row.schema(),
                 row.name(),
                 row.isView() ? placementOfView(row, graph) : row.placement(),

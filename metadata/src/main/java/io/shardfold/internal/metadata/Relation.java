@@ -8,6 +8,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * A table or view as home defines it.
  *
+ * @param root the OID of the table at the top of its partition tree, or else its own
  * @param key the shard key of a sharded table
  * @param view what only a view has
  * @param triggers the events that have an enabled user trigger; on a view, an INSTEAD OF trigger
@@ -16,6 +17,7 @@ import org.jspecify.annotations.Nullable;
  */
 public record Relation(
         long oid,
+        long root,
         String schema,
         String name,
         Placement placement,

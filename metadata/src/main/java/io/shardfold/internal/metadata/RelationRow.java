@@ -19,6 +19,7 @@ import org.jspecify.annotations.Nullable;
  */
 record RelationRow(
         long oid,
+        long root,
         String schema,
         String name,
         boolean sequence,
@@ -38,6 +39,7 @@ record RelationRow(
         String kind = row.getString("kind");
         return new RelationRow(
                 row.getLong("oid"),
+                row.getLong("root"),
                 row.getString("nspname"),
                 row.getString("relname"),
                 row.getString("relkind").equals("S"),

@@ -170,6 +170,7 @@ class MapLoaderTest {
                         List.of("tenant", "number"),
                         true,
                         false,
+                        false,
                         false));
     }
 

@@ -56,12 +56,21 @@ final class ExprBinder {
             }
             bindOne(expr, aggregates);
         }
-        aggregates.forEach(call -> levelOf(call).aggregates.add(call));
+        for (Expr.Call call : aggregates) {
+            Block level = levelOf(call);
+            // In FROM and WHERE, it can only be a plain function that shares its name with an aggregate.
+            if (!level.isInInput(call.span())) {
+                level.aggregates.add(call);
+            }
+        }
     }
 
     private void bindOne(Expr expr, List<Expr.Call> aggregates) throws SQLException {
         if (expr instanceof Expr.Name name) {
             scope.resolve(name, block);
+            if (name.parts().size() > 1) {
+                noteFieldCall(name, name.parts().get(name.parts().size() - 1));
+            }
         } else if (expr instanceof Expr.Star star && !star.qualifier().isEmpty()) {
             bindRow(star);
         } else if (expr instanceof Expr.Subquery subquery) {
@@ -80,6 +89,9 @@ final class ExprBinder {
             if (routine.isEmpty() && call.name().get(0).equals("pg_temp")) {
                 block.calls.add(new Block.Call(call, OID_LOOKUP));
             }
+        } else if (expr instanceof Expr.Operation operation
+                && operation.operator().startsWith(".")) {
+            noteFieldCall(expr, operation.operator().substring(1));
         } else if (expr instanceof Expr.Operation operation) {
             noteOperator(expr, operation.operator());
         } else if (expr instanceof Expr.Cast cast
@@ -101,8 +113,16 @@ final class ExprBinder {
                 .ifPresent(routine -> block.calls.add(new Block.Call(expr, routine)));
     }
 
+    /** {@code t.f} and {@code (t).f} call {@code f(t)}, unless there is such a column. */
+    private void noteFieldCall(Expr expr, String field) {
+        binder.map()
+                .routine(field)
+                .filter(routine -> !routine.builtIn() && !scope.mayHaveField(field))
+                .ifPresent(routine -> block.calls.add(new Block.Call(expr, routine)));
+    }
+
     private void bindRow(Expr.Star star) {
-        Scope.Found found = scope.labelled(star.qualifier().get(star.qualifier().size() - 1));
+        Scope.Found found = scope.labelled(star.qualifier(), star);
         if (found != null) {
             found.entry().useWholeRow();
             found.block().uses.add(new Use(star, null));

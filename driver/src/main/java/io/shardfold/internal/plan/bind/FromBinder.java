@@ -59,6 +59,7 @@ final class FromBinder {
             Cte cte = table.name().size() == 1 ? outer.cte(table.name().get(0)) : null;
             range = cte == null ? relation(table) : cte(table, cte);
             range.cte = cte;
+            new ExprBinder(binder, block, outer).bindAll(Objects.requireNonNullElse(table.sample(), List.of()));
         } else if (from instanceof From.Derived derived) {
             range = newRange(Range.Kind.QUERY, from, "", null);
             Scope scope = derived.lateral() ? outer.with(block, lateral) : outer;

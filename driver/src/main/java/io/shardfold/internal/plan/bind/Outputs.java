@@ -53,7 +53,7 @@ final class Outputs {
             scope.entries().stream().filter(Scope.Entry::bare).forEach(this::expand);
             return;
         }
-        Scope.Found found = scope.labelled(star.qualifier().get(star.qualifier().size() - 1));
+        Scope.Found found = scope.labelled(star.qualifier(), star);
         if (found != null) {
             expand(found.entry());
             if (!found.block().equals(block)) {

@@ -3,6 +3,7 @@ package io.shardfold.internal.plan.bind;
 import io.shardfold.internal.metadata.Column;
 import io.shardfold.internal.metadata.KeyKind;
 import io.shardfold.internal.metadata.Relation;
+import io.shardfold.internal.sql.Expr;
 import io.shardfold.internal.sql.From;
 import java.util.ArrayList;
 import java.util.LinkedHashSet;
@@ -30,6 +31,7 @@ public final class Range implements Input {
     private final @Nullable Relation relation;
     private final List<Var> vars = new ArrayList<>();
     private final Set<String> usedNames = new LinkedHashSet<>();
+    final List<Expr> mentions = new ArrayList<>();
 
     @Nullable
     Block body;
@@ -113,6 +115,11 @@ public final class Range implements Input {
     /** The names that may refer to its columns, system columns included. */
     public Set<String> usedNames() {
         return usedNames;
+    }
+
+    /** The names and stars that reach it by its label: {@code t.c}, {@code s.t.c}, {@code t.*} and {@code t}. */
+    public List<Expr> mentions() {
+        return mentions;
     }
 
     /** Whether a star or NATURAL uses its columns without naming them. */

@@ -1,6 +1,8 @@
 package io.shardfold.internal.plan.bind;
 
+import io.shardfold.internal.metadata.Relation;
 import io.shardfold.internal.sql.Expr;
+import io.shardfold.internal.sql.From;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -45,6 +47,26 @@ record Scope(@Nullable Scope outer, @Nullable Block block, List<Entry> entries, 
         /** A join has no system columns. */
         boolean isTable() {
             return ranges.size() == 1 && ranges.get(0).kind() == Range.Kind.TABLE;
+        }
+
+        /** Only a table or view without an alias answers to a schema, and its namesake in another schema does not. */
+        boolean answersTo(List<String> qualifier) {
+            boolean sameLabel = qualifier.get(qualifier.size() - 1).equals(label);
+            if (!sameLabel || qualifier.size() == 1) {
+                return sameLabel;
+            }
+            Range range = ranges.get(0);
+            if (ranges.size() > 1
+                    || range.cte() != null
+                    || !(range.syntax() instanceof From.Table table)
+                    || table.alias() != null) {
+                return false;
+            }
+            String schema = qualifier.get(qualifier.size() - 2);
+            Relation relation = range.relation();
+            return relation != null
+                    ? relation.schema().equals(schema)
+                    : table.name().size() == 1 || table.name().contains(schema);
         }
 
         boolean isOpen() {
@@ -94,6 +116,12 @@ record Scope(@Nullable Scope outer, @Nullable Block block, List<Entry> entries, 
         return column(name) != null;
     }
 
+    /** Whether any entry, at this level or further out, may have a column of this name. */
+    boolean mayHaveField(String name) {
+        return entries.stream().anyMatch(entry -> entry.unnamed || entry.find(name) != null)
+                || (outer != null && outer.mayHaveField(name));
+    }
+
     boolean isUnnamed() {
         return entries.stream().anyMatch(Entry::unnamed);
     }
@@ -106,7 +134,7 @@ record Scope(@Nullable Scope outer, @Nullable Block block, List<Entry> entries, 
             resolveBare(name, last, user);
             return;
         }
-        Found found = labelled(parts.get(parts.size() - 2));
+        Found found = labelled(parts.subList(0, parts.size() - 1), name);
         if (found != null) {
             Var var = found.entry.find(last);
             if (var == null && !found.entry.unnamed && !SYSTEM_COLUMNS.contains(last)) {
@@ -136,7 +164,7 @@ record Scope(@Nullable Scope outer, @Nullable Block block, List<Entry> entries, 
                         && guessed.map(Var::range).filter(Range::isSharded).isPresent();
             }
         }
-        Found row = found ? null : labelled(column);
+        Found row = found ? null : labelled(List.of(column), name);
         if (row != null) {
             row.entry.useWholeRow();
             row.block.uncertain |= !candidates.isEmpty();
@@ -174,11 +202,15 @@ record Scope(@Nullable Scope outer, @Nullable Block block, List<Entry> entries, 
 
     record Found(Block block, Entry entry) {}
 
+    /** The entry that a qualifier means. If that is a range, it notes the name or star as a mention of itself. */
     @Nullable
-    Found labelled(String label) {
+    Found labelled(List<String> qualifier, Expr mention) {
         for (Scope scope = this; scope != null; scope = scope.outer) {
             for (Entry entry : scope.entries) {
-                if (label.equals(entry.label) && scope.block != null) {
+                if (entry.answersTo(qualifier) && scope.block != null) {
+                    if (entry.ranges.size() == 1 && entry.ranges.get(0).label().equals(entry.label)) {
+                        entry.ranges.get(0).mentions.add(mention);
+                    }
                     return new Found(scope.block, entry);
                 }
             }

@@ -59,6 +59,7 @@ final class WriteBinder {
     }
 
     private void insert(Write.Insert insert, Scope.Entry target) throws SQLException {
+        subscripts(insert.columns(), exprs(List.of()));
         if (insert.source() != null) {
             block.branches.add(binder.bind(insert.source(), Block.Role.INSERT_SOURCE, block, outer));
         }
@@ -97,6 +98,7 @@ final class WriteBinder {
                     });
             exprs.bind(clause.condition());
             assignments(clause.assignments(), exprs);
+            subscripts(clause.columns(), exprs);
             exprs.bindAll(clause.values());
         }
     }
@@ -108,7 +110,14 @@ final class WriteBinder {
 
     private static void assignments(List<Write.Assignment> assignments, ExprBinder exprs) throws SQLException {
         for (Write.Assignment assignment : assignments) {
+            subscripts(assignment.targets(), exprs);
             exprs.bind(assignment.value());
+        }
+    }
+
+    private static void subscripts(List<Write.Target> targets, ExprBinder exprs) throws SQLException {
+        for (Write.Target target : targets) {
+            exprs.bindAll(target.subscripts());
         }
     }
 }

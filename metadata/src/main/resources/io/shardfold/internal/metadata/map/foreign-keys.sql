@@ -4,6 +4,7 @@ WITH RECURSIVE suspended (oid) AS (
     UNION SELECT conparentid FROM suspended JOIN pg_constraint USING (oid))
 SELECT k.conrelid::int8, k.conname, k.confrelid::int8,
        k.convalidated AND NOT k.condeferrable AND k.oid NOT IN (TABLE suspended) AS dependable,
+       k.confdeltype NOT IN ('a', 'r') OR k.confupdtype NOT IN ('a', 'r') AS cascades,
        ARRAY(SELECT (SELECT attname::text FROM pg_attribute WHERE attrelid = k.conrelid AND attnum = n)
              FROM unnest(k.conkey) n) AS columns,
        ARRAY(SELECT (SELECT attname::text FROM pg_attribute WHERE attrelid = k.confrelid AND attnum = n)
