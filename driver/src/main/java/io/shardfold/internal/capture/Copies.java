@@ -1,5 +1,6 @@
 package io.shardfold.internal.capture;
 
+import io.shardfold.internal.core.Errors;
 import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.metadata.Rows;
 import io.shardfold.internal.metadata.ShardMap;
@@ -9,6 +10,7 @@ import java.sql.Connection;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;
 import java.sql.SQLException;
+import java.time.Duration;
 import java.util.Arrays;
 import java.util.HashSet;
 import java.util.List;
@@ -17,6 +19,9 @@ import java.util.Set;
 /** Brings the nodes' copies of reference tables up to date with changes that home has made in this transaction. */
 final class Copies {
     /** The prepared transactions that have written any of the given tables. They hold locks but have no process. */
+    /** Longer than recovery takes. The earlier writer may be waiting for us, in a cycle that no lock shows. */
+    private static final Duration LONGEST_WAIT = Duration.ofSeconds(15);
+
     private static final String UNFINISHED_WRITERS = """
             SELECT pg_catalog.set_config('shardfold.copying', 'on', true), ARRAY(
                 SELECT virtualtransaction FROM pg_catalog.pg_locks
@@ -52,7 +57,14 @@ final class Copies {
         try (PreparedStatement query = connection.prepareStatement(UNFINISHED_WRITERS)) {
             query.setObject(1, tables);
             Set<String> earlier = unfinished(query);
+            long start = System.nanoTime();
             while (!earlier.isEmpty()) {
+                if (System.nanoTime() - start > LONGEST_WAIT.toNanos()) {
+                    throw Errors.server(
+                            "40001",
+                            "could not write a reference table: an earlier write to it is still committing",
+                            "Run the transaction again.");
+                }
                 Rows.run(connection, "SELECT pg_catalog.pg_sleep(0.005)");
                 earlier.retainAll(unfinished(query));
             }

@@ -125,13 +125,23 @@ final class Dispatcher implements Queries.Writer {
         Request whole = need == Effects.Need.NOTHING
                 ? request
                 : request.with(request.options().withFetchSize(0));
-        SqlWork<Result> run = () -> queries.run(plan, whole);
+        // A step on home would commit a function's writes by itself, and the statement may yet have to run again.
+        SqlWork<Result> steps = () -> queries.run(plan, whole);
+        SqlWork<Result> run =
+                plan instanceof Plan.Home || !callsVolatileCode(source) ? steps : () -> session.atomically(steps);
         boolean mayHideDdl = onHome && Ddl.mayBeHiddenIn(session.map(), source);
         Result result = Capture.around(session, need, mayHideDdl ? () -> Ddl.watch(session, run) : run);
         if (onHome) {
             session.settingsMayHaveChanged(source, request.parameters());
         }
         return result;
+    }
+
+    private boolean callsVolatileCode(Source source) {
+        return source.tokens().stream()
+                .flatMap(token -> map.routine(token.value()).stream())
+                .anyMatch(routine -> routine.isVolatile()
+                        && (!routine.builtIn() || routine.reach().home()));
     }
 
     private static boolean holdsWrite(Source query) {

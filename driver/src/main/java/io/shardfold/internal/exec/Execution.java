@@ -59,7 +59,7 @@ final class Execution {
             return routed(routed, request, last);
         }
         if (plan instanceof Plan.Home home) {
-            Access access = home.sql().kind().isWrite() ? Access.WRITE : Access.READ;
+            Access access = home.writes() ? Access.WRITE : Access.READ;
             return step(plan, Node.HOME, session.use(Node.HOME, access), requestFor(home.sql(), request), last);
         }
         if (plan instanceof Plan.Fanout fanout) {
@@ -179,7 +179,7 @@ final class Execution {
             rows.release();
             large.add(stage);
         }
-        return session.atomically(
+        return session.withCursors(
                 () -> read(stage.plan(), stage.columns(), request.with(ResultOptions.asText(FETCH_SIZE))));
     }
 

@@ -11,7 +11,7 @@ import org.jspecify.annotations.Nullable;
  * it, one array for each column.
  */
 public sealed interface Plan {
-    /** Whether it changes or locks rows on a node, or in more than one step. */
+    /** Whether it changes rows, or locks them on a node. What a function does on home is not known here. */
     default boolean writes() {
         return false;
     }
@@ -22,7 +22,12 @@ public sealed interface Plan {
     }
 
     /** Runs on home. */
-    record Home(Source sql) implements Plan {}
+    record Home(Source sql) implements Plan {
+        @Override
+        public boolean writes() {
+            return sql.kind().isWrite();
+        }
+    }
 
     /** Runs on the one node that has all its keys. If they turn out to be on several, it is planned again. */
     record Routed(Route route, Source sql, boolean writes) implements Plan {}

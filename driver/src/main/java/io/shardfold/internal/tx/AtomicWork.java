@@ -27,13 +27,18 @@ final class AtomicWork {
     <T extends @Nullable Object> T run(@Nullable String isolation, SqlWork<T> work) throws SQLException {
         Transaction open = transactions.needed();
         if (open == null) {
-            return inOwnTransaction(isolation, work);
+            return inOwnTransaction(isolation, true, work);
         }
         return autosave && !open.implicit ? inSavepoint(work) : inOpenTransaction(open, work);
     }
 
-    private <T extends @Nullable Object> T inOwnTransaction(@Nullable String isolation, SqlWork<T> work)
-            throws SQLException {
+    /** What only reads can be repeated, so the statement's map is still checked when all of the statement has run. */
+    <T extends @Nullable Object> T read(SqlWork<T> work) throws SQLException {
+        return transactions.needed() == null ? inOwnTransaction(null, false, work) : work.run();
+    }
+
+    private <T extends @Nullable Object> T inOwnTransaction(
+            @Nullable String isolation, boolean mayWrite, SqlWork<T> work) throws SQLException {
         Transaction transaction = transactions.begin(true);
         if (isolation != null) {
             transaction.modes = transaction.modes.withIsolation(isolation);
@@ -46,8 +51,8 @@ final class AtomicWork {
             if (!check.passes(transaction)) {
                 throw MapCheck.outdated();
             }
-            boolean mayHaveWritten =
-                    links.home().access() != null || !links.written().isEmpty();
+            boolean mayHaveWritten = mayWrite
+                    && (links.home().access() != null || !links.written().isEmpty());
             transactions.commit();
             done = true;
             if (mayHaveWritten) {

@@ -2,6 +2,8 @@ package io.shardfold.internal.tx;
 
 import io.shardfold.internal.core.Errors;
 import io.shardfold.internal.core.Result;
+import io.shardfold.internal.metadata.Relation;
+import io.shardfold.internal.metadata.ShardMap;
 import java.sql.SQLException;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
@@ -76,10 +78,17 @@ final class MapCheck {
         if (now.version() == planned.version() || !maps.usedFormerOwner(planned, now)) {
             return true;
         }
-        if (mayRepeat && result instanceof Result written && written.count() == 0) {
+        if (mayRepeat && result instanceof Result written && written.count() == 0 && !hasTriggers(maps.latest())) {
             return false;
         }
         throw unsure("some were moving away from its node at the time");
+    }
+
+    /** A trigger can write for a statement that counts no row. */
+    private static boolean hasTriggers(ShardMap map) {
+        return map.relations().stream()
+                .anyMatch(relation -> relation.placement() == Relation.Placement.SHARDED
+                        && !relation.triggers().isEmpty());
     }
 
     /** Whether the attempt may have failed only because its map was old. */

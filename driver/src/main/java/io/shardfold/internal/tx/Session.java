@@ -164,6 +164,11 @@ public final class Session implements AutoCloseable {
         return runner.command(0, () -> atomic.run(null, work));
     }
 
+    /** Runs reads inside a transaction, where they can fetch a few rows at a time. They must change nothing. */
+    public <T extends @Nullable Object> T withCursors(SqlWork<T> reads) throws SQLException {
+        return runner.command(0, () -> atomic.read(reads));
+    }
+
     /**
      * Like {@link #atomically}, for work on the cluster itself, which takes its locks and then reads the map. It is
      * never repeated, and under autocommit it runs under READ COMMITTED whatever the session's default.

@@ -125,14 +125,20 @@ final class StatementRunner {
             activity.setMayCommitUnchecked(transaction == null);
             check.begin(first ? maps.leaseToStartWith() : maps.lease());
             T result = null;
+            boolean ran = false;
             boolean keep = false;
             try {
                 result = work.run();
+                ran = true;
                 keep = stands(result, transaction, again, first);
                 if (keep) {
                     return result;
                 }
             } catch (SQLException e) {
+                if (ran && transaction != null) {
+                    // No server has seen an error, so autosave has undone nothing.
+                    transaction.halfDone = true;
+                }
                 rethrowUnlessCurable(e, transaction, again && first);
             } finally {
                 if (!keep) {

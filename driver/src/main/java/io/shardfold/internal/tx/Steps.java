@@ -73,7 +73,13 @@ final class Steps {
         }
         take(transaction, timing);
         if (!timing.deferred()) {
-            transactions.checkConstraints(transaction);
+            try {
+                transactions.checkConstraints(transaction);
+            } catch (SQLException e) {
+                // The checks have used up what they check, which autosave cannot bring back.
+                transaction.halfDone = true;
+                throw e;
+            }
         }
     }
 

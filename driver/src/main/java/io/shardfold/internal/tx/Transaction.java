@@ -141,15 +141,21 @@ final class Transaction {
         throw Errors.server("3B001", "savepoint \"%s\" does not exist".formatted(name));
     }
 
-    void rewindTo(int savepoint) {
+    /** READ ONLY ends with the savepoint under which it was set. */
+    private void restoreModes(int savepoint) {
         modes = ((Savepoint) steps.get(savepoint)).modes();
+        neverWrites &= modes.readOnly();
+    }
+
+    void rewindTo(int savepoint) {
+        restoreModes(savepoint);
         steps.subList(savepoint + 1, steps.size()).clear();
         participants.forEach(Link::forgetLocalSettings);
         failure = null;
     }
 
     void release(int savepoint) {
-        modes = ((Savepoint) steps.get(savepoint)).modes();
+        restoreModes(savepoint);
         steps.subList(savepoint, steps.size()).removeIf(Savepoint.class::isInstance);
     }
 }

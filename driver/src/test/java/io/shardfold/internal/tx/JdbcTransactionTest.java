@@ -110,6 +110,45 @@ class JdbcTransactionTest {
     }
 
     @Test
+    void autosaveKeepsNoStatementThatTheDriverFailed() throws SQLException {
+        cluster.execute(
+                "CREATE TABLE badges (id int, code int UNIQUE DEFERRABLE INITIALLY DEFERRED)",
+                "SELECT create_distributed_table('badges', 'id')");
+        try (Connection connection = DriverManager.getConnection(cluster.url() + "&autosave=always")) {
+            connection.setAutoCommit(false);
+            execute(connection, "INSERT INTO badges VALUES (%s, 1), (%s, 1)".formatted(bank.id(0), bank.id(1)));
+            assertFails("23505", () -> execute(connection, "SET CONSTRAINTS ALL IMMEDIATE"));
+            stateOf(connection::commit);
+
+            connection.setTransactionIsolation(Connection.TRANSACTION_SERIALIZABLE);
+            execute(connection, bank.add(0, 1));
+            assertFails("0A001", () -> execute(connection, bank.add(1, 1)));
+            stateOf(connection::commit);
+        }
+        assertThat(cluster.rows("TABLE badges")).isEmpty();
+        assertThat(bank.balances()).containsOnly(0);
+    }
+
+    @Test
+    void commitIsAtomicAfterReadOnlyHasEndedWithItsSavepoint() throws SQLException {
+        cluster.execute(
+                "CREATE TABLE pins (id int UNIQUE DEFERRABLE INITIALLY DEFERRED)",
+                "SELECT create_distributed_table('pins', 'id')");
+        try (Connection connection = bank.begin()) {
+            execute(
+                    connection,
+                    "SAVEPOINT a",
+                    "SET TRANSACTION READ ONLY",
+                    "TABLE journal",
+                    "ROLLBACK TO a",
+                    bank.add(0, 1),
+                    "INSERT INTO pins VALUES (%1$s), (%1$s)".formatted(bank.id(1)));
+            assertFails("23505", connection::commit);
+        }
+        assertThat(bank.balances()).containsOnly(0);
+    }
+
+    @Test
     void errorWhileFetchingFailsTheTransaction() throws SQLException {
         try (Connection connection = bank.begin();
                 Statement statement = connection.createStatement()) {

@@ -14,6 +14,7 @@ import io.shardfold.harness.TestCluster;
 import java.sql.Connection;
 import java.sql.DriverManager;
 import java.sql.SQLException;
+import java.util.List;
 import java.util.concurrent.Future;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
@@ -101,6 +102,36 @@ class StaleMapTest {
 
             assertThat(write.get()).isEqualTo(Attempts.OK);
             assertThat(growing.node(1).value(Bank.TOTAL)).isEqualTo("77");
+        }
+    }
+
+    @Test
+    void stagedQueryThatStalledDuringAMoveSeesAllRowsAndCallsItsFunctionOnce() throws Exception {
+        try (TestCluster growing = TestCluster.builder().nodes(1).proxied().start();
+                Connection joining = connectToStall(growing);
+                Connection calling = connectToStall(growing)) {
+            new Bank(growing);
+            growing.execute(
+                    "CREATE TABLE one AS SELECT 0 AS balance",
+                    "CREATE FUNCTION note(int) RETURNS int LANGUAGE sql AS 'INSERT INTO journal VALUES ($1) RETURNING 1'");
+            String join = "SELECT id AS joined FROM accounts JOIN one USING (balance)";
+            assertThat(rows(joining, join)).hasSize(30);
+            Fault first = growing.node(0).proxy().holdBefore("AS joined");
+            Fault second = growing.node(0).proxy().holdBefore("balance < 99");
+            Future<String> joined =
+                    inBackground(() -> assertThat(rows(joining, join)).hasSize(30));
+            Future<String> called =
+                    inBackground(() -> rows(calling, "SELECT note(id) FROM accounts WHERE balance < 99"));
+            first.awaitReached();
+            second.awaitReached();
+
+            growing.addNode(growing.newDatabase());
+            growing.execute("SELECT shardfold_rebalance()");
+            first.release();
+            second.release();
+
+            assertThat(List.of(joined.get(), called.get())).containsOnly(Attempts.OK);
+            assertThat(growing.value("SELECT count(*) FROM journal")).isEqualTo("30");
         }
     }
 
