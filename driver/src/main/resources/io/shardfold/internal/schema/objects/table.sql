@@ -5,6 +5,9 @@ SELECT c.oid, 0, 0::oid, c.relnamespace, quote_ident(c.relname), c.oid::regclass
         concat_ws(', ',
             (SELECT string_agg(concat_ws(' ', quote_ident(a.attname), format_type(a.atttypid, a.atttypmod),
                         'COLLATE ' || nullif(a.attcollation, 0)::regcollation,
+                        -- From version 18 on it has a name, which a partition takes from its parent.
+                        (SELECT format('CONSTRAINT %I', conname) FROM pg_constraint
+                         WHERE conrelid = c.oid AND contype = 'n' AND conkey[1] = a.attnum AND coninhcount > 0),
                         CASE WHEN a.attnotnull THEN 'NOT NULL' END,
                         (SELECT format('GENERATED ALWAYS AS (%s) %s', pg_get_expr(adbin, adrelid),
                                     CASE a.attgenerated WHEN 's' THEN 'STORED' ELSE 'VIRTUAL' END)
