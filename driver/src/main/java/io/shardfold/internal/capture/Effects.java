@@ -36,8 +36,11 @@ public final class Effects {
         }
     }
 
-    private static final Cache<ShardMap, Effects> BY_MAP =
-            Caffeine.newBuilder().weakKeys().softValues().build();
+    private static final Cache<ShardMap, Effects> BY_MAP = Caffeine.newBuilder()
+            .weakKeys()
+            .softValues()
+            .executor(Runnable::run)
+            .build();
 
     private final ShardMap map;
     private final boolean hasReferenceTables;

@@ -10,6 +10,7 @@ import io.shardfold.internal.core.Result;
 import io.shardfold.internal.core.SqlWork;
 import io.shardfold.internal.ddl.Ddl;
 import io.shardfold.internal.exec.Queries;
+import io.shardfold.internal.exec.RecentStatements;
 import io.shardfold.internal.exec.Request;
 import io.shardfold.internal.exec.Statements;
 import io.shardfold.internal.metadata.Node;
@@ -41,6 +42,9 @@ final class Dispatcher implements Queries.Writer {
     private final Queries queries;
     private final Writes writes;
     private final JoinViews joinViews;
+
+    /** The writes that are known to hide no DDL and to name no join view. */
+    private final RecentStatements<Boolean> plainWrites = new RecentStatements<>();
 
     /** The map of the latest statement. */
     private ShardMap map = ShardMap.EMPTY;
@@ -103,8 +107,10 @@ final class Dispatcher implements Queries.Writer {
     private Result query(Request request) throws SQLException {
         Plan plan = queries.plan(request);
         Result result;
-        if (!plan.writes() && (plan instanceof Plan.Routed || plan instanceof Plan.Fanout)) {
-            result = queries.run(plan, request);
+        if (plan instanceof Plan.Routed || plan instanceof Plan.Fanout) {
+            boolean plain =
+                    !plan.writes() || Effects.of(session.map()).ofCalls(request.source()) == Effects.Need.NOTHING;
+            result = plain ? queries.run(plan, request) : withEffects(plan, request);
         } else if (plan.last() instanceof Plan.Home && request.source().kind() == Source.Kind.CALL) {
             result = utility(request);
         } else {
@@ -154,7 +160,10 @@ final class Dispatcher implements Queries.Writer {
     }
 
     private Result write(Request request) throws SQLException {
-        if (Ddl.mayBeHiddenIn(session.map(), request.source())) {
+        Source source = request.source();
+        boolean known = plainWrites.get(source, session.map(), session.scope()) != null;
+        boolean mayHideDdl = !known && Ddl.mayBeHiddenIn(session.map(), source);
+        if (mayHideDdl) {
             if (writesLocalTable(request.source())) {
                 Plan plan = queries.plan(request);
                 if (plan.last() instanceof Plan.Home) {
@@ -165,7 +174,11 @@ final class Dispatcher implements Queries.Writer {
         }
         Result result;
         try {
-            result = joinViews.handles(request.source()) ? joinViews.run(request) : writes.run(request);
+            boolean joinView = !known && joinViews.handles(source);
+            if (!known && !mayHideDdl && !joinView) {
+                plainWrites.put(source, true);
+            }
+            result = joinView ? joinViews.run(request) : writes.run(request);
         } catch (SQLException e) {
             throw session.nodesReached() > 0 ? Cursors.explain(e) : e;
         }

@@ -23,7 +23,8 @@ public record Script(List<Step> steps, int parameterCount, boolean returnsKeys) 
         }
 
         static Step of(Source source) {
-            return new Step(source, Admin.handles(source), ConstraintChecks.isCalledIn(source));
+            boolean hasCall = source.canonical().indexOf('(') >= 0;
+            return new Step(source, hasCall && Admin.handles(source), hasCall && ConstraintChecks.isCalledIn(source));
         }
     }
 

@@ -3,7 +3,6 @@ package io.shardfold.internal.exec;
 import io.shardfold.internal.core.Errors;
 import io.shardfold.internal.core.Parameter;
 import io.shardfold.internal.core.Result;
-import io.shardfold.internal.metadata.NameScope;
 import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.metadata.ShardMap;
 import io.shardfold.internal.plan.ColumnType;
@@ -13,17 +12,12 @@ import io.shardfold.internal.sql.Source;
 import io.shardfold.internal.tx.Session;
 import java.sql.SQLException;
 import java.sql.SQLWarning;
-import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Consumer;
-import org.jspecify.annotations.Nullable;
 
 /** Plans and runs the statements of one connection. */
 public final class Queries {
-    /** The plans of the statements that this connection has run lately, found without hashing their text. */
-    private static final int RECENT = 256;
-
     /** Runs a write that a plan hands back. */
     public interface Writer {
         Result run(Request request) throws SQLException;
@@ -42,10 +36,10 @@ public final class Queries {
     private final Session session;
     private final Router router;
     private final Step execute;
-    private final IdentityHashMap<Source, Plan> recent = new IdentityHashMap<>();
+    private final RecentStatements<Plan> recent = new RecentStatements<>();
     private Writer writer = request -> run(plan(request), request);
     private ShardMap map = ShardMap.EMPTY;
-    private @Nullable NameScope scope;
+
     private PlanCache cache = PlanCache.of(map);
 
     public Queries(Session session) {
@@ -62,22 +56,15 @@ public final class Queries {
 
     /** The plan for a query or a CALL, or for a write: where it runs, and what must be staged for it. */
     public Plan plan(Request request) throws SQLException {
-        PlanCache plans = cache();
-        Source sql = request.source();
-        Plan plan = sql.prepared() ? recent.get(sql) : null;
+        Plan plan = recent.get(request.source(), session.map(), session.scope());
         if (plan != null) {
             return plan;
         }
-        Optional<Plan> verbatim = plans.verbatim(session, request);
+        Optional<Plan> verbatim = cache().verbatim(session, request);
         if (verbatim.isEmpty()) {
-            return plans.general(session, request);
+            return cache().general(session, request);
         }
-        if (sql.prepared()) {
-            if (recent.size() == RECENT) {
-                recent.clear();
-            }
-            recent.put(sql, verbatim.get());
-        }
+        recent.put(request.source(), verbatim.get());
         return verbatim.get();
     }
 
@@ -88,13 +75,10 @@ public final class Queries {
 
     @SuppressWarnings("ReferenceEquality")
     PlanCache cache() throws SQLException {
-        ShardMap currentMap = session.map();
-        NameScope currentScope = session.scope();
-        if (currentMap != map || currentScope != scope) {
-            map = currentMap;
-            scope = currentScope;
+        ShardMap current = session.map();
+        if (current != map) {
+            map = current;
             cache = PlanCache.of(map);
-            recent.clear();
         }
         return cache;
     }

@@ -19,7 +19,7 @@ final class Constants {
     private final String fingerprint;
 
     Constants(String text, List<Token> tokens) {
-        StringBuilder shape = new StringBuilder();
+        StringBuilder shape = new StringBuilder(text.length() + 8);
         int copied = 0;
         for (Token token : tokens) {
             Object value = valueOf(token);
@@ -57,6 +57,9 @@ final class Constants {
     }
 
     private static @Nullable Object number(String text) {
+        if (isSmallInteger(text)) {
+            return Long.valueOf(text);
+        }
         try {
             BigDecimal number = new BigDecimal(text);
             boolean integer =
@@ -68,6 +71,14 @@ final class Constants {
         } catch (NumberFormatException exponentTooLarge) {
             return null;
         }
+    }
+
+    private static boolean isSmallInteger(String text) {
+        boolean digits = text.length() < 19;
+        for (int i = 0; digits && i < text.length(); i++) {
+            digits = Characters.isDigit(text.charAt(i));
+        }
+        return digits;
     }
 
     private static char kindOf(Object value) {

@@ -3,7 +3,6 @@ package io.shardfold.internal.sql;
 import io.shardfold.internal.sql.Token.Kind;
 import java.math.BigInteger;
 import java.util.ArrayList;
-import java.util.Collections;
 import java.util.List;
 import java.util.stream.IntStream;
 
@@ -50,7 +49,7 @@ public final class Lexer {
             tokens.add(token);
             at = Characters.skipBlanks(text, token.end());
         }
-        return Collections.unmodifiableList(tokens);
+        return List.copyOf(tokens);
     }
 
     private Token tokenAt(int start) {

@@ -2,21 +2,19 @@ package io.shardfold.internal.write;
 
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
+import io.shardfold.internal.exec.RecentStatements;
 import io.shardfold.internal.metadata.NameScope;
 import io.shardfold.internal.metadata.ShardMap;
 import io.shardfold.internal.sql.Source;
 import io.shardfold.internal.write.Writes.Prepared;
 import java.sql.SQLException;
-import java.util.IdentityHashMap;
 import java.util.Optional;
-import org.jspecify.annotations.Nullable;
 
 /** One connection's way to the plans of writes, which all connections with the same map share. */
 final class WritePlans {
     private record Key(String text, boolean prepared, NameScope scope) {}
 
     private static final int LONGEST_KEPT = 100_000;
-    private static final int MOST_RECENT = 256;
 
     /** Plans refer to their map, so a weak key alone would never let them go. */
     private static final Cache<ShardMap, Cache<Key, Prepared>> BY_MAP = Caffeine.newBuilder()
@@ -26,26 +24,13 @@ final class WritePlans {
             .executor(Runnable::run)
             .build();
 
-    /** The plans of this connection's prepared statements, found without hashing their text. */
-    private final IdentityHashMap<Source, Prepared> recent = new IdentityHashMap<>();
+    private final RecentStatements<Prepared> recent = new RecentStatements<>();
 
-    private @Nullable ShardMap recentMap;
-    private @Nullable NameScope recentScope;
-
-    @SuppressWarnings("ReferenceEquality")
     Prepared get(Source source, ShardMap map, NameScope scope) throws SQLException {
         if (source.canonical().length() > LONGEST_KEPT) {
             return WritePlanner.prepare(new Scene(source, map, scope));
         }
-        if (!source.prepared()) {
-            return shared(new Scene(source, map, scope));
-        }
-        if (map != recentMap || scope != recentScope || recent.size() > MOST_RECENT) {
-            recentMap = map;
-            recentScope = scope;
-            recent.clear();
-        }
-        Prepared plan = recent.get(source);
+        Prepared plan = recent.get(source, map, scope);
         if (plan == null) {
             plan = shared(new Scene(source, map, scope));
             recent.put(source, plan);

@@ -1,0 +1,39 @@
+package io.shardfold.internal.exec;
+
+import io.shardfold.internal.metadata.NameScope;
+import io.shardfold.internal.metadata.ShardMap;
+import io.shardfold.internal.sql.Source;
+import java.util.IdentityHashMap;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What one connection has found out about its prepared statements under the present map and scope. They are found by
+ * identity, so a hit hashes no text and touches nothing that another thread does.
+ */
+public final class RecentStatements<T> {
+    private static final int MOST = 256;
+
+    private final IdentityHashMap<Source, T> known = new IdentityHashMap<>();
+    private @Nullable ShardMap map;
+    private @Nullable NameScope scope;
+
+    @SuppressWarnings("ReferenceEquality") // A map and a scope are replaced, never changed.
+    public @Nullable T get(Source source, ShardMap currentMap, NameScope currentScope) {
+        if (currentMap != map || currentScope != scope) {
+            map = currentMap;
+            scope = currentScope;
+            known.clear();
+        }
+        return source.prepared() ? known.get(source) : null;
+    }
+
+    /** For a statement that {@link #get} has just missed. A plain statement's text seldom comes again, so it is not kept. */
+    public void put(Source source, T value) {
+        if (source.prepared()) {
+            if (known.size() == MOST) {
+                known.clear();
+            }
+            known.put(source, value);
+        }
+    }
+}
