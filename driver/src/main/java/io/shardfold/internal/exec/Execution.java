@@ -122,6 +122,9 @@ final class Execution {
         }
         Node node = queries.router().one(plan.route(), plan.sql(), request.parameters());
         if (node != null) {
+            if (plan.writes() && keys.size() == 1 && keys.get(0) instanceof Route.ShardKey key && !key.many()) {
+                session.writesOneBucket();
+            }
             return step(plan, node, session.use(node, access), request, last);
         }
         Plan general = request.source().canonical().equals(written.canonical())

@@ -35,6 +35,7 @@ final class Enlister {
     /** How many writes of the running statement have committed by themselves, or may have. */
     private int looseWrites;
 
+    private boolean oneBucket;
     private @Nullable String statementTime;
 
     Enlister(
@@ -56,8 +57,18 @@ final class Enlister {
 
     void nextStatement() {
         looseWrites = 0;
+        oneBucket = false;
         statementTime = null;
         links.nextStatement();
+    }
+
+    void writesOneBucket() {
+        oneBucket = true;
+    }
+
+    /** Whether the running statement is one write, to rows that share a bucket. */
+    boolean wroteOneBucket() {
+        return oneBucket && looseWrites == 1 && links.nodesUsed() == 1;
     }
 
     int looseWrites() {

@@ -69,6 +69,10 @@ final class MapCheck {
         if (planned == null || links.nodesUsed() == 0) {
             return true;
         }
+        // A bucket moves whole, so a write that has found any of its rows has found them all.
+        if (enlister.wroteOneBucket() && result instanceof Result written && written.count() > 0) {
+            return true;
+        }
         Lease now;
         try {
             now = maps.lease();

@@ -164,6 +164,11 @@ public final class Session implements AutoCloseable {
         return runner.command(0, () -> atomic.run(null, work));
     }
 
+    /** Says that all sharded rows which the running write reads or changes have one shard key. */
+    public void writesOneBucket() {
+        enlister.writesOneBucket();
+    }
+
     /** Runs reads inside a transaction, where they can fetch a few rows at a time. They must change nothing. */
     public <T extends @Nullable Object> T withCursors(SqlWork<T> reads) throws SQLException {
         return runner.command(0, () -> atomic.read(reads));

@@ -136,6 +136,31 @@ class StaleMapTest {
     }
 
     @Test
+    void writeWhoseAnswerStalledDuringAMoveIsInDoubtOnlyIfItHadSeveralKeys() throws Exception {
+        try (TestCluster growing = TestCluster.builder().nodes(1).proxied().start();
+                Connection oneKey = connectToStall(growing);
+                Connection anyKey = connectToStall(growing)) {
+            new Bank(growing);
+            Fault first = growing.node(0).proxy().holdAfter("balance + 78");
+            Future<String> routed =
+                    inBackground(() -> execute(oneKey, "UPDATE accounts SET balance = balance + 78 WHERE id = 1"));
+            first.awaitReached();
+            Fault second = growing.node(0).proxy().holdAfter("balance + 100");
+            Future<String> wide = inBackground(
+                    () -> execute(anyKey, "UPDATE accounts SET balance = balance + 100 WHERE id IN (2, 3)"));
+            second.awaitReached();
+
+            growing.addNode(growing.newDatabase());
+            growing.execute("SELECT shardfold_rebalance()");
+            first.release();
+            second.release();
+
+            assertThat(List.of(routed.get(), wide.get())).containsExactly(Attempts.OK, "40003");
+            assertThat(growing.value(Bank.TOTAL)).isEqualTo("278");
+        }
+    }
+
+    @Test
     void changeToAnotherTableDisturbsNoTransaction() throws Exception {
         cluster.execute("CREATE TABLE other (id int)");
         try (Connection slow = connectToStall(cluster)) {
