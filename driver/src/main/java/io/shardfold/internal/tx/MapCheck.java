@@ -107,6 +107,22 @@ final class MapCheck {
         return planned != null && rowsMoved(planned, maps.lease()) ? Failures.replace(error, outdated()) : error;
     }
 
+    /** A deadlock with the locks of a switch is no fault in the application's order of locks, and is reported as the move. */
+    SQLException blameMove(SQLException error) {
+        if (planned == null || !Failures.is(error, "40P01")) {
+            return error;
+        }
+        try {
+            Lease now = maps.lease();
+            return now.clientsHeld() || rowsMoved(planned, now)
+                    ? Failures.replace(
+                            error, Failures.retryTransaction("it was in the way of rows moving between servers"))
+                    : error;
+        } catch (SQLException noLease) {
+            return error;
+        }
+    }
+
     static SQLException outdated() {
         return Failures.retryTransaction("the shard map changed while the statement was running");
     }

@@ -92,7 +92,7 @@ final class StatementRunner {
     }
 
     private SQLException failed(SQLException thrown) throws SQLException {
-        SQLException error = activity.explain(thrown);
+        SQLException error = check.blameMove(activity.explain(thrown));
         if (Failures.isLostConnection(thrown)) {
             error = links.lost()
                     .map(link -> Failures.naming(link.node(), thrown))
