@@ -1,6 +1,7 @@
 package io.shardfold.internal.plan;
 
 import io.shardfold.internal.core.Errors;
+import io.shardfold.internal.metadata.Column;
 import io.shardfold.internal.metadata.Quote;
 import io.shardfold.internal.plan.bind.Block;
 import io.shardfold.internal.plan.bind.Condition;
@@ -17,14 +18,12 @@ import io.shardfold.internal.sql.Walk;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Objects;
-import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Stages one table, view or function: only the columns that are used, and only the rows that pass its own filters. */
 final class TableStage {
-    private static final Set<String> SYSTEM_COLUMNS = Set.of("ctid", "xmin", "xmax", "cmin", "cmax", "tableoid");
 
     private final Draft draft;
     private final Range range;
@@ -44,7 +43,7 @@ final class TableStage {
         String from = " FROM " + draft.text(range.syntax().span());
         String rest = from + where() + lockClause(range);
         List<String> system = range.usedNames().stream()
-                .filter(SYSTEM_COLUMNS::contains)
+                .filter(Column::isSystem)
                 .filter(name ->
                         range.vars().stream().noneMatch(var -> var.name().equals(name)))
                 .toList();

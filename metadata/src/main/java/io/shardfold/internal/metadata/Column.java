@@ -1,5 +1,6 @@
 package io.shardfold.internal.metadata;
 
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -20,11 +21,18 @@ public record Column(
         boolean notNull,
         @Nullable String defaultSql,
         Generation generation) {
+    private static final Set<String> SYSTEM = Set.of("ctid", "xmin", "xmax", "cmin", "cmax", "tableoid");
+
     public enum Generation {
         NONE,
         IDENTITY_BY_DEFAULT,
         IDENTITY_ALWAYS,
         COMPUTED
+    }
+
+    /** Whether every table has a column of this name, which the map does not list. */
+    public static boolean isSystem(String name) {
+        return SYSTEM.contains(name);
     }
 
     Column withNotNull(boolean trusted) {

@@ -1,5 +1,6 @@
 package io.shardfold.internal.plan.bind;
 
+import io.shardfold.internal.metadata.Column;
 import io.shardfold.internal.metadata.Relation;
 import io.shardfold.internal.sql.Expr;
 import io.shardfold.internal.sql.From;
@@ -8,7 +9,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
-import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -17,7 +17,6 @@ import org.jspecify.annotations.Nullable;
  * @param block the block that the entries belong to; null above the top
  */
 record Scope(@Nullable Scope outer, @Nullable Block block, List<Entry> entries, Map<String, Cte> ctes) {
-    private static final Set<String> SYSTEM_COLUMNS = Set.of("ctid", "xmin", "xmax", "cmin", "cmax", "tableoid");
 
     static final Scope EMPTY = new Scope(null, null, List.of(), Map.of());
 
@@ -137,7 +136,7 @@ record Scope(@Nullable Scope outer, @Nullable Block block, List<Entry> entries, 
         Found found = labelled(parts.subList(0, parts.size() - 1), name);
         if (found != null) {
             Var var = found.entry.find(last);
-            if (var == null && !found.entry.unnamed && !SYSTEM_COLUMNS.contains(last)) {
+            if (var == null && !found.entry.unnamed && !Column.isSystem(last)) {
                 // t.f is the call f(t).
                 found.entry.useWholeRow();
             }
@@ -160,7 +159,7 @@ record Scope(@Nullable Scope outer, @Nullable Block block, List<Entry> entries, 
             } else {
                 Optional<Var> guessed = scope.guess(column);
                 guessed.ifPresent(candidates::add);
-                found = SYSTEM_COLUMNS.contains(column)
+                found = Column.isSystem(column)
                         && guessed.map(Var::range).filter(Range::isSharded).isPresent();
             }
         }
@@ -183,7 +182,7 @@ record Scope(@Nullable Scope outer, @Nullable Block block, List<Entry> entries, 
 
     private Optional<Var> guess(String column) {
         List<Range> possible = entries.stream()
-                .filter(entry -> entry.bare && (entry.unnamed || (SYSTEM_COLUMNS.contains(column) && entry.isTable())))
+                .filter(entry -> entry.bare && (entry.unnamed || (Column.isSystem(column) && entry.isTable())))
                 .flatMap(entry -> entry.ranges.stream())
                 .toList();
         return block == null || possible.isEmpty()
