@@ -6,10 +6,17 @@ import io.shardfold.internal.core.Result;
 import io.shardfold.internal.exec.Request;
 import io.shardfold.internal.exec.Statements;
 import io.shardfold.internal.metadata.Quote;
+import io.shardfold.internal.metadata.Rows;
 import io.shardfold.internal.schema.Guards;
+import io.shardfold.internal.sql.From;
 import io.shardfold.internal.sql.Lexer;
+import io.shardfold.internal.sql.Query;
+import io.shardfold.internal.sql.Source;
+import io.shardfold.internal.sql.Splice;
 import io.shardfold.internal.sql.TokenCursor;
+import io.shardfold.internal.sql.Walk;
 import io.shardfold.internal.tx.Session;
+import java.sql.Connection;
 import java.sql.SQLException;
 import java.sql.SQLWarning;
 import java.util.ArrayList;
@@ -19,6 +26,9 @@ import java.util.Optional;
 /** CREATE TABLE AS, SELECT INTO and materialized views. What they make is local, so the nodes need not hear of it. */
 final class TableFromQuery {
     private static final String SKIPPED_SINCE_IT_EXISTS = "42P07";
+    private static final String SCHEMA_OF = """
+            SELECT nspname FROM pg_catalog.pg_class c JOIN pg_catalog.pg_namespace s ON s.oid = c.relnamespace
+            WHERE c.oid = pg_catalog.to_regclass(?)""";
 
     /** The statement in its CREATE TABLE form, cut after the AS. */
     private record Parts(String head, List<String> name, boolean temporary, String query, boolean withData) {}
@@ -71,6 +81,8 @@ final class TableFromQuery {
 
     private static Result createAndFill(Command command, Parts parts, Ddl.Writer writer) throws SQLException {
         Session session = command.session();
+        String name = parts.name().get(parts.name().size() - 1);
+        Optional<String> meantBefore = schemaOf(command.home(), name);
         Request empty = command.rewritten("%s %s WITH NO DATA".formatted(parts.head(), parts.query()))
                 .request();
         List<SQLWarning> notices = new ArrayList<>();
@@ -89,11 +101,46 @@ final class TableFromQuery {
         if (!parts.temporary()) {
             session.schemaChanged();
         }
-        String table = parts.temporary()
-                ? Quote.name("pg_temp", parts.name().get(parts.name().size() - 1))
-                : Command.sqlName(parts.name());
-        return writer.run(command.rewritten("INSERT INTO %s %s".formatted(table, parts.query()))
-                .request());
+        String query = meantBefore.isEmpty() || meantBefore.equals(schemaOf(command.home(), name))
+                ? parts.query()
+                : qualified(parts.query(), meantBefore.get(), name);
+        return writer.run(
+                command.rewritten("INSERT INTO %s %s".formatted(Quote.name(newSchema(command, parts), name), query))
+                        .request());
+    }
+
+    /** The name alone may not find the new table, since a temporary one hides it. */
+    private static String newSchema(Command command, Parts parts) throws SQLException {
+        if (parts.temporary()) {
+            return "pg_temp";
+        }
+        return parts.name().size() > 1
+                ? parts.name().get(parts.name().size() - 2)
+                : Rows.one(command.home(), "SELECT current_schema", row -> row.getString(1));
+    }
+
+    /** The schema of the relation that a name without one means now. */
+    private static Optional<String> schemaOf(Connection home, String name) throws SQLException {
+        return Rows.query(home, SCHEMA_OF, row -> row.getString(1), Quote.name(name)).stream()
+                .findFirst();
+    }
+
+    /** The query with a schema before a name that the new table has come to hide. */
+    private static String qualified(String query, String schema, String name) throws SQLException {
+        Source source = Source.canonical(query);
+        if (Walk.all(source.tree(), Query.Cte.class).stream()
+                .anyMatch(cte -> cte.name().equals(name))) {
+            throw Errors.refusal(
+                    "the new table %s has the name of both another table and a WITH entry of its query".formatted(name),
+                    "Give the WITH entry another name.");
+        }
+        Splice text = new Splice(source.canonical());
+        for (From.Table table : Walk.all(source.tree(), From.Table.class)) {
+            if (table.name().equals(List.of(name))) {
+                text.replace(table.nameSpan(), (table.only() ? " ONLY " : " ") + Quote.name(schema, name) + " ");
+            }
+        }
+        return text.text();
     }
 
     /** Empty for a form that is left to home. */
