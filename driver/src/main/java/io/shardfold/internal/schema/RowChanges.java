@@ -4,12 +4,7 @@ import io.shardfold.internal.core.Errors;
 import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.metadata.Quote;
 import io.shardfold.internal.metadata.Rows;
-import io.shardfold.internal.plan.OneClock;
 import io.shardfold.internal.schema.SchemaObject.ObjectId;
-import io.shardfold.internal.sql.Lexer;
-import io.shardfold.internal.sql.Source;
-import io.shardfold.internal.sql.Splice;
-import io.shardfold.internal.sql.Token;
 import io.shardfold.internal.tx.Access;
 import io.shardfold.internal.tx.Session;
 import java.sql.Connection;
@@ -50,7 +45,7 @@ final class RowChanges {
 
     private record Numbering(SchemaObject column, String expression, String draw, long step) {}
 
-    private final Session session;
+    private final FixedClock clock;
     private final Connection home;
     private final Blueprint before;
     private final Blueprint after;
@@ -69,7 +64,7 @@ final class RowChanges {
             Set<ObjectId> changed,
             Map<String, TableAlteration> alterations)
             throws SQLException {
-        this.session = session;
+        this.clock = new FixedClock(session);
         this.home = session.use(Node.HOME, Access.WRITE);
         this.before = before;
         this.after = after;
@@ -214,10 +209,10 @@ final class RowChanges {
             statements.put(column.id(), filled(column, Quote.literal(value)));
         } else if (fill.draw() != null && expression.indexOf(fill.draw()) == expression.lastIndexOf(fill.draw())) {
             fillings.put(column, expression);
-            numberings.add(new Numbering(column, expression, fill.draw(), fill.step()));
+            numberings.add(new Numbering(column, clock.in(expression), fill.draw(), fill.step()));
         } else {
             fillings.put(column, expression);
-            statements.put(column.id(), filled(column, expression));
+            statements.put(column.id(), filled(column, clock.in(expression)));
         }
     }
 
@@ -256,24 +251,8 @@ final class RowChanges {
         fillings.put(column, using);
         String action =
                 retype.substring("ALTER TABLE %s ".formatted(column.target()).length())
-                        + (using.isEmpty() ? "" : " USING " + withOneClock(using));
+                        + (using.isEmpty() ? "" : " USING " + clock.in(using));
         conversions.computeIfAbsent(table, unused -> new LinkedHashMap<>()).put(column.id(), action);
-    }
-
-    /** Each node's transaction began at a moment of its own, so {@code now()} becomes a constant. */
-    private String withOneClock(String expression) throws SQLException {
-        String head = "VALUES (";
-        Optional<String> pinned = OneClock.pin(Source.canonical(head + expression + ")"), 1);
-        if (pinned.isEmpty()) {
-            return expression;
-        }
-        Splice text = new Splice(pinned.get());
-        for (Token token : Lexer.lex(pinned.get())) {
-            if (token.kind() == Token.Kind.PARAMETER) {
-                text.replace(token.span(), Quote.literal(session.now()));
-            }
-        }
-        return text.text().substring(head.length() - 1);
     }
 
     /** One statement converts all columns of a table, because each USING sees the row as it was. */
