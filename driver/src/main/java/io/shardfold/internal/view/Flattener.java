@@ -110,7 +110,7 @@ final class Flattener {
                         "uses WITH, DISTINCT, grouping, LIMIT, a set operation, or an aggregate, window or set-returning function");
             }
             if (view.triggers().contains(event)) {
-                throw notWritable("has an INSTEAD OF trigger, which a write through the join would bypass");
+                throw notWritable("has an INSTEAD OF trigger or a rule, which a write through the join would bypass");
             }
             for (From from : select.from()) {
                 add(from);

@@ -85,7 +85,7 @@ final class WritePlanner {
                                     base.columns().get(key.get().position()),
                                     key.get().kind()))
                     : new Refused(
-                            "the INSTEAD OF trigger of view %s runs on one node, but no column of the view is a shard key"
+                            "the INSTEAD OF trigger or rule of view %s runs on one node, but no column of the view is a shard key"
                                     .formatted(base.name()),
                             "Add the shard key to the view, or insert into its tables.");
         }

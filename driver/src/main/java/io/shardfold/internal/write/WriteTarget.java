@@ -17,7 +17,7 @@ import java.util.Optional;
  * @param relation the table or view that the statement names
  * @param from where the statement names it
  * @param layers the views that the write passes through, outermost first
- * @param base the table under them, or a view whose INSTEAD OF trigger takes the write
+ * @param base the table under them, or a view whose INSTEAD OF trigger or rule takes the write
  */
 record WriteTarget(Relation relation, From.Table from, List<ViewLayer> layers, Relation base) {
 

@@ -47,7 +47,7 @@ record RelationRow(
                 row.getString("key_column"),
                 row.getString("key_kind"),
                 row.getBoolean("inherited"),
-                events(row.getInt("trigger_types"), 4, 16, 8),
+                events(row.getInt("trigger_types") | row.getInt("rule_types"), 4, 16, 8),
                 Rows.strings(row, "trigger_functions"),
                 row.getString("policies"),
                 row.getString("view_sql"),

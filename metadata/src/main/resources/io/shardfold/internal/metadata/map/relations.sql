@@ -9,6 +9,11 @@ SELECT c.oid::int8, CASE WHEN c.relispartition THEN pg_partition_root(c.oid)::oi
               AND f.pronamespace <> 'shardfold'::regnamespace
               AND (c.relkind <> 'v' OR tgtype & 64 <> 0))
        END AS trigger_types,
+       -- In the bits of tgtype.
+       CASE WHEN c.relkind = 'v' THEN
+           (SELECT bit_or(CASE ev_type WHEN '3' THEN 4 WHEN '2' THEN 16 WHEN '4' THEN 8 END)
+            FROM pg_rewrite WHERE ev_class = c.oid)
+       END AS rule_types,
        ARRAY(SELECT f.proname::text FROM pg_trigger t JOIN pg_proc f ON f.oid = t.tgfoid
              WHERE c.relhastriggers AND tgrelid = c.oid AND NOT tgisinternal AND tgenabled <> 'D'
                AND f.pronamespace <> 'shardfold'::regnamespace) AS trigger_functions,
