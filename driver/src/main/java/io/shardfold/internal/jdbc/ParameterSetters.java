@@ -122,26 +122,17 @@ abstract class ParameterSetters extends ShardfoldStatement implements PreparedSt
 
     @Override
     public void setDate(int index, @Nullable Date value, @Nullable Calendar calendar) throws SQLException {
-        Calendar zone = copy(calendar);
-        set(index, Parameters.of(value, Types.DATE, (statement, i, date) -> statement.setDate(i, date, zone)));
+        set(index, Parameters.inZone(value, Types.DATE, calendar));
     }
 
     @Override
     public void setTime(int index, @Nullable Time value, @Nullable Calendar calendar) throws SQLException {
-        Calendar zone = copy(calendar);
-        set(index, Parameters.of(value, Types.TIME, (statement, i, time) -> statement.setTime(i, time, zone)));
+        set(index, Parameters.inZone(value, Types.TIME, calendar));
     }
 
     @Override
     public void setTimestamp(int index, @Nullable Timestamp value, @Nullable Calendar calendar) throws SQLException {
-        Calendar zone = copy(calendar);
-        set(
-                index,
-                Parameters.of(value, Types.TIMESTAMP, (statement, i, time) -> statement.setTimestamp(i, time, zone)));
-    }
-
-    private static @Nullable Calendar copy(@Nullable Calendar calendar) {
-        return calendar == null ? null : (Calendar) calendar.clone();
+        set(index, Parameters.inZone(value, Types.TIMESTAMP, calendar));
     }
 
     @Override

@@ -4,8 +4,11 @@ import io.shardfold.internal.core.Parameter;
 import java.io.Reader;
 import java.math.BigDecimal;
 import java.sql.Array;
+import java.sql.Date;
 import java.sql.PreparedStatement;
 import java.sql.SQLException;
+import java.sql.Time;
+import java.sql.Timestamp;
 import java.sql.Types;
 import java.util.Arrays;
 import java.util.Calendar;
@@ -21,8 +24,6 @@ import org.postgresql.util.PGobject;
 
 /** Records a setter's call, to be made again on whichever servers run the statement. */
 final class Parameters {
-    /** The {@code value} of a parameter that the server may receive as something else, and so must not route. */
-    private static final Object OPAQUE = new Object();
 
     private static final Set<String> KEY_ARRAYS = Set.of("int2", "int4", "int8", "text", "varchar", "uuid");
 
@@ -46,7 +47,7 @@ final class Parameters {
         }
     }
 
-    /** A value that pgjdbc or the server converts. */
+    /** A value that pgjdbc or the server converts. It must not route, so it stands for itself. */
     private record Converted<T>(T given, Object type, Setter<T> setter) implements Parameter {
         @Override
         public void bind(PreparedStatement statement, int index) throws SQLException {
@@ -55,7 +56,29 @@ final class Parameters {
 
         @Override
         public Object value() {
-            return OPAQUE;
+            return this;
+        }
+    }
+
+    /** A record, so that two parameters that are set alike are equal. */
+    private record AsType(int sqlType, int scale) implements Setter<Object> {
+        @Override
+        public void set(PreparedStatement statement, int index, Object value) throws SQLException {
+            statement.setObject(index, value, sqlType, scale);
+        }
+    }
+
+    /** The same for a date, a time or a timestamp. */
+    private record InZone(@Nullable Calendar zone) implements Setter<java.util.Date> {
+        @Override
+        public void set(PreparedStatement statement, int index, java.util.Date value) throws SQLException {
+            if (value instanceof Timestamp timestamp) {
+                statement.setTimestamp(index, timestamp, zone);
+            } else if (value instanceof Time time) {
+                statement.setTime(index, time, zone);
+            } else {
+                statement.setDate(index, (Date) value, zone);
+            }
         }
     }
 
@@ -87,9 +110,9 @@ final class Parameters {
         public Object value() {
             try {
                 boolean routes = array instanceof ShardfoldArray && KEY_ARRAYS.contains(array.getBaseTypeName());
-                return routes && array.getArray() instanceof Object[] elements ? elements : OPAQUE;
+                return routes && array.getArray() instanceof Object[] elements ? elements : this;
             } catch (SQLException malformed) {
-                return OPAQUE; // The server will say what is wrong with it.
+                return this; // The server will say what is wrong with it.
             }
         }
     }
@@ -153,6 +176,11 @@ final class Parameters {
         return value == null ? ofNull(sqlType, null) : new Converted<>(copy(value), typeOf(value), setter);
     }
 
+    /** A date, a time or a timestamp, or a null of {@code sqlType}. */
+    static Parameter inZone(java.util.@Nullable Date value, int sqlType, @Nullable Calendar zone) throws SQLException {
+        return of(value, sqlType, new InZone(zone == null ? null : copy(zone)));
+    }
+
     /** As {@code setObject} without a type. */
     static Parameter ofObject(@Nullable Object value) throws SQLException {
         if (value instanceof Long number) {
@@ -186,10 +214,7 @@ final class Parameters {
         } else if (sqlType == Types.OTHER && value instanceof String text) {
             return new Parameter.Untyped(text);
         }
-        return new Converted<>(
-                copy(value),
-                List.of(typeOf(value), sqlType),
-                (statement, index, given) -> statement.setObject(index, given, sqlType, scale));
+        return new Converted<>(copy(value), List.of(typeOf(value), sqlType), new AsType(sqlType, scale));
     }
 
     private static boolean isOwnType(Object value, int sqlType, int scale) {
