@@ -34,6 +34,9 @@ final class Assignments {
     private final WriteTarget target;
     private final List<Item> items = new ArrayList<>();
 
+    /** Whether {@link #values} evaluates a row once for each of its columns, and might get another each time. */
+    private boolean splitsVolatileRow;
+
     private Assignments(Scene scene, WriteTarget target) {
         this.scene = scene;
         this.target = target;
@@ -57,6 +60,7 @@ final class Assignments {
             if (!(value instanceof Expr.Operation row
                     && row.operands().size() == assignment.targets().size()
                     && row.operands().stream().noneMatch(Expr.Star.class::isInstance))) {
+                splitsVolatileRow |= position > 0 && !scene.isRepeatable(value);
                 return new Item(column, value, field(assignment, position), scene.demands(value), assigned.partial());
             }
             value = row.operands().get(position);
@@ -115,6 +119,11 @@ final class Assignments {
     Optional<Refusal> whyNotStore() {
         if (items.stream().anyMatch(Item::partial)) {
             return Optional.of(PARTIAL);
+        }
+        if (splitsVolatileRow) {
+            return Optional.of(new Refusal(
+                    "this write is done in steps, and cannot assign several columns from a subquery with a volatile function",
+                    "Assign each column its own value, or join the subquery in FROM."));
         }
         return columns().stream()
                 .filter(column -> column.generation() == Column.Generation.IDENTITY_ALWAYS)

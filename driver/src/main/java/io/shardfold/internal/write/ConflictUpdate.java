@@ -7,6 +7,7 @@ import io.shardfold.internal.metadata.Column;
 import io.shardfold.internal.metadata.Quote;
 import io.shardfold.internal.metadata.Relation;
 import io.shardfold.internal.sql.Expr;
+import io.shardfold.internal.sql.Parser;
 import io.shardfold.internal.sql.Source;
 import io.shardfold.internal.sql.Splice;
 import io.shardfold.internal.sql.Walk;
@@ -53,8 +54,10 @@ final class ConflictUpdate {
                         .filter(item -> !isExcluded(item.written())
                                 || column(item.written()).filter(key::equals).isEmpty())
                         .isPresent();
-        this.readsProposedKey = references.stream()
-                .anyMatch(reference -> column(reference).map(key::equals).orElse(true));
+        // A generated column may be computed from the key.
+        this.readsProposedKey = references.stream().anyMatch(reference -> column(reference)
+                .map(read -> read.equals(key) || read.generation() == Column.Generation.COMPUTED)
+                .orElse(true));
     }
 
     /** Whether no node can run the clause: it calls for home, or sets a key that is neither the old nor the proposed. */
@@ -75,6 +78,7 @@ final class ConflictUpdate {
                             .formatted(target.base().name()),
                     "Leave the shard key and sequences out of DO UPDATE, and set them with an UPDATE of their own.");
         }
+        refuseUnknownValues(sink);
         IntFunction<String> value = position -> Quote.literal(row[position]);
         Splice text = scene.splice();
         for (Expr reference : references) {
@@ -100,6 +104,28 @@ final class ConflictUpdate {
                                 ? ""
                                 : " " + scene.text(insert.returning().span()));
         return writer.runAfresh(Writer.withOneClock(writer.session(), request.with(Source.canonical(sql))));
+    }
+
+    /** The proposed row never reaches a node, so nobody computes its generated columns, and each use draws a default anew. */
+    private void refuseUnknownValues(RowInsert sink) throws SQLException {
+        for (Column column : target.base().columns()) {
+            long uses = references.stream()
+                    .filter(reference -> column(reference).map(column::equals).orElse(true))
+                    .count();
+            String cannot = "this DO UPDATE must run as an UPDATE of %s, so it cannot read excluded.%s"
+                    .formatted(target.base().name(), column.name());
+            if (uses > 0 && column.generation() == Column.Generation.COMPUTED) {
+                throw Errors.refusal(
+                        cannot + ", which is generated", "Use its expression over the other columns of excluded.");
+            }
+            if (uses > 1
+                    && sink.columns().indexOf(column.name()) < 0
+                    && !scene.isRepeatable(Parser.expression(
+                            Source.canonical(Defaults.sql(column)).cursor()))) {
+                throw Errors.refusal(
+                        cannot + " twice, as its default is volatile", "Give the column a value in the INSERT.");
+            }
+        }
     }
 
     /** A column of the proposed row. {@code text} gives SQL for the text of an inserted column by its position. */

@@ -23,7 +23,8 @@ import org.jspecify.annotations.Nullable;
  * @param sequence it uses a sequence, and those live on home
  * @param planner it reads rows that are elsewhere, or calls a function that needs home for another reason
  * @param clock it reads the transaction's time, on which nodes do not quite agree
- * @param hiddenClock it does so inside a user's function or as the literal {@code 'now'}, where no rewrite can reach
+ * @param hiddenClock it reads a time that no rewrite can replace by the transaction's: inside a user's function, as the
+ *     literal {@code 'now'}, or as {@code statement_timestamp()}
  */
 public record Demands(boolean sequence, boolean planner, boolean clock, boolean hiddenClock) {
     public static final Demands NONE = new Demands(false, false, false, false);
@@ -91,7 +92,8 @@ public record Demands(boolean sequence, boolean planner, boolean clock, boolean 
     private static Demands of(Routine routine) {
         boolean sequence = routine.builtIn() && SEQUENCE_FUNCTIONS.contains(routine.name());
         boolean clock = routine.reach().clock();
-        return new Demands(sequence, !sequence && leavesNode(routine.reach()), clock, clock && !routine.builtIn());
+        boolean hidden = clock && (!routine.builtIn() || routine.name().equals("statement_timestamp"));
+        return new Demands(sequence, !sequence && leavesNode(routine.reach()), clock, hidden);
     }
 
     private static boolean isOnEveryNode(Relation relation) {
