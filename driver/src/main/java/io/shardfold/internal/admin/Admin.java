@@ -20,7 +20,7 @@ import java.util.Deque;
 import java.util.List;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import org.postgresql.util.PSQLException;
+import org.postgresql.util.ServerErrorMessage;
 
 /**
  * Runs statements that call admin functions.
@@ -63,13 +63,11 @@ public final class Admin {
 
     /** Adds the remedy to the error that a function or a DO block gets when it calls an admin function. */
     public static SQLException explain(SQLException error) {
-        if (!"42883".equals(error.getSQLState())
-                || !(error instanceof PSQLException sent)
-                || sent.getServerErrorMessage() == null) {
+        ServerErrorMessage sent = Errors.sent(error);
+        if (sent == null || !"42883".equals(sent.getSQLState())) {
             return error;
         }
-        Matcher name =
-                UNDEFINED.matcher(String.valueOf(sent.getServerErrorMessage().getMessage()));
+        Matcher name = UNDEFINED.matcher(String.valueOf(sent.getMessage()));
         if (!name.find() || AdminFunction.named(name.group(1)).isEmpty()) {
             return error;
         }

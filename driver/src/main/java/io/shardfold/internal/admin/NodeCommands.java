@@ -24,7 +24,6 @@ import org.postgresql.core.QueryExecutor;
 import org.postgresql.core.ResultCursor;
 import org.postgresql.core.ResultHandlerBase;
 import org.postgresql.core.Tuple;
-import org.postgresql.util.PSQLException;
 import org.postgresql.util.ServerErrorMessage;
 
 /** Runs a user's command on each node, and reports each outcome in the words that Citus uses. */
@@ -117,7 +116,7 @@ final class NodeCommands {
     }
 
     private static Row failure(Node node, SQLException error) {
-        ServerErrorMessage sent = error instanceof PSQLException e ? e.getServerErrorMessage() : null;
+        ServerErrorMessage sent = Errors.sent(error);
         return Row.of(
                 node.id(),
                 node.host(),

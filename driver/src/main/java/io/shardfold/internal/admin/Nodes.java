@@ -27,10 +27,7 @@ final class Nodes {
     }
 
     static List<Node> all(Connection home) throws SQLException {
-        return Rows.query(
-                home,
-                "SELECT id, host, port, database FROM shardfold.node ORDER BY id",
-                row -> new Node(row.getInt(1), row.getString(2), row.getInt(3), row.getString(4)));
+        return Rows.query(home, "SELECT id, host, port, database FROM shardfold.node ORDER BY id", Node::read);
     }
 
     static void requireAny(Connection home) throws SQLException {

@@ -3,8 +3,6 @@ package io.shardfold.internal.capture;
 import io.shardfold.internal.claims.Claims;
 import io.shardfold.internal.core.SqlWork;
 import io.shardfold.internal.metadata.Node;
-import io.shardfold.internal.metadata.ShardMap;
-import io.shardfold.internal.sql.Source;
 import io.shardfold.internal.tx.Access;
 import io.shardfold.internal.tx.Session;
 import java.sql.PreparedStatement;
@@ -19,7 +17,7 @@ import org.jspecify.annotations.Nullable;
  * than statements, so {@code random()}, triggers and cascades cannot make the copies differ.
  *
  * <p>Home rejects a change to a reference table that is made while nobody watches, so a wrong guess of
- * {@link #isNeededFor} fails the statement and never loses a row.
+ * {@link Effects} fails the statement and never loses a row.
  */
 public final class Capture {
     private static final int CHANGES_AT_A_TIME = 50_000;
@@ -63,13 +61,8 @@ public final class Capture {
         };
     }
 
-    /** Whether a statement names a function that may write a reference table, or a table that has claims. */
-    public static boolean isNeededFor(ShardMap map, Source source) {
-        return Effects.of(map).ofCalls(source) != Effects.Need.NOTHING;
-    }
-
     /** Starts to watch, inside a transaction. If the write fails, the rollback ends the watch. */
-    public static Capture begin(Session session) throws SQLException {
+    private static Capture begin(Session session) throws SQLException {
         if (!Effects.of(session.map()).hasReferenceTables()) {
             return new Capture(session, null);
         }
@@ -84,7 +77,7 @@ public final class Capture {
     }
 
     /** Copies what has changed, then settles claims, since a copied change can cascade into sharded tables. */
-    public void finish() throws SQLException {
+    private void finish() throws SQLException {
         if (outer != null) {
             List<RowChange> changes;
             do {

@@ -146,7 +146,7 @@ final class ChangeRun {
         return IntStream.range(0, table.columns().size())
                 .filter(i -> kind == RowChange.Kind.INSERT || changedColumns.get(i))
                 .mapToObj(table.columns()::get)
-                .filter(column -> column.generation() != Column.Generation.COMPUTED)
+                .filter(column -> !column.isComputed())
                 .map(Column::name)
                 .toList();
     }

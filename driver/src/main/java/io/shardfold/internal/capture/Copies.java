@@ -18,10 +18,11 @@ import java.util.Set;
 
 /** Brings the nodes' copies of reference tables up to date with changes that home has made in this transaction. */
 final class Copies {
-    /** The prepared transactions that have written any of the given tables. They hold locks but have no process. */
+
     /** Longer than recovery takes. The earlier writer may be waiting for us, in a cycle that no lock shows. */
     private static final Duration LONGEST_WAIT = Duration.ofSeconds(15);
 
+    /** The prepared transactions that have written any of the given tables. They hold locks but have no process. */
     private static final String UNFINISHED_WRITERS = """
             SELECT pg_catalog.set_config('shardfold.copying', 'on', true), ARRAY(
                 SELECT virtualtransaction FROM pg_catalog.pg_locks

@@ -106,9 +106,7 @@ public final class Effects {
     }
 
     private static boolean isComputed(Relation table, String column) {
-        return table.column(column)
-                .filter(found -> found.generation() == Column.Generation.COMPUTED)
-                .isPresent();
+        return table.column(column).filter(Column::isComputed).isPresent();
     }
 
     /** For the user-defined functions that a statement may call. */

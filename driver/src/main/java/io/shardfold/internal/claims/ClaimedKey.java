@@ -101,11 +101,7 @@ record ClaimedKey(Relation table, String name, UniqueKey.Claim claim, String val
                 .filter(column ->
                         claim.inputs().contains(column.name()) || column.name().equals(shardKey(table)))
                 .map(column -> "%1$s %2$s%3$s := %4$s.%1$s;"
-                        .formatted(
-                                Quote.name(column.name()),
-                                column.plainType(),
-                                column.collation() == null ? "" : " COLLATE " + column.collation(),
-                                row))
+                        .formatted(Quote.name(column.name()), column.plainType(), column.collateSql(), row))
                 .collect(joining(" "));
     }
 

@@ -1,6 +1,5 @@
 package io.shardfold.internal.claims;
 
-import io.shardfold.internal.metadata.Column;
 import io.shardfold.internal.metadata.KeyKind;
 import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.metadata.Relation;
@@ -70,8 +69,7 @@ public final class Claims {
         return assigned.contains(table.key().column())
                 || table.columns().stream()
                         .filter(column -> claim.inputs().contains(column.name()))
-                        .anyMatch(column ->
-                                assigned.contains(column.name()) || column.generation() == Column.Generation.COMPUTED);
+                        .anyMatch(column -> assigned.contains(column.name()) || column.isComputed());
     }
 
     /**

@@ -3,6 +3,7 @@ package io.shardfold.internal.constraints;
 import io.shardfold.internal.core.Errors;
 import io.shardfold.internal.metadata.Quote;
 import io.shardfold.internal.metadata.Rows;
+import io.shardfold.internal.schema.Sql;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.Comparator;
@@ -59,10 +60,6 @@ record Table(long oid, String schema, String name, List<String> columns) {
 
     /** Runs one action of ALTER TABLE on home alone. */
     void alter(Connection home, String action) throws SQLException {
-        try {
-            Rows.runAll(home, List.of("ALTER TABLE " + sqlName() + " " + action));
-        } catch (SQLException e) {
-            throw Errors.withoutPosition(e);
-        }
+        Sql.execute(home, "ALTER TABLE " + sqlName() + " " + action);
     }
 }

@@ -17,7 +17,6 @@ import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
-import java.util.stream.Collectors;
 
 /**
  * Carries out one {@link TableDdl} in the order that ALTER TABLE itself keeps: drops, then PostgreSQL's part, then
@@ -85,7 +84,7 @@ final class TableChange {
 
     /** A new table's name is not looked up along the search path. */
     private String tableName() throws SQLException {
-        String name = ddl.name().stream().map(Quote::name).collect(Collectors.joining("."));
+        String name = Quote.qualified(ddl.name());
         if (ddl.kind() == TableDdl.Kind.ALTER || ddl.name().size() > 1) {
             return name;
         }

@@ -7,7 +7,6 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import org.postgresql.util.PSQLException;
 import org.postgresql.util.ServerErrorMessage;
 
 /** Errors whose context, such as {@code COPY events, line 7}, is about the application's table and input. */
@@ -54,7 +53,7 @@ final class CopyErrors {
     }
 
     private static String where(SQLException error) {
-        ServerErrorMessage sent = error instanceof PSQLException e ? e.getServerErrorMessage() : null;
+        ServerErrorMessage sent = Errors.sent(error);
         return sent == null ? "" : Objects.requireNonNullElse(sent.getWhere(), "");
     }
 }

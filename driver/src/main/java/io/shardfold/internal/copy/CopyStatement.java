@@ -125,10 +125,7 @@ record CopyStatement(
     List<String> columnsOf(Relation relation) {
         return !columns.isEmpty()
                 ? columns
-                : relation.columns().stream()
-                        .filter(column -> column.generation() != Column.Generation.COMPUTED)
-                        .map(Column::name)
-                        .toList();
+                : relation.givenColumns().stream().map(Column::name).toList();
     }
 
     String option(String name, String otherwise) {

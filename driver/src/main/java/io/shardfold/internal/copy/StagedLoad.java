@@ -95,7 +95,7 @@ final class StagedLoad {
                 .map(column -> Quote.name(column.name())
                         + ' '
                         + column.type()
-                        + (column.collation() == null ? "" : " COLLATE " + column.collation())
+                        + column.collateSql()
                         + (defaults && column.defaultSql() != null ? " DEFAULT (" + column.defaultSql() + ')' : ""))
                 .collect(Collectors.joining(", "));
     }

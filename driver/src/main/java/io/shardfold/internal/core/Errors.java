@@ -34,15 +34,20 @@ public final class Errors {
         return new PSQLException(new ServerErrorMessage(wire.toString()));
     }
 
+    /** The fields of an error that a server sent, or null for any other. */
+    public static @Nullable ServerErrorMessage sent(SQLException error) {
+        return error instanceof PSQLException e ? e.getServerErrorMessage() : null;
+    }
+
     /** The same error without its position, which would point into SQL that the user did not write. */
     public static SQLException withoutPosition(SQLException error) {
-        ServerErrorMessage sent = error instanceof PSQLException e ? e.getServerErrorMessage() : null;
+        ServerErrorMessage sent = sent(error);
         return sent == null || sent.getPosition() == 0 ? error : rebuilt(sent, Map.of());
     }
 
     /** The same error without its position and with one field replaced. One that is not a server's stays as it is. */
     public static SQLException withField(SQLException error, char code, String value) {
-        ServerErrorMessage sent = error instanceof PSQLException e ? e.getServerErrorMessage() : null;
+        ServerErrorMessage sent = sent(error);
         return sent == null ? error : rebuilt(sent, Map.of(code, value));
     }
 

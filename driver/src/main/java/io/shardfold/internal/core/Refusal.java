@@ -1,6 +1,8 @@
 package io.shardfold.internal.core;
 
+import java.sql.SQLException;
 import java.sql.SQLFeatureNotSupportedException;
+import java.util.Optional;
 
 /** Why a statement cannot be run correctly, and what the user can do about it. */
 public record Refusal(String reason, String hint) {
@@ -9,5 +11,11 @@ public record Refusal(String reason, String hint) {
 
     public SQLFeatureNotSupportedException toException() {
         return new SQLFeatureNotSupportedException(reason + "\n  Hint: " + hint, STATE);
+    }
+
+    public static void throwIfPresent(Optional<Refusal> refusal) throws SQLException {
+        if (refusal.isPresent()) {
+            throw refusal.get().toException();
+        }
     }
 }

@@ -4,7 +4,6 @@ import io.shardfold.internal.core.Result;
 import io.shardfold.internal.exec.Request;
 import io.shardfold.internal.exec.Statements;
 import io.shardfold.internal.metadata.Node;
-import io.shardfold.internal.metadata.Quote;
 import io.shardfold.internal.metadata.Relation;
 import io.shardfold.internal.metadata.Relation.Placement;
 import io.shardfold.internal.metadata.ShardMap;
@@ -18,7 +17,6 @@ import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Optional;
-import java.util.stream.Collectors;
 
 /** One utility statement in one session. */
 record Command(Session session, Request request) {
@@ -61,10 +59,6 @@ record Command(Session session, Request request) {
 
     boolean isOnNodes(List<String> name) throws SQLException {
         return resolve(name).filter(Command::isOnNodes).isPresent();
-    }
-
-    static String sqlName(List<String> name) {
-        return name.stream().map(Quote::name).collect(Collectors.joining("."));
     }
 
     static boolean isOnNodes(Relation relation) {

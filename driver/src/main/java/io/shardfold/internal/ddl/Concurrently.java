@@ -2,6 +2,7 @@ package io.shardfold.internal.ddl;
 
 import io.shardfold.internal.claims.Claims;
 import io.shardfold.internal.core.Result;
+import io.shardfold.internal.metadata.Quote;
 import io.shardfold.internal.metadata.Relation;
 import io.shardfold.internal.metadata.Rows;
 import io.shardfold.internal.metadata.ShardMap;
@@ -103,7 +104,7 @@ final class Concurrently {
 
     static boolean isIndexOnNodes(Command command, List<String> name) throws SQLException {
         ShardMap map = command.session().map();
-        return Rows.query(command.home(), TABLE_OF_INDEX, row -> row.getLong(1), Command.sqlName(name)).stream()
+        return Rows.query(command.home(), TABLE_OF_INDEX, row -> row.getLong(1), Quote.qualified(name)).stream()
                 .anyMatch(oid -> map.relation(oid).filter(Command::isOnNodes).isPresent());
     }
 

@@ -6,6 +6,7 @@ import io.shardfold.internal.core.SqlWork;
 import io.shardfold.internal.exec.Request;
 import io.shardfold.internal.metadata.Routine;
 import io.shardfold.internal.metadata.ShardMap;
+import io.shardfold.internal.sql.CallScan;
 import io.shardfold.internal.sql.Source;
 import io.shardfold.internal.tx.Session;
 import java.sql.SQLException;
@@ -52,7 +53,7 @@ public final class Ddl {
 
     /** For a write that reaches the nodes, which {@link #watch} could not roll back and run again. */
     public static void refuseUnwatched(ShardMap map, Source write) throws SQLException {
-        Optional<Routine> function = StoredCode.called(map, write.tokens())
+        Optional<Routine> function = CallScan.routines(map, write.tokens())
                 .filter(routine -> routine.reach().ddl())
                 .findFirst();
         if (function.isPresent()) {

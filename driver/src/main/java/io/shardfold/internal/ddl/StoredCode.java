@@ -6,12 +6,12 @@ import io.shardfold.internal.core.Result;
 import io.shardfold.internal.core.SqlWork;
 import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.metadata.Relation;
-import io.shardfold.internal.metadata.Routine;
 import io.shardfold.internal.metadata.Rows;
 import io.shardfold.internal.metadata.ShardMap;
 import io.shardfold.internal.schema.SchemaChange;
 import io.shardfold.internal.schema.Sql;
 import io.shardfold.internal.schema.TableAlteration;
+import io.shardfold.internal.sql.CallScan;
 import io.shardfold.internal.sql.Lexer;
 import io.shardfold.internal.sql.Token;
 import io.shardfold.internal.tx.Access;
@@ -21,10 +21,7 @@ import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.Set;
-import java.util.stream.IntStream;
-import java.util.stream.Stream;
 
 /**
  * Runs DO, CALL and EXECUTE on home, where the guards stop them from using a sharded table. Their writes to reference
@@ -71,14 +68,8 @@ final class StoredCode {
     }
 
     static boolean callsDynamicCode(ShardMap map, List<Token> tokens) {
-        return called(map, tokens).anyMatch(routine -> routine.reach().dynamic());
-    }
-
-    static Stream<Routine> called(ShardMap map, List<Token> tokens) {
-        return IntStream.range(1, tokens.size())
-                .filter(i -> tokens.get(i).is("(") && tokens.get(i - 1).isName())
-                .mapToObj(i -> map.routine(tokens.get(i - 1).value()))
-                .flatMap(Optional::stream);
+        return CallScan.routines(map, tokens)
+                .anyMatch(routine -> routine.reach().dynamic());
     }
 
     static boolean firesDdl(ShardMap map, List<Token> tokens) {
@@ -107,11 +98,7 @@ final class StoredCode {
 
     /** If not, a new fingerprint is another session's doing. */
     private static boolean hasWritten(Connection home) throws SQLException {
-        return Rows.query(
-                        home,
-                        "SELECT pg_catalog.pg_current_xact_id_if_assigned() IS NOT NULL",
-                        row -> row.getBoolean(1))
-                .get(0);
+        return Rows.test(home, "SELECT pg_catalog.pg_current_xact_id_if_assigned() IS NOT NULL");
     }
 
     private static Result runBlock(Command command, List<String> bodies, List<Token> everything) throws SQLException {

@@ -2,6 +2,7 @@ package io.shardfold.internal.ddl;
 
 import io.shardfold.internal.claims.Claims;
 import io.shardfold.internal.core.Result;
+import io.shardfold.internal.metadata.Quote;
 import io.shardfold.internal.metadata.Relation;
 import io.shardfold.internal.metadata.Rows;
 import io.shardfold.internal.metadata.ShardMap;
@@ -66,7 +67,7 @@ final class TableCommands {
         in.expect("truncate");
         in.accept("table");
         String[] names = NamedTable.list(in).stream()
-                .map(table -> Command.sqlName(table.name()))
+                .map(table -> Quote.qualified(table.name()))
                 .toArray(String[]::new);
         ShardMap map = command.session().map();
         return Rows.query(command.home(), TRUNCATED, row -> row.getLong(1), in.skipTo("cascade"), names).stream()

@@ -162,7 +162,7 @@ final class TableFromQuery {
         temporary |= name.size() > 1 && name.get(0).equals("pg_temp");
         if (selectInto) {
             String head = "CREATE %s TABLE %s AS"
-                    .formatted(temporary ? "TEMP" : unlogged ? "UNLOGGED" : "", Command.sqlName(name));
+                    .formatted(temporary ? "TEMP" : unlogged ? "UNLOGGED" : "", Quote.qualified(name));
             return Optional.of(
                     new Parts(head, name, temporary, text.substring(0, into) + text.substring(in.offset()), true));
         }

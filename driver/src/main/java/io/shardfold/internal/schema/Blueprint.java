@@ -97,36 +97,29 @@ final class Blueprint {
     void check(Connection home, @Nullable Blueprint before) throws SQLException {
         for (PlacedTable table : tables.values()) {
             if (before == null || !before.tables().contains(table)) {
-                raise(table.refusal());
+                Refusal.throwIfPresent(table.refusal());
             }
         }
         for (Reference reference : references) {
             if (before == null || !before.references.contains(reference)) {
-                raise(reference.refusal(home));
+                Refusal.throwIfPresent(reference.refusal(home));
             }
             if (before == null || before.references.stream().noneMatch(old -> old.oid() == reference.oid())) {
-                raise(reference.refusalIfNew());
+                Refusal.throwIfPresent(reference.refusalIfNew());
             }
         }
         for (Map.Entry<SchemaObject, Address> entry : blocked.entrySet()) {
             if (before == null || !before.blocked.containsKey(entry.getKey())) {
-                String obstacle = Rows.query(
-                                home,
-                                "SELECT pg_catalog.pg_describe_object(?::regclass, ?::oid, 0)",
-                                row -> row.getString(1),
-                                entry.getValue().catalog(),
-                                entry.getValue().oid())
-                        .get(0);
+                String obstacle = Rows.one(
+                        home,
+                        "SELECT pg_catalog.pg_describe_object(?::regclass, ?::oid, 0)",
+                        row -> row.getString(1),
+                        entry.getValue().catalog(),
+                        entry.getValue().oid());
                 throw Errors.refusal(
                         "%s depends on %s, which the nodes do not have".formatted(entry.getKey(), obstacle),
                         "Make a local table that it needs a reference table first, or remove the dependency.");
             }
-        }
-    }
-
-    private static void raise(Optional<Refusal> refusal) throws SQLException {
-        if (refusal.isPresent()) {
-            throw refusal.get().toException();
         }
     }
 

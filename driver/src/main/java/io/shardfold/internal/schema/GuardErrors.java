@@ -1,5 +1,6 @@
 package io.shardfold.internal.schema;
 
+import io.shardfold.internal.core.Errors;
 import io.shardfold.internal.core.Refusal;
 import io.shardfold.internal.metadata.Relation;
 import io.shardfold.internal.metadata.ShardMap;
@@ -8,7 +9,6 @@ import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
-import org.postgresql.util.PSQLException;
 import org.postgresql.util.ServerErrorMessage;
 
 /** Recognizes the errors by which a server says that it holds only part of the database. */
@@ -23,7 +23,7 @@ final class GuardErrors {
     private GuardErrors() {}
 
     static Optional<ServerErrorMessage> sent(SQLException error) {
-        return Optional.ofNullable(error instanceof PSQLException e ? e.getServerErrorMessage() : null);
+        return Optional.ofNullable(Errors.sent(error));
     }
 
     static Optional<Refusal> explain(ServerErrorMessage sent, ShardMap map) {

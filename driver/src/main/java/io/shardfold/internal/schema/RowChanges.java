@@ -178,21 +178,20 @@ final class RowChanges {
 
     private void add(PlacedTable table, SchemaObject column, boolean defaultsChanged) throws SQLException {
         Fill fill = Sql.readingCatalogs(
+                home,
+                () -> Rows.one(
                         home,
-                        () -> Rows.query(
-                                home,
-                                NEW_COLUMN,
-                                row -> new Fill(
-                                        row.getString("type"),
-                                        row.getBoolean("generated"),
-                                        row.getString("noted"),
-                                        row.getString("expression"),
-                                        row.getBoolean("volatile"),
-                                        row.getString("call"),
-                                        row.getLong("seqincrement")),
-                                column.id().oid(),
-                                column.id().sub()))
-                .get(0);
+                        NEW_COLUMN,
+                        row -> new Fill(
+                                row.getString("type"),
+                                row.getBoolean("generated"),
+                                row.getString("noted"),
+                                row.getString("expression"),
+                                row.getBoolean("volatile"),
+                                row.getString("call"),
+                                row.getLong("seqincrement")),
+                        column.id().oid(),
+                        column.id().sub()));
         if (fill.generated() || (!table.isSharded() && isRewritten(table))) {
             return;
         }

@@ -41,7 +41,7 @@ public final class SchemaChange {
 
     /** A value that differs whenever a lasting definition does. It is much cheaper than a change, and takes no lock. */
     public static String fingerprint(Connection home) throws SQLException {
-        return Rows.query(home, FINGERPRINT, row -> row.getString(1)).get(0);
+        return Rows.one(home, FINGERPRINT, row -> row.getString(1));
     }
 
     /**

@@ -16,11 +16,7 @@ record Target(Node node, String buckets) {
 
     /** Not taken from the map, which may date from before the wait for the schema lock. */
     static List<Target> read(Connection home) throws SQLException {
-        return Rows.query(
-                home,
-                QUERY,
-                row -> new Target(
-                        new Node(row.getInt(1), row.getString(2), row.getInt(3), row.getString(4)), row.getString(5)));
+        return Rows.query(home, QUERY, row -> new Target(Node.read(row), row.getString(5)));
     }
 
     static List<Node> nodes(List<Target> targets) {

@@ -13,10 +13,10 @@ import java.util.List;
  */
 public final class Parser {
     /** How deeply expressions, queries and FROM entries may nest, each counting as one level. */
-    public static final int MAX_NESTING = 1000;
+    private static final int MAX_NESTING = 1000;
 
     /** The height of the tallest tree. Each join of a chain adds one level to it, and each set operation two. */
-    public static final int MAX_HEIGHT = 5000;
+    static final int MAX_HEIGHT = 5000;
 
     final TokenCursor in;
     final ExpressionParser expressions;
@@ -41,16 +41,11 @@ public final class Parser {
 
     /** Parses all that is left of the tokens as one query or write. */
     public static Tree statement(TokenCursor in) throws SQLException {
-        Tree tree = leadingStatement(in);
+        Tree tree = withinLimits(in, new Parser(in).queries::tree);
         if (!in.atEnd()) {
             throw in.syntaxError();
         }
         return tree;
-    }
-
-    /** Parses one query or write and leaves the cursor after it, as at WITH NO DATA. */
-    public static Tree leadingStatement(TokenCursor in) throws SQLException {
-        return withinLimits(in, new Parser(in).queries::tree);
     }
 
     /** Parses one expression and leaves the cursor after it. */

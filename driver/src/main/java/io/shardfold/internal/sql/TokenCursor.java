@@ -190,7 +190,7 @@ public final class TokenCursor {
     }
 
     /** Whether the parentheses that open here hold exactly a query, as opposed to an expression or a join. */
-    public boolean atParenthesizedQuery() {
+    boolean atParenthesizedQuery() {
         return at("(") && brackets().holdsQuery(position);
     }
 

@@ -6,14 +6,14 @@ import java.sql.SQLException;
 import java.util.Set;
 
 /** Reads the name of a type, and spells it in lower case with single spaces. */
-public final class TypeNames {
+final class TypeNames {
     private static final Set<String> CHARACTER_TYPES = Keywords.words("bit char character nchar");
     private static final Set<String> INTERVAL_FIELDS = Keywords.words("year month day hour minute second");
 
     private TypeNames() {}
 
     /** Reads a type with its modifiers and array bounds. */
-    public static String read(TokenCursor in) throws SQLException {
+    static String read(TokenCursor in) throws SQLException {
         int first = in.position();
         in.accept("setof");
         if (!Keywords.isTypeOrFunction(in.peek())) {

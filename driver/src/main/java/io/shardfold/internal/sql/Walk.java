@@ -43,6 +43,18 @@ public final class Walk {
         return found;
     }
 
+    /** The calls of an expression or a write, without those in its subqueries, its WITH clause and its FROM. */
+    public static List<Expr.Call> ownCalls(Object root) {
+        List<Expr.Call> calls = new ArrayList<>();
+        visit(root, part -> {
+            if (part instanceof Expr.Call call) {
+                calls.add(call);
+            }
+            return !(part instanceof Query || part instanceof Query.Cte || part instanceof From);
+        });
+        return calls;
+    }
+
     /** The parts directly inside one. */
     public static List<Object> children(Object part) {
         Walk walk = new Walk();

@@ -100,8 +100,7 @@ final class CentralFilter {
                 .toList();
         if (clauses.stream().anyMatch(part -> Demands.of(map, scope, part).central())
                 || view.columns().values().stream().anyMatch(Term::central)
-                || view.members().stream()
-                        .anyMatch(member -> Demands.leavesNode(member.relation().policies()))) {
+                || view.members().stream().anyMatch(member -> member.relation().policiesLeaveNode())) {
             throw refusal("a statement, column or policy that needs other servers");
         }
         Expr where = write instanceof Write.Update update ? update.where() : ((Write.Delete) write).where();

@@ -1,21 +1,22 @@
 package io.shardfold.internal.view;
 
 import io.shardfold.internal.metadata.Column;
+import io.shardfold.internal.metadata.NameScope;
 import io.shardfold.internal.metadata.Relation;
+import io.shardfold.internal.metadata.Relation.CheckOption;
 import io.shardfold.internal.metadata.Relation.Event;
 import io.shardfold.internal.metadata.Relation.Placement;
 import io.shardfold.internal.metadata.ShardMap;
 import io.shardfold.internal.sql.Expr;
 import io.shardfold.internal.sql.From;
 import io.shardfold.internal.sql.Query;
-import io.shardfold.internal.sql.Source;
 import io.shardfold.internal.sql.Splice;
 import io.shardfold.internal.sql.Walk;
 import io.shardfold.internal.view.JoinView.Condition;
 import io.shardfold.internal.view.JoinView.Term;
 import io.shardfold.internal.view.Member.Field;
 import io.shardfold.internal.write.Demands;
-import io.shardfold.internal.write.ViewRules;
+import io.shardfold.internal.write.ViewQuery;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -52,7 +53,7 @@ final class Flattener {
 
     static JoinView flatten(ShardMap map, Relation view, Event event) throws SQLException {
         Flattener flattener = new Flattener(map, view, event);
-        Map<String, Term> columns = flattener.new Layer(view, false).columns();
+        Map<String, Term> columns = flattener.new Layer(view, CheckOption.NONE).columns();
         JoinShape shape = new JoinShape(flattener.members, flattener.equalities);
         if (!shape.isColocated()) {
             throw ViewErrors.notWritable(view, event, "It does not join its sharded tables on their shard keys.");
@@ -69,15 +70,17 @@ final class Flattener {
                 || view.updatable().contains(event)) {
             return false;
         }
-        if (!(Source.canonical(view.sql()).tree() instanceof Query query
-                && query.body() instanceof Query.Select select)) {
+        ViewQuery query = ViewQuery.of(relation).orElse(null);
+        if (query == null) {
             return false;
         }
-        if (select.from().size() == 1 && select.from().get(0) instanceof From.Table table) {
-            Optional<Relation> below = map.resolve(table.name(), Demands.QUALIFIED);
+        Optional<From.Table> table = query.onlyTable();
+        if (table.isPresent()) {
+            Optional<Relation> below = map.resolve(table.get().name(), NameScope.QUALIFIED);
             return below.isPresent() && endsAtJoin(map, below.get(), event);
         }
-        return select.from().size() > 1 || select.from().stream().anyMatch(From.Join.class::isInstance);
+        List<From> from = query.select().from();
+        return from.size() > 1 || from.stream().anyMatch(From.Join.class::isInstance);
     }
 
     /** An entry of FROM by which expressions can name columns. {@code row} stands for all of them, if anything can. */
@@ -89,26 +92,22 @@ final class Flattener {
     /** One view of the stack. */
     private final class Layer {
         private final Relation view;
-        private final Source source;
-        private final boolean checked;
-        private final boolean cascades;
+        private final ViewQuery query;
+        private final CheckOption check;
         private final List<Range> ranges = new ArrayList<>();
 
-        Layer(Relation view, boolean cascaded) {
-            Relation.View definition = Objects.requireNonNull(view.view());
+        Layer(Relation view, CheckOption above) throws SQLException {
             this.view = view;
-            this.source = Source.canonical(definition.sql());
-            this.checked = cascaded || definition.checkOption() != Relation.CheckOption.NONE;
-            this.cascades = cascaded || definition.checkOption() == Relation.CheckOption.CASCADED;
+            this.check = Objects.requireNonNull(view.view()).checkOption().under(above);
+            this.query = ViewQuery.of(view)
+                    .filter(found -> found.isRowForRow(map))
+                    .orElseThrow(
+                            () -> notWritable(
+                                    "uses WITH, DISTINCT, grouping, LIMIT, a set operation, or an aggregate, window or set-returning function"));
         }
 
         Map<String, Term> columns() throws SQLException {
-            if (!(source.tree() instanceof Query query
-                    && query.body() instanceof Query.Select select
-                    && ViewRules.isRowForRow(map, query, select))) {
-                throw notWritable(
-                        "uses WITH, DISTINCT, grouping, LIMIT, a set operation, or an aggregate, window or set-returning function");
-            }
+            Query.Select select = query.select();
             if (view.triggers().contains(event)) {
                 throw notWritable("has an INSTEAD OF trigger or a rule, which a write through the join would bypass");
             }
@@ -153,13 +152,13 @@ final class Flattener {
         }
 
         private Range range(From.Table table) throws SQLException {
-            Relation relation = map.resolve(table.name(), Demands.QUALIFIED)
+            Relation relation = map.resolve(table.name(), NameScope.QUALIFIED)
                     .filter(found -> found.placement() != Placement.LOCAL)
                     .orElseThrow(() ->
                             notWritable("reads \"" + String.join(".", table.name()) + "\", which is only on home"));
             if (relation.view() != null && relation.placement() == Placement.SHARDED) {
                 return range(
-                        table, relation, new Layer(relation, cascades).columns().values(), null);
+                        table, relation, new Layer(relation, check).columns().values(), null);
             }
             Member member = new Member(members.size() + 1, relation, table.only());
             members.add(member);
@@ -198,7 +197,7 @@ final class Flattener {
         }
 
         private void addCondition(Term term) {
-            conditions.add(new Condition(term, checked ? view.name() : null));
+            conditions.add(new Condition(term, check == CheckOption.NONE ? null : view.name()));
         }
 
         private void noteEquality(Expr left, Expr right) throws SQLException {
@@ -226,12 +225,12 @@ final class Flattener {
             if (expr instanceof Expr.Name name) {
                 return resolve(name, false).orElseThrow(() -> notWritable("reads a system column"));
             }
-            Splice text = new Splice(source.canonical());
+            Splice text = new Splice(query.sql());
             Set<Field> reads = new HashSet<>();
-            boolean central = Demands.of(map, Demands.QUALIFIED, expr).central();
+            boolean central = Demands.of(map, NameScope.QUALIFIED, expr).central();
             List<Query> subqueries = Walk.all(expr, Query.class);
             for (Expr part : Walk.all(expr, Expr.class)) {
-                Term inner = resolve(part, subqueries.stream().anyMatch(query -> query.span()
+                Term inner = resolve(part, subqueries.stream().anyMatch(subquery -> subquery.span()
                                 .contains(part.span())))
                         .orElse(null);
                 if (inner != null) {

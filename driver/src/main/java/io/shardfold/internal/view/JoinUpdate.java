@@ -72,7 +72,7 @@ final class JoinUpdate {
             for (int i = 0; i < Math.min(values.size(), assignment.targets().size()); i++) {
                 Term term = view.writtenColumn(assignment.targets().get(i).column(), Event.UPDATE);
                 Column column = Objects.requireNonNull(term.field()).column();
-                if (values.get(i) instanceof Expr.Default && column.generation() != Column.Generation.COMPUTED) {
+                if (values.get(i) instanceof Expr.Default && !column.isComputed()) {
                     String sql = term.defaultSql() == null ? column.defaultSql() : term.defaultSql();
                     text.replace(values.get(i).span(), sql == null ? "NULL" : '(' + sql + ')');
                 }

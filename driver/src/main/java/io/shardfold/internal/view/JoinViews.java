@@ -15,7 +15,6 @@ import io.shardfold.internal.metadata.Relation.Event;
 import io.shardfold.internal.metadata.Routine;
 import io.shardfold.internal.metadata.ShardMap;
 import io.shardfold.internal.sql.Expr;
-import io.shardfold.internal.sql.From;
 import io.shardfold.internal.sql.Query;
 import io.shardfold.internal.sql.Source;
 import io.shardfold.internal.sql.TokenCursor;
@@ -90,14 +89,7 @@ public final class JoinViews {
     /** Our SQL puts SET and RETURNING in select lists, which would accept what those clauses must not hold. */
     private void rejectCallsOverManyRows(Write write) throws SQLException {
         ShardMap map = session.map();
-        List<Expr.Call> calls = new ArrayList<>();
-        Walk.visit(write, part -> {
-            if (part instanceof Expr.Call call) {
-                calls.add(call);
-            }
-            return !(part instanceof Query || part instanceof Query.Cte || part instanceof From);
-        });
-        for (Expr.Call call : calls) {
+        for (Expr.Call call : Walk.ownCalls(write)) {
             Optional<Routine> routine = map.routine(call.function());
             if (call.over() != null) {
                 throw Errors.server("42P20", "window functions are not allowed in a write");

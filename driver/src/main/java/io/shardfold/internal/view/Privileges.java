@@ -23,8 +23,7 @@ final class Privileges {
 
     /** Asks home whether the current role may run the statement, which writes these columns. */
     static void require(Session session, JoinView view, Write write, Collection<String> written) throws SQLException {
-        if (!Rows.query(session.describer(), "SELECT " + held(view, write, written), row -> row.getBoolean(1))
-                .get(0)) {
+        if (!Rows.test(session.describer(), "SELECT " + held(view, write, written))) {
             throw Errors.server("42501", denial(view));
         }
     }

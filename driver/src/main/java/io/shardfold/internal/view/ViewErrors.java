@@ -7,7 +7,6 @@ import io.shardfold.internal.write.ViewRules;
 import java.sql.SQLException;
 import java.util.Map;
 import java.util.Objects;
-import org.postgresql.util.PSQLException;
 import org.postgresql.util.ServerErrorMessage;
 
 /** The errors of writes through a join view, which speak of the view and never of our rewrite. */
@@ -44,7 +43,7 @@ final class ViewErrors {
 
     /** What the user is told of an error that our rewrite met. */
     static SQLException forUser(SQLException error, Relation view) {
-        ServerErrorMessage sent = error instanceof PSQLException e ? e.getServerErrorMessage() : null;
+        ServerErrorMessage sent = Errors.sent(error);
         if (sent == null) {
             return error;
         }

@@ -96,7 +96,7 @@ final class Assignments {
         return items.stream()
                 .allMatch(item -> item.column() != null
                         && (item.written() instanceof Expr.Default
-                                || item.column().generation() != Column.Generation.COMPUTED));
+                                || !item.column().isComputed()));
     }
 
     /** The columns that are assigned whole. */

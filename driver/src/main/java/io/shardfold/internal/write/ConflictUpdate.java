@@ -56,7 +56,7 @@ final class ConflictUpdate {
                         .isPresent();
         // A generated column may be computed from the key.
         this.readsProposedKey = references.stream().anyMatch(reference -> column(reference)
-                .map(read -> read.equals(key) || read.generation() == Column.Generation.COMPUTED)
+                .map(read -> read.equals(key) || read.isComputed())
                 .orElse(true));
     }
 
@@ -114,7 +114,7 @@ final class ConflictUpdate {
                     .count();
             String cannot = "this DO UPDATE must run as an UPDATE of %s, so it cannot read excluded.%s"
                     .formatted(target.base().name(), column.name());
-            if (uses > 0 && column.generation() == Column.Generation.COMPUTED) {
+            if (uses > 0 && column.isComputed()) {
                 throw Errors.refusal(
                         cannot + ", which is generated", "Use its expression over the other columns of excluded.");
             }
@@ -136,8 +136,7 @@ final class ConflictUpdate {
             return TextRows.cast("NULL", column);
         }
         String value = position < 0 ? Defaults.sql(inserted) : sink.value(position, text.apply(position));
-        return "(CAST(%s AS %s)%s)"
-                .formatted(value, column.type(), column.collation() == null ? "" : " COLLATE " + column.collation());
+        return "(CAST(%s AS %s)%s)".formatted(value, column.type(), column.collateSql());
     }
 
     private String wholeRow(RowInsert sink, IntFunction<String> text) {

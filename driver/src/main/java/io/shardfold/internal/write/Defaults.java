@@ -121,7 +121,7 @@ public final class Defaults {
         if (sql == null) {
             return "NULL";
         }
-        if (!isIdentity(column) || !sql.startsWith("nextval(")) {
+        if (!column.isIdentity() || !sql.startsWith("nextval(")) {
             return sql;
         }
         return "CASE WHEN has_sequence_privilege(%1$s::oid, 'USAGE, UPDATE') THEN nextval%1$s ELSE shardfold.next_identity%1$s END"
@@ -130,11 +130,6 @@ public final class Defaults {
 
     /** Whether an INSERT takes the default in place of what the user wrote. */
     static boolean replaces(Expr value, Column column, @Nullable String overriding) {
-        return value instanceof Expr.Default || ("USER".equals(overriding) && isIdentity(column));
-    }
-
-    static boolean isIdentity(Column column) {
-        return column.generation() == Column.Generation.IDENTITY_ALWAYS
-                || column.generation() == Column.Generation.IDENTITY_BY_DEFAULT;
+        return value instanceof Expr.Default || ("USER".equals(overriding) && column.isIdentity());
     }
 }

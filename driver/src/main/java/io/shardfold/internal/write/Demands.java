@@ -2,7 +2,6 @@ package io.shardfold.internal.write;
 
 import io.shardfold.internal.metadata.Column;
 import io.shardfold.internal.metadata.NameScope;
-import io.shardfold.internal.metadata.Reach;
 import io.shardfold.internal.metadata.Relation;
 import io.shardfold.internal.metadata.Routine;
 import io.shardfold.internal.metadata.ShardMap;
@@ -12,7 +11,6 @@ import io.shardfold.internal.sql.Parser;
 import io.shardfold.internal.sql.Source;
 import io.shardfold.internal.sql.Walk;
 import java.sql.SQLException;
-import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
@@ -27,14 +25,11 @@ import org.jspecify.annotations.Nullable;
  *     literal {@code 'now'}, or as {@code statement_timestamp()}
  */
 public record Demands(boolean sequence, boolean planner, boolean clock, boolean hiddenClock) {
-    public static final Demands NONE = new Demands(false, false, false, false);
+    static final Demands NONE = new Demands(false, false, false, false);
     static final Demands PLANNER = new Demands(false, true, false, false);
 
     private static final Demands HIDDEN_CLOCK = new Demands(false, false, true, true);
     private static final Set<String> SEQUENCE_FUNCTIONS = Set.of("nextval", "currval", "lastval");
-
-    /** Names in the map's own SQL are qualified, so they need no search path. */
-    public static final NameScope QUALIFIED = new NameScope(List.of(), "", Set.of());
 
     /** For a part of a tree, with all that is inside it. */
     public static Demands of(ShardMap map, NameScope scope, @Nullable Object part) {
@@ -62,11 +57,14 @@ public record Demands(boolean sequence, boolean planner, boolean clock, boolean 
         return all;
     }
 
-    public static Demands ofDefault(ShardMap map, Column column) throws SQLException {
+    static Demands ofDefault(ShardMap map, Column column) throws SQLException {
         String sql = column.defaultSql();
         return sql == null
                 ? NONE
-                : of(map, QUALIFIED, Parser.expression(Source.canonical(sql).cursor()));
+                : of(
+                        map,
+                        NameScope.QUALIFIED,
+                        Parser.expression(Source.canonical(sql).cursor()));
     }
 
     /** The function that a call or an operator runs. */
@@ -84,20 +82,15 @@ public record Demands(boolean sequence, boolean planner, boolean clock, boolean 
                         inner -> routine(map, inner).filter(Routine::isVolatile).isPresent());
     }
 
-    public static boolean leavesNode(@Nullable Reach reach) {
-        return reach != null
-                && (reach.home() || reach.dynamic() || !reach.sharded().isEmpty());
-    }
-
     private static Demands of(Routine routine) {
         boolean sequence = routine.builtIn() && SEQUENCE_FUNCTIONS.contains(routine.name());
         boolean clock = routine.reach().clock();
         boolean hidden = clock && (!routine.builtIn() || routine.name().equals("statement_timestamp"));
-        return new Demands(sequence, !sequence && leavesNode(routine.reach()), clock, hidden);
+        return new Demands(sequence, !sequence && routine.reach().leavesNode(), clock, hidden);
     }
 
     private static boolean isOnEveryNode(Relation relation) {
-        return relation.placement() == Relation.Placement.REFERENCE && !leavesNode(relation.policies());
+        return relation.placement() == Relation.Placement.REFERENCE && !relation.policiesLeaveNode();
     }
 
     Demands and(Demands other) {

@@ -1,6 +1,7 @@
 package io.shardfold.internal.write;
 
 import io.shardfold.internal.core.Errors;
+import io.shardfold.internal.core.Refusal;
 import io.shardfold.internal.core.Result;
 import io.shardfold.internal.exec.Request;
 import io.shardfold.internal.metadata.Column;
@@ -101,14 +102,12 @@ record HomeViewWrite(Scene scene, Write write, WriteTarget target) implements Wr
 
     private String assignments(Write.Update update) throws SQLException {
         Assignments assignments = Assignments.of(scene, target, update.assignments());
-        Refused.throwIf(assignments.whyNotStore());
+        Refusal.throwIfPresent(assignments.whyNotStore());
         List<Column> columns = assignments.columns();
         List<String> values = assignments.values();
         return IntStream.range(0, columns.size())
                 .mapToObj(i -> Quote.name(columns.get(i).name()) + " = "
-                        + (columns.get(i).generation() == Column.Generation.COMPUTED
-                                ? "DEFAULT"
-                                : baseWrite().overBase(values.get(i))))
+                        + (columns.get(i).isComputed() ? "DEFAULT" : baseWrite().overBase(values.get(i))))
                 .collect(Collectors.joining(", "));
     }
 
@@ -117,7 +116,7 @@ record HomeViewWrite(Scene scene, Write write, WriteTarget target) implements Wr
      * tested again after a wait for a concurrent update. Those on a constant are repeated where an index can serve them.
      */
     private String search(String keyword, List<From> joined, @Nullable Expr where) throws SQLException {
-        Refused.throwIf(baseWrite().whyNotReturn(!joined.isEmpty()));
+        Refusal.throwIfPresent(baseWrite().whyNotReturn(!joined.isEmpty()));
         StringJoiner from = new StringJoiner(", ", " " + keyword + " ", "").setEmptyValue("");
         joined.forEach(entry -> from.add(scene.text(entry.span())));
         StringJoiner conditions = new StringJoiner(" AND ", " WHERE ", "");

@@ -89,7 +89,7 @@ record InsertColumns(List<Column> given, List<String> suffixes, List<Column> sup
 
     /** The positions that our statements name. A generated column can only have been given DEFAULT, so it is left out. */
     IntStream sent() {
-        return IntStream.range(0, size()).filter(i -> get(i).generation() != Column.Generation.COMPUTED);
+        return IntStream.range(0, size()).filter(i -> !get(i).isComputed());
     }
 
     /** The position of a column of the base, or -1. */

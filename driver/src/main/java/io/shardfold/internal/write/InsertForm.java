@@ -131,7 +131,7 @@ final class InsertForm {
 
     private Demands ownDemands(Scene scene, Write.Insert insert, Write.@Nullable OnConflict conflict, Splice text)
             throws SQLException {
-        Demands all = Demands.leavesNode(target.base().policies()) ? Demands.PLANNER : Demands.NONE;
+        Demands all = target.base().policiesLeaveNode() ? Demands.PLANNER : Demands.NONE;
         for (Expr part : tailParts(insert)) {
             if (conflict != null
                     || (insert.returning() != null && insert.returning().span().contains(part.span()))) {

@@ -41,7 +41,7 @@ final class MergeKey {
     private static boolean needsNothingElse(Scene scene, Write.Merge merge, WriteTarget target) {
         return merge.with() == null
                 && target.layers().isEmpty()
-                && !Demands.leavesNode(target.base().policies())
+                && !target.base().policiesLeaveNode()
                 && merge.clauses().stream().noneMatch(when -> when.match() == Write.When.Match.NOT_MATCHED_BY_SOURCE)
                 && Walk.children(merge).stream()
                         .filter(part -> !part.equals(merge.target()))

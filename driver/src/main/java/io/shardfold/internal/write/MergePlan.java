@@ -76,7 +76,7 @@ final class MergePlan implements WritePlan {
                 && scene.isRepeatable(merge.with())) {
             return writer.session().atomically(() -> withFixedSource(writer, request, source));
         }
-        Refused.throwIf(whyNotInSteps());
+        Refusal.throwIfPresent(whyNotInSteps());
         return writer.session().atomically(() -> {
             Map<MergeAction, List<@Nullable String[]>> rows = search(writer, request);
             if (rows.isEmpty()) {

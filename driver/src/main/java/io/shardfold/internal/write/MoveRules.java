@@ -7,12 +7,10 @@ import io.shardfold.internal.metadata.Routine;
 import io.shardfold.internal.metadata.Rows;
 import io.shardfold.internal.metadata.ShardMap;
 import io.shardfold.internal.metadata.SqlFile;
+import io.shardfold.internal.sql.CallScan;
 import io.shardfold.internal.sql.Source;
-import io.shardfold.internal.sql.Token;
 import java.sql.SQLException;
 import java.util.List;
-import java.util.Optional;
-import java.util.stream.IntStream;
 
 /**
  * Whether rows of a table may move between nodes, which takes a DELETE and an INSERT where the user wrote an UPDATE.
@@ -57,11 +55,7 @@ record MoveRules(boolean firesTriggers) {
 
     /** A trigger fires on the old node, where a search for the rows of the new key would quietly find none. */
     private static boolean mayUseShardedRows(ShardMap map, Trigger trigger) {
-        List<Token> tokens = Source.canonical(trigger.definition()).tokens();
-        return IntStream.range(1, tokens.size())
-                .filter(i -> tokens.get(i).is("("))
-                .mapToObj(i -> map.routine(tokens.get(i - 1).value()))
-                .flatMap(Optional::stream)
+        return CallScan.routines(map, Source.canonical(trigger.definition()).tokens())
                 .map(Routine::reach)
                 .anyMatch(reach -> reach.dynamic() || !reach.sharded().isEmpty());
     }

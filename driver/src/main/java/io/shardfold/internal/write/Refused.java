@@ -4,7 +4,6 @@ import io.shardfold.internal.core.Refusal;
 import io.shardfold.internal.core.Result;
 import io.shardfold.internal.exec.Request;
 import java.sql.SQLException;
-import java.util.Optional;
 
 /** A write that cannot be run. If it is simply invalid, the error is PostgreSQL's. */
 record Refused(Refusal refusal) implements WritePlan {
@@ -14,12 +13,6 @@ record Refused(Refusal refusal) implements WritePlan {
 
     Refused(String reason, String hint) {
         this(new Refusal(reason, hint));
-    }
-
-    static void throwIf(Optional<Refusal> obstacle) throws SQLException {
-        if (obstacle.isPresent()) {
-            throw obstacle.get().toException();
-        }
     }
 
     @Override

@@ -1,5 +1,6 @@
 package io.shardfold.internal.write;
 
+import io.shardfold.internal.core.Refusal;
 import io.shardfold.internal.core.Result;
 import io.shardfold.internal.exec.Request;
 import io.shardfold.internal.sql.Source;
@@ -26,7 +27,7 @@ final class RowDelete implements WritePlan {
         writer.validate(request);
         writer.requirePrivilege(target, "DELETE");
         BaseWrite baseWrite = new BaseWrite(scene, target, scene.splice(), delete.returning());
-        Refused.throwIf(baseWrite.whyNotReturn(!delete.using().isEmpty()));
+        Refusal.throwIfPresent(baseWrite.whyNotReturn(!delete.using().isEmpty()));
         return writer.session().atomically(() -> new RowEdits(writer, request, target, baseWrite)
                 .delete(Located.distinct(writer.read(request.with(query)))));
     }

@@ -81,9 +81,7 @@ final class RowEdits {
         referrers.requireNone(byNode(leaving));
 
         // First out and last in, so that a row can take the key that another gives up.
-        List<Column> stored = target.base().columns().stream()
-                .filter(column -> column.generation() != Column.Generation.COMPUTED)
-                .toList();
+        List<Column> stored = target.base().givenColumns();
         List<@Nullable String[]> moved =
                 rules.firesTriggers() ? updateAndTakeOut(stored, columns, leaving) : takeOut(stored, columns, leaving);
         List<Result> results = new ArrayList<>();
@@ -120,9 +118,7 @@ final class RowEdits {
 
     private static String newValue(List<Column> columns, int position) {
         Column column = columns.get(position);
-        return column.generation() == Column.Generation.COMPUTED
-                ? "DEFAULT"
-                : TextRows.cast(TextRows.column(Located.WIDTH + position), column);
+        return column.isComputed() ? "DEFAULT" : TextRows.cast(TextRows.column(Located.WIDTH + position), column);
     }
 
     /** Deletes the rows, and gives them as they are to be. */

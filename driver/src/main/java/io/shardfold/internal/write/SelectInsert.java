@@ -184,7 +184,8 @@ final class SelectInsert implements WritePlan {
     /** The columns whose values OVERRIDING USER VALUE throws away. */
     private List<Integer> redrawn(InsertColumns columns) {
         return IntStream.range(0, columns.given().size())
-                .filter(i -> "USER".equals(insert.overriding()) && Defaults.isIdentity(columns.get(i)))
+                .filter(i ->
+                        "USER".equals(insert.overriding()) && columns.get(i).isIdentity())
                 .boxed()
                 .toList();
     }

@@ -1,13 +1,13 @@
 package io.shardfold.internal.write;
 
 import io.shardfold.internal.metadata.Column;
+import io.shardfold.internal.metadata.NameScope;
 import io.shardfold.internal.metadata.Quote;
 import io.shardfold.internal.metadata.Relation;
 import io.shardfold.internal.metadata.ShardMap;
 import io.shardfold.internal.sql.Expr;
 import io.shardfold.internal.sql.From;
 import io.shardfold.internal.sql.Query;
-import io.shardfold.internal.sql.Source;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Objects;
@@ -20,17 +20,14 @@ record ViewLayer(
         Relation view, Relation.View definition, String sql, Query.Select select, From.Table from, Relation below) {
 
     static Optional<ViewLayer> of(ShardMap map, Relation view) throws SQLException {
-        Relation.View definition = Objects.requireNonNull(view.view());
-        Source source = Source.canonical(definition.sql());
-        if (source.tree() instanceof Query query
-                && query.body() instanceof Query.Select select
-                && select.from().size() == 1
-                && select.from().get(0) instanceof From.Table from
-                && ViewRules.isRowForRow(map, query, select)) {
-            return map.resolve(from.name(), Demands.QUALIFIED)
-                    .map(below -> new ViewLayer(view, definition, source.canonical(), select, from, below));
+        ViewQuery query =
+                ViewQuery.of(view).filter(found -> found.isRowForRow(map)).orElse(null);
+        if (query == null) {
+            return Optional.empty();
         }
-        return Optional.empty();
+        Relation.View definition = Objects.requireNonNull(view.view());
+        return query.onlyTable().flatMap(from -> map.resolve(from.name(), NameScope.QUALIFIED)
+                .map(below -> new ViewLayer(view, definition, query.sql(), query.select(), from, below)));
     }
 
     /** The column below that a column of the view is, unless it is computed. */

@@ -1,18 +1,17 @@
 package io.shardfold.internal.write;
 
 import io.shardfold.internal.core.Errors;
+import io.shardfold.internal.metadata.NameScope;
 import io.shardfold.internal.metadata.Quote;
 import io.shardfold.internal.metadata.Relation;
 import io.shardfold.internal.metadata.ShardMap;
 import io.shardfold.internal.sql.Expr;
 import io.shardfold.internal.sql.From;
-import io.shardfold.internal.sql.Query;
 import io.shardfold.internal.sql.Source;
 import io.shardfold.internal.sql.Splice;
 import io.shardfold.internal.sql.Walk;
 import io.shardfold.internal.sql.Write;
 import java.sql.SQLException;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 
@@ -22,28 +21,6 @@ public final class ViewRules {
     public static final String CHECK_OPTION = "shardfold.check_option";
 
     private ViewRules() {}
-
-    /** Whether each row of a query comes from exactly one row of its FROM. */
-    public static boolean isRowForRow(ShardMap map, Query query, Query.Select select) {
-        List<Expr.Call> calls = new ArrayList<>();
-        select.items()
-                .forEach(item -> Walk.visit(item.expr(), part -> {
-                    if (part instanceof Expr.Call call) {
-                        calls.add(call);
-                    }
-                    return !(part instanceof Query);
-                }));
-        return query.with() == null
-                && query.limit() == null
-                && select.distinct() == null
-                && select.groupBy() == null
-                && select.having() == null
-                && calls.stream()
-                        .noneMatch(call -> call.over() != null
-                                || map.routine(call.function())
-                                        .filter(found -> found.aggregate() || found.returnsSet())
-                                        .isPresent());
-    }
 
     /** The event whose INSTEAD OF trigger would take a write. MERGE counts as an UPDATE. */
     public static Relation.Event eventOf(Write write) {
@@ -61,7 +38,7 @@ public final class ViewRules {
         }
         boolean ownRights = definition.securityInvoker() || definition.owner().equals(role);
         for (From.Table table : Walk.all(Source.canonical(definition.sql()).tree(), From.Table.class)) {
-            Optional<Relation> read = map.resolve(table.name(), Demands.QUALIFIED);
+            Optional<Relation> read = map.resolve(table.name(), NameScope.QUALIFIED);
             if (read.isEmpty()) {
                 continue;
             }

@@ -126,12 +126,10 @@ record WriteTarget(Relation relation, From.Table from, List<ViewLayer> layers, R
     /** The layers whose filter a written row must pass, innermost first, as PostgreSQL checks them. */
     List<ViewLayer> checkedLayers() {
         List<ViewLayer> checked = new ArrayList<>();
-        boolean cascaded = false;
+        Relation.CheckOption option = Relation.CheckOption.NONE;
         for (ViewLayer layer : layers) {
-            Relation.CheckOption option = layer.definition().checkOption();
-            cascaded |= option == Relation.CheckOption.CASCADED;
-            if ((cascaded || option == Relation.CheckOption.LOCAL)
-                    && layer.select().where() != null) {
+            option = layer.definition().checkOption().under(option);
+            if (option != Relation.CheckOption.NONE && layer.select().where() != null) {
                 checked.add(0, layer);
             }
         }

@@ -34,7 +34,7 @@ public final class Catalog {
             "home-admin"));
 
     /** The format that this release reads and writes. */
-    public static final int FORMAT_VERSION = MIGRATIONS.size();
+    static final int FORMAT_VERSION = MIGRATIONS.size();
 
     /** The advisory lock that lets one installer at a time into a database. It spells "shardfol". */
     private static final long INSTALL_LOCK = 0x7368617264666f6cL;
@@ -88,11 +88,6 @@ public final class Catalog {
                         : Optional.empty();
             }
         }
-    }
-
-    /** Gives the map its next version, and holds off other changes to it until the transaction ends. Open to any role. */
-    public static long bumpMapVersion(Connection home) throws SQLException {
-        return Long.parseLong(value(home, "SELECT shardfold.bump_map_version()"));
     }
 
     private static void migrate(Connection server, int nodeId, Optional<UUID> cluster) throws SQLException {

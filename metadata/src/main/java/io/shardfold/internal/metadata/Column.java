@@ -35,6 +35,19 @@ public record Column(
         return SYSTEM.contains(name);
     }
 
+    public boolean isComputed() {
+        return generation == Generation.COMPUTED;
+    }
+
+    public boolean isIdentity() {
+        return generation == Generation.IDENTITY_ALWAYS || generation == Generation.IDENTITY_BY_DEFAULT;
+    }
+
+    /** Its COLLATE clause with a space before it, or nothing. */
+    public String collateSql() {
+        return collation == null ? "" : " COLLATE " + collation;
+    }
+
     Column withNotNull(boolean trusted) {
         return new Column(name, type, plainType, collation, trusted, defaultSql, generation);
     }

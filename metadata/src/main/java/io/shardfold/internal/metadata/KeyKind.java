@@ -29,7 +29,7 @@ public enum KeyKind {
     }
 
     /** The bucket of an integer key. */
-    public static int bucketOfInteger(long key) {
+    private static int bucketOfInteger(long key) {
         return PgHash.ofInteger(key) & (BUCKETS - 1);
     }
 

@@ -24,7 +24,7 @@ final class Keys {
         }
     }
 
-    /** An index is {@code plain} if it covers all rows, and compares only the columns in {@code compared} */
+    /** An index is {@code plain} if it covers all rows, and compares only the columns in {@code compared}. */
     record IndexRow(
             long relation,
             String name,

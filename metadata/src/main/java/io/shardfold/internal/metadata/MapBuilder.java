@@ -22,8 +22,7 @@ final class MapBuilder {
     /** A node with one of its ranges of buckets, from {@code first} up to but not including {@code end}. */
     record NodeRow(Node node, int first, int end) {
         static NodeRow read(ResultSet row) throws SQLException {
-            Node node =
-                    new Node(row.getInt("id"), row.getString("host"), row.getInt("port"), row.getString("database"));
+            Node node = Node.read(row);
             int first = row.getInt("first_bucket");
             return new NodeRow(node, first, row.wasNull() ? first : row.getInt("last_bucket") + 1);
         }
@@ -121,8 +120,7 @@ final class MapBuilder {
         if (graph.readsShardedTable(view)) {
             return Placement.SHARDED;
         }
-        Reach reach = graph.ofRelation(view);
-        return reach.home() || reach.dynamic() || !reach.sharded().isEmpty() ? Placement.LOCAL : Placement.REFERENCE;
+        return graph.ofRelation(view).leavesNode() ? Placement.LOCAL : Placement.REFERENCE;
     }
 
     /** Null for a sharded table only if its key was dropped, renamed or retyped behind the catalog's back. */

@@ -10,4 +10,7 @@ import java.util.Set;
  * @param role the current role
  * @param temporary the names of the session's temporary relations, which hide all others
  */
-public record NameScope(List<String> searchPath, String role, Set<String> temporary) {}
+public record NameScope(List<String> searchPath, String role, Set<String> temporary) {
+    /** For the map's own SQL, whose names are qualified and so need no search path. */
+    public static final NameScope QUALIFIED = new NameScope(List.of(), "", Set.of());
+}

@@ -1,6 +1,7 @@
 package io.shardfold.internal.metadata;
 
 import java.util.Collection;
+import java.util.List;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
@@ -14,6 +15,11 @@ public final class Quote {
 
     public static String name(String schema, String name) {
         return name(schema) + '.' + name(name);
+    }
+
+    /** A name of one or more parts, with dots between them. */
+    public static String qualified(List<String> parts) {
+        return parts.stream().map(Quote::name).collect(Collectors.joining("."));
     }
 
     /** A list of names with commas between them. */

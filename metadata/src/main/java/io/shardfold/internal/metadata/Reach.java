@@ -30,12 +30,17 @@ public record Reach(Set<String> sharded, boolean dynamic, boolean home, boolean 
     }
 
     /** What either may touch. */
-    public Reach plus(Reach other) {
+    Reach plus(Reach other) {
         if (other.equals(NOTHING)) {
             return this;
         }
         Set<String> both = new HashSet<>(sharded);
         both.addAll(other.sharded);
         return new Reach(both, dynamic || other.dynamic, home || other.home, clock || other.clock, ddl || other.ddl);
+    }
+
+    /** Whether it may need more than the node on which it runs. */
+    public boolean leavesNode() {
+        return home || dynamic || !sharded.isEmpty();
     }
 }

@@ -49,7 +49,12 @@ public record Relation(
     public enum CheckOption {
         NONE,
         LOCAL,
-        CASCADED
+        CASCADED;
+
+        /** What holds for a view that has this option, when it is written through one for which {@code above} holds. */
+        public CheckOption under(CheckOption above) {
+            return above == CASCADED ? CASCADED : this;
+        }
     }
 
     /**
@@ -61,10 +66,15 @@ public record Relation(
             String sql,
             String owner,
             boolean securityInvoker,
-            boolean securityBarrier,
+
             CheckOption checkOption,
             boolean onNodes,
             Set<Event> updatable) {}
+
+    /** Whether its row-level security may need more than the node that has the row. */
+    public boolean policiesLeaveNode() {
+        return policies != null && policies.leavesNode();
+    }
 
     /** The qualified and quoted name. */
     public String sqlName() {
@@ -73,6 +83,11 @@ public record Relation(
 
     public List<String> columnNames() {
         return columns.stream().map(Column::name).toList();
+    }
+
+    /** The columns that a row must bring along, since no server computes them. */
+    public List<Column> givenColumns() {
+        return columns.stream().filter(column -> !column.isComputed()).toList();
     }
 
     public Optional<Column> column(String name) {

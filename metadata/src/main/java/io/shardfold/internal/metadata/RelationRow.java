@@ -71,7 +71,6 @@ record RelationRow(
                 viewSql.substring(0, viewSql.lastIndexOf(';')).strip(),
                 owner,
                 viewOptions.contains("security_invoker"),
-                viewOptions.contains("security_barrier"),
                 check,
                 onNodes,
                 updatable);

@@ -64,7 +64,7 @@ class CatalogTest {
         Jdbc.execute(home, "LOCK b");
         Future<ShardMap> map = elsewhere(MapLoader::load);
         Jdbc.execute(home, "DROP TABLE a CASCADE");
-        Catalog.bumpMapVersion(home);
+        Jdbc.execute(home, "SELECT shardfold.bump_map_version()");
         home.commit();
         assertThat(map.get().relations()).extracting(Relation::name).containsExactly("b");
     }
@@ -124,7 +124,7 @@ class CatalogTest {
 
         assertThat(Jdbc.rows(home, "SELECT * FROM shardfold.tables")).containsExactly("public|t|sharded|k|integer");
         long version = MapLoader.load(home).version();
-        assertThat(Catalog.bumpMapVersion(home)).isEqualTo(version + 1);
+        assertThat(Jdbc.value(home, "SELECT shardfold.bump_map_version()")).isEqualTo(String.valueOf(version + 1));
         for (String change : List.of(
                 "DELETE FROM shardfold.placement",
                 "INSERT INTO shardfold.node VALUES (1, 'localhost', 1, 'd')",

@@ -203,7 +203,7 @@ class MapLoaderTest {
                 CREATE TRIGGER before BEFORE INSERT ON v EXECUTE FUNCTION nothing()"""), "v");
         assertThat(view.triggers()).containsExactly(Event.DELETE);
         assertThat(view.view().sql()).endsWith("FROM public.orders");
-        assertThat(view.view().securityBarrier()).isTrue();
+
         assertThat(view.view().checkOption()).isEqualTo(Relation.CheckOption.LOCAL);
         assertThat(view.view().updatable()).containsExactlyInAnyOrder(Event.values());
     }

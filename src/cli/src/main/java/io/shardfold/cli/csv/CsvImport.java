@@ -34,8 +34,7 @@ public final class CsvImport {
 
     /** Commits on success. After a failure, closing the connection undoes everything. */
     public Summary load(TextFile file, String table, LongConsumer progress) throws IOException, SQLException {
-        String name = Rows.query(connection, "SELECT ?::regclass::text", row -> row.getString(1), table)
-                .get(0);
+        String name = Rows.one(connection, "SELECT ?::regclass::text", row -> row.getString(1), table);
         CsvRows rows = new CsvRows(file, TargetColumn.of(connection, name), notation, skipUnknown);
         long loaded = 0;
         connection.setAutoCommit(false);
