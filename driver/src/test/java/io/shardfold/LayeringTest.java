@@ -7,6 +7,10 @@ import com.tngtech.archunit.core.domain.JavaClass;
 import com.tngtech.archunit.core.domain.JavaClasses;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
 import com.tngtech.archunit.core.importer.ImportOption;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.sql.Connection;
 import java.sql.ResultSet;
 import java.sql.Statement;
@@ -16,28 +20,8 @@ import org.junit.jupiter.api.Test;
 class LayeringTest {
     private static final String INTERNAL = "io.shardfold.internal.";
 
-    /** From the top down. A package may use only those that follow it. */
-    private static final List<String> LAYERS = List.of(
-            "frameworks",
-            "jdbc",
-            "engine",
-            "metrics",
-            "admin",
-            "move",
-            "constraints",
-            "ddl",
-            "copy",
-            "view",
-            "write",
-            "exec",
-            "capture",
-            "claims",
-            "schema",
-            "tx",
-            "plan",
-            "sql",
-            "core",
-            "metadata");
+    /** From the top down, as the manual lists them. A package may use only those that follow it. */
+    private static final List<String> LAYERS = documentedLayers();
 
     private static final JavaClasses CLASSES = new ClassFileImporter()
             .withImportOption(new ImportOption.DoNotIncludeTests())
@@ -45,9 +29,7 @@ class LayeringTest {
 
     @Test
     void everyPackageHasALayer() {
-        assertThat(CLASSES.stream().map(LayeringTest::layerOf).distinct())
-                .isNotEmpty()
-                .isSubsetOf(LAYERS);
+        assertThat(CLASSES.stream().map(LayeringTest::layerOf).distinct()).containsExactlyInAnyOrderElementsOf(LAYERS);
     }
 
     @Test
@@ -72,6 +54,19 @@ class LayeringTest {
                 .dependOnClassesThat()
                 .belongToAnyOf(Connection.class, Statement.class, ResultSet.class)
                 .check(CLASSES);
+    }
+
+    private static List<String> documentedLayers() {
+        try {
+            return Files.readAllLines(Path.of("../docs/architecture.md")).stream()
+                    .dropWhile(line -> !line.equals("| Package | Job |"))
+                    .takeWhile(line -> line.startsWith("|"))
+                    .filter(line -> line.startsWith("| `"))
+                    .map(line -> line.substring(3, line.indexOf('`', 3)))
+                    .toList();
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
     }
 
     private static int depthOf(JavaClass type) {

@@ -14,7 +14,7 @@ record Address(String host, int port, Optional<String> database) {
     private static final Pattern HOST = Pattern.compile("[\\p{L}\\p{N}._-]+|\\[?[\\p{XDigit}:.]+(%[\\w.-]+)?]?");
 
     /** Reads a host, a port and a database, starting at this argument. */
-    static Address of(Call call, int first) throws SQLException {
+    static Address of(AdminCall call, int first) throws SQLException {
         String host = call.text(first, "host");
         int port = call.integer(first + 1, "port");
         if (!HOST.matcher(host).matches()) {

@@ -34,7 +34,7 @@ public final class Admin {
     private final Session session;
     private final Request request;
     private final boolean ownTransaction;
-    private final Deque<Call> commands = new ArrayDeque<>();
+    private final Deque<AdminCall> commands = new ArrayDeque<>();
 
     private Admin(Session session, Request request) {
         this.session = session;
@@ -101,13 +101,13 @@ public final class Admin {
 
     private Result evaluate() throws SQLException {
         Connection home = session.use(Node.HOME, Access.READ);
-        Evaluation evaluation = new Evaluation(session, this::report);
+        CallCollector collector = new CallCollector(session, this::report);
         if (Catalog.version(home) == 0) {
             List<AdminFunction> functions = CallSite.in(request.source()).stream()
                     .map(CallSite::function)
                     .toList();
             if (isUsersOwn(home, functions)) {
-                return evaluation.execute(request);
+                return collector.execute(request);
             }
             if (!functions.contains(AdminFunction.SHARDFOLD_ADD_NODE)) {
                 throw Nodes.noneYet();
@@ -118,8 +118,8 @@ public final class Admin {
             }
         }
 
-        Result rows = evaluation.run(request.with(Source.canonical(qualified(request.source()))));
-        commands.addAll(evaluation.commands());
+        Result rows = collector.run(request.with(Source.canonical(qualified(request.source()))));
+        commands.addAll(collector.commands());
         return rows;
     }
 
@@ -131,7 +131,7 @@ public final class Admin {
                 functions.get(0).sqlName());
     }
 
-    private void perform(Call call) throws SQLException {
+    private void perform(AdminCall call) throws SQLException {
         requireFreshSnapshots(call);
         switch (call.function()) {
             case SHARDFOLD_ADD_NODE -> new Nodes(session).add(call);
@@ -142,23 +142,23 @@ public final class Admin {
             case SHARDFOLD_UNDRAIN_NODE -> new Growth(session).undrain(call);
             case SHARDFOLD_ISOLATE_KEY -> new Growth(session).isolate(call);
             case CREATE_DISTRIBUTED_TABLE, SHARDFOLD_DISTRIBUTE, CREATE_REFERENCE_TABLE ->
-                new Placements(session).distribute(withFollowing(call));
-            case UNDISTRIBUTE_TABLE -> new Placements(session).undistribute(call);
+                new Tables(session).distribute(withFollowing(call));
+            case UNDISTRIBUTE_TABLE -> new Tables(session).undistribute(call);
             case CREATE_DISTRIBUTED_FUNCTION -> new Functions(session).distribute(call);
             default -> throw new IllegalArgumentException(call.function() + " is not a command");
         }
     }
 
     /** Tables with rows that refer to each other can only go together, so neighbouring calls are made as one. */
-    private List<Call> withFollowing(Call first) {
-        List<Call> calls = new ArrayList<>(List.of(first));
+    private List<AdminCall> withFollowing(AdminCall first) {
+        List<AdminCall> calls = new ArrayList<>(List.of(first));
         while (!commands.isEmpty() && commands.peek().function().distributesTables()) {
             calls.add(commands.remove());
         }
         return calls;
     }
 
-    private List<Row> report(Call call) throws SQLException {
+    private List<ReportRow> report(AdminCall call) throws SQLException {
         return switch (call.function()) {
             case RUN_COMMAND_ON_WORKERS -> new NodeCommands(session, ownTransaction).onWorkers(call);
             case RUN_COMMAND_ON_COLOCATED_PLACEMENTS -> new NodeCommands(session, ownTransaction).onPlacements(call);
@@ -170,7 +170,7 @@ public final class Admin {
     }
 
     /** A snapshot from before the locks would not show the rows committed since, and they would be lost. */
-    private void requireFreshSnapshots(Call call) throws SQLException {
+    private void requireFreshSnapshots(AdminCall call) throws SQLException {
         if (!ownTransaction
                 && Rows.test(
                         session.use(Node.HOME, Access.READ),

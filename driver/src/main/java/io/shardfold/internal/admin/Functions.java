@@ -37,7 +37,7 @@ final class Functions {
     }
 
     /** Without an argument's name, takes an earlier promise back. */
-    void distribute(Call call) throws SQLException {
+    void distribute(AdminCall call) throws SQLException {
         Nodes.requireAny(home);
         long oid = call.oid(0, "function_name");
         Integer keyArgument = call.optional(1).isPresent() ? keyArgument(call, oid) : null;
@@ -46,7 +46,7 @@ final class Functions {
         SchemaSync.reconcile(session);
     }
 
-    private int keyArgument(Call call, long oid) throws SQLException {
+    private int keyArgument(AdminCall call, long oid) throws SQLException {
         String signature = Rows.one(home, "SELECT ?::oid::regprocedure::text", row -> row.getString(1), oid);
         String name = call.text(1, "distribution_arg_name");
         List<Argument> arguments = Rows.query(
@@ -67,8 +67,8 @@ final class Functions {
                     "Choose an argument of an integer type, text, varchar or uuid.");
         }
         if (call.optional(2).isPresent()) {
-            Target.read(home, call.oid(2, "colocate_with"))
-                    .requireColocatedWith(new Target.Key(key.keyKind()), signature);
+            NamedRelation.read(home, call.oid(2, "colocate_with"))
+                    .requireColocatedWith(new NamedRelation.Key(key.keyKind()), signature);
         }
         return index;
     }

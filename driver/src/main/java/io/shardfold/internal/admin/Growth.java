@@ -23,11 +23,11 @@ final class Growth {
         this.session = session;
     }
 
-    void rebalance(Call call) throws SQLException {
+    void rebalance(AdminCall call) throws SQLException {
         move(call, 0, Rebalancer.Goal.EVEN_SIZES, () -> Nodes.requireAny(home()));
     }
 
-    void drain(Call call) throws SQLException {
+    void drain(AdminCall call) throws SQLException {
         move(
                 call,
                 3,
@@ -39,9 +39,9 @@ final class Growth {
      * The key's bucket stays where it is, and all others leave its node. Moving the large bucket instead would hold
      * its clients for as long as it takes to delete it, whereas small ones go in short batches.
      */
-    void isolate(Call call) throws SQLException {
+    void isolate(AdminCall call) throws SQLException {
         move(call, 2, Rebalancer.Goal.EVICT_ONLY, () -> {
-            Target table = Target.read(home(), call.oid(0, "table_name"));
+            NamedRelation table = NamedRelation.read(home(), call.oid(0, "table_name"));
             // The cast rejects a value that the key could not hold, in PostgreSQL's words.
             String type = table.requireSharded().sqlType();
             int bucket = Rows.one(
@@ -53,7 +53,7 @@ final class Growth {
         });
     }
 
-    void undrain(Call call) throws SQLException {
+    void undrain(AdminCall call) throws SQLException {
         MoverLock.untilCommit(home());
         Rows.run(
                 home(),
@@ -61,11 +61,11 @@ final class Growth {
                 Address.of(call, 0).find(home()).id());
     }
 
-    List<Row> plan() throws SQLException {
+    List<ReportRow> plan() throws SQLException {
         Nodes.requireAny(session.use(Node.HOME, Access.READ));
         return new Rebalancer(session, Rebalancer.Goal.EVEN_SIZES)
                 .preview().stream()
-                        .map(move -> Row.of(
+                        .map(move -> ReportRow.of(
                                 move.source().id(),
                                 move.target().id(),
                                 move.buckets().size(),
@@ -75,11 +75,11 @@ final class Growth {
     }
 
     /** From the nodes' statistics, over connections of its own, so that a node that is down fails nothing. */
-    List<Row> sizes() throws SQLException {
+    List<ReportRow> sizes() throws SQLException {
         Connection home = session.use(Node.HOME, Access.READ);
         Layout layout = Layout.read(home);
         String[] tables = Table.names(Table.sharded(home));
-        List<Row> rows = new ArrayList<>();
+        List<ReportRow> rows = new ArrayList<>();
         for (Node node : Nodes.all(home)) {
             int buckets = layout.bucketsOf(node.id()).size();
             try (Connection server = session.connectAside(node)) {
@@ -93,7 +93,7 @@ final class Growth {
                                 WHERE database = current_database() AND starts_with(gid, 'shardfold:'))
                         FROM unnest(?) name, to_regclass(name) t
                         """,
-                        row -> Row.of(
+                        row -> ReportRow.of(
                                 node.id(),
                                 node.host(),
                                 node.port(),
@@ -105,7 +105,7 @@ final class Growth {
                                 row.getInt(3)),
                         (Object) tables));
             } catch (SQLException e) {
-                rows.add(Row.of(
+                rows.add(ReportRow.of(
                         node.id(),
                         node.host(),
                         node.port(),
@@ -129,7 +129,7 @@ final class Growth {
     }
 
     /** What is prepared is committed before any bucket moves, so a later run of any kind finishes the job. */
-    private void move(Call call, int batchArgument, Rebalancer.Goal goal, Task prepare) throws SQLException {
+    private void move(AdminCall call, int batchArgument, Rebalancer.Goal goal, Task prepare) throws SQLException {
         int batchRows = call.integer(batchArgument, "batch_rows");
         if (batchRows < 1) {
             throw Errors.server("22023", "batch_rows must be at least 1");

@@ -40,15 +40,15 @@ final class NodeCommands {
         this.autocommit = autocommit;
     }
 
-    List<Row> onWorkers(Call call) throws SQLException {
+    List<ReportRow> onWorkers(AdminCall call) throws SQLException {
         return run(call.text(0, "command"), call.flag(1, "parallel"));
     }
 
     /** The command's first two {@code %s} become the tables' names. */
-    List<Row> onPlacements(Call call) throws SQLException {
+    List<ReportRow> onPlacements(AdminCall call) throws SQLException {
         Connection home = session.use(Node.HOME, Access.READ);
-        Target first = Target.read(home, call.oid(0, "table_name1"));
-        Target second = Target.read(home, call.oid(1, "table_name2"));
+        NamedRelation first = NamedRelation.read(home, call.oid(0, "table_name1"));
+        NamedRelation second = NamedRelation.read(home, call.oid(1, "table_name2"));
         if (!first.placement().equals("reference") || !second.placement().equals("reference")) {
             second.requireColocatedWith(first.requireSharded(), first.name());
         }
@@ -62,7 +62,7 @@ final class NodeCommands {
         return run(command, call.flag(3, "parallel"));
     }
 
-    private List<Row> run(String command, boolean parallel) throws SQLException {
+    private List<ReportRow> run(String command, boolean parallel) throws SQLException {
         if (!autocommit
                 && Source.split(command, false).stream().anyMatch(source -> source.kind() == Source.Kind.SESSION)) {
             throw Errors.refusal(
@@ -70,7 +70,7 @@ final class NodeCommands {
                     "Call the function outside a transaction.");
         }
         List<Node> nodes = session.map().nodes();
-        List<Row> rows = new ArrayList<>();
+        List<ReportRow> rows = new ArrayList<>();
         for (List<Node> together :
                 parallel ? List.of(nodes) : nodes.stream().map(List::of).toList()) {
             rows.addAll(
@@ -82,16 +82,16 @@ final class NodeCommands {
         return rows;
     }
 
-    private List<Row> alone(List<Node> nodes, String command) throws SQLException {
+    private List<ReportRow> alone(List<Node> nodes, String command) throws SQLException {
         NameScope scope = session.scope();
         Executor newThread = task -> new Thread(task, "shardfold-command").start();
-        List<CompletableFuture<Row>> running = nodes.stream()
+        List<CompletableFuture<ReportRow>> running = nodes.stream()
                 .map(node -> CompletableFuture.supplyAsync(() -> alone(node, scope, command), newThread))
                 .toList();
         return running.stream().map(CompletableFuture::join).toList();
     }
 
-    private Row alone(Node node, NameScope scope, String command) {
+    private ReportRow alone(Node node, NameScope scope, String command) {
         try (Connection server = Aside.connect(session, node, scope)) {
             return success(node, Outcome.of(server, command));
         } catch (SQLException e) {
@@ -99,7 +99,7 @@ final class NodeCommands {
         }
     }
 
-    private static Row underSavepoint(Node node, Connection server, String command) throws SQLException {
+    private static ReportRow underSavepoint(Node node, Connection server, String command) throws SQLException {
         Rows.run(server, "SAVEPOINT shardfold_command");
         try {
             String result = Outcome.of(server, command);
@@ -111,13 +111,13 @@ final class NodeCommands {
         }
     }
 
-    private static Row success(Node node, String result) {
-        return Row.of(node.id(), node.host(), node.port(), true, result);
+    private static ReportRow success(Node node, String result) {
+        return ReportRow.of(node.id(), node.host(), node.port(), true, result);
     }
 
-    private static Row failure(Node node, SQLException error) {
+    private static ReportRow failure(Node node, SQLException error) {
         ServerErrorMessage sent = Errors.sent(error);
-        return Row.of(
+        return ReportRow.of(
                 node.id(),
                 node.host(),
                 node.port(),

@@ -41,7 +41,7 @@ final class Nodes {
     }
 
     /** Once a table is sharded, a new node gets the schema and the reference tables, but no bucket. */
-    void add(Call call) throws SQLException {
+    void add(AdminCall call) throws SQLException {
         String homeDatabase = Rows.one(home, "SELECT current_database()", row -> row.getString(1));
         Node node = Address.of(call, 1).asNode(call.integer(0, "id"), homeDatabase);
         lock();
@@ -90,7 +90,7 @@ final class Nodes {
     }
 
     /** Touches only home and the new address, since the old one is usually dead. Does not wait for a move. */
-    void update(Call call) throws SQLException {
+    void update(AdminCall call) throws SQLException {
         int id = call.integer(0, "node_id");
         Node old = all(home).stream()
                 .filter(node -> node.id() == id)
@@ -113,7 +113,7 @@ final class Nodes {
     }
 
     /** Touches only home, so that a dead node can be removed. Adding the database again clears what it still has. */
-    void remove(Call call) throws SQLException {
+    void remove(AdminCall call) throws SQLException {
         lock();
         Node node = Address.of(call, 0).find(home);
         Layout layout = Layout.read(home);

@@ -18,14 +18,14 @@ import java.util.UUID;
 /** Looks for what the guards should have made impossible. It changes nothing, and clients keep working meanwhile. */
 final class Verifier {
     private final Session session;
-    private final List<Row> problems = new ArrayList<>();
+    private final List<ReportRow> problems = new ArrayList<>();
 
     Verifier(Session session) {
         this.session = session;
     }
 
     /** A check is left out when an earlier one has found that it cannot work. */
-    List<Row> problems() throws SQLException {
+    List<ReportRow> problems() throws SQLException {
         // No bucket and no table changes while this is held.
         SchemaSync.lock(session);
         Connection home = session.use(Node.HOME, Access.READ);
@@ -78,7 +78,7 @@ final class Verifier {
             Table.lock(session.use(node, Access.READ), sharded, "SHARE");
         }
         for (Claims.Mismatch mismatch : Claims.verify(session)) {
-            problems.add(Row.of("claims", null, mismatch.table().sqlName(), mismatch.problem()));
+            problems.add(ReportRow.of("claims", null, mismatch.table().sqlName(), mismatch.problem()));
         }
     }
 
@@ -129,11 +129,11 @@ final class Verifier {
         }
     }
 
-    private static boolean isAboutSchema(Row problem) {
+    private static boolean isAboutSchema(ReportRow problem) {
         return "schema".equals(problem.values().get(0));
     }
 
     private void report(String kind, Node node, String object, String problem) {
-        problems.add(Row.of(kind, node.id(), object, problem));
+        problems.add(ReportRow.of(kind, node.id(), object, problem));
     }
 }

@@ -49,7 +49,7 @@ public final class ConstraintChecks {
             }
             tokens.expect(FUNCTION, "(");
             Connection home = session.describer();
-            String violations = violations(home, Table.require(home, argument(tokens, parameters)));
+            String violations = violations(home, HomeTable.require(home, argument(tokens, parameters)));
             boolean hasAlias = tokens.at("as") || tokens.atIdentifier();
             text.replace(tokens.spanFrom(start), "(" + violations + ")" + (hasAlias ? "" : " " + FUNCTION));
         }
@@ -84,7 +84,7 @@ public final class ConstraintChecks {
                 "Write SELECT * FROM " + FUNCTION + "('my_table').");
     }
 
-    private static String violations(Connection home, Table table) throws SQLException {
+    private static String violations(Connection home, HomeTable table) throws SQLException {
         StringJoiner queries = new StringJoiner(" UNION ALL ").add(NO_ROWS);
         for (Stored stored : table.constraints(home)) {
             if (!stored.qualifiers().isChecked()) {
@@ -95,7 +95,7 @@ public final class ConstraintChecks {
     }
 
     /** One row for each offending value, such as {@code (serial)=(s3)}, with the number of rows that have it. */
-    private static String violations(Table table, Stored stored) throws SQLException {
+    private static String violations(HomeTable table, Stored stored) throws SQLException {
         Definition constraint = stored.definition();
         List<String> values = stored.columns().stream()
                 .map(column -> "coalesce(t." + Quote.name(column) + ")")

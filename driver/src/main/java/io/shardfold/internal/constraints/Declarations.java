@@ -22,9 +22,9 @@ final class Declarations {
     private static final String NOT_RELY = "[NOT RELY]";
 
     private final Connection home;
-    private final Table table;
+    private final HomeTable table;
 
-    Declarations(Connection home, Table table) {
+    Declarations(Connection home, HomeTable table) {
         this.home = home;
         this.table = table;
     }
@@ -101,7 +101,7 @@ final class Declarations {
     }
 
     private String reference(Definition key) throws SQLException {
-        Table parent = Table.require(home, key.parent());
+        HomeTable parent = HomeTable.require(home, key.parent());
         requireColumns(table, key.columns(), "referenced in foreign key constraint");
         requireColumns(parent, key.parentColumns(), "referenced in foreign key constraint");
         requireDistinct(key);
@@ -116,7 +116,7 @@ final class Declarations {
     }
 
     /** The parent's key may itself be unchecked. */
-    private List<String> referencedColumns(Table parent, List<String> given) throws SQLException {
+    private List<String> referencedColumns(HomeTable parent, List<String> given) throws SQLException {
         List<Stored> constraints = parent.constraints(home);
         if (given.isEmpty()) {
             return constraints.stream()
@@ -142,7 +142,7 @@ final class Declarations {
         return given;
     }
 
-    private static void requireColumns(Table owner, List<String> columns, String where) throws SQLException {
+    private static void requireColumns(HomeTable owner, List<String> columns, String where) throws SQLException {
         for (String column : columns) {
             if (!owner.columns().contains(column)) {
                 throw Errors.server("42703", "column \"%s\" %s does not exist".formatted(column, where));

@@ -17,7 +17,7 @@ final class DefaultNames {
 
     private DefaultNames() {}
 
-    static String choose(Connection home, Table table, Definition constraint) throws SQLException {
+    static String choose(Connection home, HomeTable table, Definition constraint) throws SQLException {
         String label =
                 switch (constraint.type()) {
                     case PRIMARY_KEY -> "pkey";

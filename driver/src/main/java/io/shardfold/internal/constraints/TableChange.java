@@ -44,14 +44,14 @@ final class TableChange {
 
     Result run(Source original) throws SQLException {
         String name = tableName();
-        Optional<Table> before = Table.find(home, name);
+        Optional<HomeTable> before = HomeTable.find(home, name);
         boolean alters = ddl.kind() == TableDdl.Kind.ALTER;
         if (alters != before.isPresent()) {
             // PostgreSQL will fail, or skip it for IF EXISTS or IF NOT EXISTS, whatever else the statement says.
             return runPlain(ddl.text(alters ? List.of("SET WITHOUT CLUSTER") : plain));
         }
         boolean shared = ddl.kind() != TableDdl.Kind.CREATE_TEMPORARY
-                && before.filter(Table::isTemporary).isEmpty();
+                && before.filter(HomeTable::isTemporary).isEmpty();
         if (shared) {
             // Like all DDL, take this before any table's lock.
             SchemaSync.lock(session);
@@ -70,7 +70,7 @@ final class TableChange {
             result = runPlain(ddl.text(plain));
         }
         if (!additions.isEmpty()) {
-            Table table = Table.require(home, name);
+            HomeTable table = HomeTable.require(home, name);
             for (TableDdl.Add add : additions) {
                 finish(add, table);
             }
@@ -94,7 +94,7 @@ final class TableChange {
         return Quote.name(schema) + "." + name;
     }
 
-    private void prepare(TableDdl.Add add, Optional<Table> before) {
+    private void prepare(TableDdl.Add add, Optional<HomeTable> before) {
         rewritten |= !add.definition().qualifiers().equals(Qualifiers.NONE);
         if (add.newColumn() == null
                 || before.filter(table -> table.columns().contains(add.newColumn()))
@@ -107,7 +107,7 @@ final class TableChange {
         }
     }
 
-    private void prepare(TableDdl.Step step, Table table) throws SQLException {
+    private void prepare(TableDdl.Step step, HomeTable table) throws SQLException {
         if (step instanceof TableDdl.Change change) {
             replaceNotNull(table, change.notNull());
         } else if (step instanceof TableDdl.Qualify qualify) {
@@ -123,7 +123,7 @@ final class TableChange {
         }
     }
 
-    private void qualify(Table table, TableDdl.Qualify step) throws SQLException {
+    private void qualify(HomeTable table, TableDdl.Qualify step) throws SQLException {
         Stored stored = table.constraint(home, step.name())
                 .orElseThrow(() -> Errors.server(
                         "42704",
@@ -151,7 +151,7 @@ final class TableChange {
         additions.add(new TableDdl.Add(definition, false, null));
     }
 
-    private void replaceNotNull(Table table, Definition notNull) throws SQLException {
+    private void replaceNotNull(HomeTable table, Definition notNull) throws SQLException {
         String column = notNull.columns().get(0);
         dropNotNullDeclarations(table, column);
         plain.add(notNull.qualifiers().isChecked() ? notNull.addAction() : dropNotNull(column));
@@ -159,7 +159,7 @@ final class TableChange {
         rewritten = true;
     }
 
-    private void dropNotNullDeclarations(Table table, String column) throws SQLException {
+    private void dropNotNullDeclarations(HomeTable table, String column) throws SQLException {
         for (Stored stored : table.constraints(home)) {
             if (stored.storage() == Storage.DECLARATION
                     && stored.is(ConstraintType.NOT_NULL)
@@ -170,7 +170,7 @@ final class TableChange {
         }
     }
 
-    private void drop(Table table, TableDdl.Drop step) throws SQLException {
+    private void drop(HomeTable table, TableDdl.Drop step) throws SQLException {
         Stored stored = table.constraint(home, step.name()).orElse(null);
         // To PostgreSQL a bare NOT NULL has no name, so a script that says IF EXISTS does not expect to lose it.
         if (stored == null
@@ -188,7 +188,7 @@ final class TableChange {
         }
     }
 
-    private void rename(Table table, TableDdl.Rename step) throws SQLException {
+    private void rename(HomeTable table, TableDdl.Rename step) throws SQLException {
         Optional<Stored> declaration = declaration(table, step.name());
         if (declaration.isPresent()) {
             new Declarations(home, table).rename(declaration.get(), step.newName());
@@ -198,7 +198,7 @@ final class TableChange {
         }
     }
 
-    private void validate(Table table, TableDdl.Validate step) throws SQLException {
+    private void validate(HomeTable table, TableDdl.Validate step) throws SQLException {
         Optional<Stored> declaration = declaration(table, step.name());
         if (declaration.isEmpty()) {
             plain.add(step.action());
@@ -212,11 +212,11 @@ final class TableChange {
         }
     }
 
-    private Optional<Stored> declaration(Table table, String name) throws SQLException {
+    private Optional<Stored> declaration(HomeTable table, String name) throws SQLException {
         return table.constraint(home, name).filter(stored -> stored.storage() == Storage.DECLARATION);
     }
 
-    private void finish(TableDdl.Add add, Table table) throws SQLException {
+    private void finish(TableDdl.Add add, HomeTable table) throws SQLException {
         Definition constraint = add.definition();
         Qualifiers qualifiers = constraint.qualifiers();
         if (!qualifiers.isChecked()) {
@@ -239,7 +239,7 @@ final class TableChange {
     }
 
     /** Records what PostgreSQL does not keep of a constraint that it has just made: NOT RELY, and a NOT NULL's name. */
-    private void label(Table table, Definition constraint) throws SQLException {
+    private void label(HomeTable table, Definition constraint) throws SQLException {
         Stored made = table.constraints(home).stream()
                 .filter(stored -> isMadeFrom(stored, constraint))
                 .max(Comparator.comparingLong(Stored::id))
@@ -271,7 +271,7 @@ final class TableChange {
                 || stored.columns().equals(constraint.columns());
     }
 
-    private void requireOnePrimaryKey(Table table) throws SQLException {
+    private void requireOnePrimaryKey(HomeTable table) throws SQLException {
         if (table.constraints(home).stream()
                         .filter(stored -> stored.is(ConstraintType.PRIMARY_KEY))
                         .count()

@@ -48,22 +48,22 @@ final class BinaryFormat implements Format {
     }
 
     @Override
-    public Row header() throws SQLException {
+    public InputRow header() throws SQLException {
         for (byte expected : SIGNATURE) {
             ended |= (byte) in.keep() != expected;
         }
         keepInteger(Integer.BYTES);
         keepBytes(keepInteger(Integer.BYTES));
-        return new Row(in.takeRow(), 0, true);
+        return new InputRow(in.takeRow(), 0, true);
     }
 
     @Override
-    public void writeHeader(List<String> added, Row header, ByteArrayOutputStream out) {
+    public void writeHeader(List<String> added, InputRow header, ByteArrayOutputStream out) {
         out.writeBytes(header.bytes);
     }
 
     @Override
-    public @Nullable Row next() throws SQLException {
+    public @Nullable InputRow next() throws SQLException {
         if (ended || in.peek(1) == ByteReader.END) {
             return null;
         }
@@ -81,7 +81,7 @@ final class BinaryFormat implements Format {
             int length = keepInteger(Integer.BYTES);
             keepBytes(length == -1 ? 0 : length);
         }
-        return new Row(in.takeRow(), line, !ended);
+        return new InputRow(in.takeRow(), line, !ended);
     }
 
     private int keepInteger(int bytes) throws SQLException {
@@ -102,7 +102,7 @@ final class BinaryFormat implements Format {
     }
 
     @Override
-    public @Nullable String key(Row row, int position, KeyKind kind) {
+    public @Nullable String key(InputRow row, int position, KeyKind kind) {
         if (!row.terminated) {
             return null;
         }
@@ -128,7 +128,7 @@ final class BinaryFormat implements Format {
     }
 
     @Override
-    public void write(byte[] addedFields, int addedCount, Row row, ByteArrayOutputStream out) {
+    public void write(byte[] addedFields, int addedCount, InputRow row, ByteArrayOutputStream out) {
         int fields = ByteBuffer.wrap(row.bytes).getShort() + addedCount;
         out.write(fields >> 8);
         out.write(fields);
@@ -137,7 +137,7 @@ final class BinaryFormat implements Format {
     }
 
     @Override
-    public int linesOnNode(byte[] addedFields, Row row, boolean first) {
+    public int linesOnNode(byte[] addedFields, InputRow row, boolean first) {
         return 1;
     }
 

@@ -6,11 +6,11 @@ import java.nio.ByteBuffer;
 import java.sql.SQLException;
 import java.util.Arrays;
 
-/** Reads an {@link Input} a byte at a time, and collects the row that it is in. */
+/** Reads an {@link ClientInput} a byte at a time, and collects the row that it is in. */
 final class ByteReader {
     static final int END = -1;
 
-    private final Input input;
+    private final ClientInput input;
     private final int longestRow;
     private byte[] chunk = new byte[0];
     private int position;
@@ -18,7 +18,7 @@ final class ByteReader {
     private byte[] row = new byte[256];
     private int length;
 
-    ByteReader(Input input, long longestRow) {
+    ByteReader(ClientInput input, long longestRow) {
         this.input = input;
         this.longestRow = (int) Math.min(longestRow, 1 << 30);
     }

@@ -122,7 +122,7 @@ public final class Copy extends CopyManager {
         }
     }
 
-    private long load(CopyStatement statement, Input input) throws SQLException {
+    private long load(CopyStatement statement, ClientInput input) throws SQLException {
         Relation target =
                 session.map().resolve(statement.table(), session.scope()).orElse(null);
         if (target != null && target.key() != null) {

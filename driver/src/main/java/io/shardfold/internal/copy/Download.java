@@ -10,7 +10,7 @@ import org.postgresql.copy.CopyOut;
  * COPY TO STDOUT: the statement writes, and the application reads. Messages cross between the threads in bundles, each
  * message after its length, because waking a thread for every row would cost more than the row.
  */
-final class Download extends Transfer implements CopyOut, Output {
+final class Download extends CopyHandle implements CopyOut, ClientOutput {
     private static final int BYTES_AT_A_TIME = 1 << 15;
 
     private ByteBuffer outgoing = ByteBuffer.allocate(BYTES_AT_A_TIME);

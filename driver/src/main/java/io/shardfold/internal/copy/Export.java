@@ -27,14 +27,14 @@ final class Export {
 
     private final Session session;
     private final CopyStatement statement;
-    private final Output output;
+    private final ClientOutput output;
     private boolean started;
     private long count;
 
     /** The server sends a binary header in one message with what follows it, and so do we. */
     private byte[] binaryHeader = {};
 
-    Export(Session session, CopyStatement statement, Output output) {
+    Export(Session session, CopyStatement statement, ClientOutput output) {
         this.session = session;
         this.statement = statement;
         this.output = output;

@@ -15,24 +15,24 @@ import org.jspecify.annotations.Nullable;
 interface Format {
     /** Reads what comes before the rows, which every node must get. Its line is 0 if the server does not count it. */
     @Nullable
-    Row header() throws SQLException;
+    InputRow header() throws SQLException;
 
     /** Writes it for rows that have these further columns in front. */
-    void writeHeader(List<String> added, Row header, ByteArrayOutputStream out);
+    void writeHeader(List<String> added, InputRow header, ByteArrayOutputStream out);
 
     /** The next row, or null at the end. */
     @Nullable
-    Row next() throws SQLException;
+    InputRow next() throws SQLException;
 
     /** The text of a row's key, or null if it is NULL or missing. */
     @Nullable
-    String key(Row row, int position, KeyKind kind);
+    String key(InputRow row, int position, KeyKind kind);
 
     /** Writes a row for a node, after some encoded fields. */
-    void write(byte[] addedFields, int addedCount, Row row, ByteArrayOutputStream out);
+    void write(byte[] addedFields, int addedCount, InputRow row, ByteArrayOutputStream out);
 
     /** How many lines a node counts for a row. {@code first} says that it has had neither a row nor a header. */
-    int linesOnNode(byte[] addedFields, Row row, boolean first);
+    int linesOnNode(byte[] addedFields, InputRow row, boolean first);
 
     /** The fields for each of some rows of values. Only a server can make binary ones. */
     List<byte[]> encode(List<@Nullable String[]> rows, List<Column> columns, Connection home) throws SQLException;

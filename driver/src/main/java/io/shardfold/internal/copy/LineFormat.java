@@ -29,22 +29,22 @@ final class LineFormat implements Format {
     }
 
     @Override
-    public @Nullable Row header() throws SQLException {
+    public @Nullable InputRow header() throws SQLException {
         return hasHeader ? lines.next() : null;
     }
 
     @Override
-    public void writeHeader(List<String> added, Row header, ByteArrayOutputStream out) {
+    public void writeHeader(List<String> added, InputRow header, ByteArrayOutputStream out) {
         write(encode(added.toArray(String[]::new)), added.size(), header, out);
     }
 
     @Override
-    public @Nullable Row next() throws SQLException {
+    public @Nullable InputRow next() throws SQLException {
         return lines.next();
     }
 
     @Override
-    public @Nullable String key(Row row, int position, KeyKind kind) {
+    public @Nullable String key(InputRow row, int position, KeyKind kind) {
         Dialect.Field field = dialect.field(row.bytes, position);
         if (field == null) {
             return null;
@@ -54,7 +54,7 @@ final class LineFormat implements Format {
     }
 
     @Override
-    public void write(byte[] addedFields, int addedCount, Row row, ByteArrayOutputStream out) {
+    public void write(byte[] addedFields, int addedCount, InputRow row, ByteArrayOutputStream out) {
         out.writeBytes(addedFields);
         out.writeBytes(row.bytes);
         if (row.terminated) {
@@ -64,7 +64,7 @@ final class LineFormat implements Format {
 
     /** Within a row of CSV, every line break is between quotes. */
     @Override
-    public int linesOnNode(byte[] addedFields, Row row, boolean first) {
+    public int linesOnNode(byte[] addedFields, InputRow row, boolean first) {
         char counted = LineSplitter.countedInQuotes(first ? "" : "\n");
         return dialect.csv() ? 1 + count(addedFields, counted) + count(row.bytes, counted) : 1;
     }

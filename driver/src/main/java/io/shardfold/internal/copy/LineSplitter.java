@@ -35,7 +35,7 @@ final class LineSplitter {
     }
 
     @Nullable
-    Row next() throws SQLException {
+    InputRow next() throws SQLException {
         if (ended) {
             return null;
         }
@@ -45,7 +45,7 @@ final class LineSplitter {
         for (int c = in.peek(0); c != ByteReader.END; c = in.peek(0)) {
             if (!quoted && (c == '\n' || c == '\r')) {
                 passNewline();
-                return new Row(in.takeRow(), line, true);
+                return new InputRow(in.takeRow(), line, true);
             }
             if (c == '\\' && passEndMarker()) {
                 return last(true);
@@ -66,9 +66,9 @@ final class LineSplitter {
         return newline.equals("\n") ? '\n' : '\r';
     }
 
-    private @Nullable Row last(boolean terminated) {
+    private @Nullable InputRow last(boolean terminated) {
         ended = true;
-        return in.kept() == 0 ? null : new Row(in.takeRow(), line, terminated);
+        return in.kept() == 0 ? null : new InputRow(in.takeRow(), line, terminated);
     }
 
     private void passNewline() throws SQLException {

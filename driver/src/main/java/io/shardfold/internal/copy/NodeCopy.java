@@ -21,12 +21,12 @@ final class NodeCopy implements AutoCloseable {
         this.table = table;
     }
 
-    void addHeader(Format format, List<String> added, Row header) throws SQLException {
+    void addHeader(Format format, List<String> added, InputRow header) throws SQLException {
         format.writeHeader(added, header, pending);
         lines.add(header.line == 0 ? 0 : format.linesOnNode(new byte[0], header, true), header.line);
     }
 
-    void add(Format format, byte[] addedFields, int addedCount, Row row) throws SQLException {
+    void add(Format format, byte[] addedFields, int addedCount, InputRow row) throws SQLException {
         format.write(addedFields, addedCount, row, pending);
         lines.add(format.linesOnNode(addedFields, row, lines.isEmpty()), row.line);
         if (pending.size() >= BYTES_AT_A_TIME) {

@@ -64,7 +64,7 @@ final class RoutedLoad {
                 && !Demands.of(map, session.scope(), statement.where()).central();
     }
 
-    long run(Input input) throws SQLException {
+    long run(ClientInput input) throws SQLException {
         if (!drawn.isEmpty()) {
             // The session may ask a node for the time, which it cannot do once that node is copying.
             session.now();
@@ -95,16 +95,16 @@ final class RoutedLoad {
     }
 
     private long load(Format format) throws SQLException {
-        Row header = format.header();
+        InputRow header = format.header();
         if (header != null) {
             for (NodeCopy copy : copies.values()) {
                 copy.addHeader(format, drawnNames, header);
             }
         }
         List<SQLException> errors = new ArrayList<>();
-        List<Row> batch = new ArrayList<>();
+        List<InputRow> batch = new ArrayList<>();
         int bytes = 0;
-        for (Row row = next(format, errors); row != null; row = next(format, errors)) {
+        for (InputRow row = next(format, errors); row != null; row = next(format, errors)) {
             batch.add(row);
             bytes += row.bytes.length;
             if (batch.size() == ROWS_AT_A_TIME || bytes >= BYTES_AT_A_TIME) {
@@ -118,7 +118,7 @@ final class RoutedLoad {
     }
 
     /** Input that cannot be split ends here, but an earlier row may have a fault that comes first. */
-    private static @Nullable Row next(Format format, List<SQLException> errors) throws SQLException {
+    private static @Nullable InputRow next(Format format, List<SQLException> errors) throws SQLException {
         try {
             return format.next();
         } catch (SQLException error) {
@@ -130,7 +130,7 @@ final class RoutedLoad {
         }
     }
 
-    private void send(Format format, List<Row> rows) throws SQLException {
+    private void send(Format format, List<InputRow> rows) throws SQLException {
         List<@Nullable String[]> defaults =
                 drawn.isEmpty() || rows.isEmpty() ? List.of() : Defaults.draw(session, drawn, rows.size());
         List<byte[]> fields = defaults.isEmpty()

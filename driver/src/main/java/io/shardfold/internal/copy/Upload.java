@@ -11,7 +11,7 @@ import org.postgresql.util.PSQLException;
 import org.postgresql.util.PSQLState;
 
 /** COPY FROM STDIN: the application writes, and the statement reads. */
-final class Upload extends Transfer implements CopyIn, Input {
+final class Upload extends CopyHandle implements CopyIn, ClientInput {
     private static final int BYTES_AT_A_TIME = 1 << 16;
 
     private final ByteArrayOutputStream pending = new ByteArrayOutputStream();

@@ -7,7 +7,7 @@ import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.metadata.Relation;
 import io.shardfold.internal.metadata.Relation.Placement;
 import io.shardfold.internal.metadata.ShardMap;
-import io.shardfold.internal.schema.Sql;
+import io.shardfold.internal.schema.SchemaSql;
 import io.shardfold.internal.sql.Source;
 import io.shardfold.internal.sql.Token;
 import io.shardfold.internal.sql.TokenCursor;
@@ -49,7 +49,7 @@ record Command(Session session, Request request) {
     /** One node after another, so that two sessions which take locks cannot each wait for the other. */
     void onNodes(String sql) throws SQLException {
         for (Node node : nodes()) {
-            Sql.execute(session.use(node, Access.WRITE), sql);
+            SchemaSql.execute(session.use(node, Access.WRITE), sql);
         }
     }
 

@@ -7,8 +7,8 @@ import io.shardfold.internal.metadata.Relation;
 import io.shardfold.internal.metadata.Rows;
 import io.shardfold.internal.metadata.ShardMap;
 import io.shardfold.internal.schema.Guards;
+import io.shardfold.internal.schema.SchemaSql;
 import io.shardfold.internal.schema.SchemaSync;
-import io.shardfold.internal.schema.Sql;
 import io.shardfold.internal.sql.Token;
 import io.shardfold.internal.sql.TokenCursor;
 import io.shardfold.internal.tx.Session;
@@ -122,8 +122,8 @@ final class Concurrently {
                 .filter(index -> !valid.getOrDefault(index.sqlName(), false))
                 .toList();
         for (Index index : missing) {
-            Sql.execute(node, "DROP INDEX CONCURRENTLY IF EXISTS " + index.sqlName());
-            Sql.execute(node, index.definition().replaceFirst("INDEX", "INDEX CONCURRENTLY"));
+            SchemaSql.execute(node, "DROP INDEX CONCURRENTLY IF EXISTS " + index.sqlName());
+            SchemaSql.execute(node, index.definition().replaceFirst("INDEX", "INDEX CONCURRENTLY"));
         }
         return missing;
     }
@@ -133,10 +133,10 @@ final class Concurrently {
         try {
             String drop = "DROP INDEX CONCURRENTLY IF EXISTS " + index.sqlName();
             command.session().upkeep(command.nodes(), (node, connection) -> {
-                Sql.execute(connection, drop);
+                SchemaSql.execute(connection, drop);
                 return node;
             });
-            Sql.execute(command.home(), drop);
+            SchemaSql.execute(command.home(), drop);
         } catch (SQLException e) {
             failure.addSuppressed(e);
         }

@@ -4,7 +4,7 @@ import io.shardfold.internal.core.Result;
 import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.metadata.Quote;
 import io.shardfold.internal.schema.Roles;
-import io.shardfold.internal.schema.Sql;
+import io.shardfold.internal.schema.SchemaSql;
 import io.shardfold.internal.sql.Token;
 import io.shardfold.internal.sql.TokenCursor;
 import io.shardfold.internal.tx.Access;
@@ -53,7 +53,7 @@ final class RoleCommands {
 
     static void onOtherServers(Command command, String sql) throws SQLException {
         for (Node node : Roles.otherServers(command.session(), command.nodes())) {
-            Sql.execute(command.session().use(node, Access.WRITE), sql);
+            SchemaSql.execute(command.session().use(node, Access.WRITE), sql);
         }
     }
 
@@ -63,7 +63,7 @@ final class RoleCommands {
         for (Node node : Roles.otherServers(session, command.nodes())) {
             Connection server = session.use(node, Access.WRITE);
             if (Roles.read(server, List.of(role)).isEmpty()) {
-                Sql.execute(server, command.source().canonical());
+                SchemaSql.execute(server, command.source().canonical());
             } else {
                 session.warn(new SQLWarning(
                         "role %s already exists on %s, and keeps its attributes there".formatted(role, node), "01000"));

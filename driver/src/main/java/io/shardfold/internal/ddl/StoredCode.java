@@ -9,7 +9,7 @@ import io.shardfold.internal.metadata.Relation;
 import io.shardfold.internal.metadata.Rows;
 import io.shardfold.internal.metadata.ShardMap;
 import io.shardfold.internal.schema.SchemaChange;
-import io.shardfold.internal.schema.Sql;
+import io.shardfold.internal.schema.SchemaSql;
 import io.shardfold.internal.schema.TableAlteration;
 import io.shardfold.internal.sql.CallScan;
 import io.shardfold.internal.sql.Lexer;
@@ -84,14 +84,14 @@ final class StoredCode {
         return session.atomically(() -> {
             Connection home = session.use(Node.HOME, Access.READ);
             String before = SchemaChange.fingerprint(home);
-            Sql.execute(home, "SAVEPOINT shardfold_watch");
+            SchemaSql.execute(home, "SAVEPOINT shardfold_watch");
             Result trial = work.run();
             if (!hasWritten(home) || before.equals(SchemaChange.fingerprint(home))) {
-                Sql.execute(home, "RELEASE shardfold_watch");
+                SchemaSql.execute(home, "RELEASE shardfold_watch");
                 return trial;
             }
             trial.close();
-            Sql.execute(home, "ROLLBACK TO shardfold_watch; RELEASE shardfold_watch");
+            SchemaSql.execute(home, "ROLLBACK TO shardfold_watch; RELEASE shardfold_watch");
             return following(session, work, Map.of());
         });
     }

@@ -7,7 +7,7 @@ import io.shardfold.internal.metadata.Relation;
 import io.shardfold.internal.metadata.Rows;
 import io.shardfold.internal.metadata.ShardMap;
 import io.shardfold.internal.schema.Guards;
-import io.shardfold.internal.schema.Sql;
+import io.shardfold.internal.schema.SchemaSql;
 import io.shardfold.internal.sql.TokenCursor;
 import io.shardfold.internal.tx.Access;
 import io.shardfold.internal.tx.Session;
@@ -39,7 +39,7 @@ final class TableCommands {
                         command.nodes(),
                         Access.WRITE,
                         (node, connection) -> Guards.maintenance(connection, () -> {
-                            Sql.execute(connection, "TRUNCATE " + tables);
+                            SchemaSql.execute(connection, "TRUNCATE " + tables);
                             return node;
                         }));
                 Claims.settle(session);

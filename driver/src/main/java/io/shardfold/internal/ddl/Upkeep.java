@@ -6,7 +6,7 @@ import io.shardfold.internal.metadata.Quote;
 import io.shardfold.internal.metadata.Relation;
 import io.shardfold.internal.metadata.Rows;
 import io.shardfold.internal.schema.Guards;
-import io.shardfold.internal.schema.Sql;
+import io.shardfold.internal.schema.SchemaSql;
 import io.shardfold.internal.sql.TokenCursor;
 import io.shardfold.internal.tx.Session;
 import java.sql.SQLException;
@@ -45,7 +45,7 @@ final class Upkeep {
                 };
         if (statement.isPresent()) {
             session.upkeep(command.nodes(), (node, connection) -> {
-                Sql.execute(connection, statement.get().sql(node));
+                SchemaSql.execute(connection, statement.get().sql(node));
                 return node;
             });
         }

@@ -51,7 +51,7 @@ final class ClusterMetaData {
         if (!connection.engine.hasNodes()) {
             return ShardfoldResultSet.ofDriver(connection, rows);
         }
-        TextRows table = TextRows.of(rows, connection.home());
+        EditableRows table = EditableRows.of(rows, connection.home());
         if (!Arrays.asList(arguments).contains(OWN_SCHEMA)) {
             table.removeWhere(SCHEMA_COLUMNS, OWN_SCHEMA);
         }

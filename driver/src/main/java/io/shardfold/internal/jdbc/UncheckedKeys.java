@@ -35,7 +35,7 @@ final class UncheckedKeys {
     private UncheckedKeys() {}
 
     /** Each method takes a catalog, a schema and a table; {@code getCrossReference} takes the parent's, then the child's. */
-    static void addTo(TextRows rows, Connection home, String method, List<Object> arguments) throws SQLException {
+    static void addTo(EditableRows rows, Connection home, String method, List<Object> arguments) throws SQLException {
         switch (method) {
             case "getPrimaryKeys" ->
                 add(rows, home, PRIMARY, List.of("TABLE_NAME"), arguments.get(1), arguments.get(2));
@@ -57,7 +57,8 @@ final class UncheckedKeys {
         }
     }
 
-    private static void add(TextRows rows, Connection home, String sql, List<String> order, @Nullable Object... names)
+    private static void add(
+            EditableRows rows, Connection home, String sql, List<String> order, @Nullable Object... names)
             throws SQLException {
         try (PreparedStatement query = home.prepareStatement(sql)) {
             for (int i = 0; i < names.length; i++) {

@@ -28,35 +28,35 @@ final class Blueprint {
     private static final Set<Kind> ON_HOME_ONLY = EnumSet.of(Kind.TRIGGER, Kind.RULE, Kind.FOREIGN_KEY);
 
     private final Map<Long, PlacedTable> tables;
-    private final List<Reference> references;
+    private final List<PlacedForeignKey> foreignKeys;
     private final Dependencies dependencies;
     private final Map<ObjectId, SchemaObject> objects = new LinkedHashMap<>();
-    private final Map<SchemaObject, Address> blocked = new LinkedHashMap<>();
+    private final Map<SchemaObject, ObjectAddress> blocked = new LinkedHashMap<>();
 
     private Blueprint(
             Map<Long, PlacedTable> tables,
-            List<Reference> references,
+            List<PlacedForeignKey> foreignKeys,
             List<SchemaObject> all,
             Dependencies dependencies) {
         this.tables = tables;
-        this.references = references;
+        this.foreignKeys = foreignKeys;
         this.dependencies = dependencies;
         List<SchemaObject> wanted = wanted(all);
         // These follow their parent at once: a domain takes no new constraint while a column has it inside a composite.
-        Map<Address, List<SchemaObject>> members = wanted.stream()
+        Map<ObjectAddress, List<SchemaObject>> members = wanted.stream()
                 .filter(object -> object.kind().isMember() || object.kind().belongsToType())
-                .collect(Collectors.groupingBy(Address::parentOf));
+                .collect(Collectors.groupingBy(ObjectAddress::parentOf));
         Set<ObjectId> seen = new HashSet<>();
         wanted.forEach(object -> addAfterItsNeeds(object, members, seen));
     }
 
     static Blueprint read(Connection home) throws SQLException {
-        return Sql.readingCatalogs(home, () -> {
+        return SchemaSql.readingCatalogs(home, () -> {
             Map<Long, PlacedTable> tables = new LinkedHashMap<>();
             PlacedTable.read(home).forEach(table -> tables.put(table.oid(), table));
-            List<Reference> references = Reference.read(home, tables);
-            List<SchemaObject> all = asOnNodes(ObjectReader.read(home, EnumSet.allOf(Kind.class)), tables, references);
-            return new Blueprint(tables, references, all, Dependencies.read(home, all));
+            List<PlacedForeignKey> foreignKeys = PlacedForeignKey.read(home, tables);
+            List<SchemaObject> all = asOnNodes(ObjectReader.read(home, EnumSet.allOf(Kind.class)), tables, foreignKeys);
+            return new Blueprint(tables, foreignKeys, all, Dependencies.read(home, all));
         });
     }
 
@@ -77,8 +77,8 @@ final class Blueprint {
         return Optional.ofNullable(tables.get(oid));
     }
 
-    List<Reference> references() {
-        return references;
+    List<PlacedForeignKey> foreignKeys() {
+        return foreignKeys;
     }
 
     Dependencies dependencies() {
@@ -100,15 +100,15 @@ final class Blueprint {
                 Refusal.throwIfPresent(table.refusal());
             }
         }
-        for (Reference reference : references) {
-            if (before == null || !before.references.contains(reference)) {
-                Refusal.throwIfPresent(reference.refusal(home));
+        for (PlacedForeignKey foreignKey : foreignKeys) {
+            if (before == null || !before.foreignKeys.contains(foreignKey)) {
+                Refusal.throwIfPresent(foreignKey.refusal(home));
             }
-            if (before == null || before.references.stream().noneMatch(old -> old.oid() == reference.oid())) {
-                Refusal.throwIfPresent(reference.refusalIfNew());
+            if (before == null || before.foreignKeys.stream().noneMatch(old -> old.oid() == foreignKey.oid())) {
+                Refusal.throwIfPresent(foreignKey.refusalIfNew());
             }
         }
-        for (Map.Entry<SchemaObject, Address> entry : blocked.entrySet()) {
+        for (Map.Entry<SchemaObject, ObjectAddress> entry : blocked.entrySet()) {
             if (before == null || !before.blocked.containsKey(entry.getKey())) {
                 String obstacle = Rows.one(
                         home,
@@ -125,7 +125,7 @@ final class Blueprint {
 
     /** Leaves out what stays on home, and widens foreign keys. */
     private static List<SchemaObject> asOnNodes(
-            List<SchemaObject> all, Map<Long, PlacedTable> tables, List<Reference> references) {
+            List<SchemaObject> all, Map<Long, PlacedTable> tables, List<PlacedForeignKey> foreignKeys) {
         Map<ObjectId, SchemaObject> result = new LinkedHashMap<>();
         for (SchemaObject object : all) {
             PlacedTable table = tables.get(object.parent());
@@ -133,12 +133,12 @@ final class Blueprint {
                 result.put(object.id(), object);
             }
         }
-        for (Reference reference : references) {
-            if (reference.isWidened()) {
+        for (PlacedForeignKey foreignKey : foreignKeys) {
+            if (foreignKey.isWidened()) {
                 result.computeIfPresent(
-                        new ObjectId(Kind.FOREIGN_KEY, reference.oid(), 0),
-                        (id, key) -> key.withDefinition(reference.widenedDefinition()));
-                SchemaObject index = reference.supportingIndex();
+                        new ObjectId(Kind.FOREIGN_KEY, foreignKey.oid(), 0),
+                        (id, key) -> key.withDefinition(foreignKey.widenedDefinition()));
+                SchemaObject index = foreignKey.supportingIndex();
                 result.putIfAbsent(index.id(), index);
             }
         }
@@ -149,7 +149,7 @@ final class Blueprint {
 
     /** A view or function that needs a local table is left out. A table, or a part of anything, cannot be. */
     private List<SchemaObject> wanted(List<SchemaObject> all) {
-        Map<ObjectId, Address> obstacles = dependencies.obstacles();
+        Map<ObjectId, ObjectAddress> obstacles = dependencies.obstacles();
         List<SchemaObject> wanted = new ArrayList<>();
         for (SchemaObject object : all) {
             if (object.isPart()
@@ -159,7 +159,7 @@ final class Blueprint {
                             .isEmpty()) {
                 continue;
             }
-            Address obstacle = obstacles.get(object.id());
+            ObjectAddress obstacle = obstacles.get(object.id());
             if (obstacle != null && (object.isPart() || object.kind() == Kind.TABLE)) {
                 blocked.put(object, obstacle);
             } else if (obstacle == null && !dependencies.isOwnedByLocalTable(object)) {
@@ -169,13 +169,14 @@ final class Blueprint {
         return wanted;
     }
 
-    private void addAfterItsNeeds(SchemaObject object, Map<Address, List<SchemaObject>> members, Set<ObjectId> seen) {
+    private void addAfterItsNeeds(
+            SchemaObject object, Map<ObjectAddress, List<SchemaObject>> members, Set<ObjectId> seen) {
         if (!seen.add(object.id())) {
             return;
         }
         dependencies.of(object).forEach(needed -> addAfterItsNeeds(needed, members, seen));
         objects.put(object.id(), object);
-        Address.of(object)
+        ObjectAddress.of(object)
                 .map(members::get)
                 .ifPresent(all -> all.forEach(member -> addAfterItsNeeds(member, members, seen)));
     }

@@ -25,19 +25,19 @@ final class Comparison {
         this.heldColumns = columnsByTable(builder.held());
     }
 
-    static List<Difference> of(Blueprint blueprint, Target target, Connection node) throws SQLException {
-        NodeBuilder builder = new NodeBuilder(target, blueprint);
+    static List<Difference> of(Blueprint blueprint, NodeShare share, Connection node) throws SQLException {
+        NodeBuilder builder = new NodeBuilder(share, blueprint);
         builder.survey(node, EnumSet.allOf(Kind.class));
         Comparison comparison = new Comparison(blueprint, builder);
         List<Difference> differences = new ArrayList<>();
         for (SchemaObject object : blueprint.objects()) {
             comparison
                     .problem(object)
-                    .ifPresent(problem -> differences.add(new Difference(target.node(), object.toString(), problem)));
+                    .ifPresent(problem -> differences.add(new Difference(share.node(), object.toString(), problem)));
         }
         comparison
                 .strays(blueprint)
-                .forEach(object -> differences.add(new Difference(target.node(), object.toString(), "is not on home")));
+                .forEach(object -> differences.add(new Difference(share.node(), object.toString(), "is not on home")));
         return differences;
     }
 

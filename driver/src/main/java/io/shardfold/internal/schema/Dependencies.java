@@ -21,7 +21,7 @@ import java.util.Set;
  * array type of a table's row type, which here means that the view uses the table.
  */
 final class Dependencies {
-    private static final String QUERY = Sql.file("dependencies");
+    private static final String QUERY = SchemaSql.file("dependencies");
 
     private enum Link {
         USES,
@@ -29,16 +29,16 @@ final class Dependencies {
         OWNED
     }
 
-    private record Edge(Address from, Address to, Link link) {}
+    private record Edge(ObjectAddress from, ObjectAddress to, Link link) {}
 
-    private final Map<Address, SchemaObject> objects = new HashMap<>();
-    private final Map<Address, Address> wholes = new HashMap<>();
+    private final Map<ObjectAddress, SchemaObject> objects = new HashMap<>();
+    private final Map<ObjectAddress, ObjectAddress> wholes = new HashMap<>();
     private final Map<ObjectId, Set<SchemaObject>> needs = new HashMap<>();
-    private final Map<ObjectId, Address> needsFromHome = new HashMap<>();
+    private final Map<ObjectId, ObjectAddress> needsFromHome = new HashMap<>();
     private final Set<ObjectId> ownedByLocalTable = new HashSet<>();
 
     private Dependencies(List<SchemaObject> all, List<Edge> edges) {
-        all.forEach(object -> Address.of(object).ifPresent(address -> objects.put(address, object)));
+        all.forEach(object -> ObjectAddress.of(object).ifPresent(address -> objects.put(address, object)));
         edges.stream().filter(edge -> edge.link() == Link.PART).forEach(edge -> wholes.put(edge.from(), edge.to()));
         for (SchemaObject object : all) {
             if (object.isPart()) {
@@ -55,14 +55,14 @@ final class Dependencies {
                         home,
                         QUERY,
                         row -> new Edge(
-                                new Address(row.getString(1), row.getLong(2)),
-                                new Address(row.getString(3), row.getLong(4)),
+                                new ObjectAddress(row.getString(1), row.getLong(2)),
+                                new ObjectAddress(row.getString(3), row.getLong(4)),
                                 Link.valueOf(row.getString(5)))));
     }
 
     /** Empty if the parent is no object of ours, such as an enum that belongs to an extension. */
     Optional<SchemaObject> parent(SchemaObject part) {
-        return Optional.ofNullable(objects.get(Address.parentOf(part)));
+        return Optional.ofNullable(objects.get(ObjectAddress.parentOf(part)));
     }
 
     /** What the object needs directly. */
@@ -84,8 +84,8 @@ final class Dependencies {
     }
 
     /** For each object that nodes cannot have, something that it needs at some depth and that only home has. */
-    Map<ObjectId, Address> obstacles() {
-        Map<ObjectId, Address> obstacles = new HashMap<>(needsFromHome);
+    Map<ObjectId, ObjectAddress> obstacles() {
+        Map<ObjectId, ObjectAddress> obstacles = new HashMap<>(needsFromHome);
         for (int known = -1; known < obstacles.size(); ) {
             known = obstacles.size();
             needs.forEach((id, needed) -> needed.stream()
@@ -119,8 +119,8 @@ final class Dependencies {
         }
     }
 
-    private Optional<SchemaObject> resolve(Address address) {
-        Address current = address;
+    private Optional<SchemaObject> resolve(ObjectAddress address) {
+        ObjectAddress current = address;
         while (current != null && !objects.containsKey(current)) {
             current = wholes.get(current);
         }

@@ -24,7 +24,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Guards {
     private static final String MAINTENANCE = "shardfold.maintenance";
-    private static final String SHELL_GUARDS = Sql.file("shell-guards");
+    private static final String SHELL_GUARDS = SchemaSql.file("shell-guards");
 
     private record Change(String table, String statement) {}
 
@@ -32,23 +32,23 @@ public final class Guards {
 
     /** Disarms a server's guards for the length of the work, inside a transaction. They still stop triggers. */
     public static <T extends @Nullable Object> T maintenance(Connection server, SqlWork<T> work) throws SQLException {
-        return Sql.with(server, Map.of(MAINTENANCE, "on"), work);
+        return SchemaSql.with(server, Map.of(MAINTENANCE, "on"), work);
     }
 
     /** Lets DDL scan a shell, as CREATE INDEX must, inside a transaction. A function that it calls still may not. */
     public static <T extends @Nullable Object> T allowingDdl(Connection home, SqlWork<T> work) throws SQLException {
-        return Sql.with(home, Map.of(MAINTENANCE, "ddl"), work);
+        return SchemaSql.with(home, Map.of(MAINTENANCE, "ddl"), work);
     }
 
     /** The same for a statement such as VACUUM, which cannot run in a transaction. */
     public static <T extends @Nullable Object> T allowingDdlAlone(Connection home, SqlWork<T> work)
             throws SQLException {
-        Sql.execute(home, "SET " + MAINTENANCE + " = ddl");
+        SchemaSql.execute(home, "SET " + MAINTENANCE + " = ddl");
         try {
             return work.run();
         } finally {
             if (!home.isClosed()) {
-                Sql.execute(home, "RESET " + MAINTENANCE);
+                SchemaSql.execute(home, "RESET " + MAINTENANCE);
             }
         }
     }
@@ -64,7 +64,7 @@ public final class Guards {
     }
 
     static void ownBuckets(Connection node, String buckets) throws SQLException {
-        Sql.execute(node, "CALL shardfold.own_buckets(%s)".formatted(Quote.literal(buckets)));
+        SchemaSql.execute(node, "CALL shardfold.own_buckets(%s)".formatted(Quote.literal(buckets)));
     }
 
     /** A refusal that names the table and the remedy if a guard raised this error, otherwise the error itself. */
@@ -95,9 +95,9 @@ public final class Guards {
     }
 
     private static Set<String> change(Connection home, boolean add) throws SQLException {
-        List<Change> changes = Sql.readingCatalogs(
+        List<Change> changes = SchemaSql.readingCatalogs(
                 home, () -> Rows.query(home, SHELL_GUARDS, row -> new Change(row.getString(1), row.getString(2)), add));
-        Sql.execute(home, changes.stream().map(Change::statement).toList());
+        SchemaSql.execute(home, changes.stream().map(Change::statement).toList());
         return changes.stream().map(Change::table).collect(Collectors.toSet());
     }
 }

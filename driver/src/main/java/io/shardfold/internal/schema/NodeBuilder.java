@@ -23,7 +23,7 @@ final class NodeBuilder {
     /** A body is checked when it runs. It may name a local table, or something that is made after it. */
     private static final Map<String, String> BUILDING = Map.of("check_function_bodies", "off");
 
-    private final Target target;
+    private final NodeShare share;
     private final Blueprint blueprint;
     private final Set<ObjectId> essential;
     private final Map<FullName, SchemaObject> held = new LinkedHashMap<>();
@@ -33,8 +33,8 @@ final class NodeBuilder {
     private Set<ObjectId> changed = Set.of();
     private Map<ObjectId, String> overrides = Map.of();
 
-    NodeBuilder(Target target, Blueprint blueprint) {
-        this.target = target;
+    NodeBuilder(NodeShare share, Blueprint blueprint) {
+        this.share = share;
         this.blueprint = blueprint;
         this.essential = blueprint.essentials();
     }
@@ -63,7 +63,7 @@ final class NodeBuilder {
                 .filter(object -> changed.contains(object.id())
                         && surplusGrant(object, held).isPresent())
                 .toList();
-        Sql.with(node, BUILDING, () -> {
+        SchemaSql.with(node, BUILDING, () -> {
             for (SchemaObject object : objects) {
                 build(node, object);
             }
@@ -82,7 +82,7 @@ final class NodeBuilder {
             if (grant.isPresent()) {
                 throw Errors.refusal(
                         "a privilege on %s cannot be revoked on %s, where another role granted it"
-                                .formatted(object, target.node()),
+                                .formatted(object, share.node()),
                         "As that role, usually the owner, first run this with run_command_on_workers: "
                                 + grant.get().undo());
             }
@@ -104,7 +104,7 @@ final class NodeBuilder {
 
     private static Map<FullName, SchemaObject> read(Connection node, Set<Kind> kinds) throws SQLException {
         Map<FullName, SchemaObject> objects = new LinkedHashMap<>();
-        Sql.readingCatalogs(node, () -> ObjectReader.read(node, kinds))
+        SchemaSql.readingCatalogs(node, () -> ObjectReader.read(node, kinds))
                 .forEach(object -> objects.put(object.fullName(), object));
         return objects;
     }
@@ -168,18 +168,18 @@ final class NodeBuilder {
         if (required) {
             insist(node, statements);
         } else {
-            failure = Sql.attempt(node, statements);
+            failure = SchemaSql.attempt(node, statements);
         }
         if (missing) {
             (failure.isEmpty() ? made : leftOut).add(object.id());
         }
         failure.ifPresent(error -> warnings.add(new SQLWarning(
-                "could not copy %s to %s: %s".formatted(object, target.node(), error.getMessage()), "01000")));
+                "could not copy %s to %s: %s".formatted(object, share.node(), error.getMessage()), "01000")));
     }
 
     private void insist(Connection node, List<String> statements) throws SQLException {
         try {
-            Sql.execute(node, statements);
+            SchemaSql.execute(node, statements);
         } catch (SQLException e) {
             Optional<String> missingRole = GuardErrors.sent(e)
                     .filter(sent -> "get_role_oid".equals(sent.getRoutine()))
@@ -187,7 +187,7 @@ final class NodeBuilder {
             throw missingRole.isEmpty()
                     ? e
                     : Errors.refusal(
-                            "%s on %s".formatted(missingRole.get(), target.node()),
+                            "%s on %s".formatted(missingRole.get(), share.node()),
                             "Create the role on that server. If the node shares its server with another database of the cluster, commit a new role before you use it.");
         }
     }
@@ -200,7 +200,7 @@ final class NodeBuilder {
         return object.kind() == Kind.TABLE
                 ? List.of(
                         definition,
-                        blueprint.table(object.id().oid()).orElseThrow().guard(target.buckets()))
+                        blueprint.table(object.id().oid()).orElseThrow().guard(share.buckets()))
                 : List.of(definition);
     }
 

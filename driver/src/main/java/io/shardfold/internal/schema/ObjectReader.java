@@ -19,8 +19,8 @@ import org.postgresql.PGStatement;
 
 /** Reads definitions from a server's system catalogs. Home and nodes are read alike, so that they can be compared. */
 final class ObjectReader {
-    private static final String COMMON = Sql.file("objects");
-    private static final String ACCESS = Sql.file("access");
+    private static final String COMMON = SchemaSql.file("objects");
+    private static final String ACCESS = SchemaSql.file("access");
     private static final Map<Kind, String> QUERIES = queries();
 
     private record Holder(String catalog, long oid, int sub) {}
@@ -33,7 +33,7 @@ final class ObjectReader {
 
     private ObjectReader() {}
 
-    /** The objects of these kinds, in the order of their kinds. Call it while {@link Sql#readingCatalogs}. */
+    /** The objects of these kinds, in the order of their kinds. Call it while {@link SchemaSql#readingCatalogs}. */
     static List<SchemaObject> read(Connection server, Set<Kind> kinds) throws SQLException {
         if (kinds.isEmpty()) {
             return List.of();
@@ -69,7 +69,7 @@ final class ObjectReader {
                     kind,
                     frame.formatted(
                             kinds.indexOf(kind),
-                            Sql.file("objects/" + kind.noun().replace(' ', '-'))));
+                            SchemaSql.file("objects/" + kind.noun().replace(' ', '-'))));
         }
         return queries;
     }

@@ -27,7 +27,7 @@ record PlacedTable(
         long root,
         boolean inherits,
         @Nullable String keylessExclusion) {
-    private static final String QUERY = Sql.file("placed-tables");
+    private static final String QUERY = SchemaSql.file("placed-tables");
 
     /**
      * @param number the column's number, or 0 if the table has no such column

@@ -26,7 +26,7 @@ final class Placements {
     /** Must come before the new blueprint is read, which goes by these rows. */
     static void followTables(Connection home, Blueprint before) throws SQLException {
         Map<Long, PlacedTable> now = new HashMap<>();
-        Sql.readingCatalogs(home, () -> PlacedTable.read(home)).forEach(table -> now.put(table.oid(), table));
+        SchemaSql.readingCatalogs(home, () -> PlacedTable.read(home)).forEach(table -> now.put(table.oid(), table));
         for (PlacedTable old : before.tables()) {
             PlacedTable table = now.get(old.oid());
             if (table == null) {
@@ -72,7 +72,7 @@ final class Placements {
                         old.target());
             }
         }
-        Sql.execute(home, "SELECT shardfold.forget_dropped()");
+        SchemaSql.execute(home, "SELECT shardfold.forget_dropped()");
     }
 
     /** A block can take a partition from one parent to another. If that made it local, the nodes would drop its rows. */
@@ -96,7 +96,7 @@ final class Placements {
         if (!name.isEmpty()) {
             Rows.run(home, "SELECT shardfold.follow_key_rename(?::oid, ?::name)", table.oid(), name.get(0));
         }
-        if (Sql.readingCatalogs(home, () -> PlacedTable.read(home)).stream()
+        if (SchemaSql.readingCatalogs(home, () -> PlacedTable.read(home)).stream()
                 .noneMatch(now -> now.oid() == table.oid()
                         && now.key() != null
                         && now.key().number() == key.number())) {
@@ -124,12 +124,13 @@ final class Placements {
     /** A local table that has just become a partition of a sharded one would hide its rows in a shell. */
     private static void requireEmpty(Connection home, PlacedTable table) throws SQLException {
         if (table.isSharded()
-                && Sql.with(
+                && SchemaSql.with(
                         home,
                         Map.of("row_security", "off"),
                         () -> Guards.maintenance(
                                 home,
-                                () -> Sql.test(home, "SELECT EXISTS (SELECT FROM %s)".formatted(table.sqlName()))))) {
+                                () -> SchemaSql.test(
+                                        home, "SELECT EXISTS (SELECT FROM %s)".formatted(table.sqlName()))))) {
             throw Errors.refusal(
                     "local table %s has rows, and cannot become a partition of a sharded table"
                             .formatted(table.sqlName()),

@@ -25,13 +25,13 @@ final class Reconciliation {
     private final Session session;
     private final Connection home;
     private final Blueprint blueprint;
-    private final List<Target> targets;
+    private final List<NodeShare> shares;
 
     Reconciliation(Session session) throws SQLException {
         this.session = session;
         this.home = session.use(Node.HOME, Access.WRITE);
         this.blueprint = Blueprint.read(home);
-        this.targets = Target.read(home);
+        this.shares = NodeShare.read(home);
     }
 
     void run(SqlWork<?> loadRows) throws SQLException {
@@ -41,14 +41,14 @@ final class Reconciliation {
         Set<String> formerShells = Guards.releaseLocalTables(home);
         Map<Node, NodeBuilder> builders = new LinkedHashMap<>();
         Map<Node, List<String>> surplus = new LinkedHashMap<>();
-        for (Target target : targets) {
-            Connection node = session.use(target.node(), Access.WRITE);
+        for (NodeShare share : shares) {
+            Connection node = session.use(share.node(), Access.WRITE);
             SchemaSync.awaitEarlierChange(node);
-            Guards.ownBuckets(node, target.buckets());
-            builders.put(target.node(), new NodeBuilder(target, blueprint));
-            surplus.put(target.node(), surplusTables(target.node(), node, formerShells));
+            Guards.ownBuckets(node, share.buckets());
+            builders.put(share.node(), new NodeBuilder(share, blueprint));
+            surplus.put(share.node(), surplusTables(share.node(), node, formerShells));
         }
-        Roles.copyUsers(session, Target.nodes(targets));
+        Roles.copyUsers(session, NodeShare.nodes(shares));
 
         Construction construction = new Construction(session, builders, blueprint.objects());
 
@@ -68,7 +68,7 @@ final class Reconciliation {
      * may have been renamed there by a client that bypassed the driver, and the node has its only rows.
      */
     private List<String> surplusTables(Node node, Connection connection, Set<String> formerShells) throws SQLException {
-        List<NodeTable> held = Sql.readingCatalogs(
+        List<NodeTable> held = SchemaSql.readingCatalogs(
                 connection,
                 () -> Rows.query(
                         connection, TABLES_ON_NODE, row -> new NodeTable(row.getString(1), row.getBoolean(2))));
@@ -92,7 +92,7 @@ final class Reconciliation {
         boolean dropped = false;
         for (Map.Entry<Node, List<String>> entry : surplus.entrySet()) {
             if (!entry.getValue().isEmpty()) {
-                Sql.execute(
+                SchemaSql.execute(
                         session.use(entry.getKey(), Access.WRITE),
                         "DROP TABLE %s CASCADE".formatted(String.join(", ", entry.getValue())));
                 dropped = true;

@@ -26,8 +26,8 @@ final class ReferenceRows {
         Connection home = session.use(Node.HOME, Access.WRITE);
         for (Node node : nodes) {
             Connection copy = session.use(node, Access.WRITE);
-            Sql.execute(home, "LOCK TABLE %s IN SHARE MODE".formatted(table.sqlName()));
-            Sql.with(home, EXACT, () -> Guards.maintenance(copy, () -> stream(table.sqlName(), home, copy)));
+            SchemaSql.execute(home, "LOCK TABLE %s IN SHARE MODE".formatted(table.sqlName()));
+            SchemaSql.with(home, EXACT, () -> Guards.maintenance(copy, () -> stream(table.sqlName(), home, copy)));
         }
     }
 

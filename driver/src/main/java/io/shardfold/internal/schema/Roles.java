@@ -25,7 +25,7 @@ import org.jspecify.annotations.Nullable;
  * once on each, and one that a server already has keeps its attributes and its password.
  */
 public final class Roles {
-    private static final String QUERY = Sql.file("roles");
+    private static final String QUERY = SchemaSql.file("roles");
     private static final String SERVER = """
             SELECT pg_catalog.concat(EXTRACT(epoch FROM pg_catalog.pg_postmaster_start_time()), ':', pg_catalog.current_setting('port'))""";
 
@@ -43,10 +43,10 @@ public final class Roles {
     /** One node of each server other than home's. */
     public static List<Node> otherServers(Session session, List<Node> nodes) throws SQLException {
         Set<@Nullable String> seen = new HashSet<>();
-        seen.add(Sql.row(session.use(Node.HOME, Access.READ), SERVER).get(0));
+        seen.add(SchemaSql.row(session.use(Node.HOME, Access.READ), SERVER).get(0));
         List<Node> distinct = new ArrayList<>();
         for (Node node : nodes) {
-            if (seen.add(Sql.row(session.use(node, Access.READ), SERVER).get(0))) {
+            if (seen.add(SchemaSql.row(session.use(node, Access.READ), SERVER).get(0))) {
                 distinct.add(node);
             }
         }
@@ -104,9 +104,10 @@ public final class Roles {
     /** Only a superuser can read a password's hash. */
     private static void create(Session session, Node node, Role role) throws SQLException {
         Connection home = session.use(Node.HOME, Access.READ);
-        boolean readable = Sql.test(home, "SELECT pg_catalog.has_table_privilege('pg_catalog.pg_authid', 'SELECT')");
+        boolean readable =
+                SchemaSql.test(home, "SELECT pg_catalog.has_table_privilege('pg_catalog.pg_authid', 'SELECT')");
         String hash = readable
-                ? Sql.row(
+                ? SchemaSql.row(
                                 home,
                                 "SELECT rolpassword FROM pg_catalog.pg_authid WHERE rolname = "
                                         + Quote.literal(role.name()))
@@ -127,14 +128,14 @@ public final class Roles {
 
     private static boolean attempt(Session session, Node node, List<String> statements, String what)
             throws SQLException {
-        Optional<SQLException> failure = Sql.attempt(session.use(node, Access.WRITE), statements);
+        Optional<SQLException> failure = SchemaSql.attempt(session.use(node, Access.WRITE), statements);
         failure.ifPresent(error -> session.warn(
                 new SQLWarning("could not %s on %s: %s".formatted(what, node, error.getMessage()), "01000")));
         return failure.isEmpty();
     }
 
     private static List<Role> read(Connection server, Collection<String> names, boolean users) throws SQLException {
-        return Sql.readingCatalogs(
+        return SchemaSql.readingCatalogs(
                 server,
                 () -> Rows.query(
                         server,

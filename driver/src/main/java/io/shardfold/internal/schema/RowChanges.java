@@ -28,7 +28,7 @@ import org.jspecify.annotations.Nullable;
  * and values from a sequence are drawn on home.
  */
 final class RowChanges {
-    private static final String NEW_COLUMN = Sql.file("new-column");
+    private static final String NEW_COLUMN = SchemaSql.file("new-column");
     private static final String LOCKED = """
             SELECT relation FROM pg_catalog.pg_locks
             WHERE pid = pg_catalog.pg_backend_pid() AND locktype = 'relation' AND mode = 'AccessExclusiveLock'""";
@@ -100,10 +100,10 @@ final class RowChanges {
     List<String> preparations() {
         List<PlacedTable> copies = staleCopies();
         List<String> all = new ArrayList<>(preparations);
-        for (Reference reference : after.references()) {
-            if (reference.parent().table() != null
-                    && copies.contains(reference.parent().table())) {
-                after.object(new ObjectId(Kind.FOREIGN_KEY, reference.oid(), 0))
+        for (PlacedForeignKey foreignKey : after.foreignKeys()) {
+            if (foreignKey.parent().table() != null
+                    && copies.contains(foreignKey.parent().table())) {
+                after.object(new ObjectId(Kind.FOREIGN_KEY, foreignKey.oid(), 0))
                         .flatMap(SchemaObject::drop)
                         .ifPresent(all::add);
             }
@@ -170,14 +170,14 @@ final class RowChanges {
         for (PlacedTable table : after.tables()) {
             if (!table.isSharded()
                     && altered.contains(table.oid())
-                    && Sql.test(home, "SELECT shardfold.discard_changes(%d)".formatted(table.oid()))) {
+                    && SchemaSql.test(home, "SELECT shardfold.discard_changes(%d)".formatted(table.oid()))) {
                 rewritten.add(table.root());
             }
         }
     }
 
     private void add(PlacedTable table, SchemaObject column, boolean defaultsChanged) throws SQLException {
-        Fill fill = Sql.readingCatalogs(
+        Fill fill = SchemaSql.readingCatalogs(
                 home,
                 () -> Rows.one(
                         home,
@@ -203,7 +203,7 @@ final class RowChanges {
         } else if (expression == null) {
             statements.put(column.id(), filled(column, "NULL"));
         } else if (!fill.isVolatile()) {
-            String value = Sql.row(home, "SELECT (%s)::%s".formatted(expression, fill.type()))
+            String value = SchemaSql.row(home, "SELECT (%s)::%s".formatted(expression, fill.type()))
                     .get(0);
             statements.put(column.id(), filled(column, Quote.literal(value)));
         } else if (fill.draw() != null && expression.indexOf(fill.draw()) == expression.lastIndexOf(fill.draw())) {
@@ -269,16 +269,16 @@ final class RowChanges {
     /** Draws as many values on home as the node has rows, and lets a passing sequence on the node repeat them. */
     private String number(Numbering numbering, Connection node) throws SQLException {
         SchemaObject column = numbering.column();
-        Sql.execute(node, "LOCK TABLE " + column.target());
-        long rows = Long.parseLong(Sql.with(
+        SchemaSql.execute(node, "LOCK TABLE " + column.target());
+        long rows = Long.parseLong(SchemaSql.with(
                         node,
                         Map.of("row_security", "off"),
-                        () -> Sql.row(node, "SELECT pg_catalog.count(*) FROM " + column.target()))
+                        () -> SchemaSql.row(node, "SELECT pg_catalog.count(*) FROM " + column.target()))
                 .get(0));
         if (rows == 0) {
             return Objects.requireNonNull(column.definition());
         }
-        List<@Nullable String> drawn = Sql.row(
+        List<@Nullable String> drawn = SchemaSql.row(
                 home,
                 "SELECT min(v), max(v) FROM (SELECT %s AS v FROM pg_catalog.generate_series(1, %d)) s"
                         .formatted(numbering.draw(), rows));

@@ -21,7 +21,7 @@ import java.util.stream.Collectors;
  * in one transaction. It does not matter what made the change: one statement, its cascades, or a DO block.
  */
 public final class SchemaChange {
-    private static final String FINGERPRINT = Sql.file("fingerprint");
+    private static final String FINGERPRINT = SchemaSql.file("fingerprint");
 
     private final Session session;
     private final Connection home;
@@ -72,15 +72,15 @@ public final class SchemaChange {
         }
 
         PartialReads.refuse(session, after, rows.fillings());
-        List<Target> targets = Target.read(home);
-        List<Node> nodes = Target.nodes(targets);
+        List<NodeShare> shares = NodeShare.read(home);
+        List<Node> nodes = NodeShare.nodes(shares);
         session.onEach(nodes, Access.WRITE, (node, connection) -> {
             SchemaSync.awaitEarlierChange(connection);
             return clearing.isEmpty() ? node : Guards.maintenance(connection, () -> run(node, connection, clearing));
         });
         build(
                 after,
-                targets,
+                shares,
                 toCompare(after, changed, !clearing.isEmpty(), !removals.last().isEmpty()),
                 changed,
                 rows);
@@ -102,16 +102,16 @@ public final class SchemaChange {
     }
 
     private void build(
-            Blueprint after, List<Target> targets, List<SchemaObject> objects, Set<ObjectId> changed, RowChanges rows)
+            Blueprint after, List<NodeShare> shares, List<SchemaObject> objects, Set<ObjectId> changed, RowChanges rows)
             throws SQLException {
-        List<Node> nodes = Target.nodes(targets);
+        List<Node> nodes = NodeShare.nodes(shares);
         if (namesAnotherRole(objects, changed)) {
             Roles.copyUsers(session, nodes);
         }
         Map<Node, NodeBuilder> builders = new LinkedHashMap<>();
-        for (Target target : targets) {
-            Map<ObjectId, String> overrides = rows.statementsFor(session.use(target.node(), Access.WRITE));
-            builders.put(target.node(), new NodeBuilder(target, after).following(changed, overrides));
+        for (NodeShare share : shares) {
+            Map<ObjectId, String> overrides = rows.statementsFor(session.use(share.node(), Access.WRITE));
+            builders.put(share.node(), new NodeBuilder(share, after).following(changed, overrides));
         }
         Construction construction = new Construction(session, builders, objects);
         construction.buildTables();
@@ -133,7 +133,7 @@ public final class SchemaChange {
     }
 
     private static Node run(Node node, Connection connection, List<String> statements) throws SQLException {
-        Sql.execute(connection, statements);
+        SchemaSql.execute(connection, statements);
         return node;
     }
 }

@@ -24,12 +24,12 @@ public final class SchemaSync {
 
     /** Waits until no other transaction is changing the schema, and keeps it so. Call it before locking any table. */
     public static void lock(Session session) throws SQLException {
-        Sql.execute(session.use(Node.HOME, Access.WRITE), LOCK);
+        SchemaSql.execute(session.use(Node.HOME, Access.WRITE), LOCK);
     }
 
     /** Home commits first, so the change before ours may still be only prepared on a node. It holds this lock there. */
     public static void awaitEarlierChange(Connection node) throws SQLException {
-        Sql.execute(node, LOCK);
+        SchemaSql.execute(node, LOCK);
     }
 
     /** As {@link #reconcile(Session, SqlWork)}, when no rows have to move. */
@@ -57,8 +57,8 @@ public final class SchemaSync {
             Connection home = session.use(Node.HOME, Access.READ);
             Blueprint blueprint = Blueprint.read(home);
             List<Difference> differences = new ArrayList<>();
-            for (Target target : Target.read(home)) {
-                differences.addAll(Comparison.of(blueprint, target, session.use(target.node(), Access.READ)));
+            for (NodeShare share : NodeShare.read(home)) {
+                differences.addAll(Comparison.of(blueprint, share, session.use(share.node(), Access.READ)));
             }
             return differences;
         });
@@ -79,6 +79,6 @@ public final class SchemaSync {
     /** Puts guards on the shells and change capture on the reference tables. */
     static void guardHome(Connection home) throws SQLException {
         Guards.guardShells(home);
-        Sql.execute(home, "SELECT shardfold.reconcile_capture()");
+        SchemaSql.execute(home, "SELECT shardfold.reconcile_capture()");
     }
 }

@@ -64,7 +64,7 @@ final class CentralFilter {
     /** Call it inside a transaction. */
     Narrowed lock(Session session, Queries queries, Request request, Rewrite rewrite) throws SQLException {
         refuseWhatNodesCannotFinish(session, (Write) request.source().tree());
-        String values = "ROW(%s)::text".formatted(Sql.list(reads, Field::sql));
+        String values = "ROW(%s)::text".formatted(Pieces.list(reads, Field::sql));
         List<Member> read =
                 reads.stream().map(Field::member).filter(Member::isSharded).toList();
         Request query = new Request(

@@ -43,7 +43,7 @@ final class Flattener {
     private final Event event;
     private final List<Member> members = new ArrayList<>();
     private final List<Condition> conditions = new ArrayList<>();
-    private final Equalities equalities = new Equalities();
+    private final EqualFields equalities = new EqualFields();
 
     private Flattener(ShardMap map, Relation top, Event event) {
         this.map = map;

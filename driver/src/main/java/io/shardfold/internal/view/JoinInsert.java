@@ -166,7 +166,7 @@ final class JoinInsert {
                         member.alias(),
                         names(given.isEmpty() ? List.of(member.shardKey()) : given),
                         insert.overriding() == null ? "" : " OVERRIDING " + insert.overriding() + " VALUE",
-                        Sql.list(rows, row -> row.isEmpty() ? "(DEFAULT)" : '(' + Sql.list(row, Cell::sql) + ')'),
+                        Pieces.list(rows, row -> row.isEmpty() ? "(DEFAULT)" : '(' + Pieces.list(row, Cell::sql) + ')'),
                         names(joined));
         List<@Nullable String[]> returned = TextRows.readAll(write(sql), session.settings());
         if (returned.size() != rows.size()) {
@@ -216,10 +216,10 @@ final class JoinInsert {
         List<Field> joined = member.fields().stream()
                 .filter(field -> values.containsKey(field) && shardedHolders(field) > 1)
                 .toList();
-        String rows = Sql.list(
+        String rows = Pieces.list(
                 IntStream.range(0, count).boxed().toList(),
                 row -> '('
-                        + Sql.list(
+                        + Pieces.list(
                                 joined, field -> TextRows.cast(cell(field, row).sql(), field.column()))
                         + ')');
         List<String> same = joined.stream()
@@ -229,7 +229,11 @@ final class JoinInsert {
         write(
                         "INSERT INTO %1$s (%2$s) SELECT DISTINCT * FROM (VALUES %3$s) AS wanted (%2$s) WHERE NOT EXISTS (SELECT FROM %4$s WHERE %5$s)"
                                 .formatted(
-                                        member.relation().sqlName(), names(joined), rows, member.scan(), Sql.all(same)))
+                                        member.relation().sqlName(),
+                                        names(joined),
+                                        rows,
+                                        member.scan(),
+                                        Pieces.all(same)))
                 .close();
     }
 
@@ -251,6 +255,6 @@ final class JoinInsert {
     }
 
     private static String names(List<Field> fields) {
-        return Sql.list(fields, field -> Quote.name(field.column().name()));
+        return Pieces.list(fields, field -> Quote.name(field.column().name()));
     }
 }

@@ -22,10 +22,10 @@ import java.util.stream.IntStream;
 final class JoinShape {
     private final List<Member> sharded;
     private final List<Member> members;
-    private final Equalities equalities;
+    private final EqualFields equalities;
     private final Map<Member, Set<Member>> determined = new HashMap<>();
 
-    JoinShape(List<Member> members, Equalities equalities) {
+    JoinShape(List<Member> members, EqualFields equalities) {
         this.members = List.copyOf(members);
         this.sharded = members.stream().filter(Member::isSharded).toList();
         this.equalities = equalities;

@@ -149,13 +149,13 @@ final class JoinUpdate {
             // Compared as text, since not every type has an equality.
             rewrite.forbid(
                     "SELECT FROM %s GROUP BY %s HAVING pg_catalog.count(DISTINCT ROW(%s)::text) > 1"
-                            .formatted(Rewrite.MATCHED, member.addressColumns(), Sql.list(computed, Change::value)),
+                            .formatted(Rewrite.MATCHED, member.addressColumns(), Pieces.list(computed, Change::value)),
                     "21000",
                     "UPDATE on view \"%s\" gives one row of \"%s\" two different values"
                             .formatted(view.name(), member.relation().name()),
                     "Several rows of the view share that row, so the new value must be the same for all of them.");
         }
-        String assignments = Sql.list(
+        String assignments = Pieces.list(
                 own,
                 change -> Quote.name(change.field().column().name()) + change.suffix() + " = "
                         + change.valueIn(Rewrite.CHECKED));

@@ -75,19 +75,19 @@ record JoinView(
 
     /** The members as a FROM list. */
     String scan() {
-        return Sql.list(members, Member::scan);
+        return Pieces.list(members, Member::scan);
     }
 
     /** All conditions as one. */
     String filter() {
-        return Sql.all(
+        return Pieces.all(
                 conditions.stream().map(condition -> condition.term().sql()).toList());
     }
 
     /** An entry of FROM, to follow the members, that gives their row the columns of the view. */
     String projection(String label) {
-        String items =
-                Sql.list(columns.entrySet(), column -> column.getValue().sql() + " AS " + Quote.name(column.getKey()));
+        String items = Pieces.list(
+                columns.entrySet(), column -> column.getValue().sql() + " AS " + Quote.name(column.getKey()));
         return "LATERAL (SELECT " + items + ") AS " + Quote.name(label);
     }
 
@@ -115,10 +115,10 @@ record JoinView(
                 .collect(Collectors.partitioningBy(Term::joins, Collectors.mapping(Term::sql, Collectors.toList())));
         String search = "SELECT %s FROM %s WHERE %s ORDER BY (%s) IS NOT TRUE LIMIT 1"
                 .formatted(
-                        Sql.list(wanted, member -> member.alias() + " AS " + member.rowColumn()),
-                        Sql.list(wanted, Member::scan),
-                        Sql.all(relevant.getOrDefault(true, List.of())),
-                        Sql.all(relevant.getOrDefault(false, List.of())));
+                        Pieces.list(wanted, member -> member.alias() + " AS " + member.rowColumn()),
+                        Pieces.list(wanted, Member::scan),
+                        Pieces.all(relevant.getOrDefault(true, List.of())),
+                        Pieces.all(relevant.getOrDefault(false, List.of())));
         StringBuilder joins = new StringBuilder(" LEFT JOIN LATERAL (" + search + ") AS shardfold_found ON true");
         wanted.forEach(
                 member -> joins.append(" CROSS JOIN ").append(member.unpack("shardfold_found." + member.rowColumn())));

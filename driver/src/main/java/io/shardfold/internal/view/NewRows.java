@@ -80,8 +80,8 @@ record NewRows(JoinView view, Map<Member, List<@Nullable String>> inserted, List
         }
         String sql = "SELECT ROW(%s)::text, %s FROM %s%s ORDER BY %s"
                 .formatted(
-                        wanted ? Sql.list(view.columns().values(), Term::sql) : "",
-                        Sql.all(view.checks()),
+                        wanted ? Pieces.list(view.columns().values(), Term::sql) : "",
+                        Pieces.all(view.checks()),
                         from,
                         view.lookUp(unwritten()),
                         TextRows.NUMBER);

@@ -30,7 +30,7 @@ final class Privileges {
 
     /** The same as an expression that fails a statement, which saves a round trip. */
     static String guard(JoinView view, Write write, Collection<String> written) {
-        return Sql.require(held(view, write, written), "42501", denial(view));
+        return Pieces.require(held(view, write, written), "42501", denial(view));
     }
 
     private static String held(JoinView view, Write write, Collection<String> written) {
@@ -46,7 +46,7 @@ final class Privileges {
         written.forEach(column -> needs.add(onColumn.formatted(name, Quote.literal(column), event)));
         columnsRead(view, write)
                 .forEach(column -> needs.add(onColumn.formatted(name, Quote.literal(column), "SELECT")));
-        return Sql.all(needs);
+        return Pieces.all(needs);
     }
 
     private static String denial(JoinView view) {

@@ -49,7 +49,7 @@ final class Rewrite {
 
     /** Fails the statement, before anything changes, if the query finds a row. */
     void forbid(String query, String state, String message, String hint) {
-        guards.add(Sql.require("NOT EXISTS (" + query + ")", state, message, hint));
+        guards.add(Pieces.require("NOT EXISTS (" + query + ")", state, message, hint));
     }
 
     /** Adds a write of the member's rows, given up to where it needs to read {@link #CHECKED}. */
@@ -87,7 +87,7 @@ final class Rewrite {
         List<String> steps = new ArrayList<>();
         steps.add("%s AS MATERIALIZED (%s)".formatted(MATCHED, matched()));
         steps.add("%s AS MATERIALIZED (SELECT * FROM %s WHERE (SELECT %s))"
-                .formatted(CHECKED, MATCHED, Sql.all(allGuards())));
+                .formatted(CHECKED, MATCHED, Pieces.all(allGuards())));
         writes.forEach((member, sql) -> steps.add("%s AS (%s)".formatted(written(member), sql)));
         steps.add("%s AS MATERIALIZED (%s)".formatted(CHANGED, changed()));
         String result = write.returning() == null
@@ -114,7 +114,7 @@ final class Rewrite {
                         view.filter(),
                         user.where(),
                         write instanceof Write.Delete ? "UPDATE" : "NO KEY UPDATE",
-                        Sql.list(locked, Member::alias));
+                        Pieces.list(locked, Member::alias));
     }
 
     private String matched() {
@@ -127,7 +127,7 @@ final class Rewrite {
             return query;
         }
         // As for a table, a row that joins several rows of FROM or USING is written once.
-        String identity = Sql.list(
+        String identity = Pieces.list(
                 view.members(), member -> member.isSharded() ? member.addressColumns() : member.rowColumn() + "::text");
         return "SELECT DISTINCT ON (%s) * FROM (%s) AS shardfold_pairs".formatted(identity, query);
     }
@@ -139,7 +139,7 @@ final class Rewrite {
             // OFFSET keeps the lookup by address from becoming a join, which would scan the table.
             String unseen = "SELECT FROM %s WHERE NOT EXISTS (SELECT FROM %s WHERE %s OFFSET 0)"
                     .formatted(MATCHED, member.target(), member.isAt(MATCHED));
-            all.add(Sql.require(
+            all.add(Pieces.require(
                     "NOT EXISTS (" + unseen + ")", "40001", "could not serialize access due to concurrent update"));
         }
         all.addAll(guards);
@@ -157,7 +157,7 @@ final class Rewrite {
                         query.append(" FULL JOIN %s USING (%s)".formatted(written(member), member.addressColumns())));
         return query
                 + " WHERE pg_catalog.num_nulls(%s) = 0"
-                        .formatted(Sql.list(writes.keySet(), member -> "new_" + member.rowColumn()));
+                        .formatted(Pieces.list(writes.keySet(), member -> "new_" + member.rowColumn()));
     }
 
     /** A FROM list with the members of each changed view row, as they are afterwards. */
@@ -179,7 +179,7 @@ final class Rewrite {
         List<String> checks = write instanceof Write.Update ? view.checks() : List.of();
         return checks.isEmpty()
                 ? ""
-                : " WHERE (SELECT pg_catalog.bool_and(%s) FROM %s)".formatted(Sql.all(checks), newRows());
+                : " WHERE (SELECT pg_catalog.bool_and(%s) FROM %s)".formatted(Pieces.all(checks), newRows());
     }
 
     private static String written(Member member) {

@@ -51,7 +51,7 @@ final class ViewErrors {
         String message = String.valueOf(sent.getMessage());
         String hint = Objects.requireNonNullElse(sent.getHint(), "");
         String where = String.valueOf(sent.getWhere());
-        if (where.contains(Sql.REQUIRE) || where.contains(ViewRules.CHECK_OPTION) || hint.contains("\"shardfold_")) {
+        if (where.contains(Pieces.REQUIRE) || where.contains(ViewRules.CHECK_OPTION) || hint.contains("\"shardfold_")) {
             if (state.equals("0A001")) {
                 return Errors.refusal(message, hint);
             }

@@ -198,7 +198,7 @@ final class BaseWrite {
 
     private String checks() {
         StringJoiner checks = new StringJoiner(" AND ");
-        for (ViewLayer layer : target.checkedLayers()) {
+        for (SimpleView layer : target.checkedLayers()) {
             String row = rowAt(target.layers().indexOf(layer), target.label());
             checks.add(ViewRules.checkOption(
                     "EXISTS (" + row + layer.filter() + ")", layer.view().name()));

@@ -49,7 +49,7 @@ public final class Defaults {
             Scene scene, WriteTarget target, InsertColumns given, KeyRouter router, boolean oneClock)
             throws SQLException {
         boolean ownRights = target.layers().stream()
-                .map(ViewLayer::definition)
+                .map(SimpleView::definition)
                 .allMatch(view -> view.securityInvoker()
                         || view.owner().equals(scene.scope().role()));
         return needed(

@@ -19,15 +19,15 @@ import java.util.Optional;
  * @param layers the views that the write passes through, outermost first
  * @param base the table under them, or a view whose INSTEAD OF trigger or rule takes the write
  */
-record WriteTarget(Relation relation, From.Table from, List<ViewLayer> layers, Relation base) {
+record WriteTarget(Relation relation, From.Table from, List<SimpleView> layers, Relation base) {
 
     /** Empty if the write meets a view that can neither pass it on nor take it. */
     static Optional<WriteTarget> of(ShardMap map, Relation relation, From.Table from, Relation.Event event)
             throws SQLException {
-        List<ViewLayer> layers = new ArrayList<>();
+        List<SimpleView> layers = new ArrayList<>();
         Relation base = relation;
         while (base.view() != null && !base.triggers().contains(event)) {
-            Optional<ViewLayer> layer = ViewLayer.of(map, base);
+            Optional<SimpleView> layer = SimpleView.of(map, base);
             if (layer.isEmpty()) {
                 return Optional.empty();
             }
@@ -124,10 +124,10 @@ record WriteTarget(Relation relation, From.Table from, List<ViewLayer> layers, R
     }
 
     /** The layers whose filter a written row must pass, innermost first, as PostgreSQL checks them. */
-    List<ViewLayer> checkedLayers() {
-        List<ViewLayer> checked = new ArrayList<>();
+    List<SimpleView> checkedLayers() {
+        List<SimpleView> checked = new ArrayList<>();
         Relation.CheckOption option = Relation.CheckOption.NONE;
-        for (ViewLayer layer : layers) {
+        for (SimpleView layer : layers) {
             option = layer.definition().checkOption().under(option);
             if (option != Relation.CheckOption.NONE && layer.select().where() != null) {
                 checked.add(0, layer);
@@ -142,7 +142,7 @@ record WriteTarget(Relation relation, From.Table from, List<ViewLayer> layers, R
 
     private Optional<String> below(int depth, String name) {
         Optional<String> reached = Optional.of(name);
-        for (ViewLayer layer : layers.subList(depth, layers.size())) {
+        for (SimpleView layer : layers.subList(depth, layers.size())) {
             reached = reached.flatMap(layer::columnBelow);
         }
         return reached;

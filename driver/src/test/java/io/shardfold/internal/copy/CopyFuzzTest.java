@@ -77,7 +77,7 @@ class CopyFuzzTest {
         List<String> keys = new ArrayList<>();
         try {
             format.header();
-            for (Row row = format.next(); row != null; row = format.next()) {
+            for (InputRow row = format.next(); row != null; row = format.next()) {
                 format.write(new byte[0], 0, row, new ByteArrayOutputStream());
                 for (KeyKind kind : KeyKind.values()) {
                     keys.add(row.line + ":" + format.key(row, 1, kind));
@@ -89,7 +89,7 @@ class CopyFuzzTest {
         return keys;
     }
 
-    private record Pieces(ByteBuffer data, int size) implements Input {
+    private record Pieces(ByteBuffer data, int size) implements ClientInput {
         @Override
         public void start(boolean binary, int columns) {}
 

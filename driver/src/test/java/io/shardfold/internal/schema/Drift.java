@@ -24,8 +24,8 @@ final class Drift {
         for (Database database : nodes) {
             try (Connection node = database.connect()) {
                 node.setAutoCommit(false);
-                Set<String> held =
-                        describe(Sql.readingCatalogs(node, () -> ObjectReader.read(node, EnumSet.allOf(Kind.class))));
+                Set<String> held = describe(
+                        SchemaSql.readingCatalogs(node, () -> ObjectReader.read(node, EnumSet.allOf(Kind.class))));
                 wanted.stream().filter(line -> !held.contains(line)).forEach(line -> drift.add("lacks " + line));
                 held.stream().filter(line -> !wanted.contains(line)).forEach(line -> drift.add("has " + line));
             }

@@ -138,7 +138,7 @@ class RandomDdlTest {
                     .matcher(FORMS.get(random.nextInt(FORMS.size())))
                     .replaceAll(
                             slot -> slot.group(1).toLowerCase(Locale.ROOT) + random.nextInt(NAMES.get(slot.group(1))));
-            if (Sql.attempt(plain, List.of(sql)).isEmpty()) {
+            if (SchemaSql.attempt(plain, List.of(sql)).isEmpty()) {
                 accepted.add(sql);
             }
         }

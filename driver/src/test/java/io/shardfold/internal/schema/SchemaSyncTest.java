@@ -51,9 +51,9 @@ class SchemaSyncTest {
     @Test
     void aNodeDumpsLikeHome() throws Exception {
         try (TestCluster cluster = TestCluster.builder().nodes(2).unattached().start()) {
-            String script = Sql.file("every-kind").replace("@reader", cluster.createRole(""));
+            String script = SchemaSql.file("every-kind").replace("@reader", cluster.createRole(""));
             try (Connection home = cluster.home().connect()) {
-                Sql.execute(home, List.of(script.split(";\n")));
+                SchemaSql.execute(home, List.of(script.split(";\n")));
             }
             Set<String> original = dump(cluster.home());
             cluster.addNode(cluster.node(0));

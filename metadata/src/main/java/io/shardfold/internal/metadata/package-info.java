@@ -1,4 +1,7 @@
-/** The catalog on home and the immutable map that is read from it. Knows nothing of SQL text. Internal. */
+/**
+ * The catalog on home and the immutable map that is read from it, with the quoting and the small queries that this takes.
+ * It scans stored code for names, and parses no statement. Internal.
+ */
 @NullMarked
 package io.shardfold.internal.metadata;
 

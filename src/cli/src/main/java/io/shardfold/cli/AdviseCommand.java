@@ -2,7 +2,7 @@ package io.shardfold.cli;
 
 import io.shardfold.cli.advise.Advice;
 import io.shardfold.cli.advise.NodeAddress;
-import io.shardfold.cli.text.Words;
+import io.shardfold.cli.text.Amounts;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -46,7 +46,7 @@ final class AdviseCommand extends DatabaseCommand {
         }
         out().println(json ? Json.of(advice.facts()) : advice.script());
         if (advice.obstacleCount() > 0) {
-            err().println("The script changes your schema to clear " + Words.count(advice.obstacleCount(), "obstacle")
+            err().println("The script changes your schema to clear " + Amounts.count(advice.obstacleCount(), "obstacle")
                     + ". Read it before you run it.");
         }
         return Main.OK;

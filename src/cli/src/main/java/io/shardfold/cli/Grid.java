@@ -1,6 +1,6 @@
 package io.shardfold.cli;
 
-import io.shardfold.cli.text.Words;
+import io.shardfold.cli.text.Amounts;
 import java.math.BigDecimal;
 import java.sql.Connection;
 import java.sql.ResultSet;
@@ -81,7 +81,7 @@ record Grid(List<String> columns, List<List<@Nullable Object>> rows) {
         List<List<@Nullable Object>> readable = new ArrayList<>();
         for (List<@Nullable Object> row : rows) {
             List<@Nullable Object> copy = new ArrayList<>(row);
-            copy.set(index, row.get(index) instanceof Number bytes ? Words.size(bytes.longValue()) : null);
+            copy.set(index, row.get(index) instanceof Number bytes ? Amounts.size(bytes.longValue()) : null);
             readable.add(copy);
         }
         return new Grid(

@@ -2,8 +2,8 @@ package io.shardfold.cli;
 
 import io.shardfold.cli.csv.CsvImport;
 import io.shardfold.cli.csv.Notation;
+import io.shardfold.cli.text.Amounts;
 import io.shardfold.cli.text.TextFile;
-import io.shardfold.cli.text.Words;
 import java.io.IOException;
 import java.nio.charset.Charset;
 import java.nio.charset.StandardCharsets;
@@ -67,13 +67,13 @@ final class ImportCommand extends DatabaseCommand {
                 Connection connection = connect();
                 ProgressBar bar = ProgressBar.onTerminal(err())) {
             summary = new CsvImport(connection, new Notation(decimal, dateOrder, Set.copyOf(nulls)), skipUnknown)
-                    .load(text, table, rows -> bar.show(text.bytesRead(), text.size(), Words.count(rows, "row")));
+                    .load(text, table, rows -> bar.show(text.bytesRead(), text.size(), Amounts.count(rows, "row")));
         }
         if (json) {
             out().println(Json.object("table", table, "rows", summary.rows(), "notes", summary.notes()));
         } else {
             summary.notes().forEach(err()::println);
-            out().println("Imported " + Words.count(summary.rows(), "row") + " into " + table + ".");
+            out().println("Imported " + Amounts.count(summary.rows(), "row") + " into " + table + ".");
         }
         return Main.OK;
     }

@@ -1,6 +1,6 @@
 package io.shardfold.cli;
 
-import io.shardfold.cli.text.Words;
+import io.shardfold.cli.text.Amounts;
 import io.shardfold.internal.metadata.Rows;
 import java.sql.Connection;
 import java.sql.ResultSet;
@@ -48,8 +48,8 @@ final class RebalanceCommand extends DatabaseCommand {
                 out().println(Json.object("plan", plan.objects(), "dry_run", dryRun));
             } else if (!even) {
                 out().println((dryRun ? "Would move " : "Moved ")
-                        + Words.count(plan.numbers("buckets").sum(), "bucket") + " with "
-                        + Words.count(plan.numbers("rows").sum(), "row") + ".");
+                        + Amounts.count(plan.numbers("buckets").sum(), "bucket") + " with "
+                        + Amounts.count(plan.numbers("rows").sum(), "row") + ".");
             }
             return Main.OK;
         }
@@ -77,7 +77,7 @@ final class RebalanceCommand extends DatabaseCommand {
                 bar.show(
                         row.getLong("buckets_done"),
                         row.getLong("buckets_total"),
-                        Words.count(row.getLong("rows_done"), "row"));
+                        Amounts.count(row.getLong("rows_done"), "row"));
             }
         } catch (SQLException e) {
             // The move does not depend on its progress bar, and reports its own failures.

@@ -1,6 +1,6 @@
 package io.shardfold.cli;
 
-import io.shardfold.cli.text.Words;
+import io.shardfold.cli.text.Amounts;
 import io.shardfold.internal.sql.Source;
 import java.io.PrintWriter;
 import java.sql.Connection;
@@ -98,7 +98,7 @@ final class ScriptRunner {
         out.println(
                 json
                         ? Json.object("rows", grid.objects())
-                        : "%s\n(%s)\n".formatted(grid.text(), Words.count(count, "row")));
+                        : "%s\n(%s)\n".formatted(grid.text(), Amounts.count(count, "row")));
     }
 
     private void printCount(Source source, long count) {

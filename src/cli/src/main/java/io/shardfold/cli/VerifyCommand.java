@@ -1,6 +1,6 @@
 package io.shardfold.cli;
 
-import io.shardfold.cli.text.Words;
+import io.shardfold.cli.text.Amounts;
 import java.sql.Connection;
 import java.sql.SQLException;
 import picocli.CommandLine.Command;
@@ -25,7 +25,7 @@ final class VerifyCommand extends DatabaseCommand {
                 out().println(
                                 count == 0
                                         ? "No problems found."
-                                        : problems.text() + "\n\nFound " + Words.count(count, "problem") + ".");
+                                        : problems.text() + "\n\nFound " + Amounts.count(count, "problem") + ".");
             }
             return count == 0 ? Main.OK : Main.FAILED;
         }

@@ -1,6 +1,6 @@
 package io.shardfold.cli.advise;
 
-import io.shardfold.cli.text.Words;
+import io.shardfold.cli.text.Amounts;
 import io.shardfold.internal.metadata.Catalog;
 import io.shardfold.internal.metadata.Quote;
 import io.shardfold.internal.metadata.Rows;
@@ -17,12 +17,12 @@ public final class Advice {
     private static final long LARGE_TABLE = 1L << 30;
 
     private final Schema schema;
-    private final Layout layout;
+    private final TableLayout layout;
     private final Skew skew;
     private final List<NodeAddress> nodes;
     private final int nodeCount;
 
-    private Advice(Schema schema, Layout layout, Skew skew, List<NodeAddress> nodes, int nodeCount) {
+    private Advice(Schema schema, TableLayout layout, Skew skew, List<NodeAddress> nodes, int nodeCount) {
         this.schema = schema;
         this.layout = layout;
         this.skew = skew;
@@ -40,7 +40,7 @@ public final class Advice {
             throws SQLException {
         refuseIfSharded(database);
         Schema schema = Schema.read(database);
-        Layout layout = new Layout(schema, keys);
+        TableLayout layout = new TableLayout(schema, keys);
         if (layout.keys().isEmpty()) {
             throw new SQLException(
                     layout.obstacles().isEmpty()
@@ -112,7 +112,7 @@ public final class Advice {
         facts.put("claims", layout.claims().stream().map(Schema.Index::name).toList());
         facts.put(
                 "obstacles",
-                layout.obstacles().stream().map(Layout.Obstacle::problem).toList());
+                layout.obstacles().stream().map(TableLayout.Obstacle::problem).toList());
         facts.put("skew", Math.round(skew.fullestNode() * 100) / 100.0);
         facts.put("script", script());
         return facts;
@@ -125,7 +125,7 @@ public final class Advice {
         return String.format(
                 Locale.ROOT,
                 "Expected skew on %s: the fullest holds %.2f times the mean. The largest key, %s, has %.1f%% of the rows.",
-                Words.count(nodeCount, "node"),
+                Amounts.count(nodeCount, "node"),
                 skew.fullestNode(),
                 skew.largestKey(),
                 100 * skew.largestKeyShare());
@@ -152,7 +152,7 @@ public final class Advice {
     }
 
     private String sizeOf(String table) {
-        return Words.size(schema.table(table).bytes());
+        return Amounts.size(schema.table(table).bytes());
     }
 
     private static void section(List<String> lines, String title, List<String> body) {

@@ -22,7 +22,7 @@ record Skew(double fullestNode, @Nullable String largestKey, double largestKeySh
     /** Larger tables are sampled down to about this size. */
     private static final double SAMPLE_BYTES = 100e6;
 
-    static Skew estimate(Connection database, Schema schema, Layout layout, int nodes) throws SQLException {
+    static Skew estimate(Connection database, Schema schema, TableLayout layout, int nodes) throws SQLException {
         Map<String, Long> rowsByKey = new HashMap<>();
         long[] rowsByNode = new long[nodes];
         for (Map.Entry<String, Schema.Column> sharded : layout.keys().entrySet()) {

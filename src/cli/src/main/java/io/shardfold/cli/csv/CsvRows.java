@@ -1,7 +1,7 @@
 package io.shardfold.cli.csv;
 
+import io.shardfold.cli.text.Amounts;
 import io.shardfold.cli.text.TextFile;
-import io.shardfold.cli.text.Words;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.text.Normalizer;
@@ -45,7 +45,7 @@ final class CsvRows {
         String start = file.peek(SAMPLE);
         this.header = Header.find(start, table).orElseThrow(() -> noHeader(start, table));
         if (header.line() > 1) {
-            notes.add("Skipped " + Words.count(header.line() - 1L, "line") + " above the header.");
+            notes.add("Skipped " + Amounts.count(header.line() - 1L, "line") + " above the header.");
         }
         matchColumns(table, skipUnknown);
         IOUtils.skipFully(file.reader(), header.offset());

@@ -22,7 +22,7 @@ import java.util.stream.IntStream;
  * Decides where each table goes. Tables with the key are sharded, and so are those that foreign keys tie to it. What
  * they refer to is copied to every node. The rest stays on home.
  */
-final class Layout {
+final class TableLayout {
     /** Something that stands in the way, and the statements that clear it, if any are needed. */
     record Obstacle(String problem, List<String> remedy) {}
 
@@ -32,7 +32,7 @@ final class Layout {
     private final Set<String> references = new LinkedHashSet<>();
     private final List<Obstacle> obstacles = new ArrayList<>();
 
-    Layout(Schema schema, List<String> keyNames) {
+    TableLayout(Schema schema, List<String> keyNames) {
         this.schema = schema;
         for (Table table : schema.tables().values()) {
             keyNames.stream()

@@ -3,7 +3,7 @@ package io.shardfold.internal.copy;
 import java.sql.SQLException;
 
 /** Where the application receives data. */
-interface Output {
+interface ClientOutput {
     /** Says that the statement has been accepted. It comes before the first {@link #write}. */
     void start(boolean binary, int columns);
 

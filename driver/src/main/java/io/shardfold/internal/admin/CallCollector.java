@@ -25,19 +25,19 @@ import org.postgresql.util.ServerErrorMessage;
  * so it stops the statement with an error that holds the call. The driver then rolls back to a savepoint, puts the
  * rows in another setting, and runs the statement again.
  */
-final class Evaluation {
+final class CallCollector {
     private static final String REPORT_WANTED = "SF001";
 
     interface Reports {
-        List<Row> rowsOf(Call call) throws SQLException;
+        List<ReportRow> rowsOf(AdminCall call) throws SQLException;
     }
 
     private final Session session;
     private final Connection home;
     private final Reports reports;
-    private final List<Call> commands = new ArrayList<>();
+    private final List<AdminCall> commands = new ArrayList<>();
 
-    Evaluation(Session session, Reports reports) throws SQLException {
+    CallCollector(Session session, Reports reports) throws SQLException {
         this.session = session;
         this.home = session.use(Node.HOME, Access.READ);
         this.reports = reports;
@@ -63,13 +63,13 @@ final class Evaluation {
                     throw asWritten(e);
                 }
                 Rows.run(home, "ROLLBACK TO shardfold_admin; RELEASE shardfold_admin");
-                answer(Rows.one(home, "SELECT ?::text[]", Evaluation::call, sent.getDetail()));
+                answer(Rows.one(home, "SELECT ?::text[]", CallCollector::call, sent.getDetail()));
             }
         }
     }
 
     /** The commands that the statement called, in order. */
-    List<Call> commands() {
+    List<AdminCall> commands() {
         return commands;
     }
 
@@ -77,10 +77,10 @@ final class Evaluation {
         commands.addAll(Rows.query(
                 home,
                 "SELECT jsonb_array_elements_text(current_setting('shardfold.admin_calls')::jsonb)::text[]",
-                Evaluation::call));
+                CallCollector::call));
     }
 
-    private void answer(Call call) throws SQLException {
+    private void answer(AdminCall call) throws SQLException {
         String[][] rows = reports.rowsOf(call).stream()
                 .map(row -> row.values().toArray(String[]::new))
                 .toArray(String[][]::new);
@@ -90,8 +90,8 @@ final class Evaluation {
                 """, (Object) (rows.length == 0 ? new String[0] : rows));
     }
 
-    private static Call call(ResultSet row) throws SQLException {
-        return Call.of(Arrays.asList((String[]) row.getArray(1).getArray()));
+    private static AdminCall call(ResultSet row) throws SQLException {
+        return AdminCall.of(Arrays.asList((String[]) row.getArray(1).getArray()));
     }
 
     /** The schema was added by the driver, and moved every position after it. */

@@ -17,7 +17,7 @@ import org.postgresql.util.PSQLState;
  * statement within one. So the statement gets a thread of its own, and the data passes through a short queue. As with
  * pgjdbc, other statements on the connection wait until the COPY has ended.
  */
-abstract class Transfer implements CopyOperation {
+abstract class CopyHandle implements CopyOperation {
     private static final byte[] END = {};
     private static final int QUEUED_BYTES = 1 << 18;
 
@@ -38,7 +38,7 @@ abstract class Transfer implements CopyOperation {
     /** False once the application has been told how the statement ended. */
     private volatile boolean active = true;
 
-    Transfer(Session session) {
+    CopyHandle(Session session) {
         this.session = session;
     }
 

@@ -7,10 +7,10 @@ import java.util.function.Function;
 import java.util.stream.Collectors;
 
 /** Small pieces of the SQL that this package writes. */
-final class Sql {
+final class Pieces {
     static final String REQUIRE = "shardfold.require";
 
-    private Sql() {}
+    private Pieces() {}
 
     static <T> String list(Collection<T> items, Function<T, String> sql) {
         return items.stream().map(sql).collect(Collectors.joining(", "));

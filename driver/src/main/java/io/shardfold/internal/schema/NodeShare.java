@@ -7,7 +7,7 @@ import java.sql.SQLException;
 import java.util.List;
 
 /** A node, and the buckets that it owns as the text of an {@code int4multirange}. */
-record Target(Node node, String buckets) {
+record NodeShare(Node node, String buckets) {
     private static final String QUERY = """
             SELECT n.id, n.host, n.port, n.database, coalesce(
                 (SELECT pg_catalog.range_agg(pg_catalog.int4range(first_bucket, last_bucket, '[]'))::text
@@ -15,11 +15,11 @@ record Target(Node node, String buckets) {
             FROM shardfold.node n ORDER BY n.id""";
 
     /** Not taken from the map, which may date from before the wait for the schema lock. */
-    static List<Target> read(Connection home) throws SQLException {
-        return Rows.query(home, QUERY, row -> new Target(Node.read(row), row.getString(5)));
+    static List<NodeShare> read(Connection home) throws SQLException {
+        return Rows.query(home, QUERY, row -> new NodeShare(Node.read(row), row.getString(5)));
     }
 
-    static List<Node> nodes(List<Target> targets) {
-        return targets.stream().map(Target::node).toList();
+    static List<Node> nodes(List<NodeShare> shares) {
+        return shares.stream().map(NodeShare::node).toList();
     }
 }

@@ -4,10 +4,10 @@ import java.util.List;
 import java.util.Locale;
 
 /** Numbers as people write them. */
-public final class Words {
+public final class Amounts {
     private static final List<String> UNITS = List.of("bytes", "kB", "MB", "GB", "TB");
 
-    private Words() {}
+    private Amounts() {}
 
     /** Such as "1 row" or "2,500 rows". */
     public static String count(long number, String noun) {

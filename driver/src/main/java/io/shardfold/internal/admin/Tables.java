@@ -18,7 +18,7 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** Turns local tables into sharded or reference tables, and back, each in one transaction. */
-final class Placements {
+final class Tables {
     /** A table with its partitions. */
     private static final String FAMILY = """
             SELECT oid FROM pg_class WHERE coalesce(pg_partition_root(oid), oid) = ANY (?::oid[]::regclass[])
@@ -38,17 +38,17 @@ final class Placements {
     private final Session session;
     private final Connection home;
 
-    Placements(Session session) throws SQLException {
+    Tables(Session session) throws SQLException {
         SchemaSync.lock(session);
         this.session = session;
         this.home = session.use(Node.HOME, Access.WRITE);
     }
 
     /** Records each call's tables in the catalog, then makes the nodes hold them all at once. */
-    void distribute(List<Call> calls) throws SQLException {
+    void distribute(List<AdminCall> calls) throws SQLException {
         Nodes.requireAny(home);
-        List<Target> tables = new ArrayList<>();
-        for (Call call : calls) {
+        List<NamedRelation> tables = new ArrayList<>();
+        for (AdminCall call : calls) {
             switch (call.function()) {
                 case CREATE_DISTRIBUTED_TABLE -> tables.add(shardOne(call));
                 case SHARDFOLD_DISTRIBUTE -> tables.addAll(shardAll(call));
@@ -65,23 +65,23 @@ final class Placements {
         Claims.reconcile(session);
     }
 
-    private Target replicate(Call call) throws SQLException {
-        Target table = lockLocal(call.oid(0, "table_name"));
+    private NamedRelation replicate(AdminCall call) throws SQLException {
+        NamedRelation table = lockLocal(call.oid(0, "table_name"));
         place(table, "reference", null);
         return table;
     }
 
-    private Target shardOne(Call call) throws SQLException {
+    private NamedRelation shardOne(AdminCall call) throws SQLException {
         String column = call.text(1, "distribution_column");
         if (!call.text(2, "distribution_type").equals("hash")) {
             throw Errors.refusal(
                     "distribution type \"%s\" is not supported".formatted(call.text(2, "distribution_type")),
                     "Tables are sharded by hash. Name any further argument, as in colocate_with => 'other'.");
         }
-        Target table = lockLocal(call.oid(0, "table_name"));
-        Target.Key key = table.keyOn(home, column);
+        NamedRelation table = lockLocal(call.oid(0, "table_name"));
+        NamedRelation.Key key = table.keyOn(home, column);
         if (call.optional(3).isPresent()) {
-            Target.read(home, call.oid(3, "colocate_with")).requireColocatedWith(key, table.name());
+            NamedRelation.read(home, call.oid(3, "colocate_with")).requireColocatedWith(key, table.name());
         }
         if (call.optional(4).isPresent()) {
             session.warn(
@@ -91,11 +91,11 @@ final class Placements {
         return table;
     }
 
-    private List<Target> shardAll(Call call) throws SQLException {
+    private List<NamedRelation> shardAll(AdminCall call) throws SQLException {
         String column = call.text(0, "distribution_column");
-        List<Target> tables = new ArrayList<>();
+        List<NamedRelation> tables = new ArrayList<>();
         for (int i = 1; i == 1 || i < call.arguments().size(); i++) {
-            Target table = lockLocal(call.oid(i, "table_names"));
+            NamedRelation table = lockLocal(call.oid(i, "table_names"));
             table.keyOn(home, column);
             place(table, "sharded", column);
             tables.add(table);
@@ -103,17 +103,17 @@ final class Placements {
         return tables;
     }
 
-    void undistribute(Call call) throws SQLException {
-        Target table = lock(call.oid(0, "table_name"));
+    void undistribute(AdminCall call) throws SQLException {
+        NamedRelation table = lock(call.oid(0, "table_name"));
         if (table.isLocal()) {
             throw Errors.server(
                     "22023",
                     "table %s is not distributed".formatted(table.name()),
                     "The view shardfold.tables lists those that are.");
         }
-        List<Target> tables = withTied(table, call.flag(1, "cascade_via_foreign_keys"));
+        List<NamedRelation> tables = withTied(table, call.flag(1, "cascade_via_foreign_keys"));
         List<Table> sharded = Table.sharded(home, family(tables));
-        for (Target each : tables) {
+        for (NamedRelation each : tables) {
             place(each, "local", null);
         }
         session.schemaChanged();
@@ -121,13 +121,13 @@ final class Placements {
         Claims.reconcile(session);
     }
 
-    private void place(Target table, String kind, @Nullable String key) throws SQLException {
+    private void place(NamedRelation table, String kind, @Nullable String key) throws SQLException {
         Rows.run(home, "SELECT shardfold.place(?::oid, ?, ?)", table.oid(), kind, key);
     }
 
     /** The table, and with a cascade all that foreign keys tie to it, directly or not. */
-    private List<Target> withTied(Target table, boolean cascade) throws SQLException {
-        List<Target> tables = new ArrayList<>(List.of(table));
+    private List<NamedRelation> withTied(NamedRelation table, boolean cascade) throws SQLException {
+        List<NamedRelation> tables = new ArrayList<>(List.of(table));
         for (int i = 0; i < tables.size(); i++) {
             for (long oid : Rows.query(
                     home,
@@ -141,7 +141,8 @@ final class Placements {
                     throw Errors.refusal(
                             "a foreign key ties table %s to sharded table %s"
                                     .formatted(
-                                            table.name(), Target.read(home, oid).name()),
+                                            table.name(),
+                                            NamedRelation.read(home, oid).name()),
                             "Pass cascade_via_foreign_keys => true to undistribute all such tables, or drop the foreign key.");
                 }
                 tables.add(lock(oid));
@@ -150,23 +151,23 @@ final class Placements {
         return tables;
     }
 
-    private List<Long> family(List<Target> tables) throws SQLException {
+    private List<Long> family(List<NamedRelation> tables) throws SQLException {
         return Rows.query(
                 home,
                 FAMILY,
                 row -> row.getLong(1),
-                array(tables.stream().map(Target::oid).toList()));
+                array(tables.stream().map(NamedRelation::oid).toList()));
     }
 
-    private Target lockLocal(long oid) throws SQLException {
-        Target table = lock(oid);
+    private NamedRelation lockLocal(long oid) throws SQLException {
+        NamedRelation table = lock(oid);
         table.requireLocal();
         return table;
     }
 
     /** Before any row is read, so that none is written behind the copy. */
-    private Target lock(long oid) throws SQLException {
-        Target table = Target.read(home, oid);
+    private NamedRelation lock(long oid) throws SQLException {
+        NamedRelation table = NamedRelation.read(home, oid);
         table.requireMovable();
         Rows.run(home, "LOCK TABLE %s IN ACCESS EXCLUSIVE MODE".formatted(table.name()));
         return table;

@@ -3,7 +3,7 @@ package io.shardfold.internal.constraints;
 import io.shardfold.internal.core.Errors;
 import io.shardfold.internal.metadata.Quote;
 import io.shardfold.internal.metadata.Rows;
-import io.shardfold.internal.schema.Sql;
+import io.shardfold.internal.schema.SchemaSql;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.Comparator;
@@ -11,7 +11,7 @@ import java.util.List;
 import java.util.Optional;
 
 /** A table on home, as it is now. */
-record Table(long oid, String schema, String name, List<String> columns) {
+record HomeTable(long oid, String schema, String name, List<String> columns) {
     private static final String FIND = """
             SELECT c.oid::int8, s.nspname, c.relname,
                    ARRAY(SELECT attname::text FROM pg_catalog.pg_attribute
@@ -20,11 +20,11 @@ record Table(long oid, String schema, String name, List<String> columns) {
             WHERE c.oid = pg_catalog.to_regclass(?)""";
 
     /** Resolves a name, given as SQL, as the session would. */
-    static Optional<Table> find(Connection home, String name) throws SQLException {
+    static Optional<HomeTable> find(Connection home, String name) throws SQLException {
         return Rows.query(
                         home,
                         FIND,
-                        row -> new Table(
+                        row -> new HomeTable(
                                 row.getLong("oid"),
                                 row.getString("nspname"),
                                 row.getString("relname"),
@@ -34,7 +34,7 @@ record Table(long oid, String schema, String name, List<String> columns) {
                 .findFirst();
     }
 
-    static Table require(Connection home, String name) throws SQLException {
+    static HomeTable require(Connection home, String name) throws SQLException {
         return find(home, name)
                 .orElseThrow(() -> Errors.server("42P01", "relation \"%s\" does not exist".formatted(name)));
     }
@@ -60,6 +60,6 @@ record Table(long oid, String schema, String name, List<String> columns) {
 
     /** Runs one action of ALTER TABLE on home alone. */
     void alter(Connection home, String action) throws SQLException {
-        Sql.execute(home, "ALTER TABLE " + sqlName() + " " + action);
+        SchemaSql.execute(home, "ALTER TABLE " + sqlName() + " " + action);
     }
 }

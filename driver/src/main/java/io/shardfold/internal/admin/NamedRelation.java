@@ -16,7 +16,7 @@ import org.jspecify.annotations.Nullable;
  * @param placement {@code sharded}, {@code reference} or {@code local}
  * @param keyKind the kind of its shard key, if it is sharded
  */
-record Target(
+record NamedRelation(
         long oid,
         String name,
         String kind,
@@ -34,8 +34,8 @@ record Target(
         }
     }
 
-    static Target read(Connection home, long oid) throws SQLException {
-        List<Target> found = Rows.query(
+    static NamedRelation read(Connection home, long oid) throws SQLException {
+        List<NamedRelation> found = Rows.query(
                 home,
                 """
                 SELECT c.oid::regclass::text, c.relkind, c.relpersistence = 't', c.relispartition,
@@ -47,7 +47,7 @@ record Target(
                 LEFT JOIN pg_attribute a ON a.attrelid = c.oid AND a.attname = p.key_column
                 WHERE c.oid = ?::oid
                 """,
-                row -> new Target(
+                row -> new NamedRelation(
                         oid,
                         row.getString(1),
                         row.getString(2),

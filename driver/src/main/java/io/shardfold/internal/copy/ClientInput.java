@@ -7,7 +7,7 @@ import org.postgresql.PGConnection;
 import org.postgresql.copy.CopyIn;
 
 /** The data that the application sends. */
-interface Input {
+interface ClientInput {
     /** Says that the statement has been accepted. It comes before the first {@link #next}. */
     void start(boolean binary, int columns);
 

@@ -9,7 +9,7 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** The columns that a view's conditions make equal in each of its rows, to one another or to a constant. */
-final class Equalities {
+final class EqualFields {
     private final Map<Field, Set<Field>> classes = new HashMap<>();
     private final Set<Field> pinned = new HashSet<>();
 

@@ -16,10 +16,10 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** A view that PostgreSQL can write through by itself: a select list and a filter over one table or view. */
-record ViewLayer(
+record SimpleView(
         Relation view, Relation.View definition, String sql, Query.Select select, From.Table from, Relation below) {
 
-    static Optional<ViewLayer> of(ShardMap map, Relation view) throws SQLException {
+    static Optional<SimpleView> of(ShardMap map, Relation view) throws SQLException {
         ViewQuery query =
                 ViewQuery.of(view).filter(found -> found.isRowForRow(map)).orElse(null);
         if (query == null) {
@@ -27,7 +27,7 @@ record ViewLayer(
         }
         Relation.View definition = Objects.requireNonNull(view.view());
         return query.onlyTable().flatMap(from -> map.resolve(from.name(), NameScope.QUALIFIED)
-                .map(below -> new ViewLayer(view, definition, query.sql(), query.select(), from, below)));
+                .map(below -> new SimpleView(view, definition, query.sql(), query.select(), from, below)));
     }
 
     /** The column below that a column of the view is, unless it is computed. */

@@ -17,13 +17,13 @@ import org.postgresql.core.Field;
 import org.postgresql.core.Tuple;
 
 /** A copy of a small result that can be edited, and then be a result set of pgjdbc's again. */
-final class TextRows {
+final class EditableRows {
     private final BaseConnection home;
     private final Field[] fields;
     private final List<String> labels = new ArrayList<>();
     private final List<@Nullable String[]> rows = new ArrayList<>();
 
-    private TextRows(BaseConnection home, ResultSetMetaData columns) throws SQLException {
+    private EditableRows(BaseConnection home, ResultSetMetaData columns) throws SQLException {
         this.home = home;
         this.fields = new Field[columns.getColumnCount()];
         for (int i = 0; i < fields.length; i++) {
@@ -34,9 +34,9 @@ final class TextRows {
     }
 
     /** Reads and closes the result. */
-    static TextRows of(ResultSet result, BaseConnection home) throws SQLException {
+    static EditableRows of(ResultSet result, BaseConnection home) throws SQLException {
         try (result) {
-            TextRows copy = new TextRows(home, result.getMetaData());
+            EditableRows copy = new EditableRows(home, result.getMetaData());
             while (result.next()) {
                 @Nullable String[] row = new String[copy.fields.length];
                 for (int i = 0; i < row.length; i++) {

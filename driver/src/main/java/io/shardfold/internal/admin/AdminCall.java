@@ -7,10 +7,10 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** One call of an admin function, with the arguments that its SQL definition passes on, as text and counted from 0. */
-record Call(AdminFunction function, List<@Nullable String> arguments) {
+record AdminCall(AdminFunction function, List<@Nullable String> arguments) {
     /** From the function's name followed by its arguments. */
-    static Call of(List<@Nullable String> parts) {
-        return new Call(
+    static AdminCall of(List<@Nullable String> parts) {
+        return new AdminCall(
                 AdminFunction.named(String.valueOf(parts.get(0))).orElseThrow(), parts.subList(1, parts.size()));
     }
 

@@ -18,13 +18,13 @@ import java.util.StringJoiner;
 import org.jspecify.annotations.Nullable;
 
 /** Runs the statements that this package writes, under the settings that they need. */
-public final class Sql {
+public final class SchemaSql {
     /** Makes PostgreSQL qualify every name that it prints, and keeps users' objects out of our queries. */
     private static final String CATALOG_READING = """
             SAVEPOINT shardfold_reading;
             SET LOCAL search_path = pg_catalog, pg_temp; SET LOCAL jit = off; SET LOCAL extra_float_digits = 3""";
 
-    private Sql() {}
+    private SchemaSql() {}
 
     /** Sends the text as it is: no JDBC escapes, and {@code ?} is an operator. */
     public static void execute(Connection server, String sql) throws SQLException {
@@ -101,7 +101,7 @@ public final class Sql {
     }
 
     static String file(String name) {
-        return SqlFile.read(Sql.class, name + ".sql");
+        return SqlFile.read(SchemaSql.class, name + ".sql");
     }
 
     private static Map<String, String> swap(Connection server, Map<String, String> settings) throws SQLException {

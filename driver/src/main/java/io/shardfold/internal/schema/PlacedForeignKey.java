@@ -23,8 +23,8 @@ import org.jspecify.annotations.Nullable;
  *
  * @param wideIndex the unique index on the parent that the widened key needs
  */
-record Reference(long oid, String name, End child, End parent, Rules rules, WideIndex wideIndex) {
-    private static final String QUERY = Sql.file("foreign-keys");
+record PlacedForeignKey(long oid, String name, End child, End parent, Rules rules, WideIndex wideIndex) {
+    private static final String QUERY = SchemaSql.file("foreign-keys");
     private static final int SET_COLUMNS_SINCE = 15;
 
     /** {@code table} is null if the table is local. */
@@ -39,11 +39,11 @@ record Reference(long oid, String name, End child, End parent, Rules rules, Wide
     /** Named after the index that home's key uses, so that all keys to those columns share it. */
     record WideIndex(long narrowOid, String schema, String name) {}
 
-    static List<Reference> read(Connection home, Map<Long, PlacedTable> tables) throws SQLException {
+    static List<PlacedForeignKey> read(Connection home, Map<Long, PlacedTable> tables) throws SQLException {
         return Rows.query(
                 home,
                 QUERY,
-                row -> new Reference(
+                row -> new PlacedForeignKey(
                         row.getLong("oid"),
                         row.getString("name"),
                         new End(
@@ -153,10 +153,10 @@ record Reference(long oid, String name, End child, End parent, Rules rules, Wide
     }
 
     private boolean refersToAnything(Connection home) throws SQLException {
-        return Sql.with(
+        return SchemaSql.with(
                 home,
                 Map.of("row_security", "off"),
-                () -> Sql.test(
+                () -> SchemaSql.test(
                         home,
                         "SELECT EXISTS (SELECT FROM %s WHERE ROW(%s) IS NOT NULL)"
                                 .formatted(child.sqlName(), Quote.names(child.columns()))));
