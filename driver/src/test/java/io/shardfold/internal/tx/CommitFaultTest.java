@@ -17,8 +17,6 @@ import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.concurrent.Future;
-import org.junit.jupiter.api.BeforeAll;
-import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -26,24 +24,10 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 /** Breaks each step of a commit, and checks that the transaction ends whole or absent without anyone's help. */
 @ShardfoldTest(proxied = true)
-class CommitFaultTest {
+class CommitFaultTest extends WithBank {
     private static final String DECIDE = "INSERT INTO shardfold.decision (serial)";
     private static final List<Integer> WHOLE = List.of(-2, 1, 1);
     private static final List<Integer> ABSENT = List.of(0, 0, 0);
-
-    private static TestCluster cluster;
-    private static Bank bank;
-
-    @BeforeAll
-    static void createBank(TestCluster shared) throws SQLException {
-        cluster = shared;
-        bank = new Bank(cluster);
-    }
-
-    @BeforeEach
-    void reset() throws SQLException {
-        bank.reset();
-    }
 
     /** The first node to write is the decider. */
     private static Connection transfer() throws SQLException {

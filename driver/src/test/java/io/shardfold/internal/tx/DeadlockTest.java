@@ -7,30 +7,14 @@ import static io.shardfold.internal.tx.Attempts.inBackground;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.shardfold.harness.ShardfoldTest;
-import io.shardfold.harness.TestCluster;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.concurrent.Future;
-import org.junit.jupiter.api.BeforeAll;
-import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 
 @ShardfoldTest
-class DeadlockTest {
-    private static TestCluster cluster;
-    private static Bank bank;
-
-    @BeforeAll
-    static void createBank(TestCluster shared) throws SQLException {
-        cluster = shared;
-        bank = new Bank(cluster);
-    }
-
-    @BeforeEach
-    void reset() throws SQLException {
-        bank.reset();
-    }
+class DeadlockTest extends WithBank {
 
     private static Connection beginElsewhere() throws SQLException {
         Connection connection = connectElsewhere(cluster);

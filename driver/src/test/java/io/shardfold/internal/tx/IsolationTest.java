@@ -9,33 +9,17 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.shardfold.harness.Fault;
 import io.shardfold.harness.ShardfoldTest;
-import io.shardfold.harness.TestCluster;
 import java.sql.Connection;
 import java.sql.DriverManager;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.concurrent.Future;
-import org.junit.jupiter.api.BeforeAll;
-import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 @ShardfoldTest(proxied = true)
-class IsolationTest {
-    private static TestCluster cluster;
-    private static Bank bank;
-
-    @BeforeAll
-    static void createBank(TestCluster shared) throws SQLException {
-        cluster = shared;
-        bank = new Bank(cluster);
-    }
-
-    @BeforeEach
-    void reset() throws SQLException {
-        bank.reset();
-    }
+class IsolationTest extends WithBank {
 
     @ParameterizedTest(name = "{0} {1}")
     @CsvSource({

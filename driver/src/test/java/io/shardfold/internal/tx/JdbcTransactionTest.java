@@ -7,7 +7,6 @@ import static io.shardfold.internal.tx.Attempts.stateOf;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.shardfold.harness.ShardfoldTest;
-import io.shardfold.harness.TestCluster;
 import java.sql.Connection;
 import java.sql.DriverManager;
 import java.sql.ResultSet;
@@ -15,28 +14,13 @@ import java.sql.SQLException;
 import java.sql.Savepoint;
 import java.sql.Statement;
 import java.util.Properties;
-import org.junit.jupiter.api.BeforeAll;
-import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 /** JDBC's own calls for transactions. Their forms in SQL are in the case files. */
 @ShardfoldTest
-class JdbcTransactionTest {
-    private static TestCluster cluster;
-    private static Bank bank;
-
-    @BeforeAll
-    static void createBank(TestCluster shared) throws SQLException {
-        cluster = shared;
-        bank = new Bank(cluster);
-    }
-
-    @BeforeEach
-    void reset() throws SQLException {
-        bank.reset();
-    }
+class JdbcTransactionTest extends WithBank {
 
     @Test
     void savepointCoversNodesThatJoinAfterIt() throws SQLException {

@@ -10,7 +10,6 @@ import io.shardfold.harness.Await;
 import io.shardfold.harness.Database;
 import io.shardfold.harness.Fault;
 import io.shardfold.harness.ShardfoldTest;
-import io.shardfold.harness.TestCluster;
 import java.net.SocketTimeoutException;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -18,27 +17,17 @@ import java.sql.Savepoint;
 import java.sql.Statement;
 import java.util.List;
 import java.util.concurrent.Future;
-import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 @ShardfoldTest(proxied = true)
-class NodeFailureTest {
-    private static TestCluster cluster;
-    private static Bank bank;
-
-    @BeforeAll
-    static void createBank(TestCluster shared) throws SQLException {
-        cluster = shared;
-        bank = new Bank(cluster);
-    }
+class NodeFailureTest extends WithBank {
 
     @BeforeEach
-    void reset() throws SQLException {
+    void acceptConnections() {
         cluster.node(1).proxy().refuseConnections(false);
-        bank.reset();
     }
 
     private static void takeDownSecondNode() {
