@@ -26,3 +26,12 @@ SELECT * FROM note ORDER BY 1;
 CREATE VIEW signed AS SELECT tenant, body, name FROM live JOIN author USING (tenant);
 -- fails: 55000 live rule
 DELETE FROM signed WHERE tenant = 4;
+
+-- case: a-rule-of-a-table-whose-row-would-move
+CREATE TABLE fixed (tenant int);
+SELECT create_distributed_table('fixed', 'tenant');
+INSERT INTO fixed SELECT generate_series(1, 6);
+CREATE RULE never AS ON UPDATE TO fixed DO INSTEAD NOTHING;
+-- fails: 0A001 rule never
+UPDATE fixed SET tenant = tenant + 10;
+SELECT * FROM fixed ORDER BY 1;

@@ -18,9 +18,12 @@ import java.util.List;
  * @param firesTriggers whether the table or one of its partitions has UPDATE triggers, which the move must fire
  */
 record MoveRules(boolean firesTriggers) {
+    private static final String RULES =
+            "SELECT rulename FROM pg_catalog.pg_rewrite WHERE ev_class = ?::oid AND ev_enabled <> 'D'";
+
     private record Trigger(String name, boolean onInsertOrDelete, String definition) {}
 
-    /** Throws if a trigger, a policy or a privilege could tell the move from an UPDATE of these columns. */
+    /** Throws if a trigger, a rule, a policy or a privilege could tell the move from an UPDATE of these columns. */
     static MoveRules check(Writer writer, Relation table, List<Column> assigned) throws SQLException {
         List<Trigger> triggers = Rows.query(
                 writer.session().describer(),
@@ -36,6 +39,13 @@ record MoveRules(boolean firesTriggers) {
                 throw refusal(
                         table, "and trigger %s may use sharded rows of both nodes".formatted(trigger.name()), hint);
             }
+        }
+        List<String> rules = Rows.query(writer.session().describer(), RULES, row -> row.getString(1), table.oid());
+        if (!rules.isEmpty()) {
+            throw refusal(
+                    table,
+                    "which rule %s would not see as an UPDATE".formatted(rules.get(0)),
+                    "Delete the row and insert it with its new key, or disable the rule for the change.");
         }
         if (table.policies() != null && writer.holdsOnHome("row_security_active(?::oid)", table.oid())) {
             throw refusal(
