@@ -45,7 +45,7 @@ final class RowChanges {
 
     private record Numbering(SchemaObject column, String expression, String draw, long step) {}
 
-    private final FixedClock clock;
+    private final NodeExpressions expressions;
     private final Connection home;
     private final Blueprint before;
     private final Blueprint after;
@@ -64,7 +64,7 @@ final class RowChanges {
             Set<ObjectId> changed,
             Map<String, TableAlteration> alterations)
             throws SQLException {
-        this.clock = new FixedClock(session);
+        this.expressions = new NodeExpressions(session);
         this.home = session.use(Node.HOME, Access.WRITE);
         this.before = before;
         this.after = after;
@@ -208,10 +208,11 @@ final class RowChanges {
             statements.put(column.id(), filled(column, Quote.literal(value)));
         } else if (fill.draw() != null && expression.indexOf(fill.draw()) == expression.lastIndexOf(fill.draw())) {
             fillings.put(column, expression);
-            numberings.add(new Numbering(column, clock.in(expression), fill.draw(), fill.step()));
+            expressions.refuseHomeCalls(column, expression.replace(fill.draw(), "NULL"));
+            numberings.add(new Numbering(column, expressions.withOneClock(expression), fill.draw(), fill.step()));
         } else {
             fillings.put(column, expression);
-            statements.put(column.id(), filled(column, clock.in(expression)));
+            statements.put(column.id(), filled(column, forNodes(column, expression)));
         }
     }
 
@@ -250,8 +251,13 @@ final class RowChanges {
         fillings.put(column, using);
         String action =
                 retype.substring("ALTER TABLE %s ".formatted(column.target()).length())
-                        + (using.isEmpty() ? "" : " USING " + clock.in(using));
+                        + (using.isEmpty() ? "" : " USING " + forNodes(column, using));
         conversions.computeIfAbsent(table, unused -> new LinkedHashMap<>()).put(column.id(), action);
+    }
+
+    private String forNodes(SchemaObject column, String expression) throws SQLException {
+        expressions.refuseHomeCalls(column, expression);
+        return expressions.withOneClock(expression);
     }
 
     /** One statement converts all columns of a table, because each USING sees the row as it was. */

@@ -1,5 +1,6 @@
 package io.shardfold.internal.schema;
 
+import io.shardfold.internal.core.Errors;
 import io.shardfold.internal.metadata.Quote;
 import io.shardfold.internal.metadata.Rows;
 import io.shardfold.internal.plan.OneClock;
@@ -13,8 +14,11 @@ import java.util.List;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** Each node has a clock of its own, so in an expression that DDL has them evaluate, the time becomes a constant. */
-final class FixedClock {
+/**
+ * The expressions that DDL has each node evaluate for its rows: a USING, or a volatile default. They must mean the same
+ * on all nodes, which each have a clock, sequences and catalogs of their own.
+ */
+final class NodeExpressions {
     private static final String HEAD = "VALUES ";
     private static final Set<List<String>> STATEMENT_TIME =
             Set.of(List.of("statement_timestamp"), List.of("pg_catalog", "statement_timestamp"));
@@ -22,13 +26,32 @@ final class FixedClock {
     private final Session session;
     private @Nullable String statementTime;
 
-    FixedClock(Session session) {
+    NodeExpressions(Session session) {
         this.session = session;
     }
 
-    /** The expression in parentheses. DDL takes no parameters, so the times are written into it. */
-    String in(String expression) throws SQLException {
-        Source written = Source.canonical(HEAD + "(" + expression + ")");
+    /** Refuses a call of one of PostgreSQL's functions that only home can answer. */
+    void refuseHomeCalls(SchemaObject column, String expression) throws SQLException {
+        for (Expr.Call call : Walk.all(values(expression).tree(), Expr.Call.class)) {
+            if (session.map()
+                    .routine(call.function())
+                    .filter(routine -> routine.builtIn() && routine.reach().home())
+                    .isPresent()) {
+                throw Errors.refusal(
+                        "the new value of %s calls %s, which would give another answer on each node"
+                                .formatted(column, call.function()),
+                        "Change the column without it, and then set the values with an UPDATE.");
+            }
+        }
+    }
+
+    private static Source values(String expression) {
+        return Source.canonical(HEAD + "(" + expression + ")");
+    }
+
+    /** The expression in parentheses, with a constant for each reading of the clock, since DDL takes no parameters. */
+    String withOneClock(String expression) throws SQLException {
+        Source written = values(expression);
         Source pinned = OneClock.pin(written, 1).map(Source::canonical).orElse(written);
         Splice text = new Splice(pinned.canonical());
         for (Expr part : Walk.all(pinned.tree(), Expr.class)) {
