@@ -2,6 +2,7 @@ package io.shardfold.internal.core;
 
 import java.sql.ResultSet;
 import java.sql.SQLException;
+import java.sql.Statement;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -10,12 +11,20 @@ import org.jspecify.annotations.Nullable;
  * What one statement gave.
  *
  * @param parts pgjdbc's own result sets, all with the same columns, whose rows follow one another; empty if the
- *     statement returns no rows. Closing the result closes them and their statements.
+ *     statement returns no rows. Closing the result closes them.
  * @param count the rows changed, or -1 where the server reports none
  * @param order which part gives each next row, or null to read one part after another; set only on forward-only results
+ * @param lender who gets the statements when the result is closed, or null to close them too
  */
 public record Result(
-        List<ResultSet> parts, long count, @Nullable Order order) implements AutoCloseable {
+        List<ResultSet> parts,
+        long count,
+        @Nullable Order order,
+        @Nullable Lender lender) implements AutoCloseable {
+    /** The owner of a statement that will run again. */
+    public interface Lender {
+        void takeBack(Statement statement) throws SQLException;
+    }
     /** Interleaves the parts. */
     public interface Order {
         /** The part that is now on the next row, or null after the last. */
@@ -26,12 +35,20 @@ public record Result(
         boolean hasNext() throws SQLException;
     }
 
+    public Result(List<ResultSet> parts, long count, @Nullable Order order) {
+        this(parts, count, order, null);
+    }
+
     public static Result ofCount(long count) {
         return new Result(List.of(), count, null);
     }
 
     public static Result ofRows(ResultSet rows) {
         return new Result(List.of(rows), -1, null);
+    }
+
+    public static Result ofLent(ResultSet rows, Lender lender) {
+        return new Result(List.of(rows), -1, null, lender);
     }
 
     /** The rows of all, one after another, and the sum of their counts. */
@@ -84,11 +101,14 @@ public record Result(
 
     @Override
     public void close() throws SQLException {
-        for (ResultSet part : parts) {
+        for (int i = 0; i < parts.size(); i++) {
+            ResultSet part = parts.get(i);
             if (!part.isClosed()) {
-                java.sql.Statement statement = part.getStatement();
+                Statement statement = part.getStatement();
                 part.close();
-                if (statement != null) {
+                if (lender != null) {
+                    lender.takeBack(statement);
+                } else if (statement != null) {
                     statement.close();
                 }
             }

@@ -23,6 +23,16 @@ public record ResultOptions(
         return DEFAULT.withFetchSize(fetchSize).withText();
     }
 
+    public boolean isDefault() {
+        return fetchSize == 0
+                && maxRows == 0
+                && maxFieldSize == 0
+                && type == ResultSet.TYPE_FORWARD_ONLY
+                && concurrency == ResultSet.CONCUR_READ_ONLY
+                && holdability == ResultSet.CLOSE_CURSORS_AT_COMMIT
+                && !text;
+    }
+
     public ResultOptions withText() {
         return new ResultOptions(fetchSize, maxRows, maxFieldSize, type, concurrency, holdability, true);
     }

@@ -12,6 +12,7 @@ import io.shardfold.internal.ddl.Ddl;
 import io.shardfold.internal.exec.Queries;
 import io.shardfold.internal.exec.RecentStatements;
 import io.shardfold.internal.exec.Request;
+import io.shardfold.internal.exec.Shortcuts;
 import io.shardfold.internal.exec.Statements;
 import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.metadata.Relation;
@@ -42,6 +43,7 @@ final class Dispatcher implements Queries.Writer {
     private final Queries queries;
     private final Writes writes;
     private final JoinViews joinViews;
+    private final Shortcuts shortcuts;
 
     /** The writes that are known to hide no DDL and to name no join view. */
     private final RecentStatements<Boolean> plainWrites = new RecentStatements<>();
@@ -57,6 +59,7 @@ final class Dispatcher implements Queries.Writer {
         this.queries = new Queries(session);
         this.writes = new Writes(session, queries);
         this.joinViews = new JoinViews(session, queries, writes);
+        this.shortcuts = new Shortcuts(session);
         queries.delegateWritesTo(this);
     }
 
@@ -66,10 +69,14 @@ final class Dispatcher implements Queries.Writer {
         if (step.callsAdmin()) {
             return Admin.run(session, request);
         }
-        if (step.checksConstraints() && !map.nodes().isEmpty()) {
+        if (map.nodes().isEmpty()) {
+            return passThrough(request);
+        }
+        if (step.checksConstraints()) {
             return run(request.with(ConstraintChecks.expand(session, request.source(), request.parameters())));
         }
-        return run(request);
+        Result result = shortcuts.run(request, map);
+        return result != null ? result : run(request);
     }
 
     /** Also runs the statements that are part of another: the query of a COPY, or a WITH entry that writes. */
@@ -111,6 +118,9 @@ final class Dispatcher implements Queries.Writer {
             boolean plain =
                     !plan.writes() || Effects.of(session.map()).ofCalls(request.source()) == Effects.Need.NOTHING;
             result = plain ? queries.run(plan, request) : withEffects(plan, request);
+            if (plain) {
+                shortcuts.learn(request, plan);
+            }
         } else if (plan.last() instanceof Plan.Home && request.source().kind() == Source.Kind.CALL) {
             result = utility(request);
         } else {
@@ -177,6 +187,9 @@ final class Dispatcher implements Queries.Writer {
             boolean joinView = !known && joinViews.handles(source);
             if (!known && !mayHideDdl && !joinView) {
                 plainWrites.put(source, true);
+            }
+            if (!mayHideDdl && !joinView) {
+                shortcuts.learn(request, () -> writes.shortcut(request));
             }
             result = joinView ? joinViews.run(request) : writes.run(request);
         } catch (SQLException e) {

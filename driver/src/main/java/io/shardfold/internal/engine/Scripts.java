@@ -6,6 +6,8 @@ import io.shardfold.internal.metadata.Quote;
 import io.shardfold.internal.sql.Source;
 import java.sql.SQLException;
 import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
 import org.postgresql.core.JdbcCallParseInfo;
 import org.postgresql.core.Parser;
 import org.postgresql.core.QueryExecutor;
@@ -14,6 +16,8 @@ import org.postgresql.core.QueryExecutor;
 public final class Scripts {
     private static final long CACHED_CHARACTERS = 4_000_000;
     private static final int ENTRY_OVERHEAD = 100;
+    private static final int MOST_RECENT = 256;
+    private static final int LONGEST_RECENT = 10_000;
 
     /** Upkeep runs on a caller that finds the lock free, so a hit neither waits nor wakes another thread. */
     private static final Cache<Text, Script> PREPARED = Caffeine.newBuilder()
@@ -27,6 +31,9 @@ public final class Scripts {
 
     private final QueryExecutor home;
 
+    /** This connection's latest prepared texts without keys. A hit here touches nothing that another thread does. */
+    private final Map<String, Script> recent = new ConcurrentHashMap<>();
+
     Scripts(QueryExecutor home) {
         this.home = home;
     }
@@ -37,7 +44,21 @@ public final class Scripts {
     }
 
     public Script prepared(String sql, GeneratedKeys keys) throws SQLException {
-        Text text = text(sql, keys);
+        if (!keys.columns().isEmpty() || sql.length() > LONGEST_RECENT || !home.getStandardConformingStrings()) {
+            return shared(text(sql, keys));
+        }
+        Script script = recent.get(sql);
+        if (script == null) {
+            script = shared(text(sql, keys));
+            if (recent.size() >= MOST_RECENT) {
+                recent.clear();
+            }
+            recent.put(sql, script);
+        }
+        return script;
+    }
+
+    private static Script shared(Text text) throws SQLException {
         Script script = PREPARED.getIfPresent(text);
         if (script == null) {
             script = read(text, true, true);

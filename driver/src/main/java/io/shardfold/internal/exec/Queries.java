@@ -68,6 +68,11 @@ public final class Queries {
         return verbatim.get();
     }
 
+    /** The shortcut for a statement that needs nothing beside its plan. */
+    public Optional<Shortcut> shortcut(Request request) throws SQLException {
+        return cache().verbatim(session, request).flatMap(plan -> Shortcut.of(plan, request.source()));
+    }
+
     /** The plan for an INSERT whose rows are known to belong on this node. */
     public Plan planOn(Node node, Request request) throws SQLException {
         return cache().insertAt(session, request, node);

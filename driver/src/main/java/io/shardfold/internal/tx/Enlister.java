@@ -75,7 +75,7 @@ final class Enlister {
         return looseWrites;
     }
 
-    Connection use(Node node, Access access) throws SQLException {
+    Link use(Node node, Access access) throws SQLException {
         Transaction transaction = prepare(access, 1);
         return ready(node, access, transaction, node.isHome() ? null : state.values(homeForSettings));
     }
@@ -84,7 +84,11 @@ final class Enlister {
         Transaction transaction = prepare(access, nodes.size());
         SettingValues settings = state.values(homeForSettings);
         return cluster.parallel()
-                .map(nodes, node -> work.run(node, ready(node, access, transaction, settings)), links::cancelUsed);
+                .map(
+                        nodes,
+                        node -> work.run(
+                                node, ready(node, access, transaction, settings).connection()),
+                        links::cancelUsed);
     }
 
     NameScope scope() throws SQLException {
@@ -133,10 +137,10 @@ final class Enlister {
     }
 
     /** Safe to run for different nodes at once. */
-    private Connection ready(
-            Node node, Access access, @Nullable Transaction transaction, @Nullable SettingValues settings)
+    private Link ready(Node node, Access access, @Nullable Transaction transaction, @Nullable SettingValues settings)
             throws SQLException {
-        SQLException outOfReach = transaction == null ? null : transaction.outOfReach.get(node);
+        SQLException outOfReach =
+                transaction == null || transaction.outOfReach.isEmpty() ? null : transaction.outOfReach.get(node);
         if (outOfReach != null) {
             throw outOfReach;
         }
@@ -147,7 +151,7 @@ final class Enlister {
         }
         Link link = join(node, transaction, node.isHome() ? null : settings);
         link.recordAccess(access);
-        return link.connection();
+        return link;
     }
 
     private Link join(Node node, @Nullable Transaction transaction, @Nullable SettingValues settings)

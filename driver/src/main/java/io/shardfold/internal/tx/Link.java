@@ -4,8 +4,15 @@ import io.shardfold.internal.metadata.Node;
 import java.sql.SQLException;
 import java.sql.SQLWarning;
 import java.sql.Statement;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 import org.postgresql.core.BaseConnection;
+import org.postgresql.core.BaseStatement;
+import org.postgresql.core.CachedQuery;
+import org.postgresql.core.NativeQuery;
+import org.postgresql.core.Query;
+import org.postgresql.core.QueryExecutor;
+import org.postgresql.core.SqlCommand;
 import org.postgresql.core.TransactionState;
 
 /**
@@ -15,6 +22,7 @@ import org.postgresql.core.TransactionState;
 final class Link {
     private final Node node;
     private final BaseConnection connection;
+    private final KeptStatements statements;
     private final long openedIn;
 
     private volatile long lastUsedIn;
@@ -32,12 +40,18 @@ final class Link {
     Link(Node node, BaseConnection connection, long statement) {
         this.node = node;
         this.connection = connection;
+        this.statements = new KeptStatements(this);
         this.openedIn = statement;
         this.lastUsedIn = statement;
     }
 
     Node node() {
         return node;
+    }
+
+    @SuppressWarnings("ReferenceEquality") // While the map stays, so do its objects.
+    boolean isTo(Node other) {
+        return node == other || (node.id() == other.id() && node.equals(other));
     }
 
     boolean isHome() {
@@ -48,12 +62,26 @@ final class Link {
         return connection;
     }
 
+    KeptStatements statements() {
+        return statements;
+    }
+
     /** Sends one or more statements in one round trip, and returns their notices. */
     @Nullable
     SQLWarning execute(String sql) throws SQLException {
         try (Statement statement = connection.createStatement()) {
             statement.setEscapeProcessing(false);
             statement.execute(sql);
+            return statement.getWarnings();
+        }
+    }
+
+    /** The same in one message of the simple protocol, which is the least work for a text that will not come again. */
+    @Nullable
+    SQLWarning executeOnce(String sql) throws SQLException {
+        Query whole = connection.getQueryExecutor().wrap(List.of(new NativeQuery(sql, SqlCommand.BLANK)));
+        try (BaseStatement statement = (BaseStatement) connection.createStatement()) {
+            statement.executeWithFlags(new CachedQuery(sql, whole, false), QueryExecutor.QUERY_EXECUTE_AS_SIMPLE);
             return statement.getWarnings();
         }
     }
@@ -130,7 +158,11 @@ final class Link {
      * Gives the server these settings. Inside a transaction they are made local to it, so that we know what the server
      * is left with however the transaction ends.
      */
+    @SuppressWarnings("ReferenceEquality") // Nearly always they are the same object.
     void follow(SettingValues wanted) throws SQLException {
+        if (wanted == currentSettings && (enlisted || wanted == sessionSettings)) {
+            return;
+        }
         if (!wanted.isSameAs(currentSettings)) {
             wanted.applyTo(connection, enlisted, currentSettings);
             hasLocalSettings = enlisted;
@@ -142,7 +174,7 @@ final class Link {
     }
 
     boolean beginsWith(Modes modes) {
-        return sessionSettings != null && sessionSettings.defaultModes().equals(modes);
+        return sessionSettings != null && sessionSettings.defaultModes().isSameAs(modes);
     }
 
     boolean mayHaveSwitchedRole() {

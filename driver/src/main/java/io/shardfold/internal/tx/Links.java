@@ -62,7 +62,7 @@ final class Links {
             return home;
         }
         for (Link link : open) {
-            if (link.node().equals(node) && (link.isEnlisted() || !link.isClosed())) {
+            if (link.isTo(node) && (link.isEnlisted() || !link.isClosed())) {
                 return link;
             }
         }
@@ -80,8 +80,8 @@ final class Links {
             for (Session.Configuration configuration : configurations.values()) {
                 configuration.applyTo(link.connection());
             }
-            link.execute(
-                    "SELECT pg_catalog.pg_advisory_lock_shared(" + AdvisoryLock.SESSION_KEY + ", " + sessionId + ")");
+            link.execute("SELECT pg_catalog.pg_advisory_lock_shared(" + AdvisoryLock.SESSION_KEY + ", " + sessionId
+                    + "); " + TwoPhaseCommit.SET_UP);
             return link;
         } catch (SQLException e) {
             link.close();
@@ -93,6 +93,7 @@ final class Links {
         for (Link link : open) {
             if (link.isHome() || !link.isClosed()) {
                 configuration.applyTo(link.connection());
+                link.statements().clear();
             }
         }
         configurations.put(key, configuration);

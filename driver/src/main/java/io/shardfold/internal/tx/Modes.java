@@ -57,6 +57,11 @@ record Modes(String isolation, boolean readOnly, boolean deferrable) {
         return new Modes(isolation, value, deferrable);
     }
 
+    /** As {@link #equals}, whose generated code is slow until the JIT has seen thousands of transactions. */
+    boolean isSameAs(Modes other) {
+        return isolation.equals(other.isolation) && readOnly == other.readOnly && deferrable == other.deferrable;
+    }
+
     boolean isSerializable() {
         return isolation.equals(SERIALIZABLE);
     }

@@ -39,6 +39,9 @@ final class Parallel {
 
     /** The results in the order of the items, or the first failure, upon which the other tasks are cancelled. */
     <I, T extends @Nullable Object> List<T> map(List<I> items, Task<I, T> task, Runnable cancel) throws SQLException {
+        if (items.size() == 1) {
+            return Collections.singletonList(task.run(items.get(0)));
+        }
         List<T> results = new ArrayList<>(Collections.nCopies(items.size(), null));
         AtomicReference<@Nullable Throwable> failure = new AtomicReference<>();
         CountDownLatch running = new CountDownLatch(items.size());
@@ -70,6 +73,14 @@ final class Parallel {
 
     /** Runs every action to its end, and returns the failures by item, in the order of the items. */
     <I> Map<I, SQLException> attempt(List<I> items, Action<I> action) {
+        if (items.size() == 1) {
+            try {
+                action.run(items.get(0));
+                return Map.of();
+            } catch (SQLException e) {
+                return Map.of(items.get(0), e);
+            }
+        }
         @Nullable SQLException[] errors = new SQLException[items.size()];
         runAll(items.size(), index -> {
             try {

@@ -1,6 +1,7 @@
 package io.shardfold.internal.tx;
 
 import io.shardfold.internal.core.Parameter;
+import io.shardfold.internal.core.Result;
 import io.shardfold.internal.core.Settings;
 import io.shardfold.internal.core.SqlWork;
 import io.shardfold.internal.metadata.NameScope;
@@ -19,6 +20,7 @@ import org.jspecify.annotations.Nullable;
 import org.postgresql.PGProperty;
 import org.postgresql.core.BaseConnection;
 import org.postgresql.jdbc.PSQLSavepoint;
+import org.postgresql.jdbc.PreferQueryMode;
 
 /**
  * One logical connection: a connection to home and one to each node in use, which share settings and transactions.
@@ -47,6 +49,7 @@ public final class Session implements AutoCloseable {
     private final StatementRunner runner;
     private final ConsistentReads consistentReads;
     private final SessionCommands commands;
+    private final boolean keepsStatements;
     private int unnamedSavepoints;
 
     private Session(Settings settings, Endpoint endpoint, BaseConnection home, SessionState state) {
@@ -65,6 +68,9 @@ public final class Session implements AutoCloseable {
         this.runner = new StatementRunner(endpoint, cluster, links, activity, maps, transactions, enlister, check);
         this.consistentReads = new ConsistentReads(settings, cluster, links, activity, transactions, atomic);
         this.commands = new SessionCommands(links, state, transactions, steps);
+        this.keepsStatements = home.getPreferQueryMode() == PreferQueryMode.EXTENDED
+                && !endpoint.has(PGProperty.PREPARED_STATEMENT_CACHE_QUERIES, "0")
+                && !endpoint.has(PGProperty.PREPARED_STATEMENT_CACHE_SIZE_MIB, "0");
     }
 
     /** Connects to home. The URL is pgjdbc's, and the same properties and credentials will be used for the nodes. */
@@ -114,7 +120,22 @@ public final class Session implements AutoCloseable {
 
     /** A server's connection, with the session's settings and inside its transaction. */
     public Connection use(Node node, Access access) throws SQLException {
-        return enlister.use(node, access);
+        return enlister.use(node, access).connection();
+    }
+
+    /** Whether pgjdbc's properties allow {@link #runKept}. */
+    public boolean keepsStatements() {
+        return keepsStatements;
+    }
+
+    /**
+     * Runs on a node a statement that will come again, and fetches all its rows.
+     *
+     * @param asText whether the rows must travel as text
+     */
+    public Result runKept(Node node, Access access, Source source, List<Parameter> parameters, boolean asText)
+            throws SQLException {
+        return enlister.use(node, access).statements().run(source, parameters, asText, links);
     }
 
     /** Runs the work on all these servers at once. The first failure cancels the others, and closes their results. */

@@ -57,7 +57,6 @@ record SettingValues(Map<String, String> values, String loginRole, Modes default
         Rows.run(node, APPLY + tellPgjdbc, local, allNames, allValues);
     }
 
-    /** Every statement compares the values of its node with these, and nearly always they are the same object. */
     boolean isSameAs(@Nullable SettingValues other) {
         return other != null && values.equals(other.values);
     }

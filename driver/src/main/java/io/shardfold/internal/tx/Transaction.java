@@ -102,7 +102,7 @@ final class Transaction {
         synchronized (participants) {
             participants.add(link);
         }
-        boolean beginsRight = modes.equals(usualModes()) && (link.isHome() || link.beginsWith(sessionDefaults));
+        boolean beginsRight = modes.isSameAs(usualModes()) && (link.isHome() || link.beginsWith(sessionDefaults));
         if (!beginsRight || !steps.isEmpty()) {
             Stream<String> opening = beginsRight ? Stream.empty() : Stream.of(modes.toSql());
             link.execute(Stream.concat(opening, steps.stream().map(step -> step.sqlFor(link.node())))

@@ -210,14 +210,14 @@ final class Transactions {
             return;
         }
         try {
-            if (transaction.failure == null && transaction.participants.stream().anyMatch(Link::isClosed)) {
-                checkNotFailed();
-            }
             if (!transaction.hasFailed()) {
                 finishWork(transaction);
                 links.markUsed(transaction.participants);
                 commit.run(transaction);
                 end(transaction);
+            } else if (transaction.failure == null
+                    && transaction.participants.stream().anyMatch(Link::isClosed)) {
+                checkNotFailed();
             }
         } finally {
             if (current != null) {

@@ -4,9 +4,9 @@ import io.shardfold.internal.core.Errors;
 import io.shardfold.internal.metadata.Node;
 import java.sql.PreparedStatement;
 import java.sql.SQLException;
+import java.util.ArrayList;
 import java.util.List;
-import java.util.Set;
-import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.CopyOnWriteArrayList;
 import org.postgresql.util.PSQLException;
 import org.postgresql.util.ServerErrorMessage;
 
@@ -29,12 +29,15 @@ final class TwoPhaseCommit {
     private static final String OWN_AS_LOGIN_ROLE =
             "CASE WHEN current_user <> session_user THEN pg_catalog.set_config('role', 'none', true) END";
 
+    /** For each new connection to a node, so that a commit has nothing to plan. */
+    static final String SET_UP = "PREPARE shardfold_enter AS SELECT "
+            + AdvisoryLock.COMMITS.call("pg_advisory_xact_lock_shared") + ", " + OWN_AS_LOGIN_ROLE;
+
     /**
-     * PREPARE in an aborted transaction reports success and prepares nothing; this statement fails there instead. The
-     * lock stays with the prepared transaction, through a crash too, and keeps a {@link Barrier} out.
+     * PREPARE TRANSACTION in an aborted transaction reports success and prepares nothing; this statement fails there
+     * instead. Its lock stays with the prepared transaction, through a crash too, and keeps a {@link Barrier} out.
      */
-    private static final String ENTER =
-            "SELECT " + AdvisoryLock.COMMITS.call("pg_advisory_xact_lock_shared") + ", " + OWN_AS_LOGIN_ROLE + "; ";
+    private static final String ENTER = "EXECUTE shardfold_enter; ";
 
     /** Only the role that prepared can finish. Deferred triggers must first run under the role that caused them. */
     private static final String AS_LOGIN_ROLE =
@@ -54,7 +57,7 @@ final class TwoPhaseCommit {
     private final List<Link> others;
     private final GlobalId id;
     private final boolean homeSwitchedRole;
-    private final Set<Link> prepared = ConcurrentHashMap.newKeySet();
+    private final List<Link> prepared = new CopyOnWriteArrayList<>();
 
     TwoPhaseCommit(Cluster cluster, Links links, Activity activity, List<Link> writers, boolean homeSwitchedRole) {
         this.links = links;
@@ -63,7 +66,8 @@ final class TwoPhaseCommit {
         this.homeSwitchedRole = homeSwitchedRole;
         // Home decides if it wrote, because NOTIFY and temporary tables cannot be prepared.
         this.decider = writers.contains(links.home()) ? links.home() : writers.get(0);
-        this.others = writers.stream().filter(link -> !link.equals(decider)).toList();
+        this.others = new ArrayList<>(writers);
+        others.remove(decider);
         this.id = GlobalId.next(decider.node(), links.sessionId());
     }
 
@@ -72,8 +76,10 @@ final class TwoPhaseCommit {
         try {
             commit(beforeDeciding);
         } finally {
-            if (others.stream().anyMatch(Link::isClosed)) {
-                cluster.recoverSoon();
+            for (Link link : others) {
+                if (link.isClosed()) {
+                    cluster.recoverSoon();
+                }
             }
         }
     }
@@ -106,7 +112,7 @@ final class TwoPhaseCommit {
             switchBack = AS_LOGIN_ROLE.formatted("SESSION");
             link.forgetSettings();
         }
-        links.warn(link.execute(switchBack + ENTER + "PREPARE TRANSACTION '" + id.preparedName(link.node()) + "'"));
+        links.warn(link.executeOnce(switchBack + ENTER + "PREPARE TRANSACTION '" + id.preparedName(link.node()) + "'"));
         return prepared.add(link);
     }
 
@@ -124,9 +130,9 @@ final class TwoPhaseCommit {
     /** The outcome is settled, so a failure here is not the caller's: recovery repeats the command. */
     private void finish(String command) {
         activity.uninterrupted(() -> cluster.parallel()
-                .attempt(List.copyOf(prepared), link -> {
+                .attempt(prepared, link -> {
                     link.setAutoCommit(true);
-                    link.execute(command + " '" + id.preparedName(link.node()) + "'");
+                    link.executeOnce(command + " '" + id.preparedName(link.node()) + "'");
                 })
                 .forEach((link, error) -> {
                     Failures.tolerate(command + " on " + link.node(), error);

@@ -2,6 +2,7 @@ package io.shardfold.internal.write;
 
 import io.shardfold.internal.core.Result;
 import io.shardfold.internal.exec.Request;
+import io.shardfold.internal.exec.Shortcut;
 import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.sql.Source;
 import java.sql.SQLException;
@@ -21,6 +22,13 @@ record Delegated(@Nullable Source edited) implements WritePlan {
     @Override
     public Result run(Writer writer, Request request) throws SQLException {
         return writer.planned(statement(request));
+    }
+
+    @Override
+    public Optional<Shortcut> shortcut(Writer writer, Request request) throws SQLException {
+        return edited == null || edited.canonical().equals(request.source().canonical())
+                ? writer.queries().shortcut(request)
+                : Optional.empty();
     }
 
     @Override

@@ -3,6 +3,7 @@ package io.shardfold.internal.write;
 import io.shardfold.internal.core.Parameter;
 import io.shardfold.internal.core.Result;
 import io.shardfold.internal.exec.Request;
+import io.shardfold.internal.exec.Shortcut;
 import io.shardfold.internal.metadata.KeyKind;
 import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.metadata.Quote;
@@ -16,6 +17,7 @@ import io.shardfold.internal.sql.Query;
 import io.shardfold.internal.sql.Source;
 import io.shardfold.internal.sql.Walk;
 import io.shardfold.internal.sql.Write;
+import io.shardfold.internal.tx.Access;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -117,6 +119,12 @@ final class ValuesInsert implements WritePlan {
             return writer.on(owners.get(0), request);
         }
         return writer.session().atomically(() -> split(writer, request, List.of(), owners));
+    }
+
+    @Override
+    public Optional<Shortcut> shortcut(Writer writer, Request request) {
+        Constant key = verbatim && grid.size() == 1 ? grid.key(0) : null;
+        return Optional.ofNullable(key).map(known -> new Shortcut(known.source(), router::bucket, Access.WRITE));
     }
 
     @Override

@@ -6,6 +6,7 @@ import io.shardfold.internal.core.Errors;
 import io.shardfold.internal.core.Result;
 import io.shardfold.internal.exec.Queries;
 import io.shardfold.internal.exec.Request;
+import io.shardfold.internal.exec.Shortcut;
 import io.shardfold.internal.plan.Plan;
 import io.shardfold.internal.sql.Source;
 import io.shardfold.internal.tx.Session;
@@ -46,6 +47,12 @@ public final class Writes implements Queries.Writer {
     @Override
     public Result reroute(Request request) throws SQLException {
         return prepare(request.source()).plan().reroute(writer, request);
+    }
+
+    /** The way to run a prepared write that nothing must follow, if it has one. */
+    public Optional<Shortcut> shortcut(Request request) throws SQLException {
+        Prepared prepared = prepare(request.source());
+        return prepared.need() == Effects.Need.NOTHING ? prepared.plan().shortcut(writer, request) : Optional.empty();
     }
 
     /**

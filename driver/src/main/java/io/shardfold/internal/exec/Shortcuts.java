@@ -1,0 +1,124 @@
+package io.shardfold.internal.exec;
+
+import io.shardfold.internal.core.Result;
+import io.shardfold.internal.core.SqlWork;
+import io.shardfold.internal.metadata.NameScope;
+import io.shardfold.internal.metadata.Node;
+import io.shardfold.internal.metadata.ShardMap;
+import io.shardfold.internal.plan.LiteralLookup;
+import io.shardfold.internal.plan.Plan;
+import io.shardfold.internal.sql.Source;
+import io.shardfold.internal.tx.Access;
+import io.shardfold.internal.tx.Session;
+import java.sql.SQLException;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** Runs the statements of one connection that have a {@link Shortcut}: hash the key, bind, execute. */
+public final class Shortcuts {
+    private static final int MOST = 256;
+    private static final int LONGEST = 10_000;
+
+    /** {@code sent} is the statement itself, or for a plain one its form with parameters. */
+    private record Known(Shortcut shortcut, Source sent) {}
+
+    private final Session session;
+
+    /** Prepared statements by identity, and plain ones by fingerprint. Empty for those that have none. */
+    private final Map<Object, Optional<Known>> known = new HashMap<>();
+
+    private @Nullable ShardMap map;
+    private @Nullable NameScope scope;
+    private @Nullable Source missed;
+
+    public Shortcuts(Session session) {
+        this.session = session;
+    }
+
+    /** Null if the statement must go the long way. */
+    @SuppressWarnings({"ReferenceEquality", "OptionalAssignedToNull"}) // Maps and scopes are replaced, never changed.
+    public @Nullable Result run(Request request, ShardMap currentMap) throws SQLException {
+        Source source = request.source();
+        missed = null;
+        if (!isCandidate(source) || !request.options().isDefault() || !session.keepsStatements()) {
+            return null;
+        }
+        NameScope currentScope = session.scope();
+        if (currentMap != map || currentScope != scope) {
+            map = currentMap;
+            scope = currentScope;
+            known.clear();
+        }
+        Optional<Known> found = known.get(keyOf(source));
+        if (found == null || found.isEmpty()) {
+            missed = found == null ? source : null;
+            return null;
+        }
+        Shortcut shortcut = found.get().shortcut;
+        Node node = shortcut.node(currentMap, request);
+        if (node == null) {
+            return null;
+        }
+        if (!source.prepared()) {
+            return lookUp(node, source, found.get().sent);
+        }
+        if (shortcut.access() == Access.WRITE) {
+            session.writesOneBucket();
+        }
+        return session.runKept(node, shortcut.access(), source, request.parameters(), false);
+    }
+
+    private static boolean isCandidate(Source source) {
+        return (source.kind() == Source.Kind.QUERY
+                        || (source.prepared() && source.kind().isWrite()))
+                && source.text().length() <= LONGEST;
+    }
+
+    private static Object keyOf(Source source) {
+        return source.prepared() ? source : source.fingerprint();
+    }
+
+    /**
+     * Only under autocommit, where a failure leaves no trace: pgjdbc can then prepare again when a table has changed,
+     * and a constant that its column rejects can be left to the user's own text to report.
+     */
+    private @Nullable Result lookUp(Node node, Source written, Source sent) throws SQLException {
+        if (session.inTransaction() || written.canonical().indexOf('\\') >= 0) {
+            return null;
+        }
+        try {
+            return session.runKept(node, Access.READ, sent, LiteralLookup.parameters(written), true);
+        } catch (SQLException e) {
+            String state = String.valueOf(e.getSQLState());
+            if (state.startsWith("22") || state.startsWith("42")) {
+                return null;
+            }
+            throw e;
+        }
+    }
+
+    /** Learns from the plan of a query that {@link #run} has just missed, and that needs nothing beside that plan. */
+    public void learn(Request query, Plan plan) throws SQLException {
+        learn(query, () -> Shortcut.of(plan, query.source()));
+    }
+
+    /** Asks for the shortcut only if {@link #run} has just missed this statement. */
+    @SuppressWarnings("ReferenceEquality")
+    public void learn(Request request, SqlWork<Optional<Shortcut>> finder) throws SQLException {
+        Source source = request.source();
+        if (source != missed || map == null || scope == null) {
+            return;
+        }
+        missed = null;
+        Optional<Shortcut> shortcut = finder.run();
+        Optional<Source> sent = source.prepared() || shortcut.isEmpty()
+                ? Optional.of(source)
+                : LiteralLookup.withParameters(source, map, scope);
+        if (known.size() == MOST) {
+            known.clear();
+        }
+        known.put(keyOf(source), shortcut.flatMap(found -> sent.map(text -> new Known(found, text))));
+    }
+}
