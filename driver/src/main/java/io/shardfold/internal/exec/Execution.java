@@ -17,6 +17,7 @@ import java.sql.SQLException;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** One run of a plan. */
@@ -146,12 +147,13 @@ final class Execution {
         if (merge != null && request.options().type() != ResultSet.TYPE_FORWARD_ONLY) {
             return run(merge.onHome(), request, last);
         }
-        SqlWork<List<Result>> everywhere =
-                () -> session.onEach(nodes, access, (node, connection) -> step(plan, node, connection, request, last));
+        Function<Node, Request> shares = StagedShares.of(request, plan.splits(), session.map(), nodes);
+        SqlWork<List<Result>> everywhere = () -> session.onEach(
+                nodes, access, (node, connection) -> step(plan, node, connection, shares.apply(node), last));
         Result all = Result.concat(plan.writes() ? session.atomically(everywhere) : everywhere.run());
-        return merge == null || !all.hasRows()
-                ? all
-                : new Result(all.parts(), -1, new OrderedMerge(all.parts(), merge.keys()));
+        if (merge == null) { return all; }
+// A step that reads its own rows reports them as a count.
+return all.hasRows() ? new Result(all.parts(), -1, new OrderedMerge(all.parts(), merge)) : Result.ofCount(Math.min(all.count(), merge.limit()));
     }
 
     private Result step(Plan plan, Node server, Connection connection, Request request, Step last) throws SQLException {

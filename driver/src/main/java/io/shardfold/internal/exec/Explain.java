@@ -22,6 +22,7 @@ import java.util.Locale;
 import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
 
 /** EXPLAIN: shows a statement's stages and their nodes, and under a step that one server can explain, its own plan. */
 final class Explain {
@@ -70,7 +71,7 @@ final class Explain {
         }
         Source listing = Source.canonical("SELECT unnest(CAST($1 AS text[])) AS \"QUERY PLAN\"");
         return queries.run(
-                new Plan.Home(listing), new Request(listing, List.of(StagedRows.array(lines)), request.options()));
+                new Plan.Home(listing), new Request(listing, List.of(StagedArray.of(lines)), request.options()));
     }
 
     /** Gives the offset of the statement. */
@@ -205,7 +206,7 @@ final class Explain {
                                     servers.stream()
                                             .map(node -> String.valueOf(node.id()))
                                             .collect(Collectors.joining(", ")),
-                                    fanout.merge() == null ? "" : ", merged in order"));
+                                    howDivided(fanout) + howMerged(fanout.merge())));
         } else {
             sql = ((Plan.Home) plan).sql();
             lines.add(indent + "On home");
@@ -267,5 +268,19 @@ final class Explain {
             end = token.end();
         }
         return line.toString();
+    }
+
+    private static String howDivided(Plan.Fanout fanout) {
+        return fanout.splits().stream()
+                .map(split -> ", each with its own keys of $" + (split.firstParameter() + split.keyColumn()))
+                .collect(Collectors.joining());
+    }
+
+    private static String howMerged(Plan.@Nullable Merge merge) {
+        if (merge == null) {
+            return "";
+        }
+        return (merge.keys().isEmpty() ? "" : ", merged in order")
+                + (merge.limit() == Plan.Merge.ALL ? "" : ", first " + merge.limit() + " taken");
     }
 }

@@ -19,6 +19,7 @@ final class OrderedMerge implements Result.Order {
     private final List<ResultSet> parts;
     private final List<Plan.MergeKey> keys;
     private final PriorityQueue<Head> waiting = new PriorityQueue<>(this::compare);
+    private long rowsLeft;
     private boolean started;
     private @Nullable Head current;
 
@@ -37,13 +38,18 @@ final class OrderedMerge implements Result.Order {
         }
     }
 
-    OrderedMerge(List<ResultSet> parts, List<Plan.MergeKey> keys) {
+    OrderedMerge(List<ResultSet> parts, Plan.Merge how) {
         this.parts = parts;
-        this.keys = keys;
+        this.keys = how.keys();
+        this.rowsLeft = how.limit();
     }
 
     @Override
     public @Nullable ResultSet next() throws SQLException {
+        if (rowsLeft == 0) {
+            return null;
+        }
+        rowsLeft--;
         if (!started) {
             started = true;
             for (int i = 0; i < parts.size(); i++) {
@@ -58,6 +64,9 @@ final class OrderedMerge implements Result.Order {
 
     @Override
     public boolean hasNext() throws SQLException {
+        if (rowsLeft == 0) {
+            return false;
+        }
         if (!started) {
             return new Result(parts, -1, null).cursor().hasNext();
         }

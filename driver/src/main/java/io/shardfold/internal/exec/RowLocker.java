@@ -75,8 +75,8 @@ final class RowLocker {
                 .withParameters(
                         plan.parameter(),
                         List.of(
-                                StagedRows.array(rows.addresses),
-                                StagedRows.array(rows.identities),
+                                StagedArray.of(rows.addresses),
+                                StagedArray.of(rows.identities),
                                 new Parameter.Untyped(String.valueOf(count))));
     }
 }

@@ -10,7 +10,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentSkipListMap;
 import java.util.stream.IntStream;
-import org.jspecify.annotations.Nullable;
 
 /** The rows of a stage, kept column by column in the text of PostgreSQL's arrays, ready to be sent on. */
 final class StagedRows {
@@ -45,7 +44,7 @@ final class StagedRows {
             for (ResultSet row = cursor.next(); row != null; row = cursor.next()) {
                 long bytes = 0;
                 for (int i = 0; i < share.arrays.size(); i++) {
-                    bytes += append(share.arrays.get(i), columns == 0 ? null : row.getString(i + 1));
+                    bytes += StagedArray.append(share.arrays.get(i), columns == 0 ? null : row.getString(i + 1));
                 }
                 share.rows++;
                 share.bytes += bytes;
@@ -56,36 +55,6 @@ final class StagedRows {
         return Result.ofCount(share.rows);
     }
 
-    /** Adds one element and the comma after it, and gives their length. */
-    static int append(StringBuilder array, @Nullable String value) {
-        int before = array.length();
-        if (value == null) {
-            array.append("NULL,");
-        } else if (value.indexOf('"') < 0 && value.indexOf('\\') < 0) {
-            array.append('"').append(value).append("\",");
-        } else {
-            array.append('"')
-                    .append(value.replace("\\", "\\\\").replace("\"", "\\\""))
-                    .append("\",");
-        }
-        return array.length() - before;
-    }
-
-    /** The array of these values. */
-    static Parameter array(List<String> values) {
-        StringBuilder elements = new StringBuilder();
-        values.forEach(value -> append(elements, value));
-        return close(List.of(elements));
-    }
-
-    private static Parameter close(List<StringBuilder> parts) {
-        StringBuilder array =
-                new StringBuilder(parts.stream().mapToInt(StringBuilder::length).sum() + 2).append('{');
-        parts.forEach(array::append);
-        array.setLength(Math.max(1, array.length() - 1));
-        return new Parameter.Untyped(array.append('}').toString());
-    }
-
     long mostFromOneServer() {
         return shares.values().stream().mapToLong(share -> share.rows).max().orElse(0);
     }
@@ -93,7 +62,7 @@ final class StagedRows {
     /** One array for each column. */
     List<Parameter> parameters() {
         return IntStream.range(0, Math.max(1, columns))
-                .mapToObj(i -> close(shares.values().stream()
+                .<Parameter>mapToObj(i -> StagedArray.joining(shares.values().stream()
                         .map(share -> share.arrays.get(i))
                         .toList()))
                 .toList();

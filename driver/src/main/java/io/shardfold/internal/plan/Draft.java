@@ -104,6 +104,11 @@ final class Draft {
                 .orElse(Route.ALL);
     }
 
+    /** Runs its own text, or one that was cut from it, on those nodes. */
+    Plan.Fanout onNodes(Source text) throws SQLException {
+        return SplitStages.fanout(this, route(), text, writes());
+    }
+
     /** Plans another text that has the same parameters. */
     Plan replan(String text) throws SQLException {
         return planner.plan(text, freeParameter);

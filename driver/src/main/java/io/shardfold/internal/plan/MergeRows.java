@@ -24,6 +24,7 @@ import java.util.stream.Stream;
  *
  * <p>Each node applies those too. That loses nothing: a row among the first {@code offset + count} of all is among the
  * first {@code offset + count} of its node. Home then applies them to what the nodes send, and skips the offset once.
+ * The client does that itself if the keys are numbers or times and the limit is a plain count.
  */
 final class MergeRows {
     private static final Map<String, Plan.MergeKey.Type> MERGED_IN_CLIENT = Map.of(
@@ -60,7 +61,7 @@ final class MergeRows {
     /** Declines if a column cannot travel, or home cannot repeat what the nodes did. */
     static Optional<Plan> apply(Draft draft, boolean distinctOnNodes) throws SQLException {
         if (distinctOnNodes && draft.top.sortKeys().isEmpty() && draft.top.limit() == null) {
-            return Optional.of(new Plan.Fanout(draft.route(), draft.sql, draft.writes()));
+            return Optional.of(draft.onNodes(draft.sql));
         }
         if (!distinctOnNodes && !draft.top.distinctKeys().isEmpty() && draft.top.multipliesRows()) {
             // A set may be expanded after DISTINCT ON, and home would then keep only one row of it.
@@ -94,15 +95,23 @@ final class MergeRows {
         Stages stages = new Stages(draft);
         StagedTable rows = stages.add(
                 distinctOnNodes ? "home sorts and limits the rows of all nodes" : "its DISTINCT lacks the shard key",
-                new Plan.Fanout(draft.route(), Source.canonical(onNodes.text()), draft.writes()),
+                draft.onNodes(Source.canonical(onNodes.text())),
                 Remainder.numbered(columns),
                 limit != null && limit.count() != null);
         Plan onHome = stages.then(onHome(rows, sorted, distinct, distinctOnNodes));
         List<Plan.MergeKey> keys = mergeKeys(sorted, columns);
+        long rowsToTake = limit == null ? Plan.Merge.ALL : plainCount(limit);
         return Optional.of(
-                distinctOnNodes && limit == null && hidden.isEmpty() && keys.size() == sorted.size()
-                        ? new Plan.Fanout(draft.route(), draft.sql, draft.writes(), new Plan.Merge(keys, onHome))
+                distinctOnNodes && rowsToTake >= 0 && hidden.isEmpty() && keys.size() == sorted.size()
+                        ? draft.onNodes(draft.sql).merged(new Plan.Merge(keys, rowsToTake, onHome))
                         : onHome);
+    }
+
+    /** The count of a limit that the nodes can apply as it is written and the client again, or else -1. */
+    private int plainCount(Query.Limit limit) {
+        return limit.offset() != null || limit.withTies() || top.multipliesRows() || draft.writes()
+                ? -1
+                : Exprs.smallNumber(limit.count());
     }
 
     /** The column that a key is, from 0. One that is not selected is added, since home must sort by it. */

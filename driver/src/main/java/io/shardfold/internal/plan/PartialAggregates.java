@@ -78,7 +78,7 @@ final class PartialAggregates {
         Stages stages = new Stages(draft);
         StagedTable rows = stages.add(
                 reason + ", so home combines the nodes' partial aggregates",
-                new Plan.Fanout(draft.route(), Source.canonical(onNodes), draft.writes()),
+                draft.onNodes(Source.canonical(onNodes)),
                 Remainder.numbered(columns),
                 true);
         return Optional.of(stages.then(rest.onHome(rows, starred)));

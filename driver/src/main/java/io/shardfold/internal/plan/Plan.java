@@ -1,5 +1,6 @@
 package io.shardfold.internal.plan;
 
+import io.shardfold.internal.metadata.KeyKind;
 import io.shardfold.internal.sql.Source;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -35,15 +36,17 @@ public sealed interface Plan {
     /**
      * Runs on each node of the route. The rows follow one another, and the counts add up.
      *
+     * @param splits the stages of which a node gets only its share
      * @param merge if set, each node sorts its rows and the client interleaves them
      */
     record Fanout(
             Route route,
             Source sql,
             boolean writes,
+            List<Split> splits,
             @Nullable Merge merge) implements Plan {
-        public Fanout(Route route, Source sql, boolean writes) {
-            this(route, sql, writes, null);
+        Fanout merged(Merge how) {
+            return new Fanout(route, sql, writes, splits, how);
         }
     }
 
@@ -132,8 +135,16 @@ public sealed interface Plan {
      */
     record Stage(String reason, Plan plan, int firstParameter, int columns, boolean small) {}
 
-    /** {@code onHome} gives the same rows from one server, for a result that must scroll. */
-    record Merge(List<MergeKey> keys, Plan onHome) {}
+    /** The staged rows in the arrays from {@code firstParameter} on, each of which matters only where its key lives. */
+    record Split(int firstParameter, int columns, int keyColumn, KeyKind kind) {}
+
+    /**
+     * @param limit the most rows to take
+     * @param onHome gives the same rows from one server, for a result that must scroll
+     */
+    record Merge(List<MergeKey> keys, long limit, Plan onHome) {
+        public static final long ALL = Long.MAX_VALUE;
+    }
 
     /** A sort key whose order is the same in Java as in PostgreSQL. Columns count from 1. */
     record MergeKey(int column, Type type, boolean descending, boolean nullsFirst) {

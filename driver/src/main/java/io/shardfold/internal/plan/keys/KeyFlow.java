@@ -22,6 +22,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 
 /**
  * The one definition of key equivalence.
@@ -70,6 +71,16 @@ public final class KeyFlow {
         return block.allRanges().stream()
                 .filter(range -> known.containsKey(range.key()))
                 .collect(Collectors.toCollection(LinkedHashSet::new));
+    }
+
+    /** The positions of a block's outputs that are bounded if these columns are. */
+    public List<Integer> boundedOutputs(Block block, Collection<Var> bounded) {
+        Map<Object, Set<Boolean>> known = new HashMap<>();
+        bounded.forEach(var -> spread(var, Set.of(true), known));
+        return IntStream.range(0, block.outputs().size())
+                .filter(position -> known.containsKey(new Port(block, position)))
+                .boxed()
+                .toList();
     }
 
     /** Bounds a column or a port and all that follows from it. What has a bound already keeps it. */

@@ -1,0 +1,94 @@
+package io.shardfold.internal.exec;
+
+import io.shardfold.internal.core.Parameter;
+import io.shardfold.internal.metadata.KeyKind;
+import java.sql.PreparedStatement;
+import java.sql.SQLException;
+import java.util.List;
+import java.util.function.IntPredicate;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/** One column of staged rows, in the text of a PostgreSQL array. Each element is NULL or is in quotes. */
+record StagedArray(String value) implements Parameter {
+    private static final String NULL = "NULL";
+
+    /** Adds one element and the comma after it, and gives their length. */
+    static int append(StringBuilder elements, @Nullable String value) {
+        int before = elements.length();
+        if (value == null) {
+            elements.append(NULL);
+        } else if (value.indexOf('"') < 0 && value.indexOf('\\') < 0) {
+            elements.append('"').append(value).append('"');
+        } else {
+            elements.append('"')
+                    .append(value.replace("\\", "\\\\").replace("\"", "\\\""))
+                    .append('"');
+        }
+        return elements.append(',').length() - before;
+    }
+
+    /** The array of the elements that {@link #append} has put in these parts. */
+    static StagedArray joining(List<StringBuilder> parts) {
+        StringBuilder array =
+                new StringBuilder(parts.stream().mapToInt(StringBuilder::length).sum() + 2).append('{');
+        parts.forEach(array::append);
+        array.setLength(Math.max(1, array.length() - 1));
+        return new StagedArray(array.append('}').toString());
+    }
+
+    static StagedArray of(List<String> values) {
+        StringBuilder elements = new StringBuilder();
+        values.forEach(value -> append(elements, value));
+        return joining(List.of(elements));
+    }
+
+    /** The bucket of each element as a key of this kind. */
+    int[] buckets(KeyKind kind) {
+        IntStream.Builder buckets = IntStream.builder();
+        for (int start = 1; start < value.length() - 1; ) {
+            int end = endOfElement(start);
+            buckets.add(kind.bucket(value.charAt(start) == '"' ? unescape(value.substring(start + 1, end - 1)) : null));
+            start = end + 1;
+        }
+        return buckets.build().toArray();
+    }
+
+    /** The elements whose positions, counted from 0, pass a test. */
+    StagedArray only(IntPredicate wanted) {
+        StringBuilder elements = new StringBuilder();
+        for (int start = 1, position = 0; start < value.length() - 1; position++) {
+            int end = endOfElement(start);
+            if (wanted.test(position)) {
+                elements.append(value, start, end).append(',');
+            }
+            start = end + 1;
+        }
+        return joining(List.of(elements));
+    }
+
+    private int endOfElement(int start) {
+        if (value.charAt(start) != '"') {
+            return start + NULL.length();
+        }
+        int at = start + 1;
+        while (value.charAt(at) != '"') {
+            at += value.charAt(at) == '\\' ? 2 : 1;
+        }
+        return at + 1;
+    }
+
+    private static String unescape(String text) {
+        return text.indexOf('\\') < 0 ? text : text.replaceAll("\\\\(.)", "$1");
+    }
+
+    @Override
+    public void bind(PreparedStatement statement, int index) throws SQLException {
+        new Untyped(value).bind(statement, index);
+    }
+
+    @Override
+    public Object type() {
+        return Untyped.class;
+    }
+}
