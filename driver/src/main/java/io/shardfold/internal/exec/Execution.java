@@ -151,9 +151,13 @@ final class Execution {
         SqlWork<List<Result>> everywhere = () -> session.onEach(
                 nodes, access, (node, connection) -> step(plan, node, connection, shares.apply(node), last));
         Result all = Result.concat(plan.writes() ? session.atomically(everywhere) : everywhere.run());
-        if (merge == null) { return all; }
-// A step that reads its own rows reports them as a count.
-return all.hasRows() ? new Result(all.parts(), -1, new OrderedMerge(all.parts(), merge)) : Result.ofCount(Math.min(all.count(), merge.limit()));
+        if (merge == null) {
+            return all;
+        }
+        // A step that reads its own rows reports them as a count.
+        return all.hasRows()
+                ? new Result(all.parts(), -1, new OrderedMerge(all.parts(), merge))
+                : Result.ofCount(Math.min(all.count(), merge.limit()));
     }
 
     private Result step(Plan plan, Node server, Connection connection, Request request, Step last) throws SQLException {

@@ -43,12 +43,13 @@ record StagedArray(String value) implements Parameter {
         return joining(List.of(elements));
     }
 
-    /** The bucket of each element as a key of this kind. */
+    /** The bucket of each element as a key of this kind. That of one with escapes is unknown. */
     int[] buckets(KeyKind kind) {
         IntStream.Builder buckets = IntStream.builder();
         for (int start = 1; start < value.length() - 1; ) {
             int end = endOfElement(start);
-            buckets.add(kind.bucket(value.charAt(start) == '"' ? unescape(value.substring(start + 1, end - 1)) : null));
+            String element = value.charAt(start) == '"' ? value.substring(start + 1, end - 1) : null;
+            buckets.add(element != null && element.indexOf('\\') >= 0 ? KeyKind.UNKNOWN : kind.bucket(element));
             start = end + 1;
         }
         return buckets.build().toArray();
@@ -76,10 +77,6 @@ record StagedArray(String value) implements Parameter {
             at += value.charAt(at) == '\\' ? 2 : 1;
         }
         return at + 1;
-    }
-
-    private static String unescape(String text) {
-        return text.indexOf('\\') < 0 ? text : text.replaceAll("\\\\(.)", "$1");
     }
 
     @Override

@@ -69,8 +69,8 @@ final class Handover {
         // 2. Let no new transaction start. Otherwise there would always be one that holds one node and waits for the
         //    other, and both locks would never be had.
         long start = System.nanoTime();
-        session.holdClients();
-        lockWithin(patience);
+        session.holdClients(patience);
+        lockWithin(patience, start);
         switchOwner();
         return start;
     }
@@ -149,8 +149,8 @@ final class Handover {
     }
 
     /** Lets go after each short wait, since the transaction in the way may itself be waiting for a lock taken here. */
-    private void lockWithin(Duration patience) throws SQLException {
-        long deadline = System.nanoTime() + patience.toNanos();
+    private void lockWithin(Duration patience, long since) throws SQLException {
+        long deadline = since + patience.toNanos();
         executeOnBoth("SET LOCAL lock_timeout = '20ms'; SAVEPOINT shardfold_move");
         while (true) {
             try {

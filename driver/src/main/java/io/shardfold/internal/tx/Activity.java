@@ -60,7 +60,7 @@ final class Activity {
         }
     }
 
-    /** Whether the statement runs under autocommit, where a write commits before we can check its map. */
+    /** Whether the statement has sent a node a write under autocommit, which commits before we can check its map. */
     boolean mayCommitUnchecked() {
         return mayCommitUnchecked;
     }

@@ -36,6 +36,11 @@ final class Enlister {
     private int looseWrites;
 
     private boolean oneBucket;
+    private boolean turnedBack;
+
+    /** The lease under which the running statement was planned, if its map is to be checked. */
+    private @Nullable Lease planned;
+
     private @Nullable String statementTime;
 
     Enlister(
@@ -58,8 +63,21 @@ final class Enlister {
     void nextStatement() {
         looseWrites = 0;
         oneBucket = false;
+        turnedBack = false;
+        if (activity.mayCommitUnchecked()) {
+            activity.setMayCommitUnchecked(false);
+        }
         statementTime = null;
         links.nextStatement();
+    }
+
+    void plannedUnder(@Nullable Lease lease) {
+        planned = lease;
+    }
+
+    /** Whether the running statement has failed because rows were about to move, and before it wrote anything. */
+    boolean wasTurnedBack() {
+        return turnedBack;
     }
 
     void writesOneBucket() {
@@ -76,12 +94,18 @@ final class Enlister {
     }
 
     Link use(Node node, Access access) throws SQLException {
-        Transaction transaction = prepare(access, 1);
+        Transaction transaction = prepare();
+        if (transaction == null && access == Access.WRITE) {
+            beforeLooseWrites(1, !node.isHome());
+        }
         return ready(node, access, transaction, node.isHome() ? null : state.values(homeForSettings));
     }
 
     <T extends @Nullable Object> List<T> onEach(List<Node> nodes, Access access, NodeWork<T> work) throws SQLException {
-        Transaction transaction = prepare(access, nodes.size());
+        Transaction transaction = prepare();
+        if (transaction == null && access == Access.WRITE) {
+            beforeLooseWrites(nodes.size(), !nodes.equals(List.of(Node.HOME)));
+        }
         SettingValues settings = state.values(homeForSettings);
         return cluster.parallel()
                 .map(
@@ -103,7 +127,7 @@ final class Enlister {
             return statementTime;
         }
         if (transaction.now == null) {
-            prepare(Access.READ, 1);
+            prepare();
             Link first = transaction.participants.isEmpty()
                     ? transactions.joinHome(transaction)
                     : transaction.participants.get(0);
@@ -125,15 +149,32 @@ final class Enlister {
         return transactions.describer();
     }
 
-    private @Nullable Transaction prepare(Access access, int servers) throws SQLException {
+    private @Nullable Transaction prepare() throws SQLException {
         activity.checkNotInterrupted();
         Transaction transaction = transactions.needed();
-        if (transaction == null) {
-            looseWrites += access == Access.WRITE ? servers : 0;
-        } else if (!transaction.started) {
+        if (transaction != null && !transaction.started) {
             start(transaction);
         }
         return transaction;
+    }
+
+    /**
+     * A write that commits by itself would miss rows that had left, and could not be taken back. So we raise a flag and
+     * then look for a hold, while {@link LeaseKeeper} publishes a hold and then looks for flags: either the mover waits
+     * for the write, or the write for the mover.
+     */
+    private void beforeLooseWrites(int servers, boolean onNodes) throws SQLException {
+        if (onNodes && planned != null && !activity.mayCommitUnchecked()) {
+            activity.setMayCommitUnchecked(true);
+            Lease now = maps.lease();
+            if (looseWrites == 0
+                    && ((now.clientsHeld() && !planned.clientsHeld()) || MapCheck.rowsMoved(planned, now))) {
+                activity.setMayCommitUnchecked(false);
+                turnedBack = true;
+                throw MapCheck.outdated();
+            }
+        }
+        looseWrites += servers;
     }
 
     /** Safe to run for different nodes at once. */

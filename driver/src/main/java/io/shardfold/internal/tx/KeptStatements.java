@@ -9,7 +9,6 @@ import java.sql.SQLException;
 import java.sql.Statement;
 import java.util.IdentityHashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.Set;
 import java.util.UUID;
 import java.util.stream.Stream;
@@ -69,7 +68,7 @@ final class KeptStatements {
 
     private final Link link;
     private final BaseConnection connection;
-    private final Map<Source, Shelf[]> shelves = new IdentityHashMap<>();
+    private final IdentityHashMap<Source, Shelf[]> shelves = new IdentityHashMap<>();
 
     KeptStatements(Link link) {
         this.link = link;

@@ -17,7 +17,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class LeaseKeeper implements Runnable {
     private static final Duration RENEW_EVERY = Duration.ofSeconds(1);
-    private static final Duration LONGEST_DRAIN = Duration.ofSeconds(1);
+    private static final Duration DRAIN_BETWEEN_RENEWALS = Duration.ofMillis(50);
     private static final int LISTEN_MILLIS = 100;
     private static final int HELD_LISTEN_MILLIS = 20;
 
@@ -134,10 +134,18 @@ final class LeaseKeeper implements Runnable {
         if (!stopped) {
             office.awaitChange();
         }
+        if (hasUncheckedStatements.getAsBoolean()) {
+            want();
+        }
+    }
+
+    /** A mover waits only for the writes of clients that have a lease. */
+    private synchronized void want() {
+        wanted = true;
     }
 
     private void awaitRenewal(LeaseOffice office) throws SQLException {
-        if (drained) {
+        if (previous != null && previous.clientsHeld()) {
             // Nobody tells us if the move is rolled back, and the sessions are waiting.
             office.awaitNotice(HELD_LISTEN_MILLIS);
             return;
@@ -159,12 +167,11 @@ final class LeaseKeeper implements Runnable {
         hasSeenCatalog = office.hasCatalog();
         ShardMap map = previous != null && previous.version() == grant.version() ? previous.map() : null;
         publish(new Lease(grant.version(), map == null ? office.load() : map, end, grant.clientsHeld()));
-        if (grant.clientsHeld() && !drained) {
-            drain();
+        if (grant.clientsHeld() && !drained && drain()) {
             drained = true;
             return renew(office);
         }
-        drained = grant.clientsHeld();
+        drained &= grant.clientsHeld();
         return true;
     }
 
@@ -180,11 +187,15 @@ final class LeaseKeeper implements Runnable {
         notifyAll();
     }
 
-    private void drain() throws SQLException {
-        Deadline deadline = Deadline.in(LONGEST_DRAIN);
-        while (hasUncheckedStatements.getAsBoolean() && !deadline.hasPassed()) {
+    private boolean drain() throws SQLException {
+        Deadline deadline = Deadline.in(DRAIN_BETWEEN_RENEWALS);
+        while (hasUncheckedStatements.getAsBoolean()) {
+            if (deadline.hasPassed()) {
+                return false;
+            }
             Deadline.pause(1);
         }
+        return true;
     }
 
     /** The database may be another one by the time we are connected again, so we keep nothing. */

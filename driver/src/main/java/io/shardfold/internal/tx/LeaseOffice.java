@@ -16,9 +16,13 @@ import org.postgresql.core.BaseConnection;
 final class LeaseOffice implements AutoCloseable {
     private static final String NO_CHANGE_PENDING = AdvisoryLock.MAP_CHANGE.call("pg_try_advisory_xact_lock_shared");
 
-    /** The lock is held until the lease is committed, so a change that gets it next sees the lease. */
-    private static final String RENEW = "SELECT shardfold.renew_lease(?, ?, ?), NOT %s WHERE %s"
-            .formatted(AdvisoryLock.CLIENTS_HELD.call("pg_try_advisory_xact_lock_shared"), NO_CHANGE_PENDING);
+    /**
+     * The locks are held until the lease is committed, so a change that gets one next sees the lease. Once a hold is over
+     * the client is no longer drained, whatever it says.
+     */
+    private static final String RENEW =
+            "SELECT shardfold.renew_lease(?, ?, ? AND held), held FROM (SELECT NOT %s AS held) hold WHERE %s"
+                    .formatted(AdvisoryLock.CLIENTS_HELD.call("pg_try_advisory_xact_lock_shared"), NO_CHANGE_PENDING);
 
     static final String HAS_LEASE_TABLE = "SELECT to_regclass('shardfold.lease') IS NOT NULL";
 
@@ -52,7 +56,7 @@ final class LeaseOffice implements AutoCloseable {
     /**
      * Empty while a change is pending.
      *
-     * @param drained whether this client has seen that clients are held, and its autocommit statements have ended
+     * @param drained whether this client has seen that clients are held, and its writes under autocommit have ended
      */
     Optional<Grant> renew(boolean drained) throws SQLException {
         if (!hasCatalog) {

@@ -1,5 +1,6 @@
 package io.shardfold.internal.tx;
 
+import io.shardfold.internal.core.Errors;
 import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.metadata.Rows;
 import java.sql.Connection;
@@ -45,7 +46,8 @@ final class MapChange {
     void announce() throws SQLException {
         home.execute(ANNOUNCE);
         spreading = Rows.test(home.connection(), "SELECT " + AdvisoryLock.MAP_SPREADING.call("pg_try_advisory_lock"));
-        notifyAndAwait(NO_LEASES + ")", "SELECT " + AdvisoryLock.PASS_THROUGH.call("pg_try_advisory_xact_lock"));
+        notifyAndAwait(
+                NO_LEASES + ")", "SELECT " + AdvisoryLock.PASS_THROUGH.call("pg_try_advisory_xact_lock"), Lease.LENGTH);
     }
 
     /** Called once the transaction has ended on all servers, whichever way. */
@@ -60,21 +62,32 @@ final class MapChange {
         }
     }
 
-    /** Until our transaction ends, clients start none. Returns when their autocommit statements have ended. */
-    void holdClients() throws SQLException {
+    /** Until our transaction ends, clients start none. Returns when their writes under autocommit have ended. */
+    void holdClients(Duration patience) throws SQLException {
         home.execute("SELECT " + AdvisoryLock.CLIENTS_HELD.call("pg_advisory_xact_lock"));
-        notifyAndAwait(NO_LEASES + " AND NOT drained)", "SELECT true");
+        if (!notifyAndAwait(NO_LEASES + " AND NOT drained)", "SELECT true", patience)) {
+            throw Errors.server(
+                    Failures.LOCK_TIMEOUT, "a client has not ended a write under autocommit, or does not answer");
+        }
     }
 
-    /** On another connection, since ours would notify only at its commit, and may have an old snapshot. */
-    private void notifyAndAwait(String answered, String answeredWithoutCatalog) throws SQLException {
-        Deadline allExpired = Deadline.in(Lease.LENGTH);
+    /**
+     * False if the time ran out. On another connection, since ours would notify only at its commit, and may have an old
+     * snapshot.
+     */
+    private boolean notifyAndAwait(String answered, String answeredWithoutCatalog, Duration longest)
+            throws SQLException {
+        Deadline deadline = Deadline.in(longest);
         try (Connection aside = pools.borrow(Node.HOME)) {
             Rows.run(aside, "NOTIFY " + Lease.CHANNEL);
             String ended = Rows.test(aside, LeaseOffice.HAS_LEASE_TABLE) ? answered : answeredWithoutCatalog;
-            for (int round = 1; !Rows.test(aside, ended) && !allExpired.hasPassed(); round++) {
+            for (int round = 1; !Rows.test(aside, ended); round++) {
+                if (deadline.hasPassed()) {
+                    return false;
+                }
                 Deadline.pause(Math.min(round, 50));
             }
+            return true;
         }
     }
 }

@@ -32,11 +32,13 @@ final class MapCheck {
 
     void begin(Lease lease) {
         planned = lease;
+        enlister.plannedUnder(lease);
     }
 
     /** For a statement that has committed, or that takes its locks before it reads the map. */
     void waive() {
         planned = null;
+        enlister.plannedUnder(null);
     }
 
     boolean isWaived() {
@@ -63,14 +65,15 @@ final class MapCheck {
 
     /**
      * For a write under autocommit, which has committed. A guard would have stopped it from putting a row on the wrong
-     * node, but not from missing rows that had left. Movers wait for such writes, so only one that stalled fails here.
+     * node, but not from missing rows that had left. Movers wait for such writes, so one fails here only if its
+     * client has lost its lease meanwhile.
      */
     boolean passesAfterCommit(@Nullable Object result, boolean mayRepeat) throws SQLException {
         if (planned == null || links.nodesUsed() == 0) {
             return true;
         }
         // A bucket moves whole, so a write that has found any of its rows has found them all.
-        if (enlister.wroteOneBucket() && result instanceof Result written && written.count() > 0) {
+        if (enlister.wroteOneBucket() && result instanceof Result written && foundRows(written)) {
             return true;
         }
         Lease now;
@@ -86,6 +89,10 @@ final class MapCheck {
             return false;
         }
         throw unsure("some were moving away from its node at the time");
+    }
+
+    private static boolean foundRows(Result written) throws SQLException {
+        return written.count() > 0 || (written.hasRows() && written.cursor().hasNext());
     }
 
     /** A trigger can write for a statement that counts no row. */
@@ -127,7 +134,7 @@ final class MapCheck {
         return Failures.retryTransaction("the shard map changed while the statement was running");
     }
 
-    private static boolean rowsMoved(Lease since, Lease now) {
+    static boolean rowsMoved(Lease since, Lease now) {
         return now.version() != since.version()
                 && MapDifference.between(since, now)
                         .map(MapDifference::movedRows)

@@ -44,14 +44,12 @@ final class MapView {
     Lease leaseToStartWith() throws SQLException {
         Lease lease = lease();
         if (lease.clientsHeld()) {
-            boolean unchecked = activity.mayCommitUnchecked();
             for (Deadline deadline = Deadline.in(LONGEST_HOLD);
                     lease.clientsHeld() && !deadline.hasPassed();
                     lease = lease()) {
-                activity.setMayCommitUnchecked(false);
+
                 activity.checkNotInterrupted();
                 Deadline.pause(2);
-                activity.setMayCommitUnchecked(unchecked);
             }
         }
         return lease;

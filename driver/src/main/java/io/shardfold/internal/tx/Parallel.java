@@ -59,7 +59,7 @@ final class Parallel {
         });
         Throwable thrown = failure.get();
         if (thrown == null) {
-            return results;
+            return Collections.unmodifiableList(results);
         }
         results.forEach(Failures::discard);
         if (thrown instanceof SQLException e) {
@@ -96,7 +96,7 @@ final class Parallel {
                 failures.put(items.get(i), error);
             }
         }
-        return failures;
+        return Collections.unmodifiableMap(failures);
     }
 
     /** Runs every action to its end, and throws the first item's failure. */

@@ -12,6 +12,7 @@ import java.sql.Connection;
 import java.sql.SQLException;
 import java.sql.SQLWarning;
 import java.sql.Savepoint;
+import java.time.Duration;
 import java.util.List;
 import java.util.Objects;
 import java.util.Properties;
@@ -152,7 +153,6 @@ public final class Session implements AutoCloseable {
      */
     public <T extends @Nullable Object> List<T> upkeep(List<Node> nodes, NodeWork<T> work) throws SQLException {
         check.waive();
-        activity.setMayCommitUnchecked(false);
         return enlister.onEach(nodes, Access.WRITE, work);
     }
 
@@ -231,12 +231,11 @@ public final class Session implements AutoCloseable {
 
     /**
      * Until this transaction ends, other clients start none, while those that are open run on. It returns once their
-     * autocommit statements have ended, or have had time to.
+     * writes under autocommit have ended, and fails with 55P03 if that takes too long.
      */
-    public void holdClients() throws SQLException {
+    public void holdClients(Duration patience) throws SQLException {
         use(Node.HOME, Access.WRITE);
-        activity.setMayCommitUnchecked(false);
-        new MapChange(links.home(), cluster.pools()).holdClients();
+        new MapChange(links.home(), cluster.pools()).holdClients(patience);
     }
 
     /** Whether a deferrable constraint may wait. It never may under autocommit, or once the commit has begun. */

@@ -122,7 +122,7 @@ final class StatementRunner {
         for (int attempt = 1; ; attempt++) {
             boolean again = mayRepeat && attempt < MOST_ATTEMPTS;
             enlister.nextStatement();
-            activity.setMayCommitUnchecked(transaction == null);
+
             check.begin(first ? maps.leaseToStartWith() : maps.lease());
             T result = null;
             boolean ran = false;
@@ -173,7 +173,7 @@ final class StatementRunner {
 
     private void rethrowUnlessCurable(SQLException error, @Nullable Transaction transaction, boolean mayStartOver)
             throws SQLException {
-        if (mayStartOver && !check.isWaived() && metDeadConnection(error)) {
+        if (mayStartOver && !check.isWaived() && (enlister.wasTurnedBack() || metDeadConnection(error))) {
             return;
         }
         if (!check.explains(error)) {

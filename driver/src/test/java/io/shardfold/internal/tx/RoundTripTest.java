@@ -1,12 +1,14 @@
 package io.shardfold.internal.tx;
 
 import static io.shardfold.harness.Jdbc.execute;
+import static io.shardfold.harness.Jdbc.rows;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.shardfold.harness.ShardfoldTest;
 import io.shardfold.harness.TestCluster;
 import java.sql.Connection;
 import java.sql.SQLException;
+import java.sql.Timestamp;
 import java.util.List;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeAll;
@@ -64,6 +66,33 @@ class RoundTripTest {
     void transactionOnOneNodeCostsWhatPgjdbcDoes() throws SQLException {
         assertThat(roundTrips(cluster, transaction(bank.balance(1), bank.add(1, 1))))
                 .containsExactly(0L, 0L, 3L);
+    }
+
+    @Test
+    void firstRowsOfAllNodesCostOneForEachNode() throws SQLException {
+        assertThat(roundTrips(
+                        cluster,
+                        connection -> execute(connection, "SELECT * FROM accounts ORDER BY balance, id LIMIT 3")))
+                .containsExactly(0L, 1L, 1L);
+    }
+
+    @Test
+    void preparedStatementsCostNoMoreOnceTheServerHasThem() throws SQLException {
+        Work work = connection -> {
+            connection.setAutoCommit(false);
+            for (int run = 0; run < 10; run++) {
+                rows(connection, "SELECT balance::text FROM accounts WHERE id = ?", Integer.valueOf(bank.id(0)));
+                connection.commit();
+                // The server infers the type of a timestamp.
+                rows(
+                        connection,
+                        "SELECT balance::text FROM accounts WHERE id = ? AND ? < localtimestamp",
+                        Integer.valueOf(bank.id(1)),
+                        new Timestamp(0));
+                connection.commit();
+            }
+        };
+        assertThat(roundTrips(cluster, work)).containsExactly(0L, 20L, 20L);
     }
 
     @Test

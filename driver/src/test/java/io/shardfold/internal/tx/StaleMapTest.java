@@ -11,6 +11,7 @@ import io.shardfold.harness.Await;
 import io.shardfold.harness.Fault;
 import io.shardfold.harness.ShardfoldTest;
 import io.shardfold.harness.TestCluster;
+import io.shardfold.harness.WireProxy;
 import java.sql.Connection;
 import java.sql.DriverManager;
 import java.sql.SQLException;
@@ -34,6 +35,20 @@ class StaleMapTest {
     /** A simple query is one message, so the proxy can hold it before the server has taken any lock for it. */
     private static Connection connectToStall(TestCluster servers) throws SQLException {
         return DriverManager.getConnection(servers.url() + "&preferQueryMode=simple");
+    }
+
+    private static Connection connectThrough(WireProxy toHome, TestCluster servers) throws SQLException {
+        String url = servers.url().replace(":" + servers.home().port() + "/", ":" + toHome.port() + "/");
+        return DriverManager.getConnection(url + "&preferQueryMode=simple");
+    }
+
+    /** Adds a node and moves rows to it, while the clients behind the proxy cannot renew their lease. */
+    private static void growWithout(WireProxy toHome, TestCluster servers) throws SQLException {
+        Fault cutOff = toHome.holdBefore("shardfold.renew_lease");
+        cutOff.awaitReached();
+        servers.addNode(servers.newDatabase());
+        servers.execute("SELECT shardfold_rebalance()");
+        cutOff.release();
     }
 
     @Test
@@ -85,9 +100,55 @@ class StaleMapTest {
     }
 
     @Test
-    void writeThatStalledDuringAMoveFindsItsRow() throws Exception {
+    void moveWaitsForAWriteUnderAutocommit() throws Exception {
         try (TestCluster growing = TestCluster.builder().nodes(1).proxied().start();
                 Connection slow = connectToStall(growing)) {
+            new Bank(growing);
+            growing.addNode(growing.newDatabase());
+            Fault stalled = growing.node(0).proxy().holdBefore("balance + 77");
+            Future<String> write = inBackground(() -> execute(
+                    slow, "UPDATE accounts SET balance = balance + 77 WHERE id = ANY ('{1, 2, 3, 4, 5, 6, 7, 8}')"));
+            stalled.awaitReached();
+            Fault thirdAttempt = growing.node(0).proxy().holdAfter("SHARE UPDATE EXCLUSIVE", 2);
+            Future<String> move = inBackground(() -> growing.execute("SELECT shardfold_rebalance()"));
+            thirdAttempt.awaitReached();
+            assertThat(growing.node(1).value("SELECT count(*) FROM accounts")).isEqualTo("0");
+            stalled.release();
+            thirdAttempt.release();
+            assertThat(List.of(write.get(), move.get())).containsOnly(Attempts.OK);
+            assertThat(growing.value(Bank.TOTAL)).isEqualTo("616");
+            assertThat(growing.node(1).value("SELECT count(*) > 0 FROM accounts"))
+                    .isEqualTo("t");
+        }
+    }
+
+    @Test
+    void writeThatBeganBeforeAMoveStartsOverInsteadOfEndingInDoubt() throws Exception {
+        try (TestCluster growing = TestCluster.builder().nodes(1).proxied().start();
+                Connection slow = connectToStall(growing)) {
+            new Bank(growing);
+            growing.addNode(growing.newDatabase());
+            String staying = growing.home()
+                    .value(
+                            "SELECT min(n) || ', ' || max(n) FROM generate_series(1, 30) n WHERE shardfold.bucket(n) < 1000");
+            // Planning reads the session's settings from home.
+            Fault planning = growing.home().proxy().holdBefore("current_schemas");
+            Future<String> write = inBackground(
+                    () -> execute(slow, "UPDATE accounts SET balance = balance + 79 WHERE id IN (" + staying + ")"));
+            planning.awaitReached();
+            growing.execute("SELECT shardfold_rebalance()");
+            planning.release();
+            assertThat(write.get()).isEqualTo(Attempts.OK);
+            assertThat(growing.value(Bank.TOTAL)).isEqualTo("158");
+        }
+    }
+
+    @Test
+    void writeOfAClientThatLostItsLeaseFindsItsRow() throws Exception {
+        try (TestCluster growing = TestCluster.builder().nodes(1).proxied().start();
+                WireProxy ownWay =
+                        WireProxy.to(growing.home().host(), growing.home().port());
+                Connection slow = connectThrough(ownWay, growing)) {
             new Bank(growing);
             String moving = growing.home()
                     .value("SELECT min(n) FROM generate_series(1, 30) n WHERE shardfold.bucket(n) > 3500");
@@ -95,11 +156,8 @@ class StaleMapTest {
             Future<String> write =
                     inBackground(() -> execute(slow, "UPDATE accounts SET balance = 77 WHERE id = " + moving));
             stalled.awaitReached();
-
-            growing.addNode(growing.newDatabase());
-            growing.execute("SELECT shardfold_rebalance()");
+            growWithout(ownWay, growing);
             stalled.release();
-
             assertThat(write.get()).isEqualTo(Attempts.OK);
             assertThat(growing.node(1).value(Bank.TOTAL)).isEqualTo("77");
         }
@@ -136,25 +194,24 @@ class StaleMapTest {
     }
 
     @Test
-    void writeWhoseAnswerStalledDuringAMoveIsInDoubtOnlyIfItHadSeveralKeys() throws Exception {
+    void writeOfAClientThatLostItsLeaseIsInDoubtOnlyIfItHadSeveralKeys() throws Exception {
         try (TestCluster growing = TestCluster.builder().nodes(1).proxied().start();
-                Connection oneKey = connectToStall(growing);
-                Connection anyKey = connectToStall(growing)) {
+                WireProxy ownWay =
+                        WireProxy.to(growing.home().host(), growing.home().port());
+                Connection oneKey = connectThrough(ownWay, growing);
+                Connection anyKey = connectThrough(ownWay, growing)) {
             new Bank(growing);
             Fault first = growing.node(0).proxy().holdAfter("balance + 78");
-            Future<String> routed =
-                    inBackground(() -> execute(oneKey, "UPDATE accounts SET balance = balance + 78 WHERE id = 1"));
+            Future<String> routed = inBackground(
+                    () -> execute(oneKey, "UPDATE accounts SET balance = balance + 78 WHERE id = 1 RETURNING id"));
             first.awaitReached();
             Fault second = growing.node(0).proxy().holdAfter("balance + 100");
             Future<String> wide = inBackground(
                     () -> execute(anyKey, "UPDATE accounts SET balance = balance + 100 WHERE id IN (2, 3)"));
             second.awaitReached();
-
-            growing.addNode(growing.newDatabase());
-            growing.execute("SELECT shardfold_rebalance()");
+            growWithout(ownWay, growing);
             first.release();
             second.release();
-
             assertThat(List.of(routed.get(), wide.get())).containsExactly(Attempts.OK, "40003");
             assertThat(growing.value(Bank.TOTAL)).isEqualTo("278");
         }

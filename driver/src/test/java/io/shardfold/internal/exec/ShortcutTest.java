@@ -1,0 +1,186 @@
+package io.shardfold.internal.exec;
+
+import static io.shardfold.harness.Jdbc.rows;
+import static io.shardfold.harness.Jdbc.value;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.shardfold.harness.Oracle;
+import io.shardfold.harness.ShardfoldTest;
+import io.shardfold.harness.TestCluster;
+import java.math.BigDecimal;
+import java.sql.Connection;
+import java.sql.PreparedStatement;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.util.List;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+
+/** A statement takes its shortcut from its second run on, and pgjdbc prepares it on the server from about the fifth. */
+@ShardfoldTest(nodes = 2, proxied = true)
+class ShortcutTest {
+    private static final int RUNS = 14;
+    private static final String FIND = "SELECT * FROM part WHERE id = ?";
+
+    private TestCluster cluster;
+    private Oracle oracle;
+
+    @BeforeEach
+    void createParts(TestCluster fresh) throws SQLException {
+        cluster = fresh;
+        oracle = cluster.oracle();
+        oracle.execute("""
+                CREATE TABLE part (id int PRIMARY KEY, name varchar(9), mass int, made date);
+                INSERT INTO part SELECT n, 'p' || n, n, '2020-01-01'::date + n FROM generate_series(-3, 20) n;
+                CREATE TABLE maker (name text PRIMARY KEY, parts bigint);
+                INSERT INTO maker VALUES ('o''hara', 1), ('a\\\\b', 2), ('', 5000000000)""", "SELECT create_distributed_table('part', 'id'), create_distributed_table('maker', 'name')");
+    }
+
+    private List<String> sentToNodes() {
+        return cluster.nodes().stream()
+                .flatMap(node -> node.proxy().statements().stream())
+                .toList();
+    }
+
+    private void warmUp(String sql) {
+        for (int id = 0; id < RUNS; id++) {
+            oracle.assertSame(sql, id);
+        }
+    }
+
+    @Test
+    void rowsOfOneRunStayOpenWhileTheNextRuns() throws SQLException {
+        warmUp(FIND);
+        try (PreparedStatement outer = oracle.sharded().prepareStatement(FIND)) {
+            outer.setInt(1, 3);
+            ResultSet first = outer.executeQuery();
+            warmUp(FIND);
+            assertThat(first.next()).isTrue();
+            assertThat(first.getString("name")).isEqualTo("p3");
+            first.close();
+            try (PreparedStatement next = oracle.sharded().prepareStatement(FIND)) {
+                next.setInt(1, 3);
+                ResultSet second = next.executeQuery();
+                first.close();
+                outer.close();
+                assertThat(rows(second)).hasSize(1);
+            }
+        }
+    }
+
+    @Test
+    void followsTheTableThatItsNameComesToMean() throws SQLException {
+        warmUp(FIND);
+        oracle.execute("ALTER TABLE part ADD price int DEFAULT 4");
+        warmUp(FIND);
+        oracle.execute("CREATE SCHEMA other", "CREATE TABLE other.part AS SELECT 2 AS id", "SET search_path = other");
+        warmUp(FIND);
+        oracle.execute("RESET search_path", "CREATE TEMP TABLE part AS SELECT 3 AS id");
+        warmUp(FIND);
+    }
+
+    @Test
+    void firstStatementBeginsItsTransaction() throws SQLException {
+        Connection connection = oracle.sharded();
+        connection.setAutoCommit(false);
+        for (int id = 0; id < RUNS; id++) {
+            assertThat(value(connection, "UPDATE part SET mass = 0 WHERE id = ? RETURNING id", id))
+                    .isEqualTo("" + id);
+            connection.rollback();
+        }
+        assertThat(sentToNodes()).contains("BEGIN");
+        assertThat(value(connection, "SELECT sum(mass) FROM part")).isEqualTo("204");
+    }
+
+    @Test
+    void firstStatementKeepsTheModesOfItsTransaction() throws SQLException {
+        String modes =
+                "SELECT current_setting('transaction_read_only'), current_setting('transaction_isolation') FROM part WHERE id = ?";
+        Connection connection = oracle.sharded();
+        connection.setAutoCommit(false);
+        for (int id = 0; id < 2 * RUNS; id++) {
+            boolean readOnly = id % 2 == 0;
+            boolean serializable = id % 3 == 0;
+            connection.setReadOnly(readOnly);
+            connection.setTransactionIsolation(
+                    serializable ? Connection.TRANSACTION_SERIALIZABLE : Connection.TRANSACTION_READ_COMMITTED);
+            assertThat(value(connection, modes, id % 20))
+                    .isEqualTo((readOnly ? "on|" : "off|") + (serializable ? "serializable" : "read committed"));
+            connection.commit();
+        }
+    }
+
+    @Test
+    void firstStatementThatFailsFailsItsTransaction() throws SQLException {
+        String divide = "SELECT 1 / id FROM part WHERE id = ?";
+        warmUp(divide);
+        for (Connection connection : List.of(oracle.sharded(), oracle.plain())) {
+            connection.setAutoCommit(false);
+        }
+        assertThat(oracle.assertSame(divide, 0)).asString().contains("22012");
+        assertThat(oracle.assertSame(divide, 1)).asString().contains("25P02");
+    }
+
+    @Test
+    void keyThatOnlyAServerCanReadGoesTheLongWay() {
+        String insert = "INSERT INTO part (id) VALUES (?)";
+        for (int id = 30; id < 30 + RUNS; id++) {
+            oracle.assertSame(insert, id);
+        }
+        oracle.assertSame(insert, new BigDecimal("103.6"));
+        oracle.assertSame(insert, 104);
+        warmUp(FIND);
+        oracle.assertSame(FIND, 104L);
+        oracle.assertSame(FIND, new BigDecimal("3.5"));
+    }
+
+    @Test
+    void lookupWithConstantsIsPreparedAndStillGivesText() throws SQLException {
+        oracle.execute("ALTER TABLE part ADD code bytea DEFAULT 'x', ALTER mass TYPE float8");
+        for (int id = -3; id < RUNS; id++) {
+            oracle.assertSame("SELECT * FROM part p WHERE p.id = %d AND name <> 'p2' AND made > '2020-01-02' LIMIT %d"
+                    .formatted(id, id & 3));
+            oracle.assertSame("SELECT mass, code FROM part WHERE id=%d AND mass IS NOT NULL".formatted(id));
+        }
+        assertThat(sentToNodes()).anyMatch(sql -> sql.startsWith("SELECT mass, code FROM part WHERE id= $1"));
+        for (String name : List.of("'o''hara'", "$$o'hara$$", "'a\\\\b'", "E'a\\\\\\\\b'", "''", "'none'")) {
+            oracle.assertSame("SELECT parts FROM maker WHERE name = " + name + " AND parts < 2147483647");
+            oracle.assertSame("SELECT parts FROM maker WHERE name = " + name + " AND parts >= 2147483648");
+        }
+    }
+
+    @Test
+    void lookupReportsABadConstantWhereItStands() {
+        String lookup = "SELECT name FROM part WHERE id = 1 AND made = '%s'";
+        for (int day = 1; day < RUNS; day++) {
+            oracle.assertSame(lookup.formatted("2020-01-" + day));
+        }
+        assertThatThrownBy(() -> rows(oracle.sharded(), lookup.formatted("soon")))
+                .hasMessageContaining("soon")
+                .hasMessageContaining("Position: 47");
+    }
+
+    @Test
+    void lookupSurvivesAChangeOfItsColumns() throws SQLException {
+        for (int round = 0; round < 3; round++) {
+            oracle.sharded().setAutoCommit(round < 2);
+            for (int id = 0; id < RUNS; id++) {
+                oracle.assertSame("SELECT * FROM part WHERE id = " + id);
+            }
+            oracle.sharded().setAutoCommit(true);
+            cluster.execute("ALTER TABLE part ADD c" + round + " int");
+            cluster.plain().execute("ALTER TABLE part ADD c" + round + " int");
+        }
+    }
+
+    @Test
+    void constantsThatCouldChangeAPlanStayInTheText() {
+        for (int id = 0; id < RUNS; id++) {
+            oracle.assertSame("SELECT name, %d FROM part WHERE id = %1$d".formatted(id));
+            oracle.assertSame("SELECT name, mass FROM part WHERE id = %d ORDER BY %d".formatted(id, 1 + id % 3));
+            oracle.assertSame("SELECT name FROM part WHERE id = %d AND mass < 2.5".formatted(id));
+        }
+        assertThat(sentToNodes()).noneMatch(sql -> sql.contains("FROM part WHERE") && sql.contains("$1"));
+    }
+}
