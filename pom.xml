@@ -241,10 +241,11 @@
   </build>
 
   <profiles>
-    <!-- The benchmark brings in a peer's jars, which no other build should have to fetch. -->
+    <!-- The benchmark brings in a peer's jars, which a build that only makes the jars should not have to fetch. -->
     <profile>
       <id>bench</id>
       <modules>
+        <module>src/examples/spring-boot</module>
         <module>src/bench</module>
       </modules>
     </profile>
@@ -272,6 +273,7 @@
       <modules>
         <module>src/examples/spring-boot</module>
         <module>src/examples/spring-boot-4</module>
+        <module>src/bench</module>
       </modules>
       <build>
         <plugins>

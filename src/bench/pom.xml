@@ -12,7 +12,7 @@
 
   <artifactId>shardfold-bench</artifactId>
   <name>Shardfold benchmark</name>
-  <description>Measures Shardfold beside plain pgjdbc and ShardingSphere-JDBC. Only the bench profile builds it.</description>
+  <description>Measures Shardfold beside plain pgjdbc and ShardingSphere-JDBC.</description>
 
   <properties>
     <jmh.version>1.37</jmh.version>
@@ -50,6 +50,17 @@
         <exclusion>
           <groupId>org.apache.shardingsphere</groupId>
           <artifactId>shardingsphere-test-util</artifactId>
+        </exclusion>
+      </exclusions>
+    </dependency>
+    <dependency>
+      <groupId>com.example</groupId>
+      <artifactId>helpdesk</artifactId>
+      <version>1.0-SNAPSHOT</version>
+      <exclusions>
+        <exclusion>
+          <groupId>org.springframework.boot</groupId>
+          <artifactId>spring-boot-starter-logging</artifactId>
         </exclusion>
       </exclusions>
     </dependency>
@@ -109,4 +120,24 @@
       </plugin>
     </plugins>
   </build>
+
+  <profiles>
+    <!-- The checks compile without JMH's generator, so what they leave must not be taken for the benchmark. -->
+    <profile>
+      <id>checks</id>
+      <activation>
+        <property>
+          <name>!skipTests</name>
+        </property>
+      </activation>
+      <properties>
+        <mdep.skip>true</mdep.skip>
+        <maven.javadoc.skip>true</maven.javadoc.skip>
+        <maven.install.skip>true</maven.install.skip>
+      </properties>
+      <build>
+        <directory>${project.basedir}/target/checks</directory>
+      </build>
+    </profile>
+  </profiles>
 </project>

@@ -24,8 +24,7 @@ public final class Bench implements Callable<Integer> {
         WORKLOADS,
         CLIENTS,
         COPY,
-        NODES,
-        CLAIMS,
+        NODES, JPA,
         KEYS,
         TPCH,
         JMH,
@@ -34,11 +33,11 @@ public final class Bench implements Callable<Integer> {
 
     @Parameters(
             paramLabel = "SECTION",
-            description = "Any of workloads, clients, copy, nodes, claims, keys, tpch, jmh, move.")
+            description = "Any of workloads, clients, copy, nodes, jpa, keys, tpch, jmh, move.")
     private List<Section> sections = List.of(Section.values());
 
     @Option(names = "--seconds", description = "How long to measure each figure, after as long a warm-up.")
-    private double seconds = 1;
+    private double seconds = 3;
 
     @Option(names = "--events", description = "Rows in the largest table of the workloads.")
     private int events = 600_000;
@@ -93,7 +92,7 @@ public final class Bench implements Callable<Integer> {
             case CLIENTS -> ClientsSection.measure(contenders(), race.length());
             case COPY -> CopySection.measure(contenders(), race);
             case NODES -> NodesSection.measure(race);
-            case CLAIMS -> ClaimsSection.measure(race);
+            case JPA -> JpaSection.measure(race);
             case KEYS -> KeysSection.measure(race);
             case TPCH -> TpchSection.measure(scale);
             case JMH -> DriverShare.measure(race.length());
