@@ -6,7 +6,6 @@ import io.shardfold.internal.exec.Request;
 import io.shardfold.internal.metadata.Catalog;
 import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.metadata.Rows;
-import io.shardfold.internal.move.Task;
 import io.shardfold.internal.schema.SchemaSync;
 import io.shardfold.internal.sql.Source;
 import io.shardfold.internal.sql.Splice;
@@ -87,7 +86,7 @@ public final class Admin {
             if (commands.peek().function().movesBuckets()) {
                 perform(commands.remove());
             } else {
-                Task.inTransaction(session, this::performUpToMove);
+                session.maintainBy(this::performUpToMove);
             }
         }
         return result;

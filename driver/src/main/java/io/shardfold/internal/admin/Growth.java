@@ -1,12 +1,12 @@
 package io.shardfold.internal.admin;
 
 import io.shardfold.internal.core.Errors;
+import io.shardfold.internal.core.SqlAction;
 import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.metadata.Rows;
 import io.shardfold.internal.move.Layout;
 import io.shardfold.internal.move.Rebalancer;
 import io.shardfold.internal.move.Table;
-import io.shardfold.internal.move.Task;
 import io.shardfold.internal.tx.Access;
 import io.shardfold.internal.tx.Session;
 import java.sql.Connection;
@@ -129,13 +129,13 @@ final class Growth {
     }
 
     /** What is prepared is committed before any bucket moves, so a later run of any kind finishes the job. */
-    private void move(AdminCall call, int batchArgument, Rebalancer.Goal goal, Task prepare) throws SQLException {
+    private void move(AdminCall call, int batchArgument, Rebalancer.Goal goal, SqlAction prepare) throws SQLException {
         int batchRows = call.integer(batchArgument, "batch_rows");
         if (batchRows < 1) {
             throw Errors.server("22023", "batch_rows must be at least 1");
         }
         MoverLock.during(session, () -> {
-            Task.inTransaction(session, prepare);
+            session.maintainBy(prepare);
             new Rebalancer(session, goal).run(call.function().sqlName(), batchRows);
         });
     }

@@ -1,8 +1,8 @@
 package io.shardfold.internal.admin;
 
+import io.shardfold.internal.core.SqlAction;
 import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.metadata.Rows;
-import io.shardfold.internal.move.Task;
 import io.shardfold.internal.tx.Access;
 import io.shardfold.internal.tx.Session;
 import java.sql.Connection;
@@ -20,18 +20,17 @@ final class MoverLock {
     }
 
     /** Holds the lock across the many transactions of a move. If the client dies, home releases it with the session. */
-    static void during(Session session, Task move) throws SQLException {
+    static void during(Session session, SqlAction move) throws SQLException {
         if (session.inTransaction()) {
             untilCommit(session.use(Node.HOME, Access.WRITE));
             move.run();
             return;
         }
         call(session, "pg_advisory_lock");
-        Task.withCleanup(move, () -> call(session, "pg_advisory_unlock"));
+        SqlAction.withCleanup(move, () -> call(session, "pg_advisory_unlock"));
     }
 
     private static void call(Session session, String function) throws SQLException {
-        Task.inTransaction(
-                session, () -> Rows.run(session.use(Node.HOME, Access.READ), "SELECT " + function + "(?)", KEY));
+        session.maintainBy(() -> Rows.run(session.use(Node.HOME, Access.READ), "SELECT " + function + "(?)", KEY));
     }
 }

@@ -13,7 +13,6 @@ import io.shardfold.internal.tx.Session;
 import io.shardfold.internal.write.Defaults;
 import io.shardfold.internal.write.Demands;
 import io.shardfold.internal.write.KeyRouter;
-import io.shardfold.internal.write.TextRows;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -79,7 +78,7 @@ final class RoutedLoad {
                 return connection.getMetaData().getDatabaseMajorVersion();
             });
             input.start(statement.isBinary(), given.size());
-            ByteReader in = new ByteReader(input, TextRows.limit(session.settings()));
+            ByteReader in = new ByteReader(input, session.settings().mostBytesToHold());
             long count = load(
                     statement.isBinary()
                             ? new BinaryFormat(in, table.name(), given.size())

@@ -71,6 +71,22 @@ public record Result(
         return !parts.isEmpty();
     }
 
+    /** Reads it to its end and closes it. Gives the number of its rows, or its count if it returns none. */
+    public long drain() throws SQLException {
+        try (Result self = this) {
+            long rows = 0;
+            for (Order cursor = self.cursor(); cursor.next() != null; ) {
+                rows++;
+            }
+            return hasRows() ? rows : count;
+        }
+    }
+
+    /** Whether a write that has not been read yet changed any row. */
+    public boolean changedAny() throws SQLException {
+        return count > 0 || cursor().hasNext();
+    }
+
     /** Walks the rows once. */
     public Order cursor() {
         if (order != null) {

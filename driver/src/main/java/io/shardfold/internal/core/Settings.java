@@ -14,6 +14,11 @@ public record Settings(
         boolean snapshotBarrier,
         boolean constraintRules) {
 
+    /** Staged text is held about three times over while it is sent on, and other statements need room too. */
+    public long mostBytesToHold() {
+        return Math.min(maxStagedBytes, Runtime.getRuntime().maxMemory() / 8);
+    }
+
     /** Reads our properties and ignores pgjdbc's. A misspelt name or a bad value is an error. */
     public static Settings of(Properties properties) throws SQLException {
         List<String> known = Stream.of(Property.values()).map(Property::key).toList();

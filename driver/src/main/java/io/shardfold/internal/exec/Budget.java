@@ -8,19 +8,19 @@ import java.util.concurrent.atomic.AtomicLong;
 
 /** How much one statement may stage. Several threads draw on it at once. */
 final class Budget {
-    /** Staged text is held about three times over while it is sent on, and other statements need room too. */
-    private static final long HEAP_SHARE = Runtime.getRuntime().maxMemory() / 8;
 
     private final Settings settings;
+    private final long mostBytes;
     private final AtomicLong bytes = new AtomicLong();
     private final AtomicLong rows = new AtomicLong();
 
     Budget(Settings settings) {
         this.settings = settings;
+        this.mostBytes = settings.mostBytesToHold();
     }
 
     void take(long moreRows, long moreBytes) throws SQLException {
-        long mostBytes = Math.min(settings.maxStagedBytes(), HEAP_SHARE);
+
         if (bytes.addAndGet(moreBytes) > mostBytes) {
             throw Errors.server(
                     "54000",

@@ -118,24 +118,13 @@ final class Explain {
     /** A write goes the whole way of a write, so that keys and reference tables are kept right. */
     private long execute(Plan plan, Request inner) throws SQLException {
         if (inner.source().kind().isWrite()) {
-            return count(queries.writer().run(inner)).count();
+            return queries.writer().run(inner).drain();
         }
-        Step counting = (server, connection, step) -> count(queries.execute().run(server, connection, step));
-        return count(new Execution(queries, request.source(), trace).start(plan, inner, counting))
-                .count();
-    }
-
-    private static Result count(Result result) throws SQLException {
-        if (!result.hasRows()) {
-            return result;
-        }
-        try (result) {
-            long rows = 0;
-            for (Result.Order cursor = result.cursor(); cursor.next() != null; ) {
-                rows++;
-            }
-            return Result.ofCount(rows);
-        }
+        Step counting = (server, connection, step) ->
+                Result.ofCount(queries.execute().run(server, connection, step).drain());
+        return new Execution(queries, request.source(), trace)
+                .start(plan, inner, counting)
+                .drain();
     }
 
     /** {@code last} tells the step that gives the statement's result. */

@@ -82,11 +82,6 @@ public final class Statements {
         }
     }
 
-    public static void bind(PreparedStatement statement, Source source, List<Parameter> parameters)
-            throws SQLException {
-        bind(statement, source.slots(), parameters);
-    }
-
     private static void bind(PreparedStatement statement, List<Integer> slots, List<Parameter> parameters)
             throws SQLException {
         for (int i = 0; i < slots.size(); i++) {

@@ -53,7 +53,6 @@ final class TableSizes {
     }
 
     private static long size(Connection connection, Relation table) throws SQLException {
-        return Rows.query(connection, SIZE, row -> row.getLong(1), table.sqlName())
-                .get(0);
+        return Rows.one(connection, SIZE, row -> row.getLong(1), table.sqlName());
     }
 }

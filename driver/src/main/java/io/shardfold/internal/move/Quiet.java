@@ -14,14 +14,14 @@ import org.jspecify.annotations.Nullable;
  * rollback restores it all. An owner may do everything here, whereas {@code session_replication_role} would need a
  * superuser.
  */
-public final class Quiet {
+final class Quiet {
     /** From {@code extra_float_digits} on, they make a value's text mean the same to its writer and its reader. */
     private static final String SETTINGS = """
             SELECT format('SET LOCAL %s = %L', name, wanted),
                    format('SET LOCAL %s = %L', name, coalesce(current_setting(name, true), ''))
             FROM (VALUES ('shardfold.maintenance', 'on'), ('shardfold.moving', 'on'), ('row_security', 'off'),
                          ('jit', 'off'), ('extra_float_digits', '3'), ('IntervalStyle', 'postgres'),
-                         ('lc_monetary', 'C'), ('xmloption', 'content'), ('array_nulls', 'on')) s (name, wanted)
+                         ('lc_monetary', 'C'), ('xmloption', 'content')) s (name, wanted)
             """;
 
     /** The tables in their order, and in {@code family} also the partitioned tables above them. */
@@ -99,7 +99,7 @@ public final class Quiet {
     }
 
     /** Runs work that sees every row of the tables. */
-    public static <T extends @Nullable Object> T reading(Connection server, List<Table> tables, SqlWork<T> work)
+    static <T extends @Nullable Object> T reading(Connection server, List<Table> tables, SqlWork<T> work)
             throws SQLException {
         List<Step> steps =
                 new ArrayList<>(Rows.query(server, SETTINGS, row -> new Step(row.getString(1), row.getString(2))));

@@ -1,6 +1,7 @@
 package io.shardfold.internal.move;
 
 import io.shardfold.internal.core.Errors;
+import io.shardfold.internal.core.SqlAction;
 import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.metadata.Rows;
 import io.shardfold.internal.tx.Access;
@@ -58,9 +59,9 @@ public final class Rebalancer {
             moveInTransaction(plan);
             return;
         }
-        Task.inTransaction(session, () -> Progress.start(home(), operation, plan.moves()));
-        Task.withCleanup(() -> moveInBatches(plan, batchRows), () -> {
-            Task.inTransaction(session, () -> Progress.finish(home()));
+        session.maintainBy(() -> Progress.start(home(), operation, plan.moves()));
+        SqlAction.withCleanup(() -> moveInBatches(plan, batchRows), () -> {
+            session.maintainBy(() -> Progress.finish(home()));
             Scaffold.remove(session);
         });
     }
@@ -71,7 +72,7 @@ public final class Rebalancer {
                     "%s and %s are locked until the transaction ends; outside one, buckets move while clients work"
                             .formatted(move.source(), move.target()),
                     "01000"));
-            Task.inTransaction(session, () -> new Handover(session, move).offline());
+            session.maintainBy(() -> new Handover(session, move).offline());
         }
     }
 
@@ -116,7 +117,7 @@ public final class Rebalancer {
                     return handover.online(patience);
                 });
                 Duration pause = Duration.ofNanos(System.nanoTime() - heldSince);
-                Task.inTransaction(session, () -> Progress.paused(home(), pause));
+                session.maintainBy(() -> Progress.paused(home(), pause));
                 rest(pause.minusNanos(heldSince - start));
                 return;
             } catch (SQLException e) {
@@ -133,7 +134,7 @@ public final class Rebalancer {
 
     /** Home does the waiting, so that cancelling the statement ends it. */
     private void rest(Duration time) throws SQLException {
-        Task.inTransaction(session, () -> Rows.run(home(), "SELECT pg_sleep(? / 1000.0)", time.toMillis()));
+        session.maintainBy(() -> Rows.run(home(), "SELECT pg_sleep(? / 1000.0)", time.toMillis()));
     }
 
     private static SQLException gaveUp(Move batch, SQLException last) {

@@ -1,5 +1,6 @@
 package io.shardfold.internal.tx;
 
+import io.shardfold.internal.core.SqlAction;
 import io.shardfold.internal.metadata.Rows;
 import java.sql.SQLException;
 import java.util.ArrayList;

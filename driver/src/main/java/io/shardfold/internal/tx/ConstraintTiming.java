@@ -34,11 +34,11 @@ record ConstraintTiming(List<List<String>> names, boolean deferred) implements T
             return setting("ALL");
         }
         if (server.isHome()) {
-            return setting(names.stream().map(ConstraintTiming::quoted).collect(Collectors.joining(", ")));
+            return setting(names.stream().map(Quote::qualified).collect(Collectors.joining(", ")));
         }
         return "DO "
                 + Quote.literal(names.stream()
-                        .map(name -> setting(quoted(name.subList(Math.max(0, name.size() - 2), name.size()))))
+                        .map(name -> setting(Quote.qualified(name.subList(Math.max(0, name.size() - 2), name.size()))))
                         .map(sql ->
                                 "BEGIN " + sql + "; EXCEPTION WHEN undefined_object OR invalid_schema_name THEN END;")
                         .collect(Collectors.joining(" ", "BEGIN ", " END")));
@@ -46,9 +46,5 @@ record ConstraintTiming(List<List<String>> names, boolean deferred) implements T
 
     private String setting(String constraints) {
         return "SET CONSTRAINTS " + constraints + (deferred ? " DEFERRED" : " IMMEDIATE");
-    }
-
-    private static String quoted(List<String> name) {
-        return name.stream().map(Quote::name).collect(Collectors.joining("."));
     }
 }

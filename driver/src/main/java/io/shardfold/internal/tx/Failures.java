@@ -41,9 +41,7 @@ final class Failures {
         if (error instanceof BatchUpdateException && error.getCause() instanceof SQLException cause) {
             return abortsTransaction(cause);
         }
-        return is(error, Refusal.STATE)
-                || isLostConnection(error)
-                || (error instanceof PSQLException e && e.getServerErrorMessage() != null);
+        return is(error, Refusal.STATE) || isLostConnection(error) || Errors.sent(error) != null;
     }
 
     /** pgjdbc's messages do not say which server they are about. */

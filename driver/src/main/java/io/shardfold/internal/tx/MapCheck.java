@@ -73,7 +73,7 @@ final class MapCheck {
             return true;
         }
         // A bucket moves whole, so a write that has found any of its rows has found them all.
-        if (enlister.wroteOneBucket() && result instanceof Result written && foundRows(written)) {
+        if (enlister.wroteOneBucket() && result instanceof Result written && written.changedAny()) {
             return true;
         }
         Lease now;
@@ -89,10 +89,6 @@ final class MapCheck {
             return false;
         }
         throw unsure("some were moving away from its node at the time");
-    }
-
-    private static boolean foundRows(Result written) throws SQLException {
-        return written.count() > 0 || (written.hasRows() && written.cursor().hasNext());
     }
 
     /** A trigger can write for a statement that counts no row. */

@@ -72,12 +72,7 @@ final class Recovery {
     }
 
     private List<Node> readNodes() throws SQLException {
-        return pools.with(
-                Node.HOME,
-                home -> Rows.query(
-                        home,
-                        NODES,
-                        row -> new Node(row.getInt(1), row.getString(2), row.getInt(3), row.getString(4))));
+        return pools.with(Node.HOME, home -> Rows.query(home, NODES, Node::read));
     }
 
     private void finishStranded(Node node, List<Node> servers) throws SQLException {

@@ -3,6 +3,7 @@ package io.shardfold.internal.tx;
 import io.shardfold.internal.core.Parameter;
 import io.shardfold.internal.core.Result;
 import io.shardfold.internal.core.Settings;
+import io.shardfold.internal.core.SqlAction;
 import io.shardfold.internal.core.SqlWork;
 import io.shardfold.internal.metadata.NameScope;
 import io.shardfold.internal.metadata.Node;
@@ -203,6 +204,14 @@ public final class Session implements AutoCloseable {
         return runner.command(0, () -> {
             check.waive();
             return atomic.run(Modes.READ_COMMITTED, work);
+        });
+    }
+
+    /** The same for work without a result. */
+    public void maintainBy(SqlAction action) throws SQLException {
+        maintain(() -> {
+            action.run();
+            return true;
         });
     }
 

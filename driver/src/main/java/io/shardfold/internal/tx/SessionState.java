@@ -45,7 +45,7 @@ final class SessionState {
             "extra_float_digits",
             "bytea_output",
             "standard_conforming_strings",
-            "array_nulls",
+            SettingValues.ARRAY_NULLS,
             "transform_null_equals",
             "xmloption",
             "xmlbinary",

@@ -1,5 +1,6 @@
 package io.shardfold.internal.tx;
 
+import io.shardfold.internal.core.Errors;
 import io.shardfold.internal.metadata.Rows;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -19,6 +20,7 @@ record SettingValues(Map<String, String> values, String loginRole, Modes default
     static final String ROLE = "role";
     static final String AUTHORIZATION = "session_authorization";
     static final String SEARCH_PATH = "search_path";
+    static final String ARRAY_NULLS = "array_nulls";
 
     private static final String APPLY = """
             SELECT pg_catalog.count(pg_catalog.set_config(wanted_name, wanted_value, ?))
@@ -42,6 +44,11 @@ record SettingValues(Map<String, String> values, String loginRole, Modes default
 
     /** Sets what differs, as the login role, which may be allowed more than the role that the session has taken. */
     void applyTo(Connection node, boolean local, @Nullable SettingValues previous) throws SQLException {
+        if ("off".equals(values.get(ARRAY_NULLS))) {
+            throw Errors.refusal(
+                    "rows travel between servers as arrays, in which array_nulls = off would turn NULL into a string",
+                    "Set array_nulls to on.");
+        }
         List<String> names = new ArrayList<>(values.keySet());
         names.removeAll(List.of(AUTHORIZATION, ROLE));
         names.addAll(List.of(AUTHORIZATION, ROLE));

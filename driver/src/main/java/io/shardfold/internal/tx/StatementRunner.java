@@ -1,5 +1,6 @@
 package io.shardfold.internal.tx;
 
+import io.shardfold.internal.core.SqlAction;
 import io.shardfold.internal.core.SqlWork;
 import java.sql.BatchUpdateException;
 import java.sql.SQLException;

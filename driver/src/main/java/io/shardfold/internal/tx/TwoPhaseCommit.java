@@ -1,13 +1,13 @@
 package io.shardfold.internal.tx;
 
 import io.shardfold.internal.core.Errors;
+import io.shardfold.internal.core.SqlAction;
 import io.shardfold.internal.metadata.Node;
 import java.sql.PreparedStatement;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
-import org.postgresql.util.PSQLException;
 import org.postgresql.util.ServerErrorMessage;
 
 /**
@@ -141,7 +141,7 @@ final class TwoPhaseCommit {
     }
 
     private static boolean lostToRecovery(SQLException error) {
-        ServerErrorMessage sent = error instanceof PSQLException e ? e.getServerErrorMessage() : null;
+        ServerErrorMessage sent = Errors.sent(error);
         return sent != null && "shardfold".equals(sent.getSchema()) && "decision_pkey".equals(sent.getConstraint());
     }
 

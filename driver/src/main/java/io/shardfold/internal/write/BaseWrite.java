@@ -57,7 +57,7 @@ final class BaseWrite {
         if (returning != null || !result.hasRows()) {
             return result;
         }
-        return Result.ofCount(Results.count(result));
+        return Result.ofCount(result.drain());
     }
 
     /** What the views ask of the node: their checked filters, and with {@code readsRow} their select lists. */

@@ -187,7 +187,7 @@ final class Batch {
     private void runAlone(Writes.Prepared prepared, int index) throws SQLException {
         Request entry = entries.get(index);
         if (!returnKeys) {
-            counts[index] = Results.count(blaming(index, () -> writes.run(prepared, entry)));
+            counts[index] = blaming(index, () -> writes.run(prepared, entry)).drain();
             return;
         }
         // Rows that scroll can be counted now and read later.

@@ -112,7 +112,7 @@ final class KeyUpdate implements WritePlan {
         }
         if (guess != null && canGuess(request)) {
             Result result = guess.run(writer, request);
-            if (Results.changedAny(result)) {
+            if (result.changedAny()) {
                 return result;
             }
             result.close();

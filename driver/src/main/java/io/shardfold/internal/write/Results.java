@@ -50,20 +50,4 @@ final class Results {
     static Result inSequence(List<Result> results) {
         return interleaved(results, new int[0]);
     }
-
-    /** Reads a result to its end and closes it. */
-    static long count(Result result) throws SQLException {
-        try (result) {
-            long count = 0;
-            for (Result.Order rows = result.cursor(); rows.next() != null; ) {
-                count++;
-            }
-            return result.hasRows() ? count : result.count();
-        }
-    }
-
-    /** Whether a write that has not been read yet changed any row. */
-    static boolean changedAny(Result result) throws SQLException {
-        return result.count() > 0 || result.cursor().hasNext();
-    }
 }

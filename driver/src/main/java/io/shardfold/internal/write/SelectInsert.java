@@ -167,8 +167,9 @@ final class SelectInsert implements WritePlan {
                 && !insert.onConflict().assignments().isEmpty();
         List<Result> results = new ArrayList<>();
         do {
-            List<@Nullable String[]> chunk =
-                    atOnce ? rows.rest(session.settings()) : rows.next(TextRows.limit(session.settings()) / 4);
+            List<@Nullable String[]> chunk = atOnce
+                    ? rows.rest(session.settings())
+                    : rows.next(session.settings().mostBytesToHold() / 4);
             chunk = Defaults.fill(session, chunk, columns, drawn);
             if (keyType != null && !KEY_TYPES.contains(keyType)) {
                 castKeys(session, chunk, key, keyType);

@@ -46,13 +46,8 @@ public final class TextRows implements AutoCloseable {
         }
     }
 
-    /** The most bytes of rows that a statement may hold. */
-    public static long limit(Settings settings) {
-        return Math.min(settings.maxStagedBytes(), Runtime.getRuntime().maxMemory() / 8);
-    }
-
     List<@Nullable String[]> rest(Settings settings) throws SQLException {
-        List<@Nullable String[]> rows = next(limit(settings));
+        List<@Nullable String[]> rows = next(settings.mostBytesToHold());
         if (!exhausted) {
             String setting = Property.MAX_STAGED_BYTES.key();
             throw Errors.server(

@@ -164,8 +164,7 @@ record Writer(Session session, Queries queries) {
 
     /** The value of a boolean select item. */
     boolean holdsOnHome(String test, Object... parameters) throws SQLException {
-        return Rows.query(session.describer(), "SELECT " + test, row -> row.getBoolean(1), parameters)
-                .get(0);
+        return Rows.test(session.describer(), "SELECT " + test, parameters);
     }
 
     /** Going past a view must not do what the view's own privileges forbid. */

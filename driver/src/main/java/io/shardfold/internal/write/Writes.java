@@ -13,7 +13,6 @@ import io.shardfold.internal.tx.Session;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Optional;
-import org.postgresql.util.PSQLException;
 import org.postgresql.util.ServerErrorMessage;
 
 /** Runs the INSERT, UPDATE, DELETE and MERGE statements of one session. */
@@ -90,7 +89,7 @@ public final class Writes implements Queries.Writer {
      * failed too.
      */
     SQLException aboutUsersText(SQLException error, Request request) {
-        ServerErrorMessage sent = error instanceof PSQLException e ? e.getServerErrorMessage() : null;
+        ServerErrorMessage sent = Errors.sent(error);
         if (sent != null && String.valueOf(sent.getWhere()).contains(ViewRules.CHECK_OPTION)) {
             return Errors.server(error.getSQLState(), String.valueOf(sent.getMessage()));
         }

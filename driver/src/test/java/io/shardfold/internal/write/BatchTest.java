@@ -57,6 +57,18 @@ class BatchTest {
         oracle.assertSame("SELECT * FROM plain");
     }
 
+    @Test
+    void aTriggerOnAPartitionSeesEachEntryAsAStatement() throws SQLException {
+        oracle.execute(
+                "CREATE TABLE parted (k int, n int) PARTITION BY RANGE (n)",
+                "CREATE TABLE parted_low PARTITION OF parted FOR VALUES FROM (0) TO (1000)",
+                "CREATE FUNCTION skip_odd() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN RETURN CASE WHEN new.n % 2 = 0 THEN new END; END'",
+                "CREATE TRIGGER skip_odd BEFORE INSERT ON parted_low FOR EACH ROW EXECUTE FUNCTION skip_odd()",
+                "SELECT create_distributed_table('parted', 'k')");
+        assertSame(connection ->
+                counts(connection, "INSERT INTO parted VALUES (?, ?)", 200, i -> new Object[] {i % 17, i}));
+    }
+
     @ParameterizedTest
     @ValueSource(booleans = {true, false})
     void theFirstFailureIsNamedAndNothingRemains(boolean autoCommit) throws SQLException {

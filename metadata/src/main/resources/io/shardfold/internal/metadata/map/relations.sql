@@ -3,20 +3,13 @@ SELECT c.oid::int8, CASE WHEN c.relispartition THEN pg_partition_root(c.oid)::oi
        (SELECT shardfold.key_kind(atttypid) FROM pg_attribute
         WHERE attrelid = c.oid AND attname = p.key_column) AS key_kind,
        c.relkind = 'r' AND c.relhassubclass AND EXISTS (SELECT FROM pg_inherits WHERE inhparent = c.oid) AS inherited,
-       CASE WHEN c.relhastriggers THEN
-           (SELECT bit_or(tgtype::int) FROM pg_trigger t JOIN pg_proc f ON f.oid = t.tgfoid
-            WHERE tgrelid = c.oid AND NOT tgisinternal AND tgenabled <> 'D'
-              AND f.pronamespace <> 'shardfold'::regnamespace
-              AND (c.relkind <> 'v' OR tgtype & 64 <> 0))
-       END AS trigger_types,
+       triggers.trigger_types,
        -- In the bits of tgtype.
        CASE WHEN c.relkind = 'v' THEN
            (SELECT bit_or(CASE ev_type WHEN '3' THEN 4 WHEN '2' THEN 16 WHEN '4' THEN 8 END)
             FROM pg_rewrite WHERE ev_class = c.oid)
        END AS rule_types,
-       ARRAY(SELECT f.proname::text FROM pg_trigger t JOIN pg_proc f ON f.oid = t.tgfoid
-             WHERE c.relhastriggers AND tgrelid = c.oid AND NOT tgisinternal AND tgenabled <> 'D'
-               AND f.pronamespace <> 'shardfold'::regnamespace) AS trigger_functions,
+       triggers.trigger_functions,
        CASE WHEN c.relrowsecurity THEN
            (SELECT coalesce(string_agg(concat(pg_get_expr(polqual, polrelid), ' ', pg_get_expr(polwithcheck, polrelid)), ' '), '')
             FROM pg_policy WHERE polrelid = c.oid)
@@ -30,5 +23,15 @@ SELECT c.oid::int8, CASE WHEN c.relispartition THEN pg_partition_root(c.oid)::oi
 FROM pg_class c
 JOIN pg_namespace s ON s.oid = c.relnamespace
 LEFT JOIN shardfold.placement p ON p.relation = CASE WHEN c.relispartition THEN pg_partition_root(c.oid) ELSE c.oid END
+-- A write to a partitioned table fires the triggers of its partitions too.
+CROSS JOIN LATERAL (
+    SELECT bit_or(tgtype::int) FILTER (WHERE c.relkind <> 'v' OR tgtype & 64 <> 0) AS trigger_types,
+           coalesce(array_agg(f.proname::text), '{}') AS trigger_functions
+    FROM (SELECT * FROM pg_trigger WHERE c.relhastriggers AND tgrelid = c.oid
+          UNION ALL
+          SELECT * FROM pg_trigger
+          WHERE c.relkind = 'p' AND NOT tgisinternal AND c.oid IN (SELECT pg_partition_ancestors(tgrelid))) t
+    JOIN pg_proc f ON f.oid = t.tgfoid
+    WHERE NOT tgisinternal AND tgenabled <> 'D' AND f.pronamespace <> 'shardfold'::regnamespace) triggers
 WHERE c.oid >= 16384 AND c.relkind IN ('r', 'p', 'v', 'm', 'f', 'S') AND c.relpersistence <> 't'
   AND s.nspname NOT IN ('shardfold', 'information_schema')
