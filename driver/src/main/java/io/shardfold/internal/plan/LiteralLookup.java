@@ -2,6 +2,7 @@ package io.shardfold.internal.plan;
 
 import io.shardfold.internal.core.Parameter;
 import io.shardfold.internal.metadata.NameScope;
+import io.shardfold.internal.metadata.Relation;
 import io.shardfold.internal.metadata.ShardMap;
 import io.shardfold.internal.sql.Expr;
 import io.shardfold.internal.sql.From;
@@ -53,15 +54,22 @@ public final class LiteralLookup {
                 .filter(token -> token.kind() == Token.Kind.NUMBER || token.kind() == Token.Kind.STRING)
                 .toList();
         if (constants.size() != sql.constants().size()
-                || sql.constants().stream().anyMatch(BigDecimal.class::isInstance)
-                || !isLookup(sql, map, scope)) {
+                || sql.constants().stream().anyMatch(BigDecimal.class::isInstance)) {
             return Optional.empty();
         }
         Splice text = new Splice(sql.canonical());
         for (int i = 0; i < constants.size(); i++) {
             text.replace(constants.get(i).span(), " $" + (i + 1) + " ");
         }
-        return Optional.of(Source.canonical(text.text()));
+        return tableLookedUp(sql, map, scope).map(table -> Source.canonical(text.text() + stamp(table, map)));
+    }
+
+    /**
+     * A prepared statement keeps the types that the server first inferred for its strings, and pgjdbc finds it again
+     * by its text. So the text must change whenever the columns may have.
+     */
+    private static String stamp(Relation table, ShardMap map) {
+        return " /* table " + table.oid() + ", map " + map.version() + " */";
     }
 
     /** The values for that text. */
@@ -74,7 +82,7 @@ public final class LiteralLookup {
         return parameters;
     }
 
-    private static boolean isLookup(Source sql, ShardMap map, NameScope scope) throws SQLException {
+    private static Optional<Relation> tableLookedUp(Source sql, ShardMap map, NameScope scope) throws SQLException {
         if (!(sql.tree() instanceof Query query
                 && query.body() instanceof Query.Select select
                 && query.with() == null
@@ -83,19 +91,22 @@ public final class LiteralLookup {
                 && select.from().size() == 1
                 && select.from().get(0) instanceof From.Table from
                 && select.where() != null)) {
-            return false;
+            return Optional.empty();
         }
         List<Expr> conditions =
                 select.where() instanceof Expr.Operation and && and.operator().equals("AND")
                         ? and.operands()
                         : List.of(select.where());
         Set<String> fixed = new HashSet<>();
-        return hasOnlyColumns(select, from)
+        boolean plain = hasOnlyColumns(select, from)
                 && (query.limit() == null || isCount(query.limit()))
-                && conditions.stream().allMatch(condition -> isPlain(condition, fixed))
-                && map.resolve(from.name(), scope).stream()
-                        .flatMap(table -> table.uniqueKeys().stream())
-                        .anyMatch(key -> key.checked() && !key.columns().isEmpty() && fixed.containsAll(key.columns()));
+                && conditions.stream().allMatch(condition -> isPlain(condition, fixed));
+        return plain ? map.resolve(from.name(), scope).filter(table -> hasKeyIn(table, fixed)) : Optional.empty();
+    }
+
+    private static boolean hasKeyIn(Relation table, Set<String> columns) {
+        return table.uniqueKeys().stream()
+                .anyMatch(key -> key.checked() && !key.columns().isEmpty() && columns.containsAll(key.columns()));
     }
 
     private static boolean hasOnlyColumns(Query.Select select, From.Table from) {

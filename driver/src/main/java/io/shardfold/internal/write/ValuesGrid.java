@@ -161,6 +161,14 @@ final class ValuesGrid {
                 .collect(Collectors.joining(", ", "(", ")"));
     }
 
+    /**
+     * The first row, with a parameter for each evaluated cell. Their types are written out, because a prepared statement
+     * would keep those that it has inferred after another connection had changed a column.
+     */
+    String rowWithParameters(int first) {
+        return row(0, i -> TextRows.cast("$" + (first + i), form.columns().get(evaluated.get(i))));
+    }
+
     /** Null if there is nothing to evaluate. A WITH clause is always run, since it may write. */
     @Nullable
     Evaluation evaluation() {

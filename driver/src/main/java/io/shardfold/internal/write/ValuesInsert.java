@@ -65,8 +65,7 @@ final class ValuesInsert implements WritePlan {
             int known = scene.source().parameterCount();
             boolean simple =
                     !evaluation.demands().planner() && !evaluation.demands().clock();
-            this.single =
-                    simple ? Source.canonical(form.sql("VALUES " + grid.row(0, i -> "$" + (known + i + 1)))) : null;
+            this.single = simple ? Source.canonical(form.sql("VALUES " + grid.rowWithParameters(known + 1))) : null;
         }
     }
 

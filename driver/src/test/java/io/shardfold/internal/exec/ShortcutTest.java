@@ -175,6 +175,22 @@ class ShortcutTest {
     }
 
     @Test
+    void lookupReadsAStringAsTheTypeThatItsColumnHasNow() throws SQLException {
+        String lookup = "SELECT name FROM part WHERE id = 1 AND made < '%s'";
+        for (int run = 0; run < RUNS; run++) {
+            assertThat(rows(oracle.sharded(), lookup.formatted("2020-01-02 10:00")))
+                    .isEmpty();
+        }
+        // A failure hands the prepared statement back to pgjdbc's cache.
+        oracle.assertSame(lookup.formatted("soon"));
+        cluster.execute("ALTER TABLE part ALTER made TYPE timestamp");
+        for (int run = 0; run < RUNS; run++) {
+            assertThat(rows(oracle.sharded(), lookup.formatted("2020-01-02 10:00")))
+                    .containsExactly("p1");
+        }
+    }
+
+    @Test
     void constantsThatCouldChangeAPlanStayInTheText() {
         for (int id = 0; id < RUNS; id++) {
             oracle.assertSame("SELECT name, %d FROM part WHERE id = %1$d".formatted(id));

@@ -64,6 +64,18 @@ class WritesTest {
     }
 
     @Test
+    void serialColumnThatAnotherConnectionHasWidenedTakesLargeValues() throws SQLException {
+        cluster.execute("CREATE TABLE stamp (k int, id serial)", "SELECT create_distributed_table('stamp', 'k')");
+        String insert = "INSERT INTO stamp (k) VALUES (?) RETURNING id::text";
+        for (int id = 1; id < 10; id++) {
+            assertThat(Jdbc.value(oracle.sharded(), insert, 1)).isEqualTo("" + id);
+        }
+        cluster.execute(
+                "ALTER TABLE stamp ALTER id TYPE bigint", "ALTER SEQUENCE stamp_id_seq AS bigint RESTART 3000000000");
+        assertThat(Jdbc.value(oracle.sharded(), insert, 1)).isEqualTo("3000000000");
+    }
+
+    @Test
     void returnedRowsComeInTheCallersOrder() throws SQLException {
         List<String> keys =
                 IntStream.range(100, 140).mapToObj(Integer::toString).toList();
