@@ -167,8 +167,7 @@ final class Enlister {
         if (onNodes && planned != null && !activity.mayCommitUnchecked()) {
             activity.setMayCommitUnchecked(true);
             Lease now = maps.lease();
-            if (looseWrites == 0
-                    && ((now.clientsHeld() && !planned.clientsHeld()) || MapCheck.rowsMoved(planned, now))) {
+            if (looseWrites == 0 && (now.clientsHeld() || MapCheck.rowsMoved(planned, now))) {
                 activity.setMayCommitUnchecked(false);
                 turnedBack = true;
                 throw MapCheck.outdated();

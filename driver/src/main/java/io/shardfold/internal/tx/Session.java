@@ -67,7 +67,8 @@ public final class Session implements AutoCloseable {
         this.steps = new Steps(links, cluster.parallel(), state, maps, transactions);
         this.check = new MapCheck(links, maps, enlister);
         this.atomic = new AtomicWork(endpoint, links, transactions, steps, check);
-        this.runner = new StatementRunner(endpoint, cluster, links, activity, maps, transactions, enlister, check);
+        this.runner =
+                new StatementRunner(endpoint, cluster, links, activity, maps, transactions, enlister, check, atomic);
         this.consistentReads = new ConsistentReads(settings, cluster, links, activity, transactions, atomic);
         this.commands = new SessionCommands(links, state, transactions, steps);
         this.keepsStatements = home.getPreferQueryMode() == PreferQueryMode.EXTENDED

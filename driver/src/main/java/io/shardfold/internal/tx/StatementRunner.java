@@ -24,6 +24,7 @@ final class StatementRunner {
     private final Transactions transactions;
     private final Enlister enlister;
     private final MapCheck check;
+    private final AtomicWork atomic;
     private final boolean autosave;
 
     /** pgjdbc lets threads share a connection, one call at a time. No other session takes this lock. */
@@ -37,7 +38,8 @@ final class StatementRunner {
             MapView maps,
             Transactions transactions,
             Enlister enlister,
-            MapCheck check) {
+            MapCheck check,
+            AtomicWork atomic) {
         this.cluster = cluster;
         this.links = links;
         this.activity = activity;
@@ -45,6 +47,7 @@ final class StatementRunner {
         this.transactions = transactions;
         this.enlister = enlister;
         this.check = check;
+        this.atomic = atomic;
         this.autosave = endpoint.has(PGProperty.AUTOSAVE, "always");
     }
 
@@ -120,16 +123,18 @@ final class StatementRunner {
         Transaction transaction = transactions.needed();
         boolean first = transaction == null
                 || (transaction.participants.isEmpty() && links.home().isIdle());
+        // No mover waits for a write that has tired of its hold. In a transaction, it is checked before it commits.
+        boolean outwaitedHold = false;
         for (int attempt = 1; ; attempt++) {
             boolean again = mayRepeat && attempt < MOST_ATTEMPTS;
             enlister.nextStatement();
-
-            check.begin(first ? maps.leaseToStartWith() : maps.lease());
+            Lease lease = first && !outwaitedHold ? maps.leaseToStartWith() : maps.lease();
+            check.begin(lease);
             T result = null;
             boolean ran = false;
             boolean keep = false;
             try {
-                result = work.run();
+                result = outwaitedHold ? atomic.run(null, work) : work.run();
                 ran = true;
                 keep = stands(result, transaction, again, first);
                 if (keep) {
@@ -141,6 +146,7 @@ final class StatementRunner {
                     transaction.halfDone = true;
                 }
                 rethrowUnlessCurable(e, transaction, again && first);
+                outwaitedHold |= enlister.wasTurnedBack() && lease.clientsHeld();
             } finally {
                 if (!keep) {
                     Failures.discard(result);

@@ -144,6 +144,24 @@ class StaleMapTest {
     }
 
     @Test
+    void writeThatTiresOfAHoldStillFindsAllItsRows() throws Exception {
+        try (TestCluster growing = TestCluster.builder().nodes(1).proxied().start();
+                Connection writer = growing.connect()) {
+            new Bank(growing);
+            growing.addNode(growing.newDatabase());
+            Fault switching = growing.node(0).proxy().holdAfter("IN ACCESS EXCLUSIVE MODE");
+            Future<String> move = inBackground(() -> growing.execute("SELECT shardfold_rebalance()"));
+            switching.awaitReached();
+            Future<String> write = inBackground(() ->
+                    execute(writer, "UPDATE accounts SET balance = balance + 1 WHERE id IN (1, 2, 3, 4, 5, 6, 7, 8)"));
+            Bank.awaitLockWaits(growing.node(0), 1);
+            switching.release();
+            assertThat(List.of(write.get(), move.get())).containsOnly(Attempts.OK);
+            assertThat(growing.value(Bank.TOTAL)).isEqualTo("8");
+        }
+    }
+
+    @Test
     void writeOfAClientThatLostItsLeaseFindsItsRow() throws Exception {
         try (TestCluster growing = TestCluster.builder().nodes(1).proxied().start();
                 WireProxy ownWay =
