@@ -11,7 +11,9 @@ import io.shardfold.harness.ShardfoldTest;
 import io.shardfold.harness.TestCluster;
 import java.math.BigDecimal;
 import java.sql.Connection;
+import java.sql.ResultSetMetaData;
 import java.sql.SQLException;
+import java.sql.Statement;
 import java.util.List;
 import java.util.Properties;
 import java.util.concurrent.CompletableFuture;
@@ -48,6 +50,32 @@ class QueryExecutionTest {
                 FROM generate_series(1, 18000) n""",
                 "SELECT create_distributed_table('job', 'id')",
                 "SELECT create_distributed_table('reading', 'sensor')");
+    }
+
+    @Test
+    void leapDaysBeforeTheCommonEraAreMergedInOrder() throws SQLException {
+        oracle.execute(
+                "CREATE TABLE eclipse (id int, seen timestamptz)",
+                """
+                INSERT INTO eclipse SELECT n, timestamptz '0005-02-28 00:00Z BC' + n * 7 % 20 * interval '4:00:00.5'
+                FROM generate_series(1, 20) n""",
+                "SELECT create_distributed_table('eclipse', 'id')",
+                "SET timezone = 'America/New_York'");
+        for (String type : List.of("date", "timestamp", "timestamptz")) {
+            oracle.assertSame("SELECT id, seen::" + type + " FROM eclipse ORDER BY 2, 1 LIMIT 17");
+        }
+        oracle.execute("RESET timezone");
+    }
+
+    @Test
+    void columnsNameTheirTableWhenTheKeysAreOnSeveralNodes() throws SQLException {
+        try (Statement statement = oracle.sharded().createStatement()) {
+            ResultSetMetaData columns = statement
+                    .executeQuery("SELECT id FROM job WHERE id IN (1, 2, 3, 4, 5, 6) ORDER BY state")
+                    .getMetaData();
+            assertThat(columns.getTableName(1)).isEqualTo("job");
+            assertThat(columns.isNullable(1)).isEqualTo(ResultSetMetaData.columnNoNulls);
+        }
     }
 
     @Test

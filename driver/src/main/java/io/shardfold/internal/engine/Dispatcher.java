@@ -254,8 +254,12 @@ final class Dispatcher implements Queries.Writer {
 
     /** Whether the rows of the latest statement may have come from another select list than the user's. */
     boolean rewrote() {
+        if (planned instanceof Plan.Routed) {
+            // If its keys were on several nodes, it was planned anew.
+            return session.nodesReached() > 1;
+        }
         boolean concatenated = planned instanceof Plan.Fanout fanout && fanout.merge() == null;
-        return planned != null && !(planned instanceof Plan.Routed || planned instanceof Plan.Home || concatenated);
+        return planned != null && !(planned instanceof Plan.Home || concatenated);
     }
 
     /** Whether the latest statement was a query that passed rows between steps, other than to merge them on home. */

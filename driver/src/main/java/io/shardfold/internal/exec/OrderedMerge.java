@@ -4,18 +4,28 @@ import io.shardfold.internal.core.Result;
 import io.shardfold.internal.plan.Plan;
 import java.sql.ResultSet;
 import java.sql.SQLException;
+import java.time.DateTimeException;
 import java.time.Instant;
 import java.time.LocalDate;
 import java.time.LocalDateTime;
+import java.time.LocalTime;
+import java.time.Month;
 import java.time.OffsetDateTime;
 import java.time.ZoneOffset;
 import java.util.List;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.PriorityQueue;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** Interleaves results that are each sorted, holding one row of each. It compares only numbers and times. */
 final class OrderedMerge implements Result.Order {
+    /** pgjdbc cannot make a {@code java.time} value of these, since it checks the day before it applies the era. */
+    private static final Pattern LEAP_DAY_BC =
+            Pattern.compile("(?<year>\\d+)-02-29(?: (?<time>[\\d:.]+)(?<offset>[+-][\\d:]+)?)? BC");
+
     private final List<ResultSet> parts;
     private final List<Plan.MergeKey> keys;
     private final PriorityQueue<Head> waiting = new PriorityQueue<>(this::compare);
@@ -84,6 +94,23 @@ final class OrderedMerge implements Result.Order {
     }
 
     private static long value(ResultSet row, Plan.MergeKey key) throws SQLException {
+        try {
+            return usualValue(row, key);
+        } catch (DateTimeException e) {
+            Matcher leapDay = LEAP_DAY_BC.matcher(String.valueOf(row.getString(key.column())));
+            if (!leapDay.matches()) {
+                throw e;
+            }
+            LocalDate day = LocalDate.of(1 - Integer.parseInt(leapDay.group("year")), Month.FEBRUARY, 29);
+            if (leapDay.group("time") == null) {
+                return day.toEpochDay();
+            }
+            ZoneOffset offset = ZoneOffset.of(Objects.requireNonNullElse(leapDay.group("offset"), "Z"));
+            return micros(day.atTime(LocalTime.parse(leapDay.group("time"))).toInstant(offset));
+        }
+    }
+
+    private static long usualValue(ResultSet row, Plan.MergeKey key) throws SQLException {
         int column = key.column();
         return switch (key.type()) {
             case INTEGER -> row.getLong(column);
