@@ -43,11 +43,11 @@ final class TwoPhaseCommit {
     private static final String AS_LOGIN_ROLE =
             "SET CONSTRAINTS ALL IMMEDIATE; SET %1$s SESSION AUTHORIZATION DEFAULT; SET %1$s ROLE NONE; ";
 
-    /** A decision that a crash could undo after step 3 would leave half a transaction. */
+    /** A decision that a crash could undo after step 3 would leave half a transaction. RETURNING would cost more. */
     private static final String DECIDE = """
-            INSERT INTO shardfold.decision (serial) VALUES (?)
-            RETURNING CASE WHEN pg_catalog.current_setting('synchronous_commit') IN ('off', 'local')
-                THEN pg_catalog.set_config('synchronous_commit', 'on', true) END;
+            INSERT INTO shardfold.decision (serial)
+            VALUES (? || CASE WHEN pg_catalog.current_setting('synchronous_commit') IN ('off', 'local')
+                THEN pg_catalog.left(pg_catalog.set_config('synchronous_commit', 'on', true), 0) ELSE '' END);
             COMMIT""";
 
     private final Links links;

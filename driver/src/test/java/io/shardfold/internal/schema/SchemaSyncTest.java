@@ -121,6 +121,9 @@ class SchemaSyncTest {
                 .hasMessageContaining("not on this server");
         assertThatThrownBy(() -> cluster.node(0).execute("INSERT INTO t SELECT generate_series(1, 50)"))
                 .hasMessageContaining("shardfold_bucket");
+        cluster.node(0).execute("INSERT INTO t VALUES (NULL)");
+        assertThatThrownBy(() -> cluster.node(1).execute("INSERT INTO t VALUES (NULL)"))
+                .hasMessageContaining("shardfold_bucket");
         assertThatThrownBy(() -> cluster.node(0).execute("DELETE FROM r")).hasMessageContaining("only a copy");
         assertThat(cluster.home().value("SELECT count(*) FROM t")).isEqualTo("0");
     }

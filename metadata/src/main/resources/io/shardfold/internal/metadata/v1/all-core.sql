@@ -16,7 +16,7 @@ CREATE TABLE shardfold.member (
 GRANT SELECT ON shardfold.member TO PUBLIC;
 
 -- The bucket of a shard key. A SET clause would prevent inlining; these bodies are bound when they are created.
--- guard_shard copies a body, and puts a column in the place of "key".
+-- guard_shard copies what is inside coalesce, and puts a column in the place of "key".
 CREATE FUNCTION shardfold.bucket(key int8) RETURNS int LANGUAGE sql IMMUTABLE PARALLEL SAFE
     RETURN coalesce(hashint8(key) & 4095, 0);
 CREATE FUNCTION shardfold.bucket(key text) RETURNS int LANGUAGE sql IMMUTABLE PARALLEL SAFE
