@@ -55,3 +55,10 @@ UPDATE cook c SET name = p.mark FROM plate p WHERE p.seq = c.cook_id;
 DELETE FROM plate WHERE taster_id > (SELECT max(cook_id) FROM cook);
 UPDATE dish SET name = (SELECT count(*) FROM plate p WHERE p.dish_id = dish.dish_id);
 SELECT * FROM cook LEFT JOIN plate USING (cook_id) LEFT JOIN dish USING (dish_id) ORDER BY 1, 2, seq;
+
+-- case: returning-sees-values-that-where-did-not-test
+UPDATE cook SET mentor_id = cook_id;
+UPDATE cook c SET mentor_id = cook_id + 1 WHERE mentor_id = cook_id RETURNING cook_id, (SELECT count(*) FROM plate p WHERE p.cook_id = c.mentor_id);
+UPDATE cook c SET mentor_id = 5 WHERE cook_id = 1 AND mentor_id = 2 RETURNING EXISTS (SELECT FROM plate p WHERE p.cook_id IN (SELECT c.mentor_id));
+UPDATE plate p SET seq = cook_id;
+UPDATE plate p SET seq = seq + 1 WHERE seq = cook_id RETURNING seq IN (SELECT cook_id FROM cook);

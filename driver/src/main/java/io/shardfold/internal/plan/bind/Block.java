@@ -5,6 +5,7 @@ import io.shardfold.internal.sql.Expr;
 import io.shardfold.internal.sql.Query;
 import io.shardfold.internal.sql.Span;
 import io.shardfold.internal.sql.Tree;
+import io.shardfold.internal.sql.Write;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashSet;
@@ -153,6 +154,15 @@ public final class Block {
         return role == Role.VIEW || (parent != null && parent.isInView());
     }
 
+    /** The target of the write in whose RETURNING clause it stands, where names mean the new row. */
+    public @Nullable Range returnedTarget() {
+        if (parent == null) {
+            return null;
+        }
+        Write.Returning returning = parent.tree instanceof Write write ? write.returning() : null;
+        return returning != null && returning.span().contains(tree.span()) ? parent.target : parent.returnedTarget();
+    }
+
     /** The two sides of a set operation, the query in parentheses that it extends, or the source of an INSERT. */
     public List<Block> branches() {
         return branches;
@@ -169,6 +179,11 @@ public final class Block {
 
     public List<Input.Join> joins() {
         return joins;
+    }
+
+    /** Whether the alias of a join hides the labels of some of its ranges. */
+    public boolean hasAliasedJoin() {
+        return joins.stream().map(Input.Join::syntax).anyMatch(join -> join != null && join.alias() != null);
     }
 
     public List<Condition> where() {

@@ -21,6 +21,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
+import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 
@@ -83,15 +84,32 @@ public final class KeyFlow {
                 .toList();
     }
 
+    /** The columns of a range that are bounded if this column is, by steps that keep to the ranges that pass a test. */
+    public List<Var> reached(Range range, Var bounded, Predicate<Range> through) {
+        Map<Object, Set<Boolean>> known = new HashMap<>();
+        spread(
+                bounded,
+                Set.of(true),
+                known,
+                to -> !(to instanceof Var var) || var.range() == null || through.test(var.range()));
+        return range.vars().stream().filter(known::containsKey).toList();
+    }
+
     /** Bounds a column or a port and all that follows from it. What has a bound already keeps it. */
     <T> void spread(Object start, Set<T> bound, Map<Object, Set<T>> known) {
+        spread(start, bound, known, to -> true);
+    }
+
+    private <T> void spread(Object start, Set<T> bound, Map<Object, Set<T>> known, Predicate<Object> allowed) {
         Deque<Object> pending = new ArrayDeque<>();
         if (known.putIfAbsent(start, bound) == null) {
             pending.add(start);
         }
         while (!pending.isEmpty()) {
             for (Step step : steps.getOrDefault(pending.pop(), List.of())) {
-                if (!known.containsKey(step.to) && known.keySet().containsAll(step.from)) {
+                if (!known.containsKey(step.to)
+                        && allowed.test(step.to)
+                        && known.keySet().containsAll(step.from)) {
                     Set<T> union = new LinkedHashSet<>();
                     step.from.forEach(from -> union.addAll(known.getOrDefault(from, Set.of())));
                     known.put(step.to, union);
@@ -132,7 +150,7 @@ public final class KeyFlow {
 
     private void addFilter(Filter filter) {
         for (Condition.Equality equality : equalities.of(filter.conditions())) {
-            if (filter.narrows(equality.right())) {
+            if (filter.narrows(equality.right()) && !mayBeNew(equality.left(), filter.block())) {
                 add(equality.left(), equality.right());
             }
         }
@@ -149,6 +167,18 @@ public final class KeyFlow {
                 });
             }
         }
+    }
+
+    /** In RETURNING, a column of the target has its new value, of which WHERE says nothing. The key stays on its node. */
+    private static boolean mayBeNew(Var var, Block user) {
+        Range target = user.returnedTarget();
+        return target != null && target.equals(var.range()) && !isShardKey(var);
+    }
+
+    private static boolean isShardKey(Var var) {
+        Range range = var.range();
+        Var source = var.source();
+        return source != null ? isShardKey(source) : range != null && var.equals(range.key());
     }
 
     /** Anywhere else, and for NOT IN, rows with other values matter only if one side can be NULL. */
@@ -171,6 +201,7 @@ public final class KeyFlow {
         for (int i = 0; i < fields.size() && fields.size() == inner.outputs().size(); i++) {
             Var var = Objects.requireNonNull(inner.parent()).var(fields.get(i));
             if (var != null
+                    && !mayBeNew(var, inner)
                     && var.kind() != null
                     && var.kind() == inner.outputs().get(i).kind()) {
                 pairs.put(new Port(inner, i), var);
@@ -189,7 +220,9 @@ public final class KeyFlow {
         boolean enters = block.limit() == null && !block.isRecursive();
         Var var = block.outputs().get(position).var();
         if (var != null) {
-            add(var, port);
+            if (!mayBeNew(var, block)) {
+                add(var, port);
+            }
             if (enters && var.block().equals(block) && keepsApart(block, var)) {
                 add(port, var);
             }
