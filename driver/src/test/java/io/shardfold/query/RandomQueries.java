@@ -42,7 +42,24 @@ final class RandomQueries {
                     + (chance(20) ? recursive(name) : query(depth - 1, List.of())) + ")");
             ctes.add(name);
         }
-        return with + (chance(25) ? summary(depth) : query(depth, List.of()));
+        return with + (chance(20) ? fromUnsharded(depth) : chance(25) ? summary(depth) : query(depth, List.of()));
+    }
+
+    /** Starts from a table that is not sharded and often filtered, so that stages are narrowed or grouped for it. */
+    private String fromUnsharded(int depth) {
+        String table = pick("ref", "ref", "loc");
+        String label = table + "_" + ++aliases;
+        List<String> own = new ArrayList<>(List.of(label));
+        String from = joined(table + " " + label, depth - 1, own, List.of());
+        Labels labels = new Labels(own, List.of());
+        String filter = chance(70) ? comparison(new Labels(List.of(label), List.of())) : "true";
+        String rest =
+                " FROM %s WHERE %s AND %s".formatted(from, filter, chance(50) ? predicate(depth, labels) : "true");
+        if (own.size() > 1 && chance(60)) {
+            Labels last = new Labels(own.subList(own.size() - 1, own.size()), List.of());
+            return "SELECT %s, %s, %s%s GROUP BY 1".formatted(number(own), aggregate(last), aggregate(last), rest);
+        }
+        return "SELECT %s, %s, %s%s".formatted(number(own), text(own), scalar(depth, labels), rest);
     }
 
     private String recursive(String name) {
@@ -165,7 +182,11 @@ final class RandomQueries {
     }
 
     private String from(int depth, List<String> own, List<String> outer) {
-        String from = item(depth, own, outer, false);
+        return joined(item(depth, own, outer, false), depth, own, outer);
+    }
+
+    private String joined(String first, int depth, List<String> own, List<String> outer) {
+        String from = first;
         for (int joins = pick(0, 0, 1, 1, 1, 2); joins > 0; joins--) {
             List<String> left = List.copyOf(own);
             String kind = pick("JOIN", "JOIN", "JOIN", "LEFT JOIN", "LEFT JOIN", "RIGHT JOIN", "FULL JOIN");

@@ -138,6 +138,15 @@ final class Describer implements Advisor {
     }
 
     @Override
+    public long rows(Source query) throws SQLException {
+        Request explain = request(Source.canonical("EXPLAIN " + query.canonical()));
+        try (Result plan = Statements.execute(session.describer(), explain, unused -> {})) {
+            ResultSet lines = plan.parts().get(0);
+            return lines.next() ? Long.parseLong(lines.getString(1).replaceFirst("(?s).* rows=(\\d+) .*", "$1")) : 0;
+        }
+    }
+
+    @Override
     public boolean mayRead(Relation relation) throws SQLException {
         return Rows.query(
                         session.describer(),

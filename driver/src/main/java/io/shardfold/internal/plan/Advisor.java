@@ -16,6 +16,9 @@ public interface Advisor {
     /** Roughly how large a table is, on all servers together. */
     long bytes(Relation table) throws SQLException;
 
+    /** How many rows home expects of a query over its own tables. */
+    long rows(Source query) throws SQLException;
+
     /** Whether the current role may read a relation. */
     boolean mayRead(Relation relation) throws SQLException;
 }

@@ -2,6 +2,7 @@ package io.shardfold.internal.plan;
 
 import io.shardfold.internal.sql.Expr;
 import java.util.Set;
+import java.util.function.UnaryOperator;
 
 /**
  * Splits one aggregate into what the nodes compute and how home combines it. The formulas are PostgreSQL's own, run
@@ -15,12 +16,13 @@ final class Combiners {
     private static final String FLOAT = "double precision";
 
     private final Draft draft;
-    private final Remainder rest;
+    private final UnaryOperator<String> sender;
     private final Expr.Call call;
 
-    Combiners(Draft draft, Remainder rest, Expr.Call call) {
+    /** {@code sender} has the nodes compute a partial aggregate, and gives the column that it arrives in. */
+    Combiners(Draft draft, UnaryOperator<String> sender, Expr.Call call) {
         this.draft = draft;
-        this.rest = rest;
+        this.sender = sender;
         this.call = call;
     }
 
@@ -101,6 +103,6 @@ final class Combiners {
     }
 
     private String send(String aggregate) {
-        return Remainder.column(rest.send(aggregate, aggregate));
+        return sender.apply(aggregate);
     }
 }

@@ -1,5 +1,6 @@
 package io.shardfold.internal.plan;
 
+import io.shardfold.internal.metadata.KeyKind;
 import io.shardfold.internal.metadata.Quote;
 import io.shardfold.internal.plan.bind.Block;
 import io.shardfold.internal.plan.bind.ColumnNames;
@@ -10,7 +11,6 @@ import io.shardfold.internal.plan.bind.Var;
 import io.shardfold.internal.sql.Expr;
 import io.shardfold.internal.sql.Query;
 import io.shardfold.internal.sql.Splice;
-import io.shardfold.internal.sql.Walk;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -65,7 +65,8 @@ final class LookUpAggregates {
                 && select.groupBy() == null
                 && select.having() == null
                 && block.tree().with() == null
-                && block.children().isEmpty()
+                && block.children().stream()
+                        .allMatch(child -> child.subquery() != null && OwnFilters.runsAnywhere(child))
                 && block.ranges().stream().allMatch(range -> range.cte() == null)
                 && block.sortKeys().isEmpty()
                 && !block.isUncertain()
@@ -80,7 +81,7 @@ final class LookUpAggregates {
     }
 
     private boolean isOwn(Object part) {
-        return Walk.all(part, Expr.class).stream().allMatch(expr -> {
+        return Exprs.outsideSubqueries(part).stream().allMatch(expr -> {
             Var var = block.var(expr);
             return !(expr instanceof Expr.Name || expr instanceof Expr.Star)
                     || (var != null && var.block().equals(block));
@@ -99,7 +100,7 @@ final class LookUpAggregates {
             if (!Exprs.is(test, "=")
                     || !sides.stream().allMatch(Expr.Name.class::isInstance)
                     || condition.equalities().isEmpty()
-                    || !condition.equalities().get(0).hashesAlike()
+                    || !haveOneKind(condition.equalities().get(0))
                     || isOwn(sides.get(0)) == isOwn(sides.get(1))) {
                 return false;
             }
@@ -109,6 +110,11 @@ final class LookUpAggregates {
             filters.add(draft.text(sides.get(inner).span()) + " IS NOT NULL");
         }
         return !innerKeys.isEmpty();
+    }
+
+    private static boolean haveOneKind(Condition.Equality equality) {
+        KeyKind kind = StagedTable.kindOf(equality.left());
+        return kind != null && kind == StagedTable.kindOf(equality.right());
     }
 
     private Optional<Plan> rewrite() throws SQLException {

@@ -139,8 +139,9 @@ final class PartialAggregates {
             rest.text.replace(
                     call.span(),
                     " "
-                            + new Combiners(draft, rest, call)
-                                    .combine(String.valueOf(types.get(i).sql())) + " ");
+                            + new Combiners(draft, partial -> Remainder.column(rest.send(partial, partial)), call)
+                                    .combine(String.valueOf(types.get(i).sql()))
+                            + " ");
         }
         return true;
     }

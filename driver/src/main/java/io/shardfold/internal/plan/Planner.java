@@ -200,6 +200,15 @@ public final class Planner {
         return relation == null || relation.view() != null ? 0 : advisor.bytes(relation);
     }
 
+    long rows(String query) throws SQLException {
+        validate();
+        try {
+            return advisor.rows(Source.canonical(query));
+        } catch (SQLException e) {
+            throw Errors.withoutPosition(e);
+        }
+    }
+
     boolean mayRead(Relation relation) throws SQLException {
         return advisor.mayRead(relation);
     }

@@ -1,13 +1,18 @@
 package io.shardfold.internal.plan;
 
+import io.shardfold.internal.metadata.KeyKind;
 import io.shardfold.internal.metadata.Quote;
+import io.shardfold.internal.plan.bind.Block;
 import io.shardfold.internal.plan.bind.Range;
+import io.shardfold.internal.plan.bind.Var;
 import io.shardfold.internal.sql.Expr;
 import io.shardfold.internal.sql.From;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.StringJoiner;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
 
 /** Rows that a stage has made, as the steps after it read them: from one array parameter for each column. */
 public record StagedTable(List<ColumnType> columns, int firstParameter) {
@@ -27,17 +32,42 @@ public record StagedTable(List<ColumnType> columns, int firstParameter) {
                                 array -> array instanceof Expr.Cast cast && cast.operand() instanceof Expr.Placeholder);
     }
 
+    /** A column's kind. The binder gives a cast to text none, but a staged one without COLLATE has the default collation. */
+    static @Nullable KeyKind kindOf(Var var) {
+        Range range = var.range();
+        Block body = range == null ? null : range.body();
+        boolean stagedText = body != null
+                && body.input() instanceof Range input
+                && isReadBy(input)
+                && body.outputs().stream()
+                        .anyMatch(output -> output.name().equals(var.name())
+                                && output.expr() instanceof Expr.Cast cast
+                                && cast.operand() instanceof Expr.Name
+                                && cast.type().matches("text|character varying(\\(\\d+\\))?"));
+        return stagedText ? KeyKind.TEXT : var.kind();
+    }
+
+    /** A query that gives the columns at these positions, and does not carry the others. */
+    String select(List<Integer> positions) {
+        return select(positions, Map.of(), List.of());
+    }
+
     /** {@code constants} stand in place of some columns, by position, and {@code more} are further items. */
     String select(Map<Integer, String> constants, List<String> more) {
+        return select(IntStream.range(0, columns.size()).boxed().toList(), constants, more);
+    }
+
+    private String select(List<Integer> positions, Map<Integer, String> constants, List<String> more) {
         List<String> items = new ArrayList<>();
         StringJoiner arrays = new StringJoiner(", ").setEmptyValue("CAST($" + firstParameter + " AS text[])");
         StringJoiner names = new StringJoiner(", ", " (", ")").setEmptyValue("");
-        for (int i = 0; i < columns.size(); i++) {
+        for (int i : positions) {
             ColumnType column = columns.get(i);
-            items.add(constants.getOrDefault(i, column.read("u.c" + i)) + " AS " + Quote.name(column.name()));
+            String name = "c" + items.size();
+            items.add(constants.getOrDefault(i, column.read("u." + name)) + " AS " + Quote.name(column.name()));
             arrays.add("CAST($%d AS %s)"
                     .formatted(firstParameter + i, column.array() == null ? "text[]" : column.array()));
-            names.add("c" + i);
+            names.add(name);
         }
         items.addAll(more);
         return "SELECT %s FROM unnest(%s)%s u%s"

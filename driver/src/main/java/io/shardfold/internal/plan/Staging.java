@@ -40,7 +40,9 @@ final class Staging {
         Optional<Plan> prepared = prepare(draft, instance -> instance.path().stream()
                 .anyMatch(step -> !step.equals(instance) && obstacles.blocks.containsKey(step)));
         if (prepared.isEmpty() && obstacles.views.isEmpty()) {
-            prepared = LookUpAggregates.apply(draft, obstacles.ranges.keySet());
+            prepared = NeededKeys.apply(draft, obstacles);
+            prepared = prepared.isPresent() ? prepared : LookUpAggregates.apply(draft, obstacles.ranges.keySet());
+            prepared = prepared.isPresent() ? prepared : AggregateBeforeJoin.apply(draft, obstacles.ranges);
         }
         return prepared.isPresent() ? prepared.get() : new Staging(draft, obstacles).run();
     }

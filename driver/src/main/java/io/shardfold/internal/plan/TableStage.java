@@ -5,19 +5,15 @@ import io.shardfold.internal.metadata.Column;
 import io.shardfold.internal.metadata.Quote;
 import io.shardfold.internal.plan.bind.Block;
 import io.shardfold.internal.plan.bind.Condition;
-import io.shardfold.internal.plan.bind.Exprs;
 import io.shardfold.internal.plan.bind.KeyTypes;
 import io.shardfold.internal.plan.bind.Range;
 import io.shardfold.internal.plan.bind.Use;
 import io.shardfold.internal.plan.bind.Var;
-import io.shardfold.internal.plan.keys.Filter;
 import io.shardfold.internal.sql.Expr;
 import io.shardfold.internal.sql.From;
 import io.shardfold.internal.sql.Splice;
-import io.shardfold.internal.sql.Walk;
 import java.sql.SQLException;
 import java.util.List;
-import java.util.Objects;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -29,19 +25,20 @@ final class TableStage {
     private final Range range;
     private final Block block;
     private final String label;
-    private final List<Expr> filters;
+    private final OwnFilters filters;
 
     TableStage(Draft draft, Range range) {
         this.draft = draft;
         this.range = range;
         this.block = range.block();
         this.label = Quote.name(range.label());
-        this.filters = ownFilters();
+        this.filters = OwnFilters.of(range);
     }
 
-    void apply(Stages stages, Splice text, String reason) throws SQLException {
+    /** Adds the stage, and puts its rows in the place of the range. */
+    StagedTable apply(Stages stages, Splice text, String reason) throws SQLException {
         String from = " FROM " + draft.text(range.syntax().span());
-        String rest = from + where() + lockClause(range);
+        String rest = from + filters.where(draft) + lockClause(range);
         List<String> system = range.usedNames().stream()
                 .filter(Column::isSystem)
                 .filter(name ->
@@ -54,11 +51,12 @@ final class TableStage {
                     "Name its columns instead of using a star or its row.");
         }
         List<String> columns = columns(from);
+        StagedTable rows;
         // The nodes lack the row type of a local table, so there its row is an anonymous record.
         if (range.isUsedAsRow() && range.kind() != Range.Kind.FUNCTION && !range.isLocal()) {
             // unnest takes a composite value apart, and keeps its type for the whole row.
             String query = "SELECT COALESCE(" + label + ".*)" + rest;
-            StagedTable rows = stages.add(reason, query, draft.planner.describe(query), false);
+            rows = stages.add(reason, query, draft.planner.describe(query), false);
             Labels.replace(
                     range,
                     "unnest(CAST($%d AS %s[])) AS %s (%s)"
@@ -81,11 +79,18 @@ final class TableStage {
                     !types.isEmpty() && duplicatesAreIgnored() && types.stream().allMatch(TableStage::isExact);
             String query = (distinct ? "SELECT DISTINCT " : "SELECT ") + items + rest;
             boolean steady = range.kind() == Range.Kind.TABLE && ((From.Table) range.syntax()).sample() == null;
-            StagedTable rows =
-                    steady ? stages.addOnce(reason, query, types, false) : stages.add(reason, query, types, false);
+            rows = steady ? stages.addOnce(reason, query, types, false) : stages.add(reason, query, types, false);
             Labels.replace(range, "(" + rows.select() + ") AS " + label, text);
         }
-        filters.forEach(filter -> text.replace(filter.span(), " true "));
+        filters.removeFrom(text);
+        return rows;
+    }
+
+    /** Whether the statement uses nothing of a table but its declared columns. */
+    static boolean usesPlainColumns(Range table) {
+        return !table.isOpen()
+                && !table.isUsedAsRow()
+                && table.vars().stream().map(Var::name).toList().containsAll(table.usedNames());
     }
 
     /** Whether equal values of the type are the same value, unlike 1.0 and 1.00. */
@@ -110,25 +115,6 @@ final class TableStage {
         return range.isStarred() && !(range.isOnlySelected() && block.ignoresItsOutputs());
     }
 
-    /** The conditions that name only this range, and that a node can evaluate. They move into the stage. */
-    private List<Expr> ownFilters() {
-        return Filter.allOf(block).stream()
-                .filter(filter -> filter.appliesEarlyTo(range) && range.kind() != Range.Kind.FUNCTION)
-                .flatMap(filter -> filter.conditions().stream())
-                .map(Condition::expr)
-                .filter(Objects::nonNull)
-                .filter(this::isOwn)
-                .toList();
-    }
-
-    private String where() {
-        return filters.isEmpty()
-                ? ""
-                : filters.stream()
-                        .map(filter -> "(" + draft.text(filter.span()) + ")")
-                        .collect(Collectors.joining(" AND ", " WHERE ", ""));
-    }
-
     /** Whether the filters that move into the stage are all that needs a column. */
     private boolean isOnlyFiltered(String column) {
         List<Use> uses =
@@ -136,8 +122,7 @@ final class TableStage {
         return !block.isUncertain()
                 && !uses.isEmpty()
                 && !range.isOpen()
-                && uses.stream().allMatch(use -> filters.stream()
-                        .anyMatch(filter -> filter.span().contains(use.expr().span())))
+                && uses.stream().allMatch(use -> filters.contain(use.expr().span()))
                 && block.joins().stream()
                         .flatMap(join -> Condition.bothWays(join.conditions()).stream())
                         .noneMatch(equality -> isColumn(equality.left(), column));
@@ -145,31 +130,6 @@ final class TableStage {
 
     private boolean isColumn(@Nullable Var var, String column) {
         return var != null && range.equals(var.range()) && var.name().equals(column);
-    }
-
-    private boolean isOwn(Expr condition) {
-        for (Expr part : Walk.all(condition, Expr.class)) {
-            Var var = block.var(part);
-            if (part instanceof Expr.Subquery
-                    || part instanceof Expr.Star
-                    || (part instanceof Expr.Name name
-                            && (var == null || !range.equals(var.range()) || !isOwnName(name, var)))) {
-                return false;
-            }
-        }
-        return Exprs.contains(condition, Expr.Name.class)
-                && block.calls().stream()
-                        .filter(call -> condition.span().contains(call.expr().span()))
-                        .noneMatch(call -> call.routine().isVolatile()
-                                || call.routine().aggregate()
-                                || (Routing.needsHome(call) && !range.isLocal()));
-    }
-
-    /** Not so if the alias of a join stands between the name and the range. */
-    private boolean isOwnName(Expr.Name name, Var var) {
-        List<String> parts = name.parts();
-        return parts.get(parts.size() - 1).equals(var.name())
-                && (parts.size() == 1 || parts.get(parts.size() - 2).equals(range.label()));
     }
 
     /** The locking clauses of a range's block that apply to it. */

@@ -1,7 +1,9 @@
 package io.shardfold.internal.plan.bind;
 
 import io.shardfold.internal.sql.Expr;
+import io.shardfold.internal.sql.Tree;
 import io.shardfold.internal.sql.Walk;
+import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -23,6 +25,18 @@ public final class Exprs {
     /** Whether the expression, or one inside it, is of this type. */
     public static boolean contains(Expr expr, Class<? extends Expr> type) {
         return !Walk.all(expr, type).isEmpty();
+    }
+
+    /** The expressions in a part of a tree that belong to its own block: a subquery is one, and its clauses are not. */
+    public static List<Expr> outsideSubqueries(Object root) {
+        List<Expr> found = new ArrayList<>();
+        Walk.visit(root, part -> {
+            if (part instanceof Expr expr) {
+                found.add(expr);
+            }
+            return !(part instanceof Tree);
+        });
+        return found;
     }
 
     /** Whether it names no column and has no subquery. */

@@ -1,0 +1,178 @@
+package io.shardfold.internal.plan;
+
+import io.shardfold.internal.metadata.Relation;
+import io.shardfold.internal.plan.bind.Block;
+import io.shardfold.internal.plan.bind.Range;
+import io.shardfold.internal.sql.From;
+import io.shardfold.internal.sql.Splice;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.OptionalLong;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Keeps a stage to the keys that the rest of the statement can ask for: a semi-join reduction.
+ *
+ * <p>In {@code part p WHERE p.brand = 7 AND NOT EXISTS (SELECT FROM sale s WHERE s.part = p.id)}, all of {@code sale}
+ * would travel for the sake of a few parts. So those parts are staged first and take their table's place, and
+ * {@code sale} gets the condition {@code s.part IN (their ids)}, which goes into its own stage.
+ *
+ * <p>That {@link KeyCondition} drops only rows that cannot meet a staged row. The small table is read once, for both
+ * purposes, so neither a concurrent write nor the order in which a server tests conditions can make the rest ask for a
+ * key that was left out.
+ *
+ * <p>If the table next to the stage has no such filter, one further away may narrow it, and the next round goes on from
+ * there. Each round takes a table out of the text, so they end.
+ */
+final class NeededKeys {
+    /** The rows pass through the client and lose their indexes, so home must expect few, and a small part of the table. */
+    private static final long MOST_ROWS = 50_000;
+
+    private static final int LEAST_REDUCTION = 4;
+
+    /** Narrowing a table with no more rows than this is not worth another round trip. */
+    private static final long FEW_ENOUGH = 100;
+
+    /** In case home is wrong, a table above this size must also be smaller than the one that it narrows. */
+    private static final long SMALL_BYTES = 1 << 20;
+
+    private final Draft draft;
+    private final Range staged;
+
+    /** The subquery that it is staged in, unless it is staged by itself. */
+    private final @Nullable Block around;
+
+    private NeededKeys(Draft draft, Range staged, @Nullable Block around) {
+        this.draft = draft;
+        this.staged = staged;
+        this.around = around;
+    }
+
+    static Optional<Plan> apply(Draft draft, Obstacles obstacles) throws SQLException {
+        if (draft.top.all().stream().anyMatch(NeededKeys::hasEffects)) {
+            return Optional.empty();
+        }
+        List<NeededKeys> rules = new ArrayList<>();
+        obstacles.ranges.keySet().forEach(table -> rules.add(new NeededKeys(draft, table, null)));
+        for (Block block : obstacles.blocks.keySet()) {
+            block.allRanges().forEach(table -> rules.add(new NeededKeys(draft, table, block)));
+        }
+        for (NeededKeys rule : rules) {
+            Optional<Plan> plan = rule.isLarge() ? rule.narrow(rule.staged, rule.sources()) : Optional.empty();
+            if (plan.isPresent()) {
+                return plan;
+            }
+        }
+        return Optional.empty();
+    }
+
+    /** Which rows are locked, or passed to a volatile function, is left as it is. */
+    private static boolean hasEffects(Block block) {
+        return !block.locks().isEmpty()
+                || block.calls().stream().anyMatch(call -> call.routine().isVolatile());
+    }
+
+    private boolean isLarge() {
+        Relation relation = staged.relation();
+        return relation != null
+                && relation.placement() == Relation.Placement.SHARDED
+                && !(staged.isSharded() && draft.pins().of(List.of(staged)).isPresent());
+    }
+
+    /** The tables that could be read first, innermost first. One inside another's filter goes with that. */
+    private List<Range> sources() {
+        List<Range> sources = new ArrayList<>(
+                draft.top.allRanges().stream().filter(NeededKeys::canGoFirst).toList());
+        List<OwnFilters> moving = Stream.concat(Stream.of(staged), sources.stream())
+                .map(OwnFilters::of)
+                .toList();
+        sources.removeIf(source -> moving.stream()
+                .anyMatch(filters -> filters.contain(source.syntax().span())));
+        sources.removeAll(companions());
+        Collections.reverse(sources);
+        return sources;
+    }
+
+    /** The tables that will run in one step with the staged one, so that reading them first would save nothing. */
+    private List<Range> companions() {
+        for (Block block : staged.block().path()) {
+            boolean lookedUp = block.equals(staged.block()) && block.subquery() != null && block.isAggregated();
+            boolean pushedDown = around != null
+                    && block.path().contains(around)
+                    && draft.anchors.ofInput(block).stream().anyMatch(anchor -> draft.flow
+                            .reached(block, anchor.shardKeys())
+                            .contains(staged));
+            if (lookedUp || pushedDown) {
+                return block.allRanges();
+            }
+        }
+        return List.of();
+    }
+
+    /** Stages the nearest source with few rows that bounds the target, or that bounds another source which does. */
+    private Optional<Plan> narrow(Range target, List<Range> sources) throws SQLException {
+        if (!KeyCondition.canBeAddedFor(target)) {
+            return Optional.empty();
+        }
+        Map<Boolean, List<Range>> bounding = sources.stream()
+                .collect(Collectors.partitioningBy(
+                        source -> !KeyCondition.bounds(draft, source, target).isEmpty()));
+        List<Range> near = bounding.getOrDefault(true, List.of());
+        for (Range source : near) {
+            OptionalLong rows = fewRows(source);
+            if (rows.isPresent()) {
+                List<Range> others =
+                        sources.stream().filter(other -> !other.equals(source)).toList();
+                Optional<Plan> fewer = rows.getAsLong() > FEW_ENOUGH ? narrow(source, others) : Optional.empty();
+                return fewer.isPresent() ? fewer : Optional.of(rewrite(source, target));
+            }
+        }
+        for (Range source : near) {
+            Optional<Plan> plan = narrow(source, bounding.getOrDefault(false, List.of()));
+            if (plan.isPresent()) {
+                return plan;
+            }
+        }
+        return Optional.empty();
+    }
+
+    private static boolean canGoFirst(Range table) {
+        return table.kind() == Range.Kind.TABLE
+                && !table.isSharded()
+                && !table.equals(table.block().target())
+                && ((From.Table) table.syntax()).sample() == null
+                && TableStage.usesPlainColumns(table)
+                && KeyCondition.hasTextOfItsOwn(table.block())
+                && OwnFilters.of(table).conditions().stream().allMatch(SafeConditions::isSafe);
+    }
+
+    /** How many rows home expects to pass a table's own filters, if they are few. */
+    private OptionalLong fewRows(Range table) throws SQLException {
+        String all = "SELECT FROM " + draft.text(table.syntax().span());
+        String where = OwnFilters.of(table).where(draft);
+        if (where.isEmpty()) {
+            return OptionalLong.empty();
+        }
+        Planner planner = draft.planner;
+        long rows = planner.rows(all + where);
+        boolean few = rows <= MOST_ROWS
+                && rows * LEAST_REDUCTION <= planner.rows(all)
+                && (planner.bytes(table) <= SMALL_BYTES || planner.bytes(table) <= planner.bytes(staged));
+        return few ? OptionalLong.of(rows) : OptionalLong.empty();
+    }
+
+    private Plan rewrite(Range source, Range target) throws SQLException {
+        Stages stages = new Stages(draft);
+        Splice text = draft.splice();
+        String reason = "the few rows of %s tell which rows of %s are needed".formatted(source.title(), target.title());
+        StagedTable rows = new TableStage(draft, source).apply(stages, text, reason);
+        new KeyCondition(draft, source, rows, target).addTo(text);
+        return draft.noted(stages.then(text.text()));
+    }
+}

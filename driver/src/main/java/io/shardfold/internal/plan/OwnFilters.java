@@ -1,0 +1,83 @@
+package io.shardfold.internal.plan;
+
+import io.shardfold.internal.plan.bind.Block;
+import io.shardfold.internal.plan.bind.Condition;
+import io.shardfold.internal.plan.bind.Exprs;
+import io.shardfold.internal.plan.bind.Range;
+import io.shardfold.internal.plan.bind.Var;
+import io.shardfold.internal.plan.keys.Filter;
+import io.shardfold.internal.sql.Expr;
+import io.shardfold.internal.sql.Span;
+import io.shardfold.internal.sql.Splice;
+import java.util.List;
+import java.util.Objects;
+import java.util.stream.Collectors;
+
+/** The conditions that name only one range, and that its servers can evaluate. They can move into its stage. */
+record OwnFilters(List<Expr> conditions) {
+    static OwnFilters of(Range range) {
+        return new OwnFilters(Filter.allOf(range.block()).stream()
+                .filter(filter -> filter.appliesEarlyTo(range) && range.kind() != Range.Kind.FUNCTION)
+                .flatMap(filter -> filter.conditions().stream())
+                .map(Condition::expr)
+                .filter(Objects::nonNull)
+                .filter(condition -> isOwn(range, condition))
+                .toList());
+    }
+
+    /** Them as a WHERE clause with a space before it; nothing if there are none. */
+    String where(Draft draft) {
+        return conditions.isEmpty()
+                ? ""
+                : conditions.stream()
+                        .map(condition -> "(" + draft.text(condition.span()) + ")")
+                        .collect(Collectors.joining(" AND ", " WHERE ", ""));
+    }
+
+    boolean contain(Span span) {
+        return conditions.stream().anyMatch(condition -> condition.span().contains(span));
+    }
+
+    void removeFrom(Splice text) {
+        conditions.forEach(condition -> text.replace(condition.span(), " true "));
+    }
+
+    /** Whether an expression has the same value in a query that reads nothing but the range. */
+    static boolean isOwn(Range range, Expr expr) {
+        Block block = range.block();
+        List<Expr> parts = Exprs.outsideSubqueries(expr);
+        for (Expr part : parts) {
+            Var var = block.var(part);
+            if (part instanceof Expr.Star
+                    || (part instanceof Expr.Subquery subquery && !runsAnywhere(block.blockOf(subquery)))
+                    || (part instanceof Expr.Name name && (var == null || !isOwnName(range, name, var)))) {
+                return false;
+            }
+        }
+        return parts.stream().anyMatch(Expr.Name.class::isInstance)
+                && block.calls().stream()
+                        .filter(call -> expr.span().contains(call.expr().span()))
+                        .noneMatch(call -> call.routine().isVolatile()
+                                || call.routine().aggregate()
+                                || (Routing.needsHome(call) && !range.isLocal()));
+    }
+
+    /** Not so if the alias of a join stands between the name and the range. */
+    private static boolean isOwnName(Range range, Expr.Name name, Var var) {
+        List<String> parts = name.parts();
+        return range.equals(var.range())
+                && parts.get(parts.size() - 1).equals(var.name())
+                && (parts.size() == 1 || parts.get(parts.size() - 2).equals(range.label()));
+    }
+
+    /** Whether a subquery's text gives the same rows in any statement and on any server. */
+    static boolean runsAnywhere(Block subquery) {
+        return !subquery.isCorrelated()
+                && !Obstacles.isUnsteady(subquery)
+                && subquery.allRanges().stream()
+                        .noneMatch(range -> range.isSharded() || range.isLocal() || range.cte() != null)
+                && subquery.all().stream()
+                        .flatMap(block -> block.calls().stream())
+                        .noneMatch(Routing::needsHome);
+    }
+}

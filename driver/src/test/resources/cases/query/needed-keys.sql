@@ -1,0 +1,124 @@
+-- A stage is kept to the keys that a filtered table can ask for, and never to fewer.
+CREATE COLLATION anycase (provider = icu, locale = 'und-u-ks-level2', deterministic = false);
+CREATE TABLE maker (maker_id int PRIMARY KEY, land text);
+CREATE TABLE tool (tool_id int PRIMARY KEY, maker_id int, kind text, code varchar(8), brand text COLLATE anycase, size text, twin bigint, weight numeric);
+CREATE TABLE hire (shop_id int NOT NULL, seq int NOT NULL, tool_id int, maker_id int, code varchar(8), brand text COLLATE anycase, days int, fee numeric, wear float8, day date, PRIMARY KEY (shop_id, seq));
+CREATE TABLE shop (shop_id int PRIMARY KEY, tool_id int, name text);
+CREATE TABLE wish (tool_id int, who text);
+INSERT INTO maker SELECT n, 'l' || n FROM generate_series(1, 20) n;
+INSERT INTO tool SELECT n, 1 + n % 20, 'k' || n % 25, 'c' || n, 'b' || n, CASE WHEN n <= 10 THEN n::text ELSE 'big' END, nullif(n % 7, 0), n % 4 FROM generate_series(1, 100) n;
+INSERT INTO hire SELECT 1 + n % 11, n, nullif(n % 61, 0), 1 + n % 61 % 20, 'c' || n % 61, 'B' || n % 61, nullif(n % 9, 0), round(n % 4, n % 3), n / 8.0, date '2024-01-01' + n % 2 FROM generate_series(1, 900) n;
+INSERT INTO shop SELECT n, n * 3, 's' || n FROM generate_series(1, 11) n;
+INSERT INTO wish SELECT nullif(n % 70, 3), 'w' || n % 20 FROM generate_series(1, 80) n;
+SELECT create_reference_table('maker');
+SELECT create_reference_table('tool');
+SELECT create_distributed_table('hire', 'shop_id');
+SELECT create_distributed_table('shop', 'shop_id');
+ANALYZE;
+
+-- case: a-correlated-aggregate
+-- rows: 20
+-- explain: needed jsonb_object_agg
+SELECT tool_id, (SELECT avg(fee) FROM hire h WHERE h.tool_id = t.tool_id) FROM tool t WHERE kind = 'k3';
+-- rows: 20
+SELECT sum(fee) FROM hire h, tool t WHERE t.tool_id = h.tool_id AND kind = 'k3' AND days < (SELECT 0.8 * avg(days) FROM hire WHERE tool_id = t.tool_id);
+-- rows: 20
+-- explain: needed jsonb_object_agg
+SELECT tool_id, (SELECT count(*) FROM hire h WHERE h.code = t.code AND h.maker_id = t.maker_id) FROM tool t WHERE kind LIKE 'k13%';
+-- rows: 20
+SELECT tool_id FROM tool t WHERE maker_id IN (SELECT maker_id FROM maker WHERE land = 'l4') AND 5 < (SELECT sum(days) FROM hire h WHERE h.tool_id = t.tool_id);
+-- rows: 20
+SELECT sum(fee) FROM hire h, tool t WHERE t.tool_id = h.tool_id AND kind = 'k3' AND days < (SELECT 0.8 * avg(days) FROM hire WHERE tool_id = h.tool_id);
+
+-- case: several-keys
+-- explain: needed own
+SELECT t.tool_id, seq FROM tool t LEFT JOIN hire h ON h.shop_id = t.maker_id AND h.days = t.twin WHERE kind IN ('k1', 'k2', 'k3', 'k4', 'k5');
+SELECT tool_id, (SELECT count(*) FROM hire h WHERE h.tool_id = t.tool_id AND h.maker_id = t.tool_id) FROM tool t WHERE kind = 'k3';
+-- rows: 10
+SELECT t.tool_id, n FROM tool t JOIN (SELECT tool_id, maker_id, count(*) AS n FROM hire GROUP BY 1, 2) g USING (tool_id, maker_id) WHERE kind = 'k3';
+SELECT t.tool_id, seq FROM tool t LEFT JOIN hire h ON h.tool_id = t.tool_id LEFT JOIN maker m ON m.maker_id = t.twin AND h.days = t.twin WHERE kind = 'k3';
+
+-- case: tests-and-joins
+-- rows: 10
+SELECT tool_id FROM tool t WHERE substr(kind, 2) = '3' AND tool_id > (SELECT min(tool_id) FROM tool) AND NOT EXISTS (SELECT FROM hire h WHERE h.tool_id = t.tool_id);
+-- rows: 10
+SELECT tool_id FROM tool WHERE kind = 'k3' AND tool_id IN (SELECT tool_id FROM hire);
+-- rows: 50
+SELECT t.tool_id, seq FROM tool t LEFT JOIN hire h ON h.tool_id = t.tool_id OR h.tool_id = t.tool_id AND days > 1 WHERE kind = 'k3';
+-- rows: 10
+SELECT t.tool_id, total FROM tool t JOIN (SELECT tool_id, sum(fee) AS total FROM hire GROUP BY 1) g USING (tool_id) WHERE kind = 'k3';
+-- rows: 50
+SELECT who, w.tool_id, seq FROM hire h RIGHT JOIN wish w ON h.tool_id = w.tool_id WHERE who = 'w3';
+-- rows: 50
+SELECT t.tool_id, l.seq FROM tool t, LATERAL (SELECT seq FROM hire h WHERE h.tool_id = t.tool_id ORDER BY seq LIMIT 2) l WHERE kind = 'k3';
+
+-- case: a-filter-further-away
+-- rows: 20
+SELECT tool_id, (SELECT max(days) FROM hire h WHERE h.tool_id = t.tool_id) FROM tool t JOIN maker m USING (maker_id) WHERE land = 'l4';
+CREATE TABLE part (part_id int, tool_id int, maker_id int, grade int);
+INSERT INTO part SELECT n, n % 61, 1 + n % 61 % 20, n % 10 FROM generate_series(1, 3000) n;
+ANALYZE part;
+-- rows: 20
+SELECT land FROM maker WHERE land = 'l4' AND maker_id IN (SELECT maker_id FROM part p WHERE grade = 3 AND 5 < (SELECT sum(days) FROM hire h WHERE h.tool_id = p.tool_id AND h.maker_id = p.maker_id));
+
+-- case: a-table-that-is-mostly-needed-stays
+-- explain: !needed
+SELECT count(*) FROM tool t WHERE kind <> 'k3' AND NOT EXISTS (SELECT FROM hire h WHERE h.tool_id = t.tool_id);
+-- explain: !needed jsonb_object_agg
+SELECT name, (SELECT count(*) FROM hire h JOIN tool t ON t.tool_id = h.tool_id AND kind = 'k3' WHERE h.tool_id = s.tool_id) FROM shop s;
+
+-- case: outer-joins
+SELECT t.tool_id, count(seq) FROM tool t LEFT JOIN hire h ON h.tool_id = t.tool_id AND kind = 'k3' GROUP BY 1;
+SELECT count(*), count(seq), count(kind) FROM (SELECT * FROM tool WHERE kind = 'k3') t FULL JOIN hire h ON h.tool_id = t.tool_id;
+SELECT m.maker_id, t.tool_id, (SELECT count(*) FROM hire h WHERE h.tool_id = t.tool_id), (SELECT count(*) FROM hire h WHERE h.maker_id = m.maker_id) FROM maker m LEFT JOIN tool t ON t.maker_id = m.maker_id AND kind = 'k3';
+SELECT m.maker_id, (SELECT count(*) FROM hire h WHERE h.maker_id = m.maker_id) FROM maker m LEFT JOIN tool t ON t.twin = m.maker_id WHERE t.kind IS NULL;
+SELECT g.*, kind FROM (SELECT tool_id, count(*) FROM hire GROUP BY 1) g LEFT JOIN tool t ON t.tool_id = g.tool_id AND kind = 'k3';
+
+-- case: nulls
+SELECT tool_id FROM tool WHERE kind = 'k3' AND tool_id NOT IN (SELECT tool_id FROM hire);
+SELECT tool_id, tool_id IN (SELECT tool_id FROM hire) FROM tool WHERE kind = 'k3';
+SELECT tool_id, twin, (SELECT count(*) FROM hire h WHERE h.tool_id = t.twin) FROM tool t WHERE kind = 'k3';
+SELECT tool_id, (SELECT count(*) FROM hire h WHERE h.tool_id IS NOT DISTINCT FROM t.twin) FROM tool t WHERE kind = 'k3';
+SELECT tool_id, (SELECT count(*) FROM hire h WHERE h.tool_id = t.tool_id) FROM tool t WHERE kind = 'none';
+
+-- case: rows-with-other-keys-still-count
+SELECT t.tool_id FROM tool t JOIN (SELECT tool_id FROM hire ORDER BY seq LIMIT 30) h USING (tool_id) WHERE kind = 'k3';
+SELECT t.tool_id, place FROM tool t JOIN (SELECT tool_id, rank() OVER (ORDER BY seq) AS place FROM hire) h USING (tool_id) WHERE kind = 'k3';
+WITH g AS (SELECT tool_id, count(*) AS n FROM hire GROUP BY 1) SELECT t.tool_id, n, (SELECT sum(n) FROM g) FROM tool t JOIN g USING (tool_id) WHERE kind = 'k3';
+SELECT tool_id FROM tool t WHERE kind = 'k3' OR EXISTS (SELECT FROM hire h WHERE h.tool_id = t.tool_id);
+
+-- case: other-equalities
+SELECT tool_id, (SELECT count(*) FROM hire h WHERE h.brand = t.brand) FROM tool t WHERE kind = 'k3';
+SELECT tool_id, (SELECT count(*) FROM hire h WHERE h.brand = t.brand AND h.tool_id = t.tool_id) FROM tool t WHERE kind = 'k3';
+SELECT tool_id, (SELECT count(*) FROM hire h WHERE h.fee = t.weight) FROM tool t WHERE kind = 'k3';
+
+-- case: no-new-errors
+-- explain: !needed
+SELECT tool_id FROM tool t WHERE tool_id <= 10 AND CASE WHEN tool_id <= 10 THEN size::int = 3 END AND EXISTS (SELECT FROM hire h WHERE h.tool_id = t.tool_id);
+SELECT tool_id FROM tool t WHERE tool_id IN (SELECT maker_id FROM maker WHERE land = 'l4') AND 100 / (SELECT count(*) FROM hire h WHERE h.tool_id = t.tool_id) > 1;
+-- explain: !needed
+SELECT seq FROM hire h JOIN tool t USING (tool_id) WHERE kind = 'k3' AND h.tool_id IS NOT NULL AND 100 / (SELECT count(*) FROM hire o WHERE o.tool_id = h.tool_id) > 1;
+-- explain: needed
+SELECT seq FROM hire h JOIN tool t ON t.tool_id = h.tool_id WHERE kind = 'k3' AND t.tool_id < 60 AND 100 / (SELECT count(*) FROM hire o WHERE o.tool_id = t.tool_id) > 1;
+
+-- case: locks-and-volatile-filters
+-- explain: !needed
+SELECT tool_id FROM tool t WHERE kind = 'k3' AND random() < 2 AND EXISTS (SELECT FROM hire h WHERE h.tool_id = t.tool_id);
+-- explain: !needed
+SELECT tool_id FROM tool t WHERE kind = 'k3' AND EXISTS (SELECT FROM hire h WHERE h.tool_id = t.tool_id) FOR UPDATE;
+
+-- case: names-keep-their-meaning
+SELECT t.*, count(seq) FROM tool t LEFT JOIN hire h ON h.tool_id = t.tool_id WHERE kind = 'k3' GROUP BY t.tool_id;
+SELECT t, t.ctid IS NULL FROM tool t WHERE kind = 'k3' AND EXISTS (SELECT FROM hire h WHERE h.tool_id = t.tool_id);
+SELECT a FROM tool t (a, b, c) WHERE c = 'k3' AND EXISTS (SELECT FROM hire u (x, y, c0) WHERE c0 = a);
+SELECT public.tool.tool_id FROM public.tool WHERE (public.tool.kind = 'k3') AND EXISTS (SELECT FROM (hire JOIN shop USING (shop_id, tool_id)) j WHERE j.tool_id = public.tool.tool_id);
+SELECT tool_id, seq FROM tool LEFT JOIN hire USING (tool_id) WHERE kind = 'k3';
+
+-- case: writes
+UPDATE shop s SET name = (SELECT count(*) FROM hire h WHERE h.tool_id = t.tool_id) FROM tool t WHERE t.tool_id = s.tool_id AND kind = 'k3' RETURNING s.*, kind;
+UPDATE tool t SET kind = 'idle' WHERE kind = 'k4' AND NOT EXISTS (SELECT FROM hire h WHERE h.tool_id = t.tool_id);
+INSERT INTO shop SELECT 100 + tool_id, tool_id FROM tool t WHERE kind = 'k5' AND EXISTS (SELECT FROM hire h WHERE h.tool_id = t.tool_id) RETURNING *;
+WITH changed AS (UPDATE tool SET kind = 'k6' WHERE kind = 'k7') SELECT tool_id, (SELECT count(*) FROM hire h WHERE h.tool_id = t.tool_id) FROM tool t WHERE kind = 'k6';
+
+-- case: returning-sees-the-new-value
+UPDATE shop s SET tool_id = 9 FROM tool t WHERE t.tool_id = s.tool_id AND kind = 'k3' RETURNING (SELECT count(*) FROM hire h WHERE h.tool_id = s.tool_id);
