@@ -92,6 +92,24 @@ class QueryExecutionTest {
     }
 
     @Test
+    void aNarrowedStageFollowsTheParametersAndTheRowsOfEachRun() throws SQLException {
+        oracle.execute(
+                "CREATE TABLE watch (n int, team int)",
+                "INSERT INTO watch SELECT n * 100, n % 20 FROM generate_series(1, 200) n",
+                "SELECT create_reference_table('watch')",
+                "ANALYZE watch");
+        for (int run = 0; run < 7; run++) {
+            oracle.execute("UPDATE watch SET team = team + 1 WHERE n % 300 = 0");
+            oracle.assertSame("""
+                    SELECT n, (SELECT count(*) + ? FROM reading r WHERE r.n = w.n AND sensor < ?)
+                    FROM watch w WHERE team = ANY (?)""", run, 40, new int[] {run, 2 * run});
+            oracle.assertSame("""
+                    SELECT team, count(*), sum(sensor) FILTER (WHERE sensor < ?)
+                    FROM watch w LEFT JOIN reading r ON r.n = w.n AND sensor <> ? WHERE team = ? GROUP BY 1""", 9, 1, run);
+        }
+    }
+
+    @Test
     void oneTextWithOtherParameterTypesGetsOtherColumnTypes() {
         for (Object factor : List.of(2, 2.5, new BigDecimal("2.50"), 2L)) {
             oracle.assertSame("SELECT sum(priority * ?), avg(priority * ?) FROM job", factor, factor);
