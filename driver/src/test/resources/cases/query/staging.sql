@@ -42,6 +42,19 @@ SELECT s.ship_id, s.name, count(*) FROM ship s JOIN trip t ON t.leg = s.port GRO
 SELECT s.ship_id, s.log, count(*) FROM ship s JOIN trip t ON t.leg = s.port GROUP BY s.ship_id ORDER BY 1;
 SELECT s.*, count(t.leg) FROM memo m LEFT JOIN ship s ON s.port = m.port LEFT JOIN trip t ON t.leg = s.ship_id GROUP BY s.ship_id ORDER BY 1;
 
+-- case: grouping-by-the-primary-key-of-a-temporary-table
+CREATE TEMP TABLE berth (berth_id int PRIMARY KEY, port int, quay text);
+CREATE TEMP TABLE slot (port int, day int, quay text, PRIMARY KEY (port, day));
+INSERT INTO berth VALUES (1, 1, 'north'), (2, 1, 'south'), (3, 2, NULL), (4, 77, 'dry');
+INSERT INTO slot VALUES (1, 1, 'north'), (1, 2, 'south');
+SELECT b.berth_id, b.quay, count(*) FROM berth b JOIN trip t ON t.port = b.port GROUP BY b.berth_id;
+SELECT berth_id, upper(quay), sum(miles) FROM berth JOIN trip USING (port) GROUP BY berth_id HAVING quay > 'a' ORDER BY quay;
+SELECT b.*, count(leg) FROM trip t LEFT JOIN pg_temp.berth b ON t.port = b.port GROUP BY b.berth_id;
+SELECT s.quay, count(*) FROM slot s JOIN trip USING (port) GROUP BY s.port, s.day;
+SELECT s.port, max(s.quay), count(*) FROM slot s JOIN trip USING (port) GROUP BY s.port;
+SELECT berth_id, count(quay), count(*) FROM berth JOIN trip USING (port) GROUP BY ROLLUP (berth_id);
+SELECT s.quay, count(*) FROM slot s JOIN trip USING (port) GROUP BY s.port;
+
 -- case: names-keep-their-meaning
 SELECT miles AS leg, leg AS miles FROM trip ORDER BY miles LIMIT 3;
 SELECT miles % 3 AS port, count(*) FROM trip GROUP BY miles % 3, port ORDER BY 1, 2;

@@ -147,6 +147,14 @@ final class Describer implements Advisor {
     }
 
     @Override
+    public List<String> primaryKey(String table) throws SQLException {
+        return Rows.query(session.describer(), """
+                SELECT attname FROM pg_catalog.pg_constraint
+                JOIN pg_catalog.pg_attribute ON attrelid = conrelid AND attnum = ANY (conkey)
+                WHERE conrelid = pg_catalog.to_regclass(?) AND contype = 'p' AND NOT condeferrable""", row -> row.getString(1), table);
+    }
+
+    @Override
     public boolean mayRead(Relation relation) throws SQLException {
         return Rows.query(
                         session.describer(),

@@ -19,6 +19,9 @@ public interface Advisor {
     /** How many rows home expects of a query over its own tables. */
     long rows(Source query) throws SQLException;
 
+    /** The columns of the primary key of a table on home, given its name as SQL. None if the key is deferrable. */
+    List<String> primaryKey(String table) throws SQLException;
+
     /** Whether the current role may read a relation. */
     boolean mayRead(Relation relation) throws SQLException;
 }

@@ -209,6 +209,11 @@ public final class Planner {
         }
     }
 
+    List<String> primaryKey(String table) throws SQLException {
+        validate();
+        return advisor.primaryKey(table);
+    }
+
     boolean mayRead(Relation relation) throws SQLException {
         return advisor.mayRead(relation);
     }

@@ -53,8 +53,11 @@ final class Staging {
      * @param leaves which instances of WITH entries go into another step than the rest
      */
     static Optional<Plan> prepare(Draft draft, Predicate<Block> leaves) throws SQLException {
-        for (Rule rule :
-                List.<Rule>of(Normalize::renameCtes, GroupedKeys::spellOut, same -> evaluateOnce(same, leaves))) {
+        for (Rule rule : List.<Rule>of(
+                Normalize::renameCtes,
+                GroupedKeys::spellOut,
+                TemporaryKeys::spellOut,
+                same -> evaluateOnce(same, leaves))) {
             Optional<Plan> plan = rule.apply(draft);
             if (plan.isPresent()) {
                 return plan;
