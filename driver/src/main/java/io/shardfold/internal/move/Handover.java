@@ -29,7 +29,6 @@ final class Handover {
 
     private final Session session;
     private final Move move;
-    private final boolean moreToFollow;
     private final List<Table> tables;
     private final Connection home;
     private final Connection source;
@@ -38,16 +37,11 @@ final class Handover {
     /** For each bucket that the target has rows of, the state of the source that they were copied from. */
     private Map<Integer, String> copied = Map.of();
 
-    /**
-     * Takes the DDL lock, so that the tables stay as they are read here.
-     *
-     * @param moreToFollow whether the target will get another batch
-     */
-    Handover(Session session, Move move, boolean moreToFollow) throws SQLException {
+    /** Takes the DDL lock, so that the tables stay as they are read here. */
+    Handover(Session session, Move move) throws SQLException {
         SchemaSync.lock(session);
         this.session = session;
         this.move = move;
-        this.moreToFollow = moreToFollow;
         this.home = session.use(Node.HOME, Access.WRITE);
         this.source = session.use(move.source(), Access.WRITE);
         this.target = session.use(move.target(), Access.WRITE);
@@ -69,7 +63,7 @@ final class Handover {
         preferIndexes(target);
         // 1. Copy, and copy again what changed meanwhile. Not if that would alter the target's tables: their locks
         //    would stop its clients just as step 3 does, and without the care of step 2.
-        if (Guards.expectRows(target) && !Quiet.needsLocks(target, tables)) {
+        if (!Quiet.needsLocks(target, tables)) {
             copyInBackground();
         }
         // 2. Let no new transaction start. Otherwise there would always be one that holds one node and waits for the
@@ -92,17 +86,16 @@ final class Handover {
      * who got in between would miss the rows.
      */
     private void switchOwner() throws SQLException {
-        Layout.assign(home, move.buckets(), move.target());
-        session.schemaChanged();
-        ShardMap map = session.map();
-        Quiet.checkPending(target, tables);
-        Guards.ownBuckets(target, map, move.target(), moreToFollow);
         Quiet.writing(source, tables, () -> {
             catchUp(source);
             Transfer.delete(source, tables, table -> table.rowsIn(move.buckets()));
             return true;
         });
-        Guards.ownBuckets(source, map, move.source(), false);
+        Layout.assign(home, move.buckets(), move.target());
+        session.schemaChanged();
+        ShardMap map = session.map();
+        Guards.ownBuckets(source, map, move.source());
+        Guards.ownBuckets(target, map, move.target());
     }
 
     /** Each round reads all tables in one snapshot, so that no row arrives without the row that it refers to. */

@@ -64,7 +64,9 @@ final class Quiet {
                    format('ALTER TABLE %1$s ADD CONSTRAINT %2$I %3$s; COMMENT ON CONSTRAINT %2$I ON %1$s IS %4$L',
                           id, conname, pg_get_constraintdef(k.oid), obj_description(k.oid, 'pg_constraint'))
             FROM family JOIN pg_constraint k ON k.conrelid = id
-            WHERE NOT convalidated AND coninhcount = 0 AND conparentid = 0 AND conname <> 'shardfold_bucket'
+            WHERE NOT convalidated AND coninhcount = 0 AND conparentid = 0
+              AND NOT EXISTS (SELECT FROM pg_depend d JOIN pg_proc f ON (f.tableoid, f.oid) = (refclassid, refobjid)
+                              WHERE (classid, objid) = (k.tableoid, k.oid) AND pronamespace = 'shardfold'::regnamespace)
             UNION ALL
             SELECT format('ALTER TABLE %s ALTER CONSTRAINT %I DEFERRABLE', child.id, conname),
                    format('ALTER TABLE %s ALTER CONSTRAINT %I NOT DEFERRABLE', child.id, conname)

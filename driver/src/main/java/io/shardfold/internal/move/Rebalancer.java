@@ -11,7 +11,6 @@ import java.sql.SQLException;
 import java.sql.SQLWarning;
 import java.time.Duration;
 import java.util.ArrayList;
-import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -73,21 +72,16 @@ public final class Rebalancer {
                     "%s and %s are locked until the transaction ends; outside one, buckets move while clients work"
                             .formatted(move.source(), move.target()),
                     "01000"));
-            session.maintainBy(() -> new Handover(session, move, false).offline());
+            session.maintainBy(() -> new Handover(session, move).offline());
         }
     }
 
     private void moveInBatches(Plan plan, int batchRows) throws SQLException {
         Scaffold.remove(session);
-        List<Move> moves = plan.moves();
-        for (int i = 0; i < moves.size(); i++) {
-            Move move = moves.get(i);
-            boolean targetGetsMore = moves.subList(i + 1, moves.size()).stream()
-                    .anyMatch(later -> later.target().equals(move.target()));
+        for (Move move : plan.moves()) {
             Scaffold.build(session, move);
-            for (Iterator<Move> batches = move.batches(batchRows, plan.census()).iterator(); batches.hasNext(); ) {
-                Move batch = batches.next();
-                moveWithRetries(batch, batches.hasNext() || targetGetsMore);
+            for (Move batch : move.batches(batchRows, plan.census())) {
+                moveWithRetries(batch);
             }
         }
     }
@@ -112,13 +106,13 @@ public final class Rebalancer {
     }
 
     /** Whether an attempt succeeds or not, clients get at least as long to themselves as they were held. */
-    private void moveWithRetries(Move batch, boolean moreToFollow) throws SQLException {
+    private void moveWithRetries(Move batch) throws SQLException {
         for (int attempt = 1; ; attempt++) {
             Duration patience = PATIENCE.multipliedBy(Math.min(attempt, MOST_PATIENT));
             try {
                 long start = System.nanoTime();
                 long heldSince = session.maintain(() -> {
-                    Handover handover = new Handover(session, batch, moreToFollow);
+                    Handover handover = new Handover(session, batch);
                     Progress.advance(home(), batch);
                     return handover.online(patience);
                 });

@@ -53,31 +53,18 @@ public final class Guards {
         }
     }
 
-    /**
-     * Makes a node accept the rows of the buckets that this map gives it. It locks each table, and scans none.
-     *
-     * @param expectingMore whether a move may go on to bring in the rows of other buckets, which costs each write a little
-     */
-    public static void ownBuckets(Connection connection, ShardMap map, Node node, boolean expectingMore)
-            throws SQLException {
+    /** Makes a node accept the rows of the buckets that this map gives it. It locks each table, and scans none. */
+    public static void ownBuckets(Connection connection, ShardMap map, Node node) throws SQLException {
         ownBuckets(
                 connection,
                 IntStream.range(0, KeyKind.BUCKETS)
                         .filter(bucket -> map.owner(bucket).id() == node.id())
                         .mapToObj(bucket -> "[%d,%1$d]".formatted(bucket))
-                        .collect(Collectors.joining(",", "{", "}")),
-                expectingMore);
+                        .collect(Collectors.joining(",", "{", "}")));
     }
 
-    static void ownBuckets(Connection node, String buckets, boolean expectingMore) throws SQLException {
-        SchemaSql.execute(node, "CALL shardfold.own_buckets(%s, %s)".formatted(Quote.literal(buckets), expectingMore));
-    }
-
-    /** Whether a move can bring in rows before their buckets are the node's. */
-    public static boolean expectRows(Connection node) throws SQLException {
-        return Rows.test(
-                node,
-                "SELECT NOT EXISTS (SELECT FROM pg_constraint WHERE conname = 'shardfold_bucket' AND NOT shardfold.expects_rows(oid))");
+    static void ownBuckets(Connection node, String buckets) throws SQLException {
+        SchemaSql.execute(node, "CALL shardfold.own_buckets(%s)".formatted(Quote.literal(buckets)));
     }
 
     /** A refusal that names the table and the remedy if a guard raised this error, otherwise the error itself. */

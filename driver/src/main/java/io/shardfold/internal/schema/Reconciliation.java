@@ -44,7 +44,7 @@ final class Reconciliation {
         for (NodeShare share : shares) {
             Connection node = session.use(share.node(), Access.WRITE);
             SchemaSync.awaitEarlierChange(node);
-            Guards.ownBuckets(node, share.buckets(), false);
+            Guards.ownBuckets(node, share.buckets());
             builders.put(share.node(), new NodeBuilder(share, blueprint));
             surplus.put(share.node(), surplusTables(share.node(), node, formerShells));
         }

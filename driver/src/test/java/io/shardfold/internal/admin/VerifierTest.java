@@ -32,7 +32,7 @@ class VerifierTest {
 
     @ParameterizedTest
     @CsvSource(delimiter = '|', quoteCharacter = '"', textBlock = """
-            1 | rows      | visits  | CALL shardfold.guard_shard('visits', 'site', '{[0,4096)}'); INSERT INTO visits SELECT generate_series(1, 20) | DELETE FROM visits
+            1 | rows      | visits  | INSERT INTO visits SELECT generate_series(1, 20)   | DELETE FROM visits
             0 | rows      | visits  | INSERT INTO visits VALUES (1)                      | DELETE FROM visits
             2 | reference | colours | INSERT INTO colours VALUES (3)                     | DELETE FROM colours WHERE id = 3
             2 | reference | colours | UPDATE colours SET name = upper(name)              | UPDATE colours SET name = lower(name)

@@ -109,11 +109,6 @@ class RebalanceTest {
             Shop.assertWhole(cluster, 400);
             assertThat(cluster.value("SELECT count(*) FROM orders WHERE note = 'new'"))
                     .isEqualTo("200");
-            assertThat(
-                            cluster.node(1)
-                                    .rows(
-                                            "SELECT DISTINCT shardfold.expects_rows(oid) FROM pg_constraint WHERE conname = 'shardfold_bucket'"))
-                    .containsExactly("f");
         }
     }
 

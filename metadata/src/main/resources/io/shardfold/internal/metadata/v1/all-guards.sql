@@ -71,8 +71,8 @@ END $$;
 
 -- A CHECK is the cheapest guard, and no later trigger can get around it. NOT VALID spares the scan.
 -- The server reads and plans it anew for every write, so it is as short as can be: it has the hash of shardfold.bucket
--- without the call, and lets the driver bring in other buckets' rows only while those are expected.
-CREATE PROCEDURE shardfold.guard_shard(shard regclass, key name, buckets int4multirange, expecting boolean DEFAULT false)
+-- without the call.
+CREATE PROCEDURE shardfold.guard_shard(shard regclass, key name, buckets int4multirange)
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET client_min_messages = warning AS $$
 DECLARE
     type text := (
@@ -82,21 +82,13 @@ DECLARE
     hash text := replace(substring(body FROM '^RETURN COALESCE\((.*), 0\)$'), 'key', quote_ident(key));
 BEGIN
     EXECUTE format('ALTER TABLE %s DROP CONSTRAINT IF EXISTS shardfold_bucket, ADD CONSTRAINT shardfold_bucket'
-        ' CHECK ((%s <@ %L::int4multirange) %s %s) NOT VALID', shard, hash, buckets,
+        ' CHECK ((%s <@ %L::int4multirange) %s OR shardfold.in_maintenance()) NOT VALID', shard, hash, buckets,
         -- A NULL key belongs to bucket 0, and a check that gives NULL passes.
-        CASE WHEN NOT buckets @> 0 THEN 'IS TRUE' END,
-        CASE WHEN expecting OR isempty(buckets) THEN 'OR shardfold.in_maintenance()' END);
+        CASE WHEN NOT buckets @> 0 THEN 'IS TRUE' END);
 END $$;
 
--- Whether the guard with this OID lets the driver bring in rows of buckets that the node does not own yet.
-CREATE FUNCTION shardfold.expects_rows(guard oid) RETURNS boolean
-LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp
-    RETURN EXISTS (SELECT FROM pg_depend
-                   WHERE classid = 'pg_constraint'::regclass AND objid = guard
-                     AND refclassid = 'pg_proc'::regclass AND refobjid = 'shardfold.in_maintenance'::regproc);
-
 -- Makes this node accept the rows of exactly these buckets. It locks no table that already does.
-CREATE PROCEDURE shardfold.own_buckets(buckets int4multirange, expecting boolean)
+CREATE PROCEDURE shardfold.own_buckets(buckets int4multirange)
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     stale record;
@@ -104,12 +96,10 @@ BEGIN
     FOR stale IN
         SELECT p.relation, p.key FROM shardfold.placed_tables() p
             JOIN pg_constraint c ON c.conrelid = p.relation AND c.conname = 'shardfold_bucket'
-        WHERE c.coninhcount = 0
-          AND (strpos(pg_get_constraintdef(c.oid), quote_literal(buckets)) = 0
-               OR shardfold.expects_rows(c.oid) <> (expecting OR isempty(buckets)))
+        WHERE c.coninhcount = 0 AND strpos(pg_get_constraintdef(c.oid), quote_literal(buckets)) = 0
         ORDER BY p.relation::regclass::text
     LOOP
-        CALL shardfold.guard_shard(stale.relation, stale.key, buckets, expecting);
+        CALL shardfold.guard_shard(stale.relation, stale.key, buckets);
     END LOOP;
 END $$;
 
