@@ -23,6 +23,9 @@ final class DeadlockDetector {
 
     private static final Duration LOOK_EVERY = Duration.ofMillis(500);
 
+    /** A younger wait may be about to give up, as those of a mover do, which ends its cycle without a victim. */
+    private static final Duration SHORTEST_WAIT = Duration.ofMillis(400);
+
     /** A prepared transaction has no process, but its name tells whose it is. */
     private static final String WAITS = """
             WITH held AS MATERIALIZED (SELECT * FROM pg_locks),
@@ -37,7 +40,7 @@ final class DeadlockDetector {
             LEFT JOIN tag own ON own.pid = waiter.pid
             LEFT JOIN tag other ON other.pid = holder.pid
             LEFT JOIN pg_prepared_xacts prepared ON holder.pid = 0 AND prepared.transaction = waiter.transactionid
-            WHERE NOT waiter.granted""".formatted(AdvisoryLock.SESSION_KEY);
+            WHERE NOT waiter.granted AND waiter.waitstart < clock_timestamp() - interval '%d ms'""".formatted(AdvisoryLock.SESSION_KEY, SHORTEST_WAIT.toMillis());
 
     private record Watched(long statement, Deadline nextLook) {}
 

@@ -59,6 +59,32 @@ class DeadlockTest extends WithBank {
     }
 
     @Test
+    void leavesAloneASessionThatLetsGoAfterEachShortWait() throws Exception {
+        cluster.execute("""
+                CREATE FUNCTION knock(account int) RETURNS void LANGUAGE plpgsql SET lock_timeout = '100ms' AS $$
+                BEGIN
+                    FOR attempt IN 1..35 LOOP
+                        BEGIN
+                            PERFORM FROM accounts WHERE id = account FOR UPDATE;
+                        EXCEPTION WHEN lock_not_available THEN
+                        END;
+                    END LOOP;
+                END $$""", "SELECT create_distributed_function('knock(int)', 'account', 'accounts')");
+        try (Connection patient = bank.begin();
+                Connection knocking = bank.begin()) {
+            execute(patient, bank.add(0, 1));
+            execute(knocking, bank.add(1, 1));
+            Future<String> waiting = inBackground(() -> execute(patient, bank.add(1, 1)));
+            Bank.awaitLockWaits(cluster.node(1), 1);
+
+            execute(knocking, "SELECT knock(" + bank.id(0) + ")");
+            knocking.rollback();
+
+            assertThat(waiting.get()).isEqualTo(Attempts.OK);
+        }
+    }
+
+    @Test
     void leavesLongWaitAlone() throws Exception {
         try (Connection holder = bank.begin();
                 Connection waiter = bank.begin()) {
