@@ -25,6 +25,7 @@ import java.util.Objects;
  */
 final class Handover {
     private static final int BACKGROUND_ROUNDS = 3;
+    private static final Duration OFFLINE_PATIENCE = Duration.ofSeconds(30);
     private static final String LOCK_NOT_AVAILABLE = "55P03";
 
     private final Session session;
@@ -75,8 +76,9 @@ final class Handover {
         return start;
     }
 
-    /** Runs in the caller's transaction, which keeps the locks until it ends. */
+    /** Runs in the caller's transaction, which keeps the hold and the locks until it ends. There is no second attempt. */
     void offline() throws SQLException {
+        session.holdClients(OFFLINE_PATIENCE);
         lock("ACCESS EXCLUSIVE");
         switchOwner();
     }

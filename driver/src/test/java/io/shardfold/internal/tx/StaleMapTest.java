@@ -162,6 +162,24 @@ class StaleMapTest {
     }
 
     @Test
+    void moveInsideATransactionHoldsWritesToo() throws Exception {
+        try (TestCluster growing = TestCluster.builder().nodes(1).start();
+                Connection mover = growing.connect();
+                Connection writer = growing.connect()) {
+            new Bank(growing);
+            growing.addNode(growing.newDatabase());
+            execute(mover, "BEGIN", "SELECT shardfold_rebalance()");
+            Future<String> write = inBackground(
+                    () -> execute(writer, "UPDATE accounts SET balance = 1 WHERE id IN (1, 2, 3, 4, 5, 6, 7, 8)"));
+            // It tires of the hold, and goes on to wait for the mover's lock.
+            Bank.awaitLockWaits(growing.node(0), 1);
+            execute(mover, "COMMIT");
+            assertThat(write.get()).isEqualTo(Attempts.OK);
+            assertThat(growing.value(Bank.TOTAL)).isEqualTo("8");
+        }
+    }
+
+    @Test
     void writeOfAClientThatLostItsLeaseFindsItsRow() throws Exception {
         try (TestCluster growing = TestCluster.builder().nodes(1).proxied().start();
                 WireProxy ownWay =

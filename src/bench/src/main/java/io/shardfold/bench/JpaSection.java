@@ -1,16 +1,16 @@
 package io.shardfold.bench;
 
-import java.util.function.BiConsumer;
 import com.example.helpdesk.Helpdesk;
 import com.example.helpdesk.HelpdeskApplication;
 import com.example.helpdesk.Tickets;
+import io.shardfold.harness.TestCluster;
+import java.sql.SQLException;
+import java.util.List;
+import java.util.SplittableRandom;
+import java.util.function.BiConsumer;
+import java.util.stream.Stream;
 import org.springframework.boot.SpringApplication;
 import org.springframework.context.ConfigurableApplicationContext;
-import java.util.List;
-import java.sql.SQLException;
-import java.util.SplittableRandom;
-import java.util.stream.Stream;
-import io.shardfold.harness.TestCluster;
 
 /** The Spring example's own code, on one server, on two nodes with its schema as it is, and on two without claims. */
 final class JpaSection {
@@ -51,7 +51,9 @@ final class JpaSection {
             new UseCase("report on all tenants", (on, random) -> on.tickets.backlog()),
             new UseCase("lock and close a ticket", (on, random) -> on.helpdesk.close(1 + random.nextInt(TICKETS))),
             new UseCase("reply to a ticket", (on, random) -> on.helpdesk.reply(1 + random.nextInt(TICKETS), "thanks")),
-            new UseCase("open a ticket", (on, random) -> on.helpdesk.open(random.nextInt(CUSTOMERS) + "@example.com", "low", "help")));
+            new UseCase(
+                    "open a ticket",
+                    (on, random) -> on.helpdesk.open(random.nextInt(CUSTOMERS) + "@example.com", "low", "help")));
 
     private JpaSection() {}
 
@@ -74,12 +76,20 @@ final class JpaSection {
             List<Application> applications = Stream.of(plain, withClaims, withoutClaims)
                     .map(context -> new Application(context.getBean(Helpdesk.class), context.getBean(Tickets.class)))
                     .toList();
-            if (applications.stream().map(on -> List.of(on.helpdesk.inbox(7), on.tickets.backlog())).distinct().count() > 1) {
+            if (applications.stream()
+                            .map(on -> List.of(on.helpdesk.inbox(7), on.tickets.backlog()))
+                            .distinct()
+                            .count()
+                    > 1) {
                 throw new SQLException("the application gives other answers than on one server");
             }
             for (UseCase useCase : USE_CASES) {
                 double[] rates = race.ratesOn(useCase.body::accept, applications);
-                table.add(useCase.name, Table.number(rates[0]), Table.number(rates[1] / rates[0]), Table.number(rates[2] / rates[0]));
+                table.add(
+                        useCase.name,
+                        Table.number(rates[0]),
+                        Table.number(rates[1] / rates[0]),
+                        Table.number(rates[2] / rates[0]));
             }
         }
         return table;
@@ -87,6 +97,9 @@ final class JpaSection {
 
     /** The application runs its own migrations. */
     private static ConfigurableApplicationContext start(String url) {
-        return SpringApplication.run(HelpdeskApplication.class, "--spring.datasource.url=" + url, "--spring.main.register-shutdown-hook=false");
+        return SpringApplication.run(
+                HelpdeskApplication.class,
+                "--spring.datasource.url=" + url,
+                "--spring.main.register-shutdown-hook=false");
     }
 }

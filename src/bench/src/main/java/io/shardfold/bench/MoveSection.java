@@ -51,10 +51,10 @@ final class MoveSection {
             long moved = Long.parseLong(cluster.node(2).value("SELECT count(*) FROM orders"));
             table.add(
                     Table.number(rows),
-                    Table.number(moved),
+                    Table.number((double) moved),
                     Table.number(seconds),
                     Table.number(moved / seconds),
-                    Table.number(writes),
+                    Table.number((double) writes),
                     Table.number(slowest / 1e6));
         }
         return table;

@@ -12,18 +12,24 @@ import java.util.stream.Stream;
 record Race(Duration length) {
     private static final int ROUNDS = 21;
 
-interface Lap<T> {
-void run(T contender, SplittableRandom random) throws SQLException;
-}
+    interface Lap<T> {
+        void run(T contender, SplittableRandom random) throws SQLException;
+    }
 
     /** The median operations a second on each connection. */
-    double[] rates(Operation operation, List<Connection> connections) throws SQLException { return ratesOn(operation::run, connections); }
+    double[] rates(Operation operation, List<Connection> connections) throws SQLException {
+        return ratesOn(operation::run, connections);
+    }
 
-<T> double[] ratesOn(Lap<T> lap, List<T> contenders) throws SQLException { SplittableRandom random = new SplittableRandom(1);
-for (T contender : contenders) { rate(lap, contender, random, length); }
-double[][] rates = new double[contenders.size()][ROUNDS];
+    <T> double[] ratesOn(Lap<T> lap, List<T> contenders) throws SQLException {
+        SplittableRandom random = new SplittableRandom(1);
+        for (T contender : contenders) {
+            rate(lap, contender, random, length);
+        }
+        double[][] rates = new double[contenders.size()][ROUNDS];
         for (int round = 0; round < ROUNDS; round++) {
-            for (int i = 0; i < contenders.size(); i++) { rates[i][round] = rate(lap, contenders.get(i), random, length.dividedBy(ROUNDS));
+            for (int i = 0; i < contenders.size(); i++) {
+                rates[i][round] = rate(lap, contenders.get(i), random, length.dividedBy(ROUNDS));
             }
         }
         return Stream.of(rates).mapToDouble(Race::median).toArray();
