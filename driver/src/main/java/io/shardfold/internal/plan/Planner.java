@@ -163,7 +163,7 @@ public final class Planner {
                 : null;
         return target != null
                 && target.view() != null
-                && Target.of(target, map).isEmpty()
+                && Target.tableUnder(target, map).isEmpty()
                 && Target.keyOf(target, map).isPresent();
     }
 

@@ -5,59 +5,30 @@ import io.shardfold.internal.metadata.Relation;
 import io.shardfold.internal.metadata.ShardMap;
 import io.shardfold.internal.plan.bind.Binder;
 import io.shardfold.internal.plan.bind.Block;
-import io.shardfold.internal.plan.bind.Output;
 import io.shardfold.internal.plan.bind.Range;
 import io.shardfold.internal.plan.keys.Anchors;
 import io.shardfold.internal.plan.keys.KeyFlow;
-import io.shardfold.internal.sql.Expr;
 import io.shardfold.internal.sql.Source;
 import io.shardfold.internal.sql.Tree;
 import java.sql.SQLException;
 import java.util.Comparator;
-import java.util.LinkedHashMap;
-import java.util.List;
-import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
-import java.util.Set;
-import java.util.stream.Stream;
 
-/**
- * The table that a write to a relation ends in.
- *
- * @param table the relation itself if it is a table, else the one table under its simple views
- * @param columns for each column of the relation that can be written, the table's column
- * @param views the views on the way, outermost first
- */
-public record Target(Relation table, Map<String, String> columns, List<Relation> views) {
-    /** Empty if a view on the way reads anything but exactly one relation. Whether it is updatable is not checked. */
-    public static Optional<Target> of(Relation relation, ShardMap map) throws SQLException {
-        Map<String, String> columns = new LinkedHashMap<>();
+/** What the planner knows about the relation that a write names, which may be a view. */
+public final class Target {
+    private Target() {}
+
+    /**
+     * The relation itself if it is a table, else the one table under its views. Empty if a view on the way reads anything
+     * but exactly one relation. Whether it is updatable is not checked.
+     */
+    static Optional<Relation> tableUnder(Relation relation, ShardMap map) throws SQLException {
         if (relation.view() == null) {
-            relation.columnNames().forEach(name -> columns.put(name, name));
-            return Optional.of(new Target(relation, columns, List.of()));
+            return Optional.of(relation);
         }
-        Block body = bindView(relation, map);
-        Relation under = body.input() instanceof Range range ? range.relation() : null;
-        Optional<Target> inner = under == null ? Optional.empty() : of(under, map);
-        if (under == null || inner.isEmpty()) {
-            return Optional.empty();
-        }
-        for (int i = 0; i < body.outputs().size(); i++) {
-            Output output = body.outputs().get(i);
-            int position = output.expr() instanceof Expr.Name
-                    ? body.ranges().get(0).vars().indexOf(output.var())
-                    : -1;
-            String column = position < 0
-                    ? null
-                    : inner.get().columns.get(under.columns().get(position).name());
-            if (column != null) {
-                columns.put(relation.columns().get(i).name(), column);
-            }
-        }
-        List<Relation> views =
-                Stream.concat(Stream.of(relation), inner.get().views.stream()).toList();
-        return Optional.of(new Target(inner.get().table, columns, views));
+        Relation under = bindView(relation, map).input() instanceof Range range ? range.relation() : null;
+        return under == null ? Optional.empty() : tableUnder(under, map);
     }
 
     /**
@@ -89,8 +60,8 @@ public record Target(Relation table, Map<String, String> columns, List<Relation>
     }
 
     /** The bound query of a view. Its spans are offsets into the view's SQL. */
-    public static Block bindView(Relation view, ShardMap map) throws SQLException {
+    private static Block bindView(Relation view, ShardMap map) throws SQLException {
         Tree query = Source.canonical(Objects.requireNonNull(view.view()).sql()).tree();
-        return Binder.bind(query, map, new NameScope(List.of(), "", Set.of()));
+        return Binder.bind(query, map, NameScope.QUALIFIED);
     }
 }

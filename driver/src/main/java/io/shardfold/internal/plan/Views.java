@@ -55,9 +55,7 @@ final class Views {
             throw Errors.server("42501", "permission denied for view " + relation.name());
         }
         Optional<Refusal> refusal = whyNotOpen(draft, range);
-        if (refusal.isPresent()) {
-            throw refusal.get().toException();
-        }
+        Refusal.throwIfPresent(refusal);
         List<String> columns = range.vars().stream().map(Var::name).toList();
         Labels.replace(
                 range,

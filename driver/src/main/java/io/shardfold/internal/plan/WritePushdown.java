@@ -42,8 +42,8 @@ final class WritePushdown {
         Relation relation = target.relation();
         return relation != null
                 && relation.placement() == Relation.Placement.SHARDED
-                && Target.of(relation, draft.planner.map)
-                        .map(found -> found.table().key() != null)
+                && Target.tableUnder(relation, draft.planner.map)
+                        .map(table -> table.key() != null)
                         .orElse(true);
     }
 

@@ -15,7 +15,6 @@ import java.util.HashMap;
 import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -27,9 +26,6 @@ import org.jspecify.annotations.Nullable;
 public final class Binder {
     /** Each reference to a view or WITH entry is opened up, so their number can double at each level. */
     private static final int MAX_BLOCKS = 50_000;
-
-    /** Names in a view's stored text are qualified, except those of PostgreSQL's own objects. */
-    private static final NameScope VIEW_SCOPE = new NameScope(List.of(), "", Set.of());
 
     private final Tree statement;
     private final ShardMap map;
@@ -117,7 +113,7 @@ public final class Binder {
 
     @Nullable
     Relation resolve(List<String> name, Block user) {
-        return map.resolve(name, user.isInView() ? VIEW_SCOPE : names).orElse(null);
+        return map.resolve(name, user.isInView() ? NameScope.QUALIFIED : names).orElse(null);
     }
 
     Query parse(Relation.View view) throws SQLException {
