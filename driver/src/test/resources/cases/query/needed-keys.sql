@@ -1,5 +1,7 @@
 -- A stage is kept to the keys that a filtered table can ask for, and never to fewer.
 CREATE COLLATION anycase (provider = icu, locale = 'und-u-ks-level2', deterministic = false);
+-- For a server that was built without ICU.
+CREATE COLLATION IF NOT EXISTS anycase FROM "C";
 CREATE TABLE maker (maker_id int PRIMARY KEY, land text);
 CREATE TABLE tool (tool_id int PRIMARY KEY, maker_id int, kind text, code varchar(8), brand text COLLATE anycase, size text, twin bigint, weight numeric);
 CREATE TABLE hire (shop_id int NOT NULL, seq int NOT NULL, tool_id int, maker_id int, code varchar(8), brand text COLLATE anycase, days int, fee numeric, wear float8, day date, PRIMARY KEY (shop_id, seq));
