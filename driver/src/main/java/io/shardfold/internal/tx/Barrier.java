@@ -5,6 +5,7 @@ import io.shardfold.internal.metadata.Rows;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -50,7 +51,7 @@ final class Barrier {
         awaitTurn(activity);
         try {
             Map<Node, SQLException> unreachable =
-                    parallel.attempt(nodes, node -> connections.put(node, pools.borrow(node)));
+                    new HashMap<>(parallel.attempt(nodes, node -> connections.put(node, pools.borrowUntested(node))));
             raise(nodes, connections, unreachable, activity);
             T result = work.run(unreachable);
             if (!lower(connections).isEmpty()) {
@@ -110,13 +111,26 @@ final class Barrier {
         String sql = "SET LOCAL lock_timeout = %d; SET LOCAL idle_in_transaction_session_timeout = %d; SELECT %s"
                 .formatted(waitMillis, LONGEST_HOLD.toMillis(), AdvisoryLock.COMMITS.call("pg_advisory_xact_lock"));
         Parallel.Action<Node> lock = node -> {
-            Connection connection = Objects.requireNonNull(connections.get(node));
-            connection.setAutoCommit(false);
-            Rows.run(connection, sql);
+            try {
+                begin(Objects.requireNonNull(connections.get(node)), sql);
+            } catch (SQLException e) {
+                if (!Failures.isLostConnection(e) || Failures.isNetworkTimeout(e)) {
+                    throw e;
+                }
+                Failures.discard(connections.remove(node));
+                Connection tested = pools.borrow(node);
+                connections.put(node, tested);
+                begin(tested, sql);
+            }
         };
         int first = Math.min(1, nodes.size());
         Map<Node, SQLException> failures = parallel.attempt(nodes.subList(0, first), lock);
         return failures.isEmpty() ? parallel.attempt(nodes.subList(first, nodes.size()), lock) : failures;
+    }
+
+    private static void begin(Connection connection, String sql) throws SQLException {
+        connection.setAutoCommit(false);
+        Rows.run(connection, sql);
     }
 
     /** A failure means that the lock may have been lost before now. */

@@ -23,6 +23,7 @@ final class ServicePools implements AutoCloseable {
 
     private static final Duration PATIENCE = Duration.ofSeconds(10);
     private static final int SIZE = 4;
+    private static final int TEST_SECONDS = 2;
 
     private final Endpoint endpoint;
     private final ScheduledExecutorService timer;
@@ -42,7 +43,20 @@ final class ServicePools implements AutoCloseable {
         }
     }
 
+    /** A connection that has just answered. HikariCP tests none that was in use within the last half second. */
     Connection borrow(Node node) throws SQLException {
+        for (int dead = 0; ; dead++) {
+            Connection connection = borrowUntested(node);
+            if (dead == SIZE || connection.isValid(TEST_SECONDS)) {
+                return connection;
+            }
+            poolFor(node).evictConnection(connection);
+            Failures.discard(connection);
+        }
+    }
+
+    /** Saves a round trip, for a caller that can start again if the connection turns out to be dead. */
+    Connection borrowUntested(Node node) throws SQLException {
         Deadline deadline = Deadline.in(PATIENCE);
         while (true) {
             try {
@@ -73,7 +87,7 @@ final class ServicePools implements AutoCloseable {
         config.setMaximumPoolSize(SIZE);
         config.setIdleTimeout(Duration.ofSeconds(30).toMillis());
         config.setConnectionTimeout(ASK_MILLIS);
-        config.setValidationTimeout(Duration.ofSeconds(2).toMillis());
+        config.setValidationTimeout(Duration.ofSeconds(TEST_SECONDS).toMillis());
         config.setInitializationFailTimeout(-1);
         config.setScheduledExecutor(timer);
         config.setThreadFactory(threads);

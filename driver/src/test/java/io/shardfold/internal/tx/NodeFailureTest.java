@@ -68,6 +68,41 @@ class NodeFailureTest extends WithBank {
     }
 
     @Test
+    void snapshotRightAfterARestartCoversTheNode() throws SQLException {
+        try (Connection connection = bank.begin()) {
+            connection.setTransactionIsolation(Connection.TRANSACTION_REPEATABLE_READ);
+            for (int restart = 0; restart < 5; restart++) {
+                assertThat(value(connection, Bank.TOTAL)).isEqualTo("0");
+                connection.commit();
+                cluster.node(1).proxy().cutAll();
+            }
+        }
+    }
+
+    @Test
+    void snapshotRightAfterANodeWentDownCoversTheOthers() throws SQLException {
+        try (Connection connection = bank.begin()) {
+            connection.setTransactionIsolation(Connection.TRANSACTION_REPEATABLE_READ);
+            execute(connection, Bank.TOTAL, "COMMIT");
+            takeDownSecondNode();
+
+            assertThat(value(connection, bank.balance(0))).isEqualTo("0");
+            assertThat((Throwable) assertFails("08", () -> execute(connection, bank.balance(1))))
+                    .hasMessageContaining(":" + cluster.node(1).port());
+        }
+    }
+
+    @Test
+    void mapChangesRightAfterARestartOfHome() throws SQLException {
+        for (int restart = 0; restart < 5; restart++) {
+            cluster.execute("CREATE TABLE made_" + restart + " (id int)");
+            cluster.home().proxy().cutAll();
+        }
+        assertThat(cluster.value("SELECT count(*) FROM pg_tables WHERE tablename LIKE 'made%'"))
+                .isEqualTo("5");
+    }
+
+    @Test
     void lostWorkIsNeverCommittedOrRepeated() throws SQLException {
         try (Connection connection = bank.begin()) {
             execute(connection, bank.add(0, 1), bank.add(1, 1));
