@@ -2,6 +2,7 @@ package io.shardfold.internal.plan;
 
 import io.shardfold.internal.core.Errors;
 import io.shardfold.internal.core.Refusal;
+import io.shardfold.internal.core.SqlWork;
 import io.shardfold.internal.metadata.NameScope;
 import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.metadata.Relation;
@@ -177,19 +178,23 @@ public final class Planner {
     }
 
     List<ColumnType> describe(String query) throws SQLException {
-        validate();
-        try {
-            return advisor.describe(Source.canonical(query));
-        } catch (SQLException e) {
-            throw Errors.withoutPosition(e);
-        }
+        return askAboutRewrite(() -> advisor.describe(Source.canonical(query)));
     }
 
     /** The names of a draft's columns, as PostgreSQL gives them. */
     List<String> names(Draft draft) throws SQLException {
-        List<String> own = validate();
+        return draft.sql.equals(original) ? validate() : askAboutRewrite(() -> advisor.validate(draft.sql));
+    }
+
+    long rows(String query) throws SQLException {
+        return askAboutRewrite(() -> advisor.rows(Source.canonical(query)));
+    }
+
+    /** The position of an error would point into a text that the user has not seen. */
+    private <T> T askAboutRewrite(SqlWork<T> question) throws SQLException {
+        validate();
         try {
-            return draft.sql.equals(original) ? own : advisor.validate(draft.sql);
+            return question.run();
         } catch (SQLException e) {
             throw Errors.withoutPosition(e);
         }
@@ -198,15 +203,6 @@ public final class Planner {
     long bytes(Range table) throws SQLException {
         Relation relation = table.relation();
         return relation == null || relation.view() != null ? 0 : advisor.bytes(relation);
-    }
-
-    long rows(String query) throws SQLException {
-        validate();
-        try {
-            return advisor.rows(Source.canonical(query));
-        } catch (SQLException e) {
-            throw Errors.withoutPosition(e);
-        }
     }
 
     List<String> primaryKey(String table) throws SQLException {
