@@ -110,6 +110,20 @@ class QueryExecutionTest {
     }
 
     @Test
+    void theApplicationsOwnArraysMayLookLikeAStage() throws SQLException {
+        oracle.execute("CREATE TABLE urgent AS SELECT n AS id FROM generate_series(1, 30, 2) n");
+        String own =
+                "(SELECT CAST(u.c0 AS integer) AS id, u.c1 FROM unnest(CAST(? AS integer[]), CAST(? AS text[])) u (c0, c1))";
+        for (int run = 0; run < 7; run++) {
+            Object ids = new Integer[] {run, 3, null, 3, 11, 20, 29};
+            Object notes = new String[] {"a,b", null, "\"", "NULL", "}"};
+            oracle.assertSame("SELECT id, c1 FROM job JOIN " + own + " own USING (id)", ids, notes);
+            oracle.assertSame(
+                    "SELECT id, c1 FROM job JOIN urgent USING (id) LEFT JOIN " + own + " own USING (id)", ids, notes);
+        }
+    }
+
+    @Test
     void oneTextWithOtherParameterTypesGetsOtherColumnTypes() {
         for (Object factor : List.of(2, 2.5, new BigDecimal("2.50"), 2L)) {
             oracle.assertSame("SELECT sum(priority * ?), avg(priority * ?) FROM job", factor, factor);

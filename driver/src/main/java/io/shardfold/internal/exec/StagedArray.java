@@ -5,8 +5,8 @@ import io.shardfold.internal.metadata.KeyKind;
 import java.sql.PreparedStatement;
 import java.sql.SQLException;
 import java.util.List;
-import java.util.function.IntPredicate;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** One column of staged rows, in the text of a PostgreSQL array. Each element is NULL or is in quotes. */
@@ -55,17 +55,18 @@ record StagedArray(String value) implements Parameter {
         return buckets.build().toArray();
     }
 
-    /** The elements whose positions, counted from 0, pass a test. */
-    StagedArray only(IntPredicate wanted) {
-        StringBuilder elements = new StringBuilder();
+    /** Deals the elements out to so many arrays. Each goes to those that {@code takers} lists at its position. */
+    List<StagedArray> divide(int shares, int[][] takers) {
+        List<StringBuilder> elements =
+                Stream.generate(StringBuilder::new).limit(shares).toList();
         for (int start = 1, position = 0; start < value.length() - 1; position++) {
             int end = endOfElement(start);
-            if (wanted.test(position)) {
-                elements.append(value, start, end).append(',');
+            for (int share : takers[position]) {
+                elements.get(share).append(value, start, end).append(',');
             }
             start = end + 1;
         }
-        return joining(List.of(elements));
+        return elements.stream().map(share -> joining(List.of(share))).toList();
     }
 
     private int endOfElement(int start) {
