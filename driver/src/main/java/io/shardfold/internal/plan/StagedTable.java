@@ -7,6 +7,7 @@ import io.shardfold.internal.plan.bind.Range;
 import io.shardfold.internal.plan.bind.Var;
 import io.shardfold.internal.sql.Expr;
 import io.shardfold.internal.sql.From;
+import io.shardfold.internal.sql.Walk;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -16,6 +17,8 @@ import org.jspecify.annotations.Nullable;
 
 /** Rows that a stage has made, as the steps after it read them: from one array parameter for each column. */
 public record StagedTable(List<ColumnType> columns, int firstParameter) {
+    private static final String TEXT = "(text|character varying(\\(\\d+\\))?)";
+
     /** A query that gives them, in their order, under the names of their columns. */
     public String select() {
         return select(Map.of(), List.of());
@@ -36,15 +39,26 @@ public record StagedTable(List<ColumnType> columns, int firstParameter) {
     static @Nullable KeyKind kindOf(Var var) {
         Range range = var.range();
         Block body = range == null ? null : range.body();
-        boolean stagedText = body != null
-                && body.input() instanceof Range input
-                && isReadBy(input)
-                && body.outputs().stream()
-                        .anyMatch(output -> output.name().equals(var.name())
-                                && output.expr() instanceof Expr.Cast cast
-                                && cast.operand() instanceof Expr.Name
-                                && cast.type().matches("text|character varying(\\(\\d+\\))?"));
+        boolean stagedText =
+                range != null && body != null && givesText(body, range.vars().indexOf(var));
         return stagedText ? KeyKind.TEXT : var.kind();
+    }
+
+    /** The array's own type is checked too, since an application can write this form over a domain with a collation. */
+    private static boolean givesText(Block block, int position) {
+        if (!(block.input() instanceof Range input
+                && isReadBy(input)
+                && position >= 0
+                && position < block.outputs().size()
+                && block.outputs().get(position).expr() instanceof Expr.Cast cast
+                && cast.type().matches(TEXT))) {
+            return false;
+        }
+        List<Expr.Cast> arrays = Walk.all(input.syntax(), Expr.Cast.class);
+        int column = input.vars().indexOf(block.var(cast.operand()));
+        return column >= 0
+                && column < arrays.size()
+                && arrays.get(column).type().matches(TEXT + "\\[]");
     }
 
     /** A query that gives the columns at these positions, and does not carry the others. */

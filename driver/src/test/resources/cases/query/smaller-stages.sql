@@ -1,4 +1,4 @@
--- A stage is kept to the keys that a filtered table can ask for, and never to fewer.
+-- Two rules that make a stage smaller: grouping before a join, and staging only the keys that are needed.
 CREATE COLLATION anycase (provider = icu, locale = 'und-u-ks-level2', deterministic = false);
 -- For a server that was built without ICU.
 CREATE COLLATION IF NOT EXISTS anycase FROM "C";
@@ -17,6 +17,73 @@ SELECT create_reference_table('tool');
 SELECT create_distributed_table('hire', 'shop_id');
 SELECT create_distributed_table('shop', 'shop_id');
 ANALYZE;
+
+-- A table that must travel, and whose rows are only aggregated, is grouped on the nodes first.
+
+-- case: a-copied-table-on-the-preserved-side
+-- rows: 190
+-- explain: grouped
+SELECT n, count(*) FROM (SELECT t.tool_id, count(seq) FROM tool t LEFT JOIN hire h ON h.tool_id = t.tool_id AND h.code NOT LIKE '%7' GROUP BY 1) g (id, n) GROUP BY n;
+-- rows: 190
+SELECT kind, count(*), count(1), count(days), sum(days), sum(fee), avg(days), avg(fee), avg(wear), min(h.code), max(day), stddev(days), var_pop(wear), bit_xor(days) FROM tool LEFT JOIN hire h USING (tool_id) GROUP BY kind;
+-- rows: 190
+SELECT count(*), sum(days) FROM hire h FULL JOIN wish w ON w.tool_id = h.tool_id;
+-- rows: 190
+SELECT who, count(seq) FILTER (WHERE days > 4 OR days IS NULL), max(kind), count(DISTINCT kind) FROM wish w JOIN tool t USING (tool_id) LEFT JOIN hire h ON h.tool_id = w.tool_id GROUP BY ROLLUP (who);
+
+-- case: other-columns-become-keys
+-- rows: 370
+SELECT kind, day, count(*) FROM tool t LEFT JOIN hire h ON h.tool_id = t.tool_id WHERE day IS NULL OR day > '2024-01-01' GROUP BY 1, 2;
+SELECT kind, sum(days), count(DISTINCT days) FROM tool t LEFT JOIN hire h ON h.tool_id = t.tool_id AND h.maker_id < t.twin GROUP BY 1;
+-- explain: grouped
+SELECT tool_id, (SELECT count(*) FROM hire h WHERE h.tool_id < t.twin) FROM tool t;
+
+-- case: no-rows
+SELECT count(*), count(seq), sum(days), avg(days) FROM tool t LEFT JOIN hire h ON h.tool_id = t.tool_id AND days > 99;
+SELECT count(*), count(seq), sum(days) FROM tool t LEFT JOIN hire h ON h.tool_id = t.tool_id WHERE t.tool_id + 0 < days - 99;
+-- explain: !grouped
+SELECT count(*), count(seq) FROM maker LEFT JOIN hire ON days > 99;
+
+-- case: aggregates-that-count-duplicates-or-padded-rows
+-- explain: !grouped
+SELECT kind, sum(twin), count(twin), count(seq) FROM tool t LEFT JOIN hire h USING (tool_id) GROUP BY 1;
+-- explain: !grouped
+SELECT kind, sum(coalesce(days, 1)) FROM tool t LEFT JOIN hire h USING (tool_id) GROUP BY 1;
+-- explain: !grouped
+SELECT kind, count(*) FILTER (WHERE days IS NULL) FROM tool t LEFT JOIN hire h USING (tool_id) GROUP BY 1;
+-- explain: !grouped
+SELECT kind, array_agg(days ORDER BY days) FROM tool t LEFT JOIN hire h USING (tool_id) GROUP BY 1;
+-- explain: !grouped
+SELECT kind, count(h.*) FROM tool t LEFT JOIN hire h USING (tool_id) GROUP BY 1;
+-- explain: !grouped
+SELECT kind, count(h.xmin) FROM tool t LEFT JOIN hire h USING (tool_id) GROUP BY 1;
+
+-- case: equal-values-that-differ
+-- explain: !grouped
+SELECT fee::text, count(*) FROM tool t LEFT JOIN hire h ON h.fee = t.weight GROUP BY 1;
+SELECT count(*), count(seq) FROM tool t LEFT JOIN hire h ON h.brand = t.brand;
+
+-- case: rows-without-a-match-raise-no-error
+-- explain: !grouped
+SELECT sum(100 / (h.tool_id - 50)) FROM maker m LEFT JOIN hire h ON h.tool_id = m.maker_id;
+-- explain: !grouped
+SELECT count(seq) FILTER (WHERE 100 / (h.tool_id - 50) < -2) FROM maker m LEFT JOIN hire h ON h.tool_id = m.maker_id;
+
+-- case: names-and-later-clauses
+SELECT kind, count(seq), count(seq)::int, -sum(days), rank() OVER (ORDER BY sum(days)) FROM tool LEFT JOIN hire USING (tool_id) GROUP BY 1 HAVING count(*) > 31 ORDER BY count(hire.seq), 1 LIMIT 9;
+-- explain: !grouped
+SELECT DISTINCT count(seq) FROM tool LEFT JOIN hire USING (tool_id) GROUP BY kind ORDER BY count(hire.seq);
+SELECT kind, (SELECT sum(h.days) FROM maker LIMIT 1) FROM tool LEFT JOIN hire h USING (tool_id) GROUP BY 1;
+SELECT CASE WHEN false THEN 0 ELSE count(seq) END FROM tool LEFT JOIN hire USING (tool_id);
+SELECT t.*, sum(c) FROM tool t LEFT JOIN hire h (a, c, b) ON b = t.tool_id GROUP BY t.tool_id;
+SELECT count(public.hire.seq) FROM maker NATURAL LEFT JOIN public.hire GROUP BY public.hire.maker_id;
+
+-- case: two-tables-and-one-key
+SELECT kind, count(*), max(name), sum(days) FROM tool t LEFT JOIN hire h USING (tool_id) LEFT JOIN shop s USING (tool_id) GROUP BY 1;
+-- nodes: 1
+SELECT kind, sum(days) FROM tool t LEFT JOIN hire h ON h.tool_id = t.tool_id AND shop_id = 4 JOIN wish w ON w.tool_id = t.tool_id GROUP BY 1;
+
+-- A stage is kept to the keys that a filtered table can ask for, and never to fewer.
 
 -- case: a-correlated-aggregate
 -- rows: 20
@@ -93,6 +160,9 @@ SELECT tool_id FROM tool t WHERE kind = 'k3' OR EXISTS (SELECT FROM hire h WHERE
 SELECT tool_id, (SELECT count(*) FROM hire h WHERE h.brand = t.brand) FROM tool t WHERE kind = 'k3';
 SELECT tool_id, (SELECT count(*) FROM hire h WHERE h.brand = t.brand AND h.tool_id = t.tool_id) FROM tool t WHERE kind = 'k3';
 SELECT tool_id, (SELECT count(*) FROM hire h WHERE h.fee = t.weight) FROM tool t WHERE kind = 'k3';
+
+-- case: a-staged-column-keeps-its-collation-under-another-name
+WITH w AS (UPDATE shop SET name = name RETURNING name AS a, ('C' || shop_id) COLLATE anycase AS b) SELECT a, (SELECT count(*) FROM hire h WHERE h.code = s.a) FROM w s (b, a);
 
 -- case: no-new-errors
 -- explain: !needed
