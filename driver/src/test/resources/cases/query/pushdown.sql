@@ -99,6 +99,16 @@ SELECT count(*) FROM loan l WHERE fine > (SELECT 1.5 * avg(fine) FROM loan o WHE
 SELECT member_id, (SELECT count(*) + coalesce(max(fine), -1) FROM loan WHERE book = m.sponsor_id AND kind = m.tier), (SELECT count(book) FROM loan WHERE book = m.town_id) FROM member m WHERE member_id < 12 ORDER BY 1;
 SELECT count(*) FROM member m WHERE 0 < (SELECT sum(10 / (book - 22)) FROM loan WHERE book = m.town_id) + 999;
 
+-- case: a-correlated-aggregate-that-cannot-be-looked-up
+SELECT town_id, ARRAY(SELECT DISTINCT generate_series(1, count(*)) / 100 FROM loan WHERE book = town_id) FROM town;
+SELECT town_id, (SELECT count(*) + rank() OVER w FROM loan WHERE book = town_id WINDOW w AS ()) FROM town;
+SELECT town_id, (SELECT count(*) FROM loan, generate_series(1, 40 / (22 - book)) WHERE book = town_id) FROM town;
+CREATE FUNCTION share(loan) RETURNS int IMMUTABLE LANGUAGE sql RETURN 40 / (22 - $1.book);
+SELECT town_id, (SELECT sum(l.share) FROM loan l WHERE book = town_id) FROM town;
+CREATE AGGREGATE public.sum(int) (sfunc = int4pl, stype = int, initcond = '0');
+SELECT town_id, (SELECT public.sum(member_id) FROM loan WHERE book = town_id) FROM town;
+DROP AGGREGATE public.sum(int);
+
 -- case: a-position-is-not-a-constant
 SELECT * FROM (SELECT member_id, book, count(*) FROM loan GROUP BY 1, ROLLUP (2)) l WHERE member_id = 5 ORDER BY 2;
 SELECT * FROM (SELECT member_id, book, count(*) FROM loan GROUP BY 2, ROLLUP (1)) l WHERE member_id = 5 ORDER BY 2;

@@ -55,7 +55,7 @@ final class LookUpAggregates {
 
     /**
      * Rows of keys that nobody asks for are now read too, so nothing that can fail on a row is allowed in the
-     * aggregates. Conditions are fine, since PostgreSQL does not promise their order either.
+     * aggregates or in FROM. Conditions are fine, since PostgreSQL does not promise their order either.
      */
     private boolean hasShape() {
         Query.Select select = block.select();
@@ -64,20 +64,28 @@ final class LookUpAggregates {
                 && select.items().size() == 1
                 && select.groupBy() == null
                 && select.having() == null
+                && select.distinct() == null
+                && select.windows().isEmpty()
                 && block.tree().with() == null
                 && block.children().stream()
                         .allMatch(child -> child.subquery() != null && OwnFilters.runsAnywhere(child))
-                && block.ranges().stream().allMatch(range -> range.cte() == null)
+                && block.ranges().stream().allMatch(range -> range.cte() == null && range.kind() != Range.Kind.FUNCTION)
                 && block.sortKeys().isEmpty()
                 && !block.isUncertain()
                 && !block.isInView()
                 && !block.aggregates().isEmpty()
                 && block.calls().stream().noneMatch(call -> call.routine().isVolatile())
-                && block.aggregates().stream()
-                        .allMatch(call -> AGGREGATES.contains(call.function())
-                                && call.operands().stream()
-                                        .allMatch(operand -> operand instanceof Expr.Name && isOwn(operand)))
+                && block.aggregates().stream().allMatch(this::isPlain)
                 && select.from().stream().allMatch(this::isOwn);
+    }
+
+    /** A user's aggregate of the same name may give anything for no rows, and {@code t.f} may call a function. */
+    private boolean isPlain(Expr.Call aggregate) {
+        return AGGREGATES.contains(aggregate.function())
+                && aggregate.operands().stream().allMatch(operand -> operand instanceof Expr.Name && isOwn(operand))
+                && block.calls().stream()
+                        .filter(call -> aggregate.span().contains(call.expr().span()))
+                        .allMatch(call -> call.routine().builtIn());
     }
 
     private boolean isOwn(Object part) {
