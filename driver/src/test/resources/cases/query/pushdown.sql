@@ -77,6 +77,27 @@ SELECT date_trunc('month', taken), upper(l.kind), grouping(upper(kind)), count(*
 -- rows: 25
 SELECT kind, sum(fine) / sum(sum(fine)) OVER () FROM loan GROUP BY kind HAVING count(*) > 1 ORDER BY sum(fine);
 
+-- case: an-average-counts-rows-where-no-null-can-be
+-- explain: !count((
+SELECT count(*), avg(member_id), stddev(member_id), avg(member_id) FILTER (WHERE book > 5) FROM loan;
+SELECT avg(l.member_id), avg(m.member_id), avg(sponsor_id) FROM member m LEFT JOIN loan l USING (member_id);
+SELECT avg(id) FROM (SELECT l.member_id AS id FROM member LEFT JOIN loan l USING (member_id)) padded;
+SELECT avg(DISTINCT member_id) FROM loan;
+
+-- case: a-distinct-constant-needs-a-row
+SELECT count(DISTINCT 1), string_agg(DISTINCT 'a', ','), count(*), max(book) FROM loan WHERE book > 99;
+SELECT count(DISTINCT 1), count(*) FROM loan;
+
+-- case: having-guards-the-aggregates
+SELECT book, sum(100 / (book - 5)) FROM loan GROUP BY book HAVING book <> 5 AND count(*) > 260;
+SELECT book % 3, count(DISTINCT 6 / (book % 3)) FROM loan GROUP BY 1 HAVING book % 3 > 0;
+SELECT book, count(*) FROM loan GROUP BY ROLLUP (book) HAVING book IS NULL;
+SELECT book FROM loan GROUP BY book HAVING book = 5 OR count(*) > 260;
+SELECT count(*) FROM member m GROUP BY m.* HAVING m.* IS NOT NULL;
+
+-- case: two-spellings-of-an-aggregate-stay-equal
+SELECT DISTINCT count(book), avg(fine) FROM loan l GROUP BY kind ORDER BY COUNT(book), avg(l.fine);
+
 -- case: the-small-side-travels
 -- rows: 60
 -- explain: book joined

@@ -204,7 +204,10 @@ final class AggregateBeforeJoin {
         for (int i = 0; i < split.size(); i++) {
             Expr.Call call = split.get(i);
             Combiners combiners = new Combiners(
-                    draft, partial -> countsRows(call) ? "coalesce(" + send(partial) + ", 1)" : send(partial), call);
+                    draft,
+                    block,
+                    partial -> countsRows(call) ? "coalesce(" + send(partial) + ", 1)" : send(partial),
+                    call);
             text.replace(
                     call.span(),
                     " " + combiners.combine(String.valueOf(types.get(i).sql())) + " ");

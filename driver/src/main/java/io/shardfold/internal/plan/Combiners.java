@@ -1,5 +1,8 @@
 package io.shardfold.internal.plan;
 
+import io.shardfold.internal.plan.bind.Block;
+import io.shardfold.internal.plan.bind.Var;
+import io.shardfold.internal.plan.keys.Nulls;
 import io.shardfold.internal.sql.Expr;
 import java.util.Set;
 import java.util.function.UnaryOperator;
@@ -16,12 +19,14 @@ final class Combiners {
     private static final String FLOAT = "double precision";
 
     private final Draft draft;
+    private final Block block;
     private final UnaryOperator<String> sender;
     private final Expr.Call call;
 
     /** {@code sender} has the nodes compute a partial aggregate, and gives the column that it arrives in. */
-    Combiners(Draft draft, UnaryOperator<String> sender, Expr.Call call) {
+    Combiners(Draft draft, Block block, UnaryOperator<String> sender, Expr.Call call) {
         this.draft = draft;
+        this.block = block;
         this.sender = sender;
         this.call = call;
     }
@@ -46,7 +51,7 @@ final class Combiners {
             return function.equals("sum") ? "CAST(%s AS %s)".formatted(combined, type) : combined;
         }
         String value = "(" + draft.text(call.arguments().get(0).span()) + ")";
-        String count = partial("count", value);
+        String count = partial("count", countsEveryRow() ? "*" : value);
         if (function.equals("avg")) {
             String sum = partial("sum", type.equals(FLOAT) ? "CAST(%s AS float8)".formatted(value) : value);
             return type.equals("numeric")
@@ -54,6 +59,12 @@ final class Combiners {
                     : "(sum(%s) / CAST(sum(%s) AS float8))".formatted(sum, count);
         }
         return type.equals(FLOAT) ? floatSpread(value, count) : exactSpread(value, count);
+    }
+
+    /** Then one {@code count(*)} serves all such aggregates, and the statement's own. */
+    private boolean countsEveryRow() {
+        Var var = block.var(call.arguments().get(0));
+        return draft.planner.useConstraints && !call.distinct() && var != null && Nulls.isNever(var);
     }
 
     /** PostgreSQL gives a root the scale of the variance under it, which {@code sqrt} alone would not. */

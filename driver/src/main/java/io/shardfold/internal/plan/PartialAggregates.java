@@ -23,6 +23,7 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.Set;
+import java.util.StringJoiner;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -65,12 +66,7 @@ final class PartialAggregates {
             // Without an aggregate the nodes would send every row.
             rest.send("count(*)", "count(*)");
         }
-        String onNodes = rest.onNodes()
-                + (nodeKeys.isEmpty()
-                        ? ""
-                        : nodeKeys.stream()
-                                .map(position -> String.valueOf(position + 1))
-                                .collect(Collectors.joining(", ", " GROUP BY ", "")));
+        String onNodes = rest.onNodes() + groupingOnNodes();
         List<ColumnType> columns = draft.planner.describe(onNodes);
         if (!Stages.canTravel(columns)) {
             return Optional.empty();
@@ -82,6 +78,41 @@ final class PartialAggregates {
                 Remainder.numbered(columns),
                 true);
         return Optional.of(stages.then(rest.onHome(rows, starred)));
+    }
+
+    private String groupingOnNodes() {
+        if (nodeKeys.isEmpty()) {
+            // A node without rows would still send one, in which count(DISTINCT 1) would find its constant.
+            return top.aggregates().stream().anyMatch(Expr.Call::distinct) && !distinctIsDoneOnNodes()
+                    ? " HAVING count(*) > 0"
+                    : "";
+        }
+        StringJoiner having = new StringJoiner(") AND (", " HAVING (", ")").setEmptyValue("");
+        Expr condition = Objects.requireNonNull(top.select()).having();
+        if (condition != null && !top.groupKeys().isEmpty() && !top.hasGroupingSets()) {
+            testsOfKeys(condition).forEach(test -> having.add(draft.text(test.span())));
+        }
+        return nodeKeys.stream()
+                        .map(position -> String.valueOf(position + 1))
+                        .collect(Collectors.joining(", ", " GROUP BY ", ""))
+                + having;
+    }
+
+    /**
+     * The parts of HAVING that PostgreSQL tests before it aggregates. The nodes must too, or {@code HAVING n <> 0} would
+     * no longer keep {@code sum(1 / n)} from failing.
+     */
+    private Stream<Expr> testsOfKeys(Expr condition) {
+        if (Exprs.is(condition, "AND")) {
+            return condition.operands().stream().flatMap(this::testsOfKeys);
+        }
+        boolean early = !Exprs.contains(condition, Expr.Subquery.class)
+                && !Exprs.contains(condition, Expr.Star.class)
+                && top.aggregates().stream().noneMatch(call -> condition.span().contains(call.span()))
+                && top.calls().stream()
+                        .filter(call -> condition.span().contains(call.expr().span()))
+                        .noneMatch(call -> call.routine().isVolatile() || Routing.needsHome(call));
+        return early ? Stream.of(condition) : Stream.empty();
     }
 
     private boolean sendKeys() {
@@ -133,15 +164,17 @@ final class PartialAggregates {
         }
         List<ColumnType> types = draft.planner.describe(
                 rest.over(combined.stream().map(call -> draft.text(call.span())).toList()));
+        // Two spellings of one aggregate must stay equal, or DISTINCT would not find its sort keys among the outputs.
+        Map<String, String> formulas = new HashMap<>();
         for (int i = 0; i < combined.size(); i++) {
             Expr.Call call = combined.get(i);
+            String type = String.valueOf(types.get(i).sql());
+            Combiners combiners =
+                    new Combiners(draft, top, partial -> Remainder.column(rest.send(partial, partial)), call);
+            String formula =
+                    formulas.computeIfAbsent(Remainder.signature(draft, call), unused -> combiners.combine(type));
             sent.add(call.span());
-            rest.text.replace(
-                    call.span(),
-                    " "
-                            + new Combiners(draft, partial -> Remainder.column(rest.send(partial, partial)), call)
-                                    .combine(String.valueOf(types.get(i).sql()))
-                            + " ");
+            rest.text.replace(call.span(), " " + formula + " ");
         }
         return true;
     }
