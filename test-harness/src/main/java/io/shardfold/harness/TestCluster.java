@@ -126,6 +126,13 @@ public final class TestCluster implements Connectable, AutoCloseable {
         databases.forEach(database -> database.proxy().reset());
     }
 
+    /** The round trips since then to home, and to each node. */
+    public List<Long> roundTrips() {
+        return Stream.concat(Stream.of(home()), nodes().stream())
+                .map(server -> server.proxy().roundTrips())
+                .toList();
+    }
+
     /** Roles belong to a server, so they would outlive the databases. */
     void dropAtClose(String role) {
         roles.add(role);

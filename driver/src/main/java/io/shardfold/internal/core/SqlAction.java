@@ -7,6 +7,14 @@ import java.sql.SQLException;
 public interface SqlAction {
     void run() throws SQLException;
 
+    /** For a caller that wants a result. */
+    default SqlWork<Boolean> asWork() {
+        return () -> {
+            run();
+            return true;
+        };
+    }
+
     /** Runs the cleanup whatever happens to the action, and keeps a failure of it from hiding the action's own. */
     static void withCleanup(SqlAction action, SqlAction cleanup) throws SQLException {
         try {

@@ -16,7 +16,6 @@ import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Optional;
-import java.util.Set;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
@@ -67,6 +66,10 @@ final class Execution {
             return fanout(fanout, requestFor(fanout.sql(), request), last);
         }
         if (plan instanceof Plan.Staged staged) {
+            Optional<Result> whole = last.equals(queries.execute()) ? fromOneNode(staged, request) : Optional.empty();
+            if (whole.isPresent()) {
+                return whole.get();
+            }
             Request next = request;
             for (Plan.Stage stage : staged.stages()) {
                 next = next.withParameters(
@@ -94,6 +97,26 @@ final class Execution {
             }
         }
         return queries.writer().reroute(request.with(((Plan.Reroute) plan).sql()));
+    }
+
+    /** Empty unless only one node has rows, as it had in earlier runs. The children of one parent are like that. */
+    private Optional<Result> fromOneNode(Plan.Staged plan, Request request) throws SQLException {
+        Plan.Fanout whole = plan.ifOnOneNode();
+        Plan.Stage stage = plan.stages().get(0);
+        if (whole == null || !queries.cache().history.isLikelyOnOneNode(stage)) {
+            return Optional.empty();
+        }
+        Result all = run(whole, request);
+        int nodesWithRows = 0;
+        for (ResultSet part : all.parts()) {
+            nodesWithRows += part.isBeforeFirst() ? 1 : 0;
+        }
+        if (nodesWithRows <= 1) {
+            return Optional.of(all);
+        }
+        all.close();
+        queries.cache().history.add(stage, false, true);
+        return Optional.empty();
     }
 
     @SuppressWarnings("ReferenceEquality")
@@ -148,8 +171,14 @@ final class Execution {
             return run(merge.onHome(), request, last);
         }
         Function<Node, Request> shares = StagedShares.of(request, plan.splits(), session.map(), nodes);
-        SqlWork<List<Result>> everywhere = () -> session.onEach(
-                nodes, access, (node, connection) -> step(plan, node, connection, shares.apply(node), last));
+        boolean reportsWrites = plan.reportsWrites() && last.equals(queries.execute());
+        SqlWork<List<Result>> everywhere = () -> session.onEach(nodes, access, (node, connection) -> {
+            Result result = step(plan, node, connection, shares.apply(node), last);
+            if (reportsWrites && !result.changedAny()) {
+                session.wroteNothingOn(node);
+            }
+            return result;
+        });
         Result all = Result.concat(plan.writes() ? session.atomically(everywhere) : everywhere.run());
         if (merge == null) {
             return all;
@@ -176,33 +205,29 @@ final class Execution {
      * first tried without, cut off at one fetch.
      */
     StagedRows read(Plan.Stage stage, Request request) throws SQLException {
-        Set<Plan.Stage> large = queries.cache().largeStages;
-        if (stage.small() && !session.inTransaction() && !large.contains(stage)) {
-            StagedRows rows = read(
-                    stage.plan(),
-                    stage.columns(),
-                    request.with(ResultOptions.asText(0).withMaxRows(FETCH_SIZE)));
+        if (!session.inTransaction() && queries.cache().history.isLikelySmall(stage)) {
+            StagedRows rows = readAs(stage, request.with(ResultOptions.asText(0).withMaxRows(FETCH_SIZE)));
             if (rows.mostFromOneServer() < FETCH_SIZE) {
                 return rows;
             }
             rows.release();
-            large.add(stage);
         }
-        return session.withCursors(
-                () -> read(stage.plan(), stage.columns(), request.with(ResultOptions.asText(FETCH_SIZE))));
+        return session.withCursors(() -> readAs(stage, request.with(ResultOptions.asText(FETCH_SIZE))));
     }
 
     /** Each node's rows are read on its own thread, unless they must be interleaved. */
-    private StagedRows read(Plan plan, int columns, Request request) throws SQLException {
+    private StagedRows readAs(Plan.Stage stage, Request request) throws SQLException {
         if (budget == null) {
             budget = new Budget(session.settings());
         }
-        StagedRows rows = new StagedRows(columns, budget);
+        Plan plan = stage.plan();
+        StagedRows rows = new StagedRows(stage.columns(), budget);
         Step reading =
                 (server, connection, step) -> rows.add(server, queries.execute().run(server, connection, step));
         boolean interleaved = plan.last() instanceof Plan.Routed
                 || (plan.last() instanceof Plan.Fanout fanout && fanout.merge() != null);
         rows.add(Node.HOME, run(plan, request, interleaved ? queries.execute() : reading));
+        queries.cache().history.add(stage, rows.mostFromOneServer() >= FETCH_SIZE, rows.cameFromSeveralServers());
         return rows;
     }
 }

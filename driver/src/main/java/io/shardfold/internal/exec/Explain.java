@@ -122,7 +122,7 @@ final class Explain {
         }
         Step counting = (server, connection, step) ->
                 Result.ofCount(queries.execute().run(server, connection, step).drain());
-        return new Execution(queries, request.source(), trace)
+        return queries.execution(request.source(), trace)
                 .start(plan, inner, counting)
                 .drain();
     }

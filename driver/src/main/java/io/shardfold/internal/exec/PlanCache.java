@@ -13,7 +13,6 @@ import io.shardfold.internal.tx.Session;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.ArrayList;
-import java.util.Collections;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
@@ -44,12 +43,7 @@ final class PlanCache {
             bounded().expireAfterWrite(Duration.ofMinutes(5)).build();
     private final TableSizes sizes = new TableSizes();
 
-    /** The stages that were expected to be small and were not. */
-    final Set<Plan.Stage> largeStages = Collections.newSetFromMap(Caffeine.newBuilder()
-            .weakKeys()
-            .executor(Runnable::run)
-            .<Plan.Stage, Boolean>build()
-            .asMap());
+    final StageHistory history = new StageHistory();
 
     static PlanCache of(ShardMap map) {
         return BY_MAP.get(map, unused -> new PlanCache());

@@ -3,6 +3,7 @@ package io.shardfold.internal.exec;
 import io.shardfold.internal.core.Errors;
 import io.shardfold.internal.core.Parameter;
 import io.shardfold.internal.core.Result;
+import io.shardfold.internal.metadata.NameScope;
 import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.metadata.ShardMap;
 import io.shardfold.internal.plan.ColumnType;
@@ -15,6 +16,7 @@ import java.sql.SQLWarning;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /** Plans and runs the statements of one connection. */
 public final class Queries {
@@ -37,6 +39,8 @@ public final class Queries {
     private final Router router;
     private final Step execute;
     private final RecentStatements<Plan> recent = new RecentStatements<>();
+    private final Edition edition = new Edition();
+    private long textEdition = Statements.ONCE;
     private Writer writer = request -> run(plan(request), request);
     private ShardMap map = ShardMap.EMPTY;
 
@@ -46,7 +50,7 @@ public final class Queries {
         this.session = session;
         this.router = new Router(session);
         Consumer<SQLWarning> warnings = session::warn;
-        this.execute = (server, connection, request) -> Statements.execute(connection, request, warnings);
+        this.execute = (server, connection, request) -> Statements.execute(connection, request, textEdition, warnings);
     }
 
     /** Says who runs the WITH entries that write, and the write under EXPLAIN ANALYZE. */
@@ -94,7 +98,25 @@ public final class Queries {
 
     /** Runs a plan with another way to run its last step. Stages run as always. */
     public Result run(Plan plan, Request request, Step last) throws SQLException {
-        return new Execution(this, request.source(), null).start(plan, request, last);
+        return execution(request.source(), null).start(plan, request, last);
+    }
+
+    Execution execution(Source written, @Nullable Trace trace) throws SQLException {
+        followEdition();
+        return new Execution(this, written, trace);
+    }
+
+    /** Runs a query for which home need not join the transaction. */
+    public Result askHome(Request query) throws SQLException {
+        followEdition();
+        return execute.run(Node.HOME, session.describer(), query);
+    }
+
+    /** A temporary table can change its columns without changing the map or the scope. */
+    private void followEdition() throws SQLException {
+        NameScope scope = session.scope();
+        edition.advance(session.map(), scope);
+        textEdition = scope.temporary().isEmpty() ? edition.number() : Statements.ONCE;
     }
 
     /** The servers whose rows, one after another, answer the request's own text; empty if it needs more than that. */
@@ -133,7 +155,7 @@ public final class Queries {
         }
         Plan.Stage stage = new Plan.Stage("a cursor holds it", plan(query), 1, columns.size(), false);
         List<Parameter> rows =
-                new Execution(this, query.source(), null).read(stage, query).parameters();
+                execution(query.source(), null).read(stage, query).parameters();
         return new Request(Source.canonical(new StagedTable(columns, 1).select()), rows, query.options());
     }
 

@@ -14,14 +14,10 @@ public final class RecentStatements<T> {
     private static final int MOST = 256;
 
     private final IdentityHashMap<Source, T> known = new IdentityHashMap<>();
-    private @Nullable ShardMap map;
-    private @Nullable NameScope scope;
+    private final Edition edition = new Edition();
 
-    @SuppressWarnings("ReferenceEquality") // A map and a scope are replaced, never changed.
-    public @Nullable T get(Source source, ShardMap currentMap, NameScope currentScope) {
-        if (currentMap != map || currentScope != scope) {
-            map = currentMap;
-            scope = currentScope;
+    public @Nullable T get(Source source, ShardMap map, NameScope scope) {
+        if (edition.advance(map, scope)) {
             known.clear();
         }
         return source.prepared() ? known.get(source) : null;

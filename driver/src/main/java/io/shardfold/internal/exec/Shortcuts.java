@@ -2,7 +2,6 @@ package io.shardfold.internal.exec;
 
 import io.shardfold.internal.core.Result;
 import io.shardfold.internal.core.SqlWork;
-import io.shardfold.internal.metadata.NameScope;
 import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.metadata.ShardMap;
 import io.shardfold.internal.plan.LiteralLookup;
@@ -29,8 +28,7 @@ public final class Shortcuts {
     /** Prepared statements by identity, and plain ones by fingerprint. Empty for those that have none. */
     private final Map<Object, Optional<Known>> known = new HashMap<>();
 
-    private @Nullable ShardMap map;
-    private @Nullable NameScope scope;
+    private final Edition edition = new Edition();
     private @Nullable Source missed;
 
     public Shortcuts(Session session) {
@@ -38,17 +36,14 @@ public final class Shortcuts {
     }
 
     /** Null if the statement must go the long way. */
-    @SuppressWarnings({"ReferenceEquality", "OptionalAssignedToNull"}) // Maps and scopes are replaced, never changed.
-    public @Nullable Result run(Request request, ShardMap currentMap) throws SQLException {
+    @SuppressWarnings("OptionalAssignedToNull")
+    public @Nullable Result run(Request request, ShardMap map) throws SQLException {
         Source source = request.source();
         missed = null;
         if (!isCandidate(source) || !request.options().isDefault() || !session.keepsStatements()) {
             return null;
         }
-        NameScope currentScope = session.scope();
-        if (currentMap != map || currentScope != scope) {
-            map = currentMap;
-            scope = currentScope;
+        if (edition.advance(map, session.scope())) {
             known.clear();
         }
         Optional<Known> found = known.get(keyOf(source));
@@ -57,7 +52,7 @@ public final class Shortcuts {
             return null;
         }
         Shortcut shortcut = found.get().shortcut;
-        Node node = shortcut.node(currentMap, request);
+        Node node = shortcut.node(map, request);
         if (node == null) {
             return null;
         }
@@ -108,14 +103,14 @@ public final class Shortcuts {
     @SuppressWarnings("ReferenceEquality")
     public void learn(Request request, SqlWork<Optional<Shortcut>> finder) throws SQLException {
         Source source = request.source();
-        if (source != missed || map == null || scope == null) {
+        if (source != missed) {
             return;
         }
         missed = null;
         Optional<Shortcut> shortcut = finder.run();
         Optional<Source> sent = source.prepared() || shortcut.isEmpty()
                 ? Optional.of(source)
-                : LiteralLookup.withParameters(source, map, scope);
+                : LiteralLookup.withParameters(source, session.map(), session.scope());
         if (known.size() == MOST) {
             known.clear();
         }

@@ -59,6 +59,10 @@ final class StagedRows {
         return shares.values().stream().mapToLong(share -> share.rows).max().orElse(0);
     }
 
+    boolean cameFromSeveralServers() {
+        return shares.values().stream().filter(share -> share.rows > 0).count() > 1;
+    }
+
     /** One array for each column. */
     List<Parameter> parameters() {
         return IntStream.range(0, Math.max(1, columns))

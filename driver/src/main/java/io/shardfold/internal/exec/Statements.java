@@ -10,23 +10,44 @@ import java.sql.PreparedStatement;
 import java.sql.SQLException;
 import java.sql.SQLWarning;
 import java.sql.Statement;
-import java.util.List;
 import java.util.function.Consumer;
 import org.postgresql.PGConnection;
 import org.postgresql.PGStatement;
+import org.postgresql.core.BaseStatement;
+import org.postgresql.core.QueryExecutor;
 import org.postgresql.jdbc.PreferQueryMode;
 
 /** Binds and runs one statement on one server. */
 public final class Statements {
+    /** The edition of a statement that is never prepared on the server. */
+    static final long ONCE = 0;
+
+    /** A longer array needs a plan that is made for its number of rows. */
+    private static final int LONGEST_FOR_ANY_PLAN = 2_000;
+
     private Statements() {}
 
     /** Runs the request's text as it is. The server's notices go to {@code warnings}, also if it fails. */
     public static Result execute(Connection connection, Request request, Consumer<SQLWarning> warnings)
             throws SQLException {
+        return execute(connection, request, ONCE, warnings);
+    }
+
+    /**
+     * The same, and a statement for rows as text may stay prepared on the server. It gets a comment, because pgjdbc
+     * would otherwise share it with the application's statement of the same text, whose rows may be binary.
+     *
+     * @param edition differs whenever the same text may have come to give other columns
+     */
+    static Result execute(Connection connection, Request request, long edition, Consumer<SQLWarning> warnings)
+            throws SQLException {
         Source source = request.source();
         ResultOptions options = request.options();
+        boolean once = options.text()
+                && (edition == ONCE || request.parameters().stream().anyMatch(Statements::isLongArray));
+        String comment = options.text() ? "\n/* as text " + (once ? ONCE : edition) + " */" : "";
         Statement statement = source.prepared()
-                ? prepare(connection, request)
+                ? prepare(connection, request, comment)
                 : connection.createStatement(options.type(), options.concurrency(), options.holdability());
         boolean keep = false;
         try {
@@ -39,11 +60,13 @@ public final class Statements {
             if (options.maxFieldSize() > 0) {
                 statement.setMaxFieldSize(options.maxFieldSize());
             }
-            if (options.text()) {
-                // Unnamed statements also get exact row estimates for their array parameters.
+            if (once) {
                 ((PGStatement) statement).setPrepareThreshold(0);
             }
-            keep = statement instanceof PreparedStatement prepared ? prepared.execute() : run(statement, source);
+            int flags = options.text() ? QueryExecutor.QUERY_NO_BINARY_TRANSFER : 0;
+            keep = source.prepared()
+                    ? ((BaseStatement) statement).executeWithFlags(flags)
+                    : run((BaseStatement) statement, source.text() + comment, flags);
             return keep ? Result.ofRows(statement.getResultSet()) : Result.ofCount(statement.getLargeUpdateCount());
         } finally {
             if (!statement.isClosed()) {
@@ -58,34 +81,42 @@ public final class Statements {
         }
     }
 
-    private static boolean run(Statement statement, Source source) throws SQLException {
+    private static boolean isLongArray(Parameter parameter) {
+        return parameter.type() == Parameter.Untyped.class
+                && parameter.value() instanceof String text
+                && text.length() > LONGEST_FOR_ANY_PLAN;
+    }
+
+    private static boolean run(BaseStatement statement, String sql, int flags) throws SQLException {
         statement.setEscapeProcessing(false);
-        return statement.execute(source.text());
+        return statement.executeWithFlags(sql, flags);
     }
 
     /** A statement with the request's parameters bound. The caller closes it. */
     public static PreparedStatement prepare(Connection connection, Request request) throws SQLException {
+        return prepare(connection, request, "");
+    }
+
+    private static PreparedStatement prepare(Connection connection, Request request, String comment)
+            throws SQLException {
         ResultOptions options = request.options();
         Source source = request.source();
         // In this mode pgjdbc writes the values into the text, and a parameter cannot be named twice.
         NodeSql sql = ((PGConnection) connection).getPreferQueryMode() == PreferQueryMode.SIMPLE
                 ? NodeSql.repeating(source.canonical())
                 : null;
+        String text = sql == null ? source.text() : sql.text();
         PreparedStatement statement = connection.prepareStatement(
-                sql == null ? source.text() : sql.text(), options.type(), options.concurrency(), options.holdability());
+                comment.isEmpty() ? text : text + comment,
+                options.type(),
+                options.concurrency(),
+                options.holdability());
         try {
-            bind(statement, sql == null ? source.slots() : sql.slots(), request.parameters());
+            Parameter.bindAll(statement, 0, sql == null ? source.slots() : sql.slots(), request.parameters());
             return statement;
         } catch (SQLException e) {
             statement.close();
             throw e;
-        }
-    }
-
-    private static void bind(PreparedStatement statement, List<Integer> slots, List<Parameter> parameters)
-            throws SQLException {
-        for (int i = 0; i < slots.size(); i++) {
-            parameters.get(slots.get(i) - 1).bind(statement, i + 1);
         }
     }
 }

@@ -1,5 +1,6 @@
 package io.shardfold.internal.plan;
 
+import io.shardfold.internal.metadata.Relation;
 import io.shardfold.internal.plan.bind.Binder;
 import io.shardfold.internal.plan.bind.Block;
 import io.shardfold.internal.plan.bind.Range;
@@ -7,6 +8,7 @@ import io.shardfold.internal.plan.keys.Anchors;
 import io.shardfold.internal.plan.keys.KeyFlow;
 import io.shardfold.internal.plan.keys.Pins;
 import io.shardfold.internal.sql.Expr;
+import io.shardfold.internal.sql.Query;
 import io.shardfold.internal.sql.Source;
 import io.shardfold.internal.sql.Span;
 import io.shardfold.internal.sql.Splice;
@@ -89,12 +91,34 @@ final class Draft {
 
     /** Whether it changes or locks rows. */
     boolean writes() {
-        return top.all().stream()
-                .anyMatch(block -> block.tree() instanceof Write
-                        || !block.locks().isEmpty()
-                        || block.calls().stream()
-                                .map(Block.Call::routine)
-                                .anyMatch(routine -> routine.isVolatile() && !routine.builtIn()));
+        return top.all().stream().anyMatch(block -> writesRows(block) || callsVolatileCode(block));
+    }
+
+    /** Whether its count, or its result, shows every row that it changes or locks. */
+    boolean reportsWrites() {
+        if (top.all().stream()
+                .anyMatch(block -> callsVolatileCode(block) || (block.parent() != null && writesRows(block)))) {
+            return false;
+        }
+        if (top.tree() instanceof Query query) {
+            return query.limit() == null;
+        }
+        Range target = top.target();
+        Relation table = target == null ? null : target.relation();
+        return (top.tree() instanceof Write.Update || top.tree() instanceof Write.Delete)
+                && table != null
+                && table.view() == null
+                && table.triggers().isEmpty();
+    }
+
+    private static boolean writesRows(Block block) {
+        return block.tree() instanceof Write || !block.locks().isEmpty();
+    }
+
+    private static boolean callsVolatileCode(Block block) {
+        return block.calls().stream()
+                .map(Block.Call::routine)
+                .anyMatch(routine -> routine.isVolatile() && !routine.builtIn());
     }
 
     /** The nodes that a pushed-down form of it must run on. */

@@ -24,7 +24,8 @@ import java.util.stream.Stream;
  *
  * <p>Each node applies those too. That loses nothing: a row among the first {@code offset + count} of all is among the
  * first {@code offset + count} of its node. Home then applies them to what the nodes send, and skips the offset once.
- * The client does that itself if the keys are numbers or times and the limit is a plain count.
+ * The client does that itself if the keys are numbers or times and the limit is a plain count, and nobody has to if only
+ * one node has rows.
  */
 final class MergeRows {
     private static final Map<String, Plan.MergeKey.Type> MERGED_IN_CLIENT = Map.of(
@@ -101,10 +102,19 @@ final class MergeRows {
         Plan onHome = stages.then(onHome(rows, sorted, distinct, distinctOnNodes));
         List<Plan.MergeKey> keys = mergeKeys(sorted, columns);
         long rowsToTake = limit == null ? Plan.Merge.ALL : plainCount(limit);
+        if (distinctOnNodes && rowsToTake >= 0 && hidden.isEmpty() && keys.size() == sorted.size()) {
+            return Optional.of(draft.onNodes(draft.sql).merged(new Plan.Merge(keys, rowsToTake, onHome)));
+        }
+        // With an offset, a node that returns nothing may yet have rows.
+        boolean mayTry = !draft.writes() && (limit == null || hasSteadyCountAlone(limit));
         return Optional.of(
-                distinctOnNodes && rowsToTake >= 0 && hidden.isEmpty() && keys.size() == sorted.size()
-                        ? draft.onNodes(draft.sql).merged(new Plan.Merge(keys, rowsToTake, onHome))
+                mayTry && onHome instanceof Plan.Staged staged
+                        ? staged.unlessOnOneNode(draft.onNodes(draft.sql))
                         : onHome);
+    }
+
+    private boolean hasSteadyCountAlone(Query.Limit limit) {
+        return limit.offset() == null && !nodeLimit(limit).isEmpty();
     }
 
     /** The count of a limit that the nodes can apply as it is written and the client again, or else -1. */

@@ -36,6 +36,7 @@ public sealed interface Plan {
     /**
      * Runs on each node of the route. The rows follow one another, and the counts add up.
      *
+     * @param reportsWrites whether it writes, but has done nothing on a node that reports no row
      * @param splits the stages of which a node gets only its share
      * @param merge if set, each node sorts its rows and the client interleaves them
      */
@@ -43,15 +44,24 @@ public sealed interface Plan {
             Route route,
             Source sql,
             boolean writes,
+            boolean reportsWrites,
             List<Split> splits,
             @Nullable Merge merge) implements Plan {
         Fanout merged(Merge how) {
-            return new Fanout(route, sql, writes, splits, how);
+            return new Fanout(route, sql, writes, reportsWrites, splits, how);
         }
     }
 
-    /** Runs the stages in order, and then the rest. */
-    record Staged(List<Stage> stages, Plan rest) implements Plan {
+    /**
+     * Runs the stages in order, and then the rest.
+     *
+     * @param ifOnOneNode if set, it has no effects and gives the same result, provided that only one node has rows
+     */
+    record Staged(List<Stage> stages, Plan rest, @Nullable Fanout ifOnOneNode) implements Plan {
+        Staged unlessOnOneNode(Fanout whole) {
+            return new Staged(stages, rest, whole);
+        }
+
         @Override
         public boolean writes() {
             return rest.writes() || stages.stream().anyMatch(stage -> stage.plan.writes());

@@ -35,7 +35,7 @@ final class SplitStages {
         List<Plan.Split> splits = !mayHaveSplit
                 ? List.of()
                 : in(sql.equals(draft.sql) ? draft : new Draft(draft.planner, sql, sql.tree(), draft.freeParameter));
-        return new Plan.Fanout(route, sql, writes, splits, null);
+        return new Plan.Fanout(route, sql, writes, writes && draft.reportsWrites(), splits, null);
     }
 
     private static List<Plan.Split> in(Draft draft) {

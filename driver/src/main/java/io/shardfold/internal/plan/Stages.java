@@ -59,6 +59,6 @@ final class Stages {
     }
 
     Plan then(Plan rest) {
-        return stages.isEmpty() ? rest : new Plan.Staged(List.copyOf(stages), rest);
+        return stages.isEmpty() ? rest : new Plan.Staged(List.copyOf(stages), rest, null);
     }
 }

@@ -200,7 +200,7 @@ final class Enlister {
         if (!link.isEnlisted()) {
             if (settings != null) {
                 link.setAutoCommit(true);
-                if (!state.changedInTransaction()) {
+                if (!state.changedInTransaction() || !link.knowsSessionSettings()) {
                     link.follow(settings);
                 }
             }

@@ -89,10 +89,7 @@ final class KeptStatements {
             statement.setFetchSize(0);
         }
         try {
-            List<Integer> slots = source.slots();
-            for (int i = 0; i < slots.size(); i++) {
-                parameters.get(slots.get(i) - 1).bind(statement, i + 1);
-            }
+            Parameter.bindAll(statement, 0, source.slots(), parameters);
             int flags = asText ? QueryExecutor.QUERY_NO_BINARY_TRANSFER : 0;
             boolean hasRows;
             if (opening == Opening.NONE) {

@@ -33,6 +33,10 @@ final class Link {
     private boolean hasLocalSettings;
     private @Nullable Access access;
 
+    // As they were before the latest write.
+    private long earlierWrittenIn = -1;
+    private @Nullable Access earlierAccess;
+
     // Null where we do not know.
     private @Nullable SettingValues sessionSettings;
     private @Nullable SettingValues currentSettings;
@@ -134,11 +138,20 @@ final class Link {
 
     void recordAccess(Access used) {
         if (used == Access.WRITE) {
+            earlierWrittenIn = lastWrittenIn;
+            earlierAccess = access;
             lastWrittenIn = lastUsedIn;
         }
         if (enlisted && access != Access.WRITE) {
             access = used;
         }
+    }
+
+    /** Counts the latest write as a read. */
+    void wroteNothing() {
+        lastWrittenIn = earlierWrittenIn;
+        access = earlierAccess;
+        recordAccess(Access.READ);
     }
 
     /** Null if the transaction has sent this server only settings and savepoints. */
@@ -173,6 +186,10 @@ final class Link {
         }
     }
 
+    boolean knowsSessionSettings() {
+        return sessionSettings != null;
+    }
+
     boolean beginsWith(Modes modes) {
         return sessionSettings != null && sessionSettings.defaultModes().isSameAs(modes);
     }
@@ -194,6 +211,16 @@ final class Link {
     void forgetSettings() {
         sessionSettings = null;
         currentSettings = null;
+    }
+
+    /** The same as {@link #executeOnce}, for a text that ends the transaction and leaves the session as the login role. */
+    @Nullable
+    SQLWarning endAsLoginRole(String sql) throws SQLException {
+        SettingValues before = sessionSettings;
+        forgetSettings();
+        SQLWarning notices = executeOnce(sql);
+        sessionSettings = before == null ? null : before.asLoginRole();
+        return notices;
     }
 
     boolean isIdle() {

@@ -192,6 +192,11 @@ public final class Session implements AutoCloseable {
         enlister.writesOneBucket();
     }
 
+    /** Says that the write which has just run on a node changed nothing there, so that the node need not prepare. */
+    public void wroteNothingOn(Node node) throws SQLException {
+        links.to(node).wroteNothing();
+    }
+
     /** Runs reads inside a transaction, where they can fetch a few rows at a time. They must change nothing. */
     public <T extends @Nullable Object> T withCursors(SqlWork<T> reads) throws SQLException {
         return runner.command(0, () -> atomic.read(reads));
@@ -210,10 +215,7 @@ public final class Session implements AutoCloseable {
 
     /** The same for work without a result. */
     public void maintainBy(SqlAction action) throws SQLException {
-        maintain(() -> {
-            action.run();
-            return true;
-        });
+        maintain(action.asWork());
     }
 
     /** Runs reads on several servers so that they see no half of a commit, if the isolation level or a setting asks. */

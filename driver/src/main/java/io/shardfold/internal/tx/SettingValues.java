@@ -32,7 +32,10 @@ record SettingValues(Map<String, String> values, String loginRole, Modes default
                 Objects.requireNonNull(values.get(ISOLATION)),
                 "on".equals(values.get(READ_ONLY)),
                 "on".equals(values.get(DEFERRABLE)));
-        boolean switchesRole = !"none".equals(values.get(ROLE)) || !loginRole.equals(values.get(AUTHORIZATION));
+        // Flyway, for one, leaves its connection with SET ROLE to the login role.
+        String role = values.get(ROLE);
+        boolean switchesRole =
+                !("none".equals(role) || loginRole.equals(role)) || !loginRole.equals(values.get(AUTHORIZATION));
         return new SettingValues(Map.copyOf(values), loginRole, modes, switchesRole);
     }
 
@@ -40,6 +43,10 @@ record SettingValues(Map<String, String> values, String loginRole, Modes default
         Map<String, String> changed = new HashMap<>(values);
         changed.put(name, value);
         return of(changed, loginRole);
+    }
+
+    SettingValues asLoginRole() {
+        return with(AUTHORIZATION, loginRole).with(ROLE, "none");
     }
 
     /** Sets what differs, as the login role, which may be allowed more than the role that the session has taken. */
@@ -57,10 +64,13 @@ record SettingValues(Map<String, String> values, String loginRole, Modes default
         Object allValues = Stream.concat(
                         Stream.of(loginRole, "none"), names.stream().map(values::get))
                 .toArray(String[]::new);
-        // pgjdbc prepares its statements again when it sees this command, as a new path can change their columns.
-        boolean newPath =
-                previous == null || !Objects.equals(previous.values.get(SEARCH_PATH), values.get(SEARCH_PATH));
-        String tellPgjdbc = newPath ? "; SET " + (local ? "LOCAL " : "") + "search_path FROM CURRENT" : "";
+        // A new path can change the columns of prepared statements. pgjdbc prepares them again when it sees this
+        // command, unless its text is that of the last one.
+        String path = values.get(SEARCH_PATH);
+        String tellPgjdbc = previous == null || !Objects.equals(previous.values.get(SEARCH_PATH), path)
+                ? "; SET %s search_path FROM CURRENT /* %d */"
+                        .formatted(local ? "LOCAL" : "SESSION", Objects.hashCode(path))
+                : "";
         Rows.run(node, APPLY + tellPgjdbc, local, allNames, allValues);
     }
 

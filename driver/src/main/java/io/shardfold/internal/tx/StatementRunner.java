@@ -57,10 +57,7 @@ final class StatementRunner {
     }
 
     void control(SqlAction action) throws SQLException {
-        command(0, () -> {
-            action.run();
-            return true;
-        });
+        command(0, action.asWork());
     }
 
     /** For work that needs no map, and that may be allowed in a failed transaction. */

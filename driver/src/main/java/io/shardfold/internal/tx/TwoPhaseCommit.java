@@ -76,10 +76,8 @@ final class TwoPhaseCommit {
         try {
             commit(beforeDeciding);
         } finally {
-            for (Link link : others) {
-                if (link.isClosed()) {
-                    cluster.recoverSoon();
-                }
+            if (others.stream().anyMatch(Link::isClosed)) {
+                cluster.recoverSoon();
             }
         }
     }
@@ -107,12 +105,11 @@ final class TwoPhaseCommit {
     }
 
     private boolean prepare(Link link) throws SQLException {
-        String switchBack = "";
-        if (link.mayHaveSwitchedRole()) {
-            switchBack = AS_LOGIN_ROLE.formatted("SESSION");
-            link.forgetSettings();
-        }
-        links.warn(link.executeOnce(switchBack + ENTER + "PREPARE TRANSACTION '" + id.preparedName(link.node()) + "'"));
+        String sql = ENTER + "PREPARE TRANSACTION '" + id.preparedName(link.node()) + "'";
+        links.warn(
+                link.mayHaveSwitchedRole()
+                        ? link.endAsLoginRole(AS_LOGIN_ROLE.formatted("SESSION") + sql)
+                        : link.executeOnce(sql));
         return prepared.add(link);
     }
 

@@ -5,6 +5,8 @@ import io.shardfold.internal.exec.Request;
 import io.shardfold.internal.metadata.Column;
 import io.shardfold.internal.metadata.KeyKind;
 import io.shardfold.internal.metadata.Quote;
+import io.shardfold.internal.metadata.Relation;
+import io.shardfold.internal.metadata.UniqueKey;
 import io.shardfold.internal.plan.Plan;
 import io.shardfold.internal.sql.Expr;
 import io.shardfold.internal.sql.Splice;
@@ -12,6 +14,7 @@ import io.shardfold.internal.sql.Write;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Collections;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
@@ -44,6 +47,7 @@ final class KeyUpdate implements WritePlan {
     /** The columns of a unique key that are among those; empty if there is none. */
     private final List<Column> identity;
 
+    private final boolean identityIsChecked;
     private final @Nullable Delegated guess;
 
     private KeyUpdate(
@@ -66,15 +70,14 @@ final class KeyUpdate implements WritePlan {
                 required.put(column, constant);
             }
         });
-        this.identity = target.base().uniqueKeys().stream()
-                .filter(key -> key.checked() && key.trusted() && !key.columns().isEmpty())
-                .map(key -> key.columns().stream()
-                        .map(name -> target.base().column(name).orElseThrow())
-                        .toList())
-                .filter(columns ->
-                        required.keySet().containsAll(columns) && Collections.disjoint(columns, assignments.columns()))
-                .findFirst()
-                .orElse(List.of());
+        Relation table = target.base();
+        Optional<UniqueKey> unique = table.uniqueKeys().stream()
+                .filter(key -> key.trusted() && !key.columns().isEmpty())
+                .filter(key -> required.keySet().containsAll(columnsOf(table, key))
+                        && Collections.disjoint(columnsOf(table, key), assignments.columns()))
+                .max(Comparator.comparing(UniqueKey::checked));
+        this.identity = unique.map(key -> columnsOf(table, key)).orElse(List.of());
+        this.identityIsChecked = unique.filter(UniqueKey::checked).isPresent();
         Expr where = update.where();
         if (where == null || identity.isEmpty() || update.with() != null || required.containsKey(router.column())) {
             this.guess = null;
@@ -86,6 +89,12 @@ final class KeyUpdate implements WritePlan {
             text.replace(where.span(), "%s AND %s = %s".formatted(scene.text(where), key, scene.text(assigned.expr())));
             this.guess = new Delegated(scene.edited(text));
         }
+    }
+
+    private static List<Column> columnsOf(Relation table, UniqueKey key) {
+        return key.columns().stream()
+                .map(name -> table.column(name).orElseThrow())
+                .toList();
     }
 
     /** The general plan, unless the key is set to a constant or to {@code coalesce(constant, key)}. */
@@ -110,7 +119,7 @@ final class KeyUpdate implements WritePlan {
         if (keepsKey(request)) {
             return plain.run(writer, request);
         }
-        if (guess != null && canGuess(request)) {
+        if (guess != null && canGuess(writer, request)) {
             Result result = guess.run(writer, request);
             if (result.changedAny()) {
                 return result;
@@ -125,7 +134,7 @@ final class KeyUpdate implements WritePlan {
         if (keepsKey(request)) {
             return Optional.empty();
         }
-        return guess != null && canGuess(request)
+        return guess != null && canGuess(writer, request)
                 ? Optional.of(writer.queries().plan(guess.statement(request)))
                 : general.explain(writer, request);
     }
@@ -143,7 +152,7 @@ final class KeyUpdate implements WritePlan {
             if (first && keepsKey(entry)) {
                 all.add(plain.dispatch(writer, entry, false));
             } else {
-                all.add(first && guess != null && canGuess(entry) ? guess.dispatch(writer, entry, true) : null);
+                all.add(first && guess != null && canGuess(writer, entry) ? guess.dispatch(writer, entry, true) : null);
             }
         }
         return all;
@@ -154,10 +163,14 @@ final class KeyUpdate implements WritePlan {
             return nullKeepsKey;
         }
         Constant old = required.get(router.column());
-        return old != null && canGuess(request) && text(old, request).equals(text(assigned, request));
+        return old != null && assignsKnownKey(request) && text(old, request).equals(text(assigned, request));
     }
 
-    private boolean canGuess(Request request) {
+    private boolean canGuess(Writer writer, Request request) {
+        return (identityIsChecked || writer.session().settings().constraintRules()) && assignsKnownKey(request);
+    }
+
+    private boolean assignsKnownKey(Request request) {
         Object key = assigned.value(request);
         return key != null && router.bucket(key) != KeyKind.UNKNOWN;
     }

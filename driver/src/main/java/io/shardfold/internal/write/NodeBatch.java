@@ -158,10 +158,7 @@ final class NodeBatch {
 
     private static void bind(PreparedStatement statement, int offset, List<Integer> slots, Entry entry)
             throws SQLException {
-        List<Parameter> parameters = entry.dispatch().request().parameters();
-        for (int i = 0; i < slots.size(); i++) {
-            parameters.get(slots.get(i) - 1).bind(statement, offset + i + 1);
-        }
+        Parameter.bindAll(statement, offset, slots, entry.dispatch().request().parameters());
     }
 
     private long[] execute(Statement statement) throws SQLException {

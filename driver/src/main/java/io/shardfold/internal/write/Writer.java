@@ -136,9 +136,7 @@ record Writer(Session session, Queries queries) {
 
     /** The rows of a query that home can answer without joining the transaction. */
     List<@Nullable String[]> askHome(Request query) throws SQLException {
-        return TextRows.readAll(
-                Statements.execute(session.describer(), query.with(ResultOptions.asText(0)), session::warn),
-                session.settings());
+        return TextRows.readAll(queries.askHome(query.with(ResultOptions.asText(0))), session.settings());
     }
 
     /** Throws the error that PostgreSQL finds in the statement without running it, if any. */

@@ -14,6 +14,7 @@ import java.sql.PreparedStatement;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.List;
+import java.util.Properties;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 
@@ -65,6 +66,34 @@ class ShortcutTest {
                 first.close();
                 outer.close();
                 assertThat(rows(second)).hasSize(1);
+            }
+        }
+    }
+
+    @Test
+    void followsEveryChangeOfThePathIntoATransaction() throws SQLException {
+        oracle.execute("""
+                CREATE SCHEMA spare;
+                CREATE TABLE spare.part (id int PRIMARY KEY, shelf text);
+                INSERT INTO spare.part VALUES (3, 'top')""", "SELECT create_distributed_table('spare.part', 'id')");
+        for (String path : List.of("public", "spare", "public")) {
+            oracle.execute("SET search_path = " + path + ", public", "BEGIN");
+            warmUp(FIND);
+            oracle.execute("COMMIT");
+        }
+    }
+
+    @Test
+    void beginTravelsApartUnderAutosave() throws SQLException {
+        Properties properties = new Properties();
+        properties.setProperty("autosave", "always");
+        String divide = "UPDATE part SET mass = mass / ? WHERE id = ? RETURNING mass";
+        try (Connection connection = cluster.connect(properties)) {
+            connection.setAutoCommit(false);
+            for (int run = 0; run < RUNS; run++) {
+                assertThatThrownBy(() -> rows(connection, divide, 0, 8)).hasMessageContaining("division by zero");
+                assertThat(rows(connection, divide, 2, 8)).containsExactly("4");
+                connection.rollback();
             }
         }
     }

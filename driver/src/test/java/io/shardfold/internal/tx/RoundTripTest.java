@@ -10,7 +10,6 @@ import java.sql.Connection;
 import java.sql.SQLException;
 import java.sql.Timestamp;
 import java.util.List;
-import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 
@@ -32,13 +31,15 @@ class RoundTripTest {
 
     private static List<Long> roundTrips(TestCluster servers, Work work) throws SQLException {
         try (Connection connection = servers.connect()) {
-            work.run(connection);
-            servers.resetTraffic();
-            work.run(connection);
-            return Stream.concat(Stream.of(servers.home()), servers.nodes().stream())
-                    .map(server -> server.proxy().roundTrips())
-                    .toList();
+            return roundTrips(servers, connection, work);
         }
+    }
+
+    private static List<Long> roundTrips(TestCluster servers, Connection connection, Work work) throws SQLException {
+        work.run(connection);
+        servers.resetTraffic();
+        work.run(connection);
+        return servers.roundTrips();
     }
 
     private static Work transaction(String... statements) {
@@ -105,6 +106,49 @@ class RoundTripTest {
     void nodeThatOnlyReadIsNotPrepared() throws SQLException {
         assertThat(roundTrips(cluster, transaction(bank.balance(0), bank.add(1, -1))))
                 .containsExactly(0L, 2L, 2L);
+    }
+
+    @Test
+    void nodeWhereAWriteFindsNoRowIsNotPrepared() throws SQLException {
+        String unrouted = " WHERE id + 0 = " + bank.id(1);
+        assertThat(roundTrips(
+                        cluster,
+                        transaction(
+                                "SELECT * FROM accounts" + unrouted + " FOR UPDATE",
+                                "UPDATE accounts SET balance = 1" + unrouted)))
+                .containsExactly(0L, 2 + 1L, 2 + 1L);
+    }
+
+    @Test
+    void nodeThatWroteEarlierIsStillPrepared() throws SQLException {
+        String none = "DELETE FROM accounts WHERE balance IS NULL";
+        assertThat(roundTrips(cluster, transaction(bank.add(0, 1), bank.add(1, 1), none)))
+                .containsExactly(0L, 2 + 1L, 2 + 2L);
+    }
+
+    @Test
+    void settingTheLoginRoleIsFree() throws SQLException {
+        try (Connection connection = cluster.connect()) {
+            execute(connection, "SELECT set_config('role', session_user, false)");
+            assertThat(roundTrips(cluster, connection, transaction(bank.add(0, 1), bank.add(1, -1))))
+                    .containsExactly(0L, 1 + 1L, 1 + 2L);
+        }
+    }
+
+    @Test
+    void roleForOneTransactionCostsANodeOneAndEndsWithIt() throws SQLException {
+        String role = cluster.createRole("");
+        cluster.execute("GRANT ALL ON accounts TO " + role);
+        String whoAmI = "SELECT DISTINCT current_user = session_user FROM accounts";
+        try (Connection connection = cluster.connect()) {
+            Work work = transaction("SET LOCAL ROLE " + role, bank.add(0, 1), bank.add(1, -1));
+            assertThat(roundTrips(cluster, connection, work)).endsWith(2 + 2L);
+            assertThat(rows(connection, whoAmI)).containsExactly("t");
+
+            execute(connection, "SET ROLE " + role);
+            transaction(bank.add(0, 1), bank.add(1, -1)).run(connection);
+            assertThat(rows(connection, whoAmI)).containsExactly("f");
+        }
     }
 
     @Test

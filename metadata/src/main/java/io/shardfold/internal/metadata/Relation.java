@@ -11,7 +11,7 @@ import org.jspecify.annotations.Nullable;
  * @param root the OID of the table at the top of its partition tree, or else its own
  * @param key the shard key of a sharded table
  * @param view what only a view has
- * @param triggers the events that have an enabled user trigger, on it or on a partition; on a view, an INSTEAD OF trigger or a rule
+ * @param triggers the events that have a rule, or an enabled user trigger on it or on a partition; on a view, only INSTEAD OF triggers count
  * @param triggersRunDdl whether one of its enabled triggers has DDL in its code
  * @param policies what its row-level security policies touch, or null if row-level security is off
  */

@@ -5,7 +5,7 @@ SELECT c.oid::int8, CASE WHEN c.relispartition THEN pg_partition_root(c.oid)::oi
        c.relkind = 'r' AND c.relhassubclass AND EXISTS (SELECT FROM pg_inherits WHERE inhparent = c.oid) AS inherited,
        triggers.trigger_types,
        -- In the bits of tgtype.
-       CASE WHEN c.relkind = 'v' THEN
+       CASE WHEN c.relhasrules THEN
            (SELECT bit_or(CASE ev_type WHEN '3' THEN 4 WHEN '2' THEN 16 WHEN '4' THEN 8 END)
             FROM pg_rewrite WHERE ev_class = c.oid)
        END AS rule_types,

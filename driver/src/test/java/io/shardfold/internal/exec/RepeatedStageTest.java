@@ -1,0 +1,105 @@
+package io.shardfold.internal.exec;
+
+import static io.shardfold.harness.Jdbc.rows;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.shardfold.harness.Oracle;
+import io.shardfold.harness.ShardfoldTest;
+import io.shardfold.harness.TestCluster;
+import java.sql.SQLException;
+import java.util.List;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+
+/** A plan with stages runs differently once it has run a few times, and must give the same. */
+@ShardfoldTest(nodes = 2, proxied = true)
+class RepeatedStageTest {
+    private static final int RUNS = 8;
+    private static final String OF_THREAD = "SELECT body FROM post WHERE thread = ? ORDER BY body DESC";
+    private static final int SHARED_THREAD = 0;
+
+    private TestCluster cluster;
+    private Oracle oracle;
+
+    /** Each thread has the posts of one forum, but for one that has a post of every forum. */
+    @BeforeEach
+    void createPosts(TestCluster fresh) throws SQLException {
+        cluster = fresh;
+        oracle = cluster.oracle();
+        oracle.execute("""
+                CREATE TABLE post (forum int, thread int, body text, picture bytea, votes int);
+                INSERT INTO post SELECT forum, CASE WHEN n > 1 THEN forum ELSE 0 END, n || ' in ' || forum, int4send(n), n
+                FROM generate_series(1, 12) forum, generate_series(1, 4) n""", "SELECT create_distributed_table('post', 'forum')");
+    }
+
+    private void repeat(String sql, Object... parameters) {
+        for (int run = 0; run < RUNS; run++) {
+            oracle.assertSame(sql, parameters);
+        }
+    }
+
+    private List<Long> roundTrips(String sql, Object... parameters) {
+        cluster.resetTraffic();
+        oracle.assertSame(sql, parameters);
+        return cluster.roundTrips();
+    }
+
+    @Test
+    void rowsFromOneNodeAreNotSortedAgainOnHome() {
+        oracle.assertSame(OF_THREAD, 1);
+        for (int thread = 2; thread <= 13; thread++) {
+            assertThat(roundTrips(OF_THREAD, thread)).containsExactly(0L, 1L, 1L);
+        }
+    }
+
+    @Test
+    void rowsThatTurnOutToBeOnSeveralNodesCostOneWastedRun() {
+        repeat(OF_THREAD, 1);
+        assertThat(roundTrips(OF_THREAD, SHARED_THREAD)).containsExactly(1L, 2L, 2L);
+        assertThat(roundTrips(OF_THREAD, 1)).containsExactly(1L, 1L, 1L);
+        assertThat(roundTrips(OF_THREAD, SHARED_THREAD)).containsExactly(1L, 1L, 1L);
+    }
+
+    @Test
+    void offsetSkipsTheRowsOfANodeThatWouldReturnNone() throws SQLException {
+        String sql = OF_THREAD + " OFFSET 1";
+        repeat(sql, 1);
+        for (int node = 0; node < 2; node++) {
+            String forum = cluster.node(node).value("SELECT min(forum) FROM post");
+            oracle.execute("INSERT INTO post VALUES (%s, 20, 'post %d')".formatted(forum, node));
+        }
+        oracle.assertSame(sql, 20);
+    }
+
+    @Test
+    void stageIsReadAsTextAfterItsStatementHasRunInBinary() throws SQLException {
+        String sql = "SELECT body, picture FROM post WHERE forum IN (?, ?) ORDER BY body";
+        int first = Integer.parseInt(cluster.node(0).value("SELECT min(forum) FROM post"));
+        int second = Integer.parseInt(cluster.node(1).value("SELECT min(forum) FROM post"));
+        for (int run = 0; run < RUNS; run++) {
+            assertThat(rows(oracle.sharded(), sql, first, first)).hasSize(4);
+        }
+        oracle.assertSame(sql, first, second);
+    }
+
+    @Test
+    void preparedStagesFollowAChangeOfTypeInsideATransaction() throws SQLException {
+        String sql = "SELECT max(votes)::text FROM post WHERE thread <> ?";
+        repeat(sql, 3);
+        oracle.execute("BEGIN", "ALTER TABLE post ALTER votes TYPE numeric USING votes + 0.5");
+        repeat(sql, 3);
+        oracle.execute("ROLLBACK", "BEGIN");
+        repeat(sql, 3);
+        oracle.execute("COMMIT");
+    }
+
+    @Test
+    void preparedStagesFollowATemporaryTable() throws SQLException {
+        String sql = "SELECT count(*) FROM post JOIN wanted USING (votes)";
+        oracle.execute("CREATE TEMP TABLE wanted AS SELECT 2 AS votes");
+        repeat(sql);
+        oracle.execute("BEGIN", "ALTER TABLE wanted ALTER votes TYPE bigint");
+        repeat(sql);
+        oracle.execute("COMMIT");
+    }
+}
