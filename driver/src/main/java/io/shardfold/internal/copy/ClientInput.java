@@ -1,10 +1,9 @@
 package io.shardfold.internal.copy;
 
+import io.shardfold.internal.core.ServerCopy;
 import java.sql.Connection;
 import java.sql.SQLException;
 import org.jspecify.annotations.Nullable;
-import org.postgresql.PGConnection;
-import org.postgresql.copy.CopyIn;
 
 /** The data that the application sends. */
 interface ClientInput {
@@ -16,15 +15,12 @@ interface ClientInput {
 
     /** Sends all of it to one server, and returns the number of rows. */
     default long sendTo(Connection server, String sql) throws SQLException {
-        CopyIn copy = server.unwrap(PGConnection.class).getCopyAPI().copyIn(sql);
-        try {
-            start(copy.getFormat() == 1, copy.getFieldCount());
+        try (ServerCopy.In copy = new ServerCopy.In(server, sql)) {
+            start(copy.isBinary(), copy.columns());
             for (byte[] bytes = next(); bytes != null; bytes = next()) {
-                copy.writeToCopy(bytes, 0, bytes.length);
+                copy.write(bytes, 0);
             }
-            return copy.endCopy();
-        } finally {
-            NodeCopy.abandon(copy);
+            return copy.finish();
         }
     }
 }

@@ -3,13 +3,13 @@ package io.shardfold.internal.copy;
 import io.shardfold.internal.core.Errors;
 import io.shardfold.internal.core.Result;
 import io.shardfold.internal.core.ResultColumn;
+import io.shardfold.internal.core.ServerCopy;
 import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.metadata.Quote;
 import io.shardfold.internal.tx.Access;
 import io.shardfold.internal.tx.Session;
 import io.shardfold.internal.write.TextRows;
 import java.nio.ByteBuffer;
-import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.Arrays;
 import java.util.List;
@@ -17,8 +17,6 @@ import java.util.Queue;
 import java.util.StringJoiner;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import org.jspecify.annotations.Nullable;
-import org.postgresql.PGConnection;
-import org.postgresql.copy.CopyOut;
 
 /** Makes the output of several COPY TO statements look like that of one, with one header and one end. */
 final class Export {
@@ -42,19 +40,19 @@ final class Export {
 
     /** Runs the statement itself on each server. All begin at once, so that their snapshots are close in time. */
     long from(List<Node> servers) throws SQLException {
-        Queue<Part> parts = new ConcurrentLinkedQueue<>();
+        Queue<ServerCopy.Out> parts = new ConcurrentLinkedQueue<>();
         try {
-            List<Part> inOrder = session.onEach(servers, Access.READ, (node, connection) -> {
-                Part part = Part.open(connection, statement.sql());
+            List<ServerCopy.Out> inOrder = session.onEach(servers, Access.READ, (node, connection) -> {
+                ServerCopy.Out part = new ServerCopy.Out(connection, statement.sql());
                 parts.add(part);
                 return part;
             });
-            for (Part part : inOrder) {
+            for (ServerCopy.Out part : inOrder) {
                 append(part);
             }
             return finish();
         } finally {
-            parts.forEach(Part::close);
+            parts.forEach(ServerCopy::close);
         }
     }
 
@@ -64,7 +62,7 @@ final class Export {
             List<ResultColumn> columns = ResultColumn.of(result);
             while (!rows.exhausted()) {
                 String sql = statement.withQuery(query(columns, rows.next(BYTES_AT_A_TIME)));
-                try (Part part = Part.open(session.describer(), sql)) {
+                try (ServerCopy.Out part = new ServerCopy.Out(session.describer(), sql)) {
                     append(part);
                 } catch (SQLException error) {
                     throw Errors.withoutPosition(error);
@@ -99,25 +97,25 @@ final class Export {
         return items.toString();
     }
 
-    private void append(Part part) throws SQLException {
+    private void append(ServerCopy.Out part) throws SQLException {
         boolean first = !started;
         if (first) {
-            output.start(statement.isBinary(), part.copy.getFieldCount());
+            output.start(statement.isBinary(), part.columns());
             started = true;
         }
-        byte[] message = part.copy.readFromCopy();
+        byte[] message = part.read();
         if (message != null && statement.isBinary()) {
             binaryHeader = first ? Arrays.copyOf(message, BinaryFormat.HEADER_BYTES) : binaryHeader;
             message = Arrays.copyOfRange(message, BinaryFormat.HEADER_BYTES, message.length);
         } else if (message != null && statement.hasHeader() && !first) {
-            message = part.copy.readFromCopy();
+            message = part.read();
         }
-        for (; message != null; message = part.copy.readFromCopy()) {
+        for (; message != null; message = part.read()) {
             if (!statement.isBinary() || !Arrays.equals(message, BINARY_END)) {
                 write(message);
             }
         }
-        count += part.copy.getHandledRowCount();
+        count += part.count();
     }
 
     private long finish() throws SQLException {
@@ -137,26 +135,5 @@ final class Export {
                                 .put(message)
                                 .array());
         binaryHeader = new byte[0];
-    }
-
-    /** A running COPY TO. */
-    private record Part(PGConnection server, CopyOut copy) implements AutoCloseable {
-        static Part open(Connection connection, String sql) throws SQLException {
-            PGConnection server = connection.unwrap(PGConnection.class);
-            return new Part(server, server.getCopyAPI().copyOut(sql));
-        }
-
-        /** pgjdbc's own cancelCopy leaves unread data on the connection, for the next statement to trip over. */
-        @Override
-        public void close() {
-            try {
-                if (copy.isActive()) {
-                    server.cancelQuery();
-                    while (copy.readFromCopy() != null) {}
-                }
-            } catch (SQLException cancelled) {
-                // That is how it should end, and the error that made us stop is the one to report.
-            }
-        }
     }
 }

@@ -1,23 +1,22 @@
 package io.shardfold.internal.copy;
 
+import io.shardfold.internal.core.ServerCopy;
 import java.io.ByteArrayOutputStream;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.List;
-import org.postgresql.PGConnection;
-import org.postgresql.copy.CopyIn;
 
 /** The COPY that takes one node's share of the rows. */
 final class NodeCopy implements AutoCloseable {
     private static final int BYTES_AT_A_TIME = 1 << 16;
 
-    private final CopyIn copy;
+    private final ServerCopy.In copy;
     private final String table;
     private final ByteArrayOutputStream pending = new ByteArrayOutputStream();
     private final LineLog lines = new LineLog();
 
     NodeCopy(Connection node, String sql, String table) throws SQLException {
-        this.copy = node.unwrap(PGConnection.class).getCopyAPI().copyIn(sql);
+        this.copy = new ServerCopy.In(node, sql);
         this.table = table;
     }
 
@@ -35,15 +34,15 @@ final class NodeCopy implements AutoCloseable {
     }
 
     void flush() throws SQLException {
-        copy.writeToCopy(pending.toByteArray(), 0, pending.size());
-        copy.flushCopy();
+        copy.write(pending.toByteArray(), 0);
+        copy.flush();
         pending.reset();
     }
 
     /** The number of rows stored. An error has the line number of the whole input. */
     long finish() throws SQLException {
         try {
-            return copy.endCopy();
+            return copy.finish();
         } catch (SQLException error) {
             throw CopyErrors.moved(error, table, table, lines.find(CopyErrors.line(error, table)));
         }
@@ -51,18 +50,7 @@ final class NodeCopy implements AutoCloseable {
 
     @Override
     public void close() throws SQLException {
-        abandon(copy);
+        copy.close();
         lines.close();
-    }
-
-    /** Frees the connection of a COPY that an error has cut short. */
-    static void abandon(CopyIn copy) {
-        try {
-            if (copy.isActive()) {
-                copy.cancelCopy();
-            }
-        } catch (SQLException alreadyFailed) {
-            // The error that cut it short is the one to report, and a broken connection will show itself again.
-        }
     }
 }

@@ -1,36 +1,31 @@
 package io.shardfold.internal.move;
 
+import io.shardfold.internal.core.ServerCopy;
 import io.shardfold.internal.metadata.Quote;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.IntUnaryOperator;
-import org.postgresql.PGConnection;
-import org.postgresql.copy.CopyIn;
-import org.postgresql.copy.CopyManager;
-import org.postgresql.copy.CopyOut;
 
 /**
  * Streams a table's rows from one server's COPY into others', holding one row at a time. The rows travel as text,
  * since the binary form of an array or a composite holds OIDs, which differ between servers.
  */
 final class Pipe implements AutoCloseable {
-    private final PGConnection source;
-    private final List<CopyIn> targets = new ArrayList<>();
-    private final CopyOut rows;
+    private final List<ServerCopy.In> targets = new ArrayList<>();
+    private final ServerCopy.Out rows;
 
     private Pipe(Connection source, String query) throws SQLException {
-        this.source = source.unwrap(PGConnection.class);
-        this.rows = this.source.getCopyAPI().copyOut("COPY (" + query + ") TO STDOUT");
+        this.rows = new ServerCopy.Out(source, "COPY (" + query + ") TO STDOUT");
     }
 
     /** Gives the target the rows that {@code from} selects, and returns how many there were. */
     static long copy(Table table, Connection source, String from, Connection target) throws SQLException {
         try (Pipe pipe = new Pipe(source, "SELECT " + Quote.names(table.columns()) + " " + from)) {
             pipe.open(table, List.of(target));
-            for (byte[] row = pipe.rows.readFromCopy(); row != null; row = pipe.rows.readFromCopy()) {
-                pipe.targets.get(0).writeToCopy(row, 0, row.length);
+            for (byte[] row = pipe.rows.read(); row != null; row = pipe.rows.read()) {
+                pipe.targets.get(0).write(row, 0);
             }
             return pipe.finish();
         }
@@ -42,13 +37,13 @@ final class Pipe implements AutoCloseable {
         String query = "SELECT %s, %s %s".formatted(table.bucketSql(), Quote.names(table.columns()), table.allRows());
         try (Pipe pipe = new Pipe(source, query)) {
             pipe.open(table, targets);
-            for (byte[] row = pipe.rows.readFromCopy(); row != null; row = pipe.rows.readFromCopy()) {
+            for (byte[] row = pipe.rows.read(); row != null; row = pipe.rows.read()) {
                 int bucket = 0;
                 int tab = 0;
                 while (row[tab] != '\t') {
                     bucket = bucket * 10 + row[tab++] - '0';
                 }
-                pipe.targets.get(targetOfBucket.applyAsInt(bucket)).writeToCopy(row, tab + 1, row.length - tab - 1);
+                pipe.targets.get(targetOfBucket.applyAsInt(bucket)).write(row, tab + 1);
             }
             return pipe.finish();
         }
@@ -57,40 +52,20 @@ final class Pipe implements AutoCloseable {
     private void open(Table table, List<Connection> servers) throws SQLException {
         String columns = table.columns().isEmpty() ? "" : "(" + Quote.names(table.columns()) + ")";
         for (Connection server : servers) {
-            CopyManager copies = server.unwrap(PGConnection.class).getCopyAPI();
-            targets.add(copies.copyIn("COPY %s %s FROM STDIN".formatted(table.name(), columns)));
+            targets.add(new ServerCopy.In(server, "COPY %s %s FROM STDIN".formatted(table.name(), columns)));
         }
     }
 
     private long finish() throws SQLException {
-        for (CopyIn target : targets) {
-            target.endCopy();
+        for (ServerCopy.In target : targets) {
+            target.finish();
         }
-        return rows.getHandledRowCount();
+        return rows.count();
     }
 
-    /** After a failure, takes each connection out of its COPY so that it can roll back. */
     @Override
     public void close() {
-        for (CopyIn target : targets) {
-            try {
-                if (target.isActive()) {
-                    target.cancelCopy();
-                }
-            } catch (SQLException lost) {
-                // The connection is broken, and the server has rolled back.
-            }
-        }
-        try {
-            if (rows.isActive()) {
-                // Not cancelCopy, which leaves the server's reply unread for the next statement to trip over.
-                source.cancelQuery();
-            }
-            while (rows.isActive()) {
-                rows.readFromCopy();
-            }
-        } catch (SQLException cancelled) {
-            // What was asked for. The failure that led here is the one to report.
-        }
+        targets.forEach(ServerCopy::close);
+        rows.close();
     }
 }

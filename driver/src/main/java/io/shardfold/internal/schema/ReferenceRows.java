@@ -1,5 +1,6 @@
 package io.shardfold.internal.schema;
 
+import io.shardfold.internal.core.ServerCopy;
 import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.tx.Access;
 import io.shardfold.internal.tx.Session;
@@ -7,10 +8,6 @@ import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Map;
-import org.postgresql.PGConnection;
-import org.postgresql.copy.CopyIn;
-import org.postgresql.copy.CopyManager;
-import org.postgresql.copy.CopyOut;
 
 /** Fills empty copies of a reference table from home. */
 final class ReferenceRows {
@@ -31,27 +28,13 @@ final class ReferenceRows {
         }
     }
 
-    /** After a failure both connections are taken out of their COPY, in which they could not even roll back. */
     private static long stream(String table, Connection from, Connection to) throws SQLException {
-        CopyOut out = copier(from).copyOut("COPY %s TO STDOUT".formatted(table));
-        CopyIn in = null;
-        try {
-            in = copier(to).copyIn("COPY %s FROM STDIN".formatted(table));
-            for (byte[] row = out.readFromCopy(); row != null; row = out.readFromCopy()) {
-                in.writeToCopy(row, 0, row.length);
+        try (ServerCopy.Out out = new ServerCopy.Out(from, "COPY %s TO STDOUT".formatted(table));
+                ServerCopy.In in = new ServerCopy.In(to, "COPY %s FROM STDIN".formatted(table))) {
+            for (byte[] row = out.read(); row != null; row = out.read()) {
+                in.write(row, 0);
             }
-            return in.endCopy();
-        } finally {
-            while (out.isActive()) {
-                out.readFromCopy();
-            }
-            if (in != null && in.isActive()) {
-                in.cancelCopy();
-            }
+            return in.finish();
         }
-    }
-
-    private static CopyManager copier(Connection connection) throws SQLException {
-        return connection.unwrap(PGConnection.class).getCopyAPI();
     }
 }

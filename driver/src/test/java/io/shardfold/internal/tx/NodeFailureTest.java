@@ -10,6 +10,8 @@ import io.shardfold.harness.Await;
 import io.shardfold.harness.Database;
 import io.shardfold.harness.Fault;
 import io.shardfold.harness.ShardfoldTest;
+import io.shardfold.harness.WireProxy;
+import java.io.StringWriter;
 import java.net.SocketTimeoutException;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -17,10 +19,15 @@ import java.sql.Savepoint;
 import java.sql.Statement;
 import java.util.List;
 import java.util.concurrent.Future;
+import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.postgresql.PGConnection;
+import org.postgresql.copy.CopyIn;
+import org.postgresql.copy.CopyManager;
+import org.postgresql.copy.CopyOut;
 
 @ShardfoldTest(proxied = true)
 class NodeFailureTest extends WithBank {
@@ -89,6 +96,36 @@ class NodeFailureTest extends WithBank {
             assertThat(value(connection, bank.balance(0))).isEqualTo("0");
             assertThat((Throwable) assertFails("08", () -> execute(connection, bank.balance(1))))
                     .hasMessageContaining(":" + cluster.node(1).port());
+        }
+    }
+
+    @Test
+    void copyNamesTheNodeThatItLostAndLeavesNoDeadConnection() throws SQLException {
+        try (Connection connection = cluster.connect()) {
+            CopyManager copies = connection.unwrap(PGConnection.class).getCopyAPI();
+            WireProxy proxy = cluster.node(1).proxy();
+            List<ThrowingCallable> interrupted = List.of(
+                    () -> {
+                        proxy.cutBefore("COPY accounts");
+                        copies.copyOut("COPY accounts TO STDOUT", new StringWriter());
+                    },
+                    () -> {
+                        CopyIn copy = copies.copyIn("COPY accounts FROM STDIN");
+                        proxy.cutAll();
+                        copy.endCopy();
+                    },
+                    () -> {
+                        // More than all buffers on the way can hold.
+                        CopyOut copy = copies.copyOut("COPY (SELECT repeat('x', 100000), generate_series(1, 10000)"
+                                + " FROM accounts WHERE id = " + bank.id(1) + ") TO STDOUT");
+                        proxy.cutAll();
+                        while (copy.readFromCopy() != null) {}
+                    });
+            for (ThrowingCallable copy : interrupted) {
+                assertThat((Throwable) assertFails("08", copy)).hasMessageContaining(":" + proxy.port());
+                execute(connection, bank.add(1, 1));
+            }
+            assertThat(bank.balances()).containsExactly(0, 3, 0);
         }
     }
 
