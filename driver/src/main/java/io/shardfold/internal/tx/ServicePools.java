@@ -63,7 +63,11 @@ final class ServicePools implements AutoCloseable {
                 return poolFor(node).getConnection();
             } catch (SQLTransientConnectionException e) {
                 if (e.getCause() instanceof SQLException refusal) {
-                    throw refusal;
+                    if (Failures.isNetworkTimeout(refusal)) {
+                        throw Failures.naming(node, refusal);
+                    }
+                    // That is the pool's last failure, which may be seconds old: it backs off while a server is down.
+                    return endpoint.connectForService(node);
                 }
                 if (deadline.hasPassed()) {
                     throw Failures.naming(node, e);

@@ -100,6 +100,21 @@ class NodeFailureTest extends WithBank {
     }
 
     @Test
+    void snapshotCoversANodeAsSoonAsItIsBack() throws SQLException {
+        try (Connection connection = bank.begin()) {
+            connection.setTransactionIsolation(Connection.TRANSACTION_REPEATABLE_READ);
+            takeDownSecondNode();
+            // Long enough for the pool of the driver's own connections to back off.
+            for (int i = 0; i < 3; i++) {
+                execute(connection, bank.balance(0), "COMMIT");
+            }
+            cluster.node(1).proxy().refuseConnections(false);
+
+            assertThat(value(connection, Bank.TOTAL)).isEqualTo("0");
+        }
+    }
+
+    @Test
     void copyNamesTheNodeThatItLostAndLeavesNoDeadConnection() throws SQLException {
         try (Connection connection = cluster.connect()) {
             CopyManager copies = connection.unwrap(PGConnection.class).getCopyAPI();
