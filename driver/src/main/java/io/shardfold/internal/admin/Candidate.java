@@ -4,8 +4,6 @@ import io.shardfold.internal.core.Errors;
 import io.shardfold.internal.metadata.Catalog;
 import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.metadata.Rows;
-import io.shardfold.internal.tx.Access;
-import io.shardfold.internal.tx.Session;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.List;
@@ -13,7 +11,7 @@ import java.util.Optional;
 import java.util.UUID;
 
 /** A database that is about to serve as a node, and the checks that it must pass. */
-final class Candidate implements AutoCloseable {
+final class Candidate {
     /** With a second key, an advisory lock that marks a database in this transaction. It spells "node". */
     private static final int MARK = 0x6e6f6465;
 
@@ -45,10 +43,10 @@ final class Candidate implements AutoCloseable {
     private final Connection home;
     private final Connection server;
 
-    Candidate(Session session, Node node) throws SQLException {
+    Candidate(Node node, Connection home, Connection server) {
         this.node = node;
-        this.home = session.use(Node.HOME, Access.WRITE);
-        this.server = session.connectAside(node);
+        this.home = home;
+        this.server = server;
     }
 
     /** Keeps a later call in this transaction from adding the database again under another name. */
@@ -160,10 +158,5 @@ final class Candidate implements AutoCloseable {
 
     private String address() {
         return "%s:%d/%s".formatted(node.host(), node.port(), node.database());
-    }
-
-    @Override
-    public void close() throws SQLException {
-        server.close();
     }
 }

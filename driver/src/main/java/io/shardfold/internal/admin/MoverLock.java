@@ -3,6 +3,7 @@ package io.shardfold.internal.admin;
 import io.shardfold.internal.core.SqlAction;
 import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.metadata.Rows;
+import io.shardfold.internal.move.Cleanup;
 import io.shardfold.internal.tx.Access;
 import io.shardfold.internal.tx.Session;
 import java.sql.Connection;
@@ -26,11 +27,13 @@ final class MoverLock {
             move.run();
             return;
         }
-        call(session, "pg_advisory_lock");
-        SqlAction.withCleanup(move, () -> call(session, "pg_advisory_unlock"));
-    }
-
-    private static void call(Session session, String function) throws SQLException {
-        session.maintainBy(() -> Rows.run(session.use(Node.HOME, Access.READ), "SELECT " + function + "(?)", KEY));
+        // A cancel can fail the first step after it has got the lock. Releasing one that is not held only warns.
+        SqlAction.withCleanup(
+                () -> {
+                    session.maintainBy(
+                            () -> Rows.run(session.use(Node.HOME, Access.READ), "SELECT pg_advisory_lock(?)", KEY));
+                    move.run();
+                },
+                () -> Cleanup.onHome(session, "SELECT pg_advisory_unlock(" + KEY + ")"));
     }
 }

@@ -4,9 +4,9 @@ import io.shardfold.internal.core.Errors;
 import io.shardfold.internal.metadata.NameScope;
 import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.metadata.Rows;
-import io.shardfold.internal.move.Aside;
 import io.shardfold.internal.sql.Source;
 import io.shardfold.internal.tx.Access;
+import io.shardfold.internal.tx.Aside;
 import io.shardfold.internal.tx.Session;
 import java.nio.charset.StandardCharsets;
 import java.sql.Connection;
@@ -92,8 +92,8 @@ final class NodeCommands {
     }
 
     private ReportRow alone(Node node, NameScope scope, String command) {
-        try (Connection server = Aside.connect(session, node, scope)) {
-            return success(node, Outcome.of(server, command));
+        try {
+            return success(node, Aside.run(session, node, scope, server -> Outcome.of(server, command)));
         } catch (SQLException e) {
             return failure(node, e);
         }

@@ -11,6 +11,7 @@ import io.shardfold.internal.move.Table;
 import io.shardfold.internal.move.Transfer;
 import io.shardfold.internal.schema.SchemaSync;
 import io.shardfold.internal.tx.Access;
+import io.shardfold.internal.tx.Aside;
 import io.shardfold.internal.tx.Session;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -45,11 +46,12 @@ final class Nodes {
         String homeDatabase = Rows.one(home, "SELECT current_database()", row -> row.getString(1));
         Node node = Address.of(call, 1).asNode(call.integer(0, "id"), homeDatabase);
         lock();
-        boolean formerNode;
-        try (Candidate candidate = new Candidate(session, node)) {
-            formerNode = candidate.requireUnused();
+        boolean formerNode = Aside.asLoggedIn(session, node, database -> {
+            Candidate candidate = new Candidate(node, home, database);
+            boolean former = candidate.requireUnused();
             candidate.requireCompatible();
-        }
+            return former;
+        });
         Rows.run(
                 home,
                 "INSERT INTO shardfold.node (id, host, port, database) VALUES (?, ?, ?, ?)",
@@ -98,10 +100,12 @@ final class Nodes {
                 .orElseThrow(
                         () -> Errors.server("42704", "there is no node " + id, "The view shardfold.nodes lists them."));
         Node node = Address.of(call, 1).asNode(id, old.database());
-        try (Candidate candidate = new Candidate(session, node)) {
+        Aside.asLoggedIn(session, node, database -> {
+            Candidate candidate = new Candidate(node, home, database);
             candidate.requireSameNode();
             candidate.requireCompatible();
-        }
+            return true;
+        });
         Rows.run(
                 home,
                 "UPDATE shardfold.node SET host = ?, port = ?, database = ? WHERE id = ?",

@@ -6,6 +6,7 @@ import io.shardfold.internal.metadata.ShardMap;
 import io.shardfold.internal.schema.Guards;
 import io.shardfold.internal.schema.SchemaSync;
 import io.shardfold.internal.tx.Access;
+import io.shardfold.internal.tx.Aside;
 import io.shardfold.internal.tx.Session;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -102,7 +103,7 @@ final class Handover {
 
     /** Each round reads all tables in one snapshot, so that no row arrives without the row that it refers to. */
     private void copyInBackground() throws SQLException {
-        try (Connection reader = Aside.connect(session, move.source())) {
+        Aside.run(session, move.source(), session.scope(), reader -> {
             reader.setAutoCommit(false);
             reader.setTransactionIsolation(Connection.TRANSACTION_REPEATABLE_READ);
             boolean changed = true;
@@ -111,7 +112,8 @@ final class Handover {
                 changed = Quiet.reading(reader, tables, () -> catchUp(reader));
                 reader.commit();
             }
-        }
+            return changed;
+        });
     }
 
     /** Replaces on the target each bucket that is no longer as it was copied, and says whether there was one. */

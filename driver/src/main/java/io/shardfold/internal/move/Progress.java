@@ -8,6 +8,8 @@ import java.util.List;
 
 /** Keeps the row that {@code shardfold.move_progress} shows. */
 final class Progress {
+    static final String FINISH = "UPDATE shardfold.last_move SET pid = NULL, updated_at = clock_timestamp()";
+
     private Progress() {}
 
     static void start(Connection home, String operation, List<Move> moves) throws SQLException {
@@ -36,9 +38,5 @@ final class Progress {
                 UPDATE shardfold.last_move
                 SET longest_pause_ms = greatest(longest_pause_ms, ?), updated_at = clock_timestamp()
                 """, pause.toMillis());
-    }
-
-    static void finish(Connection home) throws SQLException {
-        Rows.run(home, "UPDATE shardfold.last_move SET pid = NULL, updated_at = clock_timestamp()");
     }
 }

@@ -60,10 +60,9 @@ public final class Rebalancer {
             return;
         }
         session.maintainBy(() -> Progress.start(home(), operation, plan.moves()));
-        SqlAction.withCleanup(() -> moveInBatches(plan, batchRows), () -> {
-            session.maintainBy(() -> Progress.finish(home()));
-            Scaffold.remove(session);
-        });
+        SqlAction.withCleanup(
+                () -> Scaffold.during(session, () -> moveInBatches(plan, batchRows)),
+                () -> Cleanup.onHome(session, Progress.FINISH));
     }
 
     private void moveInTransaction(Plan plan) throws SQLException {
@@ -77,7 +76,6 @@ public final class Rebalancer {
     }
 
     private void moveInBatches(Plan plan, int batchRows) throws SQLException {
-        Scaffold.remove(session);
         for (Move move : plan.moves()) {
             Scaffold.build(session, move);
             for (Move batch : move.batches(batchRows, plan.census())) {

@@ -1,13 +1,16 @@
 package io.shardfold.internal.move;
 
+import io.shardfold.internal.core.SqlAction;
 import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.metadata.Quote;
 import io.shardfold.internal.metadata.Rows;
 import io.shardfold.internal.tx.Access;
+import io.shardfold.internal.tx.Aside;
 import io.shardfold.internal.tx.Session;
 import java.nio.charset.StandardCharsets;
 import java.sql.Connection;
 import java.sql.SQLException;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.UUID;
@@ -21,6 +24,9 @@ final class Scaffold {
     /** Scanning a smaller table takes less time than waiting for a concurrent build. */
     private static final long WORTH_AN_INDEX = 512 * 1024;
 
+    /** Autovacuum gives way after one second. */
+    private static final Duration PATIENCE_AFTER_FAILURE = Duration.ofSeconds(2);
+
     private static final String UNINDEXED_FOREIGN_KEYS = """
             SELECT DISTINCT (SELECT string_agg(quote_ident(attname), ', ') FROM pg_attribute
                              WHERE attrelid = k.conrelid AND attnum = ANY (k.conkey))
@@ -32,36 +38,70 @@ final class Scaffold {
                                 AND (i.indkey::int2[])[0:cardinality(k.conkey) - 1] @> k.conkey)
             """;
 
+    private static final String DROPS = """
+            SELECT 'DROP INDEX CONCURRENTLY IF EXISTS ' || oid::regclass FROM pg_class
+            WHERE relkind = 'i' AND starts_with(relname, 'shardfold_move_')
+            """;
+
     private Scaffold() {}
 
-    static void build(Session session, Move move) throws SQLException {
-        try (Connection source = Aside.connect(session, move.source());
-                Connection target = Aside.connect(session, move.target())) {
-            for (Table table : session.maintain(() -> Table.byBucket(session.use(Node.HOME, Access.READ), source))) {
-                if (Rows.test(source, "SELECT pg_relation_size(?::regclass) > ?", table.name(), WORTH_AN_INDEX)) {
-                    List<String> keys = new ArrayList<>(
-                            Rows.query(source, UNINDEXED_FOREIGN_KEYS, row -> row.getString(1), table.name()));
-                    keys.add("(" + table.bucketSql() + ")");
-                    for (String key : keys) {
-                        Rows.run(source, createIndex(table, key));
-                        Rows.run(target, createIndex(table, key));
-                    }
-                }
+    /**
+     * Removes the indexes before and after the move. What ended a move may be a long transaction, which would hold up a
+     * drop as well, so after a failure that waits only briefly.
+     */
+    static void during(Session session, SqlAction move) throws SQLException {
+        remove(session, Duration.ZERO);
+        try {
+            move.run();
+        } catch (SQLException e) {
+            try {
+                remove(session, PATIENCE_AFTER_FAILURE);
+            } catch (SQLException second) {
+                e.addSuppressed(second);
             }
+            throw e;
+        }
+        remove(session, Duration.ZERO);
+    }
+
+    static void build(Session session, Move move) throws SQLException {
+        List<String> indexes = Aside.run(session, move.source(), session.scope(), source -> needed(session, source));
+        if (indexes.isEmpty()) {
+            return;
+        }
+        for (Node node : List.of(move.source(), move.target())) {
+            Aside.run(session, node, session.scope(), server -> runEach(server, indexes));
         }
     }
 
-    static void remove(Session session) throws SQLException {
-        for (Node node : session.map().nodes()) {
-            try (Connection server = Aside.connect(session, node)) {
-                for (String index : Rows.query(server, """
-                        SELECT oid::regclass::text FROM pg_class
-                        WHERE relkind = 'i' AND starts_with(relname, 'shardfold_move_')
-                        """, row -> row.getString(1))) {
-                    Rows.run(server, "DROP INDEX CONCURRENTLY IF EXISTS " + index);
-                }
+    private static List<String> needed(Session session, Connection source) throws SQLException {
+        List<String> indexes = new ArrayList<>();
+        for (Table table : session.maintain(() -> Table.byBucket(session.use(Node.HOME, Access.READ), source))) {
+            if (Rows.test(source, "SELECT pg_relation_size(?::regclass) > ?", table.name(), WORTH_AN_INDEX)) {
+                indexes.addAll(Rows.query(
+                        source, UNINDEXED_FOREIGN_KEYS, row -> createIndex(table, row.getString(1)), table.name()));
+                indexes.add(createIndex(table, "(" + table.bucketSql() + ")"));
             }
         }
+        return indexes;
+    }
+
+    /** A patience of zero has no limit. */
+    private static void remove(Session session, Duration patience) throws SQLException {
+        for (Node node : session.map().nodes()) {
+            Aside.run(session, node, session.scope(), server -> {
+                Rows.run(server, "SET lock_timeout = " + patience.toMillis());
+                return runEach(server, Rows.query(server, DROPS, row -> row.getString(1)));
+            });
+        }
+    }
+
+    /** One at a time, since several in one text would form a transaction. */
+    private static boolean runEach(Connection server, List<String> statements) throws SQLException {
+        for (String statement : statements) {
+            Rows.run(server, statement);
+        }
+        return true;
     }
 
     /** The name follows from the definition, so a node that takes part in several moves builds each index once. */

@@ -74,7 +74,7 @@ final class Activity {
         cancelling.lock();
         try {
             if (statement != IDLE && running == statement) {
-                reason = why;
+                reason = reason == Reason.CANCEL ? reason : why;
                 if (!shielded) {
                     links.cancelUsed();
                 }
@@ -86,10 +86,28 @@ final class Activity {
 
     /** A server ignores a cancel request that falls between two steps of a statement, so it is sent again. */
     void insist() {
-        long statement = running;
-        Reason why = reason;
-        if (why != null) {
-            interrupt(statement, why);
+        if (reason == null) {
+            return;
+        }
+        cancelling.lock();
+        try {
+            if (reason != null && !shielded) {
+                links.cancelUsed();
+            }
+        } finally {
+            cancelling.unlock();
+        }
+    }
+
+    /** The statement has let go of its locks, and so need not be a victim any longer. */
+    void deadlockEnded() {
+        if (reason == Reason.DEADLOCK) {
+            cancelling.lock();
+            try {
+                reason = reason == Reason.DEADLOCK ? null : reason;
+            } finally {
+                cancelling.unlock();
+            }
         }
     }
 

@@ -63,7 +63,7 @@ final class StatementRunner {
     /** For work that needs no map, and that may be allowed in a failed transaction. */
     <T extends @Nullable Object> T command(int timeoutSeconds, SqlWork<T> work) throws SQLException {
         if (turn.isHeldByCurrentThread()) {
-            return work.run();
+            return step(work);
         }
         turn.lock();
         Future<?> timeout = null;
@@ -92,9 +92,23 @@ final class StatementRunner {
         }
     }
 
+    /** A step with a transaction of its own is over its deadlock when it ends, and the statement may try it again. */
+    private <T extends @Nullable Object> T step(SqlWork<T> work) throws SQLException {
+        try {
+            return work.run();
+        } catch (SQLException e) {
+            throw activity.explain(e);
+        } finally {
+            if (transactions.current() == null) {
+                activity.deadlockEnded();
+            }
+        }
+    }
+
     private SQLException failed(SQLException thrown) throws SQLException {
         SQLException error = check.blameMove(activity.explain(thrown));
-        if (Failures.isLostConnection(thrown)) {
+        // A commit in doubt has named its decider, and has hung up on the others.
+        if (Failures.isLostConnection(thrown) && !Failures.is(thrown, Failures.UNKNOWN_OUTCOME)) {
             error = links.lost()
                     .map(link -> Failures.naming(link.node(), thrown))
                     .orElse(thrown);
