@@ -30,8 +30,11 @@ final class Recovery {
             WHERE locktype = 'advisory' AND classid = %d AND objsubid = 2
                 AND database = (SELECT oid FROM pg_database WHERE datname = current_database())""".formatted(AdvisoryLock.SESSION_KEY);
 
+    /** An owner that has connected anew has given up what it prepared before, and may be waiting for its locks. */
     private static final String PREPARED = """
-            SELECT gid, owner, prepared, split_part(gid, ':', 4) IN (SELECT session::text FROM (%s) tag) AS connected
+            SELECT gid, owner, prepared, EXISTS (
+                SELECT FROM (%s) tag LEFT JOIN pg_stat_activity USING (pid)
+                WHERE session::text = split_part(gid, ':', 4) AND (backend_start > prepared) IS NOT TRUE) AS connected
             FROM pg_prepared_xacts
             WHERE database = current_database() AND gid LIKE 'shardfold:%%'""".formatted(SESSIONS);
 

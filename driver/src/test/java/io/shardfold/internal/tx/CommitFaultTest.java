@@ -68,7 +68,9 @@ class CommitFaultTest extends WithBank {
             WireProxy home = cluster.home().proxy();
             Fault fault = decided ? home.cutAfter(DECIDE) : home.cutBefore(DECIDE);
 
-            assertFails("08007", connection::commit);
+            assertThat((Throwable) assertFails("08007", connection::commit))
+                    .hasMessageContaining("connection to home")
+                    .hasMessageNotContaining("not available");
 
             assertThat(fault.reached()).isTrue();
             bank.awaitNothingPrepared();
@@ -92,6 +94,20 @@ class CommitFaultTest extends WithBank {
 
             assertThat(commit.get()).isEqualTo("40001");
             assertThat(bank.balances()).isEqualTo(ABSENT);
+        }
+    }
+
+    @Test
+    void ownerThatHasConnectedAnewIsNotWaitedFor() throws SQLException {
+        try (Connection connection = transfer()) {
+            Fault looking = cluster.node(1).proxy().holdBefore("FROM pg_prepared_xacts");
+            looking.awaitReached();
+            cluster.node(1).proxy().cutAfter("PREPARE TRANSACTION");
+            assertFails("08006", connection::commit);
+            execute(connection, "SET LOCAL lock_timeout = '4500ms'", bank.balance(1));
+            looking.release();
+
+            execute(connection, bank.add(1, 1));
         }
     }
 
