@@ -2,6 +2,8 @@ package io.shardfold.internal.ddl;
 
 import io.shardfold.internal.claims.Claims;
 import io.shardfold.internal.core.Result;
+import io.shardfold.internal.metadata.NameScope;
+import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.metadata.Quote;
 import io.shardfold.internal.metadata.Relation;
 import io.shardfold.internal.metadata.Rows;
@@ -11,6 +13,7 @@ import io.shardfold.internal.schema.SchemaSql;
 import io.shardfold.internal.schema.SchemaSync;
 import io.shardfold.internal.sql.Token;
 import io.shardfold.internal.sql.TokenCursor;
+import io.shardfold.internal.tx.Aside;
 import io.shardfold.internal.tx.Session;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -18,6 +21,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /** The statements that say CONCURRENTLY. They commit by themselves, and so cannot be part of an atomic commit. */
 final class Concurrently {
@@ -51,17 +55,24 @@ final class Concurrently {
         if (table.isEmpty()) {
             return thenPublish(command, command.onHome());
         }
-        List<Index> earlier = indexes(command.home(), table.get());
-        Result result = Guards.allowingDdlAlone(command.home(), command::onHome);
-        List<Index> wanted = indexes(command.home(), table.get()).stream()
-                .filter(Index::valid)
-                .toList();
+        Connection home = command.home();
+        NameScope scope = session.scope();
+        List<Node> nodes = command.nodes();
+        List<Index> earlier = indexes(home, table.get());
+        Result result = Guards.allowingDdlAlone(home, command::onHome);
+        List<Index> wanted =
+                indexes(home, table.get()).stream().filter(Index::valid).toList();
+        List<Index> added =
+                wanted.stream().filter(index -> !earlier.contains(index)).toList();
         try {
-            session.upkeep(command.nodes(), (node, connection) -> build(connection, table.get(), wanted));
+            session.upkeep(nodes, (node, connection) -> build(connection, table.get(), wanted, added));
             publishIndexes(session);
             return result;
         } catch (SQLException e) {
-            wanted.stream().filter(index -> !earlier.contains(index)).forEach(index -> discard(command, index, e));
+            // With a commit in doubt, all servers have the index and its claims may be in force.
+            if (!"08007".equals(e.getSQLState())) {
+                added.forEach(index -> discard(session, scope, nodes, index, e));
+            }
             throw e;
         }
     }
@@ -115,11 +126,13 @@ final class Concurrently {
         });
     }
 
-    private static List<Index> build(Connection node, Relation table, List<Index> wanted) throws SQLException {
+    /** A node that has the name of an added index was out of reach when another of that name was discarded. */
+    private static List<Index> build(Connection node, Relation table, List<Index> wanted, List<Index> added)
+            throws SQLException {
         Map<String, Boolean> valid =
                 indexes(node, table).stream().collect(Collectors.toMap(Index::sqlName, Index::valid));
         List<Index> missing = wanted.stream()
-                .filter(index -> !valid.getOrDefault(index.sqlName(), false))
+                .filter(index -> added.contains(index) || !valid.getOrDefault(index.sqlName(), false))
                 .toList();
         for (Index index : missing) {
             SchemaSql.execute(node, "DROP INDEX CONCURRENTLY IF EXISTS " + index.sqlName());
@@ -128,17 +141,22 @@ final class Concurrently {
         return missing;
     }
 
-    /** Home comes last, so that no node is left with an index that home does not know. */
-    private static void discard(Command command, Index index, SQLException failure) {
-        try {
-            String drop = "DROP INDEX CONCURRENTLY IF EXISTS " + index.sqlName();
-            command.session().upkeep(command.nodes(), (node, connection) -> {
-                SchemaSql.execute(connection, drop);
-                return node;
-            });
-            SchemaSql.execute(command.home(), drop);
-        } catch (SQLException e) {
-            failure.addSuppressed(e);
+    /**
+     * Home comes first and whatever becomes of the nodes, since the planner would trust a unique index that home has. The
+     * statement may have been cancelled, so this runs apart from it and waits only briefly. A drop that tires of waiting
+     * for a transaction leaves the index invalid.
+     */
+    private static void discard(Session session, NameScope scope, List<Node> nodes, Index index, SQLException failure) {
+        for (Node server : Stream.concat(Stream.of(Node.HOME), nodes.stream()).toList()) {
+            try {
+                Aside.run(session, server, scope, connection -> {
+                    SchemaSql.execute(connection, "SET lock_timeout = '2s'");
+                    SchemaSql.execute(connection, "DROP INDEX CONCURRENTLY IF EXISTS " + index.sqlName());
+                    return true;
+                });
+            } catch (SQLException e) {
+                failure.addSuppressed(e);
+            }
         }
     }
 

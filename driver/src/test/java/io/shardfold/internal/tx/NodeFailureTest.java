@@ -145,6 +145,28 @@ class NodeFailureTest extends WithBank {
     }
 
     @Test
+    void uniqueIndexThatANodeLacksIsNotLeftOnHome() throws Exception {
+        String create = "CREATE UNIQUE INDEX CONCURRENTLY half ON accounts (id, balance)";
+        String valid = "SELECT count(*) FROM pg_index WHERE indexrelid = to_regclass('half') AND indisvalid";
+        try (Connection connection = cluster.connect();
+                Statement statement = connection.createStatement()) {
+            Fault building = cluster.node(1).proxy().holdAfter("CONCURRENTLY half");
+            Future<String> cancelled = inBackground(() -> statement.execute(create));
+            building.awaitReached();
+            statement.cancel();
+            building.release();
+            assertThat(cancelled.get()).isEqualTo("57014");
+            assertThat(List.of(cluster.home().value(valid), cluster.node(1).value(valid)))
+                    .containsOnly("0");
+
+            takeDownSecondNode();
+            assertFails("08", () -> statement.execute(create));
+            assertThat(List.of(cluster.home().value(valid), cluster.node(0).value(valid)))
+                    .containsOnly("0");
+        }
+    }
+
+    @Test
     void mapChangesRightAfterARestartOfHome() throws SQLException {
         for (int restart = 0; restart < 5; restart++) {
             cluster.execute("CREATE TABLE made_" + restart + " (id int)");
