@@ -30,6 +30,13 @@ SELECT count(*), sum(grams) FROM plate WHERE cook_id = 1 AND cook_id = 2;
 SELECT count(*) FROM plate WHERE cook_id = NULL;
 SELECT cook_id FROM cook WHERE cook_id IN (2.0, 3.5, 'NaN') OR cook_id = 4::float8 OR cook_id = 6000000000 ORDER BY 1;
 
+-- case: the-nodes-get-other-constants-than-the-text-has
+SELECT round(avg(cost), 2) FROM plate WHERE cook_id IN (1, 2, 3, 5);
+SELECT count(*) + 1 FROM cook WHERE cook_id IN (1, 2) AND mentor_id IS DISTINCT FROM 2;
+SELECT cook_id FROM cook WHERE cook_id IN (1, 2) ORDER BY cook_id * 1 LIMIT 9;
+-- nodes: 2
+SELECT avg(cook_id * 2) FROM cook WHERE cook_id IN (1, 2);
+
 -- case: groups-that-span-nodes
 SELECT avg(grams) FROM plate GROUP BY mark ORDER BY mark;
 SELECT taster_id, sum(grams) AS s FROM plate GROUP BY 1 ORDER BY s DESC NULLS LAST, 1 LIMIT 3 OFFSET 2;

@@ -248,6 +248,9 @@ final class RandomQueries {
         if (!labels.outer.isEmpty() && chance(75)) {
             where.add(number(labels.own) + " = " + number(labels.outer));
         }
+        if (chance(10)) {
+            where.add("%s.k IN (%d, %d)".formatted(pick(labels.own), random.nextInt(10), random.nextInt(10)));
+        }
         while (chance(40)) {
             where.add(predicate(depth, labels));
         }

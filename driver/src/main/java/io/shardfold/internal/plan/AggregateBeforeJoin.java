@@ -191,7 +191,7 @@ final class AggregateBeforeJoin {
         String query = select + input + groupBy;
         return stages.plan("SELECT" + input) instanceof Plan.Fanout rows
                         && rows.route().isAll()
-                ? SplitStages.fanout(draft, Route.ALL, Source.canonical(query), false)
+                ? SplitStages.fanout(draft.withText(Source.canonical(query)), Route.ALL, false)
                 : stages.plan(query);
     }
 

@@ -128,9 +128,15 @@ final class Draft {
                 .orElse(Route.ALL);
     }
 
-    /** Runs its own text, or one that was cut from it, on those nodes. */
+    /** Runs its own text on those nodes. One that was cut from it needs its own route, which counts its constants. */
     Plan.Fanout onNodes(Source text) throws SQLException {
-        return SplitStages.fanout(this, route(), text, writes());
+        Draft sent = withText(text);
+        return SplitStages.fanout(sent, sent.route(), writes());
+    }
+
+    /** The draft of a text that has the same parameters. */
+    Draft withText(Source text) throws SQLException {
+        return text.equals(sql) ? this : new Draft(planner, text, text.tree(), freeParameter);
     }
 
     /** Plans another text that has the same parameters. */

@@ -10,7 +10,6 @@ import io.shardfold.internal.sql.Query;
 import io.shardfold.internal.sql.Source;
 import io.shardfold.internal.sql.Token;
 import io.shardfold.internal.sql.Walk;
-import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
@@ -27,14 +26,13 @@ import java.util.stream.IntStream;
 final class SplitStages {
     private SplitStages() {}
 
-    /** The plan that runs a text on all nodes of a route. The text is the draft's own, or was cut from it. */
-    static Plan.Fanout fanout(Draft draft, Route route, Source sql, boolean writes) throws SQLException {
+    /** The plan that runs a draft on all nodes of a route. */
+    static Plan.Fanout fanout(Draft draft, Route route, boolean writes) {
+        Source sql = draft.sql;
         boolean mayHaveSplit = draft.top.allRanges().stream().anyMatch(StagedTable::isReadBy)
                 && sql.kind() != Source.Kind.INSERT
                 && sql.kind() != Source.Kind.MERGE;
-        List<Plan.Split> splits = !mayHaveSplit
-                ? List.of()
-                : in(sql.equals(draft.sql) ? draft : new Draft(draft.planner, sql, sql.tree(), draft.freeParameter));
+        List<Plan.Split> splits = mayHaveSplit ? in(draft) : List.of();
         return new Plan.Fanout(route, sql, writes, writes && draft.reportsWrites(), splits, null);
     }
 

@@ -76,7 +76,7 @@ final class WritePushdown {
                                     target.title()),
                     "Compute its values in a subquery in FROM, or first in a SELECT of their own.");
         }
-        return draft.noted(SplitStages.fanout(draft, route, draft.sql, true));
+        return draft.noted(SplitStages.fanout(draft, route, true));
     }
 
     /** If PostgreSQL cannot write the view either, its own error comes first. */
