@@ -20,7 +20,6 @@ import io.shardfold.internal.metadata.ShardMap;
 import io.shardfold.internal.plan.Plan;
 import io.shardfold.internal.schema.Guards;
 import io.shardfold.internal.sql.Source;
-import io.shardfold.internal.sql.TokenCursor;
 import io.shardfold.internal.sql.Tree;
 import io.shardfold.internal.sql.Write;
 import io.shardfold.internal.tx.Access;
@@ -31,14 +30,11 @@ import io.shardfold.internal.write.Writes;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Optional;
-import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import org.postgresql.copy.CopyManager;
 
 /** Hands a statement to the part of the driver that runs its kind, and remembers how the latest one ran. */
 final class Dispatcher implements Queries.Writer {
-    private static final Set<String> WRITE_WORDS = Set.of("insert", "update", "delete", "merge");
-
     private final Session session;
     private final Queries queries;
     private final Writes writes;
@@ -47,6 +43,8 @@ final class Dispatcher implements Queries.Writer {
 
     /** The writes that are known to hide no DDL and to name no join view. */
     private final RecentStatements<Boolean> plainWrites = new RecentStatements<>();
+
+    private final RecentStatements<SideEffects> sideEffects = new RecentStatements<>();
 
     /** The map of the latest statement. */
     private ShardMap map = ShardMap.EMPTY;
@@ -134,18 +132,16 @@ final class Dispatcher implements Queries.Writer {
     private Result withEffects(Plan plan, Request request) throws SQLException {
         Source source = request.source();
         boolean onHome = plan.last() instanceof Plan.Home;
-        Effects.Need need = Effects.of(session.map()).ofCalls(source);
-        if (source.kind().isWrite() || holdsWrite(source)) {
-            need = need.and(onHome ? Effects.Need.COPIES : Effects.Need.CLAIMS);
-        }
+        SideEffects effects = sideEffects(source);
+        Effects.Need need = effects.need(onHome);
         Request whole = need == Effects.Need.NOTHING
                 ? request
                 : request.with(request.options().withFetchSize(0));
         // A step on home would commit a function's writes by itself, and the statement may yet have to run again.
         SqlWork<Result> steps = () -> queries.run(plan, whole);
         SqlWork<Result> run =
-                plan instanceof Plan.Home || !callsVolatileCode(source) ? steps : () -> session.atomically(steps);
-        boolean mayHideDdl = onHome && Ddl.mayBeHiddenIn(session.map(), source);
+                plan instanceof Plan.Home || !effects.callsVolatileCode() ? steps : () -> session.atomically(steps);
+        boolean mayHideDdl = onHome && effects.mayHideDdl();
         Result result = Capture.around(session, need, mayHideDdl ? () -> Ddl.watch(session, run) : run);
         if (onHome) {
             session.settingsMayHaveChanged(source, request.parameters());
@@ -153,20 +149,13 @@ final class Dispatcher implements Queries.Writer {
         return result;
     }
 
-    private boolean callsVolatileCode(Source source) {
-        return source.tokens().stream()
-                .flatMap(token -> map.routine(token.value()).stream())
-                .anyMatch(routine -> routine.isVolatile()
-                        && (!routine.builtIn() || routine.reach().home()));
-    }
-
-    private static boolean holdsWrite(Source query) {
-        for (TokenCursor tokens = query.cursor(); !tokens.atEnd(); ) {
-            if (tokens.next().is("(") && tokens.atAny(WRITE_WORDS)) {
-                return true;
-            }
+    private SideEffects sideEffects(Source source) throws SQLException {
+        SideEffects effects = sideEffects.get(source, session.map(), session.scope());
+        if (effects == null) {
+            effects = SideEffects.of(session.map(), source);
+            sideEffects.put(source, effects);
         }
-        return false;
+        return effects;
     }
 
     private Result write(Request request) throws SQLException {

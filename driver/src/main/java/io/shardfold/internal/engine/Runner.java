@@ -5,7 +5,7 @@ import io.shardfold.internal.core.Result;
 import io.shardfold.internal.core.ResultOptions;
 import io.shardfold.internal.exec.Request;
 import io.shardfold.internal.metrics.Metrics;
-import io.shardfold.internal.metrics.Route;
+import io.shardfold.internal.metrics.RouteKind;
 import io.shardfold.internal.sql.Source;
 import io.shardfold.internal.tx.Session;
 import io.shardfold.internal.tx.SessionCommands;
@@ -87,14 +87,14 @@ final class Runner {
         Metrics.succeeded(step.source(), route(step, nodes), nodes, System.nanoTime() - start);
     }
 
-    private Route route(Script.Step step, int nodes) {
+    private RouteKind route(Script.Step step, int nodes) {
         if (step.callsAdmin() || step.source().kind() == Source.Kind.UTILITY) {
-            return Route.UTILITY;
+            return RouteKind.UTILITY;
         }
         if (nodes <= 1) {
-            return nodes == 0 ? Route.HOME : Route.ROUTED;
+            return nodes == 0 ? RouteKind.HOME : RouteKind.ROUTED;
         }
-        return dispatcher.staged() ? Route.STAGED : Route.FAN_OUT;
+        return dispatcher.staged() ? RouteKind.STAGED : RouteKind.FAN_OUT;
     }
 
     /** The error as the user should see it. */

@@ -4,7 +4,6 @@ import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
 import io.shardfold.internal.core.Refusal;
 import io.shardfold.internal.sql.Source;
-import io.shardfold.internal.sql.Token;
 import java.lang.System.Logger;
 import java.lang.System.Logger.Level;
 import java.lang.management.ManagementFactory;
@@ -30,7 +29,6 @@ public final class Metrics implements StatementsMXBean {
     private static final AtomicBoolean PUBLISHED = new AtomicBoolean();
     private static final int TRACKED_STATEMENTS = 1000;
     private static final int LISTED_STATEMENTS = 20;
-    private static final int SHOWN_CHARACTERS = 1000;
 
     /** Sums over some statements. */
     static final class Totals {
@@ -49,7 +47,7 @@ public final class Metrics implements StatementsMXBean {
         }
     }
 
-    final Map<Route, Totals> byRoute = new EnumMap<>(Route.class);
+    final Map<RouteKind, Totals> byRoute = new EnumMap<>(RouteKind.class);
     final LongAdder failures = new LongAdder();
     final LongAdder refusals = new LongAdder();
     private final Cache<String, Totals> fanOuts = Caffeine.newBuilder()
@@ -58,16 +56,16 @@ public final class Metrics implements StatementsMXBean {
             .build();
 
     private Metrics() {
-        for (Route route : Route.values()) {
+        for (RouteKind route : RouteKind.values()) {
             byRoute.put(route, new Totals());
         }
     }
 
     /** A statement, or a whole batch of it, has run. */
-    public static void succeeded(Source statement, Route route, int nodes, long nanos) {
+    public static void succeeded(Source statement, RouteKind route, int nodes, long nanos) {
         JVM.of(route).add(nodes, nanos);
-        if (route == Route.FAN_OUT || route == Route.STAGED) {
-            JVM.fanOuts.get(shown(statement), text -> new Totals()).add(nodes, nanos);
+        if (route == RouteKind.FAN_OUT || route == RouteKind.STAGED) {
+            JVM.fanOuts.get(statement.masked(), text -> new Totals()).add(nodes, nanos);
         }
         if (LOG.isLoggable(Level.DEBUG)) {
             LOG.log(
@@ -78,40 +76,22 @@ public final class Metrics implements StatementsMXBean {
                             route.label(),
                             nodes,
                             nanos / 1e6,
-                            shown(statement)));
+                            statement.masked()));
         }
     }
 
     public static void failed(Source statement, SQLException error) {
         (Refusal.STATE.equals(error.getSQLState()) ? JVM.refusals : JVM.failures).increment();
-        LOG.log(Level.DEBUG, () -> "failed with " + error.getSQLState() + ": " + shown(statement));
+        LOG.log(Level.DEBUG, () -> "failed with " + error.getSQLState() + ": " + statement.masked());
     }
 
-    /** Constants are left out: they are users' data, and in {@code CREATE ROLE} one is a password. */
-    private static String shown(Source statement) {
-        StringBuilder text = new StringBuilder();
-        int previousEnd = 0;
-        for (Token token : statement.tokens()) {
-            if (text.length() >= SHOWN_CHARACTERS) {
-                return text + " ...";
-            }
-            text.append(token.start() > previousEnd && !text.isEmpty() ? " " : "");
-            switch (token.kind()) {
-                case NUMBER, STRING, BITS, PARAMETER, INVALID -> text.append('?');
-                default -> text.append(statement.canonical(), token.start(), token.end());
-            }
-            previousEnd = token.end();
-        }
-        return text.toString();
-    }
-
-    Totals of(Route route) {
+    Totals of(RouteKind route) {
         return Objects.requireNonNull(byRoute.get(route));
     }
 
     @Override
     public List<Figures> getRoutes() {
-        return Stream.of(Route.values())
+        return Stream.of(RouteKind.values())
                 .map(route -> of(route).named(route.label()))
                 .toList();
     }

@@ -11,7 +11,7 @@ import java.util.concurrent.atomic.LongAdder;
 public final class MicrometerMeters implements MeterBinder {
     @Override
     public void bindTo(MeterRegistry registry) {
-        for (Route route : Route.values()) {
+        for (RouteKind route : RouteKind.values()) {
             FunctionTimer.builder(
                             "shardfold.statements",
                             Metrics.JVM.of(route),

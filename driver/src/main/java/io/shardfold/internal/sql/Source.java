@@ -34,6 +34,8 @@ public final class Source {
         }
     }
 
+    private static final int SHOWN_CHARACTERS = 1000;
+
     private final String text;
     private final boolean prepared;
     private final String canonical;
@@ -42,9 +44,10 @@ public final class Source {
     private final int parameterCount;
     private final Kind kind;
 
-    // Both are immutable, so threads that race to compute them do no harm.
+    // These are immutable, so threads that race to compute them do no harm.
     private volatile @Nullable Tree tree;
     private volatile @Nullable Constants constants;
+    private volatile @Nullable String masked;
 
     Source(String text, boolean prepared, String canonical, List<Token> tokens, List<Integer> slots) {
         this.text = text;
@@ -151,6 +154,33 @@ public final class Source {
      */
     public int constantIndex(Span span) {
         return lazyConstants().indexIn(span);
+    }
+
+    /** Its start, for a log. Constants are left out: they are users' data, and in {@code CREATE ROLE} one is a password. */
+    public String masked() {
+        String found = masked;
+        if (found == null) {
+            found = mask();
+            masked = found;
+        }
+        return found;
+    }
+
+    private String mask() {
+        StringBuilder shown = new StringBuilder();
+        int previousEnd = 0;
+        for (Token token : tokens) {
+            if (shown.length() >= SHOWN_CHARACTERS) {
+                return shown + " ...";
+            }
+            shown.append(token.start() > previousEnd && !shown.isEmpty() ? " " : "");
+            switch (token.kind()) {
+                case NUMBER, STRING, BITS, PARAMETER, INVALID -> shown.append('?');
+                default -> shown.append(canonical, token.start(), token.end());
+            }
+            previousEnd = token.end();
+        }
+        return shown.toString();
     }
 
     private Constants lazyConstants() {

@@ -3,7 +3,7 @@ package io.shardfold.internal.metrics;
 import java.util.Locale;
 
 /** How a statement reached its rows. */
-public enum Route {
+public enum RouteKind {
     /** It ran on home alone. */
     HOME,
     /** It ran on one node. */

@@ -1,0 +1,47 @@
+package io.shardfold.internal.engine;
+
+import io.shardfold.internal.capture.Effects;
+import io.shardfold.internal.ddl.Ddl;
+import io.shardfold.internal.metadata.ShardMap;
+import io.shardfold.internal.sql.Source;
+import io.shardfold.internal.sql.TokenCursor;
+import java.util.Set;
+
+/**
+ * What a statement may do beside giving rows, judged from its words.
+ *
+ * @param ofCalls what must follow from the functions that it calls
+ * @param writes whether it, or one of its WITH entries, is a write
+ */
+record SideEffects(Effects.Need ofCalls, boolean writes, boolean callsVolatileCode, boolean mayHideDdl) {
+    private static final Set<String> WRITE_WORDS = Set.of("insert", "update", "delete", "merge");
+
+    static SideEffects of(ShardMap map, Source source) {
+        return new SideEffects(
+                Effects.of(map).ofCalls(source),
+                source.kind().isWrite() || holdsWrite(source),
+                callsVolatileCode(map, source),
+                Ddl.mayBeHiddenIn(map, source));
+    }
+
+    /** What must follow from all of it. */
+    Effects.Need need(boolean onHome) {
+        return writes ? ofCalls.and(onHome ? Effects.Need.COPIES : Effects.Need.CLAIMS) : ofCalls;
+    }
+
+    private static boolean callsVolatileCode(ShardMap map, Source source) {
+        return source.tokens().stream()
+                .flatMap(token -> map.routine(token.value()).stream())
+                .anyMatch(routine -> routine.isVolatile()
+                        && (!routine.builtIn() || routine.reach().home()));
+    }
+
+    private static boolean holdsWrite(Source query) {
+        for (TokenCursor tokens = query.cursor(); !tokens.atEnd(); ) {
+            if (tokens.next().is("(") && tokens.atAny(WRITE_WORDS)) {
+                return true;
+            }
+        }
+        return false;
+    }
+}
