@@ -46,6 +46,7 @@ final class Nodes {
         String homeDatabase = Rows.one(home, "SELECT current_database()", row -> row.getString(1));
         Node node = Address.of(call, 1).asNode(call.integer(0, "id"), homeDatabase);
         lock();
+        requireNewAddress(node);
         boolean formerNode = Aside.asLoggedIn(session, node, database -> {
             Candidate candidate = new Candidate(node, home, database);
             boolean former = candidate.requireUnused();
@@ -70,6 +71,21 @@ final class Nodes {
         Catalog.installOnNode(server, node.id(), Catalog.clusterId(home));
         SchemaSync.reconcile(session, () -> new Transfer(session).replicate(Table.reference(home), List.of(node)));
         Claims.reconcile(session);
+    }
+
+    /**
+     * Before any connection to the database. A node whose joining is committed here but still prepared there looks like
+     * an abandoned attempt, which a new one rolls back.
+     */
+    private void requireNewAddress(Node node) throws SQLException {
+        for (Node other : all(home)) {
+            if (other.equals(new Node(other.id(), node.host(), node.port(), node.database()))) {
+                throw Errors.server(
+                        "42710",
+                        "%s:%d/%s is already node %d".formatted(node.host(), node.port(), node.database(), other.id()),
+                        "The view shardfold.nodes lists them.");
+            }
+        }
     }
 
     /** A drained node has no rows. One that has is unknown for another reason, say because home was restored. */

@@ -8,6 +8,7 @@ import io.shardfold.harness.Database;
 import io.shardfold.harness.Jdbc;
 import io.shardfold.harness.ServerOptions;
 import io.shardfold.harness.TestCluster;
+import io.shardfold.harness.WireProxy;
 import java.sql.Connection;
 import java.sql.SQLException;
 import org.junit.jupiter.api.Test;
@@ -29,7 +30,13 @@ class NodesTest {
                     () -> cluster.execute(
                             "SELECT shardfold_add_node(%s) FROM generate_series(1, 2)".formatted(at(node))),
                     "42710",
-                    "already a node");
+                    "already node 1");
+            try (WireProxy alias = WireProxy.to(node.host(), node.port())) {
+                assertFails(
+                        () -> add(cluster, at(node) + "), shardfold_add_node(" + through(alias, node)),
+                        "42710",
+                        "already a node");
+            }
 
             assertThat(cluster.home().value("SELECT to_regnamespace('shardfold') IS NULL"))
                     .isEqualTo("t");
@@ -46,6 +53,10 @@ class NodesTest {
         try (TestCluster cluster = TestCluster.builder().nodes(1).start();
                 TestCluster other = TestCluster.builder().nodes(1).start()) {
             assertFails(() -> add(cluster, at(cluster.node(0))), "42710", "already node 1");
+            try (WireProxy alias =
+                    WireProxy.to(cluster.node(0).host(), cluster.node(0).port())) {
+                assertFails(() -> add(cluster, through(alias, cluster.node(0))), "42710", "already node 1");
+            }
             assertFails(() -> add(cluster, at(other.node(0))), "42710", "another cluster");
             assertFails(() -> add(cluster, at(other.home())), "42710", "another cluster");
 
@@ -169,6 +180,10 @@ class NodesTest {
 
     private static void add(TestCluster cluster, String arguments) throws SQLException {
         cluster.execute("SELECT shardfold_add_node(" + arguments + ")");
+    }
+
+    private static String through(WireProxy alias, Database database) {
+        return "'%s', %d, '%s'".formatted(alias.host(), alias.port(), database.name());
     }
 
     private static void recreate(Database database, String options) throws SQLException {

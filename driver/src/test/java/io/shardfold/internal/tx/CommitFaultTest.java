@@ -9,6 +9,7 @@ import static io.shardfold.internal.tx.Attempts.stateOf;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.shardfold.harness.Await;
+import io.shardfold.harness.Database;
 import io.shardfold.harness.Fault;
 import io.shardfold.harness.ShardfoldTest;
 import io.shardfold.harness.TestCluster;
@@ -193,6 +194,25 @@ class CommitFaultTest extends WithBank {
             assertThat(value(bystander, "SELECT count(*) FROM " + table)).isEqualTo("50");
             assertThat(cluster.node(1).value("SELECT to_regclass('" + table + "') IS NOT NULL"))
                     .isEqualTo(decided ? "t" : "f");
+        }
+    }
+
+    @Test
+    void addingANodeAgainDoesNotUndoAnAttemptThatCommitted() throws SQLException {
+        try (TestCluster fresh =
+                        TestCluster.builder().nodes(1).unattached().proxied().start();
+                Connection connection = fresh.connect()) {
+            Database node = fresh.node(0);
+            Fault recovering = node.proxy().holdBefore("pg_has_role(session_user, owner");
+            node.proxy().cutBefore("COMMIT PREPARED");
+            fresh.addNode(node);
+
+            assertFails("42710", () -> fresh.addNode(node));
+
+            recovering.release();
+            Bank.awaitPrepared(node, 0);
+            assertThat(value(connection, "SELECT count(*) FROM shardfold_verify()"))
+                    .isEqualTo("0");
         }
     }
 
