@@ -58,8 +58,8 @@ final class BinaryFormat implements Format {
     }
 
     @Override
-    public void writeHeader(List<String> added, InputRow header, ByteArrayOutputStream out) {
-        out.writeBytes(header.bytes);
+    public void writeHeader(List<String> added, InputRow header, Bytes out) {
+        out.add(header.bytes);
     }
 
     @Override
@@ -128,12 +128,12 @@ final class BinaryFormat implements Format {
     }
 
     @Override
-    public void write(byte[] addedFields, int addedCount, InputRow row, ByteArrayOutputStream out) {
+    public void write(byte[] addedFields, int addedCount, InputRow row, Bytes out) {
         int fields = ByteBuffer.wrap(row.bytes).getShort() + addedCount;
-        out.write(fields >> 8);
-        out.write(fields);
-        out.writeBytes(addedFields);
-        out.write(row.bytes, Short.BYTES, row.bytes.length - Short.BYTES);
+        out.add(fields >> 8);
+        out.add(fields);
+        out.add(addedFields);
+        out.add(row.bytes, Short.BYTES, row.bytes.length - Short.BYTES);
     }
 
     @Override

@@ -59,6 +59,18 @@ final class ByteReader {
         return next;
     }
 
+    /** Adds to the row as many of the next bytes as are at hand, up to one that {@code stops} marks. */
+    void keepUntil(boolean[] stops) {
+        int limit = position + Math.min(chunk.length - position, row.length - length);
+        int end = position;
+        while (end < limit && !stops[chunk[end] & 0xff]) {
+            end++;
+        }
+        System.arraycopy(chunk, position, row, length, end - position);
+        length += end - position;
+        position = end;
+    }
+
     int kept() {
         return length;
     }

@@ -27,6 +27,25 @@ record Dialect(boolean csv, char delimiter, char quote, char escape, String null
     /** One field of a row, or null if it has too few. */
     @Nullable
     Field field(byte[] row, int position) {
+        char special = csv ? quote : '\\';
+        int start = 0;
+        for (int at = 0, passed = 0; at == row.length || row[at] != special; at++) {
+            if (at == row.length || row[at] == delimiter) {
+                if (passed++ == position) {
+                    String text = new String(row, start, at - start, UTF_8);
+                    return new Field(text, text, false);
+                }
+                if (at == row.length) {
+                    return null;
+                }
+                start = at + 1;
+            }
+        }
+        return decodedField(row, position);
+    }
+
+    /** The same where a quote or a backslash comes before the field's end. */
+    private @Nullable Field decodedField(byte[] row, int position) {
         ByteBuffer in = ByteBuffer.wrap(row);
         ByteBuffer text = ByteBuffer.allocate(row.length);
         for (int i = 0; ; i++) {

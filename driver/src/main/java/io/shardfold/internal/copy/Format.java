@@ -2,7 +2,6 @@ package io.shardfold.internal.copy;
 
 import io.shardfold.internal.metadata.Column;
 import io.shardfold.internal.metadata.KeyKind;
-import java.io.ByteArrayOutputStream;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.List;
@@ -18,7 +17,7 @@ interface Format {
     InputRow header() throws SQLException;
 
     /** Writes it for rows that have these further columns in front. */
-    void writeHeader(List<String> added, InputRow header, ByteArrayOutputStream out);
+    void writeHeader(List<String> added, InputRow header, Bytes out);
 
     /** The next row, or null at the end. */
     @Nullable
@@ -29,7 +28,7 @@ interface Format {
     String key(InputRow row, int position, KeyKind kind);
 
     /** Writes a row for a node, after some encoded fields. */
-    void write(byte[] addedFields, int addedCount, InputRow row, ByteArrayOutputStream out);
+    void write(byte[] addedFields, int addedCount, InputRow row, Bytes out);
 
     /** How many lines a node counts for a row. {@code first} says that it has had neither a row nor a header. */
     int linesOnNode(byte[] addedFields, InputRow row, boolean first);

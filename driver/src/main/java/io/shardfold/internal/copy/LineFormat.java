@@ -4,7 +4,6 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.shardfold.internal.metadata.Column;
 import io.shardfold.internal.metadata.KeyKind;
-import java.io.ByteArrayOutputStream;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.Arrays;
@@ -34,7 +33,7 @@ final class LineFormat implements Format {
     }
 
     @Override
-    public void writeHeader(List<String> added, InputRow header, ByteArrayOutputStream out) {
+    public void writeHeader(List<String> added, InputRow header, Bytes out) {
         write(encode(added.toArray(String[]::new)), added.size(), header, out);
     }
 
@@ -54,11 +53,11 @@ final class LineFormat implements Format {
     }
 
     @Override
-    public void write(byte[] addedFields, int addedCount, InputRow row, ByteArrayOutputStream out) {
-        out.writeBytes(addedFields);
-        out.writeBytes(row.bytes);
+    public void write(byte[] addedFields, int addedCount, InputRow row, Bytes out) {
+        out.add(addedFields);
+        out.add(row.bytes);
         if (row.terminated) {
-            out.write('\n');
+            out.add('\n');
         }
     }
 

@@ -3,7 +3,6 @@ package io.shardfold.internal.copy;
 import io.shardfold.internal.core.Errors;
 import java.io.BufferedInputStream;
 import java.io.ByteArrayInputStream;
-import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.SequenceInputStream;
@@ -22,7 +21,7 @@ final class LineLog implements AutoCloseable {
     private static final int BYTES_IN_MEMORY = 1 << 18;
 
     /** For each line of the node, how far the input has moved on; a byte of 255 adds to the one after it. */
-    private final ByteArrayOutputStream recent = new ByteArrayOutputStream();
+    private final Bytes recent = new Bytes();
 
     private @Nullable FileChannel older;
     private long latest;
@@ -31,9 +30,9 @@ final class LineLog implements AutoCloseable {
     void add(int linesOnNode, long line) throws SQLException {
         for (int i = 0; i < linesOnNode; i++) {
             for (; line - latest >= 255; latest += 255) {
-                recent.write(255);
+                recent.add(255);
             }
-            recent.write((int) (line - latest));
+            recent.add((int) (line - latest));
             latest = line;
         }
         if (recent.size() >= BYTES_IN_MEMORY) {
@@ -45,13 +44,13 @@ final class LineLog implements AutoCloseable {
         return latest == 0;
     }
 
-    /** The line of the input for a line of the node. Nothing can be added afterwards. */
+    /** The line of the input for a line of the node. It can be asked once, at the end. */
     long find(long lineOnNode) throws SQLException {
         try {
             InputStream first = older == null
                     ? InputStream.nullInputStream()
                     : new BufferedInputStream(Channels.newInputStream(older.position(0)));
-            InputStream steps = new SequenceInputStream(first, new ByteArrayInputStream(recent.toByteArray()));
+            InputStream steps = new SequenceInputStream(first, new ByteArrayInputStream(recent.take()));
             long line = 0;
             long seen = 0;
             for (int step = steps.read(); step >= 0 && seen < lineOnNode; step = steps.read()) {
@@ -73,8 +72,7 @@ final class LineLog implements AutoCloseable {
                         StandardOpenOption.WRITE,
                         StandardOpenOption.DELETE_ON_CLOSE);
             }
-            recent.writeTo(Channels.newOutputStream(older));
-            recent.reset();
+            Channels.newOutputStream(older).write(recent.take());
         } catch (IOException e) {
             throw failure(e);
         }

@@ -2,6 +2,7 @@ package io.shardfold.internal.copy;
 
 import java.sql.SQLException;
 import java.util.Map;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** Finds the ends of rows in text and CSV data, by the rules of PostgreSQL's {@code CopyReadLineText}. */
@@ -19,6 +20,9 @@ final class LineSplitter {
     /** From PostgreSQL 18, {@code \.} is data in CSV, and must stand alone in text. */
     private final boolean strictMarker;
 
+    /** The bytes that may mean something. */
+    private final boolean[] special = new boolean[256];
+
     /** The first line ending sets the style for all. */
     private String newline = "";
 
@@ -32,6 +36,7 @@ final class LineSplitter {
         this.quote = csv ? dialect.quote() : NONE;
         this.escape = csv && dialect.escape() != dialect.quote() ? dialect.escape() : NONE;
         this.strictMarker = serverVersion >= 18;
+        IntStream.of('\n', '\r', '\\', quote, escape).filter(c -> c != NONE).forEach(c -> special[c] = true);
     }
 
     @Nullable
@@ -57,6 +62,9 @@ final class LineSplitter {
             quoted ^= c == quote && !escaped;
             escaped = quoted && c == escape && !escaped;
             line += quoted && c == countedInQuotes(newline) ? 1 : 0;
+            if (!escaped) {
+                in.keepUntil(special);
+            }
         }
         return last(false);
     }

@@ -1,18 +1,15 @@
 package io.shardfold.internal.copy;
 
 import io.shardfold.internal.core.ServerCopy;
-import java.io.ByteArrayOutputStream;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.List;
 
 /** The COPY that takes one node's share of the rows. */
 final class NodeCopy implements AutoCloseable {
-    private static final int BYTES_AT_A_TIME = 1 << 16;
-
     private final ServerCopy.In copy;
     private final String table;
-    private final ByteArrayOutputStream pending = new ByteArrayOutputStream();
+    private final Bytes pending = new Bytes();
     private final LineLog lines = new LineLog();
 
     NodeCopy(Connection node, String sql, String table) throws SQLException {
@@ -28,15 +25,11 @@ final class NodeCopy implements AutoCloseable {
     void add(Format format, byte[] addedFields, int addedCount, InputRow row) throws SQLException {
         format.write(addedFields, addedCount, row, pending);
         lines.add(format.linesOnNode(addedFields, row, lines.isEmpty()), row.line);
-        if (pending.size() >= BYTES_AT_A_TIME) {
-            flush();
-        }
     }
 
     void flush() throws SQLException {
-        copy.write(pending.toByteArray(), 0);
+        copy.write(pending.take(), 0);
         copy.flush();
-        pending.reset();
     }
 
     /** The number of rows stored. An error has the line number of the whole input. */

@@ -30,7 +30,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class RoutedLoad {
     private static final int ROWS_AT_A_TIME = 4096;
-    private static final int BYTES_AT_A_TIME = 1 << 20;
+    private static final int BYTES_AT_A_TIME = 1 << 18;
     private static final byte[] NO_FIELDS = {};
 
     private final Session session;
@@ -42,7 +42,9 @@ final class RoutedLoad {
     private final List<String> given;
     private final List<Column> drawn;
     private final List<String> drawnNames;
-    private final Map<Node, NodeCopy> copies = new ConcurrentHashMap<>();
+
+    /** By the node's id. */
+    private final Map<Integer, NodeCopy> copies = new ConcurrentHashMap<>();
 
     RoutedLoad(Session session, CopyStatement statement, Relation table) throws SQLException {
         this.session = session;
@@ -74,7 +76,7 @@ final class RoutedLoad {
                         "%s (%s, %s)".formatted(table.sqlName(), Quote.names(drawnNames), Quote.names(given)));
         try {
             List<Integer> versions = session.onEach(map.nodesWithRows(), Access.WRITE, (node, connection) -> {
-                copies.put(node, new NodeCopy(connection, sql, table.name()));
+                copies.put(node.id(), new NodeCopy(connection, sql, table.name()));
                 return connection.getMetaData().getDatabaseMajorVersion();
             });
             input.start(statement.isBinary(), given.size());
@@ -144,11 +146,27 @@ final class RoutedLoad {
                             ? format.key(rows.get(i), inRow, key.kind())
                             : inDefaults >= 0 ? defaults.get(i)[inDefaults] : null);
         }
-        keys.replaceAll(this::readable);
-        List<Node> owners = router.owners(session, keys);
+        List<Node> owners = owners(keys);
         for (int i = 0; i < rows.size(); i++) {
-            Objects.requireNonNull(copies.get(owners.get(i))).add(format, fields.get(i), drawn.size(), rows.get(i));
+            Objects.requireNonNull(copies.get(owners.get(i).id()))
+                    .add(format, fields.get(i), drawn.size(), rows.get(i));
         }
+        for (NodeCopy copy : copies.values()) {
+            copy.flush();
+        }
+    }
+
+    private List<Node> owners(List<@Nullable String> keys) throws SQLException {
+        List<Node> owners = new ArrayList<>(keys.size());
+        for (String text : keys) {
+            int bucket = router.bucket(text);
+            if (bucket == KeyKind.UNKNOWN) {
+                keys.replaceAll(this::readable);
+                return router.owners(session, keys);
+            }
+            owners.add(map.owner(bucket));
+        }
+        return owners;
     }
 
     /**
@@ -169,9 +187,6 @@ final class RoutedLoad {
 
     /** One server would stop at the first bad line, so that is the error to report. */
     private long finish(List<SQLException> errors) throws SQLException {
-        for (NodeCopy copy : copies.values()) {
-            copy.flush();
-        }
         long count = 0;
         for (NodeCopy copy : copies.values()) {
             try {

@@ -5,7 +5,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.code_intelligence.jazzer.junit.FuzzTest;
 import io.shardfold.internal.metadata.KeyKind;
-import java.io.ByteArrayOutputStream;
 import java.nio.ByteBuffer;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -78,7 +77,7 @@ class CopyFuzzTest {
         try {
             format.header();
             for (InputRow row = format.next(); row != null; row = format.next()) {
-                format.write(new byte[0], 0, row, new ByteArrayOutputStream());
+                format.write(new byte[0], 0, row, new Bytes());
                 for (KeyKind kind : KeyKind.values()) {
                     keys.add(row.line + ":" + format.key(row, 1, kind));
                 }
