@@ -22,6 +22,7 @@ import picocli.CommandLine.Parameters;
 public final class Bench implements Callable<Integer> {
     enum Section {
         WORKLOADS,
+        LIMIT,
         CLIENTS,
         COPY,
         NODES,
@@ -34,7 +35,7 @@ public final class Bench implements Callable<Integer> {
 
     @Parameters(
             paramLabel = "SECTION",
-            description = "Any of workloads, clients, copy, nodes, jpa, keys, tpch, jmh, move.")
+            description = "Any of workloads, limit, clients, copy, nodes, jpa, keys, tpch, jmh, move.")
     private List<Section> sections = List.of(Section.values());
 
     @Option(names = "--seconds", description = "How long to measure each figure, after as long a warm-up.")
@@ -90,6 +91,7 @@ public final class Bench implements Callable<Integer> {
     private Table measure(Section section, Race race) throws Exception {
         return switch (section) {
             case WORKLOADS -> WorkloadsSection.measure(contenders(), race, chart);
+            case LIMIT -> LimitSection.measure(contenders(), race);
             case CLIENTS -> ClientsSection.measure(contenders(), race.length());
             case COPY -> CopySection.measure(contenders(), race);
             case NODES -> NodesSection.measure(race);

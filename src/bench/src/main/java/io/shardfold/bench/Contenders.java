@@ -58,6 +58,11 @@ final class Contenders implements AutoCloseable {
                        create_distributed_table('visits', 'user_id')""", "VACUUM ANALYZE");
     }
 
+    /** The servers behind Shardfold, and the single one. */
+    TestCluster cluster() {
+        return shardfold;
+    }
+
     /** In the order of {@link #NAMES}. */
     List<DataSource> sources() {
         return sources;

@@ -23,6 +23,17 @@ record Workload(String name, Operation operation, @Nullable String query) {
             "point read", (connection, random) -> call(connection, LOOKUP + "?", user(random)), LOOKUP + 7);
     static final Workload TENANT_TRANSACTION = transaction("one-user transaction", Workload::visit);
     static final Workload TRANSFER = transaction("two-user transaction", Workload::transfer);
+    static final Workload FUNNEL = query("funnel", """
+            SELECT converted, count(*) FROM (
+                SELECT v.user_id, max(CASE WHEN p.seq IS NULL THEN 0 ELSE 1 END) AS converted
+                FROM (SELECT user_id, min(seq) AS seq FROM events WHERE kind < 5 GROUP BY user_id) v
+                LEFT JOIN events p ON p.user_id = v.user_id AND p.kind = 7 AND p.seq > v.seq
+                GROUP BY v.user_id) journeys
+            GROUP BY converted ORDER BY converted""");
+    static final Workload GROUP = query("join and group", """
+            SELECT u.country, count(*), avg(e.amount) FROM events e JOIN users u ON u.user_id = e.user_id
+            GROUP BY u.country ORDER BY u.country""");
+    static final Workload TOP = query("top 20", "SELECT seq, amount FROM events ORDER BY amount DESC, seq LIMIT 20");
 
     static final List<Workload> ALL = List.of(
             POINT_READ,
@@ -30,17 +41,9 @@ record Workload(String name, Operation operation, @Nullable String query) {
             TENANT_TRANSACTION,
             TRANSFER,
             new Workload("batch of 500 inserts", Workload::insertBatch, null),
-            query("funnel", """
-                    SELECT converted, count(*) FROM (
-                        SELECT v.user_id, max(CASE WHEN p.seq IS NULL THEN 0 ELSE 1 END) AS converted
-                        FROM (SELECT user_id, min(seq) AS seq FROM events WHERE kind < 5 GROUP BY user_id) v
-                        LEFT JOIN events p ON p.user_id = v.user_id AND p.kind = 7 AND p.seq > v.seq
-                        GROUP BY v.user_id) journeys
-                    GROUP BY converted ORDER BY converted"""),
-            query("join and group", """
-                    SELECT u.country, count(*), avg(e.amount) FROM events e JOIN users u ON u.user_id = e.user_id
-                    GROUP BY u.country ORDER BY u.country"""),
-            query("top 20", "SELECT seq, amount FROM events ORDER BY amount DESC, seq LIMIT 20"),
+            FUNNEL,
+            GROUP,
+            TOP,
             query("LIMIT in a subquery", """
                     SELECT count(*), sum(e.amount)
                     FROM (SELECT user_id FROM events GROUP BY user_id ORDER BY sum(amount) DESC, user_id LIMIT 100) best
