@@ -3,6 +3,7 @@ package io.shardfold.internal.engine;
 import io.shardfold.internal.core.Parameter;
 import io.shardfold.internal.core.ResultOptions;
 import io.shardfold.internal.exec.Request;
+import io.shardfold.internal.exec.Statements;
 import io.shardfold.internal.metrics.Metrics;
 import io.shardfold.internal.sql.NodeSql;
 import io.shardfold.internal.sql.Source;
@@ -95,7 +96,8 @@ public final class Engine {
         // In its simple mode, pgjdbc would run the statement instead.
         PreferQueryMode mode = home.getPreferQueryMode();
         home.getQueryExecutor().setPreferQueryMode(PreferQueryMode.EXTENDED);
-        try (PreparedStatement statement = prepare(session.describer(), script, parameters, dispatcher::describable)) {
+        try (PreparedStatement statement =
+                prepare(session.describer(), script, parameters, dispatcher::describable, true)) {
             return description.of(statement);
         } finally {
             home.getQueryExecutor().setPreferQueryMode(mode);
@@ -110,7 +112,7 @@ public final class Engine {
     /** The text with the values that are set so far. */
     public String show(Script script, List<@Nullable Parameter> parameters) {
         try (PreparedStatement statement =
-                prepare(home, script, parameters, step -> step.source().canonical())) {
+                prepare(home, script, parameters, step -> step.source().canonical(), false)) {
             return statement.toString();
         } catch (SQLException closed) {
             return script.first().source().text();
@@ -118,7 +120,11 @@ public final class Engine {
     }
 
     private static PreparedStatement prepare(
-            Connection home, Script script, List<? extends @Nullable Parameter> parameters, Spelling spelling)
+            Connection home,
+            Script script,
+            List<? extends @Nullable Parameter> parameters,
+            Spelling spelling,
+            boolean toDescribe)
             throws SQLException {
         StringJoiner text = new StringJoiner("\n;");
         List<@Nullable Parameter> bound = new ArrayList<>();
@@ -132,7 +138,8 @@ public final class Engine {
             }
             offset += source.parameterCount();
         }
-        PreparedStatement statement = home.prepareStatement(text.toString());
+        PreparedStatement statement =
+                home.prepareStatement(toDescribe ? Statements.unprepared(home, text.toString()) : text.toString());
         for (int i = 0; i < bound.size(); i++) {
             Parameter parameter = bound.get(i);
             if (parameter != null) {

@@ -113,7 +113,7 @@ final class Describer implements Advisor {
         QueryExecutor executor = home.unwrap(BaseConnection.class).getQueryExecutor();
         PreferQueryMode mode = executor.getPreferQueryMode();
         executor.setPreferQueryMode(PreferQueryMode.EXTENDED);
-        try (PreparedStatement described = Statements.prepare(home, request(prepared))) {
+        try (PreparedStatement described = Statements.toDescribe(home, request(prepared))) {
             ResultSetMetaData columns = described.getMetaData();
             return columns == null ? new Field[0] : (Field[]) FIELDS.get(columns);
         } catch (IllegalAccessException e) {

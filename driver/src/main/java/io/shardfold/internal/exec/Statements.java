@@ -13,7 +13,9 @@ import java.sql.Statement;
 import java.util.function.Consumer;
 import org.postgresql.PGConnection;
 import org.postgresql.PGStatement;
+import org.postgresql.core.BaseConnection;
 import org.postgresql.core.BaseStatement;
+import org.postgresql.core.CachedQuery;
 import org.postgresql.core.QueryExecutor;
 import org.postgresql.jdbc.PreferQueryMode;
 
@@ -47,7 +49,7 @@ public final class Statements {
                 && (edition == ONCE || request.parameters().stream().anyMatch(Statements::isLongArray));
         String comment = options.text() ? "\n/* as text " + (once ? ONCE : edition) + " */" : "";
         Statement statement = source.prepared()
-                ? prepare(connection, request, comment)
+                ? prepare(connection, request, text -> comment.isEmpty() ? text : text + comment)
                 : connection.createStatement(options.type(), options.concurrency(), options.holdability());
         boolean keep = false;
         try {
@@ -94,10 +96,31 @@ public final class Statements {
 
     /** A statement with the request's parameters bound. The caller closes it. */
     public static PreparedStatement prepare(Connection connection, Request request) throws SQLException {
-        return prepare(connection, request, "");
+        return prepare(connection, request, text -> text);
     }
 
-    private static PreparedStatement prepare(Connection connection, Request request, String comment)
+    /** The same, for {@code getMetaData}. */
+    public static PreparedStatement toDescribe(Connection connection, Request request) throws SQLException {
+        return prepare(connection, request, text -> unprepared(connection, text));
+    }
+
+    /**
+     * Gives back a text that the server will analyse anew. pgjdbc leaves whatever it has described prepared, and the next
+     * description would fail if another connection had changed the columns.
+     */
+    public static String unprepared(Connection connection, String text) throws SQLException {
+        QueryExecutor executor = connection.unwrap(BaseConnection.class).getQueryExecutor();
+        CachedQuery cached = executor.borrowQuery(text);
+        cached.query.close();
+        executor.releaseQuery(cached);
+        return text;
+    }
+
+    private interface Spelling {
+        String of(String text) throws SQLException;
+    }
+
+    private static PreparedStatement prepare(Connection connection, Request request, Spelling spelling)
             throws SQLException {
         ResultOptions options = request.options();
         Source source = request.source();
@@ -107,10 +130,7 @@ public final class Statements {
                 : null;
         String text = sql == null ? source.text() : sql.text();
         PreparedStatement statement = connection.prepareStatement(
-                comment.isEmpty() ? text : text + comment,
-                options.type(),
-                options.concurrency(),
-                options.holdability());
+                spelling.of(text), options.type(), options.concurrency(), options.holdability());
         try {
             Parameter.bindAll(statement, 0, sql == null ? source.slots() : sql.slots(), request.parameters());
             return statement;

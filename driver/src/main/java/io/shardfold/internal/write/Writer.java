@@ -145,7 +145,7 @@ record Writer(Session session, Queries queries) {
     }
 
     int columnCount(Request query) throws SQLException {
-        try (PreparedStatement described = Statements.prepare(session.describer(), query)) {
+        try (PreparedStatement described = Statements.toDescribe(session.describer(), query)) {
             return described.getMetaData().getColumnCount();
         }
     }

@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.shardfold.harness.Oracle;
 import io.shardfold.harness.ShardfoldTest;
 import io.shardfold.harness.TestCluster;
+import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.List;
 import org.junit.jupiter.api.BeforeEach;
@@ -95,11 +96,21 @@ class RepeatedStageTest {
 
     @Test
     void preparedStagesFollowATemporaryTable() throws SQLException {
-        String sql = "SELECT count(*) FROM post JOIN wanted USING (votes)";
+        String sql = "SELECT count(*) FROM post JOIN wanted USING (votes) WHERE thread <> ?";
         oracle.execute("CREATE TEMP TABLE wanted AS SELECT 2 AS votes");
-        repeat(sql);
+        repeat(sql, 3);
         oracle.execute("BEGIN", "ALTER TABLE wanted ALTER votes TYPE bigint");
-        repeat(sql);
+        repeat(sql, 3);
         oracle.execute("COMMIT");
+    }
+
+    @Test
+    void planningFollowsAChangeOfTypeByAnotherConnection() throws SQLException {
+        String sql = "SELECT max(votes) FROM post";
+        try (Connection connection = cluster.connect()) {
+            assertThat(rows(connection, sql)).containsExactly("4");
+            oracle.execute("ALTER TABLE post ALTER votes TYPE numeric USING votes + 0.5");
+            assertThat(rows(connection, sql)).containsExactly("4.5");
+        }
     }
 }
