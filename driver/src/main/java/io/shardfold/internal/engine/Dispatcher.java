@@ -74,7 +74,7 @@ final class Dispatcher implements Queries.Writer {
             return run(request.with(ConstraintChecks.expand(session, request.source(), request.parameters())));
         }
         Result result = shortcuts.run(request, map);
-        return result != null ? result : run(request);
+        return result != null ? result : queries.onBehalfOf(step.source(), () -> run(request));
     }
 
     /** Also runs the statements that are part of another: the query of a COPY, or a WITH entry that writes. */
@@ -213,7 +213,7 @@ final class Dispatcher implements Queries.Writer {
     BatchResult runBatch(List<Request> entries, boolean returnKeys) throws SQLException {
         planned = null;
         map = session.map();
-        return writes.runBatch(entries, returnKeys);
+        return queries.onBehalfOf(entries.get(0).source(), () -> writes.runBatch(entries, returnKeys));
     }
 
     private Result utility(Request request) throws SQLException {

@@ -3,6 +3,7 @@ package io.shardfold.internal.exec;
 import io.shardfold.internal.core.Errors;
 import io.shardfold.internal.core.Parameter;
 import io.shardfold.internal.core.Result;
+import io.shardfold.internal.core.SqlWork;
 import io.shardfold.internal.metadata.NameScope;
 import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.metadata.ShardMap;
@@ -41,6 +42,7 @@ public final class Queries {
     private final RecentStatements<Plan> recent = new RecentStatements<>();
     private final Edition edition = new Edition();
     private long textEdition = Statements.ONCE;
+    private boolean partsStayPrepared;
     private Writer writer = request -> run(plan(request), request);
     private ShardMap map = ShardMap.EMPTY;
 
@@ -50,7 +52,33 @@ public final class Queries {
         this.session = session;
         this.router = new Router(session);
         Consumer<SQLWarning> warnings = session::warn;
-        this.execute = (server, connection, request) -> Statements.execute(connection, request, textEdition, warnings);
+        this.execute =
+                (server, connection, request) -> Statements.execute(connection, asSent(request), textEdition, warnings);
+    }
+
+    /**
+     * Runs a statement of the application. Only if that is prepared may the texts that are made of it stay prepared on a
+     * server, which reads constants such as {@code 'today'}, or a time in the session's zone, just once.
+     */
+    public <T> T onBehalfOf(Source written, SqlWork<T> work) throws SQLException {
+        partsStayPrepared = written.prepared()
+                && (written.kind() == Source.Kind.QUERY || written.kind().isWrite());
+        try {
+            return work.run();
+        } finally {
+            partsStayPrepared = false;
+        }
+    }
+
+    public boolean partsStayPrepared() {
+        return partsStayPrepared;
+    }
+
+    /** A part of a plain statement runs as that would: analysed each time, and with its rows as text. */
+    public Request asSent(Request part) {
+        return partsStayPrepared || !part.source().prepared()
+                ? part
+                : part.with(part.options().withText());
     }
 
     /** Says who runs the WITH entries that write, and the write under EXPLAIN ANALYZE. */
@@ -116,7 +144,7 @@ public final class Queries {
     private void followEdition() throws SQLException {
         NameScope scope = session.scope();
         edition.advance(session.map(), scope);
-        textEdition = scope.temporary().isEmpty() ? edition.number() : Statements.ONCE;
+        textEdition = partsStayPrepared && scope.temporary().isEmpty() ? edition.number() : Statements.ONCE;
     }
 
     /** The servers whose rows, one after another, answer the request's own text; empty if it needs more than that. */

@@ -136,7 +136,13 @@ final class Batch {
         Map<Node, NodeBatch> batches = new TreeMap<>(Comparator.comparingInt(Node::id));
         for (NodeBatch.Entry entry : sent) {
             for (Node node : entry.dispatch().nodes()) {
-                batches.computeIfAbsent(node, unused -> new NodeBatch(returnKeys, folding, writer.session()::warn))
+                batches.computeIfAbsent(
+                                node,
+                                unused -> new NodeBatch(
+                                        returnKeys,
+                                        folding,
+                                        writer.queries().partsStayPrepared(),
+                                        writer.session()::warn))
                         .add(entry);
             }
         }

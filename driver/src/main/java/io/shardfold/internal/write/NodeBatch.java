@@ -20,6 +20,7 @@ import java.util.function.Consumer;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
+import org.postgresql.PGStatement;
 
 /** The entries of a batch that go to one server, sent through pgjdbc's own batches. */
 final class NodeBatch {
@@ -53,13 +54,15 @@ final class NodeBatch {
 
     private final boolean returnKeys;
     private final boolean folding;
+    private final boolean staysPrepared;
     private final Consumer<SQLWarning> warnings;
     private final List<Entry> entries = new ArrayList<>();
 
     /** With {@code folding}, all entries are the same single-row INSERT, and several may go as one statement. */
-    NodeBatch(boolean returnKeys, boolean folding, Consumer<SQLWarning> warnings) {
+    NodeBatch(boolean returnKeys, boolean folding, boolean staysPrepared, Consumer<SQLWarning> warnings) {
         this.returnKeys = returnKeys;
         this.folding = folding;
+        this.staysPrepared = staysPrepared;
         this.warnings = warnings;
     }
 
@@ -162,6 +165,9 @@ final class NodeBatch {
     }
 
     private long[] execute(Statement statement) throws SQLException {
+        if (!staysPrepared) {
+            ((PGStatement) statement).setPrepareThreshold(0);
+        }
         try {
             return statement.executeLargeBatch();
         } finally {

@@ -37,7 +37,7 @@ record Writer(Session session, Queries queries) {
 
     /** Runs a statement on one server as it is. */
     Result on(Node node, Request request) throws SQLException {
-        return Statements.execute(session.use(node, Access.WRITE), request, session::warn);
+        return Statements.execute(session.use(node, Access.WRITE), queries.asSent(request), session::warn);
     }
 
     /** Runs a statement wherever the query planner sends it. */
@@ -131,7 +131,8 @@ record Writer(Session session, Queries queries) {
         return session.onEach(
                 nodes,
                 access,
-                (node, connection) -> Statements.execute(connection, requests.apply(node), session::warn));
+                (node, connection) ->
+                        Statements.execute(connection, queries.asSent(requests.apply(node)), session::warn));
     }
 
     /** The rows of a query that home can answer without joining the transaction. */

@@ -8,6 +8,7 @@ import io.shardfold.harness.ShardfoldTest;
 import io.shardfold.harness.TestCluster;
 import java.sql.Connection;
 import java.sql.SQLException;
+import java.sql.Statement;
 import java.util.List;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -111,6 +112,25 @@ class RepeatedStageTest {
             assertThat(rows(connection, sql)).containsExactly("4");
             oracle.execute("ALTER TABLE post ALTER votes TYPE numeric USING votes + 0.5");
             assertThat(rows(connection, sql)).containsExactly("4.5");
+        }
+    }
+
+    @Test
+    void plainStatementsReadTheirConstantsOnEachRun() throws SQLException {
+        oracle.execute("ALTER TABLE post ADD id serial, ADD sent timestamptz");
+        String insert = "INSERT INTO post (forum, sent) VALUES (1, '2020-01-01 12:00')";
+        for (int run = 0; run < RUNS; run++) {
+            oracle.execute("SET TIME ZONE " + run);
+            oracle.assertSame(insert + ", (2, NULL), (3, NULL), (4, NULL) RETURNING sent, int4send(forum)");
+            oracle.assertSame(insert + " RETURNING sent");
+            for (Connection connection : List.of(oracle.sharded(), oracle.plain())) {
+                try (Statement batch = connection.createStatement()) {
+                    batch.addBatch(insert);
+                    batch.addBatch(insert);
+                    batch.executeBatch();
+                }
+            }
+            oracle.assertSame("SELECT count(*) FROM post WHERE sent = '2020-01-01 12:00'");
         }
     }
 }
