@@ -2,9 +2,15 @@ package io.shardfold.internal.engine;
 
 import io.shardfold.internal.capture.Effects;
 import io.shardfold.internal.ddl.Ddl;
+import io.shardfold.internal.metadata.Relation;
+import io.shardfold.internal.metadata.Routine;
 import io.shardfold.internal.metadata.ShardMap;
+import io.shardfold.internal.sql.Lexer;
 import io.shardfold.internal.sql.Source;
+import io.shardfold.internal.sql.Token;
 import io.shardfold.internal.sql.TokenCursor;
+import java.util.HashSet;
+import java.util.List;
 import java.util.Set;
 
 /**
@@ -20,7 +26,7 @@ record SideEffects(Effects.Need ofCalls, boolean writes, boolean callsVolatileCo
         return new SideEffects(
                 Effects.of(map).ofCalls(source),
                 source.kind().isWrite() || holdsWrite(source),
-                callsVolatileCode(map, source),
+                callsVolatileCode(map, source.tokens(), new HashSet<>()),
                 Ddl.mayBeHiddenIn(map, source));
     }
 
@@ -29,11 +35,26 @@ record SideEffects(Effects.Need ofCalls, boolean writes, boolean callsVolatileCo
         return writes ? ofCalls.and(onHome ? Effects.Need.COPIES : Effects.Need.CLAIMS) : ofCalls;
     }
 
-    private static boolean callsVolatileCode(ShardMap map, Source source) {
-        return source.tokens().stream()
-                .flatMap(token -> map.routine(token.value()).stream())
-                .anyMatch(routine -> routine.isVolatile()
-                        && (!routine.builtIn() || routine.reach().home()));
+    /** In these words, or in a view that they name. */
+    private static boolean callsVolatileCode(ShardMap map, List<Token> tokens, Set<Long> seenViews) {
+        for (Token token : tokens) {
+            if (map.routine(token.value()).filter(SideEffects::mayHaveEffects).isPresent()) {
+                return true;
+            }
+            for (Relation relation : map.named(token.value())) {
+                Relation.View view = relation.view();
+                if (view != null
+                        && seenViews.add(relation.oid())
+                        && callsVolatileCode(map, Lexer.lex(view.sql()), seenViews)) {
+                    return true;
+                }
+            }
+        }
+        return false;
+    }
+
+    private static boolean mayHaveEffects(Routine routine) {
+        return routine.isVolatile() && (!routine.builtIn() || routine.reach().home());
     }
 
     private static boolean holdsWrite(Source query) {

@@ -202,10 +202,11 @@ final class Execution {
     /**
      * Reads a stage's rows. Only a transaction lets pgjdbc fetch a few at a time, which is what keeps a huge stage from
      * filling the heap before its size is known. Ending one costs a round trip, so a stage that is likely to be small is
-     * first tried without, cut off at one fetch.
+     * first tried without, cut off at one fetch. A query whose functions have effects has been given a transaction, except
+     * under EXPLAIN ANALYZE.
      */
     StagedRows read(Plan.Stage stage, Request request) throws SQLException {
-        if (!session.inTransaction() && queries.cache().history.isLikelySmall(stage)) {
+        if (trace == null && !session.inTransaction() && queries.cache().history.isLikelySmall(stage)) {
             StagedRows rows = readAs(stage, request.with(ResultOptions.asText(0).withMaxRows(FETCH_SIZE)));
             if (rows.mostFromOneServer() < FETCH_SIZE) {
                 return rows;

@@ -133,4 +133,17 @@ class RepeatedStageTest {
             oracle.assertSame("SELECT count(*) FROM post WHERE sent = '2020-01-01 12:00'");
         }
     }
+
+    @Test
+    void stageThatHasGrownRunsTheFunctionsOfAViewOnce() throws SQLException {
+        oracle.execute("""
+                CREATE SEQUENCE ticket;
+                CREATE TABLE wanted AS SELECT 2 AS votes;
+                CREATE VIEW drawn AS SELECT votes, nextval('ticket') FROM wanted""");
+        String sql = "SELECT count(drawn) FROM post JOIN drawn USING (votes)";
+        oracle.assertSame(sql);
+        oracle.execute("INSERT INTO wanted SELECT generate_series(10, 6000)");
+        oracle.assertSame(sql);
+        oracle.assertSame("SELECT last_value FROM ticket");
+    }
 }
