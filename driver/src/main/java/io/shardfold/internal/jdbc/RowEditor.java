@@ -5,7 +5,6 @@ import io.shardfold.internal.metadata.Quote;
 import io.shardfold.internal.metadata.Rows;
 import io.shardfold.internal.sql.Source;
 import io.shardfold.internal.sql.TokenCursor;
-import java.sql.Connection;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;
 import java.sql.ResultSetMetaData;
@@ -36,7 +35,7 @@ final class RowEditor {
             GROUP BY i.indexrelid, i.indisprimary HAVING pg_catalog.bool_and(a.attnotnull)
             ORDER BY i.indisprimary DESC""";
 
-    private final Connection connection;
+    private final ShardfoldConnection connection;
     private final ResultSetMetaData columns;
     private final String table;
 
@@ -46,7 +45,11 @@ final class RowEditor {
     private final List<String> key;
 
     private RowEditor(
-            Connection connection, ResultSetMetaData columns, String table, List<String> names, List<String> key) {
+            ShardfoldConnection connection,
+            ResultSetMetaData columns,
+            String table,
+            List<String> names,
+            List<String> key) {
         this.connection = connection;
         this.columns = columns;
         this.table = table;
@@ -54,7 +57,8 @@ final class RowEditor {
         this.key = key;
     }
 
-    static RowEditor of(Connection connection, @Nullable Request query, ResultSetMetaData columns) throws SQLException {
+    static RowEditor of(ShardfoldConnection connection, @Nullable Request query, ResultSetMetaData columns)
+            throws SQLException {
         PGResultSetMetaData origins = columns.unwrap(PGResultSetMetaData.class);
         List<String> names = new ArrayList<>();
         String table = null;
@@ -155,8 +159,7 @@ final class RowEditor {
     }
 
     private PreparedStatement prepare(String sql, List<@Nullable Object> values) throws SQLException {
-        PreparedStatement statement =
-                connection.prepareStatement(sql, ResultSet.TYPE_SCROLL_INSENSITIVE, ResultSet.CONCUR_READ_ONLY);
+        PreparedStatement statement = connection.prepareEdit(sql);
         for (int i = 0; i < values.size(); i++) {
             statement.setObject(i + 1, values.get(i));
         }

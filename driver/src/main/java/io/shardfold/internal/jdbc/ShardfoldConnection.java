@@ -65,6 +65,11 @@ public final class ShardfoldConnection extends PgExtensions {
         return options().withCursor(type, concurrency, holdability);
     }
 
+    /** For rows that take the place of an updatable result's, and so must be scrollable and text as those are. */
+    PreparedStatement prepareEdit(String sql) throws SQLException {
+        return prepare(sql, GeneratedKeys.NONE, UpdatableResultSet.fetching(options()));
+    }
+
     private PreparedStatement prepare(String sql, GeneratedKeys keys, ResultOptions options) throws SQLException {
         return new ShardfoldPreparedStatement(this, engine.scripts().prepared(sql, keys), options);
     }

@@ -31,9 +31,11 @@ final class UpdatableResultSet extends ScrollingResultSet {
         this.type = options.type();
     }
 
-    /** How the rows must be fetched from the servers. */
+    /** How the rows must be fetched from the servers. pgjdbc too takes those of an updatable result as text. */
     static ResultOptions fetching(ResultOptions asked) {
-        return asked.withFetchSize(0).withCursor(TYPE_SCROLL_INSENSITIVE, CONCUR_READ_ONLY, asked.holdability());
+        return asked.withFetchSize(0)
+                .withText()
+                .withCursor(TYPE_SCROLL_INSENSITIVE, CONCUR_READ_ONLY, asked.holdability());
     }
 
     @Override

@@ -7,6 +7,8 @@ import io.shardfold.harness.Oracle;
 import io.shardfold.harness.ShardfoldTest;
 import io.shardfold.harness.TestCluster;
 import java.sql.Connection;
+import java.sql.PreparedStatement;
+import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.Statement;
 import java.util.List;
@@ -145,5 +147,21 @@ class RepeatedStageTest {
         oracle.execute("INSERT INTO wanted SELECT generate_series(10, 6000)");
         oracle.assertSame(sql);
         oracle.assertSame("SELECT last_value FROM ticket");
+    }
+
+    @Test
+    void updatableRowsStayText() throws SQLException {
+        oracle.execute("ALTER TABLE post ADD PRIMARY KEY (forum, votes)");
+        String sql = "SELECT forum, votes, picture FROM post WHERE forum = 1 AND votes = 1";
+        try (PreparedStatement query =
+                oracle.sharded().prepareStatement(sql, ResultSet.TYPE_FORWARD_ONLY, ResultSet.CONCUR_UPDATABLE)) {
+            for (int run = 0; run < RUNS; run++) {
+                ResultSet row = query.executeQuery();
+                row.next();
+                assertThat(row.getString(3)).isEqualTo("\\x00000001");
+                row.refreshRow();
+                assertThat(row.getString(3)).isEqualTo("\\x00000001");
+            }
+        }
     }
 }
