@@ -182,13 +182,13 @@ public final class JoinViews {
         Request own = step.with(ResultOptions.DEFAULT);
         // A view that the nodes lack has a central filter, and then home has been asked for the privileges.
         String lock = rewrite.lockStatement(view.isOnNodes() ? Privileges.guard(view, write, assigned(write)) : "true");
-        Statements.execute(node, own.with(Source.canonical(lock)), session::warn)
+        Statements.execute(node, queries.asSent(own.with(Source.canonical(lock))), session::warn)
                 .close();
         Source change = Source.canonical(rewrite.writeStatement());
         if (write.returning() != null) {
-            return Statements.execute(node, step.with(change), session::warn);
+            return Statements.execute(node, queries.asSent(step.with(change)), session::warn);
         }
-        try (Result counted = Statements.execute(node, own.with(change), session::warn)) {
+        try (Result counted = Statements.execute(node, queries.asSent(own.with(change)), session::warn)) {
             return Result.ofCount(
                     Objects.requireNonNull(counted.cursor().next()).getLong(1));
         }

@@ -53,6 +53,21 @@ class PreparedViewWritesTest {
         assertThat(cluster.rows("SELECT site FROM rota ORDER BY 1")).containsExactly("2", "4");
     }
 
+    @Test
+    void plainWriteReadsItsConstantsOnEachRun(TestCluster cluster) throws SQLException {
+        cluster.execute(
+                "ALTER TABLE duties ADD starts timestamptz",
+                "CREATE VIEW timed AS SELECT site, boss, starts FROM shifts JOIN duties USING (site, day)",
+                "INSERT INTO rota VALUES (1, '2030-01-01', 'ann', 'a')");
+        try (Connection connection = cluster.connect()) {
+            for (int zone = 1; zone < 9; zone++) {
+                Jdbc.execute(connection, "SET TIME ZONE " + zone, "UPDATE timed SET starts = '2030-01-01 12:00'");
+                assertThat(Jdbc.value(connection, "SELECT starts::time FROM duties"))
+                        .isEqualTo("12:00:00");
+            }
+        }
+    }
+
     private static void addSite(PreparedStatement insert, int site) throws SQLException {
         insert.setInt(1, site);
         insert.executeUpdate();
