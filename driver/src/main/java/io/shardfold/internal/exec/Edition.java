@@ -16,13 +16,15 @@ final class Edition {
         if (currentMap == map && currentScope == scope) {
             return false;
         }
+        if (currentMap != map || scope == null || !currentScope.searchPath().equals(scope.searchPath())) {
+            number++;
+        }
         map = currentMap;
         scope = currentScope;
-        number++;
         return true;
     }
 
-    /** Counts from 1. */
+    /** Counts from 1 the changes that can give a text other columns. A change of role alone cannot. */
     long number() {
         return number;
     }
