@@ -38,7 +38,7 @@ final class Enlister {
     private boolean oneBucket;
     private boolean turnedBack;
 
-    /** The lease under which the running statement was planned, if its map is to be checked. */
+    /** The lease under which the running statement was planned. If null, it is neither checked nor repeated. */
     private @Nullable Lease planned;
 
     private @Nullable String statementTime;
@@ -73,6 +73,11 @@ final class Enlister {
 
     void plannedUnder(@Nullable Lease lease) {
         planned = lease;
+    }
+
+    @Nullable
+    Lease planned() {
+        return planned;
     }
 
     /** Whether the running statement has failed because rows were about to move, and before it wrote anything. */

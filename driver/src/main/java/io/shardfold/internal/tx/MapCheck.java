@@ -21,9 +21,6 @@ final class MapCheck {
     private final MapView maps;
     private final Enlister enlister;
 
-    /** Null if there is nothing to check, and then the statement must not be repeated either. */
-    private @Nullable Lease planned;
-
     MapCheck(Links links, MapView maps, Enlister enlister) {
         this.links = links;
         this.maps = maps;
@@ -31,22 +28,21 @@ final class MapCheck {
     }
 
     void begin(Lease lease) {
-        planned = lease;
         enlister.plannedUnder(lease);
     }
 
     /** For a statement that has committed, or that takes its locks before it reads the map. */
     void waive() {
-        planned = null;
         enlister.plannedUnder(null);
     }
 
     boolean isWaived() {
-        return planned == null;
+        return enlister.planned() == null;
     }
 
     /** For work that has not committed: inside a transaction, or only reading. */
     boolean passes(@Nullable Transaction transaction) throws SQLException {
+        Lease planned = enlister.planned();
         if (planned == null) {
             return true;
         }
@@ -69,6 +65,7 @@ final class MapCheck {
      * client has lost its lease meanwhile.
      */
     boolean passesAfterCommit(@Nullable Object result, boolean mayRepeat) throws SQLException {
+        Lease planned = enlister.planned();
         if (planned == null || links.nodesUsed() == 0) {
             return true;
         }
@@ -100,6 +97,7 @@ final class MapCheck {
 
     /** Whether the attempt may have failed only because its map was old. */
     boolean explains(SQLException error) throws SQLException {
+        Lease planned = enlister.planned();
         return planned != null
                 && SIGN_OF_OLD_MAP.matcher(String.valueOf(error.getSQLState())).matches()
                 && maps.lease().version() != planned.version();
@@ -107,11 +105,13 @@ final class MapCheck {
 
     /** For such an error in a transaction that cannot be run again by us. A guard's complaint would only confuse. */
     SQLException restate(SQLException error) throws SQLException {
+        Lease planned = enlister.planned();
         return planned != null && rowsMoved(planned, maps.lease()) ? Failures.replace(error, outdated()) : error;
     }
 
     /** A deadlock with the locks of a switch is no fault in the application's order of locks, and is reported as the move. */
     SQLException blameMove(SQLException error) {
+        Lease planned = enlister.planned();
         if (planned == null || !Failures.is(error, "40P01")) {
             return error;
         }
