@@ -33,10 +33,7 @@ public abstract sealed class ServerCopy implements AutoCloseable {
     }
 
     final void run(SqlAction step) throws SQLException {
-        call(() -> {
-            step.run();
-            return true;
-        });
+        call(step.asWork());
     }
 
     /** Ends the COPY if it is still running. */

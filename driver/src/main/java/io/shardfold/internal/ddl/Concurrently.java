@@ -17,6 +17,7 @@ import io.shardfold.internal.tx.Aside;
 import io.shardfold.internal.tx.Session;
 import java.sql.Connection;
 import java.sql.SQLException;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -33,13 +34,17 @@ final class Concurrently {
     private static final String TABLE_OF_INDEX =
             "SELECT indrelid FROM pg_catalog.pg_index WHERE indexrelid = pg_catalog.to_regclass(?)";
 
+    /** For a connection that no cancel reaches. */
+    private static final String WAIT_BRIEFLY = "SET lock_timeout = '2s'";
+
     private record Index(String sqlName, boolean valid, String definition) {}
 
     private Concurrently() {}
 
     /**
      * Builds on home, then on all nodes, and takes the index away everywhere if one fails. After a crash in between,
-     * the same statement with IF NOT EXISTS builds what is missing.
+     * the same statement with IF NOT EXISTS builds what is missing. A unique index of a sharded table is built on the
+     * nodes first, since any client would trust it as soon as home had it.
      */
     static Result createIndex(Command command) throws SQLException {
         Session session = command.session();
@@ -59,13 +64,19 @@ final class Concurrently {
         NameScope scope = session.scope();
         List<Node> nodes = command.nodes();
         List<Index> earlier = indexes(home, table.get());
-        Result result = Guards.allowingDdlAlone(home, command::onHome);
-        List<Index> wanted =
-                indexes(home, table.get()).stream().filter(Index::valid).toList();
-        List<Index> added =
-                wanted.stream().filter(index -> !earlier.contains(index)).toList();
+        boolean nodesFirst = table.get().key() != null && command.cursor().at("create", "unique");
+        List<Index> early = nodesFirst ? without(rehearse(command, scope, table.get()), earlier) : List.of();
+        List<Index> added = new ArrayList<>(early);
         try {
-            session.upkeep(nodes, (node, connection) -> build(connection, table.get(), wanted, added));
+            if (!early.isEmpty()) {
+                session.upkeep(nodes, (node, connection) -> build(connection, table.get(), early, early));
+            }
+            Result result = Guards.allowingDdlAlone(home, command::onHome);
+            List<Index> wanted =
+                    indexes(home, table.get()).stream().filter(Index::valid).toList();
+            List<Index> late = without(without(wanted, earlier), early);
+            added.addAll(late);
+            session.upkeep(nodes, (node, connection) -> build(connection, table.get(), wanted, late));
             publishIndexes(session);
             return result;
         } catch (SQLException e) {
@@ -75,6 +86,29 @@ final class Concurrently {
             }
             throw e;
         }
+    }
+
+    /** The indexes that the table's empty shell would have after the command, or none if that fails or has to wait. */
+    private static List<Index> rehearse(Command command, NameScope scope, Relation table) throws SQLException {
+        return Aside.run(
+                command.session(),
+                Node.HOME,
+                scope,
+                home -> Guards.allowingDdlAlone(home, () -> {
+                    SchemaSql.execute(home, "BEGIN; " + WAIT_BRIEFLY);
+                    try {
+                        SchemaSql.execute(home, ordinaryForm(command));
+                        return indexes(home, table);
+                    } catch (SQLException forTheCommandToReport) {
+                        return List.<Index>of();
+                    } finally {
+                        SchemaSql.execute(home, "ROLLBACK");
+                    }
+                }));
+    }
+
+    private static List<Index> without(List<Index> indexes, List<Index> others) {
+        return indexes.stream().filter(index -> !others.contains(index)).toList();
     }
 
     /**
@@ -95,12 +129,16 @@ final class Concurrently {
         if (illegal || !(index ? isIndexOnNodes(command, name) : command.isOnNodes(name))) {
             return thenPublish(command, command.onHome());
         }
+        return Definitions.change(command.rewritten(ordinaryForm(command)));
+    }
+
+    private static String ordinaryForm(Command command) {
         String text = command.source().canonical();
         Token word = command.source().tokens().stream()
                 .filter(token -> token.is("concurrently"))
                 .findFirst()
                 .orElseThrow();
-        return Definitions.change(command.rewritten(text.substring(0, word.start()) + text.substring(word.end())));
+        return text.substring(0, word.start()) + text.substring(word.end());
     }
 
     /** Brings the map and the claims up to date after home has committed new indexes. */
@@ -142,7 +180,7 @@ final class Concurrently {
     }
 
     /**
-     * Home comes first and whatever becomes of the nodes, since the planner would trust a unique index that home has. The
+     * Home comes first and whatever becomes of the nodes, since its definitions are the ones that count. The
      * statement may have been cancelled, so this runs apart from it and waits only briefly. A drop that tires of waiting
      * for a transaction leaves the index invalid.
      */
@@ -150,7 +188,7 @@ final class Concurrently {
         for (Node server : Stream.concat(Stream.of(Node.HOME), nodes.stream()).toList()) {
             try {
                 Aside.run(session, server, scope, connection -> {
-                    SchemaSql.execute(connection, "SET lock_timeout = '2s'");
+                    SchemaSql.execute(connection, WAIT_BRIEFLY);
                     SchemaSql.execute(connection, "DROP INDEX CONCURRENTLY IF EXISTS " + index.sqlName());
                     return true;
                 });

@@ -153,8 +153,10 @@ class NodeFailureTest extends WithBank {
             Fault building = cluster.node(1).proxy().holdAfter("CONCURRENTLY half");
             Future<String> cancelled = inBackground(() -> statement.execute(create));
             building.awaitReached();
+            String onHomeMeanwhile = cluster.home().value(valid);
             statement.cancel();
             building.release();
+            assertThat(onHomeMeanwhile).isEqualTo("0");
             assertThat(cancelled.get()).isEqualTo("57014");
             assertThat(List.of(cluster.home().value(valid), cluster.node(1).value(valid)))
                     .containsOnly("0");
