@@ -150,3 +150,14 @@ SELECT * FROM balance ORDER BY 1;
 EXPLAIN (ANALYZE, COSTS false) SELECT kind, count(*) FROM loan GROUP BY kind;
 -- fails: 0A001 FORMAT
 EXPLAIN (FORMAT JSON) SELECT kind, count(*) FROM loan GROUP BY kind;
+
+-- case: collate-keeps-its-precedence-after-grouping
+CREATE TABLE word (id int, plain text COLLATE "C", spoken text COLLATE "und-x-icu");
+SELECT create_distributed_table('word', 'id');
+INSERT INTO word SELECT n, 'B', 'a' FROM generate_series(1, 9) n;
+SELECT max(spoken COLLATE "C") < max(spoken), max(plain COLLATE "C") < max(spoken) FROM word;
+SELECT max(spoken COLLATE "default") < max(plain), max(plain COLLATE "default") < max(spoken) FROM word;
+SELECT plain COLLATE "C" < max(spoken) FROM word GROUP BY plain COLLATE "C";
+SELECT count(*) FROM word HAVING string_agg(DISTINCT plain COLLATE "C", ',') < max(spoken);
+-- rows: 3
+SELECT max(spoken COLLATE "C"), 1 + count(*) FILTER (WHERE plain < spoken COLLATE "C") FROM word;

@@ -45,6 +45,9 @@ final class PartialAggregates {
     private final Map<Var, Integer> starred = new HashMap<>();
     private final List<Span> sent = new ArrayList<>();
 
+    /** The uses of keys after grouping, which home reads from staged columns. */
+    private final List<Expr> usedKeys = new ArrayList<>();
+
     private PartialAggregates(Draft draft, Anchor<Var> anchor) {
         this.draft = draft;
         this.top = draft.top;
@@ -58,7 +61,7 @@ final class PartialAggregates {
     }
 
     private Optional<Plan> plan(String reason) throws SQLException {
-        if (!sendKeys() || !sendAggregates() || !replaceKeys() || !nodesCanEvaluate()) {
+        if (!sendKeys() || !sendAggregates() || !replaceKeys() || !nodesCanEvaluate() || losesCollation()) {
             return Optional.empty();
         }
         GatherInput.keepInnerNames(draft, rest);
@@ -279,6 +282,7 @@ final class PartialAggregates {
         rest.text.replace(
                 expr.span(), " " + Remainder.column(rest.positionOf(signature).orElseThrow()) + " ");
         replaced.add(expr.span());
+        usedKeys.add(expr);
         return true;
     }
 
@@ -304,6 +308,22 @@ final class PartialAggregates {
             }
         }
         return true;
+    }
+
+    /**
+     * A staged column keeps its collation, but not the precedence that COLLATE gave it over those of other operands. That
+     * matters only to an expression around it.
+     */
+    private boolean losesCollation() {
+        return Stream.concat(
+                        top.aggregates().stream()
+                                .filter(call -> !call.function().equals("count")),
+                        usedKeys.stream())
+                .map(Expr::span)
+                .filter(span -> draft.tokens(span).stream().anyMatch(token -> token.is("collate")))
+                .anyMatch(span -> rest.laterExpressions().stream()
+                        .anyMatch(later ->
+                                later.span().contains(span) && !later.span().equals(span)));
     }
 
     private boolean isSent(Span span) {
