@@ -161,3 +161,13 @@ SELECT plain COLLATE "C" < max(spoken) FROM word GROUP BY plain COLLATE "C";
 SELECT count(*) FROM word HAVING string_agg(DISTINCT plain COLLATE "C", ',') < max(spoken);
 -- rows: 3
 SELECT max(spoken COLLATE "C"), 1 + count(*) FILTER (WHERE plain < spoken COLLATE "C") FROM word;
+
+-- case: a-number-of-extreme-size-is-no-key
+SELECT * FROM word WHERE id = 1e300;
+SELECT id FROM word WHERE plain = 'B' AND id IN (2, -1e300, 3) ORDER BY 1;
+INSERT INTO word VALUES (1e-300, 'x', 'y');
+INSERT INTO word VALUES (1e-300, 'y', 'z');
+-- fails: 22003
+INSERT INTO word VALUES (1e99999999999, 'x', 'y');
+UPDATE word SET id = 2e-300 WHERE id = 4;
+SELECT * FROM word WHERE id = 0 ORDER BY plain;

@@ -51,12 +51,16 @@ final class Constants {
     private static @Nullable Object valueOf(Token token) {
         return switch (token.kind()) {
             case STRING -> token.value();
-            case NUMBER -> token.value().length() > MAX_NUMBER_LENGTH ? null : number(token.value());
+            case NUMBER -> number(token.value());
             default -> null;
         };
     }
 
-    private static @Nullable Object number(String text) {
+    /** Null for a number that stays in the fingerprint. */
+    static @Nullable Object number(String text) {
+        if (text.length() > MAX_NUMBER_LENGTH) {
+            return null;
+        }
         if (isSmallInteger(text)) {
             return Long.valueOf(text);
         }

@@ -148,6 +148,14 @@ public final class Source {
         return lazyConstants().values();
     }
 
+    /** Whether {@link #constants()} holds such a literal: a string, or a number that is not of extreme size. */
+    public static boolean isConstant(Expr.Literal literal) {
+        String value = literal.value();
+        return literal.kind() == Expr.Literal.Kind.STRING
+                || (literal.kind() == Expr.Literal.Kind.NUMBER
+                        && Constants.number(value.startsWith("-") ? value.substring(1) : value) != null);
+    }
+
     /**
      * The index in {@link #constants()} of the first constant in a span, or -1. A minus sign is a token that stays in
      * the fingerprint: if the value of an {@link Expr.Literal} starts with one, negate the constant.

@@ -252,7 +252,7 @@ public final class Pins {
         if (literal.kind() == Expr.Literal.Kind.NULL) {
             return Optional.of(new Route.Fixed(null));
         }
-        if (!number && literal.kind() != Expr.Literal.Kind.STRING) {
+        if (!Source.isConstant(literal)) {
             return Optional.empty();
         }
         return Optional.of(
