@@ -151,8 +151,11 @@ EXPLAIN (ANALYZE, COSTS false) SELECT kind, count(*) FROM loan GROUP BY kind;
 -- fails: 0A001 FORMAT
 EXPLAIN (FORMAT JSON) SELECT kind, count(*) FROM loan GROUP BY kind;
 
--- case: collate-keeps-its-precedence-after-grouping
-CREATE TABLE word (id int, plain text COLLATE "C", spoken text COLLATE "und-x-icu");
+-- case: collate-keeps-its-precedence
+CREATE COLLATION speech (provider = icu, locale = 'und');
+-- For a server that was built without ICU.
+CREATE COLLATION IF NOT EXISTS speech FROM "POSIX";
+CREATE TABLE word (id int, plain text COLLATE "C", spoken text COLLATE speech);
 SELECT create_distributed_table('word', 'id');
 INSERT INTO word SELECT n, 'B', 'a' FROM generate_series(1, 9) n;
 SELECT max(spoken COLLATE "C") < max(spoken), max(plain COLLATE "C") < max(spoken) FROM word;
@@ -161,6 +164,9 @@ SELECT plain COLLATE "C" < max(spoken) FROM word GROUP BY plain COLLATE "C";
 SELECT count(*) FROM word HAVING string_agg(DISTINCT plain COLLATE "C", ',') < max(spoken);
 -- rows: 3
 SELECT max(spoken COLLATE "C"), 1 + count(*) FILTER (WHERE plain < spoken COLLATE "C") FROM word;
+(SELECT spoken COLLATE "default" FROM word ORDER BY id LIMIT 1) UNION (SELECT plain FROM word ORDER BY id LIMIT 1) ORDER BY 1;
+(SELECT spoken FROM word ORDER BY id LIMIT 1) UNION (SELECT plain COLLATE "C" FROM word ORDER BY id LIMIT 1) ORDER BY 1;
+(SELECT plain, NULL FROM word ORDER BY id LIMIT 1) UNION SELECT lower(spoken COLLATE "default"), 1 FROM word ORDER BY 1;
 
 -- case: a-number-of-extreme-size-is-no-key
 SELECT * FROM word WHERE id = 1e300;

@@ -11,7 +11,9 @@ import io.shardfold.internal.sql.Walk;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.StringJoiner;
+import java.util.function.IntPredicate;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
@@ -69,6 +71,19 @@ public record StagedTable(List<ColumnType> columns, int firstParameter) {
     /** {@code constants} stand in place of some columns, by position, and {@code more} are further items. */
     String select(Map<Integer, String> constants, List<String> more) {
         return select(IntStream.range(0, columns.size()).boxed().toList(), constants, more);
+    }
+
+    /** Only the columns that pass the test name their collation. The others have theirs as a table's columns do. */
+    String selectInsisting(Map<Integer, String> constants, IntPredicate insists) {
+        StringJoiner items = new StringJoiner(", ");
+        for (int i = 0; i < columns.size(); i++) {
+            String collation = Objects.requireNonNullElse(columns.get(i).collation(), "pg_catalog.\"default\"");
+            items.add(constants.getOrDefault(i, Remainder.column(i) + (insists.test(i) ? " COLLATE " + collation : ""))
+                    + " AS " + Quote.name(columns.get(i).name()));
+        }
+        return "SELECT %s FROM (%s) AS %s"
+                .formatted(
+                        items, new StagedTable(Remainder.numbered(columns), firstParameter).select(), Remainder.LABEL);
     }
 
     private String select(List<Integer> positions, Map<Integer, String> constants, List<String> more) {

@@ -18,6 +18,7 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Predicate;
+import java.util.stream.IntStream;
 
 /** Runs the parts that are in a statement's way first, and puts their rows in their place. */
 final class Staging {
@@ -148,7 +149,24 @@ final class Staging {
                 .noneMatch(call -> call.routine().isVolatile());
         StagedTable rows =
                 steady ? stages.addOnce(reason, sql, columns, small) : stages.add(reason, sql, columns, small);
-        text.replace(span, " " + rows.select(untypedOutputs(block), List.of()) + " ");
+        boolean ranksCollations = block.role() == Block.Role.BRANCH
+                && IntStream.range(0, columns.size())
+                        .anyMatch(i ->
+                                columns.get(i).collation() != null || insistsOnCollation(block, i, columns.get(i)));
+        String staged = ranksCollations
+                ? rows.selectInsisting(untypedOutputs(block), i -> insistsOnCollation(block, i, columns.get(i)))
+                : rows.select(untypedOutputs(block), List.of());
+        text.replace(span, " " + staged + " ");
+    }
+
+    /** Whether COLLATE gives a column's collation precedence over those of the other branches. */
+    private boolean insistsOnCollation(Block branch, int position, ColumnType column) {
+        Expr expr = position < branch.outputs().size()
+                ? branch.outputs().get(position).expr()
+                : null;
+        return expr != null
+                && (column.collation() != null || "text".equals(column.sql()) || Exprs.is(expr, "COLLATE"))
+                && draft.tokens(expr.span()).stream().anyMatch(token -> token.is("collate"));
     }
 
     /** An anonymous record cannot be read back from text, so what it is made of is staged instead. */
