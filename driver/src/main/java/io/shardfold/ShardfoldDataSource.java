@@ -152,6 +152,15 @@ public final class ShardfoldDataSource extends PGSimpleDataSource {
         set(Property.CONSTRAINT_RULES, on);
     }
 
+    /** Whether a thread waits without sleeping for a node whose answers have been arriving within 100 microseconds. */
+    public boolean isBusyPoll() {
+        return flag(Property.BUSY_POLL);
+    }
+
+    public void setBusyPoll(boolean on) {
+        set(Property.BUSY_POLL, on);
+    }
+
     @Override
     protected Reference createReference() {
         Reference reference = new Reference(getClass().getName(), Factory.class.getName(), null);

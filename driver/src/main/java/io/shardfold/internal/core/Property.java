@@ -20,7 +20,11 @@ public enum Property {
             "true",
             "A REPEATABLE READ transaction opens its snapshots on all nodes together."
                     + " Turn it off only if such transactions stay on one node."),
-    CONSTRAINT_RULES("constraintRules", "true", "The planner uses constraints to remove and to push down work.");
+    CONSTRAINT_RULES("constraintRules", "true", "The planner uses constraints to remove and to push down work."),
+    BUSY_POLL(
+            "busyPoll",
+            "true",
+            "A thread waits without sleeping for a node whose answers have been arriving within 100 microseconds.");
 
     public static final String PREFIX = "shardfold.";
 

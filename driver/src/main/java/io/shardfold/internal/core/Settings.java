@@ -12,7 +12,8 @@ public record Settings(
         long maxStagedRows,
         boolean consistentReads,
         boolean snapshotBarrier,
-        boolean constraintRules) {
+        boolean constraintRules,
+        boolean busyPoll) {
 
     /** Staged text is held about three times over while it is sent on, and other statements need room too. */
     public long mostBytesToHold() {
@@ -33,7 +34,8 @@ public record Settings(
                 number(properties, Property.MAX_STAGED_ROWS),
                 flag(properties, Property.CONSISTENT_READS),
                 flag(properties, Property.SNAPSHOT_BARRIER),
-                flag(properties, Property.CONSTRAINT_RULES));
+                flag(properties, Property.CONSTRAINT_RULES),
+                flag(properties, Property.BUSY_POLL));
     }
 
     private static long number(Properties properties, Property property) throws SQLException {

@@ -1,6 +1,7 @@
 package io.shardfold.internal.tx;
 
 import io.shardfold.internal.core.Property;
+import io.shardfold.internal.core.Settings;
 import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.metadata.Rows;
 import java.sql.SQLException;
@@ -30,12 +31,14 @@ final class Endpoint {
             SET lock_timeout = '1s'""";
 
     private final Map<String, String> properties;
+    private final boolean polls;
 
-    private Endpoint(Map<String, String> properties) {
+    private Endpoint(Map<String, String> properties, boolean polls) {
         this.properties = properties;
+        this.polls = polls;
     }
 
-    static Endpoint of(String url, Properties given) throws SQLException {
+    static Endpoint of(String url, Properties given, Settings settings) throws SQLException {
         Properties parsed = Driver.parseURL(url, given);
         if (parsed == null) {
             throw new PSQLException("The URL is not a valid PostgreSQL URL.", PSQLState.CONNECTION_UNABLE_TO_CONNECT);
@@ -48,7 +51,7 @@ final class Endpoint {
         // With -1, pgjdbc describes each statement first, which fails for several in one text. 1 differs only in
         // that results are binary from the second run on.
         properties.replace(PGProperty.PREPARE_THRESHOLD.getName(), "-1", "1");
-        return new Endpoint(properties);
+        return new Endpoint(properties, settings.busyPoll() && PollingSockets.USABLE);
     }
 
     /** Whether a pgjdbc property has this value, by choice or by default. */
@@ -66,7 +69,11 @@ final class Endpoint {
 
     /** A connection for a session's statements. */
     BaseConnection connect(Node node) throws SQLException {
-        return connect(node, propertiesFor(node));
+        Properties own = propertiesFor(node);
+        if (polls && !node.isHome()) {
+            own.putIfAbsent(PGProperty.SOCKET_FACTORY.getName(), PollingSockets.class.getName());
+        }
+        return connect(node, own);
     }
 
     /** A connection for the driver's own work, which waits neither long for a lock nor for ever for an answer. */

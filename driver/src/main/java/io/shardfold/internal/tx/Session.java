@@ -78,7 +78,7 @@ public final class Session implements AutoCloseable {
 
     /** Connects to home. The URL is pgjdbc's, and the same properties and credentials will be used for the nodes. */
     public static Session open(String pgUrl, Properties properties, Settings settings) throws SQLException {
-        Endpoint endpoint = Endpoint.of(pgUrl, properties);
+        Endpoint endpoint = Endpoint.of(pgUrl, properties, settings);
         BaseConnection home = endpoint.connect(Node.HOME);
         AutoCloseable opened = home;
         try {

@@ -3,6 +3,7 @@ package io.shardfold.bench;
 import io.shardfold.harness.Database;
 import io.shardfold.harness.TestCluster;
 import java.sql.Connection;
+import java.sql.DriverManager;
 import java.sql.SQLException;
 import java.util.BitSet;
 import java.util.List;
@@ -36,10 +37,12 @@ final class LimitSection {
                 "Speed as a multiple of one PostgreSQL. By hand, pgjdbc goes straight to the same nodes, and their answers are not combined.",
                 "Workload",
                 "Shardfold",
+                "Without polling",
                 "By hand");
         TestCluster cluster = contenders.cluster();
         try (Connection plain = cluster.plain().connect();
                 Connection shardfold = cluster.connect();
+                Connection sleeping = DriverManager.getConnection(cluster.url() + "&shardfold.busyPoll=false");
                 Connection first = cluster.node(0).connect();
                 Connection second = cluster.node(1).connect()) {
             LimitSection nodes = new LimitSection(first, second, cluster.node(1));
@@ -50,9 +53,14 @@ final class LimitSection {
                     List<Contender> all = List.of(
                             random -> operation.run(plain, random),
                             random -> operation.run(shardfold, random),
+                            random -> operation.run(sleeping, random),
                             routed ? random -> nodes.onOwner(operation, random) : random -> nodes.onBoth(operation));
                     double[] rates = race.ratesOn(Contender::run, all);
-                    table.add(workload.name(), Table.number(rates[1] / rates[0]), Table.number(rates[2] / rates[0]));
+                    table.add(
+                            workload.name(),
+                            Table.number(rates[1] / rates[0]),
+                            Table.number(rates[2] / rates[0]),
+                            Table.number(rates[3] / rates[0]));
                 }
             }
         }

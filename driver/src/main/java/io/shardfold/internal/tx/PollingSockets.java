@@ -1,0 +1,86 @@
+package io.shardfold.internal.tx;
+
+import java.io.FilterInputStream;
+import java.io.FilterOutputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.net.InetAddress;
+import java.net.Socket;
+import javax.net.SocketFactory;
+import org.postgresql.Driver;
+
+/** Makes sockets that wait for each answer as {@link Polling} says. It is public because pgjdbc creates it by name. */
+public final class PollingSockets extends SocketFactory {
+    /** False with one core, which the server may need, and where pgjdbc's class loader does not see this class. */
+    static final boolean USABLE = Runtime.getRuntime().availableProcessors() > 1 && isSeenByPgjdbc();
+
+    private static boolean isSeenByPgjdbc() {
+        try {
+            return Class.forName(PollingSockets.class.getName(), false, Driver.class.getClassLoader())
+                    == PollingSockets.class;
+        } catch (ClassNotFoundException e) {
+            return false;
+        }
+    }
+
+    @Override
+    public Socket createSocket() {
+        return new PollingSocket();
+    }
+
+    @Override
+    public Socket createSocket(String host, int port) {
+        throw onlyUnconnected();
+    }
+
+    @Override
+    public Socket createSocket(String host, int port, InetAddress localHost, int localPort) {
+        throw onlyUnconnected();
+    }
+
+    @Override
+    public Socket createSocket(InetAddress host, int port) {
+        throw onlyUnconnected();
+    }
+
+    @Override
+    public Socket createSocket(InetAddress host, int port, InetAddress localHost, int localPort) {
+        throw onlyUnconnected();
+    }
+
+    private static UnsupportedOperationException onlyUnconnected() {
+        return new UnsupportedOperationException("pgjdbc connects its sockets itself");
+    }
+
+    /** Only the first read after a write may poll. The rest of a long answer leaves the core to whoever makes it. */
+    private static final class PollingSocket extends Socket {
+        private final Polling polling = new Polling(System::nanoTime);
+        private boolean asked;
+
+        @Override
+        public OutputStream getOutputStream() throws IOException {
+            return new FilterOutputStream(super.getOutputStream()) {
+                @Override
+                public void write(byte[] bytes, int offset, int length) throws IOException {
+                    out.write(bytes, offset, length);
+                    asked = true;
+                }
+            };
+        }
+
+        @Override
+        public InputStream getInputStream() throws IOException {
+            return new FilterInputStream(super.getInputStream()) {
+                @Override
+                public int read(byte[] bytes, int offset, int length) throws IOException {
+                    if (!asked) {
+                        return in.read(bytes, offset, length);
+                    }
+                    asked = false;
+                    return polling.readAnswer(in, bytes, offset, length);
+                }
+            };
+        }
+    }
+}

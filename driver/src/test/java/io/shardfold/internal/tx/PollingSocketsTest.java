@@ -1,0 +1,100 @@
+package io.shardfold.internal.tx;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
+
+import io.shardfold.harness.ShardfoldTest;
+import io.shardfold.harness.TestCluster;
+import io.shardfold.internal.core.Settings;
+import io.shardfold.internal.metadata.Node;
+import java.net.InetAddress;
+import java.net.Socket;
+import java.sql.SQLException;
+import java.util.Properties;
+import javax.net.SocketFactory;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Test;
+import org.postgresql.core.BaseConnection;
+import org.postgresql.core.PGStream;
+import org.postgresql.core.QueryExecutorBase;
+
+/** Which connections get sockets that poll. */
+@ShardfoldTest(nodes = 1)
+class PollingSocketsTest {
+    private static String url;
+    private static Node node;
+
+    /** An application's own factory. */
+    public static final class OwnSockets extends SocketFactory {
+        @Override
+        public Socket createSocket() {
+            return new Socket();
+        }
+
+        @Override
+        public Socket createSocket(String host, int port) {
+            throw new UnsupportedOperationException();
+        }
+
+        @Override
+        public Socket createSocket(String host, int port, InetAddress localHost, int localPort) {
+            throw new UnsupportedOperationException();
+        }
+
+        @Override
+        public Socket createSocket(InetAddress host, int port) {
+            throw new UnsupportedOperationException();
+        }
+
+        @Override
+        public Socket createSocket(InetAddress host, int port, InetAddress localHost, int localPort) {
+            throw new UnsupportedOperationException();
+        }
+    }
+
+    @BeforeAll
+    static void findNode(TestCluster cluster) throws SQLException {
+        assumeTrue(Runtime.getRuntime().availableProcessors() > 1);
+        url = cluster.home().url();
+        Properties none = new Properties();
+        try (Session session = Session.open(url, none, Settings.of(none))) {
+            node = session.map().nodes().get(0);
+        }
+    }
+
+    private static Endpoint endpoint(String... property) throws SQLException {
+        Properties properties = new Properties();
+        if (property.length > 0) {
+            properties.setProperty(property[0], property[1]);
+        }
+        return Endpoint.of(url, properties, Settings.of(properties));
+    }
+
+    private static SocketFactory socketsOf(BaseConnection connection) throws Exception {
+        try (connection) {
+            var stream = QueryExecutorBase.class.getDeclaredField("pgStream");
+            stream.setAccessible(true);
+            return ((PGStream) stream.get(connection.getQueryExecutor())).getSocketFactory();
+        }
+    }
+
+    @Test
+    void onlyASessionsConnectionsToNodesPoll() throws Exception {
+        assertThat(socketsOf(endpoint().connect(node))).isInstanceOf(PollingSockets.class);
+        assertThat(socketsOf(endpoint().connect(Node.HOME))).isSameAs(SocketFactory.getDefault());
+        assertThat(socketsOf(endpoint().connectForService(node))).isSameAs(SocketFactory.getDefault());
+    }
+
+    @Test
+    void aPropertyTurnsItOff() throws Exception {
+        assertThat(socketsOf(endpoint("shardfold.busyPoll", "false").connect(node)))
+                .isSameAs(SocketFactory.getDefault());
+    }
+
+    @Test
+    void anApplicationKeepsItsOwnFactory() throws Exception {
+        assertThat(socketsOf(
+                        endpoint("socketFactory", OwnSockets.class.getName()).connect(node)))
+                .isInstanceOf(OwnSockets.class);
+    }
+}
