@@ -31,6 +31,10 @@ SELECT count(*), sum(days) FROM hire h FULL JOIN wish w ON w.tool_id = h.tool_id
 -- rows: 190
 SELECT who, count(seq) FILTER (WHERE days > 4 OR days IS NULL), max(kind), count(DISTINCT kind) FROM wish w JOIN tool t USING (tool_id) LEFT JOIN hire h ON h.tool_id = w.tool_id GROUP BY ROLLUP (who);
 
+-- case: two-spellings-of-one-aggregate
+-- explain: grouped
+SELECT count(days), count(h.days) FROM tool t LEFT JOIN hire h ON h.tool_id = t.tool_id GROUP BY kind ORDER BY count;
+
 -- case: other-columns-become-keys
 -- rows: 370
 SELECT kind, day, count(*) FROM tool t LEFT JOIN hire h ON h.tool_id = t.tool_id WHERE day IS NULL OR day > '2024-01-01' GROUP BY 1, 2;

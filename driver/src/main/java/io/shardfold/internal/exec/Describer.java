@@ -8,6 +8,7 @@ import io.shardfold.internal.metadata.Rows;
 import io.shardfold.internal.plan.Advisor;
 import io.shardfold.internal.plan.ColumnType;
 import io.shardfold.internal.sql.Source;
+import io.shardfold.internal.tx.Access;
 import io.shardfold.internal.tx.Session;
 import java.sql.Connection;
 import java.sql.PreparedStatement;
@@ -17,6 +18,8 @@ import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.StringJoiner;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.postgresql.core.BaseConnection;
 import org.postgresql.core.Field;
@@ -50,6 +53,9 @@ final class Describer implements Advisor {
             FROM %s LATERAL (VALUES %s) AS c (position, type, modifier, collation_name)
             JOIN pg_catalog.pg_type t ON t.oid = c.type
             ORDER BY c.position""";
+
+    private static final Pattern ESTIMATES =
+            Pattern.compile("\\.\\.(?<cost>[\\d.]+) rows=(?<rows>\\d+) width=\\d+\\)$");
 
     private final Session session;
     private final List<Parameter> parameters;
@@ -139,10 +145,22 @@ final class Describer implements Advisor {
 
     @Override
     public long rows(Source query) throws SQLException {
+        return Long.parseLong(estimate(session.describer(), query, "rows"));
+    }
+
+    @Override
+    public double costOnNode(Source query) throws SQLException {
+        Connection node = session.use(session.map().nodesWithRows().get(0), Access.READ);
+        return Double.parseDouble(estimate(node, query, "cost"));
+    }
+
+    private String estimate(Connection server, Source query, String figure) throws SQLException {
         Request explain = request(Source.canonical("EXPLAIN " + query.canonical()));
-        try (Result plan = Statements.execute(session.describer(), explain, unused -> {})) {
-            ResultSet lines = plan.parts().get(0);
-            return lines.next() ? Long.parseLong(lines.getString(1).replaceFirst("(?s).* rows=(\\d+) .*", "$1")) : 0;
+        try (Result plan =
+                Statements.execute(server, explain.with(explain.options().withMaxRows(1)), unused -> {})) {
+            ResultSet top = plan.parts().get(0);
+            Matcher figures = ESTIMATES.matcher(top.next() ? top.getString(1) : "");
+            return figures.find() ? figures.group(figure) : "0";
         }
     }
 

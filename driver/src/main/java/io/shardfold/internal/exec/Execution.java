@@ -115,7 +115,7 @@ final class Execution {
             return Optional.of(all);
         }
         all.close();
-        queries.cache().history.add(stage, false, true);
+        queries.cache().history.add(stage, false, true, 0);
         return Optional.empty();
     }
 
@@ -155,7 +155,7 @@ final class Execution {
                 ? queries.cache().general(session, request)
                 : queries.cache().generalStep(session, request);
         if (trace != null) {
-            trace.replanned(plan, general);
+            trace.ran(general, plan);
         }
         return start(general, request, last);
     }
@@ -221,14 +221,24 @@ final class Execution {
         if (budget == null) {
             budget = new Budget(session.settings());
         }
-        Plan plan = stage.plan();
+        Plan plan = queries.cache().planOf(session, request, stage);
+        if (trace != null) {
+            trace.ran(plan, stage.plan());
+        }
+        long start = System.nanoTime();
         StagedRows rows = new StagedRows(stage.columns(), budget);
         Step reading =
                 (server, connection, step) -> rows.add(server, queries.execute().run(server, connection, step));
         boolean interleaved = plan.last() instanceof Plan.Routed
                 || (plan.last() instanceof Plan.Fanout fanout && fanout.merge() != null);
         rows.add(Node.HOME, run(plan, request, interleaved ? queries.execute() : reading));
-        queries.cache().history.add(stage, rows.mostFromOneServer() >= FETCH_SIZE, rows.cameFromSeveralServers());
+        queries.cache()
+                .history
+                .add(
+                        stage,
+                        rows.mostFromOneServer() >= FETCH_SIZE,
+                        rows.cameFromSeveralServers(),
+                        System.nanoTime() - start);
         return rows;
     }
 }

@@ -145,7 +145,7 @@ final class Explain {
                                         stage.firstParameter(),
                                         stage.columns() > 1 ? "..$" + end : "",
                                         stage.reason()));
-                describe(stage.plan(), inner, indent + "    ", false);
+                describe(trace.replacement(stage.plan()).orElse(stage.plan()), inner, indent + "    ", false);
             }
             describe(staged.rest(), inner, indent, last);
         } else if (plan instanceof Plan.LockFirst lock) {

@@ -98,6 +98,17 @@ final class PlanCache {
         return general(session, request, "step", Planner::generalStep);
     }
 
+    /** The plan to run for a stage. One that has proved slow on all nodes is worth asking them about another form. */
+    Plan planOf(Session session, Request request, Plan.Stage stage) throws SQLException {
+        return stage.plan() instanceof Plan.Fanout step
+                        && step.route().isAll()
+                        && !step.writes()
+                        && step.merge() == null
+                        && history.isSlow(stage)
+                ? general(session, request.with(step.sql()), "slow stage", planner -> planner.regrouped(step))
+                : stage.plan();
+    }
+
     Plan insertAt(Session session, Request request, Node node) throws SQLException {
         return general(session, request, node, planner -> planner.insertAt(node));
     }

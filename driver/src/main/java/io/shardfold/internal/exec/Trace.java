@@ -35,12 +35,15 @@ final class Trace {
                 .toList();
     }
 
-    void replanned(Plan routed, Plan general) {
-        replacements.put(routed, general);
+    @SuppressWarnings("ReferenceEquality")
+    void ran(Plan plan, Plan inPlaceOf) {
+        if (plan != inPlaceOf) {
+            replacements.put(inPlaceOf, plan);
+        }
     }
 
-    /** The plan that ran in place of a routed one whose keys were on several nodes. */
-    Optional<Plan> replacement(Plan routed) {
-        return Optional.ofNullable(replacements.get(routed));
+    /** The plan that ran in place of a slow stage's, or of a routed one whose keys were on several nodes. */
+    Optional<Plan> replacement(Plan planned) {
+        return Optional.ofNullable(replacements.get(planned));
     }
 }

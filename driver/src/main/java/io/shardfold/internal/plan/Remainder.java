@@ -70,10 +70,15 @@ final class Remainder {
 
     /** Equal for two expressions of the top block that are the same but for spacing and how they name its columns. */
     static String signature(Draft draft, Expr expr) {
+        return signature(draft, draft.top, expr);
+    }
+
+    /** The same for an expression of any block. */
+    static String signature(Draft draft, Block block, Expr expr) {
         Map<Integer, Use> uses = new HashMap<>();
         Span span = expr.span();
         List<Token> tokens = draft.tokens(span);
-        for (Use use : draft.top.uses()) {
+        for (Use use : block.uses()) {
             if (use.var() != null && span.contains(use.expr().span())) {
                 uses.put(use.expr().span().start(), use);
             }
