@@ -90,7 +90,7 @@ class RegroupTest {
                 // The last digits would change from one run to the next.
                 "SELECT town, sum(wear) FROM member JOIN loan l USING (member_id) GROUP BY 1",
                 // It could fail on a loan that an index scan would not reach.
-                BY_TOWN + "WHERE 100 / seq >= 0 GROUP BY town"
+                BY_TOWN + "WHERE 100 / seq IS NOT NULL GROUP BY town"
             })
     void leavesTheJoinAsItIs(String query) {
         assertThat(afterSlowRuns(query)).isNotEmpty().noneMatch(RegroupTest::isRegrouped);
