@@ -23,6 +23,7 @@ public final class Bench implements Callable<Integer> {
     enum Section {
         WORKLOADS,
         LIMIT,
+        POLLING,
         CLIENTS,
         COPY,
         NODES,
@@ -35,7 +36,7 @@ public final class Bench implements Callable<Integer> {
 
     @Parameters(
             paramLabel = "SECTION",
-            description = "Any of workloads, limit, clients, copy, nodes, jpa, keys, tpch, jmh, move.")
+            description = "Any of workloads, limit, polling, clients, copy, nodes, jpa, keys, tpch, jmh, move.")
     private List<Section> sections = List.of(Section.values());
 
     @Option(names = "--seconds", description = "How long to measure each figure, after as long a warm-up.")
@@ -92,6 +93,7 @@ public final class Bench implements Callable<Integer> {
         return switch (section) {
             case WORKLOADS -> WorkloadsSection.measure(contenders(), race, chart);
             case LIMIT -> LimitSection.measure(contenders(), race);
+            case POLLING -> PollingSection.measure(contenders(), race.length());
             case CLIENTS -> ClientsSection.measure(contenders(), race.length());
             case COPY -> CopySection.measure(contenders(), race);
             case NODES -> NodesSection.measure(race);

@@ -46,7 +46,7 @@ final class ClientsSection {
     }
 
     /** The time of each operation, sorted. */
-    private static long[] latencies(DataSource source, Operation operation, int clients, Duration length)
+    static long[] latencies(DataSource source, Operation operation, int clients, Duration length)
             throws InterruptedException, ExecutionException {
         ExecutorService threads = Executors.newFixedThreadPool(clients);
         long end = System.nanoTime() + length.toNanos();

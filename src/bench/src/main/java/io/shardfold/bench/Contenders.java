@@ -72,7 +72,12 @@ final class Contenders implements AutoCloseable {
         return TABLES.formatted(USERS, events, condition);
     }
 
-    private DataSource pool(String url) {
+    String urlWithoutPolling() {
+        return shardfold.url() + "&shardfold.busyPoll=false";
+    }
+
+    /** It is closed with the contenders. */
+    DataSource pool(String url) {
         HikariDataSource pool = new HikariDataSource();
         pool.setJdbcUrl(url);
         pool.setUsername("postgres");

@@ -42,7 +42,7 @@ final class LimitSection {
         TestCluster cluster = contenders.cluster();
         try (Connection plain = cluster.plain().connect();
                 Connection shardfold = cluster.connect();
-                Connection sleeping = DriverManager.getConnection(cluster.url() + "&shardfold.busyPoll=false");
+                Connection sleeping = DriverManager.getConnection(contenders.urlWithoutPolling());
                 Connection first = cluster.node(0).connect();
                 Connection second = cluster.node(1).connect()) {
             LimitSection nodes = new LimitSection(first, second, cluster.node(1));
