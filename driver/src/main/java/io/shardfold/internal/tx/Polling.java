@@ -14,7 +14,7 @@ import java.util.function.LongSupplier;
 final class Polling {
     static final long QUICK_NANOS = 100_000;
     static final int QUICK_ANSWERS_TO_START = 8;
-    static final int QUICK_ANSWERS_PER_MISS = 32;
+    static final int QUICK_ANSWERS_PER_MISS = 64;
 
     /** Outlasts two misses in a row, as when the server is briefly off its core. */
     private static final int MOST_CREDIT = 2 * QUICK_ANSWERS_PER_MISS;
