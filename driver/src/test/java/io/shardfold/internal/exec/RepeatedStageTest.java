@@ -10,10 +10,15 @@ import java.sql.Connection;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;
 import java.sql.SQLException;
+import java.sql.SQLWarning;
 import java.sql.Statement;
 import java.util.List;
+import java.util.Objects;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** A plan with stages runs differently once it has run a few times, and must give the same. */
 @ShardfoldTest(nodes = 2, proxied = true)
@@ -62,6 +67,49 @@ class RepeatedStageTest {
         assertThat(roundTrips(OF_THREAD, SHARED_THREAD)).containsExactly(1L, 2L, 2L);
         assertThat(roundTrips(OF_THREAD, 1)).containsExactly(1L, 1L, 1L);
         assertThat(roundTrips(OF_THREAD, SHARED_THREAD)).containsExactly(1L, 1L, 1L);
+    }
+
+    @Test
+    void queryThatLocksIsNotTriedAsIfOnOneNode() {
+        String sql = OF_THREAD + " FOR UPDATE";
+        repeat(sql, 1);
+        cluster.resetTraffic();
+        oracle.assertSame(sql, SHARED_THREAD);
+        assertThat(cluster.node(0).proxy().statements())
+                .filteredOn(sent -> sent.contains("FOR UPDATE"))
+                .hasSize(1);
+    }
+
+    @Test
+    void volatileFunctionRunsOnceForRowsThatTurnOutToBeOnSeveralNodes() throws SQLException {
+        oracle.execute("""
+                CREATE FUNCTION heard(words text) RETURNS text LANGUAGE plpgsql
+                AS $$ BEGIN RAISE NOTICE '%', words; RETURN words; END $$""");
+        String sql = "SELECT heard(body) FROM post WHERE thread = ? ORDER BY 1";
+        repeat(sql, 1);
+        assertThat(notices(oracle.sharded(), sql, SHARED_THREAD))
+                .isNotEmpty()
+                .containsExactlyInAnyOrderElementsOf(notices(oracle.plain(), sql, SHARED_THREAD));
+    }
+
+    private static List<String> notices(Connection connection, String sql, int parameter) throws SQLException {
+        try (PreparedStatement query = connection.prepareStatement(sql)) {
+            query.setInt(1, parameter);
+            query.execute();
+            return Stream.iterate(query.getWarnings(), Objects::nonNull, SQLWarning::getNextWarning)
+                    .map(SQLWarning::getMessage)
+                    .toList();
+        }
+    }
+
+    @Test
+    void stepThatTakesALongStageIsPlannedAnew() throws SQLException {
+        String sql = "SELECT repeat(body, ?) FROM post ORDER BY 1";
+        String prepared = "SELECT count(*) FROM pg_prepared_statements WHERE statement ~ 'unnes[t].*as text'";
+        repeat(sql, 10);
+        assertThat(rows(oracle.sharded(), prepared)).containsExactly("0");
+        repeat(sql, 1);
+        assertThat(rows(oracle.sharded(), prepared)).containsExactly("1");
     }
 
     @Test
@@ -136,17 +184,17 @@ class RepeatedStageTest {
         }
     }
 
-    @Test
-    void stageThatHasGrownRunsTheFunctionsOfAViewOnce() throws SQLException {
+    @ParameterizedTest
+    @ValueSource(strings = {"", "EXPLAIN ANALYZE "})
+    void stageThatHasGrownRunsTheFunctionsOfAViewOnce(String prefix) throws SQLException {
         oracle.execute("""
                 CREATE SEQUENCE ticket;
                 CREATE TABLE wanted AS SELECT 2 AS votes;
                 CREATE VIEW drawn AS SELECT votes, nextval('ticket') FROM wanted""");
-        String sql = "SELECT count(drawn) FROM post JOIN drawn USING (votes)";
-        oracle.assertSame(sql);
-        oracle.execute("INSERT INTO wanted SELECT generate_series(10, 6000)");
-        oracle.assertSame(sql);
+        String sql = "SELECT body FROM post WHERE votes IN (SELECT votes FROM drawn WHERE nextval > 0)";
+        oracle.execute(prefix + sql, "INSERT INTO wanted SELECT generate_series(10, 6000)", prefix + sql);
         oracle.assertSame("SELECT last_value FROM ticket");
+        oracle.assertSame(sql);
     }
 
     @Test

@@ -120,6 +120,24 @@ class RoundTripTest {
     }
 
     @Test
+    void nodeWhereAVolatileFunctionMayHaveWrittenIsStillPrepared() throws SQLException {
+        cluster.execute("CREATE FUNCTION visit(id int) RETURNS int LANGUAGE plpgsql AS 'BEGIN RETURN id; END'");
+        String update = "UPDATE accounts SET balance = 1 WHERE visit(id) = " + bank.id(1);
+        assertOneNodePrepares(update);
+    }
+
+    @Test
+    void nodeWhereASubqueryMayHaveLockedRowsIsStillPrepared() throws SQLException {
+        String query = "SELECT * FROM (SELECT * FROM accounts FOR UPDATE) locked WHERE id + 0 = " + bank.id(1);
+        assertOneNodePrepares(query);
+    }
+
+    /** The other decides. Which is which depends on the order in which their threads start. */
+    private static void assertOneNodePrepares(String sql) throws SQLException {
+        assertThat(roundTrips(cluster, transaction(sql)).subList(1, 3)).containsExactlyInAnyOrder(1 + 1L, 1 + 2L);
+    }
+
+    @Test
     void nodeThatWroteEarlierIsStillPrepared() throws SQLException {
         String none = "DELETE FROM accounts WHERE balance IS NULL";
         assertThat(roundTrips(cluster, transaction(bank.add(0, 1), bank.add(1, 1), none)))
