@@ -48,18 +48,25 @@ class MoverConflictTest extends WithBank {
                 Statement moving = mover.createStatement()) {
             Fault firstAttempt = cluster.node(0).proxy().holdBefore(FIRST_LOCK);
             Future<String> move = inBackground(() -> moving.execute(call("drain")));
-            firstAttempt.awaitReached();
-            execute(client, bank.add(0, 1), "LOCK accounts IN SHARE MODE");
-            Future<String> onHome = inBackground(() -> execute(client, "SELECT FROM shardfold.last_move FOR UPDATE"));
-            Bank.awaitLockWaits(cluster.home(), 1);
-            firstAttempt.release();
+            Future<String> onHome;
+            try {
+                firstAttempt.awaitReached();
+                execute(client, bank.add(0, 1), "LOCK accounts IN SHARE MODE");
+                onHome = inBackground(() -> execute(client, "SELECT FROM shardfold.last_move FOR UPDATE"));
+                Bank.awaitLockWaits(cluster.home(), 1);
+            } finally {
+                firstAttempt.release();
+            }
 
             assertThat(onHome.get()).isEqualTo(Attempts.OK);
             Fault secondAttempt = cluster.node(0).proxy().holdAfter(FIRST_LOCK);
-            client.rollback();
-            secondAttempt.awaitReached();
-            moving.cancel();
-            secondAttempt.release();
+            try {
+                client.rollback();
+                secondAttempt.awaitReached();
+                moving.cancel();
+            } finally {
+                secondAttempt.release();
+            }
 
             assertThat(move.get()).isEqualTo("57014");
             assertThat(value(mover, "SELECT running FROM shardfold.move_progress"))
