@@ -73,10 +73,7 @@ final class Nodes {
         Claims.reconcile(session);
     }
 
-    /**
-     * Before any connection to the database. A node whose joining is committed here but still prepared there looks like
-     * an abandoned attempt, which a new one rolls back.
-     */
+    /** Needs no connection, so it also answers for a node that is down. */
     private void requireNewAddress(Node node) throws SQLException {
         for (Node other : all(home)) {
             if (other.equals(new Node(other.id(), node.host(), node.port(), node.database()))) {

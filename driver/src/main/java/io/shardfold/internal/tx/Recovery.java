@@ -23,6 +23,8 @@ final class Recovery {
     /** How long an owner that is connected, but does nothing, may keep others waiting. */
     private static final String PATIENCE = "interval '5 s'";
 
+    private static final String ALREADY_FINISHED = "42704";
+
     private static final String NODES = "SELECT id, host, port, database FROM shardfold.node";
 
     private static final String SESSIONS = """
@@ -42,6 +44,10 @@ final class Recovery {
             SELECT gid, owner, connected, extract(epoch FROM now() - prepared) FROM (%s) prepared
             WHERE pg_has_role(session_user, owner, 'MEMBER') AND (NOT connected OR prepared < now() - %s)""".formatted(PREPARED, PATIENCE);
 
+    private static final String ABANDONED_JOINS = """
+            SELECT gid, owner, connected, extract(epoch FROM now() - prepared) FROM (%s) prepared
+            WHERE NOT connected AND to_regnamespace('shardfold') IS NULL""".formatted(PREPARED);
+
     private static final String IS_ACTIVE_SINCE = """
             SELECT EXISTS (
                 SELECT FROM pg_stat_activity
@@ -53,7 +59,7 @@ final class Recovery {
             FROM (SELECT serial FROM shardfold.decision WHERE committed AND owner = session_user LIMIT 100000) batch
             HAVING count(*) > 0""";
 
-    private record Stranded(GlobalId id, String owner, boolean connected, double secondsOld) {}
+    private record Stranded(String name, GlobalId id, String owner, boolean connected, double secondsOld) {}
 
     private final ServicePools pools;
     private final Parallel parallel;
@@ -79,36 +85,31 @@ final class Recovery {
     }
 
     private void finishStranded(Node node, List<Node> servers) throws SQLException {
-        for (Stranded stranded : pools.with(node, Recovery::stranded)) {
+        for (Stranded stranded : pools.with(node, connection -> stranded(connection, STRANDED))) {
             try {
                 Optional<Node> decider = servers.stream()
                         .filter(server -> server.id() == stranded.id().decider())
                         .findAny();
                 if (decider.isPresent() && !(stranded.connected() && isStillCommitting(stranded, servers))) {
-                    boolean committed = pools.with(
-                            decider.get(),
-                            connection -> Rows.test(
-                                    connection,
-                                    "SELECT shardfold.settle(?, ?)",
-                                    stranded.id().serial(),
-                                    stranded.owner()));
+                    boolean committed = pools.with(decider.get(), connection -> settle(connection, stranded));
                     try (Connection connection = pools.borrow(node)) {
-                        finish(connection, node, stranded, committed);
+                        finish(connection, stranded, committed);
                     }
                 }
             } catch (SQLException e) {
                 // Its decider is down, or another client was faster. Neither concerns the next transaction.
-                Failures.tolerate("finish " + stranded.id().preparedName(node), e);
+                Failures.tolerate("finish " + stranded.name(), e);
             }
         }
     }
 
-    private static List<Stranded> stranded(Connection node) throws SQLException {
-        List<Optional<Stranded>> found = Rows.query(node, STRANDED, row -> {
+    private static List<Stranded> stranded(Connection node, String query) throws SQLException {
+        List<Optional<Stranded>> found = Rows.query(node, query, row -> {
+            String name = row.getString(1);
             String owner = row.getString(2);
             boolean connected = row.getBoolean(3);
             double secondsOld = row.getDouble(4);
-            return GlobalId.parse(row.getString(1)).map(id -> new Stranded(id, owner, connected, secondsOld));
+            return GlobalId.parse(name).map(id -> new Stranded(name, id, owner, connected, secondsOld));
         });
         return found.stream().flatMap(Optional::stream).toList();
     }
@@ -132,14 +133,15 @@ final class Recovery {
         return !working.isEmpty();
     }
 
-    private static void finish(Connection connection, Node node, Stranded stranded, boolean commit)
-            throws SQLException {
+    /** Whether the transaction has committed. If it has not, it now never will. */
+    private static boolean settle(Connection decider, Stranded stranded) throws SQLException {
+        return Rows.test(decider, "SELECT shardfold.settle(?, ?)", stranded.id().serial(), stranded.owner());
+    }
+
+    private static void finish(Connection connection, Stranded stranded, boolean commit) throws SQLException {
         Rows.run(connection, "SET ROLE " + Quote.name(stranded.owner()));
         try {
-            Rows.run(
-                    connection,
-                    (commit ? "COMMIT" : "ROLLBACK") + " PREPARED '"
-                            + stranded.id().preparedName(node) + "'");
+            Rows.run(connection, (commit ? "COMMIT" : "ROLLBACK") + " PREPARED " + Quote.literal(stranded.name()));
         } finally {
             Rows.run(connection, "SET ROLE NONE");
         }
@@ -178,13 +180,23 @@ final class Recovery {
     }
 
     /**
-     * A client that died while adding a node may have left its work prepared there. No cluster lists that database, so
-     * no recovery visits it, and the next attempt to add it would wait for those locks for ever.
+     * A client that died while adding a node may have left its work prepared there. Unless home committed, no cluster
+     * lists that database, so no recovery visits it, and the next attempt to add it would wait for those locks for ever.
+     * If home did commit, this is a node under another address. So home decides here too.
      */
-    static void clearAbandonedJoin(Connection node) throws SQLException {
-        String abandoned = "SELECT gid FROM (%s) prepared WHERE NOT connected AND to_regnamespace('shardfold') IS NULL";
-        for (String name : Rows.query(node, abandoned.formatted(PREPARED), row -> row.getString(1))) {
-            Rows.run(node, "ROLLBACK PREPARED " + Quote.literal(name));
+    static void clearAbandonedJoin(Connection node, ServicePools pools) throws SQLException {
+        for (Stranded join : stranded(node, ABANDONED_JOINS)) {
+            // The first node is added in the transaction that installs the catalog.
+            boolean committed = pools.with(
+                    Node.HOME,
+                    home -> Rows.test(home, "SELECT to_regnamespace('shardfold') IS NOT NULL") && settle(home, join));
+            try {
+                finish(node, join, committed);
+            } catch (SQLException e) {
+                if (!Failures.is(e, ALREADY_FINISHED)) {
+                    throw e;
+                }
+            }
         }
     }
 }

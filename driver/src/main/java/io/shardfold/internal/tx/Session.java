@@ -173,7 +173,7 @@ public final class Session implements AutoCloseable {
         Connection connection = endpoint.connect(node);
         try {
             if (!node.isHome() && !cluster.keeper().knownNodes().contains(node)) {
-                Recovery.clearAbandonedJoin(connection);
+                Recovery.clearAbandonedJoin(connection, cluster.pools());
             }
             return connection;
         } catch (SQLException e) {

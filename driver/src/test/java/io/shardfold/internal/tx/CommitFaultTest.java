@@ -206,8 +206,16 @@ class CommitFaultTest extends WithBank {
             Fault recovering = node.proxy().holdBefore("pg_has_role(session_user, owner");
             node.proxy().cutBefore("COMMIT PREPARED");
             fresh.addNode(node);
+            recovering.awaitReached();
+            String owners = "SELECT count(*) FROM pg_locks JOIN pg_stat_activity USING (pid)"
+                    + " WHERE datname = current_database() AND classid = " + AdvisoryLock.SESSION_KEY;
+            Await.until("the node to notice", () -> node.value(owners).equals("0"));
 
             assertFails("42710", () -> fresh.addNode(node));
+            String pastTheProxy = "SELECT shardfold_add_node('%s', %d, '%s')"
+                    .formatted(node.server().host(), node.server().port(), node.name());
+            assertThat((Throwable) assertFails("42710", () -> fresh.execute(pastTheProxy)))
+                    .hasMessageContaining("already node 1");
 
             recovering.release();
             Bank.awaitPrepared(node, 0);
@@ -216,20 +224,22 @@ class CommitFaultTest extends WithBank {
         }
     }
 
+    /** Home has no catalog to ask about the first node. */
     @Test
     void nodeCanBeAddedAfterAnAttemptDied() throws SQLException {
         try (TestCluster fresh =
-                TestCluster.builder().nodes(1).unattached().proxied().start()) {
-            fresh.home().proxy().cutBefore(DECIDE);
-            assertFails("08007", () -> fresh.addNode(fresh.node(0)));
-            Bank.awaitPrepared(fresh.node(0), 1);
-            String sessions = "SELECT count(*) FROM pg_stat_activity WHERE datname = current_database()";
-            Await.until(
-                    "the node to notice", () -> fresh.node(0).value(sessions).equals("1"));
+                TestCluster.builder().nodes(2).unattached().proxied().start()) {
+            for (Database node : List.copyOf(fresh.nodes())) {
+                fresh.home().proxy().cutBefore(DECIDE);
+                assertFails("08007", () -> fresh.addNode(node));
+                Bank.awaitPrepared(node, 1);
+                String sessions = "SELECT count(*) FROM pg_stat_activity WHERE datname = current_database()";
+                Await.until("the node to notice", () -> node.value(sessions).equals("1"));
 
-            fresh.addNode(fresh.node(0));
+                fresh.addNode(node);
+            }
 
-            assertThat(fresh.value("SELECT count(*) FROM shardfold.nodes")).isEqualTo("1");
+            assertThat(fresh.value("SELECT count(*) FROM shardfold.nodes")).isEqualTo("2");
         }
     }
 }
