@@ -7,6 +7,8 @@ import com.tngtech.archunit.core.domain.JavaClass;
 import com.tngtech.archunit.core.domain.JavaClasses;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
 import com.tngtech.archunit.core.importer.ImportOption;
+import io.shardfold.internal.exec.Request;
+import io.shardfold.internal.exec.Statements;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
@@ -15,6 +17,7 @@ import java.sql.Connection;
 import java.sql.ResultSet;
 import java.sql.Statement;
 import java.util.List;
+import java.util.function.Consumer;
 import org.junit.jupiter.api.Test;
 
 class LayeringTest {
@@ -53,6 +56,20 @@ class LayeringTest {
                 .should()
                 .dependOnClassesThat()
                 .belongToAnyOf(Connection.class, Statement.class, ResultSet.class)
+                .check(CLASSES);
+    }
+
+    /** {@code Defaults} also serves COPY, and sends no text of the application's statement. */
+    @Test
+    void writesSendTheirPartsThroughQueries() {
+        noClasses()
+                .that()
+                .resideInAnyPackage(INTERNAL + "write..", INTERNAL + "view..")
+                .and()
+                .doNotHaveSimpleName("Defaults")
+                .should()
+                .callMethod(Statements.class, "execute", Connection.class, Request.class, Consumer.class)
+                .because("only Queries.send keeps the parts of a plain statement from staying prepared")
                 .check(CLASSES);
     }
 

@@ -12,6 +12,7 @@ import io.shardfold.internal.plan.Plan;
 import io.shardfold.internal.plan.StagedTable;
 import io.shardfold.internal.sql.Source;
 import io.shardfold.internal.tx.Session;
+import java.sql.Connection;
 import java.sql.SQLException;
 import java.sql.SQLWarning;
 import java.util.List;
@@ -74,8 +75,13 @@ public final class Queries {
         return partsStayPrepared;
     }
 
+    /** Runs a part of the application's statement on one server, without a plan. Threads may call this at once. */
+    public Result send(Connection server, Request part) throws SQLException {
+        return Statements.execute(server, asSent(part), session::warn);
+    }
+
     /** A part of a plain statement runs as that would: analysed each time, and with its rows as text. */
-    public Request asSent(Request part) {
+    private Request asSent(Request part) {
         return partsStayPrepared || !part.source().prepared()
                 ? part
                 : part.with(part.options().withText());

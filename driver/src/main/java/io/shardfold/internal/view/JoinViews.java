@@ -8,7 +8,6 @@ import io.shardfold.internal.core.Result;
 import io.shardfold.internal.core.ResultOptions;
 import io.shardfold.internal.exec.Queries;
 import io.shardfold.internal.exec.Request;
-import io.shardfold.internal.exec.Statements;
 import io.shardfold.internal.metadata.Quote;
 import io.shardfold.internal.metadata.Relation;
 import io.shardfold.internal.metadata.Relation.Event;
@@ -114,7 +113,7 @@ public final class JoinViews {
         Privileges.require(session, view, insert, columns);
         int count = source.rows().size();
         NewRows added = new JoinInsert(view, insert, request, session, writes, count).run(columns, source.rows());
-        List<@Nullable String[]> rows = added.complete(session, insert.returning() != null);
+        List<@Nullable String[]> rows = added.complete(session, queries, insert.returning() != null);
         return insert.returning() == null ? Result.ofCount(count) : returning(view, insert, user, rows, request);
     }
 
@@ -182,13 +181,12 @@ public final class JoinViews {
         Request own = step.with(ResultOptions.DEFAULT);
         // A view that the nodes lack has a central filter, and then home has been asked for the privileges.
         String lock = rewrite.lockStatement(view.isOnNodes() ? Privileges.guard(view, write, assigned(write)) : "true");
-        Statements.execute(node, queries.asSent(own.with(Source.canonical(lock))), session::warn)
-                .close();
+        queries.send(node, own.with(Source.canonical(lock))).close();
         Source change = Source.canonical(rewrite.writeStatement());
         if (write.returning() != null) {
-            return Statements.execute(node, queries.asSent(step.with(change)), session::warn);
+            return queries.send(node, step.with(change));
         }
-        try (Result counted = Statements.execute(node, queries.asSent(own.with(change)), session::warn)) {
+        try (Result counted = queries.send(node, own.with(change))) {
             return Result.ofCount(
                     Objects.requireNonNull(counted.cursor().next()).getLong(1));
         }

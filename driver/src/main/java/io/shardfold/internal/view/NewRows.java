@@ -3,8 +3,8 @@ package io.shardfold.internal.view;
 import io.shardfold.internal.core.Parameter;
 import io.shardfold.internal.core.Result;
 import io.shardfold.internal.core.ResultOptions;
+import io.shardfold.internal.exec.Queries;
 import io.shardfold.internal.exec.Request;
-import io.shardfold.internal.exec.Statements;
 import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.sql.Source;
 import io.shardfold.internal.tx.Access;
@@ -31,7 +31,7 @@ import org.jspecify.annotations.Nullable;
 record NewRows(JoinView view, Map<Member, List<@Nullable String>> inserted, List<@Nullable String> keys) {
 
     /** Has the rows' nodes apply each CHECK OPTION and, if wanted, make the view's rows, which come as text. */
-    List<@Nullable String[]> complete(Session session, boolean wanted) throws SQLException {
+    List<@Nullable String[]> complete(Session session, Queries queries, boolean wanted) throws SQLException {
         if (keys.isEmpty() || (!wanted && view.checks().isEmpty())) {
             return List.of();
         }
@@ -43,8 +43,8 @@ record NewRows(JoinView view, Map<Member, List<@Nullable String>> inserted, List
         List<Result> results = session.onEach(
                 nodes,
                 Access.READ,
-                (node, connection) -> Statements.execute(
-                        connection, request(Objects.requireNonNull(shares.get(node)), wanted), session::warn));
+                (node, connection) ->
+                        queries.send(connection, request(Objects.requireNonNull(shares.get(node)), wanted)));
         @Nullable String[][] rows = new String[keys.size()][];
         for (int i = 0; i < nodes.size(); i++) {
             Iterator<@Nullable String[]> share =

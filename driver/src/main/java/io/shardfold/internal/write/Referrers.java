@@ -6,7 +6,6 @@ import io.shardfold.internal.core.Parameter;
 import io.shardfold.internal.core.Result;
 import io.shardfold.internal.core.ResultOptions;
 import io.shardfold.internal.exec.Request;
-import io.shardfold.internal.exec.Statements;
 import io.shardfold.internal.metadata.ForeignKey;
 import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.metadata.Relation;
@@ -94,8 +93,7 @@ final class Referrers {
                         link.child(),
                         Located.join(table, "parent"),
                         link.join()));
-        try (Result found = Statements.execute(
-                node, new Request(source, parameters, ResultOptions.DEFAULT), writer.session()::warn)) {
+        try (Result found = writer.queries().send(node, new Request(source, parameters, ResultOptions.DEFAULT))) {
             return found.cursor().next() != null;
         }
     }

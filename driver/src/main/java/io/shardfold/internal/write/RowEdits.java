@@ -5,7 +5,6 @@ import io.shardfold.internal.core.Parameter;
 import io.shardfold.internal.core.Result;
 import io.shardfold.internal.core.ResultOptions;
 import io.shardfold.internal.exec.Request;
-import io.shardfold.internal.exec.Statements;
 import io.shardfold.internal.metadata.Column;
 import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.metadata.Quote;
@@ -164,10 +163,8 @@ final class RowEdits {
         List<Result> results = session.onEach(
                 List.copyOf(statements.keySet()),
                 Access.WRITE,
-                (node, connection) -> Guards.maintenance(
-                        connection,
-                        () -> Statements.execute(
-                                connection, Objects.requireNonNull(statements.get(node)), session::warn)));
+                (node, connection) -> Guards.maintenance(connection, () -> writer.queries()
+                        .send(connection, Objects.requireNonNull(statements.get(node)))));
         return TextRows.readAll(Result.concat(results), session.settings());
     }
 

@@ -37,7 +37,7 @@ record Writer(Session session, Queries queries) {
 
     /** Runs a statement on one server as it is. */
     Result on(Node node, Request request) throws SQLException {
-        return Statements.execute(session.use(node, Access.WRITE), queries.asSent(request), session::warn);
+        return queries.send(session.use(node, Access.WRITE), request);
     }
 
     /** Runs a statement wherever the query planner sends it. */
@@ -128,11 +128,7 @@ record Writer(Session session, Queries queries) {
 
     private List<Result> executeOnEach(List<Node> nodes, Access access, Function<Node, Request> requests)
             throws SQLException {
-        return session.onEach(
-                nodes,
-                access,
-                (node, connection) ->
-                        Statements.execute(connection, queries.asSent(requests.apply(node)), session::warn));
+        return session.onEach(nodes, access, (node, connection) -> queries.send(connection, requests.apply(node)));
     }
 
     /** The rows of a query that home can answer without joining the transaction. */
