@@ -8,7 +8,6 @@ import org.jspecify.annotations.Nullable;
 final class Edition {
     private @Nullable ShardMap map;
     private @Nullable NameScope scope;
-    private long number;
 
     /** Whether these differ from those of the last call, as they do in the first. */
     @SuppressWarnings("ReferenceEquality") // A map and a scope are replaced, never changed.
@@ -16,16 +15,8 @@ final class Edition {
         if (currentMap == map && currentScope == scope) {
             return false;
         }
-        if (currentMap != map || scope == null || !currentScope.searchPath().equals(scope.searchPath())) {
-            number++;
-        }
         map = currentMap;
         scope = currentScope;
         return true;
-    }
-
-    /** Counts from 1 the changes that can give a text other columns. A change of role alone cannot. */
-    long number() {
-        return number;
     }
 }

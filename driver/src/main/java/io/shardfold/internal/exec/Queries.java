@@ -41,7 +41,7 @@ public final class Queries {
     private final Router router;
     private final Step execute;
     private final RecentStatements<Plan> recent = new RecentStatements<>();
-    private final Edition edition = new Edition();
+    private final TextEditions editions = new TextEditions();
     private long textEdition = Statements.ONCE;
     private boolean partsStayPrepared;
     private Writer writer = request -> run(plan(request), request);
@@ -149,8 +149,8 @@ public final class Queries {
     /** A temporary table can change its columns without changing the map or the scope. */
     private void followEdition() throws SQLException {
         NameScope scope = session.scope();
-        edition.advance(session.map(), scope);
-        textEdition = partsStayPrepared && scope.temporary().isEmpty() ? edition.number() : Statements.ONCE;
+        long number = editions.numberFor(session.map(), scope);
+        textEdition = partsStayPrepared && scope.temporary().isEmpty() ? number : Statements.ONCE;
     }
 
     /** The servers whose rows, one after another, answer the request's own text; empty if it needs more than that. */
