@@ -2,6 +2,7 @@ package io.shardfold.internal.engine;
 
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
+import io.shardfold.internal.core.CacheLimit;
 import io.shardfold.internal.metadata.Quote;
 import io.shardfold.internal.sql.Source;
 import java.sql.SQLException;
@@ -16,7 +17,6 @@ import org.postgresql.core.QueryExecutor;
 public final class Scripts {
     private static final long CACHED_CHARACTERS = 4_000_000;
     private static final int ENTRY_OVERHEAD = 100;
-    private static final int MOST_RECENT = 256;
     private static final int LONGEST_RECENT = 10_000;
 
     /** Upkeep runs on a caller that finds the lock free, so a hit neither waits nor wakes another thread. */
@@ -50,10 +50,7 @@ public final class Scripts {
         Script script = recent.get(sql);
         if (script == null) {
             script = shared(text(sql, keys));
-            if (recent.size() >= MOST_RECENT) {
-                recent.clear();
-            }
-            recent.put(sql, script);
+            CacheLimit.put(recent, sql, script);
         }
         return script;
     }

@@ -1,5 +1,6 @@
 package io.shardfold.internal.exec;
 
+import io.shardfold.internal.core.CacheLimit;
 import io.shardfold.internal.metadata.NameScope;
 import io.shardfold.internal.metadata.ShardMap;
 import io.shardfold.internal.sql.Source;
@@ -11,8 +12,6 @@ import org.jspecify.annotations.Nullable;
  * identity, so a hit hashes no text and touches nothing that another thread does.
  */
 public final class RecentStatements<T> {
-    private static final int MOST = 256;
-
     private final IdentityHashMap<Source, T> known = new IdentityHashMap<>();
     private final Edition edition = new Edition();
 
@@ -26,10 +25,7 @@ public final class RecentStatements<T> {
     /** For a statement that {@link #get} has just missed. A plain statement's text seldom comes again, so it is not kept. */
     public void put(Source source, T value) {
         if (source.prepared()) {
-            if (known.size() == MOST) {
-                known.clear();
-            }
-            known.put(source, value);
+            CacheLimit.put(known, source, value);
         }
     }
 }

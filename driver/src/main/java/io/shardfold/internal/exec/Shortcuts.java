@@ -1,5 +1,6 @@
 package io.shardfold.internal.exec;
 
+import io.shardfold.internal.core.CacheLimit;
 import io.shardfold.internal.core.Result;
 import io.shardfold.internal.core.SqlWork;
 import io.shardfold.internal.metadata.Node;
@@ -17,7 +18,6 @@ import org.jspecify.annotations.Nullable;
 
 /** Runs the statements of one connection that have a {@link Shortcut}: hash the key, bind, execute. */
 public final class Shortcuts {
-    private static final int MOST = 256;
     private static final int LONGEST = 10_000;
 
     /** {@code sent} is the statement itself, or for a plain one its form with parameters. */
@@ -111,9 +111,6 @@ public final class Shortcuts {
         Optional<Source> sent = source.prepared() || shortcut.isEmpty()
                 ? Optional.of(source)
                 : LiteralLookup.withParameters(source, session.map(), session.scope());
-        if (known.size() == MOST) {
-            known.clear();
-        }
-        known.put(keyOf(source), shortcut.flatMap(found -> sent.map(text -> new Known(found, text))));
+        CacheLimit.put(known, keyOf(source), shortcut.flatMap(found -> sent.map(text -> new Known(found, text))));
     }
 }

@@ -1,5 +1,6 @@
 package io.shardfold.internal.tx;
 
+import io.shardfold.internal.core.CacheLimit;
 import io.shardfold.internal.core.Parameter;
 import io.shardfold.internal.core.Result;
 import io.shardfold.internal.sql.Source;
@@ -23,8 +24,6 @@ import org.postgresql.jdbc.AutoSave;
  * does for an application that prepares anew each time, as ORMs do, and it pays for routing.
  */
 final class KeptStatements {
-    private static final int MOST = 256;
-
     /**
      * What goes ahead of a statement. pgjdbc sends its own BEGIN as a query by itself, which the server answers with a
      * packet by itself. As part of the statement, it shares that one's packet.
@@ -129,7 +128,7 @@ final class KeptStatements {
     private Shelf[] shelvesOf(Source source) throws SQLException {
         Shelf[] found = shelves.get(source);
         if (found == null) {
-            if (shelves.size() == MOST) {
+            if (CacheLimit.isReachedBy(shelves)) {
                 clear();
             }
             found = Stream.of(Opening.values()).map(opening -> new Shelf()).toArray(Shelf[]::new);
