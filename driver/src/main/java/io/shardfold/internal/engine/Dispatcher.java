@@ -12,6 +12,7 @@ import io.shardfold.internal.ddl.Ddl;
 import io.shardfold.internal.exec.Queries;
 import io.shardfold.internal.exec.RecentStatements;
 import io.shardfold.internal.exec.Request;
+import io.shardfold.internal.exec.Shortcut;
 import io.shardfold.internal.exec.Shortcuts;
 import io.shardfold.internal.exec.Statements;
 import io.shardfold.internal.metadata.Node;
@@ -57,7 +58,7 @@ final class Dispatcher implements Queries.Writer {
         this.queries = new Queries(session);
         this.writes = new Writes(session, queries);
         this.joinViews = new JoinViews(session, queries, writes);
-        this.shortcuts = new Shortcuts(session);
+        this.shortcuts = new Shortcuts(session, this::shortcut);
         queries.delegateWritesTo(this);
     }
 
@@ -103,6 +104,26 @@ final class Dispatcher implements Queries.Writer {
         return joinViews.handles(request.source()) ? Optional.empty() : writes.explain(request);
     }
 
+    /** Only a statement that needs nothing beside its plan has one. */
+    private Optional<Shortcut> shortcut(Request request) throws SQLException {
+        Source source = request.source();
+        if (source.kind().isWrite()) {
+            return isPlainWrite(source) ? writes.shortcut(request) : Optional.empty();
+        }
+        Optional<Shortcut> found = queries.shortcut(request);
+        return found.isEmpty() || found.get().access() == Access.READ || callsNeedNothing(source)
+                ? found
+                : Optional.empty();
+    }
+
+    private boolean isPlainWrite(Source write) throws SQLException {
+        return !(Ddl.mayBeHiddenIn(session.map(), write) || joinViews.handles(write));
+    }
+
+    private boolean callsNeedNothing(Source source) throws SQLException {
+        return Effects.of(session.map()).ofCalls(source) == Effects.Need.NOTHING;
+    }
+
     private Result passThrough(Request request) throws SQLException {
         Result result = Statements.execute(session.use(Node.HOME, Access.READ), request, session::warn);
         session.settingsMayHaveChanged(request.source(), request.parameters());
@@ -113,12 +134,8 @@ final class Dispatcher implements Queries.Writer {
         Plan plan = queries.plan(request);
         Result result;
         if (plan instanceof Plan.Routed || plan instanceof Plan.Fanout) {
-            boolean plain =
-                    !plan.writes() || Effects.of(session.map()).ofCalls(request.source()) == Effects.Need.NOTHING;
+            boolean plain = !plan.writes() || callsNeedNothing(request.source());
             result = plain ? queries.run(plan, request) : withEffects(plan, request);
-            if (plain) {
-                shortcuts.learn(request, plan);
-            }
         } else if (plan.last() instanceof Plan.Home && request.source().kind() == Source.Kind.CALL) {
             result = utility(request);
         } else {
@@ -177,9 +194,6 @@ final class Dispatcher implements Queries.Writer {
             if (!known && !mayHideDdl && !joinView) {
                 plainWrites.put(source, true);
             }
-            if (!mayHideDdl && !joinView) {
-                shortcuts.learn(request, () -> writes.shortcut(request));
-            }
             result = joinView ? joinViews.run(request) : writes.run(request);
         } catch (SQLException e) {
             throw session.nodesReached() > 0 ? Cursors.explain(e) : e;
@@ -206,8 +220,7 @@ final class Dispatcher implements Queries.Writer {
 
     /** Whether writes can be sent as one batch; if not, they must be run in turn. */
     boolean takesAsBatch(Source write) throws SQLException {
-        return session.map().nodes().isEmpty()
-                || !(joinViews.handles(write) || Ddl.mayBeHiddenIn(session.map(), write));
+        return session.map().nodes().isEmpty() || isPlainWrite(write);
     }
 
     BatchResult runBatch(List<Request> entries, boolean returnKeys) throws SQLException {

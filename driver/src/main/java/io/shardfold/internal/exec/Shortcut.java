@@ -44,7 +44,7 @@ public final class Shortcut {
         return bucket == KeyKind.UNKNOWN ? null : map.owner(bucket);
     }
 
-    Access access() {
+    public Access access() {
         return access;
     }
 }

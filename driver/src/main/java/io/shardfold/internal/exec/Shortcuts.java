@@ -2,11 +2,9 @@ package io.shardfold.internal.exec;
 
 import io.shardfold.internal.core.CacheLimit;
 import io.shardfold.internal.core.Result;
-import io.shardfold.internal.core.SqlWork;
 import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.metadata.ShardMap;
 import io.shardfold.internal.plan.LiteralLookup;
-import io.shardfold.internal.plan.Plan;
 import io.shardfold.internal.sql.Source;
 import io.shardfold.internal.tx.Access;
 import io.shardfold.internal.tx.Session;
@@ -23,23 +21,28 @@ public final class Shortcuts {
     /** {@code sent} is the statement itself, or for a plain one its form with parameters. */
     private record Known(Shortcut shortcut, Source sent) {}
 
+    /** Is asked once for each statement under one map and scope. */
+    public interface Finder {
+        Optional<Shortcut> find(Request request) throws SQLException;
+    }
+
     private final Session session;
+    private final Finder finder;
 
     /** Prepared statements by identity, and plain ones by fingerprint. Empty for those that have none. */
     private final Map<Object, Optional<Known>> known = new HashMap<>();
 
     private final Edition edition = new Edition();
-    private @Nullable Source missed;
 
-    public Shortcuts(Session session) {
+    public Shortcuts(Session session, Finder finder) {
         this.session = session;
+        this.finder = finder;
     }
 
-    /** Null if the statement must go the long way. */
+    /** Null if the statement must go the long way, as it does the first time. */
     @SuppressWarnings("OptionalAssignedToNull")
     public @Nullable Result run(Request request, ShardMap map) throws SQLException {
         Source source = request.source();
-        missed = null;
         if (!isCandidate(source) || !request.options().isDefault() || !session.keepsStatements()) {
             return null;
         }
@@ -47,8 +50,11 @@ public final class Shortcuts {
             known.clear();
         }
         Optional<Known> found = known.get(keyOf(source));
-        if (found == null || found.isEmpty()) {
-            missed = found == null ? source : null;
+        if (found == null) {
+            learn(request, map);
+            return null;
+        }
+        if (found.isEmpty()) {
             return null;
         }
         Shortcut shortcut = found.get().shortcut;
@@ -94,23 +100,12 @@ public final class Shortcuts {
         }
     }
 
-    /** Learns from the plan of a query that {@link #run} has just missed, and that needs nothing beside that plan. */
-    public void learn(Request query, Plan plan) throws SQLException {
-        learn(query, () -> Shortcut.of(plan, query.source()));
-    }
-
-    /** Asks for the shortcut only if {@link #run} has just missed this statement. */
-    @SuppressWarnings("ReferenceEquality")
-    public void learn(Request request, SqlWork<Optional<Shortcut>> finder) throws SQLException {
+    private void learn(Request request, ShardMap map) throws SQLException {
         Source source = request.source();
-        if (source != missed) {
-            return;
-        }
-        missed = null;
-        Optional<Shortcut> shortcut = finder.run();
+        Optional<Shortcut> shortcut = finder.find(request);
         Optional<Source> sent = source.prepared() || shortcut.isEmpty()
                 ? Optional.of(source)
-                : LiteralLookup.withParameters(source, session.map(), session.scope());
+                : LiteralLookup.withParameters(source, map, session.scope());
         CacheLimit.put(known, keyOf(source), shortcut.flatMap(found -> sent.map(text -> new Known(found, text))));
     }
 }
