@@ -58,7 +58,11 @@ class MergedResultSet extends ShardfoldResultSet {
     public boolean next() throws SQLException {
         checkOpen();
         boolean afterLast = current == null && position > 0;
-        return !afterLast && settle(position + 1, position < maxRows ? order.next() : null);
+        try {
+            return !afterLast && settle(position + 1, position < maxRows ? order.next() : null);
+        } catch (SQLException e) {
+            throw fetchFailed(e);
+        }
     }
 
     /** Notes the new position and the part that is on it, if any is. */
@@ -73,7 +77,11 @@ class MergedResultSet extends ShardfoldResultSet {
     }
 
     boolean hasNext() throws SQLException {
-        return position < maxRows && order.hasNext();
+        try {
+            return position < maxRows && order.hasNext();
+        } catch (SQLException e) {
+            throw fetchFailed(e);
+        }
     }
 
     @Override

@@ -138,6 +138,10 @@ class ShardfoldResultSet extends ColumnUpdaters {
         return statement;
     }
 
+    final SQLException fetchFailed(SQLException error) throws SQLException {
+        return statement.connection.engine.session().explainFetch(answer.result(), error);
+    }
+
     final void checkOpen() throws SQLException {
         if (isClosed()) {
             throw JdbcErrors.closed("ResultSet");
@@ -169,7 +173,11 @@ class ShardfoldResultSet extends ColumnUpdaters {
 
     @Override
     public boolean next() throws SQLException {
-        return first.next();
+        try {
+            return first.next();
+        } catch (SQLException e) {
+            throw fetchFailed(e);
+        }
     }
 
     @Override
@@ -219,7 +227,11 @@ class ShardfoldResultSet extends ColumnUpdaters {
 
     @Override
     public boolean isLast() throws SQLException {
-        return first.isLast();
+        try {
+            return first.isLast();
+        } catch (SQLException e) {
+            throw fetchFailed(e);
+        }
     }
 
     @Override

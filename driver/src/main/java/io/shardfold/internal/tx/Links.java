@@ -1,6 +1,7 @@
 package io.shardfold.internal.tx;
 
 import io.shardfold.internal.metadata.Node;
+import java.sql.Connection;
 import java.sql.SQLException;
 import java.sql.SQLWarning;
 import java.util.LinkedHashMap;
@@ -124,6 +125,14 @@ final class Links {
 
     Optional<Link> lost() {
         return used().stream().filter(link -> !link.isHome() && link.isClosed()).findFirst();
+    }
+
+    /** The node whose connection this is, if that is lost while the session lives. */
+    Optional<Node> lostNodeOf(Connection connection) {
+        return open.stream()
+                .filter(link -> link.connection().equals(connection) && link.isClosed() && !isClosed())
+                .map(Link::node)
+                .findFirst();
     }
 
     /** Whether the latest statement found an old connection dead, as it does after a node has restarted. */

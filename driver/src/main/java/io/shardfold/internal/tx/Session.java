@@ -10,12 +10,14 @@ import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.metadata.ShardMap;
 import io.shardfold.internal.sql.Source;
 import java.sql.Connection;
+import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.SQLWarning;
 import java.sql.Savepoint;
 import java.time.Duration;
 import java.util.List;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.Properties;
 import java.util.concurrent.Executor;
 import org.jspecify.annotations.Nullable;
@@ -309,6 +311,21 @@ public final class Session implements AutoCloseable {
                         .filter(link -> !link.isHome() && link.access() == Access.WRITE)
                         .map(Link::node)
                         .toList();
+    }
+
+    /** Names the lost node in an error from fetching more of a result's rows, which happens outside any statement. */
+    public SQLException explainFetch(Result result, SQLException error) throws SQLException {
+        if (Failures.isLostConnection(error)) {
+            for (ResultSet part : result.parts()) {
+                Optional<Node> lost = part.isClosed()
+                        ? Optional.empty()
+                        : links.lostNodeOf(part.getStatement().getConnection());
+                if (lost.isPresent()) {
+                    return Failures.naming(lost.get(), error);
+                }
+            }
+        }
+        return error;
     }
 
     public void warn(SQLWarning warning) {

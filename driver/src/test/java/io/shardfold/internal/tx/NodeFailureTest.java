@@ -14,6 +14,7 @@ import io.shardfold.harness.WireProxy;
 import java.io.StringWriter;
 import java.net.SocketTimeoutException;
 import java.sql.Connection;
+import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.Savepoint;
 import java.sql.Statement;
@@ -111,6 +112,25 @@ class NodeFailureTest extends WithBank {
             cluster.node(1).proxy().refuseConnections(false);
 
             assertThat(value(connection, Bank.TOTAL)).isEqualTo("0");
+        }
+    }
+
+    @ParameterizedTest
+    @CsvSource({"WHERE id = %s, next", "WHERE id = %s, isLast", "'', next", "'', isLast", "ORDER BY id, next"})
+    void fetchNamesTheNodeThatItLost(String clause, String call) throws SQLException {
+        try (Connection connection = bank.begin();
+                Statement statement = connection.createStatement()) {
+            statement.setFetchSize(2);
+            ResultSet rows = statement.executeQuery(
+                    "SELECT id FROM accounts, generate_series(1, 5) " + clause.replace("%s", bank.id(1)));
+            execute(connection, bank.balance(0));
+            cluster.node(1).proxy().cutAll();
+
+            ThrowingCallable reading = () -> {
+                while (rows.next() && !(call.equals("isLast") && rows.isLast())) {}
+            };
+            assertThat((Throwable) assertFails("08006", reading))
+                    .hasMessageContaining(":" + cluster.node(1).port());
         }
     }
 
