@@ -37,8 +37,8 @@ public final class Engine {
         T of(PreparedStatement statement) throws SQLException;
     }
 
-    private interface Spelling {
-        String of(Script.Step step) throws SQLException;
+    private interface Spelling<T> {
+        String of(T written) throws SQLException;
     }
 
     public Engine(Session session) throws SQLException {
@@ -96,8 +96,12 @@ public final class Engine {
         // In its simple mode, pgjdbc would run the statement instead.
         PreferQueryMode mode = home.getPreferQueryMode();
         home.getQueryExecutor().setPreferQueryMode(PreferQueryMode.EXTENDED);
-        try (PreparedStatement statement =
-                prepare(session.describer(), script, parameters, dispatcher::describable, true)) {
+        try (PreparedStatement statement = prepare(
+                session.describer(),
+                script,
+                parameters,
+                dispatcher::describable,
+                text -> Statements.unprepared(home, text))) {
             return description.of(statement);
         } finally {
             home.getQueryExecutor().setPreferQueryMode(mode);
@@ -112,7 +116,7 @@ public final class Engine {
     /** The text with the values that are set so far. */
     public String show(Script script, List<@Nullable Parameter> parameters) {
         try (PreparedStatement statement =
-                prepare(home, script, parameters, step -> step.source().canonical(), false)) {
+                prepare(home, script, parameters, step -> step.source().canonical(), text -> text)) {
             return statement.toString();
         } catch (SQLException closed) {
             return script.first().source().text();
@@ -123,23 +127,22 @@ public final class Engine {
             Connection home,
             Script script,
             List<? extends @Nullable Parameter> parameters,
-            Spelling spelling,
-            boolean toDescribe)
+            Spelling<Script.Step> ofStep,
+            Spelling<String> ofWhole)
             throws SQLException {
         StringJoiner text = new StringJoiner("\n;");
         List<@Nullable Parameter> bound = new ArrayList<>();
         int offset = 0;
         for (Script.Step step : script.steps()) {
             Source source = step.source();
-            NodeSql sql = NodeSql.of(spelling.of(step));
+            NodeSql sql = NodeSql.of(ofStep.of(step));
             text.add(sql.text());
             for (int slot : sql.slots()) {
                 bound.add(offset + slot <= parameters.size() ? parameters.get(offset + slot - 1) : null);
             }
             offset += source.parameterCount();
         }
-        PreparedStatement statement =
-                home.prepareStatement(toDescribe ? Statements.unprepared(home, text.toString()) : text.toString());
+        PreparedStatement statement = home.prepareStatement(ofWhole.of(text.toString()));
         for (int i = 0; i < bound.size(); i++) {
             Parameter parameter = bound.get(i);
             if (parameter != null) {
