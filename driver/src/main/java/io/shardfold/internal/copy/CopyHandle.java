@@ -127,7 +127,7 @@ abstract class CopyHandle implements CopyOperation {
 
     private void checkNotCancelled() throws SQLException {
         if (cancelled) {
-            throw Errors.server("57014", "COPY was cancelled");
+            throw Errors.server(Errors.CANCELED, "COPY was cancelled");
         }
     }
 

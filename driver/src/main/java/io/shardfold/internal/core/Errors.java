@@ -10,6 +10,8 @@ import org.postgresql.util.ServerErrorMessage;
 
 /** The errors that the driver raises itself. */
 public final class Errors {
+    public static final String CANCELED = "57014";
+
     private Errors() {}
 
     /** The statement is valid on one PostgreSQL, but cannot be run correctly here. */

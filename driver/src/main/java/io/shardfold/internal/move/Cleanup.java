@@ -1,12 +1,12 @@
 package io.shardfold.internal.move;
 
+import io.shardfold.internal.core.Errors;
 import io.shardfold.internal.metadata.Rows;
 import io.shardfold.internal.tx.Session;
 import java.sql.SQLException;
 
 /** What a move must leave in order on home even if it was cancelled, after which its session starts no further step. */
 public final class Cleanup {
-    private static final String CANCELED = "57014";
     private static final int ATTEMPTS = 5;
 
     private Cleanup() {}
@@ -18,7 +18,7 @@ public final class Cleanup {
                 Rows.run(session.describer(), sql);
                 return;
             } catch (SQLException e) {
-                if (!CANCELED.equals(e.getSQLState()) || attempt == ATTEMPTS) {
+                if (!Errors.CANCELED.equals(e.getSQLState()) || attempt == ATTEMPTS) {
                     throw e;
                 }
             }

@@ -113,7 +113,7 @@ final class Activity {
 
     void checkNotInterrupted() throws SQLException {
         if (reason != null) {
-            throw Errors.server(Failures.CANCELED, "canceling statement due to user request");
+            throw Errors.server(Errors.CANCELED, "canceling statement due to user request");
         }
     }
 
@@ -138,7 +138,7 @@ final class Activity {
 
     /** To the server, the victim of a deadlock was merely cancelled. */
     SQLException explain(SQLException error) {
-        if (reason != Reason.DEADLOCK || !Failures.is(error, Failures.CANCELED)) {
+        if (reason != Reason.DEADLOCK || !Failures.is(error, Errors.CANCELED)) {
             return error;
         }
         String detail = "The transaction waited for a lock in a cycle that spans several servers.";

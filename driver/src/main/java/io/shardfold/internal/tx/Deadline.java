@@ -24,6 +24,6 @@ record Deadline(long nanos) {
 
     static SQLException interrupted() {
         Thread.currentThread().interrupt();
-        return Errors.server(Failures.CANCELED, "canceling statement because its thread was interrupted");
+        return Errors.server(Errors.CANCELED, "canceling statement because its thread was interrupted");
     }
 }

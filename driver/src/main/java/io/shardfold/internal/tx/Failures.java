@@ -14,7 +14,6 @@ import org.postgresql.util.PSQLState;
 
 /** Reads and restates errors. */
 final class Failures {
-    static final String CANCELED = "57014";
     static final String LOCK_TIMEOUT = "55P03";
     static final String UNKNOWN_OUTCOME = "08007";
     static final String SERIALIZATION = "40001";
