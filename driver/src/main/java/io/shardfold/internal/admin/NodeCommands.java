@@ -93,7 +93,7 @@ final class NodeCommands {
 
     private ReportRow alone(Node node, NameScope scope, String command) {
         try {
-            return success(node, Aside.run(session, node, scope, server -> Outcome.of(server, command)));
+            return success(node, Aside.call(session, node, scope, server -> Outcome.of(server, command)));
         } catch (SQLException e) {
             return failure(node, e);
         }

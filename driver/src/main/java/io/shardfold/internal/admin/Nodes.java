@@ -47,7 +47,7 @@ final class Nodes {
         Node node = Address.of(call, 1).asNode(call.integer(0, "id"), homeDatabase);
         lock();
         requireNewAddress(node);
-        boolean formerNode = Aside.asLoggedIn(session, node, database -> {
+        boolean formerNode = Aside.callAsLoggedIn(session, node, database -> {
             Candidate candidate = new Candidate(node, home, database);
             boolean former = candidate.requireUnused();
             candidate.requireCompatible();
@@ -113,11 +113,10 @@ final class Nodes {
                 .orElseThrow(
                         () -> Errors.server("42704", "there is no node " + id, "The view shardfold.nodes lists them."));
         Node node = Address.of(call, 1).asNode(id, old.database());
-        Aside.asLoggedIn(session, node, database -> {
+        Aside.runAsLoggedIn(session, node, database -> {
             Candidate candidate = new Candidate(node, home, database);
             candidate.requireSameNode();
             candidate.requireCompatible();
-            return true;
         });
         Rows.run(
                 home,

@@ -90,7 +90,7 @@ final class Concurrently {
 
     /** The indexes that the table's empty shell would have after the command, or none if that fails or has to wait. */
     private static List<Index> rehearse(Command command, NameScope scope, Relation table) throws SQLException {
-        return Aside.run(
+        return Aside.call(
                 command.session(),
                 Node.HOME,
                 scope,
@@ -190,7 +190,6 @@ final class Concurrently {
                 Aside.run(session, server, scope, connection -> {
                     SchemaSql.execute(connection, WAIT_BRIEFLY);
                     SchemaSql.execute(connection, "DROP INDEX CONCURRENTLY IF EXISTS " + index.sqlName());
-                    return true;
                 });
             } catch (SQLException e) {
                 failure.addSuppressed(e);

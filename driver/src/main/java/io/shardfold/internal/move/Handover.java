@@ -112,7 +112,6 @@ final class Handover {
                 changed = Quiet.reading(reader, tables, () -> catchUp(reader));
                 reader.commit();
             }
-            return changed;
         });
     }
 

@@ -65,7 +65,7 @@ final class Scaffold {
     }
 
     static void build(Session session, Move move) throws SQLException {
-        List<String> indexes = Aside.run(session, move.source(), session.scope(), source -> needed(session, source));
+        List<String> indexes = Aside.call(session, move.source(), session.scope(), source -> needed(session, source));
         if (indexes.isEmpty()) {
             return;
         }
@@ -91,17 +91,16 @@ final class Scaffold {
         for (Node node : session.map().nodes()) {
             Aside.run(session, node, session.scope(), server -> {
                 Rows.run(server, "SET lock_timeout = " + patience.toMillis());
-                return runEach(server, Rows.query(server, DROPS, row -> row.getString(1)));
+                runEach(server, Rows.query(server, DROPS, row -> row.getString(1)));
             });
         }
     }
 
     /** One at a time, since several in one text would form a transaction. */
-    private static boolean runEach(Connection server, List<String> statements) throws SQLException {
+    private static void runEach(Connection server, List<String> statements) throws SQLException {
         for (String statement : statements) {
             Rows.run(server, statement);
         }
-        return true;
     }
 
     /** The name follows from the definition, so a node that takes part in several moves builds each index once. */

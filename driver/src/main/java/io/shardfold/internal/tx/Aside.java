@@ -15,12 +15,34 @@ public final class Aside {
         T run(Connection server) throws SQLException;
     }
 
+    /** The same without a result. */
+    public interface Action {
+        void run(Connection server) throws SQLException;
+    }
+
     private Aside() {}
 
+    /** Like {@link #call}, for work without a result. */
+    public static void run(Session session, Node node, NameScope scope, Action action) throws SQLException {
+        call(session, node, scope, asWork(action));
+    }
+
+    /** Like {@link #callAsLoggedIn}, for work without a result. */
+    public static void runAsLoggedIn(Session session, Node node, Action action) throws SQLException {
+        callAsLoggedIn(session, node, asWork(action));
+    }
+
+    private static Work<Boolean> asWork(Action action) {
+        return server -> {
+            action.run(server);
+            return true;
+        };
+    }
+
     /** With the role and search path of a scope. Any thread may call this. */
-    public static <T extends @Nullable Object> T run(Session session, Node node, NameScope scope, Work<T> work)
+    public static <T extends @Nullable Object> T call(Session session, Node node, NameScope scope, Work<T> work)
             throws SQLException {
-        return asLoggedIn(session, node, server -> {
+        return callAsLoggedIn(session, node, server -> {
             Rows.run(
                     server,
                     "SELECT set_config('role', ?, false), set_config('search_path', ?, false)",
@@ -31,7 +53,7 @@ public final class Aside {
     }
 
     /** With none of the session's settings. If the connection is lost, the error names its server. */
-    public static <T extends @Nullable Object> T asLoggedIn(Session session, Node node, Work<T> work)
+    public static <T extends @Nullable Object> T callAsLoggedIn(Session session, Node node, Work<T> work)
             throws SQLException {
         try (Connection server = connect(session, node)) {
             try {
