@@ -15,13 +15,16 @@ import org.jspecify.annotations.Nullable;
  * superuser.
  */
 final class Quiet {
-    /** From {@code extra_float_digits} on, they make a value's text mean the same to its writer and its reader. */
+    /**
+     * A synchronized scan would start in mid-table, and so spoil the rows' order on disk. From {@code extra_float_digits}
+     * on, they make a value's text mean the same to its writer and its reader.
+     */
     private static final String SETTINGS = """
             SELECT format('SET LOCAL %s = %L', name, wanted),
                    format('SET LOCAL %s = %L', name, coalesce(current_setting(name, true), ''))
             FROM (VALUES ('shardfold.maintenance', 'on'), ('shardfold.moving', 'on'), ('row_security', 'off'),
-                         ('jit', 'off'), ('extra_float_digits', '3'), ('IntervalStyle', 'postgres'),
-                         ('lc_monetary', 'C'), ('xmloption', 'content')) s (name, wanted)
+                         ('jit', 'off'), ('synchronize_seqscans', 'off'), ('extra_float_digits', '3'),
+                         ('IntervalStyle', 'postgres'), ('lc_monetary', 'C'), ('xmloption', 'content')) s (name, wanted)
             """;
 
     /** The tables in their order, and in {@code family} also the partitioned tables above them. */

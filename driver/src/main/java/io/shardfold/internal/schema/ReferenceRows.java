@@ -11,8 +11,9 @@ import java.util.Map;
 
 /** Fills empty copies of a reference table from home. */
 final class ReferenceRows {
-    /** With row security off, a policy that would hide rows is an error. */
-    private static final Map<String, String> EXACT = Map.of("row_security", "off", "extra_float_digits", "3");
+    /** With row security off, a policy that would hide rows is an error. The scan starts at the first row. */
+    private static final Map<String, String> EXACT =
+            Map.of("row_security", "off", "synchronize_seqscans", "off", "extra_float_digits", "3");
 
     private ReferenceRows() {}
 
