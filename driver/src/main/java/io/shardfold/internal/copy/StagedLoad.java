@@ -77,8 +77,9 @@ final class StagedLoad {
         }
         long count = 0;
         Source read = Source.canonical("SELECT %s, shardfold_row FROM pg_temp.%s".formatted(names(), STAGE));
-        try (TextRows rows = new TextRows(Statements.execute(
-                home, new Request(read, List.of(), ResultOptions.asText(FETCH_SIZE)), session::warn))) {
+        try (TextRows rows = TextRows.exact(
+                Statements.execute(home, new Request(read, List.of(), ResultOptions.asText(FETCH_SIZE)), session::warn),
+                session)) {
             while (!rows.exhausted()) {
                 List<@Nullable String[]> batch = rows.next(BYTES_AT_A_TIME);
                 count += batch.isEmpty() ? 0 : insertOrBlame(batch);

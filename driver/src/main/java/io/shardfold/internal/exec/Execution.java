@@ -167,7 +167,7 @@ final class Execution {
             return step(plan, nodes.get(0), session.use(nodes.get(0), access), request, last);
         }
         Plan.Merge merge = plan.merge();
-        if (merge != null && request.options().type() != ResultSet.TYPE_FORWARD_ONLY) {
+        if (merge != null && !clientCanMerge(merge, request)) {
             return run(merge.onHome(), request, last);
         }
         Function<Node, Request> shares = StagedShares.of(request, plan.splits(), session.map(), nodes);
@@ -187,6 +187,12 @@ final class Execution {
         return all.hasRows()
                 ? new Result(all.parts(), -1, new OrderedMerge(all.parts(), merge))
                 : Result.ofCount(Math.min(all.count(), merge.limit()));
+    }
+
+    private boolean clientCanMerge(Plan.Merge merge, Request request) throws SQLException {
+        return request.options().type() == ResultSet.TYPE_FORWARD_ONLY
+                && !(session.roundsFloats()
+                        && merge.keys().stream().anyMatch(key -> key.type() == Plan.MergeKey.Type.FLOAT));
     }
 
     private Result step(Plan plan, Node server, Connection connection, Request request, Step last) throws SQLException {
@@ -226,7 +232,7 @@ final class Execution {
             trace.ran(plan, stage.plan());
         }
         long start = System.nanoTime();
-        StagedRows rows = new StagedRows(stage.columns(), budget);
+        StagedRows rows = new StagedRows(stage.columns(), budget, session.roundsFloats());
         Step reading =
                 (server, connection, step) -> rows.add(server, queries.execute().run(server, connection, step));
         boolean interleaved = plan.last() instanceof Plan.Routed

@@ -15,6 +15,7 @@ import java.util.stream.IntStream;
 final class StagedRows {
     private final int columns;
     private final Budget budget;
+    private final boolean roundsFloats;
 
     /** By server, so that the same rows come in the same order each time. */
     private final Map<Integer, Share> shares = new ConcurrentSkipListMap<>();
@@ -25,7 +26,8 @@ final class StagedRows {
         private long bytes;
     }
 
-    StagedRows(int columns, Budget budget) {
+    StagedRows(int columns, Budget budget, boolean roundsFloats) {
+        this.roundsFloats = roundsFloats;
         this.columns = columns;
         this.budget = budget;
     }
@@ -34,6 +36,9 @@ final class StagedRows {
     Result add(Node server, Result result) throws SQLException {
         if (!result.hasRows()) {
             return result;
+        }
+        if (roundsFloats) {
+            FloatText.refuse(result);
         }
         Share share = new Share();
         for (int i = 0; i < Math.max(1, columns); i++) {

@@ -103,7 +103,7 @@ final class Enlister {
         if (transaction == null && access == Access.WRITE) {
             beforeLooseWrites(1, !node.isHome());
         }
-        return ready(node, access, transaction, node.isHome() ? null : state.values(homeForSettings));
+        return ready(node, access, transaction, node.isHome() ? null : settings());
     }
 
     <T extends @Nullable Object> List<T> onEach(List<Node> nodes, Access access, NodeWork<T> work) throws SQLException {
@@ -111,13 +111,17 @@ final class Enlister {
         if (transaction == null && access == Access.WRITE) {
             beforeLooseWrites(nodes.size(), !nodes.equals(List.of(Node.HOME)));
         }
-        SettingValues settings = state.values(homeForSettings);
+        SettingValues settings = settings();
         return cluster.parallel()
                 .map(
                         nodes,
                         node -> work.run(
                                 node, ready(node, access, transaction, settings).connection()),
                         links::cancelUsed);
+    }
+
+    SettingValues settings() throws SQLException {
+        return state.values(homeForSettings);
     }
 
     NameScope scope() throws SQLException {

@@ -108,6 +108,11 @@ public final class Session implements AutoCloseable {
         return enlister.scope();
     }
 
+    /** Whether the servers leave digits out of a float's text. */
+    public boolean roundsFloats() throws SQLException {
+        return enlister.settings().roundsFloats();
+    }
+
     /** Runs one statement of the application. The work may run again, if it left nothing behind and that may help. */
     public <T extends @Nullable Object> T statement(SqlWork<T> work) throws SQLException {
         return runner.statement(0, true, work);

@@ -42,7 +42,7 @@ final class SessionState {
             "timezone_abbreviations",
             "datestyle",
             "intervalstyle",
-            "extra_float_digits",
+            SettingValues.FLOAT_DIGITS,
             "bytea_output",
             "standard_conforming_strings",
             SettingValues.ARRAY_NULLS,

@@ -21,6 +21,7 @@ record SettingValues(Map<String, String> values, String loginRole, Modes default
     static final String AUTHORIZATION = "session_authorization";
     static final String SEARCH_PATH = "search_path";
     static final String ARRAY_NULLS = "array_nulls";
+    static final String FLOAT_DIGITS = "extra_float_digits";
 
     private static final String APPLY = """
             SELECT pg_catalog.count(pg_catalog.set_config(wanted_name, wanted_value, ?))
@@ -43,6 +44,10 @@ record SettingValues(Map<String, String> values, String loginRole, Modes default
         Map<String, String> changed = new HashMap<>(values);
         changed.put(name, value);
         return of(changed, loginRole);
+    }
+
+    boolean roundsFloats() {
+        return Integer.parseInt(Objects.requireNonNull(values.get(FLOAT_DIGITS))) < 1;
     }
 
     SettingValues asLoginRole() {

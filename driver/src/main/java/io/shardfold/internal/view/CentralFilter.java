@@ -72,7 +72,7 @@ final class CentralFilter {
                         rewrite.lockingQuery(values + ", " + first.shardKey().sql(), read)),
                 request.parameters(),
                 ResultOptions.asText(0));
-        List<@Nullable String[]> rows = TextRows.readAll(queries.run(queries.plan(query), query), session.settings());
+        List<@Nullable String[]> rows = TextRows.readAll(queries.run(queries.plan(query), query), session);
         List<Node> owners = KeyRouter.of(first.relation())
                 .owners(session, rows.stream().map(row -> row[1]).toList());
 

@@ -69,7 +69,7 @@ record InsertSource(List<List<Cell>> rows, int width) {
         try (Result result = queries.run(queries.plan(request), request)) {
             List<ResultColumn> columns = ResultColumn.of(result);
             List<List<Cell>> rows = new ArrayList<>();
-            for (@Nullable String[] row : TextRows.readAll(result, session.settings())) {
+            for (@Nullable String[] row : TextRows.readAll(result, session)) {
                 rows.add(IntStream.range(0, row.length)
                         .mapToObj(i -> typed(row[i], columns.get(i)))
                         .toList());

@@ -168,7 +168,7 @@ final class JoinInsert {
                         insert.overriding() == null ? "" : " OVERRIDING " + insert.overriding() + " VALUE",
                         Pieces.list(rows, row -> row.isEmpty() ? "(DEFAULT)" : '(' + Pieces.list(row, Cell::sql) + ')'),
                         names(joined));
-        List<@Nullable String[]> returned = TextRows.readAll(write(sql), session.settings());
+        List<@Nullable String[]> returned = TextRows.readAll(write(sql), session);
         if (returned.size() != rows.size()) {
             throw ViewErrors.unsupported(
                     view.relation(),

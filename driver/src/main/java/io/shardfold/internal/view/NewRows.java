@@ -48,7 +48,7 @@ record NewRows(JoinView view, Map<Member, List<@Nullable String>> inserted, List
         @Nullable String[][] rows = new String[keys.size()][];
         for (int i = 0; i < nodes.size(); i++) {
             Iterator<@Nullable String[]> share =
-                    TextRows.readAll(results.get(i), session.settings()).iterator();
+                    TextRows.readAll(results.get(i), session).iterator();
             Objects.requireNonNull(shares.get(nodes.get(i))).forEach(position -> rows[position] = share.next());
         }
         return Arrays.asList(rows);

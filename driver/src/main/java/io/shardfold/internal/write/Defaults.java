@@ -111,8 +111,7 @@ public final class Defaults {
                 demands.planner() || demands.hiddenClock() ? session.use(Node.HOME, Access.READ) : session.describer();
         Effects.Need need = Effects.of(session.map()).ofCalls(source);
         return TextRows.readAll(
-                Capture.around(session, need, () -> Statements.execute(home, request, session::warn)),
-                session.settings());
+                Capture.around(session, need, () -> Statements.execute(home, request, session::warn)), session);
     }
 
     /** SQL for the value that a column takes when it is given none. */

@@ -98,7 +98,6 @@ final class RowEdits {
     }
 
     private Result updateInPlace(List<Column> columns, List<@Nullable String[]> rows) throws SQLException {
-        writer.requireExactText(columns.stream());
         return send(rows, Located.WIDTH + columns.size(), from -> updateSql(columns, from) + baseWrite.returning(true));
     }
 
@@ -131,8 +130,7 @@ final class RowEdits {
         Request asText = request.with(ResultOptions.asText(0));
         Map<Node, Request> statements = statements(
                 asText, rows, Located.WIDTH + assigned.size(), from -> deleteSql(from) + " RETURNING " + values);
-        List<@Nullable String[]> taken = TextRows.readAll(
-                writer.send(statements, List.of()), writer.session().settings());
+        List<@Nullable String[]> taken = TextRows.readAll(writer.send(statements, List.of()), writer.session());
         if (taken.size() != rows.size()) {
             throw Errors.refusal(
                     "a rule kept a row of %s from moving to the node of its new shard key"
@@ -165,7 +163,7 @@ final class RowEdits {
                 Access.WRITE,
                 (node, connection) -> Guards.maintenance(connection, () -> writer.queries()
                         .send(connection, Objects.requireNonNull(statements.get(node)))));
-        return TextRows.readAll(Result.concat(results), session.settings());
+        return TextRows.readAll(Result.concat(results), session);
     }
 
     private Result send(List<@Nullable String[]> rows, int width, UnaryOperator<String> sqlForRows)

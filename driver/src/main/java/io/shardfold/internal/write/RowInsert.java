@@ -50,7 +50,6 @@ final class RowInsert {
 
     /** Without rows, one node still runs the statement, to describe what it returns and to fire statement triggers. */
     Result insert(Writer writer, Request request, List<@Nullable String[]> rows) throws SQLException {
-        writer.requireExactText(columns().sent().mapToObj(columns()::get));
         int key = key();
         List<Node> owners = router.owners(
                 writer.session(), rows.stream().map(row -> row[key]).toList());

@@ -4,17 +4,19 @@ import io.shardfold.internal.core.Errors;
 import io.shardfold.internal.core.Parameter;
 import io.shardfold.internal.core.Property;
 import io.shardfold.internal.core.Result;
+import io.shardfold.internal.core.ResultColumn;
 import io.shardfold.internal.core.Settings;
+import io.shardfold.internal.exec.FloatText;
 import io.shardfold.internal.metadata.Column;
 import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.metadata.Quote;
 import io.shardfold.internal.metadata.Rows;
+import io.shardfold.internal.tx.Session;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;
 import java.sql.ResultSetMetaData;
 import java.sql.SQLException;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
@@ -39,10 +41,18 @@ public final class TextRows implements AutoCloseable {
         this.cursor = result.cursor();
     }
 
-    /** Reads a result whole, and closes it. */
-    public static List<@Nullable String[]> readAll(Result result, Settings settings) throws SQLException {
-        try (TextRows rows = new TextRows(result)) {
-            return rows.rest(settings);
+    /** Rows that will go on to a server, so that their text must be exact. */
+    public static TextRows exact(Result result, Session session) throws SQLException {
+        if (session.roundsFloats()) {
+            FloatText.refuse(result);
+        }
+        return new TextRows(result);
+    }
+
+    /** Reads such rows whole, and closes their result. */
+    public static List<@Nullable String[]> readAll(Result result, Session session) throws SQLException {
+        try (TextRows rows = exact(result, session)) {
+            return rows.rest(session.settings());
         }
     }
 
@@ -85,8 +95,7 @@ public final class TextRows implements AutoCloseable {
      */
     List<@Nullable String> types() throws SQLException {
         PgResultSet rows = result.parts().get(0).unwrap(PgResultSet.class);
-        int[] oids = new int[rows.getMetaData().getColumnCount()];
-        Arrays.setAll(oids, i -> rows.getColumnOID(i + 1));
+        int[] oids = ResultColumn.typeOids(rows);
         String sql = """
                 SELECT CASE WHEN typtype <> 'p' AND t.oid <> 'text'::regtype THEN pg_catalog.format_type(t.oid, -1) END
                 FROM unnest(?::int[]) WITH ORDINALITY u (type, n) JOIN pg_catalog.pg_type t ON t.oid = u.type::oid ORDER BY n""";

@@ -9,7 +9,6 @@ import io.shardfold.internal.core.ResultOptions;
 import io.shardfold.internal.exec.Queries;
 import io.shardfold.internal.exec.Request;
 import io.shardfold.internal.exec.Statements;
-import io.shardfold.internal.metadata.Column;
 import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.metadata.Relation;
 import io.shardfold.internal.metadata.Rows;
@@ -29,7 +28,6 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.function.Function;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** The ways in which a plan reaches the servers of one session. */
@@ -111,7 +109,7 @@ record Writer(Session session, Queries queries) {
         // A reference row that one of its functions adds must reach the nodes before the rows that refer to it.
         Effects.Need need = Effects.of(session.map()).ofCalls(query.source());
         Request asText = query.with(ResultOptions.asText(need == Effects.Need.NOTHING ? TextRows.FETCH_SIZE : 0));
-        return new TextRows(Capture.around(session, need, () -> planned(asText)));
+        return TextRows.exact(Capture.around(session, need, () -> planned(asText)), session);
     }
 
     /** The rows that a query gives on each of some nodes. */
@@ -121,7 +119,7 @@ record Writer(Session session, Queries queries) {
         Iterator<Result> results = executeOnEach(nodes, access, node -> request).iterator();
         Map<Node, List<@Nullable String[]>> rows = new LinkedHashMap<>();
         for (Node node : nodes) {
-            rows.put(node, TextRows.readAll(results.next(), session.settings()));
+            rows.put(node, TextRows.readAll(results.next(), session));
         }
         return rows;
     }
@@ -133,7 +131,7 @@ record Writer(Session session, Queries queries) {
 
     /** The rows of a query that home can answer without joining the transaction. */
     List<@Nullable String[]> askHome(Request query) throws SQLException {
-        return TextRows.readAll(queries.askHome(query.with(ResultOptions.asText(0))), session.settings());
+        return TextRows.readAll(queries.askHome(query.with(ResultOptions.asText(0))), session);
     }
 
     /** Throws the error that PostgreSQL finds in the statement without running it, if any. */
@@ -144,16 +142,6 @@ record Writer(Session session, Queries queries) {
     int columnCount(Request query) throws SQLException {
         try (PreparedStatement described = Statements.toDescribe(session.describer(), query)) {
             return described.getMetaData().getColumnCount();
-        }
-    }
-
-    /** Floating-point values that have come here as text are exact unless the session has asked for fewer digits. */
-    void requireExactText(Stream<Column> columns) throws SQLException {
-        if (columns.anyMatch(column -> column.plainType().matches("(real|double precision|point)(\\[])?"))
-                && !holdsOnHome("current_setting('extra_float_digits')::int > 0")) {
-            throw Errors.refusal(
-                    "this write passes floating-point values between servers, and extra_float_digits would round them",
-                    "Set extra_float_digits to 1 or more.");
         }
     }
 
