@@ -97,6 +97,28 @@ SELECT count(*) FROM member m GROUP BY m.* HAVING m.* IS NOT NULL;
 
 -- case: two-spellings-of-an-aggregate-stay-equal
 SELECT DISTINCT count(book), avg(fine) FROM loan l GROUP BY kind ORDER BY COUNT(book), avg(l.fine);
+SELECT DISTINCT sum((book)) FROM loan GROUP BY kind ORDER BY sum(book);
+SELECT DISTINCT ON (max(book::text)) count(*) FROM loan GROUP BY kind ORDER BY max(CAST(book AS text)), 1;
+SELECT sum(book), sum((book)) FROM loan GROUP BY kind ORDER BY sum;
+SELECT array_agg(DISTINCT (book)+1 ORDER BY book + 1) FROM loan;
+SELECT string_agg(DISTINCT book::text, ',' ORDER BY CAST(book AS text) DESC) FROM loan;
+-- rows: 70
+SELECT array_agg(DISTINCT book+1 ORDER BY l.book + 1) FROM loan l;
+-- rows: 12
+SELECT DISTINCT sum(book), max(book), sum(book + 1) FROM loan GROUP BY kind ORDER BY sum(book);
+
+-- case: two-spellings-of-a-group-key-stay-equal
+SELECT book, book::text, count(*) FROM loan GROUP BY ROLLUP (book, CAST(book AS text));
+SELECT book, book + 1, count(*) FROM loan GROUP BY ROLLUP (book, (book) + 1);
+SELECT taken::date, count(*) FROM loan GROUP BY GROUPING SETS ((taken::date, kind), (date(taken)));
+SELECT book, count(*) FROM loan GROUP BY GROUPING SETS ((book, kind), (book::int));
+SELECT book, book + 01, count(*) FROM loan GROUP BY ROLLUP (book, book + 1);
+SELECT book, grouping(book + 1) FROM loan GROUP BY book, (book) + 1;
+SELECT DISTINCT book::text FROM loan GROUP BY book, CAST(book AS text) ORDER BY CAST(book AS text);
+-- rows: 9
+SELECT extract(year FROM taken)::int, extract(month FROM taken), count(*) FROM loan GROUP BY ROLLUP (extract(year FROM taken), 2);
+-- rows: 12
+SELECT upper(kind), kind, grouping(upper(kind), kind), count(*) FROM loan GROUP BY ROLLUP (upper(kind), kind);
 
 -- case: the-small-side-travels
 -- rows: 60

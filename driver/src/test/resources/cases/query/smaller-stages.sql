@@ -34,6 +34,7 @@ SELECT who, count(seq) FILTER (WHERE days > 4 OR days IS NULL), max(kind), count
 -- case: two-spellings-of-one-aggregate
 -- explain: grouped
 SELECT count(days), count(h.days) FROM tool t LEFT JOIN hire h ON h.tool_id = t.tool_id GROUP BY kind ORDER BY count;
+SELECT sum(days), sum((days)) FROM tool t LEFT JOIN hire h ON h.tool_id = t.tool_id GROUP BY kind ORDER BY sum;
 
 -- case: other-columns-become-keys
 -- rows: 370

@@ -61,7 +61,7 @@ final class PartialAggregates {
     }
 
     private Optional<Plan> plan(String reason) throws SQLException {
-        if (!sendKeys() || !sendAggregates() || !replaceKeys() || !nodesCanEvaluate() || losesCollation()) {
+        if (restsOnSpelling() || !sendKeys() || !sendAggregates() || !replaceKeys() || !nodesCanEvaluate() || losesCollation()) {
             return Optional.empty();
         }
         GatherInput.keepInnerNames(draft, rest);
@@ -81,6 +81,13 @@ final class PartialAggregates {
                 Remainder.numbered(columns),
                 true);
         return Optional.of(stages.then(rest.onHome(rows, starred)));
+    }
+
+    private boolean restsOnSpelling() {
+        Spellings spellings = new Spellings(draft, top);
+        return spellings.aggregatesAreInDoubt()
+                || spellings.keysAreInDoubt(rest.laterExpressions())
+                || top.aggregates().stream().filter(Expr.Call::distinct).anyMatch(spellings::sortKeysAreInDoubt);
     }
 
     private String groupingOnNodes() {

@@ -92,7 +92,7 @@ final class TableGroups {
 
     /** Empty unless groups can stand for the table's rows. */
     static Optional<TableGroups> of(Draft draft, Range table) {
-        return hasShape(table)
+        return hasShape(table) && !new Spellings(draft, table.block()).aggregatesAreInDoubt()
                 ? Optional.of(new TableGroups(draft, table))
                         .filter(groups -> groups.othersIgnoreDuplicates() && groups.canGroup())
                 : Optional.empty();

@@ -1,0 +1,148 @@
+package io.shardfold.internal.plan;
+
+import io.shardfold.internal.plan.bind.Block;
+import io.shardfold.internal.plan.bind.Term;
+import io.shardfold.internal.sql.Expr;
+import io.shardfold.internal.sql.Walk;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/**
+ * Finds the blocks whose meaning may rest on two spellings of one expression.
+ *
+ * <p>PostgreSQL compares expressions once it has analysed them, so {@code date(t)}, {@code t::date} and
+ * {@code CAST((t) AS date)} are one to it. A rewrite that gives each {@link Remainder#signature signature} its own column
+ * would make three of them. Only a server could tell for sure, so any two with the same columns and constants are in doubt.
+ */
+final class Spellings {
+    private final Draft draft;
+    private final Block block;
+
+    Spellings(Draft draft, Block block) {
+        this.draft = draft;
+        this.block = block;
+    }
+
+    /** Whether an aggregate may have to be recognized in another spelling. */
+    boolean aggregatesAreInDoubt() {
+        List<Expr.Call> calls = block.aggregates();
+        return comparesOutputs()
+                && calls.stream().anyMatch(first -> calls.stream()
+                        .anyMatch(second -> first.function().equals(second.function())
+                                && first.distinct() == second.distinct()
+                                && mayBeOne(first, second)));
+    }
+
+    /** With DISTINCT, each of an aggregate's sort keys is one of its arguments. Whether one is spelled another way. */
+    boolean sortKeysAreInDoubt(Expr.Call distinct) {
+        List<String> arguments =
+                distinct.arguments().stream().map(this::signature).toList();
+        return distinct.orderBy().stream().anyMatch(key -> !arguments.contains(signature(key.expr())));
+    }
+
+    /**
+     * Whether a key of GROUP BY may be spelled another way there, or in these expressions after it. Computing that from
+     * the other keys gives its value, but not the NULL of a grouping set that leaves it out.
+     */
+    boolean keysAreInDoubt(List<Expr> later) {
+        boolean matters = block.hasGroupingSets()
+                || comparesOutputs()
+                || later.stream().flatMap(expr -> Walk.ownCalls(expr).stream()).anyMatch(Spellings::isGrouping);
+        if (!matters) {
+            return false;
+        }
+        List<Expr> keys = Stream.concat(block.groupKeys().stream(), block.groupingSetKeys().stream())
+                .map(Term::expr)
+                .filter(Objects::nonNull)
+                .toList();
+        List<Expr> others = partsBesideKeys(later, keys);
+        List<Expr> computed =
+                keys.stream().filter(key -> !(key instanceof Expr.Name)).toList();
+        return computed.stream()
+                .anyMatch(key -> keys.stream()
+                                .anyMatch(other ->
+                                        mayBeOne(key, other) && !computesFrom(key, other) && !computesFrom(other, key))
+                        || others.stream().anyMatch(other -> mayRespell(other, key, computed)));
+    }
+
+    /** Constants have spellings too. They are trusted only in an expression that is built on another computed key. */
+    private boolean mayRespell(Expr expr, Expr key, List<Expr> computed) {
+        return computed.stream().anyMatch(other -> contains(expr, other))
+                ? mayBeOne(key, expr) && !contains(expr, key)
+                : !columns(key).isEmpty() && columns(key).equals(columns(expr));
+    }
+
+    /** DISTINCT must find the sort keys among the outputs, and the outputs that a sort key names must be equal. */
+    private boolean comparesOutputs() {
+        return block.distinct() != null
+                || block.sortKeys().stream()
+                        .anyMatch(key -> key.written() instanceof Expr.Name name
+                                && block.outputs().stream()
+                                                .filter(output -> name.parts().equals(List.of(output.name())))
+                                                .count()
+                                        > 1);
+    }
+
+    private List<Expr> partsBesideKeys(List<Expr> roots, List<Expr> keys) {
+        List<String> known = keys.stream().map(this::signature).toList();
+        List<Expr> parts = new ArrayList<>();
+        for (Expr root : roots) {
+            Walk.visit(root, part -> {
+                if (!(part instanceof Expr expr)
+                        || block.aggregates().contains(expr)
+                        || known.contains(signature(expr))) {
+                    return false;
+                }
+                parts.add(expr);
+                return true;
+            });
+        }
+        parts.removeIf(Spellings::isGrouping);
+        return parts;
+    }
+
+    private static boolean isGrouping(Expr expr) {
+        return expr instanceof Expr.Call call && call.function().equals("grouping");
+    }
+
+    private boolean mayBeOne(Expr first, Expr second) {
+        return columns(first).equals(columns(second)) && constants(first).equals(constants(second)) && !signature(first).equals(signature(second));
+    }
+
+    /** Then the two differ. Casts do not count, since one to the same type does nothing. */
+    private boolean computesFrom(Expr outer, Expr inner) {
+        return outer instanceof Expr.Cast cast
+                ? computesFrom(cast.operand(), inner)
+                : outer.operands().stream().anyMatch(operand -> contains(operand, inner));
+    }
+
+    private boolean contains(Expr outer, Expr inner) {
+        return Walk.all(outer, Expr.class).stream().map(this::signature).anyMatch(signature(inner)::equals);
+    }
+
+    private Set<String> columns(Expr expr) {
+        return Walk.all(expr, Expr.Name.class).stream()
+                .map(block::var)
+                .filter(Objects::nonNull)
+                .map(var -> Remainder.signature(draft, var))
+                .collect(Collectors.toSet());
+    }
+
+    /** With the numbers of its parameters. A NULL can go unwritten, as in CASE without ELSE. */
+    private static Set<Object> constants(Expr expr) {
+        return Stream.<Object>concat(
+                        Walk.all(expr, Expr.Placeholder.class).stream().map(Expr.Placeholder::number),
+                        Walk.all(expr, Expr.Literal.class).stream()
+                                .filter(literal -> literal.kind() != Expr.Literal.Kind.NULL)
+                                .map(Expr.Literal::value))
+                .collect(Collectors.toSet());
+    }
+
+    private String signature(Expr expr) {
+        return Remainder.signature(draft, block, expr);
+    }
+}
