@@ -36,6 +36,12 @@ SELECT who, count(seq) FILTER (WHERE days > 4 OR days IS NULL), max(kind), count
 SELECT count(days), count(h.days) FROM tool t LEFT JOIN hire h ON h.tool_id = t.tool_id GROUP BY kind ORDER BY count;
 SELECT sum(days), sum((days)) FROM tool t LEFT JOIN hire h ON h.tool_id = t.tool_id GROUP BY kind ORDER BY sum;
 
+-- case: partial-aggregates-hide-no-name
+-- explain: grouped
+SELECT "#1", count(*), sum(days) FROM tool t (tool_id, maker, "#1") LEFT JOIN hire USING (tool_id) GROUP BY 1;
+-- explain: grouped
+SELECT "#2", count(*), sum(days) FROM tool LEFT JOIN hire h (shop_id, seq, tool_id, "#2") USING (tool_id) GROUP BY 1;
+
 -- case: other-columns-become-keys
 -- rows: 370
 SELECT kind, day, count(*) FROM tool t LEFT JOIN hire h ON h.tool_id = t.tool_id WHERE day IS NULL OR day > '2024-01-01' GROUP BY 1, 2;

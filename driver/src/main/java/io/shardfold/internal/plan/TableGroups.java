@@ -53,6 +53,9 @@ final class TableGroups {
 
     private final List<Var> keys;
 
+    /** Starts the names of the partial aggregates, and no name in the statement. */
+    private final String prefix;
+
     /**
      * The clauses of the groups' query, and what is left of the statement.
      *
@@ -88,6 +91,7 @@ final class TableGroups {
         this.filters = OwnFilters.of(table);
         this.split = block.aggregates().stream().filter(this::canSplit).toList();
         this.keys = keys();
+        this.prefix = unusedPrefix("#");
     }
 
     /** Empty unless groups can stand for the table's rows. */
@@ -229,8 +233,14 @@ final class TableGroups {
         return Quote.name(table.label(), partialName(items.indexOf(partial)));
     }
 
-    private static String partialName(int position) {
-        return "#" + position;
+    private String partialName(int position) {
+        return prefix + position;
+    }
+
+    private String unusedPrefix(String start) {
+        boolean used = draft.sql.tokens().stream()
+                .anyMatch(token -> token.isName() && token.value().startsWith(start));
+        return used ? unusedPrefix(start + "#") : start;
     }
 
     /** An output without an alias is named after its aggregate, which is gone. */
