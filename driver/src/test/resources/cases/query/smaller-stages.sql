@@ -42,6 +42,14 @@ SELECT "#1", count(*), sum(days) FROM tool t (tool_id, maker, "#1") LEFT JOIN hi
 -- explain: grouped
 SELECT "#2", count(*), sum(days) FROM tool LEFT JOIN hire h (shop_id, seq, tool_id, "#2") USING (tool_id) GROUP BY 1;
 
+-- case: bit-strings-that-the-join-drops-are-not-combined
+CREATE TABLE mask (shop_id int, tool_id int, bits varbit);
+SELECT create_distributed_table('mask', 'shop_id');
+INSERT INTO mask VALUES (1, 1, '01'), (2, 1, '11'), (1, 0, '1'), (1, 0, '111');
+SELECT kind, bit_and(bits), bit_xor(bits) FROM tool LEFT JOIN mask USING (tool_id) GROUP BY 1;
+-- explain: grouped
+SELECT kind, bit_and(days), bit_xor(days) FROM tool LEFT JOIN hire USING (tool_id) GROUP BY 1;
+
 -- case: other-columns-become-keys
 -- rows: 370
 SELECT kind, day, count(*) FROM tool t LEFT JOIN hire h ON h.tool_id = t.tool_id WHERE day IS NULL OR day > '2024-01-01' GROUP BY 1, 2;

@@ -1,6 +1,7 @@
 package io.shardfold.internal.plan;
 
 import io.shardfold.internal.metadata.Column;
+import io.shardfold.internal.metadata.KeyKind;
 import io.shardfold.internal.metadata.Quote;
 import io.shardfold.internal.metadata.Relation;
 import io.shardfold.internal.plan.bind.Block;
@@ -127,6 +128,10 @@ final class TableGroups {
         if (!isBuiltIn(call) || call.distinct() || !call.orderBy().isEmpty() || !Combiners.knows(call)) {
             return false;
         }
+        if (call.function().startsWith("bit_") && !isOfIntegers(call)) {
+            // Bit strings of different lengths cannot be combined.
+            return false;
+        }
         Expr filter = call.filter();
         return countsRows(call)
                 ? filter == null
@@ -136,6 +141,10 @@ final class TableGroups {
                                 || (!Exprs.contains(filter, Expr.Subquery.class)
                                         && OwnFilters.isOwn(table, filter)
                                         && SafeConditions.isSafe(filter)));
+    }
+
+    private boolean isOfIntegers(Expr.Call call) {
+        return call.arguments().stream().map(block::var).allMatch(var -> var != null && var.kind() == KeyKind.INTEGER);
     }
 
     /** Also false for an aggregate that stands in a subquery, where the table's label could mean another. */
