@@ -107,6 +107,11 @@ SELECT array_agg(DISTINCT book+1 ORDER BY l.book + 1) FROM loan l;
 -- rows: 12
 SELECT DISTINCT sum(book), max(book), sum(book + 1) FROM loan GROUP BY kind ORDER BY sum(book);
 
+-- case: two-spellings-of-a-distinct-key-stay-equal
+SELECT DISTINCT ON (book::text) taken FROM loan ORDER BY CAST(book AS text), taken;
+-- rows: 69
+SELECT DISTINCT ON (book::text) taken FROM loan ORDER BY book::text, taken;
+
 -- case: two-spellings-of-a-group-key-stay-equal
 SELECT book, book::text, count(*) FROM loan GROUP BY ROLLUP (book, CAST(book AS text));
 SELECT book, book + 1, count(*) FROM loan GROUP BY ROLLUP (book, (book) + 1);

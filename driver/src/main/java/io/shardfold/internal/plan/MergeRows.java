@@ -74,6 +74,9 @@ final class MergeRows {
     private Optional<Plan> plan(boolean distinctOnNodes) throws SQLException {
         List<Integer> sorted = top.sortKeys().stream().map(this::column).toList();
         List<Integer> distinct = top.distinctKeys().stream().map(this::column).toList();
+        if (!distinctOnNodes && !leadsSorting(distinct, sorted)) {
+            return Optional.empty();
+        }
         Query.Select select = top.select();
         if (!hidden.isEmpty()) {
             if (select == null) {
@@ -111,6 +114,12 @@ final class MergeRows {
                 mayTry && onHome instanceof Plan.Staged staged
                         ? staged.unlessOnOneNode(draft.onNodes(draft.sql))
                         : onHome);
+    }
+
+    /** PostgreSQL demands this of DISTINCT ON. It can fail here if ORDER BY spells a key another way. */
+    private static boolean leadsSorting(List<Integer> distinct, List<Integer> sorted) {
+        List<Integer> leading = sorted.stream().takeWhile(distinct::contains).toList();
+        return leading.size() == sorted.size() || leading.containsAll(distinct);
     }
 
     private boolean hasSteadyCountAlone(Query.Limit limit) {
