@@ -112,6 +112,29 @@ SELECT DISTINCT ON (book::text) taken FROM loan ORDER BY CAST(book AS text), tak
 -- rows: 69
 SELECT DISTINCT ON (book::text) taken FROM loan ORDER BY book::text, taken;
 
+-- case: a-using-column-is-that-of-the-wider-side
+CREATE TABLE card (member_id bigint, colour text);
+SELECT create_distributed_table('card', 'member_id');
+INSERT INTO card VALUES (1, 'red'), (2, 'red'), (2, 'blue'), (9, NULL);
+SELECT member_id, c.member_id, count(*) FROM member JOIN card c USING (member_id) GROUP BY GROUPING SETS ((member_id), (c.member_id));
+SELECT c.member_id % 2, count(*) FROM member JOIN card c USING (member_id) GROUP BY member_id % 2;
+SELECT DISTINCT c.member_id + 1, rank() OVER (ORDER BY colour) FROM member JOIN card c USING (member_id) ORDER BY member_id + 1, 2;
+-- rows: 3
+SELECT member_id, max(c.member_id) FROM member JOIN card c USING (member_id) GROUP BY ROLLUP (member_id);
+
+-- case: a-using-column-may-take-the-type-of-an-expression
+SELECT taken, l.taken, rank() OVER (ORDER BY book) FROM loan l JOIN (SELECT timestamptz '2025-03-01 00:11' + interval '0') x (taken) USING (taken);
+SELECT DISTINCT book / 2, x.book / 2, count(*) OVER () FROM (SELECT book + 0 AS book FROM loan) x JOIN (VALUES (3.0)) y (book) USING (book);
+SELECT member_id, m.member_id, count(*) FROM member m JOIN (SELECT member_id::bigint FROM loan) l USING (member_id) WHERE tier = 'gold' GROUP BY ROLLUP (1, 2);
+-- rows: 9
+SELECT l.member_id % 3, count(*) FROM (SELECT member_id FROM loan UNION ALL SELECT member_id FROM member) l JOIN member USING (member_id) GROUP BY member_id % 3;
+
+-- case: a-using-column-may-keep-the-type-of-its-side
+SELECT name, count(*) FROM town JOIN (SELECT book + 0 AS town_id FROM loan) l USING (town_id) GROUP BY town_id;
+SELECT name, count(*) FROM (SELECT book::smallint AS town_id FROM loan) l JOIN town USING (town_id) GROUP BY town_id;
+SELECT l.*, count(*) FROM (SELECT book + 0 AS town_id FROM loan) l JOIN town USING (town_id) GROUP BY town_id;
+SELECT array_agg(DISTINCT town_id ORDER BY town.town_id) FROM town JOIN (SELECT book + 0 AS town_id FROM loan) l USING (town_id);
+
 -- case: two-spellings-of-a-group-key-stay-equal
 SELECT book, book::text, count(*) FROM loan GROUP BY ROLLUP (book, CAST(book AS text));
 SELECT book, book + 1, count(*) FROM loan GROUP BY ROLLUP (book, (book) + 1);

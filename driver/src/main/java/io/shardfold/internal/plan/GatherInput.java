@@ -27,7 +27,8 @@ final class GatherInput {
 
     static Optional<Plan> apply(Draft draft, String reason) throws SQLException {
         Block top = draft.top;
-        if (!Remainder.isPossible(top)) {
+        boolean comparesExpressions = top.isAggregated() || top.distinct() != null;
+        if (!Remainder.isPossible(top) || (comparesExpressions && new Spellings(draft, top).columnsAreInDoubt())) {
             return Optional.empty();
         }
         Remainder rest = new Remainder(draft);

@@ -39,10 +39,15 @@ final class GroupedKeys {
         if (table == null || relation == null) {
             return false;
         }
-        List<@Nullable Var> grouped = block.groupKeys().stream().map(Term::var).toList();
+        List<Var> grouped = block.groupKeys().stream()
+                .map(Term::var)
+                .filter(Objects::nonNull)
+                .toList();
         return relation.uniqueKeys().stream()
-                .anyMatch(key ->
-                        key.primary() && !key.columns().isEmpty() && grouped.containsAll(table.varsOf(key.columns())));
+                .anyMatch(key -> key.primary()
+                        && !key.columns().isEmpty()
+                        && table.varsOf(key.columns()).stream()
+                                .allMatch(column -> grouped.stream().anyMatch(var -> var.mayBe(column))));
     }
 
     /** Spells the rule out before anything is staged, so that no later rewrite needs to know of it. */

@@ -61,7 +61,12 @@ final class PartialAggregates {
     }
 
     private Optional<Plan> plan(String reason) throws SQLException {
-        if (restsOnSpelling() || !sendKeys() || !sendAggregates() || !replaceKeys() || !nodesCanEvaluate() || losesCollation()) {
+        if (restsOnSpelling()
+                || !sendKeys()
+                || !sendAggregates()
+                || !replaceKeys()
+                || !nodesCanEvaluate()
+                || losesCollation()) {
             return Optional.empty();
         }
         GatherInput.keepInnerNames(draft, rest);

@@ -1,8 +1,12 @@
 package io.shardfold.internal.plan;
 
 import io.shardfold.internal.plan.bind.Block;
+import io.shardfold.internal.plan.bind.Output;
 import io.shardfold.internal.plan.bind.Term;
+import io.shardfold.internal.plan.bind.Use;
+import io.shardfold.internal.plan.bind.Var;
 import io.shardfold.internal.sql.Expr;
+import io.shardfold.internal.sql.Span;
 import io.shardfold.internal.sql.Walk;
 import java.util.ArrayList;
 import java.util.List;
@@ -10,6 +14,7 @@ import java.util.Objects;
 import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Finds the blocks whose meaning may rest on two spellings of one expression.
@@ -45,6 +50,29 @@ final class Spellings {
     }
 
     /**
+     * Whether a column may go by two names where they are compared. If the sides of USING differ in type, the merged column
+     * is that of whichever side needs no cast.
+     */
+    boolean columnsAreInDoubt() {
+        List<Span> uncompared = block.aggregates().stream()
+                .filter(call -> !comparesOutputs()
+                        && !(call.distinct() && !call.orderBy().isEmpty()))
+                .map(Expr::span)
+                .toList();
+        Stream<@Nullable Var> named = block.uses().stream()
+                .filter(use -> !block.isInInput(use.expr().span())
+                        && uncompared.stream()
+                                .noneMatch(call -> call.contains(use.expr().span())))
+                .map(Use::var);
+        List<Var> used = Stream.concat(named, block.outputs().stream().map(Output::var))
+                .filter(Objects::nonNull)
+                .distinct()
+                .toList();
+        return used.stream().filter(var -> var.range() == null).anyMatch(merged -> used.stream()
+                .anyMatch(side -> !side.equals(merged) && merged.mayBe(side)));
+    }
+
+    /**
      * Whether a key of GROUP BY may be spelled another way there, or in these expressions after it. Computing that from
      * the other keys gives its value, but not the NULL of a grouping set that leaves it out.
      */
@@ -62,11 +90,13 @@ final class Spellings {
         List<Expr> others = partsBesideKeys(later, keys);
         List<Expr> computed =
                 keys.stream().filter(key -> !(key instanceof Expr.Name)).toList();
-        return computed.stream()
-                .anyMatch(key -> keys.stream()
-                                .anyMatch(other ->
-                                        mayBeOne(key, other) && !computesFrom(key, other) && !computesFrom(other, key))
-                        || others.stream().anyMatch(other -> mayRespell(other, key, computed)));
+        return columnsAreInDoubt()
+                || computed.stream()
+                        .anyMatch(key -> keys.stream()
+                                        .anyMatch(other -> mayBeOne(key, other)
+                                                && !computesFrom(key, other)
+                                                && !computesFrom(other, key))
+                                || others.stream().anyMatch(other -> mayRespell(other, key, computed)));
     }
 
     /** Constants have spellings too. They are trusted only in an expression that is built on another computed key. */
@@ -110,7 +140,9 @@ final class Spellings {
     }
 
     private boolean mayBeOne(Expr first, Expr second) {
-        return columns(first).equals(columns(second)) && constants(first).equals(constants(second)) && !signature(first).equals(signature(second));
+        return columns(first).equals(columns(second))
+                && constants(first).equals(constants(second))
+                && !signature(first).equals(signature(second));
     }
 
     /** Then the two differ. Casts do not count, since one to the same type does nothing. */

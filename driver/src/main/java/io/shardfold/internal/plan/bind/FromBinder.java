@@ -244,18 +244,21 @@ final class FromBinder {
         return var;
     }
 
-    /** The merged column is that of the side that always has a row, unless it takes another type from the other. */
+    /** The merged column is that of the side that always has a row, unless it may take another type from the other. */
     private Var merge(From.Join.Kind kind, Var left, Var right, List<Input.Merged> merged) {
-        if (left.kind() != right.kind()) {
-            return new Var(block, null, left.name(), null, null);
-        }
         Var kept = kind == From.Join.Kind.RIGHT ? right : left;
         boolean full = kind == From.Join.Kind.FULL;
-        if (!full && (left.type() == null || right.type() == null || Objects.equals(left.type(), right.type()))) {
+        boolean sameKind = left.kind() == right.kind();
+        if (!full && sameKind && left.type() != null && Objects.equals(left.type(), right.type())) {
             return kept;
         }
-        Var var = new Var(block, null, left.name(), left.kind(), null);
-        merged.add(full ? new Input.Merged(var, left, right) : new Input.Merged(var, kept, kept));
+        Var var = new Var(block, null, left.name(), sameKind ? left.kind() : null, null);
+        if (!full) {
+            var.sides = kind == From.Join.Kind.INNER ? List.of(left, right) : List.of(kept);
+        }
+        if (sameKind) {
+            merged.add(full ? new Input.Merged(var, left, right) : new Input.Merged(var, kept, kept));
+        }
         return var;
     }
 

@@ -3,6 +3,9 @@ package io.shardfold.internal.plan.bind;
 import io.shardfold.internal.metadata.Column;
 import io.shardfold.internal.metadata.KeyKind;
 import io.shardfold.internal.sql.Expr;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** A column of one {@link Range}, or one that USING merges. Two references to a table have different ones. */
@@ -12,6 +15,9 @@ public final class Var {
     private final String name;
     private final @Nullable KeyKind kind;
     private final @Nullable Column column;
+
+    /** For a merged column, the sides that PostgreSQL takes it for if they have its type. */
+    List<Var> sides = List.of();
 
     Var(Block block, @Nullable Range range, String name, @Nullable KeyKind kind, @Nullable Column column) {
         this.block = block;
@@ -44,13 +50,37 @@ public final class Var {
         return column;
     }
 
-    /** Its type, if it is a table's column or a subquery passes one on. */
+    /** Its type, if it is a table's column, or a subquery gives one of those or a cast. */
     public @Nullable String type() {
         if (column != null) {
             return column.type();
         }
-        Var source = source();
-        return source == null ? null : source.type();
+        Block body = range == null ? null : range.body();
+        return range == null || body == null ? null : typeOf(body, range.vars().indexOf(this));
+    }
+
+    private static @Nullable String typeOf(Block query, int position) {
+        if (position < 0 || position >= query.outputs().size()) {
+            return null;
+        }
+        if (!query.branches().isEmpty()) {
+            Set<@Nullable String> types = new HashSet<>();
+            query.branches().forEach(branch -> types.add(typeOf(branch, position)));
+            return types.size() == 1 ? types.iterator().next() : null;
+        }
+        Output output = query.outputs().get(position);
+        if (output.expr() instanceof Expr.Cast cast) {
+            return cast.type();
+        }
+        Var passed = output.var();
+        return passed == null ? null : passed.type();
+    }
+
+    /** Whether it is that column, or USING has merged it from that one and it may have kept its type. */
+    public boolean mayBe(Var other) {
+        return equals(other)
+                || (range != null && range.equals(other.range) && name.equals(other.name))
+                || sides.stream().anyMatch(side -> side.mayBe(other));
     }
 
     /** The column inside its subquery that it is, if the subquery passes one on as it stands. */
