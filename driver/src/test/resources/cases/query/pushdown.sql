@@ -141,6 +141,7 @@ SELECT book, book + 1, count(*) FROM loan GROUP BY ROLLUP (book, (book) + 1);
 SELECT taken::date, count(*) FROM loan GROUP BY GROUPING SETS ((taken::date, kind), (date(taken)));
 SELECT book, count(*) FROM loan GROUP BY GROUPING SETS ((book, kind), (book::int));
 SELECT book, book + 01, count(*) FROM loan GROUP BY ROLLUP (book, book + 1);
+SELECT book + 1, count(*) FROM loan GROUP BY GROUPING SETS ((book + 1, kind), (book + 01));
 SELECT book, grouping(book + 1) FROM loan GROUP BY book, (book) + 1;
 SELECT DISTINCT book::text FROM loan GROUP BY book, CAST(book AS text) ORDER BY CAST(book AS text);
 -- rows: 9

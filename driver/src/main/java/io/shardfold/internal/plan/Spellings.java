@@ -8,6 +8,7 @@ import io.shardfold.internal.plan.bind.Var;
 import io.shardfold.internal.sql.Expr;
 import io.shardfold.internal.sql.Span;
 import io.shardfold.internal.sql.Walk;
+import java.math.BigDecimal;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
@@ -170,8 +171,17 @@ final class Spellings {
                         Walk.all(expr, Expr.Placeholder.class).stream().map(Expr.Placeholder::number),
                         Walk.all(expr, Expr.Literal.class).stream()
                                 .filter(literal -> literal.kind() != Expr.Literal.Kind.NULL)
-                                .map(Expr.Literal::value))
+                                .map(Spellings::value))
                 .collect(Collectors.toSet());
+    }
+
+    /** The same for {@code 1}, {@code 01} and {@code '1'}. */
+    private static Object value(Expr.Literal literal) {
+        try {
+            return new BigDecimal(literal.value().strip()).stripTrailingZeros();
+        } catch (NumberFormatException notANumber) {
+            return literal.value();
+        }
     }
 
     private String signature(Expr expr) {
