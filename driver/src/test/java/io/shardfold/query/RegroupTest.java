@@ -11,6 +11,8 @@ import io.shardfold.harness.WireProxy;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.List;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -89,11 +91,21 @@ class RegroupTest {
                 "SELECT town, sum(age), sum(fine) FROM member JOIN loan l USING (member_id) GROUP BY 1",
                 // The last digits would change from one run to the next.
                 "SELECT town, sum(wear) FROM member JOIN loan l USING (member_id) GROUP BY 1",
+                // The function would be called for fewer rows.
+                BY_TOWN + "AND random() IS NOT NULL GROUP BY town",
                 // It could fail on a loan that an index scan would not reach.
                 BY_TOWN + "WHERE 100 / seq IS NOT NULL GROUP BY town"
             })
     void leavesTheJoinAsItIs(String query) {
         assertThat(afterSlowRuns(query)).isNotEmpty().noneMatch(RegroupTest::isRegrouped);
+    }
+
+    @Test
+    void aStageThatConstantsRouteKeepsTheTextThatHoldsThem() {
+        String members = IntStream.rangeClosed(1, 100).mapToObj(String::valueOf).collect(Collectors.joining(", "));
+        assertThat(afterSlowRuns(BY_TOWN + "WHERE l.member_id IN (" + members + ") GROUP BY town"))
+                .isNotEmpty()
+                .noneMatch(RegroupTest::isRegrouped);
     }
 
     @Test

@@ -238,13 +238,9 @@ final class Execution {
         boolean interleaved = plan.last() instanceof Plan.Routed
                 || (plan.last() instanceof Plan.Fanout fanout && fanout.merge() != null);
         rows.add(Node.HOME, run(plan, request, interleaved ? queries.execute() : reading));
-        queries.cache()
-                .history
-                .add(
-                        stage,
-                        rows.mostFromOneServer() >= FETCH_SIZE,
-                        rows.cameFromSeveralServers(),
-                        System.nanoTime() - start);
+        long nanos = System.nanoTime() - start;
+        StageHistory history = queries.cache().history;
+        history.add(stage, rows.mostFromOneServer() >= FETCH_SIZE, rows.cameFromSeveralServers(), nanos);
         return rows;
     }
 }
