@@ -1,17 +1,16 @@
 package io.shardfold.internal.tx;
 
+import io.shardfold.internal.core.UnconnectedSockets;
 import java.io.FilterInputStream;
 import java.io.FilterOutputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
-import java.net.InetAddress;
 import java.net.Socket;
-import javax.net.SocketFactory;
 import org.postgresql.Driver;
 
 /** Makes sockets that wait for each answer as {@link Polling} says. It is public because pgjdbc creates it by name. */
-public final class PollingSockets extends SocketFactory {
+public final class PollingSockets extends UnconnectedSockets {
     /** False with one core, which the server may need, and where pgjdbc's class loader does not see this class. */
     static final boolean USABLE = Runtime.getRuntime().availableProcessors() > 1 && isSeenByPgjdbc();
 
@@ -27,30 +26,6 @@ public final class PollingSockets extends SocketFactory {
     @Override
     public Socket createSocket() {
         return new PollingSocket();
-    }
-
-    @Override
-    public Socket createSocket(String host, int port) {
-        throw onlyUnconnected();
-    }
-
-    @Override
-    public Socket createSocket(String host, int port, InetAddress localHost, int localPort) {
-        throw onlyUnconnected();
-    }
-
-    @Override
-    public Socket createSocket(InetAddress host, int port) {
-        throw onlyUnconnected();
-    }
-
-    @Override
-    public Socket createSocket(InetAddress host, int port, InetAddress localHost, int localPort) {
-        throw onlyUnconnected();
-    }
-
-    private static UnsupportedOperationException onlyUnconnected() {
-        return new UnsupportedOperationException("pgjdbc connects its sockets itself");
     }
 
     /** Only the first read after a write may poll. The rest of a long answer leaves the core to whoever makes it. */

@@ -6,8 +6,8 @@ import static org.junit.jupiter.api.Assumptions.assumeTrue;
 import io.shardfold.harness.ShardfoldTest;
 import io.shardfold.harness.TestCluster;
 import io.shardfold.internal.core.Settings;
+import io.shardfold.internal.core.UnconnectedSockets;
 import io.shardfold.internal.metadata.Node;
-import java.net.InetAddress;
 import java.net.Socket;
 import java.sql.SQLException;
 import java.util.Properties;
@@ -25,30 +25,10 @@ class PollingSocketsTest {
     private static Node node;
 
     /** An application's own factory. */
-    public static final class OwnSockets extends SocketFactory {
+    public static final class OwnSockets extends UnconnectedSockets {
         @Override
         public Socket createSocket() {
             return new Socket();
-        }
-
-        @Override
-        public Socket createSocket(String host, int port) {
-            throw new UnsupportedOperationException();
-        }
-
-        @Override
-        public Socket createSocket(String host, int port, InetAddress localHost, int localPort) {
-            throw new UnsupportedOperationException();
-        }
-
-        @Override
-        public Socket createSocket(InetAddress host, int port) {
-            throw new UnsupportedOperationException();
-        }
-
-        @Override
-        public Socket createSocket(InetAddress host, int port, InetAddress localHost, int localPort) {
-            throw new UnsupportedOperationException();
         }
     }
 

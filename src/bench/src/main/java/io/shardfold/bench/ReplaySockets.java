@@ -1,21 +1,20 @@
 package io.shardfold.bench;
 
+import io.shardfold.internal.core.UnconnectedSockets;
 import java.io.ByteArrayOutputStream;
 import java.io.FilterInputStream;
 import java.io.FilterOutputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
-import java.net.InetAddress;
 import java.net.Socket;
-import javax.net.SocketFactory;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Sockets that can stop talking to the server, and give their last answer again to every request. What a statement
  * then costs is the work of the drivers alone.
  */
-public final class ReplaySockets extends SocketFactory {
+public final class ReplaySockets extends UnconnectedSockets {
     /** Other threads, such as the one that renews the driver's lease, still reach their servers. */
     private static volatile @Nullable Thread replayingThread;
 
@@ -26,30 +25,6 @@ public final class ReplaySockets extends SocketFactory {
     @Override
     public Socket createSocket() {
         return new ReplaySocket();
-    }
-
-    @Override
-    public Socket createSocket(String host, int port) {
-        throw onlyUnconnected();
-    }
-
-    @Override
-    public Socket createSocket(String host, int port, InetAddress localHost, int localPort) {
-        throw onlyUnconnected();
-    }
-
-    @Override
-    public Socket createSocket(InetAddress host, int port) {
-        throw onlyUnconnected();
-    }
-
-    @Override
-    public Socket createSocket(InetAddress host, int port, InetAddress localHost, int localPort) {
-        throw onlyUnconnected();
-    }
-
-    private static UnsupportedOperationException onlyUnconnected() {
-        return new UnsupportedOperationException("pgjdbc connects its sockets itself");
     }
 
     private static boolean replaying() {
