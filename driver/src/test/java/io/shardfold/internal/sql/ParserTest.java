@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import java.sql.SQLException;
 import java.util.List;
+import java.util.concurrent.FutureTask;
 import java.util.stream.Collectors;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -13,6 +14,9 @@ import org.junit.jupiter.params.provider.MethodSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class ParserTest {
+    private static final long LARGE_STACK = 32 << 20;
+    private static final long SMALL_STACK = 192 << 10;
+
     @ParameterizedTest
     @MethodSource("io.shardfold.internal.sql.Grammar#statements")
     void theSpanOfEachQueryParsesAloneToTheSameParts(String sql) throws SQLException {
@@ -85,9 +89,24 @@ class ParserTest {
             ARRAY[                     | ]
             (WITH w AS (SELECT         | ) TABLE w)
             """)
-    void nestsDeeplyAndThenSaysSo(String open, String close) throws SQLException {
-        assertThat(literals(nested(open, close, 150))).isEqualTo(1);
+    void nestsDeeplyAndThenSaysSo(String open, String close) throws Exception {
+        assertThat(literalsWithStack(LARGE_STACK, nested(open, close, 240))).isEqualTo(1);
+        assertThatThrownBy(() -> literalsWithStack(LARGE_STACK, nested(open, close, 20_000)))
+                .hasMessageContaining("nests more than 1000 levels");
         assertFails(nested(open, close, 20_000), "54001");
+    }
+
+    @Test
+    void saysWhenTheStackIsTooSmall() {
+        assertThatThrownBy(() -> literalsWithStack(SMALL_STACK, nested("f(", ")", 900)))
+                .hasMessageContaining("more stack than this thread has");
+    }
+
+    /** The size of a frame depends on what the JIT has inlined, so a default stack gives no fixed depth. */
+    private static int literalsWithStack(long bytes, String sql) throws Exception {
+        FutureTask<Integer> task = new FutureTask<>(() -> literals(sql));
+        new Thread(null, task, "parser", bytes).start();
+        return task.get();
     }
 
     @Test
