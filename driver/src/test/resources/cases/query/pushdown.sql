@@ -149,6 +149,21 @@ SELECT extract(year FROM taken)::int, extract(month FROM taken), count(*) FROM l
 -- rows: 12
 SELECT upper(kind), kind, grouping(upper(kind), kind), count(*) FROM loan GROUP BY ROLLUP (upper(kind), kind);
 
+-- case: two-spellings-of-a-constant-stay-equal
+SELECT taken > '2025-03-20', count(*) FROM loan GROUP BY GROUPING SETS ((taken > '2025-03-20', kind), (taken > '2025-3-20'));
+SELECT (book > 5) = true, count(*) FROM loan GROUP BY GROUPING SETS (((book > 5) = true, kind), ((book > 5) = 'on'));
+SELECT book::bit(4) & B'0011', count(*) FROM loan GROUP BY GROUPING SETS ((book::bit(4) & B'0011', kind), (book::bit(4) & X'3'));
+SELECT book + 1, count(*) FROM loan GROUP BY GROUPING SETS ((book + 1, kind), (book + ' +1'));
+SELECT substring(kind FOR 2), count(*) FROM loan GROUP BY GROUPING SETS ((substring(kind FOR 2), book), (substring(kind, 1, 2)));
+SELECT date_trunc('month', taken), count(*) FROM loan GROUP BY GROUPING SETS ((date_trunc('month', taken), kind), (date_trunc('month'::text, taken)));
+SELECT DISTINCT count(*) FILTER (WHERE taken > '2025-03-20') FROM loan GROUP BY kind ORDER BY count(*) FILTER (WHERE taken > '2025-3-20');
+-- rows: 6
+SELECT date_trunc('year', taken AT TIME ZONE 'UTC'), date_trunc('month', taken AT TIME ZONE 'UTC'), count(*) FROM loan GROUP BY ROLLUP (1, 2);
+-- rows: 6
+SELECT to_char(taken, 'YYYY'), to_char(taken, 'YYYY-MM'), count(*) FROM loan GROUP BY ROLLUP (1, 2);
+-- rows: 12
+SELECT substring(kind, 1, 2), substring(kind, 1, 3), count(*) FROM loan GROUP BY ROLLUP (1, 2);
+
 -- case: the-small-side-travels
 -- rows: 60
 -- explain: book joined

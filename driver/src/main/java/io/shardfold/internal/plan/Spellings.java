@@ -8,7 +8,6 @@ import io.shardfold.internal.plan.bind.Var;
 import io.shardfold.internal.sql.Expr;
 import io.shardfold.internal.sql.Span;
 import io.shardfold.internal.sql.Walk;
-import java.math.BigDecimal;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
@@ -22,7 +21,8 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>PostgreSQL compares expressions once it has analysed them, so {@code date(t)}, {@code t::date} and
  * {@code CAST((t) AS date)} are one to it. A rewrite that gives each {@link Remainder#signature signature} its own column
- * would make three of them. Only a server could tell for sure, so any two with the same columns and constants are in doubt.
+ * would make three of them. Only a server could tell for sure, so any two with the same columns are in doubt, unless
+ * their {@link WrittenConstants constants} tell them apart.
  */
 final class Spellings {
     private final Draft draft;
@@ -142,7 +142,7 @@ final class Spellings {
 
     private boolean mayBeOne(Expr first, Expr second) {
         return columns(first).equals(columns(second))
-                && constants(first).equals(constants(second))
+                && WrittenConstants.mayAgree(first, second)
                 && !signature(first).equals(signature(second));
     }
 
@@ -163,25 +163,6 @@ final class Spellings {
                 .filter(Objects::nonNull)
                 .map(var -> Remainder.signature(draft, var))
                 .collect(Collectors.toSet());
-    }
-
-    /** With the numbers of its parameters. A NULL can go unwritten, as in CASE without ELSE. */
-    private static Set<Object> constants(Expr expr) {
-        return Stream.<Object>concat(
-                        Walk.all(expr, Expr.Placeholder.class).stream().map(Expr.Placeholder::number),
-                        Walk.all(expr, Expr.Literal.class).stream()
-                                .filter(literal -> literal.kind() != Expr.Literal.Kind.NULL)
-                                .map(Spellings::value))
-                .collect(Collectors.toSet());
-    }
-
-    /** The same for {@code 1}, {@code 01} and {@code '1'}. */
-    private static Object value(Expr.Literal literal) {
-        try {
-            return new BigDecimal(literal.value().strip()).stripTrailingZeros();
-        } catch (NumberFormatException notANumber) {
-            return literal.value();
-        }
     }
 
     private String signature(Expr expr) {
