@@ -4,7 +4,12 @@ import io.shardfold.internal.plan.bind.Block;
 import io.shardfold.internal.plan.bind.Var;
 import io.shardfold.internal.plan.keys.Nulls;
 import io.shardfold.internal.sql.Expr;
+import io.shardfold.internal.sql.Splice;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
 import java.util.Set;
+import java.util.function.Function;
 import java.util.function.UnaryOperator;
 
 /**
@@ -40,8 +45,25 @@ final class Combiners {
                 || (SPREADS.contains(name) && !call.distinct());
     }
 
-    /** The expression for home, given the aggregate's result type. */
-    String combine(String type) {
+    /**
+     * Puts the expression for home in the place of each aggregate. Two spellings of one get the same, or DISTINCT would
+     * not find its sort keys among the outputs, and ORDER BY would find their common name ambiguous.
+     *
+     * @param types the aggregates' results
+     */
+    static void replace(
+            List<Expr.Call> calls, List<ColumnType> types, Function<Expr.Call, Combiners> combiners, Splice text) {
+        Map<String, String> formulas = new HashMap<>();
+        for (int i = 0; i < calls.size(); i++) {
+            Combiners own = combiners.apply(calls.get(i));
+            String type = String.valueOf(types.get(i).sql());
+            String formula = formulas.computeIfAbsent(
+                    Remainder.signature(own.draft, own.block, own.call), unused -> own.combine(type));
+            text.replace(own.call.span(), " " + formula + " ");
+        }
+    }
+
+    private String combine(String type) {
         String function = call.function();
         if (function.equals("count")) {
             return "CAST(coalesce(sum(%s), 0) AS bigint)".formatted(send(draft.text(call.span())));

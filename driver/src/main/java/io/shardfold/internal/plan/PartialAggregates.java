@@ -179,18 +179,12 @@ final class PartialAggregates {
         }
         List<ColumnType> types = draft.planner.describe(
                 rest.over(combined.stream().map(call -> draft.text(call.span())).toList()));
-        // Two spellings of one aggregate must stay equal, or DISTINCT would not find its sort keys among the outputs.
-        Map<String, String> formulas = new HashMap<>();
-        for (int i = 0; i < combined.size(); i++) {
-            Expr.Call call = combined.get(i);
-            String type = String.valueOf(types.get(i).sql());
-            Combiners combiners =
-                    new Combiners(draft, top, partial -> Remainder.column(rest.send(partial, partial)), call);
-            String formula =
-                    formulas.computeIfAbsent(Remainder.signature(draft, call), unused -> combiners.combine(type));
-            sent.add(call.span());
-            rest.text.replace(call.span(), " " + formula + " ");
-        }
+        Combiners.replace(
+                combined,
+                types,
+                call -> new Combiners(draft, top, partial -> Remainder.column(rest.send(partial, partial)), call),
+                rest.text);
+        combined.forEach(call -> sent.add(call.span()));
         return true;
     }
 

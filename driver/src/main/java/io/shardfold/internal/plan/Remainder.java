@@ -163,7 +163,6 @@ final class Remainder {
      * The query for home.
      *
      * @param starred the staged position of each column that a star gives
-     *
      */
     String onHome(StagedTable rows, Map<Var, Integer> starred) throws SQLException {
         List<String> names = draft.planner.names(draft);

@@ -17,10 +17,8 @@ import io.shardfold.internal.sql.Query;
 import io.shardfold.internal.sql.Splice;
 import java.sql.SQLException;
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
-import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
@@ -207,7 +205,7 @@ final class TableGroups {
                         .map(call -> draft.text(call.span()))
                         .collect(Collectors.joining(", ", "SELECT ", from)));
         Splice rest = draft.splice();
-        combineAggregates(types, items, rest);
+        Combiners.replace(split, types, call -> combiners(call, items), rest);
         filters.removeFrom(rest);
         keepNames(rest);
         List<String> names = IntStream.range(0, items.size())
@@ -217,21 +215,9 @@ final class TableGroups {
                 table, "SELECT " + String.join(", ", items), from, filters.where(draft), groupBy, names, types, rest);
     }
 
-    /** Two spellings of one aggregate must stay equal, or ORDER BY would find their common name ambiguous. */
-    private void combineAggregates(List<ColumnType> types, List<String> items, Splice text) {
-        Map<String, String> formulas = new HashMap<>();
-        for (int i = 0; i < split.size(); i++) {
-            Expr.Call call = split.get(i);
-            String type = String.valueOf(types.get(i).sql());
-            Combiners combiners = new Combiners(
-                    draft,
-                    block,
-                    partial -> (countsRows(call) ? "coalesce(%s, 1)" : "%s").formatted(add(partial, items)),
-                    call);
-            String formula = formulas.computeIfAbsent(
-                    Remainder.signature(draft, block, call), unused -> combiners.combine(type));
-            text.replace(call.span(), " " + formula + " ");
-        }
+    private Combiners combiners(Expr.Call call, List<String> items) {
+        String column = countsRows(call) ? "coalesce(%s, 1)" : "%s";
+        return new Combiners(draft, block, partial -> column.formatted(add(partial, items)), call);
     }
 
     /** Gives the column that a partial aggregate arrives in. */
