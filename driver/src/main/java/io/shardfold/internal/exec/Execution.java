@@ -191,8 +191,8 @@ final class Execution {
 
     private boolean clientCanMerge(Plan.Merge merge, Request request) throws SQLException {
         return request.options().type() == ResultSet.TYPE_FORWARD_ONLY
-                && !(session.roundsFloats()
-                        && merge.keys().stream().anyMatch(key -> key.type() == Plan.MergeKey.Type.FLOAT));
+                && !(merge.keys().stream().anyMatch(key -> key.type() == Plan.MergeKey.Type.FLOAT)
+                        && session.roundsFloats());
     }
 
     private Result step(Plan plan, Node server, Connection connection, Request request, Step last) throws SQLException {
