@@ -25,13 +25,17 @@ public final class PollingSockets extends UnconnectedSockets {
 
     @Override
     public Socket createSocket() {
-        return new PollingSocket();
+        return new PollingSocket(new Polling(System::nanoTime));
     }
 
     /** Only the first read after a write may poll. The rest of a long answer leaves the core to whoever makes it. */
-    private static final class PollingSocket extends Socket {
-        private final Polling polling = new Polling(System::nanoTime);
+    static final class PollingSocket extends Socket {
+        private final Polling polling;
         private boolean asked;
+
+        PollingSocket(Polling polling) {
+            this.polling = polling;
+        }
 
         @Override
         public OutputStream getOutputStream() throws IOException {

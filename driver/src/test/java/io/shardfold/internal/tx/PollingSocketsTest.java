@@ -8,17 +8,25 @@ import io.shardfold.harness.TestCluster;
 import io.shardfold.internal.core.Settings;
 import io.shardfold.internal.core.UnconnectedSockets;
 import io.shardfold.internal.metadata.Node;
+import java.io.InputStream;
+import java.lang.reflect.Field;
+import java.net.InetAddress;
+import java.net.ServerSocket;
 import java.net.Socket;
+import java.net.URL;
+import java.net.URLClassLoader;
 import java.sql.SQLException;
 import java.util.Properties;
+import java.util.concurrent.atomic.AtomicInteger;
 import javax.net.SocketFactory;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
+import org.postgresql.Driver;
 import org.postgresql.core.BaseConnection;
 import org.postgresql.core.PGStream;
 import org.postgresql.core.QueryExecutorBase;
 
-/** Which connections get sockets that poll. */
+/** Which connections get sockets that poll, and on which reads. */
 @ShardfoldTest(nodes = 1)
 class PollingSocketsTest {
     private static String url;
@@ -76,5 +84,43 @@ class PollingSocketsTest {
         assertThat(socketsOf(
                         endpoint("socketFactory", OwnSockets.class.getName()).connect(node)))
                 .isInstanceOf(OwnSockets.class);
+    }
+
+    @Test
+    void isOffWherePgjdbcWouldNotFindTheFactory() throws Exception {
+        URL[] driver = {location(PollingSockets.class), location(UnconnectedSockets.class)};
+        try (URLClassLoader container =
+                        new URLClassLoader(new URL[] {location(Driver.class)}, ClassLoader.getPlatformClassLoader());
+                URLClassLoader application = new URLClassLoader(driver, container)) {
+            Field usable = application.loadClass(PollingSockets.class.getName()).getDeclaredField("USABLE");
+            usable.setAccessible(true);
+            assertThat(usable.getBoolean(null)).isFalse();
+        }
+    }
+
+    private static URL location(Class<?> type) {
+        return type.getProtectionDomain().getCodeSource().getLocation();
+    }
+
+    @Test
+    void onlyTheFirstReadAfterAWriteMayPoll() throws Exception {
+        AtomicInteger timed = new AtomicInteger();
+        try (ServerSocket listener = new ServerSocket(0, 1, InetAddress.getLoopbackAddress());
+                Socket client = new PollingSockets.PollingSocket(new Polling(timed::incrementAndGet))) {
+            client.connect(listener.getLocalSocketAddress());
+            try (Socket server = listener.accept()) {
+                server.getOutputStream().write(new byte[] {1, 2, 3});
+                InputStream in = client.getInputStream();
+                assertThat(in.readNBytes(1)).containsExactly(1);
+                assertThat(timed).hasValue(0);
+
+                client.getOutputStream().write(new byte[1], 0, 1);
+                assertThat(in.readNBytes(1)).containsExactly(2);
+                assertThat(timed.getAndSet(0)).isPositive();
+
+                assertThat(in.readNBytes(1)).containsExactly(3);
+                assertThat(timed).hasValue(0);
+            }
+        }
     }
 }
