@@ -21,6 +21,8 @@ import java.util.concurrent.atomic.AtomicInteger;
 import javax.net.SocketFactory;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.postgresql.Driver;
 import org.postgresql.core.BaseConnection;
 import org.postgresql.core.PGStream;
@@ -37,6 +39,15 @@ class PollingSocketsTest {
         @Override
         public Socket createSocket() {
             return new Socket();
+        }
+    }
+
+    /** A JVM of its own can be told how many cores it has. */
+    public static final class PrintUsable {
+        private PrintUsable() {}
+
+        public static void main(String[] arguments) {
+            System.out.print(PollingSockets.USABLE);
         }
     }
 
@@ -96,6 +107,19 @@ class PollingSocketsTest {
             usable.setAccessible(true);
             assertThat(usable.getBoolean(null)).isFalse();
         }
+    }
+
+    @ParameterizedTest
+    @CsvSource({"1, false", "2, true"})
+    void needsASecondCore(int cores, String usable) throws Exception {
+        Process java = new ProcessBuilder(
+                        ProcessHandle.current().info().command().orElseThrow(),
+                        "-XX:ActiveProcessorCount=" + cores,
+                        "-cp",
+                        System.getProperty("java.class.path"),
+                        PrintUsable.class.getName())
+                .start();
+        assertThat(java.getInputStream()).hasContent(usable);
     }
 
     private static URL location(Class<?> type) {
