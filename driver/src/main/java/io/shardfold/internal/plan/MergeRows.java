@@ -169,7 +169,8 @@ final class MergeRows {
             Plan.MergeKey.Type type = MERGED_IN_CLIENT.get(
                     String.valueOf(columns.get(sorted.get(i)).sql()).replaceFirst("\\(\\d\\)", ""));
             if (type != null && key.using() == null) {
-                keys.add(new Plan.MergeKey(sorted.get(i) + 1, type, key.descending(), key.nullsFirst()));
+                boolean nullsFirst = key.nulls() == null ? key.descending() : "first".equals(key.nulls());
+                keys.add(new Plan.MergeKey(sorted.get(i) + 1, type, key.descending(), nullsFirst));
             }
         }
         return keys;
@@ -228,10 +229,7 @@ final class MergeRows {
                 .collect(Collectors.joining(", ")));
         StringJoiner order = new StringJoiner(", ", " ORDER BY ", "").setEmptyValue("");
         for (int i = 0; i < sorted.size(); i++) {
-            Query.SortKey key = query.orderBy().get(i);
-            String direction = key.using() != null ? " USING " + key.using() : key.descending() ? " DESC" : "";
-            order.add(
-                    Remainder.column(sorted.get(i)) + direction + (key.nullsFirst() ? " NULLS FIRST" : " NULLS LAST"));
+            order.add(Remainder.column(sorted.get(i)) + query.orderBy().get(i).order());
         }
         // PostgreSQL expands a set in the select list after it sorts, so each row's set stays in order.
         Query.Limit limit = query.limit();

@@ -92,9 +92,9 @@ final class ClauseParser {
         int start = in.offset();
         Expr expr = parser.expr();
         String using = in.accept("using") ? parser.expressions.symbol() : null;
-        boolean descending = using == null ? !in.accept("asc") && in.accept("desc") : using.equals(">");
-        boolean nullsFirst = in.accept("nulls") ? in.expectAny("first", "last").equals("first") : descending;
-        return new SortKey(in.spanFrom(start), expr, descending, nullsFirst, using);
+        boolean descending = using == null && !in.accept("asc") && in.accept("desc");
+        String nulls = in.accept("nulls") ? in.expectAny("first", "last") : null;
+        return new SortKey(in.spanFrom(start), expr, descending, using, nulls);
     }
 
     @Nullable

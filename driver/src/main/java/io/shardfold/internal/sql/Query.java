@@ -2,6 +2,7 @@ package io.shardfold.internal.sql;
 
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
@@ -51,13 +52,24 @@ public record Query(
     /** The span covers the whole clause, from the word GROUP. */
     public record GroupBy(Span span, List<Expr> keys) {}
 
-    /** The span covers parentheses, the direction and NULLS. {@code nullsFirst} has the default applied. */
+    /**
+     * The span covers parentheses, the direction and NULLS. All else is as written, since only a server knows which way
+     * the operator of USING sorts.
+     *
+     * @param nulls {@code first} or {@code last}
+     */
     public record SortKey(
             Span span,
             Expr expr,
             boolean descending,
-            boolean nullsFirst,
-            @Nullable String using) {}
+            @Nullable String using,
+            @Nullable String nulls) {
+        /** The words after the expression, with a space before each. */
+        public String order() {
+            String direction = using != null ? " USING " + using : descending ? " DESC" : "";
+            return nulls == null ? direction : direction + " NULLS " + nulls.toUpperCase(Locale.ROOT);
+        }
+    }
 
     /** A window; {@code base} is the named one that it refers to, and {@code frame} holds the frame's offsets. */
     public record Window(@Nullable String base, List<Expr> partitionBy, List<SortKey> orderBy, List<Expr> frame) {
