@@ -9,7 +9,6 @@ import java.time.Instant;
 import java.time.LocalDate;
 import java.time.LocalDateTime;
 import java.time.LocalTime;
-import java.time.Month;
 import java.time.OffsetDateTime;
 import java.time.ZoneOffset;
 import java.util.List;
@@ -22,9 +21,10 @@ import org.jspecify.annotations.Nullable;
 
 /** Interleaves results that are each sorted, holding one row of each. It compares only numbers and times. */
 final class OrderedMerge implements Result.Order {
-    /** pgjdbc cannot make a {@code java.time} value of these, since it checks the day before it applies the era. */
-    private static final Pattern LEAP_DAY_BC =
-            Pattern.compile("(?<year>\\d+)-02-29(?: (?<time>[\\d:.]+)(?<offset>[+-][\\d:]+)?)? BC");
+    /** For what pgjdbc cannot make a {@code java.time} value of: a leap day BC, or an offset of over 18 hours. */
+    private static final Pattern TIME =
+            Pattern.compile("(?<year>\\d+)-(?<month>\\d+)-(?<day>\\d+)(?: (?<time>[\\d:.]+))?"
+                    + "(?:(?<sign>[+-])(?<hours>\\d+)(?::(?<minutes>\\d+))?(?::(?<seconds>\\d+))?)?(?<bc> BC)?");
 
     private final List<ResultSet> parts;
     private final List<Plan.MergeKey> keys;
@@ -97,17 +97,29 @@ final class OrderedMerge implements Result.Order {
         try {
             return usualValue(row, key);
         } catch (DateTimeException e) {
-            Matcher leapDay = LEAP_DAY_BC.matcher(String.valueOf(row.getString(key.column())));
-            if (!leapDay.matches()) {
+            Matcher time = TIME.matcher(String.valueOf(row.getString(key.column())));
+            if (!time.matches()) {
                 throw e;
             }
-            LocalDate day = LocalDate.of(1 - Integer.parseInt(leapDay.group("year")), Month.FEBRUARY, 29);
-            if (leapDay.group("time") == null) {
-                return day.toEpochDay();
-            }
-            ZoneOffset offset = ZoneOffset.of(Objects.requireNonNullElse(leapDay.group("offset"), "Z"));
-            return micros(day.atTime(LocalTime.parse(leapDay.group("time"))).toInstant(offset));
+            return valueOf(time);
         }
+    }
+
+    private static long valueOf(Matcher time) {
+        int year = number(time, "year");
+        LocalDate day =
+                LocalDate.of(time.group("bc") == null ? year : 1 - year, number(time, "month"), number(time, "day"));
+        if (time.group("time") == null) {
+            return day.toEpochDay();
+        }
+        int offset = number(time, "hours") * 3600 + number(time, "minutes") * 60 + number(time, "seconds");
+        return micros(day.atTime(LocalTime.parse(time.group("time")))
+                .toInstant(ZoneOffset.UTC)
+                .plusSeconds("-".equals(time.group("sign")) ? offset : -offset));
+    }
+
+    private static int number(Matcher time, String field) {
+        return Integer.parseInt(Objects.requireNonNullElse(time.group(field), "0"));
     }
 
     private static long usualValue(ResultSet row, Plan.MergeKey key) throws SQLException {
