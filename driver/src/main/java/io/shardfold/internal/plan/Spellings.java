@@ -9,6 +9,7 @@ import io.shardfold.internal.sql.Expr;
 import io.shardfold.internal.sql.Span;
 import io.shardfold.internal.sql.Walk;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.Objects;
 import java.util.Set;
@@ -84,20 +85,56 @@ final class Spellings {
         if (!matters) {
             return false;
         }
-        List<Expr> keys = Stream.concat(block.groupKeys().stream(), block.groupingSetKeys().stream())
-                .map(Term::expr)
-                .filter(Objects::nonNull)
-                .toList();
+        List<Expr> keys = keys().map(Term::expr).filter(Objects::nonNull).toList();
         List<Expr> others = partsBesideKeys(later, keys);
         List<Expr> computed =
                 keys.stream().filter(key -> !(key instanceof Expr.Name)).toList();
         return columnsAreInDoubt()
+                || equalOutputsAreTwoKeys()
+                || block.groupingSetKeys().stream().map(Term::expr).anyMatch(key -> mayHideIn(others, key))
                 || computed.stream()
                         .anyMatch(key -> keys.stream()
                                         .anyMatch(other -> mayBeOne(key, other)
                                                 && !computesFrom(key, other)
                                                 && !computesFrom(other, key))
                                 || others.stream().anyMatch(other -> mayRespell(other, key, computed)));
+    }
+
+    /** The reverse doubt: in {@code SELECT a, a ... GROUP BY ROLLUP (1, 2)}, one spelling stands for two keys. */
+    private boolean equalOutputsAreTwoKeys() {
+        List<String> outputs = block.outputs().stream().map(this::signature).toList();
+        return block.groupingSetKeys().stream()
+                .map(key -> key.output() < 0 ? signature(key.written()) : outputs.get(key.output()))
+                .anyMatch(key -> Collections.frequency(outputs, key) > 1);
+    }
+
+    /**
+     * PostgreSQL looks for keys after it has expanded BETWEEN, IN and functions, so {@code a >= 1} is part of
+     * {@code a BETWEEN 1 AND b}. A constant key is not even found in its own spelling.
+     */
+    private boolean mayHideIn(List<Expr> others, @Nullable Expr key) {
+        if (key == null || key instanceof Expr.Name) {
+            return false;
+        }
+        Set<String> columns = columns(key);
+        return columns.isEmpty()
+                || (key.operands().stream().allMatch(this::followsFromKeys)
+                        && others.stream().anyMatch(other -> columns(other).containsAll(columns)));
+    }
+
+    private boolean followsFromKeys(Expr expr) {
+        Var var = block.var(expr);
+        if (expr instanceof Expr.Name) {
+            return var == null || keys().anyMatch(key -> var.equals(key.var()));
+        }
+        return expr.operands().stream().allMatch(this::followsFromKeys)
+                || keys().map(Term::expr)
+                        .filter(Objects::nonNull)
+                        .anyMatch(key -> signature(key).equals(signature(expr)) || mayBeOne(key, expr));
+    }
+
+    private Stream<Term> keys() {
+        return Stream.concat(block.groupKeys().stream(), block.groupingSetKeys().stream());
     }
 
     /** Constants have spellings too. They are trusted only in an expression that is built on another computed key. */
@@ -163,6 +200,13 @@ final class Spellings {
                 .filter(Objects::nonNull)
                 .map(var -> Remainder.signature(draft, var))
                 .collect(Collectors.toSet());
+    }
+
+    private String signature(Output output) {
+        if (output.expr() != null) {
+            return signature(output.expr());
+        }
+        return output.var() == null ? "" : Remainder.signature(draft, output.var());
     }
 
     private String signature(Expr expr) {
