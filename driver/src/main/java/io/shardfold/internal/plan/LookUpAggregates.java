@@ -29,6 +29,9 @@ import java.util.stream.Collectors;
  * in the object, and gives NULL, or 0 for a count, as an aggregate over no rows does.
  */
 final class LookUpAggregates {
+    /** The name of the one group that a row looks up. */
+    private static final String FOUND = "\"#found\"";
+
     private static final Set<String> AGGREGATES = Set.of("count", "sum", "avg", "min", "max");
 
     private final Draft draft;
@@ -153,18 +156,19 @@ final class LookUpAggregates {
         Splice item = draft.splice();
         for (int i = 0; i < aggregates.size(); i++) {
             Expr.Call call = block.aggregates().get(i);
-            String value = "CAST(%s ->> %d AS %s)"
-                    .formatted(Remainder.column(0), i, types.get(i).sql());
+            String value =
+                    "CAST(%s ->> %d AS %s)".formatted(FOUND, i, types.get(i).sql());
             item.replace(
                     call.span(), call.function().equals("count") ? " coalesce(" + value + ", 0) " : " " + value + " ");
         }
         Query.Item only = select.items().get(0);
-        String lookup = "SELECT %s AS %s FROM (SELECT %s -> CAST(ROW(%s) AS text) OFFSET 0) AS \"#\" (\"#0\") "
+        String lookup = "SELECT %s AS %s FROM (SELECT %s -> CAST(ROW(%s) AS text) OFFSET 0) AS %5$s (%5$s) "
                 .formatted(
                         item.text(only.expr().span()),
                         Quote.name(ColumnNames.of(only)),
                         groups,
-                        String.join(", ", outerKeys));
+                        String.join(", ", outerKeys),
+                        FOUND);
         return Optional.of(
                 draft.replan(draft.splice().replace(select.span(), lookup).text()));
     }

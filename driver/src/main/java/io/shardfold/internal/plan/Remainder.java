@@ -30,8 +30,10 @@ import java.util.stream.Stream;
  * left, in which the expressions behind those values are replaced by staged columns.
  */
 final class Remainder {
+    private static final String NAME = "#";
+
     /** No name that a user could mean is hidden by these. */
-    static final String LABEL = "\"#\"";
+    static final String LABEL = '"' + NAME + '"';
 
     private final Draft draft;
     private final Block top;
@@ -51,10 +53,15 @@ final class Remainder {
         this.text = draft.splice();
     }
 
-    /** Whether all its columns, and every name that means one, are known. */
+    /** Whether all its columns, and every name that means one, are known, and no subquery would hide the staged ones. */
     static boolean isPossible(Block top) {
         return !top.isOpen()
                 && !top.isUncertain()
+                && top.children().stream()
+                        .filter(child -> child.subquery() != null
+                                && !top.isInInput(child.tree().span()))
+                        .flatMap(child -> child.allRanges().stream())
+                        .noneMatch(range -> range.label().equals(NAME))
                 && top.outputs().stream().allMatch(output -> output.expr() != null || output.sql() != null);
     }
 
