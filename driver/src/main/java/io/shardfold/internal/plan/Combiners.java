@@ -76,9 +76,14 @@ final class Combiners {
         String count = partial("count", countsEveryRow() ? "*" : value);
         if (function.equals("avg")) {
             String sum = partial("sum", type.equals(FLOAT) ? "CAST(%s AS float8)".formatted(value) : value);
-            return type.equals("numeric")
-                    ? "(sum(%s) / sum(%s))".formatted(sum, count)
-                    : "(sum(%s) / CAST(sum(%s) AS float8))".formatted(sum, count);
+            String mean =
+                    switch (type) {
+                        case "numeric" -> "(sum(%s) / sum(%s))";
+                        // Unlike sum, avg starts from zero, which drops the sign of a negative zero.
+                        case FLOAT -> "((0 + sum(%s)) / CAST(sum(%s) AS float8))";
+                        default -> "(sum(%s) / CAST(sum(%s) AS float8))";
+                    };
+            return mean.formatted(sum, count);
         }
         return type.equals(FLOAT) ? floatSpread(value, count) : exactSpread(value, count);
     }

@@ -211,9 +211,13 @@ final class PartialAggregates {
                                         anchor, call.arguments().stream().map(top::var)));
     }
 
-    /** FILTER also guards the arguments, which may fail on the rows that it rejects. */
+    /**
+     * FILTER also guards the arguments, which may fail on the rows that it rejects. CASE does that fastest, but turns a
+     * domain into its base type, which {@code array_agg} would show.
+     */
     private void sendDistinct(Expr.Call call) {
         Expr filter = call.filter();
+        String guard = canCombine(call) ? "CASE WHEN %s THEN %s END" : "(SELECT %2$s WHERE %1$s)";
         for (Expr operand : call.operands()) {
             boolean constant = operand instanceof Expr.Literal || operand instanceof Expr.Placeholder;
             if (constant) {
@@ -221,12 +225,11 @@ final class PartialAggregates {
             }
             sent.add(operand.span());
             String value = draft.text(operand.span());
-
             String signature = Remainder.signature(draft, operand);
             int position = filter != null && !operand.equals(filter)
                     ? rest.send(
-                            signature + Remainder.signature(draft, filter),
-                            "CASE WHEN %s THEN %s END".formatted(draft.text(filter.span()), value))
+                            guard + signature + Remainder.signature(draft, filter),
+                            guard.formatted(draft.text(filter.span()), value))
                     : rest.send(signature, value);
             nodeKeys.add(position);
             rest.text.replace(operand.span(), " " + Remainder.column(position) + " ");
