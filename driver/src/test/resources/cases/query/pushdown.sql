@@ -243,3 +243,66 @@ INSERT INTO word VALUES (1e-300, 'y', 'z');
 INSERT INTO word VALUES (1e99999999999, 'x', 'y');
 UPDATE word SET id = 2e-300 WHERE id = 4;
 SELECT * FROM word WHERE id = 0 ORDER BY plain;
+
+-- case: the-operator-of-using-places-nulls
+SELECT member_id, tier FROM member ORDER BY tier USING ~>~, member_id LIMIT 3;
+SELECT member_id, tier FROM member ORDER BY tier USING ~<~, member_id LIMIT 3;
+SELECT member_id, tier FROM member ORDER BY tier USING ~>~ NULLS LAST, member_id LIMIT 3;
+SELECT member_id, tier FROM member ORDER BY tier USING OPERATOR(pg_catalog.>), member_id LIMIT 3 FOR UPDATE;
+SELECT sum(member_id) FROM (SELECT member_id FROM member ORDER BY tier USING ~>~, member_id LIMIT 3) m;
+SELECT DISTINCT ON (sponsor_id) member_id FROM member ORDER BY sponsor_id, tier USING ~>~, member_id;
+
+-- case: a-constant-key-of-a-grouping-set-is-not-every-equal-constant
+SELECT 0 AS x, 0 AS y, count(*) FROM member GROUP BY ROLLUP (1);
+SELECT 0 AS x, 0 AS y, count(*) FROM member GROUP BY ROLLUP (1, 2);
+SELECT date '2020-01-01', date '2020-01-01' + max(town_id) FROM member GROUP BY ROLLUP (1);
+SELECT 'x'::text, upper('x'::text), count(*) FROM member GROUP BY ROLLUP (1);
+SELECT now()::date > '2000-1-1', date(now()) > '2000-1-1', count(*) FROM member GROUP BY ROLLUP (1);
+-- rows: 12
+SELECT 0 AS x, 0 AS y, tier, count(*) FROM member GROUP BY 1, ROLLUP (tier);
+
+-- case: a-key-of-a-grouping-set-hides-in-what-postgresql-expands
+SELECT town_id BETWEEN 1 AND sponsor_id, count(*) FROM member WHERE member_id < 20
+GROUP BY GROUPING SETS ((town_id >= 1), (town_id, sponsor_id));
+SELECT town_id, town_id IN (1, sponsor_id), count(*) FROM member WHERE member_id < 20
+GROUP BY GROUPING SETS ((town_id = 1), (town_id, sponsor_id));
+SELECT (town_id, sponsor_id) = (1, 2), count(*) FROM member WHERE member_id < 20
+GROUP BY GROUPING SETS ((town_id = 1), (town_id, sponsor_id));
+SELECT town_id + 1 BETWEEN 2 AND 5, count(*) FROM member GROUP BY GROUPING SETS ((town_id + 1 >= 2), (town_id + 1));
+SELECT *, a BETWEEN 1 AND b FROM (SELECT town_id AS a, sponsor_id AS b FROM member WHERE member_id < 20) m
+GROUP BY GROUPING SETS ((a >= 1), (1, 2));
+-- rows: 45
+SELECT date_trunc('year', taken), kind || to_char(date_trunc('month', taken), 'MM'), count(*) FROM loan
+GROUP BY ROLLUP (date_trunc('year', taken), date_trunc('month', taken), kind);
+
+-- case: equal-outputs-may-be-two-keys-of-grouping-sets
+SELECT town_id + 1 AS x, town_id + 1 AS y, count(*) FROM member GROUP BY GROUPING SETS (1, 2, ());
+SELECT town_id AS x, town_id AS y, count(*) FROM member GROUP BY ROLLUP (x, y);
+SELECT town_id AS x, town_id AS y, count(*) FROM member GROUP BY GROUPING SETS (town_id, 2);
+SELECT town_id AS x, town_id AS y, count(*) FROM member GROUP BY 2, ROLLUP (1);
+SELECT town_id AS x, town_id AS y, count(*) FROM member GROUP BY 2, ROLLUP (town_id);
+SELECT town_id + 1 AS x, town_id + 1 AS y, count(*) FROM member GROUP BY ROLLUP (2);
+SELECT *, town_id, count(*) FROM (SELECT town_id FROM member) m GROUP BY CUBE (1, 2);
+-- rows: 12
+SELECT town_id, count(*) FROM member GROUP BY GROUPING SETS (1, (1, town_id), ());
+
+-- case: a-subquery-may-use-any-alias
+SELECT town_id, (SELECT "#"."#0" + town_id FROM (SELECT 100 AS "#0") "#") FROM member GROUP BY town_id;
+SELECT (SELECT "#"."#0" + town_id FROM (SELECT 100 AS "#0") "#"), rank() OVER (ORDER BY town_id) FROM member;
+
+-- case: distinct-with-filter-keeps-a-domain
+CREATE DOMAIN shelf_mark AS int;
+-- rows: 80
+SELECT array_agg(DISTINCT book::shelf_mark) FILTER (WHERE book < 4),
+       pg_typeof(array_agg(DISTINCT book::shelf_mark) FILTER (WHERE book < 4))::text FROM loan;
+SELECT array_agg(DISTINCT 6 / town_id) FILTER (WHERE town_id <> 0), count(DISTINCT 6 / town_id) FILTER (WHERE town_id <> 0) FROM member;
+
+-- case: an-average-of-negative-zeros-has-no-sign
+SELECT avg(-(0::float8) * book)::text, sum(-(0::float8) * book)::text FROM loan;
+
+-- case: times-merge-under-any-offset
+SET TIME ZONE 19.5;
+SELECT taken AT TIME ZONE 'UTC' FROM loan ORDER BY 1 LIMIT 200;
+SET TIME ZONE -100;
+SELECT (taken - interval '3000 years') AT TIME ZONE 'UTC' FROM loan ORDER BY 1 DESC LIMIT 200;
+RESET TIME ZONE;
