@@ -63,7 +63,9 @@ final class Execution {
             return step(plan, Node.HOME, session.use(Node.HOME, access), requestFor(home.sql(), request), last);
         }
         if (plan instanceof Plan.Fanout fanout) {
-            return fanout(fanout, requestFor(fanout.sql(), request), last);
+            return fanout.merge() == null
+                    ? fanout(fanout, requestFor(fanout.sql(), request), last)
+                    : merged(fanout, request, last);
         }
         if (plan instanceof Plan.Staged staged) {
             Optional<Result> whole = last.equals(queries.execute()) ? fromOneNode(staged, request) : Optional.empty();
@@ -115,7 +117,7 @@ final class Execution {
             return Optional.of(all);
         }
         all.close();
-        queries.cache().history.add(stage, false, true, 0);
+        queries.cache().history.add(stage, false, true);
         return Optional.empty();
     }
 
@@ -158,6 +160,22 @@ final class Execution {
             trace.ran(general, plan);
         }
         return start(general, request, last);
+    }
+
+    private Result merged(Plan.Fanout plan, Request request, Step last) throws SQLException {
+        Plan.Fanout form = (Plan.Fanout) formOf(plan, request);
+        long start = System.nanoTime();
+        Result rows = fanout(form, requestFor(form.sql(), request), last);
+        queries.cache().slow.took(plan, System.nanoTime() - start);
+        return rows;
+    }
+
+    private Plan formOf(Plan plan, Request request) throws SQLException {
+        Plan form = queries.cache().formOf(session, request, plan);
+        if (trace != null) {
+            trace.ran(form, plan);
+        }
+        return form;
     }
 
     private Result fanout(Plan.Fanout plan, Request request, Step last) throws SQLException {
@@ -227,20 +245,19 @@ final class Execution {
         if (budget == null) {
             budget = new Budget(session.settings());
         }
-        Plan plan = queries.cache().planOf(session, request, stage);
-        if (trace != null) {
-            trace.ran(plan, stage.plan());
-        }
+        boolean interleaved = stage.plan().last() instanceof Plan.Routed
+                || (stage.plan().last() instanceof Plan.Fanout fanout && fanout.merge() != null);
+        Plan plan = interleaved ? stage.plan() : formOf(stage.plan(), request);
         long start = System.nanoTime();
         StagedRows rows = new StagedRows(stage.columns(), budget, session.roundsFloats());
         Step reading =
                 (server, connection, step) -> rows.add(server, queries.execute().run(server, connection, step));
-        boolean interleaved = plan.last() instanceof Plan.Routed
-                || (plan.last() instanceof Plan.Fanout fanout && fanout.merge() != null);
         rows.add(Node.HOME, run(plan, request, interleaved ? queries.execute() : reading));
-        long nanos = System.nanoTime() - start;
-        StageHistory history = queries.cache().history;
-        history.add(stage, rows.mostFromOneServer() >= FETCH_SIZE, rows.cameFromSeveralServers(), nanos);
+        PlanCache cache = queries.cache();
+        if (!interleaved) {
+            cache.slow.took(stage.plan(), System.nanoTime() - start);
+        }
+        cache.history.add(stage, rows.mostFromOneServer() >= FETCH_SIZE, rows.cameFromSeveralServers());
         return rows;
     }
 }

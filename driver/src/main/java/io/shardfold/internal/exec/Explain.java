@@ -145,7 +145,7 @@ final class Explain {
                                         stage.firstParameter(),
                                         stage.columns() > 1 ? "..$" + end : "",
                                         stage.reason()));
-                describe(trace.replacement(stage.plan()).orElse(stage.plan()), inner, indent + "    ", false);
+                describe(stage.plan(), inner, indent + "    ", false);
             }
             describe(staged.rest(), inner, indent, last);
         } else if (plan instanceof Plan.LockFirst lock) {
@@ -158,6 +158,8 @@ final class Explain {
             lines.add(indent + "Run as a statement of its own: " + oneLine(delegated.sql()));
         } else if (plan instanceof Plan.Reroute reroute) {
             lines.add(indent + "Each new row is sent to the node of its key: " + reroute.reason());
+        } else if (plan instanceof Plan.Fanout) {
+            describeStep(trace.replacement(plan).orElse(plan), inner, indent, last);
         } else {
             describeStep(plan, inner, indent, last);
         }

@@ -9,19 +9,10 @@ import java.util.Map;
  * wasted run, and is not made again.
  */
 final class StageHistory {
-    /** Beside this, a few more round trips for planning hardly count. */
-    private static final long SLOW_NANOS = 20_000_000;
-
-    /** The first run may be slow only because it opens connections. */
-    private static final int SLOW_RUNS = 2;
-
-    /** Whether any run was so, and how many were slow. */
-    private record Seen(boolean large, boolean onSeveralNodes, int slowRuns) {
+    /** Whether any run was so. */
+    private record Seen(boolean large, boolean onSeveralNodes) {
         Seen or(Seen other) {
-            return new Seen(
-                    large || other.large,
-                    onSeveralNodes || other.onSeveralNodes,
-                    Math.min(slowRuns + other.slowRuns, SLOW_RUNS));
+            return new Seen(large || other.large, onSeveralNodes || other.onSeveralNodes);
         }
     }
 
@@ -31,9 +22,9 @@ final class StageHistory {
             .<Plan.Stage, Seen>build()
             .asMap();
 
-    void add(Plan.Stage stage, boolean large, boolean onSeveralNodes, long nanos) {
+    void add(Plan.Stage stage, boolean large, boolean onSeveralNodes) {
         Seen before = seen.get(stage);
-        Seen now = new Seen(large, onSeveralNodes, nanos < SLOW_NANOS ? 0 : 1);
+        Seen now = new Seen(large, onSeveralNodes);
         if (before == null || !before.or(now).equals(before)) {
             seen.merge(stage, now, Seen::or);
         }
@@ -42,11 +33,6 @@ final class StageHistory {
     boolean isLikelySmall(Plan.Stage stage) {
         Seen runs = seen.get(stage);
         return runs == null ? stage.small() : !runs.large;
-    }
-
-    boolean isSlow(Plan.Stage stage) {
-        Seen runs = seen.get(stage);
-        return runs != null && runs.slowRuns == SLOW_RUNS;
     }
 
     boolean isLikelyOnOneNode(Plan.Stage stage) {

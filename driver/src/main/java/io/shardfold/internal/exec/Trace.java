@@ -42,7 +42,7 @@ final class Trace {
         }
     }
 
-    /** The plan that ran in place of a slow stage's, or of a routed one whose keys were on several nodes. */
+    /** The plan that ran in place of a slow step, or of a routed one whose keys were on several nodes. */
     Optional<Plan> replacement(Plan planned) {
         return Optional.ofNullable(replacements.get(planned));
     }

@@ -52,7 +52,7 @@ public sealed interface Plan {
         }
 
         /** With another text that gives each node's same rows. A route reads its constants by position, so it must be all. */
-        Fanout sending(Source other) {
+        public Fanout sending(Source other) {
             return new Fanout(route, other, writes, reportsWrites, splits, merge);
         }
     }

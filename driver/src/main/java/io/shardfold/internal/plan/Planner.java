@@ -77,8 +77,8 @@ public final class Planner {
     }
 
     /** The same step, or a faster form of it. It reads on all nodes, and its text is this planner's statement. */
-    public Plan regrouped(Plan.Fanout step) throws SQLException {
-        return Regroup.apply(new Draft(this, original, original.tree(), freeParameter), step);
+    public Plan cheapestForm(Plan.Fanout step) throws SQLException {
+        return NodeForms.cheapest(new Draft(this, original, original.tree(), freeParameter), step);
     }
 
     /** The plan for an INSERT whose rows are known to belong on one node. */

@@ -10,36 +10,17 @@ import java.util.Optional;
 import java.util.Set;
 
 /**
- * Has the nodes join a table's {@link TableGroups groups} instead of its rows, which PostgreSQL does not try by itself.
- *
- * <p>That is faster if each group has many rows and the join would drop few of them, and otherwise can be far slower. A
- * node's planner knows which, so it is asked for the cost of each form.
+ * Has the nodes join a table's {@link TableGroups groups} instead of its rows. That is faster if each group has many rows
+ * and the join would drop few of them.
  */
 final class Regroup {
-    /** PostgreSQL rates a join's work low: an estimate that falls to 0.95 can mean a quarter less time. */
-    private static final double WORTHWHILE = 0.97;
-
     /** Sums of these depend on their order, or can overflow on rows that the join would have dropped. */
     private static final Set<String> INEXACT = Set.of("real", "double precision", "interval", "money");
 
     private Regroup() {}
 
-    /** The cheapest form of a step that all nodes run. {@code draft} is its text. */
-    static Plan.Fanout apply(Draft draft, Plan.Fanout step) throws SQLException {
-        List<Source> forms = forms(draft);
-        Source best = step.sql();
-        double least = forms.isEmpty() ? 0 : WORTHWHILE * draft.planner.costOnNode(best);
-        for (Source form : forms) {
-            double cost = draft.planner.costOnNode(form);
-            if (cost < least) {
-                best = form;
-                least = cost;
-            }
-        }
-        return step.sending(best);
-    }
-
-    private static List<Source> forms(Draft draft) throws SQLException {
+    /** One form for each table that can be grouped first. */
+    static List<Source> forms(Draft draft) throws SQLException {
         List<Source> forms = new ArrayList<>();
         List<Range> joined = draft.top.ranges().size() > 1 ? draft.top.ranges() : List.of();
         for (Range table : joined) {
