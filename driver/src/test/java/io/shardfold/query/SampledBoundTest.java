@@ -98,6 +98,9 @@ class SampledBoundTest {
                 "SELECT id, -days AS days FROM loan ORDER BY days, id LIMIT 20",
                 "SELECT id, days FROM loan ORDER BY days USING >, id LIMIT 20",
                 "SELECT id, note FROM loan ORDER BY note, id LIMIT 20",
+                // The column has no name of its own.
+                "SELECT * FROM loan l(days) ORDER BY 2, 1 LIMIT 5",
+                "SELECT * FROM loan l(a, a) ORDER BY 2, 1 LIMIT 5",
                 // The sample could hold rows that the scan does not, or fail on one.
                 "SELECT id, days FROM loan WHERE random() < 2 ORDER BY days, id LIMIT 20",
                 "SELECT id, days FROM hold ORDER BY days, id LIMIT 20",

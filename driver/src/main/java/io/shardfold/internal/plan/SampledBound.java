@@ -46,9 +46,18 @@ final class SampledBound {
         Var column = first.expr() == null || first.expr() instanceof Expr.Name ? first.var() : null;
         return column != null
                         && order.using() == null
+                        && hasItsNameAlone(column, top.ranges().get(0))
                         && KEY_TYPES.matcher(String.valueOf(column.type())).matches()
                 ? Optional.of(bounded(draft, column, order, count))
                 : Optional.empty();
+    }
+
+    /** A list of column aliases can repeat a name, and ORDER BY can still give such a column by its position. */
+    private static boolean hasItsNameAlone(Var column, Range table) {
+        return table.vars().stream()
+                        .filter(other -> other.name().equals(column.name()))
+                        .count()
+                == 1;
     }
 
     /** An output whose name only the server knows could be what ORDER BY means. */
