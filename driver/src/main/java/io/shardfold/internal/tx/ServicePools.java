@@ -93,6 +93,8 @@ final class ServicePools implements AutoCloseable {
         config.setConnectionTimeout(ASK_MILLIS);
         config.setValidationTimeout(Duration.ofSeconds(TEST_SECONDS).toMillis());
         config.setInitializationFailTimeout(-1);
+        // Otherwise HikariCP asks its first connection, and if that one is lost, it can never set up another.
+        config.setTransactionIsolation("TRANSACTION_READ_COMMITTED");
         config.setScheduledExecutor(timer);
         config.setThreadFactory(threads);
         return new HikariDataSource(config);
