@@ -4,13 +4,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.shardfold.harness.Jdbc;
 import io.shardfold.harness.Oracle;
-import io.shardfold.harness.Outcome;
 import io.shardfold.harness.ShardfoldTest;
 import io.shardfold.harness.TestCluster;
 import io.shardfold.harness.WireProxy;
 import java.sql.SQLException;
 import java.time.Duration;
-import java.util.List;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.BeforeAll;
@@ -27,12 +25,14 @@ class RegroupTest {
     private static Oracle oracle;
     private static WireProxy first;
     private static WireProxy second;
+    private static SlowRuns slowRuns;
 
     @BeforeAll
     static void createLibrary(TestCluster cluster) throws SQLException {
         oracle = cluster.oracle();
         first = cluster.node(0).proxy();
         second = cluster.node(1).proxy();
+        slowRuns = new SlowRuns(oracle, second);
         oracle.execute(
                 "CREATE TABLE member (member_id int PRIMARY KEY, town text, age int)",
                 "CREATE TABLE card (member_id int, colour text)",
@@ -47,20 +47,6 @@ class RegroupTest {
                 "SELECT create_distributed_table('card', 'member_id')",
                 "SELECT create_distributed_table('loan', 'member_id')",
                 "ANALYZE");
-    }
-
-    /** Runs a query twice with a slow node, and gives what that node gets for the third run. */
-    private static List<String> afterSlowRuns(String query, Object... parameters) {
-        second.delay(Duration.ofMillis(21));
-        try {
-            oracle.assertSame(query, parameters);
-            oracle.assertSame(query, parameters);
-        } finally {
-            second.delay(Duration.ZERO);
-        }
-        second.reset();
-        assertThat(oracle.assertSame(query, parameters)).isInstanceOf(Outcome.Rows.class);
-        return second.statements();
     }
 
     private static boolean isRegrouped(String sql) {
@@ -78,7 +64,7 @@ class RegroupTest {
                 "SELECT town, count(DISTINCT member_id), sum(fine) FROM loan l JOIN member USING (member_id) GROUP BY 1"
             })
     void groupsTheManySideFirst(String query) {
-        assertThat(afterSlowRuns(query)).anyMatch(RegroupTest::isRegrouped);
+        assertThat(slowRuns.sentAfter(query)).anyMatch(RegroupTest::isRegrouped);
     }
 
     @ParameterizedTest
@@ -97,13 +83,13 @@ class RegroupTest {
                 BY_TOWN + "WHERE 100 / seq IS NOT NULL GROUP BY town"
             })
     void leavesTheJoinAsItIs(String query) {
-        assertThat(afterSlowRuns(query)).isNotEmpty().noneMatch(RegroupTest::isRegrouped);
+        assertThat(slowRuns.sentAfter(query)).isNotEmpty().noneMatch(RegroupTest::isRegrouped);
     }
 
     @Test
     void aStageThatConstantsRouteKeepsTheTextThatHoldsThem() {
         String members = IntStream.rangeClosed(1, 100).mapToObj(String::valueOf).collect(Collectors.joining(", "));
-        assertThat(afterSlowRuns(BY_TOWN + "WHERE l.member_id IN (" + members + ") GROUP BY town"))
+        assertThat(slowRuns.sentAfter(BY_TOWN + "WHERE l.member_id IN (" + members + ") GROUP BY town"))
                 .isNotEmpty()
                 .noneMatch(RegroupTest::isRegrouped);
     }
@@ -111,10 +97,10 @@ class RegroupTest {
     @Test
     void onlyTheGroupedTableMayBeFilteredByAParameter() {
         String ofLoans = BY_TOWN + "WHERE seq > ? GROUP BY town";
-        assertThat(afterSlowRuns(ofLoans, 10)).anyMatch(RegroupTest::isRegrouped);
+        assertThat(slowRuns.sentAfter(ofLoans, 10)).anyMatch(RegroupTest::isRegrouped);
         oracle.assertSame(ofLoans, 9_998);
 
-        assertThat(afterSlowRuns(BY_TOWN + "WHERE age > ? GROUP BY town", 0))
+        assertThat(slowRuns.sentAfter(BY_TOWN + "WHERE age > ? GROUP BY town", 0))
                 .isNotEmpty()
                 .noneMatch(RegroupTest::isRegrouped);
     }
@@ -123,7 +109,7 @@ class RegroupTest {
     void aNodeIsAskedOnceAndOnlyAfterSlowRuns() {
         String query = BY_TOWN + "GROUP BY town HAVING max(seq) > 1";
         first.reset();
-        afterSlowRuns(query);
+        slowRuns.sentAfter(query);
         oracle.assertSame(query);
 
         assertThat(first.statements().stream().filter(sql -> sql.contains("loan")))

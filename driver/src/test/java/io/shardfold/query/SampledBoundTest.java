@@ -4,7 +4,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.shardfold.harness.Jdbc;
 import io.shardfold.harness.Oracle;
-import io.shardfold.harness.Outcome;
 import io.shardfold.harness.ShardfoldTest;
 import io.shardfold.harness.TestCluster;
 import io.shardfold.harness.WireProxy;
@@ -24,11 +23,13 @@ import org.junit.jupiter.params.provider.ValueSource;
 class SampledBoundTest {
     private static Oracle oracle;
     private static WireProxy node;
+    private static SlowRuns slowRuns;
 
     @BeforeAll
     static void createLoans(TestCluster cluster) throws SQLException {
         oracle = cluster.oracle();
         node = cluster.node(1).proxy();
+        slowRuns = new SlowRuns(oracle, node);
         oracle.execute(
                 "CREATE TABLE loan (id int PRIMARY KEY, days int, rare int, fine numeric, wear float8, due timestamptz, note text)",
                 "CREATE TABLE hold (id int, days int)",
@@ -42,20 +43,6 @@ class SampledBoundTest {
                 "INSERT INTO hold SELECT id, days FROM loan",
                 "ALTER TABLE hold ENABLE ROW LEVEL SECURITY",
                 "ANALYZE");
-    }
-
-    /** Runs a query twice with a slow node, and gives what that node gets for the third run. */
-    private static List<String> afterSlowRuns(String query, Object... parameters) {
-        node.delay(Duration.ofMillis(21));
-        try {
-            oracle.assertSame(query, parameters);
-            oracle.assertSame(query, parameters);
-        } finally {
-            node.delay(Duration.ZERO);
-        }
-        node.reset();
-        assertThat(oracle.assertSame(query, parameters)).isInstanceOf(Outcome.Rows.class);
-        return node.statements();
     }
 
     private static boolean isBounded(String sql) {
@@ -80,7 +67,7 @@ class SampledBoundTest {
                 "SELECT sum(id) FROM (SELECT id, days FROM loan ORDER BY days, id LIMIT 25) first"
             })
     void skipsRowsThatSortAfterTheBound(String query) {
-        assertThat(afterSlowRuns(query)).anyMatch(SampledBoundTest::isBounded);
+        assertThat(slowRuns.sentAfter(query)).anyMatch(SampledBoundTest::isBounded);
     }
 
     @ParameterizedTest
@@ -108,12 +95,12 @@ class SampledBoundTest {
                 "SELECT id, days FROM loan WHERE 100 / id IS NOT NULL ORDER BY days, id LIMIT 20"
             })
     void leavesTheQueryAsItIs(String query) {
-        assertThat(afterSlowRuns(query)).isNotEmpty().noneMatch(SampledBoundTest::isBounded);
+        assertThat(slowRuns.sentAfter(query)).isNotEmpty().noneMatch(SampledBoundTest::isBounded);
     }
 
     @Test
     void leavesAQueryWithAParameterAsItIs() {
-        assertThat(afterSlowRuns("SELECT id, days FROM loan WHERE id > ? ORDER BY days, id LIMIT 20", 0))
+        assertThat(slowRuns.sentAfter("SELECT id, days FROM loan WHERE id > ? ORDER BY days, id LIMIT 20", 0))
                 .isNotEmpty()
                 .noneMatch(SampledBoundTest::isBounded);
     }
@@ -121,7 +108,7 @@ class SampledBoundTest {
     @Test
     void theBoundFollowsTheRowsOfEachRun() throws SQLException {
         String query = "SELECT id, days FROM loan ORDER BY days, id LIMIT 5";
-        afterSlowRuns(query);
+        slowRuns.sentAfter(query);
         oracle.execute("BEGIN", "DELETE FROM loan WHERE days < 9000");
         try {
             node.reset();
@@ -137,7 +124,7 @@ class SampledBoundTest {
         String query = "SELECT id FROM loan ORDER BY due DESC LIMIT 3";
         String merged = "SELECT id, due FROM loan ORDER BY due DESC LIMIT 3";
         for (String sql : List.of(query, merged)) {
-            assertThat(afterSlowRuns(sql)).anyMatch(SampledBoundTest::isBounded);
+            assertThat(slowRuns.sentAfter(sql)).anyMatch(SampledBoundTest::isBounded);
             try (Statement statement = oracle.sharded()
                             .createStatement(ResultSet.TYPE_SCROLL_INSENSITIVE, ResultSet.CONCUR_READ_ONLY);
                     ResultSet rows = statement.executeQuery(sql)) {
@@ -168,7 +155,7 @@ class SampledBoundTest {
         try (Connection direct = cluster.node(1).connect()) {
             String last = Jdbc.value(direct, "SELECT max(id) FROM loan TABLESAMPLE system (1) REPEATABLE (0)");
             String query = "SELECT id, due FROM loan WHERE id <= " + last + " ORDER BY due DESC LIMIT 20";
-            String sent = afterSlowRuns(query).stream()
+            String sent = slowRuns.sentAfter(query).stream()
                     .filter(SampledBoundTest::isBounded)
                     .findFirst()
                     .orElseThrow();
