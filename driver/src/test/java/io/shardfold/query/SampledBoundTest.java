@@ -81,6 +81,11 @@ class SampledBoundTest {
                 "SELECT days, id, generate_series(1, id % 2) FROM loan ORDER BY days, id LIMIT 20",
                 "SELECT l.days, id FROM loan l JOIN hold USING (id) ORDER BY 1, 2 LIMIT 20",
                 "SELECT id, days FROM loan WHERE id IN (SELECT id FROM hold) ORDER BY days, id LIMIT 20",
+                "SELECT id, days, count(*) OVER (PARTITION BY id) FROM loan ORDER BY days, id LIMIT 20",
+                // Rows of the sample could be locked by others, or change before they are.
+                "SELECT id, days FROM loan ORDER BY days, id LIMIT 20 FOR UPDATE",
+                "SELECT id, days FROM loan ORDER BY days, id LIMIT 20 FOR SHARE SKIP LOCKED",
+                "SELECT sum(id) FROM (SELECT id FROM loan ORDER BY days, id LIMIT 20 FOR UPDATE SKIP LOCKED) first",
                 // The order is not that of a column.
                 "SELECT id, -days AS days FROM loan ORDER BY days, id LIMIT 20",
                 "SELECT id, days FROM loan ORDER BY days USING >, id LIMIT 20",
