@@ -17,21 +17,23 @@ public final class Catalog {
      * The scripts that lead to each format from the one before, in directories v1, v2 and so on. Those named
      * {@code home-} run on home, {@code node-} on nodes and {@code all-} on both. A released script never changes.
      */
-    private static final List<List<String>> MIGRATIONS = List.of(List.of(
-            "all-core",
-            "home-core",
-            "all-commit",
-            "home-leases",
-            "all-guards",
-            "all-writes",
-            "node-views",
-            "home-capture",
-            "home-claims",
-            "node-claims",
-            "node-claimed-keys",
-            "home-constraints",
-            "home-moves",
-            "home-admin"));
+    private static final List<List<String>> MIGRATIONS = List.of(
+            List.of(
+                    "all-core",
+                    "home-core",
+                    "all-commit",
+                    "home-leases",
+                    "all-guards",
+                    "all-writes",
+                    "node-views",
+                    "home-capture",
+                    "home-claims",
+                    "node-claims",
+                    "node-claimed-keys",
+                    "home-constraints",
+                    "home-moves",
+                    "home-admin"),
+            List.of("all-identity"));
 
     /** The format that this release reads and writes. */
     static final int FORMAT_VERSION = MIGRATIONS.size();
