@@ -1,5 +1,6 @@
 package io.shardfold;
 
+import io.shardfold.internal.admin.Upgrade;
 import io.shardfold.internal.core.Property;
 import io.shardfold.internal.core.Settings;
 import io.shardfold.internal.engine.Engine;
@@ -46,7 +47,14 @@ public final class ShardfoldDriver implements Driver {
 
     static Connection open(String url, Properties info) throws SQLException {
         Settings settings = Settings.of(Urls.properties(url, info));
-        return new ShardfoldConnection(new Engine(Session.open(Urls.toPgjdbc(url), info, settings)), url);
+        Session session = Session.open(Urls.toPgjdbc(url), info, settings);
+        try {
+            Upgrade.ifOutdated(session);
+            return new ShardfoldConnection(new Engine(session), url);
+        } catch (SQLException | RuntimeException e) {
+            session.close();
+            throw e;
+        }
     }
 
     @Override

@@ -26,18 +26,24 @@ record Address(String host, int port, Optional<String> database) {
         if (port < 1 || port > 65535) {
             throw Errors.server("22023", "port %d is not between 1 and 65535".formatted(port));
         }
-        return new Address(host, port, call.optional(first + 2));
+        Optional<String> database = call.optional(first + 2);
+        if (database.filter(String::isBlank).isPresent()) {
+            throw Errors.server("22023", "the database name is empty", "Give the name, or leave the argument out.");
+        }
+        return new Address(host, port, database);
     }
 
-    Node asNode(int id, String defaultDatabase) {
-        return new Node(id, host, port, database.orElse(defaultDatabase));
+    Node asNode(int id, String defaultDatabase, String home) {
+        return new Node(id, host, port, database.orElse(defaultDatabase), home);
+    }
+
+    boolean isThatOf(Node node) {
+        return node.equals(asNode(node.id(), node.database(), node.home()));
     }
 
     /** The node with this address. The database is needed only where one server has several nodes. */
     Node find(Connection home) throws SQLException {
-        List<Node> found = Nodes.all(home).stream()
-                .filter(node -> node.equals(asNode(node.id(), node.database())))
-                .toList();
+        List<Node> found = Node.all(home).stream().filter(this::isThatOf).toList();
         if (found.isEmpty()) {
             throw Errors.server("42704", "there is no node at " + this, "The view shardfold.nodes lists them.");
         }

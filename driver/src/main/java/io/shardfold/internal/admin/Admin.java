@@ -136,6 +136,7 @@ public final class Admin {
             case SHARDFOLD_ADD_NODE -> new Nodes(session).add(call);
             case SHARDFOLD_UPDATE_NODE -> new Nodes(session).update(call);
             case SHARDFOLD_REMOVE_NODE -> new Nodes(session).remove(call);
+            case SHARDFOLD_TAKE_OVER_NODES -> new Takeover(session).fromAnyHome();
             case SHARDFOLD_REBALANCE -> new Growth(session).rebalance(call);
             case SHARDFOLD_DRAIN_NODE -> new Growth(session).drain(call);
             case SHARDFOLD_UNDRAIN_NODE -> new Growth(session).undrain(call);

@@ -6,11 +6,12 @@ import java.util.Optional;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/** The admin functions. Their signatures are in {@code home-admin.sql}, and their manual is docs/functions.md. */
+/** The admin functions. Their signatures are in the catalog's scripts, and their manual is docs/functions.md. */
 enum AdminFunction {
     SHARDFOLD_ADD_NODE,
     SHARDFOLD_UPDATE_NODE,
     SHARDFOLD_REMOVE_NODE,
+    SHARDFOLD_TAKE_OVER_NODES,
     SHARDFOLD_REBALANCE,
     SHARDFOLD_DRAIN_NODE,
     SHARDFOLD_UNDRAIN_NODE,

@@ -8,7 +8,6 @@ import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Optional;
-import java.util.UUID;
 
 /** A database that is about to serve as a node, and the checks that it must pass. */
 final class Candidate {
@@ -76,6 +75,12 @@ final class Candidate {
                     "has collation (%s), and home has (%s)".formatted(its.collation(), ours.collation()),
                     "Create the database with home's locale.");
         }
+        Optional<String> versions = CollationVersions.difference(home, server);
+        if (versions.isPresent()) {
+            throw unfit(
+                    versions.get(),
+                    "Use a server with the same versions of libc and ICU as home. After changing them, rebuild its indexes and refresh the collation versions.");
+        }
         if (!its.prepares()) {
             throw unfit(
                     "has max_prepared_transactions = 0",
@@ -103,10 +108,10 @@ final class Candidate {
             return false;
         }
         int id = member.get().nodeId();
-        if (!member.get().cluster().equals(Catalog.clusterId(home))) {
-            throw taken("belongs to another cluster", "Give an empty database.");
+        if (!member.get().cluster().equals(node.cluster()) || servesAnotherHome(server, node)) {
+            throw taken("belongs to another cluster, or to another copy of this one", "Give an empty database.");
         }
-        if (id == Node.HOME.id() || Nodes.all(home).stream().anyMatch(other -> other.id() == id)) {
+        if (id == Node.HOME.id() || Node.all(home).stream().anyMatch(other -> other.id() == id)) {
             throw taken(
                     "is already " + (id == Node.HOME.id() ? "home" : "node " + id),
                     "To give a node a new address, call shardfold_update_node.");
@@ -116,17 +121,17 @@ final class Candidate {
 
     /** It must be the node itself, or a copy of it. Any other database would answer for rows that it lacks. */
     void requireSameNode() throws SQLException {
-        if (!isNode(server, node, Catalog.clusterId(home))) {
+        if (Catalog.member(server)
+                .filter(member -> member.cluster().equals(node.cluster()) && member.nodeId() == node.id())
+                .isEmpty()) {
             throw unfit(
                     "is not node %d of this cluster".formatted(node.id()),
                     "Give the address of that node, or of a promoted standby or a restored copy of it.");
         }
     }
 
-    static boolean isNode(Connection server, Node node, UUID cluster) throws SQLException {
-        return Catalog.member(server)
-                .filter(member -> member.cluster().equals(cluster) && member.nodeId() == node.id())
-                .isPresent();
+    static boolean servesAnotherHome(Connection server, Node node) throws SQLException {
+        return !Catalog.homeOf(server).orElse(node.home()).equals(node.home());
     }
 
     private void requireNoTablesOfOurs() throws SQLException {

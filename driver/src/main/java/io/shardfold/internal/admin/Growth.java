@@ -80,7 +80,7 @@ final class Growth {
         Layout layout = Layout.read(home);
         String[] tables = Table.names(Table.sharded(home));
         List<ReportRow> rows = new ArrayList<>();
-        for (Node node : Nodes.all(home)) {
+        for (Node node : Node.all(home)) {
             int buckets = layout.bucketsOf(node.id()).size();
             try (Connection server = session.connectAside(node)) {
                 // This transaction may hold locks on the node, and would wait for itself.

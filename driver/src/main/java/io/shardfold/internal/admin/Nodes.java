@@ -27,12 +27,8 @@ final class Nodes {
         this.home = session.use(Node.HOME, Access.WRITE);
     }
 
-    static List<Node> all(Connection home) throws SQLException {
-        return Rows.query(home, "SELECT id, host, port, database FROM shardfold.node ORDER BY id", Node::read);
-    }
-
     static void requireAny(Connection home) throws SQLException {
-        if (all(home).isEmpty()) {
+        if (Node.all(home).isEmpty()) {
             throw noneYet();
         }
     }
@@ -44,10 +40,11 @@ final class Nodes {
     /** Once a table is sharded, a new node gets the schema and the reference tables, but no bucket. */
     void add(AdminCall call) throws SQLException {
         String homeDatabase = Rows.one(home, "SELECT current_database()", row -> row.getString(1));
-        Node node = Address.of(call, 1).asNode(call.integer(0, "id"), homeDatabase);
+        String identity = Rows.one(home, Node.HOME_IDENTITY, row -> row.getString(1));
+        Node node = Address.of(call, 1).asNode(call.integer(0, "id"), homeDatabase, identity);
         lock();
         requireNewAddress(node);
-        boolean formerNode = Aside.callAsLoggedIn(session, node, database -> {
+        boolean formerNode = Aside.callAsLoggedIn(session, node.unverified(), database -> {
             Candidate candidate = new Candidate(node, home, database);
             boolean former = candidate.requireUnused();
             candidate.requireCompatible();
@@ -63,20 +60,20 @@ final class Nodes {
         spreadIfNothingIsSharded(home);
         session.schemaChanged();
 
-        Connection server = session.use(node, Access.WRITE);
+        Connection server = session.useJoining(node);
         Candidate.markAsNode(server);
         if (formerNode) {
             clear(server, node);
         }
-        Catalog.installOnNode(server, node.id(), Catalog.clusterId(home));
+        Catalog.installOnNode(server, node);
         SchemaSync.reconcile(session, () -> new Transfer(session).replicate(Table.reference(home), List.of(node)));
         Claims.reconcile(session);
     }
 
     /** Needs no connection, so it also answers for a node that is down. */
     private void requireNewAddress(Node node) throws SQLException {
-        for (Node other : all(home)) {
-            if (other.equals(new Node(other.id(), node.host(), node.port(), node.database()))) {
+        for (Node other : Node.all(home)) {
+            if (other.equals(new Node(other.id(), node.host(), node.port(), node.database(), node.home()))) {
                 throw Errors.server(
                         "42710",
                         "%s:%d/%s is already node %d".formatted(node.host(), node.port(), node.database(), other.id()),
@@ -107,13 +104,13 @@ final class Nodes {
     /** Touches only home and the new address, since the old one is usually dead. Does not wait for a move. */
     void update(AdminCall call) throws SQLException {
         int id = call.integer(0, "node_id");
-        Node old = all(home).stream()
+        Node old = Node.all(home).stream()
                 .filter(node -> node.id() == id)
                 .findAny()
                 .orElseThrow(
                         () -> Errors.server("42704", "there is no node " + id, "The view shardfold.nodes lists them."));
-        Node node = Address.of(call, 1).asNode(id, old.database());
-        Aside.runAsLoggedIn(session, node, database -> {
+        Node node = Address.of(call, 1).asNode(id, old.database(), old.home());
+        Aside.runAsLoggedIn(session, node.unverified(), database -> {
             Candidate candidate = new Candidate(node, home, database);
             candidate.requireSameNode();
             candidate.requireCompatible();
@@ -133,7 +130,7 @@ final class Nodes {
         lock();
         Node node = Address.of(call, 0).find(home);
         Layout layout = Layout.read(home);
-        if (all(home).size() == 1 && Rows.test(home, "SELECT EXISTS (SELECT FROM shardfold.tables)")) {
+        if (Node.all(home).size() == 1 && Rows.test(home, "SELECT EXISTS (SELECT FROM shardfold.tables)")) {
             throw Errors.server(
                     "55006",
                     node + " is the last node, and tables are still distributed",
@@ -144,7 +141,7 @@ final class Nodes {
             throw Errors.server(
                     "55006", "%s still owns %d buckets".formatted(node, owned), "Call shardfold_drain_node first.");
         }
-        if (all(home).size() > 1) {
+        if (Node.all(home).size() > 1) {
             requireOtherOpenNode(layout, node);
         }
         Rows.run(home, "DELETE FROM shardfold.bucket_range WHERE node_id = ?", node.id());

@@ -60,7 +60,7 @@ final class Tables {
         Transfer transfer = new Transfer(session);
         SchemaSync.reconcile(
                 session,
-                () -> transfer.replicate(Table.reference(home, family), Nodes.all(home))
+                () -> transfer.replicate(Table.reference(home, family), Node.all(home))
                         + transfer.shard(Table.sharded(home, family)));
         Claims.reconcile(session);
     }

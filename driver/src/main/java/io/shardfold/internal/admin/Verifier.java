@@ -1,7 +1,6 @@
 package io.shardfold.internal.admin;
 
 import io.shardfold.internal.claims.Claims;
-import io.shardfold.internal.metadata.Catalog;
 import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.move.Inspection;
 import io.shardfold.internal.move.Layout;
@@ -13,7 +12,6 @@ import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.UUID;
 
 /** Looks for what the guards should have made impossible. It changes nothing, and clients keep working meanwhile. */
 final class Verifier {
@@ -29,9 +27,13 @@ final class Verifier {
         // No bucket and no table changes while this is held.
         SchemaSync.lock(session);
         Connection home = session.use(Node.HOME, Access.READ);
-        List<Node> nodes = Nodes.all(home);
-        if (!allPresent(nodes, Catalog.clusterId(home))) {
+        List<Node> nodes = Node.all(home);
+        if (!allPresent(nodes)) {
             return problems;
+        }
+        for (Node node : nodes) {
+            CollationVersions.difference(home, session.use(node, Access.READ))
+                    .ifPresent(problem -> report("collation", node, node.toString(), problem));
         }
         for (SchemaSync.Difference difference : SchemaSync.differences(session)) {
             report("schema", difference.node(), difference.object(), difference.problem());
@@ -52,17 +54,13 @@ final class Verifier {
         return problems;
     }
 
-    private boolean allPresent(List<Node> nodes, UUID cluster) throws SQLException {
+    private boolean allPresent(List<Node> nodes) throws SQLException {
         for (Node node : nodes) {
             try {
                 // Apart, since a failure on the session's own connection would abort the transaction.
                 session.connectAside(node).close();
             } catch (SQLException e) {
-                report("node", node, node.toString(), "cannot be reached: " + e.getMessage());
-                continue;
-            }
-            if (!Candidate.isNode(session.use(node, Access.READ), node, cluster)) {
-                report("node", node, node.toString(), "another database answers at this address");
+                report("node", node, node.toString(), String.valueOf(e.getMessage()));
             }
         }
         return problems.isEmpty();

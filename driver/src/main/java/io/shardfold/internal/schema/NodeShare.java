@@ -7,16 +7,32 @@ import java.sql.SQLException;
 import java.util.List;
 
 /** A node, and the buckets that it owns as the text of an {@code int4multirange}. */
-record NodeShare(Node node, String buckets) {
+public record NodeShare(Node node, String buckets) {
     private static final String QUERY = """
-            SELECT n.id, n.host, n.port, n.database, coalesce(
+            SELECT n.*, coalesce(
                 (SELECT pg_catalog.range_agg(pg_catalog.int4range(first_bucket, last_bucket, '[]'))::text
-                 FROM shardfold.bucket_range WHERE node_id = n.id), '{}')
-            FROM shardfold.node n ORDER BY n.id""";
+                 FROM shardfold.bucket_range WHERE node_id = n.id), '{}') AS buckets
+            FROM (%s) n ORDER BY n.id""".formatted(Node.ALL);
+
+    private static final String SHARDED = """
+            SELECT (pg_catalog.pg_identify_object('pg_catalog.pg_class'::regclass, relation, 0)).identity
+            FROM shardfold.placed_tables() WHERE sharded ORDER BY 1""";
+
+    private static final String OWNS = """
+            SELECT NOT EXISTS (
+                SELECT FROM pg_catalog.pg_constraint WHERE conname = 'shardfold_bucket'
+                    AND pg_catalog.strpos(pg_catalog.pg_get_constraintdef(oid), pg_catalog.quote_literal(?)) = 0)""";
 
     /** Not taken from the map, which may date from before the wait for the schema lock. */
-    static List<NodeShare> read(Connection home) throws SQLException {
-        return Rows.query(home, QUERY, row -> new NodeShare(Node.read(row), row.getString(5)));
+    public static List<NodeShare> read(Connection home) throws SQLException {
+        return Rows.query(home, QUERY, row -> new NodeShare(Node.read(row), row.getString("buckets")));
+    }
+
+    /** Whether the node has the sharded tables that home lists, and accepts the rows of just these buckets. */
+    public boolean agreesWith(Connection home, Connection server) throws SQLException {
+        return Rows.query(home, SHARDED, row -> row.getString(1))
+                        .equals(Rows.query(server, SHARDED, row -> row.getString(1)))
+                && Rows.test(server, OWNS, buckets);
     }
 
     static List<Node> nodes(List<NodeShare> shares) {

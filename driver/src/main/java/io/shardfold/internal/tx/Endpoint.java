@@ -3,7 +3,7 @@ package io.shardfold.internal.tx;
 import io.shardfold.internal.core.Property;
 import io.shardfold.internal.core.Settings;
 import io.shardfold.internal.metadata.Node;
-import io.shardfold.internal.metadata.Rows;
+import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.HashMap;
 import java.util.Map;
@@ -67,13 +67,13 @@ final class Endpoint {
         return identity;
     }
 
-    /** A connection for a session's statements. */
-    BaseConnection connect(Node node) throws SQLException {
+    /** A connection for a session's statements, on which {@code setUp} has run. */
+    BaseConnection connect(Node node, String setUp) throws SQLException {
         Properties own = propertiesFor(node);
         if (polls && !node.isHome()) {
             own.putIfAbsent(PGProperty.SOCKET_FACTORY.getName(), PollingSockets.class.getName());
         }
-        return connect(node, own);
+        return connect(node, own, setUp);
     }
 
     /** A connection for the driver's own work, which waits neither long for a lock nor for ever for an answer. */
@@ -84,14 +84,7 @@ final class Endpoint {
         PGProperty.PREFER_QUERY_MODE.set(service, "extended");
         PGProperty.AUTOSAVE.set(service, "never");
         PGProperty.SOCKET_TIMEOUT.set(service, 5);
-        BaseConnection connection = connect(node, service);
-        try {
-            Rows.run(connection, SERVICE_SETTINGS);
-            return connection;
-        } catch (SQLException e) {
-            Failures.discard(connection);
-            throw e;
-        }
+        return connect(node, service, SERVICE_SETTINGS);
     }
 
     private Properties propertiesFor(Node node) {
@@ -108,10 +101,14 @@ final class Endpoint {
         return result;
     }
 
-    private static BaseConnection connect(Node node, Properties properties) throws SQLException {
+    private static BaseConnection connect(Node node, Properties properties, String setUp) throws SQLException {
+        Connection connection = null;
         try {
-            return (BaseConnection) Objects.requireNonNull(new Driver().connect(EMPTY_URL, properties));
+            connection = Objects.requireNonNull(new Driver().connect(EMPTY_URL, properties));
+            NodeCheck.setUp(connection, node, setUp);
+            return (BaseConnection) connection;
         } catch (SQLException e) {
+            Failures.discard(connection);
             throw Failures.naming(node, e);
         }
     }

@@ -1,6 +1,7 @@
 package io.shardfold.internal.tx;
 
 import io.shardfold.internal.core.Errors;
+import io.shardfold.internal.metadata.Catalog;
 import io.shardfold.internal.metadata.MapLoader;
 import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.metadata.Rows;
@@ -127,12 +128,16 @@ final class LeaseOffice implements AutoCloseable {
     }
 
     /**
-     * Null if a lock is in the way. We must not wait for it: its holder may be a session that is waiting for this map.
+     * Null if a lock is in the way, or the catalog has yet to be upgraded. We must not wait for either: the session that
+     * can end it may be waiting for this lease.
      */
     @Nullable
     ShardMap load() throws SQLException {
         if (!hasCatalog) {
             return ShardMap.EMPTY;
+        }
+        if (Catalog.isOutdated(home)) {
+            return null;
         }
         // Home commits a change first, and a new table is not on the nodes until they have too.
         await(AdvisoryLock.MAP_SPREADING);

@@ -51,7 +51,7 @@ final class Links {
     Link to(Node node) throws SQLException {
         Link link = find(node);
         if (link == null) {
-            link = connect(node);
+            link = connect(node, node);
         }
         link.markUsedIn(statement);
         return link;
@@ -70,9 +70,16 @@ final class Links {
         return null;
     }
 
-    private Link connect(Node node) throws SQLException {
+    /** Connects to a database that this transaction is about to make a node, and that cannot pass for one yet. */
+    void toJoining(Node node) throws SQLException {
+        connect(node, node.unverified());
+    }
+
+    private Link connect(Node node, Node expected) throws SQLException {
         open.removeIf(lost -> lost.node().equals(node));
-        Link link = new Link(node, endpoint.connect(node), statement);
+        String setUp = "SELECT pg_catalog.pg_advisory_lock_shared(%d, %d); %s; %s"
+                .formatted(AdvisoryLock.SESSION_KEY, sessionId, NodeCheck.tag(node), TwoPhaseCommit.SET_UP);
+        Link link = new Link(node, endpoint.connect(expected, setUp), statement);
         open.add(link);
         try {
             if (closed) {
@@ -81,8 +88,6 @@ final class Links {
             for (Session.Configuration configuration : configurations.values()) {
                 configuration.applyTo(link.connection());
             }
-            link.execute("SELECT pg_catalog.pg_advisory_lock_shared(" + AdvisoryLock.SESSION_KEY + ", " + sessionId
-                    + "); " + TwoPhaseCommit.SET_UP);
             return link;
         } catch (SQLException e) {
             link.close();

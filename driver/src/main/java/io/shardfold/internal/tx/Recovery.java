@@ -25,8 +25,6 @@ final class Recovery {
 
     private static final String ALREADY_FINISHED = "42704";
 
-    private static final String NODES = "SELECT id, host, port, database FROM shardfold.node";
-
     private static final String SESSIONS = """
             SELECT pid, objid::int8 AS session FROM pg_locks
             WHERE locktype = 'advisory' AND classid = %d AND objsubid = 2
@@ -59,6 +57,9 @@ final class Recovery {
             FROM (SELECT serial FROM shardfold.decision WHERE committed AND owner = session_user LIMIT 100000) batch
             HAVING count(*) > 0""";
 
+    private static final String IS_DECIDED =
+            "SELECT EXISTS (SELECT FROM shardfold.decision WHERE serial = ? AND committed)";
+
     private record Stranded(String name, GlobalId id, String owner, boolean connected, double secondsOld) {}
 
     private final ServicePools pools;
@@ -75,13 +76,14 @@ final class Recovery {
         List<Node> servers = Stream.concat(Stream.of(Node.HOME), nodes.stream()).toList();
         Map<Node, SQLException> failures = parallel.attempt(nodes, node -> finishStranded(node, servers));
         failures.forEach((node, error) -> Failures.tolerate("recover transactions on " + node, error));
+        parallel.attempt(List.copyOf(failures.keySet()), this::finishCommitted);
         if (failures.isEmpty()) {
             forgetFinished(servers);
         }
     }
 
     private List<Node> readNodes() throws SQLException {
-        return pools.with(Node.HOME, home -> Rows.query(home, NODES, Node::read));
+        return pools.with(Node.HOME, Node::all);
     }
 
     private void finishStranded(Node node, List<Node> servers) throws SQLException {
@@ -99,6 +101,22 @@ final class Recovery {
             } catch (SQLException e) {
                 // Its decider is down, or another client was faster. Neither concerns the next transaction.
                 Failures.tolerate("finish " + stranded.name(), e);
+            }
+        }
+    }
+
+    /**
+     * A node cannot show who it is while the transaction that adds it is only prepared there. Whoever answers, it is safe
+     * to commit what home has decided to commit.
+     */
+    private void finishCommitted(Node node) throws SQLException {
+        try (Connection connection = pools.connectUnverified(node)) {
+            for (Stranded stranded : stranded(connection, STRANDED)) {
+                if (pools.with(
+                        Node.HOME,
+                        home -> Rows.test(home, IS_DECIDED, stranded.id().serial()) && settle(home, stranded))) {
+                    finish(connection, stranded, true);
+                }
             }
         }
     }

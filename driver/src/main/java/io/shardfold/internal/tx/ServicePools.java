@@ -76,6 +76,11 @@ final class ServicePools implements AutoCloseable {
         }
     }
 
+    /** A new connection to whatever database has the node's address. */
+    Connection connectUnverified(Node node) throws SQLException {
+        return endpoint.connectForService(node.unverified());
+    }
+
     private synchronized HikariDataSource poolFor(Node node) throws SQLException {
         if (closed) {
             throw Failures.connectionClosed();

@@ -81,7 +81,7 @@ public final class Session implements AutoCloseable {
     /** Connects to home. The URL is pgjdbc's, and the same properties and credentials will be used for the nodes. */
     public static Session open(String pgUrl, Properties properties, Settings settings) throws SQLException {
         Endpoint endpoint = Endpoint.of(pgUrl, properties, settings);
-        BaseConnection home = endpoint.connect(Node.HOME);
+        BaseConnection home = endpoint.connect(Node.HOME, "");
         AutoCloseable opened = home;
         try {
             Session session = new Session(settings, endpoint, home, SessionState.atLogin(home));
@@ -133,6 +133,17 @@ public final class Session implements AutoCloseable {
         return enlister.use(node, access).connection();
     }
 
+    /** The same for a database that this transaction makes a node. */
+    public Connection useJoining(Node node) throws SQLException {
+        links.toJoining(node);
+        return use(node, Access.WRITE);
+    }
+
+    /** Whether this JVM has read a map with nodes, which shows that the catalog has this release's format. */
+    public boolean knowsNodes() {
+        return !maps.isPassThrough();
+    }
+
     /** Whether pgjdbc's properties allow {@link #runKept}. */
     public boolean keepsStatements() {
         return keepsStatements;
@@ -177,9 +188,9 @@ public final class Session implements AutoCloseable {
 
     /** A new connection in autocommit mode, with none of the session's settings. The caller closes it. */
     public Connection connectAside(Node node) throws SQLException {
-        Connection connection = endpoint.connect(node);
+        Connection connection = endpoint.connect(node, "");
         try {
-            if (!node.isHome() && !cluster.keeper().knownNodes().contains(node)) {
+            if (!node.isHome() && node.equals(node.unverified())) {
                 Recovery.clearAbandonedJoin(connection, cluster.pools());
             }
             return connection;

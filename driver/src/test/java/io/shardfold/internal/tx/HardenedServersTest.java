@@ -170,7 +170,7 @@ class HardenedServersTest {
                     "BEGIN",
                     "UPDATE accounts SET balance = balance + 1",
                     "SELECT pg_advisory_lock_shared(%d, 1)".formatted(AdvisoryLock.SESSION_KEY),
-                    "PREPARE TRANSACTION '" + id.preparedName(new Node(2, "", 0, "")) + "'");
+                    "PREPARE TRANSACTION '" + id.preparedName(new Node(2, "", 0, "", "")) + "'");
             if (decided) {
                 rows(home, "INSERT INTO shardfold.decision (serial) VALUES (?) RETURNING 1", id.serial());
             }

@@ -79,21 +79,21 @@ class PollingSocketsTest {
 
     @Test
     void onlyASessionsConnectionsToNodesPoll() throws Exception {
-        assertThat(socketsOf(endpoint().connect(node))).isInstanceOf(PollingSockets.class);
-        assertThat(socketsOf(endpoint().connect(Node.HOME))).isSameAs(SocketFactory.getDefault());
+        assertThat(socketsOf(endpoint().connect(node, ""))).isInstanceOf(PollingSockets.class);
+        assertThat(socketsOf(endpoint().connect(Node.HOME, ""))).isSameAs(SocketFactory.getDefault());
         assertThat(socketsOf(endpoint().connectForService(node))).isSameAs(SocketFactory.getDefault());
     }
 
     @Test
     void aPropertyTurnsItOff() throws Exception {
-        assertThat(socketsOf(endpoint("shardfold.busyPoll", "false").connect(node)))
+        assertThat(socketsOf(endpoint("shardfold.busyPoll", "false").connect(node, "")))
                 .isSameAs(SocketFactory.getDefault());
     }
 
     @Test
     void anApplicationKeepsItsOwnFactory() throws Exception {
         assertThat(socketsOf(
-                        endpoint("socketFactory", OwnSockets.class.getName()).connect(node)))
+                        endpoint("socketFactory", OwnSockets.class.getName()).connect(node, "")))
                 .isInstanceOf(OwnSockets.class);
     }
 

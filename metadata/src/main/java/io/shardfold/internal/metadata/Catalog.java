@@ -33,10 +33,10 @@ public final class Catalog {
                     "home-constraints",
                     "home-moves",
                     "home-admin"),
-            List.of("all-identity"));
+            List.of("node-home", "home-takeover"));
 
     /** The format that this release reads and writes. */
-    static final int FORMAT_VERSION = MIGRATIONS.size();
+    public static final int FORMAT_VERSION = MIGRATIONS.size();
 
     /** The advisory lock that lets one installer at a time into a database. It spells "shardfol". */
     private static final long INSTALL_LOCK = 0x7368617264666f6cL;
@@ -53,9 +53,27 @@ public final class Catalog {
         migrate(home, Node.HOME.id(), Optional.empty());
     }
 
-    /** Makes this database a node of the cluster, or brings its part of the catalog up to date. */
-    public static void installOnNode(Connection node, int nodeId, UUID cluster) throws SQLException {
-        migrate(node, nodeId, Optional.of(cluster));
+    /** Makes this database a node that serves no other home, and brings its part of the catalog up to date. */
+    public static void installOnNode(Connection server, Node node) throws SQLException {
+        migrate(server, node.id(), Optional.of(node.cluster()));
+        Rows.run(
+                server,
+                "INSERT INTO shardfold.home (identity) VALUES (?) ON CONFLICT (only_row) DO UPDATE SET identity = excluded.identity",
+                node.home());
+    }
+
+    /** The identity of the home that a node serves. Empty if its format is too old to say. */
+    public static Optional<String> homeOf(Connection node) throws SQLException {
+        return Rows.test(node, "SELECT pg_catalog.to_regclass('shardfold.home') IS NULL")
+                ? Optional.empty()
+                : Rows.query(node, "SELECT identity FROM shardfold.home", row -> row.getString(1)).stream()
+                        .findAny();
+    }
+
+    /** Whether home has a catalog that {@link #install} must bring up to date before its map can be read. */
+    public static boolean isOutdated(Connection home) throws SQLException {
+        int version = version(home);
+        return version > 0 && version < FORMAT_VERSION;
     }
 
     /** The format of home's catalog, or 0 if it has none. Fails if a later release wrote it, or if this is a node. */
@@ -99,9 +117,14 @@ public final class Catalog {
             statement.execute(enclosure.begin());
             try {
                 String searchPath = value(server, "SHOW search_path");
+                String role = value(server, "SHOW role");
                 statement.execute("SELECT pg_catalog.set_config('search_path', 'pg_catalog, pg_temp', true)");
                 runMigrations(statement, nodeId, cluster);
-                statement.execute("SELECT set_config('search_path', %s, true)".formatted(Quote.literal(searchPath)));
+                Rows.run(
+                        server,
+                        "SELECT set_config('role', ?, true), set_config('search_path', ?, true)",
+                        role,
+                        searchPath);
                 statement.execute(enclosure.keep());
             } catch (SQLException e) {
                 throw enclosure.abandon(server, e);
@@ -117,6 +140,7 @@ public final class Catalog {
         UUID cluster = wanted.or(() -> member.map(Member::cluster)).orElseGet(UUID::randomUUID);
         if (member.isPresent()) {
             require(member.get(), nodeId, cluster);
+            actAsOwner(server, member.get());
         } else {
             requireSameHash(server);
         }
@@ -138,6 +162,19 @@ public final class Catalog {
                         DO UPDATE SET format_version = excluded.format_version, map_version = c.map_version + 1""".formatted(version, cluster));
             }
         }
+    }
+
+    /** What a migration adds must belong to the role that owns the rest, whoever happens to run it. */
+    private static void actAsOwner(Connection server, Member member) throws SQLException {
+        String owner = value(server, "SELECT pg_get_userbyid(nspowner) FROM pg_namespace WHERE nspname = 'shardfold'");
+        if (!Rows.test(server, "SELECT pg_has_role(session_user, ?::name, 'MEMBER')", owner)) {
+            throw failure(
+                    "the Shardfold catalog has format %s, and only its owner can bring it to format %s"
+                            .formatted(member.formatVersion(), FORMAT_VERSION),
+                    "Connect once with this release as role %s. Running \"shardfold status\" is enough."
+                            .formatted(Quote.name(owner)));
+        }
+        Rows.run(server, "SELECT set_config('role', ?, true)", owner);
     }
 
     /** The server then finds the statements itself. pgjdbc stops splitting a script at the first BEGIN ATOMIC. */
@@ -168,7 +205,7 @@ public final class Catalog {
         }
     }
 
-    private static SQLException failure(String reason, String hint) {
+    static SQLException failure(String reason, String hint) {
         return new SQLException(reason + "\n  Hint: " + hint, NOT_IN_PREREQUISITE_STATE);
     }
 

@@ -49,7 +49,8 @@ public final class MapLoader {
                     "routines",
                     "header")
             .map(name -> SqlFile.read(MapLoader.class, "map/" + name + ".sql"))
-            .collect(Collectors.joining(";"));
+            .collect(Collectors.joining(";"))
+            .replace("{nodes}", Node.ALL);
 
     private record Header(long version, int serverVersion) {
         static Header read(ResultSet row) throws SQLException {
@@ -61,8 +62,14 @@ public final class MapLoader {
 
     /** The map as this connection sees it, its own uncommitted changes included. */
     public static ShardMap load(Connection home) throws SQLException {
-        if (Catalog.version(home) == 0) {
+        int format = Catalog.version(home);
+        if (format == 0) {
             return ShardMap.EMPTY;
+        }
+        if (format < Catalog.FORMAT_VERSION) {
+            throw Catalog.failure(
+                    "the Shardfold catalog has gone back to format " + format,
+                    "Open a new connection, which upgrades it.");
         }
         Enclosure enclosure = Enclosure.of(home);
         int vanishings = 0;

@@ -100,11 +100,11 @@ class CatalogTest {
     @Test
     void aDatabaseIsOneMemberOfOneCluster() throws SQLException {
         UUID id = UUID.randomUUID();
-        Catalog.installOnNode(home, 3, id);
-        Catalog.installOnNode(home, 3, id);
+        Catalog.installOnNode(home, node(3, id));
+        Catalog.installOnNode(home, node(3, id));
         assertThat(Catalog.member(home)).contains(new Catalog.Member(Catalog.FORMAT_VERSION, id, 3));
-        assertThatThrownBy(() -> Catalog.installOnNode(home, 4, id)).hasMessageContaining("already node 3");
-        assertThatThrownBy(() -> Catalog.installOnNode(home, 3, UUID.randomUUID()))
+        assertThatThrownBy(() -> Catalog.installOnNode(home, node(4, id))).hasMessageContaining("already node 3");
+        assertThatThrownBy(() -> Catalog.installOnNode(home, node(3, UUID.randomUUID())))
                 .hasMessageContaining("already node 3");
         assertThatThrownBy(() -> MapLoader.load(home)).hasMessageContaining("home database in the URL");
     }
@@ -139,7 +139,7 @@ class CatalogTest {
     void everyFunctionPinsItsNames() throws SQLException {
         Catalog.install(home);
         try (Connection node = cluster.newDatabase().connect()) {
-            Catalog.installOnNode(node, 1, Catalog.clusterId(home));
+            Catalog.installOnNode(node, node(1, Catalog.clusterId(home)));
             for (Connection server : List.of(home, node)) {
                 assertThat(Jdbc.rows(server, """
                         SELECT proname FROM pg_proc
@@ -147,5 +147,9 @@ class CatalogTest {
                           AND coalesce(proconfig::text, '') NOT LIKE '%search_path=%pg_temp%'""")).isEmpty();
             }
         }
+    }
+
+    private static Node node(int id, UUID cluster) {
+        return new Node(id, "localhost", 1, "d", cluster + "/1/1");
     }
 }

@@ -1,4 +1,4 @@
-SELECT n.id, n.host, n.port, n.database, r.first_bucket, r.last_bucket
-FROM shardfold.node n
+SELECT n.*, r.first_bucket, r.last_bucket
+FROM ({nodes}) n
 LEFT JOIN shardfold.bucket_range r ON r.node_id = n.id
 ORDER BY n.id

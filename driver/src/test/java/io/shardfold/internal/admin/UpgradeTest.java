@@ -1,0 +1,118 @@
+package io.shardfold.internal.admin;
+
+import static io.shardfold.internal.admin.Failures.assertFails;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.shardfold.harness.Database;
+import io.shardfold.harness.Jdbc;
+import io.shardfold.harness.TestCluster;
+import java.sql.Connection;
+import java.sql.DriverManager;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.List;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+
+/** Opens clusters that the release of format 1 made, as a database owner who is no superuser. */
+class UpgradeTest {
+    private static final String SCHEMA = """
+            CREATE TABLE plans (name text PRIMARY KEY)
+            SELECT create_reference_table('plans')
+            INSERT INTO plans VALUES ('free')
+            CREATE TABLE members (id bigserial PRIMARY KEY, team int NOT NULL, plan text REFERENCES plans)
+            SELECT create_distributed_table('members', 'team')
+            INSERT INTO members (team, plan) SELECT n, 'free' FROM generate_series(1, 40) n
+            CREATE VIEW teams AS SELECT team, count(*) FROM members GROUP BY team
+            GRANT SELECT ON members TO PUBLIC""";
+    private static final String COUNT = "SELECT count(*) FROM members";
+
+    private TestCluster cluster;
+    private String owner;
+
+    @BeforeEach
+    void makeWithTheRelease() throws Exception {
+        cluster = TestCluster.builder().nodes(2).unattached().start();
+        owner = cluster.createRole("LOGIN");
+        List<String> statements = new ArrayList<>();
+        for (Database database : List.of(cluster.home(), cluster.node(0), cluster.node(1))) {
+            database.execute("ALTER DATABASE %s OWNER TO %s".formatted(database.name(), owner));
+        }
+        cluster.nodes().forEach(node -> statements.add("SELECT shardfold_add_node(%s)".formatted(Failures.at(node))));
+        statements.addAll(SCHEMA.lines().toList());
+        assertThat(Release.FORMAT_1.run(urlFor(owner), statements)).isEmpty();
+    }
+
+    @AfterEach
+    void close() throws SQLException {
+        cluster.close();
+    }
+
+    @Test
+    void theOwnersFirstConnectionUpgradesEveryServer() throws Exception {
+        String application = cluster.createRole("LOGIN");
+        assertFails(() -> DriverManager.getConnection(urlFor(application)), "55000", "has format 1", owner);
+        try (Connection connection = DriverManager.getConnection(urlFor(owner) + "&readOnly=true")) {
+            assertThat(Jdbc.value(connection, COUNT)).isEqualTo("40");
+        }
+        try (Connection connection = DriverManager.getConnection(urlFor(application))) {
+            assertThat(Jdbc.value(connection, COUNT)).isEqualTo("40");
+        }
+        assertWorks(cluster);
+        assertThat(Release.FORMAT_1.run(cluster.url(), List.of(COUNT))).contains("has format 2");
+    }
+
+    @Test
+    void aSuperusersUpgradeLeavesTheCatalogToItsOwner() throws Exception {
+        assertThat(cluster.value(COUNT)).isEqualTo("40");
+        for (Database database : List.of(cluster.home(), cluster.node(0))) {
+            assertThat(database.rows("""
+                    SELECT relowner::regrole FROM pg_class WHERE relnamespace = 'shardfold'::regnamespace
+                    UNION SELECT proowner::regrole FROM pg_proc WHERE pronamespace = 'shardfold'::regnamespace""")).containsExactly(owner);
+        }
+    }
+
+    @Test
+    void aCopyOfHomeDoesNotTakeTheNodesByUpgradingFirst() throws Exception {
+        try (TestCluster dumped = TestCluster.builder().nodes(0).unattached().start();
+                TestCluster cloned = TestCluster.builder().nodes(0).unattached().start()) {
+            Dumps.copy(cluster.home(), dumped.home());
+            String clone = cloned.home().name();
+            cloned.home()
+                    .server()
+                    .execute(
+                            "DROP DATABASE " + clone + " WITH (FORCE)",
+                            "CREATE DATABASE " + clone + " TEMPLATE "
+                                    + cluster.home().name());
+            for (TestCluster copy : List.of(dumped, cloned)) {
+                assertFails(() -> copy.execute("TRUNCATE members"), "08004", "shardfold_take_over_nodes");
+            }
+        }
+        assertThat(Release.FORMAT_1.run(cluster.url(), List.of(COUNT))).isEmpty();
+        assertWorks(cluster);
+    }
+
+    @Test
+    void theReleasesDumpsRestoreWithOneCall() throws Exception {
+        try (TestCluster restored = TestCluster.builder().nodes(2).unattached().start()) {
+            Dumps.copy(cluster, restored);
+            restored.execute("SELECT shardfold_take_over_nodes()");
+            assertWorks(restored);
+        }
+    }
+
+    private static void assertWorks(TestCluster upgraded) throws SQLException {
+        upgraded.execute(
+                "INSERT INTO plans VALUES ('paid')",
+                "ALTER TABLE members ADD note text",
+                "INSERT INTO members (team, plan) SELECT n, 'paid' FROM generate_series(41, 50) n");
+        assertThat(upgraded.value("SELECT count(*) FROM teams")).isEqualTo("50");
+        assertFails(() -> upgraded.execute("INSERT INTO members (id, team) VALUES (1, 99)"), "23505", "members_pkey");
+        assertThat(upgraded.rows("SELECT * FROM shardfold_verify()")).isEmpty();
+    }
+
+    private String urlFor(String role) {
+        return cluster.url().replace("user=postgres", "user=" + role);
+    }
+}
