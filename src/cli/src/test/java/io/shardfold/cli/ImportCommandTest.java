@@ -1,5 +1,6 @@
 package io.shardfold.cli;
 
+import org.junit.jupiter.params.provider.ValueSource;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.params.provider.Arguments.arguments;
 
@@ -96,6 +97,28 @@ class ImportCommandTest {
         String text = "id;full_name;amount;joined\n1;Zoë;1.234,5;01.02.2024\n2;Smith, J;n/a;25.12.2024\n";
         load(text, "--decimal", "comma", "--date-order", "dmy", "--null", "n/a").ok();
         assertThat(people()).isEqualTo(LOADED);
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"numeric(12, 2)", "numeric(12)", "price", "money"})
+    void aPointBeforeDigitsThatWouldBeRoundedAwayMayGroupThousands(String type) throws Exception {
+        cluster.execute(
+                "DROP TABLE IF EXISTS sums",
+                "DROP DOMAIN IF EXISTS cents CASCADE",
+                "CREATE DOMAIN cents AS numeric(12, 2)",
+                "CREATE DOMAIN price AS cents",
+                "CREATE TABLE sums (id int, amount " + type + ", weight numeric(6, 3))");
+        Path file = folder.resolve("sums.csv");
+        for (String amount : List.of("1.234", "12.000", "-999.500")) {
+            Files.writeString(file, "id;amount\n1;" + amount + "\n");
+            assertThat(Run.on(cluster, "import", "sums", file.toString()).failure())
+                    .contains("line 2", amount, "--decimal");
+        }
+        Run.on(cluster, "import", "sums", file.toString(), "--decimal", "comma").ok();
+        Files.writeString(file, "id;amount;weight\n2;1234.000;1.234\n3;0.999;\n");
+        Run.on(cluster, "import", "sums", file.toString()).ok();
+        assertThat(cluster.rows("SELECT amount::numeric(12, 2), weight FROM sums ORDER BY id"))
+                .containsExactly("-999500.00|NULL", "1234.00|1.234", "1.00|NULL");
     }
 
     @Test

@@ -160,7 +160,7 @@ final class CsvRows {
                             .formatted(column.name(), line));
         }
         try {
-            return notation.read(cell, column.kind());
+            return notation.read(cell, column);
         } catch (ParseException e) {
             throw problem(line, "\"%s\" in column %s %s.".formatted(cell, column.name(), e.getMessage()));
         }

@@ -46,25 +46,28 @@ public record Notation(@Nullable Decimal decimal, @Nullable DateOrder dateOrder,
         MDY
     }
 
+    private static final Pattern AMOUNT = Pattern.compile("(?:(?<!\\p{L})[.,])?\\d(?:.*\\d)?");
+    private static final Pattern MAYBE_THOUSANDS = Pattern.compile("[-+]?[1-9]\\d{0,2}\\.\\d{3}");
     private static final Pattern YEAR_LAST = Pattern.compile("(\\d{1,2})[-/. ]+(\\d{1,2})[-/. ]+(\\d+)(.*)");
 
     @Nullable
-    String read(String cell, TargetColumn.Kind kind) throws ParseException {
+    String read(String cell, TargetColumn column) throws ParseException {
         if (nulls.contains(cell)) {
             return null;
         }
-        if (kind == TargetColumn.Kind.TEXT) {
+        if (column.kind() == TargetColumn.Kind.TEXT) {
             return cell;
         }
         if (cell.isBlank()) {
             return null;
         }
-        return switch (kind) {
-            case INTEGER -> integer(plain(cell));
+        return switch (column.kind()) {
+            case INTEGER -> integer(plain(cell), column);
             case NUMBER ->
                 plain(cell).matches("(?i)nan|[-+]?inf(inity)?")
                         ? plain(cell)
-                        : number(plain(cell)).toPlainString();
+                        : number(plain(cell), column).toPlainString();
+            case MONEY -> money(plain(cell), column);
             case DATE -> date(plain(cell));
             case TEXT, OTHER -> cell;
         };
@@ -79,30 +82,37 @@ public record Notation(@Nullable Decimal decimal, @Nullable DateOrder dateOrder,
         return plain.toString().replace('−', '-').replace('．', '.').strip();
     }
 
-    private String integer(String text) throws ParseException {
-        if (decimal == null && text.matches("[-+]?\\d{1,3}\\.\\d{3}")) {
-            throw ambiguousNumber();
-        }
+    /** The server reads the currency's symbol and the sign, wherever they stand. */
+    private String money(String text, TargetColumn column) throws ParseException {
+        Matcher digits = AMOUNT.matcher(text);
+        return digits.find()
+                ? digits.replaceFirst(number(digits.group(), column).toPlainString().replace(".", column.mark()))
+                : text;
+    }
+
+    private String integer(String text, TargetColumn column) throws ParseException {
         try {
-            return number(text).toBigIntegerExact().toString();
+            return number(text, column).toBigIntegerExact().toString();
         } catch (ArithmeticException e) {
             throw new ParseException("is not a whole number", 0);
         }
     }
 
-    /** Without --decimal, a comma is never trusted: were 12,5 accepted, a 1.234 in the same file would be misread. */
-    private BigDecimal number(String text) throws ParseException {
+    /**
+     * Without --decimal, a comma is never trusted: were 12,5 accepted, a 1.234 in the same file would be misread. Nor is
+     * the point of 1.234 where the column would not keep three digits after it.
+     */
+    private BigDecimal number(String text, TargetColumn column) throws ParseException {
         Optional<BigDecimal> withPoint = Decimal.POINT.read(text);
-        if (decimal == null && text.contains(",") && Decimal.COMMA.read(text).isPresent()) {
-            throw ambiguousNumber();
+        boolean ambiguous = text.contains(",")
+                ? Decimal.COMMA.read(text).isPresent()
+                : column.scale() < 3 && MAYBE_THOUSANDS.matcher(text).matches();
+        if (decimal == null && ambiguous) {
+            throw new ParseException("depends on the decimal mark. Pass --decimal comma or --decimal point", 0);
         }
         return (decimal == Decimal.COMMA ? Decimal.COMMA.read(text) : withPoint)
                 .orElseThrow(() ->
                         new ParseException("is not a number. If it stands for a missing value, pass it to --null", 0));
-    }
-
-    private static ParseException ambiguousNumber() {
-        return new ParseException("depends on the decimal mark. Pass --decimal comma or --decimal point", 0);
     }
 
     private String date(String text) throws ParseException {

@@ -8,26 +8,42 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
 
-/** A column that a file can fill. */
-record TargetColumn(String name, Kind kind, boolean alwaysIdentity) {
+/**
+ * A column that a file can fill.
+ *
+ * @param scale how many digits it keeps after the decimal mark
+ * @param mark the decimal mark that the server reads for it, which for money is that of its locale
+ */
+record TargetColumn(String name, Kind kind, int scale, String mark, boolean alwaysIdentity) {
     /** What decides how a cell is read. */
     enum Kind {
         INTEGER,
         NUMBER,
+        MONEY,
         DATE,
         TEXT,
         OTHER
     }
 
     private static final String COLUMNS = """
-            SELECT attname, attidentity = 'a' AS always_identity,
+            WITH RECURSIVE typed AS (
+                SELECT attnum, attname, attidentity, atttypid AS base, atttypmod AS modifier FROM pg_attribute
+                WHERE attrelid = ?::regclass AND attnum > 0 AND NOT attisdropped AND attgenerated = ''
+              UNION ALL
+                SELECT attnum, attname, attidentity, typbasetype, typtypmod
+                FROM typed JOIN pg_type ON oid = base AND typtype = 'd')
+            SELECT attname, attidentity = 'a' AS always_identity, kind,
+                   CASE WHEN kind = 'INTEGER' THEN 0
+                        WHEN kind = 'MONEY' THEN scale(0::money::numeric)
+                        WHEN kind = 'NUMBER' AND modifier >= 0 THEN (((modifier - 4) & 2047) # 1024) - 1024
+                        ELSE 16383 END AS scale,
+                   coalesce(CASE kind WHEN 'MONEY' THEN substring(1.5::money::text FROM '1(.)5') END, '.') AS mark
+            FROM typed JOIN pg_type ON oid = base AND typtype <> 'd', coalesce(
                    CASE WHEN base IN ('int2'::regtype, 'int4'::regtype, 'int8'::regtype) THEN 'INTEGER'
                         WHEN base IN ('numeric'::regtype, 'float4'::regtype, 'float8'::regtype) THEN 'NUMBER'
+                        WHEN base = 'money'::regtype THEN 'MONEY'
                         WHEN base IN ('date'::regtype, 'timestamp'::regtype, 'timestamptz'::regtype) THEN 'DATE'
-                        WHEN typcategory = 'S' THEN 'TEXT'
-                        ELSE 'OTHER' END AS kind
-            FROM pg_attribute JOIN pg_type ON pg_type.oid = atttypid, coalesce(nullif(typbasetype, 0), atttypid) AS base
-            WHERE attrelid = ?::regclass AND attnum > 0 AND NOT attisdropped AND attgenerated = ''
+                        WHEN typcategory = 'S' THEN 'TEXT' END, 'OTHER') AS kind
             ORDER BY attnum""";
 
     static List<TargetColumn> of(Connection connection, String table) throws SQLException {
@@ -37,6 +53,8 @@ record TargetColumn(String name, Kind kind, boolean alwaysIdentity) {
                 row -> new TargetColumn(
                         row.getString("attname"),
                         Kind.valueOf(row.getString("kind")),
+                        row.getInt("scale"),
+                        row.getString("mark"),
                         row.getBoolean("always_identity")),
                 table);
     }
