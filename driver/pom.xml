@@ -15,6 +15,8 @@
 
   <properties>
     <flyway.version>11.7.2</flyway.version>
+    <!-- That of Spring Boot 3.3.0. -->
+    <pgjdbc.oldest>42.7.3</pgjdbc.oldest>
   </properties>
 
   <dependencies>
@@ -120,6 +122,34 @@
 
   <build>
     <plugins>
+      <plugin>
+        <artifactId>maven-surefire-plugin</artifactId>
+        <executions>
+          <execution>
+            <id>oldest-pgjdbc</id>
+            <phase>integration-test</phase>
+            <goals>
+              <goal>test</goal>
+            </goals>
+            <configuration>
+              <test>PgjdbcVersionsTest,PgjdbcPropertiesTest,StatementTest#calls*,ConnectionTest#aCopyManager*</test>
+              <forkCount>1</forkCount>
+              <reportNameSuffix>oldest-pgjdbc</reportNameSuffix>
+              <classpathDependencyExcludes>org.postgresql:postgresql</classpathDependencyExcludes>
+              <additionalClasspathDependencies>
+                <dependency>
+                  <groupId>org.postgresql</groupId>
+                  <artifactId>postgresql</artifactId>
+                  <version>${pgjdbc.oldest}</version>
+                </dependency>
+              </additionalClasspathDependencies>
+              <systemPropertyVariables>
+                <pgjdbc.oldest>${pgjdbc.oldest}</pgjdbc.oldest>
+              </systemPropertyVariables>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
       <plugin>
         <artifactId>maven-javadoc-plugin</artifactId>
         <configuration>

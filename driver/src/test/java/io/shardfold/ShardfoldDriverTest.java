@@ -1,5 +1,15 @@
 package io.shardfold;
 
+import org.junit.jupiter.params.provider.ValueSource;
+import org.junit.jupiter.params.ParameterizedTest;
+import io.shardfold.internal.jdbc.Urls;
+import java.util.logging.SimpleFormatter;
+import java.util.logging.StreamHandler;
+import java.util.logging.Logger;
+import java.util.Properties;
+import java.nio.charset.StandardCharsets;
+import java.io.PrintWriter;
+import java.io.StringWriter;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -37,6 +47,57 @@ class ShardfoldDriverTest {
                 .hasMessageContaining("unknown property shardfold.maxStagedByte");
         assertThatThrownBy(() -> new ShardfoldDataSource().setProperty("shardfold.consistentReads", "maybe"))
                 .hasMessageContaining("true or false");
+    }
+
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "//127.0.0.1:1/shop?shardfold.maxStagedBytes=1;password=secret",
+                "//127.0.0.1:1/shop?shardfold.busyPoll=true secret",
+                "//127.0.0.1:1/shop?shardfold.busyPoll;password:secret",
+                "//127.0.0.1:1/shop?sslmode=disable;password=secret",
+                "//127.0.0.1:1/shop?connectTimeout=1?pasword=secret",
+                "//127.0.0.1:1/shop?user=ada,password=secret",
+                "//127.0.0.1:1/shop?user=adapassword=secret",
+                "//127.0.0.1:1/shop?options=-c%20work_mem=1MB;password=secret",
+                "//127.0.0.1:1/shop&password=secret",
+                "//127.0.0.1:1;password=secret/shop",
+                "//127.0.0.1:1?password=secret",
+                "//127.0.0.1:1/shop/?password=secret",
+                "//ada:secret@127.0.0.1/shop",
+                "//ada:secret@127.0.0.1:1/shop",
+                "/127.0.0.1:1/shop?password=secret"
+            })
+    void aMistypedUrlIsRefusedBeforeAnybodyCanRepeatItsPassword(String rest) {
+        StringWriter told = new StringWriter();
+        Logger log = Logger.getLogger("org.postgresql");
+        ByteArrayOutputStream logged = new ByteArrayOutputStream();
+        StreamHandler handler = new StreamHandler(logged, new SimpleFormatter());
+        log.addHandler(handler);
+        try {
+            assertThatThrownBy(() -> DriverManager.getConnection("jdbc:shardfold:postgresql:" + rest))
+                    .hasMessageContaining("Hint:")
+                    .satisfies(error -> error.printStackTrace(new PrintWriter(told)));
+        } finally {
+            log.removeHandler(handler);
+            handler.flush();
+        }
+        assertThat(told + logged.toString(StandardCharsets.UTF_8)).doesNotContain("secret");
+    }
+
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "shop",
+                "//",
+                "///shop",
+                "//a,b:5433/shop",
+                "//[::1]:5433,[::1]/",
+                "//a/shop?password=x;y=z@/&user=CN=ada,O=shop&options=-c%20app.password=x"
+            })
+    void takesTheUrlsThatPgjdbcDoes(String rest) throws SQLException {
+        assertThat(Urls.properties("jdbc:shardfold:postgresql:" + rest, new Properties()))
+                .isEqualTo(org.postgresql.Driver.parseURL("jdbc:postgresql:" + rest, null));
     }
 
     @Test

@@ -8,6 +8,9 @@ import org.jspecify.annotations.Nullable;
 
 /** A bound value. It can be bound any number of times, on any server, from any thread. */
 public interface Parameter {
+    /** The most that PostgreSQL's protocol lets a statement have. */
+    int MOST = 65_535;
+
     void bind(PreparedStatement statement, int index) throws SQLException;
 
     /**

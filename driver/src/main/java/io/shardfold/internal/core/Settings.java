@@ -20,13 +20,16 @@ public record Settings(
         return Math.min(maxStagedBytes, Runtime.getRuntime().maxMemory() / 8);
     }
 
-    /** Reads our properties and ignores pgjdbc's. A misspelt name or a bad value is an error. */
+    /**
+     * Reads our properties and ignores pgjdbc's. A misspelt name or a bad value is an error, which repeats
+     * no value: after a mistyped separator, one may hold the password.
+     */
     public static Settings of(Properties properties) throws SQLException {
         List<String> known = Stream.of(Property.values()).map(Property::key).toList();
         for (String name : properties.stringPropertyNames()) {
             if (name.toLowerCase(Locale.ROOT).startsWith(Property.PREFIX) && !known.contains(name)) {
                 throw Errors.server(
-                        "22023", "unknown property " + name, "Use one of " + String.join(", ", known) + ".");
+                        "22023", "unknown property " + name.replaceFirst("(?s)[^\\w.].*", "..."), "Use one of " + String.join(", ", known) + ".");
             }
         }
         return new Settings(
@@ -53,7 +56,7 @@ public record Settings(
                 properties.getProperty(property.key(), property.defaultValue()).strip();
         if (!value.matches(pattern)) {
             throw Errors.server(
-                    "22023", "invalid value for %s: \"%s\"".formatted(property.key(), value), "Give " + expected + ".");
+                    "22023", "invalid value for " + property.key(), "Give " + expected + ".");
         }
         return value;
     }

@@ -1,5 +1,6 @@
 package io.shardfold.internal.engine;
 
+import io.shardfold.internal.core.Pgjdbc;
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
 import io.shardfold.internal.core.CacheLimit;
@@ -65,8 +66,7 @@ public final class Scripts {
     }
 
     public Call call(String sql) throws SQLException {
-        JdbcCallParseInfo call = Parser.modifyJdbcCall(
-                sql, home.getStandardConformingStrings(), home.getServerVersionNum(), home.getEscapeSyntaxCallMode());
+        JdbcCallParseInfo call = Pgjdbc.parseCall(sql, home);
         return new Call(prepared(call.getSql(), GeneratedKeys.NONE), call.isFunction());
     }
 

@@ -1,5 +1,6 @@
 package io.shardfold.internal.jdbc;
 
+import java.sql.Statement;
 import io.shardfold.internal.engine.Engine;
 import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.tx.Access;
@@ -28,9 +29,15 @@ abstract class PgExtensions implements Connection, PGConnection {
     final Engine engine;
     final Session session;
 
-    PgExtensions(Engine engine) {
+    private int timeoutSeconds;
+
+    PgExtensions(Engine engine) throws SQLException {
         this.engine = engine;
         this.session = engine.session();
+        // Only a statement shows the property queryTimeout in every version of pgjdbc.
+        try (Statement statement = engine.home().createStatement()) {
+            this.timeoutSeconds = statement.getQueryTimeout();
+        }
     }
 
     /** For what needs no transaction: settings of pgjdbc's, types and encodings. */
@@ -184,11 +191,11 @@ abstract class PgExtensions implements Connection, PGConnection {
 
     @Override
     public void setQueryTimeout(int seconds) throws SQLException {
-        home().setQueryTimeout(seconds);
+        timeoutSeconds = JdbcErrors.requireNotNegative(seconds, "Query timeout");
     }
 
     @Override
     public int getQueryTimeout() {
-        return home().getQueryTimeout();
+        return timeoutSeconds;
     }
 }

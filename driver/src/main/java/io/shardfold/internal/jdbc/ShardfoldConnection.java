@@ -39,7 +39,7 @@ public final class ShardfoldConnection extends PgExtensions {
 
     private @Nullable SQLWarning warnings;
 
-    public ShardfoldConnection(Engine engine, String url) {
+    public ShardfoldConnection(Engine engine, String url) throws SQLException {
         super(engine);
         this.url = url;
 
@@ -62,12 +62,22 @@ public final class ShardfoldConnection extends PgExtensions {
     }
 
     private ResultOptions options(int type, int concurrency, int holdability) throws SQLException {
-        return options().withCursor(type, concurrency, holdability);
+        checkOpen();
+        if (type < ResultSet.TYPE_FORWARD_ONLY || type > ResultSet.TYPE_SCROLL_SENSITIVE) {
+            throw JdbcErrors.invalid("Unknown value for ResultSet type");
+        }
+        if (concurrency != ResultSet.CONCUR_READ_ONLY && concurrency != ResultSet.CONCUR_UPDATABLE) {
+            throw JdbcErrors.invalid("Unknown value for ResultSet concurrency");
+        }
+        if (holdability != ResultSet.CLOSE_CURSORS_AT_COMMIT && holdability != ResultSet.HOLD_CURSORS_OVER_COMMIT) {
+            throw JdbcErrors.invalid("Unknown value for ResultSet holdability");
+        }
+        return defaults.withCursor(type, concurrency, holdability);
     }
 
     /** For rows that take the place of an updatable result's, and so must be scrollable and text as those are. */
     PreparedStatement prepareEdit(String sql) throws SQLException {
-        return prepare(sql, GeneratedKeys.NONE, UpdatableResultSet.fetching(options()));
+        return prepare(sql, GeneratedKeys.NONE, UpdatableResultSet.fetching(options().withFetchSize(0)));
     }
 
     private PreparedStatement prepare(String sql, GeneratedKeys keys, ResultOptions options) throws SQLException {
@@ -76,9 +86,6 @@ public final class ShardfoldConnection extends PgExtensions {
 
     @Override
     public void setHoldability(int holdability) throws SQLException {
-        if (holdability != ResultSet.CLOSE_CURSORS_AT_COMMIT && holdability != ResultSet.HOLD_CURSORS_OVER_COMMIT) {
-            throw JdbcErrors.invalid("Unknown ResultSet holdability setting: " + holdability + ".");
-        }
         defaults = options(defaults.type(), defaults.concurrency(), holdability);
     }
 

@@ -7,7 +7,6 @@ import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.Statement;
 import org.postgresql.PGStatement;
-import org.postgresql.core.BaseConnection;
 
 /** What can be set on a statement before it runs. */
 abstract class StatementOptions implements Statement, PGStatement {
@@ -23,9 +22,8 @@ abstract class StatementOptions implements Statement, PGStatement {
     StatementOptions(ShardfoldConnection connection, ResultOptions options) throws SQLException {
         this.connection = connection;
         this.options = options;
-        BaseConnection home = connection.home();
-        this.timeoutSeconds = home.getQueryTimeout();
-        this.prepareThreshold = home.getPrepareThreshold();
+        this.timeoutSeconds = connection.getQueryTimeout();
+        this.prepareThreshold = connection.getPrepareThreshold();
     }
 
     final ResultOptions options() {

@@ -1,5 +1,9 @@
 package io.shardfold.internal.jdbc;
 
+import org.postgresql.PGProperty;
+import org.postgresql.Driver;
+import java.util.regex.Pattern;
+import io.shardfold.internal.core.Pgjdbc;
 import io.shardfold.internal.core.Errors;
 import java.sql.SQLException;
 import java.util.Properties;
@@ -11,6 +15,19 @@ public final class Urls {
     public static final String DRIVER = "io.shardfold.ShardfoldDriver";
 
     private static final String PREFIX = "jdbc:shardfold:";
+
+    /** pgjdbc logs a URL that it cannot read, and takes {@code user:password@} for part of a host or a port. */
+    private static final Pattern WELL_FORMED = Pattern.compile(
+            "%1$spostgresql:(//%2$s(,%2$s)*/[^/?]*|//|[^/?@]*)(\\?.*)?"
+                    .formatted(PREFIX, "([^@;&=/?,:]*|[^@;&=/?,]*(:\\d+|]))"),
+            Pattern.DOTALL);
+
+    /** Another property inside a value, as in {@code user=ada;password=x}. */
+    private static final Pattern SWALLOWED =
+            Pattern.compile("(?i)[;&?]\\s*\\w+\\s*=|(?<![._])(password|passwd|pwd)\\s*[=:]");
+
+    /** The properties that may hold any text, and that no error repeats. */
+    private static final Pattern FREE_TEXT = Pattern.compile("(?i).*(password|arg)|ApplicationName");
 
     private Urls() {}
 
@@ -26,12 +43,25 @@ public final class Urls {
         return url.replaceFirst("^jdbc:", PREFIX);
     }
 
-    /** The properties in the URL, laid over the given ones. The error does not repeat a URL, which may hold a password. */
+    /**
+     * The properties in the URL, laid over the given ones. A mistake may have put the password anywhere, so no error
+     * repeats a value, and neither pgjdbc nor a server, which would, gets to see one that looks mistyped.
+     */
     public static Properties properties(String url, Properties given) throws SQLException {
-        Properties all = isOurs(url) ? org.postgresql.Driver.parseURL(toPgjdbc(url), given) : null;
+        Pgjdbc.requireSupported(Pgjdbc.version());
+        Properties all = WELL_FORMED.matcher(url).matches() ? Driver.parseURL(toPgjdbc(url), given) : null;
         if (all == null) {
             throw Errors.server(
                     "08001", "cannot parse the URL", "Write " + PREFIX + "postgresql://host:port/database?name=value.");
+        }
+        for (PGProperty property : PGProperty.values()) {
+            String name = property.getName();
+            if (!FREE_TEXT.matcher(name).matches() && SWALLOWED.matcher(all.getProperty(name, "")).find()) {
+                throw Errors.server(
+                        "08001",
+                        "the value of %s seems to hold another property".formatted(name),
+                        "In a URL, write ? before the first property and & before each other.");
+            }
         }
         return all;
     }

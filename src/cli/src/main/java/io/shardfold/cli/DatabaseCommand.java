@@ -1,5 +1,6 @@
 package io.shardfold.cli;
 
+import io.shardfold.internal.jdbc.Urls;
 import io.shardfold.internal.metadata.Catalog;
 import java.io.PrintWriter;
 import java.sql.Connection;
@@ -71,6 +72,8 @@ abstract class DatabaseCommand implements Callable<Integer> {
         properties.setProperty("ApplicationName", "shardfold " + spec.name());
         Optional.ofNullable(System.getenv("PGPASSWORD"))
                 .ifPresent(secret -> properties.setProperty("password", secret));
+        // pgjdbc, when it is asked directly, would repeat a mistyped URL.
+        Urls.properties(Urls.fromPgjdbc("jdbc:postgresql:" + parts.group(1)), properties);
         return DriverManager.getConnection(prefix + parts.group(1), properties);
     }
 

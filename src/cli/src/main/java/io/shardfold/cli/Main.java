@@ -1,5 +1,7 @@
 package io.shardfold.cli;
 
+import java.util.regex.Pattern;
+import java.util.regex.Matcher;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.io.OutputStreamWriter;
@@ -35,6 +37,9 @@ public final class Main {
     static final int OK = 0;
     static final int FAILED = 1;
 
+    /** From where an argument may hold a password: a URL that is in the wrong place, say. */
+    private static final Pattern SECRET = Pattern.compile("(?is)(?:postgres(?:ql)?:|password[=:])/*(.+)");
+
     private Main() {}
 
     public static void main(String[] arguments) {
@@ -47,24 +52,43 @@ public final class Main {
             err.println("shardfold: an argument is not valid text in this locale. Run with LC_ALL=C.UTF-8.");
             return CommandLine.ExitCode.USAGE;
         }
-        return new CommandLine(new Main())
-                .setOut(out)
+        CommandLine line = new CommandLine(new Main());
+        CommandLine.IParameterExceptionHandler usual = line.getParameterExceptionHandler();
+        return line.setOut(out)
                 .setErr(err)
                 .setCaseInsensitiveEnumValuesAllowed(true)
                 .setExpandAtFiles(false)
-                .setExecutionExceptionHandler((failure, command, parsed) -> report(failure, err))
+                .setParameterExceptionHandler(
+                        (mistake, given) -> usual.handleParseException(withoutSecrets(mistake, given), given))
+                .setExecutionExceptionHandler((failure, command, parsed) -> report(failure, err, arguments))
                 .execute(arguments);
     }
 
     /** Only a bug earns a stack trace. */
-    private static int report(Exception failure, PrintWriter err) throws Exception {
+    private static int report(Exception failure, PrintWriter err, String[] arguments) throws Exception {
         if (!(failure instanceof SQLException
                 || failure instanceof IOException
                 || failure instanceof UncheckedIOException)) {
             throw failure;
         }
-        err.println("shardfold: " + failure.getMessage());
+        err.println("shardfold: " + withoutSecrets(String.valueOf(failure.getMessage()), arguments));
         return FAILED;
+    }
+
+    private static CommandLine.ParameterException withoutSecrets(
+            CommandLine.ParameterException mistake, String[] arguments) {
+        String message = String.valueOf(mistake.getMessage());
+        String shown = withoutSecrets(message, arguments);
+        return shown.equals(message) ? mistake : new CommandLine.ParameterException(mistake.getCommandLine(), shown);
+    }
+
+    private static String withoutSecrets(String message, String[] arguments) {
+        String shown = message;
+        for (String argument : arguments) {
+            Matcher secret = SECRET.matcher(argument);
+            shown = secret.find() ? shown.replace(secret.group(1), "...") : shown;
+        }
+        return shown;
     }
 
     private static PrintWriter utf8(OutputStream stream) {

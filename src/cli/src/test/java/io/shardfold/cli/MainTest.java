@@ -33,6 +33,21 @@ class MainTest {
         assertThat(run.err()).contains("must look like").doesNotContain("hunter2");
     }
 
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "status --ulr=postgresql://127.0.0.1:1/app?password=hunter2",
+                "status postgresql://ada:hunter2@127.0.0.1:1/app",
+                "status --password=hunter2",
+                "import people postgresql://127.0.0.1:1/app?password=hunter2",
+                "advise --url postgresql://127.0.0.1:1/app?sslmode=disable;password=hunter2"
+            })
+    void aMistypedCommandDoesNotEchoThePassword(String command) {
+        Run run = Run.of(command.split(" "));
+        assertThat(run.status()).isNotZero();
+        assertThat(run.err()).isNotBlank().doesNotContain("hunter2");
+    }
+
     @Test
     void aDatabaseWithoutNodesIsToldHowToGetOne() throws SQLException {
         try (TestCluster cluster = TestCluster.builder().nodes(0).start()) {
