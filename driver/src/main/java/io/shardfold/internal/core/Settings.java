@@ -29,7 +29,9 @@ public record Settings(
         for (String name : properties.stringPropertyNames()) {
             if (name.toLowerCase(Locale.ROOT).startsWith(Property.PREFIX) && !known.contains(name)) {
                 throw Errors.server(
-                        "22023", "unknown property " + name.replaceFirst("(?s)[^\\w.].*", "..."), "Use one of " + String.join(", ", known) + ".");
+                        "22023",
+                        "unknown property " + name.replaceFirst("(?s)[^\\w.].*", "..."),
+                        "Use one of " + String.join(", ", known) + ".");
             }
         }
         return new Settings(
@@ -55,8 +57,7 @@ public record Settings(
         String value =
                 properties.getProperty(property.key(), property.defaultValue()).strip();
         if (!value.matches(pattern)) {
-            throw Errors.server(
-                    "22023", "invalid value for " + property.key(), "Give " + expected + ".");
+            throw Errors.server("22023", "invalid value for " + property.key(), "Give " + expected + ".");
         }
         return value;
     }

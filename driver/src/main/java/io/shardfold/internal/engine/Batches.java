@@ -1,6 +1,7 @@
 package io.shardfold.internal.engine;
 
 import io.shardfold.internal.core.Parameter;
+import io.shardfold.internal.core.Pgjdbc;
 import io.shardfold.internal.core.Result;
 import io.shardfold.internal.core.ResultOptions;
 import io.shardfold.internal.exec.Request;
@@ -14,10 +15,16 @@ import java.sql.Statement;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import org.postgresql.core.BaseConnection;
+import org.postgresql.core.QueryExecutor;
+import org.postgresql.core.v3.BatchedQuery;
 
 /** Runs JDBC batches. A batch is atomic, so when an entry fails, every count is {@code EXECUTE_FAILED}. */
 public final class Batches {
     private static final Result NO_KEYS = Result.ofCount(-1);
+
+    /** A longer statement gains nothing from a batch, where it could not be kept within {@link Parameter#MOST}. */
+    private static final int MOST_PARAMETERS_TOGETHER = 4096;
 
     private final Session session;
     private final Dispatcher dispatcher;
@@ -38,8 +45,30 @@ public final class Batches {
 
     /** The batch of a prepared statement. */
     public BatchAnswer ofValues(Script script, List<List<Parameter>> values, int timeoutSeconds) throws SQLException {
-        return run(
+        BatchAnswer answer = run(
                 values.stream().map(parameters -> new Entry(script, parameters)).toList(), timeoutSeconds);
+        QueryExecutor home = session.home().unwrap(BaseConnection.class).getQueryExecutor();
+        if (home.isReWriteBatchedInsertsEnabled()
+                && script.isSingle()
+                && home.createQuery(script.first().source().text(), false, true).query instanceof BatchedQuery) {
+            countAsRewritten(answer.counts(), Pgjdbc.mostRewrittenEntries(home, script.parameterCount()));
+        }
+        return answer;
+    }
+
+    /**
+     * With {@code reWriteBatchedInserts}, pgjdbc sends entries in groups whose sizes are powers of two, and knows of a
+     * group only whether it inserted anything. The counts are those of its groups, whichever nodes the entries went to.
+     */
+    private static void countAsRewritten(long[] counts, int mostInGroup) {
+        int start = 0;
+        while (start < counts.length) {
+            int end = start + Integer.highestOneBit(Math.min(mostInGroup, counts.length - start));
+            if (end - start > 1 && Arrays.stream(counts, start, end).anyMatch(count -> count != 0)) {
+                Arrays.fill(counts, start, end, Statement.SUCCESS_NO_INFO);
+            }
+            start = end;
+        }
     }
 
     private BatchAnswer run(List<Entry> entries, int timeoutSeconds) throws SQLException {
@@ -57,6 +86,8 @@ public final class Batches {
                 Source source = checked.first().source();
                 if (!checked.isSingle()
                         || !source.kind().isWrite()
+                        || source.parameterCount() > MOST_PARAMETERS_TOGETHER
+                        || checked.first().isDeep()
                         || session.failed()
                         || !dispatcher.takesAsBatch(source)) {
                     return false;

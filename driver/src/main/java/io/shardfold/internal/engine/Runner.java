@@ -1,5 +1,6 @@
 package io.shardfold.internal.engine;
 
+import io.shardfold.internal.core.DeepStack;
 import io.shardfold.internal.core.Parameter;
 import io.shardfold.internal.core.Result;
 import io.shardfold.internal.core.ResultOptions;
@@ -36,6 +37,13 @@ final class Runner {
     }
 
     Answer run(Script.Step step, List<Parameter> parameters, ResultOptions options, int timeoutSeconds)
+            throws SQLException {
+        return step.isDeep()
+                ? DeepStack.run(() -> runHere(step, parameters, options, timeoutSeconds))
+                : runHere(step, parameters, options, timeoutSeconds);
+    }
+
+    private Answer runHere(Script.Step step, List<Parameter> parameters, ResultOptions options, int timeoutSeconds)
             throws SQLException {
         Source source = step.source();
         if (SessionCommands.handles(source) || source.kind() == Source.Kind.EMPTY) {

@@ -2,6 +2,7 @@ package io.shardfold.internal.engine;
 
 import io.shardfold.internal.admin.Admin;
 import io.shardfold.internal.constraints.ConstraintChecks;
+import io.shardfold.internal.sql.Depth;
 import io.shardfold.internal.sql.Source;
 import java.util.ArrayList;
 import java.util.List;
@@ -14,7 +15,7 @@ import java.util.List;
  */
 public record Script(List<Step> steps, int parameterCount, boolean returnsKeys) {
     /** A statement, with what need be found out about it only once. */
-    public record Step(Source source, boolean callsAdmin, boolean checksConstraints) {
+    public record Step(Source source, boolean callsAdmin, boolean checksConstraints, boolean isDeep) {
         /** Stored code and admin functions may commit part of their work before they fail, so they are never run again. */
         boolean isRepeatable() {
             return !callsAdmin
@@ -24,7 +25,11 @@ public record Script(List<Step> steps, int parameterCount, boolean returnsKeys) 
 
         static Step of(Source source) {
             boolean hasCall = source.canonical().indexOf('(') >= 0;
-            return new Step(source, hasCall && Admin.handles(source), hasCall && ConstraintChecks.isCalledIn(source));
+            return new Step(
+                    source,
+                    hasCall && Admin.handles(source),
+                    hasCall && ConstraintChecks.isCalledIn(source),
+                    Depth.isGreat(source.tokens()));
         }
     }
 

@@ -1,9 +1,9 @@
 package io.shardfold.internal.engine;
 
-import io.shardfold.internal.core.Pgjdbc;
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
 import io.shardfold.internal.core.CacheLimit;
+import io.shardfold.internal.core.Pgjdbc;
 import io.shardfold.internal.metadata.Quote;
 import io.shardfold.internal.sql.Source;
 import java.sql.SQLException;

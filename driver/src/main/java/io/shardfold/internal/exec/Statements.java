@@ -3,14 +3,21 @@ package io.shardfold.internal.exec;
 import io.shardfold.internal.core.Parameter;
 import io.shardfold.internal.core.Result;
 import io.shardfold.internal.core.ResultOptions;
+import io.shardfold.internal.metadata.Quote;
 import io.shardfold.internal.sql.NodeSql;
 import io.shardfold.internal.sql.Source;
+import io.shardfold.internal.sql.Splice;
+import io.shardfold.internal.sql.Token;
 import java.sql.Connection;
 import java.sql.PreparedStatement;
 import java.sql.SQLException;
 import java.sql.SQLWarning;
 import java.sql.Statement;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Set;
 import java.util.function.Consumer;
+import java.util.stream.Collectors;
 import org.postgresql.PGConnection;
 import org.postgresql.PGStatement;
 import org.postgresql.core.BaseConnection;
@@ -123,7 +130,7 @@ public final class Statements {
     private static PreparedStatement prepare(Connection connection, Request request, Spelling spelling)
             throws SQLException {
         ResultOptions options = request.options();
-        Source source = request.source();
+        Source source = withinParameterLimit(request);
         // In this mode pgjdbc writes the values into the text, and a parameter cannot be named twice.
         NodeSql sql = ((PGConnection) connection).getPreferQueryMode() == PreferQueryMode.SIMPLE
                 ? NodeSql.repeating(source.canonical())
@@ -138,5 +145,32 @@ public final class Statements {
             statement.close();
             throw e;
         }
+    }
+
+    /**
+     * The application may have used up all the parameters that a statement can have. Those that the driver adds have no
+     * type, so they mean the same as quoted literals, and as many as are too many are written that way.
+     */
+    private static Source withinParameterLimit(Request request) {
+        Source source = request.source();
+        int excess = source.slots().size() - Parameter.MOST;
+        if (excess <= 0) {
+            return source;
+        }
+        List<Parameter> parameters = request.parameters();
+        Set<Integer> literals = source.slots().stream()
+                .filter(slot -> parameters.get(slot - 1).type() == Parameter.Untyped.class)
+                .sorted(Comparator.reverseOrder())
+                .limit(excess)
+                .collect(Collectors.toSet());
+        Splice text = new Splice(source.canonical());
+        for (Token token : source.tokens()) {
+            if (token.kind() == Token.Kind.PARAMETER && literals.contains(Integer.valueOf(token.value()))) {
+                Object value =
+                        parameters.get(Integer.parseInt(token.value()) - 1).value();
+                text.replace(token.span(), "(" + Quote.literal((String) value) + ")");
+            }
+        }
+        return Source.canonical(text.text());
     }
 }

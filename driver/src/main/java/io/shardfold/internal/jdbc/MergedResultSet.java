@@ -5,16 +5,14 @@ import io.shardfold.internal.core.ResultOptions;
 import io.shardfold.internal.engine.Answer;
 import java.sql.ResultSet;
 import java.sql.SQLException;
-import java.util.List;
 import org.jspecify.annotations.Nullable;
 import org.postgresql.util.PSQLException;
 import org.postgresql.util.PSQLState;
 
 /** Rows from several result sets of pgjdbc's, read forward as one. No row is copied: a getter asks the part that is on it. */
 class MergedResultSet extends ShardfoldResultSet {
-    private final List<ResultSet> parts;
     private final Result.Order order;
-    private final long maxRows;
+    private long maxRows;
 
     /** The part that is on the current row, or null before the first row and after the last. */
     private @Nullable ResultSet current;
@@ -27,10 +25,9 @@ class MergedResultSet extends ShardfoldResultSet {
 
     MergedResultSet(ShardfoldStatement statement, Answer answer, ResultOptions options) {
         super(statement, answer);
-        this.parts = answer.result().parts();
         this.order = answer.result().cursor();
         this.maxRows = options.maxRows() == 0 ? Long.MAX_VALUE : options.maxRows();
-        this.lastRead = parts.get(0);
+        this.lastRead = answer.result().parts().get(0);
     }
 
     @Override
@@ -56,6 +53,11 @@ class MergedResultSet extends ShardfoldResultSet {
 
     @Override
     public boolean next() throws SQLException {
+        return fetch();
+    }
+
+    /** Moves to the next row that the servers have. */
+    final boolean fetch() throws SQLException {
         checkOpen();
         boolean afterLast = current == null && position > 0;
         try {
@@ -72,11 +74,21 @@ class MergedResultSet extends ShardfoldResultSet {
         return part != null;
     }
 
+    /** Takes the current row out of the count, as if it had never come. */
+    final void uncount() {
+        maxRows--;
+        settle(position - 1, position == 1 ? null : current);
+    }
+
     final long position() {
         return position;
     }
 
     boolean hasNext() throws SQLException {
+        return canFetch();
+    }
+
+    final boolean canFetch() throws SQLException {
         try {
             return position < maxRows && order.hasNext();
         } catch (SQLException e) {
@@ -109,12 +121,5 @@ class MergedResultSet extends ShardfoldResultSet {
     @Override
     public boolean isAfterLast() throws SQLException {
         return getRow() == 0 && position > 1;
-    }
-
-    @Override
-    public void setFetchSize(int rows) throws SQLException {
-        for (ResultSet part : parts) {
-            part.setFetchSize(rows);
-        }
     }
 }

@@ -1,6 +1,5 @@
 package io.shardfold.internal.jdbc;
 
-import java.sql.Statement;
 import io.shardfold.internal.engine.Engine;
 import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.tx.Access;
@@ -8,6 +7,7 @@ import io.shardfold.internal.tx.Session;
 import java.sql.Array;
 import java.sql.Connection;
 import java.sql.SQLException;
+import java.sql.Statement;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 import org.postgresql.PGConnection;

@@ -16,7 +16,10 @@ class ScrollingResultSet extends MergedResultSet {
 
     ScrollingResultSet(ShardfoldStatement statement, Answer answer, ResultOptions options) throws SQLException {
         super(statement, answer, options);
-        while (super.next()) {
+        if (UpdatableResultSet.streams(options)) {
+            return;
+        }
+        while (fetch()) {
             ResultSet part = super.row();
             places.add(new Place(part, part.getRow()));
         }
@@ -34,7 +37,7 @@ class ScrollingResultSet extends MergedResultSet {
     }
 
     @Override
-    boolean hasNext() {
+    boolean hasNext() throws SQLException {
         return position() < places.size();
     }
 

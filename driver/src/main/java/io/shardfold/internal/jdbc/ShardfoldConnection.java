@@ -77,7 +77,8 @@ public final class ShardfoldConnection extends PgExtensions {
 
     /** For rows that take the place of an updatable result's, and so must be scrollable and text as those are. */
     PreparedStatement prepareEdit(String sql) throws SQLException {
-        return prepare(sql, GeneratedKeys.NONE, UpdatableResultSet.fetching(options().withFetchSize(0)));
+        return prepare(
+                sql, GeneratedKeys.NONE, UpdatableResultSet.fetching(options().withFetchSize(0)));
     }
 
     private PreparedStatement prepare(String sql, GeneratedKeys keys, ResultOptions options) throws SQLException {

@@ -14,6 +14,7 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
+import org.postgresql.jdbc.PreferQueryMode;
 import org.postgresql.util.PSQLException;
 import org.postgresql.util.PSQLState;
 
@@ -30,6 +31,11 @@ class ShardfoldPreparedStatement extends ParameterSetters {
     ShardfoldPreparedStatement(ShardfoldConnection connection, Script script, ResultOptions options)
             throws SQLException {
         super(connection, options);
+        if (script.parameterCount() > Parameter.MOST && connection.getPreferQueryMode() != PreferQueryMode.SIMPLE) {
+            throw JdbcErrors.invalid(
+                    "PreparedStatement can have at most %d parameters, and this one has %d. Use arrays or COPY, or split it up."
+                            .formatted(Parameter.MOST, script.parameterCount()));
+        }
         this.script = script;
         this.values = new Parameter[script.parameterCount()];
         super.setPoolable(true);

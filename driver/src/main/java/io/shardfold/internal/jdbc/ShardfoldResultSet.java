@@ -30,10 +30,14 @@ class ShardfoldResultSet extends ColumnUpdaters {
     private final ResultSet first;
     private @Nullable ResultSetMetaData columns;
 
+    /** As the application set it. The parts may have been fetched whole. */
+    private int fetchSize;
+
     ShardfoldResultSet(ShardfoldStatement statement, Answer answer) {
         this.statement = statement;
         this.answer = answer;
         this.first = answer.result().parts().get(0);
+        this.fetchSize = statement.options().fetchSize();
     }
 
     static ShardfoldResultSet of(ShardfoldStatement statement, Answer answer, ResultOptions options)
@@ -281,12 +285,16 @@ class ShardfoldResultSet extends ColumnUpdaters {
 
     @Override
     public void setFetchSize(int rows) throws SQLException {
-        first.setFetchSize(rows);
+        for (ResultSet part : answer.result().parts()) {
+            part.setFetchSize(rows);
+        }
+        fetchSize = rows;
     }
 
     @Override
     public int getFetchSize() throws SQLException {
-        return first.getFetchSize();
+        checkOpen();
+        return fetchSize;
     }
 
     @Override

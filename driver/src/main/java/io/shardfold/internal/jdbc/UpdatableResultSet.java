@@ -19,6 +19,9 @@ final class UpdatableResultSet extends ScrollingResultSet {
     private final Answer answer;
     private final int type;
 
+    /** If so, rows are fetched as they are needed, and {@link #places} holds only inserted ones, which come last. */
+    private final boolean streams;
+
     private final Map<Integer, @Nullable Object> changes = new TreeMap<>();
     private @Nullable RowEditor editor;
     private boolean onInsertRow;
@@ -29,20 +32,53 @@ final class UpdatableResultSet extends ScrollingResultSet {
         this.statement = statement;
         this.answer = answer;
         this.type = options.type();
+        this.streams = streams(options);
+    }
+
+    static boolean streams(ResultOptions asked) {
+        return asked.type() == TYPE_FORWARD_ONLY && asked.fetchSize() > 0;
     }
 
     /** How the rows must be fetched from the servers. pgjdbc too takes those of an updatable result as text. */
     static ResultOptions fetching(ResultOptions asked) {
-        return asked.withFetchSize(0)
-                .withText()
-                .withCursor(TYPE_SCROLL_INSENSITIVE, CONCUR_READ_ONLY, asked.holdability());
+        return asked.withText()
+                .withFetchSize(streams(asked) ? asked.fetchSize() : 0)
+                .withCursor(
+                        streams(asked) ? TYPE_FORWARD_ONLY : TYPE_SCROLL_INSENSITIVE,
+                        CONCUR_READ_ONLY,
+                        asked.holdability());
+    }
+
+    @Override
+    public boolean next() throws SQLException {
+        if (!streams) {
+            return super.next();
+        }
+        moveOffChanges();
+        return fetch()
+                || (!places.isEmpty() && settle(position(), places.remove(0).part()));
+    }
+
+    @Override
+    boolean hasNext() throws SQLException {
+        return streams ? canFetch() || !places.isEmpty() : super.hasNext();
     }
 
     @Override
     boolean moveTo(long row) throws SQLException {
+        if (streams) {
+            checkOpen();
+            throw new PSQLException(
+                    "Operation requires a scrollable ResultSet, but this ResultSet is FORWARD_ONLY.",
+                    PSQLState.INVALID_CURSOR_STATE);
+        }
+        moveOffChanges();
+        return super.moveTo(row);
+    }
+
+    private void moveOffChanges() {
         changes.clear();
         onInsertRow = false;
-        return super.moveTo(row);
     }
 
     @Override
@@ -75,19 +111,26 @@ final class UpdatableResultSet extends ScrollingResultSet {
 
     /** Keeps the old values if the row has gone. */
     private void replace(ResultSet row) throws SQLException {
+        changes.clear();
         if (row.next()) {
-            places.set(getRow() - 1, new Place(row, 1));
+            settle(position(), row);
+            if (!streams) {
+                places.set(getRow() - 1, new Place(row, 1));
+            }
         }
-        moveTo(getRow());
     }
 
     @Override
     public void deleteRow() throws SQLException {
         checkOnRow("deleteRow");
         editor().delete(this);
-        int row = getRow();
-        places.remove(row - 1);
-        moveTo(row - 1L);
+        if (streams) {
+            changes.clear();
+            uncount();
+        } else {
+            places.remove(getRow() - 1);
+            moveTo(position() - 1);
+        }
     }
 
     @Override
@@ -118,8 +161,7 @@ final class UpdatableResultSet extends ScrollingResultSet {
     @Override
     public void moveToCurrentRow() throws SQLException {
         editor();
-        changes.clear();
-        onInsertRow = false;
+        moveOffChanges();
     }
 
     @Override

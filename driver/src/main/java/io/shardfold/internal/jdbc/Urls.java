@@ -1,13 +1,13 @@
 package io.shardfold.internal.jdbc;
 
-import org.postgresql.PGProperty;
-import org.postgresql.Driver;
-import java.util.regex.Pattern;
-import io.shardfold.internal.core.Pgjdbc;
 import io.shardfold.internal.core.Errors;
+import io.shardfold.internal.core.Pgjdbc;
 import java.sql.SQLException;
 import java.util.Properties;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
+import org.postgresql.Driver;
+import org.postgresql.PGProperty;
 
 /** The driver's URL, which is pgjdbc's with {@code shardfold:} after {@code jdbc:}. */
 public final class Urls {
@@ -56,7 +56,8 @@ public final class Urls {
         }
         for (PGProperty property : PGProperty.values()) {
             String name = property.getName();
-            if (!FREE_TEXT.matcher(name).matches() && SWALLOWED.matcher(all.getProperty(name, "")).find()) {
+            if (!FREE_TEXT.matcher(name).matches()
+                    && SWALLOWED.matcher(all.getProperty(name, "")).find()) {
                 throw Errors.server(
                         "08001",
                         "the value of %s seems to hold another property".formatted(name),

@@ -1,7 +1,7 @@
 package io.shardfold.internal.sql;
 
+import io.shardfold.internal.core.DeepStack;
 import io.shardfold.internal.core.Errors;
-import io.shardfold.internal.sql.TokenCursor.Reader;
 import java.sql.SQLException;
 import java.util.List;
 
@@ -12,11 +12,11 @@ import java.util.List;
  * a server sees every statement, and has the last word. This class holds what the parts of the grammar share.
  */
 public final class Parser {
-    /** How deeply expressions, queries and FROM entries may nest, each counting as one level. */
-    private static final int MAX_NESTING = 1000;
+    /** How deeply expressions, queries and FROM entries may nest, each counting as one level. A pair of parentheses may hold several. */
+    private static final int MAX_NESTING = 5000;
 
     /** The height of the tallest tree. Each join of a chain adds one level to it, and each set operation two. */
-    static final int MAX_HEIGHT = 5000;
+    static final int MAX_HEIGHT = 10_000;
 
     final TokenCursor in;
     final ExpressionParser expressions;
@@ -41,7 +41,7 @@ public final class Parser {
 
     /** Parses all that is left of the tokens as one query or write. */
     public static Tree statement(TokenCursor in) throws SQLException {
-        Tree tree = withinLimits(in, new Parser(in).queries::tree);
+        Tree tree = withinLimits(in, parser -> parser.queries.tree());
         if (!in.atEnd()) {
             throw in.syntaxError();
         }
@@ -50,16 +50,21 @@ public final class Parser {
 
     /** Parses one expression and leaves the cursor after it. */
     public static Expr expression(TokenCursor in) throws SQLException {
-        return withinLimits(in, new Parser(in)::expr);
+        return withinLimits(in, Parser::expr);
     }
 
-    private static <T> T withinLimits(TokenCursor in, Reader<T> reader) throws SQLException {
+    private interface Rule<T> {
+        T read(Parser parser) throws SQLException;
+    }
+
+    private static <T> T withinLimits(TokenCursor in, Rule<T> rule) throws SQLException {
         int first = in.position();
         T root;
         try {
-            root = reader.read();
+            root = rule.read(new Parser(in));
         } catch (StackOverflowError smallStack) {
-            throw tooComplex("it needs more stack than this thread has");
+            in.moveTo(first);
+            root = DeepStack.run(() -> rule.read(new Parser(in)));
         }
         // A token adds at most two levels, so most statements need no measuring.
         if (2L * (in.position() - first) > MAX_HEIGHT && height(root) > MAX_HEIGHT) {

@@ -47,8 +47,6 @@ final class NodeBatch {
     /** The rows in a folded INSERT. More gain little, and leave more rows over to be sent singly. */
     private static final int FOLD = 16;
 
-    private static final int MOST_PARAMETERS = 65_535;
-
     /** pgjdbc names the entry only in its message, which it translates, with the locale's grouping of digits. */
     private static final Pattern FIRST_NUMBER = Pattern.compile("\\d+(?:[,.'\\u00a0\\u202f]\\d{3})*");
 
@@ -76,7 +74,7 @@ final class NodeBatch {
         try {
             if (folding
                     && entries.size() >= FOLD
-                    && entries.get(0).source().parameterCount() * FOLD <= MOST_PARAMETERS) {
+                    && entries.get(0).source().parameterCount() * FOLD <= Parameter.MOST) {
                 List<Entry> folded = entries.subList(0, entries.size() - entries.size() % FOLD);
                 parts.add(runFolded(connection, folded));
                 start = folded.size();

@@ -219,6 +219,38 @@ class ResultSetTest {
         });
     }
 
+    @ParameterizedTest
+    @ValueSource(ints = {ResultSet.TYPE_FORWARD_ONLY, ResultSet.TYPE_SCROLL_INSENSITIVE})
+    void anUpdatableResultKeepsItsFetchSize(int type) throws Exception {
+        Twins.compare(cluster, (connection, log) -> {
+            connection.setAutoCommit(false);
+            Statement statement = connection.createStatement(type, ResultSet.CONCUR_UPDATABLE);
+            statement.execute("CREATE TABLE edited (k int PRIMARY KEY, n int)");
+            if (connection instanceof ShardfoldConnection) {
+                statement.execute("SELECT create_distributed_table('edited', 'k')");
+            }
+            statement.execute("INSERT INTO edited SELECT i, i FROM generate_series(1, 30) i");
+            statement.setFetchSize(2);
+            ResultSet rows = statement.executeQuery("SELECT k, n FROM edited ORDER BY k");
+            log.see("fetch size", rows::getFetchSize);
+            while (rows.next()) {
+                if (rows.getInt(1) % 4 == 1) {
+                    rows.deleteRow();
+                } else {
+                    rows.updateInt(2, -rows.getInt(1));
+                    rows.updateRow();
+                    log.see("row " + rows.getRow(), () -> rows.getInt(2));
+                }
+            }
+            log.see("back", rows::previous);
+            log.see("table", () -> Jdbc.rows(connection, "TABLE edited ORDER BY k"));
+            // Only a result that streams can be opened before its last row fails.
+            log.see("first row", () -> statement
+                    .executeQuery("SELECT k, 1 / (k - 30) FROM edited")
+                    .next());
+        });
+    }
+
     @Test
     void cannotTellWhichRowOfAJoinToChange() throws SQLException {
         try (Connection connection = cluster.connect()) {

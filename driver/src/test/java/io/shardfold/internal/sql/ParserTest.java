@@ -90,16 +90,17 @@ class ParserTest {
             (WITH w AS (SELECT         | ) TABLE w)
             """)
     void nestsDeeplyAndThenSaysSo(String open, String close) throws Exception {
-        assertThat(literalsWithStack(LARGE_STACK, nested(open, close, 240))).isEqualTo(1);
+        assertThat(literalsWithStack(LARGE_STACK, nested(open, close, 1000))).isEqualTo(1);
         assertThatThrownBy(() -> literalsWithStack(LARGE_STACK, nested(open, close, 20_000)))
-                .hasMessageContaining("nests more than 1000 levels");
+                .hasMessageContaining("nests more than 5000 levels");
         assertFails(nested(open, close, 20_000), "54001");
     }
 
     @Test
-    void saysWhenTheStackIsTooSmall() {
-        assertThatThrownBy(() -> literalsWithStack(SMALL_STACK, nested("f(", ")", 900)))
-                .hasMessageContaining("more stack than this thread has");
+    void needsLittleOfTheCallersStack() throws Exception {
+        FutureTask<Tree> task = new FutureTask<>(() -> parse(nested("f(", ")", 1000)));
+        new Thread(null, task, "parser", SMALL_STACK).start();
+        assertThat(task.get()).isInstanceOf(Query.class);
     }
 
     /** The size of a frame depends on what the JIT has inlined, so a default stack gives no fixed depth. */

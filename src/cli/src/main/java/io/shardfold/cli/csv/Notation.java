@@ -86,7 +86,8 @@ public record Notation(@Nullable Decimal decimal, @Nullable DateOrder dateOrder,
     private String money(String text, TargetColumn column) throws ParseException {
         Matcher digits = AMOUNT.matcher(text);
         return digits.find()
-                ? digits.replaceFirst(number(digits.group(), column).toPlainString().replace(".", column.mark()))
+                ? digits.replaceFirst(
+                        number(digits.group(), column).toPlainString().replace(".", column.mark()))
                 : text;
     }
 
