@@ -1,54 +1,60 @@
 package io.shardfold.cli;
 
+import com.fasterxml.jackson.core.JsonFactory;
+import com.fasterxml.jackson.core.JsonGenerator;
+import java.io.IOException;
+import java.io.StringWriter;
+import java.io.UncheckedIOException;
 import java.math.BigDecimal;
 import java.util.Collection;
+import java.util.LinkedHashMap;
 import java.util.Map;
-import java.util.StringJoiner;
-import java.util.stream.Collectors;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Writes maps, lists, numbers, booleans, strings and null as JSON. */
 final class Json {
+    private static final JsonFactory FACTORY = new JsonFactory();
+
     private Json() {}
 
     /** An object of the given names and values, in this order. */
     static String object(@Nullable Object... namesAndValues) {
-        StringJoiner members = new StringJoiner(",", "{", "}");
+        Map<@Nullable Object, @Nullable Object> members = new LinkedHashMap<>();
         for (int i = 0; i < namesAndValues.length; i += 2) {
-            members.add(of(namesAndValues[i]) + ":" + of(namesAndValues[i + 1]));
+            members.put(namesAndValues[i], namesAndValues[i + 1]);
         }
-        return members.toString();
+        return of(members);
     }
 
     static String of(@Nullable Object value) {
-        if (value == null || value instanceof Boolean) {
-            return String.valueOf(value);
+        StringWriter text = new StringWriter();
+        try (JsonGenerator json = FACTORY.createGenerator(text)) {
+            write(json, value);
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
         }
-        if (value instanceof Number number) {
-            return number instanceof BigDecimal exact ? exact.toPlainString() : number.toString();
-        }
-        if (value instanceof Collection<?> items) {
-            return items.stream().map(Json::of).collect(Collectors.joining(",", "[", "]"));
-        }
-        if (value instanceof Map<?, ?> members) {
-            return object(members.entrySet().stream()
-                    .flatMap(member -> Stream.of(member.getKey(), member.getValue()))
-                    .toArray());
-        }
-        return string(value.toString());
+        return text.toString();
     }
 
-    private static String string(String text) {
-        StringBuilder quoted = new StringBuilder("\"");
-        for (int i = 0; i < text.length(); i++) {
-            char c = text.charAt(i);
-            switch (c) {
-                case '"', '\\' -> quoted.append('\\').append(c);
-                case '\n' -> quoted.append("\\n");
-                default -> quoted.append(c < ' ' ? "\\u%04x".formatted((int) c) : String.valueOf(c));
+    private static void write(JsonGenerator json, @Nullable Object value) throws IOException {
+        if (value instanceof Collection<?> items) {
+            json.writeStartArray();
+            for (Object item : items) {
+                write(json, item);
             }
+            json.writeEndArray();
+        } else if (value instanceof Map<?, ?> members) {
+            json.writeStartObject();
+            for (Map.Entry<?, ?> member : members.entrySet()) {
+                json.writeFieldName(String.valueOf(member.getKey()));
+                write(json, member.getValue());
+            }
+            json.writeEndObject();
+        } else if (value instanceof BigDecimal exact) {
+            json.writeNumber(exact.toPlainString());
+        } else {
+            json.writeObject(
+                    value == null || value instanceof Number || value instanceof Boolean ? value : value.toString());
         }
-        return quoted.append('"').toString();
     }
 }
