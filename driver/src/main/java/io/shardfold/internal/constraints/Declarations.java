@@ -29,15 +29,14 @@ final class Declarations {
         this.table = table;
     }
 
-    /** Adds the constraint's stand-in, and returns its name. */
-    String declare(Definition constraint) throws SQLException {
+    /** Adds the constraint's stand-in. */
+    void declare(Definition constraint) throws SQLException {
         String subject = subject(constraint);
         String name = constraint.name();
         // PostgreSQL names a CHECK by the columns in it, which the stand-in shares.
         if (name == null && constraint.type() != ConstraintType.CHECK) {
             name = DefaultNames.choose(home, table, constraint);
         }
-        List<Stored> before = table.constraints(home);
         table.alter(
                 home,
                 "ADD %s CHECK (true OR shardfold.declared(%s, %s, %s, (%s))) NOT VALID"
@@ -47,11 +46,6 @@ final class Declarations {
                                 Quote.literal(constraint.qualifiers().sql()),
                                 Quote.literal(constraint.options()),
                                 subject));
-        return table.constraints(home).stream()
-                .filter(stored -> !before.contains(stored))
-                .findFirst()
-                .orElseThrow()
-                .name();
     }
 
     void drop(Stored declaration) throws SQLException {

@@ -7,7 +7,7 @@ import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** The three qualifiers of a constraint as a statement gives them. Null means not given, and then each is on. */
+/** The three qualifiers of a constraint as a statement gives them. Null means not given. */
 record Qualifiers(
         @Nullable Boolean enabled,
         @Nullable Boolean rely,
@@ -69,19 +69,15 @@ record Qualifiers(
         return isOn(enabled) && isOn(enforced);
     }
 
+    /** Rows may break an unchecked constraint, so it is trusted only if it says so. */
     boolean isRely() {
-        return isOn(rely);
-    }
-
-    /** Whether the planner will trust something unchecked without having been told to. */
-    boolean isTrustedByDefault() {
-        return !isChecked() && rely == null;
+        return rely == null ? isChecked() : rely;
     }
 
     /** All three, in the form that the catalog stores. */
     String sql() {
         return (isOn(enabled) ? "ENABLED" : "DISABLED")
-                + (isOn(rely) ? " RELY" : " NOT RELY")
+                + (isRely() ? " RELY" : " NOT RELY")
                 + (isOn(enforced) ? " ENFORCED" : " NOT ENFORCED");
     }
 

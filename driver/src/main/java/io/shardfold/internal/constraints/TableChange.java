@@ -12,7 +12,6 @@ import io.shardfold.internal.tx.Access;
 import io.shardfold.internal.tx.Session;
 import java.sql.Connection;
 import java.sql.SQLException;
-import java.sql.SQLWarning;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
@@ -220,13 +219,7 @@ final class TableChange {
         Definition constraint = add.definition();
         Qualifiers qualifiers = constraint.qualifiers();
         if (!qualifiers.isChecked()) {
-            String name = new Declarations(home, table).declare(constraint);
-            if (qualifiers.isTrustedByDefault()) {
-                session.warn(new SQLWarning(
-                        "constraint \"%s\" is not checked, but queries will rely on it; say RELY or NOT RELY"
-                                .formatted(name),
-                        "01000"));
-            }
+            new Declarations(home, table).declare(constraint);
             return;
         }
         if (!add.inPlain()) {

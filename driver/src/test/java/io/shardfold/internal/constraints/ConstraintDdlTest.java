@@ -1,5 +1,7 @@
 package io.shardfold.internal.constraints;
 
+import java.util.List;
+import io.shardfold.internal.metadata.Rows;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.shardfold.harness.Jdbc;
@@ -7,7 +9,6 @@ import io.shardfold.harness.ShardfoldTest;
 import io.shardfold.harness.TestCluster;
 import java.sql.Connection;
 import java.sql.SQLException;
-import java.sql.Statement;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 
@@ -21,18 +22,21 @@ class ConstraintDdlTest {
     }
 
     @Test
-    void relyingOnAnUncheckedConstraintByDefaultWarns() throws SQLException {
+    void anUncheckedConstraintIsReliedOnOnlyIfItSaysSo() throws SQLException {
         try (Connection connection = cluster.connect()) {
-            assertThat(warning(connection, "CREATE TABLE w (a int UNIQUE DISABLED, b int UNIQUE, c int UNIQUE)"))
-                    .contains("w_a_key");
-            assertThat(warning(connection, "ALTER TABLE w ADD CHECK (a > 0) NOT ENFORCED"))
-                    .contains("w_a_check");
-            assertThat(warning(connection, "ALTER TABLE w ALTER CONSTRAINT w_b_key DISABLED"))
-                    .contains("w_b_key");
-            assertThat(warning(connection, "ALTER TABLE w ALTER CONSTRAINT w_c_key DISABLED RELY"))
-                    .isEmpty();
-            assertThat(warning(connection, "ALTER TABLE w ADD PRIMARY KEY (a) DISABLED NOT RELY"))
-                    .isEmpty();
+            Rows.runAll(
+                    connection,
+                    List.of(
+                            "CREATE TABLE w (a int UNIQUE DISABLED, b int UNIQUE, c int UNIQUE, d int UNIQUE)",
+                            "ALTER TABLE w ADD CHECK (a > 0) NOT ENFORCED",
+                            "ALTER TABLE w ALTER CONSTRAINT w_b_key DISABLED",
+                            "ALTER TABLE w ALTER CONSTRAINT w_c_key DISABLED RELY",
+                            "ALTER TABLE w ALTER CONSTRAINT w_c_key NOT ENFORCED"));
+            assertThat(Rows.query(
+                            connection,
+                            "SELECT constraint_name FROM shardfold.constraints WHERE table_name = 'w' AND rely",
+                            row -> row.getString(1)))
+                    .containsExactlyInAnyOrder("w_c_key", "w_d_key");
         }
     }
 
@@ -61,15 +65,6 @@ class ConstraintDdlTest {
                             "\"a 'b'\"",
                             1))
                     .containsExactly("(c?)=(0)|2");
-        }
-    }
-
-    private static String warning(Connection connection, String sql) throws SQLException {
-        try (Statement statement = connection.createStatement()) {
-            statement.execute(sql);
-            return statement.getWarnings() == null
-                    ? ""
-                    : statement.getWarnings().getMessage();
         }
     }
 }
