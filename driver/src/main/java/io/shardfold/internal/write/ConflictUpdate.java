@@ -70,9 +70,13 @@ final class ConflictUpdate {
         return always || (readsProposedKey && !sameKey);
     }
 
+    boolean isPossible() {
+        return target.layers().isEmpty() && !target.base().triggers().contains(Relation.Event.INSERT);
+    }
+
     Result run(Writer writer, Request request, RowInsert sink, @Nullable String[] row, Located holder)
             throws SQLException {
-        if (!target.layers().isEmpty() || target.base().triggers().contains(Relation.Event.INSERT)) {
+        if (!isPossible()) {
             throw Errors.refusal(
                     "this DO UPDATE must run as an UPDATE of %s, which cannot stand in for a view or an INSERT trigger"
                             .formatted(target.base().name()),

@@ -17,7 +17,6 @@ import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.HashMap;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -34,10 +33,14 @@ import org.postgresql.util.ServerErrorMessage;
  * <p>The nodes are asked who holds each proposed value. Under DO NOTHING a row that has a holder is dropped. Under DO
  * UPDATE the holder is locked and the row takes the holder's shard key, so that it meets the holder on its node and
  * PostgreSQL does the rest. If the proposed key matters to the clause, the row becomes a plain UPDATE instead.
+ * Either way the row is also {@linkplain RowInsert#check checked} as it was proposed.
  */
 final class Conflicts {
     /** With the pauses between them, about five seconds. */
     private static final int ATTEMPTS = 20;
+
+    /** How a CHECK, a partition's bounds and a policy reject a row. */
+    private static final Set<String> REJECTIONS = Set.of("23514", "42501");
 
     private static final Source SAVEPOINT = Source.canonical("SAVEPOINT shardfold_upsert");
     private static final Source ROLLBACK = Source.canonical("ROLLBACK TO shardfold_upsert");
@@ -89,18 +92,20 @@ final class Conflicts {
             loaded = arbiters;
         }
         Session session = writer.session();
+        boolean asUpdates = false;
         for (int attempt = 1; ; attempt++) {
             SessionCommands.run(session, SAVEPOINT);
             try {
-                Result result = attempt(writer, request, sink, rows, arbiters);
+                Result result = attempt(writer, request, sink, rows, arbiters, asUpdates);
                 Claims.settle(session);
                 SessionCommands.run(session, RELEASE);
                 return result;
             } catch (PSQLException e) {
-                if (attempt == ATTEMPTS || !violates(e, arbiters)) {
+                if (!asUpdates && mayBeDueToHoldersKey(e)) {
+                    asUpdates = true;
+                } else if (attempt >= ATTEMPTS || !violates(e, arbiters)) {
                     throw e;
-                }
-                if (session.getTransactionIsolation() > Connection.TRANSACTION_READ_COMMITTED) {
+                } else if (session.getTransactionIsolation() > Connection.TRANSACTION_READ_COMMITTED) {
                     // The winner's row will never be in this snapshot.
                     throw Errors.server("40001", "could not serialize access due to concurrent update");
                 }
@@ -112,6 +117,13 @@ final class Conflicts {
         }
     }
 
+    /** A row that is valid as proposed need not be with its holder's key. An UPDATE makes no such mixture. */
+    private boolean mayBeDueToHoldersKey(PSQLException error) {
+        return !clause.assignments().isEmpty()
+                && update.isPossible()
+                && REJECTIONS.contains(String.valueOf(error.getSQLState()));
+    }
+
     private static boolean violates(PSQLException error, List<Arbiter> arbiters) {
         ServerErrorMessage sent = error.getServerErrorMessage();
         return "23505".equals(error.getSQLState())
@@ -120,18 +132,24 @@ final class Conflicts {
     }
 
     private Result attempt(
-            Writer writer, Request request, RowInsert sink, List<@Nullable String[]> rows, List<Arbiter> arbiters)
+            Writer writer,
+            Request request,
+            RowInsert sink,
+            List<@Nullable String[]> rows,
+            List<Arbiter> arbiters,
+            boolean asUpdates)
             throws SQLException {
         List<Map<Integer, Arbiter.Clash>> clashes = new ArrayList<>();
         for (Arbiter arbiter : arbiters) {
             clashes.add(clashes(writer, sink, rows, arbiter));
         }
         if (clause.assignments().isEmpty()) {
-            return sink.insert(writer, request, withoutClashes(rows, clashes));
+            return insertUnlessTaken(writer, request, sink, rows, clashes);
         }
         // Several arbiters of DO UPDATE are indexes on the same columns, so any one that covers the row will do.
         Map<Integer, Arbiter.Clash> merged = new HashMap<>();
         clashes.forEach(merged::putAll);
+        checkAsProposed(writer, request, sink, rows, merged);
         List<@Nullable String[]> inserted = new ArrayList<>();
         List<Result> results = new ArrayList<>();
         for (int i = 0; i < rows.size(); i++) {
@@ -142,7 +160,7 @@ final class Conflicts {
                 continue;
             }
             Located holder = clash.holder();
-            if (!update.isNeeded(clash.sameKey())) {
+            if (!runsAsUpdate(clash, asUpdates)) {
                 row = row.clone();
                 row[sink.key()] = holder == null ? rows.get(clash.first())[sink.key()] : holder.key();
                 inserted.add(row);
@@ -159,25 +177,72 @@ final class Conflicts {
         return Results.inSequence(results);
     }
 
-    /** A row that is dropped takes no value, so it does not stand in the way of a later one. */
-    private static List<@Nullable String[]> withoutClashes(
-            List<@Nullable String[]> rows, List<Map<Integer, Arbiter.Clash>> clashes) {
-        List<@Nullable String[]> kept = new ArrayList<>();
-        Set<List<Integer>> taken = new HashSet<>();
-        for (int row = 0; row < rows.size(); row++) {
-            List<List<Integer>> values = new ArrayList<>();
-            boolean held = false;
-            for (int arbiter = 0; arbiter < clashes.size(); arbiter++) {
-                Arbiter.Clash clash = clashes.get(arbiter).get(row);
-                held |= clash != null && clash.holder() != null;
-                values.add(List.of(arbiter, clash == null ? row : clash.first()));
+    private boolean runsAsUpdate(Arbiter.Clash clash, boolean asUpdates) {
+        return update.isNeeded(clash.sameKey()) || (asUpdates && !clash.sameKey());
+    }
+
+    /** Checks the rows that will not reach their holder's node as they are. */
+    private void checkAsProposed(
+            Writer writer,
+            Request request,
+            RowInsert sink,
+            List<@Nullable String[]> rows,
+            Map<Integer, Arbiter.Clash> clashes)
+            throws SQLException {
+        List<@Nullable String[]> altered = new ArrayList<>();
+        List<@Nullable String> rivals = new ArrayList<>();
+        clashes.forEach((row, clash) -> {
+            Located holder = clash.holder();
+            if (holder != null && (!clash.sameKey() || update.isAlwaysNeeded())) {
+                altered.add(rows.get(row));
+                rivals.add(holder.key());
             }
-            if (!held && values.stream().noneMatch(taken::contains)) {
-                taken.addAll(values);
-                kept.add(rows.get(row));
+        });
+        sink.check(writer, request, altered, rivals);
+    }
+
+    /** DO NOTHING. A row that is skipped takes no value, so it does not stand in the way of a later one. */
+    private static Result insertUnlessTaken(
+            Writer writer,
+            Request request,
+            RowInsert sink,
+            List<@Nullable String[]> rows,
+            List<Map<Integer, Arbiter.Clash>> clashes)
+            throws SQLException {
+        int key = sink.key();
+        List<@Nullable String[]> sent = new ArrayList<>();
+        List<@Nullable String[]> skipped = new ArrayList<>();
+        List<@Nullable String> rivals = new ArrayList<>();
+        Map<List<Integer>, @Nullable String[]> takers = new HashMap<>();
+        for (int i = 0; i < rows.size(); i++) {
+            @Nullable String[] row = rows.get(i);
+            List<List<Integer>> values = new ArrayList<>();
+            List<@Nullable String> keysInTheWay = new ArrayList<>();
+            for (int arbiter = 0; arbiter < clashes.size(); arbiter++) {
+                Arbiter.Clash clash = clashes.get(arbiter).get(i);
+                Located holder = clash == null ? null : clash.holder();
+                values.add(List.of(arbiter, clash == null ? i : clash.first()));
+                @Nullable String[] taker = takers.get(values.get(arbiter));
+                if (holder != null) {
+                    keysInTheWay.add(holder.key());
+                } else if (taker != null) {
+                    keysInTheWay.add(taker[key]);
+                }
+            }
+            if (keysInTheWay.isEmpty()) {
+                values.forEach(value -> takers.put(value, row));
+                sent.add(row);
+            } else if (keysInTheWay.contains(row[key])) {
+                // Its own node skips it.
+                sent.add(row);
+            } else {
+                skipped.add(row);
+                rivals.add(keysInTheWay.get(0));
             }
         }
-        return kept;
+        Result result = sink.insert(writer, request, sent);
+        sink.check(writer, request, skipped, rivals);
+        return result;
     }
 
     /** Looks without locks first, so that only the nodes that have a holder take part in the commit. */

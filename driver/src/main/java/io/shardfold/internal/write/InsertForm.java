@@ -11,6 +11,7 @@ import io.shardfold.internal.sql.From;
 import io.shardfold.internal.sql.Query;
 import io.shardfold.internal.sql.Span;
 import io.shardfold.internal.sql.Splice;
+import io.shardfold.internal.sql.Token;
 import io.shardfold.internal.sql.Walk;
 import io.shardfold.internal.sql.Write;
 import java.sql.SQLException;
@@ -37,6 +38,7 @@ final class InsertForm {
     private final String with;
     private final String head;
     private final String tail;
+    private final String doNothing;
 
     InsertForm(Scene scene, Write.Insert insert, WriteTarget target, InsertColumns wanted) throws SQLException {
         Splice text = scene.splice();
@@ -61,6 +63,7 @@ final class InsertForm {
         this.tail = throughViews
                 ? " " + text.text(new Span(tailStart, insert.span().end()))
                 : baseWrite.onConflict(conflict) + baseWrite.returning(true);
+        this.doNothing = insert.onConflict() == null ? "" : conflictTarget(scene, insert.onConflict()) + " DO NOTHING";
     }
 
     /** An INSERT into the base that is a step of some other write. */
@@ -73,6 +76,7 @@ final class InsertForm {
         this.with = "";
         this.head = "INSERT INTO " + target.intoBase() + columnList() + overriding();
         this.tail = baseWrite.returning(true);
+        this.doNothing = "";
     }
 
     /** May supply more than was asked for: past the views, nobody else applies their defaults. */
@@ -100,6 +104,22 @@ final class InsertForm {
 
     String sql(String withClause, String rows) {
         return withClause + head + " " + rows + tail;
+    }
+
+    /** The same rows, skipped where they conflict whatever the clause says, and with nothing returned. */
+    String skipping(String rows) {
+        return head + " " + rows + " " + doNothing;
+    }
+
+    private String conflictTarget(Scene scene, Write.OnConflict conflict) throws SQLException {
+        if (!throughViews) {
+            return new BaseWrite(scene, target, scene.splice(), null).conflictTarget(conflict);
+        }
+        Token action = scene.tokens(conflict.span())
+                .filter(token -> token.is("do"))
+                .findFirst()
+                .orElseThrow();
+        return scene.text(new Span(conflict.span().start(), action.start()));
     }
 
     /** Runs each node's statement. Returned rows come in the order of {@code owners}, the node of each row. */

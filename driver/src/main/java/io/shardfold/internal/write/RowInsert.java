@@ -4,12 +4,16 @@ import io.shardfold.internal.core.Parameter;
 import io.shardfold.internal.core.Result;
 import io.shardfold.internal.exec.Request;
 import io.shardfold.internal.metadata.Node;
+import io.shardfold.internal.metadata.Rows;
 import io.shardfold.internal.sql.Source;
+import io.shardfold.internal.tx.Access;
+import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
@@ -51,20 +55,47 @@ final class RowInsert {
     /** Without rows, one node still runs the statement, to describe what it returns and to fire statement triggers. */
     Result insert(Writer writer, Request request, List<@Nullable String[]> rows) throws SQLException {
         int key = key();
-        List<Node> owners = router.owners(
-                writer.session(), rows.stream().map(row -> row[key]).toList());
-        String values =
-                columns().sent().mapToObj(i -> value(i, TextRows.column(i))).collect(Collectors.joining(", "));
+        List<Node> owners = owners(writer, rows.stream().map(row -> row[key]).toList());
         Map<Node, Request> statements = new LinkedHashMap<>();
         for (Map.Entry<Node, List<@Nullable String[]>> share :
                 writer.sharesOf(rows, owners).entrySet()) {
-            List<Parameter> parameters = new ArrayList<>(request.parameters());
-            String from = TextRows.unnest(share.getValue(), columns().size(), parameters);
-            Source source = Source.canonical(form.sql("SELECT " + values + " FROM " + from));
-            Request statement = new Request(source, parameters, request.options());
+            Request statement = statement(request, share.getValue(), form::sql);
             statements.put(
                     share.getKey(), form.readsClock() ? Writer.withOneClock(writer.session(), statement) : statement);
         }
         return form.send(writer, statements, owners);
+    }
+
+    /**
+     * Has PostgreSQL check rows that ON CONFLICT keeps out, as it does before it looks for a conflict. Each is proposed
+     * on the node of the row that it clashes with, and skipped there. Its key may belong elsewhere, so the node's guard
+     * is lifted, and all is rolled back in case the other row has just gone.
+     *
+     * @param rivals for each row, the shard key of the row that it clashes with
+     */
+    void check(Writer writer, Request request, List<@Nullable String[]> rows, List<@Nullable String> rivals)
+            throws SQLException {
+        for (Map.Entry<Node, List<@Nullable String[]>> share :
+                TextRows.byNode(rows, owners(writer, rivals)).entrySet()) {
+            Connection node = writer.session().use(share.getKey(), Access.READ);
+            Rows.run(node, "SAVEPOINT shardfold_check; SET LOCAL shardfold.maintenance = on");
+            writer.queries()
+                    .send(node, statement(request, share.getValue(), form::skipping))
+                    .close();
+            Rows.run(node, "ROLLBACK TO shardfold_check; RELEASE shardfold_check");
+        }
+    }
+
+    private List<Node> owners(Writer writer, List<@Nullable String> keys) throws SQLException {
+        return router.owners(writer.session(), keys);
+    }
+
+    private Request statement(Request request, List<@Nullable String[]> rows, UnaryOperator<String> insertOf) {
+        String values =
+                columns().sent().mapToObj(i -> value(i, TextRows.column(i))).collect(Collectors.joining(", "));
+        List<Parameter> parameters = new ArrayList<>(request.parameters());
+        String from = TextRows.unnest(rows, columns().size(), parameters);
+        Source source = Source.canonical(insertOf.apply("SELECT " + values + " FROM " + from));
+        return new Request(source, parameters, request.options());
     }
 }

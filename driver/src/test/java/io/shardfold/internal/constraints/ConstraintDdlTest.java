@@ -1,14 +1,14 @@
 package io.shardfold.internal.constraints;
 
-import java.util.List;
-import io.shardfold.internal.metadata.Rows;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.shardfold.harness.Jdbc;
 import io.shardfold.harness.ShardfoldTest;
 import io.shardfold.harness.TestCluster;
+import io.shardfold.internal.metadata.Rows;
 import java.sql.Connection;
 import java.sql.SQLException;
+import java.util.List;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 
