@@ -60,7 +60,7 @@ SELECT count(*) FROM (SELECT DISTINCT id, generate_series(1, 4) / 2 FROM account
 --|   SQL: SELECT CAST(coalesce(sum("#"."#0"), 0) AS bigint) AS "count" FROM (SELECT CAST(u.c0 AS bigint) AS "#0" FROM unnest(CAST($1 AS bigint[])) u (c0)) AS "#"
 SELECT DISTINCT count(*) > 0 FROM account a LEFT JOIN (SELECT * FROM invoice WHERE id = 2) i ON i.account_id = a.id GROUP BY i.amount;
 --| Stage $1..$5: invoice is not joined to the rest on its shard key
---|     Routed to node 3 (127.0.0.1:28891/test_c58476cf1124), found through invoice_pkey
+--|     Routed to node 3, found through invoice_pkey
 --|       SQL: SELECT * FROM invoice WHERE id = 2
 --| Stage $6..$7: it does not group by the shard key, so home combines the nodes' partial aggregates
 --|     Pushed down to nodes 1, 2, 3
@@ -86,7 +86,7 @@ SELECT id FROM account ORDER BY login DESC, id LIMIT 3;
 SELECT count(*) FROM invoice WHERE amount < (SELECT org FROM account WHERE id = 7 LIMIT 1);
 --| Constraint: account_pkey makes LIMIT redundant
 --| Stage $1: account is not joined to the rest on its shard key
---|     Routed to node 3 (127.0.0.1:28891/test_c58476cf1124), found through account_pkey
+--|     Routed to node 3, found through account_pkey
 --|       SQL: SELECT org FROM account WHERE id = 7 LIMIT 2
 --| Stage $2: it aggregates over all rows, so home combines the nodes' partial aggregates
 --|     Pushed down to nodes 1, 2, 3
@@ -150,23 +150,23 @@ SELECT max(total) FROM (SELECT a.id, sum(amount) AS total FROM account a LEFT JO
 
 -- A unique key routes
 SELECT * FROM account WHERE login = 'u7';
---| Routed to node 3 (127.0.0.1:28891/test_c58476cf1124), found through account_login_key
+--| Routed to node 3, found through account_login_key
 --|   SQL: (the statement)
 UPDATE account SET org = 3, login = 'moved' WHERE id = 200 AND false;
---| Routed to node 3 (127.0.0.1:28891/test_c58476cf1124)
+--| Routed to node 3
 --|   SQL: UPDATE account SET org = 3, login = 'moved' WHERE (id = 200 AND false) AND "account"."org" = (3)
 DELETE FROM invoice WHERE id = 9;
---| Routed to node 2 (127.0.0.1:31999/test_c58476cf1124), found through invoice_pkey
+--| Routed to node 2, found through invoice_pkey
 --|   SQL: (the statement)
 INSERT INTO invoice VALUES (9, 2, 2, NULL, 99);
---| Routed to node 3 (127.0.0.1:28891/test_c58476cf1124)
+--| Routed to node 3
 --|   SQL: (the statement)
 SELECT * FROM invoice WHERE id = 9;
---| Routed to node 2 (127.0.0.1:31999/test_c58476cf1124), found through invoice_pkey
+--| Routed to node 2, found through invoice_pkey
 --|   SQL: (the statement)
 SELECT count(*) FROM invoice WHERE id = 5000;
---| Routed to node 1 (127.0.0.1:21228/test_c58476cf1124), found through invoice_pkey
+--| Routed to node 1, found through invoice_pkey
 --|   SQL: (the statement)
 SELECT * FROM invoice WHERE id = 5000000000;
---| Routed to node 2 (127.0.0.1:31999/test_c58476cf1124), found through invoice_pkey
+--| Routed to node 2, found through invoice_pkey
 --|   SQL: (the statement)

@@ -40,7 +40,7 @@ SELECT k, total, label, at FROM digest ORDER BY 1, 2, 3;
 --| On home
 --|   SQL: SELECT "#"."#0" AS "k", "#"."#1" AS "total", "#"."#2" AS "label", "#"."#3" AS "at" FROM (SELECT CAST(u.c0 AS integer) AS "#0", CAST(u.c1 AS integer) AS "#1", CAST(u.c2 AS text) AS "#2", CAST(u.c3 AS date) AS "#3" FROM unnest(CAST($1 AS integer[]), CAST($2 AS integer[]), CAST($3 AS text[]), CAST($4 AS date[])) u (c0, c1, c2, c3)) AS "#" ORDER BY "#"."#0", "#"."#1", "#"."#2"
 SELECT count(*) FROM digest WHERE k = 2;
---| Routed to node 3 (127.0.0.1:28891/test_0d87457305eb)
+--| Routed to node 3
 --|   SQL: (the statement)
 INSERT INTO digest SELECT kind FROM reading;
 --| Each new row is sent to the node of its key: its key or a default does not come from rows on that node

@@ -13,7 +13,7 @@ ANALYZE;
 
 -- Update counts view rows and returns any column
 UPDATE offers SET shop = 'one' WHERE shop_id = 1 RETURNING shop, country, sku, gross;
---| Routed to node 2 (127.0.0.1:31999/test_69825a345327)
+--| Routed to node 2
 --|   SQL: (the statement)
 UPDATE offers o SET (shop, price) = (upper(o.shop), price + length(shop));
 --| Pushed down to nodes 1, 2, 3
@@ -24,7 +24,7 @@ UPDATE public.offers SET tags[2] = 'new', price = 1.005, shop_id = shop_id WHERE
 
 -- A changed join column returns the new partner
 UPDATE offers SET code = 'pe' WHERE shop_id = 2 AND sku = 1 RETURNING code, country;
---| Routed to node 3 (127.0.0.1:28891/test_69825a345327)
+--| Routed to node 3
 --|   SQL: (the statement)
 
 -- Other tables and subqueries
@@ -95,7 +95,7 @@ INSERT INTO cheap VALUES (2, 30, 1);
 INSERT INTO cheap (id, item) VALUES (1, 30), (3, 30);
 --| Each new row is sent to the node of its key: its key or a default does not come from rows on that node
 UPDATE cheap SET cost = DEFAULT WHERE id = 4;
---| Routed to node 3 (127.0.0.1:28891/test_69825a345327)
+--| Routed to node 3
 --|   SQL: (the statement)
 DELETE FROM cheap WHERE cost = 3 RETURNING *;
 --| Pushed down to nodes 1, 2, 3
@@ -172,7 +172,7 @@ DELETE FROM billing WHERE id = 3;
 --| Pushed down to nodes 1, 2, 3
 --|   SQL: (the statement)
 INSERT INTO bills OVERRIDING SYSTEM VALUE VALUES (6, 3, 6, 0);
---| Routed to node 1 (127.0.0.1:21228/test_69825a345327)
+--| Routed to node 1
 --|   SQL: (the statement)
 SELECT id, buyer, whole FROM billing ORDER BY id;
 --| Constraint: foreign key bills_buyer_id_fkey keeps bills and buyers on one node
@@ -213,7 +213,7 @@ GRANT ALL ON shops, goods, countries TO join_view_clerk;
 GRANT SELECT (shop_id), UPDATE (price) ON offers TO join_view_clerk;
 SET ROLE join_view_clerk;
 UPDATE offers SET price = 8 WHERE shop_id = 5;
---| Routed to node 2 (127.0.0.1:31999/test_69825a345327)
+--| Routed to node 2
 --|   SQL: (the statement)
 UPDATE offers SET price = price + 1;
 --| Pushed down to nodes 1, 2, 3
@@ -239,7 +239,7 @@ UPDATE offers SET price = missing;
 --| Pushed down to nodes 1, 2, 3
 --|   SQL: (the statement)
 UPDATE offers SET shop_id = 99 WHERE shop_id = 1;
---| Routed to node 2 (127.0.0.1:31999/test_69825a345327)
+--| Routed to node 2
 --|   SQL: (the statement)
 INSERT INTO offers (shop_id, sku) VALUES (1, 1) ON CONFLICT DO NOTHING;
 --| Each new row is sent to the node of its key: its key or a default does not come from rows on that node

@@ -8,13 +8,13 @@ ANALYZE;
 
 -- An unchanged key costs nothing
 UPDATE task SET team_id = 2, points = 0 WHERE team_id = 2;
---| Routed to node 3 (127.0.0.1:28891/test_6f676165f976)
+--| Routed to node 3
 --|   SQL: (the statement)
 UPDATE task SET team_id = '3', title = 'orm' WHERE id = 2 RETURNING *;
---| Routed to node 3 (127.0.0.1:28891/test_6f676165f976)
+--| Routed to node 3
 --|   SQL: UPDATE task SET team_id = '3', title = 'orm' WHERE (id = 2) AND "task"."team_id" = ('3') RETURNING *
 UPDATE task SET team_id = coalesce(NULL, team_id), points = 1 WHERE team_id = 4;
---| Routed to node 3 (127.0.0.1:28891/test_6f676165f976)
+--| Routed to node 3
 --|   SQL: (the statement)
 UPDATE task SET team_id = team_id, points = points + 1;
 --| Pushed down to nodes 1, 2, 3
@@ -22,15 +22,15 @@ UPDATE task SET team_id = team_id, points = points + 1;
 UPDATE task SET team_id = abs(team_id), marks[1] = 5;
 --| Each new row is sent to the node of its key: the rows are locked and read first, since no node can update them by itself
 UPDATE task SET team_id = 3 WHERE id = 999 RETURNING id;
---| Routed to node 3 (127.0.0.1:28891/test_6f676165f976)
+--| Routed to node 3
 --|   SQL: UPDATE task SET team_id = 3 WHERE (id = 999) AND "task"."team_id" = (3) RETURNING id
 
 -- Rows move to their new parents
 UPDATE task SET team_id = 11 WHERE id = 5 RETURNING *;
---| Routed to node 1 (127.0.0.1:21228/test_6f676165f976)
+--| Routed to node 1
 --|   SQL: UPDATE task SET team_id = 11 WHERE (id = 5) AND "task"."team_id" = (11) RETURNING *
 UPDATE task SET team_id = coalesce(12, team_id), points = 7 WHERE id = 6;
---| Routed to node 1 (127.0.0.1:21228/test_6f676165f976)
+--| Routed to node 1
 --|   SQL: UPDATE task SET team_id = coalesce(12, team_id), points = 7 WHERE (id = 6) AND "task"."team_id" = (12)
 UPDATE task t SET (team_id, title) = (11 - team_id, title || '!') WHERE team_id <= 10 RETURNING t.id, team_id, double, marks;
 --| Each new row is sent to the node of its key: the rows are locked and read first, since no node can update them by itself
@@ -41,10 +41,10 @@ UPDATE task SET team_id = m.team_id FROM team m WHERE m.name = 'team ' || task.i
 UPDATE task SET team_id = 2.6 WHERE team_id = 5;
 --| Each new row is sent to the node of its key: the rows are locked and read first, since no node can update them by itself
 SELECT id FROM task WHERE team_id = 3 ORDER BY 1;
---| Routed to node 3 (127.0.0.1:28891/test_6f676165f976)
+--| Routed to node 3
 --|   SQL: (the statement)
 INSERT INTO task VALUES (5, 1);
---| Routed to node 2 (127.0.0.1:31999/test_6f676165f976)
+--| Routed to node 2
 --|   SQL: (the statement)
 
 -- A failed move leaves nothing
@@ -78,16 +78,16 @@ INSERT INTO remark SELECT team_id, id FROM task;
 --| Pushed down to nodes 1, 2, 3
 --|   SQL: (the statement)
 UPDATE task SET team_id = 1 WHERE id = 7;
---| Routed to node 2 (127.0.0.1:31999/test_6f676165f976)
+--| Routed to node 2
 --|   SQL: UPDATE task SET team_id = 1 WHERE (id = 7) AND "task"."team_id" = (1)
 UPDATE task SET team_id = 2 WHERE id = 7;
---| Routed to node 3 (127.0.0.1:28891/test_6f676165f976)
+--| Routed to node 3
 --|   SQL: UPDATE task SET team_id = 2 WHERE (id = 7) AND "task"."team_id" = (2)
 UPDATE task SET team_id = 3 WHERE id = 7;
---| Routed to node 3 (127.0.0.1:28891/test_6f676165f976)
+--| Routed to node 3
 --|   SQL: UPDATE task SET team_id = 3 WHERE (id = 7) AND "task"."team_id" = (3)
 UPDATE task SET team_id = 4 WHERE id = 7;
---| Routed to node 3 (127.0.0.1:28891/test_6f676165f976)
+--| Routed to node 3
 --|   SQL: UPDATE task SET team_id = 4 WHERE (id = 7) AND "task"."team_id" = (4)
 SELECT count(*), sum(team_id) FROM remark;
 --| Stage $1..$2: it aggregates over all rows, so home combines the nodes' partial aggregates
@@ -142,7 +142,7 @@ SELECT k, n, count(*) FROM scrap GROUP BY 1, 2 ORDER BY 1, 2;
 --| On home
 --|   SQL: SELECT "#"."#0" AS "k", "#"."#1" AS "n", "#"."#2" AS "count" FROM (SELECT CAST(u.c0 AS text) AS "#0", CAST(u.c1 AS integer) AS "#1", CAST(u.c2 AS bigint) AS "#2" FROM unnest(CAST($1 AS text[]), CAST($2 AS integer[]), CAST($3 AS bigint[])) u (c0, c1, c2)) AS "#" ORDER BY "#"."#0", "#"."#1"
 SELECT count(*) FROM scrap WHERE k IS NULL;
---| Routed to node 1 (127.0.0.1:21228/test_6f676165f976)
+--| Routed to node 1
 --|   SQL: (the statement)
 WITH moved AS (UPDATE scrap SET k = 'all' RETURNING n) SELECT sum(n) FROM moved;
 --| Stage $1: WITH query moved writes
@@ -204,24 +204,24 @@ UPDATE card SET team_id = 12 - team_id, id = id + 100;
 UPDATE card SET team_id = team_id + 50 WHERE id = 101;
 --| Each new row is sent to the node of its key: the rows are locked and read first, since no node can update them by itself
 INSERT INTO card VALUES (101, 7);
---| Routed to node 3 (127.0.0.1:28891/test_6f676165f976)
+--| Routed to node 3
 --|   SQL: (the statement)
 INSERT INTO card VALUES (1, 7);
---| Routed to node 3 (127.0.0.1:28891/test_6f676165f976)
+--| Routed to node 3
 --|   SQL: (the statement)
 SELECT id FROM card WHERE team_id = 4 ORDER BY id;
---| Routed to node 3 (127.0.0.1:28891/test_6f676165f976)
+--| Routed to node 3
 --|   SQL: (the statement)
 CREATE FUNCTION veto() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN RAISE division_by_zero; END';
 CREATE TRIGGER veto AFTER UPDATE OF team_id ON card FOR EACH ROW EXECUTE FUNCTION veto();
 UPDATE card SET team_id = 1 WHERE id = 105;
---| Routed to node 2 (127.0.0.1:31999/test_6f676165f976)
+--| Routed to node 2
 --|   SQL: UPDATE card SET team_id = 1 WHERE (id = 105) AND "card"."team_id" = (1)
 UPDATE card SET team_id = 2 WHERE id = 105;
---| Routed to node 3 (127.0.0.1:28891/test_6f676165f976)
+--| Routed to node 3
 --|   SQL: UPDATE card SET team_id = 2 WHERE (id = 105) AND "card"."team_id" = (2)
 UPDATE card SET team_id = 3 WHERE id = 105;
---| Routed to node 3 (127.0.0.1:28891/test_6f676165f976)
+--| Routed to node 3
 --|   SQL: UPDATE card SET team_id = 3 WHERE (id = 105) AND "card"."team_id" = (3)
 DROP TRIGGER veto ON card;
 CREATE FUNCTION name_team() RETURNS trigger LANGUAGE plpgsql AS $$

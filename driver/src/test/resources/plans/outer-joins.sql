@@ -77,10 +77,10 @@ SELECT count(*) FROM plate WHERE cook_id = ANY (ARRAY[NULL, 5, 10]) OR cook_id =
 --| On home
 --|   SQL: SELECT CAST(coalesce(sum("#"."#0"), 0) AS bigint) AS "count" FROM (SELECT CAST(u.c0 AS bigint) AS "#0" FROM unnest(CAST($1 AS bigint[])) u (c0)) AS "#"
 SELECT count(*), sum(grams) FROM plate WHERE cook_id = 1 AND cook_id = 2;
---| Routed to node 2 (127.0.0.1:31999/test_4a080e3cf265)
+--| Routed to node 2
 --|   SQL: (the statement)
 SELECT count(*) FROM plate WHERE cook_id = NULL;
---| Routed to node 1 (127.0.0.1:21228/test_4a080e3cf265)
+--| Routed to node 1
 --|   SQL: (the statement)
 SELECT cook_id FROM cook WHERE cook_id IN (2.0, 3.5, 'NaN') OR cook_id = 4::float8 OR cook_id = 6000000000 ORDER BY 1;
 --| Pushed down to nodes 1, 2, 3, merged in order
@@ -189,13 +189,13 @@ SELECT cook_id FROM cook EXCEPT SELECT taster_id FROM plate ORDER BY 1;
 -- Subqueries see every node
 SELECT cook_id FROM cook WHERE station = (SELECT station FROM cook WHERE cook_id = 3) ORDER BY 1;
 --| Stage $1: cook is not joined to the rest on its shard key
---|     Routed to node 3 (127.0.0.1:28891/test_4a080e3cf265)
+--|     Routed to node 3
 --|       SQL: SELECT station FROM cook WHERE cook_id = 3 LIMIT 2
 --| Pushed down to nodes 1, 2, 3, merged in order
 --|   SQL: SELECT cook_id FROM cook WHERE station = ( SELECT CAST(u.c0 AS text) AS "station" FROM unnest(CAST($1 AS text[])) u (c0) ) ORDER BY 1
 SELECT count(*) FROM plate WHERE grams = (SELECT mentor_id FROM cook WHERE cook_id IN (4, 7));
 --| Stage $1: cook is not joined to the rest on its shard key
---|     Routed to node 3 (127.0.0.1:28891/test_4a080e3cf265)
+--|     Routed to node 3
 --|       SQL: SELECT mentor_id FROM cook WHERE cook_id IN (4, 7) LIMIT 2
 --| Stage $2: it aggregates over all rows, so home combines the nodes' partial aggregates
 --|     Pushed down to nodes 1, 2, 3
@@ -204,7 +204,7 @@ SELECT count(*) FROM plate WHERE grams = (SELECT mentor_id FROM cook WHERE cook_
 --|   SQL: SELECT CAST(coalesce(sum("#"."#0"), 0) AS bigint) AS "count" FROM (SELECT CAST(u.c0 AS bigint) AS "#0" FROM unnest(CAST($2 AS bigint[])) u (c0)) AS "#"
 WITH RECURSIVE line AS (SELECT cook_id, 0 AS depth FROM cook WHERE cook_id = 1 UNION ALL SELECT c.cook_id, depth + 1 FROM line JOIN cook c ON c.mentor_id = line.cook_id) SELECT * FROM line ORDER BY 1;
 --| Stage $1..$2: the rest of the query needs its rows from all nodes
---|     Routed to node 2 (127.0.0.1:31999/test_4a080e3cf265)
+--|     Routed to node 2
 --|       SQL: SELECT cook_id, 0 AS depth FROM cook WHERE cook_id = 1
 --| Stage $3..$4: the rest of the query needs its rows from all nodes
 --|     Pushed down to nodes 1, 2, 3
@@ -273,7 +273,7 @@ UPDATE cook c SET mentor_id = 5 WHERE cook_id = 1 AND mentor_id = 2 RETURNING EX
 --| Stage $1: plate is not joined to the rest on its shard key
 --|     Pushed down to nodes 1, 2, 3
 --|       SQL: SELECT DISTINCT "p"."cook_id" FROM plate p
---| Routed to node 2 (127.0.0.1:31999/test_4a080e3cf265)
+--| Routed to node 2
 --|   SQL: UPDATE cook c SET mentor_id = 5 WHERE cook_id = 1 AND mentor_id = 2 RETURNING EXISTS (SELECT FROM (SELECT CAST(u.c0 AS integer) AS "cook_id" FROM unnest(CAST($1 AS integer[])) u (c0)) AS "p" WHERE p.cook_id IN (SELECT c.mentor_id))
 UPDATE plate p SET seq = cook_id;
 --| Pushed down to nodes 1, 2, 3

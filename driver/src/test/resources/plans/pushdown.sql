@@ -17,13 +17,13 @@ ANALYZE;
 
 -- One key is routed
 SELECT m.tier, count(*), t.name FROM member m JOIN loan USING (member_id) LEFT JOIN town t USING (town_id) WHERE member_id = 5 GROUP BY 1, 3;
---| Routed to node 2 (127.0.0.1:31999/test_ad1ffc46755d)
+--| Routed to node 2
 --|   SQL: (the statement)
 SELECT * FROM (SELECT member_id, rank() OVER (PARTITION BY member_id ORDER BY taken) FROM loan) r WHERE member_id = 10 ORDER BY 2;
---| Routed to node 2 (127.0.0.1:31999/test_ad1ffc46755d)
+--| Routed to node 2
 --|   SQL: (the statement)
 SELECT count(*) FROM (SELECT member_id FROM member UNION ALL SELECT member_id FROM loan) u WHERE member_id = 17;
---| Routed to node 1 (127.0.0.1:21228/test_ad1ffc46755d)
+--| Routed to node 1
 --|   SQL: (the statement)
 
 -- A key does not pass a limit or a window over others
@@ -52,7 +52,7 @@ SELECT * FROM (SELECT DISTINCT ON (2) member_id, tier FROM member ORDER BY 2, 1)
 --| On home
 --|   SQL: SELECT * FROM ( SELECT CAST(u.c0 AS integer) AS "member_id", CAST(u.c1 AS text) AS "tier" FROM unnest(CAST($1 AS integer[]), CAST($2 AS text[])) u (c0, c1) ) m WHERE member_id = 6
 SELECT * FROM (SELECT DISTINCT ON (1) member_id, tier FROM member ORDER BY 1, 2) m WHERE member_id = 6;
---| Routed to node 1 (127.0.0.1:21228/test_ad1ffc46755d)
+--| Routed to node 1
 --|   SQL: (the statement)
 SELECT * FROM (SELECT member_id, count(*) FROM loan GROUP BY ROLLUP (member_id)) l WHERE member_id IS NULL;
 --| Stage $1..$2: it aggregates over all rows
@@ -684,7 +684,7 @@ DROP AGGREGATE public.sum(int);
 
 -- A position is not a constant
 SELECT * FROM (SELECT member_id, book, count(*) FROM loan GROUP BY 1, ROLLUP (2)) l WHERE member_id = 5 ORDER BY 2;
---| Routed to node 2 (127.0.0.1:31999/test_ad1ffc46755d)
+--| Routed to node 2
 --|   SQL: (the statement)
 SELECT * FROM (SELECT member_id, book, count(*) FROM loan GROUP BY 2, ROLLUP (1)) l WHERE member_id = 5 ORDER BY 2;
 --| Stage $1..$3: it does not group by the shard key
@@ -816,7 +816,7 @@ INSERT INTO word VALUES (1e99999999999, 'x', 'y');
 UPDATE word SET id = 2e-300 WHERE id = 4;
 --| Each new row is sent to the node of its key: the rows are locked and read first, since no node can update them by itself
 SELECT * FROM word WHERE id = 0 ORDER BY plain;
---| Routed to node 1 (127.0.0.1:21228/test_ad1ffc46755d)
+--| Routed to node 1
 --|   SQL: (the statement)
 
 -- The operator of using places nulls

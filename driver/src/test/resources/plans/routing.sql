@@ -13,40 +13,40 @@ ANALYZE;
 
 -- One key
 SELECT * FROM orders WHERE tenant = 7;
---| Routed to node 3 (127.0.0.1:20202/test_b02162ce3b4a)
+--| Routed to node 3
 --|   SQL: (the statement)
 SELECT * FROM orders WHERE 7 = tenant AND total > 5 ORDER BY id LIMIT 3;
---| Routed to node 3 (127.0.0.1:20202/test_b02162ce3b4a)
+--| Routed to node 3
 --|   SQL: (the statement)
 SELECT * FROM orders WHERE tenant = '7';
---| Routed to node 3 (127.0.0.1:20202/test_b02162ce3b4a)
+--| Routed to node 3
 --|   SQL: (the statement)
 SELECT * FROM orders WHERE tenant = 7::bigint;
---| Routed to node 3 (127.0.0.1:20202/test_b02162ce3b4a)
+--| Routed to node 3
 --|   SQL: (the statement)
 SELECT * FROM orders WHERE tenant = -7;
---| Routed to node 2 (127.0.0.1:25837/test_b02162ce3b4a)
+--| Routed to node 2
 --|   SQL: (the statement)
 SELECT * FROM orders WHERE tenant IS NULL;
---| Routed to node 1 (127.0.0.1:31456/test_b02162ce3b4a)
+--| Routed to node 1
 --|   SQL: (the statement)
 SELECT * FROM orders WHERE tenant = 7 FOR UPDATE;
---| Routed to node 3 (127.0.0.1:20202/test_b02162ce3b4a)
+--| Routed to node 3
 --|   SQL: (the statement)
 SELECT * FROM orders JOIN item USING (tenant, id) WHERE tenant = 7;
---| Routed to node 3 (127.0.0.1:20202/test_b02162ce3b4a)
+--| Routed to node 3
 --|   SQL: (the statement)
 SELECT * FROM orders o LEFT JOIN item i ON i.tenant = o.tenant JOIN country ON code = o.country WHERE o.tenant = 7;
---| Routed to node 3 (127.0.0.1:20202/test_b02162ce3b4a)
+--| Routed to node 3
 --|   SQL: (the statement)
 SELECT * FROM totals WHERE tenant = 7;
---| Routed to node 3 (127.0.0.1:20202/test_b02162ce3b4a)
+--| Routed to node 3
 --|   SQL: (the statement)
 WITH mine AS (SELECT * FROM orders WHERE tenant = 7) SELECT count(*) FROM mine;
---| Routed to node 3 (127.0.0.1:20202/test_b02162ce3b4a)
+--| Routed to node 3
 --|   SQL: (the statement)
 SELECT total_of(7);
---| Routed to node 3 (127.0.0.1:20202/test_b02162ce3b4a)
+--| Routed to node 3
 --|   SQL: (the statement)
 
 -- Several keys, or none
@@ -72,7 +72,7 @@ SELECT * FROM orders WHERE tenant = 7 AND country IN (SELECT code FROM embargo);
 --| Stage $1: local table embargo is only on home
 --|     On home
 --|       SQL: SELECT DISTINCT code FROM embargo
---| Routed to node 3 (127.0.0.1:20202/test_b02162ce3b4a)
+--| Routed to node 3
 --|   SQL: SELECT * FROM orders WHERE tenant = 7 AND country IN ( SELECT CAST(u.c0 AS text) AS "code" FROM unnest(CAST($1 AS text[])) u (c0) )
 
 -- No sharded table
@@ -88,7 +88,7 @@ UPDATE country SET name = upper(name);
 
 -- Writes
 INSERT INTO orders VALUES (7, 1, 10, 'se');
---| Routed to node 3 (127.0.0.1:20202/test_b02162ce3b4a)
+--| Routed to node 3
 --|   SQL: (the statement)
 INSERT INTO orders VALUES (1, 1, 10, 'se'), (3, 1, 10, 'no');
 --| Each new row is sent to the node of its key: the rows go to nodes 2, 3
@@ -104,7 +104,7 @@ INSERT INTO embargo SELECT country FROM orders;
 --| On home
 --|   SQL: INSERT INTO embargo SELECT CAST(u.c0 AS text) AS "country" FROM unnest(CAST($1 AS text[])) u (c0)
 UPDATE orders SET total = 0 WHERE tenant = 7;
---| Routed to node 3 (127.0.0.1:20202/test_b02162ce3b4a)
+--| Routed to node 3
 --|   SQL: (the statement)
 UPDATE orders SET total = 0;
 --| Pushed down to nodes 1, 2, 3

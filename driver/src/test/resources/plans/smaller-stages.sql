@@ -248,7 +248,7 @@ SELECT kind, count(*), max(name), sum(days) FROM tool t LEFT JOIN hire h USING (
 --|   SQL: SELECT kind, CAST(coalesce(sum(coalesce("h"."#1", 1)), 0) AS bigint) AS "count" , max(name), CAST(sum("h"."#2") AS bigint) AS "sum" FROM tool t LEFT JOIN (SELECT CAST(u.c0 AS integer) AS "#0", CAST(u.c1 AS bigint) AS "#1", CAST(u.c2 AS bigint) AS "#2" FROM unnest(CAST($1 AS integer[]), CAST($2 AS bigint[]), CAST($3 AS bigint[])) u (c0, c1, c2)) AS "h" ("tool_id", "#1", "#2") USING (tool_id) LEFT JOIN (SELECT CAST(u.c0 AS integer) AS "tool_id", CAST(u.c1 AS text) AS "name" FROM unnest(CAST($4 AS integer[]), CAST($5 AS text[])) u (c0, c1)) AS "s" USING (tool_id) GROUP BY 1
 SELECT kind, sum(days) FROM tool t LEFT JOIN hire h ON h.tool_id = t.tool_id AND shop_id = 4 JOIN wish w ON w.tool_id = t.tool_id GROUP BY 1;
 --| Stage $1..$2: the rest of the query needs its rows from all nodes, so it is grouped before it travels
---|     Routed to node 3 (127.0.0.1:28891/test_04cb60bba708)
+--|     Routed to node 3
 --|       SQL: SELECT "h"."tool_id", sum(days) FROM hire h WHERE (shop_id = 4) GROUP BY "h"."tool_id"
 --| On home
 --|   SQL: SELECT kind, CAST(sum("h"."#1") AS bigint) AS "sum" FROM tool t LEFT JOIN (SELECT CAST(u.c0 AS integer) AS "#0", CAST(u.c1 AS bigint) AS "#1" FROM unnest(CAST($1 AS integer[]), CAST($2 AS bigint[])) u (c0, c1)) AS "h" ("tool_id", "#1") ON h.tool_id = t.tool_id AND true JOIN wish w ON w.tool_id = t.tool_id GROUP BY 1

@@ -10,7 +10,7 @@ ANALYZE;
 INSERT INTO counter SELECT n, 'home', 1 FROM generate_series(1, 8) n;
 --| Each new row is sent to the node of its key: its key or a default does not come from rows on that node
 INSERT INTO counter VALUES (1, 'home', 5) ON CONFLICT (site, page) DO UPDATE SET hits = counter.hits + excluded.hits, site = excluded.site RETURNING hits;
---| Routed to node 2 (127.0.0.1:31999/test_a15739200c7e)
+--| Routed to node 2
 --|   SQL: (the statement)
 INSERT INTO counter AS c SELECT n, 'home', n FROM generate_series(1, 12) n ON CONFLICT ON CONSTRAINT counter_pkey DO UPDATE SET hits = c.hits + excluded.hits, seen = DEFAULT;
 --| Each new row is sent to the node of its key: its key or a default does not come from rows on that node
@@ -23,7 +23,7 @@ SELECT count(DISTINCT seen), sum(hits) FROM counter;
 INSERT INTO counter VALUES (2, 'home', 0), (3, 'new', 0), (4, 'home', 0), (20, 'new', 0) ON CONFLICT DO NOTHING RETURNING site;
 --| Each new row is sent to the node of its key: the rows go to nodes 1, 3
 INSERT INTO counter VALUES (2, 'home', 0), (3, 'home', 0), (2, 'home', 0) ON CONFLICT (site, page) DO UPDATE SET hits = 0;
---| Routed to node 3 (127.0.0.1:28891/test_a15739200c7e)
+--| Routed to node 3
 --|   SQL: (the statement)
 INSERT INTO counter VALUES (2, 'home', 0), (3, 'home', 0), (4, 'home', 0) ON CONFLICT (site, page) DO UPDATE SET hits = (SELECT count(*) FROM account) RETURNING site, hits;
 --| Each new row is sent to the node of its key: the rows go to nodes 3
@@ -77,7 +77,7 @@ SELECT email FROM account WHERE id IN (9, 10, 11, 64, 65, 66) ORDER BY 1;
 
 -- Inside a transaction
 INSERT INTO account VALUES (70, 'pending');
---| Routed to node 3 (127.0.0.1:28891/test_a15739200c7e)
+--| Routed to node 3
 --|   SQL: (the statement)
 INSERT INTO account VALUES (71, 'pending'), (72, 'e1') ON CONFLICT (email) DO UPDATE SET logins = -1 RETURNING id;
 --| Each new row is sent to the node of its key: its key or a default does not come from rows on that node

@@ -5,6 +5,7 @@ import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import io.shardfold.harness.CaseScript;
 import io.shardfold.harness.Jdbc;
+import io.shardfold.harness.Oracle;
 import io.shardfold.harness.TestCluster;
 import io.shardfold.harness.Tpch;
 import java.io.IOException;
@@ -14,6 +15,7 @@ import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.stream.Stream;
 import org.assertj.core.api.SoftAssertions;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -27,6 +29,7 @@ import org.junit.jupiter.params.provider.MethodSource;
 class GoldenPlansTest {
     private static final Path FOLDER = Path.of("src/test/resources/plans");
     private static final String MARK = "--|";
+    private static final String UNCHANGED = "(the statement)";
 
     /** Plans hold the text of views, which each major version of PostgreSQL prints in its own way. */
     private static final int VERSION = 15;
@@ -48,11 +51,13 @@ class GoldenPlansTest {
         List<String> lines = script.lines().toList();
         List<String> rewritten = new ArrayList<>();
         SoftAssertions differences = new SoftAssertions();
-        try (TestCluster cluster = TestCluster.start();
-                Connection connection = cluster.connect()) {
+        try (TestCluster cluster = TestCluster.start()) {
+            Oracle oracle = cluster.oracle();
+            Connection connection = oracle.sharded();
             assumeTrue(connection.getMetaData().getDatabaseMajorVersion() == VERSION);
             if (file.startsWith("tpch")) {
                 Tpch.load(cluster.home(), 0.01);
+                Tpch.load(cluster.plain(), 0.01);
             }
             int copied = 0;
             for (CaseScript.Step step : steps(script)) {
@@ -62,16 +67,17 @@ class GoldenPlansTest {
                 rewritten.addAll(lines.subList(copied, step.line()));
                 copied = step.line() + golden.size();
                 if (golden.isEmpty()) {
-                    Jdbc.execute(connection, step.sql());
+                    oracle.execute(step.sql());
                 } else {
-                    List<String> plan = explain(connection, step.sql())
-                            .map(line -> MARK + " " + line)
-                            .toList();
+                    List<String> explained = explain(connection, step.sql()).toList();
+                    List<String> plan =
+                            explained.stream().map(line -> MARK + " " + line).toList();
                     rewritten.addAll(plan);
                     differences
                             .assertThat(String.join("\n", plan))
                             .as("%s:%d %s", file, step.line(), step.sql())
                             .isEqualTo(String.join("\n", golden));
+                    checkTypes(oracle.plain(), step.sql(), explained, differences);
                 }
             }
         }
@@ -83,19 +89,29 @@ class GoldenPlansTest {
         }
     }
 
+    /** However a query is rewritten, its last step must give columns of the same types and collations. */
+    private static void checkTypes(Connection plain, String sql, List<String> plan, SoftAssertions differences)
+            throws SQLException {
+        Optional<String> last = ResultTypes.lastStep(plan).filter(step -> !step.equals(UNCHANGED));
+        if (sql.startsWith("SELECT") && last.isPresent()) {
+            differences.assertThat(ResultTypes.of(plain, last.get())).as(sql).isEqualTo(ResultTypes.of(plain, sql));
+        }
+    }
+
     private static List<CaseScript.Step> steps(String script) {
         return CaseScript.parse(script).cases().stream()
                 .flatMap(each -> each.steps().stream())
                 .toList();
     }
 
-    /** Leaves out what is PostgreSQL's to decide: a server's own plan, and the wording of its errors. */
+    /** Leaves out a server's address, its own plan, and the wording of its errors. */
     private static Stream<String> explain(Connection connection, String sql) {
         try {
             return Jdbc.rows(connection, "EXPLAIN " + sql).stream()
                     .filter(line -> !line.stripLeading().startsWith("|"))
                     .flatMap(String::lines)
-                    .map(line -> line.replace("SQL: " + sql.replaceAll("\\s+", " "), "SQL: (the statement)"));
+                    .map(line -> line.replaceFirst("(Routed to node \\d+) \\(.*?\\)", "$1"))
+                    .map(line -> line.replace("SQL: " + sql.replaceAll("\\s+", " "), "SQL: " + UNCHANGED));
         } catch (SQLException e) {
             return "0A001".equals(e.getSQLState())
                     ? ("Refused: " + e.getMessage()).lines()

@@ -1,7 +1,9 @@
 package io.shardfold.query;
 
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
+import java.util.Random;
 import java.util.SplittableRandom;
 import java.util.StringJoiner;
 import java.util.stream.Stream;
@@ -11,12 +13,28 @@ import java.util.stream.Stream;
  * columns, and windows and aggregates do not depend on the order of equal rows.
  *
  * <p>Every query returns {@code k}, {@code x}, {@code t} and {@code id}. Choices lean toward {@code k}, the shard key
- * of most tables, so that many queries can be pushed down and many only nearly.
+ * of most tables, so that many queries can be pushed down and many only nearly. Some set traps for a rewrite: COLLATE,
+ * two spellings of one expression, and names like those that the planner invents.
  */
 final class RandomQueries {
     private static final List<String> NUMBERS = List.of("k", "k", "k", "k", "x", "id");
 
+    private static final List<String> PLANNER_LABELS =
+            List.of("\"#\"", "\"#rows0\"", "\"#found\"", "\"#table0\"", "shardfold_stage", "u", "groups", "one");
+    private static final List<String> PLANNER_COLUMNS =
+            List.of("\"#\"", "\"#0\"", "\"#1\"", "\"#2\"", "c0", "c1", "ordinality", "key");
+
+    /** Pairs of texts that PostgreSQL takes for one expression over a number. */
+    private static final List<List<String>> SPELLINGS = List.of(
+            List.of("%s", "(%s)"),
+            List.of("%s %% 3", "(%s) %% 03"),
+            List.of("%s + 1", "%s + 01"),
+            List.of("%s::text", "CAST(%s AS text)"),
+            List.of("%s::numeric", "\"numeric\"(%s)"),
+            List.of("abs(%s)", "pg_catalog.abs(%s)"));
+
     private final SplittableRandom random;
+    private final List<String> unusedLabels = new ArrayList<>();
     private final List<String> ctes = new ArrayList<>();
     private int aliases;
 
@@ -34,6 +52,8 @@ final class RandomQueries {
     String next() {
         aliases = 0;
         ctes.clear();
+        unusedLabels.clear();
+        unusedLabels.addAll(PLANNER_LABELS);
         int depth = 1 + random.nextInt(3);
         StringJoiner with = new StringJoiner(", ", "WITH RECURSIVE ", " ").setEmptyValue("");
         while (chance(15)) {
@@ -42,7 +62,58 @@ final class RandomQueries {
                     + (chance(20) ? recursive(name) : query(depth - 1, List.of())) + ")");
             ctes.add(name);
         }
+        if (chance(20)) {
+            return with + (chance(50) ? respelled(depth) : renamed(depth));
+        }
         return with + (chance(20) ? fromUnsharded(depth) : chance(25) ? summary(depth) : query(depth, List.of()));
+    }
+
+    /** Is valid, or has its rows, only because PostgreSQL sees that two spellings are one expression. */
+    private String respelled(int depth) {
+        List<String> own = new ArrayList<>();
+        String from = " FROM " + from(depth - 1, own, List.of());
+        String column = number(own);
+        List<String> spellings = pick(SPELLINGS);
+        return pick(
+                        "SELECT %1$s, count(*)%3$s GROUP BY %2$s",
+                        "SELECT %1$s, %4$s, count(*)%3$s GROUP BY GROUPING SETS ((%1$s, %4$s), (%2$s))",
+                        "SELECT %1$s, %5$s, grouping(%1$s), count(*)%3$s GROUP BY ROLLUP (%5$s, %2$s)",
+                        "SELECT DISTINCT %1$s%3$s ORDER BY %2$s",
+                        "SELECT DISTINCT ON (%1$s) %1$s, count(*)%3$s GROUP BY 1, %4$s ORDER BY %2$s, 2",
+                        "SELECT DISTINCT count(%1$s)%3$s GROUP BY %4$s ORDER BY count(%2$s)",
+                        "SELECT max(%1$s), max(%2$s)%3$s GROUP BY %4$s ORDER BY max",
+                        "SELECT array_agg(DISTINCT %1$s ORDER BY %2$s)%3$s")
+                .formatted(
+                        spellings.get(0).formatted(column),
+                        spellings.get(1).formatted(column),
+                        from,
+                        text(own),
+                        column);
+    }
+
+    /** Reads a relation whose columns have names that the planner might invent. */
+    private String renamed(int depth) {
+        List<String> columns = new ArrayList<>(PLANNER_COLUMNS);
+        Collections.shuffle(columns, new Random(random.nextLong()));
+        String from = " FROM %s %s (%s)"
+                .formatted(
+                        chance(60) ? relation() : "(" + query(depth - 1, List.of()) + ")",
+                        label("r"),
+                        String.join(", ", columns.subList(0, 3)));
+        return pick(
+                        "SELECT %3$s%4$s ORDER BY %1$s + 0, %2$s, 1 LIMIT 5",
+                        "SELECT %2$s, sum(%1$s) AS %1$s, max(%3$s)%4$s GROUP BY %2$s ORDER BY 1",
+                        "SELECT %3$s, generate_series(1, 2) AS %1$s%4$s ORDER BY %2$s, 1, 2",
+                        "SELECT %1$s, rank() OVER (ORDER BY %3$s), (SELECT %2$s + z FROM (SELECT 1 AS z) %5$s)%4$s",
+                        "SELECT %1$s, count(*), sum(b.id)%4$s LEFT JOIN b ON b.x = %2$s GROUP BY 1",
+                        "SELECT %1$s, (SELECT sum(b.id) + %1$s FROM b WHERE b.x = %2$s)%4$s")
+                .formatted(columns.get(0), columns.get(1), columns.get(2), from, label("s"));
+    }
+
+    private String label(String stem) {
+        return !unusedLabels.isEmpty() && chance(15)
+                ? unusedLabels.remove(random.nextInt(unusedLabels.size()))
+                : stem + ++aliases;
     }
 
     /** Starts from a table that is not sharded and often filtered, so that stages are narrowed or grouped for it. */
@@ -226,11 +297,11 @@ final class RandomQueries {
     private String item(int depth, List<String> own, List<String> outer, boolean lateral) {
         if (lateral || (depth > 0 && chance(30))) {
             String query = query(depth - 1, outer);
-            own.add("q" + ++aliases);
+            own.add(label("q"));
             return (lateral ? "LATERAL (" : "(") + query + ") " + own.get(own.size() - 1);
         }
         String relation = relation();
-        own.add(relation + "_" + ++aliases);
+        own.add(label(relation + "_"));
         return relation + " " + own.get(own.size() - 1);
     }
 
@@ -308,7 +379,7 @@ final class RandomQueries {
     }
 
     private String text(List<String> labels) {
-        return pick(labels) + ".t";
+        return pick(labels) + (chance(15) ? ".t COLLATE \"C\"" : ".t");
     }
 
     private boolean chance(int percent) {
