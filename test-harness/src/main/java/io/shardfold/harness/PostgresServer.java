@@ -42,6 +42,39 @@ public final class PostgresServer implements AutoCloseable {
         }
     }
 
+    /**
+     * Starts a standby of this server, which waits for it at each commit from then on. Aborts the calling test unless the
+     * programs are installed, since a container cannot reach another at its address.
+     */
+    public PostgresServer synchronousStandby() throws SQLException {
+        Path programs = program("pg_basebackup").getParent();
+        Assumptions.assumeTrue(own() instanceof LocalSandbox, "a standby needs servers on this machine");
+        try {
+            Sandbox copy = new LocalSandbox(programs);
+            ServerSetup.initializeStandby(copy, host, port);
+            PostgresServer standby = new PostgresServer(copy.host(), copy.port(), password, copy);
+            standby.start();
+            execute("ALTER SYSTEM SET synchronous_standby_names = '*'", "SELECT pg_reload_conf()");
+            awaitStandby();
+            return standby;
+        } catch (IOException e) {
+            throw new UncheckedIOException("cannot create a standby: " + e.getMessage(), e);
+        }
+    }
+
+    private void awaitStandby() throws SQLException {
+        try (Connection connection = connect("postgres")) {
+            String states = "SELECT sync_state FROM pg_stat_replication";
+            Await.until("the standby is synchronous", () -> Jdbc.rows(connection, states)
+                    .contains("sync"));
+        }
+    }
+
+    /** Makes a running standby a primary. */
+    public void promote() {
+        control("promote");
+    }
+
     static PostgresServer runningAt(String address) {
         int colon = address.lastIndexOf(':');
         return new PostgresServer(

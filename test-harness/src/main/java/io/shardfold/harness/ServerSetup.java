@@ -71,10 +71,25 @@ final class ServerSetup {
         sandbox.write("data/postgresql.conf", settings.toString());
         sandbox.write(
                 "data/pg_hba.conf",
-                "%s all all all %s\n"
+                "%1$s all all all %2$s\n%1$s replication all all %2$s\n"
                         .formatted(
                                 options.tls() ? "hostssl" : "host",
                                 options.password() == null ? "trust" : "scram-sha-256"));
+    }
+
+    /** Copies a running server that asks for no password. */
+    static void initializeStandby(Sandbox sandbox, String host, int port) throws IOException {
+        sandbox.run(
+                "pg_basebackup",
+                List.of(
+                        "--pgdata=" + sandbox.path("data"),
+                        "--host=" + host,
+                        "--port=" + port,
+                        "--username=postgres",
+                        "--checkpoint=fast",
+                        "--no-sync",
+                        "--write-recovery-conf"));
+        sandbox.write("data/postgresql.conf", sandbox.read("data/postgresql.conf") + sandbox.listenSettings());
     }
 
     private static void initdb(Sandbox sandbox, List<String> arguments) throws IOException {

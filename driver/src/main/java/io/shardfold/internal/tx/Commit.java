@@ -1,6 +1,8 @@
 package io.shardfold.internal.tx;
 
+import io.shardfold.internal.core.Errors;
 import io.shardfold.internal.core.SqlAction;
+import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.metadata.Rows;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -15,7 +17,17 @@ import org.jspecify.annotations.Nullable;
  * <p>Servers that only read go last. They may hold locks, an advisory lock on home say, that must outlast the writes.
  */
 final class Commit {
-    private static final String HAS_WRITTEN = "SELECT pg_catalog.pg_current_xact_id_if_assigned() IS NOT NULL";
+    /**
+     * Whether a transaction has work that its commit may fail to keep. Beside its own writes, those are the remote
+     * transactions of foreign tables, and the queries of cursors WITH HOLD, which run then. Few databases have a foreign
+     * table, and only those pay for reading the locks.
+     */
+    private static final String HAS_WORK = """
+            SELECT pg_catalog.pg_current_xact_id_if_assigned() IS NOT NULL
+                OR EXISTS (SELECT FROM pg_catalog.pg_cursors WHERE is_holdable AND creation_time >= pg_catalog.now())
+                OR EXISTS (SELECT FROM pg_catalog.pg_foreign_table) AND EXISTS (
+                    SELECT FROM pg_catalog.pg_locks JOIN pg_catalog.pg_foreign_table ON ftrelid = relation
+                    WHERE pid = pg_catalog.pg_backend_pid())""";
 
     private final Cluster cluster;
     private final Links links;
@@ -55,7 +67,7 @@ final class Commit {
         List<Link> writers = writers(transaction);
         SqlAction announce = change == null ? () -> {} : change::announce;
         if (writers.size() > 1) {
-            new TwoPhaseCommit(cluster, links, activity, writers, state.maySwitchRole()).run(announce);
+            new TwoPhaseCommit(cluster, links, writers, state.maySwitchRole()).run(announce);
         } else if (writers.size() == 1) {
             announce.run();
             commitAlone(writers.get(0));
@@ -84,7 +96,7 @@ final class Commit {
         if (!writers.isEmpty()
                 && home.access() == Access.READ
                 && !home.isIdle()
-                && Rows.test(home.connection(), HAS_WRITTEN)) {
+                && Rows.test(home.connection(), HAS_WORK)) {
             writers.add(home);
         }
         return writers;
@@ -104,18 +116,32 @@ final class Commit {
         }
     }
 
-    /** A node that is lost after its rows were read takes nothing with it, but home may have written unasked. */
+    /**
+     * A node that is lost after its rows were read takes nothing with it. Any other failure may have cost something
+     * that no server shows beforehand, such as a notification.
+     */
     private void commitReaders(List<Link> readers, boolean alreadyCommitted) throws SQLException {
         Map<Link, SQLException> failures = new LinkedHashMap<>();
         activity.uninterrupted(() -> failures.putAll(
                 cluster.parallel().attempt(readers, link -> link.connection().commit())));
         for (Map.Entry<Link, SQLException> failure : failures.entrySet()) {
             Link link = failure.getKey();
-            if (!alreadyCommitted && (link.isHome() || !link.isClosed())) {
-                throw failure.getValue();
+            if (link.isHome() || !link.isClosed()) {
+                throw alreadyCommitted ? failedLate(link.node(), failure.getValue()) : failure.getValue();
             }
             Failures.tolerate("end a transaction on " + link.node(), failure.getValue());
         }
+    }
+
+    /** The cause's own state could make the application repeat what has committed. */
+    private static SQLException failedLate(Node reader, SQLException cause) {
+        SQLException error = Errors.server(
+                Failures.UNKNOWN_OUTCOME,
+                "the transaction's writes have committed, but its commit then failed on %s, where it seemed only to read: %s"
+                        .formatted(reader, cause.getMessage()),
+                "Do not run it again. What it did there, such as NOTIFY, may be lost.");
+        error.initCause(cause);
+        return error;
     }
 
     /** Hanging up on a server rolls it back as well, so this cannot fail. */

@@ -93,7 +93,7 @@ final class Recovery {
                         .filter(server -> server.id() == stranded.id().decider())
                         .findAny();
                 if (decider.isPresent() && !(stranded.connected() && isStillCommitting(stranded, servers))) {
-                    boolean committed = pools.with(decider.get(), connection -> settle(connection, stranded));
+                    boolean committed = pools.with(decider.get(), connection -> settle(decider.get(), connection, stranded));
                     try (Connection connection = pools.borrow(node)) {
                         finish(connection, stranded, committed);
                     }
@@ -114,7 +114,7 @@ final class Recovery {
             for (Stranded stranded : stranded(connection, STRANDED)) {
                 if (pools.with(
                         Node.HOME,
-                        home -> Rows.test(home, IS_DECIDED, stranded.id().serial()) && settle(home, stranded))) {
+                        home -> Rows.test(home, IS_DECIDED, stranded.id().serial()) && settle(Node.HOME, home, stranded))) {
                     finish(connection, stranded, true);
                 }
             }
@@ -151,9 +151,14 @@ final class Recovery {
         return !working.isEmpty();
     }
 
-    /** Whether the transaction has committed. If it has not, it now never will. */
-    private static boolean settle(Connection decider, Stranded stranded) throws SQLException {
-        return Rows.test(decider, "SELECT shardfold.settle(?, ?)", stranded.id().serial(), stranded.owner());
+    /**
+     * Whether the transaction has committed. If it has not, it now never will. Whoever wrote the row may have given up
+     * waiting for a standby, so we wait again.
+     */
+    private static boolean settle(Node decider, Connection connection, Stranded stranded) throws SQLException {
+        boolean committed = Rows.test(connection, "SELECT shardfold.settle(?, ?)", stranded.id().serial(), stranded.owner());
+        Durability.flush(decider, connection);
+        return committed;
     }
 
     private static void finish(Connection connection, Stranded stranded, boolean commit) throws SQLException {
@@ -173,6 +178,7 @@ final class Recovery {
      *   <li>Read the decisions. Each was made after all its participants had prepared, so step 3 misses none of them.
      *   <li>Read the nodes afresh, since one of those transactions may have added a node.
      *   <li>Read what is prepared on all of them. If one does not answer, forget nothing.
+     *   <li>Flush each, so that no failover brings back as prepared what it has committed.
      * </ol>
      */
     private void forgetFinished(List<Node> servers) throws SQLException {
@@ -184,9 +190,13 @@ final class Recovery {
             return;
         }
         Set<String> needed = ConcurrentHashMap.newKeySet();
-        parallel.forEach(readNodes(), node -> pools.with(
-                        node, connection -> Rows.query(connection, PREPARED, row -> row.getString(1)))
-                .forEach(name -> GlobalId.parse(name).ifPresent(id -> needed.add(id.serial()))));
+        parallel.forEach(readNodes(), node -> {
+            try (Connection connection = pools.borrow(node)) {
+                Rows.query(connection, PREPARED, row -> row.getString(1))
+                    .forEach(name -> GlobalId.parse(name).ifPresent(id -> needed.add(id.serial())));
+                Durability.flush(node, connection);
+            }
+        });
         for (Map.Entry<Node, List<String>> entry : decisions.entrySet()) {
             Object finished = entry.getValue().stream()
                     .filter(serial -> !needed.contains(serial))
@@ -207,7 +217,7 @@ final class Recovery {
             // The first node is added in the transaction that installs the catalog.
             boolean committed = pools.with(
                     Node.HOME,
-                    home -> Rows.test(home, "SELECT to_regnamespace('shardfold') IS NOT NULL") && settle(home, join));
+                    home -> Rows.test(home, "SELECT to_regnamespace('shardfold') IS NOT NULL") && settle(Node.HOME, home, join));
             try {
                 finish(node, join, committed);
             } catch (SQLException e) {

@@ -3,8 +3,11 @@ package io.shardfold.internal.tx;
 import io.shardfold.internal.core.Errors;
 import io.shardfold.internal.core.SqlAction;
 import io.shardfold.internal.metadata.Node;
+import io.shardfold.internal.metadata.Quote;
+import io.shardfold.internal.metadata.Rows;
 import java.sql.PreparedStatement;
 import java.sql.SQLException;
+import java.sql.SQLWarning;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
@@ -19,6 +22,9 @@ import org.postgresql.util.ServerErrorMessage;
  *   <li>The others commit what they prepared.
  * </ol>
  *
+ * <p>Steps 1 and 2 must be {@linkplain Durability durable} before the next begins. Step 3 need not be: a server that
+ * loses it has the transaction prepared again, and the decision is kept until that cannot happen.
+ *
  * <p>If we stop anywhere, {@link Recovery} ends the transaction the way the decider's table says.
  */
 final class TwoPhaseCommit {
@@ -31,7 +37,7 @@ final class TwoPhaseCommit {
 
     /** For each new connection to a node, so that a commit has nothing to plan. */
     static final String SET_UP = "PREPARE shardfold_enter AS SELECT "
-            + AdvisoryLock.COMMITS.call("pg_advisory_xact_lock_shared") + ", " + OWN_AS_LOGIN_ROLE;
+            + AdvisoryLock.COMMITS.call("pg_advisory_xact_lock_shared") + ", " + OWN_AS_LOGIN_ROLE + ", " + Durability.DEMAND;
 
     /**
      * PREPARE TRANSACTION in an aborted transaction reports success and prepares nothing; this statement fails there
@@ -43,26 +49,24 @@ final class TwoPhaseCommit {
     private static final String AS_LOGIN_ROLE =
             "SET CONSTRAINTS ALL IMMEDIATE; SET %1$s SESSION AUTHORIZATION DEFAULT; SET %1$s ROLE NONE; ";
 
-    /** A decision that a crash could undo after step 3 would leave half a transaction. RETURNING would cost more. */
-    private static final String DECIDE = """
-            INSERT INTO shardfold.decision (serial)
-            VALUES (? || CASE WHEN pg_catalog.current_setting('synchronous_commit') IN ('off', 'local')
-                THEN pg_catalog.left(pg_catalog.set_config('synchronous_commit', 'on', true), 0) ELSE '' END);
-            COMMIT""";
+    /** RETURNING would cost more. */
+    private static final String DECIDE =
+            "INSERT INTO shardfold.decision (serial) VALUES (? || " + Durability.DEMAND + "); COMMIT";
 
     private final Links links;
     private final Cluster cluster;
-    private final Activity activity;
     private final Link decider;
     private final List<Link> others;
     private final GlobalId id;
     private final boolean homeSwitchedRole;
     private final List<Link> prepared = new CopyOnWriteArrayList<>();
 
-    TwoPhaseCommit(Cluster cluster, Links links, Activity activity, List<Link> writers, boolean homeSwitchedRole) {
+    /** Those of the prepared whose standby has not answered. */
+    private final List<Link> unconfirmed = new CopyOnWriteArrayList<>();
+
+    TwoPhaseCommit(Cluster cluster, Links links, List<Link> writers, boolean homeSwitchedRole) {
         this.links = links;
         this.cluster = cluster;
-        this.activity = activity;
         this.homeSwitchedRole = homeSwitchedRole;
         // Home decides if it wrote, because NOTIFY and temporary tables cannot be prepared.
         this.decider = writers.contains(links.home()) ? links.home() : writers.get(0);
@@ -90,8 +94,9 @@ final class TwoPhaseCommit {
             finish("ROLLBACK PREPARED");
             throw e;
         }
+        boolean confirmed;
         try {
-            decide();
+            confirmed = decide();
         } catch (SQLException e) {
             if (decider.isClosed() || Failures.isLostConnection(e)) {
                 // Hanging up tells recovery that it need not wait for us.
@@ -101,40 +106,74 @@ final class TwoPhaseCommit {
             finish("ROLLBACK PREPARED");
             throw lostToRecovery(e) ? Failures.retryTransaction("its commit stalled and was rolled back") : e;
         }
+        if (!confirmed) {
+            // A failover may yet undo the decision, so recovery follows it when the standby has it.
+            others.forEach(Link::abort);
+            throw unknownOutcome("the wait for the synchronous standby of " + decider.node() + " was canceled");
+        }
         finish("COMMIT PREPARED");
     }
 
     private boolean prepare(Link link) throws SQLException {
         String sql = ENTER + "PREPARE TRANSACTION '" + id.preparedName(link.node()) + "'";
-        links.warn(
-                link.mayHaveSwitchedRole()
-                        ? link.endAsLoginRole(AS_LOGIN_ROLE.formatted("SESSION") + sql)
-                        : link.executeOnce(sql));
-        return prepared.add(link);
+        SQLWarning notices = link.mayHaveSwitchedRole()
+                ? link.endAsLoginRole(AS_LOGIN_ROLE.formatted("SESSION") + sql)
+                : link.executeOnce(sql);
+        prepared.add(link);
+        if (!Durability.isConfirmed(notices)) {
+            unconfirmed.add(link);
+            throw Durability.unconfirmed(link.node());
+        }
+        links.warn(notices);
+        return true;
     }
 
-    private void decide() throws SQLException {
+    /** Whether the decision is durable. It has been made either way. */
+    private boolean decide() throws SQLException {
         boolean switched = decider.isHome() ? homeSwitchedRole : decider.mayHaveSwitchedRole();
         String sql = switched ? AS_LOGIN_ROLE.formatted("LOCAL") + DECIDE : DECIDE;
         try (PreparedStatement statement = decider.connection().prepareStatement(sql)) {
             statement.setFetchSize(0);
             statement.setString(1, id.serial());
             statement.execute();
+            boolean confirmed = Durability.isConfirmed(statement.getWarnings());
             links.warn(statement.getWarnings());
+            return confirmed;
         }
     }
 
     /** The outcome is settled, so a failure here is not the caller's: recovery repeats the command. */
     private void finish(String command) {
-        activity.uninterrupted(() -> cluster.parallel()
-                .attempt(prepared, link -> {
-                    link.setAutoCommit(true);
-                    link.executeOnce(command + " '" + id.preparedName(link.node()) + "'");
-                })
-                .forEach((link, error) -> {
-                    Failures.tolerate(command + " on " + link.node(), error);
-                    link.abort();
-                }));
+        cluster.parallel().attempt(prepared, link -> finish(link, command)).forEach((link, error) -> {
+            Failures.tolerate(command + " on " + link.node(), error);
+            link.abort();
+        });
+    }
+
+    /** A cancel request may end the wait for a standby, but one that comes sooner must not keep the command from running. */
+    private void finish(Link link, String command) throws SQLException {
+        SqlAction end = () -> link.executeOnce(command + " '" + id.preparedName(link.node()) + "'");
+        link.setAutoCommit(true);
+        try {
+            if (unconfirmed.contains(link)) {
+                withoutStandby(link, end);
+            } else {
+                end.run();
+            }
+        } catch (SQLException e) {
+            if (!Failures.is(e, Errors.CANCELED) || unconfirmed.contains(link)) {
+                throw e;
+            }
+            end.run();
+        }
+    }
+
+    /** A rollback would begin anew the wait that was just given up. */
+    private static void withoutStandby(Link link, SqlAction action) throws SQLException {
+        String usual = Rows.one(link.connection(), "SHOW synchronous_commit", row -> row.getString(1));
+        link.execute("SET synchronous_commit = local");
+        action.run();
+        link.execute("SET synchronous_commit = " + Quote.literal(usual));
     }
 
     private static boolean lostToRecovery(SQLException error) {
@@ -143,11 +182,15 @@ final class TwoPhaseCommit {
     }
 
     static SQLException unknownOutcome(Node server, SQLException cause) {
-        SQLException error = Errors.server(
-                Failures.UNKNOWN_OUTCOME,
-                "the connection to " + server + " was lost during the commit, so its outcome is unknown",
-                "The transaction commits on every server or on none. Check which before you run it again.");
+        SQLException error = unknownOutcome("the connection to " + server + " was lost");
         error.initCause(cause);
         return error;
+    }
+
+    private static SQLException unknownOutcome(String event) {
+        return Errors.server(
+                Failures.UNKNOWN_OUTCOME,
+                event + " during the commit, so its outcome is unknown",
+                "The transaction commits on every server or on none. Check which before you run it again.");
     }
 }
