@@ -6,6 +6,7 @@ import io.shardfold.internal.core.Errors;
 import io.shardfold.internal.core.Result;
 import io.shardfold.internal.core.ResultOptions;
 import io.shardfold.internal.core.SqlWork;
+import io.shardfold.internal.exec.Draws;
 import io.shardfold.internal.exec.Queries;
 import io.shardfold.internal.exec.Request;
 import io.shardfold.internal.exec.Statements;
@@ -142,9 +143,12 @@ public final class Copy extends CopyManager {
     private long export(CopyStatement statement, Export export) throws SQLException {
         Optional<List<Node>> servers = verbatimOn(session, queries, statement);
         if (servers.isPresent()) {
-            return servers.get().equals(HOME)
-                    ? Capture.around(session, () -> export.from(HOME))
-                    : export.from(servers.get());
+            if (!servers.get().equals(HOME)) {
+                return export.from(servers.get());
+            }
+            long count = Capture.around(session, () -> export.from(HOME));
+            Draws.of(session, Source.canonical(statement.sql())).makeDurable();
+            return count;
         }
         if (statement.table().isEmpty()) {
             return exportRows(statement.subject().in(statement.sql()), export);

@@ -9,6 +9,7 @@ import io.shardfold.internal.copy.Copy;
 import io.shardfold.internal.core.Result;
 import io.shardfold.internal.core.SqlWork;
 import io.shardfold.internal.ddl.Ddl;
+import io.shardfold.internal.exec.Draws;
 import io.shardfold.internal.exec.Queries;
 import io.shardfold.internal.exec.RecentStatements;
 import io.shardfold.internal.exec.Request;
@@ -188,6 +189,7 @@ final class Dispatcher implements Queries.Writer {
             }
             Ddl.refuseUnwatched(session.map(), request.source());
         }
+        boolean mayWriteTemporary = !session.scope().temporary().isEmpty();
         Result result;
         try {
             boolean joinView = !known && joinViews.handles(source);
@@ -200,6 +202,10 @@ final class Dispatcher implements Queries.Writer {
         }
         if (session.nodesReached() == 0) {
             session.settingsMayHaveChanged(request.source(), request.parameters());
+            // The commit of a row on home makes its values durable, unless the row is temporary.
+            if (mayWriteTemporary) {
+                Draws.of(session, source).makeDurable();
+            }
         }
         return result;
     }
@@ -235,7 +241,9 @@ final class Dispatcher implements Queries.Writer {
             return run(executed.get());
         }
         Request own = Cursors.onHome(queries, request);
-        Result result = ConstraintDdl.run(session, own.source(), plain -> Ddl.run(session, own.with(plain), this::run));
+        Result result = Draws.of(session, own.source())
+                .around(() -> ConstraintDdl.run(
+                        session, own.source(), plain -> Ddl.run(session, own.with(plain), this::run)));
         session.settingsMayHaveChanged(request.source(), request.parameters());
         return result;
     }

@@ -2,6 +2,7 @@ package io.shardfold.internal.engine;
 
 import io.shardfold.internal.core.Errors;
 import io.shardfold.internal.core.Parameter;
+import io.shardfold.internal.exec.Draws;
 import io.shardfold.internal.exec.Request;
 import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.metadata.Rows;
@@ -88,6 +89,7 @@ final class NamedStatements {
             for (int column = 1; column <= arguments.size(); column++) {
                 values.add(new Parameter.Untyped(row.getString(column)));
             }
+            Draws.of(session, Source.canonical(select.toString())).makeDurable();
             return values;
         } catch (SQLException e) {
             throw Errors.withoutPosition(e);

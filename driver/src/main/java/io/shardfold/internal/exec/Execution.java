@@ -60,7 +60,9 @@ final class Execution {
         }
         if (plan instanceof Plan.Home home) {
             Access access = home.writes() ? Access.WRITE : Access.READ;
-            return step(plan, Node.HOME, session.use(Node.HOME, access), requestFor(home.sql(), request), last);
+            SqlWork<Result> step =
+                    () -> step(plan, Node.HOME, session.use(Node.HOME, access), requestFor(home.sql(), request), last);
+            return home.writes() ? step.run() : Draws.of(session, home.sql()).query(request, step);
         }
         if (plan instanceof Plan.Fanout fanout) {
             return fanout.merge() == null

@@ -93,7 +93,8 @@ final class Recovery {
                         .filter(server -> server.id() == stranded.id().decider())
                         .findAny();
                 if (decider.isPresent() && !(stranded.connected() && isStillCommitting(stranded, servers))) {
-                    boolean committed = pools.with(decider.get(), connection -> settle(decider.get(), connection, stranded));
+                    boolean committed =
+                            pools.with(decider.get(), connection -> settle(decider.get(), connection, stranded));
                     try (Connection connection = pools.borrow(node)) {
                         finish(connection, stranded, committed);
                     }
@@ -114,7 +115,8 @@ final class Recovery {
             for (Stranded stranded : stranded(connection, STRANDED)) {
                 if (pools.with(
                         Node.HOME,
-                        home -> Rows.test(home, IS_DECIDED, stranded.id().serial()) && settle(Node.HOME, home, stranded))) {
+                        home -> Rows.test(home, IS_DECIDED, stranded.id().serial())
+                                && settle(Node.HOME, home, stranded))) {
                     finish(connection, stranded, true);
                 }
             }
@@ -156,7 +158,8 @@ final class Recovery {
      * waiting for a standby, so we wait again.
      */
     private static boolean settle(Node decider, Connection connection, Stranded stranded) throws SQLException {
-        boolean committed = Rows.test(connection, "SELECT shardfold.settle(?, ?)", stranded.id().serial(), stranded.owner());
+        boolean committed = Rows.test(
+                connection, "SELECT shardfold.settle(?, ?)", stranded.id().serial(), stranded.owner());
         Durability.flush(decider, connection);
         return committed;
     }
@@ -193,7 +196,7 @@ final class Recovery {
         parallel.forEach(readNodes(), node -> {
             try (Connection connection = pools.borrow(node)) {
                 Rows.query(connection, PREPARED, row -> row.getString(1))
-                    .forEach(name -> GlobalId.parse(name).ifPresent(id -> needed.add(id.serial())));
+                        .forEach(name -> GlobalId.parse(name).ifPresent(id -> needed.add(id.serial())));
                 Durability.flush(node, connection);
             }
         });
@@ -217,7 +220,8 @@ final class Recovery {
             // The first node is added in the transaction that installs the catalog.
             boolean committed = pools.with(
                     Node.HOME,
-                    home -> Rows.test(home, "SELECT to_regnamespace('shardfold') IS NOT NULL") && settle(Node.HOME, home, join));
+                    home -> Rows.test(home, "SELECT to_regnamespace('shardfold') IS NOT NULL")
+                            && settle(Node.HOME, home, join));
             try {
                 finish(node, join, committed);
             } catch (SQLException e) {

@@ -53,6 +53,7 @@ public final class Session implements AutoCloseable {
     private final StatementRunner runner;
     private final ConsistentReads consistentReads;
     private final SessionCommands commands;
+    private final SequenceLog sequences;
     private final boolean keepsStatements;
     private int unnamedSavepoints;
 
@@ -72,6 +73,7 @@ public final class Session implements AutoCloseable {
         this.runner =
                 new StatementRunner(endpoint, cluster, links, activity, maps, transactions, enlister, check, atomic);
         this.consistentReads = new ConsistentReads(settings, cluster, links, activity, transactions, atomic);
+        this.sequences = new SequenceLog(cluster.pools());
         this.commands = new SessionCommands(links, state, transactions, steps);
         this.keepsStatements = home.getPreferQueryMode() == PreferQueryMode.EXTENDED
                 && !endpoint.has(PGProperty.PREPARED_STATEMENT_CACHE_QUERIES, "0")
@@ -289,6 +291,16 @@ public final class Session implements AutoCloseable {
     /** The time at which the transaction began, as text that reads as a timestamptz on any server. */
     public String now() throws SQLException {
         return enlister.now();
+    }
+
+    /** Returns when home can no longer forget the values for which {@code shardfold.sequence_marks} gave this report. */
+    public void makeDrawsDurable(String report) throws SQLException {
+        sequences.makeDurable(report, links.home(), activity);
+    }
+
+    /** To be told of each statement that may have set a sequence back. */
+    public void sequenceWasSet() {
+        sequences.forget();
     }
 
     public boolean inTransaction() {

@@ -36,8 +36,9 @@ final class TwoPhaseCommit {
             "CASE WHEN current_user <> session_user THEN pg_catalog.set_config('role', 'none', true) END";
 
     /** For each new connection to a node, so that a commit has nothing to plan. */
-    static final String SET_UP = "PREPARE shardfold_enter AS SELECT "
-            + AdvisoryLock.COMMITS.call("pg_advisory_xact_lock_shared") + ", " + OWN_AS_LOGIN_ROLE + ", " + Durability.DEMAND;
+    static final String SET_UP =
+            "PREPARE shardfold_enter AS SELECT " + AdvisoryLock.COMMITS.call("pg_advisory_xact_lock_shared") + ", "
+                    + OWN_AS_LOGIN_ROLE + ", " + Durability.DEMAND;
 
     /**
      * PREPARE TRANSACTION in an aborted transaction reports success and prepares nothing; this statement fails there

@@ -3,7 +3,10 @@ package io.shardfold.internal.write;
 import io.shardfold.internal.capture.Capture;
 import io.shardfold.internal.capture.Effects;
 import io.shardfold.internal.core.Parameter;
+import io.shardfold.internal.core.Result;
 import io.shardfold.internal.core.ResultOptions;
+import io.shardfold.internal.core.SqlWork;
+import io.shardfold.internal.exec.Draws;
 import io.shardfold.internal.exec.Request;
 import io.shardfold.internal.exec.Statements;
 import io.shardfold.internal.metadata.Column;
@@ -110,8 +113,9 @@ public final class Defaults {
         Connection home =
                 demands.planner() || demands.hiddenClock() ? session.use(Node.HOME, Access.READ) : session.describer();
         Effects.Need need = Effects.of(session.map()).ofCalls(source);
-        return TextRows.readAll(
-                Capture.around(session, need, () -> Statements.execute(home, request, session::warn)), session);
+        SqlWork<Result> query =
+                () -> Draws.of(session, source).around(() -> Statements.execute(home, request, session::warn));
+        return TextRows.readAll(Capture.around(session, need, query), session);
     }
 
     /** SQL for the value that a column takes when it is given none. */

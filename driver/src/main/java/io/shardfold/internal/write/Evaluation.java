@@ -38,7 +38,7 @@ final class Evaluation {
         validate(writer, request);
         Request asked =
                 demands.clock() ? Writer.withOneClock(writer.session(), request.with(query)) : request.with(query);
-        return demands.planner() || demands.hiddenClock() ? writer.read(asked) : writer.askHome(asked);
+        return demands.planner() || demands.hiddenClock() ? writer.read(asked) : writer.drawFromHome(asked);
     }
 
     /** For a single row and the entries of a batch. A sequence then costs the batch one round trip. */
@@ -47,7 +47,7 @@ final class Evaluation {
         if (repeated != null) {
             validate(writer, first);
             List<Parameter> count = List.of(new Parameter.Untyped(Integer.toString(entries.size())));
-            return writer.askHome(new Request(repeated, count, first.options()));
+            return writer.drawFromHome(new Request(repeated, count, first.options()));
         }
         List<@Nullable String[]> values = new ArrayList<>();
         for (Request entry : entries) {

@@ -6,6 +6,7 @@ import io.shardfold.internal.core.Errors;
 import io.shardfold.internal.core.Parameter;
 import io.shardfold.internal.core.Result;
 import io.shardfold.internal.core.ResultOptions;
+import io.shardfold.internal.exec.Draws;
 import io.shardfold.internal.exec.Queries;
 import io.shardfold.internal.exec.Request;
 import io.shardfold.internal.exec.Statements;
@@ -21,6 +22,7 @@ import io.shardfold.internal.tx.Session;
 import java.sql.PreparedStatement;
 import java.sql.SQLException;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.Iterator;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -132,6 +134,23 @@ record Writer(Session session, Queries queries) {
     /** The rows of a query that home can answer without joining the transaction. */
     List<@Nullable String[]> askHome(Request query) throws SQLException {
         return TextRows.readAll(queries.askHome(query.with(ResultOptions.asText(0))), session);
+    }
+
+    /** The same for a query that computes values for new rows, and so may draw from sequences. */
+    List<@Nullable String[]> drawFromHome(Request query) throws SQLException {
+        Draws draws = Draws.of(session, query.source());
+        if (!draws.any()) {
+            return askHome(query);
+        }
+        List<@Nullable String[]> rows = askHome(query.with(draws.withReport()));
+        if (rows.isEmpty()) {
+            return rows;
+        }
+        int width = rows.get(0).length - 1;
+        draws.makeDurable(Objects.requireNonNull(rows.get(0)[width]));
+        return rows.stream()
+                .<@Nullable String[]>map(row -> Arrays.copyOf(row, width))
+                .toList();
     }
 
     /** Throws the error that PostgreSQL finds in the statement without running it, if any. */

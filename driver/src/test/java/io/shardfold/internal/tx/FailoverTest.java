@@ -68,7 +68,8 @@ class FailoverTest {
         bank.awaitNothingPrepared();
         bank.reset();
         for (Database node : cluster.nodes()) {
-            Await.until("the decisions are forgotten", () -> node.value(DECISIONS).equals("0"));
+            Await.until(
+                    "the decisions are forgotten", () -> node.value(DECISIONS).equals("0"));
         }
     }
 
@@ -102,7 +103,11 @@ class FailoverTest {
             standby.crash();
             try {
                 Future<String> commit = inBackground(() -> statement.execute("COMMIT"));
-                Await.until("PREPARE waits", () -> primary.rows(waiting("pid", "PREPARE TRANSACTION")).size() == 1);
+                Await.until(
+                        "PREPARE waits",
+                        () -> primary.rows(waiting("pid", "PREPARE TRANSACTION"))
+                                        .size()
+                                == 1);
                 statement.cancel();
                 assertThat(commit.get()).isEqualTo("57014");
                 Bank.awaitPrepared(primary, 0);

@@ -25,13 +25,15 @@ final class BuiltIns {
 
     private static final Set<String> CLOCKS = Set.of("now", "transaction_timestamp", "statement_timestamp", "age");
 
+    private static final Set<String> SEQUENCES = Set.of("nextval", "currval", "lastval");
+
     /** They run a query that is given as text, or read tables that are given by name. */
     private static final Pattern DYNAMIC =
             Pattern.compile("(query|table|cursor|schema|database)_to_xml.*|ts_stat|ts_rewrite|crosstab.?|connectby");
 
     /** Every {@code pg_} function counts unless it is known to be harmless, so that a later server's are safe too. */
     private static final Pattern HOME = Pattern.compile("""
-            nextval | currval | lastval | setval | setseed | set_config
+            setval | setseed | set_config
             | lo_.* | loread | lowrite | dblink.*
             | _?pg_.* | txid_.* | mxid_age | currtid2? | version | inet_(client|server)_.*
             | current_(database|query|schemas?) | getdatabaseencoding
@@ -64,6 +66,9 @@ final class BuiltIns {
     static Reach reach(String name) {
         if (CLOCKS.contains(name)) {
             return Reach.CLOCK;
+        }
+        if (SEQUENCES.contains(name)) {
+            return Reach.SEQUENCE;
         }
         if (DYNAMIC.matcher(name).matches()) {
             return Reach.DYNAMIC.plus(Reach.HOME);

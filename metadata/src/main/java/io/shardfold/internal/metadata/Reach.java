@@ -12,21 +12,23 @@ import java.util.Set;
  *     NOTIFY, a large object, {@code set_config}, or facts about the server and its catalogs
  * @param clock whether it reads the time at which the transaction or statement began
  * @param ddl whether it has DDL written in it, as a statement or in a string beside dynamic SQL
+ * @param sequence whether it calls a function that gives a value of a sequence
  */
-public record Reach(Set<String> sharded, boolean dynamic, boolean home, boolean clock, boolean ddl) {
+public record Reach(Set<String> sharded, boolean dynamic, boolean home, boolean clock, boolean ddl, boolean sequence) {
     public static final Reach NOTHING = new Reach(Set.of(), false, false, false);
 
     static final Reach DYNAMIC = new Reach(Set.of(), true, false, false);
     static final Reach HOME = new Reach(Set.of(), false, true, false);
     static final Reach CLOCK = new Reach(Set.of(), false, false, true);
-    static final Reach DDL = new Reach(Set.of(), true, true, false, true);
+    static final Reach DDL = new Reach(Set.of(), true, true, false, true, false);
+    static final Reach SEQUENCE = new Reach(Set.of(), false, true, false, false, true);
 
     public Reach {
         sharded = Set.copyOf(sharded);
     }
 
     public Reach(Set<String> sharded, boolean dynamic, boolean home, boolean clock) {
-        this(sharded, dynamic, home, clock, false);
+        this(sharded, dynamic, home, clock, false, false);
     }
 
     /** What either may touch. */
@@ -36,7 +38,13 @@ public record Reach(Set<String> sharded, boolean dynamic, boolean home, boolean 
         }
         Set<String> both = new HashSet<>(sharded);
         both.addAll(other.sharded);
-        return new Reach(both, dynamic || other.dynamic, home || other.home, clock || other.clock, ddl || other.ddl);
+        return new Reach(
+                both,
+                dynamic || other.dynamic,
+                home || other.home,
+                clock || other.clock,
+                ddl || other.ddl,
+                sequence || other.sequence);
     }
 
     /** Whether it may need more than the node on which it runs. */

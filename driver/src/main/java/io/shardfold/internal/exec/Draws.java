@@ -1,0 +1,147 @@
+package io.shardfold.internal.exec;
+
+import io.shardfold.internal.core.Result;
+import io.shardfold.internal.core.SqlWork;
+import io.shardfold.internal.metadata.Quote;
+import io.shardfold.internal.metadata.Relation;
+import io.shardfold.internal.metadata.Routine;
+import io.shardfold.internal.metadata.Rows;
+import io.shardfold.internal.metadata.ShardMap;
+import io.shardfold.internal.sql.Lexer;
+import io.shardfold.internal.sql.Source;
+import io.shardfold.internal.sql.Token;
+import io.shardfold.internal.tx.Session;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.stream.Collectors;
+import org.postgresql.core.BaseConnection;
+import org.postgresql.core.TransactionState;
+
+/**
+ * The sequences that a statement on home may draw from, judged from its words. What it draws may end up on a node, by
+ * way of the driver or of the application, and so is not handed on until home cannot give it again after a crash.
+ */
+public final class Draws {
+    private final Session session;
+    private final Source source;
+    private final Set<String> named = new TreeSet<>();
+
+    /** Whether it may draw from others too, which only the locks of its transaction can show. */
+    private boolean unnamed;
+
+    private boolean setsBack;
+
+    private Draws(Session session, Source source) {
+        this.session = session;
+        this.source = source;
+    }
+
+    public static Draws of(Session session, Source source) throws SQLException {
+        Draws draws = new Draws(session, source);
+        ShardMap map = session.map();
+        if (!map.nodes().isEmpty()) {
+            draws.unnamed = source.cursor().at("do");
+            draws.scan(map, source.tokens(), new HashSet<>());
+        }
+        return draws;
+    }
+
+    private void scan(ShardMap map, List<Token> tokens, Set<Long> seenViews) {
+        for (int i = 0; i < tokens.size(); i++) {
+            Token token = tokens.get(i);
+            if (token.is("nextval") && isOneString(tokens, i + 1)) {
+                named.add(tokens.get(i + 2).value());
+            } else if (token.isName() || token.kind() == Token.Kind.OPERATOR) {
+                setsBack |= token.is("setval");
+                unnamed |= map.routine(token.value()).filter(Draws::mayDraw).isPresent();
+                for (Relation relation : map.named(token.value())) {
+                    Relation.View view = relation.view();
+                    if (view != null && seenViews.add(relation.oid())) {
+                        scan(map, Lexer.lex(view.sql()), seenViews);
+                    }
+                }
+            }
+        }
+    }
+
+    /** Whether the tokens from this one on are {@code ('name')} or {@code ('name'::type)}. */
+    private static boolean isOneString(List<Token> tokens, int open) {
+        int close = open + 2 < tokens.size() && tokens.get(open + 2).is("::") ? open + 4 : open + 2;
+        return close < tokens.size()
+                && tokens.get(open).is("(")
+                && tokens.get(open + 1).kind() == Token.Kind.STRING
+                && tokens.get(close).is(")");
+    }
+
+    private static boolean mayDraw(Routine routine) {
+        return routine.reach().sequence() || (routine.reach().dynamic() && routine.isVolatile());
+    }
+
+    public boolean any() {
+        return unnamed || !named.isEmpty();
+    }
+
+    /** Runs the statement, which is a query. Under autocommit it gets a transaction if its locks are needed. */
+    Result query(Request request, SqlWork<Result> work) throws SQLException {
+        if (session.inTransaction()) {
+            return around(work, request.options().fetchSize() > 0);
+        }
+        return unnamed && request.options().fetchSize() == 0 ? session.atomically(() -> around(work)) : around(work);
+    }
+
+    /** Runs the statement, of any kind. */
+    public Result around(SqlWork<Result> work) throws SQLException {
+        return around(work, source.cursor().at("declare"));
+    }
+
+    private Result around(SqlWork<Result> work, boolean drawsAsItIsFetched) throws SQLException {
+        Result result = work.run();
+        try {
+            if (any() && drawsAsItIsFetched && session.inTransaction()) {
+                session.whenConstraintsFallDue(reportSql(true), this::makeDurable);
+            }
+            makeDurable();
+            return result;
+        } catch (SQLException e) {
+            result.close();
+            throw e;
+        }
+    }
+
+    /** For when the statement has run. Returns whether it may have drawn. */
+    public boolean makeDurable() throws SQLException {
+        if (setsBack) {
+            session.sequenceWasSet();
+        }
+        if (any()) {
+            Connection home = session.describer();
+            boolean locksHeld = home.unwrap(BaseConnection.class).getTransactionState() != TransactionState.IDLE;
+            makeDurable(Rows.one(home, "SELECT " + reportSql(locksHeld), row -> row.getString(1)));
+        }
+        return any();
+    }
+
+    /** The statement, which is a query, with the report as a last column. That saves a round trip. */
+    public Source withReport() {
+        return Source.canonical("""
+                WITH drawn AS MATERIALIZED (%s
+                ) SELECT *, (SELECT %s WHERE (SELECT pg_catalog.count(*) FROM drawn) > 0) FROM drawn""".formatted(source.canonical(), reportSql(true)));
+    }
+
+    public void makeDurable(String report) throws SQLException {
+        session.makeDrawsDurable(report);
+    }
+
+    private String reportSql(boolean locksHeld) {
+        String sequences = unnamed
+                ? (locksHeld ? "NULL" : "'{NULL}'")
+                : named.stream()
+                        .map(name -> "pg_catalog.to_regclass(" + Quote.literal(name) + ")")
+                        .collect(Collectors.joining(", ", "ARRAY[", "]"));
+        return "shardfold.sequence_marks(" + sequences + ")";
+    }
+}
