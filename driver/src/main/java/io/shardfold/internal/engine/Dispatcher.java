@@ -189,7 +189,7 @@ final class Dispatcher implements Queries.Writer {
             }
             Ddl.refuseUnwatched(session.map(), request.source());
         }
-        boolean mayWriteTemporary = !session.scope().temporary().isEmpty();
+        Draws draws = Draws.ofWriteOnHome(session, source);
         Result result;
         try {
             boolean joinView = !known && joinViews.handles(source);
@@ -202,10 +202,7 @@ final class Dispatcher implements Queries.Writer {
         }
         if (session.nodesReached() == 0) {
             session.settingsMayHaveChanged(request.source(), request.parameters());
-            // The commit of a row on home makes its values durable, unless the row is temporary.
-            if (mayWriteTemporary) {
-                Draws.of(session, source).makeDurable();
-            }
+            draws.makeDurable();
         }
         return result;
     }
@@ -232,7 +229,13 @@ final class Dispatcher implements Queries.Writer {
     BatchResult runBatch(List<Request> entries, boolean returnKeys) throws SQLException {
         planned = null;
         map = session.map();
-        return queries.onBehalfOf(entries.get(0).source(), () -> writes.runBatch(entries, returnKeys));
+        Source first = entries.get(0).source();
+        Draws draws = Draws.ofWriteOnHome(session, first);
+        BatchResult result = queries.onBehalfOf(first, () -> writes.runBatch(entries, returnKeys));
+        if (session.nodesReached() == 0) {
+            draws.makeDurable();
+        }
+        return result;
     }
 
     private Result utility(Request request) throws SQLException {

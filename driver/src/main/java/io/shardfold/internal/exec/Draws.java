@@ -2,6 +2,7 @@ package io.shardfold.internal.exec;
 
 import io.shardfold.internal.core.Result;
 import io.shardfold.internal.core.SqlWork;
+import io.shardfold.internal.metadata.Column;
 import io.shardfold.internal.metadata.Quote;
 import io.shardfold.internal.metadata.Relation;
 import io.shardfold.internal.metadata.Routine;
@@ -15,6 +16,7 @@ import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Objects;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.stream.Collectors;
@@ -46,6 +48,32 @@ public final class Draws {
         if (!map.nodes().isEmpty()) {
             draws.unnamed = source.cursor().at("do");
             draws.scan(map, source.tokens(), new HashSet<>());
+        }
+        return draws;
+    }
+
+    /**
+     * The commit of a write on home makes its values durable. So they count only if the application gets them before
+     * that, or if they may be kept in a temporary table, which is not logged.
+     */
+    public static Draws ofWriteOnHome(Session session, Source write) throws SQLException {
+        Draws draws = new Draws(session, write);
+        ShardMap map = session.map();
+        if (map.nodes().isEmpty()) {
+            return draws;
+        }
+        boolean early = session.inTransaction() && write.cursor().skipTo("returning");
+        if (early || !session.scope().temporary().isEmpty()) {
+            draws.scan(map, write.tokens(), new HashSet<>());
+        }
+        if (early && write.kind() == Source.Kind.INSERT) {
+            write.tokens().stream()
+                    .flatMap(token -> map.named(token.value()).stream())
+                    .filter(table -> table.placement() != Relation.Placement.SHARDED)
+                    .flatMap(table -> table.columns().stream())
+                    .map(Column::defaultSql)
+                    .filter(Objects::nonNull)
+                    .forEach(sql -> draws.scan(map, Lexer.lex(sql), new HashSet<>()));
         }
         return draws;
     }

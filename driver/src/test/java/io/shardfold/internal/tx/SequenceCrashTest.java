@@ -17,6 +17,8 @@ import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.Statement;
 import java.util.LinkedHashMap;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Map;
 import java.util.Properties;
 import org.junit.jupiter.api.AfterAll;
@@ -49,6 +51,7 @@ class SequenceCrashTest {
                 "CREATE TABLE ticket (tenant int NOT NULL, id bigint GENERATED ALWAYS AS IDENTITY)",
                 "SELECT create_distributed_table('ticket', 'tenant')",
                 "CREATE FUNCTION next_id() RETURNS bigint LANGUAGE sql AS $$SELECT nextval('entry_id_seq')$$",
+                "CREATE TABLE parent (id bigint DEFAULT nextval('entry_id_seq'))",
                 "CREATE VIEW fresh AS SELECT nextval('entry_id_seq')",
                 "CREATE PROCEDURE take(INOUT id bigint) LANGUAGE sql AS 'SELECT next_id()'");
     }
@@ -83,12 +86,14 @@ class SequenceCrashTest {
         }) {
             paths.put(sql, connection -> store(connection, value(connection, sql)));
         }
-        paths.put("another connection's open transaction", connection -> {
-            connection.setAutoCommit(false);
-            try (Connection other = cluster.connect()) {
-                store(other, value(connection, "SELECT nextval('entry_id_seq')"));
-            }
-        });
+        for (String sql : List.of("SELECT nextval('entry_id_seq')", "INSERT INTO parent DEFAULT VALUES RETURNING id")) {
+            paths.put(sql + ", uncommitted", connection -> {
+                connection.setAutoCommit(false);
+                try (Connection other = cluster.connect()) {
+                    store(other, value(connection, sql));
+                }
+            });
+        }
         paths.put("batch", connection -> {
             try (PreparedStatement insert = connection.prepareStatement("INSERT INTO entry VALUES (?)")) {
                 for (int tenant = 0; tenant < 3; tenant++) {
@@ -117,6 +122,7 @@ class SequenceCrashTest {
     /** A crash for each path would be slow, and the server can say how much of its log a crash would leave. */
     @Test
     void everyPathFlushesTheRecordThatAnotherSessionWrote() throws Exception {
+        List<String> unflushed = new ArrayList<>();
         for (Map.Entry<String, Path> path : paths().entrySet()) {
             try (Connection ahead = cluster.home().connect();
                     Connection connection = cluster.connect()) {
@@ -126,9 +132,12 @@ class SequenceCrashTest {
 
                 path.getValue().store(connection);
 
-                assertThat(isFlushed(logged)).as(path.getKey()).isTrue();
+                if (!isFlushed(logged)) {
+                    unflushed.add(path.getKey());
+                }
             }
         }
+        assertThat(unflushed).isEmpty();
     }
 
     @Test
