@@ -114,3 +114,70 @@ UPDATE gauges SET read_at = 'epoch';
 SELECT DISTINCT session_user FROM gauges;
 COMMIT;
 SELECT DISTINCT current_user = 'gauge_reader', read_at FROM gauges;
+
+-- case: computed-name-is-learned-where-it-is-read
+RESET SESSION AUTHORIZATION;
+CREATE TABLE readings (id int PRIMARY KEY, unit text DEFAULT current_setting('meter.unit', true),
+    amount int CHECK (amount <= coalesce(current_setting('meter.most', true)::int, 1000)));
+SELECT create_distributed_table('readings', 'id');
+CREATE VIEW scaled AS SELECT id, amount * current_setting('meter.scale')::int AS amount FROM readings;
+CREATE FUNCTION offset_of(amount int) RETURNS int LANGUAGE plpgsql STABLE
+    AS $$ BEGIN RETURN amount + current_setting('meter.offset')::int; END $$;
+SELECT set_config('meter' || '.' || name, value, false)
+FROM (VALUES ('unit', 'bar'), ('most', '8'), ('scale', '3'), ('offset', '100'), ('floor', '5')) wanted(name, value);
+INSERT INTO readings (id, amount) SELECT n, n FROM generate_series(1, 8) n;
+INSERT INTO readings (id, amount) VALUES (9, 9);
+SELECT id, unit, offset_of(scaled.amount) FROM readings JOIN scaled USING (id);
+SELECT id FROM readings WHERE amount > current_setting('meter.floor')::int;
+
+-- case: computed-name-is-read-on-home
+SELECT set_config('meter' || '.peak', '7', false);
+SELECT id FROM readings WHERE amount = current_setting('meter' || '.peak')::int;
+CREATE FUNCTION meter(name text) RETURNS int LANGUAGE sql STABLE AS $$ SELECT current_setting('meter.' || name)::int $$;
+SELECT id, meter('peak') FROM readings WHERE id = 2;
+INSERT INTO readings (id, amount) VALUES (10, current_setting('meter' || '.peak')::int);
+UPDATE readings SET amount = meter('peak') WHERE id = 1;
+SELECT id, amount FROM readings;
+
+-- case: policy-with-a-computed-name-is-refused
+BEGIN;
+ALTER TABLE readings ENABLE ROW LEVEL SECURITY;
+CREATE POLICY below_peak ON readings USING (amount < meter('peak'));
+-- fails: 0A001 policy readings
+SELECT count(*) FROM readings;
+ROLLBACK;
+
+-- case: set-by-an-extension
+CREATE EXTENSION pg_trgm;
+UPDATE readings SET unit = (ARRAY['kilopascal', 'kilopascals', 'megapascal'])[id % 3 + 1];
+SELECT id FROM readings WHERE unit % 'kilopascal';
+SELECT set_limit(0.9);
+SELECT id FROM readings WHERE unit % 'kilopascal';
+
+-- case: set-through-the-view-of-settings
+UPDATE pg_settings SET setting = 'Pacific/Auckland' WHERE name = 'TimeZone';
+SELECT DISTINCT read_at::text FROM gauges;
+
+-- case: set-by-a-trigger-on-home
+CREATE TABLE logins (name text);
+CREATE FUNCTION note_login() RETURNS trigger LANGUAGE plpgsql
+    AS $$ BEGIN PERFORM set_config('plant.site', NEW.name, false); RETURN NEW; END $$;
+CREATE TRIGGER note BEFORE INSERT ON logins FOR EACH ROW EXECUTE FUNCTION note_login();
+SELECT DISTINCT site FROM seen;
+INSERT INTO logins VALUES ('quay');
+SELECT DISTINCT site FROM seen;
+SELECT create_reference_table('logins');
+INSERT INTO logins VALUES ('yard');
+SELECT DISTINCT site FROM seen;
+
+-- case: name-that-is-computed-at-both-ends-is-refused
+CREATE FUNCTION stamp_unit() RETURNS trigger LANGUAGE plpgsql
+    AS $$ BEGIN NEW.unit := current_setting('meter.' || TG_ARGV[0], true); RETURN NEW; END $$;
+CREATE TRIGGER stamp BEFORE UPDATE ON readings FOR EACH ROW EXECUTE FUNCTION stamp_unit('peak');
+-- fails: 0A001 computed
+-- plain: nothing
+UPDATE readings SET amount = 1 WHERE id = 1;
+CREATE OR REPLACE FUNCTION stamp_unit() RETURNS trigger LANGUAGE plpgsql
+    AS $$ BEGIN NEW.unit := current_setting('meter.peak', true); RETURN NEW; END $$;
+UPDATE readings SET amount = 1 WHERE id = 1;
+SELECT unit FROM readings WHERE id = 1;

@@ -53,7 +53,9 @@ final class Runner {
         long start = System.nanoTime();
         try {
 
-            Contained<Result> work = () -> dispatcher.run(step, request);
+            Contained<Result> work = () -> {
+session.willRun(source);
+return dispatcher.run(step, request);};
             Result result = step.isRepeatable()
                     ? session.statement(timeoutSeconds, work)
                     : session.statementOnce(timeoutSeconds, work);
@@ -80,7 +82,9 @@ final class Runner {
             throws SQLException {
         long start = System.nanoTime();
         try {
-            Contained<BatchResult> work = () -> dispatcher.runBatch(entries, returnKeys);
+            Contained<BatchResult> work = () -> {
+entries.forEach(entry -> session.willRun(entry.source()));
+return dispatcher.runBatch(entries, returnKeys);};
             BatchResult result = session.statement(timeoutSeconds, work);
             count(first, start);
             return result;

@@ -59,6 +59,7 @@ class MergedResultSet extends ShardfoldResultSet {
     /** Moves to the next row that the servers have. */
     final boolean fetch() throws SQLException {
         checkOpen();
+        noteFetch();
         boolean afterLast = current == null && position > 0;
         try {
             return !afterLast && settle(position + 1, position < maxRows ? order.next() : null);

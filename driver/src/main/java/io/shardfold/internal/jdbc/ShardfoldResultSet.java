@@ -142,6 +142,10 @@ class ShardfoldResultSet extends ColumnUpdaters {
         return statement;
     }
 
+    final void noteFetch() {
+        statement.connection.engine.session().fetches();
+    }
+
     final SQLException fetchFailed(SQLException error) throws SQLException {
         return statement.connection.engine.session().explainFetch(answer.result(), error);
     }
@@ -177,6 +181,7 @@ class ShardfoldResultSet extends ColumnUpdaters {
 
     @Override
     public boolean next() throws SQLException {
+        noteFetch();
         try {
             return first.next();
         } catch (SQLException e) {

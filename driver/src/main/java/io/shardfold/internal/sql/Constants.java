@@ -1,5 +1,6 @@
 package io.shardfold.internal.sql;
 
+import io.shardfold.internal.metadata.SettingUses;
 import java.math.BigDecimal;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -21,8 +22,9 @@ final class Constants {
     Constants(String text, List<Token> tokens) {
         StringBuilder shape = new StringBuilder(text.length() + 8);
         int copied = 0;
-        for (Token token : tokens) {
-            Object value = valueOf(token);
+        for (int i = 0; i < tokens.size(); i++) {
+            Token token = tokens.get(i);
+            Object value = decidesServer(tokens, i) ? null : valueOf(token);
             if (value != null) {
                 shape.append(text, copied, token.start()).append(MARKER).append(kindOf(value));
                 copied = token.end();
@@ -46,6 +48,11 @@ final class Constants {
         int found = Collections.binarySearch(starts, span.start());
         int index = found >= 0 ? found : -found - 1;
         return index < starts.size() && starts.get(index) < span.end() ? index : -1;
+    }
+
+    /** The name of a setting that only home can read gives its statement another plan than other names do. */
+    private static boolean decidesServer(List<Token> tokens, int i) {
+        return CallScan.namesSetting(tokens, i) && !SettingUses.isAlikeOnNodes(tokens.get(i).value());
     }
 
     private static @Nullable Object valueOf(Token token) {

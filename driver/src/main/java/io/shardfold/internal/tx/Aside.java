@@ -39,10 +39,15 @@ public final class Aside {
         };
     }
 
-    /** With the role and search path of a scope. Any thread may call this. */
+    /** With the session's settings, and the role and search path of its scope. Any thread may call this. */
     public static <T extends @Nullable Object> T call(Session session, Node node, NameScope scope, Work<T> work)
             throws SQLException {
         return callAsLoggedIn(session, node, server -> {
+            try {
+                session.latestSettings().forSideWork().applyTo(server, false, null);
+            } catch (SQLException e) {
+                throw SettingValues.explain(node, e);
+            }
             Rows.run(
                     server,
                     "SELECT set_config('role', ?, false), set_config('search_path', ?, false)",

@@ -29,6 +29,7 @@ final class Enlister {
     private final SessionState state;
     private final MapView maps;
     private final Transactions transactions;
+    private final IdleWatch idle;
     private final boolean usesBarrier;
     private final SqlWork<Connection> homeForSettings = this::homeForSettings;
 
@@ -57,10 +58,12 @@ final class Enlister {
         this.state = state;
         this.maps = maps;
         this.transactions = transactions;
+        this.idle = new IdleWatch(cluster, links, activity, state, transactions);
+        state.limit(idle);
         this.usesBarrier = settings.snapshotBarrier() || settings.consistentReads();
     }
 
-    void nextStatement() {
+    void nextStatement() throws SQLException {
         looseWrites = 0;
         oneBucket = false;
         turnedBack = false;
@@ -69,6 +72,12 @@ final class Enlister {
         }
         statementTime = null;
         links.nextStatement();
+        state.nextStatement(transactions.inTransaction());
+        idle.beforeStatement();
+    }
+
+    IdleWatch idle() {
+        return idle;
     }
 
     void plannedUnder(@Nullable Lease lease) {
@@ -198,8 +207,14 @@ final class Enlister {
                     "a snapshot from SET TRANSACTION SNAPSHOT covers only home, not the nodes",
                     "Read sharded tables in a REPEATABLE READ transaction of their own.");
         }
+        if (access == Access.WRITE && !node.isHome() && planned != null) {
+            state.checkNamesAreKnown();
+        }
         Link link = join(node, transaction, node.isHome() ? null : settings);
         link.recordAccess(access);
+        if (node.isHome()) {
+            state.usesHome();
+        }
         return link;
     }
 
@@ -210,7 +225,7 @@ final class Enlister {
             if (settings != null) {
                 link.setAutoCommit(true);
                 if (!state.changedInTransaction() || !link.knowsSessionSettings()) {
-                    link.follow(settings);
+                    follow(link, settings);
                 }
             }
             if (transaction != null) {
@@ -218,9 +233,17 @@ final class Enlister {
             }
         }
         if (settings != null) {
-            link.follow(settings);
+            follow(link, settings);
         }
         return link;
+    }
+
+    private static void follow(Link link, SettingValues settings) throws SQLException {
+        try {
+            link.follow(settings);
+        } catch (SQLException e) {
+            throw SettingValues.explain(link.node(), e);
+        }
     }
 
     private void start(Transaction transaction) throws SQLException {

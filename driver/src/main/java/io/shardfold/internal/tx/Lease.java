@@ -9,8 +9,9 @@ import org.jspecify.annotations.Nullable;
  *
  * @param map null if it could not be read without waiting for a lock
  * @param clientsHeld whether rows are about to move, so that new transactions should wait
+ * @param configuration changes when home reloads its configuration
  */
-record Lease(long version, @Nullable ShardMap map, Deadline end, boolean clientsHeld) {
+record Lease(long version, @Nullable ShardMap map, Deadline end, boolean clientsHeld, String configuration) {
     /** Also the longest that a frozen or dead client can delay a change. */
     static final Duration LENGTH = Duration.ofSeconds(3);
 

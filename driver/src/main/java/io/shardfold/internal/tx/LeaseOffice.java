@@ -22,14 +22,14 @@ final class LeaseOffice implements AutoCloseable {
      * the client is no longer drained, whatever it says.
      */
     private static final String RENEW =
-            "SELECT shardfold.renew_lease(?, ?, ? AND held), held FROM (SELECT NOT %s AS held) hold WHERE %s"
+            "SELECT shardfold.renew_lease(?, ?, ? AND held), held, pg_conf_load_time()::text FROM (SELECT NOT %s AS held) hold WHERE %s"
                     .formatted(AdvisoryLock.CLIENTS_HELD.call("pg_try_advisory_xact_lock_shared"), NO_CHANGE_PENDING);
 
     static final String HAS_LEASE_TABLE = "SELECT to_regclass('shardfold.lease') IS NOT NULL";
 
     private static final Duration LOAD_TIMEOUT = Duration.ofMinutes(2);
 
-    record Grant(long version, boolean clientsHeld) {}
+    record Grant(long version, boolean clientsHeld, String configuration) {}
 
     private final BaseConnection home;
     private final UUID client;
@@ -74,7 +74,7 @@ final class LeaseOffice implements AutoCloseable {
         return Rows.query(
                         home,
                         RENEW,
-                        row -> new Grant(row.getLong(1), row.getBoolean(2)),
+                        row -> new Grant(row.getLong(1), row.getBoolean(2), row.getString(3)),
                         client,
                         (int) Lease.LENGTH.toMillis(),
                         drained)
@@ -95,7 +95,7 @@ final class LeaseOffice implements AutoCloseable {
             release();
             hasCatalog = true;
         }
-        return Optional.of(new Grant(ShardMap.EMPTY.version(), false));
+        return Optional.of(new Grant(ShardMap.EMPTY.version(), false, ""));
     }
 
     /** The caller must have stopped using the lease. */

@@ -27,6 +27,7 @@ final class MapView {
     private boolean hasOwnChanges;
     private @Nullable ShardMap own;
     private long ownBasis;
+    private String configuration = "";
     private ShardMap latest = ShardMap.EMPTY;
 
     MapView(LeaseKeeper keeper, Links links, Activity activity, SessionState state) {
@@ -58,10 +59,14 @@ final class MapView {
     @SuppressWarnings("ReferenceEquality") // A map is replaced, never changed.
     ShardMap current() throws SQLException {
         Lease lease = lease();
+        if (!configuration.equals(lease.configuration())) {
+            configuration = lease.configuration();
+            state.configurationChanged();
+        }
         ShardMap map = hasOwnChanges || lease.map() == null ? own(lease) : lease.map();
         if (map != latest) {
             latest = map;
-            state.mapChanged();
+            state.mapChanged(map);
             links.keepOnly(map.nodes());
         }
         return map;

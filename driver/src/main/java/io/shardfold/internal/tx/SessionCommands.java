@@ -175,6 +175,10 @@ public final class SessionCommands {
         }
         String name = settingName(in);
         state.changed(name, transaction != null);
+        if (name.toLowerCase(Locale.ROOT).startsWith("idle_") && (transaction == null || transaction.started)) {
+            // The session may be idle from now on, so this cannot wait for its next statement.
+            state.values(transactions::describer);
+        }
         if (transaction != null && name.toLowerCase(Locale.ROOT).startsWith("transaction_")) {
             followModesOfHome(transaction);
         }

@@ -1,84 +1,43 @@
 package io.shardfold.internal.tx;
 
 import io.shardfold.internal.core.Parameter;
-import io.shardfold.internal.metadata.Rows;
+import io.shardfold.internal.metadata.SettingUses;
 import io.shardfold.internal.sql.Source;
 import io.shardfold.internal.sql.Token;
 import io.shardfold.internal.sql.TokenCursor;
-import java.sql.Connection;
-import java.sql.SQLException;
-import java.util.HashSet;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
-import java.util.Set;
 import java.util.regex.Pattern;
-import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
-/**
- * Finds the names of the settings that a statement or a function may set. PostgreSQL cannot list custom settings such
- * as {@code app.tenant}, so they must be found in the text. A name too many does no harm.
- */
+/** Finds the names of the settings that a statement may set. A name too many does no harm. */
 final class SettingNames {
     private static final String NAME = "[\\p{L}_][\\p{L}\\d_$]*";
     private static final Pattern CUSTOM = Pattern.compile(NAME + "(?:\\." + NAME + ")++");
 
-    private static final Pattern IN_CODE = Pattern.compile(
-            "(?i)set_config\\s*\\(\\s*'+([^']+)'|(?:current_setting\\s*\\(\\s*'+|\\bset\\s+(?:local\\s+|session\\s+)?\"?)("
-                    + CUSTOM + ")");
-
-    private static final String CODE = """
-            SELECT code FROM (
-                SELECT CASE WHEN prosqlbody IS NULL THEN prosrc ELSE pg_catalog.pg_get_function_sqlbody(oid) END AS code
-                FROM pg_catalog.pg_proc
-                WHERE pronamespace::regnamespace::text NOT IN ('pg_catalog', 'information_schema', 'shardfold')
-                OFFSET 0) body
-            WHERE code ~* 'set_config|current_setting|set[[:space:]][^=;(]*[.]'""";
-
     private SettingNames() {}
 
-    /** The first argument of each call of {@code set_config}; where that is computed, all that looks like a name. */
-    static Set<String> inCalls(Source source, List<Parameter> parameters) {
-        Set<String> names = new HashSet<>();
-        boolean computed = false;
+    /** The first argument of each call of {@code set_config}; empty where that is computed. */
+    static List<Optional<String>> setBy(Source source, List<Parameter> parameters) {
+        List<Optional<String>> names = new ArrayList<>();
         for (TokenCursor in = source.cursor(); !in.atEnd(); in.next()) {
-            if (isSetConfig(in.peek()) && in.peek(1).is("(")) {
-                Optional<String> name = text(in.peek(2), parameters)
-                        .filter(text -> in.peek(3).is(",") || in.peek(3).is("::"));
-                name.ifPresent(names::add);
-                computed |= name.isEmpty();
+            if (in.peek().isName()
+                    && in.peek().value().equals("set_config")
+                    && in.peek(1).is("(")) {
+                Token next = in.peek(in.peek(3).is("::") ? 5 : 3);
+                boolean whole = next.is(",") || next.is("varying");
+                names.add(whole ? text(in.peek(2), parameters) : Optional.empty());
             }
-        }
-        if (computed) {
-            names.addAll(inArguments(source, parameters));
         }
         return names;
     }
 
     /** What a statement hands to stored code: the names among its strings and, for a DO block, those in its body. */
-    static Set<String> inArguments(Source source, List<Parameter> parameters) {
-        Set<String> names = new HashSet<>();
-        for (Token token : source.tokens()) {
-            text(token, parameters)
-                    .ifPresent(text -> names.addAll(CUSTOM.matcher(text).matches() ? Set.of(text) : inCode(text)));
-        }
-        return names;
-    }
-
-    static Set<String> inFunctions(Connection home) throws SQLException {
-        Set<String> names = new HashSet<>();
-        Rows.query(home, CODE, row -> inCode(row.getString(1))).forEach(names::addAll);
-        return names;
-    }
-
-    static boolean isSetConfig(Token token) {
-        return token.isName() && token.value().equals("set_config");
-    }
-
-    private static Set<String> inCode(String code) {
-        return IN_CODE.matcher(code)
-                .results()
-                .map(match -> match.group(1) == null ? match.group(2) : match.group(1))
-                .collect(Collectors.toSet());
+    static Stream<String> inArguments(Source source, List<Parameter> parameters) {
+        return source.tokens().stream()
+                .flatMap(token -> text(token, parameters).stream())
+                .flatMap(text -> CUSTOM.matcher(text).matches() ? Stream.of(text) : SettingUses.writtenIn(text));
     }
 
     private static Optional<String> text(Token token, List<Parameter> parameters) {

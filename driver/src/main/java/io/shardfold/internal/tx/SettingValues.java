@@ -4,6 +4,11 @@ import io.shardfold.internal.core.Errors;
 import io.shardfold.internal.metadata.Rows;
 import java.sql.Connection;
 import java.sql.SQLException;
+import java.sql.PreparedStatement;
+import java.sql.ResultSet;
+import java.util.Set;
+import io.shardfold.internal.metadata.Node;
+import org.postgresql.util.ServerErrorMessage;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -13,7 +18,8 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** The values that a session's settings have on home, and that its nodes must have too. */
-record SettingValues(Map<String, String> values, String loginRole, Modes defaultModes, boolean switchesRole) {
+record SettingValues(
+        Map<String, String> values, Checked checked, String loginRole, Modes defaultModes, boolean switchesRole) {
     static final String ISOLATION = "default_transaction_isolation";
     static final String READ_ONLY = "default_transaction_read_only";
     static final String DEFERRABLE = "default_transaction_deferrable";
@@ -23,12 +29,50 @@ record SettingValues(Map<String, String> values, String loginRole, Modes default
     static final String ARRAY_NULLS = "array_nulls";
     static final String FLOAT_DIGITS = "extra_float_digits";
 
-    private static final String APPLY = """
-            SELECT pg_catalog.count(pg_catalog.set_config(wanted_name, wanted_value, ?))
-            FROM ROWS FROM (pg_catalog.unnest(?::text[]), pg_catalog.unnest(?::text[])) wanted(wanted_name, wanted_value)
-            WHERE pg_catalog.current_setting(wanted_name, true) IS DISTINCT FROM wanted_value""";
+    static final String REPLICATION_ROLE = "session_replication_role";
+    static final String IDLE_TIMEOUT = "idle_session_timeout";
+    static final String IDLE_IN_TRANSACTION_TIMEOUT = "idle_in_transaction_session_timeout";
 
-    static SettingValues of(Map<String, String> values, String loginRole) {
+    /**
+     * Settings that a node is not simply given.
+     *
+     * @param privileged settings for superusers, which are set only where they exist and differ
+     * @param unset custom settings that code reads and home lacks. A node that has one cannot be rid of it.
+     */
+    record Checked(Map<String, String> privileged, Set<String> unset, boolean loadsLibraries) {
+        Checked {
+            privileged = Map.copyOf(privileged);
+            unset = Set.copyOf(unset);
+        }
+    }
+
+    /**
+     * A value is set even if the node has it, so that a reload of the node's configuration cannot change it. But not
+     * these, which may need a privilege or name an object that is yet to come.
+     */
+    private static final Set<String> ONLY_IF_DIFFERENT =
+            Set.of(AUTHORIZATION, ROLE, REPLICATION_ROLE, "default_text_search_config", "default_table_access_method");
+
+    private static final Set<String> TIMEOUTS =
+            Set.of("statement_timeout", "lock_timeout", "transaction_timeout", IDLE_IN_TRANSACTION_TIMEOUT);
+
+    private static final String CANNOT_CHANGE = "55P02";
+
+    /** What a node says of a value that it lacks, such as a locale, or that the role may not set. */
+    private static final Set<String> REJECTIONS = Set.of("22023", "42501", "42602", "42704", CANNOT_CHANGE);
+
+    /** Gives the names that should be unset and are not. */
+    private static final String APPLY = """
+            SELECT pg_catalog.count(pg_catalog.set_config(setting, wanted, ?)),
+                ARRAY(SELECT name FROM pg_catalog.unnest(?::text[]) name
+                    WHERE pg_catalog.current_setting(name, true) <> '') AS surplus
+            FROM ROWS FROM (pg_catalog.unnest(?::text[]), pg_catalog.unnest(?::text[]), pg_catalog.unnest(?::bool[]))
+                change(setting, wanted, always)
+            WHERE always OR pg_catalog.current_setting(setting, true) <> wanted""";
+
+    private record Change(String name, String value, boolean always) {}
+
+    static SettingValues of(Map<String, String> values, Checked checked, String loginRole) {
         Modes modes = new Modes(
                 Objects.requireNonNull(values.get(ISOLATION)),
                 "on".equals(values.get(READ_ONLY)),
@@ -37,13 +81,13 @@ record SettingValues(Map<String, String> values, String loginRole, Modes default
         String role = values.get(ROLE);
         boolean switchesRole =
                 !("none".equals(role) || loginRole.equals(role)) || !loginRole.equals(values.get(AUTHORIZATION));
-        return new SettingValues(Map.copyOf(values), loginRole, modes, switchesRole);
+        return new SettingValues(Map.copyOf(values), checked, loginRole, modes, switchesRole);
     }
 
     SettingValues with(String name, String value) {
         Map<String, String> changed = new HashMap<>(values);
         changed.put(name, value);
-        return of(changed, loginRole);
+        return of(changed, checked, loginRole);
     }
 
     boolean roundsFloats() {
@@ -54,21 +98,47 @@ record SettingValues(Map<String, String> values, String loginRole, Modes default
         return with(AUTHORIZATION, loginRole).with(ROLE, "none");
     }
 
-    /** Sets what differs, as the login role, which may be allowed more than the role that the session has taken. */
-    void applyTo(Connection node, boolean local, @Nullable SettingValues previous) throws SQLException {
+    /** For work beside the session's statements, which sets its own limits and modes. */
+    SettingValues forSideWork() {
+        Map<String, String> changed = new HashMap<>(values);
+        changed.replaceAll((name, value) -> TIMEOUTS.contains(name) ? "0" : value);
+        changed.putAll(Map.of(ISOLATION, Modes.READ_COMMITTED, READ_ONLY, "off"));
+        return of(changed, checked, loginRole);
+    }
+
+    /** @param previous what the server has been given, or null if we do not know */
+    void applyTo(Connection server, boolean local, @Nullable SettingValues previous) throws SQLException {
         if ("off".equals(values.get(ARRAY_NULLS))) {
             throw Errors.refusal(
                     "rows travel between servers as arrays, in which array_nulls = off would turn NULL into a string",
                     "Set array_nulls to on.");
         }
-        List<String> names = new ArrayList<>(values.keySet());
-        names.removeAll(List.of(AUTHORIZATION, ROLE));
-        names.addAll(List.of(AUTHORIZATION, ROLE));
-        Object allNames =
-                Stream.concat(Stream.of(AUTHORIZATION, ROLE), names.stream()).toArray(String[]::new);
-        Object allValues = Stream.concat(
-                        Stream.of(loginRole, "none"), names.stream().map(values::get))
-                .toArray(String[]::new);
+        List<String> surplus = send(server, local, previous);
+        if (!surplus.isEmpty()) {
+            throw Errors.server(CANNOT_CHANGE, String.join(", ", surplus) + " is set there, and not on home");
+        }
+    }
+
+    /** Says which server has rejected a setting in {@link #applyTo}, and what to do. */
+    static SQLException explain(Node node, SQLException error) {
+        ServerErrorMessage sent = Errors.sent(error);
+        if (sent == null || !REJECTIONS.contains(String.valueOf(error.getSQLState()))) {
+            return error;
+        }
+        SQLException refusal = Errors.refusal(
+                "%s cannot take the settings that this session has on home: %s".formatted(node, sent.getMessage()),
+                "Configure that server as home is, install there what the value names, or change the setting on home.");
+        refusal.initCause(error);
+        return refusal;
+    }
+
+    private List<String> send(Connection server, boolean local, @Nullable SettingValues previous) throws SQLException {
+        boolean loads = checked.loadsLibraries
+                && (previous == null || !previous.checked.privileged.equals(checked.privileged));
+        List<Change> changes = changesFrom(previous);
+        // Code on the node may set one for the length of a transaction.
+        Stream<String> unset = checked.unset.stream()
+                .filter(name -> previous == null ? !local : !previous.checked.unset.contains(name));
         // A new path can change the columns of prepared statements. pgjdbc prepares them again when it sees this
         // command, unless its text is that of the last one.
         String path = values.get(SEARCH_PATH);
@@ -76,10 +146,42 @@ record SettingValues(Map<String, String> values, String loginRole, Modes default
                 ? "; SET %s search_path FROM CURRENT /* %d */"
                         .formatted(local ? "LOCAL" : "SESSION", Objects.hashCode(path))
                 : "";
-        Rows.run(node, APPLY + tellPgjdbc, local, allNames, allValues);
+        String load = loads ? SettingSurvey.LOAD_LIBRARIES + ";" : "";
+        try (PreparedStatement statement = server.prepareStatement(load + APPLY + tellPgjdbc)) {
+            statement.setBoolean(1, local);
+            statement.setObject(2, unset.toArray(String[]::new));
+            statement.setObject(3, changes.stream().map(Change::name).toArray(String[]::new));
+            statement.setObject(4, changes.stream().map(Change::value).toArray(String[]::new));
+            statement.setObject(5, changes.stream().map(Change::always).toArray(Boolean[]::new));
+            statement.execute();
+            if (loads) {
+                statement.getMoreResults();
+            }
+            ResultSet row = statement.getResultSet();
+            row.next();
+            return Rows.strings(row, "surplus");
+        }
+    }
+
+    /** They are made as the login role, which may be allowed more than the role that the session has taken. */
+    private List<Change> changesFrom(@Nullable SettingValues previous) {
+        List<Change> changes = new ArrayList<>();
+        changes.add(new Change(AUTHORIZATION, loginRole, false));
+        changes.add(new Change(ROLE, "none", false));
+        values.forEach((name, value) -> {
+            boolean known = previous != null && value.equals(previous.values.get(name));
+            if (!known && !name.equals(AUTHORIZATION) && !name.equals(ROLE)) {
+                changes.add(new Change(name, value, !ONLY_IF_DIFFERENT.contains(name)));
+            }
+        });
+        checked.privileged.forEach((name, value) -> changes.add(new Change(name, value, false)));
+        for (String name : List.of(AUTHORIZATION, ROLE)) {
+            changes.add(new Change(name, Objects.requireNonNull(values.get(name)), false));
+        }
+        return changes;
     }
 
     boolean isSameAs(@Nullable SettingValues other) {
-        return other != null && values.equals(other.values);
+        return other != null && values.equals(other.values) && checked.equals(other.checked);
     }
 }

@@ -5,6 +5,7 @@ import io.shardfold.internal.metadata.NameScope;
 import io.shardfold.internal.metadata.Relation;
 import io.shardfold.internal.metadata.Routine;
 import io.shardfold.internal.metadata.ShardMap;
+import io.shardfold.internal.sql.CallScan;
 import io.shardfold.internal.sql.Expr;
 import io.shardfold.internal.sql.From;
 import io.shardfold.internal.sql.Parser;
@@ -70,7 +71,7 @@ public record Demands(boolean sequence, boolean planner, boolean clock, boolean 
     /** The function that a call or an operator runs. */
     static Optional<Routine> routine(ShardMap map, Object part) {
         if (part instanceof Expr.Call call) {
-            return map.routine(call.function());
+            return CallScan.routine(map, call);
         }
         return part instanceof Expr.Operation operation ? map.routine(operation.operator()) : Optional.empty();
     }

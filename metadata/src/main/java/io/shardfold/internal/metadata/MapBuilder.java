@@ -66,7 +66,7 @@ final class MapBuilder {
         this.routines = routines;
     }
 
-    ShardMap build(long version, Map<String, Routine> builtIns) throws SQLException {
+    ShardMap build(long version, Map<String, Routine> builtIns, List<String> expressions) throws SQLException {
         ReachGraph graph = new ReachGraph(relations, routines, builtIns);
         Map<String, Routine> allRoutines = new HashMap<>(builtIns);
         for (RoutineRow row : routines) {
@@ -79,7 +79,7 @@ final class MapBuilder {
             }
         }
         List<Node> members = nodes.stream().map(NodeRow::node).distinct().toList();
-        return new ShardMap(version, members, owners(), built, List.copyOf(allRoutines.values()));
+        return new ShardMap(version, members, owners(), built, List.copyOf(allRoutines.values()), SettingUses.of(relations, routines, expressions));
     }
 
     private List<Node> owners() throws SQLException {

@@ -47,6 +47,7 @@ public final class MapLoader {
                     "foreign-keys",
                     "declarations",
                     "routines",
+                    "expressions",
                     "header")
             .map(name -> SqlFile.read(MapLoader.class, "map/" + name + ".sql"))
             .collect(Collectors.joining(";"))
@@ -114,10 +115,11 @@ public final class MapLoader {
                             next(statement, Keys.ForeignKeyRow::read),
                             next(statement, Keys.DeclarationRow::read)),
                     next(statement, RoutineRow::read));
+            List<String> expressions = next(statement, row -> row.getString("sql"));
             if (!next(statement, Header::read).get(0).equals(header)) {
                 return Optional.empty();
             }
-            return Optional.of(map.build(header.version(), BuiltIns.of(home, header.serverVersion())));
+            return Optional.of(map.build(header.version(), BuiltIns.of(home, header.serverVersion()), expressions));
         }
     }
 

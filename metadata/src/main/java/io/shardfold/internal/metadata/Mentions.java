@@ -97,11 +97,30 @@ final class Mentions {
         }
     }
 
+    /** Whether an argument is one string, cast or not, that names a setting which the nodes have as home does. */
+    private static boolean namesSettingOfNodes(Words words, int start) {
+        int i = start;
+        while (words.get(i).is("(")) {
+            i++;
+        }
+        Word name = words.get(i++);
+        int depth = i - 1 - start;
+        while (words.get(i).is(":") || words.get(i).isName() || (words.get(i).is(")") && depth-- > 0)) {
+            i++;
+        }
+        return name.kind() == Kind.STRING
+                && (words.get(i).is(")") || words.get(i).is(","))
+                && SettingUses.isAlikeOnNodes(name.text());
+    }
+
     private void readName(Words words, int i) {
         String name = words.get(i).text();
         boolean qualified = words.get(i - 1).is(".");
         if (words.get(i + 1).is("(")) {
             calls.add(name);
+            if (name.equals(SettingUses.READER) && !namesSettingOfNodes(words, i + 2)) {
+                reach = reach.plus(Reach.HOME);
+            }
         } else if (name.startsWith("pg_") && !name.equals("pg_catalog")) {
             reach = reach.plus(Reach.HOME);
         } else if (qualified) {

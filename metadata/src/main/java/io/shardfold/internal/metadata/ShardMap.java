@@ -10,7 +10,7 @@ import java.util.stream.Collectors;
 /** An immutable snapshot of the cluster: its nodes, who owns each bucket, and every user relation and function. */
 public final class ShardMap {
     /** The map of a database without a catalog. */
-    public static final ShardMap EMPTY = new ShardMap(0, List.of(), List.of(), List.of(), List.of());
+    public static final ShardMap EMPTY = new ShardMap(0, List.of(), List.of(), List.of(), List.of(), SettingUses.NONE);
 
     private final long version;
     private final List<Node> nodes;
@@ -19,11 +19,12 @@ public final class ShardMap {
     private final Map<Long, Relation> byOid;
     private final Map<String, List<Relation>> byName;
     private final Map<String, Routine> routines;
+    private final SettingUses settingUses;
     private final List<Relation> withDeferrableClaims;
 
     /** {@code owners} has the node of each bucket, or is empty when there is no node. */
     public ShardMap(
-            long version, List<Node> nodes, List<Node> owners, List<Relation> relations, List<Routine> routines) {
+            long version, List<Node> nodes, List<Node> owners, List<Relation> relations, List<Routine> routines, SettingUses settingUses) {
         this.version = version;
         this.nodes = List.copyOf(nodes);
         this.owners = List.copyOf(owners);
@@ -32,6 +33,7 @@ public final class ShardMap {
         this.byOid = relations.stream().collect(Collectors.toUnmodifiableMap(Relation::oid, relation -> relation));
         this.byName = relations.stream().collect(Collectors.groupingBy(Relation::name));
         this.routines = routines.stream().collect(Collectors.toUnmodifiableMap(Routine::name, routine -> routine));
+        this.settingUses = settingUses;
         this.withDeferrableClaims = relations.stream()
                 .filter(relation -> relation.uniqueKeys().stream().anyMatch(UniqueKey::hasDeferrableClaims))
                 .toList();
@@ -88,6 +90,10 @@ public final class ShardMap {
             }
         }
         return Optional.empty();
+    }
+
+    public SettingUses settingUses() {
+        return settingUses;
     }
 
     /** The functions of this name, or those behind the user-defined operators with this symbol. */

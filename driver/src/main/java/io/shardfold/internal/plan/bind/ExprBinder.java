@@ -2,6 +2,7 @@ package io.shardfold.internal.plan.bind;
 
 import io.shardfold.internal.metadata.Reach;
 import io.shardfold.internal.metadata.Routine;
+import io.shardfold.internal.sql.CallScan;
 import io.shardfold.internal.sql.Expr;
 import java.sql.SQLException;
 import java.util.ArrayDeque;
@@ -79,7 +80,7 @@ final class ExprBinder {
             block.subqueries.put(subquery, inner);
             noteOperator(expr, subquery.operator());
         } else if (expr instanceof Expr.Call call) {
-            Optional<Routine> routine = binder.map().routine(call.function());
+            Optional<Routine> routine = CallScan.routine(binder.map(), call);
             routine.ifPresent(found -> block.calls.add(new Block.Call(call, found)));
             if (call.over() != null) {
                 block.windowCalls.add(call);
