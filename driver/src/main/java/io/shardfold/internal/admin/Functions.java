@@ -12,7 +12,7 @@ import java.util.List;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
-/** Records the promise that a function touches only rows whose shard key equals one of its arguments. */
+/** Records which argument of a function routes its calls. The planner checks that its code keeps to that key. */
 final class Functions {
     /** Only input arguments count, and {@code proargnames} has the output ones among them. */
     private static final String ARGUMENTS = """
@@ -36,7 +36,7 @@ final class Functions {
         this.home = session.use(Node.HOME, Access.WRITE);
     }
 
-    /** Without an argument's name, takes an earlier promise back. */
+    /** Without an argument's name, takes an earlier declaration back. */
     void distribute(AdminCall call) throws SQLException {
         Nodes.requireAny(home);
         long oid = call.oid(0, "function_name");

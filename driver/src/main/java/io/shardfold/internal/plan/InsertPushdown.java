@@ -3,6 +3,7 @@ package io.shardfold.internal.plan;
 import io.shardfold.internal.metadata.Column;
 import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.metadata.Relation;
+import io.shardfold.internal.metadata.ShardMap;
 import io.shardfold.internal.plan.bind.Block;
 import io.shardfold.internal.plan.bind.Condition;
 import io.shardfold.internal.plan.bind.Input;
@@ -45,7 +46,7 @@ final class InsertPushdown {
         }
         if (key.isEmpty()
                 || draft.top.branches().isEmpty()
-                || omitsDefaultFromHome(draft, target, insert.columns(), sourceWidth(draft))) {
+                || omitsDefaultFromHome(draft.planner.map, target, insert.columns(), sourceWidth(draft))) {
             return reroute(draft);
         }
         Block source = draft.top.branches().get(0);
@@ -82,7 +83,7 @@ final class InsertPushdown {
                 target.isSharded() ? Objects.requireNonNull(target.relation()).key() : null;
         if (key == null
                 || draft.top.branches().isEmpty()
-                || omitsDefaultFromHome(draft, target, insert.columns(), sourceWidth(draft))) {
+                || omitsDefaultFromHome(draft.planner.map, target, insert.columns(), sourceWidth(draft))) {
             return Optional.empty();
         }
         Block source = draft.top.branches().get(0);
@@ -142,10 +143,10 @@ final class InsertPushdown {
                 && anchor.keys().contains(value)
                 && clause.values().stream().noneMatch(Expr.Default.class::isInstance)
                 && !omitsDefaultFromHome(
-                        draft, target, clause.columns(), clause.values().size());
+                        draft.planner.map, target, clause.columns(), clause.values().size());
     }
 
-    private static int position(Relation.Key key, List<Write.Target> columns) {
+    static int position(Relation.Key key, List<Write.Target> columns) {
         return columns.isEmpty()
                 ? key.position()
                 : columns.stream().map(Write.Target::column).toList().indexOf(key.column());
@@ -156,7 +157,7 @@ final class InsertPushdown {
     }
 
     /** A node would draw such a default, a sequence's for one, from a source of its own. */
-    private static boolean omitsDefaultFromHome(Draft draft, Range target, List<Write.Target> columns, int width) {
+    static boolean omitsDefaultFromHome(ShardMap map, Range target, List<Write.Target> columns, int width) {
         Relation relation = Objects.requireNonNull(target.relation());
         List<String> given = columns.isEmpty()
                 ? relation.columnNames().stream().limit(width).toList()
@@ -176,7 +177,7 @@ final class InsertPushdown {
                 .filter(Objects::nonNull)
                 .flatMap(sql -> Lexer.lex(sql).stream())
                 .filter(Token::isName)
-                .flatMap(token -> draft.planner.map.routine(token.value()).stream())
+                .flatMap(token -> map.routine(token.value()).stream())
                 .anyMatch(routine -> routine.reach().home()
                         || routine.reach().dynamic()
                         || !routine.reach().sharded().isEmpty());

@@ -103,6 +103,12 @@ final class Routing {
         for (Block block : draft.top.all()) {
             for (Block.Call call : block.calls()) {
                 Routine routine = call.routine();
+                Optional<Refusal> broken = routine.keyKind() == null
+                        ? Optional.empty()
+                        : KeyedRoutines.refusal(draft.planner.map, draft.planner.scope, routine);
+                if (broken.isPresent()) {
+                    return broken;
+                }
                 if (routine.keyKind() != null && !routed) {
                     return Optional.of(
                             new Refusal(
@@ -116,7 +122,7 @@ final class Routing {
                                     .formatted(
                                             routine.name(),
                                             first(routine.reach().sharded())),
-                            "Call create_distributed_function to run it on the node that holds its key."));
+                            "If it keeps to one shard key, declare that argument with create_distributed_function. Otherwise send its statements from the application."));
                 }
             }
         }
@@ -125,7 +131,7 @@ final class Routing {
                 .findFirst();
     }
 
-    private static Optional<Refusal> unsafePolicy(Range range) {
+    static Optional<Refusal> unsafePolicy(Range range) {
         Relation table = range.relation();
         Reach policies = table == null || range.isLocal() ? null : table.policies();
         if (policies == null || (policies.sharded().isEmpty() && !policies.dynamic() && !policies.home())) {

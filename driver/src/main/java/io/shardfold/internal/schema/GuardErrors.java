@@ -49,7 +49,7 @@ final class GuardErrors {
                     case "shardfold_reference" ->
                         new Refusal(
                                 "reference table %s was written on a node, which has only a copy".formatted(table),
-                                "A sharded table's trigger or a distributed function runs there. Write the table with a statement of its own.");
+                                "A sharded table's trigger runs there. Write the table with a statement of its own.");
                     default -> missingOnNode(sent, map);
                 });
     }
@@ -65,12 +65,12 @@ final class GuardErrors {
             return new Refusal(
                     "sequence %s cannot be used on a node, where its values could collide with another node's"
                             .formatted(name),
-                    "A sharded table's trigger or a distributed function runs there. Make the sequence and its column bigint, ascending and without a MAXVALUE.");
+                    "A sharded table's trigger runs there. Make the sequence and its column bigint, ascending and without a MAXVALUE.");
         }
         if ("42P01".equals(sent.getSQLState()) && sent.getWhere() != null && isLocal(name, map)) {
             return new Refusal(
                     "local table %s was used on a node, which does not have it".formatted(name),
-                    "A sharded table's trigger or a distributed function runs there. Distribute %s, or make it a reference table if it is only read."
+                    "A sharded table's trigger runs there, so distribute %s, or make it a reference table if it is only read."
                             .formatted(name));
         }
         return null;

@@ -1,7 +1,15 @@
 package io.shardfold.internal.schema;
 
 import io.shardfold.internal.core.Errors;
+import io.shardfold.internal.metadata.KeyKind;
+import io.shardfold.internal.metadata.NameScope;
 import io.shardfold.internal.metadata.Routine;
+import io.shardfold.internal.metadata.ShardMap;
+import io.shardfold.internal.plan.KeyedRoutines;
+import io.shardfold.internal.plan.bind.KeyTypes;
+import io.shardfold.internal.sql.Expr;
+import io.shardfold.internal.sql.Parser;
+import io.shardfold.internal.sql.TokenCursor;
 import io.shardfold.internal.sql.Lexer;
 import io.shardfold.internal.sql.Token;
 import io.shardfold.internal.tx.Session;
@@ -12,6 +20,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Refuses code that would read a sharded table on a node although no statement names it. {@code DEFAULT next_number()},
@@ -24,8 +33,17 @@ final class PartialReads {
     /** What any statement may run, just by using a type. */
     private static final Set<Kind> OF_A_TYPE = EnumSet.of(Kind.CAST, Kind.DOMAIN_CONSTRAINT);
 
-    /** @param function the name of a function or an operator */
-    private record Call(Kind kind, String caller, String function) {}
+    /**
+     * @param function the name of a function or an operator
+     * @param sql the text that has the call in it
+     * @param key the shard key of the row that it is made for, if there is one
+     */
+    private record Call(
+            Kind kind,
+            String caller,
+            String function,
+            String sql,
+            PlacedTable.@Nullable Key key) {}
 
     private PartialReads() {}
 
@@ -36,16 +54,18 @@ final class PartialReads {
             return;
         }
         session.schemaChanged();
+        ShardMap map = session.map();
         for (Call call : calls) {
-            Optional<String> table =
-                    session.map().routine(call.function()).flatMap(routine -> readInPart(call, routine));
+            Optional<String> table = map.routine(call.function())
+                    .filter(routine -> !keepsToKeyOfRow(map, call, routine))
+                    .flatMap(routine -> readInPart(call, routine));
             if (table.isPresent()) {
                 throw Errors.refusal(
                         "%s calls %s, which would see only one node's rows of %s"
                                 .formatted(call.caller(), call.function(), table.get()),
                         OF_A_TYPE.contains(call.kind())
                                 ? "Do that work in the application, or let the function read only reference tables, without dynamic SQL."
-                                : "Compute the value in the application, or call create_distributed_function if the function reads only rows with the same shard key.");
+                                : "Compute the value in the application, or pass the row's shard key to a function that keeps to it and is declared with create_distributed_function.");
             }
         }
     }
@@ -53,27 +73,66 @@ final class PartialReads {
     private static List<Call> calls(Blueprint blueprint, Map<SchemaObject, String> fillings) {
         List<Call> calls = new ArrayList<>();
         for (SchemaObject object : blueprint.objects()) {
-            boolean sharded = blueprint
-                    .table(object.parent())
-                    .filter(PlacedTable::isSharded)
-                    .isPresent();
-            if (OF_A_TYPE.contains(object.kind()) || (sharded && OF_A_TABLE.contains(object.kind()))) {
+            PlacedTable.Key key = keyOf(blueprint, object);
+            String sql = String.valueOf(object.definition());
+            if (OF_A_TYPE.contains(object.kind()) || (key != null && OF_A_TABLE.contains(object.kind()))) {
                 blueprint.dependencies().of(object).stream()
                         .filter(needed -> needed.kind() == Kind.ROUTINE || needed.kind() == Kind.OPERATOR)
-                        .forEach(needed -> calls.add(new Call(object.kind(), object.toString(), needed.plainName())));
+                        .forEach(needed -> calls.add(new Call(object.kind(), object.toString(), needed.plainName(), sql, key)));
             }
         }
         fillings.forEach((column, expression) -> Lexer.lex(expression).stream()
                 .filter(word -> word.isName() || word.kind() == Token.Kind.OPERATOR)
-                .forEach(word -> calls.add(new Call(Kind.COLUMN, "the new value of " + column, word.value()))));
+                .forEach(word -> calls.add(new Call(Kind.COLUMN, "the new value of " + column, word.value(), expression, keyOf(blueprint, column)))));
         return calls;
     }
 
-    /** A distributed function promises to keep to one shard key, but a type's values belong to none. */
-    private static Optional<String> readInPart(Call call, Routine routine) {
-        if (routine.keyKind() != null && !OF_A_TYPE.contains(call.kind())) {
-            return Optional.empty();
+    private static PlacedTable.@Nullable Key keyOf(Blueprint blueprint, SchemaObject part) {
+        return blueprint.table(part.parent()).map(PlacedTable::key).orElse(null);
+    }
+
+    /** Whether it is a distributed function that keeps to its key, and each call gives it the row's own. */
+    private static boolean keepsToKeyOfRow(ShardMap map, Call call, Routine routine) {
+        PlacedTable.Key key = call.key();
+        if (key == null
+                || key.kind() == null
+                || routine.keyKind() != KeyKind.named(key.kind())
+                || KeyedRoutines.refusal(map, NameScope.QUALIFIED, routine).isPresent()) {
+            return false;
         }
+        TokenCursor in = new TokenCursor(call.sql(), Lexer.lex(call.sql()));
+        boolean called = false;
+        while (!in.atEnd()) {
+            if (in.peek().isName() && in.peek().value().equals(routine.name()) && in.peek(1).is("(")) {
+                called = true;
+                int start = in.position();
+                if (!passes(in, routine, key.column())) {
+                    return false;
+                }
+                in.moveTo(start);
+            }
+            in.next();
+        }
+        return called;
+    }
+
+    private static boolean passes(TokenCursor in, Routine routine, String column) {
+        try {
+            in.moveTo(in.position() + 2);
+            Expr argument = in.list(() -> Parser.expression(in)).stream()
+                    .skip(routine.keyArgument())
+                    .findFirst()
+                    .orElse(null);
+            while (argument instanceof Expr.Cast cast && KeyTypes.of(cast.type()) == routine.keyKind()) {
+                argument = cast.operand();
+            }
+            return argument instanceof Expr.Name name && name.parts().equals(List.of(column));
+        } catch (SQLException notByPosition) {
+            return false;
+        }
+    }
+
+    private static Optional<String> readInPart(Call call, Routine routine) {
         // A write computes a default with dynamic SQL on home, where the shells are guarded.
         boolean unknown = routine.reach().dynamic() && call.kind() != Kind.DEFAULT;
         return routine.reach().sharded().stream()

@@ -1,5 +1,7 @@
 package io.shardfold.internal.metadata;
 
+import java.util.List;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -8,6 +10,7 @@ import org.jspecify.annotations.Nullable;
  * @param builtIn whether all of them are PostgreSQL's own
  * @param keyArgument the argument, from 0, that {@code create_distributed_function} declared to be the shard key, or -1
  * @param keyKind that key's kind, or null unless all of them are distributed alike
+ * @param bodies the code of those that are not PostgreSQL's own
  */
 public record Routine(
         String name,
@@ -17,7 +20,13 @@ public record Routine(
         boolean isVolatile,
         Reach reach,
         int keyArgument,
-        @Nullable KeyKind keyKind) {
+        @Nullable KeyKind keyKind,
+        List<Body> bodies) {
+
+    /** One without code, as PostgreSQL's own are. */
+    public Routine(String name, boolean builtIn, boolean aggregate, boolean returnsSet, boolean isVolatile, Reach reach, int keyArgument, @Nullable KeyKind keyKind) {
+        this(name, builtIn, aggregate, returnsSet, isVolatile, reach, keyArgument, keyKind, List.of());
+    }
 
     /** This and another of the same name. A call could mean either, so it is routed only if they agree on the key. */
     Routine merge(Routine other) {
@@ -30,6 +39,7 @@ public record Routine(
                 isVolatile || other.isVolatile,
                 reach.plus(other.reach),
                 sameKey ? keyArgument : -1,
-                sameKey ? keyKind : null);
+                sameKey ? keyKind : null,
+                Stream.concat(bodies.stream(), other.bodies.stream()).toList());
     }
 }

@@ -2,6 +2,7 @@ package io.shardfold.internal.metadata;
 
 import java.sql.ResultSet;
 import java.sql.SQLException;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** One user function, aggregate or operator: a row of {@code routines.sql}. */
@@ -11,8 +12,7 @@ record RoutineRow(
         boolean returnsSet,
         boolean isVolatile,
         boolean immutable,
-        String language,
-        String body,
+        Body code,
         boolean takesRow,
         int keyArgument,
         @Nullable KeyKind keyKind) {
@@ -25,14 +25,22 @@ record RoutineRow(
                 row.getBoolean("proretset"),
                 row.getString("provolatile").equals("v"),
                 row.getString("provolatile").equals("i"),
-                row.getString("language"),
-                row.getString("body"),
+                Body.read(row),
                 row.getBoolean("takes_row"),
                 keyKind == null ? -1 : row.getInt("key_argument"),
                 keyKind == null ? null : KeyKind.named(keyKind));
     }
 
+    String language() {
+        return code.language();
+    }
+
+    /** All that a call may run. */
+    String body() {
+        return (code.defaults() + " " + code.text()).strip();
+    }
+
     Routine toRoutine(Reach reach) {
-        return new Routine(name, false, aggregate, returnsSet, isVolatile, reach, keyArgument, keyKind);
+        return new Routine(name, false, aggregate, returnsSet, isVolatile, reach, keyArgument, keyKind, List.of(code));
     }
 }
