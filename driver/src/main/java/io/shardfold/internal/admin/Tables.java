@@ -1,5 +1,6 @@
 package io.shardfold.internal.admin;
 
+import io.shardfold.internal.schema.Withholding;
 import io.shardfold.internal.claims.Claims;
 import io.shardfold.internal.core.Errors;
 import io.shardfold.internal.metadata.KeyKind;
@@ -63,6 +64,7 @@ final class Tables {
                 () -> transfer.replicate(Table.reference(home, family), Node.all(home))
                         + transfer.shard(Table.sharded(home, family)));
         Claims.reconcile(session);
+        Withholding.reconcile(session);
     }
 
     private NamedRelation replicate(AdminCall call) throws SQLException {

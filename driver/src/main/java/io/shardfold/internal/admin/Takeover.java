@@ -1,5 +1,6 @@
 package io.shardfold.internal.admin;
 
+import io.shardfold.internal.schema.Withholding;
 import io.shardfold.internal.core.Errors;
 import io.shardfold.internal.metadata.Catalog;
 import io.shardfold.internal.metadata.Node;
@@ -24,11 +25,13 @@ import java.util.List;
 final class Takeover {
     private final Session session;
     private final Connection home;
+    private final Withholding withholding;
 
     Takeover(Session session) throws SQLException {
         SchemaSync.lock(session);
         this.session = session;
         this.home = session.use(Node.HOME, Access.WRITE);
+        this.withholding = new Withholding(session, home);
     }
 
     /** Shuts the earlier home out, with the connections that it has open. */
@@ -45,7 +48,7 @@ final class Takeover {
         }
         for (Node node : Node.all(home)) {
             examine(node, server -> {
-                Catalog.installOnNode(server, node);
+                install(server, node);
                 endOtherConnections(server, node);
             });
         }
@@ -64,9 +67,17 @@ final class Takeover {
         }
         if (lost.isEmpty()) {
             for (Node node : nodes) {
-                examine(node, server -> Catalog.installOnNode(server, node));
+                examine(node, server -> install(server, node));
             }
         }
+    }
+
+    /** The views and functions of an earlier format withhold nothing. */
+    private void install(Connection server, Node node) throws SQLException {
+        server.setAutoCommit(false);
+        Catalog.installOnNode(server, node);
+        withholding.apply(node, server);
+        server.setAutoCommit(true);
     }
 
     private void examine(Node node, Aside.Action action) throws SQLException {

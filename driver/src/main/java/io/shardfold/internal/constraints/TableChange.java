@@ -1,5 +1,7 @@
 package io.shardfold.internal.constraints;
 
+import io.shardfold.internal.metadata.Relation;
+import io.shardfold.internal.schema.Withholding;
 import io.shardfold.internal.constraints.Stored.Storage;
 import io.shardfold.internal.core.Errors;
 import io.shardfold.internal.core.Result;
@@ -77,8 +79,18 @@ final class TableChange {
         }
         if (rewritten && shared) {
             session.schemaChanged();
+            if (before.isPresent() && isOnNodes(before.get())) {
+                Withholding.reconcile(session); // What a node can answer alone depends on the constraints that are RELY.
+            }
         }
         return result;
+    }
+
+    private boolean isOnNodes(HomeTable table) throws SQLException {
+        return session.map()
+                .relation(table.oid())
+                .filter(relation -> relation.placement() != Relation.Placement.LOCAL)
+                .isPresent();
     }
 
     /** A new table's name is not looked up along the search path. */

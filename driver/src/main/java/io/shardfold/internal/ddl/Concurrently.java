@@ -1,5 +1,6 @@
 package io.shardfold.internal.ddl;
 
+import io.shardfold.internal.schema.Withholding;
 import io.shardfold.internal.claims.Claims;
 import io.shardfold.internal.core.Result;
 import io.shardfold.internal.metadata.NameScope;
@@ -147,6 +148,7 @@ final class Concurrently {
             SchemaSync.lock(session);
             session.schemaChanged();
             Claims.reconcile(session);
+            Withholding.reconcile(session);
             return true;
         });
     }

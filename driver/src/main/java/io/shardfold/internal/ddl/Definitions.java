@@ -1,5 +1,6 @@
 package io.shardfold.internal.ddl;
 
+import io.shardfold.internal.schema.Withholding;
 import io.shardfold.internal.claims.Claims;
 import io.shardfold.internal.core.Errors;
 import io.shardfold.internal.core.Result;
@@ -57,6 +58,7 @@ final class Definitions {
         SchemaSync.refuseDdlInTriggers(session.map());
         if (nodesChanged) {
             Claims.reconcile(session);
+            Withholding.reconcile(session);
         }
     }
 

@@ -19,8 +19,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * The guards that make mistakes loud. A node rejects a row of a bucket that it does not own, and any write to its copy
- * of a reference table. A shell on home rejects rows from any client, and reads in the driver's sessions. The SQL is in
- * {@code all-guards.sql}.
+ * of a reference table. A shell on home rejects reads and writes from any client. The SQL is in {@code all-guards.sql}
+ * and {@code all-shells.sql}.
  */
 public final class Guards {
     private static final String MAINTENANCE = "shardfold.maintenance";

@@ -21,7 +21,7 @@ import java.util.stream.Collectors;
 /** Brings one node in line with a blueprint: makes what it lacks and alters what differs. It drops nothing. */
 final class NodeBuilder {
     /** A body is checked when it runs. It may name a local table, or something that is made after it. */
-    private static final Map<String, String> BUILDING = Map.of("check_function_bodies", "off");
+    static final Map<String, String> BUILDING = Map.of("check_function_bodies", "off");
 
     private final NodeShare share;
     private final Blueprint blueprint;

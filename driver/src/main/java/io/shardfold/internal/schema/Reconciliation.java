@@ -61,6 +61,7 @@ final class Reconciliation {
         }
         construction.buildRest();
         SchemaSync.guardHome(home);
+        Withholding.reconcile(session);
     }
 
     /**

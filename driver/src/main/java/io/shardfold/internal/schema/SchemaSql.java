@@ -22,7 +22,8 @@ public final class SchemaSql {
     /** Makes PostgreSQL qualify every name that it prints, and keeps users' objects out of our queries. */
     private static final String CATALOG_READING = """
             SAVEPOINT shardfold_reading;
-            SET LOCAL search_path = pg_catalog, pg_temp; SET LOCAL jit = off; SET LOCAL extra_float_digits = 3""";
+            SET LOCAL search_path = pg_catalog, pg_temp; SET LOCAL jit = off; SET LOCAL extra_float_digits = 3;
+            SET LOCAL TimeZone = UTC""";
 
     private SchemaSql() {}
 

@@ -60,6 +60,7 @@ public final class SchemaSync {
             for (NodeShare share : NodeShare.read(home)) {
                 differences.addAll(Comparison.of(blueprint, share, session.use(share.node(), Access.READ)));
             }
+            differences.addAll(Withholding.differences(session));
             return differences;
         });
     }

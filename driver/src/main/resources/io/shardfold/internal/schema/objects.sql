@@ -7,6 +7,8 @@ user_view AS (
     SELECT oid FROM pg_class
     WHERE oid >= 16384 AND relkind = 'v' AND relnamespace IN (SELECT oid FROM user_schema)),
 held AS (SELECT oid FROM placed UNION ALL SELECT oid FROM user_view),
+-- A node's copy that withholds its result counts as what it was made from.
+withheld AS MATERIALIZED (TABLE shardfold.withheld),
 declaration AS (
     SELECT d.objid FROM pg_proc p JOIN pg_depend d ON d.refclassid = p.tableoid AND d.refobjid = p.oid
     WHERE p.proname = 'declared' AND p.pronamespace = 'shardfold'::regnamespace AND d.classid = 'pg_constraint'::regclass),

@@ -25,7 +25,11 @@ class UpgradeTest {
             SELECT create_distributed_table('members', 'team')
             INSERT INTO members (team, plan) SELECT n, 'free' FROM generate_series(1, 40) n
             CREATE VIEW teams AS SELECT team, count(*) FROM members GROUP BY team
-            GRANT SELECT ON members TO PUBLIC""";
+            CREATE TABLE wages (team int NOT NULL, amount int)
+            SELECT create_distributed_table('wages', 'team')
+            CREATE VIEW payroll AS SELECT sum(amount) FROM wages
+            CREATE FUNCTION top_wage() RETURNS int SECURITY DEFINER RETURN (SELECT max(amount) FROM wages)
+            GRANT SELECT ON members, payroll TO PUBLIC""";
     private static final String COUNT = "SELECT count(*) FROM members";
 
     private TestCluster cluster;
@@ -109,6 +113,12 @@ class UpgradeTest {
                 "INSERT INTO members (team, plan) SELECT n, 'paid' FROM generate_series(41, 50) n");
         assertThat(upgraded.value("SELECT count(*) FROM teams")).isEqualTo("50");
         assertFails(() -> upgraded.execute("INSERT INTO members (id, team) VALUES (1, 99)"), "23505", "members_pkey");
+        assertFails(() -> upgraded.home().execute("TABLE members"), "P0004", "not on this server");
+        String visitor = "SET ROLE " + upgraded.createRole("");
+        for (Database node : upgraded.nodes()) {
+            assertFails(() -> node.execute(visitor, "TABLE payroll"), "42501", "other nodes");
+            assertFails(() -> node.execute(visitor, "SELECT top_wage()"), "42501", "wages");
+        }
         assertThat(upgraded.rows("SELECT * FROM shardfold_verify()")).isEmpty();
     }
 

@@ -58,6 +58,6 @@ class MigrationToolsTest {
         });
 
         assertThat(cluster.value("SELECT sum(grams) FROM parcels")).isEqualTo("60");
-        assertThat(cluster.home().value("SELECT count(*) FROM parcels")).isEqualTo("0");
+        assertThat(cluster.home().value("SELECT pg_relation_size('parcels')")).isEqualTo("0");
     }
 }

@@ -125,7 +125,7 @@ class SchemaSyncTest {
         assertThatThrownBy(() -> cluster.node(1).execute("INSERT INTO t VALUES (NULL)"))
                 .hasMessageContaining("shardfold_bucket");
         assertThatThrownBy(() -> cluster.node(0).execute("DELETE FROM r")).hasMessageContaining("only a copy");
-        assertThat(cluster.home().value("SELECT count(*) FROM t")).isEqualTo("0");
+        assertThat(cluster.home().value("SELECT pg_relation_size('t')")).isEqualTo("0");
     }
 
     @Test

@@ -33,7 +33,7 @@ public final class Catalog {
                     "home-constraints",
                     "home-moves",
                     "home-admin"),
-            List.of("node-home", "home-takeover", "home-sequences"));
+            List.of("node-home", "home-takeover", "home-sequences", "all-shells", "all-withheld"));
 
     /** The format that this release reads and writes. */
     public static final int FORMAT_VERSION = MIGRATIONS.size();

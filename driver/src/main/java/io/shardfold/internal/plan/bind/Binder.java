@@ -12,9 +12,11 @@ import io.shardfold.internal.sql.Walk;
 import io.shardfold.internal.sql.Write;
 import java.sql.SQLException;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -31,6 +33,7 @@ public final class Binder {
     private final ShardMap map;
     private final NameScope names;
     private final IdentityHashMap<Relation.View, Query> views = new IdentityHashMap<>();
+    private final Set<Long> openViews = new HashSet<>();
     private int blocks;
 
     private Binder(Tree statement, ShardMap map, NameScope names) {
@@ -116,7 +119,17 @@ public final class Binder {
         return map.resolve(name, user.isInView() ? NameScope.QUALIFIED : names).orElse(null);
     }
 
-    Query parse(Relation.View view) throws SQLException {
+    Block bindView(Relation relation, Relation.View view, Block user) throws SQLException {
+        if (!openViews.add(relation.oid())) {
+            throw Errors.server(
+                    "42P17", "infinite recursion detected in rules for relation \"%s\"".formatted(relation.name()));
+        }
+        Block body = bind(parse(view), Block.Role.VIEW, user, Scope.EMPTY);
+        openViews.remove(relation.oid());
+        return body;
+    }
+
+    private Query parse(Relation.View view) throws SQLException {
         Query query = views.get(view);
         if (query == null) {
             query = (Query) Source.canonical(view.sql()).tree();

@@ -80,7 +80,7 @@ final class FromBinder {
             range.open = true;
             aliases(table).forEach(name -> range.add(name, null, null));
         } else if (view != null) {
-            Block body = binder.bind(binder.parse(view), Block.Role.VIEW, block, Scope.EMPTY);
+            Block body = binder.bindView(relation, view, block);
             takeColumns(range, body, relation.columnNames());
         } else {
             for (Column column : relation.columns()) {
