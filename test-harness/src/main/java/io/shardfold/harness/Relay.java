@@ -52,6 +52,7 @@ final class Relay implements Closeable {
     }
 
     void run(String host, int port) throws IOException {
+        proxy.awaitThaw();
         server.connect(new InetSocketAddress(host, port));
         server.setTcpNoDelay(true);
         client.setTcpNoDelay(true);
@@ -72,6 +73,7 @@ final class Relay implements Closeable {
     private void carryRequests(DataInputStream in, DataOutputStream out) throws IOException {
         long request = 1;
         for (int type = in.read(); type >= 0; type = in.read()) {
+            proxy.awaitThaw();
             byte[] body = readBody(in);
             for (Fault fault : statementIn(type, body)
                     .map(sql -> proxy.onStatement(sql, recorded))
@@ -107,6 +109,7 @@ final class Relay implements Closeable {
             DataOutputStream out = new DataOutputStream(unsent);
             long answer = 0;
             for (int type = in.read(); type >= 0; type = in.read()) {
+                proxy.awaitThaw();
                 out.write(type);
                 writeBody(out, readBody(in));
                 if (recorded && (type == DATA_ROW || type == COPY_DATA)) {

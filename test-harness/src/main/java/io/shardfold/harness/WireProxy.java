@@ -9,6 +9,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Queue;
 import java.util.Set;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.CopyOnWriteArrayList;
@@ -33,6 +34,7 @@ public final class WireProxy implements AutoCloseable {
     private final AtomicLong roundTrips = new AtomicLong();
     private volatile Duration delay = Duration.ZERO;
     private volatile boolean refusing;
+    private volatile CompletableFuture<Boolean> thawed = CompletableFuture.completedFuture(true);
 
     private WireProxy(String serverHost, int serverPort) throws IOException {
         this.listener = new ServerSocket(0, 200, InetAddress.getLoopbackAddress());
@@ -90,6 +92,21 @@ public final class WireProxy implements AutoCloseable {
         refusing = refuse;
     }
 
+    /** Passes nothing on until {@link #thaw}, like a server whose processes are stopped. Connections still open. */
+    public void freeze() {
+        if (thawed.isDone()) {
+            thawed = new CompletableFuture<>();
+        }
+    }
+
+    public void thaw() {
+        thawed.complete(true);
+    }
+
+    void awaitThaw() {
+        thawed.join();
+    }
+
     /** Closes every open connection. */
     public void cutAll() {
         relays.forEach(Relay::close);
@@ -136,6 +153,7 @@ public final class WireProxy implements AutoCloseable {
         Relay.closeQuietly(listener);
         faults.forEach(Fault::cut);
         cutAll();
+        thaw();
     }
 
     private static Fault cutting(Fault fault) {

@@ -82,7 +82,7 @@ final class Growth {
         List<ReportRow> rows = new ArrayList<>();
         for (Node node : Node.all(home)) {
             int buckets = layout.bucketsOf(node.id()).size();
-            try (Connection server = session.connectAside(node)) {
+            try (Connection server = session.connectUnlessSilent(node)) {
                 // This transaction may hold locks on the node, and would wait for itself.
                 Rows.run(server, "SET lock_timeout = '10s'");
                 rows.add(Rows.one(

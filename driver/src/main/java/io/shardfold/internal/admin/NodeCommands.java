@@ -14,8 +14,6 @@ import java.sql.SQLException;
 import java.sql.SQLWarning;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.Executor;
 import org.jspecify.annotations.Nullable;
 import org.postgresql.core.BaseConnection;
 import org.postgresql.core.Field;
@@ -84,11 +82,7 @@ final class NodeCommands {
 
     private List<ReportRow> alone(List<Node> nodes, String command) throws SQLException {
         NameScope scope = session.scope();
-        Executor newThread = task -> new Thread(task, "shardfold-command").start();
-        List<CompletableFuture<ReportRow>> running = nodes.stream()
-                .map(node -> CompletableFuture.supplyAsync(() -> alone(node, scope, command), newThread))
-                .toList();
-        return running.stream().map(CompletableFuture::join).toList();
+        return session.inParallel(nodes, node -> alone(node, scope, command));
     }
 
     private ReportRow alone(Node node, NameScope scope, String command) {

@@ -1,8 +1,8 @@
 package io.shardfold.internal.core;
 
 import java.sql.SQLException;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CompletionException;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.FutureTask;
 import org.jspecify.annotations.Nullable;
 
 /** Runs work that recurses over a deeply nested statement, for which the application's thread has too little stack. */
@@ -20,25 +20,30 @@ public final class DeepStack extends Thread {
         if (currentThread() instanceof DeepStack) {
             return work.run();
         }
+        // Unlike a CompletableFuture, it needs no memory to report that there is none.
+        FutureTask<T> task = new FutureTask<>(work::run);
+        new DeepStack(task).start();
+        boolean interrupted = false;
         try {
-            return CompletableFuture.supplyAsync(() -> unchecked(work), task -> new DeepStack(task).start())
-                    .join();
-        } catch (CompletionException e) {
+            while (true) {
+                try {
+                    return task.get();
+                } catch (InterruptedException e) {
+                    interrupted = true;
+                }
+            }
+        } catch (ExecutionException e) {
             if (e.getCause() instanceof SQLException failure) {
                 throw failure;
             }
             if (e.getCause() instanceof Error error) {
                 throw error;
             }
-            throw e.getCause() instanceof RuntimeException unchecked ? unchecked : e;
-        }
-    }
-
-    private static <T extends @Nullable Object> T unchecked(SqlWork<T> work) {
-        try {
-            return work.run();
-        } catch (SQLException e) {
-            throw new CompletionException(e);
+            throw e.getCause() instanceof RuntimeException unchecked ? unchecked : new IllegalStateException(e);
+        } finally {
+            if (interrupted) {
+                currentThread().interrupt();
+            }
         }
     }
 }

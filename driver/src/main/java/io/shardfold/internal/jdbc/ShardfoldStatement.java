@@ -208,11 +208,13 @@ class ShardfoldStatement extends StatementOptions {
                 .toArray();
     }
 
-    /** Does nothing unless this statement is the one that runs: the connection may have gone on to another. */
+    /** Stops only this statement, or a fetch of rows: the connection may have gone on to another. */
     @Override
     public void cancel() throws SQLException {
         if (running) {
             connection.cancelQuery();
+        } else if (rows != null) {
+            connection.engine.session().cancelFetch();
         }
     }
 
@@ -220,7 +222,9 @@ class ShardfoldStatement extends StatementOptions {
     public void close() throws SQLException {
         if (!closed) {
             closed = true;
-            cancel();
+            if (running) {
+                cancel();
+            }
             discardResults();
         }
     }

@@ -2,6 +2,7 @@ package io.shardfold.internal.tx;
 
 import io.shardfold.internal.core.Errors;
 import java.sql.SQLException;
+import java.time.Duration;
 import java.util.Map;
 import java.util.concurrent.locks.ReentrantLock;
 import org.jspecify.annotations.Nullable;
@@ -16,19 +17,27 @@ final class Activity {
     /** No statement has this number. */
     static final long IDLE = 0;
 
+    /** A server that has taken this many cancel requests, and goes on, has lost the connection or its process. */
+    private static final int MOST_REQUESTS = 15;
+
     private final Links links;
+    private final Patience patience;
 
     /** Held while a cancel request is on its way, so that it cannot hit whatever the session sends next. */
     private final ReentrantLock cancelling = new ReentrantLock();
 
     private long statements;
     private boolean shielded;
+    private int repeatedRequests;
+    private int timeoutSeconds;
+    private volatile @Nullable Deadline timeout;
     private volatile long running = IDLE;
     private volatile boolean mayCommitUnchecked;
     private volatile @Nullable Reason reason;
 
-    Activity(Links links) {
+    Activity(Links links, Patience patience) {
         this.links = links;
+        this.patience = patience;
     }
 
     int sessionId() {
@@ -44,7 +53,13 @@ final class Activity {
         return running;
     }
 
-    long begin() {
+    /** The timeout is 0 if there is none. */
+    long begin(int timeoutSeconds) {
+        this.timeoutSeconds = timeoutSeconds;
+        if (timeoutSeconds > 0) {
+            timeout = Deadline.in(Duration.ofSeconds(timeoutSeconds));
+        }
+        patience.setMillis(Patience.FULL);
         running = ++statements;
         return statements;
     }
@@ -55,6 +70,12 @@ final class Activity {
             running = IDLE;
             reason = null;
             mayCommitUnchecked = false;
+            repeatedRequests = 0;
+            if (timeoutSeconds > 0) {
+                timeout = null;
+            }
+            // The application may go on to fetch the statement's rows.
+            patience.setMillis(timeoutSeconds > 0 ? timeoutSeconds * 1000L : Patience.FULL);
         } finally {
             cancelling.unlock();
         }
@@ -69,11 +90,17 @@ final class Activity {
         mayCommitUnchecked = value;
     }
 
-    /** Stops the statement with this number, if it is still running. */
+    /** Stops the statement with this number, if it is still running. With {@link #IDLE}, a fetch from a silent server. */
     void interrupt(long statement, Reason why) {
         cancelling.lock();
         try {
-            if (statement != IDLE && running == statement) {
+            if (running != statement) {
+                return;
+            }
+            if (why == Reason.CANCEL) {
+                patience.setMillis(0);
+            }
+            if (statement != IDLE) {
                 reason = reason == Reason.CANCEL ? reason : why;
                 if (!shielded) {
                     links.cancelUsed();
@@ -84,19 +111,37 @@ final class Activity {
         }
     }
 
-    /** A server ignores a cancel request that falls between two steps of a statement, so it is sent again. */
+    /**
+     * A server ignores a cancel request that falls between two steps of a statement, so it is sent again. This also
+     * stands in for a timer that failed for lack of memory.
+     */
     void insist() {
-        if (reason == null) {
+        if ((reason == null && !isOverdue()) || !cancelling.tryLock()) {
             return;
         }
-        cancelling.lock();
         try {
-            if (reason != null && !shielded) {
+            if (reason == null && isOverdue()) {
+                interrupt(running, Reason.CANCEL);
+            } else if (reason != null && !shielded) {
                 links.cancelUsed();
+                if (reason == Reason.CANCEL && ++repeatedRequests >= MOST_REQUESTS) {
+                    links.used().stream()
+                            .filter(link -> !link.isHome() && Wire.isBusy(link.connection()))
+                            .forEach(link -> Wire.hangUp(link.connection()));
+                }
             }
         } finally {
             cancelling.unlock();
         }
+    }
+
+    private boolean isOverdue() {
+        Deadline end = timeout;
+        return end != null && end.hasPassed();
+    }
+
+    boolean isCancelled() {
+        return reason == Reason.CANCEL;
     }
 
     /** The statement has let go of its locks, and so need not be a victim any longer. */
@@ -124,6 +169,16 @@ final class Activity {
             work.run();
         } finally {
             shield(false);
+        }
+    }
+
+    /** The same for work that gives up a node's part of a transaction, which hanging up on a silent one does too. */
+    void withdrawing(Runnable work) {
+        patience.setNeedsNodes(false);
+        try {
+            uninterrupted(work);
+        } finally {
+            patience.setNeedsNodes(true);
         }
     }
 

@@ -6,6 +6,7 @@ import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -30,6 +31,11 @@ final class Barrier {
     private static final Duration LONGEST_HOLD = Duration.ofSeconds(10);
 
     private static final Duration PATIENCE = Duration.ofSeconds(20);
+    private static final Duration LONGEST_QUEUE = Duration.ofMinutes(1);
+
+    /** While a node is away, a commit on another may be waiting for it, and is then not about to end. */
+    private static final Duration PATIENCE_IN_OUTAGE = Duration.ofMillis(500);
+
     private static final int FIRST_WAIT_MILLIS = 20;
     private static final int LONGEST_WAIT_MILLIS = 320;
 
@@ -60,16 +66,23 @@ final class Barrier {
             }
             return result;
         } finally {
-            // The pool rolls back what is still open, which releases the lock.
-            connections.values().forEach(Failures::discard);
-            turn.release();
+            try {
+                // The pool rolls back what is still open, which releases the lock.
+                connections.values().forEach(Failures::discard);
+            } finally {
+                turn.release();
+            }
         }
     }
 
     private void awaitTurn(Activity activity) throws SQLException {
+        Deadline deadline = Deadline.in(LONGEST_QUEUE);
         try {
             while (!turn.tryAcquire(100, TimeUnit.MILLISECONDS)) {
                 activity.checkNotInterrupted();
+                if (deadline.hasPassed()) {
+                    throw Failures.retryTransaction("other sessions are still waiting for a moment between commits");
+                }
             }
         } catch (InterruptedException e) {
             throw Deadline.interrupted();
@@ -84,26 +97,34 @@ final class Barrier {
             List<Node> nodes, Map<Node, Connection> connections, Map<Node, SQLException> unreachable, Activity activity)
             throws SQLException {
         Deadline deadline = Deadline.in(PATIENCE);
+        Deadline deadlineInOutage = Deadline.in(PATIENCE_IN_OUTAGE);
         for (int wait = FIRST_WAIT_MILLIS; ; wait = Math.min(2 * wait, LONGEST_WAIT_MILLIS)) {
-            Map<Node, SQLException> failures =
-                    lock(nodes.stream().filter(connections::containsKey).toList(), connections, wait);
+            Map<Node, SQLException> failures = new LinkedHashMap<>(
+                    lock(nodes.stream().filter(connections::containsKey).toList(), connections, wait));
             if (failures.isEmpty()) {
                 return;
             }
+            // While the first node is blocked, we ask no other, and would not notice one that has fallen silent.
+            failures.putAll(parallel.attempt(List.copyOf(connections.keySet()), pools::checkNotSilent));
+            boolean leavesOut = !unreachable.isEmpty() && deadlineInOutage.hasPassed();
             failures.forEach((node, error) -> {
-                if (!Failures.is(error, Failures.LOCK_TIMEOUT)) {
-                    unreachable.put(node, Failures.naming(node, error));
+                boolean blocked = Failures.is(error, Failures.LOCK_TIMEOUT);
+                if (!blocked || leavesOut) {
+                    unreachable.put(node, blocked ? unfinishedOn(node) : Failures.naming(node, error));
                     Failures.discard(connections.remove(node));
                 }
             });
             lower(connections);
             if (deadline.hasPassed()) {
-                throw Failures.retryTransaction("a commit is still unfinished on "
-                        + failures.keySet().iterator().next());
+                throw unfinishedOn(failures.keySet().iterator().next());
             }
             activity.checkNotInterrupted();
             Deadline.pause(ThreadLocalRandom.current().nextInt(wait / 2));
         }
+    }
+
+    private static SQLException unfinishedOn(Node node) {
+        return Failures.retryTransaction("a commit is still unfinished on " + node);
     }
 
     /** The first node goes ahead of the rest, so that the barriers of two clients queue there and do not deadlock. */

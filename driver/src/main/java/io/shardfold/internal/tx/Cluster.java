@@ -1,17 +1,19 @@
 package io.shardfold.internal.tx;
 
+import static io.shardfold.internal.tx.Background.daemons;
+
 import com.github.benmanes.caffeine.cache.Caffeine;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.Collections;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import java.util.concurrent.ScheduledThreadPoolExecutor;
-import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
 
@@ -23,8 +25,7 @@ final class Cluster {
     /** Spares an application without a pool a new map for each connection, and is shorter than DROP DATABASE waits. */
     private static final Duration LINGER = Duration.ofSeconds(1);
 
-    private static final Duration WATCH_EVERY = Duration.ofMillis(200);
-    private static final Duration RECOVER_EVERY = Duration.ofSeconds(2);
+    private static final int TICKS_PER_RECOVERY = 10;
 
     private static final Map<Map<String, String>, Cluster> RUNNING = new HashMap<>();
 
@@ -40,6 +41,7 @@ final class Cluster {
     private final ScheduledThreadPoolExecutor timer = new ScheduledThreadPoolExecutor(1, daemons("shardfold-timer"));
     private final ExecutorService workers = Executors.newCachedThreadPool(daemons("shardfold-worker"));
     private final Parallel parallel = new Parallel(workers);
+    private final Watchdog watchdog;
     private final ServicePools pools;
     private final LeaseKeeper keeper;
     private final Barrier barrier;
@@ -52,11 +54,15 @@ final class Cluster {
     /** Guarded by {@link #RUNNING}. */
     private Deadline lingerUntil = Deadline.in(LINGER);
 
+    private volatile boolean retired;
+    private volatile boolean stopped;
+
     private Cluster(Endpoint endpoint) {
         this.identity = endpoint.identity();
-        this.pools = new ServicePools(endpoint, timer, daemons("shardfold-pool"));
+        this.watchdog = new Watchdog(endpoint, workers);
+        this.pools = new ServicePools(endpoint, watchdog, timer, daemons("shardfold-pool"));
         this.keeper = new LeaseKeeper(endpoint, () -> sessions.stream().anyMatch(Activity::mayCommitUnchecked));
-        this.keeperThread = daemons("shardfold-lease").newThread(keeper);
+        this.keeperThread = Background.enduring("shardfold-lease", keeper);
         this.barrier = new Barrier(pools, parallel);
     }
 
@@ -77,23 +83,40 @@ final class Cluster {
 
     private Cluster start() {
         timer.setRemoveOnCancelPolicy(true);
+        DeadlockDetector detector = new DeadlockDetector(pools, parallel, watchdog);
+        List<Runnable> chores = List.of(
+                chore("watch the servers", watchdog::tick),
+                chore("repeat a cancel request", () -> sessions.forEach(Activity::insist)),
+                chore("look for deadlocks", () -> detector.check(sessions, keeper.knownNodes())),
+                chore("stop", this::stopIfUnused));
+        Background.enduring("shardfold-clock", () -> keepTime(chores)).start();
         keeperThread.start();
         unlessExiting(() -> Runtime.getRuntime().addShutdownHook(exitHook));
-        DeadlockDetector detector = new DeadlockDetector(pools, parallel);
-        repeat(WATCH_EVERY, chore("repeat a cancel request", () -> sessions.forEach(Activity::insist)));
-        repeat(WATCH_EVERY, chore("look for deadlocks", () -> detector.check(sessions, keeper.knownNodes())));
-        repeat(WATCH_EVERY, chore("stop", this::stopIfUnused));
-        repeat(RECOVER_EVERY, recovery);
         return this;
     }
 
+    /** Not the timer's job, since that drops a periodic task for good when one run fails. */
+    private void keepTime(List<Runnable> chores) {
+        for (long ticks = 0; !stopped; ticks++) {
+            Background.sleep(Watchdog.TICK);
+            chores.forEach(workers::execute);
+            if (ticks % TICKS_PER_RECOVERY == 0) {
+                workers.execute(recovery);
+            }
+        }
+        workers.shutdown();
+    }
+
+    /** If it fails halfway, its next run goes on. */
     private void stopIfUnused() {
-        if (retire(true)) {
+        if (retired || retire(true)) {
+            retired = true;
             unlessExiting(() -> Runtime.getRuntime().removeShutdownHook(exitHook));
             keeper.stop();
+            watchdog.close();
             pools.close();
             timer.shutdownNow();
-            workers.shutdown();
+            stopped = true;
         }
     }
 
@@ -130,12 +153,6 @@ final class Cluster {
         return timer.schedule(() -> workers.execute(task), delay.toNanos(), TimeUnit.NANOSECONDS);
     }
 
-    @SuppressWarnings("FutureReturnValueIgnored") // It ends with the timer.
-    private void repeat(Duration period, Runnable task) {
-        timer.scheduleWithFixedDelay(
-                () -> workers.execute(task), WATCH_EVERY.toMillis(), period.toMillis(), TimeUnit.MILLISECONDS);
-    }
-
     /** A task that does nothing while an earlier run of it is still going on, and whose failure awaits the next. */
     private static Runnable chore(String purpose, Chore chore) {
         AtomicBoolean busy = new AtomicBoolean();
@@ -143,7 +160,7 @@ final class Cluster {
             if (busy.compareAndSet(false, true)) {
                 try {
                     chore.run();
-                } catch (SQLException | RuntimeException e) {
+                } catch (SQLException | RuntimeException | Error e) {
                     Failures.tolerate(purpose, e);
                 } finally {
                     busy.set(false);
@@ -162,12 +179,16 @@ final class Cluster {
     @SuppressWarnings("FutureReturnValueIgnored") // The regular run would do as well.
     void recoverSoon() {
         if (!timer.isShutdown()) {
-            after(WATCH_EVERY, recovery);
+            after(Watchdog.TICK, recovery);
         }
     }
 
     Parallel parallel() {
         return parallel;
+    }
+
+    Watchdog watchdog() {
+        return watchdog;
     }
 
     ServicePools pools() {
@@ -180,16 +201,6 @@ final class Cluster {
 
     Barrier barrier() {
         return barrier;
-    }
-
-    /** They inherit nothing from the application's thread, which could keep its class loader alive. */
-    private static ThreadFactory daemons(String name) {
-        return task -> {
-            Thread thread = new Thread(null, task, name, 0, false);
-            thread.setDaemon(true);
-            thread.setContextClassLoader(Cluster.class.getClassLoader());
-            return thread;
-        };
     }
 
     private interface Chore {

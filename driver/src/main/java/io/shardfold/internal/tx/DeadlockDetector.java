@@ -46,11 +46,13 @@ final class DeadlockDetector {
 
     private final ServicePools pools;
     private final Parallel parallel;
+    private final Watchdog watchdog;
     private Map<Activity, Watched> watched = Map.of();
 
-    DeadlockDetector(ServicePools pools, Parallel parallel) {
+    DeadlockDetector(ServicePools pools, Parallel parallel, Watchdog watchdog) {
         this.pools = pools;
         this.parallel = parallel;
+        this.watchdog = watchdog;
     }
 
     void check(Collection<Activity> sessions, List<Node> nodes) {
@@ -58,7 +60,7 @@ final class DeadlockDetector {
         if (slow.isEmpty() || nodes.isEmpty()) {
             return;
         }
-        List<Node> servers = Stream.concat(Stream.of(Node.HOME), nodes.stream()).toList();
+        List<Node> servers = Stream.concat(Stream.of(Node.HOME), nodes.stream()).filter(server -> !watchdog.isLate(server)).toList();
         WaitGraph first = read(servers);
         slow.keySet().removeIf(session -> !first.isVictim(session.sessionId()));
         if (slow.isEmpty()) {

@@ -59,6 +59,12 @@ final class Endpoint {
         return value.equalsIgnoreCase(properties.getOrDefault(property.getName(), property.getDefaultValue()));
     }
 
+    /** pgjdbc has checked it when it connected to home. */
+    int connectTimeoutSeconds() {
+        PGProperty timeout = PGProperty.CONNECT_TIMEOUT;
+        return Integer.parseInt(properties.getOrDefault(timeout.getName(), timeout.getDefaultValue()));
+    }
+
     /** Equal for endpoints that reach the same database in the same way. It holds the password. */
     Map<String, String> identity() {
         Map<String, String> identity = new HashMap<>(properties);

@@ -76,11 +76,24 @@ final class Failures {
     }
 
     /** For a failure that a later attempt or the server itself will make good. */
-    static void tolerate(String work, Exception error) {
+    static void tolerate(String work, Throwable error) {
         LOG.log(
                 error instanceof SQLException ? System.Logger.Level.DEBUG : System.Logger.Level.WARNING,
                 "could not " + work,
                 error);
+    }
+
+    /** Throws what another thread has caught, if anything. */
+    static void rethrow(@Nullable Throwable thrown) throws SQLException {
+        if (thrown instanceof SQLException e) {
+            throw e;
+        }
+        if (thrown instanceof Error e) {
+            throw e;
+        }
+        if (thrown != null) {
+            throw thrown instanceof RuntimeException e ? e : new IllegalStateException(thrown);
+        }
     }
 
     /** Closes a result that will not reach its caller. */

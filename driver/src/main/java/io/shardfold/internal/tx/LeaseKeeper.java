@@ -1,5 +1,6 @@
 package io.shardfold.internal.tx;
 
+import io.shardfold.internal.core.Errors;
 import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.metadata.ShardMap;
 import java.sql.SQLException;
@@ -18,6 +19,10 @@ import org.jspecify.annotations.Nullable;
 final class LeaseKeeper implements Runnable {
     private static final Duration RENEW_EVERY = Duration.ofSeconds(1);
     private static final Duration DRAIN_BETWEEN_RENEWALS = Duration.ofMillis(50);
+
+    /** Longer than the largest map may take to load. */
+    private static final Duration LONGEST_WAIT = Duration.ofSeconds(150);
+
     private static final int LISTEN_MILLIS = 100;
     private static final int HELD_LISTEN_MILLIS = 20;
 
@@ -39,6 +44,7 @@ final class LeaseKeeper implements Runnable {
     private @Nullable LeaseOffice office;
     private @Nullable Lease previous;
     private boolean drained;
+    private boolean started;
 
     LeaseKeeper(Endpoint endpoint, BooleanSupplier hasUncheckedStatements) {
         this.endpoint = endpoint;
@@ -54,6 +60,7 @@ final class LeaseKeeper implements Runnable {
     /** One failure may be that of a connection which broke long ago, so a session gives up only after two. */
     private synchronized Lease awaitLease(Activity asking) throws SQLException {
         long failuresBefore = failures;
+        Deadline deadline = Deadline.in(LONGEST_WAIT);
         while (true) {
             Lease current = lease;
             if (current != null && !current.end().hasPassed()) {
@@ -67,6 +74,12 @@ final class LeaseKeeper implements Runnable {
             }
             if (stopped) {
                 throw Failures.connectionClosed();
+            }
+            if (deadline.hasPassed()) {
+                throw Errors.server(
+                        Failures.LOCK_TIMEOUT,
+                        "a change of the shard map has not finished on home",
+                        "Look in pg_stat_activity on home for a schema change or a move that is stuck in its commit.");
             }
             asking.checkNotInterrupted();
             if (!wanted) {
@@ -94,8 +107,13 @@ final class LeaseKeeper implements Runnable {
         notifyAll();
     }
 
+    /** An {@link Error} ends it, and it can then be run again. */
     @Override
     public void run() {
+        if (started) {
+            fail(new SQLException("its thread met an error, such as a lack of memory, that the log shows", "53000"));
+        }
+        started = true;
         while (awaitDemand()) {
             try {
                 if (office == null) {
@@ -112,12 +130,12 @@ final class LeaseKeeper implements Runnable {
     }
 
     private synchronized boolean awaitDemand() {
-        try {
-            while (!wanted && !stopped) {
+        while (!wanted && !stopped) {
+            try {
                 wait();
+            } catch (InterruptedException e) {
+                // Sessions depend on this thread, so only stop() ends it.
             }
-        } catch (InterruptedException e) {
-            stopped = true;
         }
         return !stopped;
     }

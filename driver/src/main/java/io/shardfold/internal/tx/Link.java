@@ -20,6 +20,8 @@ import org.postgresql.core.TransactionState;
  * may cancel or abort it.
  */
 final class Link {
+    private static final int TICKS_TO_TAKE_CANCEL = 10;
+
     private final Node node;
     private final BaseConnection connection;
     private final KeptStatements statements;
@@ -236,12 +238,26 @@ final class Link {
         return connection.getQueryExecutor().isClosed();
     }
 
-    void cancel() {
-        try {
-            connection.getQueryExecutor().sendQueryCancel();
-        } catch (SQLException e) {
-            Failures.tolerate("cancel a statement on " + node, e);
-        }
+    /**
+     * Starts a cancel request. Running the result waits until the server has taken it. If that does not happen we hang
+     * up, which ends the statement for us, and keeps a late request from hitting the next one.
+     */
+    Runnable startCancel() {
+        Errand<Boolean> request = Errand.start("shardfold-cancel", () -> {
+            try {
+                connection.getQueryExecutor().sendQueryCancel();
+            } catch (SQLException e) {
+                Failures.tolerate("cancel a statement on " + node, e);
+            }
+            return true;
+        });
+        return () -> {
+            for (int ticks = 1; !request.endsWithin(Watchdog.TICK) && !isClosed(); ticks++) {
+                if (ticks == TICKS_TO_TAKE_CANCEL) {
+                    Wire.hangUp(connection);
+                }
+            }
+        };
     }
 
     /** Drops the socket, even under a running statement. The server rolls back whatever is not prepared. */

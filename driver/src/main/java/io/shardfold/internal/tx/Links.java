@@ -16,7 +16,12 @@ import org.postgresql.core.BaseConnection;
 
 /** A session's connections: one to home for its whole life, and one to each node from the time that it is needed. */
 final class Links {
-    private final Endpoint endpoint;
+    /** Opens a connection to a node, on which {@code setUp} has run. */
+    interface Connector {
+        BaseConnection connect(Node node, String setUp) throws SQLException;
+    }
+
+    private final Connector connector;
     private final Link home;
     private final int sessionId;
     private final List<Link> open = new CopyOnWriteArrayList<>();
@@ -27,8 +32,8 @@ final class Links {
     private volatile boolean closed;
 
     /** The session's id is the process id of its connection to home, which no other live session has. */
-    Links(Endpoint endpoint, BaseConnection home, int sessionId) {
-        this.endpoint = endpoint;
+    Links(Connector connector, BaseConnection home, int sessionId) {
+        this.connector = connector;
         this.home = new Link(Node.HOME, home, 0);
         this.sessionId = sessionId;
         open.add(this.home);
@@ -79,7 +84,7 @@ final class Links {
         open.removeIf(lost -> lost.node().equals(node));
         String setUp = "SELECT pg_catalog.pg_advisory_lock_shared(%d, %d); %s; %s"
                 .formatted(AdvisoryLock.SESSION_KEY, sessionId, NodeCheck.tag(node), TwoPhaseCommit.SET_UP);
-        Link link = new Link(node, endpoint.connect(expected, setUp), statement);
+        Link link = new Link(node, connector.connect(expected, setUp), statement);
         open.add(link);
         try {
             if (closed) {
@@ -145,8 +150,9 @@ final class Links {
         return lost().filter(link -> !link.wasOpenedIn(statement)).isPresent();
     }
 
+    /** All requests are on their way before we wait for the first. */
     void cancelUsed() {
-        used().stream().filter(link -> !link.isClosed()).forEach(Link::cancel);
+        used().stream().filter(link -> !link.isClosed()).map(Link::startCancel).toList().forEach(Runnable::run);
     }
 
     /** Closes the connections to all other nodes, unless a transaction needs them. */

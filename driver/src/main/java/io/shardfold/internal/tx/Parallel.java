@@ -2,15 +2,13 @@ package io.shardfold.internal.tx;
 
 import java.sql.SQLException;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.Executor;
 import java.util.concurrent.RejectedExecutionException;
-import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.IntConsumer;
 import org.jspecify.annotations.Nullable;
@@ -44,31 +42,30 @@ final class Parallel {
         }
         List<T> results = new ArrayList<>(Collections.nCopies(items.size(), null));
         AtomicReference<@Nullable Throwable> failure = new AtomicReference<>();
-        CountDownLatch running = new CountDownLatch(items.size());
+        Pending running = new Pending(0);
         runAll(items.size(), index -> {
             boolean failedFirst = false;
+            // In this order, a task either sees the failure or is seen by whoever cancels.
+            running.add(1);
             try {
-                results.set(index, task.run(items.get(index)));
+                if (failure.get() == null) {
+                    results.set(index, task.run(items.get(index)));
+                }
             } catch (SQLException | RuntimeException | Error e) {
                 failedFirst = failure.compareAndSet(null, e);
+            } finally {
+                running.add(-1);
             }
-            running.countDown();
-            if (failedFirst) {
-                cancelUntilDone(running, cancel);
+            // Once is not enough: a server ignores a cancel request that arrives before the statement.
+            while (failedFirst && !running.endsWithin(CANCEL_EVERY_MILLIS)) {
+                cancel.run();
             }
         });
-        Throwable thrown = failure.get();
-        if (thrown == null) {
-            return Collections.unmodifiableList(results);
+        if (failure.get() != null) {
+            results.forEach(Failures::discard);
+            Failures.rethrow(failure.get());
         }
-        results.forEach(Failures::discard);
-        if (thrown instanceof SQLException e) {
-            throw e;
-        }
-        if (thrown instanceof Error e) {
-            throw e;
-        }
-        throw (RuntimeException) thrown;
+        return Collections.unmodifiableList(results);
     }
 
     /** Runs every action to its end, and returns the failures by item, in the order of the items. */
@@ -107,38 +104,82 @@ final class Parallel {
         }
     }
 
+    /** Once the first task has started, nothing here needs memory, so running out of it cannot strand the caller. */
     private void runAll(int count, IntConsumer task) {
-        List<CompletableFuture<Void>> others = new ArrayList<>();
-        try {
-            for (int i = 1; i < count; i++) {
-                int index = i;
-                others.add(CompletableFuture.runAsync(() -> task.accept(index), this::start));
+        Pending pending = new Pending(count);
+        @Nullable Throwable[] thrown = new Throwable[1];
+        Runnable[] jobs = new Runnable[count];
+        Arrays.setAll(jobs, index -> () -> {
+            try {
+                task.accept(index);
+            } catch (RuntimeException | Error e) {
+                thrown[0] = e;
+            } finally {
+                pending.add(-1);
             }
-            if (count > 0) {
-                task.accept(0);
-            }
-        } finally {
-            others.forEach(CompletableFuture::join);
+        });
+        for (int i = 1; i < count; i++) {
+            start(jobs[i]);
+        }
+        if (count > 0) {
+            jobs[0].run();
+        }
+        pending.await();
+        if (thrown[0] instanceof Error e) {
+            throw e;
+        }
+        if (thrown[0] instanceof RuntimeException e) {
+            throw e;
         }
     }
 
-    /** The threads are gone once the session has been closed, and the task then fails by itself. */
-    private void start(Runnable task) {
+    /** There is no thread to be had if memory is short, or once the session has been closed. */
+    private void start(Runnable job) {
         try {
-            threads.execute(task);
-        } catch (RejectedExecutionException e) {
-            task.run();
+            threads.execute(job);
+        } catch (RejectedExecutionException | OutOfMemoryError e) {
+            job.run();
         }
     }
 
-    /** Once is not enough: a server ignores a cancel request that arrives before the statement. */
-    private static void cancelUntilDone(CountDownLatch running, Runnable cancel) {
-        try {
-            while (!running.await(CANCEL_EVERY_MILLIS, TimeUnit.MILLISECONDS)) {
-                cancel.run();
+    /** Counts tasks. It waits on a monitor, since the locks and futures of the JDK allocate. Interrupts are put off. */
+    private static final class Pending {
+        private int count;
+
+        Pending(int count) {
+            this.count = count;
+        }
+
+        synchronized void add(int tasks) {
+            count += tasks;
+            if (count == 0) {
+                notifyAll();
             }
-        } catch (InterruptedException e) {
-            Thread.currentThread().interrupt();
+        }
+
+        /** Each task ends by itself, or when the {@link Watchdog} hangs up on its server. */
+        void await() {
+            boolean ended = false;
+            while (!ended) {
+                ended = endsWithin(0);
+            }
+        }
+
+        /** It may return false early. No time means no limit. */
+        @SuppressWarnings("WaitNotInLoop") // Its callers have one.
+        synchronized boolean endsWithin(long millis) {
+            boolean interrupted = Thread.interrupted();
+            try {
+                if (count > 0) {
+                    wait(millis);
+                }
+            } catch (InterruptedException e) {
+                interrupted = true;
+            }
+            if (interrupted) {
+                Thread.currentThread().interrupt();
+            }
+            return count == 0;
         }
     }
 }

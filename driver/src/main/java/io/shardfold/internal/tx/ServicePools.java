@@ -14,9 +14,10 @@ import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.ThreadFactory;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
+import org.postgresql.core.BaseConnection;
 import org.postgresql.ds.PGSimpleDataSource;
 
-/** A small pool for each server, for the work that the driver does outside any session. */
+/** A small pool for each server, for the work that the driver does outside any session. It passes over silent nodes. */
 final class ServicePools implements AutoCloseable {
     /** HikariCP waits this long even for a server that has refused it, so we ask briefly and often. */
     private static final long ASK_MILLIS = 250;
@@ -26,20 +27,30 @@ final class ServicePools implements AutoCloseable {
     private static final int TEST_SECONDS = 2;
 
     private final Endpoint endpoint;
+    private final Watchdog watchdog;
+    private final Patience patience = Patience.forHomeOnly();
     private final ScheduledExecutorService timer;
     private final ThreadFactory threads;
     private final Map<Node, HikariDataSource> pools = new HashMap<>();
     private boolean closed;
 
-    ServicePools(Endpoint endpoint, ScheduledExecutorService timer, ThreadFactory threads) {
+    ServicePools(Endpoint endpoint, Watchdog watchdog, ScheduledExecutorService timer, ThreadFactory threads) {
         this.endpoint = endpoint;
+        this.watchdog = watchdog;
         this.timer = timer;
         this.threads = threads;
     }
 
     <T extends @Nullable Object> T with(Node node, Parallel.Task<Connection, T> work) throws SQLException {
         try (Connection connection = borrow(node)) {
-            return work.run(connection);
+            BaseConnection physical = connection.unwrap(BaseConnection.class);
+            try {
+                return work.run(connection);
+            } catch (Error e) {
+                // Half an answer may be unread, which the next borrower would take for its own.
+                Wire.hangUp(physical);
+                throw e;
+            }
         }
     }
 
@@ -59,15 +70,13 @@ final class ServicePools implements AutoCloseable {
     Connection borrowUntested(Node node) throws SQLException {
         Deadline deadline = Deadline.in(PATIENCE);
         while (true) {
+            checkNotSilent(node);
             try {
                 return poolFor(node).getConnection();
             } catch (SQLTransientConnectionException e) {
-                if (e.getCause() instanceof SQLException refusal) {
-                    if (Failures.isNetworkTimeout(refusal)) {
-                        throw Failures.naming(node, refusal);
-                    }
-                    // That is the pool's last failure, which may be seconds old: it backs off while a server is down.
-                    return endpoint.connectForService(node);
+                // That is the pool's last failure, which may be seconds old: it backs off while a server is down.
+                if (e.getCause() instanceof SQLException) {
+                    return watchdog.connect(node, patience, () -> endpoint.connectForService(node));
                 }
                 if (deadline.hasPassed()) {
                     throw Failures.naming(node, e);
@@ -78,7 +87,12 @@ final class ServicePools implements AutoCloseable {
 
     /** A new connection to whatever database has the node's address. */
     Connection connectUnverified(Node node) throws SQLException {
-        return endpoint.connectForService(node.unverified());
+        checkNotSilent(node);
+        return watchdog.connect(node, patience, () -> endpoint.connectForService(node.unverified()));
+    }
+
+    void checkNotSilent(Node node) throws SQLException {
+        watchdog.check(node, patience);
     }
 
     private synchronized HikariDataSource poolFor(Node node) throws SQLException {
@@ -90,7 +104,7 @@ final class ServicePools implements AutoCloseable {
 
     private HikariDataSource newPool(Node node) {
         HikariConfig config = new HikariConfig();
-        config.setDataSource(new Connector(endpoint, node));
+        config.setDataSource(new Connector(node));
         config.setPoolName("shardfold-" + node.id());
         config.setMinimumIdle(0);
         config.setMaximumPoolSize(SIZE);
@@ -126,18 +140,16 @@ final class ServicePools implements AutoCloseable {
     }
 
     @SuppressWarnings("serial")
-    private static final class Connector extends PGSimpleDataSource {
-        private final Endpoint endpoint;
+    private final class Connector extends PGSimpleDataSource {
         private final Node node;
 
-        Connector(Endpoint endpoint, Node node) {
-            this.endpoint = endpoint;
+        Connector(Node node) {
             this.node = node;
         }
 
         @Override
         public Connection getConnection() throws SQLException {
-            return endpoint.connectForService(node);
+            return watchdog.watch(node, patience, endpoint.connectForService(node));
         }
     }
 }

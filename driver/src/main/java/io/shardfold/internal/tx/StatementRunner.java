@@ -1,10 +1,13 @@
 package io.shardfold.internal.tx;
 
+import io.shardfold.internal.core.Errors;
 import io.shardfold.internal.core.SqlAction;
 import io.shardfold.internal.core.SqlWork;
+import io.shardfold.internal.metadata.Node;
 import java.sql.BatchUpdateException;
 import java.sql.SQLException;
 import java.time.Duration;
+import java.util.Map;
 import java.util.concurrent.Future;
 import java.util.concurrent.locks.ReentrantLock;
 import org.jspecify.annotations.Nullable;
@@ -68,7 +71,7 @@ final class StatementRunner {
         turn.lock();
         Future<?> timeout = null;
         try {
-            long number = activity.begin();
+            long number = activity.begin(timeoutSeconds);
             if (links.isClosed()) {
                 throw Failures.connectionClosed();
             }
@@ -109,9 +112,7 @@ final class StatementRunner {
         SQLException error = check.blameMove(activity.explain(thrown));
         // A commit in doubt has named its decider, and has hung up on the others.
         if (Failures.isLostConnection(thrown) && !Failures.is(thrown, Failures.UNKNOWN_OUTCOME)) {
-            error = links.lost()
-                    .map(link -> Failures.naming(link.node(), thrown))
-                    .orElse(thrown);
+            error = explainLoss(thrown);
         }
         Transaction transaction = transactions.current();
         if (transaction != null
@@ -127,6 +128,25 @@ final class StatementRunner {
             cluster.leave(activity);
         }
         return error;
+    }
+
+    /** Hanging up is one way to cancel a statement, but not a write that the server may yet commit by itself. */
+    private SQLException explainLoss(SQLException thrown) {
+        if (links.isClosed()) {
+            return cluster.watchdog().explain(Node.HOME, thrown);
+        }
+        SQLException named = links.lost()
+                .map(link -> cluster.watchdog().explain(link.node(), thrown))
+                .orElse(thrown);
+        if (!activity.isCancelled() || enlister.looseWrites() > 0) {
+            return named;
+        }
+        SQLException cancelled = Errors.server(
+                Errors.CANCELED,
+                "canceling statement due to user request",
+                Map.of('D', String.valueOf(named.getMessage())));
+        cancelled.initCause(named);
+        return Failures.replace(thrown, cancelled);
     }
 
     private <T extends @Nullable Object> T attempts(boolean mayRepeat, SqlWork<T> work) throws SQLException {
@@ -191,7 +211,13 @@ final class StatementRunner {
 
     private void rethrowUnlessCurable(SQLException error, @Nullable Transaction transaction, boolean mayStartOver)
             throws SQLException {
-        if (mayStartOver && !check.isWaived() && (enlister.wasTurnedBack() || metDeadConnection(error))) {
+        boolean repeatable = mayStartOver && !check.isWaived();
+        if (repeatable && (enlister.wasTurnedBack() || metDeadConnection(error))) {
+            return;
+        }
+        if (repeatable && enlister.looseWrites() == 0 && error instanceof Watchdog.PassedOver passedOver) {
+            // The snapshot was opened without a node that is needed after all.
+            cluster.watchdog().awaitAnswer(passedOver, activity);
             return;
         }
         if (!check.explains(error)) {

@@ -199,7 +199,7 @@ final class Transactions {
             List<Link> healthy = transaction.participants.stream()
                     .filter(link -> !link.hasFailed() && !link.isIdle())
                     .toList();
-            activity.uninterrupted(() -> parallel.attempt(healthy, link -> link.execute(FAIL)));
+            activity.withdrawing(() -> parallel.attempt(healthy, link -> link.execute(FAIL)));
         }
     }
 
