@@ -1,5 +1,6 @@
 package io.shardfold.internal.admin;
 
+import io.shardfold.internal.schema.NodeClocks;
 import io.shardfold.internal.claims.Claims;
 import io.shardfold.internal.core.Errors;
 import io.shardfold.internal.metadata.Catalog;
@@ -66,6 +67,7 @@ final class Nodes {
             clear(server, node);
         }
         Catalog.installOnNode(server, node);
+        NodeClocks.shareSecret(home, server);
         SchemaSync.reconcile(session, () -> new Transfer(session).replicate(Table.reference(home), List.of(node)));
         Claims.reconcile(session);
     }

@@ -34,7 +34,8 @@ public final class Claims {
      * @throws SQLException 23505 if a value is taken
      */
     public static void settle(Session session) throws SQLException {
-        if (!settle(session, session.nodesWritten()).deferred().isEmpty()) {
+        Deferrals keys = session.clock().unread(() -> settle(session, session.nodesWritten()));
+        if (!keys.deferred().isEmpty()) {
             session.whenConstraintsFallDue(Claims.class, () -> settle(session, session.nodesWrittenInTransaction()));
         }
     }

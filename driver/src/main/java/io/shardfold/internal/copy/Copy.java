@@ -1,5 +1,7 @@
 package io.shardfold.internal.copy;
 
+import io.shardfold.internal.exec.WholeSizes;
+import io.shardfold.internal.exec.HomeDefaults;
 import io.shardfold.internal.capture.Capture;
 import io.shardfold.internal.capture.Effects;
 import io.shardfold.internal.core.Errors;
@@ -124,6 +126,7 @@ public final class Copy extends CopyManager {
     }
 
     private long load(CopyStatement statement, ClientInput input) throws SQLException {
+        queries.time().announce(Source.canonical(statement.sql()));
         Relation target =
                 session.map().resolve(statement.table(), session.scope()).orElse(null);
         if (target != null && target.key() != null) {
@@ -137,11 +140,19 @@ public final class Copy extends CopyManager {
                         || (target.view() != null && target.placement() != Relation.Placement.LOCAL))) {
             return new StagedLoad(session, runner, statement, target).run(input);
         }
+        if (target != null && session.clock().timeFor(session.use(Node.HOME, Access.WRITE)) != null) {
+            HomeDefaults.requireNone(target, statement.columnsOf(target));
+        }
         return Capture.around(session, () -> input.sendTo(session.use(Node.HOME, Access.WRITE), statement.sql()));
     }
 
     private long export(CopyStatement statement, Export export) throws SQLException {
-        Optional<List<Node>> servers = verbatimOn(session, queries, statement);
+        // The time and the sizes are put into a query as it runs.
+        Source whole = Source.canonical(statement.sql());
+        boolean rewritten = statement.table().isEmpty()
+                && !session.map().nodes().isEmpty()
+                && (queries.time().announce(whole).inText() || WholeSizes.mayBeIn(session.map(), whole));
+        Optional<List<Node>> servers = rewritten ? Optional.empty() : verbatimOn(session, queries, statement);
         if (servers.isPresent()) {
             if (!servers.get().equals(HOME)) {
                 return export.from(servers.get());

@@ -39,6 +39,7 @@ public final class Queries {
 
     private final Session session;
     private final Router router;
+    private final SharedTime time;
     private final Step execute;
     private final RecentStatements<Plan> recent = new RecentStatements<>();
     private final TextEditions editions = new TextEditions();
@@ -52,9 +53,10 @@ public final class Queries {
     public Queries(Session session) {
         this.session = session;
         this.router = new Router(session);
+        this.time = new SharedTime(session);
         Consumer<SQLWarning> warnings = session::warn;
         this.execute =
-                (server, connection, request) -> Statements.execute(connection, asSent(request), textEdition, warnings);
+                (server, connection, request) -> Statements.execute(connection, asSent(time.forServer(connection, request)), textEdition, warnings);
     }
 
     /**
@@ -71,13 +73,17 @@ public final class Queries {
         }
     }
 
+    public SharedTime time() {
+        return time;
+    }
+
     public boolean partsStayPrepared() {
         return partsStayPrepared;
     }
 
     /** Runs a part of the application's statement on one server, without a plan. Threads may call this at once. */
     public Result send(Connection server, Request part) throws SQLException {
-        return Statements.execute(server, asSent(part), session::warn);
+        return Statements.execute(server, asSent(time.forServer(server, part)), session::warn);
     }
 
     /** A part of a plain statement runs as that would: analysed each time, and with its rows as text. */

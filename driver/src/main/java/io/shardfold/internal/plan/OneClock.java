@@ -1,5 +1,8 @@
 package io.shardfold.internal.plan;
 
+import io.shardfold.internal.metadata.ShardMap;
+import io.shardfold.internal.sql.ClockCalls;
+import java.util.Set;
 import io.shardfold.internal.metadata.Quote;
 import io.shardfold.internal.plan.bind.Block;
 import io.shardfold.internal.plan.bind.ColumnNames;
@@ -25,21 +28,8 @@ import java.util.Optional;
  * of {@code now()}, so it gets one as a parameter instead.
  */
 public final class OneClock {
-    private static final Map<String, String> TYPES = Map.of(
-            "now",
-            "timestamptz",
-            "transaction_timestamp",
-            "timestamptz",
-            "current_timestamp",
-            "timestamptz",
-            "localtimestamp",
-            "timestamp",
-            "current_date",
-            "date",
-            "current_time",
-            "timetz",
-            "localtime",
-            "time");
+    private static final Set<String> NAMES = Set.of(
+            "now", "transaction_timestamp", "current_timestamp", "localtimestamp", "current_date", "current_time", "localtime");
 
     private OneClock() {}
 
@@ -55,62 +45,38 @@ public final class OneClock {
                 }
             }
         }
-        Optional<String> pinned = pin(draft.sql, draft.freeParameter);
+        Optional<String> pinned = pin(draft.sql, calls(draft.planner.map, "$" + draft.freeParameter));
         return pinned.isEmpty()
                 ? Optional.empty()
                 : Optional.of(new Plan.Clocked(
                         draft.freeParameter, draft.planner.plan(pinned.get(), draft.freeParameter + 1)));
     }
 
-    /** The statement with a parameter of type timestamptz for each reading of the clock; empty if it has none. */
-    public static Optional<String> pin(Source sql, int parameter) throws SQLException {
-        if (sql.tokens().stream().noneMatch(token -> token.isName() && TYPES.containsKey(token.value()))) {
-            return Optional.empty();
-        }
-        Splice text = new Splice(sql.canonical());
-        List<Expr.Call> clocks = Walk.all(sql.tree(), Expr.Call.class).stream()
-                .filter(OneClock::isClock)
-                .toList();
-        for (Expr.Call call : clocks) {
-            String precision = call.arguments().isEmpty()
-                    ? ""
-                    : "(" + call.arguments().get(0).span().in(sql.canonical()) + ")";
-            text.replace(
-                    call.span(),
-                    " CAST(CAST($%d AS timestamptz) AS %s%s) "
-                            .formatted(parameter, TYPES.get(call.function()), precision));
-        }
-        // A column that was named after the call keeps that name.
-        for (Query.Item item : items(sql.tree())) {
-            String name = ColumnNames.of(item);
-            if (item.alias() == null
-                    && TYPES.containsKey(name)
-                    && clocks.stream().anyMatch(call -> item.span().contains(call.span()))) {
-                text.insert(item.span().end(), " AS " + Quote.name(name) + " ");
-            }
-        }
-        for (From.Functions from : Walk.all(sql.tree(), From.Functions.class)) {
-            if (from.alias() == null && from.calls().get(0) instanceof Expr.Call call && isClock(call)) {
-                text.insert(from.span().end(), " AS " + Quote.name(call.function()) + " ");
-            }
-        }
-        return clocks.isEmpty() ? Optional.empty() : Optional.of(text.text());
+    /** The statement with a parameter of type timestamptz for each reading of the clock; empty if it has none. Without a map,
+ * {@code age} is left to whoever sends it. */
+    public static Optional<String> pin(Source sql, int parameter) {
+        return pin(sql, new ClockCalls(typed("$" + parameter), "age"::equals));
     }
 
-    private static List<Query.Item> items(Tree tree) {
-        List<Query.Item> items = new ArrayList<>();
-        Walk.all(tree, Query.Select.class).forEach(select -> items.addAll(select.items()));
-        Walk.all(tree, Write.class).stream()
-                .map(Write::returning)
-                .filter(Objects::nonNull)
-                .forEach(returning -> items.addAll(returning.items()));
-        return items;
+    /** How to put a time in place of the clock. {@code time} is a parameter or a string. */
+    public static ClockCalls calls(ShardMap map, String time) {
+        return new ClockCalls(
+                typed(time), name -> map.routine(name).filter(routine -> !routine.builtIn()).isPresent());
+    }
+
+    private static String typed(String time) {
+        return "CAST(" + time + " AS timestamptz)";
+    }
+
+    private static Optional<String> pin(Source sql, ClockCalls calls) {
+        return ClockCalls.areIn(sql.tokens())
+                ? Optional.of(calls.inCode(sql.canonical())).filter(text -> !text.equals(sql.canonical()))
+                : Optional.empty();
     }
 
     private static boolean isClock(Expr expr) {
         return expr instanceof Expr.Call call
-                && TYPES.containsKey(call.function())
-                && (call.name().size() == 1 || call.name().get(0).equals("pg_catalog"))
-                && call.arguments().stream().allMatch(argument -> Exprs.smallNumber(argument) >= 0);
+                && NAMES.contains(call.function())
+                && (call.name().size() == 1 || call.name().get(0).equals("pg_catalog"));
     }
 }

@@ -123,14 +123,16 @@ final class Blueprint {
         }
     }
 
-    /** Leaves out what stays on home, and widens foreign keys. */
+    /** Leaves out what stays on home, widens foreign keys, and has code read the transaction's one clock. */
     private static List<SchemaObject> asOnNodes(
             List<SchemaObject> all, Map<Long, PlacedTable> tables, List<PlacedForeignKey> foreignKeys) {
         Map<ObjectId, SchemaObject> result = new LinkedHashMap<>();
+        NodeClocks clocks = new NodeClocks(all);
         for (SchemaObject object : all) {
             PlacedTable table = tables.get(object.parent());
             if (table == null || table.isSharded() || !ON_HOME_ONLY.contains(object.kind())) {
-                result.put(object.id(), object);
+                boolean inTree = table != null && (table.storage() == 0 || table.root() != table.oid());
+                result.put(object.id(), clocks.onNode(object, inTree));
             }
         }
         for (PlacedForeignKey foreignKey : foreignKeys) {

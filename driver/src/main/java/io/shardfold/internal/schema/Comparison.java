@@ -8,7 +8,6 @@ import java.util.Collection;
 import java.util.EnumSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Collectors;
@@ -74,7 +73,7 @@ final class Comparison {
         // These cannot be altered, so no repair would show that they differ. A widened key's index has a sub.
         boolean fixed = object.kind() == Kind.CONSTRAINT
                 || (object.kind() == Kind.INDEX && object.id().sub() == 0);
-        if (fixed && !Objects.equals(object.definition(), held.get().definition())) {
+        if (fixed && !NodeClocks.isSame(object.definition(), held.get().definition())) {
             return Optional.of("differs: home has " + object.definition());
         }
         List<String> repairs = builder.statements(object);

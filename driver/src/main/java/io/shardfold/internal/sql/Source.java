@@ -82,6 +82,38 @@ public final class Source {
         return new Source(sql.text(), true, canonical, tokens, sql.slots());
     }
 
+    /** Another canonical text that is run in the same way, prepared or plain. It is this statement if the text is the same. */
+    public Source withText(String other) {
+        if (other.equals(canonical)) {
+            return this;
+        }
+        return prepared ? canonical(other) : new Source(other, false, other, Lexer.lex(other), List.of());
+    }
+
+    /** Whether its expressions are evaluated now, rather than stored as those of a view or a default are. */
+    public boolean runsItsExpressions() {
+        if (kind != Kind.UTILITY) {
+            return true;
+        }
+        TokenCursor words = cursor();
+        if (words.accept("create")) {
+            words.acceptAny("global", "local");
+            words.acceptAny("temp", "temporary", "unlogged");
+            return words.accept("table") && words.skipTo("as");
+        }
+        return words.acceptAny("do", "declare", "select", "with");
+    }
+
+    /** The code of a DO block; empty for any other statement. */
+    public List<String> blockCode() {
+        return tokens.isEmpty() || !tokens.get(0).is("do")
+                ? List.of()
+                : tokens.stream()
+                        .filter(token -> token.kind() == Token.Kind.STRING)
+                        .map(Token::value)
+                        .toList();
+    }
+
     /** What to hand pgjdbc: the statement as the user wrote it, or the {@link NodeSql} form of the driver's own. */
     public String text() {
         return text;

@@ -68,8 +68,7 @@ final class Transaction {
     @Nullable
     SQLException failure;
 
-    @Nullable
-    String now;
+    Clock.@Nullable Agreement clock;
 
     /** With the hint, pgjdbc begins with BEGIN READ ONLY. */
     Transaction(boolean implicit, Modes sessionDefaults, boolean readOnlyHint) {
@@ -117,6 +116,7 @@ final class Transaction {
         participants.clear();
         constraintChecks.clear();
         started = false;
+        clock = null;
         halfDone = false;
         outOfReach = Map.of();
         schemaLease = null;
@@ -152,6 +152,9 @@ final class Transaction {
         restoreModes(savepoint);
         steps.subList(savepoint + 1, steps.size()).clear();
         participants.forEach(Link::forgetLocalSettings);
+        if (clock != null) {
+            clock.tellAgain();
+        }
         failure = null;
     }
 

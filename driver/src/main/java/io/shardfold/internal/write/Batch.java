@@ -157,9 +157,11 @@ final class Batch {
     /** Every node runs to its own first failure, so the earliest of those is the one that one server would report. */
     private List<NodeBatch.Outcome> send(Map<Node, NodeBatch> batches) throws SQLException {
         List<NodeBatch.Outcome> outcomes = writer.session()
-                .onEach(List.copyOf(batches.keySet()), Access.WRITE, (node, connection) -> Objects.requireNonNull(
-                                batches.get(node))
-                        .run(connection));
+                .onEach(List.copyOf(batches.keySet()), Access.WRITE, (node, connection) -> {
+            NodeBatch batch = Objects.requireNonNull(batches.get(node));
+            batch.pin(writer.queries().time(), connection);
+            return batch.run(connection);
+        });
         Optional<BatchFailure> first = outcomes.stream()
                 .map(NodeBatch.Outcome::failure)
                 .filter(Objects::nonNull)

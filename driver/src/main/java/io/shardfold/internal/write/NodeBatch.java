@@ -1,5 +1,7 @@
 package io.shardfold.internal.write;
 
+import io.shardfold.internal.exec.SharedTime;
+import io.shardfold.internal.exec.Request;
 import io.shardfold.internal.core.Parameter;
 import io.shardfold.internal.sql.NodeSql;
 import io.shardfold.internal.sql.Source;
@@ -66,6 +68,18 @@ final class NodeBatch {
 
     void add(Entry entry) {
         entries.add(entry);
+    }
+
+    /** Gives the entries the transaction's time, if their server lacks it. */
+    void pin(SharedTime time, Connection connection) throws SQLException {
+        List<Request> pinned = time.forServer(
+                connection,
+                entries.stream().map(entry -> entry.dispatch().request()).toList());
+        for (int i = 0; i < entries.size(); i++) {
+            Entry entry = entries.get(i);
+            WritePlan.Dispatch old = entry.dispatch();
+            entries.set(i, new Entry(entry.index(), new WritePlan.Dispatch(old.nodes(), pinned.get(i), old.tentative())));
+        }
     }
 
     Outcome run(Connection connection) {

@@ -1,0 +1,78 @@
+package io.shardfold.internal.exec;
+
+import io.shardfold.internal.metadata.Column;
+import io.shardfold.internal.metadata.Relation;
+import io.shardfold.internal.sql.Expr;
+import io.shardfold.internal.sql.Query;
+import io.shardfold.internal.sql.Write;
+import java.util.ArrayList;
+import java.util.List;
+
+/** The expressions that a write assigns to whole columns of its table. */
+final class NewValues {
+    record Given(Column column, Expr value) {}
+
+    private final Relation table;
+    private final List<Given> found = new ArrayList<>();
+
+    private NewValues(Relation table) {
+        this.table = table;
+    }
+
+    static List<Given> of(Write write, Relation table) {
+        NewValues values = new NewValues(table);
+        if (write instanceof Write.Insert insert) {
+            rows(insert).forEach(row -> values.pair(insert.columns(), row));
+            if (insert.onConflict() != null) {
+                values.assign(insert.onConflict().assignments());
+            }
+        } else if (write instanceof Write.Update update) {
+            values.assign(update.assignments());
+        } else if (write instanceof Write.Merge merge) {
+            for (Write.When when : merge.clauses()) {
+                values.assign(when.assignments());
+                values.pair(when.columns(), when.values());
+            }
+        }
+        return values.found;
+    }
+
+    /** The rows of an INSERT, if it lists each value: in VALUES, or in a SELECT without a star. */
+    static List<List<Expr>> rows(Write.Insert insert) {
+        Query.Body body = insert.source() == null ? null : insert.source().body();
+        if (body instanceof Query.Values values) {
+            return values.rows().stream().map(Expr.Operation::operands).toList();
+        }
+        List<Expr> items = body instanceof Query.Select select
+                ? select.items().stream().map(Query.Item::expr).toList()
+                : List.of();
+        return items.isEmpty() || items.stream().anyMatch(NewValues::isStar) ? List.of() : List.of(items);
+    }
+
+    private static boolean isStar(Expr item) {
+        return item instanceof Expr.Star
+                || (item instanceof Expr.Operation field && field.operator().equals(".*"));
+    }
+
+    private void assign(List<Write.Assignment> assignments) {
+        for (Write.Assignment assignment : assignments) {
+            pair(
+                    assignment.targets(),
+                    assignment.multiple() && assignment.value() instanceof Expr.Operation row
+                            ? row.operands()
+                            : List.of(assignment.value()));
+        }
+    }
+
+    private void pair(List<Write.Target> targets, List<Expr> row) {
+        List<String> names = targets.isEmpty()
+                ? table.columnNames()
+                : targets.stream()
+                        .map(target -> target.partial() ? "" : target.column())
+                        .toList();
+        for (int i = 0; i < Math.min(names.size(), row.size()); i++) {
+            Expr value = row.get(i);
+            table.column(names.get(i)).ifPresent(column -> found.add(new Given(column, value)));
+        }
+    }
+}

@@ -1,0 +1,107 @@
+package io.shardfold.internal.schema;
+
+import java.util.EnumSet;
+import java.util.Objects;
+import io.shardfold.internal.metadata.Node;
+import io.shardfold.internal.metadata.Rows;
+import io.shardfold.internal.schema.SchemaObject.Property;
+import io.shardfold.internal.sql.ClockCalls;
+import io.shardfold.internal.tx.Access;
+import io.shardfold.internal.tx.Session;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.List;
+import java.util.Set;
+import java.util.function.UnaryOperator;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/** Makes the nodes' stored code read the time at which the transaction began, on whichever server that was. */
+public final class NodeClocks {
+    private static final System.Logger LOG = System.getLogger(NodeClocks.class.getName());
+
+    private static final String TIME = "shardfold.transaction_time()";
+
+    /** A policy meets every row, so it asks once, in a subquery. */
+    private static final String TIME_ONCE = "( SELECT " + TIME + " AS transaction_time)";
+
+    private static final Pattern READABLE_BODY = Pattern.compile("\n LANGUAGE (sql|plpgsql)\n");
+
+    private final Set<String> taken;
+
+    NodeClocks(List<SchemaObject> all) {
+        this.taken = all.stream()
+                .filter(object -> object.kind() == Kind.ROUTINE)
+                .map(SchemaObject::plainName)
+                .collect(Collectors.toSet());
+    }
+
+    /** Gives a node the secret with which a time is sealed. It takes the rights of the catalog's owner. */
+    public static void shareSecret(Connection home, Connection node) throws SQLException {
+        Object secret = Rows.one(home, "SELECT secret FROM shardfold.clock", row -> row.getObject(1));
+        Rows.run(node, "UPDATE shardfold.clock SET secret = ?", secret);
+    }
+
+    /**
+     * For a node that an earlier release has built, on a connection in autocommit mode. What the role may not alter
+     * stays as it is, and {@code shardfold_verify} lists it.
+     */
+    public static void retrofit(Connection home, NodeShare share, Connection node) throws SQLException {
+        shareSecret(home, node);
+        Blueprint blueprint = Blueprint.read(home);
+        NodeBuilder builder = new NodeBuilder(share, blueprint);
+        SchemaSql.execute(node, "BEGIN; SET LOCAL check_function_bodies = off");
+        builder.survey(node, EnumSet.allOf(Kind.class));
+        for (SchemaObject object : blueprint.objects()) {
+            List<String> repairs = builder.held(object).isEmpty() ? List.of() : builder.statements(object);
+            if (repairs.stream().anyMatch(sql -> sql.contains(TIME))) {
+                SchemaSql.attempt(node, repairs)
+                        .ifPresent(error -> LOG.log(
+                                System.Logger.Level.WARNING,
+                                "%s keeps the clock of %s: %s".formatted(object, share.node(), error.getMessage())));
+            }
+        }
+        SchemaSql.execute(node, "COMMIT");
+    }
+
+    /** Whether a node's definition is the wanted one, but for the clock: a check that is there is never replaced. */
+    static boolean isSame(@Nullable String wanted, @Nullable String held) {
+        return Objects.equals(wanted, held)
+                || Objects.equals(wanted, ifAny(held, new ClockCalls(TIME, unused -> false)::inDefinition));
+    }
+
+    /** A partition must have its parent's checks to the letter, however old those are. So they stay as written. */
+    SchemaObject onNode(SchemaObject object, boolean inPartitionTree) {
+        ClockCalls calls = new ClockCalls(object.kind() == Kind.POLICY ? TIME_ONCE : TIME, unused -> false);
+        return switch (object.kind()) {
+            case CONSTRAINT -> inPartitionTree ? object : rewrite(object, calls::inDefinition);
+            case DEFAULT, TYPE, DOMAIN_CONSTRAINT, VIEW, RULE, POLICY, TRIGGER -> rewrite(object, calls::inDefinition);
+            case ROUTINE ->
+                READABLE_BODY.matcher(String.valueOf(object.definition())).find()
+                        ? rewrite(object, sql -> new ClockCalls(TIME, taken::contains).inBody(calls.inDefinition(sql)))
+                        : object;
+            default -> object;
+        };
+    }
+
+    private static SchemaObject rewrite(SchemaObject object, UnaryOperator<String> change) {
+        return new SchemaObject(
+                object.id(),
+                object.parent(),
+                object.schema(),
+                object.name(),
+                object.target(),
+                ifAny(object.definition(), change),
+                ifAny(object.alteration(), change),
+                object.kind() != Kind.TYPE
+                        ? object.properties()
+                        : object.properties().stream()
+                                .map(property -> new Property(change.apply(property.set()), property.undo()))
+                                .toList());
+    }
+
+    private static @Nullable String ifAny(@Nullable String sql, UnaryOperator<String> change) {
+        return sql == null ? null : change.apply(sql);
+    }
+}
