@@ -146,6 +146,12 @@
                   <groupId>org.postgresql</groupId>
                   <artifactId>postgresql</artifactId>
                   <version>${pgjdbc.oldest}</version>
+                  <exclusions>
+                    <exclusion>
+                      <groupId>org.checkerframework</groupId>
+                      <artifactId>checker-qual</artifactId>
+                    </exclusion>
+                  </exclusions>
                 </dependency>
               </additionalClasspathDependencies>
               <systemPropertyVariables>

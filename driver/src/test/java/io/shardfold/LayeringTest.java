@@ -7,6 +7,7 @@ import com.tngtech.archunit.core.domain.JavaClass;
 import com.tngtech.archunit.core.domain.JavaClasses;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
 import com.tngtech.archunit.core.importer.ImportOption;
+import io.shardfold.internal.core.Notices;
 import io.shardfold.internal.exec.Request;
 import io.shardfold.internal.exec.Statements;
 import java.io.IOException;
@@ -17,7 +18,6 @@ import java.sql.Connection;
 import java.sql.ResultSet;
 import java.sql.Statement;
 import java.util.List;
-import java.util.function.Consumer;
 import org.junit.jupiter.api.Test;
 
 class LayeringTest {
@@ -68,7 +68,7 @@ class LayeringTest {
                 .and()
                 .doNotHaveSimpleName("Defaults")
                 .should()
-                .callMethod(Statements.class, "execute", Connection.class, Request.class, Consumer.class)
+                .callMethod(Statements.class, "execute", Connection.class, Request.class, Notices.class)
                 .because("only Queries.send keeps the parts of a plain statement from staying prepared")
                 .check(CLASSES);
     }

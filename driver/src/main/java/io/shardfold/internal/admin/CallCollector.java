@@ -45,7 +45,7 @@ final class CallCollector {
 
     /** Fetches all rows at once, since no call is made until its row is fetched. */
     Result execute(Request request) throws SQLException {
-        return Statements.execute(home, request.with(request.options().withFetchSize(0)), session::warn);
+        return Statements.execute(home, request.with(request.options().withFetchSize(0)), session.notices());
     }
 
     Result run(Request qualified) throws SQLException {

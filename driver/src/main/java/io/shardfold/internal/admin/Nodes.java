@@ -1,6 +1,5 @@
 package io.shardfold.internal.admin;
 
-import io.shardfold.internal.schema.NodeClocks;
 import io.shardfold.internal.claims.Claims;
 import io.shardfold.internal.core.Errors;
 import io.shardfold.internal.metadata.Catalog;
@@ -10,6 +9,7 @@ import io.shardfold.internal.move.Inspection;
 import io.shardfold.internal.move.Layout;
 import io.shardfold.internal.move.Table;
 import io.shardfold.internal.move.Transfer;
+import io.shardfold.internal.schema.NodeClocks;
 import io.shardfold.internal.schema.SchemaSync;
 import io.shardfold.internal.tx.Access;
 import io.shardfold.internal.tx.Aside;

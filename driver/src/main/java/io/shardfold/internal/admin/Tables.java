@@ -1,6 +1,5 @@
 package io.shardfold.internal.admin;
 
-import io.shardfold.internal.schema.Withholding;
 import io.shardfold.internal.claims.Claims;
 import io.shardfold.internal.core.Errors;
 import io.shardfold.internal.metadata.KeyKind;
@@ -9,6 +8,7 @@ import io.shardfold.internal.metadata.Rows;
 import io.shardfold.internal.move.Table;
 import io.shardfold.internal.move.Transfer;
 import io.shardfold.internal.schema.SchemaSync;
+import io.shardfold.internal.schema.Withholding;
 import io.shardfold.internal.tx.Access;
 import io.shardfold.internal.tx.Session;
 import java.sql.Connection;

@@ -1,12 +1,13 @@
 package io.shardfold.internal.admin;
 
-import io.shardfold.internal.schema.Withholding;
 import io.shardfold.internal.core.Errors;
 import io.shardfold.internal.metadata.Catalog;
 import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.metadata.Rows;
+import io.shardfold.internal.schema.NodeClocks;
 import io.shardfold.internal.schema.NodeShare;
 import io.shardfold.internal.schema.SchemaSync;
+import io.shardfold.internal.schema.Withholding;
 import io.shardfold.internal.tx.Access;
 import io.shardfold.internal.tx.Aside;
 import io.shardfold.internal.tx.NodeCheck;
@@ -46,10 +47,10 @@ final class Takeover {
                 }
             });
         }
-        for (Node node : Node.all(home)) {
-            examine(node, server -> {
-                install(server, node);
-                endOtherConnections(server, node);
+        for (NodeShare share : NodeShare.read(home)) {
+            examine(share.node(), server -> {
+                install(server, share);
+                endOtherConnections(server, share.node());
             });
         }
     }
@@ -66,18 +67,20 @@ final class Takeover {
             });
         }
         if (lost.isEmpty()) {
-            for (Node node : nodes) {
-                examine(node, server -> install(server, node));
+            for (NodeShare share : NodeShare.read(home)) {
+                examine(share.node(), server -> install(server, share));
             }
         }
     }
 
-    /** The views and functions of an earlier format withhold nothing. */
-    private void install(Connection server, Node node) throws SQLException {
+    /** The views and functions of an earlier format withhold nothing, and read their own node's clock. */
+    private void install(Connection server, NodeShare share) throws SQLException {
+        Node node = share.node();
         server.setAutoCommit(false);
         Catalog.installOnNode(server, node);
         withholding.apply(node, server);
         server.setAutoCommit(true);
+        NodeClocks.retrofit(home, share, server);
     }
 
     private void examine(Node node, Aside.Action action) throws SQLException {

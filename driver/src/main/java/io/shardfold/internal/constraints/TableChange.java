@@ -1,14 +1,14 @@
 package io.shardfold.internal.constraints;
 
-import io.shardfold.internal.metadata.Relation;
-import io.shardfold.internal.schema.Withholding;
 import io.shardfold.internal.constraints.Stored.Storage;
 import io.shardfold.internal.core.Errors;
 import io.shardfold.internal.core.Result;
 import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.metadata.Quote;
+import io.shardfold.internal.metadata.Relation;
 import io.shardfold.internal.metadata.Rows;
 import io.shardfold.internal.schema.SchemaSync;
+import io.shardfold.internal.schema.Withholding;
 import io.shardfold.internal.sql.Source;
 import io.shardfold.internal.tx.Access;
 import io.shardfold.internal.tx.Session;
@@ -80,7 +80,8 @@ final class TableChange {
         if (rewritten && shared) {
             session.schemaChanged();
             if (before.isPresent() && isOnNodes(before.get())) {
-                Withholding.reconcile(session); // What a node can answer alone depends on the constraints that are RELY.
+                Withholding.reconcile(
+                        session); // What a node can answer alone depends on the constraints that are RELY.
             }
         }
         return result;

@@ -1,7 +1,5 @@
 package io.shardfold.internal.copy;
 
-import io.shardfold.internal.exec.WholeSizes;
-import io.shardfold.internal.exec.HomeDefaults;
 import io.shardfold.internal.capture.Capture;
 import io.shardfold.internal.capture.Effects;
 import io.shardfold.internal.core.Errors;
@@ -9,9 +7,11 @@ import io.shardfold.internal.core.Result;
 import io.shardfold.internal.core.ResultOptions;
 import io.shardfold.internal.core.SqlWork;
 import io.shardfold.internal.exec.Draws;
+import io.shardfold.internal.exec.HomeDefaults;
 import io.shardfold.internal.exec.Queries;
 import io.shardfold.internal.exec.Request;
 import io.shardfold.internal.exec.Statements;
+import io.shardfold.internal.exec.WholeSizes;
 import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.metadata.Quote;
 import io.shardfold.internal.metadata.Relation;
@@ -70,7 +70,7 @@ public final class Copy extends CopyManager {
             }
         }
         return Capture.around(
-                session, () -> Statements.execute(session.use(Node.HOME, Access.READ), request, session::warn));
+                session, () -> Statements.execute(session.use(Node.HOME, Access.READ), request, session.notices()));
     }
 
     @Override

@@ -78,7 +78,8 @@ final class StagedLoad {
         long count = 0;
         Source read = Source.canonical("SELECT %s, shardfold_row FROM pg_temp.%s".formatted(names(), STAGE));
         try (TextRows rows = TextRows.exact(
-                Statements.execute(home, new Request(read, List.of(), ResultOptions.asText(FETCH_SIZE)), session::warn),
+                Statements.execute(
+                        home, new Request(read, List.of(), ResultOptions.asText(FETCH_SIZE)), session.notices()),
                 session)) {
             while (!rows.exhausted()) {
                 List<@Nullable String[]> batch = rows.next(BYTES_AT_A_TIME);

@@ -39,7 +39,7 @@ record Command(Session session, Request request) {
     }
 
     Result onHome() throws SQLException {
-        return Statements.execute(home(), request, session::warn);
+        return Statements.execute(home(), request, session.notices());
     }
 
     List<Node> nodes() throws SQLException {

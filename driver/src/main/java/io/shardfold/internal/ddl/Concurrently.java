@@ -1,6 +1,5 @@
 package io.shardfold.internal.ddl;
 
-import io.shardfold.internal.schema.Withholding;
 import io.shardfold.internal.claims.Claims;
 import io.shardfold.internal.core.Result;
 import io.shardfold.internal.metadata.NameScope;
@@ -12,6 +11,7 @@ import io.shardfold.internal.metadata.ShardMap;
 import io.shardfold.internal.schema.Guards;
 import io.shardfold.internal.schema.SchemaSql;
 import io.shardfold.internal.schema.SchemaSync;
+import io.shardfold.internal.schema.Withholding;
 import io.shardfold.internal.sql.Token;
 import io.shardfold.internal.sql.TokenCursor;
 import io.shardfold.internal.tx.Aside;

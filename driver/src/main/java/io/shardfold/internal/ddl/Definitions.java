@@ -1,6 +1,5 @@
 package io.shardfold.internal.ddl;
 
-import io.shardfold.internal.schema.Withholding;
 import io.shardfold.internal.claims.Claims;
 import io.shardfold.internal.core.Errors;
 import io.shardfold.internal.core.Result;
@@ -10,6 +9,7 @@ import io.shardfold.internal.schema.Guards;
 import io.shardfold.internal.schema.SchemaChange;
 import io.shardfold.internal.schema.SchemaSync;
 import io.shardfold.internal.schema.TableAlteration;
+import io.shardfold.internal.schema.Withholding;
 import io.shardfold.internal.sql.TokenCursor;
 import io.shardfold.internal.tx.Session;
 import java.sql.SQLException;

@@ -2,6 +2,7 @@ package io.shardfold.internal.ddl;
 
 import io.shardfold.internal.capture.Capture;
 import io.shardfold.internal.core.Errors;
+import io.shardfold.internal.core.Notices;
 import io.shardfold.internal.core.Result;
 import io.shardfold.internal.exec.Request;
 import io.shardfold.internal.exec.Statements;
@@ -19,9 +20,10 @@ import io.shardfold.internal.tx.Session;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.sql.SQLWarning;
-import java.util.ArrayList;
 import java.util.List;
+import java.util.Objects;
 import java.util.Optional;
+import java.util.stream.Stream;
 
 /** CREATE TABLE AS, SELECT INTO and materialized views. What they make is local, so the nodes need not hear of it. */
 final class TableFromQuery {
@@ -85,15 +87,17 @@ final class TableFromQuery {
         Optional<String> meantBefore = schemaOf(command.home(), name);
         Request empty = command.rewritten("%s %s WITH NO DATA".formatted(parts.head(), parts.query()))
                 .request();
-        List<SQLWarning> notices = new ArrayList<>();
+        Notices notices = new Notices();
         Result created;
         try {
-            created = Statements.execute(command.home(), empty, notices::add);
+            created = Statements.execute(command.home(), empty, notices);
         } catch (SQLException e) {
             throw Errors.withoutPosition(e);
         }
-        notices.forEach(session::warn);
-        if (notices.stream().anyMatch(notice -> SKIPPED_SINCE_IT_EXISTS.equals(notice.getSQLState()))) {
+        SQLWarning first = notices.take();
+        session.notices().add(first);
+        if (Stream.iterate(first, Objects::nonNull, SQLWarning::getNextWarning)
+                .anyMatch(notice -> SKIPPED_SINCE_IT_EXISTS.equals(notice.getSQLState()))) {
             return created;
         }
         created.close();

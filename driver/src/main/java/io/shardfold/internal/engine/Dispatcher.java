@@ -16,6 +16,7 @@ import io.shardfold.internal.exec.Request;
 import io.shardfold.internal.exec.Shortcut;
 import io.shardfold.internal.exec.Shortcuts;
 import io.shardfold.internal.exec.Statements;
+import io.shardfold.internal.exec.WholeSizes;
 import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.metadata.Relation;
 import io.shardfold.internal.metadata.ShardMap;
@@ -30,6 +31,7 @@ import io.shardfold.internal.view.JoinViews;
 import io.shardfold.internal.write.BatchResult;
 import io.shardfold.internal.write.Writes;
 import java.sql.SQLException;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
@@ -75,16 +77,19 @@ final class Dispatcher implements Queries.Writer {
         if (step.checksConstraints()) {
             return run(request.with(ConstraintChecks.expand(session, request.source(), request.parameters())));
         }
-        Result result = shortcuts.run(request, map);
+        Result result = queries.time().announce(request.source()).isPlain(request.source())
+                ? shortcuts.run(request, map)
+                : null;
         return result != null ? result : queries.onBehalfOf(step.source(), () -> run(request));
     }
 
     /** Also runs the statements that are part of another: the query of a COPY, or a WITH entry that writes. */
     @Override
-    public Result run(Request request) throws SQLException {
+    public Result run(Request written) throws SQLException {
         if (session.map().nodes().isEmpty()) {
-            return passThrough(request);
+            return passThrough(written);
         }
+        Request request = forOneCluster(written);
         return switch (request.source().kind()) {
             case QUERY, CALL -> query(request);
             case INSERT, UPDATE, DELETE, MERGE -> write(request);
@@ -105,9 +110,18 @@ final class Dispatcher implements Queries.Writer {
         return joinViews.handles(request.source()) ? Optional.empty() : writes.explain(request);
     }
 
+    /** Prepares a statement for what each server would answer for itself: the time, and the size of a table. */
+    private Request forOneCluster(Request request) throws SQLException {
+        return request.with(
+                WholeSizes.in(session, queries.time().announce(request.source()).source()));
+    }
+
     /** Only a statement that needs nothing beside its plan has one. */
     private Optional<Shortcut> shortcut(Request request) throws SQLException {
         Source source = request.source();
+        if (WholeSizes.mayBeIn(session.map(), source)) {
+            return Optional.empty();
+        }
         if (source.kind().isWrite()) {
             return isPlainWrite(source) ? writes.shortcut(request) : Optional.empty();
         }
@@ -126,7 +140,7 @@ final class Dispatcher implements Queries.Writer {
     }
 
     private Result passThrough(Request request) throws SQLException {
-        Result result = Statements.execute(session.use(Node.HOME, Access.READ), request, session::warn);
+        Result result = Statements.execute(session.use(Node.HOME, Access.READ), request, session.notices());
         session.settingsMayHaveChanged(request.source(), request.parameters());
         return result;
     }
@@ -226,9 +240,13 @@ final class Dispatcher implements Queries.Writer {
         return session.map().nodes().isEmpty() || isPlainWrite(write);
     }
 
-    BatchResult runBatch(List<Request> entries, boolean returnKeys) throws SQLException {
+    BatchResult runBatch(List<Request> written, boolean returnKeys) throws SQLException {
         planned = null;
         map = session.map();
+        List<Request> entries = new ArrayList<>();
+        for (Request entry : written) {
+            entries.add(map.nodes().isEmpty() ? entry : forOneCluster(entry));
+        }
         Source first = entries.get(0).source();
         Draws draws = Draws.ofWriteOnHome(session, first);
         BatchResult result = queries.onBehalfOf(first, () -> writes.runBatch(entries, returnKeys));
@@ -243,7 +261,7 @@ final class Dispatcher implements Queries.Writer {
         if (executed.isPresent()) {
             return run(executed.get());
         }
-        Request own = Cursors.onHome(queries, request);
+        Request own = queries.time().forHome(Cursors.onHome(queries, request));
         Result result = Draws.of(session, own.source())
                 .around(() -> ConstraintDdl.run(
                         session, own.source(), plain -> Ddl.run(session, own.with(plain), this::run)));

@@ -153,7 +153,7 @@ public final class Engine {
     }
 
     public @Nullable SQLWarning takeWarnings() {
-        return session.takeWarnings();
+        return session.notices().take();
     }
 
     public TransactionState transactionState() {

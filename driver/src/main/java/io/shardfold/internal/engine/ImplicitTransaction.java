@@ -55,17 +55,17 @@ final class ImplicitTransaction implements AutoCloseable {
         boolean begins = source.cursor().atAny(BEGINS);
         if (begins && open) {
             open = false;
-            runner.command(modesOf(source));
+            runner.command(modesOf(source), timeoutSeconds);
             return Answer.of(Result.ofCount(0));
         }
         if (needsRealBlock(source)) {
             close(); // If the transaction was ours, the statement now fails as it does in PostgreSQL.
-            return runner.command(source);
+            return runner.command(source, timeoutSeconds);
         }
         // The last statement is atomic by itself, and outside a transaction block a procedure may commit.
         boolean needed = statementsLeft > 0 && !begins && !runsAlone(source);
         if (needed && session.getAutoCommit() && !session.inTransaction()) {
-            runner.command(BEGIN);
+            runner.command(BEGIN, timeoutSeconds);
             open = true;
         }
         Answer answer = forKeys
@@ -117,7 +117,7 @@ final class ImplicitTransaction implements AutoCloseable {
     private void end(Source how) throws SQLException {
         if (open && !session.isClosed()) {
             open = false;
-            runner.command(how);
+            runner.command(how, timeoutSeconds);
         }
     }
 }

@@ -29,9 +29,9 @@ final class Runner {
     }
 
     /** Transaction control and settings, which need no map and may be allowed in a failed transaction. */
-    Answer command(Source command) throws SQLException {
+    Answer command(Source command, int timeoutSeconds) throws SQLException {
         if (command.kind() != Source.Kind.EMPTY) {
-            SessionCommands.run(session, command);
+            SessionCommands.run(session, command, timeoutSeconds);
         }
         return Answer.of(Result.ofCount(0));
     }
@@ -47,15 +47,16 @@ final class Runner {
             throws SQLException {
         Source source = step.source();
         if (SessionCommands.handles(source) || source.kind() == Source.Kind.EMPTY) {
-            return command(source);
+            return command(source, timeoutSeconds);
         }
         Request request = new Request(source, parameters, options);
         long start = System.nanoTime();
         try {
 
             Contained<Result> work = () -> {
-session.willRun(source);
-return dispatcher.run(step, request);};
+                session.willRun(source);
+                return dispatcher.run(step, request);
+            };
             Result result = step.isRepeatable()
                     ? session.statement(timeoutSeconds, work)
                     : session.statementOnce(timeoutSeconds, work);
@@ -83,8 +84,9 @@ return dispatcher.run(step, request);};
         long start = System.nanoTime();
         try {
             Contained<BatchResult> work = () -> {
-entries.forEach(entry -> session.willRun(entry.source()));
-return dispatcher.runBatch(entries, returnKeys);};
+                entries.forEach(entry -> session.willRun(entry.source()));
+                return dispatcher.runBatch(entries, returnKeys);
+            };
             BatchResult result = session.statement(timeoutSeconds, work);
             count(first, start);
             return result;

@@ -1,5 +1,6 @@
 package io.shardfold.internal.exec;
 
+import io.shardfold.internal.core.Notices;
 import io.shardfold.internal.core.Parameter;
 import io.shardfold.internal.core.Result;
 import io.shardfold.internal.core.ResultOptions;
@@ -78,7 +79,7 @@ final class Describer implements Advisor {
         List<ColumnType> columns = new ArrayList<>();
         if (fields.length > 0) {
             try (Result result =
-                    Statements.execute(session.describer(), request(probe(statement, fields)), unused -> {})) {
+                    Statements.execute(session.describer(), request(probe(statement, fields)), new Notices())) {
                 ResultSet rows = result.parts().get(0);
                 while (rows.next()) {
                     columns.add(new ColumnType(
@@ -157,7 +158,7 @@ final class Describer implements Advisor {
     private String estimate(Connection server, Source query, String figure) throws SQLException {
         Request explain = request(Source.canonical("EXPLAIN " + query.canonical()));
         try (Result plan =
-                Statements.execute(server, explain.with(explain.options().withMaxRows(1)), unused -> {})) {
+                Statements.execute(server, explain.with(explain.options().withMaxRows(1)), new Notices())) {
             ResultSet top = plan.parts().get(0);
             Matcher figures = ESTIMATES.matcher(top.next() ? top.getString(1) : "");
             return figures.find() ? figures.group(figure) : "0";

@@ -75,7 +75,8 @@ public final class HomeDefaults {
     private void widen(Write.Insert insert) throws SQLException {
         List<List<Expr>> rows = NewValues.rows(insert);
         Query source = insert.source();
-        List<String> given = given(insert.columns(), rows.isEmpty() ? 0 : rows.get(0).size());
+        List<String> given =
+                given(insert.columns(), rows.isEmpty() ? 0 : rows.get(0).size());
         List<Column> omitted = omitted(table, given);
         // A query of unknown width is taken to fill the table, as one with a star nearly always does.
         if (omitted.isEmpty() || (source != null && given.isEmpty())) {

@@ -14,10 +14,8 @@ import io.shardfold.internal.sql.Source;
 import io.shardfold.internal.tx.Session;
 import java.sql.Connection;
 import java.sql.SQLException;
-import java.sql.SQLWarning;
 import java.util.List;
 import java.util.Optional;
-import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** Plans and runs the statements of one connection. */
@@ -54,9 +52,8 @@ public final class Queries {
         this.session = session;
         this.router = new Router(session);
         this.time = new SharedTime(session);
-        Consumer<SQLWarning> warnings = session::warn;
-        this.execute =
-                (server, connection, request) -> Statements.execute(connection, asSent(time.forServer(connection, request)), textEdition, warnings);
+        this.execute = (server, connection, request) -> Statements.execute(
+                connection, asSent(time.forServer(connection, request)), textEdition, session.notices());
     }
 
     /**
@@ -83,7 +80,7 @@ public final class Queries {
 
     /** Runs a part of the application's statement on one server, without a plan. Threads may call this at once. */
     public Result send(Connection server, Request part) throws SQLException {
-        return Statements.execute(server, asSent(time.forServer(server, part)), session::warn);
+        return Statements.execute(server, asSent(time.forServer(server, part)), session.notices());
     }
 
     /** A part of a plain statement runs as that would: analysed each time, and with its rows as text. */

@@ -25,7 +25,12 @@ public final class SharedTime {
      *
      * @param source the statement, with a call in place of each literal such as {@code 'now'}
      */
-    public record Reading(Source source, boolean inText, boolean inStoredCode) {}
+    public record Reading(Source source, boolean inText, boolean inStoredCode) {
+        /** Whether every server can run the statement as it was written. */
+        public boolean isPlain(Source written) {
+            return !inText && source.equals(written);
+        }
+    }
 
     private final Session session;
     private final RecentStatements<Reading> recent = new RecentStatements<>();
@@ -78,9 +83,7 @@ public final class SharedTime {
 
     /** For a statement that is no query or write, and that home is about to run. */
     public Request forHome(Request request) throws SQLException {
-        return announce(request.source()).inText()
-                ? forServer(session.use(Node.HOME, Access.READ), request)
-                : request;
+        return announce(request.source()).inText() ? forServer(session.use(Node.HOME, Access.READ), request) : request;
     }
 
     Request forServer(Connection server, Request request) throws SQLException {
@@ -100,7 +103,8 @@ public final class SharedTime {
         Source written = null;
         Source sent = null;
         for (Request request : requests) {
-            int parameter = Math.max(request.parameters().size(), request.source().parameterCount()) + 1;
+            int parameter =
+                    Math.max(request.parameters().size(), request.source().parameterCount()) + 1;
             if (sent == null || request.source() != written) {
                 written = request.source();
                 sent = pinned(server.equals(session.home()), written, parameter, time);

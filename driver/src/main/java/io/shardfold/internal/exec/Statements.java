@@ -1,5 +1,6 @@
 package io.shardfold.internal.exec;
 
+import io.shardfold.internal.core.Notices;
 import io.shardfold.internal.core.Parameter;
 import io.shardfold.internal.core.Result;
 import io.shardfold.internal.core.ResultOptions;
@@ -11,12 +12,10 @@ import io.shardfold.internal.sql.Token;
 import java.sql.Connection;
 import java.sql.PreparedStatement;
 import java.sql.SQLException;
-import java.sql.SQLWarning;
 import java.sql.Statement;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Set;
-import java.util.function.Consumer;
 import java.util.stream.Collectors;
 import org.postgresql.PGConnection;
 import org.postgresql.PGStatement;
@@ -36,10 +35,9 @@ public final class Statements {
 
     private Statements() {}
 
-    /** Runs the request's text as it is. The server's notices go to {@code warnings}, also if it fails. */
-    public static Result execute(Connection connection, Request request, Consumer<SQLWarning> warnings)
-            throws SQLException {
-        return execute(connection, request, ONCE, warnings);
+    /** Runs the request's text as it is. The server's notices are kept, also if it fails. */
+    public static Result execute(Connection connection, Request request, Notices notices) throws SQLException {
+        return execute(connection, request, ONCE, notices);
     }
 
     /**
@@ -48,8 +46,7 @@ public final class Statements {
      *
      * @param edition differs whenever the same text may have come to give other columns
      */
-    static Result execute(Connection connection, Request request, long edition, Consumer<SQLWarning> warnings)
-            throws SQLException {
+    static Result execute(Connection connection, Request request, long edition, Notices notices) throws SQLException {
         Source source = request.source();
         ResultOptions options = request.options();
         boolean once = options.text()
@@ -60,6 +57,7 @@ public final class Statements {
                 : connection.createStatement(options.type(), options.concurrency(), options.holdability());
         boolean keep = false;
         try {
+            notices.watch(statement);
             if (options.fetchSize() != statement.getFetchSize()) {
                 statement.setFetchSize(options.fetchSize());
             }
@@ -78,14 +76,9 @@ public final class Statements {
                     : run((BaseStatement) statement, source.text() + comment, flags);
             return keep ? Result.ofRows(statement.getResultSet()) : Result.ofCount(statement.getLargeUpdateCount());
         } finally {
-            if (!statement.isClosed()) {
-                SQLWarning notices = statement.getWarnings();
-                if (notices != null) {
-                    warnings.accept(notices);
-                }
-                if (!keep) {
-                    statement.close();
-                }
+            notices.finished(statement);
+            if (!keep) {
+                statement.close();
             }
         }
     }

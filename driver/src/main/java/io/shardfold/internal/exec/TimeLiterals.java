@@ -35,7 +35,17 @@ final class TimeLiterals {
     private static final Pattern TIME_TYPE =
             Pattern.compile("(pg_catalog\\.)?(date|time(stamp)?(tz)? ?(\\( ?\\d ?\\))?( ?with(out)? time zone)?)");
     private static final Set<String> COMPARISONS = Set.of(
-            "=", "<>", "<", "<=", ">", ">=", "BETWEEN", "NOT BETWEEN", "IN", "NOT IN", "IS DISTINCT FROM",
+            "=",
+            "<>",
+            "<",
+            "<=",
+            ">",
+            ">=",
+            "BETWEEN",
+            "NOT BETWEEN",
+            "IN",
+            "NOT IN",
+            "IS DISTINCT FROM",
             "IS NOT DISTINCT FROM");
 
     private final Splice text;
@@ -56,7 +66,9 @@ final class TimeLiterals {
     }
 
     private static boolean mayBeOne(Token token) {
-        return token.kind() == Token.Kind.STRING && token.value().length() < 16 && CALLS.containsKey(word(token.value()));
+        return token.kind() == Token.Kind.STRING
+                && token.value().length() < 16
+                && CALLS.containsKey(word(token.value()));
     }
 
     private static String word(String literal) {
@@ -67,7 +79,8 @@ final class TimeLiterals {
         Walk.all(tree, Expr.Cast.class).forEach(cast -> replace(cast.span(), cast.operand(), cast.type()));
         for (Write write : Walk.all(tree, Write.class)) {
             map.resolve(write.target().name(), scope).ifPresent(table -> NewValues.of(write, table)
-                    .forEach(given -> replace(given.value().span(), given.value(), given.column().plainType())));
+                    .forEach(given -> replace(
+                            given.value().span(), given.value(), given.column().plainType())));
         }
         List<Relation> tables = Walk.all(tree, From.Table.class).stream()
                 .flatMap(table -> map.resolve(table.name(), scope).stream())

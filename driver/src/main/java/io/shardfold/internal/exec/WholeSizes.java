@@ -35,7 +35,11 @@ public final class WholeSizes {
      * @param start where its name begins
      * @param argument its first argument, if that is a name in a string
      */
-    private record Call(String function, int start, int afterParenthesis, @Nullable String argument) {}
+    private record Call(
+            String function,
+            int start,
+            int afterParenthesis,
+            @Nullable String argument) {}
 
     private record Size(String measure, long oid, long bytes) {}
 
@@ -45,8 +49,7 @@ public final class WholeSizes {
     public static boolean mayBeIn(ShardMap map, Source source) {
         for (Token token : source.tokens()) {
             if (token.isName()
-                    && (Askers.SIZES.contains(token.value())
-                            || map.sizeAskers().includes(token.value()))) {
+                    && (Askers.SIZES.contains(token.value()) || map.sizeAskers().includes(token.value()))) {
                 return source.runsItsExpressions();
             }
         }
@@ -80,7 +83,8 @@ public final class WholeSizes {
         Optional<String> code = block ? Optional.of("the DO block") : askers.firstIn(source.canonical());
         if (code.isPresent()) {
             throw Errors.refusal(
-                    "%s calls a size function, which in stored code would measure only one server".formatted(code.get()),
+                    "%s calls a size function, which in stored code would measure only one server"
+                            .formatted(code.get()),
                     "Call pg_relation_size and its like in the statement itself.");
         }
     }

@@ -5,6 +5,8 @@ import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Method;
 import java.lang.reflect.Proxy;
 import java.sql.SQLException;
+import java.util.List;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** Dynamic proxies, for the wide interfaces that are rarely called and mostly passed on. */
@@ -18,13 +20,17 @@ final class Proxies {
 
     /** The proxy is equal only to itself; the handler gets the interface's own methods. */
     static <T> T of(Class<T> type, Handler handler) {
+        return type.cast(of(List.of(type), () -> "Shardfold " + type.getSimpleName(), handler));
+    }
+
+    static Object of(List<Class<?>> types, Supplier<String> text, Handler handler) {
         InvocationHandler invocation = (proxy, method, arguments) -> switch (method.getName()) {
             case "equals" -> proxy == arguments[0];
             case "hashCode" -> System.identityHashCode(proxy);
-            case "toString" -> "Shardfold " + type.getSimpleName();
+            case "toString" -> text.get();
             default -> handler.handle(method, arguments == null ? new Object[0] : arguments);
         };
-        return type.cast(Proxy.newProxyInstance(Proxies.class.getClassLoader(), new Class<?>[] {type}, invocation));
+        return Proxy.newProxyInstance(Proxies.class.getClassLoader(), types.toArray(Class<?>[]::new), invocation);
     }
 
     /** Calls the method, and throws what it threw. */
@@ -36,6 +42,9 @@ final class Proxies {
         } catch (InvocationTargetException e) {
             if (e.getCause() instanceof SQLException failure) {
                 throw failure;
+            }
+            if (e.getCause() instanceof Error error) {
+                throw error;
             }
             throw e.getCause() instanceof RuntimeException unchecked
                     ? unchecked

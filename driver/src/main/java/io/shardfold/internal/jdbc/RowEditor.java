@@ -25,8 +25,11 @@ import org.postgresql.util.PSQLState;
 /**
  * The statements behind an updatable result set. They find a row by its key, and give it back with the result set's
  * columns. Their results hold nothing on a server, so nobody has to close them.
+ *
+ * @param names the table's column behind each of the result's, or an empty name for a computed one
  */
-final class RowEditor {
+record RowEditor(
+        ShardfoldConnection connection, ResultSetMetaData columns, String table, List<String> names, List<String> key) {
     private static final String KEYS = """
             SELECT pg_catalog.array_agg(a.attname::pg_catalog.text) AS columns
             FROM pg_catalog.pg_index i
@@ -34,28 +37,6 @@ final class RowEditor {
             WHERE i.indrelid = ?::pg_catalog.regclass AND i.indisunique AND i.indpred IS NULL AND i.indexprs IS NULL
             GROUP BY i.indexrelid, i.indisprimary HAVING pg_catalog.bool_and(a.attnotnull)
             ORDER BY i.indisprimary DESC""";
-
-    private final ShardfoldConnection connection;
-    private final ResultSetMetaData columns;
-    private final String table;
-
-    /** The table's column behind each of the result's, or an empty name for a computed one. */
-    private final List<String> names;
-
-    private final List<String> key;
-
-    private RowEditor(
-            ShardfoldConnection connection,
-            ResultSetMetaData columns,
-            String table,
-            List<String> names,
-            List<String> key) {
-        this.connection = connection;
-        this.columns = columns;
-        this.table = table;
-        this.names = names;
-        this.key = key;
-    }
 
     static RowEditor of(ShardfoldConnection connection, @Nullable Request query, ResultSetMetaData columns)
             throws SQLException {

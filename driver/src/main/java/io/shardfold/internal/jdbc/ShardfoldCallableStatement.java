@@ -3,20 +3,31 @@ package io.shardfold.internal.jdbc;
 import io.shardfold.internal.core.Parameter;
 import io.shardfold.internal.core.ResultOptions;
 import io.shardfold.internal.engine.Call;
+import java.lang.reflect.Method;
+import java.sql.CallableStatement;
 import java.sql.ResultSet;
 import java.sql.ResultSetMetaData;
 import java.sql.SQLException;
+import java.sql.SQLFeatureNotSupportedException;
 import java.sql.Types;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
+import org.postgresql.PGStatement;
 import org.postgresql.util.PSQLException;
 import org.postgresql.util.PSQLState;
 
-/** A call of a function or a procedure, whose outputs come back as one row. */
-final class ShardfoldCallableStatement extends OutputGetters {
+/**
+ * A call of a function or a procedure, whose outputs come back as one row. The application gets a proxy, since nearly
+ * all that {@link CallableStatement} adds either reads a column of that row or, as with pgjdbc, is not implemented.
+ */
+final class ShardfoldCallableStatement extends ShardfoldPreparedStatement {
+    private final CallableStatement proxy = (CallableStatement)
+            Proxies.of(List.of(CallableStatement.class, PGStatement.class), this::toString, this::answer);
+
     private final boolean mayHaveOutputs;
 
     /** The type of each output, by parameter index. */
@@ -34,7 +45,48 @@ final class ShardfoldCallableStatement extends OutputGetters {
     }
 
     @Override
-    public void registerOutParameter(int index, int sqlType) throws SQLException {
+    CallableStatement asGiven() {
+        return proxy;
+    }
+
+    private @Nullable Object answer(Method method, Object[] arguments) throws SQLException {
+        if (method.getDeclaringClass() != CallableStatement.class) {
+            return Proxies.call(this, method, arguments);
+        }
+        if (method.isDefault()) {
+            throw new SQLFeatureNotSupportedException(method.getName() + " not implemented");
+        }
+        if (arguments.length == 0) {
+            return wasNull();
+        }
+        if (!(arguments[0] instanceof Integer index)) {
+            throw JdbcErrors.notImplemented("A parameter by name");
+        }
+        if (method.getName().equals("registerOutParameter")) {
+            register(index, (int) arguments[1]);
+            return null;
+        }
+        return read(index, method, arguments);
+    }
+
+    /** Each getter has a twin in {@link ResultSet}. */
+    private @Nullable Object read(int index, Method getter, Object[] arguments) throws SQLException {
+        ResultSet rows = outputs(index);
+        Class<?> type = arguments[arguments.length - 1] instanceof Class<?> asked ? asked : null;
+        if (getter.getName().equals("getObject") && (type == null || type == ResultSet.class)) {
+            rows.getString(column(index)); // for wasNull
+            return type == null ? outputs.get(index) : type.cast(outputs.get(index));
+        }
+        arguments[0] = column(index);
+        try {
+            return Proxies.call(
+                    rows, ResultSet.class.getMethod(getter.getName(), getter.getParameterTypes()), arguments);
+        } catch (NoSuchMethodException e) {
+            throw JdbcErrors.notImplemented(getter.getName());
+        }
+    }
+
+    private void register(int index, int sqlType) throws SQLException {
         checkOpen();
         if (!mayHaveOutputs) {
             throw new PSQLException(
@@ -109,13 +161,12 @@ final class ShardfoldCallableStatement extends OutputGetters {
         return mayHaveOutputs ? 0 : onlyCount();
     }
 
-    @Override
-    int column(int index) {
+    private int column(int index) {
         return outputTypes.headMap(index).size() + 1;
     }
 
-    @Override
-    ResultSet outputs(int index) throws SQLException {
+    /** The row of outputs; fails unless this parameter is among them. */
+    private ResultSet outputs(int index) throws SQLException {
         checkOpen();
         if (!outputTypes.containsKey(index)) {
             throw new PSQLException(
@@ -131,21 +182,7 @@ final class ShardfoldCallableStatement extends OutputGetters {
         return row;
     }
 
-    @Override
-    public @Nullable Object getObject(int index) throws SQLException {
-        outputs(index).getString(column(index)); // for wasNull
-        return outputs.get(index);
-    }
-
-    @Override
-    public <T> @Nullable T getObject(int index, Class<T> type) throws SQLException {
-        return type == ResultSet.class
-                ? type.cast(getObject(index))
-                : outputs(index).getObject(column(index), type);
-    }
-
-    @Override
-    public boolean wasNull() throws SQLException {
+    private boolean wasNull() throws SQLException {
         if (row == null || !anyRead) {
             throw new PSQLException("wasNull cannot be call before fetching a result.", PSQLState.OBJECT_NOT_IN_STATE);
         }
@@ -156,20 +193,5 @@ final class ShardfoldCallableStatement extends OutputGetters {
     public void clearParameters() throws SQLException {
         super.clearParameters();
         outputTypes.clear();
-    }
-
-    @Override
-    public @Nullable Object getObject(int index, Map<String, Class<?>> map) throws SQLException {
-        return getObject(index);
-    }
-
-    @Override
-    public void registerOutParameter(int index, int sqlType, int scale) throws SQLException {
-        registerOutParameter(index, sqlType);
-    }
-
-    @Override
-    public void registerOutParameter(int index, int sqlType, String typeName) throws SQLException {
-        registerOutParameter(index, sqlType);
     }
 }

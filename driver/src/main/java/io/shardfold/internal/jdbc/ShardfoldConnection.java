@@ -5,6 +5,7 @@ import io.shardfold.internal.core.ResultOptions;
 import io.shardfold.internal.engine.Engine;
 import io.shardfold.internal.engine.GeneratedKeys;
 import io.shardfold.internal.metadata.Quote;
+import io.shardfold.internal.tx.Session;
 import java.sql.Array;
 import java.sql.Blob;
 import java.sql.CallableStatement;
@@ -54,6 +55,11 @@ public final class ShardfoldConnection extends PgExtensions {
         } else if (more != null) {
             warnings.setNextWarning(more);
         }
+    }
+
+    private Session openSession() throws SQLException {
+        checkOpen();
+        return session;
     }
 
     private ResultOptions options() throws SQLException {
@@ -194,8 +200,8 @@ public final class ShardfoldConnection extends PgExtensions {
 
     @Override
     public CallableStatement prepareCall(String sql, int type, int concurrency, int holdability) throws SQLException {
-        return new ShardfoldCallableStatement(
-                this, engine.scripts().call(sql), options(type, concurrency, holdability));
+        return new ShardfoldCallableStatement(this, engine.scripts().call(sql), options(type, concurrency, holdability))
+                .asGiven();
     }
 
     @Override
@@ -210,74 +216,62 @@ public final class ShardfoldConnection extends PgExtensions {
 
     @Override
     public void setAutoCommit(boolean autoCommit) throws SQLException {
-        checkOpen();
-        session.setAutoCommit(autoCommit);
+        openSession().setAutoCommit(autoCommit);
     }
 
     @Override
     public boolean getAutoCommit() throws SQLException {
-        checkOpen();
-        return session.getAutoCommit();
+        return openSession().getAutoCommit();
     }
 
     @Override
     public void commit() throws SQLException {
-        checkOpen();
-        session.commit();
+        openSession().commit();
     }
 
     @Override
     public void rollback() throws SQLException {
-        checkOpen();
-        session.rollback();
+        openSession().rollback();
     }
 
     @Override
     public void rollback(Savepoint savepoint) throws SQLException {
-        checkOpen();
-        session.rollback(savepoint);
+        openSession().rollback(savepoint);
     }
 
     @Override
     public Savepoint setSavepoint() throws SQLException {
-        checkOpen();
-        return session.setSavepoint();
+        return openSession().setSavepoint();
     }
 
     @Override
     public Savepoint setSavepoint(String name) throws SQLException {
-        checkOpen();
-        return session.setSavepoint(name);
+        return openSession().setSavepoint(name);
     }
 
     @Override
     public void releaseSavepoint(Savepoint savepoint) throws SQLException {
-        checkOpen();
-        session.releaseSavepoint(savepoint);
+        openSession().releaseSavepoint(savepoint);
     }
 
     @Override
     public void setTransactionIsolation(int level) throws SQLException {
-        checkOpen();
-        session.setTransactionIsolation(level);
+        openSession().setTransactionIsolation(level);
     }
 
     @Override
     public int getTransactionIsolation() throws SQLException {
-        checkOpen();
-        return session.getTransactionIsolation();
+        return openSession().getTransactionIsolation();
     }
 
     @Override
     public void setReadOnly(boolean readOnly) throws SQLException {
-        checkOpen();
-        session.setReadOnly(readOnly);
+        openSession().setReadOnly(readOnly);
     }
 
     @Override
     public boolean isReadOnly() throws SQLException {
-        checkOpen();
-        return session.isReadOnly();
+        return openSession().isReadOnly();
     }
 
     @Override

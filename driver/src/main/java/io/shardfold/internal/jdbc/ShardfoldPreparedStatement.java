@@ -4,22 +4,45 @@ import io.shardfold.internal.core.Parameter;
 import io.shardfold.internal.core.ResultOptions;
 import io.shardfold.internal.engine.GeneratedKeys;
 import io.shardfold.internal.engine.Script;
+import java.io.ByteArrayInputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.InputStreamReader;
+import java.io.Reader;
+import java.io.StringReader;
+import java.math.BigDecimal;
+import java.net.URL;
+import java.nio.charset.StandardCharsets;
+import java.sql.Array;
+import java.sql.Blob;
+import java.sql.Clob;
+import java.sql.Date;
+import java.sql.NClob;
 import java.sql.ParameterMetaData;
 import java.sql.PreparedStatement;
+import java.sql.Ref;
 import java.sql.ResultSet;
 import java.sql.ResultSetMetaData;
+import java.sql.RowId;
 import java.sql.SQLException;
+import java.sql.SQLXML;
+import java.sql.Time;
+import java.sql.Timestamp;
+import java.sql.Types;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Calendar;
 import java.util.List;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 import org.postgresql.jdbc.PreferQueryMode;
+import org.postgresql.util.ByteStreamWriter;
+import org.postgresql.util.PGobject;
 import org.postgresql.util.PSQLException;
 import org.postgresql.util.PSQLState;
 
 /** A prepared statement. It holds only values: the server, and so pgjdbc's statement, is chosen on each run. */
-class ShardfoldPreparedStatement extends ParameterSetters {
+class ShardfoldPreparedStatement extends ShardfoldStatement implements PreparedStatement {
     /** Stands in for a value that has not been set, when a statement is described. */
     private static final Parameter UNKNOWN = new Parameter.Untyped(null);
 
@@ -41,8 +64,7 @@ class ShardfoldPreparedStatement extends ParameterSetters {
         super.setPoolable(true);
     }
 
-    @Override
-    final void set(int index, Parameter parameter) throws SQLException {
+    private void set(int index, Parameter parameter) throws SQLException {
         checkIndex(index);
         values[index - 1] = parameter;
     }
@@ -54,13 +76,18 @@ class ShardfoldPreparedStatement extends ParameterSetters {
         }
     }
 
-    /** The scratch statement is never run, so it holds nothing on the server and need not be closed. */
-    @Override
-    final void tryOut(Parameter parameter) throws SQLException {
-        if (scratch == null) {
-            scratch = connection.home().prepareStatement("SELECT ?");
+    /**
+     * pgjdbc rejects a value in the setter, where the transaction survives it, and so must we. The scratch statement is
+     * never run, so it holds nothing on the server and need not be closed.
+     */
+    private void setChecked(int index, Parameter parameter) throws SQLException {
+        if (!Parameters.alwaysBinds(parameter)) {
+            if (scratch == null) {
+                scratch = connection.home().prepareStatement("SELECT ?");
+            }
+            parameter.bind(scratch, 1);
         }
-        parameter.bind(scratch, 1);
+        set(index, parameter);
     }
 
     /** The values as they are now, all of which must have been set. */
@@ -163,5 +190,298 @@ class ShardfoldPreparedStatement extends ParameterSetters {
     @Override
     public void clearParameters() throws SQLException {
         Arrays.fill(values, null);
+    }
+
+    @Override
+    public void setObject(int index, @Nullable Object value) throws SQLException {
+        if (value instanceof ByteStreamWriter writer) {
+            setBytes(index, Streams.bytes(writer));
+        } else if (!setLargeObject(index, value)) {
+            setChecked(index, Parameters.ofObject(value));
+        }
+    }
+
+    @Override
+    public void setObject(int index, @Nullable Object value, int sqlType, int scale) throws SQLException {
+        if (value instanceof InputStream stream && sqlType == Types.BLOB) {
+            setBlob(index, stream);
+        } else if (value instanceof InputStream stream && sqlType == Types.LONGVARCHAR) {
+            setString(index, new String(Streams.bytes(stream, Streams.ALL), StandardCharsets.UTF_8));
+        } else if (value instanceof ByteStreamWriter writer) {
+            setObject(index, Streams.bytes(writer), sqlType, scale);
+        } else if (!setLargeObject(index, value)) {
+            setChecked(index, Parameters.ofObject(value, sqlType, scale));
+        }
+    }
+
+    private boolean setLargeObject(int index, @Nullable Object value) throws SQLException {
+        if (value instanceof Blob blob) {
+            setBlob(index, blob);
+            return true;
+        }
+        if (value instanceof Clob clob) {
+            setClob(index, clob);
+            return true;
+        }
+        return false;
+    }
+
+    @Override
+    public void setBlob(int index, @Nullable InputStream value, long length) throws SQLException {
+        checkOpen();
+        if (value == null) {
+            setNull(index, Types.BLOB);
+        } else {
+            setLong(index, Streams.store(connection.getLargeObjectAPI(), value, length));
+        }
+    }
+
+    @Override
+    public void setBlob(int index, @Nullable Blob value) throws SQLException {
+        try (InputStream bytes = value == null ? null : value.getBinaryStream()) {
+            setBlob(index, bytes, value == null ? 0 : value.length());
+        } catch (IOException e) {
+            throw JdbcErrors.unreadable(e);
+        }
+    }
+
+    @Override
+    public void setClob(int index, @Nullable Clob value) throws SQLException {
+        if (value == null) {
+            setNull(index, Types.CLOB);
+        } else {
+            String text = Streams.text(value.getCharacterStream(), Streams.ALL);
+            setBlob(index, new ByteArrayInputStream(text.getBytes(StandardCharsets.UTF_8)));
+        }
+    }
+
+    @Override
+    public void setBinaryStream(int index, @Nullable InputStream value, long length) throws SQLException {
+        byte[] bytes = value == null ? null : Streams.bytes(value, length);
+        if (bytes != null && length != Streams.ALL && bytes.length < length) {
+            throw JdbcErrors.invalid("Premature end of input stream, expected %d bytes, but only read %d."
+                    .formatted(length, bytes.length));
+        }
+        setBytes(index, bytes);
+    }
+
+    @Override
+    public void setDate(int index, @Nullable Date value, @Nullable Calendar calendar) throws SQLException {
+        set(index, Parameters.inZone(value, Types.DATE, calendar));
+    }
+
+    @Override
+    public void setTime(int index, @Nullable Time value, @Nullable Calendar calendar) throws SQLException {
+        set(index, Parameters.inZone(value, Types.TIME, calendar));
+    }
+
+    @Override
+    public void setTimestamp(int index, @Nullable Timestamp value, @Nullable Calendar calendar) throws SQLException {
+        set(index, Parameters.inZone(value, Types.TIMESTAMP, calendar));
+    }
+
+    @Override
+    public void setObject(int index, @Nullable Object value, int sqlType) throws SQLException {
+        setObject(index, value, sqlType, -1);
+    }
+
+    @Override
+    public void setNull(int index, int sqlType) throws SQLException {
+        setNull(index, sqlType, null);
+    }
+
+    @Override
+    public void setNull(int index, int sqlType, @Nullable String typeName) throws SQLException {
+        setChecked(index, Parameters.ofNull(sqlType, typeName));
+    }
+
+    @Override
+    public void setBoolean(int index, boolean value) throws SQLException {
+        set(index, Parameters.of(value, Types.BOOLEAN, PreparedStatement::setBoolean));
+    }
+
+    @Override
+    public void setByte(int index, byte value) throws SQLException {
+        setShort(index, value);
+    }
+
+    @Override
+    public void setShort(int index, short value) throws SQLException {
+        set(index, Parameters.of(value));
+    }
+
+    @Override
+    public void setInt(int index, int value) throws SQLException {
+        set(index, Parameters.of(value));
+    }
+
+    @Override
+    public void setLong(int index, long value) throws SQLException {
+        set(index, Parameters.of(value));
+    }
+
+    @Override
+    public void setFloat(int index, float value) throws SQLException {
+        set(index, Parameters.of(value, Types.REAL, PreparedStatement::setFloat));
+    }
+
+    @Override
+    public void setDouble(int index, double value) throws SQLException {
+        set(index, Parameters.of(value, Types.DOUBLE, PreparedStatement::setDouble));
+    }
+
+    @Override
+    public void setBigDecimal(int index, @Nullable BigDecimal value) throws SQLException {
+        set(index, Parameters.of(value));
+    }
+
+    @Override
+    public void setString(int index, @Nullable String value) throws SQLException {
+        set(index, Parameters.of(value));
+    }
+
+    @Override
+    public void setBytes(int index, byte @Nullable [] value) throws SQLException {
+        set(index, Parameters.of(value, Types.VARBINARY, PreparedStatement::setBytes));
+    }
+
+    @Override
+    public void setArray(int index, @Nullable Array value) throws SQLException {
+        set(index, Parameters.of(value));
+    }
+
+    @Override
+    public void setSQLXML(int index, @Nullable SQLXML value) throws SQLException {
+        PGobject xml = new PGobject();
+        xml.setType("xml");
+        xml.setValue(value == null ? null : value.getString());
+        setObject(index, xml);
+    }
+
+    @Override
+    public void setDate(int index, @Nullable Date value) throws SQLException {
+        setDate(index, value, null);
+    }
+
+    @Override
+    public void setTime(int index, @Nullable Time value) throws SQLException {
+        setTime(index, value, null);
+    }
+
+    @Override
+    public void setTimestamp(int index, @Nullable Timestamp value) throws SQLException {
+        setTimestamp(index, value, null);
+    }
+
+    @Override
+    public void setBlob(int index, @Nullable InputStream value) throws SQLException {
+        setBlob(index, value, Streams.ALL);
+    }
+
+    @Override
+    public void setBinaryStream(int index, @Nullable InputStream value) throws SQLException {
+        setBinaryStream(index, value, Streams.ALL);
+    }
+
+    @Override
+    public void setBinaryStream(int index, @Nullable InputStream value, int length) throws SQLException {
+        setBinaryStream(index, value, (long) length);
+    }
+
+    @Override
+    public void setCharacterStream(int index, @Nullable Reader value) throws SQLException {
+        String text = value == null ? null : Streams.text(value, Streams.ALL);
+        set(
+                index,
+                Parameters.of(
+                        text,
+                        Types.LONGVARCHAR,
+                        (statement, i, all) -> statement.setCharacterStream(i, new StringReader(all))));
+    }
+
+    @Override
+    public void setCharacterStream(int index, @Nullable Reader value, int length) throws SQLException {
+        setString(index, value == null ? null : Streams.text(value, length));
+    }
+
+    @Override
+    public void setCharacterStream(int index, @Nullable Reader value, long length) throws SQLException {
+        throw JdbcErrors.notImplemented("setCharacterStream(int, Reader, long)");
+    }
+
+    @Override
+    public void setAsciiStream(int index, @Nullable InputStream value) throws SQLException {
+        throw JdbcErrors.notImplemented("setAsciiStream(int, InputStream)");
+    }
+
+    @Override
+    public void setAsciiStream(int index, @Nullable InputStream value, int length) throws SQLException {
+        setString(index, value == null ? null : new String(Streams.bytes(value, length), StandardCharsets.US_ASCII));
+    }
+
+    @Override
+    public void setAsciiStream(int index, @Nullable InputStream value, long length) throws SQLException {
+        throw JdbcErrors.notImplemented("setAsciiStream(int, InputStream, long)");
+    }
+
+    @Override
+    @Deprecated
+    public void setUnicodeStream(int index, @Nullable InputStream value, int length) throws SQLException {
+        setCharacterStream(index, value == null ? null : new InputStreamReader(value, StandardCharsets.UTF_8), length);
+    }
+
+    @Override
+    public void setClob(int index, @Nullable Reader value) throws SQLException {
+        throw JdbcErrors.notImplemented("setClob(int, Reader)");
+    }
+
+    @Override
+    public void setClob(int index, @Nullable Reader value, long length) throws SQLException {
+        throw JdbcErrors.notImplemented("setClob(int, Reader, long)");
+    }
+
+    @Override
+    public void setNString(int index, @Nullable String value) throws SQLException {
+        throw JdbcErrors.notImplemented("setNString");
+    }
+
+    @Override
+    public void setNCharacterStream(int index, @Nullable Reader value) throws SQLException {
+        throw JdbcErrors.notImplemented("setNCharacterStream");
+    }
+
+    @Override
+    public void setNCharacterStream(int index, @Nullable Reader value, long length) throws SQLException {
+        throw JdbcErrors.notImplemented("setNCharacterStream");
+    }
+
+    @Override
+    public void setNClob(int index, @Nullable NClob value) throws SQLException {
+        throw JdbcErrors.notImplemented("setNClob");
+    }
+
+    @Override
+    public void setNClob(int index, @Nullable Reader value) throws SQLException {
+        throw JdbcErrors.notImplemented("setNClob");
+    }
+
+    @Override
+    public void setNClob(int index, @Nullable Reader value, long length) throws SQLException {
+        throw JdbcErrors.notImplemented("setNClob");
+    }
+
+    @Override
+    public void setRef(int index, @Nullable Ref value) throws SQLException {
+        throw JdbcErrors.notImplemented("setRef");
+    }
+
+    @Override
+    public void setRowId(int index, @Nullable RowId value) throws SQLException {
+        throw JdbcErrors.notImplemented("setRowId");
+    }
+
+    @Override
+    public void setURL(int index, @Nullable URL value) throws SQLException {
+        throw JdbcErrors.notImplemented("setURL");
     }
 }

@@ -131,7 +131,7 @@ class ShardfoldResultSet extends ColumnUpdaters {
             return received;
         }
         if (columns == null) {
-            columns = new RewrittenColumns(received, statement.connection.engine, request);
+            columns = new RewrittenColumns(received, statement.connection.engine, request).proxy;
         }
         return columns;
     }
@@ -139,7 +139,7 @@ class ShardfoldResultSet extends ColumnUpdaters {
     @Override
     public Statement getStatement() throws SQLException {
         checkOpen();
-        return statement;
+        return statement.asGiven();
     }
 
     final void noteFetch() {

@@ -1,5 +1,6 @@
 package io.shardfold.internal.jdbc;
 
+import io.shardfold.internal.core.Notices;
 import io.shardfold.internal.core.Parameter;
 import io.shardfold.internal.core.Result;
 import io.shardfold.internal.core.ResultOptions;
@@ -26,7 +27,7 @@ class ShardfoldStatement extends StatementOptions {
     private volatile boolean closed;
     private volatile boolean running;
     private @Nullable SQLWarning warnings;
-    private @Nullable List<String> batch;
+    private @Nullable List<Script> batch;
 
     /** One for each statement in the text that was run. */
     private List<Answer> answers = List.of();
@@ -83,8 +84,10 @@ class ShardfoldStatement extends StatementOptions {
     }
 
     private void end() {
-        running = false;
-        warnings = connection.engine.takeWarnings();
+        synchronized (connection.session.notices()) {
+            running = false;
+            warnings = connection.engine.takeWarnings();
+        }
     }
 
     private boolean openCurrent() throws SQLException {
@@ -184,20 +187,22 @@ class ShardfoldStatement extends StatementOptions {
     @Override
     public void addBatch(String sql) throws SQLException {
         checkOpen();
+        Script script = connection.engine.scripts().plain(sql, GeneratedKeys.NONE, escapes);
+        if (script.steps().size() > 1) {
+            throw new PSQLException(
+                    "Multi-statement SQL is not supported in Statement.addBatch(); call addBatch() once per statement instead.",
+                    PSQLState.NOT_IMPLEMENTED);
+        }
         if (batch == null) {
             batch = new ArrayList<>();
         }
-        batch.add(sql);
+        batch.add(script);
     }
 
     @Override
     public long[] executeLargeBatch() throws SQLException {
-        List<Script> scripts = new ArrayList<>();
-        List<String> texts = Objects.requireNonNullElse(batch, List.of());
+        List<Script> scripts = Objects.requireNonNullElse(batch, List.of());
         batch = null;
-        for (String sql : texts) {
-            scripts.add(connection.engine.scripts().plain(sql, GeneratedKeys.NONE, escapes));
-        }
         return runBatch(() -> connection.engine.batches().ofTexts(scripts, getQueryTimeout()));
     }
 
@@ -328,12 +333,21 @@ class ShardfoldStatement extends StatementOptions {
     @Override
     public @Nullable SQLWarning getWarnings() throws SQLException {
         checkOpen();
-        return warnings;
+        Notices notices = connection.session.notices();
+        synchronized (notices) {
+            return running ? notices.soFar() : warnings;
+        }
     }
 
     @Override
     public void clearWarnings() throws SQLException {
-        warnings = null;
+        Notices notices = connection.session.notices();
+        synchronized (notices) {
+            if (running) {
+                notices.clear();
+            }
+            warnings = null;
+        }
     }
 
     @Override

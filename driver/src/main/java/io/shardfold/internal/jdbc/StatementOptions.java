@@ -30,6 +30,11 @@ abstract class StatementOptions implements Statement, PGStatement {
         return options;
     }
 
+    /** The object that the application was given for this statement. */
+    Statement asGiven() {
+        return this;
+    }
+
     final void checkOpen() throws SQLException {
         if (isClosed()) {
             throw JdbcErrors.closed("statement");
@@ -180,11 +185,11 @@ abstract class StatementOptions implements Statement, PGStatement {
 
     @Override
     public <T> T unwrap(Class<T> type) throws SQLException {
-        return JdbcErrors.requireInstance(this, type);
+        return JdbcErrors.requireInstance(asGiven(), type);
     }
 
     @Override
     public boolean isWrapperFor(Class<?> type) {
-        return type.isInstance(this);
+        return type.isInstance(asGiven());
     }
 }

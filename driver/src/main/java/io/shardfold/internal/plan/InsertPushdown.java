@@ -143,7 +143,10 @@ final class InsertPushdown {
                 && anchor.keys().contains(value)
                 && clause.values().stream().noneMatch(Expr.Default.class::isInstance)
                 && !omitsDefaultFromHome(
-                        draft.planner.map, target, clause.columns(), clause.values().size());
+                        draft.planner.map,
+                        target,
+                        clause.columns(),
+                        clause.values().size());
     }
 
     static int position(Relation.Key key, List<Write.Target> columns) {

@@ -78,10 +78,11 @@ public final class KeyedRoutines {
             new KeyedRoutines(map, false).proveAll(routine, routine.keyArgument(), routine.keyKind());
             return Optional.empty();
         } catch (Unproven e) {
-            return Optional.of(new Refusal(
-                    "distributed function %s cannot run on the node of its key alone: it %s"
-                            .formatted(routine.name(), e.getMessage()),
-                    "Let it use only reference tables and rows whose shard key equals that argument, or send its statements from the application."));
+            return Optional.of(
+                    new Refusal(
+                            "distributed function %s cannot run on the node of its key alone: it %s"
+                                    .formatted(routine.name(), e.getMessage()),
+                            "Let it use only reference tables and rows whose shard key equals that argument, or send its statements from the application."));
         }
     }
 
@@ -122,7 +123,9 @@ public final class KeyedRoutines {
             require(!usesShardedRows(Source.canonical(body.defaults())), "uses a sharded table for a default");
             BodyScan scan = BodyScan.of(body.text(), this::hasOutputs);
             require(
-                    key == null || !(scan.assigns("$" + key.number()) || (!key.name().isEmpty() && scan.assigns(key.name()))),
+                    key == null
+                            || !(scan.assigns("$" + key.number())
+                                    || (!key.name().isEmpty() && scan.assigns(key.name()))),
                     "may change its key argument");
             // The routine's name qualifies its arguments, unless a variable has that name.
             String qualifier = scan.assigns(routine.name()) ? "" : routine.name();
@@ -160,8 +163,8 @@ public final class KeyedRoutines {
         boolean procedural = body.language().equals("plpgsql");
         Splice text = new Splice(sql.canonical());
         for (Expr.Name name : Walk.all(sql.tree(), Expr.Name.class)) {
-            boolean spelled = name.parts().equals(List.of(key.name()))
-                    || name.parts().equals(List.of(qualifier, key.name()));
+            boolean spelled =
+                    name.parts().equals(List.of(key.name())) || name.parts().equals(List.of(qualifier, key.name()));
             if (spelled && blocks.stream().noneMatch(block -> takesAsColumn(block, name, procedural))) {
                 text.replace(name.span(), " $" + key.number() + " ");
             }
@@ -217,7 +220,9 @@ public final class KeyedRoutines {
 
         private void proveRange(Range range) throws Unproven {
             Relation relation = range.relation();
-            require(!range.isLocal() || (readsOnly && relation != null && relation.view() == null), "uses %s, which only home has".formatted(range.title()));
+            require(
+                    !range.isLocal() || (readsOnly && relation != null && relation.view() == null),
+                    "uses %s, which only home has".formatted(range.title()));
             if (relation == null) {
                 return;
             }
@@ -227,8 +232,11 @@ public final class KeyedRoutines {
                             || map.named(relation.name()).stream().allMatch(other -> alike(relation, other)),
                     "names %s without a schema, and several schemas have one".formatted(relation.name()));
             Reach policies = Objects.requireNonNullElse(relation.policies(), Reach.NOTHING);
-            require(policies.sharded().isEmpty(), "uses %s, whose policies read a sharded table".formatted(relation.name()));
-            boolean inserted = range.block().tree() instanceof Write.Insert && range.equals(range.block().target());
+            require(
+                    policies.sharded().isEmpty(),
+                    "uses %s, whose policies read a sharded table".formatted(relation.name()));
+            boolean inserted = range.block().tree() instanceof Write.Insert
+                    && range.equals(range.block().target());
             require(
                     !range.isSharded() || inserted || isKey(pins.of(List.of(range))),
                     "may use rows of %s that have another shard key".formatted(relation.name()));
@@ -253,7 +261,9 @@ public final class KeyedRoutines {
                 }
             }
             throw new Unproven("calls %s, which %s"
-                    .formatted(call.routine().name(), Objects.requireNonNull(failure).getMessage()));
+                    .formatted(
+                            call.routine().name(),
+                            Objects.requireNonNull(failure).getMessage()));
         }
 
         private void proveWrite(Write write, Range target) throws Unproven {
@@ -272,7 +282,8 @@ public final class KeyedRoutines {
             require(
                     table.uniqueKeys().stream().noneMatch(UniqueKey::claimed)
                             || write instanceof Write.Delete
-                            || !(handlesErrors || (write instanceof Write.Insert insert && mayConflictElsewhere(insert, column))),
+                            || !(handlesErrors
+                                    || (write instanceof Write.Insert insert && mayConflictElsewhere(insert, column))),
                     "handles conflicts in %s, which has a unique key across nodes".formatted(table.name()));
             boolean spellsDefault = !Walk.all(write, Expr.Default.class).isEmpty();
             require(
@@ -302,7 +313,11 @@ public final class KeyedRoutines {
             for (List<@Nullable Expr> row : rows) {
                 Expr value = position >= 0 && position < row.size() ? row.get(position) : null;
                 require(
-                        value != null && key != null && key.kind() == column.kind() && !source.hasGroupingSets() && isKey(value, source),
+                        value != null
+                                && key != null
+                                && key.kind() == column.kind()
+                                && !source.hasGroupingSets()
+                                && isKey(value, source),
                         otherKey);
                 require(
                         !InsertPushdown.omitsDefaultFromHome(map, target, insert.columns(), row.size()),
@@ -316,7 +331,10 @@ public final class KeyedRoutines {
             Var var = block.var(expr);
             Range range = var == null ? null : var.range();
             return kind != null
-                    && (var == null || (range != null && range.isSharded() && !range.isPaddedIn(range.block().input())))
+                    && (var == null
+                            || (range != null
+                                    && range.isSharded()
+                                    && !range.isPaddedIn(range.block().input())))
                     && isKey(pins.of(expr, kind, block));
         }
 
@@ -324,7 +342,8 @@ public final class KeyedRoutines {
             KeyKind kind = key == null ? null : key.kind();
             return key != null
                     && kind != null
-                    && bound.equals(Optional.of(Set.of(new Route.ShardKey(kind, new Route.Bound(key.number()), false))));
+                    && bound.equals(
+                            Optional.of(Set.of(new Route.ShardKey(kind, new Route.Bound(key.number()), false))));
         }
     }
 
@@ -333,7 +352,9 @@ public final class KeyedRoutines {
             return update.assignments();
         }
         if (write instanceof Write.Merge merge) {
-            return merge.clauses().stream().flatMap(clause -> clause.assignments().stream()).toList();
+            return merge.clauses().stream()
+                    .flatMap(clause -> clause.assignments().stream())
+                    .toList();
         }
         Write.OnConflict conflict = write instanceof Write.Insert insert ? insert.onConflict() : null;
         return conflict == null ? List.of() : conflict.assignments();
@@ -343,7 +364,8 @@ public final class KeyedRoutines {
         Write.OnConflict conflict = insert.onConflict();
         return conflict != null
                 && conflict.keys().stream()
-                        .noneMatch(key -> key instanceof Expr.Name name && name.parts().equals(List.of(column.column())));
+                        .noneMatch(key ->
+                                key instanceof Expr.Name name && name.parts().equals(List.of(column.column())));
     }
 
     private static boolean alike(Relation one, Relation other) {

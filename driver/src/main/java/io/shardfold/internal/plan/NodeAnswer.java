@@ -67,8 +67,9 @@ public record NodeAnswer(
         NodeAnswer best = new NodeAnswer(tables, false, Set.of(), null);
         for (Start start : starts) {
             Set<Range> reached = flow.reached(top, start.bounded());
-            Optional<Set<Integer>> buckets = pins.of(
-                            sharded.stream().filter(table -> !reached.contains(table)).toList())
+            Optional<Set<Integer>> buckets = pins.of(sharded.stream()
+                            .filter(table -> !reached.contains(table))
+                            .toList())
                     .flatMap(keys -> buckets(keys, sql));
             if (buckets.isPresent()) {
                 NodeAnswer answer = new NodeAnswer(tables, true, buckets.get(), start.column());

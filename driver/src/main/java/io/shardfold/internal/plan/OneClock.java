@@ -1,27 +1,15 @@
 package io.shardfold.internal.plan;
 
 import io.shardfold.internal.metadata.ShardMap;
-import io.shardfold.internal.sql.ClockCalls;
-import java.util.Set;
-import io.shardfold.internal.metadata.Quote;
 import io.shardfold.internal.plan.bind.Block;
-import io.shardfold.internal.plan.bind.ColumnNames;
-import io.shardfold.internal.plan.bind.Exprs;
 import io.shardfold.internal.plan.bind.Range;
+import io.shardfold.internal.sql.ClockCalls;
 import io.shardfold.internal.sql.Expr;
-import io.shardfold.internal.sql.From;
-import io.shardfold.internal.sql.Query;
 import io.shardfold.internal.sql.Source;
 import io.shardfold.internal.sql.Splice;
-import io.shardfold.internal.sql.Tree;
-import io.shardfold.internal.sql.Walk;
-import io.shardfold.internal.sql.Write;
 import java.sql.SQLException;
-import java.util.ArrayList;
-import java.util.List;
-import java.util.Map;
-import java.util.Objects;
 import java.util.Optional;
+import java.util.Set;
 
 /**
  * Each server starts its transaction at a moment of its own. A statement that runs on several would see several values
@@ -29,7 +17,13 @@ import java.util.Optional;
  */
 public final class OneClock {
     private static final Set<String> NAMES = Set.of(
-            "now", "transaction_timestamp", "current_timestamp", "localtimestamp", "current_date", "current_time", "localtime");
+            "now",
+            "transaction_timestamp",
+            "current_timestamp",
+            "localtimestamp",
+            "current_date",
+            "current_time",
+            "localtime");
 
     private OneClock() {}
 
@@ -53,7 +47,7 @@ public final class OneClock {
     }
 
     /** The statement with a parameter of type timestamptz for each reading of the clock; empty if it has none. Without a map,
- * {@code age} is left to whoever sends it. */
+     * {@code age} is left to whoever sends it. */
     public static Optional<String> pin(Source sql, int parameter) {
         return pin(sql, new ClockCalls(typed("$" + parameter), "age"::equals));
     }
@@ -61,7 +55,8 @@ public final class OneClock {
     /** How to put a time in place of the clock. {@code time} is a parameter or a string. */
     public static ClockCalls calls(ShardMap map, String time) {
         return new ClockCalls(
-                typed(time), name -> map.routine(name).filter(routine -> !routine.builtIn()).isPresent());
+                typed(time),
+                name -> map.routine(name).filter(routine -> !routine.builtIn()).isPresent());
     }
 
     private static String typed(String time) {

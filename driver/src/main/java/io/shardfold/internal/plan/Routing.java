@@ -117,12 +117,13 @@ final class Routing {
                                     "Pass the key by position as a constant or parameter, and give each sharded table the same key."));
                 }
                 if (routine.keyKind() == null && !routine.reach().sharded().isEmpty()) {
-                    return Optional.of(new Refusal(
-                            "function %s uses sharded table %s"
-                                    .formatted(
-                                            routine.name(),
-                                            first(routine.reach().sharded())),
-                            "If it keeps to one shard key, declare that argument with create_distributed_function. Otherwise send its statements from the application."));
+                    return Optional.of(
+                            new Refusal(
+                                    "function %s uses sharded table %s"
+                                            .formatted(
+                                                    routine.name(),
+                                                    first(routine.reach().sharded())),
+                                    "If it keeps to one shard key, declare that argument with create_distributed_function. Otherwise send its statements from the application."));
                 }
             }
         }

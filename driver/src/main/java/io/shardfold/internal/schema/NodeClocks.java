@@ -1,16 +1,13 @@
 package io.shardfold.internal.schema;
 
-import java.util.EnumSet;
-import java.util.Objects;
-import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.metadata.Rows;
 import io.shardfold.internal.schema.SchemaObject.Property;
 import io.shardfold.internal.sql.ClockCalls;
-import io.shardfold.internal.tx.Access;
-import io.shardfold.internal.tx.Session;
 import java.sql.Connection;
 import java.sql.SQLException;
+import java.util.EnumSet;
 import java.util.List;
+import java.util.Objects;
 import java.util.Set;
 import java.util.function.UnaryOperator;
 import java.util.regex.Pattern;

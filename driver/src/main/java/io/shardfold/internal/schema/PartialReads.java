@@ -8,10 +8,10 @@ import io.shardfold.internal.metadata.ShardMap;
 import io.shardfold.internal.plan.KeyedRoutines;
 import io.shardfold.internal.plan.bind.KeyTypes;
 import io.shardfold.internal.sql.Expr;
-import io.shardfold.internal.sql.Parser;
-import io.shardfold.internal.sql.TokenCursor;
 import io.shardfold.internal.sql.Lexer;
+import io.shardfold.internal.sql.Parser;
 import io.shardfold.internal.sql.Token;
+import io.shardfold.internal.sql.TokenCursor;
 import io.shardfold.internal.tx.Session;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -38,12 +38,7 @@ final class PartialReads {
      * @param sql the text that has the call in it
      * @param key the shard key of the row that it is made for, if there is one
      */
-    private record Call(
-            Kind kind,
-            String caller,
-            String function,
-            String sql,
-            PlacedTable.@Nullable Key key) {}
+    private record Call(Kind kind, String caller, String function, String sql, PlacedTable.@Nullable Key key) {}
 
     private PartialReads() {}
 
@@ -78,12 +73,18 @@ final class PartialReads {
             if (OF_A_TYPE.contains(object.kind()) || (key != null && OF_A_TABLE.contains(object.kind()))) {
                 blueprint.dependencies().of(object).stream()
                         .filter(needed -> needed.kind() == Kind.ROUTINE || needed.kind() == Kind.OPERATOR)
-                        .forEach(needed -> calls.add(new Call(object.kind(), object.toString(), needed.plainName(), sql, key)));
+                        .forEach(needed ->
+                                calls.add(new Call(object.kind(), object.toString(), needed.plainName(), sql, key)));
             }
         }
         fillings.forEach((column, expression) -> Lexer.lex(expression).stream()
                 .filter(word -> word.isName() || word.kind() == Token.Kind.OPERATOR)
-                .forEach(word -> calls.add(new Call(Kind.COLUMN, "the new value of " + column, word.value(), expression, keyOf(blueprint, column)))));
+                .forEach(word -> calls.add(new Call(
+                        Kind.COLUMN,
+                        "the new value of " + column,
+                        word.value(),
+                        expression,
+                        keyOf(blueprint, column)))));
         return calls;
     }
 
@@ -103,7 +104,9 @@ final class PartialReads {
         TokenCursor in = new TokenCursor(call.sql(), Lexer.lex(call.sql()));
         boolean called = false;
         while (!in.atEnd()) {
-            if (in.peek().isName() && in.peek().value().equals(routine.name()) && in.peek(1).is("(")) {
+            if (in.peek().isName()
+                    && in.peek().value().equals(routine.name())
+                    && in.peek(1).is("(")) {
                 called = true;
                 int start = in.position();
                 if (!passes(in, routine, key.column())) {

@@ -104,7 +104,9 @@ final class WithheldForms {
         Splice splice = new Splice(text);
         return Optional.of((where == null
                         ? splice.insert(table.span().end(), " WHERE " + test)
-                        : splice.replace(where.span(), "%s AND (%s)".formatted(test, where.span().in(text))))
+                        : splice.replace(
+                                where.span(),
+                                "%s AND (%s)".formatted(test, where.span().in(text))))
                 .text());
     }
 
@@ -123,8 +125,8 @@ final class WithheldForms {
                         .sorted()
                         .flatMap(name -> map.named(name).stream())
                         .toList();
-                String owned = "shardfold.bucket($%d) OPERATOR(pg_catalog.<@) %s"
-                        .formatted(key.number(), bucketsHere(tables));
+                String owned =
+                        "shardfold.bucket($%d) OPERATOR(pg_catalog.<@) %s".formatted(key.number(), bucketsHere(tables));
                 return Optional.of(testingFirst(in, body, withholdUnless(owned, "function " + routine.name())));
             }
         }
@@ -160,10 +162,8 @@ final class WithheldForms {
     }
 
     private static String bucketsHere(List<Relation> tables) {
-        Relation sharded = tables.stream()
-                .filter(table -> table.key() != null)
-                .findFirst()
-                .orElseThrow();
+        Relation sharded =
+                tables.stream().filter(table -> table.key() != null).findFirst().orElseThrow();
         return "shardfold.buckets_here(%s)".formatted(regclass(sharded));
     }
 

@@ -44,7 +44,10 @@ public final class Withholding {
                 SchemaSql.readingCatalogs(home, () -> ObjectReader.read(home, EnumSet.of(Kind.VIEW, Kind.ROUTINE)))) {
             Optional<String> withheld = sharded ? WithheldForms.of(object, map) : Optional.empty();
             String statement = withheld.orElse(Objects.requireNonNull(object.definition()));
-            forms.put(object.target(), new Form(object, statement, withheld.map(Withholding::digest).orElse("")));
+            forms.put(
+                    object.target(),
+                    new Form(
+                            object, statement, withheld.map(Withholding::digest).orElse("")));
         }
     }
 

@@ -2,8 +2,8 @@ package io.shardfold.internal.sql;
 
 import io.shardfold.internal.metadata.Reach;
 import io.shardfold.internal.metadata.Routine;
-import io.shardfold.internal.metadata.ShardMap;
 import io.shardfold.internal.metadata.SettingUses;
+import io.shardfold.internal.metadata.ShardMap;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;

@@ -80,11 +80,13 @@ public record ClockCalls(String time, Predicate<String> taken) {
             String type = KEYWORDS.get(name.value());
             String call = "shardfold.%s(%s".formatted(type == null ? name.value() : '"' + name.value() + '"', time);
             if (type == null) {
-                text.replace(new Span(start, at(tokens, i + 1).end()), name.value().equals("age") ? call + ", " : call);
+                text.replace(
+                        new Span(start, at(tokens, i + 1).end()), name.value().equals("age") ? call + ", " : call);
             } else if (at(tokens, i + 1).is("(") && at(tokens, i + 3).is(")")) {
                 text.replace(
                         new Span(start, at(tokens, i + 3).end()),
-                        cast.formatted(call + ")", type.formatted(at(tokens, i + 2).value())));
+                        cast.formatted(
+                                call + ")", type.formatted(at(tokens, i + 2).value())));
             } else {
                 text.replace(name.span(), call + ")");
             }

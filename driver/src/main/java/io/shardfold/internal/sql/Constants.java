@@ -52,7 +52,8 @@ final class Constants {
 
     /** The name of a setting that only home can read gives its statement another plan than other names do. */
     private static boolean decidesServer(List<Token> tokens, int i) {
-        return CallScan.namesSetting(tokens, i) && !SettingUses.isAlikeOnNodes(tokens.get(i).value());
+        return CallScan.namesSetting(tokens, i)
+                && !SettingUses.isAlikeOnNodes(tokens.get(i).value());
     }
 
     private static @Nullable Object valueOf(Token token) {

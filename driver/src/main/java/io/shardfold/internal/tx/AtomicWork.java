@@ -32,6 +32,11 @@ final class AtomicWork {
         return autosave && !open.implicit ? inSavepoint(work) : inOpenTransaction(open, work);
     }
 
+    /** Comes before each statement of an open transaction. */
+    void sweepAutosaves(Transaction transaction) throws SQLException {
+        steps.sweepAutosaves(transaction);
+    }
+
     /** What only reads can be repeated, so the statement's map is still checked when all of the statement has run. */
     <T extends @Nullable Object> T read(SqlWork<T> work) throws SQLException {
         return transactions.needed() == null ? inOwnTransaction(null, false, work) : work.run();

@@ -70,6 +70,11 @@ public final class Clock {
         use = how.compareTo(use) > 0 ? how : use;
     }
 
+    /** Whether the running statement needs a transaction if it uses several servers, to tell them the time in. */
+    boolean isReadByStoredCode() {
+        return use == Use.IN_STORED_CODE;
+    }
+
     /** Runs the driver's own part of a statement, for which no server needs the time. */
     public <T extends @Nullable Object> T unread(SqlWork<T> work) throws SQLException {
         Use before = use;

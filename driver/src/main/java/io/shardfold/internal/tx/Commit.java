@@ -122,7 +122,7 @@ final class Commit {
      */
     private void commitReaders(List<Link> readers, boolean alreadyCommitted) throws SQLException {
         Map<Link, SQLException> failures = new LinkedHashMap<>();
-        activity.uninterrupted(() -> failures.putAll(
+        activity.withdrawing(() -> failures.putAll(
                 cluster.parallel().attempt(readers, link -> link.connection().commit())));
         for (Map.Entry<Link, SQLException> failure : failures.entrySet()) {
             Link link = failure.getKey();
@@ -149,7 +149,7 @@ final class Commit {
         List<Link> open = participants.stream()
                 .filter(link -> !link.isClosed() && !link.isIdle())
                 .toList();
-        activity.uninterrupted(() -> cluster.parallel()
+        activity.withdrawing(() -> cluster.parallel()
                 .attempt(open, link -> link.connection().rollback())
                 .forEach((link, error) -> {
                     Failures.tolerate("roll back on " + link.node(), error);

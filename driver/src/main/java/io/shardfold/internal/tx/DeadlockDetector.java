@@ -60,7 +60,9 @@ final class DeadlockDetector {
         if (slow.isEmpty() || nodes.isEmpty()) {
             return;
         }
-        List<Node> servers = Stream.concat(Stream.of(Node.HOME), nodes.stream()).filter(server -> !watchdog.isLate(server)).toList();
+        List<Node> servers = Stream.concat(Stream.of(Node.HOME), nodes.stream())
+                .filter(server -> !watchdog.isLate(server))
+                .toList();
         WaitGraph first = read(servers);
         slow.keySet().removeIf(session -> !first.isVictim(session.sessionId()));
         if (slow.isEmpty()) {

@@ -99,7 +99,11 @@ final class Endpoint {
         // The session applies these two itself, because its autocommit mode is not that of its connections.
         PGProperty.READ_ONLY.set(result, false);
         PGProperty.READ_ONLY_MODE.set(result, "transaction");
+        // pgjdbc would release the driver's savepoints along with its own: see Steps.sweepAutosaves.
+        PGProperty.CLEANUP_SAVEPOINTS.set(result, false);
         if (!node.isHome()) {
+            // A node's share of a batch must give a count for each entry. The driver folds INSERTs by itself.
+            PGProperty.REWRITE_BATCHED_INSERTS.set(result, false);
             PGProperty.PG_HOST.set(result, node.host());
             PGProperty.PG_PORT.set(result, node.port());
             PGProperty.PG_DBNAME.set(result, node.database());

@@ -30,6 +30,7 @@ final class Enlister {
     private final MapView maps;
     private final Transactions transactions;
     private final IdleWatch idle;
+    private final Clock clock;
     private final boolean usesBarrier;
     private final SqlWork<Connection> homeForSettings = this::homeForSettings;
 
@@ -41,8 +42,6 @@ final class Enlister {
 
     /** The lease under which the running statement was planned. If null, it is neither checked nor repeated. */
     private @Nullable Lease planned;
-
-    private @Nullable String statementTime;
 
     Enlister(
             Cluster cluster,
@@ -60,6 +59,7 @@ final class Enlister {
         this.transactions = transactions;
         this.idle = new IdleWatch(cluster, links, activity, state, transactions);
         state.limit(idle);
+        this.clock = new Clock(links, maps, transactions);
         this.usesBarrier = settings.snapshotBarrier() || settings.consistentReads();
     }
 
@@ -70,7 +70,7 @@ final class Enlister {
         if (activity.mayCommitUnchecked()) {
             activity.setMayCommitUnchecked(false);
         }
-        statementTime = null;
+        clock.nextStatement();
         links.nextStatement();
         state.nextStatement(transactions.inTransaction());
         idle.beforeStatement();
@@ -78,6 +78,10 @@ final class Enlister {
 
     IdleWatch idle() {
         return idle;
+    }
+
+    Clock clock() {
+        return clock;
     }
 
     void plannedUnder(@Nullable Lease lease) {
@@ -112,6 +116,7 @@ final class Enlister {
         if (transaction == null && access == Access.WRITE) {
             beforeLooseWrites(1, !node.isHome());
         }
+        clock.prepare(transaction, List.of(node));
         return ready(node, access, transaction, node.isHome() ? null : settings());
     }
 
@@ -120,6 +125,7 @@ final class Enlister {
         if (transaction == null && access == Access.WRITE) {
             beforeLooseWrites(nodes.size(), !nodes.equals(List.of(Node.HOME)));
         }
+        clock.prepare(transaction, nodes);
         SettingValues settings = settings();
         return cluster.parallel()
                 .map(
@@ -137,25 +143,8 @@ final class Enlister {
         return state.scope(homeForSettings);
     }
 
-    /** From the server on which the transaction began, so that it agrees with what the application has seen there. */
     String now() throws SQLException {
-        Transaction transaction = transactions.needed();
-        if (transaction == null) {
-            statementTime = statementTime == null ? clockOf(transactions.describer()) : statementTime;
-            return statementTime;
-        }
-        if (transaction.now == null) {
-            prepare();
-            Link first = transaction.participants.isEmpty()
-                    ? transactions.joinHome(transaction)
-                    : transaction.participants.get(0);
-            transaction.now = clockOf(first.connection());
-        }
-        return transaction.now;
-    }
-
-    private static String clockOf(Connection server) throws SQLException {
-        return Rows.one(server, "SELECT pg_catalog.now()::text", row -> row.getString(1));
+        return clock.now(prepare());
     }
 
     /** Reading the settings inside the transaction is a query, which would open a snapshot ahead of the nodes'. */
@@ -212,6 +201,7 @@ final class Enlister {
         }
         Link link = join(node, transaction, node.isHome() ? null : settings);
         link.recordAccess(access);
+        clock.tell(transaction, link);
         if (node.isHome()) {
             state.usesHome();
         }

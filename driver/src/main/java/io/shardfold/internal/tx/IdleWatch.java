@@ -126,7 +126,7 @@ final class IdleWatch {
         Link home = links.home();
         if (working) {
             lastWork = System.nanoTime();
-        } else if (Wire.hasLeft(home.connection(), () -> activity.running() == Activity.IDLE)) {
+        } else if (Wire.hasLeft(home.connection())) {
             homeHasLeft = true;
             links.nodes().forEach(Link::abort);
             return;

@@ -1,6 +1,7 @@
 package io.shardfold.internal.tx;
 
 import io.shardfold.internal.core.CacheLimit;
+import io.shardfold.internal.core.Notices;
 import io.shardfold.internal.core.Parameter;
 import io.shardfold.internal.core.Result;
 import io.shardfold.internal.sql.Source;
@@ -79,7 +80,7 @@ final class KeptStatements {
      *
      * @param asText whether the rows must travel as text, as those of a plain statement do
      */
-    Result run(Source source, List<Parameter> parameters, boolean asText, Links notices) throws SQLException {
+    Result run(Source source, List<Parameter> parameters, boolean asText, Notices notices) throws SQLException {
         Opening opening = link.isEnlisted() && link.isIdle() ? opening(parameters) : Opening.NONE;
         Shelf shelf = shelvesOf(source)[opening.ordinal()];
         PreparedStatement statement = shelf.take();
@@ -91,13 +92,17 @@ final class KeptStatements {
             Parameter.bindAll(statement, 0, source.slots(), parameters);
             int flags = asText ? QueryExecutor.QUERY_NO_BINARY_TRANSFER : 0;
             boolean hasRows;
-            if (opening == Opening.NONE) {
-                hasRows = ((BaseStatement) statement).executeWithFlags(flags);
-            } else {
-                ((BaseStatement) statement).executeWithFlags(flags | QueryExecutor.QUERY_SUPPRESS_BEGIN);
-                hasRows = statement.getMoreResults();
+            notices.watch(statement);
+            try {
+                if (opening == Opening.NONE) {
+                    hasRows = ((BaseStatement) statement).executeWithFlags(flags);
+                } else {
+                    ((BaseStatement) statement).executeWithFlags(flags | QueryExecutor.QUERY_SUPPRESS_BEGIN);
+                    hasRows = statement.getMoreResults();
+                }
+            } finally {
+                notices.finished(statement);
             }
-            notices.warn(statement.getWarnings());
             statement.clearParameters();
             if (hasRows) {
                 return Result.ofLent(statement.getResultSet(), shelf);
@@ -106,7 +111,6 @@ final class KeptStatements {
             shelf.takeBack(statement);
             return count;
         } catch (SQLException e) {
-            notices.warn(statement.getWarnings());
             statement.close();
             throw e;
         }

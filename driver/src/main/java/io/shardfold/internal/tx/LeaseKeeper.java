@@ -184,7 +184,8 @@ final class LeaseKeeper implements Runnable {
         }
         hasSeenCatalog = office.hasCatalog();
         ShardMap map = previous != null && previous.version() == grant.version() ? previous.map() : null;
-        publish(new Lease(grant.version(), map == null ? office.load() : map, end, grant.clientsHeld()));
+        publish(new Lease(
+                grant.version(), map == null ? office.load() : map, end, grant.clientsHeld(), grant.configuration()));
         if (grant.clientsHeld() && !drained && drain()) {
             drained = true;
             return renew(office);

@@ -14,6 +14,7 @@ import org.postgresql.core.Query;
 import org.postgresql.core.QueryExecutor;
 import org.postgresql.core.SqlCommand;
 import org.postgresql.core.TransactionState;
+import org.postgresql.jdbc.PreferQueryMode;
 
 /**
  * A session's open connection to one server, and what has been done on it. One thread uses it at a time; any thread
@@ -85,10 +86,16 @@ final class Link {
     /** The same in one message of the simple protocol, which is the least work for a text that will not come again. */
     @Nullable
     SQLWarning executeOnce(String sql) throws SQLException {
-        Query whole = connection.getQueryExecutor().wrap(List.of(new NativeQuery(sql, SqlCommand.BLANK)));
+        QueryExecutor executor = connection.getQueryExecutor();
+        PreferQueryMode mode = executor.getPreferQueryMode();
+        // In its default mode, an older pgjdbc ignores the flag.
+        executor.setPreferQueryMode(PreferQueryMode.SIMPLE);
+        Query whole = executor.wrap(List.of(new NativeQuery(sql, SqlCommand.BLANK)));
         try (BaseStatement statement = (BaseStatement) connection.createStatement()) {
             statement.executeWithFlags(new CachedQuery(sql, whole, false), QueryExecutor.QUERY_EXECUTE_AS_SIMPLE);
             return statement.getWarnings();
+        } finally {
+            executor.setPreferQueryMode(mode);
         }
     }
 

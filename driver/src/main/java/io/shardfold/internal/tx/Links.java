@@ -1,5 +1,6 @@
 package io.shardfold.internal.tx;
 
+import io.shardfold.internal.core.Notices;
 import io.shardfold.internal.metadata.Node;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -7,10 +8,8 @@ import java.sql.SQLWarning;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.CopyOnWriteArrayList;
-import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
 import org.postgresql.core.BaseConnection;
 
@@ -26,7 +25,7 @@ final class Links {
     private final int sessionId;
     private final List<Link> open = new CopyOnWriteArrayList<>();
     private final Map<String, Session.Configuration> configurations = new LinkedHashMap<>();
-    private final AtomicReference<@Nullable SQLWarning> warnings = new AtomicReference<>();
+    private final Notices notices = new Notices();
 
     private volatile long statement;
     private volatile boolean closed;
@@ -116,6 +115,10 @@ final class Links {
         }
     }
 
+    List<Link> nodes() {
+        return open.stream().filter(link -> !link.isHome()).toList();
+    }
+
     /** The servers that the latest statement reached. */
     List<Link> used() {
         return open.stream().filter(link -> link.wasUsedIn(statement)).toList();
@@ -152,7 +155,11 @@ final class Links {
 
     /** All requests are on their way before we wait for the first. */
     void cancelUsed() {
-        used().stream().filter(link -> !link.isClosed()).map(Link::startCancel).toList().forEach(Runnable::run);
+        used().stream()
+                .filter(link -> !link.isClosed())
+                .map(Link::startCancel)
+                .toList()
+                .forEach(Runnable::run);
     }
 
     /** Closes the connections to all other nodes, unless a transaction needs them. */
@@ -165,14 +172,11 @@ final class Links {
     }
 
     void warn(@Nullable SQLWarning warning) {
-        if (warning != null && !warnings.compareAndSet(null, warning)) {
-            Objects.requireNonNull(warnings.get()).setNextWarning(warning);
-        }
+        notices.add(warning);
     }
 
-    @Nullable
-    SQLWarning takeWarnings() {
-        return warnings.get() == null ? null : warnings.getAndSet(null);
+    Notices notices() {
+        return notices;
     }
 
     boolean isClosed() {

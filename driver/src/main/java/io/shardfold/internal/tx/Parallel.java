@@ -17,11 +17,11 @@ import org.jspecify.annotations.Nullable;
  * Talks to several servers at once. The calling thread takes the first, so that one server costs no change of thread.
  * No method returns before every task has ended, since the caller is about to use the same connections.
  */
-final class Parallel {
+public final class Parallel {
     /** Tasks that end this soon after a failure are not worth the connection that a cancel request takes. */
     private static final long CANCEL_EVERY_MILLIS = 50;
 
-    interface Task<I, T extends @Nullable Object> {
+    public interface Task<I, T extends @Nullable Object> {
         T run(I item) throws SQLException;
     }
 

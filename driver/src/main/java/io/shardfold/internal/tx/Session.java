@@ -1,5 +1,6 @@
 package io.shardfold.internal.tx;
 
+import io.shardfold.internal.core.Notices;
 import io.shardfold.internal.core.Parameter;
 import io.shardfold.internal.core.Result;
 import io.shardfold.internal.core.Settings;
@@ -40,6 +41,7 @@ public final class Session implements AutoCloseable {
 
     private final Settings settings;
     private final Endpoint endpoint;
+    private final Patience patience = new Patience();
     private final Links links;
     private final Activity activity;
     private final Cluster cluster;
@@ -61,13 +63,14 @@ public final class Session implements AutoCloseable {
         this.settings = settings;
         this.endpoint = endpoint;
         this.state = state;
-        this.links = new Links(endpoint, home, state.homePid());
-        this.activity = new Activity(links);
+        this.links = new Links(this::connect, home, state.homePid());
+        this.activity = new Activity(links, patience);
         this.cluster = Cluster.join(endpoint, activity);
+        cluster.watchdog().watch(Node.HOME, patience, home);
         this.maps = new MapView(cluster.keeper(), links, activity, state);
         this.transactions = new Transactions(endpoint, cluster, links, activity, state, maps);
         this.enlister = new Enlister(cluster, links, activity, state, maps, transactions, settings);
-        this.steps = new Steps(links, cluster.parallel(), state, maps, transactions);
+        this.steps = new Steps(endpoint, links, cluster.parallel(), state, maps, transactions);
         this.check = new MapCheck(links, maps, enlister);
         this.atomic = new AtomicWork(endpoint, links, transactions, steps, check);
         this.runner =
@@ -94,6 +97,10 @@ public final class Session implements AutoCloseable {
             Failures.discard(opened);
             throw e;
         }
+    }
+
+    private BaseConnection connect(Node node, String setUp) throws SQLException {
+        return cluster.watchdog().connect(node, patience, () -> endpoint.connect(node, setUp));
     }
 
     public Settings settings() {
@@ -158,7 +165,7 @@ public final class Session implements AutoCloseable {
      */
     public Result runKept(Node node, Access access, Source source, List<Parameter> parameters, boolean asText)
             throws SQLException {
-        return enlister.use(node, access).statements().run(source, parameters, asText, links);
+        return enlister.use(node, access).statements().run(source, parameters, asText, links.notices());
     }
 
     /** Runs the work on all these servers at once. The first failure cancels the others, and closes their results. */
@@ -190,7 +197,7 @@ public final class Session implements AutoCloseable {
 
     /** A new connection in autocommit mode, with none of the session's settings. The caller closes it. */
     public Connection connectAside(Node node) throws SQLException {
-        Connection connection = endpoint.connect(node, "");
+        Connection connection = connect(node, "");
         try {
             if (!node.isHome() && node.equals(node.unverified())) {
                 Recovery.clearAbandonedJoin(connection, cluster.pools());
@@ -200,6 +207,24 @@ public final class Session implements AutoCloseable {
             Failures.discard(connection);
             throw e;
         }
+    }
+
+    /** The same for work that can do without this node, and so fails as soon as the node falls silent. */
+    public Connection connectUnlessSilent(Node node) throws SQLException {
+        Patience none = Patience.forHomeOnly();
+        cluster.watchdog().check(node, none);
+        return cluster.watchdog().connect(node, none, () -> endpoint.connect(node, ""));
+    }
+
+    /** Whether a node has stopped answering. */
+    public boolean isSilent(Node node) {
+        return cluster.watchdog().isSilent(node);
+    }
+
+    /** Runs work that opens its own connections, for all these servers at once. */
+    public <T extends @Nullable Object> List<T> inParallel(List<Node> nodes, Parallel.Task<Node, T> work)
+            throws SQLException {
+        return cluster.parallel().map(nodes, work, () -> {});
     }
 
     /** Runs work that must take effect wholly or not at all. Under autocommit it gets a transaction. Calls can nest. */
@@ -240,7 +265,9 @@ public final class Session implements AutoCloseable {
 
     /** Runs reads on several servers so that they see no half of a commit, if the isolation level or a setting asks. */
     public <T extends @Nullable Object> T consistently(SqlWork<T> reads) throws SQLException {
-        return consistentReads.run(reads);
+        return clock().isReadByStoredCode()
+                ? consistentReads.run(() -> atomic.read(reads))
+                : consistentReads.run(reads);
     }
 
     /** From now on {@link #map} shows the transaction's changes, and its commit gives them to every client. */
@@ -285,7 +312,25 @@ public final class Session implements AutoCloseable {
 
     /** To be told of each statement that ran on home, in case it changed a setting or a temporary table. */
     public void settingsMayHaveChanged(Source source, List<Parameter> parameters) {
-        state.observe(source, parameters, maps.latest(), transactions.inTransaction());
+        state.observe(source, parameters, transactions.inTransaction());
+    }
+
+    /** To be told of each statement before it runs, since the nodes must have the custom settings that it reads. */
+    public void willRun(Source source) {
+        state.willRun(source);
+    }
+
+    /** To be told whenever the application fetches a row, which keeps the session from being idle. */
+    public void fetches() {
+        enlister.idle().noteWork();
+    }
+
+    SettingValues latestSettings() {
+        return state.latestValues();
+    }
+
+    public Clock clock() {
+        return enlister.clock();
     }
 
     /** The time at which the transaction began, as text that reads as a timestamptz on any server. */
@@ -349,7 +394,7 @@ public final class Session implements AutoCloseable {
                         ? Optional.empty()
                         : links.lostNodeOf(part.getStatement().getConnection());
                 if (lost.isPresent()) {
-                    return Failures.naming(lost.get(), error);
+                    return cluster.watchdog().explain(lost.get(), error);
                 }
             }
         }
@@ -360,9 +405,8 @@ public final class Session implements AutoCloseable {
         links.warn(warning);
     }
 
-    /** The warnings since the last call. */
-    public @Nullable SQLWarning takeWarnings() {
-        return links.takeWarnings();
+    public Notices notices() {
+        return links.notices();
     }
 
     /** Applies to every connection, now and when one is opened. It replaces an earlier one with the same key. */
@@ -370,8 +414,9 @@ public final class Session implements AutoCloseable {
         links.configure(key, configuration);
     }
 
-    void runCommand(Source source) throws SQLException {
-        runner.control(() -> commands.dispatch(source));
+    void runCommand(Source source, int timeoutSeconds) throws SQLException {
+        SqlAction command = () -> commands.dispatch(source);
+        runner.command(timeoutSeconds, command.asWork());
     }
 
     public boolean getAutoCommit() {
@@ -445,6 +490,11 @@ public final class Session implements AutoCloseable {
         activity.interrupt(activity.running(), Activity.Reason.CANCEL);
     }
 
+    /** Ends a fetch that waits for a silent server. */
+    public void cancelFetch() {
+        activity.interrupt(Activity.IDLE, Activity.Reason.CANCEL);
+    }
+
     /** Asks home only: a node that is down fails just the statements that need it. */
     public boolean isValid(int seconds) throws SQLException {
         return links.home().connection().isValid(seconds) && !links.isClosed();
@@ -465,7 +515,7 @@ public final class Session implements AutoCloseable {
             links.abort();
             cluster.leave(activity);
             // A server notices that its client is gone only when it next has something to say.
-            running.forEach(Link::cancel);
+            running.forEach(Link::startCancel);
         });
     }
 

@@ -49,7 +49,12 @@ public final class SessionCommands {
 
     /** Unlike other statements, these are not run inside {@link Session#statement}. */
     public static void run(Session session, Source source) throws SQLException {
-        session.runCommand(source);
+        run(session, source, 0);
+    }
+
+    /** The same, cancelled after so many seconds unless that is 0. */
+    public static void run(Session session, Source source, int timeoutSeconds) throws SQLException {
+        session.runCommand(source, timeoutSeconds);
     }
 
     void dispatch(Source source) throws SQLException {

@@ -1,34 +1,34 @@
 package io.shardfold.internal.tx;
 
 import io.shardfold.internal.core.Errors;
-import io.shardfold.internal.metadata.SettingUses;
 import io.shardfold.internal.core.Parameter;
 import io.shardfold.internal.core.SqlWork;
 import io.shardfold.internal.metadata.NameScope;
 import io.shardfold.internal.metadata.Routine;
 import io.shardfold.internal.metadata.Rows;
+import io.shardfold.internal.metadata.SettingUses;
 import io.shardfold.internal.metadata.ShardMap;
+import io.shardfold.internal.sql.CallScan;
 import io.shardfold.internal.sql.Source;
 import io.shardfold.internal.sql.Token;
-import io.shardfold.internal.sql.CallScan;
 import java.sql.Connection;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.Arrays;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.Iterator;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Stream;
-import java.util.HashSet;
-import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 import org.postgresql.core.BaseConnection;
 import org.postgresql.core.TransactionState;
-import org.jspecify.annotations.Nullable;
 
 /**
  * A session's settings and name scope. Home has the truth, and this is a copy that is read again after any statement
@@ -319,7 +319,9 @@ final class SessionState {
         names.addAll(survey.followed());
         assigned.stream().filter(survey::isUnlisted).forEach(names::add);
         guessed.stream().filter(survey::isOptional).forEach(names::add);
-        Stream.concat(read.stream(), guessed.stream()).filter(survey::isSafeToAsk).forEach(names::add);
+        Stream.concat(read.stream(), guessed.stream())
+                .filter(survey::isSafeToAsk)
+                .forEach(names::add);
         current = Rows.one(connection, READ, row -> take(row, names), (Object) names.toArray(String[]::new));
     }
 
@@ -341,7 +343,8 @@ final class SessionState {
         unset.removeIf(name -> !names.contains(name) || found.containsKey(name));
         // A node is idle whenever the session works elsewhere. Its connection ends with the session.
         found.put(SettingValues.IDLE_TIMEOUT, "0");
-        values = SettingValues.of(found, new SettingValues.Checked(survey.privileged(), unset, loadsLibraries), loginRole);
+        values = SettingValues.of(
+                found, new SettingValues.Checked(survey.privileged(), unset, loadsLibraries), loginRole);
         readIdleLimits(row);
         if (!changedInTransaction) {
             defaultModes = values.defaultModes();

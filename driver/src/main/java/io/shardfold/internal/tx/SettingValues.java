@@ -1,21 +1,21 @@
 package io.shardfold.internal.tx;
 
 import io.shardfold.internal.core.Errors;
+import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.metadata.Rows;
 import java.sql.Connection;
-import java.sql.SQLException;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;
-import java.util.Set;
-import io.shardfold.internal.metadata.Node;
-import org.postgresql.util.ServerErrorMessage;
+import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+import org.postgresql.util.ServerErrorMessage;
 
 /** The values that a session's settings have on home, and that its nodes must have too. */
 record SettingValues(
@@ -133,8 +133,8 @@ record SettingValues(
     }
 
     private List<String> send(Connection server, boolean local, @Nullable SettingValues previous) throws SQLException {
-        boolean loads = checked.loadsLibraries
-                && (previous == null || !previous.checked.privileged.equals(checked.privileged));
+        boolean loads =
+                checked.loadsLibraries && (previous == null || !previous.checked.privileged.equals(checked.privileged));
         List<Change> changes = changesFrom(previous);
         // Code on the node may set one for the length of a transaction.
         Stream<String> unset = checked.unset.stream()

@@ -152,6 +152,9 @@ final class StatementRunner {
     private <T extends @Nullable Object> T attempts(boolean mayRepeat, SqlWork<T> work) throws SQLException {
         transactions.checkNotFailed();
         Transaction transaction = transactions.needed();
+        if (transaction != null) {
+            atomic.sweepAutosaves(transaction);
+        }
         boolean first = transaction == null
                 || (transaction.participants.isEmpty() && links.home().isIdle());
         // No mover waits for a write that has tired of its hold. In a transaction, it is checked before it commits.

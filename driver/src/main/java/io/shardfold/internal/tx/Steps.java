@@ -3,7 +3,9 @@ package io.shardfold.internal.tx;
 import io.shardfold.internal.core.Errors;
 import io.shardfold.internal.metadata.Quote;
 import java.sql.SQLException;
+import java.util.List;
 import java.util.function.Function;
+import org.postgresql.PGProperty;
 
 /**
  * The commands that shape an open transaction: savepoints, its modes and the timing of its constraints. Each runs on
@@ -11,24 +13,62 @@ import java.util.function.Function;
  */
 final class Steps {
     private static final String WRITABLE = "shardfold_writable";
+    private static final String SWEEP = "shardfold_sweep";
+
+    /** A prime, so that in a loop of statements and savepoints the sweep does not always come at the same one. */
+    private static final int SWEEP_EVERY = 61;
 
     private final Links links;
     private final Parallel parallel;
     private final SessionState state;
     private final MapView maps;
     private final Transactions transactions;
+    private final boolean sweeps;
 
-    Steps(Links links, Parallel parallel, SessionState state, MapView maps, Transactions transactions) {
+    Steps(
+            Endpoint endpoint,
+            Links links,
+            Parallel parallel,
+            SessionState state,
+            MapView maps,
+            Transactions transactions) {
         this.links = links;
         this.parallel = parallel;
         this.state = state;
         this.maps = maps;
         this.transactions = transactions;
+        this.sweeps =
+                endpoint.has(PGProperty.AUTOSAVE, "always") && endpoint.has(PGProperty.CLEANUP_SAVEPOINTS, "true");
+    }
+
+    /**
+     * Does what {@code cleanupSavepoints} asks for. With {@code autosave}, pgjdbc sets a savepoint before all that it
+     * sends, and each holds a lock until it is released. Renewing one of ours releases all that came after it.
+     */
+    void sweepAutosaves(Transaction transaction) throws SQLException {
+        if (!sweeps || ++transaction.sinceSweep < SWEEP_EVERY) {
+            return;
+        }
+        transaction.sinceSweep = 0;
+        List<Transaction.Step> taken = transaction.steps;
+        try {
+            if (!taken.isEmpty()
+                    && taken.get(taken.size() - 1) instanceof Transaction.Savepoint last
+                    && last.name().equals(SWEEP)) {
+                onParticipants(transaction, link -> "RELEASE " + SWEEP + "; SAVEPOINT " + SWEEP);
+            } else {
+                take(transaction, new Transaction.Savepoint(SWEEP, transaction.modes));
+            }
+        } catch (SQLException e) {
+            transaction.halfDone = true;
+            throw e;
+        }
     }
 
     void savepoint(String name) throws SQLException {
         Transaction transaction = inBlock("SAVEPOINT");
         transactions.checkNotFailed();
+        sweepAutosaves(transaction);
         if (maps.isPassThrough()) {
             transactions.joinHome(transaction);
         }

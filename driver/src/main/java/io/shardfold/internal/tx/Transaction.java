@@ -42,6 +42,9 @@ final class Transaction {
     SqlAction beforeCommit = () -> {};
     boolean committing;
 
+    /** The statements and savepoints since {@link Steps#sweepAutosaves} last swept. */
+    int sinceSweep;
+
     /** Whether the running statement has failed after some of its steps. */
     boolean halfDone;
 

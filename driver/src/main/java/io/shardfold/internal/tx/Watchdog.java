@@ -62,7 +62,8 @@ final class Watchdog implements AutoCloseable {
 
         Watch(Node server) {
             this.server = server;
-            this.pulse = new Pulse(() -> endpoint.connectForService(server.unverified()), (int) Math.min(2 * downMillis, Integer.MAX_VALUE));
+            this.pulse = new Pulse(() -> endpoint.connectForService(server.unverified()), (int)
+                    Math.min(2 * downMillis, Integer.MAX_VALUE));
         }
 
         boolean outlasts(long patienceMillis) {
@@ -170,8 +171,8 @@ final class Watchdog implements AutoCloseable {
             return;
         }
         // A database without nodes is left to pgjdbc.
-        boolean asks = ticks++ % TICKS_PER_QUESTION == 0
-                && watches.keySet().stream().anyMatch(server -> !server.isHome());
+        boolean asks =
+                ticks++ % TICKS_PER_QUESTION == 0 && watches.keySet().stream().anyMatch(server -> !server.isHome());
         for (Watch watch : watches.values()) {
             watch.connections.keySet().removeIf(Wire::isClosed);
             if (watches.computeIfPresent(watch.server, (key, known) -> known.isUnused() ? null : known) == null) {

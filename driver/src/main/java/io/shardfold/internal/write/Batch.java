@@ -142,7 +142,7 @@ final class Batch {
                                         returnKeys,
                                         folding,
                                         writer.queries().partsStayPrepared(),
-                                        writer.session()::warn))
+                                        writer.session().notices()))
                         .add(entry);
             }
         }
@@ -158,10 +158,10 @@ final class Batch {
     private List<NodeBatch.Outcome> send(Map<Node, NodeBatch> batches) throws SQLException {
         List<NodeBatch.Outcome> outcomes = writer.session()
                 .onEach(List.copyOf(batches.keySet()), Access.WRITE, (node, connection) -> {
-            NodeBatch batch = Objects.requireNonNull(batches.get(node));
-            batch.pin(writer.queries().time(), connection);
-            return batch.run(connection);
-        });
+                    NodeBatch batch = Objects.requireNonNull(batches.get(node));
+                    batch.pin(writer.queries().time(), connection);
+                    return batch.run(connection);
+                });
         Optional<BatchFailure> first = outcomes.stream()
                 .map(NodeBatch.Outcome::failure)
                 .filter(Objects::nonNull)

@@ -114,7 +114,7 @@ public final class Defaults {
                 demands.planner() || demands.hiddenClock() ? session.use(Node.HOME, Access.READ) : session.describer();
         Effects.Need need = Effects.of(session.map()).ofCalls(source);
         SqlWork<Result> query =
-                () -> Draws.of(session, source).around(() -> Statements.execute(home, request, session::warn));
+                () -> Draws.of(session, source).around(() -> Statements.execute(home, request, session.notices()));
         return TextRows.readAll(Capture.around(session, need, query), session);
     }
 

@@ -1,8 +1,9 @@
 package io.shardfold.internal.write;
 
-import io.shardfold.internal.exec.SharedTime;
-import io.shardfold.internal.exec.Request;
+import io.shardfold.internal.core.Notices;
 import io.shardfold.internal.core.Parameter;
+import io.shardfold.internal.exec.Request;
+import io.shardfold.internal.exec.SharedTime;
 import io.shardfold.internal.sql.NodeSql;
 import io.shardfold.internal.sql.Source;
 import io.shardfold.internal.sql.Span;
@@ -12,13 +13,11 @@ import java.sql.Connection;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;
 import java.sql.SQLException;
-import java.sql.SQLWarning;
 import java.sql.Statement;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.Objects;
-import java.util.function.Consumer;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
@@ -55,15 +54,15 @@ final class NodeBatch {
     private final boolean returnKeys;
     private final boolean folding;
     private final boolean staysPrepared;
-    private final Consumer<SQLWarning> warnings;
+    private final Notices notices;
     private final List<Entry> entries = new ArrayList<>();
 
     /** With {@code folding}, all entries are the same single-row INSERT, and several may go as one statement. */
-    NodeBatch(boolean returnKeys, boolean folding, boolean staysPrepared, Consumer<SQLWarning> warnings) {
+    NodeBatch(boolean returnKeys, boolean folding, boolean staysPrepared, Notices notices) {
         this.returnKeys = returnKeys;
         this.folding = folding;
         this.staysPrepared = staysPrepared;
-        this.warnings = warnings;
+        this.notices = notices;
     }
 
     void add(Entry entry) {
@@ -78,7 +77,8 @@ final class NodeBatch {
         for (int i = 0; i < entries.size(); i++) {
             Entry entry = entries.get(i);
             WritePlan.Dispatch old = entry.dispatch();
-            entries.set(i, new Entry(entry.index(), new WritePlan.Dispatch(old.nodes(), pinned.get(i), old.tentative())));
+            entries.set(
+                    i, new Entry(entry.index(), new WritePlan.Dispatch(old.nodes(), pinned.get(i), old.tentative())));
         }
     }
 
@@ -180,13 +180,11 @@ final class NodeBatch {
         if (!staysPrepared) {
             ((PGStatement) statement).setPrepareThreshold(0);
         }
+        notices.watch(statement);
         try {
             return statement.executeLargeBatch();
         } finally {
-            SQLWarning notices = statement.isClosed() ? null : statement.getWarnings();
-            if (notices != null) {
-                warnings.accept(notices);
-            }
+            notices.finished(statement);
         }
     }
 

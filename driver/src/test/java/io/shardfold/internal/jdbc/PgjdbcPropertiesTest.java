@@ -1,14 +1,22 @@
 package io.shardfold.internal.jdbc;
 
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.junit.jupiter.api.Assumptions.assumeFalse;
+
 import io.shardfold.harness.Jdbc;
 import io.shardfold.harness.ShardfoldTest;
 import io.shardfold.harness.TestCluster;
+import io.shardfold.internal.core.Pgjdbc;
+import java.sql.Connection;
+import java.sql.DriverManager;
 import java.sql.PreparedStatement;
 import java.sql.SQLException;
+import java.sql.Savepoint;
 import java.sql.Statement;
 import java.util.List;
-import java.util.stream.IntStream;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
@@ -38,12 +46,16 @@ class PgjdbcPropertiesTest {
                 "prepareThreshold=-1",
                 "preferQueryMode=simple",
                 "autosave=always",
+                "autosave=always&cleanupSavepoints=true",
                 "defaultRowFetchSize=2",
                 "quoteReturningIdentifiers=false",
                 "options=-c%20standard_conforming_strings=off",
                 "options=-c%20default_transaction_isolation=repeatable%5C%20read"
             })
     void anApplicationSeesTheSame(String property) throws Exception {
+        assumeFalse(
+                property.endsWith("simple") && Pgjdbc.version().equals("42.7.3"),
+                "this pgjdbc cannot send bytes in its simple mode");
         cluster.oracle().execute("TRUNCATE shop.sales, shop.units RESTART IDENTITY");
         Twins.compare(cluster, "&currentSchema=shop&" + property, (connection, log) -> {
             PreparedStatement insert =
@@ -55,9 +67,7 @@ class PgjdbcPropertiesTest {
                 insert.setString(4, "it's \\" + i);
                 insert.addBatch();
             }
-            // Which entries pgjdbc sends together, and so reports no count for, depends on their nodes.
-            log.see("batch", () -> IntStream.of(insert.executeBatch())
-                    .allMatch(count -> count == 1 || count == Statement.SUCCESS_NO_INFO));
+            log.see("batch", insert::executeBatch);
             Statement statement = connection.createStatement();
             log.see(
                     "insert",
@@ -97,5 +107,58 @@ class PgjdbcPropertiesTest {
                     "a string for the key",
                     () -> Jdbc.rows(connection, "SELECT count(*) FROM sales WHERE till = ?", "2"));
         });
+    }
+
+    @ParameterizedTest
+    @ValueSource(ints = {1, 2, 7, 45, 301})
+    void aRewrittenBatchCountsAsWithPgjdbc(int entries) throws Exception {
+        cluster.oracle().execute("TRUNCATE shop.sales, shop.units");
+        Twins.compare(cluster, "&currentSchema=shop&reWriteBatchedInserts=true", (connection, log) -> {
+            for (String sql : List.of(
+                    "INSERT INTO sales (till, id) VALUES (?, ?)",
+                    "INSERT INTO sales (till, id) VALUES (?, ? + 2) ON CONFLICT DO NOTHING",
+                    "INSERT INTO units VALUES (? || '-' || ?)",
+                    "UPDATE sales SET note = ? WHERE id = ?")) {
+                PreparedStatement statement = connection.prepareStatement(sql);
+                for (int i = 0; i < entries; i++) {
+                    statement.setInt(1, i);
+                    statement.setInt(2, i);
+                    statement.addBatch();
+                }
+                log.see(sql, statement::executeBatch);
+            }
+        });
+    }
+
+    @Test
+    void cleaningUpSavepointsKeepsOursAndFreesPgjdbcsLocks() throws SQLException {
+        try (Connection connection =
+                DriverManager.getConnection(cluster.url() + "&autosave=always&cleanupSavepoints=true")) {
+            Jdbc.execute(connection, "CREATE TABLE swept (k int PRIMARY KEY)");
+            connection.setAutoCommit(false);
+            Jdbc.execute(connection, "SELECT create_distributed_table('swept', 'k')");
+            connection.commit();
+            Jdbc.execute(connection, "ALTER TABLE swept ADD n int DEFAULT 0");
+            Jdbc.execute(connection, "INSERT INTO swept VALUES (1)");
+            for (int i = 0; i < 400; i++) {
+                Savepoint savepoint = i < 200 ? null : connection.setSavepoint();
+                Jdbc.execute(connection, "UPDATE swept SET n = n + 1 WHERE k = 1");
+                if (i % 10 == 0 && savepoint != null) {
+                    connection.rollback(savepoint);
+                }
+                if (savepoint != null) {
+                    connection.releaseSavepoint(savepoint);
+                }
+            }
+            assertThatThrownBy(() -> Jdbc.execute(connection, "INSERT INTO swept VALUES (1)"))
+                    .hasMessageContaining("duplicate key");
+            for (int node = 0; node < 3; node++) {
+                String locks =
+                        cluster.node(node).value("SELECT count(*) FROM pg_locks WHERE locktype = 'transactionid'");
+                assertThat(Integer.parseInt(locks)).isLessThan(150);
+            }
+            connection.commit();
+            assertThat(Jdbc.rows(connection, "TABLE swept")).containsExactly("1|380");
+        }
     }
 }

@@ -17,12 +17,15 @@ import java.sql.SQLException;
 import java.sql.Statement;
 import java.sql.Types;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.FutureTask;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
+import org.postgresql.PGStatement;
 import org.postgresql.core.BaseConnection;
 
 @ShardfoldTest
@@ -198,6 +201,30 @@ class StatementTest {
     }
 
     @Test
+    void aCallLeadsBackToItselfAndTakesNoNames() throws Exception {
+        try (Connection connection = cluster.connect()) {
+            CallableStatement call = connection.prepareCall(ALL_ROWS);
+            assertThat(call.executeQuery().getStatement()).isSameAs(call);
+            assertThat(call.unwrap(CallableStatement.class)).isSameAs(call).isInstanceOf(PGStatement.class);
+            assertThat(call).hasToString(ALL_ROWS);
+        }
+        Twins.compare(cluster, (connection, log) -> {
+            CallableStatement call = connection.prepareCall("{call halves(?, ?, ?)}");
+            call.setInt(1, 7);
+            call.registerOutParameter(2, Types.INTEGER, 0);
+            call.registerOutParameter(3, Types.INTEGER);
+            call.execute();
+            log.see(
+                    "outputs",
+                    () -> List.of(call.getInt(2), call.getInt(3), call.getObject(3, Map.of()), call.wasNull()));
+            for (Method getter : Twins.methods(
+                    CallableStatement.class, method -> Twins.signature(method).matches("get\\w+\\(String\\)"))) {
+                log.call(call, getter, "low");
+            }
+        });
+    }
+
+    @Test
     void callsFunctionsAndProcedures() throws Exception {
         Twins.compare(cluster, (connection, log) -> {
             connection.setAutoCommit(false);
@@ -256,5 +283,61 @@ class StatementTest {
                     .isEqualTo("57014");
             assertThat(Jdbc.value(connection, "SELECT count(*) FROM posts")).isEqualTo("6");
         }
+    }
+
+    @Test
+    void refusesWhatPgjdbcRefusesAtOnce() throws Exception {
+        Twins.compare(cluster, (connection, log) -> {
+            int type = ResultSet.TYPE_FORWARD_ONLY;
+            int concurrency = ResultSet.CONCUR_READ_ONLY;
+            int holdability = ResultSet.HOLD_CURSORS_OVER_COMMIT;
+            for (int[] with :
+                    new int[][] {{-1, concurrency, holdability}, {type, -1, holdability}, {type, concurrency, -1}}) {
+                log.see("plain", () -> connection.createStatement(with[0], with[1], with[2]));
+                log.see("prepared", () -> connection.prepareStatement(ALL_ROWS, with[0], with[1], with[2]));
+                log.see("call", () -> connection.prepareCall("{call twice(?)}", with[0], with[1], with[2]));
+            }
+            Statement statement = connection.createStatement();
+            String touch = "UPDATE posts SET body = body";
+            for (String rest : List.of("; " + touch, ";", ";;", "; -- done", " WHERE body = ';'")) {
+                log.attempt(rest, () -> statement.addBatch(touch + rest));
+            }
+            log.see("batch", statement::executeBatch);
+        });
+    }
+
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "SELECT progress(1)",
+                "SELECT progress(k) FROM posts WHERE k = 1",
+                "SELECT progress(k) FROM posts WHERE body = 'post 1'",
+                "UPDATE posts SET body = progress(k) WHERE k = 1",
+                "DO $$ BEGIN PERFORM progress(1); END $$"
+            })
+    void showsWarningsWhileItRuns(String sql) throws Exception {
+        cluster.oracle()
+                .execute(
+                        "CREATE OR REPLACE FUNCTION progress(n int) RETURNS text STABLE LANGUAGE plpgsql AS $$ BEGIN RAISE NOTICE 'begun'; PERFORM pg_sleep(60); RETURN ''; EXCEPTION WHEN query_canceled THEN RAISE NOTICE 'stopped'; RAISE; END $$");
+        Twins.compare(cluster, (connection, log) -> {
+            PreparedStatement statement = connection.prepareStatement(sql);
+            for (boolean clear : List.of(false, true)) {
+                statement.clearWarnings();
+                FutureTask<Boolean> run = new FutureTask<>(statement::execute);
+                new Thread(run).start();
+                while (statement.getWarnings() == null && !run.isDone()) {
+                    Thread.sleep(5);
+                }
+                log.see("running", () -> !run.isDone());
+                log.see("so far", statement::getWarnings);
+                if (clear) {
+                    statement.clearWarnings();
+                    log.see("cleared", statement::getWarnings);
+                }
+                statement.cancel();
+                log.see("end", run::get);
+                log.see("all", statement::getWarnings);
+            }
+        });
     }
 }

@@ -75,7 +75,8 @@ class KilledMoverTest {
 
             kill(cluster, Shop.distribute(), COMMIT.get(1));
 
-            assertThat(cluster.home().value("SELECT pg_relation_size('orders')")).isEqualTo("0");
+            assertThat(cluster.home().value("SELECT pg_relation_size('orders')"))
+                    .isEqualTo("0");
             Shop.assertWhole(cluster, 600);
         }
     }

@@ -57,7 +57,8 @@ class OtherClientsTest {
                 "DO 'BEGIN PERFORM FROM photo; END'"
             })
     void aUseOfTheRowsFails(String sql) throws Exception {
-        assertThat(run(cluster.home(), "psql", "--no-psqlrc", "--command=" + sql).output())
+        assertThat(run(cluster.home(), "psql", "--no-psqlrc", "--command=" + sql)
+                        .output())
                 .contains("ERROR", "sharded table", CAUSE);
     }
 
@@ -79,7 +80,8 @@ class OtherClientsTest {
         Run run = run(cluster.home(), "vacuumlo");
         assertThat(run.status()).isNotZero();
         assertThat(run.output()).contains(CAUSE);
-        assertThat(cluster.value("SELECT encode(lo_get(image), 'escape') FROM photo")).isEqualTo("sunset");
+        assertThat(cluster.value("SELECT encode(lo_get(image), 'escape') FROM photo"))
+                .isEqualTo("sunset");
     }
 
     @ParameterizedTest
@@ -100,9 +102,8 @@ class OtherClientsTest {
         try (TestCluster own = TestCluster.builder().nodes(1).ownServers(eager).start()) {
             own.execute("CREATE TABLE t (k int)", "SELECT create_distributed_table('t', 'k')");
             own.home().execute("SET shardfold.maintenance = on", "INSERT INTO t SELECT generate_series(1, 500)");
-            Await.until(
-                    "autovacuum has analyzed the shell",
-                    () -> !"0".equals(own.home().value("SELECT autoanalyze_count FROM pg_stat_user_tables WHERE relname = 't'")));
+            Await.until("autovacuum has analyzed the shell", () -> !"0"
+                    .equals(own.home().value("SELECT autoanalyze_count FROM pg_stat_user_tables WHERE relname = 't'")));
         }
     }
 

@@ -175,7 +175,8 @@ class WithholdingTest {
                 "SET shardfold.maintenance = on; TABLE v",
                 "SET shardfold.maintenance = ddl; TABLE v",
                 "DECLARE _pg_dump_cursor CURSOR WITH HOLD FOR TABLE v")) {
-            assertThatThrownBy(() -> cluster.home().execute(AS_VISITOR, sql)).hasMessageContaining("not on this server");
+            assertThatThrownBy(() -> cluster.home().execute(AS_VISITOR, sql))
+                    .hasMessageContaining("not on this server");
         }
     }
 

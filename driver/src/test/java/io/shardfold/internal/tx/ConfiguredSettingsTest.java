@@ -80,9 +80,10 @@ class ConfiguredSettingsTest {
         configure(home, "town.name", "Hull");
         try (Connection connection = cluster.connect()) {
             assertThat(value(connection, SIMILAR)).isEqualTo("1");
-            assertThat(value(
-                            connection,
-                            "SELECT quote_ident(left(name, 4)) || current_setting('town.name') FROM streets WHERE id = 1"))
+            assertThat(
+                            value(
+                                    connection,
+                                    "SELECT quote_ident(left(name, 4)) || current_setting('town.name') FROM streets WHERE id = 1"))
                     .isEqualTo("\"harb\"Hull");
         }
     }

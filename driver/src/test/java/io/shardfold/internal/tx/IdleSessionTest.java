@@ -61,9 +61,8 @@ class IdleSessionTest {
 
     private void awaitGoneFrom(Database... servers) {
         for (Database server : servers) {
-            Await.until(
-                    "the session to leave " + server,
-                    () -> server.rows("SELECT pid" + OWN, name).isEmpty());
+            Await.until("the session to leave " + server, () -> server.rows("SELECT pid" + OWN, name)
+                    .isEmpty());
         }
     }
 

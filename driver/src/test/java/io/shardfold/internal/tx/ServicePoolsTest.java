@@ -26,7 +26,8 @@ class ServicePoolsTest {
             Endpoint endpoint = Endpoint.of(cluster.home().url(), none, Settings.of(none));
             Fault fault = cluster.home().proxy().cutBefore(step);
             try (Watchdog watchdog = new Watchdog(endpoint, timer);
- ServicePools pools = new ServicePools(endpoint, watchdog, timer, Executors.defaultThreadFactory())) {
+                    ServicePools pools =
+                            new ServicePools(endpoint, watchdog, timer, Executors.defaultThreadFactory())) {
                 String answer = pools.with(Node.HOME, home -> Jdbc.value(home, "SHOW transaction_isolation"));
 
                 assertThat(fault.reached()).isTrue();

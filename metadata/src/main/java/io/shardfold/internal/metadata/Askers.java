@@ -141,6 +141,7 @@ public final class Askers {
             triggers.addAll(own);
         }
         return code.stream()
-                .anyMatch(row -> routines.contains(row.name()) && row.keyKind() == null && !triggers.contains(row.name()));
+                .anyMatch(row ->
+                        routines.contains(row.name()) && row.keyKind() == null && !triggers.contains(row.name()));
     }
 }

@@ -12,8 +12,7 @@ import org.jspecify.annotations.Nullable;
  * @param definer whether it runs with its owner's rights when a client calls it, which no client can do to a trigger's
  * @param defaults the expressions that stand for omitted arguments, with commas between them
  */
-public record Body(
-        long oid, String language, boolean definer, List<Argument> arguments, String defaults, String text) {
+public record Body(long oid, String language, boolean definer, List<Argument> arguments, String defaults, String text) {
 
     /**
      * @param name empty if it has none

@@ -33,7 +33,14 @@ public final class Catalog {
                     "home-constraints",
                     "home-moves",
                     "home-admin"),
-            List.of("node-home", "home-takeover", "home-sequences", "all-shells", "all-withheld"));
+            List.of(
+                    "node-home",
+                    "home-takeover",
+                    "home-sequences",
+                    "all-shells",
+                    "all-withheld",
+                    "all-clock",
+                    "home-sizes"));
 
     /** The format that this release reads and writes. */
     public static final int FORMAT_VERSION = MIGRATIONS.size();

@@ -79,7 +79,15 @@ final class MapBuilder {
             }
         }
         List<Node> members = nodes.stream().map(NodeRow::node).distinct().toList();
-        return new ShardMap(version, members, owners(), built, List.copyOf(allRoutines.values()), SettingUses.of(relations, routines, expressions));
+        return new ShardMap(
+                version,
+                members,
+                owners(),
+                built,
+                List.copyOf(allRoutines.values()),
+                SettingUses.of(relations, routines, expressions),
+                Askers.ofTime(built, relations, routines),
+                Askers.ofSizes(built, relations, routines));
     }
 
     private List<Node> owners() throws SQLException {

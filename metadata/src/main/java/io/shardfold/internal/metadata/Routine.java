@@ -24,7 +24,15 @@ public record Routine(
         List<Body> bodies) {
 
     /** One without code, as PostgreSQL's own are. */
-    public Routine(String name, boolean builtIn, boolean aggregate, boolean returnsSet, boolean isVolatile, Reach reach, int keyArgument, @Nullable KeyKind keyKind) {
+    public Routine(
+            String name,
+            boolean builtIn,
+            boolean aggregate,
+            boolean returnsSet,
+            boolean isVolatile,
+            Reach reach,
+            int keyArgument,
+            @Nullable KeyKind keyKind) {
         this(name, builtIn, aggregate, returnsSet, isVolatile, reach, keyArgument, keyKind, List.of());
     }
 

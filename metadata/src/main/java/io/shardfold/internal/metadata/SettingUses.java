@@ -29,7 +29,11 @@ import java.util.stream.Stream;
  *     constraint or a distributed function
  */
 public record SettingUses(
-        Set<String> read, Set<String> written, boolean setsUnasked, boolean computesWrites, boolean computesReadsOnNodes) {
+        Set<String> read,
+        Set<String> written,
+        boolean setsUnasked,
+        boolean computesWrites,
+        boolean computesReadsOnNodes) {
     static final SettingUses NONE = new SettingUses(Set.of(), Set.of(), false, false, false);
 
     /** The one function that reads a setting on whichever server runs it. */
@@ -57,7 +61,9 @@ public record SettingUses(
             "(?i)\\b(set_config|set_limit|pg_settings)\\b|(^|[;'$]|\\b(begin|then|else|loop)\\b)\\s*(re)?set\\s");
     private static final Pattern COMPUTED_READ = computedCall(READER);
     private static final Pattern COMPUTED_WRITE = computedCall("set_config");
-    private static final Pattern WORD = Pattern.compile("[\\p{L}\\w$]+");
+
+    /** A trigger function is given by its name alone. */
+    private static final Pattern CALL = Pattern.compile("([\\p{L}\\w$]++)\"?\\s*(?:\\(|$)");
 
     public SettingUses {
         read = Set.copyOf(read);
@@ -131,9 +137,9 @@ public record SettingUses(
             if (wanted.matcher(text).find()) {
                 return true;
             }
-            WORD.matcher(text)
+            CALL.matcher(text)
                     .results()
-                    .map(word -> word.group())
+                    .map(call -> call.group(1))
                     .filter(word -> bodies.containsKey(word) && seen.add(word))
                     .forEach(function -> unread.push(Objects.requireNonNull(bodies.get(function))));
         }

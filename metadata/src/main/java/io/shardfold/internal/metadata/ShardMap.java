@@ -10,7 +10,8 @@ import java.util.stream.Collectors;
 /** An immutable snapshot of the cluster: its nodes, who owns each bucket, and every user relation and function. */
 public final class ShardMap {
     /** The map of a database without a catalog. */
-    public static final ShardMap EMPTY = new ShardMap(0, List.of(), List.of(), List.of(), List.of(), SettingUses.NONE);
+    public static final ShardMap EMPTY =
+            new ShardMap(0, List.of(), List.of(), List.of(), List.of(), SettingUses.NONE, Askers.NONE, Askers.NONE);
 
     private final long version;
     private final List<Node> nodes;
@@ -20,11 +21,20 @@ public final class ShardMap {
     private final Map<String, List<Relation>> byName;
     private final Map<String, Routine> routines;
     private final SettingUses settingUses;
+    private final Askers timeAskers;
+    private final Askers sizeAskers;
     private final List<Relation> withDeferrableClaims;
 
     /** {@code owners} has the node of each bucket, or is empty when there is no node. */
     public ShardMap(
-            long version, List<Node> nodes, List<Node> owners, List<Relation> relations, List<Routine> routines, SettingUses settingUses) {
+            long version,
+            List<Node> nodes,
+            List<Node> owners,
+            List<Relation> relations,
+            List<Routine> routines,
+            SettingUses settingUses,
+            Askers timeAskers,
+            Askers sizeAskers) {
         this.version = version;
         this.nodes = List.copyOf(nodes);
         this.owners = List.copyOf(owners);
@@ -34,6 +44,8 @@ public final class ShardMap {
         this.byName = relations.stream().collect(Collectors.groupingBy(Relation::name));
         this.routines = routines.stream().collect(Collectors.toUnmodifiableMap(Routine::name, routine -> routine));
         this.settingUses = settingUses;
+        this.timeAskers = timeAskers;
+        this.sizeAskers = sizeAskers;
         this.withDeferrableClaims = relations.stream()
                 .filter(relation -> relation.uniqueKeys().stream().anyMatch(UniqueKey::hasDeferrableClaims))
                 .toList();
@@ -94,6 +106,16 @@ public final class ShardMap {
 
     public SettingUses settingUses() {
         return settingUses;
+    }
+
+    /** The stored code that reads the clock. */
+    public Askers timeAskers() {
+        return timeAskers;
+    }
+
+    /** The stored code that measures tables. */
+    public Askers sizeAskers() {
+        return sizeAskers;
     }
 
     /** The functions of this name, or those behind the user-defined operators with this symbol. */
