@@ -1,5 +1,7 @@
 package io.shardfold.internal.metadata;
 
+import java.lang.reflect.Constructor;
+import java.lang.reflect.RecordComponent;
 import java.sql.Connection;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;
@@ -7,6 +9,9 @@ import java.sql.SQLException;
 import java.sql.Statement;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.PrimitiveIterator;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Runs our own small queries and turns their rows into values. */
@@ -30,6 +35,30 @@ public final class Rows {
     public static <T> T one(Connection server, String sql, Reader<T> reader, @Nullable Object... parameters)
             throws SQLException {
         return query(server, sql, reader, parameters).get(0);
+    }
+
+    /** The first column of each row. */
+    public static List<String> texts(Connection server, String sql, @Nullable Object... parameters)
+            throws SQLException {
+        return query(server, sql, row -> row.getString(1), parameters);
+    }
+
+    /** The only value of a query. */
+    public static String text(Connection server, String sql, @Nullable Object... parameters) throws SQLException {
+        return texts(server, sql, parameters).get(0);
+    }
+
+    /**
+     * Each row as a record whose components are the columns, in order. A component that is itself a record takes as many
+     * columns as it needs, and a list takes a {@code text[]}.
+     */
+    public static <R extends Record> List<R> records(
+            Connection server, String sql, Class<R> type, @Nullable Object... parameters) throws SQLException {
+        return query(
+                server,
+                sql,
+                row -> record(type, row, IntStream.iterate(1, i -> i + 1).iterator()),
+                parameters);
     }
 
     /** The answer of a query that gives one boolean. */
@@ -66,6 +95,34 @@ public final class Rows {
             values.add(reader.read(rows));
         }
         return values;
+    }
+
+    private static <R> R record(Class<R> type, ResultSet row, PrimitiveIterator.OfInt columns) throws SQLException {
+        Class<?>[] types = Stream.of(type.getRecordComponents())
+                .map(RecordComponent::getType)
+                .toArray(Class<?>[]::new);
+        @Nullable Object[] values = new Object[types.length];
+        for (int i = 0; i < types.length; i++) {
+            values[i] = types[i].isRecord() ? record(types[i], row, columns) : value(types[i], row, columns.nextInt());
+        }
+        try {
+            Constructor<R> constructor = type.getDeclaredConstructor(types);
+            constructor.setAccessible(true);
+            return constructor.newInstance(values);
+        } catch (ReflectiveOperationException e) {
+            throw new IllegalArgumentException("a row does not fit " + type, e);
+        }
+    }
+
+    private static @Nullable Object value(Class<?> type, ResultSet row, int column) throws SQLException {
+        return switch (type.getSimpleName()) {
+            case "boolean", "Boolean" -> row.getBoolean(column);
+            case "int" -> row.getInt(column);
+            case "long" -> row.getLong(column);
+            case "String" -> row.getString(column);
+            case "List" -> List.of((String[]) row.getArray(column).getArray());
+            default -> throw new IllegalArgumentException("no column is read as " + type);
+        };
     }
 
     private static void bind(PreparedStatement statement, @Nullable Object[] parameters) throws SQLException {
