@@ -91,6 +91,7 @@ class LayeringTest {
     }
 
     private static String layerOf(JavaClass type) {
-        return type.getPackageName().substring(INTERNAL.length()).split("\\.")[0];
+        String name = type.getPackageName().substring(INTERNAL.length());
+        return LAYERS.contains(name) ? name : name.split("\\.")[0];
     }
 }

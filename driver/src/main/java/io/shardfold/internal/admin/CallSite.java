@@ -1,8 +1,8 @@
 package io.shardfold.internal.admin;
 
 import io.shardfold.internal.sql.Source;
-import io.shardfold.internal.sql.Span;
-import io.shardfold.internal.sql.Token;
+import io.shardfold.internal.sql.lex.Span;
+import io.shardfold.internal.sql.lex.Token;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;

@@ -11,7 +11,7 @@ import io.shardfold.internal.metadata.Routine;
 import io.shardfold.internal.metadata.ShardMap;
 import io.shardfold.internal.metadata.UniqueKey;
 import io.shardfold.internal.sql.Source;
-import io.shardfold.internal.sql.Token;
+import io.shardfold.internal.sql.lex.Token;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;

@@ -1,7 +1,7 @@
 package io.shardfold.internal.constraints;
 
-import io.shardfold.internal.sql.Span;
-import io.shardfold.internal.sql.TokenCursor;
+import io.shardfold.internal.sql.lex.Span;
+import io.shardfold.internal.sql.parse.TokenCursor;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;

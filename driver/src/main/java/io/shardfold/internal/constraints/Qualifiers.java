@@ -1,7 +1,7 @@
 package io.shardfold.internal.constraints;
 
 import io.shardfold.internal.core.Errors;
-import io.shardfold.internal.sql.TokenCursor;
+import io.shardfold.internal.sql.parse.TokenCursor;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Optional;

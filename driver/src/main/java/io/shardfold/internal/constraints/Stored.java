@@ -3,7 +3,7 @@ package io.shardfold.internal.constraints;
 import io.shardfold.internal.core.Errors;
 import io.shardfold.internal.metadata.Rows;
 import io.shardfold.internal.sql.Source;
-import io.shardfold.internal.sql.TokenCursor;
+import io.shardfold.internal.sql.parse.TokenCursor;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.List;

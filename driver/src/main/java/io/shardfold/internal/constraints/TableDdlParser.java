@@ -2,7 +2,7 @@ package io.shardfold.internal.constraints;
 
 import io.shardfold.internal.sql.Source;
 import io.shardfold.internal.sql.Splice;
-import io.shardfold.internal.sql.TokenCursor;
+import io.shardfold.internal.sql.parse.TokenCursor;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;

@@ -19,7 +19,7 @@ import io.shardfold.internal.metadata.ShardMap;
 import io.shardfold.internal.plan.Plan;
 import io.shardfold.internal.schema.Guards;
 import io.shardfold.internal.sql.Source;
-import io.shardfold.internal.sql.Write;
+import io.shardfold.internal.sql.tree.Write;
 import io.shardfold.internal.tx.Access;
 import io.shardfold.internal.tx.Session;
 import io.shardfold.internal.tx.SessionCommands;

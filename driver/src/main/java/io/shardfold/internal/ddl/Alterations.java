@@ -1,10 +1,10 @@
 package io.shardfold.internal.ddl;
 
 import io.shardfold.internal.schema.TableAlteration;
-import io.shardfold.internal.sql.Lexer;
 import io.shardfold.internal.sql.Source;
-import io.shardfold.internal.sql.Token;
-import io.shardfold.internal.sql.TokenCursor;
+import io.shardfold.internal.sql.lex.Lexer;
+import io.shardfold.internal.sql.lex.Token;
+import io.shardfold.internal.sql.parse.TokenCursor;
 import java.sql.SQLException;
 import java.util.Collections;
 import java.util.HashMap;

@@ -10,7 +10,7 @@ import io.shardfold.internal.schema.SchemaChange;
 import io.shardfold.internal.schema.SchemaSync;
 import io.shardfold.internal.schema.TableAlteration;
 import io.shardfold.internal.schema.Withholding;
-import io.shardfold.internal.sql.TokenCursor;
+import io.shardfold.internal.sql.parse.TokenCursor;
 import io.shardfold.internal.tx.Session;
 import java.sql.SQLException;
 import java.util.Map;

@@ -1,6 +1,6 @@
 package io.shardfold.internal.ddl;
 
-import io.shardfold.internal.sql.TokenCursor;
+import io.shardfold.internal.sql.parse.TokenCursor;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.StringJoiner;

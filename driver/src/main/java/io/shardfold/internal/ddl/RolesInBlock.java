@@ -4,7 +4,7 @@ import io.shardfold.internal.core.Errors;
 import io.shardfold.internal.metadata.Quote;
 import io.shardfold.internal.schema.Roles;
 import io.shardfold.internal.schema.Roles.Role;
-import io.shardfold.internal.sql.Token;
+import io.shardfold.internal.sql.lex.Token;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Map;

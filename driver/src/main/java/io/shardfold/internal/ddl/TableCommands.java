@@ -8,7 +8,7 @@ import io.shardfold.internal.metadata.Rows;
 import io.shardfold.internal.metadata.ShardMap;
 import io.shardfold.internal.schema.Guards;
 import io.shardfold.internal.schema.SchemaSql;
-import io.shardfold.internal.sql.TokenCursor;
+import io.shardfold.internal.sql.parse.TokenCursor;
 import io.shardfold.internal.tx.Access;
 import io.shardfold.internal.tx.Session;
 import java.sql.SQLException;

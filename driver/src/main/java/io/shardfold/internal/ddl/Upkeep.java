@@ -7,7 +7,7 @@ import io.shardfold.internal.metadata.Relation;
 import io.shardfold.internal.metadata.Rows;
 import io.shardfold.internal.schema.Guards;
 import io.shardfold.internal.schema.SchemaSql;
-import io.shardfold.internal.sql.TokenCursor;
+import io.shardfold.internal.sql.parse.TokenCursor;
 import io.shardfold.internal.tx.Session;
 import java.sql.SQLException;
 import java.util.List;

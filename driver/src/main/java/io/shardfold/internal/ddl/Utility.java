@@ -1,8 +1,8 @@
 package io.shardfold.internal.ddl;
 
 import io.shardfold.internal.sql.Source;
-import io.shardfold.internal.sql.Token;
-import io.shardfold.internal.sql.TokenCursor;
+import io.shardfold.internal.sql.lex.Token;
+import io.shardfold.internal.sql.parse.TokenCursor;
 import java.util.Set;
 
 /** The kinds of utility statement, by what the nodes must do about them. */

@@ -5,7 +5,7 @@ import io.shardfold.internal.exec.Queries;
 import io.shardfold.internal.exec.Request;
 import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.sql.Source;
-import io.shardfold.internal.sql.TokenCursor;
+import io.shardfold.internal.sql.parse.TokenCursor;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Optional;

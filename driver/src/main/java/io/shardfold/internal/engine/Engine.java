@@ -7,7 +7,7 @@ import io.shardfold.internal.exec.Statements;
 import io.shardfold.internal.metrics.Metrics;
 import io.shardfold.internal.sql.NodeSql;
 import io.shardfold.internal.sql.Source;
-import io.shardfold.internal.sql.TokenCursor;
+import io.shardfold.internal.sql.parse.TokenCursor;
 import io.shardfold.internal.tx.Session;
 import java.sql.Connection;
 import java.sql.PreparedStatement;

@@ -2,8 +2,8 @@ package io.shardfold.internal.engine;
 
 import io.shardfold.internal.admin.Admin;
 import io.shardfold.internal.constraints.ConstraintChecks;
-import io.shardfold.internal.sql.Depth;
 import io.shardfold.internal.sql.Source;
+import io.shardfold.internal.sql.parse.Depth;
 import java.util.ArrayList;
 import java.util.List;
 

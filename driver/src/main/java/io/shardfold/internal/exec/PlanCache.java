@@ -8,7 +8,7 @@ import io.shardfold.internal.metadata.ShardMap;
 import io.shardfold.internal.plan.Plan;
 import io.shardfold.internal.plan.Planner;
 import io.shardfold.internal.sql.Source;
-import io.shardfold.internal.sql.Token;
+import io.shardfold.internal.sql.lex.Token;
 import io.shardfold.internal.tx.Session;
 import java.sql.SQLException;
 import java.time.Duration;

@@ -9,7 +9,7 @@ import io.shardfold.internal.metadata.ShardMap;
 import io.shardfold.internal.plan.OneClock;
 import io.shardfold.internal.sql.ClockCalls;
 import io.shardfold.internal.sql.Source;
-import io.shardfold.internal.sql.Token;
+import io.shardfold.internal.sql.lex.Token;
 import io.shardfold.internal.tx.Access;
 import io.shardfold.internal.tx.Clock;
 import io.shardfold.internal.tx.Session;

@@ -3,9 +3,9 @@ package io.shardfold.internal.plan;
 import io.shardfold.internal.metadata.Quote;
 import io.shardfold.internal.plan.bind.Block;
 import io.shardfold.internal.plan.bind.Range;
-import io.shardfold.internal.sql.Expr;
-import io.shardfold.internal.sql.From;
 import io.shardfold.internal.sql.Splice;
+import io.shardfold.internal.sql.tree.Expr;
+import io.shardfold.internal.sql.tree.From;
 import java.sql.SQLException;
 import java.util.Optional;
 

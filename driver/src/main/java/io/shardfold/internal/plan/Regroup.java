@@ -2,7 +2,7 @@ package io.shardfold.internal.plan;
 
 import io.shardfold.internal.plan.bind.Range;
 import io.shardfold.internal.sql.Source;
-import io.shardfold.internal.sql.Token;
+import io.shardfold.internal.sql.lex.Token;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;

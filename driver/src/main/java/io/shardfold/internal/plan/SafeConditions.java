@@ -6,7 +6,7 @@ import io.shardfold.internal.plan.bind.Exprs;
 import io.shardfold.internal.plan.bind.Output;
 import io.shardfold.internal.plan.bind.Range;
 import io.shardfold.internal.plan.keys.Filter;
-import io.shardfold.internal.sql.Expr;
+import io.shardfold.internal.sql.tree.Expr;
 import java.util.List;
 import java.util.Objects;
 import java.util.Set;

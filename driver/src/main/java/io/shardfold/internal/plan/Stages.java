@@ -1,6 +1,6 @@
 package io.shardfold.internal.plan;
 
-import io.shardfold.internal.sql.Lexer;
+import io.shardfold.internal.sql.lex.Lexer;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.HashMap;

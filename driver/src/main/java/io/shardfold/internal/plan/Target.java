@@ -9,7 +9,7 @@ import io.shardfold.internal.plan.bind.Range;
 import io.shardfold.internal.plan.keys.Anchors;
 import io.shardfold.internal.plan.keys.KeyFlow;
 import io.shardfold.internal.sql.Source;
-import io.shardfold.internal.sql.Tree;
+import io.shardfold.internal.sql.tree.Tree;
 import java.sql.SQLException;
 import java.util.Comparator;
 import java.util.Objects;

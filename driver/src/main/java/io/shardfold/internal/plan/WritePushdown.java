@@ -3,7 +3,7 @@ package io.shardfold.internal.plan;
 import io.shardfold.internal.core.Errors;
 import io.shardfold.internal.metadata.Relation;
 import io.shardfold.internal.plan.bind.Range;
-import io.shardfold.internal.sql.Write;
+import io.shardfold.internal.sql.tree.Write;
 import java.sql.SQLException;
 import java.util.Comparator;
 import java.util.Objects;

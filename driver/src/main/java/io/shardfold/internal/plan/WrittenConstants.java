@@ -1,7 +1,7 @@
 package io.shardfold.internal.plan;
 
-import io.shardfold.internal.sql.Expr;
-import io.shardfold.internal.sql.Walk;
+import io.shardfold.internal.sql.tree.Expr;
+import io.shardfold.internal.sql.tree.Walk;
 import java.math.BigDecimal;
 import java.util.HashSet;
 import java.util.Map;

@@ -1,7 +1,7 @@
 package io.shardfold.internal.schema;
 
-import io.shardfold.internal.sql.Lexer;
-import io.shardfold.internal.sql.Token;
+import io.shardfold.internal.sql.lex.Lexer;
+import io.shardfold.internal.sql.lex.Token;
 import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;

@@ -1,5 +1,8 @@
 package io.shardfold.internal.sql;
 
+import io.shardfold.internal.sql.lex.Lexer;
+import io.shardfold.internal.sql.lex.Token;
+import io.shardfold.internal.sql.parse.TokenCursor;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.HashSet;

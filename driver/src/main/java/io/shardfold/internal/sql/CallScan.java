@@ -4,6 +4,8 @@ import io.shardfold.internal.metadata.Reach;
 import io.shardfold.internal.metadata.Routine;
 import io.shardfold.internal.metadata.SettingUses;
 import io.shardfold.internal.metadata.ShardMap;
+import io.shardfold.internal.sql.lex.Token;
+import io.shardfold.internal.sql.tree.Expr;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;

@@ -1,6 +1,9 @@
 package io.shardfold.internal.sql;
 
 import io.shardfold.internal.metadata.Quote;
+import io.shardfold.internal.sql.lex.Lexer;
+import io.shardfold.internal.sql.lex.Span;
+import io.shardfold.internal.sql.lex.Token;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;

@@ -1,6 +1,9 @@
 package io.shardfold.internal.sql;
 
 import io.shardfold.internal.metadata.SettingUses;
+import io.shardfold.internal.sql.lex.Characters;
+import io.shardfold.internal.sql.lex.Span;
+import io.shardfold.internal.sql.lex.Token;
 import java.math.BigDecimal;
 import java.util.ArrayList;
 import java.util.Collections;

@@ -1,5 +1,8 @@
 package io.shardfold.internal.sql;
 
+import io.shardfold.internal.sql.lex.Characters;
+import io.shardfold.internal.sql.lex.Lexer;
+import io.shardfold.internal.sql.lex.Token;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;

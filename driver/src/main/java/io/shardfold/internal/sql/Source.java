@@ -1,5 +1,12 @@
 package io.shardfold.internal.sql;
 
+import io.shardfold.internal.sql.lex.Lexer;
+import io.shardfold.internal.sql.lex.Span;
+import io.shardfold.internal.sql.lex.Token;
+import io.shardfold.internal.sql.parse.Parser;
+import io.shardfold.internal.sql.parse.TokenCursor;
+import io.shardfold.internal.sql.tree.Expr;
+import io.shardfold.internal.sql.tree.Tree;
 import java.sql.SQLException;
 import java.util.Collections;
 import java.util.List;

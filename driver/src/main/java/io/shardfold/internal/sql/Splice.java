@@ -1,5 +1,6 @@
 package io.shardfold.internal.sql;
 
+import io.shardfold.internal.sql.lex.Span;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.NavigableMap;

@@ -1,6 +1,10 @@
 package io.shardfold.internal.sql;
 
-import io.shardfold.internal.sql.Token.Kind;
+import io.shardfold.internal.sql.lex.Characters;
+import io.shardfold.internal.sql.lex.Lexer;
+import io.shardfold.internal.sql.lex.Span;
+import io.shardfold.internal.sql.lex.Token;
+import io.shardfold.internal.sql.lex.Token.Kind;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.IntStream;

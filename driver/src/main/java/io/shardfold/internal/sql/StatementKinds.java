@@ -1,6 +1,8 @@
 package io.shardfold.internal.sql;
 
 import io.shardfold.internal.sql.Source.Kind;
+import io.shardfold.internal.sql.lex.Token;
+import io.shardfold.internal.sql.parse.TokenCursor;
 
 /** Tells what a statement is without parsing it. */
 final class StatementKinds {

@@ -1,4 +1,4 @@
-/** Reads SQL text: the lexer, the parser, the immutable tree, and splicing by offset. Internal. */
+/** The text of a statement: splitting it off, what it calls, and rewriting it by offset. Internal. */
 @NullMarked
 package io.shardfold.internal.sql;
 

@@ -2,7 +2,7 @@ package io.shardfold.internal.tx;
 
 import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.metadata.Quote;
-import io.shardfold.internal.sql.TokenCursor;
+import io.shardfold.internal.sql.parse.TokenCursor;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.stream.Collectors;

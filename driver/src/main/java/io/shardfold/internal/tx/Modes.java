@@ -1,6 +1,6 @@
 package io.shardfold.internal.tx;
 
-import io.shardfold.internal.sql.TokenCursor;
+import io.shardfold.internal.sql.parse.TokenCursor;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.Map;

@@ -10,7 +10,7 @@ import io.shardfold.internal.metadata.SettingUses;
 import io.shardfold.internal.metadata.ShardMap;
 import io.shardfold.internal.sql.CallScan;
 import io.shardfold.internal.sql.Source;
-import io.shardfold.internal.sql.Token;
+import io.shardfold.internal.sql.lex.Token;
 import java.sql.Connection;
 import java.sql.ResultSet;
 import java.sql.SQLException;

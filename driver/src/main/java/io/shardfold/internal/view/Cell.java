@@ -2,7 +2,7 @@ package io.shardfold.internal.view;
 
 import io.shardfold.internal.core.Parameter;
 import io.shardfold.internal.metadata.Quote;
-import io.shardfold.internal.sql.Expr;
+import io.shardfold.internal.sql.tree.Expr;
 import java.util.List;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;

@@ -7,7 +7,7 @@ import io.shardfold.internal.exec.Request;
 import io.shardfold.internal.metadata.Quote;
 import io.shardfold.internal.metadata.Relation.Event;
 import io.shardfold.internal.sql.Source;
-import io.shardfold.internal.sql.Write;
+import io.shardfold.internal.sql.tree.Write;
 import io.shardfold.internal.tx.Session;
 import io.shardfold.internal.view.JoinView.Term;
 import io.shardfold.internal.view.Member.Field;

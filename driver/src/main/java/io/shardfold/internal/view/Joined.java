@@ -1,9 +1,9 @@
 package io.shardfold.internal.view;
 
 import io.shardfold.internal.metadata.Quote;
-import io.shardfold.internal.sql.Expr;
-import io.shardfold.internal.sql.From;
 import io.shardfold.internal.sql.Splice;
+import io.shardfold.internal.sql.tree.Expr;
+import io.shardfold.internal.sql.tree.From;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;

@@ -1,6 +1,6 @@
 package io.shardfold.internal.view;
 
-import io.shardfold.internal.sql.Write;
+import io.shardfold.internal.sql.tree.Write;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;

@@ -2,10 +2,10 @@ package io.shardfold.internal.view;
 
 import io.shardfold.internal.metadata.Quote;
 import io.shardfold.internal.metadata.Relation;
-import io.shardfold.internal.sql.Expr;
-import io.shardfold.internal.sql.Query;
 import io.shardfold.internal.sql.Source;
-import io.shardfold.internal.sql.Write;
+import io.shardfold.internal.sql.tree.Expr;
+import io.shardfold.internal.sql.tree.Query;
+import io.shardfold.internal.sql.tree.Write;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;

@@ -6,7 +6,7 @@ import io.shardfold.internal.metadata.Relation;
 import io.shardfold.internal.metadata.Rows;
 import io.shardfold.internal.metadata.SqlFile;
 import io.shardfold.internal.sql.Source;
-import io.shardfold.internal.sql.Write;
+import io.shardfold.internal.sql.tree.Write;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.StringJoiner;

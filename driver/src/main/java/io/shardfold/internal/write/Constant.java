@@ -4,8 +4,8 @@ import io.shardfold.internal.exec.Request;
 import io.shardfold.internal.metadata.KeyKind;
 import io.shardfold.internal.plan.Route;
 import io.shardfold.internal.plan.keys.Pins;
-import io.shardfold.internal.sql.Expr;
-import io.shardfold.internal.sql.Span;
+import io.shardfold.internal.sql.lex.Span;
+import io.shardfold.internal.sql.tree.Expr;
 import org.jspecify.annotations.Nullable;
 
 /** A literal or a parameter, perhaps under casts that leave a shard key as it is. */

@@ -1,10 +1,10 @@
 package io.shardfold.internal.write;
 
-import io.shardfold.internal.sql.Expr;
-import io.shardfold.internal.sql.From;
-import io.shardfold.internal.sql.Query;
-import io.shardfold.internal.sql.Walk;
-import io.shardfold.internal.sql.Write;
+import io.shardfold.internal.sql.tree.Expr;
+import io.shardfold.internal.sql.tree.From;
+import io.shardfold.internal.sql.tree.Query;
+import io.shardfold.internal.sql.tree.Walk;
+import io.shardfold.internal.sql.tree.Write;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;

@@ -3,7 +3,7 @@ package io.shardfold.internal.write;
 import io.shardfold.internal.core.Errors;
 import io.shardfold.internal.exec.Request;
 import io.shardfold.internal.sql.Source;
-import io.shardfold.internal.sql.Write;
+import io.shardfold.internal.sql.tree.Write;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Arrays;

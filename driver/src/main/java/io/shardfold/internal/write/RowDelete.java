@@ -4,7 +4,7 @@ import io.shardfold.internal.core.Refusal;
 import io.shardfold.internal.core.Result;
 import io.shardfold.internal.exec.Request;
 import io.shardfold.internal.sql.Source;
-import io.shardfold.internal.sql.Write;
+import io.shardfold.internal.sql.tree.Write;
 import java.sql.SQLException;
 import java.util.List;
 

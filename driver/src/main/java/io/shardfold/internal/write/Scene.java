@@ -2,14 +2,14 @@ package io.shardfold.internal.write;
 
 import io.shardfold.internal.metadata.NameScope;
 import io.shardfold.internal.metadata.ShardMap;
-import io.shardfold.internal.sql.Expr;
-import io.shardfold.internal.sql.Query;
 import io.shardfold.internal.sql.Source;
-import io.shardfold.internal.sql.Span;
 import io.shardfold.internal.sql.Splice;
-import io.shardfold.internal.sql.Token;
-import io.shardfold.internal.sql.Walk;
-import io.shardfold.internal.sql.Write;
+import io.shardfold.internal.sql.lex.Span;
+import io.shardfold.internal.sql.lex.Token;
+import io.shardfold.internal.sql.tree.Expr;
+import io.shardfold.internal.sql.tree.Query;
+import io.shardfold.internal.sql.tree.Walk;
+import io.shardfold.internal.sql.tree.Write;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 

@@ -1,9 +1,9 @@
 package io.shardfold.internal.write;
 
 import io.shardfold.internal.metadata.Column;
-import io.shardfold.internal.sql.Expr;
-import io.shardfold.internal.sql.Query;
-import io.shardfold.internal.sql.Write;
+import io.shardfold.internal.sql.tree.Expr;
+import io.shardfold.internal.sql.tree.Query;
+import io.shardfold.internal.sql.tree.Write;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Comparator;

@@ -2,11 +2,11 @@ package io.shardfold.internal.write;
 
 import io.shardfold.internal.metadata.Relation;
 import io.shardfold.internal.metadata.ShardMap;
-import io.shardfold.internal.sql.Expr;
-import io.shardfold.internal.sql.From;
-import io.shardfold.internal.sql.Query;
 import io.shardfold.internal.sql.Source;
-import io.shardfold.internal.sql.Walk;
+import io.shardfold.internal.sql.tree.Expr;
+import io.shardfold.internal.sql.tree.From;
+import io.shardfold.internal.sql.tree.Query;
+import io.shardfold.internal.sql.tree.Walk;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;

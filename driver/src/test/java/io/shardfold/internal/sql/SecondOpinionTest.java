@@ -3,6 +3,11 @@ package io.shardfold.internal.sql;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.shardfold.harness.CaseScript;
+import io.shardfold.internal.sql.tree.From;
+import io.shardfold.internal.sql.tree.Query;
+import io.shardfold.internal.sql.tree.Tree;
+import io.shardfold.internal.sql.tree.Walk;
+import io.shardfold.internal.sql.tree.Write;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

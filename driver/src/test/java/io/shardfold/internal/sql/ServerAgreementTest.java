@@ -5,6 +5,13 @@ import static org.assertj.core.api.Assertions.catchThrowableOfType;
 
 import io.shardfold.harness.Jdbc;
 import io.shardfold.harness.TestCluster;
+import io.shardfold.internal.sql.lex.Lexer;
+import io.shardfold.internal.sql.lex.Token;
+import io.shardfold.internal.sql.parse.Keywords;
+import io.shardfold.internal.sql.tree.Expr;
+import io.shardfold.internal.sql.tree.Query;
+import io.shardfold.internal.sql.tree.Tree;
+import io.shardfold.internal.sql.tree.Walk;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.ArrayList;

@@ -2,6 +2,9 @@ package io.shardfold.internal.sql;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.shardfold.internal.sql.lex.Span;
+import io.shardfold.internal.sql.tree.Expr;
+import io.shardfold.internal.sql.tree.Walk;
 import java.math.BigDecimal;
 import java.sql.SQLException;
 import java.util.List;

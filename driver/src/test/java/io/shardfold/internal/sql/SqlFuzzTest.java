@@ -4,6 +4,9 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.code_intelligence.jazzer.junit.FuzzTest;
+import io.shardfold.internal.sql.lex.Span;
+import io.shardfold.internal.sql.tree.Expr;
+import io.shardfold.internal.sql.tree.Walk;
 import java.sql.SQLException;
 import java.util.Random;
 import java.util.stream.Stream;

@@ -1,11 +1,11 @@
 package io.shardfold.internal.plan.bind;
 
 import io.shardfold.internal.metadata.Routine;
-import io.shardfold.internal.sql.Expr;
-import io.shardfold.internal.sql.Query;
-import io.shardfold.internal.sql.Span;
-import io.shardfold.internal.sql.Tree;
-import io.shardfold.internal.sql.Write;
+import io.shardfold.internal.sql.lex.Span;
+import io.shardfold.internal.sql.tree.Expr;
+import io.shardfold.internal.sql.tree.Query;
+import io.shardfold.internal.sql.tree.Tree;
+import io.shardfold.internal.sql.tree.Write;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashSet;

@@ -1,7 +1,7 @@
 package io.shardfold.internal.plan.bind;
 
-import io.shardfold.internal.sql.Expr;
-import io.shardfold.internal.sql.Query;
+import io.shardfold.internal.sql.tree.Expr;
+import io.shardfold.internal.sql.tree.Query;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;

@@ -1,6 +1,6 @@
 package io.shardfold.internal.plan.bind;
 
-import io.shardfold.internal.sql.Query;
+import io.shardfold.internal.sql.tree.Query;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;

@@ -3,7 +3,7 @@ package io.shardfold.internal.plan.bind;
 import io.shardfold.internal.metadata.Reach;
 import io.shardfold.internal.metadata.Routine;
 import io.shardfold.internal.sql.CallScan;
-import io.shardfold.internal.sql.Expr;
+import io.shardfold.internal.sql.tree.Expr;
 import java.sql.SQLException;
 import java.util.ArrayDeque;
 import java.util.ArrayList;

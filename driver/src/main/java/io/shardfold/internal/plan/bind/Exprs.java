@@ -1,8 +1,8 @@
 package io.shardfold.internal.plan.bind;
 
-import io.shardfold.internal.sql.Expr;
-import io.shardfold.internal.sql.Tree;
-import io.shardfold.internal.sql.Walk;
+import io.shardfold.internal.sql.tree.Expr;
+import io.shardfold.internal.sql.tree.Tree;
+import io.shardfold.internal.sql.tree.Walk;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;

@@ -2,8 +2,8 @@ package io.shardfold.internal.plan.bind;
 
 import io.shardfold.internal.metadata.KeyKind;
 import io.shardfold.internal.metadata.Quote;
-import io.shardfold.internal.sql.Expr;
-import io.shardfold.internal.sql.Query;
+import io.shardfold.internal.sql.tree.Expr;
+import io.shardfold.internal.sql.tree.Query;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.stream.Stream;

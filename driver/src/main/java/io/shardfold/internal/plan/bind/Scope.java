@@ -2,8 +2,8 @@ package io.shardfold.internal.plan.bind;
 
 import io.shardfold.internal.metadata.Column;
 import io.shardfold.internal.metadata.Relation;
-import io.shardfold.internal.sql.Expr;
-import io.shardfold.internal.sql.From;
+import io.shardfold.internal.sql.tree.Expr;
+import io.shardfold.internal.sql.tree.From;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;

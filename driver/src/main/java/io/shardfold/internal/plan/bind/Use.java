@@ -1,6 +1,6 @@
 package io.shardfold.internal.plan.bind;
 
-import io.shardfold.internal.sql.Expr;
+import io.shardfold.internal.sql.tree.Expr;
 import org.jspecify.annotations.Nullable;
 
 /**

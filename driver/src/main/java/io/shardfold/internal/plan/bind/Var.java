@@ -2,7 +2,7 @@ package io.shardfold.internal.plan.bind;
 
 import io.shardfold.internal.metadata.Column;
 import io.shardfold.internal.metadata.KeyKind;
-import io.shardfold.internal.sql.Expr;
+import io.shardfold.internal.sql.tree.Expr;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;

@@ -1,9 +1,9 @@
 package io.shardfold.internal.plan.bind;
 
-import io.shardfold.internal.sql.Expr;
-import io.shardfold.internal.sql.From;
-import io.shardfold.internal.sql.Query;
-import io.shardfold.internal.sql.Write;
+import io.shardfold.internal.sql.tree.Expr;
+import io.shardfold.internal.sql.tree.From;
+import io.shardfold.internal.sql.tree.Query;
+import io.shardfold.internal.sql.tree.Write;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
