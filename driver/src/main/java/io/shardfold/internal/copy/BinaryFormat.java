@@ -3,13 +3,11 @@ package io.shardfold.internal.copy;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.shardfold.internal.core.Parameter;
 import io.shardfold.internal.core.ResultOptions;
 import io.shardfold.internal.exec.Request;
 import io.shardfold.internal.exec.Statements;
 import io.shardfold.internal.metadata.Column;
 import io.shardfold.internal.metadata.KeyKind;
-import io.shardfold.internal.sql.Source;
 import io.shardfold.internal.write.TextRows;
 import java.io.ByteArrayOutputStream;
 import java.math.BigInteger;
@@ -22,8 +20,7 @@ import java.util.ArrayList;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
-import java.util.stream.Collectors;
-import java.util.stream.IntStream;
+import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -143,15 +140,10 @@ final class BinaryFormat implements Format {
 
     @Override
     public List<byte[]> encode(List<@Nullable String[]> rows, List<Column> added, Connection home) throws SQLException {
-        List<Parameter> parameters = new ArrayList<>();
-        String values = IntStream.range(0, added.size())
-                .mapToObj(i -> TextRows.cast(TextRows.column(i), added.get(i)))
-                .collect(Collectors.joining(", "));
-        String sql = "SELECT pg_catalog.record_send(ROW(%s)) FROM %s"
-                .formatted(values, TextRows.unnest(rows, added.size(), parameters));
+        Request query = TextRows.statement(rows, added.size(), from -> "SELECT pg_catalog.record_send(ROW(%s)) FROM %s"
+                .formatted(TextRows.castAll(added), from));
         List<byte[]> encoded = new ArrayList<>();
-        try (PreparedStatement statement = Statements.prepare(
-                        home, new Request(Source.canonical(sql), parameters, ResultOptions.DEFAULT));
+        try (PreparedStatement statement = Statements.prepare(home, query.with(ResultOptions.DEFAULT));
                 ResultSet records = statement.executeQuery()) {
             while (records.next()) {
                 encoded.add(fieldsOf(records.getBytes(1)));

@@ -4,8 +4,10 @@ import io.shardfold.internal.core.Errors;
 import io.shardfold.internal.core.Result;
 import io.shardfold.internal.core.ResultColumn;
 import io.shardfold.internal.core.ServerCopy;
+import io.shardfold.internal.exec.TextArray;
 import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.metadata.Quote;
+import io.shardfold.internal.sql.SqlText;
 import io.shardfold.internal.tx.Access;
 import io.shardfold.internal.tx.Session;
 import io.shardfold.internal.write.TextRows;
@@ -14,7 +16,6 @@ import java.sql.SQLException;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Queue;
-import java.util.StringJoiner;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import org.jspecify.annotations.Nullable;
 
@@ -77,24 +78,13 @@ final class Export {
         if (columns.isEmpty()) {
             return "SELECT FROM pg_catalog.generate_series(1, " + rows.size() + ')';
         }
-        StringJoiner items = new StringJoiner(", ", "SELECT ", "");
-        for (int i = 0; i < columns.size(); i++) {
-            StringJoiner array = new StringJoiner(",", "{", "}");
-            for (@Nullable String[] row : rows) {
-                String value = row[i];
-                array.add(
-                        value == null
-                                ? "NULL"
-                                : '"' + value.replace("\\", "\\\\").replace("\"", "\\\"") + '"');
-            }
-            ResultColumn column = columns.get(i);
-            items.add("pg_catalog.unnest(%s::text[])::%s AS %s"
-                    .formatted(
-                            Quote.literal(array.toString()),
-                            statement.isBinary() ? column.type() : "text",
-                            Quote.name(column.name())));
-        }
-        return items.toString();
+        return "SELECT "
+                + SqlText.list(columns.size(), i -> "pg_catalog.unnest(%s::text[])::%s AS %s"
+                        .formatted(
+                                Quote.literal(
+                                        TextArray.of(TextRows.values(rows, i)).value()),
+                                statement.isBinary() ? columns.get(i).type() : "text",
+                                Quote.name(columns.get(i).name())));
     }
 
     private void append(ServerCopy.Out part) throws SQLException {

@@ -1,7 +1,6 @@
 package io.shardfold.internal.copy;
 
 import io.shardfold.internal.core.Errors;
-import io.shardfold.internal.core.Parameter;
 import io.shardfold.internal.core.Result;
 import io.shardfold.internal.core.ResultOptions;
 import io.shardfold.internal.exec.Request;
@@ -12,6 +11,7 @@ import io.shardfold.internal.metadata.Quote;
 import io.shardfold.internal.metadata.Relation;
 import io.shardfold.internal.metadata.Rows;
 import io.shardfold.internal.sql.Source;
+import io.shardfold.internal.sql.SqlText;
 import io.shardfold.internal.tx.Access;
 import io.shardfold.internal.tx.Session;
 import io.shardfold.internal.tx.SessionCommands;
@@ -23,8 +23,6 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Objects;
 import java.util.regex.Pattern;
-import java.util.stream.Collectors;
-import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -93,13 +91,13 @@ final class StagedLoad {
     /** The defaults serve the DEFAULT option. */
     private String definitions() {
         boolean defaults = statement.options().containsKey("default");
-        return columns.stream()
-                .map(column -> Quote.name(column.name())
+        return SqlText.list(
+                columns,
+                column -> Quote.name(column.name())
                         + ' '
                         + column.type()
                         + column.collateSql()
-                        + (defaults && column.defaultSql() != null ? " DEFAULT (" + column.defaultSql() + ')' : ""))
-                .collect(Collectors.joining(", "));
+                        + (defaults && column.defaultSql() != null ? " DEFAULT (" + column.defaultSql() + ')' : ""));
     }
 
     /** An INSERT does not say which of its rows was bad, so a batch that fails is tried again in halves. */
@@ -129,13 +127,10 @@ final class StagedLoad {
     }
 
     private long insert(List<@Nullable String[]> rows) throws SQLException {
-        List<Parameter> parameters = new ArrayList<>();
-        String values = IntStream.range(0, columns.size())
-                .mapToObj(i -> TextRows.cast(TextRows.column(i), columns.get(i)))
-                .collect(Collectors.joining(", "));
-        String sql = "INSERT INTO %s (%s) OVERRIDING SYSTEM VALUE SELECT %s FROM %s"
-                .formatted(target.sqlName(), names(), values, TextRows.unnest(rows, columns.size(), parameters));
-        try (Result result = runner.run(new Request(Source.canonical(sql), parameters, ResultOptions.DEFAULT))) {
+        Request insert = TextRows.statement(
+                rows, columns.size(), from -> "INSERT INTO %s (%s) OVERRIDING SYSTEM VALUE SELECT %s FROM %s"
+                        .formatted(target.sqlName(), names(), TextRows.castAll(columns), from));
+        try (Result result = runner.run(insert.with(ResultOptions.DEFAULT))) {
             return result.count();
         } catch (SQLException error) {
             throw Errors.withoutPosition(error);

@@ -71,7 +71,7 @@ final class Explain {
         }
         Source listing = Source.canonical("SELECT unnest(CAST($1 AS text[])) AS \"QUERY PLAN\"");
         return queries.run(
-                new Plan.Home(listing), new Request(listing, List.of(StagedArray.of(lines)), request.options()));
+                new Plan.Home(listing), new Request(listing, List.of(TextArray.of(lines)), request.options()));
     }
 
     /** Gives the offset of the statement. */

@@ -75,8 +75,8 @@ final class RowLocker {
                 .withParameters(
                         plan.parameter(),
                         List.of(
-                                StagedArray.of(rows.addresses),
-                                StagedArray.of(rows.identities),
+                                TextArray.of(rows.addresses),
+                                TextArray.of(rows.identities),
                                 new Parameter.Untyped(String.valueOf(count))));
     }
 }

@@ -49,7 +49,7 @@ final class StagedRows {
             for (ResultSet row = cursor.next(); row != null; row = cursor.next()) {
                 long bytes = 0;
                 for (int i = 0; i < share.arrays.size(); i++) {
-                    bytes += StagedArray.append(share.arrays.get(i), columns == 0 ? null : row.getString(i + 1));
+                    bytes += TextArray.append(share.arrays.get(i), columns == 0 ? null : row.getString(i + 1));
                 }
                 share.rows++;
                 share.bytes += bytes;
@@ -71,7 +71,7 @@ final class StagedRows {
     /** One array for each column. */
     List<Parameter> parameters() {
         return IntStream.range(0, Math.max(1, columns))
-                .<Parameter>mapToObj(i -> StagedArray.joining(shares.values().stream()
+                .<Parameter>mapToObj(i -> TextArray.joining(shares.values().stream()
                         .map(share -> share.arrays.get(i))
                         .toList()))
                 .toList();

@@ -26,15 +26,15 @@ final class StagedShares {
         nodes.forEach(node -> parameters.add(new ArrayList<>(request.parameters())));
         for (Plan.Split split : splits) {
             int first = split.firstParameter() - 1;
-            List<StagedArray> arrays = request.parameters().subList(first, first + split.columns()).stream()
-                    .filter(StagedArray.class::isInstance)
-                    .map(StagedArray.class::cast)
+            List<TextArray> arrays = request.parameters().subList(first, first + split.columns()).stream()
+                    .filter(TextArray.class::isInstance)
+                    .map(TextArray.class::cast)
                     .toList();
             // The application's own arrays can stand in a text of the same form.
             if (arrays.size() == split.columns()) {
                 int[][] takers = takers(arrays.get(split.keyColumn()).buckets(split.kind()), map, nodes);
                 for (int column = 0; column < arrays.size(); column++) {
-                    List<StagedArray> shares = arrays.get(column).divide(nodes.size(), takers);
+                    List<TextArray> shares = arrays.get(column).divide(nodes.size(), takers);
                     for (int node = 0; node < nodes.size(); node++) {
                         parameters.get(node).set(first + column, shares.get(node));
                     }

@@ -2,7 +2,6 @@ package io.shardfold.internal.view;
 
 import io.shardfold.internal.core.Errors;
 import io.shardfold.internal.core.Parameter;
-import io.shardfold.internal.core.ResultOptions;
 import io.shardfold.internal.exec.Queries;
 import io.shardfold.internal.exec.Request;
 import io.shardfold.internal.metadata.NameScope;
@@ -13,6 +12,7 @@ import io.shardfold.internal.sql.Source;
 import io.shardfold.internal.sql.tree.Expr;
 import io.shardfold.internal.sql.tree.Walk;
 import io.shardfold.internal.sql.tree.Write;
+import io.shardfold.internal.sql.SqlText;
 import io.shardfold.internal.tx.Session;
 import io.shardfold.internal.view.JoinView.Condition;
 import io.shardfold.internal.view.JoinView.Term;
@@ -26,6 +26,7 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -64,17 +65,13 @@ final class CentralFilter {
     /** Call it inside a transaction. */
     Narrowed lock(Session session, Queries queries, Request request, Rewrite rewrite) throws SQLException {
         refuseWhatNodesCannotFinish(session, (Write) request.source().tree());
-        String values = "ROW(%s)::text".formatted(Pieces.list(reads, Field::sql));
+        String values = "ROW(%s)::text".formatted(SqlText.list(reads, Field::sql));
         List<Member> read =
                 reads.stream().map(Field::member).filter(Member::isSharded).toList();
-        Request query = new Request(
-                Source.canonical(
-                        rewrite.lockingQuery(values + ", " + first.shardKey().sql(), read)),
-                request.parameters(),
-                ResultOptions.asText(0));
+        Request query = TextRows.query(
+                rewrite.lockingQuery(values + ", " + first.shardKey().sql(), read), request.parameters());
         List<@Nullable String[]> rows = TextRows.readAll(queries.run(queries.plan(query), query), session);
-        List<Node> owners = KeyRouter.of(first.relation())
-                .owners(session, rows.stream().map(row -> row[1]).toList());
+        List<Node> owners = KeyRouter.of(first.relation()).owners(session, rows, 1);
 
         List<Parameter> parameters = new ArrayList<>(request.parameters());
         String test =
@@ -94,16 +91,13 @@ final class CentralFilter {
     private void refuseWhatNodesCannotFinish(Session session, Write write) throws SQLException {
         ShardMap map = session.map();
         NameScope scope = session.scope();
-        List<Object> clauses = Walk.children(write).stream()
-                .filter(part -> !part.equals(write.target()))
-                .map(Object.class::cast)
-                .toList();
-        if (clauses.stream().anyMatch(part -> Demands.of(map, scope, part).central())
+        Stream<Object> clauses = Walk.children(write).stream().filter(part -> !part.equals(write.target()));
+        if (clauses.anyMatch(part -> Demands.of(map, scope, part).central())
                 || view.columns().values().stream().anyMatch(Term::central)
                 || view.members().stream().anyMatch(member -> member.relation().policiesLeaveNode())) {
             throw refusal("a statement, column or policy that needs other servers");
         }
-        Expr where = write instanceof Write.Update update ? update.where() : ((Write.Delete) write).where();
+        Expr where = write.where();
         if (where != null && Demands.isVolatile(map, where)) {
             throw refusal("a volatile WHERE");
         }

@@ -16,16 +16,14 @@ import io.shardfold.internal.view.JoinView.Condition;
 import io.shardfold.internal.view.JoinView.Term;
 import io.shardfold.internal.view.Member.Field;
 import io.shardfold.internal.write.Demands;
-import io.shardfold.internal.write.ViewQuery;
+import io.shardfold.internal.write.SimpleView;
 import java.sql.SQLException;
 import java.util.ArrayList;
-import java.util.Collection;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Stream;
@@ -43,7 +41,7 @@ final class Flattener {
     private final Event event;
     private final List<Member> members = new ArrayList<>();
     private final List<Condition> conditions = new ArrayList<>();
-    private final EqualFields equalities = new EqualFields();
+    private final JoinShape shape = new JoinShape();
 
     private Flattener(ShardMap map, Relation top, Event event) {
         this.map = map;
@@ -54,7 +52,7 @@ final class Flattener {
     static JoinView flatten(ShardMap map, Relation view, Event event) throws SQLException {
         Flattener flattener = new Flattener(map, view, event);
         Map<String, Term> columns = flattener.new Layer(view, CheckOption.NONE).columns();
-        JoinShape shape = new JoinShape(flattener.members, flattener.equalities);
+        JoinShape shape = flattener.shape.complete(flattener.members);
         if (!shape.isColocated()) {
             throw ViewErrors.notWritable(view, event, "It does not join its sharded tables on their shard keys.");
         }
@@ -70,17 +68,14 @@ final class Flattener {
                 || view.updatable().contains(event)) {
             return false;
         }
-        ViewQuery query = ViewQuery.of(relation).orElse(null);
-        if (query == null) {
+        SimpleView open = SimpleView.of(map, relation, CheckOption.NONE).orElse(null);
+        if (open == null) {
             return false;
         }
-        Optional<From.Table> table = query.onlyTable();
-        if (table.isPresent()) {
-            Optional<Relation> below = map.resolve(table.get().name(), NameScope.QUALIFIED);
-            return below.isPresent() && endsAtJoin(map, below.get(), event);
-        }
-        List<From> from = query.select().from();
-        return from.size() > 1 || from.stream().anyMatch(From.Join.class::isInstance);
+        List<From> from = open.select().from();
+        return open.below().isPresent()
+                ? endsAtJoin(map, open.below().get(), event)
+                : from.size() > 1 || from.stream().anyMatch(From.Join.class::isInstance);
     }
 
     /** An entry of FROM by which expressions can name columns. {@code row} stands for all of them, if anything can. */
@@ -92,15 +87,13 @@ final class Flattener {
     /** One view of the stack. */
     private final class Layer {
         private final Relation view;
-        private final ViewQuery query;
-        private final CheckOption check;
+        private final SimpleView query;
         private final List<Range> ranges = new ArrayList<>();
 
         Layer(Relation view, CheckOption above) throws SQLException {
             this.view = view;
-            this.check = Objects.requireNonNull(view.view()).checkOption().under(above);
-            this.query = ViewQuery.of(view)
-                    .filter(found -> found.isRowForRow(map))
+            this.query = SimpleView.of(map, view, above)
+                    .filter(SimpleView::rowForRow)
                     .orElseThrow(
                             () -> notWritable(
                                     "uses WITH, DISTINCT, grouping, LIMIT, a set operation, or an aggregate, window or set-returning function"));
@@ -147,7 +140,7 @@ final class Flattener {
                 Set<Field> reads = new HashSet<>(a.reads());
                 reads.addAll(b.reads());
                 addCondition(new Term(a.sql() + " = " + b.sql(), reads, null, null, a.central() || b.central()));
-                equalities.equate(a.field(), b.field());
+                shape.equate(a.field(), b.field());
             }
         }
 
@@ -158,7 +151,10 @@ final class Flattener {
                             notWritable("reads \"" + String.join(".", table.name()) + "\", which is only on home"));
             if (relation.view() != null && relation.placement() == Placement.SHARDED) {
                 return range(
-                        table, relation, new Layer(relation, check).columns().values(), null);
+                        table,
+                        relation,
+                        List.copyOf(new Layer(relation, query.check()).columns().values()),
+                        null);
             }
             Member member = new Member(members.size() + 1, relation, table.only());
             members.add(member);
@@ -166,18 +162,11 @@ final class Flattener {
             return range(table, relation, member.fields().stream().map(Term::of).toList(), row);
         }
 
-        private static Range range(From.Table table, Relation relation, Collection<Term> terms, @Nullable Term row) {
-            List<String> renamed =
-                    table.alias() == null ? List.of() : table.alias().columns();
+        private static Range range(From.Table table, Relation relation, List<Term> terms, @Nullable Term row) {
+            List<String> names = SimpleView.columnNames(table, relation);
             Map<String, Term> columns = new HashMap<>();
-            int position = 0;
-            for (Term term : terms) {
-                columns.putIfAbsent(
-                        position < renamed.size()
-                                ? renamed.get(position)
-                                : relation.columns().get(position).name(),
-                        term);
-                position++;
+            for (int i = 0; i < names.size(); i++) {
+                columns.putIfAbsent(names.get(i), terms.get(i));
             }
             return new Range(table.label(), columns, row);
         }
@@ -197,15 +186,15 @@ final class Flattener {
         }
 
         private void addCondition(Term term) {
-            conditions.add(new Condition(term, check == CheckOption.NONE ? null : view.name()));
+            conditions.add(new Condition(term, query.check() == CheckOption.NONE ? null : view.name()));
         }
 
         private void noteEquality(Expr left, Expr right) throws SQLException {
             Field field = comparedField(left);
             if ((right instanceof Expr.Cast cast ? cast.operand() : right) instanceof Expr.Literal) {
-                equalities.pin(field);
+                shape.pin(field);
             } else {
-                equalities.equate(field, comparedField(right));
+                shape.equate(field, comparedField(right));
             }
         }
 

@@ -1,9 +1,9 @@
 package io.shardfold.internal.view;
 
 import io.shardfold.internal.core.Errors;
+import io.shardfold.internal.core.Parameter;
 import io.shardfold.internal.core.Result;
 import io.shardfold.internal.core.ResultColumn;
-import io.shardfold.internal.core.ResultOptions;
 import io.shardfold.internal.exec.Queries;
 import io.shardfold.internal.exec.Request;
 import io.shardfold.internal.metadata.Quote;
@@ -17,11 +17,58 @@ import io.shardfold.internal.write.TextRows;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Objects;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** The rows that an INSERT gives, each with {@code width} cells. */
-record InsertSource(List<List<Cell>> rows, int width) {
+record InsertSource(List<List<InsertSource.Cell>> rows, int width) {
+    /**
+     * One value of a row to insert, as SQL for a VALUES list.
+     *
+     * @param identity equal for two cells only if their values are sure to be
+     */
+    record Cell(String sql, Object identity) {
+        static final Cell DEFAULT = new Cell("DEFAULT", Expr.Default.class);
+        static final Cell NULL = new Cell("NULL", Void.class);
+
+        /** Text that takes the type of its column. */
+        static Cell ofText(@Nullable String value) {
+            return value == null ? NULL : new Cell(Quote.literal(value), value);
+        }
+
+        /** An expression that may give another value each time. */
+        static Cell ofSql(String sql) {
+            return new Cell(sql, new Object());
+        }
+
+        static Cell of(Expr expr, UserText user, List<Parameter> parameters) {
+            if (expr instanceof Expr.Default) {
+                return DEFAULT;
+            }
+            String sql = user.of(expr.span());
+            if (expr instanceof Expr.Literal literal) {
+                return literal.kind() == Expr.Literal.Kind.NULL ? NULL : new Cell(sql, literal.value());
+            }
+            if (expr instanceof Expr.Placeholder placeholder && placeholder.number() <= parameters.size()) {
+                return new Cell(
+                        sql,
+                        Objects.requireNonNullElse(
+                                parameters.get(placeholder.number() - 1).value(), NULL.identity));
+            }
+            if (expr instanceof Expr.Cast cast) {
+                Object inner = of(cast.operand(), user, parameters).identity;
+                return new Cell(sql, inner.equals(NULL.identity) ? inner : List.of(cast.type(), inner));
+            }
+            return ofSql(sql);
+        }
+
+        /** Whether two rows with this in a unique column would collide. */
+        boolean isDefinite() {
+            return !identity.equals(DEFAULT.identity) && !identity.equals(NULL.identity);
+        }
+    }
+
     /** A plain VALUES list stays as it is. Anything else runs now, so that it sees none of the new rows. */
     static InsertSource of(Write.Insert insert, UserText user, Request request, Session session, Queries queries)
             throws SQLException {
@@ -65,7 +112,7 @@ record InsertSource(List<List<Cell>> rows, int width) {
 
     private static InsertSource evaluate(String sql, Request user, Session session, Queries queries)
             throws SQLException {
-        Request request = new Request(Source.canonical(sql), user.parameters(), ResultOptions.asText(0));
+        Request request = TextRows.query(sql, user.parameters());
         try (Result result = queries.run(queries.plan(request), request)) {
             List<ResultColumn> columns = ResultColumn.of(result);
             List<List<Cell>> rows = new ArrayList<>();

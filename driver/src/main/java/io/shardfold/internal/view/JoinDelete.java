@@ -10,7 +10,7 @@ final class JoinDelete {
 
     static void describe(JoinView view, Rewrite rewrite) throws SQLException {
         List<Member> written = view.shape().manySide();
-        if (written.stream().map(member -> member.relation().oid()).distinct().count() < written.size()) {
+        if (Member.repeatsTable(written)) {
             throw ViewErrors.notWritable(
                     view.relation(), Event.DELETE, "It would delete from both sides of a self-join.");
         }

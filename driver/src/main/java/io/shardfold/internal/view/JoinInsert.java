@@ -2,13 +2,14 @@ package io.shardfold.internal.view;
 
 import io.shardfold.internal.core.Errors;
 import io.shardfold.internal.core.Result;
-import io.shardfold.internal.core.ResultOptions;
 import io.shardfold.internal.exec.Request;
 import io.shardfold.internal.metadata.Quote;
 import io.shardfold.internal.metadata.Relation.Event;
 import io.shardfold.internal.sql.Source;
 import io.shardfold.internal.sql.tree.Write;
+import io.shardfold.internal.sql.SqlText;
 import io.shardfold.internal.tx.Session;
+import io.shardfold.internal.view.InsertSource.Cell;
 import io.shardfold.internal.view.JoinView.Term;
 import io.shardfold.internal.view.Member.Field;
 import io.shardfold.internal.write.TextRows;
@@ -22,7 +23,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.function.IntFunction;
-import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -36,6 +36,7 @@ final class JoinInsert {
     private final Request request;
     private final Session session;
     private final Writes writes;
+    private final InsertSource source;
     private final int count;
 
     /** The value of a column in each row. Columns that the join makes equal all have it. */
@@ -44,17 +45,19 @@ final class JoinInsert {
     private final Map<Member, List<@Nullable String>> inserted = new LinkedHashMap<>();
     private List<@Nullable String> keys = List.of();
 
-    JoinInsert(JoinView view, Write.Insert insert, Request request, Session session, Writes writes, int count) {
+    JoinInsert(
+            JoinView view, Write.Insert insert, Request request, Session session, Writes writes, InsertSource source) {
         this.view = view;
         this.insert = insert;
         this.request = request;
         this.session = session;
         this.writes = writes;
-        this.count = count;
+        this.source = source;
+        this.count = source.rows().size();
     }
 
     /** The columns of the view that rows of this width give values for. */
-    static List<String> columns(JoinView view, Write.Insert insert, int width) throws SQLException {
+    private List<String> columns(int width) throws SQLException {
         List<String> named = insert.columns().stream().map(Write.Target::column).toList();
         List<String> names = named.isEmpty() ? view.relation().columnNames() : named;
         if (insert.columns().stream().anyMatch(Write.Target::partial)) {
@@ -75,11 +78,17 @@ final class JoinInsert {
         return names.subList(0, width);
     }
 
-    /** Inserts the rows, whose cells are for these columns of the view. */
-    NewRows run(List<String> columns, List<List<Cell>> rows) throws SQLException {
+    NewRows run() throws SQLException {
+        List<String> columns = columns(source.width());
+        for (String column : columns) {
+            view.writtenColumn(column, Event.INSERT);
+        }
+        Privileges.require(session, view, insert, columns);
         for (int i = 0; i < columns.size(); i++) {
             int position = i;
-            give(columns.get(i), rows.stream().map(row -> row.get(position)).toList());
+            give(
+                    columns.get(i),
+                    source.rows().stream().map(row -> row.get(position)).toList());
         }
         List<Member> chosen = chosenMembers();
         addViewDefaults();
@@ -166,7 +175,8 @@ final class JoinInsert {
                         member.alias(),
                         names(given.isEmpty() ? List.of(member.shardKey()) : given),
                         insert.overriding() == null ? "" : " OVERRIDING " + insert.overriding() + " VALUE",
-                        Pieces.list(rows, row -> row.isEmpty() ? "(DEFAULT)" : '(' + Pieces.list(row, Cell::sql) + ')'),
+                        SqlText.list(
+                                rows, row -> row.isEmpty() ? "(DEFAULT)" : '(' + SqlText.list(row, Cell::sql) + ')'),
                         names(joined));
         List<@Nullable String[]> returned = TextRows.readAll(write(sql), session);
         if (returned.size() != rows.size()) {
@@ -194,7 +204,8 @@ final class JoinInsert {
         Map<List<Object>, Integer> seen = new HashMap<>();
         int[] rowOf = new int[count];
         for (int i = 0; i < count; i++) {
-            List<Cell> row = cells(given, i);
+            int position = i;
+            List<Cell> row = given.stream().map(field -> cell(field, position)).toList();
             Integer same = parent && hasUniqueKey(member, i) ? seen.putIfAbsent(identities(row), rows.size()) : null;
             rowOf[i] = same == null ? rows.size() : same;
             if (same == null) {
@@ -216,10 +227,10 @@ final class JoinInsert {
         List<Field> joined = member.fields().stream()
                 .filter(field -> values.containsKey(field) && shardedHolders(field) > 1)
                 .toList();
-        String rows = Pieces.list(
-                IntStream.range(0, count).boxed().toList(),
+        String rows = SqlText.list(
+                count,
                 row -> '('
-                        + Pieces.list(
+                        + SqlText.list(
                                 joined, field -> TextRows.cast(cell(field, row).sql(), field.column()))
                         + ')');
         List<String> same = joined.stream()
@@ -233,16 +244,12 @@ final class JoinInsert {
                                         names(joined),
                                         rows,
                                         member.scan(),
-                                        Pieces.all(same)))
+                                        SqlText.all(same)))
                 .close();
     }
 
     private Result write(String sql) throws SQLException {
-        return writes.run(new Request(Source.canonical(sql), request.parameters(), ResultOptions.asText(0)));
-    }
-
-    private List<Cell> cells(List<Field> fields, int row) {
-        return fields.stream().map(field -> cell(field, row)).toList();
+        return writes.run(TextRows.query(sql, request.parameters()));
     }
 
     private Cell cell(Field field, int row) {
@@ -255,6 +262,6 @@ final class JoinInsert {
     }
 
     private static String names(List<Field> fields) {
-        return Pieces.list(fields, field -> Quote.name(field.column().name()));
+        return SqlText.list(fields, field -> Quote.name(field.column().name()));
     }
 }

@@ -5,11 +5,13 @@ import io.shardfold.internal.view.Member.Field;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * What constraints show about how the members of a join relate.
@@ -20,24 +22,45 @@ import java.util.stream.IntStream;
  * other, they are one-to-one. Without unique keys, nothing determines anything.
  */
 final class JoinShape {
-    private final List<Member> sharded;
-    private final List<Member> members;
-    private final EqualFields equalities;
-    private final Map<Member, Set<Member>> determined = new HashMap<>();
+    /** For each column, those that the view's conditions make equal to it. */
+    private final Map<Field, Set<Field>> classes = new HashMap<>();
 
-    JoinShape(List<Member> members, EqualFields equalities) {
-        this.members = List.copyOf(members);
-        this.sharded = members.stream().filter(Member::isSharded).toList();
-        this.equalities = equalities;
+    /** The columns that they make equal to a constant. */
+    private final Set<Field> pinned = new HashSet<>();
+
+    private final Map<Member, Set<Member>> determined = new HashMap<>();
+    private List<Member> members = List.of();
+    private List<Member> sharded = List.of();
+
+    /** A side that is no plain column is null, and tells nothing. */
+    void equate(@Nullable Field left, @Nullable Field right) {
+        if (left != null && right != null) {
+            Set<Field> merged = new LinkedHashSet<>(equalTo(left));
+            merged.addAll(equalTo(right));
+            merged.forEach(field -> classes.put(field, merged));
+        }
+    }
+
+    void pin(@Nullable Field field) {
+        if (field != null) {
+            pinned.add(field);
+        }
+    }
+
+    /** Draws the conclusions, once all equalities have been noted. */
+    JoinShape complete(List<Member> all) {
+        members = List.copyOf(all);
+        sharded = members.stream().filter(Member::isSharded).toList();
         for (Member child : sharded) {
             for (Member parent : sharded) {
                 if (child.relation().foreignKeys().stream()
                         .anyMatch(key -> key.widened() && joins(key, child, parent))) {
-                    equalities.equate(child.shardKey(), parent.shardKey());
+                    equate(child.shardKey(), parent.shardKey());
                 }
             }
         }
         members.forEach(member -> determined.put(member, closure(member)));
+        return this;
     }
 
     /** Whether all the rows behind each view row are on one node. */
@@ -56,7 +79,7 @@ final class JoinShape {
 
     /** The field and all that equal it in each view row. */
     Set<Field> equalTo(Field field) {
-        return equalities.classOf(field);
+        return classes.getOrDefault(field, Set.of(field));
     }
 
     /** Whether each of its rows is behind at most one view row. */
@@ -123,7 +146,11 @@ final class JoinShape {
     private boolean hasKeyFixedBy(Set<Member> known, Member member) {
         return member.relation().uniqueKeys().stream()
                 .filter(key -> key.trusted() && !key.columns().isEmpty())
-                .anyMatch(key ->
-                        key.columns().stream().allMatch(name -> equalities.isFixedBy(known, member.field(name))));
+                .anyMatch(key -> key.columns().stream().allMatch(name -> isFixedBy(known, member.field(name))));
+    }
+
+    /** Whether the rows of some members leave only one value for a field. */
+    private boolean isFixedBy(Set<Member> known, Field field) {
+        return equalTo(field).stream().anyMatch(equal -> pinned.contains(equal) || known.contains(equal.member()));
     }
 }

@@ -10,6 +10,7 @@ import io.shardfold.internal.sql.Splice;
 import io.shardfold.internal.sql.tree.Expr;
 import io.shardfold.internal.sql.tree.Query;
 import io.shardfold.internal.sql.tree.Write;
+import io.shardfold.internal.sql.SqlText;
 import io.shardfold.internal.view.JoinView.Term;
 import io.shardfold.internal.view.Member.Field;
 import io.shardfold.internal.write.Demands;
@@ -17,7 +18,6 @@ import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
-import java.util.stream.IntStream;
 
 /** UPDATE changes the rows behind the matching view rows, in each table that has an assigned column. */
 final class JoinUpdate {
@@ -51,7 +51,7 @@ final class JoinUpdate {
                 .filter(member -> !self.changesOf(member).isEmpty())
                 .toList();
         // One statement cannot update a row twice, and the second change would be lost without a word.
-        if (written.stream().map(member -> member.relation().oid()).distinct().count() < written.size()) {
+        if (Member.repeatsTable(written)) {
             throw ViewErrors.notWritable(
                     view.relation(), Event.UPDATE, "The statement changes both sides of a self-join.");
         }
@@ -68,7 +68,7 @@ final class JoinUpdate {
     static Source withDefaults(JoinView view, Source source, Write.Update update) throws SQLException {
         Splice text = new Splice(source.canonical());
         for (Write.Assignment assignment : update.assignments()) {
-            List<Expr> values = assignment.multiple() ? assignment.value().operands() : List.of(assignment.value());
+            List<Expr> values = assignment.values();
             for (int i = 0; i < Math.min(values.size(), assignment.targets().size()); i++) {
                 Term term = view.writtenColumn(assignment.targets().get(i).column(), Event.UPDATE);
                 Column column = Objects.requireNonNull(term.field()).column();
@@ -89,7 +89,7 @@ final class JoinUpdate {
             assignRow(targets, subquery.query());
             return;
         }
-        List<Expr> values = assignment.multiple() ? value.operands() : List.of(value);
+        List<Expr> values = assignment.values();
         if (assignment.multiple()
                 && !(value instanceof Expr.Operation row && row.operator().equals("ROW"))) {
             throw Errors.server(
@@ -111,12 +111,11 @@ final class JoinUpdate {
                     "assigning several columns from a subquery with a volatile function",
                     "Assign each column its own value, or join the subquery in FROM.");
         }
-        List<String> columns = IntStream.range(0, targets.size())
-                .mapToObj(i -> "shardfold_column_" + i)
-                .toList();
+        String columns = SqlText.list(targets.size(), i -> "shardfold_column_" + i);
         for (int i = 0; i < targets.size(); i++) {
-            String value = "(WITH shardfold_row (%s) AS MATERIALIZED (%s) SELECT %s FROM shardfold_row)"
-                    .formatted(String.join(", ", columns), user.of(query.span()), columns.get(i));
+            String value =
+                    "(WITH shardfold_row (%s) AS MATERIALIZED (%s) SELECT shardfold_column_%s FROM shardfold_row)"
+                            .formatted(columns, user.of(query.span()), i);
             changes.add(new Change(fieldOf(targets.get(i)), user.suffix(targets.get(i)), rewrite.compute(value), true));
         }
     }
@@ -133,12 +132,10 @@ final class JoinUpdate {
     private void assign(Write.Target target, Expr value) throws SQLException {
         Field field = fieldOf(target);
         String suffix = user.suffix(target);
-        if (value instanceof Expr.Literal || value instanceof Expr.Placeholder || value instanceof Expr.Default) {
-            // Only in the SET clause itself does a constant take the column's type.
-            changes.add(new Change(field, suffix, user.of(value), false));
-        } else {
-            changes.add(new Change(field, suffix, rewrite.compute(user.of(value)), true));
-        }
+        // Only in the SET clause itself does a constant take the column's type.
+        boolean constant =
+                value instanceof Expr.Literal || value instanceof Expr.Placeholder || value instanceof Expr.Default;
+        changes.add(new Change(field, suffix, constant ? user.of(value) : rewrite.compute(user.of(value)), !constant));
     }
 
     private void write(Member member) {
@@ -149,13 +146,13 @@ final class JoinUpdate {
             // Compared as text, since not every type has an equality.
             rewrite.forbid(
                     "SELECT FROM %s GROUP BY %s HAVING pg_catalog.count(DISTINCT ROW(%s)::text) > 1"
-                            .formatted(Rewrite.MATCHED, member.addressColumns(), Pieces.list(computed, Change::value)),
+                            .formatted(Rewrite.MATCHED, member.addressColumns(), SqlText.list(computed, Change::value)),
                     "21000",
                     "UPDATE on view \"%s\" gives one row of \"%s\" two different values"
                             .formatted(view.name(), member.relation().name()),
                     "Several rows of the view share that row, so the new value must be the same for all of them.");
         }
-        String assignments = Pieces.list(
+        String assignments = SqlText.list(
                 own,
                 change -> Quote.name(change.field().column().name()) + change.suffix() + " = "
                         + change.valueIn(Rewrite.CHECKED));

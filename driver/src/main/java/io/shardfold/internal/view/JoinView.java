@@ -4,6 +4,7 @@ import io.shardfold.internal.core.Errors;
 import io.shardfold.internal.metadata.Quote;
 import io.shardfold.internal.metadata.Relation;
 import io.shardfold.internal.metadata.Relation.Event;
+import io.shardfold.internal.sql.SqlText;
 import io.shardfold.internal.view.Member.Field;
 import io.shardfold.internal.write.ViewRules;
 import java.sql.SQLException;
@@ -75,18 +76,18 @@ record JoinView(
 
     /** The members as a FROM list. */
     String scan() {
-        return Pieces.list(members, Member::scan);
+        return SqlText.list(members, Member::scan);
     }
 
     /** All conditions as one. */
     String filter() {
-        return Pieces.all(
+        return SqlText.all(
                 conditions.stream().map(condition -> condition.term().sql()).toList());
     }
 
     /** An entry of FROM, to follow the members, that gives their row the columns of the view. */
     String projection(String label) {
-        String items = Pieces.list(
+        String items = SqlText.list(
                 columns.entrySet(), column -> column.getValue().sql() + " AS " + Quote.name(column.getKey()));
         return "LATERAL (SELECT " + items + ") AS " + Quote.name(label);
     }
@@ -115,13 +116,12 @@ record JoinView(
                 .collect(Collectors.partitioningBy(Term::joins, Collectors.mapping(Term::sql, Collectors.toList())));
         String search = "SELECT %s FROM %s WHERE %s ORDER BY (%s) IS NOT TRUE LIMIT 1"
                 .formatted(
-                        Pieces.list(wanted, member -> member.alias() + " AS " + member.rowColumn()),
-                        Pieces.list(wanted, Member::scan),
-                        Pieces.all(relevant.getOrDefault(true, List.of())),
-                        Pieces.all(relevant.getOrDefault(false, List.of())));
+                        SqlText.list(wanted, member -> member.alias() + " AS " + member.rowColumn()),
+                        SqlText.list(wanted, Member::scan),
+                        SqlText.all(relevant.getOrDefault(true, List.of())),
+                        SqlText.all(relevant.getOrDefault(false, List.of())));
         StringBuilder joins = new StringBuilder(" LEFT JOIN LATERAL (" + search + ") AS shardfold_found ON true");
-        wanted.forEach(
-                member -> joins.append(" CROSS JOIN ").append(member.unpack("shardfold_found." + member.rowColumn())));
+        wanted.forEach(member -> joins.append(member.unpack("shardfold_found." + member.rowColumn())));
         return joins.toString();
     }
 

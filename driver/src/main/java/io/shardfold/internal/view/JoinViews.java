@@ -3,7 +3,6 @@ package io.shardfold.internal.view;
 import io.shardfold.internal.capture.Capture;
 import io.shardfold.internal.capture.Effects;
 import io.shardfold.internal.core.Errors;
-import io.shardfold.internal.core.Parameter;
 import io.shardfold.internal.core.Result;
 import io.shardfold.internal.core.ResultOptions;
 import io.shardfold.internal.exec.Queries;
@@ -26,7 +25,6 @@ import io.shardfold.internal.write.ViewRules;
 import io.shardfold.internal.write.Writes;
 import java.sql.Connection;
 import java.sql.SQLException;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
@@ -106,15 +104,11 @@ public final class JoinViews {
         }
         UserText user = new UserText(view.relation(), request.source(), insert);
         InsertSource source = InsertSource.of(insert, user, request, session, queries);
-        List<String> columns = JoinInsert.columns(view, insert, source.width());
-        for (String column : columns) {
-            view.writtenColumn(column, Event.INSERT);
-        }
-        Privileges.require(session, view, insert, columns);
-        int count = source.rows().size();
-        NewRows added = new JoinInsert(view, insert, request, session, writes, count).run(columns, source.rows());
+        NewRows added = new JoinInsert(view, insert, request, session, writes, source).run();
         List<@Nullable String[]> rows = added.complete(session, queries, insert.returning() != null);
-        return insert.returning() == null ? Result.ofCount(count) : returning(view, insert, user, rows, request);
+        return insert.returning() == null
+                ? Result.ofCount(source.rows().size())
+                : returning(view, insert, user, rows, request);
     }
 
     private Result returning(
@@ -127,16 +121,14 @@ public final class JoinViews {
             throw ViewErrors.unsupported(
                     view.relation(), "a subquery in RETURNING after WITH", "Return columns of the view.");
         }
-        List<Parameter> parameters = new ArrayList<>(request.parameters());
-        String sql = "SELECT %s FROM %s, LATERAL (SELECT (%s::%s).*) AS %s ORDER BY %s"
+        String items = user.returning();
+        String row = "LATERAL (SELECT (%s::%s).*) AS %s"
                 .formatted(
-                        user.returning(),
-                        TextRows.unnest(rows, 1, parameters),
                         TextRows.column(0),
                         view.relation().sqlName(),
-                        Quote.name(insert.target().label()),
-                        TextRows.NUMBER);
-        Request select = new Request(Source.canonical(sql), parameters, request.options());
+                        Quote.name(insert.target().label()));
+        Request select = TextRows.statement(request, rows, 1, from -> "SELECT %s FROM %s, %s ORDER BY %s"
+                .formatted(items, from, row, TextRows.NUMBER));
         return queries.run(queries.plan(select), select);
     }
 
@@ -157,7 +149,7 @@ public final class JoinViews {
             return queries.run(
                     queries.plan(spelled), spelled, (node, connection, step) -> changeOn(connection, map, view, step));
         }
-        Privileges.require(session, view, write, assigned(write));
+        Privileges.require(session, view, write, write.assignedColumns());
         CentralFilter.Narrowed narrowed = filter.get().lock(session, queries, spelled, rewrite);
         Request step = writes.withOneClock(narrowed.request());
         return Result.concat(session.onEach(
@@ -166,21 +158,13 @@ public final class JoinViews {
                 (node, connection) -> changeOn(connection, map, narrowed.view(), step)));
     }
 
-    private static List<String> assigned(Write write) {
-        return write instanceof Write.Update update
-                ? update.assignments().stream()
-                        .flatMap(each -> each.targets().stream())
-                        .map(Write.Target::column)
-                        .toList()
-                : List.of();
-    }
-
     private Result changeOn(Connection node, ShardMap map, JoinView view, Request step) throws SQLException {
         Write write = (Write) step.source().tree();
         Rewrite rewrite = rewrite(map, view, step.source());
         Request own = step.with(ResultOptions.DEFAULT);
         // A view that the nodes lack has a central filter, and then home has been asked for the privileges.
-        String lock = rewrite.lockStatement(view.isOnNodes() ? Privileges.guard(view, write, assigned(write)) : "true");
+        String lock = rewrite.lockStatement(
+                view.isOnNodes() ? Privileges.guard(view, write, write.assignedColumns()) : "true");
         queries.send(node, own.with(Source.canonical(lock))).close();
         Source change = Source.canonical(rewrite.writeStatement());
         if (write.returning() != null) {

@@ -2,10 +2,9 @@ package io.shardfold.internal.view;
 
 import io.shardfold.internal.metadata.Column;
 import io.shardfold.internal.metadata.Relation;
+import io.shardfold.internal.sql.SqlText;
 import java.util.List;
 import java.util.Objects;
-import java.util.stream.Collectors;
-import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -46,6 +45,11 @@ record Member(int number, Relation relation, boolean only) {
         return field(Objects.requireNonNull(relation.key()).column());
     }
 
+    /** Whether two of them are the same table, of which one statement cannot write a row twice. */
+    static boolean repeatsTable(List<Member> members) {
+        return members.stream().map(member -> member.relation.oid()).distinct().count() < members.size();
+    }
+
     /** Also an expression for its whole row. */
     String alias() {
         return "shardfold_t" + number;
@@ -61,9 +65,9 @@ record Member(int number, Relation relation, boolean only) {
         return target() + columnAliases();
     }
 
-    /** An entry of FROM that has the same names as {@link #scan}, for one given row. */
+    /** A join that has the same names as {@link #scan}, for one given row. */
     String unpack(String row) {
-        return "pg_catalog.unnest(ARRAY[" + row + "]) AS " + alias() + columnAliases();
+        return " CROSS JOIN pg_catalog.unnest(ARRAY[" + row + "]) AS " + alias() + columnAliases();
     }
 
     /** The column in which a query passes on the row. */
@@ -92,9 +96,7 @@ record Member(int number, Relation relation, boolean only) {
     }
 
     private String columnAliases() {
-        return IntStream.range(0, relation.columns().size())
-                .mapToObj(this::columnAlias)
-                .collect(Collectors.joining(", ", " (", ")"));
+        return " (" + SqlText.list(relation.columns().size(), this::columnAlias) + ")";
     }
 
     private String columnAlias(int position) {

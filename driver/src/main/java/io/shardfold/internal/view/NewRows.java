@@ -1,21 +1,17 @@
 package io.shardfold.internal.view;
 
-import io.shardfold.internal.core.Parameter;
 import io.shardfold.internal.core.Result;
-import io.shardfold.internal.core.ResultOptions;
 import io.shardfold.internal.exec.Queries;
 import io.shardfold.internal.exec.Request;
 import io.shardfold.internal.metadata.Node;
-import io.shardfold.internal.sql.Source;
+import io.shardfold.internal.sql.SqlText;
 import io.shardfold.internal.tx.Access;
 import io.shardfold.internal.tx.Session;
 import io.shardfold.internal.view.JoinView.Term;
 import io.shardfold.internal.write.KeyRouter;
+import io.shardfold.internal.write.Results;
 import io.shardfold.internal.write.TextRows;
 import java.sql.SQLException;
-import java.util.ArrayList;
-import java.util.Arrays;
-import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -36,22 +32,20 @@ record NewRows(JoinView view, Map<Member, List<@Nullable String>> inserted, List
             return List.of();
         }
         refuseIfCentral(wanted);
-        KeyRouter router = KeyRouter.of(inserted.keySet().iterator().next().relation());
-        Map<Node, List<Integer>> shares =
-                TextRows.byNode(IntStream.range(0, keys.size()).boxed().toList(), router.owners(session, keys));
+        List<Node> owners =
+                KeyRouter.of(inserted.keySet().iterator().next().relation()).owners(session, keys);
+        Map<Node, List<@Nullable String[]>> shares = TextRows.byNode(
+                IntStream.range(0, keys.size()).mapToObj(this::row).toList(), owners);
         List<Node> nodes = List.copyOf(shares.keySet());
         List<Result> results = session.onEach(
                 nodes,
                 Access.READ,
                 (node, connection) ->
                         queries.send(connection, request(Objects.requireNonNull(shares.get(node)), wanted)));
-        @Nullable String[][] rows = new String[keys.size()][];
-        for (int i = 0; i < nodes.size(); i++) {
-            Iterator<@Nullable String[]> share =
-                    TextRows.readAll(results.get(i), session).iterator();
-            Objects.requireNonNull(shares.get(nodes.get(i))).forEach(position -> rows[position] = share.next());
-        }
-        return Arrays.asList(rows);
+        return TextRows.readAll(
+                Results.interleaved(
+                        results, owners.stream().mapToInt(nodes::indexOf).toArray()),
+                session);
     }
 
     private void refuseIfCentral(boolean wanted) throws SQLException {
@@ -66,26 +60,22 @@ record NewRows(JoinView view, Map<Member, List<@Nullable String>> inserted, List
         }
     }
 
-    private Request request(List<Integer> positions, boolean wanted) {
-        List<@Nullable String[]> rows = new ArrayList<>();
-        positions.forEach(position -> rows.add(
-                inserted.values().stream().map(texts -> texts.get(position)).toArray(String[]::new)));
-        List<Parameter> parameters = new ArrayList<>();
-        StringBuilder from = new StringBuilder(TextRows.unnest(rows, inserted.size(), parameters));
+    private @Nullable String[] row(int position) {
+        return inserted.values().stream().map(texts -> texts.get(position)).toArray(String[]::new);
+    }
+
+    private Request request(List<@Nullable String[]> rows, boolean wanted) {
+        StringBuilder members = new StringBuilder();
         int column = 0;
         for (Member member : inserted.keySet()) {
-            from.append(" CROSS JOIN ")
-                    .append(member.unpack(
-                            TextRows.column(column++) + "::" + member.relation().sqlName()));
+            members.append(member.unpack(
+                    TextRows.column(column++) + "::" + member.relation().sqlName()));
         }
-        String sql = "SELECT ROW(%s)::text, %s FROM %s%s ORDER BY %s"
-                .formatted(
-                        wanted ? Pieces.list(view.columns().values(), Term::sql) : "",
-                        Pieces.all(view.checks()),
-                        from,
-                        view.lookUp(unwritten()),
-                        TextRows.NUMBER);
-        return new Request(Source.canonical(sql), parameters, ResultOptions.asText(0));
+        String values = wanted ? SqlText.list(view.columns().values(), Term::sql) : "";
+        String checks = SqlText.all(view.checks());
+        String joins = members + view.lookUp(unwritten());
+        return TextRows.statement(rows, column, from -> "SELECT ROW(%s)::text, %s FROM %s%s ORDER BY %s"
+                .formatted(values, checks, from, joins, TextRows.NUMBER));
     }
 
     private List<Member> unwritten() {

@@ -8,6 +8,7 @@ import io.shardfold.internal.sql.tree.Expr;
 import io.shardfold.internal.sql.tree.Query;
 import io.shardfold.internal.sql.tree.Walk;
 import io.shardfold.internal.sql.tree.Write;
+import io.shardfold.internal.sql.SqlText;
 import io.shardfold.internal.tx.Session;
 import io.shardfold.internal.write.ViewRules;
 import java.sql.SQLException;
@@ -30,7 +31,7 @@ final class Privileges {
 
     /** The same as an expression that fails a statement, which saves a round trip. */
     static String guard(JoinView view, Write write, Collection<String> written) {
-        return Pieces.require(held(view, write, written), "42501", denial(view));
+        return ViewErrors.require(held(view, write, written), "42501", denial(view), "");
     }
 
     private static String held(JoinView view, Write write, Collection<String> written) {
@@ -46,7 +47,7 @@ final class Privileges {
         written.forEach(column -> needs.add(onColumn.formatted(name, Quote.literal(column), event)));
         columnsRead(view, write)
                 .forEach(column -> needs.add(onColumn.formatted(name, Quote.literal(column), "SELECT")));
-        return Pieces.all(needs);
+        return SqlText.all(needs);
     }
 
     private static String denial(JoinView view) {

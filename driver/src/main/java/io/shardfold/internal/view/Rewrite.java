@@ -1,6 +1,7 @@
 package io.shardfold.internal.view;
 
 import io.shardfold.internal.sql.tree.Write;
+import io.shardfold.internal.sql.SqlText;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -49,7 +50,7 @@ final class Rewrite {
 
     /** Fails the statement, before anything changes, if the query finds a row. */
     void forbid(String query, String state, String message, String hint) {
-        guards.add(Pieces.require("NOT EXISTS (" + query + ")", state, message, hint));
+        guards.add(ViewErrors.require("NOT EXISTS (" + query + ")", state, message, hint));
     }
 
     /** Adds a write of the member's rows, given up to where it needs to read {@link #CHECKED}. */
@@ -87,7 +88,7 @@ final class Rewrite {
         List<String> steps = new ArrayList<>();
         steps.add("%s AS MATERIALIZED (%s)".formatted(MATCHED, matched()));
         steps.add("%s AS MATERIALIZED (SELECT * FROM %s WHERE (SELECT %s))"
-                .formatted(CHECKED, MATCHED, Pieces.all(allGuards())));
+                .formatted(CHECKED, MATCHED, SqlText.all(allGuards())));
         writes.forEach((member, sql) -> steps.add("%s AS (%s)".formatted(written(member), sql)));
         steps.add("%s AS MATERIALIZED (%s)".formatted(CHANGED, changed()));
         String result = write.returning() == null
@@ -97,7 +98,7 @@ final class Rewrite {
                                 user.returning(),
                                 newRows(),
                                 view.projection(write.target().label()),
-                                user.joined().unpack(CHANGED));
+                                user.unpackJoined(CHANGED));
         return user.with(steps) + " SELECT " + result + checkOption();
     }
 
@@ -110,24 +111,24 @@ final class Rewrite {
                 .formatted(
                         view.scan(),
                         view.projection(write.target().label()),
-                        user.joined().entries(),
+                        user.joined(),
                         view.filter(),
                         user.where(),
                         write instanceof Write.Delete ? "UPDATE" : "NO KEY UPDATE",
-                        Pieces.list(locked, Member::alias));
+                        SqlText.list(locked, Member::alias));
     }
 
     private String matched() {
         List<String> items = new ArrayList<>(values);
         view.sharded().forEach(member -> items.add(member.addressItems()));
         view.members().forEach(member -> items.add(member.alias() + " AS " + member.rowColumn()));
-        items.addAll(user.joined().carriers());
+        items.addAll(user.joinedRows());
         String query = "SELECT " + String.join(", ", items) + ' ' + search(List.of());
-        if (user.joined().isEmpty()) {
+        if (write.joined().isEmpty()) {
             return query;
         }
         // As for a table, a row that joins several rows of FROM or USING is written once.
-        String identity = Pieces.list(
+        String identity = SqlText.list(
                 view.members(), member -> member.isSharded() ? member.addressColumns() : member.rowColumn() + "::text");
         return "SELECT DISTINCT ON (%s) * FROM (%s) AS shardfold_pairs".formatted(identity, query);
     }
@@ -139,8 +140,8 @@ final class Rewrite {
             // OFFSET keeps the lookup by address from becoming a join, which would scan the table.
             String unseen = "SELECT FROM %s WHERE NOT EXISTS (SELECT FROM %s WHERE %s OFFSET 0)"
                     .formatted(MATCHED, member.target(), member.isAt(MATCHED));
-            all.add(Pieces.require(
-                    "NOT EXISTS (" + unseen + ")", "40001", "could not serialize access due to concurrent update"));
+            all.add(ViewErrors.require(
+                    "NOT EXISTS (" + unseen + ")", "40001", "could not serialize access due to concurrent update", ""));
         }
         all.addAll(guards);
         return all;
@@ -157,7 +158,7 @@ final class Rewrite {
                         query.append(" FULL JOIN %s USING (%s)".formatted(written(member), member.addressColumns())));
         return query
                 + " WHERE pg_catalog.num_nulls(%s) = 0"
-                        .formatted(Pieces.list(writes.keySet(), member -> "new_" + member.rowColumn()));
+                        .formatted(SqlText.list(writes.keySet(), member -> "new_" + member.rowColumn()));
     }
 
     /** A FROM list with the members of each changed view row, as they are afterwards. */
@@ -166,11 +167,11 @@ final class Rewrite {
         List<Member> kept = view.members().stream()
                 .filter(member -> !lookedUp.contains(member))
                 .toList();
-        List<String> items = new ArrayList<>(user.joined().carriers());
+        List<String> items = new ArrayList<>(user.joinedRows());
         kept.forEach(member -> items.add((writes.containsKey(member) ? "new_" : "") + member.rowColumn()
                 + " AS shardfold_" + member.rowColumn()));
         from.append(String.join(", ", items)).append(" FROM %1$s) AS %1$s".formatted(CHANGED));
-        kept.forEach(member -> from.append(" CROSS JOIN ").append(member.unpack("shardfold_" + member.rowColumn())));
+        kept.forEach(member -> from.append(member.unpack("shardfold_" + member.rowColumn())));
         return from + view.lookUp(lookedUp);
     }
 
@@ -179,7 +180,7 @@ final class Rewrite {
         List<String> checks = write instanceof Write.Update ? view.checks() : List.of();
         return checks.isEmpty()
                 ? ""
-                : " WHERE (SELECT pg_catalog.bool_and(%s) FROM %s)".formatted(Pieces.all(checks), newRows());
+                : " WHERE (SELECT pg_catalog.bool_and(%s) FROM %s)".formatted(SqlText.all(checks), newRows());
     }
 
     private static String written(Member member) {

@@ -20,26 +20,21 @@ final class StandIn {
 
     static String of(Relation view, Source source, Write write) throws SQLException {
         UserText user = new UserText(view, source, write);
-        String from = " FROM " + user.of(write.target().span()) + user.joined().entries();
+        String from = " FROM " + user.of(write.target().span()) + user.joined();
         String label = Quote.name(write.target().label());
         List<String> typed = new ArrayList<>();
         BiConsumer<String, Expr> assign = (column, value) -> typed.add(
                 value instanceof Expr.Placeholder
                         ? "COALESCE(%s.%s, %s)".formatted(label, Quote.name(column), user.of(value))
                         : value instanceof Expr.Default ? "NULL" : user.of(value));
-        if (write instanceof Write.Update update) {
-            for (Write.Assignment assignment : update.assignments()) {
-                Expr value = assignment.value();
-                if (value instanceof Expr.Subquery subquery && assignment.multiple()) {
-                    typed.add("EXISTS " + user.of(subquery.span()));
-                } else {
-                    pair(
-                            columns(assignment.targets()),
-                            assignment.multiple() ? value.operands() : List.of(value),
-                            assign);
-                }
+        for (Write.Assignment assignment : write.assignments()) {
+            if (assignment.value() instanceof Expr.Subquery subquery && assignment.multiple()) {
+                typed.add("EXISTS " + user.of(subquery.span()));
+            } else {
+                pair(columns(assignment.targets()), assignment.values(), assign);
             }
-        } else if (write instanceof Write.Insert insert && insert.source() != null) {
+        }
+        if (write instanceof Write.Insert insert && insert.source() != null) {
             List<String> columns = insert.columns().isEmpty() ? view.columnNames() : columns(insert.columns());
             if (insert.source().body() instanceof Query.Values values) {
                 values.rows().forEach(row -> pair(columns, row.operands(), assign));

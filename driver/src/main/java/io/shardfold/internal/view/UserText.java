@@ -16,32 +16,44 @@ import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
-import org.jspecify.annotations.Nullable;
 
 /** The parts of the user's statement, each ready for its place in ours.  */
 final class UserText {
     private final Relation view;
     private final Write write;
     private final Splice text;
-    private final Joined joined;
-    private final @Nullable Expr where;
+
+    /** The entries of FROM or USING that RETURNING can name. It is evaluated several steps after the search, so each of their rows travels there as one value. */
+    private final List<String> labels = new ArrayList<>();
+
+    /** Whether {@code *} is something other than the columns of each of those in turn. */
+    private boolean mergesColumns;
 
     UserText(Relation view, Source source, Write write) {
         this.view = view;
         this.write = write;
         this.text = ViewRules.withoutSchema(source, write);
-        List<From> others = List.of();
-        if (write instanceof Write.Update update) {
-            others = update.from();
-            where = update.where();
-        } else if (write instanceof Write.Delete delete) {
-            others = delete.using();
-            where = delete.where();
-        } else {
-            where = null;
+        if (write.returning() != null) {
+            write.joined().forEach(this::collectLabels);
         }
-        joined = new Joined(others, text, write.returning() != null);
+    }
+
+    private void collectLabels(From from) {
+        if (from.alias() != null) {
+            labels.add(Quote.name(from.alias().name()));
+        } else if (from instanceof From.Table table) {
+            labels.add(Quote.name(table.label()));
+        } else if (from instanceof From.Functions functions && functions.calls().get(0) instanceof Expr.Call call) {
+            labels.add(Quote.name(call.function()));
+        } else if (from instanceof From.Join join) {
+            mergesColumns |= join.natural() || !join.using().isEmpty();
+            collectLabels(join.left());
+            collectLabels(join.right());
+        } else {
+            mergesColumns = true;
+        }
     }
 
     String of(Span span) {
@@ -77,11 +89,32 @@ final class UserText {
     }
 
     String where() {
+        Expr where = write.where();
         return where == null ? "true" : of(where);
     }
 
-    Joined joined() {
-        return joined;
+    /** The entries of FROM or USING, to follow others, each with a copy that is a row even if a function gives a scalar. */
+    String joined() {
+        String copy = ", LATERAL (SELECT %2$s FROM (SELECT %1$s.*) AS %2$s) AS %2$s";
+        return write.joined().stream().map(from -> ", " + of(from.span())).collect(Collectors.joining())
+                + String.join("", eachJoined(copy));
+    }
+
+    /** The columns that hold those copies. */
+    List<String> joinedRows() {
+        return eachJoined("%2$s");
+    }
+
+    /** Entries, to follow a query with those columns in FROM, that give the rows their names back. */
+    String unpackJoined(String query) {
+        return String.join("", eachJoined(", LATERAL (SELECT (" + query + ".%2$s).*) AS %1$s"));
+    }
+
+    /** Fills a template with the label of each entry, and the column for its copy. */
+    private List<String> eachJoined(String template) {
+        return IntStream.range(0, labels.size())
+                .mapToObj(i -> template.formatted(labels.get(i), "shardfold_joined_" + i))
+                .toList();
     }
 
     /** The items of RETURNING, with a star that leaves out what we added to FROM. */
@@ -90,13 +123,12 @@ final class UserText {
         for (Query.Item item : Objects.requireNonNull(write.returning()).items()) {
             if (!(item.expr() instanceof Expr.Star star && star.qualifier().isEmpty())) {
                 items.add(of(item.span()));
+            } else if (mergesColumns) {
+                throw ViewErrors.unsupported(
+                        view, "RETURNING * over JOIN ... USING or a subquery without an alias", "List the columns.");
             } else {
                 items.add(Quote.name(write.target().label()) + ".*");
-                items.addAll(joined.stars()
-                        .orElseThrow(() -> ViewErrors.unsupported(
-                                view,
-                                "RETURNING * over JOIN ... USING or a subquery without an alias",
-                                "List the columns.")));
+                items.addAll(eachJoined("%s.*"));
             }
         }
         return String.join(", ", items);

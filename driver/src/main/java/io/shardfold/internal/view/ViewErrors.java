@@ -1,6 +1,7 @@
 package io.shardfold.internal.view;
 
 import io.shardfold.internal.core.Errors;
+import io.shardfold.internal.metadata.Quote;
 import io.shardfold.internal.metadata.Relation;
 import io.shardfold.internal.metadata.Relation.Event;
 import io.shardfold.internal.write.ViewRules;
@@ -11,7 +12,14 @@ import org.postgresql.util.ServerErrorMessage;
 
 /** The errors of writes through a join view, which speak of the view and never of our rewrite. */
 final class ViewErrors {
+    private static final String REQUIRE = "shardfold.require";
+
     private ViewErrors() {}
+
+    /** An expression that is true if the condition is, and otherwise fails the statement. */
+    static String require(String condition, String state, String message, String hint) {
+        return "%s(%s, '%s', %s, %s)".formatted(REQUIRE, condition, state, Quote.literal(message), Quote.literal(hint));
+    }
 
     /** The error that PostgreSQL gives for a view that it cannot write, with our own reason. */
     static SQLException notWritable(Relation view, Event event, String reason) {
@@ -51,7 +59,7 @@ final class ViewErrors {
         String message = String.valueOf(sent.getMessage());
         String hint = Objects.requireNonNullElse(sent.getHint(), "");
         String where = String.valueOf(sent.getWhere());
-        if (where.contains(Pieces.REQUIRE) || where.contains(ViewRules.CHECK_OPTION) || hint.contains("\"shardfold_")) {
+        if (where.contains(REQUIRE) || where.contains(ViewRules.CHECK_OPTION) || hint.contains("\"shardfold_")) {
             if (state.equals("0A001")) {
                 return Errors.refusal(message, hint);
             }

@@ -7,14 +7,13 @@ import io.shardfold.internal.sql.Splice;
 import io.shardfold.internal.sql.tree.Expr;
 import io.shardfold.internal.sql.tree.Walk;
 import io.shardfold.internal.sql.tree.Write;
+import io.shardfold.internal.sql.SqlText;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.function.BiConsumer;
-import java.util.stream.Collectors;
-import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** A SET list, with one value for each column of the base. */
@@ -79,15 +78,11 @@ final class Assignments {
     }
 
     private String field(Write.Assignment assignment, int position) {
-        String names = IntStream.range(0, assignment.targets().size())
-                .mapToObj(i -> "f" + i)
-                .collect(Collectors.joining(", "));
+        String names = SqlText.list(assignment.targets().size(), i -> "f" + i);
         Expr value = assignment.value();
         String query = value instanceof Expr.Subquery subquery
                 ? scene.text(subquery.query().span())
-                : value.operands().stream()
-                        .map(operand -> scene.text(operand.span()))
-                        .collect(Collectors.joining(", ", "SELECT ", ""));
+                : "SELECT " + SqlText.list(value.operands(), operand -> scene.text(operand.span()));
         return "(SELECT shardfold_fields.f%d FROM (%s) shardfold_fields (%s))".formatted(position, query, names);
     }
 
@@ -177,14 +172,10 @@ final class Assignments {
 
     /** Whether a value calls for home row by row, as {@code nextval} does. The planner can stage only what is read. */
     boolean needHomeForEachRow() {
-        for (Item item : items) {
-            if (item.written() instanceof Expr.Default
-                    ? item.demands().central() || item.demands().hiddenClock()
-                    : callsHome(scene.map(), item.written())) {
-                return true;
-            }
-        }
-        return false;
+        return items.stream()
+                .anyMatch(item -> item.written() instanceof Expr.Default
+                        ? item.demands().central() || item.demands().hiddenClock()
+                        : callsHome(scene.map(), item.written()));
     }
 
     static boolean callsHome(ShardMap map, Expr value) {

@@ -62,8 +62,9 @@ final class BaseWrite {
 
     /** What the views ask of the node: their checked filters, and with {@code readsRow} their select lists. */
     Demands viewDemands(boolean readsRow) {
-        Stream<Object> filters =
-                target.checkedLayers().stream().map(layer -> layer.select().where());
+        Stream<Object> filters = target.layers().stream()
+                .filter(SimpleView::checksFilter)
+                .map(layer -> layer.select().where());
         Stream<Object> items = target.layers().stream()
                 .filter(layer -> readsRow)
                 .flatMap(layer -> layer.select().items().stream())
@@ -173,7 +174,7 @@ final class BaseWrite {
         List<String> items = new ArrayList<>();
         for (Query.Item item : clause.items()) {
             if (item.expr() instanceof Expr.Star star && isTarget(star.qualifier())) {
-                target.relation().columnNames().forEach(name -> items.add(target.label() + "." + Quote.name(name)));
+                target.relation().columnNames().forEach(name -> items.add(target.qualified(name)));
             } else {
                 items.add(text.text(item.span()));
             }
@@ -196,12 +197,16 @@ final class BaseWrite {
         return "(SELECT %s FROM (%s) %s)".formatted(item, rowAt(0, label), target.label());
     }
 
+    /** Innermost first, as PostgreSQL checks them. */
     private String checks() {
         StringJoiner checks = new StringJoiner(" AND ");
-        for (SimpleView layer : target.checkedLayers()) {
-            String row = rowAt(target.layers().indexOf(layer), target.label());
-            checks.add(ViewRules.checkOption(
-                    "EXISTS (" + row + layer.filter() + ")", layer.view().name()));
+        for (int depth = target.layers().size() - 1; depth >= 0; depth--) {
+            SimpleView layer = target.layers().get(depth);
+            if (layer.checksFilter()) {
+                String row = rowAt(depth, target.label()) + layer.filter();
+                checks.add(ViewRules.checkOption(
+                        "EXISTS (" + row + ")", layer.view().name()));
+            }
         }
         return checks.toString();
     }

@@ -6,7 +6,6 @@ import io.shardfold.internal.exec.Shortcut;
 import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.sql.Source;
 import java.sql.SQLException;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
@@ -37,12 +36,8 @@ record Delegated(@Nullable Source edited) implements WritePlan {
     }
 
     @Override
-    public List<@Nullable Dispatch> dispatch(Writer writer, List<Request> entries) throws SQLException {
-        List<@Nullable Dispatch> all = new ArrayList<>();
-        for (Request entry : entries) {
-            all.add(dispatch(writer, entry, false));
-        }
-        return all;
+    public @Nullable Dispatch dispatchOne(Writer writer, Request entry) throws SQLException {
+        return dispatch(writer, entry, false);
     }
 
     @Nullable

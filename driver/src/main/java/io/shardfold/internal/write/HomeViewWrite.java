@@ -12,13 +12,12 @@ import io.shardfold.internal.sql.Source;
 import io.shardfold.internal.sql.tree.Expr;
 import io.shardfold.internal.sql.tree.From;
 import io.shardfold.internal.sql.tree.Write;
+import io.shardfold.internal.sql.SqlText;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Optional;
 import java.util.StringJoiner;
 import java.util.stream.Collectors;
-import java.util.stream.IntStream;
-import org.jspecify.annotations.Nullable;
 
 /**
  * A write through a simple view that is on a local or reference table, and reads sharded tables. Home cannot evaluate
@@ -49,15 +48,10 @@ record HomeViewWrite(Scene scene, Write write, WriteTarget target) implements Wr
         if (write instanceof Write.Insert insert) {
             sql = insert(writer, request, insert);
         } else if (write instanceof Write.Update update) {
-            sql = "UPDATE %s SET %s%s%s"
-                    .formatted(
-                            target.baseAsLabel(),
-                            assignments(update),
-                            search("FROM", update.from(), update.where()),
-                            baseWrite().returning(true));
+            sql = "UPDATE " + target.baseAsLabel() + " SET " + assignments(update) + search("FROM")
+                    + baseWrite().returning(true);
         } else {
-            Write.Delete delete = (Write.Delete) write;
-            sql = "DELETE FROM " + target.baseAsLabel() + search("USING", delete.using(), delete.where())
+            sql = "DELETE FROM " + target.baseAsLabel() + search("USING")
                     + baseWrite().returning(false);
         }
         return request.with(Source.canonical(scene.with(write) + sql));
@@ -105,24 +99,26 @@ record HomeViewWrite(Scene scene, Write write, WriteTarget target) implements Wr
         Refusal.throwIfPresent(assignments.whyNotStore());
         List<Column> columns = assignments.columns();
         List<String> values = assignments.values();
-        return IntStream.range(0, columns.size())
-                .mapToObj(i -> Quote.name(columns.get(i).name()) + " = "
-                        + (columns.get(i).isComputed() ? "DEFAULT" : baseWrite().overBase(values.get(i))))
-                .collect(Collectors.joining(", "));
+        return SqlText.list(
+                columns.size(),
+                i -> Quote.name(columns.get(i).name()) + " = "
+                        + (columns.get(i).isComputed() ? "DEFAULT" : baseWrite().overBase(values.get(i))));
     }
 
     /**
      * The clauses that find the rows. The conditions are on the written row itself and not on a join to it, so they are
      * tested again after a wait for a concurrent update. Those on a constant are repeated where an index can serve them.
      */
-    private String search(String keyword, List<From> joined, @Nullable Expr where) throws SQLException {
+    private String search(String keyword) throws SQLException {
+        List<From> joined = write.joined();
+        Expr where = write.where();
         Refusal.throwIfPresent(baseWrite().whyNotReturn(!joined.isEmpty()));
-        StringJoiner from = new StringJoiner(", ", " " + keyword + " ", "").setEmptyValue("");
-        joined.forEach(entry -> from.add(scene.text(entry.span())));
+        String from =
+                joined.isEmpty() ? "" : " " + keyword + " " + SqlText.list(joined, entry -> scene.text(entry.span()));
         StringJoiner conditions = new StringJoiner(" AND ", " WHERE ", "");
         Assignments.equalities(target, where, (column, value) -> {
             if (value instanceof Expr.Literal || value instanceof Expr.Placeholder) {
-                conditions.add(target.label() + "." + Quote.name(column.name()) + " = " + scene.text(value));
+                conditions.add(target.qualified(column.name()) + " = " + scene.text(value));
             }
         });
         conditions.add("EXISTS (SELECT FROM (%s) %s WHERE %s)"
@@ -130,7 +126,7 @@ record HomeViewWrite(Scene scene, Write write, WriteTarget target) implements Wr
                         target.shown(BaseWrite.current(target.label()), List.of()),
                         target.label(),
                         where == null ? "true" : scene.text(where)));
-        return from.toString() + conditions;
+        return from + conditions;
     }
 
     private BaseWrite baseWrite() {

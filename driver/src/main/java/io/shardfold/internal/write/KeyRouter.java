@@ -76,6 +76,11 @@ public final class KeyRouter {
         return Arrays.stream(buckets).mapToObj(session.map()::owner).toList();
     }
 
+    /** The owner of each row, whose key is at this position. */
+    public List<Node> owners(Session session, List<@Nullable String[]> rows, int position) throws SQLException {
+        return owners(session, TextRows.values(rows, position));
+    }
+
     /** SQL for the bucket of a value. The cast can cut short only a value that the node is going to reject. */
     String bucketSql(String value) {
         return "shardfold.bucket(CAST(%s AS %s))".formatted(value, column.type());

@@ -4,7 +4,6 @@ import io.shardfold.internal.core.Result;
 import io.shardfold.internal.exec.Request;
 import io.shardfold.internal.metadata.Column;
 import io.shardfold.internal.metadata.KeyKind;
-import io.shardfold.internal.metadata.Quote;
 import io.shardfold.internal.metadata.Relation;
 import io.shardfold.internal.metadata.UniqueKey;
 import io.shardfold.internal.plan.Plan;
@@ -84,8 +83,7 @@ final class KeyUpdate implements WritePlan {
         } else {
             Splice text = scene.splice();
             assignments.spellOutDefaults(text);
-            String key = target.label() + "."
-                    + Quote.name(target.visibleName(router.column()).orElseThrow());
+            String key = target.qualified(target.visibleName(router.column()).orElseThrow());
             text.replace(where.span(), "%s AND %s = %s".formatted(scene.text(where), key, scene.text(assigned.expr())));
             this.guess = new Delegated(scene.edited(text));
         }

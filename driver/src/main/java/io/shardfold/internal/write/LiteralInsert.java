@@ -5,7 +5,6 @@ import io.shardfold.internal.exec.Request;
 import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.plan.Route;
 import java.sql.SQLException;
-import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -18,13 +17,9 @@ record LiteralInsert(KeyRouter router, Route.Value key) implements WritePlan {
     }
 
     @Override
-    public List<@Nullable Dispatch> dispatch(Writer writer, List<Request> entries) throws SQLException {
-        List<@Nullable Dispatch> all = new ArrayList<>();
-        for (Request entry : entries) {
-            Node owner = owner(writer, entry);
-            all.add(owner == null ? null : new Dispatch(List.of(owner), entry, false));
-        }
-        return all;
+    public @Nullable Dispatch dispatchOne(Writer writer, Request entry) throws SQLException {
+        Node owner = owner(writer, entry);
+        return owner == null ? null : new Dispatch(List.of(owner), entry, false);
     }
 
     private @Nullable Node owner(Writer writer, Request request) throws SQLException {

@@ -8,13 +8,12 @@ import io.shardfold.internal.sql.Source;
 import io.shardfold.internal.sql.tree.Expr;
 import io.shardfold.internal.sql.tree.From;
 import io.shardfold.internal.sql.tree.Write;
+import io.shardfold.internal.sql.SqlText;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Objects;
 import java.util.Set;
 import java.util.StringJoiner;
-import java.util.stream.Collectors;
-import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -33,7 +32,7 @@ record Located(String table, String place, @Nullable String key) {
     /** The three, for a select list over {@link #from}. */
     static String columns(WriteTarget target) {
         List<String> names = target.layers().isEmpty() ? own(target) : CARRIED;
-        return names.stream().map(name -> target.label() + "." + name).collect(Collectors.joining(", "));
+        return SqlText.list(names, name -> target.label() + "." + name);
     }
 
     /** The target as an entry of FROM. Views have no system columns, so they are written out and carry them up. */
@@ -41,25 +40,18 @@ record Located(String table, String place, @Nullable String key) {
         if (target.layers().isEmpty()) {
             return target.baseAsLabel();
         }
-        String carried = IntStream.range(0, WIDTH)
-                .mapToObj(i -> own(target).get(i) + " AS " + CARRIED.get(i))
-                .collect(Collectors.joining(", "));
+        String carried = SqlText.list(WIDTH, i -> own(target).get(i) + " AS " + CARRIED.get(i));
         String rows = "SELECT *, " + carried + " FROM " + target.baseAsLabel();
         return "(" + target.shown(rows, CARRIED) + ") " + target.label();
     }
 
     /** A query that locks the rows which an UPDATE or DELETE would change, and gives each with some values. */
-    static Source lockingQuery(
-            Scene scene,
-            Write write,
-            WriteTarget target,
-            List<String> values,
-            List<From> joined,
-            @Nullable Expr where) {
+    static Source lockingQuery(Scene scene, Write write, WriteTarget target, List<String> values) {
+        Expr where = write.where();
         StringJoiner items = new StringJoiner(", ").add(columns(target));
         values.forEach(items::add);
         StringJoiner from = new StringJoiner(", ").add(from(target));
-        joined.forEach(entry -> from.add(scene.text(entry.span())));
+        write.joined().forEach(entry -> from.add(scene.text(entry.span())));
         return Source.canonical("%sSELECT %s FROM %s%s FOR UPDATE OF %s"
                 .formatted(
                         scene.with(write),

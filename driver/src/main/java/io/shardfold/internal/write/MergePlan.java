@@ -1,6 +1,5 @@
 package io.shardfold.internal.write;
 
-import io.shardfold.internal.core.Parameter;
 import io.shardfold.internal.core.Refusal;
 import io.shardfold.internal.core.Result;
 import io.shardfold.internal.exec.Request;
@@ -122,16 +121,16 @@ final class MergePlan implements WritePlan {
 
     /** The queries each read the source, so one that would not give the same rows again is read once, and replaced by them. */
     private Result withFixedSource(Writer writer, Request request, From.Derived source) throws SQLException {
-        List<Parameter> parameters = new ArrayList<>(request.parameters());
-        String fixed;
-        try (TextRows rows = writer.stream(
-                request.with(Source.canonical(scene.with(merge) + "SELECT * FROM " + scene.text(source.span()))))) {
-            fixed = rows.asQuery(writer.session().settings(), parameters);
-        }
         String alias =
                 source.alias() == null ? "" : " " + Quote.name(source.alias().name());
-        Source statement = scene.edited(scene.splice().replace(source.span(), "(" + fixed + ")" + alias));
-        return writer.runAfresh(new Request(statement, parameters, request.options()));
+        Source read = Source.canonical(scene.with(merge) + "SELECT * FROM " + scene.text(source.span()));
+        Request fixed;
+        try (TextRows rows = writer.stream(request.with(read))) {
+            fixed = rows.asQuery(writer.session().settings(), request, query -> scene.splice()
+                    .replace(source.span(), "(" + query + ")" + alias)
+                    .text());
+        }
+        return writer.runAfresh(fixed);
     }
 
     private Optional<Refusal> whyNotInSteps() {

@@ -14,17 +14,20 @@ import java.util.List;
 
 /**
  * Whether rows of a table may move between nodes, which takes a DELETE and an INSERT where the user wrote an UPDATE.
- *
- * @param firesTriggers whether the table or one of its partitions has UPDATE triggers, which the move must fire
  */
-record MoveRules(boolean firesTriggers) {
+final class MoveRules {
     private static final String RULES =
             "SELECT rulename FROM pg_catalog.pg_rewrite WHERE ev_class = ?::oid AND ev_enabled <> 'D'";
 
     private record Trigger(String name, boolean onInsertOrDelete, String definition) {}
 
-    /** Throws if a trigger, a rule, a policy or a privilege could tell the move from an UPDATE of these columns. */
-    static MoveRules check(Writer writer, Relation table, List<Column> assigned) throws SQLException {
+    private MoveRules() {}
+
+    /**
+     * Throws if a trigger, a rule, a policy or a privilege could tell the move from an UPDATE of these columns. Otherwise
+     * says whether the table or one of its partitions has UPDATE triggers, which the move must fire.
+     */
+    static boolean check(Writer writer, Relation table, List<Column> assigned) throws SQLException {
         List<Trigger> triggers = Rows.query(
                 writer.session().describer(),
                 SqlFile.read(MoveRules.class, "triggers.sql"),
@@ -60,7 +63,7 @@ record MoveRules(boolean firesTriggers) {
                 names)) {
             throw Errors.server("42501", "permission denied for table " + table.name());
         }
-        return new MoveRules(!triggers.isEmpty());
+        return !triggers.isEmpty();
     }
 
     /** A trigger fires on the old node, where a search for the rows of the new key would quietly find none. */

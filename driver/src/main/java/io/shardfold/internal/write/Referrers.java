@@ -2,20 +2,16 @@ package io.shardfold.internal.write;
 
 import io.shardfold.internal.capture.Effects;
 import io.shardfold.internal.core.Errors;
-import io.shardfold.internal.core.Parameter;
 import io.shardfold.internal.core.Result;
-import io.shardfold.internal.core.ResultOptions;
 import io.shardfold.internal.exec.Request;
 import io.shardfold.internal.metadata.ForeignKey;
 import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.metadata.Relation;
 import io.shardfold.internal.metadata.Rows;
 import io.shardfold.internal.metadata.SqlFile;
-import io.shardfold.internal.sql.Source;
 import io.shardfold.internal.tx.Access;
 import java.sql.Connection;
 import java.sql.SQLException;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -85,15 +81,10 @@ final class Referrers {
     }
 
     private boolean refers(Connection node, Link link, List<@Nullable String[]> rows) throws SQLException {
-        List<Parameter> parameters = new ArrayList<>();
-        Source source = Source.canonical("SELECT FROM %s, %s parent, %s child WHERE %s AND %s LIMIT 1"
-                .formatted(
-                        TextRows.unnest(rows, Located.WIDTH, parameters),
-                        table.sqlName(),
-                        link.child(),
-                        Located.join(table, "parent"),
-                        link.join()));
-        try (Result found = writer.queries().send(node, new Request(source, parameters, ResultOptions.DEFAULT))) {
+        Request search = TextRows.statement(
+                rows, Located.WIDTH, from -> "SELECT FROM %s, %s parent, %s child WHERE %s AND %s LIMIT 1"
+                        .formatted(from, table.sqlName(), link.child(), Located.join(table, "parent"), link.join()));
+        try (Result found = writer.queries().send(node, search)) {
             return found.cursor().next() != null;
         }
     }

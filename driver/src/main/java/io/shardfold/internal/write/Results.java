@@ -7,7 +7,7 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** Joins the results of the statements that one write was split into. */
-final class Results {
+public final class Results {
     private Results() {}
 
     /**
@@ -16,7 +16,7 @@ final class Results {
      *
      * @param turns for each row that was given, the result that has it
      */
-    static Result interleaved(List<Result> results, int[] turns) {
+    public static Result interleaved(List<Result> results, int[] turns) {
         Result all = Result.concat(results);
         if (results.size() == 1 || !all.hasRows()) {
             return all;

@@ -19,7 +19,7 @@ final class RowDelete implements WritePlan {
         this.scene = scene;
         this.delete = delete;
         this.target = target;
-        this.query = Located.lockingQuery(scene, delete, target, List.of(), delete.using(), delete.where());
+        this.query = Located.lockingQuery(scene, delete, target, List.of());
     }
 
     @Override

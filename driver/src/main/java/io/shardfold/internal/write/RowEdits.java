@@ -1,7 +1,6 @@
 package io.shardfold.internal.write;
 
 import io.shardfold.internal.core.Errors;
-import io.shardfold.internal.core.Parameter;
 import io.shardfold.internal.core.Result;
 import io.shardfold.internal.core.ResultOptions;
 import io.shardfold.internal.exec.Request;
@@ -9,7 +8,7 @@ import io.shardfold.internal.metadata.Column;
 import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.metadata.Quote;
 import io.shardfold.internal.schema.Guards;
-import io.shardfold.internal.sql.Source;
+import io.shardfold.internal.sql.SqlText;
 import io.shardfold.internal.tx.Access;
 import io.shardfold.internal.tx.Session;
 import java.sql.SQLException;
@@ -19,8 +18,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.function.UnaryOperator;
-import java.util.stream.Collectors;
-import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -76,13 +73,13 @@ final class RowEdits {
                             .formatted(target.base().name()),
                     "Read the table in a statement of its own.");
         }
-        MoveRules rules = MoveRules.check(writer, target.base(), columns);
+        boolean firesTriggers = MoveRules.check(writer, target.base(), columns);
         referrers.requireNone(byNode(leaving));
 
         // First out and last in, so that a row can take the key that another gives up.
         List<Column> stored = target.base().givenColumns();
         List<@Nullable String[]> moved =
-                rules.firesTriggers() ? updateAndTakeOut(stored, columns, leaving) : takeOut(stored, columns, leaving);
+                firesTriggers ? updateAndTakeOut(stored, columns, leaving) : takeOut(stored, columns, leaving);
         List<Result> results = new ArrayList<>();
         if (!staying.isEmpty()) {
             results.add(updateInPlace(columns, staying));
@@ -107,9 +104,8 @@ final class RowEdits {
     }
 
     private String updateSql(List<Column> columns, String rows) {
-        String assignments = IntStream.range(0, columns.size())
-                .mapToObj(i -> Quote.name(columns.get(i).name()) + " = " + newValue(columns, i))
-                .collect(Collectors.joining(", "));
+        String assignments =
+                SqlText.list(columns.size(), i -> Quote.name(columns.get(i).name()) + " = " + newValue(columns, i));
         return "UPDATE %s SET %s FROM %s WHERE %s"
                 .formatted(target.baseAsLabel(), assignments, rows, Located.join(target.base(), target.label()));
     }
@@ -122,11 +118,11 @@ final class RowEdits {
     /** Deletes the rows, and gives them as they are to be. */
     private List<@Nullable String[]> takeOut(List<Column> stored, List<Column> assigned, List<@Nullable String[]> rows)
             throws SQLException {
-        String values = stored.stream()
-                .map(column -> assigned.contains(column)
+        String values = SqlText.list(
+                stored,
+                column -> assigned.contains(column)
                         ? TextRows.column(Located.WIDTH + assigned.indexOf(column))
-                        : target.label() + "." + Quote.name(column.name()))
-                .collect(Collectors.joining(", "));
+                        : target.qualified(column.name()));
         Request asText = request.with(ResultOptions.asText(0));
         Map<Node, Request> statements = statements(
                 asText, rows, Located.WIDTH + assigned.size(), from -> deleteSql(from) + " RETURNING " + values);
@@ -147,9 +143,7 @@ final class RowEdits {
      */
     private List<@Nullable String[]> updateAndTakeOut(
             List<Column> stored, List<Column> assigned, List<@Nullable String[]> rows) throws SQLException {
-        String values = stored.stream()
-                .map(column -> target.label() + "." + Quote.name(column.name()))
-                .collect(Collectors.joining(", "));
+        String values = SqlText.list(stored, column -> target.qualified(column.name()));
         String returning = " RETURNING %s, shardfold.take_out(%s, %3$s.tableoid, %3$s.ctid)"
                 .formatted(values, Quote.literal(target.base().sqlName()), target.label());
         Map<Node, Request> statements = statements(
@@ -189,9 +183,7 @@ final class RowEdits {
 
     private Request statement(Request model, List<@Nullable String[]> rows, int width, UnaryOperator<String> sqlForRows)
             throws SQLException {
-        List<Parameter> parameters = new ArrayList<>(model.parameters());
-        Source source = Source.canonical(sqlForRows.apply(TextRows.unnest(rows, width, parameters)));
-        return Writer.withOneClock(writer.session(), new Request(source, parameters, model.options()));
+        return Writer.withOneClock(writer.session(), TextRows.statement(model, rows, width, sqlForRows));
     }
 
     private Map<Node, List<@Nullable String[]>> byNode(List<@Nullable String[]> rows) throws SQLException {
@@ -199,7 +191,6 @@ final class RowEdits {
     }
 
     private List<Node> owners(List<@Nullable String[]> rows, int position) throws SQLException {
-        return router.owners(
-                writer.session(), rows.stream().map(row -> row[position]).toList());
+        return router.owners(writer.session(), rows, position);
     }
 }

@@ -36,7 +36,7 @@ final class RowUpdate implements WritePlan {
         this.target = target;
         this.columns = assignments.columns();
         this.baseWrite = new BaseWrite(scene, target, scene.splice(), update.returning());
-        this.query = Located.lockingQuery(scene, update, target, assignments.values(), update.from(), update.where());
+        this.query = Located.lockingQuery(scene, update, target, assignments.values());
         this.obstacle = assignments
                 .whyNotStore()
                 .or(() -> baseWrite.whyNotReturn(!update.from().isEmpty()));

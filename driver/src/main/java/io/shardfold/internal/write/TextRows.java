@@ -5,16 +5,19 @@ import io.shardfold.internal.core.Parameter;
 import io.shardfold.internal.core.Property;
 import io.shardfold.internal.core.Result;
 import io.shardfold.internal.core.ResultColumn;
+import io.shardfold.internal.core.ResultOptions;
 import io.shardfold.internal.core.Settings;
 import io.shardfold.internal.exec.FloatText;
+import io.shardfold.internal.exec.Request;
+import io.shardfold.internal.exec.TextArray;
 import io.shardfold.internal.metadata.Column;
 import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.metadata.Quote;
 import io.shardfold.internal.metadata.Rows;
+import io.shardfold.internal.sql.Source;
+import io.shardfold.internal.sql.SqlText;
 import io.shardfold.internal.tx.Session;
-import java.sql.PreparedStatement;
 import java.sql.ResultSet;
-import java.sql.ResultSetMetaData;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -23,6 +26,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.StringJoiner;
 import java.util.TreeMap;
+import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 import org.postgresql.jdbc.PgResultSet;
 
@@ -105,19 +109,16 @@ public final class TextRows implements AutoCloseable {
         return types;
     }
 
-    /** A query with the same columns that gives the rest of the rows. Adds their arrays to the parameters. */
-    String asQuery(Settings settings, List<Parameter> parameters) throws SQLException {
+    /** A statement that reads the rest of the rows. {@code sql} is given a query with their names and types. */
+    public Request asQuery(Settings settings, Request model, UnaryOperator<String> sql) throws SQLException {
         List<@Nullable String> types = types();
-        ResultSetMetaData columns = result.parts().get(0).getMetaData();
-        StringJoiner items = new StringJoiner(", ");
-        for (int i = 0; i < types.size(); i++) {
-            items.add("CAST(%s AS %s) AS %s"
-                    .formatted(
-                            column(i),
-                            Objects.requireNonNullElse(types.get(i), "text"),
-                            Quote.name(columns.getColumnLabel(i + 1))));
-        }
-        return "SELECT " + items + " FROM " + unnest(rest(settings), types.size(), parameters);
+        List<ResultColumn> columns = ResultColumn.of(result);
+        String items = SqlText.list(types.size(), i -> "CAST(%s AS %s) AS %s"
+                .formatted(
+                        column(i),
+                        Objects.requireNonNullElse(types.get(i), "text"),
+                        Quote.name(columns.get(i).name())));
+        return statement(model, rest(settings), types.size(), from -> sql.apply("SELECT " + items + " FROM " + from));
     }
 
     public boolean exhausted() {
@@ -142,13 +143,41 @@ public final class TextRows implements AutoCloseable {
     /** The name in {@link #unnest} of the row's number, counted from 1. */
     public static final String NUMBER = "shardfold_row.shardfold_number";
 
+    /** The columns of {@link #unnest} as a select list, each with the type of the column that it is for. */
+    public static String castAll(List<Column> columns) {
+        return SqlText.list(columns.size(), i -> cast(column(i), columns.get(i)));
+    }
+
+    /** One value of each row. */
+    public static List<@Nullable String> values(List<@Nullable String[]> rows, int position) {
+        return rows.stream().<@Nullable String>map(row -> row[position]).toList();
+    }
+
+    /** A query whose rows come as text. */
+    public static Request query(String sql, List<Parameter> parameters) {
+        return new Request(Source.canonical(sql), parameters, ResultOptions.asText(0));
+    }
+
+    /** A statement with the parameters and options of a model, which reads the rows. {@code sql} is given their entry for FROM. */
+    public static Request statement(
+            Request model, List<@Nullable String[]> rows, int width, UnaryOperator<String> sql) {
+        List<Parameter> parameters = new ArrayList<>(model.parameters());
+        Source source = Source.canonical(sql.apply(unnest(rows, width, parameters)));
+        return new Request(source, parameters, model.options());
+    }
+
+    /** The same with no other parameters. */
+    public static Request statement(List<@Nullable String[]> rows, int width, UnaryOperator<String> sql) {
+        List<Parameter> parameters = new ArrayList<>();
+        return query(sql.apply(unnest(rows, width, parameters)), parameters);
+    }
+
     /** An entry for FROM that yields the rows, in order. Adds their arrays to the parameters. */
     public static String unnest(List<@Nullable String[]> rows, int width, List<Parameter> parameters) {
         StringJoiner arrays = new StringJoiner(", ");
         StringJoiner names = new StringJoiner(", ");
         for (int i = 0; i < width; i++) {
-            int position = i;
-            parameters.add(new TextArray(rows.stream().map(row -> row[position]).toList()));
+            parameters.add(TextArray.of(values(rows, i)));
             arrays.add("$" + parameters.size() + "::text[]");
             names.add("shardfold_" + i);
         }
@@ -162,22 +191,5 @@ public final class TextRows implements AutoCloseable {
             groups.computeIfAbsent(owners.get(i), node -> new ArrayList<>()).add(rows.get(i));
         }
         return groups;
-    }
-
-    private record TextArray(List<@Nullable String> elements) implements Parameter {
-        @Override
-        public void bind(PreparedStatement statement, int index) throws SQLException {
-            statement.setObject(index, elements.toArray(String[]::new));
-        }
-
-        @Override
-        public Object value() {
-            return this;
-        }
-
-        @Override
-        public Object type() {
-            return TextArray.class;
-        }
     }
 }

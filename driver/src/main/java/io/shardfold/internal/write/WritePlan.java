@@ -6,7 +6,7 @@ import io.shardfold.internal.exec.Shortcut;
 import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.plan.Plan;
 import java.sql.SQLException;
-import java.util.Collections;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
@@ -43,7 +43,16 @@ interface WritePlan {
      * an entry that must be {@link #run} by itself.
      */
     default List<@Nullable Dispatch> dispatch(Writer writer, List<Request> entries) throws SQLException {
-        return Collections.nCopies(entries.size(), null);
+        List<@Nullable Dispatch> all = new ArrayList<>();
+        for (Request entry : entries) {
+            all.add(dispatchOne(writer, entry));
+        }
+        return all;
+    }
+
+    /** The same for a plan whose entries have nothing to do with each other. */
+    default @Nullable Dispatch dispatchOne(Writer writer, Request entry) throws SQLException {
+        return null;
     }
 
     /**

@@ -10,6 +10,7 @@ import io.shardfold.internal.sql.Source;
 import io.shardfold.internal.sql.Splice;
 import io.shardfold.internal.sql.tree.Expr;
 import io.shardfold.internal.sql.tree.Write;
+import io.shardfold.internal.sql.SqlText;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Objects;
@@ -57,9 +58,8 @@ final class WritePlanner {
         if (write instanceof Write.Update update && target.isPresent()) {
             return effects.ofUpdate(
                     written,
-                    update.assignments().stream()
-                            .flatMap(assignment -> assignment.targets().stream())
-                            .flatMap(assigned -> target.get().baseColumn(assigned.column()).stream())
+                    update.assignedColumns().stream()
+                            .flatMap(name -> target.get().baseColumn(name).stream())
                             .map(Column::name)
                             // RowUpdate answers for a key that changes, so that one which does not costs nothing.
                             .filter(name -> written.key() == null
@@ -138,11 +138,12 @@ final class WritePlanner {
             return Refused.INVALID;
         }
         if (rows.size() == 1 && rows.get(0).stream().anyMatch(cell -> returnsSet(scene.map(), cell))) {
-            String select = IntStream.range(0, width)
-                    .mapToObj(i -> rows.get(0).get(i) instanceof Expr.Default
-                            ? Defaults.sql(given.get().get(i))
-                            : scene.text(rows.get(0).get(i)))
-                    .collect(Collectors.joining(", ", "SELECT ", ""));
+            String select = "SELECT "
+                    + SqlText.list(
+                            width,
+                            i -> rows.get(0).get(i) instanceof Expr.Default
+                                    ? Defaults.sql(given.get().get(i))
+                                    : scene.text(rows.get(0).get(i)));
             return new SelectInsert(scene, insert, target, router, conflicts, select);
         }
         ValuesGrid grid = new ValuesGrid(scene, insert, target, given.get(), router, conflicts != null);

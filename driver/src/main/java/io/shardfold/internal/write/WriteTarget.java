@@ -3,6 +3,7 @@ package io.shardfold.internal.write;
 import io.shardfold.internal.metadata.Column;
 import io.shardfold.internal.metadata.Quote;
 import io.shardfold.internal.metadata.Relation;
+import io.shardfold.internal.metadata.Relation.CheckOption;
 import io.shardfold.internal.metadata.ShardMap;
 import io.shardfold.internal.sql.tree.Expr;
 import io.shardfold.internal.sql.tree.From;
@@ -26,13 +27,15 @@ record WriteTarget(Relation relation, From.Table from, List<SimpleView> layers, 
             throws SQLException {
         List<SimpleView> layers = new ArrayList<>();
         Relation base = relation;
+        CheckOption check = CheckOption.NONE;
         while (base.view() != null && !base.triggers().contains(event)) {
-            Optional<SimpleView> layer = SimpleView.of(map, base);
-            if (layer.isEmpty()) {
+            SimpleView layer = SimpleView.of(map, base, check).orElse(null);
+            if (layer == null || !layer.rowForRow() || layer.below().isEmpty()) {
                 return Optional.empty();
             }
-            layers.add(layer.get());
-            base = layer.get().below();
+            layers.add(layer);
+            check = layer.check();
+            base = layer.below().get();
         }
         return Optional.of(new WriteTarget(relation, from, List.copyOf(layers), base));
     }
@@ -58,6 +61,11 @@ record WriteTarget(Relation relation, From.Table from, List<SimpleView> layers, 
     /** The quoted name by which the statement refers to the relation. */
     String label() {
         return Quote.name(from.label());
+    }
+
+    /** A column under that name. */
+    String qualified(String column) {
+        return label() + "." + Quote.name(column);
     }
 
     /** The base under that name, for a statement that goes past the views. */
@@ -121,19 +129,6 @@ record WriteTarget(Relation relation, From.Table from, List<SimpleView> layers, 
     /** Whether one of its views has a default of its own for a column of the base. */
     boolean overridesDefault(Column column) {
         return !forInsert(column).equals(column);
-    }
-
-    /** The layers whose filter a written row must pass, innermost first, as PostgreSQL checks them. */
-    List<SimpleView> checkedLayers() {
-        List<SimpleView> checked = new ArrayList<>();
-        Relation.CheckOption option = Relation.CheckOption.NONE;
-        for (SimpleView layer : layers) {
-            option = layer.definition().checkOption().under(option);
-            if (option != Relation.CheckOption.NONE && layer.select().where() != null) {
-                checked.add(0, layer);
-            }
-        }
-        return checked;
     }
 
     private boolean leadsTo(int depth, String name, Column column) {

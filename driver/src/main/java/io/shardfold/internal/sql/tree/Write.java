@@ -11,6 +11,31 @@ public sealed interface Write extends Tree {
     @Nullable
     Returning returning();
 
+    /** The FROM of an UPDATE, or the USING of a DELETE. */
+    default List<From> joined() {
+        return this instanceof Update update
+                ? update.from()
+                : this instanceof Delete delete ? delete.using() : List.of();
+    }
+
+    /** The WHERE of an UPDATE or a DELETE. */
+    default @Nullable Expr where() {
+        return null;
+    }
+
+    /** The SET list of an UPDATE. */
+    default List<Assignment> assignments() {
+        return List.of();
+    }
+
+    /** The names of the columns in that list. */
+    default List<String> assignedColumns() {
+        return assignments().stream()
+                .flatMap(each -> each.targets().stream())
+                .map(Target::column)
+                .toList();
+    }
+
     /** The span covers the whole clause, from the word RETURNING. */
     record Returning(Span span, List<Query.Item> items) {}
 
@@ -18,7 +43,12 @@ public sealed interface Write extends Tree {
     record Target(Span span, String column, boolean partial, List<Expr> subscripts) {}
 
     /** {@code a = x}, or {@code (a, b) = x} where {@code x} is a ROW or a scalar subquery. */
-    record Assignment(Span span, List<Target> targets, boolean multiple, Expr value) {}
+    record Assignment(Span span, List<Target> targets, boolean multiple, Expr value) {
+        /** The value of each target, unless one subquery gives them all. */
+        public List<Expr> values() {
+            return multiple ? value.operands() : List.of(value);
+        }
+    }
 
     /**
      * {@code source} is null for DEFAULT VALUES. {@code sourceSpan} covers those words, or the source with its

@@ -9,8 +9,8 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** One column of staged rows, in the text of a PostgreSQL array. Each element is NULL or is in quotes. */
-record StagedArray(String value) implements Parameter {
+/** One column of rows that pass from one server to another, in the text of a PostgreSQL array. Each element is NULL or is in quotes. */
+public record TextArray(String value) implements Parameter {
     private static final String NULL = "NULL";
 
     /** Adds one element and the comma after it, and gives their length. */
@@ -29,15 +29,15 @@ record StagedArray(String value) implements Parameter {
     }
 
     /** The array of the elements that {@link #append} has put in these parts. */
-    static StagedArray joining(List<StringBuilder> parts) {
+    static TextArray joining(List<StringBuilder> parts) {
         StringBuilder array =
                 new StringBuilder(parts.stream().mapToInt(StringBuilder::length).sum() + 2).append('{');
         parts.forEach(array::append);
         array.setLength(Math.max(1, array.length() - 1));
-        return new StagedArray(array.append('}').toString());
+        return new TextArray(array.append('}').toString());
     }
 
-    static StagedArray of(List<String> values) {
+    public static TextArray of(List<? extends @Nullable String> values) {
         StringBuilder elements = new StringBuilder();
         values.forEach(value -> append(elements, value));
         return joining(List.of(elements));
@@ -56,7 +56,7 @@ record StagedArray(String value) implements Parameter {
     }
 
     /** Deals the elements out to so many arrays. Each goes to those that {@code takers} lists at its position. */
-    List<StagedArray> divide(int shares, int[][] takers) {
+    List<TextArray> divide(int shares, int[][] takers) {
         List<StringBuilder> elements =
                 Stream.generate(StringBuilder::new).limit(shares).toList();
         for (int start = 1, position = 0; start < value.length() - 1; position++) {
