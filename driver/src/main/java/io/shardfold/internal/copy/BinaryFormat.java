@@ -56,7 +56,7 @@ final class BinaryFormat implements Format {
 
     @Override
     public void writeHeader(List<String> added, InputRow header, Bytes out) {
-        out.add(header.bytes);
+        out.add(header.bytes());
     }
 
     @Override
@@ -100,10 +100,10 @@ final class BinaryFormat implements Format {
 
     @Override
     public @Nullable String key(InputRow row, int position, KeyKind kind) {
-        if (!row.terminated) {
+        if (!row.terminated()) {
             return null;
         }
-        ByteBuffer fields = ByteBuffer.wrap(row.bytes).position(Short.BYTES);
+        ByteBuffer fields = ByteBuffer.wrap(row.bytes()).position(Short.BYTES);
         int length = fields.getInt();
         for (int i = 0; i < position; i++) {
             length = fields.position(fields.position() + Math.max(length, 0)).getInt();
@@ -112,25 +112,25 @@ final class BinaryFormat implements Format {
             return null;
         }
         return switch (kind) {
-            case TEXT -> new String(row.bytes, fields.position(), length, UTF_8);
+            case TEXT -> new String(row.bytes(), fields.position(), length, UTF_8);
             case UUID ->
                 length == 16
-                        ? HexFormat.of().formatHex(row.bytes, fields.position(), fields.position() + length)
+                        ? HexFormat.of().formatHex(row.bytes(), fields.position(), fields.position() + length)
                         : null;
             case INTEGER ->
                 length > 0 && length <= Long.BYTES
-                        ? Long.toString(new BigInteger(row.bytes, fields.position(), length).longValue())
+                        ? Long.toString(new BigInteger(row.bytes(), fields.position(), length).longValue())
                         : null;
         };
     }
 
     @Override
     public void write(byte[] addedFields, int addedCount, InputRow row, Bytes out) {
-        int fields = ByteBuffer.wrap(row.bytes).getShort() + addedCount;
+        int fields = ByteBuffer.wrap(row.bytes()).getShort() + addedCount;
         out.add(fields >> 8);
         out.add(fields);
         out.add(addedFields);
-        out.add(row.bytes, Short.BYTES, row.bytes.length - Short.BYTES);
+        out.add(row.bytes(), Short.BYTES, row.bytes().length - Short.BYTES);
     }
 
     @Override

@@ -4,9 +4,8 @@ import io.shardfold.internal.core.Errors;
 import io.shardfold.internal.core.Property;
 import java.nio.ByteBuffer;
 import java.sql.SQLException;
-import java.util.Arrays;
 
-/** Reads an {@link ClientInput} a byte at a time, and collects the row that it is in. */
+/** Reads a {@link ClientInput} a byte at a time, and collects the row that it is in. */
 final class ByteReader {
     static final int END = -1;
 
@@ -15,12 +14,11 @@ final class ByteReader {
     private byte[] chunk = new byte[0];
     private int position;
     private boolean exhausted;
-    private byte[] row = new byte[256];
-    private int length;
+    private final Bytes row = new Bytes();
 
     ByteReader(ClientInput input, long longestRow) {
         this.input = input;
-        this.longestRow = (int) Math.min(longestRow, 1 << 30);
+        this.longestRow = (int) Math.max(256, Math.min(longestRow, 1 << 30));
     }
 
     /** A byte that is still to be read, or {@link #END}. */
@@ -51,46 +49,39 @@ final class ByteReader {
     int keep() throws SQLException {
         int next = peek(0);
         if (next != END) {
-            if (length == row.length) {
-                grow();
-            }
-            row[length++] = chunk[position++];
+            keepBytes(1);
         }
         return next;
     }
 
     /** Adds to the row as many of the next bytes as are at hand, up to one that {@code stops} marks. */
-    void keepUntil(boolean[] stops) {
-        int limit = position + Math.min(chunk.length - position, row.length - length);
+    void keepUntil(boolean[] stops) throws SQLException {
         int end = position;
-        while (end < limit && !stops[chunk[end] & 0xff]) {
+        while (end < chunk.length && !stops[chunk[end] & 0xff]) {
             end++;
         }
-        System.arraycopy(chunk, position, row, length, end - position);
-        length += end - position;
-        position = end;
+        keepBytes(end - position);
     }
 
     int kept() {
-        return length;
+        return row.size();
     }
 
     /** The row so far. The next begins empty. */
     byte[] takeRow() {
-        byte[] taken = Arrays.copyOf(row, length);
-        length = 0;
-        return taken;
+        return row.take();
     }
 
     /** Without a limit, one stray quote would make a row of all the input that follows. */
-    private void grow() throws SQLException {
-        if (length >= longestRow) {
+    private void keepBytes(int count) throws SQLException {
+        if (count > longestRow - row.size()) {
             throw Errors.server(
                     "54000",
                     "a row of COPY data is longer than " + longestRow + " bytes",
                     "Look for a quote that is not closed, or raise " + Property.MAX_STAGED_BYTES.key()
                             + " and the heap.");
         }
-        row = Arrays.copyOf(row, (int) Math.min(2L * length, longestRow));
+        row.add(chunk, position, count);
+        position += count;
     }
 }

@@ -10,7 +10,7 @@ import org.postgresql.copy.CopyOut;
  * COPY TO STDOUT: the statement writes, and the application reads. Messages cross between the threads in bundles, each
  * message after its length, because waking a thread for every row would cost more than the row.
  */
-final class Download extends CopyHandle implements CopyOut, ClientOutput {
+final class Download extends CopyHandle implements CopyOut {
     private static final int BYTES_AT_A_TIME = 1 << 15;
 
     private ByteBuffer outgoing = ByteBuffer.allocate(BYTES_AT_A_TIME);
@@ -44,8 +44,8 @@ final class Download extends CopyHandle implements CopyOut, ClientOutput {
         return message;
     }
 
-    @Override
-    public void write(byte[] message) throws SQLException {
+    /** One message of the protocol: a row, a header line, or the end of binary data. */
+    void write(byte[] message) throws SQLException {
         int needed = Integer.BYTES + message.length;
         if (outgoing.remaining() < needed) {
             flush();
@@ -54,8 +54,8 @@ final class Download extends CopyHandle implements CopyOut, ClientOutput {
         outgoing.putInt(message.length).put(message);
     }
 
-    @Override
-    public void flush() throws SQLException {
+    /** Passes on any messages that are still held back. */
+    void flush() throws SQLException {
         if (outgoing.position() > 0) {
             byte[] bundle = new byte[outgoing.position()];
             outgoing.flip().get(bundle).clear();

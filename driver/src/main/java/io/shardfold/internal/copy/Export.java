@@ -26,14 +26,14 @@ final class Export {
 
     private final Session session;
     private final CopyStatement statement;
-    private final ClientOutput output;
+    private final Download output;
     private boolean started;
     private long count;
 
     /** The server sends a binary header in one message with what follows it, and so do we. */
     private byte[] binaryHeader = {};
 
-    Export(Session session, CopyStatement statement, ClientOutput output) {
+    Export(Session session, CopyStatement statement, Download output) {
         this.session = session;
         this.statement = statement;
         this.output = output;

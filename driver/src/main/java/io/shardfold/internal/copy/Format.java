@@ -12,6 +12,15 @@ import org.jspecify.annotations.Nullable;
  * within a row is left in it, for the node to report in PostgreSQL's words.
  */
 interface Format {
+    /**
+     * One row of the input, as the application wrote it but for its line ending.
+     *
+     * @param line the number that the server would give for an error in this row: that of its last line
+     * @param terminated false for a last row that the input breaks off, which a line ending could change
+     */
+    @SuppressWarnings("ArrayRecordComponent")
+    record InputRow(byte[] bytes, long line, boolean terminated) {}
+
     /** Reads what comes before the rows, which every node must get. Its line is 0 if the server does not count it. */
     @Nullable
     InputRow header() throws SQLException;

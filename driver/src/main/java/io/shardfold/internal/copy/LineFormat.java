@@ -44,7 +44,7 @@ final class LineFormat implements Format {
 
     @Override
     public @Nullable String key(InputRow row, int position, KeyKind kind) {
-        Dialect.Field field = dialect.field(row.bytes, position);
+        Dialect.Field field = dialect.field(row.bytes(), position);
         if (field == null) {
             return null;
         }
@@ -55,8 +55,8 @@ final class LineFormat implements Format {
     @Override
     public void write(byte[] addedFields, int addedCount, InputRow row, Bytes out) {
         out.add(addedFields);
-        out.add(row.bytes);
-        if (row.terminated) {
+        out.add(row.bytes());
+        if (row.terminated()) {
             out.add('\n');
         }
     }
@@ -65,7 +65,7 @@ final class LineFormat implements Format {
     @Override
     public int linesOnNode(byte[] addedFields, InputRow row, boolean first) {
         char counted = LineSplitter.countedInQuotes(first ? "" : "\n");
-        return dialect.csv() ? 1 + count(addedFields, counted) + count(row.bytes, counted) : 1;
+        return dialect.csv() ? 1 + count(addedFields, counted) + count(row.bytes(), counted) : 1;
     }
 
     private static int count(byte[] bytes, char wanted) {

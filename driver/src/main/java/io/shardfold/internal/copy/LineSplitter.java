@@ -1,5 +1,6 @@
 package io.shardfold.internal.copy;
 
+import io.shardfold.internal.copy.Format.InputRow;
 import java.sql.SQLException;
 import java.util.Map;
 import java.util.stream.IntStream;

@@ -1,5 +1,6 @@
 package io.shardfold.internal.copy;
 
+import io.shardfold.internal.copy.Format.InputRow;
 import io.shardfold.internal.core.ServerCopy;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -19,12 +20,12 @@ final class NodeCopy implements AutoCloseable {
 
     void addHeader(Format format, List<String> added, InputRow header) throws SQLException {
         format.writeHeader(added, header, pending);
-        lines.add(header.line == 0 ? 0 : format.linesOnNode(new byte[0], header, true), header.line);
+        lines.add(header.line() == 0 ? 0 : format.linesOnNode(new byte[0], header, true), header.line());
     }
 
     void add(Format format, byte[] addedFields, int addedCount, InputRow row) throws SQLException {
         format.write(addedFields, addedCount, row, pending);
-        lines.add(format.linesOnNode(addedFields, row, lines.isEmpty()), row.line);
+        lines.add(format.linesOnNode(addedFields, row, lines.isEmpty()), row.line());
     }
 
     void flush() throws SQLException {

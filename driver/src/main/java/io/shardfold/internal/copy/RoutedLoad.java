@@ -1,5 +1,6 @@
 package io.shardfold.internal.copy;
 
+import io.shardfold.internal.copy.Format.InputRow;
 import io.shardfold.internal.metadata.Column;
 import io.shardfold.internal.metadata.KeyKind;
 import io.shardfold.internal.metadata.Node;
@@ -107,7 +108,7 @@ final class RoutedLoad {
         int bytes = 0;
         for (InputRow row = next(format, errors); row != null; row = next(format, errors)) {
             batch.add(row);
-            bytes += row.bytes.length;
+            bytes += row.bytes().length;
             if (batch.size() == ROWS_AT_A_TIME || bytes >= BYTES_AT_A_TIME) {
                 send(format, batch);
                 batch.clear();

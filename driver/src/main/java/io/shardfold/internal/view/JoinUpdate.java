@@ -20,7 +20,7 @@ import java.util.List;
 import java.util.Objects;
 
 /** UPDATE changes the rows behind the matching view rows, in each table that has an assigned column. */
-final class JoinUpdate {
+final class JoinUpdate extends Rewrite {
     /** {@code suffix} is a subscript or a field. {@code computed} says that the value is a column of the matching rows. */
     private record Change(Field field, String suffix, String value, boolean computed) {
         String valueIn(String query) {
@@ -29,35 +29,26 @@ final class JoinUpdate {
     }
 
     private final ShardMap map;
-    private final JoinView view;
-    private final UserText user;
-    private final Rewrite rewrite;
+
     private final List<Change> changes = new ArrayList<>();
 
-    private JoinUpdate(ShardMap map, JoinView view, UserText user, Rewrite rewrite) {
+    JoinUpdate(ShardMap map, JoinView view, Source source, Write update) throws SQLException {
+        super(view, source, update);
         this.map = map;
-        this.view = view;
-        this.user = user;
-        this.rewrite = rewrite;
-    }
-
-    static void describe(ShardMap map, JoinView view, Write.Update update, UserText user, Rewrite rewrite)
-            throws SQLException {
-        JoinUpdate self = new JoinUpdate(map, view, user, rewrite);
         for (Write.Assignment assignment : update.assignments()) {
-            self.assign(assignment);
+            assign(assignment);
         }
         List<Member> written = view.sharded().stream()
-                .filter(member -> !self.changesOf(member).isEmpty())
+                .filter(member -> !changesOf(member).isEmpty())
                 .toList();
         // One statement cannot update a row twice, and the second change would be lost without a word.
         if (Member.repeatsTable(written)) {
             throw ViewErrors.notWritable(
                     view.relation(), Event.UPDATE, "The statement changes both sides of a self-join.");
         }
-        written.forEach(self::write);
-        if (self.changesAJoinColumn()) {
-            rewrite.lookUpAgain(view.members().stream()
+        written.forEach(this::writeChanges);
+        if (changesAJoinColumn()) {
+            lookUpAgain(view.members().stream()
                     .filter(member -> !written.contains(member)
                             && (!member.isSharded() || view.shape().isOneSide(member)))
                     .toList());
@@ -116,7 +107,7 @@ final class JoinUpdate {
             String value =
                     "(WITH shardfold_row (%s) AS MATERIALIZED (%s) SELECT shardfold_column_%s FROM shardfold_row)"
                             .formatted(columns, user.of(query.span()), i);
-            changes.add(new Change(fieldOf(targets.get(i)), user.suffix(targets.get(i)), rewrite.compute(value), true));
+            changes.add(new Change(fieldOf(targets.get(i)), user.suffix(targets.get(i)), compute(value), true));
         }
     }
 
@@ -135,18 +126,18 @@ final class JoinUpdate {
         // Only in the SET clause itself does a constant take the column's type.
         boolean constant =
                 value instanceof Expr.Literal || value instanceof Expr.Placeholder || value instanceof Expr.Default;
-        changes.add(new Change(field, suffix, constant ? user.of(value) : rewrite.compute(user.of(value)), !constant));
+        changes.add(new Change(field, suffix, constant ? user.of(value) : compute(user.of(value)), !constant));
     }
 
-    private void write(Member member) {
+    private void writeChanges(Member member) {
         List<Change> own = changesOf(member);
         own.stream().filter(change -> change.field().isShardKey()).forEach(this::forbidMove);
         List<Change> computed = own.stream().filter(Change::computed).toList();
         if (!computed.isEmpty() && !view.shape().identifiesViewRow(member)) {
             // Compared as text, since not every type has an equality.
-            rewrite.forbid(
+            forbid(
                     "SELECT FROM %s GROUP BY %s HAVING pg_catalog.count(DISTINCT ROW(%s)::text) > 1"
-                            .formatted(Rewrite.MATCHED, member.addressColumns(), SqlText.list(computed, Change::value)),
+                            .formatted(MATCHED, member.addressColumns(), SqlText.list(computed, Change::value)),
                     "21000",
                     "UPDATE on view \"%s\" gives one row of \"%s\" two different values"
                             .formatted(view.name(), member.relation().name()),
@@ -154,21 +145,21 @@ final class JoinUpdate {
         }
         String assignments = SqlText.list(
                 own,
-                change -> Quote.name(change.field().column().name()) + change.suffix() + " = "
-                        + change.valueIn(Rewrite.CHECKED));
-        rewrite.write(member, "UPDATE " + member.target() + " SET " + assignments + " FROM");
+                change ->
+                        Quote.name(change.field().column().name()) + change.suffix() + " = " + change.valueIn(CHECKED));
+        write(member, "UPDATE " + member.target() + " SET " + assignments + " FROM");
     }
 
     /** Setting the key to the value that it has is fine, and ORMs do it all the time. */
     private void forbidMove(Change key) {
         Member member = key.field().member();
-        rewrite.forbid(
+        forbid(
                 "SELECT FROM %s WHERE (%s).%s IS DISTINCT FROM %s"
                         .formatted(
-                                Rewrite.MATCHED,
+                                MATCHED,
                                 member.rowColumn(),
                                 Quote.name(key.field().column().name()),
-                                key.valueIn(Rewrite.MATCHED)),
+                                key.valueIn(MATCHED)),
                 "0A001",
                 "the shard key of \"%s\" cannot be changed through join view \"%s\""
                         .formatted(member.relation().name(), view.name()),

@@ -178,14 +178,9 @@ public final class JoinViews {
 
     private static Rewrite rewrite(ShardMap map, JoinView view, Source source) throws SQLException {
         Write write = (Write) source.tree();
-        UserText user = new UserText(view.relation(), source, write);
-        Rewrite rewrite = new Rewrite(view, write, user);
-        if (write instanceof Write.Update update) {
-            JoinUpdate.describe(map, view, update, user, rewrite);
-        } else {
-            JoinDelete.describe(view, rewrite);
-        }
-        return rewrite;
+        return write instanceof Write.Update
+                ? new JoinUpdate(map, view, source, write)
+                : new JoinDelete(view, source, write);
     }
 
     /** Text that does not parse names nothing here, and gets its error from home. */

@@ -1,6 +1,7 @@
 package io.shardfold.internal.view;
 
 import io.shardfold.internal.sql.tree.Write;
+import io.shardfold.internal.sql.Source;
 import io.shardfold.internal.sql.SqlText;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -18,7 +19,7 @@ import java.util.Set;
  * update, it would skip that row. So the first statement does the waiting and takes the locks, and the second starts
  * with a snapshot in which those rows can no longer change.
  */
-final class Rewrite {
+abstract class Rewrite {
     /** The matching view rows, each once: their members' rows and addresses, and the values computed for them. */
     static final String MATCHED = "shardfold_matched";
 
@@ -27,18 +28,18 @@ final class Rewrite {
 
     private static final String CHANGED = "shardfold_changed";
 
-    private final JoinView view;
+    final JoinView view;
+    final UserText user;
     private final Write write;
-    private final UserText user;
     private final List<String> values = new ArrayList<>();
     private final List<String> guards = new ArrayList<>();
     private final Map<Member, String> writes = new LinkedHashMap<>();
     private List<Member> lookedUp = List.of();
 
-    Rewrite(JoinView view, Write write, UserText user) {
+    Rewrite(JoinView view, Source source, Write write) {
         this.view = view;
         this.write = write;
-        this.user = user;
+        this.user = new UserText(view.relation(), source, write);
     }
 
     /** Evaluates an expression once for each matching row, before anything changes. Returns its column. */

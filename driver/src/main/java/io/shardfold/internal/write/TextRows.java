@@ -38,11 +38,13 @@ public final class TextRows implements AutoCloseable {
 
     private final Result result;
     private final Result.Order cursor;
+    private final int width;
     private boolean exhausted;
 
-    public TextRows(Result result) {
+    public TextRows(Result result) throws SQLException {
         this.result = result;
         this.cursor = result.cursor();
+        this.width = result.parts().get(0).getMetaData().getColumnCount();
     }
 
     /** Rows that will go on to a server, so that their text must be exact. */
@@ -75,7 +77,6 @@ public final class TextRows implements AutoCloseable {
     /** The next rows, up to about so many bytes. */
     public List<@Nullable String[]> next(long bytes) throws SQLException {
         List<@Nullable String[]> rows = new ArrayList<>();
-        int width = result.parts().get(0).getMetaData().getColumnCount();
         for (long held = 0; held <= bytes && !exhausted; ) {
             ResultSet part = cursor.next();
             if (part == null) {

@@ -76,10 +76,10 @@ class CopyFuzzTest {
         List<String> keys = new ArrayList<>();
         try {
             format.header();
-            for (InputRow row = format.next(); row != null; row = format.next()) {
+            for (Format.InputRow row = format.next(); row != null; row = format.next()) {
                 format.write(new byte[0], 0, row, new Bytes());
                 for (KeyKind kind : KeyKind.values()) {
-                    keys.add(row.line + ":" + format.key(row, 1, kind));
+                    keys.add(row.line() + ":" + format.key(row, 1, kind));
                 }
             }
         } catch (SQLException rejected) {
