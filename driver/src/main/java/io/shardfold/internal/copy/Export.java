@@ -5,12 +5,12 @@ import io.shardfold.internal.core.Result;
 import io.shardfold.internal.core.ResultColumn;
 import io.shardfold.internal.core.ServerCopy;
 import io.shardfold.internal.exec.TextArray;
+import io.shardfold.internal.exec.TextRows;
 import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.metadata.Quote;
 import io.shardfold.internal.sql.SqlText;
 import io.shardfold.internal.tx.Access;
 import io.shardfold.internal.tx.Session;
-import io.shardfold.internal.write.TextRows;
 import java.nio.ByteBuffer;
 import java.sql.SQLException;
 import java.util.Arrays;
@@ -19,7 +19,10 @@ import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import org.jspecify.annotations.Nullable;
 
-/** Makes the output of several COPY TO statements look like that of one, with one header and one end. */
+/**
+ * Makes the output of several COPY TO statements look like that of one, with one header and one end. A table, or a query
+ * that the nodes can answer by themselves, comes straight from each node. Any other query runs as a SELECT would.
+ */
 final class Export {
     private static final int BYTES_AT_A_TIME = 1 << 20;
     private static final byte[] BINARY_END = {-1, -1};

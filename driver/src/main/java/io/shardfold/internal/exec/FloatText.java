@@ -11,7 +11,7 @@ import org.postgresql.jdbc.PgResultSet;
  * Values pass between servers as text, in which {@code extra_float_digits} below 1 rounds a float. It would then no longer
  * equal itself, so a session with that setting passes on none.
  */
-public final class FloatText {
+final class FloatText {
     /** Looks into arrays, domains, composites and ranges. Every geometric type is made of floats. */
     private static final String HOLDS_FLOATS = """
             WITH RECURSIVE part (id) AS (
@@ -27,7 +27,7 @@ public final class FloatText {
     private FloatText() {}
 
     /** Refuses, and closes the result, if one of its columns holds floats. */
-    public static void refuse(Result result) throws SQLException {
+    static void refuse(Result result) throws SQLException {
         try {
             PgResultSet rows = result.parts().get(0).unwrap(PgResultSet.class);
             // Servers number their own types differently, so we ask the one that gave the rows.

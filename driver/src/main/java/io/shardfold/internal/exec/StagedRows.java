@@ -3,15 +3,15 @@ package io.shardfold.internal.exec;
 import io.shardfold.internal.core.Parameter;
 import io.shardfold.internal.core.Result;
 import io.shardfold.internal.metadata.Node;
-import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentSkipListMap;
 import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
 
-/** The rows of a stage, kept column by column in the text of PostgreSQL's arrays, ready to be sent on. */
+/** The rows of a stage, which the client need not look at, so they go straight from {@link TextRows} into arrays. */
 final class StagedRows {
     private final int columns;
     private final Budget budget;
@@ -37,19 +37,16 @@ final class StagedRows {
         if (!result.hasRows()) {
             return result;
         }
-        if (roundsFloats) {
-            FloatText.refuse(result);
-        }
+
         Share share = new Share();
         for (int i = 0; i < Math.max(1, columns); i++) {
             share.arrays.add(new StringBuilder());
         }
-        try (result) {
-            Result.Order cursor = result.cursor();
-            for (ResultSet row = cursor.next(); row != null; row = cursor.next()) {
+        try (TextRows rows = TextRows.exact(result, roundsFloats)) {
+            for (@Nullable String[] row = rows.next(); row != null; row = rows.next()) {
                 long bytes = 0;
                 for (int i = 0; i < share.arrays.size(); i++) {
-                    bytes += TextArray.append(share.arrays.get(i), columns == 0 ? null : row.getString(i + 1));
+                    bytes += TextArray.append(share.arrays.get(i), columns == 0 ? null : row[i]);
                 }
                 share.rows++;
                 share.bytes += bytes;

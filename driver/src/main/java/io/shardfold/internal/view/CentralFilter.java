@@ -4,6 +4,7 @@ import io.shardfold.internal.core.Errors;
 import io.shardfold.internal.core.Parameter;
 import io.shardfold.internal.exec.Queries;
 import io.shardfold.internal.exec.Request;
+import io.shardfold.internal.exec.TextRows;
 import io.shardfold.internal.metadata.NameScope;
 import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.metadata.ShardMap;
@@ -19,7 +20,6 @@ import io.shardfold.internal.view.JoinView.Term;
 import io.shardfold.internal.view.Member.Field;
 import io.shardfold.internal.write.Demands;
 import io.shardfold.internal.write.KeyRouter;
-import io.shardfold.internal.write.TextRows;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.LinkedHashSet;
@@ -34,6 +34,10 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>A query, for which the planner stages those rows, locks the matching view rows and gives the values that the
  * conditions read of them. On the nodes, the test for one of those values then stands for the conditions.
+ *
+ * <p>That is refused if the statement, a column of the view or a policy also needs other servers; if the statement's
+ * WHERE is volatile; for an UPDATE, if such a condition is under a CHECK OPTION or reads several of the view's tables;
+ * and for a DELETE, unless unique keys show that each deleted row is behind just one view row.
  */
 final class CentralFilter {
     /** The nodes that have matching rows, the view as they can evaluate it, and the statement with its parameters. */

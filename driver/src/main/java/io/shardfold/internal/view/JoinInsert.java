@@ -3,6 +3,7 @@ package io.shardfold.internal.view;
 import io.shardfold.internal.core.Errors;
 import io.shardfold.internal.core.Result;
 import io.shardfold.internal.exec.Request;
+import io.shardfold.internal.exec.TextRows;
 import io.shardfold.internal.metadata.Quote;
 import io.shardfold.internal.metadata.Relation.Event;
 import io.shardfold.internal.sql.Source;
@@ -12,7 +13,6 @@ import io.shardfold.internal.tx.Session;
 import io.shardfold.internal.view.InsertSource.Cell;
 import io.shardfold.internal.view.JoinView.Term;
 import io.shardfold.internal.view.Member.Field;
-import io.shardfold.internal.write.TextRows;
 import io.shardfold.internal.write.Writes;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -29,6 +29,8 @@ import org.jspecify.annotations.Nullable;
 /**
  * INSERT becomes an ordinary INSERT into each table that it concerns, parents first. Each returns its join columns for
  * those after it, so an expression or a default, such as a parent's serial id, is evaluated once.
+ *
+ * <p>Where no unique key shows a side, a table that was given no column also gets a row, unless it has one to join.
  */
 final class JoinInsert {
     private final JoinView view;

@@ -32,7 +32,7 @@ record Arbiter(String name, List<String> stored, List<String> proposed, String p
     private static final String INFERRED = "Conflict Arbiter Indexes: ";
 
     /** The indexes that PostgreSQL chooses for the clause. */
-    static List<Arbiter> of(Writer writer, Request request, Scene scene, Write.OnConflict conflict, WriteTarget target)
+    static List<Arbiter> of(Writer writer, Request request, BoundWrite bound, Write.OnConflict conflict)
             throws SQLException {
         List<Arbiter> all = Rows.query(
                 writer.session().describer(),
@@ -43,14 +43,14 @@ record Arbiter(String name, List<String> stored, List<String> proposed, String p
                         Rows.strings(row, "proposed"),
                         row.getString("predicate"),
                         row.getBoolean("nulls_clash")),
-                target.base().oid());
+                bound.base().oid());
 
         if (conflict.keys().isEmpty() && conflict.constraint() == null) {
             return all;
         }
-        BaseWrite onBase = new BaseWrite(scene, target, scene.splice(), null);
+        BaseWrite onBase = new BaseWrite(bound);
         Source explain = Source.canonical("EXPLAIN INSERT INTO %s DEFAULT VALUES %s DO NOTHING"
-                .formatted(target.intoBase(), onBase.conflictTarget(conflict)));
+                .formatted(bound.intoBase(), onBase.conflictTarget(conflict)));
         String inferred = writer.askHome(request.with(explain)).stream()
                 .map(line -> String.valueOf(line[0]).strip())
                 .filter(line -> line.startsWith(INFERRED))

@@ -1,6 +1,7 @@
 package io.shardfold.internal.write;
 
 import io.shardfold.internal.core.Refusal;
+import io.shardfold.internal.exec.TextRows;
 import io.shardfold.internal.metadata.Column;
 import io.shardfold.internal.metadata.ShardMap;
 import io.shardfold.internal.sql.Splice;
@@ -29,60 +30,53 @@ final class Assignments {
             "this write is done in steps, and cannot assign to an element or a field of a column",
             "Assign the column's whole value, or do it in a statement of its own.");
 
-    private final Scene scene;
-    private final WriteTarget target;
+    private final BoundWrite bound;
     private final List<Item> items = new ArrayList<>();
 
     /** Whether {@link #values} evaluates a row once for each of its columns, and might get another each time. */
     private boolean splitsVolatileRow;
 
-    private Assignments(Scene scene, WriteTarget target) {
-        this.scene = scene;
-        this.target = target;
-    }
-
-    static Assignments of(Scene scene, WriteTarget target, List<Write.Assignment> written) throws SQLException {
-        Assignments all = new Assignments(scene, target);
+    Assignments(BoundWrite bound, List<Write.Assignment> written) throws SQLException {
+        this.bound = bound;
         for (Write.Assignment assignment : written) {
             for (int i = 0; i < assignment.targets().size(); i++) {
-                all.items.add(all.item(assignment, i));
+                items.add(item(assignment, i));
             }
         }
-        return all;
     }
 
     private Item item(Write.Assignment assignment, int position) throws SQLException {
         Write.Target assigned = assignment.targets().get(position);
-        Column column = target.baseColumn(assigned.column()).orElse(null);
+        Column column = bound.baseColumn(assigned.column()).orElse(null);
         Expr value = assignment.value();
         if (assignment.multiple()) {
             if (!(value instanceof Expr.Operation row
                     && row.operands().size() == assignment.targets().size()
                     && row.operands().stream().noneMatch(Expr.Star.class::isInstance))) {
-                splitsVolatileRow |= position > 0 && !scene.isRepeatable(value);
-                return new Item(column, value, field(assignment, position), scene.demands(value), assigned.partial());
+                splitsVolatileRow |= position > 0 && !bound.isRepeatable(value);
+                return new Item(column, value, field(assignment, position), bound.demands(value), assigned.partial());
             }
             value = row.operands().get(position);
         }
         // Unlike an INSERT, an UPDATE of a view never falls back on the default of the table below.
-        Optional<Column> own = target.relation().column(assigned.column());
+        Optional<Column> own = bound.relation().column(assigned.column());
         if (value instanceof Expr.Default && own.isPresent()) {
             return new Item(
                     column,
                     value,
                     Defaults.sql(own.get()),
-                    Demands.ofDefault(scene.map(), own.get()),
+                    Demands.ofDefault(bound.map(), own.get()),
                     assigned.partial());
         }
-        return new Item(column, value, scene.text(value), scene.demands(value), assigned.partial());
+        return new Item(column, value, bound.text(value), bound.demands(value), assigned.partial());
     }
 
     private String field(Write.Assignment assignment, int position) {
         String names = SqlText.list(assignment.targets().size(), i -> "f" + i);
         Expr value = assignment.value();
         String query = value instanceof Expr.Subquery subquery
-                ? scene.text(subquery.query().span())
-                : "SELECT " + SqlText.list(value.operands(), operand -> scene.text(operand.span()));
+                ? bound.text(subquery.query().span())
+                : "SELECT " + SqlText.list(value.operands(), operand -> bound.text(operand.span()));
         return "(SELECT shardfold_fields.f%d FROM (%s) shardfold_fields (%s))".formatted(position, query, names);
     }
 
@@ -136,37 +130,37 @@ final class Assignments {
             return false;
         }
         List<String> known = new ArrayList<>();
-        equalities(target, condition, (column, value) -> {
-            if (column.equals(assigned.get().column()) && scene.isRepeatable(value)) {
-                known.add(scene.text(value));
+        equalities(bound, condition, (column, value) -> {
+            if (column.equals(assigned.get().column()) && bound.isRepeatable(value)) {
+                known.add(bound.text(value));
             }
         });
         return !known.contains(assigned.get().sql());
     }
 
     /** Reports each column of the target that a condition requires to equal some value. */
-    static void equalities(WriteTarget target, @Nullable Expr condition, BiConsumer<Column, Expr> found) {
+    static void equalities(BoundWrite bound, @Nullable Expr condition, BiConsumer<Column, Expr> found) {
         if (condition instanceof Expr.Operation and && and.operator().equals("AND")) {
-            and.operands().forEach(operand -> equalities(target, operand, found));
+            and.operands().forEach(operand -> equalities(bound, operand, found));
         } else if (condition instanceof Expr.Operation equal
                 && equal.operator().equals("=")
                 && equal.operands().size() == 2) {
             for (int side = 0; side < 2; side++) {
                 Expr other = equal.operands().get(1 - side);
-                target.baseColumn(equal.operands().get(side)).ifPresent(column -> found.accept(column, other));
+                bound.baseColumn(equal.operands().get(side)).ifPresent(column -> found.accept(column, other));
             }
         }
     }
 
     /** The assignment that may change the shard key. */
     Optional<Item> toKey() {
-        if (!target.isShardedTable()) {
+        if (!bound.isShardedTable()) {
             return Optional.empty();
         }
-        Column key = KeyRouter.of(target.base()).column();
+        Column key = bound.key();
         return items.stream()
                 .filter(item -> key.equals(item.column())
-                        && target.baseColumn(item.written()).filter(key::equals).isEmpty())
+                        && bound.baseColumn(item.written()).filter(key::equals).isEmpty())
                 .findFirst();
     }
 
@@ -175,7 +169,7 @@ final class Assignments {
         return items.stream()
                 .anyMatch(item -> item.written() instanceof Expr.Default
                         ? item.demands().central() || item.demands().hiddenClock()
-                        : callsHome(scene.map(), item.written()));
+                        : callsHome(bound.map(), item.written()));
     }
 
     static boolean callsHome(ShardMap map, Expr value) {

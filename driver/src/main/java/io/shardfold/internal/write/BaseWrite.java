@@ -25,16 +25,19 @@ import org.jspecify.annotations.Nullable;
  * it checks their CHECK OPTION and gives RETURNING their columns. Both are computed from the written row.
  */
 final class BaseWrite {
-    private final Scene scene;
-    private final WriteTarget target;
+    private final BoundWrite bound;
     private final Splice text;
     private final Write.@Nullable Returning returning;
 
-    BaseWrite(Scene scene, WriteTarget target, Splice text, Write.@Nullable Returning returning) {
-        this.scene = scene;
-        this.target = target;
+    BaseWrite(BoundWrite bound) {
+        this(bound, bound.splice());
+    }
+
+    /** {@code text} may hold edits of the user's statement. */
+    BaseWrite(BoundWrite bound, Splice text) {
+        this.bound = bound;
         this.text = text;
-        this.returning = returning;
+        this.returning = bound.write().returning();
     }
 
     /** The RETURNING clause with a space before it, or nothing. {@code checked} is false for a DELETE. */
@@ -45,7 +48,7 @@ final class BaseWrite {
         }
         StringJoiner items = new StringJoiner(", ", " RETURNING ", "");
         for (String item : items(returning)) {
-            String value = target.layers().isEmpty() ? item : overBase(item);
+            String value = bound.layers().isEmpty() ? item : overBase(item);
             items.add(checks.isEmpty() ? value : "(SELECT " + value + " WHERE " + checks + ")");
             checks = "";
         }
@@ -62,14 +65,14 @@ final class BaseWrite {
 
     /** What the views ask of the node: their checked filters, and with {@code readsRow} their select lists. */
     Demands viewDemands(boolean readsRow) {
-        Stream<Object> filters = target.layers().stream()
+        Stream<Object> filters = bound.layers().stream()
                 .filter(SimpleView::checksFilter)
                 .map(layer -> layer.select().where());
-        Stream<Object> items = target.layers().stream()
+        Stream<Object> items = bound.layers().stream()
                 .filter(layer -> readsRow)
                 .flatMap(layer -> layer.select().items().stream())
                 .map(Query.Item::expr);
-        return Stream.concat(filters, items).map(scene::demands).reduce(Demands.NONE, Demands::and);
+        return Stream.concat(filters, items).map(bound::demands).reduce(Demands.NONE, Demands::and);
     }
 
     /** What {@link #returning} asks of the node. */
@@ -77,7 +80,7 @@ final class BaseWrite {
         return returning == null
                 ? viewDemands(false)
                 : returning.items().stream()
-                        .map(item -> scene.demands(item.expr()))
+                        .map(item -> bound.demands(item.expr()))
                         .reduce(viewDemands(true), Demands::and);
     }
 
@@ -86,18 +89,20 @@ final class BaseWrite {
         return returning != null
                 && returning.items().stream()
                         .flatMap(item -> Walk.all(item.expr(), From.Table.class).stream())
-                        .flatMap(table -> scene.map().resolve(table.name(), scene.scope()).stream())
+                        .flatMap(table -> bound.map().resolve(table.name(), bound.scope()).stream())
                         .anyMatch(read -> read.placement() == Relation.Placement.SHARDED
                                 && (read.view() != null
-                                        || read.root() == target.base().root()));
+                                        || read.root() == bound.base().root()));
     }
 
-    /** Our statement has none of the other tables that the user's {@code joins}, so RETURNING cannot read them. */
-    Optional<Refusal> whyNotReturn(boolean joins) {
+    /** Our statement has none of the other tables that the user's joins, so RETURNING cannot read them. */
+    Optional<Refusal> whyNotReturn() {
+        boolean joins =
+                bound.write() instanceof Write.Merge || !bound.write().joined().isEmpty();
         if (!joins || returning == null || returning.items().stream().allMatch(item -> readsOnlyTarget(item.expr()))) {
             return Optional.empty();
         }
-        String name = target.relation().name();
+        String name = bound.relation().name();
         return Optional.of(new Refusal(
                 "this write to %s is done in steps, so its RETURNING can read no other table".formatted(name),
                 "Return only columns of %s, and read the others with a SELECT.".formatted(name)));
@@ -108,7 +113,7 @@ final class BaseWrite {
             List<String> parts = name.parts();
             return parts.size() > 1
                     ? isTarget(parts.subList(0, parts.size() - 1))
-                    : isTarget(parts) || target.relation().column(parts.get(0)).isPresent();
+                    : isTarget(parts) || bound.relation().column(parts.get(0)).isPresent();
         }
         if (expr instanceof Expr.Star star) {
             return !star.qualifier().isEmpty() && isTarget(star.qualifier());
@@ -123,10 +128,10 @@ final class BaseWrite {
         }
         for (Write.Assignment assignment : conflict.assignments()) {
             for (Write.Target assigned : assignment.targets()) {
-                target.baseColumn(assigned.column())
+                bound.baseColumn(assigned.column())
                         .ifPresent(column -> text.replace(
                                 assigned.span(),
-                                Quote.name(column.name()) + InsertColumns.suffix(scene.source(), assigned)));
+                                Quote.name(column.name()) + InsertColumns.suffix(bound.source(), assigned)));
             }
         }
         // A bare name would be ambiguous in DO UPDATE, so each column of the view has one of these two qualifiers.
@@ -143,16 +148,17 @@ final class BaseWrite {
     /** The ON CONFLICT clause up to the word DO. */
     String conflictTarget(Write.OnConflict conflict) {
         renameKeys(conflict);
-        Token action = scene.tokens(conflict.span())
-                .filter(token -> token.is("do"))
-                .findFirst()
-                .orElseThrow();
-        return text.text(new Span(conflict.span().start(), action.start()));
+        return text.text(targetSpan(bound, conflict));
+    }
+
+    static Span targetSpan(BoundWrite bound, Write.OnConflict conflict) {
+        return new Span(
+                conflict.span().start(), bound.keyword(conflict.span(), "do").start());
     }
 
     private void renameKeys(Write.OnConflict conflict) {
         for (Expr.Name name : names(conflict.keys().stream(), conflict.keyFilter())) {
-            target.baseColumn(name).ifPresent(column -> text.replace(name.span(), Quote.name(column.name())));
+            bound.baseColumn(name).ifPresent(column -> text.replace(name.span(), Quote.name(column.name())));
         }
     }
 
@@ -164,7 +170,7 @@ final class BaseWrite {
 
     /** A column of the relation, for the base row that goes by {@code label}. */
     private String column(String name, String label) {
-        return target.baseColumn(name)
+        return bound.baseColumn(name)
                 .map(column -> label + "." + Quote.name(column.name()))
                 .orElseGet(() -> select(Quote.name(name), label));
     }
@@ -174,7 +180,7 @@ final class BaseWrite {
         List<String> items = new ArrayList<>();
         for (Query.Item item : clause.items()) {
             if (item.expr() instanceof Expr.Star star && isTarget(star.qualifier())) {
-                target.relation().columnNames().forEach(name -> items.add(target.qualified(name)));
+                bound.relation().columnNames().forEach(name -> items.add(bound.qualified(name)));
             } else {
                 items.add(text.text(item.span()));
             }
@@ -184,26 +190,28 @@ final class BaseWrite {
 
     private boolean isTarget(List<String> qualifier) {
         return qualifier.isEmpty()
-                || qualifier.get(qualifier.size() - 1).equals(target.from().label());
+                || qualifier
+                        .get(qualifier.size() - 1)
+                        .equals(bound.write().target().label());
     }
 
     /** An expression over the relation's columns, as one over the base's. */
     String overBase(String expression) {
-        return select(expression, target.label());
+        return select(expression, bound.label());
     }
 
     /** A scalar subquery takes the name of its column, so the result's labels are the user's. */
     private String select(String item, String label) {
-        return "(SELECT %s FROM (%s) %s)".formatted(item, rowAt(0, label), target.label());
+        return "(SELECT %s FROM (%s) %s)".formatted(item, rowAt(0, label), bound.label());
     }
 
     /** Innermost first, as PostgreSQL checks them. */
     private String checks() {
         StringJoiner checks = new StringJoiner(" AND ");
-        for (int depth = target.layers().size() - 1; depth >= 0; depth--) {
-            SimpleView layer = target.layers().get(depth);
+        for (int depth = bound.layers().size() - 1; depth >= 0; depth--) {
+            SimpleView layer = bound.layers().get(depth);
             if (layer.checksFilter()) {
-                String row = rowAt(depth, target.label()) + layer.filter();
+                String row = rowAt(depth, bound.label()) + layer.filter();
                 checks.add(ViewRules.checkOption(
                         "EXISTS (" + row + ")", layer.view().name()));
             }
@@ -221,8 +229,8 @@ final class BaseWrite {
 
     /** A query for the base row as the view at some depth shows it, whether or not it passes the filters. */
     private String rowAt(int depth, String label) {
-        return depth == target.layers().size()
+        return depth == bound.layers().size()
                 ? current(label)
-                : target.layers().get(depth).project(rowAt(depth + 1, label), List.of());
+                : bound.layers().get(depth).project(rowAt(depth + 1, label), List.of());
     }
 }

@@ -3,6 +3,7 @@ package io.shardfold.internal.write;
 import io.shardfold.internal.core.Errors;
 import io.shardfold.internal.core.Result;
 import io.shardfold.internal.exec.Request;
+import io.shardfold.internal.exec.TextRows;
 import io.shardfold.internal.metadata.Column;
 import io.shardfold.internal.metadata.Quote;
 import io.shardfold.internal.metadata.Relation;
@@ -12,24 +13,28 @@ import io.shardfold.internal.sql.parse.Parser;
 import io.shardfold.internal.sql.tree.Expr;
 import io.shardfold.internal.sql.tree.Walk;
 import io.shardfold.internal.sql.tree.Write;
+import io.shardfold.internal.sql.SqlText;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.IntFunction;
-import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** DO UPDATE as an UPDATE of one known row, for when the proposed shard key matters, the row may move, or a value is
- * drawn from a sequence. */
+/**
+ * DO UPDATE as an UPDATE of one known row. That is needed if the clause uses a sequence, computes a new shard key, or
+ * reads what depends on a proposed shard key that differs from that row's.
+ *
+ * <p>It is refused through a view, on a table with an INSERT trigger, if it reads a generated column of {@code excluded},
+ * or if it reads an omitted column with a volatile default twice.
+ */
 final class ConflictUpdate {
     private static final String EXCLUDED = "excluded";
 
-    private final Scene scene;
+    private final BoundWrite bound;
     private final Write.Insert insert;
     private final Write.OnConflict clause;
-    private final WriteTarget target;
 
     /** The clause's references to the proposed row, or to its columns. */
     private final List<Expr> references = new ArrayList<>();
@@ -37,17 +42,16 @@ final class ConflictUpdate {
     private final boolean always;
     private final boolean readsProposedKey;
 
-    ConflictUpdate(Scene scene, Write.Insert insert, Write.OnConflict clause, WriteTarget target) throws SQLException {
-        this.scene = scene;
+    ConflictUpdate(BoundWrite bound, Write.Insert insert, Write.OnConflict clause) throws SQLException {
+        this.bound = bound;
         this.insert = insert;
         this.clause = clause;
-        this.target = target;
         Stream.concat(clause.assignments().stream().map(Write.Assignment::value), Stream.ofNullable(clause.where()))
                 .flatMap(expr -> Walk.all(expr, Expr.class).stream())
                 .filter(ConflictUpdate::isExcluded)
                 .forEach(references::add);
-        Column key = KeyRouter.of(target.base()).column();
-        Assignments assignments = Assignments.of(scene, target, clause.assignments());
+        Column key = bound.key();
+        Assignments assignments = new Assignments(bound, clause.assignments());
         this.always = assignments.needHomeForEachRow()
                 || assignments
                         .toKey()
@@ -71,7 +75,7 @@ final class ConflictUpdate {
     }
 
     boolean isPossible() {
-        return target.layers().isEmpty() && !target.base().triggers().contains(Relation.Event.INSERT);
+        return bound.layers().isEmpty() && !bound.base().triggers().contains(Relation.Event.INSERT);
     }
 
     Result run(Writer writer, Request request, RowInsert sink, @Nullable String[] row, Located holder)
@@ -79,12 +83,12 @@ final class ConflictUpdate {
         if (!isPossible()) {
             throw Errors.refusal(
                     "this DO UPDATE must run as an UPDATE of %s, which cannot stand in for a view or an INSERT trigger"
-                            .formatted(target.base().name()),
+                            .formatted(bound.base().name()),
                     "Leave the shard key and sequences out of DO UPDATE, and set them with an UPDATE of their own.");
         }
         refuseUnknownValues(sink);
         IntFunction<String> value = position -> Quote.literal(row[position]);
-        Splice text = scene.splice();
+        Splice text = bound.splice();
         for (Expr reference : references) {
             text.replace(
                     reference.span(),
@@ -95,36 +99,36 @@ final class ConflictUpdate {
         List<Write.Assignment> assignments = clause.assignments();
         String sql = "UPDATE %s SET %s WHERE %s%s%s"
                 .formatted(
-                        target.baseAsLabel(),
+                        bound.baseAsLabel(),
                         text.text(assignments
                                 .get(0)
                                 .span()
                                 .through(assignments.get(assignments.size() - 1).span())),
-                        holder.condition(target),
+                        holder.condition(bound),
                         clause.where() == null
                                 ? ""
                                 : " AND (" + text.text(clause.where().span()) + ")",
                         insert.returning() == null
                                 ? ""
-                                : " " + scene.text(insert.returning().span()));
+                                : " " + bound.text(insert.returning().span()));
         return writer.runAfresh(Writer.withOneClock(writer.session(), request.with(Source.canonical(sql))));
     }
 
     /** The proposed row never reaches a node, so nobody computes its generated columns, and each use draws a default anew. */
     private void refuseUnknownValues(RowInsert sink) throws SQLException {
-        for (Column column : target.base().columns()) {
+        for (Column column : bound.base().columns()) {
             long uses = references.stream()
                     .filter(reference -> column(reference).map(column::equals).orElse(true))
                     .count();
             String cannot = "this DO UPDATE must run as an UPDATE of %s, so it cannot read excluded.%s"
-                    .formatted(target.base().name(), column.name());
+                    .formatted(bound.base().name(), column.name());
             if (uses > 0 && column.isComputed()) {
                 throw Errors.refusal(
                         cannot + ", which is generated", "Use its expression over the other columns of excluded.");
             }
             if (uses > 1
                     && sink.columns().indexOf(column.name()) < 0
-                    && !scene.isRepeatable(Parser.expression(
+                    && !bound.isRepeatable(Parser.expression(
                             Source.canonical(Defaults.sql(column)).cursor()))) {
                 throw Errors.refusal(
                         cannot + " twice, as its default is volatile", "Give the column a value in the INSERT.");
@@ -135,7 +139,7 @@ final class ConflictUpdate {
     /** A column of the proposed row. {@code text} gives SQL for the text of an inserted column by its position. */
     String proposed(RowInsert sink, Column column, IntFunction<String> text) {
         int position = sink.columns().indexOf(column.name());
-        Column inserted = target.forInsert(column);
+        Column inserted = bound.forInsert(column);
         if (position < 0 && inserted.defaultSql() == null) {
             return TextRows.cast("NULL", column);
         }
@@ -144,9 +148,10 @@ final class ConflictUpdate {
     }
 
     private String wholeRow(RowInsert sink, IntFunction<String> text) {
-        return target.base().columns().stream()
-                .map(column -> proposed(sink, column, text))
-                .collect(Collectors.joining(", ", "(ROW(", ")::" + target.base().sqlName() + ")"));
+        return "(ROW(%s)::%s)"
+                .formatted(
+                        SqlText.list(bound.base().columns(), column -> proposed(sink, column, text)),
+                        bound.base().sqlName());
     }
 
     /** {@code excluded.*} is a list of values inside a ROW, and one record anywhere else. */
@@ -166,7 +171,7 @@ final class ConflictUpdate {
     /** Empty for the whole row. */
     private Optional<Column> column(Expr reference) {
         return reference instanceof Expr.Name name && name.parts().size() == 2
-                ? target.baseColumn(name.parts().get(1))
+                ? bound.baseColumn(name.parts().get(1))
                 : Optional.empty();
     }
 }

@@ -5,11 +5,13 @@ import io.shardfold.internal.core.Errors;
 import io.shardfold.internal.core.Parameter;
 import io.shardfold.internal.core.Result;
 import io.shardfold.internal.exec.Request;
+import io.shardfold.internal.exec.TextRows;
 import io.shardfold.internal.metadata.Column;
 import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.metadata.Quote;
 import io.shardfold.internal.sql.Source;
 import io.shardfold.internal.sql.tree.Write;
+import io.shardfold.internal.sql.SqlText;
 import io.shardfold.internal.tx.Access;
 import io.shardfold.internal.tx.Session;
 import io.shardfold.internal.tx.SessionCommands;
@@ -22,7 +24,6 @@ import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
-import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import org.postgresql.util.PSQLException;
 import org.postgresql.util.ServerErrorMessage;
@@ -46,38 +47,36 @@ final class Conflicts {
     private static final Source ROLLBACK = Source.canonical("ROLLBACK TO shardfold_upsert");
     private static final Source RELEASE = Source.canonical("RELEASE shardfold_upsert");
 
-    private final Scene scene;
+    private final BoundWrite bound;
 
     private final Write.OnConflict clause;
-    private final WriteTarget target;
     private final ConflictUpdate update;
 
     /** Depends only on the map, so threads that race to load it do no harm. */
     private volatile @Nullable List<Arbiter> loaded;
 
-    private Conflicts(Scene scene, Write.OnConflict clause, WriteTarget target, ConflictUpdate update) {
-        this.scene = scene;
+    private Conflicts(BoundWrite bound, Write.OnConflict clause, ConflictUpdate update) {
+        this.bound = bound;
 
         this.clause = clause;
-        this.target = target;
         this.update = update;
     }
 
     /** Null if each node can settle the conflicts of its own rows. */
-    static @Nullable Conflicts of(Scene scene, Write.Insert insert, WriteTarget target) throws SQLException {
+    static @Nullable Conflicts of(BoundWrite bound, Write.Insert insert) throws SQLException {
         Write.OnConflict clause = insert.onConflict();
-        if (clause == null || !target.isShardedTable()) {
+        if (clause == null || !bound.isShardedTable()) {
             return null;
         }
-        Column key = KeyRouter.of(target.base()).column();
-        boolean crossesNodes = target.base().uniqueKeys().stream()
+        Column key = bound.key();
+        boolean crossesNodes = bound.base().uniqueKeys().stream()
                         .anyMatch(unique -> unique.claimed()
                                 && (clause.constraint() == null || unique.name().equals(clause.constraint())))
                 && clause.keys().stream()
                         .noneMatch(expr ->
-                                target.baseColumn(expr).filter(key::equals).isPresent());
-        ConflictUpdate update = new ConflictUpdate(scene, insert, clause, target);
-        return crossesNodes || update.isAlwaysNeeded() ? new Conflicts(scene, clause, target, update) : null;
+                                bound.baseColumn(expr).filter(key::equals).isPresent());
+        ConflictUpdate update = new ConflictUpdate(bound, insert, clause);
+        return crossesNodes || update.isAlwaysNeeded() ? new Conflicts(bound, clause, update) : null;
     }
 
     /**
@@ -88,7 +87,7 @@ final class Conflicts {
         List<Arbiter> arbiters = loaded;
         if (arbiters == null) {
             writer.validate(request);
-            arbiters = Arbiter.of(writer, request, scene, clause, target);
+            arbiters = Arbiter.of(writer, request, bound, clause);
             loaded = arbiters;
         }
         Session session = writer.session();
@@ -256,14 +255,14 @@ final class Conflicts {
                         TextRows.unnest(rows, sink.columns().size(), parameters));
         List<Node> nodes = writer.session().map().nodesWithRows();
         Map<Node, List<@Nullable String[]>> found =
-                writer.readOnEach(nodes, Access.READ, arbiter.search(target.base(), proposed, false), parameters);
+                writer.readOnEach(nodes, Access.READ, arbiter.search(bound.base(), proposed, false), parameters);
         List<Node> holding = nodes.stream()
                 .filter(node -> found.getOrDefault(node, List.of()).stream()
                         .anyMatch(row -> Arbiter.clash(row).holder() != null))
                 .toList();
         if (!clause.assignments().isEmpty() && !holding.isEmpty()) {
-            found.putAll(writer.readOnEach(
-                    holding, Access.WRITE, arbiter.search(target.base(), proposed, true), parameters));
+            found.putAll(
+                    writer.readOnEach(holding, Access.WRITE, arbiter.search(bound.base(), proposed, true), parameters));
         }
         Map<Integer, Arbiter.Clash> clashes = new HashMap<>();
         found.values()
@@ -275,8 +274,8 @@ final class Conflicts {
     }
 
     private String proposedColumns(RowInsert sink) {
-        return target.base().columns().stream()
-                .map(column -> update.proposed(sink, column, TextRows::column) + " AS " + Quote.name(column.name()))
-                .collect(Collectors.joining(", "));
+        return SqlText.list(
+                bound.base().columns(),
+                column -> update.proposed(sink, column, TextRows::column) + " AS " + Quote.name(column.name()));
     }
 }

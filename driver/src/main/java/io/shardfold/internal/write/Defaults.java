@@ -9,12 +9,14 @@ import io.shardfold.internal.core.SqlWork;
 import io.shardfold.internal.exec.Draws;
 import io.shardfold.internal.exec.Request;
 import io.shardfold.internal.exec.Statements;
+import io.shardfold.internal.exec.TextRows;
 import io.shardfold.internal.metadata.Column;
 import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.metadata.Relation;
 import io.shardfold.internal.metadata.ShardMap;
 import io.shardfold.internal.sql.Source;
 import io.shardfold.internal.sql.tree.Expr;
+import io.shardfold.internal.sql.SqlText;
 import io.shardfold.internal.tx.Access;
 import io.shardfold.internal.tx.Session;
 import java.sql.Connection;
@@ -25,7 +27,6 @@ import java.util.Collection;
 import java.util.Iterator;
 import java.util.List;
 import java.util.function.Predicate;
-import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** Column defaults that a node must not evaluate for itself. */
@@ -48,18 +49,16 @@ public final class Defaults {
      * The same for an INSERT, which needs one clock only if {@code oneClock}. To set a column that a view hides takes
      * privileges on the table, so for the clock alone that is done only if the role is sure to have them.
      */
-    static List<Column> toSupply(
-            Scene scene, WriteTarget target, InsertColumns given, KeyRouter router, boolean oneClock)
-            throws SQLException {
-        boolean ownRights = target.layers().stream()
+    static List<Column> toSupply(BoundWrite bound, InsertColumns given, boolean oneClock) throws SQLException {
+        boolean ownRights = bound.layers().stream()
                 .map(SimpleView::definition)
                 .allMatch(view -> view.securityInvoker()
-                        || view.owner().equals(scene.scope().role()));
+                        || view.owner().equals(bound.scope().role()));
         return needed(
-                scene.map(),
-                given.omitted(target),
-                router,
-                column -> oneClock && (ownRights || target.visibleName(column).isPresent()));
+                bound.map(),
+                given.omitted(bound),
+                bound.router(),
+                column -> oneClock && (ownRights || bound.visibleName(column).isPresent()));
     }
 
     private static List<Column> needed(
@@ -102,9 +101,7 @@ public final class Defaults {
         for (Column column : columns) {
             demands = demands.and(Demands.ofDefault(session.map(), column));
         }
-        String values = columns.stream()
-                .map(column -> TextRows.cast(sql(column), column))
-                .collect(Collectors.joining(", "));
+        String values = SqlText.list(columns, column -> TextRows.cast(sql(column), column));
         Source source = Source.canonical("SELECT %s FROM pg_catalog.generate_series(1, $1)".formatted(values));
         Request request = Writer.withOneClock(
                 session,

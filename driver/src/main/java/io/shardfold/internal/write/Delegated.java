@@ -11,7 +11,7 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A write that leaves every row on its node, so that the query planner can run it where its target lives.
+ * A write that leaves every row on its node, so that the query planner can run it where its rows are.
  *
  * @param edited what to run in place of the request's own text, or null
  */

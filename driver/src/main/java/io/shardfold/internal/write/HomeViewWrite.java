@@ -24,11 +24,11 @@ import java.util.stream.Collectors;
  * that view, so the statement is addressed to the table with the view written out, and the query planner stages what
  * it reads.
  */
-record HomeViewWrite(Scene scene, Write write, WriteTarget target) implements WritePlan {
-    static boolean isNeeded(Write write, WriteTarget target) {
-        return target.isHomeTable()
-                && target.relation().placement() == Relation.Placement.SHARDED
-                && !(write instanceof Write.Merge);
+record HomeViewWrite(BoundWrite bound) implements WritePlan {
+    static boolean isNeeded(BoundWrite bound) {
+        return bound.isHomeTable()
+                && bound.relation().placement() == Relation.Placement.SHARDED
+                && !(bound.write() instanceof Write.Merge);
     }
 
     @Override
@@ -43,27 +43,28 @@ record HomeViewWrite(Scene scene, Write write, WriteTarget target) implements Wr
 
     private Request onTable(Writer writer, Request request) throws SQLException {
         writer.validate(request);
-        writer.requirePrivilege(target, scene.source().kind().name());
+        writer.requirePrivilege(bound, bound.source().kind().name());
+        Write write = bound.write();
         String sql;
         if (write instanceof Write.Insert insert) {
             sql = insert(writer, request, insert);
         } else if (write instanceof Write.Update update) {
-            sql = "UPDATE " + target.baseAsLabel() + " SET " + assignments(update) + search("FROM")
+            sql = "UPDATE " + bound.baseAsLabel() + " SET " + assignments(update) + search("FROM")
                     + baseWrite().returning(true);
         } else {
-            sql = "DELETE FROM " + target.baseAsLabel() + search("USING")
+            sql = "DELETE FROM " + bound.baseAsLabel() + search("USING")
                     + baseWrite().returning(false);
         }
-        return request.with(Source.canonical(scene.with(write) + sql));
+        return request.with(Source.canonical(bound.with() + sql));
     }
 
     private String insert(Writer writer, Request request, Write.Insert insert) throws SQLException {
         List<List<Expr>> rows = ValuesGrid.written(insert);
         boolean listed = !rows.isEmpty() && rows.stream().flatMap(List::stream).noneMatch(WritePlanner::expands);
-        int width = listed ? rows.get(0).size() : SelectInsert.width(writer, request, scene, insert);
-        InsertColumns given = InsertColumns.of(target, scene.source(), insert.columns(), width)
-                .orElseThrow(Refused.INVALID.refusal()::toException);
-        InsertForm form = new InsertForm(scene, insert, target, given);
+        int width = listed ? rows.get(0).size() : SelectInsert.width(writer, request, bound, insert);
+        InsertColumns given =
+                InsertColumns.of(bound, insert.columns(), width).orElseThrow(Refused.INVALID.refusal()::toException);
+        InsertForm form = new InsertForm(bound, insert, given);
         return form.sql("", listed ? values(insert, rows, form.columns()) : query(insert, form.columns()));
     }
 
@@ -76,7 +77,7 @@ record HomeViewWrite(Scene scene, Write write, WriteTarget target) implements Wr
                         .mapToObj(i ->
                                 i >= row.size() || Defaults.replaces(row.get(i), columns.get(i), insert.overriding())
                                         ? Defaults.sql(columns.get(i))
-                                        : scene.text(row.get(i)))
+                                        : bound.text(row.get(i)))
                         .collect(Collectors.joining(", ", "(", ")")))
                 .collect(Collectors.joining(", ", "VALUES ", ""));
     }
@@ -85,17 +86,17 @@ record HomeViewWrite(Scene scene, Write write, WriteTarget target) implements Wr
         if ("USER".equals(insert.overriding())) {
             throw Errors.refusal(
                     "view %s reads sharded tables, so a query cannot be inserted into it with OVERRIDING USER VALUE"
-                            .formatted(target.relation().name()),
+                            .formatted(bound.relation().name()),
                     "Leave the identity column out of the statement.");
         }
         String defaults = columns.supplied().stream()
                 .map(column -> ", " + Defaults.sql(column))
                 .collect(Collectors.joining());
-        return defaults.isEmpty() ? scene.text(insert.sourceSpan()) : SelectInsert.widened(scene, insert, defaults);
+        return defaults.isEmpty() ? bound.text(insert.sourceSpan()) : SelectInsert.widened(bound, insert, defaults);
     }
 
     private String assignments(Write.Update update) throws SQLException {
-        Assignments assignments = Assignments.of(scene, target, update.assignments());
+        Assignments assignments = new Assignments(bound, update.assignments());
         Refusal.throwIfPresent(assignments.whyNotStore());
         List<Column> columns = assignments.columns();
         List<String> values = assignments.values();
@@ -110,26 +111,26 @@ record HomeViewWrite(Scene scene, Write write, WriteTarget target) implements Wr
      * tested again after a wait for a concurrent update. Those on a constant are repeated where an index can serve them.
      */
     private String search(String keyword) throws SQLException {
-        List<From> joined = write.joined();
-        Expr where = write.where();
-        Refusal.throwIfPresent(baseWrite().whyNotReturn(!joined.isEmpty()));
+        List<From> joined = bound.write().joined();
+        Expr where = bound.write().where();
+        Refusal.throwIfPresent(baseWrite().whyNotReturn());
         String from =
-                joined.isEmpty() ? "" : " " + keyword + " " + SqlText.list(joined, entry -> scene.text(entry.span()));
+                joined.isEmpty() ? "" : " " + keyword + " " + SqlText.list(joined, entry -> bound.text(entry.span()));
         StringJoiner conditions = new StringJoiner(" AND ", " WHERE ", "");
-        Assignments.equalities(target, where, (column, value) -> {
+        Assignments.equalities(bound, where, (column, value) -> {
             if (value instanceof Expr.Literal || value instanceof Expr.Placeholder) {
-                conditions.add(target.qualified(column.name()) + " = " + scene.text(value));
+                conditions.add(bound.qualified(column.name()) + " = " + bound.text(value));
             }
         });
         conditions.add("EXISTS (SELECT FROM (%s) %s WHERE %s)"
                 .formatted(
-                        target.shown(BaseWrite.current(target.label()), List.of()),
-                        target.label(),
-                        where == null ? "true" : scene.text(where)));
+                        bound.shown(BaseWrite.current(bound.label()), List.of()),
+                        bound.label(),
+                        where == null ? "true" : bound.text(where)));
         return from + conditions;
     }
 
     private BaseWrite baseWrite() {
-        return new BaseWrite(scene, target, scene.splice(), write.returning());
+        return new BaseWrite(bound);
     }
 }

@@ -21,21 +21,21 @@ import java.util.stream.Stream;
 record InsertColumns(List<Column> given, List<String> suffixes, List<Column> supplied) {
 
     /** For rows of {@code width} values. Empty if that is not valid, which PostgreSQL can say best. */
-    static Optional<InsertColumns> of(WriteTarget target, Source source, List<Write.Target> named, int width) {
-        List<String> all = target.relation().columnNames();
+    static Optional<InsertColumns> of(BoundWrite bound, List<Write.Target> named, int width) {
+        List<String> all = bound.relation().columnNames();
         if (named.isEmpty() ? width > all.size() : width != named.size()) {
             return Optional.empty();
         }
         List<Column> given = new ArrayList<>();
         List<String> suffixes = new ArrayList<>();
         for (int i = 0; i < width; i++) {
-            Optional<Column> column = target.baseColumn(
-                    named.isEmpty() ? all.get(i) : named.get(i).column());
+            Optional<Column> column =
+                    bound.baseColumn(named.isEmpty() ? all.get(i) : named.get(i).column());
             if (column.isEmpty()) {
                 return Optional.empty();
             }
-            given.add(target.forInsert(column.get()));
-            suffixes.add(named.isEmpty() ? "" : suffix(source, named.get(i)));
+            given.add(bound.forInsert(column.get()));
+            suffixes.add(named.isEmpty() ? "" : suffix(bound.source(), named.get(i)));
         }
         return Optional.of(new InsertColumns(given, suffixes, List.of()));
     }
@@ -46,19 +46,19 @@ record InsertColumns(List<Column> given, List<String> suffixes, List<Column> sup
     }
 
     /** What follows the column's name in a target such as {@code tags[1]}. */
-    static String suffix(Source source, Write.Target target) {
-        if (!target.partial()) {
+    static String suffix(Source source, Write.Target assigned) {
+        if (!assigned.partial()) {
             return "";
         }
-        String text = target.span().in(source.canonical());
+        String text = assigned.span().in(source.canonical());
         return text.substring(Lexer.lex(text).get(0).end());
     }
 
     /** The base's other columns that have a default. */
-    List<Column> omitted(WriteTarget target) {
-        return target.base().columns().stream()
+    List<Column> omitted(BoundWrite bound) {
+        return bound.base().columns().stream()
                 .filter(column -> indexOf(column.name()) < 0)
-                .map(target::forInsert)
+                .map(bound::forInsert)
                 .filter(column -> column.defaultSql() != null)
                 .toList();
     }

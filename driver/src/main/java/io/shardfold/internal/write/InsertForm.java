@@ -30,7 +30,7 @@ import org.jspecify.annotations.Nullable;
  * the base if a view hides a column that we supply, or if a node alone cannot evaluate the view.
  */
 final class InsertForm {
-    private final WriteTarget target;
+    private final BoundWrite bound;
     private final InsertColumns columns;
     private final BaseWrite baseWrite;
     private final Demands tailDemands;
@@ -40,21 +40,21 @@ final class InsertForm {
     private final String tail;
     private final String doNothing;
 
-    InsertForm(Scene scene, Write.Insert insert, WriteTarget target, InsertColumns wanted) throws SQLException {
-        Splice text = scene.splice();
-        this.target = target;
-        this.baseWrite = new BaseWrite(scene, target, text, insert.returning());
+    InsertForm(BoundWrite bound, Write.Insert insert, InsertColumns wanted) throws SQLException {
+        Splice text = bound.splice();
+        this.bound = bound;
+        this.baseWrite = new BaseWrite(bound, text);
         Demands views = baseWrite.viewDemands(insert.returning() != null || insert.onConflict() != null);
         this.throughViews = !views.central()
-                && !target.isHomeTable()
-                && target.layers().stream().allMatch(layer -> layer.definition().onNodes())
+                && !bound.isHomeTable()
+                && bound.layers().stream().allMatch(layer -> layer.definition().onNodes())
                 && wanted.supplied().stream()
-                        .allMatch(column -> target.visibleName(column).isPresent());
+                        .allMatch(column -> bound.visibleName(column).isPresent());
         this.columns = throughViews ? wanted : withViewDefaults(wanted);
-        Write.OnConflict conflict = conflictForNodes(scene, insert, target);
-        this.tailDemands = views.and(ownDemands(scene, insert, conflict, text));
-        this.with = with(scene, insert);
-        String into = throughViews ? text.text(insert.target().span()) : target.intoBase();
+        Write.OnConflict conflict = conflictForNodes(bound, insert);
+        this.tailDemands = views.and(ownDemands(bound, insert, conflict, text));
+        this.with = with(bound, insert);
+        String into = throughViews ? text.text(insert.target().span()) : bound.intoBase();
         this.head = "INSERT INTO " + into + columnList() + overriding();
         int tailStart = (conflict == null && insert.onConflict() != null
                         ? insert.onConflict().span()
@@ -63,18 +63,18 @@ final class InsertForm {
         this.tail = throughViews
                 ? " " + text.text(new Span(tailStart, insert.span().end()))
                 : baseWrite.onConflict(conflict) + baseWrite.returning(true);
-        this.doNothing = insert.onConflict() == null ? "" : conflictTarget(scene, insert.onConflict()) + " DO NOTHING";
+        this.doNothing = insert.onConflict() == null ? "" : conflictTarget(bound, insert.onConflict()) + " DO NOTHING";
     }
 
     /** An INSERT into the base that is a step of some other write. */
-    InsertForm(WriteTarget target, InsertColumns wanted, BaseWrite baseWrite) {
-        this.target = target;
+    InsertForm(BoundWrite bound, InsertColumns wanted, BaseWrite baseWrite) {
+        this.bound = bound;
         this.baseWrite = baseWrite;
         this.throughViews = false;
         this.columns = withViewDefaults(wanted);
         this.tailDemands = baseWrite.demands();
         this.with = "";
-        this.head = "INSERT INTO " + target.intoBase() + columnList() + overriding();
+        this.head = "INSERT INTO " + bound.intoBase() + columnList() + overriding();
         this.tail = baseWrite.returning(true);
         this.doNothing = "";
     }
@@ -87,6 +87,10 @@ final class InsertForm {
     /** Whether a node can run the statement just as the user wrote it. */
     boolean isVerbatim() {
         return throughViews && !tailDemands.central();
+    }
+
+    KeyRouter router() {
+        return bound.router();
     }
 
     boolean passesViews() {
@@ -111,56 +115,49 @@ final class InsertForm {
         return head + " " + rows + " " + doNothing;
     }
 
-    private String conflictTarget(Scene scene, Write.OnConflict conflict) throws SQLException {
-        if (!throughViews) {
-            return new BaseWrite(scene, target, scene.splice(), null).conflictTarget(conflict);
-        }
-        Token action = scene.tokens(conflict.span())
-                .filter(token -> token.is("do"))
-                .findFirst()
-                .orElseThrow();
-        return scene.text(new Span(conflict.span().start(), action.start()));
+    private String conflictTarget(BoundWrite bound, Write.OnConflict conflict) throws SQLException {
+        return throughViews
+                ? bound.text(BaseWrite.targetSpan(bound, conflict))
+                : new BaseWrite(bound).conflictTarget(conflict);
     }
 
     /** Runs each node's statement. Returned rows come in the order of {@code owners}, the node of each row. */
     Result send(Writer writer, Map<Node, Request> statements, List<Node> owners) throws SQLException {
         if (!throughViews) {
-            writer.requirePrivilege(target, "INSERT");
+            writer.requirePrivilege(bound, "INSERT");
         }
         Result result = writer.send(tailDemands.central() ? writer.staged(statements) : statements, owners);
         return throughViews ? result : baseWrite.asUserExpects(result);
     }
 
     private InsertColumns withViewDefaults(InsertColumns wanted) {
-        return wanted.supplying(target.base().columns().stream()
-                .filter(column -> wanted.indexOf(column.name()) < 0 && target.overridesDefault(column))
-                .map(target::forInsert)
+        return wanted.supplying(bound.base().columns().stream()
+                .filter(column -> wanted.indexOf(column.name()) < 0 && bound.overridesDefault(column))
+                .map(bound::forInsert)
                 .toList());
     }
 
     /** A DO UPDATE that calls for home is left out. {@link Conflicts} runs it, and sends only rows that clash with none. */
-    private static Write.@Nullable OnConflict conflictForNodes(Scene scene, Write.Insert insert, WriteTarget target)
+    private static Write.@Nullable OnConflict conflictForNodes(BoundWrite bound, Write.Insert insert)
             throws SQLException {
         Write.OnConflict conflict = insert.onConflict();
         return conflict != null
-                        && target.isShardedTable()
-                        && Assignments.of(scene, target, conflict.assignments()).needHomeForEachRow()
+                        && bound.isShardedTable()
+                        && new Assignments(bound, conflict.assignments()).needHomeForEachRow()
                 ? null
                 : conflict;
     }
 
-    private Demands ownDemands(Scene scene, Write.Insert insert, Write.@Nullable OnConflict conflict, Splice text)
+    private Demands ownDemands(BoundWrite bound, Write.Insert insert, Write.@Nullable OnConflict conflict, Splice text)
             throws SQLException {
-        Demands all = target.base().policiesLeaveNode() ? Demands.PLANNER : Demands.NONE;
+        Demands all = bound.base().policiesLeaveNode() ? Demands.PLANNER : Demands.NONE;
         for (Expr part : tailParts(insert)) {
             if (conflict != null
                     || (insert.returning() != null && insert.returning().span().contains(part.span()))) {
-                all = all.and(scene.demands(part));
+                all = all.and(bound.demands(part));
             }
         }
-        return conflict == null
-                ? all
-                : all.and(Assignments.of(scene, target, conflict.assignments()).spellOutDefaults(text));
+        return conflict == null ? all : all.and(new Assignments(bound, conflict.assignments()).spellOutDefaults(text));
     }
 
     /** The expressions of ON CONFLICT and RETURNING. */
@@ -172,7 +169,7 @@ final class InsertForm {
     }
 
     /** The rows are already computed, so the WITH clause stays only if what follows them reads it. */
-    private static String with(Scene scene, Write.Insert insert) throws SQLException {
+    private static String with(BoundWrite bound, Write.Insert insert) throws SQLException {
         Query.With with = insert.with();
         if (with == null) {
             return "";
@@ -184,12 +181,12 @@ final class InsertForm {
                 .noneMatch(table -> names.contains(table.name()))) {
             return "";
         }
-        if (!scene.isRepeatable(with)) {
+        if (!bound.isRepeatable(with)) {
             throw Errors.refusal(
                     "ON CONFLICT or RETURNING reads a WITH clause that cannot be evaluated twice",
                     "Pass what it needs in the inserted row, and read it from there.");
         }
-        return scene.text(with.span()) + " ";
+        return bound.text(with.span()) + " ";
     }
 
     private String columnList() {
@@ -199,13 +196,13 @@ final class InsertForm {
     }
 
     private String nameOf(Column column) {
-        return throughViews ? target.visibleName(column).orElseThrow() : column.name();
+        return throughViews ? bound.visibleName(column).orElseThrow() : column.name();
     }
 
     /** Identity values come from home, and the node must take them. The user's own have been validated. */
     private String overriding() {
         boolean always = IntStream.range(0, columns.size())
-                .mapToObj(i -> target.base().column(columns.get(i).name()).orElseThrow())
+                .mapToObj(i -> bound.base().column(columns.get(i).name()).orElseThrow())
                 .anyMatch(column -> column.generation() == Column.Generation.IDENTITY_ALWAYS);
         return always ? " OVERRIDING SYSTEM VALUE" : "";
     }

@@ -1,5 +1,6 @@
 package io.shardfold.internal.write;
 
+import io.shardfold.internal.exec.TextRows;
 import io.shardfold.internal.metadata.Column;
 import io.shardfold.internal.metadata.KeyKind;
 import io.shardfold.internal.metadata.Node;

@@ -34,7 +34,7 @@ import org.jspecify.annotations.Nullable;
  * </ul>
  */
 final class KeyUpdate implements WritePlan {
-    private final KeyRouter router;
+    private final BoundWrite bound;
     private final Constant assigned;
     private final boolean nullKeepsKey;
     private final Delegated plain;
@@ -50,26 +50,21 @@ final class KeyUpdate implements WritePlan {
     private final @Nullable Delegated guess;
 
     private KeyUpdate(
-            Scene scene,
-            Write.Update update,
-            WriteTarget target,
-            Assignments assignments,
-            Constant assigned,
-            boolean nullKeepsKey,
-            Delegated plain)
+            BoundWrite bound, Assignments assignments, Constant assigned, boolean nullKeepsKey, Delegated plain)
             throws SQLException {
-        this.router = KeyRouter.of(target.base());
         this.assigned = assigned;
         this.nullKeepsKey = nullKeepsKey;
         this.plain = plain;
-        this.general = new RowUpdate(scene, update, target, assignments, plain);
-        Assignments.equalities(target, update.where(), (column, value) -> {
-            Constant constant = Constant.of(value, router.kind());
+        this.bound = bound;
+        Write update = bound.write();
+        this.general = new RowUpdate(bound, assignments, plain);
+        Assignments.equalities(bound, update.where(), (column, value) -> {
+            Constant constant = Constant.of(value, bound.router().kind());
             if (constant != null) {
                 required.put(column, constant);
             }
         });
-        Relation table = target.base();
+        Relation table = bound.base();
         Optional<UniqueKey> unique = table.uniqueKeys().stream()
                 .filter(key -> key.trusted() && !key.columns().isEmpty())
                 .filter(key -> required.keySet().containsAll(columnsOf(table, key))
@@ -78,14 +73,14 @@ final class KeyUpdate implements WritePlan {
         this.identity = unique.map(key -> columnsOf(table, key)).orElse(List.of());
         this.identityIsChecked = unique.filter(UniqueKey::checked).isPresent();
         Expr where = update.where();
-        if (where == null || identity.isEmpty() || update.with() != null || required.containsKey(router.column())) {
+        if (where == null || identity.isEmpty() || update.with() != null || required.containsKey(bound.key())) {
             this.guess = null;
         } else {
-            Splice text = scene.splice();
+            Splice text = bound.splice();
             assignments.spellOutDefaults(text);
-            String key = target.qualified(target.visibleName(router.column()).orElseThrow());
-            text.replace(where.span(), "%s AND %s = %s".formatted(scene.text(where), key, scene.text(assigned.expr())));
-            this.guess = new Delegated(scene.edited(text));
+            String key = bound.qualified(bound.visibleName(bound.key()).orElseThrow());
+            text.replace(where.span(), "%s AND %s = %s".formatted(bound.text(where), key, bound.text(assigned.expr())));
+            this.guess = new Delegated(bound.edited(text));
         }
     }
 
@@ -96,20 +91,19 @@ final class KeyUpdate implements WritePlan {
     }
 
     /** The general plan, unless the key is set to a constant or to {@code coalesce(constant, key)}. */
-    static WritePlan of(Scene scene, Write.Update update, WriteTarget target, Assignments assignments, Delegated plain)
-            throws SQLException {
-        KeyRouter router = KeyRouter.of(target.base());
+    static WritePlan of(BoundWrite bound, Assignments assignments, Delegated plain) throws SQLException {
         Expr value = assignments.toKey().orElseThrow().written();
         boolean nullKeepsKey = value instanceof Expr.Call call
                 && call.name().equals(List.of("coalesce"))
                 && call.arguments().size() == 2
-                && target.baseColumn(call.arguments().get(1))
-                        .filter(router.column()::equals)
+                && bound.baseColumn(call.arguments().get(1))
+                        .filter(bound.key()::equals)
                         .isPresent();
-        Constant assigned = Constant.of(nullKeepsKey ? value.operands().get(0) : value, router.kind());
+        Constant assigned = Constant.of(
+                nullKeepsKey ? value.operands().get(0) : value, bound.router().kind());
         return assigned == null
-                ? new RowUpdate(scene, update, target, assignments, plain)
-                : new KeyUpdate(scene, update, target, assignments, assigned, nullKeepsKey, plain);
+                ? new RowUpdate(bound, assignments, plain)
+                : new KeyUpdate(bound, assignments, assigned, nullKeepsKey, plain);
     }
 
     @Override
@@ -160,7 +154,7 @@ final class KeyUpdate implements WritePlan {
         if (assigned.value(request) == null) {
             return nullKeepsKey;
         }
-        Constant old = required.get(router.column());
+        Constant old = required.get(bound.key());
         return old != null && assignsKnownKey(request) && text(old, request).equals(text(assigned, request));
     }
 
@@ -170,7 +164,7 @@ final class KeyUpdate implements WritePlan {
 
     private boolean assignsKnownKey(Request request) {
         Object key = assigned.value(request);
-        return key != null && router.bucket(key) != KeyKind.UNKNOWN;
+        return key != null && bound.router().bucket(key) != KeyKind.UNKNOWN;
     }
 
     /** A value that is opaque to us might equal any other, so all of those look alike. */

@@ -1,5 +1,6 @@
 package io.shardfold.internal.write;
 
+import io.shardfold.internal.exec.TextRows;
 import io.shardfold.internal.metadata.Column;
 import io.shardfold.internal.metadata.Quote;
 import io.shardfold.internal.metadata.Relation;
@@ -30,35 +31,36 @@ record Located(String table, String place, @Nullable String key) {
     }
 
     /** The three, for a select list over {@link #from}. */
-    static String columns(WriteTarget target) {
-        List<String> names = target.layers().isEmpty() ? own(target) : CARRIED;
-        return SqlText.list(names, name -> target.label() + "." + name);
+    static String columns(BoundWrite bound) {
+        List<String> names = bound.layers().isEmpty() ? own(bound) : CARRIED;
+        return SqlText.list(names, name -> bound.label() + "." + name);
     }
 
     /** The target as an entry of FROM. Views have no system columns, so they are written out and carry them up. */
-    static String from(WriteTarget target) {
-        if (target.layers().isEmpty()) {
-            return target.baseAsLabel();
+    static String from(BoundWrite bound) {
+        if (bound.layers().isEmpty()) {
+            return bound.baseAsLabel();
         }
-        String carried = SqlText.list(WIDTH, i -> own(target).get(i) + " AS " + CARRIED.get(i));
-        String rows = "SELECT *, " + carried + " FROM " + target.baseAsLabel();
-        return "(" + target.shown(rows, CARRIED) + ") " + target.label();
+        String carried = SqlText.list(WIDTH, i -> own(bound).get(i) + " AS " + CARRIED.get(i));
+        String rows = "SELECT *, " + carried + " FROM " + bound.baseAsLabel();
+        return "(" + bound.shown(rows, CARRIED) + ") " + bound.label();
     }
 
     /** A query that locks the rows which an UPDATE or DELETE would change, and gives each with some values. */
-    static Source lockingQuery(Scene scene, Write write, WriteTarget target, List<String> values) {
+    static Source lockingQuery(BoundWrite bound, List<String> values) {
+        Write write = bound.write();
         Expr where = write.where();
-        StringJoiner items = new StringJoiner(", ").add(columns(target));
+        StringJoiner items = new StringJoiner(", ").add(columns(bound));
         values.forEach(items::add);
-        StringJoiner from = new StringJoiner(", ").add(from(target));
-        write.joined().forEach(entry -> from.add(scene.text(entry.span())));
+        StringJoiner from = new StringJoiner(", ").add(from(bound));
+        write.joined().forEach(entry -> from.add(bound.text(entry.span())));
         return Source.canonical("%sSELECT %s FROM %s%s FOR UPDATE OF %s"
                 .formatted(
-                        scene.with(write),
+                        bound.with(),
                         items,
                         from,
-                        where == null ? "" : " WHERE " + scene.text(where.span()),
-                        target.label()));
+                        where == null ? "" : " WHERE " + bound.text(where.span()),
+                        bound.label()));
     }
 
     /** A row that joins several others is changed once, for any one of them. */
@@ -80,20 +82,17 @@ record Located(String table, String place, @Nullable String key) {
     }
 
     /** A condition for this row alone, which also routes a statement to it. */
-    String condition(WriteTarget target) {
+    String condition(BoundWrite bound) {
         return "%1$s.tableoid = %2$s AND %1$s.ctid = %3$s AND %1$s.%4$s %5$s"
                 .formatted(
-                        target.label(),
+                        bound.label(),
                         Quote.literal(table),
                         Quote.literal(place),
-                        own(target).get(2),
+                        own(bound).get(2),
                         key == null ? "IS NULL" : "= " + Quote.literal(key));
     }
 
-    private static List<String> own(WriteTarget target) {
-        return List.of(
-                "tableoid",
-                "ctid",
-                Quote.name(KeyRouter.of(target.base()).column().name()));
+    private static List<String> own(BoundWrite bound) {
+        return List.of("tableoid", "ctid", Quote.name(bound.key().name()));
     }
 }

@@ -1,6 +1,7 @@
 package io.shardfold.internal.write;
 
 import io.shardfold.internal.core.Refusal;
+import io.shardfold.internal.exec.TextRows;
 import io.shardfold.internal.metadata.Column;
 import io.shardfold.internal.metadata.Quote;
 import io.shardfold.internal.sql.Splice;
@@ -26,11 +27,11 @@ record MergeAction(
         Write.When when, List<Column> columns, List<String> values, boolean fitsNode, Optional<Refusal> obstacle) {
 
     /** Empty for DO NOTHING. Spells out in {@code text} the defaults that a node must not evaluate for itself. */
-    static Optional<MergeAction> of(Scene scene, Write.Merge merge, WriteTarget target, Write.When when, Splice text)
+    static Optional<MergeAction> of(BoundWrite bound, Write.Merge merge, Write.When when, Splice text)
             throws SQLException {
         return switch (when.action()) {
-            case UPDATE -> Optional.of(update(scene, merge, target, when, text));
-            case INSERT -> Optional.of(insert(scene, target, when, text));
+            case UPDATE -> Optional.of(update(bound, merge, when, text));
+            case INSERT -> Optional.of(insert(bound, when, text));
             case DELETE -> Optional.of(new MergeAction(when, List.of(), List.of(), true, Optional.empty()));
             case NOTHING -> Optional.empty();
         };
@@ -40,9 +41,9 @@ record MergeAction(
         return new MergeAction(when, List.of(), List.of(), false, Optional.of(Refused.INVALID.refusal()));
     }
 
-    private static MergeAction update(Scene scene, Write.Merge merge, WriteTarget target, Write.When when, Splice text)
+    private static MergeAction update(BoundWrite bound, Write.Merge merge, Write.When when, Splice text)
             throws SQLException {
-        Assignments assignments = Assignments.of(scene, target, when.assignments());
+        Assignments assignments = new Assignments(bound, when.assignments());
         if (!assignments.isValid()) {
             return invalid(when);
         }
@@ -52,16 +53,14 @@ record MergeAction(
         return new MergeAction(when, assignments.columns(), assignments.values(), fitsNode, assignments.whyNotStore());
     }
 
-    private static MergeAction insert(Scene scene, WriteTarget target, Write.When when, Splice text)
-            throws SQLException {
-        Optional<InsertColumns> given = InsertColumns.of(
-                target, scene.source(), when.columns(), when.values().size());
+    private static MergeAction insert(BoundWrite bound, Write.When when, Splice text) throws SQLException {
+        Optional<InsertColumns> given =
+                InsertColumns.of(bound, when.columns(), when.values().size());
         if (given.isEmpty()) {
             return invalid(when);
         }
-        KeyRouter router = KeyRouter.of(target.base());
-        InsertColumns all = given.get().supplying(Defaults.toSupply(scene, target, given.get(), router, true));
-        String overriding = overriding(scene, when);
+        InsertColumns all = given.get().supplying(Defaults.toSupply(bound, given.get(), true));
+        String overriding = overriding(bound, when);
         boolean partial = when.columns().stream().anyMatch(Write.Target::partial);
         Map<Column, String> values = new LinkedHashMap<>();
         Demands defaults = Demands.NONE;
@@ -71,20 +70,20 @@ record MergeAction(
             Expr own = i < when.values().size() ? when.values().get(i) : null;
             if (own == null || Defaults.replaces(own, column, overriding)) {
                 values.put(column, Defaults.sql(column));
-                defaults = defaults.and(Demands.ofDefault(scene.map(), column));
-                fitsNode &= !router.isKey(column);
+                defaults = defaults.and(Demands.ofDefault(bound.map(), column));
+                fitsNode &= !bound.router().isKey(column);
             } else {
-                values.put(column, scene.text(own));
-                fitsNode &= !Assignments.callsHome(scene.map(), own);
+                values.put(column, bound.text(own));
+                fitsNode &= !Assignments.callsHome(bound.map(), own);
             }
         }
         if (!defaults.equals(Demands.NONE)) {
             List<String> names = values.keySet().stream()
-                    .flatMap(column -> target.visibleName(column).stream())
+                    .flatMap(column -> bound.visibleName(column).stream())
                     .toList();
             fitsNode &= !defaults.central() && !defaults.hiddenClock() && !partial && names.size() == values.size();
             text.replace(
-                    verb(scene, when).through(when.span()),
+                    verb(bound, when).through(when.span()),
                     "INSERT (%s)%s VALUES (%s)"
                             .formatted(
                                     Quote.names(names),
@@ -103,20 +102,16 @@ record MergeAction(
     }
 
     /** The word INSERT. */
-    private static Span verb(Scene scene, Write.When when) {
+    private static Span verb(BoundWrite bound, Write.When when) {
         int from = when.condition() == null
                 ? when.span().start()
                 : when.condition().span().end();
-        return scene.tokens(new Span(from, when.span().end()))
-                .filter(token -> token.is("insert"))
-                .findFirst()
-                .orElseThrow()
-                .span();
+        return bound.keyword(new Span(from, when.span().end()), "insert");
     }
 
     /** SYSTEM, USER or null. */
-    private static @Nullable String overriding(Scene scene, Write.When when) {
-        return scene.tokens(verb(scene, when).through(when.span()))
+    private static @Nullable String overriding(BoundWrite bound, Write.When when) {
+        return bound.tokens(verb(bound, when).through(when.span()))
                 .takeWhile(token -> !token.is("values"))
                 .dropWhile(token -> !token.is("overriding"))
                 .skip(1)

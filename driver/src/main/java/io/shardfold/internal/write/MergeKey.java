@@ -18,40 +18,40 @@ final class MergeKey {
     private MergeKey() {}
 
     /** The key, or null for any other MERGE. No clause may change a row's key. */
-    static @Nullable Constant of(Scene scene, Write.Merge merge, WriteTarget target) {
-        if (!(merge.source() instanceof From.Derived source) || !needsNothingElse(scene, merge, target)) {
+    static @Nullable Constant of(BoundWrite bound, Write.Merge merge) {
+        if (!(merge.source() instanceof From.Derived source) || !needsNothingElse(bound, merge)) {
             return null;
         }
-        KeyRouter router = KeyRouter.of(target.base());
         List<Expr> joined = new ArrayList<>();
-        Assignments.equalities(target, merge.on(), (column, value) -> {
-            if (router.isKey(column)) {
+        Assignments.equalities(bound, merge.on(), (column, value) -> {
+            if (bound.router().isKey(column)) {
                 cell(source, value).ifPresent(joined::add);
             }
         });
         for (Write.When when : merge.clauses()) {
             if (when.action() == Write.When.Action.INSERT) {
-                joined.retainAll(insertedKey(scene, target, when).flatMap(key -> cell(source, key)).stream()
+                joined.retainAll(insertedKey(bound, when).flatMap(key -> cell(source, key)).stream()
                         .toList());
             }
         }
-        return joined.isEmpty() ? null : Constant.of(joined.get(0), router.kind());
+        return joined.isEmpty()
+                ? null
+                : Constant.of(joined.get(0), bound.router().kind());
     }
 
-    private static boolean needsNothingElse(Scene scene, Write.Merge merge, WriteTarget target) {
+    private static boolean needsNothingElse(BoundWrite bound, Write.Merge merge) {
         return merge.with() == null
-                && target.layers().isEmpty()
-                && !target.base().policiesLeaveNode()
+                && bound.layers().isEmpty()
+                && !bound.base().policiesLeaveNode()
                 && merge.clauses().stream().noneMatch(when -> when.match() == Write.When.Match.NOT_MATCHED_BY_SOURCE)
                 && Walk.children(merge).stream()
                         .filter(part -> !part.equals(merge.target()))
-                        .noneMatch(part -> scene.demands(part).central());
+                        .noneMatch(part -> bound.demands(part).central());
     }
 
-    private static Optional<Expr> insertedKey(Scene scene, WriteTarget target, Write.When when) {
-        String key = KeyRouter.of(target.base()).column().name();
-        return InsertColumns.of(
-                        target, scene.source(), when.columns(), when.values().size())
+    private static Optional<Expr> insertedKey(BoundWrite bound, Write.When when) {
+        String key = bound.key().name();
+        return InsertColumns.of(bound, when.columns(), when.values().size())
                 .map(columns -> columns.indexOf(key))
                 .filter(position -> position >= 0)
                 .map(when.values()::get);

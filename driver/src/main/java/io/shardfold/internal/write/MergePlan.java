@@ -3,6 +3,7 @@ package io.shardfold.internal.write;
 import io.shardfold.internal.core.Refusal;
 import io.shardfold.internal.core.Result;
 import io.shardfold.internal.exec.Request;
+import io.shardfold.internal.exec.TextRows;
 import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.metadata.Quote;
 import io.shardfold.internal.sql.Source;
@@ -26,15 +27,15 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * MERGE. If each source row is on the node of its target row, the query planner runs it there. Otherwise queries find
- * the rows that each clause acts on, and the client applies the clauses.
+ * the rows that each clause acts on, and the client applies the clauses. A row whose concurrent DELETE those queries
+ * waited for is unmatched, as in PostgreSQL.
  */
 final class MergePlan implements WritePlan {
     /** Keys are freed before they are taken. */
     private static final List<Action> WRITE_ORDER = List.of(Action.DELETE, Action.UPDATE, Action.INSERT);
 
-    private final Scene scene;
+    private final BoundWrite bound;
     private final Write.Merge merge;
-    private final WriteTarget target;
     private final List<MergeAction> actions = new ArrayList<>();
 
     /** The statement for the planner, with its defaults spelled out, or null if no node could run it. */
@@ -43,24 +44,23 @@ final class MergePlan implements WritePlan {
     /** The shard key of every row that it can touch, if that is a constant. */
     private final @Nullable Constant onlyKey;
 
-    MergePlan(Scene scene, Write.Merge merge, WriteTarget target) throws SQLException {
-        this.scene = scene;
+    MergePlan(BoundWrite bound, Write.Merge merge) throws SQLException {
+        this.bound = bound;
         this.merge = merge;
-        this.target = target;
-        Splice text = scene.splice();
+        Splice text = bound.splice();
         for (Write.When when : merge.clauses()) {
-            MergeAction.of(scene, merge, target, when, text).ifPresent(actions::add);
+            MergeAction.of(bound, merge, when, text).ifPresent(actions::add);
         }
 
         actions.sort(
                 Comparator.comparing(action -> WRITE_ORDER.indexOf(action.when().action())));
-        this.inPlace = actions.stream().allMatch(MergeAction::fitsNode) ? scene.edited(text) : null;
-        this.onlyKey = inPlace == null ? null : MergeKey.of(scene, merge, target);
+        this.inPlace = actions.stream().allMatch(MergeAction::fitsNode) ? bound.edited(text) : null;
+        this.onlyKey = inPlace == null ? null : MergeKey.of(bound, merge);
     }
 
     @Override
     public Result run(Writer writer, Request request) throws SQLException {
-        Node owner = onlyKey == null ? null : KeyRouter.of(target.base()).owner(scene.map(), onlyKey.value(request));
+        Node owner = onlyKey == null ? null : bound.router().owner(bound.map(), onlyKey.value(request));
         if (owner != null) {
             return writer.on(owner, request);
         }
@@ -71,8 +71,8 @@ final class MergePlan implements WritePlan {
     public Result reroute(Writer writer, Request request) throws SQLException {
         writer.validate(request);
         if (merge.source() instanceof From.Derived source
-                && !scene.isRepeatable(source)
-                && scene.isRepeatable(merge.with())) {
+                && !bound.isRepeatable(source)
+                && bound.isRepeatable(merge.with())) {
             return writer.session().atomically(() -> withFixedSource(writer, request, source));
         }
         Refusal.throwIfPresent(whyNotInSteps());
@@ -116,17 +116,17 @@ final class MergePlan implements WritePlan {
         List<MergeAction> acting = actions.stream()
                 .filter(action -> action.when().match() == match)
                 .toList();
-        return acting.isEmpty() ? Optional.empty() : Optional.of(new MergeQuery(scene, merge, target, acting));
+        return acting.isEmpty() ? Optional.empty() : Optional.of(new MergeQuery(bound, merge, acting));
     }
 
     /** The queries each read the source, so one that would not give the same rows again is read once, and replaced by them. */
     private Result withFixedSource(Writer writer, Request request, From.Derived source) throws SQLException {
         String alias =
                 source.alias() == null ? "" : " " + Quote.name(source.alias().name());
-        Source read = Source.canonical(scene.with(merge) + "SELECT * FROM " + scene.text(source.span()));
+        Source read = Source.canonical(bound.with() + "SELECT * FROM " + bound.text(source.span()));
         Request fixed;
         try (TextRows rows = writer.stream(request.with(read))) {
-            fixed = rows.asQuery(writer.session().settings(), request, query -> scene.splice()
+            fixed = rows.asQuery(writer.session().settings(), request, query -> bound.splice()
                     .replace(source.span(), "(" + query + ")" + alias)
                     .text());
         }
@@ -135,15 +135,15 @@ final class MergePlan implements WritePlan {
 
     private Optional<Refusal> whyNotInSteps() {
         Stream<Object> conditions = merge.clauses().stream().flatMap(when -> Stream.ofNullable(when.condition()));
-        if (!scene.isRepeatable(merge.with())
+        if (!bound.isRepeatable(merge.with())
                 || !Stream.concat(Stream.of(merge.source(), merge.on()), conditions)
-                        .allMatch(scene::isRepeatable)) {
+                        .allMatch(bound::isRepeatable)) {
             return Optional.of(new Refusal(
                     "this MERGE needs rows from other nodes, and its source or a condition is volatile or writes",
                     "Join source and target on their shard keys, or store the source in a table first."));
         }
         return actions.stream()
-                .flatMap(action -> action.obstacle().or(() -> baseWrite(action).whyNotReturn(true)).stream())
+                .flatMap(action -> action.obstacle().or(() -> baseWrite(action).whyNotReturn()).stream())
                 .findFirst();
     }
 
@@ -151,24 +151,23 @@ final class MergePlan implements WritePlan {
             throws SQLException {
         Action kind = action.when().action();
         if (kind == Action.INSERT) {
-            KeyRouter router = KeyRouter.of(target.base());
-            InsertForm form =
-                    new InsertForm(target, InsertColumns.whole(action.columns()).withKey(router), baseWrite(action));
+            InsertForm form = new InsertForm(
+                    bound, InsertColumns.whole(action.columns()).withKey(bound.router()), baseWrite(action));
             List<Integer> drawn = IntStream.range(
                             action.columns().size(), form.columns().size())
                     .boxed()
                     .toList();
-            return new RowInsert(form, router, List.of())
+            return new RowInsert(form, List.of())
                     .insert(writer, request, Defaults.fill(writer.session(), rows, form.columns(), drawn));
         }
-        writer.requirePrivilege(target, kind.name());
-        RowEdits edits = new RowEdits(writer, request, target, baseWrite(action));
+        writer.requirePrivilege(bound, kind.name());
+        RowEdits edits = new RowEdits(writer, request, bound, baseWrite(action));
         return kind == Action.DELETE ? edits.delete(rows) : edits.update(action.columns(), rows);
     }
 
     /** Each action is a statement of its own, for which {@code merge_action()} is a constant. */
     private BaseWrite baseWrite(MergeAction action) {
-        Splice text = scene.splice();
+        Splice text = bound.splice();
         for (Expr.Call call : Walk.all(merge, Expr.Call.class)) {
             if (call.function().equals("merge_action")) {
                 text.replace(
@@ -177,6 +176,6 @@ final class MergePlan implements WritePlan {
                                 .formatted(action.when().action()));
             }
         }
-        return new BaseWrite(scene, target, text, merge.returning());
+        return new BaseWrite(bound, text);
     }
 }

@@ -31,28 +31,28 @@ final class MergeQuery {
     private final StringBuilder values = new StringBuilder();
 
     /** The actions are all those of one kind of match. */
-    MergeQuery(Scene scene, Write.Merge merge, WriteTarget target, List<MergeAction> actions) {
+    MergeQuery(BoundWrite bound, Write.Merge merge, List<MergeAction> actions) {
         Write.When.Match match = actions.get(0).when().match();
         this.actions = actions;
         this.locatorWidth = match == Write.When.Match.NOT_MATCHED ? 0 : Located.WIDTH;
-        String choice = choice(scene, merge, match);
+        String choice = choice(bound, merge, match);
         for (int i = 0; i < actions.size(); i++) {
             for (String value : actions.get(i).values()) {
                 values.append(", CASE WHEN %s = %d THEN %s END".formatted(choice, i, value));
             }
         }
-        String source = scene.text(merge.source().span());
-        String on = scene.text(merge.on());
+        String source = bound.text(merge.source().span());
+        String on = bound.text(merge.on());
         String rows =
                 switch (match) {
-                    case MATCHED -> Located.from(target) + ", " + source + " WHERE " + on;
+                    case MATCHED -> Located.from(bound) + ", " + source + " WHERE " + on;
                     case NOT_MATCHED ->
-                        without(source, scene.text(merge.target().span()), on);
-                    case NOT_MATCHED_BY_SOURCE -> without(Located.from(target), source, on);
+                        without(source, bound.text(merge.target().span()), on);
+                    case NOT_MATCHED_BY_SOURCE -> without(Located.from(bound), source, on);
                 };
-        this.head = scene.with(merge) + "SELECT " + (locatorWidth == 0 ? "" : Located.columns(target) + ", ") + choice;
+        this.head = bound.with() + "SELECT " + (locatorWidth == 0 ? "" : Located.columns(bound) + ", ") + choice;
         this.tail = " FROM %s AND %s >= 0%s"
-                .formatted(rows, choice, locatorWidth == 0 ? "" : " FOR UPDATE OF " + target.label());
+                .formatted(rows, choice, locatorWidth == 0 ? "" : " FOR UPDATE OF " + bound.label());
     }
 
     private static String without(String rows, String partners, String on) {
@@ -60,13 +60,13 @@ final class MergeQuery {
     }
 
     /** The number of a row's action: -1 for DO NOTHING, and NULL if no clause applies. */
-    private String choice(Scene scene, Write.Merge merge, Write.When.Match match) {
+    private String choice(BoundWrite bound, Write.Merge merge, Write.When.Match match) {
         List<Write.When> acting = actions.stream().map(MergeAction::when).toList();
         return merge.clauses().stream()
                 .filter(when -> when.match() == match)
                 .map(when -> "WHEN %s THEN %d"
                         .formatted(
-                                when.condition() == null ? "true" : scene.text(when.condition()), acting.indexOf(when)))
+                                when.condition() == null ? "true" : bound.text(when.condition()), acting.indexOf(when)))
                 .collect(Collectors.joining(" ", "CASE ", " END"));
     }
 

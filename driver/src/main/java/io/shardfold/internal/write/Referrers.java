@@ -4,6 +4,7 @@ import io.shardfold.internal.capture.Effects;
 import io.shardfold.internal.core.Errors;
 import io.shardfold.internal.core.Result;
 import io.shardfold.internal.exec.Request;
+import io.shardfold.internal.exec.TextRows;
 import io.shardfold.internal.metadata.ForeignKey;
 import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.metadata.Relation;

@@ -9,26 +9,15 @@ import java.sql.SQLException;
 import java.util.List;
 
 /** A DELETE through a view that a node cannot evaluate alone. A query finds and locks the rows first. */
-final class RowDelete implements WritePlan {
-    private final Scene scene;
-    private final Write.Delete delete;
-    private final WriteTarget target;
-    private final Source query;
-
-    RowDelete(Scene scene, Write.Delete delete, WriteTarget target) {
-        this.scene = scene;
-        this.delete = delete;
-        this.target = target;
-        this.query = Located.lockingQuery(scene, delete, target, List.of());
-    }
-
+record RowDelete(BoundWrite bound) implements WritePlan {
     @Override
     public Result run(Writer writer, Request request) throws SQLException {
         writer.validate(request);
-        writer.requirePrivilege(target, "DELETE");
-        BaseWrite baseWrite = new BaseWrite(scene, target, scene.splice(), delete.returning());
-        Refusal.throwIfPresent(baseWrite.whyNotReturn(!delete.using().isEmpty()));
-        return writer.session().atomically(() -> new RowEdits(writer, request, target, baseWrite)
-                .delete(Located.distinct(writer.read(request.with(query)))));
+        writer.requirePrivilege(bound, "DELETE");
+        BaseWrite baseWrite = new BaseWrite(bound);
+        Refusal.throwIfPresent(baseWrite.whyNotReturn());
+        Request search = request.with(Located.lockingQuery(bound, List.of()));
+        return writer.session().atomically(() -> new RowEdits(writer, request, bound, baseWrite)
+                .delete(Located.distinct(writer.read(search))));
     }
 }

@@ -4,6 +4,7 @@ import io.shardfold.internal.core.Errors;
 import io.shardfold.internal.core.Result;
 import io.shardfold.internal.core.ResultOptions;
 import io.shardfold.internal.exec.Request;
+import io.shardfold.internal.exec.TextRows;
 import io.shardfold.internal.metadata.Column;
 import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.metadata.Quote;
@@ -28,16 +29,14 @@ import org.jspecify.annotations.Nullable;
 final class RowEdits {
     private final Writer writer;
     private final Request request;
-    private final WriteTarget target;
+    private final BoundWrite bound;
     private final BaseWrite baseWrite;
-    private final KeyRouter router;
 
-    RowEdits(Writer writer, Request request, WriteTarget target, BaseWrite baseWrite) {
+    RowEdits(Writer writer, Request request, BoundWrite bound, BaseWrite baseWrite) {
         this.writer = writer;
         this.request = request;
-        this.target = target;
+        this.bound = bound;
         this.baseWrite = baseWrite;
-        this.router = KeyRouter.of(target.base());
     }
 
     Result delete(List<@Nullable String[]> rows) throws SQLException {
@@ -45,12 +44,12 @@ final class RowEdits {
     }
 
     Result update(List<Column> columns, List<@Nullable String[]> rows) throws SQLException {
-        int key = columns.indexOf(router.column());
+        int key = columns.indexOf(bound.key());
         if (key < 0) {
             return updateInPlace(columns, rows);
         }
-        List<Node> before = owners(rows, Located.WIDTH - 1);
-        List<Node> after = owners(rows, Located.WIDTH + key);
+        List<Node> before = bound.router().owners(writer.session(), rows, Located.WIDTH - 1);
+        List<Node> after = bound.router().owners(writer.session(), rows, Located.WIDTH + key);
         List<@Nullable String[]> staying = new ArrayList<>();
         List<@Nullable String[]> rekeyed = new ArrayList<>();
         List<@Nullable String[]> leaving = new ArrayList<>();
@@ -62,7 +61,7 @@ final class RowEdits {
                 rekeyed.add(row);
             }
         }
-        Referrers referrers = new Referrers(writer, target.base());
+        Referrers referrers = new Referrers(writer, bound.base());
         referrers.requireNoneWidened(byNode(rekeyed));
         if (leaving.isEmpty()) {
             return updateInPlace(columns, staying);
@@ -70,22 +69,22 @@ final class RowEdits {
         if (baseWrite.rereadsTable()) {
             throw Errors.refusal(
                     "RETURNING reads %s, and would see it while its rows move between nodes"
-                            .formatted(target.base().name()),
+                            .formatted(bound.base().name()),
                     "Read the table in a statement of its own.");
         }
-        boolean firesTriggers = MoveRules.check(writer, target.base(), columns);
+        boolean firesTriggers = MoveRules.check(writer, bound.base(), columns);
         referrers.requireNone(byNode(leaving));
 
         // First out and last in, so that a row can take the key that another gives up.
-        List<Column> stored = target.base().givenColumns();
+        List<Column> stored = bound.base().givenColumns();
         List<@Nullable String[]> moved =
                 firesTriggers ? updateAndTakeOut(stored, columns, leaving) : takeOut(stored, columns, leaving);
         List<Result> results = new ArrayList<>();
         if (!staying.isEmpty()) {
             results.add(updateInPlace(columns, staying));
         }
-        InsertForm form = new InsertForm(target, InsertColumns.whole(stored), baseWrite);
-        results.add(new RowInsert(form, router, List.of()).insert(writer, request, moved));
+        InsertForm form = new InsertForm(bound, InsertColumns.whole(stored), baseWrite);
+        results.add(new RowInsert(form, List.of()).insert(writer, request, moved));
         return Results.inSequence(results);
     }
 
@@ -100,14 +99,14 @@ final class RowEdits {
 
     private String deleteSql(String rows) {
         return "DELETE FROM %s USING %s WHERE %s"
-                .formatted(target.baseAsLabel(), rows, Located.join(target.base(), target.label()));
+                .formatted(bound.baseAsLabel(), rows, Located.join(bound.base(), bound.label()));
     }
 
     private String updateSql(List<Column> columns, String rows) {
         String assignments =
                 SqlText.list(columns.size(), i -> Quote.name(columns.get(i).name()) + " = " + newValue(columns, i));
         return "UPDATE %s SET %s FROM %s WHERE %s"
-                .formatted(target.baseAsLabel(), assignments, rows, Located.join(target.base(), target.label()));
+                .formatted(bound.baseAsLabel(), assignments, rows, Located.join(bound.base(), bound.label()));
     }
 
     private static String newValue(List<Column> columns, int position) {
@@ -122,7 +121,7 @@ final class RowEdits {
                 stored,
                 column -> assigned.contains(column)
                         ? TextRows.column(Located.WIDTH + assigned.indexOf(column))
-                        : target.qualified(column.name()));
+                        : bound.qualified(column.name()));
         Request asText = request.with(ResultOptions.asText(0));
         Map<Node, Request> statements = statements(
                 asText, rows, Located.WIDTH + assigned.size(), from -> deleteSql(from) + " RETURNING " + values);
@@ -130,7 +129,7 @@ final class RowEdits {
         if (taken.size() != rows.size()) {
             throw Errors.refusal(
                     "a rule kept a row of %s from moving to the node of its new shard key"
-                            .formatted(target.base().name()),
+                            .formatted(bound.base().name()),
                     "Delete the row and insert it with its new key.");
         }
         return taken;
@@ -143,9 +142,9 @@ final class RowEdits {
      */
     private List<@Nullable String[]> updateAndTakeOut(
             List<Column> stored, List<Column> assigned, List<@Nullable String[]> rows) throws SQLException {
-        String values = SqlText.list(stored, column -> target.qualified(column.name()));
+        String values = SqlText.list(stored, column -> bound.qualified(column.name()));
         String returning = " RETURNING %s, shardfold.take_out(%s, %3$s.tableoid, %3$s.ctid)"
-                .formatted(values, Quote.literal(target.base().sqlName()), target.label());
+                .formatted(values, Quote.literal(bound.base().sqlName()), bound.label());
         Map<Node, Request> statements = statements(
                 request.with(ResultOptions.asText(0)),
                 rows,
@@ -174,8 +173,9 @@ final class RowEdits {
             Request model, List<@Nullable String[]> rows, int width, UnaryOperator<String> sqlForRows)
             throws SQLException {
         Map<Node, Request> statements = new LinkedHashMap<>();
-        for (Map.Entry<Node, List<@Nullable String[]>> share :
-                writer.sharesOf(rows, owners(rows, Located.WIDTH - 1)).entrySet()) {
+        for (Map.Entry<Node, List<@Nullable String[]>> share : writer.sharesOf(
+                        rows, bound.router().owners(writer.session(), rows, Located.WIDTH - 1))
+                .entrySet()) {
             statements.put(share.getKey(), statement(model, share.getValue(), width, sqlForRows));
         }
         return statements;
@@ -187,10 +187,6 @@ final class RowEdits {
     }
 
     private Map<Node, List<@Nullable String[]>> byNode(List<@Nullable String[]> rows) throws SQLException {
-        return TextRows.byNode(rows, owners(rows, Located.WIDTH - 1));
-    }
-
-    private List<Node> owners(List<@Nullable String[]> rows, int position) throws SQLException {
-        return router.owners(writer.session(), rows, position);
+        return TextRows.byNode(rows, bound.router().owners(writer.session(), rows, Located.WIDTH - 1));
     }
 }

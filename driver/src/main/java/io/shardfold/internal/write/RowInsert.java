@@ -1,15 +1,13 @@
 package io.shardfold.internal.write;
 
-import io.shardfold.internal.core.Parameter;
 import io.shardfold.internal.core.Result;
 import io.shardfold.internal.exec.Request;
+import io.shardfold.internal.exec.TextRows;
 import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.metadata.Rows;
-import io.shardfold.internal.sql.Source;
 import io.shardfold.internal.tx.Access;
 import java.sql.Connection;
 import java.sql.SQLException;
-import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -20,7 +18,7 @@ import org.jspecify.annotations.Nullable;
 /** Inserts rows that the client holds as text. Each node gets its share as arrays, in one statement. */
 final class RowInsert {
     private final InsertForm form;
-    private final KeyRouter router;
+
     private final List<@Nullable String> types;
 
     /**
@@ -28,9 +26,9 @@ final class RowInsert {
      *
      * @param types the type of the text in each of the first columns, or null where it is the column's own
      */
-    RowInsert(InsertForm form, KeyRouter router, List<@Nullable String> types) {
+    RowInsert(InsertForm form, List<@Nullable String> types) {
         this.form = form;
-        this.router = router;
+
         this.types = types;
     }
 
@@ -40,7 +38,7 @@ final class RowInsert {
 
     /** The position of the shard key in a row. */
     int key() {
-        return columns().indexOf(router.column().name());
+        return columns().indexOf(form.router().column().name());
     }
 
     /** SQL for the value to assign to a column, given SQL for its text. */
@@ -54,8 +52,8 @@ final class RowInsert {
 
     /** Without rows, one node still runs the statement, to describe what it returns and to fire statement triggers. */
     Result insert(Writer writer, Request request, List<@Nullable String[]> rows) throws SQLException {
-        int key = key();
-        List<Node> owners = owners(writer, rows.stream().map(row -> row[key]).toList());
+
+        List<Node> owners = form.router().owners(writer.session(), rows, key());
         Map<Node, Request> statements = new LinkedHashMap<>();
         for (Map.Entry<Node, List<@Nullable String[]>> share :
                 writer.sharesOf(rows, owners).entrySet()) {
@@ -75,8 +73,9 @@ final class RowInsert {
      */
     void check(Writer writer, Request request, List<@Nullable String[]> rows, List<@Nullable String> rivals)
             throws SQLException {
-        for (Map.Entry<Node, List<@Nullable String[]>> share :
-                TextRows.byNode(rows, owners(writer, rivals)).entrySet()) {
+        for (Map.Entry<Node, List<@Nullable String[]>> share : TextRows.byNode(
+                        rows, form.router().owners(writer.session(), rivals))
+                .entrySet()) {
             Connection node = writer.session().use(share.getKey(), Access.READ);
             Rows.run(node, "SAVEPOINT shardfold_check; SET LOCAL shardfold.maintenance = on");
             writer.queries()
@@ -86,16 +85,10 @@ final class RowInsert {
         }
     }
 
-    private List<Node> owners(Writer writer, List<@Nullable String> keys) throws SQLException {
-        return router.owners(writer.session(), keys);
-    }
-
     private Request statement(Request request, List<@Nullable String[]> rows, UnaryOperator<String> insertOf) {
         String values =
                 columns().sent().mapToObj(i -> value(i, TextRows.column(i))).collect(Collectors.joining(", "));
-        List<Parameter> parameters = new ArrayList<>(request.parameters());
-        String from = TextRows.unnest(rows, columns().size(), parameters);
-        Source source = Source.canonical(insertOf.apply("SELECT " + values + " FROM " + from));
-        return new Request(source, parameters, request.options());
+        return TextRows.statement(
+                request, rows, columns().size(), from -> insertOf.apply("SELECT " + values + " FROM " + from));
     }
 }

@@ -22,7 +22,7 @@ import org.jspecify.annotations.Nullable;
  * and {@link RowEdits} stores them.
  */
 final class RowUpdate implements WritePlan {
-    private final WriteTarget target;
+    private final BoundWrite bound;
     private final List<Column> columns;
     private final BaseWrite baseWrite;
     private final Source query;
@@ -31,16 +31,13 @@ final class RowUpdate implements WritePlan {
     /** The user's statement, if it can still be run after the query has shown that no key changes. */
     private final @Nullable Delegated plain;
 
-    RowUpdate(
-            Scene scene, Write.Update update, WriteTarget target, Assignments assignments, @Nullable Delegated plain) {
-        this.target = target;
+    RowUpdate(BoundWrite bound, Assignments assignments, @Nullable Delegated plain) {
+        this.bound = bound;
         this.columns = assignments.columns();
-        this.baseWrite = new BaseWrite(scene, target, scene.splice(), update.returning());
-        this.query = Located.lockingQuery(scene, update, target, assignments.values());
-        this.obstacle = assignments
-                .whyNotStore()
-                .or(() -> baseWrite.whyNotReturn(!update.from().isEmpty()));
-        this.plain = Walk.children(update).stream().allMatch(scene::isRepeatable) ? plain : null;
+        this.baseWrite = new BaseWrite(bound);
+        this.query = Located.lockingQuery(bound, assignments.values());
+        this.obstacle = assignments.whyNotStore().or(() -> baseWrite.whyNotReturn());
+        this.plain = Walk.children(bound.write()).stream().allMatch(bound::isRepeatable) ? plain : null;
     }
 
     @Override
@@ -53,18 +50,18 @@ final class RowUpdate implements WritePlan {
     @Override
     public Result run(Writer writer, Request request) throws SQLException {
         writer.validate(request);
-        writer.requirePrivilege(target, "UPDATE");
+        writer.requirePrivilege(bound, "UPDATE");
         Session session = writer.session();
-        Effects.Need need = Effects.of(session.map()).ofWrite(target.base(), true);
+        Effects.Need need = Effects.of(session.map()).ofWrite(bound.base(), true);
         return session.atomically(() -> Capture.around(session, need, () -> readThenWrite(writer, request)));
     }
 
     private Result readThenWrite(Writer writer, Request request) throws SQLException {
         List<@Nullable String[]> rows = Located.distinct(writer.read(request.with(query)));
         if (obstacle.isEmpty()) {
-            return new RowEdits(writer, request, target, baseWrite).update(columns, rows);
+            return new RowEdits(writer, request, bound, baseWrite).update(columns, rows);
         }
-        int key = columns.indexOf(KeyRouter.of(target.base()).column());
+        int key = columns.indexOf(bound.key());
         if (plain == null || rows.stream().anyMatch(row -> RowEdits.changesKey(row, key))) {
             throw obstacle.get().toException();
         }

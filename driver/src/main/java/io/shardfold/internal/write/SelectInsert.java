@@ -2,6 +2,7 @@ package io.shardfold.internal.write;
 
 import io.shardfold.internal.core.Result;
 import io.shardfold.internal.exec.Request;
+import io.shardfold.internal.exec.TextRows;
 import io.shardfold.internal.metadata.Column;
 import io.shardfold.internal.metadata.Rows;
 import io.shardfold.internal.sql.Source;
@@ -28,35 +29,25 @@ final class SelectInsert implements WritePlan {
     /** Types whose text reads the same as any kind of key to which they can be assigned. */
     private static final Set<String> KEY_TYPES = Set.of("smallint", "integer", "bigint", "character varying", "uuid");
 
-    private final Scene scene;
+    private final BoundWrite bound;
     private final Write.Insert insert;
-    private final WriteTarget target;
-    private final KeyRouter router;
     private final @Nullable Conflicts conflicts;
     private final Source query;
 
     /** {@code rows} is the text of the query. */
-    SelectInsert(
-            Scene scene,
-            Write.Insert insert,
-            WriteTarget target,
-            KeyRouter router,
-            @Nullable Conflicts conflicts,
-            String rows) {
-        this.scene = scene;
+    SelectInsert(BoundWrite bound, Write.Insert insert, @Nullable Conflicts conflicts, String rows) {
+        this.bound = bound;
         this.insert = insert;
-        this.target = target;
-        this.router = router;
         this.conflicts = conflicts;
-        this.query = query(scene, insert, rows);
+        this.query = query(bound, insert, rows);
     }
 
     /** The rows of an INSERT as a statement of their own. */
-    private static Source query(Scene scene, Write.Insert insert, String rows) {
+    private static Source query(BoundWrite bound, Write.Insert insert, String rows) {
         boolean twoWiths = insert.with() != null
                 && insert.source() != null
                 && insert.source().with() != null;
-        return Source.canonical(scene.with(insert) + (twoWiths ? "SELECT * FROM (" + rows + ") shardfold_rows" : rows));
+        return Source.canonical(bound.with() + (twoWiths ? "SELECT * FROM (" + rows + ") shardfold_rows" : rows));
     }
 
     @Override
@@ -77,16 +68,16 @@ final class SelectInsert implements WritePlan {
     }
 
     private InsertColumns columns(Writer writer, Request request, int width) throws SQLException {
-        Optional<InsertColumns> given = InsertColumns.of(target, scene.source(), insert.columns(), width);
+        Optional<InsertColumns> given = InsertColumns.of(bound, insert.columns(), width);
         if (given.isEmpty()) {
             throw Refused.INVALID.error(writer, request);
         }
-        return given.get().supplying(Defaults.toSupply(scene, target, given.get(), router, true));
+        return given.get().supplying(Defaults.toSupply(bound, given.get(), true));
     }
 
     /** How many values each row of an INSERT's own query has. */
-    static int width(Writer writer, Request request, Scene scene, Write.Insert insert) throws SQLException {
-        return width(writer, request, insert, query(scene, insert, scene.text(insert.sourceSpan())));
+    static int width(Writer writer, Request request, BoundWrite bound, Write.Insert insert) throws SQLException {
+        return width(writer, request, insert, query(bound, insert, bound.text(insert.sourceSpan())));
     }
 
     private static int width(Writer writer, Request request, Write.Insert insert, Source query) throws SQLException {
@@ -106,13 +97,13 @@ final class SelectInsert implements WritePlan {
     private Optional<Source> inPlace(InsertColumns columns) throws SQLException {
         StringBuilder defaults = new StringBuilder();
         for (Column column : columns.supplied()) {
-            Demands demands = Demands.ofDefault(scene.map(), column);
-            if (demands.central() || demands.hiddenClock() || router.isKey(column)) {
+            Demands demands = Demands.ofDefault(bound.map(), column);
+            if (demands.central() || demands.hiddenClock() || bound.router().isKey(column)) {
                 return Optional.empty();
             }
             defaults.append(", ").append(Defaults.sql(column));
         }
-        InsertForm form = new InsertForm(scene, insert, target, columns);
+        InsertForm form = new InsertForm(bound, insert, columns);
         if (conflicts != null
                 || form.passesViews()
                 || !ValuesGrid.written(insert).isEmpty()
@@ -120,27 +111,27 @@ final class SelectInsert implements WritePlan {
             return Optional.empty();
         }
         if (defaults.isEmpty() && !form.readsClock()) {
-            return Optional.of(scene.source());
+            return Optional.of(bound.source());
         }
         if (!acceptsOwnIdentities(columns)) {
             return Optional.empty();
         }
-        return Optional.of(Source.canonical(form.sql(scene.with(insert), widened(scene, insert, defaults.toString()))));
+        return Optional.of(Source.canonical(form.sql(bound.with(), widened(bound, insert, defaults.toString()))));
     }
 
     /**
      * The query of an INSERT with more values, each after a comma. They join its own select list if they can, since a
      * quoted literal in a subquery no longer takes the type of its column.
      */
-    static String widened(Scene scene, Write.Insert insert, String values) {
+    static String widened(BoundWrite bound, Write.Insert insert, String values) {
         Query source = Objects.requireNonNull(insert.source());
         if (source.body() instanceof Query.Select select && !select.items().isEmpty()) {
             int end = select.items().get(select.items().size() - 1).span().end();
-            if (!scene.text(new Span(source.span().start(), end)).equalsIgnoreCase("table")) {
-                return scene.splice().insert(end, values + " ").text(insert.sourceSpan());
+            if (!bound.text(new Span(source.span().start(), end)).equalsIgnoreCase("table")) {
+                return bound.splice().insert(end, values + " ").text(insert.sourceSpan());
             }
         }
-        return "SELECT *" + values + " FROM (" + scene.text(source.span()) + ") shardfold_rows";
+        return "SELECT *" + values + " FROM (" + bound.text(source.span()) + ") shardfold_rows";
     }
 
     private boolean acceptsOwnIdentities(InsertColumns columns) {
@@ -153,14 +144,14 @@ final class SelectInsert implements WritePlan {
         Session session = writer.session();
         List<@Nullable String> types = rows.types();
         InsertForm form = new InsertForm(
-                scene, insert, target, columns(writer, request, types.size()).withKey(router));
+                bound, insert, columns(writer, request, types.size()).withKey(bound.router()));
         InsertColumns columns = form.columns();
         List<Integer> drawn = new ArrayList<>(redrawn(columns));
         drawn.forEach(position -> types.set(position, null));
         IntStream.range(types.size(), columns.size()).forEach(drawn::add);
-        int key = columns.indexOf(router.column().name());
+        int key = columns.indexOf(bound.key().name());
         String keyType = key < types.size() ? types.set(key, null) : null;
-        RowInsert sink = new RowInsert(form, router, types);
+        RowInsert sink = new RowInsert(form, types);
 
         // DO UPDATE must fail if two rows meet, which it can see only within one statement.
         boolean atOnce = insert.onConflict() != null
@@ -194,8 +185,8 @@ final class SelectInsert implements WritePlan {
     /** Has home turn keys of another type, such as a numeric sum, into what the column will hold. */
     private void castKeys(Session session, List<@Nullable String[]> rows, int key, String type) throws SQLException {
         String sql = "SELECT %s::text FROM unnest(?::text[]) WITH ORDINALITY u (key, n) ORDER BY n"
-                .formatted(TextRows.cast("CAST(key AS " + type + ")", router.column()));
-        Object keys = rows.stream().map(row -> row[key]).toArray(String[]::new);
+                .formatted(TextRows.cast("CAST(key AS " + type + ")", bound.key()));
+        Object keys = TextRows.values(rows, key).toArray(String[]::new);
         Iterator<Optional<String>> cast = Rows.query(
                         session.describer(), sql, row -> Optional.ofNullable(row.getString(1)), keys)
                 .iterator();

@@ -1,5 +1,6 @@
 package io.shardfold.internal.write;
 
+import io.shardfold.internal.exec.TextRows;
 import io.shardfold.internal.metadata.Column;
 import io.shardfold.internal.sql.tree.Expr;
 import io.shardfold.internal.sql.tree.Query;
@@ -22,9 +23,8 @@ final class ValuesGrid {
     private record Cell(
             String sql, Demands demands, @Nullable Constant constant, boolean own) {}
 
-    private final Scene scene;
+    private final BoundWrite bound;
     private final Write.Insert insert;
-    private final KeyRouter router;
     private final boolean evaluateAll;
     private final List<List<Cell>> rows;
     private final InsertForm form;
@@ -36,31 +36,23 @@ final class ValuesGrid {
     private final List<Integer> evaluated;
 
     /** With {@code evaluateAll}, every cell is evaluated and the key is always among them. */
-    ValuesGrid(
-            Scene scene,
-            Write.Insert insert,
-            WriteTarget target,
-            InsertColumns given,
-            KeyRouter router,
-            boolean evaluateAll)
-            throws SQLException {
-        this.scene = scene;
+    ValuesGrid(BoundWrite bound, Write.Insert insert, InsertColumns given, boolean evaluateAll) throws SQLException {
+        this.bound = bound;
         this.insert = insert;
-        this.router = router;
         this.evaluateAll = evaluateAll;
         List<List<Expr>> written = written(insert);
-        boolean oneClock = written.size() > 1 || evaluateAll || evaluatesClock(given, written.get(0), target);
-        InsertColumns wanted = given.supplying(Defaults.toSupply(scene, target, given, router, oneClock));
-        this.form = new InsertForm(scene, insert, target, evaluateAll ? wanted.withKey(router) : wanted);
+        boolean oneClock = written.size() > 1 || evaluateAll || evaluatesClock(given, written.get(0), bound);
+        InsertColumns wanted = given.supplying(Defaults.toSupply(bound, given, oneClock));
+        this.form = new InsertForm(bound, insert, evaluateAll ? wanted.withKey(bound.router()) : wanted);
         this.verbatim = insert.with() == null
-                && (wanted.supplied().isEmpty() ? form : new InsertForm(scene, insert, target, given)).isVerbatim();
-        this.key = form.columns().indexOf(router.column().name());
+                && (wanted.supplied().isEmpty() ? form : new InsertForm(bound, insert, given)).isVerbatim();
+        this.key = form.columns().indexOf(bound.key().name());
         this.rows = cells(written);
         this.pinsClock = oneClock
                 && (form.readsClock()
                         || rows.stream().flatMap(List::stream).anyMatch(cell -> cell.demands()
                                 .clock()));
-        this.evaluated = evaluatedColumns(target.base().columnNames());
+        this.evaluated = evaluatedColumns(bound.base().columnNames());
     }
 
     private List<List<Cell>> cells(List<List<Expr>> written) throws SQLException {
@@ -190,7 +182,7 @@ final class ValuesGrid {
             }
             lists.add(values.toString());
         }
-        return new Evaluation(scene.with(insert), lists, demands, own);
+        return new Evaluation(bound.with(), lists, demands, own);
     }
 
     private boolean isEvaluated(Cell cell, int position) {
@@ -201,13 +193,17 @@ final class ValuesGrid {
     }
 
     private Cell ownCell(Expr expr, boolean isKey) {
-        String sql = expr instanceof Expr.Subquery ? scene.text(expr) : scene.text(expr.span());
-        return new Cell(sql, scene.demands(expr), isKey ? Constant.of(expr, router.kind()) : null, true);
+        String sql = expr instanceof Expr.Subquery ? bound.text(expr) : bound.text(expr.span());
+        return new Cell(
+                sql,
+                bound.demands(expr),
+                isKey ? Constant.of(expr, bound.router().kind()) : null,
+                true);
     }
 
     /** The word DEFAULT will do unless the value matters to us, or is a view's. */
     private Cell defaultCell(Column column, int position) throws SQLException {
-        Demands demands = Demands.ofDefault(scene.map(), column);
+        Demands demands = Demands.ofDefault(bound.map(), column);
         boolean spelledOut = evaluateAll || position == key || form.passesViews() || !demands.equals(Demands.NONE);
         return new Cell(
                 spelledOut ? Defaults.sql(column) : "DEFAULT",
@@ -217,14 +213,14 @@ final class ValuesGrid {
     }
 
     /** Whether home would read the clock for a single row, whose node must then agree with it. */
-    private boolean evaluatesClock(InsertColumns given, List<Expr> row, WriteTarget target) throws SQLException {
+    private boolean evaluatesClock(InsertColumns given, List<Expr> row, BoundWrite bound) throws SQLException {
         List<Column> columns = new ArrayList<>(given.given());
-        columns.addAll(given.omitted(target));
+        columns.addAll(given.omitted(bound));
         for (int i = 0; i < columns.size(); i++) {
             Column column = columns.get(i);
             boolean own = i < row.size() && !Defaults.replaces(row.get(i), column, insert.overriding());
-            Demands demands = own ? scene.demands(row.get(i)) : Demands.ofDefault(scene.map(), column);
-            if (demands.clock() && (demands.central() || router.isKey(column))) {
+            Demands demands = own ? bound.demands(row.get(i)) : Demands.ofDefault(bound.map(), column);
+            if (demands.clock() && (demands.central() || bound.router().isKey(column))) {
                 return true;
             }
         }

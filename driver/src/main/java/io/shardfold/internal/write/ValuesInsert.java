@@ -4,6 +4,7 @@ import io.shardfold.internal.core.Parameter;
 import io.shardfold.internal.core.Result;
 import io.shardfold.internal.exec.Request;
 import io.shardfold.internal.exec.Shortcut;
+import io.shardfold.internal.exec.TextRows;
 import io.shardfold.internal.metadata.KeyKind;
 import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.metadata.Quote;
@@ -50,19 +51,19 @@ final class ValuesInsert implements WritePlan {
 
     private final boolean foldable;
 
-    ValuesInsert(Scene scene, Write.Insert insert, WriteTarget target, ValuesGrid grid, KeyRouter router) {
-        this.foldable = isFoldable(scene, insert, target);
+    ValuesInsert(BoundWrite bound, Write.Insert insert, ValuesGrid grid) {
+        this.foldable = isFoldable(bound, insert);
         this.grid = grid;
         this.form = grid.form();
-        this.router = router;
+        this.router = bound.router();
         this.evaluation = grid.evaluation();
         this.verbatim = evaluation == null && grid.isVerbatim();
         if (grid.size() > 1 || !form.isVerbatim()) {
             this.single = null;
         } else if (evaluation == null) {
-            this.single = scene.source();
+            this.single = bound.source();
         } else {
-            int known = scene.source().parameterCount();
+            int known = bound.source().parameterCount();
             boolean simple =
                     !evaluation.demands().planner() && !evaluation.demands().clock();
             this.single = simple ? Source.canonical(form.sql("VALUES " + grid.rowWithParameters(known + 1))) : null;
@@ -75,8 +76,8 @@ final class ValuesInsert implements WritePlan {
     }
 
     /** No row may be skipped, and nothing may look at the rows that came before: a trigger, a function, a foreign key. */
-    private static boolean isFoldable(Scene scene, Write.Insert insert, WriteTarget target) {
-        Relation table = target.relation();
+    private static boolean isFoldable(BoundWrite bound, Write.Insert insert) {
+        Relation table = bound.relation();
         Query values = insert.source();
         return values != null
                 && values.span().equals(insert.sourceSpan())
@@ -88,7 +89,7 @@ final class ValuesInsert implements WritePlan {
                 && table.foreignKeys().stream().noneMatch(key -> key.parent() == table.oid())
                 && Walk.all(values, Expr.class).stream()
                         .noneMatch(expr -> expr instanceof Expr.Subquery
-                                || Demands.routine(scene.map(), expr)
+                                || Demands.routine(bound.map(), expr)
                                         .filter(routine -> !routine.builtIn())
                                         .isPresent());
     }
@@ -109,10 +110,6 @@ final class ValuesInsert implements WritePlan {
     }
 
     private Result runConstant(Writer writer, Request request) throws SQLException {
-        Node only = verbatim && grid.size() == 1 ? ownerOfConstant(writer, request, 0) : null;
-        if (only != null) {
-            return writer.on(only, request);
-        }
         List<Node> owners = owners(writer, request, List.of());
         if (verbatim && owners.stream().allMatch(owners.get(0)::equals)) {
             return writer.on(owners.get(0), request);

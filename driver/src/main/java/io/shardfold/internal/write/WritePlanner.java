@@ -2,6 +2,7 @@ package io.shardfold.internal.write;
 
 import io.shardfold.internal.capture.Effects;
 import io.shardfold.internal.metadata.Column;
+import io.shardfold.internal.metadata.NameScope;
 import io.shardfold.internal.metadata.Relation;
 import io.shardfold.internal.metadata.Routine;
 import io.shardfold.internal.metadata.ShardMap;
@@ -15,6 +16,7 @@ import java.sql.SQLException;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 
@@ -22,86 +24,82 @@ import java.util.stream.IntStream;
 final class WritePlanner {
     private WritePlanner() {}
 
-    static Writes.Prepared prepare(Scene scene) throws SQLException {
+    static Writes.Prepared prepare(Source source, ShardMap map, NameScope scope) throws SQLException {
         Write write;
         try {
-            write = (Write) scene.source().tree();
+            write = (Write) source.tree();
         } catch (SQLException unreadable) {
             // The query planner sends it to home if it needs no node, and otherwise says what is wrong with it.
             return new Writes.Prepared(Delegated.AS_WRITTEN, Effects.Need.COPIES, false);
         }
-        Optional<WriteTarget> target = target(scene, write);
-        if (target.isPresent() && !target.get().layers().isEmpty()) {
-            Source unqualified = scene.edited(ViewRules.withoutSchema(scene.source(), write));
-            if (!unqualified.equals(scene.source())) {
-                return prepare(new Scene(unqualified, scene.map(), scene.scope()));
-            }
+        Effects effects = Effects.of(map);
+        Effects.Need calls = effects.ofCalls(source);
+        BoundWrite bound = BoundWrite.of(source, map, scope, write).orElse(null);
+        if (bound == null) {
+            Optional<Relation> named = map.resolve(write.target().name(), scope);
+            Effects.Need need = named.isEmpty() ? calls : calls.and(effects.ofWrite(named.get(), !onlyAdds(write)));
+            return new Writes.Prepared(
+                    Delegated.AS_WRITTEN,
+                    need,
+                    named.filter(WritePlanner::isSharded).isPresent());
         }
-        Optional<Relation> written = target.map(WriteTarget::base)
-                .or(() -> scene.map().resolve(write.target().name(), scene.scope()));
-        Effects effects = Effects.of(scene.map());
-        Effects.Need need = effects.ofCalls(scene.source());
-        if (written.isPresent()) {
-            need = need.and(needOfRows(effects, write, written.get(), target));
+        Source unqualified = bound.layers().isEmpty() ? source : bound.edited(ViewRules.withoutSchema(source, write));
+        if (!unqualified.equals(source)) {
+            return prepare(unqualified, map, scope);
         }
-        if (target.isPresent() && HomeViewWrite.isNeeded(write, target.get())) {
-            return new Writes.Prepared(new HomeViewWrite(scene, write, target.get()), need, false);
+        Effects.Need need = calls.and(
+                write instanceof Write.Update
+                        ? effects.ofUpdate(bound.base(), assignedApartFromKey(bound))
+                        : effects.ofWrite(bound.base(), !onlyAdds(write)));
+        if (HomeViewWrite.isNeeded(bound)) {
+            return new Writes.Prepared(new HomeViewWrite(bound), need, false);
         }
-        boolean sharded = written.filter(relation -> relation.placement() == Relation.Placement.SHARDED)
-                .isPresent();
-        WritePlan plan = sharded && target.isPresent() ? plan(scene, write, target.get()) : Delegated.AS_WRITTEN;
-        return new Writes.Prepared(plan, need, sharded);
+        boolean sharded = isSharded(bound.base());
+        return new Writes.Prepared(sharded ? plan(bound) : Delegated.AS_WRITTEN, need, sharded);
     }
 
-    private static Effects.Need needOfRows(
-            Effects effects, Write write, Relation written, Optional<WriteTarget> target) {
-        if (write instanceof Write.Update update && target.isPresent()) {
-            return effects.ofUpdate(
-                    written,
-                    update.assignedColumns().stream()
-                            .flatMap(name -> target.get().baseColumn(name).stream())
-                            .map(Column::name)
-                            // RowUpdate answers for a key that changes, so that one which does not costs nothing.
-                            .filter(name -> written.key() == null
-                                    || !name.equals(written.key().column()))
-                            .collect(Collectors.toSet()));
-        }
-        boolean onlyAdds = write instanceof Write.Insert insert
+    private static boolean isSharded(Relation relation) {
+        return relation.placement() == Relation.Placement.SHARDED;
+    }
+
+    private static boolean onlyAdds(Write write) {
+        return write instanceof Write.Insert insert
                 && (insert.onConflict() == null
                         || insert.onConflict().assignments().isEmpty());
-        return effects.ofWrite(written, !onlyAdds);
     }
 
-    private static WritePlan plan(Scene scene, Write write, WriteTarget target) throws SQLException {
-        Relation base = target.base();
+    /** {@link RowUpdate} answers for a key that changes, so that one which does not costs nothing. */
+    private static Set<String> assignedApartFromKey(BoundWrite bound) {
+        return bound.write().assignedColumns().stream()
+                .flatMap(name -> bound.baseColumn(name).stream())
+                .filter(column -> !bound.isShardedTable() || !bound.router().isKey(column))
+                .map(Column::name)
+                .collect(Collectors.toSet());
+    }
+
+    private static WritePlan plan(BoundWrite bound) throws SQLException {
+        Write write = bound.write();
         if (write instanceof Write.Insert insert) {
-            Optional<Relation.Key> key = Target.keyOf(base, scene.map());
-            return key.isPresent()
-                    ? insert(
-                            scene,
-                            insert,
-                            target,
-                            new KeyRouter(
-                                    base.columns().get(key.get().position()),
-                                    key.get().kind()))
+            return bound.routedBy().isPresent()
+                    ? insert(bound, insert)
                     : new Refused(
                             "the INSTEAD OF trigger or rule of view %s runs on one node, but no column of the view is a shard key"
-                                    .formatted(base.name()),
+                                    .formatted(bound.base().name()),
                             "Add the shard key to the view, or insert into its tables.");
         }
-        if (!target.isShardedTable()) {
+        if (!bound.isShardedTable()) {
             return Delegated.AS_WRITTEN;
         }
         if (write instanceof Write.Merge merge) {
-            return new MergePlan(scene, merge, target);
+            return new MergePlan(bound, merge);
         }
-        boolean viewsWork = target.layers().isEmpty()
-                || (target.layers().get(0).definition().onNodes()
-                        && Target.isSelfContained(target.relation(), scene.map()));
+        boolean viewsWork = bound.layers().isEmpty()
+                || (bound.layers().get(0).definition().onNodes()
+                        && Target.isSelfContained(bound.relation(), bound.map()));
         if (write instanceof Write.Update update) {
-            return update(scene, update, target, viewsWork);
+            return update(bound, update, viewsWork);
         }
-        return viewsWork ? Delegated.AS_WRITTEN : new RowDelete(scene, (Write.Delete) write, target);
+        return viewsWork ? Delegated.AS_WRITTEN : new RowDelete(bound);
     }
 
     /** Whether an entry of a list stands for any number of values, as {@code t.*} does. */
@@ -111,56 +109,48 @@ final class WritePlanner {
                         && operation.operator().equals(".*"));
     }
 
-    private static Optional<WriteTarget> target(Scene scene, Write write) throws SQLException {
-        Optional<Relation> relation = scene.map().resolve(write.target().name(), scene.scope());
-        return relation.isEmpty()
-                ? Optional.empty()
-                : WriteTarget.of(scene.map(), relation.get(), write.target(), ViewRules.eventOf(write));
-    }
-
-    private static WritePlan insert(Scene scene, Write.Insert insert, WriteTarget target, KeyRouter router)
-            throws SQLException {
+    private static WritePlan insert(BoundWrite bound, Write.Insert insert) throws SQLException {
         if (insert.columns().stream()
                 .flatMap(column -> column.subscripts().stream())
-                .anyMatch(subscript -> scene.demands(subscript).central())) {
+                .anyMatch(subscript -> bound.demands(subscript).central())) {
             return new Refused(
                     "a subscript in the column list of this INSERT needs home or the rows of other nodes",
                     "Compute it first, and pass it as a parameter.");
         }
-        Conflicts conflicts = Conflicts.of(scene, insert, target);
+        Conflicts conflicts = Conflicts.of(bound, insert);
         List<List<Expr>> rows = ValuesGrid.written(insert);
         if (rows.isEmpty() || rows.stream().flatMap(List::stream).anyMatch(WritePlanner::expands)) {
-            return new SelectInsert(scene, insert, target, router, conflicts, scene.text(insert.sourceSpan()));
+            return new SelectInsert(bound, insert, conflicts, bound.text(insert.sourceSpan()));
         }
         int width = rows.get(0).size();
-        Optional<InsertColumns> given = InsertColumns.of(target, scene.source(), insert.columns(), width);
-        if (given.isEmpty() || !rows.stream().allMatch(row -> isValid(row, given.get(), insert, target))) {
+        Optional<InsertColumns> given = InsertColumns.of(bound, insert.columns(), width);
+        if (given.isEmpty() || !rows.stream().allMatch(row -> isValid(row, given.get(), insert, bound))) {
             return Refused.INVALID;
         }
-        if (rows.size() == 1 && rows.get(0).stream().anyMatch(cell -> returnsSet(scene.map(), cell))) {
+        if (rows.size() == 1 && rows.get(0).stream().anyMatch(cell -> returnsSet(bound.map(), cell))) {
             String select = "SELECT "
                     + SqlText.list(
                             width,
                             i -> rows.get(0).get(i) instanceof Expr.Default
                                     ? Defaults.sql(given.get().get(i))
-                                    : scene.text(rows.get(0).get(i)));
-            return new SelectInsert(scene, insert, target, router, conflicts, select);
+                                    : bound.text(rows.get(0).get(i)));
+            return new SelectInsert(bound, insert, conflicts, select);
         }
-        ValuesGrid grid = new ValuesGrid(scene, insert, target, given.get(), router, conflicts != null);
+        ValuesGrid grid = new ValuesGrid(bound, insert, given.get(), conflicts != null);
         if (conflicts == null) {
-            return new ValuesInsert(scene, insert, target, grid, router);
+            return new ValuesInsert(bound, insert, grid);
         }
         Evaluation evaluation = Objects.requireNonNull(grid.evaluation());
-        RowInsert sink = new RowInsert(grid.form(), router, List.of());
+        RowInsert sink = new RowInsert(grid.form(), List.of());
         return (writer, request) -> writer.session()
                 .atomically(() -> conflicts.insert(writer, request, sink, evaluation.run(writer, request)));
     }
 
     /** Our statements say OVERRIDING SYSTEM VALUE, so they would let through what the user's does not. */
-    private static boolean isValid(List<Expr> row, InsertColumns columns, Write.Insert insert, WriteTarget target) {
+    private static boolean isValid(List<Expr> row, InsertColumns columns, Write.Insert insert, BoundWrite bound) {
         return row.size() == columns.size()
                 && IntStream.range(0, row.size()).allMatch(i -> {
-                    Column.Generation generation = target.base()
+                    Column.Generation generation = bound.base()
                             .column(columns.get(i).name())
                             .orElseThrow()
                             .generation();
@@ -177,9 +167,8 @@ final class WritePlanner {
                 || expr.operands().stream().anyMatch(operand -> returnsSet(map, operand));
     }
 
-    private static WritePlan update(Scene scene, Write.Update update, WriteTarget target, boolean viewsWork)
-            throws SQLException {
-        Assignments assignments = Assignments.of(scene, target, update.assignments());
+    private static WritePlan update(BoundWrite bound, Write.Update update, boolean viewsWork) throws SQLException {
+        Assignments assignments = new Assignments(bound, update.assignments());
         if (!assignments.isValid()) {
             return Refused.INVALID;
         }
@@ -187,17 +176,15 @@ final class WritePlanner {
             return Delegated.AS_WRITTEN;
         }
         if (!viewsWork || assignments.needHomeForEachRow()) {
-            return new RowUpdate(scene, update, target, assignments, null);
+            return new RowUpdate(bound, assignments, null);
         }
-        Splice text = scene.splice();
+        Splice text = bound.splice();
         assignments.spellOutDefaults(text);
-        Source edited = scene.edited(text);
-        if (edited.equals(scene.source()) && assignments.toKey().isEmpty()) {
+        Source edited = bound.edited(text);
+        if (edited.equals(bound.source()) && assignments.toKey().isEmpty()) {
             return Delegated.AS_WRITTEN;
         }
         Delegated plain = new Delegated(edited);
-        return assignments.mayChangeKey(update.where())
-                ? KeyUpdate.of(scene, update, target, assignments, plain)
-                : plain;
+        return assignments.mayChangeKey(update.where()) ? KeyUpdate.of(bound, assignments, plain) : plain;
     }
 }

@@ -28,27 +28,25 @@ final class WritePlans {
 
     Prepared get(Source source, ShardMap map, NameScope scope) throws SQLException {
         if (source.canonical().length() > LONGEST_KEPT) {
-            return WritePlanner.prepare(new Scene(source, map, scope));
+            return WritePlanner.prepare(source, map, scope);
         }
         Prepared plan = recent.get(source, map, scope);
         if (plan == null) {
-            plan = shared(new Scene(source, map, scope));
+            plan = shared(source, map, scope);
             recent.put(source, plan);
         }
         return plan;
     }
 
     /** A plain statement seldom comes again with the same literals, so it is kept by its fingerprint or not at all. */
-    private static Prepared shared(Scene scene) throws SQLException {
-        Source source = scene.source();
-        Cache<Key, Prepared> plans = BY_MAP.get(scene.map(), unused -> newCache());
-        Key key = new Key(
-                source.prepared() ? source.canonical() : source.fingerprint(), source.prepared(), scene.scope());
+    private static Prepared shared(Source source, ShardMap map, NameScope scope) throws SQLException {
+        Cache<Key, Prepared> plans = BY_MAP.get(map, unused -> newCache());
+        Key key = new Key(source.prepared() ? source.canonical() : source.fingerprint(), source.prepared(), scope);
         Prepared kept = plans.getIfPresent(key);
         if (kept != null) {
             return kept;
         }
-        Prepared made = WritePlanner.prepare(scene);
+        Prepared made = WritePlanner.prepare(source, map, scope);
         Optional<WritePlan> reusable =
                 source.prepared() ? Optional.of(made.plan()) : made.plan().forAnyLiterals();
         reusable.ifPresent(plan -> plans.put(key, new Prepared(plan, made.need(), made.sharded())));

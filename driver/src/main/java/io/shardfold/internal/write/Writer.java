@@ -10,6 +10,7 @@ import io.shardfold.internal.exec.Draws;
 import io.shardfold.internal.exec.Queries;
 import io.shardfold.internal.exec.Request;
 import io.shardfold.internal.exec.Statements;
+import io.shardfold.internal.exec.TextRows;
 import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.metadata.Relation;
 import io.shardfold.internal.metadata.Rows;
@@ -47,7 +48,7 @@ record Writer(Session session, Queries queries) {
 
     /** Plans and runs a write as a step of another plan, which answers for what must follow from it. */
     Result runAfresh(Request request) throws SQLException {
-        return WritePlanner.prepare(new Scene(request.source(), session.map(), session.scope()))
+        return WritePlanner.prepare(request.source(), session.map(), session.scope())
                 .plan()
                 .run(this, request);
     }
@@ -170,12 +171,12 @@ record Writer(Session session, Queries queries) {
     }
 
     /** Going past a view must not do what the view's own privileges forbid. */
-    void requirePrivilege(WriteTarget target, String privilege) throws SQLException {
-        if (target.layers().isEmpty()) {
+    void requirePrivilege(BoundWrite bound, String privilege) throws SQLException {
+        if (bound.layers().isEmpty()) {
             return;
         }
         String test = privilege.equals("DELETE") ? "has_table_privilege" : "has_any_column_privilege";
-        Relation view = target.relation();
+        Relation view = bound.relation();
         if (!holdsOnHome(test + "(?::oid, ?)", view.oid(), privilege)) {
             throw Errors.server("42501", "permission denied for view " + view.name());
         }

@@ -1,4 +1,4 @@
-package io.shardfold.internal.write;
+package io.shardfold.internal.exec;
 
 import io.shardfold.internal.core.Errors;
 import io.shardfold.internal.core.Parameter;
@@ -7,9 +7,6 @@ import io.shardfold.internal.core.Result;
 import io.shardfold.internal.core.ResultColumn;
 import io.shardfold.internal.core.ResultOptions;
 import io.shardfold.internal.core.Settings;
-import io.shardfold.internal.exec.FloatText;
-import io.shardfold.internal.exec.Request;
-import io.shardfold.internal.exec.TextArray;
 import io.shardfold.internal.metadata.Column;
 import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.metadata.Quote;
@@ -30,9 +27,12 @@ import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 import org.postgresql.jdbc.PgResultSet;
 
-/** Rows on their way through the client. They travel as text, and go back to a server as one array for each column. */
+/**
+ * Rows on their way from one server to another through the client. They are read as text, and go on as one
+ * {@link TextArray} for each column.
+ */
 public final class TextRows implements AutoCloseable {
-    static final int FETCH_SIZE = 10_000;
+    public static final int FETCH_SIZE = 10_000;
 
     private static final int BYTES_PER_VALUE = 48;
 
@@ -49,7 +49,11 @@ public final class TextRows implements AutoCloseable {
 
     /** Rows that will go on to a server, so that their text must be exact. */
     public static TextRows exact(Result result, Session session) throws SQLException {
-        if (session.roundsFloats()) {
+        return exact(result, session.roundsFloats());
+    }
+
+    static TextRows exact(Result result, boolean roundsFloats) throws SQLException {
+        if (roundsFloats) {
             FloatText.refuse(result);
         }
         return new TextRows(result);
@@ -62,7 +66,8 @@ public final class TextRows implements AutoCloseable {
         }
     }
 
-    List<@Nullable String[]> rest(Settings settings) throws SQLException {
+    /** All rows that are left, which must fit the limit on what the client holds. */
+    public List<@Nullable String[]> rest(Settings settings) throws SQLException {
         List<@Nullable String[]> rows = next(settings.mostBytesToHold());
         if (!exhausted) {
             String setting = Property.MAX_STAGED_BYTES.key();
@@ -77,28 +82,39 @@ public final class TextRows implements AutoCloseable {
     /** The next rows, up to about so many bytes. */
     public List<@Nullable String[]> next(long bytes) throws SQLException {
         List<@Nullable String[]> rows = new ArrayList<>();
-        for (long held = 0; held <= bytes && !exhausted; ) {
-            ResultSet part = cursor.next();
-            if (part == null) {
-                exhausted = true;
+        for (long held = 0; held <= bytes; ) {
+            @Nullable String[] row = next();
+            if (row == null) {
                 break;
             }
-            @Nullable String[] row = new String[width];
-            for (int i = 0; i < width; i++) {
-                String value = part.getString(i + 1);
-                row[i] = value;
+            rows.add(row);
+            for (String value : row) {
                 held += BYTES_PER_VALUE + (value == null ? 0 : value.length());
             }
-            rows.add(row);
         }
         return rows;
+    }
+
+    /** The next row, or null after the last. */
+    @Nullable
+    String @Nullable [] next() throws SQLException {
+        ResultSet part = exhausted ? null : cursor.next();
+        if (part == null) {
+            exhausted = true;
+            return null;
+        }
+        @Nullable String[] row = new String[width];
+        for (int i = 0; i < width; i++) {
+            row[i] = part.getString(i + 1);
+        }
+        return row;
     }
 
     /**
      * The type of each column as SQL, or null for text and anonymous records. That is what a quoted literal and a ROW
      * become in a query of their own, while in an INSERT they take the type of their column.
      */
-    List<@Nullable String> types() throws SQLException {
+    public List<@Nullable String> types() throws SQLException {
         PgResultSet rows = result.parts().get(0).unwrap(PgResultSet.class);
         int[] oids = ResultColumn.typeOids(rows);
         String sql = """

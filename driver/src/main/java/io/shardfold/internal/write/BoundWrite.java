@@ -1,34 +1,56 @@
 package io.shardfold.internal.write;
 
 import io.shardfold.internal.metadata.Column;
+import io.shardfold.internal.metadata.NameScope;
 import io.shardfold.internal.metadata.Quote;
 import io.shardfold.internal.metadata.Relation;
 import io.shardfold.internal.metadata.Relation.CheckOption;
 import io.shardfold.internal.metadata.ShardMap;
 import io.shardfold.internal.sql.tree.Expr;
 import io.shardfold.internal.sql.tree.From;
+import io.shardfold.internal.plan.Target;
+import io.shardfold.internal.sql.tree.Query;
+import io.shardfold.internal.sql.Source;
+import io.shardfold.internal.sql.lex.Span;
+import io.shardfold.internal.sql.Splice;
+import io.shardfold.internal.sql.lex.Token;
+import io.shardfold.internal.sql.tree.Walk;
+import io.shardfold.internal.sql.tree.Write;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
- * Where a write's rows end up.
+ * A write whose target has been looked up in the map and followed through its simple views. Plans are made from it.
  *
  * @param relation the table or view that the statement names
- * @param from where the statement names it
  * @param layers the views that the write passes through, outermost first
  * @param base the table under them, or a view whose INSTEAD OF trigger or rule takes the write
+ * @param routedBy the column of the base that decides a row's node, if there is one
  */
-record WriteTarget(Relation relation, From.Table from, List<SimpleView> layers, Relation base) {
+record BoundWrite(
+        Source source,
+        ShardMap map,
+        NameScope scope,
+        Write write,
+        Relation relation,
+        List<SimpleView> layers,
+        Relation base,
+        Optional<KeyRouter> routedBy) {
 
-    /** Empty if the write meets a view that can neither pass it on nor take it. */
-    static Optional<WriteTarget> of(ShardMap map, Relation relation, From.Table from, Relation.Event event)
-            throws SQLException {
+    /** Empty if the target is unknown, or the write meets a view that can neither pass it on nor take it. */
+    static Optional<BoundWrite> of(Source source, ShardMap map, NameScope scope, Write write) throws SQLException {
+        Relation relation = map.resolve(write.target().name(), scope).orElse(null);
+        if (relation == null) {
+            return Optional.empty();
+        }
         List<SimpleView> layers = new ArrayList<>();
         Relation base = relation;
         CheckOption check = CheckOption.NONE;
-        while (base.view() != null && !base.triggers().contains(event)) {
+        while (base.view() != null && !base.triggers().contains(ViewRules.eventOf(write))) {
             SimpleView layer = SimpleView.of(map, base, check).orElse(null);
             if (layer == null || !layer.rowForRow() || layer.below().isEmpty()) {
                 return Optional.empty();
@@ -37,7 +59,73 @@ record WriteTarget(Relation relation, From.Table from, List<SimpleView> layers, 
             check = layer.check();
             base = layer.below().get();
         }
-        return Optional.of(new WriteTarget(relation, from, List.copyOf(layers), base));
+        // Only an INSERT is routed by the key column of a view that has a trigger or a rule.
+        Optional<Relation.Key> key = write instanceof Write.Insert && base.placement() == Relation.Placement.SHARDED
+                ? Target.keyOf(base, map)
+                : Optional.ofNullable(base.key());
+        List<Column> columns = base.columns();
+        Optional<KeyRouter> router = key.map(found -> new KeyRouter(columns.get(found.position()), found.kind()));
+        return Optional.of(new BoundWrite(source, map, scope, write, relation, List.copyOf(layers), base, router));
+    }
+
+    KeyRouter router() {
+        return routedBy.orElseThrow();
+    }
+
+    /** The shard key. */
+    Column key() {
+        return router().column();
+    }
+
+    String text(Span span) {
+        return span.in(source.canonical());
+    }
+
+    /** An expression in parentheses, which can stand anywhere. */
+    String text(Expr expr) {
+        return "(" + text(expr.span()) + ")";
+    }
+
+    /** The WITH clause and a space, or nothing. */
+    String with() {
+        Query.With with = write.with();
+        return with == null ? "" : text(with.span()) + " ";
+    }
+
+    Stream<Token> tokens(Span span) {
+        return source.tokens().stream().filter(token -> span.contains(token.span()));
+    }
+
+    Splice splice() {
+        return new Splice(source.canonical());
+    }
+
+    Demands demands(@Nullable Object part) {
+        return Demands.of(map, scope, part);
+    }
+
+    /** Whether a part of the tree neither writes nor calls anything volatile, so that it can be evaluated again. */
+    boolean isRepeatable(Object part) {
+        return Walk.all(part, Write.class).isEmpty() && !Demands.isVolatile(map, part);
+    }
+
+    boolean isRepeatable(Query.@Nullable With with) {
+        return with == null || with.ctes().stream().allMatch(this::isRepeatable);
+    }
+
+    /** The statement with some edits, or the user's own if they change nothing. */
+    Source edited(Splice text) {
+        String edited = text.text();
+        return edited.equals(source.canonical()) ? source : Source.canonical(edited);
+    }
+
+    /** The first time that a keyword occurs in a span. */
+    Span keyword(Span span, String word) {
+        return tokens(span)
+                .filter(token -> token.is(word))
+                .findFirst()
+                .orElseThrow()
+                .span();
     }
 
     boolean isShardedTable() {
@@ -60,7 +148,7 @@ record WriteTarget(Relation relation, From.Table from, List<SimpleView> layers, 
 
     /** The quoted name by which the statement refers to the relation. */
     String label() {
-        return Quote.name(from.label());
+        return Quote.name(write.target().label());
     }
 
     /** A column under that name. */
@@ -71,14 +159,14 @@ record WriteTarget(Relation relation, From.Table from, List<SimpleView> layers, 
     /** The base under that name, for a statement that goes past the views. */
     String baseAsLabel() {
         boolean only = layers.isEmpty()
-                ? from.only()
+                ? write.target().only()
                 : layers.get(layers.size() - 1).from().only();
         return (only ? "ONLY " : "") + intoBase();
     }
 
     /** The same for an INSERT. An alias that is not needed would break references such as {@code public.t.c}. */
     String intoBase() {
-        return base.sqlName() + (layers.isEmpty() && from.alias() == null ? "" : " AS " + label());
+        return base.sqlName() + (layers.isEmpty() && write.target().alias() == null ? "" : " AS " + label());
     }
 
     /** The column of the base behind one of the relation, unless a view computes it. */
@@ -90,7 +178,8 @@ record WriteTarget(Relation relation, From.Table from, List<SimpleView> layers, 
     Optional<Column> baseColumn(Expr expr) {
         if (expr instanceof Expr.Name name) {
             List<String> parts = name.parts();
-            if (parts.size() == 1 || parts.get(parts.size() - 2).equals(from.label())) {
+            if (parts.size() == 1
+                    || parts.get(parts.size() - 2).equals(write.target().label())) {
                 return baseColumn(parts.get(parts.size() - 1));
             }
         }
