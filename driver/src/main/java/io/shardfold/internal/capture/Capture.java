@@ -3,6 +3,7 @@ package io.shardfold.internal.capture;
 import io.shardfold.internal.claims.Claims;
 import io.shardfold.internal.core.SqlWork;
 import io.shardfold.internal.metadata.Node;
+import io.shardfold.internal.metadata.Rows;
 import io.shardfold.internal.tx.Access;
 import io.shardfold.internal.tx.Session;
 import java.sql.PreparedStatement;
@@ -22,15 +23,7 @@ import org.jspecify.annotations.Nullable;
 public final class Capture {
     private static final int CHANGES_AT_A_TIME = 50_000;
 
-    private final Session session;
-
-    /** The value of {@code shardfold.capture} to put back, since captures nest; null if there is nothing to watch. */
-    private final @Nullable String outer;
-
-    private Capture(Session session, @Nullable String outer) {
-        this.session = session;
-        this.outer = outer;
-    }
+    private Capture() {}
 
     /** Runs work that may write on home, atomically with all that follows from it. Its rows must be read whole. */
     public static <T extends @Nullable Object> T around(Session session, SqlWork<T> work) throws SQLException {
@@ -39,9 +32,15 @@ public final class Capture {
             return work.run();
         }
         return session.atomically(() -> {
-            Capture capture = begin(session);
+            String outer = effects.hasReferenceTables() ? watch(session) : null;
             T result = work.run();
-            capture.finish();
+            if (outer != null) {
+                copyChanges(session, outer);
+            }
+            // This comes second, since a copied change can cascade into sharded tables.
+            if (Effects.of(session.map()).hasClaims()) {
+                Claims.settle(session);
+            }
             return result;
         });
     }
@@ -61,51 +60,34 @@ public final class Capture {
         };
     }
 
-    /** Starts to watch, inside a transaction. If the write fails, the rollback ends the watch. */
-    private static Capture begin(Session session) throws SQLException {
-        if (!Effects.of(session.map()).hasReferenceTables()) {
-            return new Capture(session, null);
-        }
+    /**
+     * Starts to watch, and gives the setting to put back, since watches nest. If the write fails, the rollback ends the
+     * watch.
+     */
+    private static String watch(Session session) throws SQLException {
         String sql = """
                 SELECT outer_value, pg_catalog.set_config('shardfold.capture', 'on', true)
                 FROM pg_catalog.concat(pg_catalog.current_setting('shardfold.capture', true)) outer_value""";
-        try (PreparedStatement arm = session.use(Node.HOME, Access.READ).prepareStatement(sql);
-                ResultSet row = arm.executeQuery()) {
-            row.next();
-            return new Capture(session, row.getString(1));
-        }
+        return Rows.one(session.use(Node.HOME, Access.READ), sql, row -> row.getString(1));
     }
 
-    /** Copies what has changed, then settles claims, since a copied change can cascade into sharded tables. */
-    private void finish() throws SQLException {
-        if (outer != null) {
-            List<RowChange> changes;
-            do {
-                changes = takeChanges();
-                Copies.apply(session, changes);
-            } while (changes.size() == CHANGES_AT_A_TIME);
-        }
-        if (Effects.of(session.map()).hasClaims()) {
-            Claims.settle(session);
-        }
-    }
-
-    private List<RowChange> takeChanges() throws SQLException {
+    private static void copyChanges(Session session, String outer) throws SQLException {
         String sql = """
                 SELECT pg_catalog.set_config('shardfold.capture', ?, true);
                 SELECT relation, old_row, new_row FROM shardfold.take_changes(?)""";
-        try (PreparedStatement take = session.use(Node.HOME, Access.READ).prepareStatement(sql)) {
-            take.setString(1, outer);
-            take.setInt(2, CHANGES_AT_A_TIME);
-            take.execute();
-            take.getMoreResults();
-            List<RowChange> changes = new ArrayList<>();
-            try (ResultSet rows = take.getResultSet()) {
-                while (rows.next()) {
+        List<RowChange> changes = new ArrayList<>();
+        do {
+            changes.clear();
+            try (PreparedStatement take = session.use(Node.HOME, Access.READ).prepareStatement(sql)) {
+                take.setString(1, outer);
+                take.setInt(2, CHANGES_AT_A_TIME);
+                take.execute();
+                take.getMoreResults();
+                for (ResultSet rows = take.getResultSet(); rows.next(); ) {
                     changes.add(new RowChange(rows.getLong(1), rows.getString(2), rows.getString(3)));
                 }
             }
-            return changes;
-        }
+            Copies.apply(session, changes);
+        } while (changes.size() == CHANGES_AT_A_TIME);
     }
 }

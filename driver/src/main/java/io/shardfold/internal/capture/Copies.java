@@ -7,11 +7,8 @@ import io.shardfold.internal.metadata.ShardMap;
 import io.shardfold.internal.tx.Access;
 import io.shardfold.internal.tx.Session;
 import java.sql.Connection;
-import java.sql.PreparedStatement;
-import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.time.Duration;
-import java.util.Arrays;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
@@ -27,7 +24,7 @@ final class Copies {
             SELECT pg_catalog.set_config('shardfold.copying', 'on', true), ARRAY(
                 SELECT virtualtransaction FROM pg_catalog.pg_locks
                 WHERE pid IS NULL AND mode = 'RowExclusiveLock' AND relation = ANY (?::text[]::regclass[]::oid[])
-                    AND database = (SELECT oid FROM pg_catalog.pg_database WHERE datname = current_database()))""";
+                    AND database = (SELECT oid FROM pg_catalog.pg_database WHERE datname = current_database())) AS writers""";
 
     private Copies() {}
 
@@ -55,27 +52,21 @@ final class Copies {
      * where we changed it, and still be prepared here, where an UPDATE would pass it by without waiting.
      */
     private static void awaitEarlierWriters(Connection connection, String[] tables) throws SQLException {
-        try (PreparedStatement query = connection.prepareStatement(UNFINISHED_WRITERS)) {
-            query.setObject(1, tables);
-            Set<String> earlier = unfinished(query);
-            long start = System.nanoTime();
-            while (!earlier.isEmpty()) {
-                if (System.nanoTime() - start > LONGEST_WAIT.toNanos()) {
-                    throw Errors.server(
-                            "40001",
-                            "could not write a reference table: an earlier write to it is still committing",
-                            "Run the transaction again.");
-                }
-                Rows.run(connection, "SELECT pg_catalog.pg_sleep(0.005)");
-                earlier.retainAll(unfinished(query));
+        Set<String> earlier = new HashSet<>(unfinished(connection, tables));
+        long start = System.nanoTime();
+        while (!earlier.isEmpty()) {
+            if (System.nanoTime() - start > LONGEST_WAIT.toNanos()) {
+                throw Errors.server(
+                        "40001",
+                        "could not write a reference table: an earlier write to it is still committing",
+                        "Run the transaction again.");
             }
+            Rows.run(connection, "SELECT pg_catalog.pg_sleep(0.005)");
+            earlier.retainAll(unfinished(connection, tables));
         }
     }
 
-    private static Set<String> unfinished(PreparedStatement query) throws SQLException {
-        try (ResultSet row = query.executeQuery()) {
-            row.next();
-            return new HashSet<>(Arrays.asList((String[]) row.getArray(2).getArray()));
-        }
+    private static List<String> unfinished(Connection connection, String[] tables) throws SQLException {
+        return Rows.one(connection, UNFINISHED_WRITERS, row -> Rows.strings(row, "writers"), (Object) tables);
     }
 }

@@ -8,9 +8,7 @@ import io.shardfold.internal.tx.Session;
 import java.math.BigDecimal;
 import java.sql.Connection;
 import java.sql.SQLException;
-import java.util.ArrayList;
 import java.util.HashMap;
-import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 
@@ -23,8 +21,6 @@ final class Audit {
     /** Claims on a node that does not own their bucket are never found, so the node is part of the place. */
     private record Place(Node keeper, int bucket) {}
 
-    private record Sum(Place place, BigDecimal total) {}
-
     private Audit() {}
 
     static Optional<String> problem(Session session, ClaimedKey key) throws SQLException {
@@ -32,19 +28,19 @@ final class Audit {
         Map<Place, BigDecimal> balance = new HashMap<>();
         for (Node node : map.nodes()) {
             Connection connection = session.use(node, Access.READ);
-            List<Sum> sums = new ArrayList<>(Rows.query(
+            Rows.query(
                     connection,
                     OF_ROWS,
-                    row -> new Sum(new Place(map.owner(row.getInt(1)), row.getInt(1)), row.getBigDecimal(2)),
+                    row -> balance.merge(
+                            new Place(map.owner(row.getInt(1)), row.getInt(1)), row.getBigDecimal(2), BigDecimal::add),
                     key.table().sqlName(),
-                    key.valueSql()));
-            sums.addAll(Rows.query(
+                    key.valueSql());
+            Rows.query(
                     connection,
                     "SELECT * FROM shardfold.claim_sums(?)",
-                    row -> new Sum(
-                            new Place(node, row.getInt(1)), row.getBigDecimal(2).negate()),
-                    key.id()));
-            sums.forEach(sum -> balance.merge(sum.place(), sum.total(), BigDecimal::add));
+                    row -> balance.merge(
+                            new Place(node, row.getInt(1)), row.getBigDecimal(2).negate(), BigDecimal::add),
+                    key.id());
         }
         long wrong =
                 balance.values().stream().filter(total -> total.signum() != 0).count();

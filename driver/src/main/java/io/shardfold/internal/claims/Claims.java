@@ -14,6 +14,7 @@ import java.util.Collection;
 import java.util.List;
 import java.util.Optional;
 import java.util.UUID;
+import java.util.stream.LongStream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -34,33 +35,37 @@ public final class Claims {
      * @throws SQLException 23505 if a value is taken
      */
     public static void settle(Session session) throws SQLException {
-        Deferrals keys = session.clock().unread(() -> settle(session, session.nodesWritten()));
-        if (!keys.deferred().isEmpty()) {
+        if (session.clock().unread(() -> settle(session, session.nodesWritten()))) {
             session.whenConstraintsFallDue(Claims.class, () -> settle(session, session.nodesWrittenInTransaction()));
         }
     }
 
-    /** Returns the deferrable keys as it found them. */
-    private static Deferrals settle(Session session, List<Node> nodes) throws SQLException {
-        Deferrals keys = Deferrals.of(session);
+    /** Returns whether the transaction is putting off any deferrable key at this moment. */
+    private static boolean settle(Session session, List<Node> nodes) throws SQLException {
+        LongStream.Builder deferred = LongStream.builder();
+        LongStream.Builder due = LongStream.builder();
+        for (Relation table : session.map().withDeferrableClaims()) {
+            for (UniqueKey key : table.uniqueKeys()) {
+                UniqueKey.Claim claim = key.claim();
+                if (claim != null && key.hasDeferrableClaims()) {
+                    boolean initially = claim.timing() == UniqueKey.Timing.INITIALLY_DEFERRED;
+                    (session.isDeferred(table.schema(), key.name(), initially) ? deferred : due).add(claim.id());
+                }
+            }
+        }
+        long[] putOff = deferred.build().toArray();
         new Courier(session, Violation.ON_WRITE)
                 .deliver(
-                        nodes, "SELECT * FROM shardfold.drain_claims(?, ?)", array(keys.deferred()), array(keys.due()));
-        return keys;
-    }
-
-    private static long[] array(List<Long> ids) {
-        return ids.stream().mapToLong(Long::longValue).toArray();
+                        nodes,
+                        "SELECT * FROM shardfold.drain_claims(?, ?)",
+                        putOff,
+                        due.build().toArray());
+        return putOff.length > 0;
     }
 
     /** Whether an UPDATE that assigns these columns can change the table's claims. Cascades are not considered. */
     public static boolean mayChange(Relation table, Collection<String> assigned) {
-        for (UniqueKey key : table.uniqueKeys()) {
-            if (key.claimed() && mayChange(table, key.claim(), assigned)) {
-                return true;
-            }
-        }
-        return false;
+        return table.uniqueKeys().stream().anyMatch(key -> key.claimed() && mayChange(table, key.claim(), assigned));
     }
 
     private static boolean mayChange(Relation table, UniqueKey.@Nullable Claim claim, Collection<String> assigned) {

@@ -4,19 +4,26 @@ import io.shardfold.internal.core.Errors;
 import io.shardfold.internal.core.Property;
 import java.nio.ByteBuffer;
 import java.sql.SQLException;
+import org.jspecify.annotations.Nullable;
 
-/** Reads a {@link ClientInput} a byte at a time, and collects the row that it is in. */
+/** Reads the data of a COPY a byte at a time, and collects the row that it is in. */
 final class ByteReader {
+    /** The data as the application sends it. */
+    interface Input {
+        /** Some more bytes, cut anywhere, or null at the end. */
+        byte @Nullable [] next() throws SQLException;
+    }
+
     static final int END = -1;
 
-    private final ClientInput input;
+    private final Input input;
     private final int longestRow;
     private byte[] chunk = new byte[0];
     private int position;
     private boolean exhausted;
     private final Bytes row = new Bytes();
 
-    ByteReader(ClientInput input, long longestRow) {
+    ByteReader(Input input, long longestRow) {
         this.input = input;
         this.longestRow = (int) Math.max(256, Math.min(longestRow, 1 << 30));
     }

@@ -125,7 +125,7 @@ public final class Copy extends CopyManager {
         }
     }
 
-    private long load(CopyStatement statement, ClientInput input) throws SQLException {
+    private long load(CopyStatement statement, Upload input) throws SQLException {
         queries.time().announce(Source.canonical(statement.sql()));
         Relation target =
                 session.map().resolve(statement.table(), session.scope()).orElse(null);

@@ -68,7 +68,8 @@ abstract class CopyHandle implements CopyOperation {
         notifyAll();
     }
 
-    public final synchronized void start(boolean inBinary, int fields) {
+    /** Says that the servers have accepted the statement. It comes before any data. */
+    final synchronized void start(boolean inBinary, int fields) {
         binary = inBinary;
         columns = fields;
         started = true;

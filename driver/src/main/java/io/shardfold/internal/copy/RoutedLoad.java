@@ -66,7 +66,7 @@ final class RoutedLoad {
                 && !Demands.of(map, session.scope(), statement.where()).central();
     }
 
-    long run(ClientInput input) throws SQLException {
+    long run(Upload input) throws SQLException {
         if (!drawn.isEmpty()) {
             // The session may ask a node for the time, which it cannot do once that node is copying.
             session.now();
@@ -81,13 +81,13 @@ final class RoutedLoad {
                 return connection.getMetaData().getDatabaseMajorVersion();
             });
             input.start(statement.isBinary(), given.size());
-            ByteReader in = new ByteReader(input, session.settings().mostBytesToHold());
+            ByteReader in = new ByteReader(input::take, session.settings().mostBytesToHold());
             long count = load(
                     statement.isBinary()
                             ? new BinaryFormat(in, table.name(), given.size())
                             : new LineFormat(statement, in, table.name(), key.column(), versions.get(0)));
             // Like the server, ignore whatever follows an end marker.
-            while (input.next() != null) {}
+            while (input.take() != null) {}
             return count;
         } finally {
             for (NodeCopy copy : copies.values()) {

@@ -60,7 +60,7 @@ final class StagedLoad {
         }
     }
 
-    long run(ClientInput input) throws SQLException {
+    long run(Upload input) throws SQLException {
         // If the view cannot be written, or not by this role, say so before the data is sent.
         insert(List.of());
         Connection home = session.use(Node.HOME, Access.WRITE);

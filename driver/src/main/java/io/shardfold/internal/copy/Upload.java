@@ -1,20 +1,21 @@
 package io.shardfold.internal.copy;
 
+import io.shardfold.internal.core.ServerCopy;
 import io.shardfold.internal.tx.Session;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
+import java.sql.Connection;
 import java.sql.SQLException;
-import org.jspecify.annotations.Nullable;
 import org.postgresql.copy.CopyIn;
 import org.postgresql.util.ByteStreamWriter;
 import org.postgresql.util.PSQLException;
 import org.postgresql.util.PSQLState;
 
 /** COPY FROM STDIN: the application writes, and the statement reads. */
-final class Upload extends CopyHandle implements CopyIn, ClientInput {
+final class Upload extends CopyHandle implements CopyIn {
     private static final int BYTES_AT_A_TIME = 1 << 16;
 
-    private final ByteArrayOutputStream pending = new ByteArrayOutputStream();
+    private final Bytes pending = new Bytes();
 
     Upload(Session session) {
         super(session);
@@ -24,7 +25,7 @@ final class Upload extends CopyHandle implements CopyIn, ClientInput {
     public void writeToCopy(byte[] bytes, int offset, int length) throws SQLException {
         checkActive();
         for (int written = 0; written < length; written += BYTES_AT_A_TIME) {
-            pending.write(bytes, offset + written, Math.min(length - written, BYTES_AT_A_TIME));
+            pending.add(bytes, offset + written, Math.min(length - written, BYTES_AT_A_TIME));
             if (pending.size() >= BYTES_AT_A_TIME) {
                 flushCopy();
             }
@@ -49,8 +50,7 @@ final class Upload extends CopyHandle implements CopyIn, ClientInput {
             outcome();
         }
         if (pending.size() > 0) {
-            put(pending.toByteArray());
-            pending.reset();
+            put(pending.take());
         }
     }
 
@@ -61,8 +61,14 @@ final class Upload extends CopyHandle implements CopyIn, ClientInput {
         return outcome();
     }
 
-    @Override
-    public byte @Nullable [] next() throws SQLException {
-        return take();
+    /** For the statement's thread: passes all the data on to one server, and returns the number of rows. */
+    long sendTo(Connection server, String sql) throws SQLException {
+        try (ServerCopy.In copy = new ServerCopy.In(server, sql)) {
+            start(copy.isBinary(), copy.columns());
+            for (byte[] bytes = take(); bytes != null; bytes = take()) {
+                copy.write(bytes, 0);
+            }
+            return copy.finish();
+        }
     }
 }

@@ -28,6 +28,7 @@ import io.shardfold.internal.sql.tree.Write;
 import io.shardfold.internal.tx.Access;
 import io.shardfold.internal.tx.Session;
 import io.shardfold.internal.view.JoinViews;
+import io.shardfold.internal.write.Batch;
 import io.shardfold.internal.write.BatchResult;
 import io.shardfold.internal.write.Writes;
 import java.sql.SQLException;
@@ -249,7 +250,7 @@ final class Dispatcher implements Queries.Writer {
         }
         Source first = entries.get(0).source();
         Draws draws = Draws.ofWriteOnHome(session, first);
-        BatchResult result = queries.onBehalfOf(first, () -> writes.runBatch(entries, returnKeys));
+        BatchResult result = queries.onBehalfOf(first, () -> new Batch(writes, entries, returnKeys).run());
         if (session.nodesReached() == 0) {
             draws.makeDurable();
         }

@@ -37,7 +37,6 @@ final class StagedRows {
         if (!result.hasRows()) {
             return result;
         }
-
         Share share = new Share();
         for (int i = 0; i < Math.max(1, columns); i++) {
             share.arrays.add(new StringBuilder());

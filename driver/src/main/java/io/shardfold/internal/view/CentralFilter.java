@@ -2,7 +2,6 @@ package io.shardfold.internal.view;
 
 import io.shardfold.internal.core.Errors;
 import io.shardfold.internal.core.Parameter;
-import io.shardfold.internal.exec.Queries;
 import io.shardfold.internal.exec.Request;
 import io.shardfold.internal.exec.TextRows;
 import io.shardfold.internal.metadata.NameScope;
@@ -20,6 +19,7 @@ import io.shardfold.internal.view.JoinView.Term;
 import io.shardfold.internal.view.Member.Field;
 import io.shardfold.internal.write.Demands;
 import io.shardfold.internal.write.KeyRouter;
+import io.shardfold.internal.write.WriteContext;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.LinkedHashSet;
@@ -67,14 +67,16 @@ final class CentralFilter {
     }
 
     /** Call it inside a transaction. */
-    Narrowed lock(Session session, Queries queries, Request request, Rewrite rewrite) throws SQLException {
+    Narrowed lock(WriteContext context, Rewrite rewrite) throws SQLException {
+        Session session = context.session();
+        Request request = context.request();
         refuseWhatNodesCannotFinish(session, (Write) request.source().tree());
         String values = "ROW(%s)::text".formatted(SqlText.list(reads, Field::sql));
         List<Member> read =
                 reads.stream().map(Field::member).filter(Member::isSharded).toList();
         Request query = TextRows.query(
                 rewrite.lockingQuery(values + ", " + first.shardKey().sql(), read), request.parameters());
-        List<@Nullable String[]> rows = TextRows.readAll(queries.run(queries.plan(query), query), session);
+        List<@Nullable String[]> rows = context.rowsOf(context.planned(query));
         List<Node> owners = KeyRouter.of(first.relation()).owners(session, rows, 1);
 
         List<Parameter> parameters = new ArrayList<>(request.parameters());

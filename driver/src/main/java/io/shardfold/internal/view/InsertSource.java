@@ -4,8 +4,6 @@ import io.shardfold.internal.core.Errors;
 import io.shardfold.internal.core.Parameter;
 import io.shardfold.internal.core.Result;
 import io.shardfold.internal.core.ResultColumn;
-import io.shardfold.internal.exec.Queries;
-import io.shardfold.internal.exec.Request;
 import io.shardfold.internal.exec.TextRows;
 import io.shardfold.internal.metadata.Quote;
 import io.shardfold.internal.sql.Source;
@@ -14,6 +12,7 @@ import io.shardfold.internal.sql.tree.Query;
 import io.shardfold.internal.sql.tree.Walk;
 import io.shardfold.internal.sql.tree.Write;
 import io.shardfold.internal.tx.Session;
+import io.shardfold.internal.write.WriteContext;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
@@ -70,8 +69,7 @@ record InsertSource(List<List<InsertSource.Cell>> rows, int width) {
     }
 
     /** A plain VALUES list stays as it is. Anything else runs now, so that it sees none of the new rows. */
-    static InsertSource of(Write.Insert insert, UserText user, Request request, Session session, Queries queries)
-            throws SQLException {
+    static InsertSource of(Write.Insert insert, UserText user, WriteContext context) throws SQLException {
         Query query = insert.source();
         if (query == null) {
             return new InsertSource(List.of(List.of()), 0);
@@ -79,14 +77,13 @@ record InsertSource(List<List<InsertSource.Cell>> rows, int width) {
         if (insert.with() == null
                 && query.body() instanceof Query.Values values
                 && query.span().equals(values.span())) {
-            return ofValues(values, user, request, session, queries);
+            return ofValues(values, user, context);
         }
         String sql = user.with(List.of()) + " SELECT * FROM (" + user.of(query.span()) + ") AS shardfold_source";
-        return evaluate(sql, request, session, queries);
+        return evaluate(sql, context);
     }
 
-    private static InsertSource ofValues(
-            Query.Values values, UserText user, Request request, Session session, Queries queries) throws SQLException {
+    private static InsertSource ofValues(Query.Values values, UserText user, WriteContext context) throws SQLException {
         int width = values.rows().get(0).operands().size();
         List<List<Cell>> rows = new ArrayList<>();
         for (Expr.Operation row : values.rows()) {
@@ -97,9 +94,8 @@ record InsertSource(List<List<InsertSource.Cell>> rows, int width) {
             for (Expr value : row.operands()) {
                 cells.add(
                         Walk.all(value, Query.class).isEmpty()
-                                ? Cell.of(value, user, request.parameters())
-                                : evaluate("SELECT " + user.of(value), request, session, queries)
-                                        .onlyCell());
+                                ? Cell.of(value, user, context.request().parameters())
+                                : evaluate("SELECT " + user.of(value), context).onlyCell());
             }
             rows.add(cells);
         }
@@ -110,13 +106,12 @@ record InsertSource(List<List<InsertSource.Cell>> rows, int width) {
         return rows.isEmpty() ? Cell.NULL : rows.get(0).get(0);
     }
 
-    private static InsertSource evaluate(String sql, Request user, Session session, Queries queries)
-            throws SQLException {
-        Request request = TextRows.query(sql, user.parameters());
-        try (Result result = queries.run(queries.plan(request), request)) {
+    private static InsertSource evaluate(String sql, WriteContext context) throws SQLException {
+        try (Result result =
+                context.planned(TextRows.query(sql, context.request().parameters()))) {
             List<ResultColumn> columns = ResultColumn.of(result);
             List<List<Cell>> rows = new ArrayList<>();
-            for (@Nullable String[] row : TextRows.readAll(result, session)) {
+            for (@Nullable String[] row : context.rowsOf(result)) {
                 rows.add(IntStream.range(0, row.length)
                         .mapToObj(i -> typed(row[i], columns.get(i)))
                         .toList());

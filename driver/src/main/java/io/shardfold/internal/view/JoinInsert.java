@@ -2,7 +2,6 @@ package io.shardfold.internal.view;
 
 import io.shardfold.internal.core.Errors;
 import io.shardfold.internal.core.Result;
-import io.shardfold.internal.exec.Request;
 import io.shardfold.internal.exec.TextRows;
 import io.shardfold.internal.metadata.Quote;
 import io.shardfold.internal.metadata.Relation.Event;
@@ -13,6 +12,7 @@ import io.shardfold.internal.tx.Session;
 import io.shardfold.internal.view.InsertSource.Cell;
 import io.shardfold.internal.view.JoinView.Term;
 import io.shardfold.internal.view.Member.Field;
+import io.shardfold.internal.write.WriteContext;
 import io.shardfold.internal.write.Writes;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -35,8 +35,7 @@ import org.jspecify.annotations.Nullable;
 final class JoinInsert {
     private final JoinView view;
     private final Write.Insert insert;
-    private final Request request;
-    private final Session session;
+    private final WriteContext context;
     private final Writes writes;
     private final InsertSource source;
     private final int count;
@@ -47,12 +46,10 @@ final class JoinInsert {
     private final Map<Member, List<@Nullable String>> inserted = new LinkedHashMap<>();
     private List<@Nullable String> keys = List.of();
 
-    JoinInsert(
-            JoinView view, Write.Insert insert, Request request, Session session, Writes writes, InsertSource source) {
+    JoinInsert(JoinView view, Write.Insert insert, WriteContext context, Writes writes, InsertSource source) {
         this.view = view;
         this.insert = insert;
-        this.request = request;
-        this.session = session;
+        this.context = context;
         this.writes = writes;
         this.source = source;
         this.count = source.rows().size();
@@ -85,7 +82,7 @@ final class JoinInsert {
         for (String column : columns) {
             view.writtenColumn(column, Event.INSERT);
         }
-        Privileges.require(session, view, insert, columns);
+        Privileges.require(context, view, insert, columns);
         for (int i = 0; i < columns.size(); i++) {
             int position = i;
             give(
@@ -180,7 +177,7 @@ final class JoinInsert {
                         SqlText.list(
                                 rows, row -> row.isEmpty() ? "(DEFAULT)" : '(' + SqlText.list(row, Cell::sql) + ')'),
                         names(joined));
-        List<@Nullable String[]> returned = TextRows.readAll(write(sql), session);
+        List<@Nullable String[]> returned = context.rowsOf(write(sql));
         if (returned.size() != rows.size()) {
             throw ViewErrors.unsupported(
                     view.relation(),
@@ -251,7 +248,7 @@ final class JoinInsert {
     }
 
     private Result write(String sql) throws SQLException {
-        return writes.run(TextRows.query(sql, request.parameters()));
+        return writes.run(TextRows.query(sql, context.request().parameters()));
     }
 
     private Cell cell(Field field, int row) {

@@ -22,6 +22,7 @@ import io.shardfold.internal.sql.tree.Write;
 import io.shardfold.internal.tx.Access;
 import io.shardfold.internal.tx.Session;
 import io.shardfold.internal.write.ViewRules;
+import io.shardfold.internal.write.WriteContext;
 import io.shardfold.internal.write.Writes;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -103,20 +104,15 @@ public final class JoinViews {
             throw ViewErrors.unsupported(view.relation(), "ON CONFLICT", "Insert into the tables themselves.");
         }
         UserText user = new UserText(view.relation(), request.source(), insert);
-        InsertSource source = InsertSource.of(insert, user, request, session, queries);
-        NewRows added = new JoinInsert(view, insert, request, session, writes, source).run();
-        List<@Nullable String[]> rows = added.complete(session, queries, insert.returning() != null);
-        return insert.returning() == null
-                ? Result.ofCount(source.rows().size())
-                : returning(view, insert, user, rows, request);
-    }
-
-    private Result returning(
-            JoinView view, Write.Insert insert, UserText user, List<@Nullable String[]> rows, Request request)
-            throws SQLException {
-        Query.With with = insert.with();
-        if (with != null
-                && Objects.requireNonNull(insert.returning()).items().stream()
+        WriteContext context = writes.context(request);
+        InsertSource source = InsertSource.of(insert, user, context);
+        NewRows added = new JoinInsert(view, insert, context, writes, source).run();
+        List<@Nullable String[]> rows = added.complete(context, insert.returning() != null);
+        if (insert.returning() == null) {
+            return Result.ofCount(source.rows().size());
+        }
+        if (insert.with() != null
+                && insert.returning().items().stream()
                         .anyMatch(item -> !Walk.all(item.expr(), Query.class).isEmpty())) {
             throw ViewErrors.unsupported(
                     view.relation(), "a subquery in RETURNING after WITH", "Return columns of the view.");
@@ -129,7 +125,7 @@ public final class JoinViews {
                         Quote.name(insert.target().label()));
         Request select = TextRows.statement(request, rows, 1, from -> "SELECT %s FROM %s, %s ORDER BY %s"
                 .formatted(items, from, row, TextRows.NUMBER));
-        return queries.run(queries.plan(select), select);
+        return context.planned(select);
     }
 
     /** The planner says which nodes to ask and brings them what they lack. Each then runs our rewrite. */
@@ -149,9 +145,10 @@ public final class JoinViews {
             return queries.run(
                     queries.plan(spelled), spelled, (node, connection, step) -> changeOn(connection, map, view, step));
         }
-        Privileges.require(session, view, write, write.assignedColumns());
-        CentralFilter.Narrowed narrowed = filter.get().lock(session, queries, spelled, rewrite);
-        Request step = writes.withOneClock(narrowed.request());
+        WriteContext context = writes.context(spelled);
+        Privileges.require(context, view, write, write.assignedColumns());
+        CentralFilter.Narrowed narrowed = filter.get().lock(context, rewrite);
+        Request step = context.withOneClock(narrowed.request());
         return Result.concat(session.onEach(
                 narrowed.nodes(),
                 Access.WRITE,

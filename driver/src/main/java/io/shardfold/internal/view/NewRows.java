@@ -1,20 +1,16 @@
 package io.shardfold.internal.view;
 
-import io.shardfold.internal.core.Result;
-import io.shardfold.internal.exec.Queries;
 import io.shardfold.internal.exec.Request;
 import io.shardfold.internal.exec.TextRows;
 import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.sql.SqlText;
 import io.shardfold.internal.tx.Access;
-import io.shardfold.internal.tx.Session;
 import io.shardfold.internal.view.JoinView.Term;
 import io.shardfold.internal.write.KeyRouter;
-import io.shardfold.internal.write.Results;
+import io.shardfold.internal.write.WriteContext;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
@@ -27,25 +23,17 @@ import org.jspecify.annotations.Nullable;
 record NewRows(JoinView view, Map<Member, List<@Nullable String>> inserted, List<@Nullable String> keys) {
 
     /** Has the rows' nodes apply each CHECK OPTION and, if wanted, make the view's rows, which come as text. */
-    List<@Nullable String[]> complete(Session session, Queries queries, boolean wanted) throws SQLException {
+    List<@Nullable String[]> complete(WriteContext context, boolean wanted) throws SQLException {
         if (keys.isEmpty() || (!wanted && view.checks().isEmpty())) {
             return List.of();
         }
         refuseIfCentral(wanted);
         List<Node> owners =
-                KeyRouter.of(inserted.keySet().iterator().next().relation()).owners(session, keys);
-        Map<Node, List<@Nullable String[]>> shares = TextRows.byNode(
-                IntStream.range(0, keys.size()).mapToObj(this::row).toList(), owners);
-        List<Node> nodes = List.copyOf(shares.keySet());
-        List<Result> results = session.onEach(
-                nodes,
-                Access.READ,
-                (node, connection) ->
-                        queries.send(connection, request(Objects.requireNonNull(shares.get(node)), wanted)));
-        return TextRows.readAll(
-                Results.interleaved(
-                        results, owners.stream().mapToInt(nodes::indexOf).toArray()),
-                session);
+                KeyRouter.of(inserted.keySet().iterator().next().relation()).owners(context.session(), keys);
+        List<@Nullable String[]> rows =
+                IntStream.range(0, keys.size()).mapToObj(this::row).toList();
+        return context.rowsOf(
+                context.send(Access.READ, context.split(rows, owners, share -> request(share, wanted)), owners));
     }
 
     private void refuseIfCentral(boolean wanted) throws SQLException {

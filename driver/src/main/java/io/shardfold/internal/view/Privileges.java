@@ -11,6 +11,7 @@ import io.shardfold.internal.sql.tree.Write;
 import io.shardfold.internal.sql.SqlText;
 import io.shardfold.internal.tx.Session;
 import io.shardfold.internal.write.ViewRules;
+import io.shardfold.internal.write.WriteContext;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -23,8 +24,9 @@ final class Privileges {
     private Privileges() {}
 
     /** Asks home whether the current role may run the statement, which writes these columns. */
-    static void require(Session session, JoinView view, Write write, Collection<String> written) throws SQLException {
-        if (!Rows.test(session.describer(), "SELECT " + held(view, write, written))) {
+    static void require(WriteContext context, JoinView view, Write write, Collection<String> written)
+            throws SQLException {
+        if (!context.holdsOnHome(held(view, write, written))) {
             throw Errors.server("42501", denial(view));
         }
     }

@@ -1,14 +1,20 @@
 package io.shardfold.internal.write;
 
+import io.shardfold.internal.core.Result;
 import io.shardfold.internal.exec.Request;
+import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.metadata.Quote;
 import io.shardfold.internal.metadata.Relation;
 import io.shardfold.internal.metadata.Rows;
 import io.shardfold.internal.metadata.SqlFile;
 import io.shardfold.internal.sql.Source;
 import io.shardfold.internal.sql.tree.Write;
+import io.shardfold.internal.tx.Access;
 import java.sql.SQLException;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.StringJoiner;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
@@ -27,15 +33,26 @@ record Arbiter(String name, List<String> stored, List<String> proposed, String p
      * @param holder the stored row that has the value, or null
      * @param sameKey whether that row has the shard key that was proposed
      */
-    record Clash(int first, @Nullable Located holder, boolean sameKey) {}
+    record Clash(int first, @Nullable Located holder, boolean sameKey) {
+        private static Clash of(@Nullable String[] found) {
+            return new Clash(
+                    Integer.parseInt(found[Located.WIDTH + 1]),
+                    found[0] == null ? null : Located.of(found),
+                    "t".equals(found[Located.WIDTH + 2]));
+        }
+
+        /** Of two answers about one row, the one that has found a holder. */
+        private Clash or(Clash other) {
+            return holder == null ? other : this;
+        }
+    }
 
     private static final String INFERRED = "Conflict Arbiter Indexes: ";
 
     /** The indexes that PostgreSQL chooses for the clause. */
-    static List<Arbiter> of(Writer writer, Request request, BoundWrite bound, Write.OnConflict conflict)
-            throws SQLException {
+    static List<Arbiter> of(WriteContext context, BoundWrite bound, Write.OnConflict conflict) throws SQLException {
         List<Arbiter> all = Rows.query(
-                writer.session().describer(),
+                context.session().describer(),
                 SqlFile.read(Arbiter.class, "arbiters.sql"),
                 row -> new Arbiter(
                         row.getString("name"),
@@ -48,10 +65,9 @@ record Arbiter(String name, List<String> stored, List<String> proposed, String p
         if (conflict.keys().isEmpty() && conflict.constraint() == null) {
             return all;
         }
-        BaseWrite onBase = new BaseWrite(bound);
-        Source explain = Source.canonical("EXPLAIN INSERT INTO %s DEFAULT VALUES %s DO NOTHING"
-                .formatted(bound.intoBase(), onBase.conflictTarget(conflict)));
-        String inferred = writer.askHome(request.with(explain)).stream()
+        Request explain = context.rewritten("EXPLAIN INSERT INTO %s DEFAULT VALUES %s DO NOTHING"
+                .formatted(bound.intoBase(), new BaseWrite(bound).conflictTarget(conflict, true)));
+        String inferred = context.askHome(explain).stream()
                 .map(line -> String.valueOf(line[0]).strip())
                 .filter(line -> line.startsWith(INFERRED))
                 .map(line -> ", " + line.substring(INFERRED.length()) + ",")
@@ -62,11 +78,48 @@ record Arbiter(String name, List<String> stored, List<String> proposed, String p
     }
 
     /**
-     * A query for the proposed rows that clash, to be read by {@link #clash}.
+     * What each proposed row clashes with, by its position. It looks without locks first, so that only the nodes that
+     * have a holder take part in the commit.
      *
-     * @param rows a query that gives each proposed row's {@code shardfold_number} and the table's columns
+     * @param proposed a query that gives each proposed row's {@code shardfold_number} and the table's columns
+     * @param lock whether to lock the holders
      */
-    String search(Relation table, String rows, boolean lock) {
+    Map<Integer, Clash> clashes(WriteContext context, Relation table, Request proposed, boolean lock)
+            throws SQLException {
+        List<Node> nodes = context.map().nodesWithRows();
+        Map<Node, Map<Integer, Clash>> found = search(context, nodes, table, proposed, false);
+        List<Node> holding = nodes.stream()
+                .filter(node ->
+                        found.getOrDefault(node, Map.of()).values().stream().anyMatch(clash -> clash.holder() != null))
+                .toList();
+        if (lock && !holding.isEmpty()) {
+            found.putAll(search(context, holding, table, proposed, true));
+        }
+        Map<Integer, Clash> clashes = new HashMap<>();
+        found.values().forEach(ofNode -> ofNode.forEach((row, clash) -> clashes.merge(row, clash, Clash::or)));
+        return clashes;
+    }
+
+    private Map<Node, Map<Integer, Clash>> search(
+            WriteContext context, List<Node> nodes, Relation table, Request proposed, boolean lock)
+            throws SQLException {
+        Request query = proposed.with(
+                Source.canonical(searchSql(table, proposed.source().canonical(), lock)));
+        List<Result> results = context.session()
+                .onEach(nodes, lock ? Access.WRITE : Access.READ, (node, connection) -> context.queries()
+                        .send(connection, query));
+        Map<Node, Map<Integer, Clash>> found = new LinkedHashMap<>();
+        for (int i = 0; i < nodes.size(); i++) {
+            Map<Integer, Clash> clashes = new HashMap<>();
+            for (@Nullable String[] row : context.rowsOf(results.get(i))) {
+                clashes.merge(Integer.parseInt(row[Located.WIDTH]), Clash.of(row), Clash::or);
+            }
+            found.put(nodes.get(i), clashes);
+        }
+        return found;
+    }
+
+    private String searchSql(Relation table, String rows, boolean lock) {
         String key = Quote.name(KeyRouter.of(table).column().name());
         StringJoiner values = new StringJoiner(", ");
         StringJoiner counted = new StringJoiner(" AND ").add("(" + predicate + ")");
@@ -96,17 +149,5 @@ record Arbiter(String name, List<String> stored, List<String> proposed, String p
                         table.sqlName(),
                         equal,
                         lock ? " FOR NO KEY UPDATE" : "");
-    }
-
-    /** Which proposed row, counted from 0, a row of {@link #search} is about. */
-    static int position(@Nullable String[] found) {
-        return Integer.parseInt(found[Located.WIDTH]);
-    }
-
-    static Clash clash(@Nullable String[] found) {
-        return new Clash(
-                Integer.parseInt(found[Located.WIDTH + 1]),
-                found[0] == null ? null : Located.of(found),
-                "t".equals(found[Located.WIDTH + 2]));
     }
 }

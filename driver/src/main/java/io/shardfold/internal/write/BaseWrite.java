@@ -145,15 +145,13 @@ final class BaseWrite {
         return " " + text.text(conflict.span());
     }
 
-    /** The ON CONFLICT clause up to the word DO. */
-    String conflictTarget(Write.OnConflict conflict) {
-        renameKeys(conflict);
-        return text.text(targetSpan(bound, conflict));
-    }
-
-    static Span targetSpan(BoundWrite bound, Write.OnConflict conflict) {
-        return new Span(
-                conflict.span().start(), bound.keyword(conflict.span(), "do").start());
+    /** The ON CONFLICT clause up to the word DO, with the names of the base's columns if {@code onBase}. */
+    String conflictTarget(Write.OnConflict conflict, boolean onBase) {
+        if (onBase) {
+            renameKeys(conflict);
+        }
+        return text.text(new Span(
+                conflict.span().start(), bound.keyword(conflict.span(), "do").start()));
     }
 
     private void renameKeys(Write.OnConflict conflict) {

@@ -26,12 +26,12 @@ import org.jspecify.annotations.Nullable;
  * on different nodes cannot affect each other, so only the order on each node matters. Any other entry runs by itself,
  * after all that wait.
  */
-final class Batch {
+public final class Batch {
     private static final ResultOptions SCROLLING = ResultOptions.DEFAULT.withCursor(
             ResultSet.TYPE_SCROLL_INSENSITIVE, ResultSet.CONCUR_READ_ONLY, ResultSet.CLOSE_CURSORS_AT_COMMIT);
 
     private final Writes writes;
-    private final Writer writer;
+    private final WriteContext context;
     private final List<Request> entries;
     private final boolean returnKeys;
     private final long[] counts;
@@ -40,24 +40,33 @@ final class Batch {
     private final List<Result> returned = new ArrayList<>();
 
     private final Map<Integer, List<Integer>> turns = new TreeMap<>();
-    private final List<NodeBatch.Entry> waiting = new ArrayList<>();
+    private final Map<Node, NodeBatch> waiting = new TreeMap<>(Comparator.comparingInt(Node::id));
+
+    /** The waiting entries that must be run by themselves if they turn out to change no row. */
+    private final List<Integer> tentative = new ArrayList<>();
 
     /** The plan of the last entry that waits. */
     private Writes.@Nullable Prepared current;
 
     private boolean folding;
 
-    Batch(Writes writes, Writer writer, List<Request> entries, boolean returnKeys) {
+    /** With {@code returnKeys}, the rows that the entries return are kept. */
+    public Batch(Writes writes, List<Request> entries, boolean returnKeys) {
         this.writes = writes;
-        this.writer = writer;
+        this.context = writes.context(entries.get(0));
         this.entries = entries;
         this.returnKeys = returnKeys;
         this.counts = new long[entries.size()];
     }
 
-    /** Folded rows fail together. Only a transaction of our own can be run again to learn which was at fault. */
-    BatchResult run() throws SQLException {
-        Session session = writer.session();
+    /**
+     * Runs the entries in their order and as one unit.
+     *
+     * @throws BatchFailure if an entry fails
+     */
+    public BatchResult run() throws SQLException {
+        Session session = context.session();
+        // Folded rows fail together. Only a transaction of our own can be run again to learn which was at fault.
         folding = !session.inTransaction() && !returnKeys && endOfRun(0) == entries.size();
         try {
             return session.atomically(this::runAll);
@@ -67,6 +76,7 @@ final class Batch {
             }
             folding = false;
             waiting.clear();
+            tentative.clear();
             return session.atomically(this::runAll);
         }
     }
@@ -104,10 +114,9 @@ final class Batch {
             flush();
         }
         current = prepared;
-        List<WritePlan.@Nullable Dispatch> dispatches =
-                blaming(start, () -> prepared.plan().dispatch(writer, entries.subList(start, end)));
+        List<WritePlan.@Nullable Dispatch> dispatches = blaming(
+                start, () -> prepared.plan().dispatch(context.with(entries.get(start)), entries.subList(start, end)));
         folding &= prepared.plan() instanceof ValuesInsert insert && insert.canFold();
-        boolean guessed = false;
         for (int index = start; index < end; index++) {
             WritePlan.Dispatch dispatch = dispatches.get(index - start);
             if (dispatch == null
@@ -117,11 +126,16 @@ final class Batch {
                 flush();
                 runAlone(prepared, index);
             } else {
-                waiting.add(new NodeBatch.Entry(index, dispatch));
-                guessed |= dispatch.tentative();
+                for (Node node : dispatch.nodes()) {
+                    waiting.computeIfAbsent(node, unused -> new NodeBatch(context, returnKeys, folding))
+                            .add(index, dispatch.request());
+                }
+                if (dispatch.tentative()) {
+                    tentative.add(index);
+                }
             }
         }
-        if (guessed) {
+        if (!tentative.isEmpty()) {
             flush();
         }
     }
@@ -131,37 +145,22 @@ final class Batch {
         if (prepared == null || waiting.isEmpty()) {
             return;
         }
-        List<NodeBatch.Entry> sent = List.copyOf(waiting);
+        Capture.around(context.session(), prepared.need(), this::send);
         waiting.clear();
-        Map<Node, NodeBatch> batches = new TreeMap<>(Comparator.comparingInt(Node::id));
-        for (NodeBatch.Entry entry : sent) {
-            for (Node node : entry.dispatch().nodes()) {
-                batches.computeIfAbsent(
-                                node,
-                                unused -> new NodeBatch(
-                                        returnKeys,
-                                        folding,
-                                        writer.queries().partsStayPrepared(),
-                                        writer.session().notices()))
-                        .add(entry);
+        for (int index : tentative) {
+            if (counts[index] == 0) {
+                runAlone(prepared, index);
             }
         }
-        Capture.around(writer.session(), prepared.need(), () -> send(batches));
-        for (NodeBatch.Entry entry : sent) {
-            if (entry.dispatch().tentative() && counts[entry.index()] == 0) {
-                runAlone(prepared, entry.index());
-            }
-        }
+        tentative.clear();
     }
 
     /** Every node runs to its own first failure, so the earliest of those is the one that one server would report. */
-    private List<NodeBatch.Outcome> send(Map<Node, NodeBatch> batches) throws SQLException {
-        List<NodeBatch.Outcome> outcomes = writer.session()
-                .onEach(List.copyOf(batches.keySet()), Access.WRITE, (node, connection) -> {
-                    NodeBatch batch = Objects.requireNonNull(batches.get(node));
-                    batch.pin(writer.queries().time(), connection);
-                    return batch.run(connection);
-                });
+    private List<NodeBatch.Outcome> send() throws SQLException {
+        List<NodeBatch.Outcome> outcomes = context.session()
+                .onEach(List.copyOf(waiting.keySet()), Access.WRITE, (node, connection) -> Objects.requireNonNull(
+                                waiting.get(node))
+                        .run(connection));
         Optional<BatchFailure> first = outcomes.stream()
                 .map(NodeBatch.Outcome::failure)
                 .filter(Objects::nonNull)
@@ -176,7 +175,7 @@ final class Batch {
 
     private void collect(NodeBatch.Part part) {
         for (int i = 0; i < part.entries().size(); i++) {
-            int index = part.entries().get(i).index();
+            int index = part.entries().get(i);
             counts[index] += part.count(i);
             if (part.keys() != null) {
                 addTurns(index, part.count(i));

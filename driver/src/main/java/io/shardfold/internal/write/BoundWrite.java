@@ -10,6 +10,7 @@ import io.shardfold.internal.sql.tree.Expr;
 import io.shardfold.internal.sql.tree.From;
 import io.shardfold.internal.plan.Target;
 import io.shardfold.internal.sql.tree.Query;
+import io.shardfold.internal.plan.keys.Pins;
 import io.shardfold.internal.sql.Source;
 import io.shardfold.internal.sql.lex.Span;
 import io.shardfold.internal.sql.Splice;
@@ -42,7 +43,8 @@ record BoundWrite(
         Optional<KeyRouter> routedBy) {
 
     /** Empty if the target is unknown, or the write meets a view that can neither pass it on nor take it. */
-    static Optional<BoundWrite> of(Source source, ShardMap map, NameScope scope, Write write) throws SQLException {
+    static Optional<BoundWrite> of(Source source, ShardMap map, NameScope scope) throws SQLException {
+        Write write = (Write) source.tree();
         Relation relation = map.resolve(write.target().name(), scope).orElse(null);
         if (relation == null) {
             return Optional.empty();
@@ -58,6 +60,12 @@ record BoundWrite(
             layers.add(layer);
             check = layer.check();
             base = layer.below().get();
+        }
+        String unqualified = layers.isEmpty()
+                ? source.canonical()
+                : ViewRules.withoutSchema(source, write).text();
+        if (!unqualified.equals(source.canonical())) {
+            return of(Source.canonical(unqualified), map, scope);
         }
         // Only an INSERT is routed by the key column of a view that has a trigger or a rule.
         Optional<Relation.Key> key = write instanceof Write.Insert && base.placement() == Relation.Placement.SHARDED
@@ -75,6 +83,14 @@ record BoundWrite(
     /** The shard key. */
     Column key() {
         return router().column();
+    }
+
+    /** Null unless the expression is a literal or a parameter, perhaps under casts that leave a shard key as it is. */
+    @Nullable
+    Constant constant(Expr expr) {
+        return Pins.value(expr, router().kind(), null)
+                .map(value -> new Constant(expr, value))
+                .orElse(null);
     }
 
     String text(Span span) {

@@ -2,7 +2,6 @@ package io.shardfold.internal.write;
 
 import io.shardfold.internal.core.Errors;
 import io.shardfold.internal.core.Result;
-import io.shardfold.internal.exec.Request;
 import io.shardfold.internal.exec.TextRows;
 import io.shardfold.internal.metadata.Column;
 import io.shardfold.internal.metadata.Quote;
@@ -78,8 +77,7 @@ final class ConflictUpdate {
         return bound.layers().isEmpty() && !bound.base().triggers().contains(Relation.Event.INSERT);
     }
 
-    Result run(Writer writer, Request request, RowInsert sink, @Nullable String[] row, Located holder)
-            throws SQLException {
+    Result run(WriteContext context, RowInsert sink, @Nullable String[] row, Located holder) throws SQLException {
         if (!isPossible()) {
             throw Errors.refusal(
                     "this DO UPDATE must run as an UPDATE of %s, which cannot stand in for a view or an INSERT trigger"
@@ -111,7 +109,8 @@ final class ConflictUpdate {
                         insert.returning() == null
                                 ? ""
                                 : " " + bound.text(insert.returning().span()));
-        return writer.runAfresh(Writer.withOneClock(writer.session(), request.with(Source.canonical(sql))));
+        WriteContext step = context.with(context.withOneClock(context.rewritten(sql)));
+        return UpdatePlanner.plan(step.bind()).run(step);
     }
 
     /** The proposed row never reaches a node, so nobody computes its generated columns, and each use draws a default anew. */

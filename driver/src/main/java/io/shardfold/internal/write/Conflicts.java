@@ -2,12 +2,10 @@ package io.shardfold.internal.write;
 
 import io.shardfold.internal.claims.Claims;
 import io.shardfold.internal.core.Errors;
-import io.shardfold.internal.core.Parameter;
 import io.shardfold.internal.core.Result;
 import io.shardfold.internal.exec.Request;
 import io.shardfold.internal.exec.TextRows;
 import io.shardfold.internal.metadata.Column;
-import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.metadata.Quote;
 import io.shardfold.internal.sql.Source;
 import io.shardfold.internal.sql.tree.Write;
@@ -36,7 +34,7 @@ import org.postgresql.util.ServerErrorMessage;
  * PostgreSQL does the rest. If the proposed key matters to the clause, the row becomes a plain UPDATE instead.
  * Either way the row is also {@linkplain RowInsert#check checked} as it was proposed.
  */
-final class Conflicts {
+final class Conflicts implements RowInsert.ConflictResolver {
     /** With the pauses between them, about five seconds. */
     private static final int ATTEMPTS = 20;
 
@@ -80,22 +78,23 @@ final class Conflicts {
     }
 
     /**
-     * Call it inside a transaction. Another one can take a value after we found it free; its claim then fails ours,
-     * and we start again, as PostgreSQL does after a speculative insertion.
+     * Another transaction can take a value after we found it free. Its claim then fails ours, and we start again, as
+     * PostgreSQL does after a speculative insertion.
      */
-    Result insert(Writer writer, Request request, RowInsert sink, List<@Nullable String[]> rows) throws SQLException {
+    @Override
+    public Result insert(WriteContext context, RowInsert sink, List<@Nullable String[]> rows) throws SQLException {
         List<Arbiter> arbiters = loaded;
         if (arbiters == null) {
-            writer.validate(request);
-            arbiters = Arbiter.of(writer, request, bound, clause);
+            context.validate();
+            arbiters = Arbiter.of(context, bound, clause);
             loaded = arbiters;
         }
-        Session session = writer.session();
+        Session session = context.session();
         boolean asUpdates = false;
         for (int attempt = 1; ; attempt++) {
             SessionCommands.run(session, SAVEPOINT);
             try {
-                Result result = attempt(writer, request, sink, rows, arbiters, asUpdates);
+                Result result = attempt(context, sink, rows, arbiters, asUpdates);
                 Claims.settle(session);
                 SessionCommands.run(session, RELEASE);
                 return result;
@@ -131,24 +130,29 @@ final class Conflicts {
     }
 
     private Result attempt(
-            Writer writer,
-            Request request,
+            WriteContext context,
             RowInsert sink,
             List<@Nullable String[]> rows,
             List<Arbiter> arbiters,
             boolean asUpdates)
             throws SQLException {
+        String columns = SqlText.list(
+                bound.base().columns(),
+                column -> update.proposed(sink, column, TextRows::column) + " AS " + Quote.name(column.name()));
+        Request proposed = TextRows.statement(
+                rows, sink.columns().size(), from -> "SELECT %s, %s FROM %s".formatted(TextRows.NUMBER, columns, from));
         List<Map<Integer, Arbiter.Clash>> clashes = new ArrayList<>();
         for (Arbiter arbiter : arbiters) {
-            clashes.add(clashes(writer, sink, rows, arbiter));
+            clashes.add(arbiter.clashes(
+                    context, bound.base(), proposed, !clause.assignments().isEmpty()));
         }
         if (clause.assignments().isEmpty()) {
-            return insertUnlessTaken(writer, request, sink, rows, clashes);
+            return insertUnlessTaken(context, sink, rows, clashes);
         }
         // Several arbiters of DO UPDATE are indexes on the same columns, so any one that covers the row will do.
         Map<Integer, Arbiter.Clash> merged = new HashMap<>();
         clashes.forEach(merged::putAll);
-        checkAsProposed(writer, request, sink, rows, merged);
+        checkAsProposed(context, sink, rows, merged);
         List<@Nullable String[]> inserted = new ArrayList<>();
         List<Result> results = new ArrayList<>();
         for (int i = 0; i < rows.size(); i++) {
@@ -159,12 +163,12 @@ final class Conflicts {
                 continue;
             }
             Located holder = clash.holder();
-            if (!runsAsUpdate(clash, asUpdates)) {
+            if (!update.isNeeded(clash.sameKey()) && (!asUpdates || clash.sameKey())) {
                 row = row.clone();
                 row[sink.key()] = holder == null ? rows.get(clash.first())[sink.key()] : holder.key();
                 inserted.add(row);
             } else if (holder != null && clash.first() == i) {
-                results.add(update.run(writer, request, sink, row, holder));
+                results.add(update.run(context, sink, row, holder));
             } else {
                 throw Errors.server(
                         "21000",
@@ -172,21 +176,13 @@ final class Conflicts {
                         "Ensure that no rows proposed for insertion within the same command have duplicate constrained values.");
             }
         }
-        results.add(sink.insert(writer, request, inserted));
+        results.add(sink.insert(context, inserted));
         return Results.inSequence(results);
-    }
-
-    private boolean runsAsUpdate(Arbiter.Clash clash, boolean asUpdates) {
-        return update.isNeeded(clash.sameKey()) || (asUpdates && !clash.sameKey());
     }
 
     /** Checks the rows that will not reach their holder's node as they are. */
     private void checkAsProposed(
-            Writer writer,
-            Request request,
-            RowInsert sink,
-            List<@Nullable String[]> rows,
-            Map<Integer, Arbiter.Clash> clashes)
+            WriteContext context, RowInsert sink, List<@Nullable String[]> rows, Map<Integer, Arbiter.Clash> clashes)
             throws SQLException {
         List<@Nullable String[]> altered = new ArrayList<>();
         List<@Nullable String> rivals = new ArrayList<>();
@@ -197,13 +193,12 @@ final class Conflicts {
                 rivals.add(holder.key());
             }
         });
-        sink.check(writer, request, altered, rivals);
+        sink.check(context, altered, rivals);
     }
 
     /** DO NOTHING. A row that is skipped takes no value, so it does not stand in the way of a later one. */
     private static Result insertUnlessTaken(
-            Writer writer,
-            Request request,
+            WriteContext context,
             RowInsert sink,
             List<@Nullable String[]> rows,
             List<Map<Integer, Arbiter.Clash>> clashes)
@@ -239,43 +234,8 @@ final class Conflicts {
                 rivals.add(keysInTheWay.get(0));
             }
         }
-        Result result = sink.insert(writer, request, sent);
-        sink.check(writer, request, skipped, rivals);
+        Result result = sink.insert(context, sent);
+        sink.check(context, skipped, rivals);
         return result;
-    }
-
-    /** Looks without locks first, so that only the nodes that have a holder take part in the commit. */
-    private Map<Integer, Arbiter.Clash> clashes(
-            Writer writer, RowInsert sink, List<@Nullable String[]> rows, Arbiter arbiter) throws SQLException {
-        List<Parameter> parameters = new ArrayList<>();
-        String proposed = "SELECT %s, %s FROM %s"
-                .formatted(
-                        TextRows.NUMBER,
-                        proposedColumns(sink),
-                        TextRows.unnest(rows, sink.columns().size(), parameters));
-        List<Node> nodes = writer.session().map().nodesWithRows();
-        Map<Node, List<@Nullable String[]>> found =
-                writer.readOnEach(nodes, Access.READ, arbiter.search(bound.base(), proposed, false), parameters);
-        List<Node> holding = nodes.stream()
-                .filter(node -> found.getOrDefault(node, List.of()).stream()
-                        .anyMatch(row -> Arbiter.clash(row).holder() != null))
-                .toList();
-        if (!clause.assignments().isEmpty() && !holding.isEmpty()) {
-            found.putAll(
-                    writer.readOnEach(holding, Access.WRITE, arbiter.search(bound.base(), proposed, true), parameters));
-        }
-        Map<Integer, Arbiter.Clash> clashes = new HashMap<>();
-        found.values()
-                .forEach(answers -> answers.forEach(row -> clashes.merge(
-                        Arbiter.position(row),
-                        Arbiter.clash(row),
-                        (one, other) -> one.holder() == null ? other : one)));
-        return clashes;
-    }
-
-    private String proposedColumns(RowInsert sink) {
-        return SqlText.list(
-                bound.base().columns(),
-                column -> update.proposed(sink, column, TextRows::column) + " AS " + Quote.name(column.name()));
     }
 }

@@ -103,7 +103,7 @@ public final class Defaults {
         }
         String values = SqlText.list(columns, column -> TextRows.cast(sql(column), column));
         Source source = Source.canonical("SELECT %s FROM pg_catalog.generate_series(1, $1)".formatted(values));
-        Request request = Writer.withOneClock(
+        Request request = WriteContext.withOneClock(
                 session,
                 new Request(source, List.of(new Parameter.Untyped(Integer.toString(count))), ResultOptions.asText(0)));
         // A user's function may write, and then it must be part of the transaction.

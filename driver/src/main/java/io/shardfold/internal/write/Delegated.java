@@ -4,6 +4,8 @@ import io.shardfold.internal.core.Result;
 import io.shardfold.internal.exec.Request;
 import io.shardfold.internal.exec.Shortcut;
 import io.shardfold.internal.metadata.Node;
+import io.shardfold.internal.plan.Plan;
+import io.shardfold.internal.plan.Route;
 import io.shardfold.internal.sql.Source;
 import java.sql.SQLException;
 import java.util.List;
@@ -13,20 +15,21 @@ import org.jspecify.annotations.Nullable;
 /**
  * A write that leaves every row on its node, so that the query planner can run it where its rows are.
  *
- * @param edited what to run in place of the request's own text, or null
+ * @param edited what to run in place of the user's own text, or null
  */
 record Delegated(@Nullable Source edited) implements WritePlan {
     static final Delegated AS_WRITTEN = new Delegated(null);
 
     @Override
-    public Result run(Writer writer, Request request) throws SQLException {
-        return writer.planned(statement(request));
+    public Result run(WriteContext context) throws SQLException {
+        return context.planned(statement(context));
     }
 
     @Override
-    public Optional<Shortcut> shortcut(Writer writer, Request request) throws SQLException {
-        return edited == null || edited.canonical().equals(request.source().canonical())
-                ? writer.queries().shortcut(request)
+    public Optional<Shortcut> shortcut(WriteContext context) throws SQLException {
+        return edited == null
+                        || edited.canonical().equals(context.request().source().canonical())
+                ? context.queries().shortcut(context.request())
                 : Optional.empty();
     }
 
@@ -36,18 +39,34 @@ record Delegated(@Nullable Source edited) implements WritePlan {
     }
 
     @Override
-    public @Nullable Dispatch dispatchOne(Writer writer, Request entry) throws SQLException {
-        return dispatch(writer, entry, false);
+    public @Nullable Dispatch dispatchOne(WriteContext entry) throws SQLException {
+        return dispatchOne(entry, false);
     }
 
     @Nullable
-    Dispatch dispatch(Writer writer, Request entry, boolean tentative) throws SQLException {
+    Dispatch dispatchOne(WriteContext entry, boolean tentative) throws SQLException {
         Request request = statement(entry);
-        List<Node> nodes = writer.verbatimOn(request);
+        List<Node> nodes = serversFor(entry, request);
         return nodes.isEmpty() ? null : new Dispatch(nodes, request, tentative);
     }
 
-    Request statement(Request request) {
-        return edited == null ? request : request.with(edited);
+    Request statement(WriteContext context) {
+        return edited == null ? context.request() : context.rewritten(edited);
+    }
+
+    /**
+     * The servers on which an entry of a batch can be run as it is, or none if it takes more than that. A row that is
+     * known only by a unique key is looked for on all nodes, since earlier entries may yet change where it is.
+     */
+    private static List<Node> serversFor(WriteContext context, Request request) throws SQLException {
+        Plan plan = context.queries().plan(request);
+        if (plan.last() instanceof Plan.Routed routed
+                && routed.route().keys().stream().anyMatch(Route.UniqueRow.class::isInstance)) {
+            boolean plain = routed.route().keys().size() == 1
+                    && ((Route.UniqueRow) routed.route().keys().get(0)).plain()
+                    && routed.sql().canonical().equals(request.source().canonical());
+            return plain ? context.map().nodesWithRows() : List.of();
+        }
+        return context.queries().verbatimOn(plan, request).orElse(List.of());
     }
 }

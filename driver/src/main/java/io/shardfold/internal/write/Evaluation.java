@@ -1,11 +1,14 @@
 package io.shardfold.internal.write;
 
 import io.shardfold.internal.core.Parameter;
+import io.shardfold.internal.exec.Draws;
 import io.shardfold.internal.exec.Request;
 import io.shardfold.internal.sql.Source;
 import java.sql.SQLException;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /** Computes the cells of a VALUES list that a node must not, in one query that gives a row for each row. */
@@ -34,31 +37,44 @@ final class Evaluation {
         return demands;
     }
 
-    List<@Nullable String[]> run(Writer writer, Request request) throws SQLException {
-        validate(writer, request);
-        Request asked =
-                demands.clock() ? Writer.withOneClock(writer.session(), request.with(query)) : request.with(query);
-        return demands.planner() || demands.hiddenClock() ? writer.read(asked) : writer.drawFromHome(asked);
+    List<@Nullable String[]> run(WriteContext context) throws SQLException {
+        validate(context);
+        Request asked = demands.clock() ? context.withOneClock(context.rewritten(query)) : context.rewritten(query);
+        return demands.planner() || demands.hiddenClock() ? context.read(asked) : drawFromHome(context, asked);
     }
 
     /** For a single row and the entries of a batch. A sequence then costs the batch one round trip. */
-    List<@Nullable String[]> runForEach(Writer writer, List<Request> entries) throws SQLException {
-        Request first = entries.get(0);
+    List<@Nullable String[]> runForEach(WriteContext first, List<Request> entries) throws SQLException {
         if (repeated != null) {
-            validate(writer, first);
+            validate(first);
             List<Parameter> count = List.of(new Parameter.Untyped(Integer.toString(entries.size())));
-            return writer.drawFromHome(new Request(repeated, count, first.options()));
+            return drawFromHome(
+                    first, new Request(repeated, count, first.request().options()));
         }
         List<@Nullable String[]> values = new ArrayList<>();
         for (Request entry : entries) {
-            values.addAll(run(writer, entry));
+            values.addAll(run(first.with(entry)));
         }
         return values;
     }
 
-    private void validate(Writer writer, Request request) throws SQLException {
+    /** What the query draws from sequences is made durable, by a report that comes as its last column. */
+    private static List<@Nullable String[]> drawFromHome(WriteContext context, Request query) throws SQLException {
+        Draws draws = Draws.of(context.session(), query.source());
+        if (!draws.any()) {
+            return context.askHome(query);
+        }
+        List<@Nullable String[]> rows = context.askHome(query.with(draws.withReport()));
+        int width = rows.get(0).length - 1;
+        draws.makeDurable(Objects.requireNonNull(rows.get(0)[width]));
+        return rows.stream()
+                .<@Nullable String[]>map(row -> Arrays.copyOf(row, width))
+                .toList();
+    }
+
+    private void validate(WriteContext context) throws SQLException {
         if (!validated) {
-            writer.validate(request);
+            context.validate();
             validated = true;
         }
     }

@@ -32,22 +32,22 @@ record HomeViewWrite(BoundWrite bound) implements WritePlan {
     }
 
     @Override
-    public Result run(Writer writer, Request request) throws SQLException {
-        return baseWrite().asUserExpects(writer.planned(Writer.unstreamed(onTable(writer, request))));
+    public Result run(WriteContext context) throws SQLException {
+        return baseWrite().asUserExpects(context.planned(WriteContext.unstreamed(onTable(context))));
     }
 
     @Override
-    public Optional<Plan> explain(Writer writer, Request request) throws SQLException {
-        return Optional.of(writer.queries().plan(onTable(writer, request)));
+    public Optional<Plan> explain(WriteContext context) throws SQLException {
+        return Optional.of(context.queries().plan(onTable(context)));
     }
 
-    private Request onTable(Writer writer, Request request) throws SQLException {
-        writer.validate(request);
-        writer.requirePrivilege(bound, bound.source().kind().name());
+    private Request onTable(WriteContext context) throws SQLException {
+        context.validate();
+        context.requirePrivilege(bound, bound.source().kind().name());
         Write write = bound.write();
         String sql;
         if (write instanceof Write.Insert insert) {
-            sql = insert(writer, request, insert);
+            sql = insert(context, insert);
         } else if (write instanceof Write.Update update) {
             sql = "UPDATE " + bound.baseAsLabel() + " SET " + assignments(update) + search("FROM")
                     + baseWrite().returning(true);
@@ -55,13 +55,13 @@ record HomeViewWrite(BoundWrite bound) implements WritePlan {
             sql = "DELETE FROM " + bound.baseAsLabel() + search("USING")
                     + baseWrite().returning(false);
         }
-        return request.with(Source.canonical(bound.with() + sql));
+        return context.rewritten(bound.with() + sql);
     }
 
-    private String insert(Writer writer, Request request, Write.Insert insert) throws SQLException {
+    private String insert(WriteContext context, Write.Insert insert) throws SQLException {
         List<List<Expr>> rows = ValuesGrid.written(insert);
-        boolean listed = !rows.isEmpty() && rows.stream().flatMap(List::stream).noneMatch(WritePlanner::expands);
-        int width = listed ? rows.get(0).size() : SelectInsert.width(writer, request, bound, insert);
+        boolean listed = !rows.isEmpty() && rows.stream().flatMap(List::stream).noneMatch(InsertColumns::expands);
+        int width = listed ? rows.get(0).size() : SelectInsert.width(context, bound, insert);
         InsertColumns given =
                 InsertColumns.of(bound, insert.columns(), width).orElseThrow(Refused.INVALID.refusal()::toException);
         InsertForm form = new InsertForm(bound, insert, given);

@@ -2,6 +2,7 @@ package io.shardfold.internal.write;
 
 import io.shardfold.internal.core.Errors;
 import io.shardfold.internal.core.Result;
+import io.shardfold.internal.exec.Queries;
 import io.shardfold.internal.exec.Request;
 import io.shardfold.internal.metadata.Column;
 import io.shardfold.internal.metadata.Node;
@@ -14,11 +15,14 @@ import io.shardfold.internal.sql.tree.From;
 import io.shardfold.internal.sql.tree.Query;
 import io.shardfold.internal.sql.tree.Walk;
 import io.shardfold.internal.sql.tree.Write;
+import io.shardfold.internal.tx.Access;
 import java.sql.SQLException;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.StringJoiner;
+import java.util.function.Function;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
@@ -52,7 +56,7 @@ final class InsertForm {
                         .allMatch(column -> bound.visibleName(column).isPresent());
         this.columns = throughViews ? wanted : withViewDefaults(wanted);
         Write.OnConflict conflict = conflictForNodes(bound, insert);
-        this.tailDemands = views.and(ownDemands(bound, insert, conflict, text));
+        this.tailDemands = views.and(ownDemands(insert, conflict, text));
         this.with = with(bound, insert);
         String into = throughViews ? text.text(insert.target().span()) : bound.intoBase();
         this.head = "INSERT INTO " + into + columnList() + overriding();
@@ -63,7 +67,9 @@ final class InsertForm {
         this.tail = throughViews
                 ? " " + text.text(new Span(tailStart, insert.span().end()))
                 : baseWrite.onConflict(conflict) + baseWrite.returning(true);
-        this.doNothing = insert.onConflict() == null ? "" : conflictTarget(bound, insert.onConflict()) + " DO NOTHING";
+        this.doNothing = insert.onConflict() == null
+                ? ""
+                : new BaseWrite(bound).conflictTarget(insert.onConflict(), !throughViews) + " DO NOTHING";
     }
 
     /** An INSERT into the base that is a step of some other write. */
@@ -115,19 +121,41 @@ final class InsertForm {
         return head + " " + rows + " " + doNothing;
     }
 
-    private String conflictTarget(BoundWrite bound, Write.OnConflict conflict) throws SQLException {
-        return throughViews
-                ? bound.text(BaseWrite.targetSpan(bound, conflict))
-                : new BaseWrite(bound).conflictTarget(conflict);
+    /**
+     * Has each node run the statement for its share of the rows. Returned rows come in the order of those.
+     *
+     * @param oneClock whether the nodes must agree on the time
+     */
+    <T> Result send(
+            WriteContext context,
+            List<T> rows,
+            List<Node> owners,
+            boolean oneClock,
+            Function<List<T>, Request> statement)
+            throws SQLException {
+        Map<Node, Request> statements = context.split(
+                rows,
+                owners,
+                share -> oneClock ? context.withOneClock(statement.apply(share)) : statement.apply(share));
+        if (!throughViews) {
+            context.requirePrivilege(bound, "INSERT");
+        }
+        Result result = context.send(
+                Access.WRITE, tailDemands.central() ? staged(context.queries(), statements) : statements, owners);
+        return throughViews ? result : baseWrite.asUserExpects(result);
     }
 
-    /** Runs each node's statement. Returned rows come in the order of {@code owners}, the node of each row. */
-    Result send(Writer writer, Map<Node, Request> statements, List<Node> owners) throws SQLException {
-        if (!throughViews) {
-            writer.requirePrivilege(bound, "INSERT");
+    /** Each node's INSERT with what it reads elsewhere staged. None has run yet, so none sees the rows of another. */
+    private static Map<Node, Request> staged(Queries queries, Map<Node, Request> inserts) throws SQLException {
+        Map<Node, Request> staged = new LinkedHashMap<>();
+        for (Map.Entry<Node, Request> insert : inserts.entrySet()) {
+            queries.run(
+                    queries.planOn(insert.getKey(), insert.getValue()), insert.getValue(), (node, connection, last) -> {
+                        staged.put(node, last);
+                        return Result.ofCount(0);
+                    });
         }
-        Result result = writer.send(tailDemands.central() ? writer.staged(statements) : statements, owners);
-        return throughViews ? result : baseWrite.asUserExpects(result);
+        return staged;
     }
 
     private InsertColumns withViewDefaults(InsertColumns wanted) {
@@ -137,7 +165,7 @@ final class InsertForm {
                 .toList());
     }
 
-    /** A DO UPDATE that calls for home is left out. {@link Conflicts} runs it, and sends only rows that clash with none. */
+    /** A DO UPDATE that calls for home is left out. The {@link RowInsert.ConflictResolver} runs it, and sends only rows that clash with none. */
     private static Write.@Nullable OnConflict conflictForNodes(BoundWrite bound, Write.Insert insert)
             throws SQLException {
         Write.OnConflict conflict = insert.onConflict();
@@ -148,7 +176,7 @@ final class InsertForm {
                 : conflict;
     }
 
-    private Demands ownDemands(BoundWrite bound, Write.Insert insert, Write.@Nullable OnConflict conflict, Splice text)
+    private Demands ownDemands(Write.Insert insert, Write.@Nullable OnConflict conflict, Splice text)
             throws SQLException {
         Demands all = bound.base().policiesLeaveNode() ? Demands.PLANNER : Demands.NONE;
         for (Expr part : tailParts(insert)) {

@@ -59,7 +59,7 @@ final class KeyUpdate implements WritePlan {
         Write update = bound.write();
         this.general = new RowUpdate(bound, assignments, plain);
         Assignments.equalities(bound, update.where(), (column, value) -> {
-            Constant constant = Constant.of(value, bound.router().kind());
+            Constant constant = bound.constant(value);
             if (constant != null) {
                 required.put(column, constant);
             }
@@ -99,77 +99,77 @@ final class KeyUpdate implements WritePlan {
                 && bound.baseColumn(call.arguments().get(1))
                         .filter(bound.key()::equals)
                         .isPresent();
-        Constant assigned = Constant.of(
-                nullKeepsKey ? value.operands().get(0) : value, bound.router().kind());
+        Constant assigned = bound.constant(nullKeepsKey ? value.operands().get(0) : value);
         return assigned == null
                 ? new RowUpdate(bound, assignments, plain)
                 : new KeyUpdate(bound, assignments, assigned, nullKeepsKey, plain);
     }
 
     @Override
-    public Result run(Writer writer, Request request) throws SQLException {
-        if (keepsKey(request)) {
-            return plain.run(writer, request);
+    public Result run(WriteContext context) throws SQLException {
+        if (keepsKey(context)) {
+            return plain.run(context);
         }
-        if (guess != null && canGuess(writer, request)) {
-            Result result = guess.run(writer, request);
+        if (guess != null && canGuess(context)) {
+            Result result = guess.run(context);
             if (result.changedAny()) {
                 return result;
             }
             result.close();
         }
-        return general.run(writer, request);
+        return general.run(context);
     }
 
     @Override
-    public Optional<Plan> explain(Writer writer, Request request) throws SQLException {
-        if (keepsKey(request)) {
+    public Optional<Plan> explain(WriteContext context) throws SQLException {
+        if (keepsKey(context)) {
             return Optional.empty();
         }
-        return guess != null && canGuess(writer, request)
-                ? Optional.of(writer.queries().plan(guess.statement(request)))
-                : general.explain(writer, request);
+        return guess != null && canGuess(context)
+                ? Optional.of(context.queries().plan(guess.statement(context)))
+                : general.explain(context);
     }
 
     /** A wrong guess is made good after later entries have run, which is safe only if those are for other rows. */
     @Override
-    public List<@Nullable Dispatch> dispatch(Writer writer, List<Request> entries) throws SQLException {
+    public List<@Nullable Dispatch> dispatch(WriteContext context, List<Request> entries) throws SQLException {
         List<@Nullable Dispatch> all = new ArrayList<>();
         Set<List<String>> rows = new HashSet<>();
-        for (Request entry : entries) {
+        for (Request request : entries) {
+            WriteContext entry = context.with(request);
             boolean first = identity.isEmpty()
                     || rows.add(identity.stream()
                             .map(column -> text(required.get(column), entry))
                             .toList());
             if (first && keepsKey(entry)) {
-                all.add(plain.dispatch(writer, entry, false));
+                all.add(plain.dispatchOne(entry, false));
             } else {
-                all.add(first && guess != null && canGuess(writer, entry) ? guess.dispatch(writer, entry, true) : null);
+                all.add(first && guess != null && canGuess(entry) ? guess.dispatchOne(entry, true) : null);
             }
         }
         return all;
     }
 
-    private boolean keepsKey(Request request) {
-        if (assigned.value(request) == null) {
+    private boolean keepsKey(WriteContext context) {
+        if (assigned.value(context) == null) {
             return nullKeepsKey;
         }
         Constant old = required.get(bound.key());
-        return old != null && assignsKnownKey(request) && text(old, request).equals(text(assigned, request));
+        return old != null && assignsKnownKey(context) && text(old, context).equals(text(assigned, context));
     }
 
-    private boolean canGuess(Writer writer, Request request) {
-        return (identityIsChecked || writer.session().settings().constraintRules()) && assignsKnownKey(request);
+    private boolean canGuess(WriteContext context) {
+        return (identityIsChecked || context.session().settings().constraintRules()) && assignsKnownKey(context);
     }
 
-    private boolean assignsKnownKey(Request request) {
-        Object key = assigned.value(request);
+    private boolean assignsKnownKey(WriteContext context) {
+        Object key = assigned.value(context);
         return key != null && bound.router().bucket(key) != KeyKind.UNKNOWN;
     }
 
     /** A value that is opaque to us might equal any other, so all of those look alike. */
-    private static String text(@Nullable Constant constant, Request request) {
-        Object value = constant == null ? null : constant.value(request);
+    private static String text(@Nullable Constant constant, WriteContext context) {
+        Object value = constant == null ? null : constant.value(context);
         return value instanceof Number || value instanceof String || value instanceof UUID ? "=" + value : "?";
     }
 }

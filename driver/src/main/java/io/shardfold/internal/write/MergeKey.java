@@ -34,9 +34,7 @@ final class MergeKey {
                         .toList());
             }
         }
-        return joined.isEmpty()
-                ? null
-                : Constant.of(joined.get(0), bound.router().kind());
+        return joined.isEmpty() ? null : bound.constant(joined.get(0));
     }
 
     private static boolean needsNothingElse(BoundWrite bound, Write.Merge merge) {
@@ -77,7 +75,7 @@ final class MergeKey {
             items = select.items();
         }
         String column = name.parts().get(name.parts().size() - 1);
-        for (int i = 0; i < items.size() && !WritePlanner.expands(items.get(i).expr()); i++) {
+        for (int i = 0; i < items.size() && !InsertColumns.expands(items.get(i).expr()); i++) {
             if (column.equals(
                     i < alias.columns().size()
                             ? alias.columns().get(i)

@@ -2,7 +2,6 @@ package io.shardfold.internal.write;
 
 import io.shardfold.internal.core.Refusal;
 import io.shardfold.internal.core.Result;
-import io.shardfold.internal.exec.Request;
 import io.shardfold.internal.exec.TextRows;
 import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.metadata.Quote;
@@ -21,7 +20,6 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -44,9 +42,9 @@ final class MergePlan implements WritePlan {
     /** The shard key of every row that it can touch, if that is a constant. */
     private final @Nullable Constant onlyKey;
 
-    MergePlan(BoundWrite bound, Write.Merge merge) throws SQLException {
+    MergePlan(BoundWrite bound) throws SQLException {
         this.bound = bound;
-        this.merge = merge;
+        this.merge = (Write.Merge) bound.write();
         Splice text = bound.splice();
         for (Write.When when : merge.clauses()) {
             MergeAction.of(bound, merge, when, text).ifPresent(actions::add);
@@ -59,32 +57,32 @@ final class MergePlan implements WritePlan {
     }
 
     @Override
-    public Result run(Writer writer, Request request) throws SQLException {
-        Node owner = onlyKey == null ? null : bound.router().owner(bound.map(), onlyKey.value(request));
+    public Result run(WriteContext context) throws SQLException {
+        Node owner = onlyKey == null ? null : bound.router().owner(bound.map(), onlyKey.value(context));
         if (owner != null) {
-            return writer.on(owner, request);
+            return context.on(owner, context.request());
         }
-        return inPlace == null ? reroute(writer, request) : writer.planned(request.with(inPlace));
+        return inPlace == null ? reroute(context) : context.planned(context.rewritten(inPlace));
     }
 
     @Override
-    public Result reroute(Writer writer, Request request) throws SQLException {
-        writer.validate(request);
+    public Result reroute(WriteContext context) throws SQLException {
+        context.validate();
         if (merge.source() instanceof From.Derived source
                 && !bound.isRepeatable(source)
                 && bound.isRepeatable(merge.with())) {
-            return writer.session().atomically(() -> withFixedSource(writer, request, source));
+            return context.atomically(() -> withFixedSource(context, source));
         }
         Refusal.throwIfPresent(whyNotInSteps());
-        return writer.session().atomically(() -> {
-            Map<MergeAction, List<@Nullable String[]>> rows = search(writer, request);
+        return context.atomically(() -> {
+            Map<MergeAction, List<@Nullable String[]>> rows = search(context);
             if (rows.isEmpty()) {
-                return actions.isEmpty() ? Result.ofCount(0) : apply(writer, request, actions.get(0), List.of());
+                return actions.isEmpty() ? Result.ofCount(0) : apply(context, actions.get(0), List.of());
             }
             List<Result> results = new ArrayList<>();
             for (MergeAction action : actions) {
                 if (rows.containsKey(action)) {
-                    results.add(apply(writer, request, action, rows.get(action)));
+                    results.add(apply(context, action, rows.get(action)));
                 }
             }
             return Results.inSequence(results);
@@ -97,16 +95,16 @@ final class MergePlan implements WritePlan {
      * <p>Unmatched rows are read before matched ones, so a target row that is inserted meanwhile fails a unique key, as
      * in PostgreSQL. Matched rows are locked before that, so none can be deleted meanwhile.
      */
-    private Map<MergeAction, List<@Nullable String[]>> search(Writer writer, Request request) throws SQLException {
+    private Map<MergeAction, List<@Nullable String[]>> search(WriteContext context) throws SQLException {
         Optional<MergeQuery> unmatched = query(Match.NOT_MATCHED);
         Optional<MergeQuery> matched = query(Match.MATCHED);
         if (unmatched.isPresent() && matched.isPresent()) {
-            matched.get().lock(writer, request);
+            matched.get().lock(context);
         }
         Map<MergeAction, List<@Nullable String[]>> rows = new HashMap<>();
         for (Optional<MergeQuery> query : List.of(unmatched, matched, query(Match.NOT_MATCHED_BY_SOURCE))) {
             if (query.isPresent()) {
-                rows.putAll(query.get().run(writer, request));
+                rows.putAll(query.get().run(context));
             }
         }
         return rows;
@@ -120,17 +118,17 @@ final class MergePlan implements WritePlan {
     }
 
     /** The queries each read the source, so one that would not give the same rows again is read once, and replaced by them. */
-    private Result withFixedSource(Writer writer, Request request, From.Derived source) throws SQLException {
+    private Result withFixedSource(WriteContext context, From.Derived source) throws SQLException {
         String alias =
                 source.alias() == null ? "" : " " + Quote.name(source.alias().name());
-        Source read = Source.canonical(bound.with() + "SELECT * FROM " + bound.text(source.span()));
-        Request fixed;
-        try (TextRows rows = writer.stream(request.with(read))) {
-            fixed = rows.asQuery(writer.session().settings(), request, query -> bound.splice()
+        WriteContext fixed;
+        try (TextRows rows =
+                context.stream(context.rewritten(bound.with() + "SELECT * FROM " + bound.text(source.span())))) {
+            fixed = context.with(rows.asQuery(context.session().settings(), context.request(), query -> bound.splice()
                     .replace(source.span(), "(" + query + ")" + alias)
-                    .text());
+                    .text()));
         }
-        return writer.runAfresh(fixed);
+        return new MergePlan(fixed.bind()).run(fixed);
     }
 
     private Optional<Refusal> whyNotInSteps() {
@@ -147,21 +145,13 @@ final class MergePlan implements WritePlan {
                 .findFirst();
     }
 
-    private Result apply(Writer writer, Request request, MergeAction action, List<@Nullable String[]> rows)
-            throws SQLException {
+    private Result apply(WriteContext context, MergeAction action, List<@Nullable String[]> rows) throws SQLException {
         Action kind = action.when().action();
+        RowEdits edits = new RowEdits(context, bound, baseWrite(action));
         if (kind == Action.INSERT) {
-            InsertForm form = new InsertForm(
-                    bound, InsertColumns.whole(action.columns()).withKey(bound.router()), baseWrite(action));
-            List<Integer> drawn = IntStream.range(
-                            action.columns().size(), form.columns().size())
-                    .boxed()
-                    .toList();
-            return new RowInsert(form, List.of())
-                    .insert(writer, request, Defaults.fill(writer.session(), rows, form.columns(), drawn));
+            return edits.insert(action.columns(), rows);
         }
-        writer.requirePrivilege(bound, kind.name());
-        RowEdits edits = new RowEdits(writer, request, bound, baseWrite(action));
+        context.requirePrivilege(bound, kind.name());
         return kind == Action.DELETE ? edits.delete(rows) : edits.update(action.columns(), rows);
     }
 

@@ -71,13 +71,13 @@ final class MergeQuery {
     }
 
     /** Takes the locks alone. It computes no values, since those may draw from a sequence. */
-    void lock(Writer writer, Request request) throws SQLException {
-        writer.read(request.with(Source.canonical(head + tail)));
+    void lock(WriteContext context) throws SQLException {
+        context.read(context.rewritten(head + tail));
     }
 
     /** The rows of each action that has any, as {@link RowEdits} or {@link RowInsert} takes them. */
-    Map<MergeAction, List<@Nullable String[]>> run(Writer writer, Request request) throws SQLException {
-        List<@Nullable String[]> found = writer.read(request.with(Source.canonical(head + values + tail)));
+    Map<MergeAction, List<@Nullable String[]>> run(WriteContext context) throws SQLException {
+        List<@Nullable String[]> found = context.read(context.rewritten(head + values + tail));
         if (locatorWidth > 0 && Located.distinct(found).size() < found.size()) {
             throw Errors.server(
                     "21000",

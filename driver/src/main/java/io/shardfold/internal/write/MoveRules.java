@@ -27,9 +27,9 @@ final class MoveRules {
      * Throws if a trigger, a rule, a policy or a privilege could tell the move from an UPDATE of these columns. Otherwise
      * says whether the table or one of its partitions has UPDATE triggers, which the move must fire.
      */
-    static boolean check(Writer writer, Relation table, List<Column> assigned) throws SQLException {
+    static boolean check(WriteContext context, Relation table, List<Column> assigned) throws SQLException {
         List<Trigger> triggers = Rows.query(
-                writer.session().describer(),
+                context.session().describer(),
                 SqlFile.read(MoveRules.class, "triggers.sql"),
                 row -> new Trigger(row.getString(1), row.getBoolean(2), row.getString(3)),
                 table.oid());
@@ -38,26 +38,26 @@ final class MoveRules {
             if (trigger.onInsertOrDelete()) {
                 throw refusal(table, "which would fire INSERT or DELETE triggers, such as " + trigger.name(), hint);
             }
-            if (mayUseShardedRows(writer.session().map(), trigger)) {
+            if (mayUseShardedRows(context.map(), trigger)) {
                 throw refusal(
                         table, "and trigger %s may use sharded rows of both nodes".formatted(trigger.name()), hint);
             }
         }
-        List<String> rules = Rows.query(writer.session().describer(), RULES, row -> row.getString(1), table.oid());
+        List<String> rules = Rows.query(context.session().describer(), RULES, row -> row.getString(1), table.oid());
         if (!rules.isEmpty()) {
             throw refusal(
                     table,
                     "which rule %s would not see as an UPDATE".formatted(rules.get(0)),
                     "Delete the row and insert it with its new key, or disable the rule for the change.");
         }
-        if (table.policies() != null && writer.holdsOnHome("row_security_active(?::oid)", table.oid())) {
+        if (table.policies() != null && context.holdsOnHome("row_security_active(?::oid)", table.oid())) {
             throw refusal(
                     table,
                     "where its row-level security policies would not see an UPDATE",
                     "Delete the row and insert it with its new key, or make the change as the table's owner.");
         }
         String[] names = assigned.stream().map(Column::name).toArray(String[]::new);
-        if (!writer.holdsOnHome(
+        if (!context.holdsOnHome(
                 "bool_and(has_column_privilege(?::oid, name, 'UPDATE')) FROM unnest(?::text[]) name",
                 table.oid(),
                 names)) {

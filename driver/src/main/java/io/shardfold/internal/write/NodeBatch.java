@@ -25,17 +25,15 @@ import org.postgresql.PGStatement;
 
 /** The entries of a batch that go to one server, sent through pgjdbc's own batches. */
 final class NodeBatch {
-    /** {@code index} is its place in the whole batch. */
-    record Entry(int index, WritePlan.Dispatch dispatch) {
-        Source source() {
-            return dispatch.request().source();
-        }
-    }
-
-    /** Entries that went as one pgjdbc batch. Folded ones have no counts, since each inserted one row. */
+    /**
+     * What one pgjdbc batch gave.
+     *
+     * @param entries their positions in the whole batch
+     * @param counts null if they were folded, and so inserted one row each
+     */
     @SuppressWarnings("ArrayRecordComponent")
     record Part(
-            List<Entry> entries,
+            List<Integer> entries,
             long @Nullable [] counts,
             @Nullable ResultSet keys) {
         long count(int position) {
@@ -51,100 +49,90 @@ final class NodeBatch {
     /** pgjdbc names the entry only in its message, which it translates, with the locale's grouping of digits. */
     private static final Pattern FIRST_NUMBER = Pattern.compile("\\d+(?:[,.'\\u00a0\\u202f]\\d{3})*");
 
+    private final WriteContext context;
     private final boolean returnKeys;
     private final boolean folding;
-    private final boolean staysPrepared;
-    private final Notices notices;
-    private final List<Entry> entries = new ArrayList<>();
+    private final List<Integer> positions = new ArrayList<>();
+    private final List<Request> statements = new ArrayList<>();
 
     /** With {@code folding}, all entries are the same single-row INSERT, and several may go as one statement. */
-    NodeBatch(boolean returnKeys, boolean folding, boolean staysPrepared, Notices notices) {
+    NodeBatch(WriteContext context, boolean returnKeys, boolean folding) {
+        this.context = context;
         this.returnKeys = returnKeys;
         this.folding = folding;
-        this.staysPrepared = staysPrepared;
-        this.notices = notices;
     }
 
-    void add(Entry entry) {
-        entries.add(entry);
+    void add(int position, Request statement) {
+        positions.add(position);
+        statements.add(statement);
     }
 
-    /** Gives the entries the transaction's time, if their server lacks it. */
-    void pin(SharedTime time, Connection connection) throws SQLException {
-        List<Request> pinned = time.forServer(
-                connection,
-                entries.stream().map(entry -> entry.dispatch().request()).toList());
-        for (int i = 0; i < entries.size(); i++) {
-            Entry entry = entries.get(i);
-            WritePlan.Dispatch old = entry.dispatch();
-            entries.set(
-                    i, new Entry(entry.index(), new WritePlan.Dispatch(old.nodes(), pinned.get(i), old.tentative())));
-        }
-    }
-
-    Outcome run(Connection connection) {
+    Outcome run(Connection connection) throws SQLException {
+        List<Request> all = context.queries().time().forServer(connection, statements);
+        boolean folds = folding && all.get(0).source().parameterCount() * FOLD <= Parameter.MOST;
+        int folded = folds ? all.size() - all.size() % FOLD : 0;
         List<Part> parts = new ArrayList<>();
         int start = 0;
         try {
-            if (folding
-                    && entries.size() >= FOLD
-                    && entries.get(0).source().parameterCount() * FOLD <= Parameter.MOST) {
-                List<Entry> folded = entries.subList(0, entries.size() - entries.size() % FOLD);
-                parts.add(runFolded(connection, folded));
-                start = folded.size();
-            }
-            while (start < entries.size()) {
-                List<Entry> run = entries.subList(start, endOfRun(start));
-                parts.add(run.get(0).source().prepared() ? runPrepared(connection, run) : runTexts(connection, run));
-                start += run.size();
+            while (start < all.size()) {
+                int end = start < folded ? folded : endOfRun(all, start);
+                List<Request> run = all.subList(start, end);
+                List<Integer> entries = positions.subList(start, end);
+                if (start < folded) {
+                    runFolded(connection, run);
+                    parts.add(new Part(entries, null, null));
+                } else if (run.get(0).source().prepared()) {
+                    parts.add(runPrepared(connection, run, entries));
+                } else {
+                    parts.add(new Part(entries, runTexts(connection, run), null));
+                }
+                start = end;
             }
             return new Outcome(parts, null);
         } catch (BatchUpdateException e) {
-            int position = Math.min(start + failedPosition(e), entries.size() - 1);
-            return new Outcome(
-                    parts,
-                    new BatchFailure(
-                            entries.get(position).index(), Objects.requireNonNullElse(e.getNextException(), e)));
+            int position = positions.get(Math.min(start + failedPosition(e), all.size() - 1));
+            return new Outcome(parts, new BatchFailure(position, Objects.requireNonNullElse(e.getNextException(), e)));
         } catch (SQLException e) {
-            return new Outcome(parts, new BatchFailure(entries.get(start).index(), e));
+            return new Outcome(parts, new BatchFailure(positions.get(start), e));
         }
     }
 
-    private int endOfRun(int start) {
-        Source first = entries.get(start).source();
+    /** One pgjdbc batch takes either one prepared statement or any plain ones. */
+    private static int endOfRun(List<Request> all, int start) {
+        Source first = all.get(start).source();
         int end = start + 1;
-        while (end < entries.size()
+        while (end < all.size()
                 && (first.prepared()
-                        ? entries.get(end).source().equals(first)
-                        : !entries.get(end).source().prepared())) {
+                        ? all.get(end).source().equals(first)
+                        : !all.get(end).source().prepared())) {
             end++;
         }
         return end;
     }
 
-    private Part runTexts(Connection connection, List<Entry> run) throws SQLException {
+    private long[] runTexts(Connection connection, List<Request> run) throws SQLException {
         try (Statement statement = connection.createStatement()) {
             statement.setEscapeProcessing(false);
-            for (Entry entry : run) {
+            for (Request entry : run) {
                 statement.addBatch(entry.source().text());
             }
-            return new Part(run, execute(statement), null);
+            return execute(statement);
         }
     }
 
-    private Part runPrepared(Connection connection, List<Entry> run) throws SQLException {
+    private Part runPrepared(Connection connection, List<Request> run, List<Integer> entries) throws SQLException {
         NodeSql sql = NodeSql.repeating(run.get(0).source().canonical());
         PreparedStatement statement = connection.prepareStatement(
                 sql.text(), returnKeys ? Statement.RETURN_GENERATED_KEYS : Statement.NO_GENERATED_KEYS);
         ResultSet keys = null;
         try {
-            for (Entry entry : run) {
-                bind(statement, 0, sql.slots(), entry);
+            for (Request entry : run) {
+                Parameter.bindAll(statement, 0, sql.slots(), entry.parameters());
                 statement.addBatch();
             }
             long[] counts = execute(statement);
             keys = returnKeys ? statement.getGeneratedKeys() : null;
-            return new Part(run, counts, keys);
+            return new Part(entries, counts, keys);
         } finally {
             if (keys == null) {
                 statement.close();
@@ -153,7 +141,7 @@ final class NodeBatch {
     }
 
     /** A server inserts many rows in one statement several times faster than one in each. */
-    private Part runFolded(Connection connection, List<Entry> run) throws SQLException {
+    private void runFolded(Connection connection, List<Request> run) throws SQLException {
         Source source = run.get(0).source();
         Span values = ((Write.Insert) source.tree()).sourceSpan();
         NodeSql row = NodeSql.repeating(values.in(source.canonical()).substring("VALUES".length()));
@@ -161,25 +149,24 @@ final class NodeBatch {
                 + String.join(",", Collections.nCopies(FOLD, row.text()));
         try (PreparedStatement statement = connection.prepareStatement(sql)) {
             for (int i = 0; i < run.size(); i++) {
-                bind(statement, i % FOLD * row.slots().size(), row.slots(), run.get(i));
+                Parameter.bindAll(
+                        statement,
+                        i % FOLD * row.slots().size(),
+                        row.slots(),
+                        run.get(i).parameters());
                 if (i % FOLD == FOLD - 1) {
                     statement.addBatch();
                 }
             }
             execute(statement);
-            return new Part(run, null, null);
         }
-    }
-
-    private static void bind(PreparedStatement statement, int offset, List<Integer> slots, Entry entry)
-            throws SQLException {
-        Parameter.bindAll(statement, offset, slots, entry.dispatch().request().parameters());
     }
 
     private long[] execute(Statement statement) throws SQLException {
-        if (!staysPrepared) {
+        if (!context.queries().partsStayPrepared()) {
             ((PGStatement) statement).setPrepareThreshold(0);
         }
+        Notices notices = context.session().notices();
         notices.watch(statement);
         try {
             return statement.executeLargeBatch();

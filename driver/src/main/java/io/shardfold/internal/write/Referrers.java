@@ -28,14 +28,14 @@ final class Referrers {
     /** A foreign key as a node has it. {@code forbids} means ON UPDATE NO ACTION or RESTRICT. */
     private record Link(String name, String child, String childName, String join, boolean forbids, boolean hidesRows) {}
 
-    private final Writer writer;
+    private final WriteContext context;
     private final Relation table;
     private final Set<String> widened;
 
-    Referrers(Writer writer, Relation table) throws SQLException {
-        this.writer = writer;
+    Referrers(WriteContext context, Relation table) throws SQLException {
+        this.context = context;
         this.table = table;
-        this.widened = Effects.of(writer.session().map()).childrenOf(table).stream()
+        this.widened = Effects.of(context.map()).childrenOf(table).stream()
                 .flatMap(child -> child.foreignKeys().stream())
                 .filter(key -> key.parent() == table.oid() && key.widened())
                 .map(ForeignKey::name)
@@ -59,7 +59,7 @@ final class Referrers {
 
     private void check(Map<Node, List<@Nullable String[]>> rows, Predicate<Link> matters) throws SQLException {
         for (Map.Entry<Node, List<@Nullable String[]>> share : rows.entrySet()) {
-            Connection node = writer.session().use(share.getKey(), Access.WRITE);
+            Connection node = context.session().use(share.getKey(), Access.WRITE);
             Object tables =
                     share.getValue().stream().map(row -> row[0]).distinct().toArray(String[]::new);
             List<Link> links = Rows.query(
@@ -85,7 +85,7 @@ final class Referrers {
         Request search = TextRows.statement(
                 rows, Located.WIDTH, from -> "SELECT FROM %s, %s parent, %s child WHERE %s AND %s LIMIT 1"
                         .formatted(from, table.sqlName(), link.child(), Located.join(table, "parent"), link.join()));
-        try (Result found = writer.queries().send(node, search)) {
+        try (Result found = context.queries().send(node, search)) {
             return found.cursor().next() != null;
         }
     }

@@ -2,7 +2,6 @@ package io.shardfold.internal.write;
 
 import io.shardfold.internal.core.Refusal;
 import io.shardfold.internal.core.Result;
-import io.shardfold.internal.exec.Request;
 import java.sql.SQLException;
 
 /** A write that cannot be run. If it is simply invalid, the error is PostgreSQL's. */
@@ -16,12 +15,12 @@ record Refused(Refusal refusal) implements WritePlan {
     }
 
     @Override
-    public Result run(Writer writer, Request request) throws SQLException {
-        throw error(writer, request);
+    public Result run(WriteContext context) throws SQLException {
+        throw error(context);
     }
 
-    SQLException error(Writer writer, Request request) throws SQLException {
-        writer.validate(request);
+    SQLException error(WriteContext context) throws SQLException {
+        context.validate();
         return refusal.toException();
     }
 }

@@ -11,14 +11,13 @@ import io.shardfold.internal.metadata.Quote;
 import io.shardfold.internal.schema.Guards;
 import io.shardfold.internal.sql.SqlText;
 import io.shardfold.internal.tx.Access;
-import io.shardfold.internal.tx.Session;
 import java.sql.SQLException;
 import java.util.ArrayList;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.function.UnaryOperator;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -27,16 +26,23 @@ import org.jspecify.annotations.Nullable;
  * {@link Referrers} and {@link MoveRules}.
  */
 final class RowEdits {
-    private final Writer writer;
-    private final Request request;
+    private final WriteContext context;
     private final BoundWrite bound;
     private final BaseWrite baseWrite;
 
-    RowEdits(Writer writer, Request request, BoundWrite bound, BaseWrite baseWrite) {
-        this.writer = writer;
-        this.request = request;
+    RowEdits(WriteContext context, BoundWrite bound, BaseWrite baseWrite) {
+        this.context = context;
         this.bound = bound;
         this.baseWrite = baseWrite;
+    }
+
+    /** Inserts rows that have values for some columns. The others get their defaults. */
+    Result insert(List<Column> columns, List<@Nullable String[]> rows) throws SQLException {
+        InsertForm form = new InsertForm(bound, InsertColumns.whole(columns).withKey(bound.router()), baseWrite);
+        List<Integer> drawn =
+                IntStream.range(columns.size(), form.columns().size()).boxed().toList();
+        return new RowInsert(form, List.of())
+                .insert(context, Defaults.fill(context.session(), rows, form.columns(), drawn));
     }
 
     Result delete(List<@Nullable String[]> rows) throws SQLException {
@@ -48,8 +54,8 @@ final class RowEdits {
         if (key < 0) {
             return updateInPlace(columns, rows);
         }
-        List<Node> before = bound.router().owners(writer.session(), rows, Located.WIDTH - 1);
-        List<Node> after = bound.router().owners(writer.session(), rows, Located.WIDTH + key);
+        List<Node> before = owners(rows);
+        List<Node> after = bound.router().owners(context.session(), rows, Located.WIDTH + key);
         List<@Nullable String[]> staying = new ArrayList<>();
         List<@Nullable String[]> rekeyed = new ArrayList<>();
         List<@Nullable String[]> leaving = new ArrayList<>();
@@ -61,7 +67,7 @@ final class RowEdits {
                 rekeyed.add(row);
             }
         }
-        Referrers referrers = new Referrers(writer, bound.base());
+        Referrers referrers = new Referrers(context, bound.base());
         referrers.requireNoneWidened(byNode(rekeyed));
         if (leaving.isEmpty()) {
             return updateInPlace(columns, staying);
@@ -72,7 +78,7 @@ final class RowEdits {
                             .formatted(bound.base().name()),
                     "Read the table in a statement of its own.");
         }
-        boolean firesTriggers = MoveRules.check(writer, bound.base(), columns);
+        boolean firesTriggers = MoveRules.check(context, bound.base(), columns);
         referrers.requireNone(byNode(leaving));
 
         // First out and last in, so that a row can take the key that another gives up.
@@ -83,8 +89,7 @@ final class RowEdits {
         if (!staying.isEmpty()) {
             results.add(updateInPlace(columns, staying));
         }
-        InsertForm form = new InsertForm(bound, InsertColumns.whole(stored), baseWrite);
-        results.add(new RowInsert(form, List.of()).insert(writer, request, moved));
+        results.add(insert(stored, moved));
         return Results.inSequence(results);
     }
 
@@ -122,10 +127,9 @@ final class RowEdits {
                 column -> assigned.contains(column)
                         ? TextRows.column(Located.WIDTH + assigned.indexOf(column))
                         : bound.qualified(column.name()));
-        Request asText = request.with(ResultOptions.asText(0));
-        Map<Node, Request> statements = statements(
-                asText, rows, Located.WIDTH + assigned.size(), from -> deleteSql(from) + " RETURNING " + values);
-        List<@Nullable String[]> taken = TextRows.readAll(writer.send(statements, List.of()), writer.session());
+        Map<Node, Request> statements =
+                statementsForText(assigned, rows, from -> deleteSql(from) + " RETURNING " + values);
+        List<@Nullable String[]> taken = context.rowsOf(context.send(Access.WRITE, statements, List.of()));
         if (taken.size() != rows.size()) {
             throw Errors.refusal(
                     "a rule kept a row of %s from moving to the node of its new shard key"
@@ -145,48 +149,42 @@ final class RowEdits {
         String values = SqlText.list(stored, column -> bound.qualified(column.name()));
         String returning = " RETURNING %s, shardfold.take_out(%s, %3$s.tableoid, %3$s.ctid)"
                 .formatted(values, Quote.literal(bound.base().sqlName()), bound.label());
-        Map<Node, Request> statements = statements(
-                request.with(ResultOptions.asText(0)),
-                rows,
-                Located.WIDTH + assigned.size(),
-                from -> updateSql(assigned, from) + returning);
-        Session session = writer.session();
-        List<Result> results = session.onEach(
-                List.copyOf(statements.keySet()),
-                Access.WRITE,
-                (node, connection) -> Guards.maintenance(connection, () -> writer.queries()
-                        .send(connection, Objects.requireNonNull(statements.get(node)))));
-        return TextRows.readAll(Result.concat(results), session);
+        Map<Node, Request> statements =
+                statementsForText(assigned, rows, from -> updateSql(assigned, from) + returning);
+        List<Result> results = context.session()
+                .onEach(
+                        List.copyOf(statements.keySet()),
+                        Access.WRITE,
+                        (node, connection) -> Guards.maintenance(connection, () -> context.queries()
+                                .send(connection, Objects.requireNonNull(statements.get(node)))));
+        return context.rowsOf(Result.concat(results));
     }
 
     private Result send(List<@Nullable String[]> rows, int width, UnaryOperator<String> sqlForRows)
             throws SQLException {
-        if (baseWrite.demands().central()) {
-            // One statement for all nodes, so that what it stages is read before any row changes.
-            return baseWrite.asUserExpects(
-                    writer.planned(Writer.unstreamed(statement(request, rows, width, sqlForRows))));
-        }
-        return baseWrite.asUserExpects(writer.send(statements(request, rows, width, sqlForRows), List.of()));
+        WriteContext.ShareStatement<@Nullable String[]> statement =
+                share -> context.withOneClock(TextRows.statement(context.request(), share, width, sqlForRows));
+        // What needs staging goes as one statement for all nodes, so that it is read before any row changes.
+        Result result = baseWrite.demands().central()
+                ? context.planned(WriteContext.unstreamed(statement.of(rows)))
+                : context.send(Access.WRITE, context.split(rows, owners(rows), statement), List.of());
+        return baseWrite.asUserExpects(result);
     }
 
-    private Map<Node, Request> statements(
-            Request model, List<@Nullable String[]> rows, int width, UnaryOperator<String> sqlForRows)
+    private Map<Node, Request> statementsForText(
+            List<Column> assigned, List<@Nullable String[]> rows, UnaryOperator<String> sqlForRows)
             throws SQLException {
-        Map<Node, Request> statements = new LinkedHashMap<>();
-        for (Map.Entry<Node, List<@Nullable String[]>> share : writer.sharesOf(
-                        rows, bound.router().owners(writer.session(), rows, Located.WIDTH - 1))
-                .entrySet()) {
-            statements.put(share.getKey(), statement(model, share.getValue(), width, sqlForRows));
-        }
-        return statements;
-    }
-
-    private Request statement(Request model, List<@Nullable String[]> rows, int width, UnaryOperator<String> sqlForRows)
-            throws SQLException {
-        return Writer.withOneClock(writer.session(), TextRows.statement(model, rows, width, sqlForRows));
+        Request model = context.request().with(ResultOptions.asText(0));
+        int width = Located.WIDTH + assigned.size();
+        return context.split(
+                rows, owners(rows), share -> context.withOneClock(TextRows.statement(model, share, width, sqlForRows)));
     }
 
     private Map<Node, List<@Nullable String[]>> byNode(List<@Nullable String[]> rows) throws SQLException {
-        return TextRows.byNode(rows, bound.router().owners(writer.session(), rows, Located.WIDTH - 1));
+        return TextRows.byNode(rows, owners(rows));
+    }
+
+    private List<Node> owners(List<@Nullable String[]> rows) throws SQLException {
+        return bound.router().owners(context.session(), rows, Located.WIDTH - 1);
     }
 }

@@ -8,7 +8,6 @@ import io.shardfold.internal.metadata.Rows;
 import io.shardfold.internal.tx.Access;
 import java.sql.Connection;
 import java.sql.SQLException;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.UnaryOperator;
@@ -17,6 +16,11 @@ import org.jspecify.annotations.Nullable;
 
 /** Inserts rows that the client holds as text. Each node gets its share as arrays, in one statement. */
 final class RowInsert {
+    /** Inserts rows under an ON CONFLICT clause that no one node can decide. Call it inside a transaction. */
+    interface ConflictResolver {
+        Result insert(WriteContext context, RowInsert sink, List<@Nullable String[]> rows) throws SQLException;
+    }
+
     private final InsertForm form;
 
     private final List<@Nullable String> types;
@@ -50,18 +54,9 @@ final class RowInsert {
                 : typed;
     }
 
-    /** Without rows, one node still runs the statement, to describe what it returns and to fire statement triggers. */
-    Result insert(Writer writer, Request request, List<@Nullable String[]> rows) throws SQLException {
-
-        List<Node> owners = form.router().owners(writer.session(), rows, key());
-        Map<Node, Request> statements = new LinkedHashMap<>();
-        for (Map.Entry<Node, List<@Nullable String[]>> share :
-                writer.sharesOf(rows, owners).entrySet()) {
-            Request statement = statement(request, share.getValue(), form::sql);
-            statements.put(
-                    share.getKey(), form.readsClock() ? Writer.withOneClock(writer.session(), statement) : statement);
-        }
-        return form.send(writer, statements, owners);
+    Result insert(WriteContext context, List<@Nullable String[]> rows) throws SQLException {
+        List<Node> owners = form.router().owners(context.session(), rows, key());
+        return form.send(context, rows, owners, form.readsClock(), share -> statement(context, share, form::sql));
     }
 
     /**
@@ -71,24 +66,26 @@ final class RowInsert {
      *
      * @param rivals for each row, the shard key of the row that it clashes with
      */
-    void check(Writer writer, Request request, List<@Nullable String[]> rows, List<@Nullable String> rivals)
-            throws SQLException {
+    void check(WriteContext context, List<@Nullable String[]> rows, List<@Nullable String> rivals) throws SQLException {
         for (Map.Entry<Node, List<@Nullable String[]>> share : TextRows.byNode(
-                        rows, form.router().owners(writer.session(), rivals))
+                        rows, form.router().owners(context.session(), rivals))
                 .entrySet()) {
-            Connection node = writer.session().use(share.getKey(), Access.READ);
+            Connection node = context.session().use(share.getKey(), Access.READ);
             Rows.run(node, "SAVEPOINT shardfold_check; SET LOCAL shardfold.maintenance = on");
-            writer.queries()
-                    .send(node, statement(request, share.getValue(), form::skipping))
+            context.queries()
+                    .send(node, statement(context, share.getValue(), form::skipping))
                     .close();
             Rows.run(node, "ROLLBACK TO shardfold_check; RELEASE shardfold_check");
         }
     }
 
-    private Request statement(Request request, List<@Nullable String[]> rows, UnaryOperator<String> insertOf) {
+    private Request statement(WriteContext context, List<@Nullable String[]> rows, UnaryOperator<String> insertOf) {
         String values =
                 columns().sent().mapToObj(i -> value(i, TextRows.column(i))).collect(Collectors.joining(", "));
         return TextRows.statement(
-                request, rows, columns().size(), from -> insertOf.apply("SELECT " + values + " FROM " + from));
+                context.request(),
+                rows,
+                columns().size(),
+                from -> insertOf.apply("SELECT " + values + " FROM " + from));
     }
 }

@@ -4,7 +4,6 @@ import io.shardfold.internal.capture.Capture;
 import io.shardfold.internal.capture.Effects;
 import io.shardfold.internal.core.Refusal;
 import io.shardfold.internal.core.Result;
-import io.shardfold.internal.exec.Request;
 import io.shardfold.internal.metadata.Column;
 import io.shardfold.internal.plan.Plan;
 import io.shardfold.internal.sql.Source;
@@ -17,9 +16,9 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
- * An UPDATE that the nodes cannot run by themselves, because it may change the shard key, draws from a sequence, or
- * goes through a view that reads other nodes. One query locks the rows and computes all new values from the old ones,
- * and {@link RowEdits} stores them.
+ * An UPDATE or a DELETE that the nodes cannot run by themselves, because it may change the shard key, draws from a
+ * sequence, or goes through a view that reads other nodes. One query locks the rows and computes all new values from
+ * the old ones, and {@link RowEdits} makes the changes.
  */
 final class RowUpdate implements WritePlan {
     private final BoundWrite bound;
@@ -41,30 +40,41 @@ final class RowUpdate implements WritePlan {
     }
 
     @Override
-    public Optional<Plan> explain(Writer writer, Request request) throws SQLException {
-        writer.validate(request);
+    public Optional<Plan> explain(WriteContext context) throws SQLException {
+        if (bound.write() instanceof Write.Delete) {
+            return Optional.empty();
+        }
+        context.validate();
         return Optional.of(new Plan.Reroute(
-                request.source(), "the rows are locked and read first, since no node can update them by itself"));
+                context.request().source(),
+                "the rows are locked and read first, since no node can update them by itself"));
     }
 
     @Override
-    public Result run(Writer writer, Request request) throws SQLException {
-        writer.validate(request);
-        writer.requirePrivilege(bound, "UPDATE");
-        Session session = writer.session();
-        Effects.Need need = Effects.of(session.map()).ofWrite(bound.base(), true);
-        return session.atomically(() -> Capture.around(session, need, () -> readThenWrite(writer, request)));
+    public Result run(WriteContext context) throws SQLException {
+        context.validate();
+        context.requirePrivilege(bound, ViewRules.eventOf(bound.write()).name());
+        if (bound.write() instanceof Write.Delete) {
+            Refusal.throwIfPresent(obstacle);
+            return context.atomically(() -> new RowEdits(context, bound, baseWrite).delete(lockRows(context)));
+        }
+        Effects.Need need = Effects.of(context.map()).ofWrite(bound.base(), true);
+        return context.atomically(() -> Capture.around(context.session(), need, () -> update(context)));
     }
 
-    private Result readThenWrite(Writer writer, Request request) throws SQLException {
-        List<@Nullable String[]> rows = Located.distinct(writer.read(request.with(query)));
+    private List<@Nullable String[]> lockRows(WriteContext context) throws SQLException {
+        return Located.distinct(context.read(context.rewritten(query)));
+    }
+
+    private Result update(WriteContext context) throws SQLException {
+        List<@Nullable String[]> rows = lockRows(context);
         if (obstacle.isEmpty()) {
-            return new RowEdits(writer, request, bound, baseWrite).update(columns, rows);
+            return new RowEdits(context, bound, baseWrite).update(columns, rows);
         }
         int key = columns.indexOf(bound.key());
         if (plain == null || rows.stream().anyMatch(row -> RowEdits.changesKey(row, key))) {
             throw obstacle.get().toException();
         }
-        return plain.run(writer, request);
+        return plain.run(context);
     }
 }

@@ -1,7 +1,7 @@
 package io.shardfold.internal.write;
 
 import io.shardfold.internal.core.Result;
-import io.shardfold.internal.exec.Request;
+import io.shardfold.internal.exec.Statements;
 import io.shardfold.internal.exec.TextRows;
 import io.shardfold.internal.metadata.Column;
 import io.shardfold.internal.metadata.Rows;
@@ -10,6 +10,7 @@ import io.shardfold.internal.sql.lex.Span;
 import io.shardfold.internal.sql.tree.Query;
 import io.shardfold.internal.sql.tree.Write;
 import io.shardfold.internal.tx.Session;
+import java.sql.PreparedStatement;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Iterator;
@@ -31,11 +32,11 @@ final class SelectInsert implements WritePlan {
 
     private final BoundWrite bound;
     private final Write.Insert insert;
-    private final @Nullable Conflicts conflicts;
+    private final RowInsert.@Nullable ConflictResolver conflicts;
     private final Source query;
 
     /** {@code rows} is the text of the query. */
-    SelectInsert(BoundWrite bound, Write.Insert insert, @Nullable Conflicts conflicts, String rows) {
+    SelectInsert(BoundWrite bound, Write.Insert insert, RowInsert.@Nullable ConflictResolver conflicts, String rows) {
         this.bound = bound;
         this.insert = insert;
         this.conflicts = conflicts;
@@ -51,46 +52,49 @@ final class SelectInsert implements WritePlan {
     }
 
     @Override
-    public Result run(Writer writer, Request request) throws SQLException {
-        InsertColumns columns = columns(writer, request, width(writer, request, insert, query));
+    public Result run(WriteContext context) throws SQLException {
+        InsertColumns columns = columns(context, width(context, insert, query));
         Optional<Source> inPlace = inPlace(columns);
-        return inPlace.isPresent() ? writer.planned(request.with(inPlace.get())) : reroute(writer, request);
+        return inPlace.isPresent() ? context.planned(context.rewritten(inPlace.get())) : reroute(context);
     }
 
     @Override
-    public Result reroute(Writer writer, Request request) throws SQLException {
-        writer.validate(request);
-        return writer.session().atomically(() -> {
-            try (TextRows rows = writer.stream(Writer.withOneClock(writer.session(), request.with(query)))) {
-                return insertAll(writer, request, rows);
+    public Result reroute(WriteContext context) throws SQLException {
+        context.validate();
+        return context.atomically(() -> {
+            try (TextRows rows = context.stream(context.withOneClock(context.rewritten(query)))) {
+                return insertAll(context, rows);
             }
         });
     }
 
-    private InsertColumns columns(Writer writer, Request request, int width) throws SQLException {
+    private InsertColumns columns(WriteContext context, int width) throws SQLException {
         Optional<InsertColumns> given = InsertColumns.of(bound, insert.columns(), width);
         if (given.isEmpty()) {
-            throw Refused.INVALID.error(writer, request);
+            throw Refused.INVALID.error(context);
         }
         return given.get().supplying(Defaults.toSupply(bound, given.get(), true));
     }
 
     /** How many values each row of an INSERT's own query has. */
-    static int width(Writer writer, Request request, BoundWrite bound, Write.Insert insert) throws SQLException {
-        return width(writer, request, insert, query(bound, insert, bound.text(insert.sourceSpan())));
+    static int width(WriteContext context, BoundWrite bound, Write.Insert insert) throws SQLException {
+        return width(context, insert, query(bound, insert, bound.text(insert.sourceSpan())));
     }
 
-    private static int width(Writer writer, Request request, Write.Insert insert, Source query) throws SQLException {
+    private static int width(WriteContext context, Write.Insert insert, Source query) throws SQLException {
         if (!insert.columns().isEmpty()) {
             return insert.columns().size();
         }
         if (query.tree() instanceof Query tree
                 && tree.body() instanceof Query.Select select
-                && select.items().stream().noneMatch(item -> WritePlanner.expands(item.expr()))) {
+                && select.items().stream().noneMatch(item -> InsertColumns.expands(item.expr()))) {
             return select.items().size();
         }
-        writer.validate(request);
-        return writer.columnCount(request.with(query));
+        context.validate();
+        try (PreparedStatement described =
+                Statements.toDescribe(context.session().describer(), context.rewritten(query))) {
+            return described.getMetaData().getColumnCount();
+        }
     }
 
     /** The statement for the planner, with defaults that read the clock spelled out. Empty if the rows must come to us. */
@@ -140,11 +144,11 @@ final class SelectInsert implements WritePlan {
                         .noneMatch(column -> column.generation() == Column.Generation.IDENTITY_ALWAYS);
     }
 
-    private Result insertAll(Writer writer, Request request, TextRows rows) throws SQLException {
-        Session session = writer.session();
+    private Result insertAll(WriteContext context, TextRows rows) throws SQLException {
+        Session session = context.session();
         List<@Nullable String> types = rows.types();
-        InsertForm form = new InsertForm(
-                bound, insert, columns(writer, request, types.size()).withKey(bound.router()));
+        InsertForm form =
+                new InsertForm(bound, insert, columns(context, types.size()).withKey(bound.router()));
         InsertColumns columns = form.columns();
         List<Integer> drawn = new ArrayList<>(redrawn(columns));
         drawn.forEach(position -> types.set(position, null));
@@ -165,10 +169,7 @@ final class SelectInsert implements WritePlan {
             if (keyType != null && !KEY_TYPES.contains(keyType)) {
                 castKeys(session, chunk, key, keyType);
             }
-            results.add(
-                    conflicts == null
-                            ? sink.insert(writer, request, chunk)
-                            : conflicts.insert(writer, request, sink, chunk));
+            results.add(conflicts == null ? sink.insert(context, chunk) : conflicts.insert(context, sink, chunk));
         } while (!rows.exhausted());
         return Results.inSequence(results);
     }

@@ -194,11 +194,7 @@ final class ValuesGrid {
 
     private Cell ownCell(Expr expr, boolean isKey) {
         String sql = expr instanceof Expr.Subquery ? bound.text(expr) : bound.text(expr.span());
-        return new Cell(
-                sql,
-                bound.demands(expr),
-                isKey ? Constant.of(expr, bound.router().kind()) : null,
-                true);
+        return new Cell(sql, bound.demands(expr), isKey ? bound.constant(expr) : null, true);
     }
 
     /** The word DEFAULT will do unless the value matters to us, or is a view's. */

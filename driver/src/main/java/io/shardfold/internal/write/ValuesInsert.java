@@ -4,7 +4,6 @@ import io.shardfold.internal.core.Parameter;
 import io.shardfold.internal.core.Result;
 import io.shardfold.internal.exec.Request;
 import io.shardfold.internal.exec.Shortcut;
-import io.shardfold.internal.exec.TextRows;
 import io.shardfold.internal.metadata.KeyKind;
 import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.metadata.Quote;
@@ -95,30 +94,30 @@ final class ValuesInsert implements WritePlan {
     }
 
     @Override
-    public Result run(Writer writer, Request request) throws SQLException {
+    public Result run(WriteContext context) throws SQLException {
         if (evaluation == null) {
-            return runConstant(writer, request);
+            return runConstant(context);
         }
         if (single == null) {
-            return writer.session().atomically(() -> {
-                List<@Nullable String[]> values = evaluation.run(writer, request);
-                return split(writer, request, values, owners(writer, request, values));
+            return context.atomically(() -> {
+                List<@Nullable String[]> values = evaluation.run(context);
+                return split(context, values, owners(context, values));
             });
         }
-        List<@Nullable String[]> values = evaluation.run(writer, request);
-        return writer.on(owners(writer, request, values).get(0), withValues(single, request, values.get(0)));
+        List<@Nullable String[]> values = evaluation.run(context);
+        return context.on(owners(context, values).get(0), withValues(single, context.request(), values.get(0)));
     }
 
-    private Result runConstant(Writer writer, Request request) throws SQLException {
-        List<Node> owners = owners(writer, request, List.of());
+    private Result runConstant(WriteContext context) throws SQLException {
+        List<Node> owners = owners(context, List.of());
         if (verbatim && owners.stream().allMatch(owners.get(0)::equals)) {
-            return writer.on(owners.get(0), request);
+            return context.on(owners.get(0), context.request());
         }
-        return writer.session().atomically(() -> split(writer, request, List.of(), owners));
+        return context.atomically(() -> split(context, List.of(), owners));
     }
 
     @Override
-    public Optional<Shortcut> shortcut(Writer writer, Request request) {
+    public Optional<Shortcut> shortcut(WriteContext context) {
         Constant key = verbatim && grid.size() == 1 ? grid.key(0) : null;
         return Optional.ofNullable(key).map(known -> new Shortcut(known.source(), router::bucket, Access.WRITE));
     }
@@ -128,42 +127,65 @@ final class ValuesInsert implements WritePlan {
         Constant key = grid.key(0);
         return single == null || evaluation != null || key == null
                 ? Optional.empty()
-                : Pins.value(key.expr(), router.kind(), single).map(value -> new LiteralInsert(router, value));
+                : Pins.value(key.expr(), router.kind(), single)
+                        .map(value -> new LiteralInsert(router, new Constant(key.expr(), value)));
+    }
+
+    /** An INSERT of one row that a node can run as it is, known by its fingerprint so that it need not even be parsed. */
+    private record LiteralInsert(KeyRouter router, Constant key) implements WritePlan {
+        @Override
+        public Result run(WriteContext context) throws SQLException {
+            Node owner = owner(context);
+            return owner == null
+                    ? InsertPlanner.plan(context.bind(), null).run(context)
+                    : context.on(owner, context.request());
+        }
+
+        @Override
+        public @Nullable Dispatch dispatchOne(WriteContext context) throws SQLException {
+            Node owner = owner(context);
+            return owner == null ? null : new Dispatch(List.of(owner), context.request(), false);
+        }
+
+        private @Nullable Node owner(WriteContext context) throws SQLException {
+            return router.owner(context.map(), key.value(context));
+        }
     }
 
     @Override
-    public Optional<Plan> explain(Writer writer, Request request) throws SQLException {
-        writer.validate(request);
+    public Optional<Plan> explain(WriteContext context) throws SQLException {
+        context.validate();
+        Source source = context.request().source();
         if (evaluation != null) {
-            return Optional.of(
-                    new Plan.Reroute(request.source(), "home first evaluates its key, a sequence or a subquery"));
+            return Optional.of(new Plan.Reroute(source, "home first evaluates its key, a sequence or a subquery"));
         }
-        List<Node> nodes = owners(writer, request, List.of()).stream()
+        List<Node> nodes = owners(context, List.of()).stream()
                 .distinct()
                 .sorted(Comparator.comparingInt(Node::id))
                 .toList();
         return Optional.of(
                 verbatim && nodes.size() == 1
-                        ? new Plan.Routed(new Route(List.of(new Route.At(nodes.get(0)))), request.source(), true)
+                        ? new Plan.Routed(new Route(List.of(new Route.At(nodes.get(0)))), source, true)
                         : new Plan.Reroute(
-                                request.source(),
+                                source,
                                 nodes.stream()
                                         .map(node -> String.valueOf(node.id()))
                                         .collect(Collectors.joining(", ", "the rows go to nodes ", ""))));
     }
 
     @Override
-    public List<@Nullable Dispatch> dispatch(Writer writer, List<Request> entries) throws SQLException {
+    public List<@Nullable Dispatch> dispatch(WriteContext context, List<Request> entries) throws SQLException {
         if (single == null) {
-            return WritePlan.super.dispatch(writer, entries);
+            return WritePlan.super.dispatch(context, entries);
         }
-        List<@Nullable String[]> values = evaluation == null ? List.of() : evaluation.runForEach(writer, entries);
+        List<@Nullable String[]> values = evaluation == null ? List.of() : evaluation.runForEach(context, entries);
         List<@Nullable Dispatch> all = new ArrayList<>(entries.size());
         for (int i = 0; i < entries.size(); i++) {
             Request entry = entries.get(i);
-            Node node = ownerOfConstant(writer, entry, 0);
+            Constant key = grid.key(0);
+            Node node = key == null ? null : router.owner(context.map(), key.value(context.with(entry)));
             if (node == null) {
-                node = owners(writer, entry, evaluation == null ? values : values.subList(i, i + 1))
+                node = owners(context.with(entry), evaluation == null ? values : values.subList(i, i + 1))
                         .get(0);
             }
             all.add(new Dispatch(
@@ -180,37 +202,28 @@ final class ValuesInsert implements WritePlan {
     }
 
     /** Evaluated cells go as quoted literals, which the node assigns to their columns like any other. */
-    private Result split(Writer writer, Request request, List<@Nullable String[]> values, List<Node> owners)
-            throws SQLException {
+    private Result split(WriteContext context, List<@Nullable String[]> values, List<Node> owners) throws SQLException {
         List<String> rows = IntStream.range(0, grid.size())
                 .mapToObj(row -> grid.row(row, i -> Quote.literal(values.get(row)[i])))
                 .toList();
-        Map<Node, Request> statements = new LinkedHashMap<>();
-        for (Map.Entry<Node, List<String>> share : TextRows.byNode(rows, owners).entrySet()) {
-            String list =
-                    form.columns().size() == 0 ? "DEFAULT VALUES" : "VALUES " + String.join(", ", share.getValue());
-            Source source = Source.canonical(form.sql(list));
-            Request statement = request.with(source);
-            statements.put(
-                    share.getKey(), grid.pinsClock() ? Writer.withOneClock(writer.session(), statement) : statement);
-        }
-        return form.send(writer, statements, owners);
-    }
-
-    private @Nullable Node ownerOfConstant(Writer writer, Request request, int row) throws SQLException {
-        Constant key = grid.key(row);
-        return key == null ? null : router.owner(writer.session().map(), key.value(request));
+        return form.send(
+                context,
+                rows,
+                owners,
+                grid.pinsClock(),
+                share -> context.rewritten(form.sql(
+                        form.columns().size() == 0 ? "DEFAULT VALUES" : "VALUES " + String.join(", ", share))));
     }
 
     /** The node of each row. Only PostgreSQL may say that 103.6 becomes 104, so home hashes constants like that one. */
-    private List<Node> owners(Writer writer, Request request, List<@Nullable String[]> values) throws SQLException {
-        ShardMap map = writer.session().map();
+    private List<Node> owners(WriteContext context, List<@Nullable String[]> values) throws SQLException {
+        ShardMap map = context.map();
         int[] buckets = new int[grid.size()];
         Map<Integer, String> unknown = new LinkedHashMap<>();
         for (int row = 0; row < buckets.length; row++) {
             Constant constant = grid.key(row);
             String evaluated = constant == null ? values.get(row)[grid.evaluatedKey()] : null;
-            buckets[row] = router.bucket(constant == null ? evaluated : constant.value(request));
+            buckets[row] = router.bucket(constant == null ? evaluated : constant.value(context));
             if (buckets[row] == KeyKind.UNKNOWN) {
                 unknown.put(
                         row,
@@ -218,9 +231,9 @@ final class ValuesInsert implements WritePlan {
             }
         }
         if (!unknown.isEmpty()) {
-            writer.validate(request);
-            Iterator<@Nullable String[]> answers = writer.askHome(
-                            request.with(Source.canonical("VALUES " + String.join(", ", unknown.values()))))
+            context.validate();
+            Iterator<@Nullable String[]> answers = context.askHome(
+                            context.rewritten("VALUES " + String.join(", ", unknown.values())))
                     .iterator();
             unknown.keySet().forEach(row -> buckets[row] = Integer.parseInt(answers.next()[0]));
         }

@@ -11,7 +11,6 @@ import io.shardfold.internal.plan.Plan;
 import io.shardfold.internal.sql.Source;
 import io.shardfold.internal.tx.Session;
 import java.sql.SQLException;
-import java.util.List;
 import java.util.Optional;
 import org.postgresql.util.ServerErrorMessage;
 
@@ -24,12 +23,12 @@ public final class Writes implements Queries.Writer {
     record Prepared(WritePlan plan, Effects.Need need, boolean sharded) {}
 
     private final Session session;
-    private final Writer writer;
+    private final Queries queries;
     private final WritePlans plans = new WritePlans();
 
     public Writes(Session session, Queries queries) {
         this.session = session;
-        this.writer = new Writer(session, queries);
+        this.queries = queries;
         queries.delegateWritesTo(this);
     }
 
@@ -40,41 +39,30 @@ public final class Writes implements Queries.Writer {
 
     @Override
     public Optional<Plan> explain(Request request) throws SQLException {
-        return prepare(request.source()).plan().explain(writer, request);
+        return prepare(request.source()).plan().explain(context(request));
     }
 
     @Override
     public Result reroute(Request request) throws SQLException {
-        return prepare(request.source()).plan().reroute(writer, request);
+        return prepare(request.source()).plan().reroute(context(request));
     }
 
     /** The way to run a prepared write that nothing must follow, if it has one. */
     public Optional<Shortcut> shortcut(Request request) throws SQLException {
         Prepared prepared = prepare(request.source());
-        return prepared.need() == Effects.Need.NOTHING ? prepared.plan().shortcut(writer, request) : Optional.empty();
+        return prepared.need() == Effects.Need.NOTHING ? prepared.plan().shortcut(context(request)) : Optional.empty();
     }
 
-    /**
-     * Runs writes in their order and as one unit. Entries for different nodes are sent at the same time.
-     *
-     * @param returnKeys whether to keep the rows that the entries return
-     * @throws BatchFailure if an entry fails
-     */
-    public BatchResult runBatch(List<Request> entries, boolean returnKeys) throws SQLException {
-        return new Batch(this, writer, entries, returnKeys).run();
-    }
-
-    /** The statement with the transaction's start time in place of each reading of the clock. */
-    public Request withOneClock(Request request) throws SQLException {
-        return Writer.withOneClock(session, request);
+    public WriteContext context(Request request) {
+        return new WriteContext(session, queries, request);
     }
 
     Result run(Prepared prepared, Request request) throws SQLException {
         try {
             return prepared.need() == Effects.Need.NOTHING
-                    ? prepared.plan().run(writer, request)
-                    : Capture.around(
-                            session, prepared.need(), () -> prepared.plan().run(writer, Writer.unstreamed(request)));
+                    ? prepared.plan().run(context(request))
+                    : Capture.around(session, prepared.need(), () -> prepared.plan()
+                            .run(context(WriteContext.unstreamed(request))));
         } catch (SQLException e) {
             throw aboutUsersText(e, request);
         }
@@ -98,7 +86,7 @@ public final class Writes implements Queries.Writer {
             return error;
         }
         try {
-            writer.validate(request);
+            queries.validate(request);
             return bare;
         } catch (SQLException own) {
             return "25P02".equals(own.getSQLState()) ? bare : own;

@@ -88,9 +88,7 @@ class CopyFuzzTest {
         return keys;
     }
 
-    private record Pieces(ByteBuffer data, int size) implements ClientInput {
-        @Override
-        public void start(boolean binary, int columns) {}
+    private record Pieces(ByteBuffer data, int size) implements ByteReader.Input {
 
         @Override
         public byte[] next() {

@@ -1,0 +1,45 @@
+package io.shardfold.internal.write;
+
+import io.shardfold.internal.plan.Target;
+import io.shardfold.internal.sql.tree.Expr;
+import io.shardfold.internal.sql.Source;
+import io.shardfold.internal.sql.Splice;
+import io.shardfold.internal.sql.tree.Write;
+import java.sql.SQLException;
+import java.util.List;
+
+/** Chooses the plan for an UPDATE or a DELETE of a sharded table, which may be behind simple views. */
+final class UpdatePlanner {
+    private UpdatePlanner() {}
+
+    static WritePlan plan(BoundWrite bound) throws SQLException {
+        boolean viewsWork = bound.layers().isEmpty()
+                || (bound.layers().get(0).definition().onNodes()
+                        && Target.isSelfContained(bound.relation(), bound.map()));
+        if (bound.write() instanceof Write.Update update) {
+            return update(bound, update, viewsWork);
+        }
+        return viewsWork ? Delegated.AS_WRITTEN : new RowUpdate(bound, new Assignments(bound, List.of()), null);
+    }
+
+    private static WritePlan update(BoundWrite bound, Write.Update update, boolean viewsWork) throws SQLException {
+        Assignments assignments = new Assignments(bound, update.assignments());
+        if (!assignments.isValid()) {
+            return Refused.INVALID;
+        }
+        if (update.where() instanceof Expr.Operation where && where.operator().equals("CURRENT OF")) {
+            return Delegated.AS_WRITTEN;
+        }
+        if (!viewsWork || assignments.needHomeForEachRow()) {
+            return new RowUpdate(bound, assignments, null);
+        }
+        Splice text = bound.splice();
+        assignments.spellOutDefaults(text);
+        Source edited = bound.edited(text);
+        if (edited.equals(bound.source()) && assignments.toKey().isEmpty()) {
+            return Delegated.AS_WRITTEN;
+        }
+        Delegated plain = new Delegated(edited);
+        return assignments.mayChangeKey(update.where()) ? KeyUpdate.of(bound, assignments, plain) : plain;
+    }
+}
