@@ -59,14 +59,14 @@ class LayeringTest {
                 .check(CLASSES);
     }
 
-    /** {@code Defaults} also serves COPY, and sends no text of the application's statement. */
+    /** {@code ColumnDefaults} also serves COPY, and sends no text of the application's statement. */
     @Test
     void writesSendTheirPartsThroughQueries() {
         noClasses()
                 .that()
                 .resideInAnyPackage(INTERNAL + "write..", INTERNAL + "view..")
                 .and()
-                .doNotHaveSimpleName("Defaults")
+                .doNotHaveSimpleName("ColumnDefaults")
                 .should()
                 .callMethod(Statements.class, "execute", Connection.class, Request.class, Notices.class)
                 .because("only Queries.send keeps the parts of a plain statement from staying prepared")

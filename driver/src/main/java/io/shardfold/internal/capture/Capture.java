@@ -87,7 +87,7 @@ public final class Capture {
                     changes.add(new RowChange(rows.getLong(1), rows.getString(2), rows.getString(3)));
                 }
             }
-            Copies.apply(session, changes);
+            ReferenceCopies.apply(session, changes);
         } while (changes.size() == CHANGES_AT_A_TIME);
     }
 }

@@ -54,7 +54,7 @@ public final class Claims {
             }
         }
         long[] putOff = deferred.build().toArray();
-        new Courier(session, Violation.ON_WRITE)
+        new ClaimRouter(session, ClaimViolation.ON_WRITE)
                 .deliver(
                         nodes,
                         "SELECT * FROM shardfold.drain_claims(?, ?)",
@@ -85,7 +85,7 @@ public final class Claims {
     public static Optional<Node> locate(Session session, Relation table, UniqueKey key, List<String> values)
             throws SQLException {
         UniqueKey.Claim claim = key.claim();
-        Optional<UUID> digest = Digest.of(table, key.columns(), values);
+        Optional<UUID> digest = ClaimDigest.of(table, key.columns(), values);
         if (claim == null || key.hasDeferrableClaims() || digest.isEmpty()) {
             return Optional.empty();
         }
@@ -109,7 +109,7 @@ public final class Claims {
      */
     public static void reconcile(Session session) throws SQLException {
         if (!session.map().nodes().isEmpty()) {
-            session.atomically(() -> new Reconciler(session).run());
+            session.atomically(() -> new ClaimReconciler(session).run());
         }
     }
 
@@ -117,7 +117,7 @@ public final class Claims {
     public static List<Mismatch> verify(Session session) throws SQLException {
         List<Mismatch> mismatches = new ArrayList<>();
         for (ClaimedKey key : ClaimedKey.all(session)) {
-            Audit.problem(session, key).ifPresent(problem -> mismatches.add(new Mismatch(key.table(), problem)));
+            ClaimAudit.problem(session, key).ifPresent(problem -> mismatches.add(new Mismatch(key.table(), problem)));
         }
         return mismatches;
     }

@@ -27,7 +27,7 @@ import org.jspecify.annotations.Nullable;
  * The binary format: a header, and then for each row a 16-bit count of fields, each with a 32-bit length. Reading ends
  * at the first thing that is malformed, and a node gets that as it is.
  */
-final class BinaryFormat implements Format {
+final class BinaryFormat implements CopyFormat {
     static final int HEADER_BYTES = 19;
 
     private static final byte[] SIGNATURE = "PGCOPY\n\377\r\n\0".getBytes(ISO_8859_1);
@@ -55,7 +55,7 @@ final class BinaryFormat implements Format {
     }
 
     @Override
-    public void writeHeader(List<String> added, InputRow header, Bytes out) {
+    public void writeHeader(List<String> added, InputRow header, ByteBuilder out) {
         out.add(header.bytes());
     }
 
@@ -125,7 +125,7 @@ final class BinaryFormat implements Format {
     }
 
     @Override
-    public void write(byte[] addedFields, int addedCount, InputRow row, Bytes out) {
+    public void write(byte[] addedFields, int addedCount, InputRow row, ByteBuilder out) {
         int fields = ByteBuffer.wrap(row.bytes()).getShort() + addedCount;
         out.add(fields >> 8);
         out.add(fields);

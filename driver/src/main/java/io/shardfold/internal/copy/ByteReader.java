@@ -21,7 +21,7 @@ final class ByteReader {
     private byte[] chunk = new byte[0];
     private int position;
     private boolean exhausted;
-    private final Bytes row = new Bytes();
+    private final ByteBuilder row = new ByteBuilder();
 
     ByteReader(Input input, long longestRow) {
         this.input = input;

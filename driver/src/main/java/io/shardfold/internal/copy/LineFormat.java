@@ -12,15 +12,15 @@ import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** The text and CSV formats. Nodes get every line ended by a line feed, whatever the input has. */
-final class LineFormat implements Format {
-    private final Dialect dialect;
+final class LineFormat implements CopyFormat {
+    private final FieldSyntax dialect;
     private final LineSplitter lines;
     private final boolean hasHeader;
     private final boolean keyForcedNull;
     private final boolean keyForcedNotNull;
 
     LineFormat(CopyStatement statement, ByteReader in, String table, String key, int serverVersion) {
-        this.dialect = Dialect.of(statement);
+        this.dialect = FieldSyntax.of(statement);
         this.lines = new LineSplitter(in, table, dialect, serverVersion);
         this.hasHeader = statement.hasHeader();
         this.keyForcedNull = statement.lists("force_null", key);
@@ -33,7 +33,7 @@ final class LineFormat implements Format {
     }
 
     @Override
-    public void writeHeader(List<String> added, InputRow header, Bytes out) {
+    public void writeHeader(List<String> added, InputRow header, ByteBuilder out) {
         write(encode(added.toArray(String[]::new)), added.size(), header, out);
     }
 
@@ -44,7 +44,7 @@ final class LineFormat implements Format {
 
     @Override
     public @Nullable String key(InputRow row, int position, KeyKind kind) {
-        Dialect.Field field = dialect.field(row.bytes(), position);
+        FieldSyntax.Field field = dialect.field(row.bytes(), position);
         if (field == null) {
             return null;
         }
@@ -53,7 +53,7 @@ final class LineFormat implements Format {
     }
 
     @Override
-    public void write(byte[] addedFields, int addedCount, InputRow row, Bytes out) {
+    public void write(byte[] addedFields, int addedCount, InputRow row, ByteBuilder out) {
         out.add(addedFields);
         out.add(row.bytes());
         if (row.terminated()) {

@@ -1,6 +1,6 @@
 package io.shardfold.internal.copy;
 
-import io.shardfold.internal.copy.Format.InputRow;
+import io.shardfold.internal.copy.CopyFormat.InputRow;
 import java.sql.SQLException;
 import java.util.Map;
 import java.util.stream.IntStream;
@@ -30,7 +30,7 @@ final class LineSplitter {
     private long line;
     private boolean ended;
 
-    LineSplitter(ByteReader in, String table, Dialect dialect, int serverVersion) {
+    LineSplitter(ByteReader in, String table, FieldSyntax dialect, int serverVersion) {
         this.in = in;
         this.table = table;
         this.csv = dialect.csv();

@@ -1,6 +1,6 @@
 package io.shardfold.internal.copy;
 
-import io.shardfold.internal.copy.Format.InputRow;
+import io.shardfold.internal.copy.CopyFormat.InputRow;
 import io.shardfold.internal.core.ServerCopy;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -10,20 +10,20 @@ import java.util.List;
 final class NodeCopy implements AutoCloseable {
     private final ServerCopy.In copy;
     private final String table;
-    private final Bytes pending = new Bytes();
-    private final LineLog lines = new LineLog();
+    private final ByteBuilder pending = new ByteBuilder();
+    private final LineNumbers lines = new LineNumbers();
 
     NodeCopy(Connection node, String sql, String table) throws SQLException {
         this.copy = new ServerCopy.In(node, sql);
         this.table = table;
     }
 
-    void addHeader(Format format, List<String> added, InputRow header) throws SQLException {
+    void addHeader(CopyFormat format, List<String> added, InputRow header) throws SQLException {
         format.writeHeader(added, header, pending);
         lines.add(header.line() == 0 ? 0 : format.linesOnNode(new byte[0], header, true), header.line());
     }
 
-    void add(Format format, byte[] addedFields, int addedCount, InputRow row) throws SQLException {
+    void add(CopyFormat format, byte[] addedFields, int addedCount, InputRow row) throws SQLException {
         format.write(addedFields, addedCount, row, pending);
         lines.add(format.linesOnNode(addedFields, row, lines.isEmpty()), row.line());
     }

@@ -1,6 +1,6 @@
 package io.shardfold.internal.copy;
 
-import io.shardfold.internal.copy.Format.InputRow;
+import io.shardfold.internal.copy.CopyFormat.InputRow;
 import io.shardfold.internal.metadata.Column;
 import io.shardfold.internal.metadata.KeyKind;
 import io.shardfold.internal.metadata.Node;
@@ -11,8 +11,8 @@ import io.shardfold.internal.sql.lex.Lexer;
 import io.shardfold.internal.sql.lex.Token;
 import io.shardfold.internal.tx.Access;
 import io.shardfold.internal.tx.Session;
-import io.shardfold.internal.write.Defaults;
-import io.shardfold.internal.write.Demands;
+import io.shardfold.internal.write.ColumnDefaults;
+import io.shardfold.internal.write.ExpressionNeeds;
 import io.shardfold.internal.write.KeyRouter;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -55,7 +55,7 @@ final class RoutedLoad {
         this.key = Objects.requireNonNull(table.key());
         this.router = KeyRouter.of(table);
         this.given = statement.columnsOf(table);
-        this.drawn = Defaults.neededFromHome(map, table, given);
+        this.drawn = ColumnDefaults.neededFromHome(map, table, given);
         this.drawnNames = drawn.stream().map(Column::name).toList();
     }
 
@@ -63,7 +63,7 @@ final class RoutedLoad {
     boolean isPossible() throws SQLException {
         return statement.isUtf8()
                 && !statement.options().containsKey("default")
-                && !Demands.of(map, session.scope(), statement.where()).central();
+                && !ExpressionNeeds.of(map, session.scope(), statement.where()).central();
     }
 
     long run(Upload input) throws SQLException {
@@ -96,7 +96,7 @@ final class RoutedLoad {
         }
     }
 
-    private long load(Format format) throws SQLException {
+    private long load(CopyFormat format) throws SQLException {
         InputRow header = format.header();
         if (header != null) {
             for (NodeCopy copy : copies.values()) {
@@ -120,7 +120,7 @@ final class RoutedLoad {
     }
 
     /** Input that cannot be split ends here, but an earlier row may have a fault that comes first. */
-    private static @Nullable InputRow next(Format format, List<SQLException> errors) throws SQLException {
+    private static @Nullable InputRow next(CopyFormat format, List<SQLException> errors) throws SQLException {
         try {
             return format.next();
         } catch (SQLException error) {
@@ -132,9 +132,9 @@ final class RoutedLoad {
         }
     }
 
-    private void send(Format format, List<InputRow> rows) throws SQLException {
+    private void send(CopyFormat format, List<InputRow> rows) throws SQLException {
         List<@Nullable String[]> defaults =
-                drawn.isEmpty() || rows.isEmpty() ? List.of() : Defaults.draw(session, drawn, rows.size());
+                drawn.isEmpty() || rows.isEmpty() ? List.of() : ColumnDefaults.draw(session, drawn, rows.size());
         List<byte[]> fields = defaults.isEmpty()
                 ? Collections.nCopies(rows.size(), NO_FIELDS)
                 : format.encode(defaults, drawn, session.describer());

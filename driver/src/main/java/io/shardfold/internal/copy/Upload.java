@@ -15,7 +15,7 @@ import org.postgresql.util.PSQLState;
 final class Upload extends CopyHandle implements CopyIn {
     private static final int BYTES_AT_A_TIME = 1 << 16;
 
-    private final Bytes pending = new Bytes();
+    private final ByteBuilder pending = new ByteBuilder();
 
     Upload(Session session) {
         super(session);

@@ -6,12 +6,10 @@ import io.shardfold.internal.core.Result;
 import io.shardfold.internal.core.ResultColumn;
 import io.shardfold.internal.exec.TextRows;
 import io.shardfold.internal.metadata.Quote;
-import io.shardfold.internal.sql.Source;
 import io.shardfold.internal.sql.tree.Expr;
 import io.shardfold.internal.sql.tree.Query;
 import io.shardfold.internal.sql.tree.Walk;
 import io.shardfold.internal.sql.tree.Write;
-import io.shardfold.internal.tx.Session;
 import io.shardfold.internal.write.WriteContext;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -20,7 +18,7 @@ import java.util.Objects;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
-/** The rows that an INSERT gives, each with {@code width} cells. */
+/** The rows of an INSERT into a join view, each with {@code width} cells that can be dealt out to its tables. */
 record InsertSource(List<List<InsertSource.Cell>> rows, int width) {
     /**
      * One value of a row to insert, as SQL for a VALUES list.
@@ -41,7 +39,7 @@ record InsertSource(List<List<InsertSource.Cell>> rows, int width) {
             return new Cell(sql, new Object());
         }
 
-        static Cell of(Expr expr, UserText user, List<Parameter> parameters) {
+        static Cell of(Expr expr, UserClauses user, List<Parameter> parameters) {
             if (expr instanceof Expr.Default) {
                 return DEFAULT;
             }
@@ -69,7 +67,7 @@ record InsertSource(List<List<InsertSource.Cell>> rows, int width) {
     }
 
     /** A plain VALUES list stays as it is. Anything else runs now, so that it sees none of the new rows. */
-    static InsertSource of(Write.Insert insert, UserText user, WriteContext context) throws SQLException {
+    static InsertSource of(Write.Insert insert, UserClauses user, WriteContext context) throws SQLException {
         Query query = insert.source();
         if (query == null) {
             return new InsertSource(List.of(List.of()), 0);
@@ -83,7 +81,8 @@ record InsertSource(List<List<InsertSource.Cell>> rows, int width) {
         return evaluate(sql, context);
     }
 
-    private static InsertSource ofValues(Query.Values values, UserText user, WriteContext context) throws SQLException {
+    private static InsertSource ofValues(Query.Values values, UserClauses user, WriteContext context)
+            throws SQLException {
         int width = values.rows().get(0).operands().size();
         List<List<Cell>> rows = new ArrayList<>();
         for (Expr.Operation row : values.rows()) {

@@ -7,7 +7,7 @@ import java.sql.SQLException;
 import java.util.List;
 
 /** DELETE takes the matching rows from the many side of the join, or from every sharded table if there is none. */
-final class JoinDelete extends Rewrite {
+final class JoinDelete extends JoinRewrite {
     JoinDelete(JoinView view, Source source, Write delete) throws SQLException {
         super(view, source, delete);
         List<Member> written = view.shape().manySide();

@@ -5,10 +5,8 @@ import io.shardfold.internal.core.Result;
 import io.shardfold.internal.exec.TextRows;
 import io.shardfold.internal.metadata.Quote;
 import io.shardfold.internal.metadata.Relation.Event;
-import io.shardfold.internal.sql.Source;
-import io.shardfold.internal.sql.tree.Write;
 import io.shardfold.internal.sql.SqlText;
-import io.shardfold.internal.tx.Session;
+import io.shardfold.internal.sql.tree.Write;
 import io.shardfold.internal.view.InsertSource.Cell;
 import io.shardfold.internal.view.JoinView.Term;
 import io.shardfold.internal.view.Member.Field;
@@ -77,12 +75,12 @@ final class JoinInsert {
         return names.subList(0, width);
     }
 
-    NewRows run() throws SQLException {
+    InsertedRows run() throws SQLException {
         List<String> columns = columns(source.width());
         for (String column : columns) {
             view.writtenColumn(column, Event.INSERT);
         }
-        Privileges.require(context, view, insert, columns);
+        ViewPrivileges.require(context, view, insert, columns);
         for (int i = 0; i < columns.size(); i++) {
             int position = i;
             give(
@@ -103,7 +101,7 @@ final class JoinInsert {
                 }
             }
         }
-        return new NewRows(view, inserted, keys);
+        return new InsertedRows(view, inserted, keys);
     }
 
     private void give(String name, List<Cell> cells) throws SQLException {

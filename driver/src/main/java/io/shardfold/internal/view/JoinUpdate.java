@@ -7,20 +7,20 @@ import io.shardfold.internal.metadata.Relation.Event;
 import io.shardfold.internal.metadata.ShardMap;
 import io.shardfold.internal.sql.Source;
 import io.shardfold.internal.sql.Splice;
+import io.shardfold.internal.sql.SqlText;
 import io.shardfold.internal.sql.tree.Expr;
 import io.shardfold.internal.sql.tree.Query;
 import io.shardfold.internal.sql.tree.Write;
-import io.shardfold.internal.sql.SqlText;
 import io.shardfold.internal.view.JoinView.Term;
 import io.shardfold.internal.view.Member.Field;
-import io.shardfold.internal.write.Demands;
+import io.shardfold.internal.write.ExpressionNeeds;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 
 /** UPDATE changes the rows behind the matching view rows, in each table that has an assigned column. */
-final class JoinUpdate extends Rewrite {
+final class JoinUpdate extends JoinRewrite {
     /** {@code suffix} is a subscript or a field. {@code computed} says that the value is a column of the matching rows. */
     private record Change(Field field, String suffix, String value, boolean computed) {
         String valueIn(String query) {
@@ -96,7 +96,7 @@ final class JoinUpdate extends Rewrite {
 
     /** The subquery runs once for each column. MATERIALIZED gives it the same plan, and so the same row, each time. */
     private void assignRow(List<Write.Target> targets, Query query) throws SQLException {
-        if (Demands.isVolatile(map, query)) {
+        if (ExpressionNeeds.isVolatile(map, query)) {
             throw ViewErrors.unsupported(
                     view.relation(),
                     "assigning several columns from a subquery with a volatile function",

@@ -49,7 +49,7 @@ public final class JoinViews {
             return false;
         }
         Optional<Relation> target = session.map().resolve(targetName(source), session.scope());
-        return target.isPresent() && Flattener.endsAtJoin(session.map(), target.get(), eventOf(source));
+        return target.isPresent() && ViewFlattener.endsAtJoin(session.map(), target.get(), eventOf(source));
     }
 
     /** Canonical text that home can describe in a statement's place. For all but those handled here, it is its own. */
@@ -58,7 +58,7 @@ public final class JoinViews {
             return source.canonical();
         }
         Write write = (Write) source.tree();
-        return StandIn.of(targetOf(write), source, write);
+        return DescribableQuery.of(targetOf(write), source, write);
     }
 
     private Relation targetOf(Write write) throws SQLException {
@@ -69,7 +69,7 @@ public final class JoinViews {
     public Result run(Request request) throws SQLException {
         Write write = (Write) request.source().tree();
         Relation relation = targetOf(write);
-        JoinView view = Flattener.flatten(session.map(), relation, eventOf(request.source()));
+        JoinView view = ViewFlattener.flatten(session.map(), relation, eventOf(request.source()));
         ViewRules.refuseOtherPolicies(session.map(), relation, session.scope().role());
         rejectCallsOverManyRows(write);
         try {
@@ -103,10 +103,10 @@ public final class JoinViews {
         if (insert.onConflict() != null) {
             throw ViewErrors.unsupported(view.relation(), "ON CONFLICT", "Insert into the tables themselves.");
         }
-        UserText user = new UserText(view.relation(), request.source(), insert);
+        UserClauses user = new UserClauses(view.relation(), request.source(), insert);
         WriteContext context = writes.context(request);
         InsertSource source = InsertSource.of(insert, user, context);
-        NewRows added = new JoinInsert(view, insert, context, writes, source).run();
+        InsertedRows added = new JoinInsert(view, insert, context, writes, source).run();
         List<@Nullable String[]> rows = added.complete(context, insert.returning() != null);
         if (insert.returning() == null) {
             return Result.ofCount(source.rows().size());
@@ -139,15 +139,15 @@ public final class JoinViews {
                 ? request.with(JoinUpdate.withDefaults(view, request.source(), update))
                 : request;
         // Whatever is wrong with the statement itself is reported before any node is asked.
-        Rewrite rewrite = rewrite(map, view, spelled.source());
-        Optional<CentralFilter> filter = CentralFilter.of(map, view);
+        JoinRewrite rewrite = rewrite(map, view, spelled.source());
+        Optional<CrossNodeFilter> filter = CrossNodeFilter.of(map, view);
         if (filter.isEmpty()) {
             return queries.run(
                     queries.plan(spelled), spelled, (node, connection, step) -> changeOn(connection, map, view, step));
         }
         WriteContext context = writes.context(spelled);
-        Privileges.require(context, view, write, write.assignedColumns());
-        CentralFilter.Narrowed narrowed = filter.get().lock(context, rewrite);
+        ViewPrivileges.require(context, view, write, write.assignedColumns());
+        CrossNodeFilter.Narrowed narrowed = filter.get().lock(context, rewrite);
         Request step = context.withOneClock(narrowed.request());
         return Result.concat(session.onEach(
                 narrowed.nodes(),
@@ -157,11 +157,11 @@ public final class JoinViews {
 
     private Result changeOn(Connection node, ShardMap map, JoinView view, Request step) throws SQLException {
         Write write = (Write) step.source().tree();
-        Rewrite rewrite = rewrite(map, view, step.source());
+        JoinRewrite rewrite = rewrite(map, view, step.source());
         Request own = step.with(ResultOptions.DEFAULT);
         // A view that the nodes lack has a central filter, and then home has been asked for the privileges.
         String lock = rewrite.lockStatement(
-                view.isOnNodes() ? Privileges.guard(view, write, write.assignedColumns()) : "true");
+                view.isOnNodes() ? ViewPrivileges.guard(view, write, write.assignedColumns()) : "true");
         queries.send(node, own.with(Source.canonical(lock))).close();
         Source change = Source.canonical(rewrite.writeStatement());
         if (write.returning() != null) {
@@ -173,7 +173,7 @@ public final class JoinViews {
         }
     }
 
-    private static Rewrite rewrite(ShardMap map, JoinView view, Source source) throws SQLException {
+    private static JoinRewrite rewrite(ShardMap map, JoinView view, Source source) throws SQLException {
         Write write = (Write) source.tree();
         return write instanceof Write.Update
                 ? new JoinUpdate(map, view, source, write)

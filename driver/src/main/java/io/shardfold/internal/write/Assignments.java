@@ -5,10 +5,10 @@ import io.shardfold.internal.exec.TextRows;
 import io.shardfold.internal.metadata.Column;
 import io.shardfold.internal.metadata.ShardMap;
 import io.shardfold.internal.sql.Splice;
+import io.shardfold.internal.sql.SqlText;
 import io.shardfold.internal.sql.tree.Expr;
 import io.shardfold.internal.sql.tree.Walk;
 import io.shardfold.internal.sql.tree.Write;
-import io.shardfold.internal.sql.SqlText;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
@@ -17,14 +17,14 @@ import java.util.Optional;
 import java.util.function.BiConsumer;
 import org.jspecify.annotations.Nullable;
 
-/** A SET list, with one value for each column of the base. */
+/** The SET list of an UPDATE, a DO UPDATE or a MERGE, taken apart into one value for each column of the table. */
 final class Assignments {
     /**
      * @param column null if the relation has no such column to write
      * @param written the value as the user wrote it, which for {@code (a, b) = (SELECT ...)} is the whole subquery
      * @param partial whether only an element or a field is assigned
      */
-    record Item(@Nullable Column column, Expr written, String sql, Demands demands, boolean partial) {}
+    record Item(@Nullable Column column, Expr written, String sql, ExpressionNeeds needs, boolean partial) {}
 
     static final Refusal PARTIAL = new Refusal(
             "this write is done in steps, and cannot assign to an element or a field of a column",
@@ -54,7 +54,7 @@ final class Assignments {
                     && row.operands().size() == assignment.targets().size()
                     && row.operands().stream().noneMatch(Expr.Star.class::isInstance))) {
                 splitsVolatileRow |= position > 0 && !bound.isRepeatable(value);
-                return new Item(column, value, field(assignment, position), bound.demands(value), assigned.partial());
+                return new Item(column, value, field(assignment, position), bound.needs(value), assigned.partial());
             }
             value = row.operands().get(position);
         }
@@ -64,11 +64,11 @@ final class Assignments {
             return new Item(
                     column,
                     value,
-                    Defaults.sql(own.get()),
-                    Demands.ofDefault(bound.map(), own.get()),
+                    ColumnDefaults.sql(own.get()),
+                    ExpressionNeeds.ofDefault(bound.map(), own.get()),
                     assigned.partial());
         }
-        return new Item(column, value, bound.text(value), bound.demands(value), assigned.partial());
+        return new Item(column, value, bound.text(value), bound.needs(value), assigned.partial());
     }
 
     private String field(Write.Assignment assignment, int position) {
@@ -168,23 +168,23 @@ final class Assignments {
     boolean needHomeForEachRow() {
         return items.stream()
                 .anyMatch(item -> item.written() instanceof Expr.Default
-                        ? item.demands().central() || item.demands().hiddenClock()
+                        ? item.needs().central() || item.needs().hiddenClock()
                         : callsHome(bound.map(), item.written()));
     }
 
     static boolean callsHome(ShardMap map, Expr value) {
-        return Walk.all(value, Object.class).stream().anyMatch(part -> Demands.routine(map, part)
+        return Walk.all(value, Object.class).stream().anyMatch(part -> ExpressionNeeds.routine(map, part)
                 .filter(routine -> routine.reach().home() && routine.isVolatile())
                 .isPresent());
     }
 
-    /** Replaces each DEFAULT that makes demands by its expression, where the planner sees it, and gives those demands. */
-    Demands spellOutDefaults(Splice text) {
-        Demands all = Demands.NONE;
+    /** Replaces each DEFAULT that needs more than its node by its expression, where the planner sees it, and gives those needs. */
+    ExpressionNeeds spellOutDefaults(Splice text) {
+        ExpressionNeeds all = ExpressionNeeds.NONE;
         for (Item item : items) {
-            if (item.written() instanceof Expr.Default && !item.demands().equals(Demands.NONE)) {
+            if (item.written() instanceof Expr.Default && !item.needs().equals(ExpressionNeeds.NONE)) {
                 text.replace(item.written().span(), "(" + item.sql() + ")");
-                all = all.and(item.demands());
+                all = all.and(item.needs());
             }
         }
         return all;

@@ -93,7 +93,8 @@ public final class Batch {
                 .flatMap(List::stream)
                 .mapToInt(Integer::intValue)
                 .toArray();
-        return new BatchResult(counts, returned.isEmpty() ? Result.ofCount(-1) : Results.interleaved(returned, order));
+        return new BatchResult(
+                counts, returned.isEmpty() ? Result.ofCount(-1) : InterleavedResults.interleaved(returned, order));
     }
 
     private int endOfRun(int start) {

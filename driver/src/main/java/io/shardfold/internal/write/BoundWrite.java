@@ -6,15 +6,14 @@ import io.shardfold.internal.metadata.Quote;
 import io.shardfold.internal.metadata.Relation;
 import io.shardfold.internal.metadata.Relation.CheckOption;
 import io.shardfold.internal.metadata.ShardMap;
-import io.shardfold.internal.sql.tree.Expr;
-import io.shardfold.internal.sql.tree.From;
 import io.shardfold.internal.plan.Target;
-import io.shardfold.internal.sql.tree.Query;
 import io.shardfold.internal.plan.keys.Pins;
 import io.shardfold.internal.sql.Source;
-import io.shardfold.internal.sql.lex.Span;
 import io.shardfold.internal.sql.Splice;
+import io.shardfold.internal.sql.lex.Span;
 import io.shardfold.internal.sql.lex.Token;
+import io.shardfold.internal.sql.tree.Expr;
+import io.shardfold.internal.sql.tree.Query;
 import io.shardfold.internal.sql.tree.Walk;
 import io.shardfold.internal.sql.tree.Write;
 import java.sql.SQLException;
@@ -38,7 +37,7 @@ record BoundWrite(
         NameScope scope,
         Write write,
         Relation relation,
-        List<SimpleView> layers,
+        List<ViewLayer> layers,
         Relation base,
         Optional<KeyRouter> routedBy) {
 
@@ -49,11 +48,11 @@ record BoundWrite(
         if (relation == null) {
             return Optional.empty();
         }
-        List<SimpleView> layers = new ArrayList<>();
+        List<ViewLayer> layers = new ArrayList<>();
         Relation base = relation;
         CheckOption check = CheckOption.NONE;
         while (base.view() != null && !base.triggers().contains(ViewRules.eventOf(write))) {
-            SimpleView layer = SimpleView.of(map, base, check).orElse(null);
+            ViewLayer layer = ViewLayer.of(map, base, check).orElse(null);
             if (layer == null || !layer.rowForRow() || layer.below().isEmpty()) {
                 return Optional.empty();
             }
@@ -87,9 +86,9 @@ record BoundWrite(
 
     /** Null unless the expression is a literal or a parameter, perhaps under casts that leave a shard key as it is. */
     @Nullable
-    Constant constant(Expr expr) {
+    ConstantValue constant(Expr expr) {
         return Pins.value(expr, router().kind(), null)
-                .map(value -> new Constant(expr, value))
+                .map(value -> new ConstantValue(expr, value))
                 .orElse(null);
     }
 
@@ -116,13 +115,13 @@ record BoundWrite(
         return new Splice(source.canonical());
     }
 
-    Demands demands(@Nullable Object part) {
-        return Demands.of(map, scope, part);
+    ExpressionNeeds needs(@Nullable Object part) {
+        return ExpressionNeeds.of(map, scope, part);
     }
 
     /** Whether a part of the tree neither writes nor calls anything volatile, so that it can be evaluated again. */
     boolean isRepeatable(Object part) {
-        return Walk.all(part, Write.class).isEmpty() && !Demands.isVolatile(map, part);
+        return Walk.all(part, Write.class).isEmpty() && !ExpressionNeeds.isVolatile(map, part);
     }
 
     boolean isRepeatable(Query.@Nullable With with) {
@@ -242,7 +241,7 @@ record BoundWrite(
 
     private Optional<String> below(int depth, String name) {
         Optional<String> reached = Optional.of(name);
-        for (SimpleView layer : layers.subList(depth, layers.size())) {
+        for (ViewLayer layer : layers.subList(depth, layers.size())) {
             reached = reached.flatMap(layer::columnBelow);
         }
         return reached;

@@ -8,11 +8,11 @@ import io.shardfold.internal.metadata.Quote;
 import io.shardfold.internal.metadata.Relation;
 import io.shardfold.internal.sql.Source;
 import io.shardfold.internal.sql.Splice;
+import io.shardfold.internal.sql.SqlText;
 import io.shardfold.internal.sql.parse.Parser;
 import io.shardfold.internal.sql.tree.Expr;
 import io.shardfold.internal.sql.tree.Walk;
 import io.shardfold.internal.sql.tree.Write;
-import io.shardfold.internal.sql.SqlText;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
@@ -77,7 +77,7 @@ final class ConflictUpdate {
         return bound.layers().isEmpty() && !bound.base().triggers().contains(Relation.Event.INSERT);
     }
 
-    Result run(WriteContext context, RowInsert sink, @Nullable String[] row, Located holder) throws SQLException {
+    Result run(WriteContext context, RowInsert sink, @Nullable String[] row, RowLocator holder) throws SQLException {
         if (!isPossible()) {
             throw Errors.refusal(
                     "this DO UPDATE must run as an UPDATE of %s, which cannot stand in for a view or an INSERT trigger"
@@ -128,7 +128,7 @@ final class ConflictUpdate {
             if (uses > 1
                     && sink.columns().indexOf(column.name()) < 0
                     && !bound.isRepeatable(Parser.expression(
-                            Source.canonical(Defaults.sql(column)).cursor()))) {
+                            Source.canonical(ColumnDefaults.sql(column)).cursor()))) {
                 throw Errors.refusal(
                         cannot + " twice, as its default is volatile", "Give the column a value in the INSERT.");
             }
@@ -142,7 +142,7 @@ final class ConflictUpdate {
         if (position < 0 && inserted.defaultSql() == null) {
             return TextRows.cast("NULL", column);
         }
-        String value = position < 0 ? Defaults.sql(inserted) : sink.value(position, text.apply(position));
+        String value = position < 0 ? ColumnDefaults.sql(inserted) : sink.value(position, text.apply(position));
         return "(CAST(%s AS %s)%s)".formatted(value, column.type(), column.collateSql());
     }
 

@@ -8,11 +8,10 @@ import io.shardfold.internal.metadata.Column;
 import io.shardfold.internal.metadata.Quote;
 import io.shardfold.internal.metadata.Relation;
 import io.shardfold.internal.plan.Plan;
-import io.shardfold.internal.sql.Source;
+import io.shardfold.internal.sql.SqlText;
 import io.shardfold.internal.sql.tree.Expr;
 import io.shardfold.internal.sql.tree.From;
 import io.shardfold.internal.sql.tree.Write;
-import io.shardfold.internal.sql.SqlText;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Optional;
@@ -33,7 +32,7 @@ record HomeViewWrite(BoundWrite bound) implements WritePlan {
 
     @Override
     public Result run(WriteContext context) throws SQLException {
-        return baseWrite().asUserExpects(context.planned(WriteContext.unstreamed(onTable(context))));
+        return baseClauses().asUserExpects(context.planned(WriteContext.unstreamed(onTable(context))));
     }
 
     @Override
@@ -50,10 +49,10 @@ record HomeViewWrite(BoundWrite bound) implements WritePlan {
             sql = insert(context, insert);
         } else if (write instanceof Write.Update update) {
             sql = "UPDATE " + bound.baseAsLabel() + " SET " + assignments(update) + search("FROM")
-                    + baseWrite().returning(true);
+                    + baseClauses().returning(true);
         } else {
             sql = "DELETE FROM " + bound.baseAsLabel() + search("USING")
-                    + baseWrite().returning(false);
+                    + baseClauses().returning(false);
         }
         return context.rewritten(bound.with() + sql);
     }
@@ -62,10 +61,10 @@ record HomeViewWrite(BoundWrite bound) implements WritePlan {
         List<List<Expr>> rows = ValuesGrid.written(insert);
         boolean listed = !rows.isEmpty() && rows.stream().flatMap(List::stream).noneMatch(InsertColumns::expands);
         int width = listed ? rows.get(0).size() : SelectInsert.width(context, bound, insert);
-        InsertColumns given =
-                InsertColumns.of(bound, insert.columns(), width).orElseThrow(Refused.INVALID.refusal()::toException);
-        InsertForm form = new InsertForm(bound, insert, given);
-        return form.sql("", listed ? values(insert, rows, form.columns()) : query(insert, form.columns()));
+        InsertColumns given = InsertColumns.of(bound, insert.columns(), width)
+                .orElseThrow(RefusedWrite.INVALID.refusal()::toException);
+        InsertTemplate template = new InsertTemplate(bound, insert, given);
+        return template.sql("", listed ? values(insert, rows, template.columns()) : query(insert, template.columns()));
     }
 
     private String values(Write.Insert insert, List<List<Expr>> rows, InsertColumns columns) {
@@ -74,10 +73,10 @@ record HomeViewWrite(BoundWrite bound) implements WritePlan {
         }
         return rows.stream()
                 .map(row -> columns.sent()
-                        .mapToObj(i ->
-                                i >= row.size() || Defaults.replaces(row.get(i), columns.get(i), insert.overriding())
-                                        ? Defaults.sql(columns.get(i))
-                                        : bound.text(row.get(i)))
+                        .mapToObj(i -> i >= row.size()
+                                        || ColumnDefaults.replaces(row.get(i), columns.get(i), insert.overriding())
+                                ? ColumnDefaults.sql(columns.get(i))
+                                : bound.text(row.get(i)))
                         .collect(Collectors.joining(", ", "(", ")")))
                 .collect(Collectors.joining(", ", "VALUES ", ""));
     }
@@ -90,7 +89,7 @@ record HomeViewWrite(BoundWrite bound) implements WritePlan {
                     "Leave the identity column out of the statement.");
         }
         String defaults = columns.supplied().stream()
-                .map(column -> ", " + Defaults.sql(column))
+                .map(column -> ", " + ColumnDefaults.sql(column))
                 .collect(Collectors.joining());
         return defaults.isEmpty() ? bound.text(insert.sourceSpan()) : SelectInsert.widened(bound, insert, defaults);
     }
@@ -103,7 +102,9 @@ record HomeViewWrite(BoundWrite bound) implements WritePlan {
         return SqlText.list(
                 columns.size(),
                 i -> Quote.name(columns.get(i).name()) + " = "
-                        + (columns.get(i).isComputed() ? "DEFAULT" : baseWrite().overBase(values.get(i))));
+                        + (columns.get(i).isComputed()
+                                ? "DEFAULT"
+                                : baseClauses().overBase(values.get(i))));
     }
 
     /**
@@ -113,7 +114,7 @@ record HomeViewWrite(BoundWrite bound) implements WritePlan {
     private String search(String keyword) throws SQLException {
         List<From> joined = bound.write().joined();
         Expr where = bound.write().where();
-        Refusal.throwIfPresent(baseWrite().whyNotReturn());
+        Refusal.throwIfPresent(baseClauses().whyNotReturn());
         String from =
                 joined.isEmpty() ? "" : " " + keyword + " " + SqlText.list(joined, entry -> bound.text(entry.span()));
         StringJoiner conditions = new StringJoiner(" AND ", " WHERE ", "");
@@ -124,13 +125,13 @@ record HomeViewWrite(BoundWrite bound) implements WritePlan {
         });
         conditions.add("EXISTS (SELECT FROM (%s) %s WHERE %s)"
                 .formatted(
-                        bound.shown(BaseWrite.current(bound.label()), List.of()),
+                        bound.shown(BaseClauses.current(bound.label()), List.of()),
                         bound.label(),
                         where == null ? "true" : bound.text(where)));
         return from + conditions;
     }
 
-    private BaseWrite baseWrite() {
-        return new BaseWrite(bound);
+    private BaseClauses baseClauses() {
+        return new BaseClauses(bound);
     }
 }

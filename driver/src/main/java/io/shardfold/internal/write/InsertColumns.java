@@ -1,9 +1,9 @@
 package io.shardfold.internal.write;
 
 import io.shardfold.internal.metadata.Column;
-import io.shardfold.internal.sql.tree.Expr;
-import io.shardfold.internal.sql.lex.Lexer;
 import io.shardfold.internal.sql.Source;
+import io.shardfold.internal.sql.lex.Lexer;
+import io.shardfold.internal.sql.tree.Expr;
 import io.shardfold.internal.sql.tree.Write;
 import java.util.ArrayList;
 import java.util.Collections;

@@ -3,8 +3,8 @@ package io.shardfold.internal.write;
 import io.shardfold.internal.metadata.Column;
 import io.shardfold.internal.metadata.Routine;
 import io.shardfold.internal.metadata.ShardMap;
-import io.shardfold.internal.sql.tree.Expr;
 import io.shardfold.internal.sql.SqlText;
+import io.shardfold.internal.sql.tree.Expr;
 import io.shardfold.internal.sql.tree.Write;
 import java.sql.SQLException;
 import java.util.List;
@@ -22,8 +22,8 @@ final class InsertPlanner {
         Write.Insert insert = (Write.Insert) bound.write();
         if (insert.columns().stream()
                 .flatMap(column -> column.subscripts().stream())
-                .anyMatch(subscript -> bound.demands(subscript).central())) {
-            return new Refused(
+                .anyMatch(subscript -> bound.needs(subscript).central())) {
+            return new RefusedWrite(
                     "a subscript in the column list of this INSERT needs home or the rows of other nodes",
                     "Compute it first, and pass it as a parameter.");
         }
@@ -34,14 +34,14 @@ final class InsertPlanner {
         int width = rows.get(0).size();
         Optional<InsertColumns> given = InsertColumns.of(bound, insert.columns(), width);
         if (given.isEmpty() || !rows.stream().allMatch(row -> isValid(row, given.get(), insert, bound))) {
-            return Refused.INVALID;
+            return RefusedWrite.INVALID;
         }
         if (rows.size() == 1 && rows.get(0).stream().anyMatch(cell -> returnsSet(bound.map(), cell))) {
             String select = "SELECT "
                     + SqlText.list(
                             width,
                             i -> rows.get(0).get(i) instanceof Expr.Default
-                                    ? Defaults.sql(given.get().get(i))
+                                    ? ColumnDefaults.sql(given.get().get(i))
                                     : bound.text(rows.get(0).get(i)));
             return new SelectInsert(bound, insert, conflicts, select);
         }
@@ -49,8 +49,8 @@ final class InsertPlanner {
         if (conflicts == null) {
             return new ValuesInsert(bound, insert, grid);
         }
-        Evaluation evaluation = Objects.requireNonNull(grid.evaluation());
-        RowInsert sink = new RowInsert(grid.form(), List.of());
+        CellEvaluation evaluation = Objects.requireNonNull(grid.evaluation());
+        RowInsert sink = new RowInsert(grid.template(), List.of());
         return context -> context.atomically(() -> conflicts.insert(context, sink, evaluation.run(context)));
     }
 
@@ -71,7 +71,7 @@ final class InsertPlanner {
 
     /** A lone row of VALUES may call a set-returning function, and then it is a SELECT. */
     private static boolean returnsSet(ShardMap map, Expr expr) {
-        return Demands.routine(map, expr).filter(Routine::returnsSet).isPresent()
+        return ExpressionNeeds.routine(map, expr).filter(Routine::returnsSet).isPresent()
                 || expr.operands().stream().anyMatch(operand -> returnsSet(map, operand));
     }
 }

@@ -38,7 +38,7 @@ record MergeAction(
     }
 
     private static MergeAction invalid(Write.When when) {
-        return new MergeAction(when, List.of(), List.of(), false, Optional.of(Refused.INVALID.refusal()));
+        return new MergeAction(when, List.of(), List.of(), false, Optional.of(RefusedWrite.INVALID.refusal()));
     }
 
     private static MergeAction update(BoundWrite bound, Write.Merge merge, Write.When when, Splice text)
@@ -59,25 +59,25 @@ record MergeAction(
         if (given.isEmpty()) {
             return invalid(when);
         }
-        InsertColumns all = given.get().supplying(Defaults.toSupply(bound, given.get(), true));
+        InsertColumns all = given.get().supplying(ColumnDefaults.toSupply(bound, given.get(), true));
         String overriding = overriding(bound, when);
         boolean partial = when.columns().stream().anyMatch(Write.Target::partial);
         Map<Column, String> values = new LinkedHashMap<>();
-        Demands defaults = Demands.NONE;
+        ExpressionNeeds defaults = ExpressionNeeds.NONE;
         boolean fitsNode = true;
         for (int i : all.sent().toArray()) {
             Column column = all.get(i);
             Expr own = i < when.values().size() ? when.values().get(i) : null;
-            if (own == null || Defaults.replaces(own, column, overriding)) {
-                values.put(column, Defaults.sql(column));
-                defaults = defaults.and(Demands.ofDefault(bound.map(), column));
+            if (own == null || ColumnDefaults.replaces(own, column, overriding)) {
+                values.put(column, ColumnDefaults.sql(column));
+                defaults = defaults.and(ExpressionNeeds.ofDefault(bound.map(), column));
                 fitsNode &= !bound.router().isKey(column);
             } else {
                 values.put(column, bound.text(own));
                 fitsNode &= !Assignments.callsHome(bound.map(), own);
             }
         }
-        if (!defaults.equals(Demands.NONE)) {
+        if (!defaults.equals(ExpressionNeeds.NONE)) {
             List<String> names = values.keySet().stream()
                     .flatMap(column -> bound.visibleName(column).stream())
                     .toList();

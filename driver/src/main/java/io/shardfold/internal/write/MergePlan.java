@@ -40,7 +40,7 @@ final class MergePlan implements WritePlan {
     private final @Nullable Source inPlace;
 
     /** The shard key of every row that it can touch, if that is a constant. */
-    private final @Nullable Constant onlyKey;
+    private final @Nullable ConstantValue onlyKey;
 
     MergePlan(BoundWrite bound) throws SQLException {
         this.bound = bound;
@@ -53,7 +53,7 @@ final class MergePlan implements WritePlan {
         actions.sort(
                 Comparator.comparing(action -> WRITE_ORDER.indexOf(action.when().action())));
         this.inPlace = actions.stream().allMatch(MergeAction::fitsNode) ? bound.edited(text) : null;
-        this.onlyKey = inPlace == null ? null : MergeKey.of(bound, merge);
+        this.onlyKey = inPlace == null ? null : SingleRowMerge.of(bound, merge);
     }
 
     @Override
@@ -85,7 +85,7 @@ final class MergePlan implements WritePlan {
                     results.add(apply(context, action, rows.get(action)));
                 }
             }
-            return Results.inSequence(results);
+            return InterleavedResults.inSequence(results);
         });
     }
 
@@ -141,13 +141,14 @@ final class MergePlan implements WritePlan {
                     "Join source and target on their shard keys, or store the source in a table first."));
         }
         return actions.stream()
-                .flatMap(action -> action.obstacle().or(() -> baseWrite(action).whyNotReturn()).stream())
+                .flatMap(
+                        action -> action.obstacle().or(() -> baseClauses(action).whyNotReturn()).stream())
                 .findFirst();
     }
 
     private Result apply(WriteContext context, MergeAction action, List<@Nullable String[]> rows) throws SQLException {
         Action kind = action.when().action();
-        RowEdits edits = new RowEdits(context, bound, baseWrite(action));
+        RowEdits edits = new RowEdits(context, bound, baseClauses(action));
         if (kind == Action.INSERT) {
             return edits.insert(action.columns(), rows);
         }
@@ -156,7 +157,7 @@ final class MergePlan implements WritePlan {
     }
 
     /** Each action is a statement of its own, for which {@code merge_action()} is a constant. */
-    private BaseWrite baseWrite(MergeAction action) {
+    private BaseClauses baseClauses(MergeAction action) {
         Splice text = bound.splice();
         for (Expr.Call call : Walk.all(merge, Expr.Call.class)) {
             if (call.function().equals("merge_action")) {
@@ -166,6 +167,6 @@ final class MergePlan implements WritePlan {
                                 .formatted(action.when().action()));
             }
         }
-        return new BaseWrite(bound, text);
+        return new BaseClauses(bound, text);
     }
 }

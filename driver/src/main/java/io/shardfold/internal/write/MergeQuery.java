@@ -1,8 +1,6 @@
 package io.shardfold.internal.write;
 
 import io.shardfold.internal.core.Errors;
-import io.shardfold.internal.exec.Request;
-import io.shardfold.internal.sql.Source;
 import io.shardfold.internal.sql.tree.Write;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -17,7 +15,7 @@ import org.jspecify.annotations.Nullable;
  * Finds the rows that one kind of MERGE clause acts on, locks them, and computes their new values. Its FROM has just the
  * tables that those clauses can see, so their names mean what they did.
  *
- * <p>A row of the query is {@link Located}, unless it is to be inserted. Then come the number of its action, and the
+ * <p>A row of the query is {@link RowLocator}, unless it is to be inserted. Then come the number of its action, and the
  * values of every action, of which only its own are computed.
  */
 final class MergeQuery {
@@ -34,7 +32,7 @@ final class MergeQuery {
     MergeQuery(BoundWrite bound, Write.Merge merge, List<MergeAction> actions) {
         Write.When.Match match = actions.get(0).when().match();
         this.actions = actions;
-        this.locatorWidth = match == Write.When.Match.NOT_MATCHED ? 0 : Located.WIDTH;
+        this.locatorWidth = match == Write.When.Match.NOT_MATCHED ? 0 : RowLocator.WIDTH;
         String choice = choice(bound, merge, match);
         for (int i = 0; i < actions.size(); i++) {
             for (String value : actions.get(i).values()) {
@@ -45,12 +43,12 @@ final class MergeQuery {
         String on = bound.text(merge.on());
         String rows =
                 switch (match) {
-                    case MATCHED -> Located.from(bound) + ", " + source + " WHERE " + on;
+                    case MATCHED -> RowLocator.from(bound) + ", " + source + " WHERE " + on;
                     case NOT_MATCHED ->
                         without(source, bound.text(merge.target().span()), on);
-                    case NOT_MATCHED_BY_SOURCE -> without(Located.from(bound), source, on);
+                    case NOT_MATCHED_BY_SOURCE -> without(RowLocator.from(bound), source, on);
                 };
-        this.head = bound.with() + "SELECT " + (locatorWidth == 0 ? "" : Located.columns(bound) + ", ") + choice;
+        this.head = bound.with() + "SELECT " + (locatorWidth == 0 ? "" : RowLocator.columns(bound) + ", ") + choice;
         this.tail = " FROM %s AND %s >= 0%s"
                 .formatted(rows, choice, locatorWidth == 0 ? "" : " FOR UPDATE OF " + bound.label());
     }
@@ -78,7 +76,7 @@ final class MergeQuery {
     /** The rows of each action that has any, as {@link RowEdits} or {@link RowInsert} takes them. */
     Map<MergeAction, List<@Nullable String[]>> run(WriteContext context) throws SQLException {
         List<@Nullable String[]> found = context.read(context.rewritten(head + values + tail));
-        if (locatorWidth > 0 && Located.distinct(found).size() < found.size()) {
+        if (locatorWidth > 0 && RowLocator.distinct(found).size() < found.size()) {
             throw Errors.server(
                     "21000",
                     "MERGE command cannot affect row a second time",

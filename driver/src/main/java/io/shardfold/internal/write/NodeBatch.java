@@ -3,7 +3,6 @@ package io.shardfold.internal.write;
 import io.shardfold.internal.core.Notices;
 import io.shardfold.internal.core.Parameter;
 import io.shardfold.internal.exec.Request;
-import io.shardfold.internal.exec.SharedTime;
 import io.shardfold.internal.sql.NodeSql;
 import io.shardfold.internal.sql.Source;
 import io.shardfold.internal.sql.lex.Span;

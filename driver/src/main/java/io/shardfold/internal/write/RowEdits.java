@@ -21,32 +21,34 @@ import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Changes rows that the client has read and locked. Each is {@link Located}, and its new values follow. A row whose
+ * Changes rows that the client has read and locked. Each is {@link RowLocator}, and its new values follow. A row whose
  * new key belongs to another node is deleted and inserted there, which is right only if nothing can tell: see
- * {@link Referrers} and {@link MoveRules}.
+ * {@link ReferringRows} and {@link RowMoveRules}.
  */
 final class RowEdits {
     private final WriteContext context;
     private final BoundWrite bound;
-    private final BaseWrite baseWrite;
+    private final BaseClauses baseClauses;
 
-    RowEdits(WriteContext context, BoundWrite bound, BaseWrite baseWrite) {
+    RowEdits(WriteContext context, BoundWrite bound, BaseClauses baseClauses) {
         this.context = context;
         this.bound = bound;
-        this.baseWrite = baseWrite;
+        this.baseClauses = baseClauses;
     }
 
     /** Inserts rows that have values for some columns. The others get their defaults. */
     Result insert(List<Column> columns, List<@Nullable String[]> rows) throws SQLException {
-        InsertForm form = new InsertForm(bound, InsertColumns.whole(columns).withKey(bound.router()), baseWrite);
-        List<Integer> drawn =
-                IntStream.range(columns.size(), form.columns().size()).boxed().toList();
-        return new RowInsert(form, List.of())
-                .insert(context, Defaults.fill(context.session(), rows, form.columns(), drawn));
+        InsertTemplate template =
+                new InsertTemplate(bound, InsertColumns.whole(columns).withKey(bound.router()), baseClauses);
+        List<Integer> drawn = IntStream.range(columns.size(), template.columns().size())
+                .boxed()
+                .toList();
+        return new RowInsert(template, List.of())
+                .insert(context, ColumnDefaults.fill(context.session(), rows, template.columns(), drawn));
     }
 
     Result delete(List<@Nullable String[]> rows) throws SQLException {
-        return send(rows, Located.WIDTH, from -> deleteSql(from) + baseWrite.returning(false));
+        return send(rows, RowLocator.WIDTH, from -> deleteSql(from) + baseClauses.returning(false));
     }
 
     Result update(List<Column> columns, List<@Nullable String[]> rows) throws SQLException {
@@ -55,7 +57,7 @@ final class RowEdits {
             return updateInPlace(columns, rows);
         }
         List<Node> before = owners(rows);
-        List<Node> after = bound.router().owners(context.session(), rows, Located.WIDTH + key);
+        List<Node> after = bound.router().owners(context.session(), rows, RowLocator.WIDTH + key);
         List<@Nullable String[]> staying = new ArrayList<>();
         List<@Nullable String[]> rekeyed = new ArrayList<>();
         List<@Nullable String[]> leaving = new ArrayList<>();
@@ -67,18 +69,18 @@ final class RowEdits {
                 rekeyed.add(row);
             }
         }
-        Referrers referrers = new Referrers(context, bound.base());
+        ReferringRows referrers = new ReferringRows(context, bound.base());
         referrers.requireNoneWidened(byNode(rekeyed));
         if (leaving.isEmpty()) {
             return updateInPlace(columns, staying);
         }
-        if (baseWrite.rereadsTable()) {
+        if (baseClauses.rereadsTable()) {
             throw Errors.refusal(
                     "RETURNING reads %s, and would see it while its rows move between nodes"
                             .formatted(bound.base().name()),
                     "Read the table in a statement of its own.");
         }
-        boolean firesTriggers = MoveRules.check(context, bound.base(), columns);
+        boolean firesTriggers = RowMoveRules.check(context, bound.base(), columns);
         referrers.requireNone(byNode(leaving));
 
         // First out and last in, so that a row can take the key that another gives up.
@@ -90,33 +92,36 @@ final class RowEdits {
             results.add(updateInPlace(columns, staying));
         }
         results.add(insert(stored, moved));
-        return Results.inSequence(results);
+        return InterleavedResults.inSequence(results);
     }
 
     /** Whether the new value at a position among the new values differs from the row's key. */
     static boolean changesKey(@Nullable String[] row, int position) {
-        return !Objects.equals(row[Located.WIDTH - 1], row[Located.WIDTH + position]);
+        return !Objects.equals(row[RowLocator.WIDTH - 1], row[RowLocator.WIDTH + position]);
     }
 
     private Result updateInPlace(List<Column> columns, List<@Nullable String[]> rows) throws SQLException {
-        return send(rows, Located.WIDTH + columns.size(), from -> updateSql(columns, from) + baseWrite.returning(true));
+        return send(
+                rows,
+                RowLocator.WIDTH + columns.size(),
+                from -> updateSql(columns, from) + baseClauses.returning(true));
     }
 
     private String deleteSql(String rows) {
         return "DELETE FROM %s USING %s WHERE %s"
-                .formatted(bound.baseAsLabel(), rows, Located.join(bound.base(), bound.label()));
+                .formatted(bound.baseAsLabel(), rows, RowLocator.join(bound.base(), bound.label()));
     }
 
     private String updateSql(List<Column> columns, String rows) {
         String assignments =
                 SqlText.list(columns.size(), i -> Quote.name(columns.get(i).name()) + " = " + newValue(columns, i));
         return "UPDATE %s SET %s FROM %s WHERE %s"
-                .formatted(bound.baseAsLabel(), assignments, rows, Located.join(bound.base(), bound.label()));
+                .formatted(bound.baseAsLabel(), assignments, rows, RowLocator.join(bound.base(), bound.label()));
     }
 
     private static String newValue(List<Column> columns, int position) {
         Column column = columns.get(position);
-        return column.isComputed() ? "DEFAULT" : TextRows.cast(TextRows.column(Located.WIDTH + position), column);
+        return column.isComputed() ? "DEFAULT" : TextRows.cast(TextRows.column(RowLocator.WIDTH + position), column);
     }
 
     /** Deletes the rows, and gives them as they are to be. */
@@ -125,7 +130,7 @@ final class RowEdits {
         String values = SqlText.list(
                 stored,
                 column -> assigned.contains(column)
-                        ? TextRows.column(Located.WIDTH + assigned.indexOf(column))
+                        ? TextRows.column(RowLocator.WIDTH + assigned.indexOf(column))
                         : bound.qualified(column.name()));
         Map<Node, Request> statements =
                 statementsForText(assigned, rows, from -> deleteSql(from) + " RETURNING " + values);
@@ -165,17 +170,17 @@ final class RowEdits {
         WriteContext.ShareStatement<@Nullable String[]> statement =
                 share -> context.withOneClock(TextRows.statement(context.request(), share, width, sqlForRows));
         // What needs staging goes as one statement for all nodes, so that it is read before any row changes.
-        Result result = baseWrite.demands().central()
+        Result result = baseClauses.needs().central()
                 ? context.planned(WriteContext.unstreamed(statement.of(rows)))
                 : context.send(Access.WRITE, context.split(rows, owners(rows), statement), List.of());
-        return baseWrite.asUserExpects(result);
+        return baseClauses.asUserExpects(result);
     }
 
     private Map<Node, Request> statementsForText(
             List<Column> assigned, List<@Nullable String[]> rows, UnaryOperator<String> sqlForRows)
             throws SQLException {
         Request model = context.request().with(ResultOptions.asText(0));
-        int width = Located.WIDTH + assigned.size();
+        int width = RowLocator.WIDTH + assigned.size();
         return context.split(
                 rows, owners(rows), share -> context.withOneClock(TextRows.statement(model, share, width, sqlForRows)));
     }
@@ -185,6 +190,6 @@ final class RowEdits {
     }
 
     private List<Node> owners(List<@Nullable String[]> rows) throws SQLException {
-        return bound.router().owners(context.session(), rows, Located.WIDTH - 1);
+        return bound.router().owners(context.session(), rows, RowLocator.WIDTH - 1);
     }
 }

@@ -21,7 +21,7 @@ final class RowInsert {
         Result insert(WriteContext context, RowInsert sink, List<@Nullable String[]> rows) throws SQLException;
     }
 
-    private final InsertForm form;
+    private final InsertTemplate template;
 
     private final List<@Nullable String> types;
 
@@ -30,19 +30,19 @@ final class RowInsert {
      *
      * @param types the type of the text in each of the first columns, or null where it is the column's own
      */
-    RowInsert(InsertForm form, List<@Nullable String> types) {
-        this.form = form;
+    RowInsert(InsertTemplate template, List<@Nullable String> types) {
+        this.template = template;
 
         this.types = types;
     }
 
     InsertColumns columns() {
-        return form.columns();
+        return template.columns();
     }
 
     /** The position of the shard key in a row. */
     int key() {
-        return columns().indexOf(form.router().column().name());
+        return columns().indexOf(template.router().column().name());
     }
 
     /** SQL for the value to assign to a column, given SQL for its text. */
@@ -55,8 +55,9 @@ final class RowInsert {
     }
 
     Result insert(WriteContext context, List<@Nullable String[]> rows) throws SQLException {
-        List<Node> owners = form.router().owners(context.session(), rows, key());
-        return form.send(context, rows, owners, form.readsClock(), share -> statement(context, share, form::sql));
+        List<Node> owners = template.router().owners(context.session(), rows, key());
+        return template.send(
+                context, rows, owners, template.readsClock(), share -> statement(context, share, template::sql));
     }
 
     /**
@@ -68,12 +69,12 @@ final class RowInsert {
      */
     void check(WriteContext context, List<@Nullable String[]> rows, List<@Nullable String> rivals) throws SQLException {
         for (Map.Entry<Node, List<@Nullable String[]>> share : TextRows.byNode(
-                        rows, form.router().owners(context.session(), rivals))
+                        rows, template.router().owners(context.session(), rivals))
                 .entrySet()) {
             Connection node = context.session().use(share.getKey(), Access.READ);
             Rows.run(node, "SAVEPOINT shardfold_check; SET LOCAL shardfold.maintenance = on");
             context.queries()
-                    .send(node, statement(context, share.getValue(), form::skipping))
+                    .send(node, statement(context, share.getValue(), template::skipping))
                     .close();
             Rows.run(node, "ROLLBACK TO shardfold_check; RELEASE shardfold_check");
         }

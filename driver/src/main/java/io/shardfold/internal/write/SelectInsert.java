@@ -71,9 +71,9 @@ final class SelectInsert implements WritePlan {
     private InsertColumns columns(WriteContext context, int width) throws SQLException {
         Optional<InsertColumns> given = InsertColumns.of(bound, insert.columns(), width);
         if (given.isEmpty()) {
-            throw Refused.INVALID.error(context);
+            throw RefusedWrite.INVALID.error(context);
         }
-        return given.get().supplying(Defaults.toSupply(bound, given.get(), true));
+        return given.get().supplying(ColumnDefaults.toSupply(bound, given.get(), true));
     }
 
     /** How many values each row of an INSERT's own query has. */
@@ -101,26 +101,26 @@ final class SelectInsert implements WritePlan {
     private Optional<Source> inPlace(InsertColumns columns) throws SQLException {
         StringBuilder defaults = new StringBuilder();
         for (Column column : columns.supplied()) {
-            Demands demands = Demands.ofDefault(bound.map(), column);
-            if (demands.central() || demands.hiddenClock() || bound.router().isKey(column)) {
+            ExpressionNeeds needs = ExpressionNeeds.ofDefault(bound.map(), column);
+            if (needs.central() || needs.hiddenClock() || bound.router().isKey(column)) {
                 return Optional.empty();
             }
-            defaults.append(", ").append(Defaults.sql(column));
+            defaults.append(", ").append(ColumnDefaults.sql(column));
         }
-        InsertForm form = new InsertForm(bound, insert, columns);
+        InsertTemplate template = new InsertTemplate(bound, insert, columns);
         if (conflicts != null
-                || form.passesViews()
+                || template.passesViews()
                 || !ValuesGrid.written(insert).isEmpty()
                 || !redrawn(columns).isEmpty()) {
             return Optional.empty();
         }
-        if (defaults.isEmpty() && !form.readsClock()) {
+        if (defaults.isEmpty() && !template.readsClock()) {
             return Optional.of(bound.source());
         }
         if (!acceptsOwnIdentities(columns)) {
             return Optional.empty();
         }
-        return Optional.of(Source.canonical(form.sql(bound.with(), widened(bound, insert, defaults.toString()))));
+        return Optional.of(Source.canonical(template.sql(bound.with(), widened(bound, insert, defaults.toString()))));
     }
 
     /**
@@ -147,15 +147,15 @@ final class SelectInsert implements WritePlan {
     private Result insertAll(WriteContext context, TextRows rows) throws SQLException {
         Session session = context.session();
         List<@Nullable String> types = rows.types();
-        InsertForm form =
-                new InsertForm(bound, insert, columns(context, types.size()).withKey(bound.router()));
-        InsertColumns columns = form.columns();
+        InsertTemplate template =
+                new InsertTemplate(bound, insert, columns(context, types.size()).withKey(bound.router()));
+        InsertColumns columns = template.columns();
         List<Integer> drawn = new ArrayList<>(redrawn(columns));
         drawn.forEach(position -> types.set(position, null));
         IntStream.range(types.size(), columns.size()).forEach(drawn::add);
         int key = columns.indexOf(bound.key().name());
         String keyType = key < types.size() ? types.set(key, null) : null;
-        RowInsert sink = new RowInsert(form, types);
+        RowInsert sink = new RowInsert(template, types);
 
         // DO UPDATE must fail if two rows meet, which it can see only within one statement.
         boolean atOnce = insert.onConflict() != null
@@ -165,13 +165,13 @@ final class SelectInsert implements WritePlan {
             List<@Nullable String[]> chunk = atOnce
                     ? rows.rest(session.settings())
                     : rows.next(session.settings().mostBytesToHold() / 4);
-            chunk = Defaults.fill(session, chunk, columns, drawn);
+            chunk = ColumnDefaults.fill(session, chunk, columns, drawn);
             if (keyType != null && !KEY_TYPES.contains(keyType)) {
                 castKeys(session, chunk, key, keyType);
             }
             results.add(conflicts == null ? sink.insert(context, chunk) : conflicts.insert(context, sink, chunk));
         } while (!rows.exhausted());
-        return Results.inSequence(results);
+        return InterleavedResults.inSequence(results);
     }
 
     /** The columns whose values OVERRIDING USER VALUE throws away. */

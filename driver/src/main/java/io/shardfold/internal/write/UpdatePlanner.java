@@ -1,9 +1,9 @@
 package io.shardfold.internal.write;
 
 import io.shardfold.internal.plan.Target;
-import io.shardfold.internal.sql.tree.Expr;
 import io.shardfold.internal.sql.Source;
 import io.shardfold.internal.sql.Splice;
+import io.shardfold.internal.sql.tree.Expr;
 import io.shardfold.internal.sql.tree.Write;
 import java.sql.SQLException;
 import java.util.List;
@@ -19,27 +19,27 @@ final class UpdatePlanner {
         if (bound.write() instanceof Write.Update update) {
             return update(bound, update, viewsWork);
         }
-        return viewsWork ? Delegated.AS_WRITTEN : new RowUpdate(bound, new Assignments(bound, List.of()), null);
+        return viewsWork ? InPlaceWrite.AS_WRITTEN : new LockThenWrite(bound, new Assignments(bound, List.of()), null);
     }
 
     private static WritePlan update(BoundWrite bound, Write.Update update, boolean viewsWork) throws SQLException {
         Assignments assignments = new Assignments(bound, update.assignments());
         if (!assignments.isValid()) {
-            return Refused.INVALID;
+            return RefusedWrite.INVALID;
         }
         if (update.where() instanceof Expr.Operation where && where.operator().equals("CURRENT OF")) {
-            return Delegated.AS_WRITTEN;
+            return InPlaceWrite.AS_WRITTEN;
         }
         if (!viewsWork || assignments.needHomeForEachRow()) {
-            return new RowUpdate(bound, assignments, null);
+            return new LockThenWrite(bound, assignments, null);
         }
         Splice text = bound.splice();
         assignments.spellOutDefaults(text);
         Source edited = bound.edited(text);
         if (edited.equals(bound.source()) && assignments.toKey().isEmpty()) {
-            return Delegated.AS_WRITTEN;
+            return InPlaceWrite.AS_WRITTEN;
         }
-        Delegated plain = new Delegated(edited);
-        return assignments.mayChangeKey(update.where()) ? KeyUpdate.of(bound, assignments, plain) : plain;
+        InPlaceWrite plain = new InPlaceWrite(edited);
+        return assignments.mayChangeKey(update.where()) ? ConstantKeyUpdate.of(bound, assignments, plain) : plain;
     }
 }

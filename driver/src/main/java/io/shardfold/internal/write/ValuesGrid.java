@@ -14,20 +14,24 @@ import java.util.function.IntFunction;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
-/** The cells of an INSERT's VALUES list, with the defaults that we supply, and which of them home must evaluate. */
+/**
+ * The cells of an INSERT's VALUES list, with a further column for each default that the driver supplies. A cell is
+ * <em>evaluated</em> if its value must be known before its row is sent, as that of {@code nextval} or of a computed
+ * shard key must. The others go to the node as the user wrote them.
+ */
 final class ValuesGrid {
     /**
      * @param constant its value, if it is the shard key and needs no evaluation
      * @param own whether the user wrote its expression
      */
     private record Cell(
-            String sql, Demands demands, @Nullable Constant constant, boolean own) {}
+            String sql, ExpressionNeeds needs, @Nullable ConstantValue constant, boolean own) {}
 
     private final BoundWrite bound;
     private final Write.Insert insert;
     private final boolean evaluateAll;
     private final List<List<Cell>> rows;
-    private final InsertForm form;
+    private final InsertTemplate template;
     private final boolean verbatim;
     private final boolean pinsClock;
     private final int key;
@@ -42,21 +46,21 @@ final class ValuesGrid {
         this.evaluateAll = evaluateAll;
         List<List<Expr>> written = written(insert);
         boolean oneClock = written.size() > 1 || evaluateAll || evaluatesClock(given, written.get(0), bound);
-        InsertColumns wanted = given.supplying(Defaults.toSupply(bound, given, oneClock));
-        this.form = new InsertForm(bound, insert, evaluateAll ? wanted.withKey(bound.router()) : wanted);
+        InsertColumns wanted = given.supplying(ColumnDefaults.toSupply(bound, given, oneClock));
+        this.template = new InsertTemplate(bound, insert, evaluateAll ? wanted.withKey(bound.router()) : wanted);
         this.verbatim = insert.with() == null
-                && (wanted.supplied().isEmpty() ? form : new InsertForm(bound, insert, given)).isVerbatim();
-        this.key = form.columns().indexOf(bound.key().name());
+                && (wanted.supplied().isEmpty() ? template : new InsertTemplate(bound, insert, given)).isVerbatim();
+        this.key = template.columns().indexOf(bound.key().name());
         this.rows = cells(written);
         this.pinsClock = oneClock
-                && (form.readsClock()
-                        || rows.stream().flatMap(List::stream).anyMatch(cell -> cell.demands()
+                && (template.readsClock()
+                        || rows.stream().flatMap(List::stream).anyMatch(cell -> cell.needs()
                                 .clock()));
         this.evaluated = evaluatedColumns(bound.base().columnNames());
     }
 
     private List<List<Cell>> cells(List<List<Expr>> written) throws SQLException {
-        InsertColumns columns = form.columns();
+        InsertColumns columns = template.columns();
         List<Cell> defaults = new ArrayList<>();
         for (int i = 0; i < columns.size(); i++) {
             defaults.add(defaultCell(columns.get(i), i));
@@ -65,7 +69,7 @@ final class ValuesGrid {
         for (List<Expr> row : written) {
             List<Cell> cells = new ArrayList<>(defaults);
             for (int i = 0; i < row.size(); i++) {
-                if (!Defaults.replaces(row.get(i), columns.get(i), insert.overriding())) {
+                if (!ColumnDefaults.replaces(row.get(i), columns.get(i), insert.overriding())) {
                     cells.set(i, ownCell(row.get(i), i == key));
                 }
             }
@@ -75,7 +79,7 @@ final class ValuesGrid {
     }
 
     private List<Integer> evaluatedColumns(List<String> tableOrder) throws SQLException {
-        InsertColumns columns = form.columns();
+        InsertColumns columns = template.columns();
         List<Integer> positions = new ArrayList<>();
         for (int i = 0; i < columns.size(); i++) {
             int position = i;
@@ -109,8 +113,8 @@ final class ValuesGrid {
         return List.of();
     }
 
-    InsertForm form() {
-        return form;
+    InsertTemplate template() {
+        return template;
     }
 
     int size() {
@@ -129,8 +133,8 @@ final class ValuesGrid {
 
     /** A row's shard key, or null if it is evaluated. */
     @Nullable
-    Constant key(int row) {
-        return key < 0 ? Constant.NULL : rows.get(row).get(key).constant();
+    ConstantValue key(int row) {
+        return key < 0 ? ConstantValue.NULL : rows.get(row).get(key).constant();
     }
 
     String keySql(int row) {
@@ -145,7 +149,7 @@ final class ValuesGrid {
     /** A row in parentheses. {@code value} gives the SQL for an evaluated cell, by its place among the evaluated. */
     String row(int row, IntFunction<String> value) {
         List<Cell> cells = rows.get(row);
-        return form.columns()
+        return template.columns()
                 .sent()
                 .mapToObj(i -> isEvaluated(cells.get(i), i)
                         ? value.apply(evaluated.indexOf(i))
@@ -158,16 +162,16 @@ final class ValuesGrid {
      * would keep those that it has inferred after another connection had changed a column.
      */
     String rowWithParameters(int first) {
-        return row(0, i -> TextRows.cast("$" + (first + i), form.columns().get(evaluated.get(i))));
+        return row(0, i -> TextRows.cast("$" + (first + i), template.columns().get(evaluated.get(i))));
     }
 
     /** Null if there is nothing to evaluate. A WITH clause is always run, since it may write. */
     @Nullable
-    Evaluation evaluation() {
+    CellEvaluation evaluation() {
         if (evaluated.isEmpty() && insert.with() == null) {
             return null;
         }
-        Demands demands = insert.with() == null ? Demands.NONE : Demands.PLANNER;
+        ExpressionNeeds needs = insert.with() == null ? ExpressionNeeds.NONE : ExpressionNeeds.PLANNER;
         boolean own = insert.with() != null;
         List<String> lists = new ArrayList<>();
         for (List<Cell> row : rows) {
@@ -176,35 +180,36 @@ final class ValuesGrid {
                 Cell cell = row.get(i);
                 boolean wanted = isEvaluated(cell, i);
                 values.add(TextRows.cast(
-                        wanted ? cell.sql() : "NULL", form.columns().get(i)));
-                demands = wanted ? demands.and(cell.demands()) : demands;
+                        wanted ? cell.sql() : "NULL", template.columns().get(i)));
+                needs = wanted ? needs.and(cell.needs()) : needs;
                 own |= wanted && cell.own();
             }
             lists.add(values.toString());
         }
-        return new Evaluation(bound.with(), lists, demands, own);
+        return new CellEvaluation(bound.with(), lists, needs, own);
     }
 
     private boolean isEvaluated(Cell cell, int position) {
         return evaluateAll
-                || cell.demands().central()
+                || cell.needs().central()
                 || (position == key && cell.constant() == null)
-                || (pinsClock && cell.demands().hiddenClock());
+                || (pinsClock && cell.needs().hiddenClock());
     }
 
     private Cell ownCell(Expr expr, boolean isKey) {
         String sql = expr instanceof Expr.Subquery ? bound.text(expr) : bound.text(expr.span());
-        return new Cell(sql, bound.demands(expr), isKey ? bound.constant(expr) : null, true);
+        return new Cell(sql, bound.needs(expr), isKey ? bound.constant(expr) : null, true);
     }
 
     /** The word DEFAULT will do unless the value matters to us, or is a view's. */
     private Cell defaultCell(Column column, int position) throws SQLException {
-        Demands demands = Demands.ofDefault(bound.map(), column);
-        boolean spelledOut = evaluateAll || position == key || form.passesViews() || !demands.equals(Demands.NONE);
+        ExpressionNeeds needs = ExpressionNeeds.ofDefault(bound.map(), column);
+        boolean spelledOut =
+                evaluateAll || position == key || template.passesViews() || !needs.equals(ExpressionNeeds.NONE);
         return new Cell(
-                spelledOut ? Defaults.sql(column) : "DEFAULT",
-                demands,
-                column.defaultSql() == null ? Constant.NULL : null,
+                spelledOut ? ColumnDefaults.sql(column) : "DEFAULT",
+                needs,
+                column.defaultSql() == null ? ConstantValue.NULL : null,
                 false);
     }
 
@@ -214,9 +219,9 @@ final class ValuesGrid {
         columns.addAll(given.omitted(bound));
         for (int i = 0; i < columns.size(); i++) {
             Column column = columns.get(i);
-            boolean own = i < row.size() && !Defaults.replaces(row.get(i), column, insert.overriding());
-            Demands demands = own ? bound.demands(row.get(i)) : Demands.ofDefault(bound.map(), column);
-            if (demands.clock() && (demands.central() || bound.router().isKey(column))) {
+            boolean own = i < row.size() && !ColumnDefaults.replaces(row.get(i), column, insert.overriding());
+            ExpressionNeeds needs = own ? bound.needs(row.get(i)) : ExpressionNeeds.ofDefault(bound.map(), column);
+            if (needs.clock() && (needs.central() || bound.router().isKey(column))) {
                 return true;
             }
         }

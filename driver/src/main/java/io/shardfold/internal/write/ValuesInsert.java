@@ -38,9 +38,9 @@ import org.jspecify.annotations.Nullable;
  */
 final class ValuesInsert implements WritePlan {
     private final ValuesGrid grid;
-    private final InsertForm form;
+    private final InsertTemplate template;
     private final KeyRouter router;
-    private final @Nullable Evaluation evaluation;
+    private final @Nullable CellEvaluation evaluation;
 
     /** Whether one node could run the user's statement, were all of its rows to belong there. */
     private final boolean verbatim;
@@ -53,19 +53,19 @@ final class ValuesInsert implements WritePlan {
     ValuesInsert(BoundWrite bound, Write.Insert insert, ValuesGrid grid) {
         this.foldable = isFoldable(bound, insert);
         this.grid = grid;
-        this.form = grid.form();
+        this.template = grid.template();
         this.router = bound.router();
         this.evaluation = grid.evaluation();
         this.verbatim = evaluation == null && grid.isVerbatim();
-        if (grid.size() > 1 || !form.isVerbatim()) {
+        if (grid.size() > 1 || !template.isVerbatim()) {
             this.single = null;
         } else if (evaluation == null) {
             this.single = bound.source();
         } else {
             int known = bound.source().parameterCount();
             boolean simple =
-                    !evaluation.demands().planner() && !evaluation.demands().clock();
-            this.single = simple ? Source.canonical(form.sql("VALUES " + grid.rowWithParameters(known + 1))) : null;
+                    !evaluation.needs().planner() && !evaluation.needs().clock();
+            this.single = simple ? Source.canonical(template.sql("VALUES " + grid.rowWithParameters(known + 1))) : null;
         }
     }
 
@@ -88,7 +88,7 @@ final class ValuesInsert implements WritePlan {
                 && table.foreignKeys().stream().noneMatch(key -> key.parent() == table.oid())
                 && Walk.all(values, Expr.class).stream()
                         .noneMatch(expr -> expr instanceof Expr.Subquery
-                                || Demands.routine(bound.map(), expr)
+                                || ExpressionNeeds.routine(bound.map(), expr)
                                         .filter(routine -> !routine.builtIn())
                                         .isPresent());
     }
@@ -118,21 +118,21 @@ final class ValuesInsert implements WritePlan {
 
     @Override
     public Optional<Shortcut> shortcut(WriteContext context) {
-        Constant key = verbatim && grid.size() == 1 ? grid.key(0) : null;
+        ConstantValue key = verbatim && grid.size() == 1 ? grid.key(0) : null;
         return Optional.ofNullable(key).map(known -> new Shortcut(known.source(), router::bucket, Access.WRITE));
     }
 
     @Override
     public Optional<WritePlan> forAnyLiterals() {
-        Constant key = grid.key(0);
+        ConstantValue key = grid.key(0);
         return single == null || evaluation != null || key == null
                 ? Optional.empty()
                 : Pins.value(key.expr(), router.kind(), single)
-                        .map(value -> new LiteralInsert(router, new Constant(key.expr(), value)));
+                        .map(value -> new LiteralInsert(router, new ConstantValue(key.expr(), value)));
     }
 
     /** An INSERT of one row that a node can run as it is, known by its fingerprint so that it need not even be parsed. */
-    private record LiteralInsert(KeyRouter router, Constant key) implements WritePlan {
+    private record LiteralInsert(KeyRouter router, ConstantValue key) implements WritePlan {
         @Override
         public Result run(WriteContext context) throws SQLException {
             Node owner = owner(context);
@@ -182,7 +182,7 @@ final class ValuesInsert implements WritePlan {
         List<@Nullable Dispatch> all = new ArrayList<>(entries.size());
         for (int i = 0; i < entries.size(); i++) {
             Request entry = entries.get(i);
-            Constant key = grid.key(0);
+            ConstantValue key = grid.key(0);
             Node node = key == null ? null : router.owner(context.map(), key.value(context.with(entry)));
             if (node == null) {
                 node = owners(context.with(entry), evaluation == null ? values : values.subList(i, i + 1))
@@ -206,13 +206,13 @@ final class ValuesInsert implements WritePlan {
         List<String> rows = IntStream.range(0, grid.size())
                 .mapToObj(row -> grid.row(row, i -> Quote.literal(values.get(row)[i])))
                 .toList();
-        return form.send(
+        return template.send(
                 context,
                 rows,
                 owners,
                 grid.pinsClock(),
-                share -> context.rewritten(form.sql(
-                        form.columns().size() == 0 ? "DEFAULT VALUES" : "VALUES " + String.join(", ", share))));
+                share -> context.rewritten(template.sql(
+                        template.columns().size() == 0 ? "DEFAULT VALUES" : "VALUES " + String.join(", ", share))));
     }
 
     /** The node of each row. Only PostgreSQL may say that 103.6 becomes 104, so home hashes constants like that one. */
@@ -221,7 +221,7 @@ final class ValuesInsert implements WritePlan {
         int[] buckets = new int[grid.size()];
         Map<Integer, String> unknown = new LinkedHashMap<>();
         for (int row = 0; row < buckets.length; row++) {
-            Constant constant = grid.key(row);
+            ConstantValue constant = grid.key(row);
             String evaluated = constant == null ? values.get(row)[grid.evaluatedKey()] : null;
             buckets[row] = router.bucket(constant == null ? evaluated : constant.value(context));
             if (buckets[row] == KeyKind.UNKNOWN) {

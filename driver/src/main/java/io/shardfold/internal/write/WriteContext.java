@@ -97,7 +97,7 @@ public record WriteContext(Session session, Queries queries, Request request) {
                 access,
                 (node, connection) ->
                         queries.send(connection, unstreamed(Objects.requireNonNull(statements.get(node)))));
-        return Results.interleaved(
+        return InterleavedResults.interleaved(
                 results, owners.stream().mapToInt(nodes::indexOf).toArray());
     }
 

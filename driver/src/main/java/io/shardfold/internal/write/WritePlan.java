@@ -32,7 +32,7 @@ interface WritePlan {
 
     /** Runs an INSERT or MERGE whose new rows the query planner has found not to belong where they are made. */
     default Result reroute(WriteContext context) throws SQLException {
-        throw new Refused(
+        throw new RefusedWrite(
                         "the rows that this statement adds cannot be routed through its view",
                         "Write to the view's tables.")
                 .error(context);

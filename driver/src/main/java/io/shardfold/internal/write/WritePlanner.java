@@ -5,12 +5,8 @@ import io.shardfold.internal.metadata.Column;
 import io.shardfold.internal.metadata.NameScope;
 import io.shardfold.internal.metadata.Relation;
 import io.shardfold.internal.metadata.ShardMap;
-import io.shardfold.internal.plan.Target;
 import io.shardfold.internal.sql.Source;
-import io.shardfold.internal.sql.Splice;
-import io.shardfold.internal.sql.tree.Expr;
 import io.shardfold.internal.sql.tree.Write;
-import io.shardfold.internal.sql.SqlText;
 import java.sql.SQLException;
 import java.util.Optional;
 import java.util.Set;
@@ -26,7 +22,7 @@ final class WritePlanner {
             write = (Write) source.tree();
         } catch (SQLException unreadable) {
             // The query planner sends it to home if it needs no node, and otherwise says what is wrong with it.
-            return new Writes.Prepared(Delegated.AS_WRITTEN, Effects.Need.COPIES, false);
+            return new Writes.Prepared(InPlaceWrite.AS_WRITTEN, Effects.Need.COPIES, false);
         }
         Effects effects = Effects.of(map);
         Effects.Need calls = effects.ofCalls(source);
@@ -35,7 +31,7 @@ final class WritePlanner {
             Optional<Relation> named = map.resolve(write.target().name(), scope);
             Effects.Need need = named.isEmpty() ? calls : calls.and(effects.ofWrite(named.get(), !onlyAdds(write)));
             return new Writes.Prepared(
-                    Delegated.AS_WRITTEN,
+                    InPlaceWrite.AS_WRITTEN,
                     need,
                     named.filter(WritePlanner::isSharded).isPresent());
         }
@@ -47,7 +43,7 @@ final class WritePlanner {
             return new Writes.Prepared(new HomeViewWrite(bound), need, false);
         }
         boolean sharded = isSharded(bound.base());
-        return new Writes.Prepared(sharded ? plan(bound) : Delegated.AS_WRITTEN, need, sharded);
+        return new Writes.Prepared(sharded ? plan(bound) : InPlaceWrite.AS_WRITTEN, need, sharded);
     }
 
     private static boolean isSharded(Relation relation) {
@@ -60,7 +56,7 @@ final class WritePlanner {
                         || insert.onConflict().assignments().isEmpty());
     }
 
-    /** {@link RowUpdate} answers for a key that changes, so that one which does not costs nothing. */
+    /** {@link LockThenWrite} answers for a key that changes, so that one which does not costs nothing. */
     private static Set<String> assignedApartFromKey(BoundWrite bound) {
         return bound.write().assignedColumns().stream()
                 .flatMap(name -> bound.baseColumn(name).stream())
@@ -73,14 +69,14 @@ final class WritePlanner {
         Write write = bound.write();
         if (write instanceof Write.Insert insert) {
             return bound.routedBy().isPresent()
-                    ? InsertPlanner.plan(bound, Conflicts.of(bound, insert))
-                    : new Refused(
+                    ? InsertPlanner.plan(bound, CrossNodeUpsert.of(bound, insert))
+                    : new RefusedWrite(
                             "the INSTEAD OF trigger or rule of view %s runs on one node, but no column of the view is a shard key"
                                     .formatted(bound.base().name()),
                             "Add the shard key to the view, or insert into its tables.");
         }
         if (!bound.isShardedTable()) {
-            return Delegated.AS_WRITTEN;
+            return InPlaceWrite.AS_WRITTEN;
         }
         return write instanceof Write.Merge ? new MergePlan(bound) : UpdatePlanner.plan(bound);
     }

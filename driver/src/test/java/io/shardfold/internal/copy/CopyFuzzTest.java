@@ -71,13 +71,13 @@ class CopyFuzzTest {
 
     private static List<String> keys(CopyStatement statement, byte[] input, int bytesAtATime) {
         ByteReader in = new ByteReader(new Pieces(ByteBuffer.wrap(input), bytesAtATime), 1 << 20);
-        Format format =
+        CopyFormat format =
                 statement.isBinary() ? new BinaryFormat(in, "t", 2) : new LineFormat(statement, in, "t", "k", 15);
         List<String> keys = new ArrayList<>();
         try {
             format.header();
-            for (Format.InputRow row = format.next(); row != null; row = format.next()) {
-                format.write(new byte[0], 0, row, new Bytes());
+            for (CopyFormat.InputRow row = format.next(); row != null; row = format.next()) {
+                format.write(new byte[0], 0, row, new ByteBuilder());
                 for (KeyKind kind : KeyKind.values()) {
                     keys.add(row.line() + ":" + format.key(row, 1, kind));
                 }
