@@ -6,12 +6,12 @@ import io.shardfold.internal.core.Errors;
 import io.shardfold.internal.core.Result;
 import io.shardfold.internal.core.ResultOptions;
 import io.shardfold.internal.core.SqlWork;
-import io.shardfold.internal.exec.Draws;
-import io.shardfold.internal.exec.HomeDefaults;
+import io.shardfold.internal.exec.ClockDefaults;
 import io.shardfold.internal.exec.Queries;
 import io.shardfold.internal.exec.Request;
+import io.shardfold.internal.exec.SequenceDraws;
+import io.shardfold.internal.exec.SizeFunctions;
 import io.shardfold.internal.exec.Statements;
-import io.shardfold.internal.exec.WholeSizes;
 import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.metadata.Quote;
 import io.shardfold.internal.metadata.Relation;
@@ -141,7 +141,7 @@ public final class Copy extends CopyManager {
             return new StagedLoad(session, runner, statement, target).run(input);
         }
         if (target != null && session.clock().timeFor(session.use(Node.HOME, Access.WRITE)) != null) {
-            HomeDefaults.requireNone(target, statement.columnsOf(target));
+            ClockDefaults.requireNone(target, statement.columnsOf(target));
         }
         return Capture.around(session, () -> input.sendTo(session.use(Node.HOME, Access.WRITE), statement.sql()));
     }
@@ -151,14 +151,14 @@ public final class Copy extends CopyManager {
         Source whole = Source.canonical(statement.sql());
         boolean rewritten = statement.table().isEmpty()
                 && !session.map().nodes().isEmpty()
-                && (queries.time().announce(whole).inText() || WholeSizes.mayBeIn(session.map(), whole));
+                && (queries.time().announce(whole).inText() || SizeFunctions.mayBeIn(session.map(), whole));
         Optional<List<Node>> servers = rewritten ? Optional.empty() : verbatimOn(session, queries, statement);
         if (servers.isPresent()) {
             if (!servers.get().equals(HOME)) {
                 return export.from(servers.get());
             }
             long count = Capture.around(session, () -> export.from(HOME));
-            Draws.of(session, Source.canonical(statement.sql())).makeDurable();
+            SequenceDraws.of(session, Source.canonical(statement.sql())).makeDurable();
             return count;
         }
         if (statement.table().isEmpty()) {

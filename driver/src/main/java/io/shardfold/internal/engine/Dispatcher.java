@@ -9,14 +9,14 @@ import io.shardfold.internal.copy.Copy;
 import io.shardfold.internal.core.Result;
 import io.shardfold.internal.core.SqlWork;
 import io.shardfold.internal.ddl.Ddl;
-import io.shardfold.internal.exec.Draws;
 import io.shardfold.internal.exec.Queries;
 import io.shardfold.internal.exec.RecentStatements;
 import io.shardfold.internal.exec.Request;
+import io.shardfold.internal.exec.SequenceDraws;
 import io.shardfold.internal.exec.Shortcut;
 import io.shardfold.internal.exec.Shortcuts;
+import io.shardfold.internal.exec.SizeFunctions;
 import io.shardfold.internal.exec.Statements;
-import io.shardfold.internal.exec.WholeSizes;
 import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.metadata.Relation;
 import io.shardfold.internal.metadata.ShardMap;
@@ -113,14 +113,14 @@ final class Dispatcher implements Queries.Writer {
 
     /** Prepares a statement for what each server would answer for itself: the time, and the size of a table. */
     private Request forOneCluster(Request request) throws SQLException {
-        return request.with(
-                WholeSizes.in(session, queries.time().announce(request.source()).source()));
+        return request.with(SizeFunctions.in(
+                session, queries.time().announce(request.source()).source()));
     }
 
     /** Only a statement that needs nothing beside its plan has one. */
     private Optional<Shortcut> shortcut(Request request) throws SQLException {
         Source source = request.source();
-        if (WholeSizes.mayBeIn(session.map(), source)) {
+        if (SizeFunctions.mayBeIn(session.map(), source)) {
             return Optional.empty();
         }
         if (source.kind().isWrite()) {
@@ -204,7 +204,7 @@ final class Dispatcher implements Queries.Writer {
             }
             Ddl.refuseUnwatched(session.map(), request.source());
         }
-        Draws draws = Draws.ofWriteOnHome(session, source);
+        SequenceDraws draws = SequenceDraws.ofWriteOnHome(session, source);
         Result result;
         try {
             boolean joinView = !known && joinViews.handles(source);
@@ -249,7 +249,7 @@ final class Dispatcher implements Queries.Writer {
             entries.add(map.nodes().isEmpty() ? entry : forOneCluster(entry));
         }
         Source first = entries.get(0).source();
-        Draws draws = Draws.ofWriteOnHome(session, first);
+        SequenceDraws draws = SequenceDraws.ofWriteOnHome(session, first);
         BatchResult result = queries.onBehalfOf(first, () -> new Batch(writes, entries, returnKeys).run());
         if (session.nodesReached() == 0) {
             draws.makeDurable();
@@ -263,7 +263,7 @@ final class Dispatcher implements Queries.Writer {
             return run(executed.get());
         }
         Request own = queries.time().forHome(Cursors.onHome(queries, request));
-        Result result = Draws.of(session, own.source())
+        Result result = SequenceDraws.of(session, own.source())
                 .around(() -> ConstraintDdl.run(
                         session, own.source(), plain -> Ddl.run(session, own.with(plain), this::run)));
         session.settingsMayHaveChanged(request.source(), request.parameters());

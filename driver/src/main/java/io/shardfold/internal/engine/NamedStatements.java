@@ -2,8 +2,8 @@ package io.shardfold.internal.engine;
 
 import io.shardfold.internal.core.Errors;
 import io.shardfold.internal.core.Parameter;
-import io.shardfold.internal.exec.Draws;
 import io.shardfold.internal.exec.Request;
+import io.shardfold.internal.exec.SequenceDraws;
 import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.metadata.Rows;
 import io.shardfold.internal.sql.NodeSql;
@@ -89,7 +89,7 @@ final class NamedStatements {
             for (int column = 1; column <= arguments.size(); column++) {
                 values.add(new Parameter.Untyped(row.getString(column)));
             }
-            Draws.of(session, Source.canonical(select.toString())).makeDurable();
+            SequenceDraws.of(session, Source.canonical(select.toString())).makeDurable();
             return values;
         } catch (SQLException e) {
             throw Errors.withoutPosition(e);

@@ -3,7 +3,7 @@ package io.shardfold.internal.engine;
 import io.shardfold.internal.admin.Admin;
 import io.shardfold.internal.constraints.ConstraintChecks;
 import io.shardfold.internal.sql.Source;
-import io.shardfold.internal.sql.parse.Depth;
+import io.shardfold.internal.sql.parse.NestingDepth;
 import java.util.ArrayList;
 import java.util.List;
 
@@ -29,7 +29,7 @@ public record Script(List<Step> steps, int parameterCount, boolean returnsKeys) 
                     source,
                     hasCall && Admin.handles(source),
                     hasCall && ConstraintChecks.isCalledIn(source),
-                    Depth.isGreat(source.tokens()));
+                    NestingDepth.isGreat(source.tokens()));
         }
     }
 

@@ -62,7 +62,9 @@ final class Execution {
             Access access = home.writes() ? Access.WRITE : Access.READ;
             SqlWork<Result> step =
                     () -> step(plan, Node.HOME, session.use(Node.HOME, access), requestFor(home.sql(), request), last);
-            return home.writes() ? step.run() : Draws.of(session, home.sql()).query(request, step);
+            return home.writes()
+                    ? step.run()
+                    : SequenceDraws.of(session, home.sql()).query(request, step);
         }
         if (plan instanceof Plan.Fanout fanout) {
             return fanout.merge() == null

@@ -119,7 +119,7 @@ public final class SharedTime {
 
     private Source pinned(boolean onHome, Source source, int parameter, String time) throws SQLException {
         boolean planned = source.kind() == Source.Kind.QUERY || source.kind().isWrite();
-        String sql = onHome && planned ? HomeDefaults.spelledOut(map, scope, source) : source.canonical();
+        String sql = onHome && planned ? ClockDefaults.spelledOut(map, scope, source) : source.canonical();
         ClockCalls calls = OneClock.calls(map, planned && source.prepared() ? "$" + parameter : Quote.literal(time));
         return source.withText(source.blockCode().isEmpty() ? calls.inCode(sql) : calls.inBody(sql));
     }

@@ -78,7 +78,7 @@ final class TimeLiterals {
     private String replaceAll(ShardMap map, NameScope scope, Tree tree) {
         Walk.all(tree, Expr.Cast.class).forEach(cast -> replace(cast.span(), cast.operand(), cast.type()));
         for (Write write : Walk.all(tree, Write.class)) {
-            map.resolve(write.target().name(), scope).ifPresent(table -> NewValues.of(write, table)
+            map.resolve(write.target().name(), scope).ifPresent(table -> AssignedValues.of(write, table)
                     .forEach(given -> replace(
                             given.value().span(), given.value(), given.column().plainType())));
         }

@@ -16,7 +16,7 @@ import io.shardfold.internal.plan.bind.Range;
 import io.shardfold.internal.plan.bind.Var;
 import io.shardfold.internal.plan.keys.KeyFlow;
 import io.shardfold.internal.plan.keys.Pins;
-import io.shardfold.internal.sql.BodyScan;
+import io.shardfold.internal.sql.RoutineStatements;
 import io.shardfold.internal.sql.Source;
 import io.shardfold.internal.sql.Splice;
 import io.shardfold.internal.sql.lex.Token;
@@ -121,7 +121,7 @@ public final class KeyedRoutines {
         }
         try {
             require(!usesShardedRows(Source.canonical(body.defaults())), "uses a sharded table for a default");
-            BodyScan scan = BodyScan.of(body.text(), this::hasOutputs);
+            RoutineStatements scan = RoutineStatements.of(body.text(), this::hasOutputs);
             require(
                     key == null
                             || !(scan.assigns("$" + key.number())

@@ -47,7 +47,7 @@ final class JoinShape {
         }
     }
 
-    /** Draws the conclusions, once all equalities have been noted. */
+    /** SequenceDraws the conclusions, once all equalities have been noted. */
     JoinShape complete(List<Member> all) {
         members = List.copyOf(all);
         sharded = members.stream().filter(Member::isSharded).toList();

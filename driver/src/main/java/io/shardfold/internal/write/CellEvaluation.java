@@ -1,8 +1,8 @@
 package io.shardfold.internal.write;
 
 import io.shardfold.internal.core.Parameter;
-import io.shardfold.internal.exec.Draws;
 import io.shardfold.internal.exec.Request;
+import io.shardfold.internal.exec.SequenceDraws;
 import io.shardfold.internal.sql.Source;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -60,7 +60,7 @@ final class CellEvaluation {
 
     /** What the query draws from sequences is made durable, by a report that comes as its last column. */
     private static List<@Nullable String[]> drawFromHome(WriteContext context, Request query) throws SQLException {
-        Draws draws = Draws.of(context.session(), query.source());
+        SequenceDraws draws = SequenceDraws.of(context.session(), query.source());
         if (!draws.any()) {
             return context.askHome(query);
         }

@@ -6,8 +6,8 @@ import io.shardfold.internal.core.Parameter;
 import io.shardfold.internal.core.Result;
 import io.shardfold.internal.core.ResultOptions;
 import io.shardfold.internal.core.SqlWork;
-import io.shardfold.internal.exec.Draws;
 import io.shardfold.internal.exec.Request;
+import io.shardfold.internal.exec.SequenceDraws;
 import io.shardfold.internal.exec.Statements;
 import io.shardfold.internal.exec.TextRows;
 import io.shardfold.internal.metadata.Column;
@@ -110,8 +110,8 @@ public final class ColumnDefaults {
         Connection home =
                 needs.planner() || needs.hiddenClock() ? session.use(Node.HOME, Access.READ) : session.describer();
         Effects.Need need = Effects.of(session.map()).ofCalls(source);
-        SqlWork<Result> query =
-                () -> Draws.of(session, source).around(() -> Statements.execute(home, request, session.notices()));
+        SqlWork<Result> query = () ->
+                SequenceDraws.of(session, source).around(() -> Statements.execute(home, request, session.notices()));
         return TextRows.readAll(Capture.around(session, need, query), session);
     }
 

@@ -118,10 +118,10 @@ public final class Catalog {
     }
 
     private static void migrate(Connection server, int nodeId, Optional<UUID> cluster) throws SQLException {
-        Enclosure enclosure = Enclosure.of(server);
+        TransactionOrSavepoint scope = TransactionOrSavepoint.of(server);
         try (Statement statement = server.createStatement()) {
             statement.setEscapeProcessing(false);
-            statement.execute(enclosure.begin());
+            statement.execute(scope.begin());
             try {
                 String searchPath = value(server, "SHOW search_path");
                 String role = value(server, "SHOW role");
@@ -132,9 +132,9 @@ public final class Catalog {
                         "SELECT set_config('role', ?, true), set_config('search_path', ?, true)",
                         role,
                         searchPath);
-                statement.execute(enclosure.keep());
+                statement.execute(scope.keep());
             } catch (SQLException e) {
-                throw enclosure.abandon(server, e);
+                throw scope.abandon(server, e);
             }
         }
     }

@@ -72,17 +72,17 @@ public final class MapLoader {
                     "the Shardfold catalog has gone back to format " + format,
                     "Open a new connection, which upgrades it.");
         }
-        Enclosure enclosure = Enclosure.of(home);
+        TransactionOrSavepoint scope = TransactionOrSavepoint.of(home);
         int vanishings = 0;
         while (true) {
             try {
-                Optional<ShardMap> map = attempt(home, enclosure);
+                Optional<ShardMap> map = attempt(home, scope);
                 if (map.isPresent()) {
                     return map.get();
                 }
             } catch (SQLException e) {
                 String state = String.valueOf(e.getSQLState());
-                boolean gaveWay = state.equals(LOCK_NOT_AVAILABLE) && enclosure.isOwnTransaction();
+                boolean gaveWay = state.equals(LOCK_NOT_AVAILABLE) && scope.isOwnTransaction();
                 if (!gaveWay && !(VANISHED.contains(state) && ++vanishings < MOST_VANISHINGS)) {
                     throw e;
                 }
@@ -94,15 +94,15 @@ public final class MapLoader {
      * Each query has its own snapshot, and the functions that print SQL use none. But a change commits together with
      * a new version, so if the version is the same before and after, all of them saw the same cluster.
      */
-    private static Optional<ShardMap> attempt(Connection home, Enclosure enclosure) throws SQLException {
-        String settings = enclosure.isOwnTransaction() ? SETTINGS + GIVE_WAY : SETTINGS;
+    private static Optional<ShardMap> attempt(Connection home, TransactionOrSavepoint scope) throws SQLException {
+        String settings = scope.isOwnTransaction() ? SETTINGS + GIVE_WAY : SETTINGS;
         try (PreparedStatement statement =
-                home.prepareStatement(String.join(";", enclosure.begin(), settings, QUERIES, enclosure.undo()))) {
+                home.prepareStatement(String.join(";", scope.begin(), settings, QUERIES, scope.undo()))) {
             statement.setFetchSize(0);
             try {
                 statement.execute();
             } catch (SQLException e) {
-                throw enclosure.abandon(home, e);
+                throw scope.abandon(home, e);
             }
             next(statement, row -> "settings");
             Header header = next(statement, Header::read).get(0);

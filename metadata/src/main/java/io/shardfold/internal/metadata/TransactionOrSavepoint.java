@@ -7,15 +7,15 @@ import org.postgresql.core.BaseConnection;
 import org.postgresql.core.TransactionState;
 
 /** The SQL that brackets our own work on a borrowed connection: a savepoint if a transaction is open, else a new one. */
-record Enclosure(String begin, String keep, String undo) {
-    private static final Enclosure TRANSACTION =
-            new Enclosure("BEGIN ISOLATION LEVEL READ COMMITTED", "COMMIT", "ROLLBACK");
-    private static final Enclosure SAVEPOINT = new Enclosure(
+record TransactionOrSavepoint(String begin, String keep, String undo) {
+    private static final TransactionOrSavepoint TRANSACTION =
+            new TransactionOrSavepoint("BEGIN ISOLATION LEVEL READ COMMITTED", "COMMIT", "ROLLBACK");
+    private static final TransactionOrSavepoint SAVEPOINT = new TransactionOrSavepoint(
             "SAVEPOINT shardfold_catalog",
             "RELEASE shardfold_catalog",
             "ROLLBACK TO shardfold_catalog; RELEASE shardfold_catalog");
 
-    static Enclosure of(Connection connection) throws SQLException {
+    static TransactionOrSavepoint of(Connection connection) throws SQLException {
         boolean idle = connection.unwrap(BaseConnection.class).getTransactionState() == TransactionState.IDLE;
         return idle && connection.getAutoCommit() ? TRANSACTION : SAVEPOINT;
     }

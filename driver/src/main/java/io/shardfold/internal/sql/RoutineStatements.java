@@ -14,7 +14,7 @@ import java.util.function.Predicate;
  * Finds the SQL in the body of a SQL or PL/pgSQL routine, and the variables that it sets. It leaves out control flow and
  * nothing else, so what it does not know comes out as a statement that will not parse.
  */
-public final class BodyScan {
+public final class RoutineStatements {
     private static final Set<String> AFTER_A_TARGET = Set.of(":=", "=", "[", ".");
 
     private final String text;
@@ -25,15 +25,15 @@ public final class BodyScan {
     private boolean declaring;
     private boolean handlesErrors;
 
-    private BodyScan(String text, Predicate<String> hasOutputs) {
+    private RoutineStatements(String text, Predicate<String> hasOutputs) {
         this.text = text;
         this.in = new TokenCursor(text, Lexer.lex(text));
         this.hasOutputs = hasOutputs;
     }
 
     /** {@code hasOutputs} tells whether a procedure of some name can set the variables that it is called with. */
-    public static BodyScan of(String text, Predicate<String> hasOutputs) throws SQLException {
-        BodyScan scan = new BodyScan(text, hasOutputs);
+    public static RoutineStatements of(String text, Predicate<String> hasOutputs) throws SQLException {
+        RoutineStatements scan = new RoutineStatements(text, hasOutputs);
         while (!scan.in.atEnd()) {
             scan.step();
         }

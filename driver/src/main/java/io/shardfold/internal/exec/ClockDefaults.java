@@ -20,11 +20,11 @@ import java.util.List;
 import java.util.stream.Collectors;
 
 /** Spells out the defaults that read the clock, in a write on home whose transaction has its time from a node. */
-public final class HomeDefaults {
+public final class ClockDefaults {
     private final Relation table;
     private final Splice text;
 
-    private HomeDefaults(Relation table, Splice text) {
+    private ClockDefaults(Relation table, Splice text) {
         this.table = table;
         this.text = text;
     }
@@ -38,7 +38,7 @@ public final class HomeDefaults {
         for (Write write : Walk.all(source.tree(), Write.class)) {
             Relation table = map.resolve(write.target().name(), scope).orElse(null);
             if (table != null) {
-                new HomeDefaults(table, text).spellOut(write);
+                new ClockDefaults(table, text).spellOut(write);
             }
         }
         return text.text();
@@ -56,7 +56,7 @@ public final class HomeDefaults {
     }
 
     private void spellOut(Write write) throws SQLException {
-        for (NewValues.Given given : NewValues.of(write, table)) {
+        for (AssignedValues.Given given : AssignedValues.of(write, table)) {
             if (given.value() instanceof Expr.Default && readsClock(given.column())) {
                 text.replace(given.value().span(), value(given.column()));
             }
@@ -73,7 +73,7 @@ public final class HomeDefaults {
     }
 
     private void widen(Write.Insert insert) throws SQLException {
-        List<List<Expr>> rows = NewValues.rows(insert);
+        List<List<Expr>> rows = AssignedValues.rows(insert);
         Query source = insert.source();
         List<String> given =
                 given(insert.columns(), rows.isEmpty() ? 0 : rows.get(0).size());
@@ -133,7 +133,7 @@ public final class HomeDefaults {
     }
 
     private static String values(List<Column> columns) {
-        return columns.stream().map(HomeDefaults::value).collect(Collectors.joining(", "));
+        return columns.stream().map(ClockDefaults::value).collect(Collectors.joining(", "));
     }
 
     private static String value(Column column) {

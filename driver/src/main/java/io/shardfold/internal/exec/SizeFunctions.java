@@ -28,7 +28,7 @@ import org.jspecify.annotations.Nullable;
  * Makes {@code pg_relation_size} and its like describe whole tables, where home would measure their empty shells. The
  * nodes are measured first, and each call gets their sums, since only home knows what its argument will be.
  */
-public final class WholeSizes {
+public final class SizeFunctions {
     private static final String DATABASE = "pg_database_size";
 
     /**
@@ -43,7 +43,7 @@ public final class WholeSizes {
 
     private record Size(String measure, long oid, long bytes) {}
 
-    private WholeSizes() {}
+    private SizeFunctions() {}
 
     /** Whether a statement may measure anything, itself or through stored code. */
     public static boolean mayBeIn(ShardMap map, Source source) {
@@ -118,11 +118,12 @@ public final class WholeSizes {
         boolean database = ofRelations.size() < calls.size();
         Object wanted = ofRelations.stream().map(Call::argument).toArray(String[]::new);
         Connection home = session.use(Node.HOME, Access.READ);
-        String shells = Rows.one(home, SqlFile.read(WholeSizes.class, "shells.sql"), row -> row.getString(1), wanted);
+        String shells =
+                Rows.one(home, SqlFile.read(SizeFunctions.class, "shells.sql"), row -> row.getString(1), wanted);
         if (shells.equals("[]") && !database) {
             return List.of();
         }
-        String sql = SqlFile.read(WholeSizes.class, "sizes.sql");
+        String sql = SqlFile.read(SizeFunctions.class, "sizes.sql");
         return session
                 .onEach(
                         session.map().nodes(),

@@ -7,14 +7,14 @@ import java.util.List;
 import java.util.Set;
 
 /** Tells from its tokens alone whether code that recurses over a statement may need more than a usual stack. */
-public final class Depth {
+public final class NestingDepth {
     private static final int SHALLOW = 100;
 
     /** What adds a level without a bracket. A chain of other operators is kept flat. */
     private static final Set<String> LINKS =
             Set.of("case", "not", "is", "collate", "at", "::", "+", "-", "join", "union", "intersect", "except");
 
-    private Depth() {}
+    private NestingDepth() {}
 
     /** A bracket or a link counts until the bracket around it closes. */
     public static boolean isGreat(List<Token> tokens) {

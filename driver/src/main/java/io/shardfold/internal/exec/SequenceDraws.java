@@ -27,7 +27,7 @@ import org.postgresql.core.TransactionState;
  * The sequences that a statement on home may draw from, judged from its words. What it draws may end up on a node, by
  * way of the driver or of the application, and so is not handed on until home cannot give it again after a crash.
  */
-public final class Draws {
+public final class SequenceDraws {
     private final Session session;
     private final Source source;
     private final Set<String> named = new TreeSet<>();
@@ -37,13 +37,13 @@ public final class Draws {
 
     private boolean setsBack;
 
-    private Draws(Session session, Source source) {
+    private SequenceDraws(Session session, Source source) {
         this.session = session;
         this.source = source;
     }
 
-    public static Draws of(Session session, Source source) throws SQLException {
-        Draws draws = new Draws(session, source);
+    public static SequenceDraws of(Session session, Source source) throws SQLException {
+        SequenceDraws draws = new SequenceDraws(session, source);
         ShardMap map = session.map();
         if (!map.nodes().isEmpty()) {
             draws.unnamed = source.cursor().at("do");
@@ -56,8 +56,8 @@ public final class Draws {
      * The commit of a write on home makes its values durable. So they count only if the application gets them before
      * that, or if they may be kept in a temporary table, which is not logged.
      */
-    public static Draws ofWriteOnHome(Session session, Source write) throws SQLException {
-        Draws draws = new Draws(session, write);
+    public static SequenceDraws ofWriteOnHome(Session session, Source write) throws SQLException {
+        SequenceDraws draws = new SequenceDraws(session, write);
         ShardMap map = session.map();
         if (map.nodes().isEmpty()) {
             return draws;
@@ -85,7 +85,9 @@ public final class Draws {
                 named.add(tokens.get(i + 2).value());
             } else if (token.isName() || token.kind() == Token.Kind.OPERATOR) {
                 setsBack |= token.is("setval");
-                unnamed |= map.routine(token.value()).filter(Draws::mayDraw).isPresent();
+                unnamed |= map.routine(token.value())
+                        .filter(SequenceDraws::mayDraw)
+                        .isPresent();
                 for (Relation relation : map.named(token.value())) {
                     Relation.View view = relation.view();
                     if (view != null && seenViews.add(relation.oid())) {

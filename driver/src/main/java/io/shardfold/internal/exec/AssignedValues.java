@@ -9,18 +9,18 @@ import java.util.ArrayList;
 import java.util.List;
 
 /** The expressions that a write assigns to whole columns of its table. */
-final class NewValues {
+final class AssignedValues {
     record Given(Column column, Expr value) {}
 
     private final Relation table;
     private final List<Given> found = new ArrayList<>();
 
-    private NewValues(Relation table) {
+    private AssignedValues(Relation table) {
         this.table = table;
     }
 
     static List<Given> of(Write write, Relation table) {
-        NewValues values = new NewValues(table);
+        AssignedValues values = new AssignedValues(table);
         if (write instanceof Write.Insert insert) {
             rows(insert).forEach(row -> values.pair(insert.columns(), row));
             if (insert.onConflict() != null) {
@@ -46,7 +46,7 @@ final class NewValues {
         List<Expr> items = body instanceof Query.Select select
                 ? select.items().stream().map(Query.Item::expr).toList()
                 : List.of();
-        return items.isEmpty() || items.stream().anyMatch(NewValues::isStar) ? List.of() : List.of(items);
+        return items.isEmpty() || items.stream().anyMatch(AssignedValues::isStar) ? List.of() : List.of(items);
     }
 
     private static boolean isStar(Expr item) {
