@@ -2,6 +2,8 @@ package io.shardfold.query;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.shardfold.ResultTypes;
+import io.shardfold.harness.Jdbc;
 import io.shardfold.harness.Oracle;
 import io.shardfold.harness.Outcome;
 import io.shardfold.harness.TestCluster;
@@ -48,6 +50,13 @@ class RandomQueriesTest {
                     Outcome.of(sharded, sql)
                             .differenceFrom(right)
                             .ifPresent(difference -> wrong.add(sql + "\n" + difference));
+                }
+                if (wrong.isEmpty()) {
+                    String last = ResultTypes.lastStep(Jdbc.rows(oracle.sharded(), "EXPLAIN " + sql))
+                            .orElseThrow();
+                    assertThat(ResultTypes.of(oracle.plain(), last))
+                            .as(sql)
+                            .isEqualTo(ResultTypes.of(oracle.plain(), sql));
                 }
             }
             wrong.sort(Comparator.comparingInt(String::length));

@@ -9,7 +9,6 @@ import io.shardfold.internal.metadata.Rows;
 import io.shardfold.internal.plan.Advisor;
 import io.shardfold.internal.plan.ColumnType;
 import io.shardfold.internal.sql.Source;
-import io.shardfold.internal.tx.Access;
 import io.shardfold.internal.tx.Session;
 import java.sql.Connection;
 import java.sql.PreparedStatement;
@@ -55,8 +54,7 @@ final class Describer implements Advisor {
             JOIN pg_catalog.pg_type t ON t.oid = c.type
             ORDER BY c.position""";
 
-    private static final Pattern ESTIMATES =
-            Pattern.compile("\\.\\.(?<cost>[\\d.]+) rows=(?<rows>\\d+) width=\\d+\\)$");
+    private static final Pattern ESTIMATED_ROWS = Pattern.compile(" rows=(\\d+) width=\\d+\\)$");
 
     private final Session session;
     private final List<Parameter> parameters;
@@ -146,22 +144,13 @@ final class Describer implements Advisor {
 
     @Override
     public long rows(Source query) throws SQLException {
-        return Long.parseLong(estimate(session.describer(), query, "rows"));
-    }
 
-    @Override
-    public double costOnNode(Source query) throws SQLException {
-        Connection node = session.use(session.map().nodesWithRows().get(0), Access.READ);
-        return Double.parseDouble(estimate(node, query, "cost"));
-    }
-
-    private String estimate(Connection server, Source query, String figure) throws SQLException {
         Request explain = request(Source.canonical("EXPLAIN " + query.canonical()));
-        try (Result plan =
-                Statements.execute(server, explain.with(explain.options().withMaxRows(1)), new Notices())) {
+        try (Result plan = Statements.execute(
+                session.describer(), explain.with(explain.options().withMaxRows(1)), new Notices())) {
             ResultSet top = plan.parts().get(0);
-            Matcher figures = ESTIMATES.matcher(top.next() ? top.getString(1) : "");
-            return figures.find() ? figures.group(figure) : "0";
+            Matcher figures = ESTIMATED_ROWS.matcher(top.next() ? top.getString(1) : "");
+            return figures.find() ? Long.parseLong(figures.group(1)) : 0;
         }
     }
 

@@ -67,9 +67,7 @@ final class Execution {
                     : SequenceDraws.of(session, home.sql()).query(request, step);
         }
         if (plan instanceof Plan.Fanout fanout) {
-            return fanout.merge() == null
-                    ? fanout(fanout, requestFor(fanout.sql(), request), last)
-                    : merged(fanout, request, last);
+            return fanout(fanout, requestFor(fanout.sql(), request), last);
         }
         if (plan instanceof Plan.Staged staged) {
             Optional<Result> whole = last.equals(queries.execute()) ? fromOneNode(staged, request) : Optional.empty();
@@ -166,22 +164,6 @@ final class Execution {
         return start(general, request, last);
     }
 
-    private Result merged(Plan.Fanout plan, Request request, Step last) throws SQLException {
-        Plan.Fanout form = (Plan.Fanout) formOf(plan, request);
-        long start = System.nanoTime();
-        Result rows = fanout(form, requestFor(form.sql(), request), last);
-        queries.cache().slow.took(plan, System.nanoTime() - start);
-        return rows;
-    }
-
-    private Plan formOf(Plan plan, Request request) throws SQLException {
-        Plan form = queries.cache().formOf(session, request, plan);
-        if (trace != null) {
-            trace.ran(form, plan);
-        }
-        return form;
-    }
-
     private Result fanout(Plan.Fanout plan, Request request, Step last) throws SQLException {
         List<Node> nodes = queries.router().nodes(plan.route(), plan.sql(), request.parameters());
         Access access = plan.writes() ? Access.WRITE : Access.READ;
@@ -251,17 +233,12 @@ final class Execution {
         }
         boolean interleaved = stage.plan().last() instanceof Plan.Routed
                 || (stage.plan().last() instanceof Plan.Fanout fanout && fanout.merge() != null);
-        Plan plan = interleaved ? stage.plan() : formOf(stage.plan(), request);
-        long start = System.nanoTime();
+
         StagedRows rows = new StagedRows(stage.columns(), budget, session.roundsFloats());
         Step reading =
                 (server, connection, step) -> rows.add(server, queries.execute().run(server, connection, step));
-        rows.add(Node.HOME, run(plan, request, interleaved ? queries.execute() : reading));
-        PlanCache cache = queries.cache();
-        if (!interleaved) {
-            cache.slow.took(stage.plan(), System.nanoTime() - start);
-        }
-        cache.history.add(stage, rows.mostFromOneServer() >= FETCH_SIZE, rows.cameFromSeveralServers());
+        rows.add(Node.HOME, run(stage.plan(), request, interleaved ? queries.execute() : reading));
+        queries.cache().history.add(stage, rows.mostFromOneServer() >= FETCH_SIZE, rows.cameFromSeveralServers());
         return rows;
     }
 }

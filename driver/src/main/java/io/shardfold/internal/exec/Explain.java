@@ -158,8 +158,6 @@ final class Explain {
             lines.add(indent + "Run as a statement of its own: " + oneLine(delegated.sql()));
         } else if (plan instanceof Plan.Reroute reroute) {
             lines.add(indent + "Each new row is sent to the node of its key: " + reroute.reason());
-        } else if (plan instanceof Plan.Fanout) {
-            describeStep(trace.replacement(plan).orElse(plan), inner, indent, last);
         } else {
             describeStep(plan, inner, indent, last);
         }
@@ -225,7 +223,7 @@ final class Explain {
     private static Request withBlanks(Request step) {
         int missing = step.source().parameterCount() - step.parameters().size();
         return step.withParameters(
-                step.parameters().size() + 1, Collections.nCopies(Math.max(0, missing), new Parameter.Untyped("?")));
+                step.parameters().size() + 1, Collections.nCopies(Math.max(0, missing), new Parameter.Untyped(null)));
     }
 
     private void addServerPlan(Node server, Request step, String indent) throws SQLException {

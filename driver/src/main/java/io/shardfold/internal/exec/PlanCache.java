@@ -44,7 +44,6 @@ final class PlanCache {
     private final TableSizes sizes = new TableSizes();
 
     final StageHistory history = new StageHistory();
-    final SlowSteps slow = new SlowSteps();
 
     static PlanCache of(ShardMap map) {
         return BY_MAP.get(map, unused -> new PlanCache());
@@ -97,18 +96,6 @@ final class PlanCache {
 
     Plan generalStep(Session session, Request request) throws SQLException {
         return general(session, request, "step", Planner::generalStep);
-    }
-
-    /** The form in which to run a step. One that has proved slow on all nodes is worth asking them about another. */
-    Plan formOf(Session session, Request request, Plan plan) throws SQLException {
-        if (!(plan instanceof Plan.Fanout step && step.route().isAll() && !step.writes() && slow.contains(step))) {
-            return plan;
-        }
-        String purpose = step.merge() == null ? "slow stage" : "slow merge";
-        Plan.Fanout cheapest = (Plan.Fanout)
-                general(session, request.with(step.sql()), purpose, planner -> planner.cheapestForm(step));
-        // It may have been found for another statement's step, which shares only the text.
-        return cheapest.sql().canonical().equals(step.sql().canonical()) ? step : step.sending(cheapest.sql());
     }
 
     Plan insertAt(Session session, Request request, Node node) throws SQLException {

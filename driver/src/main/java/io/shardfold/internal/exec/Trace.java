@@ -35,14 +35,11 @@ final class Trace {
                 .toList();
     }
 
-    @SuppressWarnings("ReferenceEquality")
     void ran(Plan plan, Plan inPlaceOf) {
-        if (plan != inPlaceOf) {
-            replacements.put(inPlaceOf, plan);
-        }
+        replacements.put(inPlaceOf, plan);
     }
 
-    /** The plan that ran in place of a slow step, or of a routed one whose keys were on several nodes. */
+    /** The plan that ran in place of a routed step whose keys were on several nodes. */
     Optional<Plan> replacement(Plan planned) {
         return Optional.ofNullable(replacements.get(planned));
     }

@@ -19,9 +19,6 @@ public interface Advisor {
     /** How many rows home expects of a query over its own tables. */
     long rows(Source query) throws SQLException;
 
-    /** What one node's planner expects a query to cost. The node joins the transaction for this. */
-    double costOnNode(Source query) throws SQLException;
-
     /** The columns of the primary key of a table on home, given its name as SQL. None if the key is deferrable. */
     List<String> primaryKey(String table) throws SQLException;
 

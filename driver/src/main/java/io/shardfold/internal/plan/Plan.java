@@ -50,11 +50,6 @@ public sealed interface Plan {
         Fanout merged(Merge how) {
             return new Fanout(route, sql, writes, reportsWrites, splits, how);
         }
-
-        /** With another text that gives each node's same rows. A route reads its constants by position, so it must be all. */
-        public Fanout sending(Source other) {
-            return new Fanout(route, other, writes, reportsWrites, splits, merge);
-        }
     }
 
     /**

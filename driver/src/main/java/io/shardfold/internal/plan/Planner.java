@@ -76,11 +76,6 @@ public final class Planner {
         return applyRules(draft(original, freeParameter).orElseThrow());
     }
 
-    /** The same step, or a faster form of it. It reads on all nodes, and its text is this planner's statement. */
-    public Plan cheapestForm(Plan.Fanout step) throws SQLException {
-        return NodeForms.cheapest(new Draft(this, original, original.tree(), freeParameter), step);
-    }
-
     /** The plan for an INSERT whose rows are known to belong on one node. */
     public Plan insertAt(Node node) throws SQLException {
         insertsAt = node;
@@ -193,10 +188,6 @@ public final class Planner {
 
     long rows(String query) throws SQLException {
         return askAboutRewrite(() -> advisor.rows(Source.canonical(query)));
-    }
-
-    double costOnNode(Source query) throws SQLException {
-        return askAboutRewrite(() -> advisor.costOnNode(query));
     }
 
     /** The position of an error would point into a text that the user has not seen. */

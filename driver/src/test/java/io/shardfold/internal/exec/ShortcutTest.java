@@ -33,9 +33,7 @@ class ShortcutTest {
         oracle = cluster.oracle();
         oracle.execute("""
                 CREATE TABLE part (id int PRIMARY KEY, name varchar(9), mass int, made date);
-                INSERT INTO part SELECT n, 'p' || n, n, '2020-01-01'::date + n FROM generate_series(-3, 20) n;
-                CREATE TABLE maker (name text PRIMARY KEY, parts bigint);
-                INSERT INTO maker VALUES ('o''hara', 1), ('a\\\\b', 2), ('', 5000000000)""", "SELECT create_distributed_table('part', 'id'), create_distributed_table('maker', 'name')");
+                INSERT INTO part SELECT n, 'p' || n, n, '2020-01-01'::date + n FROM generate_series(-3, 20) n""", "SELECT create_distributed_table('part', 'id')");
     }
 
     private List<String> sentToNodes() {
@@ -162,70 +160,5 @@ class ShortcutTest {
         warmUp(FIND);
         oracle.assertSame(FIND, 104L);
         oracle.assertSame(FIND, new BigDecimal("3.5"));
-    }
-
-    @Test
-    void lookupWithConstantsIsPreparedAndStillGivesText() throws SQLException {
-        oracle.execute("ALTER TABLE part ADD code bytea DEFAULT 'x', ALTER mass TYPE float8");
-        for (int id = -3; id < RUNS; id++) {
-            oracle.assertSame("SELECT * FROM part p WHERE p.id = %d AND name <> 'p2' AND made > '2020-01-02' LIMIT %d"
-                    .formatted(id, id & 3));
-            oracle.assertSame("SELECT mass, code FROM part WHERE id=%d AND mass IS NOT NULL".formatted(id));
-        }
-        assertThat(sentToNodes()).anyMatch(sql -> sql.startsWith("SELECT mass, code FROM part WHERE id= $1"));
-        for (String name : List.of("'o''hara'", "$$o'hara$$", "'a\\\\b'", "E'a\\\\\\\\b'", "''", "'none'")) {
-            oracle.assertSame("SELECT parts FROM maker WHERE name = " + name + " AND parts < 2147483647");
-            oracle.assertSame("SELECT parts FROM maker WHERE name = " + name + " AND parts >= 2147483648");
-        }
-    }
-
-    @Test
-    void lookupReportsABadConstantWhereItStands() {
-        String lookup = "SELECT name FROM part WHERE id = 1 AND made = '%s'";
-        for (int day = 1; day < RUNS; day++) {
-            oracle.assertSame(lookup.formatted("2020-01-" + day));
-        }
-        assertThatThrownBy(() -> rows(oracle.sharded(), lookup.formatted("soon")))
-                .hasMessageContaining("soon")
-                .hasMessageContaining("Position: 47");
-    }
-
-    @Test
-    void lookupSurvivesAChangeOfItsColumns() throws SQLException {
-        for (int round = 0; round < 3; round++) {
-            oracle.sharded().setAutoCommit(round < 2);
-            for (int id = 0; id < RUNS; id++) {
-                oracle.assertSame("SELECT * FROM part WHERE id = " + id);
-            }
-            oracle.sharded().setAutoCommit(true);
-            cluster.execute("ALTER TABLE part ADD c" + round + " int");
-            cluster.plain().execute("ALTER TABLE part ADD c" + round + " int");
-        }
-    }
-
-    @Test
-    void lookupReadsAStringAsTheTypeThatItsColumnHasNow() throws SQLException {
-        String lookup = "SELECT name FROM part WHERE id = 1 AND made < '%s'";
-        for (int run = 0; run < RUNS; run++) {
-            assertThat(rows(oracle.sharded(), lookup.formatted("2020-01-02 10:00")))
-                    .isEmpty();
-        }
-        // A failure hands the prepared statement back to pgjdbc's cache.
-        oracle.assertSame(lookup.formatted("soon"));
-        cluster.execute("ALTER TABLE part ALTER made TYPE timestamp");
-        for (int run = 0; run < RUNS; run++) {
-            assertThat(rows(oracle.sharded(), lookup.formatted("2020-01-02 10:00")))
-                    .containsExactly("p1");
-        }
-    }
-
-    @Test
-    void constantsThatCouldChangeAPlanStayInTheText() {
-        for (int id = 0; id < RUNS; id++) {
-            oracle.assertSame("SELECT name, %d FROM part WHERE id = %1$d".formatted(id));
-            oracle.assertSame("SELECT name, mass FROM part WHERE id = %d ORDER BY %d".formatted(id, 1 + id % 3));
-            oracle.assertSame("SELECT name FROM part WHERE id = %d AND mass < 2.5".formatted(id));
-        }
-        assertThat(sentToNodes()).noneMatch(sql -> sql.contains("FROM part WHERE") && sql.contains("$1"));
     }
 }
