@@ -14,7 +14,7 @@ SELECT count(*), sum(total), max(at), count(DISTINCT made) FROM digest;
 --|     Pushed down to nodes 1, 2, 3
 --|       SQL: SELECT made, count(*), sum(total), max(at) FROM digest GROUP BY 1
 --| On home
---|   SQL: SELECT CAST(coalesce(sum("#"."#1"), 0) AS bigint) AS "count", CAST(sum("#"."#2") AS bigint) AS "sum", max("#"."#3") AS "max", count(DISTINCT "#"."#0" ) AS "count" FROM (SELECT CAST(u.c0 AS timestamp with time zone) AS "#0", CAST(u.c1 AS bigint) AS "#1", CAST(u.c2 AS bigint) AS "#2", CAST(u.c3 AS date) AS "#3" FROM unnest(CAST($1 AS timestamp with time zone[]), CAST($2 AS bigint[]), CAST($3 AS bigint[]), CAST($4 AS date[])) u (c0, c1, c2, c3)) AS "#"
+--|   SQL: SELECT CAST(coalesce(sum("#"."#1"), 0) AS bigint) AS "count", CAST(sum("#"."#2") AS bigint) AS "sum", max("#"."#3") AS "max", count(DISTINCT "#"."#0" ) AS "count" FROM (SELECT CAST(c0 AS timestamp with time zone) AS "#0", CAST(c1 AS bigint) AS "#1", CAST(c2 AS bigint) AS "#2", CAST(c3 AS date) AS "#3" FROM unnest(CAST($1 AS timestamp with time zone[]), CAST($2 AS bigint[]), CAST($3 AS bigint[]), CAST($4 AS date[])) shardfold_stage (c0, c1, c2, c3)) AS "#"
 DELETE FROM digest;
 --| Pushed down to nodes 1, 2, 3
 --|   SQL: (the statement)
@@ -26,7 +26,7 @@ SELECT count(*), sum(total), count(DISTINCT made) FROM digest;
 --|     Pushed down to nodes 1, 2, 3
 --|       SQL: SELECT made, count(*), sum(total) FROM digest GROUP BY 1
 --| On home
---|   SQL: SELECT CAST(coalesce(sum("#"."#1"), 0) AS bigint) AS "count", CAST(sum("#"."#2") AS bigint) AS "sum", count(DISTINCT "#"."#0" ) AS "count" FROM (SELECT CAST(u.c0 AS timestamp with time zone) AS "#0", CAST(u.c1 AS bigint) AS "#1", CAST(u.c2 AS bigint) AS "#2" FROM unnest(CAST($1 AS timestamp with time zone[]), CAST($2 AS bigint[]), CAST($3 AS bigint[])) u (c0, c1, c2)) AS "#"
+--|   SQL: SELECT CAST(coalesce(sum("#"."#1"), 0) AS bigint) AS "count", CAST(sum("#"."#2") AS bigint) AS "sum", count(DISTINCT "#"."#0" ) AS "count" FROM (SELECT CAST(c0 AS timestamp with time zone) AS "#0", CAST(c1 AS bigint) AS "#1", CAST(c2 AS bigint) AS "#2" FROM unnest(CAST($1 AS timestamp with time zone[]), CAST($2 AS bigint[]), CAST($3 AS bigint[])) shardfold_stage (c0, c1, c2)) AS "#"
 
 -- Values are assigned from their own types
 INSERT INTO digest SELECT used, used, ok, '2024-03-01' FROM reading WHERE day <= 12;
@@ -38,7 +38,7 @@ SELECT k, total, label, at FROM digest ORDER BY 1, 2, 3;
 --|     Pushed down to nodes 1, 2, 3
 --|       SQL: (the statement)
 --| On home
---|   SQL: SELECT "#"."#0" AS "k", "#"."#1" AS "total", "#"."#2" AS "label", "#"."#3" AS "at" FROM (SELECT CAST(u.c0 AS integer) AS "#0", CAST(u.c1 AS integer) AS "#1", CAST(u.c2 AS text) AS "#2", CAST(u.c3 AS date) AS "#3" FROM unnest(CAST($1 AS integer[]), CAST($2 AS integer[]), CAST($3 AS text[]), CAST($4 AS date[])) u (c0, c1, c2, c3)) AS "#" ORDER BY "#"."#0", "#"."#1", "#"."#2"
+--|   SQL: SELECT "#"."#0" AS "k", "#"."#1" AS "total", "#"."#2" AS "label", "#"."#3" AS "at" FROM (SELECT CAST(c0 AS integer) AS "#0", CAST(c1 AS integer) AS "#1", CAST(c2 AS text) AS "#2", CAST(c3 AS date) AS "#3" FROM unnest(CAST($1 AS integer[]), CAST($2 AS integer[]), CAST($3 AS text[]), CAST($4 AS date[])) shardfold_stage (c0, c1, c2, c3)) AS "#" ORDER BY "#"."#0", "#"."#1", "#"."#2"
 SELECT count(*) FROM digest WHERE k = 2;
 --| Routed to node 3
 --|   SQL: (the statement)
@@ -62,7 +62,7 @@ SELECT k, bytes, list, doc::text, ratio::text, two, span FROM awkward ORDER BY k
 --|     Pushed down to nodes 1, 2, 3
 --|       SQL: (the statement)
 --| On home
---|   SQL: SELECT "#"."#0" AS "k", "#"."#1" AS "bytes", "#"."#2" AS "list", "#"."#3" AS "doc", "#"."#4" AS "ratio", "#"."#5" AS "two", "#"."#6" AS "span" FROM (SELECT CAST(u.c0 AS text) AS "#0", CAST(u.c1 AS bytea) AS "#1", CAST(u.c2 AS text[]) AS "#2", CAST(u.c3 AS text) AS "#3", CAST(u.c4 AS text) AS "#4", CAST(u.c5 AS pair) AS "#5", CAST(u.c6 AS interval) AS "#6" FROM unnest(CAST($1 AS text[]), CAST($2 AS bytea[]), CAST($3 AS text[]), CAST($4 AS text[]), CAST($5 AS text[]), CAST($6 AS text[]), CAST($7 AS interval[])) u (c0, c1, c2, c3, c4, c5, c6)) AS "#" ORDER BY "#"."#0"
+--|   SQL: SELECT "#"."#0" AS "k", "#"."#1" AS "bytes", "#"."#2" AS "list", "#"."#3" AS "doc", "#"."#4" AS "ratio", "#"."#5" AS "two", "#"."#6" AS "span" FROM (SELECT CAST(c0 AS text) AS "#0", CAST(c1 AS bytea) AS "#1", CAST(c2 AS text[]) AS "#2", CAST(c3 AS text) AS "#3", CAST(c4 AS text) AS "#4", CAST(c5 AS pair) AS "#5", CAST(c6 AS interval) AS "#6" FROM unnest(CAST($1 AS text[]), CAST($2 AS bytea[]), CAST($3 AS text[]), CAST($4 AS text[]), CAST($5 AS text[]), CAST($6 AS text[]), CAST($7 AS interval[])) shardfold_stage (c0, c1, c2, c3, c4, c5, c6)) AS "#" ORDER BY "#"."#0"
 SET extra_float_digits = 0;
 INSERT INTO awkward (k, ratio) SELECT k || '~', ratio FROM awkward;
 --| Each new row is sent to the node of its key: its key or a default does not come from rows on that node
@@ -90,13 +90,13 @@ WITH few AS (SELECT * FROM reading WHERE day < 3) INSERT INTO reading (WITH more
 WITH gone AS (DELETE FROM reading WHERE day = 7 RETURNING *) INSERT INTO reading SELECT day * 3, meter FROM gone;
 --| Stage $1..$5: WITH query gone writes
 --|     Run as a statement of its own: DELETE FROM reading WHERE day = 7 RETURNING *
---| Run as a statement of its own: WITH gone AS (SELECT CAST(u.c0 AS integer) AS "meter", CAST(u.c1 AS integer) AS "day", CAST(u.c2 AS numeric) AS "used", CAST(u.c3 AS character(3)) AS "kind", CAST(u.c4 AS boolean) AS "ok" FROM unnest(CAST($1 AS integer[]), CAST($2 AS integer[]), CAST($3 AS numeric[]), CAST($4 AS bpchar[]), CAST($5 AS boolean[])) u (c0, c1, c2, c3, c4)) INSERT INTO reading SELECT day * 3, meter FROM gone
+--| Run as a statement of its own: WITH gone AS (SELECT CAST(c0 AS integer) AS "meter", CAST(c1 AS integer) AS "day", CAST(c2 AS numeric) AS "used", CAST(c3 AS character(3)) AS "kind", CAST(c4 AS boolean) AS "ok" FROM unnest(CAST($1 AS integer[]), CAST($2 AS integer[]), CAST($3 AS numeric[]), CAST($4 AS bpchar[]), CAST($5 AS boolean[])) shardfold_stage (c0, c1, c2, c3, c4)) INSERT INTO reading SELECT day * 3, meter FROM gone
 SELECT count(*), sum(meter), sum(day) FROM reading;
 --| Stage $1..$3: it aggregates over all rows, so home combines the nodes' partial aggregates
 --|     Pushed down to nodes 1, 2, 3
 --|       SQL: (the statement)
 --| On home
---|   SQL: SELECT CAST(coalesce(sum("#"."#0"), 0) AS bigint) AS "count", CAST(sum("#"."#1") AS bigint) AS "sum", CAST(sum("#"."#2") AS bigint) AS "sum" FROM (SELECT CAST(u.c0 AS bigint) AS "#0", CAST(u.c1 AS bigint) AS "#1", CAST(u.c2 AS bigint) AS "#2" FROM unnest(CAST($1 AS bigint[]), CAST($2 AS bigint[]), CAST($3 AS bigint[])) u (c0, c1, c2)) AS "#"
+--|   SQL: SELECT CAST(coalesce(sum("#"."#0"), 0) AS bigint) AS "count", CAST(sum("#"."#1") AS bigint) AS "sum", CAST(sum("#"."#2") AS bigint) AS "sum" FROM (SELECT CAST(c0 AS bigint) AS "#0", CAST(c1 AS bigint) AS "#1", CAST(c2 AS bigint) AS "#2" FROM unnest(CAST($1 AS bigint[]), CAST($2 AS bigint[]), CAST($3 AS bigint[])) shardfold_stage (c0, c1, c2)) AS "#"
 
 -- A late failure leaves nothing
 INSERT INTO reading SELECT nullif(day, 199), day FROM reading;
@@ -106,4 +106,4 @@ SELECT count(*) FROM reading;
 --|     Pushed down to nodes 1, 2, 3
 --|       SQL: (the statement)
 --| On home
---|   SQL: SELECT CAST(coalesce(sum("#"."#0"), 0) AS bigint) AS "count" FROM (SELECT CAST(u.c0 AS bigint) AS "#0" FROM unnest(CAST($1 AS bigint[])) u (c0)) AS "#"
+--|   SQL: SELECT CAST(coalesce(sum("#"."#0"), 0) AS bigint) AS "count" FROM (SELECT CAST(c0 AS bigint) AS "#0" FROM unnest(CAST($1 AS bigint[])) shardfold_stage (c0)) AS "#"

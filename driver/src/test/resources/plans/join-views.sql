@@ -37,24 +37,24 @@ WITH mean AS (SELECT avg(price) FROM offers) UPDATE offers SET price = (SELECT m
 --|         Pushed down to nodes 1, 2, 3
 --|           SQL: SELECT max(price), count(*) FROM goods
 --|     On home
---|       SQL: SELECT max("#"."#0") AS "max" FROM (SELECT CAST(u.c0 AS numeric) AS "#0", CAST(u.c1 AS bigint) AS "#1" FROM unnest(CAST($1 AS numeric[]), CAST($2 AS bigint[])) u (c0, c1)) AS "#"
+--|       SQL: SELECT max("#"."#0") AS "max" FROM (SELECT CAST(c0 AS numeric) AS "#0", CAST(c1 AS bigint) AS "#1" FROM unnest(CAST($1 AS numeric[]), CAST($2 AS bigint[])) shardfold_stage (c0, c1)) AS "#"
 --| Stage $2: shops is not joined to the rest on its shard key
 --|     Stage $2: it aggregates over all rows
 --|         Stage $2..$4: it aggregates over all rows, so home combines the nodes' partial aggregates
 --|             Pushed down to nodes 1, 2, 3
 --|               SQL: SELECT count((price)), sum((price)), count(*) FROM offers
 --|         On home
---|           SQL: SELECT (sum("#"."#1") / sum("#"."#0")) AS "avg" FROM (SELECT CAST(u.c0 AS bigint) AS "#0", CAST(u.c1 AS numeric) AS "#1", CAST(u.c2 AS bigint) AS "#2" FROM unnest(CAST($2 AS bigint[]), CAST($3 AS numeric[]), CAST($4 AS bigint[])) u (c0, c1, c2)) AS "#"
+--|           SQL: SELECT (sum("#"."#1") / sum("#"."#0")) AS "avg" FROM (SELECT CAST(c0 AS bigint) AS "#0", CAST(c1 AS numeric) AS "#1", CAST(c2 AS bigint) AS "#2" FROM unnest(CAST($2 AS bigint[]), CAST($3 AS numeric[]), CAST($4 AS bigint[])) shardfold_stage (c0, c1, c2)) AS "#"
 --|     On home
---|       SQL: WITH mean AS ( SELECT CAST(u.c0 AS numeric) AS "avg" FROM unnest(CAST($2 AS numeric[])) u (c0) ) SELECT * FROM mean LIMIT 2
+--|       SQL: WITH mean AS ( SELECT CAST(c0 AS numeric) AS "avg" FROM unnest(CAST($2 AS numeric[])) shardfold_stage (c0) ) SELECT * FROM mean LIMIT 2
 --| Pushed down to nodes 1, 2, 3
---|   SQL: UPDATE offers SET price = ( SELECT CAST(u.c0 AS numeric) AS "max" FROM unnest(CAST($1 AS numeric[])) u (c0) ) WHERE price > ( SELECT CAST(u.c0 AS numeric) AS "avg" FROM unnest(CAST($2 AS numeric[])) u (c0) )
+--|   SQL: UPDATE offers SET price = ( SELECT CAST(c0 AS numeric) AS "max" FROM unnest(CAST($1 AS numeric[])) shardfold_stage (c0) ) WHERE price > ( SELECT CAST(c0 AS numeric) AS "avg" FROM unnest(CAST($2 AS numeric[])) shardfold_stage (c0) )
 DELETE FROM offers o USING shops s WHERE s.shop_id = o.shop_id + 1 AND s.code = 'pe' AND sku = 3 RETURNING sku, s.shop;
 --| Stage $1..$2: shops is not joined to the rest on its shard key
 --|     Pushed down to nodes 1, 2, 3
 --|       SQL: SELECT "s"."shop_id", "s"."shop" FROM shops s WHERE (s.code = 'pe')
 --| Pushed down to nodes 1, 2, 3
---|   SQL: DELETE FROM offers o USING (SELECT CAST(u.c0 AS integer) AS "shop_id", CAST(u.c1 AS character varying(8)) AS "shop" FROM unnest(CAST($1 AS integer[]), CAST($2 AS character varying[])) u (c0, c1)) AS "s" WHERE s.shop_id = o.shop_id + 1 AND true AND sku = 3 RETURNING sku, s.shop
+--|   SQL: DELETE FROM offers o USING (SELECT CAST(c0 AS integer) AS "shop_id", CAST(c1 AS character varying(8)) AS "shop" FROM unnest(CAST($1 AS integer[]), CAST($2 AS character varying[])) shardfold_stage (c0, c1)) AS "s" WHERE s.shop_id = o.shop_id + 1 AND true AND sku = 3 RETURNING sku, s.shop
 UPDATE offers SET (tags, price) = (SELECT ARRAY[shop], length(shop) FROM shops WHERE shop_id = offers.shop_id) WHERE sku = 2;
 --| Pushed down to nodes 1, 2, 3
 --|   SQL: (the statement)
@@ -135,7 +135,7 @@ SELECT * FROM names FULL JOIN roles USING (id) ORDER BY id;
 --|     Pushed down to nodes 1, 2, 3
 --|       SQL: (the statement)
 --| On home
---|   SQL: SELECT "#"."#0" AS "id", "#"."#1" AS "name", "#"."#2" AS "role" FROM (SELECT CAST(u.c0 AS character varying(5)) AS "#0", CAST(u.c1 AS text) AS "#1", CAST(u.c2 AS text) AS "#2" FROM unnest(CAST($1 AS character varying[]), CAST($2 AS text[]), CAST($3 AS text[])) u (c0, c1, c2)) AS "#" ORDER BY "#"."#0"
+--|   SQL: SELECT "#"."#0" AS "id", "#"."#1" AS "name", "#"."#2" AS "role" FROM (SELECT CAST(c0 AS character varying(5)) AS "#0", CAST(c1 AS text) AS "#1", CAST(c2 AS text) AS "#2" FROM unnest(CAST($1 AS character varying[]), CAST($2 AS text[]), CAST($3 AS text[])) shardfold_stage (c0, c1, c2)) AS "#" ORDER BY "#"."#0"
 
 -- A foreign key stands in for the shard key
 CREATE TABLE buyers (tenant int NOT NULL, id serial PRIMARY KEY, buyer text, seen timestamptz DEFAULT now());
@@ -158,7 +158,7 @@ SELECT count(DISTINCT seen) FROM buyers;
 --|     Pushed down to nodes 1, 2, 3
 --|       SQL: SELECT seen FROM buyers GROUP BY 1
 --| On home
---|   SQL: SELECT count(DISTINCT "#"."#0" ) AS "count" FROM (SELECT CAST(u.c0 AS timestamp with time zone) AS "#0" FROM unnest(CAST($1 AS timestamp with time zone[])) u (c0)) AS "#"
+--|   SQL: SELECT count(DISTINCT "#"."#0" ) AS "count" FROM (SELECT CAST(c0 AS timestamp with time zone) AS "#0" FROM unnest(CAST($1 AS timestamp with time zone[])) shardfold_stage (c0)) AS "#"
 UPDATE billing SET "sum?" = sum("sum?");
 --| Constraint: foreign key bills_buyer_id_fkey keeps bills and buyers on one node
 --| Pushed down to nodes 1, 2, 3

@@ -67,7 +67,7 @@ SELECT count(*), sum(team_id) FROM task;
 --|     Pushed down to nodes 1, 2, 3
 --|       SQL: (the statement)
 --| On home
---|   SQL: SELECT CAST(coalesce(sum("#"."#0"), 0) AS bigint) AS "count", CAST(sum("#"."#1") AS bigint) AS "sum" FROM (SELECT CAST(u.c0 AS bigint) AS "#0", CAST(u.c1 AS bigint) AS "#1" FROM unnest(CAST($1 AS bigint[]), CAST($2 AS bigint[])) u (c0, c1)) AS "#"
+--|   SQL: SELECT CAST(coalesce(sum("#"."#0"), 0) AS bigint) AS "count", CAST(sum("#"."#1") AS bigint) AS "sum" FROM (SELECT CAST(c0 AS bigint) AS "#0", CAST(c1 AS bigint) AS "#1" FROM unnest(CAST($1 AS bigint[]), CAST($2 AS bigint[])) shardfold_stage (c0, c1)) AS "#"
 
 -- Rows that are referred to stay
 UPDATE team SET team_id = team_id + 100;
@@ -94,7 +94,7 @@ SELECT count(*), sum(team_id) FROM remark;
 --|     Pushed down to nodes 1, 2, 3
 --|       SQL: (the statement)
 --| On home
---|   SQL: SELECT CAST(coalesce(sum("#"."#0"), 0) AS bigint) AS "count", CAST(sum("#"."#1") AS bigint) AS "sum" FROM (SELECT CAST(u.c0 AS bigint) AS "#0", CAST(u.c1 AS bigint) AS "#1" FROM unnest(CAST($1 AS bigint[]), CAST($2 AS bigint[])) u (c0, c1)) AS "#"
+--|   SQL: SELECT CAST(coalesce(sum("#"."#0"), 0) AS bigint) AS "count", CAST(sum("#"."#1") AS bigint) AS "sum" FROM (SELECT CAST(c0 AS bigint) AS "#0", CAST(c1 AS bigint) AS "#1" FROM unnest(CAST($1 AS bigint[]), CAST($2 AS bigint[])) shardfold_stage (c0, c1)) AS "#"
 DROP TABLE remark;
 
 -- What a move cannot do is refused
@@ -140,7 +140,7 @@ SELECT k, n, count(*) FROM scrap GROUP BY 1, 2 ORDER BY 1, 2;
 --|     Pushed down to nodes 1, 2, 3
 --|       SQL: (the statement)
 --| On home
---|   SQL: SELECT "#"."#0" AS "k", "#"."#1" AS "n", "#"."#2" AS "count" FROM (SELECT CAST(u.c0 AS text) AS "#0", CAST(u.c1 AS integer) AS "#1", CAST(u.c2 AS bigint) AS "#2" FROM unnest(CAST($1 AS text[]), CAST($2 AS integer[]), CAST($3 AS bigint[])) u (c0, c1, c2)) AS "#" ORDER BY "#"."#0", "#"."#1"
+--|   SQL: SELECT "#"."#0" AS "k", "#"."#1" AS "n", "#"."#2" AS "count" FROM (SELECT CAST(c0 AS text) AS "#0", CAST(c1 AS integer) AS "#1", CAST(c2 AS bigint) AS "#2" FROM unnest(CAST($1 AS text[]), CAST($2 AS integer[]), CAST($3 AS bigint[])) shardfold_stage (c0, c1, c2)) AS "#" ORDER BY "#"."#0", "#"."#1"
 SELECT count(*) FROM scrap WHERE k IS NULL;
 --| Routed to node 1
 --|   SQL: (the statement)
@@ -148,7 +148,7 @@ WITH moved AS (UPDATE scrap SET k = 'all' RETURNING n) SELECT sum(n) FROM moved;
 --| Stage $1: WITH query moved writes
 --|     Run as a statement of its own: UPDATE scrap SET k = 'all' RETURNING n
 --| On home
---|   SQL: WITH moved AS (SELECT CAST(u.c0 AS integer) AS "n" FROM unnest(CAST($1 AS integer[])) u (c0)) SELECT sum(n) FROM moved
+--|   SQL: WITH moved AS (SELECT CAST(c0 AS integer) AS "n" FROM unnest(CAST($1 AS integer[])) shardfold_stage (c0)) SELECT sum(n) FROM moved
 
 -- A backfill draws from home
 CREATE SEQUENCE numbers;
@@ -160,7 +160,7 @@ SELECT count(DISTINCT number), min(number), max(number) FROM task;
 --|     Pushed down to nodes 1, 2, 3
 --|       SQL: SELECT number, min(number), max(number) FROM task GROUP BY 1
 --| On home
---|   SQL: SELECT count(DISTINCT "#"."#0" ) AS "count", min("#"."#1") AS "min", max("#"."#2") AS "max" FROM (SELECT CAST(u.c0 AS integer) AS "#0", CAST(u.c1 AS integer) AS "#1", CAST(u.c2 AS integer) AS "#2" FROM unnest(CAST($1 AS integer[]), CAST($2 AS integer[]), CAST($3 AS integer[])) u (c0, c1, c2)) AS "#"
+--|   SQL: SELECT count(DISTINCT "#"."#0" ) AS "count", min("#"."#1") AS "min", max("#"."#2") AS "max" FROM (SELECT CAST(c0 AS integer) AS "#0", CAST(c1 AS integer) AS "#1", CAST(c2 AS integer) AS "#2" FROM unnest(CAST($1 AS integer[]), CAST($2 AS integer[]), CAST($3 AS integer[])) shardfold_stage (c0, c1, c2)) AS "#"
 ALTER TABLE task ALTER number SET DEFAULT nextval('numbers'), ALTER at SET DEFAULT now();
 UPDATE task SET number = DEFAULT, title = 'n' || nextval('numbers') % 1 WHERE id = 3 RETURNING title;
 --| Each new row is sent to the node of its key: the rows are locked and read first, since no node can update them by itself
@@ -175,7 +175,7 @@ SELECT count(DISTINCT at), currval('numbers') FROM task;
 --|     Pushed down to nodes 1, 2, 3
 --|       SQL: SELECT at FROM task GROUP BY 1
 --| On home
---|   SQL: SELECT count(DISTINCT "#"."#0" ) AS "count", (SELECT CAST(u.c0 AS bigint) AS "currval" FROM unnest(CAST($1 AS bigint[])) u (c0)) AS "currval" FROM (SELECT CAST(u.c0 AS timestamp with time zone) AS "#0" FROM unnest(CAST($2 AS timestamp with time zone[])) u (c0)) AS "#"
+--|   SQL: SELECT count(DISTINCT "#"."#0" ) AS "count", (SELECT CAST(c0 AS bigint) AS "currval" FROM unnest(CAST($1 AS bigint[])) shardfold_stage (c0)) AS "currval" FROM (SELECT CAST(c0 AS timestamp with time zone) AS "#0" FROM unnest(CAST($2 AS timestamp with time zone[])) shardfold_stage (c0)) AS "#"
 
 -- Names with their schema
 UPDATE public.scrap SET k = public.scrap.k || public.scrap.n WHERE public.scrap.n = 1 RETURNING public.scrap.k;

@@ -35,7 +35,7 @@ SELECT count(DISTINCT since) FROM stock WHERE item BETWEEN 11 AND 16;
 --|     Pushed down to nodes 1, 2, 3
 --|       SQL: SELECT since FROM stock WHERE item BETWEEN 11 AND 16 GROUP BY 1
 --| On home
---|   SQL: SELECT count(DISTINCT "#"."#0" ) AS "count" FROM (SELECT CAST(u.c0 AS timestamp with time zone) AS "#0" FROM unnest(CAST($1 AS timestamp with time zone[])) u (c0)) AS "#"
+--|   SQL: SELECT count(DISTINCT "#"."#0" ) AS "count" FROM (SELECT CAST(c0 AS timestamp with time zone) AS "#0" FROM unnest(CAST($1 AS timestamp with time zone[])) shardfold_stage (c0)) AS "#"
 
 -- A row is affected once
 MERGE INTO stock s USING movement m ON s.item = m.item % 2 + 1 WHEN MATCHED THEN UPDATE SET amount = 0 WHEN NOT MATCHED THEN INSERT VALUES (m.id + 500);
@@ -49,7 +49,7 @@ SELECT count(*), sum(amount) FROM stock;
 --|     Pushed down to nodes 1, 2, 3
 --|       SQL: (the statement)
 --| On home
---|   SQL: SELECT CAST(coalesce(sum("#"."#0"), 0) AS bigint) AS "count", CAST(sum("#"."#1") AS bigint) AS "sum" FROM (SELECT CAST(u.c0 AS bigint) AS "#0", CAST(u.c1 AS bigint) AS "#1" FROM unnest(CAST($1 AS bigint[]), CAST($2 AS bigint[])) u (c0, c1)) AS "#"
+--|   SQL: SELECT CAST(coalesce(sum("#"."#0"), 0) AS bigint) AS "count", CAST(sum("#"."#1") AS bigint) AS "sum" FROM (SELECT CAST(c0 AS bigint) AS "#0", CAST(c1 AS bigint) AS "#1" FROM unnest(CAST($1 AS bigint[]), CAST($2 AS bigint[])) shardfold_stage (c0, c1)) AS "#"
 
 -- Merge moves rows
 MERGE INTO stock s USING movement m ON s.item = m.id WHEN MATCHED THEN UPDATE SET item = s.item + 100;
@@ -68,7 +68,7 @@ SELECT count(*), count(DISTINCT since) FROM stock WHERE note = 'beside';
 --|     Pushed down to nodes 1, 2, 3
 --|       SQL: SELECT since, count(*) FROM stock WHERE note = 'beside' GROUP BY 1
 --| On home
---|   SQL: SELECT CAST(coalesce(sum("#"."#1"), 0) AS bigint) AS "count", count(DISTINCT "#"."#0" ) AS "count" FROM (SELECT CAST(u.c0 AS timestamp with time zone) AS "#0", CAST(u.c1 AS bigint) AS "#1" FROM unnest(CAST($1 AS timestamp with time zone[]), CAST($2 AS bigint[])) u (c0, c1)) AS "#"
+--|   SQL: SELECT CAST(coalesce(sum("#"."#1"), 0) AS bigint) AS "count", count(DISTINCT "#"."#0" ) AS "count" FROM (SELECT CAST(c0 AS timestamp with time zone) AS "#0", CAST(c1 AS bigint) AS "#1" FROM unnest(CAST($1 AS timestamp with time zone[]), CAST($2 AS bigint[])) shardfold_stage (c0, c1)) AS "#"
 CREATE TABLE journal (id int, number serial);
 SELECT create_distributed_table('journal', 'id');
 MERGE INTO journal j USING movement m ON j.id = m.id WHEN NOT MATCHED THEN INSERT VALUES (m.id);
@@ -81,7 +81,7 @@ SELECT count(DISTINCT number), min(number), max(number) FROM journal;
 --|     Pushed down to nodes 1, 2, 3
 --|       SQL: SELECT number, min(number), max(number) FROM journal GROUP BY 1
 --| On home
---|   SQL: SELECT count(DISTINCT "#"."#0" ) AS "count", min("#"."#1") AS "min", max("#"."#2") AS "max" FROM (SELECT CAST(u.c0 AS integer) AS "#0", CAST(u.c1 AS integer) AS "#1", CAST(u.c2 AS integer) AS "#2" FROM unnest(CAST($1 AS integer[]), CAST($2 AS integer[]), CAST($3 AS integer[])) u (c0, c1, c2)) AS "#"
+--|   SQL: SELECT count(DISTINCT "#"."#0" ) AS "count", min("#"."#1") AS "min", max("#"."#2") AS "max" FROM (SELECT CAST(c0 AS integer) AS "#0", CAST(c1 AS integer) AS "#1", CAST(c2 AS integer) AS "#2" FROM unnest(CAST($1 AS integer[]), CAST($2 AS integer[]), CAST($3 AS integer[])) shardfold_stage (c0, c1, c2)) AS "#"
 
 -- A volatile source is read once
 CREATE SEQUENCE items START 10;

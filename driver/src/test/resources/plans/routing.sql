@@ -73,7 +73,7 @@ SELECT * FROM orders WHERE tenant = 7 AND country IN (SELECT code FROM embargo);
 --|     On home
 --|       SQL: SELECT DISTINCT code FROM embargo
 --| Routed to node 3
---|   SQL: SELECT * FROM orders WHERE tenant = 7 AND country IN ( SELECT CAST(u.c0 AS text) AS "code" FROM unnest(CAST($1 AS text[])) u (c0) )
+--|   SQL: SELECT * FROM orders WHERE tenant = 7 AND country IN ( SELECT CAST(c0 AS text) AS "code" FROM unnest(CAST($1 AS text[])) shardfold_stage (c0) )
 
 -- No sharded table
 SELECT * FROM country JOIN embargo USING (code);
@@ -102,7 +102,7 @@ INSERT INTO embargo SELECT country FROM orders;
 --|     Pushed down to nodes 1, 2, 3
 --|       SQL: SELECT country FROM orders
 --| On home
---|   SQL: INSERT INTO embargo SELECT CAST(u.c0 AS text) AS "country" FROM unnest(CAST($1 AS text[])) u (c0)
+--|   SQL: INSERT INTO embargo SELECT CAST(c0 AS text) AS "country" FROM unnest(CAST($1 AS text[])) shardfold_stage (c0)
 UPDATE orders SET total = 0 WHERE tenant = 7;
 --| Routed to node 3
 --|   SQL: (the statement)
@@ -119,12 +119,12 @@ DELETE FROM orders WHERE country IN (SELECT code FROM embargo);
 --|     On home
 --|       SQL: SELECT DISTINCT code FROM embargo
 --| Pushed down to nodes 1, 2, 3
---|   SQL: DELETE FROM orders WHERE country IN ( SELECT CAST(u.c0 AS text) AS "code" FROM unnest(CAST($1 AS text[])) u (c0) )
+--|   SQL: DELETE FROM orders WHERE country IN ( SELECT CAST(c0 AS text) AS "code" FROM unnest(CAST($1 AS text[])) shardfold_stage (c0) )
 WITH gone AS (DELETE FROM orders RETURNING total) SELECT sum(total) FROM gone;
 --| Stage $1: WITH query gone writes
 --|     Run as a statement of its own: DELETE FROM orders RETURNING total
 --| On home
---|   SQL: WITH gone AS (SELECT CAST(u.c0 AS numeric) AS "total" FROM unnest(CAST($1 AS numeric[])) u (c0)) SELECT sum(total) FROM gone
+--|   SQL: WITH gone AS (SELECT CAST(c0 AS numeric) AS "total" FROM unnest(CAST($1 AS numeric[])) shardfold_stage (c0)) SELECT sum(total) FROM gone
 UPDATE orders SET total = nextval('numbers');
 --| Each new row is sent to the node of its key: the rows are locked and read first, since no node can update them by itself
 

@@ -26,7 +26,7 @@ SELECT count(DISTINCT added) FROM book WHERE title IN ('a', 'b', 'c');
 --|     Pushed down to nodes 1, 2, 3
 --|       SQL: SELECT added FROM book WHERE title IN ('a', 'b', 'c') GROUP BY 1
 --| On home
---|   SQL: SELECT count(DISTINCT "#"."#0" ) AS "count" FROM (SELECT CAST(u.c0 AS timestamp with time zone) AS "#0" FROM unnest(CAST($1 AS timestamp with time zone[])) u (c0)) AS "#"
+--|   SQL: SELECT count(DISTINCT "#"."#0" ) AS "count" FROM (SELECT CAST(c0 AS timestamp with time zone) AS "#0" FROM unnest(CAST($1 AS timestamp with time zone[])) shardfold_stage (c0)) AS "#"
 
 -- A hidden key is drawn from home
 CREATE VIEW cheap AS SELECT name, cost, doubled FROM priced WHERE cost < 50 WITH CHECK OPTION;

@@ -19,7 +19,7 @@ SELECT count(DISTINCT seen), sum(hits) FROM counter;
 --|     Pushed down to nodes 1, 2, 3
 --|       SQL: SELECT seen, sum(hits) FROM counter GROUP BY 1
 --| On home
---|   SQL: SELECT count(DISTINCT "#"."#0" ) AS "count", CAST(sum("#"."#1") AS bigint) AS "sum" FROM (SELECT CAST(u.c0 AS timestamp with time zone) AS "#0", CAST(u.c1 AS bigint) AS "#1" FROM unnest(CAST($1 AS timestamp with time zone[]), CAST($2 AS bigint[])) u (c0, c1)) AS "#"
+--|   SQL: SELECT count(DISTINCT "#"."#0" ) AS "count", CAST(sum("#"."#1") AS bigint) AS "sum" FROM (SELECT CAST(c0 AS timestamp with time zone) AS "#0", CAST(c1 AS bigint) AS "#1" FROM unnest(CAST($1 AS timestamp with time zone[]), CAST($2 AS bigint[])) shardfold_stage (c0, c1)) AS "#"
 INSERT INTO counter VALUES (2, 'home', 0), (3, 'new', 0), (4, 'home', 0), (20, 'new', 0) ON CONFLICT DO NOTHING RETURNING site;
 --| Each new row is sent to the node of its key: the rows go to nodes 1, 3
 INSERT INTO counter VALUES (2, 'home', 0), (3, 'home', 0), (2, 'home', 0) ON CONFLICT (site, page) DO UPDATE SET hits = 0;
@@ -73,7 +73,7 @@ SELECT email FROM account WHERE id IN (9, 10, 11, 64, 65, 66) ORDER BY 1;
 --|     Pushed down to nodes 1, 2, 3
 --|       SQL: (the statement)
 --| On home
---|   SQL: SELECT "#"."#0" AS "email" FROM (SELECT CAST(u.c0 AS text) AS "#0" FROM unnest(CAST($1 AS text[])) u (c0)) AS "#" ORDER BY "#"."#0"
+--|   SQL: SELECT "#"."#0" AS "email" FROM (SELECT CAST(c0 AS text) AS "#0" FROM unnest(CAST($1 AS text[])) shardfold_stage (c0)) AS "#" ORDER BY "#"."#0"
 
 -- Inside a transaction
 INSERT INTO account VALUES (70, 'pending');
@@ -86,7 +86,7 @@ SELECT count(*) FROM account WHERE logins = -1;
 --|     Pushed down to nodes 1, 2, 3
 --|       SQL: (the statement)
 --| On home
---|   SQL: SELECT CAST(coalesce(sum("#"."#0"), 0) AS bigint) AS "count" FROM (SELECT CAST(u.c0 AS bigint) AS "#0" FROM unnest(CAST($1 AS bigint[])) u (c0)) AS "#"
+--|   SQL: SELECT CAST(coalesce(sum("#"."#0"), 0) AS bigint) AS "count" FROM (SELECT CAST(c0 AS bigint) AS "#0" FROM unnest(CAST($1 AS bigint[])) shardfold_stage (c0)) AS "#"
 
 -- Generated ids and generated keys
 CREATE TABLE tag (id serial PRIMARY KEY, name text, folded text GENERATED ALWAYS AS (lower(name)) STORED UNIQUE, uses int DEFAULT 1);

@@ -113,7 +113,7 @@ class QueryExecutionTest {
     void theApplicationsOwnArraysMayLookLikeAStage() throws SQLException {
         oracle.execute("CREATE TABLE urgent AS SELECT n AS id FROM generate_series(1, 30, 2) n");
         String own =
-                "(SELECT CAST(u.c0 AS integer) AS id, u.c1 FROM unnest(CAST(? AS integer[]), CAST(? AS text[])) u (c0, c1))";
+                "(SELECT CAST(c0 AS integer) AS id, c1 FROM unnest(CAST(? AS integer[]), CAST(? AS text[])) shardfold_stage (c0, c1))";
         for (int run = 0; run < 7; run++) {
             Object ids = new Integer[] {run, 3, null, 3, 11, 20, 29};
             Object notes = new String[] {"a,b", null, "\"", "NULL", "}"};

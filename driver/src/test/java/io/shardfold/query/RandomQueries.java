@@ -20,9 +20,9 @@ final class RandomQueries {
     private static final List<String> NUMBERS = List.of("k", "k", "k", "k", "x", "id");
 
     private static final List<String> PLANNER_LABELS =
-            List.of("\"#\"", "\"#rows0\"", "\"#found\"", "\"#table0\"", "shardfold_stage", "u", "groups", "one");
+            List.of("\"#\"", "\"#1#\"", "\"#found\"", "\"#table 1\"", "shardfold_stage", "u", "groups", "one");
     private static final List<String> PLANNER_COLUMNS =
-            List.of("\"#\"", "\"#0\"", "\"#1\"", "\"#2\"", "c0", "c1", "ordinality", "key");
+            List.of("\"#\"", "\"#0\"", "\"#1\"", "\"#2\"", "c0", "c1", "ordinality", "\"#key\"");
 
     /** Pairs of texts that PostgreSQL takes for one expression over a number. */
     private static final List<List<String>> SPELLINGS = List.of(

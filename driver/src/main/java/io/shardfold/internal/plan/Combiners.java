@@ -9,8 +9,6 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.function.Function;
-import java.util.function.UnaryOperator;
 
 /**
  * Splits one aggregate into what the nodes compute and how home combines it. The formulas are PostgreSQL's own, run
@@ -23,13 +21,17 @@ final class Combiners {
             Set.of("variance", "var_samp", "var_pop", "stddev", "stddev_samp", "stddev_pop");
     private static final String FLOAT = "double precision";
 
+    /** Has the nodes compute a partial aggregate for a call, and gives the column that it arrives in. */
+    interface Sender {
+        String send(Expr.Call call, String partial);
+    }
+
     private final Draft draft;
     private final Block block;
-    private final UnaryOperator<String> sender;
+    private final Sender sender;
     private final Expr.Call call;
 
-    /** {@code sender} has the nodes compute a partial aggregate, and gives the column that it arrives in. */
-    Combiners(Draft draft, Block block, UnaryOperator<String> sender, Expr.Call call) {
+    private Combiners(Draft draft, Block block, Sender sender, Expr.Call call) {
         this.draft = draft;
         this.block = block;
         this.sender = sender;
@@ -46,30 +48,30 @@ final class Combiners {
     }
 
     /**
-     * Puts the expression for home in the place of each aggregate. Two spellings of one get the same, or DISTINCT would
-     * not find its sort keys among the outputs, and ORDER BY would find their common name ambiguous.
+     * Puts the expression for home in the place of each aggregate. Two with one signature get the same, since ORDER BY and
+     * DISTINCT may compare them.
      *
      * @param types the aggregates' results
      */
     static void replace(
-            List<Expr.Call> calls, List<ColumnType> types, Function<Expr.Call, Combiners> combiners, Splice text) {
+            Signatures signatures, List<Expr.Call> calls, List<ColumnType> types, Sender sender, Splice text) {
         Map<String, String> formulas = new HashMap<>();
         for (int i = 0; i < calls.size(); i++) {
-            Combiners own = combiners.apply(calls.get(i));
+            Combiners own = new Combiners(signatures.draft(), signatures.block(), sender, calls.get(i));
             String type = String.valueOf(types.get(i).sql());
-            String formula = formulas.computeIfAbsent(
-                    Remainder.signature(own.draft, own.block, own.call), unused -> own.combine(type));
-            text.replace(own.call.span(), " " + formula + " ");
+            text.replace(
+                    own.call.span(),
+                    " " + formulas.computeIfAbsent(signatures.of(own.call), unused -> own.combine(type)) + " ");
         }
     }
 
     private String combine(String type) {
         String function = call.function();
         if (function.equals("count")) {
-            return "CAST(coalesce(sum(%s), 0) AS bigint)".formatted(send(draft.text(call.span())));
+            return "CAST(coalesce(sum(%s), 0) AS bigint)".formatted(sender.send(call, draft.text(call.span())));
         }
         if (SELF_COMBINING.contains(function)) {
-            String combined = "%s(%s)".formatted(function, send(draft.text(call.span())));
+            String combined = "%s(%s)".formatted(function, sender.send(call, draft.text(call.span())));
             return function.equals("sum") ? "CAST(%s AS %s)".formatted(combined, type) : combined;
         }
         String value = "(" + draft.text(call.arguments().get(0).span()) + ")";
@@ -132,15 +134,13 @@ final class Combiners {
 
     private String partial(String aggregate, String argument) {
         Expr filter = call.filter();
-        return send("%s(%s%s)%s"
-                .formatted(
-                        aggregate,
-                        call.distinct() ? "DISTINCT " : "",
-                        argument,
-                        filter == null ? "" : " FILTER (WHERE " + draft.text(filter.span()) + ")"));
-    }
-
-    private String send(String aggregate) {
-        return sender.apply(aggregate);
+        return sender.send(
+                call,
+                "%s(%s%s)%s"
+                        .formatted(
+                                aggregate,
+                                call.distinct() ? "DISTINCT " : "",
+                                argument,
+                                filter == null ? "" : " FILTER (WHERE " + draft.text(filter.span()) + ")"));
     }
 }

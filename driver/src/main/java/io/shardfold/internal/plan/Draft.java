@@ -19,6 +19,7 @@ import java.sql.SQLException;
 import java.util.Collections;
 import java.util.Comparator;
 import java.util.List;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -55,9 +56,22 @@ final class Draft {
         return span.in(sql.canonical());
     }
 
+    List<String> texts(List<? extends Expr> exprs) {
+        return exprs.stream().map(expr -> text(expr.span())).toList();
+    }
+
     /** An expression's text for a select list, where {@code t.*} alone would be its columns and not its row. */
     String asItem(Expr expr) {
         return expr instanceof Expr.Star ? "COALESCE(" + text(expr.span()) + ")" : text(expr.span());
+    }
+
+    Names names() throws SQLException {
+        return planner.names();
+    }
+
+    /** The top block's locking clauses, each with a space before it. */
+    String locks() {
+        return top.locks().stream().map(lock -> " " + text(lock.span())).collect(Collectors.joining());
     }
 
     Splice splice() {

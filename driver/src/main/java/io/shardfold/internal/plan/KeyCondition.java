@@ -67,10 +67,7 @@ record KeyCondition(Draft draft, Range source, StagedTable rows, Range target) {
 
     private static boolean isKeyList(Block block) {
         Expr.Subquery test = block.subquery();
-        return test != null
-                && test.kind() == Expr.Subquery.Kind.ANY
-                && block.input() instanceof Range input
-                && StagedTable.isReadBy(input);
+        return test != null && test.kind() == Expr.Subquery.Kind.ANY && block.stage() != null;
     }
 
     /** Not in a view, nor in a WITH entry whose other readers may need other keys. */
@@ -97,11 +94,7 @@ record KeyCondition(Draft draft, Range source, StagedTable rows, Range target) {
     void addTo(Splice text) {
         Query.Select select = Objects.requireNonNull(target.block().select());
         Expr clause = target.isPaddedIn(target.block().input()) ? earlyOn(target) : select.where();
-        if (clause == null) {
-            text.insert(select.from().get(select.from().size() - 1).span().end(), " WHERE " + sql() + " ");
-        } else {
-            text.replace(clause.span(), " (%s) AND %s ".formatted(text.text(clause.span()), sql()));
-        }
+        Edits.addCondition(clause, select.fromSpan().end(), sql(), text);
     }
 
     /** Bounds hold column by column. But equalities of one clause compare with one row, so they are tested together. */

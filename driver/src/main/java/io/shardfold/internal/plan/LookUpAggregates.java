@@ -1,6 +1,5 @@
 package io.shardfold.internal.plan;
 
-import io.shardfold.internal.metadata.KeyKind;
 import io.shardfold.internal.metadata.Quote;
 import io.shardfold.internal.plan.bind.Block;
 import io.shardfold.internal.plan.bind.ColumnNames;
@@ -29,8 +28,6 @@ import java.util.stream.Collectors;
  * in the object, and gives NULL, or 0 for a count, as an aggregate over no rows does.
  */
 final class LookUpAggregates {
-    /** The name of the one group that a row looks up. */
-    private static final String FOUND = "\"#found\"";
 
     private static final Set<String> AGGREGATES = Set.of("count", "sum", "avg", "min", "max");
 
@@ -86,8 +83,7 @@ final class LookUpAggregates {
     private boolean isPlain(Expr.Call aggregate) {
         return AGGREGATES.contains(aggregate.function())
                 && aggregate.operands().stream().allMatch(operand -> operand instanceof Expr.Name && isOwn(operand))
-                && block.calls().stream()
-                        .filter(call -> aggregate.span().contains(call.expr().span()))
+                && block.callsIn(aggregate.span())
                         .allMatch(call -> call.routine().builtIn());
     }
 
@@ -111,7 +107,7 @@ final class LookUpAggregates {
             if (!Exprs.is(test, "=")
                     || !sides.stream().allMatch(Expr.Name.class::isInstance)
                     || condition.equalities().isEmpty()
-                    || !haveOneKind(condition.equalities().get(0))
+                    || !condition.equalities().get(0).hashesAlike()
                     || isOwn(sides.get(0)) == isOwn(sides.get(1))) {
                 return false;
             }
@@ -123,18 +119,9 @@ final class LookUpAggregates {
         return !innerKeys.isEmpty();
     }
 
-    private static boolean haveOneKind(Condition.Equality equality) {
-        KeyKind kind = StagedTable.kindOf(equality.left());
-        return kind != null && kind == StagedTable.kindOf(equality.right());
-    }
-
     private Optional<Plan> rewrite() throws SQLException {
         Query.Select select = Objects.requireNonNull(block.select());
-        String from = " FROM "
-                + draft.text(select.from()
-                        .get(0)
-                        .span()
-                        .through(select.from().get(select.from().size() - 1).span()));
+        String from = " FROM " + draft.text(select.fromSpan());
         List<String> aggregates =
                 block.aggregates().stream().map(call -> draft.text(call.span())).toList();
 
@@ -154,10 +141,11 @@ final class LookUpAggregates {
                                 from,
                                 String.join(" AND ", filters));
         Splice item = draft.splice();
+        String found = draft.names().invent("found");
         for (int i = 0; i < aggregates.size(); i++) {
             Expr.Call call = block.aggregates().get(i);
             String value =
-                    "CAST(%s ->> %d AS %s)".formatted(FOUND, i, types.get(i).sql());
+                    "CAST(%s ->> %d AS %s)".formatted(found, i, types.get(i).sql());
             item.replace(
                     call.span(), call.function().equals("count") ? " coalesce(" + value + ", 0) " : " " + value + " ");
         }
@@ -168,7 +156,7 @@ final class LookUpAggregates {
                         Quote.name(ColumnNames.of(only)),
                         groups,
                         String.join(", ", outerKeys),
-                        FOUND);
+                        found);
         return Optional.of(
                 draft.replan(draft.splice().replace(select.span(), lookup).text()));
     }

@@ -3,7 +3,6 @@ package io.shardfold.internal.plan;
 import io.shardfold.internal.metadata.Quote;
 import io.shardfold.internal.plan.bind.Block;
 import io.shardfold.internal.plan.bind.Exprs;
-import io.shardfold.internal.plan.bind.Output;
 import io.shardfold.internal.plan.bind.Term;
 import io.shardfold.internal.sql.Source;
 import io.shardfold.internal.sql.Splice;
@@ -18,6 +17,7 @@ import java.util.StringJoiner;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Finishes a query whose rows the nodes can make: only DISTINCT, ORDER BY and LIMIT are left.
@@ -28,26 +28,12 @@ import java.util.stream.Stream;
  * one node has rows.
  */
 final class MergeRows {
-    private static final Map<String, Plan.MergeKey.Type> MERGED_IN_CLIENT = Map.of(
-            "smallint",
-            Plan.MergeKey.Type.INTEGER,
-            "integer",
-            Plan.MergeKey.Type.INTEGER,
-            "bigint",
-            Plan.MergeKey.Type.INTEGER,
-            "double precision",
-            Plan.MergeKey.Type.FLOAT,
-            "date",
-            Plan.MergeKey.Type.DATE,
-            "timestamp without time zone",
-            Plan.MergeKey.Type.TIMESTAMP,
-            "timestamp with time zone",
-            Plan.MergeKey.Type.TIMESTAMPTZ);
 
     private final Draft draft;
     private final Block top;
     private final Query query;
-    private final List<String> names;
+    private final Names names;
+    private final List<String> columnNames;
     private final Splice onNodes;
     private final List<String> hidden = new ArrayList<>();
 
@@ -55,7 +41,8 @@ final class MergeRows {
         this.draft = draft;
         this.top = draft.top;
         this.query = (Query) top.tree();
-        this.names = draft.planner.names(draft);
+        this.names = draft.names();
+        this.columnNames = draft.planner.columnNames(draft);
         this.onNodes = draft.splice();
     }
 
@@ -74,7 +61,7 @@ final class MergeRows {
     private Optional<Plan> plan(boolean distinctOnNodes) throws SQLException {
         List<Integer> sorted = top.sortKeys().stream().map(this::column).toList();
         List<Integer> distinct = top.distinctKeys().stream().map(this::column).toList();
-        if (!distinctOnNodes && !leadsSorting(distinct, sorted)) {
+        if (!distinctOnNodes && !Signatures.leads(distinct, sorted)) {
             return Optional.empty();
         }
         Query.Select select = top.select();
@@ -84,7 +71,7 @@ final class MergeRows {
             }
             int end = select.items().isEmpty()
                     ? draft.tokens(select.span()).get(0).end()
-                    : select.items().get(select.items().size() - 1).span().end();
+                    : select.itemsSpan().end();
             onNodes.insert(end, (select.items().isEmpty() ? " " : ", ") + String.join(", ", hidden) + " ");
         }
         List<ColumnType> columns = draft.planner.describe(onNodes.text());
@@ -100,7 +87,7 @@ final class MergeRows {
         StagedTable rows = stages.add(
                 distinctOnNodes ? "home sorts and limits the rows of all nodes" : "its DISTINCT lacks the shard key",
                 draft.onNodes(Source.canonical(onNodes.text())),
-                Remainder.numbered(columns),
+                names.numbered(columns),
                 limit != null && limit.count() != null);
         Plan onHome = stages.then(onHome(rows, sorted, distinct, distinctOnNodes));
         List<Plan.MergeKey> keys = mergeKeys(sorted, columns);
@@ -114,12 +101,6 @@ final class MergeRows {
                 mayTry && onHome instanceof Plan.Staged staged
                         ? staged.unlessOnOneNode(draft.onNodes(draft.sql))
                         : onHome);
-    }
-
-    /** PostgreSQL demands this of DISTINCT ON. It can fail here if ORDER BY spells a key another way. */
-    private static boolean leadsSorting(List<Integer> distinct, List<Integer> sorted) {
-        List<Integer> leading = sorted.stream().takeWhile(distinct::contains).toList();
-        return leading.size() == sorted.size() || leading.containsAll(distinct);
     }
 
     private boolean hasSteadyCountAlone(Query.Limit limit) {
@@ -140,34 +121,26 @@ final class MergeRows {
         }
         if (key.written() instanceof Expr.Name name
                 && name.parts().size() == 1
-                && names.contains(name.parts().get(0))) {
-            return names.indexOf(name.parts().get(0));
+                && columnNames.contains(name.parts().get(0))) {
+            return columnNames.indexOf(name.parts().get(0));
         }
-        String signature = Remainder.signature(draft, key.written());
-        for (int i = 0; i < top.outputs().size(); i++) {
-            Output output = top.outputs().get(i);
-            boolean same = output.expr() == null
-                    ? key.written() instanceof Expr.Name
-                            && key.var() != null
-                            && key.var().equals(output.var())
-                    : signature.equals(Remainder.signature(draft, output.expr()));
-            if (same) {
-                return i;
-            }
+        Signatures signatures = new Signatures(draft, top);
+        int output = top.outputs().stream().map(signatures::of).toList().indexOf(signatures.of(key));
+        if (output >= 0) {
+            return output;
         }
-        String item = draft.asItem(key.written()) + " AS \"#\"";
+        String item = draft.asItem(key.written()) + " AS " + names.invent("key");
         if (!hidden.contains(item)) {
             hidden.add(item);
         }
-        return names.size() + hidden.indexOf(item);
+        return columnNames.size() + hidden.indexOf(item);
     }
 
     private List<Plan.MergeKey> mergeKeys(List<Integer> sorted, List<ColumnType> columns) {
         List<Plan.MergeKey> keys = new ArrayList<>();
         for (int i = 0; i < sorted.size(); i++) {
             Query.SortKey key = query.orderBy().get(i);
-            Plan.MergeKey.Type type = MERGED_IN_CLIENT.get(
-                    String.valueOf(columns.get(sorted.get(i)).sql()).replaceFirst("\\(\\d\\)", ""));
+            Plan.MergeKey.Type type = mergedAs(columns.get(sorted.get(i)));
             if (type != null && key.using() == null) {
                 boolean nullsFirst = key.nulls() == null ? key.descending() : "first".equals(key.nulls());
                 keys.add(new Plan.MergeKey(sorted.get(i) + 1, type, key.descending(), nullsFirst));
@@ -176,12 +149,21 @@ final class MergeRows {
         return keys;
     }
 
+    /** Null unless Java orders the type as PostgreSQL does. */
+    private static Plan.MergeKey.@Nullable Type mergedAs(ColumnType column) {
+        return switch (String.valueOf(column.sql()).replaceFirst("\\(\\d\\)", "")) {
+            case "smallint", "integer", "bigint" -> Plan.MergeKey.Type.INTEGER;
+            case "double precision" -> Plan.MergeKey.Type.FLOAT;
+            case "date" -> Plan.MergeKey.Type.DATE;
+            case "timestamp without time zone" -> Plan.MergeKey.Type.TIMESTAMP;
+            case "timestamp with time zone" -> Plan.MergeKey.Type.TIMESTAMPTZ;
+            default -> null;
+        };
+    }
+
     /** A limit that could differ from one evaluation to the next is left to home alone. */
     private String nodeLimit(Query.Limit limit) {
-        boolean steady = top.calls().stream()
-                .noneMatch(call -> call.routine().isVolatile()
-                        && limit.span().contains(call.expr().span()));
-        if (limit.count() == null || !steady) {
+        if (limit.count() == null || top.callsIn(limit.span()).anyMatch(Block.Call::isVolatile)) {
             return "";
         }
         if (limit.offset() == null) {
@@ -214,31 +196,31 @@ final class MergeRows {
                     ? distinct
                     : Stream.concat(
                                     sorted.stream(),
-                                    IntStream.range(0, names.size()).boxed())
+                                    IntStream.range(0, columnNames.size()).boxed())
                             .distinct()
                             .toList();
             sql.append(
                     distinct.isEmpty() && hidden.isEmpty()
                             ? "DISTINCT "
                             : keys.stream()
-                                    .map(Remainder::column)
+                                    .map(names::column)
                                     .collect(Collectors.joining(", ", "DISTINCT ON (", ") ")));
         }
-        sql.append(IntStream.range(0, names.size())
-                .mapToObj(i -> Remainder.column(i) + " AS " + Quote.name(names.get(i)))
+        sql.append(IntStream.range(0, columnNames.size())
+                .mapToObj(i -> names.column(i) + " AS " + Quote.name(columnNames.get(i)))
                 .collect(Collectors.joining(", ")));
         StringJoiner order = new StringJoiner(", ", " ORDER BY ", "").setEmptyValue("");
         for (int i = 0; i < sorted.size(); i++) {
-            order.add(Remainder.column(sorted.get(i)) + query.orderBy().get(i).order());
+            order.add(names.column(sorted.get(i)) + query.orderBy().get(i).order());
         }
         // PostgreSQL expands a set in the select list after it sorts, so each row's set stays in order.
         Query.Limit limit = query.limit();
         boolean keepsSets =
                 top.multipliesRows() && distinctOnNodes && !sorted.isEmpty() && (limit == null || !limit.withTies());
         if (keepsSets) {
-            order.add(Remainder.LABEL + ".ordinality");
+            order.add(names.rows() + ".ordinality");
         }
-        return sql + " FROM (" + rows.select(Map.of(), keepsSets ? List.of("u.ordinality") : List.of()) + ") AS "
-                + Remainder.LABEL + order + (limit == null ? "" : " " + draft.text(limit.span()));
+        return sql + " FROM (" + rows.select(Map.of(), keepsSets ? List.of("ordinality") : List.of()) + ") AS "
+                + names.rows() + order + (limit == null ? "" : " " + draft.text(limit.span()));
     }
 }

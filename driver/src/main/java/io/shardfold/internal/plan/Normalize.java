@@ -4,15 +4,13 @@ import io.shardfold.internal.metadata.Quote;
 import io.shardfold.internal.plan.bind.Block;
 import io.shardfold.internal.plan.bind.Cte;
 import io.shardfold.internal.plan.bind.Range;
+import io.shardfold.internal.sql.From;
+import io.shardfold.internal.sql.Query;
 import io.shardfold.internal.sql.Splice;
-import io.shardfold.internal.sql.lex.Span;
-import io.shardfold.internal.sql.tree.From;
-import io.shardfold.internal.sql.tree.Query;
+import io.shardfold.internal.sql.Walk;
 import java.sql.SQLException;
-import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
-import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
@@ -88,39 +86,28 @@ final class Normalize {
      * the entries that it needs along, all in one clause, where such names would be confused.
      */
     static Optional<Plan> renameCtes(Draft draft) throws SQLException {
+        List<Range> ranges = draft.ownBlocks().stream()
+                .flatMap(block -> block.ranges().stream())
+                .toList();
         Set<String> taken = new HashSet<>();
-        for (Block block : draft.ownBlocks()) {
-            block.ranges().stream()
-                    .filter(range -> range.syntax() instanceof From.Table && range.cte() == null)
-                    .forEach(range -> taken.addAll(((From.Table) range.syntax()).name()));
-        }
-        Map<Span, String> names = new HashMap<>();
+        ranges.stream()
+                .filter(range -> range.syntax() instanceof From.Table && range.cte() == null)
+                .forEach(range -> taken.addAll(((From.Table) range.syntax()).name()));
         Splice text = draft.splice();
-        for (Block block : draft.ownBlocks()) {
-            for (Cte cte : block.ctes()) {
-                Query.Cte syntax = cte.syntax();
-                if (!names.containsKey(syntax.span())) {
-                    String name = syntax.name();
-                    for (int n = 1; !taken.add(name); n++) {
-                        name = "with " + n;
-                        text.replace(draft.tokens(syntax.span()).get(0).span(), Quote.name(name));
+        for (Query.Cte entry : Walk.all(draft.top.tree(), Query.Cte.class)) {
+            if (!taken.add(entry.name())) {
+
+                String name = draft.names().fresh("with");
+                text.replace(draft.tokens(entry.span()).get(0).span(), name);
+                for (Range range : ranges) {
+                    Cte cte = range.cte();
+                    if (cte != null
+                            && cte.syntax().span().equals(entry.span())
+                            && range.syntax() instanceof From.Table table) {
+                        text.replace(
+                                table.nameSpan(),
+                                name + (table.alias() == null ? " AS " + Quote.name(range.label()) : ""));
                     }
-                    names.put(syntax.span(), name);
-                }
-            }
-        }
-        Set<Span> done = new HashSet<>();
-        for (Block block : draft.ownBlocks()) {
-            for (Range range : block.ranges()) {
-                Cte cte = range.cte();
-                String name = cte == null ? null : names.get(cte.syntax().span());
-                if (name != null
-                        && range.syntax() instanceof From.Table table
-                        && !table.name().contains(name)
-                        && done.add(table.span())) {
-                    text.replace(
-                            table.nameSpan(),
-                            Quote.name(name) + (table.alias() == null ? " AS " + Quote.name(range.label()) : ""));
                 }
             }
         }
@@ -130,5 +117,36 @@ final class Normalize {
     static Optional<Plan> ifChanged(Draft draft, Splice text) throws SQLException {
         String changed = text.text();
         return changed.equals(draft.sql.canonical()) ? Optional.empty() : Optional.of(draft.replan(changed));
+    }
+
+    /** In {@code FROM live.sale, old.sale} only the schema tells the two apart, so one of them gets an alias. */
+    static Optional<Plan> tellNamesakesApart(Draft draft) throws SQLException {
+        for (Block block : draft.ownBlocks()) {
+            for (Range range : block.ranges()) {
+                if (range.syntax() instanceof From.Table table && table.alias() == null && needsSchema(range)) {
+                    String alias = draft.names().fresh("table");
+                    Splice text = draft.splice().insert(table.nameSpan().end(), " AS " + alias + " ");
+                    range.mentions().forEach(mention -> Edits.relabel(mention, alias, text));
+                    block.locks().stream()
+                            .filter(lock -> lock.of().contains(range.label()))
+                            .flatMap(lock -> draft.tokens(lock.span()).stream().dropWhile(token -> !token.is("of")))
+                            .filter(token -> token.value().equals(range.label()))
+                            .forEach(token -> text.replace(token.span(), " " + alias + " "));
+                    return Optional.of(draft.replan(text.text()));
+                }
+            }
+        }
+        return Optional.empty();
+    }
+
+    private static boolean needsSchema(Range range) {
+        return range.block().allRanges().stream()
+                .filter(other -> !other.equals(range)
+                        && other.label().equals(range.label())
+                        && !other.block().isInView())
+                .anyMatch(other -> other.block().equals(range.block())
+                        || range.mentions().stream()
+                                .anyMatch(mention -> Edits.hasSchema(mention)
+                                        && other.block().tree().span().contains(mention.span())));
     }
 }

@@ -194,7 +194,7 @@ final class Obstacles {
             String reason = "function %s must run once, on home"
                     .formatted(call.routine().name());
             boolean home = Routing.needsHome(call) || call.routine().name().equals("statement_timestamp");
-            if (call.expr() instanceof Expr.Cast && home && readsStage(block)) {
+            if (call.expr() instanceof Expr.Cast && home && block.stage() != null) {
                 // A staged regclass is a name that only home can look up, and staging it again would not change that.
                 stuck.put(call, block);
             } else if (function.isPresent() && (home || call.routine().isVolatile())) {
@@ -203,10 +203,6 @@ final class Obstacles {
                 addHomeCall(block, call, anchorKeys, reason);
             }
         }
-    }
-
-    private static boolean readsStage(Block block) {
-        return block.input() instanceof Range range && StagedTable.isReadBy(range);
     }
 
     private void addHomeCall(Block block, Block.Call call, List<Var> anchorKeys, String reason) {

@@ -3,7 +3,6 @@ package io.shardfold.internal.plan;
 import io.shardfold.internal.metadata.Routine;
 import io.shardfold.internal.plan.bind.Block;
 import io.shardfold.internal.plan.bind.Exprs;
-import io.shardfold.internal.plan.bind.Output;
 import io.shardfold.internal.plan.bind.Term;
 import io.shardfold.internal.plan.bind.Use;
 import io.shardfold.internal.plan.bind.Var;
@@ -14,19 +13,14 @@ import io.shardfold.internal.sql.tree.Expr;
 import io.shardfold.internal.sql.tree.Walk;
 import java.sql.SQLException;
 import java.util.ArrayList;
-import java.util.HashMap;
-import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
-import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
-import java.util.OptionalInt;
 import java.util.Set;
 import java.util.StringJoiner;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
-import org.jspecify.annotations.Nullable;
 
 /**
  * Each node groups its own rows, and home combines the groups.
@@ -40,19 +34,20 @@ final class PartialAggregates {
     private final Block top;
     private final Anchor<Var> anchor;
     private final Remainder rest;
+    private final Signatures signatures;
     private final Set<Integer> nodeKeys = new LinkedHashSet<>();
 
-    private final Map<Var, Integer> starred = new HashMap<>();
     private final List<Span> sent = new ArrayList<>();
 
     /** The uses of keys after grouping, which home reads from staged columns. */
     private final List<Expr> usedKeys = new ArrayList<>();
 
-    private PartialAggregates(Draft draft, Anchor<Var> anchor) {
+    private PartialAggregates(Draft draft, Anchor<Var> anchor) throws SQLException {
         this.draft = draft;
         this.top = draft.top;
         this.anchor = anchor;
         this.rest = new Remainder(draft);
+        this.signatures = rest.signatures;
     }
 
     static Optional<Plan> apply(Draft draft, Anchor<Var> anchor, String reason) throws SQLException {
@@ -61,7 +56,8 @@ final class PartialAggregates {
     }
 
     private Optional<Plan> plan(String reason) throws SQLException {
-        if (restsOnSpelling()
+        if (!signatures.sortKeysMatchByText()
+                || !signatures.groupKeysMatchByText()
                 || !sendKeys()
                 || !sendAggregates()
                 || !replaceKeys()
@@ -69,7 +65,7 @@ final class PartialAggregates {
                 || losesCollation()) {
             return Optional.empty();
         }
-        GatherInput.keepInnerNames(draft, rest);
+
         if (nodeKeys.isEmpty()) {
             // Without an aggregate the nodes would send every row.
             rest.send("count(*)", "count(*)");
@@ -83,16 +79,9 @@ final class PartialAggregates {
         StagedTable rows = stages.add(
                 reason + ", so home combines the nodes' partial aggregates",
                 draft.onNodes(Source.canonical(onNodes)),
-                Remainder.numbered(columns),
+                columns,
                 true);
-        return Optional.of(stages.then(rest.onHome(rows, starred)));
-    }
-
-    private boolean restsOnSpelling() {
-        Spellings spellings = new Spellings(draft, top);
-        return spellings.aggregatesAreInDoubt()
-                || spellings.keysAreInDoubt(rest.laterExpressions())
-                || top.aggregates().stream().filter(Expr.Call::distinct).anyMatch(spellings::sortKeysAreInDoubt);
+        return Optional.of(stages.then(rest.onHome(rows)));
     }
 
     private String groupingOnNodes() {
@@ -124,39 +113,28 @@ final class PartialAggregates {
         boolean early = !Exprs.contains(condition, Expr.Subquery.class)
                 && !Exprs.contains(condition, Expr.Star.class)
                 && top.aggregates().stream().noneMatch(call -> condition.span().contains(call.span()))
-                && top.calls().stream()
-                        .filter(call -> condition.span().contains(call.expr().span()))
+                && top.callsIn(condition.span())
                         .noneMatch(call -> call.routine().isVolatile() || Routing.needsHome(call));
         return early ? Stream.of(condition) : Stream.empty();
     }
 
     private boolean sendKeys() {
-        for (Term key : Stream.concat(top.groupKeys().stream(), top.groupingSetKeys().stream())
-                .toList()) {
+        for (Term key : top.allGroupKeys()) {
             Expr expr = key.expr();
-            int position;
             if (expr != null) {
-                position = sendKey(expr);
-            } else if (key.var() != null) {
-                position = rest.send(
-                        Remainder.signature(draft, key.var()),
-                        Objects.requireNonNull(top.outputs().get(key.output()).sql()));
-                nodeKeys.add(position);
-            } else {
-                return false;
+                sent.add(expr.span());
             }
-            rest.text.replace(key.written().span(), " " + Remainder.column(position) + " ");
+            String sql = expr != null
+                    ? draft.asItem(expr)
+                    : top.outputs().get(key.output()).sql();
+            sendAsKey(key.written().span(), signatures.of(key), Objects.requireNonNull(sql));
         }
-        return top.calls().stream()
-                .noneMatch(call ->
-                        call.routine().returnsSet() && isSent(call.expr().span()));
+        return top.calls().stream().noneMatch(call -> call.routine().returnsSet() && isSent(call.span()));
     }
 
-    private int sendKey(Expr expr) {
-        sent.add(expr.span());
-        int position = rest.send(Remainder.signature(draft, expr), draft.asItem(expr));
-        nodeKeys.add(position);
-        return position;
+    private void sendAsKey(Span replaced, String signature, String sql) {
+        nodeKeys.add(rest.send(signature, sql));
+        rest.replace(replaced, signature);
     }
 
     private boolean sendAggregates() throws SQLException {
@@ -179,11 +157,9 @@ final class PartialAggregates {
         }
         List<ColumnType> types = draft.planner.describe(
                 rest.over(combined.stream().map(call -> draft.text(call.span())).toList()));
+        Names names = draft.names();
         Combiners.replace(
-                combined,
-                types,
-                call -> new Combiners(draft, top, partial -> Remainder.column(rest.send(partial, partial)), call),
-                rest.text);
+                signatures, combined, types, (call, partial) -> names.column(rest.send(partial, partial)), rest.text);
         combined.forEach(call -> sent.add(call.span()));
         return true;
     }
@@ -225,56 +201,33 @@ final class PartialAggregates {
             }
             sent.add(operand.span());
             String value = draft.text(operand.span());
-            String signature = Remainder.signature(draft, operand);
-            int position = filter != null && !operand.equals(filter)
-                    ? rest.send(
-                            guard + signature + Remainder.signature(draft, filter),
-                            guard.formatted(draft.text(filter.span()), value))
-                    : rest.send(signature, value);
-            nodeKeys.add(position);
-            rest.text.replace(operand.span(), " " + Remainder.column(position) + " ");
+            if (filter == null || operand.equals(filter)) {
+                sendAsKey(operand.span(), signatures.of(operand), value);
+            } else {
+                String signature = guard + signatures.of(operand) + signatures.of(filter);
+                sendAsKey(operand.span(), signature, guard.formatted(draft.text(filter.span()), value));
+            }
         }
     }
 
     /** Replaces each key where it is used after grouping. Fails if a column is used in a way that was not recognized. */
     private boolean replaceKeys() {
-        Set<String> keys = new HashSet<>();
-
-        for (Term key : Stream.concat(top.groupKeys().stream(), top.groupingSetKeys().stream())
-                .toList()) {
-            if (key.expr() != null) {
-                keys.add(Remainder.signature(draft, key.expr()));
-            } else {
-                keys.add(Remainder.signature(draft, Objects.requireNonNull(key.var())));
-            }
-        }
+        Set<String> keys = top.allGroupKeys().stream().map(signatures::of).collect(Collectors.toSet());
         List<Span> replaced =
                 new ArrayList<>(top.aggregates().stream().map(Expr.Call::span).toList());
-        Stream.concat(top.groupKeys().stream(), top.groupingSetKeys().stream())
-                .forEach(key -> replaced.add(key.written().span()));
+        top.allGroupKeys().forEach(key -> replaced.add(key.written().span()));
         for (Expr later : rest.laterExpressions()) {
             Walk.visit(later, part -> !(part instanceof Expr expr) || !replaceKey(expr, later, keys, replaced));
         }
         for (Use use : top.uses()) {
-            Span span = use.expr().span();
-            if (!top.isInInput(span) && replaced.stream().noneMatch(done -> done.contains(span))) {
-                OptionalInt position = keyPosition(use.var(), keys);
-                if (position.isEmpty()) {
+            if (!top.isInInput(use.span()) && replaced.stream().noneMatch(done -> done.contains(use.span()))) {
+                if (use.var() == null || !keys.contains(signatures.of(use.var()))) {
                     return false;
                 }
-                rest.text.replace(span, " " + Remainder.column(position.getAsInt()) + " ");
+                rest.replace(use.span(), signatures.of(use.var()));
             }
         }
-        for (Output output : top.outputs()) {
-            if (output.sql() != null) {
-                OptionalInt position = keyPosition(output.var(), keys);
-                if (position.isEmpty()) {
-                    return false;
-                }
-                starred.put(Objects.requireNonNull(output.var()), position.getAsInt());
-            }
-        }
-        return true;
+        return top.outputs().stream().allMatch(output -> output.sql() == null || keys.contains(signatures.of(output)));
     }
 
     /** True if nothing inside the expression is left to do. In a subquery, PostgreSQL matches only plain columns. */
@@ -284,20 +237,14 @@ final class PartialAggregates {
         }
         boolean innerConstant =
                 !expr.span().equals(root.span()) && (expr instanceof Expr.Literal || expr instanceof Expr.Placeholder);
-        String signature = Remainder.signature(draft, expr);
+        String signature = signatures.of(expr);
         if (innerConstant || !keys.contains(signature)) {
             return expr instanceof Expr.Subquery;
         }
-        rest.text.replace(
-                expr.span(), " " + Remainder.column(rest.positionOf(signature).orElseThrow()) + " ");
+        rest.replace(expr.span(), signature);
         replaced.add(expr.span());
         usedKeys.add(expr);
         return true;
-    }
-
-    private OptionalInt keyPosition(@Nullable Var var, Set<String> keys) {
-        String signature = var == null ? "" : Remainder.signature(draft, var);
-        return keys.contains(signature) ? rest.positionOf(signature) : OptionalInt.empty();
     }
 
     /** Some aggregates are sent as several, which would call a volatile function more than once for a row. */
@@ -307,11 +254,10 @@ final class PartialAggregates {
                 Span span = block.equals(top)
                         ? call.expr().span()
                         : block.path().get(1).tree().span();
-                boolean inAggregate = top.aggregates().stream()
-                        .anyMatch(aggregate -> aggregate.span().contains(span));
+
                 if (isSent(span)
                         && (Routing.needsHome(call)
-                                || (inAggregate && call.routine().isVolatile()))) {
+                                || (top.isInAggregate(span) && call.routine().isVolatile()))) {
                     return false;
                 }
             }

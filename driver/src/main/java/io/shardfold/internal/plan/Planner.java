@@ -7,6 +7,7 @@ import io.shardfold.internal.metadata.NameScope;
 import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.metadata.Relation;
 import io.shardfold.internal.metadata.ShardMap;
+import io.shardfold.internal.plan.bind.Binder;
 import io.shardfold.internal.plan.bind.Range;
 import io.shardfold.internal.sql.Source;
 import io.shardfold.internal.sql.lex.Token;
@@ -25,7 +26,7 @@ public final class Planner {
     private static final List<Rule> RULES = List.of(
             Normalize::spellOutTable,
             Normalize::dropParentheses,
-            Labels::tellNamesakesApart,
+            Normalize::tellNamesakesApart,
             Normalize::dropUnusedCtes,
             OneClock::apply,
             WritingCtes::apply,
@@ -40,7 +41,8 @@ public final class Planner {
     private final Source original;
     private final int freeParameter;
     private @Nullable Node insertsAt;
-    private @Nullable List<String> names;
+    private @Nullable List<String> columnNames;
+    private @Nullable Names names;
 
     /** {@code parameters} is how many the caller binds. */
     public Planner(ShardMap map, NameScope scope, boolean useConstraints, Advisor advisor, Source sql, int parameters) {
@@ -105,13 +107,7 @@ public final class Planner {
             validate();
             throw refusal.get().toException();
         }
-        for (Rule rule : RULES) {
-            Optional<Plan> plan = rule.apply(draft);
-            if (plan.isPresent()) {
-                return plan.get();
-            }
-        }
-        throw new IllegalStateException("no rule applies");
+        return Rule.first(draft, RULES).orElseThrow();
     }
 
     /** Empty if the statement needs no node. One that names no sharded relation is not even parsed. */
@@ -151,8 +147,15 @@ public final class Planner {
 
     /** Home checks the user's own text before any rewrite is made of it, so that errors are about that text. */
     List<String> validate() throws SQLException {
+        if (columnNames == null) {
+            columnNames = writesJoinView() ? List.of() : advisor.validate(original);
+        }
+        return columnNames;
+    }
+
+    Names names() throws SQLException {
         if (names == null) {
-            names = writesJoinView() ? List.of() : advisor.validate(original);
+            names = new Names(original, Binder.bind(parse(original), map, scope));
         }
         return names;
     }
@@ -182,7 +185,7 @@ public final class Planner {
     }
 
     /** The names of a draft's columns, as PostgreSQL gives them. */
-    List<String> names(Draft draft) throws SQLException {
+    List<String> columnNames(Draft draft) throws SQLException {
         return draft.sql.equals(original) ? validate() : askAboutRewrite(() -> advisor.validate(draft.sql));
     }
 

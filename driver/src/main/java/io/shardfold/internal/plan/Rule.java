@@ -1,6 +1,7 @@
 package io.shardfold.internal.plan;
 
 import java.sql.SQLException;
+import java.util.List;
 import java.util.Optional;
 
 /**
@@ -10,4 +11,15 @@ import java.util.Optional;
 @FunctionalInterface
 interface Rule {
     Optional<Plan> apply(Draft draft) throws SQLException;
+
+    /** The plan of the first of these rules that applies. */
+    static Optional<Plan> first(Draft draft, List<Rule> rules) throws SQLException {
+        for (Rule rule : rules) {
+            Optional<Plan> plan = rule.apply(draft);
+            if (plan.isPresent()) {
+                return plan;
+            }
+        }
+        return Optional.empty();
+    }
 }

@@ -1,16 +1,13 @@
 package io.shardfold.internal.plan;
 
+import io.shardfold.internal.metadata.KeyKind;
 import io.shardfold.internal.plan.bind.Block;
 import io.shardfold.internal.plan.bind.Output;
 import io.shardfold.internal.plan.bind.Range;
 import io.shardfold.internal.plan.bind.Var;
+import io.shardfold.internal.sql.From;
 import io.shardfold.internal.sql.Source;
-import io.shardfold.internal.sql.lex.Token;
-import io.shardfold.internal.sql.tree.Expr;
-import io.shardfold.internal.sql.tree.From;
-import io.shardfold.internal.sql.tree.Query;
-import io.shardfold.internal.sql.tree.Walk;
-import java.util.ArrayList;
+import io.shardfold.internal.sql.Token;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
@@ -28,52 +25,47 @@ final class SplitStages {
 
     /** The plan that runs a draft on all nodes of a route. */
     static Plan.Fanout fanout(Draft draft, Route route, boolean writes) {
-        Source sql = draft.sql;
-        boolean mayHaveSplit = draft.top.allRanges().stream().anyMatch(StagedTable::isReadBy)
-                && sql.kind() != Source.Kind.INSERT
-                && sql.kind() != Source.Kind.MERGE;
-        List<Plan.Split> splits = mayHaveSplit ? in(draft) : List.of();
-        return new Plan.Fanout(route, sql, writes, writes && draft.reportsWrites(), splits, null);
+        boolean inserts = draft.sql.kind() == Source.Kind.INSERT || draft.sql.kind() == Source.Kind.MERGE;
+        List<Plan.Split> splits = inserts
+                ? List.of()
+                : draft.ownBlocks().stream()
+                        .flatMap(block -> split(draft, block).stream())
+                        .toList();
+        return new Plan.Fanout(route, draft.sql, writes, writes && draft.reportsWrites(), splits, null);
     }
 
-    private static List<Plan.Split> in(Draft draft) {
+    /** The block must be the only reader of a stage, which a WITH entry need not be. Text keys are not divided. */
+    private static Optional<Plan.Split> split(Draft draft, Block block) {
+        Range stage = block.stage();
+        if (stage == null || !passesRowsOn(block, stage)) {
+            return Optional.empty();
+        }
+        List<Integer> arrays = stage.stageParameters();
+        if (!IntStream.range(0, arrays.size())
+                .allMatch(i -> arrays.get(i) == arrays.get(0) + i && isUsedOnce(draft, arrays.get(i)))) {
+            return Optional.empty();
+        }
         List<Var> shardKeys = draft.shardedTables().stream()
                 .map(Range::key)
                 .filter(Objects::nonNull)
                 .toList();
-        List<Plan.Split> splits = new ArrayList<>();
-        for (Block block : draft.ownBlocks()) {
-            List<Integer> arrays = arraysReadBy(block);
-            if (!arrays.isEmpty() && arrays.stream().allMatch(array -> isUsedOnce(draft, array))) {
-                draft.flow.boundedOutputs(block, shardKeys).stream()
-                        .flatMap(position -> split(block.outputs().get(position), arrays).stream())
-                        .findFirst()
-                        .ifPresent(splits::add);
+        for (int position : draft.flow.boundedOutputs(block, shardKeys)) {
+            Output output = block.outputs().get(position);
+            int column = stage.vars().indexOf(output.var());
+            if (column >= 0 && output.kind() != null && output.kind() != KeyKind.TEXT) {
+                return Optional.of(new Plan.Split(arrays.get(0), arrays.size(), column, output.kind()));
             }
         }
-        return List.copyOf(splits);
+        return Optional.empty();
     }
 
-    /** The parameters of a block that is nothing but a {@link StagedTable#select}. A WITH entry could be read twice. */
-    private static List<Integer> arraysReadBy(Block block) {
-        Query.Select select = block.select();
-        if (select == null
-                || block.path().stream()
-                        .anyMatch(step -> step.seenAs() != null && step.seenAs().cte() != null)
-                || block.limit() != null
-                || select.distinct() != null
-                || block.isAggregated()
-                || !block.windowCalls().isEmpty()
-                || !(block.input() instanceof Range range
-                        && StagedTable.isReadBy(range)
-                        && range.syntax() instanceof From.Functions from
-                        && !from.ordinality())) {
-            return List.of();
-        }
-        List<Integer> arrays = Walk.all(from, Expr.Placeholder.class).stream()
-                .map(Expr.Placeholder::number)
-                .toList();
-        return IntStream.range(0, arrays.size()).allMatch(i -> arrays.get(i) == arrays.get(0) + i) ? arrays : List.of();
+    private static boolean passesRowsOn(Block block, Range stage) {
+        return block.path().stream().allMatch(step -> step.cte() == null)
+                && block.limit() == null
+                && block.distinct() == null
+                && !block.isAggregated()
+                && block.windowCalls().isEmpty()
+                && !((From.Functions) stage.syntax()).ordinality();
     }
 
     private static boolean isUsedOnce(Draft draft, int parameter) {
@@ -82,18 +74,5 @@ final class SplitStages {
                                 token.kind() == Token.Kind.PARAMETER && Integer.parseInt(token.value()) == parameter)
                         .count()
                 == 1;
-    }
-
-    private static Optional<Plan.Split> split(Output output, List<Integer> arrays) {
-        if (output.expr() instanceof Expr.Cast cast
-                && cast.operand() instanceof Expr.Name name
-                && output.kind() != null) {
-            for (int i = 0; i < arrays.size(); i++) {
-                if (name.parts().equals(List.of("u", "c" + i))) {
-                    return Optional.of(new Plan.Split(arrays.get(0), arrays.size(), i, output.kind()));
-                }
-            }
-        }
-        return Optional.empty();
     }
 }

@@ -154,7 +154,8 @@ final class Staging {
                         .anyMatch(i ->
                                 columns.get(i).collation() != null || insistsOnCollation(block, i, columns.get(i)));
         String staged = ranksCollations
-                ? rows.selectInsisting(untypedOutputs(block), i -> insistsOnCollation(block, i, columns.get(i)))
+                ? rows.selectInsisting(
+                        untypedOutputs(block), i -> insistsOnCollation(block, i, columns.get(i)), draft.names())
                 : rows.select(untypedOutputs(block), List.of());
         text.replace(span, " " + staged + " ");
     }

@@ -57,7 +57,7 @@ final class TableStage {
             // unnest takes a composite value apart, and keeps its type for the whole row.
             String query = "SELECT COALESCE(" + label + ".*)" + rest;
             rows = stages.add(reason, query, draft.planner.describe(query), false);
-            Labels.replace(
+            Edits.replace(
                     range,
                     "unnest(CAST($%d AS %s[])) AS %s (%s)"
                             .formatted(
@@ -80,7 +80,7 @@ final class TableStage {
             String query = (distinct ? "SELECT DISTINCT " : "SELECT ") + items + rest;
             boolean steady = range.kind() == Range.Kind.TABLE && ((From.Table) range.syntax()).sample() == null;
             rows = steady ? stages.addOnce(reason, query, types, false) : stages.add(reason, query, types, false);
-            Labels.replace(range, "(" + rows.select() + ") AS " + label, text);
+            Edits.replace(range, "(" + rows.select() + ") AS " + label, text);
         }
         filters.removeFrom(text);
         return rows;

@@ -57,7 +57,7 @@ final class Views {
         Optional<Refusal> refusal = whyNotOpen(draft, range);
         Refusal.throwIfPresent(refusal);
         List<String> columns = range.vars().stream().map(Var::name).toList();
-        Labels.replace(
+        Edits.replace(
                 range,
                 "(%s) AS %s%s"
                         .formatted(

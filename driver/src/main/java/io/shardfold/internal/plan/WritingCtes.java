@@ -161,9 +161,10 @@ final class WritingCtes {
         Splice rest =
                 draft.splice().replace(write.span(), new StagedTable(columns.subList(0, returned), parameter).select());
         if (marksRows) {
-            StagedTable written = new StagedTable(
-                    Remainder.numbered(columns.subList(returned, columns.size())), parameter + returned);
-            rivals.forEach(rival -> skip(written, rival, rest));
+            StagedTable written = new StagedTable(columns.subList(returned, columns.size()), parameter + returned);
+            for (Block rival : rivals) {
+                skip(written, draft.names(), rival, rest);
+            }
         }
         Source next = Source.canonical(rest.text());
         return stages.then(next.kind().isWrite() ? new Plan.Delegated(next) : stages.plan(next.canonical()));
@@ -199,29 +200,22 @@ final class WritingCtes {
         return exact;
     }
 
-    private static void skip(StagedTable written, Block rival, Splice text) {
+    private static void skip(StagedTable written, Names names, Block rival, Splice text) {
         Range table = Objects.requireNonNull(rival.target());
         String isOld =
-                " NOT EXISTS (SELECT FROM (%1$s) AS %2$s WHERE %3$s.tableoid = %4$s AND %3$s.ctid = %5$s AND %6$s IS NOT DISTINCT FROM %7$s) "
+                "NOT EXISTS (SELECT FROM %1$s WHERE %2$s.tableoid = %3$s AND %2$s.ctid = %4$s AND %5$s IS NOT DISTINCT FROM %6$s)"
                         .formatted(
-                                written.select(),
-                                Remainder.LABEL,
+                                written.numbered(names),
                                 Quote.name(table.label()),
-                                Remainder.column(0),
-                                Remainder.column(1),
+                                names.column(0),
+                                names.column(1),
                                 key(table),
-                                Remainder.column(2));
+                                names.column(2));
         Write write = (Write) rival.tree();
         Expr where = write instanceof Write.Update update ? update.where() : ((Write.Delete) write).where();
-        if (where != null) {
-            text.replace(where.span(), " (" + text.text(where.span()) + ") AND" + isOld);
-        } else {
-            text.insert(
-                    write.returning() == null
-                            ? write.span().end()
-                            : write.returning().span().start(),
-                    " WHERE" + isOld);
-        }
+        Write.Returning returning = write.returning();
+        Edits.addCondition(
+                where, returning == null ? write.span().end() : returning.span().start(), isOld, text);
     }
 
     /** What tells a row's server, beside its address there. */

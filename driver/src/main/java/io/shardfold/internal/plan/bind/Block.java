@@ -14,6 +14,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -77,7 +78,15 @@ public final class Block {
     boolean groupingSets;
 
     /** A use of a function, directly or through an operator or a cast. */
-    public record Call(Expr expr, Routine routine) {}
+    public record Call(Expr expr, Routine routine) {
+        public Span span() {
+            return expr.span();
+        }
+
+        public boolean isVolatile() {
+            return routine.isVolatile();
+        }
+    }
 
     Block(Tree tree, Role role, @Nullable Block parent) {
         this.tree = tree;
@@ -181,6 +190,14 @@ public final class Block {
         return joins;
     }
 
+    /** The columns that an equality of ON or USING compares. */
+    public List<Var> joinedColumns() {
+        return joins.stream()
+                .flatMap(join -> Condition.bothWays(join.conditions()).stream())
+                .map(Condition.Equality::left)
+                .toList();
+    }
+
     /** Whether the alias of a join hides the labels of some of its ranges. */
     public boolean hasAliasedJoin() {
         return joins.stream().map(Input.Join::syntax).anyMatch(join -> join != null && join.alias() != null);
@@ -207,6 +224,10 @@ public final class Block {
     /** The keys inside ROLLUP, CUBE and GROUPING SETS. */
     public List<Term> groupingSetKeys() {
         return groupingSetKeys;
+    }
+
+    public List<Term> allGroupKeys() {
+        return FromBinder.concat(groupKeys, groupingSetKeys);
     }
 
     public boolean hasGroupingSets() {
@@ -259,6 +280,31 @@ public final class Block {
     /** The functions that its own text calls. */
     public List<Call> calls() {
         return calls;
+    }
+
+    /** The calls in a part of its own text. */
+    public Stream<Call> callsIn(Span span) {
+        return calls.stream().filter(call -> span.contains(call.span()));
+    }
+
+    /** The calls of this block and of all within it. */
+    public Stream<Call> allCalls() {
+        return all().stream().flatMap(block -> block.calls.stream());
+    }
+
+    /** Whether its own text calls a volatile function. */
+    public boolean callsVolatile() {
+        return calls.stream().anyMatch(Call::isVolatile);
+    }
+
+    /** Whether this part of its text is one of its aggregates, or inside one. */
+    public boolean isInAggregate(Span span) {
+        return aggregates.stream().anyMatch(call -> call.span().contains(span));
+    }
+
+    /** The stage that is all of its FROM clause, if there is one. */
+    public @Nullable Range stage() {
+        return input instanceof Range range && range.isStage() ? range : null;
     }
 
     /** Whether its select list calls a function that returns a set. */

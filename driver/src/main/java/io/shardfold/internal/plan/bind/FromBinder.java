@@ -2,8 +2,9 @@ package io.shardfold.internal.plan.bind;
 
 import io.shardfold.internal.metadata.Column;
 import io.shardfold.internal.metadata.Relation;
-import io.shardfold.internal.sql.tree.From;
-import io.shardfold.internal.sql.tree.Query;
+import io.shardfold.internal.sql.Expr;
+import io.shardfold.internal.sql.From;
+import io.shardfold.internal.sql.Query;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
@@ -124,16 +125,34 @@ final class FromBinder {
         new ExprBinder(binder, block, outer.with(block, lateral)).bindAll(functions.calls());
         String function = ColumnNames.of(functions.calls().get(0));
         Range range = newRange(Range.Kind.FUNCTION, functions, function, null);
-        range.open = functions.calls().size() > 1 || !ONE_COLUMN.contains(function);
+        boolean single = functions.calls().size() == 1;
+        if (single && function.equals("unnest") && range.label().equals(Range.STAGE)) {
+            addStageColumns(range, functions.calls().get(0).operands());
+        } else if (single && ONE_COLUMN.contains(function)) {
+            range.add(nameAt(range, List.of(), range.label()), null, null);
+        }
+        range.open = range.vars().isEmpty();
         if (range.open) {
             aliases(functions).forEach(name -> range.add(name, null, null));
-        } else {
-            range.add(nameAt(range, List.of(), range.label()), null, null);
-            if (functions.ordinality()) {
-                range.add(nameAt(range, List.of(), "ordinality"), null, null);
-            }
+        } else if (functions.ordinality()) {
+            range.add(nameAt(range, List.of(), "ordinality"), null, null);
         }
         return range;
+    }
+
+    /** A stage is read as {@code unnest(CAST($1 AS integer[]), ...)}, with one array for each column. */
+    private static void addStageColumns(Range range, List<Expr> arrays) {
+        if (arrays.stream()
+                .allMatch(array -> array instanceof Expr.Cast cast && cast.operand() instanceof Expr.Placeholder)) {
+            for (Expr array : arrays) {
+                Expr.Cast cast = (Expr.Cast) array;
+                range.stageParameters.add(((Expr.Placeholder) cast.operand()).number());
+                range.add(
+                        nameAt(range, List.of(), range.label()),
+                        KeyTypes.of(cast.type().replace("[]", "")),
+                        null);
+            }
+        }
     }
 
     private Range newRange(Range.Kind kind, From from, String name, @Nullable Relation relation) {

@@ -30,8 +30,11 @@ public final class KeyTypes {
         if (key != null && key.column().equals(column.name())) {
             return key.kind();
         }
-        return column.collation() != null
-                ? null
-                : of(column.type().replaceFirst("^(character varying)\\(\\d+\\)$", "$1"));
+        return column.collation() != null ? null : ofValues(column.type());
+    }
+
+    /** The kind of the values that a type holds, whatever its length. */
+    static @Nullable KeyKind ofValues(String type) {
+        return of(type.replaceFirst("^(character varying)\\(\\d+\\)$", "$1"));
     }
 }

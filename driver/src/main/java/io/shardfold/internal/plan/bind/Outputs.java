@@ -39,13 +39,15 @@ final class Outputs {
         add(new Output(name, expr, var, kind, null));
     }
 
-    /** A cast to text keeps its operand's collation, which may not be the default one. */
-    private static @Nullable KeyKind kindOf(Expr.Cast cast) {
+    /** A cast to text keeps its operand's collation, so that must be known to be the default one. */
+    private @Nullable KeyKind kindOf(Expr.Cast cast) {
+        Var operand = block.var(cast.operand());
+        if (operand != null && operand.kind() == KeyKind.TEXT) {
+            return KeyTypes.ofValues(cast.type());
+        }
         KeyKind kind = KeyTypes.of(cast.type());
-        return kind == KeyKind.TEXT
-                        && !(cast.operand() instanceof Expr.Literal || cast.operand() instanceof Expr.Placeholder)
-                ? null
-                : kind;
+        boolean constant = cast.operand() instanceof Expr.Literal || cast.operand() instanceof Expr.Placeholder;
+        return kind != KeyKind.TEXT || constant ? kind : null;
     }
 
     private void expand(Expr.Star star) {

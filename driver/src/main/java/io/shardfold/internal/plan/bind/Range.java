@@ -2,6 +2,7 @@ package io.shardfold.internal.plan.bind;
 
 import io.shardfold.internal.metadata.Column;
 import io.shardfold.internal.metadata.KeyKind;
+import io.shardfold.internal.metadata.Quote;
 import io.shardfold.internal.metadata.Relation;
 import io.shardfold.internal.sql.tree.Expr;
 import io.shardfold.internal.sql.tree.From;
@@ -24,6 +25,9 @@ public final class Range implements Input {
         WORK_TABLE
     }
 
+    /** The label under which the planner's SQL reads the rows of a stage. */
+    public static final String STAGE = "shardfold_stage";
+
     private final Block block;
     private final Kind kind;
     private final From syntax;
@@ -32,6 +36,7 @@ public final class Range implements Input {
     private final List<Var> vars = new ArrayList<>();
     private final Set<String> usedNames = new LinkedHashSet<>();
     final List<Expr> mentions = new ArrayList<>();
+    final List<Integer> stageParameters = new ArrayList<>();
 
     @Nullable
     Block body;
@@ -134,6 +139,26 @@ public final class Range implements Input {
 
     public boolean isUsedAsRow() {
         return wholeRow;
+    }
+
+    /** Whether it is a function that gives the rows of a stage. Unlike other functions, it has known columns. */
+    public boolean isStage() {
+        return !stageParameters.isEmpty();
+    }
+
+    /** For each column of a stage, the parameter that holds its values as an array. */
+    public List<Integer> stageParameters() {
+        return stageParameters;
+    }
+
+    /** Whether it is a table that is read without TABLESAMPLE. */
+    public boolean isWholeTable() {
+        return kind == Kind.TABLE && ((From.Table) syntax).sample() == null;
+    }
+
+    /** The SQL for one of its columns. */
+    public String column(String name) {
+        return Quote.name(label, name);
     }
 
     public boolean isView() {

@@ -1,6 +1,7 @@
 package io.shardfold.internal.plan.bind;
 
-import io.shardfold.internal.sql.tree.Expr;
+import io.shardfold.internal.sql.Expr;
+import io.shardfold.internal.sql.Span;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -9,4 +10,8 @@ import org.jspecify.annotations.Nullable;
  * @param expr an {@link Expr.Name}, or an {@link Expr.Star} other than a plain item of the block's own select list
  * @param var the column; null for a whole row
  */
-public record Use(Expr expr, @Nullable Var var) {}
+public record Use(Expr expr, @Nullable Var var) {
+    public Span span() {
+        return expr.span();
+    }
+}

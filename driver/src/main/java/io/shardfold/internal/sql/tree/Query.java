@@ -33,7 +33,17 @@ public record Query(
             @Nullable Expr having,
             Map<String, Window> windows,
             @Nullable Span windowClause)
-            implements Body {}
+            implements Body {
+        /** From the first item to the last. There must be one. */
+        public Span itemsSpan() {
+            return items.get(0).span().through(items.get(items.size() - 1).span());
+        }
+
+        /** From the first entry of FROM to the last. There must be one. */
+        public Span fromSpan() {
+            return from.get(0).span().through(from.get(from.size() - 1).span());
+        }
+    }
 
     /** The operator is UNION, INTERSECT or EXCEPT. */
     public record SetOperation(Span span, String operator, boolean all, Query left, Query right) implements Body {}

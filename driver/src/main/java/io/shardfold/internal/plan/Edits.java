@@ -1,0 +1,62 @@
+package io.shardfold.internal.plan;
+
+import io.shardfold.internal.metadata.Quote;
+import io.shardfold.internal.plan.bind.ColumnNames;
+import io.shardfold.internal.plan.bind.Exprs;
+import io.shardfold.internal.plan.bind.Range;
+import io.shardfold.internal.sql.Expr;
+import io.shardfold.internal.sql.Query;
+import io.shardfold.internal.sql.Splice;
+import io.shardfold.internal.sql.Walk;
+import org.jspecify.annotations.Nullable;
+
+/** Edits of a statement's text that several rewrites need. */
+final class Edits {
+    private Edits() {}
+
+    /** Replaces a table or view with something that is in no schema, and so turns {@code s.t.c} into {@code t.c}. */
+    static void replace(Range range, String replacement, Splice text) {
+        text.replace(range.syntax().span(), " " + replacement + " ");
+        range.mentions().stream()
+                .filter(Edits::hasSchema)
+                .forEach(mention -> relabel(mention, Quote.name(range.label()), text));
+    }
+
+    static boolean hasSchema(Expr mention) {
+        return mention instanceof Expr.Name name
+                ? name.parts().size() > 2
+                : ((Expr.Star) mention).qualifier().size() > 1;
+    }
+
+    static void relabel(Expr mention, String label, Splice text) {
+        String rest = ".*";
+        if (mention instanceof Expr.Name name) {
+            rest = name.parts().size() == 1
+                    ? ""
+                    : "." + Quote.name(name.parts().get(name.parts().size() - 1));
+        }
+        text.replace(mention.span(), " " + label + rest + " ");
+    }
+
+    /** Adds a condition to a WHERE or ON clause. If there is none, a WHERE clause starts at {@code otherwise}. */
+    static void addCondition(@Nullable Expr clause, int otherwise, String condition, Splice text) {
+        if (clause == null) {
+            text.insert(otherwise, " WHERE " + condition + " ");
+        } else {
+            text.replace(clause.span(), " (%s) AND %s ".formatted(text.text(clause.span()), condition));
+        }
+    }
+
+    /** An output without an alias is named after its expression. Gives each edited one under a root its old name. */
+    static void keepOutputNames(Draft draft, Object root, Splice text) {
+        for (Query.Select select : Walk.all(root, Query.Select.class)) {
+            for (Query.Item item : select.items()) {
+                String name = ColumnNames.of(item);
+                boolean edited = !text.text(item.span()).equals(draft.text(item.span()));
+                if (edited && item.alias() == null && !name.equals(ColumnNames.NONE) && !Exprs.is(item.expr(), ".*")) {
+                    text.insert(item.span().end(), " AS " + Quote.name(name) + " ");
+                }
+            }
+        }
+    }
+}

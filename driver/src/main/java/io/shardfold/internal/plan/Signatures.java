@@ -1,0 +1,187 @@
+package io.shardfold.internal.plan;
+
+import io.shardfold.internal.plan.bind.Block;
+import io.shardfold.internal.plan.bind.Exprs;
+import io.shardfold.internal.plan.bind.Input;
+import io.shardfold.internal.plan.bind.Output;
+import io.shardfold.internal.plan.bind.Range;
+import io.shardfold.internal.plan.bind.Term;
+import io.shardfold.internal.plan.bind.Use;
+import io.shardfold.internal.plan.bind.Var;
+import io.shardfold.internal.sql.Expr;
+import io.shardfold.internal.sql.Query;
+import io.shardfold.internal.sql.Token;
+import io.shardfold.internal.sql.Walk;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Tells by their text which expressions of a block are the same, and when that is all that PostgreSQL needs to know.
+ *
+ * <p>Two expressions have one signature if they differ only in spacing, case and how they name a column. A rewrite treats
+ * those alike. PostgreSQL goes further: {@code date(t)} and {@code t::date} are one to it, and a query may be valid, or
+ * have its rows, only for that reason. We cannot see such pairs, so a rewrite asks here whether the block has a shape in
+ * which they cannot matter, and otherwise leaves the block as it is.
+ */
+record Signatures(Draft draft, Block block) {
+    /** Functions of a time, and of a text constant that says which part of it to give. */
+    private static final Set<String> PARTS_OF_TIME = Set.of("extract", "date_part", "date_trunc", "to_char");
+
+    String of(Expr expr) {
+        Map<Integer, Use> columns = new HashMap<>();
+        columnsIn(expr).forEach(use -> columns.put(use.expr().span().start(), use));
+        StringBuilder signature = new StringBuilder();
+        int done = 0;
+        for (Token token : draft.tokens(expr.span())) {
+            Use use = columns.get(token.start());
+            if (use != null) {
+                signature.append(of(Objects.requireNonNull(use.var())));
+                done = use.expr().span().end();
+            } else if (token.start() >= done) {
+                signature.append(token.kind() + ":" + token.value() + "\0");
+            }
+        }
+        return signature.toString();
+    }
+
+    /** A column that the binder could only guess is a new variable each time, so columns go by position and name. */
+    String of(Var var) {
+        Range range = var.range();
+        Stream<Var> merged =
+                block.joins().stream().flatMap(join -> join.merged().stream()).map(Input.Merged::var);
+        int position = (range == null ? merged.toList() : range.vars()).indexOf(var);
+        return block.ranges().indexOf(range) + " " + position + " " + var.name() + "\0";
+    }
+
+    String of(Output output) {
+        Var var = output.var();
+        return output.expr() != null ? of(output.expr()) : var != null ? of(var) : output.name();
+    }
+
+    String of(Term key) {
+        boolean isOutput = key.output() >= 0 && key.output() < block.outputs().size();
+        return isOutput ? of(block.outputs().get(key.output())) : of(key.written());
+    }
+
+    /**
+     * Whether each sort key that must equal another expression has its signature. Those are: an output under DISTINCT, a
+     * key of DISTINCT ON, an argument of an aggregate with DISTINCT, and all outputs of the name that it goes by.
+     */
+    boolean sortKeysMatchByText() {
+        Query.Distinct distinct = block.distinct();
+        List<String> sorted = block.sortKeys().stream().map(this::of).toList();
+        List<String> distinctOn = block.distinctKeys().stream().map(this::of).toList();
+        return (distinct == null
+                        || (distinct.on().isEmpty() ? outputs().containsAll(sorted) : leads(distinctOn, sorted)))
+                && Stream.concat(block.sortKeys().stream(), block.distinctKeys().stream())
+                        .allMatch(this::namesOneOutput)
+                && block.aggregates().stream().filter(Expr.Call::distinct).allMatch(this::sortsByArguments);
+    }
+
+    /** What PostgreSQL demands of DISTINCT ON: ORDER BY starts with its keys, or has no others. */
+    static <T> boolean leads(List<T> distinctOn, List<T> sorted) {
+        List<T> leading = sorted.stream().takeWhile(distinctOn::contains).toList();
+        return leading.size() == sorted.size() || leading.containsAll(distinctOn);
+    }
+
+    private boolean namesOneOutput(Term key) {
+        return !(key.written() instanceof Expr.Name name)
+                || block.outputs().stream()
+                        .filter(output -> name.parts().equals(List.of(output.name())))
+                        .allMatch(output -> of(output).equals(of(key)));
+    }
+
+    private boolean sortsByArguments(Expr.Call call) {
+        List<String> arguments = call.arguments().stream().map(this::of).toList();
+        return call.orderBy().stream().allMatch(key -> arguments.contains(of(key.expr())));
+    }
+
+    /**
+     * Whether it is safe to look for the keys of GROUP BY by signature.
+     *
+     * <p>In a plain GROUP BY it is: a key in another spelling is computed from the other keys, which gives its value, or
+     * names a column that is no key, which the rewrite notices. But a grouping set blanks a key, and GROUPING asks about
+     * one. There each key must have columns of its own, so that no other key can be it, or be used to compute it.
+     */
+    boolean groupKeysMatchByText() {
+        List<Expr.Call> groupings = Walk.all(block.tree(), Expr.Call.class).stream()
+                .filter(call -> call.function().equals("grouping"))
+                .toList();
+        if (!block.hasGroupingSets() && groupings.isEmpty()) {
+            return true;
+        }
+        List<Term> keys = block.allGroupKeys();
+        return columnsHaveOneName(false)
+                && groupings.stream().flatMap(call -> call.arguments().stream()).noneMatch(Exprs::isClosed)
+                && block.groupingSetKeys().stream()
+                        .allMatch(key -> !columns(key).isEmpty() && Collections.frequency(outputs(), of(key)) <= 1)
+                && keys.stream().allMatch(first -> keys.stream()
+                        .allMatch(second -> of(first).equals(of(second))
+                                || Collections.disjoint(columns(first), columns(second))
+                                || areDifferentPartsOfOneTime(first.expr(), second.expr())));
+    }
+
+    /** As in {@code ROLLUP (date_trunc('year', t), date_trunc('month', t))}. */
+    private boolean areDifferentPartsOfOneTime(@Nullable Expr first, @Nullable Expr second) {
+        List<String> one = timeAndPart(first);
+        List<String> other = timeAndPart(second);
+        return !one.isEmpty()
+                && !other.isEmpty()
+                && one.get(0).equals(other.get(0))
+                && !one.get(1).equals(other.get(1));
+    }
+
+    private List<String> timeAndPart(@Nullable Expr key) {
+        if (key instanceof Expr.Call call
+                && PARTS_OF_TIME.contains(call.function())
+                && call.arguments().size() == 2) {
+            int part = call.function().equals("to_char") ? 1 : 0;
+            if (call.arguments().get(part) instanceof Expr.Literal text
+                    && block.callsIn(call.span())
+                            .allMatch(used -> used.routine().builtIn())) {
+                return List.of(of(call.arguments().get(1 - part)), text.value());
+            }
+        }
+        return List.of();
+    }
+
+    /**
+     * Whether no column goes by two names after WHERE. A whole row is a second name for each of its columns, and so is a
+     * column of USING for the side whose type it has.
+     */
+    boolean columnsHaveOneName(boolean alsoInAggregates) {
+        List<Use> uses = block.uses().stream()
+                .filter(use -> !block.isInInput(use.span()) && (alsoInAggregates || !block.isInAggregate(use.span())))
+                .toList();
+        Set<Var> used = Stream.concat(
+                        uses.stream().map(Use::var), block.outputs().stream().map(Output::var))
+                .filter(Objects::nonNull)
+                .collect(Collectors.toSet());
+        return uses.stream().allMatch(use -> use.var() != null)
+                && used.stream().filter(var -> var.range() == null).allMatch(merged -> used.stream()
+                        .noneMatch(side -> !side.equals(merged) && merged.mayBe(side)));
+    }
+
+    private List<String> outputs() {
+        return block.outputs().stream().map(this::of).toList();
+    }
+
+    private List<String> columns(Term key) {
+        Stream<@Nullable Var> columns = key.expr() == null
+                ? Stream.of(key.var())
+                : columnsIn(key.expr()).map(Use::var);
+        return columns.filter(Objects::nonNull).map(this::of).toList();
+    }
+
+    private Stream<Use> columnsIn(Expr expr) {
+        return block.uses().stream()
+                .filter(use -> use.var() != null && expr.span().contains(use.span()));
+    }
+}
