@@ -99,7 +99,7 @@ final class MergeRows {
         boolean mayTry = !draft.writes() && (limit == null || hasSteadyCountAlone(limit));
         return Optional.of(
                 mayTry && onHome instanceof Plan.Staged staged
-                        ? staged.unlessOnOneNode(draft.onNodes(draft.sql))
+                        ? new Plan.Staged(staged.stages(), staged.rest(), draft.onNodes(draft.sql))
                         : onHome);
     }
 

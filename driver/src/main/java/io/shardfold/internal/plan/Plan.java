@@ -2,43 +2,79 @@ package io.shardfold.internal.plan;
 
 import io.shardfold.internal.metadata.KeyKind;
 import io.shardfold.internal.sql.Source;
+import java.sql.SQLException;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Where a statement runs, and what must run before it. Plans are immutable and shared between connections.
+ * Says which servers run a statement, with what SQL and in which order. Plans are immutable, and connections share them.
  *
- * <p>Every step is SQL that one server runs. The rows of a {@link Stage} become further parameters of the steps after
- * it, one array for each column.
+ * <p><em>Home</em> is the database in the URL, and the <em>nodes</em> hold the rows of sharded tables. The leaves of a
+ * plan are SQL for those servers. Where one part of a statement needs rows of several servers, that part becomes a
+ * {@link Stage}: it runs first, and the SQL after it reads its rows from array parameters, one for each column.
  */
 public sealed interface Plan {
-    /** Whether it changes rows, or locks them on a node. What a function does on home is not known here. */
-    default boolean writes() {
-        return false;
+    /** Has a method for each kind of plan, so that the compiler finds the code that a new kind must be added to. */
+    interface Visitor<R> {
+        R home(Home plan) throws SQLException;
+
+        R routed(Routed plan) throws SQLException;
+
+        R fanout(Fanout plan) throws SQLException;
+
+        R staged(Staged plan) throws SQLException;
+
+        R clocked(Clocked plan) throws SQLException;
+
+        R delegated(Delegated plan) throws SQLException;
+
+        R reroute(Reroute plan) throws SQLException;
+
+        R lockFirst(LockFirst plan) throws SQLException;
+
+        R noted(Noted plan) throws SQLException;
     }
 
-    /** The step that gives its result. */
+    <R> R accept(Visitor<R> visitor) throws SQLException;
+
+    /** Whether it changes rows, or locks them on a node. What a function does on home is not known here. */
+    boolean writes();
+
+    /** The plan inside it that gives the statement's result, once stages and the like have run. */
     default Plan last() {
         return this;
     }
 
-    /** Runs on home. */
+    /** Runs SQL on home. */
     record Home(Source sql) implements Plan {
+        @Override
+        public <R> R accept(Visitor<R> visitor) throws SQLException {
+            return visitor.home(this);
+        }
+
         @Override
         public boolean writes() {
             return sql.kind().isWrite();
         }
     }
 
-    /** Runs on the one node that has all its keys. If they turn out to be on several, it is planned again. */
-    record Routed(Route route, Source sql, boolean writes) implements Plan {}
+    /**
+     * Runs SQL on the one node that holds all shard keys of the route. If the parameters put those keys on several nodes,
+     * the SQL must be planned again, without this shortcut.
+     */
+    record Routed(Route route, Source sql, boolean writes) implements Plan {
+        @Override
+        public <R> R accept(Visitor<R> visitor) throws SQLException {
+            return visitor.routed(this);
+        }
+    }
 
     /**
-     * Runs on each node of the route. The rows follow one another, and the counts add up.
+     * Runs the same SQL on each node of the route. Their rows are concatenated or merged, and their update counts added.
      *
-     * @param reportsWrites whether it writes, but has done nothing on a node that reports no row
-     * @param splits the stages of which a node gets only its share
-     * @param merge if set, each node sorts its rows and the client interleaves them
+     * @param reportsWrites whether it writes, and a node that reports no row is sure to have changed and locked nothing
+     * @param splits the earlier stages whose rows are divided among the nodes, instead of being sent to all
+     * @param merge if set, each node sorts its rows and the client interleaves them in that order
      */
     record Fanout(
             Route route,
@@ -47,19 +83,26 @@ public sealed interface Plan {
             boolean reportsWrites,
             List<Split> splits,
             @Nullable Merge merge) implements Plan {
-        Fanout merged(Merge how) {
+        public Fanout merged(Merge how) {
             return new Fanout(route, sql, writes, reportsWrites, splits, how);
+        }
+
+        @Override
+        public <R> R accept(Visitor<R> visitor) throws SQLException {
+            return visitor.fanout(this);
         }
     }
 
     /**
-     * Runs the stages in order, and then the rest.
+     * Runs the stages in order, and then the rest with their rows as further parameters.
      *
-     * @param ifOnOneNode if set, it has no effects and gives the same result, provided that only one node has rows
+     * @param ifOnOneNode if set, a cheaper plan that may be tried first: it has no effects, and its result is the same if
+     *     only one node returns rows
      */
     record Staged(List<Stage> stages, Plan rest, @Nullable Fanout ifOnOneNode) implements Plan {
-        Staged unlessOnOneNode(Fanout whole) {
-            return new Staged(stages, rest, whole);
+        @Override
+        public <R> R accept(Visitor<R> visitor) throws SQLException {
+            return visitor.staged(this);
         }
 
         @Override
@@ -73,8 +116,13 @@ public sealed interface Plan {
         }
     }
 
-    /** Runs the rest with the transaction's start time as a parameter, so that all servers see one {@code now()}. */
+    /** Binds the transaction's start time to a parameter and runs the rest, so that all servers see one {@code now()}. */
     record Clocked(int parameter, Plan rest) implements Plan {
+        @Override
+        public <R> R accept(Visitor<R> visitor) throws SQLException {
+            return visitor.clocked(this);
+        }
+
         @Override
         public boolean writes() {
             return rest.writes();
@@ -86,16 +134,26 @@ public sealed interface Plan {
         }
     }
 
-    /** A write that is handed back to be run as a statement of its own. */
+    /** A write that was cut from a WITH clause, or was left of its statement. It runs as if the user had sent it. */
     record Delegated(Source sql) implements Plan {
+        @Override
+        public <R> R accept(Visitor<R> visitor) throws SQLException {
+            return visitor.delegated(this);
+        }
+
         @Override
         public boolean writes() {
             return true;
         }
     }
 
-    /** An INSERT or MERGE whose new rows do not belong where they are made, so that each must be routed. */
+    /** A write whose new rows may belong on other nodes than make them, so the client sends each to the node of its key. */
     record Reroute(Source sql, String reason) implements Plan {
+        @Override
+        public <R> R accept(Visitor<R> visitor) throws SQLException {
+            return visitor.reroute(this);
+        }
+
         @Override
         public boolean writes() {
             return true;
@@ -103,16 +161,22 @@ public sealed interface Plan {
     }
 
     /**
-     * Locks the first rows of a query and no others. Rows are known by two arrays, their addresses and identities, at
-     * {@code parameter} and the one after it.
+     * Runs {@code SELECT ... LIMIT n FOR UPDATE} so that it locks only the rows that it returns. Rounds of
+     * {@code candidates} and {@code lock} go on until enough rows are locked. The inner plans are told of rows by two
+     * arrays: their {@code ctid}s in {@code parameter}, and texts that are unique across nodes in the parameter after it.
      *
      * @param wanted gives the number of rows to lock, or NULL for all
-     * @param candidates gives the next rows in order, leaving out those in the arrays; the parameter after the arrays
-     *     says how many
+     * @param candidates gives the next rows in order, without a lock, leaving out those in the arrays; the parameter after
+     *     the arrays says how many
      * @param lock locks the rows in the arrays, and gives those that it got and that still match
-     * @param rest is the query over the rows in the arrays
+     * @param rest is the user's query, kept to the rows in the arrays
      */
     record LockFirst(int parameter, Plan wanted, Plan candidates, Plan lock, Plan rest) implements Plan {
+        @Override
+        public <R> R accept(Visitor<R> visitor) throws SQLException {
+            return visitor.lockFirst(this);
+        }
+
         @Override
         public boolean writes() {
             return true;
@@ -124,8 +188,13 @@ public sealed interface Plan {
         }
     }
 
-    /** Says, for EXPLAIN, which constraints the plan relies on. */
+    /** Runs the inner plan. The notes name the constraints that it relies on, for EXPLAIN to show. */
     record Noted(List<String> notes, Plan plan) implements Plan {
+        @Override
+        public <R> R accept(Visitor<R> visitor) throws SQLException {
+            return visitor.noted(this);
+        }
+
         @Override
         public boolean writes() {
             return plan.writes();
@@ -138,19 +207,23 @@ public sealed interface Plan {
     }
 
     /**
-     * @param reason why this part does not run together with the rest
-     * @param firstParameter the parameter that gets its first column
+     * A part of a statement that runs before the rest, and whose rows the client holds until the rest has run.
+     *
+     * @param reason why it cannot run together with the rest, for EXPLAIN and for errors
+     * @param firstParameter the parameter that gets its first column; the other columns follow
      * @param columns how many it has; rows without columns travel as one array of NULLs
      * @param small whether it is likely to have few rows
      */
     record Stage(String reason, Plan plan, int firstParameter, int columns, boolean small) {}
 
-    /** The staged rows in the arrays from {@code firstParameter} on, each of which matters only where its key lives. */
+    /** A stage of which a node needs only the rows whose value in {@code keyColumn}, from 0, is one of its shard keys. */
     record Split(int firstParameter, int columns, int keyColumn, KeyKind kind) {}
 
     /**
+     * How the client interleaves the nodes' sorted rows.
+     *
      * @param limit the most rows to take
-     * @param onHome gives the same rows from one server, for a result that must scroll
+     * @param onHome gives the same rows from home, for when the client cannot merge, as for a result that must scroll
      */
     record Merge(List<MergeKey> keys, long limit, Plan onHome) {
         public static final long ALL = Long.MAX_VALUE;
