@@ -482,11 +482,11 @@ SELECT extract(year FROM taken)::int, extract(month FROM taken), count(*) FROM l
 --| On home
 --|   SQL: SELECT "#"."#0" ::int AS "extract", "#"."#1" AS "extract", CAST(coalesce(sum("#"."#2"), 0) AS bigint) AS "count" FROM (SELECT CAST(c0 AS numeric) AS "#0", CAST(c1 AS numeric) AS "#1", CAST(c2 AS bigint) AS "#2" FROM unnest(CAST($1 AS numeric[]), CAST($2 AS numeric[]), CAST($3 AS bigint[])) shardfold_stage (c0, c1, c2)) AS "#" GROUP BY ROLLUP ( "#"."#0" , "#"."#1" )
 SELECT upper(kind), kind, grouping(upper(kind), kind), count(*) FROM loan GROUP BY ROLLUP (upper(kind), kind);
---| Stage $1: it aggregates over all rows
+--| Stage $1..$3: it aggregates over all rows, so home combines the nodes' partial aggregates
 --|     Pushed down to nodes 1, 2, 3
---|       SQL: SELECT kind FROM loan
+--|       SQL: SELECT upper(kind), kind, count(*) FROM loan GROUP BY 1, 2
 --| On home
---|   SQL: SELECT upper( "#"."#0" ) AS "upper", "#"."#0" AS "kind", grouping(upper( "#"."#0" ), "#"."#0" ) AS "grouping", count(*) AS "count" FROM (SELECT CAST(c0 AS text) AS "#0" FROM unnest(CAST($1 AS text[])) shardfold_stage (c0)) AS "#" GROUP BY ROLLUP (upper( "#"."#0" ), "#"."#0" )
+--|   SQL: SELECT "#"."#0" AS "upper", "#"."#1" AS "kind", grouping( "#"."#0" , "#"."#1" ) AS "grouping", CAST(coalesce(sum("#"."#2"), 0) AS bigint) AS "count" FROM (SELECT CAST(c0 AS text) AS "#0", CAST(c1 AS text) AS "#1", CAST(c2 AS bigint) AS "#2" FROM unnest(CAST($1 AS text[]), CAST($2 AS text[]), CAST($3 AS bigint[])) shardfold_stage (c0, c1, c2)) AS "#" GROUP BY ROLLUP ( "#"."#0" , "#"."#1" )
 
 -- Two spellings of a constant stay equal
 SELECT taken > '2025-03-20', count(*) FROM loan GROUP BY GROUPING SETS ((taken > '2025-03-20', kind), (taken > '2025-3-20'));
@@ -544,11 +544,11 @@ SELECT to_char(taken, 'YYYY'), to_char(taken, 'YYYY-MM'), count(*) FROM loan GRO
 --| On home
 --|   SQL: SELECT "#"."#0" AS "to_char", "#"."#1" AS "to_char", CAST(coalesce(sum("#"."#2"), 0) AS bigint) AS "count" FROM (SELECT CAST(c0 AS text) AS "#0", CAST(c1 AS text) AS "#1", CAST(c2 AS bigint) AS "#2" FROM unnest(CAST($1 AS text[]), CAST($2 AS text[]), CAST($3 AS bigint[])) shardfold_stage (c0, c1, c2)) AS "#" GROUP BY ROLLUP ( "#"."#0" , "#"."#1" )
 SELECT substring(kind, 1, 2), substring(kind, 1, 3), count(*) FROM loan GROUP BY ROLLUP (1, 2);
---| Stage $1: it aggregates over all rows
+--| Stage $1..$3: it aggregates over all rows, so home combines the nodes' partial aggregates
 --|     Pushed down to nodes 1, 2, 3
---|       SQL: SELECT kind FROM loan
+--|       SQL: SELECT substring(kind, 1, 2), substring(kind, 1, 3), count(*) FROM loan GROUP BY 1, 2
 --| On home
---|   SQL: SELECT substring( "#"."#0" , 1, 2) AS "substring", substring( "#"."#0" , 1, 3) AS "substring", count(*) AS "count" FROM (SELECT CAST(c0 AS text) AS "#0" FROM unnest(CAST($1 AS text[])) shardfold_stage (c0)) AS "#" GROUP BY ROLLUP (1, 2)
+--|   SQL: SELECT "#"."#0" AS "substring", "#"."#1" AS "substring", CAST(coalesce(sum("#"."#2"), 0) AS bigint) AS "count" FROM (SELECT CAST(c0 AS text) AS "#0", CAST(c1 AS text) AS "#1", CAST(c2 AS bigint) AS "#2" FROM unnest(CAST($1 AS text[]), CAST($2 AS text[]), CAST($3 AS bigint[])) shardfold_stage (c0, c1, c2)) AS "#" GROUP BY ROLLUP ( "#"."#0" , "#"."#1" )
 
 -- The small side travels
 SELECT shelf, sum(fine) FROM book JOIN loan USING (book) GROUP BY shelf ORDER BY shelf;
@@ -900,7 +900,7 @@ SELECT now()::date > '2000-1-1', date(now()) > '2000-1-1', count(*) FROM member 
 --|     Pushed down to nodes 1, 2, 3
 --|       SQL: SELECT FROM member
 --| On home
---|   SQL: SELECT CAST(CAST($1 AS timestamptz) AS timestamptz) ::date > '2000-1-1' AS "?column?", date( CAST(CAST($1 AS timestamptz) AS timestamptz) ) > '2000-1-1' AS "?column?", count(*) AS "count" FROM (SELECT FROM unnest(CAST($2 AS text[])) shardfold_stage) AS "#" GROUP BY ROLLUP (1)
+--|   SQL: SELECT shardfold.now(CAST($1 AS timestamptz))::date > '2000-1-1' AS "?column?", date(shardfold.now(CAST($1 AS timestamptz))) > '2000-1-1' AS "?column?", count(*) AS "count" FROM (SELECT FROM unnest(CAST($2 AS text[])) shardfold_stage) AS "#" GROUP BY ROLLUP (1)
 SELECT 0 AS x, 0 AS y, tier, count(*) FROM member GROUP BY 1, ROLLUP (tier);
 --| Stage $1..$3: it does not group by the shard key, so home combines the nodes' partial aggregates
 --|     Pushed down to nodes 1, 2, 3

@@ -131,7 +131,7 @@ UPDATE orders SET total = nextval('numbers');
 -- Refusals
 SELECT order_count() FROM orders WHERE tenant = 7;
 --| Refused: function order_count uses sharded table orders
---|   Hint: Call create_distributed_function to run it on the node that holds its key.
+--|   Hint: If it keeps to one shard key, declare that argument with create_distributed_function. Otherwise send its statements from the application.
 SELECT total_of(tenant) FROM orders;
 --| Refused: function total_of runs on the node of its key, and this statement does not keep to one node
 --|   Hint: Pass the key by position as a constant or parameter, and give each sharded table the same key.

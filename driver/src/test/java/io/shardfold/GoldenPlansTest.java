@@ -51,7 +51,8 @@ class GoldenPlansTest {
         List<String> lines = script.lines().toList();
         List<String> rewritten = new ArrayList<>();
         SoftAssertions differences = new SoftAssertions();
-        try (TestCluster cluster = TestCluster.start()) {
+        try (TestCluster cluster = TestCluster.start();
+                Connection home = cluster.home().connect()) {
             Oracle oracle = cluster.oracle();
             Connection connection = oracle.sharded();
             assumeTrue(connection.getMetaData().getDatabaseMajorVersion() == VERSION);
@@ -77,7 +78,7 @@ class GoldenPlansTest {
                             .assertThat(String.join("\n", plan))
                             .as("%s:%d %s", file, step.line(), step.sql())
                             .isEqualTo(String.join("\n", golden));
-                    checkTypes(oracle.plain(), step.sql(), explained, differences);
+                    checkTypes(oracle.plain(), home, step.sql(), explained, differences);
                 }
             }
         }
@@ -90,11 +91,14 @@ class GoldenPlansTest {
     }
 
     /** However a query is rewritten, its last step must give columns of the same types and collations. */
-    private static void checkTypes(Connection plain, String sql, List<String> plan, SoftAssertions differences)
+    private static void checkTypes(
+            Connection plain, Connection home, String sql, List<String> plan, SoftAssertions differences)
             throws SQLException {
         Optional<String> last = ResultTypes.lastStep(plan).filter(step -> !step.equals(UNCHANGED));
         if (sql.startsWith("SELECT") && last.isPresent()) {
-            differences.assertThat(ResultTypes.of(plain, last.get())).as(sql).isEqualTo(ResultTypes.of(plain, sql));
+            // Only home has the functions that stand in for the clock.
+            Connection server = last.get().contains("shardfold.") ? home : plain;
+            differences.assertThat(ResultTypes.of(server, last.get())).as(sql).isEqualTo(ResultTypes.of(plain, sql));
         }
     }
 

@@ -155,6 +155,8 @@ SELECT (book > 5) = true, count(*) FROM loan GROUP BY GROUPING SETS (((book > 5)
 SELECT book::bit(4) & B'0011', count(*) FROM loan GROUP BY GROUPING SETS ((book::bit(4) & B'0011', kind), (book::bit(4) & X'3'));
 SELECT book + 1, count(*) FROM loan GROUP BY GROUPING SETS ((book + 1, kind), (book + ' +1'));
 SELECT substring(kind FOR 2), count(*) FROM loan GROUP BY GROUPING SETS ((substring(kind FOR 2), book), (substring(kind, 1, 2)));
+SELECT substring(kind FOR 2 FROM 1), count(*) FROM loan GROUP BY GROUPING SETS ((substring(kind FOR 2 FROM 1), book), (substring(kind, 1, 2)));
+SELECT pg_catalog.upper(kind), kind, count(*) FROM loan GROUP BY ROLLUP (upper(kind), kind);
 SELECT date_trunc('month', taken), count(*) FROM loan GROUP BY GROUPING SETS ((date_trunc('month', taken), kind), (date_trunc('month'::text, taken)));
 SELECT DISTINCT count(*) FILTER (WHERE taken > '2025-03-20') FROM loan GROUP BY kind ORDER BY count(*) FILTER (WHERE taken > '2025-3-20');
 -- rows: 6

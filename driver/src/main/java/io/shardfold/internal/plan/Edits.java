@@ -4,10 +4,10 @@ import io.shardfold.internal.metadata.Quote;
 import io.shardfold.internal.plan.bind.ColumnNames;
 import io.shardfold.internal.plan.bind.Exprs;
 import io.shardfold.internal.plan.bind.Range;
-import io.shardfold.internal.sql.Expr;
-import io.shardfold.internal.sql.Query;
 import io.shardfold.internal.sql.Splice;
-import io.shardfold.internal.sql.Walk;
+import io.shardfold.internal.sql.tree.Expr;
+import io.shardfold.internal.sql.tree.Query;
+import io.shardfold.internal.sql.tree.Walk;
 import org.jspecify.annotations.Nullable;
 
 /** Edits of a statement's text that several rewrites need. */

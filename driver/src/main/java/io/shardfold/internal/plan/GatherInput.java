@@ -3,7 +3,7 @@ package io.shardfold.internal.plan;
 import io.shardfold.internal.plan.bind.Block;
 import io.shardfold.internal.plan.bind.Output;
 import io.shardfold.internal.plan.bind.Use;
-import io.shardfold.internal.sql.Expr;
+import io.shardfold.internal.sql.tree.Expr;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Optional;

@@ -4,7 +4,7 @@ import io.shardfold.internal.metadata.Quote;
 import io.shardfold.internal.plan.bind.Block;
 import io.shardfold.internal.plan.bind.Range;
 import io.shardfold.internal.sql.Source;
-import io.shardfold.internal.sql.Token;
+import io.shardfold.internal.sql.lex.Token;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;

@@ -8,10 +8,11 @@ import io.shardfold.internal.plan.bind.Range;
 import io.shardfold.internal.plan.bind.Term;
 import io.shardfold.internal.plan.bind.Use;
 import io.shardfold.internal.plan.bind.Var;
-import io.shardfold.internal.sql.Expr;
-import io.shardfold.internal.sql.Query;
-import io.shardfold.internal.sql.Token;
-import io.shardfold.internal.sql.Walk;
+import io.shardfold.internal.sql.lex.Token;
+import io.shardfold.internal.sql.tree.Expr;
+import io.shardfold.internal.sql.tree.Query;
+import io.shardfold.internal.sql.tree.Walk;
+import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
@@ -31,8 +32,9 @@ import org.jspecify.annotations.Nullable;
  * which they cannot matter, and otherwise leaves the block as it is.
  */
 record Signatures(Draft draft, Block block) {
-    /** Functions of a time, and of a text constant that says which part of it to give. */
-    private static final Set<String> PARTS_OF_TIME = Set.of("extract", "date_part", "date_trunc", "to_char");
+    /** Functions that are no cast in disguise, so that a call of one is the same only as a call of the same. */
+    private static final Set<String> PLAIN_FUNCTIONS = Set.of(
+            "extract", "date_part", "date_trunc", "to_char", "lower", "upper", "left", "right", "substr", "substring");
 
     String of(Expr expr) {
         Map<Integer, Use> columns = new HashMap<>();
@@ -108,7 +110,8 @@ record Signatures(Draft draft, Block block) {
      *
      * <p>In a plain GROUP BY it is: a key in another spelling is computed from the other keys, which gives its value, or
      * names a column that is no key, which the rewrite notices. But a grouping set blanks a key, and GROUPING asks about
-     * one. There each key must have columns of its own, so that no other key can be it, or be used to compute it.
+     * one. There no key may be another, or be used to compute another. That holds if each has columns of its own, and for
+     * keys as simple as in {@code ROLLUP (date_trunc('year', t), date_trunc('month', t))}.
      */
     boolean groupKeysMatchByText() {
         List<Expr.Call> groupings = Walk.all(block.tree(), Expr.Call.class).stream()
@@ -122,34 +125,60 @@ record Signatures(Draft draft, Block block) {
                 && groupings.stream().flatMap(call -> call.arguments().stream()).noneMatch(Exprs::isClosed)
                 && block.groupingSetKeys().stream()
                         .allMatch(key -> !columns(key).isEmpty() && Collections.frequency(outputs(), of(key)) <= 1)
-                && keys.stream().allMatch(first -> keys.stream()
-                        .allMatch(second -> of(first).equals(of(second))
-                                || Collections.disjoint(columns(first), columns(second))
-                                || areDifferentPartsOfOneTime(first.expr(), second.expr())));
+                && keys.stream()
+                        .allMatch(first -> keys.stream().allMatch(second -> areSameOrApart(first, second, groupings)));
     }
 
-    /** As in {@code ROLLUP (date_trunc('year', t), date_trunc('month', t))}. */
-    private boolean areDifferentPartsOfOneTime(@Nullable Expr first, @Nullable Expr second) {
-        List<String> one = timeAndPart(first);
-        List<String> other = timeAndPart(second);
-        return !one.isEmpty()
-                && !other.isEmpty()
-                && one.get(0).equals(other.get(0))
-                && !one.get(1).equals(other.get(1));
+    private boolean areSameOrApart(Term first, Term second, List<Expr.Call> groupings) {
+        if (of(first).equals(of(second)) || Collections.disjoint(columns(first), columns(second))) {
+            return true;
+        }
+        PlainCall one = plainCall(first.expr());
+        PlainCall other = plainCall(second.expr());
+        if (one != null && other != null) {
+            return one.varying.equals(other.varying) && !one.fixed.equals(other.fixed);
+        }
+        return ((one != null && second.expr() instanceof Expr.Name)
+                        || (other != null && first.expr() instanceof Expr.Name))
+                && computesNothingFromKeys(groupings);
     }
 
-    private List<String> timeAndPart(@Nullable Expr key) {
-        if (key instanceof Expr.Call call
-                && PARTS_OF_TIME.contains(call.function())
-                && call.arguments().size() == 2) {
-            int part = call.function().equals("to_char") ? 1 : 0;
-            if (call.arguments().get(part) instanceof Expr.Literal text
-                    && block.callsIn(call.span())
-                            .allMatch(used -> used.routine().builtIn())) {
-                return List.of(of(call.arguments().get(1 - part)), text.value());
+    /** {@code fixed} is the function and its arguments that have one spelling: whole numbers and words. */
+    private record PlainCall(List<String> fixed, List<String> varying) {}
+
+    /** FOR lets {@code substring} take its arguments in another order. */
+    private @Nullable PlainCall plainCall(@Nullable Expr key) {
+        if (!(key instanceof Expr.Call call)
+                || !PLAIN_FUNCTIONS.contains(call.function())
+                || !block.callsIn(call.span()).allMatch(used -> used.routine().builtIn())
+                || draft.tokens(call.span()).stream().anyMatch(token -> token.is("for"))) {
+            return null;
+        }
+        PlainCall parts = new PlainCall(new ArrayList<>(List.of(call.function())), new ArrayList<>());
+        for (Expr argument : call.arguments()) {
+            if (argument instanceof Expr.Literal constant && constant.value().matches("0|[1-9]\\d*|\\p{Alpha}.*")) {
+                parts.fixed.add(constant.value());
+            } else {
+                parts.varying.add(of(argument));
             }
         }
-        return List.of();
+        return parts;
+    }
+
+    /** Whether each column after grouping stands in an output, a sort key or an argument of GROUPING that is a whole key. */
+    private boolean computesNothingFromKeys(List<Expr.Call> groupings) {
+        List<String> keys = block.allGroupKeys().stream().map(this::of).toList();
+        List<Expr> wholeKeys = new ArrayList<>();
+        block.outputs().stream().map(Output::expr).filter(Objects::nonNull).forEach(wholeKeys::add);
+        Stream.concat(block.allGroupKeys().stream(), block.sortKeys().stream())
+                .forEach(key -> wholeKeys.add(key.written()));
+        groupings.forEach(call -> wholeKeys.addAll(call.arguments()));
+        wholeKeys.removeIf(expr -> !keys.contains(of(expr)));
+        return block.uses().stream()
+                .map(Use::span)
+                .allMatch(use -> block.isInInput(use)
+                        || block.isInAggregate(use)
+                        || wholeKeys.stream().anyMatch(key -> key.span().contains(use)));
     }
 
     /**

@@ -2,9 +2,9 @@ package io.shardfold.internal.plan.bind;
 
 import io.shardfold.internal.metadata.Column;
 import io.shardfold.internal.metadata.Relation;
-import io.shardfold.internal.sql.Expr;
-import io.shardfold.internal.sql.From;
-import io.shardfold.internal.sql.Query;
+import io.shardfold.internal.sql.tree.Expr;
+import io.shardfold.internal.sql.tree.From;
+import io.shardfold.internal.sql.tree.Query;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;

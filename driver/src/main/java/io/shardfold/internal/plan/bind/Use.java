@@ -1,7 +1,7 @@
 package io.shardfold.internal.plan.bind;
 
-import io.shardfold.internal.sql.Expr;
-import io.shardfold.internal.sql.Span;
+import io.shardfold.internal.sql.lex.Span;
+import io.shardfold.internal.sql.tree.Expr;
 import org.jspecify.annotations.Nullable;
 
 /**
