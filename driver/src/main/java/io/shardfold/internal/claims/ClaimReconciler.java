@@ -6,7 +6,6 @@ import io.shardfold.internal.metadata.Rows;
 import io.shardfold.internal.metadata.UniqueKey;
 import io.shardfold.internal.tx.Access;
 import io.shardfold.internal.tx.Session;
-import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -27,17 +26,11 @@ final class ClaimReconciler {
                 JOIN pg_catalog.pg_index i ON i.indrelid = wanted.relation::oid
                 JOIN pg_catalog.pg_class c ON c.oid = i.indexrelid AND c.relname = wanted.name AND c.relkind = 'i'))""";
 
+    private static final String KEPT = "SELECT id, relation IS NOT NULL, capture, armed FROM shardfold.claimed_keys";
+
     /** What a node has of one key. */
     private record Kept(
-            long id, boolean tableExists, @Nullable String capture, boolean armed) {
-        static Kept read(ResultSet row) throws SQLException {
-            return new Kept(
-                    row.getLong("id"),
-                    row.getString("relation") != null,
-                    row.getString("capture"),
-                    row.getBoolean("armed"));
-        }
-    }
+            long id, boolean tableExists, @Nullable String capture, boolean armed) {}
 
     private final Session session;
     private final Map<Node, Map<Long, Kept>> kept = new LinkedHashMap<>();
@@ -85,10 +78,8 @@ final class ClaimReconciler {
     /** Finds out what each node keeps, and drops the keys that are not wanted or whose table is gone. */
     private void surveyNodes(Set<Long> wanted) throws SQLException {
         List<Node> nodes = session.map().nodes();
-        List<List<Kept>> found = session.onEach(
-                nodes,
-                Access.READ,
-                (node, connection) -> Rows.query(connection, "SELECT * FROM shardfold.claimed_keys", Kept::read));
+        List<List<Kept>> found =
+                session.onEach(nodes, Access.READ, (node, connection) -> Rows.records(connection, KEPT, Kept.class));
         for (int i = 0; i < nodes.size(); i++) {
             Map<Long, Kept> live = new HashMap<>();
             for (Kept key : found.get(i)) {

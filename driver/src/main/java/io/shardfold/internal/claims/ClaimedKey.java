@@ -13,7 +13,6 @@ import io.shardfold.internal.metadata.SqlFile;
 import io.shardfold.internal.metadata.UniqueKey;
 import io.shardfold.internal.tx.Access;
 import io.shardfold.internal.tx.Session;
-import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -31,22 +30,13 @@ import java.util.StringJoiner;
 record ClaimedKey(Relation table, String name, UniqueKey.Claim claim, String valueSql) {
     private static final String DEFINITIONS = SqlFile.read(ClaimedKey.class, "definitions.sql");
 
-    private record PartRow(long id, boolean nullsEqual, boolean readsWholeRow, String predicate, KeyPart part) {
-        static PartRow read(ResultSet row) throws SQLException {
-            return new PartRow(
-                    row.getLong("key_id"),
-                    row.getBoolean("nulls_equal"),
-                    row.getBoolean("reads_whole_row"),
-                    row.getString("predicate"),
-                    KeyPart.read(row));
-        }
-    }
+    private record PartRow(long id, boolean nullsEqual, boolean readsWholeRow, String predicate, KeyPart part) {}
 
     /** The keys of the session's map that have claims. Refuses one that claims cannot express. */
     static List<ClaimedKey> all(Session session) throws SQLException {
         ShardMap map = session.map();
         Map<Long, List<PartRow>> rows =
-                Rows.query(session.use(Node.HOME, Access.READ), DEFINITIONS, PartRow::read).stream()
+                Rows.records(session.use(Node.HOME, Access.READ), DEFINITIONS, PartRow.class).stream()
                         .collect(groupingBy(PartRow::id));
         List<ClaimedKey> keys = new ArrayList<>();
         for (Relation table : map.relations()) {

@@ -1,7 +1,5 @@
 package io.shardfold.internal.claims;
 
-import java.sql.ResultSet;
-import java.sql.SQLException;
 import java.util.Optional;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
@@ -45,16 +43,6 @@ record KeyPart(
     /** The same, once the settings that shape their text are fixed. */
     private static final Set<String> STYLED =
             Set.of("date", "time", "timetz", "timestamp", "timestamptz", "bytea", "money");
-
-    static KeyPart read(ResultSet row) throws SQLException {
-        return new KeyPart(
-                row.getString("expression"),
-                row.getString("label"),
-                row.getString("type"),
-                row.getString("element"),
-                row.getString("loose_collation"),
-                row.getBoolean("own_equality"));
-    }
 
     /** SQL for a text that two values share exactly when the index finds them equal; empty if we know of none. */
     Optional<String> canonicalText() {

@@ -52,17 +52,11 @@ record ArbiterIndex(String name, List<String> stored, List<String> proposed, Str
     /** The indexes that PostgreSQL chooses for the clause. */
     static List<ArbiterIndex> of(WriteContext context, BoundWrite bound, Write.OnConflict conflict)
             throws SQLException {
-        List<ArbiterIndex> all = Rows.query(
+        List<ArbiterIndex> all = Rows.records(
                 context.session().describer(),
                 SqlFile.read(ArbiterIndex.class, "arbiters.sql"),
-                row -> new ArbiterIndex(
-                        row.getString("name"),
-                        Rows.strings(row, "stored"),
-                        Rows.strings(row, "proposed"),
-                        row.getString("predicate"),
-                        row.getBoolean("nulls_clash")),
+                ArbiterIndex.class,
                 bound.base().oid());
-
         if (conflict.keys().isEmpty() && conflict.constraint() == null) {
             return all;
         }

@@ -4,7 +4,6 @@ import io.shardfold.internal.core.Result;
 import io.shardfold.internal.exec.Request;
 import io.shardfold.internal.metadata.Column;
 import io.shardfold.internal.metadata.KeyKind;
-import io.shardfold.internal.metadata.Relation;
 import io.shardfold.internal.metadata.UniqueKey;
 import io.shardfold.internal.plan.Plan;
 import io.shardfold.internal.sql.Splice;
@@ -41,10 +40,10 @@ final class ConstantKeyUpdate implements WritePlan {
     private final LockThenWrite general;
 
     /** The constants that WHERE requires columns to equal. */
-    private final Map<Column, ConstantValue> required = new HashMap<>();
+    private final Map<String, ConstantValue> required = new HashMap<>();
 
     /** The columns of a unique key that are among those; empty if there is none. */
-    private final List<Column> identity;
+    private final List<String> identity;
 
     private final boolean identityIsChecked;
     private final @Nullable InPlaceWrite guess;
@@ -61,19 +60,22 @@ final class ConstantKeyUpdate implements WritePlan {
         Assignments.equalities(bound, update.where(), (column, value) -> {
             ConstantValue constant = bound.constant(value);
             if (constant != null) {
-                required.put(column, constant);
+                required.put(column.name(), constant);
             }
         });
-        Relation table = bound.base();
-        Optional<UniqueKey> unique = table.uniqueKeys().stream()
+        List<String> changed = assignments.columns().stream().map(Column::name).toList();
+        Optional<UniqueKey> unique = bound.base().uniqueKeys().stream()
                 .filter(key -> key.trusted() && !key.columns().isEmpty())
-                .filter(key -> required.keySet().containsAll(columnsOf(table, key))
-                        && Collections.disjoint(columnsOf(table, key), assignments.columns()))
+                .filter(key ->
+                        required.keySet().containsAll(key.columns()) && Collections.disjoint(key.columns(), changed))
                 .max(Comparator.comparing(UniqueKey::checked));
-        this.identity = unique.map(key -> columnsOf(table, key)).orElse(List.of());
+        this.identity = unique.map(UniqueKey::columns).orElse(List.of());
         this.identityIsChecked = unique.filter(UniqueKey::checked).isPresent();
         Expr where = update.where();
-        if (where == null || identity.isEmpty() || update.with() != null || required.containsKey(bound.key())) {
+        if (where == null
+                || identity.isEmpty()
+                || update.with() != null
+                || required.containsKey(bound.key().name())) {
             this.guess = null;
         } else {
             Splice text = bound.splice();
@@ -82,12 +84,6 @@ final class ConstantKeyUpdate implements WritePlan {
             text.replace(where.span(), "%s AND %s = %s".formatted(bound.text(where), key, bound.text(assigned.expr())));
             this.guess = new InPlaceWrite(bound.edited(text));
         }
-    }
-
-    private static List<Column> columnsOf(Relation table, UniqueKey key) {
-        return key.columns().stream()
-                .map(name -> table.column(name).orElseThrow())
-                .toList();
     }
 
     /** The general plan, unless the key is set to a constant or to {@code coalesce(constant, key)}. */
@@ -154,7 +150,7 @@ final class ConstantKeyUpdate implements WritePlan {
         if (assigned.value(context) == null) {
             return nullKeepsKey;
         }
-        ConstantValue old = required.get(bound.key());
+        ConstantValue old = required.get(bound.key().name());
         return old != null && assignsKnownKey(context) && text(old, context).equals(text(assigned, context));
     }
 

@@ -10,6 +10,7 @@ import io.shardfold.internal.metadata.ShardMap;
 import io.shardfold.internal.tx.Session;
 import java.sql.SQLException;
 import java.util.Arrays;
+import java.util.Iterator;
 import java.util.List;
 import java.util.Objects;
 import java.util.stream.IntStream;
@@ -66,12 +67,11 @@ public final class KeyRouter {
                 .filter(i -> buckets[i] == KeyKind.UNKNOWN)
                 .toArray();
         if (unknown.length > 0) {
-            String sql = "SELECT %s FROM unnest(?::text[]) WITH ORDINALITY u (key, n) ORDER BY n"
-                    .formatted(bucketSql("key"));
-            Object asked = Arrays.stream(unknown).mapToObj(keys::get).toArray(String[]::new);
-            List<Integer> answers = Rows.query(session.describer(), sql, row -> row.getInt(1), asked);
+            List<@Nullable String> asked =
+                    Arrays.stream(unknown).<@Nullable String>mapToObj(keys::get).toList();
+            List<String> answers = askHome(session, bucketSql("key"), asked);
             for (int i = 0; i < unknown.length; i++) {
-                buckets[unknown[i]] = answers.get(i);
+                buckets[unknown[i]] = Integer.parseInt(answers.get(i));
             }
         }
         return Arrays.stream(buckets).mapToObj(session.map()::owner).toList();
@@ -80,6 +80,20 @@ public final class KeyRouter {
     /** The owner of each row, whose key is at this position. */
     public List<Node> owners(Session session, List<@Nullable String[]> rows, int position) throws SQLException {
         return owners(session, TextRows.values(rows, position));
+    }
+
+    /** Has home turn keys of another type, such as a numeric sum, into what the column will hold. */
+    void cast(Session session, List<@Nullable String[]> rows, int position, String type) throws SQLException {
+        String value = TextRows.cast("CAST(key AS " + type + ")", column);
+        Iterator<String> cast =
+                askHome(session, value, TextRows.values(rows, position)).iterator();
+        rows.forEach(row -> row[position] = cast.next());
+    }
+
+    private static List<String> askHome(Session session, String value, List<@Nullable String> keys)
+            throws SQLException {
+        String sql = "SELECT %s::text FROM unnest(?::text[]) WITH ORDINALITY u (key, n) ORDER BY n".formatted(value);
+        return Rows.texts(session.describer(), sql, (Object) keys.toArray(String[]::new));
     }
 
     /** SQL for the bucket of a value. The cast can cut short only a value that the node is going to reject. */

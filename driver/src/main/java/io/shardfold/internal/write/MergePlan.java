@@ -16,10 +16,12 @@ import io.shardfold.internal.sql.tree.Write.When.Match;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Comparator;
+import java.util.EnumMap;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -96,25 +98,20 @@ final class MergePlan implements WritePlan {
      * in PostgreSQL. Matched rows are locked before that, so none can be deleted meanwhile.
      */
     private Map<MergeAction, List<@Nullable String[]>> search(WriteContext context) throws SQLException {
-        Optional<MergeQuery> unmatched = query(Match.NOT_MATCHED);
-        Optional<MergeQuery> matched = query(Match.MATCHED);
-        if (unmatched.isPresent() && matched.isPresent()) {
-            matched.get().lock(context);
+        Map<Match, MergeQuery> queries = new EnumMap<>(Match.class);
+        actions.stream()
+                .collect(Collectors.groupingBy(action -> action.when().match()))
+                .forEach((match, acting) -> queries.put(match, new MergeQuery(bound, merge, acting)));
+        if (queries.containsKey(Match.NOT_MATCHED) && queries.containsKey(Match.MATCHED)) {
+            queries.get(Match.MATCHED).lock(context);
         }
         Map<MergeAction, List<@Nullable String[]>> rows = new HashMap<>();
-        for (Optional<MergeQuery> query : List.of(unmatched, matched, query(Match.NOT_MATCHED_BY_SOURCE))) {
-            if (query.isPresent()) {
-                rows.putAll(query.get().run(context));
+        for (Match match : List.of(Match.NOT_MATCHED, Match.MATCHED, Match.NOT_MATCHED_BY_SOURCE)) {
+            if (queries.containsKey(match)) {
+                rows.putAll(queries.get(match).run(context));
             }
         }
         return rows;
-    }
-
-    private Optional<MergeQuery> query(Match match) {
-        List<MergeAction> acting = actions.stream()
-                .filter(action -> action.when().match() == match)
-                .toList();
-        return acting.isEmpty() ? Optional.empty() : Optional.of(new MergeQuery(bound, merge, acting));
     }
 
     /** The queries each read the source, so one that would not give the same rows again is read once, and replaced by them. */

@@ -73,7 +73,7 @@ final class MergeQuery {
         context.read(context.rewritten(head + tail));
     }
 
-    /** The rows of each action that has any, as {@link RowEdits} or {@link RowInsert} takes them. */
+    /** The rows of each action that has any, as {@code RowEdits} takes them. */
     Map<MergeAction, List<@Nullable String[]>> run(WriteContext context) throws SQLException {
         List<@Nullable String[]> found = context.read(context.rewritten(head + values + tail));
         if (locatorWidth > 0 && RowLocator.distinct(found).size() < found.size()) {

@@ -62,18 +62,8 @@ final class ReferringRows {
             Connection node = context.session().use(share.getKey(), Access.WRITE);
             Object tables =
                     share.getValue().stream().map(row -> row[0]).distinct().toArray(String[]::new);
-            List<Link> links = Rows.query(
-                    node,
-                    SqlFile.read(ReferringRows.class, "referrers.sql"),
-                    row -> new Link(
-                            row.getString(1),
-                            row.getString(2),
-                            row.getString(3),
-                            row.getString(4),
-                            row.getBoolean(5),
-                            row.getBoolean(6)),
-                    tables);
-            for (Link link : links) {
+            for (Link link :
+                    Rows.records(node, SqlFile.read(ReferringRows.class, "referrers.sql"), Link.class, tables)) {
                 if (matters.test(link) && (link.hidesRows() || refers(node, link, share.getValue()))) {
                     throw failure(link);
                 }

@@ -28,10 +28,10 @@ final class RowMoveRules {
      * says whether the table or one of its partitions has UPDATE triggers, which the move must fire.
      */
     static boolean check(WriteContext context, Relation table, List<Column> assigned) throws SQLException {
-        List<Trigger> triggers = Rows.query(
+        List<Trigger> triggers = Rows.records(
                 context.session().describer(),
                 SqlFile.read(RowMoveRules.class, "triggers.sql"),
-                row -> new Trigger(row.getString(1), row.getBoolean(2), row.getString(3)),
+                Trigger.class,
                 table.oid());
         for (Trigger trigger : triggers) {
             String hint = "Delete the row and insert it with its new key, or disable the trigger for the change.";
@@ -43,7 +43,7 @@ final class RowMoveRules {
                         table, "and trigger %s may use sharded rows of both nodes".formatted(trigger.name()), hint);
             }
         }
-        List<String> rules = Rows.query(context.session().describer(), RULES, row -> row.getString(1), table.oid());
+        List<String> rules = Rows.texts(context.session().describer(), RULES, table.oid());
         if (!rules.isEmpty()) {
             throw refusal(
                     table,

@@ -4,7 +4,6 @@ import io.shardfold.internal.core.Result;
 import io.shardfold.internal.exec.Statements;
 import io.shardfold.internal.exec.TextRows;
 import io.shardfold.internal.metadata.Column;
-import io.shardfold.internal.metadata.Rows;
 import io.shardfold.internal.sql.Source;
 import io.shardfold.internal.sql.lex.Span;
 import io.shardfold.internal.sql.tree.Query;
@@ -13,7 +12,6 @@ import io.shardfold.internal.tx.Session;
 import java.sql.PreparedStatement;
 import java.sql.SQLException;
 import java.util.ArrayList;
-import java.util.Iterator;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
@@ -167,7 +165,7 @@ final class SelectInsert implements WritePlan {
                     : rows.next(session.settings().mostBytesToHold() / 4);
             chunk = ColumnDefaults.fill(session, chunk, columns, drawn);
             if (keyType != null && !KEY_TYPES.contains(keyType)) {
-                castKeys(session, chunk, key, keyType);
+                bound.router().cast(session, chunk, key, keyType);
             }
             results.add(conflicts == null ? sink.insert(context, chunk) : conflicts.insert(context, sink, chunk));
         } while (!rows.exhausted());
@@ -181,16 +179,5 @@ final class SelectInsert implements WritePlan {
                         "USER".equals(insert.overriding()) && columns.get(i).isIdentity())
                 .boxed()
                 .toList();
-    }
-
-    /** Has home turn keys of another type, such as a numeric sum, into what the column will hold. */
-    private void castKeys(Session session, List<@Nullable String[]> rows, int key, String type) throws SQLException {
-        String sql = "SELECT %s::text FROM unnest(?::text[]) WITH ORDINALITY u (key, n) ORDER BY n"
-                .formatted(TextRows.cast("CAST(key AS " + type + ")", bound.key()));
-        Object keys = TextRows.values(rows, key).toArray(String[]::new);
-        Iterator<Optional<String>> cast = Rows.query(
-                        session.describer(), sql, row -> Optional.ofNullable(row.getString(1)), keys)
-                .iterator();
-        rows.forEach(row -> row[key] = cast.next().orElse(null));
     }
 }

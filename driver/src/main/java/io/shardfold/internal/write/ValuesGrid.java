@@ -45,7 +45,7 @@ final class ValuesGrid {
         this.insert = insert;
         this.evaluateAll = evaluateAll;
         List<List<Expr>> written = written(insert);
-        boolean oneClock = written.size() > 1 || evaluateAll || evaluatesClock(given, written.get(0), bound);
+        boolean oneClock = written.size() > 1 || evaluateAll || evaluatesClock(given, written.get(0));
         InsertColumns wanted = given.supplying(ColumnDefaults.toSupply(bound, given, oneClock));
         this.template = new InsertTemplate(bound, insert, evaluateAll ? wanted.withKey(bound.router()) : wanted);
         this.verbatim = insert.with() == null
@@ -214,7 +214,7 @@ final class ValuesGrid {
     }
 
     /** Whether home would read the clock for a single row, whose node must then agree with it. */
-    private boolean evaluatesClock(InsertColumns given, List<Expr> row, BoundWrite bound) throws SQLException {
+    private boolean evaluatesClock(InsertColumns given, List<Expr> row) throws SQLException {
         List<Column> columns = new ArrayList<>(given.given());
         columns.addAll(given.omitted(bound));
         for (int i = 0; i < columns.size(); i++) {

@@ -56,7 +56,7 @@ final class WritePlanner {
                         || insert.onConflict().assignments().isEmpty());
     }
 
-    /** {@link LockThenWrite} answers for a key that changes, so that one which does not costs nothing. */
+    /** {@code LockThenWrite} answers for a key that changes, so that one which does not costs nothing. */
     private static Set<String> assignedApartFromKey(BoundWrite bound) {
         return bound.write().assignedColumns().stream()
                 .flatMap(name -> bound.baseColumn(name).stream())
