@@ -8,7 +8,7 @@ import com.tngtech.archunit.core.domain.JavaClass;
 import com.tngtech.archunit.core.domain.JavaClasses;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
 import com.tngtech.archunit.core.importer.ImportOption;
-import io.shardfold.internal.core.Pgjdbc;
+import io.shardfold.internal.pg.Pgjdbc;
 import java.sql.SQLException;
 import java.util.List;
 import org.junit.jupiter.api.Test;

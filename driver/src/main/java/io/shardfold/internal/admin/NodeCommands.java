@@ -4,24 +4,15 @@ import io.shardfold.internal.core.Errors;
 import io.shardfold.internal.metadata.NameScope;
 import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.metadata.Rows;
+import io.shardfold.internal.pg.CommandOutcome;
 import io.shardfold.internal.sql.Source;
 import io.shardfold.internal.tx.Access;
 import io.shardfold.internal.tx.Aside;
 import io.shardfold.internal.tx.Session;
-import java.nio.charset.StandardCharsets;
 import java.sql.Connection;
 import java.sql.SQLException;
-import java.sql.SQLWarning;
 import java.util.ArrayList;
 import java.util.List;
-import org.jspecify.annotations.Nullable;
-import org.postgresql.core.BaseConnection;
-import org.postgresql.core.Field;
-import org.postgresql.core.Query;
-import org.postgresql.core.QueryExecutor;
-import org.postgresql.core.ResultCursor;
-import org.postgresql.core.ResultHandlerBase;
-import org.postgresql.core.Tuple;
 import org.postgresql.util.ServerErrorMessage;
 
 /** Runs a user's command on each node, and reports each outcome in the words that Citus uses. */
@@ -87,7 +78,7 @@ final class NodeCommands {
 
     private ReportRow alone(Node node, NameScope scope, String command) {
         try {
-            return success(node, Aside.call(session, node, scope, server -> Outcome.of(server, command)));
+            return success(node, Aside.call(session, node, scope, server -> CommandOutcome.of(server, command)));
         } catch (SQLException e) {
             return failure(node, e);
         }
@@ -96,7 +87,7 @@ final class NodeCommands {
     private static ReportRow underSavepoint(Node node, Connection server, String command) throws SQLException {
         Rows.run(server, "SAVEPOINT shardfold_command");
         try {
-            String result = Outcome.of(server, command);
+            String result = CommandOutcome.of(server, command);
             Rows.run(server, "RELEASE shardfold_command");
             return success(node, result);
         } catch (SQLException e) {
@@ -117,48 +108,5 @@ final class NodeCommands {
                 node.port(),
                 false,
                 sent == null ? error.getMessage() : "ERROR:  " + sent.getMessage());
-    }
-
-    /** The last statement's one value or its command tag. JDBC has no way to ask for the tag, so this goes below it. */
-    private static final class Outcome extends ResultHandlerBase {
-        private String result = "";
-
-        static String of(Connection server, String command) throws SQLException {
-            BaseConnection connection = server.unwrap(BaseConnection.class);
-            QueryExecutor executor = connection.getQueryExecutor();
-            Outcome outcome = new Outcome();
-            executor.execute(
-                    executor.createQuery(command, false, false).query,
-                    null,
-                    outcome,
-                    0,
-                    0,
-                    QueryExecutor.QUERY_ONESHOT
-                            | QueryExecutor.QUERY_SUPPRESS_BEGIN
-                            | QueryExecutor.QUERY_NO_BINARY_TRANSFER);
-            return outcome.result;
-        }
-
-        @Override
-        public void handleWarning(SQLWarning notice) {
-            // The report has no column for notices.
-        }
-
-        @Override
-        public void handleCommandStatus(String status, long updateCount, long insertOid) {
-            result = status;
-        }
-
-        @Override
-        public void handleResultRows(Query query, Field[] fields, List<Tuple> rows, @Nullable ResultCursor cursor) {
-            if (fields.length != 1) {
-                handleError(new SQLException("expected a single column in query target"));
-            } else if (rows.size() > 1) {
-                handleError(new SQLException("expected a single row in query result"));
-            } else {
-                byte[] value = rows.isEmpty() ? null : rows.get(0).get(0);
-                result = value == null ? "" : new String(value, StandardCharsets.UTF_8);
-            }
-        }
     }
 }

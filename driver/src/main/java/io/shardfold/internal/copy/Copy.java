@@ -16,6 +16,8 @@ import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.metadata.Quote;
 import io.shardfold.internal.metadata.Relation;
 import io.shardfold.internal.metadata.ShardMap;
+import io.shardfold.internal.pg.CopyApi;
+import io.shardfold.internal.pg.PgjdbcParser;
 import io.shardfold.internal.plan.Plan;
 import io.shardfold.internal.schema.Guards;
 import io.shardfold.internal.sql.Source;
@@ -27,14 +29,12 @@ import java.sql.SQLException;
 import java.util.List;
 import java.util.Optional;
 import org.postgresql.copy.CopyIn;
-import org.postgresql.copy.CopyManager;
 import org.postgresql.copy.CopyOut;
-import org.postgresql.core.BaseConnection;
 import org.postgresql.util.PSQLException;
 import org.postgresql.util.PSQLState;
 
 /** pgjdbc's COPY API for a cluster. Its methods for streams, readers and writers all build on the two here. */
-public final class Copy extends CopyManager {
+public final class Copy extends CopyApi {
     /** Runs a query or a write as part of the statement in progress. */
     public interface Runner {
         Result run(Request request) throws SQLException;
@@ -46,14 +46,14 @@ public final class Copy extends CopyManager {
     private final Session session;
     private final Queries queries;
     private final Runner runner;
-    private final BaseConnection home;
+    private final PgjdbcParser pgjdbc;
 
     public Copy(Session session, Queries queries, Runner runner) throws SQLException {
-        super(session.home().unwrap(BaseConnection.class));
+        super(session.home());
         this.session = session;
         this.queries = queries;
         this.runner = runner;
-        this.home = session.home().unwrap(BaseConnection.class);
+        this.pgjdbc = new PgjdbcParser(session.home());
     }
 
     /** Runs a COPY that did not come through this API, and so can only use a file or a program of home's. */
@@ -90,7 +90,7 @@ public final class Copy extends CopyManager {
     }
 
     private CopyStatement parse(String sql, boolean loads) throws SQLException {
-        CopyStatement statement = CopyStatement.parse(sql, home.getStandardConformingStrings());
+        CopyStatement statement = CopyStatement.parse(sql, pgjdbc.hasStandardStrings());
         if (statement.loads() != loads || !statement.viaClient()) {
             throw new PSQLException(
                     "Expected COPY " + (loads ? "FROM STDIN" : "TO STDOUT"), PSQLState.WRONG_OBJECT_TYPE);

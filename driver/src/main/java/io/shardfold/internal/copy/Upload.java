@@ -1,6 +1,6 @@
 package io.shardfold.internal.copy;
 
-import io.shardfold.internal.core.ServerCopy;
+import io.shardfold.internal.pg.ServerCopy;
 import io.shardfold.internal.tx.Session;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;

@@ -33,13 +33,7 @@ public final class DeepStack extends Thread {
                 }
             }
         } catch (ExecutionException e) {
-            if (e.getCause() instanceof SQLException failure) {
-                throw failure;
-            }
-            if (e.getCause() instanceof Error error) {
-                throw error;
-            }
-            throw e.getCause() instanceof RuntimeException unchecked ? unchecked : new IllegalStateException(e);
+            throw Errors.unwrapped(e);
         } finally {
             if (interrupted) {
                 currentThread().interrupt();

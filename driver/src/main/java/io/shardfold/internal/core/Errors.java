@@ -36,6 +36,17 @@ public final class Errors {
         return new PSQLException(new ServerErrorMessage(wire.toString()));
     }
 
+    /** What another thread or a reflective call threw. An SQLException is returned, and anything else is thrown. */
+    public static SQLException unwrapped(Exception wrapper) {
+        if (wrapper.getCause() instanceof SQLException failure) {
+            return failure;
+        }
+        if (wrapper.getCause() instanceof Error error) {
+            throw error;
+        }
+        throw wrapper.getCause() instanceof RuntimeException unchecked ? unchecked : new IllegalStateException(wrapper);
+    }
+
     /** The fields of an error that a server sent, or null for any other. */
     public static @Nullable ServerErrorMessage sent(SQLException error) {
         return error instanceof PSQLException e ? e.getServerErrorMessage() : null;

@@ -4,10 +4,8 @@ import io.shardfold.internal.metadata.Quote;
 import java.sql.ResultSetMetaData;
 import java.sql.SQLException;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
-import org.postgresql.jdbc.PgResultSet;
 
 /** A column of a result. Its type is SQL without a modifier, so a cast to it cuts nothing short. */
 public record ResultColumn(String name, String type) {
@@ -30,12 +28,5 @@ public record ResultColumn(String name, String type) {
 
     public boolean isText() {
         return type.equals("\"text\"");
-    }
-
-    /** The types of all columns, as the server that gave the rows numbers them. */
-    public static int[] typeOids(PgResultSet rows) throws SQLException {
-        int[] oids = new int[rows.getMetaData().getColumnCount()];
-        Arrays.setAll(oids, i -> rows.getColumnOID(i + 1));
-        return oids;
     }
 }

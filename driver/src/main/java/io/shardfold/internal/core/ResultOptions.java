@@ -24,13 +24,7 @@ public record ResultOptions(
     }
 
     public boolean isDefault() {
-        return fetchSize == 0
-                && maxRows == 0
-                && maxFieldSize == 0
-                && type == ResultSet.TYPE_FORWARD_ONLY
-                && concurrency == ResultSet.CONCUR_READ_ONLY
-                && holdability == ResultSet.CLOSE_CURSORS_AT_COMMIT
-                && !text;
+        return equals(DEFAULT);
     }
 
     public ResultOptions withText() {

@@ -1,10 +1,10 @@
 package io.shardfold.internal.engine;
 
 import io.shardfold.internal.core.Parameter;
-import io.shardfold.internal.core.Pgjdbc;
 import io.shardfold.internal.core.Result;
 import io.shardfold.internal.core.ResultOptions;
 import io.shardfold.internal.exec.Request;
+import io.shardfold.internal.pg.PgjdbcParser;
 import io.shardfold.internal.sql.Source;
 import io.shardfold.internal.tx.Session;
 import io.shardfold.internal.write.BatchFailure;
@@ -15,9 +15,6 @@ import java.sql.Statement;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
-import org.postgresql.core.BaseConnection;
-import org.postgresql.core.QueryExecutor;
-import org.postgresql.core.v3.BatchedQuery;
 
 /** Runs JDBC batches. A batch is atomic, so when an entry fails, every count is {@code EXECUTE_FAILED}. */
 public final class Batches {
@@ -30,7 +27,7 @@ public final class Batches {
     private final Dispatcher dispatcher;
     private final Runner runner;
 
-    private record Entry(Script script, List<Parameter> parameters) {}
+    private record BatchEntry(Script script, List<Parameter> parameters) {}
 
     Batches(Session session, Dispatcher dispatcher, Runner runner) {
         this.dispatcher = dispatcher;
@@ -40,18 +37,24 @@ public final class Batches {
 
     /** The batch of a plain statement. */
     public BatchAnswer ofTexts(List<Script> scripts, int timeoutSeconds) throws SQLException {
-        return run(scripts.stream().map(script -> new Entry(script, List.of())).toList(), timeoutSeconds);
+        return run(
+                scripts.stream()
+                        .map(script -> new BatchEntry(script, List.of()))
+                        .toList(),
+                timeoutSeconds);
     }
 
     /** The batch of a prepared statement. */
     public BatchAnswer ofValues(Script script, List<List<Parameter>> values, int timeoutSeconds) throws SQLException {
         BatchAnswer answer = run(
-                values.stream().map(parameters -> new Entry(script, parameters)).toList(), timeoutSeconds);
-        QueryExecutor home = session.home().unwrap(BaseConnection.class).getQueryExecutor();
-        if (home.isReWriteBatchedInsertsEnabled()
-                && script.isSingle()
-                && home.createQuery(script.first().source().text(), false, true).query instanceof BatchedQuery) {
-            countAsRewritten(answer.counts(), Pgjdbc.mostRewrittenEntries(home, script.parameterCount()));
+                values.stream()
+                        .map(parameters -> new BatchEntry(script, parameters))
+                        .toList(),
+                timeoutSeconds);
+        if (script.isSingle()) {
+            int mostInGroup = new PgjdbcParser(session.home())
+                    .mostEntriesPerInsert(script.first().source().text(), script.parameterCount());
+            countAsRewritten(answer.counts(), mostInGroup);
         }
         return answer;
     }
@@ -71,16 +74,16 @@ public final class Batches {
         }
     }
 
-    private BatchAnswer run(List<Entry> entries, int timeoutSeconds) throws SQLException {
+    private BatchAnswer run(List<BatchEntry> entries, int timeoutSeconds) throws SQLException {
         if (entries.isEmpty()) {
             return new BatchAnswer(new long[0], NO_KEYS);
         }
         return areAllWrites(entries) ? together(entries, timeoutSeconds) : inTurn(entries, timeoutSeconds);
     }
 
-    private boolean areAllWrites(List<Entry> entries) throws SQLException {
+    private boolean areAllWrites(List<BatchEntry> entries) throws SQLException {
         Script checked = null;
-        for (Entry entry : entries) {
+        for (BatchEntry entry : entries) {
             if (!entry.script.equals(checked)) {
                 checked = entry.script;
                 Source source = checked.first().source();
@@ -97,7 +100,7 @@ public final class Batches {
         return true;
     }
 
-    private BatchAnswer together(List<Entry> entries, int timeoutSeconds) throws SQLException {
+    private BatchAnswer together(List<BatchEntry> entries, int timeoutSeconds) throws SQLException {
         List<Request> requests = entries.stream()
                 .map(entry -> new Request(entry.script.first().source(), entry.parameters, ResultOptions.DEFAULT))
                 .toList();
@@ -115,7 +118,7 @@ public final class Batches {
         }
     }
 
-    private BatchAnswer inTurn(List<Entry> entries, int timeoutSeconds) throws SQLException {
+    private BatchAnswer inTurn(List<BatchEntry> entries, int timeoutSeconds) throws SQLException {
         long[] counts = new long[entries.size()];
         List<Result> keys = new ArrayList<>();
         int done = 0;
@@ -123,7 +126,7 @@ public final class Batches {
                 .mapToLong(entry -> entry.script.statementCount())
                 .sum();
         try (ImplicitTransaction transaction = new ImplicitTransaction(session, runner, statements, timeoutSeconds)) {
-            for (Entry entry : entries) {
+            for (BatchEntry entry : entries) {
                 for (Answer answer : transaction.run(entry.script, entry.parameters, ResultOptions.DEFAULT)) {
                     counts[done] = Math.max(answer.result().count(), 0);
                     if (entry.script.returnsKeys()) {
@@ -141,7 +144,7 @@ public final class Batches {
         return new BatchAnswer(counts, Result.concat(keys));
     }
 
-    private static BatchUpdateException aborted(List<Entry> entries, int index, SQLException error) {
+    private static BatchUpdateException aborted(List<BatchEntry> entries, int index, SQLException error) {
         long[] counts = new long[entries.size()];
         Arrays.fill(counts, Statement.EXECUTE_FAILED);
         String message = "Batch entry %d %s was aborted: %s  Call getNextException to see other errors in the batch."

@@ -66,7 +66,7 @@ final class Dispatcher implements Queries.Writer {
         queries.delegateWritesTo(this);
     }
 
-    Result run(Script.Step step, Request request) throws SQLException {
+    Result run(ParsedStatement step, Request request) throws SQLException {
         planned = null;
         map = session.map();
         if (step.callsAdmin()) {
@@ -271,7 +271,7 @@ final class Dispatcher implements Queries.Writer {
     }
 
     /** Canonical text that home can describe, with the same parameters and columns as the statement. */
-    String describable(Script.Step step) throws SQLException {
+    String describable(ParsedStatement step) throws SQLException {
         return step.callsAdmin() ? Admin.qualified(step.source()) : joinViews.describable(step.source());
     }
 

@@ -5,6 +5,7 @@ import io.shardfold.internal.core.ResultOptions;
 import io.shardfold.internal.exec.Request;
 import io.shardfold.internal.exec.Statements;
 import io.shardfold.internal.metrics.Metrics;
+import io.shardfold.internal.pg.ServerColumn;
 import io.shardfold.internal.sql.NodeSql;
 import io.shardfold.internal.sql.Source;
 import io.shardfold.internal.sql.parse.TokenCursor;
@@ -20,14 +21,11 @@ import java.util.StringJoiner;
 import org.jspecify.annotations.Nullable;
 import org.postgresql.copy.CopyManager;
 import org.postgresql.copy.CopyOperation;
-import org.postgresql.core.BaseConnection;
-import org.postgresql.core.TransactionState;
-import org.postgresql.jdbc.PreferQueryMode;
 
 /** Runs the texts of one connection. */
 public final class Engine {
     private final Session session;
-    private final BaseConnection home;
+    private final Connection home;
     private final Scripts scripts;
     private final Dispatcher dispatcher;
     private final Runner runner;
@@ -43,8 +41,8 @@ public final class Engine {
 
     public Engine(Session session) throws SQLException {
         this.session = session;
-        this.home = session.home().unwrap(BaseConnection.class);
-        this.scripts = new Scripts(home.getQueryExecutor());
+        this.home = session.home();
+        this.scripts = new Scripts(home);
         this.dispatcher = new Dispatcher(session);
         this.runner = new Runner(session, dispatcher);
         Metrics.publish();
@@ -55,7 +53,7 @@ public final class Engine {
     }
 
     /** pgjdbc's own connection, which is not enlisted in the transaction by this call. */
-    public BaseConnection home() {
+    public Connection home() {
         return home;
     }
 
@@ -93,19 +91,16 @@ public final class Engine {
     /** Home has every table, if only as a shell, so it can describe any statement. */
     public <T extends @Nullable Object> T describe(
             Script script, List<Parameter> parameters, Description<T> description) throws SQLException {
-        // In its simple mode, pgjdbc would run the statement instead.
-        PreferQueryMode mode = home.getPreferQueryMode();
-        home.getQueryExecutor().setPreferQueryMode(PreferQueryMode.EXTENDED);
-        try (PreparedStatement statement = prepare(
-                session.describer(),
-                script,
-                parameters,
-                dispatcher::describable,
-                text -> Statements.unprepared(home, text))) {
-            return description.of(statement);
-        } finally {
-            home.getQueryExecutor().setPreferQueryMode(mode);
-        }
+        return ServerColumn.describing(home, () -> {
+            try (PreparedStatement statement = prepare(
+                    session.describer(),
+                    script,
+                    parameters,
+                    dispatcher::describable,
+                    text -> Statements.unprepared(home, text))) {
+                return description.of(statement);
+            }
+        });
     }
 
     public @Nullable ResultSetMetaData describe(Request request) throws SQLException {
@@ -127,13 +122,13 @@ public final class Engine {
             Connection home,
             Script script,
             List<? extends @Nullable Parameter> parameters,
-            Spelling<Script.Step> ofStep,
+            Spelling<ParsedStatement> ofStep,
             Spelling<String> ofWhole)
             throws SQLException {
         StringJoiner text = new StringJoiner("\n;");
         List<@Nullable Parameter> bound = new ArrayList<>();
         int offset = 0;
-        for (Script.Step step : script.steps()) {
+        for (ParsedStatement step : script.steps()) {
             Source source = step.source();
             NodeSql sql = NodeSql.of(ofStep.of(step));
             text.add(sql.text());
@@ -154,13 +149,6 @@ public final class Engine {
 
     public @Nullable SQLWarning takeWarnings() {
         return session.notices().take();
-    }
-
-    public TransactionState transactionState() {
-        if (session.failed()) {
-            return TransactionState.FAILED;
-        }
-        return session.isUnderWay() ? TransactionState.OPEN : TransactionState.IDLE;
     }
 
     public CopyManager copyManager() throws SQLException {

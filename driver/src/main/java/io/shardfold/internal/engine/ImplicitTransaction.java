@@ -40,7 +40,7 @@ final class ImplicitTransaction implements AutoCloseable {
     List<Answer> run(Script script, List<Parameter> parameters, ResultOptions options) throws SQLException {
         List<Answer> answers = new ArrayList<>();
         int offset = 0;
-        for (Script.Step step : script.steps()) {
+        for (ParsedStatement step : script.steps()) {
             int end = offset + step.source().parameterCount();
             answers.add(run(step, script.returnsKeys(), parameters.subList(offset, end), options));
             offset = end;
@@ -48,7 +48,7 @@ final class ImplicitTransaction implements AutoCloseable {
         return answers;
     }
 
-    private Answer run(Script.Step step, boolean forKeys, List<Parameter> parameters, ResultOptions options)
+    private Answer run(ParsedStatement step, boolean forKeys, List<Parameter> parameters, ResultOptions options)
             throws SQLException {
         Source source = step.source();
         statementsLeft -= source.kind() == Source.Kind.EMPTY ? 0 : 1;

@@ -36,14 +36,14 @@ final class Runner {
         return Answer.of(Result.ofCount(0));
     }
 
-    Answer run(Script.Step step, List<Parameter> parameters, ResultOptions options, int timeoutSeconds)
+    Answer run(ParsedStatement step, List<Parameter> parameters, ResultOptions options, int timeoutSeconds)
             throws SQLException {
         return step.isDeep()
                 ? DeepStack.run(() -> runHere(step, parameters, options, timeoutSeconds))
                 : runHere(step, parameters, options, timeoutSeconds);
     }
 
-    private Answer runHere(Script.Step step, List<Parameter> parameters, ResultOptions options, int timeoutSeconds)
+    private Answer runHere(ParsedStatement step, List<Parameter> parameters, ResultOptions options, int timeoutSeconds)
             throws SQLException {
         Source source = step.source();
         if (SessionCommands.handles(source) || source.kind() == Source.Kind.EMPTY) {
@@ -53,7 +53,7 @@ final class Runner {
         long start = System.nanoTime();
         try {
 
-            Contained<Result> work = () -> {
+            ErrorBoundary<Result> work = () -> {
                 session.willRun(source);
                 return dispatcher.run(step, request);
             };
@@ -68,7 +68,7 @@ final class Runner {
     }
 
     /** Runs a write whose rows are its generated keys. The server reports no count beside rows, so they are counted. */
-    Answer runForKeys(Script.Step write, List<Parameter> parameters, int timeoutSeconds) throws SQLException {
+    Answer runForKeys(ParsedStatement write, List<Parameter> parameters, int timeoutSeconds) throws SQLException {
         Result keys = run(write, parameters, SCROLLABLE, timeoutSeconds).result();
         long count = 0;
         for (ResultSet part : keys.parts()) {
@@ -79,11 +79,11 @@ final class Runner {
     }
 
     /** Runs writes as one batch. Its error is left as it is, since it says which entry failed. */
-    BatchResult runBatch(Script.Step first, List<Request> entries, boolean returnKeys, int timeoutSeconds)
+    BatchResult runBatch(ParsedStatement first, List<Request> entries, boolean returnKeys, int timeoutSeconds)
             throws SQLException {
         long start = System.nanoTime();
         try {
-            Contained<BatchResult> work = () -> {
+            ErrorBoundary<BatchResult> work = () -> {
                 entries.forEach(entry -> session.willRun(entry.source()));
                 return dispatcher.runBatch(entries, returnKeys);
             };
@@ -96,12 +96,12 @@ final class Runner {
         }
     }
 
-    private void count(Script.Step step, long start) {
+    private void count(ParsedStatement step, long start) {
         int nodes = session.nodesReached();
         Metrics.succeeded(step.source(), route(step, nodes), nodes, System.nanoTime() - start);
     }
 
-    private RouteKind route(Script.Step step, int nodes) {
+    private RouteKind route(ParsedStatement step, int nodes) {
         if (step.callsAdmin() || step.source().kind() == Source.Kind.UTILITY) {
             return RouteKind.UTILITY;
         }

@@ -1,9 +1,6 @@
 package io.shardfold.internal.engine;
 
-import io.shardfold.internal.admin.Admin;
-import io.shardfold.internal.constraints.ConstraintChecks;
 import io.shardfold.internal.sql.Source;
-import io.shardfold.internal.sql.parse.NestingDepth;
 import java.util.ArrayList;
 import java.util.List;
 
@@ -13,37 +10,19 @@ import java.util.List;
  * @param parameterCount the parameters of all statements together
  * @param returnsKeys whether it is one write, whose RETURNING rows are its generated keys
  */
-public record Script(List<Step> steps, int parameterCount, boolean returnsKeys) {
-    /** A statement, with what need be found out about it only once. */
-    public record Step(Source source, boolean callsAdmin, boolean checksConstraints, boolean isDeep) {
-        /** Stored code and admin functions may commit part of their work before they fail, so they are never run again. */
-        boolean isRepeatable() {
-            return !callsAdmin
-                    && source.kind() != Source.Kind.CALL
-                    && !(source.kind() == Source.Kind.UTILITY && source.cursor().at("do"));
-        }
-
-        static Step of(Source source) {
-            boolean hasCall = source.canonical().indexOf('(') >= 0;
-            return new Step(
-                    source,
-                    hasCall && Admin.handles(source),
-                    hasCall && ConstraintChecks.isCalledIn(source),
-                    NestingDepth.isGreat(source.tokens()));
-        }
-    }
+public record Script(List<ParsedStatement> steps, int parameterCount, boolean returnsKeys) {
 
     static Script of(List<Source> sources, boolean returnsKeys) {
-        List<Step> steps = new ArrayList<>(sources.size());
+        List<ParsedStatement> steps = new ArrayList<>(sources.size());
         int parameters = 0;
         for (Source source : sources) {
-            steps.add(Step.of(source));
+            steps.add(ParsedStatement.of(source));
             parameters += source.parameterCount();
         }
         return new Script(steps, parameters, returnsKeys);
     }
 
-    Step first() {
+    ParsedStatement first() {
         return steps.get(0);
     }
 

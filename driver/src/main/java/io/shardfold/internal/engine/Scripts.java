@@ -2,41 +2,35 @@ package io.shardfold.internal.engine;
 
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
-import io.shardfold.internal.core.CacheLimit;
-import io.shardfold.internal.core.Pgjdbc;
 import io.shardfold.internal.metadata.Quote;
+import io.shardfold.internal.pg.PgjdbcParser;
 import io.shardfold.internal.sql.Source;
+import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.List;
-import java.util.Map;
-import java.util.concurrent.ConcurrentHashMap;
-import org.postgresql.core.JdbcCallParseInfo;
-import org.postgresql.core.Parser;
-import org.postgresql.core.QueryExecutor;
 
-/** Reads an application's text as its connection's pgjdbc would: escapes, several statements, and generated keys. */
+/**
+ * Makes a {@link Script} of an application's text, which it reads as the connection's pgjdbc would: escapes, several
+ * statements, and generated keys. The scripts of prepared texts are cached for all connections.
+ */
 public final class Scripts {
     private static final long CACHED_CHARACTERS = 4_000_000;
     private static final int ENTRY_OVERHEAD = 100;
-    private static final int LONGEST_RECENT = 10_000;
 
     /** Upkeep runs on a caller that finds the lock free, so a hit neither waits nor wakes another thread. */
-    private static final Cache<Text, Script> PREPARED = Caffeine.newBuilder()
+    private static final Cache<ScriptKey, Script> PREPARED = Caffeine.newBuilder()
             .maximumWeight(CACHED_CHARACTERS)
-            .<Text, Script>weigher((text, script) -> text.sql().length() + ENTRY_OVERHEAD)
+            .<ScriptKey, Script>weigher((text, script) -> text.sql().length() + ENTRY_OVERHEAD)
             .executor(Runnable::run)
             .build();
 
     /** All that decides what a text means. */
-    private record Text(String sql, GeneratedKeys keys, boolean standardStrings, boolean quoteKeys) {}
+    private record ScriptKey(String sql, GeneratedKeys keys, boolean standardStrings, boolean quoteKeys) {}
 
-    private final QueryExecutor home;
+    private final PgjdbcParser pgjdbc;
 
-    /** This connection's latest prepared texts without keys. A hit here touches nothing that another thread does. */
-    private final Map<String, Script> recent = new ConcurrentHashMap<>();
-
-    Scripts(QueryExecutor home) {
-        this.home = home;
+    Scripts(Connection home) throws SQLException {
+        this.pgjdbc = new PgjdbcParser(home);
     }
 
     /** The text of a plain statement, which mostly holds its values and will not come again. */
@@ -45,18 +39,7 @@ public final class Scripts {
     }
 
     public Script prepared(String sql, GeneratedKeys keys) throws SQLException {
-        if (!keys.columns().isEmpty() || sql.length() > LONGEST_RECENT || !home.getStandardConformingStrings()) {
-            return shared(text(sql, keys));
-        }
-        Script script = recent.get(sql);
-        if (script == null) {
-            script = shared(text(sql, keys));
-            CacheLimit.put(recent, sql, script);
-        }
-        return script;
-    }
-
-    private static Script shared(Text text) throws SQLException {
+        ScriptKey text = text(sql, keys);
         Script script = PREPARED.getIfPresent(text);
         if (script == null) {
             script = read(text, true, true);
@@ -65,19 +48,17 @@ public final class Scripts {
         return script;
     }
 
-    public Call call(String sql) throws SQLException {
-        JdbcCallParseInfo call = Pgjdbc.parseCall(sql, home);
-        return new Call(prepared(call.getSql(), GeneratedKeys.NONE), call.isFunction());
+    public CallableText call(String sql) throws SQLException {
+        PgjdbcParser.CallSql call = pgjdbc.parseCall(sql);
+        return new CallableText(prepared(call.sql(), GeneratedKeys.NONE), call.isCall());
     }
 
-    private Text text(String sql, GeneratedKeys keys) {
-        return new Text(sql, keys, home.getStandardConformingStrings(), home.getQuoteReturningIdentifiers());
+    private ScriptKey text(String sql, GeneratedKeys keys) {
+        return new ScriptKey(sql, keys, pgjdbc.hasStandardStrings(), pgjdbc.quotesKeys());
     }
 
-    private static Script read(Text text, boolean prepared, boolean escapes) throws SQLException {
-        String sql = escapes && text.sql.indexOf('{') >= 0
-                ? Parser.replaceProcessing(text.sql, true, text.standardStrings)
-                : text.sql;
+    private static Script read(ScriptKey text, boolean prepared, boolean escapes) throws SQLException {
+        String sql = escapes ? PgjdbcParser.replaceEscapes(text.sql, text.standardStrings) : text.sql;
         List<Source> sources = Source.split(sql, prepared, text.standardStrings);
         if (text.keys.columns().isEmpty()) {
             return Script.of(sources, false);
@@ -88,7 +69,7 @@ public final class Scripts {
                 returning, returning.size() == 1 && returning.get(0).cursor().skipTo("returning"));
     }
 
-    private static Source withKeys(Source source, Text text) {
+    private static Source withKeys(Source source, ScriptKey text) {
         boolean takesKeys = source.kind().isWrite() && source.kind() != Source.Kind.MERGE;
         if (!takesKeys || source.cursor().skipTo("returning")) {
             return source;

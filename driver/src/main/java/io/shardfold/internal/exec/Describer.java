@@ -6,6 +6,7 @@ import io.shardfold.internal.core.Result;
 import io.shardfold.internal.core.ResultOptions;
 import io.shardfold.internal.metadata.Relation;
 import io.shardfold.internal.metadata.Rows;
+import io.shardfold.internal.pg.ServerColumn;
 import io.shardfold.internal.plan.Advisor;
 import io.shardfold.internal.plan.ColumnType;
 import io.shardfold.internal.sql.Source;
@@ -13,24 +14,15 @@ import io.shardfold.internal.tx.Session;
 import java.sql.Connection;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;
-import java.sql.ResultSetMetaData;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.StringJoiner;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import java.util.stream.Stream;
-import org.postgresql.core.BaseConnection;
-import org.postgresql.core.Field;
-import org.postgresql.core.QueryExecutor;
-import org.postgresql.jdbc.PgResultSetMetaData;
-import org.postgresql.jdbc.PreferQueryMode;
 
 /** Answers the planner's questions about one statement. Home has every table's shape, so it knows every type. */
 final class Describer implements Advisor {
-    /** JDBC gives neither a column's type OID nor its modifier. */
-    private static final java.lang.reflect.Field FIELDS = fieldsOfMetaData();
 
     /**
      * The query sits under a false condition, so it is analysed but never planned: no shell is read, and nothing is
@@ -68,20 +60,20 @@ final class Describer implements Advisor {
 
     @Override
     public List<String> validate(Source statement) throws SQLException {
-        return Stream.of(fields(statement)).map(Field::getColumnLabel).toList();
+        return fields(statement).stream().map(ServerColumn::label).toList();
     }
 
     @Override
     public List<ColumnType> describe(Source statement) throws SQLException {
-        Field[] fields = fields(statement);
+        List<ServerColumn> fields = fields(statement);
         List<ColumnType> columns = new ArrayList<>();
-        if (fields.length > 0) {
+        if (!fields.isEmpty()) {
             try (Result result =
                     Statements.execute(session.describer(), request(probe(statement, fields)), new Notices())) {
                 ResultSet rows = result.parts().get(0);
                 while (rows.next()) {
                     columns.add(new ColumnType(
-                            fields[columns.size()].getColumnLabel(),
+                            fields.get(columns.size()).label(),
                             rows.getString(1),
                             rows.getString(2),
                             rows.getString(3),
@@ -94,38 +86,32 @@ final class Describer implements Advisor {
     }
 
     /** A write cannot be a subquery, so for RETURNING the described types must do. */
-    private static Source probe(Source statement, Field[] fields) {
+    private static Source probe(Source statement, List<ServerColumn> fields) {
         boolean query = statement.kind() == Source.Kind.QUERY;
         StringJoiner names = new StringJoiner(", ");
         StringJoiner rows = new StringJoiner(", ");
-        for (int i = 0; i < fields.length; i++) {
-            String base = "CAST(%s AS oid)".formatted(Integer.toUnsignedString(fields[i].getOID()));
+        for (int i = 0; i < fields.size(); i++) {
+            String base = "CAST(%s AS oid)"
+                    .formatted(Integer.toUnsignedString(fields.get(i).typeOid()));
             names.add("c" + i);
             rows.add("(%d, %s, %d, %s)"
                     .formatted(
                             i,
                             query ? "CAST(pg_catalog.pg_typeof(q.c" + i + ") AS oid)" : base,
-                            fields[i].getMod(),
+                            fields.get(i).modifier(),
                             query ? "pg_catalog.pg_collation_for(CAST(q.c" + i + " AS text))" : "NULL"));
         }
         return Source.canonical(TYPES.formatted(query ? UNPLANNED.formatted(statement.canonical(), names) : "", rows));
     }
 
-    private Field[] fields(Source statement) throws SQLException {
+    private List<ServerColumn> fields(Source statement) throws SQLException {
         Source prepared = statement.prepared() ? statement : Source.canonical(statement.canonical());
         Connection home = session.describer();
-        // pgjdbc cannot describe in its simple mode.
-        QueryExecutor executor = home.unwrap(BaseConnection.class).getQueryExecutor();
-        PreferQueryMode mode = executor.getPreferQueryMode();
-        executor.setPreferQueryMode(PreferQueryMode.EXTENDED);
-        try (PreparedStatement described = Statements.toDescribe(home, request(prepared))) {
-            ResultSetMetaData columns = described.getMetaData();
-            return columns == null ? new Field[0] : (Field[]) FIELDS.get(columns);
-        } catch (IllegalAccessException e) {
-            throw new IllegalStateException(e);
-        } finally {
-            executor.setPreferQueryMode(mode);
-        }
+        return ServerColumn.describing(home, () -> {
+            try (PreparedStatement described = Statements.toDescribe(home, request(prepared))) {
+                return ServerColumn.of(described.getMetaData());
+            }
+        });
     }
 
     /** The parameters that stages will fill are cast where they are used, so any value describes them. */
@@ -170,15 +156,5 @@ final class Describer implements Advisor {
                         row -> row.getBoolean(1),
                         relation.oid())
                 .get(0);
-    }
-
-    private static java.lang.reflect.Field fieldsOfMetaData() {
-        try {
-            java.lang.reflect.Field fields = PgResultSetMetaData.class.getDeclaredField("fields");
-            fields.setAccessible(true);
-            return fields;
-        } catch (NoSuchFieldException e) {
-            throw new LinkageError("this version of pgjdbc is not supported", e);
-        }
     }
 }

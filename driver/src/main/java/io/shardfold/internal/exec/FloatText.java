@@ -2,10 +2,10 @@ package io.shardfold.internal.exec;
 
 import io.shardfold.internal.core.Errors;
 import io.shardfold.internal.core.Result;
-import io.shardfold.internal.core.ResultColumn;
 import io.shardfold.internal.metadata.Rows;
+import io.shardfold.internal.pg.ServerColumn;
+import java.sql.ResultSet;
 import java.sql.SQLException;
-import org.postgresql.jdbc.PgResultSet;
 
 /**
  * Values pass between servers as text, in which {@code extra_float_digits} below 1 rounds a float. It would then no longer
@@ -29,9 +29,9 @@ final class FloatText {
     /** Refuses, and closes the result, if one of its columns holds floats. */
     static void refuse(Result result) throws SQLException {
         try {
-            PgResultSet rows = result.parts().get(0).unwrap(PgResultSet.class);
+            ResultSet rows = result.parts().get(0);
             // Servers number their own types differently, so we ask the one that gave the rows.
-            if (Rows.test(rows.getStatement().getConnection(), HOLDS_FLOATS, (Object) ResultColumn.typeOids(rows))) {
+            if (Rows.test(rows.getStatement().getConnection(), HOLDS_FLOATS, (Object) ServerColumn.typeOids(rows))) {
                 throw Errors.refusal(
                         "this statement passes floating-point values between servers, and extra_float_digits would round them",
                         "Set extra_float_digits to 1 or more.");

@@ -11,6 +11,7 @@ import io.shardfold.internal.metadata.Column;
 import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.metadata.Quote;
 import io.shardfold.internal.metadata.Rows;
+import io.shardfold.internal.pg.ServerColumn;
 import io.shardfold.internal.sql.Source;
 import io.shardfold.internal.sql.SqlText;
 import io.shardfold.internal.tx.Session;
@@ -25,7 +26,6 @@ import java.util.StringJoiner;
 import java.util.TreeMap;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
-import org.postgresql.jdbc.PgResultSet;
 
 /**
  * Rows on their way from one server to another through the client. They are read as text, and go on as one
@@ -115,8 +115,8 @@ public final class TextRows implements AutoCloseable {
      * become in a query of their own, while in an INSERT they take the type of their column.
      */
     public List<@Nullable String> types() throws SQLException {
-        PgResultSet rows = result.parts().get(0).unwrap(PgResultSet.class);
-        int[] oids = ResultColumn.typeOids(rows);
+        ResultSet rows = result.parts().get(0);
+        int[] oids = ServerColumn.typeOids(rows);
         String sql = """
                 SELECT CASE WHEN typtype <> 'p' AND t.oid <> 'text'::regtype THEN pg_catalog.format_type(t.oid, -1) END
                 FROM unnest(?::int[]) WITH ORDINALITY u (type, n) JOIN pg_catalog.pg_type t ON t.oid = u.type::oid ORDER BY n""";

@@ -1,6 +1,8 @@
 package io.shardfold.internal.jdbc;
 
+import io.shardfold.internal.core.Proxies;
 import io.shardfold.internal.metadata.Node;
+import io.shardfold.internal.pg.EditableRows;
 import io.shardfold.internal.tx.Access;
 import java.lang.reflect.Method;
 import java.sql.Connection;

@@ -1,6 +1,7 @@
 package io.shardfold.internal.jdbc;
 
 import io.shardfold.internal.core.Parameter;
+import io.shardfold.internal.pg.DetachedArray;
 import java.io.Reader;
 import java.math.BigDecimal;
 import java.sql.Array;
@@ -109,7 +110,7 @@ final class Parameters {
         @Override
         public Object value() {
             try {
-                boolean routes = array instanceof ShardfoldArray && KEY_ARRAYS.contains(array.getBaseTypeName());
+                boolean routes = array instanceof DetachedArray && KEY_ARRAYS.contains(array.getBaseTypeName());
                 return routes && array.getArray() instanceof Object[] elements ? elements : this;
             } catch (SQLException malformed) {
                 return this; // The server will say what is wrong with it.

@@ -2,6 +2,7 @@ package io.shardfold.internal.jdbc;
 
 import io.shardfold.internal.engine.Engine;
 import io.shardfold.internal.metadata.Node;
+import io.shardfold.internal.pg.DetachedArray;
 import io.shardfold.internal.tx.Access;
 import io.shardfold.internal.tx.Session;
 import java.sql.Array;
@@ -13,10 +14,8 @@ import org.jspecify.annotations.Nullable;
 import org.postgresql.PGConnection;
 import org.postgresql.PGNotification;
 import org.postgresql.copy.CopyManager;
-import org.postgresql.core.BaseConnection;
 import org.postgresql.fastpath.Fastpath;
 import org.postgresql.jdbc.AutoSave;
-import org.postgresql.jdbc.PgArray;
 import org.postgresql.jdbc.PreferQueryMode;
 import org.postgresql.largeobject.LargeObjectManager;
 import org.postgresql.replication.PGReplicationConnection;
@@ -41,13 +40,17 @@ abstract class PgExtensions implements Connection, PGConnection {
     }
 
     /** For what needs no transaction: settings of pgjdbc's, types and encodings. */
-    final BaseConnection home() {
+    final Connection home() {
         return engine.home();
     }
 
+    final PGConnection pgHome() {
+        return (PGConnection) home();
+    }
+
     /** Home as a writer in the current transaction, since whoever holds a large object can change it. */
-    final BaseConnection largeObjectHost() throws SQLException {
-        return session.use(Node.HOME, Access.WRITE).unwrap(BaseConnection.class);
+    final Connection largeObjectHost() throws SQLException {
+        return session.use(Node.HOME, Access.WRITE);
     }
 
     final void checkOpen() throws SQLException {
@@ -87,28 +90,33 @@ abstract class PgExtensions implements Connection, PGConnection {
 
     @Override
     public LargeObjectManager getLargeObjectAPI() throws SQLException {
-        return largeObjectHost().getLargeObjectAPI();
+        return largeObjectHost().unwrap(PGConnection.class).getLargeObjectAPI();
     }
 
     @Override
     @Deprecated
     public Fastpath getFastpathAPI() throws SQLException {
-        return largeObjectHost().getFastpathAPI();
+        return largeObjectHost().unwrap(PGConnection.class).getFastpathAPI();
     }
 
     @Override
     public PGNotification[] getNotifications() throws SQLException {
-        return home().getNotifications();
+        return pgHome().getNotifications();
     }
 
     @Override
     public PGNotification[] getNotifications(int timeoutMillis) throws SQLException {
-        return home().getNotifications(timeoutMillis);
+        return pgHome().getNotifications(timeoutMillis);
     }
 
     @Override
     public Array createArrayOf(String typeName, @Nullable Object elements) throws SQLException {
-        return new ShardfoldArray((ShardfoldConnection) this, (PgArray) home().createArrayOf(typeName, elements));
+        return detach(pgHome().createArrayOf(typeName, elements));
+    }
+
+    /** An array of pgjdbc's, as the application may have it. */
+    final Array detach(Array array) throws SQLException {
+        return new DetachedArray(home(), array, rows -> ShardfoldResultSet.ofDriver((ShardfoldConnection) this, rows));
     }
 
     @Override
@@ -119,32 +127,32 @@ abstract class PgExtensions implements Connection, PGConnection {
 
     @Override
     public int getBackendPID() {
-        return home().getBackendPID();
+        return pgHome().getBackendPID();
     }
 
     @Override
     public String escapeIdentifier(String identifier) throws SQLException {
-        return home().escapeIdentifier(identifier);
+        return pgHome().escapeIdentifier(identifier);
     }
 
     @Override
     public String escapeLiteral(String literal) throws SQLException {
-        return home().escapeLiteral(literal);
+        return pgHome().escapeLiteral(literal);
     }
 
     @Override
     public PreferQueryMode getPreferQueryMode() {
-        return home().getPreferQueryMode();
+        return pgHome().getPreferQueryMode();
     }
 
     @Override
     public Map<String, String> getParameterStatuses() {
-        return home().getParameterStatuses();
+        return pgHome().getParameterStatuses();
     }
 
     @Override
     public @Nullable String getParameterStatus(String name) {
-        return home().getParameterStatus(name);
+        return pgHome().getParameterStatus(name);
     }
 
     @Override
@@ -166,7 +174,7 @@ abstract class PgExtensions implements Connection, PGConnection {
 
     @Override
     public int getPrepareThreshold() {
-        return home().getPrepareThreshold();
+        return pgHome().getPrepareThreshold();
     }
 
     @Override
@@ -176,7 +184,7 @@ abstract class PgExtensions implements Connection, PGConnection {
 
     @Override
     public boolean getAdaptiveFetch() {
-        return home().getAdaptiveFetch();
+        return pgHome().getAdaptiveFetch();
     }
 
     @Override
@@ -186,7 +194,7 @@ abstract class PgExtensions implements Connection, PGConnection {
 
     @Override
     public AutoSave getAutosave() {
-        return home().getAutosave();
+        return pgHome().getAutosave();
     }
 
     @Override

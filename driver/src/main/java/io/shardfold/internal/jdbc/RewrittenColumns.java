@@ -1,5 +1,6 @@
 package io.shardfold.internal.jdbc;
 
+import io.shardfold.internal.core.Proxies;
 import io.shardfold.internal.engine.Engine;
 import io.shardfold.internal.exec.Request;
 import java.lang.reflect.Method;

@@ -1,8 +1,9 @@
 package io.shardfold.internal.jdbc;
 
 import io.shardfold.internal.core.Parameter;
+import io.shardfold.internal.core.Proxies;
 import io.shardfold.internal.core.ResultOptions;
-import io.shardfold.internal.engine.Call;
+import io.shardfold.internal.engine.CallableText;
 import java.lang.reflect.Method;
 import java.sql.CallableStatement;
 import java.sql.ResultSet;
@@ -39,7 +40,8 @@ final class ShardfoldCallableStatement extends ShardfoldPreparedStatement {
     private @Nullable ResultSet row;
     private boolean anyRead;
 
-    ShardfoldCallableStatement(ShardfoldConnection connection, Call call, ResultOptions options) throws SQLException {
+    ShardfoldCallableStatement(ShardfoldConnection connection, CallableText call, ResultOptions options)
+            throws SQLException {
         super(connection, call.script(), options);
         this.mayHaveOutputs = call.mayHaveOutputs();
     }
@@ -119,9 +121,9 @@ final class ShardfoldCallableStatement extends ShardfoldPreparedStatement {
         anyRead = false;
         @Nullable Parameter[] arguments = values.clone();
         for (int index : outputTypes.keySet()) {
-            arguments[index - 1] = Objects.requireNonNullElse(arguments[index - 1], Call.OUTPUT);
+            arguments[index - 1] = Objects.requireNonNullElse(arguments[index - 1], CallableText.OUTPUT);
         }
-        Call.Bound call = Call.bind(script, complete(arguments));
+        CallableText.BoundCall call = CallableText.bind(script, complete(arguments));
         ResultSet rows = run(call.script(), call.parameters()) ? getResultSet() : null;
         if (rows == null || !rows.next()) {
             throw new PSQLException("A CallableStatement was executed with nothing returned.", PSQLState.NO_DATA);

@@ -5,6 +5,7 @@ import io.shardfold.internal.core.ResultOptions;
 import io.shardfold.internal.engine.Engine;
 import io.shardfold.internal.engine.GeneratedKeys;
 import io.shardfold.internal.metadata.Quote;
+import io.shardfold.internal.pg.BaseConnectionView;
 import io.shardfold.internal.tx.Session;
 import java.sql.Array;
 import java.sql.Blob;
@@ -25,10 +26,10 @@ import java.util.Map;
 import java.util.Properties;
 import java.util.concurrent.Executor;
 import org.jspecify.annotations.Nullable;
-import org.postgresql.core.BaseConnection;
+import org.postgresql.copy.CopyOperation;
 
 /** A connection to the whole cluster. */
-public final class ShardfoldConnection extends PgExtensions {
+public final class ShardfoldConnection extends PgExtensions implements BaseConnectionView.Viewed {
 
     private static final String APPLICATION_NAME = "ApplicationName";
 
@@ -44,7 +45,7 @@ public final class ShardfoldConnection extends PgExtensions {
         super(engine);
         this.url = url;
 
-        this.defaults = ResultOptions.DEFAULT.withFetchSize(engine.home().getDefaultFetchSize());
+        this.defaults = ResultOptions.DEFAULT.withFetchSize(pgHome().getDefaultFetchSize());
     }
 
     /** Keeps what the servers have said outside any statement: at a commit, say. */
@@ -122,8 +123,8 @@ public final class ShardfoldConnection extends PgExtensions {
         if (type.isInstance(this)) {
             return type.cast(this);
         }
-        if (type == BaseConnection.class) {
-            return type.cast(BaseConnectionView.of(this));
+        if (BaseConnectionView.isFor(type)) {
+            return type.cast(BaseConnectionView.of(this, home()));
         }
         if (!type.isInstance(home())) {
             throw new SQLException("Cannot unwrap to " + type.getName());
@@ -139,7 +140,24 @@ public final class ShardfoldConnection extends PgExtensions {
     @Override
     public boolean isWrapperFor(Class<?> type) throws SQLException {
         checkOpen();
-        return type.isInstance(this) || type == BaseConnection.class || (type.isInstance(home()) && !engine.hasNodes());
+        return type.isInstance(this)
+                || BaseConnectionView.isFor(type)
+                || (type.isInstance(home()) && !engine.hasNodes());
+    }
+
+    @Override
+    public boolean isInTransaction() {
+        return session.isUnderWay();
+    }
+
+    @Override
+    public boolean isInFailedTransaction() {
+        return session.failed();
+    }
+
+    @Override
+    public CopyOperation startCopy(String sql) throws SQLException {
+        return engine.startCopy(sql);
     }
 
     @Override

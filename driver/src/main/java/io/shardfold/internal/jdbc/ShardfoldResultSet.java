@@ -4,6 +4,8 @@ import io.shardfold.internal.core.Result;
 import io.shardfold.internal.core.ResultOptions;
 import io.shardfold.internal.engine.Answer;
 import io.shardfold.internal.exec.Request;
+import io.shardfold.internal.pg.DetachedArray;
+import io.shardfold.internal.pg.LargeObjects;
 import java.sql.Array;
 import java.sql.Blob;
 import java.sql.Clob;
@@ -14,9 +16,6 @@ import java.sql.SQLWarning;
 import java.sql.Statement;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
-import org.postgresql.jdbc.PgArray;
-import org.postgresql.jdbc.PgBlob;
-import org.postgresql.jdbc.PgClob;
 import org.postgresql.util.PSQLException;
 import org.postgresql.util.PSQLState;
 
@@ -103,18 +102,18 @@ class ShardfoldResultSet extends ColumnUpdaters {
     @Override
     public @Nullable Blob getBlob(int column) throws SQLException {
         long oid = row().getLong(column);
-        return wasNull() ? null : new PgBlob(statement.connection.largeObjectHost(), oid);
+        return wasNull() ? null : LargeObjects.blob(statement.connection.largeObjectHost(), oid);
     }
 
     @Override
     public @Nullable Clob getClob(int column) throws SQLException {
         long oid = row().getLong(column);
-        return wasNull() ? null : new PgClob(statement.connection.largeObjectHost(), oid);
+        return wasNull() ? null : LargeObjects.clob(statement.connection.largeObjectHost(), oid);
     }
 
     private @Nullable Object detach(@Nullable Object value) throws SQLException {
-        if (value instanceof PgArray array) {
-            return new ShardfoldArray(statement.connection, array);
+        if (value != null && DetachedArray.isArrayOfPgjdbc(value)) {
+            return statement.connection.detach((Array) value);
         }
         // Testing for an interface is slow, and nearly every value is one of these two.
         if (value instanceof Number || value instanceof String) {

@@ -1,5 +1,6 @@
 package io.shardfold.internal.jdbc;
 
+import io.shardfold.internal.pg.EditableRows;
 import java.sql.Connection;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;

@@ -1,7 +1,7 @@
 package io.shardfold.internal.jdbc;
 
 import io.shardfold.internal.core.Errors;
-import io.shardfold.internal.core.Pgjdbc;
+import io.shardfold.internal.pg.Pgjdbc;
 import java.sql.SQLException;
 import java.util.Properties;
 import java.util.regex.Pattern;

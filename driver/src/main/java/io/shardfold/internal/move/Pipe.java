@@ -1,7 +1,7 @@
 package io.shardfold.internal.move;
 
-import io.shardfold.internal.core.ServerCopy;
 import io.shardfold.internal.metadata.Quote;
+import io.shardfold.internal.pg.ServerCopy;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.ArrayList;

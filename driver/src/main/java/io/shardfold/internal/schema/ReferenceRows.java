@@ -1,7 +1,7 @@
 package io.shardfold.internal.schema;
 
-import io.shardfold.internal.core.ServerCopy;
 import io.shardfold.internal.metadata.Node;
+import io.shardfold.internal.pg.ServerCopy;
 import io.shardfold.internal.tx.Access;
 import io.shardfold.internal.tx.Session;
 import java.sql.Connection;

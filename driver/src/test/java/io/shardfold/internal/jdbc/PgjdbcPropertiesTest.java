@@ -7,7 +7,7 @@ import static org.junit.jupiter.api.Assumptions.assumeFalse;
 import io.shardfold.harness.Jdbc;
 import io.shardfold.harness.ShardfoldTest;
 import io.shardfold.harness.TestCluster;
-import io.shardfold.internal.core.Pgjdbc;
+import io.shardfold.internal.pg.Pgjdbc;
 import java.sql.Connection;
 import java.sql.DriverManager;
 import java.sql.PreparedStatement;

@@ -5,7 +5,7 @@ import io.shardfold.internal.core.SqlWork;
 import java.sql.SQLException;
 
 /** Work that fails only with an SQLException: applications, pools and the session clean up after nothing else. */
-interface Contained<T> extends SqlWork<T> {
+interface ErrorBoundary<T> extends SqlWork<T> {
     T attempt() throws SQLException;
 
     @Override

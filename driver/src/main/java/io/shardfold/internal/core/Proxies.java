@@ -1,4 +1,4 @@
-package io.shardfold.internal.jdbc;
+package io.shardfold.internal.core;
 
 import java.lang.reflect.InvocationHandler;
 import java.lang.reflect.InvocationTargetException;
@@ -10,8 +10,8 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** Dynamic proxies, for the wide interfaces that are rarely called and mostly passed on. */
-final class Proxies {
-    interface Handler {
+public final class Proxies {
+    public interface Handler {
         @Nullable
         Object handle(Method method, Object[] arguments) throws SQLException;
     }
@@ -19,11 +19,11 @@ final class Proxies {
     private Proxies() {}
 
     /** The proxy is equal only to itself; the handler gets the interface's own methods. */
-    static <T> T of(Class<T> type, Handler handler) {
+    public static <T> T of(Class<T> type, Handler handler) {
         return type.cast(of(List.of(type), () -> "Shardfold " + type.getSimpleName(), handler));
     }
 
-    static Object of(List<Class<?>> types, Supplier<String> text, Handler handler) {
+    public static Object of(List<Class<?>> types, Supplier<String> text, Handler handler) {
         InvocationHandler invocation = (proxy, method, arguments) -> switch (method.getName()) {
             case "equals" -> proxy == arguments[0];
             case "hashCode" -> System.identityHashCode(proxy);
@@ -34,21 +34,14 @@ final class Proxies {
     }
 
     /** Calls the method, and throws what it threw. */
-    static @Nullable Object call(Object target, Method method, Object[] arguments) throws SQLException {
+    public static @Nullable Object call(@Nullable Object target, Method method, Object[] arguments)
+            throws SQLException {
         try {
             return method.invoke(target, arguments);
         } catch (IllegalAccessException e) {
-            throw new LinkageError("an interface's method is public", e);
+            throw new LinkageError("only public methods are called", e);
         } catch (InvocationTargetException e) {
-            if (e.getCause() instanceof SQLException failure) {
-                throw failure;
-            }
-            if (e.getCause() instanceof Error error) {
-                throw error;
-            }
-            throw e.getCause() instanceof RuntimeException unchecked
-                    ? unchecked
-                    : new IllegalStateException(e.getCause());
+            throw Errors.unwrapped(e);
         }
     }
 }

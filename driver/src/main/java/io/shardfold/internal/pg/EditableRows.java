@@ -1,6 +1,7 @@
-package io.shardfold.internal.jdbc;
+package io.shardfold.internal.pg;
 
 import java.nio.charset.StandardCharsets;
+import java.sql.Connection;
 import java.sql.ResultSet;
 import java.sql.ResultSetMetaData;
 import java.sql.SQLException;
@@ -17,7 +18,7 @@ import org.postgresql.core.Field;
 import org.postgresql.core.Tuple;
 
 /** A copy of a small result that can be edited, and then be a result set of pgjdbc's again. */
-final class EditableRows {
+public final class EditableRows {
     private final BaseConnection home;
     private final Field[] fields;
     private final List<String> labels = new ArrayList<>();
@@ -34,9 +35,9 @@ final class EditableRows {
     }
 
     /** Reads and closes the result. */
-    static EditableRows of(ResultSet result, BaseConnection home) throws SQLException {
+    public static EditableRows of(ResultSet result, Connection home) throws SQLException {
         try (result) {
-            EditableRows copy = new EditableRows(home, result.getMetaData());
+            EditableRows copy = new EditableRows(home.unwrap(BaseConnection.class), result.getMetaData());
             while (result.next()) {
                 @Nullable String[] row = new String[copy.fields.length];
                 for (int i = 0; i < row.length; i++) {
@@ -49,7 +50,7 @@ final class EditableRows {
     }
 
     /** Adds the current row of a result that has some of these columns; the others are null. */
-    void add(ResultSet from) throws SQLException {
+    public void add(ResultSet from) throws SQLException {
         @Nullable String[] row = new String[fields.length];
         ResultSetMetaData columns = from.getMetaData();
         for (int i = 1; i <= columns.getColumnCount(); i++) {
@@ -62,7 +63,7 @@ final class EditableRows {
     }
 
     /** Removes the rows that have the value in one of these columns. */
-    void removeWhere(Set<String> columns, String value) {
+    public void removeWhere(Set<String> columns, String value) {
         for (String label : columns) {
             int column = labels.indexOf(label);
             rows.removeIf(row -> column >= 0 && value.equals(row[column]));
@@ -70,14 +71,14 @@ final class EditableRows {
     }
 
     /** Rows that are equal in these columns keep their order. */
-    void sortBy(List<String> columns) {
+    public void sortBy(List<String> columns) {
         for (int i = columns.size() - 1; i >= 0; i--) {
             int column = labels.indexOf(columns.get(i));
             rows.sort(Comparator.comparing(row -> String.valueOf(row[column])));
         }
     }
 
-    ResultSet toResultSet() throws SQLException {
+    public ResultSet toResultSet() throws SQLException {
         List<Tuple> tuples = new ArrayList<>();
         for (@Nullable String[] row : rows) {
             tuples.add(new Tuple(Stream.of(row)

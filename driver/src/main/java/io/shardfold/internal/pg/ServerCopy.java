@@ -1,5 +1,7 @@
-package io.shardfold.internal.core;
+package io.shardfold.internal.pg;
 
+import io.shardfold.internal.core.SqlAction;
+import io.shardfold.internal.core.SqlWork;
 import java.io.IOException;
 import java.sql.Connection;
 import java.sql.SQLException;

@@ -17,7 +17,7 @@ import java.util.Set;
  *
  * @param mayHaveOutputs whether it was a call, as opposed to any other statement
  */
-public record Call(Script script, boolean mayHaveOutputs) {
+public record CallableText(Script script, boolean mayHaveOutputs) {
     /** The value of a parameter that is only an output. The server knows these by their type, which is void. */
     public static final Parameter OUTPUT = new Parameter() {
         @Override
@@ -36,16 +36,16 @@ public record Call(Script script, boolean mayHaveOutputs) {
         }
     };
 
-    public record Bound(Script script, List<Parameter> parameters) {}
+    public record BoundCall(Script script, List<Parameter> parameters) {}
 
     /**
      * Takes the outputs out of a function's argument list. The server would skip them, but the planner must count
      * arguments as the function does, or it would route {@code {? = call f(?, ?)}} by the wrong one.
      */
-    public static Bound bind(Script script, List<Parameter> parameters) {
+    public static BoundCall bind(Script script, List<Parameter> parameters) {
         Source source = script.first().source();
         if (!script.isSingle() || source.kind() != Source.Kind.QUERY || !parameters.contains(OUTPUT)) {
-            return new Bound(script, parameters);
+            return new BoundCall(script, parameters);
         }
         Splice text = new Splice(source.canonical());
         List<Parameter> kept = new ArrayList<>();
@@ -72,7 +72,7 @@ public record Call(Script script, boolean mayHaveOutputs) {
                 text.replace(token.span(), "$" + kept.size());
             }
         }
-        return new Bound(Script.of(List.of(Source.canonical(text.text())), false), kept);
+        return new BoundCall(Script.of(List.of(Source.canonical(text.text())), false), kept);
     }
 
     private static boolean isWholeArgument(TokenCursor after) {

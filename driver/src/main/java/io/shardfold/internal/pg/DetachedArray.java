@@ -1,23 +1,36 @@
-package io.shardfold.internal.jdbc;
+package io.shardfold.internal.pg;
 
+import java.sql.Array;
+import java.sql.Connection;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
+import org.postgresql.core.BaseConnection;
 import org.postgresql.jdbc.PgArray;
 
 /**
  * An array whose result set does not lead to a server's own connection. It is a {@link PgArray} because applications
  * cast to that, and because pgjdbc sends only those in binary.
  */
-final class ShardfoldArray extends PgArray {
-    private final ShardfoldConnection owner;
-    private final PgArray array;
+public final class DetachedArray extends PgArray {
+    /** Makes a result set of the driver's of one of pgjdbc's. */
+    public interface RowsWrapper {
+        ResultSet wrap(ResultSet rows) throws SQLException;
+    }
 
-    ShardfoldArray(ShardfoldConnection owner, PgArray array) throws SQLException {
-        super(owner.home(), 0, (String) null);
-        this.owner = owner;
-        this.array = array;
+    private final PgArray array;
+    private final RowsWrapper wrapper;
+
+    /** Takes one of pgjdbc's own arrays. */
+    public DetachedArray(Connection home, Array array, RowsWrapper wrapper) throws SQLException {
+        super((BaseConnection) home, 0, (String) null);
+        this.array = (PgArray) array;
+        this.wrapper = wrapper;
+    }
+
+    public static boolean isArrayOfPgjdbc(Object value) {
+        return value instanceof PgArray;
     }
 
     @Override
@@ -28,7 +41,7 @@ final class ShardfoldArray extends PgArray {
 
     @Override
     public ResultSet getResultSetImpl(long index, int count, @Nullable Map<String, Class<?>> map) throws SQLException {
-        return ShardfoldResultSet.ofDriver(owner, array.getResultSetImpl(index, count, map));
+        return wrapper.wrap(array.getResultSetImpl(index, count, map));
     }
 
     @Override
