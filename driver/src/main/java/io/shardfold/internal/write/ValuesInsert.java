@@ -109,6 +109,10 @@ final class ValuesInsert implements WritePlan {
     }
 
     private Result runConstant(WriteContext context) throws SQLException {
+        Node only = verbatim && grid.size() == 1 ? ownerOfFirstRow(context) : null;
+        if (only != null) {
+            return context.on(only, context.request());
+        }
         List<Node> owners = owners(context, List.of());
         if (verbatim && owners.stream().allMatch(owners.get(0)::equals)) {
             return context.on(owners.get(0), context.request());
@@ -182,8 +186,7 @@ final class ValuesInsert implements WritePlan {
         List<@Nullable Dispatch> all = new ArrayList<>(entries.size());
         for (int i = 0; i < entries.size(); i++) {
             Request entry = entries.get(i);
-            ConstantValue key = grid.key(0);
-            Node node = key == null ? null : router.owner(context.map(), key.value(context.with(entry)));
+            Node node = ownerOfFirstRow(context.with(entry));
             if (node == null) {
                 node = owners(context.with(entry), evaluation == null ? values : values.subList(i, i + 1))
                         .get(0);
@@ -213,6 +216,12 @@ final class ValuesInsert implements WritePlan {
                 grid.pinsClock(),
                 share -> context.rewritten(template.sql(
                         template.columns().size() == 0 ? "DEFAULT VALUES" : "VALUES " + String.join(", ", share))));
+    }
+
+    /** Null unless its key is a constant that the client can hash. */
+    private @Nullable Node ownerOfFirstRow(WriteContext context) throws SQLException {
+        ConstantValue key = grid.key(0);
+        return key == null ? null : router.owner(context.map(), key.value(context));
     }
 
     /** The node of each row. Only PostgreSQL may say that 103.6 becomes 104, so home hashes constants like that one. */
