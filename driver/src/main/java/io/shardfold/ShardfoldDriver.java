@@ -50,7 +50,7 @@ public final class ShardfoldDriver implements Driver {
         Session session = Session.open(Urls.toPgjdbc(url), info, settings);
         try {
             Upgrade.ifOutdated(session);
-            return new ShardfoldConnection(new Engine(session), url);
+            return ShardfoldConnection.of(new Engine(session), url);
         } catch (SQLException | RuntimeException e) {
             session.close();
             throw e;

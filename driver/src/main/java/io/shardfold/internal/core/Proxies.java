@@ -6,7 +6,6 @@ import java.lang.reflect.Method;
 import java.lang.reflect.Proxy;
 import java.sql.SQLException;
 import java.util.List;
-import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** Dynamic proxies, for the wide interfaces that are rarely called and mostly passed on. */
@@ -20,14 +19,14 @@ public final class Proxies {
 
     /** The proxy is equal only to itself; the handler gets the interface's own methods. */
     public static <T> T of(Class<T> type, Handler handler) {
-        return type.cast(of(List.of(type), () -> "Shardfold " + type.getSimpleName(), handler));
+        return type.cast(of(List.of(type), handler));
     }
 
-    public static Object of(List<Class<?>> types, Supplier<String> text, Handler handler) {
+    public static Object of(List<Class<?>> types, Handler handler) {
         InvocationHandler invocation = (proxy, method, arguments) -> switch (method.getName()) {
             case "equals" -> proxy == arguments[0];
             case "hashCode" -> System.identityHashCode(proxy);
-            case "toString" -> text.get();
+            case "toString" -> "Shardfold " + types.get(0).getSimpleName();
             default -> handler.handle(method, arguments == null ? new Object[0] : arguments);
         };
         return Proxy.newProxyInstance(Proxies.class.getClassLoader(), types.toArray(Class<?>[]::new), invocation);

@@ -128,7 +128,7 @@ public final class Batches {
         try (ImplicitTransaction transaction = new ImplicitTransaction(session, runner, statements, timeoutSeconds)) {
             for (BatchEntry entry : entries) {
                 for (Answer answer : transaction.run(entry.script, entry.parameters, ResultOptions.DEFAULT)) {
-                    counts[done] = Math.max(answer.result().count(), 0);
+                    counts[done] += Math.max(answer.result().count(), 0);
                     if (entry.script.returnsKeys()) {
                         keys.add(answer.result());
                     } else {

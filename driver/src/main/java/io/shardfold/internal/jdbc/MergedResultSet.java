@@ -10,7 +10,9 @@ import org.postgresql.util.PSQLException;
 import org.postgresql.util.PSQLState;
 
 /** Rows from several result sets of pgjdbc's, read forward as one. No row is copied: a getter asks the part that is on it. */
-class MergedResultSet extends ShardfoldResultSet {
+abstract class MergedResultSet extends ShardfoldResultSet {
+    static final Forwarding<MergedResultSet> FACTORY = Forwarding.of(MergedResultSet.class);
+
     private final Result.Order order;
     private long maxRows;
 

@@ -1,6 +1,7 @@
 package io.shardfold.internal.jdbc;
 
 import io.shardfold.internal.engine.Engine;
+import io.shardfold.internal.jdbc.Forwarding.Receives;
 import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.pg.DetachedArray;
 import io.shardfold.internal.tx.Access;
@@ -9,14 +10,11 @@ import java.sql.Array;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.sql.Statement;
-import java.util.Map;
 import org.jspecify.annotations.Nullable;
 import org.postgresql.PGConnection;
-import org.postgresql.PGNotification;
 import org.postgresql.copy.CopyManager;
 import org.postgresql.fastpath.Fastpath;
 import org.postgresql.jdbc.AutoSave;
-import org.postgresql.jdbc.PreferQueryMode;
 import org.postgresql.largeobject.LargeObjectManager;
 import org.postgresql.replication.PGReplicationConnection;
 import org.postgresql.util.PGobject;
@@ -40,10 +38,16 @@ abstract class PgExtensions implements Connection, PGConnection {
     }
 
     /** For what needs no transaction: settings of pgjdbc's, types and encodings. */
+    @Receives("""
+            getNetworkTimeout getTypeMap nativeSQL setCatalog getCatalog getClientInfo createClob createBlob
+            createNClob createSQLXML createStruct""")
     final Connection home() {
         return engine.home();
     }
 
+    @Receives("""
+            getNotifications getBackendPID escapeIdentifier escapeLiteral getPreferQueryMode getParameterStatuses
+            getParameterStatus getPrepareThreshold getAdaptiveFetch getAutosave""")
     final PGConnection pgHome() {
         return (PGConnection) home();
     }
@@ -100,16 +104,6 @@ abstract class PgExtensions implements Connection, PGConnection {
     }
 
     @Override
-    public PGNotification[] getNotifications() throws SQLException {
-        return pgHome().getNotifications();
-    }
-
-    @Override
-    public PGNotification[] getNotifications(int timeoutMillis) throws SQLException {
-        return pgHome().getNotifications(timeoutMillis);
-    }
-
-    @Override
     public Array createArrayOf(String typeName, @Nullable Object elements) throws SQLException {
         return detach(pgHome().createArrayOf(typeName, elements));
     }
@@ -123,36 +117,6 @@ abstract class PgExtensions implements Connection, PGConnection {
     public void cancelQuery() throws SQLException {
         checkOpen();
         session.cancel();
-    }
-
-    @Override
-    public int getBackendPID() {
-        return pgHome().getBackendPID();
-    }
-
-    @Override
-    public String escapeIdentifier(String identifier) throws SQLException {
-        return pgHome().escapeIdentifier(identifier);
-    }
-
-    @Override
-    public String escapeLiteral(String literal) throws SQLException {
-        return pgHome().escapeLiteral(literal);
-    }
-
-    @Override
-    public PreferQueryMode getPreferQueryMode() {
-        return pgHome().getPreferQueryMode();
-    }
-
-    @Override
-    public Map<String, String> getParameterStatuses() {
-        return pgHome().getParameterStatuses();
-    }
-
-    @Override
-    public @Nullable String getParameterStatus(String name) {
-        return pgHome().getParameterStatus(name);
     }
 
     @Override
@@ -173,28 +137,13 @@ abstract class PgExtensions implements Connection, PGConnection {
     }
 
     @Override
-    public int getPrepareThreshold() {
-        return pgHome().getPrepareThreshold();
-    }
-
-    @Override
     public void setAdaptiveFetch(boolean adaptive) {
         configureUnchecked("adaptiveFetch", server -> server.setAdaptiveFetch(adaptive));
     }
 
     @Override
-    public boolean getAdaptiveFetch() {
-        return pgHome().getAdaptiveFetch();
-    }
-
-    @Override
     public void setAutosave(AutoSave autosave) {
         configureUnchecked("autosave", server -> server.setAutosave(autosave));
-    }
-
-    @Override
-    public AutoSave getAutosave() {
-        return pgHome().getAutosave();
     }
 
     @Override

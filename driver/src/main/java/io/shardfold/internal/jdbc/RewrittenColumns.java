@@ -30,8 +30,8 @@ final class RewrittenColumns {
             "getBaseTableName",
             "getBaseSchemaName");
 
-    final ResultSetMetaData proxy = (ResultSetMetaData)
-            Proxies.of(List.of(ResultSetMetaData.class, PGResultSetMetaData.class), this::toString, this::answer);
+    final ResultSetMetaData proxy =
+            (ResultSetMetaData) Proxies.of(List.of(ResultSetMetaData.class, PGResultSetMetaData.class), this::answer);
 
     private final ResultSetMetaData received;
     private final Engine engine;

@@ -6,13 +6,17 @@ import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
+import org.postgresql.util.PSQLException;
+import org.postgresql.util.PSQLState;
 
 /** Merged rows that can be read in any order. It walks them once at the start, and notes where each one is. */
-class ScrollingResultSet extends MergedResultSet {
-    /** A row of a scrollable result set. */
-    record Place(ResultSet part, int row) {}
+abstract class ScrollingResultSet extends MergedResultSet {
+    static final Forwarding<ScrollingResultSet> FACTORY = Forwarding.of(ScrollingResultSet.class);
 
-    final List<Place> places = new ArrayList<>();
+    /** A row of a scrollable result set. */
+    record RowPlace(ResultSet part, int row) {}
+
+    final List<RowPlace> places = new ArrayList<>();
 
     ScrollingResultSet(ShardfoldStatement statement, Answer answer, ResultOptions options) throws SQLException {
         super(statement, answer, options);
@@ -21,7 +25,7 @@ class ScrollingResultSet extends MergedResultSet {
         }
         while (fetch()) {
             ResultSet part = super.row();
-            places.add(new Place(part, part.getRow()));
+            places.add(new RowPlace(part, part.getRow()));
         }
         settle(0, null);
     }
@@ -31,9 +35,19 @@ class ScrollingResultSet extends MergedResultSet {
         if (row < 1 || row > places.size()) {
             return settle(row < 1 ? 0 : places.size() + 1, null);
         }
-        Place place = places.get((int) row - 1);
+        RowPlace place = places.get((int) row - 1);
         place.part.absolute(place.row);
         return settle(row, place.part);
+    }
+
+    /** An updatable result is of this class even if it was asked to be forward-only. */
+    private boolean scrollTo(long row) throws SQLException {
+        if (getType() == TYPE_FORWARD_ONLY) {
+            throw new PSQLException(
+                    "Operation requires a scrollable ResultSet, but this ResultSet is FORWARD_ONLY.",
+                    PSQLState.INVALID_CURSOR_STATE);
+        }
+        return moveTo(row);
     }
 
     @Override
@@ -43,7 +57,7 @@ class ScrollingResultSet extends MergedResultSet {
 
     @Override
     public boolean next() throws SQLException {
-        return relative(1);
+        return moveTo(position() + 1);
     }
 
     @Override
@@ -53,12 +67,12 @@ class ScrollingResultSet extends MergedResultSet {
 
     @Override
     public boolean relative(int rows) throws SQLException {
-        return moveTo(position() + rows);
+        return scrollTo(position() + rows);
     }
 
     @Override
     public boolean absolute(int row) throws SQLException {
-        return moveTo(row >= 0 ? row : places.size() + 1L + row);
+        return scrollTo(row >= 0 ? row : places.size() + 1L + row);
     }
 
     @Override
@@ -73,11 +87,11 @@ class ScrollingResultSet extends MergedResultSet {
 
     @Override
     public void beforeFirst() throws SQLException {
-        moveTo(0);
+        scrollTo(0);
     }
 
     @Override
     public void afterLast() throws SQLException {
-        moveTo(Long.MAX_VALUE);
+        scrollTo(Long.MAX_VALUE);
     }
 }

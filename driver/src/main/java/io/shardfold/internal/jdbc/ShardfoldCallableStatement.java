@@ -4,30 +4,24 @@ import io.shardfold.internal.core.Parameter;
 import io.shardfold.internal.core.Proxies;
 import io.shardfold.internal.core.ResultOptions;
 import io.shardfold.internal.engine.CallableText;
+import io.shardfold.internal.jdbc.Forwarding.Receives;
 import java.lang.reflect.Method;
 import java.sql.CallableStatement;
 import java.sql.ResultSet;
 import java.sql.ResultSetMetaData;
 import java.sql.SQLException;
-import java.sql.SQLFeatureNotSupportedException;
 import java.sql.Types;
 import java.util.HashMap;
-import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
-import org.postgresql.PGStatement;
 import org.postgresql.util.PSQLException;
 import org.postgresql.util.PSQLState;
 
-/**
- * A call of a function or a procedure, whose outputs come back as one row. The application gets a proxy, since nearly
- * all that {@link CallableStatement} adds either reads a column of that row or, as with pgjdbc, is not implemented.
- */
-final class ShardfoldCallableStatement extends ShardfoldPreparedStatement {
-    private final CallableStatement proxy = (CallableStatement)
-            Proxies.of(List.of(CallableStatement.class, PGStatement.class), this::toString, this::answer);
+/** A call of a function or a procedure, whose outputs come back as one row. */
+abstract class ShardfoldCallableStatement extends ShardfoldPreparedStatement implements CallableStatement {
+    static final Forwarding<ShardfoldCallableStatement> FACTORY = Forwarding.of(ShardfoldCallableStatement.class);
 
     private final boolean mayHaveOutputs;
 
@@ -46,21 +40,13 @@ final class ShardfoldCallableStatement extends ShardfoldPreparedStatement {
         this.mayHaveOutputs = call.mayHaveOutputs();
     }
 
-    @Override
-    CallableStatement asGiven() {
-        return proxy;
+    /** All that {@link CallableStatement} adds names an output by its index or, as with pgjdbc, is not implemented. */
+    @Receives("get.+ set.+ registerOutParameter")
+    final CallableStatement byParameter() {
+        return Proxies.of(CallableStatement.class, this::answer);
     }
 
     private @Nullable Object answer(Method method, Object[] arguments) throws SQLException {
-        if (method.getDeclaringClass() != CallableStatement.class) {
-            return Proxies.call(this, method, arguments);
-        }
-        if (method.isDefault()) {
-            throw new SQLFeatureNotSupportedException(method.getName() + " not implemented");
-        }
-        if (arguments.length == 0) {
-            return wasNull();
-        }
         if (!(arguments[0] instanceof Integer index)) {
             throw JdbcErrors.notImplemented("A parameter by name");
         }
@@ -184,7 +170,8 @@ final class ShardfoldCallableStatement extends ShardfoldPreparedStatement {
         return row;
     }
 
-    private boolean wasNull() throws SQLException {
+    @Override
+    public boolean wasNull() throws SQLException {
         if (row == null || !anyRead) {
             throw new PSQLException("wasNull cannot be call before fetching a result.", PSQLState.OBJECT_NOT_IN_STATE);
         }

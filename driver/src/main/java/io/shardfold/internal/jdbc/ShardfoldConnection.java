@@ -8,20 +8,16 @@ import io.shardfold.internal.metadata.Quote;
 import io.shardfold.internal.pg.BaseConnectionView;
 import io.shardfold.internal.tx.Session;
 import java.sql.Array;
-import java.sql.Blob;
 import java.sql.CallableStatement;
-import java.sql.Clob;
+import java.sql.Connection;
 import java.sql.DatabaseMetaData;
-import java.sql.NClob;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;
 import java.sql.SQLClientInfoException;
 import java.sql.SQLException;
 import java.sql.SQLWarning;
-import java.sql.SQLXML;
 import java.sql.Savepoint;
 import java.sql.Statement;
-import java.sql.Struct;
 import java.util.Map;
 import java.util.Properties;
 import java.util.concurrent.Executor;
@@ -29,8 +25,9 @@ import org.jspecify.annotations.Nullable;
 import org.postgresql.copy.CopyOperation;
 
 /** A connection to the whole cluster. */
-public final class ShardfoldConnection extends PgExtensions implements BaseConnectionView.Viewed {
+public abstract class ShardfoldConnection extends PgExtensions implements BaseConnectionView.Viewed {
 
+    private static final Forwarding<ShardfoldConnection> FACTORY = Forwarding.of(ShardfoldConnection.class);
     private static final String APPLICATION_NAME = "ApplicationName";
 
     /** As the application gave it. */
@@ -40,8 +37,13 @@ public final class ShardfoldConnection extends PgExtensions implements BaseConne
     private ResultOptions defaults;
 
     private @Nullable SQLWarning warnings;
+    private volatile boolean statementRuns;
 
-    public ShardfoldConnection(Engine engine, String url) throws SQLException {
+    public static Connection of(Engine engine, String url) throws SQLException {
+        return FACTORY.create(engine, url);
+    }
+
+    ShardfoldConnection(Engine engine, String url) throws SQLException {
         super(engine);
         this.url = url;
 
@@ -49,13 +51,34 @@ public final class ShardfoldConnection extends PgExtensions implements BaseConne
     }
 
     /** Keeps what the servers have said outside any statement: at a commit, say. */
-    void collectWarnings() {
-        SQLWarning more = engine.takeWarnings();
+    private void collectWarnings() {
+        synchronized (session.notices()) {
+            if (!statementRuns) {
+                addWarning(engine.takeWarnings());
+            }
+        }
+    }
+
+    private void addWarning(@Nullable SQLWarning more) {
         if (warnings == null) {
             warnings = more;
         } else if (more != null) {
             warnings.setNextWarning(more);
         }
+    }
+
+    /** Until {@link #statementEnds}, what the servers say belongs to a statement. */
+    void statementBegins() {
+        collectWarnings();
+        statementRuns = true;
+    }
+
+    /** Gives the statement's warnings. */
+    @Nullable
+    SQLWarning statementEnds() {
+        SQLWarning own = engine.takeWarnings();
+        statementRuns = false;
+        return own;
     }
 
     private Session openSession() throws SQLException {
@@ -89,7 +112,7 @@ public final class ShardfoldConnection extends PgExtensions implements BaseConne
     }
 
     private PreparedStatement prepare(String sql, GeneratedKeys keys, ResultOptions options) throws SQLException {
-        return new ShardfoldPreparedStatement(this, engine.scripts().prepared(sql, keys), options);
+        return ShardfoldPreparedStatement.FACTORY.create(this, engine.scripts().prepared(sql, keys), options);
     }
 
     @Override
@@ -218,8 +241,8 @@ public final class ShardfoldConnection extends PgExtensions implements BaseConne
 
     @Override
     public CallableStatement prepareCall(String sql, int type, int concurrency, int holdability) throws SQLException {
-        return new ShardfoldCallableStatement(this, engine.scripts().call(sql), options(type, concurrency, holdability))
-                .asGiven();
+        return ShardfoldCallableStatement.FACTORY.create(
+                this, engine.scripts().call(sql), options(type, concurrency, holdability));
     }
 
     @Override
@@ -319,18 +342,8 @@ public final class ShardfoldConnection extends PgExtensions implements BaseConne
     }
 
     @Override
-    public int getNetworkTimeout() throws SQLException {
-        return home().getNetworkTimeout();
-    }
-
-    @Override
     public void setTypeMap(Map<String, Class<?>> map) throws SQLException {
         session.configure("typeMap", server -> server.setTypeMap(map));
-    }
-
-    @Override
-    public Map<String, Class<?>> getTypeMap() throws SQLException {
-        return home().getTypeMap();
     }
 
     @Override
@@ -340,28 +353,10 @@ public final class ShardfoldConnection extends PgExtensions implements BaseConne
     }
 
     @Override
-    public String nativeSQL(String sql) throws SQLException {
-        return home().nativeSQL(sql);
-    }
-
-    @Override
-    public void setCatalog(String catalog) throws SQLException {
-        home().setCatalog(catalog);
-    }
-
-    @Override
-    public String getCatalog() throws SQLException {
-        return home().getCatalog();
-    }
-
-    @Override
     public @Nullable SQLWarning getWarnings() throws SQLException {
-        SQLWarning fromHome = home().getWarnings();
-        if (fromHome != null) {
-            home().clearWarnings();
-            session.warn(fromHome);
-        }
         collectWarnings();
+        addWarning(home().getWarnings());
+        home().clearWarnings();
         return warnings;
     }
 
@@ -394,42 +389,7 @@ public final class ShardfoldConnection extends PgExtensions implements BaseConne
     }
 
     @Override
-    public @Nullable String getClientInfo(String name) throws SQLException {
-        return home().getClientInfo(name);
-    }
-
-    @Override
-    public Properties getClientInfo() throws SQLException {
-        return home().getClientInfo();
-    }
-
-    @Override
     public Array createArrayOf(String typeName, Object[] elements) throws SQLException {
         return createArrayOf(typeName, (Object) elements);
-    }
-
-    @Override
-    public Clob createClob() throws SQLException {
-        return home().createClob();
-    }
-
-    @Override
-    public Blob createBlob() throws SQLException {
-        return home().createBlob();
-    }
-
-    @Override
-    public NClob createNClob() throws SQLException {
-        return home().createNClob();
-    }
-
-    @Override
-    public SQLXML createSQLXML() throws SQLException {
-        return home().createSQLXML();
-    }
-
-    @Override
-    public Struct createStruct(String typeName, Object[] attributes) throws SQLException {
-        return home().createStruct(typeName, attributes);
     }
 }

@@ -1,9 +1,11 @@
 package io.shardfold.internal.jdbc;
 
 import io.shardfold.internal.core.Parameter;
+import io.shardfold.internal.core.Proxies;
 import io.shardfold.internal.core.ResultOptions;
 import io.shardfold.internal.engine.GeneratedKeys;
 import io.shardfold.internal.engine.Script;
+import io.shardfold.internal.jdbc.Forwarding.Receives;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.InputStream;
@@ -11,19 +13,15 @@ import java.io.InputStreamReader;
 import java.io.Reader;
 import java.io.StringReader;
 import java.math.BigDecimal;
-import java.net.URL;
 import java.nio.charset.StandardCharsets;
 import java.sql.Array;
 import java.sql.Blob;
 import java.sql.Clob;
 import java.sql.Date;
-import java.sql.NClob;
 import java.sql.ParameterMetaData;
 import java.sql.PreparedStatement;
-import java.sql.Ref;
 import java.sql.ResultSet;
 import java.sql.ResultSetMetaData;
-import java.sql.RowId;
 import java.sql.SQLException;
 import java.sql.SQLXML;
 import java.sql.Time;
@@ -42,7 +40,9 @@ import org.postgresql.util.PSQLException;
 import org.postgresql.util.PSQLState;
 
 /** A prepared statement. It holds only values: the server, and so pgjdbc's statement, is chosen on each run. */
-class ShardfoldPreparedStatement extends ShardfoldStatement implements PreparedStatement {
+abstract class ShardfoldPreparedStatement extends ShardfoldStatement implements PreparedStatement {
+    static final Forwarding<ShardfoldPreparedStatement> FACTORY = Forwarding.of(ShardfoldPreparedStatement.class);
+
     /** Stands in for a value that has not been set, when a statement is described. */
     private static final Parameter UNKNOWN = new Parameter.Untyped(null);
 
@@ -62,6 +62,15 @@ class ShardfoldPreparedStatement extends ShardfoldStatement implements PreparedS
         this.script = script;
         this.values = new Parameter[script.parameterCount()];
         super.setPoolable(true);
+    }
+
+    /** The forms of these setters that are not written below are not implemented, as with pgjdbc. */
+    @Receives(
+            "setCharacterStream setAsciiStream setClob setNString setNCharacterStream setNClob setRef setRowId setURL")
+    final PreparedStatement notImplemented() {
+        return Proxies.of(PreparedStatement.class, (method, arguments) -> {
+            throw JdbcErrors.notImplemented(method.getName() + " with these arguments");
+        });
     }
 
     private void set(int index, Parameter parameter) throws SQLException {
@@ -405,83 +414,13 @@ class ShardfoldPreparedStatement extends ShardfoldStatement implements PreparedS
     }
 
     @Override
-    public void setCharacterStream(int index, @Nullable Reader value, long length) throws SQLException {
-        throw JdbcErrors.notImplemented("setCharacterStream(int, Reader, long)");
-    }
-
-    @Override
-    public void setAsciiStream(int index, @Nullable InputStream value) throws SQLException {
-        throw JdbcErrors.notImplemented("setAsciiStream(int, InputStream)");
-    }
-
-    @Override
     public void setAsciiStream(int index, @Nullable InputStream value, int length) throws SQLException {
-        setString(index, value == null ? null : new String(Streams.bytes(value, length), StandardCharsets.US_ASCII));
-    }
-
-    @Override
-    public void setAsciiStream(int index, @Nullable InputStream value, long length) throws SQLException {
-        throw JdbcErrors.notImplemented("setAsciiStream(int, InputStream, long)");
+        setString(index, value == null ? null : Streams.ascii(value, length));
     }
 
     @Override
     @Deprecated
     public void setUnicodeStream(int index, @Nullable InputStream value, int length) throws SQLException {
         setCharacterStream(index, value == null ? null : new InputStreamReader(value, StandardCharsets.UTF_8), length);
-    }
-
-    @Override
-    public void setClob(int index, @Nullable Reader value) throws SQLException {
-        throw JdbcErrors.notImplemented("setClob(int, Reader)");
-    }
-
-    @Override
-    public void setClob(int index, @Nullable Reader value, long length) throws SQLException {
-        throw JdbcErrors.notImplemented("setClob(int, Reader, long)");
-    }
-
-    @Override
-    public void setNString(int index, @Nullable String value) throws SQLException {
-        throw JdbcErrors.notImplemented("setNString");
-    }
-
-    @Override
-    public void setNCharacterStream(int index, @Nullable Reader value) throws SQLException {
-        throw JdbcErrors.notImplemented("setNCharacterStream");
-    }
-
-    @Override
-    public void setNCharacterStream(int index, @Nullable Reader value, long length) throws SQLException {
-        throw JdbcErrors.notImplemented("setNCharacterStream");
-    }
-
-    @Override
-    public void setNClob(int index, @Nullable NClob value) throws SQLException {
-        throw JdbcErrors.notImplemented("setNClob");
-    }
-
-    @Override
-    public void setNClob(int index, @Nullable Reader value) throws SQLException {
-        throw JdbcErrors.notImplemented("setNClob");
-    }
-
-    @Override
-    public void setNClob(int index, @Nullable Reader value, long length) throws SQLException {
-        throw JdbcErrors.notImplemented("setNClob");
-    }
-
-    @Override
-    public void setRef(int index, @Nullable Ref value) throws SQLException {
-        throw JdbcErrors.notImplemented("setRef");
-    }
-
-    @Override
-    public void setRowId(int index, @Nullable RowId value) throws SQLException {
-        throw JdbcErrors.notImplemented("setRowId");
-    }
-
-    @Override
-    public void setURL(int index, @Nullable URL value) throws SQLException {
-        throw JdbcErrors.notImplemented("setURL");
     }
 }

@@ -4,6 +4,7 @@ import io.shardfold.internal.core.Result;
 import io.shardfold.internal.core.ResultOptions;
 import io.shardfold.internal.engine.Answer;
 import io.shardfold.internal.exec.Request;
+import io.shardfold.internal.jdbc.Forwarding.Receives;
 import io.shardfold.internal.pg.DetachedArray;
 import io.shardfold.internal.pg.LargeObjects;
 import java.sql.Array;
@@ -12,20 +13,19 @@ import java.sql.Clob;
 import java.sql.ResultSet;
 import java.sql.ResultSetMetaData;
 import java.sql.SQLException;
-import java.sql.SQLWarning;
 import java.sql.Statement;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
-import org.postgresql.util.PSQLException;
-import org.postgresql.util.PSQLState;
 
 /**
  * Rows from one server. It differs from pgjdbc's result set, which it wraps, only where that would lead to the server's
  * own connection, and for large objects, which live on home whichever node holds the row.
  */
-class ShardfoldResultSet extends ColumnUpdaters {
-    private final ShardfoldStatement statement;
-    private final Answer answer;
+abstract class ShardfoldResultSet implements ResultSet {
+    private static final Forwarding<ShardfoldResultSet> FACTORY = Forwarding.of(ShardfoldResultSet.class);
+
+    final ShardfoldStatement statement;
+    final Answer answer;
     private final ResultSet first;
     private @Nullable ResultSetMetaData columns;
 
@@ -42,37 +42,45 @@ class ShardfoldResultSet extends ColumnUpdaters {
     static ShardfoldResultSet of(ShardfoldStatement statement, Answer answer, ResultOptions options)
             throws SQLException {
         if (options.concurrency() == CONCUR_UPDATABLE) {
-            return new UpdatableResultSet(statement, answer, options);
+            return UpdatableResultSet.FACTORY.create(statement, answer, options);
         }
         Result result = answer.result();
         if (result.parts().size() == 1 && result.order() == null) {
-            return new ShardfoldResultSet(statement, answer);
+            return FACTORY.create(statement, answer);
         }
         return options.type() == TYPE_FORWARD_ONLY
-                ? new MergedResultSet(statement, answer, options)
-                : new ScrollingResultSet(statement, answer, options);
+                ? MergedResultSet.FACTORY.create(statement, answer, options)
+                : ScrollingResultSet.FACTORY.create(statement, answer, options);
     }
 
     /** Wraps rows that pgjdbc made itself: metadata, the elements of an array, or a fetched cursor. */
     static ResultSet ofDriver(ShardfoldConnection connection, ResultSet rows) throws SQLException {
         ShardfoldStatement owner = new ShardfoldStatement(connection, ResultOptions.DEFAULT);
-        return new ShardfoldResultSet(owner, Answer.of(Result.ofRows(rows)));
+        return FACTORY.create(owner, Answer.of(Result.ofRows(rows)));
     }
 
-    @Override
+    /** The result set of pgjdbc's that is on the current row. pgjdbc converts every value. */
+    @Receives("""
+            getString getBoolean getByte getShort getInt getLong getFloat getDouble getBigDecimal getBytes getDate
+            getTime getTimestamp getAsciiStream getUnicodeStream getBinaryStream getCharacterStream getRef getURL
+            getRowId getNClob getSQLXML getNString getNCharacterStream""")
     ResultSet row() throws SQLException {
         return first;
     }
 
-    @Override
-    void change(int column, @Nullable Object value) throws SQLException {
-        throw readOnly();
+    /** It is never updatable, so it refuses every change. A subclass with several parts does its own moving. */
+    @Receives("""
+            isClosed previous first last absolute relative beforeFirst afterLast isBeforeFirst isFirst isAfterLast
+            getRow wasNull findColumn getWarnings clearWarnings getCursorName setFetchDirection getFetchDirection
+            getType getConcurrency getHoldability rowUpdated rowInserted rowDeleted insertRow updateRow deleteRow
+            refreshRow moveToInsertRow moveToCurrentRow cancelRowUpdates""")
+    final ResultSet firstPart() {
+        return first;
     }
 
-    private SQLException readOnly() throws SQLException {
-        checkOpen();
-        return new PSQLException(
-                "ResultSets with concurrency CONCUR_READ_ONLY cannot be updated.", PSQLState.INVALID_CURSOR_STATE);
+    @Receives("update.+")
+    ResultSet updater() {
+        return first;
     }
 
     @Override
@@ -111,6 +119,36 @@ class ShardfoldResultSet extends ColumnUpdaters {
         return wasNull() ? null : LargeObjects.clob(statement.connection.largeObjectHost(), oid);
     }
 
+    @Override
+    public @Nullable Object getObject(String label) throws SQLException {
+        return getObject(findColumn(label));
+    }
+
+    @Override
+    public @Nullable Object getObject(String label, Map<String, Class<?>> map) throws SQLException {
+        return getObject(findColumn(label), map);
+    }
+
+    @Override
+    public @Nullable Blob getBlob(String label) throws SQLException {
+        return getBlob(findColumn(label));
+    }
+
+    @Override
+    public @Nullable Clob getClob(String label) throws SQLException {
+        return getClob(findColumn(label));
+    }
+
+    @Override
+    public @Nullable Array getArray(String label) throws SQLException {
+        return getArray(findColumn(label));
+    }
+
+    @Override
+    public <T> @Nullable T getObject(String label, Class<T> type) throws SQLException {
+        return getObject(findColumn(label), type);
+    }
+
     private @Nullable Object detach(@Nullable Object value) throws SQLException {
         if (value != null && DetachedArray.isArrayOfPgjdbc(value)) {
             return statement.connection.detach((Array) value);
@@ -138,7 +176,7 @@ class ShardfoldResultSet extends ColumnUpdaters {
     @Override
     public Statement getStatement() throws SQLException {
         checkOpen();
-        return statement.asGiven();
+        return statement;
     }
 
     final void noteFetch() {
@@ -174,11 +212,6 @@ class ShardfoldResultSet extends ColumnUpdaters {
     }
 
     @Override
-    public boolean isClosed() throws SQLException {
-        return first.isClosed();
-    }
-
-    @Override
     public boolean next() throws SQLException {
         noteFetch();
         try {
@@ -189,102 +222,12 @@ class ShardfoldResultSet extends ColumnUpdaters {
     }
 
     @Override
-    public boolean previous() throws SQLException {
-        return first.previous();
-    }
-
-    @Override
-    public boolean first() throws SQLException {
-        return first.first();
-    }
-
-    @Override
-    public boolean last() throws SQLException {
-        return first.last();
-    }
-
-    @Override
-    public boolean absolute(int row) throws SQLException {
-        return first.absolute(row);
-    }
-
-    @Override
-    public boolean relative(int rows) throws SQLException {
-        return first.relative(rows);
-    }
-
-    @Override
-    public void beforeFirst() throws SQLException {
-        first.beforeFirst();
-    }
-
-    @Override
-    public void afterLast() throws SQLException {
-        first.afterLast();
-    }
-
-    @Override
-    public boolean isBeforeFirst() throws SQLException {
-        return first.isBeforeFirst();
-    }
-
-    @Override
-    public boolean isFirst() throws SQLException {
-        return first.isFirst();
-    }
-
-    @Override
     public boolean isLast() throws SQLException {
         try {
             return first.isLast();
         } catch (SQLException e) {
             throw fetchFailed(e);
         }
-    }
-
-    @Override
-    public boolean isAfterLast() throws SQLException {
-        return first.isAfterLast();
-    }
-
-    @Override
-    public int getRow() throws SQLException {
-        return first.getRow();
-    }
-
-    @Override
-    public boolean wasNull() throws SQLException {
-        return first.wasNull();
-    }
-
-    @Override
-    public int findColumn(String label) throws SQLException {
-        return first.findColumn(label);
-    }
-
-    @Override
-    public @Nullable SQLWarning getWarnings() throws SQLException {
-        return first.getWarnings();
-    }
-
-    @Override
-    public void clearWarnings() throws SQLException {
-        first.clearWarnings();
-    }
-
-    @Override
-    public @Nullable String getCursorName() throws SQLException {
-        return first.getCursorName();
-    }
-
-    @Override
-    public void setFetchDirection(int direction) throws SQLException {
-        first.setFetchDirection(direction);
-    }
-
-    @Override
-    public int getFetchDirection() throws SQLException {
-        return first.getFetchDirection();
     }
 
     @Override
@@ -299,70 +242,5 @@ class ShardfoldResultSet extends ColumnUpdaters {
     public int getFetchSize() throws SQLException {
         checkOpen();
         return fetchSize;
-    }
-
-    @Override
-    public int getType() throws SQLException {
-        return first.getType();
-    }
-
-    @Override
-    public int getConcurrency() throws SQLException {
-        return first.getConcurrency();
-    }
-
-    @Override
-    public int getHoldability() throws SQLException {
-        return first.getHoldability();
-    }
-
-    @Override
-    public boolean rowUpdated() throws SQLException {
-        return first.rowUpdated();
-    }
-
-    @Override
-    public boolean rowInserted() throws SQLException {
-        return first.rowInserted();
-    }
-
-    @Override
-    public boolean rowDeleted() throws SQLException {
-        return first.rowDeleted();
-    }
-
-    @Override
-    public void insertRow() throws SQLException {
-        throw readOnly();
-    }
-
-    @Override
-    public void updateRow() throws SQLException {
-        throw readOnly();
-    }
-
-    @Override
-    public void deleteRow() throws SQLException {
-        throw readOnly();
-    }
-
-    @Override
-    public void refreshRow() throws SQLException {
-        throw readOnly();
-    }
-
-    @Override
-    public void cancelRowUpdates() throws SQLException {
-        checkOpen();
-    }
-
-    @Override
-    public void moveToInsertRow() throws SQLException {
-        throw readOnly();
-    }
-
-    @Override
-    public void moveToCurrentRow() throws SQLException {
-        throw readOnly();
     }
 }

@@ -78,7 +78,7 @@ class ShardfoldStatement extends StatementOptions {
         checkOpen();
         connection.checkOpen();
         discardResults();
-        connection.collectWarnings();
+        connection.statementBegins();
         warnings = null;
         running = true;
     }
@@ -86,7 +86,7 @@ class ShardfoldStatement extends StatementOptions {
     private void end() {
         synchronized (connection.session.notices()) {
             running = false;
-            warnings = connection.engine.takeWarnings();
+            warnings = connection.statementEnds();
         }
     }
 

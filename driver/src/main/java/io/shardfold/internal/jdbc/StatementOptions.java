@@ -30,11 +30,6 @@ abstract class StatementOptions implements Statement, PGStatement {
         return options;
     }
 
-    /** The object that the application was given for this statement. */
-    Statement asGiven() {
-        return this;
-    }
-
     final void checkOpen() throws SQLException {
         if (isClosed()) {
             throw JdbcErrors.closed("statement");
@@ -185,11 +180,11 @@ abstract class StatementOptions implements Statement, PGStatement {
 
     @Override
     public <T> T unwrap(Class<T> type) throws SQLException {
-        return JdbcErrors.requireInstance(asGiven(), type);
+        return JdbcErrors.requireInstance(this, type);
     }
 
     @Override
     public boolean isWrapperFor(Class<?> type) {
-        return type.isInstance(asGiven());
+        return type.isInstance(this);
     }
 }

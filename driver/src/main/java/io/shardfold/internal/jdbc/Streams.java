@@ -4,6 +4,7 @@ import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.Reader;
+import java.nio.charset.StandardCharsets;
 import java.sql.SQLException;
 import java.util.Arrays;
 import org.postgresql.largeobject.LargeObject;
@@ -36,6 +37,10 @@ final class Streams {
             throw JdbcErrors.unreadable(e);
         }
         return Arrays.copyOf(bytes.toByteArray(), writer.getLength());
+    }
+
+    static String ascii(InputStream stream, long length) throws SQLException {
+        return new String(bytes(stream, length), StandardCharsets.US_ASCII);
     }
 
     static String text(Reader reader, long length) throws SQLException {

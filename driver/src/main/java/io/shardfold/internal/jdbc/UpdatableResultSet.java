@@ -1,11 +1,16 @@
 package io.shardfold.internal.jdbc;
 
+import io.shardfold.internal.core.Proxies;
 import io.shardfold.internal.core.ResultOptions;
 import io.shardfold.internal.engine.Answer;
+import java.io.InputStream;
+import java.io.Reader;
+import java.lang.reflect.Method;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.Map;
 import java.util.TreeMap;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 import org.postgresql.util.PSQLException;
 import org.postgresql.util.PSQLState;
@@ -14,9 +19,13 @@ import org.postgresql.util.PSQLState;
  * Rows that the application can change. pgjdbc would write a change through the connection of the server that the row
  * came from, past routing, claims and the copying of reference tables, so here each is a statement of our own.
  */
-final class UpdatableResultSet extends ScrollingResultSet {
-    private final ShardfoldStatement statement;
-    private final Answer answer;
+abstract class UpdatableResultSet extends ScrollingResultSet {
+    static final Forwarding<UpdatableResultSet> FACTORY = Forwarding.of(UpdatableResultSet.class);
+
+    /** As with pgjdbc. */
+    private static final Pattern NOT_IMPLEMENTED =
+            Pattern.compile("update(Ref|RowId|Blob|Clob|NClob|NString|NCharacterStream)");
+
     private final int type;
 
     /** If so, rows are fetched as they are needed, and {@link #places} holds only inserted ones, which come last. */
@@ -29,8 +38,6 @@ final class UpdatableResultSet extends ScrollingResultSet {
 
     UpdatableResultSet(ShardfoldStatement statement, Answer answer, ResultOptions options) throws SQLException {
         super(statement, answer, options);
-        this.statement = statement;
-        this.answer = answer;
         this.type = options.type();
         this.streams = streams(options);
     }
@@ -66,12 +73,6 @@ final class UpdatableResultSet extends ScrollingResultSet {
 
     @Override
     boolean moveTo(long row) throws SQLException {
-        if (streams) {
-            checkOpen();
-            throw new PSQLException(
-                    "Operation requires a scrollable ResultSet, but this ResultSet is FORWARD_ONLY.",
-                    PSQLState.INVALID_CURSOR_STATE);
-        }
         moveOffChanges();
         return super.moveTo(row);
     }
@@ -87,12 +88,32 @@ final class UpdatableResultSet extends ScrollingResultSet {
     }
 
     @Override
-    void change(int column, @Nullable Object value) throws SQLException {
+    ResultSet updater() {
+        return Proxies.of(ResultSet.class, this::noteChange);
+    }
+
+    /** Every updater takes a column's index or label, then the value unless it is null, and a stream's length last. */
+    private @Nullable Object noteChange(Method updater, Object[] arguments) throws SQLException {
+        int column = arguments[0] instanceof String label ? findColumn(label) : (int) arguments[0];
+        if (NOT_IMPLEMENTED.matcher(updater.getName()).matches()) {
+            throw JdbcErrors.notImplemented(updater.getName());
+        }
         editor().checkColumn(column);
         if (!onInsertRow) {
             row();
         }
+        Object value = arguments.length > 1 ? arguments[1] : null;
+        long length = arguments.length > 2 ? ((Number) arguments[2]).longValue() : Streams.ALL;
+        if (value != null) {
+            value = switch (updater.getName()) {
+                case "updateAsciiStream" -> Streams.ascii((InputStream) value, length);
+                case "updateBinaryStream" -> Streams.bytes((InputStream) value, length);
+                case "updateCharacterStream" -> Streams.text((Reader) value, length);
+                default -> value;
+            };
+        }
         changes.put(column, value);
+        return null;
     }
 
     @Override
@@ -115,7 +136,7 @@ final class UpdatableResultSet extends ScrollingResultSet {
         if (row.next()) {
             settle(position(), row);
             if (!streams) {
-                places.set(getRow() - 1, new Place(row, 1));
+                places.set(getRow() - 1, new RowPlace(row, 1));
             }
         }
     }
@@ -145,7 +166,7 @@ final class UpdatableResultSet extends ScrollingResultSet {
         ResultSet row = table.insert(changes);
         changes.clear();
         if (row.next()) {
-            places.add(new Place(row, 1));
+            places.add(new RowPlace(row, 1));
             inserted = row;
         }
     }

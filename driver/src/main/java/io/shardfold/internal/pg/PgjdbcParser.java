@@ -12,6 +12,7 @@ import org.postgresql.core.JdbcCallParseInfo;
 import org.postgresql.core.Parser;
 import org.postgresql.core.QueryExecutor;
 import org.postgresql.core.v3.BatchedQuery;
+import org.postgresql.jdbc.PreferQueryMode;
 
 /** How pgjdbc would read a text on one connection, which depends on its properties and on the server's settings. */
 public final class PgjdbcParser {
@@ -69,6 +70,7 @@ public final class PgjdbcParser {
         } catch (ReflectiveOperationException olderVersion) {
             most = parameters == 0 ? 1024 : 128;
         }
-        return Math.max(1, Math.min(most, Parameter.MOST / Math.max(1, parameters)));
+        int mostParameters = server.getPreferQueryMode() == PreferQueryMode.SIMPLE ? Integer.MAX_VALUE : Parameter.MOST;
+        return Math.max(1, Math.min(most, mostParameters / Math.max(1, parameters)));
     }
 }

@@ -11,6 +11,7 @@ import io.shardfold.internal.pg.Pgjdbc;
 import java.sql.Connection;
 import java.sql.DriverManager;
 import java.sql.PreparedStatement;
+import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.Savepoint;
 import java.sql.Statement;
@@ -160,5 +161,30 @@ class PgjdbcPropertiesTest {
             connection.commit();
             assertThat(Jdbc.rows(connection, "TABLE swept")).containsExactly("1|380");
         }
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"always", "conservative"})
+    void aLongTransactionWithSavepointCleanupSeesTheSame(String autosave) throws Exception {
+        cluster.oracle().execute("TRUNCATE shop.sales, shop.units");
+        Twins.compare(cluster, "&currentSchema=shop&cleanupSavepoints=true&autosave=" + autosave, (connection, log) -> {
+            connection.setAutoCommit(false);
+            Jdbc.execute(connection, "INSERT INTO sales (till, id) SELECT i, i FROM generate_series(1, 70) i");
+            Statement statement = connection.createStatement();
+            statement.setFetchSize(2);
+            ResultSet rows = statement.executeQuery("SELECT till FROM sales ORDER BY till");
+            Savepoint start = connection.setSavepoint();
+            for (int i = 1; i <= 70; i++) {
+                String insert = "INSERT INTO sales (till, id) VALUES (%d, 100 + %<d + 0 / (%<d %% 69))".formatted(i);
+                if (i < 68) {
+                    log.see("next", () -> rows.next() ? rows.getInt(1) : null);
+                }
+                log.attempt("insert", () -> Jdbc.execute(connection, insert));
+            }
+            log.see("before", () -> Jdbc.value(connection, "SELECT count(*) FROM sales"));
+            connection.rollback(start);
+            connection.commit();
+            log.see("after", () -> Jdbc.value(connection, "SELECT count(*) FROM sales"));
+        });
     }
 }

@@ -10,6 +10,8 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import io.shardfold.harness.Jdbc;
 import io.shardfold.harness.ShardfoldTest;
 import io.shardfold.harness.TestCluster;
+import java.io.ByteArrayInputStream;
+import java.io.StringReader;
 import java.lang.reflect.Method;
 import java.sql.Array;
 import java.sql.Connection;
@@ -301,6 +303,45 @@ class ResultSetTest {
                             k -> log.see("next", () -> Jdbc.value(connection, "SELECT k FROM samples WHERE k = ?", k)));
             log.attempt("commit", connection::commit);
             log.see("kept", () -> Jdbc.value(connection, "SELECT count(*) FROM samples WHERE name = 'lost'"));
+        });
+    }
+
+    @ParameterizedTest
+    @ValueSource(ints = {0, 2})
+    void aForwardOnlyUpdatableResultDoesNotScroll(int fetchSize) throws Exception {
+        Twins.compare(cluster, (connection, log) -> {
+            connection.setAutoCommit(false);
+            Statement statement = connection.createStatement(TYPE_FORWARD_ONLY, CONCUR_UPDATABLE);
+            statement.setFetchSize(fetchSize);
+            ResultSet rows = statement.executeQuery("SELECT k FROM samples ORDER BY k");
+            while (rows.next()) {
+                log.see("place", () -> List.of(rows.getRow(), rows.getInt(1), rows.isFirst(), rows.isLast()));
+                log.see("previous", rows::previous);
+                log.see("first", rows::first);
+                log.see("relative", () -> rows.relative(1));
+                log.attempt("after the last", rows::afterLast);
+            }
+            log.see("end", rows::isAfterLast);
+        });
+    }
+
+    @ParameterizedTest
+    @ValueSource(ints = {CONCUR_READ_ONLY, CONCUR_UPDATABLE})
+    void updatesFromStreams(int concurrency) throws Exception {
+        Twins.compare(cluster, (connection, log) -> {
+            connection.setAutoCommit(false);
+            ResultSet rows = connection
+                    .createStatement(TYPE_FORWARD_ONLY, concurrency)
+                    .executeQuery("SELECT k, name, code, raw, ratio, flag FROM samples WHERE k = 1");
+            rows.next();
+            log.attempt("text", () -> rows.updateCharacterStream("name", new StringReader("streamed"), 6));
+            log.attempt("ascii", () -> rows.updateAsciiStream(3, new ByteArrayInputStream(new byte[] {'a', 'b'}), 2));
+            log.attempt("bytes", () -> rows.updateBinaryStream(4, new ByteArrayInputStream(new byte[] {1, 2, 3}), 2));
+            log.attempt("double", () -> rows.updateDouble("ratio", 0.75));
+            log.attempt("null", () -> rows.updateNull("flag"));
+            log.attempt("national", () -> rows.updateNString(2, "x"));
+            log.attempt("write", rows::updateRow);
+            log.see("row", () -> Jdbc.rows(connection, "SELECT name, code, raw, ratio, flag FROM samples WHERE k = 1"));
         });
     }
 }

@@ -340,4 +340,39 @@ class StatementTest {
             }
         });
     }
+
+    @Test
+    void theConnectionLeavesARunningStatementItsWarnings() throws Exception {
+        cluster.oracle()
+                .execute(
+                        "CREATE FUNCTION slowly(n int) RETURNS int STABLE LANGUAGE plpgsql AS $$ BEGIN RAISE NOTICE 'begun'; PERFORM pg_sleep(60); RETURN n; END $$");
+        try (Connection connection = cluster.connect()) {
+            PreparedStatement statement = connection.prepareStatement("SELECT slowly(k) FROM posts WHERE k = 1");
+            FutureTask<Boolean> run = new FutureTask<>(statement::execute);
+            new Thread(run).start();
+            while (statement.getWarnings() == null && !run.isDone()) {
+                Thread.sleep(5);
+            }
+            Throwable ofConnection = connection.getWarnings();
+            statement.cancel();
+            assertThatThrownBy(run::get).hasMessageContaining("canceling statement");
+            assertThat(ofConnection).isNull();
+            assertThat((Throwable) statement.getWarnings()).hasMessage("begun");
+        }
+    }
+
+    /** pgjdbc is no oracle here: it fails with a ClassCastException. */
+    @ParameterizedTest
+    @ValueSource(strings = {"; SELECT 1", ";", "; -- done"})
+    void aPreparedBatchCountsItsWriteWhateverFollows(String rest) throws SQLException {
+        try (Connection connection = cluster.connect()) {
+            PreparedStatement statement =
+                    connection.prepareStatement("UPDATE posts SET body = 'batch' WHERE k = ?" + rest);
+            for (int k : List.of(1, -1)) {
+                statement.setInt(1, k);
+                statement.addBatch();
+            }
+            assertThat(statement.executeBatch()).containsExactly(1, 0);
+        }
+    }
 }

@@ -1,0 +1,79 @@
+package io.shardfold.internal.jdbc;
+
+import java.io.IOException;
+import java.lang.annotation.ElementType;
+import java.lang.annotation.Retention;
+import java.lang.annotation.RetentionPolicy;
+import java.lang.annotation.Target;
+import java.lang.invoke.MethodHandle;
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.MethodType;
+import java.lang.reflect.Method;
+import java.lang.reflect.Modifier;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+
+/**
+ * Makes instances of an abstract class that implements a wide interface, and passes many of its methods on to another
+ * object. The class says which with {@link Receives}. Given {@code @Receives("getInt") ResultSet row()}, a subclass is
+ * generated, once, that has <code>int getInt(int column) { return row().getInt(column); }</code>. Unlike a call through a
+ * proxy, that boxes nothing and uses no reflection.
+ */
+record Forwarding<T>(Class<T> type, MethodHandle constructor) {
+    /** Marks a method without parameters, whose result receives the calls of some methods that are still abstract. */
+    @Retention(RetentionPolicy.RUNTIME)
+    @Target(ElementType.METHOD)
+    @interface Receives {
+        /** Their names, or patterns for them, with white space between. */
+        String value();
+    }
+
+    /** The class must have one constructor. */
+    static <T> Forwarding<T> of(Class<T> type) {
+        MethodType signature = MethodType.methodType(void.class, type.getDeclaredConstructors()[0].getParameterTypes());
+        try {
+            SubclassWriter subclass = new SubclassWriter(type, signature);
+            List<Method> missing = new ArrayList<>(List.of(type.getMethods()));
+            missing.removeIf(method -> !Modifier.isAbstract(method.getModifiers()));
+            for (Method receiver : receivers(type)) {
+                String listed = receiver.getAnnotation(Receives.class).value();
+                Pattern names = Pattern.compile(listed.strip().replaceAll("\\s+", "|"));
+                for (Method method : List.copyOf(missing)) {
+                    if (method.getDeclaringClass().isAssignableFrom(receiver.getReturnType())
+                            && names.matcher(method.getName()).matches()) {
+                        subclass.forward(method, receiver);
+                        missing.remove(method);
+                    }
+                }
+            }
+            MethodHandles.Lookup lookup = MethodHandles.lookup();
+            MethodHandle constructor = lookup.findConstructor(lookup.defineClass(subclass.toBytes()), signature)
+                    .asType(signature.generic());
+            return new Forwarding<>(type, constructor.asSpreader(Object[].class, signature.parameterCount()));
+        } catch (IOException | ReflectiveOperationException e) {
+            throw new LinkageError("cannot generate the subclass of " + type.getName(), e);
+        }
+    }
+
+    /** Those of a superclass come first. */
+    private static List<Method> receivers(Class<?> type) {
+        List<Method> receivers = type == Object.class ? new ArrayList<>() : receivers(type.getSuperclass());
+        Stream.of(type.getDeclaredMethods())
+                .filter(method -> method.isAnnotationPresent(Receives.class))
+                .forEach(receivers::add);
+        return receivers;
+    }
+
+    T create(Object... arguments) throws SQLException {
+        try {
+            return type.cast((Object) constructor.invokeExact(arguments));
+        } catch (SQLException | RuntimeException | Error e) {
+            throw e;
+        } catch (Throwable undeclared) {
+            throw new IllegalStateException(undeclared);
+        }
+    }
+}
