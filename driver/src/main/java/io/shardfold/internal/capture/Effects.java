@@ -11,7 +11,6 @@ import io.shardfold.internal.metadata.Routine;
 import io.shardfold.internal.metadata.ShardMap;
 import io.shardfold.internal.metadata.UniqueKey;
 import io.shardfold.internal.sql.Source;
-import io.shardfold.internal.sql.lex.Token;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
@@ -111,15 +110,9 @@ public final class Effects {
 
     /** For the user-defined functions that a statement may call. */
     public Need ofCalls(Source source) {
-        Need need = Need.NOTHING;
-        if (hasReferenceTables || hasClaims) {
-            for (Token token : source.tokens()) {
-                if (token.isName() || token.kind() == Token.Kind.OPERATOR) {
-                    need = need.and(map.routine(token.value()).map(this::ofCall).orElse(Need.NOTHING));
-                }
-            }
-        }
-        return need;
+        return hasReferenceTables || hasClaims
+                ? map.possiblyCalledBy(source.uses()).map(this::ofCall).reduce(Need.NOTHING, Need::and)
+                : Need.NOTHING;
     }
 
     private Need ofCall(Routine routine) {

@@ -4,9 +4,9 @@ import io.shardfold.internal.core.Errors;
 import io.shardfold.internal.core.Result;
 import io.shardfold.internal.core.SqlWork;
 import io.shardfold.internal.exec.Request;
+import io.shardfold.internal.metadata.Reach;
 import io.shardfold.internal.metadata.Routine;
 import io.shardfold.internal.metadata.ShardMap;
-import io.shardfold.internal.sql.CallScan;
 import io.shardfold.internal.sql.Source;
 import io.shardfold.internal.tx.Session;
 import java.sql.SQLException;
@@ -47,14 +47,14 @@ public final class Ddl {
 
     /** Whether a statement names a function that may run DDL, or writes a table whose triggers do. */
     public static boolean mayBeHiddenIn(ShardMap map, Source source) {
-        return StoredCode.callsDynamicCode(map, source.tokens())
-                || (source.kind().isWrite() && StoredCode.firesDdl(map, source.tokens()));
+        return StoredCode.callsDynamicCode(map, source.uses())
+                || (source.kind().isWrite() && StoredCode.firesDdl(map, source.uses()));
     }
 
     /** For a write that reaches the nodes, which {@link #watch} could not roll back and run again. */
     public static void refuseUnwatched(ShardMap map, Source write) throws SQLException {
-        Optional<Routine> function = CallScan.routines(map, write.tokens())
-                .filter(routine -> routine.reach().ddl())
+        Optional<Routine> function = map.calledBy(write.uses())
+                .filter(routine -> routine.reach().has(Reach.Trait.DDL))
                 .findFirst();
         if (function.isPresent()) {
             throw Errors.refusal(

@@ -8,10 +8,10 @@ import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.metadata.Relation;
 import io.shardfold.internal.metadata.Rows;
 import io.shardfold.internal.metadata.ShardMap;
+import io.shardfold.internal.metadata.Uses;
 import io.shardfold.internal.schema.SchemaChange;
 import io.shardfold.internal.schema.SchemaSql;
 import io.shardfold.internal.schema.TableAlteration;
-import io.shardfold.internal.sql.CallScan;
 import io.shardfold.internal.sql.lex.Lexer;
 import io.shardfold.internal.sql.lex.Token;
 import io.shardfold.internal.tx.Access;
@@ -45,8 +45,9 @@ final class StoredCode {
         bodies.forEach(body -> strings(Lexer.lex(body)).forEach(text -> everything.addAll(Lexer.lex(text))));
 
         boolean hasDdl = everything.stream().anyMatch(token -> token.isAny(DDL));
-        boolean mayHideDdl = callsDynamicCode(session.map(), everything)
-                || firesDdl(session.map(), everything)
+        Uses uses = bodies.isEmpty() ? command.source().uses() : Uses.of(String.join(";", bodies));
+        boolean mayHideDdl = callsDynamicCode(session.map(), uses)
+                || firesDdl(session.map(), uses)
                 || code.stream().skip(1).anyMatch(token -> token.is("execute"));
         try {
             if (hasDdl) {
@@ -67,16 +68,12 @@ final class StoredCode {
         }
     }
 
-    static boolean callsDynamicCode(ShardMap map, List<Token> tokens) {
-        return CallScan.routines(map, tokens)
-                .anyMatch(routine -> routine.reach().dynamic());
+    static boolean callsDynamicCode(ShardMap map, Uses uses) {
+        return map.calledBy(uses).anyMatch(routine -> routine.reach().dynamic());
     }
 
-    static boolean firesDdl(ShardMap map, List<Token> tokens) {
-        return tokens.stream()
-                .filter(Token::isName)
-                .flatMap(token -> map.named(token.value()).stream())
-                .anyMatch(Relation::triggersRunDdl);
+    static boolean firesDdl(ShardMap map, Uses uses) {
+        return map.namedBy(uses).anyMatch(Relation::triggersRunDdl);
     }
 
     /** Most dynamic SQL is no DDL, and must not queue for the schema lock. So the work is first tried without. */

@@ -50,7 +50,7 @@ final class TableFromQuery {
             }
             Result result = Capture.around(
                     session,
-                    StoredCode.callsDynamicCode(session.map(), command.source().tokens())
+                    StoredCode.callsDynamicCode(session.map(), command.source().uses())
                             ? () -> StoredCode.watch(session, command::onHome)
                             : command::onHome);
             if (!temporary) {

@@ -2,15 +2,10 @@ package io.shardfold.internal.engine;
 
 import io.shardfold.internal.capture.Effects;
 import io.shardfold.internal.ddl.Ddl;
-import io.shardfold.internal.metadata.Relation;
 import io.shardfold.internal.metadata.Routine;
 import io.shardfold.internal.metadata.ShardMap;
 import io.shardfold.internal.sql.Source;
-import io.shardfold.internal.sql.lex.Lexer;
-import io.shardfold.internal.sql.lex.Token;
 import io.shardfold.internal.sql.parse.TokenCursor;
-import java.util.HashSet;
-import java.util.List;
 import java.util.Set;
 
 /**
@@ -26,31 +21,15 @@ record SideEffects(Effects.Need ofCalls, boolean writes, boolean callsVolatileCo
         return new SideEffects(
                 Effects.of(map).ofCalls(source),
                 source.kind().isWrite() || holdsWrite(source),
-                callsVolatileCode(map, source.tokens(), new HashSet<>()),
+                map.code().withViews(source.uses()).stream()
+                        .flatMap(map::possiblyCalledBy)
+                        .anyMatch(SideEffects::mayHaveEffects),
                 Ddl.mayBeHiddenIn(map, source));
     }
 
     /** What must follow from all of it. */
     Effects.Need need(boolean onHome) {
         return writes ? ofCalls.and(onHome ? Effects.Need.COPIES : Effects.Need.CLAIMS) : ofCalls;
-    }
-
-    /** In these words, or in a view that they name. */
-    private static boolean callsVolatileCode(ShardMap map, List<Token> tokens, Set<Long> seenViews) {
-        for (Token token : tokens) {
-            if (map.routine(token.value()).filter(SideEffects::mayHaveEffects).isPresent()) {
-                return true;
-            }
-            for (Relation relation : map.named(token.value())) {
-                Relation.View view = relation.view();
-                if (view != null
-                        && seenViews.add(relation.oid())
-                        && callsVolatileCode(map, Lexer.lex(view.sql()), seenViews)) {
-                    return true;
-                }
-            }
-        }
-        return false;
     }
 
     private static boolean mayHaveEffects(Routine routine) {

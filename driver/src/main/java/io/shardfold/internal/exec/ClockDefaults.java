@@ -4,6 +4,7 @@ import io.shardfold.internal.core.Errors;
 import io.shardfold.internal.metadata.Column;
 import io.shardfold.internal.metadata.NameScope;
 import io.shardfold.internal.metadata.Quote;
+import io.shardfold.internal.metadata.Reach;
 import io.shardfold.internal.metadata.Relation;
 import io.shardfold.internal.metadata.ShardMap;
 import io.shardfold.internal.sql.ClockCalls;
@@ -30,8 +31,7 @@ public final class ClockDefaults {
     }
 
     static String spelledOut(ShardMap map, NameScope scope, Source source) throws SQLException {
-        if (source.tokens().stream()
-                .noneMatch(token -> token.isName() && map.timeAskers().includes(token.value()))) {
+        if (map.code().firstWith(Reach.Trait.CLOCK, source.uses()).isEmpty()) {
             return source.canonical();
         }
         Splice text = new Splice(source.canonical());

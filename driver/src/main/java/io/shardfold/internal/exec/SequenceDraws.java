@@ -4,19 +4,19 @@ import io.shardfold.internal.core.Result;
 import io.shardfold.internal.core.SqlWork;
 import io.shardfold.internal.metadata.Column;
 import io.shardfold.internal.metadata.Quote;
+import io.shardfold.internal.metadata.Reach;
 import io.shardfold.internal.metadata.Relation;
 import io.shardfold.internal.metadata.Routine;
 import io.shardfold.internal.metadata.Rows;
 import io.shardfold.internal.metadata.ShardMap;
+import io.shardfold.internal.metadata.Uses;
 import io.shardfold.internal.sql.Source;
-import io.shardfold.internal.sql.lex.Lexer;
-import io.shardfold.internal.sql.lex.Token;
 import io.shardfold.internal.tx.Session;
 import java.sql.Connection;
 import java.sql.SQLException;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.stream.Collectors;
@@ -47,7 +47,7 @@ public final class SequenceDraws {
         ShardMap map = session.map();
         if (!map.nodes().isEmpty()) {
             draws.unnamed = source.cursor().at("do");
-            draws.scan(map, source.tokens(), new HashSet<>());
+            draws.scan(map, source.uses());
         }
         return draws;
     }
@@ -64,51 +64,34 @@ public final class SequenceDraws {
         }
         boolean early = session.inTransaction() && write.cursor().skipTo("returning");
         if (early || !session.scope().temporary().isEmpty()) {
-            draws.scan(map, write.tokens(), new HashSet<>());
+            draws.scan(map, write.uses());
         }
         if (early && write.kind() == Source.Kind.INSERT) {
-            write.tokens().stream()
-                    .flatMap(token -> map.named(token.value()).stream())
+            map.namedBy(write.uses())
                     .filter(table -> table.placement() != Relation.Placement.SHARDED)
                     .flatMap(table -> table.columns().stream())
                     .map(Column::defaultSql)
                     .filter(Objects::nonNull)
-                    .forEach(sql -> draws.scan(map, Lexer.lex(sql), new HashSet<>()));
+                    .forEach(sql -> draws.scan(map, Uses.of(sql)));
         }
         return draws;
     }
 
-    private void scan(ShardMap map, List<Token> tokens, Set<Long> seenViews) {
-        for (int i = 0; i < tokens.size(); i++) {
-            Token token = tokens.get(i);
-            if (token.is("nextval") && isOneString(tokens, i + 1)) {
-                named.add(tokens.get(i + 2).value());
-            } else if (token.isName() || token.kind() == Token.Kind.OPERATOR) {
-                setsBack |= token.is("setval");
-                unnamed |= map.routine(token.value())
-                        .filter(SequenceDraws::mayDraw)
-                        .isPresent();
-                for (Relation relation : map.named(token.value())) {
-                    Relation.View view = relation.view();
-                    if (view != null && seenViews.add(relation.oid())) {
-                        scan(map, Lexer.lex(view.sql()), seenViews);
-                    }
-                }
-            }
+    private void scan(ShardMap map, Uses text) {
+        for (Uses uses : map.code().withViews(text)) {
+            List<Optional<String>> sequences =
+                    uses.callsOf("nextval").map(Uses.Call::literal).toList();
+            sequences.forEach(name -> name.ifPresent(named::add));
+            unnamed |= sequences.contains(Optional.empty())
+                    || map.possiblyCalledBy(uses).anyMatch(SequenceDraws::mayDrawUnseen);
+            setsBack |= uses.callsOf("setval").findAny().isPresent();
         }
     }
 
-    /** Whether the tokens from this one on are {@code ('name')} or {@code ('name'::type)}. */
-    private static boolean isOneString(List<Token> tokens, int open) {
-        int close = open + 2 < tokens.size() && tokens.get(open + 2).is("::") ? open + 4 : open + 2;
-        return close < tokens.size()
-                && tokens.get(open).is("(")
-                && tokens.get(open + 1).kind() == Token.Kind.STRING
-                && tokens.get(close).is(")");
-    }
-
-    private static boolean mayDraw(Routine routine) {
-        return routine.reach().sequence() || (routine.reach().dynamic() && routine.isVolatile());
+    private static boolean mayDrawUnseen(Routine routine) {
+        Reach reach = routine.reach();
+        return !routine.name().equals("nextval")
+                && (reach.has(Reach.Trait.SEQUENCE) || (reach.dynamic() && routine.isVolatile()));
     }
 
     public boolean any() {

@@ -1,15 +1,15 @@
 package io.shardfold.internal.exec;
 
 import io.shardfold.internal.core.Parameter;
-import io.shardfold.internal.metadata.Askers;
 import io.shardfold.internal.metadata.NameScope;
 import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.metadata.Quote;
+import io.shardfold.internal.metadata.Reach.Trait;
 import io.shardfold.internal.metadata.ShardMap;
+import io.shardfold.internal.metadata.Uses;
 import io.shardfold.internal.plan.OneClock;
 import io.shardfold.internal.sql.ClockCalls;
 import io.shardfold.internal.sql.Source;
-import io.shardfold.internal.sql.lex.Token;
 import io.shardfold.internal.tx.Access;
 import io.shardfold.internal.tx.Clock;
 import io.shardfold.internal.tx.Session;
@@ -66,19 +66,15 @@ public final class SharedTime {
         if (!written.runsItsExpressions()) {
             return new Reading(written, false, false);
         }
-        Askers askers = map.timeAskers();
-        if (written.blockCode().stream().anyMatch(askers::wouldInclude)) {
+        if (written.blockCode().stream()
+                .anyMatch(code -> map.code().reachOf(Uses.of(code)).has(Trait.CLOCK))) {
             return new Reading(written, true, false);
         }
         Source source = TimeLiterals.asCalls(map, scope, written);
-        boolean named = false;
-        for (Token token : source.tokens()) {
-            named |= token.isName() && askers.includes(token.value());
-        }
         return new Reading(
                 source,
                 ClockCalls.areIn(source.tokens()),
-                named && askers.firstIn(source.canonical()).isPresent());
+                map.code().firstWith(Trait.CLOCK, source.uses()).isPresent());
     }
 
     /** For a statement that is no query or write, and that home is about to run. */

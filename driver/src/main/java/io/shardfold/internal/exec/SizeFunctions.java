@@ -1,22 +1,23 @@
 package io.shardfold.internal.exec;
 
 import io.shardfold.internal.core.Errors;
-import io.shardfold.internal.metadata.Askers;
+import io.shardfold.internal.metadata.BuiltIns;
+import io.shardfold.internal.metadata.CodeGraph;
 import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.metadata.Quote;
+import io.shardfold.internal.metadata.Reach.Trait;
 import io.shardfold.internal.metadata.Relation;
 import io.shardfold.internal.metadata.Rows;
 import io.shardfold.internal.metadata.ShardMap;
 import io.shardfold.internal.metadata.SqlFile;
+import io.shardfold.internal.metadata.Uses;
+import io.shardfold.internal.metadata.Uses.Call;
 import io.shardfold.internal.sql.Source;
 import io.shardfold.internal.sql.Splice;
-import io.shardfold.internal.sql.lex.Span;
-import io.shardfold.internal.sql.lex.Token;
 import io.shardfold.internal.tx.Access;
 import io.shardfold.internal.tx.Session;
 import java.sql.Connection;
 import java.sql.SQLException;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -31,29 +32,15 @@ import org.jspecify.annotations.Nullable;
 public final class SizeFunctions {
     private static final String DATABASE = "pg_database_size";
 
-    /**
-     * @param start where its name begins
-     * @param argument its first argument, if that is a name in a string
-     */
-    private record Call(
-            String function,
-            int start,
-            int afterParenthesis,
-            @Nullable String argument) {}
-
     private record Size(String measure, long oid, long bytes) {}
 
     private SizeFunctions() {}
 
     /** Whether a statement may measure anything, itself or through stored code. */
     public static boolean mayBeIn(ShardMap map, Source source) {
-        for (Token token : source.tokens()) {
-            if (token.isName()
-                    && (Askers.SIZES.contains(token.value()) || map.sizeAskers().includes(token.value()))) {
-                return source.runsItsExpressions();
-            }
-        }
-        return !source.blockCode().isEmpty();
+        boolean named = !calls(source).isEmpty()
+                || map.code().firstWith(Trait.SIZES, source.uses()).isPresent();
+        return named ? source.runsItsExpressions() : !source.blockCode().isEmpty();
     }
 
     /** The statement with the nodes' sizes in it. */
@@ -63,24 +50,23 @@ public final class SizeFunctions {
                 || map.relations().stream().noneMatch(table -> table.placement() == Relation.Placement.SHARDED)) {
             return source;
         }
-        refuseStoredCode(map.sizeAskers(), source);
-        List<Call> calls = calls(source.tokens());
+        refuseStoredCode(map.code(), source);
+        List<Call> calls = calls(source);
         if (calls.isEmpty()) {
             return source;
         }
         String sizes = Quote.literal(asJson(measure(session, calls)));
         Splice text = new Splice(source.canonical());
         for (Call call : calls) {
-            text.replace(
-                    new Span(call.start(), call.afterParenthesis()),
-                    "shardfold.%s(%s, ".formatted(call.function(), sizes));
+            text.replace(call.opening(), "shardfold.%s(%s, ".formatted(call.function(), sizes));
         }
         return source.withText(text.text());
     }
 
-    private static void refuseStoredCode(Askers askers, Source source) throws SQLException {
-        boolean block = source.blockCode().stream().anyMatch(askers::wouldInclude);
-        Optional<String> code = block ? Optional.of("the DO block") : askers.firstIn(source.canonical());
+    private static void refuseStoredCode(CodeGraph graph, Source source) throws SQLException {
+        boolean block = source.blockCode().stream()
+                .anyMatch(body -> graph.reachOf(Uses.of(body)).has(Trait.SIZES));
+        Optional<String> code = block ? Optional.of("the DO block") : graph.firstWith(Trait.SIZES, source.uses());
         if (code.isPresent()) {
             throw Errors.refusal(
                     "%s calls a size function, which in stored code would measure only one server"
@@ -89,34 +75,23 @@ public final class SizeFunctions {
         }
     }
 
-    private static List<Call> calls(List<Token> tokens) {
-        List<Call> calls = new ArrayList<>();
-        for (int i = 1; i + 3 < tokens.size(); i++) {
-            Token name = tokens.get(i);
-            boolean qualified = i > 1 && tokens.get(i - 1).is(".");
-            if (name.isName()
-                    && Askers.SIZES.contains(name.value())
-                    && tokens.get(i + 1).is("(")
-                    && (!qualified || tokens.get(i - 2).value().equals("pg_catalog"))) {
-                Token first = tokens.get(i + 2);
-                boolean named = first.kind() == Token.Kind.STRING
-                        && !first.value().matches("[\\d-]*")
-                        && (tokens.get(i + 3).is(")") || tokens.get(i + 3).is(","));
-                calls.add(new Call(
-                        name.value(),
-                        tokens.get(qualified ? i - 2 : i).start(),
-                        tokens.get(i + 1).end(),
-                        named ? first.value() : null));
-            }
-        }
-        return calls;
+    private static List<Call> calls(Source source) {
+        return source.uses().calls().stream()
+                .filter(call -> call.schema() == null || call.schema().equals("pg_catalog"))
+                .filter(call -> BuiltIns.SIZES.contains(call.function()))
+                .toList();
+    }
+
+    /** Null unless the call names its relation in a string. A string of digits is an OID. */
+    private static @Nullable String relationName(Call call) {
+        return call.literal().filter(name -> !name.matches("[\\d-]*")).orElse(null);
     }
 
     private static List<Size> measure(Session session, List<Call> calls) throws SQLException {
         List<Call> ofRelations =
                 calls.stream().filter(call -> !call.function().equals(DATABASE)).toList();
         boolean database = ofRelations.size() < calls.size();
-        Object wanted = ofRelations.stream().map(Call::argument).toArray(String[]::new);
+        Object wanted = ofRelations.stream().map(SizeFunctions::relationName).toArray(String[]::new);
         Connection home = session.use(Node.HOME, Access.READ);
         String shells =
                 Rows.one(home, SqlFile.read(SizeFunctions.class, "shells.sql"), row -> row.getString(1), wanted);

@@ -4,7 +4,7 @@ import io.shardfold.internal.core.Errors;
 import io.shardfold.internal.metadata.Quote;
 import io.shardfold.internal.metadata.Rows;
 import io.shardfold.internal.plan.OneClock;
-import io.shardfold.internal.sql.CallScan;
+import io.shardfold.internal.sql.Routines;
 import io.shardfold.internal.sql.Source;
 import io.shardfold.internal.sql.Splice;
 import io.shardfold.internal.sql.tree.Expr;
@@ -34,7 +34,7 @@ final class NodeExpressions {
     /** Refuses a call of one of PostgreSQL's functions that only home can answer. */
     void refuseHomeCalls(SchemaObject column, String expression) throws SQLException {
         for (Expr.Call call : Walk.all(values(expression).tree(), Expr.Call.class)) {
-            if (CallScan.routine(session.map(), call)
+            if (Routines.of(session.map(), call)
                     .filter(routine -> routine.builtIn() && routine.reach().home())
                     .isPresent()) {
                 throw Errors.refusal(

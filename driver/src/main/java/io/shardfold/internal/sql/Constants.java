@@ -22,12 +22,17 @@ final class Constants {
     private final List<Integer> starts = new ArrayList<>();
     private final String fingerprint;
 
-    Constants(String text, List<Token> tokens) {
+    Constants(Source source) {
+        String text = source.canonical();
+        // The name of a setting that only home can read gives its statement another plan than other names do.
+        List<Token> kept = source.uses()
+                .settingsRead()
+                .filter(name -> !SettingUses.isAlikeOnNodes(name.value()))
+                .toList();
         StringBuilder shape = new StringBuilder(text.length() + 8);
         int copied = 0;
-        for (int i = 0; i < tokens.size(); i++) {
-            Token token = tokens.get(i);
-            Object value = decidesServer(tokens, i) ? null : valueOf(token);
+        for (Token token : source.tokens()) {
+            Object value = kept.contains(token) ? null : valueOf(token);
             if (value != null) {
                 shape.append(text, copied, token.start()).append(MARKER).append(kindOf(value));
                 copied = token.end();
@@ -51,12 +56,6 @@ final class Constants {
         int found = Collections.binarySearch(starts, span.start());
         int index = found >= 0 ? found : -found - 1;
         return index < starts.size() && starts.get(index) < span.end() ? index : -1;
-    }
-
-    /** The name of a setting that only home can read gives its statement another plan than other names do. */
-    private static boolean decidesServer(List<Token> tokens, int i) {
-        return CallScan.namesSetting(tokens, i)
-                && !SettingUses.isAlikeOnNodes(tokens.get(i).value());
     }
 
     private static @Nullable Object valueOf(Token token) {

@@ -1,5 +1,6 @@
 package io.shardfold.internal.sql;
 
+import io.shardfold.internal.metadata.Uses;
 import io.shardfold.internal.sql.lex.Lexer;
 import io.shardfold.internal.sql.lex.Span;
 import io.shardfold.internal.sql.lex.Token;
@@ -53,6 +54,7 @@ public final class Source {
 
     // These are immutable, so threads that race to compute them do no harm.
     private volatile @Nullable Tree tree;
+    private volatile @Nullable Uses uses;
     private volatile @Nullable Constants constants;
     private volatile @Nullable String masked;
 
@@ -111,14 +113,19 @@ public final class Source {
         return words.acceptAny("do", "declare", "select", "with");
     }
 
+    /** What its tokens show it to use. The code of a DO block is only a string here. */
+    public Uses uses() {
+        Uses found = uses;
+        if (found == null) {
+            found = Uses.of(canonical, tokens);
+            uses = found;
+        }
+        return found;
+    }
+
     /** The code of a DO block; empty for any other statement. */
     public List<String> blockCode() {
-        return tokens.isEmpty() || !tokens.get(0).is("do")
-                ? List.of()
-                : tokens.stream()
-                        .filter(token -> token.kind() == Token.Kind.STRING)
-                        .map(Token::value)
-                        .toList();
+        return tokens.isEmpty() || !tokens.get(0).is("do") ? List.of() : uses().strings();
     }
 
     /** What to hand pgjdbc: the statement as the user wrote it, or the {@link NodeSql} form of the driver's own. */
@@ -233,7 +240,7 @@ public final class Source {
     private Constants lazyConstants() {
         Constants found = constants;
         if (found == null) {
-            found = new Constants(canonical, tokens);
+            found = new Constants(this);
             constants = found;
         }
         return found;

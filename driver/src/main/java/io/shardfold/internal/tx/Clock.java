@@ -134,7 +134,7 @@ public final class Clock {
     private Agreement agreement(Transaction transaction, Node ifFirst) throws SQLException {
         if (transaction.clock == null) {
             boolean home = ofStatement != null
-                    || (!transaction.implicit && maps.current().timeAskers().runsOnHome());
+                    || (!transaction.implicit && maps.current().homeReadsClock());
             Node first = transaction.participants.stream()
                     .filter(link -> link.access() != null)
                     .map(Link::node)

@@ -6,11 +6,9 @@ import io.shardfold.internal.core.SqlWork;
 import io.shardfold.internal.metadata.NameScope;
 import io.shardfold.internal.metadata.Routine;
 import io.shardfold.internal.metadata.Rows;
-import io.shardfold.internal.metadata.SettingUses;
 import io.shardfold.internal.metadata.ShardMap;
-import io.shardfold.internal.sql.CallScan;
+import io.shardfold.internal.metadata.Uses;
 import io.shardfold.internal.sql.Source;
-import io.shardfold.internal.sql.lex.Token;
 import java.sql.Connection;
 import java.sql.ResultSet;
 import java.sql.SQLException;
@@ -146,12 +144,9 @@ final class SessionState {
 
     /** Notes the settings that the next statement reads. */
     void willRun(Source source) {
-        List<Token> tokens = source.tokens();
-        for (int i = 0; i < tokens.size(); i++) {
-            if (CallScan.namesSetting(tokens, i)) {
-                current &= !read.add(tokens.get(i).value().toLowerCase(Locale.ROOT));
-            }
-        }
+        source.uses()
+                .settingsRead()
+                .forEach(name -> current &= !read.add(name.value().toLowerCase(Locale.ROOT)));
     }
 
     /** For a write on a node, where code may read a setting whose name is spelled out at neither end. */
@@ -198,17 +193,17 @@ final class SessionState {
     void observe(Source source, List<Parameter> parameters, boolean inTransaction) {
         boolean storedCode = source.kind() == Source.Kind.CALL
                 || source.cursor().at("do")
-                || CallScan.routines(map, source.tokens()).anyMatch(SessionState::maySet);
+                || map.calledBy(source.uses()).anyMatch(SessionState::maySet);
         boolean unnamed = source.cursor().at("load")
                 || (source.kind() != Source.Kind.QUERY
-                        && source.tokens().stream()
-                                .anyMatch(token -> token.value().equals("pg_settings")));
+                        && source.uses().relations().stream()
+                                .anyMatch(table -> table.name().equals("pg_settings")));
         for (Optional<String> name : SettingNames.setBy(source, parameters)) {
             name.ifPresent(known -> changed(known, inTransaction));
             unnamed |= name.isEmpty();
             mayHaveUnknownNames |= name.isEmpty();
         }
-        mayHaveUnknownNames |= source.cursor().at("do") && SettingUses.computesWriteIn(source.canonical());
+        mayHaveUnknownNames |= Uses.inStrings(source.blockCode()).stream().anyMatch(Uses::writesUnnamedSetting);
         if (storedCode || unnamed) {
             SettingNames.inArguments(source, parameters).forEach(this::follow);
             ranStoredCode(inTransaction);
@@ -220,7 +215,7 @@ final class SessionState {
         mayHoldMore = mayHoldMore
                 || storedCode
                 || source.kind() == Source.Kind.UTILITY
-                || CallScan.routines(map, source.tokens())
+                || map.calledBy(source.uses())
                         .anyMatch(routine -> routine.name().contains("advisory_lock"));
         // Without a catalog we do not know the functions, so any statement may have called one.
         if (map.nodes().isEmpty() || source.kind() == Source.Kind.UTILITY) {

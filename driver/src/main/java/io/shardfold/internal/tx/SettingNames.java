@@ -2,10 +2,9 @@ package io.shardfold.internal.tx;
 
 import io.shardfold.internal.core.Parameter;
 import io.shardfold.internal.metadata.SettingUses;
+import io.shardfold.internal.metadata.Uses;
 import io.shardfold.internal.sql.Source;
 import io.shardfold.internal.sql.lex.Token;
-import io.shardfold.internal.sql.parse.TokenCursor;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.regex.Pattern;
@@ -20,24 +19,19 @@ final class SettingNames {
 
     /** The first argument of each call of {@code set_config}; empty where that is computed. */
     static List<Optional<String>> setBy(Source source, List<Parameter> parameters) {
-        List<Optional<String>> names = new ArrayList<>();
-        for (TokenCursor in = source.cursor(); !in.atEnd(); in.next()) {
-            if (in.peek().isName()
-                    && in.peek().value().equals("set_config")
-                    && in.peek(1).is("(")) {
-                Token next = in.peek(in.peek(3).is("::") ? 5 : 3);
-                boolean whole = next.is(",") || next.is("varying");
-                names.add(whole ? text(in.peek(2), parameters) : Optional.empty());
-            }
-        }
-        return names;
+        return source.uses()
+                .callsOf(SettingUses.WRITER)
+                .map(call -> text(call.argument(), parameters).filter(name -> call.simple()))
+                .toList();
     }
 
     /** What a statement hands to stored code: the names among its strings and, for a DO block, those in its body. */
     static Stream<String> inArguments(Source source, List<Parameter> parameters) {
         return source.tokens().stream()
                 .flatMap(token -> text(token, parameters).stream())
-                .flatMap(text -> CUSTOM.matcher(text).matches() ? Stream.of(text) : SettingUses.writtenIn(text));
+                .flatMap(text -> CUSTOM.matcher(text).matches()
+                        ? Stream.of(text)
+                        : Uses.inStrings(List.of(text)).stream().flatMap(Uses::settingsWritten));
     }
 
     private static Optional<String> text(Token token, List<Parameter> parameters) {

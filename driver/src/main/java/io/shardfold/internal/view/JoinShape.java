@@ -47,7 +47,7 @@ final class JoinShape {
         }
     }
 
-    /** SequenceDraws the conclusions, once all equalities have been noted. */
+    /** Draws the conclusions, once all equalities have been noted. */
     JoinShape complete(List<Member> all) {
         members = List.copyOf(all);
         sharded = members.stream().filter(Member::isSharded).toList();

@@ -4,6 +4,7 @@ import io.shardfold.internal.core.Refusal;
 import io.shardfold.internal.exec.TextRows;
 import io.shardfold.internal.metadata.Column;
 import io.shardfold.internal.metadata.ShardMap;
+import io.shardfold.internal.sql.Routines;
 import io.shardfold.internal.sql.Splice;
 import io.shardfold.internal.sql.SqlText;
 import io.shardfold.internal.sql.tree.Expr;
@@ -173,7 +174,7 @@ final class Assignments {
     }
 
     static boolean callsHome(ShardMap map, Expr value) {
-        return Walk.all(value, Object.class).stream().anyMatch(part -> ExpressionNeeds.routine(map, part)
+        return Walk.all(value, Object.class).stream().anyMatch(part -> Routines.of(map, part)
                 .filter(routine -> routine.reach().home() && routine.isVolatile())
                 .isPresent());
     }

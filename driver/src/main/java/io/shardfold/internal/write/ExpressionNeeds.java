@@ -2,18 +2,17 @@ package io.shardfold.internal.write;
 
 import io.shardfold.internal.metadata.Column;
 import io.shardfold.internal.metadata.NameScope;
+import io.shardfold.internal.metadata.Reach;
 import io.shardfold.internal.metadata.Relation;
 import io.shardfold.internal.metadata.Routine;
 import io.shardfold.internal.metadata.ShardMap;
-import io.shardfold.internal.sql.CallScan;
+import io.shardfold.internal.sql.Routines;
 import io.shardfold.internal.sql.Source;
 import io.shardfold.internal.sql.parse.Parser;
 import io.shardfold.internal.sql.tree.Expr;
 import io.shardfold.internal.sql.tree.From;
 import io.shardfold.internal.sql.tree.Walk;
 import java.sql.SQLException;
-import java.util.Optional;
-import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -30,7 +29,6 @@ public record ExpressionNeeds(boolean sequence, boolean planner, boolean clock, 
     static final ExpressionNeeds PLANNER = new ExpressionNeeds(false, true, false, false);
 
     private static final ExpressionNeeds HIDDEN_CLOCK = new ExpressionNeeds(false, false, true, true);
-    private static final Set<String> SEQUENCE_FUNCTIONS = Set.of("nextval", "currval", "lastval");
 
     /** For a part of a tree, with all that is inside it. */
     public static ExpressionNeeds of(ShardMap map, NameScope scope, @Nullable Object part) {
@@ -52,7 +50,7 @@ public record ExpressionNeeds(boolean sequence, boolean planner, boolean clock, 
             } else if (inner instanceof Expr.Literal) {
                 all = all.and(of(map, scope, inner));
             } else {
-                all = all.and(routine(map, inner).map(ExpressionNeeds::of).orElse(NONE));
+                all = all.and(Routines.of(map, inner).map(ExpressionNeeds::of).orElse(NONE));
             }
         }
         return all;
@@ -68,24 +66,14 @@ public record ExpressionNeeds(boolean sequence, boolean planner, boolean clock, 
                         Parser.expression(Source.canonical(sql).cursor()));
     }
 
-    /** The function that a call or an operator runs. */
-    static Optional<Routine> routine(ShardMap map, Object part) {
-        if (part instanceof Expr.Call call) {
-            return CallScan.routine(map, call);
-        }
-        return part instanceof Expr.Operation operation ? map.routine(operation.operator()) : Optional.empty();
-    }
-
     /** Whether a part of a tree calls a volatile function. */
     public static boolean isVolatile(ShardMap map, Object part) {
-        return Walk.all(part, Object.class).stream()
-                .anyMatch(
-                        inner -> routine(map, inner).filter(Routine::isVolatile).isPresent());
+        return Routines.within(map, part).anyMatch(Routine::isVolatile);
     }
 
     private static ExpressionNeeds of(Routine routine) {
-        boolean sequence = routine.builtIn() && SEQUENCE_FUNCTIONS.contains(routine.name());
-        boolean clock = routine.reach().clock();
+        boolean sequence = routine.builtIn() && routine.reach().has(Reach.Trait.SEQUENCE);
+        boolean clock = routine.reach().has(Reach.Trait.CLOCK);
         boolean hidden = clock && (!routine.builtIn() || routine.name().equals("statement_timestamp"));
         return new ExpressionNeeds(sequence, !sequence && routine.reach().leavesNode(), clock, hidden);
     }

@@ -3,6 +3,7 @@ package io.shardfold.internal.write;
 import io.shardfold.internal.metadata.Column;
 import io.shardfold.internal.metadata.Routine;
 import io.shardfold.internal.metadata.ShardMap;
+import io.shardfold.internal.sql.Routines;
 import io.shardfold.internal.sql.SqlText;
 import io.shardfold.internal.sql.tree.Expr;
 import io.shardfold.internal.sql.tree.Write;
@@ -71,7 +72,7 @@ final class InsertPlanner {
 
     /** A lone row of VALUES may call a set-returning function, and then it is a SELECT. */
     private static boolean returnsSet(ShardMap map, Expr expr) {
-        return ExpressionNeeds.routine(map, expr).filter(Routine::returnsSet).isPresent()
+        return Routines.of(map, expr).filter(Routine::returnsSet).isPresent()
                 || expr.operands().stream().anyMatch(operand -> returnsSet(map, operand));
     }
 }

@@ -7,8 +7,7 @@ import io.shardfold.internal.metadata.Routine;
 import io.shardfold.internal.metadata.Rows;
 import io.shardfold.internal.metadata.ShardMap;
 import io.shardfold.internal.metadata.SqlFile;
-import io.shardfold.internal.sql.CallScan;
-import io.shardfold.internal.sql.Source;
+import io.shardfold.internal.metadata.Uses;
 import java.sql.SQLException;
 import java.util.List;
 
@@ -68,7 +67,7 @@ final class RowMoveRules {
 
     /** A trigger fires on the old node, where a search for the rows of the new key would quietly find none. */
     private static boolean mayUseShardedRows(ShardMap map, Trigger trigger) {
-        return CallScan.routines(map, Source.canonical(trigger.definition()).tokens())
+        return map.calledBy(Uses.of(trigger.definition()))
                 .map(Routine::reach)
                 .anyMatch(reach -> reach.dynamic() || !reach.sharded().isEmpty());
     }

@@ -12,6 +12,7 @@ import io.shardfold.internal.metadata.ShardMap;
 import io.shardfold.internal.plan.Plan;
 import io.shardfold.internal.plan.Route;
 import io.shardfold.internal.plan.keys.Pins;
+import io.shardfold.internal.sql.Routines;
 import io.shardfold.internal.sql.Source;
 import io.shardfold.internal.sql.tree.Expr;
 import io.shardfold.internal.sql.tree.Query;
@@ -88,7 +89,7 @@ final class ValuesInsert implements WritePlan {
                 && table.foreignKeys().stream().noneMatch(key -> key.parent() == table.oid())
                 && Walk.all(values, Expr.class).stream()
                         .noneMatch(expr -> expr instanceof Expr.Subquery
-                                || ExpressionNeeds.routine(bound.map(), expr)
+                                || Routines.of(bound.map(), expr)
                                         .filter(routine -> !routine.builtIn())
                                         .isPresent());
     }

@@ -1,31 +1,37 @@
 package io.shardfold.internal.metadata;
 
+import io.shardfold.internal.metadata.Reach.Trait;
 import java.sql.Connection;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.Statement;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.regex.Pattern;
 
 /** PostgreSQL's own functions, and which of them would answer differently on a node. */
-final class BuiltIns {
+public final class BuiltIns {
     /** Functions that are written without parentheses. They are not in {@code pg_proc} under these names. */
-    static final Map<String, Reach> KEYWORDS = Map.of(
-            "current_timestamp", Reach.CLOCK,
-            "current_date", Reach.CLOCK,
-            "current_time", Reach.CLOCK,
-            "localtime", Reach.CLOCK,
-            "localtimestamp", Reach.CLOCK,
-            "current_catalog", Reach.HOME,
-            "current_schema", Reach.HOME,
-            "system_user", Reach.HOME);
+    static final Map<String, Trait> KEYWORDS = Map.of(
+            "current_timestamp", Trait.CLOCK,
+            "current_date", Trait.CLOCK,
+            "current_time", Trait.CLOCK,
+            "localtime", Trait.CLOCK,
+            "localtimestamp", Trait.CLOCK,
+            "current_catalog", Trait.HOME,
+            "current_schema", Trait.HOME,
+            "system_user", Trait.HOME);
 
     private static final Set<String> CLOCKS = Set.of("now", "transaction_timestamp", "statement_timestamp", "age");
 
     private static final Set<String> SEQUENCES = Set.of("nextval", "currval", "lastval");
+
+    /** The functions that measure files. */
+    public static final Set<String> SIZES = Set.of(
+            "pg_relation_size", "pg_table_size", "pg_indexes_size", "pg_total_relation_size", "pg_database_size");
 
     /** They run a query that is given as text, or read tables that are given by name. */
     private static final Pattern DYNAMIC =
@@ -65,15 +71,18 @@ final class BuiltIns {
     /** What a function that is written in C touches, as far as its name tells. */
     static Reach reach(String name) {
         if (CLOCKS.contains(name)) {
-            return Reach.CLOCK;
+            return Reach.of(Trait.CLOCK);
         }
         if (SEQUENCES.contains(name)) {
-            return Reach.SEQUENCE;
+            return Reach.of(Trait.HOME, Trait.SEQUENCE);
+        }
+        if (SIZES.contains(name)) {
+            return Reach.of(Trait.HOME, Trait.SIZES);
         }
         if (DYNAMIC.matcher(name).matches()) {
-            return Reach.DYNAMIC.plus(Reach.HOME);
+            return Reach.of(Trait.HOME, Trait.DYNAMIC);
         }
-        return HOME.matcher(name).matches() && !HARMLESS.matcher(name).matches() ? Reach.HOME : Reach.NOTHING;
+        return HOME.matcher(name).matches() && !HARMLESS.matcher(name).matches() ? Reach.of(Trait.HOME) : Reach.NOTHING;
     }
 
     private static Map<String, Routine> read(Connection home) throws SQLException {
@@ -95,11 +104,11 @@ final class BuiltIns {
                                 rows.getBoolean(4),
                                 reach(name),
                                 -1,
-                                null));
+                                null,
+                                List.of()));
             }
         }
-        KEYWORDS.forEach(
-                (name, reach) -> routines.put(name, new Routine(name, true, false, false, false, reach, -1, null)));
+        KEYWORDS.forEach((name, trait) -> routines.put(name, Routine.scalar(name, false, Reach.of(trait))));
         return Map.copyOf(routines);
     }
 }

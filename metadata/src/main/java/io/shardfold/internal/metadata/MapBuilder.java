@@ -5,14 +5,18 @@ import static java.util.stream.Collectors.mapping;
 import static java.util.stream.Collectors.toList;
 import static java.util.stream.Collectors.toMap;
 
+import io.shardfold.internal.metadata.Reach.Trait;
 import io.shardfold.internal.metadata.Relation.Placement;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** Puts the rows that {@link MapLoader} read together. */
@@ -67,7 +71,13 @@ final class MapBuilder {
     }
 
     ShardMap build(long version, Map<String, Routine> builtIns, List<String> expressions) throws SQLException {
-        ReachGraph graph = new ReachGraph(relations, routines, builtIns);
+        Map<String, Uses> scanned = new HashMap<>();
+        CodeGraph graph = new CodeGraph(
+                tables.values(),
+                table -> keys.foreignKeys(table, tables),
+                routines,
+                builtIns,
+                sql -> scanned.computeIfAbsent(sql, Uses::of));
         Map<String, Routine> allRoutines = new HashMap<>(builtIns);
         for (RoutineRow row : routines) {
             allRoutines.merge(row.name(), row.toRoutine(graph.ofRoutine(row.name())), Routine::merge);
@@ -85,9 +95,30 @@ final class MapBuilder {
                 owners(),
                 built,
                 List.copyOf(allRoutines.values()),
-                SettingUses.of(relations, routines, expressions),
-                Askers.ofTime(built, relations, routines),
-                Askers.ofSizes(built, relations, routines));
+                graph,
+                SettingUses.of(graph, scanned.values(), relations, routines, expressions),
+                homeReadsClock(built, graph));
+    }
+
+    /** Column defaults count only where a view or a function leaves a column to them. */
+    private boolean homeReadsClock(List<Relation> built, CodeGraph graph) {
+        Set<String> triggers = new HashSet<>();
+        for (Relation relation : built) {
+            RelationRow row = Objects.requireNonNull(tables.get(relation.oid())).row();
+            boolean hidesDefault = row.updatable().contains(Relation.Event.INSERT)
+                    && graph.ofWrite(row.oid()).has(Trait.CLOCK);
+            if (relation.placement() != Placement.SHARDED
+                    && (graph.triggersHave(Trait.CLOCK, row)
+                            || graph.ofRead(row.oid()).has(Trait.CLOCK)
+                            || hidesDefault)) {
+                return true;
+            }
+            triggers.addAll(row.triggerFunctions());
+        }
+        return routines.stream()
+                .anyMatch(row -> graph.ofRoutine(row.name()).has(Trait.CLOCK)
+                        && row.keyKind() == null
+                        && !triggers.contains(row.name()));
     }
 
     private List<Node> owners() throws SQLException {
@@ -105,7 +136,7 @@ final class MapBuilder {
         return List.of(owners);
     }
 
-    private Relation relation(Keys.Table table, ReachGraph graph) {
+    private Relation relation(Keys.Table table, CodeGraph graph) {
         RelationRow row = table.row();
         return new Relation(
                 row.oid(),
@@ -119,16 +150,16 @@ final class MapBuilder {
                 keys.uniqueKeys(table),
                 keys.foreignKeys(table, tables),
                 row.triggers(),
-                graph.triggersRunDdl(row),
-                row.policies() == null ? null : graph.ofRelation(row));
+                graph.triggersHave(Trait.DDL, row),
+                row.policies() == null ? null : graph.ofRead(row.oid()));
     }
 
     /** A view that reaches a sharded table only through a function is left to home, where the shell's guard stops it. */
-    private static Placement placementOfView(RelationRow view, ReachGraph graph) {
+    private static Placement placementOfView(RelationRow view, CodeGraph graph) {
         if (graph.readsShardedTable(view)) {
             return Placement.SHARDED;
         }
-        return graph.ofRelation(view).leavesNode() ? Placement.LOCAL : Placement.REFERENCE;
+        return graph.ofRead(view.oid()).leavesNode() ? Placement.LOCAL : Placement.REFERENCE;
     }
 
     /** Null for a sharded table only if its key was dropped, renamed or retyped behind the catalog's back. */

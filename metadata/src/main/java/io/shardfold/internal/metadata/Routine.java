@@ -23,17 +23,9 @@ public record Routine(
         @Nullable KeyKind keyKind,
         List<Body> bodies) {
 
-    /** One without code, as PostgreSQL's own are. */
-    public Routine(
-            String name,
-            boolean builtIn,
-            boolean aggregate,
-            boolean returnsSet,
-            boolean isVolatile,
-            Reach reach,
-            int keyArgument,
-            @Nullable KeyKind keyKind) {
-        this(name, builtIn, aggregate, returnsSet, isVolatile, reach, keyArgument, keyKind, List.of());
+    /** One of PostgreSQL's own that is no aggregate and gives one value. */
+    public static Routine scalar(String name, boolean isVolatile, Reach reach) {
+        return new Routine(name, true, false, false, isVolatile, reach, -1, null, List.of());
     }
 
     /** This and another of the same name. A call could mean either, so it is routed only if they agree on the key. */

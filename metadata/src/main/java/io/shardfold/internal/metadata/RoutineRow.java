@@ -31,13 +31,10 @@ record RoutineRow(
                 keyKind == null ? null : KeyKind.named(keyKind));
     }
 
-    String language() {
-        return code.language();
-    }
-
-    /** All that a call may run. */
-    String body() {
-        return (code.defaults() + " " + code.text()).strip();
+    /** All that a call may run, as SQL. The code of another language is one string, as dynamic SQL would be. */
+    String sql() {
+        boolean readable = code.language().equals("sql") || code.language().equals("plpgsql");
+        return code.defaults() + ";" + (readable ? code.text() : Quote.literal(code.text()));
     }
 
     Routine toRoutine(Reach reach) {

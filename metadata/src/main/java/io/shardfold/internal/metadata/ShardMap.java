@@ -4,14 +4,16 @@ import java.util.Collection;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /** An immutable snapshot of the cluster: its nodes, who owns each bucket, and every user relation and function. */
 public final class ShardMap {
     /** The map of a database without a catalog. */
     public static final ShardMap EMPTY =
-            new ShardMap(0, List.of(), List.of(), List.of(), List.of(), SettingUses.NONE, Askers.NONE, Askers.NONE);
+            new ShardMap(0, List.of(), List.of(), List.of(), List.of(), CodeGraph.EMPTY, SettingUses.NONE, false);
 
     private final long version;
     private final List<Node> nodes;
@@ -21,20 +23,20 @@ public final class ShardMap {
     private final Map<String, List<Relation>> byName;
     private final Map<String, Routine> routines;
     private final SettingUses settingUses;
-    private final Askers timeAskers;
-    private final Askers sizeAskers;
+    private final CodeGraph code;
+    private final boolean homeReadsClock;
     private final List<Relation> withDeferrableClaims;
 
     /** {@code owners} has the node of each bucket, or is empty when there is no node. */
-    public ShardMap(
+    ShardMap(
             long version,
             List<Node> nodes,
             List<Node> owners,
             List<Relation> relations,
             List<Routine> routines,
+            CodeGraph code,
             SettingUses settingUses,
-            Askers timeAskers,
-            Askers sizeAskers) {
+            boolean homeReadsClock) {
         this.version = version;
         this.nodes = List.copyOf(nodes);
         this.owners = List.copyOf(owners);
@@ -44,8 +46,8 @@ public final class ShardMap {
         this.byName = relations.stream().collect(Collectors.groupingBy(Relation::name));
         this.routines = routines.stream().collect(Collectors.toUnmodifiableMap(Routine::name, routine -> routine));
         this.settingUses = settingUses;
-        this.timeAskers = timeAskers;
-        this.sizeAskers = sizeAskers;
+        this.code = code;
+        this.homeReadsClock = homeReadsClock;
         this.withDeferrableClaims = relations.stream()
                 .filter(relation -> relation.uniqueKeys().stream().anyMatch(UniqueKey::hasDeferrableClaims))
                 .toList();
@@ -108,14 +110,32 @@ public final class ShardMap {
         return settingUses;
     }
 
-    /** The stored code that reads the clock. */
-    public Askers timeAskers() {
-        return timeAskers;
+    /** Follows a text into the functions, views, policies, triggers and defaults that it runs. */
+    public CodeGraph code() {
+        return code;
     }
 
-    /** The stored code that measures tables. */
-    public Askers sizeAskers() {
-        return sizeAskers;
+    /** Whether some stored code that may run on home reads the clock. */
+    public boolean homeReadsClock() {
+        return homeReadsClock;
+    }
+
+    /** The relations, in any schema, that a text may read or write itself. */
+    public Stream<Relation> namedBy(Uses uses) {
+        return uses.relations().stream()
+                .filter(name -> name.access() != Uses.Access.TYPE)
+                .flatMap(name -> named(name.name()).stream());
+    }
+
+    /** The routines that a text calls with parentheses. */
+    public Stream<Routine> calledBy(Uses uses) {
+        return uses.calls().stream().map(call -> routines.get(call.function())).filter(Objects::nonNull);
+    }
+
+    /** Those, and the routines that its operators and the names after its dots could mean. */
+    public Stream<Routine> possiblyCalledBy(Uses uses) {
+        return Stream.concat(
+                calledBy(uses), uses.implicitCalls().stream().map(routines::get).filter(Objects::nonNull));
     }
 
     /** The functions of this name, or those behind the user-defined operators with this symbol. */

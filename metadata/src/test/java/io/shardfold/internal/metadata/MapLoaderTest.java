@@ -233,6 +233,7 @@ class MapLoaderTest {
             PERFORM FROM countries, PUBLIC."orders";                    | orders
             PERFORM $q$ ' $q$ FROM orders;                              | orders
             DELETE FROM Orders;                                         | orders
+            PERFORM FROM U&"\\006Frders";                               | orders
             PERFORM order_count(), f();                                 | orders
             PERFORM c.of_row FROM countries c;                          | orders
             EXECUTE 'SELECT 1';                                         | dynamic
@@ -242,7 +243,7 @@ class MapLoaderTest {
             DELETE FROM countries;                                      | home
             PERFORM last_value FROM ticket;                             | home
             PERFORM tickets(1);                                         | home
-            PERFORM 1<~>-2;                                             | home
+            PERFORM 1<~> -2;                                            | home
             PERFORM FROM pg_class;                                      | home
             PERFORM 'orders'::regclass;                                 | home
             PERFORM pg_advisory_xact_lock(1);                           | home
@@ -276,6 +277,38 @@ class MapLoaderTest {
         }
     }
 
+    @ParameterizedTest
+    @CsvSource(delimiter = '#', quoteCharacter = '`', textBlock = """
+            PERFORM current_setting(CAST('App.A' AS text));                              # [app.a] # []      # false
+            SET LOCAL "app"."b" = 1; /* SET app.c = 1 */                                 # []      # [app.b] # false
+            PERFORM set_config('app.' || 'b', '1', true);                                # []      # []      # true
+            EXECUTE 'SELECT set_config(''app.b'', current_setting(''app.a''), true)';    # [app.a] # [app.b] # false
+            EXECUTE 'SELECT ''' || 1 || ''', current_setting(''app.a''), ''' || '''';    # [app.a] # []      # false
+            EXECUTE format('SELECT set_config(%L, 1::text, true)', 'app.b');             # []      # []      # true
+            """)
+    void settingsAreFoundInCodeAndInItsStrings(String statements, String read, String written, boolean computed)
+            throws SQLException {
+        SettingUses uses = load("CREATE FUNCTION f() RETURNS void LANGUAGE plpgsql AS "
+                        + Quote.literal("BEGIN " + statements + " END"))
+                .settingUses();
+        assertThat(uses.read()).hasToString(read);
+        assertThat(uses.written()).hasToString(written);
+        assertThat(uses.computesWrites()).isEqualTo(computed);
+    }
+
+    @Test
+    void aWriteRunsTheTriggersOfAllTablesThatItCascadesTo() throws SQLException {
+        CodeGraph code = load("""
+                CREATE TABLE a (id int PRIMARY KEY);
+                CREATE TABLE b (id int PRIMARY KEY REFERENCES a ON DELETE CASCADE);
+                CREATE TABLE c (id int REFERENCES b ON DELETE CASCADE);
+                CREATE FUNCTION stamp() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN PERFORM now(); RETURN NULL; END';
+                CREATE TRIGGER stamp AFTER DELETE ON c EXECUTE FUNCTION stamp()""").code();
+        assertThat(code.firstWith(Reach.Trait.CLOCK, Uses.of("DELETE FROM a"))).contains("a");
+        assertThat(code.firstWith(Reach.Trait.CLOCK, Uses.of("SELECT * FROM a")))
+                .isEmpty();
+    }
+
     @Test
     void aFunctionIsDistributedOnlyIfAllOfItsNameAre() throws SQLException {
         ShardMap map = load("""
@@ -295,7 +328,7 @@ class MapLoaderTest {
         String text = String.join(" ", reach.sharded())
                 + (reach.dynamic() ? " dynamic" : "")
                 + (reach.home() ? " home" : "")
-                + (reach.clock() ? " clock" : "");
+                + (reach.has(Reach.Trait.CLOCK) ? " clock" : "");
         return text.isEmpty() ? "nothing" : text.strip();
     }
 

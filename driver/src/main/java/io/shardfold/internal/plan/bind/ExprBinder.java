@@ -2,7 +2,7 @@ package io.shardfold.internal.plan.bind;
 
 import io.shardfold.internal.metadata.Reach;
 import io.shardfold.internal.metadata.Routine;
-import io.shardfold.internal.sql.CallScan;
+import io.shardfold.internal.sql.Routines;
 import io.shardfold.internal.sql.tree.Expr;
 import java.sql.SQLException;
 import java.util.ArrayDeque;
@@ -23,8 +23,7 @@ final class ExprBinder {
     private static final Pattern OID_TYPE = Pattern.compile(
             "(pg_catalog\\.)?reg(class|type|proc|procedure|oper|operator|role|namespace|collation)(\\[])?");
 
-    private static final Routine OID_LOOKUP =
-            new Routine("regclass", true, false, false, true, new Reach(Set.of(), false, true, false), -1, null);
+    private static final Routine OID_LOOKUP = Routine.scalar("regclass", true, Reach.of(Reach.Trait.HOME));
 
     private final Binder binder;
     private final Block block;
@@ -80,7 +79,7 @@ final class ExprBinder {
             block.subqueries.put(subquery, inner);
             noteOperator(expr, subquery.operator());
         } else if (expr instanceof Expr.Call call) {
-            Optional<Routine> routine = CallScan.routine(binder.map(), call);
+            Optional<Routine> routine = Routines.of(binder.map(), call);
             routine.ifPresent(found -> block.calls.add(new Block.Call(call, found)));
             if (call.over() != null) {
                 block.windowCalls.add(call);
