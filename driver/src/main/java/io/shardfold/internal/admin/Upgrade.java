@@ -5,6 +5,7 @@ import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.metadata.Rows;
 import io.shardfold.internal.schema.SchemaSync;
 import io.shardfold.internal.tx.Access;
+import io.shardfold.internal.tx.ClientSession;
 import io.shardfold.internal.tx.Session;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -27,22 +28,22 @@ public final class Upgrade {
     private Upgrade() {}
 
     /** For a session that has just been opened. */
-    public static void ifOutdated(Session session) throws SQLException {
+    public static void ifOutdated(ClientSession session) throws SQLException {
         if (session.knowsNodes() || !Catalog.isOutdated(session.home())) {
             return;
         }
-        boolean readOnly = session.isReadOnly();
-        session.setReadOnly(false);
-        session.maintainBy(() -> upgrade(session));
-        session.setReadOnly(readOnly);
+        boolean readOnly = session.transactions().isReadOnly();
+        session.transactions().setReadOnly(false);
+        session.command(0, context -> context.maintain(() -> upgrade(context)));
+        session.transactions().setReadOnly(readOnly);
     }
 
     /** A copy of home is upgraded alone. Its nodes follow when it takes them over. */
-    private static void upgrade(Session session) throws SQLException {
+    private static boolean upgrade(Session session) throws SQLException {
         SchemaSync.lock(session);
         Connection home = session.use(Node.HOME, Access.WRITE);
         if (!Catalog.isOutdated(home)) {
-            return;
+            return false;
         }
         boolean original = Rows.test(home, IS_ORIGINAL);
         Catalog.install(home);
@@ -50,5 +51,6 @@ public final class Upgrade {
         if (original) {
             new Takeover(session).ifUnclaimed();
         }
+        return true;
     }
 }

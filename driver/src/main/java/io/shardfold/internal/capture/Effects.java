@@ -1,7 +1,5 @@
 package io.shardfold.internal.capture;
 
-import com.github.benmanes.caffeine.cache.Cache;
-import com.github.benmanes.caffeine.cache.Caffeine;
 import io.shardfold.internal.claims.Claims;
 import io.shardfold.internal.metadata.Column;
 import io.shardfold.internal.metadata.ForeignKey;
@@ -35,12 +33,6 @@ public final class Effects {
         }
     }
 
-    private static final Cache<ShardMap, Effects> BY_MAP = Caffeine.newBuilder()
-            .weakKeys()
-            .softValues()
-            .executor(Runnable::run)
-            .build();
-
     private final ShardMap map;
     private final boolean hasReferenceTables;
     private final boolean hasClaims;
@@ -59,7 +51,7 @@ public final class Effects {
     }
 
     public static Effects of(ShardMap map) {
-        return BY_MAP.get(map, Effects::new);
+        return map.derived(Effects.class, Effects::new);
     }
 
     boolean hasReferenceTables() {

@@ -36,7 +36,7 @@ public final class Claims {
      */
     public static void settle(Session session) throws SQLException {
         if (session.clock().unread(() -> settle(session, session.nodesWritten()))) {
-            session.whenConstraintsFallDue(Claims.class, () -> settle(session, session.nodesWrittenInTransaction()));
+            session.whenConstraintsFallDue(Claims.class, atDue -> settle(atDue, atDue.nodesWrittenInTransaction()));
         }
     }
 

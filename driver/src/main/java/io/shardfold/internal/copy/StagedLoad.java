@@ -3,6 +3,7 @@ package io.shardfold.internal.copy;
 import io.shardfold.internal.core.Errors;
 import io.shardfold.internal.core.Result;
 import io.shardfold.internal.core.ResultOptions;
+import io.shardfold.internal.exec.Queries;
 import io.shardfold.internal.exec.Request;
 import io.shardfold.internal.exec.Statements;
 import io.shardfold.internal.exec.TextRows;
@@ -15,7 +16,6 @@ import io.shardfold.internal.sql.Source;
 import io.shardfold.internal.sql.SqlText;
 import io.shardfold.internal.tx.Access;
 import io.shardfold.internal.tx.Session;
-import io.shardfold.internal.tx.SessionCommands;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -38,7 +38,7 @@ final class StagedLoad {
     private static final Pattern FAULT_OF_A_ROW = Pattern.compile("(22|23|44|P0)...");
 
     private final Session session;
-    private final Copy.Runner runner;
+    private final Queries queries;
     private final CopyStatement statement;
     private final Relation target;
     private final List<Column> columns = new ArrayList<>();
@@ -46,9 +46,9 @@ final class StagedLoad {
     /** The lines so far that are not the first of a row: a header, and those after line breaks in CSV values. */
     private long extraLines;
 
-    StagedLoad(Session session, Copy.Runner runner, CopyStatement statement, Relation target) throws SQLException {
+    StagedLoad(Session session, Queries queries, CopyStatement statement, Relation target) throws SQLException {
         this.session = session;
-        this.runner = runner;
+        this.queries = queries;
         this.statement = statement;
         this.target = target;
         this.extraLines = statement.hasHeader() ? 1 : 0;
@@ -130,7 +130,7 @@ final class StagedLoad {
         Request insert = TextRows.statement(
                 rows, columns.size(), from -> "INSERT INTO %s (%s) OVERRIDING SYSTEM VALUE SELECT %s FROM %s"
                         .formatted(target.sqlName(), names(), TextRows.castAll(columns), from));
-        try (Result result = runner.run(insert.with(ResultOptions.DEFAULT))) {
+        try (Result result = queries.dispatch(insert.with(ResultOptions.DEFAULT))) {
             return result.count();
         } catch (SQLException error) {
             throw Errors.withoutPosition(error);
@@ -149,7 +149,7 @@ final class StagedLoad {
     }
 
     private void command(String sql) throws SQLException {
-        SessionCommands.run(session, Source.canonical(sql));
+        session.control(Source.canonical(sql));
     }
 
     private String names() {

@@ -1,7 +1,7 @@
 package io.shardfold.internal.copy;
 
 import io.shardfold.internal.pg.ServerCopy;
-import io.shardfold.internal.tx.Session;
+import io.shardfold.internal.tx.ClientSession;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.sql.Connection;
@@ -17,7 +17,7 @@ final class Upload extends CopyHandle implements CopyIn {
 
     private final ByteBuilder pending = new ByteBuilder();
 
-    Upload(Session session) {
+    Upload(ClientSession session) {
         super(session);
     }
 

@@ -14,17 +14,9 @@ import org.jspecify.annotations.Nullable;
  *     statement returns no rows. Closing the result closes them.
  * @param count the rows changed, or -1 where the server reports none
  * @param order which part gives each next row, or null to read one part after another; set only on forward-only results
- * @param lender who gets the statements when the result is closed, or null to close them too
  */
 public record Result(
-        List<ResultSet> parts,
-        long count,
-        @Nullable Order order,
-        @Nullable Lender lender) implements AutoCloseable {
-    /** The owner of a statement that will run again. */
-    public interface Lender {
-        void takeBack(Statement statement) throws SQLException;
-    }
+        List<ResultSet> parts, long count, @Nullable Order order) implements AutoCloseable {
     /** Interleaves the parts. */
     public interface Order {
         /** The part that is now on the next row, or null after the last. */
@@ -35,20 +27,12 @@ public record Result(
         boolean hasNext() throws SQLException;
     }
 
-    public Result(List<ResultSet> parts, long count, @Nullable Order order) {
-        this(parts, count, order, null);
-    }
-
     public static Result ofCount(long count) {
         return new Result(List.of(), count, null);
     }
 
     public static Result ofRows(ResultSet rows) {
         return new Result(List.of(rows), -1, null);
-    }
-
-    public static Result ofLent(ResultSet rows, Lender lender) {
-        return new Result(List.of(rows), -1, null, lender);
     }
 
     /** The rows of all, one after another, and the sum of their counts. */
@@ -117,14 +101,11 @@ public record Result(
 
     @Override
     public void close() throws SQLException {
-        for (int i = 0; i < parts.size(); i++) {
-            ResultSet part = parts.get(i);
+        for (ResultSet part : parts) {
             if (!part.isClosed()) {
                 Statement statement = part.getStatement();
                 part.close();
-                if (lender != null) {
-                    lender.takeBack(statement);
-                } else if (statement != null) {
+                if (statement != null) {
                     statement.close();
                 }
             }

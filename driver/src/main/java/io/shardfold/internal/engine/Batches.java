@@ -6,7 +6,7 @@ import io.shardfold.internal.core.ResultOptions;
 import io.shardfold.internal.exec.Request;
 import io.shardfold.internal.pg.PgjdbcParser;
 import io.shardfold.internal.sql.Source;
-import io.shardfold.internal.tx.Session;
+import io.shardfold.internal.tx.ClientSession;
 import io.shardfold.internal.write.BatchFailure;
 import io.shardfold.internal.write.BatchResult;
 import java.sql.BatchUpdateException;
@@ -23,14 +23,13 @@ public final class Batches {
     /** A longer statement gains nothing from a batch, where it could not be kept within {@link Parameter#MOST}. */
     private static final int MOST_PARAMETERS_TOGETHER = 4096;
 
-    private final Session session;
-    private final Dispatcher dispatcher;
+    private final ClientSession session;
     private final Runner runner;
 
     private record BatchEntry(Script script, List<Parameter> parameters) {}
 
-    Batches(Session session, Dispatcher dispatcher, Runner runner) {
-        this.dispatcher = dispatcher;
+    Batches(ClientSession session, Runner runner) {
+
         this.session = session;
         this.runner = runner;
     }
@@ -91,8 +90,8 @@ public final class Batches {
                         || !source.kind().isWrite()
                         || source.parameterCount() > MOST_PARAMETERS_TOGETHER
                         || checked.first().isDeep()
-                        || session.failed()
-                        || !dispatcher.takesAsBatch(source)) {
+                        || session.transactions().failed()
+                        || !Dispatcher.takesAsBatch(session.betweenStatements(), source)) {
                     return false;
                 }
             }
@@ -112,9 +111,9 @@ public final class Batches {
                     timeoutSeconds);
             return new BatchAnswer(result.counts(), result.keys());
         } catch (BatchFailure failure) {
-            throw aborted(entries, failure.entry(), dispatcher.translate(failure.error()));
+            throw aborted(entries, failure.entry(), runner.explain(failure.error()));
         } catch (SQLException failure) {
-            throw aborted(entries, entries.size() - 1, dispatcher.translate(failure));
+            throw aborted(entries, entries.size() - 1, runner.explain(failure));
         }
     }
 

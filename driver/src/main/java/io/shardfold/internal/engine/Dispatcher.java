@@ -5,23 +5,19 @@ import io.shardfold.internal.capture.Capture;
 import io.shardfold.internal.capture.Effects;
 import io.shardfold.internal.constraints.ConstraintChecks;
 import io.shardfold.internal.constraints.ConstraintDdl;
-import io.shardfold.internal.copy.Copy;
+import io.shardfold.internal.copy.CopyRun;
 import io.shardfold.internal.core.Result;
 import io.shardfold.internal.core.SqlWork;
 import io.shardfold.internal.ddl.Ddl;
 import io.shardfold.internal.exec.Queries;
-import io.shardfold.internal.exec.RecentStatements;
 import io.shardfold.internal.exec.Request;
 import io.shardfold.internal.exec.SequenceDraws;
-import io.shardfold.internal.exec.Shortcut;
-import io.shardfold.internal.exec.Shortcuts;
 import io.shardfold.internal.exec.SizeFunctions;
+import io.shardfold.internal.exec.StatementCache;
 import io.shardfold.internal.exec.Statements;
 import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.metadata.Relation;
-import io.shardfold.internal.metadata.ShardMap;
 import io.shardfold.internal.plan.Plan;
-import io.shardfold.internal.schema.Guards;
 import io.shardfold.internal.sql.Source;
 import io.shardfold.internal.sql.tree.Tree;
 import io.shardfold.internal.sql.tree.Write;
@@ -33,139 +29,105 @@ import io.shardfold.internal.write.BatchResult;
 import io.shardfold.internal.write.Writes;
 import java.sql.SQLException;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
-import org.jspecify.annotations.Nullable;
-import org.postgresql.copy.CopyManager;
 
-/** Hands a statement to the part of the driver that runs its kind, and remembers how the latest one ran. */
-final class Dispatcher implements Queries.Writer {
-    private final Session session;
-    private final Queries queries;
-    private final Writes writes;
-    private final JoinViews joinViews;
-    private final Shortcuts shortcuts;
+/** Hands a statement to the part of the driver that runs its kind. */
+enum Dispatcher implements Queries.Dispatch {
+    INSTANCE;
 
-    /** The writes that are known to hide no DDL and to name no join view. */
-    private final RecentStatements<Boolean> plainWrites = new RecentStatements<>();
+    /** Whether a write is known to hide no DDL and to name no join view, as nearly all do. */
+    private record PlainWrite(boolean is) {}
 
-    private final RecentStatements<SideEffects> sideEffects = new RecentStatements<>();
-
-    /** The map of the latest statement. */
-    private ShardMap map = ShardMap.EMPTY;
-
-    /** The plan of the latest statement, if that was a query. */
-    private @Nullable Plan planned;
-
-    Dispatcher(Session session) {
-        this.session = session;
-        this.queries = new Queries(session);
-        this.writes = new Writes(session, queries);
-        this.joinViews = new JoinViews(session, queries, writes);
-        this.shortcuts = new Shortcuts(session, this::shortcut);
-        queries.delegateWritesTo(this);
+    /** What a statement of the application, or a question about one, works with. */
+    static Queries queriesFor(Session session, Source written) {
+        return new Queries(session, written, INSTANCE);
     }
 
-    Result run(ParsedStatement step, Request request) throws SQLException {
-        planned = null;
-        map = session.map();
+    /** Runs a whole statement of the application. */
+    static Result start(Queries queries, ParsedStatement step, Request request) throws SQLException {
+        Session session = queries.session();
+        session.willRun(request.source());
         if (step.callsAdmin()) {
             return Admin.run(session, request);
         }
-        if (map.nodes().isEmpty()) {
-            return passThrough(request);
-        }
-        if (step.checksConstraints()) {
-            return run(request.with(ConstraintChecks.expand(session, request.source(), request.parameters())));
-        }
-        Result result = queries.time().announce(request.source()).isPlain(request.source())
-                ? shortcuts.run(request, map)
-                : null;
-        return result != null ? result : queries.onBehalfOf(step.source(), () -> run(request));
+        return queries.dispatch(
+                step.checksConstraints() && !session.map().nodes().isEmpty()
+                        ? request.with(ConstraintChecks.expand(session, request.source(), request.parameters()))
+                        : request);
     }
 
-    /** Also runs the statements that are part of another: the query of a COPY, or a WITH entry that writes. */
     @Override
-    public Result run(Request written) throws SQLException {
+    public Result run(Queries queries, Request written) throws SQLException {
+        Session session = queries.session();
         if (session.map().nodes().isEmpty()) {
-            return passThrough(written);
+            Result result = Statements.execute(session.use(Node.HOME, Access.READ), written, session.notices());
+            session.settingsMayHaveChanged(written.source(), written.parameters());
+            return result;
         }
-        Request request = forOneCluster(written);
+        Request request = forOneCluster(queries, written);
         return switch (request.source().kind()) {
-            case QUERY, CALL -> query(request);
-            case INSERT, UPDATE, DELETE, MERGE -> write(request);
+            case QUERY, CALL -> query(queries, request);
+            case INSERT, UPDATE, DELETE, MERGE -> write(queries, request);
             case EXPLAIN -> queries.explain(request);
-            case COPY -> Copy.onServer(session, queries, request);
-            case UTILITY -> utility(request);
+            case COPY -> CopyRun.onServer(queries, request);
+            case UTILITY -> utility(queries, request);
             case SESSION, EMPTY -> throw new IllegalArgumentException("not part of a statement: " + request.source());
         };
     }
 
     @Override
-    public Result reroute(Request request) throws SQLException {
-        return writes.reroute(request);
+    public Result reroute(Queries queries, Request write) throws SQLException {
+        return writes(queries).reroute(write);
     }
 
     @Override
-    public Optional<Plan> explain(Request request) throws SQLException {
-        return joinViews.handles(request.source()) ? Optional.empty() : writes.explain(request);
+    public Optional<Plan> explain(Queries queries, Request write) throws SQLException {
+        return joinViews(queries).handles(write.source())
+                ? Optional.empty()
+                : writes(queries).explain(write);
+    }
+
+    private static Writes writes(Queries queries) {
+        return new Writes(queries.session(), queries);
+    }
+
+    private static JoinViews joinViews(Queries queries) {
+        return new JoinViews(queries.session(), queries, writes(queries));
     }
 
     /** Prepares a statement for what each server would answer for itself: the time, and the size of a table. */
-    private Request forOneCluster(Request request) throws SQLException {
-        return request.with(SizeFunctions.in(
-                session, queries.time().announce(request.source()).source()));
+    private static Request forOneCluster(Queries queries, Request request) throws SQLException {
+        Source timed = queries.time().announce(request.source()).source();
+        return request.with(SizeFunctions.in(queries.session(), timed));
     }
 
-    /** Only a statement that needs nothing beside its plan has one. */
-    private Optional<Shortcut> shortcut(Request request) throws SQLException {
-        Source source = request.source();
-        if (SizeFunctions.mayBeIn(session.map(), source)) {
-            return Optional.empty();
-        }
-        if (source.kind().isWrite()) {
-            return isPlainWrite(source) ? writes.shortcut(request) : Optional.empty();
-        }
-        Optional<Shortcut> found = queries.shortcut(request);
-        return found.isEmpty() || found.get().access() == Access.READ || callsNeedNothing(source)
-                ? found
-                : Optional.empty();
-    }
-
-    private boolean isPlainWrite(Source write) throws SQLException {
-        return !(Ddl.mayBeHiddenIn(session.map(), write) || joinViews.handles(write));
-    }
-
-    private boolean callsNeedNothing(Source source) throws SQLException {
-        return Effects.of(session.map()).ofCalls(source) == Effects.Need.NOTHING;
-    }
-
-    private Result passThrough(Request request) throws SQLException {
-        Result result = Statements.execute(session.use(Node.HOME, Access.READ), request, session.notices());
-        session.settingsMayHaveChanged(request.source(), request.parameters());
-        return result;
-    }
-
-    private Result query(Request request) throws SQLException {
+    private static Result query(Queries queries, Request request) throws SQLException {
         Plan plan = queries.plan(request);
         Result result;
-        if (plan instanceof Plan.Routed || plan instanceof Plan.Fanout) {
-            boolean plain = !plan.writes() || callsNeedNothing(request.source());
-            result = plain ? queries.run(plan, request) : withEffects(plan, request);
-        } else if (plan.last() instanceof Plan.Home && request.source().kind() == Source.Kind.CALL) {
-            result = utility(request);
+        if (!plan.writes() && (plan instanceof Plan.Routed || plan instanceof Plan.Fanout)) {
+            result = queries.run(plan, request);
+        } else if (request.source().kind() == Source.Kind.CALL && plan.last() instanceof Plan.Home) {
+            result = utility(queries, request);
         } else {
-            result = withEffects(plan, request);
+            result = withEffects(queries, plan, request);
         }
-        planned = plan instanceof Plan.Noted noted ? noted.plan() : plan;
+        queries.answersWith(plan);
         return result;
     }
 
     /** Runs a plan along with what its functions and WITH entries may change: reference tables, claimed keys, settings, and even the schema. */
-    private Result withEffects(Plan plan, Request request) throws SQLException {
+    private static Result withEffects(Queries queries, Plan plan, Request request) throws SQLException {
+        Session session = queries.session();
         Source source = request.source();
+        SideEffects effects = StatementCache.ofPrepared(
+                session, SideEffects.class, source, () -> SideEffects.of(session.map(), source));
+        if (effects.ofCalls() == Effects.Need.NOTHING && (plan instanceof Plan.Routed || plan instanceof Plan.Fanout)) {
+            return queries.run(plan, request);
+        }
         boolean onHome = plan.last() instanceof Plan.Home;
-        SideEffects effects = sideEffects(source);
         Effects.Need need = effects.need(onHome);
         Request whole = need == Effects.Need.NOTHING
                 ? request
@@ -182,47 +144,41 @@ final class Dispatcher implements Queries.Writer {
         return result;
     }
 
-    private SideEffects sideEffects(Source source) throws SQLException {
-        SideEffects effects = sideEffects.get(source, session.map(), session.scope());
-        if (effects == null) {
-            effects = SideEffects.of(session.map(), source);
-            sideEffects.put(source, effects);
-        }
-        return effects;
+    private static boolean isPlainWrite(Queries queries, Source write) throws SQLException {
+        Session session = queries.session();
+        SqlWork<PlainWrite> examine = () -> new PlainWrite(
+                !Ddl.mayBeHiddenIn(session.map(), write) && !joinViews(queries).handles(write));
+        return StatementCache.ofPrepared(session, PlainWrite.class, write, examine).is;
     }
 
-    private Result write(Request request) throws SQLException {
+    private static Result write(Queries queries, Request request) throws SQLException {
+        Session session = queries.session();
         Source source = request.source();
-        boolean known = plainWrites.get(source, session.map(), session.scope()) != null;
-        boolean mayHideDdl = !known && Ddl.mayBeHiddenIn(session.map(), source);
-        if (mayHideDdl) {
-            if (writesLocalTable(request.source())) {
-                Plan plan = queries.plan(request);
-                if (plan.last() instanceof Plan.Home) {
-                    return withEffects(plan, request);
-                }
+        boolean plain = isPlainWrite(queries, source);
+        if (!plain && Ddl.mayBeHiddenIn(session.map(), source)) {
+            Plan plan = writesLocalTable(session, source) ? queries.plan(request) : null;
+            if (plan != null && plan.last() instanceof Plan.Home) {
+                return withEffects(queries, plan, request);
             }
-            Ddl.refuseUnwatched(session.map(), request.source());
+            Ddl.refuseUnwatched(session.map(), source);
         }
         SequenceDraws draws = SequenceDraws.ofWriteOnHome(session, source);
         Result result;
         try {
-            boolean joinView = !known && joinViews.handles(source);
-            if (!known && !mayHideDdl && !joinView) {
-                plainWrites.put(source, true);
-            }
-            result = joinView ? joinViews.run(request) : writes.run(request);
+            result = !plain && joinViews(queries).handles(source)
+                    ? joinViews(queries).run(request)
+                    : writes(queries).run(request);
         } catch (SQLException e) {
             throw session.nodesReached() > 0 ? Cursors.explain(e) : e;
         }
         if (session.nodesReached() == 0) {
-            session.settingsMayHaveChanged(request.source(), request.parameters());
+            session.settingsMayHaveChanged(source, request.parameters());
             draws.makeDurable();
         }
         return result;
     }
 
-    private boolean writesLocalTable(Source source) throws SQLException {
+    private static boolean writesLocalTable(Session session, Source source) throws SQLException {
         Tree tree;
         try {
             tree = source.tree();
@@ -237,66 +193,52 @@ final class Dispatcher implements Queries.Writer {
     }
 
     /** Whether writes can be sent as one batch; if not, they must be run in turn. */
-    boolean takesAsBatch(Source write) throws SQLException {
-        return session.map().nodes().isEmpty() || isPlainWrite(write);
+    static boolean takesAsBatch(Session session, Source write) throws SQLException {
+        return session.map().nodes().isEmpty() || isPlainWrite(queriesFor(session, write), write);
     }
 
-    BatchResult runBatch(List<Request> written, boolean returnKeys) throws SQLException {
-        planned = null;
-        map = session.map();
+    static BatchResult runBatch(Session session, List<Request> written, boolean returnKeys) throws SQLException {
+        Source first = written.get(0).source();
+        Queries queries = queriesFor(session, first);
         List<Request> entries = new ArrayList<>();
+        Map<Source, Source> sent = new HashMap<>();
         for (Request entry : written) {
-            entries.add(map.nodes().isEmpty() ? entry : forOneCluster(entry));
+            // The entries of a prepared statement share their text.
+            Source source = sent.get(entry.source());
+            if (source == null) {
+                session.willRun(entry.source());
+                source = (session.map().nodes().isEmpty() ? entry : forOneCluster(queries, entry)).source();
+                sent.put(entry.source(), source);
+            }
+            entries.add(entry.with(source));
         }
-        Source first = entries.get(0).source();
         SequenceDraws draws = SequenceDraws.ofWriteOnHome(session, first);
-        BatchResult result = queries.onBehalfOf(first, () -> new Batch(writes, entries, returnKeys).run());
+        BatchResult result = new Batch(writes(queries), entries, returnKeys).run();
         if (session.nodesReached() == 0) {
             draws.makeDurable();
         }
         return result;
     }
 
-    private Result utility(Request request) throws SQLException {
+    private static Result utility(Queries queries, Request request) throws SQLException {
+        Session session = queries.session();
         Optional<Request> executed = NamedStatements.expand(session, request);
         if (executed.isPresent()) {
-            return run(executed.get());
+            return queries.dispatch(executed.get());
         }
         Request own = queries.time().forHome(Cursors.onHome(queries, request));
         Result result = SequenceDraws.of(session, own.source())
                 .around(() -> ConstraintDdl.run(
-                        session, own.source(), plain -> Ddl.run(session, own.with(plain), this::run)));
+                        session, own.source(), plain -> Ddl.run(session, own.with(plain), queries::dispatch)));
         session.settingsMayHaveChanged(request.source(), request.parameters());
         return result;
     }
 
     /** Canonical text that home can describe, with the same parameters and columns as the statement. */
-    String describable(ParsedStatement step) throws SQLException {
-        return step.callsAdmin() ? Admin.qualified(step.source()) : joinViews.describable(step.source());
-    }
-
-    CopyManager copyManager() throws SQLException {
-        return new Copy(session, queries, this::run);
-    }
-
-    /** Gives the error of a guard, or of an admin function in the wrong place, its reason and remedy. */
-    SQLException translate(SQLException error) {
-        return Admin.explain(Guards.translate(error, map));
-    }
-
-    /** Whether the rows of the latest statement may have come from another select list than the user's. */
-    boolean rewrote() {
-        if (planned instanceof Plan.Routed) {
-            // If its keys were on several nodes, it was planned anew.
-            return session.nodesReached() > 1;
-        }
-        boolean concatenated = planned instanceof Plan.Fanout fanout && fanout.merge() == null;
-        return planned != null && !(planned instanceof Plan.Home || concatenated);
-    }
-
-    /** Whether the latest statement was a query that passed rows between steps, other than to merge them on home. */
-    boolean staged() {
-        return planned instanceof Plan.Staged staged
-                && !(staged.stages().size() == 1 && staged.rest() instanceof Plan.Home);
+    static String describable(Session session, ParsedStatement step) throws SQLException {
+        Source source = step.source();
+        return step.callsAdmin()
+                ? Admin.qualified(source)
+                : joinViews(queriesFor(session, source)).describable(source);
     }
 }

@@ -1,14 +1,16 @@
 package io.shardfold.internal.engine;
 
+import io.shardfold.internal.copy.Copy;
 import io.shardfold.internal.core.Parameter;
 import io.shardfold.internal.core.ResultOptions;
 import io.shardfold.internal.exec.Request;
-import io.shardfold.internal.exec.Statements;
 import io.shardfold.internal.metrics.Metrics;
+import io.shardfold.internal.pg.Sending;
 import io.shardfold.internal.pg.ServerColumn;
 import io.shardfold.internal.sql.NodeSql;
 import io.shardfold.internal.sql.Source;
 import io.shardfold.internal.sql.parse.TokenCursor;
+import io.shardfold.internal.tx.ClientSession;
 import io.shardfold.internal.tx.Session;
 import java.sql.Connection;
 import java.sql.PreparedStatement;
@@ -24,10 +26,9 @@ import org.postgresql.copy.CopyOperation;
 
 /** Runs the texts of one connection. */
 public final class Engine {
-    private final Session session;
+    private final ClientSession session;
     private final Connection home;
     private final Scripts scripts;
-    private final Dispatcher dispatcher;
     private final Runner runner;
 
     /** A question for a statement that is prepared on home and not run. */
@@ -39,16 +40,16 @@ public final class Engine {
         String of(T written) throws SQLException;
     }
 
-    public Engine(Session session) throws SQLException {
+    public Engine(ClientSession session) throws SQLException {
         this.session = session;
         this.home = session.home();
         this.scripts = new Scripts(home);
-        this.dispatcher = new Dispatcher(session);
-        this.runner = new Runner(session, dispatcher);
+
+        this.runner = new Runner(session);
         Metrics.publish();
     }
 
-    public Session session() {
+    public ClientSession session() {
         return session;
     }
 
@@ -62,18 +63,19 @@ public final class Engine {
     }
 
     public Batches batches() {
-        return new Batches(session, dispatcher, runner);
+        return new Batches(session, runner);
     }
 
     public boolean hasNodes() throws SQLException {
-        return !session.map().nodes().isEmpty();
+        return !session.betweenStatements().map().nodes().isEmpty();
     }
 
     /** Runs each statement of a text, and gives an answer for each. */
     public List<Answer> execute(Script script, List<Parameter> parameters, ResultOptions options, int timeoutSeconds)
             throws SQLException {
         // As with pgjdbc, a fetch size counts only with autocommit off: a cursor ends with its transaction.
-        ResultOptions usable = options.fetchSize() > 0 && session.getAutoCommit() ? options.withFetchSize(0) : options;
+        ResultOptions usable =
+                options.fetchSize() > 0 && session.transactions().getAutoCommit() ? options.withFetchSize(0) : options;
         if (script.returnsKeys()) {
             return List.of(runner.runForKeys(script.first(), parameters, timeoutSeconds));
         }
@@ -91,13 +93,14 @@ public final class Engine {
     /** Home has every table, if only as a shell, so it can describe any statement. */
     public <T extends @Nullable Object> T describe(
             Script script, List<Parameter> parameters, Description<T> description) throws SQLException {
+        Session context = session.betweenStatements();
         return ServerColumn.describing(home, () -> {
             try (PreparedStatement statement = prepare(
-                    session.describer(),
+                    context.describer(),
                     script,
                     parameters,
-                    dispatcher::describable,
-                    text -> Statements.unprepared(home, text))) {
+                    step -> Dispatcher.describable(context, step),
+                    text -> Sending.unprepared(home, text))) {
                 return description.of(statement);
             }
         });
@@ -152,7 +155,7 @@ public final class Engine {
     }
 
     public CopyManager copyManager() throws SQLException {
-        return dispatcher.copyManager();
+        return new Copy(session, Dispatcher.INSTANCE);
     }
 
     /** Begins a COPY in whichever direction its text says. */

@@ -1,17 +1,17 @@
 package io.shardfold.internal.engine;
 
 import io.shardfold.internal.core.Errors;
-import io.shardfold.internal.core.SqlWork;
+import io.shardfold.internal.tx.Session;
 import java.sql.SQLException;
 
 /** Work that fails only with an SQLException: applications, pools and the session clean up after nothing else. */
-interface ErrorBoundary<T> extends SqlWork<T> {
-    T attempt() throws SQLException;
+interface ErrorBoundary<T> extends Session.Work<T> {
+    T attempt(Session context) throws SQLException;
 
     @Override
-    default T run() throws SQLException {
+    default T run(Session context) throws SQLException {
         try {
-            return attempt();
+            return attempt(context);
         } catch (StackOverflowError e) {
             throw Errors.server(
                     "54001", "statement is too deeply nested", "Simplify it, or give the thread a larger stack.");

@@ -5,7 +5,7 @@ import io.shardfold.internal.core.Result;
 import io.shardfold.internal.core.ResultOptions;
 import io.shardfold.internal.sql.Source;
 import io.shardfold.internal.sql.parse.TokenCursor;
-import io.shardfold.internal.tx.Session;
+import io.shardfold.internal.tx.ClientSession;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
@@ -24,13 +24,13 @@ final class ImplicitTransaction implements AutoCloseable {
     private static final Set<String> ENDS = Set.of("commit", "end", "rollback", "abort");
     private static final Set<String> SERVER_OBJECTS = Set.of("database", "tablespace", "subscription");
 
-    private final Session session;
+    private final ClientSession session;
     private final Runner runner;
     private final int timeoutSeconds;
     private long statementsLeft;
     private boolean open;
 
-    ImplicitTransaction(Session session, Runner runner, long statements, int timeoutSeconds) {
+    ImplicitTransaction(ClientSession session, Runner runner, long statements, int timeoutSeconds) {
         this.session = session;
         this.runner = runner;
         this.statementsLeft = statements;
@@ -64,14 +64,14 @@ final class ImplicitTransaction implements AutoCloseable {
         }
         // The last statement is atomic by itself, and outside a transaction block a procedure may commit.
         boolean needed = statementsLeft > 0 && !begins && !runsAlone(source);
-        if (needed && session.getAutoCommit() && !session.inTransaction()) {
+        if (needed && !session.transactions().inTransaction()) {
             runner.command(BEGIN, timeoutSeconds);
             open = true;
         }
         Answer answer = forKeys
                 ? runner.runForKeys(step, parameters, timeoutSeconds)
                 : runner.run(step, parameters, options, timeoutSeconds);
-        open &= session.inTransaction();
+        open &= session.transactions().inTransaction();
         return answer;
     }
 

@@ -1,15 +1,17 @@
 package io.shardfold.internal.engine;
 
+import io.shardfold.internal.admin.Admin;
 import io.shardfold.internal.core.DeepStack;
 import io.shardfold.internal.core.Parameter;
 import io.shardfold.internal.core.Result;
 import io.shardfold.internal.core.ResultOptions;
+import io.shardfold.internal.exec.Queries;
 import io.shardfold.internal.exec.Request;
 import io.shardfold.internal.metrics.Metrics;
 import io.shardfold.internal.metrics.RouteKind;
+import io.shardfold.internal.schema.Guards;
 import io.shardfold.internal.sql.Source;
-import io.shardfold.internal.tx.Session;
-import io.shardfold.internal.tx.SessionCommands;
+import io.shardfold.internal.tx.ClientSession;
 import io.shardfold.internal.write.BatchResult;
 import java.sql.ResultSet;
 import java.sql.SQLException;
@@ -20,18 +22,16 @@ final class Runner {
     private static final ResultOptions SCROLLABLE = ResultOptions.DEFAULT.withCursor(
             ResultSet.TYPE_SCROLL_INSENSITIVE, ResultSet.CONCUR_READ_ONLY, ResultSet.CLOSE_CURSORS_AT_COMMIT);
 
-    private final Session session;
-    private final Dispatcher dispatcher;
+    private final ClientSession session;
 
-    Runner(Session session, Dispatcher dispatcher) {
+    Runner(ClientSession session) {
         this.session = session;
-        this.dispatcher = dispatcher;
     }
 
     /** Transaction control and settings, which need no map and may be allowed in a failed transaction. */
     Answer command(Source command, int timeoutSeconds) throws SQLException {
         if (command.kind() != Source.Kind.EMPTY) {
-            SessionCommands.run(session, command, timeoutSeconds);
+            session.control(command, timeoutSeconds);
         }
         return Answer.of(Result.ofCount(0));
     }
@@ -46,24 +46,25 @@ final class Runner {
     private Answer runHere(ParsedStatement step, List<Parameter> parameters, ResultOptions options, int timeoutSeconds)
             throws SQLException {
         Source source = step.source();
-        if (SessionCommands.handles(source) || source.kind() == Source.Kind.EMPTY) {
+        if (source.kind() == Source.Kind.SESSION || source.kind() == Source.Kind.EMPTY) {
             return command(source, timeoutSeconds);
         }
         Request request = new Request(source, parameters, options);
         long start = System.nanoTime();
         try {
 
-            ErrorBoundary<Result> work = () -> {
-                session.willRun(source);
-                return dispatcher.run(step, request);
+            ErrorBoundary<Answer> work = context -> {
+                Queries queries = Dispatcher.queriesFor(context, source);
+                return new Answer(
+                        Dispatcher.start(queries, step, request), request, queries.rewrote(), queries.staged());
             };
-            Result result = step.isRepeatable()
-                    ? session.statement(timeoutSeconds, work)
-                    : session.statementOnce(timeoutSeconds, work);
-            count(step, start);
-            return new Answer(result, request, dispatcher.rewrote());
+            Answer answer = session.statement(timeoutSeconds, step.isRepeatable(), work);
+            count(step, answer.staged(), start);
+            return answer;
         } catch (SQLException e) {
-            throw failed(source, e);
+            SQLException explained = explain(e);
+            Metrics.failed(source, explained);
+            throw explained;
         }
     }
 
@@ -83,12 +84,9 @@ final class Runner {
             throws SQLException {
         long start = System.nanoTime();
         try {
-            ErrorBoundary<BatchResult> work = () -> {
-                entries.forEach(entry -> session.willRun(entry.source()));
-                return dispatcher.runBatch(entries, returnKeys);
-            };
-            BatchResult result = session.statement(timeoutSeconds, work);
-            count(first, start);
+            ErrorBoundary<BatchResult> work = context -> Dispatcher.runBatch(context, entries, returnKeys);
+            BatchResult result = session.statement(timeoutSeconds, true, work);
+            count(first, false, start);
             return result;
         } catch (SQLException e) {
             Metrics.failed(first.source(), e);
@@ -96,25 +94,23 @@ final class Runner {
         }
     }
 
-    private void count(ParsedStatement step, long start) {
+    private void count(ParsedStatement step, boolean staged, long start) {
         int nodes = session.nodesReached();
-        Metrics.succeeded(step.source(), route(step, nodes), nodes, System.nanoTime() - start);
+        Metrics.succeeded(step.source(), route(step, nodes, staged), nodes, System.nanoTime() - start);
     }
 
-    private RouteKind route(ParsedStatement step, int nodes) {
+    private static RouteKind route(ParsedStatement step, int nodes, boolean staged) {
         if (step.callsAdmin() || step.source().kind() == Source.Kind.UTILITY) {
             return RouteKind.UTILITY;
         }
         if (nodes <= 1) {
             return nodes == 0 ? RouteKind.HOME : RouteKind.ROUTED;
         }
-        return dispatcher.staged() ? RouteKind.STAGED : RouteKind.FAN_OUT;
+        return staged ? RouteKind.STAGED : RouteKind.FAN_OUT;
     }
 
-    /** The error as the user should see it. */
-    private SQLException failed(Source source, SQLException error) {
-        SQLException explained = dispatcher.translate(error);
-        Metrics.failed(source, explained);
-        return explained;
+    /** Gives the error of a guard, or of an admin function in the wrong place, its reason and remedy. */
+    SQLException explain(SQLException error) {
+        return Admin.explain(Guards.translate(error, session.latestMap()));
     }
 }

@@ -50,12 +50,10 @@ final class Describer implements Advisor {
 
     private final Session session;
     private final List<Parameter> parameters;
-    private final TableSizes sizes;
 
-    Describer(Session session, List<Parameter> parameters, TableSizes sizes) {
+    Describer(Session session, List<Parameter> parameters) {
         this.session = session;
         this.parameters = parameters;
-        this.sizes = sizes;
     }
 
     @Override
@@ -125,7 +123,7 @@ final class Describer implements Advisor {
 
     @Override
     public long bytes(Relation table) throws SQLException {
-        return sizes.bytes(session, table);
+        return session.map().derived(TableSizes.class, map -> new TableSizes()).bytes(session, table);
     }
 
     @Override

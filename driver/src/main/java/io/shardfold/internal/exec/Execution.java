@@ -38,76 +38,96 @@ final class Execution {
         this.trace = trace;
     }
 
-    Result start(Plan plan, Request request, Step last) throws SQLException {
-        if (plan instanceof Plan.Routed || plan instanceof Plan.Home || plan instanceof Plan.Fanout) {
-            return run(plan, request, last);
-        }
+    /** Runs a whole plan. One of several steps is atomic if it writes, and otherwise sees one state of the cluster. */
+    Result start(Plan plan, Request request, ServerCall last) throws SQLException {
         if (plan instanceof Plan.Noted noted) {
             return start(noted.plan(), request, last);
         }
-        return plan.writes()
-                ? session.atomically(() -> run(plan, request, last))
-                : session.consistently(() -> run(plan, request, last));
+        SqlWork<Result> steps = () -> run(plan, request, last);
+        if (plan instanceof Plan.Routed || plan instanceof Plan.Home || plan instanceof Plan.Fanout) {
+            return steps.run();
+        }
+        return plan.writes() ? session.atomically(steps) : session.consistently(steps);
     }
 
     Result run(Plan plan, Request request) throws SQLException {
-        return run(plan, request, queries.execute());
+        return run(plan, request, queries.execute);
     }
 
-    private Result run(Plan plan, Request request, Step last) throws SQLException {
-        if (plan instanceof Plan.Routed routed) {
-            return routed(routed, request, last);
-        }
-        if (plan instanceof Plan.Home home) {
-            Access access = home.writes() ? Access.WRITE : Access.READ;
-            SqlWork<Result> step =
-                    () -> step(plan, Node.HOME, session.use(Node.HOME, access), requestFor(home.sql(), request), last);
-            return home.writes()
-                    ? step.run()
-                    : SequenceDraws.of(session, home.sql()).query(request, step);
-        }
-        if (plan instanceof Plan.Fanout fanout) {
-            return fanout(fanout, requestFor(fanout.sql(), request), last);
-        }
-        if (plan instanceof Plan.Staged staged) {
-            Optional<Result> whole = last.equals(queries.execute()) ? fromOneNode(staged, request) : Optional.empty();
-            if (whole.isPresent()) {
-                return whole.get();
+    /** {@code last} runs the step that gives the result. */
+    private Result run(Plan whole, Request request, ServerCall last) throws SQLException {
+        return whole.accept(new Plan.Visitor<>() {
+            @Override
+            public Result home(Plan.Home plan) throws SQLException {
+                Access access = plan.writes() ? Access.WRITE : Access.READ;
+                SqlWork<Result> step =
+                        () -> step(plan, Node.HOME, session.use(Node.HOME, access), request.with(plan.sql()), last);
+                return plan.writes()
+                        ? step.run()
+                        : SequenceDraws.of(session, plan.sql()).query(request, step);
             }
-            Request next = request;
-            for (Plan.Stage stage : staged.stages()) {
-                next = next.withParameters(
-                        stage.firstParameter(), read(stage, next).parameters());
+
+            @Override
+            public Result routed(Plan.Routed plan) throws SQLException {
+                return onOneNode(plan, request.with(plan.sql()), last);
             }
-            return run(staged.rest(), next.with(next.options().withText()), last);
-        }
-        if (plan instanceof Plan.Clocked clocked) {
-            return run(
-                    clocked.rest(),
-                    request.withParameters(clocked.parameter(), List.of(new Parameter.Untyped(session.now()))),
-                    last);
-        }
-        if (plan instanceof Plan.Noted noted) {
-            return run(noted.plan(), request, last);
-        }
-        if (plan instanceof Plan.LockFirst lock) {
-            return run(lock.rest(), new RowLocker(this, lock, request).lock(), last);
-        }
-        if (plan instanceof Plan.Delegated delegated) {
-            try {
-                return queries.writer().run(request.with(delegated.sql()));
-            } catch (SQLException e) {
-                throw Errors.withoutPosition(e);
+
+            @Override
+            public Result fanout(Plan.Fanout plan) throws SQLException {
+                return onEachNode(plan, request.with(plan.sql()), last);
             }
-        }
-        return queries.writer().reroute(request.with(((Plan.Reroute) plan).sql()));
+
+            @Override
+            public Result staged(Plan.Staged plan) throws SQLException {
+                Optional<Result> all = last.equals(queries.execute) ? fromOneNode(plan, request) : Optional.empty();
+                if (all.isPresent()) {
+                    return all.get();
+                }
+                Request next = request;
+                for (Plan.Stage stage : plan.stages()) {
+                    next = next.withParameters(
+                            stage.firstParameter(), read(stage, next).parameters());
+                }
+                return run(plan.rest(), next.with(next.options().withText()), last);
+            }
+
+            @Override
+            public Result clocked(Plan.Clocked plan) throws SQLException {
+                List<Parameter> time = List.of(new Parameter.Untyped(session.now()));
+                return run(plan.rest(), request.withParameters(plan.parameter(), time), last);
+            }
+
+            @Override
+            public Result delegated(Plan.Delegated plan) throws SQLException {
+                try {
+                    return queries.dispatch(request.with(plan.sql()));
+                } catch (SQLException e) {
+                    throw Errors.withoutPosition(e);
+                }
+            }
+
+            @Override
+            public Result reroute(Plan.Reroute plan) throws SQLException {
+                return queries.dispatch.reroute(queries, request.with(plan.sql()));
+            }
+
+            @Override
+            public Result lockFirst(Plan.LockFirst plan) throws SQLException {
+                return run(plan.rest(), new RowLocker(Execution.this, plan, request).lock(), last);
+            }
+
+            @Override
+            public Result noted(Plan.Noted plan) throws SQLException {
+                return run(plan.plan(), request, last);
+            }
+        });
     }
 
     /** Empty unless only one node has rows, as it had in earlier runs. The children of one parent are like that. */
     private Optional<Result> fromOneNode(Plan.Staged plan, Request request) throws SQLException {
         Plan.Fanout whole = plan.ifOnOneNode();
         Plan.Stage stage = plan.stages().get(0);
-        if (whole == null || !queries.cache().history.isLikelyOnOneNode(stage)) {
+        if (whole == null || !history().isLikelyOnOneNode(stage)) {
             return Optional.empty();
         }
         Result all = run(whole, request);
@@ -119,23 +139,17 @@ final class Execution {
             return Optional.of(all);
         }
         all.close();
-        queries.cache().history.add(stage, false, true);
+        history().add(stage, false, true);
         return Optional.empty();
     }
 
-    @SuppressWarnings("ReferenceEquality")
-    private static Request requestFor(Source sql, Request request) {
-        return sql == request.source() ? request : request.with(sql);
-    }
-
-    private Result routed(Plan.Routed plan, Request given, Step last) throws SQLException {
-        Request request = requestFor(plan.sql(), given);
+    private Result onOneNode(Plan.Routed plan, Request request, ServerCall last) throws SQLException {
         Access access = plan.writes() ? Access.WRITE : Access.READ;
         List<Route.Key> keys = plan.route().keys();
         if (keys.size() == 1
                 && keys.get(0) instanceof Route.UniqueRow row
                 && row.plain()
-                && last.equals(queries.execute())) {
+                && last.equals(queries.execute)) {
             Optional<List<String>> values = Router.values(row, plan.sql(), request.parameters());
             Optional<Result> found = values.isEmpty()
                     ? Optional.empty()
@@ -148,7 +162,7 @@ final class Execution {
                 return found.get();
             }
         }
-        Node node = queries.router().one(plan.route(), plan.sql(), request.parameters());
+        Node node = queries.router.one(plan.route(), plan.sql(), request.parameters());
         if (node != null) {
             if (plan.writes() && keys.size() == 1 && keys.get(0) instanceof Route.ShardKey key && !key.many()) {
                 session.writesOneBucket();
@@ -156,16 +170,16 @@ final class Execution {
             return step(plan, node, session.use(node, access), request, last);
         }
         Plan general = request.source().canonical().equals(written.canonical())
-                ? queries.cache().general(session, request)
-                : queries.cache().generalStep(session, request);
+                ? queries.plans.general(request)
+                : queries.plans.generalStep(request);
         if (trace != null) {
             trace.ran(general, plan);
         }
         return start(general, request, last);
     }
 
-    private Result fanout(Plan.Fanout plan, Request request, Step last) throws SQLException {
-        List<Node> nodes = queries.router().nodes(plan.route(), plan.sql(), request.parameters());
+    private Result onEachNode(Plan.Fanout plan, Request request, ServerCall last) throws SQLException {
+        List<Node> nodes = queries.router.nodes(plan.route(), plan.sql(), request.parameters());
         Access access = plan.writes() ? Access.WRITE : Access.READ;
         if (nodes.size() == 1) {
             return step(plan, nodes.get(0), session.use(nodes.get(0), access), request, last);
@@ -175,7 +189,7 @@ final class Execution {
             return run(merge.onHome(), request, last);
         }
         Function<Node, Request> shares = StagedShares.of(request, plan.splits(), session.map(), nodes);
-        boolean reportsWrites = plan.reportsWrites() && last.equals(queries.execute());
+        boolean reportsWrites = plan.reportsWrites() && last.equals(queries.execute);
         SqlWork<List<Result>> everywhere = () -> session.onEach(nodes, access, (node, connection) -> {
             Result result = step(plan, node, connection, shares.apply(node), last);
             if (reportsWrites && !result.changedAny()) {
@@ -199,7 +213,8 @@ final class Execution {
                         && session.roundsFloats());
     }
 
-    private Result step(Plan plan, Node server, Connection connection, Request request, Step last) throws SQLException {
+    private Result step(Plan plan, Node server, Connection connection, Request request, ServerCall last)
+            throws SQLException {
         try {
             return trace == null
                     ? last.run(server, connection, request)
@@ -216,7 +231,7 @@ final class Execution {
      * under EXPLAIN ANALYZE.
      */
     StagedRows read(Plan.Stage stage, Request request) throws SQLException {
-        if (trace == null && !session.inTransaction() && queries.cache().history.isLikelySmall(stage)) {
+        if (trace == null && !session.inTransaction() && history().isLikelySmall(stage)) {
             StagedRows rows = readAs(stage, request.with(ResultOptions.asText(0).withMaxRows(FETCH_SIZE)));
             if (rows.mostFromOneServer() < FETCH_SIZE) {
                 return rows;
@@ -224,6 +239,10 @@ final class Execution {
             rows.release();
         }
         return session.withCursors(() -> readAs(stage, request.with(ResultOptions.asText(FETCH_SIZE))));
+    }
+
+    private StageHistory history() throws SQLException {
+        return session.map().derived(StageHistory.class, map -> new StageHistory());
     }
 
     /** Each node's rows are read on its own thread, unless they must be interleaved. */
@@ -235,10 +254,10 @@ final class Execution {
                 || (stage.plan().last() instanceof Plan.Fanout fanout && fanout.merge() != null);
 
         StagedRows rows = new StagedRows(stage.columns(), budget, session.roundsFloats());
-        Step reading =
-                (server, connection, step) -> rows.add(server, queries.execute().run(server, connection, step));
-        rows.add(Node.HOME, run(stage.plan(), request, interleaved ? queries.execute() : reading));
-        queries.cache().history.add(stage, rows.mostFromOneServer() >= FETCH_SIZE, rows.cameFromSeveralServers());
+        ServerCall reading =
+                (server, connection, step) -> rows.add(server, queries.execute.run(server, connection, step));
+        rows.add(Node.HOME, run(stage.plan(), request, interleaved ? queries.execute : reading));
+        history().add(stage, rows.mostFromOneServer() >= FETCH_SIZE, rows.cameFromSeveralServers());
         return rows;
     }
 }

@@ -54,7 +54,8 @@ final class Explain {
         Request inner = request.with(statement).with(ResultOptions.DEFAULT);
         Plan plan;
         try {
-            Optional<Plan> own = statement.kind().isWrite() ? queries.writer().explain(inner) : Optional.empty();
+            Optional<Plan> own =
+                    statement.kind().isWrite() ? queries.dispatch.explain(queries, inner) : Optional.empty();
             plan = own.isPresent() ? own.get() : queries.plan(inner);
         } catch (SQLException e) {
             throw Errors.withoutPosition(e);
@@ -65,7 +66,7 @@ final class Explain {
         long start = System.nanoTime();
         long rows = analyze ? execute(plan, inner) : 0;
         long nanos = System.nanoTime() - start;
-        describe(plan, inner, "", true);
+        plan.accept(new Lines(inner, "", true));
         if (analyze) {
             lines.add(String.format(Locale.ROOT, "Total: %d rows in %.3f ms", rows, nanos / 1e6));
         }
@@ -112,111 +113,128 @@ final class Explain {
                     "Leave out FORMAT.");
         }
         Node server = servers.get(0);
-        return queries.execute().run(server, session.use(server, Access.READ), request);
+        return queries.execute.run(server, session.use(server, Access.READ), request);
     }
 
     /** A write goes the whole way of a write, so that keys and reference tables are kept right. */
     private long execute(Plan plan, Request inner) throws SQLException {
         if (inner.source().kind().isWrite()) {
-            return queries.writer().run(inner).drain();
+            return queries.dispatch(inner).drain();
         }
-        Step counting = (server, connection, step) ->
-                Result.ofCount(queries.execute().run(server, connection, step).drain());
+        ServerCall counting = (server, connection, step) ->
+                Result.ofCount(queries.execute.run(server, connection, step).drain());
         return queries.execution(request.source(), trace)
                 .start(plan, inner, counting)
                 .drain();
     }
 
-    /** {@code last} tells the step that gives the statement's result. */
-    private void describe(Plan plan, Request inner, String indent, boolean last) throws SQLException {
-        if (plan instanceof Plan.Noted noted) {
-            noted.notes().forEach(note -> lines.add(indent + "Constraint: " + note));
-            describe(noted.plan(), inner, indent, last);
-        } else if (plan instanceof Plan.Clocked clocked) {
-            lines.add(
-                    indent + "$%d is the transaction's time, the same for every server".formatted(clocked.parameter()));
-            describe(clocked.rest(), inner, indent, last);
-        } else if (plan instanceof Plan.Staged staged) {
-            for (Plan.Stage stage : staged.stages()) {
-                int end = stage.firstParameter() + stage.columns() - 1;
-                lines.add(indent
-                        + "Stage $%d%s: %s"
-                                .formatted(
-                                        stage.firstParameter(),
-                                        stage.columns() > 1 ? "..$" + end : "",
-                                        stage.reason()));
-                describe(stage.plan(), inner, indent + "    ", false);
-            }
-            describe(staged.rest(), inner, indent, last);
-        } else if (plan instanceof Plan.LockFirst lock) {
-            lines.add(indent + "Find the next rows without a lock:");
-            describe(lock.candidates(), inner, indent + "    ", false);
-            lines.add(indent + "Lock them, and repeat until there are enough:");
-            describe(lock.lock(), inner, indent + "    ", false);
-            describe(lock.rest(), inner, indent, last);
-        } else if (plan instanceof Plan.Delegated delegated) {
-            lines.add(indent + "Run as a statement of its own: " + oneLine(delegated.sql()));
-        } else if (plan instanceof Plan.Reroute reroute) {
-            lines.add(indent + "Each new row is sent to the node of its key: " + reroute.reason());
-        } else {
-            describeStep(plan, inner, indent, last);
-        }
-    }
+    /** Writes the lines of a plan. */
+    private final class Lines implements Plan.Visitor<Boolean> {
+        private final Request inner;
+        private final String indent;
 
-    private void describeStep(Plan plan, Request inner, String indent, boolean last) throws SQLException {
-        Source sql;
-        List<Node> servers = List.of(Node.HOME);
-        if (plan instanceof Plan.Routed routed) {
-            sql = routed.sql();
-            servers = nodes(routed.route(), sql, inner);
-            if (servers.size() > 1) {
-                Optional<Plan> ran = trace.replacement(plan);
-                describe(
-                        ran.isPresent() ? ran.get() : queries.cache().generalStep(session, withBlanks(inner.with(sql))),
-                        inner,
-                        indent,
-                        last);
-                return;
+        /** Whether the plan gives the statement's result, and not that of a stage. */
+        private final boolean last;
+
+        Lines(Request inner, String indent, boolean last) {
+            this.inner = inner;
+            this.indent = indent;
+            this.last = last;
+        }
+
+        private boolean add(String line) {
+            return lines.add(indent + line);
+        }
+
+        private void addPart(String heading, Plan part) throws SQLException {
+            add(heading);
+            part.accept(new Lines(inner, indent + "    ", false));
+        }
+
+        @Override
+        public Boolean noted(Plan.Noted plan) throws SQLException {
+            plan.notes().forEach(note -> add("Constraint: " + note));
+            return plan.plan().accept(this);
+        }
+
+        @Override
+        public Boolean clocked(Plan.Clocked plan) throws SQLException {
+            add("$%d is the transaction's time, the same for every server".formatted(plan.parameter()));
+            return plan.rest().accept(this);
+        }
+
+        @Override
+        public Boolean staged(Plan.Staged plan) throws SQLException {
+            for (Plan.Stage stage : plan.stages()) {
+                String end = stage.columns() > 1 ? "..$" + (stage.firstParameter() + stage.columns() - 1) : "";
+                addPart("Stage $%d%s: %s".formatted(stage.firstParameter(), end, stage.reason()), stage.plan());
             }
-            String claim = routed.route().keys().stream()
+            return plan.rest().accept(this);
+        }
+
+        @Override
+        public Boolean lockFirst(Plan.LockFirst plan) throws SQLException {
+            addPart("Find the next rows without a lock:", plan.candidates());
+            addPart("Lock them, and repeat until there are enough:", plan.lock());
+            return plan.rest().accept(this);
+        }
+
+        @Override
+        public Boolean delegated(Plan.Delegated plan) {
+            return add("Run as a statement of its own: " + oneLine(plan.sql()));
+        }
+
+        @Override
+        public Boolean reroute(Plan.Reroute plan) {
+            return add("Each new row is sent to the node of its key: " + plan.reason());
+        }
+
+        @Override
+        public Boolean home(Plan.Home plan) throws SQLException {
+            return addStep("On home", plan, plan.sql(), Node.HOME);
+        }
+
+        @Override
+        public Boolean routed(Plan.Routed plan) throws SQLException {
+            List<Node> nodes = nodes(plan.route(), plan.sql(), inner);
+            if (nodes.size() > 1) {
+                Optional<Plan> ran = trace.replacement(plan);
+                return (ran.isPresent() ? ran.get() : queries.plans.generalStep(withBlanks(inner.with(plan.sql()))))
+                        .accept(this);
+            }
+            String claim = plan.route().keys().stream()
                     .filter(Route.UniqueRow.class::isInstance)
                     .map(key ->
                             ", found through " + ((Route.UniqueRow) key).key().name())
                     .distinct()
                     .collect(Collectors.joining());
-            lines.add(indent + "Routed to " + servers.get(0) + claim);
-        } else if (plan instanceof Plan.Fanout fanout) {
-            sql = fanout.sql();
-            servers = nodes(fanout.route(), sql, inner);
-            lines.add(indent
-                    + "Pushed down to %s %s%s"
-                            .formatted(
-                                    servers.size() == 1 ? "node" : "nodes",
-                                    servers.stream()
-                                            .map(node -> String.valueOf(node.id()))
-                                            .collect(Collectors.joining(", ")),
-                                    howDivided(fanout) + howMerged(fanout.merge())));
-        } else {
-            sql = ((Plan.Home) plan).sql();
-            lines.add(indent + "On home");
+            return addStep("Routed to " + nodes.get(0) + claim, plan, plan.sql(), nodes.get(0));
         }
-        lines.add(indent + "  SQL: " + oneLine(sql));
-        for (Trace.Visit visit : trace.visits(plan)) {
-            lines.add(String.format(
-                    Locale.ROOT,
-                    "%s  %s: %s%.3f ms",
-                    indent,
-                    visit.server(),
-                    visit.rows() < 0 ? "" : visit.rows() + " rows, ",
-                    visit.nanos() / 1e6));
+
+        @Override
+        public Boolean fanout(Plan.Fanout plan) throws SQLException {
+            List<Node> nodes = nodes(plan.route(), plan.sql(), inner);
+            String ids = nodes.stream().map(node -> String.valueOf(node.id())).collect(Collectors.joining(", "));
+            String where = (nodes.size() == 1 ? "node " : "nodes ") + ids + howDivided(plan) + howMerged(plan.merge());
+            return addStep("Pushed down to " + where, plan, plan.sql(), nodes.get(0));
         }
-        if (sql.parameterCount() <= inner.parameters().size() && (last || options.contains("\"verbose\" 'true'"))) {
-            addServerPlan(servers.get(0), inner.with(sql), indent);
+
+        private boolean addStep(String heading, Plan plan, Source sql, Node explainer) throws SQLException {
+            add(heading);
+            add("  SQL: " + oneLine(sql));
+            for (Trace.Visit visit : trace.visits(plan)) {
+                String rows = visit.rows() < 0 ? "" : visit.rows() + " rows, ";
+                add(String.format(Locale.ROOT, "  %s: %s%.3f ms", visit.server(), rows, visit.nanos() / 1e6));
+            }
+            if (sql.parameterCount() <= inner.parameters().size() && (last || options.contains("\"verbose\" 'true'"))) {
+                addServerPlan(explainer, inner.with(sql), indent);
+            }
+            return true;
         }
     }
 
     private List<Node> nodes(Route route, Source sql, Request inner) throws SQLException {
-        return queries.router().nodes(route, sql, withBlanks(inner.with(sql)).parameters());
+        return queries.router.nodes(route, sql, withBlanks(inner.with(sql)).parameters());
     }
 
     /** Stands in for the rows that stages would give. */
@@ -237,7 +255,7 @@ final class Explain {
         }
         String explain = options.isEmpty() ? "EXPLAIN " : "EXPLAIN (" + String.join(", ", options) + ") ";
         Request own = step.with(Source.canonical(explain + step.source().canonical()));
-        try (Result plan = queries.execute().run(server, session.use(server, Access.READ), own)) {
+        try (Result plan = queries.execute.run(server, session.use(server, Access.READ), own)) {
             Result.Order cursor = plan.cursor();
             for (ResultSet row = cursor.next(); row != null; row = cursor.next()) {
                 lines.add(indent + "  | " + row.getString(1));

@@ -3,10 +3,7 @@ package io.shardfold.internal.exec;
 import io.shardfold.internal.core.Errors;
 import io.shardfold.internal.core.Parameter;
 import io.shardfold.internal.core.Result;
-import io.shardfold.internal.core.SqlWork;
-import io.shardfold.internal.metadata.NameScope;
 import io.shardfold.internal.metadata.Node;
-import io.shardfold.internal.metadata.ShardMap;
 import io.shardfold.internal.plan.ColumnType;
 import io.shardfold.internal.plan.Plan;
 import io.shardfold.internal.plan.StagedTable;
@@ -18,56 +15,77 @@ import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** Plans and runs the statements of one connection. */
+/**
+ * Plans and runs the queries that one statement of the application is made of. It lives as long as that statement, and
+ * its methods for single servers may be called on several threads at once.
+ */
 public final class Queries {
-    /** Runs a write that a plan hands back. */
-    public interface Writer {
-        Result run(Request request) throws SQLException;
-
-        /** Where a write would go, if the writer decides that itself. */
-        default Optional<Plan> explain(Request request) throws SQLException {
-            return Optional.empty();
-        }
+    /** Runs the parts of a statement that are statements of any kind themselves, such as a WITH entry that writes. */
+    public interface Dispatch {
+        Result run(Queries queries, Request request) throws SQLException;
 
         /** Runs an INSERT or MERGE by routing each of its new rows. */
-        default Result reroute(Request request) throws SQLException {
-            throw new IllegalStateException("this writer cannot route rows");
-        }
+        Result reroute(Queries queries, Request write) throws SQLException;
+
+        /** Where a write would go; empty if that is the query planner's plan for it. */
+        Optional<Plan> explain(Queries queries, Request write) throws SQLException;
     }
+
+    final Plans plans;
+    final Router router;
+    final Dispatch dispatch;
+
+    /** Runs a step of a plan in the usual way. */
+    final ServerCall execute = this::execute;
 
     private final Session session;
-    private final Router router;
     private final SharedTime time;
-    private final Step execute;
-    private final RecentStatements<Plan> recent = new RecentStatements<>();
-    private final TextEditions editions = new TextEditions();
-    private long textEdition = Statements.ONCE;
-    private boolean partsStayPrepared;
-    private Writer writer = request -> run(plan(request), request);
-    private ShardMap map = ShardMap.EMPTY;
-
-    private PlanCache cache = PlanCache.of(map);
-
-    public Queries(Session session) {
-        this.session = session;
-        this.router = new Router(session);
-        this.time = new SharedTime(session);
-        this.execute = (server, connection, request) -> Statements.execute(
-                connection, asSent(time.forServer(connection, request)), textEdition, session.notices());
-    }
+    private final boolean partsStayPrepared;
+    private long schemaEdition = Statements.ONCE;
+    private @Nullable Plan answering;
 
     /**
-     * Runs a statement of the application. Only if that is prepared may the texts that are made of it stay prepared on a
-     * server, which reads constants such as {@code 'today'}, or a time in the session's zone, just once.
+     * Only if the application's statement is prepared may the texts that are made of it stay prepared on a server, which
+     * reads constants such as {@code 'today'}, or a time in the session's zone, just once.
      */
-    public <T> T onBehalfOf(Source written, SqlWork<T> work) throws SQLException {
-        partsStayPrepared = written.prepared()
+    public Queries(Session session, Source written, Dispatch dispatch) {
+        this.session = session;
+        this.dispatch = dispatch;
+        this.plans = new Plans(session);
+        this.router = new Router(session);
+        this.time = new SharedTime(session);
+        this.partsStayPrepared = written.prepared()
                 && (written.kind() == Source.Kind.QUERY || written.kind().isWrite());
-        try {
-            return work.run();
-        } finally {
-            partsStayPrepared = false;
+    }
+
+    public Session session() {
+        return session;
+    }
+
+    /** Runs a part of the statement as if the application had sent it. */
+    public Result dispatch(Request part) throws SQLException {
+        return dispatch.run(this, part);
+    }
+
+    /** Notes the plan whose rows the application gets. */
+    public void answersWith(Plan plan) {
+        answering = plan instanceof Plan.Noted noted ? noted.plan() : plan;
+    }
+
+    /** Whether those rows may have come from another select list than the user's. */
+    public boolean rewrote() {
+        if (answering instanceof Plan.Routed) {
+            // If its keys were on several nodes, it was planned anew.
+            return session.nodesReached() > 1;
         }
+        boolean concatenated = answering instanceof Plan.Fanout fanout && fanout.merge() == null;
+        return answering != null && !(answering instanceof Plan.Home || concatenated);
+    }
+
+    /** Whether rows passed between steps on their way, other than to be merged on home. */
+    public boolean staged() {
+        return answering instanceof Plan.Staged staged
+                && !(staged.stages().size() == 1 && staged.rest() instanceof Plan.Home);
     }
 
     public SharedTime time() {
@@ -78,9 +96,13 @@ public final class Queries {
         return partsStayPrepared;
     }
 
-    /** Runs a part of the application's statement on one server, without a plan. Threads may call this at once. */
+    /** Runs a part of the application's statement on one server, without a plan. */
     public Result send(Connection server, Request part) throws SQLException {
         return Statements.execute(server, asSent(time.forServer(server, part)), session.notices());
+    }
+
+    private Result execute(Node unused, Connection server, Request step) throws SQLException {
+        return Statements.execute(server, asSent(time.forServer(server, step)), schemaEdition, session.notices());
     }
 
     /** A part of a plain statement runs as that would: analysed each time, and with its rows as text. */
@@ -90,43 +112,14 @@ public final class Queries {
                 : part.with(part.options().withText());
     }
 
-    /** Says who runs the WITH entries that write, and the write under EXPLAIN ANALYZE. */
-    public void delegateWritesTo(Writer newWriter) {
-        writer = newWriter;
-    }
-
     /** The plan for a query or a CALL, or for a write: where it runs, and what must be staged for it. */
     public Plan plan(Request request) throws SQLException {
-        Plan plan = recent.get(request.source(), session.map(), session.scope());
-        if (plan != null) {
-            return plan;
-        }
-        Optional<Plan> verbatim = cache().verbatim(session, request);
-        if (verbatim.isEmpty()) {
-            return cache().general(session, request);
-        }
-        recent.put(request.source(), verbatim.get());
-        return verbatim.get();
-    }
-
-    /** The shortcut for a statement that needs nothing beside its plan. */
-    public Optional<Shortcut> shortcut(Request request) throws SQLException {
-        return cache().verbatim(session, request).flatMap(plan -> Shortcut.of(plan, request.source()));
+        return plans.of(request);
     }
 
     /** The plan for an INSERT whose rows are known to belong on this node. */
     public Plan planOn(Node node, Request request) throws SQLException {
-        return cache().insertAt(session, request, node);
-    }
-
-    @SuppressWarnings("ReferenceEquality")
-    PlanCache cache() throws SQLException {
-        ShardMap current = session.map();
-        if (current != map) {
-            map = current;
-            cache = PlanCache.of(map);
-        }
-        return cache;
+        return plans.insertAt(node, request);
     }
 
     public Result run(Plan plan, Request request) throws SQLException {
@@ -134,7 +127,7 @@ public final class Queries {
     }
 
     /** Runs a plan with another way to run its last step. Stages run as always. */
-    public Result run(Plan plan, Request request, Step last) throws SQLException {
+    public Result run(Plan plan, Request request, ServerCall last) throws SQLException {
         return execution(request.source(), null).start(plan, request, last);
     }
 
@@ -151,9 +144,9 @@ public final class Queries {
 
     /** A temporary table can change its columns without changing the map or the scope. */
     private void followEdition() throws SQLException {
-        NameScope scope = session.scope();
-        long number = editions.numberFor(session.map(), scope);
-        textEdition = partsStayPrepared && scope.temporary().isEmpty() ? number : Statements.ONCE;
+        if (partsStayPrepared && session.scope().temporary().isEmpty()) {
+            schemaEdition = StatementCache.schemaEdition(session);
+        }
     }
 
     /** The servers whose rows, one after another, answer the request's own text; empty if it needs more than that. */
@@ -167,7 +160,7 @@ public final class Queries {
         }
         if (plan instanceof Plan.Routed routed && routed.sql().canonical().equals(text)) {
             Node node = router.one(routed.route(), routed.sql(), request.parameters());
-            return node != null ? Optional.of(List.of(node)) : verbatimOn(cache().general(session, request), request);
+            return node != null ? Optional.of(List.of(node)) : verbatimOn(plans.general(request), request);
         }
         if (plan instanceof Plan.Fanout fanout
                 && fanout.merge() == null
@@ -179,13 +172,12 @@ public final class Queries {
 
     /** Has home check a statement without running it. Its errors are PostgreSQL's own, about the request's text. */
     public void validate(Request request) throws SQLException {
-        new Describer(session, request.parameters(), new TableSizes()).validate(request.source());
+        new Describer(session, request.parameters()).validate(request.source());
     }
 
     /** Runs a query, and gives one for home that yields the same rows in the same order, for a cursor to hold. */
     public Request hold(Request query) throws SQLException {
-        List<ColumnType> columns =
-                new Describer(session, query.parameters(), new TableSizes()).describe(query.source());
+        List<ColumnType> columns = new Describer(session, query.parameters()).describe(query.source());
         if (!columns.stream().allMatch(ColumnType::canTravel)) {
             throw Errors.refusal(
                     "a cursor over sharded tables cannot hold an anonymous record", "Select its fields as columns.");
@@ -199,21 +191,5 @@ public final class Queries {
     /** Runs an EXPLAIN. */
     public Result explain(Request request) throws SQLException {
         return new Explain(this, request).run();
-    }
-
-    Session session() {
-        return session;
-    }
-
-    Router router() {
-        return router;
-    }
-
-    Step execute() {
-        return execute;
-    }
-
-    Writer writer() {
-        return writer;
     }
 }

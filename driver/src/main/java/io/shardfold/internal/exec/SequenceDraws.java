@@ -10,6 +10,7 @@ import io.shardfold.internal.metadata.Routine;
 import io.shardfold.internal.metadata.Rows;
 import io.shardfold.internal.metadata.ShardMap;
 import io.shardfold.internal.metadata.Uses;
+import io.shardfold.internal.pg.Wire;
 import io.shardfold.internal.sql.Source;
 import io.shardfold.internal.tx.Session;
 import java.sql.Connection;
@@ -20,8 +21,6 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.stream.Collectors;
-import org.postgresql.core.BaseConnection;
-import org.postgresql.core.TransactionState;
 
 /**
  * The sequences that a statement on home may draw from, judged from its words. What it draws may end up on a node, by
@@ -115,7 +114,7 @@ public final class SequenceDraws {
         Result result = work.run();
         try {
             if (any() && drawsAsItIsFetched && session.inTransaction()) {
-                session.whenConstraintsFallDue(reportSql(true), this::makeDurable);
+                session.whenConstraintsFallDue(reportSql(true), later -> makeDurable());
             }
             makeDurable();
             return result;
@@ -132,7 +131,7 @@ public final class SequenceDraws {
         }
         if (any()) {
             Connection home = session.describer();
-            boolean locksHeld = home.unwrap(BaseConnection.class).getTransactionState() != TransactionState.IDLE;
+            boolean locksHeld = !Wire.isIdle(home);
             makeDurable(Rows.one(home, "SELECT " + reportSql(locksHeld), row -> row.getString(1)));
         }
         return any();

@@ -25,17 +25,11 @@ public final class SharedTime {
      *
      * @param source the statement, with a call in place of each literal such as {@code 'now'}
      */
-    public record Reading(Source source, boolean inText, boolean inStoredCode) {
-        /** Whether every server can run the statement as it was written. */
-        public boolean isPlain(Source written) {
-            return !inText && source.equals(written);
-        }
-    }
+    public record Reading(Source source, boolean inText, boolean inStoredCode) {}
 
     private final Session session;
-    private final RecentStatements<Reading> recent = new RecentStatements<>();
 
-    /** Those of the running statement, since its threads cannot ask the session. */
+    /** Kept for the threads that work for single servers, which must not ask the context. */
     private ShardMap map = ShardMap.EMPTY;
 
     private NameScope scope = NameScope.QUALIFIED;
@@ -48,11 +42,7 @@ public final class SharedTime {
     public Reading announce(Source written) throws SQLException {
         map = session.map();
         scope = session.scope();
-        Reading reading = recent.get(written, map, scope);
-        if (reading == null) {
-            reading = examine(written);
-            recent.put(written, reading);
-        }
+        Reading reading = StatementCache.ofPrepared(session, Reading.class, written, () -> examine(written));
         // The map does not know what checks, rules and the conditions of triggers read.
         if (reading.inStoredCode() || (reading.inText() && written.kind().isWrite())) {
             session.clock().isRead(Clock.Use.IN_STORED_CODE);
@@ -103,7 +93,7 @@ public final class SharedTime {
                     Math.max(request.parameters().size(), request.source().parameterCount()) + 1;
             if (sent == null || request.source() != written) {
                 written = request.source();
-                sent = pinned(server.equals(session.home()), written, parameter, time);
+                sent = pinned(session.isHome(server), written, parameter, time);
             }
             result.add(
                     sent.parameterCount() < parameter

@@ -5,6 +5,7 @@ import io.shardfold.internal.core.Parameter;
 import io.shardfold.internal.core.Result;
 import io.shardfold.internal.core.ResultOptions;
 import io.shardfold.internal.metadata.Quote;
+import io.shardfold.internal.pg.Sending;
 import io.shardfold.internal.sql.NodeSql;
 import io.shardfold.internal.sql.Source;
 import io.shardfold.internal.sql.Splice;
@@ -19,10 +20,6 @@ import java.util.Set;
 import java.util.stream.Collectors;
 import org.postgresql.PGConnection;
 import org.postgresql.PGStatement;
-import org.postgresql.core.BaseConnection;
-import org.postgresql.core.BaseStatement;
-import org.postgresql.core.CachedQuery;
-import org.postgresql.core.QueryExecutor;
 import org.postgresql.jdbc.PreferQueryMode;
 
 /** Binds and runs one statement on one server. */
@@ -70,10 +67,9 @@ public final class Statements {
             if (once) {
                 ((PGStatement) statement).setPrepareThreshold(0);
             }
-            int flags = options.text() ? QueryExecutor.QUERY_NO_BINARY_TRANSFER : 0;
             keep = source.prepared()
-                    ? ((BaseStatement) statement).executeWithFlags(flags)
-                    : run((BaseStatement) statement, source.text() + comment, flags);
+                    ? Sending.execute((PreparedStatement) statement, options.text())
+                    : Sending.execute(statement, source.text() + comment, options.text());
             return keep ? Result.ofRows(statement.getResultSet()) : Result.ofCount(statement.getLargeUpdateCount());
         } finally {
             notices.finished(statement);
@@ -89,11 +85,6 @@ public final class Statements {
                 && text.length() > LONGEST_FOR_ANY_PLAN;
     }
 
-    private static boolean run(BaseStatement statement, String sql, int flags) throws SQLException {
-        statement.setEscapeProcessing(false);
-        return statement.executeWithFlags(sql, flags);
-    }
-
     /** A statement with the request's parameters bound. The caller closes it. */
     public static PreparedStatement prepare(Connection connection, Request request) throws SQLException {
         return prepare(connection, request, text -> text);
@@ -101,19 +92,7 @@ public final class Statements {
 
     /** The same, for {@code getMetaData}. */
     public static PreparedStatement toDescribe(Connection connection, Request request) throws SQLException {
-        return prepare(connection, request, text -> unprepared(connection, text));
-    }
-
-    /**
-     * Gives back a text that the server will analyse anew. pgjdbc leaves whatever it has described prepared, and the next
-     * description would fail if another connection had changed the columns.
-     */
-    public static String unprepared(Connection connection, String text) throws SQLException {
-        QueryExecutor executor = connection.unwrap(BaseConnection.class).getQueryExecutor();
-        CachedQuery cached = executor.borrowQuery(text);
-        cached.query.close();
-        executor.releaseQuery(cached);
-        return text;
+        return prepare(connection, request, text -> Sending.unprepared(connection, text));
     }
 
     private interface Spelling {

@@ -41,9 +41,6 @@ final class TableSizes {
     private static long onNodes(Session session, Relation table) throws SQLException {
         long bytes = 0;
         for (Node node : session.map().nodesWithRows()) {
-            if (session.isSilent(node)) {
-                continue;
-            }
             try (Connection connection = session.connectUnlessSilent(node)) {
                 Rows.run(connection, "SET lock_timeout = 20");
                 bytes += size(connection, table);

@@ -19,7 +19,7 @@ final class Trace {
     private final IdentityHashMap<Plan, Plan> replacements = new IdentityHashMap<>();
 
     /** Runs a step. One that reads its own rows reports them as its count. */
-    Result time(Plan plan, Node server, Connection connection, Request request, Step step) throws SQLException {
+    Result time(Plan plan, Node server, Connection connection, Request request, ServerCall step) throws SQLException {
         long start = System.nanoTime();
         Result result = step.run(server, connection, request);
         Visit visit = new Visit(server, result.count(), System.nanoTime() - start);

@@ -4,6 +4,7 @@ import io.shardfold.internal.core.Proxies;
 import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.pg.EditableRows;
 import io.shardfold.internal.tx.Access;
+import io.shardfold.internal.tx.Session;
 import java.lang.reflect.Method;
 import java.sql.Connection;
 import java.sql.DatabaseMetaData;
@@ -42,13 +43,20 @@ final class ClusterMetaData {
             case "isWrapperFor" -> ((Class<?>) arguments[0]).isAssignableFrom(DatabaseMetaData.class);
             default ->
                 method.getReturnType() == ResultSet.class
-                        ? connection.session.statement(() -> rows(method, arguments))
-                        : Proxies.call(connection.session.describer().getMetaData(), method, arguments);
+                        ? connection.session.statement(0, true, context -> rows(context, method, arguments))
+                        : Proxies.call(
+                                connection
+                                        .session
+                                        .betweenStatements()
+                                        .describer()
+                                        .getMetaData(),
+                                method,
+                                arguments);
         };
     }
 
-    private ResultSet rows(Method method, Object[] arguments) throws SQLException {
-        Connection home = connection.session.use(Node.HOME, Access.READ);
+    private ResultSet rows(Session context, Method method, Object[] arguments) throws SQLException {
+        Connection home = context.use(Node.HOME, Access.READ);
         ResultSet rows = (ResultSet) Objects.requireNonNull(Proxies.call(home.getMetaData(), method, arguments));
         if (!connection.engine.hasNodes()) {
             return ShardfoldResultSet.ofDriver(connection, rows);

@@ -5,7 +5,7 @@ import io.shardfold.internal.jdbc.Forwarding.Receives;
 import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.pg.DetachedArray;
 import io.shardfold.internal.tx.Access;
-import io.shardfold.internal.tx.Session;
+import io.shardfold.internal.tx.ClientSession;
 import java.sql.Array;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -24,7 +24,7 @@ import org.postgresql.util.PSQLState;
 /** pgjdbc's additions to a connection. Notifications and large objects are home's; settings reach every server. */
 abstract class PgExtensions implements Connection, PGConnection {
     final Engine engine;
-    final Session session;
+    final ClientSession session;
 
     private int timeoutSeconds;
 
@@ -54,7 +54,7 @@ abstract class PgExtensions implements Connection, PGConnection {
 
     /** Home as a writer in the current transaction, since whoever holds a large object can change it. */
     final Connection largeObjectHost() throws SQLException {
-        return session.use(Node.HOME, Access.WRITE);
+        return session.betweenStatements().use(Node.HOME, Access.WRITE);
     }
 
     final void checkOpen() throws SQLException {

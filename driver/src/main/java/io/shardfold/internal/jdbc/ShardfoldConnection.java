@@ -6,7 +6,7 @@ import io.shardfold.internal.engine.Engine;
 import io.shardfold.internal.engine.GeneratedKeys;
 import io.shardfold.internal.metadata.Quote;
 import io.shardfold.internal.pg.BaseConnectionView;
-import io.shardfold.internal.tx.Session;
+import io.shardfold.internal.tx.TransactionControl;
 import java.sql.Array;
 import java.sql.CallableStatement;
 import java.sql.Connection;
@@ -81,9 +81,9 @@ public abstract class ShardfoldConnection extends PgExtensions implements BaseCo
         return own;
     }
 
-    private Session openSession() throws SQLException {
+    private TransactionControl transactions() throws SQLException {
         checkOpen();
-        return session;
+        return session.transactions();
     }
 
     private ResultOptions options() throws SQLException {
@@ -170,12 +170,12 @@ public abstract class ShardfoldConnection extends PgExtensions implements BaseCo
 
     @Override
     public boolean isInTransaction() {
-        return session.isUnderWay();
+        return session.transactions().isUnderWay();
     }
 
     @Override
     public boolean isInFailedTransaction() {
-        return session.failed();
+        return session.transactions().failed();
     }
 
     @Override
@@ -257,62 +257,62 @@ public abstract class ShardfoldConnection extends PgExtensions implements BaseCo
 
     @Override
     public void setAutoCommit(boolean autoCommit) throws SQLException {
-        openSession().setAutoCommit(autoCommit);
+        transactions().setAutoCommit(autoCommit);
     }
 
     @Override
     public boolean getAutoCommit() throws SQLException {
-        return openSession().getAutoCommit();
+        return transactions().getAutoCommit();
     }
 
     @Override
     public void commit() throws SQLException {
-        openSession().commit();
+        transactions().commit();
     }
 
     @Override
     public void rollback() throws SQLException {
-        openSession().rollback();
+        transactions().rollback();
     }
 
     @Override
     public void rollback(Savepoint savepoint) throws SQLException {
-        openSession().rollback(savepoint);
+        transactions().rollback(savepoint);
     }
 
     @Override
     public Savepoint setSavepoint() throws SQLException {
-        return openSession().setSavepoint();
+        return transactions().setSavepoint();
     }
 
     @Override
     public Savepoint setSavepoint(String name) throws SQLException {
-        return openSession().setSavepoint(name);
+        return transactions().setSavepoint(name);
     }
 
     @Override
     public void releaseSavepoint(Savepoint savepoint) throws SQLException {
-        openSession().releaseSavepoint(savepoint);
+        transactions().releaseSavepoint(savepoint);
     }
 
     @Override
     public void setTransactionIsolation(int level) throws SQLException {
-        openSession().setTransactionIsolation(level);
+        transactions().setTransactionIsolation(level);
     }
 
     @Override
     public int getTransactionIsolation() throws SQLException {
-        return openSession().getTransactionIsolation();
+        return transactions().getTransactionIsolation();
     }
 
     @Override
     public void setReadOnly(boolean readOnly) throws SQLException {
-        openSession().setReadOnly(readOnly);
+        transactions().setReadOnly(readOnly);
     }
 
     @Override
     public boolean isReadOnly() throws SQLException {
-        return openSession().isReadOnly();
+        return transactions().isReadOnly();
     }
 
     @Override

@@ -1,6 +1,7 @@
 package io.shardfold.internal.tx;
 
 import io.shardfold.internal.core.Errors;
+import io.shardfold.internal.pg.Wire;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.Map;

@@ -44,7 +44,7 @@ public final class Aside {
             throws SQLException {
         return callAsLoggedIn(session, node, server -> {
             try {
-                session.latestSettings().forSideWork().applyTo(server, false, null);
+                session.client.state.latestValues().forSideWork().applyTo(server, false, null);
             } catch (SQLException e) {
                 throw SettingValues.explain(node, e);
             }

@@ -3,24 +3,19 @@ package io.shardfold.internal.tx;
 import io.shardfold.internal.core.SqlWork;
 import java.sql.SQLException;
 import org.jspecify.annotations.Nullable;
-import org.postgresql.PGProperty;
 
 /** Makes work of several steps, or on several servers, take effect wholly or not at all. */
 final class AtomicWork {
     private static final String AUTOSAVE = "shardfold_autosave";
 
-    private final Links links;
+    private final Session context;
+    private final ClientSession session;
     private final Transactions transactions;
-    private final Steps steps;
-    private final MapCheck check;
-    private final boolean autosave;
 
-    AtomicWork(Endpoint endpoint, Links links, Transactions transactions, Steps steps, MapCheck check) {
-        this.links = links;
-        this.transactions = transactions;
-        this.steps = steps;
-        this.check = check;
-        this.autosave = endpoint.has(PGProperty.AUTOSAVE, "always");
+    AtomicWork(Session context) {
+        this.context = context;
+        this.session = context.client;
+        this.transactions = session.transactions;
     }
 
     /** The isolation level, if one is given, applies only if the work gets a transaction of its own. */
@@ -29,12 +24,9 @@ final class AtomicWork {
         if (open == null) {
             return inOwnTransaction(isolation, true, work);
         }
-        return autosave && !open.implicit ? inSavepoint(work) : inOpenTransaction(open, work);
-    }
-
-    /** Comes before each statement of an open transaction. */
-    void sweepAutosaves(Transaction transaction) throws SQLException {
-        steps.sweepAutosaves(transaction);
+        return !open.implicit && session.endpoint.savesEachStatement()
+                ? inSavepoint(work)
+                : inOpenTransaction(open, work);
     }
 
     /** What only reads can be repeated, so the statement's map is still checked when all of the statement has run. */
@@ -53,22 +45,27 @@ final class AtomicWork {
         try {
             result = work.run();
             transactions.checkNotFailed();
-            if (!check.passes(transaction)) {
+            if (!context.check.passes(transaction)) {
                 throw MapCheck.outdated();
             }
             boolean mayHaveWritten = mayWrite
-                    && (links.home().access() != null || !links.written().isEmpty());
-            transactions.commit();
+                    && (session.links.home().access() != null
+                            || !session.links.written().isEmpty());
+            transactions.commit(context);
             done = true;
             if (mayHaveWritten) {
-                check.waive();
+                context.check.waive();
             }
             return result;
+        } catch (SQLException e) {
+            throw session.activity.explain(e);
         } finally {
             if (!done) {
                 Failures.discard(result);
                 transactions.rollback();
             }
+            // Its locks are gone, and the statement may try it again.
+            session.activity.deadlockEnded();
         }
     }
 
@@ -79,7 +76,7 @@ final class AtomicWork {
             return work.run();
         } catch (SQLException e) {
             transaction.halfDone = true;
-            throw e;
+            throw session.activity.explain(e);
         } catch (RuntimeException | Error e) {
             transactions.fail(new SQLException(e));
             throw e;
@@ -88,7 +85,7 @@ final class AtomicWork {
 
     /** pgjdbc's autosave undoes a failed statement on one server, and the others need the same. */
     private <T extends @Nullable Object> T inSavepoint(SqlWork<T> work) throws SQLException {
-        steps.savepoint(AUTOSAVE);
+        session.steps.savepoint(AUTOSAVE);
         boolean done = false;
         try {
             T result = work.run();
@@ -96,9 +93,9 @@ final class AtomicWork {
             return result;
         } finally {
             if (!done) {
-                steps.rollbackTo(AUTOSAVE);
+                session.steps.rollbackTo(AUTOSAVE);
             }
-            steps.release(AUTOSAVE);
+            session.steps.release(AUTOSAVE);
         }
     }
 }

@@ -60,11 +60,6 @@ public final class Clock {
         this.transactions = transactions;
     }
 
-    void nextStatement() {
-        use = Use.NONE;
-        ofStatement = null;
-    }
-
     /** Says how the running statement, or a part of it, reads the clock. */
     public void isRead(Use how) {
         use = how.compareTo(use) > 0 ? how : use;

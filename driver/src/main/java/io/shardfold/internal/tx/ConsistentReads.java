@@ -1,6 +1,5 @@
 package io.shardfold.internal.tx;
 
-import io.shardfold.internal.core.Settings;
 import io.shardfold.internal.core.SqlWork;
 import java.sql.SQLException;
 import org.jspecify.annotations.Nullable;
@@ -15,18 +14,12 @@ final class ConsistentReads {
     private final AtomicWork atomic;
     private boolean behindBarrier;
 
-    ConsistentReads(
-            Settings settings,
-            Cluster cluster,
-            Links links,
-            Activity activity,
-            Transactions transactions,
-            AtomicWork atomic) {
-        this.underReadCommitted = settings.consistentReads();
-        this.cluster = cluster;
-        this.links = links;
-        this.activity = activity;
-        this.transactions = transactions;
+    ConsistentReads(ClientSession session, AtomicWork atomic) {
+        this.underReadCommitted = session.settings.consistentReads();
+        this.cluster = session.cluster;
+        this.links = session.links;
+        this.activity = session.activity;
+        this.transactions = session.transactions;
         this.atomic = atomic;
     }
 

@@ -2,13 +2,12 @@ package io.shardfold.internal.tx;
 
 import io.shardfold.internal.core.Errors;
 import io.shardfold.internal.metadata.Node;
+import io.shardfold.internal.pg.Wire;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.sql.SQLWarning;
 import java.sql.Statement;
 import org.jspecify.annotations.Nullable;
-import org.postgresql.core.BaseConnection;
-import org.postgresql.core.TransactionState;
 import org.postgresql.util.PSQLWarning;
 
 /**
@@ -55,7 +54,7 @@ final class Durability {
                 statement.execute(FLUSH);
             } finally {
                 // A failure leaves the transaction open, which the pool would not notice.
-                if (service.unwrap(BaseConnection.class).getTransactionState() != TransactionState.IDLE) {
+                if (!Wire.isIdle(service)) {
                     statement.execute("ROLLBACK");
                 }
             }

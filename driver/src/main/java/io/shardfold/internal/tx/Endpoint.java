@@ -11,7 +11,6 @@ import java.util.Objects;
 import java.util.Properties;
 import org.postgresql.Driver;
 import org.postgresql.PGProperty;
-import org.postgresql.core.BaseConnection;
 import org.postgresql.util.PSQLException;
 import org.postgresql.util.PSQLState;
 
@@ -59,6 +58,11 @@ final class Endpoint {
         return value.equalsIgnoreCase(properties.getOrDefault(property.getName(), property.getDefaultValue()));
     }
 
+    /** Whether pgjdbc's {@code autosave} undoes each failed statement, so that its transaction goes on. */
+    boolean savesEachStatement() {
+        return has(PGProperty.AUTOSAVE, "always");
+    }
+
     /** pgjdbc has checked it when it connected to home. */
     int connectTimeoutSeconds() {
         PGProperty timeout = PGProperty.CONNECT_TIMEOUT;
@@ -74,7 +78,7 @@ final class Endpoint {
     }
 
     /** A connection for a session's statements, on which {@code setUp} has run. */
-    BaseConnection connect(Node node, String setUp) throws SQLException {
+    Connection connect(Node node, String setUp) throws SQLException {
         Properties own = propertiesFor(node);
         if (polls && !node.isHome()) {
             own.putIfAbsent(PGProperty.SOCKET_FACTORY.getName(), PollingSockets.class.getName());
@@ -83,7 +87,7 @@ final class Endpoint {
     }
 
     /** A connection for the driver's own work, which waits neither long for a lock nor for ever for an answer. */
-    BaseConnection connectForService(Node node) throws SQLException {
+    Connection connectForService(Node node) throws SQLException {
         Properties service = propertiesFor(node);
         PGProperty.APPLICATION_NAME.set(service, "Shardfold");
         PGProperty.ASSUME_MIN_SERVER_VERSION.set(service, "14");
@@ -111,12 +115,12 @@ final class Endpoint {
         return result;
     }
 
-    private static BaseConnection connect(Node node, Properties properties, String setUp) throws SQLException {
+    private static Connection connect(Node node, Properties properties, String setUp) throws SQLException {
         Connection connection = null;
         try {
             connection = Objects.requireNonNull(new Driver().connect(EMPTY_URL, properties));
             NodeCheck.setUp(connection, node, setUp);
-            return (BaseConnection) connection;
+            return connection;
         } catch (SQLException e) {
             Failures.discard(connection);
             throw Failures.naming(node, e);

@@ -5,7 +5,6 @@ import io.shardfold.internal.core.Settings;
 import io.shardfold.internal.core.SqlWork;
 import io.shardfold.internal.metadata.NameScope;
 import io.shardfold.internal.metadata.Node;
-import io.shardfold.internal.metadata.Rows;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.HashMap;
@@ -16,32 +15,14 @@ import org.jspecify.annotations.Nullable;
 
 /** Makes servers ready for a statement: connected, with the session's settings, and inside its transaction. */
 final class Enlister {
-    private static final String TOUCHED_A_TABLE = """
-            SELECT EXISTS (
-                SELECT FROM pg_catalog.pg_locks held JOIN pg_catalog.pg_class ON pg_class.oid = held.relation
-                WHERE held.pid = pg_catalog.pg_backend_pid() AND held.mode IN ('SIReadLock', 'RowExclusiveLock')
-                    AND relkind IN ('r', 'i') AND relpersistence <> 't'
-                    AND relnamespace::regnamespace::text NOT IN ('pg_catalog', 'shardfold'))""";
-
     private final Cluster cluster;
     private final Links links;
     private final Activity activity;
     private final SessionState state;
     private final MapView maps;
     private final Transactions transactions;
-    private final IdleWatch idle;
-    private final Clock clock;
     private final boolean usesBarrier;
     private final SqlWork<Connection> homeForSettings = this::homeForSettings;
-
-    /** How many writes of the running statement have committed by themselves, or may have. */
-    private int looseWrites;
-
-    private boolean oneBucket;
-    private boolean turnedBack;
-
-    /** The lease under which the running statement was planned. If null, it is neither checked nor repeated. */
-    private @Nullable Lease planned;
 
     Enlister(
             Cluster cluster,
@@ -57,82 +38,7 @@ final class Enlister {
         this.state = state;
         this.maps = maps;
         this.transactions = transactions;
-        this.idle = new IdleWatch(cluster, links, activity, state, transactions);
-        state.limit(idle);
-        this.clock = new Clock(links, maps, transactions);
         this.usesBarrier = settings.snapshotBarrier() || settings.consistentReads();
-    }
-
-    void nextStatement() throws SQLException {
-        looseWrites = 0;
-        oneBucket = false;
-        turnedBack = false;
-        if (activity.mayCommitUnchecked()) {
-            activity.setMayCommitUnchecked(false);
-        }
-        clock.nextStatement();
-        links.nextStatement();
-        state.nextStatement(transactions.inTransaction());
-        idle.beforeStatement();
-    }
-
-    IdleWatch idle() {
-        return idle;
-    }
-
-    Clock clock() {
-        return clock;
-    }
-
-    void plannedUnder(@Nullable Lease lease) {
-        planned = lease;
-    }
-
-    @Nullable
-    Lease planned() {
-        return planned;
-    }
-
-    /** Whether the running statement has failed because rows were about to move, and before it wrote anything. */
-    boolean wasTurnedBack() {
-        return turnedBack;
-    }
-
-    void writesOneBucket() {
-        oneBucket = true;
-    }
-
-    /** Whether the running statement is one write, to rows that share a bucket. */
-    boolean wroteOneBucket() {
-        return oneBucket && looseWrites == 1 && links.nodesUsed() == 1;
-    }
-
-    int looseWrites() {
-        return looseWrites;
-    }
-
-    Link use(Node node, Access access) throws SQLException {
-        Transaction transaction = prepare();
-        if (transaction == null && access == Access.WRITE) {
-            beforeLooseWrites(1, !node.isHome());
-        }
-        clock.prepare(transaction, List.of(node));
-        return ready(node, access, transaction, node.isHome() ? null : settings());
-    }
-
-    <T extends @Nullable Object> List<T> onEach(List<Node> nodes, Access access, NodeWork<T> work) throws SQLException {
-        Transaction transaction = prepare();
-        if (transaction == null && access == Access.WRITE) {
-            beforeLooseWrites(nodes.size(), !nodes.equals(List.of(Node.HOME)));
-        }
-        clock.prepare(transaction, nodes);
-        SettingValues settings = settings();
-        return cluster.parallel()
-                .map(
-                        nodes,
-                        node -> work.run(
-                                node, ready(node, access, transaction, settings).connection()),
-                        links::cancelUsed);
     }
 
     SettingValues settings() throws SQLException {
@@ -141,10 +47,6 @@ final class Enlister {
 
     NameScope scope() throws SQLException {
         return state.scope(homeForSettings);
-    }
-
-    String now() throws SQLException {
-        return clock.now(prepare());
     }
 
     /** Reading the settings inside the transaction is a query, which would open a snapshot ahead of the nodes'. */
@@ -156,7 +58,9 @@ final class Enlister {
         return transactions.describer();
     }
 
-    private @Nullable Transaction prepare() throws SQLException {
+    /** The transaction that the next step belongs to, with its snapshots open if it keeps them. Null under autocommit. */
+    @Nullable
+    Transaction transaction() throws SQLException {
         activity.checkNotInterrupted();
         Transaction transaction = transactions.needed();
         if (transaction != null && !transaction.started) {
@@ -165,26 +69,8 @@ final class Enlister {
         return transaction;
     }
 
-    /**
-     * A write that commits by itself would miss rows that had left, and could not be taken back. So we raise a flag and
-     * then look for a hold, while {@link LeaseKeeper} publishes a hold and then looks for flags: either the mover waits
-     * for the write, or the write for the mover.
-     */
-    private void beforeLooseWrites(int servers, boolean onNodes) throws SQLException {
-        if (onNodes && planned != null && !activity.mayCommitUnchecked()) {
-            activity.setMayCommitUnchecked(true);
-            Lease now = maps.lease();
-            if (looseWrites == 0 && (now.clientsHeld() || MapCheck.rowsMoved(planned, now))) {
-                activity.setMayCommitUnchecked(false);
-                turnedBack = true;
-                throw MapCheck.outdated();
-            }
-        }
-        looseWrites += servers;
-    }
-
     /** Safe to run for different nodes at once. */
-    private Link ready(Node node, Access access, @Nullable Transaction transaction, @Nullable SettingValues settings)
+    Link ready(Node node, Access access, @Nullable Transaction transaction, @Nullable SettingValues settings)
             throws SQLException {
         SQLException outOfReach =
                 transaction == null || transaction.outOfReach.isEmpty() ? null : transaction.outOfReach.get(node);
@@ -196,12 +82,9 @@ final class Enlister {
                     "a snapshot from SET TRANSACTION SNAPSHOT covers only home, not the nodes",
                     "Read sharded tables in a REPEATABLE READ transaction of their own.");
         }
-        if (access == Access.WRITE && !node.isHome() && planned != null) {
-            state.checkNamesAreKnown();
-        }
         Link link = join(node, transaction, node.isHome() ? null : settings);
         link.recordAccess(access);
-        clock.tell(transaction, link);
+
         if (node.isHome()) {
             state.usesHome();
         }
@@ -270,27 +153,5 @@ final class Enlister {
         transaction.participants.stream().filter(Link::isClosed).forEach(Link::leaveTransaction);
         transaction.participants.removeIf(Link::isClosed);
         return outOfReach;
-    }
-
-    /**
-     * Each server finds only its own dependencies between transactions, and a cycle can span two. Home does not count
-     * if it has only served settings and sequences.
-     */
-    void checkSerializable(Transaction transaction) throws SQLException {
-        if (!transaction.modes.isSerializable() || transaction.schemaLease != null) {
-            return;
-        }
-        List<Node> nodes = transaction.participants.stream()
-                .filter(link -> !link.isHome() && link.access() != null)
-                .map(Link::node)
-                .toList();
-        Link home = links.home();
-        if (nodes.size() > 1
-                || (nodes.size() == 1 && home.access() != null && Rows.test(home.connection(), TOUCHED_A_TABLE))) {
-            throw Errors.refusal(
-                    "a SERIALIZABLE transaction cannot use both %s and %s"
-                            .formatted(nodes.get(0), nodes.size() > 1 ? nodes.get(1) : Node.HOME),
-                    "Keep the transaction to one shard key, or use REPEATABLE READ.");
-        }
     }
 }

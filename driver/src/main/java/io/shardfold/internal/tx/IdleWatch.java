@@ -1,6 +1,7 @@
 package io.shardfold.internal.tx;
 
 import io.shardfold.internal.core.Errors;
+import io.shardfold.internal.pg.Wire;
 import java.lang.ref.WeakReference;
 import java.sql.SQLException;
 import java.time.Duration;
@@ -42,7 +43,6 @@ final class IdleWatch {
     private volatile boolean timedOut;
 
     // The session's own.
-    private long checked = Activity.IDLE;
     private Deadline nextListening = Deadline.in(Duration.ZERO);
 
     IdleWatch(Cluster cluster, Links links, Activity activity, SessionState state, Transactions transactions) {
@@ -77,10 +77,6 @@ final class IdleWatch {
      * A server that ends a session says so unasked, so this needs no round trip.
      */
     void beforeStatement() throws SQLException {
-        if (checked == activity.running()) {
-            return;
-        }
-        checked = activity.running();
         noteWork();
         if (timedOut) {
             links.close();

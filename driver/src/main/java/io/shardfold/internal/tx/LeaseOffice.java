@@ -6,12 +6,13 @@ import io.shardfold.internal.metadata.MapLoader;
 import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.metadata.Rows;
 import io.shardfold.internal.metadata.ShardMap;
+import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.Optional;
 import java.util.UUID;
 import org.jspecify.annotations.Nullable;
-import org.postgresql.core.BaseConnection;
+import org.postgresql.PGConnection;
 
 /** A client's side of the lease protocol, on one connection to home. {@link MapChange} is the other side. */
 final class LeaseOffice implements AutoCloseable {
@@ -31,13 +32,13 @@ final class LeaseOffice implements AutoCloseable {
 
     record Grant(long version, boolean clientsHeld, String configuration) {}
 
-    private final BaseConnection home;
+    private final Connection home;
     private final UUID client;
     private final boolean standby;
     private boolean hasCatalog;
     private boolean passingThrough;
 
-    private LeaseOffice(BaseConnection home, UUID client) throws SQLException {
+    private LeaseOffice(Connection home, UUID client) throws SQLException {
         this.home = home;
         this.client = client;
         this.standby = Rows.test(home, "SELECT pg_is_in_recovery()");
@@ -45,7 +46,7 @@ final class LeaseOffice implements AutoCloseable {
     }
 
     static LeaseOffice open(Endpoint endpoint, UUID client) throws SQLException {
-        BaseConnection home = endpoint.connectForService(Node.HOME);
+        Connection home = endpoint.connectForService(Node.HOME);
         try {
             return new LeaseOffice(home, client);
         } catch (SQLException e) {
@@ -124,7 +125,7 @@ final class LeaseOffice implements AutoCloseable {
     }
 
     boolean awaitNotice(int millis) throws SQLException {
-        return home.getNotifications(millis).length > 0;
+        return home.unwrap(PGConnection.class).getNotifications(millis).length > 0;
     }
 
     /**

@@ -1,20 +1,12 @@
 package io.shardfold.internal.tx;
 
 import io.shardfold.internal.metadata.Node;
+import io.shardfold.internal.pg.Wire;
+import java.sql.Connection;
 import java.sql.SQLException;
 import java.sql.SQLWarning;
 import java.sql.Statement;
-import java.util.List;
 import org.jspecify.annotations.Nullable;
-import org.postgresql.core.BaseConnection;
-import org.postgresql.core.BaseStatement;
-import org.postgresql.core.CachedQuery;
-import org.postgresql.core.NativeQuery;
-import org.postgresql.core.Query;
-import org.postgresql.core.QueryExecutor;
-import org.postgresql.core.SqlCommand;
-import org.postgresql.core.TransactionState;
-import org.postgresql.jdbc.PreferQueryMode;
 
 /**
  * A session's open connection to one server, and what has been done on it. One thread uses it at a time; any thread
@@ -24,8 +16,7 @@ final class Link {
     private static final int TICKS_TO_TAKE_CANCEL = 10;
 
     private final Node node;
-    private final BaseConnection connection;
-    private final KeptStatements statements;
+    private final Connection connection;
     private final long openedIn;
 
     private volatile long lastUsedIn;
@@ -44,10 +35,10 @@ final class Link {
     private @Nullable SettingValues sessionSettings;
     private @Nullable SettingValues currentSettings;
 
-    Link(Node node, BaseConnection connection, long statement) {
+    Link(Node node, Connection connection, long statement) {
         this.node = node;
         this.connection = connection;
-        this.statements = new KeptStatements(this);
+
         this.openedIn = statement;
         this.lastUsedIn = statement;
     }
@@ -65,12 +56,8 @@ final class Link {
         return node.isHome();
     }
 
-    BaseConnection connection() {
+    Connection connection() {
         return connection;
-    }
-
-    KeptStatements statements() {
-        return statements;
     }
 
     /** Sends one or more statements in one round trip, and returns their notices. */
@@ -80,22 +67,6 @@ final class Link {
             statement.setEscapeProcessing(false);
             statement.execute(sql);
             return statement.getWarnings();
-        }
-    }
-
-    /** The same in one message of the simple protocol, which is the least work for a text that will not come again. */
-    @Nullable
-    SQLWarning executeOnce(String sql) throws SQLException {
-        QueryExecutor executor = connection.getQueryExecutor();
-        PreferQueryMode mode = executor.getPreferQueryMode();
-        // In its default mode, an older pgjdbc ignores the flag.
-        executor.setPreferQueryMode(PreferQueryMode.SIMPLE);
-        Query whole = executor.wrap(List.of(new NativeQuery(sql, SqlCommand.BLANK)));
-        try (BaseStatement statement = (BaseStatement) connection.createStatement()) {
-            statement.executeWithFlags(new CachedQuery(sql, whole, false), QueryExecutor.QUERY_EXECUTE_AS_SIMPLE);
-            return statement.getWarnings();
-        } finally {
-            executor.setPreferQueryMode(mode);
         }
     }
 
@@ -222,27 +193,27 @@ final class Link {
         currentSettings = null;
     }
 
-    /** The same as {@link #executeOnce}, for a text that ends the transaction and leaves the session as the login role. */
+    /** The same as {@link Wire#executeOnce}, for a text that ends the transaction and leaves the session as the login role. */
     @Nullable
     SQLWarning endAsLoginRole(String sql) throws SQLException {
         SettingValues before = sessionSettings;
         forgetSettings();
-        SQLWarning notices = executeOnce(sql);
+        SQLWarning notices = Wire.executeOnce(connection, sql);
         sessionSettings = before == null ? null : before.asLoginRole();
         return notices;
     }
 
     boolean isIdle() {
-        return connection.getTransactionState() == TransactionState.IDLE;
+        return Wire.isIdle(connection);
     }
 
     /** Whether the server's part of the transaction can no longer commit. */
     boolean hasFailed() {
-        return isClosed() || connection.getTransactionState() == TransactionState.FAILED;
+        return isClosed() || Wire.hasFailed(connection);
     }
 
     boolean isClosed() {
-        return connection.getQueryExecutor().isClosed();
+        return Wire.isClosed(connection);
     }
 
     /**
@@ -252,7 +223,7 @@ final class Link {
     Runnable startCancel() {
         Errand<Boolean> request = Errand.start("shardfold-cancel", () -> {
             try {
-                connection.getQueryExecutor().sendQueryCancel();
+                Wire.cancel(connection);
             } catch (SQLException e) {
                 Failures.tolerate("cancel a statement on " + node, e);
             }
@@ -269,7 +240,7 @@ final class Link {
 
     /** Drops the socket, even under a running statement. The server rolls back whatever is not prepared. */
     void abort() {
-        connection.getQueryExecutor().abort();
+        Wire.hangUp(connection);
     }
 
     void close() {

@@ -11,27 +11,26 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CopyOnWriteArrayList;
 import org.jspecify.annotations.Nullable;
-import org.postgresql.core.BaseConnection;
 
 /** A session's connections: one to home for its whole life, and one to each node from the time that it is needed. */
 final class Links {
-    /** Opens a connection to a node, on which {@code setUp} has run. */
+    /** Opens a connection that is to serve as the link to a node, and checks that the expected database answers. */
     interface Connector {
-        BaseConnection connect(Node node, String setUp) throws SQLException;
+        Connection connect(Node expected, Node node) throws SQLException;
     }
 
     private final Connector connector;
     private final Link home;
     private final int sessionId;
     private final List<Link> open = new CopyOnWriteArrayList<>();
-    private final Map<String, Session.Configuration> configurations = new LinkedHashMap<>();
+    private final Map<String, Parallel.Action<Connection>> configurations = new LinkedHashMap<>();
     private final Notices notices = new Notices();
 
     private volatile long statement;
     private volatile boolean closed;
 
     /** The session's id is the process id of its connection to home, which no other live session has. */
-    Links(Connector connector, BaseConnection home, int sessionId) {
+    Links(Connector connector, Connection home, int sessionId) {
         this.connector = connector;
         this.home = new Link(Node.HOME, home, 0);
         this.sessionId = sessionId;
@@ -81,16 +80,14 @@ final class Links {
 
     private Link connect(Node node, Node expected) throws SQLException {
         open.removeIf(lost -> lost.node().equals(node));
-        String setUp = "SELECT pg_catalog.pg_advisory_lock_shared(%d, %d); %s; %s"
-                .formatted(AdvisoryLock.SESSION_KEY, sessionId, NodeCheck.tag(node), TwoPhaseCommit.SET_UP);
-        Link link = new Link(node, connector.connect(expected, setUp), statement);
+        Link link = new Link(node, connector.connect(expected, node), statement);
         open.add(link);
         try {
             if (closed) {
                 throw Failures.connectionClosed();
             }
-            for (Session.Configuration configuration : configurations.values()) {
-                configuration.applyTo(link.connection());
+            for (Parallel.Action<Connection> configuration : configurations.values()) {
+                configuration.run(link.connection());
             }
             return link;
         } catch (SQLException e) {
@@ -99,11 +96,10 @@ final class Links {
         }
     }
 
-    void configure(String key, Session.Configuration configuration) throws SQLException {
+    void configure(String key, Parallel.Action<Connection> configuration) throws SQLException {
         for (Link link : open) {
             if (link.isHome() || !link.isClosed()) {
-                configuration.applyTo(link.connection());
-                link.statements().clear();
+                configuration.run(link.connection());
             }
         }
         configurations.put(key, configuration);

@@ -2,12 +2,12 @@ package io.shardfold.internal.tx;
 
 import io.shardfold.internal.core.SqlWork;
 import io.shardfold.internal.metadata.Rows;
+import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
-import org.postgresql.core.BaseConnection;
 
 /**
  * Tells a server that is silent from one that is busy, by sending it empty queries on a connection of its own.
@@ -15,16 +15,16 @@ import org.postgresql.core.BaseConnection;
  * <p>It counts ticks and reads no clock, so a pause of this JVM is not held against the server.
  */
 final class Pulse implements AutoCloseable {
-    private final SqlWork<BaseConnection> connect;
+    private final SqlWork<Connection> connect;
     private final int reconnectAfterMillis;
     private final AtomicBoolean asking = new AtomicBoolean();
     private final AtomicLong quietMillis = new AtomicLong();
-    private volatile @Nullable BaseConnection connection;
+    private volatile @Nullable Connection connection;
     private volatile boolean awaitsAnswer;
     private volatile boolean closed;
 
     /** After so long without an answer it connects anew, since another server may have the address by then. */
-    Pulse(SqlWork<BaseConnection> connect, int reconnectAfterMillis) {
+    Pulse(SqlWork<Connection> connect, int reconnectAfterMillis) {
         this.reconnectAfterMillis = reconnectAfterMillis;
         this.connect = connect;
     }
@@ -78,7 +78,7 @@ final class Pulse implements AutoCloseable {
 
     /** Whether the server answered. A refusal is an answer too, since nobody has to wait for it. */
     private boolean exchange() {
-        BaseConnection open = connection;
+        Connection open = connection;
         boolean usable = false;
         try {
             if (open == null) {

@@ -3,6 +3,7 @@ package io.shardfold.internal.tx;
 import com.zaxxer.hikari.HikariConfig;
 import com.zaxxer.hikari.HikariDataSource;
 import io.shardfold.internal.metadata.Node;
+import io.shardfold.internal.pg.Wire;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.sql.SQLTransientConnectionException;
@@ -14,7 +15,6 @@ import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.ThreadFactory;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
-import org.postgresql.core.BaseConnection;
 import org.postgresql.ds.PGSimpleDataSource;
 
 /** A small pool for each server, for the work that the driver does outside any session. It passes over silent nodes. */
@@ -43,12 +43,12 @@ final class ServicePools implements AutoCloseable {
 
     <T extends @Nullable Object> T with(Node node, Parallel.Task<Connection, T> work) throws SQLException {
         try (Connection connection = borrow(node)) {
-            BaseConnection physical = connection.unwrap(BaseConnection.class);
+
             try {
                 return work.run(connection);
             } catch (Error e) {
                 // Half an answer may be unread, which the next borrower would take for its own.
-                Wire.hangUp(physical);
+                Wire.hangUp(connection);
                 throw e;
             }
         }

@@ -15,7 +15,7 @@ import org.postgresql.util.PSQLWarning;
 import org.postgresql.util.ServerErrorMessage;
 
 /** The statements that control a session and its transactions: BEGIN, COMMIT, SAVEPOINT, SET and their like. */
-public final class SessionCommands {
+final class SessionCommands {
     /** The forms of SET and RESET that do not name their setting. */
     private static final Map<List<String>, String> SPECIAL_FORMS = Map.of(
             List.of("time", "zone"),
@@ -31,33 +31,21 @@ public final class SessionCommands {
             List.of("transaction", "isolation"),
             "transaction_isolation");
 
+    private final Session context;
     private final Links links;
     private final SessionState state;
     private final Transactions transactions;
     private final Steps steps;
 
-    SessionCommands(Links links, SessionState state, Transactions transactions, Steps steps) {
-        this.links = links;
-        this.state = state;
-        this.transactions = transactions;
-        this.steps = steps;
+    SessionCommands(Session context) {
+        this.context = context;
+        this.links = context.client.links;
+        this.state = context.client.state;
+        this.transactions = context.client.transactions;
+        this.steps = context.client.steps;
     }
 
-    public static boolean handles(Source source) {
-        return source.kind() == Source.Kind.SESSION;
-    }
-
-    /** Unlike other statements, these are not run inside {@link Session#statement}. */
-    public static void run(Session session, Source source) throws SQLException {
-        run(session, source, 0);
-    }
-
-    /** The same, cancelled after so many seconds unless that is 0. */
-    public static void run(Session session, Source source, int timeoutSeconds) throws SQLException {
-        session.runCommand(source, timeoutSeconds);
-    }
-
-    void dispatch(Source source) throws SQLException {
+    void run(Source source) throws SQLException {
         Transaction transaction = transactions.needed();
         TokenCursor in = source.cursor();
         String command = in.next().value();
@@ -125,7 +113,7 @@ public final class SessionCommands {
             return;
         }
         if (commit) {
-            transactions.commit();
+            transactions.commit(context);
         } else {
             transactions.rollback();
         }
@@ -165,7 +153,7 @@ public final class SessionCommands {
             if (in.accept("constraints")) {
                 ConstraintTiming timing = ConstraintTiming.read(in);
                 expectEnd(in);
-                steps.setConstraints(transaction, timing);
+                steps.setConstraints(transaction, timing, context);
                 return;
             }
             if (in.accept("transaction")) {

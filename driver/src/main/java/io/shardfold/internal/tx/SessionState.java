@@ -8,6 +8,7 @@ import io.shardfold.internal.metadata.Routine;
 import io.shardfold.internal.metadata.Rows;
 import io.shardfold.internal.metadata.ShardMap;
 import io.shardfold.internal.metadata.Uses;
+import io.shardfold.internal.pg.Wire;
 import io.shardfold.internal.sql.Source;
 import java.sql.Connection;
 import java.sql.ResultSet;
@@ -25,8 +26,6 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
-import org.postgresql.core.BaseConnection;
-import org.postgresql.core.TransactionState;
 
 /**
  * A session's settings and name scope. Home has the truth, and this is a copy that is read again after any statement
@@ -303,7 +302,7 @@ final class SessionState {
         }
         Connection connection = home.run();
         // Even the driver's own work sets some for the length of a transaction.
-        changedInTransaction |= connection.unwrap(BaseConnection.class).getTransactionState() != TransactionState.IDLE;
+        changedInTransaction |= !Wire.isIdle(connection);
         if (!surveyed) {
             survey.take(connection, loadsLibraries && mayHaveNewLibraries);
             mayHaveNewLibraries = false;

@@ -37,8 +37,7 @@ final class Steps {
         this.state = state;
         this.maps = maps;
         this.transactions = transactions;
-        this.sweeps =
-                endpoint.has(PGProperty.AUTOSAVE, "always") && endpoint.has(PGProperty.CLEANUP_SAVEPOINTS, "true");
+        this.sweeps = endpoint.savesEachStatement() && endpoint.has(PGProperty.CLEANUP_SAVEPOINTS, "true");
     }
 
     /**
@@ -107,14 +106,14 @@ final class Steps {
         transaction.modes = modes;
     }
 
-    void setConstraints(Transaction transaction, ConstraintTiming timing) throws SQLException {
+    void setConstraints(Transaction transaction, ConstraintTiming timing, Session context) throws SQLException {
         if (!timing.names().isEmpty()) {
             transactions.joinHome(transaction);
         }
         take(transaction, timing);
         if (!timing.deferred()) {
             try {
-                transactions.checkConstraints(transaction);
+                transactions.checkConstraints(transaction, context);
             } catch (SQLException e) {
                 // The checks have used up what they check, which autosave cannot bring back.
                 transaction.halfDone = true;

@@ -2,7 +2,6 @@ package io.shardfold.internal.tx;
 
 import io.shardfold.internal.core.Errors;
 import io.shardfold.internal.core.SqlAction;
-import io.shardfold.internal.core.SqlWork;
 import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.metadata.Quote;
 import java.sql.SQLException;
@@ -33,7 +32,7 @@ final class Transaction {
 
     final List<Link> participants = new ArrayList<>(2);
     final List<Step> steps = new ArrayList<>(0);
-    final Map<Object, SqlWork<?>> constraintChecks = new LinkedHashMap<>(0);
+    final Map<Object, Session.Work<?>> constraintChecks = new LinkedHashMap<>(0);
 
     private final Modes sessionDefaults;
     private final boolean readOnlyHint;

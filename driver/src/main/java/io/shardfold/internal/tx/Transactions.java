@@ -1,7 +1,6 @@
 package io.shardfold.internal.tx;
 
 import io.shardfold.internal.core.Errors;
-import io.shardfold.internal.core.SqlWork;
 import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.metadata.Rows;
 import java.sql.Connection;
@@ -49,17 +48,11 @@ final class Transactions {
         return autoCommit;
     }
 
-    void setAutoCommit(boolean on) throws SQLException {
+    void setAutoCommit(boolean on, Session context) throws SQLException {
         if (on && !autoCommit) {
-            commit();
+            commit(context);
         }
         autoCommit = on;
-    }
-
-    void requireManualCommit(String complaint) throws SQLException {
-        if (autoCommit) {
-            throw new PSQLException(complaint, PSQLState.NO_ACTIVE_SQL_TRANSACTION);
-        }
     }
 
     void setIsolation(int level) throws SQLException {
@@ -204,14 +197,14 @@ final class Transactions {
     }
 
     /** As in PostgreSQL, committing a failed transaction rolls it back. */
-    void commit() throws SQLException {
+    void commit(Session context) throws SQLException {
         Transaction transaction = withHome();
         if (transaction == null) {
             return;
         }
         try {
             if (!transaction.hasFailed()) {
-                finishWork(transaction);
+                finishWork(transaction, context);
                 links.markUsed(transaction.participants);
                 commit.run(transaction);
                 end(transaction);
@@ -226,10 +219,10 @@ final class Transactions {
         }
     }
 
-    private void finishWork(Transaction transaction) throws SQLException {
+    private void finishWork(Transaction transaction, Session context) throws SQLException {
         transaction.beforeCommit.run();
         transaction.committing = true;
-        checkConstraints(transaction);
+        checkConstraints(transaction, context);
         if (transaction.schemaLease != null) {
             maps.checkSameNodes(transaction.schemaLease);
             joinHome(transaction).recordAccess(Access.WRITE);
@@ -237,13 +230,13 @@ final class Transactions {
     }
 
     /** Runs the checks that the driver makes itself. They can write, so the rows must not have moved meanwhile. */
-    void checkConstraints(Transaction transaction) throws SQLException {
+    void checkConstraints(Transaction transaction, Session context) throws SQLException {
         if (transaction.constraintChecks.isEmpty()) {
             return;
         }
         Lease planned = maps.lease();
-        for (SqlWork<?> check : List.copyOf(transaction.constraintChecks.values())) {
-            check.run();
+        for (Session.Work<?> check : List.copyOf(transaction.constraintChecks.values())) {
+            check.run(context);
         }
         Lease now = maps.lease();
         if (now.version() != planned.version() && maps.usedFormerOwner(planned, now)) {

@@ -5,6 +5,7 @@ import io.shardfold.internal.core.SqlAction;
 import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.metadata.Quote;
 import io.shardfold.internal.metadata.Rows;
+import io.shardfold.internal.pg.Wire;
 import java.sql.PreparedStatement;
 import java.sql.SQLException;
 import java.sql.SQLWarning;
@@ -119,7 +120,7 @@ final class TwoPhaseCommit {
         String sql = ENTER + "PREPARE TRANSACTION '" + id.preparedName(link.node()) + "'";
         SQLWarning notices = link.mayHaveSwitchedRole()
                 ? link.endAsLoginRole(AS_LOGIN_ROLE.formatted("SESSION") + sql)
-                : link.executeOnce(sql);
+                : Wire.executeOnce(link.connection(), sql);
         prepared.add(link);
         if (!Durability.isConfirmed(notices)) {
             unconfirmed.add(link);
@@ -153,7 +154,7 @@ final class TwoPhaseCommit {
 
     /** A cancel request may end the wait for a standby, but one that comes sooner must not keep the command from running. */
     private void finish(Link link, String command) throws SQLException {
-        SqlAction end = () -> link.executeOnce(command + " '" + id.preparedName(link.node()) + "'");
+        SqlAction end = () -> Wire.executeOnce(link.connection(), command + " '" + id.preparedName(link.node()) + "'");
         link.setAutoCommit(true);
         try {
             if (unconfirmed.contains(link)) {

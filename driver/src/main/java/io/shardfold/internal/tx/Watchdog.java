@@ -3,12 +3,13 @@ package io.shardfold.internal.tx;
 import com.github.benmanes.caffeine.cache.Caffeine;
 import io.shardfold.internal.core.SqlWork;
 import io.shardfold.internal.metadata.Node;
+import io.shardfold.internal.pg.Wire;
+import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executor;
-import org.postgresql.core.BaseConnection;
 import org.postgresql.util.PSQLException;
 import org.postgresql.util.PSQLState;
 
@@ -52,10 +53,10 @@ final class Watchdog implements AutoCloseable {
         final Pulse pulse;
 
         /** Weak, so that pgjdbc can still close those that the application has lost. */
-        final Map<BaseConnection, Patience> connections = Caffeine.newBuilder()
+        final Map<Connection, Patience> connections = Caffeine.newBuilder()
                 .weakKeys()
                 .executor(Runnable::run)
-                .<BaseConnection, Patience>build()
+                .<Connection, Patience>build()
                 .asMap();
 
         volatile long wantedAt = System.nanoTime();
@@ -94,7 +95,7 @@ final class Watchdog implements AutoCloseable {
     }
 
     /** Watches a connection that has just been opened, until it is closed. */
-    BaseConnection watch(Node server, Patience patience, BaseConnection connection) {
+    Connection watch(Node server, Patience patience, Connection connection) {
         watches.compute(server, (key, known) -> {
             Watch watch = known == null ? new Watch(server) : known;
             watch.pulse.loginSeen();
@@ -105,8 +106,8 @@ final class Watchdog implements AutoCloseable {
     }
 
     /** Opens a connection and watches it. Until pgjdbc returns there is nothing to hang up, so we wait apart from it. */
-    BaseConnection connect(Node server, Patience patience, SqlWork<BaseConnection> open) throws SQLException {
-        try (Errand<BaseConnection> login = Errand.start("shardfold-login", open)) {
+    Connection connect(Node server, Patience patience, SqlWork<Connection> open) throws SQLException {
+        try (Errand<Connection> login = Errand.start("shardfold-login", open)) {
             for (long waited = TICK.toMillis(); !login.endsWithin(TICK); waited += TICK.toMillis()) {
                 long limit = wanted(server).outlasts(patience.millisFor(server))
                         ? LEAST_LOGIN_MILLIS

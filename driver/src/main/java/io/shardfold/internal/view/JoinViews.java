@@ -31,7 +31,7 @@ import java.util.Objects;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** Runs INSERT, UPDATE and DELETE on views that join colocated tables. There is one for each connection. */
+/** Runs INSERT, UPDATE and DELETE on views that join colocated tables. */
 public final class JoinViews {
     private final Session session;
     private final Queries queries;

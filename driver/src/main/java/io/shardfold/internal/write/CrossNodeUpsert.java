@@ -11,8 +11,6 @@ import io.shardfold.internal.sql.Source;
 import io.shardfold.internal.sql.SqlText;
 import io.shardfold.internal.sql.tree.Write;
 import io.shardfold.internal.tx.Session;
-import io.shardfold.internal.tx.SessionCommands;
-import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -92,23 +90,23 @@ final class CrossNodeUpsert implements RowInsert.ConflictResolver {
         Session session = context.session();
         boolean asUpdates = false;
         for (int attempt = 1; ; attempt++) {
-            SessionCommands.run(session, SAVEPOINT);
+            session.control(SAVEPOINT);
             try {
                 Result result = attempt(context, sink, rows, arbiters, asUpdates);
                 Claims.settle(session);
-                SessionCommands.run(session, RELEASE);
+                session.control(RELEASE);
                 return result;
             } catch (PSQLException e) {
                 if (!asUpdates && mayBeDueToHoldersKey(e)) {
                     asUpdates = true;
                 } else if (attempt >= ATTEMPTS || !violates(e, arbiters)) {
                     throw e;
-                } else if (session.getTransactionIsolation() > Connection.TRANSACTION_READ_COMMITTED) {
+                } else if (session.keepsSnapshot()) {
                     // The winner's row will never be in this snapshot.
                     throw Errors.server("40001", "could not serialize access due to concurrent update");
                 }
-                SessionCommands.run(session, ROLLBACK);
-                SessionCommands.run(session, RELEASE);
+                session.control(ROLLBACK);
+                session.control(RELEASE);
                 // The winner's claim can be committed a moment before its row is.
                 LockSupport.parkNanos(TimeUnit.MICROSECONDS.toNanos(250L << Math.min(attempt, 11)));
             }

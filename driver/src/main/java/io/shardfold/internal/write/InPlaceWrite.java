@@ -2,7 +2,6 @@ package io.shardfold.internal.write;
 
 import io.shardfold.internal.core.Result;
 import io.shardfold.internal.exec.Request;
-import io.shardfold.internal.exec.Shortcut;
 import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.plan.Plan;
 import io.shardfold.internal.plan.Route;
@@ -23,14 +22,6 @@ record InPlaceWrite(@Nullable Source edited) implements WritePlan {
     @Override
     public Result run(WriteContext context) throws SQLException {
         return context.planned(statement(context));
-    }
-
-    @Override
-    public Optional<Shortcut> shortcut(WriteContext context) throws SQLException {
-        return edited == null
-                        || edited.canonical().equals(context.request().source().canonical())
-                ? context.queries().shortcut(context.request())
-                : Optional.empty();
     }
 
     @Override

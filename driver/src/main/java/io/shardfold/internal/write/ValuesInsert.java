@@ -3,7 +3,6 @@ package io.shardfold.internal.write;
 import io.shardfold.internal.core.Parameter;
 import io.shardfold.internal.core.Result;
 import io.shardfold.internal.exec.Request;
-import io.shardfold.internal.exec.Shortcut;
 import io.shardfold.internal.metadata.KeyKind;
 import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.metadata.Quote;
@@ -18,7 +17,6 @@ import io.shardfold.internal.sql.tree.Expr;
 import io.shardfold.internal.sql.tree.Query;
 import io.shardfold.internal.sql.tree.Walk;
 import io.shardfold.internal.sql.tree.Write;
-import io.shardfold.internal.tx.Access;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -116,15 +114,12 @@ final class ValuesInsert implements WritePlan {
         }
         List<Node> owners = owners(context, List.of());
         if (verbatim && owners.stream().allMatch(owners.get(0)::equals)) {
+            if (grid.size() == 1) {
+                context.session().writesOneBucket();
+            }
             return context.on(owners.get(0), context.request());
         }
         return context.atomically(() -> split(context, List.of(), owners));
-    }
-
-    @Override
-    public Optional<Shortcut> shortcut(WriteContext context) {
-        ConstantValue key = verbatim && grid.size() == 1 ? grid.key(0) : null;
-        return Optional.ofNullable(key).map(known -> new Shortcut(known.source(), router::bucket, Access.WRITE));
     }
 
     @Override

@@ -2,7 +2,6 @@ package io.shardfold.internal.write;
 
 import io.shardfold.internal.core.Result;
 import io.shardfold.internal.exec.Request;
-import io.shardfold.internal.exec.Shortcut;
 import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.plan.Plan;
 import java.sql.SQLException;
@@ -17,11 +16,6 @@ interface WritePlan {
 
     /** A plan that is right for every statement with this one's fingerprint, if there is one. */
     default Optional<WritePlan> forAnyLiterals() {
-        return Optional.empty();
-    }
-
-    /** The way to run a prepared statement without this plan, if there is one. */
-    default Optional<Shortcut> shortcut(WriteContext context) throws SQLException {
         return Optional.empty();
     }
 

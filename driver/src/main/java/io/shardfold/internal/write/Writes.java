@@ -6,7 +6,7 @@ import io.shardfold.internal.core.Errors;
 import io.shardfold.internal.core.Result;
 import io.shardfold.internal.exec.Queries;
 import io.shardfold.internal.exec.Request;
-import io.shardfold.internal.exec.Shortcut;
+import io.shardfold.internal.exec.StatementCache;
 import io.shardfold.internal.plan.Plan;
 import io.shardfold.internal.sql.Source;
 import io.shardfold.internal.tx.Session;
@@ -14,8 +14,8 @@ import java.sql.SQLException;
 import java.util.Optional;
 import org.postgresql.util.ServerErrorMessage;
 
-/** Runs the INSERT, UPDATE, DELETE and MERGE statements of one session. */
-public final class Writes implements Queries.Writer {
+/** Runs the INSERT, UPDATE, DELETE and MERGE statements. */
+public final class Writes {
     /**
      * @param need what must follow the write for it to be complete
      * @param sharded whether its rows are on the nodes
@@ -24,33 +24,22 @@ public final class Writes implements Queries.Writer {
 
     private final Session session;
     private final Queries queries;
-    private final WritePlans plans = new WritePlans();
 
     public Writes(Session session, Queries queries) {
         this.session = session;
         this.queries = queries;
-        queries.delegateWritesTo(this);
     }
 
-    @Override
     public Result run(Request request) throws SQLException {
         return run(prepare(request.source()), request);
     }
 
-    @Override
     public Optional<Plan> explain(Request request) throws SQLException {
         return prepare(request.source()).plan().explain(context(request));
     }
 
-    @Override
     public Result reroute(Request request) throws SQLException {
         return prepare(request.source()).plan().reroute(context(request));
-    }
-
-    /** The way to run a prepared write that nothing must follow, if it has one. */
-    public Optional<Shortcut> shortcut(Request request) throws SQLException {
-        Prepared prepared = prepare(request.source());
-        return prepared.need() == Effects.Need.NOTHING ? prepared.plan().shortcut(context(request)) : Optional.empty();
     }
 
     public WriteContext context(Request request) {
@@ -68,8 +57,22 @@ public final class Writes implements Queries.Writer {
         }
     }
 
+    /** A plain statement seldom comes again with the same literals, so it is kept by its fingerprint or not at all. */
     Prepared prepare(Source source) throws SQLException {
-        return plans.get(source, session.map(), session.scope());
+        StatementCache.Slot<Prepared> slot = StatementCache.slot(
+                session,
+                Prepared.class,
+                source.prepared() ? source.canonical() : source.fingerprint(),
+                source.prepared());
+        Prepared kept = slot.get();
+        if (kept != null) {
+            return kept;
+        }
+        Prepared made = WritePlanner.prepare(source, session.map(), session.scope());
+        Optional<WritePlan> reusable =
+                source.prepared() ? Optional.of(made.plan()) : made.plan().forAnyLiterals();
+        reusable.ifPresent(plan -> slot.put(new Prepared(plan, made.need(), made.sharded())));
+        return made;
     }
 
     /**

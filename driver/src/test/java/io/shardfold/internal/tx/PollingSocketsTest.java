@@ -15,6 +15,7 @@ import java.net.ServerSocket;
 import java.net.Socket;
 import java.net.URL;
 import java.net.URLClassLoader;
+import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.Properties;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -56,8 +57,8 @@ class PollingSocketsTest {
         assumeTrue(Runtime.getRuntime().availableProcessors() > 1);
         url = cluster.home().url();
         Properties none = new Properties();
-        try (Session session = Session.open(url, none, Settings.of(none))) {
-            node = session.map().nodes().get(0);
+        try (ClientSession session = ClientSession.open(url, none, Settings.of(none))) {
+            node = session.betweenStatements().map().nodes().get(0);
         }
     }
 
@@ -69,11 +70,11 @@ class PollingSocketsTest {
         return Endpoint.of(url, properties, Settings.of(properties));
     }
 
-    private static SocketFactory socketsOf(BaseConnection connection) throws Exception {
+    private static SocketFactory socketsOf(Connection connection) throws Exception {
         try (connection) {
             var stream = QueryExecutorBase.class.getDeclaredField("pgStream");
             stream.setAccessible(true);
-            return ((PGStream) stream.get(connection.getQueryExecutor())).getSocketFactory();
+            return ((PGStream) stream.get(((BaseConnection) connection).getQueryExecutor())).getSocketFactory();
         }
     }
 

@@ -6,6 +6,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Function;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
@@ -15,6 +17,7 @@ public final class ShardMap {
     public static final ShardMap EMPTY =
             new ShardMap(0, List.of(), List.of(), List.of(), List.of(), CodeGraph.EMPTY, SettingUses.NONE, false);
 
+    private final Map<Class<?>, Object> derived = new ConcurrentHashMap<>();
     private final long version;
     private final List<Node> nodes;
     private final List<Node> owners;
@@ -136,6 +139,12 @@ public final class ShardMap {
     public Stream<Routine> possiblyCalledBy(Uses uses) {
         return Stream.concat(
                 calledBy(uses), uses.implicitCalls().stream().map(routines::get).filter(Objects::nonNull));
+    }
+
+    /** What another part of the driver has made of this map. It is made once, and goes when the map does. */
+    public <T> T derived(Class<T> type, Function<ShardMap, T> make) {
+        Object known = derived.get(type);
+        return type.cast(known != null ? known : derived.computeIfAbsent(type, unused -> make.apply(this)));
     }
 
     /** The functions of this name, or those behind the user-defined operators with this symbol. */

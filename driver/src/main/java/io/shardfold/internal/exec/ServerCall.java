@@ -5,8 +5,8 @@ import io.shardfold.internal.metadata.Node;
 import java.sql.Connection;
 import java.sql.SQLException;
 
-/** Runs the last step of a plan on one server. It may be called on several threads at once. */
+/** Runs one statement on one server. It may be called on several threads at once. */
 @FunctionalInterface
-public interface Step {
+public interface ServerCall {
     Result run(Node server, Connection connection, Request request) throws SQLException;
 }

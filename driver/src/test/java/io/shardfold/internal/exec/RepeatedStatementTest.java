@@ -18,9 +18,9 @@ import java.util.Properties;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 
-/** A statement takes its shortcut from its second run on, and pgjdbc prepares it on the server from about the fifth. */
+/** A statement has a cached plan from its second run on, and pgjdbc prepares it on the server from about the fifth. */
 @ShardfoldTest(nodes = 2, proxied = true)
-class ShortcutTest {
+class RepeatedStatementTest {
     private static final int RUNS = 14;
     private static final String FIND = "SELECT * FROM part WHERE id = ?";
 
@@ -82,7 +82,7 @@ class ShortcutTest {
     }
 
     @Test
-    void beginTravelsApartUnderAutosave() throws SQLException {
+    void survivesItsOwnFailureUnderAutosave() throws SQLException {
         Properties properties = new Properties();
         properties.setProperty("autosave", "always");
         String divide = "UPDATE part SET mass = mass / ? WHERE id = ? RETURNING mass";

@@ -1,18 +1,30 @@
-package io.shardfold.internal.tx;
+package io.shardfold.internal.pg;
 
 import java.io.IOException;
 import java.lang.reflect.Field;
 import java.net.SocketTimeoutException;
+import java.sql.Connection;
 import java.sql.SQLException;
+import java.sql.SQLWarning;
+import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.locks.ReentrantLock;
+import org.jspecify.annotations.Nullable;
 import org.postgresql.core.BaseConnection;
+import org.postgresql.core.BaseStatement;
+import org.postgresql.core.CachedQuery;
+import org.postgresql.core.NativeQuery;
 import org.postgresql.core.PGStream;
+import org.postgresql.core.Query;
+import org.postgresql.core.QueryExecutor;
 import org.postgresql.core.QueryExecutorBase;
+import org.postgresql.core.SqlCommand;
+import org.postgresql.core.TransactionState;
 import org.postgresql.core.v3.QueryExecutorImpl;
+import org.postgresql.jdbc.PreferQueryMode;
 
-/** Watches and ends a connection apart from its statements. pgjdbc has no public way for most of this. */
-final class Wire {
+/** The state of one physical connection, and ways to use or end it that pgjdbc's public API lacks. */
+public final class Wire {
     private static final Optional<Field> LOCK = field(QueryExecutorBase.class, "lock");
     private static final Optional<Field> STREAM = field(QueryExecutorBase.class, "pgStream");
     private static final Optional<Field> COPY = field(QueryExecutorImpl.class, "lockedFor");
@@ -25,33 +37,66 @@ final class Wire {
     private Wire() {}
 
     /** Whether a thread is in an exchange with the server. If pgjdbc does not tell, one may be. */
-    static boolean isBusy(BaseConnection connection) {
+    public static boolean isBusy(Connection connection) {
         return read(LOCK, connection, ReentrantLock.class)
                 .map(ReentrantLock::isLocked)
                 .orElse(true);
     }
 
-    static boolean isClosed(BaseConnection connection) {
-        return connection.getQueryExecutor().isClosed();
+    public static boolean isClosed(Connection connection) {
+        return executor(connection).isClosed();
+    }
+
+    /** Whether the server is in no transaction. */
+    public static boolean isIdle(Connection connection) {
+        return executor(connection).getTransactionState() == TransactionState.IDLE;
+    }
+
+    /** Whether the server's transaction has met an error. */
+    public static boolean hasFailed(Connection connection) {
+        return executor(connection).getTransactionState() == TransactionState.FAILED;
+    }
+
+    /** Asks the server to cancel its statement. Unlike pgjdbc's own method, this works after a hang-up too. */
+    public static void cancel(Connection connection) throws SQLException {
+        executor(connection).sendQueryCancel();
+    }
+
+    /**
+     * Sends statements in one message of the simple protocol, which is the least work for a text that will not come
+     * again. Returns their notices.
+     */
+    public static @Nullable SQLWarning executeOnce(Connection connection, String sql) throws SQLException {
+        QueryExecutor executor = executor(connection);
+        PreferQueryMode mode = executor.getPreferQueryMode();
+        // In its default mode, an older pgjdbc ignores the flag.
+        executor.setPreferQueryMode(PreferQueryMode.SIMPLE);
+        Query whole = executor.wrap(List.of(new NativeQuery(sql, SqlCommand.BLANK)));
+        try (BaseStatement statement = (BaseStatement) connection.createStatement()) {
+            statement.executeWithFlags(new CachedQuery(sql, whole, false), QueryExecutor.QUERY_EXECUTE_AS_SIMPLE);
+            return statement.getWarnings();
+        } finally {
+            executor.setPreferQueryMode(mode);
+        }
     }
 
     /** Fails the thread that waits on the connection. The server rolls back whatever is not prepared. */
-    static void hangUp(BaseConnection connection) {
+    public static void hangUp(Connection connection) {
         Optional<PGStream> stream = read(STREAM, connection, PGStream.class);
         if (stream.isPresent() && !isClosed(connection)) {
             try {
                 // Otherwise closing a TLS socket waits for a write that is stuck on it.
                 stream.get().getSocket().setSoLinger(true, 0);
             } catch (IOException | UnsupportedOperationException e) {
-                Failures.tolerate("have a socket close at once", e);
+                // It is closed all the same, only later.
             }
         }
-        connection.getQueryExecutor().abort();
+        executor(connection).abort();
     }
 
     /** Sends SQL that begins no transaction by itself. Any thread may call this, and waits for the exchange in progress. */
-    static void send(BaseConnection connection, String sql) throws SQLException {
-        connection.execSQLUpdate(sql);
+    public static void send(Connection connection, String sql) throws SQLException {
+        physical(connection).execSQLUpdate(sql);
     }
 
     /**
@@ -59,17 +104,17 @@ final class Wire {
      *
      * @param listen whether to spend a millisecond, without which a closed socket and all that is encrypted go unnoticed
      */
-    static boolean hasSpoken(BaseConnection connection, boolean listen) {
+    public static boolean hasSpoken(Connection connection, boolean listen) {
         return unasked(connection, listen) != NOTHING;
     }
 
     /** Whether the server has ended the session. Unlike a query, this leaves the server's idle timers running. */
-    static boolean hasLeft(BaseConnection connection) {
+    public static boolean hasLeft(Connection connection) {
         return unasked(connection, true) == ERROR;
     }
 
     /** The type of the next message, if no exchange or COPY is in progress. A broken socket counts as an error. */
-    private static int unasked(BaseConnection connection, boolean listen) {
+    private static int unasked(Connection connection, boolean listen) {
         ReentrantLock lock = read(LOCK, connection, ReentrantLock.class).orElse(null);
         PGStream stream = read(STREAM, connection, PGStream.class).orElse(null);
         if (lock == null || stream == null || isClosed(connection) || !lock.tryLock()) {
@@ -97,6 +142,19 @@ final class Wire {
         }
     }
 
+    private static QueryExecutor executor(Connection connection) {
+        return physical(connection).getQueryExecutor();
+    }
+
+    /** Only a pool's connection needs unwrapping, which fails once a connection is closed. */
+    private static BaseConnection physical(Connection connection) {
+        try {
+            return connection instanceof BaseConnection own ? own : connection.unwrap(BaseConnection.class);
+        } catch (SQLException e) {
+            throw new IllegalStateException("the connection is back in its pool", e);
+        }
+    }
+
     private static Optional<Field> field(Class<?> owner, String name) {
         try {
             return Optional.of(owner.getDeclaredField(name)).filter(Field::trySetAccessible);
@@ -105,9 +163,9 @@ final class Wire {
         }
     }
 
-    private static <T> Optional<T> read(Optional<Field> field, BaseConnection connection, Class<T> type) {
+    private static <T> Optional<T> read(Optional<Field> field, Connection connection, Class<T> type) {
         try {
-            Object value = field.isPresent() ? field.get().get(connection.getQueryExecutor()) : null;
+            Object value = field.isPresent() ? field.get().get(executor(connection)) : null;
             return Optional.ofNullable(value).filter(type::isInstance).map(type::cast);
         } catch (IllegalAccessException e) {
             return Optional.empty();

@@ -1,0 +1,135 @@
+package io.shardfold.internal.copy;
+
+import io.shardfold.internal.capture.Capture;
+import io.shardfold.internal.capture.Effects;
+import io.shardfold.internal.core.Errors;
+import io.shardfold.internal.core.Result;
+import io.shardfold.internal.core.ResultOptions;
+import io.shardfold.internal.exec.ClockDefaults;
+import io.shardfold.internal.exec.Queries;
+import io.shardfold.internal.exec.Request;
+import io.shardfold.internal.exec.SequenceDraws;
+import io.shardfold.internal.exec.SizeFunctions;
+import io.shardfold.internal.exec.Statements;
+import io.shardfold.internal.metadata.Node;
+import io.shardfold.internal.metadata.Quote;
+import io.shardfold.internal.metadata.Relation;
+import io.shardfold.internal.metadata.ShardMap;
+import io.shardfold.internal.plan.Plan;
+import io.shardfold.internal.sql.Source;
+import io.shardfold.internal.sql.tree.Write;
+import io.shardfold.internal.tx.Access;
+import io.shardfold.internal.tx.Session;
+import java.sql.SQLException;
+import java.util.List;
+import java.util.Optional;
+
+/** One run of a COPY statement, which chooses the way that its rows take. */
+public final class CopyRun {
+    private static final int FETCH_SIZE = 1000;
+    private static final List<Node> HOME = List.of(Node.HOME);
+
+    private final Session session;
+    private final Queries queries;
+    private final CopyStatement statement;
+
+    CopyRun(Queries queries, CopyStatement statement) {
+        this.session = queries.session();
+        this.queries = queries;
+        this.statement = statement;
+    }
+
+    /** Runs a COPY that did not come through pgjdbc's API, and so can only use a file or a program of home's. */
+    public static Result onServer(Queries queries, Request request) throws SQLException {
+        CopyStatement statement = CopyStatement.parse(request.source().canonical(), true);
+        if (statement.viaClient()) {
+            throw Errors.server("0A000", "COPY commands are only supported using the CopyManager API.");
+        }
+        if (!new CopyRun(queries, statement).verbatimOn().equals(Optional.of(HOME))) {
+            throw Errors.refusal(
+                    "COPY with a file or a program cannot reach sharded tables",
+                    "Use STDIN or STDOUT with pgjdbc's CopyManager.");
+        }
+        Session session = queries.session();
+        return Capture.around(
+                session, () -> Statements.execute(session.use(Node.HOME, Access.READ), request, session.notices()));
+    }
+
+    long load(Upload input) throws SQLException {
+        queries.time().announce(Source.canonical(statement.sql()));
+        Relation target =
+                session.map().resolve(statement.table(), session.scope()).orElse(null);
+        if (target != null && target.key() != null) {
+            RoutedLoad routed = new RoutedLoad(session, statement, target);
+            if (routed.isPossible()) {
+                return Capture.around(session, Effects.Need.CLAIMS, () -> routed.run(input));
+            }
+        }
+        if (target != null
+                && (target.key() != null
+                        || (target.view() != null && target.placement() != Relation.Placement.LOCAL))) {
+            return new StagedLoad(session, queries, statement, target).run(input);
+        }
+        if (target != null && session.clock().timeFor(session.use(Node.HOME, Access.WRITE)) != null) {
+            ClockDefaults.requireNone(target, statement.columnsOf(target));
+        }
+        return Capture.around(session, () -> input.sendTo(session.use(Node.HOME, Access.WRITE), statement.sql()));
+    }
+
+    long export(Download output) throws SQLException {
+        Export export = new Export(session, statement, output);
+        // The time and the sizes are put into a query as it runs.
+        Source whole = Source.canonical(statement.sql());
+        boolean rewritten = statement.table().isEmpty()
+                && !session.map().nodes().isEmpty()
+                && (queries.time().announce(whole).inText() || SizeFunctions.mayBeIn(session.map(), whole));
+        Optional<List<Node>> servers = rewritten ? Optional.empty() : verbatimOn();
+        if (servers.isPresent()) {
+            if (!servers.get().equals(HOME)) {
+                return export.from(servers.get());
+            }
+            long count = Capture.around(session, () -> export.from(HOME));
+            SequenceDraws.of(session, Source.canonical(statement.sql())).makeDurable();
+            return count;
+        }
+        if (statement.table().isEmpty()) {
+            return exportRows(statement.subject().in(statement.sql()), export);
+        }
+        Relation table =
+                session.map().resolve(statement.table(), session.scope()).orElseThrow();
+        return exportRows(
+                "SELECT %s FROM ONLY %s".formatted(Quote.names(statement.columnsOf(table)), table.sqlName()), export);
+    }
+
+    private long exportRows(String query, Export export) throws SQLException {
+        Source source = Source.canonical(query);
+        if (source.tree() instanceof Write write && write.returning() == null) {
+            throw Errors.server("0A000", "COPY query must have a RETURNING clause");
+        }
+        return export.of(queries.dispatch(new Request(
+                source, List.of(), ResultOptions.asText(source.kind().isWrite() ? 0 : FETCH_SIZE))));
+    }
+
+    /**
+     * The servers that can run the statement as it is, if any can. No guard would stop a wrong answer of "home" here:
+     * COPY reads an empty shell without planning a scan.
+     */
+    private Optional<List<Node>> verbatimOn() throws SQLException {
+        ShardMap map = session.map();
+        if (statement.table().isEmpty() && !map.nodes().isEmpty()) {
+            Request query = new Request(
+                    Source.canonical(statement.subject().in(statement.sql())), List.of(), ResultOptions.DEFAULT);
+            Plan plan = query.source().kind() == Source.Kind.QUERY ? queries.plan(query) : null;
+            return plan == null || plan.writes() ? Optional.empty() : queries.verbatimOn(plan, query);
+        }
+        Relation table = statement.table().isEmpty()
+                ? null
+                : map.resolve(statement.table(), session.scope()).orElse(null);
+        if (table == null
+                || table.placement() != Relation.Placement.SHARDED
+                || (table.view() != null && !statement.loads())) {
+            return Optional.of(HOME);
+        }
+        return statement.loads() || table.policies() != null ? Optional.empty() : Optional.of(map.nodesWithRows());
+    }
+}

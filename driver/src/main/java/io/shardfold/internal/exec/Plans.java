@@ -1,0 +1,103 @@
+package io.shardfold.internal.exec;
+
+import io.shardfold.internal.core.Parameter;
+import io.shardfold.internal.metadata.Node;
+import io.shardfold.internal.plan.Plan;
+import io.shardfold.internal.plan.Planner;
+import io.shardfold.internal.sql.Source;
+import io.shardfold.internal.sql.lex.Token;
+import io.shardfold.internal.tx.Session;
+import java.sql.SQLException;
+import java.util.List;
+import java.util.Set;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Finds plans in the {@link StatementCache}, or has them made.
+ *
+ * <p>A plan that sends a statement as it is depends on neither its constants nor the types of its parameters, so it is
+ * kept by fingerprint. Every other plan is kept by text and types.
+ */
+record Plans(Session session) {
+    /** The plan that sends a statement to one server as it is, or null if it has none. */
+    private record Verbatim(@Nullable Plan plan) {}
+
+    private interface Planning {
+        Plan with(Planner planner) throws SQLException;
+    }
+
+    Plan of(Request request) throws SQLException {
+        Source sql = request.source();
+        StatementCache.Slot<Verbatim> slot = StatementCache.slot(session, Verbatim.class, sql.fingerprint());
+        Verbatim verbatim = slot.get();
+        if (verbatim == null) {
+            verbatim = new Verbatim(planner(request).verbatim().orElse(null));
+            if (!mayRouteByPosition(sql)) {
+                slot.put(verbatim);
+            }
+        }
+        return verbatim.plan == null ? general(request) : forText(verbatim.plan, sql);
+    }
+
+    /** A constant that is no key can decide a route only as a position in DISTINCT ON or next to grouping sets. */
+    private static boolean mayRouteByPosition(Source sql) {
+        List<Token> tokens = sql.tokens();
+        return tokens.stream().anyMatch(token -> token.kind() == Token.Kind.NUMBER)
+                && IntStream.range(1, tokens.size())
+                        .anyMatch(i -> tokens.get(i).isAny(Set.of("rollup", "cube", "sets"))
+                                || (tokens.get(i - 1).is("distinct")
+                                        && tokens.get(i).is("on")));
+    }
+
+    private static Plan forText(Plan plan, Source sql) {
+        if (plan instanceof Plan.Routed routed) {
+            return new Plan.Routed(routed.route(), sql, routed.writes());
+        }
+        return plan instanceof Plan.Noted noted
+                ? new Plan.Noted(noted.notes(), forText(noted.plan(), sql))
+                : new Plan.Home(sql);
+    }
+
+    /** The plan that does not count on the keys being on one node. */
+    Plan general(Request request) throws SQLException {
+        return byTextAndTypes(request, "statement", Planner::general);
+    }
+
+    /** The same for a step of another plan. */
+    Plan generalStep(Request request) throws SQLException {
+        return byTextAndTypes(request, "step", Planner::generalStep);
+    }
+
+    Plan insertAt(Node node, Request request) throws SQLException {
+        return byTextAndTypes(request, node, planner -> planner.insertAt(node));
+    }
+
+    /** {@code purpose} tells the kinds of planning apart. */
+    private Plan byTextAndTypes(Request request, Object purpose, Planning planning) throws SQLException {
+        Source sql = request.source();
+        List<Object> types = request.parameters().stream().map(Parameter::type).toList();
+        StatementCache.Slot<Plan> slot =
+                StatementCache.slot(session, Plan.class, sql.canonical(), sql.text(), sql.prepared(), types, purpose);
+        Plan plan = slot.get();
+        if (plan == null) {
+            plan = planning.with(planner(request));
+            // A temporary table can change its columns without changing the map or the scope.
+            Set<String> temporary = session.scope().temporary();
+            if (sql.tokens().stream().noneMatch(token -> temporary.contains(token.value()))) {
+                slot.put(plan);
+            }
+        }
+        return plan;
+    }
+
+    private Planner planner(Request request) throws SQLException {
+        return new Planner(
+                session.map(),
+                session.scope(),
+                session.settings().constraintRules(),
+                new Describer(session, request.parameters()),
+                request.source(),
+                request.parameters().size());
+    }
+}
