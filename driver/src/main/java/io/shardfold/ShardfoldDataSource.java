@@ -1,6 +1,6 @@
 package io.shardfold;
 
-import io.shardfold.internal.core.Property;
+import io.shardfold.internal.core.DriverProperty;
 import io.shardfold.internal.core.Settings;
 import io.shardfold.internal.jdbc.Urls;
 import java.sql.Connection;
@@ -92,73 +92,73 @@ public final class ShardfoldDataSource extends PGSimpleDataSource {
     }
 
     private static boolean isOurs(String name) {
-        return name.regionMatches(true, 0, Property.PREFIX, 0, Property.PREFIX.length());
+        return name.regionMatches(true, 0, DriverProperty.PREFIX, 0, DriverProperty.PREFIX.length());
     }
 
-    private String get(Property property) {
+    private String get(DriverProperty property) {
         return own.getOrDefault(property.key(), property.defaultValue());
     }
 
-    private boolean flag(Property property) {
+    private boolean flag(DriverProperty property) {
         return get(property).matches("(?i)true|on");
     }
 
-    private void set(Property property, Object value) {
+    private void set(DriverProperty property, Object value) {
         own.put(property.key(), value.toString());
     }
 
     /** The most bytes that one statement may hold in the client between its steps. */
     public long getMaxStagedBytes() {
-        return Long.parseLong(get(Property.MAX_STAGED_BYTES));
+        return Long.parseLong(get(DriverProperty.MAX_STAGED_BYTES));
     }
 
     public void setMaxStagedBytes(long bytes) {
-        set(Property.MAX_STAGED_BYTES, bytes);
+        set(DriverProperty.MAX_STAGED_BYTES, bytes);
     }
 
     /** The most rows that one statement may pull between its steps, or 0 for no limit. */
     public long getMaxStagedRows() {
-        return Long.parseLong(get(Property.MAX_STAGED_ROWS));
+        return Long.parseLong(get(DriverProperty.MAX_STAGED_ROWS));
     }
 
     public void setMaxStagedRows(long rows) {
-        set(Property.MAX_STAGED_ROWS, rows);
+        set(DriverProperty.MAX_STAGED_ROWS, rows);
     }
 
     /** Whether a READ COMMITTED read across nodes never sees part of a multi-node commit. */
     public boolean isConsistentReads() {
-        return flag(Property.CONSISTENT_READS);
+        return flag(DriverProperty.CONSISTENT_READS);
     }
 
     public void setConsistentReads(boolean on) {
-        set(Property.CONSISTENT_READS, on);
+        set(DriverProperty.CONSISTENT_READS, on);
     }
 
     /** Whether a REPEATABLE READ transaction opens its snapshots on all nodes together. */
     public boolean isSnapshotBarrier() {
-        return flag(Property.SNAPSHOT_BARRIER);
+        return flag(DriverProperty.SNAPSHOT_BARRIER);
     }
 
     public void setSnapshotBarrier(boolean on) {
-        set(Property.SNAPSHOT_BARRIER, on);
+        set(DriverProperty.SNAPSHOT_BARRIER, on);
     }
 
     /** Whether the planner uses constraints to remove and to push down work. */
     public boolean isConstraintRules() {
-        return flag(Property.CONSTRAINT_RULES);
+        return flag(DriverProperty.CONSTRAINT_RULES);
     }
 
     public void setConstraintRules(boolean on) {
-        set(Property.CONSTRAINT_RULES, on);
+        set(DriverProperty.CONSTRAINT_RULES, on);
     }
 
     /** Whether a thread waits without sleeping for a node whose answers have been arriving within 100 microseconds. */
     public boolean isBusyPoll() {
-        return flag(Property.BUSY_POLL);
+        return flag(DriverProperty.BUSY_POLL);
     }
 
     public void setBusyPoll(boolean on) {
-        set(Property.BUSY_POLL, on);
+        set(DriverProperty.BUSY_POLL, on);
     }
 
     @Override
@@ -183,7 +183,7 @@ public final class ShardfoldDataSource extends PGSimpleDataSource {
             }
             ShardfoldDataSource source = new ShardfoldDataSource();
             source.setFromReference(reference);
-            for (Property property : Property.values()) {
+            for (DriverProperty property : DriverProperty.values()) {
                 if (reference.get(property.key()) instanceof StringRefAddr address) {
                     source.setProperty(property.key(), (String) address.getContent());
                 }

@@ -1,7 +1,7 @@
 package io.shardfold;
 
 import io.shardfold.internal.admin.Upgrade;
-import io.shardfold.internal.core.Property;
+import io.shardfold.internal.core.DriverProperty;
 import io.shardfold.internal.core.Settings;
 import io.shardfold.internal.engine.Engine;
 import io.shardfold.internal.jdbc.ShardfoldConnection;
@@ -62,12 +62,12 @@ public final class ShardfoldDriver implements Driver {
         Properties given = info == null ? new Properties() : info;
         Properties all = acceptsURL(url) ? Urls.properties(url, given) : given;
         return Stream.concat(
-                        Stream.of(Property.values()).map(property -> describe(property, all)),
+                        Stream.of(DriverProperty.values()).map(property -> describe(property, all)),
                         Stream.of(PGProperty.values()).map(property -> property.toDriverPropertyInfo(all)))
                 .toArray(DriverPropertyInfo[]::new);
     }
 
-    private static DriverPropertyInfo describe(Property property, Properties values) {
+    private static DriverPropertyInfo describe(DriverProperty property, Properties values) {
         DriverPropertyInfo info =
                 new DriverPropertyInfo(property.key(), values.getProperty(property.key(), property.defaultValue()));
         info.description = property.description();

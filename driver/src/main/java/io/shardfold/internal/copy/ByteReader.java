@@ -1,7 +1,7 @@
 package io.shardfold.internal.copy;
 
+import io.shardfold.internal.core.DriverProperty;
 import io.shardfold.internal.core.Errors;
-import io.shardfold.internal.core.Property;
 import java.nio.ByteBuffer;
 import java.sql.SQLException;
 import org.jspecify.annotations.Nullable;
@@ -85,7 +85,7 @@ final class ByteReader {
             throw Errors.server(
                     "54000",
                     "a row of COPY data is longer than " + longestRow + " bytes",
-                    "Look for a quote that is not closed, or raise " + Property.MAX_STAGED_BYTES.key()
+                    "Look for a quote that is not closed, or raise " + DriverProperty.MAX_STAGED_BYTES.key()
                             + " and the heap.");
         }
         row.add(chunk, position, count);

@@ -4,6 +4,7 @@ import java.sql.SQLException;
 import java.sql.SQLFeatureNotSupportedException;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 import org.postgresql.util.PSQLException;
 import org.postgresql.util.ServerErrorMessage;
@@ -75,12 +76,7 @@ public final class Errors {
         all.put('d', sent.getDatatype());
         all.put('n', sent.getConstraint());
         all.putAll(replaced);
-        Map<Character, String> fields = new HashMap<>();
-        all.forEach((code, value) -> {
-            if (value != null) {
-                fields.put(code, value);
-            }
-        });
-        return server(String.valueOf(sent.getSQLState()), String.valueOf(sent.getMessage()), fields);
+        all.values().removeIf(Objects::isNull);
+        return server(String.valueOf(sent.getSQLState()), String.valueOf(sent.getMessage()), all);
     }
 }

@@ -6,7 +6,7 @@ import java.util.Locale;
 import java.util.Properties;
 import java.util.stream.Stream;
 
-/** The checked values of a connection's {@link Property properties}. */
+/** The checked values of a connection's {@link DriverProperty properties}. */
 public record Settings(
         long maxStagedBytes,
         long maxStagedRows,
@@ -25,9 +25,10 @@ public record Settings(
      * no value: after a mistyped separator, one may hold the password.
      */
     public static Settings of(Properties properties) throws SQLException {
-        List<String> known = Stream.of(Property.values()).map(Property::key).toList();
+        List<String> known =
+                Stream.of(DriverProperty.values()).map(DriverProperty::key).toList();
         for (String name : properties.stringPropertyNames()) {
-            if (name.toLowerCase(Locale.ROOT).startsWith(Property.PREFIX) && !known.contains(name)) {
+            if (name.toLowerCase(Locale.ROOT).startsWith(DriverProperty.PREFIX) && !known.contains(name)) {
                 throw Errors.server(
                         "22023",
                         "unknown property " + name.replaceFirst("(?s)[^\\w.].*", "..."),
@@ -35,24 +36,24 @@ public record Settings(
             }
         }
         return new Settings(
-                number(properties, Property.MAX_STAGED_BYTES),
-                number(properties, Property.MAX_STAGED_ROWS),
-                flag(properties, Property.CONSISTENT_READS),
-                flag(properties, Property.SNAPSHOT_BARRIER),
-                flag(properties, Property.CONSTRAINT_RULES),
-                flag(properties, Property.BUSY_POLL));
+                number(properties, DriverProperty.MAX_STAGED_BYTES),
+                number(properties, DriverProperty.MAX_STAGED_ROWS),
+                flag(properties, DriverProperty.CONSISTENT_READS),
+                flag(properties, DriverProperty.SNAPSHOT_BARRIER),
+                flag(properties, DriverProperty.CONSTRAINT_RULES),
+                flag(properties, DriverProperty.BUSY_POLL));
     }
 
-    private static long number(Properties properties, Property property) throws SQLException {
+    private static long number(Properties properties, DriverProperty property) throws SQLException {
         return Long.parseLong(value(properties, property, "\\d{1,18}", "a whole number that is not negative"));
     }
 
-    private static boolean flag(Properties properties, Property property) throws SQLException {
+    private static boolean flag(Properties properties, DriverProperty property) throws SQLException {
         return value(properties, property, "(?i)true|false|on|off", "true or false")
                 .matches("(?i)true|on");
     }
 
-    private static String value(Properties properties, Property property, String pattern, String expected)
+    private static String value(Properties properties, DriverProperty property, String pattern, String expected)
             throws SQLException {
         String value =
                 properties.getProperty(property.key(), property.defaultValue()).strip();

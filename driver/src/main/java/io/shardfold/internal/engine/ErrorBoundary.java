@@ -4,7 +4,10 @@ import io.shardfold.internal.core.Errors;
 import io.shardfold.internal.tx.Session;
 import java.sql.SQLException;
 
-/** Work that fails only with an SQLException: applications, pools and the session clean up after nothing else. */
+/**
+ * Turns a bug or a stack overflow in some work into an SQLException, because applications, pools and the session clean
+ * up after nothing else.
+ */
 interface ErrorBoundary<T> extends Session.Work<T> {
     T attempt(Session context) throws SQLException;
 

@@ -5,7 +5,7 @@ import java.util.ArrayList;
 import java.util.List;
 
 /**
- * An application's text, cut into statements. Threads can share it.
+ * The SQL text that an application gives to one JDBC call, cut into its statements. Threads can share it.
  *
  * @param parameterCount the parameters of all statements together
  * @param returnsKeys whether it is one write, whose RETURNING rows are its generated keys

@@ -1,7 +1,7 @@
 package io.shardfold.internal.exec;
 
+import io.shardfold.internal.core.DriverProperty;
 import io.shardfold.internal.core.Errors;
-import io.shardfold.internal.core.Property;
 import io.shardfold.internal.core.Settings;
 import java.sql.SQLException;
 import java.util.concurrent.atomic.AtomicLong;
@@ -25,14 +25,14 @@ final class Budget {
             throw Errors.server(
                     "54000",
                     "the statement needs to move more than %d bytes between servers (%s)"
-                            .formatted(mostBytes, Property.MAX_STAGED_BYTES.key()),
+                            .formatted(mostBytes, DriverProperty.MAX_STAGED_BYTES.key()),
                     "Filter earlier, or join and group by the shard key; EXPLAIN shows what is staged. Or raise %s, and the heap to eight times that."
-                            .formatted(Property.MAX_STAGED_BYTES.key()));
+                            .formatted(DriverProperty.MAX_STAGED_BYTES.key()));
         }
         if (rows.addAndGet(moreRows) > settings.maxStagedRows() && settings.maxStagedRows() > 0) {
             throw Errors.refusal(
                     "the statement needs to move more than %d rows between servers (%s)"
-                            .formatted(settings.maxStagedRows(), Property.MAX_STAGED_ROWS.key()),
+                            .formatted(settings.maxStagedRows(), DriverProperty.MAX_STAGED_ROWS.key()),
                     "Filter earlier, or join and group by the shard key; EXPLAIN shows what is staged.");
         }
     }

@@ -1,8 +1,8 @@
 package io.shardfold.internal.exec;
 
+import io.shardfold.internal.core.DriverProperty;
 import io.shardfold.internal.core.Errors;
 import io.shardfold.internal.core.Parameter;
-import io.shardfold.internal.core.Property;
 import io.shardfold.internal.core.Result;
 import io.shardfold.internal.core.ResultColumn;
 import io.shardfold.internal.core.ResultOptions;
@@ -70,7 +70,7 @@ public final class TextRows implements AutoCloseable {
     public List<@Nullable String[]> rest(Settings settings) throws SQLException {
         List<@Nullable String[]> rows = next(settings.mostBytesToHold());
         if (!exhausted) {
-            String setting = Property.MAX_STAGED_BYTES.key();
+            String setting = DriverProperty.MAX_STAGED_BYTES.key();
             throw Errors.server(
                     "54000",
                     "this write must hold more rows in the client than " + setting + " allows",

@@ -1,7 +1,7 @@
 package io.shardfold.internal.jdbc;
 
 import io.shardfold.internal.engine.Engine;
-import io.shardfold.internal.jdbc.Forwarding.Receives;
+import io.shardfold.internal.jdbc.forwarding.Forwarding.Receives;
 import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.pg.DetachedArray;
 import io.shardfold.internal.tx.Access;
@@ -21,7 +21,10 @@ import org.postgresql.util.PGobject;
 import org.postgresql.util.PSQLException;
 import org.postgresql.util.PSQLState;
 
-/** pgjdbc's additions to a connection. Notifications and large objects are home's; settings reach every server. */
+/**
+ * The part of {@link ShardfoldConnection} that implements {@link PGConnection}, which is what pgjdbc adds to JDBC.
+ * Notifications and large objects are home's; settings reach every server.
+ */
 abstract class PgExtensions implements Connection, PGConnection {
     final Engine engine;
     final ClientSession session;

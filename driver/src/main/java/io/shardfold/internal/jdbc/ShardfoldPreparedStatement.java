@@ -5,7 +5,8 @@ import io.shardfold.internal.core.Proxies;
 import io.shardfold.internal.core.ResultOptions;
 import io.shardfold.internal.engine.GeneratedKeys;
 import io.shardfold.internal.engine.Script;
-import io.shardfold.internal.jdbc.Forwarding.Receives;
+import io.shardfold.internal.jdbc.forwarding.Forwarding;
+import io.shardfold.internal.jdbc.forwarding.Forwarding.Receives;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.InputStream;
@@ -90,7 +91,7 @@ abstract class ShardfoldPreparedStatement extends ShardfoldStatement implements 
      * never run, so it holds nothing on the server and need not be closed.
      */
     private void setChecked(int index, Parameter parameter) throws SQLException {
-        if (!Parameters.alwaysBinds(parameter)) {
+        if (!RecordedParameters.alwaysBinds(parameter)) {
             if (scratch == null) {
                 scratch = connection.home().prepareStatement("SELECT ?");
             }
@@ -204,9 +205,9 @@ abstract class ShardfoldPreparedStatement extends ShardfoldStatement implements 
     @Override
     public void setObject(int index, @Nullable Object value) throws SQLException {
         if (value instanceof ByteStreamWriter writer) {
-            setBytes(index, Streams.bytes(writer));
+            setBytes(index, ValueStreams.bytes(writer));
         } else if (!setLargeObject(index, value)) {
-            setChecked(index, Parameters.ofObject(value));
+            setChecked(index, RecordedParameters.ofObject(value));
         }
     }
 
@@ -215,11 +216,11 @@ abstract class ShardfoldPreparedStatement extends ShardfoldStatement implements 
         if (value instanceof InputStream stream && sqlType == Types.BLOB) {
             setBlob(index, stream);
         } else if (value instanceof InputStream stream && sqlType == Types.LONGVARCHAR) {
-            setString(index, new String(Streams.bytes(stream, Streams.ALL), StandardCharsets.UTF_8));
+            setString(index, new String(ValueStreams.bytes(stream, ValueStreams.ALL), StandardCharsets.UTF_8));
         } else if (value instanceof ByteStreamWriter writer) {
-            setObject(index, Streams.bytes(writer), sqlType, scale);
+            setObject(index, ValueStreams.bytes(writer), sqlType, scale);
         } else if (!setLargeObject(index, value)) {
-            setChecked(index, Parameters.ofObject(value, sqlType, scale));
+            setChecked(index, RecordedParameters.ofObject(value, sqlType, scale));
         }
     }
 
@@ -241,7 +242,7 @@ abstract class ShardfoldPreparedStatement extends ShardfoldStatement implements 
         if (value == null) {
             setNull(index, Types.BLOB);
         } else {
-            setLong(index, Streams.store(connection.getLargeObjectAPI(), value, length));
+            setLong(index, ValueStreams.store(connection.getLargeObjectAPI(), value, length));
         }
     }
 
@@ -259,15 +260,15 @@ abstract class ShardfoldPreparedStatement extends ShardfoldStatement implements 
         if (value == null) {
             setNull(index, Types.CLOB);
         } else {
-            String text = Streams.text(value.getCharacterStream(), Streams.ALL);
+            String text = ValueStreams.text(value.getCharacterStream(), ValueStreams.ALL);
             setBlob(index, new ByteArrayInputStream(text.getBytes(StandardCharsets.UTF_8)));
         }
     }
 
     @Override
     public void setBinaryStream(int index, @Nullable InputStream value, long length) throws SQLException {
-        byte[] bytes = value == null ? null : Streams.bytes(value, length);
-        if (bytes != null && length != Streams.ALL && bytes.length < length) {
+        byte[] bytes = value == null ? null : ValueStreams.bytes(value, length);
+        if (bytes != null && length != ValueStreams.ALL && bytes.length < length) {
             throw JdbcErrors.invalid("Premature end of input stream, expected %d bytes, but only read %d."
                     .formatted(length, bytes.length));
         }
@@ -276,17 +277,17 @@ abstract class ShardfoldPreparedStatement extends ShardfoldStatement implements 
 
     @Override
     public void setDate(int index, @Nullable Date value, @Nullable Calendar calendar) throws SQLException {
-        set(index, Parameters.inZone(value, Types.DATE, calendar));
+        set(index, RecordedParameters.inZone(value, Types.DATE, calendar));
     }
 
     @Override
     public void setTime(int index, @Nullable Time value, @Nullable Calendar calendar) throws SQLException {
-        set(index, Parameters.inZone(value, Types.TIME, calendar));
+        set(index, RecordedParameters.inZone(value, Types.TIME, calendar));
     }
 
     @Override
     public void setTimestamp(int index, @Nullable Timestamp value, @Nullable Calendar calendar) throws SQLException {
-        set(index, Parameters.inZone(value, Types.TIMESTAMP, calendar));
+        set(index, RecordedParameters.inZone(value, Types.TIMESTAMP, calendar));
     }
 
     @Override
@@ -301,12 +302,12 @@ abstract class ShardfoldPreparedStatement extends ShardfoldStatement implements 
 
     @Override
     public void setNull(int index, int sqlType, @Nullable String typeName) throws SQLException {
-        setChecked(index, Parameters.ofNull(sqlType, typeName));
+        setChecked(index, RecordedParameters.ofNull(sqlType, typeName));
     }
 
     @Override
     public void setBoolean(int index, boolean value) throws SQLException {
-        set(index, Parameters.of(value, Types.BOOLEAN, PreparedStatement::setBoolean));
+        set(index, RecordedParameters.of(value, Types.BOOLEAN, PreparedStatement::setBoolean));
     }
 
     @Override
@@ -316,47 +317,47 @@ abstract class ShardfoldPreparedStatement extends ShardfoldStatement implements 
 
     @Override
     public void setShort(int index, short value) throws SQLException {
-        set(index, Parameters.of(value));
+        set(index, RecordedParameters.of(value));
     }
 
     @Override
     public void setInt(int index, int value) throws SQLException {
-        set(index, Parameters.of(value));
+        set(index, RecordedParameters.of(value));
     }
 
     @Override
     public void setLong(int index, long value) throws SQLException {
-        set(index, Parameters.of(value));
+        set(index, RecordedParameters.of(value));
     }
 
     @Override
     public void setFloat(int index, float value) throws SQLException {
-        set(index, Parameters.of(value, Types.REAL, PreparedStatement::setFloat));
+        set(index, RecordedParameters.of(value, Types.REAL, PreparedStatement::setFloat));
     }
 
     @Override
     public void setDouble(int index, double value) throws SQLException {
-        set(index, Parameters.of(value, Types.DOUBLE, PreparedStatement::setDouble));
+        set(index, RecordedParameters.of(value, Types.DOUBLE, PreparedStatement::setDouble));
     }
 
     @Override
     public void setBigDecimal(int index, @Nullable BigDecimal value) throws SQLException {
-        set(index, Parameters.of(value));
+        set(index, RecordedParameters.of(value));
     }
 
     @Override
     public void setString(int index, @Nullable String value) throws SQLException {
-        set(index, Parameters.of(value));
+        set(index, RecordedParameters.of(value));
     }
 
     @Override
     public void setBytes(int index, byte @Nullable [] value) throws SQLException {
-        set(index, Parameters.of(value, Types.VARBINARY, PreparedStatement::setBytes));
+        set(index, RecordedParameters.of(value, Types.VARBINARY, PreparedStatement::setBytes));
     }
 
     @Override
     public void setArray(int index, @Nullable Array value) throws SQLException {
-        set(index, Parameters.of(value));
+        set(index, RecordedParameters.of(value));
     }
 
     @Override
@@ -384,12 +385,12 @@ abstract class ShardfoldPreparedStatement extends ShardfoldStatement implements 
 
     @Override
     public void setBlob(int index, @Nullable InputStream value) throws SQLException {
-        setBlob(index, value, Streams.ALL);
+        setBlob(index, value, ValueStreams.ALL);
     }
 
     @Override
     public void setBinaryStream(int index, @Nullable InputStream value) throws SQLException {
-        setBinaryStream(index, value, Streams.ALL);
+        setBinaryStream(index, value, ValueStreams.ALL);
     }
 
     @Override
@@ -399,10 +400,10 @@ abstract class ShardfoldPreparedStatement extends ShardfoldStatement implements 
 
     @Override
     public void setCharacterStream(int index, @Nullable Reader value) throws SQLException {
-        String text = value == null ? null : Streams.text(value, Streams.ALL);
+        String text = value == null ? null : ValueStreams.text(value, ValueStreams.ALL);
         set(
                 index,
-                Parameters.of(
+                RecordedParameters.of(
                         text,
                         Types.LONGVARCHAR,
                         (statement, i, all) -> statement.setCharacterStream(i, new StringReader(all))));
@@ -410,12 +411,12 @@ abstract class ShardfoldPreparedStatement extends ShardfoldStatement implements 
 
     @Override
     public void setCharacterStream(int index, @Nullable Reader value, int length) throws SQLException {
-        setString(index, value == null ? null : Streams.text(value, length));
+        setString(index, value == null ? null : ValueStreams.text(value, length));
     }
 
     @Override
     public void setAsciiStream(int index, @Nullable InputStream value, int length) throws SQLException {
-        setString(index, value == null ? null : Streams.ascii(value, length));
+        setString(index, value == null ? null : ValueStreams.ascii(value, length));
     }
 
     @Override

@@ -4,7 +4,8 @@ import io.shardfold.internal.core.Result;
 import io.shardfold.internal.core.ResultOptions;
 import io.shardfold.internal.engine.Answer;
 import io.shardfold.internal.exec.Request;
-import io.shardfold.internal.jdbc.Forwarding.Receives;
+import io.shardfold.internal.jdbc.forwarding.Forwarding;
+import io.shardfold.internal.jdbc.forwarding.Forwarding.Receives;
 import io.shardfold.internal.pg.DetachedArray;
 import io.shardfold.internal.pg.LargeObjects;
 import java.sql.Array;
@@ -168,7 +169,7 @@ abstract class ShardfoldResultSet implements ResultSet {
             return received;
         }
         if (columns == null) {
-            columns = new RewrittenColumns(received, statement.connection.engine, request).proxy;
+            columns = new RewrittenQueryMetaData(received, statement.connection.engine, request).proxy;
         }
         return columns;
     }

@@ -3,6 +3,7 @@ package io.shardfold.internal.jdbc;
 import io.shardfold.internal.core.Proxies;
 import io.shardfold.internal.core.ResultOptions;
 import io.shardfold.internal.engine.Answer;
+import io.shardfold.internal.jdbc.forwarding.Forwarding;
 import java.io.InputStream;
 import java.io.Reader;
 import java.lang.reflect.Method;
@@ -103,12 +104,12 @@ abstract class UpdatableResultSet extends ScrollingResultSet {
             row();
         }
         Object value = arguments.length > 1 ? arguments[1] : null;
-        long length = arguments.length > 2 ? ((Number) arguments[2]).longValue() : Streams.ALL;
+        long length = arguments.length > 2 ? ((Number) arguments[2]).longValue() : ValueStreams.ALL;
         if (value != null) {
             value = switch (updater.getName()) {
-                case "updateAsciiStream" -> Streams.ascii((InputStream) value, length);
-                case "updateBinaryStream" -> Streams.bytes((InputStream) value, length);
-                case "updateCharacterStream" -> Streams.text((Reader) value, length);
+                case "updateAsciiStream" -> ValueStreams.ascii((InputStream) value, length);
+                case "updateBinaryStream" -> ValueStreams.bytes((InputStream) value, length);
+                case "updateCharacterStream" -> ValueStreams.text((Reader) value, length);
                 default -> value;
             };
         }

@@ -1,6 +1,6 @@
 package io.shardfold.internal.tx;
 
-import io.shardfold.internal.core.Property;
+import io.shardfold.internal.core.DriverProperty;
 import io.shardfold.internal.core.Settings;
 import io.shardfold.internal.metadata.Node;
 import java.sql.Connection;
@@ -44,7 +44,7 @@ final class Endpoint {
         }
         Map<String, String> properties = new HashMap<>();
         parsed.stringPropertyNames().stream()
-                .filter(name -> !name.startsWith(Property.PREFIX))
+                .filter(name -> !name.startsWith(DriverProperty.PREFIX))
                 .forEach(name -> properties.put(name, parsed.getProperty(name)));
         properties.merge(PGProperty.OPTIONS.getName(), "-c shardfold.driver=on", (own, ours) -> own + " " + ours);
         // With -1, pgjdbc describes each statement first, which fails for several in one text. 1 differs only in

@@ -64,6 +64,7 @@ class PollingSocketsTest {
 
     private static Endpoint endpoint(String... property) throws SQLException {
         Properties properties = new Properties();
+        properties.setProperty("shardfold.busyPoll", "true");
         if (property.length > 0) {
             properties.setProperty(property[0], property[1]);
         }
@@ -86,8 +87,9 @@ class PollingSocketsTest {
     }
 
     @Test
-    void aPropertyTurnsItOff() throws Exception {
-        assertThat(socketsOf(endpoint("shardfold.busyPoll", "false").connect(node, "")))
+    void isOffUnlessAskedFor() throws Exception {
+        Properties none = new Properties();
+        assertThat(socketsOf(Endpoint.of(url, none, Settings.of(none)).connect(node, "")))
                 .isSameAs(SocketFactory.getDefault());
     }
 

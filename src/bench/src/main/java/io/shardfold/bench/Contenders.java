@@ -72,8 +72,8 @@ final class Contenders implements AutoCloseable {
         return TABLES.formatted(USERS, events, condition);
     }
 
-    String urlWithoutPolling() {
-        return shardfold.url() + "&shardfold.busyPoll=false";
+    String urlWithPolling() {
+        return shardfold.url() + "&shardfold.busyPoll=true";
     }
 
     /** It is closed with the contenders. */

@@ -37,12 +37,12 @@ final class LimitSection {
                 "Speed as a multiple of one PostgreSQL. By hand, pgjdbc goes straight to the same nodes, and their answers are not combined.",
                 "Workload",
                 "Shardfold",
-                "Without polling",
+                "With polling",
                 "By hand");
         TestCluster cluster = contenders.cluster();
         try (Connection plain = cluster.plain().connect();
                 Connection shardfold = cluster.connect();
-                Connection sleeping = DriverManager.getConnection(contenders.urlWithoutPolling());
+                Connection polling = DriverManager.getConnection(contenders.urlWithPolling());
                 Connection first = cluster.node(0).connect();
                 Connection second = cluster.node(1).connect()) {
             LimitSection nodes = new LimitSection(first, second, cluster.node(1));
@@ -53,7 +53,7 @@ final class LimitSection {
                     List<Contender> all = List.of(
                             random -> operation.run(plain, random),
                             random -> operation.run(shardfold, random),
-                            random -> operation.run(sleeping, random),
+                            random -> operation.run(polling, random),
                             routed ? random -> nodes.onOwner(operation, random) : random -> nodes.onBoth(operation));
                     double[] rates = race.ratesOn(Contender::run, all);
                     table.add(

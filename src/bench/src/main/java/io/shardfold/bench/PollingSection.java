@@ -18,11 +18,11 @@ final class PollingSection {
                 "Point reads through HikariCP. CPU time is that of the whole client, in µs a read.",
                 "Clients",
                 "Reads a second",
-                "Without polling",
+                "With polling",
                 "CPU time",
-                "Without polling");
+                "With polling");
         List<DataSource> sources =
-                List.of(contenders.pool(contenders.cluster().url()), contenders.pool(contenders.urlWithoutPolling()));
+                List.of(contenders.pool(contenders.cluster().url()), contenders.pool(contenders.urlWithPolling()));
         for (int clients : List.of(1, 2, 4, 8)) {
             List<List<Round>> rounds = List.of(new ArrayList<>(), new ArrayList<>());
             for (DataSource source : sources) {

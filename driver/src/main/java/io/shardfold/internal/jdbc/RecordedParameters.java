@@ -23,8 +23,11 @@ import org.postgresql.util.PGTime;
 import org.postgresql.util.PGTimestamp;
 import org.postgresql.util.PGobject;
 
-/** Records a setter's call, to be made again on whichever servers run the statement. */
-final class Parameters {
+/**
+ * Makes a {@link Parameter} of a call to a setter such as {@code setLong}. The servers are not known until the statement
+ * runs, so the call is recorded, and made again on pgjdbc's statement for each of them.
+ */
+final class RecordedParameters {
 
     private static final Set<String> KEY_ARRAYS = Set.of("int2", "int4", "int8", "text", "varchar", "uuid");
 
@@ -138,7 +141,7 @@ final class Parameters {
         }
     }
 
-    private Parameters() {}
+    private RecordedParameters() {}
 
     static Parameter ofNull(int sqlType, @Nullable String typeName) {
         return new Null(sqlType, typeName);

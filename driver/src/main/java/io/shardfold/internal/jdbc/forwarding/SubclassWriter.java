@@ -1,4 +1,4 @@
-package io.shardfold.internal.jdbc;
+package io.shardfold.internal.jdbc.forwarding;
 
 import java.io.ByteArrayOutputStream;
 import java.io.DataOutputStream;

@@ -1,7 +1,7 @@
 package io.shardfold.internal.core;
 
 /** The driver's connection properties. Every other property is pgjdbc's. */
-public enum Property {
+public enum DriverProperty {
     MAX_STAGED_BYTES(
             "maxStagedBytes",
             "268435456",
@@ -23,7 +23,7 @@ public enum Property {
     CONSTRAINT_RULES("constraintRules", "true", "The planner uses constraints to remove and to push down work."),
     BUSY_POLL(
             "busyPoll",
-            "true",
+            "false",
             "A thread waits without sleeping for a node whose answers have been arriving within 100 microseconds.");
 
     public static final String PREFIX = "shardfold.";
@@ -32,7 +32,7 @@ public enum Property {
     private final String defaultValue;
     private final String description;
 
-    Property(String name, String defaultValue, String description) {
+    DriverProperty(String name, String defaultValue, String description) {
         this.key = PREFIX + name;
         this.defaultValue = defaultValue;
         this.description = description;

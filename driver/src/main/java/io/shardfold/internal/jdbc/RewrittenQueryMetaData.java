@@ -17,7 +17,7 @@ import org.postgresql.PGResultSetMetaData;
  * The columns of a query that was rewritten. Names and types came with the rows. What the rewrite can lose, the table
  * behind a column and its type modifier, is asked of home, which describes the user's own statement on first need.
  */
-final class RewrittenColumns {
+final class RewrittenQueryMetaData {
     private static final Set<String> LOST_IN_A_REWRITE = Set.of(
             "getColumnTypeName",
             "getPrecision",
@@ -38,7 +38,7 @@ final class RewrittenColumns {
     private final Request query;
     private @Nullable ResultSetMetaData described;
 
-    RewrittenColumns(ResultSetMetaData received, Engine engine, Request query) {
+    RewrittenQueryMetaData(ResultSetMetaData received, Engine engine, Request query) {
         this.received = received;
         this.engine = engine;
         this.query = query;

@@ -1,4 +1,4 @@
-package io.shardfold.internal.jdbc;
+package io.shardfold.internal.jdbc.forwarding;
 
 import java.io.IOException;
 import java.lang.annotation.ElementType;
@@ -22,17 +22,17 @@ import java.util.stream.Stream;
  * generated, once, that has <code>int getInt(int column) { return row().getInt(column); }</code>. Unlike a call through a
  * proxy, that boxes nothing and uses no reflection.
  */
-record Forwarding<T>(Class<T> type, MethodHandle constructor) {
+public record Forwarding<T>(Class<T> type, MethodHandle constructor) {
     /** Marks a method without parameters, whose result receives the calls of some methods that are still abstract. */
     @Retention(RetentionPolicy.RUNTIME)
     @Target(ElementType.METHOD)
-    @interface Receives {
+    public @interface Receives {
         /** Their names, or patterns for them, with white space between. */
         String value();
     }
 
     /** The class must have one constructor. */
-    static <T> Forwarding<T> of(Class<T> type) {
+    public static <T> Forwarding<T> of(Class<T> type) {
         MethodType signature = MethodType.methodType(void.class, type.getDeclaredConstructors()[0].getParameterTypes());
         try {
             SubclassWriter subclass = new SubclassWriter(type, signature);
@@ -49,7 +49,7 @@ record Forwarding<T>(Class<T> type, MethodHandle constructor) {
                     }
                 }
             }
-            MethodHandles.Lookup lookup = MethodHandles.lookup();
+            MethodHandles.Lookup lookup = MethodHandles.privateLookupIn(type, MethodHandles.lookup());
             MethodHandle constructor = lookup.findConstructor(lookup.defineClass(subclass.toBytes()), signature)
                     .asType(signature.generic());
             return new Forwarding<>(type, constructor.asSpreader(Object[].class, signature.parameterCount()));
@@ -67,7 +67,7 @@ record Forwarding<T>(Class<T> type, MethodHandle constructor) {
         return receivers;
     }
 
-    T create(Object... arguments) throws SQLException {
+    public T create(Object... arguments) throws SQLException {
         try {
             return type.cast((Object) constructor.invokeExact(arguments));
         } catch (SQLException | RuntimeException | Error e) {

@@ -12,13 +12,13 @@ import org.postgresql.largeobject.LargeObjectManager;
 import org.postgresql.util.ByteStreamWriter;
 
 /** Reads what a setter was given as a stream, which could be read only once and by one server. */
-final class Streams {
+final class ValueStreams {
     /** The length of a stream that is read to its end. */
     static final long ALL = Long.MAX_VALUE;
 
     private static final int CHUNK = 64 * 1024;
 
-    private Streams() {}
+    private ValueStreams() {}
 
     static byte[] bytes(InputStream stream, long length) throws SQLException {
         checkLength(length);
