@@ -13,7 +13,6 @@ import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 
@@ -69,7 +68,7 @@ final class AggregateBeforeJoin {
     private boolean hasShape() {
         return table.isSharded()
                 && table.isWholeTable()
-                && TableStage.usesPlainColumns(table)
+                && table.usesPlainColumns()
                 && !table.isStarred()
                 && block.isAggregated()
                 && block.distinct() == null
@@ -83,7 +82,7 @@ final class AggregateBeforeJoin {
     /** Rows that find no match are now aggregated too, so the argument is a plain column and the filter cannot fail. */
     private boolean canSplit(Expr.Call call) {
         Expr filter = call.filter();
-        if (!isBuiltIn(call) || call.distinct() || !call.orderBy().isEmpty() || !Combiners.knows(call)) {
+        if (call.distinct() || !Combiners.knows(block, call)) {
             return false;
         }
         return countsRows(call)
@@ -101,13 +100,6 @@ final class AggregateBeforeJoin {
         return var != null && (!call.function().startsWith("bit_") || var.kind() == KeyKind.INTEGER);
     }
 
-    /** Also false for an aggregate that stands in a subquery, where the table's label could mean another. */
-    private boolean isBuiltIn(Expr.Call aggregate) {
-        return block.calls().stream()
-                .anyMatch(call ->
-                        call.span().equals(aggregate.span()) && call.routine().builtIn());
-    }
-
     private static boolean countsRows(Expr.Call call) {
         return call.function().equals("count")
                 && call.arguments().stream().allMatch(value -> Exprs.smallNumber(value) >= 0);
@@ -116,7 +108,8 @@ final class AggregateBeforeJoin {
     private boolean othersIgnoreDuplicates() {
         return block.aggregates().stream()
                 .allMatch(call -> split.contains(call)
-                        || (isBuiltIn(call) && (call.distinct() || IGNORE_DUPLICATES.contains(call.function()))));
+                        || (block.callsBuiltIn(call)
+                                && (call.distinct() || IGNORE_DUPLICATES.contains(call.function()))));
     }
 
     private boolean isKey(Var column) {
@@ -131,7 +124,7 @@ final class AggregateBeforeJoin {
     private boolean canGroup() {
         return !keys.isEmpty()
                 && keys.stream().allMatch(key -> key.kind() != null || EXACT_TYPES.contains(String.valueOf(key.type())))
-                && Objects.requireNonNull(table.relation()).uniqueKeys().stream()
+                && table.knownRelation().uniqueKeys().stream()
                         .noneMatch(key -> !key.columns().isEmpty() && keys.containsAll(table.varsOf(key.columns())));
     }
 
@@ -141,8 +134,8 @@ final class AggregateBeforeJoin {
         List<String> columns =
                 new ArrayList<>(keys.stream().map(key -> Quote.name(key.name())).toList());
         String groupBy = " GROUP BY " + String.join(", ", items);
-        String from = " FROM " + draft.text(table.syntax().span());
-        Names names = draft.names();
+        String from = draft.from(table);
+        Names names = draft.context.names();
         Combiners.Sender sender = (call, partial) -> {
             if (!items.contains(partial)) {
                 items.add(partial);
@@ -153,13 +146,13 @@ final class AggregateBeforeJoin {
         };
         Splice rest = draft.splice();
         if (!split.isEmpty()) {
-            List<ColumnType> results = draft.planner.describe("SELECT " + String.join(", ", draft.texts(split)) + from);
+            List<ColumnType> results = draft.describe("SELECT " + String.join(", ", draft.texts(split)) + from);
             Combiners.replace(new Signatures(draft, block), split, results, sender, rest);
         }
         Edits.keepOutputNames(draft, block.tree(), rest);
         filters.removeFrom(rest);
         String select = "SELECT " + String.join(", ", items);
-        List<ColumnType> types = draft.planner.describe(select + from + groupBy);
+        List<ColumnType> types = draft.describe(select + from + groupBy);
         if (!Stages.canTravel(types)) {
             return Optional.empty();
         }

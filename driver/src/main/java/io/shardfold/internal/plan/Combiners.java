@@ -38,13 +38,18 @@ final class Combiners {
         this.call = call;
     }
 
-    /** Not a variance with DISTINCT, because two distinct values can have one square. */
-    static boolean knows(Expr.Call call) {
+    /**
+     * Not a variance with DISTINCT, because two distinct values can have one square. Nor an aggregate of the block that
+     * stands in a subquery, where a table's label could mean another.
+     */
+    static boolean knows(Block block, Expr.Call call) {
         String name = call.function();
-        return name.equals("count")
-                || name.equals("avg")
-                || SELF_COMBINING.contains(name)
-                || (SPREADS.contains(name) && !call.distinct());
+        return block.callsBuiltIn(call)
+                && call.orderBy().isEmpty()
+                && (name.equals("count")
+                        || name.equals("avg")
+                        || SELF_COMBINING.contains(name)
+                        || (SPREADS.contains(name) && !call.distinct()));
     }
 
     /**
@@ -74,7 +79,7 @@ final class Combiners {
             String combined = "%s(%s)".formatted(function, sender.send(call, draft.text(call.span())));
             return function.equals("sum") ? "CAST(%s AS %s)".formatted(combined, type) : combined;
         }
-        String value = "(" + draft.text(call.arguments().get(0).span()) + ")";
+        String value = "(" + draft.text(call.arguments().get(0)) + ")";
         String count = partial("count", countsEveryRow() ? "*" : value);
         if (function.equals("avg")) {
             String sum = partial("sum", type.equals(FLOAT) ? "CAST(%s AS float8)".formatted(value) : value);
@@ -93,7 +98,7 @@ final class Combiners {
     /** Then one {@code count(*)} serves all such aggregates, and the statement's own. */
     private boolean countsEveryRow() {
         Var var = block.var(call.arguments().get(0));
-        return draft.planner.useConstraints && !call.distinct() && var != null && Nulls.isNever(var);
+        return draft.context.useConstraints && !call.distinct() && var != null && Nulls.isNever(var);
     }
 
     /** PostgreSQL gives a root the scale of the variance under it, which {@code sqrt} alone would not. */
@@ -133,14 +138,7 @@ final class Combiners {
     }
 
     private String partial(String aggregate, String argument) {
-        Expr filter = call.filter();
-        return sender.send(
-                call,
-                "%s(%s%s)%s"
-                        .formatted(
-                                aggregate,
-                                call.distinct() ? "DISTINCT " : "",
-                                argument,
-                                filter == null ? "" : " FILTER (WHERE " + draft.text(filter.span()) + ")"));
+        String filter = call.filter() == null ? "" : " FILTER (WHERE " + draft.text(call.filter()) + ")";
+        return sender.send(call, aggregate + (call.distinct() ? "(DISTINCT " : "(") + argument + ")" + filter);
     }
 }

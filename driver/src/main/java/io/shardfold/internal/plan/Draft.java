@@ -1,7 +1,6 @@
 package io.shardfold.internal.plan;
 
 import io.shardfold.internal.metadata.Relation;
-import io.shardfold.internal.plan.bind.Binder;
 import io.shardfold.internal.plan.bind.Block;
 import io.shardfold.internal.plan.bind.Range;
 import io.shardfold.internal.plan.keys.Anchors;
@@ -19,13 +18,17 @@ import java.sql.SQLException;
 import java.util.Collections;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
 import java.util.stream.Collectors;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** A statement on its way to a plan: its text, bound and analysed. A rewrite makes a new draft from new text. */
+/**
+ * A statement on its way to a plan: its text, with its names resolved and its keys analysed. It never changes. A rule
+ * edits the text, and the result is bound anew.
+ */
 final class Draft {
-    final Planner planner;
+    final PlanningContext context;
     final Source sql;
     final Block top;
     final KeyFlow flow;
@@ -36,46 +39,57 @@ final class Draft {
 
     private @Nullable Pins pins;
 
-    Draft(Planner planner, Source sql, Tree tree, int freeParameter) throws SQLException {
-        this.planner = planner;
+    Draft(PlanningContext context, Source sql, Tree tree, int freeParameter) throws SQLException {
+        this.context = context;
         this.sql = sql;
-        this.top = Binder.bind(tree, planner.map, planner.scope);
-        this.flow = KeyFlow.of(top, planner.useConstraints);
+        this.top = context.bind(tree);
+        this.flow = new KeyFlow(top, context.useConstraints);
         this.anchors = new Anchors(flow);
         this.freeParameter = freeParameter;
     }
 
     Pins pins() {
         if (pins == null) {
-            pins = new Pins(sql, top, flow, planner.useConstraints);
+            pins = new Pins(sql, top, flow, context.useConstraints);
         }
         return pins;
+    }
+
+    /** The relation that it writes. It must be a write. */
+    Range target() {
+        return Objects.requireNonNull(top.target());
+    }
+
+    /** The blocks whose text is the statement's own, and so can be edited. */
+    List<Block> ownBlocks() {
+        return top.all().stream().filter(block -> !block.isInView()).toList();
     }
 
     String text(Span span) {
         return span.in(sql.canonical());
     }
 
+    String text(Expr expr) {
+        return text(expr.span());
+    }
+
     List<String> texts(List<? extends Expr> exprs) {
-        return exprs.stream().map(expr -> text(expr.span())).toList();
+        return exprs.stream().map(this::text).toList();
     }
 
     /** An expression's text for a select list, where {@code t.*} alone would be its columns and not its row. */
     String asItem(Expr expr) {
-        return expr instanceof Expr.Star ? "COALESCE(" + text(expr.span()) + ")" : text(expr.span());
+        return expr instanceof Expr.Star ? "COALESCE(" + text(expr) + ")" : text(expr);
     }
 
-    Names names() throws SQLException {
-        return planner.names();
+    /** A FROM clause of this range alone, with a space before it. */
+    String from(Range range) {
+        return " FROM " + text(range.syntax().span());
     }
 
     /** The top block's locking clauses, each with a space before it. */
     String locks() {
         return top.locks().stream().map(lock -> " " + text(lock.span())).collect(Collectors.joining());
-    }
-
-    Splice splice() {
-        return new Splice(sql.canonical());
     }
 
     /** The tokens in a part of the text. */
@@ -87,38 +101,50 @@ final class Draft {
         return all.subList(first < 0 ? -first - 1 : first, last < 0 ? -last - 1 : last);
     }
 
-    /** The blocks whose text is the statement's own, and so can be edited. */
-    List<Block> ownBlocks() {
-        return top.all().stream().filter(block -> !block.isInView()).toList();
+    Span firstToken(Span span) {
+        return tokens(span).get(0).span();
     }
 
-    /** The sharded tables that it reads or writes. */
-    List<Range> shardedTables() {
-        return top.allRanges().stream()
-                .filter(range -> range.isSharded() && !isUnused(range.block()))
-                .toList();
+    boolean saysCollate(Span span) {
+        return tokens(span).stream().anyMatch(token -> token.is("collate"));
     }
 
-    static boolean isUnused(Block block) {
-        return block.path().stream().anyMatch(step -> step.role() == Block.Role.UNUSED_CTE);
+    Splice splice() {
+        return new Splice(sql.canonical());
+    }
+
+    /** Plans an edited text; empty if nothing was edited. */
+    Optional<Plan> replan(Splice edited) throws SQLException {
+        String text = edited.text();
+        return text.equals(sql.canonical())
+                ? Optional.empty()
+                : Optional.of(context.replanner.plan(text, freeParameter));
+    }
+
+    /** The columns of a query that was made from its text. */
+    List<ColumnType> describe(String query) throws SQLException {
+        return context.ask(() -> context.catalog.describe(Source.canonical(query)));
+    }
+
+    /** The names of its columns, as PostgreSQL gives them. */
+    List<String> columnNames() throws SQLException {
+        return sql.equals(context.original) ? context.validate() : context.ask(() -> context.catalog.validate(sql));
     }
 
     /** Whether it changes or locks rows. */
     boolean writes() {
-        return top.all().stream().anyMatch(block -> writesRows(block) || callsVolatileCode(block));
+        return callsVolatileCode() || top.all().stream().anyMatch(Draft::writesRows);
     }
 
     /** Whether its count, or its result, shows every row that it changes or locks. */
     boolean reportsWrites() {
-        if (top.all().stream()
-                .anyMatch(block -> callsVolatileCode(block) || (block.parent() != null && writesRows(block)))) {
+        if (callsVolatileCode() || top.all().stream().skip(1).anyMatch(Draft::writesRows)) {
             return false;
         }
         if (top.tree() instanceof Query query) {
             return query.limit() == null;
         }
-        Range target = top.target();
-        Relation table = target == null ? null : target.relation();
+        Relation table = target().relation();
         return (top.tree() instanceof Write.Update || top.tree() instanceof Write.Delete)
                 && table != null
                 && table.view() == null
@@ -129,39 +155,29 @@ final class Draft {
         return block.tree() instanceof Write || !block.locks().isEmpty();
     }
 
-    private static boolean callsVolatileCode(Block block) {
-        return block.calls().stream()
-                .map(Block.Call::routine)
-                .anyMatch(routine -> routine.isVolatile() && !routine.builtIn());
+    private boolean callsVolatileCode() {
+        return top.allCalls()
+                .anyMatch(call -> call.isVolatile() && !call.routine().builtIn());
     }
 
-    /** The nodes that a pushed-down form of it must run on. */
-    Route route() {
-        return pins().of(shardedTables())
-                .map(keys -> new Route(List.copyOf(keys)))
-                .orElse(Route.ALL);
+    /** The nodes that can have the rows of these tables that it needs. */
+    Route route(List<Range> tables) {
+        return pins().of(tables).map(keys -> new Route(List.copyOf(keys))).orElse(Route.ALL);
     }
 
-    /** Runs its own text on those nodes. One that was cut from it needs its own route, which counts its constants. */
+    /** Runs its own text on the nodes. One that was cut from it needs its own route, which counts its constants. */
     Plan.Fanout onNodes(Source text) throws SQLException {
         Draft sent = withText(text);
-        return SplitStages.fanout(sent, sent.route(), writes());
+        return SplitStages.fanout(sent, sent.route(sent.top.shardedTables()), writes());
     }
 
-    /** The draft of a text that has the same parameters. */
+    /** Binds another text that has the same parameters. */
     Draft withText(Source text) throws SQLException {
-        return text.equals(sql) ? this : new Draft(planner, text, text.tree(), freeParameter);
-    }
-
-    /** Plans another text that has the same parameters. */
-    Plan replan(String text) throws SQLException {
-        return planner.plan(text, freeParameter);
+        return text.equals(sql) ? this : new Draft(context, text, text.tree(), freeParameter);
     }
 
     /** Adds the constraints that the analysis has used. */
     Plan noted(Plan plan) {
-        List<String> notes =
-                Stream.concat(flow.notes().stream(), anchors.notes().stream()).toList();
-        return notes.isEmpty() ? plan : new Plan.Noted(notes, plan);
+        return flow.notes().isEmpty() ? plan : new Plan.Noted(flow.notes(), plan);
     }
 }

@@ -8,6 +8,7 @@ import io.shardfold.internal.sql.Splice;
 import io.shardfold.internal.sql.tree.Expr;
 import io.shardfold.internal.sql.tree.Query;
 import io.shardfold.internal.sql.tree.Walk;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** Edits of a statement's text that several rewrites need. */
@@ -49,14 +50,19 @@ final class Edits {
 
     /** An output without an alias is named after its expression. Gives each edited one under a root its old name. */
     static void keepOutputNames(Draft draft, Object root, Splice text) {
-        for (Query.Select select : Walk.all(root, Query.Select.class)) {
-            for (Query.Item item : select.items()) {
-                String name = ColumnNames.of(item);
-                boolean edited = !text.text(item.span()).equals(draft.text(item.span()));
-                if (edited && item.alias() == null && !name.equals(ColumnNames.NONE) && !Exprs.is(item.expr(), ".*")) {
-                    text.insert(item.span().end(), " AS " + Quote.name(name) + " ");
-                }
+        for (Query.Item item : selectedItems(root)) {
+            String name = ColumnNames.of(item);
+            boolean edited = !text.text(item.span()).equals(draft.text(item.span()));
+            if (edited && item.alias() == null && !name.equals(ColumnNames.NONE) && !Exprs.is(item.expr(), ".*")) {
+                text.insert(item.span().end(), " AS " + Quote.name(name) + " ");
             }
         }
+    }
+
+    /** The items of all select lists under a root. */
+    static List<Query.Item> selectedItems(Object root) {
+        return Walk.all(root, Query.Select.class).stream()
+                .flatMap(select -> select.items().stream())
+                .toList();
     }
 }

@@ -2,7 +2,6 @@ package io.shardfold.internal.plan;
 
 import io.shardfold.internal.plan.bind.Block;
 import io.shardfold.internal.plan.bind.Output;
-import io.shardfold.internal.plan.bind.Use;
 import io.shardfold.internal.sql.tree.Expr;
 import java.sql.SQLException;
 import java.util.List;
@@ -18,7 +17,7 @@ final class GatherInput {
     static Optional<Plan> apply(Draft draft, String reason) throws SQLException {
         Block top = draft.top;
         Signatures signatures = new Signatures(draft, top);
-        if (!Remainder.isPossible(top) || !staysValid(top, signatures)) {
+        if (!top.knowsAllColumns() || !staysValid(top, signatures)) {
             return Optional.empty();
         }
         Remainder rest = new Remainder(draft);
@@ -27,25 +26,25 @@ final class GatherInput {
                 rest.send(signatures.of(output), output.sql());
             }
         }
-        for (Use use : top.uses()) {
+        for (Block.Use use : top.uses()) {
             if (top.isInInput(use.span())) {
                 continue;
             }
             // The name t.f is a call if there is no such column, and then the nodes would be the ones to make it.
             if (use.expr() instanceof Expr.Star
-                    || top.allCalls().anyMatch(call -> call.span().equals(use.span()) && Routing.needsHome(call))) {
+                    || top.allCalls().anyMatch(call -> call.span().equals(use.span()) && call.needsHome())) {
                 return Optional.empty();
             }
             rest.send(signatures.of(use.expr()), draft.text(use.span()));
             rest.replace(use.span(), signatures.of(use.expr()));
         }
-        List<ColumnType> columns = draft.planner.describe(rest.onNodes());
+        List<ColumnType> columns = draft.describe(rest.onNodes());
         if (!Stages.canTravel(columns)) {
             return Optional.empty();
         }
         Stages stages = new Stages(draft);
-        return Optional.of(
-                stages.then(rest.onHome(stages.add(reason, rest.onNodes() + draft.locks(), columns, false))));
+        StagedTable rows = stages.add(reason, stages.plan(rest.onNodes() + draft.locks()), columns, false);
+        return Optional.of(stages.then(rest.onHome(rows)));
     }
 
     /** Only columns are replaced, so expressions that were equal stay equal if their columns have one name each. */

@@ -1,22 +1,19 @@
 package io.shardfold.internal.plan;
 
-import io.shardfold.internal.core.Errors;
 import io.shardfold.internal.metadata.Quote;
-import io.shardfold.internal.metadata.Relation;
 import io.shardfold.internal.plan.bind.Block;
-import io.shardfold.internal.plan.bind.ColumnNames;
+import io.shardfold.internal.plan.bind.Input;
 import io.shardfold.internal.plan.bind.Output;
 import io.shardfold.internal.plan.bind.Range;
-import io.shardfold.internal.plan.bind.Term;
-import io.shardfold.internal.plan.bind.Use;
 import io.shardfold.internal.plan.bind.Var;
 import io.shardfold.internal.sql.Splice;
 import io.shardfold.internal.sql.lex.Span;
 import io.shardfold.internal.sql.tree.Expr;
+import io.shardfold.internal.sql.tree.From;
 import io.shardfold.internal.sql.tree.Query;
 import io.shardfold.internal.sql.tree.Walk;
 import java.sql.SQLException;
-import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
@@ -24,147 +21,163 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.StringJoiner;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
-import org.jspecify.annotations.Nullable;
 
 /**
- * PostgreSQL's rule that grouping by a table's primary key also groups by its other columns. Staged rows have no key,
- * so such a column must be added to GROUP BY, or if its type has no equality, be taken from any row of the group.
+ * Spells out PostgreSQL's rule that grouping by a table's primary key also groups by its other columns. Staged rows have
+ * no key, so such a column must be added to GROUP BY, which splits no group. If its type has no equality, it is taken from
+ * any row of the group.
  */
 final class GroupedKeys {
-    private GroupedKeys() {}
+    private final Draft draft;
+    private final Block block;
+    private final Query.Select select;
+    private final Span groupBy;
+    private final Splice text;
 
-    private static boolean hasPrimaryKey(Block block, @Nullable Range table) {
-        Relation relation = table == null ? null : table.relation();
-        if (table == null || relation == null) {
-            return false;
-        }
-        List<Var> grouped = block.groupKeys().stream()
-                .map(Term::var)
-                .filter(Objects::nonNull)
-                .toList();
-        return relation.uniqueKeys().stream()
-                .anyMatch(key -> key.primary()
-                        && !key.columns().isEmpty()
-                        && table.varsOf(key.columns()).stream()
-                                .allMatch(column -> grouped.stream().anyMatch(var -> var.mayBe(column))));
+    private GroupedKeys(Draft draft, Block block, Query.Select select, Span groupBy) {
+        this.draft = draft;
+        this.block = block;
+        this.select = select;
+        this.groupBy = groupBy;
+        this.text = draft.splice();
     }
 
-    /** Spells the rule out before anything is staged, so that no later rewrite needs to know of it. */
     static Optional<Plan> spellOut(Draft draft) throws SQLException {
         for (Block block : draft.ownBlocks()) {
             Query.Select select = block.select();
-            Set<Var> dependent = select == null || select.groupBy() == null ? Set.of() : dependentColumns(block);
-            if (select != null && !dependent.isEmpty()) {
-                return Optional.of(draft.replan(spelledOut(draft, block, select, dependent)));
-            }
-            Optional<Plan> plan = select == null || select.groupBy() == null
-                    ? Optional.empty()
-                    : Normalize.ifChanged(draft, withAnyRow(draft, block, select));
-            if (plan.isPresent()) {
-                return plan;
+            if (select != null && select.groupBy() != null) {
+                Optional<Plan> plan = draft.replan(
+                        new GroupedKeys(draft, block, select, select.groupBy().span()).edit());
+                if (plan.isPresent()) {
+                    return plan;
+                }
             }
         }
         return Optional.empty();
     }
 
-    /** The rule covers a table's whole row too, as in {@code to_json(t)}. */
-    private static Splice withAnyRow(Draft draft, Block block, Query.Select select) {
-        Splice text = draft.splice();
-        List<Expr> arguments = Walk.all(block.tree(), Expr.Call.class).stream()
-                .flatMap(call -> call.arguments().stream())
-                .toList();
-        List<Expr> rows = usesAfterGrouping(block)
-                .filter(use -> use.var() == null && (use.expr() instanceof Expr.Name || arguments.contains(use.expr())))
-                .map(Use::expr)
-                .toList();
+    private Splice edit() throws SQLException {
+        Map<Var, String> anyValues = new LinkedHashMap<>();
         for (Range table : block.ranges()) {
-            if (hasPrimaryKey(block, table)) {
-                table.mentions().stream()
-                        .filter(rows::contains)
-                        .forEach(row ->
-                                text.replace(row.span(), " ((array_agg(%s))[1]) ".formatted(draft.text(row.span()))));
+            if (!isGroupedByKey(table)) {
+                continue;
             }
+            for (String name : table.relation() == null ? unknownColumns(table) : List.<String>of()) {
+                text.insert(groupBy.end(), ", " + table.column(name) + " ");
+            }
+            for (Var var : dependentColumns(table)) {
+                String column = table.column(var.name());
+                if (draft.describe("SELECT " + column + draft.from(table))
+                        .get(0)
+                        .groupable()) {
+                    text.insert(groupBy.end(), ", " + column + " ");
+                } else {
+                    anyValues.put(var, " CAST(min(CAST(%s AS text)) AS %s) ".formatted(column, var.type()));
+                }
+            }
+            takeAnyRow(table);
         }
-        for (Query.Item item : select.items()) {
-            String name = ColumnNames.of(item);
-            if (item.alias() == null
-                    && !name.equals(ColumnNames.NONE)
-                    && !text.text(item.span()).equals(draft.text(item.span()))) {
-                text.insert(item.span().end(), " AS " + Quote.name(name) + " ");
-            }
+        if (anyValues.isEmpty()) {
+            Edits.keepOutputNames(draft, block.tree(), text);
+        } else {
+            replaceColumns(anyValues);
         }
         return text;
     }
 
-    /** The columns that a block uses after grouping only by virtue of a primary key. */
-    private static Set<Var> dependentColumns(Block block) {
-        Set<Var> vars = new LinkedHashSet<>();
-        block.outputs().stream().map(Output::var).filter(Objects::nonNull).forEach(vars::add);
-        usesAfterGrouping(block).map(Use::var).filter(Objects::nonNull).forEach(vars::add);
-        Stream.concat(block.groupKeys().stream(), block.groupingSetKeys().stream())
-                .forEach(key -> vars.remove(key.var()));
-        vars.removeIf(var -> var.column() == null || !hasPrimaryKey(block, var.range()));
+    /** For a table that the map does not know, such as a temporary one, home says what the key is. */
+    private boolean isGroupedByKey(Range table) throws SQLException {
+        if (table.relation() != null) {
+            List<Var> grouped = Block.Key.columns(block.groupKeys());
+            return table.knownRelation().uniqueKeys().stream()
+                    .filter(key -> key.primary() && !key.columns().isEmpty())
+                    .map(key -> table.varsOf(key.columns()))
+                    .anyMatch(key ->
+                            key.stream().allMatch(column -> grouped.stream().anyMatch(var -> var.mayBe(column))));
+        }
+        if (table.kind() != Range.Kind.TABLE || !table.vars().isEmpty() || block.hasAliasedJoin()) {
+            return false;
+        }
+        String name =
+                ((From.Table) table.syntax()).name().stream().map(Quote::name).collect(Collectors.joining("."));
+        List<String> key = draft.context.ask(() -> draft.context.catalog.primaryKey(name));
+        return !key.isEmpty() && key.stream().allMatch(column -> isGroupedByName(table, column));
+    }
+
+    /** In GROUP BY, a bare name that a table has is that table's, unless USING has merged it with another's. */
+    private boolean isGroupedByName(Range table, String column) {
+        boolean merged = block.joins().stream()
+                .map(Input.Join::syntax)
+                .anyMatch(
+                        join -> join != null && (join.natural() || join.using().contains(column)));
+        return block.groupKeys().stream()
+                .anyMatch(key -> key.expr() instanceof Expr.Name name
+                        && (name.parts().equals(List.of(table.label(), column))
+                                || (!merged && name.parts().equals(List.of(column)))));
+    }
+
+    /** The columns of a table that the map does not know that may be in use, and are not grouped by. */
+    private List<String> unknownColumns(Range table) throws SQLException {
+        return draft.describe("SELECT *" + draft.from(table)).stream()
+                .filter(ColumnType::groupable)
+                .map(ColumnType::name)
+                .filter(name ->
+                        (table.isStarred() || table.usedNames().contains(name)) && !isGroupedByName(table, name))
+                .toList();
+    }
+
+    /** The columns of a known table that the block uses after grouping only by virtue of its primary key. */
+    private Set<Var> dependentColumns(Range table) {
+        Set<Var> vars = new LinkedHashSet<>(Output.columns(block.outputs()));
+        usesAfterGrouping().map(Block.Use::var).filter(Objects::nonNull).forEach(vars::add);
+        Block.Key.columns(block.allGroupKeys()).forEach(vars::remove);
+        vars.removeIf(var -> var.column() == null || !table.equals(var.range()));
         return vars;
     }
 
-    private static Stream<Use> usesAfterGrouping(Block block) {
-        Span groupBy = Objects.requireNonNull(
-                        Objects.requireNonNull(block.select()).groupBy())
-                .span();
-        return block.uses().stream().filter(use -> {
-            Span span = use.expr().span();
-            return !block.isInInput(span)
-                    && !groupBy.contains(span)
-                    && block.aggregates().stream().noneMatch(call -> call.span().contains(span))
-                    && block.groupKeys().stream()
-                            .noneMatch(key ->
-                                    key.expr() != null && key.expr().span().contains(span));
-        });
+    private Stream<Block.Use> usesAfterGrouping() {
+        return block.uses().stream()
+                .filter(use -> !block.isInInput(use.span())
+                        && !groupBy.contains(use.span())
+                        && !block.isInAggregate(use.span()))
+                .filter(use -> block.groupKeys().stream()
+                        .map(Block.Key::expr)
+                        .noneMatch(key -> key != null && key.span().contains(use.span())));
     }
 
-    private static String spelledOut(Draft draft, Block block, Query.Select select, Set<Var> dependent)
-            throws SQLException {
-        Splice text = draft.splice();
-        Map<Var, String> anyValues = new HashMap<>();
-        for (Var var : dependent) {
-            Range table = Objects.requireNonNull(var.range());
-            String column = Quote.name(table.label(), var.name());
-            if (draft.planner
-                    .describe("SELECT " + column + " FROM "
-                            + draft.text(table.syntax().span()))
-                    .get(0)
-                    .groupable()) {
-                text.insert(Objects.requireNonNull(select.groupBy()).span().end(), ", " + column + " ");
-            } else {
-                anyValues.put(var, " CAST(min(CAST(%s AS text)) AS %s) ".formatted(column, var.type()));
-            }
-        }
-        usesAfterGrouping(block)
-                .filter(use -> anyValues.containsKey(use.var()))
-                .forEach(use -> text.replace(use.expr().span(), anyValues.getOrDefault(use.var(), "")));
-        if (!anyValues.isEmpty() && Remainder.isPossible(block)) {
-            StringJoiner items = new StringJoiner(", ", " ", " ");
-            for (Output output : block.outputs()) {
-                items.add((output.expr() != null
-                                ? text.text(output.expr().span())
-                                : anyValues.getOrDefault(output.var(), output.sql()))
-                        + (output.name().isEmpty() ? "" : " AS " + Quote.name(output.name())));
-            }
-            text.replace(
-                    select.items()
-                            .get(0)
-                            .span()
-                            .through(select.items()
-                                    .get(select.items().size() - 1)
-                                    .span()),
-                    items.toString());
-        } else if (!anyValues.isEmpty()) {
-            throw Errors.refusal(
+    /** The rule covers a table's whole row too, as in {@code to_json(t)}. */
+    private void takeAnyRow(Range table) {
+        List<Expr> arguments = Walk.all(block.tree(), Expr.Call.class).stream()
+                .flatMap(call -> call.arguments().stream())
+                .toList();
+        usesAfterGrouping()
+                .filter(use -> use.var() == null && table.relation() != null)
+                .map(Block.Use::expr)
+                .filter(row -> table.mentions().contains(row) && (row instanceof Expr.Name || arguments.contains(row)))
+                .forEach(row -> text.replace(row.span(), " ((array_agg(%s))[1]) ".formatted(draft.text(row))));
+    }
+
+    /** A star may stand for such a column, so the select list is written out. */
+    private void replaceColumns(Map<Var, String> values) throws SQLException {
+        if (!block.knowsAllColumns()) {
+            String column = values.keySet().iterator().next().name();
+            throw draft.context.refuse(
                     "column %s has no equality, and is used after grouping by its table's key next to columns that are not known"
-                            .formatted(anyValues.keySet().iterator().next().name()),
+                            .formatted(column),
                     "Name the columns instead of using a star.");
         }
-        return text.text();
+        usesAfterGrouping()
+                .filter(use -> values.containsKey(use.var()))
+                .forEach(use -> text.replace(use.span(), values.getOrDefault(use.var(), "")));
+        StringJoiner items = new StringJoiner(", ", " ", " ");
+        for (Output output : block.outputs()) {
+            String value = output.expr() != null
+                    ? text.text(output.expr().span())
+                    : values.getOrDefault(output.var(), output.sql());
+            items.add(value + (output.name().isEmpty() ? "" : " AS " + Quote.name(output.name())));
+        }
+        text.replace(select.itemsSpan(), items.toString());
     }
 }

@@ -17,6 +17,7 @@ import io.shardfold.internal.sql.tree.Expr;
 import io.shardfold.internal.sql.tree.Write;
 import java.sql.SQLException;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
@@ -31,122 +32,112 @@ final class InsertPushdown {
 
     private InsertPushdown() {}
 
-    static Plan plan(Draft draft) throws SQLException {
-        Write.Insert insert = (Write.Insert) draft.top.tree();
-        Range target = Objects.requireNonNull(draft.top.target());
-        Optional<Relation.Key> key = Target.keyOf(Objects.requireNonNull(target.relation()), draft.planner.map);
-        List<Var> written =
-                key.map(found -> List.of(target.vars().get(found.position()))).orElse(List.of());
-        Node chosen = draft.planner.insertsAt();
+    static Optional<Plan> plan(Draft draft) throws SQLException {
+        Range target = draft.target();
+        Relation.Key key =
+                Target.keyOf(target.knownRelation(), draft.context.map).orElse(null);
+        List<Var> written = key == null ? List.of() : List.of(target.vars().get(key.position()));
+        Node chosen = draft.context.insertsAt;
         if (chosen != null) {
             List<Var> keys = new ArrayList<>(written);
             draft.anchors.of(target).stream().limit(1).forEach(anchor -> keys.addAll(anchor.shardKeys()));
             return WritePushdown.finish(
                     draft, Obstacles.onNodes(draft, keys), new Route(List.of(new Route.At(chosen))));
         }
-        if (key.isEmpty()
-                || draft.top.branches().isEmpty()
-                || omitsDefaultFromHome(draft.planner.map, target, insert.columns(), sourceWidth(draft))) {
+        int position = key == null ? -1 : keyInSource(draft, key);
+        if (key == null || position < 0) {
             return reroute(draft);
         }
         Block source = draft.top.branches().get(0);
-        int position = position(key.get(), insert.columns());
-        for (Anchor<Integer> anchor : draft.anchors.of(source)) {
-            if (anchor.keys().contains(position)
-                    && source.outputs().get(position).kind() == key.get().kind()) {
-                Obstacles obstacles = Obstacles.onNodes(
-                        draft,
-                        Stream.concat(anchor.shardKeys().stream(), written.stream())
-                                .toList());
-                if (obstacles.stuck.isEmpty() && !obstacles.views.contains(target)) {
-                    List<Range> read = draft.shardedTables().stream()
-                            .filter(table -> !table.equals(target))
-                            .toList();
-                    return WritePushdown.finish(
-                            draft,
-                            obstacles,
-                            draft.pins()
-                                    .of(read)
-                                    .map(keys -> new Route(List.copyOf(keys)))
-                                    .orElse(Route.ALL));
-                }
-            }
-        }
-        return reroute(draft);
+        List<Range> read = new ArrayList<>(draft.top.shardedTables());
+        read.remove(target);
+        boolean sameKind = source.outputs().get(position).kind() == key.kind();
+        return onNodes(
+                draft,
+                draft.anchors.of(source).stream()
+                        .filter(anchor -> sameKind && anchor.keys().contains(position))
+                        .toList(),
+                written,
+                read);
     }
 
     /** The key of all new rows, if the source selects it as a constant and the target is a table. */
     static Optional<Set<Route.Key>> constantKey(Draft draft) {
-        Write.Insert insert = (Write.Insert) draft.top.tree();
-        Range target = Objects.requireNonNull(draft.top.target());
         Relation.Key key =
-                target.isSharded() ? Objects.requireNonNull(target.relation()).key() : null;
-        if (key == null
-                || draft.top.branches().isEmpty()
-                || omitsDefaultFromHome(draft.planner.map, target, insert.columns(), sourceWidth(draft))) {
+                draft.target().isSharded() ? draft.target().knownRelation().key() : null;
+        int position = key == null ? -1 : keyInSource(draft, key);
+        if (key == null || position < 0) {
             return Optional.empty();
         }
         Block source = draft.top.branches().get(0);
-        int position = position(key, insert.columns());
-        Expr value = position >= 0 && position < source.outputs().size()
-                ? source.outputs().get(position).expr()
-                : null;
+        Expr value = source.outputs().get(position).expr();
         return value == null || source.hasGroupingSets()
                 ? Optional.empty()
                 : Pins.value(value, key.kind(), draft.sql)
                         .map(found -> Set.of(new Route.ShardKey(key.kind(), found, false)));
     }
 
+    /** Which output of an INSERT's source is the key; -1 if none is, or if the nodes cannot complete its rows. */
+    private static int keyInSource(Draft draft, Relation.Key key) {
+        List<Write.Target> columns = ((Write.Insert) draft.top.tree()).columns();
+        int width = draft.top.branches().isEmpty()
+                ? 0
+                : draft.top.branches().get(0).outputs().size();
+        int position = position(key, columns);
+        return position < width && !omitsDefaultFromHome(draft.context.map, draft.target(), columns, width)
+                ? position
+                : -1;
+    }
+
     /** Each source row must be on one node, where its match is and where the row that it inserts belongs. */
-    static Plan planMerge(Draft draft) throws SQLException {
-        Write.Merge merge = (Write.Merge) draft.top.tree();
-        Range target = Objects.requireNonNull(draft.top.target());
+    static Optional<Plan> planMerge(Draft draft) throws SQLException {
         Input.Join join = (Input.Join) Objects.requireNonNull(draft.top.input());
-        Var targetKey = target.key();
-        if (targetKey == null) {
+        Var key = draft.target().key();
+        if (key == null) {
             return reroute(draft);
         }
-        for (Anchor<Var> anchor : draft.anchors.of(join.right())) {
-            boolean joined = Condition.bothWays(join.conditions()).stream()
-                    .anyMatch(equality -> equality.hashesAlike()
-                            && equality.left().equals(targetKey)
-                            && anchor.keys().contains(equality.right()));
-            if (joined
-                    && merge.clauses().stream()
-                            .filter(clause -> clause.action() == Write.When.Action.INSERT)
-                            .allMatch(clause -> carriesKey(draft, target, clause, anchor))) {
-                Obstacles obstacles = Obstacles.onNodes(
-                        draft,
-                        Stream.concat(anchor.shardKeys().stream(), Stream.of(targetKey))
-                                .toList());
-                if (obstacles.stuck.isEmpty()) {
-                    return WritePushdown.finish(draft, obstacles, draft.route());
-                }
+        List<Var> joined = Condition.bothWays(join.conditions()).stream()
+                .filter(equality -> equality.hashesAlike() && equality.left().equals(key))
+                .map(Condition.Equality::right)
+                .toList();
+        List<Anchor<Var>> anchors = draft.anchors.of(join.right()).stream()
+                .filter(anchor -> !Collections.disjoint(joined, anchor.keys()))
+                .filter(anchor -> ((Write.Merge) draft.top.tree())
+                        .clauses().stream()
+                                .allMatch(clause -> clause.action() != Write.When.Action.INSERT
+                                        || carriesKey(draft, clause, anchor)))
+                .toList();
+        return onNodes(draft, anchors, List.of(key), draft.top.shardedTables());
+    }
+
+    /** Runs it on the nodes that have rows of {@code read}, from the first of these anchors that allows it. */
+    private static Optional<Plan> onNodes(
+            Draft draft, List<? extends Anchor<?>> anchors, List<Var> written, List<Range> read) throws SQLException {
+        for (Anchor<?> anchor : anchors) {
+            Obstacles obstacles = Obstacles.onNodes(
+                    draft,
+                    Stream.concat(anchor.shardKeys().stream(), written.stream()).toList());
+            if (obstacles.stuck.isEmpty() && !obstacles.views.contains(draft.target())) {
+                return WritePushdown.finish(draft, obstacles, draft.route(read));
             }
         }
         return reroute(draft);
     }
 
-    private static Plan reroute(Draft draft) {
-        return new Plan.Reroute(draft.sql, "its key or a default does not come from rows on that node");
+    private static Optional<Plan> reroute(Draft draft) {
+        return Optional.of(new Plan.Reroute(draft.sql, "its key or a default does not come from rows on that node"));
     }
 
-    private static boolean carriesKey(Draft draft, Range target, Write.When clause, Anchor<Var> anchor) {
-        Relation.Key key =
-                Objects.requireNonNull(Objects.requireNonNull(target.relation()).key());
+    private static boolean carriesKey(Draft draft, Write.When clause, Anchor<Var> anchor) {
+        Relation.Key key = Objects.requireNonNull(draft.target().knownRelation().key());
         int position = position(key, clause.columns());
-        Var value = position >= 0 && position < clause.values().size()
-                ? draft.top.var(clause.values().get(position))
-                : null;
+        List<Expr> values = clause.values();
+        Var value = position >= 0 && position < values.size() ? draft.top.var(values.get(position)) : null;
         return value != null
                 && value.kind() == key.kind()
                 && anchor.keys().contains(value)
-                && clause.values().stream().noneMatch(Expr.Default.class::isInstance)
-                && !omitsDefaultFromHome(
-                        draft.planner.map,
-                        target,
-                        clause.columns(),
-                        clause.values().size());
+                && values.stream().noneMatch(Expr.Default.class::isInstance)
+                && !omitsDefaultFromHome(draft.context.map, draft.target(), clause.columns(), values.size());
     }
 
     static int position(Relation.Key key, List<Write.Target> columns) {
@@ -155,13 +146,9 @@ final class InsertPushdown {
                 : columns.stream().map(Write.Target::column).toList().indexOf(key.column());
     }
 
-    private static int sourceWidth(Draft draft) {
-        return draft.top.branches().get(0).outputs().size();
-    }
-
     /** A node would draw such a default, a sequence's for one, from a source of its own. */
     static boolean omitsDefaultFromHome(ShardMap map, Range target, List<Write.Target> columns, int width) {
-        Relation relation = Objects.requireNonNull(target.relation());
+        Relation relation = target.knownRelation();
         List<String> given = columns.isEmpty()
                 ? relation.columnNames().stream().limit(width).toList()
                 : columns.stream().map(Write.Target::column).toList();
@@ -181,8 +168,6 @@ final class InsertPushdown {
                 .flatMap(sql -> Lexer.lex(sql).stream())
                 .filter(Token::isName)
                 .flatMap(token -> map.routine(token.value()).stream())
-                .anyMatch(routine -> routine.reach().home()
-                        || routine.reach().dynamic()
-                        || !routine.reach().sharded().isEmpty());
+                .anyMatch(routine -> routine.reach().leavesNode());
     }
 }

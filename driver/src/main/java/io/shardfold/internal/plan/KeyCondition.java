@@ -1,6 +1,5 @@
 package io.shardfold.internal.plan;
 
-import io.shardfold.internal.metadata.Quote;
 import io.shardfold.internal.plan.bind.Block;
 import io.shardfold.internal.plan.bind.Condition;
 import io.shardfold.internal.plan.bind.Condition.Equality;
@@ -118,7 +117,7 @@ record KeyCondition(Draft draft, Range source, StagedTable rows, Range target) {
 
     private String in(List<Equality> pairs) {
         return pairs.stream()
-                        .map(pair -> Quote.name(target.label(), pair.right().name()))
+                        .map(pair -> target.column(pair.right().name()))
                         .collect(Collectors.joining(", ", "(", ") IN ("))
                 + rows.select(pairs.stream().map(pair -> position(pair.left())).toList()) + ")";
     }

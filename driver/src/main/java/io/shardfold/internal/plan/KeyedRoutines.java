@@ -42,7 +42,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class KeyedRoutines {
     /** What a proof assumes while it is under way, which ends recursion. */
-    private record Claim(Body body, @Nullable Argument key) {}
+    private record Assumption(Body body, @Nullable Argument key) {}
 
     /** A step of the proof failed. The message goes on from "it". */
     private static final class Unproven extends Exception {
@@ -56,7 +56,7 @@ public final class KeyedRoutines {
     private final ShardMap map;
     private final NameScope anySchema;
     private final boolean readsOnly;
-    private final Set<Claim> claims = new HashSet<>();
+    private final Set<Assumption> assumed = new HashSet<>();
 
     private KeyedRoutines(ShardMap map, boolean readsOnly) {
         this.map = map;
@@ -103,20 +103,17 @@ public final class KeyedRoutines {
     /** A call could mean any routine of the name. */
     private void proveAll(Routine routine, int position, @Nullable KeyKind kind) throws Unproven {
         for (Body body : routine.bodies()) {
-            prove(
-                    routine,
-                    body,
-                    body.arguments().stream()
-                            .filter(key -> key.position() == position && key.number() > 0)
-                            .filter(key -> kind != null && key.kind() == kind)
-                            .findFirst()
-                            .orElse(null));
+            Optional<Argument> argument = body.arguments().stream()
+                    .filter(key -> key.position() == position && key.number() > 0)
+                    .filter(key -> kind != null && key.kind() == kind)
+                    .findFirst();
+            prove(routine, body, argument.orElse(null));
         }
     }
 
     private void prove(Routine routine, Body body, @Nullable Argument key) throws Unproven {
         // Other languages can run SQL only from strings, which their reach tells.
-        if (!Set.of("sql", "plpgsql").contains(body.language()) || !claims.add(new Claim(body, key))) {
+        if (!Set.of("sql", "plpgsql").contains(body.language()) || !assumed.add(new Assumption(body, key))) {
             return;
         }
         try {
@@ -133,7 +130,7 @@ public final class KeyedRoutines {
                 Source sql = Source.canonical(text);
                 if (usesShardedRows(sql)) {
                     Source keyed = key == null ? sql : withKeyAsParameter(sql, qualifier, body, key);
-                    new Statement(keyed, key, scan.handlesErrors()).prove();
+                    new StatementProof(keyed, key, scan.handlesErrors()).prove();
                 }
             }
         } catch (SQLException e) {
@@ -188,17 +185,19 @@ public final class KeyedRoutines {
     }
 
     /** One statement of a body, in which the key is a parameter. */
-    private final class Statement {
-        private final @Nullable Argument key;
+    private final class StatementProof {
+        private final @Nullable KeyKind kind;
+        private final int parameter;
         private final boolean handlesErrors;
         private final Block top;
         private final Pins pins;
 
-        Statement(Source sql, @Nullable Argument key, boolean handlesErrors) throws SQLException {
-            this.key = key;
+        StatementProof(Source sql, @Nullable Argument key, boolean handlesErrors) throws SQLException {
+            this.kind = key == null ? null : key.kind();
+            this.parameter = key == null ? 0 : key.number();
             this.handlesErrors = handlesErrors;
             this.top = Binder.bind(sql.tree(), map, anySchema);
-            this.pins = new Pins(sql, top, KeyFlow.of(top, true), false);
+            this.pins = new Pins(sql, top, new KeyFlow(top, true), false);
         }
 
         void prove() throws Unproven {
@@ -244,18 +243,17 @@ public final class KeyedRoutines {
 
         private void proveCall(Block.Call call, Block block) throws Unproven {
             List<Expr> arguments = call.expr() instanceof Expr.Call written ? written.arguments() : List.of();
-            KeyKind kind = key == null ? null : key.kind();
             Unproven failure = null;
             // The last attempt is without a key.
             for (int position = 0; position <= arguments.size(); position++) {
                 boolean keyed = position < arguments.size();
                 if (!keyed || isKey(arguments.get(position), block)) {
-                    Set<Claim> before = Set.copyOf(claims);
+                    Set<Assumption> before = Set.copyOf(assumed);
                     try {
                         proveAll(call.routine(), position, keyed ? kind : null);
                         return;
                     } catch (Unproven e) {
-                        claims.retainAll(before);
+                        assumed.retainAll(before);
                         failure = failure == null ? e : failure;
                     }
                 }
@@ -267,16 +265,14 @@ public final class KeyedRoutines {
         }
 
         private void proveWrite(Write write, Range target) throws Unproven {
-            Relation table = Objects.requireNonNull(target.relation());
+            Relation table = target.knownRelation();
             Relation.Key column = table.key();
             if (column == null) {
                 throw new Unproven("writes %s, which is not a sharded table".formatted(table.name()));
             }
             require(!WritePushdown.mergeInserts(write), "inserts into %s with MERGE".formatted(table.name()));
             require(
-                    assignments(write).stream()
-                            .flatMap(assignment -> assignment.targets().stream())
-                            .noneMatch(assigned -> assigned.column().equals(column.column())),
+                    !target.block().assignedColumns().contains(column.column()),
                     "sets the shard key of " + table.name());
             // Keys that are unique across nodes are checked only when the call has ended.
             require(
@@ -313,11 +309,7 @@ public final class KeyedRoutines {
             for (List<@Nullable Expr> row : rows) {
                 Expr value = position >= 0 && position < row.size() ? row.get(position) : null;
                 require(
-                        value != null
-                                && key != null
-                                && key.kind() == column.kind()
-                                && !source.hasGroupingSets()
-                                && isKey(value, source),
+                        value != null && kind == column.kind() && !source.hasGroupingSets() && isKey(value, source),
                         otherKey);
                 require(
                         !InsertPushdown.omitsDefaultFromHome(map, target, insert.columns(), row.size()),
@@ -327,7 +319,6 @@ public final class KeyedRoutines {
 
         /** A column that the key bounds may still be NULL, where an outer join pads it. */
         private boolean isKey(Expr expr, Block block) {
-            KeyKind kind = key == null ? null : key.kind();
             Var var = block.var(expr);
             Range range = var == null ? null : var.range();
             return kind != null
@@ -339,25 +330,9 @@ public final class KeyedRoutines {
         }
 
         private boolean isKey(Optional<Set<Route.Key>> bound) {
-            KeyKind kind = key == null ? null : key.kind();
-            return key != null
-                    && kind != null
-                    && bound.equals(
-                            Optional.of(Set.of(new Route.ShardKey(kind, new Route.Bound(key.number()), false))));
+            return kind != null
+                    && bound.equals(Optional.of(Set.of(new Route.ShardKey(kind, new Route.Bound(parameter), false))));
         }
-    }
-
-    private static List<Write.Assignment> assignments(Write write) {
-        if (write instanceof Write.Update update) {
-            return update.assignments();
-        }
-        if (write instanceof Write.Merge merge) {
-            return merge.clauses().stream()
-                    .flatMap(clause -> clause.assignments().stream())
-                    .toList();
-        }
-        Write.OnConflict conflict = write instanceof Write.Insert insert ? insert.onConflict() : null;
-        return conflict == null ? List.of() : conflict.assignments();
     }
 
     private static boolean mayConflictElsewhere(Write.Insert insert, Relation.Key column) {

@@ -4,13 +4,11 @@ import io.shardfold.internal.metadata.Quote;
 import io.shardfold.internal.plan.bind.Block;
 import io.shardfold.internal.plan.bind.Output;
 import io.shardfold.internal.plan.bind.Range;
-import io.shardfold.internal.plan.bind.Term;
 import io.shardfold.internal.sql.Splice;
 import io.shardfold.internal.sql.tree.Expr;
 import io.shardfold.internal.sql.tree.Query;
 import java.sql.SQLException;
 import java.util.List;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.StringJoiner;
 import java.util.stream.Collectors;
@@ -27,66 +25,53 @@ final class LockFirstRows {
         Query query = (Query) top.tree();
         Query.Select select = top.select();
         Query.Limit limit = query.limit();
-        List<Range> tables = top.ranges().stream().filter(Range::isSharded).toList();
+        List<Range> unpadded = top.ranges().stream()
+                .filter(table -> table.isSharded() && !table.isPaddedIn(top.input()))
+                .toList();
         if (select == null
                 || limit == null
                 || limit.withTies()
                 || query.locks().isEmpty()
-                || tables.isEmpty()
+                || unpadded.isEmpty()
                 || top.isUncertain()
-                || top.joins().stream()
-                        .anyMatch(join -> join.syntax() != null && join.syntax().alias() != null)) {
+                || top.hasAliasedJoin()) {
             return Optional.empty();
         }
-        Optional<Range> first =
-                tables.stream().filter(table -> !table.isPaddedIn(top.input())).findFirst();
         Optional<String> order = order(draft, query);
-        if (first.isEmpty() || order.isEmpty()) {
+        if (order.isEmpty()) {
             return Optional.empty();
         }
-        String address = Quote.name(first.get().label()) + ".ctid";
+        Range first = unpadded.get(0);
+        String label = Quote.name(first.label());
+        String addresses = top.ranges().stream()
+                .filter(range -> range.kind() == Range.Kind.TABLE)
+                .map(table -> Quote.name(table.label()) + ".ctid")
+                .collect(Collectors.joining(", "));
         // Partitions repeat each other's addresses.
-        String identity = "concat(%s, %s, %s.tableoid)"
-                .formatted(
-                        Quote.name(
-                                first.get().label(),
-                                Objects.requireNonNull(first.get().key()).name()),
-                        top.ranges().stream()
-                                .filter(range -> range.kind() == Range.Kind.TABLE)
-                                .map(table -> Quote.name(table.label()) + ".ctid")
-                                .collect(Collectors.joining(", ")),
-                        Quote.name(first.get().label()));
+        String identity = "concat(%s, %s, %s.tableoid)".formatted(first.keySql(), addresses, label);
         int parameter = draft.freeParameter;
-        String listed = "%s = ANY (CAST($%d AS tid[])) AND %s = ANY (CAST($%d AS text[]))"
-                .formatted(address, parameter, identity, parameter + 1);
-        String rows = new Remainder(draft).over(List.of(address, identity));
+        String listed = "%s.ctid = ANY (CAST($%d AS tid[])) AND %s = ANY (CAST($%d AS text[]))"
+                .formatted(label, parameter, identity, parameter + 1);
+        String unlisted = "%s <> ALL (CAST($%d AS text[]))%s LIMIT CAST($%d AS bigint)"
+                .formatted(identity, parameter + 1, order.get(), parameter + 2);
         Expr where = select.where();
-        String rowsWhere = where == null
-                ? rows + " WHERE "
-                : rows.substring(0, rows.length() - draft.text(where.span()).length()) + "(" + draft.text(where.span())
-                        + ") AND ";
-        String locks = query.locks().stream()
-                .map(lock -> " " + draft.text(lock.span()))
-                .collect(Collectors.joining());
-
+        String rowsWhere = "%sSELECT %s.ctid, %s FROM %s WHERE %s"
+                .formatted(
+                        Ctes.ofTop(draft),
+                        label,
+                        identity,
+                        draft.text(select.fromSpan()),
+                        where == null ? "" : "(" + draft.text(where) + ") AND ");
         Splice rest = draft.splice();
         query.locks().forEach(lock -> rest.remove(lock.span()));
-        if (where == null) {
-            rest.insert(select.from().get(select.from().size() - 1).span().end(), " WHERE " + listed + " ");
-        } else {
-            rest.replace(where.span(), " ((" + draft.text(where.span()) + ") AND " + listed + ") ");
-        }
-        Planner planner = draft.planner;
+        Edits.addCondition(where, select.fromSpan().end(), listed, rest);
+        PlanningContext.Replanner planner = draft.context.replanner;
         int free = parameter + 3;
         return Optional.of(new Plan.LockFirst(
                 parameter,
                 planner.plan(Ctes.ofTop(draft) + "SELECT " + MergeRows.rowsThrough(draft, limit), free),
-                planner.plan(
-                        rowsWhere
-                                + "%s <> ALL (CAST($%d AS text[]))%s LIMIT CAST($%d AS bigint)"
-                                        .formatted(identity, parameter + 1, order.get(), parameter + 2),
-                        free),
-                planner.plan(rowsWhere + listed + locks, free),
+                planner.plan(rowsWhere + unlisted, free),
+                planner.plan(rowsWhere + listed + draft.locks(), free),
                 planner.plan(rest.text(), free)));
     }
 
@@ -94,10 +79,10 @@ final class LockFirstRows {
     private static Optional<String> order(Draft draft, Query query) {
         StringJoiner order = new StringJoiner(", ", " ORDER BY ", "").setEmptyValue("");
         for (int i = 0; i < query.orderBy().size(); i++) {
-            Term term = draft.top.sortKeys().get(i);
+            Block.Key term = draft.top.sortKeys().get(i);
             List<Output> outputs = draft.top.outputs();
             String value = term.expr() != null
-                    ? draft.text(term.expr().span())
+                    ? draft.text(term.expr())
                     : term.output() < outputs.size()
                             ? outputs.get(term.output()).sql()
                             : null;

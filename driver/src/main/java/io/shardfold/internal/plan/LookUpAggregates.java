@@ -17,7 +17,6 @@ import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
-import java.util.stream.Collectors;
 
 /**
  * Computes a correlated aggregate once for all keys.
@@ -74,7 +73,7 @@ final class LookUpAggregates {
                 && !block.isUncertain()
                 && !block.isInView()
                 && !block.aggregates().isEmpty()
-                && block.calls().stream().noneMatch(call -> call.routine().isVolatile())
+                && !block.callsVolatile()
                 && block.aggregates().stream().allMatch(this::isPlain)
                 && select.from().stream().allMatch(this::isOwn);
     }
@@ -100,7 +99,7 @@ final class LookUpAggregates {
         for (Condition condition : block.where()) {
             Expr test = Objects.requireNonNull(condition.expr());
             if (isOwn(test)) {
-                filters.add("(" + draft.text(test.span()) + ")");
+                filters.add("(" + draft.text(test) + ")");
                 continue;
             }
             List<Expr> sides = test.operands();
@@ -112,9 +111,9 @@ final class LookUpAggregates {
                 return false;
             }
             int inner = isOwn(sides.get(0)) ? 0 : 1;
-            innerKeys.add(draft.text(sides.get(inner).span()));
-            outerKeys.add(draft.text(sides.get(1 - inner).span()));
-            filters.add(draft.text(sides.get(inner).span()) + " IS NOT NULL");
+            innerKeys.add(draft.text(sides.get(inner)));
+            outerKeys.add(draft.text(sides.get(1 - inner)));
+            filters.add(draft.text(sides.get(inner)) + " IS NOT NULL");
         }
         return !innerKeys.isEmpty();
     }
@@ -122,26 +121,21 @@ final class LookUpAggregates {
     private Optional<Plan> rewrite() throws SQLException {
         Query.Select select = Objects.requireNonNull(block.select());
         String from = " FROM " + draft.text(select.fromSpan());
-        List<String> aggregates =
-                block.aggregates().stream().map(call -> draft.text(call.span())).toList();
+        List<String> aggregates = draft.texts(block.aggregates());
 
-        List<ColumnType> types = draft.planner.describe("SELECT " + String.join(", ", aggregates) + from);
+        List<ColumnType> types = draft.describe("SELECT " + String.join(", ", aggregates) + from);
         // A cast to text would take the padding off a char(n).
         if (types.stream()
                 .anyMatch(type -> !type.canTravel() || type.collation() != null || "bpchar".equals(type.sql()))) {
             return Optional.empty();
         }
-        String groups =
-                "(SELECT jsonb_object_agg(key, value) FROM (SELECT CAST(ROW(%1$s) AS text), ARRAY[%2$s]%3$s WHERE %4$s GROUP BY %1$s) AS groups (key, value))"
-                        .formatted(
-                                String.join(", ", innerKeys),
-                                aggregates.stream()
-                                        .map(call -> "CAST(" + call + " AS text)")
-                                        .collect(Collectors.joining(", ")),
-                                from,
-                                String.join(" AND ", filters));
+        String keys = String.join(", ", innerKeys);
+        String values = "CAST(" + String.join(" AS text), CAST(", aggregates) + " AS text)";
+        String grouped = "SELECT CAST(ROW(%1$s) AS text), ARRAY[%2$s]%3$s WHERE %4$s GROUP BY %1$s"
+                .formatted(keys, values, from, String.join(" AND ", filters));
+        String groups = "(SELECT jsonb_object_agg(key, value) FROM (" + grouped + ") AS groups (key, value))";
         Splice item = draft.splice();
-        String found = draft.names().invent("found");
+        String found = draft.context.names().invent("found");
         for (int i = 0; i < aggregates.size(); i++) {
             Expr.Call call = block.aggregates().get(i);
             String value =
@@ -150,14 +144,9 @@ final class LookUpAggregates {
                     call.span(), call.function().equals("count") ? " coalesce(" + value + ", 0) " : " " + value + " ");
         }
         Query.Item only = select.items().get(0);
-        String lookup = "SELECT %s AS %s FROM (SELECT %s -> CAST(ROW(%s) AS text) OFFSET 0) AS %5$s (%5$s) "
-                .formatted(
-                        item.text(only.expr().span()),
-                        Quote.name(ColumnNames.of(only)),
-                        groups,
-                        String.join(", ", outerKeys),
-                        found);
-        return Optional.of(
-                draft.replan(draft.splice().replace(select.span(), lookup).text()));
+        String output = item.text(only.expr().span()) + " AS " + Quote.name(ColumnNames.of(only));
+        String lookup = "SELECT %s FROM (SELECT %s -> CAST(ROW(%s) AS text) OFFSET 0) AS %4$s (%4$s) "
+                .formatted(output, groups, String.join(", ", outerKeys), found);
+        return draft.replan(draft.splice().replace(select.span(), lookup));
     }
 }

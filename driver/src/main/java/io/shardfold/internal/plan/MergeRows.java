@@ -3,7 +3,6 @@ package io.shardfold.internal.plan;
 import io.shardfold.internal.metadata.Quote;
 import io.shardfold.internal.plan.bind.Block;
 import io.shardfold.internal.plan.bind.Exprs;
-import io.shardfold.internal.plan.bind.Term;
 import io.shardfold.internal.sql.Source;
 import io.shardfold.internal.sql.Splice;
 import io.shardfold.internal.sql.tree.Expr;
@@ -41,8 +40,8 @@ final class MergeRows {
         this.draft = draft;
         this.top = draft.top;
         this.query = (Query) top.tree();
-        this.names = draft.names();
-        this.columnNames = draft.planner.columnNames(draft);
+        this.names = draft.context.names();
+        this.columnNames = draft.columnNames();
         this.onNodes = draft.splice();
     }
 
@@ -74,7 +73,7 @@ final class MergeRows {
                     : select.itemsSpan().end();
             onNodes.insert(end, (select.items().isEmpty() ? " " : ", ") + String.join(", ", hidden) + " ");
         }
-        List<ColumnType> columns = draft.planner.describe(onNodes.text());
+        List<ColumnType> columns = draft.describe(onNodes.text());
         Query.Limit limit = query.limit();
 
         if (!Stages.canTravel(columns)) {
@@ -96,15 +95,13 @@ final class MergeRows {
             return Optional.of(draft.onNodes(draft.sql).merged(new Plan.Merge(keys, rowsToTake, onHome)));
         }
         // With an offset, a node that returns nothing may yet have rows.
-        boolean mayTry = !draft.writes() && (limit == null || hasSteadyCountAlone(limit));
+        boolean mayTry = !draft.writes()
+                && (limit == null
+                        || (limit.offset() == null && !nodeLimit(limit).isEmpty()));
         return Optional.of(
                 mayTry && onHome instanceof Plan.Staged staged
                         ? new Plan.Staged(staged.stages(), staged.rest(), draft.onNodes(draft.sql))
                         : onHome);
-    }
-
-    private boolean hasSteadyCountAlone(Query.Limit limit) {
-        return limit.offset() == null && !nodeLimit(limit).isEmpty();
     }
 
     /** The count of a limit that the nodes can apply as it is written and the client again, or else -1. */
@@ -115,7 +112,7 @@ final class MergeRows {
     }
 
     /** The column that a key is, from 0. One that is not selected is added, since home must sort by it. */
-    private int column(Term key) {
+    private int column(Block.Key key) {
         if (key.output() >= 0) {
             return key.output();
         }
@@ -178,33 +175,26 @@ final class MergeRows {
         Expr count = limit.count();
         Expr offset = limit.offset();
         String countText =
-                count == null ? "NULL" : count.span().start() == count.span().end() ? "1" : draft.text(count.span());
+                count == null ? "NULL" : count.span().start() == count.span().end() ? "1" : draft.text(count);
         int plainCount = Exprs.smallNumber(count);
         int plainOffset = offset == null ? 0 : Exprs.smallNumber(offset);
         if (plainCount >= 0 && plainOffset >= 0) {
             return String.valueOf(plainCount + plainOffset);
         }
         return "CAST(least(CAST(CAST(%s AS bigint) AS numeric) + greatest(CAST(%s AS bigint), 0), %d) AS bigint)"
-                .formatted(countText, offset == null ? "0" : draft.text(offset.span()), Long.MAX_VALUE);
+                .formatted(countText, offset == null ? "0" : draft.text(offset), Long.MAX_VALUE);
     }
 
     private String onHome(StagedTable rows, List<Integer> sorted, List<Integer> distinct, boolean distinctOnNodes) {
         StringBuilder sql = new StringBuilder(Ctes.ofTop(draft)).append("SELECT ");
         if (!distinctOnNodes) {
             // Plain DISTINCT is DISTINCT ON all columns, which unlike it may sort by one that is not selected.
-            List<Integer> keys = !distinct.isEmpty()
-                    ? distinct
-                    : Stream.concat(
-                                    sorted.stream(),
-                                    IntStream.range(0, columnNames.size()).boxed())
-                            .distinct()
-                            .toList();
-            sql.append(
-                    distinct.isEmpty() && hidden.isEmpty()
-                            ? "DISTINCT "
-                            : keys.stream()
-                                    .map(names::column)
-                                    .collect(Collectors.joining(", ", "DISTINCT ON (", ") ")));
+            Stream<Integer> all = Stream.concat(
+                    sorted.stream(), IntStream.range(0, columnNames.size()).boxed());
+            String keys = (distinct.isEmpty() ? all.distinct() : distinct.stream())
+                    .map(names::column)
+                    .collect(Collectors.joining(", "));
+            sql.append(distinct.isEmpty() && hidden.isEmpty() ? "DISTINCT " : "DISTINCT ON (" + keys + ") ");
         }
         sql.append(IntStream.range(0, columnNames.size())
                 .mapToObj(i -> names.column(i) + " AS " + Quote.name(columnNames.get(i)))

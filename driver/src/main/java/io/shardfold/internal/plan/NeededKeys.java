@@ -3,8 +3,8 @@ package io.shardfold.internal.plan;
 import io.shardfold.internal.metadata.Relation;
 import io.shardfold.internal.plan.bind.Block;
 import io.shardfold.internal.plan.bind.Range;
+import io.shardfold.internal.sql.Source;
 import io.shardfold.internal.sql.Splice;
-import io.shardfold.internal.sql.tree.From;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -55,7 +55,8 @@ final class NeededKeys {
     }
 
     static Optional<Plan> apply(Draft draft, Obstacles obstacles) throws SQLException {
-        if (draft.top.all().stream().anyMatch(NeededKeys::hasEffects)) {
+        // Which rows are locked, or passed to a volatile function, is left as it is.
+        if (draft.top.all().stream().anyMatch(block -> !block.locks().isEmpty() || block.callsVolatile())) {
             return Optional.empty();
         }
         List<NeededKeys> rules = new ArrayList<>();
@@ -70,12 +71,6 @@ final class NeededKeys {
             }
         }
         return Optional.empty();
-    }
-
-    /** Which rows are locked, or passed to a volatile function, is left as it is. */
-    private static boolean hasEffects(Block block) {
-        return !block.locks().isEmpty()
-                || block.calls().stream().anyMatch(call -> call.routine().isVolatile());
     }
 
     private boolean isLarge() {
@@ -143,28 +138,31 @@ final class NeededKeys {
     }
 
     private static boolean canGoFirst(Range table) {
-        return table.kind() == Range.Kind.TABLE
+        return table.isWholeTable()
                 && !table.isSharded()
                 && !table.equals(table.block().target())
-                && ((From.Table) table.syntax()).sample() == null
-                && TableStage.usesPlainColumns(table)
+                && table.usesPlainColumns()
                 && KeyCondition.hasTextOfItsOwn(table.block())
                 && OwnFilters.of(table).conditions().stream().allMatch(SafeConditions::isSafe);
     }
 
     /** How many rows home expects to pass a table's own filters, if they are few. */
     private OptionalLong fewRows(Range table) throws SQLException {
-        String all = "SELECT FROM " + draft.text(table.syntax().span());
+        String all = "SELECT" + draft.from(table);
         String where = OwnFilters.of(table).where(draft);
         if (where.isEmpty()) {
             return OptionalLong.empty();
         }
-        Planner planner = draft.planner;
-        long rows = planner.rows(all + where);
+        PlanningContext context = draft.context;
+        long rows = estimate(all + where);
         boolean few = rows <= MOST_ROWS
-                && rows * LEAST_REDUCTION <= planner.rows(all)
-                && (planner.bytes(table) <= SMALL_BYTES || planner.bytes(table) <= planner.bytes(staged));
+                && rows * LEAST_REDUCTION <= estimate(all)
+                && (context.bytes(table) <= SMALL_BYTES || context.bytes(table) <= context.bytes(staged));
         return few ? OptionalLong.of(rows) : OptionalLong.empty();
+    }
+
+    private long estimate(String query) throws SQLException {
+        return draft.context.ask(() -> draft.context.catalog.rows(Source.canonical(query)));
     }
 
     private Plan rewrite(Range source, Range target) throws SQLException {

@@ -45,16 +45,14 @@ public record NodeAnswer(
     public static NodeAnswer of(Relation view, ShardMap map) throws SQLException {
         Source sql = Source.canonical("SELECT * FROM " + view.sqlName());
         Block top = Binder.bind(sql.tree(), map, NameScope.QUALIFIED);
-        KeyFlow flow = KeyFlow.of(top, true);
+        KeyFlow flow = new KeyFlow(top, true);
         List<Relation> tables = top.allRanges().stream()
                 .filter(range -> !range.isView())
                 .map(Range::relation)
                 .filter(Objects::nonNull)
                 .distinct()
                 .toList();
-        List<Range> sharded = top.allRanges().stream()
-                .filter(range -> range.isSharded() && !Draft.isUnused(range.block()))
-                .toList();
+        List<Range> sharded = top.shardedTables();
         Pins pins = new Pins(sql, top, flow, false);
 
         // The ways in which the planner sends a view to a node: from an anchor, by constants alone, or by a column.

@@ -26,10 +26,10 @@ final class Normalize {
         for (Block block : draft.ownBlocks()) {
             Query.Select select = block.select();
             if (select != null && draft.tokens(select.span()).get(0).is("table")) {
-                text.replace(draft.tokens(select.span()).get(0).span(), "SELECT * FROM ");
+                text.replace(draft.firstToken(select.span()), "SELECT * FROM ");
             }
         }
-        return ifChanged(draft, text);
+        return draft.replan(text);
     }
 
     /**
@@ -40,7 +40,7 @@ final class Normalize {
         for (Block block : draft.ownBlocks()) {
             if (block.tree() instanceof Query outer && outer.body() instanceof Query.Nested nested) {
                 String merged = merged(draft, nested.query(), outer);
-                return ifChanged(draft, draft.splice().replace(outer.span(), merged));
+                return draft.replan(draft.splice().replace(outer.span(), merged));
             }
         }
         return Optional.empty();
@@ -61,7 +61,9 @@ final class Normalize {
     }
 
     /**
-     * PostgreSQL never runs a WITH query that nothing names, so it must not be staged either. But it does plan the entries that such a query names, which home cannot. */
+     * PostgreSQL never runs a WITH query that nothing names, so it must not be staged either. But it does plan the
+     * entries that such a query names, which home cannot.
+     */
     static Optional<Plan> dropUnusedCtes(Draft draft) throws SQLException {
         Splice text = draft.splice();
         for (Block block : draft.ownBlocks()) {
@@ -72,7 +74,7 @@ final class Normalize {
                 text.replace(Objects.requireNonNull(block.tree().with()).span(), Ctes.clause(draft, used));
             }
         }
-        return ifChanged(draft, text);
+        return draft.replan(text);
     }
 
     private static boolean isUnusedWithin(Block instance, Block owner) {
@@ -97,26 +99,20 @@ final class Normalize {
         for (Query.Cte entry : Walk.all(draft.top.tree(), Query.Cte.class)) {
             if (!taken.add(entry.name())) {
 
-                String name = draft.names().fresh("with");
-                text.replace(draft.tokens(entry.span()).get(0).span(), name);
+                String name = draft.context.names().fresh("with");
+                text.replace(draft.firstToken(entry.span()), name);
                 for (Range range : ranges) {
                     Cte cte = range.cte();
-                    if (cte != null
-                            && cte.syntax().span().equals(entry.span())
-                            && range.syntax() instanceof From.Table table) {
+                    if (cte != null && cte.syntax().span().equals(entry.span())) {
+                        From.Table table = (From.Table) range.syntax();
                         text.replace(
                                 table.nameSpan(),
-                                name + (table.alias() == null ? " AS " + Quote.name(range.label()) : ""));
+                                table.alias() == null ? name + " AS " + Quote.name(entry.name()) : name);
                     }
                 }
             }
         }
-        return ifChanged(draft, text);
-    }
-
-    static Optional<Plan> ifChanged(Draft draft, Splice text) throws SQLException {
-        String changed = text.text();
-        return changed.equals(draft.sql.canonical()) ? Optional.empty() : Optional.of(draft.replan(changed));
+        return draft.replan(text);
     }
 
     /** In {@code FROM live.sale, old.sale} only the schema tells the two apart, so one of them gets an alias. */
@@ -124,7 +120,7 @@ final class Normalize {
         for (Block block : draft.ownBlocks()) {
             for (Range range : block.ranges()) {
                 if (range.syntax() instanceof From.Table table && table.alias() == null && needsSchema(range)) {
-                    String alias = draft.names().fresh("table");
+                    String alias = draft.context.names().fresh("table");
                     Splice text = draft.splice().insert(table.nameSpan().end(), " AS " + alias + " ");
                     range.mentions().forEach(mention -> Edits.relabel(mention, alias, text));
                     block.locks().stream()
@@ -132,7 +128,7 @@ final class Normalize {
                             .flatMap(lock -> draft.tokens(lock.span()).stream().dropWhile(token -> !token.is("of")))
                             .filter(token -> token.value().equals(range.label()))
                             .forEach(token -> text.replace(token.span(), " " + alias + " "));
-                    return Optional.of(draft.replan(text.text()));
+                    return draft.replan(text);
                 }
             }
         }

@@ -7,7 +7,6 @@ import io.shardfold.internal.plan.bind.Range;
 import io.shardfold.internal.plan.bind.Var;
 import io.shardfold.internal.plan.keys.Anchor;
 import io.shardfold.internal.plan.keys.Anchors;
-import io.shardfold.internal.plan.keys.KeyFlow;
 import io.shardfold.internal.sql.tree.Expr;
 import io.shardfold.internal.sql.tree.From;
 import io.shardfold.internal.sql.tree.Query;
@@ -18,6 +17,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
+import java.util.stream.Stream;
 
 /**
  * What keeps a statement from running on the nodes as it is, each with the part that must be staged for it.
@@ -50,23 +50,21 @@ final class Obstacles {
     final Set<Range> reached;
 
     private final Block top;
-    private final KeyFlow flow;
     private final Anchors anchors;
 
-    private Obstacles(Block top, KeyFlow flow, Anchors anchors, Set<Range> reached) {
+    private Obstacles(Block top, Anchors anchors, Set<Range> reached) {
         this.top = top;
-        this.flow = flow;
         this.anchors = anchors;
         this.reached = reached;
     }
 
     /** The obstacles when each node starts from its share of the tables with these shard keys. */
     static Obstacles onNodes(Draft draft, List<Var> anchorKeys) {
-        return onNodes(draft.top, draft.flow, draft.anchors, anchorKeys);
+        return onNodes(draft.top, draft.anchors, anchorKeys);
     }
 
-    private static Obstacles onNodes(Block top, KeyFlow flow, Anchors anchors, List<Var> anchorKeys) {
-        Obstacles obstacles = new Obstacles(top, flow, anchors, flow.reached(top, anchorKeys));
+    private static Obstacles onNodes(Block top, Anchors anchors, List<Var> anchorKeys) {
+        Obstacles obstacles = new Obstacles(top, anchors, anchors.flow().reached(top, anchorKeys));
         for (Block block : top.all()) {
             for (Range range : block.ranges()) {
                 if (range.isLocal()) {
@@ -78,10 +76,13 @@ final class Obstacles {
             obstacles.addCalls(block, anchorKeys);
             if (!block.equals(top)
                     && !obstacles.stuck.containsValue(block)
-                    && obstacles.canRunAlone(block)
+                    && canRunAlone(block)
                     && isCopied(block)
-                    && isUnsteady(block)) {
-                obstacles.add(block, "each node could get other rows from it");
+                    && !isRepeatable(block)) {
+                String reason = "each node could get other rows from it";
+                if (!obstacles.addAround(block, reason)) {
+                    obstacles.blocks.putIfAbsent(block, reason);
+                }
             }
         }
         return obstacles;
@@ -89,27 +90,20 @@ final class Obstacles {
 
     /** The obstacles to running on home: every sharded table. */
     static Obstacles onHome(Draft draft, String reason) {
-        return ofTables(draft, draft.shardedTables(), reason);
+        return ofTables(draft, draft.top.shardedTables(), reason);
     }
 
     static Obstacles ofTables(Draft draft, List<Range> tables, String reason) {
-        Obstacles obstacles = new Obstacles(draft.top, draft.flow, draft.anchors, Set.of());
+        Obstacles obstacles = new Obstacles(draft.top, draft.anchors, Set.of());
         tables.forEach(table -> obstacles.add(table, reason));
         return obstacles;
     }
 
-    static Obstacles none(Draft draft) {
-        return ofTables(draft, List.of(), "");
-    }
-
     /** Whether each node can compute its share of a query from its own rows. */
-    static boolean isSelfContained(Block query, KeyFlow flow, Anchors anchors) {
-        return anchors.of(query).stream().anyMatch(anchor -> onNodes(query, flow, anchors, anchor.shardKeys())
-                .isEmpty());
-    }
-
-    boolean isEmpty() {
-        return !needsStaging() && stuck.isEmpty();
+    static boolean isSelfContained(Block query, Anchors anchors) {
+        return anchors.of(query).stream()
+                .map(anchor -> onNodes(query, anchors, anchor.shardKeys()))
+                .anyMatch(found -> !found.needsStaging() && found.stuck.isEmpty());
     }
 
     boolean needsStaging() {
@@ -119,12 +113,6 @@ final class Obstacles {
     private void add(Range range, String reason) {
         if (!addAround(range.block(), reason)) {
             ranges.putIfAbsent(range, reason);
-        }
-    }
-
-    private void add(Block block, String reason) {
-        if (!addAround(block, reason)) {
-            blocks.putIfAbsent(block, reason);
         }
     }
 
@@ -150,8 +138,7 @@ final class Obstacles {
         boolean whole = apart
                 && !view.equals(top.target())
                 && (isCopied(body)
-                        || (anchors.of(body).stream().noneMatch(Anchor::ordered)
-                                && isSelfContained(body, flow, anchors)));
+                        || (anchors.of(body).stream().noneMatch(Anchor::ordered) && isSelfContained(body, anchors)));
         if (whole) {
             ranges.putIfAbsent(view, reason);
         } else {
@@ -165,7 +152,7 @@ final class Obstacles {
     }
 
     /** VALUES in an INSERT takes its types from the target, and may hold DEFAULT. */
-    boolean canRunAlone(Block block) {
+    static boolean canRunAlone(Block block) {
         return block.tree() instanceof Query query
                 && !block.isCorrelated()
                 && !block.isRecursive()
@@ -188,16 +175,16 @@ final class Obstacles {
         for (Block.Call call : block.calls()) {
             Optional<Range> function = block.ranges().stream()
                     .filter(range -> range.syntax() instanceof From.Functions from
-                            && from.span().contains(call.expr().span())
+                            && from.span().contains(call.span())
                             && from.calls().stream().allMatch(Exprs::isClosed))
                     .findFirst();
             String reason = "function %s must run once, on home"
                     .formatted(call.routine().name());
-            boolean home = Routing.needsHome(call) || call.routine().name().equals("statement_timestamp");
+            boolean home = call.needsHome() || call.routine().name().equals("statement_timestamp");
             if (call.expr() instanceof Expr.Cast && home && block.stage() != null) {
                 // A staged regclass is a name that only home can look up, and staging it again would not change that.
                 stuck.put(call, block);
-            } else if (function.isPresent() && (home || call.routine().isVolatile())) {
+            } else if (function.isPresent() && (home || call.isVolatile())) {
                 add(function.get(), reason);
             } else if (home && !addAround(block, reason)) {
                 addHomeCall(block, call, anchorKeys, reason);
@@ -207,17 +194,13 @@ final class Obstacles {
 
     private void addHomeCall(Block block, Block.Call call, List<Var> anchorKeys, String reason) {
         Routine routine = call.routine();
-        if ((!routine.isVolatile() || STEADY.contains(routine.name()))
-                && !routine.returnsSet()
+        // Another call that is not steady could change what currval gives, or be an argument of this one.
+        Stream<Block.Call> related = call.isVolatile() ? block.calls().stream() : block.callsIn(call.span());
+        if (!routine.returnsSet()
                 && !routine.aggregate()
                 && Exprs.isClosed(call.expr())
-                && block.calls().stream()
-                        .noneMatch(other -> other.routine().isVolatile()
-                                && !STEADY.contains(other.routine().name())
-                                && (routine.isVolatile()
-                                        || call.expr()
-                                                .span()
-                                                .contains(other.expr().span())))) {
+                && related.allMatch(other ->
+                        !other.isVolatile() || STEADY.contains(other.routine().name()))) {
             calls.add(call);
             return;
         }
@@ -233,19 +216,18 @@ final class Obstacles {
         return block.allRanges().stream().noneMatch(Range::isSharded);
     }
 
-    /** Whether two runs of it may give other rows: by chance, or because it picks among rows that it finds equal. */
-    static boolean isUnsteady(Block block) {
+    /** Whether two runs of it are sure to give the same rows: nothing is left to chance, or to the order in which rows come. */
+    static boolean isRepeatable(Block block) {
         Expr.Subquery subquery = block.subquery();
         boolean onlyExistence = subquery != null && subquery.kind() == Expr.Subquery.Kind.EXISTS;
-        return block.all().stream()
-                .anyMatch(part -> (part.limit() != null && !(onlyExistence && part.equals(block)))
-                        || !part.distinctKeys().isEmpty()
-                        || !part.windowCalls().isEmpty()
-                        || !part.locks().isEmpty()
-                        || part.aggregates().stream().anyMatch(call -> !ORDERLESS.contains(call.function()))
-                        || part.calls().stream().anyMatch(call -> call.routine().isVolatile())
-                        || part.ranges().stream()
-                                .anyMatch(
-                                        range -> range.syntax() instanceof From.Table table && table.sample() != null));
+        return block.allRanges().stream()
+                        .allMatch(range -> !(range.syntax() instanceof From.Table table) || table.sample() == null)
+                && block.allCalls().noneMatch(Block.Call::isVolatile)
+                && block.all().stream()
+                        .allMatch(part -> (part.limit() == null || (onlyExistence && part.equals(block)))
+                                && part.distinctKeys().isEmpty()
+                                && part.windowCalls().isEmpty()
+                                && part.locks().isEmpty()
+                                && part.aggregates().stream().allMatch(call -> ORDERLESS.contains(call.function())));
     }
 }

@@ -5,9 +5,9 @@ import io.shardfold.internal.plan.bind.Block;
 import io.shardfold.internal.plan.bind.Range;
 import io.shardfold.internal.sql.ClockCalls;
 import io.shardfold.internal.sql.Source;
-import io.shardfold.internal.sql.Splice;
 import io.shardfold.internal.sql.tree.Expr;
 import java.sql.SQLException;
+import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 
@@ -33,17 +33,15 @@ public final class OneClock {
                 Range view = Views.outermost(block);
                 if (!view.equals(draft.top.target())
                         && Views.whyNotOpen(draft, view).isEmpty()) {
-                    Splice text = draft.splice();
-                    Views.open(draft, view, text);
-                    return Optional.of(draft.replan(text.text()));
+                    return Views.open(draft, List.of(view));
                 }
             }
         }
-        Optional<String> pinned = pin(draft.sql, calls(draft.planner.map, "$" + draft.freeParameter));
+        Optional<String> pinned = pin(draft.sql, calls(draft.context.map, "$" + draft.freeParameter));
         return pinned.isEmpty()
                 ? Optional.empty()
                 : Optional.of(new Plan.Clocked(
-                        draft.freeParameter, draft.planner.plan(pinned.get(), draft.freeParameter + 1)));
+                        draft.freeParameter, draft.context.replanner.plan(pinned.get(), draft.freeParameter + 1)));
     }
 
     /** The statement with a parameter of type timestamptz for each reading of the clock; empty if it has none. Without a map,

@@ -11,7 +11,6 @@ import io.shardfold.internal.sql.lex.Span;
 import io.shardfold.internal.sql.tree.Expr;
 import java.util.List;
 import java.util.Objects;
-import java.util.stream.Collectors;
 
 /** The conditions that name only one range, and that its servers can evaluate. They can move into its stage. */
 record OwnFilters(List<Expr> conditions) {
@@ -27,11 +26,7 @@ record OwnFilters(List<Expr> conditions) {
 
     /** Them as a WHERE clause with a space before it; nothing if there are none. */
     String where(Draft draft) {
-        return conditions.isEmpty()
-                ? ""
-                : conditions.stream()
-                        .map(condition -> "(" + draft.text(condition.span()) + ")")
-                        .collect(Collectors.joining(" AND ", " WHERE ", ""));
+        return conditions.isEmpty() ? "" : " WHERE (" + String.join(") AND (", draft.texts(conditions)) + ")";
     }
 
     boolean contain(Span span) {
@@ -55,11 +50,10 @@ record OwnFilters(List<Expr> conditions) {
             }
         }
         return parts.stream().anyMatch(Expr.Name.class::isInstance)
-                && block.calls().stream()
-                        .filter(call -> expr.span().contains(call.expr().span()))
-                        .noneMatch(call -> call.routine().isVolatile()
+                && block.callsIn(expr.span())
+                        .noneMatch(call -> call.isVolatile()
                                 || call.routine().aggregate()
-                                || (Routing.needsHome(call) && !range.isLocal()));
+                                || (call.needsHome() && !range.isLocal()));
     }
 
     /** Not so if the alias of a join stands between the name and the range. */
@@ -73,11 +67,9 @@ record OwnFilters(List<Expr> conditions) {
     /** Whether a subquery's text gives the same rows in any statement and on any server. */
     static boolean runsAnywhere(Block subquery) {
         return !subquery.isCorrelated()
-                && !Obstacles.isUnsteady(subquery)
+                && Obstacles.isRepeatable(subquery)
                 && subquery.allRanges().stream()
                         .noneMatch(range -> range.isSharded() || range.isLocal() || range.cte() != null)
-                && subquery.all().stream()
-                        .flatMap(block -> block.calls().stream())
-                        .noneMatch(Routing::needsHome);
+                && subquery.allCalls().noneMatch(Block.Call::needsHome);
     }
 }

@@ -1,10 +1,7 @@
 package io.shardfold.internal.plan;
 
-import io.shardfold.internal.metadata.Routine;
 import io.shardfold.internal.plan.bind.Block;
 import io.shardfold.internal.plan.bind.Exprs;
-import io.shardfold.internal.plan.bind.Term;
-import io.shardfold.internal.plan.bind.Use;
 import io.shardfold.internal.plan.bind.Var;
 import io.shardfold.internal.plan.keys.Anchor;
 import io.shardfold.internal.sql.Source;
@@ -42,7 +39,7 @@ final class PartialAggregates {
     /** The uses of keys after grouping, which home reads from staged columns. */
     private final List<Expr> usedKeys = new ArrayList<>();
 
-    private PartialAggregates(Draft draft, Anchor<Var> anchor) throws SQLException {
+    private PartialAggregates(Draft draft, Anchor<Var> anchor) {
         this.draft = draft;
         this.top = draft.top;
         this.anchor = anchor;
@@ -51,7 +48,7 @@ final class PartialAggregates {
     }
 
     static Optional<Plan> apply(Draft draft, Anchor<Var> anchor, String reason) throws SQLException {
-        boolean possible = draft.top.isAggregated() && Remainder.isPossible(draft.top);
+        boolean possible = draft.top.isAggregated() && draft.top.knowsAllColumns();
         return possible ? new PartialAggregates(draft, anchor).plan(reason) : Optional.empty();
     }
 
@@ -71,7 +68,7 @@ final class PartialAggregates {
             rest.send("count(*)", "count(*)");
         }
         String onNodes = rest.onNodes() + groupingOnNodes();
-        List<ColumnType> columns = draft.planner.describe(onNodes);
+        List<ColumnType> columns = draft.describe(onNodes);
         if (!Stages.canTravel(columns)) {
             return Optional.empty();
         }
@@ -94,7 +91,10 @@ final class PartialAggregates {
         StringJoiner having = new StringJoiner(") AND (", " HAVING (", ")").setEmptyValue("");
         Expr condition = Objects.requireNonNull(top.select()).having();
         if (condition != null && !top.groupKeys().isEmpty() && !top.hasGroupingSets()) {
-            testsOfKeys(condition).forEach(test -> having.add(draft.text(test.span())));
+            Exprs.conjuncts(condition)
+                    .filter(this::testsOnlyKeys)
+                    .map(draft::text)
+                    .forEach(having::add);
         }
         return nodeKeys.stream()
                         .map(position -> String.valueOf(position + 1))
@@ -103,23 +103,18 @@ final class PartialAggregates {
     }
 
     /**
-     * The parts of HAVING that PostgreSQL tests before it aggregates. The nodes must too, or {@code HAVING n <> 0} would
+     * Whether PostgreSQL tests this part of HAVING before it aggregates. The nodes must too, or {@code HAVING n <> 0} would
      * no longer keep {@code sum(1 / n)} from failing.
      */
-    private Stream<Expr> testsOfKeys(Expr condition) {
-        if (Exprs.is(condition, "AND")) {
-            return condition.operands().stream().flatMap(this::testsOfKeys);
-        }
-        boolean early = !Exprs.contains(condition, Expr.Subquery.class)
+    private boolean testsOnlyKeys(Expr condition) {
+        return !Exprs.contains(condition, Expr.Subquery.class)
                 && !Exprs.contains(condition, Expr.Star.class)
                 && top.aggregates().stream().noneMatch(call -> condition.span().contains(call.span()))
-                && top.callsIn(condition.span())
-                        .noneMatch(call -> call.routine().isVolatile() || Routing.needsHome(call));
-        return early ? Stream.of(condition) : Stream.empty();
+                && top.callsIn(condition.span()).noneMatch(call -> call.isVolatile() || call.needsHome());
     }
 
     private boolean sendKeys() {
-        for (Term key : top.allGroupKeys()) {
+        for (Block.Key key : top.allGroupKeys()) {
             Expr expr = key.expr();
             if (expr != null) {
                 sent.add(expr.span());
@@ -141,9 +136,9 @@ final class PartialAggregates {
         boolean distinctOnNodes = distinctIsDoneOnNodes();
         List<Expr.Call> combined = new ArrayList<>();
         for (Expr.Call call : top.aggregates()) {
-            if (top.calls().stream().noneMatch(own -> own.expr().span().equals(call.span()))) {
+            if (top.calls().stream().noneMatch(own -> own.span().equals(call.span()))) {
                 return false;
-            } else if (canCombine(call) && (!call.distinct() || distinctOnNodes)) {
+            } else if (Combiners.knows(top, call) && (!call.distinct() || distinctOnNodes)) {
                 combined.add(call);
             } else if (!call.distinct()
                     || call.operands().stream().anyMatch(operand -> Exprs.contains(operand, Expr.Star.class))) {
@@ -155,23 +150,12 @@ final class PartialAggregates {
         if (combined.isEmpty()) {
             return true;
         }
-        List<ColumnType> types = draft.planner.describe(
-                rest.over(combined.stream().map(call -> draft.text(call.span())).toList()));
-        Names names = draft.names();
+        List<ColumnType> types = draft.describe(rest.over(draft.texts(combined)));
+        Names names = draft.context.names();
         Combiners.replace(
                 signatures, combined, types, (call, partial) -> names.column(rest.send(partial, partial)), rest.text);
         combined.forEach(call -> sent.add(call.span()));
         return true;
-    }
-
-    private boolean canCombine(Expr.Call call) {
-        return call.orderBy().isEmpty()
-                && Combiners.knows(call)
-                && draft.planner
-                        .map
-                        .routine(call.function())
-                        .filter(Routine::builtIn)
-                        .isPresent();
     }
 
     /**
@@ -182,9 +166,8 @@ final class PartialAggregates {
         return !top.hasGroupingSets()
                 && top.aggregates().stream()
                         .filter(Expr.Call::distinct)
-                        .allMatch(call -> canCombine(call)
-                                && draft.anchors.together(
-                                        anchor, call.arguments().stream().map(top::var)));
+                        .allMatch(call -> Combiners.knows(top, call)
+                                && draft.anchors.together(anchor, top.vars(call.arguments())));
     }
 
     /**
@@ -193,19 +176,19 @@ final class PartialAggregates {
      */
     private void sendDistinct(Expr.Call call) {
         Expr filter = call.filter();
-        String guard = canCombine(call) ? "CASE WHEN %s THEN %s END" : "(SELECT %2$s WHERE %1$s)";
+        String guard = Combiners.knows(top, call) ? "CASE WHEN %s THEN %s END" : "(SELECT %2$s WHERE %1$s)";
         for (Expr operand : call.operands()) {
             boolean constant = operand instanceof Expr.Literal || operand instanceof Expr.Placeholder;
             if (constant) {
                 continue;
             }
             sent.add(operand.span());
-            String value = draft.text(operand.span());
+            String value = draft.text(operand);
             if (filter == null || operand.equals(filter)) {
                 sendAsKey(operand.span(), signatures.of(operand), value);
             } else {
                 String signature = guard + signatures.of(operand) + signatures.of(filter);
-                sendAsKey(operand.span(), signature, guard.formatted(draft.text(filter.span()), value));
+                sendAsKey(operand.span(), signature, guard.formatted(draft.text(filter), value));
             }
         }
     }
@@ -219,7 +202,7 @@ final class PartialAggregates {
         for (Expr later : rest.laterExpressions()) {
             Walk.visit(later, part -> !(part instanceof Expr expr) || !replaceKey(expr, later, keys, replaced));
         }
-        for (Use use : top.uses()) {
+        for (Block.Use use : top.uses()) {
             if (!top.isInInput(use.span()) && replaced.stream().noneMatch(done -> done.contains(use.span()))) {
                 if (use.var() == null || !keys.contains(signatures.of(use.var()))) {
                     return false;
@@ -252,12 +235,10 @@ final class PartialAggregates {
         for (Block block : top.all()) {
             for (Block.Call call : block.calls()) {
                 Span span = block.equals(top)
-                        ? call.expr().span()
+                        ? call.span()
                         : block.path().get(1).tree().span();
 
-                if (isSent(span)
-                        && (Routing.needsHome(call)
-                                || (top.isInAggregate(span) && call.routine().isVolatile()))) {
+                if (isSent(span) && (call.needsHome() || (top.isInAggregate(span) && call.isVolatile()))) {
                     return false;
                 }
             }
@@ -275,7 +256,7 @@ final class PartialAggregates {
                                 .filter(call -> !call.function().equals("count")),
                         usedKeys.stream())
                 .map(Expr::span)
-                .filter(span -> draft.tokens(span).stream().anyMatch(token -> token.is("collate")))
+                .filter(draft::saysCollate)
                 .anyMatch(span -> rest.laterExpressions().stream()
                         .anyMatch(later ->
                                 later.span().contains(span) && !later.span().equals(span)));

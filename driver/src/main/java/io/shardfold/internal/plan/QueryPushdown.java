@@ -5,11 +5,12 @@ import io.shardfold.internal.plan.bind.Range;
 import io.shardfold.internal.plan.bind.Var;
 import io.shardfold.internal.plan.keys.Anchor;
 import java.sql.SQLException;
-import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -35,47 +36,43 @@ final class QueryPushdown {
     }
 
     static Optional<Plan> apply(Draft draft) throws SQLException {
-        return Optional.of(new QueryPushdown(draft).plan());
+        return Rule.first(
+                draft,
+                same -> new QueryPushdown(draft).onNodes(),
+                same -> Staging.apply(
+                        draft, Obstacles.onHome(draft, "the rest of the query needs its rows from all nodes")));
     }
 
-    private Plan plan() throws SQLException {
-        Optional<Candidate> best = best(candidates());
-        if (best.isEmpty()) {
-            return onHome();
+    private Optional<Plan> onNodes() throws SQLException {
+        Candidate best = best(candidates()).orElse(null);
+        // The nodes lack the row type of a local table.
+        if (best == null
+                || best.obstacles.ranges.keySet().stream().anyMatch(range -> range.isLocal() && range.isUsedAsRow())) {
+            return Optional.empty();
         }
-        Obstacles obstacles = best.get().obstacles;
-        if (obstacles.ranges.keySet().stream().anyMatch(range -> range.isLocal() && range.isUsedAsRow())) {
-            // The nodes lack the row type of a local table.
-            return onHome();
-        }
-        if (obstacles.needsStaging()) {
-            return Staging.apply(draft, obstacles);
-        }
-        Anchor<Var> input = best.get().input;
+        return best.obstacles.needsStaging()
+                ? Staging.apply(draft, best.obstacles)
+                : finish(best.input, best.obstacles.stuck.isEmpty()).map(draft::noted);
+    }
+
+    /** Nothing is in the way of FROM and WHERE. The rules come in the order of how much they leave to the nodes. */
+    private Optional<Plan> finish(@Nullable Anchor<Var> input, boolean nodesCanCallAll) throws SQLException {
         Optional<String> grouping = input == null ? Optional.empty() : draft.anchors.groupingObstacle(top, input);
         Optional<Plan> plan = Optional.empty();
-        if (grouping.isEmpty() && obstacles.stuck.isEmpty()) {
+        if (grouping.isEmpty() && nodesCanCallAll) {
             boolean distinctOnNodes =
                     input == null || draft.anchors.obstacle(top, input).isEmpty();
-            plan = LockFirstRows.apply(draft);
-            plan = plan.isPresent() ? plan : MergeRows.apply(draft, distinctOnNodes);
+            plan = Rule.first(draft, LockFirstRows::apply, same -> MergeRows.apply(draft, distinctOnNodes));
         }
-        if (plan.isEmpty() && input != null) {
-            String reason =
-                    grouping.orElse(obstacles.stuck.isEmpty() ? "its rows hold a record" : "a function needs home");
-            plan = Staging.prepare(draft, instance -> {
-                Block outer = instance.path().get(1);
-                return outer.role() == Block.Role.SUBQUERY
-                        && !top.isInInput(outer.tree().span());
-            });
-            plan = plan.isPresent() ? plan : PartialAggregates.apply(draft, input, reason);
-            plan = plan.isPresent() ? plan : GatherInput.apply(draft, reason);
+        if (plan.isPresent() || input == null) {
+            return plan;
         }
-        return plan.isPresent() ? draft.noted(plan.get()) : onHome();
-    }
-
-    private Plan onHome() throws SQLException {
-        return Staging.apply(draft, Obstacles.onHome(draft, "the rest of the query needs its rows from all nodes"));
+        String reason = grouping.orElse(nodesCanCallAll ? "its rows hold a record" : "a function needs home");
+        return Rule.first(
+                draft,
+                same -> Staging.prepare(draft, this::isAfterWhere),
+                same -> PartialAggregates.apply(draft, input, reason),
+                same -> GatherInput.apply(draft, reason));
     }
 
     private List<Candidate> candidates() {
@@ -83,30 +80,28 @@ final class QueryPushdown {
         boolean passesOrderOn = top.sortKeys().isEmpty()
                 && !top.isAggregated()
                 && top.windowCalls().isEmpty();
-        List<Candidate> candidates = new ArrayList<>();
-        if (top.select() == null) {
-            draft.anchors.ofBranches(top).stream()
-                    .filter(anchor -> !(anchor.ordered() && passesOrderOn))
-                    .forEach(anchor ->
-                            candidates.add(new Candidate(null, Obstacles.onNodes(draft, anchor.shardKeys()))));
-        } else {
-            draft.anchors.ofInput(top).stream()
-                    .filter(anchor -> !(anchor.ordered() && passesOrderOn))
-                    .forEach(anchor ->
-                            candidates.add(new Candidate(anchor, Obstacles.onNodes(draft, anchor.shardKeys()))));
-        }
-        candidates.removeIf(candidate -> !candidate.obstacles.stuck.entrySet().stream()
-                .allMatch(stuck -> candidate.input != null && isAfterWhere(stuck.getKey(), stuck.getValue())));
-        return candidates;
+        Stream<Candidate> candidates = top.select() == null
+                ? draft.anchors.ofBranches(top).stream()
+                        .filter(anchor -> !(anchor.ordered() && passesOrderOn))
+                        .map(anchor -> new Candidate(null, Obstacles.onNodes(draft, anchor.shardKeys())))
+                : draft.anchors.ofInput(top).stream()
+                        .filter(anchor -> !(anchor.ordered() && passesOrderOn))
+                        .map(anchor -> new Candidate(anchor, Obstacles.onNodes(draft, anchor.shardKeys())));
+        return candidates
+                .filter(candidate -> candidate.obstacles.stuck.entrySet().stream()
+                        .allMatch(stuck -> candidate.input != null && canRunOnHome(stuck.getKey(), stuck.getValue())))
+                .toList();
     }
 
-    /** A call there can run on home, over the rows that the nodes have joined and filtered. */
-    private boolean isAfterWhere(Block.Call call, Block block) {
-        Block outer = block.equals(top) ? top : block.path().get(1);
-        boolean ownText = block.equals(top) || outer.role() == Block.Role.SUBQUERY;
-        return ownText
-                && !top.isInInput(
-                        block.equals(top) ? call.expr().span() : outer.tree().span());
+    /** A call after WHERE can, over the rows that the nodes have joined and filtered. */
+    private boolean canRunOnHome(Block.Call call, Block block) {
+        return block.equals(top) ? !top.isInInput(call.span()) : isAfterWhere(block);
+    }
+
+    private boolean isAfterWhere(Block inner) {
+        Block outer = inner.path().get(1);
+        return outer.role() == Block.Role.SUBQUERY
+                && !top.isInInput(outer.tree().span());
     }
 
     private Optional<Candidate> best(List<Candidate> candidates) throws SQLException {
@@ -119,12 +114,8 @@ final class QueryPushdown {
                             && draft.anchors.obstacle(top, candidate.input).isPresent()));
         }
         List<Range> local = top.allRanges().stream().filter(Range::isLocal).toList();
-        if (local.isEmpty()
-                && candidates.stream()
-                                .map(candidate -> candidate.obstacles.reached)
-                                .distinct()
-                                .count()
-                        <= 1) {
+        Stream<Set<Range>> choices = candidates.stream().map(candidate -> candidate.obstacles.reached);
+        if (local.isEmpty() && choices.distinct().count() <= 1) {
             return candidates.stream().findFirst();
         }
         Candidate best = null;
@@ -148,7 +139,7 @@ final class QueryPushdown {
         long sum = 0;
         for (Range table : tables) {
             boolean pinned = byKey && draft.pins().of(List.of(table)).isPresent();
-            sum += draft.planner.bytes(table) / (pinned ? KEYS_PER_TABLE : 1);
+            sum += draft.context.bytes(table) / (pinned ? KEYS_PER_TABLE : 1);
         }
         return sum;
     }

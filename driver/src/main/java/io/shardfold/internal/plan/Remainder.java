@@ -36,21 +36,14 @@ final class Remainder {
 
     final Signatures signatures;
 
-    Remainder(Draft draft) throws SQLException {
+    Remainder(Draft draft) {
         this.draft = draft;
         this.top = draft.top;
         this.query = (Query) top.tree();
         this.select = Objects.requireNonNull(top.select());
         this.text = draft.splice();
-        this.names = draft.names();
+        this.names = draft.context.names();
         this.signatures = new Signatures(draft, top);
-    }
-
-    /** Whether all its columns are known, and every name that means one. */
-    static boolean isPossible(Block top) {
-        return !top.isOpen()
-                && !top.isUncertain()
-                && top.outputs().stream().allMatch(output -> output.expr() != null || output.sql() != null);
     }
 
     /** Has the nodes send an expression, unless they already send one with this signature. Gives its position. */
@@ -83,7 +76,7 @@ final class Remainder {
         return Ctes.ofTop(draft) + "SELECT " + String.join(", ", selected)
                 + " FROM "
                 + draft.text(select.fromSpan())
-                + (where == null ? "" : " WHERE " + draft.text(where.span()));
+                + (where == null ? "" : " WHERE " + draft.text(where));
     }
 
     /** The expressions after WHERE that home must evaluate, GROUP BY apart. */
@@ -107,7 +100,7 @@ final class Remainder {
                 Edits.keepOutputNames(draft, inner.tree(), text);
             }
         }
-        List<String> columnNames = draft.planner.columnNames(draft);
+        List<String> columnNames = draft.columnNames();
         StringJoiner selected = new StringJoiner(", ");
         for (int i = 0; i < columnNames.size(); i++) {
             Output output = top.outputs().get(i);

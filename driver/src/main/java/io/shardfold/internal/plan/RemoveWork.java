@@ -4,9 +4,7 @@ import io.shardfold.internal.plan.bind.Block;
 import io.shardfold.internal.plan.bind.Condition;
 import io.shardfold.internal.plan.bind.Exprs;
 import io.shardfold.internal.plan.bind.Input;
-import io.shardfold.internal.plan.bind.Output;
 import io.shardfold.internal.plan.bind.Range;
-import io.shardfold.internal.plan.bind.Term;
 import io.shardfold.internal.plan.bind.Var;
 import io.shardfold.internal.plan.keys.Uniqueness;
 import io.shardfold.internal.sql.Splice;
@@ -16,13 +14,10 @@ import io.shardfold.internal.sql.tree.From;
 import io.shardfold.internal.sql.tree.Query;
 import io.shardfold.internal.sql.tree.Walk;
 import java.sql.SQLException;
-import java.util.LinkedHashSet;
+import java.util.ArrayList;
 import java.util.List;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
-import java.util.stream.Stream;
-import org.jspecify.annotations.Nullable;
 
 /**
  * Takes out of a statement the work that trusted constraints make redundant. The nodes cannot do that themselves: they
@@ -34,7 +29,7 @@ final class RemoveWork {
 
     private final Draft draft;
     private final Splice text;
-    private final Set<String> notes = new LinkedHashSet<>();
+    private String note = "";
 
     private RemoveWork(Draft draft) {
         this.draft = draft;
@@ -46,7 +41,7 @@ final class RemoveWork {
         RemoveWork rule = new RemoveWork(draft);
         for (Block block : draft.ownBlocks()) {
             Query.Select select = block.select();
-            if (draft.planner.useConstraints
+            if (draft.context.useConstraints
                     && select != null
                     && !block.isUncertain()
                     && block.locks().isEmpty()
@@ -56,7 +51,7 @@ final class RemoveWork {
                             || rule.distinctAggregate(block)
                             || rule.sortKeys(block)
                             || rule.limit(block))) {
-                return Optional.of(new Plan.Noted(List.copyOf(rule.notes), draft.replan(rule.text.text())));
+                return draft.replan(rule.text).map(plan -> new Plan.Noted(List.of(rule.note), plan));
             }
         }
         return Optional.empty();
@@ -68,12 +63,12 @@ final class RemoveWork {
             return false;
         }
         text.replace(span, " " + replacement + " ");
-        notes.add("%s makes %s redundant".formatted(String.join(" with ", proof.get()), what));
+        note = "%s makes %s redundant".formatted(String.join(" with ", proof.get()), what);
         return true;
     }
 
-    private static List<Var> vars(Stream<@Nullable Var> columns) {
-        return columns.filter(Objects::nonNull).toList();
+    private boolean remove(Optional<Set<String>> proof, Span span, String what) {
+        return edit(proof, span, "", what);
     }
 
     /** A join to a table that nothing uses changes nothing if each row has one match, or in an outer join at most one. */
@@ -95,11 +90,8 @@ final class RemoveWork {
                             : Uniqueness.ofExactMatch(join, range)
                                     .filter(key -> isWhole(range))
                                     .map(key -> Set.of(key.name()));
-                    if (edit(
-                            proof,
-                            syntax.span(),
-                            draft.text((right ? syntax.left() : syntax.right()).span()),
-                            "the join to " + range.title())) {
+                    String other = draft.text((right ? syntax.left() : syntax.right()).span());
+                    if (edit(proof, syntax.span(), other, "the join to " + range.title())) {
                         return true;
                     }
                 }
@@ -110,7 +102,7 @@ final class RemoveWork {
 
     /** A policy, a sample or ONLY could hide the row that a foreign key promises. */
     private static boolean isWhole(Range table) {
-        return Objects.requireNonNull(table.relation()).policies() == null
+        return table.knownRelation().policies() == null
                 && table.syntax() instanceof From.Table syntax
                 && syntax.sample() == null
                 && !syntax.only();
@@ -127,25 +119,18 @@ final class RemoveWork {
                 && range.cte() == null
                 && !range.isStarred()
                 && !inOtherUsing
-                && block.calls().stream().noneMatch(call -> call.routine().isVolatile())
+                && !block.callsVolatile()
                 && block.uses().stream()
-                        .allMatch(use ->
-                                (on != null && on.span().contains(use.expr().span()))
-                                        || (use.var() != null
-                                                && use.var().range() != null
-                                                && !range.equals(use.var().range())));
+                        .allMatch(use -> (on != null && on.span().contains(use.span()))
+                                || (use.var() != null
+                                        && use.var().range() != null
+                                        && !range.equals(use.var().range())));
     }
 
     private boolean distinct(Block block) {
         Query.Distinct distinct = block.distinct();
-        if (distinct == null) {
-            return false;
-        }
-        List<Var> columns = vars(
-                distinct.on().isEmpty()
-                        ? block.outputs().stream().map(Output::var)
-                        : block.distinctKeys().stream().map(Term::var));
-        return edit(Uniqueness.ofRows(block, columns), distinct.span(), "", "DISTINCT");
+        return distinct != null
+                && remove(Uniqueness.ofRows(block, block.distinctColumns()), distinct.span(), "DISTINCT");
     }
 
     private boolean groupBy(Block block, Query.Select select) {
@@ -157,11 +142,9 @@ final class RemoveWork {
                 && !block.multipliesRows()
                 && Walk.all(block.tree(), Expr.Call.class).stream()
                         .noneMatch(call -> call.function().equals("grouping"))
-                && edit(
-                        Uniqueness.ofInput(
-                                block, vars(block.groupKeys().stream().map(Term::var)), List.of()),
+                && remove(
+                        Uniqueness.ofInput(block, Block.Key.columns(block.groupKeys()), List.of()),
                         groupBy.span(),
-                        "",
                         "GROUP BY");
     }
 
@@ -171,15 +154,14 @@ final class RemoveWork {
                     ? block.var(call.arguments().get(0))
                     : null;
             if (var != null) {
-                List<Var> columns = vars(
-                        Stream.concat(Stream.of(var), block.groupKeys().stream().map(Term::var)));
+                List<Var> columns = new ArrayList<>(Block.Key.columns(block.groupKeys()));
+                columns.add(var);
                 Span word = draft.tokens(call.span()).stream()
                         .filter(token -> token.is("distinct"))
                         .findFirst()
                         .orElseThrow()
                         .span();
-                if (edit(
-                        Uniqueness.ofInput(block, columns, List.of(var)), word, "", "DISTINCT in " + call.function())) {
+                if (remove(Uniqueness.ofInput(block, columns, List.of(var)), word, "DISTINCT in " + call.function())) {
                     return true;
                 }
             }
@@ -196,14 +178,8 @@ final class RemoveWork {
                     keys.get(keys.size() - 1).span().end());
             boolean plain = block.aggregates().stream().noneMatch(call -> dropped.contains(call.span()))
                     && keys.subList(0, kept).stream().allMatch(key -> key.using() == null);
-            if (plain
-                    && edit(
-                            Uniqueness.ofRows(
-                                    block,
-                                    vars(block.sortKeys().stream().limit(kept).map(Term::var))),
-                            dropped,
-                            "",
-                            "the last sort keys")) {
+            List<Var> leading = Block.Key.columns(block.sortKeys().subList(0, kept));
+            if (plain && remove(Uniqueness.ofRows(block, leading), dropped, "the last sort keys")) {
                 return true;
             }
         }
@@ -215,6 +191,6 @@ final class RemoveWork {
         return limit != null
                 && limit.offset() == null
                 && Exprs.smallNumber(limit.count()) >= 1
-                && edit(Uniqueness.ofRows(block, List.of()), limit.span(), "", "LIMIT");
+                && remove(Uniqueness.ofRows(block, List.of()), limit.span(), "LIMIT");
     }
 }

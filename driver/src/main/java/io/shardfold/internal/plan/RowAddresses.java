@@ -1,13 +1,10 @@
 package io.shardfold.internal.plan;
 
-import io.shardfold.internal.core.Errors;
 import io.shardfold.internal.metadata.Column;
-import io.shardfold.internal.metadata.Quote;
 import io.shardfold.internal.plan.bind.Block;
 import io.shardfold.internal.plan.bind.ColumnNames;
 import io.shardfold.internal.plan.bind.Exprs;
 import io.shardfold.internal.plan.bind.Range;
-import io.shardfold.internal.plan.bind.Use;
 import io.shardfold.internal.plan.bind.Var;
 import io.shardfold.internal.sql.Splice;
 import io.shardfold.internal.sql.lex.Span;
@@ -52,7 +49,7 @@ public final class RowAddresses {
     static Optional<Plan> apply(Draft draft) throws SQLException {
         RowAddresses rule = new RowAddresses(draft);
         for (Block block : draft.ownBlocks()) {
-            for (Use use : block.uses()) {
+            for (Block.Use use : block.uses()) {
                 Var var = use.var();
                 Range table = var == null ? null : var.range();
                 if (var != null
@@ -61,14 +58,14 @@ public final class RowAddresses {
                         && var.column() == null
                         && var.name().equals("ctid")
                         && !isOnlyShown(use, block)) {
-                    rule.addresses.put(use.expr().span(), table);
+                    rule.addresses.put(use.span(), table);
                 }
             }
         }
-        return rule.addresses.isEmpty() ? Optional.empty() : Normalize.ifChanged(draft, rule.rewrite());
+        return rule.addresses.isEmpty() ? Optional.empty() : draft.replan(rule.rewrite());
     }
 
-    private static boolean isOnlyShown(Use use, Block block) {
+    private static boolean isOnlyShown(Block.Use use, Block block) {
         boolean shown = block.parent() == null && !block.isAggregated() && block.distinct() == null;
         return block.outputs().stream()
                 .anyMatch(output -> use.expr().equals(output.expr())
@@ -77,9 +74,8 @@ public final class RowAddresses {
 
     private Splice rewrite() throws SQLException {
         List<Expr> all = Walk.all(draft.top.tree(), Expr.class);
-        boolean anySelected = Walk.all(draft.top.tree(), Query.Select.class).stream()
-                .flatMap(select -> select.items().stream())
-                .anyMatch(item -> addresses.keySet().stream().anyMatch(item.span()::contains));
+        List<Query.Item> selected = Edits.selectedItems(draft.top.tree());
+        boolean anySelected = selected.stream().anyMatch(this::holdsAddress);
         for (Expr expr : all) {
             List<Range> tables = expr.operands().stream()
                     .map(operand -> addresses.get(operand.span()))
@@ -92,24 +88,25 @@ public final class RowAddresses {
                 keepPlain(expr, tables.get(0), all);
             } else if (expr instanceof Expr.Subquery test) {
                 test(test);
-            } else if (Exprs.is(expr, "=") && tables.size() == 2 && sameTable(tables.get(0), tables.get(1))) {
+            } else if (Exprs.is(expr, "=")
+                    && tables.size() == 2
+                    && tables.get(0).knownRelation().equals(tables.get(1).knownRelation())) {
                 joinOnKey(expr, tables.get(0), tables.get(1));
             }
         }
         addresses.forEach((span, table) -> text.replace(
                 span,
                 CLUSTER_WIDE.formatted("(CAST(CAST(" + draft.text(span) + " AS text) AS point))", bucket(table))));
-        for (Block block : draft.ownBlocks()) {
-            Query.Select select = block.select();
-            for (Query.Item item : select == null ? List.<Query.Item>of() : select.items()) {
-                if (item.alias() == null
-                        && ColumnNames.of(item).equals("ctid")
-                        && addresses.keySet().stream().anyMatch(item.span()::contains)) {
-                    text.replace(item.span(), text.text(item.span()) + " AS ctid ");
-                }
+        for (Query.Item item : selected) {
+            if (item.alias() == null && ColumnNames.of(item).equals("ctid") && holdsAddress(item)) {
+                text.insert(item.span().end(), " AS ctid ");
             }
         }
         return text;
+    }
+
+    private boolean holdsAddress(Query.Item item) {
+        return addresses.keySet().stream().anyMatch(item.span()::contains);
     }
 
     /** An address from outside the statement names one row only if the row's shard key is tested beside it. */
@@ -119,10 +116,9 @@ public final class RowAddresses {
                 .flatMap(and -> and.operands().stream())
                 .filter(test -> test instanceof Expr.Operation operation && ONE_VALUE.contains(operation.operator()))
                 .flatMap(test -> test.operands().stream())
-                .anyMatch(operand -> table.block().uses().contains(new Use(operand, table.key())));
+                .anyMatch(operand -> table.block().uses().contains(new Block.Use(operand, table.key())));
         if (!withKey) {
-            draft.planner.validate();
-            throw Errors.refusal(
+            throw draft.context.refuse(
                     "a ctid of sharded table %s names a row on each node".formatted(table.title()),
                     "Also give the row's shard key, or use its primary key.");
         }
@@ -132,10 +128,10 @@ public final class RowAddresses {
     /** One row under two names has one shard key, and saying so lets the join stay on the nodes. */
     private void joinOnKey(Expr equality, Range left, Range right) {
         Column key = Objects.requireNonNull(Objects.requireNonNull(left.key()).column());
-        Function<Range, String> place = key.notNull() ? RowAddresses::key : RowAddresses::bucket;
+        Function<Range, String> place = key.notNull() ? Range::keySql : RowAddresses::bucket;
         text.replace(
                 equality.span(),
-                " (%s AND %s = %s) ".formatted(draft.text(equality.span()), place.apply(left), place.apply(right)));
+                " (%s AND %s = %s) ".formatted(draft.text(equality), place.apply(left), place.apply(right)));
         equality.operands().forEach(operand -> addresses.remove(operand.span()));
     }
 
@@ -153,23 +149,15 @@ public final class RowAddresses {
         Span item = select.items().get(0).span();
         Range outer = addresses.get(left.span());
         Range inner = addresses.get(item);
-        if (outer != null && inner != null && sameTable(outer, inner)) {
-            text.replace(left.span(), " (%s, %s) ".formatted(draft.text(left.span()), bucket(outer)));
+        if (outer != null && inner != null && outer.knownRelation().equals(inner.knownRelation())) {
+            text.replace(left.span(), " (%s, %s) ".formatted(draft.text(left), bucket(outer)));
             text.insert(item.end(), ", " + bucket(inner) + " ");
             addresses.remove(left.span());
             addresses.remove(item);
         }
     }
 
-    private static boolean sameTable(Range first, Range second) {
-        return Objects.equals(first.relation(), second.relation());
-    }
-
-    private static String key(Range table) {
-        return Quote.name(table.label(), Objects.requireNonNull(table.key()).name());
-    }
-
     private static String bucket(Range table) {
-        return "shardfold.bucket(" + key(table) + ")";
+        return "shardfold.bucket(" + table.keySql() + ")";
     }
 }

@@ -1,7 +1,6 @@
 package io.shardfold.internal.plan;
 
 import java.sql.SQLException;
-import java.util.List;
 import java.util.Optional;
 
 /**
@@ -13,7 +12,7 @@ interface Rule {
     Optional<Plan> apply(Draft draft) throws SQLException;
 
     /** The plan of the first of these rules that applies. */
-    static Optional<Plan> first(Draft draft, List<Rule> rules) throws SQLException {
+    static Optional<Plan> first(Draft draft, Rule... rules) throws SQLException {
         for (Rule rule : rules) {
             Optional<Plan> plan = rule.apply(draft);
             if (plan.isPresent()) {

@@ -5,8 +5,6 @@ import io.shardfold.internal.plan.bind.Exprs;
 import io.shardfold.internal.plan.bind.Input;
 import io.shardfold.internal.plan.bind.Output;
 import io.shardfold.internal.plan.bind.Range;
-import io.shardfold.internal.plan.bind.Term;
-import io.shardfold.internal.plan.bind.Use;
 import io.shardfold.internal.plan.bind.Var;
 import io.shardfold.internal.sql.lex.Token;
 import io.shardfold.internal.sql.tree.Expr;
@@ -37,15 +35,15 @@ record Signatures(Draft draft, Block block) {
             "extract", "date_part", "date_trunc", "to_char", "lower", "upper", "left", "right", "substr", "substring");
 
     String of(Expr expr) {
-        Map<Integer, Use> columns = new HashMap<>();
-        columnsIn(expr).forEach(use -> columns.put(use.expr().span().start(), use));
+        Map<Integer, Block.Use> columns = new HashMap<>();
+        columnsIn(expr).forEach(use -> columns.put(use.span().start(), use));
         StringBuilder signature = new StringBuilder();
         int done = 0;
         for (Token token : draft.tokens(expr.span())) {
-            Use use = columns.get(token.start());
+            Block.Use use = columns.get(token.start());
             if (use != null) {
                 signature.append(of(Objects.requireNonNull(use.var())));
-                done = use.expr().span().end();
+                done = use.span().end();
             } else if (token.start() >= done) {
                 signature.append(token.kind() + ":" + token.value() + "\0");
             }
@@ -67,7 +65,7 @@ record Signatures(Draft draft, Block block) {
         return output.expr() != null ? of(output.expr()) : var != null ? of(var) : output.name();
     }
 
-    String of(Term key) {
+    String of(Block.Key key) {
         boolean isOutput = key.output() >= 0 && key.output() < block.outputs().size();
         return isOutput ? of(block.outputs().get(key.output())) : of(key.written());
     }
@@ -93,7 +91,7 @@ record Signatures(Draft draft, Block block) {
         return leading.size() == sorted.size() || leading.containsAll(distinctOn);
     }
 
-    private boolean namesOneOutput(Term key) {
+    private boolean namesOneOutput(Block.Key key) {
         return !(key.written() instanceof Expr.Name name)
                 || block.outputs().stream()
                         .filter(output -> name.parts().equals(List.of(output.name())))
@@ -120,7 +118,7 @@ record Signatures(Draft draft, Block block) {
         if (!block.hasGroupingSets() && groupings.isEmpty()) {
             return true;
         }
-        List<Term> keys = block.allGroupKeys();
+        List<Block.Key> keys = block.allGroupKeys();
         return columnsHaveOneName(false)
                 && groupings.stream().flatMap(call -> call.arguments().stream()).noneMatch(Exprs::isClosed)
                 && block.groupingSetKeys().stream()
@@ -129,7 +127,7 @@ record Signatures(Draft draft, Block block) {
                         .allMatch(first -> keys.stream().allMatch(second -> areSameOrApart(first, second, groupings)));
     }
 
-    private boolean areSameOrApart(Term first, Term second, List<Expr.Call> groupings) {
+    private boolean areSameOrApart(Block.Key first, Block.Key second, List<Expr.Call> groupings) {
         if (of(first).equals(of(second)) || Collections.disjoint(columns(first), columns(second))) {
             return true;
         }
@@ -175,7 +173,7 @@ record Signatures(Draft draft, Block block) {
         groupings.forEach(call -> wholeKeys.addAll(call.arguments()));
         wholeKeys.removeIf(expr -> !keys.contains(of(expr)));
         return block.uses().stream()
-                .map(Use::span)
+                .map(Block.Use::span)
                 .allMatch(use -> block.isInInput(use)
                         || block.isInAggregate(use)
                         || wholeKeys.stream().anyMatch(key -> key.span().contains(use)));
@@ -186,11 +184,12 @@ record Signatures(Draft draft, Block block) {
      * column of USING for the side whose type it has.
      */
     boolean columnsHaveOneName(boolean alsoInAggregates) {
-        List<Use> uses = block.uses().stream()
+        List<Block.Use> uses = block.uses().stream()
                 .filter(use -> !block.isInInput(use.span()) && (alsoInAggregates || !block.isInAggregate(use.span())))
                 .toList();
         Set<Var> used = Stream.concat(
-                        uses.stream().map(Use::var), block.outputs().stream().map(Output::var))
+                        uses.stream().map(Block.Use::var),
+                        block.outputs().stream().map(Output::var))
                 .filter(Objects::nonNull)
                 .collect(Collectors.toSet());
         return uses.stream().allMatch(use -> use.var() != null)
@@ -202,14 +201,14 @@ record Signatures(Draft draft, Block block) {
         return block.outputs().stream().map(this::of).toList();
     }
 
-    private List<String> columns(Term key) {
+    private List<String> columns(Block.Key key) {
         Stream<@Nullable Var> columns = key.expr() == null
                 ? Stream.of(key.var())
-                : columnsIn(key.expr()).map(Use::var);
+                : columnsIn(key.expr()).map(Block.Use::var);
         return columns.filter(Objects::nonNull).map(this::of).toList();
     }
 
-    private Stream<Use> columnsIn(Expr expr) {
+    private Stream<Block.Use> columnsIn(Expr expr) {
         return block.uses().stream()
                 .filter(use -> use.var() != null && expr.span().contains(use.span()));
     }

@@ -45,7 +45,7 @@ final class SplitStages {
                 .allMatch(i -> arrays.get(i) == arrays.get(0) + i && isUsedOnce(draft, arrays.get(i)))) {
             return Optional.empty();
         }
-        List<Var> shardKeys = draft.shardedTables().stream()
+        List<Var> shardKeys = draft.top.shardedTables().stream()
                 .map(Range::key)
                 .filter(Objects::nonNull)
                 .toList();

@@ -12,7 +12,7 @@ import java.util.stream.IntStream;
 
 /**
  * Rows that a stage has made, as the steps after it read them: from one array parameter for each column. The binder knows
- * this form as {@link Range#isStage a stage}. Only our own SQL is in the scope of its names.
+ * this form as {@link Range#stageParameters a stage}. Only our own SQL is in the scope of its names.
  */
 public record StagedTable(List<ColumnType> columns, int firstParameter) {
 

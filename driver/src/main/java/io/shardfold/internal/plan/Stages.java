@@ -23,19 +23,18 @@ final class Stages {
         return columns.stream().allMatch(ColumnType::canTravel);
     }
 
-    /** Plans a query as a stage. */
-    StagedTable add(String reason, String query, List<ColumnType> columns, boolean small) throws SQLException {
-        return add(reason, plan(query), columns, small);
-    }
-
-    /** Two copies of a subquery must stay equal, or GROUP BY and ORDER BY would no longer find theirs in the select list. */
-    StagedTable addOnce(String reason, String query, List<ColumnType> columns, boolean small) throws SQLException {
+    /**
+     * Plans a query as a stage. Two copies of a {@code repeatable} one share a stage. They must stay equal, or GROUP BY and
+     * ORDER BY would no longer find theirs in the select list.
+     */
+    StagedTable add(String reason, String query, List<ColumnType> columns, boolean small, boolean repeatable)
+            throws SQLException {
         List<String> words = Lexer.lex(query).stream()
                 .map(token -> token.kind() + token.value())
                 .toList();
-        StagedTable rows = added.get(words);
+        StagedTable rows = repeatable ? added.get(words) : null;
         if (rows == null) {
-            rows = add(reason, query, columns, small);
+            rows = add(reason, plan(query), columns, small);
             added.put(words, rows);
         }
         return rows;
@@ -50,7 +49,7 @@ final class Stages {
 
     /** Plans a text that may read the stages so far. */
     Plan plan(String text) throws SQLException {
-        return draft.planner.plan(text, free);
+        return draft.context.replanner.plan(text, free);
     }
 
     /** The stages, and then this text. */

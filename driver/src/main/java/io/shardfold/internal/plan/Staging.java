@@ -10,6 +10,7 @@ import io.shardfold.internal.sql.tree.Expr;
 import io.shardfold.internal.sql.tree.Query;
 import java.sql.SQLException;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
@@ -17,6 +18,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.IntPredicate;
 import java.util.function.Predicate;
 import java.util.stream.IntStream;
 
@@ -25,27 +27,30 @@ final class Staging {
     private static final Set<String> COMPARISONS = Set.of("=", "<>", "<", "<=", ">", ">=");
 
     private final Draft draft;
-    private final Obstacles obstacles;
+
     private final Stages stages;
     private final Splice text;
     private final List<Span> replaced = new ArrayList<>();
 
-    private Staging(Draft draft, Obstacles obstacles) {
+    private Staging(Draft draft) {
         this.draft = draft;
-        this.obstacles = obstacles;
+
         this.stages = new Stages(draft);
         this.text = draft.splice();
     }
 
-    static Plan apply(Draft draft, Obstacles obstacles) throws SQLException {
-        Optional<Plan> prepared = prepare(draft, instance -> instance.path().stream()
-                .anyMatch(step -> !step.equals(instance) && obstacles.blocks.containsKey(step)));
-        if (prepared.isEmpty() && obstacles.views.isEmpty()) {
-            prepared = NeededKeys.apply(draft, obstacles);
-            prepared = prepared.isPresent() ? prepared : LookUpAggregates.apply(draft, obstacles.ranges.keySet());
-            prepared = prepared.isPresent() ? prepared : AggregateBeforeJoin.apply(draft, obstacles.ranges);
-        }
-        return prepared.isPresent() ? prepared.get() : new Staging(draft, obstacles).run();
+    /** Stages the obstacles, after any rewrite that makes them smaller. */
+    static Optional<Plan> apply(Draft draft, Obstacles obstacles) throws SQLException {
+        Predicate<Block> leaves = instance ->
+                instance.path().stream().anyMatch(step -> !step.equals(instance) && obstacles.blocks.containsKey(step));
+        return Rule.first(
+                draft,
+                same -> prepare(draft, leaves),
+                same -> Views.open(draft, obstacles.views),
+                same -> NeededKeys.apply(draft, obstacles),
+                same -> LookUpAggregates.apply(draft, obstacles.ranges.keySet()),
+                same -> AggregateBeforeJoin.apply(draft, obstacles.ranges),
+                same -> Optional.of(new Staging(draft).run(obstacles)));
     }
 
     /**
@@ -54,17 +59,7 @@ final class Staging {
      * @param leaves which instances of WITH entries go into another step than the rest
      */
     static Optional<Plan> prepare(Draft draft, Predicate<Block> leaves) throws SQLException {
-        for (Rule rule : List.<Rule>of(
-                Normalize::renameCtes,
-                GroupedKeys::spellOut,
-                TemporaryKeys::spellOut,
-                same -> evaluateOnce(same, leaves))) {
-            Optional<Plan> plan = rule.apply(draft);
-            if (plan.isPresent()) {
-                return plan;
-            }
-        }
-        return Optional.empty();
+        return Rule.first(draft, Normalize::renameCtes, GroupedKeys::spellOut, same -> evaluateOnce(draft, leaves));
     }
 
     /**
@@ -72,32 +67,26 @@ final class Staging {
      * second time, it is staged first, so that it is evaluated once.
      */
     private static Optional<Plan> evaluateOnce(Draft draft, Predicate<Block> leaves) throws SQLException {
-        Obstacles once = Obstacles.none(draft);
-        for (Block block : draft.ownBlocks()) {
+        // An entry that another names is staged by the same test, and must come first.
+        List<Block> innerFirst = new ArrayList<>(draft.ownBlocks());
+        Collections.reverse(innerFirst);
+        for (Block block : innerFirst) {
             Cte cte = block.cte();
             if (cte != null
                     && cte.instances().size() > 1
                     && leaves.test(block)
-                    && once.canRunAlone(block)
-                    && Obstacles.isUnsteady(block)
-                    && Stages.canTravel(draft.planner.describe(Ctes.standalone(block, draft.splice())))) {
-                // An entry that this one names is staged by the same test, and must come first.
-                once.blocks.clear();
-                once.blocks.put(
-                        block,
-                        "WITH query %s is evaluated once".formatted(cte.syntax().name()));
+                    && Obstacles.canRunAlone(block)
+                    && !Obstacles.isRepeatable(block)
+                    && Stages.canTravel(draft.describe(Ctes.standalone(block, draft.splice())))) {
+                Staging once = new Staging(draft);
+                once.stageBlock(block, "WITH query " + cte.syntax().name() + " is evaluated once");
+                return Optional.of(once.stages.then(once.text.text()));
             }
         }
-        return once.blocks.isEmpty() ? Optional.empty() : Optional.of(new Staging(draft, once).run());
+        return Optional.empty();
     }
 
-    private Plan run() throws SQLException {
-        if (!obstacles.views.isEmpty()) {
-            for (Range view : obstacles.views) {
-                Views.open(draft, view, text);
-            }
-            return draft.replan(text.text());
-        }
+    private Plan run(Obstacles obstacles) throws SQLException {
         List<Block> blocks = new ArrayList<>(obstacles.blocks.keySet());
         blocks.sort(Comparator.comparingInt(block -> block.path().size()));
         for (Block block : blocks) {
@@ -106,7 +95,9 @@ final class Staging {
         for (Map.Entry<Range, String> entry : obstacles.ranges.entrySet()) {
             stageRange(entry.getKey(), entry.getValue());
         }
-        stageCalls();
+        for (Block.Call call : obstacles.calls) {
+            stageCall(call);
+        }
         return stages.then(text.text());
     }
 
@@ -123,39 +114,28 @@ final class Staging {
         Splice query = draft.splice();
         Query.Select select = block.select();
         if (select != null && !select.items().isEmpty() && block.ignoresItsOutputs()) {
-            query.remove(select.items()
-                    .get(0)
-                    .span()
-                    .through(select.items().get(select.items().size() - 1).span()));
+            query.remove(select.itemsSpan());
         }
-        List<ColumnType> columns = draft.planner.describe(Ctes.standalone(block, query));
+        List<ColumnType> columns = draft.describe(Ctes.standalone(block, query));
         if (!Stages.canTravel(columns)) {
             stageWithin(block, reason);
             return;
         }
         claim(span);
         if (onlyValuesMatter(block) && columns.stream().allMatch(ColumnType::groupable)) {
-            query.insert(
-                    draft.tokens(Objects.requireNonNull(block.select()).span())
-                            .get(0)
-                            .end(),
-                    " DISTINCT ");
+            query.insert(draft.firstToken(Objects.requireNonNull(select).span()).end(), " DISTINCT ");
         }
         String limit = rowsNeeded(block);
         boolean small = block.limit() != null || block.isAggregated() || !limit.isEmpty();
         String sql = Ctes.standalone(block, query) + limit + inheritedLock(block);
-        boolean steady = block.all().stream()
-                .flatMap(part -> part.calls().stream())
-                .noneMatch(call -> call.routine().isVolatile());
         StagedTable rows =
-                steady ? stages.addOnce(reason, sql, columns, small) : stages.add(reason, sql, columns, small);
+                stages.add(reason, sql, columns, small, block.allCalls().noneMatch(Block.Call::isVolatile));
+        IntPredicate insists = i -> insistsOnCollation(block, i, columns.get(i));
         boolean ranksCollations = block.role() == Block.Role.BRANCH
                 && IntStream.range(0, columns.size())
-                        .anyMatch(i ->
-                                columns.get(i).collation() != null || insistsOnCollation(block, i, columns.get(i)));
+                        .anyMatch(insists.or(i -> columns.get(i).collation() != null));
         String staged = ranksCollations
-                ? rows.selectInsisting(
-                        untypedOutputs(block), i -> insistsOnCollation(block, i, columns.get(i)), draft.names())
+                ? rows.selectInsisting(untypedOutputs(block), insists, draft.context.names())
                 : rows.select(untypedOutputs(block), List.of());
         text.replace(span, " " + staged + " ");
     }
@@ -167,7 +147,7 @@ final class Staging {
                 : null;
         return expr != null
                 && (column.collation() != null || "text".equals(column.sql()) || Exprs.is(expr, "COLLATE"))
-                && draft.tokens(expr.span()).stream().anyMatch(token -> token.is("collate"));
+                && draft.saysCollate(expr.span());
     }
 
     /** An anonymous record cannot be read back from text, so what it is made of is staged instead. */
@@ -183,9 +163,8 @@ final class Staging {
                 continue;
             }
             if (child.role() == Block.Role.VIEW) {
-                Views.open(draft, Objects.requireNonNull(child.seenAs()), text);
-                claim(Objects.requireNonNull(child.seenAs()).syntax().span());
-            } else if (obstacles.canRunAlone(child)) {
+                openView(child);
+            } else if (Obstacles.canRunAlone(child)) {
                 stageBlock(child, reason);
             } else {
                 stageWithin(child, reason);
@@ -193,17 +172,9 @@ final class Staging {
         }
         if (replaced.size() == before && Obstacles.isCopied(block)) {
             // Only home can run it, so the other tables must go there.
-            for (Range table : draft.shardedTables()) {
-                stageTableOrView(table, reason);
+            for (Range table : draft.top.shardedTables()) {
+                stageRange(table, reason);
             }
-        }
-    }
-
-    private void stageTableOrView(Range table, String reason) throws SQLException {
-        if (!table.block().isInView()) {
-            stageRange(table, reason);
-        } else if (claim(Views.outermost(table.block()).syntax().span())) {
-            Views.open(draft, Views.outermost(table.block()), text);
         }
     }
 
@@ -254,7 +225,7 @@ final class Staging {
             for (int i = 0; i < block.outputs().size(); i++) {
                 Expr expr = block.outputs().get(i).expr();
                 if (expr != null && Exprs.isUntyped(expr)) {
-                    constants.put(i, draft.text(expr.span()));
+                    constants.put(i, draft.text(expr));
                 }
             }
         }
@@ -262,23 +233,30 @@ final class Staging {
     }
 
     private void stageRange(Range range, String reason) throws SQLException {
-        if (claim(range.syntax().span())) {
+        if (range.block().isInView()) {
+            openView(range.block());
+        } else if (claim(range.syntax().span())) {
             new TableStage(draft, range).apply(stages, text, reason);
         }
     }
 
-    private void stageCalls() throws SQLException {
-        for (Block.Call call : obstacles.calls) {
-            if (claim(call.expr().span())) {
-                String query = "SELECT " + draft.text(call.expr().span());
-                String reason =
-                        "function %s must run on home".formatted(call.routine().name());
-                text.replace(
-                        call.expr().span(),
-                        "("
-                                + stages.addOnce(reason, query, draft.planner.describe(query), true)
-                                        .select() + ")");
-            }
+    /** A part of a view has no text to replace until the view is open, so it is left for the next round. */
+    private void openView(Block inside) throws SQLException {
+        Range view = Views.outermost(inside);
+        if (claim(view.syntax().span())) {
+            Views.open(draft, view, text);
+        }
+    }
+
+    private void stageCall(Block.Call call) throws SQLException {
+        if (claim(call.span())) {
+            String query = "SELECT " + draft.text(call.span());
+            String reason = "function " + call.routine().name() + " must run on home";
+            text.replace(
+                    call.span(),
+                    "("
+                            + stages.add(reason, query, draft.describe(query), true, true)
+                                    .select() + ")");
         }
     }
 }

@@ -4,14 +4,11 @@ import io.shardfold.internal.core.Errors;
 import io.shardfold.internal.metadata.Column;
 import io.shardfold.internal.metadata.Quote;
 import io.shardfold.internal.plan.bind.Block;
-import io.shardfold.internal.plan.bind.Condition;
 import io.shardfold.internal.plan.bind.KeyTypes;
 import io.shardfold.internal.plan.bind.Range;
-import io.shardfold.internal.plan.bind.Use;
 import io.shardfold.internal.plan.bind.Var;
 import io.shardfold.internal.sql.Splice;
 import io.shardfold.internal.sql.tree.Expr;
-import io.shardfold.internal.sql.tree.From;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.stream.Collectors;
@@ -37,7 +34,7 @@ final class TableStage {
 
     /** Adds the stage, and puts its rows in the place of the range. */
     StagedTable apply(Stages stages, Splice text, String reason) throws SQLException {
-        String from = " FROM " + draft.text(range.syntax().span());
+        String from = draft.from(range);
         String rest = from + filters.where(draft) + lockClause(range);
         List<String> system = range.usedNames().stream()
                 .filter(Column::isSystem)
@@ -56,20 +53,17 @@ final class TableStage {
         if (range.isUsedAsRow() && range.kind() != Range.Kind.FUNCTION && !range.isLocal()) {
             // unnest takes a composite value apart, and keeps its type for the whole row.
             String query = "SELECT COALESCE(" + label + ".*)" + rest;
-            rows = stages.add(reason, query, draft.planner.describe(query), false);
-            Edits.replace(
-                    range,
-                    "unnest(CAST($%d AS %s[])) AS %s (%s)"
-                            .formatted(
-                                    rows.firstParameter(), rows.columns().get(0).sql(), label, Quote.names(columns)),
-                    text);
+            rows = stages.add(reason, query, draft.describe(query), false, false);
+            String array = "CAST($%d AS %s[])"
+                    .formatted(rows.firstParameter(), rows.columns().get(0).sql());
+            Edits.replace(range, "unnest(%s) AS %s (%s)".formatted(array, label, Quote.names(columns)), text);
         } else {
             String items = Stream.concat(
                             columns.stream(),
                             range.kind() == Range.Kind.TABLE ? system.stream() : Stream.<String>empty())
-                    .map(name -> label + "." + Quote.name(name))
+                    .map(range::column)
                     .collect(Collectors.joining(", "));
-            List<ColumnType> types = draft.planner.describe("SELECT " + items + from);
+            List<ColumnType> types = draft.describe("SELECT " + items + from);
             if (!Stages.canTravel(types)) {
                 throw Errors.refusal(
                         "%s has a column of a type that cannot be sent between servers".formatted(range.title()),
@@ -78,19 +72,11 @@ final class TableStage {
             boolean distinct =
                     !types.isEmpty() && duplicatesAreIgnored() && types.stream().allMatch(TableStage::isExact);
             String query = (distinct ? "SELECT DISTINCT " : "SELECT ") + items + rest;
-            boolean steady = range.kind() == Range.Kind.TABLE && ((From.Table) range.syntax()).sample() == null;
-            rows = steady ? stages.addOnce(reason, query, types, false) : stages.add(reason, query, types, false);
+            rows = stages.add(reason, query, types, false, range.isWholeTable());
             Edits.replace(range, "(" + rows.select() + ") AS " + label, text);
         }
         filters.removeFrom(text);
         return rows;
-    }
-
-    /** Whether the statement uses nothing of a table but its declared columns. */
-    static boolean usesPlainColumns(Range table) {
-        return !table.isOpen()
-                && !table.isUsedAsRow()
-                && table.vars().stream().map(Var::name).toList().containsAll(table.usedNames());
     }
 
     /** Whether equal values of the type are the same value, unlike 1.0 and 1.00. */
@@ -100,7 +86,7 @@ final class TableStage {
 
     private List<String> columns(String from) throws SQLException {
         List<String> all = range.isOpen() || range.isLocal()
-                ? draft.planner.describe("SELECT " + label + ".*" + from).stream()
+                ? draft.describe("SELECT " + label + ".*" + from).stream()
                         .map(ColumnType::name)
                         .toList()
                 : range.vars().stream().map(Var::name).toList();
@@ -117,15 +103,13 @@ final class TableStage {
 
     /** Whether the filters that move into the stage are all that needs a column. */
     private boolean isOnlyFiltered(String column) {
-        List<Use> uses =
+        List<Block.Use> uses =
                 block.uses().stream().filter(use -> isColumn(use.var(), column)).toList();
         return !block.isUncertain()
                 && !uses.isEmpty()
                 && !range.isOpen()
-                && uses.stream().allMatch(use -> filters.contain(use.expr().span()))
-                && block.joins().stream()
-                        .flatMap(join -> Condition.bothWays(join.conditions()).stream())
-                        .noneMatch(equality -> isColumn(equality.left(), column));
+                && uses.stream().allMatch(use -> filters.contain(use.span()))
+                && block.joinedColumns().stream().noneMatch(var -> isColumn(var, column));
     }
 
     private boolean isColumn(@Nullable Var var, String column) {
@@ -152,6 +136,6 @@ final class TableStage {
                 && block.windowCalls().isEmpty()
                 && block.limit() == null
                 && block.locks().isEmpty()
-                && block.calls().stream().noneMatch(call -> call.routine().isVolatile());
+                && !block.callsVolatile();
     }
 }

@@ -1,17 +1,19 @@
 package io.shardfold.internal.plan;
 
+import io.shardfold.internal.metadata.KeyKind;
 import io.shardfold.internal.metadata.NameScope;
 import io.shardfold.internal.metadata.Relation;
 import io.shardfold.internal.metadata.ShardMap;
 import io.shardfold.internal.plan.bind.Binder;
 import io.shardfold.internal.plan.bind.Block;
 import io.shardfold.internal.plan.bind.Range;
+import io.shardfold.internal.plan.keys.Anchor;
 import io.shardfold.internal.plan.keys.Anchors;
 import io.shardfold.internal.plan.keys.KeyFlow;
 import io.shardfold.internal.sql.Source;
 import io.shardfold.internal.sql.tree.Tree;
 import java.sql.SQLException;
-import java.util.Comparator;
+import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
 
@@ -40,23 +42,22 @@ public final class Target {
             return Optional.ofNullable(relation.key());
         }
         Block body = bindView(relation, map);
-        return new Anchors(KeyFlow.of(body, false))
-                .of(body).stream()
-                        .flatMap(anchor -> anchor.keys().stream())
-                        .filter(position -> body.outputs().get(position).kind() != null)
-                        .min(Comparator.naturalOrder())
-                        .map(position -> new Relation.Key(
-                                relation.columns().get(position).name(),
-                                position,
-                                Objects.requireNonNull(
-                                        body.outputs().get(position).kind())));
+        List<Anchor<Integer>> anchors = new Anchors(new KeyFlow(body, false)).of(body);
+        for (int i = 0; i < body.outputs().size(); i++) {
+            int position = i;
+            KeyKind kind = body.outputs().get(i).kind();
+            if (kind != null
+                    && anchors.stream().anyMatch(anchor -> anchor.keys().contains(position))) {
+                return Optional.of(new Relation.Key(relation.columns().get(i).name(), i, kind));
+            }
+        }
+        return Optional.empty();
     }
 
     /** Whether each node can compute its share of a view from its own rows, as writing to it on the nodes needs. */
     public static boolean isSelfContained(Relation view, ShardMap map) throws SQLException {
         Block body = bindView(view, map);
-        KeyFlow flow = KeyFlow.of(body, true);
-        return Obstacles.isSelfContained(body, flow, new Anchors(flow));
+        return Obstacles.isSelfContained(body, new Anchors(new KeyFlow(body, true)));
     }
 
     /** The bound query of a view. Its spans are offsets into the view's SQL. */

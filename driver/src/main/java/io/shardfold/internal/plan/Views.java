@@ -9,7 +9,7 @@ import io.shardfold.internal.plan.bind.Range;
 import io.shardfold.internal.plan.bind.Var;
 import io.shardfold.internal.sql.Splice;
 import java.sql.SQLException;
-import java.util.List;
+import java.util.Collection;
 import java.util.Objects;
 import java.util.Optional;
 
@@ -31,39 +31,41 @@ final class Views {
      * difference.
      */
     static Optional<Refusal> whyNotOpen(Draft draft, Range range) throws SQLException {
-        Relation.View view =
-                Objects.requireNonNull(Objects.requireNonNull(range.relation()).view());
-        if (view.securityInvoker() || view.owner().equals(draft.planner.scope.role())) {
+        Relation.View view = Objects.requireNonNull(range.knownRelation().view());
+        if (view.securityInvoker() || view.owner().equals(draft.context.scope.role())) {
             return Optional.empty();
         }
         for (Range inner : Objects.requireNonNull(range.body()).allRanges()) {
             Relation relation = inner.relation();
-            if (relation != null && (relation.policies() != null || !draft.planner.mayRead(relation))) {
+            if (relation != null && (relation.policies() != null || !draft.context.catalog.mayRead(relation))) {
                 return Optional.of(
                         new Refusal(
                                 "view %s needs rows of several nodes together, and role %s cannot read %s as the view's owner does"
-                                        .formatted(range.title(), draft.planner.scope.role(), relation.name()),
+                                        .formatted(range.title(), draft.context.scope.role(), relation.name()),
                                 "Grant SELECT on it, make the view security_invoker, or group and join the view by the shard key."));
             }
         }
         return Optional.empty();
     }
 
+    static Optional<Plan> open(Draft draft, Collection<Range> views) throws SQLException {
+        Splice text = draft.splice();
+        for (Range view : views) {
+            open(draft, view, text);
+        }
+        return draft.replan(text);
+    }
+
     static void open(Draft draft, Range range, Splice text) throws SQLException {
-        Relation relation = Objects.requireNonNull(range.relation());
-        if (!draft.planner.mayRead(relation)) {
+        Relation relation = range.knownRelation();
+        if (!draft.context.catalog.mayRead(relation)) {
             throw Errors.server("42501", "permission denied for view " + relation.name());
         }
-        Optional<Refusal> refusal = whyNotOpen(draft, range);
-        Refusal.throwIfPresent(refusal);
-        List<String> columns = range.vars().stream().map(Var::name).toList();
-        Edits.replace(
-                range,
-                "(%s) AS %s%s"
-                        .formatted(
-                                Objects.requireNonNull(relation.view()).sql(),
-                                Quote.name(range.label()),
-                                columns.isEmpty() ? "" : " (" + Quote.names(columns) + ")"),
-                text);
+        Refusal.throwIfPresent(whyNotOpen(draft, range));
+        String columns = range.vars().isEmpty()
+                ? ""
+                : " (" + Quote.names(range.vars().stream().map(Var::name).toList()) + ")";
+        String query = Objects.requireNonNull(relation.view()).sql();
+        Edits.replace(range, "(" + query + ") AS " + Quote.name(range.label()) + columns, text);
     }
 }

@@ -1,12 +1,10 @@
 package io.shardfold.internal.plan;
 
-import io.shardfold.internal.core.Errors;
 import io.shardfold.internal.metadata.Relation;
 import io.shardfold.internal.plan.bind.Range;
 import io.shardfold.internal.sql.tree.Write;
 import java.sql.SQLException;
 import java.util.Comparator;
-import java.util.Objects;
 import java.util.Optional;
 
 /** Plans a write. It runs where its target is, so the target is the anchor and whatever is not beside it is staged. */
@@ -17,16 +15,15 @@ final class WritePushdown {
         if (!(draft.top.tree() instanceof Write write)) {
             return Optional.empty();
         }
-        Range target = Objects.requireNonNull(draft.top.target());
+        Range target = draft.target();
         if (!endsOnNodes(draft, target)) {
-            return Optional.of(finish(
-                    draft, Obstacles.onHome(draft, "%s is written on home".formatted(target.title())), Route.ALL));
+            return finish(draft, Obstacles.onHome(draft, target.title() + " is written on home"), Route.ALL);
         }
         if (write instanceof Write.Insert) {
-            return Optional.of(InsertPushdown.plan(draft));
+            return InsertPushdown.plan(draft);
         }
         if (mergeInserts(write)) {
-            return Optional.of(InsertPushdown.planMerge(draft));
+            return InsertPushdown.planMerge(draft);
         }
         Optional<Obstacles> fewest = draft.anchors.of(target).stream()
                 .map(anchor -> Obstacles.onNodes(draft, anchor.shardKeys()))
@@ -34,7 +31,7 @@ final class WritePushdown {
         if (fewest.isEmpty()) {
             throw viewNeedsOtherNodes(draft, target);
         }
-        return Optional.of(finish(draft, fewest.get(), draft.route()));
+        return finish(draft, fewest.get(), draft.route(draft.top.shardedTables()));
     }
 
     /** Whether the rows that a write changes are those of a sharded table. */
@@ -42,7 +39,7 @@ final class WritePushdown {
         Relation relation = target.relation();
         return relation != null
                 && relation.placement() == Relation.Placement.SHARDED
-                && Target.tableUnder(relation, draft.planner.map)
+                && Target.tableUnder(relation, draft.context.map)
                         .map(table -> table.key() != null)
                         .orElse(true);
     }
@@ -53,8 +50,8 @@ final class WritePushdown {
     }
 
     /** Stages the obstacles, or when there are none sends the statement to the nodes. */
-    static Plan finish(Draft draft, Obstacles obstacles, Route route) throws SQLException {
-        Range target = Objects.requireNonNull(draft.top.target());
+    static Optional<Plan> finish(Draft draft, Obstacles obstacles, Route route) throws SQLException {
+        Range target = draft.target();
         if (obstacles.views.contains(target)) {
             throw viewNeedsOtherNodes(draft, target);
         }
@@ -62,27 +59,18 @@ final class WritePushdown {
             return Staging.apply(draft, obstacles);
         }
         if (!obstacles.stuck.isEmpty()) {
-            draft.planner.validate();
-            throw Errors.refusal(
+            String function =
+                    obstacles.stuck.keySet().iterator().next().routine().name();
+            throw draft.context.refuse(
                     "function %s needs home, and cannot be called for each row that is written to sharded table %s"
-                            .formatted(
-                                    obstacles
-                                            .stuck
-                                            .keySet()
-                                            .iterator()
-                                            .next()
-                                            .routine()
-                                            .name(),
-                                    target.title()),
+                            .formatted(function, target.title()),
                     "Compute its values in a subquery in FROM, or first in a SELECT of their own.");
         }
-        return draft.noted(SplitStages.fanout(draft, route, true));
+        return Optional.of(draft.noted(SplitStages.fanout(draft, route, true)));
     }
 
-    /** If PostgreSQL cannot write the view either, its own error comes first. */
     private static SQLException viewNeedsOtherNodes(Draft draft, Range view) throws SQLException {
-        draft.planner.validate();
-        return Errors.refusal(
+        return draft.context.refuse(
                 "view %s cannot be written this way, because its rows depend on rows of other servers"
                         .formatted(view.title()),
                 "Write to its table, or join and group the view by the shard key.");

@@ -10,14 +10,15 @@ import io.shardfold.internal.plan.bind.Range;
 import io.shardfold.internal.plan.bind.Var;
 import io.shardfold.internal.sql.Source;
 import io.shardfold.internal.sql.Splice;
+import io.shardfold.internal.sql.lex.Span;
 import io.shardfold.internal.sql.tree.Expr;
 import io.shardfold.internal.sql.tree.From;
 import io.shardfold.internal.sql.tree.Query;
-import io.shardfold.internal.sql.tree.Walk;
 import io.shardfold.internal.sql.tree.Write;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Collection;
+import java.util.Collections;
 import java.util.Comparator;
 import java.util.HashSet;
 import java.util.LinkedHashSet;
@@ -27,6 +28,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /**
  * Runs each WITH entry that writes as a statement of its own, and puts the rows that it returns in its place.
@@ -57,11 +59,11 @@ final class WritingCtes {
                 .filter(block -> block.role() == Block.Role.WRITING_CTE)
                 // Under RECURSIVE, an entry can name one that stands after it.
                 .min(Comparator.comparing(Ctes::readsWrittenRows));
-        return first.isEmpty() ? Optional.empty() : Optional.of(new WritingCtes(draft, first.get()).plan());
+        return first.isEmpty() ? Optional.empty() : new WritingCtes(draft, first.get()).plan();
     }
 
-    private Plan plan() throws SQLException {
-        draft.planner.validate();
+    private Optional<Plan> plan() throws SQLException {
+        draft.context.validate();
         findLaterUses();
         if (!rivals.stream().allMatch(this::canSkipNewRows)) {
             throw Errors.refusal(
@@ -73,9 +75,10 @@ final class WritingCtes {
             return Staging.apply(
                     draft, Obstacles.ofTables(draft, stale, "it must be read before the statement changes it"));
         }
-        Optional<Plan> prepared =
-                Staging.prepare(draft, instance -> instance.path().contains(first));
-        return prepared.isPresent() ? prepared.get() : runFirst();
+        return Rule.first(
+                draft,
+                same -> Staging.prepare(draft, instance -> instance.path().contains(first)),
+                same -> Optional.of(runFirst()));
     }
 
     private void findLaterUses() throws SQLException {
@@ -117,17 +120,16 @@ final class WritingCtes {
     private boolean canSkipNewRows(Block rival) {
         boolean runsFirst = (first.tree() instanceof Write.Insert insert && insert.onConflict() == null)
                 || draft.top.allRanges().stream().anyMatch(range -> Objects.equals(range.cte(), first.cte()));
-        boolean selectsAddresses = Walk.all(draft.top.tree(), Query.Select.class).stream()
-                .flatMap(select -> select.items().stream())
-                .anyMatch(item -> draft.tokens(item.span()).stream()
-                        .anyMatch(token -> token.value().equals("ctid")));
+        boolean selectsAddresses = Edits.selectedItems(draft.top.tree()).stream()
+                .flatMap(item -> draft.tokens(item.span()).stream())
+                .anyMatch(token -> token.value().equals("ctid"));
         return runsFirst
                 && !selectsAddresses
                 && !(rival.tree() instanceof Write.Merge)
                 && !(first.tree() instanceof Write.Merge)
                 && !target.isView()
                 && !Objects.requireNonNull(rival.target()).isView()
-                && Objects.requireNonNull(target.relation()).triggers().isEmpty();
+                && target.knownRelation().triggers().isEmpty();
     }
 
     private Plan runFirst() throws SQLException {
@@ -135,35 +137,28 @@ final class WritingCtes {
         boolean marksRows = !rivals.isEmpty() && !(write instanceof Write.Delete);
         Splice own = draft.splice();
         if (marksRows) {
-            own.insert(
-                    write.span().end(),
-                    (write.returning() == null ? " RETURNING " : ", ")
-                            + "%1$s.tableoid, %1$s.ctid AS %2$s, %3$s"
-                                    .formatted(Quote.name(target.label()), RowAddresses.PLAIN, key(target)));
+            String place = "%1$s.tableoid, %1$s.ctid AS %2$s, %3$s"
+                    .formatted(Quote.name(target.label()), RowAddresses.PLAIN, key(target));
+            own.insert(write.span().end(), (write.returning() == null ? " RETURNING " : ", ") + place);
         }
         String sql = Ctes.standalone(first, own);
-        List<ColumnType> columns = withCollations(write, draft.planner.describe(sql));
+        List<ColumnType> columns = withCollations(write, draft.describe(sql));
         if (!Stages.canTravel(columns)) {
             throw Errors.refusal(
                     "a WITH query that writes returns an anonymous record", "Return its fields as columns.");
         }
         Stages stages = new Stages(draft);
-        int parameter = stages.add(
-                        "WITH query %s writes"
-                                .formatted(Objects.requireNonNull(first.cte())
-                                        .syntax()
-                                        .name()),
-                        new Plan.Delegated(Source.canonical(sql)),
-                        columns,
-                        false)
-                .firstParameter();
+        String reason =
+                "WITH query " + Objects.requireNonNull(first.cte()).syntax().name() + " writes";
+        Plan alone = new Plan.Delegated(Source.canonical(sql));
+        int parameter = stages.add(reason, alone, columns, false).firstParameter();
         int returned = columns.size() - (marksRows ? 3 : 0);
         Splice rest =
                 draft.splice().replace(write.span(), new StagedTable(columns.subList(0, returned), parameter).select());
         if (marksRows) {
             StagedTable written = new StagedTable(columns.subList(returned, columns.size()), parameter + returned);
             for (Block rival : rivals) {
-                skip(written, draft.names(), rival, rest);
+                skip(written, draft.context.names(), rival, rest);
             }
         }
         Source next = Source.canonical(rest.text());
@@ -173,7 +168,7 @@ final class WritingCtes {
     /** Home tells collations only for a query, so where there may be one, RETURNING is described as a select list. */
     private List<ColumnType> withCollations(Write write, List<ColumnType> columns) throws SQLException {
         Write.Returning returning = write.returning();
-        boolean collated = draft.tokens(write.span()).stream().anyMatch(token -> token.is("collate"))
+        boolean collated = draft.saysCollate(write.span())
                 || first.allRanges().stream()
                         .flatMap(range -> range.vars().stream())
                         .map(Var::column)
@@ -189,15 +184,15 @@ final class WritingCtes {
         } else if (write instanceof Write.Merge merge) {
             from.add(0, merge.source());
         }
-        String query = " SELECT %s FROM %s"
-                .formatted(
-                        returning.items().stream()
-                                .map(item -> draft.text(item.span()))
-                                .collect(Collectors.joining(", ")),
-                        from.stream().map(entry -> draft.text(entry.span())).collect(Collectors.joining(", ")));
-        List<ColumnType> exact = new ArrayList<>(draft.planner.describe(Ctes.neededBy(first, draft.splice()) + query));
+        String query = " SELECT " + list(returning.items().stream().map(Query.Item::span)) + " FROM "
+                + list(from.stream().map(From::span));
+        List<ColumnType> exact = new ArrayList<>(draft.describe(Ctes.neededBy(first, draft.splice()) + query));
         exact.addAll(columns.subList(exact.size(), columns.size()));
         return exact;
+    }
+
+    private String list(Stream<Span> parts) {
+        return parts.map(draft::text).collect(Collectors.joining(", "));
     }
 
     private static void skip(StagedTable written, Names names, Block rival, Splice text) {
@@ -220,8 +215,7 @@ final class WritingCtes {
 
     /** What tells a row's server, beside its address there. */
     private static String key(Range table) {
-        Var key = table.key();
-        return key == null ? "0" : Quote.name(table.label(), key.name());
+        return table.isSharded() ? table.keySql() : "0";
     }
 
     /** A write's target, or if that is a view, what is in it. */
@@ -241,7 +235,7 @@ final class WritingCtes {
 
     /** The target's tables and those that refer to them. A trigger can change any table. */
     private Set<Long> changedTables() {
-        Collection<Relation> all = draft.planner.map.relations();
+        Collection<Relation> all = draft.context.map.relations();
         Set<Long> changed = new HashSet<>(targetTables());
         if (!(first.tree() instanceof Write.Insert)) {
             changed.addAll(referrers(key -> true, key -> true));
@@ -256,7 +250,7 @@ final class WritingCtes {
 
     /** The tables that refer to the target's by one kind of key, and those that lead to these by another. */
     private Set<Long> referrers(Predicate<ForeignKey> direct, Predicate<ForeignKey> further) {
-        ShardMap map = draft.planner.map;
+        ShardMap map = draft.context.map;
         Set<Long> written = targetTables();
         Set<Long> found = new HashSet<>();
         for (int size = -1; size != found.size(); ) {
@@ -276,12 +270,9 @@ final class WritingCtes {
 
     /** On one server such an action waits for the end of the statement, so later parts still find the old rows. */
     private boolean cascadesFromFirst(ForeignKey key) {
-        if (first.tree() instanceof Write.Update update) {
-            return key.cascades()
-                    && update.assignments().stream()
-                            .flatMap(assignment -> assignment.targets().stream())
-                            .anyMatch(assigned -> key.parentColumns().contains(assigned.column()));
-        }
-        return key.cascades() && !(first.tree() instanceof Write.Insert);
+        return key.cascades()
+                && (first.tree() instanceof Write.Update
+                        ? !Collections.disjoint(first.assignedColumns(), key.parentColumns())
+                        : !(first.tree() instanceof Write.Insert));
     }
 }

@@ -32,7 +32,7 @@ public final class Binder {
     private final Tree statement;
     private final ShardMap map;
     private final NameScope names;
-    private final IdentityHashMap<Relation.View, Query> views = new IdentityHashMap<>();
+    private final IdentityHashMap<Relation.View, Source> views = new IdentityHashMap<>();
     private final Set<Long> openViews = new HashSet<>();
     private int blocks;
 
@@ -124,17 +124,10 @@ public final class Binder {
             throw Errors.server(
                     "42P17", "infinite recursion detected in rules for relation \"%s\"".formatted(relation.name()));
         }
-        Block body = bind(parse(view), Block.Role.VIEW, user, Scope.EMPTY);
+        Tree query = views.computeIfAbsent(view, unused -> Source.canonical(view.sql()))
+                .tree();
+        Block body = bind(query, Block.Role.VIEW, user, Scope.EMPTY);
         openViews.remove(relation.oid());
         return body;
-    }
-
-    private Query parse(Relation.View view) throws SQLException {
-        Query query = views.get(view);
-        if (query == null) {
-            query = (Query) Source.canonical(view.sql()).tree();
-            views.put(view, query);
-        }
-        return query;
     }
 }

@@ -45,15 +45,16 @@ public final class Block {
     final List<Input.Join> joins = new ArrayList<>();
     final List<Condition> where = new ArrayList<>();
     final List<Output> outputs = new ArrayList<>();
-    final List<Term> groupKeys = new ArrayList<>();
-    final List<Term> groupingSetKeys = new ArrayList<>();
-    final List<Term> sortKeys = new ArrayList<>();
-    final List<Term> distinctKeys = new ArrayList<>();
+    final List<Key> groupKeys = new ArrayList<>();
+    final List<Key> groupingSetKeys = new ArrayList<>();
+    final List<Key> sortKeys = new ArrayList<>();
+    final List<Key> distinctKeys = new ArrayList<>();
     final List<Expr.Call> aggregates = new ArrayList<>();
     final List<Expr.Call> windowCalls = new ArrayList<>();
     final List<Call> calls = new ArrayList<>();
     final List<Use> uses = new ArrayList<>();
     final List<Cte> ctes = new ArrayList<>();
+    final Set<String> assigned = new HashSet<>();
 
     final IdentityHashMap<Expr, Var> resolved = new IdentityHashMap<>();
     final IdentityHashMap<Expr.Subquery, Block> subqueries = new IdentityHashMap<>();
@@ -85,6 +86,43 @@ public final class Block {
 
         public boolean isVolatile() {
             return routine.isVolatile();
+        }
+
+        /** Dynamic SQL may name anything. On home a sharded table fails loudly, and on a node it would be seen in part. */
+        public boolean needsHome() {
+            return routine.keyKind() == null
+                    && (routine.reach().home() || routine.reach().dynamic());
+        }
+    }
+
+    /**
+     * A place where a block's column or whole row is named.
+     *
+     * @param expr an {@link Expr.Name}, or an {@link Expr.Star} other than a plain item of the block's own select list
+     * @param var the column; null for a whole row
+     */
+    public record Use(Expr expr, @Nullable Var var) {
+        public Span span() {
+            return expr.span();
+        }
+    }
+
+    /**
+     * A key of GROUP BY, ORDER BY or DISTINCT ON.
+     *
+     * @param written the key as the text has it
+     * @param output the index of the output that it names or numbers, or -1
+     * @param expr what it computes; null if a star or a set operation gave that output
+     * @param var the column that it is, if it is one
+     */
+    public record Key(
+            Expr written,
+            int output,
+            @Nullable Expr expr,
+            @Nullable Var var) {
+        /** The columns among these keys. */
+        public static List<Var> columns(List<Key> keys) {
+            return keys.stream().map(Key::var).filter(Objects::nonNull).toList();
         }
     }
 
@@ -146,6 +184,14 @@ public final class Block {
     /** The ranges of this block and of all within it. */
     public List<Range> allRanges() {
         return all().stream().flatMap(block -> block.ranges.stream()).toList();
+    }
+
+    /** The sharded tables that it and the blocks within it read or write. */
+    public List<Range> shardedTables() {
+        return allRanges().stream()
+                .filter(range -> range.isSharded()
+                        && range.block().path().stream().noneMatch(step -> step.role == Role.UNUSED_CTE))
+                .toList();
     }
 
     /** The blocks from the top down to this one. */
@@ -217,16 +263,16 @@ public final class Block {
     }
 
     /** The keys that are in every grouping set. */
-    public List<Term> groupKeys() {
+    public List<Key> groupKeys() {
         return groupKeys;
     }
 
     /** The keys inside ROLLUP, CUBE and GROUPING SETS. */
-    public List<Term> groupingSetKeys() {
+    public List<Key> groupingSetKeys() {
         return groupingSetKeys;
     }
 
-    public List<Term> allGroupKeys() {
+    public List<Key> allGroupKeys() {
         return FromBinder.concat(groupKeys, groupingSetKeys);
     }
 
@@ -234,13 +280,23 @@ public final class Block {
         return groupingSets;
     }
 
-    public List<Term> sortKeys() {
+    public List<Key> sortKeys() {
         return sortKeys;
     }
 
     /** The keys of DISTINCT ON. */
-    public List<Term> distinctKeys() {
+    public List<Key> distinctKeys() {
         return distinctKeys;
+    }
+
+    /** The plain columns among those that DISTINCT or DISTINCT ON compares. */
+    public List<Var> distinctColumns() {
+        return distinctKeys.isEmpty() ? Output.columns(outputs) : Key.columns(distinctKeys);
+    }
+
+    /** The names of the target's columns that a SET clause assigns. */
+    public Set<String> assignedColumns() {
+        return assigned;
     }
 
     /** The aggregates over this block's rows. Some may stand in its subqueries. */
@@ -266,10 +322,7 @@ public final class Block {
             Set<Var> columns = new HashSet<>();
             Query.Window window = call.over();
             for (int depth = 0; window != null && depth <= named.size(); depth++) {
-                window.partitionBy().stream()
-                        .map(this::var)
-                        .filter(Objects::nonNull)
-                        .forEach(columns::add);
+                columns.addAll(vars(window.partitionBy()));
                 window = window.base() == null ? null : named.get(window.base());
             }
             partitions.add(columns);
@@ -304,7 +357,7 @@ public final class Block {
 
     /** The stage that is all of its FROM clause, if there is one. */
     public @Nullable Range stage() {
-        return input instanceof Range range && range.isStage() ? range : null;
+        return input instanceof Range range && !range.stageParameters.isEmpty() ? range : null;
     }
 
     /** Whether its select list calls a function that returns a set. */
@@ -330,6 +383,13 @@ public final class Block {
         return uncertain;
     }
 
+    /** Whether all its outputs are known and can be written out, and every name that means one of its columns is known. */
+    public boolean knowsAllColumns() {
+        return !open
+                && !uncertain
+                && outputs.stream().allMatch(output -> output.expr() != null || output.sql() != null);
+    }
+
     /** The column that an expression in its text is, looking through casts that keep the value. */
     public @Nullable Var var(Expr expr) {
         if (expr instanceof Expr.Cast cast) {
@@ -337,6 +397,16 @@ public final class Block {
             return inner != null && inner.kind() != null && inner.kind() == KeyTypes.of(cast.type()) ? inner : null;
         }
         return resolved.get(expr);
+    }
+
+    /** The columns among these expressions. */
+    public List<Var> vars(List<Expr> exprs) {
+        return exprs.stream().map(this::var).filter(Objects::nonNull).toList();
+    }
+
+    /** Whether its own text has this call, and the function is PostgreSQL's own. */
+    public boolean callsBuiltIn(Expr.Call call) {
+        return calls.stream().anyMatch(own -> own.span().equals(call.span()) && own.routine.builtIn());
     }
 
     /** The block of a subquery in its own text. */

@@ -3,32 +3,11 @@ package io.shardfold.internal.plan.bind;
 import io.shardfold.internal.sql.tree.Expr;
 import io.shardfold.internal.sql.tree.Query;
 import java.util.List;
-import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** Names an output that has no alias, as PostgreSQL does. */
 public final class ColumnNames {
     public static final String NONE = "?column?";
-
-    private static final Map<String, String> TYPE_NAMES = Map.of(
-            "int",
-            "int4",
-            "integer",
-            "int4",
-            "bigint",
-            "int8",
-            "smallint",
-            "int2",
-            "boolean",
-            "bool",
-            "double precision",
-            "float8",
-            "real",
-            "float4",
-            "decimal",
-            "numeric",
-            "character varying",
-            "varchar");
 
     private ColumnNames() {}
 
@@ -43,9 +22,19 @@ public final class ColumnNames {
         }
         if (expr instanceof Expr.Cast cast) {
             String type = cast.type().replaceAll("\\s*[(\\[].*|.*\\.|\"", "");
-            return TYPE_NAMES.getOrDefault(type, type);
+            return switch (type) {
+                case "smallint" -> "int2";
+                case "int", "integer" -> "int4";
+                case "bigint" -> "int8";
+                case "real" -> "float4";
+                case "double precision" -> "float8";
+                case "decimal" -> "numeric";
+                case "boolean" -> "bool";
+                case "character varying" -> "varchar";
+                default -> type;
+            };
         }
-        return expr instanceof Expr.Operation operation && operation.operator().equals("CASE") ? "case" : NONE;
+        return Exprs.is(expr, "CASE") ? "case" : NONE;
     }
 
     /** The name that survives a cast around the expression. */
@@ -106,8 +95,7 @@ public final class ColumnNames {
                             .anyMatch(item -> item.alias() == null
                                     && (item.expr() instanceof Expr.Star || isDoubtful(item.expr())));
         }
-        return expr instanceof Expr.Operation operation
-                && operation.operator().equals("CASE")
-                && strong(operation.operands().get(operation.operands().size() - 1)) != null;
+        return Exprs.is(expr, "CASE")
+                && strong(expr.operands().get(expr.operands().size() - 1)) != null;
     }
 }

@@ -125,7 +125,7 @@ final class ExprBinder {
         Scope.Found found = scope.labelled(star.qualifier(), star);
         if (found != null) {
             found.entry().useWholeRow();
-            found.block().uses.add(new Use(star, null));
+            found.block().uses.add(new Block.Use(star, null));
             block.dependOn(found.block());
         }
     }
@@ -133,8 +133,7 @@ final class ExprBinder {
     /** An aggregate belongs to the nearest block whose columns it names. */
     private Block levelOf(Expr.Call aggregate) {
         for (Block level = block; level != null; level = level.role() == Block.Role.VIEW ? null : level.parent()) {
-            if (level.uses.stream()
-                    .anyMatch(use -> aggregate.span().contains(use.expr().span()))) {
+            if (level.uses.stream().anyMatch(use -> aggregate.span().contains(use.span()))) {
                 return level;
             }
         }
@@ -144,20 +143,11 @@ final class ExprBinder {
     /** Binds a predicate and splits it at AND. */
     List<Condition> conditions(@Nullable Expr predicate) throws SQLException {
         bind(predicate);
-        List<Condition> conditions = new ArrayList<>();
-        if (predicate != null) {
-            split(predicate, conditions);
-        }
-        return conditions;
-    }
-
-    private void split(Expr predicate, List<Condition> conditions) {
-        if (predicate instanceof Expr.Operation operation
-                && operation.operator().equals("AND")) {
-            operation.operands().forEach(operand -> split(operand, conditions));
-        } else {
-            conditions.add(new Condition(predicate, equalities(predicate)));
-        }
+        return predicate == null
+                ? List.of()
+                : Exprs.conjuncts(predicate)
+                        .map(part -> new Condition(part, equalities(part)))
+                        .toList();
     }
 
     private List<Condition.Equality> equalities(Expr predicate) {

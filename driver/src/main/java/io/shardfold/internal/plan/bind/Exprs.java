@@ -5,6 +5,7 @@ import io.shardfold.internal.sql.tree.Tree;
 import io.shardfold.internal.sql.tree.Walk;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Small questions about expressions. */
@@ -13,6 +14,11 @@ public final class Exprs {
 
     public static boolean is(@Nullable Expr expr, String operator) {
         return expr instanceof Expr.Operation operation && operation.operator().equals(operator);
+    }
+
+    /** The parts of a predicate between its ANDs. */
+    public static Stream<Expr> conjuncts(Expr predicate) {
+        return is(predicate, "AND") ? predicate.operands().stream().flatMap(Exprs::conjuncts) : Stream.of(predicate);
     }
 
     /** The fields of a row constructor, or else the expression alone. A star in it hides which field is where. */

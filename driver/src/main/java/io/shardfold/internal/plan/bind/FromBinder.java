@@ -193,7 +193,8 @@ final class FromBinder {
         Bound left = bind(syntax.left(), lateral);
         Bound right = bind(syntax.right(), concat(lateral, left.entries));
         List<Scope.Entry> sides = concat(left.entries, right.entries);
-        List<Condition> conditions = new ExprBinder(binder, block, outer.with(block, sides)).conditions(syntax.on());
+        List<Condition> conditions =
+                new ArrayList<>(new ExprBinder(binder, block, outer.with(block, sides)).conditions(syntax.on()));
         List<Input.Merged> merged = new ArrayList<>();
         List<Scope.Field> common = new ArrayList<>();
         List<String> using = syntax.natural() ? commonNames(left.whole(), right.whole()) : syntax.using();

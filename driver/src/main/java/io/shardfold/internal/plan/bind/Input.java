@@ -49,12 +49,6 @@ public sealed interface Input permits Range, Input.Join {
                 case FULL -> ranges();
             };
         }
-
-        /** Whether the range is the one that an outer join within this input fills with NULLs. */
-        static boolean pads(Input input, Range range) {
-            return input instanceof Join join
-                    && (join.padded().contains(range) || pads(join.left, range) || pads(join.right, range));
-        }
     }
 
     /** A column that is the first of two that is not NULL. If it only widens one side's type, both are that side's. */

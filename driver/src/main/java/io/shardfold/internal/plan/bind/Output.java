@@ -2,6 +2,8 @@ package io.shardfold.internal.plan.bind;
 
 import io.shardfold.internal.metadata.KeyKind;
 import io.shardfold.internal.sql.tree.Expr;
+import java.util.List;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -16,4 +18,9 @@ public record Output(
         @Nullable Expr expr,
         @Nullable Var var,
         @Nullable KeyKind kind,
-        @Nullable String sql) {}
+        @Nullable String sql) {
+    /** The columns that these outputs pass on. */
+    public static List<Var> columns(List<Output> outputs) {
+        return outputs.stream().map(Output::var).filter(Objects::nonNull).toList();
+    }
+}

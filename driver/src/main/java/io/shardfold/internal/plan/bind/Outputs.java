@@ -29,7 +29,7 @@ final class Outputs {
             return;
         }
         exprs.bind(expr);
-        if (expr instanceof Expr.Operation operation && operation.operator().equals(".*")) {
+        if (Exprs.is(expr, ".*")) {
             block.open = true;
             return;
         }
@@ -60,7 +60,7 @@ final class Outputs {
             expand(found.entry());
             if (!found.block().equals(block)) {
                 block.dependOn(found.block());
-                found.block().uses.add(new Use(star, null));
+                found.block().uses.add(new Block.Use(star, null));
             }
         }
     }

@@ -10,7 +10,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Binds the clauses of one query. */
 final class QueryBinder {
-    private static final Set<String> GROUPING_SETS = Set.of("ROLLUP", "CUBE", "GROUPING SETS");
+    private static final Set<String> GROUPINGS = Set.of("ROW", "ROLLUP", "CUBE", "GROUPING SETS");
 
     private final Binder binder;
     private final Block block;
@@ -72,12 +72,9 @@ final class QueryBinder {
         }
     }
 
-    private void groupKey(Expr key, List<Term> keys) throws SQLException {
-        if (key instanceof Expr.Operation operation
-                && (GROUPING_SETS.contains(operation.operator())
-                        || operation.operator().equals("ROW"))) {
-            boolean sets =
-                    !operation.operator().equals("ROW") || operation.operands().isEmpty();
+    private void groupKey(Expr key, List<Block.Key> keys) throws SQLException {
+        if (key instanceof Expr.Operation operation && GROUPINGS.contains(operation.operator())) {
+            boolean sets = !Exprs.is(key, "ROW") || key.operands().isEmpty();
             block.groupingSets |= sets;
             for (Expr operand : operation.operands()) {
                 groupKey(operand, sets ? block.groupingSetKeys : keys);
@@ -88,31 +85,31 @@ final class QueryBinder {
     }
 
     /** A bare name in ORDER BY is an output's if one has it. In GROUP BY, a column of FROM comes first. */
-    private Term term(Expr key, boolean outputsFirst) throws SQLException {
+    private Block.Key term(Expr key, boolean outputsFirst) throws SQLException {
         int position = Exprs.smallNumber(key) - 1;
         if (key instanceof Expr.Name name && name.parts().size() == 1) {
             String bare = name.parts().get(0);
             List<String> names = block.outputs.stream().map(Output::name).toList();
-            if (outputsFirst || !scope.hasColumn(bare)) {
+            if (outputsFirst || scope.column(bare) == null) {
                 position = names.indexOf(bare);
                 boolean mayBeOutput = position < 0 && (block.open || names.contains(Outputs.DOUBTFUL));
                 boolean mayBeColumn = position >= 0 && !outputsFirst && scope.isUnnamed();
                 if (mayBeOutput || mayBeColumn) {
                     exprs().bind(key);
                     block.uncertain = true;
-                    return new Term(key, -1, key, null);
+                    return new Block.Key(key, -1, key, null);
                 }
             }
         }
         if (position >= block.outputs.size()) {
-            return new Term(key, position, null, null);
+            return new Block.Key(key, position, null, null);
         }
         if (position >= 0) {
             Output output = block.outputs.get(position);
-            return new Term(key, position, output.expr(), output.var());
+            return new Block.Key(key, position, output.expr(), output.var());
         }
         exprs().bind(key);
-        return new Term(key, -1, key, block.var(key));
+        return new Block.Key(key, -1, key, block.var(key));
     }
 
     private void branches(List<Query> queries) throws SQLException {

@@ -93,6 +93,11 @@ public final class Range implements Input {
         return relation;
     }
 
+    /** The table or view, for a caller that knows that the map has it. */
+    public Relation knownRelation() {
+        return Objects.requireNonNull(relation);
+    }
+
     /** The name of its table or view, or else its label. */
     public String title() {
         return relation == null ? label : relation.name();
@@ -141,14 +146,14 @@ public final class Range implements Input {
         return wholeRow;
     }
 
-    /** Whether it is a function that gives the rows of a stage. Unlike other functions, it has known columns. */
-    public boolean isStage() {
-        return !stageParameters.isEmpty();
-    }
-
-    /** For each column of a stage, the parameter that holds its values as an array. */
+    /** If it reads a stage, then for each column the parameter that holds its values as an array. */
     public List<Integer> stageParameters() {
         return stageParameters;
+    }
+
+    /** Whether the statement uses nothing of it but its declared columns. */
+    public boolean usesPlainColumns() {
+        return !open && !wholeRow && vars.stream().map(Var::name).toList().containsAll(usedNames);
     }
 
     /** Whether it is a table that is read without TABLESAMPLE. */
@@ -171,6 +176,11 @@ public final class Range implements Input {
         return key == null ? null : vars.get(key.position());
     }
 
+    /** The SQL for the shard key of a sharded table. */
+    public String keySql() {
+        return column(Objects.requireNonNull(key()).name());
+    }
+
     public boolean isSharded() {
         return key() != null;
     }
@@ -182,13 +192,14 @@ public final class Range implements Input {
 
     /** The variables of these columns of the relation, whatever an alias calls them. */
     public List<Var> varsOf(List<String> columns) {
-        List<String> names = Objects.requireNonNull(relation).columnNames();
+        List<String> names = knownRelation().columnNames();
         return columns.stream().map(column -> vars.get(names.indexOf(column))).toList();
     }
 
     /** Whether an outer join within this input can fill this range with NULLs. */
     public boolean isPaddedIn(@Nullable Input input) {
-        return input != null && Input.Join.pads(input, this);
+        return input instanceof Input.Join join
+                && (join.padded().contains(this) || isPaddedIn(join.left()) || isPaddedIn(join.right()));
     }
 
     @Override

@@ -110,11 +110,6 @@ record Scope(@Nullable Scope outer, @Nullable Block block, List<Entry> entries, 
         return null;
     }
 
-    /** Whether this level certainly has a column of this name. */
-    boolean hasColumn(String name) {
-        return column(name) != null;
-    }
-
     /** Whether any entry, at this level or further out, may have a column of this name. */
     boolean mayHaveField(String name) {
         return entries.stream().anyMatch(entry -> entry.unnamed || entry.find(name) != null)
@@ -167,7 +162,7 @@ record Scope(@Nullable Scope outer, @Nullable Block block, List<Entry> entries, 
         if (row != null) {
             row.entry.useWholeRow();
             row.block.uncertain |= !candidates.isEmpty();
-            row.block.uses.add(new Use(name, null));
+            row.block.uses.add(new Block.Use(name, null));
             user.dependOn(row.block);
         } else if (candidates.size() == 1) {
             note(name, candidates.get(0), candidates.get(0).block(), user);
@@ -190,7 +185,9 @@ record Scope(@Nullable Scope outer, @Nullable Block block, List<Entry> entries, 
                 : Optional.of(new Entry(null, List.of(), possible, true, true).guess(block, column));
     }
 
-    private @Nullable Var column(String name) {
+    /** The column of this name that this level certainly has. */
+    @Nullable
+    Var column(String name) {
         return entries.stream()
                 .filter(Entry::bare)
                 .map(entry -> entry.find(name))
@@ -220,7 +217,7 @@ record Scope(@Nullable Scope outer, @Nullable Block block, List<Entry> entries, 
     private static void note(Expr.Name name, Var var, Block owner, Block user) {
         use(var);
         user.resolved.put(name, var);
-        owner.uses.add(new Use(name, var));
+        owner.uses.add(new Block.Use(name, var));
         user.dependOn(owner);
     }
 

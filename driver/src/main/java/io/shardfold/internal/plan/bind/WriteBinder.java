@@ -108,10 +108,11 @@ final class WriteBinder {
                 .anyMatch(clause -> clause.match() == match && clause.action() != Write.When.Action.NOTHING);
     }
 
-    private static void assignments(List<Write.Assignment> assignments, ExprBinder exprs) throws SQLException {
+    private void assignments(List<Write.Assignment> assignments, ExprBinder exprs) throws SQLException {
         for (Write.Assignment assignment : assignments) {
             subscripts(assignment.targets(), exprs);
             exprs.bind(assignment.value());
+            assignment.targets().forEach(target -> block.assigned.add(target.column()));
         }
     }
 

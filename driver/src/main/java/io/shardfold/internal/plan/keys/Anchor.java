@@ -2,8 +2,6 @@ package io.shardfold.internal.plan.keys;
 
 import io.shardfold.internal.plan.bind.Range;
 import io.shardfold.internal.plan.bind.Var;
-import java.util.Collection;
-import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -28,11 +26,6 @@ public record Anchor<C>(List<Range> tables, Set<C> keys, Map<Set<C>, String> uni
     /** The shard keys of the anchor tables. */
     public List<Var> shardKeys() {
         return tables.stream().map(table -> Objects.requireNonNull(table.key())).toList();
-    }
-
-    /** Whether all rows that agree on these columns are on one node. */
-    public boolean keepsTogether(Collection<C> columns) {
-        return !Collections.disjoint(keys, columns) || uniques.keySet().stream().anyMatch(columns::containsAll);
     }
 
     /** The same anchor under other names. A column may get several, or none. */

@@ -5,26 +5,23 @@ import io.shardfold.internal.plan.bind.Condition;
 import io.shardfold.internal.plan.bind.Input;
 import io.shardfold.internal.plan.bind.Output;
 import io.shardfold.internal.plan.bind.Range;
-import io.shardfold.internal.plan.bind.Term;
 import io.shardfold.internal.plan.bind.Var;
 import io.shardfold.internal.sql.tree.From;
 import io.shardfold.internal.sql.tree.Query;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.Collections;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.IdentityHashMap;
 import java.util.LinkedHashMap;
-import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
-import org.jspecify.annotations.Nullable;
 
 /**
  * Finds the {@link Anchor anchors} of a block, from its tables up.
@@ -39,15 +36,13 @@ public final class Anchors {
 
     private final KeyFlow flow;
     private final Map<Block, List<Anchor<Integer>>> known = new HashMap<>();
-    private final Set<String> notes = new LinkedHashSet<>();
 
     public Anchors(KeyFlow flow) {
         this.flow = flow;
     }
 
-    /** The constraints that were used, each in a sentence. */
-    public List<String> notes() {
-        return List.copyOf(notes);
+    public KeyFlow flow() {
+        return flow;
     }
 
     /** The anchors of a block's result. */
@@ -215,49 +210,42 @@ public final class Anchors {
     /** Why the steps of a SELECT after WHERE, up to DISTINCT, need rows of other nodes. */
     public Optional<String> obstacle(Block block, Anchor<Var> anchor) {
         Optional<String> earlier = groupingObstacle(block, anchor);
-        Query.Distinct distinct = block.distinct();
-        if (earlier.isPresent() || distinct == null) {
-            return earlier;
-        }
-        Stream<@Nullable Var> columns = distinct.on().isEmpty()
-                ? block.outputs().stream().map(Output::var)
-                : block.distinctKeys().stream().map(Term::var);
-        return together(grouped(block, anchor), columns)
-                ? Optional.empty()
+        return earlier.isPresent()
+                        || block.distinct() == null
+                        || together(grouped(block, anchor), block.distinctColumns())
+                ? earlier
                 : Optional.of("its DISTINCT lacks the shard key");
     }
 
     /** Why its GROUP BY or one of its windows does. */
     public Optional<String> groupingObstacle(Block block, Anchor<Var> anchor) {
-        if (block.isAggregated() && !together(anchor, block.groupKeys().stream().map(Term::var))) {
+        if (block.isAggregated() && !together(anchor, Block.Key.columns(block.groupKeys()))) {
             return Optional.of(
                     block.groupKeys().isEmpty() ? "it aggregates over all rows" : "it does not group by the shard key");
         }
         Anchor<Var> grouped = grouped(block, anchor);
-        return block.partitions().stream().allMatch(partition -> together(grouped, partition.stream()))
+        return block.partitions().stream().allMatch(partition -> together(grouped, partition))
                 ? Optional.empty()
                 : Optional.of("a window is not partitioned by the shard key");
     }
 
-    public boolean together(Anchor<Var> anchor, Stream<? extends @Nullable Var> columns) {
-        Set<Var> vars = columns.filter(Objects::nonNull).collect(Collectors.toSet());
-        if (Collections.disjoint(anchor.keys(), vars)) {
-            anchor.uniques().entrySet().stream()
-                    .filter(unique -> vars.containsAll(unique.getKey()))
-                    .findFirst()
-                    .ifPresent(unique ->
-                            notes.add("unique key %s keeps each group on one node".formatted(unique.getValue())));
+    /** Whether all rows that agree on these columns are on one node. */
+    public boolean together(Anchor<Var> anchor, Collection<Var> columns) {
+        if (!Collections.disjoint(anchor.keys(), columns)) {
+            return true;
         }
-        return anchor.keepsTogether(vars);
+        Optional<Set<Var>> unique =
+                anchor.uniques().keySet().stream().filter(columns::containsAll).findFirst();
+        unique.map(anchor.uniques()::get)
+                .map("unique key %s keeps each group on one node"::formatted)
+                .ifPresent(flow.equalities().notes()::add);
+        return unique.isPresent();
     }
 
     /** A grouping set blanks the columns that it leaves out, and a blanked column says nothing about the node. */
     private static Anchor<Var> grouped(Block block, Anchor<Var> anchor) {
-        if (!block.hasGroupingSets()) {
-            return anchor;
-        }
-        return anchor.renamed(
-                var -> block.groupKeys().stream().anyMatch(key -> var.equals(key.var())) ? List.of(var) : List.of());
+        List<Var> kept = Block.Key.columns(block.groupKeys());
+        return block.hasGroupingSets() ? anchor.renamed(var -> kept.contains(var) ? List.of(var) : List.of()) : anchor;
     }
 
     private static Anchor<Integer> outputs(Block block, Anchor<Var> anchor) {

@@ -5,7 +5,6 @@ import io.shardfold.internal.plan.bind.Condition;
 import io.shardfold.internal.plan.bind.Exprs;
 import io.shardfold.internal.plan.bind.Input;
 import io.shardfold.internal.plan.bind.Range;
-import io.shardfold.internal.plan.bind.Term;
 import io.shardfold.internal.plan.bind.Var;
 import io.shardfold.internal.sql.tree.Expr;
 import io.shardfold.internal.sql.tree.Query;
@@ -29,31 +28,28 @@ import java.util.stream.IntStream;
  * The one definition of key equivalence.
  *
  * <p>Call a column <em>bounded</em> by a set of values if the statement's result stays the same when all rows with
- * another value in it are taken away. A step from {@code a} to {@code b} says: if {@code a} is bounded by a set, so is
+ * another value in it are taken away. An edge from {@code a} to {@code b} says: if {@code a} is bounded by a set, so is
  * {@code b}. When the shard key of a table is bounded by the values that one node holds, that node has all of the table
  * that matters. Routing starts from constants and pushdown from a node's share of one table, and both ask the same
  * thing: does the bound reach every sharded table?
  *
- * <p>Steps have a direction. In {@code a LEFT JOIN b ON a.k = b.k}, the rows of {@code b} with other keys match nothing,
+ * <p>Edges have a direction. In {@code a LEFT JOIN b ON a.k = b.k}, the rows of {@code b} with other keys match nothing,
  * so a bound on {@code a.k} reaches {@code b.k}. A bound on {@code b.k} does not reach {@code a.k}, since every row of
  * {@code a} is in the result. Likewise a bound enters {@code (SELECT k, count(*) FROM b GROUP BY k)}, but not
  * {@code (SELECT k FROM b LIMIT 5)}, where taking rows away lets others in.
  */
 public final class KeyFlow {
-    /** Holds once all of {@code from} are bounded, and then by the union of their sets. */
-    private record Step(List<?> from, Object to) {}
+    /** Once all of {@code from} are bounded, so is {@code to}, by the union of their sets. Each is a column or an output. */
+    private record Edge(List<?> from, Object to) {}
 
-    private final Map<Object, List<Step>> steps = new HashMap<>();
+    record OutputAt(Block block, int position) {}
+
+    private final Map<Object, List<Edge>> edges = new HashMap<>();
     private final Equalities equalities;
 
-    private KeyFlow(boolean useConstraints) {
+    public KeyFlow(Block top, boolean useConstraints) {
         this.equalities = new Equalities(useConstraints);
-    }
-
-    public static KeyFlow of(Block top, boolean useConstraints) {
-        KeyFlow flow = new KeyFlow(useConstraints);
-        top.all().forEach(flow::addBlock);
-        return flow;
+        top.all().forEach(this::addBlock);
     }
 
     /** The constraints that were used, each in a sentence. */
@@ -67,62 +63,59 @@ public final class KeyFlow {
 
     /** The sharded tables under a block that are bounded if these columns are. */
     public Set<Range> reached(Block block, Collection<Var> bounded) {
-        Map<Object, Set<Boolean>> known = new HashMap<>();
-        bounded.forEach(var -> spread(var, Set.of(true), known));
+        Set<Object> all = following(bounded, to -> true);
         return block.allRanges().stream()
-                .filter(range -> known.containsKey(range.key()))
+                .filter(range -> all.contains(range.key()))
                 .collect(Collectors.toCollection(LinkedHashSet::new));
     }
 
     /** The positions of a block's outputs that are bounded if these columns are. */
     public List<Integer> boundedOutputs(Block block, Collection<Var> bounded) {
-        Map<Object, Set<Boolean>> known = new HashMap<>();
-        bounded.forEach(var -> spread(var, Set.of(true), known));
+        Set<Object> all = following(bounded, to -> true);
         return IntStream.range(0, block.outputs().size())
-                .filter(position -> known.containsKey(new Port(block, position)))
+                .filter(position -> all.contains(new OutputAt(block, position)))
                 .boxed()
                 .toList();
     }
 
-    /** The columns of a range that are bounded if this column is, by steps that keep to the ranges that pass a test. */
+    /** The columns of a range that are bounded if this column is, by edges that keep to the ranges that pass a test. */
     public List<Var> reached(Range range, Var bounded, Predicate<Range> through) {
-        Map<Object, Set<Boolean>> known = new HashMap<>();
-        spread(
-                bounded,
-                Set.of(true),
-                known,
-                to -> !(to instanceof Var var) || var.range() == null || through.test(var.range()));
-        return range.vars().stream().filter(known::containsKey).toList();
+        Predicate<Object> allowed = to -> !(to instanceof Var var) || var.range() == null || through.test(var.range());
+        return range.vars().stream()
+                .filter(following(List.of(bounded), allowed)::contains)
+                .toList();
     }
 
-    /** Bounds a column or a port and all that follows from it. What has a bound already keeps it. */
-    <T> void spread(Object start, Set<T> bound, Map<Object, Set<T>> known) {
-        spread(start, bound, known, to -> true);
+    private Set<Object> following(Collection<Var> bounded, Predicate<Object> allowed) {
+        Map<Object, Set<Void>> known = new HashMap<>();
+        bounded.forEach(var -> spread(var, Set.of(), known, allowed));
+        return known.keySet();
     }
 
-    private <T> void spread(Object start, Set<T> bound, Map<Object, Set<T>> known, Predicate<Object> allowed) {
+    /** Bounds a column or an output and all that follows from it. What has a bound already keeps it. */
+    <T> void spread(Object start, Set<T> bound, Map<Object, Set<T>> known, Predicate<Object> allowed) {
         Deque<Object> pending = new ArrayDeque<>();
         if (known.putIfAbsent(start, bound) == null) {
             pending.add(start);
         }
         while (!pending.isEmpty()) {
-            for (Step step : steps.getOrDefault(pending.pop(), List.of())) {
-                if (!known.containsKey(step.to)
-                        && allowed.test(step.to)
-                        && known.keySet().containsAll(step.from)) {
+            for (Edge edge : edges.getOrDefault(pending.pop(), List.of())) {
+                if (!known.containsKey(edge.to)
+                        && allowed.test(edge.to)
+                        && known.keySet().containsAll(edge.from)) {
                     Set<T> union = new LinkedHashSet<>();
-                    step.from.forEach(from -> union.addAll(known.getOrDefault(from, Set.of())));
-                    known.put(step.to, union);
-                    pending.add(step.to);
+                    edge.from.forEach(from -> union.addAll(known.getOrDefault(from, Set.of())));
+                    known.put(edge.to, union);
+                    pending.add(edge.to);
                 }
             }
         }
     }
 
     private void add(List<?> from, Object to) {
-        Step step = new Step(from, to);
+        Edge edge = new Edge(from, to);
         from.forEach(source ->
-                steps.computeIfAbsent(source, unused -> new ArrayList<>()).add(step));
+                edges.computeIfAbsent(source, unused -> new ArrayList<>()).add(edge));
     }
 
     private void add(Object from, Object to) {
@@ -159,10 +152,10 @@ public final class KeyFlow {
             if (condition.expr() instanceof Expr.Subquery in
                     && in.kind() == Expr.Subquery.Kind.ANY
                     && in.operator().equals("=")) {
-                compared(filter.block().blockOf(in)).forEach((port, var) -> {
-                    add(var, port);
+                compared(filter.block().blockOf(in)).forEach((output, var) -> {
+                    add(var, output);
                     if (filter.narrows(var)) {
-                        add(port, var);
+                        add(output, var);
                     }
                 });
             }
@@ -185,70 +178,71 @@ public final class KeyFlow {
     private void addMembership(Block inner) {
         Expr.Subquery test = Objects.requireNonNull(inner.subquery());
         if (test.operator().equals(test.kind() == Expr.Subquery.Kind.ANY ? "=" : "<>")) {
-            compared(inner).forEach((port, var) -> {
-                if (Nulls.isNever(var) && !var.block().hasGroupingSets() && Nulls.isNever(inner, port.position())) {
-                    add(var, port);
+            compared(inner).forEach((output, var) -> {
+                if (Nulls.isNever(var) && !var.block().hasGroupingSets() && Nulls.isNever(inner, output.position())) {
+                    add(var, output);
                 }
             });
         }
     }
 
     /** The outputs of a subquery, with the columns on its left that they are compared to. */
-    private static Map<Port, Var> compared(Block inner) {
+    private static Map<OutputAt, Var> compared(Block inner) {
         Expr left = Objects.requireNonNull(inner.subquery()).left();
         List<Expr> fields = left == null ? List.of() : Exprs.fields(left);
-        Map<Port, Var> pairs = new LinkedHashMap<>();
+        Map<OutputAt, Var> pairs = new LinkedHashMap<>();
         for (int i = 0; i < fields.size() && fields.size() == inner.outputs().size(); i++) {
             Var var = Objects.requireNonNull(inner.parent()).var(fields.get(i));
             if (var != null
                     && !mayBeNew(var, inner)
                     && var.kind() != null
                     && var.kind() == inner.outputs().get(i).kind()) {
-                pairs.put(new Port(inner, i), var);
+                pairs.put(new OutputAt(inner, i), var);
             }
         }
         return pairs;
     }
 
     private void addOutput(Block block, int position) {
-        Port port = new Port(block, position);
+        OutputAt output = new OutputAt(block, position);
         Range seenAs = block.seenAs();
         if (seenAs != null) {
-            add(port, seenAs.vars().get(position));
-            add(seenAs.vars().get(position), port);
+            add(output, seenAs.vars().get(position));
+            add(seenAs.vars().get(position), output);
         }
         boolean enters = block.limit() == null && !block.isRecursive();
         Var var = block.outputs().get(position).var();
         if (var != null) {
             if (!mayBeNew(var, block)) {
-                add(var, port);
+                add(var, output);
             }
             if (enters && var.block().equals(block) && keepsApart(block, var)) {
-                add(port, var);
+                add(output, var);
             }
         } else if (block.tree() instanceof Query && !block.branches().isEmpty()) {
-            List<Port> branches = block.branches().stream()
-                    .map(branch -> new Port(branch, position))
+            List<OutputAt> branches = block.branches().stream()
+                    .map(branch -> new OutputAt(branch, position))
                     .toList();
-            add(branches, port);
+            add(branches, output);
             if (enters) {
-                branches.forEach(branch -> add(port, branch));
+                branches.forEach(branch -> add(output, branch));
             }
         }
     }
 
     /** Whether rows with one value of the column have no effect on the block's rows with another. */
     private boolean keepsApart(Block block, Var var) {
-        if (block.windowCalls().isEmpty() && block.distinctKeys().isEmpty() && !block.hasGroupingSets()) {
+        List<Collection<Var>> groupings = new ArrayList<>(block.partitions());
+        if (block.hasGroupingSets()) {
+            groupings.add(Block.Key.columns(block.groupKeys()));
+        }
+        if (!block.distinctKeys().isEmpty()) {
+            groupings.add(block.distinctColumns());
+        }
+        if (groupings.isEmpty()) {
             return block.select() != null;
         }
         Set<Var> same = block.hasGroupingSets() ? Set.of(var) : equalities.closure(Set.of(var), block.where());
-        return (!block.hasGroupingSets() || anyIn(block.groupKeys(), same))
-                && (block.distinctKeys().isEmpty() || anyIn(block.distinctKeys(), same))
-                && block.partitions().stream().noneMatch(partition -> Collections.disjoint(partition, same));
-    }
-
-    private static boolean anyIn(List<Term> terms, Set<Var> vars) {
-        return terms.stream().map(Term::var).anyMatch(var -> var != null && vars.contains(var));
+        return groupings.stream().noneMatch(columns -> Collections.disjoint(columns, same));
     }
 }

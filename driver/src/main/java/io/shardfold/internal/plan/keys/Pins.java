@@ -33,11 +33,13 @@ public final class Pins {
     private record Compared(Var var, Set<Route.Key> keys) {}
 
     private final Source sql;
+    private final KeyFlow flow;
     private final Map<Object, Set<Route.Key>> bounds = new HashMap<>();
 
     /** Keys that are found through a claim cost a round trip, so they are used only where no shard key is given. */
     public Pins(Source sql, Block top, KeyFlow flow, boolean useClaims) {
         this.sql = sql;
+        this.flow = flow;
         List<Compared> direct = new ArrayList<>();
         List<Compared> claimed = new ArrayList<>();
         for (Block block : top.all()) {
@@ -51,9 +53,13 @@ public final class Pins {
             }
         }
         direct.sort(Comparator.comparingInt(Pins::breadth));
-        direct.forEach(pin -> flow.spread(pin.var, pin.keys, bounds));
-        top.all().forEach(block -> spreadConstantOutputs(block, flow));
-        claimed.forEach(pin -> flow.spread(pin.var, pin.keys, bounds));
+        direct.forEach(pin -> spread(pin.var, pin.keys));
+        top.all().forEach(this::spreadConstantOutputs);
+        claimed.forEach(pin -> spread(pin.var, pin.keys));
+    }
+
+    private void spread(Object start, Set<Route.Key> keys) {
+        flow.spread(start, keys, bounds, to -> true);
     }
 
     private static int breadth(Compared pin) {
@@ -62,12 +68,12 @@ public final class Pins {
                 .sum();
     }
 
-    private void spreadConstantOutputs(Block block, KeyFlow flow) {
+    private void spreadConstantOutputs(Block block) {
         for (int i = 0; i < block.outputs().size(); i++) {
             Output output = block.outputs().get(i);
-            Port port = new Port(block, i);
+            KeyFlow.OutputAt position = new KeyFlow.OutputAt(block, i);
             if (output.expr() != null && output.kind() != null) {
-                key(output.expr(), output.kind(), block).ifPresent(key -> flow.spread(port, Set.of(key), bounds));
+                key(output.expr(), output.kind(), block).ifPresent(key -> spread(position, Set.of(key)));
             }
         }
     }
@@ -112,10 +118,8 @@ public final class Pins {
                 Var var = filter.block().var(operands.get(0));
                 Range range = var == null ? null : var.range();
                 if (var != null && range != null && var.equals(range.key()) && filter.appliesEarlyTo(range)) {
-                    pins.put(
-                            var,
-                            Set.of(new Route.ShardKey(
-                                    Objects.requireNonNull(var.kind()), new Route.Fixed(null), false)));
+                    KeyKind kind = Objects.requireNonNull(var.kind());
+                    pins.put(var, Set.of(new Route.ShardKey(kind, new Route.Fixed(null), false)));
                 }
             }
             case "AND" -> operands.forEach(operand -> pins(operand, filter).forEach(pins::putIfAbsent));

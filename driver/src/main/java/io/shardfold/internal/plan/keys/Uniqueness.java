@@ -213,16 +213,12 @@ public final class Uniqueness {
                 .filter(i -> agreed.contains(range.vars().get(i)))
                 .mapToObj(body.outputs()::get)
                 .toList();
-        Query.Distinct distinct = body.distinct();
         Query.SetOperation operation = body.setOperation();
-        if ((distinct != null && distinct.on().isEmpty()) || (operation != null && !operation.all())) {
-            if (known.size() == body.outputs().size()) {
-                return true;
-            }
-        }
-        List<Var> columns =
-                known.stream().map(Output::var).filter(Objects::nonNull).toList();
-        return new Uniqueness(body, columns, used).rowsAreUnique();
+        boolean distinct = operation != null
+                ? !operation.all()
+                : body.distinct() != null && body.distinctKeys().isEmpty();
+        return (distinct && known.size() == body.outputs().size())
+                || new Uniqueness(body, Output.columns(known), used).rowsAreUnique();
     }
 
     private boolean isFullyJoined(Range range) {
