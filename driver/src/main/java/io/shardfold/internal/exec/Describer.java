@@ -9,6 +9,7 @@ import io.shardfold.internal.metadata.Rows;
 import io.shardfold.internal.pg.ServerColumn;
 import io.shardfold.internal.plan.Advisor;
 import io.shardfold.internal.plan.ColumnType;
+import io.shardfold.internal.plan.PlannerCatalog;
 import io.shardfold.internal.sql.Source;
 import io.shardfold.internal.tx.Session;
 import java.sql.Connection;
@@ -22,7 +23,7 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /** Answers the planner's questions about one statement. Home has every table's shape, so it knows every type. */
-final class Describer implements Advisor {
+final class Describer implements PlannerCatalog {
 
     /**
      * The query sits under a false condition, so it is analysed but never planned: no shell is read, and nothing is

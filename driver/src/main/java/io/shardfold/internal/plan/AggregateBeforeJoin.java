@@ -35,29 +35,29 @@ final class AggregateBeforeJoin {
     private static final Set<String> EXACT_TYPES =
             Set.of("boolean", "date", "timestamp with time zone", "timestamp without time zone");
 
-    private final Draft draft;
+    private final BoundStatement statement;
     private final Range table;
     private final Block block;
-    private final OwnFilters filters;
+    private final TableFilters filters;
 
     /** The aggregates that the groups begin. */
     private final List<Expr.Call> split;
 
     private final List<Var> keys;
 
-    private AggregateBeforeJoin(Draft draft, Range table) {
-        this.draft = draft;
+    private AggregateBeforeJoin(BoundStatement statement, Range table) {
+        this.statement = statement;
         this.table = table;
         this.block = table.block();
-        this.filters = OwnFilters.of(table);
+        this.filters = TableFilters.of(table);
         this.split = block.aggregates().stream().filter(this::canSplit).toList();
         this.keys = table.vars().stream().filter(this::isKey).toList();
     }
 
     /** Rewrites the first of these tables that it can. Each comes with the reason why it is staged. */
-    static Optional<Plan> apply(Draft draft, Map<Range, String> staged) throws SQLException {
+    static Optional<Plan> apply(BoundStatement statement, Map<Range, String> staged) throws SQLException {
         for (Map.Entry<Range, String> entry : staged.entrySet()) {
-            AggregateBeforeJoin rule = new AggregateBeforeJoin(draft, entry.getKey());
+            AggregateBeforeJoin rule = new AggregateBeforeJoin(statement, entry.getKey());
             if (rule.hasShape() && rule.othersIgnoreDuplicates() && rule.canGroup()) {
                 return rule.rewrite(entry.getValue() + ", so it is grouped before it travels");
             }
@@ -76,13 +76,13 @@ final class AggregateBeforeJoin {
                 && block.outputs().stream().noneMatch(output -> output.name().isEmpty())
                 && !block.hasAliasedJoin()
                 && block.allCalls().noneMatch(Block.Call::isVolatile)
-                && new Signatures(draft, block).sortKeysMatchByText();
+                && new ExprSignatures(statement, block).sortKeysMatchByText();
     }
 
     /** Rows that find no match are now aggregated too, so the argument is a plain column and the filter cannot fail. */
     private boolean canSplit(Expr.Call call) {
         Expr filter = call.filter();
-        if (call.distinct() || !Combiners.knows(block, call)) {
+        if (call.distinct() || !AggregateSplitter.knows(block, call)) {
             return false;
         }
         return countsRows(call)
@@ -90,13 +90,13 @@ final class AggregateBeforeJoin {
                 : call.arguments().stream().allMatch(value -> isOwnColumn(call, value))
                         && (filter == null
                                 || (!Exprs.contains(filter, Expr.Subquery.class)
-                                        && OwnFilters.isOwn(table, filter)
+                                        && TableFilters.isOwn(table, filter)
                                         && SafeConditions.isSafe(filter)));
     }
 
     /** Bit strings of different lengths cannot be combined. */
     private boolean isOwnColumn(Expr.Call call, Expr value) {
-        Var var = value instanceof Expr.Name && OwnFilters.isOwn(table, value) ? block.var(value) : null;
+        Var var = value instanceof Expr.Name && TableFilters.isOwn(table, value) ? block.var(value) : null;
         return var != null && (!call.function().startsWith("bit_") || var.kind() == KeyKind.INTEGER);
     }
 
@@ -134,9 +134,9 @@ final class AggregateBeforeJoin {
         List<String> columns =
                 new ArrayList<>(keys.stream().map(key -> Quote.name(key.name())).toList());
         String groupBy = " GROUP BY " + String.join(", ", items);
-        String from = draft.from(table);
-        Names names = draft.context.names();
-        Combiners.Sender sender = (call, partial) -> {
+        String from = statement.from(table);
+        NameAllocator names = statement.context.names();
+        AggregateSplitter.Sender sender = (call, partial) -> {
             if (!items.contains(partial)) {
                 items.add(partial);
                 columns.add(names.fresh("partial"));
@@ -144,31 +144,31 @@ final class AggregateBeforeJoin {
             String column = Quote.name(table.label()) + "." + columns.get(items.indexOf(partial));
             return countsRows(call) ? "coalesce(" + column + ", 1)" : column;
         };
-        Splice rest = draft.splice();
+        Splice rest = statement.splice();
         if (!split.isEmpty()) {
-            List<ColumnType> results = draft.describe("SELECT " + String.join(", ", draft.texts(split)) + from);
-            Combiners.replace(new Signatures(draft, block), split, results, sender, rest);
+            List<ColumnType> results = statement.describe("SELECT " + String.join(", ", statement.texts(split)) + from);
+            AggregateSplitter.replace(new ExprSignatures(statement, block), split, results, sender, rest);
         }
-        Edits.keepOutputNames(draft, block.tree(), rest);
+        TextEdits.keepOutputNames(statement, block.tree(), rest);
         filters.removeFrom(rest);
         String select = "SELECT " + String.join(", ", items);
-        List<ColumnType> types = draft.describe(select + from + groupBy);
-        if (!Stages.canTravel(types)) {
+        List<ColumnType> types = statement.describe(select + from + groupBy);
+        if (!StageBuilder.canTravel(types)) {
             return Optional.empty();
         }
-        Stages stages = new Stages(draft);
-        Plan groups = plan(stages, from + filters.where(draft), select + from + filters.where(draft) + groupBy);
+        StageBuilder stages = new StageBuilder(statement);
+        Plan groups = plan(stages, from + filters.where(statement), select + from + filters.where(statement) + groupBy);
         String rows = stages.add(reason, groups, names.numbered(types), false).select();
-        Edits.replace(
+        TextEdits.replace(
                 table, "(%s) AS %s (%s)".formatted(rows, Quote.name(table.label()), String.join(", ", columns)), rest);
         return Optional.of(stages.then(rest.text()));
     }
 
     /** A group may arrive in several rows, so where each node can find its share, home need not combine them first. */
-    private Plan plan(Stages stages, String rows, String groups) throws SQLException {
+    private Plan plan(StageBuilder stages, String rows, String groups) throws SQLException {
         return stages.plan("SELECT" + rows) instanceof Plan.Fanout everywhere
                         && everywhere.route().isAll()
-                ? SplitStages.fanout(draft.withText(Source.canonical(groups)), Route.ALL, false)
+                ? StageSplits.fanout(statement.withText(Source.canonical(groups)), Route.ALL, false)
                 : stages.plan(groups);
     }
 }

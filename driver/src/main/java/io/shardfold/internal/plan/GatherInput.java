@@ -14,13 +14,13 @@ import java.util.Optional;
 final class GatherInput {
     private GatherInput() {}
 
-    static Optional<Plan> apply(Draft draft, String reason) throws SQLException {
-        Block top = draft.top;
-        Signatures signatures = new Signatures(draft, top);
+    static Optional<Plan> apply(BoundStatement statement, String reason) throws SQLException {
+        Block top = statement.top;
+        ExprSignatures signatures = new ExprSignatures(statement, top);
         if (!top.knowsAllColumns() || !staysValid(top, signatures)) {
             return Optional.empty();
         }
-        Remainder rest = new Remainder(draft);
+        SplitSelect rest = new SplitSelect(statement);
         for (Output output : top.outputs()) {
             if (output.sql() != null) {
                 rest.send(signatures.of(output), output.sql());
@@ -35,20 +35,20 @@ final class GatherInput {
                     || top.allCalls().anyMatch(call -> call.span().equals(use.span()) && call.needsHome())) {
                 return Optional.empty();
             }
-            rest.send(signatures.of(use.expr()), draft.text(use.span()));
+            rest.send(signatures.of(use.expr()), statement.text(use.span()));
             rest.replace(use.span(), signatures.of(use.expr()));
         }
-        List<ColumnType> columns = draft.describe(rest.onNodes());
-        if (!Stages.canTravel(columns)) {
+        List<ColumnType> columns = statement.describe(rest.onNodes());
+        if (!StageBuilder.canTravel(columns)) {
             return Optional.empty();
         }
-        Stages stages = new Stages(draft);
-        StagedTable rows = stages.add(reason, stages.plan(rest.onNodes() + draft.locks()), columns, false);
+        StageBuilder stages = new StageBuilder(statement);
+        StagedTable rows = stages.add(reason, stages.plan(rest.onNodes() + statement.locks()), columns, false);
         return Optional.of(stages.then(rest.onHome(rows)));
     }
 
     /** Only columns are replaced, so expressions that were equal stay equal if their columns have one name each. */
-    private static boolean staysValid(Block top, Signatures signatures) {
+    private static boolean staysValid(Block top, ExprSignatures signatures) {
         return signatures.sortKeysMatchByText()
                 ? !top.isAggregated() || signatures.columnsHaveOneName(false)
                 : signatures.columnsHaveOneName(true);

@@ -10,7 +10,7 @@ import io.shardfold.internal.plan.bind.Input;
 import io.shardfold.internal.plan.bind.Range;
 import io.shardfold.internal.plan.bind.Var;
 import io.shardfold.internal.plan.keys.Anchor;
-import io.shardfold.internal.plan.keys.Pins;
+import io.shardfold.internal.plan.keys.ConstantKeys;
 import io.shardfold.internal.sql.lex.Lexer;
 import io.shardfold.internal.sql.lex.Token;
 import io.shardfold.internal.sql.tree.Expr;
@@ -32,29 +32,29 @@ final class InsertPushdown {
 
     private InsertPushdown() {}
 
-    static Optional<Plan> plan(Draft draft) throws SQLException {
-        Range target = draft.target();
-        Relation.Key key =
-                Target.keyOf(target.knownRelation(), draft.context.map).orElse(null);
+    static Optional<Plan> plan(BoundStatement statement) throws SQLException {
+        Range target = statement.target();
+        Relation.Key key = WriteTargets.keyOf(target.knownRelation(), statement.context.map)
+                .orElse(null);
         List<Var> written = key == null ? List.of() : List.of(target.vars().get(key.position()));
-        Node chosen = draft.context.insertsAt;
+        Node chosen = statement.context.insertsAt;
         if (chosen != null) {
             List<Var> keys = new ArrayList<>(written);
-            draft.anchors.of(target).stream().limit(1).forEach(anchor -> keys.addAll(anchor.shardKeys()));
+            statement.anchors.of(target).stream().limit(1).forEach(anchor -> keys.addAll(anchor.shardKeys()));
             return WritePushdown.finish(
-                    draft, Obstacles.onNodes(draft, keys), new Route(List.of(new Route.At(chosen))));
+                    statement, Obstacles.onNodes(statement, keys), new Route(List.of(new Route.At(chosen))));
         }
-        int position = key == null ? -1 : keyInSource(draft, key);
+        int position = key == null ? -1 : keyInSource(statement, key);
         if (key == null || position < 0) {
-            return reroute(draft);
+            return reroute(statement);
         }
-        Block source = draft.top.branches().get(0);
-        List<Range> read = new ArrayList<>(draft.top.shardedTables());
+        Block source = statement.top.branches().get(0);
+        List<Range> read = new ArrayList<>(statement.top.shardedTables());
         read.remove(target);
         boolean sameKind = source.outputs().get(position).kind() == key.kind();
         return onNodes(
-                draft,
-                draft.anchors.of(source).stream()
+                statement,
+                statement.anchors.of(source).stream()
                         .filter(anchor -> sameKind && anchor.keys().contains(position))
                         .toList(),
                 written,
@@ -62,82 +62,86 @@ final class InsertPushdown {
     }
 
     /** The key of all new rows, if the source selects it as a constant and the target is a table. */
-    static Optional<Set<Route.Key>> constantKey(Draft draft) {
-        Relation.Key key =
-                draft.target().isSharded() ? draft.target().knownRelation().key() : null;
-        int position = key == null ? -1 : keyInSource(draft, key);
+    static Optional<Set<Route.Key>> constantKey(BoundStatement statement) {
+        Relation.Key key = statement.target().isSharded()
+                ? statement.target().knownRelation().key()
+                : null;
+        int position = key == null ? -1 : keyInSource(statement, key);
         if (key == null || position < 0) {
             return Optional.empty();
         }
-        Block source = draft.top.branches().get(0);
+        Block source = statement.top.branches().get(0);
         Expr value = source.outputs().get(position).expr();
         return value == null || source.hasGroupingSets()
                 ? Optional.empty()
-                : Pins.value(value, key.kind(), draft.sql)
+                : ConstantKeys.value(value, key.kind(), statement.sql)
                         .map(found -> Set.of(new Route.ShardKey(key.kind(), found, false)));
     }
 
     /** Which output of an INSERT's source is the key; -1 if none is, or if the nodes cannot complete its rows. */
-    private static int keyInSource(Draft draft, Relation.Key key) {
-        List<Write.Target> columns = ((Write.Insert) draft.top.tree()).columns();
-        int width = draft.top.branches().isEmpty()
+    private static int keyInSource(BoundStatement statement, Relation.Key key) {
+        List<Write.Target> columns = ((Write.Insert) statement.top.tree()).columns();
+        int width = statement.top.branches().isEmpty()
                 ? 0
-                : draft.top.branches().get(0).outputs().size();
+                : statement.top.branches().get(0).outputs().size();
         int position = position(key, columns);
-        return position < width && !omitsDefaultFromHome(draft.context.map, draft.target(), columns, width)
+        return position < width && !omitsDefaultFromHome(statement.context.map, statement.target(), columns, width)
                 ? position
                 : -1;
     }
 
     /** Each source row must be on one node, where its match is and where the row that it inserts belongs. */
-    static Optional<Plan> planMerge(Draft draft) throws SQLException {
-        Input.Join join = (Input.Join) Objects.requireNonNull(draft.top.input());
-        Var key = draft.target().key();
+    static Optional<Plan> planMerge(BoundStatement statement) throws SQLException {
+        Input.Join join = (Input.Join) Objects.requireNonNull(statement.top.input());
+        Var key = statement.target().key();
         if (key == null) {
-            return reroute(draft);
+            return reroute(statement);
         }
         List<Var> joined = Condition.bothWays(join.conditions()).stream()
                 .filter(equality -> equality.hashesAlike() && equality.left().equals(key))
                 .map(Condition.Equality::right)
                 .toList();
-        List<Anchor<Var>> anchors = draft.anchors.of(join.right()).stream()
+        List<Anchor<Var>> anchors = statement.anchors.of(join.right()).stream()
                 .filter(anchor -> !Collections.disjoint(joined, anchor.keys()))
-                .filter(anchor -> ((Write.Merge) draft.top.tree())
+                .filter(anchor -> ((Write.Merge) statement.top.tree())
                         .clauses().stream()
                                 .allMatch(clause -> clause.action() != Write.When.Action.INSERT
-                                        || carriesKey(draft, clause, anchor)))
+                                        || carriesKey(statement, clause, anchor)))
                 .toList();
-        return onNodes(draft, anchors, List.of(key), draft.top.shardedTables());
+        return onNodes(statement, anchors, List.of(key), statement.top.shardedTables());
     }
 
     /** Runs it on the nodes that have rows of {@code read}, from the first of these anchors that allows it. */
     private static Optional<Plan> onNodes(
-            Draft draft, List<? extends Anchor<?>> anchors, List<Var> written, List<Range> read) throws SQLException {
+            BoundStatement statement, List<? extends Anchor<?>> anchors, List<Var> written, List<Range> read)
+            throws SQLException {
         for (Anchor<?> anchor : anchors) {
             Obstacles obstacles = Obstacles.onNodes(
-                    draft,
+                    statement,
                     Stream.concat(anchor.shardKeys().stream(), written.stream()).toList());
-            if (obstacles.stuck.isEmpty() && !obstacles.views.contains(draft.target())) {
-                return WritePushdown.finish(draft, obstacles, draft.route(read));
+            if (obstacles.stuck.isEmpty() && !obstacles.views.contains(statement.target())) {
+                return WritePushdown.finish(statement, obstacles, statement.route(read));
             }
         }
-        return reroute(draft);
+        return reroute(statement);
     }
 
-    private static Optional<Plan> reroute(Draft draft) {
-        return Optional.of(new Plan.Reroute(draft.sql, "its key or a default does not come from rows on that node"));
+    private static Optional<Plan> reroute(BoundStatement statement) {
+        return Optional.of(
+                new Plan.Reroute(statement.sql, "its key or a default does not come from rows on that node"));
     }
 
-    private static boolean carriesKey(Draft draft, Write.When clause, Anchor<Var> anchor) {
-        Relation.Key key = Objects.requireNonNull(draft.target().knownRelation().key());
+    private static boolean carriesKey(BoundStatement statement, Write.When clause, Anchor<Var> anchor) {
+        Relation.Key key =
+                Objects.requireNonNull(statement.target().knownRelation().key());
         int position = position(key, clause.columns());
         List<Expr> values = clause.values();
-        Var value = position >= 0 && position < values.size() ? draft.top.var(values.get(position)) : null;
+        Var value = position >= 0 && position < values.size() ? statement.top.var(values.get(position)) : null;
         return value != null
                 && value.kind() == key.kind()
                 && anchor.keys().contains(value)
                 && values.stream().noneMatch(Expr.Default.class::isInstance)
-                && !omitsDefaultFromHome(draft.context.map, draft.target(), clause.columns(), values.size());
+                && !omitsDefaultFromHome(statement.context.map, statement.target(), clause.columns(), values.size());
     }
 
     static int position(Relation.Key key, List<Write.Target> columns) {

@@ -14,8 +14,8 @@ import io.shardfold.internal.plan.bind.Binder;
 import io.shardfold.internal.plan.bind.Block;
 import io.shardfold.internal.plan.bind.Range;
 import io.shardfold.internal.plan.bind.Var;
+import io.shardfold.internal.plan.keys.ConstantKeys;
 import io.shardfold.internal.plan.keys.KeyFlow;
-import io.shardfold.internal.plan.keys.Pins;
 import io.shardfold.internal.sql.RoutineStatements;
 import io.shardfold.internal.sql.Source;
 import io.shardfold.internal.sql.Splice;
@@ -190,14 +190,14 @@ public final class KeyedRoutines {
         private final int parameter;
         private final boolean handlesErrors;
         private final Block top;
-        private final Pins pins;
+        private final ConstantKeys constants;
 
         StatementProof(Source sql, @Nullable Argument key, boolean handlesErrors) throws SQLException {
             this.kind = key == null ? null : key.kind();
             this.parameter = key == null ? 0 : key.number();
             this.handlesErrors = handlesErrors;
             this.top = Binder.bind(sql.tree(), map, anySchema);
-            this.pins = new Pins(sql, top, new KeyFlow(top, true), false);
+            this.constants = new ConstantKeys(sql, top, new KeyFlow(top, true), false);
         }
 
         void prove() throws Unproven {
@@ -237,7 +237,7 @@ public final class KeyedRoutines {
             boolean inserted = range.block().tree() instanceof Write.Insert
                     && range.equals(range.block().target());
             require(
-                    !range.isSharded() || inserted || isKey(pins.of(List.of(range))),
+                    !range.isSharded() || inserted || isKey(constants.of(List.of(range))),
                     "may use rows of %s that have another shard key".formatted(relation.name()));
         }
 
@@ -326,7 +326,7 @@ public final class KeyedRoutines {
                             || (range != null
                                     && range.isSharded()
                                     && !range.isPaddedIn(range.block().input())))
-                    && isKey(pins.of(expr, kind, block));
+                    && isKey(constants.of(expr, kind, block));
         }
 
         private boolean isKey(Optional<Set<Route.Key>> bound) {

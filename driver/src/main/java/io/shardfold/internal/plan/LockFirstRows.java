@@ -20,8 +20,8 @@ import java.util.stream.Collectors;
 final class LockFirstRows {
     private LockFirstRows() {}
 
-    static Optional<Plan> apply(Draft draft) throws SQLException {
-        Block top = draft.top;
+    static Optional<Plan> apply(BoundStatement statement) throws SQLException {
+        Block top = statement.top;
         Query query = (Query) top.tree();
         Query.Select select = top.select();
         Query.Limit limit = query.limit();
@@ -37,7 +37,7 @@ final class LockFirstRows {
                 || top.hasAliasedJoin()) {
             return Optional.empty();
         }
-        Optional<String> order = order(draft, query);
+        Optional<String> order = order(statement, query);
         if (order.isEmpty()) {
             return Optional.empty();
         }
@@ -49,7 +49,7 @@ final class LockFirstRows {
                 .collect(Collectors.joining(", "));
         // Partitions repeat each other's addresses.
         String identity = "concat(%s, %s, %s.tableoid)".formatted(first.keySql(), addresses, label);
-        int parameter = draft.freeParameter;
+        int parameter = statement.freeParameter;
         String listed = "%s.ctid = ANY (CAST($%d AS tid[])) AND %s = ANY (CAST($%d AS text[]))"
                 .formatted(label, parameter, identity, parameter + 1);
         String unlisted = "%s <> ALL (CAST($%d AS text[]))%s LIMIT CAST($%d AS bigint)"
@@ -57,39 +57,41 @@ final class LockFirstRows {
         Expr where = select.where();
         String rowsWhere = "%sSELECT %s.ctid, %s FROM %s WHERE %s"
                 .formatted(
-                        Ctes.ofTop(draft),
+                        WithClauses.ofTop(statement),
                         label,
                         identity,
-                        draft.text(select.fromSpan()),
-                        where == null ? "" : "(" + draft.text(where) + ") AND ");
-        Splice rest = draft.splice();
+                        statement.text(select.fromSpan()),
+                        where == null ? "" : "(" + statement.text(where) + ") AND ");
+        Splice rest = statement.splice();
         query.locks().forEach(lock -> rest.remove(lock.span()));
-        Edits.addCondition(where, select.fromSpan().end(), listed, rest);
-        PlanningContext.Replanner planner = draft.context.replanner;
+        TextEdits.addCondition(where, select.fromSpan().end(), listed, rest);
+        PlanningContext.Replanner planner = statement.context.replanner;
         int free = parameter + 3;
         return Optional.of(new Plan.LockFirst(
                 parameter,
-                planner.plan(Ctes.ofTop(draft) + "SELECT " + MergeRows.rowsThrough(draft, limit), free),
+                planner.plan(
+                        WithClauses.ofTop(statement) + "SELECT " + SortAndLimit.rowsThrough(statement, limit), free),
                 planner.plan(rowsWhere + unlisted, free),
-                planner.plan(rowsWhere + listed + draft.locks(), free),
+                planner.plan(rowsWhere + listed + statement.locks(), free),
                 planner.plan(rest.text(), free)));
     }
 
     /** ORDER BY for another select list, so with expressions in place of the names and numbers of outputs. */
-    private static Optional<String> order(Draft draft, Query query) {
+    private static Optional<String> order(BoundStatement statement, Query query) {
         StringJoiner order = new StringJoiner(", ", " ORDER BY ", "").setEmptyValue("");
         for (int i = 0; i < query.orderBy().size(); i++) {
-            Block.Key term = draft.top.sortKeys().get(i);
-            List<Output> outputs = draft.top.outputs();
+            Block.Key term = statement.top.sortKeys().get(i);
+            List<Output> outputs = statement.top.outputs();
             String value = term.expr() != null
-                    ? draft.text(term.expr())
+                    ? statement.text(term.expr())
                     : term.output() < outputs.size()
                             ? outputs.get(term.output()).sql()
                             : null;
             if (value == null || term.expr() instanceof Expr.Literal) {
                 return Optional.empty();
             }
-            order.add(draft.splice()
+            order.add(statement
+                    .splice()
                     .replace(term.written().span(), " (" + value + ") ")
                     .text(query.orderBy().get(i).span()));
         }

@@ -30,21 +30,21 @@ final class LookUpAggregates {
 
     private static final Set<String> AGGREGATES = Set.of("count", "sum", "avg", "min", "max");
 
-    private final Draft draft;
+    private final BoundStatement statement;
     private final Block block;
     private final List<String> innerKeys = new ArrayList<>();
     private final List<String> outerKeys = new ArrayList<>();
     private final List<String> filters = new ArrayList<>();
 
-    private LookUpAggregates(Draft draft, Block block) {
-        this.draft = draft;
+    private LookUpAggregates(BoundStatement statement, Block block) {
+        this.statement = statement;
         this.block = block;
     }
 
     /** Rewrites the first subquery that one of these tables would be staged for. */
-    static Optional<Plan> apply(Draft draft, Collection<Range> staged) throws SQLException {
+    static Optional<Plan> apply(BoundStatement statement, Collection<Range> staged) throws SQLException {
         for (Range table : staged) {
-            LookUpAggregates rule = new LookUpAggregates(draft, table.block());
+            LookUpAggregates rule = new LookUpAggregates(statement, table.block());
             if (rule.hasShape() && rule.splitWhere()) {
                 return rule.rewrite();
             }
@@ -67,7 +67,7 @@ final class LookUpAggregates {
                 && select.windows().isEmpty()
                 && block.tree().with() == null
                 && block.children().stream()
-                        .allMatch(child -> child.subquery() != null && OwnFilters.runsAnywhere(child))
+                        .allMatch(child -> child.subquery() != null && TableFilters.runsAnywhere(child))
                 && block.ranges().stream().allMatch(range -> range.cte() == null && range.kind() != Range.Kind.FUNCTION)
                 && block.sortKeys().isEmpty()
                 && !block.isUncertain()
@@ -99,7 +99,7 @@ final class LookUpAggregates {
         for (Condition condition : block.where()) {
             Expr test = Objects.requireNonNull(condition.expr());
             if (isOwn(test)) {
-                filters.add("(" + draft.text(test) + ")");
+                filters.add("(" + statement.text(test) + ")");
                 continue;
             }
             List<Expr> sides = test.operands();
@@ -111,19 +111,19 @@ final class LookUpAggregates {
                 return false;
             }
             int inner = isOwn(sides.get(0)) ? 0 : 1;
-            innerKeys.add(draft.text(sides.get(inner)));
-            outerKeys.add(draft.text(sides.get(1 - inner)));
-            filters.add(draft.text(sides.get(inner)) + " IS NOT NULL");
+            innerKeys.add(statement.text(sides.get(inner)));
+            outerKeys.add(statement.text(sides.get(1 - inner)));
+            filters.add(statement.text(sides.get(inner)) + " IS NOT NULL");
         }
         return !innerKeys.isEmpty();
     }
 
     private Optional<Plan> rewrite() throws SQLException {
         Query.Select select = Objects.requireNonNull(block.select());
-        String from = " FROM " + draft.text(select.fromSpan());
-        List<String> aggregates = draft.texts(block.aggregates());
+        String from = " FROM " + statement.text(select.fromSpan());
+        List<String> aggregates = statement.texts(block.aggregates());
 
-        List<ColumnType> types = draft.describe("SELECT " + String.join(", ", aggregates) + from);
+        List<ColumnType> types = statement.describe("SELECT " + String.join(", ", aggregates) + from);
         // A cast to text would take the padding off a char(n).
         if (types.stream()
                 .anyMatch(type -> !type.canTravel() || type.collation() != null || "bpchar".equals(type.sql()))) {
@@ -134,8 +134,8 @@ final class LookUpAggregates {
         String grouped = "SELECT CAST(ROW(%1$s) AS text), ARRAY[%2$s]%3$s WHERE %4$s GROUP BY %1$s"
                 .formatted(keys, values, from, String.join(" AND ", filters));
         String groups = "(SELECT jsonb_object_agg(key, value) FROM (" + grouped + ") AS groups (key, value))";
-        Splice item = draft.splice();
-        String found = draft.context.names().invent("found");
+        Splice item = statement.splice();
+        String found = statement.context.names().invent("found");
         for (int i = 0; i < aggregates.size(); i++) {
             Expr.Call call = block.aggregates().get(i);
             String value =
@@ -147,6 +147,6 @@ final class LookUpAggregates {
         String output = item.text(only.expr().span()) + " AS " + Quote.name(ColumnNames.of(only));
         String lookup = "SELECT %s FROM (SELECT %s -> CAST(ROW(%s) AS text) OFFSET 0) AS %4$s (%4$s) "
                 .formatted(output, groups, String.join(", ", outerKeys), found);
-        return draft.replan(draft.splice().replace(select.span(), lookup));
+        return statement.replan(statement.splice().replace(select.span(), lookup));
     }
 }

@@ -21,42 +21,45 @@ final class Normalize {
     private Normalize() {}
 
     /** {@code TABLE t} has no select list to edit, and takes no subquery in place of {@code t}. */
-    static Optional<Plan> spellOutTable(Draft draft) throws SQLException {
-        Splice text = draft.splice();
-        for (Block block : draft.ownBlocks()) {
+    static Optional<Plan> spellOutTable(BoundStatement statement) throws SQLException {
+        Splice text = statement.splice();
+        for (Block block : statement.ownBlocks()) {
             Query.Select select = block.select();
-            if (select != null && draft.tokens(select.span()).get(0).is("table")) {
-                text.replace(draft.firstToken(select.span()), "SELECT * FROM ");
+            if (select != null && statement.tokens(select.span()).get(0).is("table")) {
+                text.replace(statement.firstToken(select.span()), "SELECT * FROM ");
             }
         }
-        return draft.replan(text);
+        return statement.replan(text);
     }
 
     /**
      * Clauses after a query in parentheses are that query's own. So {@code (SELECT a FROM t) ORDER BY b} can sort by a
      * column of {@code t}, and {@code (... LIMIT 3) OFFSET 1} gives three rows.
      */
-    static Optional<Plan> dropParentheses(Draft draft) throws SQLException {
-        for (Block block : draft.ownBlocks()) {
+    static Optional<Plan> dropParentheses(BoundStatement statement) throws SQLException {
+        for (Block block : statement.ownBlocks()) {
             if (block.tree() instanceof Query outer && outer.body() instanceof Query.Nested nested) {
-                String merged = merged(draft, nested.query(), outer);
-                return draft.replan(draft.splice().replace(outer.span(), merged));
+                String merged = merged(statement, nested.query(), outer);
+                return statement.replan(statement.splice().replace(outer.span(), merged));
             }
         }
         return Optional.empty();
     }
 
     /** PostgreSQL rejects a clause that both have, except that LIMIT pairs with OFFSET and locks add up. */
-    private static String merged(Draft draft, Query inner, Query outer) {
+    private static String merged(BoundStatement statement, Query inner, Query outer) {
         List<Query> both = List.of(inner, outer);
         StringJoiner sql = new StringJoiner(" ", " ", " ");
-        both.stream().map(Query::with).filter(Objects::nonNull).forEach(with -> sql.add(draft.text(with.span())));
-        sql.add(draft.text(inner.body().span()));
+        both.stream().map(Query::with).filter(Objects::nonNull).forEach(with -> sql.add(statement.text(with.span())));
+        sql.add(statement.text(inner.body().span()));
         StringJoiner order = new StringJoiner(", ", "ORDER BY ", "").setEmptyValue("");
-        both.forEach(query -> query.orderBy().forEach(key -> order.add(draft.text(key.span()))));
+        both.forEach(query -> query.orderBy().forEach(key -> order.add(statement.text(key.span()))));
         sql.add(order.toString());
-        both.stream().map(Query::limit).filter(Objects::nonNull).forEach(limit -> sql.add(draft.text(limit.span())));
-        both.forEach(query -> query.locks().forEach(lock -> sql.add(draft.text(lock.span()))));
+        both.stream()
+                .map(Query::limit)
+                .filter(Objects::nonNull)
+                .forEach(limit -> sql.add(statement.text(limit.span())));
+        both.forEach(query -> query.locks().forEach(lock -> sql.add(statement.text(lock.span()))));
         return sql.toString();
     }
 
@@ -64,17 +67,17 @@ final class Normalize {
      * PostgreSQL never runs a WITH query that nothing names, so it must not be staged either. But it does plan the
      * entries that such a query names, which home cannot.
      */
-    static Optional<Plan> dropUnusedCtes(Draft draft) throws SQLException {
-        Splice text = draft.splice();
-        for (Block block : draft.ownBlocks()) {
+    static Optional<Plan> dropUnusedCtes(BoundStatement statement) throws SQLException {
+        Splice text = statement.splice();
+        for (Block block : statement.ownBlocks()) {
             List<Cte> used = block.ctes().stream()
                     .filter(cte -> !cte.instances().stream().allMatch(instance -> isUnusedWithin(instance, block)))
                     .toList();
             if (used.size() < block.ctes().size()) {
-                text.replace(Objects.requireNonNull(block.tree().with()).span(), Ctes.clause(draft, used));
+                text.replace(Objects.requireNonNull(block.tree().with()).span(), WithClauses.clause(statement, used));
             }
         }
-        return draft.replan(text);
+        return statement.replan(text);
     }
 
     private static boolean isUnusedWithin(Block instance, Block owner) {
@@ -87,20 +90,20 @@ final class Normalize {
      * Gives a new name to each WITH entry that shares its name with another, or with a table. A staged subquery takes
      * the entries that it needs along, all in one clause, where such names would be confused.
      */
-    static Optional<Plan> renameCtes(Draft draft) throws SQLException {
-        List<Range> ranges = draft.ownBlocks().stream()
+    static Optional<Plan> renameCtes(BoundStatement statement) throws SQLException {
+        List<Range> ranges = statement.ownBlocks().stream()
                 .flatMap(block -> block.ranges().stream())
                 .toList();
         Set<String> taken = new HashSet<>();
         ranges.stream()
                 .filter(range -> range.syntax() instanceof From.Table && range.cte() == null)
                 .forEach(range -> taken.addAll(((From.Table) range.syntax()).name()));
-        Splice text = draft.splice();
-        for (Query.Cte entry : Walk.all(draft.top.tree(), Query.Cte.class)) {
+        Splice text = statement.splice();
+        for (Query.Cte entry : Walk.all(statement.top.tree(), Query.Cte.class)) {
             if (!taken.add(entry.name())) {
 
-                String name = draft.context.names().fresh("with");
-                text.replace(draft.firstToken(entry.span()), name);
+                String name = statement.context.names().fresh("with");
+                text.replace(statement.firstToken(entry.span()), name);
                 for (Range range : ranges) {
                     Cte cte = range.cte();
                     if (cte != null && cte.syntax().span().equals(entry.span())) {
@@ -112,23 +115,24 @@ final class Normalize {
                 }
             }
         }
-        return draft.replan(text);
+        return statement.replan(text);
     }
 
     /** In {@code FROM live.sale, old.sale} only the schema tells the two apart, so one of them gets an alias. */
-    static Optional<Plan> tellNamesakesApart(Draft draft) throws SQLException {
-        for (Block block : draft.ownBlocks()) {
+    static Optional<Plan> tellNamesakesApart(BoundStatement statement) throws SQLException {
+        for (Block block : statement.ownBlocks()) {
             for (Range range : block.ranges()) {
                 if (range.syntax() instanceof From.Table table && table.alias() == null && needsSchema(range)) {
-                    String alias = draft.context.names().fresh("table");
-                    Splice text = draft.splice().insert(table.nameSpan().end(), " AS " + alias + " ");
-                    range.mentions().forEach(mention -> Edits.relabel(mention, alias, text));
+                    String alias = statement.context.names().fresh("table");
+                    Splice text = statement.splice().insert(table.nameSpan().end(), " AS " + alias + " ");
+                    range.mentions().forEach(mention -> TextEdits.relabel(mention, alias, text));
                     block.locks().stream()
                             .filter(lock -> lock.of().contains(range.label()))
-                            .flatMap(lock -> draft.tokens(lock.span()).stream().dropWhile(token -> !token.is("of")))
+                            .flatMap(lock ->
+                                    statement.tokens(lock.span()).stream().dropWhile(token -> !token.is("of")))
                             .filter(token -> token.value().equals(range.label()))
                             .forEach(token -> text.replace(token.span(), " " + alias + " "));
-                    return draft.replan(text);
+                    return statement.replan(text);
                 }
             }
         }
@@ -142,7 +146,7 @@ final class Normalize {
                         && !other.block().isInView())
                 .anyMatch(other -> other.block().equals(range.block())
                         || range.mentions().stream()
-                                .anyMatch(mention -> Edits.hasSchema(mention)
+                                .anyMatch(mention -> TextEdits.hasSchema(mention)
                                         && other.block().tree().span().contains(mention.span())));
     }
 }

@@ -59,8 +59,8 @@ final class Obstacles {
     }
 
     /** The obstacles when each node starts from its share of the tables with these shard keys. */
-    static Obstacles onNodes(Draft draft, List<Var> anchorKeys) {
-        return onNodes(draft.top, draft.anchors, anchorKeys);
+    static Obstacles onNodes(BoundStatement statement, List<Var> anchorKeys) {
+        return onNodes(statement.top, statement.anchors, anchorKeys);
     }
 
     private static Obstacles onNodes(Block top, Anchors anchors, List<Var> anchorKeys) {
@@ -89,12 +89,12 @@ final class Obstacles {
     }
 
     /** The obstacles to running on home: every sharded table. */
-    static Obstacles onHome(Draft draft, String reason) {
-        return ofTables(draft, draft.top.shardedTables(), reason);
+    static Obstacles onHome(BoundStatement statement, String reason) {
+        return ofTables(statement, statement.top.shardedTables(), reason);
     }
 
-    static Obstacles ofTables(Draft draft, List<Range> tables, String reason) {
-        Obstacles obstacles = new Obstacles(draft.top, draft.anchors, Set.of());
+    static Obstacles ofTables(BoundStatement statement, List<Range> tables, String reason) {
+        Obstacles obstacles = new Obstacles(statement.top, statement.anchors, Set.of());
         tables.forEach(table -> obstacles.add(table, reason));
         return obstacles;
     }
@@ -157,7 +157,7 @@ final class Obstacles {
                 && !block.isCorrelated()
                 && !block.isRecursive()
                 && !(block.role() == Block.Role.INSERT_SOURCE && query.body() instanceof Query.Values)
-                && !Ctes.readsWrittenRows(block);
+                && !WithClauses.readsWrittenRows(block);
     }
 
     private Optional<String> whyApart(Block block) {

@@ -27,21 +27,22 @@ public final class OneClock {
 
     private OneClock() {}
 
-    static Optional<Plan> apply(Draft draft) throws SQLException {
-        for (Block block : draft.top.all()) {
+    static Optional<Plan> apply(BoundStatement statement) throws SQLException {
+        for (Block block : statement.top.all()) {
             if (block.isInView() && block.calls().stream().anyMatch(call -> isClock(call.expr()))) {
-                Range view = Views.outermost(block);
-                if (!view.equals(draft.top.target())
-                        && Views.whyNotOpen(draft, view).isEmpty()) {
-                    return Views.open(draft, List.of(view));
+                Range view = ViewInliner.outermost(block);
+                if (!view.equals(statement.top.target())
+                        && ViewInliner.whyNotOpen(statement, view).isEmpty()) {
+                    return ViewInliner.open(statement, List.of(view));
                 }
             }
         }
-        Optional<String> pinned = pin(draft.sql, calls(draft.context.map, "$" + draft.freeParameter));
+        Optional<String> pinned = pin(statement.sql, calls(statement.context.map, "$" + statement.freeParameter));
         return pinned.isEmpty()
                 ? Optional.empty()
                 : Optional.of(new Plan.Clocked(
-                        draft.freeParameter, draft.context.replanner.plan(pinned.get(), draft.freeParameter + 1)));
+                        statement.freeParameter,
+                        statement.context.replanner.plan(pinned.get(), statement.freeParameter + 1)));
     }
 
     /** The statement with a parameter of type timestamptz for each reading of the clock; empty if it has none. Without a map,

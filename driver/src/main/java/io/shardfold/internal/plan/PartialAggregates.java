@@ -27,11 +27,11 @@ import java.util.stream.Stream;
  * aggregate to those.
  */
 final class PartialAggregates {
-    private final Draft draft;
+    private final BoundStatement statement;
     private final Block top;
     private final Anchor<Var> anchor;
-    private final Remainder rest;
-    private final Signatures signatures;
+    private final SplitSelect rest;
+    private final ExprSignatures signatures;
     private final Set<Integer> nodeKeys = new LinkedHashSet<>();
 
     private final List<Span> sent = new ArrayList<>();
@@ -39,17 +39,17 @@ final class PartialAggregates {
     /** The uses of keys after grouping, which home reads from staged columns. */
     private final List<Expr> usedKeys = new ArrayList<>();
 
-    private PartialAggregates(Draft draft, Anchor<Var> anchor) {
-        this.draft = draft;
-        this.top = draft.top;
+    private PartialAggregates(BoundStatement statement, Anchor<Var> anchor) {
+        this.statement = statement;
+        this.top = statement.top;
         this.anchor = anchor;
-        this.rest = new Remainder(draft);
+        this.rest = new SplitSelect(statement);
         this.signatures = rest.signatures;
     }
 
-    static Optional<Plan> apply(Draft draft, Anchor<Var> anchor, String reason) throws SQLException {
-        boolean possible = draft.top.isAggregated() && draft.top.knowsAllColumns();
-        return possible ? new PartialAggregates(draft, anchor).plan(reason) : Optional.empty();
+    static Optional<Plan> apply(BoundStatement statement, Anchor<Var> anchor, String reason) throws SQLException {
+        boolean possible = statement.top.isAggregated() && statement.top.knowsAllColumns();
+        return possible ? new PartialAggregates(statement, anchor).plan(reason) : Optional.empty();
     }
 
     private Optional<Plan> plan(String reason) throws SQLException {
@@ -68,14 +68,14 @@ final class PartialAggregates {
             rest.send("count(*)", "count(*)");
         }
         String onNodes = rest.onNodes() + groupingOnNodes();
-        List<ColumnType> columns = draft.describe(onNodes);
-        if (!Stages.canTravel(columns)) {
+        List<ColumnType> columns = statement.describe(onNodes);
+        if (!StageBuilder.canTravel(columns)) {
             return Optional.empty();
         }
-        Stages stages = new Stages(draft);
+        StageBuilder stages = new StageBuilder(statement);
         StagedTable rows = stages.add(
                 reason + ", so home combines the nodes' partial aggregates",
-                draft.onNodes(Source.canonical(onNodes)),
+                statement.onNodes(Source.canonical(onNodes)),
                 columns,
                 true);
         return Optional.of(stages.then(rest.onHome(rows)));
@@ -93,7 +93,7 @@ final class PartialAggregates {
         if (condition != null && !top.groupKeys().isEmpty() && !top.hasGroupingSets()) {
             Exprs.conjuncts(condition)
                     .filter(this::testsOnlyKeys)
-                    .map(draft::text)
+                    .map(statement::text)
                     .forEach(having::add);
         }
         return nodeKeys.stream()
@@ -120,7 +120,7 @@ final class PartialAggregates {
                 sent.add(expr.span());
             }
             String sql = expr != null
-                    ? draft.asItem(expr)
+                    ? statement.asItem(expr)
                     : top.outputs().get(key.output()).sql();
             sendAsKey(key.written().span(), signatures.of(key), Objects.requireNonNull(sql));
         }
@@ -138,7 +138,7 @@ final class PartialAggregates {
         for (Expr.Call call : top.aggregates()) {
             if (top.calls().stream().noneMatch(own -> own.span().equals(call.span()))) {
                 return false;
-            } else if (Combiners.knows(top, call) && (!call.distinct() || distinctOnNodes)) {
+            } else if (AggregateSplitter.knows(top, call) && (!call.distinct() || distinctOnNodes)) {
                 combined.add(call);
             } else if (!call.distinct()
                     || call.operands().stream().anyMatch(operand -> Exprs.contains(operand, Expr.Star.class))) {
@@ -150,9 +150,9 @@ final class PartialAggregates {
         if (combined.isEmpty()) {
             return true;
         }
-        List<ColumnType> types = draft.describe(rest.over(draft.texts(combined)));
-        Names names = draft.context.names();
-        Combiners.replace(
+        List<ColumnType> types = statement.describe(rest.over(statement.texts(combined)));
+        NameAllocator names = statement.context.names();
+        AggregateSplitter.replace(
                 signatures, combined, types, (call, partial) -> names.column(rest.send(partial, partial)), rest.text);
         combined.forEach(call -> sent.add(call.span()));
         return true;
@@ -166,8 +166,8 @@ final class PartialAggregates {
         return !top.hasGroupingSets()
                 && top.aggregates().stream()
                         .filter(Expr.Call::distinct)
-                        .allMatch(call -> Combiners.knows(top, call)
-                                && draft.anchors.together(anchor, top.vars(call.arguments())));
+                        .allMatch(call -> AggregateSplitter.knows(top, call)
+                                && statement.anchors.together(anchor, top.vars(call.arguments())));
     }
 
     /**
@@ -176,19 +176,19 @@ final class PartialAggregates {
      */
     private void sendDistinct(Expr.Call call) {
         Expr filter = call.filter();
-        String guard = Combiners.knows(top, call) ? "CASE WHEN %s THEN %s END" : "(SELECT %2$s WHERE %1$s)";
+        String guard = AggregateSplitter.knows(top, call) ? "CASE WHEN %s THEN %s END" : "(SELECT %2$s WHERE %1$s)";
         for (Expr operand : call.operands()) {
             boolean constant = operand instanceof Expr.Literal || operand instanceof Expr.Placeholder;
             if (constant) {
                 continue;
             }
             sent.add(operand.span());
-            String value = draft.text(operand);
+            String value = statement.text(operand);
             if (filter == null || operand.equals(filter)) {
                 sendAsKey(operand.span(), signatures.of(operand), value);
             } else {
                 String signature = guard + signatures.of(operand) + signatures.of(filter);
-                sendAsKey(operand.span(), signature, guard.formatted(draft.text(filter), value));
+                sendAsKey(operand.span(), signature, guard.formatted(statement.text(filter), value));
             }
         }
     }
@@ -256,7 +256,7 @@ final class PartialAggregates {
                                 .filter(call -> !call.function().equals("count")),
                         usedKeys.stream())
                 .map(Expr::span)
-                .filter(draft::saysCollate)
+                .filter(statement::saysCollate)
                 .anyMatch(span -> rest.laterExpressions().stream()
                         .anyMatch(later ->
                                 later.span().contains(span) && !later.span().equals(span)));

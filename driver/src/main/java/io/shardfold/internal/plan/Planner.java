@@ -29,7 +29,8 @@ public final class Planner {
     private final int freeParameter;
 
     /** {@code parameters} is how many the caller binds. */
-    public Planner(ShardMap map, NameScope scope, boolean useConstraints, Advisor catalog, Source sql, int parameters) {
+    public Planner(
+            ShardMap map, NameScope scope, boolean useConstraints, PlannerCatalog catalog, Source sql, int parameters) {
         this.context = new PlanningContext(map, scope, useConstraints, catalog, this::replan, sql);
         this.freeParameter = Math.max(parameters, sql.parameterCount()) + 1;
     }
@@ -39,16 +40,17 @@ public final class Planner {
      * parameters, nor on constants other than through its route.
      */
     public Optional<Plan> verbatim() throws SQLException {
-        Draft draft = bind(context.original, freeParameter);
-        return draft == null ? Optional.of(new Plan.Home(context.original)) : Routing.oneNode(draft);
+        BoundStatement statement = bind(context.original, freeParameter);
+        return statement == null ? Optional.of(new Plan.Home(context.original)) : OneNodeRouting.oneNode(statement);
     }
 
     /** A plan that is right wherever the statement's keys turn out to be. */
     public Plan general() throws SQLException {
-        Draft draft = bind(context.original, freeParameter);
-        return draft == null
+        BoundStatement statement = bind(context.original, freeParameter);
+        return statement == null
                 ? new Plan.Home(context.original)
-                : Rule.first(draft, RowAddresses::apply, Planner::applyRules).orElseThrow();
+                : Rule.first(statement, RowAddresses::apply, Planner::applyRules)
+                        .orElseThrow();
     }
 
     /** The same for a routed step of another plan, whose keys have turned out to be on several nodes. */
@@ -66,43 +68,45 @@ public final class Planner {
     private Plan replan(String text, int free) throws SQLException {
         context.validate();
         Source sql = Source.canonical(text);
-        Draft draft = bind(sql, free);
-        if (draft == null) {
+        BoundStatement statement = bind(sql, free);
+        if (statement == null) {
             return new Plan.Home(sql);
         }
         boolean nodeIsChosen = context.insertsAt != null && sql.kind().isWrite();
-        return (nodeIsChosen ? applyRules(draft) : Rule.first(draft, Routing::oneNode, Planner::applyRules))
+        return (nodeIsChosen
+                        ? applyRules(statement)
+                        : Rule.first(statement, OneNodeRouting::oneNode, Planner::applyRules))
                 .orElseThrow();
     }
 
-    private static Optional<Plan> applyRules(Draft draft) throws SQLException {
-        Optional<Refusal> refusal = Routing.unsafeCode(draft, false);
+    private static Optional<Plan> applyRules(BoundStatement statement) throws SQLException {
+        Optional<Refusal> refusal = OneNodeRouting.unsafeCode(statement, false);
         if (refusal.isPresent()) {
-            draft.context.validate();
+            statement.context.validate();
             throw refusal.get().toException();
         }
         return Rule.first(
-                draft,
+                statement,
                 Normalize::spellOutTable,
                 Normalize::dropParentheses,
                 Normalize::tellNamesakesApart,
                 Normalize::dropUnusedCtes,
                 OneClock::apply,
                 WritingCtes::apply,
-                RemoveWork::apply,
+                RemoveRedundantWork::apply,
                 WritePushdown::apply,
                 QueryPushdown::apply);
     }
 
     /** Null if the statement needs no node. One that names no sharded relation is not even parsed. */
-    private @Nullable Draft bind(Source sql, int free) throws SQLException {
+    private @Nullable BoundStatement bind(Source sql, int free) throws SQLException {
         if (sql.tokens().stream().noneMatch(this::mayNeedNodes)) {
             return null;
         }
-        Draft draft = new Draft(context, sql, parse(sql), free);
-        boolean needsNodes = draft.top.allRanges().stream().anyMatch(Range::isSharded)
-                || draft.top.allCalls().anyMatch(call -> call.routine().keyKind() != null);
-        return needsNodes ? draft : null;
+        BoundStatement statement = new BoundStatement(context, sql, parse(sql), free);
+        boolean needsNodes = statement.top.allRanges().stream().anyMatch(Range::isSharded)
+                || statement.top.allCalls().anyMatch(call -> call.routine().keyKind() != null);
+        return needsNodes ? statement : null;
     }
 
     private boolean mayNeedNodes(Token token) {

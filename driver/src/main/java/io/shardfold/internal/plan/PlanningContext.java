@@ -25,7 +25,7 @@ final class PlanningContext {
     final ShardMap map;
     final NameScope scope;
     final boolean useConstraints;
-    final Advisor catalog;
+    final PlannerCatalog catalog;
     final Replanner replanner;
 
     /** The statement as the planner was given it. */
@@ -37,13 +37,13 @@ final class PlanningContext {
 
     private @Nullable List<String> columnNames;
     private @Nullable Block originalTop;
-    private @Nullable Names names;
+    private @Nullable NameAllocator names;
 
     PlanningContext(
             ShardMap map,
             NameScope scope,
             boolean useConstraints,
-            Advisor catalog,
+            PlannerCatalog catalog,
             Replanner replanner,
             Source original) {
         this.map = map;
@@ -60,9 +60,9 @@ final class PlanningContext {
         return top;
     }
 
-    Names names() {
+    NameAllocator names() {
         if (names == null) {
-            names = new Names(original, Objects.requireNonNull(originalTop));
+            names = new NameAllocator(original, Objects.requireNonNull(originalTop));
         }
         return names;
     }
@@ -80,8 +80,8 @@ final class PlanningContext {
         Range written = originalTop == null ? null : originalTop.target();
         return written != null
                 && written.isView()
-                && Target.tableUnder(written.knownRelation(), map).isEmpty()
-                && Target.keyOf(written.knownRelation(), map).isPresent();
+                && WriteTargets.tableUnder(written.knownRelation(), map).isEmpty()
+                && WriteTargets.keyOf(written.knownRelation(), map).isPresent();
     }
 
     /** Asks about a rewritten text. The position of an error would point into a text that the user has not seen. */

@@ -27,20 +27,20 @@ final class QueryPushdown {
     /** {@code input} is null for a set operation, which has no FROM. */
     private record Candidate(@Nullable Anchor<Var> input, Obstacles obstacles) {}
 
-    private final Draft draft;
+    private final BoundStatement statement;
     private final Block top;
 
-    private QueryPushdown(Draft draft) {
-        this.draft = draft;
-        this.top = draft.top;
+    private QueryPushdown(BoundStatement statement) {
+        this.statement = statement;
+        this.top = statement.top;
     }
 
-    static Optional<Plan> apply(Draft draft) throws SQLException {
+    static Optional<Plan> apply(BoundStatement statement) throws SQLException {
         return Rule.first(
-                draft,
-                same -> new QueryPushdown(draft).onNodes(),
-                same -> Staging.apply(
-                        draft, Obstacles.onHome(draft, "the rest of the query needs its rows from all nodes")));
+                statement,
+                same -> new QueryPushdown(statement).onNodes(),
+                same -> StageObstacles.apply(
+                        statement, Obstacles.onHome(statement, "the rest of the query needs its rows from all nodes")));
     }
 
     private Optional<Plan> onNodes() throws SQLException {
@@ -51,28 +51,28 @@ final class QueryPushdown {
             return Optional.empty();
         }
         return best.obstacles.needsStaging()
-                ? Staging.apply(draft, best.obstacles)
-                : finish(best.input, best.obstacles.stuck.isEmpty()).map(draft::noted);
+                ? StageObstacles.apply(statement, best.obstacles)
+                : finish(best.input, best.obstacles.stuck.isEmpty()).map(statement::noted);
     }
 
     /** Nothing is in the way of FROM and WHERE. The rules come in the order of how much they leave to the nodes. */
     private Optional<Plan> finish(@Nullable Anchor<Var> input, boolean nodesCanCallAll) throws SQLException {
-        Optional<String> grouping = input == null ? Optional.empty() : draft.anchors.groupingObstacle(top, input);
+        Optional<String> grouping = input == null ? Optional.empty() : statement.anchors.groupingObstacle(top, input);
         Optional<Plan> plan = Optional.empty();
         if (grouping.isEmpty() && nodesCanCallAll) {
             boolean distinctOnNodes =
-                    input == null || draft.anchors.obstacle(top, input).isEmpty();
-            plan = Rule.first(draft, LockFirstRows::apply, same -> MergeRows.apply(draft, distinctOnNodes));
+                    input == null || statement.anchors.obstacle(top, input).isEmpty();
+            plan = Rule.first(statement, LockFirstRows::apply, same -> SortAndLimit.apply(statement, distinctOnNodes));
         }
         if (plan.isPresent() || input == null) {
             return plan;
         }
         String reason = grouping.orElse(nodesCanCallAll ? "its rows hold a record" : "a function needs home");
         return Rule.first(
-                draft,
-                same -> Staging.prepare(draft, this::isAfterWhere),
-                same -> PartialAggregates.apply(draft, input, reason),
-                same -> GatherInput.apply(draft, reason));
+                statement,
+                same -> StageObstacles.prepare(statement, this::isAfterWhere),
+                same -> PartialAggregates.apply(statement, input, reason),
+                same -> GatherInput.apply(statement, reason));
     }
 
     private List<Candidate> candidates() {
@@ -81,12 +81,12 @@ final class QueryPushdown {
                 && !top.isAggregated()
                 && top.windowCalls().isEmpty();
         Stream<Candidate> candidates = top.select() == null
-                ? draft.anchors.ofBranches(top).stream()
+                ? statement.anchors.ofBranches(top).stream()
                         .filter(anchor -> !(anchor.ordered() && passesOrderOn))
-                        .map(anchor -> new Candidate(null, Obstacles.onNodes(draft, anchor.shardKeys())))
-                : draft.anchors.ofInput(top).stream()
+                        .map(anchor -> new Candidate(null, Obstacles.onNodes(statement, anchor.shardKeys())))
+                : statement.anchors.ofInput(top).stream()
                         .filter(anchor -> !(anchor.ordered() && passesOrderOn))
-                        .map(anchor -> new Candidate(anchor, Obstacles.onNodes(draft, anchor.shardKeys())));
+                        .map(anchor -> new Candidate(anchor, Obstacles.onNodes(statement, anchor.shardKeys())));
         return candidates
                 .filter(candidate -> candidate.obstacles.stuck.entrySet().stream()
                         .allMatch(stuck -> candidate.input != null && canRunOnHome(stuck.getKey(), stuck.getValue())))
@@ -111,7 +111,7 @@ final class QueryPushdown {
         if (!clear.isEmpty()) {
             return clear.stream()
                     .min(Comparator.comparing(candidate -> candidate.input != null
-                            && draft.anchors.obstacle(top, candidate.input).isPresent()));
+                            && statement.anchors.obstacle(top, candidate.input).isPresent()));
         }
         List<Range> local = top.allRanges().stream().filter(Range::isLocal).toList();
         Stream<Set<Range>> choices = candidates.stream().map(candidate -> candidate.obstacles.reached);
@@ -138,8 +138,8 @@ final class QueryPushdown {
     private long bytes(Collection<Range> tables, boolean byKey) throws SQLException {
         long sum = 0;
         for (Range table : tables) {
-            boolean pinned = byKey && draft.pins().of(List.of(table)).isPresent();
-            sum += draft.context.bytes(table) / (pinned ? KEYS_PER_TABLE : 1);
+            boolean pinned = byKey && statement.constants().of(List.of(table)).isPresent();
+            sum += statement.context.bytes(table) / (pinned ? KEYS_PER_TABLE : 1);
         }
         return sum;
     }

@@ -34,21 +34,21 @@ public final class RowAddresses {
 
     private static final Set<String> ONE_VALUE = Set.of("=", "IS NULL", "IS NOT DISTINCT FROM");
 
-    private final Draft draft;
+    private final BoundStatement statement;
     private final Splice text;
 
     /** The uses that are still to be dealt with, by their place in the text. */
     private final Map<Span, Range> addresses = new LinkedHashMap<>();
 
-    private RowAddresses(Draft draft) {
-        this.draft = draft;
-        this.text = draft.splice();
+    private RowAddresses(BoundStatement statement) {
+        this.statement = statement;
+        this.text = statement.splice();
     }
 
     /** For the user's own text only, since its output still has addresses, and so have the steps that lock rows. */
-    static Optional<Plan> apply(Draft draft) throws SQLException {
-        RowAddresses rule = new RowAddresses(draft);
-        for (Block block : draft.ownBlocks()) {
+    static Optional<Plan> apply(BoundStatement statement) throws SQLException {
+        RowAddresses rule = new RowAddresses(statement);
+        for (Block block : statement.ownBlocks()) {
             for (Block.Use use : block.uses()) {
                 Var var = use.var();
                 Range table = var == null ? null : var.range();
@@ -62,7 +62,7 @@ public final class RowAddresses {
                 }
             }
         }
-        return rule.addresses.isEmpty() ? Optional.empty() : draft.replan(rule.rewrite());
+        return rule.addresses.isEmpty() ? Optional.empty() : statement.replan(rule.rewrite());
     }
 
     private static boolean isOnlyShown(Block.Use use, Block block) {
@@ -73,8 +73,8 @@ public final class RowAddresses {
     }
 
     private Splice rewrite() throws SQLException {
-        List<Expr> all = Walk.all(draft.top.tree(), Expr.class);
-        List<Query.Item> selected = Edits.selectedItems(draft.top.tree());
+        List<Expr> all = Walk.all(statement.top.tree(), Expr.class);
+        List<Query.Item> selected = TextEdits.selectedItems(statement.top.tree());
         boolean anySelected = selected.stream().anyMatch(this::holdsAddress);
         for (Expr expr : all) {
             List<Range> tables = expr.operands().stream()
@@ -96,7 +96,7 @@ public final class RowAddresses {
         }
         addresses.forEach((span, table) -> text.replace(
                 span,
-                CLUSTER_WIDE.formatted("(CAST(CAST(" + draft.text(span) + " AS text) AS point))", bucket(table))));
+                CLUSTER_WIDE.formatted("(CAST(CAST(" + statement.text(span) + " AS text) AS point))", bucket(table))));
         for (Query.Item item : selected) {
             if (item.alias() == null && ColumnNames.of(item).equals("ctid") && holdsAddress(item)) {
                 text.insert(item.span().end(), " AS ctid ");
@@ -118,7 +118,7 @@ public final class RowAddresses {
                 .flatMap(test -> test.operands().stream())
                 .anyMatch(operand -> table.block().uses().contains(new Block.Use(operand, table.key())));
         if (!withKey) {
-            throw draft.context.refuse(
+            throw statement.context.refuse(
                     "a ctid of sharded table %s names a row on each node".formatted(table.title()),
                     "Also give the row's shard key, or use its primary key.");
         }
@@ -131,7 +131,7 @@ public final class RowAddresses {
         Function<Range, String> place = key.notNull() ? Range::keySql : RowAddresses::bucket;
         text.replace(
                 equality.span(),
-                " (%s AND %s = %s) ".formatted(draft.text(equality), place.apply(left), place.apply(right)));
+                " (%s AND %s = %s) ".formatted(statement.text(equality), place.apply(left), place.apply(right)));
         equality.operands().forEach(operand -> addresses.remove(operand.span()));
     }
 
@@ -150,7 +150,7 @@ public final class RowAddresses {
         Range outer = addresses.get(left.span());
         Range inner = addresses.get(item);
         if (outer != null && inner != null && outer.knownRelation().equals(inner.knownRelation())) {
-            text.replace(left.span(), " (%s, %s) ".formatted(draft.text(left), bucket(outer)));
+            text.replace(left.span(), " (%s, %s) ".formatted(statement.text(left), bucket(outer)));
             text.insert(item.end(), ", " + bucket(inner) + " ");
             addresses.remove(left.span());
             addresses.remove(item);

@@ -9,12 +9,12 @@ import java.util.Optional;
  */
 @FunctionalInterface
 interface Rule {
-    Optional<Plan> apply(Draft draft) throws SQLException;
+    Optional<Plan> apply(BoundStatement statement) throws SQLException;
 
     /** The plan of the first of these rules that applies. */
-    static Optional<Plan> first(Draft draft, Rule... rules) throws SQLException {
+    static Optional<Plan> first(BoundStatement statement, Rule... rules) throws SQLException {
         for (Rule rule : rules) {
-            Optional<Plan> plan = rule.apply(draft);
+            Optional<Plan> plan = rule.apply(statement);
             if (plan.isPresent()) {
                 return plan;
             }

@@ -32,7 +32,7 @@ public record StagedTable(List<ColumnType> columns, int firstParameter) {
     }
 
     /** Only the columns that pass the test name their collation. The others have theirs as a table's columns do. */
-    String selectInsisting(Map<Integer, String> constants, IntPredicate insists, Names names) {
+    String selectInsisting(Map<Integer, String> constants, IntPredicate insists, NameAllocator names) {
         StringJoiner items = new StringJoiner(", ");
         for (int i = 0; i < columns.size(); i++) {
             String collation = Objects.requireNonNullElse(columns.get(i).collation(), "pg_catalog.\"default\"");
@@ -42,8 +42,8 @@ public record StagedTable(List<ColumnType> columns, int firstParameter) {
         return "SELECT " + items + " FROM " + numbered(names);
     }
 
-    /** An entry of FROM whose columns are known by their position, as {@link Names#column} gives them. */
-    String numbered(Names names) {
+    /** An entry of FROM whose columns are known by their position, as {@link NameAllocator#column} gives them. */
+    String numbered(NameAllocator names) {
         return "(" + new StagedTable(names.numbered(columns), firstParameter).select() + ") AS " + names.rows();
     }
 

@@ -18,24 +18,24 @@ import org.jspecify.annotations.Nullable;
 /** Stages one table, view or function: only the columns that are used, and only the rows that pass its own filters. */
 final class TableStage {
 
-    private final Draft draft;
+    private final BoundStatement statement;
     private final Range range;
     private final Block block;
     private final String label;
-    private final OwnFilters filters;
+    private final TableFilters filters;
 
-    TableStage(Draft draft, Range range) {
-        this.draft = draft;
+    TableStage(BoundStatement statement, Range range) {
+        this.statement = statement;
         this.range = range;
         this.block = range.block();
         this.label = Quote.name(range.label());
-        this.filters = OwnFilters.of(range);
+        this.filters = TableFilters.of(range);
     }
 
     /** Adds the stage, and puts its rows in the place of the range. */
-    StagedTable apply(Stages stages, Splice text, String reason) throws SQLException {
-        String from = draft.from(range);
-        String rest = from + filters.where(draft) + lockClause(range);
+    StagedTable apply(StageBuilder stages, Splice text, String reason) throws SQLException {
+        String from = statement.from(range);
+        String rest = from + filters.where(statement) + lockClause(range);
         List<String> system = range.usedNames().stream()
                 .filter(Column::isSystem)
                 .filter(name ->
@@ -53,18 +53,18 @@ final class TableStage {
         if (range.isUsedAsRow() && range.kind() != Range.Kind.FUNCTION && !range.isLocal()) {
             // unnest takes a composite value apart, and keeps its type for the whole row.
             String query = "SELECT COALESCE(" + label + ".*)" + rest;
-            rows = stages.add(reason, query, draft.describe(query), false, false);
+            rows = stages.add(reason, query, statement.describe(query), false, false);
             String array = "CAST($%d AS %s[])"
                     .formatted(rows.firstParameter(), rows.columns().get(0).sql());
-            Edits.replace(range, "unnest(%s) AS %s (%s)".formatted(array, label, Quote.names(columns)), text);
+            TextEdits.replace(range, "unnest(%s) AS %s (%s)".formatted(array, label, Quote.names(columns)), text);
         } else {
             String items = Stream.concat(
                             columns.stream(),
                             range.kind() == Range.Kind.TABLE ? system.stream() : Stream.<String>empty())
                     .map(range::column)
                     .collect(Collectors.joining(", "));
-            List<ColumnType> types = draft.describe("SELECT " + items + from);
-            if (!Stages.canTravel(types)) {
+            List<ColumnType> types = statement.describe("SELECT " + items + from);
+            if (!StageBuilder.canTravel(types)) {
                 throw Errors.refusal(
                         "%s has a column of a type that cannot be sent between servers".formatted(range.title()),
                         "Cast that column to text in a subquery.");
@@ -73,7 +73,7 @@ final class TableStage {
                     !types.isEmpty() && duplicatesAreIgnored() && types.stream().allMatch(TableStage::isExact);
             String query = (distinct ? "SELECT DISTINCT " : "SELECT ") + items + rest;
             rows = stages.add(reason, query, types, false, range.isWholeTable());
-            Edits.replace(range, "(" + rows.select() + ") AS " + label, text);
+            TextEdits.replace(range, "(" + rows.select() + ") AS " + label, text);
         }
         filters.removeFrom(text);
         return rows;
@@ -86,7 +86,7 @@ final class TableStage {
 
     private List<String> columns(String from) throws SQLException {
         List<String> all = range.isOpen() || range.isLocal()
-                ? draft.describe("SELECT " + label + ".*" + from).stream()
+                ? statement.describe("SELECT " + label + ".*" + from).stream()
                         .map(ColumnType::name)
                         .toList()
                 : range.vars().stream().map(Var::name).toList();

@@ -11,35 +11,35 @@ import java.util.Optional;
 final class WritePushdown {
     private WritePushdown() {}
 
-    static Optional<Plan> apply(Draft draft) throws SQLException {
-        if (!(draft.top.tree() instanceof Write write)) {
+    static Optional<Plan> apply(BoundStatement statement) throws SQLException {
+        if (!(statement.top.tree() instanceof Write write)) {
             return Optional.empty();
         }
-        Range target = draft.target();
-        if (!endsOnNodes(draft, target)) {
-            return finish(draft, Obstacles.onHome(draft, target.title() + " is written on home"), Route.ALL);
+        Range target = statement.target();
+        if (!endsOnNodes(statement, target)) {
+            return finish(statement, Obstacles.onHome(statement, target.title() + " is written on home"), Route.ALL);
         }
         if (write instanceof Write.Insert) {
-            return InsertPushdown.plan(draft);
+            return InsertPushdown.plan(statement);
         }
         if (mergeInserts(write)) {
-            return InsertPushdown.planMerge(draft);
+            return InsertPushdown.planMerge(statement);
         }
-        Optional<Obstacles> fewest = draft.anchors.of(target).stream()
-                .map(anchor -> Obstacles.onNodes(draft, anchor.shardKeys()))
+        Optional<Obstacles> fewest = statement.anchors.of(target).stream()
+                .map(anchor -> Obstacles.onNodes(statement, anchor.shardKeys()))
                 .max(Comparator.comparingInt(obstacles -> obstacles.reached.size()));
         if (fewest.isEmpty()) {
-            throw viewNeedsOtherNodes(draft, target);
+            throw viewNeedsOtherNodes(statement, target);
         }
-        return finish(draft, fewest.get(), draft.route(draft.top.shardedTables()));
+        return finish(statement, fewest.get(), statement.route(statement.top.shardedTables()));
     }
 
     /** Whether the rows that a write changes are those of a sharded table. */
-    static boolean endsOnNodes(Draft draft, Range target) throws SQLException {
+    static boolean endsOnNodes(BoundStatement statement, Range target) throws SQLException {
         Relation relation = target.relation();
         return relation != null
                 && relation.placement() == Relation.Placement.SHARDED
-                && Target.tableUnder(relation, draft.context.map)
+                && WriteTargets.tableUnder(relation, statement.context.map)
                         .map(table -> table.key() != null)
                         .orElse(true);
     }
@@ -50,27 +50,27 @@ final class WritePushdown {
     }
 
     /** Stages the obstacles, or when there are none sends the statement to the nodes. */
-    static Optional<Plan> finish(Draft draft, Obstacles obstacles, Route route) throws SQLException {
-        Range target = draft.target();
+    static Optional<Plan> finish(BoundStatement statement, Obstacles obstacles, Route route) throws SQLException {
+        Range target = statement.target();
         if (obstacles.views.contains(target)) {
-            throw viewNeedsOtherNodes(draft, target);
+            throw viewNeedsOtherNodes(statement, target);
         }
         if (obstacles.needsStaging()) {
-            return Staging.apply(draft, obstacles);
+            return StageObstacles.apply(statement, obstacles);
         }
         if (!obstacles.stuck.isEmpty()) {
             String function =
                     obstacles.stuck.keySet().iterator().next().routine().name();
-            throw draft.context.refuse(
+            throw statement.context.refuse(
                     "function %s needs home, and cannot be called for each row that is written to sharded table %s"
                             .formatted(function, target.title()),
                     "Compute its values in a subquery in FROM, or first in a SELECT of their own.");
         }
-        return Optional.of(draft.noted(SplitStages.fanout(draft, route, true)));
+        return Optional.of(statement.noted(StageSplits.fanout(statement, route, true)));
     }
 
-    private static SQLException viewNeedsOtherNodes(Draft draft, Range view) throws SQLException {
-        return draft.context.refuse(
+    private static SQLException viewNeedsOtherNodes(BoundStatement statement, Range view) throws SQLException {
+        return statement.context.refuse(
                 "view %s cannot be written this way, because its rows depend on rows of other servers"
                         .formatted(view.title()),
                 "Write to its table, or join and group the view by the shard key.");

@@ -38,7 +38,7 @@ import java.util.stream.Stream;
  * later UPDATE or DELETE of that table is told which rows are new.
  */
 final class WritingCtes {
-    private final Draft draft;
+    private final BoundStatement statement;
     private final Block first;
     private final Range target;
 
@@ -48,22 +48,22 @@ final class WritingCtes {
     /** The later parts that update or delete rows of the first one's table. */
     private final Set<Block> rivals = new LinkedHashSet<>();
 
-    private WritingCtes(Draft draft, Block first) {
-        this.draft = draft;
+    private WritingCtes(BoundStatement statement, Block first) {
+        this.statement = statement;
         this.first = first;
         this.target = Objects.requireNonNull(first.target());
     }
 
-    static Optional<Plan> apply(Draft draft) throws SQLException {
-        Optional<Block> first = draft.top.children().stream()
+    static Optional<Plan> apply(BoundStatement statement) throws SQLException {
+        Optional<Block> first = statement.top.children().stream()
                 .filter(block -> block.role() == Block.Role.WRITING_CTE)
                 // Under RECURSIVE, an entry can name one that stands after it.
-                .min(Comparator.comparing(Ctes::readsWrittenRows));
-        return first.isEmpty() ? Optional.empty() : new WritingCtes(draft, first.get()).plan();
+                .min(Comparator.comparing(WithClauses::readsWrittenRows));
+        return first.isEmpty() ? Optional.empty() : new WritingCtes(statement, first.get()).plan();
     }
 
     private Optional<Plan> plan() throws SQLException {
-        draft.context.validate();
+        statement.context.validate();
         findLaterUses();
         if (!rivals.stream().allMatch(this::canSkipNewRows)) {
             throw Errors.refusal(
@@ -72,19 +72,20 @@ final class WritingCtes {
                     "Run them as two statements in one transaction, or use MERGE.");
         }
         if (!stale.isEmpty()) {
-            return Staging.apply(
-                    draft, Obstacles.ofTables(draft, stale, "it must be read before the statement changes it"));
+            return StageObstacles.apply(
+                    statement, Obstacles.ofTables(statement, stale, "it must be read before the statement changes it"));
         }
         return Rule.first(
-                draft,
-                same -> Staging.prepare(draft, instance -> instance.path().contains(first)),
+                statement,
+                same -> StageObstacles.prepare(
+                        statement, instance -> instance.path().contains(first)),
                 same -> Optional.of(runFirst()));
     }
 
     private void findLaterUses() throws SQLException {
         Set<Long> changed = changedTables();
         Set<Long> cascaded = referrers(this::cascadesFromFirst, ForeignKey::cascades);
-        for (Range range : draft.top.allRanges()) {
+        for (Range range : statement.top.allRanges()) {
             List<Block> path = range.block().path();
             Relation table = range.relation();
             if (range.kind() != Range.Kind.TABLE
@@ -119,9 +120,9 @@ final class WritingCtes {
      */
     private boolean canSkipNewRows(Block rival) {
         boolean runsFirst = (first.tree() instanceof Write.Insert insert && insert.onConflict() == null)
-                || draft.top.allRanges().stream().anyMatch(range -> Objects.equals(range.cte(), first.cte()));
-        boolean selectsAddresses = Edits.selectedItems(draft.top.tree()).stream()
-                .flatMap(item -> draft.tokens(item.span()).stream())
+                || statement.top.allRanges().stream().anyMatch(range -> Objects.equals(range.cte(), first.cte()));
+        boolean selectsAddresses = TextEdits.selectedItems(statement.top.tree()).stream()
+                .flatMap(item -> statement.tokens(item.span()).stream())
                 .anyMatch(token -> token.value().equals("ctid"));
         return runsFirst
                 && !selectsAddresses
@@ -135,30 +136,31 @@ final class WritingCtes {
     private Plan runFirst() throws SQLException {
         Write write = (Write) first.tree();
         boolean marksRows = !rivals.isEmpty() && !(write instanceof Write.Delete);
-        Splice own = draft.splice();
+        Splice own = statement.splice();
         if (marksRows) {
             String place = "%1$s.tableoid, %1$s.ctid AS %2$s, %3$s"
                     .formatted(Quote.name(target.label()), RowAddresses.PLAIN, key(target));
             own.insert(write.span().end(), (write.returning() == null ? " RETURNING " : ", ") + place);
         }
-        String sql = Ctes.standalone(first, own);
-        List<ColumnType> columns = withCollations(write, draft.describe(sql));
-        if (!Stages.canTravel(columns)) {
+        String sql = WithClauses.standalone(first, own);
+        List<ColumnType> columns = withCollations(write, statement.describe(sql));
+        if (!StageBuilder.canTravel(columns)) {
             throw Errors.refusal(
                     "a WITH query that writes returns an anonymous record", "Return its fields as columns.");
         }
-        Stages stages = new Stages(draft);
+        StageBuilder stages = new StageBuilder(statement);
         String reason =
                 "WITH query " + Objects.requireNonNull(first.cte()).syntax().name() + " writes";
         Plan alone = new Plan.Delegated(Source.canonical(sql));
         int parameter = stages.add(reason, alone, columns, false).firstParameter();
         int returned = columns.size() - (marksRows ? 3 : 0);
-        Splice rest =
-                draft.splice().replace(write.span(), new StagedTable(columns.subList(0, returned), parameter).select());
+        Splice rest = statement
+                .splice()
+                .replace(write.span(), new StagedTable(columns.subList(0, returned), parameter).select());
         if (marksRows) {
             StagedTable written = new StagedTable(columns.subList(returned, columns.size()), parameter + returned);
             for (Block rival : rivals) {
-                skip(written, draft.context.names(), rival, rest);
+                skip(written, statement.context.names(), rival, rest);
             }
         }
         Source next = Source.canonical(rest.text());
@@ -168,7 +170,7 @@ final class WritingCtes {
     /** Home tells collations only for a query, so where there may be one, RETURNING is described as a select list. */
     private List<ColumnType> withCollations(Write write, List<ColumnType> columns) throws SQLException {
         Write.Returning returning = write.returning();
-        boolean collated = draft.saysCollate(write.span())
+        boolean collated = statement.saysCollate(write.span())
                 || first.allRanges().stream()
                         .flatMap(range -> range.vars().stream())
                         .map(Var::column)
@@ -186,16 +188,17 @@ final class WritingCtes {
         }
         String query = " SELECT " + list(returning.items().stream().map(Query.Item::span)) + " FROM "
                 + list(from.stream().map(From::span));
-        List<ColumnType> exact = new ArrayList<>(draft.describe(Ctes.neededBy(first, draft.splice()) + query));
+        List<ColumnType> exact =
+                new ArrayList<>(statement.describe(WithClauses.neededBy(first, statement.splice()) + query));
         exact.addAll(columns.subList(exact.size(), columns.size()));
         return exact;
     }
 
     private String list(Stream<Span> parts) {
-        return parts.map(draft::text).collect(Collectors.joining(", "));
+        return parts.map(statement::text).collect(Collectors.joining(", "));
     }
 
-    private static void skip(StagedTable written, Names names, Block rival, Splice text) {
+    private static void skip(StagedTable written, NameAllocator names, Block rival, Splice text) {
         Range table = Objects.requireNonNull(rival.target());
         String isOld =
                 "NOT EXISTS (SELECT FROM %1$s WHERE %2$s.tableoid = %3$s AND %2$s.ctid = %4$s AND %5$s IS NOT DISTINCT FROM %6$s)"
@@ -209,7 +212,7 @@ final class WritingCtes {
         Write write = (Write) rival.tree();
         Expr where = write instanceof Write.Update update ? update.where() : ((Write.Delete) write).where();
         Write.Returning returning = write.returning();
-        Edits.addCondition(
+        TextEdits.addCondition(
                 where, returning == null ? write.span().end() : returning.span().start(), isOld, text);
     }
 
@@ -235,7 +238,7 @@ final class WritingCtes {
 
     /** The target's tables and those that refer to them. A trigger can change any table. */
     private Set<Long> changedTables() {
-        Collection<Relation> all = draft.context.map.relations();
+        Collection<Relation> all = statement.context.map.relations();
         Set<Long> changed = new HashSet<>(targetTables());
         if (!(first.tree() instanceof Write.Insert)) {
             changed.addAll(referrers(key -> true, key -> true));
@@ -250,7 +253,7 @@ final class WritingCtes {
 
     /** The tables that refer to the target's by one kind of key, and those that lead to these by another. */
     private Set<Long> referrers(Predicate<ForeignKey> direct, Predicate<ForeignKey> further) {
-        ShardMap map = draft.context.map;
+        ShardMap map = statement.context.map;
         Set<Long> written = targetTables();
         Set<Long> found = new HashSet<>();
         for (int size = -1; size != found.size(); ) {

@@ -6,7 +6,7 @@ import io.shardfold.internal.metadata.Relation;
 import io.shardfold.internal.metadata.Routine;
 import io.shardfold.internal.metadata.ShardMap;
 import io.shardfold.internal.plan.KeyedRoutines;
-import io.shardfold.internal.plan.NodeAnswer;
+import io.shardfold.internal.plan.ViewRowsOnNode;
 import io.shardfold.internal.sql.Source;
 import io.shardfold.internal.sql.Splice;
 import io.shardfold.internal.sql.lex.Lexer;
@@ -54,9 +54,9 @@ final class WithheldForms {
         int start = in.offset();
         in.skipTo(";");
         String query = in.textFrom(start);
-        NodeAnswer answer;
+        ViewRowsOnNode answer;
         try {
-            answer = NodeAnswer.of(view, map);
+            answer = ViewRowsOnNode.of(view, map);
         } catch (SQLException beyondThePlanner) {
             return Optional.of(wrapped(view, query, withholdUnless("false", "view " + view.name())));
         }

@@ -7,7 +7,7 @@ import io.shardfold.internal.exec.TextRows;
 import io.shardfold.internal.metadata.NameScope;
 import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.metadata.ShardMap;
-import io.shardfold.internal.plan.Target;
+import io.shardfold.internal.plan.WriteTargets;
 import io.shardfold.internal.sql.SqlText;
 import io.shardfold.internal.sql.tree.Expr;
 import io.shardfold.internal.sql.tree.Walk;
@@ -60,7 +60,7 @@ final class CrossNodeFilter {
         List<Condition> central = view.conditions().stream()
                 .filter(condition -> condition.term().central())
                 .toList();
-        return central.isEmpty() || (view.isOnNodes() && Target.isSelfContained(view.relation(), map))
+        return central.isEmpty() || (view.isOnNodes() && WriteTargets.isSelfContained(view.relation(), map))
                 ? Optional.empty()
                 : Optional.of(new CrossNodeFilter(view, central));
     }

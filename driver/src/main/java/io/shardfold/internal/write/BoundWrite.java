@@ -6,8 +6,8 @@ import io.shardfold.internal.metadata.Quote;
 import io.shardfold.internal.metadata.Relation;
 import io.shardfold.internal.metadata.Relation.CheckOption;
 import io.shardfold.internal.metadata.ShardMap;
-import io.shardfold.internal.plan.Target;
-import io.shardfold.internal.plan.keys.Pins;
+import io.shardfold.internal.plan.WriteTargets;
+import io.shardfold.internal.plan.keys.ConstantKeys;
 import io.shardfold.internal.sql.Source;
 import io.shardfold.internal.sql.Splice;
 import io.shardfold.internal.sql.lex.Span;
@@ -68,7 +68,7 @@ record BoundWrite(
         }
         // Only an INSERT is routed by the key column of a view that has a trigger or a rule.
         Optional<Relation.Key> key = write instanceof Write.Insert && base.placement() == Relation.Placement.SHARDED
-                ? Target.keyOf(base, map)
+                ? WriteTargets.keyOf(base, map)
                 : Optional.ofNullable(base.key());
         List<Column> columns = base.columns();
         Optional<KeyRouter> router = key.map(found -> new KeyRouter(columns.get(found.position()), found.kind()));
@@ -87,7 +87,7 @@ record BoundWrite(
     /** Null unless the expression is a literal or a parameter, perhaps under casts that leave a shard key as it is. */
     @Nullable
     ConstantValue constant(Expr expr) {
-        return Pins.value(expr, router().kind(), null)
+        return ConstantKeys.value(expr, router().kind(), null)
                 .map(value -> new ConstantValue(expr, value))
                 .orElse(null);
     }

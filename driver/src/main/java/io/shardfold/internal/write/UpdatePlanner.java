@@ -1,6 +1,6 @@
 package io.shardfold.internal.write;
 
-import io.shardfold.internal.plan.Target;
+import io.shardfold.internal.plan.WriteTargets;
 import io.shardfold.internal.sql.Source;
 import io.shardfold.internal.sql.Splice;
 import io.shardfold.internal.sql.tree.Expr;
@@ -15,7 +15,7 @@ final class UpdatePlanner {
     static WritePlan plan(BoundWrite bound) throws SQLException {
         boolean viewsWork = bound.layers().isEmpty()
                 || (bound.layers().get(0).definition().onNodes()
-                        && Target.isSelfContained(bound.relation(), bound.map()));
+                        && WriteTargets.isSelfContained(bound.relation(), bound.map()));
         if (bound.write() instanceof Write.Update update) {
             return update(bound, update, viewsWork);
         }

@@ -12,6 +12,7 @@ import io.shardfold.internal.plan.Plan;
 import io.shardfold.internal.plan.Route;
 import io.shardfold.internal.plan.keys.Pins;
 import io.shardfold.internal.sql.Routines;
+import io.shardfold.internal.plan.keys.ConstantKeys;
 import io.shardfold.internal.sql.Source;
 import io.shardfold.internal.sql.tree.Expr;
 import io.shardfold.internal.sql.tree.Query;
@@ -127,7 +128,7 @@ final class ValuesInsert implements WritePlan {
         ConstantValue key = grid.key(0);
         return single == null || evaluation != null || key == null
                 ? Optional.empty()
-                : Pins.value(key.expr(), router.kind(), single)
+                : ConstantKeys.value(key.expr(), router.kind(), single)
                         .map(value -> new LiteralInsert(router, new ConstantValue(key.expr(), value)));
     }
 

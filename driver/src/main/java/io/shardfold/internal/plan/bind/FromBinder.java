@@ -117,7 +117,7 @@ final class FromBinder {
         range.open = shape == null
                 || shape.open
                 || !cte.syntax().addedColumns().isEmpty()
-                || outputs.stream().anyMatch(output -> output.name().equals(Outputs.DOUBTFUL));
+                || outputs.stream().anyMatch(output -> output.name().equals(OutputBinder.DOUBTFUL));
         return range;
     }
 
@@ -169,7 +169,7 @@ final class FromBinder {
         body.outputs.forEach(output -> range.add(nameAt(range, declared, output.name()), output.kind(), null));
         while (range.vars().size()
                 < Math.max(declared.size(), aliases(range.syntax()).size())) {
-            range.add(nameAt(range, declared, Outputs.DOUBTFUL), null, null);
+            range.add(nameAt(range, declared, OutputBinder.DOUBTFUL), null, null);
         }
         range.open = body.open && !range.isView();
     }
@@ -253,7 +253,7 @@ final class FromBinder {
     private static List<String> commonNames(Scope.Entry left, Scope.Entry right) {
         return left.fields().stream()
                 .map(Scope.Field::name)
-                .filter(name -> !name.equals(Outputs.DOUBTFUL) && right.find(name) != null)
+                .filter(name -> !name.equals(OutputBinder.DOUBTFUL) && right.find(name) != null)
                 .toList();
     }
 

@@ -52,7 +52,7 @@ final class QueryBinder {
     private void select(Query.Select select) throws SQLException {
         scope = outer.with(block, new FromBinder(binder, block, outer).bindAll(select.from()));
         block.where.addAll(exprs().conditions(select.where()));
-        Outputs outputs = new Outputs(block, scope);
+        OutputBinder outputs = new OutputBinder(block, scope);
         for (Query.Item item : select.items()) {
             outputs.add(item, exprs());
         }
@@ -92,7 +92,7 @@ final class QueryBinder {
             List<String> names = block.outputs.stream().map(Output::name).toList();
             if (outputsFirst || scope.column(bare) == null) {
                 position = names.indexOf(bare);
-                boolean mayBeOutput = position < 0 && (block.open || names.contains(Outputs.DOUBTFUL));
+                boolean mayBeOutput = position < 0 && (block.open || names.contains(OutputBinder.DOUBTFUL));
                 boolean mayBeColumn = position >= 0 && !outputsFirst && scope.isUnnamed();
                 if (mayBeOutput || mayBeColumn) {
                     exprs().bind(key);

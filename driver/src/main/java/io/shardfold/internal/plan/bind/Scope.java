@@ -35,7 +35,7 @@ record Scope(@Nullable Scope outer, @Nullable Block block, List<Entry> entries, 
                     range.vars().stream().map(var -> new Field(var.name(), var)).toList();
             boolean doubtful = range.body != null
                     && range.body.outputs.stream()
-                            .anyMatch(output -> output.name().equals(Outputs.DOUBTFUL));
+                            .anyMatch(output -> output.name().equals(OutputBinder.DOUBTFUL));
             return new Entry(range.label(), fields, List.of(range), true, range.open || doubtful);
         }
 

@@ -40,7 +40,7 @@ final class WriteBinder {
         }
         Write.Returning returning = write.returning();
         if (returning != null) {
-            Outputs outputs = new Outputs(block, outer.with(block, entries));
+            OutputBinder outputs = new OutputBinder(block, outer.with(block, entries));
             for (Query.Item item : returning.items()) {
                 outputs.add(item, exprs(entries));
             }

@@ -166,7 +166,8 @@ public final class Uniqueness {
                 KeyKind kind = var == null ? null : var.kind();
                 if (var != null
                         && kind != null
-                        && Pins.value(test.operands().get(1 - side), kind, null).isPresent()) {
+                        && ConstantKeys.value(test.operands().get(1 - side), kind, null)
+                                .isPresent()) {
                     agreed.add(var);
                     notNull.add(var);
                 }

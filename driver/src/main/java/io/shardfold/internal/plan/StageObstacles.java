@@ -23,34 +23,34 @@ import java.util.function.Predicate;
 import java.util.stream.IntStream;
 
 /** Runs the parts that are in a statement's way first, and puts their rows in their place. */
-final class Staging {
+final class StageObstacles {
     private static final Set<String> COMPARISONS = Set.of("=", "<>", "<", "<=", ">", ">=");
 
-    private final Draft draft;
+    private final BoundStatement statement;
 
-    private final Stages stages;
+    private final StageBuilder stages;
     private final Splice text;
     private final List<Span> replaced = new ArrayList<>();
 
-    private Staging(Draft draft) {
-        this.draft = draft;
+    private StageObstacles(BoundStatement statement) {
+        this.statement = statement;
 
-        this.stages = new Stages(draft);
-        this.text = draft.splice();
+        this.stages = new StageBuilder(statement);
+        this.text = statement.splice();
     }
 
     /** Stages the obstacles, after any rewrite that makes them smaller. */
-    static Optional<Plan> apply(Draft draft, Obstacles obstacles) throws SQLException {
+    static Optional<Plan> apply(BoundStatement statement, Obstacles obstacles) throws SQLException {
         Predicate<Block> leaves = instance ->
                 instance.path().stream().anyMatch(step -> !step.equals(instance) && obstacles.blocks.containsKey(step));
         return Rule.first(
-                draft,
-                same -> prepare(draft, leaves),
-                same -> Views.open(draft, obstacles.views),
-                same -> NeededKeys.apply(draft, obstacles),
-                same -> LookUpAggregates.apply(draft, obstacles.ranges.keySet()),
-                same -> AggregateBeforeJoin.apply(draft, obstacles.ranges),
-                same -> Optional.of(new Staging(draft).run(obstacles)));
+                statement,
+                same -> prepare(statement, leaves),
+                same -> ViewInliner.open(statement, obstacles.views),
+                same -> SemiJoinReduction.apply(statement, obstacles),
+                same -> LookUpAggregates.apply(statement, obstacles.ranges.keySet()),
+                same -> AggregateBeforeJoin.apply(statement, obstacles.ranges),
+                same -> Optional.of(new StageObstacles(statement).run(obstacles)));
     }
 
     /**
@@ -58,17 +58,18 @@ final class Staging {
      *
      * @param leaves which instances of WITH entries go into another step than the rest
      */
-    static Optional<Plan> prepare(Draft draft, Predicate<Block> leaves) throws SQLException {
-        return Rule.first(draft, Normalize::renameCtes, GroupedKeys::spellOut, same -> evaluateOnce(draft, leaves));
+    static Optional<Plan> prepare(BoundStatement statement, Predicate<Block> leaves) throws SQLException {
+        return Rule.first(
+                statement, Normalize::renameCtes, GroupByPrimaryKey::spellOut, same -> evaluateOnce(statement, leaves));
     }
 
     /**
      * A stage takes a copy of each WITH entry that it names. If the entry is named twice and could give other rows the
      * second time, it is staged first, so that it is evaluated once.
      */
-    private static Optional<Plan> evaluateOnce(Draft draft, Predicate<Block> leaves) throws SQLException {
+    private static Optional<Plan> evaluateOnce(BoundStatement statement, Predicate<Block> leaves) throws SQLException {
         // An entry that another names is staged by the same test, and must come first.
-        List<Block> innerFirst = new ArrayList<>(draft.ownBlocks());
+        List<Block> innerFirst = new ArrayList<>(statement.ownBlocks());
         Collections.reverse(innerFirst);
         for (Block block : innerFirst) {
             Cte cte = block.cte();
@@ -77,8 +78,8 @@ final class Staging {
                     && leaves.test(block)
                     && Obstacles.canRunAlone(block)
                     && !Obstacles.isRepeatable(block)
-                    && Stages.canTravel(draft.describe(Ctes.standalone(block, draft.splice())))) {
-                Staging once = new Staging(draft);
+                    && StageBuilder.canTravel(statement.describe(WithClauses.standalone(block, statement.splice())))) {
+                StageObstacles once = new StageObstacles(statement);
                 once.stageBlock(block, "WITH query " + cte.syntax().name() + " is evaluated once");
                 return Optional.of(once.stages.then(once.text.text()));
             }
@@ -111,23 +112,24 @@ final class Staging {
         if (replaced.stream().anyMatch(done -> done.contains(span))) {
             return;
         }
-        Splice query = draft.splice();
+        Splice query = statement.splice();
         Query.Select select = block.select();
         if (select != null && !select.items().isEmpty() && block.ignoresItsOutputs()) {
             query.remove(select.itemsSpan());
         }
-        List<ColumnType> columns = draft.describe(Ctes.standalone(block, query));
-        if (!Stages.canTravel(columns)) {
+        List<ColumnType> columns = statement.describe(WithClauses.standalone(block, query));
+        if (!StageBuilder.canTravel(columns)) {
             stageWithin(block, reason);
             return;
         }
         claim(span);
         if (onlyValuesMatter(block) && columns.stream().allMatch(ColumnType::groupable)) {
-            query.insert(draft.firstToken(Objects.requireNonNull(select).span()).end(), " DISTINCT ");
+            query.insert(
+                    statement.firstToken(Objects.requireNonNull(select).span()).end(), " DISTINCT ");
         }
         String limit = rowsNeeded(block);
         boolean small = block.limit() != null || block.isAggregated() || !limit.isEmpty();
-        String sql = Ctes.standalone(block, query) + limit + inheritedLock(block);
+        String sql = WithClauses.standalone(block, query) + limit + inheritedLock(block);
         StagedTable rows =
                 stages.add(reason, sql, columns, small, block.allCalls().noneMatch(Block.Call::isVolatile));
         IntPredicate insists = i -> insistsOnCollation(block, i, columns.get(i));
@@ -135,7 +137,7 @@ final class Staging {
                 && IntStream.range(0, columns.size())
                         .anyMatch(insists.or(i -> columns.get(i).collation() != null));
         String staged = ranksCollations
-                ? rows.selectInsisting(untypedOutputs(block), insists, draft.context.names())
+                ? rows.selectInsisting(untypedOutputs(block), insists, statement.context.names())
                 : rows.select(untypedOutputs(block), List.of());
         text.replace(span, " " + staged + " ");
     }
@@ -147,7 +149,7 @@ final class Staging {
                 : null;
         return expr != null
                 && (column.collation() != null || "text".equals(column.sql()) || Exprs.is(expr, "COLLATE"))
-                && draft.saysCollate(expr.span());
+                && statement.saysCollate(expr.span());
     }
 
     /** An anonymous record cannot be read back from text, so what it is made of is staged instead. */
@@ -172,7 +174,7 @@ final class Staging {
         }
         if (replaced.size() == before && Obstacles.isCopied(block)) {
             // Only home can run it, so the other tables must go there.
-            for (Range table : draft.top.shardedTables()) {
+            for (Range table : statement.top.shardedTables()) {
                 stageRange(table, reason);
             }
         }
@@ -184,7 +186,7 @@ final class Staging {
         if (select == null
                 || select.items().isEmpty()
                 || select.distinct() != null
-                || draft.tokens(select.span()).get(1).is("all")
+                || statement.tokens(select.span()).get(1).is("all")
                 || block.limit() != null
                 || !block.sortKeys().isEmpty()
                 || !block.locks().isEmpty()) {
@@ -225,7 +227,7 @@ final class Staging {
             for (int i = 0; i < block.outputs().size(); i++) {
                 Expr expr = block.outputs().get(i).expr();
                 if (expr != null && Exprs.isUntyped(expr)) {
-                    constants.put(i, draft.text(expr));
+                    constants.put(i, statement.text(expr));
                 }
             }
         }
@@ -236,26 +238,26 @@ final class Staging {
         if (range.block().isInView()) {
             openView(range.block());
         } else if (claim(range.syntax().span())) {
-            new TableStage(draft, range).apply(stages, text, reason);
+            new TableStage(statement, range).apply(stages, text, reason);
         }
     }
 
     /** A part of a view has no text to replace until the view is open, so it is left for the next round. */
     private void openView(Block inside) throws SQLException {
-        Range view = Views.outermost(inside);
+        Range view = ViewInliner.outermost(inside);
         if (claim(view.syntax().span())) {
-            Views.open(draft, view, text);
+            ViewInliner.open(statement, view, text);
         }
     }
 
     private void stageCall(Block.Call call) throws SQLException {
         if (claim(call.span())) {
-            String query = "SELECT " + draft.text(call.span());
+            String query = "SELECT " + statement.text(call.span());
             String reason = "function " + call.routine().name() + " must run on home";
             text.replace(
                     call.span(),
                     "("
-                            + stages.add(reason, query, draft.describe(query), true, true)
+                            + stages.add(reason, query, statement.describe(query), true, true)
                                     .select() + ")");
         }
     }

@@ -13,9 +13,9 @@ import java.util.List;
 import java.util.Objects;
 
 /** The conditions that name only one range, and that its servers can evaluate. They can move into its stage. */
-record OwnFilters(List<Expr> conditions) {
-    static OwnFilters of(Range range) {
-        return new OwnFilters(Filter.allOf(range.block()).stream()
+record TableFilters(List<Expr> conditions) {
+    static TableFilters of(Range range) {
+        return new TableFilters(Filter.allOf(range.block()).stream()
                 .filter(filter -> filter.appliesEarlyTo(range) && range.kind() != Range.Kind.FUNCTION)
                 .flatMap(filter -> filter.conditions().stream())
                 .map(Condition::expr)
@@ -25,8 +25,8 @@ record OwnFilters(List<Expr> conditions) {
     }
 
     /** Them as a WHERE clause with a space before it; nothing if there are none. */
-    String where(Draft draft) {
-        return conditions.isEmpty() ? "" : " WHERE (" + String.join(") AND (", draft.texts(conditions)) + ")";
+    String where(BoundStatement statement) {
+        return conditions.isEmpty() ? "" : " WHERE (" + String.join(") AND (", statement.texts(conditions)) + ")";
     }
 
     boolean contain(Span span) {

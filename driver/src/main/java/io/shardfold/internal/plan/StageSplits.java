@@ -20,36 +20,36 @@ import java.util.stream.IntStream;
  * <p>Fewer rows travel, and a node's planner no longer expects a match for each of them, which can make it scan a table
  * where an index would do.
  */
-final class SplitStages {
-    private SplitStages() {}
+final class StageSplits {
+    private StageSplits() {}
 
-    /** The plan that runs a draft on all nodes of a route. */
-    static Plan.Fanout fanout(Draft draft, Route route, boolean writes) {
-        boolean inserts = draft.sql.kind() == Source.Kind.INSERT || draft.sql.kind() == Source.Kind.MERGE;
+    /** The plan that runs a statement on all nodes of a route. */
+    static Plan.Fanout fanout(BoundStatement statement, Route route, boolean writes) {
+        boolean inserts = statement.sql.kind() == Source.Kind.INSERT || statement.sql.kind() == Source.Kind.MERGE;
         List<Plan.Split> splits = inserts
                 ? List.of()
-                : draft.ownBlocks().stream()
-                        .flatMap(block -> split(draft, block).stream())
+                : statement.ownBlocks().stream()
+                        .flatMap(block -> split(statement, block).stream())
                         .toList();
-        return new Plan.Fanout(route, draft.sql, writes, writes && draft.reportsWrites(), splits, null);
+        return new Plan.Fanout(route, statement.sql, writes, writes && statement.reportsWrites(), splits, null);
     }
 
     /** The block must be the only reader of a stage, which a WITH entry need not be. Text keys are not divided. */
-    private static Optional<Plan.Split> split(Draft draft, Block block) {
+    private static Optional<Plan.Split> split(BoundStatement statement, Block block) {
         Range stage = block.stage();
         if (stage == null || !passesRowsOn(block, stage)) {
             return Optional.empty();
         }
         List<Integer> arrays = stage.stageParameters();
         if (!IntStream.range(0, arrays.size())
-                .allMatch(i -> arrays.get(i) == arrays.get(0) + i && isUsedOnce(draft, arrays.get(i)))) {
+                .allMatch(i -> arrays.get(i) == arrays.get(0) + i && isUsedOnce(statement, arrays.get(i)))) {
             return Optional.empty();
         }
-        List<Var> shardKeys = draft.top.shardedTables().stream()
+        List<Var> shardKeys = statement.top.shardedTables().stream()
                 .map(Range::key)
                 .filter(Objects::nonNull)
                 .toList();
-        for (int position : draft.flow.boundedOutputs(block, shardKeys)) {
+        for (int position : statement.flow.boundedOutputs(block, shardKeys)) {
             Output output = block.outputs().get(position);
             int column = stage.vars().indexOf(output.var());
             if (column >= 0 && output.kind() != null && output.kind() != KeyKind.TEXT) {
@@ -68,8 +68,8 @@ final class SplitStages {
                 && !((From.Functions) stage.syntax()).ordinality();
     }
 
-    private static boolean isUsedOnce(Draft draft, int parameter) {
-        return draft.sql.tokens().stream()
+    private static boolean isUsedOnce(BoundStatement statement, int parameter) {
+        return statement.sql.tokens().stream()
                         .filter(token ->
                                 token.kind() == Token.Kind.PARAMETER && Integer.parseInt(token.value()) == parameter)
                         .count()

@@ -9,8 +9,8 @@ import io.shardfold.internal.plan.bind.Block;
 import io.shardfold.internal.plan.bind.Range;
 import io.shardfold.internal.plan.bind.Var;
 import io.shardfold.internal.plan.keys.Anchors;
+import io.shardfold.internal.plan.keys.ConstantKeys;
 import io.shardfold.internal.plan.keys.KeyFlow;
-import io.shardfold.internal.plan.keys.Pins;
 import io.shardfold.internal.sql.Source;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -31,7 +31,7 @@ import org.jspecify.annotations.Nullable;
  * @param column if there is one, only the rows whose value in it belongs to the node, as with a reference table's id
  *     when a sharded table is left joined to it
  */
-public record NodeAnswer(
+public record ViewRowsOnNode(
         List<Relation> tables,
         boolean possible,
         Set<Integer> buckets,
@@ -42,7 +42,7 @@ public record NodeAnswer(
         return possible && buckets.isEmpty() && column == null;
     }
 
-    public static NodeAnswer of(Relation view, ShardMap map) throws SQLException {
+    public static ViewRowsOnNode of(Relation view, ShardMap map) throws SQLException {
         Source sql = Source.canonical("SELECT * FROM " + view.sqlName());
         Block top = Binder.bind(sql.tree(), map, NameScope.QUALIFIED);
         KeyFlow flow = new KeyFlow(top, true);
@@ -53,7 +53,7 @@ public record NodeAnswer(
                 .distinct()
                 .toList();
         List<Range> sharded = top.shardedTables();
-        Pins pins = new Pins(sql, top, flow, false);
+        ConstantKeys constants = new ConstantKeys(sql, top, flow, false);
 
         // The ways in which the planner sends a view to a node: from an anchor, by constants alone, or by a column.
         List<Start> starts = new ArrayList<>();
@@ -62,15 +62,16 @@ public record NodeAnswer(
         top.ranges().get(0).vars().stream()
                 .filter(var -> var.kind() != null)
                 .forEach(var -> starts.add(new Start(List.of(var), var.name())));
-        NodeAnswer best = new NodeAnswer(tables, false, Set.of(), null);
+        ViewRowsOnNode best = new ViewRowsOnNode(tables, false, Set.of(), null);
         for (Start start : starts) {
             Set<Range> reached = flow.reached(top, start.bounded());
-            Optional<Set<Integer>> buckets = pins.of(sharded.stream()
+            Optional<Set<Integer>> buckets = constants
+                    .of(sharded.stream()
                             .filter(table -> !reached.contains(table))
                             .toList())
                     .flatMap(keys -> buckets(keys, sql));
             if (buckets.isPresent()) {
-                NodeAnswer answer = new NodeAnswer(tables, true, buckets.get(), start.column());
+                ViewRowsOnNode answer = new ViewRowsOnNode(tables, true, buckets.get(), start.column());
                 best = !best.possible() || answer.isAlwaysRight() ? answer : best;
             }
         }

@@ -4,8 +4,8 @@ import io.shardfold.internal.metadata.Relation;
 import io.shardfold.internal.plan.bind.Block;
 import io.shardfold.internal.plan.bind.Range;
 import io.shardfold.internal.plan.keys.Anchors;
+import io.shardfold.internal.plan.keys.ConstantKeys;
 import io.shardfold.internal.plan.keys.KeyFlow;
-import io.shardfold.internal.plan.keys.Pins;
 import io.shardfold.internal.sql.Source;
 import io.shardfold.internal.sql.Splice;
 import io.shardfold.internal.sql.lex.Span;
@@ -27,7 +27,7 @@ import org.jspecify.annotations.Nullable;
  * A statement on its way to a plan: its text, with its names resolved and its keys analysed. It never changes. A rule
  * edits the text, and the result is bound anew.
  */
-final class Draft {
+final class BoundStatement {
     final PlanningContext context;
     final Source sql;
     final Block top;
@@ -37,9 +37,9 @@ final class Draft {
     /** The lowest parameter number that is not in use. */
     final int freeParameter;
 
-    private @Nullable Pins pins;
+    private @Nullable ConstantKeys constants;
 
-    Draft(PlanningContext context, Source sql, Tree tree, int freeParameter) throws SQLException {
+    BoundStatement(PlanningContext context, Source sql, Tree tree, int freeParameter) throws SQLException {
         this.context = context;
         this.sql = sql;
         this.top = context.bind(tree);
@@ -48,11 +48,11 @@ final class Draft {
         this.freeParameter = freeParameter;
     }
 
-    Pins pins() {
-        if (pins == null) {
-            pins = new Pins(sql, top, flow, context.useConstraints);
+    ConstantKeys constants() {
+        if (constants == null) {
+            constants = new ConstantKeys(sql, top, flow, context.useConstraints);
         }
-        return pins;
+        return constants;
     }
 
     /** The relation that it writes. It must be a write. */
@@ -133,12 +133,12 @@ final class Draft {
 
     /** Whether it changes or locks rows. */
     boolean writes() {
-        return callsVolatileCode() || top.all().stream().anyMatch(Draft::writesRows);
+        return callsVolatileCode() || top.all().stream().anyMatch(BoundStatement::writesRows);
     }
 
     /** Whether its count, or its result, shows every row that it changes or locks. */
     boolean reportsWrites() {
-        if (callsVolatileCode() || top.all().stream().skip(1).anyMatch(Draft::writesRows)) {
+        if (callsVolatileCode() || top.all().stream().skip(1).anyMatch(BoundStatement::writesRows)) {
             return false;
         }
         if (top.tree() instanceof Query query) {
@@ -162,18 +162,18 @@ final class Draft {
 
     /** The nodes that can have the rows of these tables that it needs. */
     Route route(List<Range> tables) {
-        return pins().of(tables).map(keys -> new Route(List.copyOf(keys))).orElse(Route.ALL);
+        return constants().of(tables).map(keys -> new Route(List.copyOf(keys))).orElse(Route.ALL);
     }
 
     /** Runs its own text on the nodes. One that was cut from it needs its own route, which counts its constants. */
     Plan.Fanout onNodes(Source text) throws SQLException {
-        Draft sent = withText(text);
-        return SplitStages.fanout(sent, sent.route(sent.top.shardedTables()), writes());
+        BoundStatement sent = withText(text);
+        return StageSplits.fanout(sent, sent.route(sent.top.shardedTables()), writes());
     }
 
     /** Binds another text that has the same parameters. */
-    Draft withText(Source text) throws SQLException {
-        return text.equals(sql) ? this : new Draft(context, text, text.tree(), freeParameter);
+    BoundStatement withText(Source text) throws SQLException {
+        return text.equals(sql) ? this : new BoundStatement(context, text, text.tree(), freeParameter);
     }
 
     /** Adds the constraints that the analysis has used. */

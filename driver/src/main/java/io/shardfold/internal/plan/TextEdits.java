@@ -12,14 +12,14 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** Edits of a statement's text that several rewrites need. */
-final class Edits {
-    private Edits() {}
+final class TextEdits {
+    private TextEdits() {}
 
     /** Replaces a table or view with something that is in no schema, and so turns {@code s.t.c} into {@code t.c}. */
     static void replace(Range range, String replacement, Splice text) {
         text.replace(range.syntax().span(), " " + replacement + " ");
         range.mentions().stream()
-                .filter(Edits::hasSchema)
+                .filter(TextEdits::hasSchema)
                 .forEach(mention -> relabel(mention, Quote.name(range.label()), text));
     }
 
@@ -49,10 +49,10 @@ final class Edits {
     }
 
     /** An output without an alias is named after its expression. Gives each edited one under a root its old name. */
-    static void keepOutputNames(Draft draft, Object root, Splice text) {
+    static void keepOutputNames(BoundStatement statement, Object root, Splice text) {
         for (Query.Item item : selectedItems(root)) {
             String name = ColumnNames.of(item);
-            boolean edited = !text.text(item.span()).equals(draft.text(item.span()));
+            boolean edited = !text.text(item.span()).equals(statement.text(item.span()));
             if (edited && item.alias() == null && !name.equals(ColumnNames.NONE) && !Exprs.is(item.expr(), ".*")) {
                 text.insert(item.span().end(), " AS " + Quote.name(name) + " ");
             }

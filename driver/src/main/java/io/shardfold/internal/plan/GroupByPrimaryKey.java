@@ -29,27 +29,28 @@ import java.util.stream.Stream;
  * no key, so such a column must be added to GROUP BY, which splits no group. If its type has no equality, it is taken from
  * any row of the group.
  */
-final class GroupedKeys {
-    private final Draft draft;
+final class GroupByPrimaryKey {
+    private final BoundStatement statement;
     private final Block block;
     private final Query.Select select;
     private final Span groupBy;
     private final Splice text;
 
-    private GroupedKeys(Draft draft, Block block, Query.Select select, Span groupBy) {
-        this.draft = draft;
+    private GroupByPrimaryKey(BoundStatement statement, Block block, Query.Select select, Span groupBy) {
+        this.statement = statement;
         this.block = block;
         this.select = select;
         this.groupBy = groupBy;
-        this.text = draft.splice();
+        this.text = statement.splice();
     }
 
-    static Optional<Plan> spellOut(Draft draft) throws SQLException {
-        for (Block block : draft.ownBlocks()) {
+    static Optional<Plan> spellOut(BoundStatement statement) throws SQLException {
+        for (Block block : statement.ownBlocks()) {
             Query.Select select = block.select();
             if (select != null && select.groupBy() != null) {
-                Optional<Plan> plan = draft.replan(
-                        new GroupedKeys(draft, block, select, select.groupBy().span()).edit());
+                Optional<Plan> plan = statement.replan(new GroupByPrimaryKey(
+                                statement, block, select, select.groupBy().span())
+                        .edit());
                 if (plan.isPresent()) {
                     return plan;
                 }
@@ -69,7 +70,8 @@ final class GroupedKeys {
             }
             for (Var var : dependentColumns(table)) {
                 String column = table.column(var.name());
-                if (draft.describe("SELECT " + column + draft.from(table))
+                if (statement
+                        .describe("SELECT " + column + statement.from(table))
                         .get(0)
                         .groupable()) {
                     text.insert(groupBy.end(), ", " + column + " ");
@@ -80,7 +82,7 @@ final class GroupedKeys {
             takeAnyRow(table);
         }
         if (anyValues.isEmpty()) {
-            Edits.keepOutputNames(draft, block.tree(), text);
+            TextEdits.keepOutputNames(statement, block.tree(), text);
         } else {
             replaceColumns(anyValues);
         }
@@ -102,7 +104,7 @@ final class GroupedKeys {
         }
         String name =
                 ((From.Table) table.syntax()).name().stream().map(Quote::name).collect(Collectors.joining("."));
-        List<String> key = draft.context.ask(() -> draft.context.catalog.primaryKey(name));
+        List<String> key = statement.context.ask(() -> statement.context.catalog.primaryKey(name));
         return !key.isEmpty() && key.stream().allMatch(column -> isGroupedByName(table, column));
     }
 
@@ -120,7 +122,7 @@ final class GroupedKeys {
 
     /** The columns of a table that the map does not know that may be in use, and are not grouped by. */
     private List<String> unknownColumns(Range table) throws SQLException {
-        return draft.describe("SELECT *" + draft.from(table)).stream()
+        return statement.describe("SELECT *" + statement.from(table)).stream()
                 .filter(ColumnType::groupable)
                 .map(ColumnType::name)
                 .filter(name ->
@@ -156,14 +158,14 @@ final class GroupedKeys {
                 .filter(use -> use.var() == null && table.relation() != null)
                 .map(Block.Use::expr)
                 .filter(row -> table.mentions().contains(row) && (row instanceof Expr.Name || arguments.contains(row)))
-                .forEach(row -> text.replace(row.span(), " ((array_agg(%s))[1]) ".formatted(draft.text(row))));
+                .forEach(row -> text.replace(row.span(), " ((array_agg(%s))[1]) ".formatted(statement.text(row))));
     }
 
     /** A star may stand for such a column, so the select list is written out. */
     private void replaceColumns(Map<Var, String> values) throws SQLException {
         if (!block.knowsAllColumns()) {
             String column = values.keySet().iterator().next().name();
-            throw draft.context.refuse(
+            throw statement.context.refuse(
                     "column %s has no equality, and is used after grouping by its table's key next to columns that are not known"
                             .formatted(column),
                     "Name the columns instead of using a star.");

@@ -29,7 +29,7 @@ import org.jspecify.annotations.Nullable;
  * have its rows, only for that reason. We cannot see such pairs, so a rewrite asks here whether the block has a shape in
  * which they cannot matter, and otherwise leaves the block as it is.
  */
-record Signatures(Draft draft, Block block) {
+record ExprSignatures(BoundStatement statement, Block block) {
     /** Functions that are no cast in disguise, so that a call of one is the same only as a call of the same. */
     private static final Set<String> PLAIN_FUNCTIONS = Set.of(
             "extract", "date_part", "date_trunc", "to_char", "lower", "upper", "left", "right", "substr", "substring");
@@ -39,7 +39,7 @@ record Signatures(Draft draft, Block block) {
         columnsIn(expr).forEach(use -> columns.put(use.span().start(), use));
         StringBuilder signature = new StringBuilder();
         int done = 0;
-        for (Token token : draft.tokens(expr.span())) {
+        for (Token token : statement.tokens(expr.span())) {
             Block.Use use = columns.get(token.start());
             if (use != null) {
                 signature.append(of(Objects.requireNonNull(use.var())));
@@ -149,7 +149,7 @@ record Signatures(Draft draft, Block block) {
         if (!(key instanceof Expr.Call call)
                 || !PLAIN_FUNCTIONS.contains(call.function())
                 || !block.callsIn(call.span()).allMatch(used -> used.routine().builtIn())
-                || draft.tokens(call.span()).stream().anyMatch(token -> token.is("for"))) {
+                || statement.tokens(call.span()).stream().anyMatch(token -> token.is("for"))) {
             return null;
         }
         PlainCall parts = new PlainCall(new ArrayList<>(List.of(call.function())), new ArrayList<>());

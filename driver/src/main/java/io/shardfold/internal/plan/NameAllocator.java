@@ -18,11 +18,11 @@ import java.util.stream.Stream;
  * <p>{@link #invent} always gives one name for one stem. So two copies of a subquery are still equal once both are rewritten, as GROUP BY
  * and ORDER BY need them to be.
  */
-final class Names {
+final class NameAllocator {
     private final String prefix;
     private int issued;
 
-    Names(Source sql, Block top) {
+    NameAllocator(Source sql, Block top) {
         Set<String> taken = new HashSet<>();
         sql.tokens().stream().filter(Token::isName).forEach(token -> taken.add(token.value()));
         for (Range range : top.allRanges()) {

@@ -26,41 +26,41 @@ import org.jspecify.annotations.Nullable;
  * The client does that itself if the keys are numbers or times and the limit is a plain count, and nobody has to if only
  * one node has rows.
  */
-final class MergeRows {
+final class SortAndLimit {
 
-    private final Draft draft;
+    private final BoundStatement statement;
     private final Block top;
     private final Query query;
-    private final Names names;
+    private final NameAllocator names;
     private final List<String> columnNames;
     private final Splice onNodes;
     private final List<String> hidden = new ArrayList<>();
 
-    private MergeRows(Draft draft) throws SQLException {
-        this.draft = draft;
-        this.top = draft.top;
+    private SortAndLimit(BoundStatement statement) throws SQLException {
+        this.statement = statement;
+        this.top = statement.top;
         this.query = (Query) top.tree();
-        this.names = draft.context.names();
-        this.columnNames = draft.columnNames();
-        this.onNodes = draft.splice();
+        this.names = statement.context.names();
+        this.columnNames = statement.columnNames();
+        this.onNodes = statement.splice();
     }
 
     /** Declines if a column cannot travel, or home cannot repeat what the nodes did. */
-    static Optional<Plan> apply(Draft draft, boolean distinctOnNodes) throws SQLException {
-        if (distinctOnNodes && draft.top.sortKeys().isEmpty() && draft.top.limit() == null) {
-            return Optional.of(draft.onNodes(draft.sql));
+    static Optional<Plan> apply(BoundStatement statement, boolean distinctOnNodes) throws SQLException {
+        if (distinctOnNodes && statement.top.sortKeys().isEmpty() && statement.top.limit() == null) {
+            return Optional.of(statement.onNodes(statement.sql));
         }
-        if (!distinctOnNodes && !draft.top.distinctKeys().isEmpty() && draft.top.multipliesRows()) {
+        if (!distinctOnNodes && !statement.top.distinctKeys().isEmpty() && statement.top.multipliesRows()) {
             // A set may be expanded after DISTINCT ON, and home would then keep only one row of it.
             return Optional.empty();
         }
-        return new MergeRows(draft).plan(distinctOnNodes);
+        return new SortAndLimit(statement).plan(distinctOnNodes);
     }
 
     private Optional<Plan> plan(boolean distinctOnNodes) throws SQLException {
         List<Integer> sorted = top.sortKeys().stream().map(this::column).toList();
         List<Integer> distinct = top.distinctKeys().stream().map(this::column).toList();
-        if (!distinctOnNodes && !Signatures.leads(distinct, sorted)) {
+        if (!distinctOnNodes && !ExprSignatures.leads(distinct, sorted)) {
             return Optional.empty();
         }
         Query.Select select = top.select();
@@ -69,44 +69,44 @@ final class MergeRows {
                 return Optional.empty();
             }
             int end = select.items().isEmpty()
-                    ? draft.tokens(select.span()).get(0).end()
+                    ? statement.tokens(select.span()).get(0).end()
                     : select.itemsSpan().end();
             onNodes.insert(end, (select.items().isEmpty() ? " " : ", ") + String.join(", ", hidden) + " ");
         }
-        List<ColumnType> columns = draft.describe(onNodes.text());
+        List<ColumnType> columns = statement.describe(onNodes.text());
         Query.Limit limit = query.limit();
 
-        if (!Stages.canTravel(columns)) {
+        if (!StageBuilder.canTravel(columns)) {
             return Optional.empty();
         }
         if (limit != null) {
             onNodes.replace(limit.span(), " " + nodeLimit(limit) + " ");
         }
-        Stages stages = new Stages(draft);
+        StageBuilder stages = new StageBuilder(statement);
         StagedTable rows = stages.add(
                 distinctOnNodes ? "home sorts and limits the rows of all nodes" : "its DISTINCT lacks the shard key",
-                draft.onNodes(Source.canonical(onNodes.text())),
+                statement.onNodes(Source.canonical(onNodes.text())),
                 names.numbered(columns),
                 limit != null && limit.count() != null);
         Plan onHome = stages.then(onHome(rows, sorted, distinct, distinctOnNodes));
         List<Plan.MergeKey> keys = mergeKeys(sorted, columns);
         long rowsToTake = limit == null ? Plan.Merge.ALL : plainCount(limit);
         if (distinctOnNodes && rowsToTake >= 0 && hidden.isEmpty() && keys.size() == sorted.size()) {
-            return Optional.of(draft.onNodes(draft.sql).merged(new Plan.Merge(keys, rowsToTake, onHome)));
+            return Optional.of(statement.onNodes(statement.sql).merged(new Plan.Merge(keys, rowsToTake, onHome)));
         }
         // With an offset, a node that returns nothing may yet have rows.
-        boolean mayTry = !draft.writes()
+        boolean mayTry = !statement.writes()
                 && (limit == null
                         || (limit.offset() == null && !nodeLimit(limit).isEmpty()));
         return Optional.of(
                 mayTry && onHome instanceof Plan.Staged staged
-                        ? new Plan.Staged(staged.stages(), staged.rest(), draft.onNodes(draft.sql))
+                        ? new Plan.Staged(staged.stages(), staged.rest(), statement.onNodes(statement.sql))
                         : onHome);
     }
 
     /** The count of a limit that the nodes can apply as it is written and the client again, or else -1. */
     private int plainCount(Query.Limit limit) {
-        return limit.offset() != null || limit.withTies() || top.multipliesRows() || draft.writes()
+        return limit.offset() != null || limit.withTies() || top.multipliesRows() || statement.writes()
                 ? -1
                 : Exprs.smallNumber(limit.count());
     }
@@ -121,12 +121,12 @@ final class MergeRows {
                 && columnNames.contains(name.parts().get(0))) {
             return columnNames.indexOf(name.parts().get(0));
         }
-        Signatures signatures = new Signatures(draft, top);
+        ExprSignatures signatures = new ExprSignatures(statement, top);
         int output = top.outputs().stream().map(signatures::of).toList().indexOf(signatures.of(key));
         if (output >= 0) {
             return output;
         }
-        String item = draft.asItem(key.written()) + " AS " + names.invent("key");
+        String item = statement.asItem(key.written()) + " AS " + names.invent("key");
         if (!hidden.contains(item)) {
             hidden.add(item);
         }
@@ -164,29 +164,29 @@ final class MergeRows {
             return "";
         }
         if (limit.offset() == null) {
-            return draft.text(limit.span());
+            return statement.text(limit.span());
         }
-        String rows = rowsThrough(draft, limit);
+        String rows = rowsThrough(statement, limit);
         return limit.withTies() ? "FETCH FIRST (" + rows + ") ROWS WITH TIES" : "LIMIT " + rows;
     }
 
     /** The count plus the offset, which neither overflows nor hides the error for a negative offset. */
-    static String rowsThrough(Draft draft, Query.Limit limit) {
+    static String rowsThrough(BoundStatement statement, Query.Limit limit) {
         Expr count = limit.count();
         Expr offset = limit.offset();
         String countText =
-                count == null ? "NULL" : count.span().start() == count.span().end() ? "1" : draft.text(count);
+                count == null ? "NULL" : count.span().start() == count.span().end() ? "1" : statement.text(count);
         int plainCount = Exprs.smallNumber(count);
         int plainOffset = offset == null ? 0 : Exprs.smallNumber(offset);
         if (plainCount >= 0 && plainOffset >= 0) {
             return String.valueOf(plainCount + plainOffset);
         }
         return "CAST(least(CAST(CAST(%s AS bigint) AS numeric) + greatest(CAST(%s AS bigint), 0), %d) AS bigint)"
-                .formatted(countText, offset == null ? "0" : draft.text(offset), Long.MAX_VALUE);
+                .formatted(countText, offset == null ? "0" : statement.text(offset), Long.MAX_VALUE);
     }
 
     private String onHome(StagedTable rows, List<Integer> sorted, List<Integer> distinct, boolean distinctOnNodes) {
-        StringBuilder sql = new StringBuilder(Ctes.ofTop(draft)).append("SELECT ");
+        StringBuilder sql = new StringBuilder(WithClauses.ofTop(statement)).append("SELECT ");
         if (!distinctOnNodes) {
             // Plain DISTINCT is DISTINCT ON all columns, which unlike it may sort by one that is not selected.
             Stream<Integer> all = Stream.concat(
@@ -211,6 +211,6 @@ final class MergeRows {
             order.add(names.rows() + ".ordinality");
         }
         return sql + " FROM (" + rows.select(Map.of(), keepsSets ? List.of("ordinality") : List.of()) + ") AS "
-                + names.rows() + order + (limit == null ? "" : " " + draft.text(limit.span()));
+                + names.rows() + order + (limit == null ? "" : " " + statement.text(limit.span()));
     }
 }

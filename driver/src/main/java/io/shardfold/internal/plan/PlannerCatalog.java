@@ -6,7 +6,7 @@ import java.sql.SQLException;
 import java.util.List;
 
 /** What the planner asks of the servers. It does no I/O of its own. */
-public interface Advisor {
+public interface PlannerCatalog {
     /** Has home check a statement without running it, and gives its columns' names. Errors are PostgreSQL's own. */
     List<String> validate(Source statement) throws SQLException;
 

@@ -24,24 +24,24 @@ import java.util.Set;
  * do not have a RELY key, and by the time that they see the query, it may already have been split for a DISTINCT or a
  * join that was not needed.
  */
-final class RemoveWork {
+final class RemoveRedundantWork {
     private static final Set<String> IGNORE_NULLS_AND_ORDER = Set.of("count", "sum", "avg");
 
-    private final Draft draft;
+    private final BoundStatement statement;
     private final Splice text;
     private String note = "";
 
-    private RemoveWork(Draft draft) {
-        this.draft = draft;
-        this.text = draft.splice();
+    private RemoveRedundantWork(BoundStatement statement) {
+        this.statement = statement;
+        this.text = statement.splice();
     }
 
     /** Makes one change and plans again, since one change can enable or undo the grounds for another. */
-    static Optional<Plan> apply(Draft draft) throws SQLException {
-        RemoveWork rule = new RemoveWork(draft);
-        for (Block block : draft.ownBlocks()) {
+    static Optional<Plan> apply(BoundStatement statement) throws SQLException {
+        RemoveRedundantWork rule = new RemoveRedundantWork(statement);
+        for (Block block : statement.ownBlocks()) {
             Query.Select select = block.select();
-            if (draft.context.useConstraints
+            if (statement.context.useConstraints
                     && select != null
                     && !block.isUncertain()
                     && block.locks().isEmpty()
@@ -51,7 +51,7 @@ final class RemoveWork {
                             || rule.distinctAggregate(block)
                             || rule.sortKeys(block)
                             || rule.limit(block))) {
-                return draft.replan(rule.text).map(plan -> new Plan.Noted(List.of(rule.note), plan));
+                return statement.replan(rule.text).map(plan -> new Plan.Noted(List.of(rule.note), plan));
             }
         }
         return Optional.empty();
@@ -90,7 +90,7 @@ final class RemoveWork {
                             : Uniqueness.ofExactMatch(join, range)
                                     .filter(key -> isWhole(range))
                                     .map(key -> Set.of(key.name()));
-                    String other = draft.text((right ? syntax.left() : syntax.right()).span());
+                    String other = statement.text((right ? syntax.left() : syntax.right()).span());
                     if (edit(proof, syntax.span(), other, "the join to " + range.title())) {
                         return true;
                     }
@@ -156,7 +156,7 @@ final class RemoveWork {
             if (var != null) {
                 List<Var> columns = new ArrayList<>(Block.Key.columns(block.groupKeys()));
                 columns.add(var);
-                Span word = draft.tokens(call.span()).stream()
+                Span word = statement.tokens(call.span()).stream()
                         .filter(token -> token.is("distinct"))
                         .findFirst()
                         .orElseThrow()

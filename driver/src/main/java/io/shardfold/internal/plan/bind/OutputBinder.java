@@ -10,14 +10,14 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Binds a select list or a RETURNING clause. */
-final class Outputs {
+final class OutputBinder {
     /** Stands for a name that only PostgreSQL can tell. No identifier is empty. */
     static final String DOUBTFUL = "";
 
     private final Block block;
     private final Scope scope;
 
-    Outputs(Block block, Scope scope) {
+    OutputBinder(Block block, Scope scope) {
         this.block = block;
         this.scope = scope;
     }

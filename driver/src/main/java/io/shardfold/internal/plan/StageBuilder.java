@@ -8,15 +8,15 @@ import java.util.List;
 import java.util.Map;
 
 /** Collects the stages of one rewrite, and writes the SQL that reads their rows back. */
-final class Stages {
-    private final Draft draft;
+final class StageBuilder {
+    private final BoundStatement statement;
     private final List<Plan.Stage> stages = new ArrayList<>();
     private final Map<List<String>, StagedTable> added = new HashMap<>();
     private int free;
 
-    Stages(Draft draft) {
-        this.draft = draft;
-        this.free = draft.freeParameter;
+    StageBuilder(BoundStatement statement) {
+        this.statement = statement;
+        this.free = statement.freeParameter;
     }
 
     static boolean canTravel(List<ColumnType> columns) {
@@ -49,7 +49,7 @@ final class Stages {
 
     /** Plans a text that may read the stages so far. */
     Plan plan(String text) throws SQLException {
-        return draft.context.replanner.plan(text, free);
+        return statement.context.replanner.plan(text, free);
     }
 
     /** The stages, and then this text. */

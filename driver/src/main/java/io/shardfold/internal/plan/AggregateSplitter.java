@@ -14,7 +14,7 @@ import java.util.Set;
  * Splits one aggregate into what the nodes compute and how home combines it. The formulas are PostgreSQL's own, run
  * by PostgreSQL, so types and scales come out the same.
  */
-final class Combiners {
+final class AggregateSplitter {
     private static final Set<String> SELF_COMBINING =
             Set.of("sum", "min", "max", "bool_and", "bool_or", "every", "bit_and", "bit_or", "bit_xor");
     private static final Set<String> SPREADS =
@@ -26,13 +26,13 @@ final class Combiners {
         String send(Expr.Call call, String partial);
     }
 
-    private final Draft draft;
+    private final BoundStatement statement;
     private final Block block;
     private final Sender sender;
     private final Expr.Call call;
 
-    private Combiners(Draft draft, Block block, Sender sender, Expr.Call call) {
-        this.draft = draft;
+    private AggregateSplitter(BoundStatement statement, Block block, Sender sender, Expr.Call call) {
+        this.statement = statement;
         this.block = block;
         this.sender = sender;
         this.call = call;
@@ -59,10 +59,11 @@ final class Combiners {
      * @param types the aggregates' results
      */
     static void replace(
-            Signatures signatures, List<Expr.Call> calls, List<ColumnType> types, Sender sender, Splice text) {
+            ExprSignatures signatures, List<Expr.Call> calls, List<ColumnType> types, Sender sender, Splice text) {
         Map<String, String> formulas = new HashMap<>();
         for (int i = 0; i < calls.size(); i++) {
-            Combiners own = new Combiners(signatures.draft(), signatures.block(), sender, calls.get(i));
+            AggregateSplitter own =
+                    new AggregateSplitter(signatures.statement(), signatures.block(), sender, calls.get(i));
             String type = String.valueOf(types.get(i).sql());
             text.replace(
                     own.call.span(),
@@ -73,13 +74,13 @@ final class Combiners {
     private String combine(String type) {
         String function = call.function();
         if (function.equals("count")) {
-            return "CAST(coalesce(sum(%s), 0) AS bigint)".formatted(sender.send(call, draft.text(call.span())));
+            return "CAST(coalesce(sum(%s), 0) AS bigint)".formatted(sender.send(call, statement.text(call.span())));
         }
         if (SELF_COMBINING.contains(function)) {
-            String combined = "%s(%s)".formatted(function, sender.send(call, draft.text(call.span())));
+            String combined = "%s(%s)".formatted(function, sender.send(call, statement.text(call.span())));
             return function.equals("sum") ? "CAST(%s AS %s)".formatted(combined, type) : combined;
         }
-        String value = "(" + draft.text(call.arguments().get(0)) + ")";
+        String value = "(" + statement.text(call.arguments().get(0)) + ")";
         String count = partial("count", countsEveryRow() ? "*" : value);
         if (function.equals("avg")) {
             String sum = partial("sum", type.equals(FLOAT) ? "CAST(%s AS float8)".formatted(value) : value);
@@ -98,7 +99,7 @@ final class Combiners {
     /** Then one {@code count(*)} serves all such aggregates, and the statement's own. */
     private boolean countsEveryRow() {
         Var var = block.var(call.arguments().get(0));
-        return draft.context.useConstraints && !call.distinct() && var != null && Nulls.isNever(var);
+        return statement.context.useConstraints && !call.distinct() && var != null && Nulls.isNever(var);
     }
 
     /** PostgreSQL gives a root the scale of the variance under it, which {@code sqrt} alone would not. */
@@ -138,7 +139,7 @@ final class Combiners {
     }
 
     private String partial(String aggregate, String argument) {
-        String filter = call.filter() == null ? "" : " FILTER (WHERE " + draft.text(call.filter()) + ")";
+        String filter = call.filter() == null ? "" : " FILTER (WHERE " + statement.text(call.filter()) + ")";
         return sender.send(call, aggregate + (call.distinct() ? "(DISTINCT " : "(") + argument + ")" + filter);
     }
 }

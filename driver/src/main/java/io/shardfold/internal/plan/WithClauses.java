@@ -16,12 +16,12 @@ import java.util.function.Function;
 import java.util.stream.Collectors;
 
 /** Lets a part of a statement run alone, by giving it the WITH entries that it names. */
-final class Ctes {
-    private Ctes() {}
+final class WithClauses {
+    private WithClauses() {}
 
     /** A WITH clause of these entries, with a space after it; nothing if there are none. */
-    static String clause(Draft draft, List<Cte> ctes) {
-        return clause(ctes, draft::text);
+    static String clause(BoundStatement statement, List<Cte> ctes) {
+        return clause(ctes, statement::text);
     }
 
     private static String clause(List<Cte> ctes, Function<Span, String> text) {
@@ -33,8 +33,8 @@ final class Ctes {
     }
 
     /** The clause that the top block's parts need. */
-    static String ofTop(Draft draft) {
-        return clause(draft, draft.top.ctes());
+    static String ofTop(BoundStatement statement) {
+        return clause(statement, statement.top.ctes());
     }
 
     /** A block's text, with the edits made so far, as a statement of its own. */

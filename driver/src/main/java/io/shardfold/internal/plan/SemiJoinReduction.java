@@ -23,14 +23,14 @@ import org.jspecify.annotations.Nullable;
  * would travel for the sake of a few parts. So those parts are staged first and take their table's place, and
  * {@code sale} gets the condition {@code s.part IN (their ids)}, which goes into its own stage.
  *
- * <p>That {@link KeyCondition} drops only rows that cannot meet a staged row. The small table is read once, for both
+ * <p>That {@link SemiJoinCondition} drops only rows that cannot meet a staged row. The small table is read once, for both
  * purposes, so neither a concurrent write nor the order in which a server tests conditions can make the rest ask for a
  * key that was left out.
  *
  * <p>If the table next to the stage has no such filter, one further away may narrow it, and the next round goes on from
  * there. Each round takes a table out of the text, so they end.
  */
-final class NeededKeys {
+final class SemiJoinReduction {
     /** The rows pass through the client and lose their indexes, so home must expect few, and a small part of the table. */
     private static final long MOST_ROWS = 50_000;
 
@@ -42,29 +42,29 @@ final class NeededKeys {
     /** In case home is wrong, a table above this size must also be smaller than the one that it narrows. */
     private static final long SMALL_BYTES = 1 << 20;
 
-    private final Draft draft;
+    private final BoundStatement statement;
     private final Range staged;
 
     /** The subquery that it is staged in, unless it is staged by itself. */
     private final @Nullable Block around;
 
-    private NeededKeys(Draft draft, Range staged, @Nullable Block around) {
-        this.draft = draft;
+    private SemiJoinReduction(BoundStatement statement, Range staged, @Nullable Block around) {
+        this.statement = statement;
         this.staged = staged;
         this.around = around;
     }
 
-    static Optional<Plan> apply(Draft draft, Obstacles obstacles) throws SQLException {
+    static Optional<Plan> apply(BoundStatement statement, Obstacles obstacles) throws SQLException {
         // Which rows are locked, or passed to a volatile function, is left as it is.
-        if (draft.top.all().stream().anyMatch(block -> !block.locks().isEmpty() || block.callsVolatile())) {
+        if (statement.top.all().stream().anyMatch(block -> !block.locks().isEmpty() || block.callsVolatile())) {
             return Optional.empty();
         }
-        List<NeededKeys> rules = new ArrayList<>();
-        obstacles.ranges.keySet().forEach(table -> rules.add(new NeededKeys(draft, table, null)));
+        List<SemiJoinReduction> rules = new ArrayList<>();
+        obstacles.ranges.keySet().forEach(table -> rules.add(new SemiJoinReduction(statement, table, null)));
         for (Block block : obstacles.blocks.keySet()) {
-            block.allRanges().forEach(table -> rules.add(new NeededKeys(draft, table, block)));
+            block.allRanges().forEach(table -> rules.add(new SemiJoinReduction(statement, table, block)));
         }
-        for (NeededKeys rule : rules) {
+        for (SemiJoinReduction rule : rules) {
             Optional<Plan> plan = rule.isLarge() ? rule.narrow(rule.staged, rule.sources()) : Optional.empty();
             if (plan.isPresent()) {
                 return plan;
@@ -77,15 +77,17 @@ final class NeededKeys {
         Relation relation = staged.relation();
         return relation != null
                 && relation.placement() == Relation.Placement.SHARDED
-                && !(staged.isSharded() && draft.pins().of(List.of(staged)).isPresent());
+                && !(staged.isSharded()
+                        && statement.constants().of(List.of(staged)).isPresent());
     }
 
     /** The tables that could be read first, innermost first. One inside another's filter goes with that. */
     private List<Range> sources() {
-        List<Range> sources = new ArrayList<>(
-                draft.top.allRanges().stream().filter(NeededKeys::canGoFirst).toList());
-        List<OwnFilters> moving = Stream.concat(Stream.of(staged), sources.stream())
-                .map(OwnFilters::of)
+        List<Range> sources = new ArrayList<>(statement.top.allRanges().stream()
+                .filter(SemiJoinReduction::canGoFirst)
+                .toList());
+        List<TableFilters> moving = Stream.concat(Stream.of(staged), sources.stream())
+                .map(TableFilters::of)
                 .toList();
         sources.removeIf(source -> moving.stream()
                 .anyMatch(filters -> filters.contain(source.syntax().span())));
@@ -100,7 +102,8 @@ final class NeededKeys {
             boolean lookedUp = block.equals(staged.block()) && block.subquery() != null && block.isAggregated();
             boolean pushedDown = around != null
                     && block.path().contains(around)
-                    && draft.anchors.ofInput(block).stream().anyMatch(anchor -> draft.flow
+                    && statement.anchors.ofInput(block).stream().anyMatch(anchor -> statement
+                            .flow
                             .reached(block, anchor.shardKeys())
                             .contains(staged));
             if (lookedUp || pushedDown) {
@@ -112,12 +115,12 @@ final class NeededKeys {
 
     /** Stages the nearest source with few rows that bounds the target, or that bounds another source which does. */
     private Optional<Plan> narrow(Range target, List<Range> sources) throws SQLException {
-        if (!KeyCondition.canBeAddedFor(target)) {
+        if (!SemiJoinCondition.canBeAddedFor(target)) {
             return Optional.empty();
         }
         Map<Boolean, List<Range>> bounding = sources.stream()
-                .collect(Collectors.partitioningBy(
-                        source -> !KeyCondition.bounds(draft, source, target).isEmpty()));
+                .collect(Collectors.partitioningBy(source ->
+                        !SemiJoinCondition.bounds(statement, source, target).isEmpty()));
         List<Range> near = bounding.getOrDefault(true, List.of());
         for (Range source : near) {
             OptionalLong rows = fewRows(source);
@@ -142,18 +145,18 @@ final class NeededKeys {
                 && !table.isSharded()
                 && !table.equals(table.block().target())
                 && table.usesPlainColumns()
-                && KeyCondition.hasTextOfItsOwn(table.block())
-                && OwnFilters.of(table).conditions().stream().allMatch(SafeConditions::isSafe);
+                && SemiJoinCondition.hasTextOfItsOwn(table.block())
+                && TableFilters.of(table).conditions().stream().allMatch(SafeConditions::isSafe);
     }
 
     /** How many rows home expects to pass a table's own filters, if they are few. */
     private OptionalLong fewRows(Range table) throws SQLException {
-        String all = "SELECT" + draft.from(table);
-        String where = OwnFilters.of(table).where(draft);
+        String all = "SELECT" + statement.from(table);
+        String where = TableFilters.of(table).where(statement);
         if (where.isEmpty()) {
             return OptionalLong.empty();
         }
-        PlanningContext context = draft.context;
+        PlanningContext context = statement.context;
         long rows = estimate(all + where);
         boolean few = rows <= MOST_ROWS
                 && rows * LEAST_REDUCTION <= estimate(all)
@@ -162,15 +165,15 @@ final class NeededKeys {
     }
 
     private long estimate(String query) throws SQLException {
-        return draft.context.ask(() -> draft.context.catalog.rows(Source.canonical(query)));
+        return statement.context.ask(() -> statement.context.catalog.rows(Source.canonical(query)));
     }
 
     private Plan rewrite(Range source, Range target) throws SQLException {
-        Stages stages = new Stages(draft);
-        Splice text = draft.splice();
+        StageBuilder stages = new StageBuilder(statement);
+        Splice text = statement.splice();
         String reason = "the few rows of %s tell which rows of %s are needed".formatted(source.title(), target.title());
-        StagedTable rows = new TableStage(draft, source).apply(stages, text, reason);
-        new KeyCondition(draft, source, rows, target).addTo(text);
-        return draft.noted(stages.then(text.text()));
+        StagedTable rows = new TableStage(statement, source).apply(stages, text, reason);
+        new SemiJoinCondition(statement, source, rows, target).addTo(text);
+        return statement.noted(stages.then(text.text()));
     }
 }

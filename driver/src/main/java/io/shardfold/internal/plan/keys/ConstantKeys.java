@@ -28,7 +28,7 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** The constants that bound a statement's shard keys, and so the route that it can take. */
-public final class Pins {
+public final class ConstantKeys {
     /** Values that a column is compared to, before its kind is known to make them shard keys. */
     private record Compared(Var var, Set<Route.Key> keys) {}
 
@@ -37,7 +37,7 @@ public final class Pins {
     private final Map<Object, Set<Route.Key>> bounds = new HashMap<>();
 
     /** Keys that are found through a claim cost a round trip, so they are used only where no shard key is given. */
-    public Pins(Source sql, Block top, KeyFlow flow, boolean useClaims) {
+    public ConstantKeys(Source sql, Block top, KeyFlow flow, boolean useClaims) {
         this.sql = sql;
         this.flow = flow;
         List<Compared> direct = new ArrayList<>();
@@ -52,7 +52,7 @@ public final class Pins {
                 }
             }
         }
-        direct.sort(Comparator.comparingInt(Pins::breadth));
+        direct.sort(Comparator.comparingInt(ConstantKeys::breadth));
         direct.forEach(pin -> spread(pin.var, pin.keys));
         top.all().forEach(this::spreadConstantOutputs);
         claimed.forEach(pin -> spread(pin.var, pin.keys));

@@ -26,19 +26,19 @@ import org.jspecify.annotations.Nullable;
  * target that bounds in turn, with outer joins, NULLs, limits and collations taken into account. The condition stands
  * where it tests the target's rows before any join pads them, so it only takes away rows that are outside the bound.
  */
-record KeyCondition(Draft draft, Range source, StagedTable rows, Range target) {
+record SemiJoinCondition(BoundStatement statement, Range source, StagedTable rows, Range target) {
     /**
      * The columns of the source, each with a column of the target that it bounds.
      *
      * <p>If the bound passes through a third table, a server may look up keys of that table's rows before the join that
      * drops them. It finds nothing, which does no harm unless it goes on to, say, divide by their count.
      */
-    static List<Equality> bounds(Draft draft, Range source, Range target) {
+    static List<Equality> bounds(BoundStatement statement, Range source, Range target) {
         boolean harmless = target.block().path().stream().allMatch(SafeConditions::toleratesMissingRows);
         Predicate<Range> through = range -> harmless || holds(range, source) || holds(range, target);
         return source.vars().stream()
                 .flatMap(key ->
-                        draft.flow.reached(target, key, through).stream().map(column -> new Equality(key, column)))
+                        statement.flow.reached(target, key, through).stream().map(column -> new Equality(key, column)))
                 .toList();
     }
 
@@ -53,7 +53,7 @@ record KeyCondition(Draft draft, Range source, StagedTable rows, Range target) {
      */
     static boolean canBeAddedFor(Range target) {
         Block block = target.block();
-        OwnFilters filters = OwnFilters.of(target);
+        TableFilters filters = TableFilters.of(target);
         return block.select() != null
                 && hasTextOfItsOwn(block)
                 && !block.hasAliasedJoin()
@@ -93,12 +93,12 @@ record KeyCondition(Draft draft, Range source, StagedTable rows, Range target) {
     void addTo(Splice text) {
         Query.Select select = Objects.requireNonNull(target.block().select());
         Expr clause = target.isPaddedIn(target.block().input()) ? earlyOn(target) : select.where();
-        Edits.addCondition(clause, select.fromSpan().end(), sql(), text);
+        TextEdits.addCondition(clause, select.fromSpan().end(), sql(), text);
     }
 
     /** Bounds hold column by column. But equalities of one clause compare with one row, so they are tested together. */
     private String sql() {
-        List<Equality> bounds = bounds(draft, source, target).stream()
+        List<Equality> bounds = bounds(statement, source, target).stream()
                 .filter(bound -> position(bound.left()) >= 0)
                 .toList();
         for (Filter filter : Filter.allOf(target.block())) {

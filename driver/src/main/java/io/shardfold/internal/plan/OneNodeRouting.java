@@ -18,33 +18,33 @@ import java.util.Set;
 import java.util.stream.Stream;
 
 /** Decides whether one node can run a statement as it is. */
-final class Routing {
-    private Routing() {}
+final class OneNodeRouting {
+    private OneNodeRouting() {}
 
     /** It can if constants bound every sharded table, and nothing in it needs home or a table that it would see in part. */
-    static Optional<Plan> oneNode(Draft draft) throws SQLException {
-        Block top = draft.top;
+    static Optional<Plan> oneNode(BoundStatement statement) throws SQLException {
+        Block top = statement.top;
         if (top.allRanges().stream().anyMatch(Range::isLocal)
                 || top.allCalls().anyMatch(Block.Call::needsHome)
                 || top.all().stream().anyMatch(block -> block.role() == Block.Role.WRITING_CTE)
-                || unsafeCode(draft, true).isPresent()) {
+                || unsafeCode(statement, true).isPresent()) {
             return Optional.empty();
         }
         List<Optional<Set<Route.Key>>> bounds = new ArrayList<>();
-        List<Range> tables = new ArrayList<>(draft.top.shardedTables());
+        List<Range> tables = new ArrayList<>(statement.top.shardedTables());
         if (top.tree() instanceof Write write) {
-            Range target = draft.target();
-            if (!WritePushdown.endsOnNodes(draft, target) || WritePushdown.mergeInserts(write)) {
+            Range target = statement.target();
+            if (!WritePushdown.endsOnNodes(statement, target) || WritePushdown.mergeInserts(write)) {
                 return Optional.empty();
             }
             if (write instanceof Write.Insert) {
                 tables.remove(target);
-                bounds.add(InsertPushdown.constantKey(draft));
+                bounds.add(InsertPushdown.constantKey(statement));
             }
         }
-        bounds.add(draft.pins().of(tables));
+        bounds.add(statement.constants().of(tables));
         for (Block block : top.all()) {
-            block.calls().forEach(call -> bounds.add(keyArgument(draft, call, block)));
+            block.calls().forEach(call -> bounds.add(keyArgument(statement, call, block)));
         }
         if (bounds.stream().anyMatch(Optional::isEmpty)) {
             return Optional.empty();
@@ -55,25 +55,27 @@ final class Routing {
                 .toList();
         return keys.isEmpty()
                 ? Optional.empty()
-                : Optional.of(draft.noted(new Plan.Routed(new Route(keys), draft.sql, draft.writes())));
+                : Optional.of(statement.noted(new Plan.Routed(new Route(keys), statement.sql, statement.writes())));
     }
 
     /** The key that is passed to a function that {@code create_distributed_function} has declared. Others need none. */
-    private static Optional<Set<Route.Key>> keyArgument(Draft draft, Block.Call call, Block block) {
+    private static Optional<Set<Route.Key>> keyArgument(BoundStatement statement, Block.Call call, Block block) {
         KeyKind kind = call.routine().keyKind();
         if (kind == null) {
             return Optional.of(Set.of());
         }
         int position = call.routine().keyArgument();
         List<Expr> arguments = call.expr() instanceof Expr.Call written ? written.arguments() : List.of();
-        return position < arguments.size() ? draft.pins().of(arguments.get(position), kind, block) : Optional.empty();
+        return position < arguments.size()
+                ? statement.constants().of(arguments.get(position), kind, block)
+                : Optional.empty();
     }
 
     /** Why stored code would see only part of a sharded table. {@code routed} says that the statement keeps to one node. */
-    static Optional<Refusal> unsafeCode(Draft draft, boolean routed) {
+    static Optional<Refusal> unsafeCode(BoundStatement statement, boolean routed) {
         return Stream.concat(
-                        draft.top.allCalls().map(call -> unsafeRoutine(draft.context, call.routine(), routed)),
-                        draft.top.allRanges().stream().map(Routing::unsafePolicy))
+                        statement.top.allCalls().map(call -> unsafeRoutine(statement.context, call.routine(), routed)),
+                        statement.top.allRanges().stream().map(OneNodeRouting::unsafePolicy))
                 .flatMap(Optional::stream)
                 .findFirst();
     }

@@ -18,8 +18,8 @@ import java.util.Objects;
 import java.util.Optional;
 
 /** What the planner knows about the relation that a write names, which may be a view. */
-public final class Target {
-    private Target() {}
+public final class WriteTargets {
+    private WriteTargets() {}
 
     /**
      * The relation itself if it is a table, else the one table under its views. Empty if a view on the way reads anything

@@ -14,8 +14,8 @@ import java.util.Objects;
 import java.util.Optional;
 
 /** Puts a view's query in place of its name, so that parts of the query can be staged. */
-final class Views {
-    private Views() {}
+final class ViewInliner {
+    private ViewInliner() {}
 
     /** The view in the statement's own text that a block is inside of. */
     static Range outermost(Block block) {
@@ -30,42 +30,42 @@ final class Views {
      * A view reads with its owner's rights, and its query in the open reads with the user's. That must make no
      * difference.
      */
-    static Optional<Refusal> whyNotOpen(Draft draft, Range range) throws SQLException {
+    static Optional<Refusal> whyNotOpen(BoundStatement statement, Range range) throws SQLException {
         Relation.View view = Objects.requireNonNull(range.knownRelation().view());
-        if (view.securityInvoker() || view.owner().equals(draft.context.scope.role())) {
+        if (view.securityInvoker() || view.owner().equals(statement.context.scope.role())) {
             return Optional.empty();
         }
         for (Range inner : Objects.requireNonNull(range.body()).allRanges()) {
             Relation relation = inner.relation();
-            if (relation != null && (relation.policies() != null || !draft.context.catalog.mayRead(relation))) {
+            if (relation != null && (relation.policies() != null || !statement.context.catalog.mayRead(relation))) {
                 return Optional.of(
                         new Refusal(
                                 "view %s needs rows of several nodes together, and role %s cannot read %s as the view's owner does"
-                                        .formatted(range.title(), draft.context.scope.role(), relation.name()),
+                                        .formatted(range.title(), statement.context.scope.role(), relation.name()),
                                 "Grant SELECT on it, make the view security_invoker, or group and join the view by the shard key."));
             }
         }
         return Optional.empty();
     }
 
-    static Optional<Plan> open(Draft draft, Collection<Range> views) throws SQLException {
-        Splice text = draft.splice();
+    static Optional<Plan> open(BoundStatement statement, Collection<Range> views) throws SQLException {
+        Splice text = statement.splice();
         for (Range view : views) {
-            open(draft, view, text);
+            open(statement, view, text);
         }
-        return draft.replan(text);
+        return statement.replan(text);
     }
 
-    static void open(Draft draft, Range range, Splice text) throws SQLException {
+    static void open(BoundStatement statement, Range range, Splice text) throws SQLException {
         Relation relation = range.knownRelation();
-        if (!draft.context.catalog.mayRead(relation)) {
+        if (!statement.context.catalog.mayRead(relation)) {
             throw Errors.server("42501", "permission denied for view " + relation.name());
         }
-        Refusal.throwIfPresent(whyNotOpen(draft, range));
+        Refusal.throwIfPresent(whyNotOpen(statement, range));
         String columns = range.vars().isEmpty()
                 ? ""
                 : " (" + Quote.names(range.vars().stream().map(Var::name).toList()) + ")";
         String query = Objects.requireNonNull(relation.view()).sql();
-        Edits.replace(range, "(" + query + ") AS " + Quote.name(range.label()) + columns, text);
+        TextEdits.replace(range, "(" + query + ") AS " + Quote.name(range.label()) + columns, text);
     }
 }

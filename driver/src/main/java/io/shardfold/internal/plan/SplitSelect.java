@@ -21,12 +21,12 @@ import java.util.stream.Stream;
  * The top SELECT cut in two, after WHERE or after grouping. The nodes send some values. Home runs the clauses that are
  * left, in which staged columns take the place of the expressions behind those values.
  */
-final class Remainder {
+final class SplitSelect {
 
-    private final Draft draft;
+    private final BoundStatement statement;
     private final Block top;
     private final Query query;
-    private final Names names;
+    private final NameAllocator names;
     private final Query.Select select;
     private final Map<String, Integer> positions = new HashMap<>();
     private final List<String> items = new ArrayList<>();
@@ -34,16 +34,16 @@ final class Remainder {
     /** The text for home, with its replacements so far. */
     final Splice text;
 
-    final Signatures signatures;
+    final ExprSignatures signatures;
 
-    Remainder(Draft draft) {
-        this.draft = draft;
-        this.top = draft.top;
+    SplitSelect(BoundStatement statement) {
+        this.statement = statement;
+        this.top = statement.top;
         this.query = (Query) top.tree();
         this.select = Objects.requireNonNull(top.select());
-        this.text = draft.splice();
-        this.names = draft.context.names();
-        this.signatures = new Signatures(draft, top);
+        this.text = statement.splice();
+        this.names = statement.context.names();
+        this.signatures = new ExprSignatures(statement, top);
     }
 
     /** Has the nodes send an expression, unless they already send one with this signature. Gives its position. */
@@ -73,10 +73,10 @@ final class Remainder {
     String over(List<String> selected) {
 
         Expr where = select.where();
-        return Ctes.ofTop(draft) + "SELECT " + String.join(", ", selected)
+        return WithClauses.ofTop(statement) + "SELECT " + String.join(", ", selected)
                 + " FROM "
-                + draft.text(select.fromSpan())
-                + (where == null ? "" : " WHERE " + draft.text(where));
+                + statement.text(select.fromSpan())
+                + (where == null ? "" : " WHERE " + statement.text(where));
     }
 
     /** The expressions after WHERE that home must evaluate, GROUP BY apart. */
@@ -97,17 +97,17 @@ final class Remainder {
     String onHome(StagedTable rows) throws SQLException {
         for (Block inner : top.children()) {
             if (inner.role() == Block.Role.SUBQUERY) {
-                Edits.keepOutputNames(draft, inner.tree(), text);
+                TextEdits.keepOutputNames(statement, inner.tree(), text);
             }
         }
-        List<String> columnNames = draft.columnNames();
+        List<String> columnNames = statement.columnNames();
         StringJoiner selected = new StringJoiner(", ");
         for (int i = 0; i < columnNames.size(); i++) {
             Output output = top.outputs().get(i);
             String value = output.expr() != null ? text.text(output.expr().span()) : column(signatures.of(output));
             selected.add(value + " AS " + Quote.name(columnNames.get(i)));
         }
-        StringJoiner sql = new StringJoiner(" ").add(Ctes.ofTop(draft) + "SELECT");
+        StringJoiner sql = new StringJoiner(" ").add(WithClauses.ofTop(statement) + "SELECT");
         if (select.distinct() != null) {
             sql.add(text.text(select.distinct().span()));
         }
@@ -127,7 +127,7 @@ final class Remainder {
                     .collect(Collectors.joining(", ", "ORDER BY ", "")));
         }
         if (query.limit() != null) {
-            sql.add(draft.text(query.limit().span()));
+            sql.add(statement.text(query.limit().span()));
         }
         return sql.toString();
     }
