@@ -16,6 +16,7 @@ import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.assertj.core.api.SoftAssertions;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -29,6 +30,7 @@ import org.junit.jupiter.params.provider.MethodSource;
 class GoldenPlansTest {
     private static final Path FOLDER = Path.of("src/test/resources/plans");
     private static final String MARK = "--|";
+    private static final Pattern WRITE = Pattern.compile("\\b(INSERT|(?<!FOR |KEY )UPDATE|DELETE|MERGE|CALL)\\b");
     private static final String UNCHANGED = "(the statement)";
 
     /** Plans hold the text of views, which each major version of PostgreSQL prints in its own way. */
@@ -95,7 +97,8 @@ class GoldenPlansTest {
             Connection plain, Connection home, String sql, List<String> plan, SoftAssertions differences)
             throws SQLException {
         Optional<String> last = ResultTypes.lastStep(plan).filter(step -> !step.equals(UNCHANGED));
-        if (sql.startsWith("SELECT") && last.isPresent()) {
+        boolean isQuery = !WRITE.matcher(sql).find();
+        if (isQuery && last.isPresent()) {
             // Only home has the functions that stand in for the clock.
             Connection server = last.get().contains("shardfold.") ? home : plain;
             differences.assertThat(ResultTypes.of(server, last.get())).as(sql).isEqualTo(ResultTypes.of(plain, sql));

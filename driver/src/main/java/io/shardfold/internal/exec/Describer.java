@@ -7,7 +7,6 @@ import io.shardfold.internal.core.ResultOptions;
 import io.shardfold.internal.metadata.Relation;
 import io.shardfold.internal.metadata.Rows;
 import io.shardfold.internal.pg.ServerColumn;
-import io.shardfold.internal.plan.Advisor;
 import io.shardfold.internal.plan.ColumnType;
 import io.shardfold.internal.plan.PlannerCatalog;
 import io.shardfold.internal.sql.Source;

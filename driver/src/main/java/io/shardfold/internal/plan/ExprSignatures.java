@@ -9,7 +9,6 @@ import io.shardfold.internal.plan.bind.Var;
 import io.shardfold.internal.sql.lex.Token;
 import io.shardfold.internal.sql.tree.Expr;
 import io.shardfold.internal.sql.tree.Query;
-import io.shardfold.internal.sql.tree.Walk;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashMap;
@@ -112,9 +111,7 @@ record ExprSignatures(BoundStatement statement, Block block) {
      * keys as simple as in {@code ROLLUP (date_trunc('year', t), date_trunc('month', t))}.
      */
     boolean groupKeysMatchByText() {
-        List<Expr.Call> groupings = Walk.all(block.tree(), Expr.Call.class).stream()
-                .filter(call -> call.function().equals("grouping"))
-                .toList();
+        List<Expr.Call> groupings = block.groupingCalls();
         if (!block.hasGroupingSets() && groupings.isEmpty()) {
             return true;
         }

@@ -45,18 +45,14 @@ final class GroupByPrimaryKey {
     }
 
     static Optional<Plan> spellOut(BoundStatement statement) throws SQLException {
-        for (Block block : statement.ownBlocks()) {
+        return Rule.firstOf(statement.ownBlocks(), block -> {
             Query.Select select = block.select();
-            if (select != null && select.groupBy() != null) {
-                Optional<Plan> plan = statement.replan(new GroupByPrimaryKey(
-                                statement, block, select, select.groupBy().span())
-                        .edit());
-                if (plan.isPresent()) {
-                    return plan;
-                }
-            }
-        }
-        return Optional.empty();
+            return select == null || select.groupBy() == null
+                    ? Optional.empty()
+                    : statement.replan(new GroupByPrimaryKey(
+                                    statement, block, select, select.groupBy().span())
+                            .edit());
+        });
     }
 
     private Splice edit() throws SQLException {

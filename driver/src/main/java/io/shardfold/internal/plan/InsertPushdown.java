@@ -29,7 +29,6 @@ import java.util.stream.Stream;
  * the anchor, since each row is then made on the node where it belongs.
  */
 final class InsertPushdown {
-
     private InsertPushdown() {}
 
     static Optional<Plan> plan(BoundStatement statement) throws SQLException {
@@ -52,13 +51,10 @@ final class InsertPushdown {
         List<Range> read = new ArrayList<>(statement.top.shardedTables());
         read.remove(target);
         boolean sameKind = source.outputs().get(position).kind() == key.kind();
-        return onNodes(
-                statement,
-                statement.anchors.of(source).stream()
-                        .filter(anchor -> sameKind && anchor.keys().contains(position))
-                        .toList(),
-                written,
-                read);
+        List<Anchor<Integer>> anchors = statement.anchors.of(source).stream()
+                .filter(anchor -> sameKind && anchor.keys().contains(position))
+                .toList();
+        return onNodes(statement, anchors, written, read);
     }
 
     /** The key of all new rows, if the source selects it as a constant and the target is a table. */
@@ -101,12 +97,12 @@ final class InsertPushdown {
                 .filter(equality -> equality.hashesAlike() && equality.left().equals(key))
                 .map(Condition.Equality::right)
                 .toList();
+        List<Write.When> clauses = ((Write.Merge) statement.top.tree()).clauses();
         List<Anchor<Var>> anchors = statement.anchors.of(join.right()).stream()
                 .filter(anchor -> !Collections.disjoint(joined, anchor.keys()))
-                .filter(anchor -> ((Write.Merge) statement.top.tree())
-                        .clauses().stream()
-                                .allMatch(clause -> clause.action() != Write.When.Action.INSERT
-                                        || carriesKey(statement, clause, anchor)))
+                .filter(anchor -> clauses.stream()
+                        .allMatch(clause ->
+                                clause.action() != Write.When.Action.INSERT || carriesKey(statement, clause, anchor)))
                 .toList();
         return onNodes(statement, anchors, List.of(key), statement.top.shardedTables());
     }

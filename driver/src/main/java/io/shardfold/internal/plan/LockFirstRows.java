@@ -55,13 +55,10 @@ final class LockFirstRows {
         String unlisted = "%s <> ALL (CAST($%d AS text[]))%s LIMIT CAST($%d AS bigint)"
                 .formatted(identity, parameter + 1, order.get(), parameter + 2);
         Expr where = select.where();
-        String rowsWhere = "%sSELECT %s.ctid, %s FROM %s WHERE %s"
-                .formatted(
-                        WithClauses.ofTop(statement),
-                        label,
-                        identity,
-                        statement.text(select.fromSpan()),
-                        where == null ? "" : "(" + statement.text(where) + ") AND ");
+        String with = WithClauses.ofTop(statement);
+        String rowsWhere =
+                with + "SELECT " + label + ".ctid, " + identity + " FROM " + statement.text(select.fromSpan())
+                        + " WHERE " + (where == null ? "" : "(" + statement.text(where) + ") AND ");
         Splice rest = statement.splice();
         query.locks().forEach(lock -> rest.remove(lock.span()));
         TextEdits.addCondition(where, select.fromSpan().end(), listed, rest);
@@ -69,8 +66,7 @@ final class LockFirstRows {
         int free = parameter + 3;
         return Optional.of(new Plan.LockFirst(
                 parameter,
-                planner.plan(
-                        WithClauses.ofTop(statement) + "SELECT " + SortAndLimit.rowsThrough(statement, limit), free),
+                planner.plan(with + "SELECT " + SortAndLimit.rowsThrough(statement, limit), free),
                 planner.plan(rowsWhere + unlisted, free),
                 planner.plan(rowsWhere + listed + statement.locks(), free),
                 planner.plan(rest.text(), free)));

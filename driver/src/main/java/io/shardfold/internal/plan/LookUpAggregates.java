@@ -27,7 +27,6 @@ import java.util.Set;
  * in the object, and gives NULL, or 0 for a count, as an aggregate over no rows does.
  */
 final class LookUpAggregates {
-
     private static final Set<String> AGGREGATES = Set.of("count", "sum", "avg", "min", "max");
 
     private final BoundStatement statement;

@@ -15,8 +15,8 @@ import java.util.stream.Stream;
  * The one source of the names that rewrites invent. All start with a prefix that starts no name in the statement, nor in
  * the tables and views that it reads, so they neither hide a name of the user's nor are hidden by one.
  *
- * <p>{@link #invent} always gives one name for one stem. So two copies of a subquery are still equal once both are rewritten, as GROUP BY
- * and ORDER BY need them to be.
+ * <p>{@link #invent} always gives one name for one stem. So two copies of a subquery are still equal once both are
+ * rewritten, as GROUP BY and ORDER BY need them to be.
  */
 final class NameAllocator {
     private final String prefix;

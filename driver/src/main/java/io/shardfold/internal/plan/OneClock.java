@@ -45,8 +45,10 @@ public final class OneClock {
                         statement.context.replanner.plan(pinned.get(), statement.freeParameter + 1)));
     }
 
-    /** The statement with a parameter of type timestamptz for each reading of the clock; empty if it has none. Without a map,
-     * {@code age} is left to whoever sends it. */
+    /**
+     * The statement with a parameter of type timestamptz for each reading of the clock; empty if it has none. Without a
+     * map, {@code age} is left to whoever sends it.
+     */
     public static Optional<String> pin(Source sql, int parameter) {
         return pin(sql, new ClockCalls(typed("$" + parameter), "age"::equals));
     }

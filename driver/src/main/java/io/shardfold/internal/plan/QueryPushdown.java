@@ -77,9 +77,7 @@ final class QueryPushdown {
 
     private List<Candidate> candidates() {
         // With nothing above it to sort or group, a query passes on the order of its subquery.
-        boolean passesOrderOn = top.sortKeys().isEmpty()
-                && !top.isAggregated()
-                && top.windowCalls().isEmpty();
+        boolean passesOrderOn = top.sortKeys().isEmpty() && top.goesRowByRow();
         Stream<Candidate> candidates = top.select() == null
                 ? statement.anchors.ofBranches(top).stream()
                         .filter(anchor -> !(anchor.ordered() && passesOrderOn))

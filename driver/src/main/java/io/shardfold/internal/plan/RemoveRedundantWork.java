@@ -12,7 +12,6 @@ import io.shardfold.internal.sql.lex.Span;
 import io.shardfold.internal.sql.tree.Expr;
 import io.shardfold.internal.sql.tree.From;
 import io.shardfold.internal.sql.tree.Query;
-import io.shardfold.internal.sql.tree.Walk;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
@@ -140,8 +139,7 @@ final class RemoveRedundantWork {
                 && select.having() == null
                 && !block.hasGroupingSets()
                 && !block.multipliesRows()
-                && Walk.all(block.tree(), Expr.Call.class).stream()
-                        .noneMatch(call -> call.function().equals("grouping"))
+                && block.groupingCalls().isEmpty()
                 && remove(
                         Uniqueness.ofInput(block, Block.Key.columns(block.groupKeys()), List.of()),
                         groupBy.span(),

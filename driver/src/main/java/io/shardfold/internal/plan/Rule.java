@@ -1,6 +1,7 @@
 package io.shardfold.internal.plan;
 
 import java.sql.SQLException;
+import java.util.List;
 import java.util.Optional;
 
 /**
@@ -11,14 +12,24 @@ import java.util.Optional;
 interface Rule {
     Optional<Plan> apply(BoundStatement statement) throws SQLException;
 
-    /** The plan of the first of these rules that applies. */
-    static Optional<Plan> first(BoundStatement statement, Rule... rules) throws SQLException {
-        for (Rule rule : rules) {
-            Optional<Plan> plan = rule.apply(statement);
+    /** A rule that is tried on one part of a statement. */
+    interface OnPart<T> {
+        Optional<Plan> apply(T part) throws SQLException;
+    }
+
+    /** The plan for the first of these parts that the rule applies to. */
+    static <T> Optional<Plan> firstOf(Iterable<T> parts, OnPart<T> rule) throws SQLException {
+        for (T part : parts) {
+            Optional<Plan> plan = rule.apply(part);
             if (plan.isPresent()) {
                 return plan;
             }
         }
         return Optional.empty();
+    }
+
+    /** The plan of the first of these rules that applies. */
+    static Optional<Plan> first(BoundStatement statement, Rule... rules) throws SQLException {
+        return firstOf(List.of(rules), rule -> rule.apply(statement));
     }
 }

@@ -3,16 +3,15 @@ package io.shardfold.internal.plan;
 import io.shardfold.internal.metadata.Relation;
 import io.shardfold.internal.plan.bind.Block;
 import io.shardfold.internal.plan.bind.Range;
+import io.shardfold.internal.plan.keys.Anchor;
 import io.shardfold.internal.sql.Source;
 import io.shardfold.internal.sql.Splice;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalLong;
-import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -64,13 +63,8 @@ final class SemiJoinReduction {
         for (Block block : obstacles.blocks.keySet()) {
             block.allRanges().forEach(table -> rules.add(new SemiJoinReduction(statement, table, block)));
         }
-        for (SemiJoinReduction rule : rules) {
-            Optional<Plan> plan = rule.isLarge() ? rule.narrow(rule.staged, rule.sources()) : Optional.empty();
-            if (plan.isPresent()) {
-                return plan;
-            }
-        }
-        return Optional.empty();
+        return Rule.firstOf(
+                rules, rule -> rule.isLarge() ? rule.narrow(rule.staged, rule.sources()) : Optional.empty());
     }
 
     private boolean isLarge() {
@@ -102,10 +96,10 @@ final class SemiJoinReduction {
             boolean lookedUp = block.equals(staged.block()) && block.subquery() != null && block.isAggregated();
             boolean pushedDown = around != null
                     && block.path().contains(around)
-                    && statement.anchors.ofInput(block).stream().anyMatch(anchor -> statement
-                            .flow
-                            .reached(block, anchor.shardKeys())
-                            .contains(staged));
+                    && statement.anchors.ofInput(block).stream()
+                            .map(Anchor::shardKeys)
+                            .anyMatch(
+                                    keys -> statement.flow.reached(block, keys).contains(staged));
             if (lookedUp || pushedDown) {
                 return block.allRanges();
             }
@@ -118,26 +112,23 @@ final class SemiJoinReduction {
         if (!SemiJoinCondition.canBeAddedFor(target)) {
             return Optional.empty();
         }
-        Map<Boolean, List<Range>> bounding = sources.stream()
-                .collect(Collectors.partitioningBy(source ->
-                        !SemiJoinCondition.bounds(statement, source, target).isEmpty()));
-        List<Range> near = bounding.getOrDefault(true, List.of());
+        List<Range> near = new ArrayList<>(sources);
+        near.removeIf(
+                source -> SemiJoinCondition.bounds(statement, source, target).isEmpty());
         for (Range source : near) {
             OptionalLong rows = fewRows(source);
             if (rows.isPresent()) {
-                List<Range> others =
-                        sources.stream().filter(other -> !other.equals(source)).toList();
-                Optional<Plan> fewer = rows.getAsLong() > FEW_ENOUGH ? narrow(source, others) : Optional.empty();
+                Optional<Plan> fewer = rows.getAsLong() > FEW_ENOUGH
+                        ? narrow(source, without(sources, List.of(source)))
+                        : Optional.empty();
                 return fewer.isPresent() ? fewer : Optional.of(rewrite(source, target));
             }
         }
-        for (Range source : near) {
-            Optional<Plan> plan = narrow(source, bounding.getOrDefault(false, List.of()));
-            if (plan.isPresent()) {
-                return plan;
-            }
-        }
-        return Optional.empty();
+        return Rule.firstOf(near, source -> narrow(source, without(sources, near)));
+    }
+
+    private static List<Range> without(List<Range> tables, List<Range> others) {
+        return tables.stream().filter(table -> !others.contains(table)).toList();
     }
 
     private static boolean canGoFirst(Range table) {
@@ -149,7 +140,7 @@ final class SemiJoinReduction {
                 && TableFilters.of(table).conditions().stream().allMatch(SafeConditions::isSafe);
     }
 
-    /** How many rows home expects to pass a table's own filters, if they are few. */
+    /** How many rows home expects to pass a table's own filters, if they are few. It goes by the parameters of the first run. */
     private OptionalLong fewRows(Range table) throws SQLException {
         String all = "SELECT" + statement.from(table);
         String where = TableFilters.of(table).where(statement);

@@ -27,7 +27,6 @@ import org.jspecify.annotations.Nullable;
  * one node has rows.
  */
 final class SortAndLimit {
-
     private final BoundStatement statement;
     private final Block top;
     private final Query query;

@@ -22,7 +22,6 @@ import java.util.stream.Stream;
  * left, in which staged columns take the place of the expressions behind those values.
  */
 final class SplitSelect {
-
     private final BoundStatement statement;
     private final Block top;
     private final Query query;

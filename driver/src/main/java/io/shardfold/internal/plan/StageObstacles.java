@@ -27,14 +27,12 @@ final class StageObstacles {
     private static final Set<String> COMPARISONS = Set.of("=", "<>", "<", "<=", ">", ">=");
 
     private final BoundStatement statement;
-
     private final StageBuilder stages;
     private final Splice text;
     private final List<Span> replaced = new ArrayList<>();
 
     private StageObstacles(BoundStatement statement) {
         this.statement = statement;
-
         this.stages = new StageBuilder(statement);
         this.text = statement.splice();
     }
@@ -254,11 +252,8 @@ final class StageObstacles {
         if (claim(call.span())) {
             String query = "SELECT " + statement.text(call.span());
             String reason = "function " + call.routine().name() + " must run on home";
-            text.replace(
-                    call.span(),
-                    "("
-                            + stages.add(reason, query, statement.describe(query), true, true)
-                                    .select() + ")");
+            StagedTable value = stages.add(reason, query, statement.describe(query), true, true);
+            text.replace(call.span(), "(" + value.select() + ")");
         }
     }
 }

@@ -63,8 +63,7 @@ final class StageSplits {
         return block.path().stream().allMatch(step -> step.cte() == null)
                 && block.limit() == null
                 && block.distinct() == null
-                && !block.isAggregated()
-                && block.windowCalls().isEmpty()
+                && block.goesRowByRow()
                 && !((From.Functions) stage.syntax()).ordinality();
     }
 

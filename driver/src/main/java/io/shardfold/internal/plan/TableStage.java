@@ -17,7 +17,6 @@ import org.jspecify.annotations.Nullable;
 
 /** Stages one table, view or function: only the columns that are used, and only the rows that pass its own filters. */
 final class TableStage {
-
     private final BoundStatement statement;
     private final Range range;
     private final Block block;
@@ -58,11 +57,9 @@ final class TableStage {
                     .formatted(rows.firstParameter(), rows.columns().get(0).sql());
             TextEdits.replace(range, "unnest(%s) AS %s (%s)".formatted(array, label, Quote.names(columns)), text);
         } else {
-            String items = Stream.concat(
-                            columns.stream(),
-                            range.kind() == Range.Kind.TABLE ? system.stream() : Stream.<String>empty())
-                    .map(range::column)
-                    .collect(Collectors.joining(", "));
+            Stream<String> more = range.kind() == Range.Kind.TABLE ? system.stream() : Stream.empty();
+            String items =
+                    Stream.concat(columns.stream(), more).map(range::column).collect(Collectors.joining(", "));
             List<ColumnType> types = statement.describe("SELECT " + items + from);
             if (!StageBuilder.canTravel(types)) {
                 throw Errors.refusal(
@@ -132,8 +129,7 @@ final class TableStage {
         return subquery != null
                 && subquery.kind() != Expr.Subquery.Kind.SCALAR
                 && subquery.kind() != Expr.Subquery.Kind.ARRAY
-                && !block.isAggregated()
-                && block.windowCalls().isEmpty()
+                && block.goesRowByRow()
                 && block.limit() == null
                 && block.locks().isEmpty()
                 && !block.callsVolatile();

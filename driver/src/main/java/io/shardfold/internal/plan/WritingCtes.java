@@ -200,15 +200,9 @@ final class WritingCtes {
 
     private static void skip(StagedTable written, NameAllocator names, Block rival, Splice text) {
         Range table = Objects.requireNonNull(rival.target());
-        String isOld =
-                "NOT EXISTS (SELECT FROM %1$s WHERE %2$s.tableoid = %3$s AND %2$s.ctid = %4$s AND %5$s IS NOT DISTINCT FROM %6$s)"
-                        .formatted(
-                                written.numbered(names),
-                                Quote.name(table.label()),
-                                names.column(0),
-                                names.column(1),
-                                key(table),
-                                names.column(2));
+        String sameRow = "%1$s.tableoid = %2$s AND %1$s.ctid = %3$s AND %4$s IS NOT DISTINCT FROM %5$s"
+                .formatted(Quote.name(table.label()), names.column(0), names.column(1), key(table), names.column(2));
+        String isOld = "NOT EXISTS (SELECT FROM " + written.numbered(names) + " WHERE " + sameRow + ")";
         Write write = (Write) rival.tree();
         Expr where = write instanceof Write.Update update ? update.where() : ((Write.Delete) write).where();
         Write.Returning returning = write.returning();

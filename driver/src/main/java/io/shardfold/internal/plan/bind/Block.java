@@ -5,6 +5,7 @@ import io.shardfold.internal.sql.lex.Span;
 import io.shardfold.internal.sql.tree.Expr;
 import io.shardfold.internal.sql.tree.Query;
 import io.shardfold.internal.sql.tree.Tree;
+import io.shardfold.internal.sql.tree.Walk;
 import io.shardfold.internal.sql.tree.Write;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -309,6 +310,18 @@ public final class Block {
         return !aggregates.isEmpty() || (select != null && (select.groupBy() != null || select.having() != null));
     }
 
+    /** Whether each row that passes WHERE is dealt with by itself: there is no grouping and no window. */
+    public boolean goesRowByRow() {
+        return !isAggregated() && windowCalls.isEmpty();
+    }
+
+    /** Its calls of GROUPING, and those of the blocks within it. */
+    public List<Expr.Call> groupingCalls() {
+        return Walk.all(tree, Expr.Call.class).stream()
+                .filter(call -> call.function().equals("grouping"))
+                .toList();
+    }
+
     public List<Expr.Call> windowCalls() {
         return windowCalls;
     }
@@ -424,8 +437,7 @@ public final class Block {
         return subquery != null
                 && subquery.kind() == Expr.Subquery.Kind.EXISTS
                 && select() != null
-                && !isAggregated()
-                && windowCalls.isEmpty()
+                && goesRowByRow()
                 && !multipliesRows()
                 && distinct() == null
                 && sortKeys.isEmpty();

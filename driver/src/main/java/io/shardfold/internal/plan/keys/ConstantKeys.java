@@ -27,7 +27,13 @@ import java.util.Optional;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** The constants that bound a statement's shard keys, and so the route that it can take. */
+/**
+ * The constants that bound a statement's shard keys, and so the route that it can take.
+ *
+ * <p>A column is bounded by {@code =}, {@code IN}, {@code = ANY} and {@code IS NULL}, and by an OR that bounds it in every
+ * arm. The value is a literal or a parameter, perhaps cast to the key's type. No expression is evaluated. {@link KeyFlow}
+ * carries the bound on to other columns.
+ */
 public final class ConstantKeys {
     /** Values that a column is compared to, before its kind is known to make them shard keys. */
     private record Compared(Var var, Set<Route.Key> keys) {}
