@@ -43,15 +43,15 @@ public final class Admin {
 
     /** Whether this is a query that calls an admin function. */
     public static boolean handles(Source source) {
-        return source.kind() == Source.Kind.QUERY && !CallSite.in(source).isEmpty();
+        return source.kind() == Source.Kind.QUERY
+                && !AdminFunction.calledIn(source).isEmpty();
     }
 
     /** The canonical text with each admin function in the schema where home has it. */
     public static String qualified(Source source) {
         Splice splice = new Splice(source.canonical());
-        CallSite.in(source)
-                .forEach(site -> splice.replace(
-                        site.name(), " shardfold." + site.function().sqlName()));
+        AdminFunction.calledIn(source)
+                .forEach((name, function) -> splice.replace(name, " shardfold." + function.sqlName()));
         return splice.text();
     }
 
@@ -102,9 +102,8 @@ public final class Admin {
         Connection home = session.use(Node.HOME, Access.READ);
         CallCollector collector = new CallCollector(session, this::report);
         if (Catalog.version(home) == 0) {
-            List<AdminFunction> functions = CallSite.in(request.source()).stream()
-                    .map(CallSite::function)
-                    .toList();
+            List<AdminFunction> functions =
+                    List.copyOf(AdminFunction.calledIn(request.source()).values());
             if (isUsersOwn(home, functions)) {
                 return collector.execute(request);
             }
@@ -144,7 +143,7 @@ public final class Admin {
             case CREATE_DISTRIBUTED_TABLE, SHARDFOLD_DISTRIBUTE, CREATE_REFERENCE_TABLE ->
                 new Tables(session).distribute(withFollowing(call));
             case UNDISTRIBUTE_TABLE -> new Tables(session).undistribute(call);
-            case CREATE_DISTRIBUTED_FUNCTION -> new Functions(session).distribute(call);
+            case CREATE_DISTRIBUTED_FUNCTION -> new Tables(session).distributeFunction(call);
             default -> throw new IllegalArgumentException(call.function() + " is not a command");
         }
     }
@@ -158,7 +157,7 @@ public final class Admin {
         return calls;
     }
 
-    private List<ReportRow> report(AdminCall call) throws SQLException {
+    private List<List<?>> report(AdminCall call) throws SQLException {
         return switch (call.function()) {
             case RUN_COMMAND_ON_WORKERS -> new NodeCommands(session, ownTransaction).onWorkers(call);
             case RUN_COMMAND_ON_COLOCATED_PLACEMENTS -> new NodeCommands(session, ownTransaction).onPlacements(call);

@@ -1,8 +1,14 @@
 package io.shardfold.internal.admin;
 
+import io.shardfold.internal.sql.Source;
+import io.shardfold.internal.sql.lex.Span;
+import io.shardfold.internal.sql.lex.Token;
+import io.shardfold.internal.sql.parse.TokenCursor;
+import java.util.LinkedHashMap;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
@@ -29,6 +35,24 @@ enum AdminFunction {
 
     private static final Map<String, AdminFunction> BY_NAME =
             Stream.of(values()).collect(Collectors.toUnmodifiableMap(AdminFunction::sqlName, function -> function));
+
+    /** Citus keeps its functions in {@code pg_catalog}, and scripts written for it may say so. */
+    private static final Set<String> SCHEMAS = Set.of("shardfold", "pg_catalog");
+
+    /** The calls in a statement, in order, by the place of the function's name with any schema. */
+    static Map<Span, AdminFunction> calledIn(Source source) {
+        Map<Span, AdminFunction> calls = new LinkedHashMap<>();
+        for (TokenCursor in = source.cursor(); !in.atEnd(); in.next()) {
+            Token name = in.peek();
+            if (in.peek(1).is("(") && name.isName() && !in.peek(-1).is("as")) {
+                Token first = in.peek(-1).is(".") ? in.peek(-2) : name;
+                named(name.value())
+                        .filter(function -> first.equals(name) || SCHEMAS.contains(first.value()))
+                        .ifPresent(function -> calls.put(first.span().through(name.span()), function));
+            }
+        }
+        return calls;
+    }
 
     static Optional<AdminFunction> named(String name) {
         return Optional.ofNullable(BY_NAME.get(name));

@@ -15,6 +15,7 @@ import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Objects;
 import org.postgresql.util.PSQLException;
 import org.postgresql.util.ServerErrorMessage;
 
@@ -28,8 +29,9 @@ import org.postgresql.util.ServerErrorMessage;
 final class CallCollector {
     private static final String REPORT_WANTED = "SF001";
 
+    /** Gives the rows of a report. Its SQL definition names the columns, and casts them from text. */
     interface Reports {
-        List<ReportRow> rowsOf(AdminCall call) throws SQLException;
+        List<List<?>> rowsOf(AdminCall call) throws SQLException;
     }
 
     private final Session session;
@@ -82,7 +84,8 @@ final class CallCollector {
 
     private void answer(AdminCall call) throws SQLException {
         String[][] rows = reports.rowsOf(call).stream()
-                .map(row -> row.values().toArray(String[]::new))
+                .map(row ->
+                        row.stream().map(value -> Objects.toString(value, null)).toArray(String[]::new))
                 .toArray(String[][]::new);
         Rows.run(home, """
                 SELECT set_config('shardfold.admin_answers',

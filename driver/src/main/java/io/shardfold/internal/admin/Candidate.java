@@ -27,16 +27,23 @@ final class Candidate {
                    current_setting('max_prepared_transactions')::int > 0, pg_is_in_recovery()
             FROM pg_database d, to_jsonb(d) j WHERE datname = current_database()
             """;
+    /** ICU has hundreds of predefined collations. The root's version and one language's stand for all. */
+    private static final String NAMED_COLLATIONS = """
+            SELECT pg_catalog.format('collation %I', collname), pg_catalog.pg_collation_actual_version(oid)
+            FROM pg_catalog.pg_collation
+            WHERE collencoding IN (-1, pg_catalog.pg_char_to_encoding(pg_catalog.getdatabaseencoding()))
+                AND (collprovider = 'c' OR collname IN ('und-x-icu', 'es-x-icu') OR oid >= 16384)""";
+    /** From PostgreSQL 15 on. */
+    private static final String DEFAULT_COLLATION = """
+            SELECT 'the default collation', pg_catalog.pg_database_collation_actual_version(oid)
+            FROM pg_catalog.pg_database WHERE datname = pg_catalog.current_database()
+            UNION ALL
+            SELECT 'the collation that its indexes were built with', datcollversion
+            FROM pg_catalog.pg_database WHERE datname = pg_catalog.current_database() AND datcollversion IS NOT NULL""";
 
-    private record Facts(int version, String encoding, String collation, boolean prepares, boolean standby) {
-        static Facts of(Connection server) throws SQLException {
-            return Rows.one(
-                    server,
-                    FACTS,
-                    row -> new Facts(
-                            row.getInt(1), row.getString(2), row.getString(3), row.getBoolean(4), row.getBoolean(5)));
-        }
-    }
+    private record Facts(int version, String encoding, String collation, boolean prepares, boolean standby) {}
+
+    private record CollationVersion(String of, String version) {}
 
     private final Node node;
     private final Connection home;
@@ -55,8 +62,8 @@ final class Candidate {
 
     /** It must compare and sort text as home does, and be able to take part in an atomic commit. */
     void requireCompatible() throws SQLException {
-        Facts ours = Facts.of(home);
-        Facts its = Facts.of(server);
+        Facts ours = Rows.records(home, FACTS, Facts.class).get(0);
+        Facts its = Rows.records(server, FACTS, Facts.class).get(0);
         if (its.version() < ours.version()) {
             throw unfit(
                     "runs PostgreSQL %d, and home runs %d".formatted(its.version(), ours.version()),
@@ -75,7 +82,7 @@ final class Candidate {
                     "has collation (%s), and home has (%s)".formatted(its.collation(), ours.collation()),
                     "Create the database with home's locale.");
         }
-        Optional<String> versions = CollationVersions.difference(home, server);
+        Optional<String> versions = collationDifference(home, server);
         if (versions.isPresent()) {
             throw unfit(
                     versions.get(),
@@ -135,15 +142,10 @@ final class Candidate {
     }
 
     private void requireNoTablesOfOurs() throws SQLException {
-        List<String> ours = Rows.query(
-                home,
-                "SELECT format('%I.%I', table_schema, table_name) FROM shardfold.tables",
-                row -> row.getString(1));
-        List<String> both = Rows.query(
-                server,
-                "SELECT name FROM unnest(?) name WHERE to_regclass(name) IS NOT NULL",
-                row -> row.getString(1),
-                (Object) ours.toArray(String[]::new));
+        List<String> ours = Rows.texts(home, "SELECT format('%I.%I', table_schema, table_name) FROM shardfold.tables");
+        List<String> both =
+                Rows.texts(server, "SELECT name FROM unnest(?) name WHERE to_regclass(name) IS NOT NULL", (Object)
+                        ours.toArray(String[]::new));
         if (!both.isEmpty()) {
             throw unfit("already has a table " + both.get(0), "Give an empty database.");
         }
@@ -163,5 +165,26 @@ final class Candidate {
 
     private String address() {
         return "%s:%d/%s".formatted(node.host(), node.port(), node.database());
+    }
+
+    /** Describes a collation that both servers have in different versions, which can order and equate texts differently. */
+    static Optional<String> collationDifference(Connection home, Connection server) throws SQLException {
+        List<CollationVersion> ours = collations(home);
+        return collations(server).stream()
+                .flatMap(its -> ours.stream()
+                        .filter(our -> our.of().equals(its.of()) && !our.equals(its))
+                        .map(our -> "has version %s of %s, and home has version %s"
+                                .formatted(its.version(), its.of(), our.version())))
+                .findFirst();
+    }
+
+    private static List<CollationVersion> collations(Connection server) throws SQLException {
+        String all = server.getMetaData().getDatabaseMajorVersion() < 15
+                ? NAMED_COLLATIONS
+                : DEFAULT_COLLATION + " UNION ALL " + NAMED_COLLATIONS;
+        return Rows.records(
+                server,
+                "SELECT name, coalesce(version, 'none') FROM (%s) c (name, version)".formatted(all),
+                CollationVersion.class);
     }
 }

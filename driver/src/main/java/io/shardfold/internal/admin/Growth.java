@@ -5,18 +5,29 @@ import io.shardfold.internal.core.SqlAction;
 import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.metadata.Rows;
 import io.shardfold.internal.move.Layout;
+import io.shardfold.internal.move.Move;
+import io.shardfold.internal.move.MoverLock;
 import io.shardfold.internal.move.Rebalancer;
+import io.shardfold.internal.move.Rebalancer.Goal;
 import io.shardfold.internal.move.Table;
 import io.shardfold.internal.tx.Access;
 import io.shardfold.internal.tx.Session;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** The functions that change which node owns a bucket, and those that show where the data is. */
 final class Growth {
+    private static final String SIZE = """
+            SELECT coalesce(sum(pg_stat_get_live_tuples(t)), 0), coalesce(sum(pg_total_relation_size(t)), 0),
+                   (SELECT count(*) FROM pg_prepared_xacts WHERE database = current_database() AND starts_with(gid, 'shardfold:'))
+            FROM unnest(?) name, to_regclass(name) t""";
+
+    private record Size(long rows, long bytes, int inDoubt) {}
+
     private final Session session;
 
     Growth(Session session) {
@@ -24,15 +35,11 @@ final class Growth {
     }
 
     void rebalance(AdminCall call) throws SQLException {
-        move(call, 0, Rebalancer.Goal.EVEN_SIZES, () -> Nodes.requireAny(home()));
+        move(call, 0, Goal.EVEN_SIZES, () -> Nodes.requireAny(home()));
     }
 
     void drain(AdminCall call) throws SQLException {
-        move(
-                call,
-                3,
-                Rebalancer.Goal.EVICT_ONLY,
-                () -> reserve(Address.of(call, 0).find(home()), null));
+        move(call, 3, Goal.EVICT_ONLY, () -> reserve(Address.of(call, 0).find(home()), null));
     }
 
     /**
@@ -40,10 +47,10 @@ final class Growth {
      * its clients for as long as it takes to delete it, whereas small ones go in short batches.
      */
     void isolate(AdminCall call) throws SQLException {
-        move(call, 2, Rebalancer.Goal.EVICT_ONLY, () -> {
+        move(call, 2, Goal.EVICT_ONLY, () -> {
             NamedRelation table = NamedRelation.read(home(), call.oid(0, "table_name"));
             // The cast rejects a value that the key could not hold, in PostgreSQL's words.
-            String type = table.requireSharded().sqlType();
+            String type = table.requireSharded().replace("integer", "int8");
             int bucket = Rows.one(
                     home(),
                     "SELECT shardfold.bucket(?::text::%s)".formatted(type),
@@ -55,67 +62,38 @@ final class Growth {
 
     void undrain(AdminCall call) throws SQLException {
         MoverLock.untilCommit(home());
-        Rows.run(
-                home(),
-                "DELETE FROM shardfold.reserved_node WHERE node_id = ?",
-                Address.of(call, 0).find(home()).id());
+        Node node = Address.of(call, 0).find(home());
+        Rows.run(home(), "DELETE FROM shardfold.reserved_node WHERE node_id = ?", node.id());
     }
 
-    List<ReportRow> plan() throws SQLException {
+    List<List<?>> plan() throws SQLException {
         Nodes.requireAny(session.use(Node.HOME, Access.READ));
-        return new Rebalancer(session, Rebalancer.Goal.EVEN_SIZES)
-                .preview().stream()
-                        .map(move -> ReportRow.of(
-                                move.source().id(),
-                                move.target().id(),
-                                move.buckets().size(),
-                                move.rows(),
-                                move.bytes()))
-                        .toList();
+        List<List<?>> rows = new ArrayList<>();
+        for (Move move : new Rebalancer(session, Goal.EVEN_SIZES).preview()) {
+            rows.add(List.of(
+                    move.source().id(), move.target().id(), move.buckets().size(), move.rows(), move.bytes()));
+        }
+        return rows;
     }
 
     /** From the nodes' statistics, over connections of its own, so that a node that is down fails nothing. */
-    List<ReportRow> sizes() throws SQLException {
+    List<List<?>> sizes() throws SQLException {
         Connection home = session.use(Node.HOME, Access.READ);
         Layout layout = Layout.read(home);
-        String[] tables = Table.names(Table.sharded(home));
-        List<ReportRow> rows = new ArrayList<>();
+        Object tables = Table.names(Table.sharded(home, null));
+        List<List<?>> rows = new ArrayList<>();
         for (Node node : Node.all(home)) {
+            List<@Nullable Object> row = new ArrayList<>(List.of(node.id(), node.host(), node.port(), node.database()));
             int buckets = layout.bucketsOf(node.id()).size();
             try (Connection server = session.connectUnlessSilent(node)) {
                 // This transaction may hold locks on the node, and would wait for itself.
                 Rows.run(server, "SET lock_timeout = '10s'");
-                rows.add(Rows.one(
-                        server,
-                        """
-                        SELECT coalesce(sum(pg_stat_get_live_tuples(t)), 0), coalesce(sum(pg_total_relation_size(t)), 0),
-                               (SELECT count(*) FROM pg_prepared_xacts
-                                WHERE database = current_database() AND starts_with(gid, 'shardfold:'))
-                        FROM unnest(?) name, to_regclass(name) t
-                        """,
-                        row -> ReportRow.of(
-                                node.id(),
-                                node.host(),
-                                node.port(),
-                                node.database(),
-                                state(layout, node),
-                                buckets,
-                                row.getLong(1),
-                                row.getLong(2),
-                                row.getInt(3)),
-                        (Object) tables));
+                Size size = Rows.records(server, SIZE, Size.class, tables).get(0);
+                Collections.addAll(row, state(layout, node), buckets, size.rows(), size.bytes(), size.inDoubt());
             } catch (SQLException e) {
-                rows.add(ReportRow.of(
-                        node.id(),
-                        node.host(),
-                        node.port(),
-                        node.database(),
-                        "unreachable",
-                        buckets,
-                        null,
-                        null,
-                        null));
+                Collections.addAll(row, "unreachable", buckets, null, null, null);
             }
+            rows.add(row);
         }
         return rows;
     }
@@ -129,7 +107,7 @@ final class Growth {
     }
 
     /** What is prepared is committed before any bucket moves, so a later run of any kind finishes the job. */
-    private void move(AdminCall call, int batchArgument, Rebalancer.Goal goal, SqlAction prepare) throws SQLException {
+    private void move(AdminCall call, int batchArgument, Goal goal, SqlAction prepare) throws SQLException {
         int batchRows = call.integer(batchArgument, "batch_rows");
         if (batchRows < 1) {
             throw Errors.server("22023", "batch_rows must be at least 1");

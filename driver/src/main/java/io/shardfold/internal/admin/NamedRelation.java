@@ -4,7 +4,6 @@ import io.shardfold.internal.core.Errors;
 import io.shardfold.internal.metadata.Rows;
 import java.sql.Connection;
 import java.sql.SQLException;
-import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
@@ -14,7 +13,7 @@ import org.jspecify.annotations.Nullable;
  * @param name its name as SQL and for messages, qualified only if the search path does not find it
  * @param kind its {@code pg_class.relkind}
  * @param placement {@code sharded}, {@code reference} or {@code local}
- * @param keyKind the kind of its shard key, if it is sharded
+ * @param keyKind the kind of its shard key, as {@code shardfold.key_kind} spells it, if it is sharded
  */
 record NamedRelation(
         long oid,
@@ -27,41 +26,25 @@ record NamedRelation(
         String placement,
         @Nullable String keyKind) {
 
-    /** A kind of shard key, as {@code shardfold.key_kind} spells it. */
-    record Key(String kind) {
-        String sqlType() {
-            return kind.equals("integer") ? "int8" : kind;
-        }
-    }
+    private static final String QUERY = """
+            SELECT c.oid, c.oid::regclass::text, c.relkind, c.relpersistence = 't', c.relispartition,
+                   pg_has_role(c.relowner, 'USAGE'),
+                   c.relnamespace::regnamespace::text IN ('pg_catalog', 'information_schema', 'shardfold'),
+                   coalesce(p.kind, 'local'), shardfold.key_kind(a.atttypid)
+            FROM pg_class c
+            LEFT JOIN shardfold.placement p ON p.relation = c.oid
+            LEFT JOIN pg_attribute a ON a.attrelid = c.oid AND a.attname = p.key_column
+            WHERE c.oid = ?::oid""";
+
+    private static final String COLUMN = """
+            SELECT format_type(atttypid, atttypmod), shardfold.key_kind(atttypid), attgenerated <> '',
+                   coalesce((SELECT collisdeterministic FROM pg_collation WHERE oid = attcollation), true)
+            FROM pg_attribute WHERE attrelid = ?::oid AND attname = ?::name AND attnum > 0 AND NOT attisdropped""";
 
     static NamedRelation read(Connection home, long oid) throws SQLException {
-        List<NamedRelation> found = Rows.query(
-                home,
-                """
-                SELECT c.oid::regclass::text, c.relkind, c.relpersistence = 't', c.relispartition,
-                       pg_has_role(c.relowner, 'USAGE'),
-                       c.relnamespace::regnamespace::text IN ('pg_catalog', 'information_schema', 'shardfold'),
-                       coalesce(p.kind, 'local'), shardfold.key_kind(a.atttypid)
-                FROM pg_class c
-                LEFT JOIN shardfold.placement p ON p.relation = c.oid
-                LEFT JOIN pg_attribute a ON a.attrelid = c.oid AND a.attname = p.key_column
-                WHERE c.oid = ?::oid
-                """,
-                row -> new NamedRelation(
-                        oid,
-                        row.getString(1),
-                        row.getString(2),
-                        row.getBoolean(3),
-                        row.getBoolean(4),
-                        row.getBoolean(5),
-                        row.getBoolean(6),
-                        row.getString(7),
-                        row.getString(8)),
-                oid);
-        if (found.isEmpty()) {
-            throw Errors.server("42P01", "relation with OID %d does not exist".formatted(oid));
-        }
-        return found.get(0);
+        return Rows.records(home, QUERY, NamedRelation.class, oid).stream()
+                .findAny()
+                .orElseThrow(() -> Errors.server("42P01", "relation with OID %d does not exist".formatted(oid)));
     }
 
     boolean isLocal() {
@@ -97,42 +80,30 @@ record NamedRelation(
         }
     }
 
-    Key requireSharded() throws SQLException {
+    /** Returns the kind of its key. */
+    String requireSharded() throws SQLException {
         if (keyKind == null) {
             throw Errors.server(
                     "22023", "%s is not a sharded table".formatted(name), "The view shardfold.tables lists them.");
         }
-        return new Key(keyKind);
+        return keyKind;
     }
 
     /** Fails unless the table is sharded by this kind of key, which is all that colocation takes. */
-    void requireColocatedWith(Key key, String other) throws SQLException {
-        if (!requireSharded().equals(key)) {
+    void requireColocatedWith(String kindOfKey, String other) throws SQLException {
+        if (!requireSharded().equals(kindOfKey)) {
+            String detail = "Their shard keys are of kinds %s and %s.".formatted(kindOfKey, keyKind);
             throw Errors.server(
                     "42804",
                     "cannot colocate %s with %s".formatted(other, name),
-                    Map.of(
-                            'D',
-                            "Their shard keys are of kinds %s and %s.".formatted(key.kind(), keyKind),
-                            'H',
-                            "Both must be integers, both text, or both uuid."));
+                    Map.of('D', detail, 'H', "Both must be integers, both text, or both uuid."));
         }
     }
 
     /** The kind of key that the column would be, if it can be one. */
-    Key keyOn(Connection home, String column) throws SQLException {
+    String keyOn(Connection home, String column) throws SQLException {
         record Found(String type, @Nullable String kind, boolean generated, boolean deterministic) {}
-        Found found = Rows.query(
-                        home,
-                        """
-                        SELECT format_type(atttypid, atttypmod), shardfold.key_kind(atttypid), attgenerated <> '',
-                               coalesce((SELECT collisdeterministic FROM pg_collation WHERE oid = attcollation), true)
-                        FROM pg_attribute WHERE attrelid = ?::oid AND attname = ?::name AND attnum > 0 AND NOT attisdropped
-                        """,
-                        row -> new Found(row.getString(1), row.getString(2), row.getBoolean(3), row.getBoolean(4)),
-                        oid,
-                        column)
-                .stream()
+        Found found = Rows.records(home, COLUMN, Found.class, oid, column).stream()
                 .findAny()
                 .orElseThrow(() ->
                         Errors.server("42703", "column \"%s\" of table %s does not exist".formatted(column, name)));
@@ -150,6 +121,6 @@ record NamedRelation(
                     unfit + "has a nondeterministic collation",
                     "Choose a column in which equal values are the same text.");
         }
-        return new Key(found.kind());
+        return found.kind();
     }
 }

@@ -12,6 +12,7 @@ import io.shardfold.internal.tx.Session;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import org.postgresql.util.ServerErrorMessage;
 
@@ -29,29 +30,24 @@ final class NodeCommands {
         this.autocommit = autocommit;
     }
 
-    List<ReportRow> onWorkers(AdminCall call) throws SQLException {
+    List<List<?>> onWorkers(AdminCall call) throws SQLException {
         return run(call.text(0, "command"), call.flag(1, "parallel"));
     }
 
     /** The command's first two {@code %s} become the tables' names. */
-    List<ReportRow> onPlacements(AdminCall call) throws SQLException {
+    List<List<?>> onPlacements(AdminCall call) throws SQLException {
         Connection home = session.use(Node.HOME, Access.READ);
         NamedRelation first = NamedRelation.read(home, call.oid(0, "table_name1"));
         NamedRelation second = NamedRelation.read(home, call.oid(1, "table_name2"));
         if (!first.placement().equals("reference") || !second.placement().equals("reference")) {
             second.requireColocatedWith(first.requireSharded(), first.name());
         }
-        String command = Rows.one(
-                home,
-                "SELECT format(?, ?, ?)",
-                row -> row.getString(1),
-                call.text(2, "command"),
-                first.name(),
-                second.name());
+        String command =
+                Rows.text(home, "SELECT format(?, ?, ?)", call.text(2, "command"), first.name(), second.name());
         return run(command, call.flag(3, "parallel"));
     }
 
-    private List<ReportRow> run(String command, boolean parallel) throws SQLException {
+    private List<List<?>> run(String command, boolean parallel) throws SQLException {
         if (!autocommit
                 && Source.split(command, false).stream().anyMatch(source -> source.kind() == Source.Kind.SESSION)) {
             throw Errors.refusal(
@@ -59,7 +55,7 @@ final class NodeCommands {
                     "Call the function outside a transaction.");
         }
         List<Node> nodes = session.map().nodes();
-        List<ReportRow> rows = new ArrayList<>();
+        List<List<?>> rows = new ArrayList<>();
         for (List<Node> together :
                 parallel ? List.of(nodes) : nodes.stream().map(List::of).toList()) {
             rows.addAll(
@@ -71,12 +67,12 @@ final class NodeCommands {
         return rows;
     }
 
-    private List<ReportRow> alone(List<Node> nodes, String command) throws SQLException {
+    private List<List<?>> alone(List<Node> nodes, String command) throws SQLException {
         NameScope scope = session.scope();
         return session.inParallel(nodes, node -> alone(node, scope, command));
     }
 
-    private ReportRow alone(Node node, NameScope scope, String command) {
+    private List<?> alone(Node node, NameScope scope, String command) {
         try {
             return success(node, Aside.call(session, node, scope, server -> CommandOutcome.of(server, command)));
         } catch (SQLException e) {
@@ -84,7 +80,7 @@ final class NodeCommands {
         }
     }
 
-    private static ReportRow underSavepoint(Node node, Connection server, String command) throws SQLException {
+    private static List<?> underSavepoint(Node node, Connection server, String command) throws SQLException {
         Rows.run(server, "SAVEPOINT shardfold_command");
         try {
             String result = CommandOutcome.of(server, command);
@@ -96,13 +92,13 @@ final class NodeCommands {
         }
     }
 
-    private static ReportRow success(Node node, String result) {
-        return ReportRow.of(node.id(), node.host(), node.port(), true, result);
+    private static List<?> success(Node node, String result) {
+        return Arrays.asList(node.id(), node.host(), node.port(), true, result);
     }
 
-    private static ReportRow failure(Node node, SQLException error) {
+    private static List<?> failure(Node node, SQLException error) {
         ServerErrorMessage sent = Errors.sent(error);
-        return ReportRow.of(
+        return Arrays.asList(
                 node.id(),
                 node.host(),
                 node.port(),

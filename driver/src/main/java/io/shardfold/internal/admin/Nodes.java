@@ -5,8 +5,8 @@ import io.shardfold.internal.core.Errors;
 import io.shardfold.internal.metadata.Catalog;
 import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.metadata.Rows;
-import io.shardfold.internal.move.Inspection;
 import io.shardfold.internal.move.Layout;
+import io.shardfold.internal.move.MoverLock;
 import io.shardfold.internal.move.Table;
 import io.shardfold.internal.move.Transfer;
 import io.shardfold.internal.schema.NodeClocks;
@@ -20,6 +20,11 @@ import java.util.List;
 
 /** Adds nodes, changes their addresses and removes them. */
 final class Nodes {
+    private static final String INSERT = "INSERT INTO shardfold.node (host, port, database, id) VALUES (?, ?, ?, ?)";
+    private static final String UPDATE = "UPDATE shardfold.node SET host = ?, port = ?, database = ? WHERE id = ?";
+    private static final String DROPS =
+            "SELECT 'DROP TABLE IF EXISTS ' || relation::regclass || ' CASCADE' FROM shardfold.placed_tables()";
+
     private final Session session;
     private final Connection home;
 
@@ -40,8 +45,8 @@ final class Nodes {
 
     /** Once a table is sharded, a new node gets the schema and the reference tables, but no bucket. */
     void add(AdminCall call) throws SQLException {
-        String homeDatabase = Rows.one(home, "SELECT current_database()", row -> row.getString(1));
-        String identity = Rows.one(home, Node.HOME_IDENTITY, row -> row.getString(1));
+        String homeDatabase = Rows.text(home, "SELECT current_database()");
+        String identity = Rows.text(home, Node.HOME_IDENTITY);
         Node node = Address.of(call, 1).asNode(call.integer(0, "id"), homeDatabase, identity);
         lock();
         requireNewAddress(node);
@@ -51,13 +56,7 @@ final class Nodes {
             candidate.requireCompatible();
             return former;
         });
-        Rows.run(
-                home,
-                "INSERT INTO shardfold.node (id, host, port, database) VALUES (?, ?, ?, ?)",
-                node.id(),
-                node.host(),
-                node.port(),
-                node.database());
+        Rows.run(home, INSERT, node.host(), node.port(), node.database(), node.id());
         spreadIfNothingIsSharded(home);
         session.schemaChanged();
 
@@ -68,7 +67,7 @@ final class Nodes {
         }
         Catalog.installOnNode(server, node);
         NodeClocks.shareSecret(home, server);
-        SchemaSync.reconcile(session, () -> new Transfer(session).replicate(Table.reference(home), List.of(node)));
+        SchemaSync.reconcile(session, () -> new Transfer(session).replicate(null, List.of(node)));
         Claims.reconcile(session);
     }
 
@@ -86,20 +85,15 @@ final class Nodes {
 
     /** A drained node has no rows. One that has is unknown for another reason, say because home was restored. */
     private static void clear(Connection server, Node node) throws SQLException {
-        for (Table table : Table.sharded(server)) {
-            if (Inspection.rowsOutside(server, table, List.of()) > 0) {
+        for (Table table : Table.sharded(server, null)) {
+            if (table.rowsOutside(server, List.of()) > 0) {
                 throw Errors.server(
                         "55000",
                         "%s was a node of this cluster, and still has rows of %s".formatted(node, table.name()),
                         "Give an empty database.");
             }
         }
-        Rows.runAll(
-                server,
-                Rows.query(
-                        server,
-                        "SELECT 'DROP TABLE IF EXISTS ' || relation::regclass || ' CASCADE' FROM shardfold.placed_tables()",
-                        row -> row.getString(1)));
+        Rows.runAll(server, Rows.texts(server, DROPS));
         Rows.run(server, "DROP SCHEMA shardfold CASCADE");
     }
 
@@ -117,13 +111,7 @@ final class Nodes {
             candidate.requireSameNode();
             candidate.requireCompatible();
         });
-        Rows.run(
-                home,
-                "UPDATE shardfold.node SET host = ?, port = ?, database = ? WHERE id = ?",
-                node.host(),
-                node.port(),
-                node.database(),
-                id);
+        Rows.run(home, UPDATE, node.host(), node.port(), node.database(), node.id());
         session.schemaChanged();
     }
 

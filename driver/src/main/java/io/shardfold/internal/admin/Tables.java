@@ -16,9 +16,10 @@ import java.sql.SQLException;
 import java.sql.SQLWarning;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
-/** Turns local tables into sharded or reference tables, and back, each in one transaction. */
+/** The admin functions that distribute tables and functions, or make them local again, each in one transaction. */
 final class Tables {
     /** A table with its partitions. */
     private static final String FAMILY = """
@@ -33,8 +34,20 @@ final class Tables {
             JOIN shardfold.placement parent ON parent.relation = k.confrelid,
             LATERAL (VALUES (k.confrelid, child.relation, true), (k.conrelid, parent.relation, parent.kind = 'sharded'))
                 tie (own, other, binds)
-            WHERE own = ANY (?::oid[]) AND binds
+            WHERE own = ?::oid AND binds
             """;
+    /** Only input arguments count, and {@code proargnames} has the output ones among them. */
+    private static final String ARGUMENTS = """
+            SELECT coalesce(a.name, ''), format_type(a.type, NULL), shardfold.key_kind(a.type)
+            FROM pg_proc f,
+                 unnest(coalesce(f.proallargtypes, f.proargtypes::oid[]), f.proargmodes, f.proargnames)
+                     WITH ORDINALITY a (type, mode, name, position)
+            WHERE f.oid = ?::oid AND (coalesce(a.mode, 'i') IN ('i', 'b', 'v') OR f.prokind = 'p')
+            ORDER BY a.position
+            """;
+
+    private record Argument(
+            String name, String type, @Nullable String keyKind) {}
 
     private final Session session;
     private final Connection home;
@@ -61,8 +74,7 @@ final class Tables {
         Transfer transfer = new Transfer(session);
         SchemaSync.reconcile(
                 session,
-                () -> transfer.replicate(Table.reference(home, family), Node.all(home))
-                        + transfer.shard(Table.sharded(home, family)));
+                () -> transfer.replicate(family, Node.all(home)) + transfer.shard(Table.sharded(home, family)));
         Claims.reconcile(session);
         Withholding.reconcile(session);
     }
@@ -81,7 +93,7 @@ final class Tables {
                     "Tables are sharded by hash. Name any further argument, as in colocate_with => 'other'.");
         }
         NamedRelation table = lockLocal(call.oid(0, "table_name"));
-        NamedRelation.Key key = table.keyOn(home, column);
+        String key = table.keyOn(home, column);
         if (call.optional(3).isPresent()) {
             NamedRelation.read(home, call.oid(3, "colocate_with")).requireColocatedWith(key, table.name());
         }
@@ -131,20 +143,15 @@ final class Tables {
     private List<NamedRelation> withTied(NamedRelation table, boolean cascade) throws SQLException {
         List<NamedRelation> tables = new ArrayList<>(List.of(table));
         for (int i = 0; i < tables.size(); i++) {
-            for (long oid : Rows.query(
-                    home,
-                    TIED,
-                    row -> row.getLong(1),
-                    array(List.of(tables.get(i).oid())))) {
+            for (long oid :
+                    Rows.query(home, TIED, row -> row.getLong(1), tables.get(i).oid())) {
                 if (tables.stream().anyMatch(known -> known.oid() == oid)) {
                     continue;
                 }
                 if (!cascade) {
+                    String other = NamedRelation.read(home, oid).name();
                     throw Errors.refusal(
-                            "a foreign key ties table %s to sharded table %s"
-                                    .formatted(
-                                            table.name(),
-                                            NamedRelation.read(home, oid).name()),
+                            "a foreign key ties table %s to sharded table %s".formatted(table.name(), other),
                             "Pass cascade_via_foreign_keys => true to undistribute all such tables, or drop the foreign key.");
                 }
                 tables.add(lock(oid));
@@ -154,11 +161,8 @@ final class Tables {
     }
 
     private List<Long> family(List<NamedRelation> tables) throws SQLException {
-        return Rows.query(
-                home,
-                FAMILY,
-                row -> row.getLong(1),
-                array(tables.stream().map(NamedRelation::oid).toList()));
+        Object oids = tables.stream().map(NamedRelation::oid).toArray(Long[]::new);
+        return Rows.query(home, FAMILY, row -> row.getLong(1), oids);
     }
 
     private NamedRelation lockLocal(long oid) throws SQLException {
@@ -175,7 +179,38 @@ final class Tables {
         return table;
     }
 
-    private static Object array(List<Long> oids) {
-        return oids.toArray(Long[]::new);
+    /** Records which argument routes a function's calls. Without an argument's name, takes that back. */
+    void distributeFunction(AdminCall call) throws SQLException {
+        Nodes.requireAny(home);
+        long oid = call.oid(0, "function_name");
+        Integer keyArgument = call.optional(1).isPresent() ? keyArgument(call, oid) : null;
+        Rows.run(home, "SELECT shardfold.declare_function(?::oid, ?::int)", oid, keyArgument);
+        session.schemaChanged();
+        SchemaSync.reconcile(session);
+    }
+
+    private int keyArgument(AdminCall call, long oid) throws SQLException {
+        String signature = Rows.text(home, "SELECT ?::oid::regprocedure::text", oid);
+        String name = call.text(1, "distribution_arg_name");
+        List<Argument> arguments = Rows.records(home, ARGUMENTS, Argument.class, oid);
+        int index = IntStream.range(0, arguments.size())
+                .filter(i -> name.equals("$" + (i + 1))
+                        || (!name.isEmpty() && name.equals(arguments.get(i).name())))
+                .findFirst()
+                .orElseThrow(() -> Errors.server(
+                        "22023",
+                        "function %s has no argument \"%s\"".formatted(signature, name),
+                        "Give the name of an input argument, or its position as in '$1'."));
+        Argument key = arguments.get(index);
+        if (key.keyKind() == null) {
+            throw Errors.refusal(
+                    "argument \"%s\" of function %s cannot be a shard key, as it has type %s"
+                            .formatted(name, signature, key.type()),
+                    "Choose an argument of an integer type, text, varchar or uuid.");
+        }
+        if (call.optional(2).isPresent()) {
+            NamedRelation.read(home, call.oid(2, "colocate_with")).requireColocatedWith(key.keyKind(), signature);
+        }
+        return index;
     }
 }

@@ -2,7 +2,6 @@ package io.shardfold.internal.admin;
 
 import io.shardfold.internal.claims.Claims;
 import io.shardfold.internal.metadata.Node;
-import io.shardfold.internal.move.Inspection;
 import io.shardfold.internal.move.Layout;
 import io.shardfold.internal.move.Table;
 import io.shardfold.internal.schema.SchemaSync;
@@ -11,19 +10,20 @@ import io.shardfold.internal.tx.Session;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 
 /** Looks for what the guards should have made impossible. It changes nothing, and clients keep working meanwhile. */
 final class Verifier {
     private final Session session;
-    private final List<ReportRow> problems = new ArrayList<>();
+    private final List<List<?>> problems = new ArrayList<>();
 
     Verifier(Session session) {
         this.session = session;
     }
 
     /** A check is left out when an earlier one has found that it cannot work. */
-    List<ReportRow> problems() throws SQLException {
+    List<List<?>> problems() throws SQLException {
         // No bucket and no table changes while this is held.
         SchemaSync.lock(session);
         Connection home = session.use(Node.HOME, Access.READ);
@@ -32,23 +32,24 @@ final class Verifier {
             return problems;
         }
         for (Node node : nodes) {
-            CollationVersions.difference(home, session.use(node, Access.READ))
+            Candidate.collationDifference(home, session.use(node, Access.READ))
                     .ifPresent(problem -> report("collation", node, node.toString(), problem));
         }
-        for (SchemaSync.Difference difference : SchemaSync.differences(session)) {
+        List<SchemaSync.Difference> differences = SchemaSync.differences(session);
+        for (SchemaSync.Difference difference : differences) {
             report("schema", difference.node(), difference.object(), difference.problem());
         }
         Layout layout = Layout.read(home);
-        for (Table table : Table.sharded(home)) {
+        for (Table table : Table.sharded(home, null)) {
             findStrayRows(table, Node.HOME, List.of());
             for (Node node : nodes) {
                 findStrayRows(table, node, layout.bucketsOf(node.id()));
             }
         }
-        for (Table table : Table.reference(home)) {
+        for (Table table : Table.reference(home, null)) {
             compareCopies(table, nodes);
         }
-        if (problems.stream().noneMatch(Verifier::isAboutSchema)) {
+        if (differences.isEmpty()) {
             compareClaims(home, nodes);
         }
         return problems;
@@ -71,67 +72,52 @@ final class Verifier {
         if (Claims.verify(session).isEmpty()) {
             return;
         }
-        List<Table> sharded = Table.sharded(home);
+        List<Table> sharded = Table.sharded(home, null);
         for (Node node : nodes) {
             Table.lock(session.use(node, Access.READ), sharded, "SHARE");
         }
         for (Claims.Mismatch mismatch : Claims.verify(session)) {
-            problems.add(ReportRow.of("claims", null, mismatch.table().sqlName(), mismatch.problem()));
+            problems.add(Arrays.asList("claims", null, mismatch.table().sqlName(), mismatch.problem()));
         }
     }
 
     private void findStrayRows(Table table, Node node, List<Integer> owned) throws SQLException {
         Connection server = session.use(node, Access.READ);
-        if (!Inspection.hasColumns(server, table)) {
+        if (!table.hasColumnsOn(server)) {
             return;
         }
-        long stray = Inspection.rowsOutside(server, table, owned);
+        long stray = table.rowsOutside(server, owned);
         if (stray > 0) {
-            report(
-                    "rows",
-                    node,
-                    table.name(),
-                    "%d %s on %s, which does not own %s"
-                            .formatted(
-                                    stray,
-                                    stray == 1 ? "row is" : "rows are",
-                                    node,
-                                    stray == 1 ? "its bucket" : "their buckets"));
+            String problem = stray == 1
+                    ? "%d row is on %s, which does not own its bucket"
+                    : "%d rows are on %s, which does not own their buckets";
+            report("rows", node, table.name(), problem.formatted(stray, node));
         }
     }
 
     /** A write that is being committed makes copies differ for a moment, so a difference is confirmed under a lock. */
     private void compareCopies(Table table, List<Node> nodes) throws SQLException {
         Connection home = session.use(Node.HOME, Access.READ);
-        Inspection.Digest original = Inspection.digest(home, table);
+        Table.Digest original = table.digestOn(home);
         for (Node node : nodes) {
             Connection server = session.use(node, Access.READ);
-            if (!Inspection.hasColumns(server, table)
-                    || Inspection.digest(server, table).equals(original)) {
+            if (!table.hasColumnsOn(server) || table.digestOn(server).equals(original)) {
                 continue;
             }
             Table.lock(home, List.of(table), "SHARE");
             Table.lock(server, List.of(table), "SHARE");
-            original = Inspection.digest(home, table);
-            Inspection.Digest copy = Inspection.digest(server, table);
+            original = table.digestOn(home);
+            Table.Digest copy = table.digestOn(server);
             if (!copy.equals(original)) {
-                report(
-                        "reference",
-                        node,
-                        table.name(),
-                        copy.rows() == original.rows()
-                                ? "the copy on %s has other values than home".formatted(node)
-                                : "the copy on %s has %d rows, and home has %d"
-                                        .formatted(node, copy.rows(), original.rows()));
+                String problem = copy.rows() == original.rows()
+                        ? "other values than home"
+                        : "%d rows, and home has %d".formatted(copy.rows(), original.rows());
+                report("reference", node, table.name(), "the copy on %s has %s".formatted(node, problem));
             }
         }
     }
 
-    private static boolean isAboutSchema(ReportRow problem) {
-        return "schema".equals(problem.values().get(0));
-    }
-
     private void report(String kind, Node node, String object, String problem) {
-        problems.add(ReportRow.of(kind, node.id(), object, problem));
+        problems.add(Arrays.asList(kind, node.id(), object, problem));
     }
 }

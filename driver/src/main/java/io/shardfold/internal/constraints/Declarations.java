@@ -58,11 +58,8 @@ final class Declarations {
 
     /** Says at the end of a checked constraint's comment whether it is NOT RELY. */
     void noteRely(Stored checked, boolean rely) throws SQLException {
-        String comment = Rows.one(
-                home,
-                "SELECT pg_catalog.concat(pg_catalog.obj_description(?::oid, 'pg_constraint'))",
-                row -> row.getString(1),
-                checked.id());
+        String comment = Rows.text(
+                home, "SELECT pg_catalog.concat(pg_catalog.obj_description(?::oid, 'pg_constraint'))", checked.id());
         String own = comment.endsWith(NOT_RELY)
                 ? comment.substring(0, comment.length() - NOT_RELY.length()).stripTrailing()
                 : comment;

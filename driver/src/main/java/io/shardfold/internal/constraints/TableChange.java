@@ -102,7 +102,7 @@ final class TableChange {
         }
         String schema = ddl.kind() == TableDdl.Kind.CREATE_TEMPORARY
                 ? "pg_temp"
-                : Rows.one(home, "SELECT coalesce(current_schema, 'pg_temp')", row -> row.getString(1));
+                : Rows.text(home, "SELECT coalesce(current_schema, 'pg_temp')");
         return Quote.name(schema) + "." + name;
     }
 

@@ -5,6 +5,7 @@ import io.shardfold.internal.core.Errors;
 import io.shardfold.internal.core.Result;
 import io.shardfold.internal.metadata.Relation;
 import io.shardfold.internal.metadata.Relation.Placement;
+import io.shardfold.internal.move.Transfer;
 import io.shardfold.internal.schema.Guards;
 import io.shardfold.internal.schema.SchemaChange;
 import io.shardfold.internal.schema.SchemaSync;
@@ -13,6 +14,7 @@ import io.shardfold.internal.schema.Withholding;
 import io.shardfold.internal.sql.parse.TokenCursor;
 import io.shardfold.internal.tx.Session;
 import java.sql.SQLException;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 
@@ -24,7 +26,7 @@ final class Definitions {
         Session session = command.session();
         return session.maintain(() -> {
             Optional<Relation> shardedParent = shardedParent(command);
-            SchemaChange change = SchemaChange.begin(session);
+            SchemaChange change = begin(session);
             Result result;
             try {
                 result = Guards.allowingDdl(command.home(), command::onHome);
@@ -48,6 +50,10 @@ final class Definitions {
             Guards.releaseLocalTables(command.home()); // LIKE copies a shell's tripwire.
             return result;
         });
+    }
+
+    static SchemaChange begin(Session session) throws SQLException {
+        return new SchemaChange(session, (table, nodes) -> new Transfer(session).replicate(List.of(table), nodes));
     }
 
     /** Makes the nodes, the map and the claims follow a change on home. */

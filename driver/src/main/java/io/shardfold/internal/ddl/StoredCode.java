@@ -115,7 +115,7 @@ final class StoredCode {
     /** Code that finds nothing to change, or changes only temporary tables, leaves the nodes and the map alone. */
     private static Result following(Session session, SqlWork<Result> code, Map<String, TableAlteration> alterations)
             throws SQLException {
-        SchemaChange change = SchemaChange.begin(session);
+        SchemaChange change = Definitions.begin(session);
         Connection home = session.use(Node.HOME, Access.WRITE);
         String before = SchemaChange.fingerprint(home);
         Result result = code.run();

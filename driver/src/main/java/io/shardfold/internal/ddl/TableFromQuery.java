@@ -120,13 +120,12 @@ final class TableFromQuery {
         }
         return parts.name().size() > 1
                 ? parts.name().get(parts.name().size() - 2)
-                : Rows.one(command.home(), "SELECT current_schema", row -> row.getString(1));
+                : Rows.text(command.home(), "SELECT current_schema");
     }
 
     /** The schema of the relation that a name without one means now. */
     private static Optional<String> schemaOf(Connection home, String name) throws SQLException {
-        return Rows.query(home, SCHEMA_OF, row -> row.getString(1), Quote.name(name)).stream()
-                .findFirst();
+        return Rows.texts(home, SCHEMA_OF, Quote.name(name)).stream().findFirst();
     }
 
     /** The query with a schema before a name that the new table has come to hide. */

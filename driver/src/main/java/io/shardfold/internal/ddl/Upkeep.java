@@ -76,11 +76,8 @@ final class Upkeep {
         if (table.isEmpty()) {
             return Optional.empty();
         }
-        List<String> index = Rows.query(
-                command.home(),
-                CLUSTERED_INDEX,
-                row -> row.getString(1),
-                table.get().oid());
+        List<String> index =
+                Rows.texts(command.home(), CLUSTERED_INDEX, table.get().oid());
         return index.isEmpty()
                 ? asWritten(command)
                 : Optional.of(

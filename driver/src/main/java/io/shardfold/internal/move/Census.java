@@ -28,7 +28,7 @@ final class Census {
 
     /** Reads every sharded table once, all nodes at the same time. */
     static Census take(Session session, Layout layout) throws SQLException {
-        List<Table> tables = Table.sharded(session.use(Node.HOME, Access.READ));
+        List<Table> tables = Table.sharded(session.use(Node.HOME, Access.READ), null);
         Census census = new Census();
         session.onEach(session.map().nodesWithRows(), Access.READ, (node, server) -> {
             for (Table table : tables) {
@@ -61,10 +61,7 @@ final class Census {
                 .map(column -> " + coalesce(pg_column_size(%s), 0)".formatted(Quote.name(column)))
                 .collect(Collectors.joining("", ROW_HEADER + "::int8", ""));
         String query = "SELECT %s, count(*), sum(%s) %s GROUP BY 1".formatted(table.bucketSql(), size, table.allRows());
-        Quiet.reading(
-                        server,
-                        List.of(table),
-                        () -> Rows.query(server, query, row -> new Size(row.getInt(1), row.getLong(2), row.getLong(3))))
+        Quiet.reading(server, List.of(table), () -> Rows.records(server, query, Size.class))
                 .forEach(this::add);
     }
 
@@ -73,10 +70,8 @@ final class Census {
         long count =
                 Rows.one(server, "SELECT pg_stat_get_live_tuples(?::regclass)", row -> row.getLong(1), table.name());
         long each = count / buckets.size();
-        buckets.forEach(bucket -> add(new Size(
-                bucket,
-                each,
-                each * (ROW_HEADER + GUESSED_VALUE * table.columns().size()))));
+        long width = ROW_HEADER + GUESSED_VALUE * table.columns().size();
+        buckets.forEach(bucket -> add(new Size(bucket, each, each * width)));
     }
 
     private synchronized void add(Size size) {

@@ -25,19 +25,12 @@ public record Layout(int[] owners, List<Integer> open, Map<Integer, Integer> res
     public static Layout read(Connection home) throws SQLException {
         int[] owners = new int[KeyKind.BUCKETS];
         record Range(int first, int last, int node) {}
-        for (Range range : Rows.query(
-                home,
-                "SELECT first_bucket, last_bucket, node_id FROM shardfold.bucket_range",
-                row -> new Range(row.getInt(1), row.getInt(2), row.getInt(3)))) {
-            Arrays.fill(owners, range.first(), range.last() + 1, range.node());
-        }
+        Rows.records(home, "SELECT first_bucket, last_bucket, node_id FROM shardfold.bucket_range", Range.class)
+                .forEach(range -> Arrays.fill(owners, range.first(), range.last() + 1, range.node()));
         Map<Integer, Integer> reserved = new TreeMap<>();
-        Rows.query(
-                        home,
-                        "SELECT node_id, coalesce(bucket, ?) FROM shardfold.reserved_node",
-                        row -> Map.entry(row.getInt(1), row.getInt(2)),
-                        NO_BUCKET)
-                .forEach(node -> reserved.put(node.getKey(), node.getValue()));
+        record Kept(int node, int bucket) {}
+        Rows.records(home, "SELECT node_id, coalesce(bucket, ?) FROM shardfold.reserved_node", Kept.class, NO_BUCKET)
+                .forEach(kept -> reserved.put(kept.node(), kept.bucket()));
         List<Integer> nodes = Rows.query(home, "SELECT id FROM shardfold.node ORDER BY id", row -> row.getInt(1));
         return new Layout(
                 owners, nodes.stream().filter(id -> !reserved.containsKey(id)).toList(), reserved);

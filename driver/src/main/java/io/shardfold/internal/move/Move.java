@@ -6,12 +6,9 @@ import java.util.List;
 
 /** Buckets that go from one node to another, with their size when the move was planned. */
 public record Move(Node source, Node target, List<Integer> buckets, long rows, long bytes) {
-    public Move {
-        buckets = List.copyOf(buckets);
-    }
 
     static Move of(Node source, Node target, List<Integer> buckets, Census census) {
-        return new Move(source, target, buckets, census.rows(buckets), census.bytes(buckets));
+        return new Move(source, target, List.copyOf(buckets), census.rows(buckets), census.bytes(buckets));
     }
 
     /** Parts of at most this many rows each, except that a larger bucket is a part by itself. */

@@ -80,33 +80,35 @@ final class Quiet {
 
     /** The deferrable constraints of these tables, and the foreign keys that refer to them. */
     private static final String DEFERRABLE = """
-            SELECT DISTINCT format('%s.%I', k.connamespace::regnamespace, k.conname), k.condeferred
-            FROM family JOIN pg_constraint k ON id IN (k.conrelid, k.confrelid)
+            SELECT DISTINCT head || 'DEFERRED', concat(head, 'IMMEDIATE', CASE WHEN k.condeferred THEN '; ' || head || 'DEFERRED' END)
+            FROM family JOIN pg_constraint k ON id IN (k.conrelid, k.confrelid),
+                 format('SET CONSTRAINTS %s.%I ', k.connamespace::regnamespace, k.conname) head
             WHERE k.condeferrable AND k.conparentid = 0
             """;
 
-    private record Step(String suspend, String restore) {}
+    private record Suspension(String suspend, String restore) {}
 
-    private record Deferrable(String name, boolean initiallyDeferred) {}
+    /** The statements that put a constraint's checks off, and that make them and restore its initial mode. */
+    private record Deferrable(String defer, String check) {}
 
     private Quiet() {}
 
     /** Whether {@link #writing} would alter a table, and so lock other clients out until the transaction ends. */
     static boolean needsLocks(Connection server, List<Table> tables) throws SQLException {
-        return !steps(server, tables, POLICIES + " UNION ALL " + REACTIONS).isEmpty();
+        return !find(server, tables, POLICIES + " UNION ALL " + REACTIONS, Suspension.class)
+                .isEmpty();
     }
 
     /** Whether {@link #reading} would alter the table. */
     static boolean hidesRows(Connection server, Table table) throws SQLException {
-        return !steps(server, List.of(table), POLICIES).isEmpty();
+        return !find(server, List.of(table), POLICIES, Suspension.class).isEmpty();
     }
 
     /** Runs work that sees every row of the tables. */
     static <T extends @Nullable Object> T reading(Connection server, List<Table> tables, SqlWork<T> work)
             throws SQLException {
-        List<Step> steps =
-                new ArrayList<>(Rows.query(server, SETTINGS, row -> new Step(row.getString(1), row.getString(2))));
-        steps.addAll(steps(server, tables, POLICIES));
+        List<Suspension> steps = new ArrayList<>(Rows.records(server, SETTINGS, Suspension.class));
+        steps.addAll(find(server, tables, POLICIES, Suspension.class));
         return during(server, steps, work);
     }
 
@@ -117,9 +119,10 @@ final class Quiet {
         return reading(
                 server,
                 tables,
-                () -> during(server, steps(server, tables, REACTIONS), () -> {
-                    List<Deferrable> deferrable = deferrable(server, tables);
-                    setConstraints(server, deferrable, "DEFERRED");
+                () -> during(server, find(server, tables, REACTIONS, Suspension.class), () -> {
+                    List<Deferrable> deferrable = find(server, tables, DEFERRABLE, Deferrable.class);
+                    Rows.runAll(
+                            server, deferrable.stream().map(Deferrable::defer).toList());
                     T result = work.run();
                     checkNow(server, deferrable);
                     return result;
@@ -136,14 +139,14 @@ final class Quiet {
 
     /** A table cannot be altered or dropped while it has deferred checks pending. */
     static void checkPending(Connection server, List<Table> tables) throws SQLException {
-        checkNow(server, deferrable(server, tables));
+        checkNow(server, find(server, tables, DEFERRABLE, Deferrable.class));
     }
 
-    private static <T extends @Nullable Object> T during(Connection server, List<Step> steps, SqlWork<T> work)
+    private static <T extends @Nullable Object> T during(Connection server, List<Suspension> steps, SqlWork<T> work)
             throws SQLException {
         List<String> suspend = new ArrayList<>();
         List<String> restore = new ArrayList<>();
-        for (Step step : steps) {
+        for (Suspension step : steps) {
             suspend.add(step.suspend());
             restore.add(0, step.restore());
         }
@@ -153,31 +156,12 @@ final class Quiet {
         return result;
     }
 
-    private static List<Step> steps(Connection server, List<Table> tables, String query) throws SQLException {
-        return Rows.query(server, TABLES + query, row -> new Step(row.getString(1), row.getString(2)), (Object)
-                Table.names(tables));
-    }
-
-    private static List<Deferrable> deferrable(Connection server, List<Table> tables) throws SQLException {
-        return Rows.query(
-                server, TABLES + DEFERRABLE, row -> new Deferrable(row.getString(1), row.getBoolean(2)), (Object)
-                        Table.names(tables));
+    private static <R extends Record> List<R> find(Connection server, List<Table> tables, String query, Class<R> type)
+            throws SQLException {
+        return Rows.records(server, TABLES + query, type, (Object) Table.names(tables));
     }
 
     private static void checkNow(Connection server, List<Deferrable> constraints) throws SQLException {
-        setConstraints(server, constraints, "IMMEDIATE");
-        setConstraints(
-                server,
-                constraints.stream().filter(Deferrable::initiallyDeferred).toList(),
-                "DEFERRED");
-    }
-
-    private static void setConstraints(Connection server, List<Deferrable> constraints, String mode)
-            throws SQLException {
-        Rows.runAll(
-                server,
-                constraints.stream()
-                        .map(each -> "SET CONSTRAINTS " + each.name() + " " + mode)
-                        .toList());
+        Rows.runAll(server, constraints.stream().map(Deferrable::check).toList());
     }
 }

@@ -27,13 +27,25 @@ public final class Rebalancer {
     private static final Duration PATIENCE = Duration.ofMillis(400);
     private static final int MOST_PATIENT = 8;
 
+    // These keep the row that the view shardfold.move_progress shows.
+    private static final String START = """
+            DELETE FROM shardfold.last_move;
+            INSERT INTO shardfold.last_move (operation, pid, buckets_total, rows_total, bytes_total)
+            VALUES (?, pg_backend_pid(), ?, ?, ?)""";
+    private static final String ADVANCE = """
+            UPDATE shardfold.last_move
+            SET buckets_done = buckets_done + ?, rows_done = rows_done + ?, bytes_done = bytes_done + ?""";
+    private static final String PAUSED = """
+            UPDATE shardfold.last_move SET longest_pause_ms = greatest(longest_pause_ms, ?), updated_at = clock_timestamp()""";
+    private static final String FINISH = "UPDATE shardfold.last_move SET pid = NULL, updated_at = clock_timestamp()";
+
     /** What a run is for. Either way, drained and isolated nodes lose the buckets that they may not keep. */
     public enum Goal {
         EVEN_SIZES,
         EVICT_ONLY
     }
 
-    private record Plan(List<Move> moves, Census census) {}
+    private record MovePlan(List<Move> moves, Census census) {}
 
     private final Session session;
     private final Goal goal;
@@ -54,18 +66,21 @@ public final class Rebalancer {
      * @param operation the name that the progress view shows
      */
     public void run(String operation, int batchRows) throws SQLException {
-        Plan plan = session.maintain(this::plan);
+        MovePlan plan = session.maintain(this::plan);
         if (session.inTransaction()) {
             moveInTransaction(plan);
             return;
         }
-        session.maintainBy(() -> Progress.start(home(), operation, plan.moves()));
+        List<Integer> all =
+                plan.moves().stream().flatMap(move -> move.buckets().stream()).toList();
+        Census census = plan.census();
+        session.maintainBy(() -> Rows.run(home(), START, operation, all.size(), census.rows(all), census.bytes(all)));
         SqlAction.withCleanup(
                 () -> Scaffold.during(session, () -> moveInBatches(plan, batchRows)),
-                () -> Cleanup.onHome(session, Progress.FINISH));
+                () -> MoverLock.cleanUp(session, FINISH));
     }
 
-    private void moveInTransaction(Plan plan) throws SQLException {
+    private void moveInTransaction(MovePlan plan) throws SQLException {
         for (Move move : plan.moves()) {
             session.warn(new SQLWarning(
                     "%s and %s are locked until the transaction ends; outside one, buckets move while clients work"
@@ -75,7 +90,7 @@ public final class Rebalancer {
         }
     }
 
-    private void moveInBatches(Plan plan, int batchRows) throws SQLException {
+    private void moveInBatches(MovePlan plan, int batchRows) throws SQLException {
         for (Move move : plan.moves()) {
             Scaffold.build(session, move);
             for (Move batch : move.batches(batchRows, plan.census())) {
@@ -84,7 +99,7 @@ public final class Rebalancer {
         }
     }
 
-    private Plan plan() throws SQLException {
+    private MovePlan plan() throws SQLException {
         Layout layout = Layout.read(session.use(Node.HOME, Access.READ));
         Census census = Census.take(session, layout);
         Balancer balancer = new Balancer(layout.owners(), census.bytes(), layout.open()).evict(layout.evicted());
@@ -100,7 +115,7 @@ public final class Rebalancer {
                 }
             }
         }
-        return new Plan(moves, census);
+        return new MovePlan(moves, census);
     }
 
     /** Whether an attempt succeeds or not, clients get at least as long to themselves as they were held. */
@@ -111,11 +126,11 @@ public final class Rebalancer {
                 long start = System.nanoTime();
                 long heldSince = session.maintain(() -> {
                     Handover handover = new Handover(session, batch);
-                    Progress.advance(home(), batch);
+                    Rows.run(home(), ADVANCE, batch.buckets().size(), batch.rows(), batch.bytes());
                     return handover.online(patience);
                 });
                 Duration pause = Duration.ofNanos(System.nanoTime() - heldSince);
-                session.maintainBy(() -> Progress.paused(home(), pause));
+                session.maintainBy(() -> Rows.run(home(), PAUSED, pause.toMillis()));
                 rest(pause.minusNanos(heldSince - start));
                 return;
             } catch (SQLException e) {
@@ -136,15 +151,11 @@ public final class Rebalancer {
     }
 
     private static SQLException gaveUp(Move batch, SQLException last) {
+        String problem = "could not move buckets from %s to %s in %d attempts"
+                .formatted(batch.source(), batch.target(), ATTEMPTS);
+        String hint = "End any long transaction on these nodes and run it again. What has moved stays moved.";
         SQLException error = Errors.server(
-                String.valueOf(last.getSQLState()),
-                "could not move buckets from %s to %s in %d attempts"
-                        .formatted(batch.source(), batch.target(), ATTEMPTS),
-                Map.of(
-                        'D',
-                        String.valueOf(last.getMessage()),
-                        'H',
-                        "End any long transaction on these nodes and run it again. What has moved stays moved."));
+                String.valueOf(last.getSQLState()), problem, Map.of('D', String.valueOf(last.getMessage()), 'H', hint));
         error.addSuppressed(last);
         return error;
     }

@@ -4,6 +4,7 @@ import io.shardfold.internal.core.SqlAction;
 import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.metadata.Quote;
 import io.shardfold.internal.metadata.Rows;
+import io.shardfold.internal.schema.SchemaSql;
 import io.shardfold.internal.tx.Access;
 import io.shardfold.internal.tx.Aside;
 import io.shardfold.internal.tx.Session;
@@ -70,7 +71,7 @@ final class Scaffold {
             return;
         }
         for (Node node : List.of(move.source(), move.target())) {
-            Aside.run(session, node, session.scope(), server -> runEach(server, indexes));
+            Aside.run(session, node, session.scope(), server -> SchemaSql.execute(server, indexes));
         }
     }
 
@@ -91,15 +92,8 @@ final class Scaffold {
         for (Node node : session.map().nodes()) {
             Aside.run(session, node, session.scope(), server -> {
                 Rows.run(server, "SET lock_timeout = " + patience.toMillis());
-                runEach(server, Rows.query(server, DROPS, row -> row.getString(1)));
+                SchemaSql.execute(server, Rows.texts(server, DROPS));
             });
-        }
-    }
-
-    /** One at a time, since several in one text would form a transaction. */
-    private static void runEach(Connection server, List<String> statements) throws SQLException {
-        for (String statement : statements) {
-            Rows.run(server, statement);
         }
     }
 

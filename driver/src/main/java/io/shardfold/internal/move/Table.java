@@ -26,76 +26,49 @@ public record Table(
         String root,
         List<String> columns,
         @Nullable String bucketSql,
-        Set<String> parents) {
+        List<String> parents) {
+    /** For the rows {@code (relation, bucket_sql)} of a query. */
     private static final String DESCRIBE = """
             SELECT (pg_identify_object(c.tableoid, c.oid, 0)).identity,
                    (pg_identify_object(c.tableoid, coalesce(pg_partition_root(c.oid), c.oid), 0)).identity,
                    ARRAY(SELECT a.attname::text FROM pg_attribute a
                          WHERE a.attrelid = c.oid AND a.attnum > 0 AND NOT a.attisdropped AND a.attgenerated = ''
-                         ORDER BY a.attnum) AS columns,
+                         ORDER BY a.attnum),
+                   t.bucket_sql,
                    ARRAY(SELECT DISTINCT (pg_identify_object(c.tableoid, k.confrelid, 0)).identity
-                         FROM pg_constraint k WHERE k.conrelid = c.oid AND k.contype = 'f') AS parents
-            FROM pg_class c
-            WHERE c.oid = ?::regclass
-            """;
+                         FROM pg_constraint k WHERE k.conrelid = c.oid AND k.contype = 'f')
+            FROM (%s) t (relation, bucket_sql) JOIN pg_class c ON c.oid = t.relation
+            WHERE c.relkind = 'r' ORDER BY c.oid""";
 
-    /** Reads the definition that this server has. */
-    static Table read(Connection server, String name, @Nullable String bucketSql) throws SQLException {
-        return Rows.one(
-                server,
-                DESCRIBE,
-                row -> new Table(
-                        row.getString(1),
-                        row.getString(2),
-                        Rows.strings(row, "columns"),
-                        bucketSql,
-                        Set.copyOf(Rows.strings(row, "parents"))),
-                name);
+    private static final String PLACED = """
+            SELECT relation, 'shardfold.bucket(' || quote_ident(key) || ')' FROM shardfold.placed_tables()
+            WHERE sharded = ? AND coalesce(relation = ANY (?::oid[]), true)""";
+
+    /** Equal for tables with the same rows in any order. */
+    public record Digest(long rows, String hash) {}
+
+    /** The sharded tables that home or a node knows of, or those of them with these OIDs, parents first. */
+    public static List<Table> sharded(Connection server, @Nullable List<Long> oids) throws SQLException {
+        return placed(server, true, oids);
     }
 
-    /** The sharded tables that home or a node knows of, parents first. */
-    public static List<Table> sharded(Connection server) throws SQLException {
-        return placed(server, "sharded");
-    }
-
-    /** Those of them with these OIDs. */
-    public static List<Table> sharded(Connection home, List<Long> oids) throws SQLException {
-        return placed(home, "sharded AND relation = ANY (?::oid[])", (Object) oids.toArray(Long[]::new));
+    /** The same for reference tables. */
+    public static List<Table> reference(Connection home, @Nullable List<Long> oids) throws SQLException {
+        return placed(home, false, oids);
     }
 
     /** All that moves with a bucket: the rows of the tables that home calls sharded, and the node's claims. */
     static List<Table> byBucket(Connection home, Connection node) throws SQLException {
-        List<Table> tables = new ArrayList<>(sharded(home));
-        tables.add(read(node, "shardfold.claim", "bucket"));
+        List<Table> tables = new ArrayList<>(sharded(home, null));
+        tables.addAll(
+                Rows.records(node, DESCRIBE.formatted("SELECT 'shardfold.claim'::regclass, 'bucket'"), Table.class));
         return tables;
     }
 
-    /** The reference tables, parents first. */
-    public static List<Table> reference(Connection home) throws SQLException {
-        return placed(home, "NOT sharded");
-    }
-
-    /** Those of them with these OIDs. */
-    public static List<Table> reference(Connection home, List<Long> oids) throws SQLException {
-        return placed(home, "NOT sharded AND relation = ANY (?::oid[])", (Object) oids.toArray(Long[]::new));
-    }
-
-    private static List<Table> placed(Connection server, String condition, Object... parameters) throws SQLException {
-        record Placed(String name, @Nullable String key) {}
-        List<Table> tables = new ArrayList<>();
-        for (Placed placed : Rows.query(
-                server, """
-                SELECT p.relation::regclass::text, p.key
-                FROM shardfold.placed_tables() p JOIN pg_class c ON c.oid = p.relation
-                WHERE %s AND c.relkind = 'r' ORDER BY c.oid
-                """.formatted(condition), row -> new Placed(row.getString(1), row.getString(2)), parameters)) {
-            tables.add(read(server, placed.name(), bucketOf(placed.key())));
-        }
-        return parentsFirst(tables);
-    }
-
-    private static @Nullable String bucketOf(@Nullable String key) {
-        return key == null ? null : "shardfold.bucket(" + Quote.name(key) + ")";
+    private static List<Table> placed(Connection server, boolean sharded, @Nullable List<Long> oids)
+            throws SQLException {
+        Long[] wanted = oids == null ? null : oids.toArray(Long[]::new);
+        return parentsFirst(Rows.records(server, DESCRIBE.formatted(PLACED), Table.class, sharded, wanted));
     }
 
     /** The order in which to load. Where foreign keys form a cycle, {@link Quiet} defers the ones that point ahead. */
@@ -137,5 +110,28 @@ public record Table(
 
     String allRows() {
         return "FROM ONLY " + name;
+    }
+
+    /** Whether a server's table is whole enough to be asked the next two questions. */
+    public boolean hasColumnsOn(Connection server) throws SQLException {
+        return Rows.test(server, """
+                SELECT coalesce(array_agg(attname::text) @> ?::text[], false)
+                FROM pg_attribute WHERE attrelid = to_regclass(?)
+                """, columns.toArray(String[]::new), name);
+    }
+
+    /** Counts a server's rows of other buckets than these, whatever guards and policies would hide. */
+    public long rowsOutside(Connection server, List<Integer> buckets) throws SQLException {
+        String query = "SELECT count(*) FROM (SELECT %s %s) r (bucket) WHERE bucket NOT IN (SELECT unnest(?::int[]))"
+                .formatted(bucketSql, allRows());
+        Object owned = buckets.toArray(Integer[]::new);
+        return Quiet.reading(server, List.of(this), () -> Rows.one(server, query, row -> row.getLong(1), owned));
+    }
+
+    public Digest digestOn(Connection server) throws SQLException {
+        String query = "SELECT count(*), coalesce(sum(hashtextextended(ROW(%s)::text COLLATE \"C\", 0)), 0) %s"
+                .formatted(Quote.names(columns), allRows());
+        return Quiet.reading(server, List.of(this), () -> Rows.records(server, query, Digest.class)
+                .get(0));
     }
 }

@@ -12,6 +12,7 @@ import java.util.List;
 import java.util.function.Function;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Moves whole tables between home and the nodes, in the session's transaction. That must be READ COMMITTED: an older
@@ -49,9 +50,10 @@ public final class Transfer {
         return moved;
     }
 
-    /** Fills the nodes' new copies of reference tables. A write that is under way would miss them, and ends first. */
-    public long replicate(List<Table> tables, List<Node> nodes) throws SQLException {
+    /** Fills the nodes' empty copies of these reference tables, or of all. A write that is under way would miss them, and ends first. */
+    public long replicate(@Nullable List<Long> oids, List<Node> nodes) throws SQLException {
         Connection home = session.use(Node.HOME, Access.WRITE);
+        List<Table> tables = Table.reference(home, oids);
         Table.lock(home, tables, "SHARE");
         if (hasNoPages(home, tables)) {
             return 0;

@@ -110,10 +110,9 @@ final class Blueprint {
         }
         for (Map.Entry<SchemaObject, ObjectAddress> entry : blocked.entrySet()) {
             if (before == null || !before.blocked.containsKey(entry.getKey())) {
-                String obstacle = Rows.one(
+                String obstacle = Rows.text(
                         home,
                         "SELECT pg_catalog.pg_describe_object(?::regclass, ?::oid, 0)",
-                        row -> row.getString(1),
                         entry.getValue().catalog(),
                         entry.getValue().oid());
                 throw Errors.refusal(

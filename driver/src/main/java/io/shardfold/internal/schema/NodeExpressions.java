@@ -78,8 +78,7 @@ final class NodeExpressions {
 
     private String statementTime() throws SQLException {
         if (statementTime == null) {
-            statementTime = Rows.one(
-                    session.describer(), "SELECT pg_catalog.statement_timestamp()::text", row -> row.getString(1));
+            statementTime = Rows.text(session.describer(), "SELECT pg_catalog.statement_timestamp()::text");
         }
         return statementTime;
     }

@@ -30,9 +30,7 @@ public record NodeShare(Node node, String buckets) {
 
     /** Whether the node has the sharded tables that home lists, and accepts the rows of just these buckets. */
     public boolean agreesWith(Connection home, Connection server) throws SQLException {
-        return Rows.query(home, SHARDED, row -> row.getString(1))
-                        .equals(Rows.query(server, SHARDED, row -> row.getString(1)))
-                && Rows.test(server, OWNS, buckets);
+        return Rows.texts(home, SHARDED).equals(Rows.texts(server, SHARDED)) && Rows.test(server, OWNS, buckets);
     }
 
     static List<Node> nodes(List<NodeShare> shares) {

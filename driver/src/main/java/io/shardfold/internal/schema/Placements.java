@@ -60,8 +60,7 @@ final class Placements {
         for (PlacedTable old : before.tables()) {
             requireSamePlacement(home, old, after.table(old.oid()));
         }
-        Set<String> distributed = Set.copyOf(
-                Rows.query(home, "SELECT function FROM shardfold.distributed_function", row -> row.getString(1)));
+        Set<String> distributed = Set.copyOf(Rows.texts(home, "SELECT function FROM shardfold.distributed_function"));
         for (SchemaObject old : before.objects()) {
             String signature = after.object(old.id()).map(SchemaObject::target).orElse(old.target());
             if (old.kind() == Kind.ROUTINE && distributed.contains(old.target()) && !signature.equals(old.target())) {
@@ -92,7 +91,7 @@ final class Placements {
     }
 
     private static void followKey(Connection home, PlacedTable table, PlacedTable.Key key) throws SQLException {
-        List<String> name = Rows.query(home, COLUMN_NAME, row -> row.getString(1), table.oid(), key.number());
+        List<String> name = Rows.texts(home, COLUMN_NAME, table.oid(), key.number());
         if (!name.isEmpty()) {
             Rows.run(home, "SELECT shardfold.follow_key_rename(?::oid, ?::name)", table.oid(), name.get(0));
         }

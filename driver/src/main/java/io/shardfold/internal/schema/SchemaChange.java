@@ -17,31 +17,34 @@ import java.util.Set;
 import java.util.stream.Collectors;
 
 /**
- * Carries to the nodes whatever happens to home's definitions between {@link #begin} and {@link #finish}, which must be
+ * Carries to the nodes whatever happens to home's definitions between its construction and {@link #finish}, which must be
  * in one transaction. It does not matter what made the change: one statement, its cascades, or a DO block.
  */
 public final class SchemaChange {
     private static final String FINGERPRINT = SchemaSql.file("fingerprint");
 
+    /** Copies home's rows of a reference table, given by its OID, into its empty copies on these nodes. */
+    public interface CopyFiller {
+        void fill(long table, List<Node> nodes) throws SQLException;
+    }
+
+    private final CopyFiller filler;
     private final Session session;
     private final Connection home;
     private final Blueprint before;
 
-    private SchemaChange(Session session, Connection home, Blueprint before) {
-        this.session = session;
-        this.home = home;
-        this.before = before;
-    }
-
-    public static SchemaChange begin(Session session) throws SQLException {
+    /** Takes the schema lock, and notes the definitions as they are. */
+    public SchemaChange(Session session, CopyFiller filler) throws SQLException {
         SchemaSync.lock(session);
-        Connection home = session.use(Node.HOME, Access.WRITE);
-        return new SchemaChange(session, home, Blueprint.read(home));
+        this.filler = filler;
+        this.session = session;
+        this.home = session.use(Node.HOME, Access.WRITE);
+        this.before = Blueprint.read(home);
     }
 
     /** A value that differs whenever a lasting definition does. It is much cheaper than a change, and takes no lock. */
     public static String fingerprint(Connection home) throws SQLException {
-        return Rows.one(home, FINGERPRINT, row -> row.getString(1));
+        return Rows.text(home, FINGERPRINT);
     }
 
     /**
@@ -116,9 +119,9 @@ public final class SchemaChange {
         Construction construction = new Construction(session, builders, objects);
         construction.buildTables();
         for (PlacedTable table : after.tables()) {
-            if (!table.isSharded()) {
-                ReferenceRows.copy(
-                        session, table, rows.staleCopies().contains(table) ? nodes : construction.nodesNewTo(table));
+            List<Node> empty = rows.staleCopies().contains(table) ? nodes : construction.nodesNewTo(table);
+            if (!table.isSharded() && !empty.isEmpty()) {
+                filler.fill(table.oid(), empty);
             }
         }
         construction.buildRest();

@@ -37,7 +37,8 @@ public final class SchemaSql {
         }
     }
 
-    static void execute(Connection server, List<String> statements) throws SQLException {
+    /** One at a time, since several in one text would form a transaction. */
+    public static void execute(Connection server, List<String> statements) throws SQLException {
         for (String sql : statements) {
             execute(server, sql);
         }

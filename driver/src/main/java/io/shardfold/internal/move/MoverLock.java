@@ -1,27 +1,29 @@
-package io.shardfold.internal.admin;
+package io.shardfold.internal.move;
 
+import io.shardfold.internal.core.Errors;
 import io.shardfold.internal.core.SqlAction;
 import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.metadata.Rows;
-import io.shardfold.internal.move.Cleanup;
 import io.shardfold.internal.tx.Access;
 import io.shardfold.internal.tx.Session;
 import java.sql.Connection;
 import java.sql.SQLException;
 
 /** An advisory lock on home that keeps the set of nodes as it is, and other movers out, for the length of a move. */
-final class MoverLock {
+public final class MoverLock {
     /** It spells "sf-mover". */
     private static final long KEY = 0x73662d6d6f766572L;
 
+    private static final int ATTEMPTS = 5;
+
     private MoverLock() {}
 
-    static void untilCommit(Connection home) throws SQLException {
+    public static void untilCommit(Connection home) throws SQLException {
         Rows.run(home, "SELECT pg_advisory_xact_lock(?)", KEY);
     }
 
     /** Holds the lock across the many transactions of a move. If the client dies, home releases it with the session. */
-    static void during(Session session, SqlAction move) throws SQLException {
+    public static void during(Session session, SqlAction move) throws SQLException {
         if (session.inTransaction()) {
             untilCommit(session.use(Node.HOME, Access.WRITE));
             move.run();
@@ -34,6 +36,23 @@ final class MoverLock {
                             () -> Rows.run(session.use(Node.HOME, Access.READ), "SELECT pg_advisory_lock(?)", KEY));
                     move.run();
                 },
-                () -> Cleanup.onHome(session, "SELECT pg_advisory_unlock(" + KEY + ")"));
+                () -> cleanUp(session, "SELECT pg_advisory_unlock(" + KEY + ")"));
+    }
+
+    /**
+     * Runs on home, outside a transaction, what must be left in order even after a cancel, when the session starts no
+     * further step. The cancel request is sent again until the move's statement ends, and can hit this too.
+     */
+    static void cleanUp(Session session, String sql) throws SQLException {
+        for (int attempt = 1; ; attempt++) {
+            try {
+                Rows.run(session.describer(), sql);
+                return;
+            } catch (SQLException e) {
+                if (!Errors.CANCELED.equals(e.getSQLState()) || attempt == ATTEMPTS) {
+                    throw e;
+                }
+            }
+        }
     }
 }
