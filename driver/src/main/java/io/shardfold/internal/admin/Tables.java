@@ -72,9 +72,10 @@ final class Tables {
         session.schemaChanged();
         List<Long> family = family(tables);
         Transfer transfer = new Transfer(session);
-        SchemaSync.reconcile(
-                session,
-                () -> transfer.replicate(family, Node.all(home)) + transfer.shard(Table.sharded(home, family)));
+        SchemaSync.reconcile(session, () -> {
+            transfer.replicate(family, Node.all(home));
+            transfer.shard(Table.sharded(home, family));
+        });
         Claims.reconcile(session);
         Withholding.reconcile(session);
     }
@@ -186,7 +187,7 @@ final class Tables {
         Integer keyArgument = call.optional(1).isPresent() ? keyArgument(call, oid) : null;
         Rows.run(home, "SELECT shardfold.declare_function(?::oid, ?::int)", oid, keyArgument);
         session.schemaChanged();
-        SchemaSync.reconcile(session);
+        SchemaSync.reconcile(session, () -> {});
     }
 
     private int keyArgument(AdminCall call, long oid) throws SQLException {

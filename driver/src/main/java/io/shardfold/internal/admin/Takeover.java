@@ -4,10 +4,8 @@ import io.shardfold.internal.core.Errors;
 import io.shardfold.internal.metadata.Catalog;
 import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.metadata.Rows;
-import io.shardfold.internal.schema.NodeClocks;
 import io.shardfold.internal.schema.NodeShare;
 import io.shardfold.internal.schema.SchemaSync;
-import io.shardfold.internal.schema.Withholding;
 import io.shardfold.internal.tx.Access;
 import io.shardfold.internal.tx.Aside;
 import io.shardfold.internal.tx.NodeCheck;
@@ -26,13 +24,11 @@ import java.util.List;
 final class Takeover {
     private final Session session;
     private final Connection home;
-    private final Withholding withholding;
 
     Takeover(Session session) throws SQLException {
         SchemaSync.lock(session);
         this.session = session;
         this.home = session.use(Node.HOME, Access.WRITE);
-        this.withholding = new Withholding(session, home);
     }
 
     /** Shuts the earlier home out, with the connections that it has open. */
@@ -73,14 +69,11 @@ final class Takeover {
         }
     }
 
-    /** The views and functions of an earlier format withhold nothing, and read their own node's clock. */
     private void install(Connection server, NodeShare share) throws SQLException {
-        Node node = share.node();
         server.setAutoCommit(false);
-        Catalog.installOnNode(server, node);
-        withholding.apply(node, server);
+        Catalog.installOnNode(server, share.node());
+        SchemaSync.retrofit(session, share, server);
         server.setAutoCommit(true);
-        NodeClocks.retrofit(home, share, server);
     }
 
     private void examine(Node node, Aside.Action action) throws SQLException {

@@ -10,7 +10,6 @@ import io.shardfold.internal.sql.Splice;
 import io.shardfold.internal.sql.lex.Token;
 import io.shardfold.internal.sql.parse.TokenCursor;
 import io.shardfold.internal.tx.Session;
-import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Locale;
@@ -48,8 +47,7 @@ public final class ConstraintChecks {
                 throw misuse();
             }
             tokens.expect(FUNCTION, "(");
-            Connection home = session.describer();
-            String violations = violations(home, HomeTable.require(home, argument(tokens, parameters)));
+            String violations = violations(HomeTable.require(session.describer(), argument(tokens, parameters)));
             boolean hasAlias = tokens.at("as") || tokens.atIdentifier();
             text.replace(tokens.spanFrom(start), "(" + violations + ")" + (hasAlias ? "" : " " + FUNCTION));
         }
@@ -84,9 +82,9 @@ public final class ConstraintChecks {
                 "Write SELECT * FROM " + FUNCTION + "('my_table').");
     }
 
-    private static String violations(Connection home, HomeTable table) throws SQLException {
+    private static String violations(HomeTable table) throws SQLException {
         StringJoiner queries = new StringJoiner(" UNION ALL ").add(NO_ROWS);
-        for (Stored stored : table.constraints(home)) {
+        for (Stored stored : table.constraints()) {
             if (!stored.qualifiers().isChecked()) {
                 queries.add(violations(table, stored));
             }

@@ -5,29 +5,26 @@ import static java.util.stream.Collectors.joining;
 import io.shardfold.internal.core.Errors;
 import io.shardfold.internal.metadata.Quote;
 import io.shardfold.internal.metadata.Rows;
-import java.sql.Connection;
+import io.shardfold.internal.schema.SchemaSql;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Locale;
 import java.util.Set;
+import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 
 /**
  * Records on home what PostgreSQL cannot, in the form that {@code home-constraints.sql} describes. It rejects what
  * PostgreSQL would reject in a checked constraint, in PostgreSQL's words.
  */
-final class Declarations {
+record Declarations(HomeTable table) {
     private static final String NOT_RELY = "[NOT RELY]";
 
-    private final Connection home;
-    private final HomeTable table;
-
-    Declarations(Connection home, HomeTable table) {
-        this.home = home;
-        this.table = table;
-    }
+    private static final String UNIQUE_INDEXES = """
+            SELECT shardfold.column_names(indrelid, indkey[:indnkeyatts - 1]) AS columns FROM pg_catalog.pg_index
+            WHERE indrelid = ?::oid AND indisunique AND indpred IS NULL AND indexprs IS NULL""";
 
     /** Adds the constraint's stand-in. */
     void declare(Definition constraint) throws SQLException {
@@ -35,41 +32,26 @@ final class Declarations {
         String name = constraint.name();
         // PostgreSQL names a CHECK by the columns in it, which the stand-in shares.
         if (name == null && constraint.type() != ConstraintType.CHECK) {
-            name = DefaultNames.choose(home, table, constraint);
+            name = DefaultNames.choose(table, constraint);
         }
-        table.alter(
-                home,
-                "ADD %s CHECK (true OR shardfold.declared(%s, %s, %s, (%s))) NOT VALID"
-                        .formatted(
-                                name == null ? "" : "CONSTRAINT " + Quote.name(name),
-                                Quote.literal(constraint.type().sql()),
-                                Quote.literal(constraint.qualifiers().sql()),
-                                Quote.literal(constraint.options()),
-                                subject));
-    }
-
-    void drop(Stored declaration) throws SQLException {
-        table.alter(home, "DROP CONSTRAINT " + Quote.name(declaration.name()));
-    }
-
-    void rename(Stored declaration, String name) throws SQLException {
-        table.alter(home, "RENAME CONSTRAINT %s TO %s".formatted(Quote.name(declaration.name()), Quote.name(name)));
+        table.alter("ADD %s CHECK (true OR shardfold.declared(%s, %s, %s, (%s))) NOT VALID"
+                .formatted(
+                        name == null ? "" : "CONSTRAINT " + Quote.name(name),
+                        Quote.literal(constraint.type().sql()),
+                        Quote.literal(constraint.qualifiers().sql()),
+                        Quote.literal(constraint.options()),
+                        subject));
     }
 
     /** Says at the end of a checked constraint's comment whether it is NOT RELY. */
     void noteRely(Stored checked, boolean rely) throws SQLException {
-        String comment = Rows.text(
-                home, "SELECT pg_catalog.concat(pg_catalog.obj_description(?::oid, 'pg_constraint'))", checked.id());
-        String own = comment.endsWith(NOT_RELY)
-                ? comment.substring(0, comment.length() - NOT_RELY.length()).stripTrailing()
-                : comment;
-        Rows.runAll(
-                home,
-                List.of("COMMENT ON CONSTRAINT %s ON %s IS %s"
-                        .formatted(
-                                Quote.name(checked.name()),
-                                table.sqlName(),
-                                Quote.literal(rely ? own : (own + " " + NOT_RELY).strip()))));
+        String query = "SELECT pg_catalog.concat(pg_catalog.obj_description(?::oid, 'pg_constraint'))";
+        String own =
+                Rows.text(table.home(), query, checked.id()).replaceFirst("\\s*" + Pattern.quote(NOT_RELY) + "\\z", "");
+        String comment = Quote.literal(rely ? own : (own + " " + NOT_RELY).strip());
+        SchemaSql.execute(
+                table.home(),
+                "COMMENT ON CONSTRAINT %s ON %s IS %s".formatted(Quote.name(checked.name()), table.sqlName(), comment));
     }
 
     private String subject(Definition constraint) throws SQLException {
@@ -92,7 +74,7 @@ final class Declarations {
     }
 
     private String reference(Definition key) throws SQLException {
-        HomeTable parent = HomeTable.require(home, key.parent());
+        HomeTable parent = HomeTable.require(table.home(), key.parent());
         requireColumns(table, key.columns(), "referenced in foreign key constraint");
         requireColumns(parent, key.parentColumns(), "referenced in foreign key constraint");
         requireDistinct(key);
@@ -108,7 +90,7 @@ final class Declarations {
 
     /** The parent's key may itself be unchecked. */
     private List<String> referencedColumns(HomeTable parent, List<String> given) throws SQLException {
-        List<Stored> constraints = parent.constraints(home);
+        List<Stored> constraints = parent.constraints();
         if (given.isEmpty()) {
             return constraints.stream()
                     .filter(stored -> stored.is(ConstraintType.PRIMARY_KEY))
@@ -117,10 +99,8 @@ final class Declarations {
                             "42704", "there is no primary key for referenced table \"%s\"".formatted(parent.name())))
                     .columns();
         }
-        List<List<String>> keys =
-                new ArrayList<>(Rows.query(home, """
-                SELECT shardfold.column_names(indrelid, indkey[:indnkeyatts - 1]) AS columns FROM pg_catalog.pg_index
-                WHERE indrelid = ?::oid AND indisunique AND indpred IS NULL AND indexprs IS NULL""", row -> Rows.strings(row, "columns"), parent.oid()));
+        List<List<String>> keys = new ArrayList<>(
+                Rows.query(parent.home(), UNIQUE_INDEXES, row -> Rows.strings(row, "columns"), parent.oid()));
         constraints.stream()
                 .filter(stored -> stored.is(ConstraintType.PRIMARY_KEY) || stored.is(ConstraintType.UNIQUE))
                 .forEach(stored -> keys.add(stored.columns()));

@@ -2,7 +2,6 @@ package io.shardfold.internal.constraints;
 
 import io.shardfold.internal.metadata.Rows;
 import java.nio.charset.StandardCharsets;
-import java.sql.Connection;
 import java.sql.SQLException;
 
 /** The names that PostgreSQL gives constraints: {@code table_columns_label}, cut to fit and numbered until free. */
@@ -17,7 +16,7 @@ final class DefaultNames {
 
     private DefaultNames() {}
 
-    static String choose(Connection home, HomeTable table, Definition constraint) throws SQLException {
+    static String choose(HomeTable table, Definition constraint) throws SQLException {
         String label =
                 switch (constraint.type()) {
                     case PRIMARY_KEY -> "pkey";
@@ -29,7 +28,7 @@ final class DefaultNames {
         String columns = constraint.type() == ConstraintType.PRIMARY_KEY ? "" : String.join("_", constraint.columns());
         String name = fit(table.name(), columns, label);
         // A key also needs its name for its index, should it become checked.
-        for (int n = 1; Rows.test(home, IS_TAKEN, constraint.type().isKey(), name, table.oid()); n++) {
+        for (int n = 1; Rows.test(table.home(), IS_TAKEN, constraint.type().isKey(), name, table.oid()); n++) {
             name = fit(table.name(), columns, label + n);
         }
         return name;

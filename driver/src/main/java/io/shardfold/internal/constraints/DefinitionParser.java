@@ -62,10 +62,7 @@ final class DefinitionParser {
 
     /** Reads the qualifiers that come next. */
     Qualifiers qualifiers() throws SQLException {
-        boolean more = true;
-        while (more) {
-            more = qualifier();
-        }
+        while (qualifier()) {}
         return qualifiers;
     }
 
@@ -77,11 +74,8 @@ final class DefinitionParser {
         if (type == null) {
             return Optional.empty();
         }
-        boolean more = true;
-        while (more) {
-            // NOT VALID describes the rows of the moment, so it is not kept.
-            more = qualifier() || tokens.accept("not", "valid") || option();
-        }
+        // NOT VALID describes the rows of the moment, so it is not kept.
+        while (qualifier() || tokens.accept("not", "valid") || option()) {}
         return Optional.of(
                 new Definition(name, type, columns, condition, parent, parentColumns, options.toString(), qualifiers));
     }

@@ -10,8 +10,8 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
 
-/** A table on home, as it is now. */
-record HomeTable(long oid, String schema, String name, List<String> columns) {
+/** A table on home, as it is now, and the connection to ask about it. */
+record HomeTable(Connection home, long oid, String schema, String name, List<String> columns) {
     private static final String FIND = """
             SELECT c.oid::int8, s.nspname, c.relname,
                    ARRAY(SELECT attname::text FROM pg_catalog.pg_attribute
@@ -19,19 +19,15 @@ record HomeTable(long oid, String schema, String name, List<String> columns) {
             FROM pg_catalog.pg_class c JOIN pg_catalog.pg_namespace s ON s.oid = c.relnamespace
             WHERE c.oid = pg_catalog.to_regclass(?)""";
 
+    private static final String CONSTRAINTS = """
+            SELECT name, type, columns, enabled, rely, enforced, definition, storage, id
+            FROM shardfold.all_constraints WHERE relation = ?::oid ORDER BY id""";
+
     /** Resolves a name, given as SQL, as the session would. */
     static Optional<HomeTable> find(Connection home, String name) throws SQLException {
-        return Rows.query(
-                        home,
-                        FIND,
-                        row -> new HomeTable(
-                                row.getLong("oid"),
-                                row.getString("nspname"),
-                                row.getString("relname"),
-                                Rows.strings(row, "columns")),
-                        name)
-                .stream()
-                .findFirst();
+        Rows.Reader<HomeTable> reader = row ->
+                new HomeTable(home, row.getLong(1), row.getString(2), row.getString(3), Rows.strings(row, "columns"));
+        return Rows.query(home, FIND, reader, name).stream().findFirst();
     }
 
     static HomeTable require(Connection home, String name) throws SQLException {
@@ -47,19 +43,18 @@ record HomeTable(long oid, String schema, String name, List<String> columns) {
         return Quote.name(schema, name);
     }
 
-    List<Stored> constraints(Connection home) throws SQLException {
-        return Rows.query(
-                home, "SELECT * FROM shardfold.all_constraints WHERE relation = ?::oid ORDER BY id", Stored::read, oid);
+    List<Stored> constraints() throws SQLException {
+        return Rows.records(home, CONSTRAINTS, Stored.class, oid);
     }
 
-    Optional<Stored> constraint(Connection home, String wanted) throws SQLException {
-        return constraints(home).stream()
+    Optional<Stored> constraint(String wanted) throws SQLException {
+        return constraints().stream()
                 .filter(stored -> stored.name().equals(wanted))
                 .min(Comparator.comparing(Stored::storage));
     }
 
     /** Runs one action of ALTER TABLE on home alone. */
-    void alter(Connection home, String action) throws SQLException {
+    void alter(String action) throws SQLException {
         SchemaSql.execute(home, "ALTER TABLE " + sqlName() + " " + action);
     }
 }

@@ -1,10 +1,8 @@
 package io.shardfold.internal.constraints;
 
 import io.shardfold.internal.core.Errors;
-import io.shardfold.internal.metadata.Rows;
 import io.shardfold.internal.sql.Source;
 import io.shardfold.internal.sql.parse.TokenCursor;
-import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Optional;
@@ -20,17 +18,6 @@ record Stored(
         DECLARATION,
         /** Only the column's NOT NULL flag, which has no name of its own before PostgreSQL 18. */
         COLUMN
-    }
-
-    static Stored read(ResultSet row) throws SQLException {
-        return new Stored(
-                row.getString("name"),
-                row.getString("type"),
-                Rows.strings(row, "columns"),
-                new Qualifiers(row.getBoolean("enabled"), row.getBoolean("rely"), row.getBoolean("enforced")),
-                row.getString("definition"),
-                Storage.valueOf(row.getString("storage")),
-                row.getLong("id"));
     }
 
     boolean is(ConstraintType wanted) {

@@ -1,7 +1,7 @@
 package io.shardfold.internal.constraints;
 
+import java.sql.SQLException;
 import java.util.List;
-import org.jspecify.annotations.Nullable;
 
 /**
  * A CREATE TABLE or ALTER TABLE, taken apart into what PostgreSQL understands and what is ours.
@@ -10,42 +10,19 @@ import org.jspecify.annotations.Nullable;
  * @param head the text before the columns or actions
  * @param plain those of them that PostgreSQL can be given as they are now
  * @param tail the text after them
- * @param steps what cannot be decided or done without the catalog
+ * @param actions what cannot be decided or done without the catalog
  */
-record TableDdl(Kind kind, List<String> name, String head, List<String> plain, String tail, List<Step> steps) {
+record TableDdl(Kind kind, List<String> name, String head, List<String> plain, String tail, List<Action> actions) {
     enum Kind {
         CREATE,
         CREATE_TEMPORARY,
         ALTER
     }
 
-    sealed interface Step {}
-
-    /**
-     * A new constraint.
-     *
-     * @param inPlain whether the plain text creates it; if not, it is added afterwards
-     * @param newColumn the column that must not exist yet, under ADD COLUMN IF NOT EXISTS
-     */
-    record Add(
-            Definition definition,
-            boolean inPlain,
-            @Nullable String newColumn) implements Step {}
-
-    /** CHANGE COLUMN, which replaces the column's NOT NULL. */
-    record Change(Definition notNull) implements Step {}
-
-    record Qualify(String name, Qualifiers qualifiers) implements Step {}
-
-    /** In this and the next two, {@code action} is the text for PostgreSQL if the constraint is its own. */
-    record Drop(String name, boolean ifExists, String action) implements Step {}
-
-    record Rename(String name, String newName, String action) implements Step {}
-
-    record Validate(String name, String action) implements Step {}
-
-    /** The plain text drops a column's NOT NULL, and our declarations of it go too. */
-    record AllowNull(String column) implements Step {}
+    /** An action, or a part of one, that is carried out when the table is locked and its constraints are known. */
+    interface Action {
+        void prepare(ConstraintDdl change) throws SQLException;
+    }
 
     /** The statement with these in place of its columns or actions. */
     String text(List<String> items) {

@@ -15,7 +15,7 @@ final class TableDdlParser {
     private final TokenCursor tokens;
     private final Splice edits;
     private final List<String> plain = new ArrayList<>();
-    private final List<TableDdl.Step> steps = new ArrayList<>();
+    private final List<TableDdl.Action> actions = new ArrayList<>();
     private final List<DefinitionParser> definitions = new ArrayList<>();
     private boolean changesColumn;
 
@@ -29,7 +29,7 @@ final class TableDdlParser {
     static Optional<TableDdl> parse(Source source) throws SQLException {
         TableDdlParser parser = new TableDdlParser(source);
         try {
-            return parser.statement().filter(ddl -> !ddl.steps().isEmpty());
+            return parser.statement().filter(ddl -> !ddl.actions().isEmpty());
         } catch (SQLException syntaxError) {
             if (parser.sawOurSyntax()) {
                 throw syntaxError;
@@ -73,7 +73,7 @@ final class TableDdlParser {
             keepIf(element(false), start);
         } while (tokens.accept(","));
         String tail = text.substring(tokens.offset());
-        return Optional.of(new TableDdl(kind, name, head, plain, tail, steps)).filter(ddl -> sawOurSyntax());
+        return Optional.of(new TableDdl(kind, name, head, plain, tail, actions)).filter(ddl -> sawOurSyntax());
     }
 
     private TableDdl alterTable() throws SQLException {
@@ -89,7 +89,7 @@ final class TableDdlParser {
         if (!tokens.atEnd()) {
             throw tokens.syntaxError();
         }
-        return new TableDdl(TableDdl.Kind.ALTER, name, head, plain, "", steps);
+        return new TableDdl(TableDdl.Kind.ALTER, name, head, plain, "", actions);
     }
 
     /** Ends a column or an action. One that is not kept must have been read whole, or its mistakes would be lost. */
@@ -114,26 +114,29 @@ final class TableDdlParser {
             if (qualifiers.equals(Qualifiers.NONE)) {
                 return true;
             }
-            steps.add(new TableDdl.Qualify(name, qualifiers));
+            actions.add(change -> change.qualify(name, qualifiers));
         } else if (tokens.accept("change")) {
             changeColumn();
         } else if (tokens.accept("drop", "constraint")) {
             boolean ifExists = tokens.accept("if", "exists");
             String name = tokens.identifier();
             tokens.acceptAny("cascade", "restrict");
-            steps.add(new TableDdl.Drop(name, ifExists, tokens.textFrom(start)));
+            String written = tokens.textFrom(start);
+            actions.add(change -> change.drop(name, ifExists, written));
         } else if (tokens.accept("rename", "constraint")) {
             String name = tokens.identifier();
             tokens.expect("to");
-            steps.add(new TableDdl.Rename(name, tokens.identifier(), tokens.textFrom(start)));
+            String newName = tokens.identifier();
+            actions.add(change -> change.rename(name, newName));
         } else if (tokens.accept("validate", "constraint")) {
-            steps.add(new TableDdl.Validate(tokens.identifier(), tokens.textFrom(start)));
+            String name = tokens.identifier();
+            actions.add(change -> change.validate(name));
         } else {
             if (tokens.accept("alter")) {
                 tokens.accept("column");
                 String column = tokens.name();
                 if (tokens.accept("drop", "not", "null")) {
-                    steps.add(new TableDdl.AllowNull(column));
+                    actions.add(change -> change.dropNotNullDeclarations(column));
                 }
             }
             return true;
@@ -147,8 +150,8 @@ final class TableDdlParser {
         String column = tokens.identifier();
         String name = constraintName();
         tokens.expect("not", "null");
-        steps.add(new TableDdl.Change(
-                Definition.notNull(name, column, definitionParser().qualifiers())));
+        Definition notNull = Definition.notNull(name, column, definitionParser().qualifiers());
+        actions.add(change -> change.replaceNotNull(notNull));
     }
 
     private boolean element(boolean ifNotExists) throws SQLException {
@@ -166,7 +169,7 @@ final class TableDdlParser {
         if (definition.type() == ConstraintType.NOT_NULL
                 && !definition.qualifiers().equals(Qualifiers.NONE)) {
             // PostgreSQL has had this form only since version 18.
-            steps.add(new TableDdl.Add(definition, false, null));
+            actions.add(change -> change.add(definition, false, null));
             return false;
         }
         return add(definition, parser, start, null);
@@ -199,7 +202,7 @@ final class TableDdlParser {
         }
         // Even a plain primary key needs a look at the catalog, in case the table has an unchecked one.
         if (!qualifiers.equals(Qualifiers.NONE) || definition.type() == ConstraintType.PRIMARY_KEY) {
-            steps.add(new TableDdl.Add(definition, inPlain, newColumn));
+            actions.add(change -> change.add(definition, inPlain, newColumn));
         }
         return inPlain;
     }

@@ -7,7 +7,6 @@ import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.metadata.Relation;
 import io.shardfold.internal.metadata.Relation.Placement;
 import io.shardfold.internal.metadata.ShardMap;
-import io.shardfold.internal.schema.SchemaSql;
 import io.shardfold.internal.sql.Source;
 import io.shardfold.internal.sql.lex.Token;
 import io.shardfold.internal.sql.parse.TokenCursor;
@@ -15,8 +14,12 @@ import io.shardfold.internal.tx.Access;
 import io.shardfold.internal.tx.Session;
 import java.sql.Connection;
 import java.sql.SQLException;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
+import java.util.StringJoiner;
+import java.util.stream.Stream;
 
 /** One utility statement in one session. */
 record Command(Session session, Request request) {
@@ -46,11 +49,29 @@ record Command(Session session, Request request) {
         return session.map().nodes();
     }
 
-    /** One node after another, so that two sessions which take locks cannot each wait for the other. */
-    void onNodes(String sql) throws SQLException {
-        for (Node node : nodes()) {
-            SchemaSql.execute(session.use(node, Access.WRITE), sql);
+    /** Reads the tables that TRUNCATE, LOCK, VACUUM or ANALYZE lists: each one's name, by its text with ONLY and columns. */
+    static Map<String, List<String>> tableList(TokenCursor in) throws SQLException {
+        Map<String, List<String>> tables = new LinkedHashMap<>();
+        do {
+            int start = in.offset();
+            in.accept("only");
+            List<String> name = in.at("(") ? in.parenthesized(in::qualifiedName) : in.qualifiedName();
+            in.accept("*");
+            in.optionalNames();
+            tables.put(in.textFrom(start), name);
+        } while (in.accept(","));
+        return tables;
+    }
+
+    /** Reads such a list, and writes it again with only what the nodes have. */
+    String tablesOnNodes(TokenCursor in) throws SQLException {
+        StringJoiner list = new StringJoiner(", ");
+        for (Map.Entry<String, List<String>> table : tableList(in).entrySet()) {
+            if (isOnNodes(table.getValue())) {
+                list.add(table.getKey());
+            }
         }
+        return list.toString();
     }
 
     Optional<Relation> resolve(List<String> name) throws SQLException {
@@ -66,13 +87,8 @@ record Command(Session session, Request request) {
         return view != null ? view.onNodes() : relation.placement() != Placement.LOCAL;
     }
 
-    /** A sharded table or view that has the name of one of these tokens, in any schema. */
-    Optional<Relation> shardedAmong(List<Token> tokens) throws SQLException {
-        ShardMap map = session.map();
-        return tokens.stream()
-                .filter(Token::isName)
-                .flatMap(token -> map.named(token.value()).stream())
-                .filter(relation -> relation.placement() == Placement.SHARDED)
-                .findFirst();
+    /** The relations that have the name of one of these tokens, in any schema. */
+    static Stream<Relation> namedAmong(ShardMap map, List<Token> tokens) {
+        return tokens.stream().filter(Token::isName).flatMap(token -> map.named(token.value()).stream());
     }
 }

@@ -1,6 +1,5 @@
 package io.shardfold.internal.ddl;
 
-import io.shardfold.internal.claims.Claims;
 import io.shardfold.internal.core.Result;
 import io.shardfold.internal.metadata.NameScope;
 import io.shardfold.internal.metadata.Node;
@@ -11,8 +10,7 @@ import io.shardfold.internal.metadata.ShardMap;
 import io.shardfold.internal.schema.Guards;
 import io.shardfold.internal.schema.SchemaSql;
 import io.shardfold.internal.schema.SchemaSync;
-import io.shardfold.internal.schema.Withholding;
-import io.shardfold.internal.sql.lex.Token;
+import io.shardfold.internal.sql.Splice;
 import io.shardfold.internal.sql.parse.TokenCursor;
 import io.shardfold.internal.tx.Aside;
 import io.shardfold.internal.tx.Session;
@@ -59,7 +57,7 @@ final class Concurrently {
         Optional<Relation> table =
                 in.peek().isName() ? command.resolve(in.qualifiedName()).filter(Command::isOnNodes) : Optional.empty();
         if (table.isEmpty()) {
-            return thenPublish(command, command.onHome());
+            return onHomeAlone(command);
         }
         Connection home = command.home();
         NameScope scope = session.scope();
@@ -78,7 +76,10 @@ final class Concurrently {
             List<Index> late = without(without(wanted, earlier), early);
             added.addAll(late);
             session.upkeep(nodes, (node, connection) -> build(connection, table.get(), wanted, late));
-            publishIndexes(session);
+            session.maintainBy(() -> {
+                SchemaSync.lock(session);
+                Definitions.publish(session, true);
+            });
             return result;
         } catch (SQLException e) {
             // With a commit in doubt, all servers have the index and its claims may be in force.
@@ -128,29 +129,17 @@ final class Concurrently {
         List<String> name = in.qualifiedName();
         boolean illegal = index && (in.at(",") || in.at("cascade"));
         if (illegal || !(index ? isIndexOnNodes(command, name) : command.isOnNodes(name))) {
-            return thenPublish(command, command.onHome());
+            return onHomeAlone(command);
         }
         return Definitions.change(command.rewritten(ordinaryForm(command)));
     }
 
     private static String ordinaryForm(Command command) {
-        String text = command.source().canonical();
-        Token word = command.source().tokens().stream()
-                .filter(token -> token.is("concurrently"))
-                .findFirst()
-                .orElseThrow();
-        return text.substring(0, word.start()) + text.substring(word.end());
-    }
-
-    /** Brings the map and the claims up to date after home has committed new indexes. */
-    private static void publishIndexes(Session session) throws SQLException {
-        session.maintain(() -> {
-            SchemaSync.lock(session);
-            session.schemaChanged();
-            Claims.reconcile(session);
-            Withholding.reconcile(session);
-            return true;
-        });
+        TokenCursor in = command.cursor();
+        in.skipTo("concurrently");
+        return new Splice(command.source().canonical())
+                .replace(in.peek().span(), "")
+                .text();
     }
 
     static boolean isIndexOnNodes(Command command, List<String> name) throws SQLException {
@@ -159,11 +148,10 @@ final class Concurrently {
                 .anyMatch(oid -> map.relation(oid).filter(Command::isOnNodes).isPresent());
     }
 
-    private static Result thenPublish(Command command, Result result) throws SQLException {
-        return command.session().atomically(() -> {
-            command.session().schemaChanged();
-            return result;
-        });
+    private static Result onHomeAlone(Command command) throws SQLException {
+        Result result = command.onHome();
+        command.session().schemaChanged();
+        return result;
     }
 
     /** A node that has the name of an added index was out of reach when another of that name was discarded. */
@@ -200,10 +188,6 @@ final class Concurrently {
     }
 
     private static List<Index> indexes(Connection server, Relation table) throws SQLException {
-        return Rows.query(
-                server,
-                INDEXES,
-                row -> new Index(row.getString(1), row.getBoolean(2), row.getString(3)),
-                table.sqlName());
+        return Rows.records(server, INDEXES, Index.class, table.sqlName());
     }
 }

@@ -15,26 +15,26 @@ import java.util.Optional;
 /** Runs a utility statement on a cluster that has nodes. */
 public final class Ddl {
     /** Runs an INSERT, wherever its rows come from. */
-    public interface Writer {
+    public interface Inserter {
         Result run(Request insert) throws SQLException;
     }
 
     private Ddl() {}
 
     /** The caller must not have begun a transaction of its own for it, since VACUUM and others cannot run in one. */
-    public static Result run(Session session, Request request, Writer writer) throws SQLException {
-        Result result = dispatch(new Command(session, request), writer);
+    public static Result run(Session session, Request request, Inserter inserter) throws SQLException {
+        Result result = dispatch(new Command(session, request), inserter);
         session.settingsMayHaveChanged(request.source(), request.parameters());
         return result;
     }
 
-    private static Result dispatch(Command command, Writer writer) throws SQLException {
+    private static Result dispatch(Command command, Inserter inserter) throws SQLException {
         return switch (Utility.of(command.source(), command.session().scope().temporary())) {
             case HOME_ONLY -> command.onHome();
             case TEMPORARY -> Definitions.changeTemporary(command);
             case DEFINITION -> Definitions.change(command);
             case CODE -> StoredCode.run(command);
-            case TABLE_FROM_QUERY -> TableFromQuery.create(command, writer);
+            case TABLE_FROM_QUERY -> TableFromQuery.create(command, inserter);
             case MATERIALIZED_VIEW -> TableFromQuery.materialize(command);
             case ROLE -> RoleCommands.run(command);
             case TRUNCATE -> TableCommands.truncate(command);

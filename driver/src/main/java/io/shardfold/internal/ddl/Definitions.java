@@ -35,7 +35,7 @@ final class Definitions {
                         ? rowsReferTo(shardedParent.get())
                         : e;
             }
-            finish(session, change, Alterations.ofStatement(command.source()));
+            finish(session, change, TableAlteration.ofStatement(command.source()));
             return result;
         });
     }
@@ -59,9 +59,13 @@ final class Definitions {
     /** Makes the nodes, the map and the claims follow a change on home. */
     static void finish(Session session, SchemaChange change, Map<String, TableAlteration> alterations)
             throws SQLException {
-        boolean nodesChanged = change.finish(alterations);
-        session.schemaChanged();
+        publish(session, change.finish(alterations));
         SchemaSync.refuseDdlInTriggers(session.map());
+    }
+
+    /** Brings the map up to date with home's definitions, and then what the nodes derive from the map. */
+    static void publish(Session session, boolean nodesChanged) throws SQLException {
+        session.schemaChanged();
         if (nodesChanged) {
             Claims.reconcile(session);
             Withholding.reconcile(session);

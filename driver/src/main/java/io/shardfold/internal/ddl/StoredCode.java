@@ -131,7 +131,7 @@ final class StoredCode {
         boolean dynamic = strings(Lexer.lex(body)).stream()
                 .flatMap(text -> Lexer.lex(text).stream())
                 .anyMatch(token -> token.is("alter"));
-        return dynamic ? Map.of() : Alterations.ofBlock(body);
+        return dynamic ? Map.of() : TableAlteration.ofBlock(body);
     }
 
     private static List<String> strings(List<Token> tokens) {

@@ -2,6 +2,7 @@ package io.shardfold.internal.ddl;
 
 import io.shardfold.internal.claims.Claims;
 import io.shardfold.internal.core.Result;
+import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.metadata.Quote;
 import io.shardfold.internal.metadata.Relation;
 import io.shardfold.internal.metadata.Rows;
@@ -12,6 +13,7 @@ import io.shardfold.internal.sql.parse.TokenCursor;
 import io.shardfold.internal.tx.Access;
 import io.shardfold.internal.tx.Session;
 import java.sql.SQLException;
+import java.util.List;
 import java.util.stream.Collectors;
 
 /** TRUNCATE and LOCK, which the nodes repeat for those of the tables that they have. */
@@ -35,13 +37,7 @@ final class TableCommands {
             Result result = Guards.maintenance(command.home(), command::onHome);
             String tables = truncatedOnNodes(command);
             if (!tables.isEmpty()) {
-                session.onEach(
-                        command.nodes(),
-                        Access.WRITE,
-                        (node, connection) -> Guards.maintenance(connection, () -> {
-                            SchemaSql.execute(connection, "TRUNCATE " + tables);
-                            return node;
-                        }));
+                session.onEach(command.nodes(), Access.WRITE, Guards.unguarded(List.of("TRUNCATE " + tables)));
                 Claims.settle(session);
             }
             return result;
@@ -53,10 +49,11 @@ final class TableCommands {
         TokenCursor in = command.cursor();
         in.expect("lock");
         in.accept("table");
-        String tables = NamedTable.onNodes(command, NamedTable.list(in));
-        if (!tables.isEmpty()) {
-            command.onNodes("LOCK TABLE %s %s"
-                    .formatted(tables, command.source().canonical().substring(in.offset())));
+        String tables = command.tablesOnNodes(in);
+        String mode = command.source().canonical().substring(in.offset());
+        // One node after another, so that two sessions which take locks cannot each wait for the other.
+        for (Node node : tables.isEmpty() ? List.<Node>of() : command.nodes()) {
+            SchemaSql.execute(command.session().use(node, Access.WRITE), "LOCK TABLE %s %s".formatted(tables, mode));
         }
         return result;
     }
@@ -66,9 +63,8 @@ final class TableCommands {
         TokenCursor in = command.cursor();
         in.expect("truncate");
         in.accept("table");
-        String[] names = NamedTable.list(in).stream()
-                .map(table -> Quote.qualified(table.name()))
-                .toArray(String[]::new);
+        String[] names =
+                Command.tableList(in).values().stream().map(Quote::qualified).toArray(String[]::new);
         ShardMap map = command.session().map();
         return Rows.query(command.home(), TRUNCATED, row -> row.getLong(1), in.skipTo("cascade"), names).stream()
                 .flatMap(oid -> map.relation(oid).stream())

@@ -7,6 +7,7 @@ import io.shardfold.internal.core.Result;
 import io.shardfold.internal.exec.Request;
 import io.shardfold.internal.exec.Statements;
 import io.shardfold.internal.metadata.Quote;
+import io.shardfold.internal.metadata.Relation;
 import io.shardfold.internal.metadata.Rows;
 import io.shardfold.internal.schema.Guards;
 import io.shardfold.internal.sql.Source;
@@ -38,15 +39,16 @@ final class TableFromQuery {
     private TableFromQuery() {}
 
     /** Over sharded tables, home makes the table empty, and an INSERT ... SELECT fills it. */
-    static Result create(Command command, Ddl.Writer writer) throws SQLException {
+    static Result create(Command command, Ddl.Inserter inserter) throws SQLException {
         Session session = command.session();
         Optional<Parts> parts = parts(command);
         boolean temporary = parts.filter(Parts::temporary).isPresent();
         boolean sharded = parts.filter(Parts::withData).isPresent()
-                && command.shardedAmong(Lexer.lex(parts.get().query())).isPresent();
+                && Command.namedAmong(session.map(), Lexer.lex(parts.get().query()))
+                        .anyMatch(relation -> relation.placement() == Relation.Placement.SHARDED);
         return session.atomically(() -> {
             if (sharded) {
-                return createAndFill(command, parts.get(), writer);
+                return createAndFill(command, parts.get(), inserter);
             }
             Result result = Capture.around(
                     session,
@@ -81,7 +83,7 @@ final class TableFromQuery {
         });
     }
 
-    private static Result createAndFill(Command command, Parts parts, Ddl.Writer writer) throws SQLException {
+    private static Result createAndFill(Command command, Parts parts, Ddl.Inserter inserter) throws SQLException {
         Session session = command.session();
         String name = parts.name().get(parts.name().size() - 1);
         Optional<String> meantBefore = schemaOf(command.home(), name);
@@ -108,7 +110,7 @@ final class TableFromQuery {
         String query = meantBefore.isEmpty() || meantBefore.equals(schemaOf(command.home(), name))
                 ? parts.query()
                 : qualified(parts.query(), meantBefore.get(), name);
-        return writer.run(
+        return inserter.run(
                 command.rewritten("INSERT INTO %s %s".formatted(Quote.name(newSchema(command, parts), name), query))
                         .request());
     }

@@ -13,17 +13,14 @@ import java.sql.SQLException;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Function;
 
 /** VACUUM, ANALYZE, CLUSTER and REINDEX. They change no rows, so each server runs them on its own. */
 final class Upkeep {
-    private static final String CLUSTERED_INDEX = """
-            SELECT c.relname FROM pg_catalog.pg_index JOIN pg_catalog.pg_class c ON c.oid = indexrelid
+    private static final String CLUSTER_USING = """
+            SELECT pg_catalog.format('CLUSTER %s USING %I', ?::text, c.relname)
+            FROM pg_catalog.pg_index JOIN pg_catalog.pg_class c ON c.oid = indexrelid
             WHERE indrelid = ?::oid AND indisclustered""";
-
-    /** A statement that may differ from node to node. */
-    private interface ForNode {
-        String sql(Node node);
-    }
 
     private Upkeep() {}
 
@@ -37,67 +34,66 @@ final class Upkeep {
         if (in.at("(")) {
             in.skip();
         }
-        Optional<ForNode> statement =
-                switch (verb) {
-                    case "reindex" -> reindex(command, in);
-                    case "cluster" -> cluster(command, in);
-                    default -> vacuum(command, in);
-                };
-        if (statement.isPresent()) {
-            session.upkeep(command.nodes(), (node, connection) -> {
-                SchemaSql.execute(connection, statement.get().sql(node));
-                return node;
-            });
+        switch (verb) {
+            case "reindex" -> reindex(command, in);
+            case "cluster" -> cluster(command, in);
+            default -> vacuum(command, in);
         }
         return result;
     }
 
-    private static Optional<ForNode> vacuum(Command command, TokenCursor in) throws SQLException {
+    private static void vacuum(Command command, TokenCursor in) throws SQLException {
         while (in.atAny(Set.of("full", "freeze", "verbose", "analyze", "analyse"))) {
             in.next();
         }
-        if (in.atEnd()) {
-            return asWritten(command);
-        }
         String head = in.textFrom(0);
-        String tables = NamedTable.onNodes(command, NamedTable.list(in));
-        return tables.isEmpty() ? Optional.empty() : Optional.of(node -> head + " " + tables);
+        boolean all = in.atEnd();
+        String tables = all ? "" : command.tablesOnNodes(in);
+        if (all || !tables.isEmpty()) {
+            onNodes(command, node -> head + " " + tables);
+        }
     }
 
     /** Only home is sure to know which index a table is clustered on, and by now it does. */
-    private static Optional<ForNode> cluster(Command command, TokenCursor in) throws SQLException {
+    private static void cluster(Command command, TokenCursor in) throws SQLException {
         in.accept("verbose");
-        if (in.atEnd()) {
-            return asWritten(command);
+        List<String> named = List.of();
+        if (!in.atEnd()) {
+            List<String> name = in.qualifiedName();
+            Optional<Relation> table =
+                    command.resolve(in.accept("on") ? in.qualifiedName() : name).filter(Command::isOnNodes);
+            if (table.isEmpty()) {
+                return;
+            }
+            named = Rows.texts(
+                    command.home(),
+                    CLUSTER_USING,
+                    table.get().sqlName(),
+                    table.get().oid());
         }
-        List<String> name = in.qualifiedName();
-        Optional<Relation> table =
-                command.resolve(in.accept("on") ? in.qualifiedName() : name).filter(Command::isOnNodes);
-        if (table.isEmpty()) {
-            return Optional.empty();
-        }
-        List<String> index =
-                Rows.texts(command.home(), CLUSTERED_INDEX, table.get().oid());
-        return index.isEmpty()
-                ? asWritten(command)
-                : Optional.of(
-                        node -> "CLUSTER %s USING %s".formatted(table.get().sqlName(), Quote.name(index.get(0))));
+        String sql = named.isEmpty() ? command.source().canonical() : named.get(0);
+        onNodes(command, node -> sql);
     }
 
-    private static Optional<ForNode> reindex(Command command, TokenCursor in) throws SQLException {
+    private static void reindex(Command command, TokenCursor in) throws SQLException {
         String kind = in.next().value();
         in.accept("concurrently");
         String head = in.textFrom(0);
-        return switch (kind) {
-            case "index" ->
-                Concurrently.isIndexOnNodes(command, in.qualifiedName()) ? asWritten(command) : Optional.empty();
-            case "table" -> command.isOnNodes(in.qualifiedName()) ? asWritten(command) : Optional.empty();
-            case "schema" -> in.name().startsWith("pg_temp") ? Optional.empty() : asWritten(command);
-            default -> Optional.of(node -> head + " " + Quote.name(node.database()));
-        };
+        if (kind.equals("database") || kind.equals("system")) {
+            onNodes(command, node -> head + " " + Quote.name(node.database()));
+        } else if (switch (kind) {
+            case "index" -> Concurrently.isIndexOnNodes(command, in.qualifiedName());
+            case "table" -> command.isOnNodes(in.qualifiedName());
+            default -> !in.name().startsWith("pg_temp");
+        }) {
+            onNodes(command, node -> command.source().canonical());
+        }
     }
 
-    private static Optional<ForNode> asWritten(Command command) {
-        return Optional.of(node -> command.source().canonical());
+    private static void onNodes(Command command, Function<Node, String> sql) throws SQLException {
+        command.session().upkeep(command.nodes(), (node, connection) -> {
+            SchemaSql.execute(connection, sql.apply(node));
+            return node;
+        });
     }
 }

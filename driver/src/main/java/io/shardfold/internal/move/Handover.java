@@ -2,8 +2,7 @@ package io.shardfold.internal.move;
 
 import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.metadata.Rows;
-import io.shardfold.internal.metadata.ShardMap;
-import io.shardfold.internal.schema.Guards;
+import io.shardfold.internal.schema.NodeShare;
 import io.shardfold.internal.schema.SchemaSync;
 import io.shardfold.internal.tx.Access;
 import io.shardfold.internal.tx.Aside;
@@ -92,13 +91,15 @@ final class Handover {
         Quiet.writing(source, tables, () -> {
             catchUp(source);
             Transfer.delete(source, tables, table -> table.rowsIn(move.buckets()));
-            return true;
         });
         Layout.assign(home, move.buckets(), move.target());
         session.schemaChanged();
-        ShardMap map = session.map();
-        Guards.ownBuckets(source, map, move.source());
-        Guards.ownBuckets(target, map, move.target());
+        for (NodeShare share : NodeShare.read(home)) {
+            if (share.node().id() == move.source().id()
+                    || share.node().id() == move.target().id()) {
+                share.own(share.node().id() == move.source().id() ? source : target);
+            }
+        }
     }
 
     /** Each round reads all tables in one snapshot, so that no row arrives without the row that it refers to. */
@@ -124,16 +125,16 @@ final class Handover {
         if (changed.isEmpty()) {
             return false;
         }
-        return Quiet.writing(target, tables, () -> {
+        Quiet.writing(target, tables, () -> {
             if (!copied.isEmpty()) {
                 Transfer.delete(target, tables, table -> table.rowsIn(changed));
             }
             for (Table table : tables) {
                 Pipe.copy(table, reader, table.rowsIn(changed), target);
             }
-            copied = now;
-            return true;
         });
+        copied = now;
+        return true;
     }
 
     /**

@@ -1,5 +1,6 @@
 package io.shardfold.internal.move;
 
+import io.shardfold.internal.core.SqlAction;
 import io.shardfold.internal.core.SqlWork;
 import io.shardfold.internal.metadata.Rows;
 import java.sql.Connection;
@@ -113,28 +114,24 @@ final class Quiet {
     }
 
     /** Runs work that adds or removes rows of the tables, which are in the order of loading. */
-    static <T extends @Nullable Object> T writing(Connection server, List<Table> tables, SqlWork<T> work)
-            throws SQLException {
+    static void writing(Connection server, List<Table> tables, SqlAction work) throws SQLException {
         checkPending(server, tables);
-        return reading(
+        SqlAction deferring = () -> {
+            List<Deferrable> deferrable = find(server, tables, DEFERRABLE, Deferrable.class);
+            Rows.runAll(server, deferrable.stream().map(Deferrable::defer).toList());
+            work.run();
+            checkNow(server, deferrable);
+        };
+        reading(
                 server,
                 tables,
-                () -> during(server, find(server, tables, REACTIONS, Suspension.class), () -> {
-                    List<Deferrable> deferrable = find(server, tables, DEFERRABLE, Deferrable.class);
-                    Rows.runAll(
-                            server, deferrable.stream().map(Deferrable::defer).toList());
-                    T result = work.run();
-                    checkNow(server, deferrable);
-                    return result;
-                }));
+                () -> during(server, find(server, tables, REACTIONS, Suspension.class), deferring.asWork()));
     }
 
     /** The same on several servers at once. */
-    static <T extends @Nullable Object> T writing(List<Connection> servers, List<Table> tables, SqlWork<T> work)
-            throws SQLException {
-        return servers.isEmpty()
-                ? work.run()
-                : writing(servers.get(0), tables, () -> writing(servers.subList(1, servers.size()), tables, work));
+    static void writing(List<Connection> servers, List<Table> tables, SqlAction work) throws SQLException {
+        List<Connection> rest = servers.subList(1, servers.size());
+        writing(servers.get(0), tables, rest.isEmpty() ? work : () -> writing(rest, tables, work));
     }
 
     /** A table cannot be altered or dropped while it has deferred checks pending. */

@@ -1,5 +1,6 @@
 package io.shardfold.internal.move;
 
+import io.shardfold.internal.core.SqlAction;
 import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.metadata.Rows;
 import io.shardfold.internal.metadata.ShardMap;
@@ -16,8 +17,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Moves whole tables between home and the nodes, in the session's transaction. That must be READ COMMITTED: an older
- * snapshot would miss the rows that were committed while the locks were awaited. Tables come parents first, and
- * each method returns the number of rows that it copied.
+ * snapshot would miss the rows that were committed while the locks were awaited. Tables come parents first.
  */
 public final class Transfer {
     private final Session session;
@@ -27,55 +27,48 @@ public final class Transfer {
     }
 
     /** Sends each row to the node that owns its bucket, and leaves home's tables as empty shells. */
-    public long shard(List<Table> tables) throws SQLException {
+    public void shard(List<Table> tables) throws SQLException {
         Connection home = session.use(Node.HOME, Access.WRITE);
         if (hasNoPages(home, tables)) {
-            return 0;
+            return;
         }
         ShardMap map = session.map();
         List<Node> nodes = map.nodesWithRows();
         List<Connection> targets = use(nodes);
-        long moved = Quiet.writing(
-                home,
-                tables,
-                () -> Quiet.writing(targets, tables, () -> {
-                    long rows = 0;
-                    for (Table table : tables) {
-                        rows += Pipe.split(table, home, targets, bucket -> nodes.indexOf(map.owner(bucket)));
-                    }
-                    empty(home, tables);
-                    return rows;
-                }));
+        SqlAction move = () -> {
+            for (Table table : tables) {
+                Pipe.split(table, home, targets, bucket -> nodes.indexOf(map.owner(bucket)));
+            }
+            empty(home, tables);
+        };
+        Quiet.writing(home, tables, () -> Quiet.writing(targets, tables, move));
         analyze(nodes, tables);
-        return moved;
     }
 
     /** Fills the nodes' empty copies of these reference tables, or of all. A write that is under way would miss them, and ends first. */
-    public long replicate(@Nullable List<Long> oids, List<Node> nodes) throws SQLException {
+    public void replicate(@Nullable List<Long> oids, List<Node> nodes) throws SQLException {
         Connection home = session.use(Node.HOME, Access.WRITE);
         List<Table> tables = Table.reference(home, oids);
         Table.lock(home, tables, "SHARE");
         if (hasNoPages(home, tables)) {
-            return 0;
+            return;
         }
-        long copied = 0;
         for (Connection target : use(nodes)) {
             for (Table table : tables) {
-                copied += Quiet.reading(
-                        home,
-                        List.of(table),
-                        () -> Quiet.writing(
-                                target, List.of(table), () -> Pipe.copy(table, home, table.allRows(), target)));
+                List<Table> one = List.of(table);
+                Quiet.writing(
+                        target,
+                        one,
+                        () -> Quiet.reading(home, one, () -> Pipe.copy(table, home, table.allRows(), target)));
             }
         }
         analyze(nodes, tables);
-        return copied;
     }
 
     /** Copies the rows of sharded tables into their shells. The nodes keep theirs until their tables are dropped. */
-    public long gather(List<Table> tables) throws SQLException {
+    public void gather(List<Table> tables) throws SQLException {
         if (tables.isEmpty()) {
-            return 0;
+            return;
         }
         Connection home = session.use(Node.HOME, Access.WRITE);
         List<Connection> sources = use(session.map().nodesWithRows());
@@ -83,15 +76,12 @@ public final class Transfer {
             Table.lock(source, tables, "ACCESS EXCLUSIVE");
             Quiet.checkPending(source, tables);
         }
-        return Quiet.writing(home, tables, () -> {
-            long rows = 0;
+        Quiet.writing(home, tables, () -> {
             for (Table table : tables) {
                 for (Connection source : sources) {
-                    rows += Quiet.reading(
-                            source, List.of(table), () -> Pipe.copy(table, source, table.allRows(), home));
+                    Quiet.reading(source, List.of(table), () -> Pipe.copy(table, source, table.allRows(), home));
                 }
             }
-            return rows;
         });
     }
 

@@ -110,11 +110,12 @@ final class Blueprint {
         }
         for (Map.Entry<SchemaObject, ObjectAddress> entry : blocked.entrySet()) {
             if (before == null || !before.blocked.containsKey(entry.getKey())) {
+                ObjectAddress needed = entry.getValue();
                 String obstacle = Rows.text(
                         home,
                         "SELECT pg_catalog.pg_describe_object(?::regclass, ?::oid, 0)",
-                        entry.getValue().catalog(),
-                        entry.getValue().oid());
+                        needed.catalog(),
+                        needed.oid());
                 throw Errors.refusal(
                         "%s depends on %s, which the nodes do not have".formatted(entry.getKey(), obstacle),
                         "Make a local table that it needs a reference table first, or remove the dependency.");

@@ -49,15 +49,7 @@ final class Dependencies {
     }
 
     static Dependencies read(Connection home, List<SchemaObject> objects) throws SQLException {
-        return new Dependencies(
-                objects,
-                Rows.query(
-                        home,
-                        QUERY,
-                        row -> new Edge(
-                                new ObjectAddress(row.getString(1), row.getLong(2)),
-                                new ObjectAddress(row.getString(3), row.getLong(4)),
-                                Link.valueOf(row.getString(5)))));
+        return new Dependencies(objects, Rows.records(home, QUERY, Edge.class));
     }
 
     /** Empty if the parent is no object of ours, such as an enum that belongs to an extension. */

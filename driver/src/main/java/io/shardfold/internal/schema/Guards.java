@@ -1,21 +1,23 @@
 package io.shardfold.internal.schema;
 
+import io.shardfold.internal.core.Errors;
 import io.shardfold.internal.core.Refusal;
 import io.shardfold.internal.core.SqlWork;
-import io.shardfold.internal.metadata.KeyKind;
 import io.shardfold.internal.metadata.Node;
-import io.shardfold.internal.metadata.Quote;
-import io.shardfold.internal.metadata.Rows;
+import io.shardfold.internal.metadata.Relation;
 import io.shardfold.internal.metadata.ShardMap;
+import io.shardfold.internal.tx.NodeWork;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import java.util.stream.Collectors;
-import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
+import org.postgresql.util.ServerErrorMessage;
 
 /**
  * The guards that make mistakes loud. A node rejects a row of a bucket that it does not own, and any write to its copy
@@ -25,6 +27,10 @@ import org.jspecify.annotations.Nullable;
 public final class Guards {
     private static final String MAINTENANCE = "shardfold.maintenance";
     private static final String SHELL_GUARDS = SchemaSql.file("shell-guards");
+    private static final String TRIPWIRE = "shardfold_tripwire";
+    private static final Pattern QUOTED = Pattern.compile("\"(.+)\"");
+    /** The limit that {@code confine_sequence} gives a copy that must not be drawn from. */
+    private static final String USED_UP = "(-32767)";
 
     private record Change(String table, String statement) {}
 
@@ -33,6 +39,14 @@ public final class Guards {
     /** Disarms a server's guards for the length of the work, inside a transaction. They still stop triggers. */
     public static <T extends @Nullable Object> T maintenance(Connection server, SqlWork<T> work) throws SQLException {
         return SchemaSql.with(server, Map.of(MAINTENANCE, "on"), work);
+    }
+
+    /** The work of running statements so on a node. */
+    public static NodeWork<Node> unguarded(List<String> statements) {
+        return (node, server) -> {
+            SchemaSql.execute(server, Map.of(MAINTENANCE, "on"), statements);
+            return node;
+        };
     }
 
     /** Lets DDL scan a shell, as CREATE INDEX must, inside a transaction. A function that it calls still may not. */
@@ -53,35 +67,22 @@ public final class Guards {
         }
     }
 
-    /** Makes a node accept the rows of the buckets that this map gives it. It locks each table, and scans none. */
-    public static void ownBuckets(Connection connection, ShardMap map, Node node) throws SQLException {
-        ownBuckets(
-                connection,
-                IntStream.range(0, KeyKind.BUCKETS)
-                        .filter(bucket -> map.owner(bucket).id() == node.id())
-                        .mapToObj(bucket -> "[%d,%1$d]".formatted(bucket))
-                        .collect(Collectors.joining(",", "{", "}")));
-    }
-
-    static void ownBuckets(Connection node, String buckets) throws SQLException {
-        SchemaSql.execute(node, "CALL shardfold.own_buckets(%s)".formatted(Quote.literal(buckets)));
-    }
-
     /** A refusal that names the table and the remedy if a guard raised this error, otherwise the error itself. */
     public static SQLException translate(SQLException error, ShardMap map) {
-        Optional<Refusal> refusal = GuardErrors.sent(error).flatMap(sent -> GuardErrors.explain(sent, map));
-        if (refusal.isEmpty()) {
+        ServerErrorMessage sent = Errors.sent(error);
+        Refusal refusal = sent == null ? null : explain(sent, map);
+        if (refusal == null) {
             return error;
         }
-        SQLException translated = refusal.get().toException();
+        SQLException translated = refusal.toException();
         translated.initCause(error);
         return translated;
     }
 
     /** The name of the shell, if its tripwire raised this error. */
     public static Optional<String> shellReadBy(SQLException error) {
-        return GuardErrors.sent(error)
-                .filter(sent -> GuardErrors.TRIPWIRE.equals(sent.getConstraint()))
+        return Optional.ofNullable(Errors.sent(error))
+                .filter(sent -> TRIPWIRE.equals(sent.getConstraint()))
                 .map(sent -> sent.getTable());
     }
 
@@ -90,14 +91,70 @@ public final class Guards {
         return change(home, false);
     }
 
-    static void guardShells(Connection home) throws SQLException {
+    /** Puts guards on the shells and change capture on the reference tables. */
+    static void guardHome(Connection home) throws SQLException {
         change(home, true);
+        SchemaSql.execute(home, "SELECT shardfold.reconcile_capture()");
     }
 
     private static Set<String> change(Connection home, boolean add) throws SQLException {
-        List<Change> changes = SchemaSql.readingCatalogs(
-                home, () -> Rows.query(home, SHELL_GUARDS, row -> new Change(row.getString(1), row.getString(2)), add));
+        List<Change> changes = SchemaSql.catalog(home, SHELL_GUARDS, Change.class, add);
         SchemaSql.execute(home, changes.stream().map(Change::statement).toList());
         return changes.stream().map(Change::table).collect(Collectors.toSet());
+    }
+
+    private static @Nullable Refusal explain(ServerErrorMessage sent, ShardMap map) {
+        String table = String.valueOf(sent.getTable());
+        return switch (String.valueOf(sent.getConstraint())) {
+            case TRIPWIRE ->
+                new Refusal(
+                        "sharded table %s was used on home, which has none of its rows".formatted(table),
+                        "A function, DO block, cursor, temporary view, or a local table's trigger or foreign key runs there."
+                                + " Name the table in a statement of its own, call create_distributed_function, or distribute the table that refers to it.");
+            case "shardfold_shell" ->
+                new Refusal(
+                        "sharded table %s was written on home, which has none of its rows".formatted(table),
+                        "A function, DO block or a trigger of a local or reference table runs there."
+                                + " Write the table with a statement of its own, or call create_distributed_function.");
+            case "shardfold_bucket" ->
+                new Refusal(
+                        "a row of sharded table %s would end up on a node that does not own its shard key"
+                                .formatted(table),
+                        "A trigger, function, cascade or conversion can write only rows whose shard key belongs to its own node."
+                                + " Write other rows with an INSERT or UPDATE of their own.");
+            case "shardfold_reference" ->
+                new Refusal(
+                        "reference table %s was written on a node, which has only a copy".formatted(table),
+                        "A sharded table's trigger runs there. Write the table with a statement of its own.");
+            default -> missingOnNode(sent, map);
+        };
+    }
+
+    private static @Nullable Refusal missingOnNode(ServerErrorMessage sent, ShardMap map) {
+        String message = String.valueOf(sent.getMessage());
+        Matcher quoted = QUOTED.matcher(message);
+        if (!quoted.find()) {
+            return null;
+        }
+        String name = quoted.group(1);
+        if ("2200H".equals(sent.getSQLState()) && message.contains(USED_UP)) {
+            return new Refusal(
+                    "sequence %s cannot be used on a node, where its values could collide with another node's"
+                            .formatted(name),
+                    "A sharded table's trigger runs there. Make the sequence and its column bigint, ascending and without a MAXVALUE.");
+        }
+        if ("42P01".equals(sent.getSQLState()) && sent.getWhere() != null && isLocal(name, map)) {
+            return new Refusal(
+                    "local table %s was used on a node, which does not have it".formatted(name),
+                    "A sharded table's trigger runs there, so distribute %s, or make it a reference table if it is only read."
+                            .formatted(name));
+        }
+        return null;
+    }
+
+    private static boolean isLocal(String name, ShardMap map) {
+        return map.relations().stream()
+                .anyMatch(relation -> relation.placement() == Relation.Placement.LOCAL
+                        && (name.equals(relation.name()) || name.equals(relation.schema() + "." + relation.name())));
     }
 }

@@ -30,23 +30,23 @@ final class NodeBuilder {
     private final Set<ObjectId> made = new HashSet<>();
     private final Set<ObjectId> leftOut = new HashSet<>();
     private final List<SQLWarning> warnings = new ArrayList<>();
-    private Set<ObjectId> changed = Set.of();
-    private Map<ObjectId, String> overrides = Map.of();
+    private final Set<ObjectId> changed;
+    private final Map<ObjectId, String> overrides;
 
     NodeBuilder(NodeShare share, Blueprint blueprint) {
-        this.share = share;
-        this.blueprint = blueprint;
-        this.essential = blueprint.essentials();
+        this(share, blueprint, Set.of(), Map.of());
     }
 
     /**
      * @param changed the objects that a user's statement changed, which fails if the node cannot follow
      * @param overrides the statement that makes or alters an object, where its own would be wrong for the rows
      */
-    NodeBuilder following(Set<ObjectId> changed, Map<ObjectId, String> overrides) {
+    NodeBuilder(NodeShare share, Blueprint blueprint, Set<ObjectId> changed, Map<ObjectId, String> overrides) {
+        this.share = share;
+        this.blueprint = blueprint;
+        this.essential = blueprint.essentials();
         this.changed = changed;
         this.overrides = overrides;
-        return this;
     }
 
     /** Reads what the node has of these kinds. */
@@ -112,7 +112,7 @@ final class NodeBuilder {
     /** What {@link #build} would run for this object. */
     List<String> statements(SchemaObject object) {
         SchemaObject actual = held.get(object.fullName());
-        List<Property> present = actual == null ? List.of() : actual.properties();
+        List<Property> present = new ArrayList<>(actual == null ? List.of() : actual.properties());
         List<String> statements = new ArrayList<>();
         // A node's database may have settings of its own. Those that home gave up are among the removals.
         present.stream()
@@ -129,6 +129,8 @@ final class NodeBuilder {
                 && !object.alteration().equals(actual.alteration())
                 && !wasJustMadeWithItsParent(object)) {
             statements.add(object.alteration());
+            // A trigger that is replaced is enabled again.
+            present.removeIf(property -> object.kind() == Kind.TRIGGER);
         }
         object.properties().stream()
                 .filter(property -> !present.contains(property))
@@ -181,7 +183,7 @@ final class NodeBuilder {
         try {
             SchemaSql.execute(node, statements);
         } catch (SQLException e) {
-            Optional<String> missingRole = GuardErrors.sent(e)
+            Optional<String> missingRole = Optional.ofNullable(Errors.sent(e))
                     .filter(sent -> "get_role_oid".equals(sent.getRoutine()))
                     .map(sent -> sent.getMessage());
             throw missingRole.isEmpty()

@@ -5,7 +5,6 @@ import io.shardfold.internal.schema.SchemaObject.Property;
 import io.shardfold.internal.sql.ClockCalls;
 import java.sql.Connection;
 import java.sql.SQLException;
-import java.util.EnumSet;
 import java.util.List;
 import java.util.Objects;
 import java.util.Set;
@@ -16,7 +15,6 @@ import org.jspecify.annotations.Nullable;
 
 /** Makes the nodes' stored code read the time at which the transaction began, on whichever server that was. */
 public final class NodeClocks {
-    private static final System.Logger LOG = System.getLogger(NodeClocks.class.getName());
 
     private static final String TIME = "shardfold.transaction_time()";
 
@@ -40,26 +38,9 @@ public final class NodeClocks {
         Rows.run(node, "UPDATE shardfold.clock SET secret = ?", secret);
     }
 
-    /**
-     * For a node that an earlier release has built, on a connection in autocommit mode. What the role may not alter
-     * stays as it is, and {@code shardfold_verify} lists it.
-     */
-    public static void retrofit(Connection home, NodeShare share, Connection node) throws SQLException {
-        shareSecret(home, node);
-        Blueprint blueprint = Blueprint.read(home);
-        NodeBuilder builder = new NodeBuilder(share, blueprint);
-        SchemaSql.execute(node, "BEGIN; SET LOCAL check_function_bodies = off");
-        builder.survey(node, EnumSet.allOf(Kind.class));
-        for (SchemaObject object : blueprint.objects()) {
-            List<String> repairs = builder.held(object).isEmpty() ? List.of() : builder.statements(object);
-            if (repairs.stream().anyMatch(sql -> sql.contains(TIME))) {
-                SchemaSql.attempt(node, repairs)
-                        .ifPresent(error -> LOG.log(
-                                System.Logger.Level.WARNING,
-                                "%s keeps the clock of %s: %s".formatted(object, share.node(), error.getMessage())));
-            }
-        }
-        SchemaSql.execute(node, "COMMIT");
+    /** Whether a statement makes something read that clock. */
+    static boolean isReadBy(String sql) {
+        return sql.contains(TIME);
     }
 
     /** Whether a node's definition is the wanted one, but for the clock: a check that is there is never replaced. */

@@ -1,6 +1,7 @@
 package io.shardfold.internal.schema;
 
 import io.shardfold.internal.metadata.Node;
+import io.shardfold.internal.metadata.Quote;
 import io.shardfold.internal.metadata.Rows;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -25,12 +26,17 @@ public record NodeShare(Node node, String buckets) {
 
     /** Not taken from the map, which may date from before the wait for the schema lock. */
     public static List<NodeShare> read(Connection home) throws SQLException {
-        return Rows.query(home, QUERY, row -> new NodeShare(Node.read(row), row.getString("buckets")));
+        return Rows.records(home, QUERY, NodeShare.class);
     }
 
     /** Whether the node has the sharded tables that home lists, and accepts the rows of just these buckets. */
     public boolean agreesWith(Connection home, Connection server) throws SQLException {
         return Rows.texts(home, SHARDED).equals(Rows.texts(server, SHARDED)) && Rows.test(server, OWNS, buckets);
+    }
+
+    /** Makes the node accept the rows of just these buckets. It locks each table, and scans none. */
+    public void own(Connection server) throws SQLException {
+        SchemaSql.execute(server, "CALL shardfold.own_buckets(%s)".formatted(Quote.literal(buckets)));
     }
 
     static List<Node> nodes(List<NodeShare> shares) {

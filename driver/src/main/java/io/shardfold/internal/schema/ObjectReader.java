@@ -10,11 +10,12 @@ import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.EnumMap;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
 import org.postgresql.PGStatement;
 
 /** Reads definitions from a server's system catalogs. Home and nodes are read alike, so that they can be compared. */
@@ -28,18 +29,23 @@ final class ObjectReader {
     /** A privilege that a new object lacks and this one has, or the reverse. */
     private record Privilege(boolean granted, String name, String grantee, boolean grantable) {}
 
-    private final Map<Holder, String> owners = new HashMap<>();
-    private final Map<Holder, List<Privilege>> privileges = new HashMap<>();
+    /** A row of {@code access.sql}. */
+    private record Rights(
+            Holder holder, @Nullable String owner, @Nullable Privilege privilege) {}
 
-    private ObjectReader() {}
+    private final Map<Holder, List<Rights>> rights;
+
+    private ObjectReader(Connection server) throws SQLException {
+        this.rights =
+                Rows.records(server, ACCESS, Rights.class).stream().collect(Collectors.groupingBy(Rights::holder));
+    }
 
     /** The objects of these kinds, in the order of their kinds. Call it while {@link SchemaSql#readingCatalogs}. */
     static List<SchemaObject> read(Connection server, Set<Kind> kinds) throws SQLException {
         if (kinds.isEmpty()) {
             return List.of();
         }
-        ObjectReader reader = new ObjectReader();
-        Rows.query(server, ACCESS, reader::noteAccess);
+        ObjectReader reader = new ObjectReader(server);
         String sql = kinds.stream()
                 .sorted()
                 .map(QUERIES::get)
@@ -74,23 +80,6 @@ final class ObjectReader {
         return queries;
     }
 
-    private Holder noteAccess(ResultSet row) throws SQLException {
-        Holder holder = new Holder(row.getString("catalog"), row.getLong("oid"), row.getInt("sub"));
-        if (row.getString("owner") != null) {
-            owners.put(holder, row.getString("owner"));
-        }
-        if (row.getString("privilege_type") != null) {
-            privileges
-                    .computeIfAbsent(holder, unused -> new ArrayList<>())
-                    .add(new Privilege(
-                            row.getBoolean("granted"),
-                            row.getString("privilege_type"),
-                            row.getString("grantee"),
-                            row.getBoolean("is_grantable")));
-        }
-        return holder;
-    }
-
     private SchemaObject object(ResultSet row) throws SQLException {
         Kind kind = Kind.values()[row.getInt("kind")];
         // A label's sub is only its place in the order, which other labels change.
@@ -122,20 +111,18 @@ final class ObjectReader {
         boolean column = kind == Kind.COLUMN || kind == Kind.VIEW_COLUMN;
         Holder holder = new Holder(column ? "pg_class" : String.valueOf(kind.catalog()), id.oid(), id.sub());
         List<Property> properties = new ArrayList<>();
-        String owner = owners.get(holder);
+        List<Rights> own = rights.getOrDefault(holder, List.of());
+        String owner = own.isEmpty() ? null : own.get(0).owner();
         if (owner != null && kind != Kind.IDENTITY_SEQUENCE) {
             properties.add(new Property("ALTER %s %s OWNER TO %s".formatted(kind.keyword(), target, owner), null));
         }
         String on = column
                 ? "(%s) ON TABLE %s".formatted(name, target)
                 : "ON %s %s".formatted(kind == Kind.VIEW ? "TABLE" : kind.keyword(), target);
-        for (Privilege privilege : privileges.getOrDefault(holder, List.of())) {
-            String grant = "GRANT %s %s TO %s%s"
-                    .formatted(
-                            privilege.name(),
-                            on,
-                            privilege.grantee(),
-                            privilege.grantable() ? " WITH GRANT OPTION" : "");
+        for (Privilege privilege :
+                own.stream().map(Rights::privilege).filter(Objects::nonNull).toList()) {
+            String option = privilege.grantable() ? " WITH GRANT OPTION" : "";
+            String grant = "GRANT %s %s TO %s%s".formatted(privilege.name(), on, privilege.grantee(), option);
             String revoke = "REVOKE %s %s FROM %s CASCADE".formatted(privilege.name(), on, privilege.grantee());
             properties.add(privilege.granted() ? new Property(grant, revoke) : new Property(revoke, grant));
         }

@@ -10,6 +10,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.function.Function;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
@@ -40,28 +41,18 @@ record PlacedForeignKey(long oid, String name, End child, End parent, Rules rule
     record WideIndex(long narrowOid, String schema, String name) {}
 
     static List<PlacedForeignKey> read(Connection home, Map<Long, PlacedTable> tables) throws SQLException {
-        return Rows.query(
-                home,
-                QUERY,
-                row -> new PlacedForeignKey(
-                        row.getLong("oid"),
-                        row.getString("name"),
-                        new End(
-                                row.getString("child"),
-                                tables.get(row.getLong("conrelid")),
-                                Rows.strings(row, "columns")),
-                        new End(
-                                row.getString("parent"),
-                                tables.get(row.getLong("confrelid")),
-                                Rows.strings(row, "parent_columns")),
-                        new Rules(
-                                row.getBoolean("match_full"),
-                                row.getString("on_update"),
-                                row.getString("on_delete"),
-                                Rows.strings(row, "set_columns"),
-                                row.getString("attributes")),
-                        new WideIndex(
-                                row.getLong("conindid"), row.getString("index_schema"), row.getString("wide_index"))));
+        record Side(long table, String sqlName, List<String> columns) {}
+        record Row(long oid, String name, Side child, Side parent, Rules rules, WideIndex index) {}
+        Function<Side, End> end = side -> new End(side.sqlName(), tables.get(side.table()), side.columns());
+        return Rows.records(home, QUERY, Row.class).stream()
+                .map(row -> new PlacedForeignKey(
+                        row.oid(),
+                        row.name(),
+                        end.apply(row.child()),
+                        end.apply(row.parent()),
+                        row.rules(),
+                        row.index()))
+                .toList();
     }
 
     /** Whether it joins two sharded tables without pairing their shard keys. */
@@ -153,13 +144,9 @@ record PlacedForeignKey(long oid, String name, End child, End parent, Rules rule
     }
 
     private boolean refersToAnything(Connection home) throws SQLException {
-        return SchemaSql.with(
-                home,
-                Map.of("row_security", "off"),
-                () -> SchemaSql.test(
-                        home,
-                        "SELECT EXISTS (SELECT FROM %s WHERE ROW(%s) IS NOT NULL)"
-                                .formatted(child.sqlName(), Quote.names(child.columns()))));
+        String query = "SELECT EXISTS (SELECT FROM %s WHERE ROW(%s) IS NOT NULL)"
+                .formatted(child.sqlName(), Quote.names(child.columns()));
+        return "t".equals(SchemaSql.ofAllRows(home, query));
     }
 
     private static String withKey(End end) {

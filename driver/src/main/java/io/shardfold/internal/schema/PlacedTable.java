@@ -40,24 +40,7 @@ record PlacedTable(
             @Nullable String kind) {}
 
     static List<PlacedTable> read(Connection home) throws SQLException {
-        return Rows.query(
-                home,
-                QUERY,
-                row -> new PlacedTable(
-                        row.getLong("oid"),
-                        row.getString("relname"),
-                        row.getString("sql_name"),
-                        row.getBoolean("sharded")
-                                ? new Key(
-                                        row.getString("key"),
-                                        row.getInt("attnum"),
-                                        row.getBoolean("attnotnull"),
-                                        row.getString("key_kind"))
-                                : null,
-                        row.getLong("relfilenode"),
-                        row.getLong("root"),
-                        row.getBoolean("inherits"),
-                        row.getString("keyless_exclusion")));
+        return Rows.records(home, QUERY, PlacedTable.class);
     }
 
     boolean isSharded() {

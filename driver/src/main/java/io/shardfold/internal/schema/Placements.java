@@ -17,8 +17,10 @@ final class Placements {
     private static final String COLUMN_NAME = """
             SELECT attname FROM pg_catalog.pg_attribute WHERE attrelid = ?::oid AND attnum = ? AND NOT attisdropped""";
     private static final String DETACHED = """
-            SELECT oid FROM pg_catalog.pg_class WHERE oid = ?::oid AND NOT relispartition""";
+            SELECT EXISTS (SELECT FROM pg_catalog.pg_class WHERE oid = ?::oid AND NOT relispartition)""";
 
+    private static final String RENAME_FUNCTION =
+            "UPDATE shardfold.distributed_function SET function = ? WHERE function = ?";
     private static final String PLACE = "SELECT shardfold.place(?::oid, ?, ?::text)";
 
     private Placements() {}
@@ -64,11 +66,7 @@ final class Placements {
         for (SchemaObject old : before.objects()) {
             String signature = after.object(old.id()).map(SchemaObject::target).orElse(old.target());
             if (old.kind() == Kind.ROUTINE && distributed.contains(old.target()) && !signature.equals(old.target())) {
-                Rows.run(
-                        home,
-                        "UPDATE shardfold.distributed_function SET function = ? WHERE function = ?",
-                        signature,
-                        old.target());
+                Rows.run(home, RENAME_FUNCTION, signature, old.target());
             }
         }
         SchemaSql.execute(home, "SELECT shardfold.forget_dropped()");
@@ -79,12 +77,7 @@ final class Placements {
             throws SQLException {
         boolean same = now.isPresent()
                 ? keyNumber(now.get()) == keyNumber(old)
-                : Rows.query(
-                                home,
-                                "SELECT oid FROM pg_catalog.pg_class WHERE oid = ?::oid",
-                                row -> row.getLong(1),
-                                old.oid())
-                        .isEmpty();
+                : Rows.test(home, "SELECT NOT EXISTS (SELECT FROM pg_catalog.pg_class WHERE oid = ?::oid)", old.oid());
         if (!same) {
             throw unlikeItsParent(old);
         }
@@ -108,7 +101,7 @@ final class Placements {
 
     /** A partition that is detached keeps its rows on the nodes, and so stays what it was. */
     private static void placeIfDetached(Connection home, PlacedTable old) throws SQLException {
-        if (!Rows.query(home, DETACHED, row -> row.getLong(1), old.oid()).isEmpty()) {
+        if (Rows.test(home, DETACHED, old.oid())) {
             Rows.run(home, PLACE, old.oid(), old.isSharded() ? "sharded" : "reference", keyColumn(old));
         }
     }
@@ -122,14 +115,8 @@ final class Placements {
 
     /** A local table that has just become a partition of a sharded one would hide its rows in a shell. */
     private static void requireEmpty(Connection home, PlacedTable table) throws SQLException {
-        if (table.isSharded()
-                && SchemaSql.with(
-                        home,
-                        Map.of("row_security", "off"),
-                        () -> Guards.maintenance(
-                                home,
-                                () -> SchemaSql.test(
-                                        home, "SELECT EXISTS (SELECT FROM %s)".formatted(table.sqlName()))))) {
+        String query = "SELECT EXISTS (SELECT FROM %s)".formatted(table.sqlName());
+        if (table.isSharded() && "t".equals(Guards.maintenance(home, () -> SchemaSql.ofAllRows(home, query)))) {
             throw Errors.refusal(
                     "local table %s has rows, and cannot become a partition of a sharded table"
                             .formatted(table.sqlName()),

@@ -18,7 +18,6 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Collectors;
-import org.jspecify.annotations.Nullable;
 
 /**
  * Gives the nodes the roles that home's database uses. A role belongs to a server and not to a database, so it is made
@@ -37,16 +36,16 @@ public final class Roles {
 
     /** The roles of these names, their members, and all that any of those are members of. */
     public static List<Role> read(Connection server, Collection<String> names) throws SQLException {
-        return read(server, names, false);
+        return SchemaSql.catalog(server, QUERY, Role.class, names.toArray(String[]::new), false);
     }
 
     /** One node of each server other than home's. */
     public static List<Node> otherServers(Session session, List<Node> nodes) throws SQLException {
-        Set<@Nullable String> seen = new HashSet<>();
-        seen.add(SchemaSql.row(session.use(Node.HOME, Access.READ), SERVER).get(0));
+        Set<String> seen = new HashSet<>();
+        seen.add(Rows.text(session.use(Node.HOME, Access.READ), SERVER));
         List<Node> distinct = new ArrayList<>();
         for (Node node : nodes) {
-            if (seen.add(SchemaSql.row(session.use(node, Access.READ), SERVER).get(0))) {
+            if (seen.add(Rows.text(session.use(node, Access.READ), SERVER))) {
                 distinct.add(node);
             }
         }
@@ -56,7 +55,7 @@ public final class Roles {
     /** Copies every role that owns or was granted something. */
     static void copyUsers(Session session, List<Node> nodes) throws SQLException {
         Connection home = session.use(Node.HOME, Access.READ);
-        List<Role> users = read(home, List.of(), true);
+        List<Role> users = SchemaSql.catalog(home, QUERY, Role.class, new String[0], true);
         String login = home.getMetaData().getUserName();
         if (users.stream().anyMatch(role -> !role.name().equals(login))) {
             copy(session, nodes, users);
@@ -104,20 +103,14 @@ public final class Roles {
     /** Only a superuser can read a password's hash. */
     private static void create(Session session, Node node, Role role) throws SQLException {
         Connection home = session.use(Node.HOME, Access.READ);
-        boolean readable =
-                SchemaSql.test(home, "SELECT pg_catalog.has_table_privilege('pg_catalog.pg_authid', 'SELECT')");
+        boolean readable = Rows.test(home, "SELECT pg_catalog.has_table_privilege('pg_catalog.pg_authid', 'SELECT')");
         String hash = readable
-                ? SchemaSql.row(
-                                home,
-                                "SELECT rolpassword FROM pg_catalog.pg_authid WHERE rolname = "
-                                        + Quote.literal(role.name()))
-                        .get(0)
+                ? Rows.text(home, "SELECT rolpassword FROM pg_catalog.pg_authid WHERE rolname = ?", role.name())
                 : null;
-        List<String> statements = new ArrayList<>(role.settings());
-        statements.add(
-                0,
-                "CREATE ROLE %s %s PASSWORD %s"
-                        .formatted(Quote.name(role.name()), role.attributes(), Quote.literal(hash)));
+        List<String> statements = new ArrayList<>();
+        statements.add("CREATE ROLE %s %s PASSWORD %s"
+                .formatted(Quote.name(role.name()), role.attributes(), Quote.literal(hash)));
+        statements.addAll(role.settings());
         if (attempt(session, node, statements, "create role " + role.name()) && role.canLogIn() && !readable) {
             session.warn(new SQLWarning(
                     "role %s was created on %s without a password; set one with ALTER ROLE"
@@ -132,21 +125,5 @@ public final class Roles {
         failure.ifPresent(error -> session.warn(
                 new SQLWarning("could not %s on %s: %s".formatted(what, node, error.getMessage()), "01000")));
         return failure.isEmpty();
-    }
-
-    private static List<Role> read(Connection server, Collection<String> names, boolean users) throws SQLException {
-        return SchemaSql.readingCatalogs(
-                server,
-                () -> Rows.query(
-                        server,
-                        QUERY,
-                        row -> new Role(
-                                row.getString("rolname"),
-                                row.getBoolean("rolcanlogin"),
-                                row.getString("attributes"),
-                                Rows.strings(row, "settings"),
-                                Rows.strings(row, "memberships")),
-                        names.toArray(String[]::new),
-                        users));
     }
 }

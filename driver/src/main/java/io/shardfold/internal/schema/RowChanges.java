@@ -5,6 +5,7 @@ import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.metadata.Quote;
 import io.shardfold.internal.metadata.Rows;
 import io.shardfold.internal.schema.SchemaObject.ObjectId;
+import io.shardfold.internal.sql.lex.Lexer;
 import io.shardfold.internal.tx.Access;
 import io.shardfold.internal.tx.Session;
 import java.sql.Connection;
@@ -170,28 +171,16 @@ final class RowChanges {
         for (PlacedTable table : after.tables()) {
             if (!table.isSharded()
                     && altered.contains(table.oid())
-                    && SchemaSql.test(home, "SELECT shardfold.discard_changes(%d)".formatted(table.oid()))) {
+                    && Rows.test(home, "SELECT shardfold.discard_changes(?::oid)", table.oid())) {
                 rewritten.add(table.root());
             }
         }
     }
 
     private void add(PlacedTable table, SchemaObject column, boolean defaultsChanged) throws SQLException {
-        Fill fill = SchemaSql.readingCatalogs(
-                home,
-                () -> Rows.one(
-                        home,
-                        NEW_COLUMN,
-                        row -> new Fill(
-                                row.getString("type"),
-                                row.getBoolean("generated"),
-                                row.getString("noted"),
-                                row.getString("expression"),
-                                row.getBoolean("volatile"),
-                                row.getString("call"),
-                                row.getLong("seqincrement")),
-                        column.id().oid(),
-                        column.id().sub()));
+        Fill fill = SchemaSql.catalog(
+                        home, NEW_COLUMN, Fill.class, table.oid(), column.id().sub())
+                .get(0);
         if (fill.generated() || (!table.isSharded() && isRewritten(table))) {
             return;
         }
@@ -221,22 +210,13 @@ final class RowChanges {
         String retype = Objects.requireNonNull(column.alteration());
         boolean retyped =
                 !typeOf(column).equals(typeOf(before.object(column.id()).orElseThrow()));
-        if (retyped
-                && before.object(new ObjectId(
-                                Kind.IDENTITY, table.oid(), column.id().sub()))
-                        .isPresent()) {
+        if (retyped && has(before, Kind.IDENTITY, column)) {
             // The node's range would not fit a narrower type. The sequence gets a new one afterwards.
             preparations.add("CALL shardfold.confine_sequence(pg_catalog.pg_get_serial_sequence(%s, %s), 'int2', NULL)"
                     .formatted(Quote.literal(column.target()), Quote.literal(column.plainName())));
         }
         if (!table.isSharded()) {
-            if (retyped
-                    && isRewritten(table)
-                    && after.object(new ObjectId(
-                                    Kind.GENERATION,
-                                    column.parent(),
-                                    column.id().sub()))
-                            .isEmpty()) {
+            if (retyped && isRewritten(table) && !has(after, Kind.GENERATION, column)) {
                 statements.put(column.id(), retype + " USING NULL"); // The copy is empty by then.
             }
             return;
@@ -253,6 +233,12 @@ final class RowChanges {
                 retype.substring("ALTER TABLE %s ".formatted(column.target()).length())
                         + (using.isEmpty() ? "" : " USING " + forNodes(column, using));
         conversions.computeIfAbsent(table, unused -> new LinkedHashMap<>()).put(column.id(), action);
+    }
+
+    private static boolean has(Blueprint blueprint, Kind kind, SchemaObject column) {
+        return blueprint
+                .object(new ObjectId(kind, column.parent(), column.id().sub()))
+                .isPresent();
     }
 
     private String forNodes(SchemaObject column, String expression) throws SQLException {
@@ -276,11 +262,7 @@ final class RowChanges {
     private String number(Numbering numbering, Connection node) throws SQLException {
         SchemaObject column = numbering.column();
         SchemaSql.execute(node, "LOCK TABLE " + column.target());
-        long rows = Long.parseLong(SchemaSql.with(
-                        node,
-                        Map.of("row_security", "off"),
-                        () -> SchemaSql.row(node, "SELECT pg_catalog.count(*) FROM " + column.target()))
-                .get(0));
+        long rows = Long.parseLong(SchemaSql.ofAllRows(node, "SELECT pg_catalog.count(*) FROM " + column.target()));
         if (rows == 0) {
             return Objects.requireNonNull(column.definition());
         }
@@ -297,30 +279,13 @@ final class RowChanges {
                     "could not number the rows of %s: its sequence is in use".formatted(column.target()),
                     "Try again, or give the column a sequence of its own.");
         }
-        String helper = after.object(new ObjectId(
-                                Kind.SCHEMA,
-                                after.dependencies()
-                                        .parent(column)
-                                        .orElseThrow()
-                                        .schema(),
-                                0))
-                        .orElseThrow()
-                        .name()
-                + ".shardfold_numbering";
+        String helper =
+                column.target().substring(0, Lexer.lex(column.target()).get(0).end()) + ".shardfold_numbering";
+        String value = numbering
+                .expression()
+                .replace(numbering.draw(), "pg_catalog.nextval(%s)".formatted(Quote.literal(helper)));
         return "CREATE SEQUENCE %s INCREMENT %d MINVALUE %d MAXVALUE %d START %d; %s; DROP SEQUENCE %1$s"
-                .formatted(
-                        helper,
-                        step,
-                        low - 1,
-                        high,
-                        low,
-                        filled(
-                                column,
-                                numbering
-                                        .expression()
-                                        .replace(
-                                                numbering.draw(),
-                                                "pg_catalog.nextval(%s)".formatted(Quote.literal(helper)))));
+                .formatted(helper, step, low - 1, high, low, filled(column, value));
     }
 
     /** The column's real default is an object of its own, and is set afterwards. */

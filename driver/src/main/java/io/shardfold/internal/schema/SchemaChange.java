@@ -59,7 +59,7 @@ public final class SchemaChange {
         Placements.finish(home, before, after);
         after.check(home, before);
         Guards.releaseLocalTables(home);
-        SchemaSync.guardHome(home);
+        Guards.guardHome(home);
 
         Removals removals = new Removals(before, after);
         Set<ObjectId> changed = after.objects().stream()
@@ -79,29 +79,18 @@ public final class SchemaChange {
         List<Node> nodes = NodeShare.nodes(shares);
         session.onEach(nodes, Access.WRITE, (node, connection) -> {
             SchemaSync.awaitEarlierChange(connection);
-            return clearing.isEmpty() ? node : Guards.maintenance(connection, () -> run(node, connection, clearing));
+            return Guards.unguarded(clearing).run(node, connection);
         });
-        build(
-                after,
-                shares,
-                toCompare(after, changed, !clearing.isEmpty(), !removals.last().isEmpty()),
-                changed,
-                rows);
-        session.onEach(nodes, Access.WRITE, (node, connection) -> run(node, connection, removals.last()));
-        return true;
-    }
-
-    /**
-     * What changed on home, and what may have changed only on the nodes: CASCADE can take indexes, keys and views along,
-     * and anything can be bound to a dropped object that lingers while another takes its name.
-     */
-    private static List<SchemaObject> toCompare(
-            Blueprint after, Set<ObjectId> changed, boolean dropped, boolean lingering) {
-        return after.objects().stream()
-                .filter(object -> lingering
+        // To compare: what changed on home, and what may have changed only on the nodes. CASCADE can take indexes, keys
+        // and views along, and anything can be bound to a dropped object that lingers while another takes its name.
+        List<SchemaObject> objects = after.objects().stream()
+                .filter(object -> !removals.last().isEmpty()
                         || changed.contains(object.id())
-                        || (dropped && object.kind().compareTo(Kind.CONSTRAINT) >= 0))
+                        || (!clearing.isEmpty() && object.kind().compareTo(Kind.CONSTRAINT) >= 0))
                 .toList();
+        build(after, shares, objects, changed, rows);
+        session.onEach(nodes, Access.WRITE, Guards.unguarded(removals.last()));
+        return true;
     }
 
     private void build(
@@ -114,7 +103,7 @@ public final class SchemaChange {
         Map<Node, NodeBuilder> builders = new LinkedHashMap<>();
         for (NodeShare share : shares) {
             Map<ObjectId, String> overrides = rows.statementsFor(session.use(share.node(), Access.WRITE));
-            builders.put(share.node(), new NodeBuilder(share, after).following(changed, overrides));
+            builders.put(share.node(), new NodeBuilder(share, after, changed, overrides));
         }
         Construction construction = new Construction(session, builders, objects);
         construction.buildTables();
@@ -133,10 +122,5 @@ public final class SchemaChange {
                 .filter(object -> changed.contains(object.id()))
                 .anyMatch(object ->
                         object.kind() == Kind.POLICY || !object.properties().isEmpty());
-    }
-
-    private static Node run(Node node, Connection connection, List<String> statements) throws SQLException {
-        SchemaSql.execute(connection, statements);
-        return node;
     }
 }

@@ -1,8 +1,10 @@
 package io.shardfold.internal.schema;
 
 import io.shardfold.internal.core.Errors;
+import io.shardfold.internal.core.SqlAction;
 import io.shardfold.internal.core.SqlWork;
 import io.shardfold.internal.metadata.Quote;
+import io.shardfold.internal.metadata.Rows;
 import io.shardfold.internal.metadata.SqlFile;
 import java.sql.Connection;
 import java.sql.ResultSet;
@@ -57,8 +59,24 @@ public final class SchemaSql {
         }
     }
 
-    static boolean test(Connection server, String sql) throws SQLException {
-        return "t".equals(row(server, sql).get(0));
+    /** The value of a query that must see every row, so that a policy which would hide some is an error. */
+    static String ofAllRows(Connection server, String sql) throws SQLException {
+        return String.valueOf(with(server, Map.of("row_security", "off"), () -> row(server, sql))
+                .get(0));
+    }
+
+    /** Reads records from the system catalogs, {@link #readingCatalogs with qualified names}. */
+    static <R extends Record> List<R> catalog(Connection server, String sql, Class<R> type, Object... parameters)
+            throws SQLException {
+        return readingCatalogs(server, () -> Rows.records(server, sql, type, parameters));
+    }
+
+    /** Runs statements with other settings, as {@link #with} does. */
+    static void execute(Connection server, Map<String, String> settings, List<String> statements) throws SQLException {
+        if (!statements.isEmpty()) {
+            SqlAction all = () -> execute(server, statements);
+            with(server, settings, all.asWork());
+        }
     }
 
     /** Printing a view locks the tables that it reads. The rollback lets go of them, and restores the settings. */

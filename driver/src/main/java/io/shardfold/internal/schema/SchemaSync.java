@@ -1,19 +1,26 @@
 package io.shardfold.internal.schema;
 
 import io.shardfold.internal.core.Errors;
-import io.shardfold.internal.core.SqlWork;
+import io.shardfold.internal.core.SqlAction;
 import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.metadata.Relation;
 import io.shardfold.internal.metadata.ShardMap;
 import io.shardfold.internal.tx.Access;
 import io.shardfold.internal.tx.Session;
+import java.lang.System.Logger.Level;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.ArrayList;
+import java.util.EnumSet;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.Set;
 
 /** Makes the nodes hold what the catalog says they should. Everything here runs inside the caller's transaction. */
 public final class SchemaSync {
+    private static final System.Logger LOG = System.getLogger(SchemaSync.class.getName());
+
     /** The two-number form keeps it apart from most applications' locks. The first spells "SFLD". */
     private static final String LOCK = "SELECT pg_catalog.pg_advisory_xact_lock(1397115972, 68)";
 
@@ -32,37 +39,106 @@ public final class SchemaSync {
         SchemaSql.execute(node, LOCK);
     }
 
-    /** As {@link #reconcile(Session, SqlWork)}, when no rows have to move. */
-    public static void reconcile(Session session) throws SQLException {
-        reconcile(session, () -> true);
-    }
-
     /**
-     * Follows a change to the catalog's nodes or placements.
+     * Follows a change to the catalog's nodes or placements, comparing each node with home by name.
      *
      * @param loadRows moves and copies rows. It runs when the nodes have all tables, the new ones still without
      *     indexes, triggers and policies, and while the tables on home that become or stop being shells are unguarded.
      */
-    public static void reconcile(Session session, SqlWork<?> loadRows) throws SQLException {
-        session.atomically(() -> {
-            lock(session);
-            new Reconciliation(session).run(loadRows);
-            return true;
-        });
+    public static void reconcile(Session session, SqlAction loadRows) throws SQLException {
+        lock(session);
+        Connection home = session.use(Node.HOME, Access.WRITE);
+        Blueprint blueprint = Blueprint.read(home);
+        List<NodeShare> shares = NodeShare.read(home);
+        blueprint.check(home, null);
+        PartialReads.refuse(session, blueprint, Map.of());
+        refuseDdlInTriggers(session.map());
+        Set<String> formerShells = Guards.releaseLocalTables(home);
+        Map<Node, NodeBuilder> builders = new LinkedHashMap<>();
+        Map<Node, List<String>> surplus = new LinkedHashMap<>();
+        for (NodeShare share : shares) {
+            Connection node = session.use(share.node(), Access.WRITE);
+            awaitEarlierChange(node);
+            share.own(node);
+            builders.put(share.node(), new NodeBuilder(share, blueprint));
+            surplus.put(share.node(), surplusTables(blueprint, formerShells, share.node(), node));
+        }
+        surplus.values().removeIf(List::isEmpty);
+        Roles.copyUsers(session, NodeShare.nodes(shares));
+        Construction construction = new Construction(session, builders, blueprint.objects());
+        construction.buildTables();
+        loadRows.run();
+        for (Map.Entry<Node, List<String>> node : surplus.entrySet()) {
+            String drop = "DROP TABLE %s CASCADE".formatted(String.join(", ", node.getValue()));
+            SchemaSql.execute(session.use(node.getKey(), Access.WRITE), drop);
+        }
+        if (!surplus.isEmpty()) {
+            // The drops took along things that the nodes may still need, such as a sequence that a table owned.
+            construction.buildTables();
+        }
+        construction.buildRest();
+        Guards.guardHome(home);
+        Withholding.reconcile(session);
+    }
+
+    /**
+     * The tables on a node that have become local. A sharded table that home merely does not know is never dropped: it
+     * may have been renamed there by a client that bypassed the driver, and the node has its only rows.
+     */
+    private static List<String> surplusTables(
+            Blueprint blueprint, Set<String> formerShells, Node node, Connection server) throws SQLException {
+        record Held(String sqlName, boolean sharded) {}
+        List<Held> surplus = new ArrayList<>(SchemaSql.catalog(
+                server, "SELECT relation::regclass::text, sharded FROM shardfold.placed_tables()", Held.class));
+        blueprint.tables().forEach(table -> surplus.remove(new Held(table.sqlName(), table.isSharded())));
+        for (Held table : surplus) {
+            if (table.sharded() && !formerShells.contains(table.sqlName())) {
+                throw Errors.refusal(
+                        "%s has rows of a sharded table %s that home does not know".formatted(node, table.sqlName()),
+                        "It was renamed or dropped without the driver. Do the same on the nodes with run_command_on_workers.");
+            }
+        }
+        return surplus.stream().map(Held::sqlName).toList();
+    }
+
+    /**
+     * Gives a node what an earlier release left out: code that reads the transaction's one clock, and the forms that
+     * withhold. It runs in a transaction on that node alone. What the role may not alter keeps its own node's clock, and
+     * {@code shardfold_verify} lists it.
+     */
+    public static void retrofit(Session session, NodeShare share, Connection node) throws SQLException {
+        Connection home = session.use(Node.HOME, Access.WRITE);
+        awaitEarlierChange(node);
+        NodeClocks.shareSecret(home, node);
+        Blueprint blueprint = Blueprint.read(home);
+        NodeBuilder builder = new NodeBuilder(share, blueprint);
+        SchemaSql.execute(node, "SET LOCAL check_function_bodies = off");
+        builder.survey(node, EnumSet.allOf(Kind.class));
+        for (SchemaObject object : blueprint.objects()) {
+            List<String> repairs = builder.held(object).isEmpty() ? List.of() : builder.statements(object);
+            if (repairs.stream().anyMatch(NodeClocks::isReadBy)) {
+                SchemaSql.attempt(node, repairs)
+                        .ifPresent(error -> LOG.log(
+                                Level.WARNING,
+                                "%s keeps the clock of %s: %s".formatted(object, share.node(), error.getMessage())));
+            }
+        }
+        // This comes last, since a repair puts back home's form.
+        new Withholding(session, home).apply(share.node(), node);
     }
 
     /** Compares each node with home, and changes nothing. A node may have tables, views, functions and plain indexes of its own. */
     public static List<Difference> differences(Session session) throws SQLException {
-        return session.atomically(() -> {
-            Connection home = session.use(Node.HOME, Access.READ);
-            Blueprint blueprint = Blueprint.read(home);
-            List<Difference> differences = new ArrayList<>();
-            for (NodeShare share : NodeShare.read(home)) {
-                differences.addAll(Comparison.of(blueprint, share, session.use(share.node(), Access.READ)));
-            }
-            differences.addAll(Withholding.differences(session));
-            return differences;
-        });
+        Connection home = session.use(Node.HOME, Access.READ);
+        Blueprint blueprint = Blueprint.read(home);
+        Withholding withholding = new Withholding(session, home);
+        List<Difference> differences = new ArrayList<>();
+        for (NodeShare share : NodeShare.read(home)) {
+            Connection node = session.use(share.node(), Access.READ);
+            differences.addAll(Comparison.of(blueprint, share, node));
+            differences.addAll(withholding.differences(share.node(), node));
+        }
+        return differences;
     }
 
     /** A trigger's DDL would change one server alone. It is followed only from a local table, whose writes stay on home. */
@@ -75,11 +151,5 @@ public final class SchemaSync {
                         "Run the DDL from the application, or keep the table local.");
             }
         }
-    }
-
-    /** Puts guards on the shells and change capture on the reference tables. */
-    static void guardHome(Connection home) throws SQLException {
-        Guards.guardShells(home);
-        SchemaSql.execute(home, "SELECT shardfold.reconcile_capture()");
     }
 }

@@ -141,14 +141,15 @@ final class WithheldForms {
     private static String testingFirst(TokenCursor definition, Body body, String test) {
         definition.skipTo("as", "begin", "return");
         String head = definition.textFrom(0);
-        String text = body.text();
-        if (definition.accept("begin", "atomic")) {
+        if (!definition.accept("as")) {
+            boolean block = definition.accept("begin", "atomic");
             int start = definition.offset();
             definition.moveTo(Integer.MAX_VALUE);
-            return "%s BEGIN ATOMIC SELECT %s; %s".formatted(head, test, definition.textFrom(start));
-        } else if (definition.at("return")) {
-            return "%s BEGIN ATOMIC SELECT %s; %s; END".formatted(head, test, text);
-        } else if (body.language().equals("sql")) {
+            return "%s BEGIN ATOMIC SELECT %s; %s%s"
+                    .formatted(head, test, definition.textFrom(start), block ? "" : "; END");
+        }
+        String text = definition.next().value();
+        if (body.language().equals("sql")) {
             return head + " AS " + Quote.literal("SELECT %s; %s".formatted(test, text));
         }
         // A block around the body's own comes before its declarations, and is outside its handlers.

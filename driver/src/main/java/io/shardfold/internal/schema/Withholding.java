@@ -3,7 +3,6 @@ package io.shardfold.internal.schema;
 import io.shardfold.internal.core.Errors;
 import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.metadata.Quote;
-import io.shardfold.internal.metadata.Rows;
 import io.shardfold.internal.metadata.ShardMap;
 import io.shardfold.internal.schema.SchemaSync.Difference;
 import io.shardfold.internal.tx.Access;
@@ -32,16 +31,19 @@ public final class Withholding {
     private record Form(SchemaObject object, String statement, String digest) {}
 
     /** A view or routine on a node. */
-    private record Copy(String target, String digest, boolean owned) {}
+    private record OnNode(String target, String digest, boolean owned) {}
 
     private final Map<String, Form> forms = new HashMap<>();
 
     /** The forms that the session's map calls for. */
-    public Withholding(Session session, Connection home) throws SQLException {
+    Withholding(Session session, Connection home) throws SQLException {
         ShardMap map = session.map();
         boolean sharded = map.relations().stream().anyMatch(relation -> relation.key() != null);
-        for (SchemaObject object :
-                SchemaSql.readingCatalogs(home, () -> ObjectReader.read(home, EnumSet.of(Kind.VIEW, Kind.ROUTINE)))) {
+        List<SchemaObject> all =
+                SchemaSql.readingCatalogs(home, () -> ObjectReader.read(home, EnumSet.of(Kind.VIEW, Kind.ROUTINE)));
+        NodeClocks clocks = new NodeClocks(all);
+        for (SchemaObject onHome : all) {
+            SchemaObject object = clocks.onNode(onHome, false);
             Optional<String> withheld = sharded ? WithheldForms.of(object, map) : Optional.empty();
             String statement = withheld.orElse(Objects.requireNonNull(object.definition()));
             forms.put(
@@ -56,31 +58,24 @@ public final class Withholding {
         Connection home = session.use(Node.HOME, Access.WRITE);
         Withholding wanted = new Withholding(session, home);
         if (!wanted.forms.isEmpty()) {
-            session.onEach(NodeShare.nodes(NodeShare.read(home)), Access.WRITE, wanted::apply);
+            session.onEach(Node.all(home), Access.WRITE, wanted::apply);
         }
     }
 
-    static List<Difference> differences(Session session) throws SQLException {
-        Connection home = session.use(Node.HOME, Access.READ);
-        Withholding wanted = new Withholding(session, home);
-        List<Difference> differences = new ArrayList<>();
-        for (Node node : NodeShare.nodes(NodeShare.read(home))) {
-            for (Copy copy : wanted.stale(session.use(node, Access.READ))) {
-                Form form = wanted.formOf(copy);
-                if (!form.digest().isEmpty()) {
-                    differences.add(new Difference(
-                            node, form.object().toString(), "may show this node's part of its result to any role"));
-                }
-            }
-        }
-        return differences;
+    List<Difference> differences(Node node, Connection connection) throws SQLException {
+        return stale(connection).stream()
+                .map(this::formOf)
+                .filter(form -> !form.digest().isEmpty())
+                .map(form -> new Difference(
+                        node, form.object().toString(), "may show this node's part of its result to any role"))
+                .toList();
     }
 
     /** Changes the copies on one node that have another form, inside a transaction. */
-    public Node apply(Node node, Connection connection) throws SQLException {
+    Node apply(Node node, Connection connection) throws SQLException {
         SchemaSync.awaitEarlierChange(connection);
         List<String> statements = new ArrayList<>();
-        for (Copy copy : stale(connection)) {
+        for (OnNode copy : stale(connection)) {
             Form form = formOf(copy);
             SchemaObject object = form.object();
             if (copy.owned()) {
@@ -95,27 +90,18 @@ public final class Withholding {
                         "Do this as a role that is also a member of that owner.");
             }
         }
-        if (!statements.isEmpty()) {
-            SchemaSql.with(connection, NodeBuilder.BUILDING, () -> {
-                SchemaSql.execute(connection, statements);
-                return node;
-            });
-        }
+        SchemaSql.execute(connection, NodeBuilder.BUILDING, statements);
         return node;
     }
 
-    private List<Copy> stale(Connection node) throws SQLException {
-        return SchemaSql.readingCatalogs(
-                        node,
-                        () -> Rows.query(
-                                node, COPIES, row -> new Copy(row.getString(1), row.getString(2), row.getBoolean(3))))
-                .stream()
+    private List<OnNode> stale(Connection node) throws SQLException {
+        return SchemaSql.catalog(node, COPIES, OnNode.class).stream()
                 .filter(copy -> forms.containsKey(copy.target())
                         && !formOf(copy).digest().equals(copy.digest()))
                 .toList();
     }
 
-    private Form formOf(Copy copy) {
+    private Form formOf(OnNode copy) {
         return Objects.requireNonNull(forms.get(copy.target()));
     }
 

@@ -1,8 +1,8 @@
 -- The foreign keys from or to a sharded or reference table. Only PostgreSQL 15 and later have confdelsetcols.
 SELECT c.oid, quote_ident(c.conname) AS name, c.conrelid, c.conrelid::regclass::text AS child,
-    c.confrelid, c.confrelid::regclass::text AS parent,
     ARRAY(SELECT attname::text FROM unnest(c.conkey) WITH ORDINALITY k (attnum, n)
           JOIN pg_attribute a ON a.attrelid = c.conrelid AND a.attnum = k.attnum ORDER BY n) AS columns,
+    c.confrelid, c.confrelid::regclass::text AS parent,
     ARRAY(SELECT attname::text FROM unnest(c.confkey) WITH ORDINALITY k (attnum, n)
           JOIN pg_attribute a ON a.attrelid = c.confrelid AND a.attnum = k.attnum ORDER BY n) AS parent_columns,
     c.confmatchtype = 'f' AS match_full,

@@ -1,4 +1,5 @@
-SELECT c.oid, c.relname, c.oid::regclass::text AS sql_name, p.sharded, p.key, a.attnum, a.attnotnull,
+-- The components of a PlacedTable.
+SELECT c.oid, c.relname, c.oid::regclass::text AS sql_name, p.key, a.attnum, a.attnotnull,
     CASE WHEN l.collisdeterministic IS NOT FALSE THEN shardfold.key_kind(a.atttypid) END AS key_kind,
     c.relfilenode, coalesce(pg_partition_root(c.oid)::oid, c.oid) AS root,
     c.relkind = 'f' OR EXISTS (

@@ -9,7 +9,7 @@ WITH RECURSIVE member (oid) AS (
     UNION SELECT m.member FROM member JOIN pg_auth_members m ON m.roleid = member.oid),
 needed (oid) AS (
     TABLE member UNION SELECT m.roleid FROM needed JOIN pg_auth_members m ON m.member = needed.oid)
-SELECT r.oid, r.rolname, r.rolcanlogin,
+SELECT r.rolname, r.rolcanlogin,
     concat_ws(' ', CASE WHEN r.rolcanlogin THEN 'LOGIN' END, CASE WHEN r.rolsuper THEN 'SUPERUSER' END,
         CASE WHEN NOT r.rolinherit THEN 'NOINHERIT' END, CASE WHEN r.rolcreaterole THEN 'CREATEROLE' END,
         CASE WHEN r.rolcreatedb THEN 'CREATEDB' END, CASE WHEN r.rolreplication THEN 'REPLICATION' END,

@@ -29,7 +29,14 @@ class UpgradeTest {
             SELECT create_distributed_table('wages', 'team')
             CREATE VIEW payroll AS SELECT sum(amount) FROM wages
             CREATE FUNCTION top_wage() RETURNS int SECURITY DEFINER RETURN (SELECT max(amount) FROM wages)
-            GRANT SELECT ON members, payroll TO PUBLIC""";
+            CREATE TABLE events (team int NOT NULL, made timestamptz DEFAULT now() CHECK (made <= now()), seen timestamptz)
+            SELECT create_distributed_table('events', 'team')
+            CREATE FUNCTION see() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN NEW.seen := current_timestamp; RETURN NEW; END'
+            CREATE TRIGGER see BEFORE INSERT ON events FOR EACH ROW EXECUTE FUNCTION see()
+            CREATE TRIGGER unused BEFORE UPDATE ON events FOR EACH ROW WHEN (OLD.made < now()) EXECUTE FUNCTION see()
+            ALTER TABLE events DISABLE TRIGGER unused
+            CREATE VIEW recent AS SELECT count(*) FROM events WHERE made > now() - interval '1 day'
+            GRANT SELECT ON members, payroll, recent TO PUBLIC""";
     private static final String COUNT = "SELECT count(*) FROM members";
 
     private TestCluster cluster;
@@ -106,7 +113,25 @@ class UpgradeTest {
         }
     }
 
+    /** The rows of the second INSERT are made on their nodes, whose own transactions begin later than home's. */
+    private static void assertHasOneClock(TestCluster upgraded) throws SQLException {
+        try (Connection connection = upgraded.connect()) {
+            connection.setAutoCommit(false);
+            String now = Jdbc.value(connection, "SELECT now()");
+            Jdbc.execute(
+                    connection,
+                    "INSERT INTO events (team) SELECT generate_series(1, 20)",
+                    "INSERT INTO events (team) SELECT team FROM members");
+            assertThat(Jdbc.rows(connection, "SELECT DISTINCT made, seen FROM events"))
+                    .containsExactly(now + "|" + now);
+            connection.commit();
+        }
+    }
+
     private static void assertWorks(TestCluster upgraded) throws SQLException {
+        // Before any schema change, which would repair what the upgrade had missed.
+        assertHasOneClock(upgraded);
+        assertThat(upgraded.rows("SELECT * FROM shardfold_verify()")).isEmpty();
         upgraded.execute(
                 "INSERT INTO plans VALUES ('paid')",
                 "ALTER TABLE members ADD note text",
@@ -118,6 +143,7 @@ class UpgradeTest {
         for (Database node : upgraded.nodes()) {
             assertFails(() -> node.execute(visitor, "TABLE payroll"), "42501", "other nodes");
             assertFails(() -> node.execute(visitor, "SELECT top_wage()"), "42501", "wages");
+            assertFails(() -> node.execute(visitor, "TABLE recent"), "42501", "other nodes");
         }
         assertThat(upgraded.rows("SELECT * FROM shardfold_verify()")).isEmpty();
     }

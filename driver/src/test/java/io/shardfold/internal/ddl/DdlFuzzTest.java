@@ -2,6 +2,7 @@ package io.shardfold.internal.ddl;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.shardfold.internal.schema.TableAlteration;
 import io.shardfold.internal.sql.DdlFuzzing;
 import io.shardfold.internal.sql.Source;
 import java.sql.SQLException;
@@ -12,6 +13,6 @@ class DdlFuzzTest extends DdlFuzzing {
     @Override
     protected void read(Source statement) throws SQLException {
         assertThat(Utility.of(statement, Set.of("u"))).isNotNull();
-        assertThat(Alterations.ofStatement(statement)).isNotNull();
+        assertThat(TableAlteration.ofStatement(statement)).isNotNull();
     }
 }

@@ -57,6 +57,7 @@ class WithholdingTest {
             strings = {
                 "SELECT * FROM payroll",
                 "SELECT name, rank() OVER (ORDER BY salary) FROM staff",
+                "SELECT max(salary) FROM staff WHERE now() > '2000-01-01'",
                 "SELECT DISTINCT salary / 500 AS band FROM staff",
                 "SELECT name FROM staff ORDER BY salary LIMIT 1",
                 "SELECT id FROM team WHERE NOT EXISTS (SELECT FROM staff WHERE salary = id * 100)",
@@ -165,6 +166,30 @@ class WithholdingTest {
                 "CREATE FUNCTION f(t int) RETURNS bigint SECURITY DEFINER " + body,
                 "SELECT create_distributed_function('f(int)', 't')");
         assertSameForVisitor("SELECT f(3)");
+        assertThat(answers("SELECT f(3)")).containsExactly("3300");
+    }
+
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "RETURN (SELECT max(now()) FROM staff WHERE team = t)",
+                "LANGUAGE plpgsql AS 'BEGIN RETURN max(now()) FROM staff WHERE team = t; END'"
+            })
+    void aWithheldDefinerReadsTheTransactionsClock(String body) throws SQLException {
+        oracle.execute(
+                "CREATE FUNCTION f(t int) RETURNS timestamptz SECURITY DEFINER " + body,
+                "SELECT create_distributed_function('f(int)', 't')");
+        try (Connection connection = cluster.connect()) {
+            connection.setAutoCommit(false);
+            assertThat(Jdbc.value(connection, "SELECT now()")).isEqualTo(Jdbc.value(connection, "SELECT f(3)"));
+        }
+    }
+
+    @Test
+    void aDefinerMayReadItsKeyThroughAView() throws SQLException {
+        oracle.execute(
+                "CREATE VIEW v AS SELECT team, salary FROM staff",
+                "CREATE FUNCTION f(t int) RETURNS bigint SECURITY DEFINER LANGUAGE sql AS 'SELECT sum(salary) FROM v WHERE team = t'");
         assertThat(answers("SELECT f(3)")).containsExactly("3300");
     }
 

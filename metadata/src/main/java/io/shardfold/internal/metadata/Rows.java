@@ -9,8 +9,7 @@ import java.sql.SQLException;
 import java.sql.Statement;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.PrimitiveIterator;
-import java.util.stream.IntStream;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -50,15 +49,11 @@ public final class Rows {
 
     /**
      * Each row as a record whose components are the columns, in order. A component that is itself a record takes as many
-     * columns as it needs, and a list takes a {@code text[]}.
+     * columns as it needs, and is null if the first of them is. A list takes a {@code text[]}, and an enum a name.
      */
     public static <R extends Record> List<R> records(
             Connection server, String sql, Class<R> type, @Nullable Object... parameters) throws SQLException {
-        return query(
-                server,
-                sql,
-                row -> record(type, row, IntStream.iterate(1, i -> i + 1).iterator()),
-                parameters);
+        return query(server, sql, row -> record(type, row, new AtomicInteger(1)), parameters);
     }
 
     /** The answer of a query that gives one boolean. */
@@ -97,13 +92,19 @@ public final class Rows {
         return values;
     }
 
-    private static <R> R record(Class<R> type, ResultSet row, PrimitiveIterator.OfInt columns) throws SQLException {
+    private static <R> R record(Class<R> type, ResultSet row, AtomicInteger column) throws SQLException {
         Class<?>[] types = Stream.of(type.getRecordComponents())
                 .map(RecordComponent::getType)
                 .toArray(Class<?>[]::new);
         @Nullable Object[] values = new Object[types.length];
         for (int i = 0; i < types.length; i++) {
-            values[i] = types[i].isRecord() ? record(types[i], row, columns) : value(types[i], row, columns.nextInt());
+            if (types[i].isRecord()) {
+                boolean absent = row.getString(column.get()) == null;
+                Object nested = record(types[i], row, column);
+                values[i] = absent ? null : nested;
+            } else {
+                values[i] = value(types[i], row, column.getAndIncrement());
+            }
         }
         try {
             Constructor<R> constructor = type.getDeclaredConstructor(types);
@@ -115,6 +116,13 @@ public final class Rows {
     }
 
     private static @Nullable Object value(Class<?> type, ResultSet row, int column) throws SQLException {
+        if (type.isEnum()) {
+            String name = row.getString(column);
+            return Stream.of(type.getEnumConstants())
+                    .filter(each -> each.toString().equals(name))
+                    .findAny()
+                    .orElseThrow();
+        }
         return switch (type.getSimpleName()) {
             case "boolean", "Boolean" -> row.getBoolean(column);
             case "int" -> row.getInt(column);
