@@ -1,8 +1,12 @@
 package io.shardfold;
 
+import io.micrometer.core.instrument.FunctionCounter;
+import io.micrometer.core.instrument.FunctionTimer;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.binder.MeterBinder;
-import io.shardfold.internal.metrics.MicrometerMeters;
+import io.shardfold.internal.metrics.Metrics;
+import io.shardfold.internal.metrics.RouteKind;
+import java.util.concurrent.TimeUnit;
 
 /**
  * Publishes the driver's counts and timings through Micrometer: {@code new ShardfoldMetrics().bindTo(registry)}. Under
@@ -14,6 +18,23 @@ public final class ShardfoldMetrics implements MeterBinder {
 
     @Override
     public void bindTo(MeterRegistry registry) {
-        new MicrometerMeters().bindTo(registry);
+        // The meters read the driver's own sums when they are published, and so cost a statement nothing.
+        for (RouteKind route : RouteKind.values()) {
+            FunctionTimer.builder(
+                            "shardfold.statements",
+                            Metrics.JVM,
+                            metrics -> metrics.figuresOf(route).calls(),
+                            metrics -> metrics.figuresOf(route).millis(),
+                            TimeUnit.MILLISECONDS)
+                    .tag("route", route.label())
+                    .description("Statements that succeeded")
+                    .register(registry);
+        }
+        FunctionCounter.builder("shardfold.failures", Metrics.JVM, Metrics::getFailures)
+                .description("Statements that failed, refusals apart")
+                .register(registry);
+        FunctionCounter.builder("shardfold.refusals", Metrics.JVM, Metrics::getRefusals)
+                .description("Statements that the driver refused")
+                .register(registry);
     }
 }

@@ -1,5 +1,8 @@
 package io.shardfold;
 
+import static com.tngtech.archunit.base.DescribedPredicate.not;
+import static com.tngtech.archunit.core.domain.JavaClass.Predicates.belongToAnyOf;
+import static com.tngtech.archunit.core.domain.JavaClass.Predicates.resideInAnyPackage;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -19,6 +22,8 @@ import java.sql.ResultSet;
 import java.sql.Statement;
 import java.util.List;
 import org.junit.jupiter.api.Test;
+import org.postgresql.jdbc.AutoSave;
+import org.postgresql.jdbc.PreferQueryMode;
 
 class LayeringTest {
     private static final String INTERNAL = "io.shardfold.internal.";
@@ -70,6 +75,18 @@ class LayeringTest {
                 .should()
                 .callMethod(Statements.class, "execute", Connection.class, Request.class, Notices.class)
                 .because("only Queries.send keeps the parts of a plain statement from staying prepared")
+                .check(CLASSES);
+    }
+
+    /** The two enums are part of pgjdbc's public API. The module {@code metadata} lies below {@code pg}. */
+    @Test
+    void onlyOnePackageUsesPgjdbcsInternals() {
+        noClasses()
+                .that()
+                .resideOutsideOfPackages(INTERNAL + "pg..", INTERNAL + "metadata..")
+                .should()
+                .dependOnClassesThat(resideInAnyPackage("org.postgresql.core..", "org.postgresql.jdbc..")
+                        .and(not(belongToAnyOf(PreferQueryMode.class, AutoSave.class))))
                 .check(CLASSES);
     }
 

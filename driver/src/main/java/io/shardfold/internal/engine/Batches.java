@@ -35,7 +35,7 @@ public final class Batches {
     }
 
     /** The batch of a plain statement. */
-    public BatchAnswer ofTexts(List<Script> scripts, int timeoutSeconds) throws SQLException {
+    public BatchResult ofTexts(List<Script> scripts, int timeoutSeconds) throws SQLException {
         return run(
                 scripts.stream()
                         .map(script -> new BatchEntry(script, List.of()))
@@ -44,8 +44,8 @@ public final class Batches {
     }
 
     /** The batch of a prepared statement. */
-    public BatchAnswer ofValues(Script script, List<List<Parameter>> values, int timeoutSeconds) throws SQLException {
-        BatchAnswer answer = run(
+    public BatchResult ofValues(Script script, List<List<Parameter>> values, int timeoutSeconds) throws SQLException {
+        BatchResult answer = run(
                 values.stream()
                         .map(parameters -> new BatchEntry(script, parameters))
                         .toList(),
@@ -73,9 +73,9 @@ public final class Batches {
         }
     }
 
-    private BatchAnswer run(List<BatchEntry> entries, int timeoutSeconds) throws SQLException {
+    private BatchResult run(List<BatchEntry> entries, int timeoutSeconds) throws SQLException {
         if (entries.isEmpty()) {
-            return new BatchAnswer(new long[0], NO_KEYS);
+            return new BatchResult(new long[0], NO_KEYS);
         }
         return areAllWrites(entries) ? together(entries, timeoutSeconds) : inTurn(entries, timeoutSeconds);
     }
@@ -99,17 +99,17 @@ public final class Batches {
         return true;
     }
 
-    private BatchAnswer together(List<BatchEntry> entries, int timeoutSeconds) throws SQLException {
+    private BatchResult together(List<BatchEntry> entries, int timeoutSeconds) throws SQLException {
         List<Request> requests = entries.stream()
                 .map(entry -> new Request(entry.script.first().source(), entry.parameters, ResultOptions.DEFAULT))
                 .toList();
         try {
-            BatchResult result = runner.runBatch(
+            return runner.runBatch(
                     entries.get(0).script.first(),
                     requests,
                     entries.get(0).script.returnsKeys(),
                     timeoutSeconds);
-            return new BatchAnswer(result.counts(), result.keys());
+
         } catch (BatchFailure failure) {
             throw aborted(entries, failure.entry(), runner.explain(failure.error()));
         } catch (SQLException failure) {
@@ -117,7 +117,7 @@ public final class Batches {
         }
     }
 
-    private BatchAnswer inTurn(List<BatchEntry> entries, int timeoutSeconds) throws SQLException {
+    private BatchResult inTurn(List<BatchEntry> entries, int timeoutSeconds) throws SQLException {
         long[] counts = new long[entries.size()];
         List<Result> keys = new ArrayList<>();
         int done = 0;
@@ -140,7 +140,7 @@ public final class Batches {
         } catch (SQLException failure) {
             throw aborted(entries, Math.min(done, counts.length - 1), failure);
         }
-        return new BatchAnswer(counts, Result.concat(keys));
+        return new BatchResult(counts, Result.concat(keys));
     }
 
     private static BatchUpdateException aborted(List<BatchEntry> entries, int index, SQLException error) {

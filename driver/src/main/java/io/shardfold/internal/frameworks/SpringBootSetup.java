@@ -1,7 +1,7 @@
 package io.shardfold.internal.frameworks;
 
+import io.shardfold.ShardfoldMetrics;
 import io.shardfold.internal.jdbc.Urls;
-import io.shardfold.internal.metrics.MicrometerMeters;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -41,7 +41,7 @@ public final class SpringBootSetup implements ApplicationContextInitializer<Conf
             environment.getPropertySources().addFirst(new MapPropertySource("shardfold", derived));
             if (ClassUtils.isPresent(
                     "io.micrometer.core.instrument.MeterRegistry", getClass().getClassLoader())) {
-                beans.registerSingleton("shardfoldMeters", new MicrometerMeters());
+                beans.registerSingleton("shardfoldMeters", new ShardfoldMetrics());
             }
         });
     }

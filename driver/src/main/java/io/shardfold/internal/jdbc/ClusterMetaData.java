@@ -65,7 +65,7 @@ final class ClusterMetaData {
         if (!Arrays.asList(arguments).contains(OWN_SCHEMA)) {
             table.removeWhere(SCHEMA_COLUMNS, OWN_SCHEMA);
         }
-        UncheckedKeys.addTo(table, home, method.getName(), Arrays.asList(arguments));
+        UncheckedKeys.addTo(table, home, method.getName(), arguments);
         return ShardfoldResultSet.ofDriver(connection, table.toResultSet());
     }
 }

@@ -1,7 +1,6 @@
 package io.shardfold.internal.jdbc;
 
 import java.io.IOException;
-import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.SQLFeatureNotSupportedException;
 import org.postgresql.util.PSQLException;
@@ -41,13 +40,6 @@ final class JdbcErrors {
             throw invalid(name + " must be a value greater than or equal to 0.");
         }
         return value;
-    }
-
-    static int requireDirection(int direction) throws SQLException {
-        if (direction < ResultSet.FETCH_FORWARD || direction > ResultSet.FETCH_UNKNOWN) {
-            throw invalid("Invalid fetch direction constant: " + direction + ".");
-        }
-        return direction;
     }
 
     /** {@code unwrap} for an object that never shows what it wraps. */

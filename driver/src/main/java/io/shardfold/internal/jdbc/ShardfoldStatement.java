@@ -6,9 +6,9 @@ import io.shardfold.internal.core.Result;
 import io.shardfold.internal.core.ResultOptions;
 import io.shardfold.internal.core.SqlWork;
 import io.shardfold.internal.engine.Answer;
-import io.shardfold.internal.engine.BatchAnswer;
 import io.shardfold.internal.engine.GeneratedKeys;
 import io.shardfold.internal.engine.Script;
+import io.shardfold.internal.write.BatchResult;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.SQLWarning;
@@ -59,10 +59,10 @@ class ShardfoldStatement extends StatementOptions {
         return openCurrent();
     }
 
-    final long[] runBatch(SqlWork<BatchAnswer> work) throws SQLException {
+    final long[] runBatch(SqlWork<BatchResult> work) throws SQLException {
         begin();
         try {
-            BatchAnswer answer = work.run();
+            BatchResult answer = work.run();
             if (answer.keys().hasRows()) {
                 answers = List.of(Answer.of(answer.keys()));
                 position = 1;

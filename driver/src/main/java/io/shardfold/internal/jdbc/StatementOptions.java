@@ -116,7 +116,10 @@ abstract class StatementOptions implements Statement, PGStatement {
 
     @Override
     public void setFetchDirection(int direction) throws SQLException {
-        fetchDirection = JdbcErrors.requireDirection(direction);
+        if (direction < ResultSet.FETCH_FORWARD || direction > ResultSet.FETCH_UNKNOWN) {
+            throw JdbcErrors.invalid("Invalid fetch direction constant: " + direction + ".");
+        }
+        fetchDirection = direction;
     }
 
     @Override

@@ -36,24 +36,12 @@ final class UncheckedKeys {
     private UncheckedKeys() {}
 
     /** Each method takes a catalog, a schema and a table; {@code getCrossReference} takes the parent's, then the child's. */
-    static void addTo(EditableRows rows, Connection home, String method, List<Object> arguments) throws SQLException {
+    static void addTo(EditableRows rows, Connection home, String method, Object[] given) throws SQLException {
         switch (method) {
-            case "getPrimaryKeys" ->
-                add(rows, home, PRIMARY, List.of("TABLE_NAME"), arguments.get(1), arguments.get(2));
-            case "getImportedKeys" ->
-                add(rows, home, FOREIGN, BY_PARENT, null, null, arguments.get(1), arguments.get(2));
-            case "getExportedKeys" ->
-                add(rows, home, FOREIGN, BY_CHILD, arguments.get(1), arguments.get(2), null, null);
-            case "getCrossReference" ->
-                add(
-                        rows,
-                        home,
-                        FOREIGN,
-                        BY_CHILD,
-                        arguments.get(1),
-                        arguments.get(2),
-                        arguments.get(4),
-                        arguments.get(5));
+            case "getPrimaryKeys" -> add(rows, home, PRIMARY, List.of("TABLE_NAME"), given[1], given[2]);
+            case "getImportedKeys" -> add(rows, home, FOREIGN, BY_PARENT, null, null, given[1], given[2]);
+            case "getExportedKeys" -> add(rows, home, FOREIGN, BY_CHILD, given[1], given[2], null, null);
+            case "getCrossReference" -> add(rows, home, FOREIGN, BY_CHILD, given[1], given[2], given[4], given[5]);
             default -> {}
         }
     }

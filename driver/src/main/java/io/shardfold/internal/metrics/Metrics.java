@@ -23,7 +23,7 @@ import javax.management.ObjectName;
 /** The figures of all connections in the JVM. Recording a routed statement takes no lock and allocates nothing. */
 public final class Metrics implements StatementsMXBean {
     static final String JMX_NAME = "io.shardfold:type=Statements";
-    static final Metrics JVM = new Metrics();
+    public static final Metrics JVM = new Metrics();
 
     private static final Logger LOG = System.getLogger("io.shardfold.statements");
     private static final AtomicBoolean PUBLISHED = new AtomicBoolean();
@@ -31,7 +31,7 @@ public final class Metrics implements StatementsMXBean {
     private static final int LISTED_STATEMENTS = 20;
 
     /** Sums over some statements. */
-    static final class Totals {
+    private static final class Totals {
         final LongAdder calls = new LongAdder();
         final LongAdder nodes = new LongAdder();
         final LongAdder nanos = new LongAdder();
@@ -47,9 +47,9 @@ public final class Metrics implements StatementsMXBean {
         }
     }
 
-    final Map<RouteKind, Totals> byRoute = new EnumMap<>(RouteKind.class);
-    final LongAdder failures = new LongAdder();
-    final LongAdder refusals = new LongAdder();
+    private final Map<RouteKind, Totals> byRoute = new EnumMap<>(RouteKind.class);
+    private final LongAdder failures = new LongAdder();
+    private final LongAdder refusals = new LongAdder();
     private final Cache<String, Totals> fanOuts = Caffeine.newBuilder()
             .maximumSize(TRACKED_STATEMENTS)
             .executor(Runnable::run)
@@ -85,15 +85,17 @@ public final class Metrics implements StatementsMXBean {
         LOG.log(Level.DEBUG, () -> "failed with " + error.getSQLState() + ": " + statement.masked());
     }
 
-    Totals of(RouteKind route) {
+    public Figures figuresOf(RouteKind route) {
+        return of(route).named(route.label());
+    }
+
+    private Totals of(RouteKind route) {
         return Objects.requireNonNull(byRoute.get(route));
     }
 
     @Override
     public List<Figures> getRoutes() {
-        return Stream.of(RouteKind.values())
-                .map(route -> of(route).named(route.label()))
-                .toList();
+        return Stream.of(RouteKind.values()).map(this::figuresOf).toList();
     }
 
     @Override
