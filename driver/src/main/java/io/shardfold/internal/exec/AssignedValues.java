@@ -21,13 +21,13 @@ final class AssignedValues {
 
     static List<Given> of(Write write, Relation table) {
         AssignedValues values = new AssignedValues(table);
+        values.assign(write.assignments());
         if (write instanceof Write.Insert insert) {
             rows(insert).forEach(row -> values.pair(insert.columns(), row));
-            if (insert.onConflict() != null) {
-                values.assign(insert.onConflict().assignments());
-            }
-        } else if (write instanceof Write.Update update) {
-            values.assign(update.assignments());
+            values.assign(
+                    insert.onConflict() == null
+                            ? List.of()
+                            : insert.onConflict().assignments());
         } else if (write instanceof Write.Merge merge) {
             for (Write.When when : merge.clauses()) {
                 values.assign(when.assignments());
@@ -46,22 +46,11 @@ final class AssignedValues {
         List<Expr> items = body instanceof Query.Select select
                 ? select.items().stream().map(Query.Item::expr).toList()
                 : List.of();
-        return items.isEmpty() || items.stream().anyMatch(AssignedValues::isStar) ? List.of() : List.of(items);
-    }
-
-    private static boolean isStar(Expr item) {
-        return item instanceof Expr.Star
-                || (item instanceof Expr.Operation field && field.operator().equals(".*"));
+        return items.isEmpty() || items.stream().anyMatch(Expr::expands) ? List.of() : List.of(items);
     }
 
     private void assign(List<Write.Assignment> assignments) {
-        for (Write.Assignment assignment : assignments) {
-            pair(
-                    assignment.targets(),
-                    assignment.multiple() && assignment.value() instanceof Expr.Operation row
-                            ? row.operands()
-                            : List.of(assignment.value()));
-        }
+        assignments.forEach(assignment -> pair(assignment.targets(), assignment.values()));
     }
 
     private void pair(List<Write.Target> targets, List<Expr> row) {

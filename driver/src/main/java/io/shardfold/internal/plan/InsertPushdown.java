@@ -4,6 +4,7 @@ import io.shardfold.internal.metadata.Column;
 import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.metadata.Relation;
 import io.shardfold.internal.metadata.ShardMap;
+import io.shardfold.internal.metadata.Uses;
 import io.shardfold.internal.plan.bind.Block;
 import io.shardfold.internal.plan.bind.Condition;
 import io.shardfold.internal.plan.bind.Input;
@@ -11,8 +12,6 @@ import io.shardfold.internal.plan.bind.Range;
 import io.shardfold.internal.plan.bind.Var;
 import io.shardfold.internal.plan.keys.Anchor;
 import io.shardfold.internal.plan.keys.ConstantKeys;
-import io.shardfold.internal.sql.lex.Lexer;
-import io.shardfold.internal.sql.lex.Token;
 import io.shardfold.internal.sql.tree.Expr;
 import io.shardfold.internal.sql.tree.Write;
 import java.sql.SQLException;
@@ -165,9 +164,6 @@ final class InsertPushdown {
                         .filter(column -> !layer.equals(relation) || !given.contains(column.name())))
                 .map(Column::defaultSql)
                 .filter(Objects::nonNull)
-                .flatMap(sql -> Lexer.lex(sql).stream())
-                .filter(Token::isName)
-                .flatMap(token -> map.routine(token.value()).stream())
-                .anyMatch(routine -> routine.reach().leavesNode());
+                .anyMatch(sql -> map.code().reachOf(Uses.of(sql)).leavesNode());
     }
 }

@@ -1,13 +1,13 @@
 package io.shardfold.internal.plan;
 
 import io.shardfold.internal.core.Refusal;
-import io.shardfold.internal.metadata.Body;
-import io.shardfold.internal.metadata.Body.Argument;
 import io.shardfold.internal.metadata.KeyKind;
 import io.shardfold.internal.metadata.NameScope;
 import io.shardfold.internal.metadata.Reach;
 import io.shardfold.internal.metadata.Relation;
 import io.shardfold.internal.metadata.Routine;
+import io.shardfold.internal.metadata.RoutineBody;
+import io.shardfold.internal.metadata.RoutineBody.Argument;
 import io.shardfold.internal.metadata.ShardMap;
 import io.shardfold.internal.metadata.UniqueKey;
 import io.shardfold.internal.plan.bind.Binder;
@@ -42,7 +42,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class KeyedRoutines {
     /** What a proof assumes while it is under way, which ends recursion. */
-    private record Assumption(Body body, @Nullable Argument key) {}
+    private record Assumption(RoutineBody body, @Nullable Argument key) {}
 
     /** A step of the proof failed. The message goes on from "it". */
     private static final class Unproven extends Exception {
@@ -90,7 +90,7 @@ public final class KeyedRoutines {
      * Whether all the sharded rows that a body reads have this argument as their key, or with null that it reads none.
      * It may insert any rows, since a node rejects those of others.
      */
-    public static boolean readsOnlyKey(ShardMap map, Routine routine, Body body, @Nullable Argument key) {
+    public static boolean readsOnlyKey(ShardMap map, Routine routine, RoutineBody body, @Nullable Argument key) {
         try {
             require(!routine.reach().dynamic(), "runs dynamic SQL or DDL");
             new KeyedRoutines(map, true).prove(routine, body, key);
@@ -102,7 +102,7 @@ public final class KeyedRoutines {
 
     /** A call could mean any routine of the name. */
     private void proveAll(Routine routine, int position, @Nullable KeyKind kind) throws Unproven {
-        for (Body body : routine.bodies()) {
+        for (RoutineBody body : routine.bodies()) {
             Optional<Argument> argument = body.arguments().stream()
                     .filter(key -> key.position() == position && key.number() > 0)
                     .filter(key -> kind != null && key.kind() == kind)
@@ -111,7 +111,7 @@ public final class KeyedRoutines {
         }
     }
 
-    private void prove(Routine routine, Body body, @Nullable Argument key) throws Unproven {
+    private void prove(Routine routine, RoutineBody body, @Nullable Argument key) throws Unproven {
         // Other languages can run SQL only from strings, which their reach tells.
         if (!Set.of("sql", "plpgsql").contains(body.language()) || !assumed.add(new Assumption(body, key))) {
             return;
@@ -155,7 +155,8 @@ public final class KeyedRoutines {
     }
 
     /** In SQL a column hides an argument of its name. PL/pgSQL fails there, so a doubtful name is the argument. */
-    private Source withKeyAsParameter(Source sql, String qualifier, Body body, Argument key) throws SQLException {
+    private Source withKeyAsParameter(Source sql, String qualifier, RoutineBody body, Argument key)
+            throws SQLException {
         List<Block> blocks = Binder.bind(sql.tree(), map, anySchema).all();
         boolean procedural = body.language().equals("plpgsql");
         Splice text = new Splice(sql.canonical());

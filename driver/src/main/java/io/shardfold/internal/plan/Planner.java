@@ -138,8 +138,7 @@ public final class Planner {
         cursor.expect("call");
         Expr call = Parser.expression(cursor);
         List<Query.Item> items = List.of(new Query.Item(call.span(), call, null));
-        Query.Select select =
-                new Query.Select(call.span(), null, items, null, List.of(), null, null, null, Map.of(), null);
+        Query.Select select = new Query.Select(call.span(), null, items, List.of(), null, null, null, Map.of(), null);
         return new Query(call.span(), null, select, List.of(), null, List.of());
     }
 }

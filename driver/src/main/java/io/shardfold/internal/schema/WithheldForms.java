@@ -1,9 +1,9 @@
 package io.shardfold.internal.schema;
 
-import io.shardfold.internal.metadata.Body;
 import io.shardfold.internal.metadata.Quote;
 import io.shardfold.internal.metadata.Relation;
 import io.shardfold.internal.metadata.Routine;
+import io.shardfold.internal.metadata.RoutineBody;
 import io.shardfold.internal.metadata.ShardMap;
 import io.shardfold.internal.plan.KeyedRoutines;
 import io.shardfold.internal.plan.ViewRowsOnNode;
@@ -33,7 +33,7 @@ final class WithheldForms {
             return view.isEmpty() ? Optional.empty() : ofView(view.get(), definition, map);
         }
         Optional<Routine> routine = map.routine(object.plainName());
-        Optional<Body> body = routine.stream()
+        Optional<RoutineBody> body = routine.stream()
                 .flatMap(found -> found.bodies().stream())
                 .filter(found -> found.oid() == object.id().oid() && found.definer())
                 .findFirst();
@@ -111,7 +111,7 @@ final class WithheldForms {
     }
 
     /** One that keeps to a key runs only on that key's node. Any other gets no rights but its caller's. */
-    private static Optional<String> ofRoutine(Routine routine, Body body, String definition, ShardMap map)
+    private static Optional<String> ofRoutine(Routine routine, RoutineBody body, String definition, ShardMap map)
             throws SQLException {
         if ((routine.reach().sharded().isEmpty() && !routine.reach().dynamic())
                 || KeyedRoutines.readsOnlyKey(map, routine, body, null)) {
@@ -119,7 +119,7 @@ final class WithheldForms {
         }
         TokenCursor in = new TokenCursor(definition, Lexer.lex(definition));
         in.skipTo("(");
-        for (Body.Argument key : body.arguments()) {
+        for (RoutineBody.Argument key : body.arguments()) {
             if (key.number() > 0 && key.kind() != null && KeyedRoutines.readsOnlyKey(map, routine, body, key)) {
                 List<Relation> tables = routine.reach().sharded().stream()
                         .sorted()
@@ -138,7 +138,7 @@ final class WithheldForms {
                 new Splice(definition).replace(in.peek(-1).span(), "INVOKER").text());
     }
 
-    private static String testingFirst(TokenCursor definition, Body body, String test) {
+    private static String testingFirst(TokenCursor definition, RoutineBody body, String test) {
         definition.skipTo("as", "begin", "return");
         String head = definition.textFrom(0);
         if (!definition.accept("as")) {

@@ -55,7 +55,7 @@ public final class Source {
     // These are immutable, so threads that race to compute them do no harm.
     private volatile @Nullable Tree tree;
     private volatile @Nullable Uses uses;
-    private volatile @Nullable Constants constants;
+    private volatile @Nullable Fingerprint fingerprint;
     private volatile @Nullable String masked;
 
     Source(String text, boolean prepared, String canonical, List<Token> tokens, List<Integer> slots) {
@@ -186,12 +186,12 @@ public final class Source {
      * {@code ORDER BY 1} and of {@code varchar(1)} is a constant too.
      */
     public String fingerprint() {
-        return lazyConstants().fingerprint();
+        return lazyFingerprint().fingerprint();
     }
 
     /** The values that the fingerprint leaves out, in text order: Long, BigDecimal or String. None is negative. */
     public List<Object> constants() {
-        return lazyConstants().values();
+        return lazyFingerprint().values();
     }
 
     /** Whether {@link #constants()} holds such a literal: a string, or a number that is not of extreme size. */
@@ -199,7 +199,7 @@ public final class Source {
         String value = literal.value();
         return literal.kind() == Expr.Literal.Kind.STRING
                 || (literal.kind() == Expr.Literal.Kind.NUMBER
-                        && Constants.number(value.startsWith("-") ? value.substring(1) : value) != null);
+                        && Fingerprint.number(value.startsWith("-") ? value.substring(1) : value) != null);
     }
 
     /**
@@ -207,7 +207,7 @@ public final class Source {
      * the fingerprint: if the value of an {@link Expr.Literal} starts with one, negate the constant.
      */
     public int constantIndex(Span span) {
-        return lazyConstants().indexIn(span);
+        return lazyFingerprint().indexIn(span);
     }
 
     /** Its start, for a log. Constants are left out: they are users' data, and in {@code CREATE ROLE} one is a password. */
@@ -237,11 +237,11 @@ public final class Source {
         return shown.toString();
     }
 
-    private Constants lazyConstants() {
-        Constants found = constants;
+    private Fingerprint lazyFingerprint() {
+        Fingerprint found = fingerprint;
         if (found == null) {
-            found = new Constants(this);
-            constants = found;
+            found = new Fingerprint(this);
+            fingerprint = found;
         }
         return found;
     }

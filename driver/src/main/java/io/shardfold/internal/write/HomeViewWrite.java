@@ -59,7 +59,7 @@ record HomeViewWrite(BoundWrite bound) implements WritePlan {
 
     private String insert(WriteContext context, Write.Insert insert) throws SQLException {
         List<List<Expr>> rows = ValuesGrid.written(insert);
-        boolean listed = !rows.isEmpty() && rows.stream().flatMap(List::stream).noneMatch(InsertColumns::expands);
+        boolean listed = !rows.isEmpty() && rows.stream().flatMap(List::stream).noneMatch(Expr::expands);
         int width = listed ? rows.get(0).size() : SelectInsert.width(context, bound, insert);
         InsertColumns given = InsertColumns.of(bound, insert.columns(), width)
                 .orElseThrow(RefusedWrite.INVALID.refusal()::toException);

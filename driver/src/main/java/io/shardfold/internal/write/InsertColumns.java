@@ -3,7 +3,6 @@ package io.shardfold.internal.write;
 import io.shardfold.internal.metadata.Column;
 import io.shardfold.internal.sql.Source;
 import io.shardfold.internal.sql.lex.Lexer;
-import io.shardfold.internal.sql.tree.Expr;
 import io.shardfold.internal.sql.tree.Write;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -39,13 +38,6 @@ record InsertColumns(List<Column> given, List<String> suffixes, List<Column> sup
             suffixes.add(named.isEmpty() ? "" : suffix(bound.source(), named.get(i)));
         }
         return Optional.of(new InsertColumns(given, suffixes, List.of()));
-    }
-
-    /** Whether an entry of a list stands for any number of values, as {@code t.*} does. */
-    static boolean expands(Expr expr) {
-        return expr instanceof Expr.Star
-                || (expr instanceof Expr.Operation operation
-                        && operation.operator().equals(".*"));
     }
 
     /** For rows of our own making. */

@@ -29,7 +29,7 @@ final class InsertPlanner {
                     "Compute it first, and pass it as a parameter.");
         }
         List<List<Expr>> rows = ValuesGrid.written(insert);
-        if (rows.isEmpty() || rows.stream().flatMap(List::stream).anyMatch(InsertColumns::expands)) {
+        if (rows.isEmpty() || rows.stream().flatMap(List::stream).anyMatch(Expr::expands)) {
             return new SelectInsert(bound, insert, conflicts, bound.text(insert.sourceSpan()));
         }
         int width = rows.get(0).size();

@@ -85,7 +85,7 @@ final class SelectInsert implements WritePlan {
         }
         if (query.tree() instanceof Query tree
                 && tree.body() instanceof Query.Select select
-                && select.items().stream().noneMatch(item -> InsertColumns.expands(item.expr()))) {
+                && select.items().stream().noneMatch(item -> item.expr().expands())) {
             return select.items().size();
         }
         context.validate();

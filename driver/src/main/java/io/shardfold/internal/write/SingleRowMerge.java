@@ -75,7 +75,7 @@ final class SingleRowMerge {
             items = select.items();
         }
         String column = name.parts().get(name.parts().size() - 1);
-        for (int i = 0; i < items.size() && !InsertColumns.expands(items.get(i).expr()); i++) {
+        for (int i = 0; i < items.size() && !items.get(i).expr().expands(); i++) {
             if (column.equals(
                     i < alias.columns().size()
                             ? alias.columns().get(i)

@@ -2,9 +2,7 @@ package io.shardfold.internal.metadata;
 
 import io.shardfold.internal.metadata.Reach.Trait;
 import java.sql.Connection;
-import java.sql.ResultSet;
 import java.sql.SQLException;
-import java.sql.Statement;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -56,6 +54,8 @@ public final class BuiltIns {
 
     private static final Map<Integer, Map<String, Routine>> BY_SERVER_VERSION = new ConcurrentHashMap<>();
 
+    private record Row(String name, boolean aggregate, boolean returnsSet, boolean isVolatile) {}
+
     private BuiltIns() {}
 
     /** The routines by name. They are read once for each version of PostgreSQL. */
@@ -87,26 +87,22 @@ public final class BuiltIns {
 
     private static Map<String, Routine> read(Connection home) throws SQLException {
         Map<String, Routine> routines = new HashMap<>();
-        try (Statement statement = home.createStatement();
-                ResultSet rows = statement.executeQuery("""
-                        SELECT proname, pg_catalog.bool_or(prokind = 'a'), pg_catalog.bool_or(proretset),
-                               pg_catalog.bool_or(provolatile = 'v')
-                        FROM pg_catalog.pg_proc WHERE oid < 16384 GROUP BY proname""")) {
-            while (rows.next()) {
-                String name = rows.getString(1);
-                routines.put(
-                        name,
-                        new Routine(
-                                name,
-                                true,
-                                rows.getBoolean(2),
-                                rows.getBoolean(3),
-                                rows.getBoolean(4),
-                                reach(name),
-                                -1,
-                                null,
-                                List.of()));
-            }
+        for (Row row : Rows.records(home, """
+                SELECT proname, pg_catalog.bool_or(prokind = 'a'), pg_catalog.bool_or(proretset),
+                       pg_catalog.bool_or(provolatile = 'v')
+                FROM pg_catalog.pg_proc WHERE oid < 16384 GROUP BY proname""", Row.class)) {
+            routines.put(
+                    row.name,
+                    new Routine(
+                            row.name,
+                            true,
+                            row.aggregate,
+                            row.returnsSet,
+                            row.isVolatile,
+                            reach(row.name),
+                            -1,
+                            null,
+                            List.of()));
         }
         KEYWORDS.forEach((name, trait) -> routines.put(name, Routine.scalar(name, false, Reach.of(trait))));
         return Map.copyOf(routines);

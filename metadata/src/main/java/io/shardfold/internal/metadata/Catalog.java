@@ -73,7 +73,7 @@ public final class Catalog {
     public static Optional<String> homeOf(Connection node) throws SQLException {
         return Rows.test(node, "SELECT pg_catalog.to_regclass('shardfold.home') IS NULL")
                 ? Optional.empty()
-                : Rows.query(node, "SELECT identity FROM shardfold.home", row -> row.getString(1)).stream()
+                : Rows.texts(node, "SELECT identity FROM shardfold.home").stream()
                         .findAny();
     }
 
@@ -90,14 +90,6 @@ public final class Catalog {
             require(member.get(), Node.HOME.id(), member.get().cluster());
         }
         return member.map(Member::formatVersion).orElse(0);
-    }
-
-    /** The id of the cluster that this database belongs to. */
-    public static UUID clusterId(Connection server) throws SQLException {
-        return member(server)
-                .orElseThrow(
-                        () -> new SQLException("this database has no Shardfold catalog", NOT_IN_PREREQUISITE_STATE))
-                .cluster();
     }
 
     /** Empty if the database belongs to no cluster. */
@@ -123,8 +115,8 @@ public final class Catalog {
             statement.setEscapeProcessing(false);
             statement.execute(scope.begin());
             try {
-                String searchPath = value(server, "SHOW search_path");
-                String role = value(server, "SHOW role");
+                String searchPath = Rows.text(server, "SHOW search_path");
+                String role = Rows.text(server, "SHOW role");
                 statement.execute("SELECT pg_catalog.set_config('search_path', 'pg_catalog, pg_temp', true)");
                 runMigrations(statement, nodeId, cluster);
                 Rows.run(
@@ -173,7 +165,8 @@ public final class Catalog {
 
     /** What a migration adds must belong to the role that owns the rest, whoever happens to run it. */
     private static void actAsOwner(Connection server, Member member) throws SQLException {
-        String owner = value(server, "SELECT pg_get_userbyid(nspowner) FROM pg_namespace WHERE nspname = 'shardfold'");
+        String owner =
+                Rows.text(server, "SELECT pg_get_userbyid(nspowner) FROM pg_namespace WHERE nspname = 'shardfold'");
         if (!Rows.test(server, "SELECT pg_has_role(session_user, ?::name, 'MEMBER')", owner)) {
             throw failure(
                     "the Shardfold catalog has format %s, and only its owner can bring it to format %s"
@@ -206,7 +199,7 @@ public final class Catalog {
 
     /** A big-endian server hashes text and UUIDs differently, and would disagree with the driver about buckets. */
     private static void requireSameHash(Connection server) throws SQLException {
-        int bucket = Integer.parseInt(value(server, "SELECT hashtext('shardfold' COLLATE \"C\") & 4095"));
+        int bucket = Integer.parseInt(Rows.text(server, "SELECT hashtext('shardfold' COLLATE \"C\") & 4095"));
         if (bucket != KeyKind.TEXT.bucket("shardfold")) {
             throw failure("this server hashes text differently from the driver", "Use a little-endian server.");
         }
@@ -214,13 +207,5 @@ public final class Catalog {
 
     static SQLException failure(String reason, String hint) {
         return new SQLException(reason + "\n  Hint: " + hint, NOT_IN_PREREQUISITE_STATE);
-    }
-
-    private static String value(Connection server, String sql) throws SQLException {
-        try (Statement statement = server.createStatement();
-                ResultSet row = statement.executeQuery(sql)) {
-            row.next();
-            return row.getString(1);
-        }
     }
 }

@@ -81,8 +81,8 @@ public final class CodeGraph {
     private final Set<Trait> present = EnumSet.noneOf(Trait.class);
 
     CodeGraph(
-            Collection<Keys.Table> tables,
-            Function<Keys.Table, List<ForeignKey>> foreignKeys,
+            Collection<ConstraintRows.Table> tables,
+            Function<ConstraintRows.Table, List<ForeignKey>> foreignKeys,
             List<RoutineRow> routineRows,
             Map<String, Routine> builtIns,
             Function<String, Uses> scanner) {
@@ -93,7 +93,7 @@ public final class CodeGraph {
                 calledImplicitly.add(row.name());
             }
         }
-        for (Keys.Table table : tables) {
+        for (ConstraintRows.Table table : tables) {
             RelationRow row = table.row();
             relations.put(
                     row.oid(),
@@ -206,7 +206,7 @@ public final class CodeGraph {
                 });
     }
 
-    private void link(Keys.Table table, List<ForeignKey> foreignKeys, Function<String, Uses> scanner) {
+    private void link(ConstraintRows.Table table, List<ForeignKey> foreignKeys, Function<String, Uses> scanner) {
         RelationCode own = relation(table.row().oid());
         if (own.query != null) {
             link(own.read, own.query, true);

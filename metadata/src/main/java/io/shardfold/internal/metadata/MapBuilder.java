@@ -32,32 +32,19 @@ final class MapBuilder {
         }
     }
 
-    record ColumnRow(long relation, Column column) {
-        static ColumnRow read(ResultSet row) throws SQLException {
-            return new ColumnRow(
-                    row.getLong("attrelid"),
-                    new Column(
-                            row.getString("attname"),
-                            row.getString("type"),
-                            row.getString("plain_type"),
-                            row.getString("collation"),
-                            row.getBoolean("not_null"),
-                            row.getString("default_sql"),
-                            Column.Generation.valueOf(row.getString("generation"))));
-        }
-    }
+    record ColumnRow(long relation, Column column) {}
 
     private final List<NodeRow> nodes;
-    private final Map<Long, Keys.Table> tables;
+    private final Map<Long, ConstraintRows.Table> tables;
     private final List<RelationRow> relations;
-    private final Keys keys;
+    private final ConstraintRows keys;
     private final List<RoutineRow> routines;
 
     MapBuilder(
             List<NodeRow> nodes,
             List<RelationRow> relations,
             List<ColumnRow> columns,
-            Keys keys,
+            ConstraintRows keys,
             List<RoutineRow> routines) {
         Map<Long, List<Column>> columnsOf =
                 columns.stream().collect(groupingBy(ColumnRow::relation, mapping(ColumnRow::column, toList())));
@@ -65,7 +52,8 @@ final class MapBuilder {
         this.relations = relations;
         this.tables = relations.stream()
                 .collect(toMap(
-                        RelationRow::oid, row -> new Keys.Table(row, columnsOf.getOrDefault(row.oid(), List.of()))));
+                        RelationRow::oid,
+                        row -> new ConstraintRows.Table(row, columnsOf.getOrDefault(row.oid(), List.of()))));
         this.keys = keys;
         this.routines = routines;
     }
@@ -83,7 +71,7 @@ final class MapBuilder {
             allRoutines.merge(row.name(), row.toRoutine(graph.ofRoutine(row.name())), Routine::merge);
         }
         List<Relation> built = new ArrayList<>();
-        for (Keys.Table table : tables.values()) {
+        for (ConstraintRows.Table table : tables.values()) {
             if (!table.row().sequence()) {
                 built.add(relation(table, graph));
             }
@@ -136,7 +124,7 @@ final class MapBuilder {
         return List.of(owners);
     }
 
-    private Relation relation(Keys.Table table, CodeGraph graph) {
+    private Relation relation(ConstraintRows.Table table, CodeGraph graph) {
         RelationRow row = table.row();
         return new Relation(
                 row.oid(),
@@ -163,7 +151,7 @@ final class MapBuilder {
     }
 
     /** Null for a sharded table only if its key was dropped, renamed or retyped behind the catalog's back. */
-    private static Relation.@Nullable Key key(Keys.Table table) {
+    private static Relation.@Nullable Key key(ConstraintRows.Table table) {
         String column = table.row().keyColumn();
         String kind = table.row().keyKind();
         if (column == null || kind == null) {

@@ -2,7 +2,6 @@ package io.shardfold.internal.metadata;
 
 import java.sql.Connection;
 import java.sql.PreparedStatement;
-import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Optional;
@@ -53,11 +52,7 @@ public final class MapLoader {
             .collect(Collectors.joining(";"))
             .replace("{nodes}", Node.ALL);
 
-    private record Header(long version, int serverVersion) {
-        static Header read(ResultSet row) throws SQLException {
-            return new Header(row.getLong("map_version"), row.getInt("server_version"));
-        }
-    }
+    private record Header(long version, int serverVersion) {}
 
     private MapLoader() {}
 
@@ -105,18 +100,18 @@ public final class MapLoader {
                 throw scope.abandon(home, e);
             }
             next(statement, row -> "settings");
-            Header header = next(statement, Header::read).get(0);
+            Header header = next(statement, Rows.reader(Header.class)).get(0);
             MapBuilder map = new MapBuilder(
                     next(statement, MapBuilder.NodeRow::read),
                     next(statement, RelationRow::read),
-                    next(statement, MapBuilder.ColumnRow::read),
-                    new Keys(
-                            next(statement, Keys.IndexRow::read),
-                            next(statement, Keys.ForeignKeyRow::read),
-                            next(statement, Keys.DeclarationRow::read)),
+                    next(statement, Rows.reader(MapBuilder.ColumnRow.class)),
+                    new ConstraintRows(
+                            next(statement, ConstraintRows.IndexRow::read),
+                            next(statement, Rows.reader(ConstraintRows.ForeignKeyRow.class)),
+                            next(statement, Rows.reader(ConstraintRows.DeclarationRow.class))),
                     next(statement, RoutineRow::read));
             List<String> expressions = next(statement, row -> row.getString("sql"));
-            if (!next(statement, Header::read).get(0).equals(header)) {
+            if (!next(statement, Rows.reader(Header.class)).get(0).equals(header)) {
                 return Optional.empty();
             }
             return Optional.of(map.build(header.version(), BuiltIns.of(home, header.serverVersion()), expressions));

@@ -21,7 +21,7 @@ public record Routine(
         Reach reach,
         int keyArgument,
         @Nullable KeyKind keyKind,
-        List<Body> bodies) {
+        List<RoutineBody> bodies) {
 
     /** One of PostgreSQL's own that is no aggregate and gives one value. */
     public static Routine scalar(String name, boolean isVolatile, Reach reach) {

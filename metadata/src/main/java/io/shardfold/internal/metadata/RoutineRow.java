@@ -12,7 +12,7 @@ record RoutineRow(
         boolean returnsSet,
         boolean isVolatile,
         boolean immutable,
-        Body code,
+        RoutineBody code,
         boolean takesRow,
         int keyArgument,
         @Nullable KeyKind keyKind) {
@@ -25,7 +25,7 @@ record RoutineRow(
                 row.getBoolean("proretset"),
                 row.getString("provolatile").equals("v"),
                 row.getString("provolatile").equals("i"),
-                Body.read(row),
+                RoutineBody.read(row),
                 row.getBoolean("takes_row"),
                 keyKind == null ? -1 : row.getInt("key_argument"),
                 keyKind == null ? null : KeyKind.named(keyKind));

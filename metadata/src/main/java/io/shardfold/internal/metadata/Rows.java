@@ -9,7 +9,10 @@ import java.sql.SQLException;
 import java.sql.Statement;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
+import java.util.Objects;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -18,6 +21,12 @@ public final class Rows {
     /** Makes a value of the current row. */
     public interface Reader<T> {
         T read(ResultSet row) throws SQLException;
+    }
+
+    /** Reads one component of a record. */
+    private interface Component {
+        @Nullable
+        Object read(ResultSet row) throws SQLException;
     }
 
     private Rows() {}
@@ -53,7 +62,7 @@ public final class Rows {
      */
     public static <R extends Record> List<R> records(
             Connection server, String sql, Class<R> type, @Nullable Object... parameters) throws SQLException {
-        return query(server, sql, row -> record(type, row, new AtomicInteger(1)), parameters);
+        return query(server, sql, reader(type), parameters);
     }
 
     /** The answer of a query that gives one boolean. */
@@ -92,43 +101,54 @@ public final class Rows {
         return values;
     }
 
-    private static <R> R record(Class<R> type, ResultSet row, AtomicInteger column) throws SQLException {
-        Class<?>[] types = Stream.of(type.getRecordComponents())
-                .map(RecordComponent::getType)
-                .toArray(Class<?>[]::new);
-        @Nullable Object[] values = new Object[types.length];
-        for (int i = 0; i < types.length; i++) {
-            if (types[i].isRecord()) {
-                boolean absent = row.getString(column.get()) == null;
-                Object nested = record(types[i], row, column);
-                values[i] = absent ? null : nested;
-            } else {
-                values[i] = value(types[i], row, column.getAndIncrement());
-            }
-        }
-        try {
-            Constructor<R> constructor = type.getDeclaredConstructor(types);
-            constructor.setAccessible(true);
-            return constructor.newInstance(values);
-        } catch (ReflectiveOperationException e) {
-            throw new IllegalArgumentException("a row does not fit " + type, e);
-        }
+    /** Reads a row as {@link #records} does. */
+    static <R extends Record> Reader<R> reader(Class<R> type) {
+        return record(type, new AtomicInteger(1));
     }
 
-    private static @Nullable Object value(Class<?> type, ResultSet row, int column) throws SQLException {
+    private static <R> Reader<R> record(Class<R> type, AtomicInteger column) {
+        List<Class<?>> types = Stream.of(type.getRecordComponents())
+                .<Class<?>>map(RecordComponent::getType)
+                .toList();
+        List<Component> components = new ArrayList<>();
+        types.forEach(
+                each -> components.add(each.isRecord() ? nested(each, column) : value(each, column.getAndIncrement())));
+        Constructor<?> constructor = Stream.of(type.getDeclaredConstructors())
+                .filter(each -> List.of(each.getParameterTypes()).equals(types))
+                .findAny()
+                .orElseThrow();
+        constructor.setAccessible(true);
+        return row -> {
+            @Nullable Object[] values = new Object[components.size()];
+            for (int i = 0; i < values.length; i++) {
+                values[i] = components.get(i).read(row);
+            }
+            try {
+                return type.cast(constructor.newInstance(values));
+            } catch (ReflectiveOperationException e) {
+                throw new IllegalArgumentException("a row does not fit " + type, e);
+            }
+        };
+    }
+
+    private static Component nested(Class<?> type, AtomicInteger column) {
+        int first = column.get();
+        Reader<?> reader = record(type, column);
+        return row -> row.getString(first) == null ? null : reader.read(row);
+    }
+
+    private static Component value(Class<?> type, int column) {
         if (type.isEnum()) {
-            String name = row.getString(column);
-            return Stream.of(type.getEnumConstants())
-                    .filter(each -> each.toString().equals(name))
-                    .findAny()
-                    .orElseThrow();
+            Map<String, ?> byName =
+                    Stream.of(type.getEnumConstants()).collect(Collectors.toMap(Object::toString, each -> each));
+            return row -> Objects.requireNonNull(byName.get(row.getString(column)));
         }
         return switch (type.getSimpleName()) {
-            case "boolean", "Boolean" -> row.getBoolean(column);
-            case "int" -> row.getInt(column);
-            case "long" -> row.getLong(column);
-            case "String" -> row.getString(column);
-            case "List" -> List.of((String[]) row.getArray(column).getArray());
+            case "boolean", "Boolean" -> row -> row.getBoolean(column);
+            case "int" -> row -> row.getInt(column);
+            case "long" -> row -> row.getLong(column);
+            case "String" -> row -> row.getString(column);
+            case "List" -> row -> List.of((String[]) row.getArray(column).getArray());
             default -> throw new IllegalArgumentException("no column is read as " + type);
         };
     }

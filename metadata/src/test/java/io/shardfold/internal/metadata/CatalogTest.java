@@ -50,10 +50,10 @@ class CatalogTest {
         Catalog.install(home);
         Future<UUID> second = elsewhere(other -> {
             Catalog.install(other);
-            return Catalog.clusterId(other);
+            return Catalog.member(other).orElseThrow().cluster();
         });
         home.commit();
-        assertThat(second.get()).isEqualTo(Catalog.clusterId(home));
+        assertThat(second.get()).isEqualTo(Catalog.member(home).orElseThrow().cluster());
     }
 
     @Test
@@ -139,7 +139,8 @@ class CatalogTest {
     void everyFunctionPinsItsNames() throws SQLException {
         Catalog.install(home);
         try (Connection node = cluster.newDatabase().connect()) {
-            Catalog.installOnNode(node, node(1, Catalog.clusterId(home)));
+            Catalog.installOnNode(
+                    node, node(1, Catalog.member(home).orElseThrow().cluster()));
             for (Connection server : List.of(home, node)) {
                 assertThat(Jdbc.rows(server, """
                         SELECT proname FROM pg_proc

@@ -10,7 +10,7 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** The grammar of function calls, with the clauses of aggregates and window functions. */
-final class CallParser {
+final class CallParser extends PartParser {
     private static final Set<String> WITHOUT_PARENTHESES = Keywords.words("""
             current_catalog current_date current_role current_schema current_time current_timestamp current_user
             localtime localtimestamp session_user system_user user""");
@@ -18,12 +18,8 @@ final class CallParser {
     /** What stands between a call's parentheses, and the function that it makes the call mean. */
     record Arguments(List<String> function, List<Expr> values, boolean distinct, List<SortKey> orderBy) {}
 
-    private final Parser parser;
-    private final TokenCursor in;
-
-    CallParser(Parser parser, TokenCursor in) {
-        this.parser = parser;
-        this.in = in;
+    CallParser(Parser parser) {
+        super(parser);
     }
 
     boolean atCall() {
@@ -79,23 +75,21 @@ final class CallParser {
 
     Expr argument() throws SQLException {
         int start = in.offset();
-        return in.accept("variadic")
-                ? parser.expressions.operation(start, "VARIADIC", namedArgument())
-                : namedArgument();
+        return in.accept("variadic") ? operation(start, "VARIADIC", namedArgument()) : namedArgument();
     }
 
     private Expr namedArgument() throws SQLException {
         int start = in.offset();
         if (in.peek().isName() && (in.peek(1).is("=>") || in.peek(1).is(":="))) {
             in.moveTo(in.position() + 2);
-            return parser.expressions.operation(start, "=>", parser.expr());
+            return operation(start, "=>", expr());
         }
-        return parser.expr();
+        return expr();
     }
 
     private Expr filter() throws SQLException {
         in.expect("where");
-        return parser.expr();
+        return expr();
     }
 
     private @Nullable Window over() throws SQLException {

@@ -15,16 +15,12 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** The grammar of GROUP BY, windows, ORDER BY, LIMIT and locking. */
-final class ClauseParser {
+final class ClauseParser extends PartParser {
     private static final Set<String> WINDOW_WORDS = Keywords.words("partition range rows groups");
     private static final Set<String> ROW_WORDS = Keywords.words("row rows");
 
-    private final Parser parser;
-    private final TokenCursor in;
-
-    ClauseParser(Parser parser, TokenCursor in) {
-        this.parser = parser;
-        this.in = in;
+    ClauseParser(Parser parser) {
+        super(parser);
     }
 
     Query.@Nullable GroupBy groupBy() throws SQLException {
@@ -40,25 +36,22 @@ final class ClauseParser {
     private Expr groupKey() throws SQLException {
         int start = in.offset();
         if (in.accept("(", ")")) {
-            return parser.expressions.operation(start, "ROW");
+            return operation(start, "ROW");
         }
         if (in.accept("grouping", "sets")) {
             parser.enter();
-            List<Expr> sets = parser.leave(in.parenthesized(() -> in.list(this::groupKey)));
-            return new Expr.Operation(in.spanFrom(start), "GROUPING SETS", sets);
+            return parser.leave(operation(start, "GROUPING SETS", in.parenthesizedList(this::groupKey)));
         }
         if (in.at("rollup", "(") || in.at("cube", "(")) {
-            String operator = in.next().value().toUpperCase(Locale.ROOT);
-            List<Expr> keys = in.parenthesized(parser::exprList);
-            return new Expr.Operation(in.spanFrom(start), operator, keys);
+            return operation(start, in.next().value().toUpperCase(Locale.ROOT), parenthesizedExprs());
         }
-        return parser.expr();
+        return expr();
     }
 
     Window window() throws SQLException {
         in.expect("(");
         String base = in.atIdentifier() && !in.atAny(WINDOW_WORDS) ? in.identifier() : null;
-        List<Expr> partitionBy = in.accept("partition", "by") ? parser.exprList() : List.of();
+        List<Expr> partitionBy = in.accept("partition", "by") ? in.list(this::expr) : List.of();
         List<SortKey> orderBy = orderBy();
         List<Expr> frame = in.acceptAny("range", "rows", "groups") ? frameOffsets() : List.of();
         in.expect(")");
@@ -82,7 +75,7 @@ final class ClauseParser {
         if (!in.accept("current", "row")
                 && !in.accept("unbounded", "preceding")
                 && !in.accept("unbounded", "following")) {
-            offsets.add(parser.expr());
+            offsets.add(expr());
             in.expectAny("preceding", "following");
         }
     }
@@ -93,7 +86,7 @@ final class ClauseParser {
 
     private SortKey sortKey() throws SQLException {
         int start = in.offset();
-        Expr expr = parser.expr();
+        Expr expr = expr();
         String using = in.accept("using") ? parser.expressions.symbol() : null;
         boolean descending = using == null && !in.accept("asc") && in.accept("desc");
         String nulls = in.accept("nulls") ? in.expectAny("first", "last") : null;
@@ -108,7 +101,7 @@ final class ClauseParser {
         Expr count = null;
         boolean withTies = false;
         if (in.accept("limit")) {
-            count = in.accept("all") ? null : parser.expr();
+            count = in.accept("all") ? null : expr();
         } else if (in.accept("fetch")) {
             count = fetchCount();
             withTies = in.accept("with", "ties");
@@ -124,7 +117,7 @@ final class ClauseParser {
         if (!in.accept("offset")) {
             return null;
         }
-        Expr offset = parser.expr();
+        Expr offset = expr();
         in.acceptAny("row", "rows");
         return offset;
     }
@@ -133,7 +126,7 @@ final class ClauseParser {
         in.expectAny("first", "next");
         Expr count = in.atAny(ROW_WORDS) && !in.peek(1).isAny(ROW_WORDS)
                 ? new Expr.Literal(new Span(in.offset(), in.offset()), Expr.Literal.Kind.NUMBER, "1")
-                : parser.expr();
+                : expr();
         in.expectAny("row", "rows");
         return count;
     }

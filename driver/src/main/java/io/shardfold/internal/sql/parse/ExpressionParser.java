@@ -18,22 +18,14 @@ import java.util.StringJoiner;
  * The grammar of operators, by precedence climbing. Each {@code start} is the offset of the left operand's first
  * token, which lies before that operand's span if it is in parentheses.
  */
-final class ExpressionParser {
+final class ExpressionParser extends PartParser {
     /** How many links of {@code a + b + c ...} nest before the rest becomes one operation. */
     private static final int MAX_LINKS = 64;
 
     private static final Set<String> QUANTIFIERS = Set.of("any", "some", "all");
 
-    private final Parser parser;
-    private final TokenCursor in;
-
-    ExpressionParser(Parser parser, TokenCursor in) {
-        this.parser = parser;
-        this.in = in;
-    }
-
-    Expr any() throws SQLException {
-        return tighterThan(Precedence.NONE);
+    ExpressionParser(Parser parser) {
+        super(parser);
     }
 
     Expr tighterThan(Precedence floor) throws SQLException {
@@ -103,7 +95,7 @@ final class ExpressionParser {
             in.next();
             addFlat(operands, tighterThan(level), level.name());
         }
-        return new Operation(in.spanFrom(start), level.name(), List.copyOf(operands));
+        return operation(start, level.name(), operands);
     }
 
     private static void addFlat(List<Expr> operands, Expr operand, String operator) {
@@ -133,7 +125,7 @@ final class ExpressionParser {
             operators.add(symbol());
             operands.add(tighterThan(level));
         }
-        return new Operation(in.spanFrom(start), operators.toString(), List.copyOf(operands));
+        return operation(start, operators.toString(), operands);
     }
 
     private boolean atPlainSymbol() {
@@ -145,7 +137,7 @@ final class ExpressionParser {
         if (in.atParenthesizedQuery()) {
             return subquery(start, kind, left, operator);
         }
-        return operation(start, operator + ' ' + kind, left, in.parenthesized(this::any));
+        return operation(start, operator + ' ' + kind, left, in.parenthesized(this::expr));
     }
 
     private Expr subquery(int start, Subquery.Kind kind, Expr left, String operator) throws SQLException {
@@ -209,8 +201,8 @@ final class ExpressionParser {
                     : subquery(start, Subquery.Kind.ANY, value, "=");
         }
         List<Expr> operands = new ArrayList<>(List.of(value));
-        operands.addAll(in.parenthesized(parser::exprList));
-        return new Operation(in.spanFrom(start), negated ? "NOT IN" : "IN", List.copyOf(operands));
+        operands.addAll(parenthesizedExprs());
+        return operation(start, negated ? "NOT IN" : "IN", operands);
     }
 
     private Expr timeZone(int start, Expr value) throws SQLException {
@@ -239,10 +231,5 @@ final class ExpressionParser {
             words.add(in.peek(back).value());
         }
         return words.toString().toUpperCase(Locale.ROOT);
-    }
-
-    /** An operation that ends at the last token read. */
-    Operation operation(int start, String operator, Expr... operands) {
-        return new Operation(in.spanFrom(start), operator, List.of(operands));
     }
 }

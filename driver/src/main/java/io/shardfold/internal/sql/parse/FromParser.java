@@ -14,15 +14,11 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** The grammar of FROM: tables, subqueries, functions and joins. */
-final class FromParser {
+final class FromParser extends PartParser {
     private static final Set<String> STARTS_JOIN = Keywords.words("join inner left right full cross natural");
 
-    private final Parser parser;
-    private final TokenCursor in;
-
-    FromParser(Parser parser, TokenCursor in) {
-        this.parser = parser;
-        this.in = in;
+    FromParser(Parser parser) {
+        super(parser);
     }
 
     List<From> list() throws SQLException {
@@ -50,11 +46,11 @@ final class FromParser {
         // A join that still waits for its condition takes in those that follow: a JOIN b JOIN c ON x ON y.
         From right = entry();
         if (in.accept("on")) {
-            Expr on = parser.expr();
+            Expr on = expr();
             return new Join(in.spanFrom(start), kind, left, right, false, List.of(), null, on, null);
         }
         in.expect("using");
-        List<String> using = in.parenthesized(() -> in.list(in::identifier));
+        List<String> using = in.parenthesizedList(in::identifier);
         String usingAlias = in.accept("as") ? in.identifier() : null;
         return new Join(in.spanFrom(start), kind, left, right, false, using, usingAlias, null, null);
     }
@@ -106,7 +102,7 @@ final class FromParser {
 
     private From functions(int start) throws SQLException {
         List<Expr> calls = in.accept("rows", "from")
-                ? in.parenthesized(() -> in.list(this::rowsFromEntry))
+                ? in.parenthesizedList(this::rowsFromEntry)
                 : List.of(parser.operands.operand());
         boolean ordinality = in.accept("with", "ordinality");
         Alias alias = in.at("as", "(") ? namelessAlias(calls.get(0)) : alias();
@@ -139,9 +135,9 @@ final class FromParser {
             return null;
         }
         in.qualifiedName();
-        List<Expr> arguments = new ArrayList<>(in.parenthesized(parser::exprList));
+        List<Expr> arguments = new ArrayList<>(parenthesizedExprs());
         if (in.accept("repeatable")) {
-            arguments.add(in.parenthesized(parser::expr));
+            arguments.add(in.parenthesized(this::expr));
         }
         return arguments;
     }
@@ -189,7 +185,7 @@ final class FromParser {
     }
 
     private List<String> columns() throws SQLException {
-        return in.parenthesized(() -> in.list(this::column));
+        return in.parenthesizedList(this::column);
     }
 
     private String column() throws SQLException {

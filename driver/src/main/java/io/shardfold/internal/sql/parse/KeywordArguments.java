@@ -14,7 +14,7 @@ import java.util.Set;
  * those of XML and JSON. Only their expressions matter to us. After a whole expression a word cannot be a column, so
  * one loop serves them all, and the server checks which words go with which function.
  */
-final class KeywordArguments {
+final class KeywordArguments extends PartParser {
     static final Set<String> FUNCTIONS = Keywords.words("""
             extract normalize overlay position substring trim
             xmlelement xmlattributes xmlexists xmlforest xmlnamespaces xmlparse xmlpi xmlroot xmlserialize xmltable
@@ -29,15 +29,12 @@ final class KeywordArguments {
             omit on preserve quotes ref scalar string strip true unconditional unique unknown utf8 utf16 utf32
             whitespace with without wrapper""");
 
-    private final Parser parser;
-    private final TokenCursor in;
     private final List<Expr> values = new ArrayList<>();
     private List<Query.SortKey> orderBy = List.of();
     private String function;
 
     KeywordArguments(Parser parser, String function) {
-        this.parser = parser;
-        this.in = parser.in;
+        super(parser);
         this.function = function;
     }
 

@@ -3,7 +3,6 @@ package io.shardfold.internal.sql.parse;
 import io.shardfold.internal.sql.lex.Token;
 import io.shardfold.internal.sql.tree.Expr;
 import io.shardfold.internal.sql.tree.Expr.Literal;
-import io.shardfold.internal.sql.tree.Expr.Operation;
 import io.shardfold.internal.sql.tree.Expr.Subquery;
 import io.shardfold.internal.sql.tree.Query;
 import java.sql.SQLException;
@@ -11,13 +10,10 @@ import java.util.ArrayList;
 import java.util.List;
 
 /** The grammar of what stands between operators: constants, names, CASE, rows, arrays and subqueries. */
-final class OperandParser {
-    private final Parser parser;
-    private final TokenCursor in;
+final class OperandParser extends PartParser {
 
-    OperandParser(Parser parser, TokenCursor in) {
-        this.parser = parser;
-        this.in = in;
+    OperandParser(Parser parser) {
+        super(parser);
     }
 
     Expr operand() throws SQLException {
@@ -27,7 +23,7 @@ final class OperandParser {
             operand = indirection(start, operand);
         }
         if (in.accept("overlaps")) {
-            return parser.expressions.operation(start, "OVERLAPS", operand, primary(in.offset()));
+            return operation(start, "OVERLAPS", operand, primary(in.offset()));
         }
         return operand;
     }
@@ -82,7 +78,7 @@ final class OperandParser {
 
     private Expr indirection(int start, Expr base) throws SQLException {
         if (in.accept(".")) {
-            return parser.expressions.operation(start, in.accept("*") ? ".*" : '.' + in.name(), base);
+            return operation(start, in.accept("*") ? ".*" : '.' + in.name(), base);
         }
         List<Expr> operands = new ArrayList<>(List.of(base));
         operands.addAll(subscript());
@@ -94,10 +90,10 @@ final class OperandParser {
         List<Expr> bounds = new ArrayList<>();
         in.expect("[");
         if (!in.at(":")) {
-            bounds.add(parser.expr());
+            bounds.add(expr());
         }
         if (in.accept(":") && !in.at("]")) {
-            bounds.add(parser.expr());
+            bounds.add(expr());
         }
         in.expect("]");
         return bounds;
@@ -105,20 +101,20 @@ final class OperandParser {
 
     private Expr parenthesized(int start) throws SQLException {
         in.expect("(");
-        Expr first = parser.expr();
+        Expr first = expr();
         if (in.accept(")")) {
             return first;
         }
         in.expect(",");
         List<Expr> fields = new ArrayList<>(List.of(first));
-        fields.addAll(parser.exprList());
+        fields.addAll(in.list(this::expr));
         in.expect(")");
         return operation(start, "ROW", fields);
     }
 
     private Expr explicitRow(int start) throws SQLException {
         in.expect("row");
-        return operation(start, "ROW", in.accept("(", ")") ? List.of() : in.parenthesized(parser::exprList));
+        return operation(start, "ROW", in.accept("(", ")") ? List.of() : parenthesizedExprs());
     }
 
     private Expr keywordSubquery(int start, Subquery.Kind kind) throws SQLException {
@@ -136,7 +132,7 @@ final class OperandParser {
         parser.enter();
         in.accept("array");
         in.expect("[");
-        List<Expr> elements = in.at("]") ? List.of() : in.list(() -> in.at("[") ? array(in.offset()) : parser.expr());
+        List<Expr> elements = in.at("]") ? List.of() : in.list(() -> in.at("[") ? array(in.offset()) : expr());
         in.expect("]");
         return parser.leave(operation(start, "ARRAY", elements));
     }
@@ -145,16 +141,16 @@ final class OperandParser {
         in.expect("case");
         List<Expr> operands = new ArrayList<>();
         if (!in.at("when")) {
-            operands.add(parser.expr());
+            operands.add(expr());
         }
         do {
             in.expect("when");
-            operands.add(parser.expr());
+            operands.add(expr());
             in.expect("then");
-            operands.add(parser.expr());
+            operands.add(expr());
         } while (in.at("when"));
         if (in.accept("else")) {
-            operands.add(parser.expr());
+            operands.add(expr());
         }
         in.expect("end");
         return operation(start, "CASE", operands);
@@ -163,14 +159,10 @@ final class OperandParser {
     private Expr cast(int start) throws SQLException {
         in.next();
         in.expect("(");
-        Expr operand = parser.expr();
+        Expr operand = expr();
         in.expect("as");
         String type = TypeNames.read(in);
         in.expect(")");
         return new Expr.Cast(in.spanFrom(start), operand, type);
-    }
-
-    private Operation operation(int start, String operator, List<Expr> operands) {
-        return new Operation(in.spanFrom(start), operator, List.copyOf(operands));
     }
 }

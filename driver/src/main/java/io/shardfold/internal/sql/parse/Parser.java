@@ -12,7 +12,7 @@ import java.util.List;
  * Parses queries, writes and expressions by recursive descent, in linear time.
  *
  * <p>It reads all that PostgreSQL 14 to 18 accept, and reads it the same way. It does not reject all that they reject:
- * a server sees every statement, and has the last word. This class holds what the parts of the grammar share.
+ * a server sees every statement, and has the last word. Each part of the grammar is a {@link PartParser}.
  */
 public final class Parser {
     /** How deeply expressions, queries and FROM entries may nest, each counting as one level. A pair of parentheses may hold several. */
@@ -33,13 +33,13 @@ public final class Parser {
 
     private Parser(TokenCursor in) {
         this.in = in;
-        expressions = new ExpressionParser(this, in);
-        operands = new OperandParser(this, in);
-        calls = new CallParser(this, in);
-        queries = new QueryParser(this, in);
-        clauses = new ClauseParser(this, in);
-        from = new FromParser(this, in);
-        writes = new WriteParser(this, in);
+        expressions = new ExpressionParser(this);
+        operands = new OperandParser(this);
+        calls = new CallParser(this);
+        queries = new QueryParser(this);
+        clauses = new ClauseParser(this);
+        from = new FromParser(this);
+        writes = new WriteParser(this);
     }
 
     /** Parses all that is left of the tokens as one query or write. */
@@ -53,7 +53,7 @@ public final class Parser {
 
     /** Parses one expression and leaves the cursor after it. */
     public static Expr expression(TokenCursor in) throws SQLException {
-        return withinLimits(in, Parser::expr);
+        return withinLimits(in, parser -> parser.expressions.expr());
     }
 
     private interface Rule<T> {
@@ -82,14 +82,6 @@ public final class Parser {
             level = level.stream().flatMap(part -> Walk.children(part).stream()).toList();
         }
         return height;
-    }
-
-    Expr expr() throws SQLException {
-        return expressions.any();
-    }
-
-    List<Expr> exprList() throws SQLException {
-        return in.list(expressions::any);
     }
 
     /** Every cycle of the grammar passes between this and {@link #leave}. */

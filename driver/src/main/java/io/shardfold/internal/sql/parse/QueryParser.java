@@ -22,16 +22,12 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** The grammar of queries: WITH, set operations, SELECT, VALUES and TABLE. */
-final class QueryParser {
+final class QueryParser extends PartParser {
     private static final Set<String> ENDS_SELECT_LIST = Keywords.words(
             ") ; from into where group having window order limit offset fetch for union intersect except on returning with");
 
-    private final Parser parser;
-    private final TokenCursor in;
-
-    QueryParser(Parser parser, TokenCursor in) {
-        this.parser = parser;
-        this.in = in;
+    QueryParser(Parser parser) {
+        super(parser);
     }
 
     Tree tree() throws SQLException {
@@ -109,32 +105,29 @@ final class QueryParser {
     }
 
     private Expr.Operation row() throws SQLException {
-        int start = in.offset();
-        List<Expr> values = in.parenthesized(parser::exprList);
-        return new Expr.Operation(in.spanFrom(start), "ROW", values);
+        return operation(in.offset(), "ROW", parenthesizedExprs());
     }
 
     private Body table(int start) throws SQLException {
         Span word = in.next().span();
         List<Item> star = List.of(new Item(word, new Expr.Star(word, List.of()), null));
         List<From> from = List.of(parser.from.relation());
-        return new Select(in.spanFrom(start), null, star, null, from, null, null, null, Map.of(), null);
+        return new Select(in.spanFrom(start), null, star, from, null, null, null, Map.of(), null);
     }
 
     private Body select(int start) throws SQLException {
         in.expect("select");
         Query.Distinct distinct = in.accept("all") ? null : distinct();
         List<Item> items = in.atEnd() || in.atAny(ENDS_SELECT_LIST) ? List.of() : items();
-        Span into = into();
+        skipInto();
         List<From> from = in.accept("from") ? parser.from.list() : List.of();
-        Expr where = in.accept("where") ? parser.expr() : null;
+        Expr where = exprAfter("where");
         Query.GroupBy groupBy = parser.clauses.groupBy();
-        Expr having = in.accept("having") ? parser.expr() : null;
+        Expr having = exprAfter("having");
         int windowStart = in.offset();
         Map<String, Window> windows = in.accept("window") ? windows() : Map.of();
         Span windowClause = windows.isEmpty() ? null : in.spanFrom(windowStart);
-        return new Select(
-                in.spanFrom(start), distinct, items, into, from, where, groupBy, having, windows, windowClause);
+        return new Select(in.spanFrom(start), distinct, items, from, where, groupBy, having, windows, windowClause);
     }
 
     private Query.@Nullable Distinct distinct() throws SQLException {
@@ -142,7 +135,7 @@ final class QueryParser {
         if (!in.accept("distinct")) {
             return null;
         }
-        List<Expr> on = in.accept("on") ? in.parenthesized(parser::exprList) : List.of();
+        List<Expr> on = in.accept("on") ? parenthesizedExprs() : List.of();
         return new Query.Distinct(in.spanFrom(start), on);
     }
 
@@ -155,15 +148,14 @@ final class QueryParser {
         if (in.accept("*")) {
             return new Item(in.spanFrom(start), new Expr.Star(in.spanFrom(start), List.of()), null);
         }
-        Expr expr = parser.expr();
+        Expr expr = expr();
         String alias = in.accept("as") || Keywords.isBareLabel(in.peek()) ? in.name() : null;
         return new Item(in.spanFrom(start), expr, alias);
     }
 
-    private @Nullable Span into() throws SQLException {
-        int start = in.offset();
+    private void skipInto() throws SQLException {
         if (!in.accept("into")) {
-            return null;
+            return;
         }
         // Each of these words can also be the table's name.
         for (String word : List.of("local", "global", "temporary", "temp", "unlogged", "table")) {
@@ -172,7 +164,6 @@ final class QueryParser {
             }
         }
         in.qualifiedName();
-        return in.spanFrom(start);
     }
 
     private Map<String, Window> windows() throws SQLException {
@@ -200,12 +191,11 @@ final class QueryParser {
         String name = in.identifier();
         List<String> columns = in.optionalNames();
         in.expect("as");
-        Boolean materialized = in.accept("materialized") || in.accept("not", "materialized")
-                ? !in.peek(-2).is("not")
-                : null;
+        in.accept("not");
+        in.accept("materialized");
         Tree body = in.parenthesized(this::tree);
         List<String> added = searchAndCycleColumns();
-        return new Cte(in.spanFrom(start), name, columns, materialized, body, added);
+        return new Cte(in.spanFrom(start), name, columns, body, added);
     }
 
     private List<String> searchAndCycleColumns() throws SQLException {
@@ -218,9 +208,9 @@ final class QueryParser {
         if (in.accept("cycle")) {
             added.add(columnAfterSet());
             if (in.accept("to")) {
-                parser.expr();
+                expr();
                 in.expect("default");
-                parser.expr();
+                expr();
             }
             in.expect("using");
             added.add(in.identifier());

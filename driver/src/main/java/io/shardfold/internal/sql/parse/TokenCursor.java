@@ -149,7 +149,7 @@ public final class TokenCursor {
 
     /** Reads {@code (a, b)} if a parenthesis comes next; otherwise there are no names. */
     public List<String> optionalNames() throws SQLException {
-        return at("(") ? parenthesized(() -> list(this::identifier)) : List.of();
+        return at("(") ? parenthesizedList(this::identifier) : List.of();
     }
 
     /** Reads one or more of something, with commas between them. */
@@ -166,6 +166,10 @@ public final class TokenCursor {
         T value = content.read();
         expect(")");
         return value;
+    }
+
+    public <T> List<T> parenthesizedList(Reader<T> element) throws SQLException {
+        return parenthesized(() -> list(element));
     }
 
     /** Passes one token or, at an opening parenthesis or bracket, all up to and including its partner. */

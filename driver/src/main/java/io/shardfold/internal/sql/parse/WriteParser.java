@@ -18,15 +18,11 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** The grammar of INSERT, UPDATE, DELETE and MERGE. */
-final class WriteParser {
+final class WriteParser extends PartParser {
     private static final Set<String> VERBS = Keywords.words("insert update delete merge");
 
-    private final Parser parser;
-    private final TokenCursor in;
-
-    WriteParser(Parser parser, TokenCursor in) {
-        this.parser = parser;
-        this.in = in;
+    WriteParser(Parser parser) {
+        super(parser);
     }
 
     boolean atWrite() {
@@ -68,7 +64,7 @@ final class WriteParser {
     private Write.OnConflict onConflict() throws SQLException {
         int start = in.offset();
         in.expect("on", "conflict");
-        List<Expr> keys = in.at("(") ? in.parenthesized(() -> in.list(this::conflictKey)) : List.of();
+        List<Expr> keys = in.at("(") ? in.parenthesizedList(this::conflictKey) : List.of();
         Expr keyFilter = where();
         String constraint = in.accept("on", "constraint") ? in.identifier() : null;
         in.expect("do");
@@ -114,7 +110,7 @@ final class WriteParser {
         in.expect("using");
         From source = parser.from.entry();
         in.expect("on");
-        Expr on = parser.expr();
+        Expr on = expr();
         List<When> clauses = new ArrayList<>();
         do {
             clauses.add(when());
@@ -126,7 +122,7 @@ final class WriteParser {
     private When when() throws SQLException {
         int start = in.offset();
         When.Match match = match();
-        Expr condition = in.accept("and") ? parser.expr() : null;
+        Expr condition = exprAfter("and");
         in.expect("then");
         String verb = in.accept("do") ? in.expectAny("nothing") : in.expectAny("insert", "update", "delete");
         When.Action action = When.Action.valueOf(verb.toUpperCase(Locale.ROOT));
@@ -151,7 +147,7 @@ final class WriteParser {
             return List.of();
         }
         in.expect("values");
-        return in.parenthesized(parser::exprList);
+        return parenthesizedExprs();
     }
 
     private List<Assignment> assignments() throws SQLException {
@@ -164,12 +160,12 @@ final class WriteParser {
         boolean multiple = in.at("(");
         List<Target> targets = multiple ? targets() : List.of(target());
         in.expect("=");
-        Expr value = parser.expr();
+        Expr value = expr();
         return new Assignment(in.spanFrom(start), targets, multiple, value);
     }
 
     private List<Target> targets() throws SQLException {
-        return in.parenthesized(() -> in.list(this::target));
+        return in.parenthesizedList(this::target);
     }
 
     private Target target() throws SQLException {
@@ -194,9 +190,9 @@ final class WriteParser {
         int start = in.offset();
         if (in.accept("current", "of")) {
             in.identifier();
-            return parser.expressions.operation(start, "CURRENT OF");
+            return operation(start, "CURRENT OF");
         }
-        return parser.expr();
+        return expr();
     }
 
     private @Nullable Returning returning() throws SQLException {

@@ -17,6 +17,12 @@ public sealed interface Expr {
         return List.of();
     }
 
+    /** Whether it stands for any number of columns, as {@code t.*} and {@code (x).*} do. */
+    default boolean expands() {
+        return this instanceof Star
+                || (this instanceof Operation field && field.operator().equals(".*"));
+    }
+
     /** {@code c}, {@code t.c} or {@code s.t.c}; also a bare table name used as a whole row. */
     record Name(Span span, List<String> parts) implements Expr {}
 

@@ -21,12 +21,12 @@ public record Query(
         Span span();
     }
 
-    /** {@code into} covers {@code INTO name}; {@code windowClause} covers {@code WINDOW w AS (...), ...}. */
+    /** {@code windowClause} covers {@code WINDOW w AS (...), ...}. */
     public record Select(
             Span span,
             @Nullable Distinct distinct,
             List<Item> items,
-            @Nullable Span into,
+
             List<From> from,
             @Nullable Expr where,
             @Nullable GroupBy groupBy,
@@ -105,15 +105,6 @@ public record Query(
     /** The span runs from the word WITH to the end of the last entry. */
     public record With(Span span, boolean recursive, List<Cte> ctes) {}
 
-    /**
-     * One entry of WITH, from its name to its end. {@code addedColumns} are those that SEARCH and CYCLE add;
-     * {@code materialized} is null where the text does not say.
-     */
-    public record Cte(
-            Span span,
-            String name,
-            List<String> columns,
-            @Nullable Boolean materialized,
-            Tree body,
-            List<String> addedColumns) {}
+    /** One entry of WITH, from its name to its end. {@code addedColumns} are those that SEARCH and CYCLE add. */
+    public record Cte(Span span, String name, List<String> columns, Tree body, List<String> addedColumns) {}
 }

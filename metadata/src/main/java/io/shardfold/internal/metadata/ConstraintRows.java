@@ -12,8 +12,8 @@ import java.util.Set;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
-/** Decides what each constraint is worth to the planner, and how it is kept across nodes. */
-final class Keys {
+/** The constraints of all tables as home lists them. Decides what each is worth to the planner, and how it is kept across nodes. */
+final class ConstraintRows {
     record Table(RelationRow row, List<Column> columns) {
         boolean isSharded() {
             return row.placement() == Placement.SHARDED;
@@ -56,22 +56,11 @@ final class Keys {
     record ForeignKeyRow(
             long relation,
             String name,
-            List<String> columns,
             long parent,
-            List<String> parentColumns,
             boolean dependable,
-            boolean cascades) {
-        static ForeignKeyRow read(ResultSet row) throws SQLException {
-            return new ForeignKeyRow(
-                    row.getLong("conrelid"),
-                    row.getString("conname"),
-                    Rows.strings(row, "columns"),
-                    row.getLong("confrelid"),
-                    Rows.strings(row, "parent_columns"),
-                    row.getBoolean("dependable"),
-                    row.getBoolean("cascades"));
-        }
-    }
+            boolean cascades,
+            List<String> columns,
+            List<String> parentColumns) {}
 
     /** A constraint that nothing checks. */
     record DeclarationRow(
@@ -82,16 +71,6 @@ final class Keys {
             boolean rely,
             long parent,
             List<String> parentColumns) {
-        static DeclarationRow read(ResultSet row) throws SQLException {
-            return new DeclarationRow(
-                    row.getLong("relation"),
-                    row.getString("name"),
-                    row.getString("type"),
-                    Rows.strings(row, "columns"),
-                    row.getBoolean("rely"),
-                    row.getLong("parent"),
-                    Rows.strings(row, "parent_columns"));
-        }
 
         boolean isPrimaryKey() {
             return type.equals("PRIMARY KEY");
@@ -106,7 +85,7 @@ final class Keys {
     private final Map<Long, List<DeclarationRow>> declarations;
     private final Map<Long, List<ForeignKeyRow>> foreignKeys;
 
-    Keys(List<IndexRow> indexes, List<ForeignKeyRow> foreignKeys, List<DeclarationRow> declarations) {
+    ConstraintRows(List<IndexRow> indexes, List<ForeignKeyRow> foreignKeys, List<DeclarationRow> declarations) {
         this.declarations = declarations.stream().collect(groupingBy(DeclarationRow::relation));
         this.indexes = indexes.stream().collect(groupingBy(IndexRow::relation));
         this.foreignKeys = foreignKeys.stream().collect(groupingBy(ForeignKeyRow::relation));

@@ -12,7 +12,8 @@ import org.jspecify.annotations.Nullable;
  * @param definer whether it runs with its owner's rights when a client calls it, which no client can do to a trigger's
  * @param defaults the expressions that stand for omitted arguments, with commas between them
  */
-public record Body(long oid, String language, boolean definer, List<Argument> arguments, String defaults, String text) {
+public record RoutineBody(
+        long oid, String language, boolean definer, List<Argument> arguments, String defaults, String text) {
 
     /**
      * @param name empty if it has none
@@ -27,7 +28,7 @@ public record Body(long oid, String language, boolean definer, List<Argument> ar
             boolean output,
             @Nullable KeyKind kind) {}
 
-    static Body read(ResultSet row) throws SQLException {
+    static RoutineBody read(ResultSet row) throws SQLException {
         String language = row.getString("language");
         boolean procedure = row.getBoolean("is_procedure");
         List<String> names = Rows.strings(row, "argument_names");
@@ -47,7 +48,7 @@ public record Body(long oid, String language, boolean definer, List<Argument> ar
                     "obt".contains(modes.get(i)),
                     kinds.get(i).isEmpty() ? null : KeyKind.named(kinds.get(i))));
         }
-        return new Body(
+        return new RoutineBody(
                 row.getLong("oid"),
                 language,
                 row.getBoolean("definer"),

@@ -10,8 +10,8 @@ import java.util.Collections;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** A statement taken apart into its constants and the rest, so that statements of one shape can share a plan. */
-final class Constants {
+/** A statement taken apart into its constants and the rest, so that statements which differ only in constants can share a plan. */
+final class Fingerprint {
     /** Converting a number takes quadratic time, so one longer than this stays in the fingerprint. */
     private static final int MAX_NUMBER_LENGTH = 200;
 
@@ -22,7 +22,7 @@ final class Constants {
     private final List<Integer> starts = new ArrayList<>();
     private final String fingerprint;
 
-    Constants(Source source) {
+    Fingerprint(Source source) {
         String text = source.canonical();
         // The name of a setting that only home can read gives its statement another plan than other names do.
         List<Token> kept = source.uses()
