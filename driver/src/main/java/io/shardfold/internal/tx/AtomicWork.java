@@ -24,9 +24,7 @@ final class AtomicWork {
         if (open == null) {
             return inOwnTransaction(isolation, true, work);
         }
-        return !open.implicit && session.endpoint.savesEachStatement()
-                ? inSavepoint(work)
-                : inOpenTransaction(open, work);
+        return !open.implicit && session.links.savesEachStatement() ? inSavepoint(work) : inOpenTransaction(open, work);
     }
 
     /** What only reads can be repeated, so the statement's map is still checked when all of the statement has run. */

@@ -58,11 +58,6 @@ final class Endpoint {
         return value.equalsIgnoreCase(properties.getOrDefault(property.getName(), property.getDefaultValue()));
     }
 
-    /** Whether pgjdbc's {@code autosave} undoes each failed statement, so that its transaction goes on. */
-    boolean savesEachStatement() {
-        return has(PGProperty.AUTOSAVE, "always");
-    }
-
     /** pgjdbc has checked it when it connected to home. */
     int connectTimeoutSeconds() {
         PGProperty timeout = PGProperty.CONNECT_TIMEOUT;

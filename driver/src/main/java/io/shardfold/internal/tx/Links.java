@@ -11,6 +11,8 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CopyOnWriteArrayList;
 import org.jspecify.annotations.Nullable;
+import org.postgresql.PGConnection;
+import org.postgresql.jdbc.AutoSave;
 
 /** A session's connections: one to home for its whole life, and one to each node from the time that it is needed. */
 final class Links {
@@ -39,6 +41,11 @@ final class Links {
 
     int sessionId() {
         return sessionId;
+    }
+
+    /** Whether pgjdbc's {@code autosave}, which an application may change, undoes each failed statement. */
+    boolean savesEachStatement() {
+        return ((PGConnection) home().connection()).getAutosave() == AutoSave.ALWAYS;
     }
 
     Link home() {

@@ -82,7 +82,7 @@ final class StatementRunner {
         if (transaction != null
                 && (transaction.halfDone
                         || transaction.hasFailed()
-                        || (Failures.abortsTransaction(error) && !session.endpoint.savesEachStatement()))) {
+                        || (Failures.abortsTransaction(error) && !session.links.savesEachStatement()))) {
             transactions.fail(error);
         }
         transactions.restoreHome();

@@ -37,7 +37,7 @@ final class Steps {
         this.state = state;
         this.maps = maps;
         this.transactions = transactions;
-        this.sweeps = endpoint.savesEachStatement() && endpoint.has(PGProperty.CLEANUP_SAVEPOINTS, "true");
+        this.sweeps = endpoint.has(PGProperty.CLEANUP_SAVEPOINTS, "true");
     }
 
     /**
@@ -45,7 +45,7 @@ final class Steps {
      * sends, and each holds a lock until it is released. Renewing one of ours releases all that came after it.
      */
     void sweepAutosaves(Transaction transaction) throws SQLException {
-        if (!sweeps || ++transaction.sinceSweep < SWEEP_EVERY) {
+        if (!sweeps || !links.savesEachStatement() || ++transaction.sinceSweep < SWEEP_EVERY) {
             return;
         }
         transaction.sinceSweep = 0;

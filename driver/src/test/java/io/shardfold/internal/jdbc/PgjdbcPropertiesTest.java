@@ -19,7 +19,10 @@ import java.util.List;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
+import org.postgresql.PGConnection;
+import org.postgresql.jdbc.AutoSave;
 
 /** pgjdbc's own properties change how it talks to a server, and the driver's work must not depend on any of them. */
 @ShardfoldTest
@@ -185,6 +188,19 @@ class PgjdbcPropertiesTest {
             connection.rollback(start);
             connection.commit();
             log.see("after", () -> Jdbc.value(connection, "SELECT count(*) FROM sales"));
+        });
+    }
+
+    @ParameterizedTest
+    @CsvSource({"never, ALWAYS", "always, NEVER"})
+    void autosaveCanBeChangedOnTheConnection(String inUrl, AutoSave chosen) throws Exception {
+        cluster.oracle().execute("TRUNCATE shop.sales, shop.units");
+        Twins.compare(cluster, "&currentSchema=shop&cleanupSavepoints=true&autosave=" + inUrl, (connection, log) -> {
+            connection.unwrap(PGConnection.class).setAutosave(chosen);
+            connection.setAutoCommit(false);
+            Jdbc.execute(connection, "INSERT INTO sales (till, id) SELECT i, i FROM generate_series(1, 9) i");
+            log.attempt("fails on one node", () -> Jdbc.execute(connection, "UPDATE sales SET note = 1 / (till - 9)"));
+            log.see("after", () -> Jdbc.rows(connection, "SELECT till, note FROM sales ORDER BY till"));
         });
     }
 }
