@@ -7,7 +7,7 @@ import io.shardfold.internal.engine.Engine;
 import io.shardfold.internal.jdbc.ShardfoldConnection;
 import io.shardfold.internal.jdbc.Urls;
 import io.shardfold.internal.metrics.Metrics;
-import io.shardfold.internal.tx.ClientSession;
+import io.shardfold.internal.session.ClientSession;
 import java.sql.Connection;
 import java.sql.Driver;
 import java.sql.DriverManager;

@@ -4,6 +4,7 @@ import static com.tngtech.archunit.base.DescribedPredicate.not;
 import static com.tngtech.archunit.core.domain.JavaClass.Predicates.belongToAnyOf;
 import static com.tngtech.archunit.core.domain.JavaClass.Predicates.resideInAnyPackage;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
+import static com.tngtech.archunit.library.dependencies.SlicesRuleDefinition.slices;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.tngtech.archunit.core.domain.JavaClass;
@@ -54,6 +55,22 @@ class LayeringTest {
     }
 
     @Test
+    void onlyOnePackageTouchesPgjdbcsInternals() {
+        noClasses()
+                .that()
+                .resideOutsideOfPackages(INTERNAL + "pg", INTERNAL + "metadata..")
+                .should()
+                .dependOnClassesThat(resideInAnyPackage("org.postgresql.core..", "org.postgresql.jdbc..")
+                        .and(not(belongToAnyOf(PreferQueryMode.class, AutoSave.class))))
+                .check(CLASSES);
+    }
+
+    @Test
+    void theFoldersOfALayerDoNotDependOnEachOtherInCircles() {
+        slices().matching(INTERNAL + "(*).(*)..").should().beFreeOfCycles().check(CLASSES);
+    }
+
+    @Test
     void parsingAndPlanningTalkToNoServer() {
         noClasses()
                 .that()
@@ -69,7 +86,7 @@ class LayeringTest {
     void writesSendTheirPartsThroughQueries() {
         noClasses()
                 .that()
-                .resideInAnyPackage(INTERNAL + "write..", INTERNAL + "view..")
+                .resideInAnyPackage(INTERNAL + "write..")
                 .and()
                 .doNotHaveSimpleName("ColumnDefaults")
                 .should()

@@ -1,5 +1,6 @@
 package io.shardfold.internal.admin;
 
+import io.shardfold.internal.connection.Access;
 import io.shardfold.internal.core.Errors;
 import io.shardfold.internal.core.SqlAction;
 import io.shardfold.internal.metadata.Node;
@@ -10,8 +11,7 @@ import io.shardfold.internal.move.MoverLock;
 import io.shardfold.internal.move.Rebalancer;
 import io.shardfold.internal.move.Rebalancer.Goal;
 import io.shardfold.internal.move.Table;
-import io.shardfold.internal.tx.Access;
-import io.shardfold.internal.tx.Session;
+import io.shardfold.internal.session.Session;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.ArrayList;

@@ -1,14 +1,14 @@
 package io.shardfold.internal.admin;
 
+import io.shardfold.internal.connection.Access;
 import io.shardfold.internal.core.Errors;
 import io.shardfold.internal.metadata.NameScope;
 import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.metadata.Rows;
 import io.shardfold.internal.pg.CommandOutcome;
+import io.shardfold.internal.session.Aside;
+import io.shardfold.internal.session.Session;
 import io.shardfold.internal.sql.Source;
-import io.shardfold.internal.tx.Access;
-import io.shardfold.internal.tx.Aside;
-import io.shardfold.internal.tx.Session;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.ArrayList;

@@ -1,7 +1,8 @@
 package io.shardfold.internal.admin;
 
-import io.shardfold.internal.claims.Claims;
+import io.shardfold.internal.connection.Access;
 import io.shardfold.internal.core.Errors;
+import io.shardfold.internal.effects.claims.Claims;
 import io.shardfold.internal.metadata.Catalog;
 import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.metadata.Rows;
@@ -11,9 +12,8 @@ import io.shardfold.internal.move.Table;
 import io.shardfold.internal.move.Transfer;
 import io.shardfold.internal.schema.NodeClocks;
 import io.shardfold.internal.schema.SchemaSync;
-import io.shardfold.internal.tx.Access;
-import io.shardfold.internal.tx.Aside;
-import io.shardfold.internal.tx.Session;
+import io.shardfold.internal.session.Aside;
+import io.shardfold.internal.session.Session;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.List;

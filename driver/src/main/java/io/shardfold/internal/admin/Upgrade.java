@@ -1,12 +1,12 @@
 package io.shardfold.internal.admin;
 
+import io.shardfold.internal.connection.Access;
 import io.shardfold.internal.metadata.Catalog;
 import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.metadata.Rows;
 import io.shardfold.internal.schema.SchemaSync;
-import io.shardfold.internal.tx.Access;
-import io.shardfold.internal.tx.ClientSession;
-import io.shardfold.internal.tx.Session;
+import io.shardfold.internal.session.ClientSession;
+import io.shardfold.internal.session.Session;
 import java.sql.Connection;
 import java.sql.SQLException;
 

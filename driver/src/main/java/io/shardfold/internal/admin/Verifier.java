@@ -1,12 +1,12 @@
 package io.shardfold.internal.admin;
 
-import io.shardfold.internal.claims.Claims;
+import io.shardfold.internal.connection.Access;
+import io.shardfold.internal.effects.claims.Claims;
 import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.move.Layout;
 import io.shardfold.internal.move.Table;
 import io.shardfold.internal.schema.SchemaSync;
-import io.shardfold.internal.tx.Access;
-import io.shardfold.internal.tx.Session;
+import io.shardfold.internal.session.Session;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.ArrayList;

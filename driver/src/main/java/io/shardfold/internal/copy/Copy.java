@@ -1,11 +1,12 @@
 package io.shardfold.internal.copy;
 
+import io.shardfold.internal.copy.format.CopyStatement;
 import io.shardfold.internal.exec.Queries;
 import io.shardfold.internal.pg.CopyApi;
 import io.shardfold.internal.pg.PgjdbcParser;
 import io.shardfold.internal.schema.Guards;
+import io.shardfold.internal.session.ClientSession;
 import io.shardfold.internal.sql.Source;
-import io.shardfold.internal.tx.ClientSession;
 import java.sql.SQLException;
 import org.postgresql.copy.CopyIn;
 import org.postgresql.copy.CopyOut;

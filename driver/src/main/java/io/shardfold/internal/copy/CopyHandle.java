@@ -2,7 +2,7 @@ package io.shardfold.internal.copy;
 
 import io.shardfold.internal.core.Errors;
 import io.shardfold.internal.core.SqlWork;
-import io.shardfold.internal.tx.ClientSession;
+import io.shardfold.internal.session.ClientSession;
 import java.sql.SQLException;
 import java.util.ArrayDeque;
 import java.util.Deque;

@@ -1,16 +1,18 @@
 package io.shardfold.internal.copy;
 
+import io.shardfold.internal.connection.Access;
+import io.shardfold.internal.copy.format.BinaryFormat;
+import io.shardfold.internal.copy.format.CopyStatement;
 import io.shardfold.internal.core.Errors;
 import io.shardfold.internal.core.Result;
 import io.shardfold.internal.core.ResultColumn;
-import io.shardfold.internal.exec.TextArray;
-import io.shardfold.internal.exec.TextRows;
+import io.shardfold.internal.exec.rows.TextArray;
+import io.shardfold.internal.exec.rows.TextRows;
 import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.metadata.Quote;
 import io.shardfold.internal.pg.ServerCopy;
+import io.shardfold.internal.session.Session;
 import io.shardfold.internal.sql.SqlText;
-import io.shardfold.internal.tx.Access;
-import io.shardfold.internal.tx.Session;
 import java.nio.ByteBuffer;
 import java.sql.SQLException;
 import java.util.Arrays;

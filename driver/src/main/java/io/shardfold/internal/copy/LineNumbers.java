@@ -1,5 +1,6 @@
 package io.shardfold.internal.copy;
 
+import io.shardfold.internal.copy.format.ByteBuilder;
 import io.shardfold.internal.core.Errors;
 import java.io.BufferedInputStream;
 import java.io.ByteArrayInputStream;

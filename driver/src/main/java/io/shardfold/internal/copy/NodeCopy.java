@@ -1,6 +1,9 @@
 package io.shardfold.internal.copy;
 
-import io.shardfold.internal.copy.CopyFormat.InputRow;
+import io.shardfold.internal.copy.format.ByteBuilder;
+import io.shardfold.internal.copy.format.CopyErrors;
+import io.shardfold.internal.copy.format.CopyFormat;
+import io.shardfold.internal.copy.format.CopyFormat.InputRow;
 import io.shardfold.internal.pg.ServerCopy;
 import java.sql.Connection;
 import java.sql.SQLException;

@@ -1,7 +1,8 @@
 package io.shardfold.internal.copy;
 
+import io.shardfold.internal.copy.format.ByteBuilder;
 import io.shardfold.internal.pg.ServerCopy;
-import io.shardfold.internal.tx.ClientSession;
+import io.shardfold.internal.session.ClientSession;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.sql.Connection;

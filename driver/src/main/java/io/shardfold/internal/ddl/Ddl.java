@@ -7,8 +7,8 @@ import io.shardfold.internal.exec.Request;
 import io.shardfold.internal.metadata.Reach;
 import io.shardfold.internal.metadata.Routine;
 import io.shardfold.internal.metadata.ShardMap;
+import io.shardfold.internal.session.Session;
 import io.shardfold.internal.sql.Source;
-import io.shardfold.internal.tx.Session;
 import java.sql.SQLException;
 import java.util.Optional;
 

@@ -1,8 +1,8 @@
 package io.shardfold.internal.ddl;
 
-import io.shardfold.internal.claims.Claims;
 import io.shardfold.internal.core.Errors;
 import io.shardfold.internal.core.Result;
+import io.shardfold.internal.effects.claims.Claims;
 import io.shardfold.internal.metadata.Relation;
 import io.shardfold.internal.metadata.Relation.Placement;
 import io.shardfold.internal.move.Transfer;
@@ -11,8 +11,8 @@ import io.shardfold.internal.schema.SchemaChange;
 import io.shardfold.internal.schema.SchemaSync;
 import io.shardfold.internal.schema.TableAlteration;
 import io.shardfold.internal.schema.Withholding;
+import io.shardfold.internal.session.Session;
 import io.shardfold.internal.sql.parse.TokenCursor;
-import io.shardfold.internal.tx.Session;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Map;

@@ -1,14 +1,14 @@
 package io.shardfold.internal.ddl;
 
+import io.shardfold.internal.connection.Access;
 import io.shardfold.internal.core.Result;
 import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.metadata.Quote;
 import io.shardfold.internal.schema.Roles;
 import io.shardfold.internal.schema.SchemaSql;
+import io.shardfold.internal.session.Session;
 import io.shardfold.internal.sql.lex.Token;
 import io.shardfold.internal.sql.parse.TokenCursor;
-import io.shardfold.internal.tx.Access;
-import io.shardfold.internal.tx.Session;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.sql.SQLWarning;

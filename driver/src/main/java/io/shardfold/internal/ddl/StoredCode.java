@@ -1,9 +1,10 @@
 package io.shardfold.internal.ddl;
 
-import io.shardfold.internal.capture.Capture;
+import io.shardfold.internal.connection.Access;
 import io.shardfold.internal.core.Errors;
 import io.shardfold.internal.core.Result;
 import io.shardfold.internal.core.SqlWork;
+import io.shardfold.internal.effects.Capture;
 import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.metadata.Relation;
 import io.shardfold.internal.metadata.Rows;
@@ -12,10 +13,9 @@ import io.shardfold.internal.metadata.Uses;
 import io.shardfold.internal.schema.SchemaChange;
 import io.shardfold.internal.schema.SchemaSql;
 import io.shardfold.internal.schema.TableAlteration;
+import io.shardfold.internal.session.Session;
 import io.shardfold.internal.sql.lex.Lexer;
 import io.shardfold.internal.sql.lex.Token;
-import io.shardfold.internal.tx.Access;
-import io.shardfold.internal.tx.Session;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.ArrayList;

@@ -1,7 +1,8 @@
 package io.shardfold.internal.ddl;
 
-import io.shardfold.internal.claims.Claims;
+import io.shardfold.internal.connection.Access;
 import io.shardfold.internal.core.Result;
+import io.shardfold.internal.effects.claims.Claims;
 import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.metadata.Quote;
 import io.shardfold.internal.metadata.Relation;
@@ -9,9 +10,8 @@ import io.shardfold.internal.metadata.Rows;
 import io.shardfold.internal.metadata.ShardMap;
 import io.shardfold.internal.schema.Guards;
 import io.shardfold.internal.schema.SchemaSql;
+import io.shardfold.internal.session.Session;
 import io.shardfold.internal.sql.parse.TokenCursor;
-import io.shardfold.internal.tx.Access;
-import io.shardfold.internal.tx.Session;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.stream.Collectors;

@@ -1,15 +1,16 @@
 package io.shardfold.internal.ddl;
 
-import io.shardfold.internal.capture.Capture;
 import io.shardfold.internal.core.Errors;
 import io.shardfold.internal.core.Notices;
 import io.shardfold.internal.core.Result;
+import io.shardfold.internal.effects.Capture;
 import io.shardfold.internal.exec.Request;
 import io.shardfold.internal.exec.Statements;
 import io.shardfold.internal.metadata.Quote;
 import io.shardfold.internal.metadata.Relation;
 import io.shardfold.internal.metadata.Rows;
 import io.shardfold.internal.schema.Guards;
+import io.shardfold.internal.session.Session;
 import io.shardfold.internal.sql.Source;
 import io.shardfold.internal.sql.Splice;
 import io.shardfold.internal.sql.lex.Lexer;
@@ -17,7 +18,6 @@ import io.shardfold.internal.sql.parse.TokenCursor;
 import io.shardfold.internal.sql.tree.From;
 import io.shardfold.internal.sql.tree.Query;
 import io.shardfold.internal.sql.tree.Walk;
-import io.shardfold.internal.tx.Session;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.sql.SQLWarning;

@@ -5,10 +5,10 @@ import io.shardfold.internal.core.Result;
 import io.shardfold.internal.core.ResultOptions;
 import io.shardfold.internal.exec.Request;
 import io.shardfold.internal.pg.PgjdbcParser;
+import io.shardfold.internal.session.ClientSession;
 import io.shardfold.internal.sql.Source;
-import io.shardfold.internal.tx.ClientSession;
-import io.shardfold.internal.write.BatchFailure;
-import io.shardfold.internal.write.BatchResult;
+import io.shardfold.internal.write.batch.BatchFailure;
+import io.shardfold.internal.write.batch.BatchResult;
 import java.sql.BatchUpdateException;
 import java.sql.SQLException;
 import java.sql.Statement;
@@ -24,11 +24,11 @@ public final class Batches {
     private static final int MOST_PARAMETERS_TOGETHER = 4096;
 
     private final ClientSession session;
-    private final Runner runner;
+    private final StatementExecutor runner;
 
     private record BatchEntry(Script script, List<Parameter> parameters) {}
 
-    Batches(ClientSession session, Runner runner) {
+    Batches(ClientSession session, StatementExecutor runner) {
 
         this.session = session;
         this.runner = runner;

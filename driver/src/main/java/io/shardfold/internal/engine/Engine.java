@@ -7,11 +7,11 @@ import io.shardfold.internal.exec.Request;
 import io.shardfold.internal.metrics.Metrics;
 import io.shardfold.internal.pg.Sending;
 import io.shardfold.internal.pg.ServerColumn;
+import io.shardfold.internal.session.ClientSession;
+import io.shardfold.internal.session.Session;
 import io.shardfold.internal.sql.NodeSql;
 import io.shardfold.internal.sql.Source;
 import io.shardfold.internal.sql.parse.TokenCursor;
-import io.shardfold.internal.tx.ClientSession;
-import io.shardfold.internal.tx.Session;
 import java.sql.Connection;
 import java.sql.PreparedStatement;
 import java.sql.ResultSetMetaData;
@@ -29,7 +29,7 @@ public final class Engine {
     private final ClientSession session;
     private final Connection home;
     private final Scripts scripts;
-    private final Runner runner;
+    private final StatementExecutor runner;
 
     /** A question for a statement that is prepared on home and not run. */
     public interface Description<T extends @Nullable Object> {
@@ -45,7 +45,7 @@ public final class Engine {
         this.home = session.home();
         this.scripts = new Scripts(home);
 
-        this.runner = new Runner(session);
+        this.runner = new StatementExecutor(session);
         Metrics.publish();
     }
 

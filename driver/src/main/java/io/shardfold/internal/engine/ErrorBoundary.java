@@ -1,7 +1,7 @@
 package io.shardfold.internal.engine;
 
 import io.shardfold.internal.core.Errors;
-import io.shardfold.internal.tx.Session;
+import io.shardfold.internal.session.Session;
 import java.sql.SQLException;
 
 /**

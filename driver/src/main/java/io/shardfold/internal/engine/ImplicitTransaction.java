@@ -3,9 +3,9 @@ package io.shardfold.internal.engine;
 import io.shardfold.internal.core.Parameter;
 import io.shardfold.internal.core.Result;
 import io.shardfold.internal.core.ResultOptions;
+import io.shardfold.internal.session.ClientSession;
 import io.shardfold.internal.sql.Source;
 import io.shardfold.internal.sql.parse.TokenCursor;
-import io.shardfold.internal.tx.ClientSession;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
@@ -25,12 +25,12 @@ final class ImplicitTransaction implements AutoCloseable {
     private static final Set<String> SERVER_OBJECTS = Set.of("database", "tablespace", "subscription");
 
     private final ClientSession session;
-    private final Runner runner;
+    private final StatementExecutor runner;
     private final int timeoutSeconds;
     private long statementsLeft;
     private boolean open;
 
-    ImplicitTransaction(ClientSession session, Runner runner, long statements, int timeoutSeconds) {
+    ImplicitTransaction(ClientSession session, StatementExecutor runner, long statements, int timeoutSeconds) {
         this.session = session;
         this.runner = runner;
         this.statementsLeft = statements;

@@ -1,18 +1,18 @@
 package io.shardfold.internal.engine;
 
+import io.shardfold.internal.connection.Access;
 import io.shardfold.internal.core.Errors;
 import io.shardfold.internal.core.Parameter;
 import io.shardfold.internal.exec.Request;
-import io.shardfold.internal.exec.SequenceDraws;
+import io.shardfold.internal.exec.builtins.SequenceDraws;
 import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.metadata.Rows;
+import io.shardfold.internal.session.Session;
 import io.shardfold.internal.sql.NodeSql;
 import io.shardfold.internal.sql.Source;
 import io.shardfold.internal.sql.Splice;
 import io.shardfold.internal.sql.lex.Token;
 import io.shardfold.internal.sql.parse.TokenCursor;
-import io.shardfold.internal.tx.Access;
-import io.shardfold.internal.tx.Session;
 import java.sql.Connection;
 import java.sql.ResultSet;
 import java.sql.SQLException;

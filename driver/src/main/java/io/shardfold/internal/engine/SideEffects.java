@@ -1,7 +1,7 @@
 package io.shardfold.internal.engine;
 
-import io.shardfold.internal.capture.Effects;
 import io.shardfold.internal.ddl.Ddl;
+import io.shardfold.internal.effects.Effects;
 import io.shardfold.internal.metadata.Routine;
 import io.shardfold.internal.metadata.ShardMap;
 import io.shardfold.internal.sql.Source;

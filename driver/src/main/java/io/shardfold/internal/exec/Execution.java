@@ -1,16 +1,23 @@
 package io.shardfold.internal.exec;
 
+import io.shardfold.internal.connection.Access;
 import io.shardfold.internal.core.Errors;
 import io.shardfold.internal.core.Parameter;
 import io.shardfold.internal.core.Result;
 import io.shardfold.internal.core.ResultOptions;
 import io.shardfold.internal.core.SqlWork;
+import io.shardfold.internal.exec.builtins.SequenceDraws;
+import io.shardfold.internal.exec.cache.RowLocationCache;
+import io.shardfold.internal.exec.cache.StageHistory;
+import io.shardfold.internal.exec.rows.OrderedMerge;
+import io.shardfold.internal.exec.rows.StagedRows;
+import io.shardfold.internal.exec.rows.StagedShares;
+import io.shardfold.internal.exec.rows.StagingBudget;
 import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.plan.Plan;
 import io.shardfold.internal.plan.Route;
+import io.shardfold.internal.session.Session;
 import io.shardfold.internal.sql.Source;
-import io.shardfold.internal.tx.Access;
-import io.shardfold.internal.tx.Session;
 import java.sql.Connection;
 import java.sql.ResultSet;
 import java.sql.SQLException;
@@ -28,7 +35,7 @@ final class Execution {
     private final Session session;
     private final Source written;
     private final @Nullable Trace trace;
-    private @Nullable Budget budget;
+    private @Nullable StagingBudget budget;
 
     /** {@code written} is the user's own text, the only one that an error's position may point into. */
     Execution(Queries queries, Source written, @Nullable Trace trace) {
@@ -153,7 +160,7 @@ final class Execution {
             Optional<List<String>> values = Router.values(row, plan.sql(), request.parameters());
             Optional<Result> found = values.isEmpty()
                     ? Optional.empty()
-                    : Guesses.lookUp(
+                    : RowLocationCache.lookUp(
                             session,
                             row,
                             values.get(),
@@ -248,7 +255,7 @@ final class Execution {
     /** Each node's rows are read on its own thread, unless they must be interleaved. */
     private StagedRows readAs(Plan.Stage stage, Request request) throws SQLException {
         if (budget == null) {
-            budget = new Budget(session.settings());
+            budget = new StagingBudget(session.settings());
         }
         boolean interleaved = stage.plan().last() instanceof Plan.Routed
                 || (stage.plan().last() instanceof Plan.Fanout fanout && fanout.merge() != null);

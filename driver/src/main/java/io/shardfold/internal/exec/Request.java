@@ -14,7 +14,7 @@ public record Request(Source source, List<Parameter> parameters, ResultOptions o
     }
 
     /** The same with these values from {@code $first} on, in place of any that it had there. */
-    Request withParameters(int first, List<? extends Parameter> values) {
+    public Request withParameters(int first, List<? extends Parameter> values) {
         List<Parameter> all = new ArrayList<>(parameters.subList(0, Math.min(first - 1, parameters.size())));
         while (all.size() < first - 1) {
             all.add(new Parameter.Untyped(null));

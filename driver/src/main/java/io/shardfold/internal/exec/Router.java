@@ -1,13 +1,13 @@
 package io.shardfold.internal.exec;
 
-import io.shardfold.internal.claims.Claims;
 import io.shardfold.internal.core.Parameter;
+import io.shardfold.internal.effects.claims.Claims;
 import io.shardfold.internal.metadata.KeyKind;
 import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.metadata.ShardMap;
 import io.shardfold.internal.plan.Route;
+import io.shardfold.internal.session.Session;
 import io.shardfold.internal.sql.Source;
-import io.shardfold.internal.tx.Session;
 import java.math.BigDecimal;
 import java.sql.SQLException;
 import java.util.ArrayList;

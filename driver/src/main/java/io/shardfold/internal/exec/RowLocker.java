@@ -3,6 +3,7 @@ package io.shardfold.internal.exec;
 import io.shardfold.internal.core.Parameter;
 import io.shardfold.internal.core.Result;
 import io.shardfold.internal.core.ResultOptions;
+import io.shardfold.internal.exec.rows.TextArray;
 import io.shardfold.internal.plan.Plan;
 import java.sql.ResultSet;
 import java.sql.SQLException;

@@ -1,10 +1,10 @@
 package io.shardfold.internal.jdbc;
 
+import io.shardfold.internal.connection.Access;
 import io.shardfold.internal.core.Proxies;
 import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.pg.EditableRows;
-import io.shardfold.internal.tx.Access;
-import io.shardfold.internal.tx.Session;
+import io.shardfold.internal.session.Session;
 import java.lang.reflect.Method;
 import java.sql.Connection;
 import java.sql.DatabaseMetaData;

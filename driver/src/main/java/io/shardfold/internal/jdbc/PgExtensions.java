@@ -1,11 +1,11 @@
 package io.shardfold.internal.jdbc;
 
+import io.shardfold.internal.connection.Access;
 import io.shardfold.internal.engine.Engine;
 import io.shardfold.internal.jdbc.forwarding.Forwarding.Receives;
 import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.pg.DetachedArray;
-import io.shardfold.internal.tx.Access;
-import io.shardfold.internal.tx.ClientSession;
+import io.shardfold.internal.session.ClientSession;
 import java.sql.Array;
 import java.sql.Connection;
 import java.sql.SQLException;

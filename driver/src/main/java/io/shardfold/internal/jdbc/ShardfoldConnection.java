@@ -7,7 +7,7 @@ import io.shardfold.internal.engine.GeneratedKeys;
 import io.shardfold.internal.jdbc.forwarding.Forwarding;
 import io.shardfold.internal.metadata.Quote;
 import io.shardfold.internal.pg.BaseConnectionView;
-import io.shardfold.internal.tx.TransactionControl;
+import io.shardfold.internal.session.TransactionControl;
 import java.sql.Array;
 import java.sql.CallableStatement;
 import java.sql.Connection;

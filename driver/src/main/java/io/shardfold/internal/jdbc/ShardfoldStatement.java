@@ -8,7 +8,7 @@ import io.shardfold.internal.core.SqlWork;
 import io.shardfold.internal.engine.Answer;
 import io.shardfold.internal.engine.GeneratedKeys;
 import io.shardfold.internal.engine.Script;
-import io.shardfold.internal.write.BatchResult;
+import io.shardfold.internal.write.batch.BatchResult;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.SQLWarning;

@@ -1,12 +1,12 @@
 package io.shardfold.internal.move;
 
+import io.shardfold.internal.connection.Access;
 import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.metadata.Rows;
 import io.shardfold.internal.schema.NodeShare;
 import io.shardfold.internal.schema.SchemaSync;
-import io.shardfold.internal.tx.Access;
-import io.shardfold.internal.tx.Aside;
-import io.shardfold.internal.tx.Session;
+import io.shardfold.internal.session.Aside;
+import io.shardfold.internal.session.Session;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;

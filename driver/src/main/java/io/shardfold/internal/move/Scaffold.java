@@ -1,13 +1,16 @@
 package io.shardfold.internal.move;
 
+import io.shardfold.internal.connection.Access;
 import io.shardfold.internal.core.SqlAction;
 import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.metadata.Quote;
 import io.shardfold.internal.metadata.Rows;
 import io.shardfold.internal.schema.SchemaSql;
-import io.shardfold.internal.tx.Access;
-import io.shardfold.internal.tx.Aside;
-import io.shardfold.internal.tx.Session;
+import io.shardfold.internal.session.Aside;
+import io.shardfold.internal.session.Session;
+import io.shardfold.internal.connection.Access;
+import io.shardfold.internal.session.Aside;
+import io.shardfold.internal.session.Session;
 import java.nio.charset.StandardCharsets;
 import java.sql.Connection;
 import java.sql.SQLException;

@@ -8,7 +8,6 @@ import io.shardfold.internal.plan.bind.Input;
 import io.shardfold.internal.plan.bind.Range;
 import io.shardfold.internal.plan.bind.Var;
 import io.shardfold.internal.plan.keys.Filter;
-import io.shardfold.internal.plan.keys.KeyFlow;
 import io.shardfold.internal.sql.Splice;
 import io.shardfold.internal.sql.tree.Expr;
 import io.shardfold.internal.sql.tree.From;
@@ -22,7 +21,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * The condition {@code target.x IN (the staged values of source.y)}, which changes no result.
  *
- * <p>The staged rows are all there is of the source, so they bound its columns. {@link KeyFlow} says which columns of the
+ * <p>The staged rows are all there is of the source, so they bound its columns. {@code KeyFlow} says which columns of the
  * target that bounds in turn, with outer joins, NULLs, limits and collations taken into account. The condition stands
  * where it tests the target's rows before any join pads them, so it only takes away rows that are outside the bound.
  */

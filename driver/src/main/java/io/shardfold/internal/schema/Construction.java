@@ -1,8 +1,8 @@
 package io.shardfold.internal.schema;
 
+import io.shardfold.internal.connection.Access;
 import io.shardfold.internal.metadata.Node;
-import io.shardfold.internal.tx.Access;
-import io.shardfold.internal.tx.Session;
+import io.shardfold.internal.session.Session;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Map;

@@ -6,7 +6,7 @@ import io.shardfold.internal.core.SqlWork;
 import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.metadata.Relation;
 import io.shardfold.internal.metadata.ShardMap;
-import io.shardfold.internal.tx.NodeWork;
+import io.shardfold.internal.session.NodeWork;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.List;

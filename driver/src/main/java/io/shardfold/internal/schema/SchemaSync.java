@@ -1,12 +1,14 @@
 package io.shardfold.internal.schema;
 
+import io.shardfold.internal.connection.Access;
 import io.shardfold.internal.core.Errors;
 import io.shardfold.internal.core.SqlAction;
 import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.metadata.Relation;
 import io.shardfold.internal.metadata.ShardMap;
-import io.shardfold.internal.tx.Access;
-import io.shardfold.internal.tx.Session;
+import io.shardfold.internal.session.Session;
+import io.shardfold.internal.connection.Access;
+import io.shardfold.internal.session.Session;
 import java.lang.System.Logger.Level;
 import java.sql.Connection;
 import java.sql.SQLException;

@@ -1,12 +1,12 @@
 package io.shardfold.internal.schema;
 
+import io.shardfold.internal.connection.Access;
 import io.shardfold.internal.core.Errors;
 import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.metadata.Quote;
 import io.shardfold.internal.metadata.ShardMap;
 import io.shardfold.internal.schema.SchemaSync.Difference;
-import io.shardfold.internal.tx.Access;
-import io.shardfold.internal.tx.Session;
+import io.shardfold.internal.session.Session;
 import java.nio.charset.StandardCharsets;
 import java.sql.Connection;
 import java.sql.SQLException;

@@ -1,12 +1,20 @@
 package io.shardfold.internal.write;
 
-import io.shardfold.internal.capture.Effects;
+import io.shardfold.internal.effects.Effects;
 import io.shardfold.internal.metadata.Column;
 import io.shardfold.internal.metadata.NameScope;
 import io.shardfold.internal.metadata.Relation;
 import io.shardfold.internal.metadata.ShardMap;
 import io.shardfold.internal.sql.Source;
 import io.shardfold.internal.sql.tree.Write;
+import io.shardfold.internal.write.common.BoundWrite;
+import io.shardfold.internal.write.common.InPlaceWrite;
+import io.shardfold.internal.write.common.RefusedWrite;
+import io.shardfold.internal.write.common.WritePlan;
+import io.shardfold.internal.write.insert.InsertPlanner;
+import io.shardfold.internal.write.merge.MergePlan;
+import io.shardfold.internal.write.update.UpdatePlanner;
+import io.shardfold.internal.write.upsert.CrossNodeUpsert;
 import java.sql.SQLException;
 import java.util.Optional;
 import java.util.Set;

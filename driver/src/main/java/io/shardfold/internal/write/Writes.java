@@ -1,15 +1,18 @@
 package io.shardfold.internal.write;
 
-import io.shardfold.internal.capture.Capture;
-import io.shardfold.internal.capture.Effects;
 import io.shardfold.internal.core.Errors;
 import io.shardfold.internal.core.Result;
+import io.shardfold.internal.effects.Capture;
+import io.shardfold.internal.effects.Effects;
 import io.shardfold.internal.exec.Queries;
 import io.shardfold.internal.exec.Request;
-import io.shardfold.internal.exec.StatementCache;
+import io.shardfold.internal.exec.cache.StatementCache;
 import io.shardfold.internal.plan.Plan;
+import io.shardfold.internal.session.Session;
 import io.shardfold.internal.sql.Source;
-import io.shardfold.internal.tx.Session;
+import io.shardfold.internal.write.common.WriteContext;
+import io.shardfold.internal.write.common.WritePlan;
+import io.shardfold.internal.write.view.ViewRules;
 import java.sql.SQLException;
 import java.util.Optional;
 import org.postgresql.util.ServerErrorMessage;
@@ -20,7 +23,7 @@ public final class Writes {
      * @param need what must follow the write for it to be complete
      * @param sharded whether its rows are on the nodes
      */
-    record Prepared(WritePlan plan, Effects.Need need, boolean sharded) {}
+    public record Prepared(WritePlan plan, Effects.Need need, boolean sharded) {}
 
     private final Session session;
     private final Queries queries;
@@ -46,7 +49,7 @@ public final class Writes {
         return new WriteContext(session, queries, request);
     }
 
-    Result run(Prepared prepared, Request request) throws SQLException {
+    public Result run(Prepared prepared, Request request) throws SQLException {
         try {
             return prepared.need() == Effects.Need.NOTHING
                     ? prepared.plan().run(context(request))
@@ -58,7 +61,7 @@ public final class Writes {
     }
 
     /** A plain statement seldom comes again with the same literals, so it is kept by its fingerprint or not at all. */
-    Prepared prepare(Source source) throws SQLException {
+    public Prepared prepare(Source source) throws SQLException {
         StatementCache.Slot<Prepared> slot = StatementCache.slot(
                 session,
                 Prepared.class,
@@ -79,7 +82,7 @@ public final class Writes {
      * An error's context or position may be in a rewrite. Home can say where it is in the user's text, unless it has
      * failed too.
      */
-    SQLException aboutUsersText(SQLException error, Request request) {
+    public SQLException aboutUsersText(SQLException error, Request request) {
         ServerErrorMessage sent = Errors.sent(error);
         if (sent != null && String.valueOf(sent.getWhere()).contains(ViewRules.CHECK_OPTION)) {
             return Errors.server(error.getSQLState(), String.valueOf(sent.getMessage()));

@@ -1,7 +1,7 @@
 package io.shardfold.internal.sql.parse;
 
-import io.shardfold.internal.core.DeepStack;
 import io.shardfold.internal.core.Errors;
+import io.shardfold.internal.core.threads.DeepStack;
 import io.shardfold.internal.sql.tree.Expr;
 import io.shardfold.internal.sql.tree.Tree;
 import io.shardfold.internal.sql.tree.Walk;

@@ -1,0 +1,221 @@
+package io.shardfold.internal.cluster;
+
+import static io.shardfold.internal.core.threads.Background.daemons;
+
+import com.github.benmanes.caffeine.cache.Caffeine;
+import io.shardfold.internal.cluster.commit.Recovery;
+import io.shardfold.internal.cluster.deadlock.DeadlockDetector;
+import io.shardfold.internal.cluster.lease.LeaseKeeper;
+import io.shardfold.internal.cluster.snapshot.Barrier;
+import io.shardfold.internal.connection.Activity;
+import io.shardfold.internal.connection.Endpoint;
+import io.shardfold.internal.connection.ServicePools;
+import io.shardfold.internal.connection.Watchdog;
+import io.shardfold.internal.core.Failures;
+import io.shardfold.internal.core.threads.Background;
+import io.shardfold.internal.core.threads.Deadline;
+import io.shardfold.internal.core.threads.Parallel;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
+import java.util.concurrent.ScheduledThreadPoolExecutor;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicBoolean;
+
+/**
+ * What the sessions of one database and role share in a JVM: the lease on the map, threads, the driver's own
+ * connections, and the background work. It starts with the first session and stops soon after the last.
+ */
+public final class Cluster {
+    /** Spares an application without a pool a new map for each connection, and is shorter than DROP DATABASE waits. */
+    private static final Duration LINGER = Duration.ofSeconds(1);
+
+    private static final int TICKS_PER_RECOVERY = 10;
+
+    private static final Map<Map<String, String>, Cluster> RUNNING = new HashMap<>();
+
+    private final Map<String, String> identity;
+
+    /** Weak, so that pgjdbc can still close the connections of a session that the application has lost. */
+    private final Set<Activity> sessions = Collections.newSetFromMap(Caffeine.newBuilder()
+            .weakKeys()
+            .executor(Runnable::run)
+            .<Activity, Boolean>build()
+            .asMap());
+
+    private final ScheduledThreadPoolExecutor timer = new ScheduledThreadPoolExecutor(1, daemons("shardfold-timer"));
+    private final ExecutorService workers = Executors.newCachedThreadPool(daemons("shardfold-worker"));
+    private final Parallel parallel = new Parallel(workers);
+    private final Watchdog watchdog;
+    private final ServicePools pools;
+    private final LeaseKeeper keeper;
+    private final Barrier barrier;
+    private final Runnable recovery = chore("recover transactions", this::recover);
+    private final Thread keeperThread;
+
+    /** A lease that a JVM takes with it makes the next change of the map wait until it has run out. */
+    private final Thread exitHook = daemons("shardfold-exit").newThread(this::stopAtExit);
+
+    /** Guarded by {@link #RUNNING}. */
+    private Deadline lingerUntil = Deadline.in(LINGER);
+
+    private volatile boolean retired;
+    private volatile boolean stopped;
+
+    private Cluster(Endpoint endpoint) {
+        this.identity = endpoint.identity();
+        this.watchdog = new Watchdog(endpoint, workers);
+        this.pools = new ServicePools(endpoint, watchdog, timer, daemons("shardfold-pool"));
+        this.keeper = new LeaseKeeper(endpoint, () -> sessions.stream().anyMatch(Activity::mayCommitUnchecked));
+        this.keeperThread = Background.enduring("shardfold-lease", keeper);
+        this.barrier = new Barrier(pools, parallel);
+    }
+
+    public static Cluster join(Endpoint endpoint, Activity session) {
+        synchronized (RUNNING) {
+            Cluster cluster = RUNNING.computeIfAbsent(endpoint.identity(), key -> new Cluster(endpoint).start());
+            cluster.sessions.add(session);
+            return cluster;
+        }
+    }
+
+    public void leave(Activity session) {
+        synchronized (RUNNING) {
+            sessions.remove(session);
+            lingerUntil = Deadline.in(LINGER);
+        }
+    }
+
+    private Cluster start() {
+        timer.setRemoveOnCancelPolicy(true);
+        DeadlockDetector detector = new DeadlockDetector(pools, parallel, watchdog);
+        List<Runnable> chores = List.of(
+                chore("watch the servers", watchdog::tick),
+                chore("repeat a cancel request", () -> sessions.forEach(Activity::insist)),
+                chore("look for deadlocks", () -> detector.check(sessions, keeper.knownNodes())),
+                chore("stop", this::stopIfUnused));
+        Background.enduring("shardfold-clock", () -> keepTime(chores)).start();
+        keeperThread.start();
+        unlessExiting(() -> Runtime.getRuntime().addShutdownHook(exitHook));
+        return this;
+    }
+
+    /** Not the timer's job, since that drops a periodic task for good when one run fails. */
+    private void keepTime(List<Runnable> chores) {
+        for (long ticks = 0; !stopped; ticks++) {
+            Background.sleep(Watchdog.TICK);
+            chores.forEach(workers::execute);
+            if (ticks % TICKS_PER_RECOVERY == 0) {
+                workers.execute(recovery);
+            }
+        }
+        workers.shutdown();
+    }
+
+    /** If it fails halfway, its next run goes on. */
+    private void stopIfUnused() {
+        if (retired || retire(true)) {
+            retired = true;
+            unlessExiting(() -> Runtime.getRuntime().removeShutdownHook(exitHook));
+            keeper.stop();
+            watchdog.close();
+            pools.close();
+            timer.shutdownNow();
+            stopped = true;
+        }
+    }
+
+    private void stopAtExit() {
+        if (retire(false)) {
+            keeper.stop();
+            try {
+                keeperThread.join(LINGER.toMillis());
+            } catch (InterruptedException e) {
+                Thread.currentThread().interrupt();
+            }
+        }
+    }
+
+    /** If there is no session, makes sure that none will join. */
+    private boolean retire(boolean linger) {
+        synchronized (RUNNING) {
+            return (!linger || lingerUntil.hasPassed())
+                    && !sessions.iterator().hasNext()
+                    && RUNNING.remove(identity, this);
+        }
+    }
+
+    private static void unlessExiting(Runnable changeToHooks) {
+        try {
+            changeToHooks.run();
+        } catch (IllegalStateException exiting) {
+            // The lease then runs out by itself.
+        }
+    }
+
+    /** The timer only hands work over, so that a server that does not answer delays nothing else. */
+    public Future<?> after(Duration delay, Runnable task) {
+        return timer.schedule(() -> workers.execute(task), delay.toNanos(), TimeUnit.NANOSECONDS);
+    }
+
+    /** A task that does nothing while an earlier run of it is still going on, and whose failure awaits the next. */
+    private static Runnable chore(String purpose, Chore chore) {
+        AtomicBoolean busy = new AtomicBoolean();
+        return () -> {
+            if (busy.compareAndSet(false, true)) {
+                try {
+                    chore.run();
+                } catch (SQLException | RuntimeException | Error e) {
+                    Failures.tolerate(purpose, e);
+                } finally {
+                    busy.set(false);
+                }
+            }
+        };
+    }
+
+    private void recover() throws SQLException {
+        if (keeper.hasSeenCatalog()) {
+            new Recovery(pools, parallel).run();
+        }
+    }
+
+    /** For a session that has left something prepared. The delay lets the node notice that it has hung up. */
+    @SuppressWarnings("FutureReturnValueIgnored") // The regular run would do as well.
+    public void recoverSoon() {
+        if (!timer.isShutdown()) {
+            after(Watchdog.TICK, recovery);
+        }
+    }
+
+    public Parallel parallel() {
+        return parallel;
+    }
+
+    public Watchdog watchdog() {
+        return watchdog;
+    }
+
+    public ServicePools pools() {
+        return pools;
+    }
+
+    public LeaseKeeper keeper() {
+        return keeper;
+    }
+
+    public Barrier barrier() {
+        return barrier;
+    }
+
+    private interface Chore {
+        void run() throws SQLException;
+    }
+}

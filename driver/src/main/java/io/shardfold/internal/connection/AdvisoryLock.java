@@ -1,0 +1,35 @@
+package io.shardfold.internal.connection;
+
+/** The advisory locks through which clients coordinate. Their first key spells SFLD, to keep clear of applications'. */
+public enum AdvisoryLock {
+    /** On a node: shared by prepared transactions, exclusive while a reader opens its snapshots. */
+    COMMITS(1),
+    /** On home: exclusive from the announcement of a new map until home commits it, shared to renew a lease. */
+    MAP_CHANGE(2),
+    /** On home: exclusive until the nodes have committed a new map too. */
+    MAP_SPREADING(3),
+    /** On home: exclusive while clients must not start transactions. */
+    CLIENTS_HELD(4),
+    /** On home: shared by clients that have seen no catalog, and so no table to record a lease in. */
+    PASS_THROUGH(5);
+
+    static final int FIRST_KEY = 0x53464C44;
+
+    /** Each connection to a node holds the lock with this key and its session's id, to show whose it is. */
+    public static final int SESSION_KEY = FIRST_KEY + 1;
+
+    private final int secondKey;
+
+    AdvisoryLock(int secondKey) {
+        this.secondKey = secondKey;
+    }
+
+    /** A call of one of PostgreSQL's advisory lock functions on this lock. */
+    public String call(String function) {
+        return "pg_catalog." + function + "(" + FIRST_KEY + ", " + secondKey + ")";
+    }
+
+    int secondKey() {
+        return secondKey;
+    }
+}

@@ -1,0 +1,250 @@
+package io.shardfold.internal.connection;
+
+import io.shardfold.internal.connection.settings.Modes;
+import io.shardfold.internal.connection.settings.SettingValues;
+import io.shardfold.internal.core.Failures;
+import io.shardfold.internal.core.threads.DetachedCall;
+import io.shardfold.internal.metadata.Node;
+import io.shardfold.internal.pg.Wire;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.sql.SQLWarning;
+import java.sql.Statement;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A session's open connection to one server, and what has been done on it. One thread uses it at a time; any thread
+ * may cancel or abort it.
+ */
+public final class Link {
+    private static final int TICKS_TO_TAKE_CANCEL = 10;
+
+    private final Node node;
+    private final Connection connection;
+    private final long openedIn;
+
+    private volatile long lastUsedIn;
+    private long lastWrittenIn = -1;
+    private boolean autoCommit = true;
+    private boolean readOnly;
+    private boolean enlisted;
+    private boolean hasLocalSettings;
+    private @Nullable Access access;
+
+    // As they were before the latest write.
+    private long earlierWrittenIn = -1;
+    private @Nullable Access earlierAccess;
+
+    // Null where we do not know.
+    private @Nullable SettingValues sessionSettings;
+    private @Nullable SettingValues currentSettings;
+
+    Link(Node node, Connection connection, long statement) {
+        this.node = node;
+        this.connection = connection;
+
+        this.openedIn = statement;
+        this.lastUsedIn = statement;
+    }
+
+    public Node node() {
+        return node;
+    }
+
+    @SuppressWarnings("ReferenceEquality") // While the map stays, so do its objects.
+    boolean isTo(Node other) {
+        return node == other || (node.id() == other.id() && node.equals(other));
+    }
+
+    public boolean isHome() {
+        return node.isHome();
+    }
+
+    public Connection connection() {
+        return connection;
+    }
+
+    /** Sends one or more statements in one round trip, and returns their notices. */
+    public @Nullable SQLWarning execute(String sql) throws SQLException {
+        try (Statement statement = connection.createStatement()) {
+            statement.setEscapeProcessing(false);
+            statement.execute(sql);
+            return statement.getWarnings();
+        }
+    }
+
+    void markUsedIn(long statement) {
+        if (lastUsedIn != statement) {
+            lastUsedIn = statement;
+        }
+    }
+
+    boolean wasUsedIn(long statement) {
+        return lastUsedIn == statement;
+    }
+
+    boolean wasWrittenIn(long statement) {
+        return lastWrittenIn == statement;
+    }
+
+    boolean wasOpenedIn(long statement) {
+        return openedIn == statement;
+    }
+
+    /** With autocommit off, pgjdbc sends BEGIN along with the next statement, so that it costs no round trip. */
+    public void setAutoCommit(boolean on) throws SQLException {
+        if (autoCommit != on) {
+            connection.setAutoCommit(on);
+            autoCommit = on;
+        }
+    }
+
+    public boolean isAutoCommit() {
+        return autoCommit;
+    }
+
+    public void setReadOnly(boolean on) throws SQLException {
+        if (readOnly != on) {
+            connection.setReadOnly(on);
+            readOnly = on;
+        }
+    }
+
+    public void enlist() throws SQLException {
+        setAutoCommit(false);
+        enlisted = true;
+    }
+
+    public boolean isEnlisted() {
+        return enlisted;
+    }
+
+    public void recordAccess(Access used) {
+        if (used == Access.WRITE) {
+            earlierWrittenIn = lastWrittenIn;
+            earlierAccess = access;
+            lastWrittenIn = lastUsedIn;
+        }
+        if (enlisted && access != Access.WRITE) {
+            access = used;
+        }
+    }
+
+    /** Counts the latest write as a read. */
+    public void wroteNothing() {
+        lastWrittenIn = earlierWrittenIn;
+        access = earlierAccess;
+        recordAccess(Access.READ);
+    }
+
+    /** Null if the transaction has sent this server only settings and savepoints. */
+    public @Nullable Access access() {
+        return access;
+    }
+
+    public void leaveTransaction() {
+        enlisted = false;
+        access = null;
+        hasLocalSettings = false;
+        currentSettings = sessionSettings;
+    }
+
+    /**
+     * Gives the server these settings. Inside a transaction they are made local to it, so that we know what the server
+     * is left with however the transaction ends.
+     */
+    @SuppressWarnings("ReferenceEquality") // Nearly always they are the same object.
+    public void follow(SettingValues wanted) throws SQLException {
+        if (wanted == currentSettings && (enlisted || wanted == sessionSettings)) {
+            return;
+        }
+        if (!wanted.isSameAs(currentSettings)) {
+            wanted.applyTo(connection, enlisted, currentSettings);
+            hasLocalSettings = enlisted;
+        }
+        currentSettings = wanted;
+        if (!enlisted) {
+            sessionSettings = wanted;
+        }
+    }
+
+    public boolean knowsSessionSettings() {
+        return sessionSettings != null;
+    }
+
+    public boolean beginsWith(Modes modes) {
+        return sessionSettings != null && sessionSettings.defaultModes().isSameAs(modes);
+    }
+
+    public boolean mayHaveSwitchedRole() {
+        return currentSettings == null
+                || currentSettings.switchesRole()
+                || sessionSettings == null
+                || sessionSettings.switchesRole();
+    }
+
+    /** After a rollback to a savepoint, we do not know which of the transaction's settings are left. */
+    public void forgetLocalSettings() {
+        if (hasLocalSettings) {
+            currentSettings = null;
+        }
+    }
+
+    void forgetSettings() {
+        sessionSettings = null;
+        currentSettings = null;
+    }
+
+    /** The same as {@link Wire#executeOnce}, for a text that ends the transaction and leaves the session as the login role. */
+    public @Nullable SQLWarning endAsLoginRole(String sql) throws SQLException {
+        SettingValues before = sessionSettings;
+        forgetSettings();
+        SQLWarning notices = Wire.executeOnce(connection, sql);
+        sessionSettings = before == null ? null : before.asLoginRole();
+        return notices;
+    }
+
+    public boolean isIdle() {
+        return Wire.isIdle(connection);
+    }
+
+    /** Whether the server's part of the transaction can no longer commit. */
+    public boolean hasFailed() {
+        return isClosed() || Wire.hasFailed(connection);
+    }
+
+    public boolean isClosed() {
+        return Wire.isClosed(connection);
+    }
+
+    /**
+     * Starts a cancel request. Running the result waits until the server has taken it. If that does not happen we hang
+     * up, which ends the statement for us, and keeps a late request from hitting the next one.
+     */
+    public Runnable startCancel() {
+        DetachedCall<Boolean> request = DetachedCall.start("shardfold-cancel", () -> {
+            try {
+                Wire.cancel(connection);
+            } catch (SQLException e) {
+                Failures.tolerate("cancel a statement on " + node, e);
+            }
+            return true;
+        });
+        return () -> {
+            for (int ticks = 1; !request.endsWithin(Watchdog.TICK) && !isClosed(); ticks++) {
+                if (ticks == TICKS_TO_TAKE_CANCEL) {
+                    Wire.hangUp(connection);
+                }
+            }
+        };
+    }
+
+    /** Drops the socket, even under a running statement. The server rolls back whatever is not prepared. */
+    public void abort() {
+        Wire.hangUp(connection);
+    }
+
+    void close() {
+        Failures.discard(connection);
+    }
+}

@@ -1,0 +1,53 @@
+package io.shardfold.internal.effects.claims;
+
+import io.shardfold.internal.connection.Access;
+import io.shardfold.internal.metadata.Node;
+import io.shardfold.internal.metadata.Rows;
+import io.shardfold.internal.metadata.ShardMap;
+import io.shardfold.internal.session.Session;
+import java.math.BigDecimal;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Optional;
+
+/** Checks one key's claims against its rows, by a checksum for each bucket of claims. */
+final class ClaimAudit {
+    private static final String OF_ROWS = """
+            SELECT shardfold.bucket(digest), pg_catalog.sum(pg_catalog.uuid_hash_extended(digest, holder))
+            FROM shardfold.claim_values(?::regclass, ?) GROUP BY 1""";
+
+    /** Claims on a node that does not own their bucket are never found, so the node is part of the place. */
+    private record Place(Node keeper, int bucket) {}
+
+    private ClaimAudit() {}
+
+    static Optional<String> problem(Session session, ClaimedKey key) throws SQLException {
+        ShardMap map = session.map();
+        Map<Place, BigDecimal> balance = new HashMap<>();
+        for (Node node : map.nodes()) {
+            Connection connection = session.use(node, Access.READ);
+            Rows.query(
+                    connection,
+                    OF_ROWS,
+                    row -> balance.merge(
+                            new Place(map.owner(row.getInt(1)), row.getInt(1)), row.getBigDecimal(2), BigDecimal::add),
+                    key.table().sqlName(),
+                    key.valueSql());
+            Rows.query(
+                    connection,
+                    "SELECT * FROM shardfold.claim_sums(?)",
+                    row -> balance.merge(
+                            new Place(node, row.getInt(1)), row.getBigDecimal(2).negate(), BigDecimal::add),
+                    key.id());
+        }
+        long wrong =
+                balance.values().stream().filter(total -> total.signum() != 0).count();
+        return wrong == 0
+                ? Optional.empty()
+                : Optional.of(
+                        "the claims of key \"%s\" differ from its rows in %s bucket(s); drop the key and add it again"
+                                .formatted(key.name(), wrong));
+    }
+}

@@ -1,0 +1,149 @@
+package io.shardfold.internal.effects.claims;
+
+import io.shardfold.internal.connection.Access;
+import io.shardfold.internal.metadata.Node;
+import io.shardfold.internal.metadata.Relation;
+import io.shardfold.internal.metadata.Rows;
+import io.shardfold.internal.metadata.UniqueKey;
+import io.shardfold.internal.session.Session;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.UUID;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/** Compares the keys that the nodes keep with those that the map calls for, and makes up the difference. */
+final class ClaimReconciler {
+    private static final String REGISTER = """
+            SELECT shardfold.register_claimed_indexes(ARRAY(
+                SELECT c.oid::regclass
+                FROM unnest(?::int8[], ?::text[]) wanted (relation, name)
+                JOIN pg_catalog.pg_index i ON i.indrelid = wanted.relation::oid
+                JOIN pg_catalog.pg_class c ON c.oid = i.indexrelid AND c.relname = wanted.name AND c.relkind = 'i'))""";
+
+    private static final String KEPT = "SELECT id, relation IS NOT NULL, capture, armed FROM shardfold.claimed_keys";
+
+    /** What a node has of one key. */
+    private record Kept(
+            long id, boolean tableExists, @Nullable String capture, boolean armed) {}
+
+    private final Session session;
+    private final Map<Node, Map<Long, Kept>> kept = new LinkedHashMap<>();
+
+    ClaimReconciler(Session session) {
+        this.session = session;
+    }
+
+    /** Returns the keys that are now kept. */
+    List<ClaimedKey> run() throws SQLException {
+        boolean changed = register();
+        List<ClaimedKey> keys = ClaimedKey.all(session);
+        if (changed || !keys.isEmpty()) {
+            surveyNodes(keys.stream().map(ClaimedKey::id).collect(Collectors.toSet()));
+            for (ClaimedKey key : keys) {
+                establish(key);
+            }
+        }
+        return keys;
+    }
+
+    /** Gives each index that needs claims an id on home, and says whether any id came or went. */
+    private boolean register() throws SQLException {
+        List<Long> tables = new ArrayList<>();
+        List<String> indexes = new ArrayList<>();
+        for (Relation table : session.map().relations()) {
+            for (UniqueKey key : table.uniqueKeys()) {
+                if (key.claimed()) {
+                    tables.add(table.oid());
+                    indexes.add(key.name());
+                }
+            }
+        }
+        boolean changed = Rows.test(
+                session.use(Node.HOME, Access.WRITE),
+                REGISTER,
+                tables.stream().mapToLong(Long::longValue).toArray(),
+                indexes.toArray(String[]::new));
+        if (changed) {
+            session.schemaChanged();
+        }
+        return changed;
+    }
+
+    /** Finds out what each node keeps, and drops the keys that are not wanted or whose table is gone. */
+    private void surveyNodes(Set<Long> wanted) throws SQLException {
+        List<Node> nodes = session.map().nodes();
+        List<List<Kept>> found =
+                session.onEach(nodes, Access.READ, (node, connection) -> Rows.records(connection, KEPT, Kept.class));
+        for (int i = 0; i < nodes.size(); i++) {
+            Map<Long, Kept> live = new HashMap<>();
+            for (Kept key : found.get(i)) {
+                if (key.tableExists() && wanted.contains(key.id())) {
+                    live.put(key.id(), key);
+                } else {
+                    Rows.run(
+                            session.use(nodes.get(i), Access.WRITE),
+                            "SELECT shardfold.disarm_key(?); SELECT shardfold.forget_key(?)",
+                            key.id(),
+                            key.id());
+                }
+            }
+            kept.put(nodes.get(i), live);
+        }
+    }
+
+    /** A key that no node has is new, and the rows claim their values. One that only some lack is on new, empty nodes. */
+    private void establish(ClaimedKey key) throws SQLException {
+        String capture = key.captureSql();
+        List<Node> having = new ArrayList<>();
+        List<Node> outdated = new ArrayList<>();
+        kept.forEach((node, keys) -> {
+            Kept state = keys.get(key.id());
+            if (state != null) {
+                having.add(node);
+            }
+            if (state == null || !state.armed() || !capture.equals(state.capture())) {
+                outdated.add(node);
+            }
+        });
+        if (outdated.isEmpty()) {
+            return;
+        }
+        String table = key.table().sqlName();
+        UUID secret = having.isEmpty() ? UUID.randomUUID() : secret(having.get(0), key);
+        // Creating the triggers locks writers out, so no row slips in between them and the first claims.
+        for (Node node : outdated) {
+            Rows.run(
+                    session.use(node, Access.WRITE),
+                    "SELECT shardfold.define_key(?, ?::regclass, ?, ?); SELECT shardfold.arm_key(?, ?::regclass)",
+                    key.id(),
+                    table,
+                    secret,
+                    capture,
+                    key.id(),
+                    table);
+        }
+        if (having.isEmpty()) {
+            new ClaimRouter(session, ClaimViolation.ON_BUILD)
+                    .deliver(
+                            outdated,
+                            "SELECT * FROM shardfold.first_claims(?, ?::regclass, ?)",
+                            key.id(),
+                            table,
+                            key.valueSql());
+        }
+    }
+
+    private UUID secret(Node node, ClaimedKey key) throws SQLException {
+        return Rows.one(
+                session.use(node, Access.READ),
+                "SELECT shardfold.key_secret(?)",
+                row -> row.getObject(1, UUID.class),
+                key.id());
+    }
+}

@@ -1,0 +1,136 @@
+package io.shardfold.internal.effects.claims;
+
+import static java.util.stream.Collectors.groupingBy;
+import static java.util.stream.Collectors.joining;
+
+import io.shardfold.internal.connection.Access;
+import io.shardfold.internal.core.Errors;
+import io.shardfold.internal.metadata.Node;
+import io.shardfold.internal.metadata.Quote;
+import io.shardfold.internal.metadata.Relation;
+import io.shardfold.internal.metadata.Rows;
+import io.shardfold.internal.metadata.ShardMap;
+import io.shardfold.internal.metadata.SqlFile;
+import io.shardfold.internal.metadata.UniqueKey;
+import io.shardfold.internal.session.Session;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.StringJoiner;
+
+/**
+ * A claimed index, and the SQL by which a node works out what a row claims.
+ *
+ * @param valueSql an expression over the table's columns that gives a {@code shardfold.claim_value}, or NULL for a row
+ *     that the index does not constrain
+ */
+record ClaimedKey(Relation table, String name, UniqueKey.Claim claim, String valueSql) {
+    private static final String DEFINITIONS = SqlFile.read(ClaimedKey.class, "definitions.sql");
+
+    private record PartRow(long id, boolean nullsEqual, boolean readsWholeRow, String predicate, KeyPart part) {}
+
+    /** The keys of the session's map that have claims. Refuses one that claims cannot express. */
+    static List<ClaimedKey> all(Session session) throws SQLException {
+        ShardMap map = session.map();
+        Map<Long, List<PartRow>> rows =
+                Rows.records(session.use(Node.HOME, Access.READ), DEFINITIONS, PartRow.class).stream()
+                        .collect(groupingBy(PartRow::id));
+        List<ClaimedKey> keys = new ArrayList<>();
+        for (Relation table : map.relations()) {
+            for (UniqueKey key : table.uniqueKeys()) {
+                UniqueKey.Claim claim = key.claim();
+                List<PartRow> parts = claim == null ? null : rows.get(claim.id());
+                if (claim != null && parts != null) {
+                    keys.add(new ClaimedKey(table, key.name(), claim, valueSql(table, key.name(), parts)));
+                }
+            }
+        }
+        keys.sort(Comparator.comparingLong(key -> key.table().oid()));
+        return keys;
+    }
+
+    long id() {
+        return claim.id();
+    }
+
+    /**
+     * The body of the trigger function. It names the columns only in text, so it is no obstacle to DDL, and is made
+     * again after it. Columns become variables because PL/pgSQL evaluates a bare expression without starting a query.
+     */
+    String captureSql() {
+        return """
+                <<shardfold_capture>>
+                DECLARE
+                    shardfold_old ALIAS FOR OLD;
+                    shardfold_new ALIAS FOR NEW;
+                    released shardfold.claim_value;
+                    claimed shardfold.claim_value;
+                    pair text;
+                BEGIN
+                    IF TG_OP <> 'INSERT' THEN
+                        DECLARE %2$s
+                        BEGIN shardfold_capture.released := %1$s; END;
+                    END IF;
+                    IF TG_OP <> 'DELETE' THEN
+                        DECLARE %3$s
+                        BEGIN shardfold_capture.claimed := %1$s; END;
+                    END IF;
+                    pair := set_config('shardfold.claim_pair', CASE
+                        WHEN released.digest IS NOT DISTINCT FROM claimed.digest
+                         AND released.holder IS NOT DISTINCT FROM claimed.holder THEN ''
+                        ELSE ARRAY[released, claimed]::text END, true);
+                    RETURN NULL;
+                END""".formatted(valueSql, variables("shardfold_old"), variables("shardfold_new"));
+    }
+
+    private String variables(String row) {
+        return table.columns().stream()
+                .filter(column ->
+                        claim.inputs().contains(column.name()) || column.name().equals(shardKey(table)))
+                .map(column -> "%1$s %2$s%3$s := %4$s.%1$s;"
+                        .formatted(Quote.name(column.name()), column.plainType(), column.collateSql(), row))
+                .collect(joining(" "));
+    }
+
+    private static String valueSql(Relation table, String name, List<PartRow> rows) throws SQLException {
+        PartRow index = rows.get(0);
+
+        if (index.readsWholeRow()) {
+            throw refusal(table, name, "it reads the whole row");
+        }
+        List<KeyPart> parts = rows.stream().map(PartRow::part).toList();
+        StringJoiner bytes = new StringJoiner(" || ");
+        for (KeyPart part : parts) {
+            String text = part.canonicalText()
+                    .orElseThrow(() -> refusal(
+                            table, name, "Shardfold cannot tell when two values of " + part.label() + " are equal"));
+            bytes.add("shardfold.key_bytes(" + text + ")");
+        }
+        String noNulls = parts.stream().map(KeyPart::expression).collect(joining(", ", "num_nulls(", ") = 0"));
+        // The predicate comes first and alone, since the expressions may fail on the rows that it leaves out.
+        return """
+                CASE WHEN %s THEN CASE WHEN %s THEN
+                    ROW(shardfold.digest(%s), shardfold.bucket(%s), %s || %s || ')')::shardfold.claim_value
+                END END""".formatted(
+                        index.predicate(),
+                        index.nullsEqual() ? "true" : noNulls,
+                        bytes,
+                        Quote.name(shardKey(table)),
+                        Quote.literal(parts.stream().map(KeyPart::label).collect(joining(", ", "(", ")=("))),
+                        parts.stream().map(KeyPart::shownText).collect(joining(" || ', ' || ")));
+    }
+
+    private static String shardKey(Relation table) {
+        return Objects.requireNonNull(table.key()).column();
+    }
+
+    private static SQLException refusal(Relation table, String name, String obstacle) {
+        return Errors.refusal(
+                "unique key \"%s\" of sharded table %s cannot be checked across nodes: %s"
+                        .formatted(name, table.name(), obstacle),
+                "Add the shard key %s to it, or declare it NOT ENFORCED.".formatted(shardKey(table)));
+    }
+}

@@ -1,0 +1,124 @@
+package io.shardfold.internal.effects.claims;
+
+import io.shardfold.internal.connection.Access;
+import io.shardfold.internal.metadata.KeyKind;
+import io.shardfold.internal.metadata.Node;
+import io.shardfold.internal.metadata.Relation;
+import io.shardfold.internal.metadata.Rows;
+import io.shardfold.internal.metadata.ShardMap;
+import io.shardfold.internal.metadata.UniqueKey;
+import io.shardfold.internal.session.Session;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.List;
+import java.util.Optional;
+import java.util.UUID;
+import java.util.stream.LongStream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Unique keys that span nodes. Each row claims the digest of its value on the node that the digest hashes to, in the
+ * transaction that writes the row, so equal values meet in one index wherever their rows are. The nodes' side is in
+ * {@code node-claims.sql}.
+ */
+public final class Claims {
+    /** Claims that do not match their table's rows. */
+    public record Mismatch(Relation table, String problem) {}
+
+    private Claims() {}
+
+    /**
+     * Claims and releases the values of the rows that this statement has changed on nodes, directly or not. A node
+     * refuses to commit changes that were not settled. Those of a deferred key wait until it falls due.
+     *
+     * @throws SQLException 23505 if a value is taken
+     */
+    public static void settle(Session session) throws SQLException {
+        if (session.clock().unread(() -> settle(session, session.nodesWritten()))) {
+            session.whenConstraintsFallDue(Claims.class, atDue -> settle(atDue, atDue.nodesWrittenInTransaction()));
+        }
+    }
+
+    /** Returns whether the transaction is putting off any deferrable key at this moment. */
+    private static boolean settle(Session session, List<Node> nodes) throws SQLException {
+        LongStream.Builder deferred = LongStream.builder();
+        LongStream.Builder due = LongStream.builder();
+        for (Relation table : session.map().withDeferrableClaims()) {
+            for (UniqueKey key : table.uniqueKeys()) {
+                UniqueKey.Claim claim = key.claim();
+                if (claim != null && key.hasDeferrableClaims()) {
+                    boolean initially = claim.timing() == UniqueKey.Timing.INITIALLY_DEFERRED;
+                    (session.isDeferred(table.schema(), key.name(), initially) ? deferred : due).add(claim.id());
+                }
+            }
+        }
+        long[] putOff = deferred.build().toArray();
+        new ClaimRouter(session, ClaimViolation.ON_WRITE)
+                .deliver(
+                        nodes,
+                        "SELECT * FROM shardfold.drain_claims(?, ?)",
+                        putOff,
+                        due.build().toArray());
+        return putOff.length > 0;
+    }
+
+    /** Whether an UPDATE that assigns these columns can change the table's claims. Cascades are not considered. */
+    public static boolean mayChange(Relation table, Collection<String> assigned) {
+        return table.uniqueKeys().stream().anyMatch(key -> key.claimed() && mayChange(table, key.claim(), assigned));
+    }
+
+    private static boolean mayChange(Relation table, UniqueKey.@Nullable Claim claim, Collection<String> assigned) {
+        if (claim == null || table.key() == null || table.triggers().contains(Relation.Event.UPDATE)) {
+            return true;
+        }
+        return assigned.contains(table.key().column())
+                || table.columns().stream()
+                        .filter(column -> claim.inputs().contains(column.name()))
+                        .anyMatch(column -> assigned.contains(column.name()) || column.isComputed());
+    }
+
+    /**
+     * The only node that can have a row whose key columns equal these values. If no row has them, it is some node.
+     * Empty if that takes asking every node: for a type other than integer, text and uuid, say.
+     */
+    public static Optional<Node> locate(Session session, Relation table, UniqueKey key, List<String> values)
+            throws SQLException {
+        UniqueKey.Claim claim = key.claim();
+        Optional<UUID> digest = ClaimDigest.of(table, key.columns(), values);
+        if (claim == null || key.hasDeferrableClaims() || digest.isEmpty()) {
+            return Optional.empty();
+        }
+        ShardMap map = session.map();
+        Node keeper = map.owner(KeyKind.UUID.bucket(digest.get()));
+        return Rows.one(
+                session.use(keeper, Access.READ),
+                "SELECT shardfold.claim_holder(?, ?)",
+                row -> {
+                    int bucket = row.getInt(1);
+                    return bucket < 0 ? Optional.empty() : Optional.of(row.wasNull() ? keeper : map.owner(bucket));
+                },
+                claim.id(),
+                digest.get());
+    }
+
+    /**
+     * Makes the nodes keep exactly the keys that the map calls for, after DDL or a change of placement or of nodes.
+     *
+     * @throws SQLException 23505 if the rows break a new key, or a refusal if claims cannot express it
+     */
+    public static void reconcile(Session session) throws SQLException {
+        if (!session.map().nodes().isEmpty()) {
+            session.atomically(() -> new ClaimReconciler(session).run());
+        }
+    }
+
+    /** Compares all claims with the rows. The caller keeps writers out, or reads from one snapshot. */
+    public static List<Mismatch> verify(Session session) throws SQLException {
+        List<Mismatch> mismatches = new ArrayList<>();
+        for (ClaimedKey key : ClaimedKey.all(session)) {
+            ClaimAudit.problem(session, key).ifPresent(problem -> mismatches.add(new Mismatch(key.table(), problem)));
+        }
+        return mismatches;
+    }
+}

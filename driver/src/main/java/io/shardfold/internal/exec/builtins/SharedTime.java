@@ -1,0 +1,114 @@
+package io.shardfold.internal.exec.builtins;
+
+import io.shardfold.internal.connection.Access;
+import io.shardfold.internal.core.Parameter;
+import io.shardfold.internal.exec.Request;
+import io.shardfold.internal.exec.cache.StatementCache;
+import io.shardfold.internal.metadata.NameScope;
+import io.shardfold.internal.metadata.Node;
+import io.shardfold.internal.metadata.Quote;
+import io.shardfold.internal.metadata.Reach.Trait;
+import io.shardfold.internal.metadata.ShardMap;
+import io.shardfold.internal.metadata.Uses;
+import io.shardfold.internal.plan.OneClock;
+import io.shardfold.internal.session.Clock;
+import io.shardfold.internal.session.Session;
+import io.shardfold.internal.sql.ClockCalls;
+import io.shardfold.internal.sql.Source;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.List;
+
+/** Finds out whether a statement reads the {@link Clock}, and puts the time into its text for the servers that lack it. */
+public final class SharedTime {
+    /**
+     * How one statement reads the clock.
+     *
+     * @param source the statement, with a call in place of each literal such as {@code 'now'}
+     */
+    public record Reading(Source source, boolean inText, boolean inStoredCode) {}
+
+    private final Session session;
+
+    /** Kept for the threads that work for single servers, which must not ask the context. */
+    private ShardMap map = ShardMap.EMPTY;
+
+    private NameScope scope = NameScope.QUALIFIED;
+
+    public SharedTime(Session session) {
+        this.session = session;
+    }
+
+    /** Call it before a statement reaches any server. */
+    public Reading announce(Source written) throws SQLException {
+        map = session.map();
+        scope = session.scope();
+        Reading reading = StatementCache.ofPrepared(session, Reading.class, written, () -> examine(written));
+        // The map does not know what checks, rules and the conditions of triggers read.
+        if (reading.inStoredCode() || (reading.inText() && written.kind().isWrite())) {
+            session.clock().isRead(Clock.Use.IN_STORED_CODE);
+        } else if (reading.inText()) {
+            session.clock().isRead(Clock.Use.IN_TEXT);
+        }
+        return reading;
+    }
+
+    private Reading examine(Source written) {
+        if (!written.runsItsExpressions()) {
+            return new Reading(written, false, false);
+        }
+        if (written.blockCode().stream()
+                .anyMatch(code -> map.code().reachOf(Uses.of(code)).has(Trait.CLOCK))) {
+            return new Reading(written, true, false);
+        }
+        Source source = TimeLiterals.asCalls(map, scope, written);
+        return new Reading(
+                source,
+                ClockCalls.areIn(source.tokens()),
+                map.code().firstWith(Trait.CLOCK, source.uses()).isPresent());
+    }
+
+    /** For a statement that is no query or write, and that home is about to run. */
+    public Request forHome(Request request) throws SQLException {
+        return announce(request.source()).inText() ? forServer(session.use(Node.HOME, Access.READ), request) : request;
+    }
+
+    public Request forServer(Connection server, Request request) throws SQLException {
+        return session.clock().timeFor(server) == null
+                ? request
+                : forServer(server, List.of(request)).get(0);
+    }
+
+    /** The statements as this server must run them. Threads may call this at once. */
+    @SuppressWarnings("ReferenceEquality") // The entries of a batch share their statement.
+    public List<Request> forServer(Connection server, List<Request> requests) throws SQLException {
+        String time = session.clock().timeFor(server);
+        if (time == null) {
+            return requests;
+        }
+        List<Request> result = new ArrayList<>();
+        Source written = null;
+        Source sent = null;
+        for (Request request : requests) {
+            int parameter =
+                    Math.max(request.parameters().size(), request.source().parameterCount()) + 1;
+            if (sent == null || request.source() != written) {
+                written = request.source();
+                sent = pinned(session.isHome(server), written, parameter, time);
+            }
+            result.add(
+                    sent.parameterCount() < parameter
+                            ? request.with(sent)
+                            : request.with(sent).withParameters(parameter, List.of(new Parameter.Untyped(time))));
+        }
+        return result;
+    }
+
+    private Source pinned(boolean onHome, Source source, int parameter, String time) throws SQLException {
+        boolean planned = source.kind() == Source.Kind.QUERY || source.kind().isWrite();
+        String sql = onHome && planned ? ClockDefaults.spelledOut(map, scope, source) : source.canonical();
+        ClockCalls calls = OneClock.calls(map, planned && source.prepared() ? "$" + parameter : Quote.literal(time));
+        return source.withText(source.blockCode().isEmpty() ? calls.inCode(sql) : calls.inBody(sql));
+    }
+}

@@ -1,0 +1,50 @@
+package io.shardfold.internal.exec.cache;
+
+import com.github.benmanes.caffeine.cache.Cache;
+import com.github.benmanes.caffeine.cache.Caffeine;
+import io.shardfold.internal.core.Result;
+import io.shardfold.internal.effects.claims.Claims;
+import io.shardfold.internal.metadata.Node;
+import io.shardfold.internal.plan.Route;
+import io.shardfold.internal.session.Session;
+import java.sql.SQLException;
+import java.util.List;
+import java.util.Optional;
+
+/**
+ * Remembers on which node a row was last seen by its unique key. A plain lookup that finds the row there is done, since
+ * no other node can have one. If it finds nothing it has had no effect, and the claim says where to look.
+ */
+public final class RowLocationCache {
+    private record Row(long table, String key, List<String> values) {}
+
+    /** A wrong entry costs a round trip and nothing else, so all clusters of the JVM can share this. */
+    private static final Cache<Row, Node> LAST_SEEN =
+            Caffeine.newBuilder().maximumSize(100_000).executor(Runnable::run).build();
+
+    /** Runs the statement on a node. */
+    public interface Attempt {
+        Result on(Node node) throws SQLException;
+    }
+
+    private RowLocationCache() {}
+
+    /** Empty if the claim cannot be read, so that all nodes must be asked. */
+    public static Optional<Result> lookUp(Session session, Route.UniqueRow lookup, List<String> values, Attempt attempt)
+            throws SQLException {
+        Row row = new Row(lookup.table().oid(), lookup.key().name(), values);
+        List<Node> nodes = session.map().nodesWithRows();
+        Node guess = LAST_SEEN.getIfPresent(row);
+        if (guess != null && nodes.contains(guess)) {
+            Result result = attempt.on(guess);
+            if (result.hasRows() ? result.cursor().hasNext() : result.count() > 0) {
+                return Optional.of(result);
+            }
+            result.close();
+            LAST_SEEN.invalidate(row);
+        }
+        Optional<Node> claimed = Claims.locate(session, lookup.table(), lookup.key(), values);
+        claimed.ifPresent(node -> LAST_SEEN.put(row, node));
+        return claimed.isEmpty() ? Optional.empty() : Optional.of(attempt.on(claimed.get()));
+    }
+}

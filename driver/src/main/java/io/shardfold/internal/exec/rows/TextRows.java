@@ -1,0 +1,213 @@
+package io.shardfold.internal.exec.rows;
+
+import io.shardfold.internal.core.DriverProperty;
+import io.shardfold.internal.core.Errors;
+import io.shardfold.internal.core.Parameter;
+import io.shardfold.internal.core.Result;
+import io.shardfold.internal.core.ResultColumn;
+import io.shardfold.internal.core.ResultOptions;
+import io.shardfold.internal.core.Settings;
+import io.shardfold.internal.exec.Request;
+import io.shardfold.internal.metadata.Column;
+import io.shardfold.internal.metadata.Node;
+import io.shardfold.internal.metadata.Quote;
+import io.shardfold.internal.metadata.Rows;
+import io.shardfold.internal.pg.ServerColumn;
+import io.shardfold.internal.session.Session;
+import io.shardfold.internal.sql.Source;
+import io.shardfold.internal.sql.SqlText;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.StringJoiner;
+import java.util.TreeMap;
+import java.util.function.UnaryOperator;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Rows on their way from one server to another through the client. They are read as text, and go on as one
+ * {@link TextArray} for each column.
+ */
+public final class TextRows implements AutoCloseable {
+    public static final int FETCH_SIZE = 10_000;
+
+    private static final int BYTES_PER_VALUE = 48;
+
+    private final Result result;
+    private final Result.Order cursor;
+    private final int width;
+    private boolean exhausted;
+
+    public TextRows(Result result) throws SQLException {
+        this.result = result;
+        this.cursor = result.cursor();
+        this.width = result.parts().get(0).getMetaData().getColumnCount();
+    }
+
+    /** Rows that will go on to a server, so that their text must be exact. */
+    public static TextRows exact(Result result, Session session) throws SQLException {
+        return exact(result, session.roundsFloats());
+    }
+
+    static TextRows exact(Result result, boolean roundsFloats) throws SQLException {
+        if (roundsFloats) {
+            FloatText.refuse(result);
+        }
+        return new TextRows(result);
+    }
+
+    /** Reads such rows whole, and closes their result. */
+    public static List<@Nullable String[]> readAll(Result result, Session session) throws SQLException {
+        try (TextRows rows = exact(result, session)) {
+            return rows.rest(session.settings());
+        }
+    }
+
+    /** All rows that are left, which must fit the limit on what the client holds. */
+    public List<@Nullable String[]> rest(Settings settings) throws SQLException {
+        List<@Nullable String[]> rows = next(settings.mostBytesToHold());
+        if (!exhausted) {
+            String setting = DriverProperty.MAX_STAGED_BYTES.key();
+            throw Errors.server(
+                    "54000",
+                    "this write must hold more rows in the client than " + setting + " allows",
+                    "Write fewer rows in each statement, or raise " + setting + " and the heap.");
+        }
+        return rows;
+    }
+
+    /** The next rows, up to about so many bytes. */
+    public List<@Nullable String[]> next(long bytes) throws SQLException {
+        List<@Nullable String[]> rows = new ArrayList<>();
+        for (long held = 0; held <= bytes; ) {
+            @Nullable String[] row = next();
+            if (row == null) {
+                break;
+            }
+            rows.add(row);
+            for (String value : row) {
+                held += BYTES_PER_VALUE + (value == null ? 0 : value.length());
+            }
+        }
+        return rows;
+    }
+
+    /** The next row, or null after the last. */
+    @Nullable
+    String @Nullable [] next() throws SQLException {
+        ResultSet part = exhausted ? null : cursor.next();
+        if (part == null) {
+            exhausted = true;
+            return null;
+        }
+        @Nullable String[] row = new String[width];
+        for (int i = 0; i < width; i++) {
+            row[i] = part.getString(i + 1);
+        }
+        return row;
+    }
+
+    /**
+     * The type of each column as SQL, or null for text and anonymous records. That is what a quoted literal and a ROW
+     * become in a query of their own, while in an INSERT they take the type of their column.
+     */
+    public List<@Nullable String> types() throws SQLException {
+        ResultSet rows = result.parts().get(0);
+        int[] oids = ServerColumn.typeOids(rows);
+        String sql = """
+                SELECT CASE WHEN typtype <> 'p' AND t.oid <> 'text'::regtype THEN pg_catalog.format_type(t.oid, -1) END
+                FROM unnest(?::int[]) WITH ORDINALITY u (type, n) JOIN pg_catalog.pg_type t ON t.oid = u.type::oid ORDER BY n""";
+        // Servers number their own types differently, so we ask the one that gave the rows.
+        List<@Nullable String> types = new ArrayList<>();
+        Rows.query(rows.getStatement().getConnection(), sql, row -> types.add(row.getString(1)), (Object) oids);
+        return types;
+    }
+
+    /** A statement that reads the rest of the rows. {@code sql} is given a query with their names and types. */
+    public Request asQuery(Settings settings, Request model, UnaryOperator<String> sql) throws SQLException {
+        List<@Nullable String> types = types();
+        List<ResultColumn> columns = ResultColumn.of(result);
+        String items = SqlText.list(types.size(), i -> "CAST(%s AS %s) AS %s"
+                .formatted(
+                        column(i),
+                        Objects.requireNonNullElse(types.get(i), "text"),
+                        Quote.name(columns.get(i).name())));
+        return statement(model, rest(settings), types.size(), from -> sql.apply("SELECT " + items + " FROM " + from));
+    }
+
+    public boolean exhausted() {
+        return exhausted;
+    }
+
+    @Override
+    public void close() throws SQLException {
+        result.close();
+    }
+
+    /** Does all that assigning to the column does, except what can reject a value: its length limit and its domain. */
+    public static String cast(String value, Column column) {
+        return "CAST(%s AS %s)".formatted(value, column.plainType());
+    }
+
+    /** The name in {@link #unnest} of a column, counted from 0. */
+    public static String column(int position) {
+        return "shardfold_row.shardfold_" + position;
+    }
+
+    /** The name in {@link #unnest} of the row's number, counted from 1. */
+    public static final String NUMBER = "shardfold_row.shardfold_number";
+
+    /** The columns of {@link #unnest} as a select list, each with the type of the column that it is for. */
+    public static String castAll(List<Column> columns) {
+        return SqlText.list(columns.size(), i -> cast(column(i), columns.get(i)));
+    }
+
+    /** One value of each row. */
+    public static List<@Nullable String> values(List<@Nullable String[]> rows, int position) {
+        return rows.stream().<@Nullable String>map(row -> row[position]).toList();
+    }
+
+    /** A query whose rows come as text. */
+    public static Request query(String sql, List<Parameter> parameters) {
+        return new Request(Source.canonical(sql), parameters, ResultOptions.asText(0));
+    }
+
+    /** A statement with the parameters and options of a model, which reads the rows. {@code sql} is given their entry for FROM. */
+    public static Request statement(
+            Request model, List<@Nullable String[]> rows, int width, UnaryOperator<String> sql) {
+        List<Parameter> parameters = new ArrayList<>(model.parameters());
+        Source source = Source.canonical(sql.apply(unnest(rows, width, parameters)));
+        return new Request(source, parameters, model.options());
+    }
+
+    /** The same with no other parameters. */
+    public static Request statement(List<@Nullable String[]> rows, int width, UnaryOperator<String> sql) {
+        List<Parameter> parameters = new ArrayList<>();
+        return query(sql.apply(unnest(rows, width, parameters)), parameters);
+    }
+
+    /** An entry for FROM that yields the rows, in order. Adds their arrays to the parameters. */
+    public static String unnest(List<@Nullable String[]> rows, int width, List<Parameter> parameters) {
+        StringJoiner arrays = new StringJoiner(", ");
+        StringJoiner names = new StringJoiner(", ");
+        for (int i = 0; i < width; i++) {
+            parameters.add(TextArray.of(values(rows, i)));
+            arrays.add("$" + parameters.size() + "::text[]");
+            names.add("shardfold_" + i);
+        }
+        return "unnest(%s) WITH ORDINALITY shardfold_row (%s, shardfold_number)".formatted(arrays, names);
+    }
+
+    /** The rows of each node, in their order. Nodes come by id, so that all clients take them in the same order. */
+    public static <T> Map<Node, List<T>> byNode(List<T> rows, List<Node> owners) {
+        Map<Node, List<T>> groups = new TreeMap<>(Comparator.comparingInt(Node::id));
+        for (int i = 0; i < rows.size(); i++) {
+            groups.computeIfAbsent(owners.get(i), node -> new ArrayList<>()).add(rows.get(i));
+        }
+        return groups;
+    }
+}

@@ -1,0 +1,164 @@
+package io.shardfold.internal.session;
+
+import io.shardfold.internal.cluster.Cluster;
+import io.shardfold.internal.connection.Access;
+import io.shardfold.internal.connection.Activity;
+import io.shardfold.internal.connection.Link;
+import io.shardfold.internal.connection.Links;
+import io.shardfold.internal.connection.settings.SettingValues;
+import io.shardfold.internal.core.Errors;
+import io.shardfold.internal.core.Failures;
+import io.shardfold.internal.core.Settings;
+import io.shardfold.internal.core.SqlWork;
+import io.shardfold.internal.metadata.NameScope;
+import io.shardfold.internal.metadata.Node;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Makes servers ready for a statement: connected, with the session's settings, and inside its transaction. */
+final class Enlister {
+    private final Cluster cluster;
+    private final Links links;
+    private final Activity activity;
+    private final SessionState state;
+    private final MapView maps;
+    private final Transactions transactions;
+    private final boolean usesBarrier;
+    private final SqlWork<Connection> homeForSettings = this::homeForSettings;
+
+    Enlister(
+            Cluster cluster,
+            Links links,
+            Activity activity,
+            SessionState state,
+            MapView maps,
+            Transactions transactions,
+            Settings settings) {
+        this.cluster = cluster;
+        this.links = links;
+        this.activity = activity;
+        this.state = state;
+        this.maps = maps;
+        this.transactions = transactions;
+        this.usesBarrier = settings.snapshotBarrier() || settings.consistentReads();
+    }
+
+    SettingValues settings() throws SQLException {
+        return state.values(homeForSettings);
+    }
+
+    NameScope scope() throws SQLException {
+        return state.scope(homeForSettings);
+    }
+
+    /** Reading the settings inside the transaction is a query, which would open a snapshot ahead of the nodes'. */
+    private Connection homeForSettings() throws SQLException {
+        Transaction transaction = transactions.current();
+        if (transaction != null && !transaction.started && links.home().isEnlisted()) {
+            start(transaction);
+        }
+        return transactions.describer();
+    }
+
+    /** The transaction that the next step belongs to, with its snapshots open if it keeps them. Null under autocommit. */
+    @Nullable
+    Transaction transaction() throws SQLException {
+        activity.checkNotInterrupted();
+        Transaction transaction = transactions.needed();
+        if (transaction != null && !transaction.started) {
+            start(transaction);
+        }
+        return transaction;
+    }
+
+    /** Safe to run for different nodes at once. */
+    Link ready(Node node, Access access, @Nullable Transaction transaction, @Nullable SettingValues settings)
+            throws SQLException {
+        SQLException outOfReach =
+                transaction == null || transaction.outOfReach.isEmpty() ? null : transaction.outOfReach.get(node);
+        if (outOfReach != null) {
+            throw outOfReach;
+        }
+        if (transaction != null && transaction.importedSnapshot && !node.isHome()) {
+            throw Errors.refusal(
+                    "a snapshot from SET TRANSACTION SNAPSHOT covers only home, not the nodes",
+                    "Read sharded tables in a REPEATABLE READ transaction of their own.");
+        }
+        Link link = join(node, transaction, node.isHome() ? null : settings);
+        link.recordAccess(access);
+
+        if (node.isHome()) {
+            state.usesHome();
+        }
+        return link;
+    }
+
+    private Link join(Node node, @Nullable Transaction transaction, @Nullable SettingValues settings)
+            throws SQLException {
+        Link link = links.to(node);
+        if (!link.isEnlisted()) {
+            if (settings != null) {
+                link.setAutoCommit(true);
+                if (!state.changedInTransaction() || !link.knowsSessionSettings()) {
+                    follow(link, settings);
+                }
+            }
+            if (transaction != null) {
+                transaction.catchUp(link);
+            }
+        }
+        if (settings != null) {
+            follow(link, settings);
+        }
+        return link;
+    }
+
+    private static void follow(Link link, SettingValues settings) throws SQLException {
+        try {
+            link.follow(settings);
+        } catch (SQLException e) {
+            throw SettingValues.explain(link.node(), e);
+        }
+    }
+
+    private void start(Transaction transaction) throws SQLException {
+        transaction.started = true;
+        transaction.neverWrites = transaction.modes.readOnly();
+        if (!transaction.modes.keepsSnapshot()) {
+            return;
+        }
+        transaction.snapshotLease = maps.lease();
+        List<Node> nodes = maps.current().nodes();
+        // A serializable transaction stays on one server, whose own snapshot is all that it needs.
+        if (usesBarrier && !transaction.modes.isSerializable() && !nodes.isEmpty() && !transaction.importedSnapshot) {
+            transaction.outOfReach =
+                    cluster.barrier().around(nodes, activity, down -> openSnapshots(transaction, nodes, down));
+        }
+    }
+
+    /** A node that is down fails only the statements that go on to need it. */
+    private Map<Node, SQLException> openSnapshots(
+            Transaction transaction, List<Node> nodes, Map<Node, SQLException> down) throws SQLException {
+        SettingValues settings = state.values(transactions::describer);
+        List<Node> servers = Stream.concat(Stream.of(Node.HOME), nodes.stream().filter(node -> !down.containsKey(node)))
+                .toList();
+        Map<Node, SQLException> failures = cluster.parallel()
+                .attempt(servers, server -> join(server, transaction, server.isHome() ? null : settings)
+                        .execute("SELECT WHERE false"));
+        Map<Node, SQLException> outOfReach = new HashMap<>(down);
+        for (Map.Entry<Node, SQLException> failure : failures.entrySet()) {
+            if (failure.getKey().isHome() || !Failures.isLostConnection(failure.getValue())) {
+                throw failure.getValue();
+            }
+            outOfReach.put(failure.getKey(), Failures.naming(failure.getKey(), failure.getValue()));
+        }
+        transaction.participants.stream().filter(Link::isClosed).forEach(Link::leaveTransaction);
+        transaction.participants.removeIf(Link::isClosed);
+        return outOfReach;
+    }
+}

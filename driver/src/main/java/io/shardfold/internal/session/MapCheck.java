@@ -1,0 +1,223 @@
+package io.shardfold.internal.session;
+
+import io.shardfold.internal.cluster.lease.Lease;
+import io.shardfold.internal.cluster.lease.MapDifference;
+import io.shardfold.internal.connection.Activity;
+import io.shardfold.internal.connection.Link;
+import io.shardfold.internal.connection.Links;
+import io.shardfold.internal.core.Errors;
+import io.shardfold.internal.core.Failures;
+import io.shardfold.internal.core.Outcome;
+import io.shardfold.internal.metadata.Node;
+import io.shardfold.internal.metadata.Relation;
+import io.shardfold.internal.metadata.Rows;
+import io.shardfold.internal.metadata.ShardMap;
+import java.sql.SQLException;
+import java.util.List;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Decides whether one attempt at a statement stands, now that the map may have changed since it was planned.
+ *
+ * <p>The check comes after the work, because a client can freeze, or wait for a lock, between planning and running.
+ */
+final class MapCheck {
+    /** What a statement meets on a server that has moved on: a guard, a missing object, or our own check. */
+    private static final Pattern SIGN_OF_OLD_MAP = Pattern.compile("P0004|23514|0A001|40001|42...");
+
+    private static final String TOUCHED_A_TABLE = """
+            SELECT EXISTS (
+                SELECT FROM pg_catalog.pg_locks held JOIN pg_catalog.pg_class ON pg_class.oid = held.relation
+                WHERE held.pid = pg_catalog.pg_backend_pid() AND held.mode IN ('SIReadLock', 'RowExclusiveLock')
+                    AND relkind IN ('r', 'i') AND relpersistence <> 't'
+                    AND relnamespace::regnamespace::text NOT IN ('pg_catalog', 'shardfold'))""";
+
+    private final Links links;
+    private final MapView maps;
+    private final Activity activity;
+
+    /** The lease under which the attempt was planned. If null, it is neither checked nor repeated. */
+    private @Nullable Lease planned;
+
+    /** How many of its writes have committed by themselves, under autocommit, or may have. */
+    private int looseWrites;
+
+    private boolean oneBucket;
+    private boolean turnedBack;
+
+    MapCheck(Links links, MapView maps, Activity activity, @Nullable Lease planned) {
+        this.links = links;
+        this.maps = maps;
+        this.activity = activity;
+        this.planned = planned;
+    }
+
+    /** For a statement that has committed, or that takes its locks before it reads the map. */
+    void waive() {
+        planned = null;
+    }
+
+    boolean isWaived() {
+        return planned == null;
+    }
+
+    /**
+     * A write that commits by itself would miss rows that had left, and could not be taken back. So we raise a flag and
+     * then look for a hold, while {@code LeaseKeeper} publishes a hold and then looks for flags: either the mover waits
+     * for the write, or the write for the mover.
+     */
+    void beforeLooseWrites(List<Node> servers) throws SQLException {
+        if (planned != null && !activity.mayCommitUnchecked() && !servers.equals(List.of(Node.HOME))) {
+            activity.setMayCommitUnchecked(true);
+            Lease now = maps.lease();
+            if (looseWrites == 0 && (now.clientsHeld() || rowsMoved(planned, now))) {
+                activity.setMayCommitUnchecked(false);
+                turnedBack = true;
+                throw outdated();
+            }
+        }
+        looseWrites += servers.size();
+    }
+
+    int looseWrites() {
+        return looseWrites;
+    }
+
+    /** Whether the attempt has failed because rows were about to move, and before it wrote anything. */
+    boolean wasTurnedBack() {
+        return turnedBack;
+    }
+
+    void writesOneBucket() {
+        oneBucket = true;
+    }
+
+    /** For work that has not committed: inside a transaction, or only reading. */
+    boolean passes(@Nullable Transaction transaction) throws SQLException {
+        if (planned == null) {
+            return true;
+        }
+        Lease now = maps.lease();
+        if (transaction != null) {
+            checkSerializable(transaction);
+            if (transaction.snapshotLease != null && rowsMoved(transaction.snapshotLease, now)) {
+                throw Failures.retryTransaction("rows have moved between servers since the transaction began");
+            }
+        }
+        // Under autocommit a statement for home alone may have written. The guards there stop it if it must not.
+        return now.version() == planned.version()
+                || (transaction == null && links.nodesUsed() == 0)
+                || !maps.affectsStatement(planned, now);
+    }
+
+    /**
+     * Each server finds only its own dependencies between transactions, and a cycle can span two. Home does not count
+     * if it has only served settings and sequences.
+     */
+    private void checkSerializable(Transaction transaction) throws SQLException {
+        if (!transaction.modes.isSerializable() || transaction.schemaLease != null) {
+            return;
+        }
+        List<Node> nodes = transaction.participants.stream()
+                .filter(link -> !link.isHome() && link.access() != null)
+                .map(Link::node)
+                .toList();
+        Link home = links.home();
+        if (nodes.size() > 1
+                || (nodes.size() == 1 && home.access() != null && Rows.test(home.connection(), TOUCHED_A_TABLE))) {
+            throw Errors.refusal(
+                    "a SERIALIZABLE transaction cannot use both %s and %s"
+                            .formatted(nodes.get(0), nodes.size() > 1 ? nodes.get(1) : Node.HOME),
+                    "Keep the transaction to one shard key, or use REPEATABLE READ.");
+        }
+    }
+
+    /**
+     * For a write under autocommit, which has committed. A guard would have stopped it from putting a row on the wrong
+     * node, but not from missing rows that had left. Movers wait for such writes, so one fails here only if its
+     * client has lost its lease meanwhile.
+     */
+    boolean passesAfterCommit(@Nullable Object result, boolean mayRepeat) throws SQLException {
+        if (planned == null || links.nodesUsed() == 0) {
+            return true;
+        }
+        // A bucket moves whole, so a write that has found any of its rows has found them all.
+        if (oneBucket
+                && looseWrites == 1
+                && links.nodesUsed() == 1
+                && result instanceof Outcome written
+                && written.result().changedAny()) {
+            return true;
+        }
+        Lease now;
+        try {
+            now = maps.lease();
+        } catch (SQLException e) {
+            throw unsure("home could not confirm that they had not moved");
+        }
+        if (now.version() == planned.version() || !maps.usedFormerOwner(planned, now)) {
+            return true;
+        }
+        if (mayRepeat
+                && result instanceof Outcome written
+                && written.result().count() == 0
+                && !hasTriggers(maps.latest())) {
+            return false;
+        }
+        throw unsure("some were moving away from its node at the time");
+    }
+
+    /** A trigger can write for a statement that counts no row. */
+    private static boolean hasTriggers(ShardMap map) {
+        return map.relations().stream()
+                .anyMatch(relation -> relation.placement() == Relation.Placement.SHARDED
+                        && !relation.triggers().isEmpty());
+    }
+
+    /** Whether the attempt may have failed only because its map was old. */
+    boolean explains(SQLException error) throws SQLException {
+        return planned != null
+                && SIGN_OF_OLD_MAP.matcher(String.valueOf(error.getSQLState())).matches()
+                && maps.lease().version() != planned.version();
+    }
+
+    /** For such an error in a transaction that cannot be run again by us. A guard's complaint would only confuse. */
+    SQLException restate(SQLException error) throws SQLException {
+        return planned != null && rowsMoved(planned, maps.lease()) ? Failures.replace(error, outdated()) : error;
+    }
+
+    /** A deadlock with the locks of a switch is no fault in the application's order of locks, and is reported as the move. */
+    SQLException blameMove(SQLException error) {
+        if (planned == null || !Failures.is(error, "40P01")) {
+            return error;
+        }
+        try {
+            Lease now = maps.lease();
+            return now.clientsHeld() || rowsMoved(planned, now)
+                    ? Failures.replace(
+                            error, Failures.retryTransaction("it was in the way of rows moving between servers"))
+                    : error;
+        } catch (SQLException noLease) {
+            return error;
+        }
+    }
+
+    static SQLException outdated() {
+        return Failures.retryTransaction("the shard map changed while the statement was running");
+    }
+
+    static boolean rowsMoved(Lease since, Lease now) {
+        return now.version() != since.version()
+                && MapDifference.between(since, now)
+                        .map(MapDifference::movedRows)
+                        .orElse(true);
+    }
+
+    private static SQLException unsure(String reason) {
+        return Errors.server(
+                "40003",
+                "the statement has committed, but may have missed rows: " + reason,
+                "Check its effect before you run it again.");
+    }
+}

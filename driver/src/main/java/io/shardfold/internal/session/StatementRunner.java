@@ -1,0 +1,217 @@
+package io.shardfold.internal.session;
+
+import io.shardfold.internal.cluster.lease.Lease;
+import io.shardfold.internal.connection.Activity;
+import io.shardfold.internal.connection.Links;
+import io.shardfold.internal.connection.Watchdog;
+import io.shardfold.internal.core.Errors;
+import io.shardfold.internal.core.Failures;
+import io.shardfold.internal.metadata.Node;
+import java.sql.BatchUpdateException;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.util.Map;
+import java.util.concurrent.Future;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Runs one statement of a session, and sees to all that surrounds its work.
+ *
+ * <ul>
+ *   <li>It can be cancelled, time out, or be chosen to end a deadlock.
+ *   <li>If it fails on one server, the transaction fails on all.
+ *   <li>If it was planned with a map that has since changed, or found a connection dead, it is run again with a new
+ *       {@link Session}, provided that the first attempt has left nothing behind.
+ * </ul>
+ */
+final class StatementRunner {
+    private static final int MOST_ATTEMPTS = 10;
+
+    private final ClientSession session;
+    private final Links links;
+    private final Activity activity;
+    private final Transactions transactions;
+
+    /** That of the latest attempt. */
+    private Session context;
+
+    StatementRunner(ClientSession session) {
+        this.session = session;
+        this.links = session.links;
+        this.activity = session.activity;
+        this.transactions = session.transactions;
+        this.context = new Session(session, null);
+    }
+
+    <T extends @Nullable Object> T statement(int timeoutSeconds, boolean mayRepeat, Session.Work<T> work)
+            throws SQLException {
+        return command(timeoutSeconds, unchecked -> attempts(mayRepeat, work));
+    }
+
+    <T extends @Nullable Object> T command(int timeoutSeconds, Session.Work<T> work) throws SQLException {
+        session.turn.lock();
+        Future<?> timeout = null;
+        try {
+            long number = activity.begin(timeoutSeconds);
+            if (links.isClosed()) {
+                throw Failures.connectionClosed();
+            }
+            if (timeoutSeconds > 0) {
+                timeout = session.cluster.after(
+                        Duration.ofSeconds(timeoutSeconds), () -> activity.interrupt(number, Activity.Reason.CANCEL));
+            }
+            links.nextStatement();
+            session.state.nextStatement(transactions.inTransaction());
+            session.idle.beforeStatement();
+            T result = work.run(context);
+            transactions.restoreHome();
+            return result;
+        } catch (SQLException e) {
+            throw failed(e);
+        } finally {
+            if (timeout != null) {
+                timeout.cancel(false);
+            }
+            activity.end();
+            session.turn.unlock();
+        }
+    }
+
+    private SQLException failed(SQLException thrown) throws SQLException {
+        SQLException error = context.check.blameMove(activity.explain(thrown));
+        // A commit in doubt has named its decider, and has hung up on the others.
+        if (Failures.isLostConnection(thrown) && !Failures.is(thrown, Failures.UNKNOWN_OUTCOME)) {
+            error = explainLoss(thrown);
+        }
+        Transaction transaction = transactions.current();
+        if (transaction != null
+                && (transaction.halfDone
+                        || transaction.hasFailed()
+                        || (Failures.abortsTransaction(error) && !session.links.savesEachStatement()))) {
+            transactions.fail(error);
+        }
+        transactions.restoreHome();
+        if (links.isClosed()) {
+            // The session ends with its connection to home, even if the application never closes it.
+            session.close();
+        }
+        return error;
+    }
+
+    /** Hanging up is one way to cancel a statement, but not a write that the server may yet commit by itself. */
+    private SQLException explainLoss(SQLException thrown) {
+        Watchdog watchdog = session.cluster.watchdog();
+        if (links.isClosed()) {
+            return watchdog.explain(Node.HOME, thrown);
+        }
+        SQLException named =
+                links.lost().map(link -> watchdog.explain(link.node(), thrown)).orElse(thrown);
+        if (!activity.isCancelled() || context.check.looseWrites() > 0) {
+            return named;
+        }
+        SQLException cancelled = Errors.server(
+                Errors.CANCELED,
+                "canceling statement due to user request",
+                Map.of('D', String.valueOf(named.getMessage())));
+        cancelled.initCause(named);
+        return Failures.replace(thrown, cancelled);
+    }
+
+    private <T extends @Nullable Object> T attempts(boolean mayRepeat, Session.Work<T> work) throws SQLException {
+        transactions.checkNotFailed();
+        Transaction transaction = transactions.needed();
+        if (transaction != null) {
+            session.commands.sweepAutosaves(transaction);
+        }
+        // Whether starting the statement over can include its transaction, which has done nothing else.
+        boolean first = transaction == null
+                || (transaction.participants.isEmpty() && links.home().isIdle());
+        // No mover waits for a write that has tired of its hold. In a transaction, it is checked before it commits.
+        boolean outwaitedHold = false;
+        for (int attempt = 1; ; attempt++) {
+            boolean again = mayRepeat && attempt < MOST_ATTEMPTS;
+            Lease lease = first && !outwaitedHold ? session.maps.leaseToStartWith() : session.maps.lease();
+            context = new Session(session, lease);
+            T result = null;
+            boolean ran = false;
+            boolean keep = false;
+            try {
+                result = outwaitedHold ? context.atomically(() -> work.run(context)) : work.run(context);
+                ran = true;
+                keep = stands(result, transaction, again, first);
+                if (keep) {
+                    return result;
+                }
+            } catch (SQLException e) {
+                if (ran && transaction != null) {
+                    // No server has seen an error, so autosave has undone nothing.
+                    transaction.halfDone = true;
+                }
+                rethrowUnlessCurable(e, transaction, again && first);
+                outwaitedHold |= context.check.wasTurnedBack() && lease.clientsHeld();
+            } finally {
+                if (!keep) {
+                    Failures.discard(result);
+                }
+            }
+            if (transaction != null && first) {
+                transactions.restart(transaction);
+            }
+            activity.setMayCommitUnchecked(false);
+            links.nextStatement();
+        }
+    }
+
+    /** Whether an attempt that has succeeded is still right under the present map. If not, it should run again. */
+    private boolean stands(@Nullable Object result, @Nullable Transaction transaction, boolean again, boolean first)
+            throws SQLException {
+        if (context.check.looseWrites() > 0) {
+            return context.check.passesAfterCommit(result, again);
+        }
+        if (context.check.passes(transaction)) {
+            return true;
+        }
+        boolean onlyReadNodes = links.written().isEmpty() && !links.used().contains(links.home());
+        if (again && (first || onlyReadNodes)) {
+            return false;
+        }
+        throw MapCheck.outdated();
+    }
+
+    /** Returns if another attempt may succeed where this one has failed. */
+    private void rethrowUnlessCurable(SQLException error, @Nullable Transaction transaction, boolean mayStartOver)
+            throws SQLException {
+        MapCheck check = context.check;
+        boolean repeatable = mayStartOver && !check.isWaived();
+        if (repeatable && (check.wasTurnedBack() || metDeadConnection(error))) {
+            return;
+        }
+        if (repeatable && check.looseWrites() == 0 && error instanceof Watchdog.PassedOver passedOver) {
+            // The snapshot was opened without a node that is needed after all.
+            session.cluster.watchdog().awaitAnswer(passedOver, activity);
+            return;
+        }
+        if (!check.explains(error)) {
+            throw error;
+        }
+        if (!mayStartOver || (transaction == null && mayHaveCommittedPart(error))) {
+            throw transaction == null ? error : check.restate(error);
+        }
+    }
+
+    /** Under autocommit a single failed write has undone itself, but pgjdbc may commit a long batch in parts. */
+    private boolean mayHaveCommittedPart(SQLException error) {
+        return error instanceof BatchUpdateException
+                ? context.check.looseWrites() > 0 || links.used().contains(links.home())
+                : context.check.looseWrites() > 1;
+    }
+
+    /** After a node has restarted, each session learns of it from the first statement that it sends there. */
+    private boolean metDeadConnection(SQLException error) {
+        return Failures.isLostConnection(error)
+                && !Failures.isNetworkTimeout(error)
+                && !Failures.is(error, Failures.UNKNOWN_OUTCOME)
+                && context.check.looseWrites() == 0
+                && links.foundOneDead();
+    }
+}

@@ -1,0 +1,172 @@
+package io.shardfold.internal.session;
+
+import io.shardfold.internal.cluster.lease.Lease;
+import io.shardfold.internal.connection.Access;
+import io.shardfold.internal.connection.Link;
+import io.shardfold.internal.connection.settings.Modes;
+import io.shardfold.internal.core.Errors;
+import io.shardfold.internal.core.SqlAction;
+import io.shardfold.internal.metadata.Node;
+import io.shardfold.internal.metadata.Quote;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** One transaction of a session: the servers that take part, and what a server that joins late must catch up on. */
+final class Transaction {
+    /** Something that every participant has run, in this order. */
+    sealed interface SharedCommand permits Savepoint, ConstraintTiming {
+        String sqlFor(Node server);
+    }
+
+    record Savepoint(String name, Modes modes) implements SharedCommand {
+        @Override
+        public String sqlFor(Node server) {
+            return "SAVEPOINT " + Quote.name(name);
+        }
+    }
+
+    /** Whether it exists only for one statement under autocommit. */
+    final boolean implicit;
+
+    final List<Link> participants = new ArrayList<>(2);
+    final List<SharedCommand> commands = new ArrayList<>(0);
+    final Map<Object, Session.Work<?>> constraintChecks = new LinkedHashMap<>(0);
+
+    private final Modes sessionDefaults;
+    private final boolean readOnlyHint;
+
+    Modes modes;
+    SqlAction beforeCommit = () -> {};
+    boolean committing;
+
+    /** The statements and savepoints since {@link TransactionCommands#sweepAutosaves} last swept. */
+    int sinceSweep;
+
+    /** Whether the running statement has failed after some of its steps. */
+    boolean halfDone;
+
+    /** Whether a query has run. Until then the modes may change. */
+    boolean started;
+
+    /** Whether it has been read-only from its first query on, and so has nothing to commit. */
+    boolean neverWrites;
+
+    /** Whether it has imported a snapshot of home, which no node shares. */
+    boolean importedSnapshot;
+
+    /** The lease under which its snapshots were opened, if it keeps them. */
+    @Nullable
+    Lease snapshotLease;
+
+    /** The servers on which it has no snapshot from the same moment as on the others, and why. */
+    Map<Node, SQLException> outOfReach = Map.of();
+
+    /** The lease under which it first changed the schema, if it did. */
+    @Nullable
+    Lease schemaLease;
+
+    @Nullable
+    SQLException failure;
+
+    Clock.@Nullable Agreement clock;
+
+    /** With the hint, pgjdbc begins with BEGIN READ ONLY. */
+    Transaction(boolean implicit, Modes sessionDefaults, boolean readOnlyHint) {
+        this.implicit = implicit;
+        this.sessionDefaults = sessionDefaults;
+        this.readOnlyHint = readOnlyHint;
+        this.modes = usualModes();
+    }
+
+    private Modes usualModes() {
+        return readOnlyHint ? sessionDefaults.withReadOnly(true) : sessionDefaults;
+    }
+
+    /** A server can also fail between statements, while the application fetches rows from it. */
+    boolean hasFailed() {
+        boolean failed = failure != null;
+        for (int i = 0; !failed && i < participants.size(); i++) {
+            failed = participants.get(i).hasFailed();
+        }
+        return failed;
+    }
+
+    /** Brings a server to where the other participants are. Threads may do so for different servers at once. */
+    void catchUp(Link link) throws SQLException {
+        link.setReadOnly(readOnlyHint);
+        link.enlist();
+        if (!link.isIdle()) {
+            // The application has used home directly.
+            link.recordAccess(Access.READ);
+        }
+        synchronized (participants) {
+            participants.add(link);
+        }
+        boolean beginsRight = modes.isSameAs(usualModes()) && (link.isHome() || link.beginsWith(sessionDefaults));
+        if (!beginsRight || !commands.isEmpty()) {
+            Stream<String> opening = beginsRight ? Stream.empty() : Stream.of(modes.toSql());
+            link.execute(Stream.concat(opening, commands.stream().map(command -> command.sqlFor(link.node())))
+                    .collect(Collectors.joining("; ")));
+        }
+    }
+
+    /** For when all its servers have rolled back. What the application has said of it still holds. */
+    void startOver() {
+        participants.forEach(Link::leaveTransaction);
+        participants.clear();
+        constraintChecks.clear();
+        started = false;
+        clock = null;
+        halfDone = false;
+        outOfReach = Map.of();
+        schemaLease = null;
+    }
+
+    boolean defers(String schema, String constraint, boolean initially) {
+        boolean deferred = initially;
+        for (SharedCommand command : commands) {
+            if (command instanceof ConstraintTiming timing && timing.covers(schema, constraint)) {
+                deferred = timing.deferred();
+            }
+        }
+        return deferred && !implicit && !committing;
+    }
+
+    /** The place among the steps of the latest savepoint with this name. */
+    int savepoint(String name) throws SQLException {
+        for (int i = commands.size() - 1; i >= 0; i--) {
+            if (commands.get(i) instanceof Savepoint savepoint
+                    && savepoint.name().equals(name)) {
+                return i;
+            }
+        }
+        throw Errors.server("3B001", "savepoint \"%s\" does not exist".formatted(name));
+    }
+
+    /** READ ONLY ends with the savepoint under which it was set. */
+    private void restoreModes(int savepoint) {
+        modes = ((Savepoint) commands.get(savepoint)).modes();
+        neverWrites &= modes.readOnly();
+    }
+
+    void rewindTo(int savepoint) {
+        restoreModes(savepoint);
+        commands.subList(savepoint + 1, commands.size()).clear();
+        participants.forEach(Link::forgetLocalSettings);
+        if (clock != null) {
+            clock.tellAgain();
+        }
+        failure = null;
+    }
+
+    void release(int savepoint) {
+        restoreModes(savepoint);
+        commands.subList(savepoint, commands.size()).removeIf(Savepoint.class::isInstance);
+    }
+}

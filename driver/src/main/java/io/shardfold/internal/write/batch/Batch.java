@@ -1,0 +1,226 @@
+package io.shardfold.internal.write.batch;
+
+import io.shardfold.internal.connection.Access;
+import io.shardfold.internal.core.Result;
+import io.shardfold.internal.core.ResultOptions;
+import io.shardfold.internal.core.SqlWork;
+import io.shardfold.internal.effects.Capture;
+import io.shardfold.internal.exec.Request;
+import io.shardfold.internal.metadata.Node;
+import io.shardfold.internal.session.Session;
+import io.shardfold.internal.write.Writes;
+import io.shardfold.internal.write.common.InterleavedResults;
+import io.shardfold.internal.write.common.WriteContext;
+import io.shardfold.internal.write.common.WritePlan;
+import io.shardfold.internal.write.insert.ValuesInsert;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One JDBC batch. Entries that are each one statement for known servers wait, and go to those servers together. Rows
+ * on different nodes cannot affect each other, so only the order on each node matters. Any other entry runs by itself,
+ * after all that wait.
+ */
+public final class Batch {
+    private static final ResultOptions SCROLLING = ResultOptions.DEFAULT.withCursor(
+            ResultSet.TYPE_SCROLL_INSENSITIVE, ResultSet.CONCUR_READ_ONLY, ResultSet.CLOSE_CURSORS_AT_COMMIT);
+
+    private final Writes writes;
+    private final WriteContext context;
+    private final List<Request> entries;
+    private final boolean returnKeys;
+    private final long[] counts;
+
+    /** The rows that entries have returned, and for each entry the index there of each of its rows. */
+    private final List<Result> returned = new ArrayList<>();
+
+    private final Map<Integer, List<Integer>> turns = new TreeMap<>();
+    private final Map<Node, NodeBatch> waiting = new TreeMap<>(Comparator.comparingInt(Node::id));
+
+    /** The waiting entries that must be run by themselves if they turn out to change no row. */
+    private final List<Integer> tentative = new ArrayList<>();
+
+    /** The plan of the last entry that waits. */
+    private Writes.@Nullable Prepared current;
+
+    private boolean folding;
+
+    /** With {@code returnKeys}, the rows that the entries return are kept. */
+    public Batch(Writes writes, List<Request> entries, boolean returnKeys) {
+        this.writes = writes;
+        this.context = writes.context(entries.get(0));
+        this.entries = entries;
+        this.returnKeys = returnKeys;
+        this.counts = new long[entries.size()];
+    }
+
+    /**
+     * Runs the entries in their order and as one unit.
+     *
+     * @throws BatchFailure if an entry fails
+     */
+    public BatchResult run() throws SQLException {
+        Session session = context.session();
+        // Folded rows fail together. Only a transaction of our own can be run again to learn which was at fault.
+        folding = !session.inTransaction() && !returnKeys && endOfRun(0) == entries.size();
+        try {
+            return session.atomically(this::runAll);
+        } catch (BatchFailure failure) {
+            if (!folding || !String.valueOf(failure.getSQLState()).matches("(22|23|42).*")) {
+                throw failure;
+            }
+            folding = false;
+            waiting.clear();
+            tentative.clear();
+            return session.atomically(this::runAll);
+        }
+    }
+
+    private BatchResult runAll() throws SQLException {
+        Arrays.fill(counts, 0);
+        for (int start = 0; start < entries.size(); ) {
+            int end = endOfRun(start);
+            add(start, end);
+            start = end;
+        }
+        flush();
+        int[] order = turns.values().stream()
+                .flatMap(List::stream)
+                .mapToInt(Integer::intValue)
+                .toArray();
+        return new BatchResult(
+                counts, returned.isEmpty() ? Result.ofCount(-1) : InterleavedResults.interleaved(returned, order));
+    }
+
+    private int endOfRun(int start) {
+        int end = start;
+        while (end < entries.size()
+                && entries.get(end).source().equals(entries.get(start).source())) {
+            end++;
+        }
+        return end;
+    }
+
+    /** Takes on consecutive entries that have the same statement. */
+    private void add(int start, int end) throws SQLException {
+        Writes.Prepared prepared =
+                blaming(start, () -> writes.prepare(entries.get(start).source()));
+        // A row on a node may need a reference row, or a sequence value, that an earlier entry makes on home.
+        if (current != null && (current.need() != prepared.need() || current.sharded() != prepared.sharded())) {
+            flush();
+        }
+        current = prepared;
+        List<WritePlan.@Nullable Dispatch> dispatches = blaming(
+                start, () -> prepared.plan().dispatch(context.with(entries.get(start)), entries.subList(start, end)));
+        folding &= prepared.plan() instanceof ValuesInsert insert && insert.canFold();
+        for (int index = start; index < end; index++) {
+            WritePlan.Dispatch dispatch = dispatches.get(index - start);
+            if (dispatch == null
+                    || (end - start == 1
+                            && (dispatch.tentative() || dispatch.nodes().size() > 1))
+                    || (returnKeys && !dispatch.request().source().prepared())) {
+                flush();
+                runAlone(prepared, index);
+            } else {
+                for (Node node : dispatch.nodes()) {
+                    waiting.computeIfAbsent(node, unused -> new NodeBatch(context, returnKeys, folding))
+                            .add(index, dispatch.request());
+                }
+                if (dispatch.tentative()) {
+                    tentative.add(index);
+                }
+            }
+        }
+        if (!tentative.isEmpty()) {
+            flush();
+        }
+    }
+
+    private void flush() throws SQLException {
+        Writes.Prepared prepared = current;
+        if (prepared == null || waiting.isEmpty()) {
+            return;
+        }
+        Capture.around(context.session(), prepared.need(), this::send);
+        waiting.clear();
+        for (int index : tentative) {
+            if (counts[index] == 0) {
+                runAlone(prepared, index);
+            }
+        }
+        tentative.clear();
+    }
+
+    /** Every node runs to its own first failure, so the earliest of those is the one that one server would report. */
+    private List<NodeBatch.Outcome> send() throws SQLException {
+        List<NodeBatch.Outcome> outcomes = context.session()
+                .onEach(List.copyOf(waiting.keySet()), Access.WRITE, (node, connection) -> Objects.requireNonNull(
+                                waiting.get(node))
+                        .run(connection));
+        Optional<BatchFailure> first = outcomes.stream()
+                .map(NodeBatch.Outcome::failure)
+                .filter(Objects::nonNull)
+                .min(Comparator.comparingInt(BatchFailure::entry));
+        if (first.isPresent()) {
+            int entry = first.get().entry();
+            throw new BatchFailure(entry, writes.aboutUsersText(first.get().error(), entries.get(entry)));
+        }
+        outcomes.forEach(outcome -> outcome.parts().forEach(this::collect));
+        return outcomes;
+    }
+
+    private void collect(NodeBatch.Part part) {
+        for (int i = 0; i < part.entries().size(); i++) {
+            int index = part.entries().get(i);
+            counts[index] += part.count(i);
+            if (part.keys() != null) {
+                addTurns(index, part.count(i));
+            }
+        }
+        if (part.keys() != null) {
+            returned.add(Result.ofRows(part.keys()));
+        }
+    }
+
+    private void addTurns(int index, long rows) {
+        turns.computeIfAbsent(index, unused -> new ArrayList<>())
+                .addAll(Collections.nCopies((int) Math.max(rows, 0), returned.size()));
+    }
+
+    private void runAlone(Writes.Prepared prepared, int index) throws SQLException {
+        Request entry = entries.get(index);
+        if (!returnKeys) {
+            counts[index] = blaming(index, () -> writes.run(prepared, entry)).drain();
+            return;
+        }
+        // Rows that scroll can be counted now and read later.
+        Result result = blaming(index, () -> writes.run(prepared, entry.with(SCROLLING)));
+        counts[index] = Math.max(result.hasRows() ? 0 : result.count(), 0);
+        for (ResultSet part : result.parts()) {
+            counts[index] += part.last() ? part.getRow() : 0;
+            part.beforeFirst();
+        }
+        if (result.hasRows()) {
+            addTurns(index, counts[index]);
+            returned.add(result);
+        }
+    }
+
+    private static <T> T blaming(int index, SqlWork<T> work) throws SQLException {
+        try {
+            return work.run();
+        } catch (SQLException e) {
+            throw new BatchFailure(index, e);
+        }
+    }
+}

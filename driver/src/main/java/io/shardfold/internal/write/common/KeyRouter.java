@@ -1,0 +1,102 @@
+package io.shardfold.internal.write.common;
+
+import io.shardfold.internal.exec.rows.TextRows;
+import io.shardfold.internal.metadata.Column;
+import io.shardfold.internal.metadata.KeyKind;
+import io.shardfold.internal.metadata.Node;
+import io.shardfold.internal.metadata.Relation;
+import io.shardfold.internal.metadata.Rows;
+import io.shardfold.internal.metadata.ShardMap;
+import io.shardfold.internal.session.Session;
+import java.sql.SQLException;
+import java.util.Arrays;
+import java.util.Iterator;
+import java.util.List;
+import java.util.Objects;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/** Finds the node that owns a row from the value that is assigned to its shard key. */
+public final class KeyRouter {
+    private final Column column;
+    private final KeyKind kind;
+
+    /** {@code varchar(3)} stores {@code 'abc  '} as {@code 'abc'}, and so may a domain. */
+    private final boolean mayTrim;
+
+    KeyRouter(Column column, KeyKind kind) {
+        this.column = column;
+        this.kind = kind;
+        this.mayTrim = kind == KeyKind.TEXT && !column.type().equals(column.plainType());
+    }
+
+    /** For a sharded table. */
+    public static KeyRouter of(Relation table) {
+        Relation.Key key = Objects.requireNonNull(table.key(), "not a sharded table");
+        return new KeyRouter(table.columns().get(key.position()), key.kind());
+    }
+
+    public Column column() {
+        return column;
+    }
+
+    public boolean isKey(Column other) {
+        return other.name().equals(column.name());
+    }
+
+    public KeyKind kind() {
+        return kind;
+    }
+
+    /** The bucket of the key that assigning this value stores, or {@link KeyKind#UNKNOWN}. */
+    public int bucket(@Nullable Object value) {
+        return mayTrim && value instanceof String text && text.endsWith(" ") ? KeyKind.UNKNOWN : kind.bucket(value);
+    }
+
+    /** Null if only PostgreSQL can say what assigning this value stores. */
+    public @Nullable Node owner(ShardMap map, @Nullable Object value) {
+        int bucket = bucket(value);
+        return bucket == KeyKind.UNKNOWN ? null : map.owner(bucket);
+    }
+
+    /** The owner of each key. Home is asked, once, about those that only PostgreSQL can read, such as {@code ' 7'}. */
+    public List<Node> owners(Session session, List<@Nullable String> keys) throws SQLException {
+        int[] buckets = keys.stream().mapToInt(this::bucket).toArray();
+        int[] unknown = IntStream.range(0, buckets.length)
+                .filter(i -> buckets[i] == KeyKind.UNKNOWN)
+                .toArray();
+        if (unknown.length > 0) {
+            List<@Nullable String> asked =
+                    Arrays.stream(unknown).<@Nullable String>mapToObj(keys::get).toList();
+            List<String> answers = askHome(session, bucketSql("key"), asked);
+            for (int i = 0; i < unknown.length; i++) {
+                buckets[unknown[i]] = Integer.parseInt(answers.get(i));
+            }
+        }
+        return Arrays.stream(buckets).mapToObj(session.map()::owner).toList();
+    }
+
+    /** The owner of each row, whose key is at this position. */
+    public List<Node> owners(Session session, List<@Nullable String[]> rows, int position) throws SQLException {
+        return owners(session, TextRows.values(rows, position));
+    }
+
+    /** Has home turn keys of another type, such as a numeric sum, into what the column will hold. */
+    public void cast(Session session, List<@Nullable String[]> rows, int position, String type) throws SQLException {
+        String value = TextRows.cast("CAST(key AS " + type + ")", column);
+        Iterator<String> cast =
+                askHome(session, value, TextRows.values(rows, position)).iterator();
+        rows.forEach(row -> row[position] = cast.next());
+    }
+
+    private static List<String> askHome(Session session, String value, List<@Nullable String> keys)
+            throws SQLException {
+        String sql = "SELECT %s::text FROM unnest(?::text[]) WITH ORDINALITY u (key, n) ORDER BY n".formatted(value);
+        return Rows.texts(session.describer(), sql, (Object) keys.toArray(String[]::new));
+    }
+
+    /** SQL for the bucket of a value. The cast can cut short only a value that the node is going to reject. */
+    public String bucketSql(String value) {
+        return "shardfold.bucket(CAST(%s AS %s))".formatted(value, column.type());
+    }
+}

@@ -1,0 +1,178 @@
+package io.shardfold.internal.write.common;
+
+import io.shardfold.internal.connection.Access;
+import io.shardfold.internal.core.Errors;
+import io.shardfold.internal.core.Parameter;
+import io.shardfold.internal.core.Result;
+import io.shardfold.internal.core.ResultOptions;
+import io.shardfold.internal.core.SqlWork;
+import io.shardfold.internal.effects.Capture;
+import io.shardfold.internal.effects.Effects;
+import io.shardfold.internal.exec.Queries;
+import io.shardfold.internal.exec.Request;
+import io.shardfold.internal.exec.rows.TextRows;
+import io.shardfold.internal.metadata.Node;
+import io.shardfold.internal.metadata.Relation;
+import io.shardfold.internal.metadata.Rows;
+import io.shardfold.internal.metadata.ShardMap;
+import io.shardfold.internal.plan.OneClock;
+import io.shardfold.internal.session.Session;
+import io.shardfold.internal.sql.Source;
+import io.shardfold.internal.write.view.ViewRules;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** One run of a write: the statement with its values, and the ways in which its plan reaches the session's servers. */
+public record WriteContext(Session session, Queries queries, Request request) {
+    /** Makes the statement for some of the rows. */
+    public interface ShareStatement<T> {
+        Request of(List<T> share) throws SQLException;
+    }
+
+    /** For another statement of the same session, such as an entry of a batch or a step of this write. */
+    public WriteContext with(Request other) {
+        return new WriteContext(session, queries, other);
+    }
+
+    public ShardMap map() throws SQLException {
+        return session.map();
+    }
+
+    /** Looks up the target of a statement that is known to have a valid one. */
+    public BoundWrite bind() throws SQLException {
+        return BoundWrite.of(request.source(), map(), session.scope()).orElseThrow();
+    }
+
+    /** A statement of our own with the user's parameters and options. */
+    public Request rewritten(String sql) {
+        return rewritten(Source.canonical(sql));
+    }
+
+    public Request rewritten(Source source) {
+        return request.with(source);
+    }
+
+    public Result atomically(SqlWork<Result> work) throws SQLException {
+        return session.atomically(work);
+    }
+
+    /** Runs a statement on one server as it is. */
+    public Result on(Node node, Request statement) throws SQLException {
+        return queries.send(session.use(node, Access.WRITE), statement);
+    }
+
+    /** Runs a statement wherever the query planner sends it. */
+    public Result planned(Request statement) throws SQLException {
+        return queries.run(queries.plan(statement), statement);
+    }
+
+    /**
+     * A statement for each node that owns some of the rows. Without rows one node still gets one, to describe what it
+     * returns and to fire statement triggers.
+     */
+    public <T> Map<Node, Request> split(List<T> rows, List<Node> owners, ShareStatement<T> statement)
+            throws SQLException {
+        Map<Node, List<T>> shares = rows.isEmpty() ? Map.of(map().owner(0), rows) : TextRows.byNode(rows, owners);
+        Map<Node, Request> statements = new LinkedHashMap<>();
+        for (Map.Entry<Node, List<T>> share : shares.entrySet()) {
+            statements.put(share.getKey(), statement.of(share.getValue()));
+        }
+        return statements;
+    }
+
+    /**
+     * Runs each node's statement, all at once.
+     *
+     * @param owners the node of each row that was sent, to give returned rows their order; may be empty
+     */
+    public Result send(Access access, Map<Node, Request> statements, List<Node> owners) throws SQLException {
+        List<Node> nodes = List.copyOf(statements.keySet());
+        List<Result> results = session.onEach(
+                nodes,
+                access,
+                (node, connection) ->
+                        queries.send(connection, unstreamed(Objects.requireNonNull(statements.get(node)))));
+        return InterleavedResults.interleaved(
+                results, owners.stream().mapToInt(nodes::indexOf).toArray());
+    }
+
+    /** All rows of a result whose values are text. */
+    public List<@Nullable String[]> rowsOf(Result result) throws SQLException {
+        return TextRows.readAll(result, session);
+    }
+
+    /** The rows of a query of ours that may need any server. */
+    public List<@Nullable String[]> read(Request query) throws SQLException {
+        try (TextRows rows = stream(query)) {
+            return rows.rest(session.settings());
+        }
+    }
+
+    /** The same, a part at a time. They must be read before the transaction ends. */
+    public TextRows stream(Request query) throws SQLException {
+        // A reference row that one of its functions adds must reach the nodes before the rows that refer to it.
+        Effects.Need need = Effects.of(map()).ofCalls(query.source());
+        Request asText = query.with(ResultOptions.asText(need == Effects.Need.NOTHING ? TextRows.FETCH_SIZE : 0));
+        return TextRows.exact(Capture.around(session, need, () -> planned(asText)), session);
+    }
+
+    /** The rows of a query that home can answer without joining the transaction. */
+    public List<@Nullable String[]> askHome(Request query) throws SQLException {
+        return rowsOf(queries.askHome(query.with(ResultOptions.asText(0))));
+    }
+
+    /** Throws the error that PostgreSQL finds in the statement without running it, if any. */
+    public void validate() throws SQLException {
+        queries.validate(request);
+    }
+
+    /** The value of a boolean select item. */
+    public boolean holdsOnHome(String test, Object... parameters) throws SQLException {
+        return Rows.test(session.describer(), "SELECT " + test, parameters);
+    }
+
+    /** Going past a view must not do what the view's own privileges forbid. */
+    public void requirePrivilege(BoundWrite bound, String privilege) throws SQLException {
+        if (bound.layers().isEmpty()) {
+            return;
+        }
+        String test = privilege.equals("DELETE") ? "has_table_privilege" : "has_any_column_privilege";
+        Relation view = bound.relation();
+        if (!holdsOnHome(test + "(?::oid, ?)", view.oid(), privilege)) {
+            throw Errors.server("42501", "permission denied for view " + view.name());
+        }
+        // The wrong policies can only reject an INSERT, but would hide rows from a search without a word.
+        if (!privilege.equals("INSERT")) {
+            ViewRules.refuseOtherPolicies(map(), view, session.scope().role());
+        }
+    }
+
+    /** The statement with the transaction's start time in place of each reading of the clock. */
+    public Request withOneClock(Request statement) throws SQLException {
+        return withOneClock(session, statement);
+    }
+
+    static Request withOneClock(Session session, Request request) throws SQLException {
+        Optional<String> pinned =
+                OneClock.pin(request.source(), request.parameters().size() + 1);
+        if (pinned.isEmpty()) {
+            return request;
+        }
+        List<Parameter> parameters = new ArrayList<>(request.parameters());
+        parameters.add(new Parameter.Untyped(session.now()));
+        return new Request(Source.canonical(pinned.get()), parameters, request.options());
+    }
+
+    /** A write that commits before it returns must have fetched its rows by then. */
+    public static Request unstreamed(Request request) {
+        return request.options().fetchSize() == 0
+                ? request
+                : request.with(request.options().withFetchSize(0));
+    }
+}

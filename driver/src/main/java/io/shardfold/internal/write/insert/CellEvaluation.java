@@ -1,0 +1,83 @@
+package io.shardfold.internal.write.insert;
+
+import io.shardfold.internal.core.Parameter;
+import io.shardfold.internal.exec.Request;
+import io.shardfold.internal.exec.builtins.SequenceDraws;
+import io.shardfold.internal.sql.Source;
+import io.shardfold.internal.write.common.ExpressionNeeds;
+import io.shardfold.internal.write.common.WriteContext;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/** Computes the cells of a VALUES list that the row's node must not, in one query that gives a row for each row. */
+final class CellEvaluation {
+    private final Source query;
+    private final @Nullable Source repeated;
+    private final ExpressionNeeds needs;
+
+    /**
+     * Our casts accept more than an INSERT does, such as text for an integer, so the user's expressions are first
+     * shown to PostgreSQL in their place. Threads that race to do that do no harm.
+     */
+    private volatile boolean validated;
+
+    /** {@code lists} has the expressions of each row, and {@code own} says whether the user wrote any of them. */
+    CellEvaluation(String with, List<String> lists, ExpressionNeeds needs, boolean own) {
+        this.query = Source.canonical(with + "VALUES (" + String.join("), (", lists) + ")");
+        this.repeated = with.isEmpty() && lists.size() == 1 && query.parameterCount() == 0
+                ? Source.canonical("SELECT " + lists.get(0) + " FROM pg_catalog.generate_series(1, $1)")
+                : null;
+        this.needs = needs;
+        this.validated = !own;
+    }
+
+    ExpressionNeeds needs() {
+        return needs;
+    }
+
+    List<@Nullable String[]> run(WriteContext context) throws SQLException {
+        validate(context);
+        Request asked = needs.clock() ? context.withOneClock(context.rewritten(query)) : context.rewritten(query);
+        return needs.planner() || needs.hiddenClock() ? context.read(asked) : drawFromHome(context, asked);
+    }
+
+    /** For a single row and the entries of a batch. A sequence then costs the batch one round trip. */
+    List<@Nullable String[]> runForEach(WriteContext first, List<Request> entries) throws SQLException {
+        if (repeated != null) {
+            validate(first);
+            List<Parameter> count = List.of(new Parameter.Untyped(Integer.toString(entries.size())));
+            return drawFromHome(
+                    first, new Request(repeated, count, first.request().options()));
+        }
+        List<@Nullable String[]> values = new ArrayList<>();
+        for (Request entry : entries) {
+            values.addAll(run(first.with(entry)));
+        }
+        return values;
+    }
+
+    /** What the query draws from sequences is made durable, by a report that comes as its last column. */
+    private static List<@Nullable String[]> drawFromHome(WriteContext context, Request query) throws SQLException {
+        SequenceDraws draws = SequenceDraws.of(context.session(), query.source());
+        if (!draws.any()) {
+            return context.askHome(query);
+        }
+        List<@Nullable String[]> rows = context.askHome(query.with(draws.withReport()));
+        int width = rows.get(0).length - 1;
+        draws.makeDurable(Objects.requireNonNull(rows.get(0)[width]));
+        return rows.stream()
+                .<@Nullable String[]>map(row -> Arrays.copyOf(row, width))
+                .toList();
+    }
+
+    private void validate(WriteContext context) throws SQLException {
+        if (!validated) {
+            context.validate();
+            validated = true;
+        }
+    }
+}

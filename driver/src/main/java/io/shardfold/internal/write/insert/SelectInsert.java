@@ -1,0 +1,191 @@
+package io.shardfold.internal.write.insert;
+
+import io.shardfold.internal.core.Result;
+import io.shardfold.internal.exec.Statements;
+import io.shardfold.internal.exec.rows.TextRows;
+import io.shardfold.internal.metadata.Column;
+import io.shardfold.internal.session.Session;
+import io.shardfold.internal.sql.Source;
+import io.shardfold.internal.sql.lex.Span;
+import io.shardfold.internal.sql.tree.Query;
+import io.shardfold.internal.sql.tree.Write;
+import io.shardfold.internal.write.common.BoundWrite;
+import io.shardfold.internal.write.common.ColumnDefaults;
+import io.shardfold.internal.write.common.ExpressionNeeds;
+import io.shardfold.internal.write.common.InsertColumns;
+import io.shardfold.internal.write.common.InterleavedResults;
+import io.shardfold.internal.write.common.RefusedWrite;
+import io.shardfold.internal.write.common.WriteContext;
+import io.shardfold.internal.write.common.WritePlan;
+import java.sql.PreparedStatement;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * INSERT ... SELECT. If the rows are already where they belong, the query planner runs it there. Otherwise they stream
+ * through the client, which draws their defaults and routes them.
+ */
+public final class SelectInsert implements WritePlan {
+
+    /** Types whose text reads the same as any kind of key to which they can be assigned. */
+    private static final Set<String> KEY_TYPES = Set.of("smallint", "integer", "bigint", "character varying", "uuid");
+
+    private final BoundWrite bound;
+    private final Write.Insert insert;
+    private final RowInsert.@Nullable ConflictResolver conflicts;
+    private final Source query;
+
+    /** {@code rows} is the text of the query. */
+    SelectInsert(BoundWrite bound, Write.Insert insert, RowInsert.@Nullable ConflictResolver conflicts, String rows) {
+        this.bound = bound;
+        this.insert = insert;
+        this.conflicts = conflicts;
+        this.query = query(bound, insert, rows);
+    }
+
+    /** The rows of an INSERT as a statement of their own. */
+    private static Source query(BoundWrite bound, Write.Insert insert, String rows) {
+        boolean twoWiths = insert.with() != null
+                && insert.source() != null
+                && insert.source().with() != null;
+        return Source.canonical(bound.with() + (twoWiths ? "SELECT * FROM (" + rows + ") shardfold_rows" : rows));
+    }
+
+    @Override
+    public Result run(WriteContext context) throws SQLException {
+        InsertColumns columns = columns(context, width(context, insert, query));
+        Optional<Source> inPlace = inPlace(columns);
+        return inPlace.isPresent() ? context.planned(context.rewritten(inPlace.get())) : reroute(context);
+    }
+
+    @Override
+    public Result reroute(WriteContext context) throws SQLException {
+        context.validate();
+        return context.atomically(() -> {
+            try (TextRows rows = context.stream(context.withOneClock(context.rewritten(query)))) {
+                return insertAll(context, rows);
+            }
+        });
+    }
+
+    private InsertColumns columns(WriteContext context, int width) throws SQLException {
+        Optional<InsertColumns> given = InsertColumns.of(bound, insert.columns(), width);
+        if (given.isEmpty()) {
+            throw RefusedWrite.INVALID.error(context);
+        }
+        return given.get().supplying(ColumnDefaults.toSupply(bound, given.get(), true));
+    }
+
+    /** How many values each row of an INSERT's own query has. */
+    public static int width(WriteContext context, BoundWrite bound, Write.Insert insert) throws SQLException {
+        return width(context, insert, query(bound, insert, bound.text(insert.sourceSpan())));
+    }
+
+    private static int width(WriteContext context, Write.Insert insert, Source query) throws SQLException {
+        if (!insert.columns().isEmpty()) {
+            return insert.columns().size();
+        }
+        if (query.tree() instanceof Query tree
+                && tree.body() instanceof Query.Select select
+                && select.items().stream().noneMatch(item -> item.expr().expands())) {
+            return select.items().size();
+        }
+        context.validate();
+        try (PreparedStatement described =
+                Statements.toDescribe(context.session().describer(), context.rewritten(query))) {
+            return described.getMetaData().getColumnCount();
+        }
+    }
+
+    /** The statement for the planner, with defaults that read the clock spelled out. Empty if the rows must come to us. */
+    private Optional<Source> inPlace(InsertColumns columns) throws SQLException {
+        StringBuilder defaults = new StringBuilder();
+        for (Column column : columns.supplied()) {
+            ExpressionNeeds needs = ExpressionNeeds.ofDefault(bound.map(), column);
+            if (needs.central() || needs.hiddenClock() || bound.router().isKey(column)) {
+                return Optional.empty();
+            }
+            defaults.append(", ").append(ColumnDefaults.sql(column));
+        }
+        InsertTemplate template = new InsertTemplate(bound, insert, columns);
+        if (conflicts != null
+                || template.passesViews()
+                || !ValuesGrid.written(insert).isEmpty()
+                || !redrawn(columns).isEmpty()) {
+            return Optional.empty();
+        }
+        if (defaults.isEmpty() && !template.readsClock()) {
+            return Optional.of(bound.source());
+        }
+        if (!acceptsOwnIdentities(columns)) {
+            return Optional.empty();
+        }
+        return Optional.of(Source.canonical(template.sql(bound.with(), widened(bound, insert, defaults.toString()))));
+    }
+
+    /**
+     * The query of an INSERT with more values, each after a comma. They join its own select list if they can, since a
+     * quoted literal in a subquery no longer takes the type of its column.
+     */
+    public static String widened(BoundWrite bound, Write.Insert insert, String values) {
+        Query source = Objects.requireNonNull(insert.source());
+        if (source.body() instanceof Query.Select select && !select.items().isEmpty()) {
+            int end = select.items().get(select.items().size() - 1).span().end();
+            if (!bound.text(new Span(source.span().start(), end)).equalsIgnoreCase("table")) {
+                return bound.splice().insert(end, values + " ").text(insert.sourceSpan());
+            }
+        }
+        return "SELECT *" + values + " FROM (" + bound.text(source.span()) + ") shardfold_rows";
+    }
+
+    private boolean acceptsOwnIdentities(InsertColumns columns) {
+        return insert.overriding() != null
+                || columns.given().stream()
+                        .noneMatch(column -> column.generation() == Column.Generation.IDENTITY_ALWAYS);
+    }
+
+    private Result insertAll(WriteContext context, TextRows rows) throws SQLException {
+        Session session = context.session();
+        List<@Nullable String> types = rows.types();
+        InsertTemplate template =
+                new InsertTemplate(bound, insert, columns(context, types.size()).withKey(bound.router()));
+        InsertColumns columns = template.columns();
+        List<Integer> drawn = new ArrayList<>(redrawn(columns));
+        drawn.forEach(position -> types.set(position, null));
+        IntStream.range(types.size(), columns.size()).forEach(drawn::add);
+        int key = columns.indexOf(bound.key().name());
+        String keyType = key < types.size() ? types.set(key, null) : null;
+        RowInsert sink = new RowInsert(template, types);
+
+        // DO UPDATE must fail if two rows meet, which it can see only within one statement.
+        boolean atOnce = insert.onConflict() != null
+                && !insert.onConflict().assignments().isEmpty();
+        List<Result> results = new ArrayList<>();
+        do {
+            List<@Nullable String[]> chunk = atOnce
+                    ? rows.rest(session.settings())
+                    : rows.next(session.settings().mostBytesToHold() / 4);
+            chunk = ColumnDefaults.fill(session, chunk, columns, drawn);
+            if (keyType != null && !KEY_TYPES.contains(keyType)) {
+                bound.router().cast(session, chunk, key, keyType);
+            }
+            results.add(conflicts == null ? sink.insert(context, chunk) : conflicts.insert(context, sink, chunk));
+        } while (!rows.exhausted());
+        return InterleavedResults.inSequence(results);
+    }
+
+    /** The columns whose values OVERRIDING USER VALUE throws away. */
+    private List<Integer> redrawn(InsertColumns columns) {
+        return IntStream.range(0, columns.given().size())
+                .filter(i ->
+                        "USER".equals(insert.overriding()) && columns.get(i).isIdentity())
+                .boxed()
+                .toList();
+    }
+}

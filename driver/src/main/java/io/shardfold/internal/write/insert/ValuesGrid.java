@@ -1,0 +1,236 @@
+package io.shardfold.internal.write.insert;
+
+import io.shardfold.internal.exec.rows.TextRows;
+import io.shardfold.internal.metadata.Column;
+import io.shardfold.internal.sql.tree.Expr;
+import io.shardfold.internal.sql.tree.Query;
+import io.shardfold.internal.sql.tree.Write;
+import io.shardfold.internal.write.common.Assignments;
+import io.shardfold.internal.write.common.BoundWrite;
+import io.shardfold.internal.write.common.ColumnDefaults;
+import io.shardfold.internal.write.common.ConstantValue;
+import io.shardfold.internal.write.common.ExpressionNeeds;
+import io.shardfold.internal.write.common.InsertColumns;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.StringJoiner;
+import java.util.function.IntFunction;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The cells of an INSERT's VALUES list, with a further column for each default that the driver supplies. A cell is
+ * <em>evaluated</em> if its value must be known before its row is sent, as that of {@code nextval} or of a computed
+ * shard key must. The others go to the node as the user wrote them.
+ */
+public final class ValuesGrid {
+    /**
+     * @param constant its value, if it is the shard key and needs no evaluation
+     * @param own whether the user wrote its expression
+     */
+    private record Cell(
+            String sql, ExpressionNeeds needs, @Nullable ConstantValue constant, boolean own) {}
+
+    private final BoundWrite bound;
+    private final Write.Insert insert;
+    private final boolean evaluateAll;
+    private final List<List<Cell>> rows;
+    private final InsertTemplate template;
+    private final boolean verbatim;
+    private final boolean pinsClock;
+    private final int key;
+
+    /** The positions of the columns that have an evaluated cell, in the table's order, which is PostgreSQL's. */
+    private final List<Integer> evaluated;
+
+    /** With {@code evaluateAll}, every cell is evaluated and the key is always among them. */
+    ValuesGrid(BoundWrite bound, Write.Insert insert, InsertColumns given, boolean evaluateAll) throws SQLException {
+        this.bound = bound;
+        this.insert = insert;
+        this.evaluateAll = evaluateAll;
+        List<List<Expr>> written = written(insert);
+        boolean oneClock = written.size() > 1 || evaluateAll || evaluatesClock(given, written.get(0));
+        InsertColumns wanted = given.supplying(ColumnDefaults.toSupply(bound, given, oneClock));
+        this.template = new InsertTemplate(bound, insert, evaluateAll ? wanted.withKey(bound.router()) : wanted);
+        this.verbatim = insert.with() == null
+                && (wanted.supplied().isEmpty() ? template : new InsertTemplate(bound, insert, given)).isVerbatim();
+        this.key = template.columns().indexOf(bound.key().name());
+        this.rows = cells(written);
+        this.pinsClock = oneClock
+                && (template.readsClock()
+                        || rows.stream().flatMap(List::stream).anyMatch(cell -> cell.needs()
+                                .clock()));
+        this.evaluated = evaluatedColumns(bound.base().columnNames());
+    }
+
+    private List<List<Cell>> cells(List<List<Expr>> written) throws SQLException {
+        InsertColumns columns = template.columns();
+        List<Cell> defaults = new ArrayList<>();
+        for (int i = 0; i < columns.size(); i++) {
+            defaults.add(defaultCell(columns.get(i), i));
+        }
+        List<List<Cell>> all = new ArrayList<>();
+        for (List<Expr> row : written) {
+            List<Cell> cells = new ArrayList<>(defaults);
+            for (int i = 0; i < row.size(); i++) {
+                if (!ColumnDefaults.replaces(row.get(i), columns.get(i), insert.overriding())) {
+                    cells.set(i, ownCell(row.get(i), i == key));
+                }
+            }
+            all.add(cells);
+        }
+        return all;
+    }
+
+    private List<Integer> evaluatedColumns(List<String> tableOrder) throws SQLException {
+        InsertColumns columns = template.columns();
+        List<Integer> positions = new ArrayList<>();
+        for (int i = 0; i < columns.size(); i++) {
+            int position = i;
+            if (rows.stream().anyMatch(row -> isEvaluated(row.get(position), position))) {
+                if (!columns.suffix(position).isEmpty()) {
+                    throw Assignments.PARTIAL.toException();
+                }
+                positions.add(position);
+            }
+        }
+        if (!evaluateAll) {
+            positions.sort(Comparator.comparing(
+                    position -> tableOrder.indexOf(columns.get(position).name())));
+        }
+        return positions;
+    }
+
+    /** The rows of an INSERT whose source is a bare VALUES list, or nothing. DEFAULT VALUES is one empty row. */
+    public static List<List<Expr>> written(Write.Insert insert) {
+        Query source = insert.source();
+        if (source == null) {
+            return List.of(List.of());
+        }
+        if (source.body() instanceof Query.Values values
+                && source.with() == null
+                && source.orderBy().isEmpty()
+                && source.limit() == null
+                && source.locks().isEmpty()) {
+            return values.rows().stream().map(Expr::operands).toList();
+        }
+        return List.of();
+    }
+
+    InsertTemplate template() {
+        return template;
+    }
+
+    int size() {
+        return rows.size();
+    }
+
+    /** Whether a node can run the statement as the user wrote it, provided that no cell is evaluated. */
+    boolean isVerbatim() {
+        return verbatim;
+    }
+
+    /** Whether more than one server would read its own clock. */
+    boolean pinsClock() {
+        return pinsClock;
+    }
+
+    /** A row's shard key, or null if it is evaluated. */
+    @Nullable
+    ConstantValue key(int row) {
+        return key < 0 ? ConstantValue.NULL : rows.get(row).get(key).constant();
+    }
+
+    String keySql(int row) {
+        return rows.get(row).get(key).sql();
+    }
+
+    /** Where the key is among the evaluated values of a row. */
+    int evaluatedKey() {
+        return evaluated.indexOf(key);
+    }
+
+    /** A row in parentheses. {@code value} gives the SQL for an evaluated cell, by its place among the evaluated. */
+    String row(int row, IntFunction<String> value) {
+        List<Cell> cells = rows.get(row);
+        return template.columns()
+                .sent()
+                .mapToObj(i -> isEvaluated(cells.get(i), i)
+                        ? value.apply(evaluated.indexOf(i))
+                        : cells.get(i).sql())
+                .collect(Collectors.joining(", ", "(", ")"));
+    }
+
+    /**
+     * The first row, with a parameter for each evaluated cell. Their types are written out, because a prepared statement
+     * would keep those that it has inferred after another connection had changed a column.
+     */
+    String rowWithParameters(int first) {
+        return row(0, i -> TextRows.cast("$" + (first + i), template.columns().get(evaluated.get(i))));
+    }
+
+    /** Null if there is nothing to evaluate. A WITH clause is always run, since it may write. */
+    @Nullable
+    CellEvaluation evaluation() {
+        if (evaluated.isEmpty() && insert.with() == null) {
+            return null;
+        }
+        ExpressionNeeds needs = insert.with() == null ? ExpressionNeeds.NONE : ExpressionNeeds.PLANNER;
+        boolean own = insert.with() != null;
+        List<String> lists = new ArrayList<>();
+        for (List<Cell> row : rows) {
+            StringJoiner values = new StringJoiner(", ").setEmptyValue("NULL");
+            for (int i : evaluated) {
+                Cell cell = row.get(i);
+                boolean wanted = isEvaluated(cell, i);
+                values.add(TextRows.cast(
+                        wanted ? cell.sql() : "NULL", template.columns().get(i)));
+                needs = wanted ? needs.and(cell.needs()) : needs;
+                own |= wanted && cell.own();
+            }
+            lists.add(values.toString());
+        }
+        return new CellEvaluation(bound.with(), lists, needs, own);
+    }
+
+    private boolean isEvaluated(Cell cell, int position) {
+        return evaluateAll
+                || cell.needs().central()
+                || (position == key && cell.constant() == null)
+                || (pinsClock && cell.needs().hiddenClock());
+    }
+
+    private Cell ownCell(Expr expr, boolean isKey) {
+        String sql = expr instanceof Expr.Subquery ? bound.text(expr) : bound.text(expr.span());
+        return new Cell(sql, bound.needs(expr), isKey ? bound.constant(expr) : null, true);
+    }
+
+    /** The word DEFAULT will do unless the value matters to us, or is a view's. */
+    private Cell defaultCell(Column column, int position) throws SQLException {
+        ExpressionNeeds needs = ExpressionNeeds.ofDefault(bound.map(), column);
+        boolean spelledOut =
+                evaluateAll || position == key || template.passesViews() || !needs.equals(ExpressionNeeds.NONE);
+        return new Cell(
+                spelledOut ? ColumnDefaults.sql(column) : "DEFAULT",
+                needs,
+                column.defaultSql() == null ? ConstantValue.NULL : null,
+                false);
+    }
+
+    /** Whether home would read the clock for a single row, whose node must then agree with it. */
+    private boolean evaluatesClock(InsertColumns given, List<Expr> row) throws SQLException {
+        List<Column> columns = new ArrayList<>(given.given());
+        columns.addAll(given.omitted(bound));
+        for (int i = 0; i < columns.size(); i++) {
+            Column column = columns.get(i);
+            boolean own = i < row.size() && !ColumnDefaults.replaces(row.get(i), column, insert.overriding());
+            ExpressionNeeds needs = own ? bound.needs(row.get(i)) : ExpressionNeeds.ofDefault(bound.map(), column);
+            if (needs.clock() && (needs.central() || bound.router().isKey(column))) {
+                return true;
+            }
+        }
+        return false;
+    }
+}

@@ -1,0 +1,252 @@
+package io.shardfold.internal.write.insert;
+
+import io.shardfold.internal.core.Parameter;
+import io.shardfold.internal.core.Result;
+import io.shardfold.internal.exec.Request;
+import io.shardfold.internal.metadata.KeyKind;
+import io.shardfold.internal.metadata.Node;
+import io.shardfold.internal.metadata.Quote;
+import io.shardfold.internal.metadata.Relation;
+import io.shardfold.internal.metadata.ShardMap;
+import io.shardfold.internal.plan.Plan;
+import io.shardfold.internal.plan.Route;
+import io.shardfold.internal.plan.keys.ConstantKeys;
+import io.shardfold.internal.sql.Routines;
+import io.shardfold.internal.sql.Source;
+import io.shardfold.internal.sql.tree.Expr;
+import io.shardfold.internal.sql.tree.Query;
+import io.shardfold.internal.sql.tree.Walk;
+import io.shardfold.internal.sql.tree.Write;
+import io.shardfold.internal.write.common.BoundWrite;
+import io.shardfold.internal.write.common.ConstantValue;
+import io.shardfold.internal.write.common.KeyRouter;
+import io.shardfold.internal.write.common.WriteContext;
+import io.shardfold.internal.write.common.WritePlan;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Comparator;
+import java.util.Iterator;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * INSERT ... VALUES and DEFAULT VALUES. Home first evaluates the cells that no node can, and the keys that are not
+ * constants. Then each node gets its rows as the user wrote them; if they all belong to one, it gets the user's own
+ * statement.
+ */
+public final class ValuesInsert implements WritePlan {
+    private final ValuesGrid grid;
+    private final InsertTemplate template;
+    private final KeyRouter router;
+    private final @Nullable CellEvaluation evaluation;
+
+    /** Whether one node could run the user's statement, were all of its rows to belong there. */
+    private final boolean verbatim;
+
+    /** The statement for a single row, with a further parameter for each evaluated cell. */
+    private final @Nullable Source single;
+
+    private final boolean foldable;
+
+    ValuesInsert(BoundWrite bound, Write.Insert insert, ValuesGrid grid) {
+        this.foldable = isFoldable(bound, insert);
+        this.grid = grid;
+        this.template = grid.template();
+        this.router = bound.router();
+        this.evaluation = grid.evaluation();
+        this.verbatim = evaluation == null && grid.isVerbatim();
+        if (grid.size() > 1 || !template.isVerbatim()) {
+            this.single = null;
+        } else if (evaluation == null) {
+            this.single = bound.source();
+        } else {
+            int known = bound.source().parameterCount();
+            boolean simple =
+                    !evaluation.needs().planner() && !evaluation.needs().clock();
+            this.single = simple ? Source.canonical(template.sql("VALUES " + grid.rowWithParameters(known + 1))) : null;
+        }
+    }
+
+    /** Whether a batch of this statement means the same when several of its rows go in one statement. */
+    public boolean canFold() {
+        return single != null && foldable;
+    }
+
+    /** No row may be skipped, and nothing may look at the rows that came before: a trigger, a function, a foreign key. */
+    private static boolean isFoldable(BoundWrite bound, Write.Insert insert) {
+        Relation table = bound.relation();
+        Query values = insert.source();
+        return values != null
+                && values.span().equals(insert.sourceSpan())
+                && insert.onConflict() == null
+                && insert.returning() == null
+                && table.view() == null
+                && table.triggers().isEmpty()
+                && table.policies() == null
+                && table.foreignKeys().stream().noneMatch(key -> key.parent() == table.oid())
+                && Walk.all(values, Expr.class).stream()
+                        .noneMatch(expr -> expr instanceof Expr.Subquery
+                                || Routines.of(bound.map(), expr)
+                                        .filter(routine -> !routine.builtIn())
+                                        .isPresent());
+    }
+
+    @Override
+    public Result run(WriteContext context) throws SQLException {
+        if (evaluation == null) {
+            return runConstant(context);
+        }
+        if (single == null) {
+            return context.atomically(() -> {
+                List<@Nullable String[]> values = evaluation.run(context);
+                return split(context, values, owners(context, values));
+            });
+        }
+        List<@Nullable String[]> values = evaluation.run(context);
+        return context.on(owners(context, values).get(0), withValues(single, context.request(), values.get(0)));
+    }
+
+    private Result runConstant(WriteContext context) throws SQLException {
+        Node only = verbatim && grid.size() == 1 ? ownerOfFirstRow(context) : null;
+        if (only != null) {
+            return context.on(only, context.request());
+        }
+        List<Node> owners = owners(context, List.of());
+        if (verbatim && owners.stream().allMatch(owners.get(0)::equals)) {
+            if (grid.size() == 1) {
+                context.session().writesOneBucket();
+            }
+            return context.on(owners.get(0), context.request());
+        }
+        return context.atomically(() -> split(context, List.of(), owners));
+    }
+
+    @Override
+    public Optional<WritePlan> forAnyLiterals() {
+        ConstantValue key = grid.key(0);
+        return single == null || evaluation != null || key == null
+                ? Optional.empty()
+                : ConstantKeys.value(key.expr(), router.kind(), single)
+                        .map(value -> new LiteralInsert(router, new ConstantValue(key.expr(), value)));
+    }
+
+    /** An INSERT of one row that a node can run as it is, known by its fingerprint so that it need not even be parsed. */
+    private record LiteralInsert(KeyRouter router, ConstantValue key) implements WritePlan {
+        @Override
+        public Result run(WriteContext context) throws SQLException {
+            Node owner = owner(context);
+            return owner == null
+                    ? InsertPlanner.plan(context.bind(), null).run(context)
+                    : context.on(owner, context.request());
+        }
+
+        @Override
+        public @Nullable Dispatch dispatchOne(WriteContext context) throws SQLException {
+            Node owner = owner(context);
+            return owner == null ? null : new Dispatch(List.of(owner), context.request(), false);
+        }
+
+        private @Nullable Node owner(WriteContext context) throws SQLException {
+            return router.owner(context.map(), key.value(context));
+        }
+    }
+
+    @Override
+    public Optional<Plan> explain(WriteContext context) throws SQLException {
+        context.validate();
+        Source source = context.request().source();
+        if (evaluation != null) {
+            return Optional.of(new Plan.Reroute(source, "home first evaluates its key, a sequence or a subquery"));
+        }
+        List<Node> nodes = owners(context, List.of()).stream()
+                .distinct()
+                .sorted(Comparator.comparingInt(Node::id))
+                .toList();
+        return Optional.of(
+                verbatim && nodes.size() == 1
+                        ? new Plan.Routed(new Route(List.of(new Route.At(nodes.get(0)))), source, true)
+                        : new Plan.Reroute(
+                                source,
+                                nodes.stream()
+                                        .map(node -> String.valueOf(node.id()))
+                                        .collect(Collectors.joining(", ", "the rows go to nodes ", ""))));
+    }
+
+    @Override
+    public List<@Nullable Dispatch> dispatch(WriteContext context, List<Request> entries) throws SQLException {
+        if (single == null) {
+            return WritePlan.super.dispatch(context, entries);
+        }
+        List<@Nullable String[]> values = evaluation == null ? List.of() : evaluation.runForEach(context, entries);
+        List<@Nullable Dispatch> all = new ArrayList<>(entries.size());
+        for (int i = 0; i < entries.size(); i++) {
+            Request entry = entries.get(i);
+            Node node = ownerOfFirstRow(context.with(entry));
+            if (node == null) {
+                node = owners(context.with(entry), evaluation == null ? values : values.subList(i, i + 1))
+                        .get(0);
+            }
+            all.add(new Dispatch(
+                    List.of(node), evaluation == null ? entry : withValues(single, entry, values.get(i)), false));
+        }
+        return all;
+    }
+
+    private static Request withValues(Source source, Request request, @Nullable String[] values) {
+        List<Parameter> parameters =
+                new ArrayList<>(request.parameters().subList(0, request.source().parameterCount()));
+        Arrays.stream(values).map(Parameter.Untyped::new).forEach(parameters::add);
+        return new Request(source, parameters, request.options());
+    }
+
+    /** Evaluated cells go as quoted literals, which the node assigns to their columns like any other. */
+    private Result split(WriteContext context, List<@Nullable String[]> values, List<Node> owners) throws SQLException {
+        List<String> rows = IntStream.range(0, grid.size())
+                .mapToObj(row -> grid.row(row, i -> Quote.literal(values.get(row)[i])))
+                .toList();
+        return template.send(
+                context,
+                rows,
+                owners,
+                grid.pinsClock(),
+                share -> context.rewritten(template.sql(
+                        template.columns().size() == 0 ? "DEFAULT VALUES" : "VALUES " + String.join(", ", share))));
+    }
+
+    /** Null unless its key is a constant that the client can hash. */
+    private @Nullable Node ownerOfFirstRow(WriteContext context) throws SQLException {
+        ConstantValue key = grid.key(0);
+        return key == null ? null : router.owner(context.map(), key.value(context));
+    }
+
+    /** The node of each row. Only PostgreSQL may say that 103.6 becomes 104, so home hashes constants like that one. */
+    private List<Node> owners(WriteContext context, List<@Nullable String[]> values) throws SQLException {
+        ShardMap map = context.map();
+        int[] buckets = new int[grid.size()];
+        Map<Integer, String> unknown = new LinkedHashMap<>();
+        for (int row = 0; row < buckets.length; row++) {
+            ConstantValue constant = grid.key(row);
+            String evaluated = constant == null ? values.get(row)[grid.evaluatedKey()] : null;
+            buckets[row] = router.bucket(constant == null ? evaluated : constant.value(context));
+            if (buckets[row] == KeyKind.UNKNOWN) {
+                unknown.put(
+                        row,
+                        "(" + router.bucketSql(constant == null ? Quote.literal(evaluated) : grid.keySql(row)) + ")");
+            }
+        }
+        if (!unknown.isEmpty()) {
+            context.validate();
+            Iterator<@Nullable String[]> answers = context.askHome(
+                            context.rewritten("VALUES " + String.join(", ", unknown.values())))
+                    .iterator();
+            unknown.keySet().forEach(row -> buckets[row] = Integer.parseInt(answers.next()[0]));
+        }
+        return Arrays.stream(buckets).mapToObj(map::owner).toList();
+    }
+}

@@ -1,0 +1,5 @@
+/** Writes through views that join colocated tables. */
+@NullMarked
+package io.shardfold.internal.write.joinview;
+
+import org.jspecify.annotations.NullMarked;

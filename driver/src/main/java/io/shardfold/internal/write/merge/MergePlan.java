@@ -1,0 +1,176 @@
+package io.shardfold.internal.write.merge;
+
+import io.shardfold.internal.core.Refusal;
+import io.shardfold.internal.core.Result;
+import io.shardfold.internal.exec.rows.TextRows;
+import io.shardfold.internal.metadata.Node;
+import io.shardfold.internal.metadata.Quote;
+import io.shardfold.internal.sql.Source;
+import io.shardfold.internal.sql.Splice;
+import io.shardfold.internal.sql.tree.Expr;
+import io.shardfold.internal.sql.tree.From;
+import io.shardfold.internal.sql.tree.Walk;
+import io.shardfold.internal.sql.tree.Write;
+import io.shardfold.internal.sql.tree.Write.When.Action;
+import io.shardfold.internal.sql.tree.Write.When.Match;
+import io.shardfold.internal.write.common.BaseClauses;
+import io.shardfold.internal.write.common.BoundWrite;
+import io.shardfold.internal.write.common.ConstantValue;
+import io.shardfold.internal.write.common.InterleavedResults;
+import io.shardfold.internal.write.common.WriteContext;
+import io.shardfold.internal.write.common.WritePlan;
+import io.shardfold.internal.write.update.RowEdits;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.EnumMap;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * MERGE. If each source row is on the node of its target row, the query planner runs it there. Otherwise queries find
+ * the rows that each clause acts on, and the client applies the clauses. A row whose concurrent DELETE those queries
+ * waited for is unmatched, as in PostgreSQL.
+ */
+public final class MergePlan implements WritePlan {
+    /** Keys are freed before they are taken. */
+    private static final List<Action> WRITE_ORDER = List.of(Action.DELETE, Action.UPDATE, Action.INSERT);
+
+    private final BoundWrite bound;
+    private final Write.Merge merge;
+    private final List<MergeAction> actions = new ArrayList<>();
+
+    /** The statement for the planner, with its defaults spelled out, or null if no node could run it. */
+    private final @Nullable Source inPlace;
+
+    /** The shard key of every row that it can touch, if that is a constant. */
+    private final @Nullable ConstantValue onlyKey;
+
+    public MergePlan(BoundWrite bound) throws SQLException {
+        this.bound = bound;
+        this.merge = (Write.Merge) bound.write();
+        Splice text = bound.splice();
+        for (Write.When when : merge.clauses()) {
+            MergeAction.of(bound, merge, when, text).ifPresent(actions::add);
+        }
+
+        actions.sort(
+                Comparator.comparing(action -> WRITE_ORDER.indexOf(action.when().action())));
+        this.inPlace = actions.stream().allMatch(MergeAction::fitsNode) ? bound.edited(text) : null;
+        this.onlyKey = inPlace == null ? null : SingleRowMerge.of(bound, merge);
+    }
+
+    @Override
+    public Result run(WriteContext context) throws SQLException {
+        Node owner = onlyKey == null ? null : bound.router().owner(bound.map(), onlyKey.value(context));
+        if (owner != null) {
+            return context.on(owner, context.request());
+        }
+        return inPlace == null ? reroute(context) : context.planned(context.rewritten(inPlace));
+    }
+
+    @Override
+    public Result reroute(WriteContext context) throws SQLException {
+        context.validate();
+        if (merge.source() instanceof From.Derived source
+                && !bound.isRepeatable(source)
+                && bound.isRepeatable(merge.with())) {
+            return context.atomically(() -> withFixedSource(context, source));
+        }
+        Refusal.throwIfPresent(whyNotInSteps());
+        return context.atomically(() -> {
+            Map<MergeAction, List<@Nullable String[]>> rows = search(context);
+            if (rows.isEmpty()) {
+                return actions.isEmpty() ? Result.ofCount(0) : apply(context, actions.get(0), List.of());
+            }
+            List<Result> results = new ArrayList<>();
+            for (MergeAction action : actions) {
+                if (rows.containsKey(action)) {
+                    results.add(apply(context, action, rows.get(action)));
+                }
+            }
+            return InterleavedResults.inSequence(results);
+        });
+    }
+
+    /**
+     * The rows of each action. The queries have different snapshots, and no source row may fall between them.
+     *
+     * <p>Unmatched rows are read before matched ones, so a target row that is inserted meanwhile fails a unique key, as
+     * in PostgreSQL. Matched rows are locked before that, so none can be deleted meanwhile.
+     */
+    private Map<MergeAction, List<@Nullable String[]>> search(WriteContext context) throws SQLException {
+        Map<Match, MergeQuery> queries = new EnumMap<>(Match.class);
+        actions.stream()
+                .collect(Collectors.groupingBy(action -> action.when().match()))
+                .forEach((match, acting) -> queries.put(match, new MergeQuery(bound, merge, acting)));
+        if (queries.containsKey(Match.NOT_MATCHED) && queries.containsKey(Match.MATCHED)) {
+            queries.get(Match.MATCHED).lock(context);
+        }
+        Map<MergeAction, List<@Nullable String[]>> rows = new HashMap<>();
+        for (Match match : List.of(Match.NOT_MATCHED, Match.MATCHED, Match.NOT_MATCHED_BY_SOURCE)) {
+            if (queries.containsKey(match)) {
+                rows.putAll(queries.get(match).run(context));
+            }
+        }
+        return rows;
+    }
+
+    /** The queries each read the source, so one that would not give the same rows again is read once, and replaced by them. */
+    private Result withFixedSource(WriteContext context, From.Derived source) throws SQLException {
+        String alias =
+                source.alias() == null ? "" : " " + Quote.name(source.alias().name());
+        WriteContext fixed;
+        try (TextRows rows =
+                context.stream(context.rewritten(bound.with() + "SELECT * FROM " + bound.text(source.span())))) {
+            fixed = context.with(rows.asQuery(context.session().settings(), context.request(), query -> bound.splice()
+                    .replace(source.span(), "(" + query + ")" + alias)
+                    .text()));
+        }
+        return new MergePlan(fixed.bind()).run(fixed);
+    }
+
+    private Optional<Refusal> whyNotInSteps() {
+        Stream<Object> conditions = merge.clauses().stream().flatMap(when -> Stream.ofNullable(when.condition()));
+        if (!bound.isRepeatable(merge.with())
+                || !Stream.concat(Stream.of(merge.source(), merge.on()), conditions)
+                        .allMatch(bound::isRepeatable)) {
+            return Optional.of(new Refusal(
+                    "this MERGE needs rows from other nodes, and its source or a condition is volatile or writes",
+                    "Join source and target on their shard keys, or store the source in a table first."));
+        }
+        return actions.stream()
+                .flatMap(
+                        action -> action.obstacle().or(() -> baseClauses(action).whyNotReturn()).stream())
+                .findFirst();
+    }
+
+    private Result apply(WriteContext context, MergeAction action, List<@Nullable String[]> rows) throws SQLException {
+        Action kind = action.when().action();
+        RowEdits edits = new RowEdits(context, bound, baseClauses(action));
+        if (kind == Action.INSERT) {
+            return edits.insert(action.columns(), rows);
+        }
+        context.requirePrivilege(bound, kind.name());
+        return kind == Action.DELETE ? edits.delete(rows) : edits.update(action.columns(), rows);
+    }
+
+    /** Each action is a statement of its own, for which {@code merge_action()} is a constant. */
+    private BaseClauses baseClauses(MergeAction action) {
+        Splice text = bound.splice();
+        for (Expr.Call call : Walk.all(merge, Expr.Call.class)) {
+            if (call.function().equals("merge_action")) {
+                text.replace(
+                        call.span(),
+                        "(SELECT '%s'::text AS merge_action)"
+                                .formatted(action.when().action()));
+            }
+        }
+        return new BaseClauses(bound, text);
+    }
+}

@@ -1,0 +1,86 @@
+package io.shardfold.internal.write.update;
+
+import io.shardfold.internal.core.Refusal;
+import io.shardfold.internal.core.Result;
+import io.shardfold.internal.effects.Capture;
+import io.shardfold.internal.effects.Effects;
+import io.shardfold.internal.metadata.Column;
+import io.shardfold.internal.plan.Plan;
+import io.shardfold.internal.sql.Source;
+import io.shardfold.internal.sql.tree.Walk;
+import io.shardfold.internal.sql.tree.Write;
+import io.shardfold.internal.write.common.Assignments;
+import io.shardfold.internal.write.common.BaseClauses;
+import io.shardfold.internal.write.common.BoundWrite;
+import io.shardfold.internal.write.common.InPlaceWrite;
+import io.shardfold.internal.write.common.WriteContext;
+import io.shardfold.internal.write.common.WritePlan;
+import io.shardfold.internal.write.view.ViewRules;
+import java.sql.SQLException;
+import java.util.List;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * An UPDATE or a DELETE that the nodes cannot run by themselves, because it may change the shard key, draws from a
+ * sequence, or goes through a view that reads other nodes. One query locks the rows and computes all new values from
+ * the old ones, and {@link RowEdits} makes the changes.
+ */
+final class LockThenWrite implements WritePlan {
+    private final BoundWrite bound;
+    private final List<Column> columns;
+    private final BaseClauses baseClauses;
+    private final Source query;
+    private final Optional<Refusal> obstacle;
+
+    /** The user's statement, if it can still be run after the query has shown that no key changes. */
+    private final @Nullable InPlaceWrite plain;
+
+    LockThenWrite(BoundWrite bound, Assignments assignments, @Nullable InPlaceWrite plain) {
+        this.bound = bound;
+        this.columns = assignments.columns();
+        this.baseClauses = new BaseClauses(bound);
+        this.query = RowLocator.lockingQuery(bound, assignments.values());
+        this.obstacle = assignments.whyNotStore().or(() -> baseClauses.whyNotReturn());
+        this.plain = Walk.children(bound.write()).stream().allMatch(bound::isRepeatable) ? plain : null;
+    }
+
+    @Override
+    public Optional<Plan> explain(WriteContext context) throws SQLException {
+        if (bound.write() instanceof Write.Delete) {
+            return Optional.empty();
+        }
+        context.validate();
+        return Optional.of(new Plan.Reroute(
+                context.request().source(),
+                "the rows are locked and read first, since no node can update them by itself"));
+    }
+
+    @Override
+    public Result run(WriteContext context) throws SQLException {
+        context.validate();
+        context.requirePrivilege(bound, ViewRules.eventOf(bound.write()).name());
+        if (bound.write() instanceof Write.Delete) {
+            Refusal.throwIfPresent(obstacle);
+            return context.atomically(() -> new RowEdits(context, bound, baseClauses).delete(lockRows(context)));
+        }
+        Effects.Need need = Effects.of(context.map()).ofWrite(bound.base(), true);
+        return context.atomically(() -> Capture.around(context.session(), need, () -> update(context)));
+    }
+
+    private List<@Nullable String[]> lockRows(WriteContext context) throws SQLException {
+        return RowLocator.distinct(context.read(context.rewritten(query)));
+    }
+
+    private Result update(WriteContext context) throws SQLException {
+        List<@Nullable String[]> rows = lockRows(context);
+        if (obstacle.isEmpty()) {
+            return new RowEdits(context, bound, baseClauses).update(columns, rows);
+        }
+        int key = columns.indexOf(bound.key());
+        if (plain == null || rows.stream().anyMatch(row -> RowEdits.changesKey(row, key))) {
+            throw obstacle.get().toException();
+        }
+        return plain.run(context);
+    }
+}

@@ -1,0 +1,109 @@
+package io.shardfold.internal.write.update;
+
+import io.shardfold.internal.connection.Access;
+import io.shardfold.internal.core.Errors;
+import io.shardfold.internal.core.Result;
+import io.shardfold.internal.effects.Effects;
+import io.shardfold.internal.exec.Request;
+import io.shardfold.internal.exec.rows.TextRows;
+import io.shardfold.internal.metadata.ForeignKey;
+import io.shardfold.internal.metadata.Node;
+import io.shardfold.internal.metadata.Relation;
+import io.shardfold.internal.metadata.Rows;
+import io.shardfold.internal.metadata.SqlFile;
+import io.shardfold.internal.write.common.WriteContext;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Predicate;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Checks that no row refers to rows whose shard key is about to change. The rows are locked, so none can start to.
+ * Without this, deleting a row in order to move it would cascade.
+ */
+final class ReferringRows {
+    /** A foreign key as a node has it. {@code forbids} means ON UPDATE NO ACTION or RESTRICT. */
+    private record Link(String name, String child, String childName, String join, boolean forbids, boolean hidesRows) {}
+
+    private final WriteContext context;
+    private final Relation table;
+    private final Set<String> widened;
+
+    ReferringRows(WriteContext context, Relation table) throws SQLException {
+        this.context = context;
+        this.table = table;
+        this.widened = Effects.of(context.map()).childrenOf(table).stream()
+                .flatMap(child -> child.foreignKeys().stream())
+                .filter(key -> key.parent() == table.oid() && key.widened())
+                .map(ForeignKey::name)
+                .collect(Collectors.toSet());
+    }
+
+    /** For rows that leave their node. */
+    void requireNone(Map<Node, List<@Nullable String[]>> rows) throws SQLException {
+        check(rows, link -> true);
+    }
+
+    /**
+     * For rows that stay. The user's own foreign keys then act as they should, but one that the nodes have widened by
+     * the shard key would see a change that the user's does not, and might cascade it.
+     */
+    void requireNoneWidened(Map<Node, List<@Nullable String[]>> rows) throws SQLException {
+        if (!widened.isEmpty()) {
+            check(rows, link -> widened.contains(link.name()));
+        }
+    }
+
+    private void check(Map<Node, List<@Nullable String[]>> rows, Predicate<Link> matters) throws SQLException {
+        for (Map.Entry<Node, List<@Nullable String[]>> share : rows.entrySet()) {
+            Connection node = context.session().use(share.getKey(), Access.WRITE);
+            Object tables =
+                    share.getValue().stream().map(row -> row[0]).distinct().toArray(String[]::new);
+            for (Link link :
+                    Rows.records(node, SqlFile.read(ReferringRows.class, "referrers.sql"), Link.class, tables)) {
+                if (matters.test(link) && (link.hidesRows() || refers(node, link, share.getValue()))) {
+                    throw failure(link);
+                }
+            }
+        }
+    }
+
+    private boolean refers(Connection node, Link link, List<@Nullable String[]> rows) throws SQLException {
+        Request search = TextRows.statement(
+                rows, RowLocator.WIDTH, from -> "SELECT FROM %s, %s parent, %s child WHERE %s AND %s LIMIT 1"
+                        .formatted(from, table.sqlName(), link.child(), RowLocator.join(table, "parent"), link.join()));
+        try (Result found = context.queries().send(node, search)) {
+            return found.cursor().next() != null;
+        }
+    }
+
+    private SQLException failure(Link link) {
+        // Rows of the same table may be moving along with the row, which PostgreSQL would allow.
+        boolean certain = !link.hidesRows() && !link.childName().equals(table.name());
+        if (link.forbids() && certain && !widened.contains(link.name())) {
+            return Errors.server(
+                    "23503",
+                    "update or delete on table \"%s\" violates foreign key constraint \"%s\" on table \"%s\""
+                            .formatted(table.name(), link.name(), link.childName()),
+                    Map.of(
+                            'D',
+                            "Key is still referenced from table \"%s\".".formatted(link.childName()),
+                            't',
+                            link.childName(),
+                            'n',
+                            link.name()));
+        }
+        return Errors.refusal(
+                "cannot change the shard key of a row of %s, since rows of %s %s to it through %s"
+                        .formatted(
+                                table.name(),
+                                link.childName(),
+                                link.hidesRows() ? "that this role cannot see may refer" : "refer",
+                                link.name()),
+                "In one transaction, delete the rows that refer to it, change the key, and insert them with the new key.");
+    }
+}

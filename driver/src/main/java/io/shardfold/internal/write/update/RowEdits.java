@@ -1,0 +1,203 @@
+package io.shardfold.internal.write.update;
+
+import io.shardfold.internal.connection.Access;
+import io.shardfold.internal.core.Errors;
+import io.shardfold.internal.core.Result;
+import io.shardfold.internal.core.ResultOptions;
+import io.shardfold.internal.exec.Request;
+import io.shardfold.internal.exec.rows.TextRows;
+import io.shardfold.internal.metadata.Column;
+import io.shardfold.internal.metadata.Node;
+import io.shardfold.internal.metadata.Quote;
+import io.shardfold.internal.schema.Guards;
+import io.shardfold.internal.sql.SqlText;
+import io.shardfold.internal.write.common.BaseClauses;
+import io.shardfold.internal.write.common.BoundWrite;
+import io.shardfold.internal.write.common.ColumnDefaults;
+import io.shardfold.internal.write.common.InsertColumns;
+import io.shardfold.internal.write.common.InterleavedResults;
+import io.shardfold.internal.write.common.WriteContext;
+import io.shardfold.internal.write.insert.InsertTemplate;
+import io.shardfold.internal.write.insert.RowInsert;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.function.UnaryOperator;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Changes rows that the client has read and locked. Each is {@link RowLocator}, and its new values follow. A row whose
+ * new key belongs to another node is deleted and inserted there, which is right only if nothing can tell: see
+ * {@link ReferringRows} and {@link RowMoveRules}.
+ */
+public final class RowEdits {
+    private final WriteContext context;
+    private final BoundWrite bound;
+    private final BaseClauses baseClauses;
+
+    public RowEdits(WriteContext context, BoundWrite bound, BaseClauses baseClauses) {
+        this.context = context;
+        this.bound = bound;
+        this.baseClauses = baseClauses;
+    }
+
+    /** Inserts rows that have values for some columns. The others get their defaults. */
+    public Result insert(List<Column> columns, List<@Nullable String[]> rows) throws SQLException {
+        InsertTemplate template =
+                new InsertTemplate(bound, InsertColumns.whole(columns).withKey(bound.router()), baseClauses);
+        List<Integer> drawn = IntStream.range(columns.size(), template.columns().size())
+                .boxed()
+                .toList();
+        return new RowInsert(template, List.of())
+                .insert(context, ColumnDefaults.fill(context.session(), rows, template.columns(), drawn));
+    }
+
+    public Result delete(List<@Nullable String[]> rows) throws SQLException {
+        return send(rows, RowLocator.WIDTH, from -> deleteSql(from) + baseClauses.returning(false));
+    }
+
+    public Result update(List<Column> columns, List<@Nullable String[]> rows) throws SQLException {
+        int key = columns.indexOf(bound.key());
+        if (key < 0) {
+            return updateInPlace(columns, rows);
+        }
+        List<Node> before = owners(rows);
+        List<Node> after = bound.router().owners(context.session(), rows, RowLocator.WIDTH + key);
+        List<@Nullable String[]> staying = new ArrayList<>();
+        List<@Nullable String[]> rekeyed = new ArrayList<>();
+        List<@Nullable String[]> leaving = new ArrayList<>();
+        for (int i = 0; i < rows.size(); i++) {
+            @Nullable String[] row = rows.get(i);
+            boolean stays = before.get(i).equals(after.get(i));
+            (stays ? staying : leaving).add(row);
+            if (stays && changesKey(row, key)) {
+                rekeyed.add(row);
+            }
+        }
+        ReferringRows referrers = new ReferringRows(context, bound.base());
+        referrers.requireNoneWidened(byNode(rekeyed));
+        if (leaving.isEmpty()) {
+            return updateInPlace(columns, staying);
+        }
+        if (baseClauses.rereadsTable()) {
+            throw Errors.refusal(
+                    "RETURNING reads %s, and would see it while its rows move between nodes"
+                            .formatted(bound.base().name()),
+                    "Read the table in a statement of its own.");
+        }
+        boolean firesTriggers = RowMoveRules.check(context, bound.base(), columns);
+        referrers.requireNone(byNode(leaving));
+
+        // First out and last in, so that a row can take the key that another gives up.
+        List<Column> stored = bound.base().givenColumns();
+        List<@Nullable String[]> moved =
+                firesTriggers ? updateAndTakeOut(stored, columns, leaving) : takeOut(stored, columns, leaving);
+        List<Result> results = new ArrayList<>();
+        if (!staying.isEmpty()) {
+            results.add(updateInPlace(columns, staying));
+        }
+        results.add(insert(stored, moved));
+        return InterleavedResults.inSequence(results);
+    }
+
+    /** Whether the new value at a position among the new values differs from the row's key. */
+    static boolean changesKey(@Nullable String[] row, int position) {
+        return !Objects.equals(row[RowLocator.WIDTH - 1], row[RowLocator.WIDTH + position]);
+    }
+
+    private Result updateInPlace(List<Column> columns, List<@Nullable String[]> rows) throws SQLException {
+        return send(
+                rows,
+                RowLocator.WIDTH + columns.size(),
+                from -> updateSql(columns, from) + baseClauses.returning(true));
+    }
+
+    private String deleteSql(String rows) {
+        return "DELETE FROM %s USING %s WHERE %s"
+                .formatted(bound.baseAsLabel(), rows, RowLocator.join(bound.base(), bound.label()));
+    }
+
+    private String updateSql(List<Column> columns, String rows) {
+        String assignments =
+                SqlText.list(columns.size(), i -> Quote.name(columns.get(i).name()) + " = " + newValue(columns, i));
+        return "UPDATE %s SET %s FROM %s WHERE %s"
+                .formatted(bound.baseAsLabel(), assignments, rows, RowLocator.join(bound.base(), bound.label()));
+    }
+
+    private static String newValue(List<Column> columns, int position) {
+        Column column = columns.get(position);
+        return column.isComputed() ? "DEFAULT" : TextRows.cast(TextRows.column(RowLocator.WIDTH + position), column);
+    }
+
+    /** Deletes the rows, and gives them as they are to be. */
+    private List<@Nullable String[]> takeOut(List<Column> stored, List<Column> assigned, List<@Nullable String[]> rows)
+            throws SQLException {
+        String values = SqlText.list(
+                stored,
+                column -> assigned.contains(column)
+                        ? TextRows.column(RowLocator.WIDTH + assigned.indexOf(column))
+                        : bound.qualified(column.name()));
+        Map<Node, Request> statements =
+                statementsForText(assigned, rows, from -> deleteSql(from) + " RETURNING " + values);
+        List<@Nullable String[]> taken = context.rowsOf(context.send(Access.WRITE, statements, List.of()));
+        if (taken.size() != rows.size()) {
+            throw Errors.refusal(
+                    "a rule kept a row of %s from moving to the node of its new shard key"
+                            .formatted(bound.base().name()),
+                    "Delete the row and insert it with its new key.");
+        }
+        return taken;
+    }
+
+    /**
+     * The same by way of an UPDATE, whose triggers may change a row or skip it. Until it is deleted the row is on the
+     * wrong node, so the guard is off. It is deleted from within RETURNING, because its foreign keys would otherwise be
+     * checked here, at the end of the statement, and its new parents are on the other node.
+     */
+    private List<@Nullable String[]> updateAndTakeOut(
+            List<Column> stored, List<Column> assigned, List<@Nullable String[]> rows) throws SQLException {
+        String values = SqlText.list(stored, column -> bound.qualified(column.name()));
+        String returning = " RETURNING %s, shardfold.take_out(%s, %3$s.tableoid, %3$s.ctid)"
+                .formatted(values, Quote.literal(bound.base().sqlName()), bound.label());
+        Map<Node, Request> statements =
+                statementsForText(assigned, rows, from -> updateSql(assigned, from) + returning);
+        List<Result> results = context.session()
+                .onEach(
+                        List.copyOf(statements.keySet()),
+                        Access.WRITE,
+                        (node, connection) -> Guards.maintenance(connection, () -> context.queries()
+                                .send(connection, Objects.requireNonNull(statements.get(node)))));
+        return context.rowsOf(Result.concat(results));
+    }
+
+    private Result send(List<@Nullable String[]> rows, int width, UnaryOperator<String> sqlForRows)
+            throws SQLException {
+        WriteContext.ShareStatement<@Nullable String[]> statement =
+                share -> context.withOneClock(TextRows.statement(context.request(), share, width, sqlForRows));
+        // What needs staging goes as one statement for all nodes, so that it is read before any row changes.
+        Result result = baseClauses.needs().central()
+                ? context.planned(WriteContext.unstreamed(statement.of(rows)))
+                : context.send(Access.WRITE, context.split(rows, owners(rows), statement), List.of());
+        return baseClauses.asUserExpects(result);
+    }
+
+    private Map<Node, Request> statementsForText(
+            List<Column> assigned, List<@Nullable String[]> rows, UnaryOperator<String> sqlForRows)
+            throws SQLException {
+        Request model = context.request().with(ResultOptions.asText(0));
+        int width = RowLocator.WIDTH + assigned.size();
+        return context.split(
+                rows, owners(rows), share -> context.withOneClock(TextRows.statement(model, share, width, sqlForRows)));
+    }
+
+    private Map<Node, List<@Nullable String[]>> byNode(List<@Nullable String[]> rows) throws SQLException {
+        return TextRows.byNode(rows, owners(rows));
+    }
+
+    private List<Node> owners(List<@Nullable String[]> rows) throws SQLException {
+        return bound.router().owners(context.session(), rows, RowLocator.WIDTH - 1);
+    }
+}

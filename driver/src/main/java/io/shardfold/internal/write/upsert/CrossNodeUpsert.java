@@ -1,0 +1,247 @@
+package io.shardfold.internal.write.upsert;
+
+import io.shardfold.internal.core.Errors;
+import io.shardfold.internal.core.Result;
+import io.shardfold.internal.effects.claims.Claims;
+import io.shardfold.internal.exec.Request;
+import io.shardfold.internal.exec.rows.TextRows;
+import io.shardfold.internal.metadata.Column;
+import io.shardfold.internal.metadata.Quote;
+import io.shardfold.internal.session.Session;
+import io.shardfold.internal.sql.Source;
+import io.shardfold.internal.sql.SqlText;
+import io.shardfold.internal.sql.tree.Write;
+import io.shardfold.internal.write.common.BoundWrite;
+import io.shardfold.internal.write.common.InterleavedResults;
+import io.shardfold.internal.write.common.WriteContext;
+import io.shardfold.internal.write.insert.RowInsert;
+import io.shardfold.internal.write.update.RowLocator;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.LockSupport;
+import org.jspecify.annotations.Nullable;
+import org.postgresql.util.PSQLException;
+import org.postgresql.util.ServerErrorMessage;
+
+/**
+ * ON CONFLICT where a proposed row can clash with a row on another node, or where DO UPDATE can move a row.
+ *
+ * <p>The nodes are asked for the <em>holder</em> of each proposed value: the stored row that already has it. Under DO
+ * NOTHING a row that has a holder is dropped. Under DO UPDATE the holder is locked and the row takes the holder's
+ * shard key, so that it meets the holder on its node and PostgreSQL does the rest. If the proposed key matters to the
+ * clause, the row becomes a {@link ConflictUpdate} instead. Either way the row is also {@linkplain RowInsert#check
+ * checked} as it was proposed.
+ */
+public final class CrossNodeUpsert implements RowInsert.ConflictResolver {
+    /** With the pauses between them, about five seconds. */
+    private static final int ATTEMPTS = 20;
+
+    /** How a CHECK, a partition's bounds and a policy reject a row. */
+    private static final Set<String> REJECTIONS = Set.of("23514", "42501");
+
+    private static final Source SAVEPOINT = Source.canonical("SAVEPOINT shardfold_upsert");
+    private static final Source ROLLBACK = Source.canonical("ROLLBACK TO shardfold_upsert");
+    private static final Source RELEASE = Source.canonical("RELEASE shardfold_upsert");
+
+    private final BoundWrite bound;
+
+    private final Write.OnConflict clause;
+    private final ConflictUpdate update;
+
+    /** Depends only on the map, so threads that race to load it do no harm. */
+    private volatile @Nullable List<ArbiterIndex> loaded;
+
+    private CrossNodeUpsert(BoundWrite bound, Write.OnConflict clause, ConflictUpdate update) {
+        this.bound = bound;
+
+        this.clause = clause;
+        this.update = update;
+    }
+
+    /** Null if each node can settle the conflicts of its own rows. */
+    public static @Nullable CrossNodeUpsert of(BoundWrite bound, Write.Insert insert) throws SQLException {
+        Write.OnConflict clause = insert.onConflict();
+        if (clause == null || !bound.isShardedTable()) {
+            return null;
+        }
+        Column key = bound.key();
+        boolean crossesNodes = bound.base().uniqueKeys().stream()
+                        .anyMatch(unique -> unique.claimed()
+                                && (clause.constraint() == null || unique.name().equals(clause.constraint())))
+                && clause.keys().stream()
+                        .noneMatch(expr ->
+                                bound.baseColumn(expr).filter(key::equals).isPresent());
+        ConflictUpdate update = new ConflictUpdate(bound, insert, clause);
+        return crossesNodes || update.isAlwaysNeeded() ? new CrossNodeUpsert(bound, clause, update) : null;
+    }
+
+    /**
+     * Another transaction can take a value after we found it free. Its claim then fails ours, and we start again, as
+     * PostgreSQL does after a speculative insertion.
+     */
+    @Override
+    public Result insert(WriteContext context, RowInsert sink, List<@Nullable String[]> rows) throws SQLException {
+        List<ArbiterIndex> arbiters = loaded;
+        if (arbiters == null) {
+            context.validate();
+            arbiters = ArbiterIndex.of(context, bound, clause);
+            loaded = arbiters;
+        }
+        Session session = context.session();
+        boolean asUpdates = false;
+        for (int attempt = 1; ; attempt++) {
+            session.control(SAVEPOINT);
+            try {
+                Result result = attempt(context, sink, rows, arbiters, asUpdates);
+                Claims.settle(session);
+                session.control(RELEASE);
+                return result;
+            } catch (PSQLException e) {
+                if (!asUpdates && mayBeDueToHoldersKey(e)) {
+                    asUpdates = true;
+                } else if (attempt >= ATTEMPTS || !violates(e, arbiters)) {
+                    throw e;
+                } else if (session.keepsSnapshot()) {
+                    // The winner's row will never be in this snapshot.
+                    throw Errors.server("40001", "could not serialize access due to concurrent update");
+                }
+                session.control(ROLLBACK);
+                session.control(RELEASE);
+                // The winner's claim can be committed a moment before its row is.
+                LockSupport.parkNanos(TimeUnit.MICROSECONDS.toNanos(250L << Math.min(attempt, 11)));
+            }
+        }
+    }
+
+    /** A row that is valid as proposed need not be with its holder's key. An UPDATE makes no such mixture. */
+    private boolean mayBeDueToHoldersKey(PSQLException error) {
+        return !clause.assignments().isEmpty()
+                && update.isPossible()
+                && REJECTIONS.contains(String.valueOf(error.getSQLState()));
+    }
+
+    private static boolean violates(PSQLException error, List<ArbiterIndex> arbiters) {
+        ServerErrorMessage sent = error.getServerErrorMessage();
+        return "23505".equals(error.getSQLState())
+                && sent != null
+                && arbiters.stream().anyMatch(arbiter -> arbiter.name().equals(sent.getConstraint()));
+    }
+
+    private Result attempt(
+            WriteContext context,
+            RowInsert sink,
+            List<@Nullable String[]> rows,
+            List<ArbiterIndex> arbiters,
+            boolean asUpdates)
+            throws SQLException {
+        String columns = SqlText.list(
+                bound.base().columns(),
+                column -> update.proposed(sink, column, TextRows::column) + " AS " + Quote.name(column.name()));
+        Request proposed = TextRows.statement(
+                rows, sink.columns().size(), from -> "SELECT %s, %s FROM %s".formatted(TextRows.NUMBER, columns, from));
+        List<Map<Integer, ArbiterIndex.Clash>> clashes = new ArrayList<>();
+        for (ArbiterIndex arbiter : arbiters) {
+            clashes.add(arbiter.clashes(
+                    context, bound.base(), proposed, !clause.assignments().isEmpty()));
+        }
+        if (clause.assignments().isEmpty()) {
+            return insertUnlessTaken(context, sink, rows, clashes);
+        }
+        // Several arbiters of DO UPDATE are indexes on the same columns, so any one that covers the row will do.
+        Map<Integer, ArbiterIndex.Clash> merged = new HashMap<>();
+        clashes.forEach(merged::putAll);
+        checkAsProposed(context, sink, rows, merged);
+        List<@Nullable String[]> inserted = new ArrayList<>();
+        List<Result> results = new ArrayList<>();
+        for (int i = 0; i < rows.size(); i++) {
+            ArbiterIndex.Clash clash = merged.get(i);
+            @Nullable String[] row = rows.get(i);
+            if (clash == null) {
+                inserted.add(row);
+                continue;
+            }
+            RowLocator holder = clash.holder();
+            if (!update.isNeeded(clash.sameKey()) && (!asUpdates || clash.sameKey())) {
+                row = row.clone();
+                row[sink.key()] = holder == null ? rows.get(clash.first())[sink.key()] : holder.key();
+                inserted.add(row);
+            } else if (holder != null && clash.first() == i) {
+                results.add(update.run(context, sink, row, holder));
+            } else {
+                throw Errors.server(
+                        "21000",
+                        "ON CONFLICT DO UPDATE command cannot affect row a second time",
+                        "Ensure that no rows proposed for insertion within the same command have duplicate constrained values.");
+            }
+        }
+        results.add(sink.insert(context, inserted));
+        return InterleavedResults.inSequence(results);
+    }
+
+    /** Checks the rows that will not reach their holder's node as they are. */
+    private void checkAsProposed(
+            WriteContext context,
+            RowInsert sink,
+            List<@Nullable String[]> rows,
+            Map<Integer, ArbiterIndex.Clash> clashes)
+            throws SQLException {
+        List<@Nullable String[]> altered = new ArrayList<>();
+        List<@Nullable String> rivals = new ArrayList<>();
+        clashes.forEach((row, clash) -> {
+            RowLocator holder = clash.holder();
+            if (holder != null && (!clash.sameKey() || update.isAlwaysNeeded())) {
+                altered.add(rows.get(row));
+                rivals.add(holder.key());
+            }
+        });
+        sink.check(context, altered, rivals);
+    }
+
+    /** DO NOTHING. A row that is skipped takes no value, so it does not stand in the way of a later one. */
+    private static Result insertUnlessTaken(
+            WriteContext context,
+            RowInsert sink,
+            List<@Nullable String[]> rows,
+            List<Map<Integer, ArbiterIndex.Clash>> clashes)
+            throws SQLException {
+        int key = sink.key();
+        List<@Nullable String[]> sent = new ArrayList<>();
+        List<@Nullable String[]> skipped = new ArrayList<>();
+        List<@Nullable String> rivals = new ArrayList<>();
+        Map<List<Integer>, @Nullable String[]> takers = new HashMap<>();
+        for (int i = 0; i < rows.size(); i++) {
+            @Nullable String[] row = rows.get(i);
+            List<List<Integer>> values = new ArrayList<>();
+            List<@Nullable String> keysInTheWay = new ArrayList<>();
+            for (int arbiter = 0; arbiter < clashes.size(); arbiter++) {
+                ArbiterIndex.Clash clash = clashes.get(arbiter).get(i);
+                RowLocator holder = clash == null ? null : clash.holder();
+                values.add(List.of(arbiter, clash == null ? i : clash.first()));
+                @Nullable String[] taker = takers.get(values.get(arbiter));
+                if (holder != null) {
+                    keysInTheWay.add(holder.key());
+                } else if (taker != null) {
+                    keysInTheWay.add(taker[key]);
+                }
+            }
+            if (keysInTheWay.isEmpty()) {
+                values.forEach(value -> takers.put(value, row));
+                sent.add(row);
+            } else if (keysInTheWay.contains(row[key])) {
+                // Its own node skips it.
+                sent.add(row);
+            } else {
+                skipped.add(row);
+                rivals.add(keysInTheWay.get(0));
+            }
+        }
+        Result result = sink.insert(context, sent);
+        sink.check(context, skipped, rivals);
+        return result;
+    }
+}

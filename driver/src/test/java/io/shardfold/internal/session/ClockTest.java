@@ -1,0 +1,98 @@
+package io.shardfold.internal.session;
+
+import static io.shardfold.harness.Jdbc.execute;
+import static io.shardfold.harness.Jdbc.value;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.shardfold.harness.ShardfoldTest;
+import io.shardfold.harness.TestCluster;
+import java.io.IOException;
+import java.io.StringReader;
+import java.sql.Connection;
+import java.sql.PreparedStatement;
+import java.sql.SQLException;
+import java.sql.Statement;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Test;
+import org.postgresql.PGConnection;
+import org.postgresql.copy.CopyManager;
+
+/** One now() for what case files cannot send. The rest is in {@code sessions/one-clock.sql}. */
+@ShardfoldTest(nodes = 2, proxied = true)
+class ClockTest {
+    private static final String SAME = "SELECT count(*) FROM beat WHERE at = now() AND touched = now()";
+
+    private static TestCluster cluster;
+
+    @BeforeAll
+    static void create(TestCluster shared) throws SQLException {
+        cluster = shared;
+        cluster.execute(
+                "CREATE TABLE beat (k int NOT NULL, at timestamptz DEFAULT now(), touched timestamptz)",
+                "CREATE TABLE log (n int, at timestamptz DEFAULT now())",
+                "CREATE FUNCTION touch() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN NEW.touched = now(); RETURN NEW; END'",
+                "CREATE TRIGGER touch BEFORE INSERT ON beat FOR EACH ROW EXECUTE FUNCTION touch()",
+                "SELECT create_distributed_table('beat', 'k')");
+    }
+
+    @Test
+    void preparedStatementsAndBatchesGetEachTransactionsTime() throws SQLException {
+        try (Connection connection = cluster.connect();
+                PreparedStatement defaulted = connection.prepareStatement("INSERT INTO beat VALUES (?)");
+                PreparedStatement spelled = connection.prepareStatement("INSERT INTO beat VALUES (?, now())");
+                Statement plain = connection.createStatement()) {
+            connection.setAutoCommit(false);
+            for (int round = 0; round < 2; round++) {
+                for (int k = 1; k <= 12; k++) {
+                    defaulted.setInt(1, k);
+                    defaulted.execute();
+                    spelled.setInt(1, k);
+                    spelled.execute();
+                    spelled.addBatch();
+                    plain.addBatch("INSERT INTO beat VALUES (" + k + ", 'now')");
+                }
+                spelled.executeBatch();
+                plain.executeBatch();
+                assertThat(value(connection, SAME)).isEqualTo("48");
+                connection.commit();
+            }
+        }
+    }
+
+    @Test
+    void copyGetsTheTransactionsTimeOrIsRefused() throws SQLException, IOException {
+        try (Connection connection = cluster.connect()) {
+            connection.setAutoCommit(false);
+            CopyManager copy = connection.unwrap(PGConnection.class).getCopyAPI();
+            execute(connection, "INSERT INTO beat VALUES (1)");
+            copy.copyIn("COPY beat (k) FROM STDIN", new StringReader("1\n2\n3\n4\n5\n6\n"));
+            assertThat(value(connection, SAME)).isEqualTo("7");
+            assertThatThrownBy(() -> copy.copyIn("COPY log (n) FROM STDIN", new StringReader("1\n")))
+                    .hasMessageContaining("log.at would read home's clock");
+        }
+    }
+
+    @Test
+    void aTransactionOnOneNodeAsksNobodyForTheTime() throws SQLException {
+        try (Connection connection = cluster.connect()) {
+            connection.setAutoCommit(false);
+            for (int round = 0; round < 2; round++) {
+                cluster.resetTraffic();
+                execute(connection, "INSERT INTO beat VALUES (1)", "UPDATE beat SET at = now() WHERE k = 1");
+                connection.rollback();
+            }
+            assertThat(cluster.roundTrips()).containsExactlyInAnyOrder(0L, 3L, 0L);
+        }
+    }
+
+    @Test
+    void aClientCannotMakeUpTheTime() throws SQLException {
+        try (Connection node = cluster.node(0).connect()) {
+            String sealed = value(node, "SELECT shardfold.sealed_now()");
+            execute(node, "SET shardfold.now = '" + sealed.substring(0, 32) + "1000000'");
+            assertThatThrownBy(() -> value(node, "SELECT shardfold.transaction_time()"))
+                    .hasMessageContaining("no server of this cluster has sealed");
+        }
+    }
+}

@@ -1,0 +1,88 @@
+package io.shardfold.internal.session;
+
+import static io.shardfold.harness.Jdbc.execute;
+import static io.shardfold.harness.Jdbc.value;
+import static io.shardfold.internal.session.Attempts.assertFails;
+import static io.shardfold.internal.session.Attempts.inBackground;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.shardfold.harness.Database;
+import io.shardfold.harness.Fault;
+import io.shardfold.harness.ShardfoldTest;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.sql.Statement;
+import java.util.List;
+import java.util.concurrent.Future;
+import org.junit.jupiter.api.Test;
+
+/** A move that meets a deadlock, a cancel or a lost connection. Each test leaves the buckets where they were. */
+@ShardfoldTest(nodes = 2, proxied = true)
+class MoverConflictTest extends WithBank {
+    private static final String FIRST_LOCK = "IN SHARE UPDATE EXCLUSIVE MODE";
+
+    private static String call(String function) {
+        Database node = cluster.node(0);
+        return "SELECT shardfold_%s_node('%s', %d, '%s')".formatted(function, node.host(), node.port(), node.name());
+    }
+
+    @Test
+    void clientInADeadlockWithASwitchIsToldToRetry() throws Exception {
+        try (Connection client = bank.begin();
+                Connection mover = bank.begin()) {
+            execute(client, bank.add(1, 1));
+            Future<String> move = inBackground(() -> execute(mover, call("drain")));
+            Bank.awaitLockWaits(cluster.node(1), 1);
+
+            assertThat((Throwable) assertFails("40001", () -> execute(client, bank.add(0, 1))))
+                    .hasMessageContaining("in the way of rows moving");
+
+            assertThat(move.get()).isEqualTo(Attempts.OK);
+        }
+    }
+
+    @Test
+    void moverThatIsTheVictimOfADeadlockTriesAgainUntilItIsCancelled() throws Exception {
+        try (Connection client = bank.begin();
+                Connection mover = cluster.connect();
+                Statement moving = mover.createStatement()) {
+            Fault firstAttempt = cluster.node(0).proxy().holdBefore(FIRST_LOCK);
+            Future<String> move = inBackground(() -> moving.execute(call("drain")));
+            Future<String> onHome;
+            try {
+                firstAttempt.awaitReached();
+                execute(client, bank.add(0, 1), "LOCK accounts IN SHARE MODE");
+                onHome = inBackground(() -> execute(client, "SELECT FROM shardfold.last_move FOR UPDATE"));
+                Bank.awaitLockWaits(cluster.home(), 1);
+            } finally {
+                firstAttempt.release();
+            }
+
+            assertThat(onHome.get()).isEqualTo(Attempts.OK);
+            Fault secondAttempt = cluster.node(0).proxy().holdAfter(FIRST_LOCK);
+            try {
+                client.rollback();
+                secondAttempt.awaitReached();
+                moving.cancel();
+            } finally {
+                secondAttempt.release();
+            }
+
+            assertThat(move.get()).isEqualTo("57014");
+            assertThat(value(mover, "SELECT running FROM shardfold.move_progress"))
+                    .isEqualTo("f");
+            // This needs the lock that keeps other movers out, and the mover's connection is still open.
+            cluster.execute("SET lock_timeout = '10s'", call("undrain"));
+        }
+    }
+
+    @Test
+    void connectionThatIsLostBesideTheSessionIsNamed() throws SQLException {
+        for (String step : List.of("shardfold_move_", "COPY (SELECT")) {
+            cluster.node(0).proxy().cutBefore(step);
+            assertThat((Throwable) assertFails("08", () -> cluster.execute(call("drain"))))
+                    .hasMessageContaining(":" + cluster.node(0).port());
+        }
+        cluster.execute(call("undrain"));
+    }
+}
