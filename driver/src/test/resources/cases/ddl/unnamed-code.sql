@@ -37,6 +37,14 @@ CREATE DOMAIN has_first AS boolean DEFAULT is_seat(1);
 -- fails: 0A001 is_seat
 ALTER TABLE seat ADD known has_first;
 
+-- case: the default of a column's domain does not read one node's rows
+CREATE TABLE ticket (hall int, known has_first);
+SELECT create_distributed_table('ticket', 'hall');
+-- fails: 0A001 seat
+INSERT INTO ticket (hall) VALUES (1), (2), (3), (4);
+-- fails: 0A001 seat
+INSERT INTO ticket (hall) SELECT hall FROM seat;
+
 -- case: a default with dynamic SQL is computed on home
 ALTER TABLE seat ALTER number SET DEFAULT size_of('wish');
 INSERT INTO seat (hall, sold) VALUES (1, 1) RETURNING number;

@@ -22,7 +22,7 @@ import java.util.StringJoiner;
 import java.util.stream.Stream;
 
 /** One utility statement in one session. */
-record Command(Session session, Request request) {
+record Command(Session session, Request request, Ddl.Inserter inserter) {
     Source source() {
         return request.source();
     }
@@ -33,7 +33,7 @@ record Command(Session session, Request request) {
 
     /** The same command with another canonical text. */
     Command rewritten(String canonical) {
-        return new Command(session, request.with(Source.canonical(canonical)));
+        return new Command(session, request.with(Source.canonical(canonical)), inserter);
     }
 
     /** The session finds out at commit whether home wrote. */

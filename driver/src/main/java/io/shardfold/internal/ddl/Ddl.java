@@ -23,26 +23,10 @@ public final class Ddl {
 
     /** The caller must not have begun a transaction of its own for it, since VACUUM and others cannot run in one. */
     public static Result run(Session session, Request request, Inserter inserter) throws SQLException {
-        Result result = dispatch(new Command(session, request), inserter);
+        Result result =
+                Utility.of(request.source(), session.scope().temporary()).run(new Command(session, request, inserter));
         session.settingsMayHaveChanged(request.source(), request.parameters());
         return result;
-    }
-
-    private static Result dispatch(Command command, Inserter inserter) throws SQLException {
-        return switch (Utility.of(command.source(), command.session().scope().temporary())) {
-            case HOME_ONLY -> command.onHome();
-            case TEMPORARY -> Definitions.changeTemporary(command);
-            case DEFINITION -> Definitions.change(command);
-            case CODE -> StoredCode.run(command);
-            case TABLE_FROM_QUERY -> TableFromQuery.create(command, inserter);
-            case MATERIALIZED_VIEW -> TableFromQuery.materialize(command);
-            case ROLE -> RoleCommands.run(command);
-            case TRUNCATE -> TableCommands.truncate(command);
-            case LOCK -> TableCommands.lock(command);
-            case UPKEEP -> Upkeep.run(command);
-            case CREATE_INDEX_CONCURRENTLY -> Concurrently.createIndex(command);
-            case REMOVE_CONCURRENTLY -> Concurrently.remove(command);
-        };
     }
 
     /** Whether a statement names a function that may run DDL, or writes a table whose triggers do. */

@@ -1,6 +1,7 @@
 package io.shardfold.internal.ddl;
 
 import io.shardfold.internal.core.Errors;
+import io.shardfold.internal.core.Result;
 import io.shardfold.internal.metadata.Quote;
 import io.shardfold.internal.schema.Roles;
 import io.shardfold.internal.schema.Roles.Role;
@@ -31,8 +32,9 @@ final class RolesInBlock {
         this.before = read();
     }
 
-    /** Comes before the nodes get the block's grants. */
-    void copyNew() throws SQLException {
+    /** Runs the block on home, and copies its new roles, which the nodes need before they get its grants. */
+    Result runBlock() throws SQLException {
+        Result result = command.onHome();
         after = read();
         for (Role old : before.values()) {
             Role now = after.get(old.name());
@@ -48,6 +50,7 @@ final class RolesInBlock {
         if (!after.equals(before)) {
             Roles.copy(command.session(), command.nodes(), Roles.read(command.home(), after.keySet()));
         }
+        return result;
     }
 
     /** Comes after the nodes have given up what those roles had. */

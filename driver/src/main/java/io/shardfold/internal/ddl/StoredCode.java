@@ -100,14 +100,7 @@ final class StoredCode {
 
     private static Result runBlock(Command command, List<String> bodies, List<Token> everything) throws SQLException {
         RolesInBlock roles = new RolesInBlock(command, everything);
-        Result result = following(
-                command.session(),
-                () -> {
-                    Result done = command.onHome();
-                    roles.copyNew();
-                    return done;
-                },
-                alterations(bodies));
+        Result result = following(command.session(), roles::runBlock, alterations(bodies));
         roles.dropGone();
         return result;
     }

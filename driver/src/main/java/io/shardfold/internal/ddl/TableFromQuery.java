@@ -39,7 +39,7 @@ final class TableFromQuery {
     private TableFromQuery() {}
 
     /** Over sharded tables, home makes the table empty, and an INSERT ... SELECT fills it. */
-    static Result create(Command command, Ddl.Inserter inserter) throws SQLException {
+    static Result create(Command command) throws SQLException {
         Session session = command.session();
         Optional<Parts> parts = parts(command);
         boolean temporary = parts.filter(Parts::temporary).isPresent();
@@ -48,13 +48,12 @@ final class TableFromQuery {
                         .anyMatch(relation -> relation.placement() == Relation.Placement.SHARDED);
         return session.atomically(() -> {
             if (sharded) {
-                return createAndFill(command, parts.get(), inserter);
+                return createAndFill(command, parts.get());
             }
+            boolean mayHideDdl =
+                    StoredCode.callsDynamicCode(session.map(), command.source().uses());
             Result result = Capture.around(
-                    session,
-                    StoredCode.callsDynamicCode(session.map(), command.source().uses())
-                            ? () -> StoredCode.watch(session, command::onHome)
-                            : command::onHome);
+                    session, mayHideDdl ? () -> StoredCode.watch(session, command::onHome) : command::onHome);
             if (!temporary) {
                 session.schemaChanged();
             }
@@ -83,7 +82,7 @@ final class TableFromQuery {
         });
     }
 
-    private static Result createAndFill(Command command, Parts parts, Ddl.Inserter inserter) throws SQLException {
+    private static Result createAndFill(Command command, Parts parts) throws SQLException {
         Session session = command.session();
         String name = parts.name().get(parts.name().size() - 1);
         Optional<String> meantBefore = schemaOf(command.home(), name);
@@ -110,9 +109,8 @@ final class TableFromQuery {
         String query = meantBefore.isEmpty() || meantBefore.equals(schemaOf(command.home(), name))
                 ? parts.query()
                 : qualified(parts.query(), meantBefore.get(), name);
-        return inserter.run(
-                command.rewritten("INSERT INTO %s %s".formatted(Quote.name(newSchema(command, parts), name), query))
-                        .request());
+        String insert = "INSERT INTO %s %s".formatted(Quote.name(newSchema(command, parts), name), query);
+        return command.inserter().run(command.rewritten(insert).request());
     }
 
     /** The name alone may not find the new table, since a temporary one hides it. */

@@ -1,64 +1,57 @@
 package io.shardfold.internal.ddl;
 
+import io.shardfold.internal.core.Result;
 import io.shardfold.internal.sql.Source;
 import io.shardfold.internal.sql.lex.Token;
 import io.shardfold.internal.sql.parse.TokenCursor;
+import java.sql.SQLException;
 import java.util.Set;
 
-/** The kinds of utility statement, by what the nodes must do about them. */
-enum Utility {
-    /** Of no concern to the nodes or the map. */
-    HOME_ONLY,
-    /** Makes, changes or drops only temporary relations. */
-    TEMPORARY,
-    /** May change any definition. */
-    DEFINITION,
-    /** DO, CALL or EXECUTE. */
-    CODE,
-    /** CREATE TABLE AS or SELECT INTO. */
-    TABLE_FROM_QUERY,
-    MATERIALIZED_VIEW,
-    ROLE,
-    TRUNCATE,
-    LOCK,
-    /** VACUUM, ANALYZE, CLUSTER or REINDEX. */
-    UPKEEP,
-    CREATE_INDEX_CONCURRENTLY,
-    /** DROP INDEX or DETACH PARTITION. */
-    REMOVE_CONCURRENTLY;
+/** Tells from a utility statement's first words what the nodes must do about it, and so what runs it. */
+final class Utility {
+    interface Handler {
+        Result run(Command command) throws SQLException;
+    }
 
+    /** For a statement that is of no concern to the nodes or the map. */
+    private static final Handler HOME_ONLY = Command::onHome;
+
+    private static final Handler TEMPORARY = Definitions::changeTemporary;
+    private static final Handler DEFINITION = Definitions::change;
     private static final Set<String> TEMP = Set.of("temp", "temporary");
     private static final Set<String> ROLES = Set.of("role", "user", "group");
     private static final Set<String> SERVER_WIDE = Set.of("database", "tablespace", "subscription", "system");
 
-    /** Text that is not valid SQL may be given any kind, since home runs it first and rejects it. */
-    static Utility of(Source source, Set<String> temporary) {
+    private Utility() {}
+
+    /** Text that is not valid SQL may be given any handler, since home runs it first and rejects it. */
+    static Handler of(Source source, Set<String> temporary) {
         TokenCursor in = source.cursor();
         Token first = in.next();
         return switch (first.isName() || first.is("(") ? first.value() : "") {
             case "create" -> ofCreate(in, temporary);
             case "alter" -> ofAlter(in, temporary);
             case "drop" -> ofDrop(in, temporary);
-            case "grant", "revoke" -> in.skipTo("on") ? DEFINITION : ROLE;
+            case "grant", "revoke" -> in.skipTo("on") ? DEFINITION : RoleCommands::run;
             case "reassign", "import" -> DEFINITION;
-            case "do", "call", "execute" -> CODE;
-            case "select", "with", "(" -> TABLE_FROM_QUERY;
-            case "refresh" -> MATERIALIZED_VIEW;
-            case "truncate" -> TRUNCATE;
-            case "lock" -> LOCK;
-            case "vacuum", "analyze", "analyse", "cluster", "reindex" -> UPKEEP;
+            case "do", "call", "execute" -> StoredCode::run;
+            case "select", "with", "(" -> TableFromQuery::create;
+            case "refresh" -> TableFromQuery::materialize;
+            case "truncate" -> TableCommands::truncate;
+            case "lock" -> TableCommands::lock;
+            case "vacuum", "analyze", "analyse", "cluster", "reindex" -> Upkeep::run;
             default -> HOME_ONLY;
         };
     }
 
-    private static Utility ofCreate(TokenCursor in, Set<String> temporary) {
+    private static Handler ofCreate(TokenCursor in, Set<String> temporary) {
         in.accept("or", "replace");
         in.acceptAny("global", "local");
         boolean temp = in.atAny(TEMP);
         in.acceptAny("temp", "temporary", "unlogged", "unique");
         if (in.accept("table")) {
             if (in.skipTo("as", "inherits") && in.at("as")) {
-                return TABLE_FROM_QUERY;
+                return TableFromQuery::create;
             }
             return temp && in.atEnd() ? TEMPORARY : DEFINITION;
         }
@@ -67,21 +60,21 @@ enum Utility {
             if (in.skipTo("on") && in.accept("on") && isTemporary(in, temporary)) {
                 return concurrently ? HOME_ONLY : TEMPORARY;
             }
-            return concurrently ? CREATE_INDEX_CONCURRENTLY : DEFINITION;
+            return concurrently ? Concurrently::createIndex : DEFINITION;
         }
         if (in.at("materialized")) {
-            return MATERIALIZED_VIEW;
+            return TableFromQuery::materialize;
         }
         return temp ? TEMPORARY : ofOther(in);
     }
 
-    private static Utility ofAlter(TokenCursor in, Set<String> temporary) {
+    private static Handler ofAlter(TokenCursor in, Set<String> temporary) {
         if (in.accept("table")) {
             in.accept("if", "exists");
             if (isTemporary(in, temporary)) {
                 return TEMPORARY;
             }
-            return in.skipTo("detach") && in.skipTo("concurrently") ? REMOVE_CONCURRENTLY : DEFINITION;
+            return in.skipTo("detach") && in.skipTo("concurrently") ? Concurrently::remove : DEFINITION;
         }
         if (in.at("database")) {
             return in.peek(2).is("reset")
@@ -92,9 +85,9 @@ enum Utility {
         return in.atAny(ROLES) && in.peek(2).is("in") && in.peek(3).is("database") ? DEFINITION : ofOther(in);
     }
 
-    private static Utility ofDrop(TokenCursor in, Set<String> temporary) {
+    private static Handler ofDrop(TokenCursor in, Set<String> temporary) {
         if (in.at("index", "concurrently")) {
-            return REMOVE_CONCURRENTLY;
+            return Concurrently::remove;
         }
         if (!in.acceptAny("table", "view")) {
             return ofOther(in);
@@ -108,9 +101,9 @@ enum Utility {
         return DEFINITION;
     }
 
-    private static Utility ofOther(TokenCursor in) {
+    private static Handler ofOther(TokenCursor in) {
         if (in.atAny(ROLES)) {
-            return in.at("user", "mapping", "for") || in.at("user", "mapping", "if") ? HOME_ONLY : ROLE;
+            return in.at("user", "mapping", "for") || in.at("user", "mapping", "if") ? HOME_ONLY : RoleCommands::run;
         }
         return in.atAny(SERVER_WIDE) ? HOME_ONLY : DEFINITION;
     }

@@ -20,19 +20,19 @@ final class Pipe implements AutoCloseable {
         this.rows = new ServerCopy.Out(source, "COPY (" + query + ") TO STDOUT");
     }
 
-    /** Gives the target the rows that {@code from} selects, and returns how many there were. */
-    static long copy(Table table, Connection source, String from, Connection target) throws SQLException {
+    /** Gives the target the rows that {@code from} selects. */
+    static void copy(Table table, Connection source, String from, Connection target) throws SQLException {
         try (Pipe pipe = new Pipe(source, "SELECT " + Quote.names(table.columns()) + " " + from)) {
             pipe.open(table, List.of(target));
             for (byte[] row = pipe.rows.read(); row != null; row = pipe.rows.read()) {
                 pipe.targets.get(0).write(row, 0);
             }
-            return pipe.finish();
+            pipe.finish();
         }
     }
 
     /** Gives each row to one target, chosen by the bucket that the source computes and sends as a first column. */
-    static long split(Table table, Connection source, List<Connection> targets, IntUnaryOperator targetOfBucket)
+    static void split(Table table, Connection source, List<Connection> targets, IntUnaryOperator targetOfBucket)
             throws SQLException {
         String query = "SELECT %s, %s %s".formatted(table.bucketSql(), Quote.names(table.columns()), table.allRows());
         try (Pipe pipe = new Pipe(source, query)) {
@@ -45,7 +45,7 @@ final class Pipe implements AutoCloseable {
                 }
                 pipe.targets.get(targetOfBucket.applyAsInt(bucket)).write(row, tab + 1);
             }
-            return pipe.finish();
+            pipe.finish();
         }
     }
 
@@ -56,11 +56,10 @@ final class Pipe implements AutoCloseable {
         }
     }
 
-    private long finish() throws SQLException {
+    private void finish() throws SQLException {
         for (ServerCopy.In target : targets) {
             target.finish();
         }
-        return rows.count();
     }
 
     @Override

@@ -55,11 +55,7 @@ public final class Transfer {
         }
         for (Connection target : use(nodes)) {
             for (Table table : tables) {
-                List<Table> one = List.of(table);
-                Quiet.writing(
-                        target,
-                        one,
-                        () -> Quiet.reading(home, one, () -> Pipe.copy(table, home, table.allRows(), target)));
+                Quiet.writing(target, List.of(table), () -> copyAll(table, home, target));
             }
         }
         analyze(nodes, tables);
@@ -79,7 +75,7 @@ public final class Transfer {
         Quiet.writing(home, tables, () -> {
             for (Table table : tables) {
                 for (Connection source : sources) {
-                    Quiet.reading(source, List.of(table), () -> Pipe.copy(table, source, table.allRows(), home));
+                    copyAll(table, source, home);
                 }
             }
         });
@@ -97,6 +93,11 @@ public final class Transfer {
                             .mapToObj(i -> "d%d AS (DELETE %s)".formatted(i, rows.apply(tables.get(i))))
                             .collect(Collectors.joining(", ", "WITH ", " SELECT")));
         }
+    }
+
+    private static void copyAll(Table table, Connection source, Connection target) throws SQLException {
+        SqlAction copy = () -> Pipe.copy(table, source, table.allRows(), target);
+        Quiet.reading(source, List.of(table), copy.asWork());
     }
 
     /** TRUNCATE is instant, but PostgreSQL refuses it while another table refers to these, even an empty one. */

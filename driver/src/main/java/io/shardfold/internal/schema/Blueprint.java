@@ -3,6 +3,7 @@ package io.shardfold.internal.schema;
 import io.shardfold.internal.core.Errors;
 import io.shardfold.internal.core.Refusal;
 import io.shardfold.internal.metadata.Rows;
+import io.shardfold.internal.schema.SchemaObject.ObjectAddress;
 import io.shardfold.internal.schema.SchemaObject.ObjectId;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -45,7 +46,7 @@ final class Blueprint {
         // These follow their parent at once: a domain takes no new constraint while a column has it inside a composite.
         Map<ObjectAddress, List<SchemaObject>> members = wanted.stream()
                 .filter(object -> object.kind().isMember() || object.kind().belongsToType())
-                .collect(Collectors.groupingBy(ObjectAddress::parentOf));
+                .collect(Collectors.groupingBy(SchemaObject::parentAddress));
         Set<ObjectId> seen = new HashSet<>();
         wanted.forEach(object -> addAfterItsNeeds(object, members, seen));
     }
@@ -178,7 +179,7 @@ final class Blueprint {
         }
         dependencies.of(object).forEach(needed -> addAfterItsNeeds(needed, members, seen));
         objects.put(object.id(), object);
-        ObjectAddress.of(object)
+        object.address()
                 .map(members::get)
                 .ifPresent(all -> all.forEach(member -> addAfterItsNeeds(member, members, seen)));
     }

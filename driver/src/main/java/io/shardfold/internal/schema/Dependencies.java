@@ -1,6 +1,7 @@
 package io.shardfold.internal.schema;
 
 import io.shardfold.internal.metadata.Rows;
+import io.shardfold.internal.schema.SchemaObject.ObjectAddress;
 import io.shardfold.internal.schema.SchemaObject.ObjectId;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -38,7 +39,7 @@ final class Dependencies {
     private final Set<ObjectId> ownedByLocalTable = new HashSet<>();
 
     private Dependencies(List<SchemaObject> all, List<Edge> edges) {
-        all.forEach(object -> ObjectAddress.of(object).ifPresent(address -> objects.put(address, object)));
+        all.forEach(object -> object.address().ifPresent(address -> objects.put(address, object)));
         edges.stream().filter(edge -> edge.link() == Link.PART).forEach(edge -> wholes.put(edge.from(), edge.to()));
         for (SchemaObject object : all) {
             if (object.isPart()) {
@@ -54,7 +55,7 @@ final class Dependencies {
 
     /** Empty if the parent is no object of ours, such as an enum that belongs to an extension. */
     Optional<SchemaObject> parent(SchemaObject part) {
-        return Optional.ofNullable(objects.get(ObjectAddress.parentOf(part)));
+        return Optional.ofNullable(objects.get(part.parentAddress()));
     }
 
     /** What the object needs directly. */

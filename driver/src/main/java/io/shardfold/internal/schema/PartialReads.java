@@ -77,14 +77,13 @@ final class PartialReads {
                                 calls.add(new Call(object.kind(), object.toString(), needed.plainName(), sql, key)));
             }
         }
-        fillings.forEach((column, expression) -> Lexer.lex(expression).stream()
-                .filter(word -> word.isName() || word.kind() == Token.Kind.OPERATOR)
-                .forEach(word -> calls.add(new Call(
-                        Kind.COLUMN,
-                        "the new value of " + column,
-                        word.value(),
-                        expression,
-                        keyOf(blueprint, column)))));
+        fillings.forEach((column, sql) -> {
+            String caller = "the new value of " + column;
+            Lexer.lex(sql).stream()
+                    .filter(word -> word.isName() || word.kind() == Token.Kind.OPERATOR)
+                    .forEach(word ->
+                            calls.add(new Call(Kind.COLUMN, caller, word.value(), sql, keyOf(blueprint, column))));
+        });
         return calls;
     }
 

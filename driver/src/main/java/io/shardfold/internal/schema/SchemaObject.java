@@ -33,6 +33,9 @@ record SchemaObject(
     /** Tells objects apart across servers. */
     record FullName(Kind kind, String target, String name) {}
 
+    /** An object as {@code pg_depend} knows it: by its system catalog and its OID there. */
+    record ObjectAddress(String catalog, long oid) {}
+
     /** An owner, a grant or an option. {@code undo} is null where some other property always takes its place. */
     record Property(String set, @Nullable String undo) {}
 
@@ -42,6 +45,15 @@ record SchemaObject(
 
     FullName fullName() {
         return new FullName(kind(), target, name);
+    }
+
+    Optional<ObjectAddress> address() {
+        return Optional.ofNullable(id.sub() == 0 ? kind().catalog() : null)
+                .map(catalog -> new ObjectAddress(catalog, id.oid()));
+    }
+
+    ObjectAddress parentAddress() {
+        return new ObjectAddress(kind().belongsToType() ? "pg_type" : "pg_class", parent);
     }
 
     String plainName() {

@@ -3,7 +3,6 @@ package io.shardfold.internal.schema;
 import io.shardfold.internal.core.Errors;
 import io.shardfold.internal.core.SqlAction;
 import io.shardfold.internal.core.SqlWork;
-import io.shardfold.internal.metadata.Quote;
 import io.shardfold.internal.metadata.Rows;
 import io.shardfold.internal.metadata.SqlFile;
 import java.sql.Connection;
@@ -11,12 +10,10 @@ import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.Statement;
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Optional;
-import java.util.StringJoiner;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** Runs the statements that this package writes, under the settings that they need. */
@@ -26,6 +23,10 @@ public final class SchemaSql {
             SAVEPOINT shardfold_reading;
             SET LOCAL search_path = pg_catalog, pg_temp; SET LOCAL jit = off; SET LOCAL extra_float_digits = 3;
             SET LOCAL TimeZone = UTC""";
+
+    private static final String SWAP = """
+            SELECT name, coalesce(pg_catalog.current_setting(name, true), ''), pg_catalog.set_config(name, value, true)
+            FROM ROWS FROM (pg_catalog.unnest(?::text[]), pg_catalog.unnest(?::text[])) s (name, value)""";
 
     private SchemaSql() {}
 
@@ -91,7 +92,7 @@ public final class SchemaSql {
      * Changes settings for the length of the work, inside a transaction. If the work fails, the rollback that must
      * follow restores them.
      */
-    static <T extends @Nullable Object> T with(Connection server, Map<String, String> settings, SqlWork<T> work)
+    public static <T extends @Nullable Object> T with(Connection server, Map<String, String> settings, SqlWork<T> work)
             throws SQLException {
         Map<String, String> old = swap(server, settings);
         T result = work.run();
@@ -124,18 +125,16 @@ public final class SchemaSql {
         return SqlFile.read(SchemaSql.class, name + ".sql");
     }
 
+    /** Returns the values that the settings had. */
     private static Map<String, String> swap(Connection server, Map<String, String> settings) throws SQLException {
-        List<String> names = List.copyOf(settings.keySet());
-        StringJoiner select = new StringJoiner(", ", "SELECT ", "");
-        for (String name : names) {
-            select.add("pg_catalog.current_setting(%s, true), pg_catalog.set_config(%1$s, %s, true)"
-                    .formatted(Quote.literal(name), Quote.literal(settings.get(name))));
-        }
-        List<@Nullable String> values = row(server, select.toString());
-        Map<String, String> old = new HashMap<>();
-        for (int i = 0; i < names.size(); i++) {
-            old.put(names.get(i), Objects.requireNonNullElse(values.get(2 * i), ""));
-        }
-        return old;
+        record Setting(String name, String old) {}
+        return Rows.records(
+                        server,
+                        SWAP,
+                        Setting.class,
+                        settings.keySet().toArray(String[]::new),
+                        settings.values().toArray(String[]::new))
+                .stream()
+                .collect(Collectors.toMap(Setting::name, Setting::old));
     }
 }
