@@ -1,6 +1,6 @@
 package io.shardfold;
 
-import io.shardfold.internal.admin.Upgrade;
+import io.shardfold.internal.admin.FormatUpgrade;
 import io.shardfold.internal.core.DriverProperty;
 import io.shardfold.internal.core.Settings;
 import io.shardfold.internal.engine.Engine;
@@ -49,7 +49,7 @@ public final class ShardfoldDriver implements Driver {
         Settings settings = Settings.of(Urls.properties(url, info));
         ClientSession session = ClientSession.open(Urls.toPgjdbc(url), info, settings);
         try {
-            Upgrade.ifOutdated(session);
+            FormatUpgrade.ifOutdated(session);
             return ShardfoldConnection.of(new Engine(session), url);
         } catch (SQLException | RuntimeException e) {
             session.close();

@@ -108,7 +108,7 @@ public final class Admin {
                 return collector.execute(request);
             }
             if (!functions.contains(AdminFunction.SHARDFOLD_ADD_NODE)) {
-                throw Nodes.noneYet();
+                throw NodeFunctions.noneYet();
             }
             SchemaSync.lock(session);
             if (Catalog.version(home) == 0) {
@@ -132,18 +132,18 @@ public final class Admin {
     private void perform(AdminCall call) throws SQLException {
         requireFreshSnapshots(call);
         switch (call.function()) {
-            case SHARDFOLD_ADD_NODE -> new Nodes(session).add(call);
-            case SHARDFOLD_UPDATE_NODE -> new Nodes(session).update(call);
-            case SHARDFOLD_REMOVE_NODE -> new Nodes(session).remove(call);
-            case SHARDFOLD_TAKE_OVER_NODES -> new Takeover(session).fromAnyHome();
-            case SHARDFOLD_REBALANCE -> new Growth(session).rebalance(call);
-            case SHARDFOLD_DRAIN_NODE -> new Growth(session).drain(call);
-            case SHARDFOLD_UNDRAIN_NODE -> new Growth(session).undrain(call);
-            case SHARDFOLD_ISOLATE_KEY -> new Growth(session).isolate(call);
+            case SHARDFOLD_ADD_NODE -> new NodeFunctions(session).add(call);
+            case SHARDFOLD_UPDATE_NODE -> new NodeFunctions(session).update(call);
+            case SHARDFOLD_REMOVE_NODE -> new NodeFunctions(session).remove(call);
+            case SHARDFOLD_TAKE_OVER_NODES -> new NodeTakeover(session).fromAnyHome();
+            case SHARDFOLD_REBALANCE -> new BucketFunctions(session).rebalance(call);
+            case SHARDFOLD_DRAIN_NODE -> new BucketFunctions(session).drain(call);
+            case SHARDFOLD_UNDRAIN_NODE -> new BucketFunctions(session).undrain(call);
+            case SHARDFOLD_ISOLATE_KEY -> new BucketFunctions(session).isolate(call);
             case CREATE_DISTRIBUTED_TABLE, SHARDFOLD_DISTRIBUTE, CREATE_REFERENCE_TABLE ->
-                new Tables(session).distribute(withFollowing(call));
-            case UNDISTRIBUTE_TABLE -> new Tables(session).undistribute(call);
-            case CREATE_DISTRIBUTED_FUNCTION -> new Tables(session).distributeFunction(call);
+                new DistributionFunctions(session).distribute(withFollowing(call));
+            case UNDISTRIBUTE_TABLE -> new DistributionFunctions(session).undistribute(call);
+            case CREATE_DISTRIBUTED_FUNCTION -> new DistributionFunctions(session).distributeFunction(call);
             default -> throw new IllegalArgumentException(call.function() + " is not a command");
         }
     }
@@ -161,9 +161,9 @@ public final class Admin {
         return switch (call.function()) {
             case RUN_COMMAND_ON_WORKERS -> new NodeCommands(session, ownTransaction).onWorkers(call);
             case RUN_COMMAND_ON_COLOCATED_PLACEMENTS -> new NodeCommands(session, ownTransaction).onPlacements(call);
-            case SHARDFOLD_REBALANCE_PLAN -> new Growth(session).plan();
-            case SHARDFOLD_NODE_SIZES -> new Growth(session).sizes();
-            case SHARDFOLD_VERIFY -> new Verifier(session).problems();
+            case SHARDFOLD_REBALANCE_PLAN -> new BucketFunctions(session).plan();
+            case SHARDFOLD_NODE_SIZES -> new BucketFunctions(session).sizes();
+            case SHARDFOLD_VERIFY -> new ClusterVerifier(session).problems();
             default -> throw new IllegalArgumentException(call.function() + " is not a report");
         };
     }

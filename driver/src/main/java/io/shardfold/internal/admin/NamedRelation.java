@@ -102,8 +102,8 @@ record NamedRelation(
 
     /** The kind of key that the column would be, if it can be one. */
     String keyOn(Connection home, String column) throws SQLException {
-        record Found(String type, @Nullable String kind, boolean generated, boolean deterministic) {}
-        Found found = Rows.records(home, COLUMN, Found.class, oid, column).stream()
+        record KeyColumn(String type, @Nullable String kind, boolean generated, boolean deterministic) {}
+        KeyColumn found = Rows.records(home, COLUMN, KeyColumn.class, oid, column).stream()
                 .findAny()
                 .orElseThrow(() ->
                         Errors.server("42703", "column \"%s\" of table %s does not exist".formatted(column, name)));

@@ -10,7 +10,6 @@ import io.shardfold.internal.sql.Source;
 import io.shardfold.internal.sql.Splice;
 import io.shardfold.internal.sql.lex.Token;
 import io.shardfold.internal.sql.parse.TokenCursor;
-import io.shardfold.internal.session.Session;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Locale;
@@ -85,7 +84,7 @@ public final class ConstraintChecks {
 
     private static String violations(HomeTable table) throws SQLException {
         StringJoiner queries = new StringJoiner(" UNION ALL ").add(NO_ROWS);
-        for (Stored stored : table.constraints()) {
+        for (StoredConstraint stored : table.constraints()) {
             if (!stored.qualifiers().isChecked()) {
                 queries.add(violations(table, stored));
             }
@@ -94,8 +93,8 @@ public final class ConstraintChecks {
     }
 
     /** One row for each offending value, such as {@code (serial)=(s3)}, with the number of rows that have it. */
-    private static String violations(HomeTable table, Stored stored) throws SQLException {
-        Definition constraint = stored.definition();
+    private static String violations(HomeTable table, StoredConstraint stored) throws SQLException {
+        ConstraintSpec constraint = stored.definition();
         List<String> values = stored.columns().stream()
                 .map(column -> "coalesce(t." + Quote.name(column) + ")")
                 .toList();
@@ -125,7 +124,7 @@ public final class ConstraintChecks {
                         offends);
     }
 
-    private static String orphaned(Definition key, List<String> values, String nulls) {
+    private static String orphaned(ConstraintSpec key, List<String> values, String nulls) {
         String matches = IntStream.range(0, values.size())
                 .mapToObj(i -> "p." + Quote.name(key.parentColumns().get(i)) + " = " + values.get(i))
                 .collect(joining(" AND "));

@@ -1,6 +1,7 @@
 package io.shardfold.internal.constraints;
 
-import io.shardfold.internal.constraints.Stored.Storage;
+import io.shardfold.internal.connection.Access;
+import io.shardfold.internal.constraints.StoredConstraint.Storage;
 import io.shardfold.internal.core.Errors;
 import io.shardfold.internal.core.Result;
 import io.shardfold.internal.metadata.Node;
@@ -11,8 +12,6 @@ import io.shardfold.internal.schema.SchemaSync;
 import io.shardfold.internal.schema.Withholding;
 import io.shardfold.internal.session.Session;
 import io.shardfold.internal.sql.Source;
-import io.shardfold.internal.connection.Access;
-import io.shardfold.internal.session.Session;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -35,7 +34,7 @@ public final class ConstraintDdl {
     }
 
     /** A new constraint, and whether PostgreSQL's part of the statement creates it. If not, it is added afterwards. */
-    private record Addition(Definition definition, boolean inPlain) {}
+    private record Addition(ConstraintSpec definition, boolean inPlain) {}
 
     private final Session session;
     private final PlainDdl postgres;
@@ -68,19 +67,19 @@ public final class ConstraintDdl {
     private Result run(Source original) throws SQLException {
         String name = tableName();
         Optional<HomeTable> before = HomeTable.find(home, name);
-        boolean alters = ddl.kind() == TableDdl.Kind.ALTER;
+        boolean alters = ddl.kind() == TableDdl.Verb.ALTER;
         if (alters != before.isPresent()) {
             // PostgreSQL will fail, or skip it for IF EXISTS or IF NOT EXISTS, whatever else the statement says.
             return runPlain(ddl.text(alters ? List.of("SET WITHOUT CLUSTER") : plain));
         }
-        boolean shared = ddl.kind() != TableDdl.Kind.CREATE_TEMPORARY
+        boolean shared = ddl.kind() != TableDdl.Verb.CREATE_TEMPORARY
                 && before.filter(HomeTable::isTemporary).isEmpty();
         if (shared) {
             // Like all DDL, take this before any table's lock.
             SchemaSync.lock(session);
         }
         current = before.orElse(null);
-        for (TableDdl.Action action : ddl.actions()) {
+        for (TableDdl.ConstraintAction action : ddl.actions()) {
             action.prepare(this);
         }
         Result result = Result.ofCount(0);
@@ -116,10 +115,10 @@ public final class ConstraintDdl {
     /** A new table's name is not looked up along the search path. */
     private String tableName() throws SQLException {
         String name = Quote.qualified(ddl.name());
-        if (ddl.kind() == TableDdl.Kind.ALTER || ddl.name().size() > 1) {
+        if (ddl.kind() == TableDdl.Verb.ALTER || ddl.name().size() > 1) {
             return name;
         }
-        String schema = ddl.kind() == TableDdl.Kind.CREATE_TEMPORARY
+        String schema = ddl.kind() == TableDdl.Verb.CREATE_TEMPORARY
                 ? "pg_temp"
                 : Rows.text(home, "SELECT coalesce(current_schema, 'pg_temp')");
         return Quote.name(schema) + "." + name;
@@ -130,7 +129,7 @@ public final class ConstraintDdl {
     }
 
     /** @param newColumn the column that must not exist yet, under ADD COLUMN IF NOT EXISTS */
-    void add(Definition constraint, boolean inPlain, @Nullable String newColumn) {
+    void add(ConstraintSpec constraint, boolean inPlain, @Nullable String newColumn) {
         rewritten |= !constraint.qualifiers().equals(Qualifiers.NONE);
         if (newColumn == null || current == null || !current.columns().contains(newColumn)) {
             // Keys go first, since a foreign key may refer to one of them.
@@ -143,14 +142,14 @@ public final class ConstraintDdl {
 
     void qualify(String name, Qualifiers given) throws SQLException {
         String missing = "constraint \"%s\" of relation \"%s\" does not exist".formatted(name, table().name());
-        Stored stored = table().constraint(name).orElseThrow(() -> Errors.server("42704", missing));
+        StoredConstraint stored = table().constraint(name).orElseThrow(() -> Errors.server("42704", missing));
         Qualifiers old = stored.qualifiers();
         // RELY meant nothing while the constraint was checked, so it does not count as having been said.
         boolean saidRely = !(old.isChecked() && old.isRely());
         Qualifiers wanted = given.over(new Qualifiers(old.enabled(), saidRely ? old.rely() : null, old.enforced()));
         rewritten = true;
         if (stored.storage() == Storage.CONSTRAINT && old.isChecked() && wanted.isChecked()) {
-            new Declarations(table()).noteRely(stored, wanted.isRely());
+            new StandInChecks(table()).noteRely(stored, wanted.isRely());
         } else if (stored.is(ConstraintType.NOT_NULL) && (old.isChecked() || wanted.isChecked())) {
             replaceNotNull(stored.definition().with(wanted));
         } else {
@@ -159,7 +158,7 @@ public final class ConstraintDdl {
         }
     }
 
-    void replaceNotNull(Definition notNull) throws SQLException {
+    void replaceNotNull(ConstraintSpec notNull) throws SQLException {
         String column = notNull.columns().get(0);
         dropNotNullDeclarations(column);
         plain.add(notNull.qualifiers().isChecked() ? notNull.addAction() : dropNotNull(column));
@@ -168,7 +167,7 @@ public final class ConstraintDdl {
     }
 
     void dropNotNullDeclarations(String column) throws SQLException {
-        for (Stored stored : table().constraints()) {
+        for (StoredConstraint stored : table().constraints()) {
             if (stored.storage() == Storage.DECLARATION
                     && stored.is(ConstraintType.NOT_NULL)
                     && stored.columns().contains(column)) {
@@ -179,7 +178,7 @@ public final class ConstraintDdl {
     }
 
     void drop(String name, boolean ifExists, String written) throws SQLException {
-        Stored stored = table().constraint(name).orElse(null);
+        StoredConstraint stored = table().constraint(name).orElse(null);
         // To PostgreSQL a bare NOT NULL has no name, so a script that says IF EXISTS does not expect to lose it.
         if (stored == null
                 || stored.storage() == Storage.CONSTRAINT
@@ -201,7 +200,7 @@ public final class ConstraintDdl {
     }
 
     void validate(String name) throws SQLException {
-        Optional<Stored> declaration = declaration(name);
+        Optional<StoredConstraint> declaration = declaration(name);
         if (declaration.isEmpty()) {
             plain.add("VALIDATE CONSTRAINT " + Quote.name(name));
         } else if (declaration.get().qualifiers().isChecked()) {
@@ -224,15 +223,15 @@ public final class ConstraintDdl {
         }
     }
 
-    private Optional<Stored> declaration(String name) throws SQLException {
+    private Optional<StoredConstraint> declaration(String name) throws SQLException {
         return table().constraint(name).filter(stored -> stored.storage() == Storage.DECLARATION);
     }
 
     private void finish(Addition addition) throws SQLException {
-        Definition constraint = addition.definition();
+        ConstraintSpec constraint = addition.definition();
         Qualifiers qualifiers = constraint.qualifiers();
         if (!qualifiers.isChecked()) {
-            new Declarations(table()).declare(constraint);
+            new StandInChecks(table()).declare(constraint);
             return;
         }
         if (!addition.inPlain()) {
@@ -244,12 +243,12 @@ public final class ConstraintDdl {
     }
 
     /** Records what PostgreSQL does not keep of a constraint that it has just made: NOT RELY, and a NOT NULL's name. */
-    private void label(Definition constraint) throws SQLException {
-        Stored made = table().constraints().stream()
+    private void label(ConstraintSpec constraint) throws SQLException {
+        StoredConstraint made = table().constraints().stream()
                 .filter(stored -> isMadeFrom(stored, constraint))
-                .max(Comparator.comparingLong(Stored::id))
+                .max(Comparator.comparingLong(StoredConstraint::id))
                 .orElseThrow();
-        Declarations declarations = new Declarations(table());
+        StandInChecks declarations = new StandInChecks(table());
         if (made.storage() != Storage.CONSTRAINT) {
             dropNotNullDeclarations(made.columns().get(0));
             declarations.declare(constraint);
@@ -266,7 +265,7 @@ public final class ConstraintDdl {
         runPlain("ALTER TABLE " + table().sqlName() + " " + action).close();
     }
 
-    private static boolean isMadeFrom(Stored stored, Definition constraint) {
+    private static boolean isMadeFrom(StoredConstraint stored, ConstraintSpec constraint) {
         if (!stored.is(constraint.type()) || !stored.qualifiers().isChecked()) {
             return false;
         }

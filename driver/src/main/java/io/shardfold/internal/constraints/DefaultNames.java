@@ -16,7 +16,7 @@ final class DefaultNames {
 
     private DefaultNames() {}
 
-    static String choose(HomeTable table, Definition constraint) throws SQLException {
+    static String choose(HomeTable table, ConstraintSpec constraint) throws SQLException {
         String label =
                 switch (constraint.type()) {
                     case PRIMARY_KEY -> "pkey";

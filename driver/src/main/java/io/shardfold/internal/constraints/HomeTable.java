@@ -3,7 +3,7 @@ package io.shardfold.internal.constraints;
 import io.shardfold.internal.core.Errors;
 import io.shardfold.internal.metadata.Quote;
 import io.shardfold.internal.metadata.Rows;
-import io.shardfold.internal.schema.SchemaSql;
+import io.shardfold.internal.schema.blueprint.SchemaSql;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.Comparator;
@@ -43,14 +43,14 @@ record HomeTable(Connection home, long oid, String schema, String name, List<Str
         return Quote.name(schema, name);
     }
 
-    List<Stored> constraints() throws SQLException {
-        return Rows.records(home, CONSTRAINTS, Stored.class, oid);
+    List<StoredConstraint> constraints() throws SQLException {
+        return Rows.records(home, CONSTRAINTS, StoredConstraint.class, oid);
     }
 
-    Optional<Stored> constraint(String wanted) throws SQLException {
+    Optional<StoredConstraint> constraint(String wanted) throws SQLException {
         return constraints().stream()
                 .filter(stored -> stored.name().equals(wanted))
-                .min(Comparator.comparing(Stored::storage));
+                .min(Comparator.comparing(StoredConstraint::storage));
     }
 
     /** Runs one action of ALTER TABLE on home alone. */

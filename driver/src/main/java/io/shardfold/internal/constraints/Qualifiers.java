@@ -14,29 +14,29 @@ record Qualifiers(
         @Nullable Boolean enforced) {
     static final Qualifiers NONE = new Qualifiers(null, null, null);
 
-    private record Spelling(Qualifiers meaning, List<String> words) {
-        Spelling(@Nullable Boolean enabled, @Nullable Boolean rely, @Nullable Boolean enforced, String... words) {
+    private record QualifierWords(Qualifiers meaning, List<String> words) {
+        QualifierWords(@Nullable Boolean enabled, @Nullable Boolean rely, @Nullable Boolean enforced, String... words) {
             this(new Qualifiers(enabled, rely, enforced), List.of(words));
         }
     }
 
     /** The standard's, each followed by Hive's. */
-    private static final List<Spelling> SPELLINGS = List.of(
-            new Spelling(true, null, null, "enabled"),
-            new Spelling(true, null, null, "enable"),
-            new Spelling(false, null, null, "disabled"),
-            new Spelling(false, null, null, "disable"),
-            new Spelling(null, true, null, "rely"),
-            new Spelling(null, false, null, "not", "rely"),
-            new Spelling(null, false, null, "norely"),
-            new Spelling(null, null, true, "enforced"),
-            new Spelling(null, null, true, "validate"),
-            new Spelling(null, null, false, "not", "enforced"),
-            new Spelling(null, null, false, "novalidate"));
+    private static final List<QualifierWords> SPELLINGS = List.of(
+            new QualifierWords(true, null, null, "enabled"),
+            new QualifierWords(true, null, null, "enable"),
+            new QualifierWords(false, null, null, "disabled"),
+            new QualifierWords(false, null, null, "disable"),
+            new QualifierWords(null, true, null, "rely"),
+            new QualifierWords(null, false, null, "not", "rely"),
+            new QualifierWords(null, false, null, "norely"),
+            new QualifierWords(null, null, true, "enforced"),
+            new QualifierWords(null, null, true, "validate"),
+            new QualifierWords(null, null, false, "not", "enforced"),
+            new QualifierWords(null, null, false, "novalidate"));
 
     /** Reads one qualifier, if one comes next. */
     static Optional<Qualifiers> accept(TokenCursor tokens) {
-        for (Spelling spelling : SPELLINGS) {
+        for (QualifierWords spelling : SPELLINGS) {
             if (tokens.accept(spelling.words().toArray(String[]::new))) {
                 return Optional.of(spelling.meaning());
             }

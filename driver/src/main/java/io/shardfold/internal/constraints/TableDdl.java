@@ -12,15 +12,16 @@ import java.util.List;
  * @param tail the text after them
  * @param actions what cannot be decided or done without the catalog
  */
-record TableDdl(Kind kind, List<String> name, String head, List<String> plain, String tail, List<Action> actions) {
-    enum Kind {
+record TableDdl(
+        Verb kind, List<String> name, String head, List<String> plain, String tail, List<ConstraintAction> actions) {
+    enum Verb {
         CREATE,
         CREATE_TEMPORARY,
         ALTER
     }
 
     /** An action, or a part of one, that is carried out when the table is locked and its constraints are known. */
-    interface Action {
+    interface ConstraintAction {
         void prepare(ConstraintDdl change) throws SQLException;
     }
 

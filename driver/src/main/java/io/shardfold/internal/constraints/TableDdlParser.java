@@ -15,8 +15,8 @@ final class TableDdlParser {
     private final TokenCursor tokens;
     private final Splice edits;
     private final List<String> plain = new ArrayList<>();
-    private final List<TableDdl.Action> actions = new ArrayList<>();
-    private final List<DefinitionParser> definitions = new ArrayList<>();
+    private final List<TableDdl.ConstraintAction> actions = new ArrayList<>();
+    private final List<ConstraintParser> definitions = new ArrayList<>();
     private boolean changesColumn;
 
     private TableDdlParser(Source source) {
@@ -53,12 +53,12 @@ final class TableDdlParser {
             return Optional.empty();
         }
         tokens.acceptAny("global", "local", "unlogged");
-        TableDdl.Kind kind =
-                tokens.acceptAny("temp", "temporary") ? TableDdl.Kind.CREATE_TEMPORARY : TableDdl.Kind.CREATE;
+        TableDdl.Verb kind =
+                tokens.acceptAny("temp", "temporary") ? TableDdl.Verb.CREATE_TEMPORARY : TableDdl.Verb.CREATE;
         return tokens.accept("table") ? createTable(kind) : Optional.empty();
     }
 
-    private Optional<TableDdl> createTable(TableDdl.Kind kind) throws SQLException {
+    private Optional<TableDdl> createTable(TableDdl.Verb kind) throws SQLException {
         tokens.accept("if", "not", "exists");
         List<String> name = tokens.qualifiedName();
         if (tokens.accept("of") || tokens.accept("partition", "of")) {
@@ -89,7 +89,7 @@ final class TableDdlParser {
         if (!tokens.atEnd()) {
             throw tokens.syntaxError();
         }
-        return new TableDdl(TableDdl.Kind.ALTER, name, head, plain, "", actions);
+        return new TableDdl(TableDdl.Verb.ALTER, name, head, plain, "", actions);
     }
 
     /** Ends a column or an action. One that is not kept must have been read whole, or its mistakes would be lost. */
@@ -110,7 +110,7 @@ final class TableDdlParser {
         }
         if (tokens.accept("alter", "constraint")) {
             String name = tokens.name();
-            Qualifiers qualifiers = definitionParser().qualifiers();
+            Qualifiers qualifiers = constraintParser().qualifiers();
             if (qualifiers.equals(Qualifiers.NONE)) {
                 return true;
             }
@@ -150,22 +150,23 @@ final class TableDdlParser {
         String column = tokens.identifier();
         String name = constraintName();
         tokens.expect("not", "null");
-        Definition notNull = Definition.notNull(name, column, definitionParser().qualifiers());
+        ConstraintSpec notNull =
+                ConstraintSpec.notNull(name, column, constraintParser().qualifiers());
         actions.add(change -> change.replaceNotNull(notNull));
     }
 
     private boolean element(boolean ifNotExists) throws SQLException {
         int start = tokens.offset();
         String name = constraintName();
-        DefinitionParser parser = definitionParser();
-        Optional<Definition> constraint = parser.ofTable(name);
+        ConstraintParser parser = constraintParser();
+        Optional<ConstraintSpec> constraint = parser.ofTable(name);
         if (constraint.isEmpty()) {
             if (name == null && !tokens.at("like")) {
                 columnDefinition(ifNotExists);
             }
             return true;
         }
-        Definition definition = constraint.get();
+        ConstraintSpec definition = constraint.get();
         if (definition.type() == ConstraintType.NOT_NULL
                 && !definition.qualifiers().equals(Qualifiers.NONE)) {
             // PostgreSQL has had this form only since version 18.
@@ -179,8 +180,8 @@ final class TableDdlParser {
         String column = tokens.name();
         while (!(tokens.atEnd() || tokens.at(",") || tokens.at(")"))) {
             int start = tokens.offset();
-            DefinitionParser parser = definitionParser();
-            Optional<Definition> constraint = parser.ofColumn(constraintName(), column);
+            ConstraintParser parser = constraintParser();
+            Optional<ConstraintSpec> constraint = parser.ofColumn(constraintName(), column);
             if (constraint.isPresent()) {
                 add(constraint.get(), parser, start, ifNotExists ? column : null);
             } else {
@@ -190,7 +191,7 @@ final class TableDdlParser {
     }
 
     /** Takes the qualifiers out of the text, or the whole constraint, and says whether it stays. */
-    private boolean add(Definition definition, DefinitionParser parser, int start, @Nullable String newColumn) {
+    private boolean add(ConstraintSpec definition, ConstraintParser parser, int start, @Nullable String newColumn) {
         Qualifiers qualifiers = definition.qualifiers();
         // A CHECK without a name could not be told from its siblings afterwards, to be marked NOT RELY.
         boolean anonymous = definition.type() == ConstraintType.CHECK && definition.name() == null;
@@ -211,8 +212,8 @@ final class TableDdlParser {
         return tokens.accept("constraint") ? tokens.identifier() : null;
     }
 
-    private DefinitionParser definitionParser() {
-        DefinitionParser parser = new DefinitionParser(tokens);
+    private ConstraintParser constraintParser() {
+        ConstraintParser parser = new ConstraintParser(tokens);
         definitions.add(parser);
         return parser;
     }

@@ -23,16 +23,16 @@ public final class Ddl {
 
     /** The caller must not have begun a transaction of its own for it, since VACUUM and others cannot run in one. */
     public static Result run(Session session, Request request, Inserter inserter) throws SQLException {
-        Result result =
-                Utility.of(request.source(), session.scope().temporary()).run(new Command(session, request, inserter));
+        Result result = CommandClassifier.of(request.source(), session.scope().temporary())
+                .run(new UtilityCommand(session, request, inserter));
         session.settingsMayHaveChanged(request.source(), request.parameters());
         return result;
     }
 
     /** Whether a statement names a function that may run DDL, or writes a table whose triggers do. */
     public static boolean mayBeHiddenIn(ShardMap map, Source source) {
-        return StoredCode.callsDynamicCode(map, source.uses())
-                || (source.kind().isWrite() && StoredCode.firesDdl(map, source.uses()));
+        return CodeCommands.callsDynamicCode(map, source.uses())
+                || (source.kind().isWrite() && CodeCommands.firesDdl(map, source.uses()));
     }
 
     /** For a write that reaches the nodes, which {@link #watch} could not roll back and run again. */
@@ -53,6 +53,6 @@ public final class Ddl {
      * back and run a second time.
      */
     public static Result watch(Session session, SqlWork<Result> work) throws SQLException {
-        return StoredCode.watch(session, work);
+        return CodeCommands.watch(session, work);
     }
 }

@@ -5,7 +5,7 @@ import io.shardfold.internal.core.Result;
 import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.metadata.Quote;
 import io.shardfold.internal.schema.Roles;
-import io.shardfold.internal.schema.SchemaSql;
+import io.shardfold.internal.schema.blueprint.SchemaSql;
 import io.shardfold.internal.session.Session;
 import io.shardfold.internal.sql.lex.Token;
 import io.shardfold.internal.sql.parse.TokenCursor;
@@ -21,7 +21,7 @@ import java.util.List;
 final class RoleCommands {
     private RoleCommands() {}
 
-    static Result run(Command command) throws SQLException {
+    static Result run(UtilityCommand command) throws SQLException {
         Session session = command.session();
         return session.atomically(() -> {
             TokenCursor in = command.cursor();
@@ -29,7 +29,7 @@ final class RoleCommands {
                     .filter(Token::isName)
                     .map(Token::value)
                     .toList();
-            List<Roles.Role> named = Roles.read(command.home(), names);
+            List<Roles.ServerRole> named = Roles.read(command.home(), names);
             Result result = command.onHome();
             if (in.accept("drop")) {
                 in.next();
@@ -51,14 +51,14 @@ final class RoleCommands {
         });
     }
 
-    static void onOtherServers(Command command, String sql) throws SQLException {
+    static void onOtherServers(UtilityCommand command, String sql) throws SQLException {
         for (Node node : Roles.otherServers(command.session(), command.nodes())) {
             SchemaSql.execute(command.session().use(node, Access.WRITE), sql);
         }
     }
 
     /** A server that already has the role keeps it as it is, since other databases there may be using it. */
-    private static void create(Command command, String role) throws SQLException {
+    private static void create(UtilityCommand command, String role) throws SQLException {
         Session session = command.session();
         for (Node node : Roles.otherServers(session, command.nodes())) {
             Connection server = session.use(node, Access.WRITE);

@@ -4,7 +4,7 @@ import io.shardfold.internal.core.Errors;
 import io.shardfold.internal.core.Result;
 import io.shardfold.internal.metadata.Quote;
 import io.shardfold.internal.schema.Roles;
-import io.shardfold.internal.schema.Roles.Role;
+import io.shardfold.internal.schema.Roles.ServerRole;
 import io.shardfold.internal.sql.lex.Token;
 import java.sql.SQLException;
 import java.util.List;
@@ -19,12 +19,12 @@ import java.util.stream.Collectors;
 final class RolesInBlock {
     private static final Set<String> ROLE_WORDS = Set.of("role", "user", "group", "grant", "revoke");
 
-    private final Command command;
+    private final UtilityCommand command;
     private final Set<String> names;
-    private final Map<String, Role> before;
-    private Map<String, Role> after = Map.of();
+    private final Map<String, ServerRole> before;
+    private Map<String, ServerRole> after = Map.of();
 
-    RolesInBlock(Command command, List<Token> tokens) throws SQLException {
+    RolesInBlock(UtilityCommand command, List<Token> tokens) throws SQLException {
         this.command = command;
         this.names = tokens.stream().noneMatch(token -> token.isAny(ROLE_WORDS))
                 ? Set.of()
@@ -36,8 +36,8 @@ final class RolesInBlock {
     Result runBlock() throws SQLException {
         Result result = command.onHome();
         after = read();
-        for (Role old : before.values()) {
-            Role now = after.get(old.name());
+        for (ServerRole old : before.values()) {
+            ServerRole now = after.get(old.name());
             if (now != null
                     && !(now.attributes().equals(old.attributes())
                             && now.settings().equals(old.settings())
@@ -63,11 +63,11 @@ final class RolesInBlock {
         }
     }
 
-    private Map<String, Role> read() throws SQLException {
+    private Map<String, ServerRole> read() throws SQLException {
         return names.isEmpty()
                 ? Map.of()
                 : Roles.read(command.home(), names).stream()
                         .filter(role -> names.contains(role.name()))
-                        .collect(Collectors.toMap(Role::name, role -> role));
+                        .collect(Collectors.toMap(ServerRole::name, role -> role));
     }
 }

@@ -9,7 +9,7 @@ import io.shardfold.internal.metadata.Relation;
 import io.shardfold.internal.metadata.Rows;
 import io.shardfold.internal.metadata.ShardMap;
 import io.shardfold.internal.schema.Guards;
-import io.shardfold.internal.schema.SchemaSql;
+import io.shardfold.internal.schema.blueprint.SchemaSql;
 import io.shardfold.internal.session.Session;
 import io.shardfold.internal.sql.parse.TokenCursor;
 import java.sql.SQLException;
@@ -31,7 +31,7 @@ final class TableCommands {
     private TableCommands() {}
 
     /** Sequences live on home, so RESTART IDENTITY is not for the nodes. */
-    static Result truncate(Command command) throws SQLException {
+    static Result truncate(UtilityCommand command) throws SQLException {
         Session session = command.session();
         return session.maintain(() -> {
             Result result = Guards.maintenance(command.home(), command::onHome);
@@ -44,7 +44,7 @@ final class TableCommands {
         });
     }
 
-    static Result lock(Command command) throws SQLException {
+    static Result lock(UtilityCommand command) throws SQLException {
         Result result = command.onHome();
         TokenCursor in = command.cursor();
         in.expect("lock");
@@ -59,16 +59,17 @@ final class TableCommands {
     }
 
     /** A cascade is followed on home, because it can pass through foreign keys that the nodes do not have. */
-    private static String truncatedOnNodes(Command command) throws SQLException {
+    private static String truncatedOnNodes(UtilityCommand command) throws SQLException {
         TokenCursor in = command.cursor();
         in.expect("truncate");
         in.accept("table");
-        String[] names =
-                Command.tableList(in).values().stream().map(Quote::qualified).toArray(String[]::new);
+        String[] names = UtilityCommand.tableList(in).values().stream()
+                .map(Quote::qualified)
+                .toArray(String[]::new);
         ShardMap map = command.session().map();
         return Rows.query(command.home(), TRUNCATED, row -> row.getLong(1), in.skipTo("cascade"), names).stream()
                 .flatMap(oid -> map.relation(oid).stream())
-                .filter(Command::isOnNodes)
+                .filter(UtilityCommand::isOnNodes)
                 .map(Relation::sqlName)
                 .collect(Collectors.joining(", "));
     }

@@ -39,21 +39,22 @@ final class TableFromQuery {
     private TableFromQuery() {}
 
     /** Over sharded tables, home makes the table empty, and an INSERT ... SELECT fills it. */
-    static Result create(Command command) throws SQLException {
+    static Result create(UtilityCommand command) throws SQLException {
         Session session = command.session();
         Optional<Parts> parts = parts(command);
         boolean temporary = parts.filter(Parts::temporary).isPresent();
         boolean sharded = parts.filter(Parts::withData).isPresent()
-                && Command.namedAmong(session.map(), Lexer.lex(parts.get().query()))
+                && UtilityCommand.namedAmong(
+                                session.map(), Lexer.lex(parts.get().query()))
                         .anyMatch(relation -> relation.placement() == Relation.Placement.SHARDED);
         return session.atomically(() -> {
             if (sharded) {
                 return createAndFill(command, parts.get());
             }
-            boolean mayHideDdl =
-                    StoredCode.callsDynamicCode(session.map(), command.source().uses());
+            boolean mayHideDdl = CodeCommands.callsDynamicCode(
+                    session.map(), command.source().uses());
             Result result = Capture.around(
-                    session, mayHideDdl ? () -> StoredCode.watch(session, command::onHome) : command::onHome);
+                    session, mayHideDdl ? () -> CodeCommands.watch(session, command::onHome) : command::onHome);
             if (!temporary) {
                 session.schemaChanged();
             }
@@ -62,7 +63,7 @@ final class TableFromQuery {
     }
 
     /** Only PostgreSQL itself can fill a materialized view, so one over sharded tables is refused. */
-    static Result materialize(Command command) throws SQLException {
+    static Result materialize(UtilityCommand command) throws SQLException {
         return command.session().atomically(() -> {
             Result result;
             try {
@@ -82,7 +83,7 @@ final class TableFromQuery {
         });
     }
 
-    private static Result createAndFill(Command command, Parts parts) throws SQLException {
+    private static Result createAndFill(UtilityCommand command, Parts parts) throws SQLException {
         Session session = command.session();
         String name = parts.name().get(parts.name().size() - 1);
         Optional<String> meantBefore = schemaOf(command.home(), name);
@@ -114,7 +115,7 @@ final class TableFromQuery {
     }
 
     /** The name alone may not find the new table, since a temporary one hides it. */
-    private static String newSchema(Command command, Parts parts) throws SQLException {
+    private static String newSchema(UtilityCommand command, Parts parts) throws SQLException {
         if (parts.temporary()) {
             return "pg_temp";
         }
@@ -147,7 +148,7 @@ final class TableFromQuery {
     }
 
     /** Empty for a form that is left to home. */
-    private static Optional<Parts> parts(Command command) throws SQLException {
+    private static Optional<Parts> parts(UtilityCommand command) throws SQLException {
         TokenCursor in = command.cursor();
         String text = command.source().canonical();
         boolean selectInto = !in.accept("create");

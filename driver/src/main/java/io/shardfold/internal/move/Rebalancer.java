@@ -45,7 +45,7 @@ public final class Rebalancer {
         EVICT_ONLY
     }
 
-    private record MovePlan(List<Move> moves, Census census) {}
+    private record MovePlan(List<BucketMove> moves, BucketSizes census) {}
 
     private final Session session;
     private final Goal goal;
@@ -56,7 +56,7 @@ public final class Rebalancer {
     }
 
     /** One move for each pair of nodes. */
-    public List<Move> preview() throws SQLException {
+    public List<BucketMove> preview() throws SQLException {
         return plan().moves();
     }
 
@@ -73,45 +73,45 @@ public final class Rebalancer {
         }
         List<Integer> all =
                 plan.moves().stream().flatMap(move -> move.buckets().stream()).toList();
-        Census census = plan.census();
+        BucketSizes census = plan.census();
         session.maintainBy(() -> Rows.run(home(), START, operation, all.size(), census.rows(all), census.bytes(all)));
         SqlAction.withCleanup(
-                () -> Scaffold.during(session, () -> moveInBatches(plan, batchRows)),
+                () -> MoveIndexes.during(session, () -> moveInBatches(plan, batchRows)),
                 () -> MoverLock.cleanUp(session, FINISH));
     }
 
     private void moveInTransaction(MovePlan plan) throws SQLException {
-        for (Move move : plan.moves()) {
+        for (BucketMove move : plan.moves()) {
             session.warn(new SQLWarning(
                     "%s and %s are locked until the transaction ends; outside one, buckets move while clients work"
                             .formatted(move.source(), move.target()),
                     "01000"));
-            session.maintainBy(() -> new Handover(session, move).offline());
+            session.maintainBy(() -> new BucketHandover(session, move).offline());
         }
     }
 
     private void moveInBatches(MovePlan plan, int batchRows) throws SQLException {
-        for (Move move : plan.moves()) {
-            Scaffold.build(session, move);
-            for (Move batch : move.batches(batchRows, plan.census())) {
+        for (BucketMove move : plan.moves()) {
+            MoveIndexes.build(session, move);
+            for (BucketMove batch : move.batches(batchRows, plan.census())) {
                 moveWithRetries(batch);
             }
         }
     }
 
     private MovePlan plan() throws SQLException {
-        Layout layout = Layout.read(session.use(Node.HOME, Access.READ));
-        Census census = Census.take(session, layout);
+        BucketOwners layout = BucketOwners.read(session.use(Node.HOME, Access.READ));
+        BucketSizes census = BucketSizes.take(session, layout);
         Balancer balancer = new Balancer(layout.owners(), census.bytes(), layout.open()).evict(layout.evicted());
         int[] wanted = (goal == Goal.EVEN_SIZES ? balancer.even() : balancer).owners();
-        List<Move> moves = new ArrayList<>();
+        List<BucketMove> moves = new ArrayList<>();
         for (Node source : session.map().nodes()) {
             for (Node target : session.map().nodes()) {
                 List<Integer> buckets = layout.bucketsOf(source.id()).stream()
                         .filter(bucket -> wanted[bucket] == target.id())
                         .toList();
                 if (!source.equals(target) && !buckets.isEmpty()) {
-                    moves.add(Move.of(source, target, buckets, census));
+                    moves.add(BucketMove.of(source, target, buckets, census));
                 }
             }
         }
@@ -119,13 +119,13 @@ public final class Rebalancer {
     }
 
     /** Whether an attempt succeeds or not, clients get at least as long to themselves as they were held. */
-    private void moveWithRetries(Move batch) throws SQLException {
+    private void moveWithRetries(BucketMove batch) throws SQLException {
         for (int attempt = 1; ; attempt++) {
             Duration patience = PATIENCE.multipliedBy(Math.min(attempt, MOST_PATIENT));
             try {
                 long start = System.nanoTime();
                 long heldSince = session.maintain(() -> {
-                    Handover handover = new Handover(session, batch);
+                    BucketHandover handover = new BucketHandover(session, batch);
                     Rows.run(home(), ADVANCE, batch.buckets().size(), batch.rows(), batch.bytes());
                     return handover.online(patience);
                 });
@@ -150,7 +150,7 @@ public final class Rebalancer {
         session.maintainBy(() -> Rows.run(home(), "SELECT pg_sleep(? / 1000.0)", time.toMillis()));
     }
 
-    private static SQLException gaveUp(Move batch, SQLException last) {
+    private static SQLException gaveUp(BucketMove batch, SQLException last) {
         String problem = "could not move buckets from %s to %s in %d attempts"
                 .formatted(batch.source(), batch.target(), ATTEMPTS);
         String hint = "End any long transaction on these nodes and run it again. What has moved stays moved.";

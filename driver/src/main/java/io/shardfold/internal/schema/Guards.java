@@ -6,6 +6,8 @@ import io.shardfold.internal.core.SqlWork;
 import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.metadata.Relation;
 import io.shardfold.internal.metadata.ShardMap;
+import io.shardfold.internal.metadata.SqlFile;
+import io.shardfold.internal.schema.blueprint.SchemaSql;
 import io.shardfold.internal.session.NodeWork;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -26,13 +28,13 @@ import org.postgresql.util.ServerErrorMessage;
  */
 public final class Guards {
     private static final String MAINTENANCE = "shardfold.maintenance";
-    private static final String SHELL_GUARDS = SchemaSql.file("shell-guards");
+    private static final String SHELL_GUARDS = SqlFile.read(SchemaSync.class, "shell-guards.sql");
     private static final String TRIPWIRE = "shardfold_tripwire";
     private static final Pattern QUOTED = Pattern.compile("\"(.+)\"");
     /** The limit that {@code confine_sequence} gives a copy that must not be drawn from. */
     private static final String USED_UP = "(-32767)";
 
-    private record Change(String table, String statement) {}
+    private record GuardChange(String table, String statement) {}
 
     private Guards() {}
 
@@ -98,9 +100,9 @@ public final class Guards {
     }
 
     private static Set<String> change(Connection home, boolean add) throws SQLException {
-        List<Change> changes = SchemaSql.catalog(home, SHELL_GUARDS, Change.class, add);
-        SchemaSql.execute(home, changes.stream().map(Change::statement).toList());
-        return changes.stream().map(Change::table).collect(Collectors.toSet());
+        List<GuardChange> changes = SchemaSql.catalog(home, SHELL_GUARDS, GuardChange.class, add);
+        SchemaSql.execute(home, changes.stream().map(GuardChange::statement).toList());
+        return changes.stream().map(GuardChange::table).collect(Collectors.toSet());
     }
 
     private static @Nullable Refusal explain(ServerErrorMessage sent, ShardMap map) {

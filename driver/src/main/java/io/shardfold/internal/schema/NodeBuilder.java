@@ -1,9 +1,15 @@
 package io.shardfold.internal.schema;
 
 import io.shardfold.internal.core.Errors;
-import io.shardfold.internal.schema.SchemaObject.FullName;
-import io.shardfold.internal.schema.SchemaObject.ObjectId;
-import io.shardfold.internal.schema.SchemaObject.Property;
+import io.shardfold.internal.schema.blueprint.NodeBlueprint;
+import io.shardfold.internal.schema.blueprint.ObjectKind;
+import io.shardfold.internal.schema.blueprint.ObjectReader;
+import io.shardfold.internal.schema.blueprint.PlacedTable;
+import io.shardfold.internal.schema.blueprint.SchemaObject;
+import io.shardfold.internal.schema.blueprint.SchemaObject.FullName;
+import io.shardfold.internal.schema.blueprint.SchemaObject.ObjectId;
+import io.shardfold.internal.schema.blueprint.SchemaObject.Property;
+import io.shardfold.internal.schema.blueprint.SchemaSql;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.sql.SQLWarning;
@@ -24,7 +30,7 @@ final class NodeBuilder {
     static final Map<String, String> BUILDING = Map.of("check_function_bodies", "off");
 
     private final NodeShare share;
-    private final Blueprint blueprint;
+    private final NodeBlueprint blueprint;
     private final Set<ObjectId> essential;
     private final Map<FullName, SchemaObject> held = new LinkedHashMap<>();
     private final Set<ObjectId> made = new HashSet<>();
@@ -33,7 +39,7 @@ final class NodeBuilder {
     private final Set<ObjectId> changed;
     private final Map<ObjectId, String> overrides;
 
-    NodeBuilder(NodeShare share, Blueprint blueprint) {
+    NodeBuilder(NodeShare share, NodeBlueprint blueprint) {
         this(share, blueprint, Set.of(), Map.of());
     }
 
@@ -41,7 +47,7 @@ final class NodeBuilder {
      * @param changed the objects that a user's statement changed, which fails if the node cannot follow
      * @param overrides the statement that makes or alters an object, where its own would be wrong for the rows
      */
-    NodeBuilder(NodeShare share, Blueprint blueprint, Set<ObjectId> changed, Map<ObjectId, String> overrides) {
+    NodeBuilder(NodeShare share, NodeBlueprint blueprint, Set<ObjectId> changed, Map<ObjectId, String> overrides) {
         this.share = share;
         this.blueprint = blueprint;
         this.essential = blueprint.essentials();
@@ -50,7 +56,7 @@ final class NodeBuilder {
     }
 
     /** Reads what the node has of these kinds. */
-    void survey(Connection node, Set<Kind> kinds) throws SQLException {
+    void survey(Connection node, Set<ObjectKind> kinds) throws SQLException {
         held.clear();
         made.clear();
         held.putAll(read(node, kinds));
@@ -91,18 +97,18 @@ final class NodeBuilder {
 
     private static Optional<Property> surplusGrant(SchemaObject object, Map<FullName, SchemaObject> onNode) {
         return Optional.ofNullable(onNode.get(object.fullName())).stream()
-                .filter(actual -> actual.kind() != Kind.DATABASE)
+                .filter(actual -> actual.kind() != ObjectKind.DATABASE)
                 .flatMap(actual -> actual.properties().stream())
                 .filter(property -> property.set().startsWith("GRANT ")
                         && !object.properties().contains(property))
                 .findFirst();
     }
 
-    private static Set<Kind> kindsOf(List<SchemaObject> objects) {
+    private static Set<ObjectKind> kindsOf(List<SchemaObject> objects) {
         return objects.stream().map(SchemaObject::kind).collect(Collectors.toSet());
     }
 
-    private static Map<FullName, SchemaObject> read(Connection node, Set<Kind> kinds) throws SQLException {
+    private static Map<FullName, SchemaObject> read(Connection node, Set<ObjectKind> kinds) throws SQLException {
         Map<FullName, SchemaObject> objects = new LinkedHashMap<>();
         SchemaSql.readingCatalogs(node, () -> ObjectReader.read(node, kinds))
                 .forEach(object -> objects.put(object.fullName(), object));
@@ -116,8 +122,8 @@ final class NodeBuilder {
         List<String> statements = new ArrayList<>();
         // A node's database may have settings of its own. Those that home gave up are among the removals.
         present.stream()
-                .filter(property ->
-                        object.kind() != Kind.DATABASE && !object.properties().contains(property))
+                .filter(property -> object.kind() != ObjectKind.DATABASE
+                        && !object.properties().contains(property))
                 .map(Property::undo)
                 .filter(Objects::nonNull)
                 .forEach(statements::add);
@@ -130,7 +136,7 @@ final class NodeBuilder {
                 && !wasJustMadeWithItsParent(object)) {
             statements.add(object.alteration());
             // A trigger that is replaced is enabled again.
-            present.removeIf(property -> object.kind() == Kind.TRIGGER);
+            present.removeIf(property -> object.kind() == ObjectKind.TRIGGER);
         }
         object.properties().stream()
                 .filter(property -> !present.contains(property))
@@ -148,7 +154,7 @@ final class NodeBuilder {
     }
 
     boolean hasMade(PlacedTable table) {
-        return made.contains(new ObjectId(Kind.TABLE, table.oid(), 0));
+        return made.contains(new ObjectId(ObjectKind.TABLE, table.oid(), 0));
     }
 
     List<SQLWarning> warnings() {
@@ -164,7 +170,7 @@ final class NodeBuilder {
         // A part is never optional: a view without its INSTEAD OF trigger would be written in another way.
         boolean required = changed.contains(object.id())
                 || object.isPart()
-                || object.kind() == Kind.TABLE
+                || object.kind() == ObjectKind.TABLE
                 || (missing && essential.contains(object.id()));
         Optional<SQLException> failure = Optional.empty();
         if (required) {
@@ -199,7 +205,7 @@ final class NodeBuilder {
         if (definition == null || wasJustMadeWithItsParent(object)) {
             return List.of();
         }
-        return object.kind() == Kind.TABLE
+        return object.kind() == ObjectKind.TABLE
                 ? List.of(
                         definition,
                         blueprint.table(object.id().oid()).orElseThrow().guard(share.buckets()))

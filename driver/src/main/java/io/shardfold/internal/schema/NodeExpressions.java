@@ -4,6 +4,7 @@ import io.shardfold.internal.core.Errors;
 import io.shardfold.internal.metadata.Quote;
 import io.shardfold.internal.metadata.Rows;
 import io.shardfold.internal.plan.OneClock;
+import io.shardfold.internal.schema.blueprint.SchemaObject;
 import io.shardfold.internal.session.Session;
 import io.shardfold.internal.sql.Routines;
 import io.shardfold.internal.sql.Source;

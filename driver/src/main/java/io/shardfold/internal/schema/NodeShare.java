@@ -3,6 +3,7 @@ package io.shardfold.internal.schema;
 import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.metadata.Quote;
 import io.shardfold.internal.metadata.Rows;
+import io.shardfold.internal.schema.blueprint.SchemaSql;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.List;

@@ -7,6 +7,10 @@ import io.shardfold.internal.metadata.Routine;
 import io.shardfold.internal.metadata.ShardMap;
 import io.shardfold.internal.plan.KeyedRoutines;
 import io.shardfold.internal.plan.bind.KeyTypes;
+import io.shardfold.internal.schema.blueprint.NodeBlueprint;
+import io.shardfold.internal.schema.blueprint.ObjectKind;
+import io.shardfold.internal.schema.blueprint.PlacedTable;
+import io.shardfold.internal.schema.blueprint.SchemaObject;
 import io.shardfold.internal.session.Session;
 import io.shardfold.internal.sql.lex.Lexer;
 import io.shardfold.internal.sql.lex.Token;
@@ -28,29 +32,31 @@ import org.jspecify.annotations.Nullable;
  */
 final class PartialReads {
     /** What a node runs for the rows of one table. */
-    private static final Set<Kind> OF_A_TABLE = EnumSet.of(Kind.DEFAULT, Kind.CONSTRAINT);
+    private static final Set<ObjectKind> OF_A_TABLE = EnumSet.of(ObjectKind.DEFAULT, ObjectKind.CONSTRAINT);
 
     /** What any statement may run, just by using a type. */
-    private static final Set<Kind> OF_A_TYPE = EnumSet.of(Kind.CAST, Kind.DOMAIN_CONSTRAINT);
+    private static final Set<ObjectKind> OF_A_TYPE = EnumSet.of(ObjectKind.CAST, ObjectKind.DOMAIN_CONSTRAINT);
 
     /**
      * @param function the name of a function or an operator
      * @param sql the text that has the call in it
      * @param key the shard key of the row that it is made for, if there is one
      */
-    private record Call(Kind kind, String caller, String function, String sql, PlacedTable.@Nullable Key key) {}
+    private record HiddenCall(
+            ObjectKind kind, String caller, String function, String sql, PlacedTable.@Nullable DistributionKey key) {}
 
     private PartialReads() {}
 
     /** @param fillings for some columns, the expression that the nodes are about to compute for each row */
-    static void refuse(Session session, Blueprint blueprint, Map<SchemaObject, String> fillings) throws SQLException {
-        List<Call> calls = calls(blueprint, fillings);
+    static void refuse(Session session, NodeBlueprint blueprint, Map<SchemaObject, String> fillings)
+            throws SQLException {
+        List<HiddenCall> calls = calls(blueprint, fillings);
         if (calls.isEmpty() || blueprint.tables().stream().noneMatch(PlacedTable::isSharded)) {
             return;
         }
         session.schemaChanged();
         ShardMap map = session.map();
-        for (Call call : calls) {
+        for (HiddenCall call : calls) {
             Optional<String> table = map.routine(call.function())
                     .filter(routine -> !keepsToKeyOfRow(map, call, routine))
                     .flatMap(routine -> readInPart(call, routine));
@@ -65,35 +71,35 @@ final class PartialReads {
         }
     }
 
-    private static List<Call> calls(Blueprint blueprint, Map<SchemaObject, String> fillings) {
-        List<Call> calls = new ArrayList<>();
+    private static List<HiddenCall> calls(NodeBlueprint blueprint, Map<SchemaObject, String> fillings) {
+        List<HiddenCall> calls = new ArrayList<>();
         for (SchemaObject object : blueprint.objects()) {
-            PlacedTable.Key key = keyOf(blueprint, object);
+            PlacedTable.DistributionKey key = keyOf(blueprint, object);
             String sql = String.valueOf(object.definition());
             if (OF_A_TYPE.contains(object.kind()) || (key != null && OF_A_TABLE.contains(object.kind()))) {
                 blueprint.dependencies().of(object).stream()
-                        .filter(needed -> needed.kind() == Kind.ROUTINE || needed.kind() == Kind.OPERATOR)
-                        .forEach(needed ->
-                                calls.add(new Call(object.kind(), object.toString(), needed.plainName(), sql, key)));
+                        .filter(needed -> needed.kind() == ObjectKind.ROUTINE || needed.kind() == ObjectKind.OPERATOR)
+                        .forEach(needed -> calls.add(
+                                new HiddenCall(object.kind(), object.toString(), needed.plainName(), sql, key)));
             }
         }
         fillings.forEach((column, sql) -> {
             String caller = "the new value of " + column;
             Lexer.lex(sql).stream()
                     .filter(word -> word.isName() || word.kind() == Token.Kind.OPERATOR)
-                    .forEach(word ->
-                            calls.add(new Call(Kind.COLUMN, caller, word.value(), sql, keyOf(blueprint, column))));
+                    .forEach(word -> calls.add(
+                            new HiddenCall(ObjectKind.COLUMN, caller, word.value(), sql, keyOf(blueprint, column))));
         });
         return calls;
     }
 
-    private static PlacedTable.@Nullable Key keyOf(Blueprint blueprint, SchemaObject part) {
+    private static PlacedTable.@Nullable DistributionKey keyOf(NodeBlueprint blueprint, SchemaObject part) {
         return blueprint.table(part.parent()).map(PlacedTable::key).orElse(null);
     }
 
     /** Whether it is a distributed function that keeps to its key, and each call gives it the row's own. */
-    private static boolean keepsToKeyOfRow(ShardMap map, Call call, Routine routine) {
-        PlacedTable.Key key = call.key();
+    private static boolean keepsToKeyOfRow(ShardMap map, HiddenCall call, Routine routine) {
+        PlacedTable.DistributionKey key = call.key();
         if (key == null
                 || key.kind() == null
                 || routine.keyKind() != KeyKind.named(key.kind())
@@ -134,9 +140,9 @@ final class PartialReads {
         }
     }
 
-    private static Optional<String> readInPart(Call call, Routine routine) {
+    private static Optional<String> readInPart(HiddenCall call, Routine routine) {
         // A write computes a default with dynamic SQL on home, where the shells are guarded.
-        boolean unknown = routine.reach().dynamic() && call.kind() != Kind.DEFAULT;
+        boolean unknown = routine.reach().dynamic() && call.kind() != ObjectKind.DEFAULT;
         return routine.reach().sharded().stream()
                 .sorted()
                 .findFirst()

@@ -1,7 +1,10 @@
 package io.shardfold.internal.schema;
 
-import io.shardfold.internal.schema.SchemaObject.FullName;
-import io.shardfold.internal.schema.SchemaObject.ObjectId;
+import io.shardfold.internal.schema.blueprint.NodeBlueprint;
+import io.shardfold.internal.schema.blueprint.ObjectKind;
+import io.shardfold.internal.schema.blueprint.SchemaObject;
+import io.shardfold.internal.schema.blueprint.SchemaObject.FullName;
+import io.shardfold.internal.schema.blueprint.SchemaObject.ObjectId;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashMap;
@@ -15,13 +18,13 @@ import java.util.Set;
  * create, by the OID, so these are worked out there and are the same for every node.
  */
 final class Removals {
-    private final Blueprint before;
-    private final Blueprint after;
+    private final NodeBlueprint before;
+    private final NodeBlueprint after;
     private final Map<FullName, SchemaObject> afterByName = new HashMap<>();
     private final List<String> first = new ArrayList<>();
     private final List<String> last = new ArrayList<>();
 
-    Removals(Blueprint before, Blueprint after) {
+    Removals(NodeBlueprint before, NodeBlueprint after) {
         this.before = before;
         this.after = after;
         after.objects().forEach(object -> afterByName.put(object.fullName(), object));
@@ -40,7 +43,9 @@ final class Removals {
         Renames renames = new Renames(before, after, lingering);
         first.addAll(renames.statements());
         lingering.forEach(object -> renames.setAside(object).drop().ifPresent(last::add));
-        survivors.stream().filter(object -> object.kind() == Kind.DATABASE).forEach(this::undoLostProperties);
+        survivors.stream()
+                .filter(object -> object.kind() == ObjectKind.DATABASE)
+                .forEach(this::undoLostProperties);
     }
 
     /** What to run before anything is made or altered. */
@@ -67,7 +72,8 @@ final class Removals {
         }
         // ALTER COLUMN TYPE makes indexes and constraints anew. The node does the same, and may keep their files.
         SchemaObject twin = afterByName.get(object.fullName());
-        boolean rebuilt = Set.of(Kind.INDEX, Kind.CONSTRAINT, Kind.FOREIGN_KEY).contains(object.kind());
+        boolean rebuilt = Set.of(ObjectKind.INDEX, ObjectKind.CONSTRAINT, ObjectKind.FOREIGN_KEY)
+                .contains(object.kind());
         return !(rebuilt && twin != null && Objects.equals(twin.definition(), object.definition()));
     }
 

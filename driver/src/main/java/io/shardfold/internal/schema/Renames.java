@@ -1,7 +1,10 @@
 package io.shardfold.internal.schema;
 
 import io.shardfold.internal.metadata.Quote;
-import io.shardfold.internal.schema.SchemaObject.ObjectId;
+import io.shardfold.internal.schema.blueprint.NodeBlueprint;
+import io.shardfold.internal.schema.blueprint.ObjectKind;
+import io.shardfold.internal.schema.blueprint.SchemaObject;
+import io.shardfold.internal.schema.blueprint.SchemaObject.ObjectId;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.LinkedHashMap;
@@ -25,15 +28,15 @@ final class Renames {
                 default -> 0;
             });
 
-    private final Blueprint before;
-    private final Blueprint after;
+    private final NodeBlueprint before;
+    private final NodeBlueprint after;
     private final List<String> statements = new ArrayList<>();
 
     /** What has a passing name, as the new blueprint has it. */
     private final Map<ObjectId, SchemaObject> away = new LinkedHashMap<>();
 
     /** {@code lingering} are dropped at the very end, and keep their passing names until then. */
-    Renames(Blueprint before, Blueprint after, List<SchemaObject> lingering) {
+    Renames(NodeBlueprint before, NodeBlueprint after, List<SchemaObject> lingering) {
         this.before = before;
         this.after = after;
         for (SchemaObject old :
@@ -80,8 +83,8 @@ final class Renames {
     }
 
     private boolean movesWithItsTable(SchemaObject object) {
-        return object.kind() == Kind.SEQUENCE
-                && before.dependencies().of(object).stream().anyMatch(needed -> needed.kind() == Kind.TABLE);
+        return object.kind() == ObjectKind.SEQUENCE
+                && before.dependencies().of(object).stream().anyMatch(needed -> needed.kind() == ObjectKind.TABLE);
     }
 
     /** The name that an object's new schema has on the way out. One that is itself new is made now. */
@@ -98,11 +101,11 @@ final class Renames {
     }
 
     private static ObjectId schemaId(SchemaObject object) {
-        return new ObjectId(Kind.SCHEMA, object.schema(), 0);
+        return new ObjectId(ObjectKind.SCHEMA, object.schema(), 0);
     }
 
     private static String passingName(SchemaObject object) {
         String name = "shardfold_%d_%d".formatted(object.id().oid(), object.id().sub());
-        return object.kind() == Kind.LABEL ? Quote.literal(name) : name;
+        return object.kind() == ObjectKind.LABEL ? Quote.literal(name) : name;
     }
 }

@@ -4,6 +4,8 @@ import io.shardfold.internal.connection.Access;
 import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.metadata.Quote;
 import io.shardfold.internal.metadata.Rows;
+import io.shardfold.internal.metadata.SqlFile;
+import io.shardfold.internal.schema.blueprint.SchemaSql;
 import io.shardfold.internal.session.Session;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -24,19 +26,19 @@ import java.util.stream.Collectors;
  * once on each, and one that a server already has keeps its attributes and its password.
  */
 public final class Roles {
-    private static final String QUERY = SchemaSql.file("roles");
+    private static final String QUERY = SqlFile.read(SchemaSync.class, "roles.sql");
     private static final String SERVER = """
             SELECT pg_catalog.concat(EXTRACT(epoch FROM pg_catalog.pg_postmaster_start_time()), ':', pg_catalog.current_setting('port'))""";
 
     /** {@code settings} and {@code memberships} are statements. */
-    public record Role(
+    public record ServerRole(
             String name, boolean canLogIn, String attributes, List<String> settings, List<String> memberships) {}
 
     private Roles() {}
 
     /** The roles of these names, their members, and all that any of those are members of. */
-    public static List<Role> read(Connection server, Collection<String> names) throws SQLException {
-        return SchemaSql.catalog(server, QUERY, Role.class, names.toArray(String[]::new), false);
+    public static List<ServerRole> read(Connection server, Collection<String> names) throws SQLException {
+        return SchemaSql.catalog(server, QUERY, ServerRole.class, names.toArray(String[]::new), false);
     }
 
     /** One node of each server other than home's. */
@@ -55,7 +57,7 @@ public final class Roles {
     /** Copies every role that owns or was granted something. */
     static void copyUsers(Session session, List<Node> nodes) throws SQLException {
         Connection home = session.use(Node.HOME, Access.READ);
-        List<Role> users = SchemaSql.catalog(home, QUERY, Role.class, new String[0], true);
+        List<ServerRole> users = SchemaSql.catalog(home, QUERY, ServerRole.class, new String[0], true);
         String login = home.getMetaData().getUserName();
         if (users.stream().anyMatch(role -> !role.name().equals(login))) {
             copy(session, nodes, users);
@@ -66,20 +68,20 @@ public final class Roles {
      * Makes the roles and memberships that are missing. Where the current role may not, that is only a warning: a
      * statement that needs one of them fails by itself.
      */
-    public static void copy(Session session, List<Node> nodes, List<Role> roles) throws SQLException {
-        List<String> names = roles.stream().map(Role::name).toList();
-        Map<Node, Map<String, Role>> held = new HashMap<>();
+    public static void copy(Session session, List<Node> nodes, List<ServerRole> roles) throws SQLException {
+        List<String> names = roles.stream().map(ServerRole::name).toList();
+        Map<Node, Map<String, ServerRole>> held = new HashMap<>();
         boolean complete = true;
         for (Node node : nodes) {
-            Map<String, Role> there = new HashMap<>();
+            Map<String, ServerRole> there = new HashMap<>();
             read(session.use(node, Access.READ), names).forEach(role -> there.put(role.name(), role));
             held.put(node, there);
             complete &= there.keySet().containsAll(names)
                     && missingMemberships(roles, there).isEmpty();
         }
         for (Node node : complete ? List.<Node>of() : otherServers(session, nodes)) {
-            Map<String, Role> there = Objects.requireNonNull(held.get(node));
-            for (Role role : roles) {
+            Map<String, ServerRole> there = Objects.requireNonNull(held.get(node));
+            for (ServerRole role : roles) {
                 if (!there.containsKey(role.name())) {
                     create(session, node, role);
                 }
@@ -90,7 +92,7 @@ public final class Roles {
         }
     }
 
-    private static List<String> missingMemberships(List<Role> roles, Map<String, Role> held) {
+    private static List<String> missingMemberships(List<ServerRole> roles, Map<String, ServerRole> held) {
         Set<String> present = held.values().stream()
                 .flatMap(role -> role.memberships().stream())
                 .collect(Collectors.toSet());
@@ -101,7 +103,7 @@ public final class Roles {
     }
 
     /** Only a superuser can read a password's hash. */
-    private static void create(Session session, Node node, Role role) throws SQLException {
+    private static void create(Session session, Node node, ServerRole role) throws SQLException {
         Connection home = session.use(Node.HOME, Access.READ);
         boolean readable = Rows.test(home, "SELECT pg_catalog.has_table_privilege('pg_catalog.pg_authid', 'SELECT')");
         String hash = readable

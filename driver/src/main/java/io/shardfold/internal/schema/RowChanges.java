@@ -5,11 +5,16 @@ import io.shardfold.internal.core.Errors;
 import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.metadata.Quote;
 import io.shardfold.internal.metadata.Rows;
-import io.shardfold.internal.schema.SchemaObject.ObjectId;
+import io.shardfold.internal.metadata.SqlFile;
+import io.shardfold.internal.schema.blueprint.NodeBlueprint;
+import io.shardfold.internal.schema.blueprint.ObjectKind;
+import io.shardfold.internal.schema.blueprint.PlacedForeignKey;
+import io.shardfold.internal.schema.blueprint.PlacedTable;
+import io.shardfold.internal.schema.blueprint.SchemaObject;
+import io.shardfold.internal.schema.blueprint.SchemaObject.ObjectId;
+import io.shardfold.internal.schema.blueprint.SchemaSql;
 import io.shardfold.internal.session.Session;
 import io.shardfold.internal.sql.lex.Lexer;
-import io.shardfold.internal.connection.Access;
-import io.shardfold.internal.session.Session;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -31,7 +36,7 @@ import org.jspecify.annotations.Nullable;
  * and values from a sequence are drawn on home.
  */
 final class RowChanges {
-    private static final String NEW_COLUMN = SchemaSql.file("new-column");
+    private static final String NEW_COLUMN = SqlFile.read(SchemaSync.class, "new-column.sql");
     private static final String LOCKED = """
             SELECT relation FROM pg_catalog.pg_locks
             WHERE pid = pg_catalog.pg_backend_pid() AND locktype = 'relation' AND mode = 'AccessExclusiveLock'""";
@@ -50,8 +55,8 @@ final class RowChanges {
 
     private final NodeExpressions expressions;
     private final Connection home;
-    private final Blueprint before;
-    private final Blueprint after;
+    private final NodeBlueprint before;
+    private final NodeBlueprint after;
     private final Set<Long> rewritten = new HashSet<>();
     private final Map<ObjectId, String> statements = new HashMap<>();
     private final Map<PlacedTable, Map<ObjectId, String>> conversions = new HashMap<>();
@@ -62,8 +67,8 @@ final class RowChanges {
     /** {@code alterations} are by the table's plain name. */
     RowChanges(
             Session session,
-            Blueprint before,
-            Blueprint after,
+            NodeBlueprint before,
+            NodeBlueprint after,
             Set<ObjectId> changed,
             Map<String, TableAlteration> alterations)
             throws SQLException {
@@ -75,7 +80,7 @@ final class RowChanges {
         findWrittenCopies(changed);
         for (SchemaObject column : after.objects()) {
             Optional<PlacedTable> old = before.table(column.parent());
-            if (column.kind() != Kind.COLUMN || column.definition() == null || old.isEmpty()) {
+            if (column.kind() != ObjectKind.COLUMN || column.definition() == null || old.isEmpty()) {
                 continue;
             }
             PlacedTable table = after.table(column.parent()).orElseThrow();
@@ -106,7 +111,7 @@ final class RowChanges {
         for (PlacedForeignKey foreignKey : after.foreignKeys()) {
             if (foreignKey.parent().table() != null
                     && copies.contains(foreignKey.parent().table())) {
-                after.object(new ObjectId(Kind.FOREIGN_KEY, foreignKey.oid(), 0))
+                after.object(new ObjectId(ObjectKind.FOREIGN_KEY, foreignKey.oid(), 0))
                         .flatMap(SchemaObject::drop)
                         .ifPresent(all::add);
             }
@@ -163,7 +168,7 @@ final class RowChanges {
             if (changed.contains(object.id())) {
                 altered.add(object.parent());
                 after.dependencies().of(object).stream()
-                        .filter(needed -> object.kind() == Kind.FOREIGN_KEY)
+                        .filter(needed -> object.kind() == ObjectKind.FOREIGN_KEY)
                         .forEach(needed -> altered.add(needed.id().oid()));
             }
         }
@@ -212,13 +217,13 @@ final class RowChanges {
         String retype = Objects.requireNonNull(column.alteration());
         boolean retyped =
                 !typeOf(column).equals(typeOf(before.object(column.id()).orElseThrow()));
-        if (retyped && has(before, Kind.IDENTITY, column)) {
+        if (retyped && has(before, ObjectKind.IDENTITY, column)) {
             // The node's range would not fit a narrower type. The sequence gets a new one afterwards.
             preparations.add("CALL shardfold.confine_sequence(pg_catalog.pg_get_serial_sequence(%s, %s), 'int2', NULL)"
                     .formatted(Quote.literal(column.target()), Quote.literal(column.plainName())));
         }
         if (!table.isSharded()) {
-            if (retyped && isRewritten(table) && !has(after, Kind.GENERATION, column)) {
+            if (retyped && isRewritten(table) && !has(after, ObjectKind.GENERATION, column)) {
                 statements.put(column.id(), retype + " USING NULL"); // The copy is empty by then.
             }
             return;
@@ -237,7 +242,7 @@ final class RowChanges {
         conversions.computeIfAbsent(table, unused -> new LinkedHashMap<>()).put(column.id(), action);
     }
 
-    private static boolean has(Blueprint blueprint, Kind kind, SchemaObject column) {
+    private static boolean has(NodeBlueprint blueprint, ObjectKind kind, SchemaObject column) {
         return blueprint
                 .object(new ObjectId(kind, column.parent(), column.id().sub()))
                 .isPresent();
@@ -252,7 +257,9 @@ final class RowChanges {
     private void convertTogether(PlacedTable table, Map<ObjectId, String> actions) {
         String statement = "ALTER TABLE %s %s".formatted(table.sqlName(), String.join(", ", actions.values()));
         ObjectId key = new ObjectId(
-                Kind.COLUMN, table.oid(), Objects.requireNonNull(table.key()).number());
+                ObjectKind.COLUMN,
+                table.oid(),
+                Objects.requireNonNull(table.key()).number());
         if (isRewritten(table) && actions.containsKey(key)) {
             statement += "; ALTER TABLE %s VALIDATE CONSTRAINT shardfold_bucket".formatted(table.sqlName());
         }

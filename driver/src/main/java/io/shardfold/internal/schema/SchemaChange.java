@@ -3,7 +3,12 @@ package io.shardfold.internal.schema;
 import io.shardfold.internal.connection.Access;
 import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.metadata.Rows;
-import io.shardfold.internal.schema.SchemaObject.ObjectId;
+import io.shardfold.internal.metadata.SqlFile;
+import io.shardfold.internal.schema.blueprint.NodeBlueprint;
+import io.shardfold.internal.schema.blueprint.ObjectKind;
+import io.shardfold.internal.schema.blueprint.PlacedTable;
+import io.shardfold.internal.schema.blueprint.SchemaObject;
+import io.shardfold.internal.schema.blueprint.SchemaObject.ObjectId;
 import io.shardfold.internal.session.Session;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -21,7 +26,7 @@ import java.util.stream.Collectors;
  * in one transaction. It does not matter what made the change: one statement, its cascades, or a DO block.
  */
 public final class SchemaChange {
-    private static final String FINGERPRINT = SchemaSql.file("fingerprint");
+    private static final String FINGERPRINT = SqlFile.read(SchemaSync.class, "fingerprint.sql");
 
     /** Copies home's rows of a reference table, given by its OID, into its empty copies on these nodes. */
     public interface CopyFiller {
@@ -31,7 +36,7 @@ public final class SchemaChange {
     private final CopyFiller filler;
     private final Session session;
     private final Connection home;
-    private final Blueprint before;
+    private final NodeBlueprint before;
 
     /** Takes the schema lock, and notes the definitions as they are. */
     public SchemaChange(Session session, CopyFiller filler) throws SQLException {
@@ -39,7 +44,7 @@ public final class SchemaChange {
         this.filler = filler;
         this.session = session;
         this.home = session.use(Node.HOME, Access.WRITE);
-        this.before = Blueprint.read(home);
+        this.before = NodeBlueprint.read(home);
     }
 
     /** A value that differs whenever a lasting definition does. It is much cheaper than a change, and takes no lock. */
@@ -54,9 +59,9 @@ public final class SchemaChange {
      * @return whether the nodes changed
      */
     public boolean finish(Map<String, TableAlteration> alterations) throws SQLException {
-        Placements.followTables(home, before);
-        Blueprint after = Blueprint.read(home);
-        Placements.finish(home, before, after);
+        PlacementTracker.followTables(home, before);
+        NodeBlueprint after = NodeBlueprint.read(home);
+        PlacementTracker.finish(home, before, after);
         after.check(home, before);
         Guards.releaseLocalTables(home);
         Guards.guardHome(home);
@@ -86,7 +91,7 @@ public final class SchemaChange {
         List<SchemaObject> objects = after.objects().stream()
                 .filter(object -> !removals.last().isEmpty()
                         || changed.contains(object.id())
-                        || (!clearing.isEmpty() && object.kind().compareTo(Kind.CONSTRAINT) >= 0))
+                        || (!clearing.isEmpty() && object.kind().compareTo(ObjectKind.CONSTRAINT) >= 0))
                 .toList();
         build(after, shares, objects, changed, rows);
         session.onEach(nodes, Access.WRITE, Guards.unguarded(removals.last()));
@@ -94,7 +99,11 @@ public final class SchemaChange {
     }
 
     private void build(
-            Blueprint after, List<NodeShare> shares, List<SchemaObject> objects, Set<ObjectId> changed, RowChanges rows)
+            NodeBlueprint after,
+            List<NodeShare> shares,
+            List<SchemaObject> objects,
+            Set<ObjectId> changed,
+            RowChanges rows)
             throws SQLException {
         List<Node> nodes = NodeShare.nodes(shares);
         if (namesAnotherRole(objects, changed)) {
@@ -105,7 +114,7 @@ public final class SchemaChange {
             Map<ObjectId, String> overrides = rows.statementsFor(session.use(share.node(), Access.WRITE));
             builders.put(share.node(), new NodeBuilder(share, after, changed, overrides));
         }
-        Construction construction = new Construction(session, builders, objects);
+        ParallelBuild construction = new ParallelBuild(session, builders, objects);
         construction.buildTables();
         for (PlacedTable table : after.tables()) {
             List<Node> empty = rows.staleCopies().contains(table) ? nodes : construction.nodesNewTo(table);
@@ -120,7 +129,7 @@ public final class SchemaChange {
     private static boolean namesAnotherRole(List<SchemaObject> objects, Set<ObjectId> changed) {
         return objects.stream()
                 .filter(object -> changed.contains(object.id()))
-                .anyMatch(object ->
-                        object.kind() == Kind.POLICY || !object.properties().isEmpty());
+                .anyMatch(object -> object.kind() == ObjectKind.POLICY
+                        || !object.properties().isEmpty());
     }
 }

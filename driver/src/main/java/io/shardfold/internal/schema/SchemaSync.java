@@ -6,8 +6,11 @@ import io.shardfold.internal.core.SqlAction;
 import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.metadata.Relation;
 import io.shardfold.internal.metadata.ShardMap;
-import io.shardfold.internal.session.Session;
-import io.shardfold.internal.connection.Access;
+import io.shardfold.internal.schema.blueprint.NodeBlueprint;
+import io.shardfold.internal.schema.blueprint.NodeClocks;
+import io.shardfold.internal.schema.blueprint.ObjectKind;
+import io.shardfold.internal.schema.blueprint.SchemaObject;
+import io.shardfold.internal.schema.blueprint.SchemaSql;
 import io.shardfold.internal.session.Session;
 import java.lang.System.Logger.Level;
 import java.sql.Connection;
@@ -50,7 +53,7 @@ public final class SchemaSync {
     public static void reconcile(Session session, SqlAction loadRows) throws SQLException {
         lock(session);
         Connection home = session.use(Node.HOME, Access.WRITE);
-        Blueprint blueprint = Blueprint.read(home);
+        NodeBlueprint blueprint = NodeBlueprint.read(home);
         List<NodeShare> shares = NodeShare.read(home);
         blueprint.check(home, null);
         PartialReads.refuse(session, blueprint, Map.of());
@@ -67,7 +70,7 @@ public final class SchemaSync {
         }
         surplus.values().removeIf(List::isEmpty);
         Roles.copyUsers(session, NodeShare.nodes(shares));
-        Construction construction = new Construction(session, builders, blueprint.objects());
+        ParallelBuild construction = new ParallelBuild(session, builders, blueprint.objects());
         construction.buildTables();
         loadRows.run();
         for (Map.Entry<Node, List<String>> node : surplus.entrySet()) {
@@ -88,7 +91,7 @@ public final class SchemaSync {
      * may have been renamed there by a client that bypassed the driver, and the node has its only rows.
      */
     private static List<String> surplusTables(
-            Blueprint blueprint, Set<String> formerShells, Node node, Connection server) throws SQLException {
+            NodeBlueprint blueprint, Set<String> formerShells, Node node, Connection server) throws SQLException {
         record Held(String sqlName, boolean sharded) {}
         List<Held> surplus = new ArrayList<>(SchemaSql.catalog(
                 server, "SELECT relation::regclass::text, sharded FROM shardfold.placed_tables()", Held.class));
@@ -112,10 +115,10 @@ public final class SchemaSync {
         Connection home = session.use(Node.HOME, Access.WRITE);
         awaitEarlierChange(node);
         NodeClocks.shareSecret(home, node);
-        Blueprint blueprint = Blueprint.read(home);
+        NodeBlueprint blueprint = NodeBlueprint.read(home);
         NodeBuilder builder = new NodeBuilder(share, blueprint);
         SchemaSql.execute(node, "SET LOCAL check_function_bodies = off");
-        builder.survey(node, EnumSet.allOf(Kind.class));
+        builder.survey(node, EnumSet.allOf(ObjectKind.class));
         for (SchemaObject object : blueprint.objects()) {
             List<String> repairs = builder.held(object).isEmpty() ? List.of() : builder.statements(object);
             if (repairs.stream().anyMatch(NodeClocks::isReadBy)) {
@@ -132,12 +135,12 @@ public final class SchemaSync {
     /** Compares each node with home, and changes nothing. A node may have tables, views, functions and plain indexes of its own. */
     public static List<Difference> differences(Session session) throws SQLException {
         Connection home = session.use(Node.HOME, Access.READ);
-        Blueprint blueprint = Blueprint.read(home);
+        NodeBlueprint blueprint = NodeBlueprint.read(home);
         Withholding withholding = new Withholding(session, home);
         List<Difference> differences = new ArrayList<>();
         for (NodeShare share : NodeShare.read(home)) {
             Connection node = session.use(share.node(), Access.READ);
-            differences.addAll(Comparison.of(blueprint, share, node));
+            differences.addAll(NodeComparison.of(blueprint, share, node));
             differences.addAll(withholding.differences(share.node(), node));
         }
         return differences;

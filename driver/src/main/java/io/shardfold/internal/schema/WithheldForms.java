@@ -7,6 +7,8 @@ import io.shardfold.internal.metadata.RoutineBody;
 import io.shardfold.internal.metadata.ShardMap;
 import io.shardfold.internal.plan.KeyedRoutines;
 import io.shardfold.internal.plan.ViewRowsOnNode;
+import io.shardfold.internal.schema.blueprint.ObjectKind;
+import io.shardfold.internal.schema.blueprint.SchemaObject;
 import io.shardfold.internal.sql.Source;
 import io.shardfold.internal.sql.Splice;
 import io.shardfold.internal.sql.lex.Lexer;
@@ -28,7 +30,7 @@ final class WithheldForms {
     /** The statement that makes that form. */
     static Optional<String> of(SchemaObject object, ShardMap map) throws SQLException {
         String definition = Objects.requireNonNull(object.definition());
-        if (object.kind() == Kind.VIEW) {
+        if (object.kind() == ObjectKind.VIEW) {
             Optional<Relation> view = map.relation(object.id().oid()).filter(WithheldForms::lendsRights);
             return view.isEmpty() ? Optional.empty() : ofView(view.get(), definition, map);
         }

@@ -5,7 +5,13 @@ import io.shardfold.internal.core.Errors;
 import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.metadata.Quote;
 import io.shardfold.internal.metadata.ShardMap;
+import io.shardfold.internal.metadata.SqlFile;
 import io.shardfold.internal.schema.SchemaSync.Difference;
+import io.shardfold.internal.schema.blueprint.NodeClocks;
+import io.shardfold.internal.schema.blueprint.ObjectKind;
+import io.shardfold.internal.schema.blueprint.ObjectReader;
+import io.shardfold.internal.schema.blueprint.SchemaObject;
+import io.shardfold.internal.schema.blueprint.SchemaSql;
 import io.shardfold.internal.session.Session;
 import java.nio.charset.StandardCharsets;
 import java.sql.Connection;
@@ -25,7 +31,7 @@ import java.util.UUID;
  * {@link WithheldForms forms} that test each caller. Grants and memberships therefore need no attention.
  */
 public final class Withholding {
-    private static final String COPIES = SchemaSql.file("copies");
+    private static final String COPIES = SqlFile.read(SchemaSync.class, "copies.sql");
 
     /** @param digest tells this form from others; empty for home's own */
     private record Form(SchemaObject object, String statement, String digest) {}
@@ -39,8 +45,8 @@ public final class Withholding {
     Withholding(Session session, Connection home) throws SQLException {
         ShardMap map = session.map();
         boolean sharded = map.relations().stream().anyMatch(relation -> relation.key() != null);
-        List<SchemaObject> all =
-                SchemaSql.readingCatalogs(home, () -> ObjectReader.read(home, EnumSet.of(Kind.VIEW, Kind.ROUTINE)));
+        List<SchemaObject> all = SchemaSql.readingCatalogs(
+                home, () -> ObjectReader.read(home, EnumSet.of(ObjectKind.VIEW, ObjectKind.ROUTINE)));
         NodeClocks clocks = new NodeClocks(all);
         for (SchemaObject onHome : all) {
             SchemaObject object = clocks.onNode(onHome, false);

@@ -1,7 +1,7 @@
 /**
  * Makes the nodes hold the definitions that home has, and guards the tables on both. Internal.
  *
- * <p>No DDL is replayed. A {@code Blueprint} says what a node should hold, and is read from home's system catalogs. A
+ * <p>No DDL is replayed. A {@code NodeBlueprint} says what a node should hold, and is read from home's system catalogs. A
  * change is the difference between the blueprints before and after it, however the statement was written.
  */
 @NullMarked

@@ -12,7 +12,7 @@ import java.util.Set;
 class DdlFuzzTest extends DdlFuzzing {
     @Override
     protected void read(Source statement) throws SQLException {
-        assertThat(Utility.of(statement, Set.of("u"))).isNotNull();
+        assertThat(CommandClassifier.of(statement, Set.of("u"))).isNotNull();
         assertThat(TableAlteration.ofStatement(statement)).isNotNull();
     }
 }

@@ -2,6 +2,11 @@ package io.shardfold.internal.schema;
 
 import io.shardfold.harness.Database;
 import io.shardfold.harness.TestCluster;
+import io.shardfold.internal.schema.blueprint.NodeBlueprint;
+import io.shardfold.internal.schema.blueprint.ObjectKind;
+import io.shardfold.internal.schema.blueprint.ObjectReader;
+import io.shardfold.internal.schema.blueprint.SchemaObject;
+import io.shardfold.internal.schema.blueprint.SchemaSql;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -18,14 +23,14 @@ final class Drift {
         Set<String> wanted;
         try (Connection home = cluster.home().connect()) {
             home.setAutoCommit(false);
-            wanted = describe(Blueprint.read(home).objects());
+            wanted = describe(NodeBlueprint.read(home).objects());
         }
         List<String> drift = new ArrayList<>();
         for (Database database : nodes) {
             try (Connection node = database.connect()) {
                 node.setAutoCommit(false);
-                Set<String> held = describe(
-                        SchemaSql.readingCatalogs(node, () -> ObjectReader.read(node, EnumSet.allOf(Kind.class))));
+                Set<String> held = describe(SchemaSql.readingCatalogs(
+                        node, () -> ObjectReader.read(node, EnumSet.allOf(ObjectKind.class))));
                 wanted.stream().filter(line -> !held.contains(line)).forEach(line -> drift.add("lacks " + line));
                 held.stream().filter(line -> !wanted.contains(line)).forEach(line -> drift.add("has " + line));
             }
@@ -48,10 +53,10 @@ final class Drift {
 
     /** A foreign key may be widened, a label's definition goes by OIDs, and a partition inherits its guard. */
     private static boolean isComparable(SchemaObject object) {
-        return object.kind() != Kind.FOREIGN_KEY
-                && object.kind() != Kind.LABEL
+        return object.kind() != ObjectKind.FOREIGN_KEY
+                && object.kind() != ObjectKind.LABEL
                 && !String.valueOf(object.definition()).contains("PARTITION")
-                && !(object.kind() == Kind.TABLE
+                && !(object.kind() == ObjectKind.TABLE
                         && object.properties().toString().contains("ATTACH"));
     }
 }

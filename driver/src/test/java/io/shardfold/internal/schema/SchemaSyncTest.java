@@ -7,6 +7,8 @@ import io.shardfold.harness.Database;
 import io.shardfold.harness.Jdbc;
 import io.shardfold.harness.ShardfoldTest;
 import io.shardfold.harness.TestCluster;
+import io.shardfold.internal.metadata.SqlFile;
+import io.shardfold.internal.schema.blueprint.SchemaSql;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.sql.Connection;
@@ -51,7 +53,8 @@ class SchemaSyncTest {
     @Test
     void aNodeDumpsLikeHome() throws Exception {
         try (TestCluster cluster = TestCluster.builder().nodes(2).unattached().start()) {
-            String script = SchemaSql.file("every-kind").replace("@reader", cluster.createRole(""));
+            String script =
+                    SqlFile.read(SchemaSyncTest.class, "every-kind.sql").replace("@reader", cluster.createRole(""));
             try (Connection home = cluster.home().connect()) {
                 SchemaSql.execute(home, List.of(script.split(";\n")));
             }

@@ -1,0 +1,217 @@
+package io.shardfold.internal.admin;
+
+import io.shardfold.internal.connection.Access;
+import io.shardfold.internal.core.Errors;
+import io.shardfold.internal.effects.claims.Claims;
+import io.shardfold.internal.metadata.KeyKind;
+import io.shardfold.internal.metadata.Node;
+import io.shardfold.internal.metadata.Rows;
+import io.shardfold.internal.move.MovableTable;
+import io.shardfold.internal.move.TableTransfer;
+import io.shardfold.internal.schema.SchemaSync;
+import io.shardfold.internal.schema.Withholding;
+import io.shardfold.internal.session.Session;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.sql.SQLWarning;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/** The admin functions that distribute tables and functions, or make them local again, each in one transaction. */
+final class DistributionFunctions {
+    /** A table with its partitions. */
+    private static final String FAMILY = """
+            SELECT oid FROM pg_class WHERE coalesce(pg_partition_root(oid), oid) = ANY (?::oid[]::regclass[])
+            """;
+
+    /** The distributed tables that a foreign key would join across servers if these tables became local. */
+    private static final String TIED = """
+            SELECT DISTINCT coalesce(pg_partition_root(other), other)::oid
+            FROM pg_constraint k
+            JOIN shardfold.placement child ON child.relation = k.conrelid AND child.kind = 'sharded'
+            JOIN shardfold.placement parent ON parent.relation = k.confrelid,
+            LATERAL (VALUES (k.confrelid, child.relation, true), (k.conrelid, parent.relation, parent.kind = 'sharded'))
+                tie (own, other, binds)
+            WHERE own = ?::oid AND binds
+            """;
+    /** Only input arguments count, and {@code proargnames} has the output ones among them. */
+    private static final String ARGUMENTS = """
+            SELECT coalesce(a.name, ''), format_type(a.type, NULL), shardfold.key_kind(a.type)
+            FROM pg_proc f,
+                 unnest(coalesce(f.proallargtypes, f.proargtypes::oid[]), f.proargmodes, f.proargnames)
+                     WITH ORDINALITY a (type, mode, name, position)
+            WHERE f.oid = ?::oid AND (coalesce(a.mode, 'i') IN ('i', 'b', 'v') OR f.prokind = 'p')
+            ORDER BY a.position
+            """;
+
+    private record InputArgument(
+            String name, String type, @Nullable String keyKind) {}
+
+    private final Session session;
+    private final Connection home;
+
+    DistributionFunctions(Session session) throws SQLException {
+        SchemaSync.lock(session);
+        this.session = session;
+        this.home = session.use(Node.HOME, Access.WRITE);
+    }
+
+    /** Records each call's tables in the catalog, then makes the nodes hold them all at once. */
+    void distribute(List<AdminCall> calls) throws SQLException {
+        NodeFunctions.requireAny(home);
+        List<NamedRelation> tables = new ArrayList<>();
+        for (AdminCall call : calls) {
+            switch (call.function()) {
+                case CREATE_DISTRIBUTED_TABLE -> tables.add(shardOne(call));
+                case SHARDFOLD_DISTRIBUTE -> tables.addAll(shardAll(call));
+                default -> tables.add(replicate(call));
+            }
+        }
+        session.schemaChanged();
+        List<Long> family = family(tables);
+        TableTransfer transfer = new TableTransfer(session);
+        SchemaSync.reconcile(session, () -> {
+            transfer.replicate(family, Node.all(home));
+            transfer.shard(MovableTable.sharded(home, family));
+        });
+        Claims.reconcile(session);
+        Withholding.reconcile(session);
+    }
+
+    private NamedRelation replicate(AdminCall call) throws SQLException {
+        NamedRelation table = lockLocal(call.oid(0, "table_name"));
+        place(table, "reference", null);
+        return table;
+    }
+
+    private NamedRelation shardOne(AdminCall call) throws SQLException {
+        String column = call.text(1, "distribution_column");
+        if (!call.text(2, "distribution_type").equals("hash")) {
+            throw Errors.refusal(
+                    "distribution type \"%s\" is not supported".formatted(call.text(2, "distribution_type")),
+                    "Tables are sharded by hash. Name any further argument, as in colocate_with => 'other'.");
+        }
+        NamedRelation table = lockLocal(call.oid(0, "table_name"));
+        String key = table.keyOn(home, column);
+        if (call.optional(3).isPresent()) {
+            NamedRelation.read(home, call.oid(3, "colocate_with")).requireColocatedWith(key, table.name());
+        }
+        if (call.optional(4).isPresent()) {
+            session.warn(
+                    new SQLWarning("shard_count is ignored: every table has " + KeyKind.BUCKETS + " buckets", "01000"));
+        }
+        place(table, "sharded", column);
+        return table;
+    }
+
+    private List<NamedRelation> shardAll(AdminCall call) throws SQLException {
+        String column = call.text(0, "distribution_column");
+        List<NamedRelation> tables = new ArrayList<>();
+        for (int i = 1; i == 1 || i < call.arguments().size(); i++) {
+            NamedRelation table = lockLocal(call.oid(i, "table_names"));
+            table.keyOn(home, column);
+            place(table, "sharded", column);
+            tables.add(table);
+        }
+        return tables;
+    }
+
+    void undistribute(AdminCall call) throws SQLException {
+        NamedRelation table = lock(call.oid(0, "table_name"));
+        if (table.isLocal()) {
+            throw Errors.server(
+                    "22023",
+                    "table %s is not distributed".formatted(table.name()),
+                    "The view shardfold.tables lists those that are.");
+        }
+        List<NamedRelation> tables = withTied(table, call.flag(1, "cascade_via_foreign_keys"));
+        List<MovableTable> sharded = MovableTable.sharded(home, family(tables));
+        for (NamedRelation each : tables) {
+            place(each, "local", null);
+        }
+        session.schemaChanged();
+        SchemaSync.reconcile(session, () -> new TableTransfer(session).gather(sharded));
+        Claims.reconcile(session);
+    }
+
+    private void place(NamedRelation table, String kind, @Nullable String key) throws SQLException {
+        Rows.run(home, "SELECT shardfold.place(?::oid, ?, ?)", table.oid(), kind, key);
+    }
+
+    /** The table, and with a cascade all that foreign keys tie to it, directly or not. */
+    private List<NamedRelation> withTied(NamedRelation table, boolean cascade) throws SQLException {
+        List<NamedRelation> tables = new ArrayList<>(List.of(table));
+        for (int i = 0; i < tables.size(); i++) {
+            for (long oid :
+                    Rows.query(home, TIED, row -> row.getLong(1), tables.get(i).oid())) {
+                if (tables.stream().anyMatch(known -> known.oid() == oid)) {
+                    continue;
+                }
+                if (!cascade) {
+                    String other = NamedRelation.read(home, oid).name();
+                    throw Errors.refusal(
+                            "a foreign key ties table %s to sharded table %s".formatted(table.name(), other),
+                            "Pass cascade_via_foreign_keys => true to undistribute all such tables, or drop the foreign key.");
+                }
+                tables.add(lock(oid));
+            }
+        }
+        return tables;
+    }
+
+    private List<Long> family(List<NamedRelation> tables) throws SQLException {
+        Object oids = tables.stream().map(NamedRelation::oid).toArray(Long[]::new);
+        return Rows.query(home, FAMILY, row -> row.getLong(1), oids);
+    }
+
+    private NamedRelation lockLocal(long oid) throws SQLException {
+        NamedRelation table = lock(oid);
+        table.requireLocal();
+        return table;
+    }
+
+    /** Before any row is read, so that none is written behind the copy. */
+    private NamedRelation lock(long oid) throws SQLException {
+        NamedRelation table = NamedRelation.read(home, oid);
+        table.requireMovable();
+        Rows.run(home, "LOCK TABLE %s IN ACCESS EXCLUSIVE MODE".formatted(table.name()));
+        return table;
+    }
+
+    /** Records which argument routes a function's calls. Without an argument's name, takes that back. */
+    void distributeFunction(AdminCall call) throws SQLException {
+        NodeFunctions.requireAny(home);
+        long oid = call.oid(0, "function_name");
+        Integer keyArgument = call.optional(1).isPresent() ? keyArgument(call, oid) : null;
+        Rows.run(home, "SELECT shardfold.declare_function(?::oid, ?::int)", oid, keyArgument);
+        session.schemaChanged();
+        SchemaSync.reconcile(session, () -> {});
+    }
+
+    private int keyArgument(AdminCall call, long oid) throws SQLException {
+        String signature = Rows.text(home, "SELECT ?::oid::regprocedure::text", oid);
+        String name = call.text(1, "distribution_arg_name");
+        List<InputArgument> arguments = Rows.records(home, ARGUMENTS, InputArgument.class, oid);
+        int index = IntStream.range(0, arguments.size())
+                .filter(i -> name.equals("$" + (i + 1))
+                        || (!name.isEmpty() && name.equals(arguments.get(i).name())))
+                .findFirst()
+                .orElseThrow(() -> Errors.server(
+                        "22023",
+                        "function %s has no argument \"%s\"".formatted(signature, name),
+                        "Give the name of an input argument, or its position as in '$1'."));
+        InputArgument key = arguments.get(index);
+        if (key.keyKind() == null) {
+            throw Errors.refusal(
+                    "argument \"%s\" of function %s cannot be a shard key, as it has type %s"
+                            .formatted(name, signature, key.type()),
+                    "Choose an argument of an integer type, text, varchar or uuid.");
+        }
+        if (call.optional(2).isPresent()) {
+            NamedRelation.read(home, call.oid(2, "colocate_with")).requireColocatedWith(key.keyKind(), signature);
+        }
+        return index;
+    }
+}

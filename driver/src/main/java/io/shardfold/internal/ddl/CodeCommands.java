@@ -1,0 +1,137 @@
+package io.shardfold.internal.ddl;
+
+import io.shardfold.internal.connection.Access;
+import io.shardfold.internal.core.Errors;
+import io.shardfold.internal.core.Result;
+import io.shardfold.internal.core.SqlWork;
+import io.shardfold.internal.effects.Capture;
+import io.shardfold.internal.metadata.Node;
+import io.shardfold.internal.metadata.Relation;
+import io.shardfold.internal.metadata.Rows;
+import io.shardfold.internal.metadata.ShardMap;
+import io.shardfold.internal.metadata.Uses;
+import io.shardfold.internal.schema.SchemaChange;
+import io.shardfold.internal.schema.TableAlteration;
+import io.shardfold.internal.schema.blueprint.SchemaSql;
+import io.shardfold.internal.session.Session;
+import io.shardfold.internal.sql.lex.Lexer;
+import io.shardfold.internal.sql.lex.Token;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+
+/**
+ * Runs DO, CALL and EXECUTE on home, where the guards stop them from using a sharded table. Their writes to reference
+ * tables are captured, and their DDL is found by comparing definitions, so the code itself never runs on a node.
+ */
+final class CodeCommands {
+    private static final Set<String> DDL = Set.of("create", "alter", "drop", "grant", "revoke", "reassign");
+    private static final String COMMIT_NOT_ALLOWED = "2D000";
+
+    private CodeCommands() {}
+
+    static Result run(UtilityCommand command) throws SQLException {
+        Session session = command.session();
+        boolean alone = !session.inTransaction();
+        List<String> bodies =
+                command.cursor().at("do") ? strings(command.source().tokens()) : List.of();
+        List<Token> code = new ArrayList<>(command.source().tokens());
+        bodies.forEach(body -> code.addAll(Lexer.lex(body)));
+        // A block's dynamic SQL is in its strings.
+        List<Token> everything = new ArrayList<>(code);
+        bodies.forEach(body -> strings(Lexer.lex(body)).forEach(text -> everything.addAll(Lexer.lex(text))));
+
+        boolean hasDdl = everything.stream().anyMatch(token -> token.isAny(DDL));
+        Uses uses = bodies.isEmpty() ? command.source().uses() : Uses.of(String.join(";", bodies));
+        boolean mayHideDdl = callsDynamicCode(session.map(), uses)
+                || firesDdl(session.map(), uses)
+                || code.stream().skip(1).anyMatch(token -> token.is("execute"));
+        try {
+            if (hasDdl) {
+                return session.maintain(() -> Capture.around(session, () -> runBlock(command, bodies, everything)));
+            }
+            return Capture.around(session, mayHideDdl ? () -> watch(session, command::onHome) : command::onHome);
+        } catch (SQLException e) {
+            if (!alone || !COMMIT_NOT_ALLOWED.equals(e.getSQLState())) {
+                throw e;
+            }
+            if (hasDdl || mayHideDdl) {
+                throw Errors.refusal(
+                        "code that may change the schema cannot COMMIT or ROLLBACK, because the nodes must change in the same commit",
+                        "Take the DDL and the dynamic SQL out of it, or commit from the application.");
+            }
+            // Only the capture's transaction was in the way. Without it, home rejects a write to a reference table.
+            return command.onHome();
+        }
+    }
+
+    static boolean callsDynamicCode(ShardMap map, Uses uses) {
+        return map.calledBy(uses).anyMatch(routine -> routine.reach().dynamic());
+    }
+
+    static boolean firesDdl(ShardMap map, Uses uses) {
+        return map.namedBy(uses).anyMatch(Relation::triggersRunDdl);
+    }
+
+    /** Most dynamic SQL is no DDL, and must not queue for the schema lock. So the work is first tried without. */
+    static Result watch(Session session, SqlWork<Result> work) throws SQLException {
+        return session.atomically(() -> {
+            Connection home = session.use(Node.HOME, Access.READ);
+            String before = SchemaChange.fingerprint(home);
+            SchemaSql.execute(home, "SAVEPOINT shardfold_watch");
+            Result trial = work.run();
+            if (!hasWritten(home) || before.equals(SchemaChange.fingerprint(home))) {
+                SchemaSql.execute(home, "RELEASE shardfold_watch");
+                return trial;
+            }
+            trial.close();
+            SchemaSql.execute(home, "ROLLBACK TO shardfold_watch; RELEASE shardfold_watch");
+            return following(session, work, Map.of());
+        });
+    }
+
+    /** If not, a new fingerprint is another session's doing. */
+    private static boolean hasWritten(Connection home) throws SQLException {
+        return Rows.test(home, "SELECT pg_catalog.pg_current_xact_id_if_assigned() IS NOT NULL");
+    }
+
+    private static Result runBlock(UtilityCommand command, List<String> bodies, List<Token> everything)
+            throws SQLException {
+        RolesInBlock roles = new RolesInBlock(command, everything);
+        Result result = following(command.session(), roles::runBlock, alterations(bodies));
+        roles.dropGone();
+        return result;
+    }
+
+    /** Code that finds nothing to change, or changes only temporary tables, leaves the nodes and the map alone. */
+    private static Result following(Session session, SqlWork<Result> code, Map<String, TableAlteration> alterations)
+            throws SQLException {
+        SchemaChange change = DefinitionCommands.begin(session);
+        Connection home = session.use(Node.HOME, Access.WRITE);
+        String before = SchemaChange.fingerprint(home);
+        Result result = code.run();
+        if (!before.equals(SchemaChange.fingerprint(home))) {
+            DefinitionCommands.finish(session, change, alterations);
+        }
+        return result;
+    }
+
+    /** An ALTER TABLE in a string could be about any table, so then nothing is known of any. */
+    private static Map<String, TableAlteration> alterations(List<String> bodies) throws SQLException {
+        String body = String.join(";", bodies);
+        boolean dynamic = strings(Lexer.lex(body)).stream()
+                .flatMap(text -> Lexer.lex(text).stream())
+                .anyMatch(token -> token.is("alter"));
+        return dynamic ? Map.of() : TableAlteration.ofBlock(body);
+    }
+
+    private static List<String> strings(List<Token> tokens) {
+        return tokens.stream()
+                .filter(token -> token.kind() == Token.Kind.STRING)
+                .map(Token::value)
+                .toList();
+    }
+}

@@ -1,0 +1,81 @@
+package io.shardfold.internal.move;
+
+import io.shardfold.internal.connection.Access;
+import io.shardfold.internal.metadata.KeyKind;
+import io.shardfold.internal.metadata.Node;
+import io.shardfold.internal.metadata.Quote;
+import io.shardfold.internal.metadata.Rows;
+import io.shardfold.internal.session.Session;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.List;
+import java.util.stream.Collectors;
+
+/**
+ * The rows and bytes in each bucket. Bytes are those of the live values, not of the files: a node that has just given
+ * rows away still has their space, and would look as full as before.
+ */
+final class BucketSizes {
+    private static final int ROW_HEADER = 24;
+    private static final long GUESSED_VALUE = 8;
+
+    private record BucketSize(int bucket, long rows, long bytes) {}
+
+    private final long[] rows = new long[KeyKind.BUCKETS];
+    private final long[] bytes = new long[KeyKind.BUCKETS];
+
+    private BucketSizes() {}
+
+    /** Reads every sharded table once, all nodes at the same time. */
+    static BucketSizes take(Session session, BucketOwners layout) throws SQLException {
+        List<MovableTable> tables = MovableTable.sharded(session.use(Node.HOME, Access.READ), null);
+        BucketSizes census = new BucketSizes();
+        session.onEach(session.map().nodesWithRows(), Access.READ, (node, server) -> {
+            for (MovableTable table : tables) {
+                if (RawRows.hidesRows(server, table)) {
+                    census.estimate(server, table, layout.bucketsOf(node.id()));
+                } else {
+                    census.count(server, table);
+                }
+            }
+            return node;
+        });
+        return census;
+    }
+
+    long[] bytes() {
+        return bytes.clone();
+    }
+
+    long bytes(List<Integer> buckets) {
+        return buckets.stream().mapToLong(bucket -> bytes[bucket]).sum();
+    }
+
+    long rows(List<Integer> buckets) {
+        return buckets.stream().mapToLong(bucket -> rows[bucket]).sum();
+    }
+
+    private void count(Connection server, MovableTable table) throws SQLException {
+        // Column by column, since the size of a whole row would fetch its TOASTed values.
+        String size = table.columns().stream()
+                .map(column -> " + coalesce(pg_column_size(%s), 0)".formatted(Quote.name(column)))
+                .collect(Collectors.joining("", ROW_HEADER + "::int8", ""));
+        String query = "SELECT %s, count(*), sum(%s) %s GROUP BY 1".formatted(table.bucketSql(), size, table.allRows());
+        RawRows.reading(server, List.of(table), () -> Rows.records(server, query, BucketSize.class))
+                .forEach(this::add);
+    }
+
+    /** To count past FORCE ROW LEVEL SECURITY would lock the table for the whole scan, so assume an even spread. */
+    private void estimate(Connection server, MovableTable table, List<Integer> buckets) throws SQLException {
+        long count =
+                Rows.one(server, "SELECT pg_stat_get_live_tuples(?::regclass)", row -> row.getLong(1), table.name());
+        long each = count / buckets.size();
+        long width = ROW_HEADER + GUESSED_VALUE * table.columns().size();
+        buckets.forEach(bucket -> add(new BucketSize(bucket, each, each * width)));
+    }
+
+    private synchronized void add(BucketSize size) {
+        rows[size.bucket()] += size.rows();
+        bytes[size.bucket()] += size.bytes();
+    }
+}

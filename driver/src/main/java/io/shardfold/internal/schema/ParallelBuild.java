@@ -1,0 +1,62 @@
+package io.shardfold.internal.schema;
+
+import io.shardfold.internal.connection.Access;
+import io.shardfold.internal.metadata.Node;
+import io.shardfold.internal.schema.blueprint.ObjectKind;
+import io.shardfold.internal.schema.blueprint.PlacedTable;
+import io.shardfold.internal.schema.blueprint.SchemaObject;
+import io.shardfold.internal.session.Session;
+import java.sql.SQLException;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.stream.IntStream;
+
+/**
+ * Runs a {@link NodeBuilder} on each node at once, in two phases with room to load rows between them: first the tables,
+ * then what is cheaper or only safe after the rows, such as indexes and triggers.
+ */
+final class ParallelBuild {
+    private final Session session;
+    private final Map<Node, NodeBuilder> builders;
+    private final List<SchemaObject> objects;
+    private final int beforeRows;
+
+    ParallelBuild(Session session, Map<Node, NodeBuilder> builders, List<SchemaObject> objects) {
+        this.session = session;
+        this.builders = builders;
+        this.objects = objects;
+        this.beforeRows = IntStream.range(0, objects.size())
+                        .filter(i -> objects.get(i).kind().compareTo(ObjectKind.COLUMN) <= 0)
+                        .max()
+                        .orElse(-1)
+                + 1;
+    }
+
+    void buildTables() throws SQLException {
+        build(objects.subList(0, beforeRows));
+    }
+
+    void buildRest() throws SQLException {
+        build(objects.subList(beforeRows, objects.size()));
+        builders.values().forEach(builder -> builder.warnings().forEach(session::warn));
+    }
+
+    /** The nodes on which this table was just made. */
+    List<Node> nodesNewTo(PlacedTable table) {
+        return builders.entrySet().stream()
+                .filter(entry -> entry.getValue().hasMade(table))
+                .map(Map.Entry::getKey)
+                .toList();
+    }
+
+    private void build(List<SchemaObject> phase) throws SQLException {
+        if (phase.isEmpty()) {
+            return;
+        }
+        session.onEach(List.copyOf(builders.keySet()), Access.WRITE, (node, connection) -> {
+            Objects.requireNonNull(builders.get(node)).build(connection, phase);
+            return node;
+        });
+    }
+}

@@ -1,0 +1,124 @@
+package io.shardfold.internal.schema.blueprint;
+
+import io.shardfold.internal.metadata.Rows;
+import io.shardfold.internal.schema.blueprint.SchemaObject.ObjectAddress;
+import io.shardfold.internal.schema.blueprint.SchemaObject.ObjectId;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.ArrayDeque;
+import java.util.Collection;
+import java.util.Deque;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+
+/**
+ * Which of home's objects need which. {@code pg_depend} is finer than our objects: it says that a view's rule uses the
+ * array type of a table's row type, which here means that the view uses the table.
+ */
+public final class Dependencies {
+    private static final String QUERY = SchemaSql.file("dependencies");
+
+    private enum DependencyType {
+        USES,
+        PART,
+        OWNED
+    }
+
+    private record Dependency(ObjectAddress from, ObjectAddress to, DependencyType link) {}
+
+    private final Map<ObjectAddress, SchemaObject> objects = new HashMap<>();
+    private final Map<ObjectAddress, ObjectAddress> wholes = new HashMap<>();
+    private final Map<ObjectId, Set<SchemaObject>> needs = new HashMap<>();
+    private final Map<ObjectId, ObjectAddress> needsFromHome = new HashMap<>();
+    private final Set<ObjectId> ownedByLocalTable = new HashSet<>();
+
+    private Dependencies(List<SchemaObject> all, List<Dependency> edges) {
+        all.forEach(object -> object.address().ifPresent(address -> objects.put(address, object)));
+        edges.stream()
+                .filter(edge -> edge.link() == DependencyType.PART)
+                .forEach(edge -> wholes.put(edge.from(), edge.to()));
+        for (SchemaObject object : all) {
+            if (object.isPart()) {
+                parent(object).ifPresent(parent -> link(object, parent));
+            }
+        }
+        edges.forEach(edge -> resolve(edge.from()).ifPresent(object -> add(object, edge)));
+    }
+
+    public static Dependencies read(Connection home, List<SchemaObject> objects) throws SQLException {
+        return new Dependencies(objects, Rows.records(home, QUERY, Dependency.class));
+    }
+
+    /** Empty if the parent is no object of ours, such as an enum that belongs to an extension. */
+    public Optional<SchemaObject> parent(SchemaObject part) {
+        return Optional.ofNullable(objects.get(part.parentAddress()));
+    }
+
+    /** What the object needs directly. */
+    public Set<SchemaObject> of(SchemaObject object) {
+        return needs.getOrDefault(object.id(), Set.of());
+    }
+
+    /** These objects and all that they need. */
+    public Set<ObjectId> closure(Collection<SchemaObject> roots) {
+        Set<ObjectId> found = new HashSet<>();
+        Deque<SchemaObject> open = new ArrayDeque<>(roots);
+        while (!open.isEmpty()) {
+            SchemaObject object = open.pop();
+            if (found.add(object.id())) {
+                open.addAll(of(object));
+            }
+        }
+        return found;
+    }
+
+    /** For each object that nodes cannot have, something that it needs at some depth and that only home has. */
+    Map<ObjectId, ObjectAddress> obstacles() {
+        Map<ObjectId, ObjectAddress> obstacles = new HashMap<>(needsFromHome);
+        for (int known = -1; known < obstacles.size(); ) {
+            known = obstacles.size();
+            needs.forEach((id, needed) -> needed.stream()
+                    .map(other -> obstacles.get(other.id()))
+                    .filter(Objects::nonNull)
+                    .findFirst()
+                    .ifPresent(obstacle -> obstacles.putIfAbsent(id, obstacle)));
+        }
+        return obstacles;
+    }
+
+    /** Whether this is the sequence of a local table's serial column. */
+    boolean isOwnedByLocalTable(SchemaObject object) {
+        return ownedByLocalTable.contains(object.id());
+    }
+
+    private void add(SchemaObject object, Dependency edge) {
+        Optional<SchemaObject> needed = resolve(edge.to());
+        if (needed.isPresent()) {
+            link(object, needed.get());
+        } else if (edge.link() == DependencyType.OWNED) {
+            ownedByLocalTable.add(object.id());
+        } else if (object.kind() != ObjectKind.EXTENSION) {
+            needsFromHome.putIfAbsent(object.id(), edge.to());
+        }
+    }
+
+    private void link(SchemaObject object, SchemaObject needed) {
+        if (!needed.id().equals(object.id())) {
+            needs.computeIfAbsent(object.id(), unused -> new LinkedHashSet<>()).add(needed);
+        }
+    }
+
+    private Optional<SchemaObject> resolve(ObjectAddress address) {
+        ObjectAddress current = address;
+        while (current != null && !objects.containsKey(current)) {
+            current = wholes.get(current);
+        }
+        return Optional.ofNullable(current).map(objects::get);
+    }
+}

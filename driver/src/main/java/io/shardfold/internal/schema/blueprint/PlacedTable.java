@@ -1,0 +1,79 @@
+package io.shardfold.internal.schema.blueprint;
+
+import io.shardfold.internal.core.Refusal;
+import io.shardfold.internal.metadata.Quote;
+import io.shardfold.internal.metadata.Rows;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.List;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A sharded or reference table on home, or a partition of one.
+ *
+ * @param key the shard key; null for a reference table
+ * @param storage its file, which a rewrite replaces; 0 if it is partitioned
+ * @param root the OID of the top of its partition tree, or its own
+ * @param inherits whether it is foreign, or part of an inheritance tree that is not partitioning
+ * @param keylessExclusion the name of an exclusion constraint that could compare rows of different nodes
+ */
+public record PlacedTable(
+        long oid,
+        String name,
+        String sqlName,
+        @Nullable DistributionKey key,
+        long storage,
+        long root,
+        boolean inherits,
+        @Nullable String keylessExclusion) {
+    private static final String QUERY = SchemaSql.file("placed-tables");
+
+    /**
+     * @param number the column's number, or 0 if the table has no such column
+     * @param kind null if the column's type or collation cannot be hashed
+     */
+    public record DistributionKey(
+            String column,
+            int number,
+            boolean notNull,
+            @Nullable String kind) {}
+
+    public static List<PlacedTable> read(Connection home) throws SQLException {
+        return Rows.records(home, QUERY, PlacedTable.class);
+    }
+
+    public boolean isSharded() {
+        return key != null;
+    }
+
+    /** Why the nodes cannot hold it, if they cannot. */
+    public Optional<Refusal> refusal() {
+        if (inherits) {
+            return Optional.of(new Refusal(
+                    this + " cannot be a foreign table or take part in table inheritance",
+                    "Use declarative partitioning with ordinary tables, or keep the table local."));
+        }
+        if (keylessExclusion != null) {
+            return Optional.of(
+                    new Refusal(
+                            "exclusion constraint %s of %s cannot be checked across nodes"
+                                    .formatted(keylessExclusion, this),
+                            "Add the shard key to it, as in EXCLUDE USING gist (key WITH =, ...); the extension btree_gist allows that."));
+        }
+        return Optional.empty();
+    }
+
+    /** The statement that guards it on a node which owns these buckets. */
+    public String guard(String buckets) {
+        return key == null
+                ? "CALL shardfold.guard_reference(%s)".formatted(Quote.literal(sqlName))
+                : "CALL shardfold.guard_shard(%s, %s, %s)"
+                        .formatted(Quote.literal(sqlName), Quote.literal(key.column()), Quote.literal(buckets));
+    }
+
+    @Override
+    public String toString() {
+        return (isSharded() ? "sharded" : "reference") + " table " + sqlName;
+    }
+}
