@@ -103,3 +103,13 @@ ROLLBACK TO renamed;
 SELECT count(name) FROM ship;
 ROLLBACK;
 SELECT count(name) FROM boat;
+
+-- case: a reference table is copied again with the rows that break a NOT VALID check
+CREATE TABLE tariff (id int PRIMARY KEY, cents int);
+CREATE TABLE fare (rider int, tariff int);
+SELECT create_reference_table('tariff'), create_distributed_table('fare', 'rider');
+INSERT INTO tariff VALUES (1, -5), (2, 10);
+INSERT INTO fare SELECT n, n % 2 + 1 FROM generate_series(1, 8) n;
+ALTER TABLE tariff ADD CHECK (cents > 0) NOT VALID;
+ALTER TABLE tariff ADD code uuid DEFAULT gen_random_uuid();
+SELECT rider, cents, code IS NOT NULL FROM fare JOIN tariff ON id = fare.tariff ORDER BY rider;

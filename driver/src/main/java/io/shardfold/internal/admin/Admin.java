@@ -116,9 +116,7 @@ public final class Admin {
             }
         }
 
-        Result rows = collector.run(request.with(Source.canonical(qualified(request.source()))));
-        commands.addAll(collector.commands());
-        return rows;
+        return collector.run(request.with(Source.canonical(qualified(request.source()))), commands);
     }
 
     /** Until a node is added the driver passes everything through, calls to Citus or to a stand-in for it included. */

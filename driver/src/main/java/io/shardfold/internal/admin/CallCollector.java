@@ -12,10 +12,10 @@ import io.shardfold.internal.session.Session;
 import java.sql.Connection;
 import java.sql.ResultSet;
 import java.sql.SQLException;
-import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Objects;
+import java.util.Queue;
 import org.postgresql.util.PSQLException;
 import org.postgresql.util.ServerErrorMessage;
 
@@ -28,6 +28,8 @@ import org.postgresql.util.ServerErrorMessage;
  */
 final class CallCollector {
     private static final String REPORT_WANTED = "SF001";
+    private static final String COMMANDS =
+            "SELECT jsonb_array_elements_text(current_setting('shardfold.admin_calls')::jsonb)::text[]";
 
     /** Gives the rows of a report. Its SQL definition names the columns, and casts them from text. */
     interface Reports {
@@ -37,7 +39,6 @@ final class CallCollector {
     private final Session session;
     private final Connection home;
     private final Reports reports;
-    private final List<AdminCall> commands = new ArrayList<>();
 
     CallCollector(Session session, Reports reports) throws SQLException {
         this.session = session;
@@ -50,13 +51,14 @@ final class CallCollector {
         return Statements.execute(home, request.with(request.options().withFetchSize(0)), session.notices());
     }
 
-    Result run(Request qualified) throws SQLException {
+    /** Adds the commands that the statement called to the queue, in order. */
+    Result run(Request qualified, Queue<AdminCall> commands) throws SQLException {
         Rows.run(home, "SET LOCAL shardfold.admin_calls = '[]'; SET LOCAL shardfold.admin_answers = '[]'");
         while (true) {
             Rows.run(home, "SAVEPOINT shardfold_admin");
             try {
                 Result result = execute(qualified);
-                readCommands();
+                commands.addAll(Rows.query(home, COMMANDS, CallCollector::call));
                 Rows.run(home, "RELEASE shardfold_admin; SET LOCAL shardfold.admin_calls = ''");
                 return result;
             } catch (PSQLException e) {
@@ -68,18 +70,6 @@ final class CallCollector {
                 answer(Rows.one(home, "SELECT ?::text[]", CallCollector::call, sent.getDetail()));
             }
         }
-    }
-
-    /** The commands that the statement called, in order. */
-    List<AdminCall> commands() {
-        return commands;
-    }
-
-    private void readCommands() throws SQLException {
-        commands.addAll(Rows.query(
-                home,
-                "SELECT jsonb_array_elements_text(current_setting('shardfold.admin_calls')::jsonb)::text[]",
-                CallCollector::call));
     }
 
     private void answer(AdminCall call) throws SQLException {

@@ -180,7 +180,7 @@ final class BucketHandover {
         Rows.run(target, sql);
     }
 
-    /** The scaffold's indexes have no statistics, so the planner would take a list of buckets for most of the table. */
+    /** The {@link MoveIndexes} have no statistics, so the planner would take a list of buckets for most of the table. */
     private static void preferIndexes(Connection server) throws SQLException {
         Rows.run(server, "SET LOCAL enable_seqscan = off; SET LOCAL max_parallel_workers_per_gather = 0");
     }

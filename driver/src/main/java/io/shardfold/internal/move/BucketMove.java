@@ -7,25 +7,25 @@ import java.util.List;
 /** Buckets that go from one node to another, with their size when the move was planned. */
 public record BucketMove(Node source, Node target, List<Integer> buckets, long rows, long bytes) {
 
-    static BucketMove of(Node source, Node target, List<Integer> buckets, BucketSizes census) {
-        return new BucketMove(source, target, List.copyOf(buckets), census.rows(buckets), census.bytes(buckets));
+    static BucketMove of(Node source, Node target, List<Integer> buckets, BucketSizes sizes) {
+        return new BucketMove(source, target, List.copyOf(buckets), sizes.rows(buckets), sizes.bytes(buckets));
     }
 
     /** Parts of at most this many rows each, except that a larger bucket is a part by itself. */
-    List<BucketMove> batches(long maxRows, BucketSizes census) {
+    List<BucketMove> batches(long maxRows, BucketSizes sizes) {
         List<BucketMove> batches = new ArrayList<>();
         int start = 0;
         long taken = 0;
         for (int i = 0; i < buckets.size(); i++) {
-            long next = census.rows(List.of(buckets.get(i)));
+            long next = sizes.rows(List.of(buckets.get(i)));
             if (taken > 0 && next > 0 && taken + next > maxRows) {
-                batches.add(of(source, target, buckets.subList(start, i), census));
+                batches.add(of(source, target, buckets.subList(start, i), sizes));
                 start = i;
                 taken = 0;
             }
             taken += next;
         }
-        batches.add(of(source, target, buckets.subList(start, buckets.size()), census));
+        batches.add(of(source, target, buckets.subList(start, buckets.size()), sizes));
         return batches;
     }
 }

@@ -29,18 +29,18 @@ final class BucketSizes {
     /** Reads every sharded table once, all nodes at the same time. */
     static BucketSizes take(Session session, BucketOwners layout) throws SQLException {
         List<MovableTable> tables = MovableTable.sharded(session.use(Node.HOME, Access.READ), null);
-        BucketSizes census = new BucketSizes();
+        BucketSizes sizes = new BucketSizes();
         session.onEach(session.map().nodesWithRows(), Access.READ, (node, server) -> {
             for (MovableTable table : tables) {
                 if (RawRows.hidesRows(server, table)) {
-                    census.estimate(server, table, layout.bucketsOf(node.id()));
+                    sizes.estimate(server, table, layout.bucketsOf(node.id()));
                 } else {
-                    census.count(server, table);
+                    sizes.count(server, table);
                 }
             }
             return node;
         });
-        return census;
+        return sizes;
     }
 
     long[] bytes() {

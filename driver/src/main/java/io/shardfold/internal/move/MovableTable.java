@@ -102,7 +102,7 @@ public record MovableTable(
         return tables.stream().map(MovableTable::name).toArray(String[]::new);
     }
 
-    /** {@code FROM} and {@code WHERE} for the rows in these buckets, in a form that {@link MoveIndexes}'s index serves. */
+    /** {@code FROM} and {@code WHERE} for the rows in these buckets, in a form that the {@link MoveIndexes} serve. */
     String rowsIn(Collection<Integer> buckets) {
         String list = buckets.stream().map(String::valueOf).collect(Collectors.joining(","));
         return "FROM ONLY %s WHERE %s = ANY ('{%s}'::int[])".formatted(name, bucketSql, list);

@@ -45,7 +45,7 @@ public final class Rebalancer {
         EVICT_ONLY
     }
 
-    private record MovePlan(List<BucketMove> moves, BucketSizes census) {}
+    private record MovePlan(List<BucketMove> moves, BucketSizes sizes) {}
 
     private final Session session;
     private final Goal goal;
@@ -73,8 +73,8 @@ public final class Rebalancer {
         }
         List<Integer> all =
                 plan.moves().stream().flatMap(move -> move.buckets().stream()).toList();
-        BucketSizes census = plan.census();
-        session.maintainBy(() -> Rows.run(home(), START, operation, all.size(), census.rows(all), census.bytes(all)));
+        BucketSizes sizes = plan.sizes();
+        session.maintainBy(() -> Rows.run(home(), START, operation, all.size(), sizes.rows(all), sizes.bytes(all)));
         SqlAction.withCleanup(
                 () -> MoveIndexes.during(session, () -> moveInBatches(plan, batchRows)),
                 () -> MoverLock.cleanUp(session, FINISH));
@@ -93,7 +93,7 @@ public final class Rebalancer {
     private void moveInBatches(MovePlan plan, int batchRows) throws SQLException {
         for (BucketMove move : plan.moves()) {
             MoveIndexes.build(session, move);
-            for (BucketMove batch : move.batches(batchRows, plan.census())) {
+            for (BucketMove batch : move.batches(batchRows, plan.sizes())) {
                 moveWithRetries(batch);
             }
         }
@@ -101,8 +101,8 @@ public final class Rebalancer {
 
     private MovePlan plan() throws SQLException {
         BucketOwners layout = BucketOwners.read(session.use(Node.HOME, Access.READ));
-        BucketSizes census = BucketSizes.take(session, layout);
-        Balancer balancer = new Balancer(layout.owners(), census.bytes(), layout.open()).evict(layout.evicted());
+        BucketSizes sizes = BucketSizes.take(session, layout);
+        Balancer balancer = new Balancer(layout.owners(), sizes.bytes(), layout.open()).evict(layout.evicted());
         int[] wanted = (goal == Goal.EVEN_SIZES ? balancer.even() : balancer).owners();
         List<BucketMove> moves = new ArrayList<>();
         for (Node source : session.map().nodes()) {
@@ -111,11 +111,11 @@ public final class Rebalancer {
                         .filter(bucket -> wanted[bucket] == target.id())
                         .toList();
                 if (!source.equals(target) && !buckets.isEmpty()) {
-                    moves.add(BucketMove.of(source, target, buckets, census));
+                    moves.add(BucketMove.of(source, target, buckets, sizes));
                 }
             }
         }
-        return new MovePlan(moves, census);
+        return new MovePlan(moves, sizes);
     }
 
     /** Whether an attempt succeeds or not, clients get at least as long to themselves as they were held. */

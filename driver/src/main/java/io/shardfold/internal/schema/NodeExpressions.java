@@ -52,13 +52,11 @@ final class NodeExpressions {
 
     /** The expression in parentheses, with a constant for each reading of the clock, since DDL takes no parameters. */
     String withOneClock(String expression) throws SQLException {
-        Source written = values(expression);
-        Source pinned = OneClock.pin(written, 1).map(Source::canonical).orElse(written);
+        Source pinned = values(
+                OneClock.calls(session.map(), Quote.literal(session.now())).inCode(expression));
         Splice text = new Splice(pinned.canonical());
         for (Expr part : Walk.all(pinned.tree(), Expr.class)) {
-            if (part instanceof Expr.Placeholder) {
-                text.replace(part.span(), Quote.literal(session.now()));
-            } else if (part instanceof Expr.Cast cast && isNow(cast)) {
+            if (part instanceof Expr.Cast cast && isNow(cast)) {
                 text.replace(part.span(), constant(session.now(), cast.type()));
             } else if (part instanceof Expr.Call call && STATEMENT_TIME.contains(call.name())) {
                 text.replace(part.span(), constant(statementTime(), "timestamptz"));

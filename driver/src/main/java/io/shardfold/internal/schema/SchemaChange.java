@@ -114,15 +114,15 @@ public final class SchemaChange {
             Map<ObjectId, String> overrides = rows.statementsFor(session.use(share.node(), Access.WRITE));
             builders.put(share.node(), new NodeBuilder(share, after, changed, overrides));
         }
-        ParallelBuild construction = new ParallelBuild(session, builders, objects);
-        construction.buildTables();
+        ParallelBuild build = new ParallelBuild(session, builders, objects);
+        build.buildTables();
         for (PlacedTable table : after.tables()) {
-            List<Node> empty = rows.staleCopies().contains(table) ? nodes : construction.nodesNewTo(table);
+            List<Node> empty = rows.staleCopies().contains(table) ? nodes : build.nodesNewTo(table);
             if (!table.isSharded() && !empty.isEmpty()) {
                 filler.fill(table.oid(), empty);
             }
         }
-        construction.buildRest();
+        build.buildRest();
     }
 
     /** Whether an owner, a grant or a policy may be new. */

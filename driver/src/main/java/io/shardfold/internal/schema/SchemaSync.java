@@ -70,8 +70,8 @@ public final class SchemaSync {
         }
         surplus.values().removeIf(List::isEmpty);
         Roles.copyUsers(session, NodeShare.nodes(shares));
-        ParallelBuild construction = new ParallelBuild(session, builders, blueprint.objects());
-        construction.buildTables();
+        ParallelBuild build = new ParallelBuild(session, builders, blueprint.objects());
+        build.buildTables();
         loadRows.run();
         for (Map.Entry<Node, List<String>> node : surplus.entrySet()) {
             String drop = "DROP TABLE %s CASCADE".formatted(String.join(", ", node.getValue()));
@@ -79,9 +79,9 @@ public final class SchemaSync {
         }
         if (!surplus.isEmpty()) {
             // The drops took along things that the nodes may still need, such as a sequence that a table owned.
-            construction.buildTables();
+            build.buildTables();
         }
-        construction.buildRest();
+        build.buildRest();
         Guards.guardHome(home);
         Withholding.reconcile(session);
     }
