@@ -22,6 +22,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.stream.Stream;
 
 /**
  * Runs DO, CALL and EXECUTE on home, where the guards stop them from using a sharded table. Their writes to reference
@@ -36,22 +37,19 @@ final class CodeCommands {
     static Result run(UtilityCommand command) throws SQLException {
         Session session = command.session();
         boolean alone = !session.inTransaction();
-        List<String> bodies =
-                command.cursor().at("do") ? strings(command.source().tokens()) : List.of();
+        String body = String.join("\n;", command.source().blockCode());
         List<Token> code = new ArrayList<>(command.source().tokens());
-        bodies.forEach(body -> code.addAll(Lexer.lex(body)));
-        // A block's dynamic SQL is in its strings.
-        List<Token> everything = new ArrayList<>(code);
-        bodies.forEach(body -> strings(Lexer.lex(body)).forEach(text -> everything.addAll(Lexer.lex(text))));
-
+        code.addAll(Lexer.lex(body));
+        Uses block = Uses.of(body);
+        List<Token> everything = Stream.concat(code.stream(), dynamicSql(block)).toList();
         boolean hasDdl = everything.stream().anyMatch(token -> token.isAny(DDL));
-        Uses uses = bodies.isEmpty() ? command.source().uses() : Uses.of(String.join(";", bodies));
+        Uses uses = body.isEmpty() ? command.source().uses() : block;
         boolean mayHideDdl = callsDynamicCode(session.map(), uses)
                 || firesDdl(session.map(), uses)
                 || code.stream().skip(1).anyMatch(token -> token.is("execute"));
         try {
             if (hasDdl) {
-                return session.maintain(() -> Capture.around(session, () -> runBlock(command, bodies, everything)));
+                return session.maintain(() -> Capture.around(session, () -> runBlock(command, body, everything)));
             }
             return Capture.around(session, mayHideDdl ? () -> watch(session, command::onHome) : command::onHome);
         } catch (SQLException e) {
@@ -98,10 +96,9 @@ final class CodeCommands {
         return Rows.test(home, "SELECT pg_catalog.pg_current_xact_id_if_assigned() IS NOT NULL");
     }
 
-    private static Result runBlock(UtilityCommand command, List<String> bodies, List<Token> everything)
-            throws SQLException {
+    private static Result runBlock(UtilityCommand command, String body, List<Token> everything) throws SQLException {
         RolesInBlock roles = new RolesInBlock(command, everything);
-        Result result = following(command.session(), roles::runBlock, alterations(bodies));
+        Result result = following(command.session(), roles::runBlock, alterations(body));
         roles.dropGone();
         return result;
     }
@@ -120,18 +117,13 @@ final class CodeCommands {
     }
 
     /** An ALTER TABLE in a string could be about any table, so then nothing is known of any. */
-    private static Map<String, TableAlteration> alterations(List<String> bodies) throws SQLException {
-        String body = String.join(";", bodies);
-        boolean dynamic = strings(Lexer.lex(body)).stream()
-                .flatMap(text -> Lexer.lex(text).stream())
-                .anyMatch(token -> token.is("alter"));
+    private static Map<String, TableAlteration> alterations(String body) throws SQLException {
+        boolean dynamic = dynamicSql(Uses.of(body)).anyMatch(token -> token.is("alter"));
         return dynamic ? Map.of() : TableAlteration.ofBlock(body);
     }
 
-    private static List<String> strings(List<Token> tokens) {
-        return tokens.stream()
-                .filter(token -> token.kind() == Token.Kind.STRING)
-                .map(Token::value)
-                .toList();
+    /** A block's dynamic SQL is in its strings. */
+    private static Stream<Token> dynamicSql(Uses block) {
+        return block.strings().stream().flatMap(text -> Lexer.lex(text).stream());
     }
 }

@@ -68,7 +68,13 @@ final class UsesScanner {
         if (reach.dynamic() && tokens.stream().anyMatch(UsesScanner::beginsDdl)) {
             add(Trait.HOME, Trait.DDL);
         }
-        return new Uses(calls, implicitCalls, relations, strings, setStatements, reach);
+        return new Uses(
+                List.copyOf(calls),
+                Set.copyOf(implicitCalls),
+                List.copyOf(relations),
+                List.copyOf(strings),
+                List.copyOf(setStatements),
+                reach);
     }
 
     private static boolean beginsDdl(Token token) {
