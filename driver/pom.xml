@@ -40,6 +40,10 @@
       <artifactId>caffeine</artifactId>
     </dependency>
     <dependency>
+      <groupId>org.ow2.asm</groupId>
+      <artifactId>asm</artifactId>
+    </dependency>
+    <dependency>
       <groupId>com.zaxxer</groupId>
       <artifactId>HikariCP</artifactId>
     </dependency>
@@ -183,6 +187,7 @@
                   <include>org.postgresql:postgresql</include>
                   <include>com.github.ben-manes.caffeine:caffeine</include>
                   <include>com.zaxxer:HikariCP</include>
+                  <include>org.ow2.asm:asm</include>
                   <include>org.slf4j:slf4j-api</include>
                   <include>org.slf4j:slf4j-nop</include>
                 </includes>
@@ -196,6 +201,10 @@
                 <relocation>
                   <pattern>com.zaxxer.hikari</pattern>
                   <shadedPattern>io.shardfold.shaded.hikari</shadedPattern>
+                </relocation>
+                <relocation>
+                  <pattern>org.objectweb.asm</pattern>
+                  <shadedPattern>io.shardfold.shaded.asm</shadedPattern>
                 </relocation>
                 <relocation>
                   <pattern>org.slf4j</pattern>

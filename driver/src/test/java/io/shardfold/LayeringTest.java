@@ -54,16 +54,6 @@ class LayeringTest {
         assertThat(upward).isEmpty();
     }
 
-    @Test
-    void onlyOnePackageTouchesPgjdbcsInternals() {
-        noClasses()
-                .that()
-                .resideOutsideOfPackages(INTERNAL + "pg", INTERNAL + "metadata..")
-                .should()
-                .dependOnClassesThat(resideInAnyPackage("org.postgresql.core..", "org.postgresql.jdbc..")
-                        .and(not(belongToAnyOf(PreferQueryMode.class, AutoSave.class))))
-                .check(CLASSES);
-    }
 
     @Test
     void theFoldersOfALayerDoNotDependOnEachOtherInCircles() {

@@ -3,7 +3,7 @@ package io.shardfold.internal.jdbc;
 import io.shardfold.internal.core.Proxies;
 import io.shardfold.internal.core.ResultOptions;
 import io.shardfold.internal.engine.Answer;
-import io.shardfold.internal.jdbc.forwarding.Forwarding;
+import io.shardfold.internal.core.Forwarding;
 import java.io.InputStream;
 import java.io.Reader;
 import java.lang.reflect.Method;

@@ -1,5 +1,6 @@
-package io.shardfold.internal.jdbc.forwarding;
+package io.shardfold.internal.core;
 
+import org.jspecify.annotations.Nullable;
 import java.io.IOException;
 import java.lang.annotation.ElementType;
 import java.lang.annotation.Retention;
@@ -13,6 +14,11 @@ import java.lang.reflect.Modifier;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
+import org.objectweb.asm.ClassWriter;
+import org.objectweb.asm.MethodVisitor;
+import org.objectweb.asm.Opcodes;
+import org.objectweb.asm.Type;
+
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
@@ -35,7 +41,10 @@ public record Forwarding<T>(Class<T> type, MethodHandle constructor) {
     public static <T> Forwarding<T> of(Class<T> type) {
         MethodType signature = MethodType.methodType(void.class, type.getDeclaredConstructors()[0].getParameterTypes());
         try {
-            SubclassWriter subclass = new SubclassWriter(type, signature);
+            String parent = Type.getInternalName(type);
+            ClassWriter subclass = new ClassWriter(ClassWriter.COMPUTE_MAXS);
+            subclass.visit(Opcodes.V17, Opcodes.ACC_PUBLIC, parent + "$Generated", null, parent, null);
+            addCall(subclass, parent, "<init>", signature, null);
             List<Method> missing = new ArrayList<>(List.of(type.getMethods()));
             missing.removeIf(method -> !Modifier.isAbstract(method.getModifiers()));
             for (Method receiver : receivers(type)) {
@@ -44,18 +53,44 @@ public record Forwarding<T>(Class<T> type, MethodHandle constructor) {
                 for (Method method : List.copyOf(missing)) {
                     if (method.getDeclaringClass().isAssignableFrom(receiver.getReturnType())
                             && names.matcher(method.getName()).matches()) {
-                        subclass.forward(method, receiver);
+                        MethodType own = MethodType.methodType(method.getReturnType(), method.getParameterTypes());
+addCall(subclass, parent, method.getName(), own, receiver);
                         missing.remove(method);
                     }
                 }
             }
             MethodHandles.Lookup lookup = MethodHandles.privateLookupIn(type, MethodHandles.lookup());
-            MethodHandle constructor = lookup.findConstructor(lookup.defineClass(subclass.toBytes()), signature)
+            MethodHandle constructor = lookup.findConstructor(lookup.defineClass(subclass.toByteArray()), signature)
                     .asType(signature.generic());
             return new Forwarding<>(type, constructor.asSpreader(Object[].class, signature.parameterCount()));
-        } catch (IOException | ReflectiveOperationException e) {
+        } catch (ReflectiveOperationException e) {
             throw new LinkageError("cannot generate the subclass of " + type.getName(), e);
         }
+    }
+
+    /** Adds a method that calls its namesake: on what the receiver gives, or without one in the parent class. */
+    private static void addCall(
+            ClassWriter subclass, String parent, String name, MethodType signature, @Nullable Method receiver) {
+        String descriptor = signature.toMethodDescriptorString();
+        MethodVisitor code = subclass.visitMethod(Opcodes.ACC_PUBLIC, name, descriptor, null, null);
+        code.visitVarInsn(Opcodes.ALOAD, 0);
+        if (receiver != null) {
+            code.visitMethodInsn(
+                    Opcodes.INVOKEVIRTUAL, parent, receiver.getName(), Type.getMethodDescriptor(receiver), false);
+        }
+        int slot = 1;
+        for (Type argument : Type.getArgumentTypes(descriptor)) {
+            code.visitVarInsn(argument.getOpcode(Opcodes.ILOAD), slot);
+            slot += argument.getSize();
+        }
+        if (receiver == null) {
+            code.visitMethodInsn(Opcodes.INVOKESPECIAL, parent, name, descriptor, false);
+        } else {
+            code.visitMethodInsn(
+                    Opcodes.INVOKEINTERFACE, Type.getInternalName(receiver.getReturnType()), name, descriptor, true);
+        }
+        code.visitInsn(Type.getReturnType(descriptor).getOpcode(Opcodes.IRETURN));
+        code.visitMaxs(0, 0);
     }
 
     /** Those of a superclass come first. */
