@@ -895,12 +895,11 @@ SELECT 'x'::text, upper('x'::text), count(*) FROM member GROUP BY ROLLUP (1);
 --| On home
 --|   SQL: SELECT 'x'::text AS "text", upper('x'::text) AS "upper", count(*) AS "count" FROM (SELECT FROM unnest(CAST($1 AS text[])) shardfold_stage) AS "#" GROUP BY ROLLUP (1)
 SELECT now()::date > '2000-1-1', date(now()) > '2000-1-1', count(*) FROM member GROUP BY ROLLUP (1);
---| $1 is the transaction's time, the same for every server
---| Stage $2: it aggregates over all rows
+--| Stage $1: it aggregates over all rows
 --|     Pushed down to nodes 1, 2, 3
 --|       SQL: SELECT FROM member
 --| On home
---|   SQL: SELECT shardfold.now(CAST($1 AS timestamptz))::date > '2000-1-1' AS "?column?", date(shardfold.now(CAST($1 AS timestamptz))) > '2000-1-1' AS "?column?", count(*) AS "count" FROM (SELECT FROM unnest(CAST($2 AS text[])) shardfold_stage) AS "#" GROUP BY ROLLUP (1)
+--|   SQL: SELECT now()::date > '2000-1-1' AS "?column?", date(now()) > '2000-1-1' AS "?column?", count(*) AS "count" FROM (SELECT FROM unnest(CAST($1 AS text[])) shardfold_stage) AS "#" GROUP BY ROLLUP (1)
 SELECT 0 AS x, 0 AS y, tier, count(*) FROM member GROUP BY 1, ROLLUP (tier);
 --| Stage $1..$3: it does not group by the shard key, so home combines the nodes' partial aggregates
 --|     Pushed down to nodes 1, 2, 3

@@ -339,15 +339,14 @@ SELECT pg_sleep(0), leg FROM trip ORDER BY note, leg LIMIT 1;
 
 -- Untyped constants take their type from outside
 SELECT port, NULL, '2020-01-01' FROM trip UNION SELECT 7, 8, current_date - current_date + date '2021-01-01' ORDER BY 1, 2;
---| $1 is the transaction's time, the same for every server
---| Stage $2..$4: the rest of the query needs its rows from all nodes
---|     Stage $2..$4: its DISTINCT lacks the shard key
+--| Stage $1..$3: the rest of the query needs its rows from all nodes
+--|     Stage $1..$3: its DISTINCT lacks the shard key
 --|         Pushed down to nodes 1, 2, 3
 --|           SQL: SELECT DISTINCT port, NULL, '2020-01-01' FROM trip
 --|     On home
---|       SQL: SELECT DISTINCT "#"."#0" AS "port", "#"."#1" AS "?column?", "#"."#2" AS "?column?" FROM (SELECT CAST(c0 AS integer) AS "#0", CAST(c1 AS text) AS "#1", CAST(c2 AS text) AS "#2" FROM unnest(CAST($2 AS integer[]), CAST($3 AS text[]), CAST($4 AS text[])) shardfold_stage (c0, c1, c2)) AS "#"
+--|       SQL: SELECT DISTINCT "#"."#0" AS "port", "#"."#1" AS "?column?", "#"."#2" AS "?column?" FROM (SELECT CAST(c0 AS integer) AS "#0", CAST(c1 AS text) AS "#1", CAST(c2 AS text) AS "#2" FROM unnest(CAST($1 AS integer[]), CAST($2 AS text[]), CAST($3 AS text[])) shardfold_stage (c0, c1, c2)) AS "#"
 --| On home
---|   SQL: SELECT CAST(c0 AS integer) AS "port", NULL AS "?column?", '2020-01-01' AS "?column?" FROM unnest(CAST($2 AS integer[]), CAST($3 AS text[]), CAST($4 AS text[])) shardfold_stage (c0, c1, c2) UNION SELECT 7, 8, shardfold."current_date"(CAST($1 AS timestamptz)) - shardfold."current_date"(CAST($1 AS timestamptz)) + date '2021-01-01' ORDER BY 1, 2
+--|   SQL: SELECT CAST(c0 AS integer) AS "port", NULL AS "?column?", '2020-01-01' AS "?column?" FROM unnest(CAST($1 AS integer[]), CAST($2 AS text[]), CAST($3 AS text[])) shardfold_stage (c0, c1, c2) UNION SELECT 7, 8, current_date - current_date + date '2021-01-01' ORDER BY 1, 2
 
 -- The order of a subquery is kept
 SELECT string_agg(leg::text, ',') FROM (SELECT leg FROM trip ORDER BY miles, leg) s;
@@ -475,30 +474,27 @@ WITH luck AS (SELECT leg, random() AS r FROM trip) SELECT count(*) FROM luck a J
 --| On home
 --|   SQL: WITH luck AS ( SELECT CAST(c0 AS integer) AS "leg", CAST(c1 AS double precision) AS "r" FROM unnest(CAST($1 AS integer[]), CAST($2 AS double precision[])) shardfold_stage (c0, c1) ) SELECT count(*) FROM luck a JOIN luck b ON a.r = b.r
 SELECT count(DISTINCT now()), count(DISTINCT current_timestamp(6)), count(DISTINCT statement_timestamp()) FROM trip;
---| $1 is the transaction's time, the same for every server
---| Stage $2: function statement_timestamp must run on home
+--| Stage $1: function statement_timestamp must run on home
 --|     On home
 --|       SQL: SELECT statement_timestamp()
---| Stage $3..$5: it aggregates over all rows, so home combines the nodes' partial aggregates
+--| Stage $2..$4: it aggregates over all rows, so home combines the nodes' partial aggregates
 --|     Pushed down to nodes 1, 2, 3
---|       SQL: SELECT shardfold.now(CAST($1 AS timestamptz)), CAST(shardfold."current_timestamp"(CAST($1 AS timestamptz)) AS timestamp(6) with time zone), (SELECT CAST(c0 AS timestamp with time zone) AS "statement_timestamp" FROM unnest(CAST($2 AS timestamp with time zone[])) shardfold_stage (c0)) FROM trip GROUP BY 1, 2, 3
+--|       SQL: SELECT now(), current_timestamp(6), (SELECT CAST(c0 AS timestamp with time zone) AS "statement_timestamp" FROM unnest(CAST($1 AS timestamp with time zone[])) shardfold_stage (c0)) FROM trip GROUP BY 1, 2, 3
 --| On home
---|   SQL: SELECT count(DISTINCT "#"."#0" ) AS "count", count(DISTINCT "#"."#1" ) AS "count", count(DISTINCT "#"."#2" ) AS "count" FROM (SELECT CAST(c0 AS timestamp with time zone) AS "#0", CAST(c1 AS timestamp(6) with time zone) AS "#1", CAST(c2 AS timestamp with time zone) AS "#2" FROM unnest(CAST($3 AS timestamp with time zone[]), CAST($4 AS timestamp with time zone[]), CAST($5 AS timestamp with time zone[])) shardfold_stage (c0, c1, c2)) AS "#"
+--|   SQL: SELECT count(DISTINCT "#"."#0" ) AS "count", count(DISTINCT "#"."#1" ) AS "count", count(DISTINCT "#"."#2" ) AS "count" FROM (SELECT CAST(c0 AS timestamp with time zone) AS "#0", CAST(c1 AS timestamp(6) with time zone) AS "#1", CAST(c2 AS timestamp with time zone) AS "#2" FROM unnest(CAST($2 AS timestamp with time zone[]), CAST($3 AS timestamp with time zone[]), CAST($4 AS timestamp with time zone[])) shardfold_stage (c0, c1, c2)) AS "#"
 SELECT now() - now(), localtimestamp - leg * interval '1 day' < localtimestamp FROM trip GROUP BY localtimestamp - leg * interval '1 day' LIMIT 1;
---| $1 is the transaction's time, the same for every server
---| Stage $2: it does not group by the shard key, so home combines the nodes' partial aggregates
+--| Stage $1: it does not group by the shard key, so home combines the nodes' partial aggregates
 --|     Pushed down to nodes 1, 2, 3
---|       SQL: SELECT shardfold."localtimestamp"(CAST($1 AS timestamptz)) - leg * interval '1 day' FROM trip GROUP BY 1
+--|       SQL: SELECT localtimestamp - leg * interval '1 day' FROM trip GROUP BY 1
 --| On home
---|   SQL: SELECT shardfold.now(CAST($1 AS timestamptz)) - shardfold.now(CAST($1 AS timestamptz)) AS "?column?", "#"."#0" < shardfold."localtimestamp"(CAST($1 AS timestamptz)) AS "?column?" FROM (SELECT CAST(c0 AS timestamp without time zone) AS "#0" FROM unnest(CAST($2 AS timestamp without time zone[])) shardfold_stage (c0)) AS "#" GROUP BY "#"."#0" LIMIT 1
+--|   SQL: SELECT now() - now() AS "?column?", "#"."#0" < localtimestamp AS "?column?" FROM (SELECT CAST(c0 AS timestamp without time zone) AS "#0" FROM unnest(CAST($1 AS timestamp without time zone[])) shardfold_stage (c0)) AS "#" GROUP BY "#"."#0" LIMIT 1
 CREATE VIEW stamped AS SELECT leg, now() AS at FROM trip;
 SELECT count(DISTINCT at) FROM stamped;
---| $1 is the transaction's time, the same for every server
---| Stage $2: it aggregates over all rows, so home combines the nodes' partial aggregates
+--| Stage $1: it aggregates over all rows, so home combines the nodes' partial aggregates
 --|     Pushed down to nodes 1, 2, 3
---|       SQL: SELECT at FROM (SELECT trip.leg, shardfold.now(CAST($1 AS timestamptz)) AS at FROM public.trip) AS "stamped" ("leg", "at") GROUP BY 1
+--|       SQL: SELECT at FROM stamped GROUP BY 1
 --| On home
---|   SQL: SELECT count(DISTINCT "#"."#0" ) AS "count" FROM (SELECT CAST(c0 AS timestamp with time zone) AS "#0" FROM unnest(CAST($2 AS timestamp with time zone[])) shardfold_stage (c0)) AS "#"
+--|   SQL: SELECT count(DISTINCT "#"."#0" ) AS "count" FROM (SELECT CAST(c0 AS timestamp with time zone) AS "#0" FROM unnest(CAST($1 AS timestamp with time zone[])) shardfold_stage (c0)) AS "#"
 
 -- Functions that need home
 CREATE SEQUENCE ticket;

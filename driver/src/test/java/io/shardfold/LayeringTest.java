@@ -54,7 +54,6 @@ class LayeringTest {
         assertThat(upward).isEmpty();
     }
 
-
     @Test
     void theFoldersOfALayerDoNotDependOnEachOtherInCircles() {
         slices().matching(INTERNAL + "(*).(*)..").should().beFreeOfCycles().check(CLASSES);

@@ -1,7 +1,5 @@
 package io.shardfold.internal.core;
 
-import org.jspecify.annotations.Nullable;
-import java.io.IOException;
 import java.lang.annotation.ElementType;
 import java.lang.annotation.Retention;
 import java.lang.annotation.RetentionPolicy;
@@ -14,13 +12,13 @@ import java.lang.reflect.Modifier;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 import org.objectweb.asm.ClassWriter;
 import org.objectweb.asm.MethodVisitor;
 import org.objectweb.asm.Opcodes;
 import org.objectweb.asm.Type;
-
-import java.util.regex.Pattern;
-import java.util.stream.Stream;
 
 /**
  * Makes instances of an abstract class that implements a wide interface, and passes many of its methods on to another
@@ -54,7 +52,7 @@ public record Forwarding<T>(Class<T> type, MethodHandle constructor) {
                     if (method.getDeclaringClass().isAssignableFrom(receiver.getReturnType())
                             && names.matcher(method.getName()).matches()) {
                         MethodType own = MethodType.methodType(method.getReturnType(), method.getParameterTypes());
-addCall(subclass, parent, method.getName(), own, receiver);
+                        addCall(subclass, parent, method.getName(), own, receiver);
                         missing.remove(method);
                     }
                 }

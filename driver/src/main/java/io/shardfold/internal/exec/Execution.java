@@ -2,7 +2,6 @@ package io.shardfold.internal.exec;
 
 import io.shardfold.internal.connection.Access;
 import io.shardfold.internal.core.Errors;
-import io.shardfold.internal.core.Parameter;
 import io.shardfold.internal.core.Result;
 import io.shardfold.internal.core.ResultOptions;
 import io.shardfold.internal.core.SqlWork;
@@ -96,12 +95,6 @@ final class Execution {
                             stage.firstParameter(), read(stage, next).parameters());
                 }
                 return run(plan.rest(), next.with(next.options().withText()), last);
-            }
-
-            @Override
-            public Result clocked(Plan.Clocked plan) throws SQLException {
-                List<Parameter> time = List.of(new Parameter.Untyped(session.now()));
-                return run(plan.rest(), request.withParameters(plan.parameter(), time), last);
             }
 
             @Override

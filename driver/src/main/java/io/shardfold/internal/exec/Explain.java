@@ -159,12 +159,6 @@ final class Explain {
         }
 
         @Override
-        public Boolean clocked(Plan.Clocked plan) throws SQLException {
-            add("$%d is the transaction's time, the same for every server".formatted(plan.parameter()));
-            return plan.rest().accept(this);
-        }
-
-        @Override
         public Boolean staged(Plan.Staged plan) throws SQLException {
             for (Plan.Stage stage : plan.stages()) {
                 String end = stage.columns() > 1 ? "..$" + (stage.firstParameter() + stage.columns() - 1) : "";

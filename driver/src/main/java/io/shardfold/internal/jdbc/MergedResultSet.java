@@ -1,9 +1,9 @@
 package io.shardfold.internal.jdbc;
 
+import io.shardfold.internal.core.Forwarding;
 import io.shardfold.internal.core.Result;
 import io.shardfold.internal.core.ResultOptions;
 import io.shardfold.internal.engine.Answer;
-import io.shardfold.internal.core.Forwarding;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import org.jspecify.annotations.Nullable;

@@ -1,8 +1,8 @@
 package io.shardfold.internal.jdbc;
 
 import io.shardfold.internal.connection.Access;
-import io.shardfold.internal.engine.Engine;
 import io.shardfold.internal.core.Forwarding.Receives;
+import io.shardfold.internal.engine.Engine;
 import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.pg.DetachedArray;
 import io.shardfold.internal.session.ClientSession;

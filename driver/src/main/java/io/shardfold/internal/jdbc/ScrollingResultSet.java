@@ -1,8 +1,8 @@
 package io.shardfold.internal.jdbc;
 
+import io.shardfold.internal.core.Forwarding;
 import io.shardfold.internal.core.ResultOptions;
 import io.shardfold.internal.engine.Answer;
-import io.shardfold.internal.core.Forwarding;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.ArrayList;

@@ -1,11 +1,11 @@
 package io.shardfold.internal.jdbc;
 
+import io.shardfold.internal.core.Forwarding;
+import io.shardfold.internal.core.Forwarding.Receives;
 import io.shardfold.internal.core.Parameter;
 import io.shardfold.internal.core.Proxies;
 import io.shardfold.internal.core.ResultOptions;
 import io.shardfold.internal.engine.CallableText;
-import io.shardfold.internal.core.Forwarding;
-import io.shardfold.internal.core.Forwarding.Receives;
 import java.lang.reflect.Method;
 import java.sql.CallableStatement;
 import java.sql.ResultSet;

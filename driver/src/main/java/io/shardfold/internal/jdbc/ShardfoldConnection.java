@@ -1,10 +1,10 @@
 package io.shardfold.internal.jdbc;
 
 import io.shardfold.internal.core.Errors;
+import io.shardfold.internal.core.Forwarding;
 import io.shardfold.internal.core.ResultOptions;
 import io.shardfold.internal.engine.Engine;
 import io.shardfold.internal.engine.GeneratedKeys;
-import io.shardfold.internal.core.Forwarding;
 import io.shardfold.internal.metadata.Quote;
 import io.shardfold.internal.pg.BaseConnectionView;
 import io.shardfold.internal.session.TransactionControl;

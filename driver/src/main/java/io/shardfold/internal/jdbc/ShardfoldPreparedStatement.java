@@ -1,12 +1,12 @@
 package io.shardfold.internal.jdbc;
 
+import io.shardfold.internal.core.Forwarding;
+import io.shardfold.internal.core.Forwarding.Receives;
 import io.shardfold.internal.core.Parameter;
 import io.shardfold.internal.core.Proxies;
 import io.shardfold.internal.core.ResultOptions;
 import io.shardfold.internal.engine.GeneratedKeys;
 import io.shardfold.internal.engine.Script;
-import io.shardfold.internal.core.Forwarding;
-import io.shardfold.internal.core.Forwarding.Receives;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.InputStream;

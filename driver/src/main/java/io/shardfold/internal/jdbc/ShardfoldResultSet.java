@@ -1,11 +1,11 @@
 package io.shardfold.internal.jdbc;
 
+import io.shardfold.internal.core.Forwarding;
+import io.shardfold.internal.core.Forwarding.Receives;
 import io.shardfold.internal.core.Result;
 import io.shardfold.internal.core.ResultOptions;
 import io.shardfold.internal.engine.Answer;
 import io.shardfold.internal.exec.Request;
-import io.shardfold.internal.core.Forwarding;
-import io.shardfold.internal.core.Forwarding.Receives;
 import io.shardfold.internal.pg.DetachedArray;
 import io.shardfold.internal.pg.LargeObjects;
 import java.sql.Array;

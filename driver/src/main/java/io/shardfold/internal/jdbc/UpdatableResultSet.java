@@ -1,9 +1,9 @@
 package io.shardfold.internal.jdbc;
 
+import io.shardfold.internal.core.Forwarding;
 import io.shardfold.internal.core.Proxies;
 import io.shardfold.internal.core.ResultOptions;
 import io.shardfold.internal.engine.Answer;
-import io.shardfold.internal.core.Forwarding;
 import java.io.InputStream;
 import java.io.Reader;
 import java.lang.reflect.Method;

@@ -24,8 +24,6 @@ public sealed interface Plan {
 
         R staged(Staged plan) throws SQLException;
 
-        R clocked(Clocked plan) throws SQLException;
-
         R delegated(Delegated plan) throws SQLException;
 
         R reroute(Reroute plan) throws SQLException;
@@ -108,24 +106,6 @@ public sealed interface Plan {
         @Override
         public boolean writes() {
             return rest.writes() || stages.stream().anyMatch(stage -> stage.plan.writes());
-        }
-
-        @Override
-        public Plan last() {
-            return rest.last();
-        }
-    }
-
-    /** Binds the transaction's start time to a parameter and runs the rest, so that all servers see one {@code now()}. */
-    record Clocked(int parameter, Plan rest) implements Plan {
-        @Override
-        public <R> R accept(Visitor<R> visitor) throws SQLException {
-            return visitor.clocked(this);
-        }
-
-        @Override
-        public boolean writes() {
-            return rest.writes();
         }
 
         @Override

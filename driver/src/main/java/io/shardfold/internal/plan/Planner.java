@@ -91,7 +91,6 @@ public final class Planner {
                 Normalize::dropParentheses,
                 Normalize::tellNamesakesApart,
                 Normalize::dropUnusedCtes,
-                OneClock::apply,
                 WritingCtes::apply,
                 RemoveRedundantWork::apply,
                 WritePushdown::apply,

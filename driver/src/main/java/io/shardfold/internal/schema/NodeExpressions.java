@@ -3,9 +3,9 @@ package io.shardfold.internal.schema;
 import io.shardfold.internal.core.Errors;
 import io.shardfold.internal.metadata.Quote;
 import io.shardfold.internal.metadata.Rows;
-import io.shardfold.internal.plan.OneClock;
 import io.shardfold.internal.schema.blueprint.SchemaObject;
 import io.shardfold.internal.session.Session;
+import io.shardfold.internal.sql.ClockCalls;
 import io.shardfold.internal.sql.Routines;
 import io.shardfold.internal.sql.Source;
 import io.shardfold.internal.sql.Splice;
@@ -53,7 +53,7 @@ final class NodeExpressions {
     /** The expression in parentheses, with a constant for each reading of the clock, since DDL takes no parameters. */
     String withOneClock(String expression) throws SQLException {
         Source pinned = values(
-                OneClock.calls(session.map(), Quote.literal(session.now())).inCode(expression));
+                ClockCalls.at(Quote.literal(session.now()), session.map()).inCode(expression));
         Splice text = new Splice(pinned.canonical());
         for (Expr part : Walk.all(pinned.tree(), Expr.class)) {
             if (part instanceof Expr.Cast cast && isNow(cast)) {

@@ -67,9 +67,12 @@ public final class Clock {
         use = how.compareTo(use) > 0 ? how : use;
     }
 
-    /** Whether the running statement needs a transaction if it uses several servers, to tell them the time in. */
-    boolean isReadByStoredCode() {
-        return use == Use.IN_STORED_CODE;
+    /** Runs reads that reach several servers. Stored code is told the time in a transaction, while a text needs none. */
+    <T extends @Nullable Object> T sharedBy(SqlWork<T> reads, AtomicWork atomic) throws SQLException {
+        if (use == Use.IN_TEXT && !transactions.inTransaction()) {
+            now(null);
+        }
+        return use == Use.IN_STORED_CODE ? atomic.read(reads) : reads.run();
     }
 
     /** Runs the driver's own part of a statement, for which no server needs the time. */
@@ -85,8 +88,9 @@ public final class Clock {
 
     /** The time to put into the running statement for this server; null if it needs none. Threads may ask at once. */
     public @Nullable String timeFor(Connection server) {
-        Transaction transaction = use == Use.NONE ? null : transactions.current();
-        Reading reading = transaction == null || transaction.clock == null ? null : transaction.clock.reading;
+        Transaction transaction = transactions.current();
+        Agreement agreement = transaction == null ? null : transaction.clock;
+        Reading reading = use == Use.NONE ? null : agreement == null ? ofStatement : agreement.reading;
         return reading == null || (reading.keeper != null && server.equals(reading.keeper.connection()))
                 ? null
                 : reading.time;
@@ -130,8 +134,7 @@ public final class Clock {
 
     private Agreement agreement(Transaction transaction, Node ifFirst) throws SQLException {
         if (transaction.clock == null) {
-            boolean home = ofStatement != null
-                    || (!transaction.implicit && maps.current().homeReadsClock());
+            boolean home = ofStatement != null || maps.current().homeReadsClock();
             Node first = transaction.participants.stream()
                     .filter(link -> link.access() != null)
                     .map(Link::node)

@@ -146,7 +146,7 @@ public final class Session {
 
     /** Runs reads on several servers so that they see no half of a commit, if the isolation level or a setting asks. */
     public <T extends @Nullable Object> T consistently(SqlWork<T> reads) throws SQLException {
-        return consistentReads.run(clock.isReadByStoredCode() ? () -> atomic.read(reads) : reads);
+        return consistentReads.run(() -> clock.sharedBy(reads, atomic));
     }
 
     /** Runs BEGIN, COMMIT, SAVEPOINT, SET or their like. */

@@ -1,6 +1,7 @@
 package io.shardfold.internal.sql;
 
 import io.shardfold.internal.metadata.Quote;
+import io.shardfold.internal.metadata.ShardMap;
 import io.shardfold.internal.sql.lex.Lexer;
 import io.shardfold.internal.sql.lex.Span;
 import io.shardfold.internal.sql.lex.Token;
@@ -31,6 +32,13 @@ public record ClockCalls(String time, Predicate<String> taken) {
     private static final Set<String> BEFORE_A_NAME = Set.of(".", "as", "into", "with", "recursive", "function");
 
     private static final Token NOTHING = new Token(Token.Kind.END, 0, 0, "");
+
+    /** For a time that is a parameter or a string, in a database with these functions. */
+    public static ClockCalls at(String time, ShardMap map) {
+        return new ClockCalls(
+                "CAST(" + time + " AS timestamptz)",
+                name -> map.routine(name).filter(routine -> !routine.builtIn()).isPresent());
+    }
 
     /** Whether there is anything to replace, if no name is taken. */
     public static boolean areIn(List<Token> tokens) {

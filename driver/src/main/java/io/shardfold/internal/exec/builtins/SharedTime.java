@@ -10,7 +10,6 @@ import io.shardfold.internal.metadata.Quote;
 import io.shardfold.internal.metadata.Reach.Trait;
 import io.shardfold.internal.metadata.ShardMap;
 import io.shardfold.internal.metadata.Uses;
-import io.shardfold.internal.plan.OneClock;
 import io.shardfold.internal.session.Clock;
 import io.shardfold.internal.session.Session;
 import io.shardfold.internal.sql.ClockCalls;
@@ -69,7 +68,7 @@ public final class SharedTime {
                 map.code().firstWith(Trait.CLOCK, source.uses()).isPresent());
     }
 
-    /** For a statement that is no query or write, and that home is about to run. */
+    /** For a statement that home is about to run without a plan. */
     public Request forHome(Request request) throws SQLException {
         return announce(request.source()).inText() ? forServer(session.use(Node.HOME, Access.READ), request) : request;
     }
@@ -108,7 +107,7 @@ public final class SharedTime {
     private Source pinned(boolean onHome, Source source, int parameter, String time) throws SQLException {
         boolean planned = source.kind() == Source.Kind.QUERY || source.kind().isWrite();
         String sql = onHome && planned ? ClockDefaults.spelledOut(map, scope, source) : source.canonical();
-        ClockCalls calls = OneClock.calls(map, planned && source.prepared() ? "$" + parameter : Quote.literal(time));
+        ClockCalls calls = ClockCalls.at(planned && source.prepared() ? "$" + parameter : Quote.literal(time), map);
         return source.withText(source.blockCode().isEmpty() ? calls.inCode(sql) : calls.inBody(sql));
     }
 }

@@ -10,6 +10,7 @@ import io.shardfold.internal.effects.Effects;
 import io.shardfold.internal.exec.Request;
 import io.shardfold.internal.exec.Statements;
 import io.shardfold.internal.exec.builtins.SequenceDraws;
+import io.shardfold.internal.exec.builtins.SharedTime;
 import io.shardfold.internal.exec.rows.TextRows;
 import io.shardfold.internal.metadata.Column;
 import io.shardfold.internal.metadata.Node;
@@ -36,7 +37,7 @@ public final class ColumnDefaults {
 
     /**
      * The columns of a sharded table, other than those given, whose defaults must be drawn in one place for rows that
-     * go to several nodes: the shard key's, and those that use a sequence, home or the clock.
+     * go to several nodes: the shard key's, and those that use a sequence or home, or read a clock that servers cannot share.
      */
     public static List<Column> neededFromHome(ShardMap map, Relation table, Collection<String> given)
             throws SQLException {
@@ -67,7 +68,7 @@ public final class ColumnDefaults {
         List<Column> needed = new ArrayList<>();
         for (Column column : omitted) {
             ExpressionNeeds needs = ExpressionNeeds.ofDefault(map, column);
-            if (router.isKey(column) || needs.central() || (needs.clock() && sharesClock.test(column))) {
+            if (router.isKey(column) || needs.central() || (needs.hiddenClock() && sharesClock.test(column))) {
                 needed.add(column);
             }
         }
@@ -104,12 +105,11 @@ public final class ColumnDefaults {
         }
         String values = SqlText.list(columns, column -> TextRows.cast(sql(column), column));
         Source source = Source.canonical("SELECT %s FROM pg_catalog.generate_series(1, $1)".formatted(values));
-        Request request = WriteContext.withOneClock(
-                session,
-                new Request(source, List.of(new Parameter.Untyped(Integer.toString(count))), ResultOptions.asText(0)));
+        Request request = new SharedTime(session)
+                .forHome(new Request(
+                        source, List.of(new Parameter.Untyped(Integer.toString(count))), ResultOptions.asText(0)));
         // A user's function may write, and then it must be part of the transaction.
-        Connection home =
-                needs.planner() || needs.hiddenClock() ? session.use(Node.HOME, Access.READ) : session.describer();
+        Connection home = needs.planner() || needs.clock() ? session.use(Node.HOME, Access.READ) : session.describer();
         Effects.Need need = Effects.of(session.map()).ofCalls(source);
         SqlWork<Result> query = () ->
                 SequenceDraws.of(session, source).around(() -> Statements.execute(home, request, session.notices()));

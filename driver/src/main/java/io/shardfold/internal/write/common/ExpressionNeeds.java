@@ -20,9 +20,9 @@ import org.jspecify.annotations.Nullable;
  *
  * @param sequence it uses a sequence, and those live on home
  * @param planner it reads rows that are elsewhere, or calls a function that needs home for another reason
- * @param clock it reads the transaction's time, on which nodes do not quite agree
- * @param hiddenClock it reads a time that no rewrite can replace by the transaction's: inside a user's function, as the
- *     literal {@code 'now'}, or as {@code statement_timestamp()}
+ * @param clock it reads the time, so home must be in the transaction to evaluate it
+ * @param hiddenClock it reads a time that servers cannot share: {@code statement_timestamp()}, or {@code 'now'} where
+ *     it is not plainly a time
  */
 public record ExpressionNeeds(boolean sequence, boolean planner, boolean clock, boolean hiddenClock) {
     public static final ExpressionNeeds NONE = new ExpressionNeeds(false, false, false, false);
@@ -74,7 +74,7 @@ public record ExpressionNeeds(boolean sequence, boolean planner, boolean clock, 
     private static ExpressionNeeds of(Routine routine) {
         boolean sequence = routine.builtIn() && routine.reach().has(Reach.Trait.SEQUENCE);
         boolean clock = routine.reach().has(Reach.Trait.CLOCK);
-        boolean hidden = clock && (!routine.builtIn() || routine.name().equals("statement_timestamp"));
+        boolean hidden = routine.name().equals("statement_timestamp");
         return new ExpressionNeeds(sequence, !sequence && routine.reach().leavesNode(), clock, hidden);
     }
 

@@ -2,7 +2,6 @@ package io.shardfold.internal.write.common;
 
 import io.shardfold.internal.connection.Access;
 import io.shardfold.internal.core.Errors;
-import io.shardfold.internal.core.Parameter;
 import io.shardfold.internal.core.Result;
 import io.shardfold.internal.core.ResultOptions;
 import io.shardfold.internal.core.SqlWork;
@@ -15,17 +14,14 @@ import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.metadata.Relation;
 import io.shardfold.internal.metadata.Rows;
 import io.shardfold.internal.metadata.ShardMap;
-import io.shardfold.internal.plan.OneClock;
 import io.shardfold.internal.session.Session;
 import io.shardfold.internal.sql.Source;
 import io.shardfold.internal.write.view.ViewRules;
 import java.sql.SQLException;
-import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** One run of a write: the statement with its values, and the ways in which its plan reaches the session's servers. */
@@ -151,22 +147,6 @@ public record WriteContext(Session session, Queries queries, Request request) {
         if (!privilege.equals("INSERT")) {
             ViewRules.refuseOtherPolicies(map(), view, session.scope().role());
         }
-    }
-
-    /** The statement with the transaction's start time in place of each reading of the clock. */
-    public Request withOneClock(Request statement) throws SQLException {
-        return withOneClock(session, statement);
-    }
-
-    static Request withOneClock(Session session, Request request) throws SQLException {
-        Optional<String> pinned =
-                OneClock.pin(request.source(), request.parameters().size() + 1);
-        if (pinned.isEmpty()) {
-            return request;
-        }
-        List<Parameter> parameters = new ArrayList<>(request.parameters());
-        parameters.add(new Parameter.Untyped(session.now()));
-        return new Request(Source.canonical(pinned.get()), parameters, request.options());
     }
 
     /** A write that commits before it returns must have fetched its rows by then. */

@@ -41,8 +41,8 @@ final class CellEvaluation {
 
     List<@Nullable String[]> run(WriteContext context) throws SQLException {
         validate(context);
-        Request asked = needs.clock() ? context.withOneClock(context.rewritten(query)) : context.rewritten(query);
-        return needs.planner() || needs.hiddenClock() ? context.read(asked) : drawFromHome(context, asked);
+        Request asked = context.rewritten(query);
+        return needs.planner() || needs.clock() ? context.read(asked) : drawFromHome(context, asked);
     }
 
     /** For a single row and the entries of a batch. A sequence then costs the batch one round trip. */

@@ -28,7 +28,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.StringJoiner;
-import java.util.function.Function;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
@@ -109,10 +108,6 @@ public final class InsertTemplate {
         return !throughViews;
     }
 
-    boolean readsClock() {
-        return tailNeeds.clock();
-    }
-
     /** The statement for some rows, which are a VALUES list or a query. */
     String sql(String rows) {
         return sql(with, rows);
@@ -127,22 +122,10 @@ public final class InsertTemplate {
         return head + " " + rows + " " + doNothing;
     }
 
-    /**
-     * Has each node run the statement for its share of the rows. Returned rows come in the order of those.
-     *
-     * @param oneClock whether the nodes must agree on the time
-     */
-    <T> Result send(
-            WriteContext context,
-            List<T> rows,
-            List<Node> owners,
-            boolean oneClock,
-            Function<List<T>, Request> statement)
+    /** Has each node run the statement for its share of the rows. Returned rows come in the order of those. */
+    <T> Result send(WriteContext context, List<T> rows, List<Node> owners, WriteContext.ShareStatement<T> statement)
             throws SQLException {
-        Map<Node, Request> statements = context.split(
-                rows,
-                owners,
-                share -> oneClock ? context.withOneClock(statement.apply(share)) : statement.apply(share));
+        Map<Node, Request> statements = context.split(rows, owners, statement);
         if (!throughViews) {
             context.requirePrivilege(bound, "INSERT");
         }

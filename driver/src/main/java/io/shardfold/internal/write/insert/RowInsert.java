@@ -58,8 +58,7 @@ public final class RowInsert {
 
     public Result insert(WriteContext context, List<@Nullable String[]> rows) throws SQLException {
         List<Node> owners = template.router().owners(context.session(), rows, key());
-        return template.send(
-                context, rows, owners, template.readsClock(), share -> statement(context, share, template::sql));
+        return template.send(context, rows, owners, share -> statement(context, share, template::sql));
     }
 
     /**

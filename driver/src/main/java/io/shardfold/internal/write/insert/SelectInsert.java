@@ -3,7 +3,6 @@ package io.shardfold.internal.write.insert;
 import io.shardfold.internal.core.Result;
 import io.shardfold.internal.exec.Statements;
 import io.shardfold.internal.exec.rows.TextRows;
-import io.shardfold.internal.metadata.Column;
 import io.shardfold.internal.session.Session;
 import io.shardfold.internal.sql.Source;
 import io.shardfold.internal.sql.lex.Span;
@@ -11,7 +10,6 @@ import io.shardfold.internal.sql.tree.Query;
 import io.shardfold.internal.sql.tree.Write;
 import io.shardfold.internal.write.common.BoundWrite;
 import io.shardfold.internal.write.common.ColumnDefaults;
-import io.shardfold.internal.write.common.ExpressionNeeds;
 import io.shardfold.internal.write.common.InsertColumns;
 import io.shardfold.internal.write.common.InterleavedResults;
 import io.shardfold.internal.write.common.RefusedWrite;
@@ -60,15 +58,14 @@ public final class SelectInsert implements WritePlan {
     @Override
     public Result run(WriteContext context) throws SQLException {
         InsertColumns columns = columns(context, width(context, insert, query));
-        Optional<Source> inPlace = inPlace(columns);
-        return inPlace.isPresent() ? context.planned(context.rewritten(inPlace.get())) : reroute(context);
+        return staysInPlace(columns) ? context.planned(context.rewritten(bound.source())) : reroute(context);
     }
 
     @Override
     public Result reroute(WriteContext context) throws SQLException {
         context.validate();
         return context.atomically(() -> {
-            try (TextRows rows = context.stream(context.withOneClock(context.rewritten(query)))) {
+            try (TextRows rows = context.stream(context.rewritten(query))) {
                 return insertAll(context, rows);
             }
         });
@@ -103,30 +100,13 @@ public final class SelectInsert implements WritePlan {
         }
     }
 
-    /** The statement for the planner, with defaults that read the clock spelled out. Empty if the rows must come to us. */
-    private Optional<Source> inPlace(InsertColumns columns) throws SQLException {
-        StringBuilder defaults = new StringBuilder();
-        for (Column column : columns.supplied()) {
-            ExpressionNeeds needs = ExpressionNeeds.ofDefault(bound.map(), column);
-            if (needs.central() || needs.hiddenClock() || bound.router().isKey(column)) {
-                return Optional.empty();
-            }
-            defaults.append(", ").append(ColumnDefaults.sql(column));
-        }
-        InsertTemplate template = new InsertTemplate(bound, insert, columns);
-        if (conflicts != null
-                || template.passesViews()
-                || !ValuesGrid.written(insert).isEmpty()
-                || !redrawn(columns).isEmpty()) {
-            return Optional.empty();
-        }
-        if (defaults.isEmpty() && !template.readsClock()) {
-            return Optional.of(bound.source());
-        }
-        if (!acceptsOwnIdentities(columns)) {
-            return Optional.empty();
-        }
-        return Optional.of(Source.canonical(template.sql(bound.with(), widened(bound, insert, defaults.toString()))));
+    /** Whether the planner can have the statement as it is. Otherwise its rows must come to us. */
+    private boolean staysInPlace(InsertColumns columns) throws SQLException {
+        return conflicts == null
+                && columns.supplied().isEmpty()
+                && redrawn(columns).isEmpty()
+                && ValuesGrid.written(insert).isEmpty()
+                && !new InsertTemplate(bound, insert, columns).passesViews();
     }
 
     /**
@@ -142,12 +122,6 @@ public final class SelectInsert implements WritePlan {
             }
         }
         return "SELECT *" + values + " FROM (" + bound.text(source.span()) + ") shardfold_rows";
-    }
-
-    private boolean acceptsOwnIdentities(InsertColumns columns) {
-        return insert.overriding() != null
-                || columns.given().stream()
-                        .noneMatch(column -> column.generation() == Column.Generation.IDENTITY_ALWAYS);
     }
 
     private Result insertAll(WriteContext context, TextRows rows) throws SQLException {

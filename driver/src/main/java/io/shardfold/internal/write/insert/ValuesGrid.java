@@ -39,7 +39,6 @@ public final class ValuesGrid {
     private final List<List<Cell>> rows;
     private final InsertTemplate template;
     private final boolean verbatim;
-    private final boolean pinsClock;
     private final int key;
 
     /** The positions of the columns that have an evaluated cell, in the table's order, which is PostgreSQL's. */
@@ -51,17 +50,13 @@ public final class ValuesGrid {
         this.insert = insert;
         this.evaluateAll = evaluateAll;
         List<List<Expr>> written = written(insert);
-        boolean oneClock = written.size() > 1 || evaluateAll || evaluatesClock(given, written.get(0));
-        InsertColumns wanted = given.supplying(ColumnDefaults.toSupply(bound, given, oneClock));
+        InsertColumns wanted =
+                given.supplying(ColumnDefaults.toSupply(bound, given, written.size() > 1 || evaluateAll));
         this.template = new InsertTemplate(bound, insert, evaluateAll ? wanted.withKey(bound.router()) : wanted);
         this.verbatim = insert.with() == null
                 && (wanted.supplied().isEmpty() ? template : new InsertTemplate(bound, insert, given)).isVerbatim();
         this.key = template.columns().indexOf(bound.key().name());
         this.rows = cells(written);
-        this.pinsClock = oneClock
-                && (template.readsClock()
-                        || rows.stream().flatMap(List::stream).anyMatch(cell -> cell.needs()
-                                .clock()));
         this.evaluated = evaluatedColumns(bound.base().columnNames());
     }
 
@@ -132,11 +127,6 @@ public final class ValuesGrid {
         return verbatim;
     }
 
-    /** Whether more than one server would read its own clock. */
-    boolean pinsClock() {
-        return pinsClock;
-    }
-
     /** A row's shard key, or null if it is evaluated. */
     @Nullable
     ConstantValue key(int row) {
@@ -199,7 +189,7 @@ public final class ValuesGrid {
         return evaluateAll
                 || cell.needs().central()
                 || (position == key && cell.constant() == null)
-                || (pinsClock && cell.needs().hiddenClock());
+                || (rows.size() > 1 && cell.needs().hiddenClock());
     }
 
     private Cell ownCell(Expr expr, boolean isKey) {
@@ -217,20 +207,5 @@ public final class ValuesGrid {
                 needs,
                 column.defaultSql() == null ? ConstantValue.NULL : null,
                 false);
-    }
-
-    /** Whether home would read the clock for a single row, whose node must then agree with it. */
-    private boolean evaluatesClock(InsertColumns given, List<Expr> row) throws SQLException {
-        List<Column> columns = new ArrayList<>(given.given());
-        columns.addAll(given.omitted(bound));
-        for (int i = 0; i < columns.size(); i++) {
-            Column column = columns.get(i);
-            boolean own = i < row.size() && !ColumnDefaults.replaces(row.get(i), column, insert.overriding());
-            ExpressionNeeds needs = own ? bound.needs(row.get(i)) : ExpressionNeeds.ofDefault(bound.map(), column);
-            if (needs.clock() && (needs.central() || bound.router().isKey(column))) {
-                return true;
-            }
-        }
-        return false;
     }
 }

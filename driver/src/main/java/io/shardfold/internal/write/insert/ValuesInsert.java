@@ -214,7 +214,6 @@ public final class ValuesInsert implements WritePlan {
                 context,
                 rows,
                 owners,
-                grid.pinsClock(),
                 share -> context.rewritten(template.sql(
                         template.columns().size() == 0 ? "DEFAULT VALUES" : "VALUES " + String.join(", ", share))));
     }

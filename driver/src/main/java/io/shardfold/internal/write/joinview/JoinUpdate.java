@@ -55,7 +55,7 @@ final class JoinUpdate extends JoinRewrite {
         }
     }
 
-    /** The statement with each DEFAULT spelled out, so that the planner sees what it needs: one clock, or home. */
+    /** The statement with each DEFAULT spelled out, so that the planner sees whether it needs home. */
     static Source withDefaults(JoinView view, Source source, Write.Update update) throws SQLException {
         Splice text = new Splice(source.canonical());
         for (Write.Assignment assignment : update.assignments()) {

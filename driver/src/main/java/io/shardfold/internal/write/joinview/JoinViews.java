@@ -148,7 +148,7 @@ public final class JoinViews {
         WriteContext context = writes.context(spelled);
         ViewPrivileges.require(context, view, write, write.assignedColumns());
         CrossNodeFilter.Narrowed narrowed = filter.get().lock(context, rewrite);
-        Request step = context.withOneClock(narrowed.request());
+        Request step = narrowed.request();
         return Result.concat(session.onEach(
                 narrowed.nodes(),
                 Access.WRITE,

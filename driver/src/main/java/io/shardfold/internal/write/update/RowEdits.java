@@ -176,7 +176,7 @@ public final class RowEdits {
     private Result send(List<@Nullable String[]> rows, int width, UnaryOperator<String> sqlForRows)
             throws SQLException {
         WriteContext.ShareStatement<@Nullable String[]> statement =
-                share -> context.withOneClock(TextRows.statement(context.request(), share, width, sqlForRows));
+                share -> TextRows.statement(context.request(), share, width, sqlForRows);
         // What needs staging goes as one statement for all nodes, so that it is read before any row changes.
         Result result = baseClauses.needs().central()
                 ? context.planned(WriteContext.unstreamed(statement.of(rows)))
@@ -189,8 +189,7 @@ public final class RowEdits {
             throws SQLException {
         Request model = context.request().with(ResultOptions.asText(0));
         int width = RowLocator.WIDTH + assigned.size();
-        return context.split(
-                rows, owners(rows), share -> context.withOneClock(TextRows.statement(model, share, width, sqlForRows)));
+        return context.split(rows, owners(rows), share -> TextRows.statement(model, share, width, sqlForRows));
     }
 
     private Map<Node, List<@Nullable String[]>> byNode(List<@Nullable String[]> rows) throws SQLException {

@@ -116,7 +116,7 @@ final class ConflictUpdate {
                         insert.returning() == null
                                 ? ""
                                 : " " + bound.text(insert.returning().span()));
-        WriteContext step = context.with(context.withOneClock(context.rewritten(sql)));
+        WriteContext step = context.with(context.rewritten(sql));
         return UpdatePlanner.plan(step.bind()).run(step);
     }
 
