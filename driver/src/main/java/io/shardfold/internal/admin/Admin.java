@@ -30,15 +30,15 @@ import org.postgresql.util.ServerErrorMessage;
 public final class Admin {
     private static final Pattern UNDEFINED = Pattern.compile(" (\\w+)\\(");
 
-    private final Session session;
+    private final Session context;
     private final Request request;
     private final boolean ownTransaction;
     private final Deque<AdminCall> commands = new ArrayDeque<>();
 
-    private Admin(Session session, Request request) {
-        this.session = session;
+    private Admin(Session context, Request request) {
+        this.context = context;
         this.request = request;
-        this.ownTransaction = !session.inTransaction();
+        this.ownTransaction = !context.inTransaction();
     }
 
     /** Whether this is a query that calls an admin function. */
@@ -56,8 +56,8 @@ public final class Admin {
     }
 
     /** Runs a statement that this class {@link #handles}. It commits by itself unless a transaction is open. */
-    public static Result run(Session session, Request request) throws SQLException {
-        return new Admin(session, request).run();
+    public static Result run(Session context, Request request) throws SQLException {
+        return new Admin(context, request).run();
     }
 
     /** Adds the remedy to the error that a function or a DO block gets when it calls an admin function. */
@@ -77,7 +77,7 @@ public final class Admin {
 
     /** A move commits batch by batch, so it starts only when what came before it has been committed. */
     private Result run() throws SQLException {
-        Result result = session.maintain(() -> {
+        Result result = context.maintenance().run(() -> {
             Result rows = evaluate();
             performUpToMove();
             return rows;
@@ -86,7 +86,7 @@ public final class Admin {
             if (commands.peek().function().movesBuckets()) {
                 perform(commands.remove());
             } else {
-                session.maintainBy(this::performUpToMove);
+                context.maintenance().perform(this::performUpToMove);
             }
         }
         return result;
@@ -99,8 +99,8 @@ public final class Admin {
     }
 
     private Result evaluate() throws SQLException {
-        Connection home = session.use(Node.HOME, Access.READ);
-        CallCollector collector = new CallCollector(session, this::report);
+        Connection home = context.use(Node.HOME, Access.READ);
+        CallCollector collector = new CallCollector(context, this::report);
         if (Catalog.version(home) == 0) {
             List<AdminFunction> functions =
                     List.copyOf(AdminFunction.calledIn(request.source()).values());
@@ -110,9 +110,9 @@ public final class Admin {
             if (!functions.contains(AdminFunction.SHARDFOLD_ADD_NODE)) {
                 throw NodeFunctions.noneYet();
             }
-            SchemaSync.lock(session);
+            SchemaSync.lock(context);
             if (Catalog.version(home) == 0) {
-                Catalog.install(session.use(Node.HOME, Access.WRITE));
+                Catalog.install(context.use(Node.HOME, Access.WRITE));
             }
         }
 
@@ -130,18 +130,18 @@ public final class Admin {
     private void perform(AdminCall call) throws SQLException {
         requireFreshSnapshots(call);
         switch (call.function()) {
-            case SHARDFOLD_ADD_NODE -> new NodeFunctions(session).add(call);
-            case SHARDFOLD_UPDATE_NODE -> new NodeFunctions(session).update(call);
-            case SHARDFOLD_REMOVE_NODE -> new NodeFunctions(session).remove(call);
-            case SHARDFOLD_TAKE_OVER_NODES -> new NodeTakeover(session).fromAnyHome();
-            case SHARDFOLD_REBALANCE -> new BucketFunctions(session).rebalance(call);
-            case SHARDFOLD_DRAIN_NODE -> new BucketFunctions(session).drain(call);
-            case SHARDFOLD_UNDRAIN_NODE -> new BucketFunctions(session).undrain(call);
-            case SHARDFOLD_ISOLATE_KEY -> new BucketFunctions(session).isolate(call);
+            case SHARDFOLD_ADD_NODE -> new NodeFunctions(context).add(call);
+            case SHARDFOLD_UPDATE_NODE -> new NodeFunctions(context).update(call);
+            case SHARDFOLD_REMOVE_NODE -> new NodeFunctions(context).remove(call);
+            case SHARDFOLD_TAKE_OVER_NODES -> new NodeTakeover(context).fromAnyHome();
+            case SHARDFOLD_REBALANCE -> new BucketFunctions(context).rebalance(call);
+            case SHARDFOLD_DRAIN_NODE -> new BucketFunctions(context).drain(call);
+            case SHARDFOLD_UNDRAIN_NODE -> new BucketFunctions(context).undrain(call);
+            case SHARDFOLD_ISOLATE_KEY -> new BucketFunctions(context).isolate(call);
             case CREATE_DISTRIBUTED_TABLE, SHARDFOLD_DISTRIBUTE, CREATE_REFERENCE_TABLE ->
-                new DistributionFunctions(session).distribute(withFollowing(call));
-            case UNDISTRIBUTE_TABLE -> new DistributionFunctions(session).undistribute(call);
-            case CREATE_DISTRIBUTED_FUNCTION -> new DistributionFunctions(session).distributeFunction(call);
+                new DistributionFunctions(context).distribute(withFollowing(call));
+            case UNDISTRIBUTE_TABLE -> new DistributionFunctions(context).undistribute(call);
+            case CREATE_DISTRIBUTED_FUNCTION -> new DistributionFunctions(context).distributeFunction(call);
             default -> throw new IllegalArgumentException(call.function() + " is not a command");
         }
     }
@@ -157,11 +157,11 @@ public final class Admin {
 
     private List<List<?>> report(AdminCall call) throws SQLException {
         return switch (call.function()) {
-            case RUN_COMMAND_ON_WORKERS -> new NodeCommands(session, ownTransaction).onWorkers(call);
-            case RUN_COMMAND_ON_COLOCATED_PLACEMENTS -> new NodeCommands(session, ownTransaction).onPlacements(call);
-            case SHARDFOLD_REBALANCE_PLAN -> new BucketFunctions(session).plan();
-            case SHARDFOLD_NODE_SIZES -> new BucketFunctions(session).sizes();
-            case SHARDFOLD_VERIFY -> new ClusterVerifier(session).problems();
+            case RUN_COMMAND_ON_WORKERS -> new NodeCommands(context, ownTransaction).onWorkers(call);
+            case RUN_COMMAND_ON_COLOCATED_PLACEMENTS -> new NodeCommands(context, ownTransaction).onPlacements(call);
+            case SHARDFOLD_REBALANCE_PLAN -> new BucketFunctions(context).plan();
+            case SHARDFOLD_NODE_SIZES -> new BucketFunctions(context).sizes();
+            case SHARDFOLD_VERIFY -> new ClusterVerifier(context).problems();
             default -> throw new IllegalArgumentException(call.function() + " is not a report");
         };
     }
@@ -170,7 +170,7 @@ public final class Admin {
     private void requireFreshSnapshots(AdminCall call) throws SQLException {
         if (!ownTransaction
                 && Rows.test(
-                        session.use(Node.HOME, Access.READ),
+                        context.use(Node.HOME, Access.READ),
                         "SELECT current_setting('transaction_isolation') IN ('repeatable read', 'serializable')")) {
             throw Errors.refusal(
                     call.function().sqlName() + " cannot run in a REPEATABLE READ or SERIALIZABLE transaction",

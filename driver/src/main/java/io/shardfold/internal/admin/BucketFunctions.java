@@ -28,10 +28,10 @@ final class BucketFunctions {
 
     private record NodeSize(long rows, long bytes, int inDoubt) {}
 
-    private final Session session;
+    private final Session context;
 
-    BucketFunctions(Session session) {
-        this.session = session;
+    BucketFunctions(Session context) {
+        this.context = context;
     }
 
     void rebalance(AdminCall call) throws SQLException {
@@ -56,7 +56,7 @@ final class BucketFunctions {
                     "SELECT shardfold.bucket(?::text::%s)".formatted(type),
                     row -> row.getInt(1),
                     call.optional(1).orElse(null));
-            reserve(session.map().owner(bucket), bucket);
+            reserve(context.map().owner(bucket), bucket);
         });
     }
 
@@ -67,9 +67,9 @@ final class BucketFunctions {
     }
 
     List<List<?>> plan() throws SQLException {
-        NodeFunctions.requireAny(session.use(Node.HOME, Access.READ));
+        NodeFunctions.requireAny(context.use(Node.HOME, Access.READ));
         List<List<?>> rows = new ArrayList<>();
-        for (BucketMove move : new Rebalancer(session, Goal.EVEN_SIZES).preview()) {
+        for (BucketMove move : new Rebalancer(context, Goal.EVEN_SIZES).preview()) {
             rows.add(List.of(
                     move.source().id(), move.target().id(), move.buckets().size(), move.rows(), move.bytes()));
         }
@@ -78,14 +78,14 @@ final class BucketFunctions {
 
     /** From the nodes' statistics, over connections of its own, so that a node that is down fails nothing. */
     List<List<?>> sizes() throws SQLException {
-        Connection home = session.use(Node.HOME, Access.READ);
+        Connection home = context.use(Node.HOME, Access.READ);
         BucketOwners layout = BucketOwners.read(home);
         Object tables = MovableTable.names(MovableTable.sharded(home, null));
         List<List<?>> rows = new ArrayList<>();
         for (Node node : Node.all(home)) {
             List<@Nullable Object> row = new ArrayList<>(List.of(node.id(), node.host(), node.port(), node.database()));
             int buckets = layout.bucketsOf(node.id()).size();
-            try (Connection server = session.connectUnlessSilent(node)) {
+            try (Connection server = context.side().connectUnlessSilent(node)) {
                 // This transaction may hold locks on the node, and would wait for itself.
                 Rows.run(server, "SET lock_timeout = '10s'");
                 NodeSize size =
@@ -113,9 +113,9 @@ final class BucketFunctions {
         if (batchRows < 1) {
             throw Errors.server("22023", "batch_rows must be at least 1");
         }
-        MoverLock.during(session, () -> {
-            session.maintainBy(prepare);
-            new Rebalancer(session, goal).run(call.function().sqlName(), batchRows);
+        MoverLock.during(context, () -> {
+            context.maintenance().perform(prepare);
+            new Rebalancer(context, goal).run(call.function().sqlName(), batchRows);
         });
     }
 
@@ -128,6 +128,6 @@ final class BucketFunctions {
     }
 
     private Connection home() throws SQLException {
-        return session.use(Node.HOME, Access.WRITE);
+        return context.use(Node.HOME, Access.WRITE);
     }
 }

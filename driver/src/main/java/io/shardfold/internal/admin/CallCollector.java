@@ -36,19 +36,19 @@ final class CallCollector {
         List<List<?>> rowsOf(AdminCall call) throws SQLException;
     }
 
-    private final Session session;
+    private final Session context;
     private final Connection home;
     private final Reports reports;
 
-    CallCollector(Session session, Reports reports) throws SQLException {
-        this.session = session;
-        this.home = session.use(Node.HOME, Access.READ);
+    CallCollector(Session context, Reports reports) throws SQLException {
+        this.context = context;
+        this.home = context.use(Node.HOME, Access.READ);
         this.reports = reports;
     }
 
     /** Fetches all rows at once, since no call is made until its row is fetched. */
     Result execute(Request request) throws SQLException {
-        return Statements.execute(home, request.with(request.options().withFetchSize(0)), session.notices());
+        return Statements.execute(home, request.with(request.options().withFetchSize(0)), context.notices());
     }
 
     /** Adds the commands that the statement called to the queue, in order. */

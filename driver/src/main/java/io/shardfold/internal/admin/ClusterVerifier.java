@@ -15,27 +15,27 @@ import java.util.List;
 
 /** {@code shardfold_verify}: looks for misplaced rows, and for definitions, copies and claims that differ. It changes nothing. */
 final class ClusterVerifier {
-    private final Session session;
+    private final Session context;
     private final List<List<?>> problems = new ArrayList<>();
 
-    ClusterVerifier(Session session) {
-        this.session = session;
+    ClusterVerifier(Session context) {
+        this.context = context;
     }
 
     /** A check is left out when an earlier one has found that it cannot work. */
     List<List<?>> problems() throws SQLException {
         // No bucket and no table changes while this is held.
-        SchemaSync.lock(session);
-        Connection home = session.use(Node.HOME, Access.READ);
+        SchemaSync.lock(context);
+        Connection home = context.use(Node.HOME, Access.READ);
         List<Node> nodes = Node.all(home);
         if (!allPresent(nodes)) {
             return problems;
         }
         for (Node node : nodes) {
-            CandidateNode.collationDifference(home, session.use(node, Access.READ))
+            CandidateNode.collationDifference(home, context.use(node, Access.READ))
                     .ifPresent(problem -> report("collation", node, node.toString(), problem));
         }
-        List<SchemaSync.Difference> differences = SchemaSync.differences(session);
+        List<SchemaSync.Difference> differences = SchemaSync.differences(context);
         for (SchemaSync.Difference difference : differences) {
             report("schema", difference.node(), difference.object(), difference.problem());
         }
@@ -59,7 +59,7 @@ final class ClusterVerifier {
         for (Node node : nodes) {
             try {
                 // Apart, since a failure on the session's own connection would abort the transaction.
-                session.connectAside(node).close();
+                context.side().connect(node).close();
             } catch (SQLException e) {
                 report("node", node, node.toString(), String.valueOf(e.getMessage()));
             }
@@ -69,20 +69,20 @@ final class ClusterVerifier {
 
     /** Rows and their claims are on different nodes, so a mismatch is confirmed with writers locked out. */
     private void compareClaims(Connection home, List<Node> nodes) throws SQLException {
-        if (Claims.verify(session).isEmpty()) {
+        if (Claims.verify(context).isEmpty()) {
             return;
         }
         List<MovableTable> sharded = MovableTable.sharded(home, null);
         for (Node node : nodes) {
-            MovableTable.lock(session.use(node, Access.READ), sharded, "SHARE");
+            MovableTable.lock(context.use(node, Access.READ), sharded, "SHARE");
         }
-        for (Claims.Mismatch mismatch : Claims.verify(session)) {
+        for (Claims.Mismatch mismatch : Claims.verify(context)) {
             problems.add(Arrays.asList("claims", null, mismatch.table().sqlName(), mismatch.problem()));
         }
     }
 
     private void findStrayRows(MovableTable table, Node node, List<Integer> owned) throws SQLException {
-        Connection server = session.use(node, Access.READ);
+        Connection server = context.use(node, Access.READ);
         if (!table.hasColumnsOn(server)) {
             return;
         }
@@ -97,10 +97,10 @@ final class ClusterVerifier {
 
     /** A write that is being committed makes copies differ for a moment, so a difference is confirmed under a lock. */
     private void compareCopies(MovableTable table, List<Node> nodes) throws SQLException {
-        Connection home = session.use(Node.HOME, Access.READ);
+        Connection home = context.use(Node.HOME, Access.READ);
         MovableTable.Digest original = table.digestOn(home);
         for (Node node : nodes) {
-            Connection server = session.use(node, Access.READ);
+            Connection server = context.use(node, Access.READ);
             if (!table.hasColumnsOn(server) || table.digestOn(server).equals(original)) {
                 continue;
             }

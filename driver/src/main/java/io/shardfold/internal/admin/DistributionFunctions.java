@@ -49,13 +49,13 @@ final class DistributionFunctions {
     private record InputArgument(
             String name, String type, @Nullable String keyKind) {}
 
-    private final Session session;
+    private final Session context;
     private final Connection home;
 
-    DistributionFunctions(Session session) throws SQLException {
-        SchemaSync.lock(session);
-        this.session = session;
-        this.home = session.use(Node.HOME, Access.WRITE);
+    DistributionFunctions(Session context) throws SQLException {
+        SchemaSync.lock(context);
+        this.context = context;
+        this.home = context.use(Node.HOME, Access.WRITE);
     }
 
     /** Records each call's tables in the catalog, then makes the nodes hold them all at once. */
@@ -69,15 +69,15 @@ final class DistributionFunctions {
                 default -> tables.add(replicate(call));
             }
         }
-        session.schemaChanged();
+        context.maintenance().schemaChanged();
         List<Long> family = family(tables);
-        TableTransfer transfer = new TableTransfer(session);
-        SchemaSync.reconcile(session, () -> {
+        TableTransfer transfer = new TableTransfer(context);
+        SchemaSync.reconcile(context, () -> {
             transfer.replicate(family, Node.all(home));
             transfer.shard(MovableTable.sharded(home, family));
         });
-        Claims.reconcile(session);
-        Withholding.reconcile(session);
+        Claims.reconcile(context);
+        Withholding.reconcile(context);
     }
 
     private NamedRelation replicate(AdminCall call) throws SQLException {
@@ -99,7 +99,7 @@ final class DistributionFunctions {
             NamedRelation.read(home, call.oid(3, "colocate_with")).requireColocatedWith(key, table.name());
         }
         if (call.optional(4).isPresent()) {
-            session.warn(
+            context.warn(
                     new SQLWarning("shard_count is ignored: every table has " + KeyKind.BUCKETS + " buckets", "01000"));
         }
         place(table, "sharded", column);
@@ -131,9 +131,9 @@ final class DistributionFunctions {
         for (NamedRelation each : tables) {
             place(each, "local", null);
         }
-        session.schemaChanged();
-        SchemaSync.reconcile(session, () -> new TableTransfer(session).gather(sharded));
-        Claims.reconcile(session);
+        context.maintenance().schemaChanged();
+        SchemaSync.reconcile(context, () -> new TableTransfer(context).gather(sharded));
+        Claims.reconcile(context);
     }
 
     private void place(NamedRelation table, String kind, @Nullable String key) throws SQLException {
@@ -186,8 +186,8 @@ final class DistributionFunctions {
         long oid = call.oid(0, "function_name");
         Integer keyArgument = call.optional(1).isPresent() ? keyArgument(call, oid) : null;
         Rows.run(home, "SELECT shardfold.declare_function(?::oid, ?::int)", oid, keyArgument);
-        session.schemaChanged();
-        SchemaSync.reconcile(session, () -> {});
+        context.maintenance().schemaChanged();
+        SchemaSync.reconcile(context, () -> {});
     }
 
     private int keyArgument(AdminCall call, long oid) throws SQLException {

@@ -34,22 +34,22 @@ public final class FormatUpgrade {
         }
         boolean readOnly = session.transactions().isReadOnly();
         session.transactions().setReadOnly(false);
-        session.command(0, context -> context.maintain(() -> upgrade(context)));
+        session.command(0, context -> context.maintenance().run(() -> upgrade(context)));
         session.transactions().setReadOnly(readOnly);
     }
 
     /** A copy of home is upgraded alone. Its nodes follow when it takes them over. */
-    private static boolean upgrade(Session session) throws SQLException {
-        SchemaSync.lock(session);
-        Connection home = session.use(Node.HOME, Access.WRITE);
+    private static boolean upgrade(Session context) throws SQLException {
+        SchemaSync.lock(context);
+        Connection home = context.use(Node.HOME, Access.WRITE);
         if (!Catalog.isOutdated(home)) {
             return false;
         }
         boolean original = Rows.test(home, IS_ORIGINAL);
         Catalog.install(home);
-        session.schemaChanged();
+        context.maintenance().schemaChanged();
         if (original) {
-            new NodeTakeover(session).ifUnclaimed();
+            new NodeTakeover(context).ifUnclaimed();
         }
         return true;
     }

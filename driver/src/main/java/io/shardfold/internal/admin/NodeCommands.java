@@ -6,7 +6,6 @@ import io.shardfold.internal.metadata.NameScope;
 import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.metadata.Rows;
 import io.shardfold.internal.pg.CommandOutcome;
-import io.shardfold.internal.session.Aside;
 import io.shardfold.internal.session.Session;
 import io.shardfold.internal.sql.Source;
 import java.sql.Connection;
@@ -18,15 +17,15 @@ import org.postgresql.util.ServerErrorMessage;
 
 /** Runs a user's command on each node, and reports each outcome in the words that Citus uses. */
 final class NodeCommands {
-    private final Session session;
+    private final Session context;
     private final boolean autocommit;
 
     /**
      * Under autocommit each node runs the command by itself, so VACUUM works. In a transaction the command is part of
      * it: on a connection of its own it would not see that transaction's tables, and could wait for its locks forever.
      */
-    NodeCommands(Session session, boolean autocommit) {
-        this.session = session;
+    NodeCommands(Session context, boolean autocommit) {
+        this.context = context;
         this.autocommit = autocommit;
     }
 
@@ -36,7 +35,7 @@ final class NodeCommands {
 
     /** The command's first two {@code %s} become the tables' names. */
     List<List<?>> onPlacements(AdminCall call) throws SQLException {
-        Connection home = session.use(Node.HOME, Access.READ);
+        Connection home = context.use(Node.HOME, Access.READ);
         NamedRelation first = NamedRelation.read(home, call.oid(0, "table_name1"));
         NamedRelation second = NamedRelation.read(home, call.oid(1, "table_name2"));
         if (!first.placement().equals("reference") || !second.placement().equals("reference")) {
@@ -54,27 +53,27 @@ final class NodeCommands {
                     "a command for the nodes cannot control the caller's transaction or settings",
                     "Call the function outside a transaction.");
         }
-        List<Node> nodes = session.map().nodes();
+        List<Node> nodes = context.map().nodes();
         List<List<?>> rows = new ArrayList<>();
         for (List<Node> together :
                 parallel ? List.of(nodes) : nodes.stream().map(List::of).toList()) {
             rows.addAll(
                     autocommit
                             ? alone(together, command)
-                            : session.onEach(
+                            : context.onEach(
                                     together, Access.WRITE, (node, server) -> underSavepoint(node, server, command)));
         }
         return rows;
     }
 
     private List<List<?>> alone(List<Node> nodes, String command) throws SQLException {
-        NameScope scope = session.scope();
-        return session.inParallel(nodes, node -> alone(node, scope, command));
+        NameScope scope = context.scope();
+        return context.side().inParallel(nodes, node -> alone(node, scope, command));
     }
 
     private List<?> alone(Node node, NameScope scope, String command) {
         try {
-            return success(node, Aside.call(session, node, scope, server -> CommandOutcome.of(server, command)));
+            return success(node, context.side().call(node, scope, server -> CommandOutcome.of(server, command)));
         } catch (SQLException e) {
             return failure(node, e);
         }

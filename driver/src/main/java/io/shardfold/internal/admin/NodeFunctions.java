@@ -12,7 +12,6 @@ import io.shardfold.internal.move.MoverLock;
 import io.shardfold.internal.move.TableTransfer;
 import io.shardfold.internal.schema.SchemaSync;
 import io.shardfold.internal.schema.blueprint.NodeClocks;
-import io.shardfold.internal.session.Aside;
 import io.shardfold.internal.session.Session;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -25,12 +24,12 @@ final class NodeFunctions {
     private static final String DROPS =
             "SELECT 'DROP TABLE IF EXISTS ' || relation::regclass || ' CASCADE' FROM shardfold.placed_tables()";
 
-    private final Session session;
+    private final Session context;
     private final Connection home;
 
-    NodeFunctions(Session session) throws SQLException {
-        this.session = session;
-        this.home = session.use(Node.HOME, Access.WRITE);
+    NodeFunctions(Session context) throws SQLException {
+        this.context = context;
+        this.home = context.use(Node.HOME, Access.WRITE);
     }
 
     static void requireAny(Connection home) throws SQLException {
@@ -50,7 +49,7 @@ final class NodeFunctions {
         Node node = NodeAddress.of(call, 1).asNode(call.integer(0, "id"), homeDatabase, identity);
         lock();
         requireNewAddress(node);
-        boolean formerNode = Aside.callAsLoggedIn(session, node.unverified(), database -> {
+        boolean formerNode = context.side().callAsLoggedIn(node.unverified(), database -> {
             CandidateNode candidate = new CandidateNode(node, home, database);
             boolean former = candidate.requireUnused();
             candidate.requireCompatible();
@@ -58,17 +57,17 @@ final class NodeFunctions {
         });
         Rows.run(home, INSERT, node.host(), node.port(), node.database(), node.id());
         spreadIfNothingIsSharded(home);
-        session.schemaChanged();
+        context.maintenance().schemaChanged();
 
-        Connection server = session.useJoining(node);
+        Connection server = context.maintenance().useJoining(node);
         CandidateNode.markAsNode(server);
         if (formerNode) {
             clear(server, node);
         }
         Catalog.installOnNode(server, node);
         NodeClocks.shareSecret(home, server);
-        SchemaSync.reconcile(session, () -> new TableTransfer(session).replicate(null, List.of(node)));
-        Claims.reconcile(session);
+        SchemaSync.reconcile(context, () -> new TableTransfer(context).replicate(null, List.of(node)));
+        Claims.reconcile(context);
     }
 
     /** Needs no connection, so it also answers for a node that is down. */
@@ -106,13 +105,13 @@ final class NodeFunctions {
                 .orElseThrow(
                         () -> Errors.server("42704", "there is no node " + id, "The view shardfold.nodes lists them."));
         Node node = NodeAddress.of(call, 1).asNode(id, old.database(), old.home());
-        Aside.runAsLoggedIn(session, node.unverified(), database -> {
+        context.side().runAsLoggedIn(node.unverified(), database -> {
             CandidateNode candidate = new CandidateNode(node, home, database);
             candidate.requireSameNode();
             candidate.requireCompatible();
         });
         Rows.run(home, UPDATE, node.host(), node.port(), node.database(), node.id());
-        session.schemaChanged();
+        context.maintenance().schemaChanged();
     }
 
     /** Touches only home, so that a dead node can be removed. Adding the database again clears what it still has. */
@@ -137,7 +136,7 @@ final class NodeFunctions {
         Rows.run(home, "DELETE FROM shardfold.bucket_range WHERE node_id = ?", node.id());
         Rows.run(home, "DELETE FROM shardfold.node WHERE id = ?", node.id());
         spreadIfNothingIsSharded(home);
-        session.schemaChanged();
+        context.maintenance().schemaChanged();
     }
 
     static void requireOtherOpenNode(BucketOwners layout, Node node) throws SQLException {
@@ -151,7 +150,7 @@ final class NodeFunctions {
 
     private void lock() throws SQLException {
         MoverLock.untilCommit(home);
-        SchemaSync.lock(session);
+        SchemaSync.lock(context);
     }
 
     private static void spreadIfNothingIsSharded(Connection home) throws SQLException {

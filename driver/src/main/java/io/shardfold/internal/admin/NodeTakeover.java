@@ -22,13 +22,13 @@ import java.util.List;
  * each home gets an error from the nodes that it lacks, and a second run finishes the job.
  */
 final class NodeTakeover {
-    private final Session session;
+    private final Session context;
     private final Connection home;
 
-    NodeTakeover(Session session) throws SQLException {
-        SchemaSync.lock(session);
-        this.session = session;
-        this.home = session.use(Node.HOME, Access.WRITE);
+    NodeTakeover(Session context) throws SQLException {
+        SchemaSync.lock(context);
+        this.context = context;
+        this.home = context.use(Node.HOME, Access.WRITE);
     }
 
     /** Shuts the earlier home out, with the connections that it has open. */
@@ -72,12 +72,12 @@ final class NodeTakeover {
     private void install(Connection server, NodeShare share) throws SQLException {
         server.setAutoCommit(false);
         Catalog.installOnNode(server, share.node());
-        SchemaSync.retrofit(session, share, server);
+        SchemaSync.retrofit(context, share, server);
         server.setAutoCommit(true);
     }
 
     private void examine(Node node, Aside.Action action) throws SQLException {
-        Aside.runAsLoggedIn(session, node.unverified(), server -> {
+        context.side().runAsLoggedIn(node.unverified(), server -> {
             Rows.run(server, "SET default_transaction_read_only = off; SET lock_timeout = '30s'");
             new CandidateNode(node, home, server).requireSameNode();
             action.run(server);

@@ -183,7 +183,14 @@ public final class Cluster {
 
     private void recover() throws SQLException {
         if (keeper.hasSeenCatalog()) {
-            new Recovery(pools, parallel).run();
+            try {
+                new Recovery(pools, parallel).run();
+            } catch (RuntimeException e) {
+                // A pool that is being closed may hand out a connection that it has emptied.
+                if (!retired) {
+                    throw e;
+                }
+            }
         }
     }
 

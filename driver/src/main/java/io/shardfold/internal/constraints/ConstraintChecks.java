@@ -36,7 +36,7 @@ public final class ConstraintChecks {
     }
 
     /** The same statement as an ordinary query, which is right only for the constraints of the moment. */
-    public static Source expand(Session session, Source source, List<Parameter> parameters) throws SQLException {
+    public static Source expand(Session context, Source source, List<Parameter> parameters) throws SQLException {
         Splice text = new Splice(source.canonical());
         TokenCursor tokens = source.cursor();
         while (nextCall(tokens)) {
@@ -47,7 +47,7 @@ public final class ConstraintChecks {
                 throw misuse();
             }
             tokens.expect(FUNCTION, "(");
-            String violations = violations(HomeTable.require(session.describer(), argument(tokens, parameters)));
+            String violations = violations(HomeTable.require(context.describer(), argument(tokens, parameters)));
             boolean hasAlias = tokens.at("as") || tokens.atIdentifier();
             text.replace(tokens.spanFrom(start), "(" + violations + ")" + (hasAlias ? "" : " " + FUNCTION));
         }

@@ -36,7 +36,7 @@ public final class ConstraintDdl {
     /** A new constraint, and whether PostgreSQL's part of the statement creates it. If not, it is added afterwards. */
     private record Addition(ConstraintSpec definition, boolean inPlain) {}
 
-    private final Session session;
+    private final Session context;
     private final PlainDdl postgres;
     private final TableDdl ddl;
     private final Connection home;
@@ -49,19 +49,19 @@ public final class ConstraintDdl {
     /** Whether PostgreSQL must be given something other than the user's own text. */
     private boolean rewritten;
 
-    private ConstraintDdl(Session session, TableDdl ddl, PlainDdl postgres) throws SQLException {
-        this.session = session;
+    private ConstraintDdl(Session context, TableDdl ddl, PlainDdl postgres) throws SQLException {
+        this.context = context;
         this.postgres = postgres;
         this.ddl = ddl;
-        this.home = session.use(Node.HOME, Access.WRITE);
+        this.home = context.use(Node.HOME, Access.WRITE);
         this.plain = new ArrayList<>(ddl.plain());
     }
 
-    public static Result run(Session session, Source source, PlainDdl postgres) throws SQLException {
+    public static Result run(Session context, Source source, PlainDdl postgres) throws SQLException {
         Optional<TableDdl> ddl = TableDdlParser.parse(source);
         return ddl.isEmpty()
                 ? postgres.run(source)
-                : session.atomically(() -> new ConstraintDdl(session, ddl.get(), postgres).run(source));
+                : context.atomically(() -> new ConstraintDdl(context, ddl.get(), postgres).run(source));
     }
 
     private Result run(Source original) throws SQLException {
@@ -76,7 +76,7 @@ public final class ConstraintDdl {
                 && before.filter(HomeTable::isTemporary).isEmpty();
         if (shared) {
             // Like all DDL, take this before any table's lock.
-            SchemaSync.lock(session);
+            SchemaSync.lock(context);
         }
         current = before.orElse(null);
         for (TableDdl.ConstraintAction action : ddl.actions()) {
@@ -96,17 +96,17 @@ public final class ConstraintDdl {
             requireOnePrimaryKey();
         }
         if (rewritten && shared) {
-            session.schemaChanged();
+            context.maintenance().schemaChanged();
             if (before.isPresent() && isOnNodes(before.get())) {
                 // What a node can answer alone depends on the constraints that are RELY.
-                Withholding.reconcile(session);
+                Withholding.reconcile(context);
             }
         }
         return result;
     }
 
     private boolean isOnNodes(HomeTable table) throws SQLException {
-        return session.map()
+        return context.map()
                 .relation(table.oid())
                 .filter(relation -> relation.placement() != Relation.Placement.LOCAL)
                 .isPresent();

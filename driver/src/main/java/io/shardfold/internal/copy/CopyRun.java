@@ -30,12 +30,12 @@ public final class CopyRun {
     private static final int FETCH_SIZE = 1000;
     private static final List<Node> HOME = List.of(Node.HOME);
 
-    private final Session session;
+    private final Session context;
     private final Queries queries;
     private final CopyStatement statement;
 
     CopyRun(Queries queries, CopyStatement statement) {
-        this.session = queries.session();
+        this.context = queries.context();
         this.queries = queries;
         this.statement = statement;
     }
@@ -51,53 +51,53 @@ public final class CopyRun {
                     "COPY with a file or a program cannot reach sharded tables",
                     "Use STDIN or STDOUT with pgjdbc's CopyManager.");
         }
-        Session session = queries.session();
+        Session context = queries.context();
         return Capture.around(
-                session, () -> Statements.execute(session.use(Node.HOME, Access.READ), request, session.notices()));
+                context, () -> Statements.execute(context.use(Node.HOME, Access.READ), request, context.notices()));
     }
 
     long load(Upload input) throws SQLException {
         queries.time().announce(Source.canonical(statement.sql()));
         Relation target =
-                session.map().resolve(statement.table(), session.scope()).orElse(null);
+                context.map().resolve(statement.table(), context.scope()).orElse(null);
         if (target != null && target.key() != null) {
-            RoutedLoad routed = new RoutedLoad(session, statement, target);
+            RoutedLoad routed = new RoutedLoad(context, statement, target);
             if (routed.isPossible()) {
-                return Capture.around(session, Effects.Need.CLAIMS, () -> routed.run(input));
+                return Capture.around(context, Effects.Need.CLAIMS, () -> routed.run(input));
             }
         }
         if (target != null
                 && (target.key() != null
                         || (target.view() != null && target.placement() != Relation.Placement.LOCAL))) {
-            return new StagedLoad(session, queries, statement, target).run(input);
+            return new StagedLoad(context, queries, statement, target).run(input);
         }
-        if (target != null && session.clock().timeFor(session.use(Node.HOME, Access.WRITE)) != null) {
+        if (target != null && context.clock().timeFor(context.use(Node.HOME, Access.WRITE)) != null) {
             ClockDefaults.requireNone(target, statement.columnsOf(target));
         }
-        return Capture.around(session, () -> input.sendTo(session.use(Node.HOME, Access.WRITE), statement.sql()));
+        return Capture.around(context, () -> input.sendTo(context.use(Node.HOME, Access.WRITE), statement.sql()));
     }
 
     long export(Download output) throws SQLException {
-        Export export = new Export(session, statement, output);
+        Export export = new Export(context, statement, output);
         // The time and the sizes are put into a query as it runs.
         Source whole = Source.canonical(statement.sql());
         boolean rewritten = statement.table().isEmpty()
-                && !session.map().nodes().isEmpty()
-                && (queries.time().announce(whole).inText() || SizeFunctions.mayBeIn(session.map(), whole));
+                && !context.map().nodes().isEmpty()
+                && (queries.time().announce(whole).inText() || SizeFunctions.mayBeIn(context.map(), whole));
         Optional<List<Node>> servers = rewritten ? Optional.empty() : verbatimOn();
         if (servers.isPresent()) {
             if (!servers.get().equals(HOME)) {
                 return export.from(servers.get());
             }
-            long count = Capture.around(session, () -> export.from(HOME));
-            SequenceDraws.of(session, Source.canonical(statement.sql())).makeDurable();
+            long count = Capture.around(context, () -> export.from(HOME));
+            SequenceDraws.of(context, Source.canonical(statement.sql())).makeDurable();
             return count;
         }
         if (statement.table().isEmpty()) {
             return exportRows(statement.subject().in(statement.sql()), export);
         }
         Relation table =
-                session.map().resolve(statement.table(), session.scope()).orElseThrow();
+                context.map().resolve(statement.table(), context.scope()).orElseThrow();
         return exportRows(
                 "SELECT %s FROM ONLY %s".formatted(Quote.names(statement.columnsOf(table)), table.sqlName()), export);
     }
@@ -116,7 +116,7 @@ public final class CopyRun {
      * COPY reads an empty shell without planning a scan.
      */
     private Optional<List<Node>> verbatimOn() throws SQLException {
-        ShardMap map = session.map();
+        ShardMap map = context.map();
         if (statement.table().isEmpty() && !map.nodes().isEmpty()) {
             Request query = new Request(
                     Source.canonical(statement.subject().in(statement.sql())), List.of(), ResultOptions.DEFAULT);
@@ -125,7 +125,7 @@ public final class CopyRun {
         }
         Relation table = statement.table().isEmpty()
                 ? null
-                : map.resolve(statement.table(), session.scope()).orElse(null);
+                : map.resolve(statement.table(), context.scope()).orElse(null);
         if (table == null
                 || table.placement() != Relation.Placement.SHARDED
                 || (table.view() != null && !statement.loads())) {

@@ -29,7 +29,7 @@ final class Export {
     private static final int BYTES_AT_A_TIME = 1 << 20;
     private static final byte[] BINARY_END = {-1, -1};
 
-    private final Session session;
+    private final Session context;
     private final CopyStatement statement;
     private final Download output;
     private boolean started;
@@ -38,8 +38,8 @@ final class Export {
     /** The server sends a binary header in one message with what follows it, and so do we. */
     private byte[] binaryHeader = {};
 
-    Export(Session session, CopyStatement statement, Download output) {
-        this.session = session;
+    Export(Session context, CopyStatement statement, Download output) {
+        this.context = context;
         this.statement = statement;
         this.output = output;
     }
@@ -48,7 +48,7 @@ final class Export {
     long from(List<Node> servers) throws SQLException {
         Queue<ServerCopy.Out> parts = new ConcurrentLinkedQueue<>();
         try {
-            List<ServerCopy.Out> inOrder = session.onEach(servers, Access.READ, (node, connection) -> {
+            List<ServerCopy.Out> inOrder = context.onEach(servers, Access.READ, (node, connection) -> {
                 ServerCopy.Out part = new ServerCopy.Out(connection, statement.sql());
                 parts.add(part);
                 return part;
@@ -68,7 +68,7 @@ final class Export {
             List<ResultColumn> columns = ResultColumn.of(result);
             while (!rows.exhausted()) {
                 String sql = statement.withQuery(query(columns, rows.next(BYTES_AT_A_TIME)));
-                try (ServerCopy.Out part = new ServerCopy.Out(session.describer(), sql)) {
+                try (ServerCopy.Out part = new ServerCopy.Out(context.describer(), sql)) {
                     append(part);
                 } catch (SQLException error) {
                     throw Errors.withoutPosition(error);

@@ -40,7 +40,7 @@ final class RoutedLoad {
     private static final int BYTES_AT_A_TIME = 1 << 18;
     private static final byte[] NO_FIELDS = {};
 
-    private final Session session;
+    private final Session context;
     private final ShardMap map;
     private final CopyStatement statement;
     private final Relation table;
@@ -53,9 +53,9 @@ final class RoutedLoad {
     /** By the node's id. */
     private final Map<Integer, NodeCopy> copies = new ConcurrentHashMap<>();
 
-    RoutedLoad(Session session, CopyStatement statement, Relation table) throws SQLException {
-        this.session = session;
-        this.map = session.map();
+    RoutedLoad(Session context, CopyStatement statement, Relation table) throws SQLException {
+        this.context = context;
+        this.map = context.map();
         this.statement = statement;
         this.table = table;
         this.key = Objects.requireNonNull(table.key());
@@ -69,25 +69,25 @@ final class RoutedLoad {
     boolean isPossible() throws SQLException {
         return statement.isUtf8()
                 && !statement.options().containsKey("default")
-                && !ExpressionNeeds.of(map, session.scope(), statement.where()).central();
+                && !ExpressionNeeds.of(map, context.scope(), statement.where()).central();
     }
 
     long run(Upload input) throws SQLException {
         if (!drawn.isEmpty()) {
             // The session may ask a node for the time, which it cannot do once that node is copying.
-            session.now();
+            context.now();
         }
         String sql = drawn.isEmpty()
                 ? statement.sql()
                 : statement.withSubject(
                         "%s (%s, %s)".formatted(table.sqlName(), Quote.names(drawnNames), Quote.names(given)));
         try {
-            List<Integer> versions = session.onEach(map.nodesWithRows(), Access.WRITE, (node, connection) -> {
+            List<Integer> versions = context.onEach(map.nodesWithRows(), Access.WRITE, (node, connection) -> {
                 copies.put(node.id(), new NodeCopy(connection, sql, table.name()));
                 return connection.getMetaData().getDatabaseMajorVersion();
             });
             input.start(statement.isBinary(), given.size());
-            ByteReader in = new ByteReader(input::take, session.settings().mostBytesToHold());
+            ByteReader in = new ByteReader(input::take, context.settings().mostBytesToHold());
             long count = load(
                     statement.isBinary()
                             ? new BinaryFormat(in, table.name(), given.size())
@@ -140,10 +140,10 @@ final class RoutedLoad {
 
     private void send(CopyFormat format, List<InputRow> rows) throws SQLException {
         List<@Nullable String[]> defaults =
-                drawn.isEmpty() || rows.isEmpty() ? List.of() : ColumnDefaults.draw(session, drawn, rows.size());
+                drawn.isEmpty() || rows.isEmpty() ? List.of() : ColumnDefaults.draw(context, drawn, rows.size());
         List<byte[]> fields = defaults.isEmpty()
                 ? Collections.nCopies(rows.size(), NO_FIELDS)
-                : format.encode(defaults, drawn, session.describer());
+                : format.encode(defaults, drawn, context.describer());
         int inRow = given.indexOf(key.column());
         int inDefaults = drawnNames.indexOf(key.column());
         List<@Nullable String> keys = new ArrayList<>(rows.size());
@@ -169,7 +169,7 @@ final class RoutedLoad {
             int bucket = router.bucket(text);
             if (bucket == KeyKind.UNKNOWN) {
                 keys.replaceAll(this::readable);
-                return router.owners(session, keys);
+                return router.owners(context, keys);
             }
             owners.add(map.owner(bucket));
         }

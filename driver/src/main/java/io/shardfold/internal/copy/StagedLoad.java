@@ -39,7 +39,7 @@ final class StagedLoad {
     /** Bad data, a broken constraint, a CHECK OPTION, or an exception from a trigger. */
     private static final Pattern FAULT_OF_A_ROW = Pattern.compile("(22|23|44|P0)...");
 
-    private final Session session;
+    private final Session context;
     private final Queries queries;
     private final CopyStatement statement;
     private final Relation target;
@@ -48,8 +48,8 @@ final class StagedLoad {
     /** The lines so far that are not the first of a row: a header, and those after line breaks in CSV values. */
     private long extraLines;
 
-    StagedLoad(Session session, Queries queries, CopyStatement statement, Relation target) throws SQLException {
-        this.session = session;
+    StagedLoad(Session context, Queries queries, CopyStatement statement, Relation target) throws SQLException {
+        this.context = context;
         this.queries = queries;
         this.statement = statement;
         this.target = target;
@@ -65,7 +65,7 @@ final class StagedLoad {
     long run(Upload input) throws SQLException {
         // If the view cannot be written, or not by this role, say so before the data is sent.
         insert(List.of());
-        Connection home = session.use(Node.HOME, Access.WRITE);
+        Connection home = context.use(Node.HOME, Access.WRITE);
         Rows.run(
                 home,
                 "CREATE TEMPORARY TABLE %s (%s, shardfold_row bigint GENERATED ALWAYS AS IDENTITY)"
@@ -79,8 +79,8 @@ final class StagedLoad {
         Source read = Source.canonical("SELECT %s, shardfold_row FROM pg_temp.%s".formatted(names(), STAGE));
         try (TextRows rows = TextRows.exact(
                 Statements.execute(
-                        home, new Request(read, List.of(), ResultOptions.asText(FETCH_SIZE)), session.notices()),
-                session)) {
+                        home, new Request(read, List.of(), ResultOptions.asText(FETCH_SIZE)), context.notices()),
+                context)) {
             while (!rows.exhausted()) {
                 List<@Nullable String[]> batch = rows.next(BYTES_AT_A_TIME);
                 count += batch.isEmpty() ? 0 : insertOrBlame(batch);
@@ -151,7 +151,7 @@ final class StagedLoad {
     }
 
     private void command(String sql) throws SQLException {
-        session.control(Source.canonical(sql));
+        context.control(Source.canonical(sql));
     }
 
     private String names() {

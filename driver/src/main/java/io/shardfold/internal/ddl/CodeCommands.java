@@ -35,8 +35,8 @@ final class CodeCommands {
     private CodeCommands() {}
 
     static Result run(UtilityCommand command) throws SQLException {
-        Session session = command.session();
-        boolean alone = !session.inTransaction();
+        Session context = command.context();
+        boolean alone = !context.inTransaction();
         String body = String.join("\n;", command.source().blockCode());
         List<Token> code = new ArrayList<>(command.source().tokens());
         code.addAll(Lexer.lex(body));
@@ -44,14 +44,15 @@ final class CodeCommands {
         List<Token> everything = Stream.concat(code.stream(), dynamicSql(block)).toList();
         boolean hasDdl = everything.stream().anyMatch(token -> token.isAny(DDL));
         Uses uses = body.isEmpty() ? command.source().uses() : block;
-        boolean mayHideDdl = callsDynamicCode(session.map(), uses)
-                || firesDdl(session.map(), uses)
+        boolean mayHideDdl = callsDynamicCode(context.map(), uses)
+                || firesDdl(context.map(), uses)
                 || code.stream().skip(1).anyMatch(token -> token.is("execute"));
         try {
             if (hasDdl) {
-                return session.maintain(() -> Capture.around(session, () -> runBlock(command, body, everything)));
+                return context.maintenance()
+                        .run(() -> Capture.around(context, () -> runBlock(command, body, everything)));
             }
-            return Capture.around(session, mayHideDdl ? () -> watch(session, command::onHome) : command::onHome);
+            return Capture.around(context, mayHideDdl ? () -> watch(context, command::onHome) : command::onHome);
         } catch (SQLException e) {
             if (!alone || !COMMIT_NOT_ALLOWED.equals(e.getSQLState())) {
                 throw e;
@@ -75,9 +76,9 @@ final class CodeCommands {
     }
 
     /** Most dynamic SQL is no DDL, and must not queue for the schema lock. So the work is first tried without. */
-    static Result watch(Session session, SqlWork<Result> work) throws SQLException {
-        return session.atomically(() -> {
-            Connection home = session.use(Node.HOME, Access.READ);
+    static Result watch(Session context, SqlWork<Result> work) throws SQLException {
+        return context.atomically(() -> {
+            Connection home = context.use(Node.HOME, Access.READ);
             String before = SchemaChange.fingerprint(home);
             SchemaSql.execute(home, "SAVEPOINT shardfold_watch");
             Result trial = work.run();
@@ -87,7 +88,7 @@ final class CodeCommands {
             }
             trial.close();
             SchemaSql.execute(home, "ROLLBACK TO shardfold_watch; RELEASE shardfold_watch");
-            return following(session, work, Map.of());
+            return following(context, work, Map.of());
         });
     }
 
@@ -98,20 +99,20 @@ final class CodeCommands {
 
     private static Result runBlock(UtilityCommand command, String body, List<Token> everything) throws SQLException {
         RolesInBlock roles = new RolesInBlock(command, everything);
-        Result result = following(command.session(), roles::runBlock, alterations(body));
+        Result result = following(command.context(), roles::runBlock, alterations(body));
         roles.dropGone();
         return result;
     }
 
     /** Code that finds nothing to change, or changes only temporary tables, leaves the nodes and the map alone. */
-    private static Result following(Session session, SqlWork<Result> code, Map<String, TableAlteration> alterations)
+    private static Result following(Session context, SqlWork<Result> code, Map<String, TableAlteration> alterations)
             throws SQLException {
-        SchemaChange change = DefinitionCommands.begin(session);
-        Connection home = session.use(Node.HOME, Access.WRITE);
+        SchemaChange change = DefinitionCommands.begin(context);
+        Connection home = context.use(Node.HOME, Access.WRITE);
         String before = SchemaChange.fingerprint(home);
         Result result = code.run();
         if (!before.equals(SchemaChange.fingerprint(home))) {
-            DefinitionCommands.finish(session, change, alterations);
+            DefinitionCommands.finish(context, change, alterations);
         }
         return result;
     }

@@ -10,7 +10,6 @@ import io.shardfold.internal.metadata.ShardMap;
 import io.shardfold.internal.schema.Guards;
 import io.shardfold.internal.schema.SchemaSync;
 import io.shardfold.internal.schema.blueprint.SchemaSql;
-import io.shardfold.internal.session.Aside;
 import io.shardfold.internal.session.Session;
 import io.shardfold.internal.sql.Splice;
 import io.shardfold.internal.sql.parse.TokenCursor;
@@ -46,8 +45,8 @@ final class ConcurrentCommands {
      * nodes first, since any client would trust it as soon as home had it.
      */
     static Result createIndex(UtilityCommand command) throws SQLException {
-        Session session = command.session();
-        if (session.inTransaction()) {
+        Session context = command.context();
+        if (context.inTransaction()) {
             return command.onHome(); // For PostgreSQL's own error.
         }
         TokenCursor in = command.cursor();
@@ -61,7 +60,7 @@ final class ConcurrentCommands {
             return onHomeAlone(command);
         }
         Connection home = command.home();
-        NameScope scope = session.scope();
+        NameScope scope = context.scope();
         List<Node> nodes = command.nodes();
         List<Index> earlier = indexes(home, table.get());
         boolean nodesFirst = table.get().key() != null && command.cursor().at("create", "unique");
@@ -69,23 +68,23 @@ final class ConcurrentCommands {
         List<Index> added = new ArrayList<>(early);
         try {
             if (!early.isEmpty()) {
-                session.upkeep(nodes, (node, connection) -> build(connection, table.get(), early, early));
+                context.maintenance().upkeep(nodes, (node, connection) -> build(connection, table.get(), early, early));
             }
             Result result = Guards.allowingDdlAlone(home, command::onHome);
             List<Index> wanted =
                     indexes(home, table.get()).stream().filter(Index::valid).toList();
             List<Index> late = without(without(wanted, earlier), early);
             added.addAll(late);
-            session.upkeep(nodes, (node, connection) -> build(connection, table.get(), wanted, late));
-            session.maintainBy(() -> {
-                SchemaSync.lock(session);
-                DefinitionCommands.publish(session, true);
+            context.maintenance().upkeep(nodes, (node, connection) -> build(connection, table.get(), wanted, late));
+            context.maintenance().perform(() -> {
+                SchemaSync.lock(context);
+                DefinitionCommands.publish(context, true);
             });
             return result;
         } catch (SQLException e) {
             // With a commit in doubt, all servers have the index and its claims may be in force.
             if (!"08007".equals(e.getSQLState())) {
-                added.forEach(index -> discard(session, scope, nodes, index, e));
+                added.forEach(index -> discard(context, scope, nodes, index, e));
             }
             throw e;
         }
@@ -93,21 +92,22 @@ final class ConcurrentCommands {
 
     /** The indexes that the table's empty shell would have after the command, or none if that fails or has to wait. */
     private static List<Index> rehearse(UtilityCommand command, NameScope scope, Relation table) throws SQLException {
-        return Aside.call(
-                command.session(),
-                Node.HOME,
-                scope,
-                home -> Guards.allowingDdlAlone(home, () -> {
-                    SchemaSql.execute(home, "BEGIN; " + WAIT_BRIEFLY);
-                    try {
-                        SchemaSql.execute(home, ordinaryForm(command));
-                        return indexes(home, table);
-                    } catch (SQLException forTheCommandToReport) {
-                        return List.<Index>of();
-                    } finally {
-                        SchemaSql.execute(home, "ROLLBACK");
-                    }
-                }));
+        return command.context()
+                .side()
+                .call(
+                        Node.HOME,
+                        scope,
+                        home -> Guards.allowingDdlAlone(home, () -> {
+                            SchemaSql.execute(home, "BEGIN; " + WAIT_BRIEFLY);
+                            try {
+                                SchemaSql.execute(home, ordinaryForm(command));
+                                return indexes(home, table);
+                            } catch (SQLException forTheCommandToReport) {
+                                return List.<Index>of();
+                            } finally {
+                                SchemaSql.execute(home, "ROLLBACK");
+                            }
+                        }));
     }
 
     private static List<Index> without(List<Index> indexes, List<Index> others) {
@@ -124,7 +124,7 @@ final class ConcurrentCommands {
         in.accept("alter", "table");
         in.accept("if", "exists");
         in.accept("only");
-        if (command.session().inTransaction() || !in.peek().isName()) {
+        if (command.context().inTransaction() || !in.peek().isName()) {
             return command.onHome(); // For PostgreSQL's own error.
         }
         List<String> name = in.qualifiedName();
@@ -144,7 +144,7 @@ final class ConcurrentCommands {
     }
 
     static boolean isIndexOnNodes(UtilityCommand command, List<String> name) throws SQLException {
-        ShardMap map = command.session().map();
+        ShardMap map = command.context().map();
         return Rows.query(command.home(), TABLE_OF_INDEX, row -> row.getLong(1), Quote.qualified(name)).stream()
                 .anyMatch(oid ->
                         map.relation(oid).filter(UtilityCommand::isOnNodes).isPresent());
@@ -152,7 +152,7 @@ final class ConcurrentCommands {
 
     private static Result onHomeAlone(UtilityCommand command) throws SQLException {
         Result result = command.onHome();
-        command.session().schemaChanged();
+        command.context().maintenance().schemaChanged();
         return result;
     }
 
@@ -176,10 +176,10 @@ final class ConcurrentCommands {
      * statement may have been cancelled, so this runs apart from it and waits only briefly. A drop that tires of waiting
      * for a transaction leaves the index invalid.
      */
-    private static void discard(Session session, NameScope scope, List<Node> nodes, Index index, SQLException failure) {
+    private static void discard(Session context, NameScope scope, List<Node> nodes, Index index, SQLException failure) {
         for (Node server : Stream.concat(Stream.of(Node.HOME), nodes.stream()).toList()) {
             try {
-                Aside.run(session, server, scope, connection -> {
+                context.side().run(server, scope, connection -> {
                     SchemaSql.execute(connection, WAIT_BRIEFLY);
                     SchemaSql.execute(connection, "DROP INDEX CONCURRENTLY IF EXISTS " + index.sqlName());
                 });

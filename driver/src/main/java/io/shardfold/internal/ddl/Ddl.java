@@ -22,10 +22,10 @@ public final class Ddl {
     private Ddl() {}
 
     /** The caller must not have begun a transaction of its own for it, since VACUUM and others cannot run in one. */
-    public static Result run(Session session, Request request, Inserter inserter) throws SQLException {
-        Result result = CommandClassifier.of(request.source(), session.scope().temporary())
-                .run(new UtilityCommand(session, request, inserter));
-        session.settingsMayHaveChanged(request.source(), request.parameters());
+    public static Result run(Session context, Request request, Inserter inserter) throws SQLException {
+        Result result = CommandClassifier.of(request.source(), context.scope().temporary())
+                .run(new UtilityCommand(context, request, inserter));
+        context.settingsMayHaveChanged(request.source(), request.parameters());
         return result;
     }
 
@@ -52,7 +52,7 @@ public final class Ddl {
      * Runs work on home, and makes the nodes follow any DDL that it turns out to hold. In that case the work is rolled
      * back and run a second time.
      */
-    public static Result watch(Session session, SqlWork<Result> work) throws SQLException {
-        return CodeCommands.watch(session, work);
+    public static Result watch(Session context, SqlWork<Result> work) throws SQLException {
+        return CodeCommands.watch(context, work);
     }
 }

@@ -23,10 +23,10 @@ final class DefinitionCommands {
     private DefinitionCommands() {}
 
     static Result change(UtilityCommand command) throws SQLException {
-        Session session = command.session();
-        return session.maintain(() -> {
+        Session context = command.context();
+        return context.maintenance().run(() -> {
             Optional<Relation> shardedParent = shardedParent(command);
-            SchemaChange change = begin(session);
+            SchemaChange change = begin(context);
             Result result;
             try {
                 result = Guards.allowingDdl(command.home(), command::onHome);
@@ -35,7 +35,7 @@ final class DefinitionCommands {
                         ? rowsReferTo(shardedParent.get())
                         : e;
             }
-            finish(session, change, TableAlteration.ofStatement(command.source()));
+            finish(context, change, TableAlteration.ofStatement(command.source()));
             return result;
         });
     }
@@ -45,30 +45,30 @@ final class DefinitionCommands {
         if (command.source().tokens().stream().noneMatch(token -> token.is("like"))) {
             return command.onHome();
         }
-        return command.session().atomically(() -> {
+        return command.context().atomically(() -> {
             Result result = Guards.allowingDdl(command.home(), command::onHome);
             Guards.releaseLocalTables(command.home()); // LIKE copies a shell's tripwire.
             return result;
         });
     }
 
-    static SchemaChange begin(Session session) throws SQLException {
-        return new SchemaChange(session, (table, nodes) -> new TableTransfer(session).replicate(List.of(table), nodes));
+    static SchemaChange begin(Session context) throws SQLException {
+        return new SchemaChange(context, (table, nodes) -> new TableTransfer(context).replicate(List.of(table), nodes));
     }
 
     /** Makes the nodes, the map and the claims follow a change on home. */
-    static void finish(Session session, SchemaChange change, Map<String, TableAlteration> alterations)
+    static void finish(Session context, SchemaChange change, Map<String, TableAlteration> alterations)
             throws SQLException {
-        publish(session, change.finish(alterations));
-        SchemaSync.refuseDdlInTriggers(session.map());
+        publish(context, change.finish(alterations));
+        SchemaSync.refuseDdlInTriggers(context.map());
     }
 
     /** Brings the map up to date with home's definitions, and then what the nodes derive from the map. */
-    static void publish(Session session, boolean nodesChanged) throws SQLException {
-        session.schemaChanged();
+    static void publish(Session context, boolean nodesChanged) throws SQLException {
+        context.maintenance().schemaChanged();
         if (nodesChanged) {
-            Claims.reconcile(session);
-            Withholding.reconcile(session);
+            Claims.reconcile(context);
+            Withholding.reconcile(context);
         }
     }
 

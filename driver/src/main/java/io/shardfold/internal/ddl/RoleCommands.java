@@ -22,8 +22,8 @@ final class RoleCommands {
     private RoleCommands() {}
 
     static Result run(UtilityCommand command) throws SQLException {
-        Session session = command.session();
-        return session.atomically(() -> {
+        Session context = command.context();
+        return context.atomically(() -> {
             TokenCursor in = command.cursor();
             List<String> names = command.source().tokens().stream()
                     .filter(Token::isName)
@@ -38,36 +38,36 @@ final class RoleCommands {
                 return result;
             }
             // A role that this database has not used so far may be missing there.
-            Roles.copy(session, command.nodes(), named);
+            Roles.copy(context, command.nodes(), named);
             if (in.accept("create")) {
                 create(command, in.peek(1).value());
             } else {
                 onOtherServers(command, command.source().canonical());
             }
             if (in.skipTo("rename")) {
-                session.schemaChanged(); // The map names the owners of views.
+                context.maintenance().schemaChanged(); // The map names the owners of views.
             }
             return result;
         });
     }
 
     static void onOtherServers(UtilityCommand command, String sql) throws SQLException {
-        for (Node node : Roles.otherServers(command.session(), command.nodes())) {
-            SchemaSql.execute(command.session().use(node, Access.WRITE), sql);
+        for (Node node : Roles.otherServers(command.context(), command.nodes())) {
+            SchemaSql.execute(command.context().use(node, Access.WRITE), sql);
         }
     }
 
     /** A server that already has the role keeps it as it is, since other databases there may be using it. */
     private static void create(UtilityCommand command, String role) throws SQLException {
-        Session session = command.session();
-        for (Node node : Roles.otherServers(session, command.nodes())) {
-            Connection server = session.use(node, Access.WRITE);
+        Session context = command.context();
+        for (Node node : Roles.otherServers(context, command.nodes())) {
+            Connection server = context.use(node, Access.WRITE);
             if (Roles.read(server, List.of(role)).isEmpty()) {
                 SchemaSql.execute(server, command.source().canonical());
             } else {
-                session.warn(new SQLWarning(
+                context.warn(new SQLWarning(
                         "role %s already exists on %s, and keeps its attributes there".formatted(role, node), "01000"));
-                Roles.copy(session, List.of(node), Roles.read(command.home(), List.of(role)));
+                Roles.copy(context, List.of(node), Roles.read(command.home(), List.of(role)));
             }
         }
     }

@@ -48,7 +48,7 @@ final class RolesInBlock {
             }
         }
         if (!after.equals(before)) {
-            Roles.copy(command.session(), command.nodes(), Roles.read(command.home(), after.keySet()));
+            Roles.copy(command.context(), command.nodes(), Roles.read(command.home(), after.keySet()));
         }
         return result;
     }

@@ -32,13 +32,13 @@ final class TableCommands {
 
     /** Sequences live on home, so RESTART IDENTITY is not for the nodes. */
     static Result truncate(UtilityCommand command) throws SQLException {
-        Session session = command.session();
-        return session.maintain(() -> {
+        Session context = command.context();
+        return context.maintenance().run(() -> {
             Result result = Guards.maintenance(command.home(), command::onHome);
             String tables = truncatedOnNodes(command);
             if (!tables.isEmpty()) {
-                session.onEach(command.nodes(), Access.WRITE, Guards.unguarded(List.of("TRUNCATE " + tables)));
-                Claims.settle(session);
+                context.onEach(command.nodes(), Access.WRITE, Guards.unguarded(List.of("TRUNCATE " + tables)));
+                Claims.settle(context);
             }
             return result;
         });
@@ -53,7 +53,7 @@ final class TableCommands {
         String mode = command.source().canonical().substring(in.offset());
         // One node after another, so that two sessions which take locks cannot each wait for the other.
         for (Node node : tables.isEmpty() ? List.<Node>of() : command.nodes()) {
-            SchemaSql.execute(command.session().use(node, Access.WRITE), "LOCK TABLE %s %s".formatted(tables, mode));
+            SchemaSql.execute(command.context().use(node, Access.WRITE), "LOCK TABLE %s %s".formatted(tables, mode));
         }
         return result;
     }
@@ -66,7 +66,7 @@ final class TableCommands {
         String[] names = UtilityCommand.tableList(in).values().stream()
                 .map(Quote::qualified)
                 .toArray(String[]::new);
-        ShardMap map = command.session().map();
+        ShardMap map = command.context().map();
         return Rows.query(command.home(), TRUNCATED, row -> row.getLong(1), in.skipTo("cascade"), names).stream()
                 .flatMap(oid -> map.relation(oid).stream())
                 .filter(UtilityCommand::isOnNodes)

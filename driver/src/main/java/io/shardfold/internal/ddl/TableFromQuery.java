@@ -40,23 +40,23 @@ final class TableFromQuery {
 
     /** Over sharded tables, home makes the table empty, and an INSERT ... SELECT fills it. */
     static Result create(UtilityCommand command) throws SQLException {
-        Session session = command.session();
+        Session context = command.context();
         Optional<Parts> parts = parts(command);
         boolean temporary = parts.filter(Parts::temporary).isPresent();
         boolean sharded = parts.filter(Parts::withData).isPresent()
                 && UtilityCommand.namedAmong(
-                                session.map(), Lexer.lex(parts.get().query()))
+                                context.map(), Lexer.lex(parts.get().query()))
                         .anyMatch(relation -> relation.placement() == Relation.Placement.SHARDED);
-        return session.atomically(() -> {
+        return context.atomically(() -> {
             if (sharded) {
                 return createAndFill(command, parts.get());
             }
             boolean mayHideDdl = CodeCommands.callsDynamicCode(
-                    session.map(), command.source().uses());
+                    context.map(), command.source().uses());
             Result result = Capture.around(
-                    session, mayHideDdl ? () -> CodeCommands.watch(session, command::onHome) : command::onHome);
+                    context, mayHideDdl ? () -> CodeCommands.watch(context, command::onHome) : command::onHome);
             if (!temporary) {
-                session.schemaChanged();
+                context.maintenance().schemaChanged();
             }
             return result;
         });
@@ -64,7 +64,7 @@ final class TableFromQuery {
 
     /** Only PostgreSQL itself can fill a materialized view, so one over sharded tables is refused. */
     static Result materialize(UtilityCommand command) throws SQLException {
-        return command.session().atomically(() -> {
+        return command.context().atomically(() -> {
             Result result;
             try {
                 result = command.onHome();
@@ -77,14 +77,14 @@ final class TableFromQuery {
                                 "Use CREATE TABLE ... AS, and refresh the table with DELETE and INSERT ... SELECT in one transaction.");
             }
             if (command.cursor().at("create")) {
-                command.session().schemaChanged();
+                command.context().maintenance().schemaChanged();
             }
             return result;
         });
     }
 
     private static Result createAndFill(UtilityCommand command, Parts parts) throws SQLException {
-        Session session = command.session();
+        Session context = command.context();
         String name = parts.name().get(parts.name().size() - 1);
         Optional<String> meantBefore = schemaOf(command.home(), name);
         Request empty = command.rewritten("%s %s WITH NO DATA".formatted(parts.head(), parts.query()))
@@ -97,15 +97,15 @@ final class TableFromQuery {
             throw Errors.withoutPosition(e);
         }
         SQLWarning first = notices.take();
-        session.notices().add(first);
+        context.notices().add(first);
         if (Stream.iterate(first, Objects::nonNull, SQLWarning::getNextWarning)
                 .anyMatch(notice -> SKIPPED_SINCE_IT_EXISTS.equals(notice.getSQLState()))) {
             return created;
         }
         created.close();
-        session.settingsMayHaveChanged(command.source(), List.of());
+        context.settingsMayHaveChanged(command.source(), List.of());
         if (!parts.temporary()) {
-            session.schemaChanged();
+            context.maintenance().schemaChanged();
         }
         String query = meantBefore.isEmpty() || meantBefore.equals(schemaOf(command.home(), name))
                 ? parts.query()

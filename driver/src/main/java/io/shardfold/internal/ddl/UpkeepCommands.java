@@ -25,8 +25,8 @@ final class UpkeepCommands {
     private UpkeepCommands() {}
 
     static Result run(UtilityCommand command) throws SQLException {
-        Session session = command.session();
-        Result result = session.inTransaction()
+        Session context = command.context();
+        Result result = context.inTransaction()
                 ? Guards.allowingDdl(command.home(), command::onHome)
                 : Guards.allowingDdlAlone(command.home(), command::onHome);
         TokenCursor in = command.cursor();
@@ -91,7 +91,7 @@ final class UpkeepCommands {
     }
 
     private static void onNodes(UtilityCommand command, Function<Node, String> sql) throws SQLException {
-        command.session().upkeep(command.nodes(), (node, connection) -> {
+        command.context().maintenance().upkeep(command.nodes(), (node, connection) -> {
             SchemaSql.execute(connection, sql.apply(node));
             return node;
         });

@@ -22,7 +22,7 @@ import java.util.StringJoiner;
 import java.util.stream.Stream;
 
 /** One utility statement in one session, with what all its runners need: its tokens, home, and which tables the nodes have. */
-record UtilityCommand(Session session, Request request, Ddl.Inserter inserter) {
+record UtilityCommand(Session context, Request request, Ddl.Inserter inserter) {
     Source source() {
         return request.source();
     }
@@ -33,20 +33,20 @@ record UtilityCommand(Session session, Request request, Ddl.Inserter inserter) {
 
     /** The same command with another canonical text. */
     UtilityCommand rewritten(String canonical) {
-        return new UtilityCommand(session, request.with(Source.canonical(canonical)), inserter);
+        return new UtilityCommand(context, request.with(Source.canonical(canonical)), inserter);
     }
 
     /** The session finds out at commit whether home wrote. */
     Connection home() throws SQLException {
-        return session.use(Node.HOME, Access.READ);
+        return context.use(Node.HOME, Access.READ);
     }
 
     Result onHome() throws SQLException {
-        return Statements.execute(home(), request, session.notices());
+        return Statements.execute(home(), request, context.notices());
     }
 
     List<Node> nodes() throws SQLException {
-        return session.map().nodes();
+        return context.map().nodes();
     }
 
     /** Reads the tables that TRUNCATE, LOCK, VACUUM or ANALYZE lists: each one's name, by its text with ONLY and columns. */
@@ -75,7 +75,7 @@ record UtilityCommand(Session session, Request request, Ddl.Inserter inserter) {
     }
 
     Optional<Relation> resolve(List<String> name) throws SQLException {
-        return session.map().resolve(name, session.scope());
+        return context.map().resolve(name, context.scope());
     }
 
     boolean isOnNodes(List<String> name) throws SQLException {

@@ -26,37 +26,37 @@ public final class Capture {
     private Capture() {}
 
     /** Runs work that may write on home, atomically with all that follows from it. Its rows must be read whole. */
-    public static <T extends @Nullable Object> T around(Session session, SqlWork<T> work) throws SQLException {
-        Effects effects = Effects.of(session.map());
+    public static <T extends @Nullable Object> T around(Session context, SqlWork<T> work) throws SQLException {
+        Effects effects = Effects.of(context.map());
         if (!effects.hasReferenceTables() && !effects.hasClaims()) {
             return work.run();
         }
-        return session.atomically(() -> {
-            String outer = effects.hasReferenceTables() ? watch(session) : null;
+        return context.atomically(() -> {
+            String outer = effects.hasReferenceTables() ? watch(context) : null;
             T result = work.run();
             if (outer != null) {
-                copyChanges(session, outer);
+                copyChanges(context, outer);
             }
             // This comes second, since a copied change can cascade into sharded tables.
-            if (Effects.of(session.map()).hasClaims()) {
-                Claims.settle(session);
+            if (Effects.of(context.map()).hasClaims()) {
+                Claims.settle(context);
             }
             return result;
         });
     }
 
     /** The same, with only as much as the write is known to need, which is mostly nothing. */
-    public static <T extends @Nullable Object> T around(Session session, Effects.Need need, SqlWork<T> work)
+    public static <T extends @Nullable Object> T around(Session context, Effects.Need need, SqlWork<T> work)
             throws SQLException {
         return switch (need) {
             case NOTHING -> work.run();
             case CLAIMS ->
-                session.atomically(() -> {
+                context.atomically(() -> {
                     T result = work.run();
-                    Claims.settle(session);
+                    Claims.settle(context);
                     return result;
                 });
-            case COPIES -> around(session, work);
+            case COPIES -> around(context, work);
         };
     }
 
@@ -64,21 +64,21 @@ public final class Capture {
      * Starts to watch, and gives the setting to put back, since watches nest. If the write fails, the rollback ends the
      * watch.
      */
-    private static String watch(Session session) throws SQLException {
+    private static String watch(Session context) throws SQLException {
         String sql = """
                 SELECT outer_value, pg_catalog.set_config('shardfold.capture', 'on', true)
                 FROM pg_catalog.concat(pg_catalog.current_setting('shardfold.capture', true)) outer_value""";
-        return Rows.one(session.use(Node.HOME, Access.READ), sql, row -> row.getString(1));
+        return Rows.one(context.use(Node.HOME, Access.READ), sql, row -> row.getString(1));
     }
 
-    private static void copyChanges(Session session, String outer) throws SQLException {
+    private static void copyChanges(Session context, String outer) throws SQLException {
         String sql = """
                 SELECT pg_catalog.set_config('shardfold.capture', ?, true);
                 SELECT relation, old_row, new_row FROM shardfold.take_changes(?)""";
         List<RowChange> changes = new ArrayList<>();
         do {
             changes.clear();
-            try (PreparedStatement take = session.use(Node.HOME, Access.READ).prepareStatement(sql)) {
+            try (PreparedStatement take = context.use(Node.HOME, Access.READ).prepareStatement(sql)) {
                 take.setString(1, outer);
                 take.setInt(2, CHANGES_AT_A_TIME);
                 take.execute();
@@ -87,7 +87,7 @@ public final class Capture {
                     changes.add(new RowChange(rows.getLong(1), rows.getString(2), rows.getString(3)));
                 }
             }
-            ReferenceCopies.apply(session, changes);
+            ReferenceCopies.apply(context, changes);
         } while (changes.size() == CHANGES_AT_A_TIME);
     }
 }

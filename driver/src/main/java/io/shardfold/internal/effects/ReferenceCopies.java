@@ -28,16 +28,16 @@ final class ReferenceCopies {
 
     private ReferenceCopies() {}
 
-    static void apply(Session session, List<RowChange> changes) throws SQLException {
-        ShardMap map = session.map();
+    static void apply(Session context, List<RowChange> changes) throws SQLException {
+        ShardMap map = context.map();
         List<ChangeRun> runs = ChangeRun.of(changes, map);
         if (runs.isEmpty()) {
             return;
         }
         String[] tables =
                 runs.stream().map(run -> run.table().sqlName()).distinct().toArray(String[]::new);
-        session.use(Node.HOME, Access.WRITE);
-        session.onEach(map.nodes(), Access.WRITE, (node, connection) -> {
+        context.use(Node.HOME, Access.WRITE);
+        context.onEach(map.nodes(), Access.WRITE, (node, connection) -> {
             awaitEarlierWriters(connection, tables);
             for (ChangeRun run : runs) {
                 run.applyTo(node, connection);

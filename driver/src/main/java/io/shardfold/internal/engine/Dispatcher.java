@@ -42,29 +42,29 @@ enum Dispatcher implements Queries.Dispatch {
     private record PlainWrite(boolean is) {}
 
     /** What a statement of the application, or a question about one, works with. */
-    static Queries queriesFor(Session session, Source written) {
-        return new Queries(session, written, INSTANCE);
+    static Queries queriesFor(Session context, Source written) {
+        return new Queries(context, written, INSTANCE);
     }
 
     /** Runs a whole statement of the application. */
     static Result start(Queries queries, ParsedStatement step, Request request) throws SQLException {
-        Session session = queries.session();
-        session.willRun(request.source());
+        Session context = queries.context();
+        context.willRun(request.source());
         if (step.callsAdmin()) {
-            return Admin.run(session, request);
+            return Admin.run(context, request);
         }
         return queries.dispatch(
-                step.checksConstraints() && !session.map().nodes().isEmpty()
-                        ? request.with(ConstraintChecks.expand(session, request.source(), request.parameters()))
+                step.checksConstraints() && !context.map().nodes().isEmpty()
+                        ? request.with(ConstraintChecks.expand(context, request.source(), request.parameters()))
                         : request);
     }
 
     @Override
     public Result run(Queries queries, Request written) throws SQLException {
-        Session session = queries.session();
-        if (session.map().nodes().isEmpty()) {
-            Result result = Statements.execute(session.use(Node.HOME, Access.READ), written, session.notices());
-            session.settingsMayHaveChanged(written.source(), written.parameters());
+        Session context = queries.context();
+        if (context.map().nodes().isEmpty()) {
+            Result result = Statements.execute(context.use(Node.HOME, Access.READ), written, context.notices());
+            context.settingsMayHaveChanged(written.source(), written.parameters());
             return result;
         }
         Request request = forOneCluster(queries, written);
@@ -91,17 +91,17 @@ enum Dispatcher implements Queries.Dispatch {
     }
 
     private static Writes writes(Queries queries) {
-        return new Writes(queries.session(), queries);
+        return new Writes(queries.context(), queries);
     }
 
     private static JoinViews joinViews(Queries queries) {
-        return new JoinViews(queries.session(), queries, writes(queries));
+        return new JoinViews(queries.context(), queries, writes(queries));
     }
 
     /** Prepares a statement for what each server would answer for itself: the time, and the size of a table. */
     private static Request forOneCluster(Queries queries, Request request) throws SQLException {
         Source timed = queries.time().announce(request.source()).source();
-        return request.with(SizeFunctions.in(queries.session(), timed));
+        return request.with(SizeFunctions.in(queries.context(), timed));
     }
 
     private static Result query(Queries queries, Request request) throws SQLException {
@@ -120,10 +120,10 @@ enum Dispatcher implements Queries.Dispatch {
 
     /** Runs a plan along with what its functions and WITH entries may change: reference tables, claimed keys, settings, and even the schema. */
     private static Result withEffects(Queries queries, Plan plan, Request request) throws SQLException {
-        Session session = queries.session();
+        Session context = queries.context();
         Source source = request.source();
         SideEffects effects = StatementCache.ofPrepared(
-                session, SideEffects.class, source, () -> SideEffects.of(session.map(), source));
+                context, SideEffects.class, source, () -> SideEffects.of(context.map(), source));
         if (effects.ofCalls() == Effects.Need.NOTHING && (plan instanceof Plan.Routed || plan instanceof Plan.Fanout)) {
             return queries.run(plan, request);
         }
@@ -135,50 +135,50 @@ enum Dispatcher implements Queries.Dispatch {
         // A step on home would commit a function's writes by itself, and the statement may yet have to run again.
         SqlWork<Result> steps = () -> queries.run(plan, whole);
         SqlWork<Result> run =
-                plan instanceof Plan.Home || !effects.callsVolatileCode() ? steps : () -> session.atomically(steps);
+                plan instanceof Plan.Home || !effects.callsVolatileCode() ? steps : () -> context.atomically(steps);
         boolean mayHideDdl = onHome && effects.mayHideDdl();
-        Result result = Capture.around(session, need, mayHideDdl ? () -> Ddl.watch(session, run) : run);
+        Result result = Capture.around(context, need, mayHideDdl ? () -> Ddl.watch(context, run) : run);
         if (onHome) {
-            session.settingsMayHaveChanged(source, request.parameters());
+            context.settingsMayHaveChanged(source, request.parameters());
         }
         return result;
     }
 
     private static boolean isPlainWrite(Queries queries, Source write) throws SQLException {
-        Session session = queries.session();
+        Session context = queries.context();
         SqlWork<PlainWrite> examine = () -> new PlainWrite(
-                !Ddl.mayBeHiddenIn(session.map(), write) && !joinViews(queries).handles(write));
-        return StatementCache.ofPrepared(session, PlainWrite.class, write, examine).is;
+                !Ddl.mayBeHiddenIn(context.map(), write) && !joinViews(queries).handles(write));
+        return StatementCache.ofPrepared(context, PlainWrite.class, write, examine).is;
     }
 
     private static Result write(Queries queries, Request request) throws SQLException {
-        Session session = queries.session();
+        Session context = queries.context();
         Source source = request.source();
         boolean plain = isPlainWrite(queries, source);
-        if (!plain && Ddl.mayBeHiddenIn(session.map(), source)) {
-            Plan plan = writesLocalTable(session, source) ? queries.plan(request) : null;
+        if (!plain && Ddl.mayBeHiddenIn(context.map(), source)) {
+            Plan plan = writesLocalTable(context, source) ? queries.plan(request) : null;
             if (plan != null && plan.last() instanceof Plan.Home) {
                 return withEffects(queries, plan, request);
             }
-            Ddl.refuseUnwatched(session.map(), source);
+            Ddl.refuseUnwatched(context.map(), source);
         }
-        SequenceDraws draws = SequenceDraws.ofWriteOnHome(session, source);
+        SequenceDraws draws = SequenceDraws.ofWriteOnHome(context, source);
         Result result;
         try {
             result = !plain && joinViews(queries).handles(source)
                     ? joinViews(queries).run(request)
                     : writes(queries).run(request);
         } catch (SQLException e) {
-            throw session.nodesReached() > 0 ? Cursors.explain(e) : e;
+            throw context.nodesReached() > 0 ? Cursors.explain(e) : e;
         }
-        if (session.nodesReached() == 0) {
-            session.settingsMayHaveChanged(source, request.parameters());
+        if (context.nodesReached() == 0) {
+            context.settingsMayHaveChanged(source, request.parameters());
             draws.makeDurable();
         }
         return result;
     }
 
-    private static boolean writesLocalTable(Session session, Source source) throws SQLException {
+    private static boolean writesLocalTable(Session context, Source source) throws SQLException {
         Tree tree;
         try {
             tree = source.tree();
@@ -186,59 +186,59 @@ enum Dispatcher implements Queries.Dispatch {
             return false; // The usual path gets the error from home.
         }
         return tree instanceof Write write
-                && session.map()
-                        .resolve(write.target().name(), session.scope())
+                && context.map()
+                        .resolve(write.target().name(), context.scope())
                         .map(table -> table.placement() == Relation.Placement.LOCAL)
                         .orElse(true);
     }
 
     /** Whether writes can be sent as one batch; if not, they must be run in turn. */
-    static boolean takesAsBatch(Session session, Source write) throws SQLException {
-        return session.map().nodes().isEmpty() || isPlainWrite(queriesFor(session, write), write);
+    static boolean takesAsBatch(Session context, Source write) throws SQLException {
+        return context.map().nodes().isEmpty() || isPlainWrite(queriesFor(context, write), write);
     }
 
-    static BatchResult runBatch(Session session, List<Request> written, boolean returnKeys) throws SQLException {
+    static BatchResult runBatch(Session context, List<Request> written, boolean returnKeys) throws SQLException {
         Source first = written.get(0).source();
-        Queries queries = queriesFor(session, first);
+        Queries queries = queriesFor(context, first);
         List<Request> entries = new ArrayList<>();
         Map<Source, Source> sent = new HashMap<>();
         for (Request entry : written) {
             // The entries of a prepared statement share their text.
             Source source = sent.get(entry.source());
             if (source == null) {
-                session.willRun(entry.source());
-                source = (session.map().nodes().isEmpty() ? entry : forOneCluster(queries, entry)).source();
+                context.willRun(entry.source());
+                source = (context.map().nodes().isEmpty() ? entry : forOneCluster(queries, entry)).source();
                 sent.put(entry.source(), source);
             }
             entries.add(entry.with(source));
         }
-        SequenceDraws draws = SequenceDraws.ofWriteOnHome(session, first);
+        SequenceDraws draws = SequenceDraws.ofWriteOnHome(context, first);
         BatchResult result = new Batch(writes(queries), entries, returnKeys).run();
-        if (session.nodesReached() == 0) {
+        if (context.nodesReached() == 0) {
             draws.makeDurable();
         }
         return result;
     }
 
     private static Result utility(Queries queries, Request request) throws SQLException {
-        Session session = queries.session();
-        Optional<Request> executed = NamedStatements.expand(session, request);
+        Session context = queries.context();
+        Optional<Request> executed = NamedStatements.expand(context, request);
         if (executed.isPresent()) {
             return queries.dispatch(executed.get());
         }
         Request own = queries.time().forHome(Cursors.onHome(queries, request));
-        Result result = SequenceDraws.of(session, own.source())
+        Result result = SequenceDraws.of(context, own.source())
                 .around(() -> ConstraintDdl.run(
-                        session, own.source(), plain -> Ddl.run(session, own.with(plain), queries::dispatch)));
-        session.settingsMayHaveChanged(request.source(), request.parameters());
+                        context, own.source(), plain -> Ddl.run(context, own.with(plain), queries::dispatch)));
+        context.settingsMayHaveChanged(request.source(), request.parameters());
         return result;
     }
 
     /** Canonical text that home can describe, with the same parameters and columns as the statement. */
-    static String describable(Session session, ParsedStatement step) throws SQLException {
+    static String describable(Session context, ParsedStatement step) throws SQLException {
         Source source = step.source();
         return step.callsAdmin()
                 ? Admin.qualified(source)
-                : joinViews(queriesFor(session, source)).describable(source);
+                : joinViews(queriesFor(context, source)).describable(source);
     }
 }

@@ -37,12 +37,12 @@ final class NamedStatements {
     private NamedStatements() {}
 
     /** The statement that an EXECUTE stands for; empty for any other statement, and if home will have to say what is wrong with it. */
-    static Optional<Request> expand(Session session, Request request) throws SQLException {
+    static Optional<Request> expand(Session context, Request request) throws SQLException {
         TokenCursor tokens = request.source().cursor();
         if (!tokens.accept("execute") || !tokens.peek().isName()) {
             return Optional.empty();
         }
-        Connection home = session.describer();
+        Connection home = context.describer();
         List<Prepared> found = Rows.query(home, FIND, NamedStatements::read, tokens.name());
         if (found.isEmpty()) {
             return Optional.empty();
@@ -55,7 +55,7 @@ final class NamedStatements {
                 || request.source().parameterCount() > 0) {
             return Optional.empty();
         }
-        List<Parameter> values = arguments.isEmpty() ? List.of() : evaluate(session, arguments, prepared.types);
+        List<Parameter> values = arguments.isEmpty() ? List.of() : evaluate(context, arguments, prepared.types);
         return Optional.of(new Request(typed(prepared), values, request.options()));
     }
 
@@ -75,13 +75,13 @@ final class NamedStatements {
     }
 
     /** Each argument is evaluated once, however often the statement uses it and however many nodes run it. */
-    private static List<Parameter> evaluate(Session session, List<String> arguments, List<String> types)
+    private static List<Parameter> evaluate(Session context, List<String> arguments, List<String> types)
             throws SQLException {
         StringJoiner select = new StringJoiner(", ", "SELECT ", "");
         for (int i = 0; i < arguments.size(); i++) {
             select.add("CAST((" + arguments.get(i) + ") AS " + types.get(i) + ")");
         }
-        try (Statement statement = session.use(Node.HOME, Access.READ).createStatement();
+        try (Statement statement = context.use(Node.HOME, Access.READ).createStatement();
                 ResultSet row =
                         statement.executeQuery(NodeSql.of(select.toString()).text())) {
             row.next();
@@ -89,7 +89,7 @@ final class NamedStatements {
             for (int column = 1; column <= arguments.size(); column++) {
                 values.add(new Parameter.Untyped(row.getString(column)));
             }
-            SequenceDraws.of(session, Source.canonical(select.toString())).makeDurable();
+            SequenceDraws.of(context, Source.canonical(select.toString())).makeDurable();
             return values;
         } catch (SQLException e) {
             throw Errors.withoutPosition(e);

@@ -49,11 +49,11 @@ final class Describer implements PlannerCatalog {
 
     private static final Pattern ESTIMATED_ROWS = Pattern.compile(" rows=(\\d+) width=\\d+\\)$");
 
-    private final Session session;
+    private final Session context;
     private final List<Parameter> parameters;
 
-    Describer(Session session, List<Parameter> parameters) {
-        this.session = session;
+    Describer(Session context, List<Parameter> parameters) {
+        this.context = context;
         this.parameters = parameters;
     }
 
@@ -68,7 +68,7 @@ final class Describer implements PlannerCatalog {
         List<ColumnType> columns = new ArrayList<>();
         if (!fields.isEmpty()) {
             try (Result result =
-                    Statements.execute(session.describer(), request(probe(statement, fields)), new Notices())) {
+                    Statements.execute(context.describer(), request(probe(statement, fields)), new Notices())) {
                 ResultSet rows = result.parts().get(0);
                 while (rows.next()) {
                     columns.add(new ColumnType(
@@ -105,7 +105,7 @@ final class Describer implements PlannerCatalog {
 
     private List<ServerColumn> fields(Source statement) throws SQLException {
         Source prepared = statement.prepared() ? statement : Source.canonical(statement.canonical());
-        Connection home = session.describer();
+        Connection home = context.describer();
         return ServerColumn.describing(home, () -> {
             try (PreparedStatement described = Statements.toDescribe(home, request(prepared))) {
                 return ServerColumn.of(described.getMetaData());
@@ -124,7 +124,7 @@ final class Describer implements PlannerCatalog {
 
     @Override
     public long bytes(Relation table) throws SQLException {
-        return session.map().derived(TableSizes.class, map -> new TableSizes()).bytes(session, table);
+        return context.map().derived(TableSizes.class, map -> new TableSizes()).bytes(context, table);
     }
 
     @Override
@@ -132,7 +132,7 @@ final class Describer implements PlannerCatalog {
 
         Request explain = request(Source.canonical("EXPLAIN " + query.canonical()));
         try (Result plan = Statements.execute(
-                session.describer(), explain.with(explain.options().withMaxRows(1)), new Notices())) {
+                context.describer(), explain.with(explain.options().withMaxRows(1)), new Notices())) {
             ResultSet top = plan.parts().get(0);
             Matcher figures = ESTIMATED_ROWS.matcher(top.next() ? top.getString(1) : "");
             return figures.find() ? Long.parseLong(figures.group(1)) : 0;
@@ -141,7 +141,7 @@ final class Describer implements PlannerCatalog {
 
     @Override
     public List<String> primaryKey(String table) throws SQLException {
-        return Rows.query(session.describer(), """
+        return Rows.query(context.describer(), """
                 SELECT attname FROM pg_catalog.pg_constraint
                 JOIN pg_catalog.pg_attribute ON attrelid = conrelid AND attnum = ANY (conkey)
                 WHERE conrelid = pg_catalog.to_regclass(?) AND contype = 'p' AND NOT condeferrable""", row -> row.getString(1), table);
@@ -150,7 +150,7 @@ final class Describer implements PlannerCatalog {
     @Override
     public boolean mayRead(Relation relation) throws SQLException {
         return Rows.query(
-                        session.describer(),
+                        context.describer(),
                         "SELECT pg_catalog.has_any_column_privilege(CAST(? AS oid), 'SELECT')",
                         row -> row.getBoolean(1),
                         relation.oid())

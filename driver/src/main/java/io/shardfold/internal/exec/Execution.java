@@ -31,7 +31,7 @@ final class Execution {
     private static final int FETCH_SIZE = 5_000;
 
     private final Queries queries;
-    private final Session session;
+    private final Session context;
     private final Source written;
     private final @Nullable Trace trace;
     private @Nullable StagingBudget budget;
@@ -39,7 +39,7 @@ final class Execution {
     /** {@code written} is the user's own text, the only one that an error's position may point into. */
     Execution(Queries queries, Source written, @Nullable Trace trace) {
         this.queries = queries;
-        this.session = queries.session();
+        this.context = queries.context();
         this.written = written;
         this.trace = trace;
     }
@@ -53,7 +53,7 @@ final class Execution {
         if (plan instanceof Plan.Routed || plan instanceof Plan.Home || plan instanceof Plan.Fanout) {
             return steps.run();
         }
-        return plan.writes() ? session.atomically(steps) : session.consistently(steps);
+        return plan.writes() ? context.atomically(steps) : context.consistently(steps);
     }
 
     Result run(Plan plan, Request request) throws SQLException {
@@ -67,10 +67,10 @@ final class Execution {
             public Result home(Plan.Home plan) throws SQLException {
                 Access access = plan.writes() ? Access.WRITE : Access.READ;
                 SqlWork<Result> step =
-                        () -> step(plan, Node.HOME, session.use(Node.HOME, access), request.with(plan.sql()), last);
+                        () -> step(plan, Node.HOME, context.use(Node.HOME, access), request.with(plan.sql()), last);
                 return plan.writes()
                         ? step.run()
-                        : SequenceDraws.of(session, plan.sql()).query(request, step);
+                        : SequenceDraws.of(context, plan.sql()).query(request, step);
             }
 
             @Override
@@ -154,10 +154,10 @@ final class Execution {
             Optional<Result> found = values.isEmpty()
                     ? Optional.empty()
                     : RowLocationCache.lookUp(
-                            session,
+                            context,
                             row,
                             values.get(),
-                            node -> step(plan, node, session.use(node, access), request, last));
+                            node -> step(plan, node, context.use(node, access), request, last));
             if (found.isPresent()) {
                 return found.get();
             }
@@ -165,9 +165,9 @@ final class Execution {
         Node node = queries.router.one(plan.route(), plan.sql(), request.parameters());
         if (node != null) {
             if (plan.writes() && keys.size() == 1 && keys.get(0) instanceof Route.ShardKey key && !key.many()) {
-                session.writesOneBucket();
+                context.writesOneBucket();
             }
-            return step(plan, node, session.use(node, access), request, last);
+            return step(plan, node, context.use(node, access), request, last);
         }
         Plan general = request.source().canonical().equals(written.canonical())
                 ? queries.plans.general(request)
@@ -182,22 +182,22 @@ final class Execution {
         List<Node> nodes = queries.router.nodes(plan.route(), plan.sql(), request.parameters());
         Access access = plan.writes() ? Access.WRITE : Access.READ;
         if (nodes.size() == 1) {
-            return step(plan, nodes.get(0), session.use(nodes.get(0), access), request, last);
+            return step(plan, nodes.get(0), context.use(nodes.get(0), access), request, last);
         }
         Plan.Merge merge = plan.merge();
         if (merge != null && !clientCanMerge(merge, request)) {
             return run(merge.onHome(), request, last);
         }
-        Function<Node, Request> shares = StagedShares.of(request, plan.splits(), session.map(), nodes);
+        Function<Node, Request> shares = StagedShares.of(request, plan.splits(), context.map(), nodes);
         boolean reportsWrites = plan.reportsWrites() && last.equals(queries.execute);
-        SqlWork<List<Result>> everywhere = () -> session.onEach(nodes, access, (node, connection) -> {
+        SqlWork<List<Result>> everywhere = () -> context.onEach(nodes, access, (node, connection) -> {
             Result result = step(plan, node, connection, shares.apply(node), last);
             if (reportsWrites && !result.changedAny()) {
-                session.wroteNothingOn(node);
+                context.wroteNothingOn(node);
             }
             return result;
         });
-        Result all = Result.concat(plan.writes() ? session.atomically(everywhere) : everywhere.run());
+        Result all = Result.concat(plan.writes() ? context.atomically(everywhere) : everywhere.run());
         if (merge == null) {
             return all;
         }
@@ -210,7 +210,7 @@ final class Execution {
     private boolean clientCanMerge(Plan.Merge merge, Request request) throws SQLException {
         return request.options().type() == ResultSet.TYPE_FORWARD_ONLY
                 && !(merge.keys().stream().anyMatch(key -> key.type() == Plan.MergeKey.Type.FLOAT)
-                        && session.roundsFloats());
+                        && context.roundsFloats());
     }
 
     private Result step(Plan plan, Node server, Connection connection, Request request, ServerCall last)
@@ -231,29 +231,29 @@ final class Execution {
      * under EXPLAIN ANALYZE.
      */
     StagedRows read(Plan.Stage stage, Request request) throws SQLException {
-        if (trace == null && !session.inTransaction() && history().isLikelySmall(stage)) {
+        if (trace == null && !context.inTransaction() && history().isLikelySmall(stage)) {
             StagedRows rows = readAs(stage, request.with(ResultOptions.asText(0).withMaxRows(FETCH_SIZE)));
             if (rows.mostFromOneServer() < FETCH_SIZE) {
                 return rows;
             }
             rows.release();
         }
-        return session.withCursors(() -> readAs(stage, request.with(ResultOptions.asText(FETCH_SIZE))));
+        return context.withCursors(() -> readAs(stage, request.with(ResultOptions.asText(FETCH_SIZE))));
     }
 
     private StageHistory history() throws SQLException {
-        return session.map().derived(StageHistory.class, map -> new StageHistory());
+        return context.map().derived(StageHistory.class, map -> new StageHistory());
     }
 
     /** Each node's rows are read on its own thread, unless they must be interleaved. */
     private StagedRows readAs(Plan.Stage stage, Request request) throws SQLException {
         if (budget == null) {
-            budget = new StagingBudget(session.settings());
+            budget = new StagingBudget(context.settings());
         }
         boolean interleaved = stage.plan().last() instanceof Plan.Routed
                 || (stage.plan().last() instanceof Plan.Fanout fanout && fanout.merge() != null);
 
-        StagedRows rows = new StagedRows(stage.columns(), budget, session.roundsFloats());
+        StagedRows rows = new StagedRows(stage.columns(), budget, context.roundsFloats());
         ServerCall reading =
                 (server, connection, step) -> rows.add(server, queries.execute.run(server, connection, step));
         rows.add(Node.HOME, run(stage.plan(), request, interleaved ? queries.execute : reading));

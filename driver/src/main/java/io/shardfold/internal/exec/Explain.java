@@ -30,7 +30,7 @@ final class Explain {
     private static final Set<String> OFF = Set.of("false", "off", "0");
 
     private final Queries queries;
-    private final Session session;
+    private final Session context;
     private final Request request;
     private final List<String> lines = new ArrayList<>();
     private final Trace trace = new Trace();
@@ -43,7 +43,7 @@ final class Explain {
 
     Explain(Queries queries, Request request) {
         this.queries = queries;
-        this.session = queries.session();
+        this.context = queries.context();
         this.request = request;
     }
 
@@ -114,7 +114,7 @@ final class Explain {
                     "Leave out FORMAT.");
         }
         Node server = servers.get(0);
-        return queries.execute.run(server, session.use(server, Access.READ), request);
+        return queries.execute.run(server, context.use(server, Access.READ), request);
     }
 
     /** A write goes the whole way of a write, so that keys and reference tables are kept right. */
@@ -242,15 +242,15 @@ final class Explain {
     private void addServerPlan(Node server, Request step, String indent) throws SQLException {
         // A write to a join view is rewritten on its way, and no server can explain it as it stands.
         if (step.source().kind().isWrite()
-                && session.map()
-                        .resolve(((Write) step.source().tree()).target().name(), session.scope())
+                && context.map()
+                        .resolve(((Write) step.source().tree()).target().name(), context.scope())
                         .filter(relation -> relation.view() != null)
                         .isPresent()) {
             return;
         }
         String explain = options.isEmpty() ? "EXPLAIN " : "EXPLAIN (" + String.join(", ", options) + ") ";
         Request own = step.with(Source.canonical(explain + step.source().canonical()));
-        try (Result plan = queries.execute.run(server, session.use(server, Access.READ), own)) {
+        try (Result plan = queries.execute.run(server, context.use(server, Access.READ), own)) {
             Result.Order cursor = plan.cursor();
             for (ResultSet row = cursor.next(); row != null; row = cursor.next()) {
                 lines.add(indent + "  | " + row.getString(1));

@@ -20,7 +20,7 @@ import org.jspecify.annotations.Nullable;
  * <p>A plan that sends a statement as it is depends on neither its constants nor the types of its parameters, so it is
  * kept by fingerprint. Every other plan is kept by text and types.
  */
-record Plans(Session session) {
+record Plans(Session context) {
     /** The plan that sends a statement to one server as it is, or null if it has none. */
     private record Verbatim(@Nullable Plan plan) {}
 
@@ -30,7 +30,7 @@ record Plans(Session session) {
 
     Plan of(Request request) throws SQLException {
         Source sql = request.source();
-        StatementCache.Slot<Verbatim> slot = StatementCache.slot(session, Verbatim.class, sql.fingerprint());
+        StatementCache.Slot<Verbatim> slot = StatementCache.slot(context, Verbatim.class, sql.fingerprint());
         Verbatim verbatim = slot.get();
         if (verbatim == null) {
             verbatim = new Verbatim(planner(request).verbatim().orElse(null));
@@ -79,12 +79,12 @@ record Plans(Session session) {
         Source sql = request.source();
         List<Object> types = request.parameters().stream().map(Parameter::type).toList();
         StatementCache.Slot<Plan> slot =
-                StatementCache.slot(session, Plan.class, sql.canonical(), sql.text(), sql.prepared(), types, purpose);
+                StatementCache.slot(context, Plan.class, sql.canonical(), sql.text(), sql.prepared(), types, purpose);
         Plan plan = slot.get();
         if (plan == null) {
             plan = planning.with(planner(request));
             // A temporary table can change its columns without changing the map or the scope.
-            Set<String> temporary = session.scope().temporary();
+            Set<String> temporary = context.scope().temporary();
             if (sql.tokens().stream().noneMatch(token -> temporary.contains(token.value()))) {
                 slot.put(plan);
             }
@@ -94,10 +94,10 @@ record Plans(Session session) {
 
     private Planner planner(Request request) throws SQLException {
         return new Planner(
-                session.map(),
-                session.scope(),
-                session.settings().constraintRules(),
-                new Describer(session, request.parameters()),
+                context.map(),
+                context.scope(),
+                context.settings().constraintRules(),
+                new Describer(context, request.parameters()),
                 request.source(),
                 request.parameters().size());
     }

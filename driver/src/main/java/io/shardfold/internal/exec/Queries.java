@@ -40,7 +40,7 @@ public final class Queries {
     /** Runs a step of a plan in the usual way. */
     final ServerCall execute = this::execute;
 
-    private final Session session;
+    private final Session context;
     private final SharedTime time;
     private final boolean partsStayPrepared;
     private long schemaEdition = Statements.ONCE;
@@ -50,18 +50,18 @@ public final class Queries {
      * Only if the application's statement is prepared may the texts that are made of it stay prepared on a server, which
      * reads constants such as {@code 'today'}, or a time in the session's zone, just once.
      */
-    public Queries(Session session, Source written, Dispatch dispatch) {
-        this.session = session;
+    public Queries(Session context, Source written, Dispatch dispatch) {
+        this.context = context;
         this.dispatch = dispatch;
-        this.plans = new Plans(session);
-        this.router = new Router(session);
-        this.time = new SharedTime(session);
+        this.plans = new Plans(context);
+        this.router = new Router(context);
+        this.time = new SharedTime(context);
         this.partsStayPrepared = written.prepared()
                 && (written.kind() == Source.Kind.QUERY || written.kind().isWrite());
     }
 
-    public Session session() {
-        return session;
+    public Session context() {
+        return context;
     }
 
     /** Runs a part of the statement as if the application had sent it. */
@@ -78,7 +78,7 @@ public final class Queries {
     public boolean rewrote() {
         if (answering instanceof Plan.Routed) {
             // If its keys were on several nodes, it was planned anew.
-            return session.nodesReached() > 1;
+            return context.nodesReached() > 1;
         }
         boolean concatenated = answering instanceof Plan.Fanout fanout && fanout.merge() == null;
         return answering != null && !(answering instanceof Plan.Home || concatenated);
@@ -100,11 +100,11 @@ public final class Queries {
 
     /** Runs a part of the application's statement on one server, without a plan. */
     public Result send(Connection server, Request part) throws SQLException {
-        return Statements.execute(server, asSent(time.forServer(server, part)), session.notices());
+        return Statements.execute(server, asSent(time.forServer(server, part)), context.notices());
     }
 
     private Result execute(Node unused, Connection server, Request step) throws SQLException {
-        return Statements.execute(server, asSent(time.forServer(server, step)), schemaEdition, session.notices());
+        return Statements.execute(server, asSent(time.forServer(server, step)), schemaEdition, context.notices());
     }
 
     /** A part of a plain statement runs as that would: analysed each time, and with its rows as text. */
@@ -141,13 +141,13 @@ public final class Queries {
     /** Runs a query for which home need not join the transaction. */
     public Result askHome(Request query) throws SQLException {
         followEdition();
-        return execute.run(Node.HOME, session.describer(), query);
+        return execute.run(Node.HOME, context.describer(), query);
     }
 
     /** A temporary table can change its columns without changing the map or the scope. */
     private void followEdition() throws SQLException {
-        if (partsStayPrepared && session.scope().temporary().isEmpty()) {
-            schemaEdition = StatementCache.schemaEdition(session);
+        if (partsStayPrepared && context.scope().temporary().isEmpty()) {
+            schemaEdition = StatementCache.schemaEdition(context);
         }
     }
 
@@ -174,12 +174,12 @@ public final class Queries {
 
     /** Has home check a statement without running it. Its errors are PostgreSQL's own, about the request's text. */
     public void validate(Request request) throws SQLException {
-        new Describer(session, request.parameters()).validate(request.source());
+        new Describer(context, request.parameters()).validate(request.source());
     }
 
     /** Runs a query, and gives one for home that yields the same rows in the same order, for a cursor to hold. */
     public Request hold(Request query) throws SQLException {
-        List<ColumnType> columns = new Describer(session, query.parameters()).describe(query.source());
+        List<ColumnType> columns = new Describer(context, query.parameters()).describe(query.source());
         if (!columns.stream().allMatch(ColumnType::canTravel)) {
             throw Errors.refusal(
                     "a cursor over sharded tables cannot hold an anonymous record", "Select its fields as columns.");

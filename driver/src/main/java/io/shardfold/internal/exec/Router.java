@@ -21,10 +21,10 @@ import org.jspecify.annotations.Nullable;
 
 /** Turns a route into nodes, given a statement's constants and parameters. */
 final class Router {
-    private final Session session;
+    private final Session context;
 
-    Router(Session session) {
-        this.session = session;
+    Router(Session context) {
+        this.context = context;
     }
 
     /** The one node of a route, or null if it has several. */
@@ -33,7 +33,7 @@ final class Router {
         if (route.keys().size() == 1 && route.keys().get(0) instanceof Route.ShardKey key && !key.many()) {
             int bucket = key.kind().bucket(key.value().in(sql, parameters));
             if (bucket != KeyKind.UNKNOWN) {
-                return session.map().owner(bucket);
+                return context.map().owner(bucket);
             }
         }
         List<Node> nodes = nodes(route, sql, parameters);
@@ -42,7 +42,7 @@ final class Router {
 
     /** The nodes of a route, in the map's order. A statement that can touch no row still needs one to answer it. */
     List<Node> nodes(Route route, Source sql, List<Parameter> parameters) throws SQLException {
-        ShardMap map = session.map();
+        ShardMap map = context.map();
         Set<Node> found = new HashSet<>();
         for (Route.Key key : route.keys()) {
             if (!add(key, sql, parameters, found)) {
@@ -67,7 +67,7 @@ final class Router {
         if (key instanceof Route.UniqueRow row) {
             Optional<List<String>> values = values(row, sql, parameters);
             Optional<Node> claimed =
-                    values.isEmpty() ? Optional.empty() : Claims.locate(session, row.table(), row.key(), values.get());
+                    values.isEmpty() ? Optional.empty() : Claims.locate(context, row.table(), row.key(), values.get());
             claimed.ifPresent(found::add);
             return claimed.isPresent();
         }
@@ -81,7 +81,7 @@ final class Router {
             if (bucket == KeyKind.UNKNOWN) {
                 return false;
             }
-            found.add(session.map().owner(bucket));
+            found.add(context.map().owner(bucket));
         }
         return true;
     }

@@ -5,7 +5,6 @@ import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.metadata.Rows;
 import io.shardfold.internal.schema.NodeShare;
 import io.shardfold.internal.schema.SchemaSync;
-import io.shardfold.internal.session.Aside;
 import io.shardfold.internal.session.Session;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -28,7 +27,7 @@ final class BucketHandover {
     private static final Duration OFFLINE_PATIENCE = Duration.ofSeconds(30);
     private static final String LOCK_NOT_AVAILABLE = "55P03";
 
-    private final Session session;
+    private final Session context;
     private final BucketMove move;
     private final List<MovableTable> tables;
     private final Connection home;
@@ -39,13 +38,13 @@ final class BucketHandover {
     private Map<Integer, String> copied = Map.of();
 
     /** Takes the DDL lock, so that the tables stay as they are read here. */
-    BucketHandover(Session session, BucketMove move) throws SQLException {
-        SchemaSync.lock(session);
-        this.session = session;
+    BucketHandover(Session context, BucketMove move) throws SQLException {
+        SchemaSync.lock(context);
+        this.context = context;
         this.move = move;
-        this.home = session.use(Node.HOME, Access.WRITE);
-        this.source = session.use(move.source(), Access.WRITE);
-        this.target = session.use(move.target(), Access.WRITE);
+        this.home = context.use(Node.HOME, Access.WRITE);
+        this.source = context.use(move.source(), Access.WRITE);
+        this.target = context.use(move.target(), Access.WRITE);
         SchemaSync.awaitEarlierChange(source);
         SchemaSync.awaitEarlierChange(target);
         this.tables = MovableTable.byBucket(home, source);
@@ -70,7 +69,7 @@ final class BucketHandover {
         // 2. Let no new transaction start. Otherwise there would always be one that holds one node and waits for the
         //    other, and both locks would never be had.
         long start = System.nanoTime();
-        session.holdClients(patience);
+        context.maintenance().holdClients(patience);
         lockWithin(patience, start);
         switchOwner();
         return start;
@@ -78,7 +77,7 @@ final class BucketHandover {
 
     /** Runs in the caller's transaction, which keeps the hold and the locks until it ends. There is no second attempt. */
     void offline() throws SQLException {
-        session.holdClients(OFFLINE_PATIENCE);
+        context.maintenance().holdClients(OFFLINE_PATIENCE);
         lock("ACCESS EXCLUSIVE");
         switchOwner();
     }
@@ -93,7 +92,7 @@ final class BucketHandover {
             TableTransfer.delete(source, tables, table -> table.rowsIn(move.buckets()));
         });
         BucketOwners.assign(home, move.buckets(), move.target());
-        session.schemaChanged();
+        context.maintenance().schemaChanged();
         for (NodeShare share : NodeShare.read(home)) {
             if (share.node().id() == move.source().id()
                     || share.node().id() == move.target().id()) {
@@ -104,7 +103,7 @@ final class BucketHandover {
 
     /** Each round reads all tables in one snapshot, so that no row arrives without the row that it refers to. */
     private void copyInBackground() throws SQLException {
-        Aside.run(session, move.source(), session.scope(), reader -> {
+        context.side().run(move.source(), context.scope(), reader -> {
             reader.setAutoCommit(false);
             reader.setTransactionIsolation(Connection.TRANSACTION_REPEATABLE_READ);
             boolean changed = true;

@@ -27,10 +27,10 @@ final class BucketSizes {
     private BucketSizes() {}
 
     /** Reads every sharded table once, all nodes at the same time. */
-    static BucketSizes take(Session session, BucketOwners layout) throws SQLException {
-        List<MovableTable> tables = MovableTable.sharded(session.use(Node.HOME, Access.READ), null);
+    static BucketSizes take(Session context, BucketOwners layout) throws SQLException {
+        List<MovableTable> tables = MovableTable.sharded(context.use(Node.HOME, Access.READ), null);
         BucketSizes sizes = new BucketSizes();
-        session.onEach(session.map().nodesWithRows(), Access.READ, (node, server) -> {
+        context.onEach(context.map().nodesWithRows(), Access.READ, (node, server) -> {
             for (MovableTable table : tables) {
                 if (RawRows.hidesRows(server, table)) {
                     sizes.estimate(server, table, layout.bucketsOf(node.id()));

@@ -6,7 +6,6 @@ import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.metadata.Quote;
 import io.shardfold.internal.metadata.Rows;
 import io.shardfold.internal.schema.blueprint.SchemaSql;
-import io.shardfold.internal.session.Aside;
 import io.shardfold.internal.session.Session;
 import java.nio.charset.StandardCharsets;
 import java.sql.Connection;
@@ -50,35 +49,35 @@ final class MoveIndexes {
      * Removes the indexes before and after the move. What ended a move may be a long transaction, which would hold up a
      * drop as well, so after a failure that waits only briefly.
      */
-    static void during(Session session, SqlAction move) throws SQLException {
-        remove(session, Duration.ZERO);
+    static void during(Session context, SqlAction move) throws SQLException {
+        remove(context, Duration.ZERO);
         try {
             move.run();
         } catch (SQLException e) {
             try {
-                remove(session, PATIENCE_AFTER_FAILURE);
+                remove(context, PATIENCE_AFTER_FAILURE);
             } catch (SQLException second) {
                 e.addSuppressed(second);
             }
             throw e;
         }
-        remove(session, Duration.ZERO);
+        remove(context, Duration.ZERO);
     }
 
-    static void build(Session session, BucketMove move) throws SQLException {
-        List<String> indexes = Aside.call(session, move.source(), session.scope(), source -> needed(session, source));
+    static void build(Session context, BucketMove move) throws SQLException {
+        List<String> indexes = context.side().call(move.source(), context.scope(), source -> needed(context, source));
         if (indexes.isEmpty()) {
             return;
         }
         for (Node node : List.of(move.source(), move.target())) {
-            Aside.run(session, node, session.scope(), server -> SchemaSql.execute(server, indexes));
+            context.side().run(node, context.scope(), server -> SchemaSql.execute(server, indexes));
         }
     }
 
-    private static List<String> needed(Session session, Connection source) throws SQLException {
+    private static List<String> needed(Session context, Connection source) throws SQLException {
         List<String> indexes = new ArrayList<>();
         for (MovableTable table :
-                session.maintain(() -> MovableTable.byBucket(session.use(Node.HOME, Access.READ), source))) {
+                context.maintenance().run(() -> MovableTable.byBucket(context.use(Node.HOME, Access.READ), source))) {
             if (Rows.test(source, "SELECT pg_relation_size(?::regclass) > ?", table.name(), WORTH_AN_INDEX)) {
                 indexes.addAll(Rows.query(
                         source, UNINDEXED_FOREIGN_KEYS, row -> createIndex(table, row.getString(1)), table.name()));
@@ -89,9 +88,9 @@ final class MoveIndexes {
     }
 
     /** A patience of zero has no limit. */
-    private static void remove(Session session, Duration patience) throws SQLException {
-        for (Node node : session.map().nodes()) {
-            Aside.run(session, node, session.scope(), server -> {
+    private static void remove(Session context, Duration patience) throws SQLException {
+        for (Node node : context.map().nodes()) {
+            context.side().run(node, context.scope(), server -> {
                 Rows.run(server, "SET lock_timeout = " + patience.toMillis());
                 SchemaSql.execute(server, Rows.texts(server, DROPS));
             });

@@ -6,8 +6,6 @@ import io.shardfold.internal.core.SqlAction;
 import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.metadata.Rows;
 import io.shardfold.internal.session.Session;
-import io.shardfold.internal.connection.Access;
-import io.shardfold.internal.session.Session;
 import java.sql.Connection;
 import java.sql.SQLException;
 
@@ -25,30 +23,31 @@ public final class MoverLock {
     }
 
     /** Holds the lock across the many transactions of a move. If the client dies, home releases it with the session. */
-    public static void during(Session session, SqlAction move) throws SQLException {
-        if (session.inTransaction()) {
-            untilCommit(session.use(Node.HOME, Access.WRITE));
+    public static void during(Session context, SqlAction move) throws SQLException {
+        if (context.inTransaction()) {
+            untilCommit(context.use(Node.HOME, Access.WRITE));
             move.run();
             return;
         }
         // A cancel can fail the first step after it has got the lock. Releasing one that is not held only warns.
         SqlAction.withCleanup(
                 () -> {
-                    session.maintainBy(
-                            () -> Rows.run(session.use(Node.HOME, Access.READ), "SELECT pg_advisory_lock(?)", KEY));
+                    context.maintenance()
+                            .perform(() ->
+                                    Rows.run(context.use(Node.HOME, Access.READ), "SELECT pg_advisory_lock(?)", KEY));
                     move.run();
                 },
-                () -> cleanUp(session, "SELECT pg_advisory_unlock(" + KEY + ")"));
+                () -> cleanUp(context, "SELECT pg_advisory_unlock(" + KEY + ")"));
     }
 
     /**
      * Runs on home, outside a transaction, what must be left in order even after a cancel, when the session starts no
      * further step. The cancel request is sent again until the move's statement ends, and can hit this too.
      */
-    static void cleanUp(Session session, String sql) throws SQLException {
+    static void cleanUp(Session context, String sql) throws SQLException {
         for (int attempt = 1; ; attempt++) {
             try {
-                Rows.run(session.describer(), sql);
+                Rows.run(context.describer(), sql);
                 return;
             } catch (SQLException e) {
                 if (!Errors.CANCELED.equals(e.getSQLState()) || attempt == ATTEMPTS) {

@@ -47,11 +47,11 @@ public final class Rebalancer {
 
     private record MovePlan(List<BucketMove> moves, BucketSizes sizes) {}
 
-    private final Session session;
+    private final Session context;
     private final Goal goal;
 
-    public Rebalancer(Session session, Goal goal) {
-        this.session = session;
+    public Rebalancer(Session context, Goal goal) {
+        this.context = context;
         this.goal = goal;
     }
 
@@ -66,33 +66,34 @@ public final class Rebalancer {
      * @param operation the name that the progress view shows
      */
     public void run(String operation, int batchRows) throws SQLException {
-        MovePlan plan = session.maintain(this::plan);
-        if (session.inTransaction()) {
+        MovePlan plan = context.maintenance().run(this::plan);
+        if (context.inTransaction()) {
             moveInTransaction(plan);
             return;
         }
         List<Integer> all =
                 plan.moves().stream().flatMap(move -> move.buckets().stream()).toList();
         BucketSizes sizes = plan.sizes();
-        session.maintainBy(() -> Rows.run(home(), START, operation, all.size(), sizes.rows(all), sizes.bytes(all)));
+        context.maintenance()
+                .perform(() -> Rows.run(home(), START, operation, all.size(), sizes.rows(all), sizes.bytes(all)));
         SqlAction.withCleanup(
-                () -> MoveIndexes.during(session, () -> moveInBatches(plan, batchRows)),
-                () -> MoverLock.cleanUp(session, FINISH));
+                () -> MoveIndexes.during(context, () -> moveInBatches(plan, batchRows)),
+                () -> MoverLock.cleanUp(context, FINISH));
     }
 
     private void moveInTransaction(MovePlan plan) throws SQLException {
         for (BucketMove move : plan.moves()) {
-            session.warn(new SQLWarning(
+            context.warn(new SQLWarning(
                     "%s and %s are locked until the transaction ends; outside one, buckets move while clients work"
                             .formatted(move.source(), move.target()),
                     "01000"));
-            session.maintainBy(() -> new BucketHandover(session, move).offline());
+            context.maintenance().perform(() -> new BucketHandover(context, move).offline());
         }
     }
 
     private void moveInBatches(MovePlan plan, int batchRows) throws SQLException {
         for (BucketMove move : plan.moves()) {
-            MoveIndexes.build(session, move);
+            MoveIndexes.build(context, move);
             for (BucketMove batch : move.batches(batchRows, plan.sizes())) {
                 moveWithRetries(batch);
             }
@@ -100,13 +101,13 @@ public final class Rebalancer {
     }
 
     private MovePlan plan() throws SQLException {
-        BucketOwners layout = BucketOwners.read(session.use(Node.HOME, Access.READ));
-        BucketSizes sizes = BucketSizes.take(session, layout);
+        BucketOwners layout = BucketOwners.read(context.use(Node.HOME, Access.READ));
+        BucketSizes sizes = BucketSizes.take(context, layout);
         Balancer balancer = new Balancer(layout.owners(), sizes.bytes(), layout.open()).evict(layout.evicted());
         int[] wanted = (goal == Goal.EVEN_SIZES ? balancer.even() : balancer).owners();
         List<BucketMove> moves = new ArrayList<>();
-        for (Node source : session.map().nodes()) {
-            for (Node target : session.map().nodes()) {
+        for (Node source : context.map().nodes()) {
+            for (Node target : context.map().nodes()) {
                 List<Integer> buckets = layout.bucketsOf(source.id()).stream()
                         .filter(bucket -> wanted[bucket] == target.id())
                         .toList();
@@ -124,13 +125,13 @@ public final class Rebalancer {
             Duration patience = PATIENCE.multipliedBy(Math.min(attempt, MOST_PATIENT));
             try {
                 long start = System.nanoTime();
-                long heldSince = session.maintain(() -> {
-                    BucketHandover handover = new BucketHandover(session, batch);
+                long heldSince = context.maintenance().run(() -> {
+                    BucketHandover handover = new BucketHandover(context, batch);
                     Rows.run(home(), ADVANCE, batch.buckets().size(), batch.rows(), batch.bytes());
                     return handover.online(patience);
                 });
                 Duration pause = Duration.ofNanos(System.nanoTime() - heldSince);
-                session.maintainBy(() -> Rows.run(home(), PAUSED, pause.toMillis()));
+                context.maintenance().perform(() -> Rows.run(home(), PAUSED, pause.toMillis()));
                 rest(pause.minusNanos(heldSince - start));
                 return;
             } catch (SQLException e) {
@@ -147,7 +148,7 @@ public final class Rebalancer {
 
     /** Home does the waiting, so that cancelling the statement ends it. */
     private void rest(Duration time) throws SQLException {
-        session.maintainBy(() -> Rows.run(home(), "SELECT pg_sleep(? / 1000.0)", time.toMillis()));
+        context.maintenance().perform(() -> Rows.run(home(), "SELECT pg_sleep(? / 1000.0)", time.toMillis()));
     }
 
     private static SQLException gaveUp(BucketMove batch, SQLException last) {
@@ -161,6 +162,6 @@ public final class Rebalancer {
     }
 
     private Connection home() throws SQLException {
-        return session.use(Node.HOME, Access.WRITE);
+        return context.use(Node.HOME, Access.WRITE);
     }
 }

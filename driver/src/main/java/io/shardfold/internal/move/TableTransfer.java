@@ -20,19 +20,19 @@ import org.jspecify.annotations.Nullable;
  * snapshot would miss the rows that were committed while the locks were awaited. Tables come parents first.
  */
 public final class TableTransfer {
-    private final Session session;
+    private final Session context;
 
-    public TableTransfer(Session session) {
-        this.session = session;
+    public TableTransfer(Session context) {
+        this.context = context;
     }
 
     /** Sends each row to the node that owns its bucket, and leaves home's tables as empty shells. */
     public void shard(List<MovableTable> tables) throws SQLException {
-        Connection home = session.use(Node.HOME, Access.WRITE);
+        Connection home = context.use(Node.HOME, Access.WRITE);
         if (hasNoPages(home, tables)) {
             return;
         }
-        ShardMap map = session.map();
+        ShardMap map = context.map();
         List<Node> nodes = map.nodesWithRows();
         List<Connection> targets = use(nodes);
         SqlAction move = () -> {
@@ -47,7 +47,7 @@ public final class TableTransfer {
 
     /** Fills the nodes' empty copies of these reference tables, or of all. A write that is under way would miss them, and ends first. */
     public void replicate(@Nullable List<Long> oids, List<Node> nodes) throws SQLException {
-        Connection home = session.use(Node.HOME, Access.WRITE);
+        Connection home = context.use(Node.HOME, Access.WRITE);
         List<MovableTable> tables = MovableTable.reference(home, oids);
         MovableTable.lock(home, tables, "SHARE");
         if (hasNoPages(home, tables)) {
@@ -66,8 +66,8 @@ public final class TableTransfer {
         if (tables.isEmpty()) {
             return;
         }
-        Connection home = session.use(Node.HOME, Access.WRITE);
-        List<Connection> sources = use(session.map().nodesWithRows());
+        Connection home = context.use(Node.HOME, Access.WRITE);
+        List<Connection> sources = use(context.map().nodesWithRows());
         for (Connection source : sources) {
             MovableTable.lock(source, tables, "ACCESS EXCLUSIVE");
             RawRows.checkPending(source, tables);
@@ -125,7 +125,7 @@ public final class TableTransfer {
 
     /** Without statistics, the first queries after a load would be planned for empty tables. */
     private void analyze(List<Node> nodes, List<MovableTable> tables) throws SQLException {
-        session.onEach(nodes, Access.WRITE, (node, server) -> {
+        context.onEach(nodes, Access.WRITE, (node, server) -> {
             Rows.run(server, "ANALYZE " + String.join(", ", MovableTable.names(tables)));
             return node;
         });
@@ -134,7 +134,7 @@ public final class TableTransfer {
     private List<Connection> use(List<Node> nodes) throws SQLException {
         List<Connection> connections = new ArrayList<>();
         for (Node node : nodes) {
-            connections.add(session.use(node, Access.WRITE));
+            connections.add(context.use(node, Access.WRITE));
         }
         return connections;
     }

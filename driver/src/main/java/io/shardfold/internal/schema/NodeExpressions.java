@@ -25,17 +25,17 @@ final class NodeExpressions {
     private static final Set<List<String>> STATEMENT_TIME =
             Set.of(List.of("statement_timestamp"), List.of("pg_catalog", "statement_timestamp"));
 
-    private final Session session;
+    private final Session context;
     private @Nullable String statementTime;
 
-    NodeExpressions(Session session) {
-        this.session = session;
+    NodeExpressions(Session context) {
+        this.context = context;
     }
 
     /** Refuses a call of one of PostgreSQL's functions that only home can answer. */
     void refuseHomeCalls(SchemaObject column, String expression) throws SQLException {
         for (Expr.Call call : Walk.all(values(expression).tree(), Expr.Call.class)) {
-            if (Routines.of(session.map(), call)
+            if (Routines.of(context.map(), call)
                     .filter(routine -> routine.builtIn() && routine.reach().home())
                     .isPresent()) {
                 throw Errors.refusal(
@@ -53,11 +53,11 @@ final class NodeExpressions {
     /** The expression in parentheses, with a constant for each reading of the clock, since DDL takes no parameters. */
     String withOneClock(String expression) throws SQLException {
         Source pinned = values(
-                ClockCalls.at(Quote.literal(session.now()), session.map()).inCode(expression));
+                ClockCalls.at(Quote.literal(context.now()), context.map()).inCode(expression));
         Splice text = new Splice(pinned.canonical());
         for (Expr part : Walk.all(pinned.tree(), Expr.class)) {
             if (part instanceof Expr.Cast cast && isNow(cast)) {
-                text.replace(part.span(), constant(session.now(), cast.type()));
+                text.replace(part.span(), constant(context.now(), cast.type()));
             } else if (part instanceof Expr.Call call && STATEMENT_TIME.contains(call.name())) {
                 text.replace(part.span(), constant(statementTime(), "timestamptz"));
             }
@@ -77,7 +77,7 @@ final class NodeExpressions {
 
     private String statementTime() throws SQLException {
         if (statementTime == null) {
-            statementTime = Rows.text(session.describer(), "SELECT pg_catalog.statement_timestamp()::text");
+            statementTime = Rows.text(context.describer(), "SELECT pg_catalog.statement_timestamp()::text");
         }
         return statementTime;
     }

@@ -17,13 +17,13 @@ import java.util.stream.IntStream;
  * then what is cheaper or only safe after the rows, such as indexes and triggers.
  */
 final class ParallelBuild {
-    private final Session session;
+    private final Session context;
     private final Map<Node, NodeBuilder> builders;
     private final List<SchemaObject> objects;
     private final int beforeRows;
 
-    ParallelBuild(Session session, Map<Node, NodeBuilder> builders, List<SchemaObject> objects) {
-        this.session = session;
+    ParallelBuild(Session context, Map<Node, NodeBuilder> builders, List<SchemaObject> objects) {
+        this.context = context;
         this.builders = builders;
         this.objects = objects;
         this.beforeRows = IntStream.range(0, objects.size())
@@ -39,7 +39,7 @@ final class ParallelBuild {
 
     void buildRest() throws SQLException {
         build(objects.subList(beforeRows, objects.size()));
-        builders.values().forEach(builder -> builder.warnings().forEach(session::warn));
+        builders.values().forEach(builder -> builder.warnings().forEach(context::warn));
     }
 
     /** The nodes on which this table was just made. */
@@ -54,7 +54,7 @@ final class ParallelBuild {
         if (phase.isEmpty()) {
             return;
         }
-        session.onEach(List.copyOf(builders.keySet()), Access.WRITE, (node, connection) -> {
+        context.onEach(List.copyOf(builders.keySet()), Access.WRITE, (node, connection) -> {
             Objects.requireNonNull(builders.get(node)).build(connection, phase);
             return node;
         });

@@ -48,14 +48,14 @@ final class PartialReads {
     private PartialReads() {}
 
     /** @param fillings for some columns, the expression that the nodes are about to compute for each row */
-    static void refuse(Session session, NodeBlueprint blueprint, Map<SchemaObject, String> fillings)
+    static void refuse(Session context, NodeBlueprint blueprint, Map<SchemaObject, String> fillings)
             throws SQLException {
         List<HiddenCall> calls = calls(blueprint, fillings);
         if (calls.isEmpty() || blueprint.tables().stream().noneMatch(PlacedTable::isSharded)) {
             return;
         }
-        session.schemaChanged();
-        ShardMap map = session.map();
+        context.maintenance().schemaChanged();
+        ShardMap map = context.map();
         for (HiddenCall call : calls) {
             Optional<String> table = map.routine(call.function())
                     .filter(routine -> !keepsToKeyOfRow(map, call, routine))

@@ -42,12 +42,12 @@ public final class Roles {
     }
 
     /** One node of each server other than home's. */
-    public static List<Node> otherServers(Session session, List<Node> nodes) throws SQLException {
+    public static List<Node> otherServers(Session context, List<Node> nodes) throws SQLException {
         Set<String> seen = new HashSet<>();
-        seen.add(Rows.text(session.use(Node.HOME, Access.READ), SERVER));
+        seen.add(Rows.text(context.use(Node.HOME, Access.READ), SERVER));
         List<Node> distinct = new ArrayList<>();
         for (Node node : nodes) {
-            if (seen.add(Rows.text(session.use(node, Access.READ), SERVER))) {
+            if (seen.add(Rows.text(context.use(node, Access.READ), SERVER))) {
                 distinct.add(node);
             }
         }
@@ -55,12 +55,12 @@ public final class Roles {
     }
 
     /** Copies every role that owns or was granted something. */
-    static void copyUsers(Session session, List<Node> nodes) throws SQLException {
-        Connection home = session.use(Node.HOME, Access.READ);
+    static void copyUsers(Session context, List<Node> nodes) throws SQLException {
+        Connection home = context.use(Node.HOME, Access.READ);
         List<ServerRole> users = SchemaSql.catalog(home, QUERY, ServerRole.class, new String[0], true);
         String login = home.getMetaData().getUserName();
         if (users.stream().anyMatch(role -> !role.name().equals(login))) {
-            copy(session, nodes, users);
+            copy(context, nodes, users);
         }
     }
 
@@ -68,26 +68,26 @@ public final class Roles {
      * Makes the roles and memberships that are missing. Where the current role may not, that is only a warning: a
      * statement that needs one of them fails by itself.
      */
-    public static void copy(Session session, List<Node> nodes, List<ServerRole> roles) throws SQLException {
+    public static void copy(Session context, List<Node> nodes, List<ServerRole> roles) throws SQLException {
         List<String> names = roles.stream().map(ServerRole::name).toList();
         Map<Node, Map<String, ServerRole>> held = new HashMap<>();
         boolean complete = true;
         for (Node node : nodes) {
             Map<String, ServerRole> there = new HashMap<>();
-            read(session.use(node, Access.READ), names).forEach(role -> there.put(role.name(), role));
+            read(context.use(node, Access.READ), names).forEach(role -> there.put(role.name(), role));
             held.put(node, there);
             complete &= there.keySet().containsAll(names)
                     && missingMemberships(roles, there).isEmpty();
         }
-        for (Node node : complete ? List.<Node>of() : otherServers(session, nodes)) {
+        for (Node node : complete ? List.<Node>of() : otherServers(context, nodes)) {
             Map<String, ServerRole> there = Objects.requireNonNull(held.get(node));
             for (ServerRole role : roles) {
                 if (!there.containsKey(role.name())) {
-                    create(session, node, role);
+                    create(context, node, role);
                 }
             }
             for (String grant : missingMemberships(roles, there)) {
-                attempt(session, node, List.of(grant), "run " + grant);
+                attempt(context, node, List.of(grant), "run " + grant);
             }
         }
     }
@@ -103,8 +103,8 @@ public final class Roles {
     }
 
     /** Only a superuser can read a password's hash. */
-    private static void create(Session session, Node node, ServerRole role) throws SQLException {
-        Connection home = session.use(Node.HOME, Access.READ);
+    private static void create(Session context, Node node, ServerRole role) throws SQLException {
+        Connection home = context.use(Node.HOME, Access.READ);
         boolean readable = Rows.test(home, "SELECT pg_catalog.has_table_privilege('pg_catalog.pg_authid', 'SELECT')");
         String hash = readable
                 ? Rows.text(home, "SELECT rolpassword FROM pg_catalog.pg_authid WHERE rolname = ?", role.name())
@@ -113,18 +113,18 @@ public final class Roles {
         statements.add("CREATE ROLE %s %s PASSWORD %s"
                 .formatted(Quote.name(role.name()), role.attributes(), Quote.literal(hash)));
         statements.addAll(role.settings());
-        if (attempt(session, node, statements, "create role " + role.name()) && role.canLogIn() && !readable) {
-            session.warn(new SQLWarning(
+        if (attempt(context, node, statements, "create role " + role.name()) && role.canLogIn() && !readable) {
+            context.warn(new SQLWarning(
                     "role %s was created on %s without a password; set one with ALTER ROLE"
                             .formatted(role.name(), node),
                     "01000"));
         }
     }
 
-    private static boolean attempt(Session session, Node node, List<String> statements, String what)
+    private static boolean attempt(Session context, Node node, List<String> statements, String what)
             throws SQLException {
-        Optional<SQLException> failure = SchemaSql.attempt(session.use(node, Access.WRITE), statements);
-        failure.ifPresent(error -> session.warn(
+        Optional<SQLException> failure = SchemaSql.attempt(context.use(node, Access.WRITE), statements);
+        failure.ifPresent(error -> context.warn(
                 new SQLWarning("could not %s on %s: %s".formatted(what, node, error.getMessage()), "01000")));
         return failure.isEmpty();
     }

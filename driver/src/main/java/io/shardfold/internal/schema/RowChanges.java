@@ -66,14 +66,14 @@ final class RowChanges {
 
     /** {@code alterations} are by the table's plain name. */
     RowChanges(
-            Session session,
+            Session context,
             NodeBlueprint before,
             NodeBlueprint after,
             Set<ObjectId> changed,
             Map<String, TableAlteration> alterations)
             throws SQLException {
-        this.expressions = new NodeExpressions(session);
-        this.home = session.use(Node.HOME, Access.WRITE);
+        this.expressions = new NodeExpressions(context);
+        this.home = context.use(Node.HOME, Access.WRITE);
         this.before = before;
         this.after = after;
         findRewrites();

@@ -34,16 +34,16 @@ public final class SchemaChange {
     }
 
     private final CopyFiller filler;
-    private final Session session;
+    private final Session context;
     private final Connection home;
     private final NodeBlueprint before;
 
     /** Takes the schema lock, and notes the definitions as they are. */
-    public SchemaChange(Session session, CopyFiller filler) throws SQLException {
-        SchemaSync.lock(session);
+    public SchemaChange(Session context, CopyFiller filler) throws SQLException {
+        SchemaSync.lock(context);
         this.filler = filler;
-        this.session = session;
-        this.home = session.use(Node.HOME, Access.WRITE);
+        this.context = context;
+        this.home = context.use(Node.HOME, Access.WRITE);
         this.before = NodeBlueprint.read(home);
     }
 
@@ -71,7 +71,7 @@ public final class SchemaChange {
                 .filter(object -> !before.object(object.id()).equals(Optional.of(object)))
                 .map(SchemaObject::id)
                 .collect(Collectors.toCollection(HashSet::new));
-        RowChanges rows = new RowChanges(session, before, after, changed, alterations);
+        RowChanges rows = new RowChanges(context, before, after, changed, alterations);
         changed.addAll(rows.columns());
         List<String> clearing = new ArrayList<>(removals.first());
         clearing.addAll(rows.preparations());
@@ -79,10 +79,10 @@ public final class SchemaChange {
             return false;
         }
 
-        PartialReads.refuse(session, after, rows.fillings());
+        PartialReads.refuse(context, after, rows.fillings());
         List<NodeShare> shares = NodeShare.read(home);
         List<Node> nodes = NodeShare.nodes(shares);
-        session.onEach(nodes, Access.WRITE, (node, connection) -> {
+        context.onEach(nodes, Access.WRITE, (node, connection) -> {
             SchemaSync.awaitEarlierChange(connection);
             return Guards.unguarded(clearing).run(node, connection);
         });
@@ -94,7 +94,7 @@ public final class SchemaChange {
                         || (!clearing.isEmpty() && object.kind().compareTo(ObjectKind.CONSTRAINT) >= 0))
                 .toList();
         build(after, shares, objects, changed, rows);
-        session.onEach(nodes, Access.WRITE, Guards.unguarded(removals.last()));
+        context.onEach(nodes, Access.WRITE, Guards.unguarded(removals.last()));
         return true;
     }
 
@@ -107,14 +107,14 @@ public final class SchemaChange {
             throws SQLException {
         List<Node> nodes = NodeShare.nodes(shares);
         if (namesAnotherRole(objects, changed)) {
-            Roles.copyUsers(session, nodes);
+            Roles.copyUsers(context, nodes);
         }
         Map<Node, NodeBuilder> builders = new LinkedHashMap<>();
         for (NodeShare share : shares) {
-            Map<ObjectId, String> overrides = rows.statementsFor(session.use(share.node(), Access.WRITE));
+            Map<ObjectId, String> overrides = rows.statementsFor(context.use(share.node(), Access.WRITE));
             builders.put(share.node(), new NodeBuilder(share, after, changed, overrides));
         }
-        ParallelBuild build = new ParallelBuild(session, builders, objects);
+        ParallelBuild build = new ParallelBuild(context, builders, objects);
         build.buildTables();
         for (PlacedTable table : after.tables()) {
             List<Node> empty = rows.staleCopies().contains(table) ? nodes : build.nodesNewTo(table);

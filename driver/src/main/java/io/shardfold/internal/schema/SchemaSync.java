@@ -35,8 +35,8 @@ public final class SchemaSync {
     private SchemaSync() {}
 
     /** Waits until no other transaction is changing the schema, and keeps it so. Call it before locking any table. */
-    public static void lock(Session session) throws SQLException {
-        SchemaSql.execute(session.use(Node.HOME, Access.WRITE), LOCK);
+    public static void lock(Session context) throws SQLException {
+        SchemaSql.execute(context.use(Node.HOME, Access.WRITE), LOCK);
     }
 
     /** Home commits first, so the change before ours may still be only prepared on a node. It holds this lock there. */
@@ -50,32 +50,32 @@ public final class SchemaSync {
      * @param loadRows moves and copies rows. It runs when the nodes have all tables, the new ones still without
      *     indexes, triggers and policies, and while the tables on home that become or stop being shells are unguarded.
      */
-    public static void reconcile(Session session, SqlAction loadRows) throws SQLException {
-        lock(session);
-        Connection home = session.use(Node.HOME, Access.WRITE);
+    public static void reconcile(Session context, SqlAction loadRows) throws SQLException {
+        lock(context);
+        Connection home = context.use(Node.HOME, Access.WRITE);
         NodeBlueprint blueprint = NodeBlueprint.read(home);
         List<NodeShare> shares = NodeShare.read(home);
         blueprint.check(home, null);
-        PartialReads.refuse(session, blueprint, Map.of());
-        refuseDdlInTriggers(session.map());
+        PartialReads.refuse(context, blueprint, Map.of());
+        refuseDdlInTriggers(context.map());
         Set<String> formerShells = Guards.releaseLocalTables(home);
         Map<Node, NodeBuilder> builders = new LinkedHashMap<>();
         Map<Node, List<String>> surplus = new LinkedHashMap<>();
         for (NodeShare share : shares) {
-            Connection node = session.use(share.node(), Access.WRITE);
+            Connection node = context.use(share.node(), Access.WRITE);
             awaitEarlierChange(node);
             share.own(node);
             builders.put(share.node(), new NodeBuilder(share, blueprint));
             surplus.put(share.node(), surplusTables(blueprint, formerShells, share.node(), node));
         }
         surplus.values().removeIf(List::isEmpty);
-        Roles.copyUsers(session, NodeShare.nodes(shares));
-        ParallelBuild build = new ParallelBuild(session, builders, blueprint.objects());
+        Roles.copyUsers(context, NodeShare.nodes(shares));
+        ParallelBuild build = new ParallelBuild(context, builders, blueprint.objects());
         build.buildTables();
         loadRows.run();
         for (Map.Entry<Node, List<String>> node : surplus.entrySet()) {
             String drop = "DROP TABLE %s CASCADE".formatted(String.join(", ", node.getValue()));
-            SchemaSql.execute(session.use(node.getKey(), Access.WRITE), drop);
+            SchemaSql.execute(context.use(node.getKey(), Access.WRITE), drop);
         }
         if (!surplus.isEmpty()) {
             // The drops took along things that the nodes may still need, such as a sequence that a table owned.
@@ -83,7 +83,7 @@ public final class SchemaSync {
         }
         build.buildRest();
         Guards.guardHome(home);
-        Withholding.reconcile(session);
+        Withholding.reconcile(context);
     }
 
     /**
@@ -111,8 +111,8 @@ public final class SchemaSync {
      * withhold. It runs in a transaction on that node alone. What the role may not alter keeps its own node's clock, and
      * {@code shardfold_verify} lists it.
      */
-    public static void retrofit(Session session, NodeShare share, Connection node) throws SQLException {
-        Connection home = session.use(Node.HOME, Access.WRITE);
+    public static void retrofit(Session context, NodeShare share, Connection node) throws SQLException {
+        Connection home = context.use(Node.HOME, Access.WRITE);
         awaitEarlierChange(node);
         NodeClocks.shareSecret(home, node);
         NodeBlueprint blueprint = NodeBlueprint.read(home);
@@ -129,17 +129,17 @@ public final class SchemaSync {
             }
         }
         // This comes last, since a repair puts back home's form.
-        new Withholding(session, home).apply(share.node(), node);
+        new Withholding(context, home).apply(share.node(), node);
     }
 
     /** Compares each node with home, and changes nothing. A node may have tables, views, functions and plain indexes of its own. */
-    public static List<Difference> differences(Session session) throws SQLException {
-        Connection home = session.use(Node.HOME, Access.READ);
+    public static List<Difference> differences(Session context) throws SQLException {
+        Connection home = context.use(Node.HOME, Access.READ);
         NodeBlueprint blueprint = NodeBlueprint.read(home);
-        Withholding withholding = new Withholding(session, home);
+        Withholding withholding = new Withholding(context, home);
         List<Difference> differences = new ArrayList<>();
         for (NodeShare share : NodeShare.read(home)) {
-            Connection node = session.use(share.node(), Access.READ);
+            Connection node = context.use(share.node(), Access.READ);
             differences.addAll(NodeComparison.of(blueprint, share, node));
             differences.addAll(withholding.differences(share.node(), node));
         }

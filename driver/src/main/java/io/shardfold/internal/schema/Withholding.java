@@ -42,8 +42,8 @@ public final class Withholding {
     private final Map<String, Form> forms = new HashMap<>();
 
     /** The forms that the session's map calls for. */
-    Withholding(Session session, Connection home) throws SQLException {
-        ShardMap map = session.map();
+    Withholding(Session context, Connection home) throws SQLException {
+        ShardMap map = context.map();
         boolean sharded = map.relations().stream().anyMatch(relation -> relation.key() != null);
         List<SchemaObject> all = SchemaSql.readingCatalogs(
                 home, () -> ObjectReader.read(home, EnumSet.of(ObjectKind.VIEW, ObjectKind.ROUTINE)));
@@ -60,11 +60,11 @@ public final class Withholding {
     }
 
     /** Call it in the transaction of a change, when the nodes and the map have all of it, its unique keys included. */
-    public static void reconcile(Session session) throws SQLException {
-        Connection home = session.use(Node.HOME, Access.WRITE);
-        Withholding wanted = new Withholding(session, home);
+    public static void reconcile(Session context) throws SQLException {
+        Connection home = context.use(Node.HOME, Access.WRITE);
+        Withholding wanted = new Withholding(context, home);
         if (!wanted.forms.isEmpty()) {
-            session.onEach(Node.all(home), Access.WRITE, wanted::apply);
+            context.onEach(Node.all(home), Access.WRITE, wanted::apply);
         }
     }
 

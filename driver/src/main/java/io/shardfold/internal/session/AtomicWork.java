@@ -15,7 +15,7 @@ final class AtomicWork {
 
     AtomicWork(Session context) {
         this.context = context;
-        this.session = context.client;
+        this.session = context.session;
         this.transactions = session.transactions;
     }
 

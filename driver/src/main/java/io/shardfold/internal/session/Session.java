@@ -1,22 +1,14 @@
 package io.shardfold.internal.session;
 
-import io.shardfold.internal.cluster.commit.Recovery;
 import io.shardfold.internal.cluster.lease.Lease;
-import io.shardfold.internal.cluster.lease.MapChange;
 import io.shardfold.internal.connection.Access;
 import io.shardfold.internal.connection.Link;
 import io.shardfold.internal.connection.Links;
-import io.shardfold.internal.connection.Patience;
-import io.shardfold.internal.connection.Watchdog;
-import io.shardfold.internal.connection.settings.Modes;
 import io.shardfold.internal.connection.settings.SettingValues;
-import io.shardfold.internal.core.Failures;
 import io.shardfold.internal.core.Notices;
 import io.shardfold.internal.core.Parameter;
 import io.shardfold.internal.core.Settings;
-import io.shardfold.internal.core.SqlAction;
 import io.shardfold.internal.core.SqlWork;
-import io.shardfold.internal.core.threads.Parallel;
 import io.shardfold.internal.metadata.NameScope;
 import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.metadata.ShardMap;
@@ -24,7 +16,6 @@ import io.shardfold.internal.sql.Source;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.sql.SQLWarning;
-import java.time.Duration;
 import java.util.List;
 import java.util.Objects;
 import java.util.stream.Stream;
@@ -43,7 +34,7 @@ public final class Session {
         T run(Session context) throws SQLException;
     }
 
-    final ClientSession client;
+    final ClientSession session;
     final MapCheck check;
     private final Transactions transactions;
     private final Links links;
@@ -52,39 +43,39 @@ public final class Session {
     private final ConsistentReads consistentReads;
 
     /** @param planned the lease under which it is planned, or null if it is not to be checked against later maps */
-    Session(ClientSession client, @Nullable Lease planned) {
-        this.client = client;
-        this.transactions = client.transactions;
-        this.links = client.links;
-        this.check = new MapCheck(links, client.maps, client.activity, planned);
-        this.clock = new Clock(links, client.maps, transactions);
+    Session(ClientSession session, @Nullable Lease planned) {
+        this.session = session;
+        this.transactions = session.transactions;
+        this.links = session.links;
+        this.check = new MapCheck(links, session.maps, session.activity, planned);
+        this.clock = new Clock(links, session.maps, transactions);
         this.atomic = new AtomicWork(this);
-        this.consistentReads = new ConsistentReads(client, atomic);
+        this.consistentReads = new ConsistentReads(session, atomic);
     }
 
     public Settings settings() {
-        return client.settings;
+        return session.settings;
     }
 
     /** The map that is valid now, with the transaction's own changes. It is a new object whenever it has changed. */
     public ShardMap map() throws SQLException {
-        return client.maps.current();
+        return session.maps.current();
     }
 
     public NameScope scope() throws SQLException {
         map();
-        return client.enlister.scope();
+        return session.enlister.scope();
     }
 
     /** Whether the servers leave digits out of a float's text. */
     public boolean roundsFloats() throws SQLException {
-        return client.enlister.settings().roundsFloats();
+        return session.enlister.settings().roundsFloats();
     }
 
     /** A server's connection, with the session's settings and inside its transaction. */
     public Connection use(Node node, Access access) throws SQLException {
         Transaction transaction = prepare(List.of(node), access);
-        return ready(node, access, transaction, node.isHome() ? null : client.enlister.settings());
+        return ready(node, access, transaction, node.isHome() ? null : session.enlister.settings());
     }
 
     /** Runs the work on all these servers at once. The first failure cancels the others, and closes their results. */
@@ -98,14 +89,14 @@ public final class Session {
     private <T extends @Nullable Object> List<T> atOnce(List<Node> nodes, Access access, NodeWork<T> work)
             throws SQLException {
         Transaction transaction = prepare(nodes, access);
-        SettingValues settings = client.enlister.settings();
-        return client.cluster
+        SettingValues settings = session.enlister.settings();
+        return session.cluster
                 .parallel()
                 .map(nodes, node -> work.run(node, ready(node, access, transaction, settings)), links::cancelUsed);
     }
 
     private @Nullable Transaction prepare(List<Node> servers, Access access) throws SQLException {
-        Transaction transaction = client.enlister.transaction();
+        Transaction transaction = session.enlister.transaction();
         if (transaction == null && access == Access.WRITE) {
             check.beforeLooseWrites(servers);
         }
@@ -118,9 +109,9 @@ public final class Session {
             Node node, Access access, @Nullable Transaction transaction, @Nullable SettingValues settings)
             throws SQLException {
         if (access == Access.WRITE && !node.isHome() && !check.isWaived()) {
-            client.state.checkNamesAreKnown();
+            session.state.checkNamesAreKnown();
         }
-        Link link = client.enlister.ready(node, access, transaction, settings);
+        Link link = session.enlister.ready(node, access, transaction, settings);
         clock.tell(transaction, link);
         return link.connection();
     }
@@ -131,7 +122,7 @@ public final class Session {
     }
 
     public boolean isHome(Connection server) {
-        return server.equals(client.home());
+        return server.equals(session.home());
     }
 
     /** Runs work that must take effect wholly or not at all. Under autocommit it gets a transaction. Calls can nest. */
@@ -182,7 +173,7 @@ public final class Session {
 
     /** The time at which the transaction began, as text that reads as a timestamptz on any server. */
     public String now() throws SQLException {
-        return clock.now(client.enlister.transaction());
+        return clock.now(session.enlister.transaction());
     }
 
     /** Says that all sharded rows which the running write reads or changes have one shard key. */
@@ -197,22 +188,22 @@ public final class Session {
 
     /** To be told of each statement before it runs, since the nodes must have the custom settings that it reads. */
     public void willRun(Source source) {
-        client.state.willRun(source);
+        session.state.willRun(source);
     }
 
     /** To be told of each statement that ran on home, in case it changed a setting or a temporary table. */
     public void settingsMayHaveChanged(Source source, List<Parameter> parameters) {
-        client.state.observe(source, parameters, transactions.inTransaction());
+        session.state.observe(source, parameters, transactions.inTransaction());
     }
 
     /** Returns when home can no longer forget the values for which {@code shardfold.sequence_marks} gave this report. */
     public void makeDrawsDurable(String report) throws SQLException {
-        client.sequences.makeDurable(report, links.home(), client.activity);
+        session.sequences.makeDurable(report, links.home(), session.activity);
     }
 
     /** To be told of each statement that may have set a sequence back. */
     public void sequenceWasSet() {
-        client.sequences.forget();
+        session.sequences.forget();
     }
 
     /** How many nodes the statement has used, home apart. */
@@ -244,89 +235,11 @@ public final class Session {
         return links.notices();
     }
 
-    // MAINTENANCE
-
-    /**
-     * Like {@link #atomically}, for work on the cluster itself, which takes its locks and then reads the map. It is
-     * never repeated, and under autocommit it runs under READ COMMITTED whatever the session's default.
-     */
-    public <T extends @Nullable Object> T maintain(SqlWork<T> work) throws SQLException {
-        check.waive();
-        return atomic.run(Modes.READ_COMMITTED, work);
+    public Maintenance maintenance() {
+        return new Maintenance(this, atomic);
     }
 
-    /** The same for work without a result. */
-    public void maintainBy(SqlAction action) throws SQLException {
-        maintain(action.asWork());
-    }
-
-    /**
-     * Like {@link #onEach}, for commands such as VACUUM, which read no rows for the caller and may not be allowed in a
-     * transaction. They get none unless one is open, and are not run again if the map changes meanwhile.
-     */
-    public <T extends @Nullable Object> List<T> upkeep(List<Node> nodes, NodeWork<T> work) throws SQLException {
-        check.waive();
-        return onEach(nodes, Access.WRITE, work);
-    }
-
-    /** Like {@link #use}, for a database that this transaction makes a node. */
-    public Connection useJoining(Node node) throws SQLException {
-        links.toJoining(node);
-        return use(node, Access.WRITE);
-    }
-
-    /** From now on {@link #map} shows the transaction's changes, and its commit gives them to every client. */
-    public void schemaChanged() throws SQLException {
-        client.state.changed(transactions.inTransaction());
-        Transaction transaction = transactions.needed();
-        if (transaction == null) {
-            SqlAction inTransaction = this::schemaChanged;
-            atomic.run(Modes.READ_COMMITTED, inTransaction.asWork());
-            return;
-        }
-        if (transaction.schemaLease == null) {
-            transaction.schemaLease = client.maps.lease();
-        }
-        use(Node.HOME, Access.WRITE);
-        client.maps.schemaChanged();
-    }
-
-    /**
-     * Until this transaction ends, other clients start none, while those that are open run on. It returns once their
-     * writes under autocommit have ended, and fails with 55P03 if that takes too long.
-     */
-    public void holdClients(Duration patience) throws SQLException {
-        use(Node.HOME, Access.WRITE);
-        new MapChange(links.home(), client.cluster.pools()).holdClients(patience);
-    }
-
-    // ASIDE
-
-    /** A new connection in autocommit mode, with none of the session's settings. The caller closes it. */
-    public Connection connectAside(Node node) throws SQLException {
-        Connection connection = client.connect(node, "");
-        try {
-            if (!node.isHome() && node.equals(node.unverified())) {
-                Recovery.clearAbandonedJoin(connection, client.cluster.pools());
-            }
-            return connection;
-        } catch (SQLException e) {
-            Failures.discard(connection);
-            throw e;
-        }
-    }
-
-    /** The same for work that can do without this node, and so fails as soon as the node falls silent. */
-    public Connection connectUnlessSilent(Node node) throws SQLException {
-        Patience none = Patience.forHomeOnly();
-        Watchdog watchdog = client.cluster.watchdog();
-        watchdog.check(node, none);
-        return watchdog.connect(node, none, () -> client.endpoint.connect(node, ""));
-    }
-
-    /** Runs work that opens its own connections, for all these servers at once. */
-    public <T extends @Nullable Object> List<T> inParallel(List<Node> nodes, Parallel.Task<Node, T> work)
-            throws SQLException {
-        return client.cluster.parallel().map(nodes, work, () -> {});
+    public Aside side() {
+        return new Aside(session);
     }
 }

@@ -43,10 +43,10 @@ final class SessionCommands {
 
     SessionCommands(Session context) {
         this.context = context;
-        this.links = context.client.links;
-        this.state = context.client.state;
-        this.transactions = context.client.transactions;
-        this.commands = context.client.commands;
+        this.links = context.session.links;
+        this.state = context.session.state;
+        this.transactions = context.session.transactions;
+        this.commands = context.session.commands;
     }
 
     void run(Source source) throws SQLException {

@@ -25,11 +25,11 @@ public final class Writes {
      */
     public record Prepared(WritePlan plan, Effects.Need need, boolean sharded) {}
 
-    private final Session session;
+    private final Session statement;
     private final Queries queries;
 
-    public Writes(Session session, Queries queries) {
-        this.session = session;
+    public Writes(Session statement, Queries queries) {
+        this.statement = statement;
         this.queries = queries;
     }
 
@@ -46,14 +46,14 @@ public final class Writes {
     }
 
     public WriteContext context(Request request) {
-        return new WriteContext(session, queries, request);
+        return new WriteContext(statement, queries, request);
     }
 
     public Result run(Prepared prepared, Request request) throws SQLException {
         try {
             return prepared.need() == Effects.Need.NOTHING
                     ? prepared.plan().run(context(request))
-                    : Capture.around(session, prepared.need(), () -> prepared.plan()
+                    : Capture.around(statement, prepared.need(), () -> prepared.plan()
                             .run(context(WriteContext.unstreamed(request))));
         } catch (SQLException e) {
             throw aboutUsersText(e, request);
@@ -63,7 +63,7 @@ public final class Writes {
     /** A plain statement seldom comes again with the same literals, so it is kept by its fingerprint or not at all. */
     public Prepared prepare(Source source) throws SQLException {
         StatementCache.Slot<Prepared> slot = StatementCache.slot(
-                session,
+                statement,
                 Prepared.class,
                 source.prepared() ? source.canonical() : source.fingerprint(),
                 source.prepared());
@@ -71,7 +71,7 @@ public final class Writes {
         if (kept != null) {
             return kept;
         }
-        Prepared made = WritePlanner.prepare(source, session.map(), session.scope());
+        Prepared made = WritePlanner.prepare(source, statement.map(), statement.scope());
         Optional<WritePlan> reusable =
                 source.prepared() ? Optional.of(made.plan()) : made.plan().forAnyLiterals();
         reusable.ifPresent(plan -> slot.put(new Prepared(plan, made.need(), made.sharded())));

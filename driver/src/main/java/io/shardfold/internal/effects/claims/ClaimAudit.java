@@ -23,11 +23,11 @@ final class ClaimAudit {
 
     private ClaimAudit() {}
 
-    static Optional<String> problem(Session session, ClaimedKey key) throws SQLException {
-        ShardMap map = session.map();
+    static Optional<String> problem(Session context, ClaimedKey key) throws SQLException {
+        ShardMap map = context.map();
         Map<Place, BigDecimal> balance = new HashMap<>();
         for (Node node : map.nodes()) {
-            Connection connection = session.use(node, Access.READ);
+            Connection connection = context.use(node, Access.READ);
             Rows.query(
                     connection,
                     OF_ROWS,

@@ -32,17 +32,17 @@ final class ClaimReconciler {
     private record Kept(
             long id, boolean tableExists, @Nullable String capture, boolean armed) {}
 
-    private final Session session;
+    private final Session context;
     private final Map<Node, Map<Long, Kept>> kept = new LinkedHashMap<>();
 
-    ClaimReconciler(Session session) {
-        this.session = session;
+    ClaimReconciler(Session context) {
+        this.context = context;
     }
 
     /** Returns the keys that are now kept. */
     List<ClaimedKey> run() throws SQLException {
         boolean changed = register();
-        List<ClaimedKey> keys = ClaimedKey.all(session);
+        List<ClaimedKey> keys = ClaimedKey.all(context);
         if (changed || !keys.isEmpty()) {
             surveyNodes(keys.stream().map(ClaimedKey::id).collect(Collectors.toSet()));
             for (ClaimedKey key : keys) {
@@ -56,7 +56,7 @@ final class ClaimReconciler {
     private boolean register() throws SQLException {
         List<Long> tables = new ArrayList<>();
         List<String> indexes = new ArrayList<>();
-        for (Relation table : session.map().relations()) {
+        for (Relation table : context.map().relations()) {
             for (UniqueKey key : table.uniqueKeys()) {
                 if (key.claimed()) {
                     tables.add(table.oid());
@@ -65,21 +65,21 @@ final class ClaimReconciler {
             }
         }
         boolean changed = Rows.test(
-                session.use(Node.HOME, Access.WRITE),
+                context.use(Node.HOME, Access.WRITE),
                 REGISTER,
                 tables.stream().mapToLong(Long::longValue).toArray(),
                 indexes.toArray(String[]::new));
         if (changed) {
-            session.schemaChanged();
+            context.maintenance().schemaChanged();
         }
         return changed;
     }
 
     /** Finds out what each node keeps, and drops the keys that are not wanted or whose table is gone. */
     private void surveyNodes(Set<Long> wanted) throws SQLException {
-        List<Node> nodes = session.map().nodes();
+        List<Node> nodes = context.map().nodes();
         List<List<Kept>> found =
-                session.onEach(nodes, Access.READ, (node, connection) -> Rows.records(connection, KEPT, Kept.class));
+                context.onEach(nodes, Access.READ, (node, connection) -> Rows.records(connection, KEPT, Kept.class));
         for (int i = 0; i < nodes.size(); i++) {
             Map<Long, Kept> live = new HashMap<>();
             for (Kept key : found.get(i)) {
@@ -87,7 +87,7 @@ final class ClaimReconciler {
                     live.put(key.id(), key);
                 } else {
                     Rows.run(
-                            session.use(nodes.get(i), Access.WRITE),
+                            context.use(nodes.get(i), Access.WRITE),
                             "SELECT shardfold.disarm_key(?); SELECT shardfold.forget_key(?)",
                             key.id(),
                             key.id());
@@ -119,7 +119,7 @@ final class ClaimReconciler {
         // Creating the triggers locks writers out, so no row slips in between them and the first claims.
         for (Node node : outdated) {
             Rows.run(
-                    session.use(node, Access.WRITE),
+                    context.use(node, Access.WRITE),
                     "SELECT shardfold.define_key(?, ?::regclass, ?, ?); SELECT shardfold.arm_key(?, ?::regclass)",
                     key.id(),
                     table,
@@ -129,7 +129,7 @@ final class ClaimReconciler {
                     table);
         }
         if (having.isEmpty()) {
-            new ClaimRouter(session, ClaimViolation.ON_BUILD)
+            new ClaimRouter(context, ClaimViolation.ON_BUILD)
                     .deliver(
                             outdated,
                             "SELECT * FROM shardfold.first_claims(?, ?::regclass, ?)",
@@ -141,7 +141,7 @@ final class ClaimReconciler {
 
     private UUID secret(Node node, ClaimedKey key) throws SQLException {
         return Rows.one(
-                session.use(node, Access.READ),
+                context.use(node, Access.READ),
                 "SELECT shardfold.key_secret(?)",
                 row -> row.getObject(1, UUID.class),
                 key.id());

@@ -53,14 +53,14 @@ final class ClaimRouter {
         }
     }
 
-    private final Session session;
+    private final Session context;
     private final ClaimViolation violation;
     private final Map<Node, List<ClaimChange>> outgoing = new TreeMap<>(Comparator.comparingInt(Node::id));
     private final Map<Long, Set<Node>> truncatedOn = new HashMap<>();
     private int waiting;
 
-    ClaimRouter(Session session, ClaimViolation violation) {
-        this.session = session;
+    ClaimRouter(Session context, ClaimViolation violation) {
+        this.context = context;
         this.violation = violation;
     }
 
@@ -69,10 +69,10 @@ final class ClaimRouter {
         if (sources.isEmpty()) {
             return;
         }
-        ShardMap map = session.map();
+        ShardMap map = context.map();
         // If one node fails, the others' statements go with the transaction.
         List<Feed> feeds =
-                session.onEach(sources, Access.WRITE, (node, connection) -> open(node, connection, query, parameters));
+                context.onEach(sources, Access.WRITE, (node, connection) -> open(node, connection, query, parameters));
         try {
             // A value may pass from a row on one node to a row on another, so all releases go first.
             for (Feed feed : feeds) {
@@ -133,7 +133,7 @@ final class ClaimRouter {
     private void flush(ShardMap map) throws SQLException {
         for (Map.Entry<Node, List<ClaimChange>> parcel : outgoing.entrySet()) {
             try {
-                apply(session.use(parcel.getKey(), Access.WRITE), parcel.getValue());
+                apply(context.use(parcel.getKey(), Access.WRITE), parcel.getValue());
             } catch (PSQLException e) {
                 throw violation.explain(e, map, parcel.getValue());
             }

@@ -33,10 +33,10 @@ record ClaimedKey(Relation table, String name, UniqueKey.Claim claim, String val
     private record PartRow(long id, boolean nullsEqual, boolean readsWholeRow, String predicate, KeyPart part) {}
 
     /** The keys of the session's map that have claims. Refuses one that claims cannot express. */
-    static List<ClaimedKey> all(Session session) throws SQLException {
-        ShardMap map = session.map();
+    static List<ClaimedKey> all(Session context) throws SQLException {
+        ShardMap map = context.map();
         Map<Long, List<PartRow>> rows =
-                Rows.records(session.use(Node.HOME, Access.READ), DEFINITIONS, PartRow.class).stream()
+                Rows.records(context.use(Node.HOME, Access.READ), DEFINITIONS, PartRow.class).stream()
                         .collect(groupingBy(PartRow::id));
         List<ClaimedKey> keys = new ArrayList<>();
         for (Relation table : map.relations()) {

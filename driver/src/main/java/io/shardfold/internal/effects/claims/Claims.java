@@ -34,27 +34,27 @@ public final class Claims {
      *
      * @throws SQLException 23505 if a value is taken
      */
-    public static void settle(Session session) throws SQLException {
-        if (session.clock().unread(() -> settle(session, session.nodesWritten()))) {
-            session.whenConstraintsFallDue(Claims.class, atDue -> settle(atDue, atDue.nodesWrittenInTransaction()));
+    public static void settle(Session context) throws SQLException {
+        if (context.clock().unread(() -> settle(context, context.nodesWritten()))) {
+            context.whenConstraintsFallDue(Claims.class, atDue -> settle(atDue, atDue.nodesWrittenInTransaction()));
         }
     }
 
     /** Returns whether the transaction is putting off any deferrable key at this moment. */
-    private static boolean settle(Session session, List<Node> nodes) throws SQLException {
+    private static boolean settle(Session context, List<Node> nodes) throws SQLException {
         LongStream.Builder deferred = LongStream.builder();
         LongStream.Builder due = LongStream.builder();
-        for (Relation table : session.map().withDeferrableClaims()) {
+        for (Relation table : context.map().withDeferrableClaims()) {
             for (UniqueKey key : table.uniqueKeys()) {
                 UniqueKey.Claim claim = key.claim();
                 if (claim != null && key.hasDeferrableClaims()) {
                     boolean initially = claim.timing() == UniqueKey.Timing.INITIALLY_DEFERRED;
-                    (session.isDeferred(table.schema(), key.name(), initially) ? deferred : due).add(claim.id());
+                    (context.isDeferred(table.schema(), key.name(), initially) ? deferred : due).add(claim.id());
                 }
             }
         }
         long[] putOff = deferred.build().toArray();
-        new ClaimRouter(session, ClaimViolation.ON_WRITE)
+        new ClaimRouter(context, ClaimViolation.ON_WRITE)
                 .deliver(
                         nodes,
                         "SELECT * FROM shardfold.drain_claims(?, ?)",
@@ -82,17 +82,17 @@ public final class Claims {
      * The only node that can have a row whose key columns equal these values. If no row has them, it is some node.
      * Empty if that takes asking every node: for a type other than integer, text and uuid, say.
      */
-    public static Optional<Node> locate(Session session, Relation table, UniqueKey key, List<String> values)
+    public static Optional<Node> locate(Session context, Relation table, UniqueKey key, List<String> values)
             throws SQLException {
         UniqueKey.Claim claim = key.claim();
         Optional<UUID> digest = ClaimDigest.of(table, key.columns(), values);
         if (claim == null || key.hasDeferrableClaims() || digest.isEmpty()) {
             return Optional.empty();
         }
-        ShardMap map = session.map();
+        ShardMap map = context.map();
         Node keeper = map.owner(KeyKind.UUID.bucket(digest.get()));
         return Rows.one(
-                session.use(keeper, Access.READ),
+                context.use(keeper, Access.READ),
                 "SELECT shardfold.claim_holder(?, ?)",
                 row -> {
                     int bucket = row.getInt(1);
@@ -107,17 +107,17 @@ public final class Claims {
      *
      * @throws SQLException 23505 if the rows break a new key, or a refusal if claims cannot express it
      */
-    public static void reconcile(Session session) throws SQLException {
-        if (!session.map().nodes().isEmpty()) {
-            session.atomically(() -> new ClaimReconciler(session).run());
+    public static void reconcile(Session context) throws SQLException {
+        if (!context.map().nodes().isEmpty()) {
+            context.atomically(() -> new ClaimReconciler(context).run());
         }
     }
 
     /** Compares all claims with the rows. The caller keeps writers out, or reads from one snapshot. */
-    public static List<Mismatch> verify(Session session) throws SQLException {
+    public static List<Mismatch> verify(Session context) throws SQLException {
         List<Mismatch> mismatches = new ArrayList<>();
-        for (ClaimedKey key : ClaimedKey.all(session)) {
-            ClaimAudit.problem(session, key).ifPresent(problem -> mismatches.add(new Mismatch(key.table(), problem)));
+        for (ClaimedKey key : ClaimedKey.all(context)) {
+            ClaimAudit.problem(context, key).ifPresent(problem -> mismatches.add(new Mismatch(key.table(), problem)));
         }
         return mismatches;
     }

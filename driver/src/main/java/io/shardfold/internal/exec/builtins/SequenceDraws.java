@@ -28,7 +28,7 @@ import java.util.stream.Collectors;
  * way of the driver or of the application, and so is not handed on until home cannot give it again after a crash.
  */
 public final class SequenceDraws {
-    private final Session session;
+    private final Session context;
     private final Source source;
     private final Set<String> named = new TreeSet<>();
 
@@ -37,14 +37,14 @@ public final class SequenceDraws {
 
     private boolean setsBack;
 
-    private SequenceDraws(Session session, Source source) {
-        this.session = session;
+    private SequenceDraws(Session context, Source source) {
+        this.context = context;
         this.source = source;
     }
 
-    public static SequenceDraws of(Session session, Source source) throws SQLException {
-        SequenceDraws draws = new SequenceDraws(session, source);
-        ShardMap map = session.map();
+    public static SequenceDraws of(Session context, Source source) throws SQLException {
+        SequenceDraws draws = new SequenceDraws(context, source);
+        ShardMap map = context.map();
         if (!map.nodes().isEmpty()) {
             draws.unnamed = source.cursor().at("do");
             draws.scan(map, source.uses());
@@ -56,14 +56,14 @@ public final class SequenceDraws {
      * The commit of a write on home makes its values durable. So they count only if the application gets them before
      * that, or if they may be kept in a temporary table, which is not logged.
      */
-    public static SequenceDraws ofWriteOnHome(Session session, Source write) throws SQLException {
-        SequenceDraws draws = new SequenceDraws(session, write);
-        ShardMap map = session.map();
+    public static SequenceDraws ofWriteOnHome(Session context, Source write) throws SQLException {
+        SequenceDraws draws = new SequenceDraws(context, write);
+        ShardMap map = context.map();
         if (map.nodes().isEmpty()) {
             return draws;
         }
-        boolean early = session.inTransaction() && write.cursor().skipTo("returning");
-        if (early || !session.scope().temporary().isEmpty()) {
+        boolean early = context.inTransaction() && write.cursor().skipTo("returning");
+        if (early || !context.scope().temporary().isEmpty()) {
             draws.scan(map, write.uses());
         }
         if (early && write.kind() == Source.Kind.INSERT) {
@@ -100,10 +100,10 @@ public final class SequenceDraws {
 
     /** Runs the statement, which is a query. Under autocommit it gets a transaction if its locks are needed. */
     public Result query(Request request, SqlWork<Result> work) throws SQLException {
-        if (session.inTransaction()) {
+        if (context.inTransaction()) {
             return around(work, request.options().fetchSize() > 0);
         }
-        return unnamed && request.options().fetchSize() == 0 ? session.atomically(() -> around(work)) : around(work);
+        return unnamed && request.options().fetchSize() == 0 ? context.atomically(() -> around(work)) : around(work);
     }
 
     /** Runs the statement, of any kind. */
@@ -114,8 +114,8 @@ public final class SequenceDraws {
     private Result around(SqlWork<Result> work, boolean drawsAsItIsFetched) throws SQLException {
         Result result = work.run();
         try {
-            if (any() && drawsAsItIsFetched && session.inTransaction()) {
-                session.whenConstraintsFallDue(reportSql(true), later -> makeDurable());
+            if (any() && drawsAsItIsFetched && context.inTransaction()) {
+                context.whenConstraintsFallDue(reportSql(true), later -> makeDurable());
             }
             makeDurable();
             return result;
@@ -128,10 +128,10 @@ public final class SequenceDraws {
     /** For when the statement has run. Returns whether it may have drawn. */
     public boolean makeDurable() throws SQLException {
         if (setsBack) {
-            session.sequenceWasSet();
+            context.sequenceWasSet();
         }
         if (any()) {
-            Connection home = session.describer();
+            Connection home = context.describer();
             boolean locksHeld = !Wire.isIdle(home);
             makeDurable(Rows.one(home, "SELECT " + reportSql(locksHeld), row -> row.getString(1)));
         }
@@ -146,7 +146,7 @@ public final class SequenceDraws {
     }
 
     public void makeDurable(String report) throws SQLException {
-        session.makeDrawsDurable(report);
+        context.makeDrawsDurable(report);
     }
 
     private String reportSql(boolean locksHeld) {

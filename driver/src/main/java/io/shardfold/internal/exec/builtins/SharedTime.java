@@ -28,27 +28,27 @@ public final class SharedTime {
      */
     public record Reading(Source source, boolean inText, boolean inStoredCode) {}
 
-    private final Session session;
+    private final Session context;
 
     /** Kept for the threads that work for single servers, which must not ask the context. */
     private ShardMap map = ShardMap.EMPTY;
 
     private NameScope scope = NameScope.QUALIFIED;
 
-    public SharedTime(Session session) {
-        this.session = session;
+    public SharedTime(Session context) {
+        this.context = context;
     }
 
     /** Call it before a statement reaches any server. */
     public Reading announce(Source written) throws SQLException {
-        map = session.map();
-        scope = session.scope();
-        Reading reading = StatementCache.ofPrepared(session, Reading.class, written, () -> examine(written));
+        map = context.map();
+        scope = context.scope();
+        Reading reading = StatementCache.ofPrepared(context, Reading.class, written, () -> examine(written));
         // The map does not know what checks, rules and the conditions of triggers read.
         if (reading.inStoredCode() || (reading.inText() && written.kind().isWrite())) {
-            session.clock().isRead(Clock.Use.IN_STORED_CODE);
+            context.clock().isRead(Clock.Use.IN_STORED_CODE);
         } else if (reading.inText()) {
-            session.clock().isRead(Clock.Use.IN_TEXT);
+            context.clock().isRead(Clock.Use.IN_TEXT);
         }
         return reading;
     }
@@ -70,11 +70,11 @@ public final class SharedTime {
 
     /** For a statement that home is about to run without a plan. */
     public Request forHome(Request request) throws SQLException {
-        return announce(request.source()).inText() ? forServer(session.use(Node.HOME, Access.READ), request) : request;
+        return announce(request.source()).inText() ? forServer(context.use(Node.HOME, Access.READ), request) : request;
     }
 
     public Request forServer(Connection server, Request request) throws SQLException {
-        return session.clock().timeFor(server) == null
+        return context.clock().timeFor(server) == null
                 ? request
                 : forServer(server, List.of(request)).get(0);
     }
@@ -82,7 +82,7 @@ public final class SharedTime {
     /** The statements as this server must run them. Threads may call this at once. */
     @SuppressWarnings("ReferenceEquality") // The entries of a batch share their statement.
     public List<Request> forServer(Connection server, List<Request> requests) throws SQLException {
-        String time = session.clock().timeFor(server);
+        String time = context.clock().timeFor(server);
         if (time == null) {
             return requests;
         }
@@ -94,7 +94,7 @@ public final class SharedTime {
                     Math.max(request.parameters().size(), request.source().parameterCount()) + 1;
             if (sent == null || request.source() != written) {
                 written = request.source();
-                sent = pinned(session.isHome(server), written, parameter, time);
+                sent = pinned(context.isHome(server), written, parameter, time);
             }
             result.add(
                     sent.parameterCount() < parameter

@@ -44,8 +44,8 @@ public final class SizeFunctions {
     }
 
     /** The statement with the nodes' sizes in it. */
-    public static Source in(Session session, Source source) throws SQLException {
-        ShardMap map = session.map();
+    public static Source in(Session context, Source source) throws SQLException {
+        ShardMap map = context.map();
         if (!mayBeIn(map, source)
                 || map.relations().stream().noneMatch(table -> table.placement() == Relation.Placement.SHARDED)) {
             return source;
@@ -55,7 +55,7 @@ public final class SizeFunctions {
         if (calls.isEmpty()) {
             return source;
         }
-        String sizes = Quote.literal(asJson(measure(session, calls)));
+        String sizes = Quote.literal(asJson(measure(context, calls)));
         Splice text = new Splice(source.canonical());
         for (Call call : calls) {
             text.replace(call.opening(), "shardfold.%s(%s, ".formatted(call.function(), sizes));
@@ -87,21 +87,21 @@ public final class SizeFunctions {
         return call.literal().filter(name -> !name.matches("[\\d-]*")).orElse(null);
     }
 
-    private static List<Size> measure(Session session, List<Call> calls) throws SQLException {
+    private static List<Size> measure(Session context, List<Call> calls) throws SQLException {
         List<Call> ofRelations =
                 calls.stream().filter(call -> !call.function().equals(DATABASE)).toList();
         boolean database = ofRelations.size() < calls.size();
         Object wanted = ofRelations.stream().map(SizeFunctions::relationName).toArray(String[]::new);
-        Connection home = session.use(Node.HOME, Access.READ);
+        Connection home = context.use(Node.HOME, Access.READ);
         String shells =
                 Rows.one(home, SqlFile.read(SizeFunctions.class, "shells.sql"), row -> row.getString(1), wanted);
         if (shells.equals("[]") && !database) {
             return List.of();
         }
         String sql = SqlFile.read(SizeFunctions.class, "sizes.sql");
-        return session
+        return context
                 .onEach(
-                        session.map().nodes(),
+                        context.map().nodes(),
                         Access.READ,
                         (node, connection) -> Rows.query(
                                 connection,

@@ -30,10 +30,10 @@ public final class RowLocationCache {
     private RowLocationCache() {}
 
     /** Empty if the claim cannot be read, so that all nodes must be asked. */
-    public static Optional<Result> lookUp(Session session, Route.UniqueRow lookup, List<String> values, Attempt attempt)
+    public static Optional<Result> lookUp(Session context, Route.UniqueRow lookup, List<String> values, Attempt attempt)
             throws SQLException {
         Row row = new Row(lookup.table().oid(), lookup.key().name(), values);
-        List<Node> nodes = session.map().nodesWithRows();
+        List<Node> nodes = context.map().nodesWithRows();
         Node guess = LAST_SEEN.getIfPresent(row);
         if (guess != null && nodes.contains(guess)) {
             Result result = attempt.on(guess);
@@ -43,7 +43,7 @@ public final class RowLocationCache {
             result.close();
             LAST_SEEN.invalidate(row);
         }
-        Optional<Node> claimed = Claims.locate(session, lookup.table(), lookup.key(), values);
+        Optional<Node> claimed = Claims.locate(context, lookup.table(), lookup.key(), values);
         claimed.ifPresent(node -> LAST_SEEN.put(row, node));
         return claimed.isEmpty() ? Optional.empty() : Optional.of(attempt.on(claimed.get()));
     }

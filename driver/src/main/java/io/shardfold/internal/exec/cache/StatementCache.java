@@ -58,23 +58,23 @@ public final class StatementCache {
 
     private StatementCache() {}
 
-    private static StatementCache of(Session session) throws SQLException {
-        return session.map().derived(StatementCache.class, map -> new StatementCache());
+    private static StatementCache of(Session context) throws SQLException {
+        return context.map().derived(StatementCache.class, map -> new StatementCache());
     }
 
     /** The place for the value of this type that the text has, in the session's scope and with these details. */
-    public static <T> Slot<T> slot(Session session, Class<T> type, String text, Object... details) throws SQLException {
-        Key key = new Key(type, text, session.scope(), session.settings().constraintRules(), List.of(details));
-        return of(session).new Slot<>(type, key);
+    public static <T> Slot<T> slot(Session context, Class<T> type, String text, Object... details) throws SQLException {
+        Key key = new Key(type, text, context.scope(), context.settings().constraintRules(), List.of(details));
+        return of(context).new Slot<>(type, key);
     }
 
     /** Works a value out once for a prepared statement. A plain statement's text seldom comes again, and is not kept. */
-    public static <T> T ofPrepared(Session session, Class<T> type, Source source, SqlWork<T> workOut)
+    public static <T> T ofPrepared(Session context, Class<T> type, Source source, SqlWork<T> workOut)
             throws SQLException {
         if (!source.prepared()) {
             return workOut.run();
         }
-        Slot<T> slot = slot(session, type, source.text(), source.canonical());
+        Slot<T> slot = slot(context, type, source.text(), source.canonical());
         T value = slot.get();
         if (value == null) {
             value = workOut.run();
@@ -84,8 +84,8 @@ public final class StatementCache {
     }
 
     /** A positive number that differs whenever the same text may have come to give other columns, temporary tables apart. */
-    public static long schemaEdition(Session session) throws SQLException {
-        return of(session).serial << Integer.SIZE
-                | Integer.toUnsignedLong(session.scope().searchPath().hashCode());
+    public static long schemaEdition(Session context) throws SQLException {
+        return of(context).serial << Integer.SIZE
+                | Integer.toUnsignedLong(context.scope().searchPath().hashCode());
     }
 }

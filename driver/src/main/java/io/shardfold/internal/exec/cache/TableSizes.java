@@ -25,10 +25,10 @@ public final class TableSizes {
             .executor(Runnable::run)
             .build();
 
-    public long bytes(Session session, Relation table) throws SQLException {
+    public long bytes(Session context, Relation table) throws SQLException {
         Long bytes = known.getIfPresent(table.oid());
         if (bytes == null) {
-            bytes = table.key() == null ? size(session.describer(), table) : onNodes(session, table);
+            bytes = table.key() == null ? size(context.describer(), table) : onNodes(context, table);
             known.put(table.oid(), bytes);
         }
         return bytes;
@@ -38,10 +38,10 @@ public final class TableSizes {
      * Asks outside the transaction, which must not reach a node for this. The transaction may hold a lock on the
      * table, so the question does not wait.
      */
-    private static long onNodes(Session session, Relation table) throws SQLException {
+    private static long onNodes(Session context, Relation table) throws SQLException {
         long bytes = 0;
-        for (Node node : session.map().nodesWithRows()) {
-            try (Connection connection = session.connectUnlessSilent(node)) {
+        for (Node node : context.map().nodesWithRows()) {
+            try (Connection connection = context.side().connectUnlessSilent(node)) {
                 Rows.run(connection, "SET lock_timeout = 20");
                 bytes += size(connection, table);
             } catch (SQLException e) {

@@ -49,8 +49,8 @@ public final class TextRows implements AutoCloseable {
     }
 
     /** Rows that will go on to a server, so that their text must be exact. */
-    public static TextRows exact(Result result, Session session) throws SQLException {
-        return exact(result, session.roundsFloats());
+    public static TextRows exact(Result result, Session context) throws SQLException {
+        return exact(result, context.roundsFloats());
     }
 
     static TextRows exact(Result result, boolean roundsFloats) throws SQLException {
@@ -61,9 +61,9 @@ public final class TextRows implements AutoCloseable {
     }
 
     /** Reads such rows whole, and closes their result. */
-    public static List<@Nullable String[]> readAll(Result result, Session session) throws SQLException {
-        try (TextRows rows = exact(result, session)) {
-            return rows.rest(session.settings());
+    public static List<@Nullable String[]> readAll(Result result, Session context) throws SQLException {
+        try (TextRows rows = exact(result, context)) {
+            return rows.rest(context.settings());
         }
     }
 

@@ -70,11 +70,11 @@ public final class Batch {
      * @throws BatchFailure if an entry fails
      */
     public BatchResult run() throws SQLException {
-        Session session = context.session();
+        Session statement = context.statement();
         // Folded rows fail together. Only a transaction of our own can be run again to learn which was at fault.
-        folding = !session.inTransaction() && !returnKeys && endOfRun(0) == entries.size();
+        folding = !statement.inTransaction() && !returnKeys && endOfRun(0) == entries.size();
         try {
-            return session.atomically(this::runAll);
+            return statement.atomically(this::runAll);
         } catch (BatchFailure failure) {
             if (!folding || !String.valueOf(failure.getSQLState()).matches("(22|23|42).*")) {
                 throw failure;
@@ -82,7 +82,7 @@ public final class Batch {
             folding = false;
             waiting.clear();
             tentative.clear();
-            return session.atomically(this::runAll);
+            return statement.atomically(this::runAll);
         }
     }
 
@@ -151,7 +151,7 @@ public final class Batch {
         if (prepared == null || waiting.isEmpty()) {
             return;
         }
-        Capture.around(context.session(), prepared.need(), this::send);
+        Capture.around(context.statement(), prepared.need(), this::send);
         waiting.clear();
         for (int index : tentative) {
             if (counts[index] == 0) {
@@ -163,7 +163,7 @@ public final class Batch {
 
     /** Every node runs to its own first failure, so the earliest of those is the one that one server would report. */
     private List<NodeBatch.Outcome> send() throws SQLException {
-        List<NodeBatch.Outcome> outcomes = context.session()
+        List<NodeBatch.Outcome> outcomes = context.statement()
                 .onEach(List.copyOf(waiting.keySet()), Access.WRITE, (node, connection) -> Objects.requireNonNull(
                                 waiting.get(node))
                         .run(connection));

@@ -166,7 +166,7 @@ final class NodeBatch {
         if (!context.queries().partsStayPrepared()) {
             ((PGStatement) statement).setPrepareThreshold(0);
         }
-        Notices notices = context.session().notices();
+        Notices notices = context.statement().notices();
         notices.watch(statement);
         try {
             return statement.executeLargeBatch();

@@ -77,13 +77,13 @@ public final class ColumnDefaults {
 
     /** The rows, made as wide as the columns, with defaults at some positions. */
     public static List<@Nullable String[]> fill(
-            Session session, List<@Nullable String[]> rows, InsertColumns columns, List<Integer> positions)
+            Session context, List<@Nullable String[]> rows, InsertColumns columns, List<Integer> positions)
             throws SQLException {
         if (positions.isEmpty() || rows.isEmpty()) {
             return rows;
         }
         Iterator<@Nullable String[]> drawn = draw(
-                        session, positions.stream().map(columns::get).toList(), rows.size())
+                        context, positions.stream().map(columns::get).toList(), rows.size())
                 .iterator();
         List<@Nullable String[]> filled = new ArrayList<>();
         for (@Nullable String[] row : rows) {
@@ -98,22 +98,22 @@ public final class ColumnDefaults {
     }
 
     /** The defaults of some columns for so many rows, as text. Call it inside a transaction. */
-    public static List<@Nullable String[]> draw(Session session, List<Column> columns, int count) throws SQLException {
+    public static List<@Nullable String[]> draw(Session context, List<Column> columns, int count) throws SQLException {
         ExpressionNeeds needs = ExpressionNeeds.NONE;
         for (Column column : columns) {
-            needs = needs.and(ExpressionNeeds.ofDefault(session.map(), column));
+            needs = needs.and(ExpressionNeeds.ofDefault(context.map(), column));
         }
         String values = SqlText.list(columns, column -> TextRows.cast(sql(column), column));
         Source source = Source.canonical("SELECT %s FROM pg_catalog.generate_series(1, $1)".formatted(values));
-        Request request = new SharedTime(session)
+        Request request = new SharedTime(context)
                 .forHome(new Request(
                         source, List.of(new Parameter.Untyped(Integer.toString(count))), ResultOptions.asText(0)));
         // A user's function may write, and then it must be part of the transaction.
-        Connection home = needs.planner() || needs.clock() ? session.use(Node.HOME, Access.READ) : session.describer();
-        Effects.Need need = Effects.of(session.map()).ofCalls(source);
+        Connection home = needs.planner() || needs.clock() ? context.use(Node.HOME, Access.READ) : context.describer();
+        Effects.Need need = Effects.of(context.map()).ofCalls(source);
         SqlWork<Result> query = () ->
-                SequenceDraws.of(session, source).around(() -> Statements.execute(home, request, session.notices()));
-        return TextRows.readAll(Capture.around(session, need, query), session);
+                SequenceDraws.of(context, source).around(() -> Statements.execute(home, request, context.notices()));
+        return TextRows.readAll(Capture.around(context, need, query), context);
     }
 
     /** SQL for the value that a column takes when it is given none. */

@@ -60,7 +60,7 @@ public final class KeyRouter {
     }
 
     /** The owner of each key. Home is asked, once, about those that only PostgreSQL can read, such as {@code ' 7'}. */
-    public List<Node> owners(Session session, List<@Nullable String> keys) throws SQLException {
+    public List<Node> owners(Session context, List<@Nullable String> keys) throws SQLException {
         int[] buckets = keys.stream().mapToInt(this::bucket).toArray();
         int[] unknown = IntStream.range(0, buckets.length)
                 .filter(i -> buckets[i] == KeyKind.UNKNOWN)
@@ -68,31 +68,31 @@ public final class KeyRouter {
         if (unknown.length > 0) {
             List<@Nullable String> asked =
                     Arrays.stream(unknown).<@Nullable String>mapToObj(keys::get).toList();
-            List<String> answers = askHome(session, bucketSql("key"), asked);
+            List<String> answers = askHome(context, bucketSql("key"), asked);
             for (int i = 0; i < unknown.length; i++) {
                 buckets[unknown[i]] = Integer.parseInt(answers.get(i));
             }
         }
-        return Arrays.stream(buckets).mapToObj(session.map()::owner).toList();
+        return Arrays.stream(buckets).mapToObj(context.map()::owner).toList();
     }
 
     /** The owner of each row, whose key is at this position. */
-    public List<Node> owners(Session session, List<@Nullable String[]> rows, int position) throws SQLException {
-        return owners(session, TextRows.values(rows, position));
+    public List<Node> owners(Session context, List<@Nullable String[]> rows, int position) throws SQLException {
+        return owners(context, TextRows.values(rows, position));
     }
 
     /** Has home turn keys of another type, such as a numeric sum, into what the column will hold. */
-    public void cast(Session session, List<@Nullable String[]> rows, int position, String type) throws SQLException {
+    public void cast(Session context, List<@Nullable String[]> rows, int position, String type) throws SQLException {
         String value = TextRows.cast("CAST(key AS " + type + ")", column);
         Iterator<String> cast =
-                askHome(session, value, TextRows.values(rows, position)).iterator();
+                askHome(context, value, TextRows.values(rows, position)).iterator();
         rows.forEach(row -> row[position] = cast.next());
     }
 
-    private static List<String> askHome(Session session, String value, List<@Nullable String> keys)
+    private static List<String> askHome(Session context, String value, List<@Nullable String> keys)
             throws SQLException {
         String sql = "SELECT %s::text FROM unnest(?::text[]) WITH ORDINALITY u (key, n) ORDER BY n".formatted(value);
-        return Rows.texts(session.describer(), sql, (Object) keys.toArray(String[]::new));
+        return Rows.texts(context.describer(), sql, (Object) keys.toArray(String[]::new));
     }
 
     /** SQL for the bucket of a value. The cast can cut short only a value that the node is going to reject. */

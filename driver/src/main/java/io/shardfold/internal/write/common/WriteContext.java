@@ -25,7 +25,7 @@ import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /** One run of a write: the statement with its values, and the ways in which its plan reaches the session's servers. */
-public record WriteContext(Session session, Queries queries, Request request) {
+public record WriteContext(Session statement, Queries queries, Request request) {
     /** Makes the statement for some of the rows. */
     public interface ShareStatement<T> {
         Request of(List<T> share) throws SQLException;
@@ -33,16 +33,16 @@ public record WriteContext(Session session, Queries queries, Request request) {
 
     /** For another statement of the same session, such as an entry of a batch or a step of this write. */
     public WriteContext with(Request other) {
-        return new WriteContext(session, queries, other);
+        return new WriteContext(statement, queries, other);
     }
 
     public ShardMap map() throws SQLException {
-        return session.map();
+        return statement.map();
     }
 
     /** Looks up the target of a statement that is known to have a valid one. */
     public BoundWrite bind() throws SQLException {
-        return BoundWrite.of(request.source(), map(), session.scope()).orElseThrow();
+        return BoundWrite.of(request.source(), map(), statement.scope()).orElseThrow();
     }
 
     /** A statement of our own with the user's parameters and options. */
@@ -55,29 +55,28 @@ public record WriteContext(Session session, Queries queries, Request request) {
     }
 
     public Result atomically(SqlWork<Result> work) throws SQLException {
-        return session.atomically(work);
+        return statement.atomically(work);
     }
 
     /** Runs a statement on one server as it is. */
-    public Result on(Node node, Request statement) throws SQLException {
-        return queries.send(session.use(node, Access.WRITE), statement);
+    public Result on(Node node, Request step) throws SQLException {
+        return queries.send(statement.use(node, Access.WRITE), step);
     }
 
     /** Runs a statement wherever the query planner sends it. */
-    public Result planned(Request statement) throws SQLException {
-        return queries.run(queries.plan(statement), statement);
+    public Result planned(Request step) throws SQLException {
+        return queries.run(queries.plan(step), step);
     }
 
     /**
      * A statement for each node that owns some of the rows. Without rows one node still gets one, to describe what it
      * returns and to fire statement triggers.
      */
-    public <T> Map<Node, Request> split(List<T> rows, List<Node> owners, ShareStatement<T> statement)
-            throws SQLException {
+    public <T> Map<Node, Request> split(List<T> rows, List<Node> owners, ShareStatement<T> step) throws SQLException {
         Map<Node, List<T>> shares = rows.isEmpty() ? Map.of(map().owner(0), rows) : TextRows.byNode(rows, owners);
         Map<Node, Request> statements = new LinkedHashMap<>();
         for (Map.Entry<Node, List<T>> share : shares.entrySet()) {
-            statements.put(share.getKey(), statement.of(share.getValue()));
+            statements.put(share.getKey(), step.of(share.getValue()));
         }
         return statements;
     }
@@ -89,7 +88,7 @@ public record WriteContext(Session session, Queries queries, Request request) {
      */
     public Result send(Access access, Map<Node, Request> statements, List<Node> owners) throws SQLException {
         List<Node> nodes = List.copyOf(statements.keySet());
-        List<Result> results = session.onEach(
+        List<Result> results = statement.onEach(
                 nodes,
                 access,
                 (node, connection) ->
@@ -100,13 +99,13 @@ public record WriteContext(Session session, Queries queries, Request request) {
 
     /** All rows of a result whose values are text. */
     public List<@Nullable String[]> rowsOf(Result result) throws SQLException {
-        return TextRows.readAll(result, session);
+        return TextRows.readAll(result, statement);
     }
 
     /** The rows of a query of ours that may need any server. */
     public List<@Nullable String[]> read(Request query) throws SQLException {
         try (TextRows rows = stream(query)) {
-            return rows.rest(session.settings());
+            return rows.rest(statement.settings());
         }
     }
 
@@ -115,7 +114,7 @@ public record WriteContext(Session session, Queries queries, Request request) {
         // A reference row that one of its functions adds must reach the nodes before the rows that refer to it.
         Effects.Need need = Effects.of(map()).ofCalls(query.source());
         Request asText = query.with(ResultOptions.asText(need == Effects.Need.NOTHING ? TextRows.FETCH_SIZE : 0));
-        return TextRows.exact(Capture.around(session, need, () -> planned(asText)), session);
+        return TextRows.exact(Capture.around(statement, need, () -> planned(asText)), statement);
     }
 
     /** The rows of a query that home can answer without joining the transaction. */
@@ -130,7 +129,7 @@ public record WriteContext(Session session, Queries queries, Request request) {
 
     /** The value of a boolean select item. */
     public boolean holdsOnHome(String test, Object... parameters) throws SQLException {
-        return Rows.test(session.describer(), "SELECT " + test, parameters);
+        return Rows.test(statement.describer(), "SELECT " + test, parameters);
     }
 
     /** Going past a view must not do what the view's own privileges forbid. */
@@ -145,7 +144,7 @@ public record WriteContext(Session session, Queries queries, Request request) {
         }
         // The wrong policies can only reject an INSERT, but would hide rows from a search without a word.
         if (!privilege.equals("INSERT")) {
-            ViewRules.refuseOtherPolicies(map(), view, session.scope().role());
+            ViewRules.refuseOtherPolicies(map(), view, statement.scope().role());
         }
     }
 

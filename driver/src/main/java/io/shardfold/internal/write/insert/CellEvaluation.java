@@ -62,7 +62,7 @@ final class CellEvaluation {
 
     /** What the query draws from sequences is made durable, by a report that comes as its last column. */
     private static List<@Nullable String[]> drawFromHome(WriteContext context, Request query) throws SQLException {
-        SequenceDraws draws = SequenceDraws.of(context.session(), query.source());
+        SequenceDraws draws = SequenceDraws.of(context.statement(), query.source());
         if (!draws.any()) {
             return context.askHome(query);
         }

@@ -57,7 +57,7 @@ public final class RowInsert {
     }
 
     public Result insert(WriteContext context, List<@Nullable String[]> rows) throws SQLException {
-        List<Node> owners = template.router().owners(context.session(), rows, key());
+        List<Node> owners = template.router().owners(context.statement(), rows, key());
         return template.send(context, rows, owners, share -> statement(context, share, template::sql));
     }
 
@@ -71,9 +71,9 @@ public final class RowInsert {
     public void check(WriteContext context, List<@Nullable String[]> rows, List<@Nullable String> rivals)
             throws SQLException {
         for (Map.Entry<Node, List<@Nullable String[]>> share : TextRows.byNode(
-                        rows, template.router().owners(context.session(), rivals))
+                        rows, template.router().owners(context.statement(), rivals))
                 .entrySet()) {
-            Connection node = context.session().use(share.getKey(), Access.READ);
+            Connection node = context.statement().use(share.getKey(), Access.READ);
             Rows.run(node, "SAVEPOINT shardfold_check; SET LOCAL shardfold.maintenance = on");
             context.queries()
                     .send(node, statement(context, share.getValue(), template::skipping))

@@ -95,7 +95,7 @@ public final class SelectInsert implements WritePlan {
         }
         context.validate();
         try (PreparedStatement described =
-                Statements.toDescribe(context.session().describer(), context.rewritten(query))) {
+                Statements.toDescribe(context.statement().describer(), context.rewritten(query))) {
             return described.getMetaData().getColumnCount();
         }
     }
@@ -125,7 +125,7 @@ public final class SelectInsert implements WritePlan {
     }
 
     private Result insertAll(WriteContext context, TextRows rows) throws SQLException {
-        Session session = context.session();
+        Session statement = context.statement();
         List<@Nullable String> types = rows.types();
         InsertTemplate template =
                 new InsertTemplate(bound, insert, columns(context, types.size()).withKey(bound.router()));
@@ -143,11 +143,11 @@ public final class SelectInsert implements WritePlan {
         List<Result> results = new ArrayList<>();
         do {
             List<@Nullable String[]> chunk = atOnce
-                    ? rows.rest(session.settings())
-                    : rows.next(session.settings().mostBytesToHold() / 4);
-            chunk = ColumnDefaults.fill(session, chunk, columns, drawn);
+                    ? rows.rest(statement.settings())
+                    : rows.next(statement.settings().mostBytesToHold() / 4);
+            chunk = ColumnDefaults.fill(statement, chunk, columns, drawn);
             if (keyType != null && !KEY_TYPES.contains(keyType)) {
-                bound.router().cast(session, chunk, key, keyType);
+                bound.router().cast(statement, chunk, key, keyType);
             }
             results.add(conflicts == null ? sink.insert(context, chunk) : conflicts.insert(context, sink, chunk));
         } while (!rows.exhausted());

@@ -120,7 +120,7 @@ public final class ValuesInsert implements WritePlan {
         List<Node> owners = owners(context, List.of());
         if (verbatim && owners.stream().allMatch(owners.get(0)::equals)) {
             if (grid.size() == 1) {
-                context.session().writesOneBucket();
+                context.statement().writesOneBucket();
             }
             return context.on(owners.get(0), context.request());
         }

@@ -67,16 +67,16 @@ final class CrossNodeFilter {
 
     /** Call it inside a transaction. */
     Narrowed lock(WriteContext context, JoinRewrite rewrite) throws SQLException {
-        Session session = context.session();
+        Session statement = context.statement();
         Request request = context.request();
-        refuseWhatNodesCannotFinish(session, (Write) request.source().tree());
+        refuseWhatNodesCannotFinish(statement, (Write) request.source().tree());
         String values = "ROW(%s)::text".formatted(SqlText.list(reads, Field::sql));
         List<Member> read =
                 reads.stream().map(Field::member).filter(Member::isSharded).toList();
         Request query = TextRows.query(
                 rewrite.lockingQuery(values + ", " + first.shardKey().sql(), read), request.parameters());
         List<@Nullable String[]> rows = context.rowsOf(context.planned(query));
-        List<Node> owners = KeyRouter.of(first.relation()).owners(session, rows, 1);
+        List<Node> owners = KeyRouter.of(first.relation()).owners(statement, rows, 1);
 
         List<Parameter> parameters = new ArrayList<>(request.parameters());
         String test =
@@ -86,16 +86,16 @@ final class CrossNodeFilter {
         conditions.add(new Condition(new Term(test, Set.of(), null, null, false), null));
         return new Narrowed(
                 rows.isEmpty()
-                        ? List.of(session.map().owner(0))
+                        ? List.of(statement.map().owner(0))
                         : List.copyOf(TextRows.byNode(rows, owners).keySet()),
                 new JoinView(view.relation(), view.members(), conditions, view.columns(), view.shape()),
                 new Request(request.source(), parameters, request.options().withFetchSize(0)));
     }
 
     /** The test is right only for the rows that matched, as they were, and nothing else is staged for the nodes. */
-    private void refuseWhatNodesCannotFinish(Session session, Write write) throws SQLException {
-        ShardMap map = session.map();
-        NameScope scope = session.scope();
+    private void refuseWhatNodesCannotFinish(Session statement, Write write) throws SQLException {
+        ShardMap map = statement.map();
+        NameScope scope = statement.scope();
         Stream<Object> clauses = Walk.children(write).stream().filter(part -> !part.equals(write.target()));
         if (clauses.anyMatch(part -> ExpressionNeeds.of(map, scope, part).central())
                 || view.columns().values().stream().anyMatch(Term::central)

@@ -29,7 +29,7 @@ record InsertedRows(JoinView view, Map<Member, List<@Nullable String>> inserted,
         }
         refuseIfCentral(wanted);
         List<Node> owners =
-                KeyRouter.of(inserted.keySet().iterator().next().relation()).owners(context.session(), keys);
+                KeyRouter.of(inserted.keySet().iterator().next().relation()).owners(context.statement(), keys);
         List<@Nullable String[]> rows =
                 IntStream.range(0, keys.size()).mapToObj(this::row).toList();
         return context.rowsOf(

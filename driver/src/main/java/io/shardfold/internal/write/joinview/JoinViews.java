@@ -33,12 +33,12 @@ import org.jspecify.annotations.Nullable;
 
 /** Runs INSERT, UPDATE and DELETE on views that join colocated tables. */
 public final class JoinViews {
-    private final Session session;
+    private final Session running;
     private final Queries queries;
     private final Writes writes;
 
-    public JoinViews(Session session, Queries queries, Writes writes) {
-        this.session = session;
+    public JoinViews(Session running, Queries queries, Writes writes) {
+        this.running = running;
         this.queries = queries;
         this.writes = writes;
     }
@@ -48,8 +48,8 @@ public final class JoinViews {
         if (!source.kind().isWrite() || source.kind() == Source.Kind.MERGE) {
             return false;
         }
-        Optional<Relation> target = session.map().resolve(targetName(source), session.scope());
-        return target.isPresent() && ViewFlattener.endsAtJoin(session.map(), target.get(), eventOf(source));
+        Optional<Relation> target = running.map().resolve(targetName(source), running.scope());
+        return target.isPresent() && ViewFlattener.endsAtJoin(running.map(), target.get(), eventOf(source));
     }
 
     /** Canonical text that home can describe in a statement's place. For all but those handled here, it is its own. */
@@ -62,19 +62,19 @@ public final class JoinViews {
     }
 
     private Relation targetOf(Write write) throws SQLException {
-        return session.map().resolve(write.target().name(), session.scope()).orElseThrow();
+        return running.map().resolve(write.target().name(), running.scope()).orElseThrow();
     }
 
     /** Runs a statement that {@link #handles} accepts, atomically. */
     public Result run(Request request) throws SQLException {
         Write write = (Write) request.source().tree();
         Relation relation = targetOf(write);
-        JoinView view = ViewFlattener.flatten(session.map(), relation, eventOf(request.source()));
-        ViewRules.refuseOtherPolicies(session.map(), relation, session.scope().role());
+        JoinView view = ViewFlattener.flatten(running.map(), relation, eventOf(request.source()));
+        ViewRules.refuseOtherPolicies(running.map(), relation, running.scope().role());
         rejectCallsOverManyRows(write);
         try {
             return Capture.around(
-                    session,
+                    running,
                     Effects.Need.CLAIMS,
                     () -> write instanceof Write.Insert insert
                             ? insert(view, insert, request)
@@ -86,7 +86,7 @@ public final class JoinViews {
 
     /** Our SQL puts SET and RETURNING in select lists, which would accept what those clauses must not hold. */
     private void rejectCallsOverManyRows(Write write) throws SQLException {
-        ShardMap map = session.map();
+        ShardMap map = running.map();
         for (Expr.Call call : Walk.ownCalls(write)) {
             Optional<Routine> routine = map.routine(call.function());
             if (call.over() != null) {
@@ -134,7 +134,7 @@ public final class JoinViews {
             throw ViewErrors.unsupported(
                     view.relation(), "a WITH clause that writes", "Use two statements in one transaction.");
         }
-        ShardMap map = session.map();
+        ShardMap map = running.map();
         Request spelled = write instanceof Write.Update update
                 ? request.with(JoinUpdate.withDefaults(view, request.source(), update))
                 : request;
@@ -149,7 +149,7 @@ public final class JoinViews {
         ViewPrivileges.require(context, view, write, write.assignedColumns());
         CrossNodeFilter.Narrowed narrowed = filter.get().lock(context, rewrite);
         Request step = narrowed.request();
-        return Result.concat(session.onEach(
+        return Result.concat(running.onEach(
                 narrowed.nodes(),
                 Access.WRITE,
                 (node, connection) -> changeOn(connection, map, narrowed.view(), step)));

@@ -128,7 +128,7 @@ public final class MergePlan implements WritePlan {
         WriteContext fixed;
         try (TextRows rows =
                 context.stream(context.rewritten(bound.with() + "SELECT * FROM " + bound.text(source.span())))) {
-            fixed = context.with(rows.asQuery(context.session().settings(), context.request(), query -> bound.splice()
+            fixed = context.with(rows.asQuery(context.statement().settings(), context.request(), query -> bound.splice()
                     .replace(source.span(), "(" + query + ")" + alias)
                     .text()));
         }

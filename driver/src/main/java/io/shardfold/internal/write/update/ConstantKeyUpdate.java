@@ -161,7 +161,7 @@ final class ConstantKeyUpdate implements WritePlan {
     }
 
     private boolean canGuess(WriteContext context) {
-        return (identityIsChecked || context.session().settings().constraintRules()) && assignsKnownKey(context);
+        return (identityIsChecked || context.statement().settings().constraintRules()) && assignsKnownKey(context);
     }
 
     private boolean assignsKnownKey(WriteContext context) {

@@ -65,7 +65,7 @@ final class LockThenWrite implements WritePlan {
             return context.atomically(() -> new RowEdits(context, bound, baseClauses).delete(lockRows(context)));
         }
         Effects.Need need = Effects.of(context.map()).ofWrite(bound.base(), true);
-        return context.atomically(() -> Capture.around(context.session(), need, () -> update(context)));
+        return context.atomically(() -> Capture.around(context.statement(), need, () -> update(context)));
     }
 
     private List<@Nullable String[]> lockRows(WriteContext context) throws SQLException {

@@ -60,7 +60,7 @@ final class ReferringRows {
 
     private void check(Map<Node, List<@Nullable String[]>> rows, Predicate<Link> matters) throws SQLException {
         for (Map.Entry<Node, List<@Nullable String[]>> share : rows.entrySet()) {
-            Connection node = context.session().use(share.getKey(), Access.WRITE);
+            Connection node = context.statement().use(share.getKey(), Access.WRITE);
             Object tables =
                     share.getValue().stream().map(row -> row[0]).distinct().toArray(String[]::new);
             for (Link link :

@@ -52,7 +52,7 @@ public final class RowEdits {
                 .boxed()
                 .toList();
         return new RowInsert(template, List.of())
-                .insert(context, ColumnDefaults.fill(context.session(), rows, template.columns(), drawn));
+                .insert(context, ColumnDefaults.fill(context.statement(), rows, template.columns(), drawn));
     }
 
     public Result delete(List<@Nullable String[]> rows) throws SQLException {
@@ -65,7 +65,7 @@ public final class RowEdits {
             return updateInPlace(columns, rows);
         }
         List<Node> before = owners(rows);
-        List<Node> after = bound.router().owners(context.session(), rows, RowLocator.WIDTH + key);
+        List<Node> after = bound.router().owners(context.statement(), rows, RowLocator.WIDTH + key);
         List<@Nullable String[]> staying = new ArrayList<>();
         List<@Nullable String[]> rekeyed = new ArrayList<>();
         List<@Nullable String[]> leaving = new ArrayList<>();
@@ -164,7 +164,7 @@ public final class RowEdits {
                 .formatted(values, Quote.literal(bound.base().sqlName()), bound.label());
         Map<Node, Request> statements =
                 statementsForText(assigned, rows, from -> updateSql(assigned, from) + returning);
-        List<Result> results = context.session()
+        List<Result> results = context.statement()
                 .onEach(
                         List.copyOf(statements.keySet()),
                         Access.WRITE,
@@ -197,6 +197,6 @@ public final class RowEdits {
     }
 
     private List<Node> owners(List<@Nullable String[]> rows) throws SQLException {
-        return bound.router().owners(context.session(), rows, RowLocator.WIDTH - 1);
+        return bound.router().owners(context.statement(), rows, RowLocator.WIDTH - 1);
     }
 }

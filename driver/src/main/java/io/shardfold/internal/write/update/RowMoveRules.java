@@ -29,7 +29,7 @@ final class RowMoveRules {
      */
     static boolean check(WriteContext context, Relation table, List<Column> assigned) throws SQLException {
         List<Trigger> triggers = Rows.records(
-                context.session().describer(),
+                context.statement().describer(),
                 SqlFile.read(RowMoveRules.class, "triggers.sql"),
                 Trigger.class,
                 table.oid());
@@ -43,7 +43,7 @@ final class RowMoveRules {
                         table, "and trigger %s may use sharded rows of both nodes".formatted(trigger.name()), hint);
             }
         }
-        List<String> rules = Rows.texts(context.session().describer(), RULES, table.oid());
+        List<String> rules = Rows.texts(context.statement().describer(), RULES, table.oid());
         if (!rules.isEmpty()) {
             throw refusal(
                     table,

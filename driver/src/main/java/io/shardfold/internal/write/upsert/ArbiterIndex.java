@@ -58,7 +58,7 @@ record ArbiterIndex(String name, List<String> stored, List<String> proposed, Str
     static List<ArbiterIndex> of(WriteContext context, BoundWrite bound, Write.OnConflict conflict)
             throws SQLException {
         List<ArbiterIndex> all = Rows.records(
-                context.session().describer(),
+                context.statement().describer(),
                 SqlFile.read(ArbiterIndex.class, "arbiters.sql"),
                 ArbiterIndex.class,
                 bound.base().oid());
@@ -105,7 +105,7 @@ record ArbiterIndex(String name, List<String> stored, List<String> proposed, Str
             throws SQLException {
         Request query = proposed.with(
                 Source.canonical(searchSql(table, proposed.source().canonical(), lock)));
-        List<Result> results = context.session()
+        List<Result> results = context.statement()
                 .onEach(nodes, lock ? Access.WRITE : Access.READ, (node, connection) -> context.queries()
                         .send(connection, query));
         Map<Node, Map<Integer, Clash>> found = new LinkedHashMap<>();

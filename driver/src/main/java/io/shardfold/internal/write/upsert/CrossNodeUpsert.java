@@ -92,26 +92,26 @@ public final class CrossNodeUpsert implements RowInsert.ConflictResolver {
             arbiters = ArbiterIndex.of(context, bound, clause);
             loaded = arbiters;
         }
-        Session session = context.session();
+        Session running = context.statement();
         boolean asUpdates = false;
         for (int attempt = 1; ; attempt++) {
-            session.control(SAVEPOINT);
+            running.control(SAVEPOINT);
             try {
                 Result result = attempt(context, sink, rows, arbiters, asUpdates);
-                Claims.settle(session);
-                session.control(RELEASE);
+                Claims.settle(running);
+                running.control(RELEASE);
                 return result;
             } catch (PSQLException e) {
                 if (!asUpdates && mayBeDueToHoldersKey(e)) {
                     asUpdates = true;
                 } else if (attempt >= ATTEMPTS || !violates(e, arbiters)) {
                     throw e;
-                } else if (session.keepsSnapshot()) {
+                } else if (running.keepsSnapshot()) {
                     // The winner's row will never be in this snapshot.
                     throw Errors.server("40001", "could not serialize access due to concurrent update");
                 }
-                session.control(ROLLBACK);
-                session.control(RELEASE);
+                running.control(ROLLBACK);
+                running.control(RELEASE);
                 // The winner's claim can be committed a moment before its row is.
                 LockSupport.parkNanos(TimeUnit.MICROSECONDS.toNanos(250L << Math.min(attempt, 11)));
             }

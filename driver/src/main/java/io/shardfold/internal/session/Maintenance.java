@@ -1,0 +1,80 @@
+package io.shardfold.internal.session;
+
+import io.shardfold.internal.cluster.lease.MapChange;
+import io.shardfold.internal.connection.Access;
+import io.shardfold.internal.connection.settings.Modes;
+import io.shardfold.internal.core.SqlAction;
+import io.shardfold.internal.core.SqlWork;
+import io.shardfold.internal.metadata.Node;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** What a statement needs that changes the cluster itself: its schema, its nodes, or where its rows are. */
+public final class Maintenance {
+    private final Session context;
+    private final ClientSession session;
+    private final AtomicWork atomic;
+
+    Maintenance(Session context, AtomicWork atomic) {
+        this.context = context;
+        this.session = context.session;
+        this.atomic = atomic;
+    }
+
+    /**
+     * Like {@link Session#atomically}, for work on the cluster itself, which takes its locks and then reads the map. It is
+     * never repeated, and under autocommit it runs under READ COMMITTED whatever the session's default.
+     */
+    public <T extends @Nullable Object> T run(SqlWork<T> work) throws SQLException {
+        context.check.waive();
+        return atomic.run(Modes.READ_COMMITTED, work);
+    }
+
+    /** The same for work without a result. */
+    public void perform(SqlAction action) throws SQLException {
+        run(action.asWork());
+    }
+
+    /**
+     * Like {@link Session#onEach}, for commands such as VACUUM, which read no rows for the caller and may not be allowed in a
+     * transaction. They get none unless one is open, and are not run again if the map changes meanwhile.
+     */
+    public <T extends @Nullable Object> List<T> upkeep(List<Node> nodes, NodeWork<T> work) throws SQLException {
+        context.check.waive();
+        return context.onEach(nodes, Access.WRITE, work);
+    }
+
+    /** Like {@link Session#use}, for a database that this transaction makes a node. */
+    public Connection useJoining(Node node) throws SQLException {
+        session.links.toJoining(node);
+        return context.use(node, Access.WRITE);
+    }
+
+    /** From now on {@link Session#map} shows the transaction's changes, and its commit gives them to every client. */
+    public void schemaChanged() throws SQLException {
+        session.state.changed(session.transactions.inTransaction());
+        Transaction transaction = session.transactions.needed();
+        if (transaction == null) {
+            SqlAction inTransaction = this::schemaChanged;
+            atomic.run(Modes.READ_COMMITTED, inTransaction.asWork());
+            return;
+        }
+        if (transaction.schemaLease == null) {
+            transaction.schemaLease = session.maps.lease();
+        }
+        context.use(Node.HOME, Access.WRITE);
+        session.maps.schemaChanged();
+    }
+
+    /**
+     * Until this transaction ends, other clients start none, while those that are open run on. It returns once their
+     * writes under autocommit have ended, and fails with 55P03 if that takes too long.
+     */
+    public void holdClients(Duration patience) throws SQLException {
+        context.use(Node.HOME, Access.WRITE);
+        new MapChange(session.links.home(), session.cluster.pools()).holdClients(patience);
+    }
+}
