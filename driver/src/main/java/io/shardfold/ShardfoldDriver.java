@@ -7,7 +7,7 @@ import io.shardfold.internal.engine.Engine;
 import io.shardfold.internal.jdbc.ShardfoldConnection;
 import io.shardfold.internal.jdbc.Urls;
 import io.shardfold.internal.metrics.Metrics;
-import io.shardfold.internal.session.ClientSession;
+import io.shardfold.internal.session.Session;
 import java.sql.Connection;
 import java.sql.Driver;
 import java.sql.DriverManager;
@@ -47,7 +47,7 @@ public final class ShardfoldDriver implements Driver {
 
     static Connection open(String url, Properties info) throws SQLException {
         Settings settings = Settings.of(Urls.properties(url, info));
-        ClientSession session = ClientSession.open(Urls.toPgjdbc(url), info, settings);
+        Session session = Session.open(Urls.toPgjdbc(url), info, settings);
         try {
             FormatUpgrade.ifOutdated(session);
             return ShardfoldConnection.of(new Engine(session), url);

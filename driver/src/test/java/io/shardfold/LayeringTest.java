@@ -63,7 +63,7 @@ class LayeringTest {
     void parsingAndPlanningTalkToNoServer() {
         noClasses()
                 .that()
-                .resideInAnyPackage(INTERNAL + "sql..", INTERNAL + "plan..")
+                .resideInAnyPackage(INTERNAL + "sql..", INTERNAL + "plan..", INTERNAL + "planner..")
                 .should()
                 .dependOnClassesThat()
                 .belongToAnyOf(Connection.class, Statement.class, ResultSet.class)

@@ -8,7 +8,7 @@ import io.shardfold.internal.metadata.Catalog;
 import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.metadata.Rows;
 import io.shardfold.internal.schema.SchemaSync;
-import io.shardfold.internal.session.Session;
+import io.shardfold.internal.session.StatementContext;
 import io.shardfold.internal.sql.Source;
 import io.shardfold.internal.sql.Splice;
 import java.sql.Connection;
@@ -30,12 +30,12 @@ import org.postgresql.util.ServerErrorMessage;
 public final class Admin {
     private static final Pattern UNDEFINED = Pattern.compile(" (\\w+)\\(");
 
-    private final Session context;
+    private final StatementContext context;
     private final Request request;
     private final boolean ownTransaction;
     private final Deque<AdminCall> commands = new ArrayDeque<>();
 
-    private Admin(Session context, Request request) {
+    private Admin(StatementContext context, Request request) {
         this.context = context;
         this.request = request;
         this.ownTransaction = !context.inTransaction();
@@ -56,7 +56,7 @@ public final class Admin {
     }
 
     /** Runs a statement that this class {@link #handles}. It commits by itself unless a transaction is open. */
-    public static Result run(Session context, Request request) throws SQLException {
+    public static Result run(StatementContext context, Request request) throws SQLException {
         return new Admin(context, request).run();
     }
 

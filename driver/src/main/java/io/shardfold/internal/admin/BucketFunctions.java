@@ -11,7 +11,7 @@ import io.shardfold.internal.move.MovableTable;
 import io.shardfold.internal.move.MoverLock;
 import io.shardfold.internal.move.Rebalancer;
 import io.shardfold.internal.move.Rebalancer.Goal;
-import io.shardfold.internal.session.Session;
+import io.shardfold.internal.session.StatementContext;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -28,9 +28,9 @@ final class BucketFunctions {
 
     private record NodeSize(long rows, long bytes, int inDoubt) {}
 
-    private final Session context;
+    private final StatementContext context;
 
-    BucketFunctions(Session context) {
+    BucketFunctions(StatementContext context) {
         this.context = context;
     }
 

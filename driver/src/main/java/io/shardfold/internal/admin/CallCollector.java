@@ -8,7 +8,7 @@ import io.shardfold.internal.exec.Request;
 import io.shardfold.internal.exec.Statements;
 import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.metadata.Rows;
-import io.shardfold.internal.session.Session;
+import io.shardfold.internal.session.StatementContext;
 import java.sql.Connection;
 import java.sql.ResultSet;
 import java.sql.SQLException;
@@ -36,11 +36,11 @@ final class CallCollector {
         List<List<?>> rowsOf(AdminCall call) throws SQLException;
     }
 
-    private final Session context;
+    private final StatementContext context;
     private final Connection home;
     private final Reports reports;
 
-    CallCollector(Session context, Reports reports) throws SQLException {
+    CallCollector(StatementContext context, Reports reports) throws SQLException {
         this.context = context;
         this.home = context.use(Node.HOME, Access.READ);
         this.reports = reports;

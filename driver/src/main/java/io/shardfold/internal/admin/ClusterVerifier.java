@@ -6,7 +6,7 @@ import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.move.BucketOwners;
 import io.shardfold.internal.move.MovableTable;
 import io.shardfold.internal.schema.SchemaSync;
-import io.shardfold.internal.session.Session;
+import io.shardfold.internal.session.StatementContext;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -15,10 +15,10 @@ import java.util.List;
 
 /** {@code shardfold_verify}: looks for misplaced rows, and for definitions, copies and claims that differ. It changes nothing. */
 final class ClusterVerifier {
-    private final Session context;
+    private final StatementContext context;
     private final List<List<?>> problems = new ArrayList<>();
 
-    ClusterVerifier(Session context) {
+    ClusterVerifier(StatementContext context) {
         this.context = context;
     }
 

@@ -10,7 +10,7 @@ import io.shardfold.internal.move.MovableTable;
 import io.shardfold.internal.move.TableTransfer;
 import io.shardfold.internal.schema.SchemaSync;
 import io.shardfold.internal.schema.Withholding;
-import io.shardfold.internal.session.Session;
+import io.shardfold.internal.session.StatementContext;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.sql.SQLWarning;
@@ -49,10 +49,10 @@ final class DistributionFunctions {
     private record InputArgument(
             String name, String type, @Nullable String keyKind) {}
 
-    private final Session context;
+    private final StatementContext context;
     private final Connection home;
 
-    DistributionFunctions(Session context) throws SQLException {
+    DistributionFunctions(StatementContext context) throws SQLException {
         SchemaSync.lock(context);
         this.context = context;
         this.home = context.use(Node.HOME, Access.WRITE);

@@ -5,8 +5,8 @@ import io.shardfold.internal.metadata.Catalog;
 import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.metadata.Rows;
 import io.shardfold.internal.schema.SchemaSync;
-import io.shardfold.internal.session.ClientSession;
 import io.shardfold.internal.session.Session;
+import io.shardfold.internal.session.StatementContext;
 import java.sql.Connection;
 import java.sql.SQLException;
 
@@ -28,7 +28,7 @@ public final class FormatUpgrade {
     private FormatUpgrade() {}
 
     /** For a session that has just been opened. */
-    public static void ifOutdated(ClientSession session) throws SQLException {
+    public static void ifOutdated(Session session) throws SQLException {
         if (session.knowsNodes() || !Catalog.isOutdated(session.home())) {
             return;
         }
@@ -39,7 +39,7 @@ public final class FormatUpgrade {
     }
 
     /** A copy of home is upgraded alone. Its nodes follow when it takes them over. */
-    private static boolean upgrade(Session context) throws SQLException {
+    private static boolean upgrade(StatementContext context) throws SQLException {
         SchemaSync.lock(context);
         Connection home = context.use(Node.HOME, Access.WRITE);
         if (!Catalog.isOutdated(home)) {

@@ -6,7 +6,7 @@ import io.shardfold.internal.metadata.NameScope;
 import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.metadata.Rows;
 import io.shardfold.internal.pg.CommandOutcome;
-import io.shardfold.internal.session.Session;
+import io.shardfold.internal.session.StatementContext;
 import io.shardfold.internal.sql.Source;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -17,14 +17,14 @@ import org.postgresql.util.ServerErrorMessage;
 
 /** Runs a user's command on each node, and reports each outcome in the words that Citus uses. */
 final class NodeCommands {
-    private final Session context;
+    private final StatementContext context;
     private final boolean autocommit;
 
     /**
      * Under autocommit each node runs the command by itself, so VACUUM works. In a transaction the command is part of
      * it: on a connection of its own it would not see that transaction's tables, and could wait for its locks forever.
      */
-    NodeCommands(Session context, boolean autocommit) {
+    NodeCommands(StatementContext context, boolean autocommit) {
         this.context = context;
         this.autocommit = autocommit;
     }

@@ -12,7 +12,7 @@ import io.shardfold.internal.move.MoverLock;
 import io.shardfold.internal.move.TableTransfer;
 import io.shardfold.internal.schema.SchemaSync;
 import io.shardfold.internal.schema.blueprint.NodeClocks;
-import io.shardfold.internal.session.Session;
+import io.shardfold.internal.session.StatementContext;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.List;
@@ -24,10 +24,10 @@ final class NodeFunctions {
     private static final String DROPS =
             "SELECT 'DROP TABLE IF EXISTS ' || relation::regclass || ' CASCADE' FROM shardfold.placed_tables()";
 
-    private final Session context;
+    private final StatementContext context;
     private final Connection home;
 
-    NodeFunctions(Session context) throws SQLException {
+    NodeFunctions(StatementContext context) throws SQLException {
         this.context = context;
         this.home = context.use(Node.HOME, Access.WRITE);
     }

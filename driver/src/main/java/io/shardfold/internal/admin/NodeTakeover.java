@@ -8,8 +8,8 @@ import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.metadata.Rows;
 import io.shardfold.internal.schema.NodeShare;
 import io.shardfold.internal.schema.SchemaSync;
-import io.shardfold.internal.session.Aside;
-import io.shardfold.internal.session.Session;
+import io.shardfold.internal.session.SideConnections;
+import io.shardfold.internal.session.StatementContext;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -22,10 +22,10 @@ import java.util.List;
  * each home gets an error from the nodes that it lacks, and a second run finishes the job.
  */
 final class NodeTakeover {
-    private final Session context;
+    private final StatementContext context;
     private final Connection home;
 
-    NodeTakeover(Session context) throws SQLException {
+    NodeTakeover(StatementContext context) throws SQLException {
         SchemaSync.lock(context);
         this.context = context;
         this.home = context.use(Node.HOME, Access.WRITE);
@@ -76,7 +76,7 @@ final class NodeTakeover {
         server.setAutoCommit(true);
     }
 
-    private void examine(Node node, Aside.Action action) throws SQLException {
+    private void examine(Node node, SideConnections.Action action) throws SQLException {
         context.side().runAsLoggedIn(node.unverified(), server -> {
             Rows.run(server, "SET default_transaction_read_only = off; SET lock_timeout = '30s'");
             new CandidateNode(node, home, server).requireSameNode();

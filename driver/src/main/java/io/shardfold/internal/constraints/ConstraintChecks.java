@@ -5,7 +5,7 @@ import static java.util.stream.Collectors.joining;
 import io.shardfold.internal.core.Errors;
 import io.shardfold.internal.core.Parameter;
 import io.shardfold.internal.metadata.Quote;
-import io.shardfold.internal.session.Session;
+import io.shardfold.internal.session.StatementContext;
 import io.shardfold.internal.sql.Source;
 import io.shardfold.internal.sql.Splice;
 import io.shardfold.internal.sql.lex.Token;
@@ -36,7 +36,8 @@ public final class ConstraintChecks {
     }
 
     /** The same statement as an ordinary query, which is right only for the constraints of the moment. */
-    public static Source expand(Session context, Source source, List<Parameter> parameters) throws SQLException {
+    public static Source expand(StatementContext context, Source source, List<Parameter> parameters)
+            throws SQLException {
         Splice text = new Splice(source.canonical());
         TokenCursor tokens = source.cursor();
         while (nextCall(tokens)) {

@@ -10,7 +10,7 @@ import io.shardfold.internal.metadata.Relation;
 import io.shardfold.internal.metadata.Rows;
 import io.shardfold.internal.schema.SchemaSync;
 import io.shardfold.internal.schema.Withholding;
-import io.shardfold.internal.session.Session;
+import io.shardfold.internal.session.StatementContext;
 import io.shardfold.internal.sql.Source;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -36,7 +36,7 @@ public final class ConstraintDdl {
     /** A new constraint, and whether PostgreSQL's part of the statement creates it. If not, it is added afterwards. */
     private record Addition(ConstraintSpec definition, boolean inPlain) {}
 
-    private final Session context;
+    private final StatementContext context;
     private final PlainDdl postgres;
     private final TableDdl ddl;
     private final Connection home;
@@ -49,7 +49,7 @@ public final class ConstraintDdl {
     /** Whether PostgreSQL must be given something other than the user's own text. */
     private boolean rewritten;
 
-    private ConstraintDdl(Session context, TableDdl ddl, PlainDdl postgres) throws SQLException {
+    private ConstraintDdl(StatementContext context, TableDdl ddl, PlainDdl postgres) throws SQLException {
         this.context = context;
         this.postgres = postgres;
         this.ddl = ddl;
@@ -57,7 +57,7 @@ public final class ConstraintDdl {
         this.plain = new ArrayList<>(ddl.plain());
     }
 
-    public static Result run(Session context, Source source, PlainDdl postgres) throws SQLException {
+    public static Result run(StatementContext context, Source source, PlainDdl postgres) throws SQLException {
         Optional<TableDdl> ddl = TableDdlParser.parse(source);
         return ddl.isEmpty()
                 ? postgres.run(source)

@@ -5,7 +5,7 @@ import io.shardfold.internal.exec.Queries;
 import io.shardfold.internal.pg.CopyApi;
 import io.shardfold.internal.pg.PgjdbcParser;
 import io.shardfold.internal.schema.Guards;
-import io.shardfold.internal.session.ClientSession;
+import io.shardfold.internal.session.Session;
 import io.shardfold.internal.sql.Source;
 import java.sql.SQLException;
 import org.postgresql.copy.CopyIn;
@@ -22,11 +22,11 @@ public final class Copy extends CopyApi {
 
     private static final Source BEGIN = Source.canonical("BEGIN");
 
-    private final ClientSession session;
+    private final Session session;
     private final Queries.Dispatch dispatch;
     private final PgjdbcParser pgjdbc;
 
-    public Copy(ClientSession session, Queries.Dispatch dispatch) throws SQLException {
+    public Copy(Session session, Queries.Dispatch dispatch) throws SQLException {
         super(session.home());
         this.session = session;
         this.dispatch = dispatch;

@@ -2,7 +2,7 @@ package io.shardfold.internal.copy;
 
 import io.shardfold.internal.core.Errors;
 import io.shardfold.internal.core.SqlWork;
-import io.shardfold.internal.session.ClientSession;
+import io.shardfold.internal.session.Session;
 import java.sql.SQLException;
 import java.util.ArrayDeque;
 import java.util.Deque;
@@ -24,7 +24,7 @@ abstract class CopyHandle implements CopyOperation {
     /** How often a waiting statement looks whether its connection has been closed. */
     private static final long POLL_MILLIS = 500;
 
-    private final ClientSession session;
+    private final Session session;
     private final Deque<byte[]> queue = new ArrayDeque<>();
     private long queuedBytes;
     private boolean started;
@@ -38,7 +38,7 @@ abstract class CopyHandle implements CopyOperation {
     /** False once the application has been told how the statement ended. */
     private volatile boolean active = true;
 
-    CopyHandle(ClientSession session) {
+    CopyHandle(Session session) {
         this.session = session;
     }
 

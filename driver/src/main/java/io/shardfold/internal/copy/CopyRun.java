@@ -18,7 +18,7 @@ import io.shardfold.internal.metadata.Quote;
 import io.shardfold.internal.metadata.Relation;
 import io.shardfold.internal.metadata.ShardMap;
 import io.shardfold.internal.plan.Plan;
-import io.shardfold.internal.session.Session;
+import io.shardfold.internal.session.StatementContext;
 import io.shardfold.internal.sql.Source;
 import io.shardfold.internal.sql.tree.Write;
 import java.sql.SQLException;
@@ -30,7 +30,7 @@ public final class CopyRun {
     private static final int FETCH_SIZE = 1000;
     private static final List<Node> HOME = List.of(Node.HOME);
 
-    private final Session context;
+    private final StatementContext context;
     private final Queries queries;
     private final CopyStatement statement;
 
@@ -51,7 +51,7 @@ public final class CopyRun {
                     "COPY with a file or a program cannot reach sharded tables",
                     "Use STDIN or STDOUT with pgjdbc's CopyManager.");
         }
-        Session context = queries.context();
+        StatementContext context = queries.context();
         return Capture.around(
                 context, () -> Statements.execute(context.use(Node.HOME, Access.READ), request, context.notices()));
     }

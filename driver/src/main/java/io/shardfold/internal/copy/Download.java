@@ -1,6 +1,6 @@
 package io.shardfold.internal.copy;
 
-import io.shardfold.internal.session.ClientSession;
+import io.shardfold.internal.session.Session;
 import java.nio.ByteBuffer;
 import java.sql.SQLException;
 import org.jspecify.annotations.Nullable;
@@ -16,7 +16,7 @@ final class Download extends CopyHandle implements CopyOut {
     private ByteBuffer outgoing = ByteBuffer.allocate(BYTES_AT_A_TIME);
     private ByteBuffer incoming = ByteBuffer.allocate(0);
 
-    Download(ClientSession session) {
+    Download(Session session) {
         super(session);
     }
 

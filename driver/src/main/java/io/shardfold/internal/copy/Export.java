@@ -11,7 +11,7 @@ import io.shardfold.internal.exec.rows.TextRows;
 import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.metadata.Quote;
 import io.shardfold.internal.pg.ServerCopy;
-import io.shardfold.internal.session.Session;
+import io.shardfold.internal.session.StatementContext;
 import io.shardfold.internal.sql.SqlText;
 import java.nio.ByteBuffer;
 import java.sql.SQLException;
@@ -29,7 +29,7 @@ final class Export {
     private static final int BYTES_AT_A_TIME = 1 << 20;
     private static final byte[] BINARY_END = {-1, -1};
 
-    private final Session context;
+    private final StatementContext context;
     private final CopyStatement statement;
     private final Download output;
     private boolean started;
@@ -38,7 +38,7 @@ final class Export {
     /** The server sends a binary header in one message with what follows it, and so do we. */
     private byte[] binaryHeader = {};
 
-    Export(Session context, CopyStatement statement, Download output) {
+    Export(StatementContext context, CopyStatement statement, Download output) {
         this.context = context;
         this.statement = statement;
         this.output = output;

@@ -14,7 +14,7 @@ import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.metadata.Quote;
 import io.shardfold.internal.metadata.Relation;
 import io.shardfold.internal.metadata.ShardMap;
-import io.shardfold.internal.session.Session;
+import io.shardfold.internal.session.StatementContext;
 import io.shardfold.internal.sql.lex.Lexer;
 import io.shardfold.internal.sql.lex.Token;
 import io.shardfold.internal.write.common.ColumnDefaults;
@@ -40,7 +40,7 @@ final class RoutedLoad {
     private static final int BYTES_AT_A_TIME = 1 << 18;
     private static final byte[] NO_FIELDS = {};
 
-    private final Session context;
+    private final StatementContext context;
     private final ShardMap map;
     private final CopyStatement statement;
     private final Relation table;
@@ -53,7 +53,7 @@ final class RoutedLoad {
     /** By the node's id. */
     private final Map<Integer, NodeCopy> copies = new ConcurrentHashMap<>();
 
-    RoutedLoad(Session context, CopyStatement statement, Relation table) throws SQLException {
+    RoutedLoad(StatementContext context, CopyStatement statement, Relation table) throws SQLException {
         this.context = context;
         this.map = context.map();
         this.statement = statement;

@@ -15,7 +15,7 @@ import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.metadata.Quote;
 import io.shardfold.internal.metadata.Relation;
 import io.shardfold.internal.metadata.Rows;
-import io.shardfold.internal.session.Session;
+import io.shardfold.internal.session.StatementContext;
 import io.shardfold.internal.sql.Source;
 import io.shardfold.internal.sql.SqlText;
 import java.sql.Connection;
@@ -39,7 +39,7 @@ final class StagedLoad {
     /** Bad data, a broken constraint, a CHECK OPTION, or an exception from a trigger. */
     private static final Pattern FAULT_OF_A_ROW = Pattern.compile("(22|23|44|P0)...");
 
-    private final Session context;
+    private final StatementContext context;
     private final Queries queries;
     private final CopyStatement statement;
     private final Relation target;
@@ -48,7 +48,8 @@ final class StagedLoad {
     /** The lines so far that are not the first of a row: a header, and those after line breaks in CSV values. */
     private long extraLines;
 
-    StagedLoad(Session context, Queries queries, CopyStatement statement, Relation target) throws SQLException {
+    StagedLoad(StatementContext context, Queries queries, CopyStatement statement, Relation target)
+            throws SQLException {
         this.context = context;
         this.queries = queries;
         this.statement = statement;

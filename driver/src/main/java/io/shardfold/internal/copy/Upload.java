@@ -2,7 +2,7 @@ package io.shardfold.internal.copy;
 
 import io.shardfold.internal.copy.format.ByteBuilder;
 import io.shardfold.internal.pg.ServerCopy;
-import io.shardfold.internal.session.ClientSession;
+import io.shardfold.internal.session.Session;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.sql.Connection;
@@ -18,7 +18,7 @@ final class Upload extends CopyHandle implements CopyIn {
 
     private final ByteBuilder pending = new ByteBuilder();
 
-    Upload(ClientSession session) {
+    Upload(Session session) {
         super(session);
     }
 

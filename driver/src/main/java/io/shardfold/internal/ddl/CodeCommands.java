@@ -9,11 +9,11 @@ import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.metadata.Relation;
 import io.shardfold.internal.metadata.Rows;
 import io.shardfold.internal.metadata.ShardMap;
-import io.shardfold.internal.metadata.Uses;
+import io.shardfold.internal.metadata.code.Uses;
 import io.shardfold.internal.schema.SchemaChange;
 import io.shardfold.internal.schema.TableAlteration;
 import io.shardfold.internal.schema.blueprint.SchemaSql;
-import io.shardfold.internal.session.Session;
+import io.shardfold.internal.session.StatementContext;
 import io.shardfold.internal.sql.lex.Lexer;
 import io.shardfold.internal.sql.lex.Token;
 import java.sql.Connection;
@@ -35,7 +35,7 @@ final class CodeCommands {
     private CodeCommands() {}
 
     static Result run(UtilityCommand command) throws SQLException {
-        Session context = command.context();
+        StatementContext context = command.context();
         boolean alone = !context.inTransaction();
         String body = String.join("\n;", command.source().blockCode());
         List<Token> code = new ArrayList<>(command.source().tokens());
@@ -76,7 +76,7 @@ final class CodeCommands {
     }
 
     /** Most dynamic SQL is no DDL, and must not queue for the schema lock. So the work is first tried without. */
-    static Result watch(Session context, SqlWork<Result> work) throws SQLException {
+    static Result watch(StatementContext context, SqlWork<Result> work) throws SQLException {
         return context.atomically(() -> {
             Connection home = context.use(Node.HOME, Access.READ);
             String before = SchemaChange.fingerprint(home);
@@ -105,7 +105,8 @@ final class CodeCommands {
     }
 
     /** Code that finds nothing to change, or changes only temporary tables, leaves the nodes and the map alone. */
-    private static Result following(Session context, SqlWork<Result> code, Map<String, TableAlteration> alterations)
+    private static Result following(
+            StatementContext context, SqlWork<Result> code, Map<String, TableAlteration> alterations)
             throws SQLException {
         SchemaChange change = DefinitionCommands.begin(context);
         Connection home = context.use(Node.HOME, Access.WRITE);

@@ -10,7 +10,7 @@ import io.shardfold.internal.metadata.ShardMap;
 import io.shardfold.internal.schema.Guards;
 import io.shardfold.internal.schema.SchemaSync;
 import io.shardfold.internal.schema.blueprint.SchemaSql;
-import io.shardfold.internal.session.Session;
+import io.shardfold.internal.session.StatementContext;
 import io.shardfold.internal.sql.Splice;
 import io.shardfold.internal.sql.parse.TokenCursor;
 import java.sql.Connection;
@@ -45,7 +45,7 @@ final class ConcurrentCommands {
      * nodes first, since any client would trust it as soon as home had it.
      */
     static Result createIndex(UtilityCommand command) throws SQLException {
-        Session context = command.context();
+        StatementContext context = command.context();
         if (context.inTransaction()) {
             return command.onHome(); // For PostgreSQL's own error.
         }
@@ -176,7 +176,8 @@ final class ConcurrentCommands {
      * statement may have been cancelled, so this runs apart from it and waits only briefly. A drop that tires of waiting
      * for a transaction leaves the index invalid.
      */
-    private static void discard(Session context, NameScope scope, List<Node> nodes, Index index, SQLException failure) {
+    private static void discard(
+            StatementContext context, NameScope scope, List<Node> nodes, Index index, SQLException failure) {
         for (Node server : Stream.concat(Stream.of(Node.HOME), nodes.stream()).toList()) {
             try {
                 context.side().run(server, scope, connection -> {

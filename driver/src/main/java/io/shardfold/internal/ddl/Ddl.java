@@ -4,10 +4,10 @@ import io.shardfold.internal.core.Errors;
 import io.shardfold.internal.core.Result;
 import io.shardfold.internal.core.SqlWork;
 import io.shardfold.internal.exec.Request;
-import io.shardfold.internal.metadata.Reach;
 import io.shardfold.internal.metadata.Routine;
 import io.shardfold.internal.metadata.ShardMap;
-import io.shardfold.internal.session.Session;
+import io.shardfold.internal.metadata.code.Reach;
+import io.shardfold.internal.session.StatementContext;
 import io.shardfold.internal.sql.Source;
 import java.sql.SQLException;
 import java.util.Optional;
@@ -22,7 +22,7 @@ public final class Ddl {
     private Ddl() {}
 
     /** The caller must not have begun a transaction of its own for it, since VACUUM and others cannot run in one. */
-    public static Result run(Session context, Request request, Inserter inserter) throws SQLException {
+    public static Result run(StatementContext context, Request request, Inserter inserter) throws SQLException {
         Result result = CommandClassifier.of(request.source(), context.scope().temporary())
                 .run(new UtilityCommand(context, request, inserter));
         context.settingsMayHaveChanged(request.source(), request.parameters());
@@ -52,7 +52,7 @@ public final class Ddl {
      * Runs work on home, and makes the nodes follow any DDL that it turns out to hold. In that case the work is rolled
      * back and run a second time.
      */
-    public static Result watch(Session context, SqlWork<Result> work) throws SQLException {
+    public static Result watch(StatementContext context, SqlWork<Result> work) throws SQLException {
         return CodeCommands.watch(context, work);
     }
 }

@@ -11,7 +11,7 @@ import io.shardfold.internal.schema.SchemaChange;
 import io.shardfold.internal.schema.SchemaSync;
 import io.shardfold.internal.schema.TableAlteration;
 import io.shardfold.internal.schema.Withholding;
-import io.shardfold.internal.session.Session;
+import io.shardfold.internal.session.StatementContext;
 import io.shardfold.internal.sql.parse.TokenCursor;
 import java.sql.SQLException;
 import java.util.List;
@@ -23,7 +23,7 @@ final class DefinitionCommands {
     private DefinitionCommands() {}
 
     static Result change(UtilityCommand command) throws SQLException {
-        Session context = command.context();
+        StatementContext context = command.context();
         return context.maintenance().run(() -> {
             Optional<Relation> shardedParent = shardedParent(command);
             SchemaChange change = begin(context);
@@ -52,19 +52,19 @@ final class DefinitionCommands {
         });
     }
 
-    static SchemaChange begin(Session context) throws SQLException {
+    static SchemaChange begin(StatementContext context) throws SQLException {
         return new SchemaChange(context, (table, nodes) -> new TableTransfer(context).replicate(List.of(table), nodes));
     }
 
     /** Makes the nodes, the map and the claims follow a change on home. */
-    static void finish(Session context, SchemaChange change, Map<String, TableAlteration> alterations)
+    static void finish(StatementContext context, SchemaChange change, Map<String, TableAlteration> alterations)
             throws SQLException {
         publish(context, change.finish(alterations));
         SchemaSync.refuseDdlInTriggers(context.map());
     }
 
     /** Brings the map up to date with home's definitions, and then what the nodes derive from the map. */
-    static void publish(Session context, boolean nodesChanged) throws SQLException {
+    static void publish(StatementContext context, boolean nodesChanged) throws SQLException {
         context.maintenance().schemaChanged();
         if (nodesChanged) {
             Claims.reconcile(context);

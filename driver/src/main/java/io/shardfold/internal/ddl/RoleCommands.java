@@ -6,7 +6,7 @@ import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.metadata.Quote;
 import io.shardfold.internal.schema.Roles;
 import io.shardfold.internal.schema.blueprint.SchemaSql;
-import io.shardfold.internal.session.Session;
+import io.shardfold.internal.session.StatementContext;
 import io.shardfold.internal.sql.lex.Token;
 import io.shardfold.internal.sql.parse.TokenCursor;
 import java.sql.Connection;
@@ -22,7 +22,7 @@ final class RoleCommands {
     private RoleCommands() {}
 
     static Result run(UtilityCommand command) throws SQLException {
-        Session context = command.context();
+        StatementContext context = command.context();
         return context.atomically(() -> {
             TokenCursor in = command.cursor();
             List<String> names = command.source().tokens().stream()
@@ -59,7 +59,7 @@ final class RoleCommands {
 
     /** A server that already has the role keeps it as it is, since other databases there may be using it. */
     private static void create(UtilityCommand command, String role) throws SQLException {
-        Session context = command.context();
+        StatementContext context = command.context();
         for (Node node : Roles.otherServers(context, command.nodes())) {
             Connection server = context.use(node, Access.WRITE);
             if (Roles.read(server, List.of(role)).isEmpty()) {

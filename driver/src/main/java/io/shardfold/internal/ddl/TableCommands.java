@@ -10,7 +10,7 @@ import io.shardfold.internal.metadata.Rows;
 import io.shardfold.internal.metadata.ShardMap;
 import io.shardfold.internal.schema.Guards;
 import io.shardfold.internal.schema.blueprint.SchemaSql;
-import io.shardfold.internal.session.Session;
+import io.shardfold.internal.session.StatementContext;
 import io.shardfold.internal.sql.parse.TokenCursor;
 import java.sql.SQLException;
 import java.util.List;
@@ -32,7 +32,7 @@ final class TableCommands {
 
     /** Sequences live on home, so RESTART IDENTITY is not for the nodes. */
     static Result truncate(UtilityCommand command) throws SQLException {
-        Session context = command.context();
+        StatementContext context = command.context();
         return context.maintenance().run(() -> {
             Result result = Guards.maintenance(command.home(), command::onHome);
             String tables = truncatedOnNodes(command);

@@ -10,7 +10,7 @@ import io.shardfold.internal.metadata.Quote;
 import io.shardfold.internal.metadata.Relation;
 import io.shardfold.internal.metadata.Rows;
 import io.shardfold.internal.schema.Guards;
-import io.shardfold.internal.session.Session;
+import io.shardfold.internal.session.StatementContext;
 import io.shardfold.internal.sql.Source;
 import io.shardfold.internal.sql.Splice;
 import io.shardfold.internal.sql.lex.Lexer;
@@ -40,7 +40,7 @@ final class TableFromQuery {
 
     /** Over sharded tables, home makes the table empty, and an INSERT ... SELECT fills it. */
     static Result create(UtilityCommand command) throws SQLException {
-        Session context = command.context();
+        StatementContext context = command.context();
         Optional<Parts> parts = parts(command);
         boolean temporary = parts.filter(Parts::temporary).isPresent();
         boolean sharded = parts.filter(Parts::withData).isPresent()
@@ -84,7 +84,7 @@ final class TableFromQuery {
     }
 
     private static Result createAndFill(UtilityCommand command, Parts parts) throws SQLException {
-        Session context = command.context();
+        StatementContext context = command.context();
         String name = parts.name().get(parts.name().size() - 1);
         Optional<String> meantBefore = schemaOf(command.home(), name);
         Request empty = command.rewritten("%s %s WITH NO DATA".formatted(parts.head(), parts.query()))

@@ -7,7 +7,7 @@ import io.shardfold.internal.metadata.Relation;
 import io.shardfold.internal.metadata.Rows;
 import io.shardfold.internal.schema.Guards;
 import io.shardfold.internal.schema.blueprint.SchemaSql;
-import io.shardfold.internal.session.Session;
+import io.shardfold.internal.session.StatementContext;
 import io.shardfold.internal.sql.parse.TokenCursor;
 import java.sql.SQLException;
 import java.util.List;
@@ -25,7 +25,7 @@ final class UpkeepCommands {
     private UpkeepCommands() {}
 
     static Result run(UtilityCommand command) throws SQLException {
-        Session context = command.context();
+        StatementContext context = command.context();
         Result result = context.inTransaction()
                 ? Guards.allowingDdl(command.home(), command::onHome)
                 : Guards.allowingDdlAlone(command.home(), command::onHome);

@@ -8,7 +8,7 @@ import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.metadata.Relation;
 import io.shardfold.internal.metadata.Relation.Placement;
 import io.shardfold.internal.metadata.ShardMap;
-import io.shardfold.internal.session.Session;
+import io.shardfold.internal.session.StatementContext;
 import io.shardfold.internal.sql.Source;
 import io.shardfold.internal.sql.lex.Token;
 import io.shardfold.internal.sql.parse.TokenCursor;
@@ -22,7 +22,7 @@ import java.util.StringJoiner;
 import java.util.stream.Stream;
 
 /** One utility statement in one session, with what all its runners need: its tokens, home, and which tables the nodes have. */
-record UtilityCommand(Session context, Request request, Ddl.Inserter inserter) {
+record UtilityCommand(StatementContext context, Request request, Ddl.Inserter inserter) {
     Source source() {
         return request.source();
     }

@@ -5,7 +5,7 @@ import io.shardfold.internal.core.SqlWork;
 import io.shardfold.internal.effects.claims.Claims;
 import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.metadata.Rows;
-import io.shardfold.internal.session.Session;
+import io.shardfold.internal.session.StatementContext;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;
 import java.sql.SQLException;
@@ -26,7 +26,7 @@ public final class Capture {
     private Capture() {}
 
     /** Runs work that may write on home, atomically with all that follows from it. Its rows must be read whole. */
-    public static <T extends @Nullable Object> T around(Session context, SqlWork<T> work) throws SQLException {
+    public static <T extends @Nullable Object> T around(StatementContext context, SqlWork<T> work) throws SQLException {
         Effects effects = Effects.of(context.map());
         if (!effects.hasReferenceTables() && !effects.hasClaims()) {
             return work.run();
@@ -46,7 +46,7 @@ public final class Capture {
     }
 
     /** The same, with only as much as the write is known to need, which is mostly nothing. */
-    public static <T extends @Nullable Object> T around(Session context, Effects.Need need, SqlWork<T> work)
+    public static <T extends @Nullable Object> T around(StatementContext context, Effects.Need need, SqlWork<T> work)
             throws SQLException {
         return switch (need) {
             case NOTHING -> work.run();
@@ -64,14 +64,14 @@ public final class Capture {
      * Starts to watch, and gives the setting to put back, since watches nest. If the write fails, the rollback ends the
      * watch.
      */
-    private static String watch(Session context) throws SQLException {
+    private static String watch(StatementContext context) throws SQLException {
         String sql = """
                 SELECT outer_value, pg_catalog.set_config('shardfold.capture', 'on', true)
                 FROM pg_catalog.concat(pg_catalog.current_setting('shardfold.capture', true)) outer_value""";
         return Rows.one(context.use(Node.HOME, Access.READ), sql, row -> row.getString(1));
     }
 
-    private static void copyChanges(Session context, String outer) throws SQLException {
+    private static void copyChanges(StatementContext context, String outer) throws SQLException {
         String sql = """
                 SELECT pg_catalog.set_config('shardfold.capture', ?, true);
                 SELECT relation, old_row, new_row FROM shardfold.take_changes(?)""";

@@ -5,7 +5,7 @@ import io.shardfold.internal.core.Errors;
 import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.metadata.Rows;
 import io.shardfold.internal.metadata.ShardMap;
-import io.shardfold.internal.session.Session;
+import io.shardfold.internal.session.StatementContext;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;
@@ -28,7 +28,7 @@ final class ReferenceCopies {
 
     private ReferenceCopies() {}
 
-    static void apply(Session context, List<RowChange> changes) throws SQLException {
+    static void apply(StatementContext context, List<RowChange> changes) throws SQLException {
         ShardMap map = context.map();
         List<ChangeRun> runs = ChangeRun.of(changes, map);
         if (runs.isEmpty()) {

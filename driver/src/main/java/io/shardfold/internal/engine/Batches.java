@@ -5,7 +5,7 @@ import io.shardfold.internal.core.Result;
 import io.shardfold.internal.core.ResultOptions;
 import io.shardfold.internal.exec.Request;
 import io.shardfold.internal.pg.PgjdbcParser;
-import io.shardfold.internal.session.ClientSession;
+import io.shardfold.internal.session.Session;
 import io.shardfold.internal.sql.Source;
 import io.shardfold.internal.write.batch.BatchFailure;
 import io.shardfold.internal.write.batch.BatchResult;
@@ -23,12 +23,12 @@ public final class Batches {
     /** A longer statement gains nothing from a batch, where it could not be kept within {@link Parameter#MOST}. */
     private static final int MOST_PARAMETERS_TOGETHER = 4096;
 
-    private final ClientSession session;
+    private final Session session;
     private final StatementExecutor runner;
 
     private record BatchEntry(Script script, List<Parameter> parameters) {}
 
-    Batches(ClientSession session, StatementExecutor runner) {
+    Batches(Session session, StatementExecutor runner) {
 
         this.session = session;
         this.runner = runner;

@@ -19,7 +19,7 @@ import io.shardfold.internal.exec.cache.StatementCache;
 import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.metadata.Relation;
 import io.shardfold.internal.plan.Plan;
-import io.shardfold.internal.session.Session;
+import io.shardfold.internal.session.StatementContext;
 import io.shardfold.internal.sql.Source;
 import io.shardfold.internal.sql.tree.Tree;
 import io.shardfold.internal.sql.tree.Write;
@@ -42,13 +42,13 @@ enum Dispatcher implements Queries.Dispatch {
     private record PlainWrite(boolean is) {}
 
     /** What a statement of the application, or a question about one, works with. */
-    static Queries queriesFor(Session context, Source written) {
+    static Queries queriesFor(StatementContext context, Source written) {
         return new Queries(context, written, INSTANCE);
     }
 
     /** Runs a whole statement of the application. */
     static Result start(Queries queries, ParsedStatement step, Request request) throws SQLException {
-        Session context = queries.context();
+        StatementContext context = queries.context();
         context.willRun(request.source());
         if (step.callsAdmin()) {
             return Admin.run(context, request);
@@ -61,7 +61,7 @@ enum Dispatcher implements Queries.Dispatch {
 
     @Override
     public Result run(Queries queries, Request written) throws SQLException {
-        Session context = queries.context();
+        StatementContext context = queries.context();
         if (context.map().nodes().isEmpty()) {
             Result result = Statements.execute(context.use(Node.HOME, Access.READ), written, context.notices());
             context.settingsMayHaveChanged(written.source(), written.parameters());
@@ -120,7 +120,7 @@ enum Dispatcher implements Queries.Dispatch {
 
     /** Runs a plan along with what its functions and WITH entries may change: reference tables, claimed keys, settings, and even the schema. */
     private static Result withEffects(Queries queries, Plan plan, Request request) throws SQLException {
-        Session context = queries.context();
+        StatementContext context = queries.context();
         Source source = request.source();
         SideEffects effects = StatementCache.ofPrepared(
                 context, SideEffects.class, source, () -> SideEffects.of(context.map(), source));
@@ -145,14 +145,14 @@ enum Dispatcher implements Queries.Dispatch {
     }
 
     private static boolean isPlainWrite(Queries queries, Source write) throws SQLException {
-        Session context = queries.context();
+        StatementContext context = queries.context();
         SqlWork<PlainWrite> examine = () -> new PlainWrite(
                 !Ddl.mayBeHiddenIn(context.map(), write) && !joinViews(queries).handles(write));
         return StatementCache.ofPrepared(context, PlainWrite.class, write, examine).is;
     }
 
     private static Result write(Queries queries, Request request) throws SQLException {
-        Session context = queries.context();
+        StatementContext context = queries.context();
         Source source = request.source();
         boolean plain = isPlainWrite(queries, source);
         if (!plain && Ddl.mayBeHiddenIn(context.map(), source)) {
@@ -178,7 +178,7 @@ enum Dispatcher implements Queries.Dispatch {
         return result;
     }
 
-    private static boolean writesLocalTable(Session context, Source source) throws SQLException {
+    private static boolean writesLocalTable(StatementContext context, Source source) throws SQLException {
         Tree tree;
         try {
             tree = source.tree();
@@ -193,11 +193,12 @@ enum Dispatcher implements Queries.Dispatch {
     }
 
     /** Whether writes can be sent as one batch; if not, they must be run in turn. */
-    static boolean takesAsBatch(Session context, Source write) throws SQLException {
+    static boolean takesAsBatch(StatementContext context, Source write) throws SQLException {
         return context.map().nodes().isEmpty() || isPlainWrite(queriesFor(context, write), write);
     }
 
-    static BatchResult runBatch(Session context, List<Request> written, boolean returnKeys) throws SQLException {
+    static BatchResult runBatch(StatementContext context, List<Request> written, boolean returnKeys)
+            throws SQLException {
         Source first = written.get(0).source();
         Queries queries = queriesFor(context, first);
         List<Request> entries = new ArrayList<>();
@@ -221,7 +222,7 @@ enum Dispatcher implements Queries.Dispatch {
     }
 
     private static Result utility(Queries queries, Request request) throws SQLException {
-        Session context = queries.context();
+        StatementContext context = queries.context();
         Optional<Request> executed = NamedStatements.expand(context, request);
         if (executed.isPresent()) {
             return queries.dispatch(executed.get());
@@ -235,7 +236,7 @@ enum Dispatcher implements Queries.Dispatch {
     }
 
     /** Canonical text that home can describe, with the same parameters and columns as the statement. */
-    static String describable(Session context, ParsedStatement step) throws SQLException {
+    static String describable(StatementContext context, ParsedStatement step) throws SQLException {
         Source source = step.source();
         return step.callsAdmin()
                 ? Admin.qualified(source)

@@ -7,8 +7,8 @@ import io.shardfold.internal.exec.Request;
 import io.shardfold.internal.metrics.Metrics;
 import io.shardfold.internal.pg.Sending;
 import io.shardfold.internal.pg.ServerColumn;
-import io.shardfold.internal.session.ClientSession;
 import io.shardfold.internal.session.Session;
+import io.shardfold.internal.session.StatementContext;
 import io.shardfold.internal.sql.NodeSql;
 import io.shardfold.internal.sql.Source;
 import io.shardfold.internal.sql.parse.TokenCursor;
@@ -26,7 +26,7 @@ import org.postgresql.copy.CopyOperation;
 
 /** Runs the texts of one connection. */
 public final class Engine {
-    private final ClientSession session;
+    private final Session session;
     private final Connection home;
     private final Scripts scripts;
     private final StatementExecutor runner;
@@ -40,7 +40,7 @@ public final class Engine {
         String of(T written) throws SQLException;
     }
 
-    public Engine(ClientSession session) throws SQLException {
+    public Engine(Session session) throws SQLException {
         this.session = session;
         this.home = session.home();
         this.scripts = new Scripts(home);
@@ -49,7 +49,7 @@ public final class Engine {
         Metrics.publish();
     }
 
-    public ClientSession session() {
+    public Session session() {
         return session;
     }
 
@@ -93,7 +93,7 @@ public final class Engine {
     /** Home has every table, if only as a shell, so it can describe any statement. */
     public <T extends @Nullable Object> T describe(
             Script script, List<Parameter> parameters, Description<T> description) throws SQLException {
-        Session context = session.betweenStatements();
+        StatementContext context = session.betweenStatements();
         return ServerColumn.describing(home, () -> {
             try (PreparedStatement statement = prepare(
                     context.describer(),

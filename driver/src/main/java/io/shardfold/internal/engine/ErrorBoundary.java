@@ -1,18 +1,18 @@
 package io.shardfold.internal.engine;
 
 import io.shardfold.internal.core.Errors;
-import io.shardfold.internal.session.Session;
+import io.shardfold.internal.session.StatementContext;
 import java.sql.SQLException;
 
 /**
  * Turns a bug or a stack overflow in some work into an SQLException, because applications, pools and the session clean
  * up after nothing else.
  */
-interface ErrorBoundary<T> extends Session.Work<T> {
-    T attempt(Session context) throws SQLException;
+interface ErrorBoundary<T> extends StatementContext.Work<T> {
+    T attempt(StatementContext context) throws SQLException;
 
     @Override
-    default T run(Session context) throws SQLException {
+    default T run(StatementContext context) throws SQLException {
         try {
             return attempt(context);
         } catch (StackOverflowError e) {

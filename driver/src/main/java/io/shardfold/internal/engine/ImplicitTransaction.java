@@ -3,7 +3,7 @@ package io.shardfold.internal.engine;
 import io.shardfold.internal.core.Parameter;
 import io.shardfold.internal.core.Result;
 import io.shardfold.internal.core.ResultOptions;
-import io.shardfold.internal.session.ClientSession;
+import io.shardfold.internal.session.Session;
 import io.shardfold.internal.sql.Source;
 import io.shardfold.internal.sql.parse.TokenCursor;
 import java.sql.SQLException;
@@ -24,13 +24,13 @@ final class ImplicitTransaction implements AutoCloseable {
     private static final Set<String> ENDS = Set.of("commit", "end", "rollback", "abort");
     private static final Set<String> SERVER_OBJECTS = Set.of("database", "tablespace", "subscription");
 
-    private final ClientSession session;
+    private final Session session;
     private final StatementExecutor runner;
     private final int timeoutSeconds;
     private long statementsLeft;
     private boolean open;
 
-    ImplicitTransaction(ClientSession session, StatementExecutor runner, long statements, int timeoutSeconds) {
+    ImplicitTransaction(Session session, StatementExecutor runner, long statements, int timeoutSeconds) {
         this.session = session;
         this.runner = runner;
         this.statementsLeft = statements;

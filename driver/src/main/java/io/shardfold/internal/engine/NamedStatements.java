@@ -7,7 +7,7 @@ import io.shardfold.internal.exec.Request;
 import io.shardfold.internal.exec.builtins.SequenceDraws;
 import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.metadata.Rows;
-import io.shardfold.internal.session.Session;
+import io.shardfold.internal.session.StatementContext;
 import io.shardfold.internal.sql.NodeSql;
 import io.shardfold.internal.sql.Source;
 import io.shardfold.internal.sql.Splice;
@@ -37,7 +37,7 @@ final class NamedStatements {
     private NamedStatements() {}
 
     /** The statement that an EXECUTE stands for; empty for any other statement, and if home will have to say what is wrong with it. */
-    static Optional<Request> expand(Session context, Request request) throws SQLException {
+    static Optional<Request> expand(StatementContext context, Request request) throws SQLException {
         TokenCursor tokens = request.source().cursor();
         if (!tokens.accept("execute") || !tokens.peek().isName()) {
             return Optional.empty();
@@ -75,7 +75,7 @@ final class NamedStatements {
     }
 
     /** Each argument is evaluated once, however often the statement uses it and however many nodes run it. */
-    private static List<Parameter> evaluate(Session context, List<String> arguments, List<String> types)
+    private static List<Parameter> evaluate(StatementContext context, List<String> arguments, List<String> types)
             throws SQLException {
         StringJoiner select = new StringJoiner(", ", "SELECT ", "");
         for (int i = 0; i < arguments.size(); i++) {

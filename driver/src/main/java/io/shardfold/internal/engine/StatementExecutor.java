@@ -10,7 +10,7 @@ import io.shardfold.internal.exec.Request;
 import io.shardfold.internal.metrics.Metrics;
 import io.shardfold.internal.metrics.RouteKind;
 import io.shardfold.internal.schema.Guards;
-import io.shardfold.internal.session.ClientSession;
+import io.shardfold.internal.session.Session;
 import io.shardfold.internal.sql.Source;
 import io.shardfold.internal.write.batch.BatchResult;
 import java.sql.ResultSet;
@@ -22,9 +22,9 @@ final class StatementExecutor {
     private static final ResultOptions SCROLLABLE = ResultOptions.DEFAULT.withCursor(
             ResultSet.TYPE_SCROLL_INSENSITIVE, ResultSet.CONCUR_READ_ONLY, ResultSet.CLOSE_CURSORS_AT_COMMIT);
 
-    private final ClientSession session;
+    private final Session session;
 
-    StatementExecutor(ClientSession session) {
+    StatementExecutor(Session session) {
         this.session = session;
     }
 

@@ -8,9 +8,9 @@ import io.shardfold.internal.exec.cache.TableSizes;
 import io.shardfold.internal.metadata.Relation;
 import io.shardfold.internal.metadata.Rows;
 import io.shardfold.internal.pg.ServerColumn;
-import io.shardfold.internal.plan.ColumnType;
-import io.shardfold.internal.plan.PlannerCatalog;
-import io.shardfold.internal.session.Session;
+import io.shardfold.internal.planner.analysis.ColumnType;
+import io.shardfold.internal.planner.analysis.PlannerCatalog;
+import io.shardfold.internal.session.StatementContext;
 import io.shardfold.internal.sql.Source;
 import java.sql.Connection;
 import java.sql.PreparedStatement;
@@ -49,10 +49,10 @@ final class Describer implements PlannerCatalog {
 
     private static final Pattern ESTIMATED_ROWS = Pattern.compile(" rows=(\\d+) width=\\d+\\)$");
 
-    private final Session context;
+    private final StatementContext context;
     private final List<Parameter> parameters;
 
-    Describer(Session context, List<Parameter> parameters) {
+    Describer(StatementContext context, List<Parameter> parameters) {
         this.context = context;
         this.parameters = parameters;
     }

@@ -15,7 +15,7 @@ import io.shardfold.internal.exec.rows.StagingBudget;
 import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.plan.Plan;
 import io.shardfold.internal.plan.Route;
-import io.shardfold.internal.session.Session;
+import io.shardfold.internal.session.StatementContext;
 import io.shardfold.internal.sql.Source;
 import java.sql.Connection;
 import java.sql.ResultSet;
@@ -31,7 +31,7 @@ final class Execution {
     private static final int FETCH_SIZE = 5_000;
 
     private final Queries queries;
-    private final Session context;
+    private final StatementContext context;
     private final Source written;
     private final @Nullable Trace trace;
     private @Nullable StagingBudget budget;

@@ -10,7 +10,7 @@ import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.metadata.Quote;
 import io.shardfold.internal.plan.Plan;
 import io.shardfold.internal.plan.Route;
-import io.shardfold.internal.session.Session;
+import io.shardfold.internal.session.StatementContext;
 import io.shardfold.internal.sql.Source;
 import io.shardfold.internal.sql.lex.Token;
 import io.shardfold.internal.sql.tree.Write;
@@ -30,7 +30,7 @@ final class Explain {
     private static final Set<String> OFF = Set.of("false", "off", "0");
 
     private final Queries queries;
-    private final Session context;
+    private final StatementContext context;
     private final Request request;
     private final List<String> lines = new ArrayList<>();
     private final Trace trace = new Trace();

@@ -4,8 +4,8 @@ import io.shardfold.internal.core.Parameter;
 import io.shardfold.internal.exec.cache.StatementCache;
 import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.plan.Plan;
-import io.shardfold.internal.plan.Planner;
-import io.shardfold.internal.session.Session;
+import io.shardfold.internal.planner.Planner;
+import io.shardfold.internal.session.StatementContext;
 import io.shardfold.internal.sql.Source;
 import io.shardfold.internal.sql.lex.Token;
 import java.sql.SQLException;
@@ -20,7 +20,7 @@ import org.jspecify.annotations.Nullable;
  * <p>A plan that sends a statement as it is depends on neither its constants nor the types of its parameters, so it is
  * kept by fingerprint. Every other plan is kept by text and types.
  */
-record Plans(Session context) {
+record Plans(StatementContext context) {
     /** The plan that sends a statement to one server as it is, or null if it has none. */
     private record Verbatim(@Nullable Plan plan) {}
 

@@ -6,10 +6,10 @@ import io.shardfold.internal.core.Result;
 import io.shardfold.internal.exec.builtins.SharedTime;
 import io.shardfold.internal.exec.cache.StatementCache;
 import io.shardfold.internal.metadata.Node;
-import io.shardfold.internal.plan.ColumnType;
 import io.shardfold.internal.plan.Plan;
-import io.shardfold.internal.plan.StagedTable;
-import io.shardfold.internal.session.Session;
+import io.shardfold.internal.planner.analysis.ColumnType;
+import io.shardfold.internal.planner.stage.StagedTable;
+import io.shardfold.internal.session.StatementContext;
 import io.shardfold.internal.sql.Source;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -40,7 +40,7 @@ public final class Queries {
     /** Runs a step of a plan in the usual way. */
     final ServerCall execute = this::execute;
 
-    private final Session context;
+    private final StatementContext context;
     private final SharedTime time;
     private final boolean partsStayPrepared;
     private long schemaEdition = Statements.ONCE;
@@ -50,7 +50,7 @@ public final class Queries {
      * Only if the application's statement is prepared may the texts that are made of it stay prepared on a server, which
      * reads constants such as {@code 'today'}, or a time in the session's zone, just once.
      */
-    public Queries(Session context, Source written, Dispatch dispatch) {
+    public Queries(StatementContext context, Source written, Dispatch dispatch) {
         this.context = context;
         this.dispatch = dispatch;
         this.plans = new Plans(context);
@@ -60,7 +60,7 @@ public final class Queries {
                 && (written.kind() == Source.Kind.QUERY || written.kind().isWrite());
     }
 
-    public Session context() {
+    public StatementContext context() {
         return context;
     }
 

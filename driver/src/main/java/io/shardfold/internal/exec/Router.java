@@ -6,7 +6,7 @@ import io.shardfold.internal.metadata.KeyKind;
 import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.metadata.ShardMap;
 import io.shardfold.internal.plan.Route;
-import io.shardfold.internal.session.Session;
+import io.shardfold.internal.session.StatementContext;
 import io.shardfold.internal.sql.Source;
 import java.math.BigDecimal;
 import java.sql.SQLException;
@@ -21,9 +21,9 @@ import org.jspecify.annotations.Nullable;
 
 /** Turns a route into nodes, given a statement's constants and parameters. */
 final class Router {
-    private final Session context;
+    private final StatementContext context;
 
-    Router(Session context) {
+    Router(StatementContext context) {
         this.context = context;
     }
 

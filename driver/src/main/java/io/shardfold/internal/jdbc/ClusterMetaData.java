@@ -4,7 +4,7 @@ import io.shardfold.internal.connection.Access;
 import io.shardfold.internal.core.Proxies;
 import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.pg.EditableRows;
-import io.shardfold.internal.session.Session;
+import io.shardfold.internal.session.StatementContext;
 import java.lang.reflect.Method;
 import java.sql.Connection;
 import java.sql.DatabaseMetaData;
@@ -55,7 +55,7 @@ final class ClusterMetaData {
         };
     }
 
-    private ResultSet rows(Session context, Method method, Object[] arguments) throws SQLException {
+    private ResultSet rows(StatementContext context, Method method, Object[] arguments) throws SQLException {
         Connection home = context.use(Node.HOME, Access.READ);
         ResultSet rows = (ResultSet) Objects.requireNonNull(Proxies.call(home.getMetaData(), method, arguments));
         if (!connection.engine.hasNodes()) {

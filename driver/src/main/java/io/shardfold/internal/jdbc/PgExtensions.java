@@ -5,7 +5,7 @@ import io.shardfold.internal.core.Forwarding.Receives;
 import io.shardfold.internal.engine.Engine;
 import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.pg.DetachedArray;
-import io.shardfold.internal.session.ClientSession;
+import io.shardfold.internal.session.Session;
 import java.sql.Array;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -27,7 +27,7 @@ import org.postgresql.util.PSQLState;
  */
 abstract class PgExtensions implements Connection, PGConnection {
     final Engine engine;
-    final ClientSession session;
+    final Session session;
 
     private int timeoutSeconds;
 

@@ -5,7 +5,7 @@ import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.metadata.Rows;
 import io.shardfold.internal.schema.NodeShare;
 import io.shardfold.internal.schema.SchemaSync;
-import io.shardfold.internal.session.Session;
+import io.shardfold.internal.session.StatementContext;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;
@@ -27,7 +27,7 @@ final class BucketHandover {
     private static final Duration OFFLINE_PATIENCE = Duration.ofSeconds(30);
     private static final String LOCK_NOT_AVAILABLE = "55P03";
 
-    private final Session context;
+    private final StatementContext context;
     private final BucketMove move;
     private final List<MovableTable> tables;
     private final Connection home;
@@ -38,7 +38,7 @@ final class BucketHandover {
     private Map<Integer, String> copied = Map.of();
 
     /** Takes the DDL lock, so that the tables stay as they are read here. */
-    BucketHandover(Session context, BucketMove move) throws SQLException {
+    BucketHandover(StatementContext context, BucketMove move) throws SQLException {
         SchemaSync.lock(context);
         this.context = context;
         this.move = move;

@@ -5,7 +5,7 @@ import io.shardfold.internal.metadata.KeyKind;
 import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.metadata.Quote;
 import io.shardfold.internal.metadata.Rows;
-import io.shardfold.internal.session.Session;
+import io.shardfold.internal.session.StatementContext;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.List;
@@ -27,7 +27,7 @@ final class BucketSizes {
     private BucketSizes() {}
 
     /** Reads every sharded table once, all nodes at the same time. */
-    static BucketSizes take(Session context, BucketOwners layout) throws SQLException {
+    static BucketSizes take(StatementContext context, BucketOwners layout) throws SQLException {
         List<MovableTable> tables = MovableTable.sharded(context.use(Node.HOME, Access.READ), null);
         BucketSizes sizes = new BucketSizes();
         context.onEach(context.map().nodesWithRows(), Access.READ, (node, server) -> {

@@ -6,7 +6,7 @@ import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.metadata.Quote;
 import io.shardfold.internal.metadata.Rows;
 import io.shardfold.internal.schema.blueprint.SchemaSql;
-import io.shardfold.internal.session.Session;
+import io.shardfold.internal.session.StatementContext;
 import java.nio.charset.StandardCharsets;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -49,7 +49,7 @@ final class MoveIndexes {
      * Removes the indexes before and after the move. What ended a move may be a long transaction, which would hold up a
      * drop as well, so after a failure that waits only briefly.
      */
-    static void during(Session context, SqlAction move) throws SQLException {
+    static void during(StatementContext context, SqlAction move) throws SQLException {
         remove(context, Duration.ZERO);
         try {
             move.run();
@@ -64,7 +64,7 @@ final class MoveIndexes {
         remove(context, Duration.ZERO);
     }
 
-    static void build(Session context, BucketMove move) throws SQLException {
+    static void build(StatementContext context, BucketMove move) throws SQLException {
         List<String> indexes = context.side().call(move.source(), context.scope(), source -> needed(context, source));
         if (indexes.isEmpty()) {
             return;
@@ -74,7 +74,7 @@ final class MoveIndexes {
         }
     }
 
-    private static List<String> needed(Session context, Connection source) throws SQLException {
+    private static List<String> needed(StatementContext context, Connection source) throws SQLException {
         List<String> indexes = new ArrayList<>();
         for (MovableTable table :
                 context.maintenance().run(() -> MovableTable.byBucket(context.use(Node.HOME, Access.READ), source))) {
@@ -88,7 +88,7 @@ final class MoveIndexes {
     }
 
     /** A patience of zero has no limit. */
-    private static void remove(Session context, Duration patience) throws SQLException {
+    private static void remove(StatementContext context, Duration patience) throws SQLException {
         for (Node node : context.map().nodes()) {
             context.side().run(node, context.scope(), server -> {
                 Rows.run(server, "SET lock_timeout = " + patience.toMillis());

@@ -5,7 +5,7 @@ import io.shardfold.internal.core.Errors;
 import io.shardfold.internal.core.SqlAction;
 import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.metadata.Rows;
-import io.shardfold.internal.session.Session;
+import io.shardfold.internal.session.StatementContext;
 import java.sql.Connection;
 import java.sql.SQLException;
 
@@ -23,7 +23,7 @@ public final class MoverLock {
     }
 
     /** Holds the lock across the many transactions of a move. If the client dies, home releases it with the session. */
-    public static void during(Session context, SqlAction move) throws SQLException {
+    public static void during(StatementContext context, SqlAction move) throws SQLException {
         if (context.inTransaction()) {
             untilCommit(context.use(Node.HOME, Access.WRITE));
             move.run();
@@ -44,7 +44,7 @@ public final class MoverLock {
      * Runs on home, outside a transaction, what must be left in order even after a cancel, when the session starts no
      * further step. The cancel request is sent again until the move's statement ends, and can hit this too.
      */
-    static void cleanUp(Session context, String sql) throws SQLException {
+    static void cleanUp(StatementContext context, String sql) throws SQLException {
         for (int attempt = 1; ; attempt++) {
             try {
                 Rows.run(context.describer(), sql);

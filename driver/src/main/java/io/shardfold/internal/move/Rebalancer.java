@@ -5,7 +5,7 @@ import io.shardfold.internal.core.Errors;
 import io.shardfold.internal.core.SqlAction;
 import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.metadata.Rows;
-import io.shardfold.internal.session.Session;
+import io.shardfold.internal.session.StatementContext;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.sql.SQLWarning;
@@ -47,10 +47,10 @@ public final class Rebalancer {
 
     private record MovePlan(List<BucketMove> moves, BucketSizes sizes) {}
 
-    private final Session context;
+    private final StatementContext context;
     private final Goal goal;
 
-    public Rebalancer(Session context, Goal goal) {
+    public Rebalancer(StatementContext context, Goal goal) {
         this.context = context;
         this.goal = goal;
     }

@@ -5,7 +5,7 @@ import io.shardfold.internal.core.SqlAction;
 import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.metadata.Rows;
 import io.shardfold.internal.metadata.ShardMap;
-import io.shardfold.internal.session.Session;
+import io.shardfold.internal.session.StatementContext;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -20,9 +20,9 @@ import org.jspecify.annotations.Nullable;
  * snapshot would miss the rows that were committed while the locks were awaited. Tables come parents first.
  */
 public final class TableTransfer {
-    private final Session context;
+    private final StatementContext context;
 
-    public TableTransfer(Session context) {
+    public TableTransfer(StatementContext context) {
         this.context = context;
     }
 

@@ -1,4 +1,4 @@
-/** Decides where a statement runs, as small rewrites of its text that end in a {@link io.shardfold.internal.plan.Plan}. Internal. */
+/** Where a statement runs and with what SQL, as values that connections share. */
 @NullMarked
 package io.shardfold.internal.plan;
 

@@ -4,7 +4,7 @@ import io.shardfold.internal.core.Errors;
 import io.shardfold.internal.metadata.Quote;
 import io.shardfold.internal.metadata.Rows;
 import io.shardfold.internal.schema.blueprint.SchemaObject;
-import io.shardfold.internal.session.Session;
+import io.shardfold.internal.session.StatementContext;
 import io.shardfold.internal.sql.ClockCalls;
 import io.shardfold.internal.sql.Routines;
 import io.shardfold.internal.sql.Source;
@@ -25,10 +25,10 @@ final class NodeExpressions {
     private static final Set<List<String>> STATEMENT_TIME =
             Set.of(List.of("statement_timestamp"), List.of("pg_catalog", "statement_timestamp"));
 
-    private final Session context;
+    private final StatementContext context;
     private @Nullable String statementTime;
 
-    NodeExpressions(Session context) {
+    NodeExpressions(StatementContext context) {
         this.context = context;
     }
 

@@ -5,7 +5,7 @@ import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.schema.blueprint.ObjectKind;
 import io.shardfold.internal.schema.blueprint.PlacedTable;
 import io.shardfold.internal.schema.blueprint.SchemaObject;
-import io.shardfold.internal.session.Session;
+import io.shardfold.internal.session.StatementContext;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Map;
@@ -17,12 +17,12 @@ import java.util.stream.IntStream;
  * then what is cheaper or only safe after the rows, such as indexes and triggers.
  */
 final class ParallelBuild {
-    private final Session context;
+    private final StatementContext context;
     private final Map<Node, NodeBuilder> builders;
     private final List<SchemaObject> objects;
     private final int beforeRows;
 
-    ParallelBuild(Session context, Map<Node, NodeBuilder> builders, List<SchemaObject> objects) {
+    ParallelBuild(StatementContext context, Map<Node, NodeBuilder> builders, List<SchemaObject> objects) {
         this.context = context;
         this.builders = builders;
         this.objects = objects;

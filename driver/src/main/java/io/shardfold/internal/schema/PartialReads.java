@@ -5,13 +5,13 @@ import io.shardfold.internal.metadata.KeyKind;
 import io.shardfold.internal.metadata.NameScope;
 import io.shardfold.internal.metadata.Routine;
 import io.shardfold.internal.metadata.ShardMap;
-import io.shardfold.internal.plan.KeyedRoutines;
-import io.shardfold.internal.plan.bind.KeyTypes;
+import io.shardfold.internal.planner.KeyedRoutines;
+import io.shardfold.internal.planner.bind.KeyTypes;
 import io.shardfold.internal.schema.blueprint.NodeBlueprint;
 import io.shardfold.internal.schema.blueprint.ObjectKind;
 import io.shardfold.internal.schema.blueprint.PlacedTable;
 import io.shardfold.internal.schema.blueprint.SchemaObject;
-import io.shardfold.internal.session.Session;
+import io.shardfold.internal.session.StatementContext;
 import io.shardfold.internal.sql.lex.Lexer;
 import io.shardfold.internal.sql.lex.Token;
 import io.shardfold.internal.sql.parse.Parser;
@@ -48,7 +48,7 @@ final class PartialReads {
     private PartialReads() {}
 
     /** @param fillings for some columns, the expression that the nodes are about to compute for each row */
-    static void refuse(Session context, NodeBlueprint blueprint, Map<SchemaObject, String> fillings)
+    static void refuse(StatementContext context, NodeBlueprint blueprint, Map<SchemaObject, String> fillings)
             throws SQLException {
         List<HiddenCall> calls = calls(blueprint, fillings);
         if (calls.isEmpty() || blueprint.tables().stream().noneMatch(PlacedTable::isSharded)) {

@@ -6,7 +6,7 @@ import io.shardfold.internal.metadata.Quote;
 import io.shardfold.internal.metadata.Rows;
 import io.shardfold.internal.metadata.SqlFile;
 import io.shardfold.internal.schema.blueprint.SchemaSql;
-import io.shardfold.internal.session.Session;
+import io.shardfold.internal.session.StatementContext;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.sql.SQLWarning;
@@ -42,7 +42,7 @@ public final class Roles {
     }
 
     /** One node of each server other than home's. */
-    public static List<Node> otherServers(Session context, List<Node> nodes) throws SQLException {
+    public static List<Node> otherServers(StatementContext context, List<Node> nodes) throws SQLException {
         Set<String> seen = new HashSet<>();
         seen.add(Rows.text(context.use(Node.HOME, Access.READ), SERVER));
         List<Node> distinct = new ArrayList<>();
@@ -55,7 +55,7 @@ public final class Roles {
     }
 
     /** Copies every role that owns or was granted something. */
-    static void copyUsers(Session context, List<Node> nodes) throws SQLException {
+    static void copyUsers(StatementContext context, List<Node> nodes) throws SQLException {
         Connection home = context.use(Node.HOME, Access.READ);
         List<ServerRole> users = SchemaSql.catalog(home, QUERY, ServerRole.class, new String[0], true);
         String login = home.getMetaData().getUserName();
@@ -68,7 +68,7 @@ public final class Roles {
      * Makes the roles and memberships that are missing. Where the current role may not, that is only a warning: a
      * statement that needs one of them fails by itself.
      */
-    public static void copy(Session context, List<Node> nodes, List<ServerRole> roles) throws SQLException {
+    public static void copy(StatementContext context, List<Node> nodes, List<ServerRole> roles) throws SQLException {
         List<String> names = roles.stream().map(ServerRole::name).toList();
         Map<Node, Map<String, ServerRole>> held = new HashMap<>();
         boolean complete = true;
@@ -103,7 +103,7 @@ public final class Roles {
     }
 
     /** Only a superuser can read a password's hash. */
-    private static void create(Session context, Node node, ServerRole role) throws SQLException {
+    private static void create(StatementContext context, Node node, ServerRole role) throws SQLException {
         Connection home = context.use(Node.HOME, Access.READ);
         boolean readable = Rows.test(home, "SELECT pg_catalog.has_table_privilege('pg_catalog.pg_authid', 'SELECT')");
         String hash = readable
@@ -121,7 +121,7 @@ public final class Roles {
         }
     }
 
-    private static boolean attempt(Session context, Node node, List<String> statements, String what)
+    private static boolean attempt(StatementContext context, Node node, List<String> statements, String what)
             throws SQLException {
         Optional<SQLException> failure = SchemaSql.attempt(context.use(node, Access.WRITE), statements);
         failure.ifPresent(error -> context.warn(

@@ -13,7 +13,7 @@ import io.shardfold.internal.schema.blueprint.PlacedTable;
 import io.shardfold.internal.schema.blueprint.SchemaObject;
 import io.shardfold.internal.schema.blueprint.SchemaObject.ObjectId;
 import io.shardfold.internal.schema.blueprint.SchemaSql;
-import io.shardfold.internal.session.Session;
+import io.shardfold.internal.session.StatementContext;
 import io.shardfold.internal.sql.lex.Lexer;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -66,7 +66,7 @@ final class RowChanges {
 
     /** {@code alterations} are by the table's plain name. */
     RowChanges(
-            Session context,
+            StatementContext context,
             NodeBlueprint before,
             NodeBlueprint after,
             Set<ObjectId> changed,

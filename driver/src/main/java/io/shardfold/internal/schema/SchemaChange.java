@@ -9,7 +9,7 @@ import io.shardfold.internal.schema.blueprint.ObjectKind;
 import io.shardfold.internal.schema.blueprint.PlacedTable;
 import io.shardfold.internal.schema.blueprint.SchemaObject;
 import io.shardfold.internal.schema.blueprint.SchemaObject.ObjectId;
-import io.shardfold.internal.session.Session;
+import io.shardfold.internal.session.StatementContext;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -34,12 +34,12 @@ public final class SchemaChange {
     }
 
     private final CopyFiller filler;
-    private final Session context;
+    private final StatementContext context;
     private final Connection home;
     private final NodeBlueprint before;
 
     /** Takes the schema lock, and notes the definitions as they are. */
-    public SchemaChange(Session context, CopyFiller filler) throws SQLException {
+    public SchemaChange(StatementContext context, CopyFiller filler) throws SQLException {
         SchemaSync.lock(context);
         this.filler = filler;
         this.context = context;

@@ -11,7 +11,7 @@ import io.shardfold.internal.schema.blueprint.NodeClocks;
 import io.shardfold.internal.schema.blueprint.ObjectKind;
 import io.shardfold.internal.schema.blueprint.SchemaObject;
 import io.shardfold.internal.schema.blueprint.SchemaSql;
-import io.shardfold.internal.session.Session;
+import io.shardfold.internal.session.StatementContext;
 import java.lang.System.Logger.Level;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -35,7 +35,7 @@ public final class SchemaSync {
     private SchemaSync() {}
 
     /** Waits until no other transaction is changing the schema, and keeps it so. Call it before locking any table. */
-    public static void lock(Session context) throws SQLException {
+    public static void lock(StatementContext context) throws SQLException {
         SchemaSql.execute(context.use(Node.HOME, Access.WRITE), LOCK);
     }
 
@@ -50,7 +50,7 @@ public final class SchemaSync {
      * @param loadRows moves and copies rows. It runs when the nodes have all tables, the new ones still without
      *     indexes, triggers and policies, and while the tables on home that become or stop being shells are unguarded.
      */
-    public static void reconcile(Session context, SqlAction loadRows) throws SQLException {
+    public static void reconcile(StatementContext context, SqlAction loadRows) throws SQLException {
         lock(context);
         Connection home = context.use(Node.HOME, Access.WRITE);
         NodeBlueprint blueprint = NodeBlueprint.read(home);
@@ -111,7 +111,7 @@ public final class SchemaSync {
      * withhold. It runs in a transaction on that node alone. What the role may not alter keeps its own node's clock, and
      * {@code shardfold_verify} lists it.
      */
-    public static void retrofit(Session context, NodeShare share, Connection node) throws SQLException {
+    public static void retrofit(StatementContext context, NodeShare share, Connection node) throws SQLException {
         Connection home = context.use(Node.HOME, Access.WRITE);
         awaitEarlierChange(node);
         NodeClocks.shareSecret(home, node);
@@ -133,7 +133,7 @@ public final class SchemaSync {
     }
 
     /** Compares each node with home, and changes nothing. A node may have tables, views, functions and plain indexes of its own. */
-    public static List<Difference> differences(Session context) throws SQLException {
+    public static List<Difference> differences(StatementContext context) throws SQLException {
         Connection home = context.use(Node.HOME, Access.READ);
         NodeBlueprint blueprint = NodeBlueprint.read(home);
         Withholding withholding = new Withholding(context, home);

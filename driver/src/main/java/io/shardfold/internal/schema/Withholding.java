@@ -12,7 +12,7 @@ import io.shardfold.internal.schema.blueprint.ObjectKind;
 import io.shardfold.internal.schema.blueprint.ObjectReader;
 import io.shardfold.internal.schema.blueprint.SchemaObject;
 import io.shardfold.internal.schema.blueprint.SchemaSql;
-import io.shardfold.internal.session.Session;
+import io.shardfold.internal.session.StatementContext;
 import java.nio.charset.StandardCharsets;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -42,7 +42,7 @@ public final class Withholding {
     private final Map<String, Form> forms = new HashMap<>();
 
     /** The forms that the session's map calls for. */
-    Withholding(Session context, Connection home) throws SQLException {
+    Withholding(StatementContext context, Connection home) throws SQLException {
         ShardMap map = context.map();
         boolean sharded = map.relations().stream().anyMatch(relation -> relation.key() != null);
         List<SchemaObject> all = SchemaSql.readingCatalogs(
@@ -60,7 +60,7 @@ public final class Withholding {
     }
 
     /** Call it in the transaction of a change, when the nodes and the map have all of it, its unique keys included. */
-    public static void reconcile(Session context) throws SQLException {
+    public static void reconcile(StatementContext context) throws SQLException {
         Connection home = context.use(Node.HOME, Access.WRITE);
         Withholding wanted = new Withholding(context, home);
         if (!wanted.forms.isEmpty()) {

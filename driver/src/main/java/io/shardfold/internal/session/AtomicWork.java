@@ -9,11 +9,11 @@ import org.jspecify.annotations.Nullable;
 final class AtomicWork {
     private static final String AUTOSAVE = "shardfold_autosave";
 
-    private final Session context;
-    private final ClientSession session;
+    private final StatementContext context;
+    private final Session session;
     private final Transactions transactions;
 
-    AtomicWork(Session context) {
+    AtomicWork(StatementContext context) {
         this.context = context;
         this.session = context.session;
         this.transactions = session.transactions;

@@ -20,7 +20,7 @@ final class ConsistentReads {
     private final AtomicWork atomic;
     private boolean behindBarrier;
 
-    ConsistentReads(ClientSession session, AtomicWork atomic) {
+    ConsistentReads(Session session, AtomicWork atomic) {
         this.underReadCommitted = session.settings.consistentReads();
         this.cluster = session.cluster;
         this.links = session.links;

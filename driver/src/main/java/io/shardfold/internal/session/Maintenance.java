@@ -14,18 +14,18 @@ import org.jspecify.annotations.Nullable;
 
 /** What a statement needs that changes the cluster itself: its schema, its nodes, or where its rows are. */
 public final class Maintenance {
-    private final Session context;
-    private final ClientSession session;
+    private final StatementContext context;
+    private final Session session;
     private final AtomicWork atomic;
 
-    Maintenance(Session context, AtomicWork atomic) {
+    Maintenance(StatementContext context, AtomicWork atomic) {
         this.context = context;
         this.session = context.session;
         this.atomic = atomic;
     }
 
     /**
-     * Like {@link Session#atomically}, for work on the cluster itself, which takes its locks and then reads the map. It is
+     * Like {@link StatementContext#atomically}, for work on the cluster itself, which takes its locks and then reads the map. It is
      * never repeated, and under autocommit it runs under READ COMMITTED whatever the session's default.
      */
     public <T extends @Nullable Object> T run(SqlWork<T> work) throws SQLException {
@@ -39,7 +39,7 @@ public final class Maintenance {
     }
 
     /**
-     * Like {@link Session#onEach}, for commands such as VACUUM, which read no rows for the caller and may not be allowed in a
+     * Like {@link StatementContext#onEach}, for commands such as VACUUM, which read no rows for the caller and may not be allowed in a
      * transaction. They get none unless one is open, and are not run again if the map changes meanwhile.
      */
     public <T extends @Nullable Object> List<T> upkeep(List<Node> nodes, NodeWork<T> work) throws SQLException {
@@ -47,13 +47,13 @@ public final class Maintenance {
         return context.onEach(nodes, Access.WRITE, work);
     }
 
-    /** Like {@link Session#use}, for a database that this transaction makes a node. */
+    /** Like {@link StatementContext#use}, for a database that this transaction makes a node. */
     public Connection useJoining(Node node) throws SQLException {
         session.links.toJoining(node);
         return context.use(node, Access.WRITE);
     }
 
-    /** From now on {@link Session#map} shows the transaction's changes, and its commit gives them to every client. */
+    /** From now on {@link StatementContext#map} shows the transaction's changes, and its commit gives them to every client. */
     public void schemaChanged() throws SQLException {
         session.state.changed(session.transactions.inTransaction());
         Transaction transaction = session.transactions.needed();

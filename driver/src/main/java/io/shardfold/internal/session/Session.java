@@ -1,245 +1,233 @@
 package io.shardfold.internal.session;
 
-import io.shardfold.internal.cluster.lease.Lease;
-import io.shardfold.internal.connection.Access;
+import io.shardfold.internal.cluster.Cluster;
+import io.shardfold.internal.cluster.commit.SequenceLog;
+import io.shardfold.internal.cluster.commit.TwoPhaseCommit;
+import io.shardfold.internal.connection.Activity;
+import io.shardfold.internal.connection.AdvisoryLock;
+import io.shardfold.internal.connection.Endpoint;
 import io.shardfold.internal.connection.Link;
 import io.shardfold.internal.connection.Links;
-import io.shardfold.internal.connection.settings.SettingValues;
+import io.shardfold.internal.connection.NodeCheck;
+import io.shardfold.internal.connection.Patience;
+import io.shardfold.internal.core.Failures;
 import io.shardfold.internal.core.Notices;
-import io.shardfold.internal.core.Parameter;
+import io.shardfold.internal.core.Result;
 import io.shardfold.internal.core.Settings;
-import io.shardfold.internal.core.SqlWork;
-import io.shardfold.internal.metadata.NameScope;
 import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.metadata.ShardMap;
 import io.shardfold.internal.sql.Source;
 import java.sql.Connection;
+import java.sql.ResultSet;
 import java.sql.SQLException;
-import java.sql.SQLWarning;
 import java.util.List;
-import java.util.Objects;
-import java.util.stream.Stream;
+import java.util.Optional;
+import java.util.Properties;
+import java.util.concurrent.Executor;
+import java.util.concurrent.locks.ReentrantLock;
 import org.jspecify.annotations.Nullable;
+import org.postgresql.PGProperty;
 
 /**
- * One run of one statement: its way to the map and the servers, and all that it has done so far. It is passed down to
- * whatever works for the statement, and dropped when the statement ends.
+ * One logical connection: a connection to home and one to each node in use, which share settings and transactions.
  *
- * <p>The connections that it hands out are pgjdbc's own. Callers run statements on them, and never commit, close or
- * configure them.
+ * <p>It lives as long as the application's connection, and runs one statement at a time. What belongs to a statement is
+ * in the {@link StatementContext} that the statement is given. Any thread may cancel, abort or close it.
  */
-public final class Session {
-    /** What a statement does. */
-    public interface Work<T extends @Nullable Object> {
-        T run(Session context) throws SQLException;
+public final class Session implements AutoCloseable {
+    /** Something to do to each of the session's connections. */
+    public interface Configuration {
+        void applyTo(Connection connection) throws SQLException;
     }
 
-    final ClientSession session;
-    final MapCheck check;
-    private final Transactions transactions;
-    private final Links links;
-    private final Clock clock;
-    private final AtomicWork atomic;
-    private final ConsistentReads consistentReads;
+    final Settings settings;
+    final Endpoint endpoint;
+    final Links links;
+    final Activity activity;
+    final Cluster cluster;
+    final SessionState state;
+    final MapView maps;
+    final Transactions transactions;
+    final TransactionCommands commands;
+    final Enlister enlister;
+    final IdleWatch idle;
+    final SequenceLog sequences;
 
-    /** @param planned the lease under which it is planned, or null if it is not to be checked against later maps */
-    Session(ClientSession session, @Nullable Lease planned) {
-        this.session = session;
-        this.transactions = session.transactions;
-        this.links = session.links;
-        this.check = new MapCheck(links, session.maps, session.activity, planned);
-        this.clock = new Clock(links, session.maps, transactions);
-        this.atomic = new AtomicWork(this);
-        this.consistentReads = new ConsistentReads(session, atomic);
+    /** pgjdbc lets threads share a connection, one call at a time. No other session takes this lock. */
+    final ReentrantLock turn = new ReentrantLock();
+
+    private final Patience patience = new Patience();
+    private final TransactionControl control = new TransactionControl(this);
+
+    private Session(Settings settings, Endpoint endpoint, Connection home, SessionState state) {
+        this.settings = settings;
+        this.endpoint = endpoint;
+        this.state = state;
+        this.links = new Links(this::connectLink, home, state.homePid());
+        this.activity = new Activity(links, patience);
+        this.cluster = Cluster.join(endpoint, activity);
+        cluster.watchdog().watch(Node.HOME, patience, home);
+        this.maps = new MapView(cluster.keeper(), links, activity, state);
+        this.transactions = new Transactions(endpoint, cluster, links, activity, state, maps);
+        this.commands = new TransactionCommands(endpoint, links, cluster.parallel(), state, maps, transactions);
+        this.enlister = new Enlister(cluster, links, activity, state, maps, transactions, settings);
+        this.idle = new IdleWatch(cluster, links, activity, state, transactions);
+        this.sequences = new SequenceLog(cluster.pools());
+        state.limit(idle);
     }
 
-    public Settings settings() {
-        return session.settings;
-    }
-
-    /** The map that is valid now, with the transaction's own changes. It is a new object whenever it has changed. */
-    public ShardMap map() throws SQLException {
-        return session.maps.current();
-    }
-
-    public NameScope scope() throws SQLException {
-        map();
-        return session.enlister.scope();
-    }
-
-    /** Whether the servers leave digits out of a float's text. */
-    public boolean roundsFloats() throws SQLException {
-        return session.enlister.settings().roundsFloats();
-    }
-
-    /** A server's connection, with the session's settings and inside its transaction. */
-    public Connection use(Node node, Access access) throws SQLException {
-        Transaction transaction = prepare(List.of(node), access);
-        return ready(node, access, transaction, node.isHome() ? null : session.enlister.settings());
-    }
-
-    /** Runs the work on all these servers at once. The first failure cancels the others, and closes their results. */
-    public <T extends @Nullable Object> List<T> onEach(List<Node> nodes, Access access, NodeWork<T> work)
-            throws SQLException {
-        return access == Access.READ && nodes.size() > 1
-                ? consistently(() -> atOnce(nodes, access, work))
-                : atOnce(nodes, access, work);
-    }
-
-    private <T extends @Nullable Object> List<T> atOnce(List<Node> nodes, Access access, NodeWork<T> work)
-            throws SQLException {
-        Transaction transaction = prepare(nodes, access);
-        SettingValues settings = session.enlister.settings();
-        return session.cluster
-                .parallel()
-                .map(nodes, node -> work.run(node, ready(node, access, transaction, settings)), links::cancelUsed);
-    }
-
-    private @Nullable Transaction prepare(List<Node> servers, Access access) throws SQLException {
-        Transaction transaction = session.enlister.transaction();
-        if (transaction == null && access == Access.WRITE) {
-            check.beforeLooseWrites(servers);
+    /** Connects to home. The URL is pgjdbc's, and the same properties and credentials will be used for the nodes. */
+    public static Session open(String pgUrl, Properties properties, Settings settings) throws SQLException {
+        Endpoint endpoint = Endpoint.of(pgUrl, properties, settings);
+        Connection home = endpoint.connect(Node.HOME, "");
+        AutoCloseable opened = home;
+        try {
+            Session session = new Session(settings, endpoint, home, SessionState.atLogin(home));
+            opened = session;
+            session.control.setReadOnly(endpoint.has(PGProperty.READ_ONLY, "true"));
+            return session;
+        } catch (SQLException | RuntimeException e) {
+            Failures.discard(opened);
+            throw e;
         }
-        clock.prepare(transaction, servers);
-        return transaction;
     }
 
-    /** Safe to run for different nodes at once. */
-    private Connection ready(
-            Node node, Access access, @Nullable Transaction transaction, @Nullable SettingValues settings)
+    /** A link shows whose it is, for recovery and the search for deadlocks. */
+    private Connection connectLink(Node expected, Node node) throws SQLException {
+        return connect(
+                expected,
+                "SELECT pg_catalog.pg_advisory_lock_shared(%d, %d); %s; %s"
+                        .formatted(
+                                AdvisoryLock.SESSION_KEY,
+                                links.sessionId(),
+                                NodeCheck.tag(node),
+                                TwoPhaseCommit.SET_UP));
+    }
+
+    Connection connect(Node node, String setUp) throws SQLException {
+        return cluster.watchdog().connect(node, patience, () -> endpoint.connect(node, setUp));
+    }
+
+    /**
+     * Runs one statement of the application.
+     *
+     * @param timeoutSeconds after which it is cancelled on every server, or 0
+     * @param mayRepeat whether the work may run again, if it has left nothing behind and that may help
+     */
+    public <T extends @Nullable Object> T statement(
+            int timeoutSeconds, boolean mayRepeat, StatementContext.Work<T> work) throws SQLException {
+        return new StatementRunner(this).statement(timeoutSeconds, mayRepeat, work);
+    }
+
+    /** The same for work that needs no map to start with, and that may be allowed in a failed transaction. */
+    public <T extends @Nullable Object> T command(int timeoutSeconds, StatementContext.Work<T> work)
             throws SQLException {
-        if (access == Access.WRITE && !node.isHome() && !check.isWaived()) {
-            session.state.checkNamesAreKnown();
-        }
-        Link link = session.enlister.ready(node, access, transaction, settings);
-        clock.tell(transaction, link);
-        return link.connection();
-    }
-
-    /** Home, for work that needs no transaction: it does not join one for this. */
-    public Connection describer() throws SQLException {
-        return transactions.describer();
-    }
-
-    public boolean isHome(Connection server) {
-        return server.equals(session.home());
-    }
-
-    /** Runs work that must take effect wholly or not at all. Under autocommit it gets a transaction. Calls can nest. */
-    public <T extends @Nullable Object> T atomically(SqlWork<T> work) throws SQLException {
-        return atomic.run(null, work);
-    }
-
-    /** Runs reads inside a transaction, where they can fetch a few rows at a time. They must change nothing. */
-    public <T extends @Nullable Object> T withCursors(SqlWork<T> reads) throws SQLException {
-        return atomic.read(reads);
-    }
-
-    /** Runs reads on several servers so that they see no half of a commit, if the isolation level or a setting asks. */
-    public <T extends @Nullable Object> T consistently(SqlWork<T> reads) throws SQLException {
-        return consistentReads.run(() -> clock.sharedBy(reads, atomic));
+        return new StatementRunner(this).command(timeoutSeconds, work);
     }
 
     /** Runs BEGIN, COMMIT, SAVEPOINT, SET or their like. */
-    public void control(Source command) throws SQLException {
-        new SessionCommands(this).run(command);
+    public void control(Source command, int timeoutSeconds) throws SQLException {
+        command(timeoutSeconds, context -> {
+            context.control(command);
+            return true;
+        });
     }
 
-    public boolean inTransaction() {
-        return transactions.inTransaction();
+    /** For questions about a statement that is not run, and for large objects. Nothing is checked or repeated. */
+    public StatementContext betweenStatements() {
+        return new StatementContext(this, null);
     }
 
-    /** Whether all statements of the transaction share one snapshot. */
-    public boolean keepsSnapshot() throws SQLException {
-        return transactions.modes().keepsSnapshot();
+    public TransactionControl transactions() {
+        return control;
     }
 
-    /** Whether a deferrable constraint may wait. It never may under autocommit, or once the commit has begun. */
-    public boolean isDeferred(String schema, String name, boolean initiallyDeferred) {
-        Transaction transaction = transactions.current();
-        return transaction != null && transaction.defers(schema, name, initiallyDeferred);
+    /** Home as the application may use it between statements: for large objects, notifications and metadata. */
+    public Connection home() {
+        return links.home().connection();
     }
 
-    /** Has the work run after each SET CONSTRAINTS IMMEDIATE of the open transaction and at its commit, once a key. */
-    public void whenConstraintsFallDue(Object key, Work<?> work) throws SQLException {
-        Objects.requireNonNull(transactions.needed(), "no transaction")
-                .constraintChecks
-                .putIfAbsent(key, work);
+    /** The map that the latest statement saw. It has no nodes before the first. */
+    public ShardMap latestMap() {
+        return maps.latest();
     }
 
-    public Clock clock() {
-        return clock;
+    /** Whether this JVM has read a map with nodes, which shows that the catalog has this release's format. */
+    public boolean knowsNodes() {
+        return !maps.isPassThrough();
     }
 
-    /** The time at which the transaction began, as text that reads as a timestamptz on any server. */
-    public String now() throws SQLException {
-        return clock.now(session.enlister.transaction());
-    }
-
-    /** Says that all sharded rows which the running write reads or changes have one shard key. */
-    public void writesOneBucket() {
-        check.writesOneBucket();
-    }
-
-    /** Says that the write which has just run on a node changed nothing there, so that the node need not prepare. */
-    public void wroteNothingOn(Node node) throws SQLException {
-        links.to(node).wroteNothing();
-    }
-
-    /** To be told of each statement before it runs, since the nodes must have the custom settings that it reads. */
-    public void willRun(Source source) {
-        session.state.willRun(source);
-    }
-
-    /** To be told of each statement that ran on home, in case it changed a setting or a temporary table. */
-    public void settingsMayHaveChanged(Source source, List<Parameter> parameters) {
-        session.state.observe(source, parameters, transactions.inTransaction());
-    }
-
-    /** Returns when home can no longer forget the values for which {@code shardfold.sequence_marks} gave this report. */
-    public void makeDrawsDurable(String report) throws SQLException {
-        session.sequences.makeDurable(report, links.home(), session.activity);
-    }
-
-    /** To be told of each statement that may have set a sequence back. */
-    public void sequenceWasSet() {
-        session.sequences.forget();
-    }
-
-    /** How many nodes the statement has used, home apart. */
+    /** How many nodes the latest statement used, home apart. */
     public int nodesReached() {
         return links.nodesUsed();
-    }
-
-    /** The nodes that the statement has used for writing, home apart. */
-    public List<Node> nodesWritten() {
-        return nodesOf(links.written().stream());
-    }
-
-    /** The same for the open transaction. */
-    public List<Node> nodesWrittenInTransaction() {
-        return nodesOf(Stream.ofNullable(transactions.current())
-                .flatMap(transaction -> transaction.participants.stream())
-                .filter(link -> link.access() == Access.WRITE));
-    }
-
-    private static List<Node> nodesOf(Stream<Link> links) {
-        return links.map(Link::node).filter(node -> !node.isHome()).toList();
-    }
-
-    public void warn(SQLWarning warning) {
-        links.warn(warning);
     }
 
     public Notices notices() {
         return links.notices();
     }
 
-    public Maintenance maintenance() {
-        return new Maintenance(this, atomic);
+    /** Applies to every connection, now and when one is opened. It replaces an earlier one with the same key. */
+    public void configure(String key, Configuration configuration) throws SQLException {
+        links.configure(key, configuration::applyTo);
     }
 
-    public Aside side() {
-        return new Aside(session);
+    /** To be told whenever the application fetches a row, which keeps the session from being idle. */
+    public void fetches() {
+        idle.noteWork();
+    }
+
+    /** Names the lost node in an error from fetching more of a result's rows, which happens outside any statement. */
+    public SQLException explainFetch(Result result, SQLException error) throws SQLException {
+        if (Failures.isLostConnection(error)) {
+            for (ResultSet part : result.parts()) {
+                Optional<Node> lost = part.isClosed()
+                        ? Optional.empty()
+                        : links.lostNodeOf(part.getStatement().getConnection());
+                if (lost.isPresent()) {
+                    return cluster.watchdog().explain(lost.get(), error);
+                }
+            }
+        }
+        return error;
+    }
+
+    /** Cancels the running statement, if there is one, on every server. */
+    public void cancel() {
+        activity.interrupt(activity.running(), Activity.Reason.CANCEL);
+    }
+
+    /** Ends a fetch that waits for a silent server. */
+    public void cancelFetch() {
+        activity.interrupt(Activity.IDLE, Activity.Reason.CANCEL);
+    }
+
+    /** Asks home only: a node that is down fails just the statements that need it. */
+    public boolean isValid(int seconds) throws SQLException {
+        return home().isValid(seconds) && !links.isClosed();
+    }
+
+    public boolean isClosed() {
+        return links.isClosed();
+    }
+
+    /** Drops every connection without waiting for the running statement. */
+    public void abort(@Nullable Executor executor) throws SQLException {
+        if (executor == null) {
+            throw new SQLException("executor is null");
+        }
+        links.markClosed();
+        executor.execute(() -> {
+            List<Link> running = activity.running() == Activity.IDLE ? List.of() : links.used();
+            links.abort();
+            cluster.leave(activity);
+            // A server notices that its client is gone only when it next has something to say.
+            running.forEach(Link::startCancel);
+        });
+    }
+
+    @Override
+    public void close() {
+        links.close();
+        cluster.leave(activity);
     }
 }

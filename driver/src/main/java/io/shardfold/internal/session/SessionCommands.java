@@ -35,13 +35,13 @@ final class SessionCommands {
             List.of("transaction", "isolation"),
             "transaction_isolation");
 
-    private final Session context;
+    private final StatementContext context;
     private final Links links;
     private final SessionState state;
     private final Transactions transactions;
     private final TransactionCommands commands;
 
-    SessionCommands(Session context) {
+    SessionCommands(StatementContext context) {
         this.context = context;
         this.links = context.session.links;
         this.state = context.session.state;

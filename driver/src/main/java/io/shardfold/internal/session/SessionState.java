@@ -10,7 +10,7 @@ import io.shardfold.internal.metadata.NameScope;
 import io.shardfold.internal.metadata.Routine;
 import io.shardfold.internal.metadata.Rows;
 import io.shardfold.internal.metadata.ShardMap;
-import io.shardfold.internal.metadata.Uses;
+import io.shardfold.internal.metadata.code.Uses;
 import io.shardfold.internal.pg.Wire;
 import io.shardfold.internal.sql.Source;
 import java.sql.Connection;

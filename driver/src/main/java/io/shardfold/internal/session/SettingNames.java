@@ -1,8 +1,8 @@
 package io.shardfold.internal.session;
 
 import io.shardfold.internal.core.Parameter;
-import io.shardfold.internal.metadata.SettingUses;
-import io.shardfold.internal.metadata.Uses;
+import io.shardfold.internal.metadata.code.SettingUses;
+import io.shardfold.internal.metadata.code.Uses;
 import io.shardfold.internal.sql.Source;
 import io.shardfold.internal.sql.lex.Token;
 import java.util.List;

@@ -21,34 +21,34 @@ import org.jspecify.annotations.Nullable;
  *   <li>It can be cancelled, time out, or be chosen to end a deadlock.
  *   <li>If it fails on one server, the transaction fails on all.
  *   <li>If it was planned with a map that has since changed, or found a connection dead, it is run again with a new
- *       {@link Session}, provided that the first attempt has left nothing behind.
+ *       {@link StatementContext}, provided that the first attempt has left nothing behind.
  * </ul>
  */
 final class StatementRunner {
     private static final int MOST_ATTEMPTS = 10;
 
-    private final ClientSession session;
+    private final Session session;
     private final Links links;
     private final Activity activity;
     private final Transactions transactions;
 
     /** That of the latest attempt. */
-    private Session context;
+    private StatementContext context;
 
-    StatementRunner(ClientSession session) {
+    StatementRunner(Session session) {
         this.session = session;
         this.links = session.links;
         this.activity = session.activity;
         this.transactions = session.transactions;
-        this.context = new Session(session, null);
+        this.context = new StatementContext(session, null);
     }
 
-    <T extends @Nullable Object> T statement(int timeoutSeconds, boolean mayRepeat, Session.Work<T> work)
+    <T extends @Nullable Object> T statement(int timeoutSeconds, boolean mayRepeat, StatementContext.Work<T> work)
             throws SQLException {
         return command(timeoutSeconds, unchecked -> attempts(mayRepeat, work));
     }
 
-    <T extends @Nullable Object> T command(int timeoutSeconds, Session.Work<T> work) throws SQLException {
+    <T extends @Nullable Object> T command(int timeoutSeconds, StatementContext.Work<T> work) throws SQLException {
         session.turn.lock();
         Future<?> timeout = null;
         try {
@@ -117,7 +117,8 @@ final class StatementRunner {
         return Failures.replace(thrown, cancelled);
     }
 
-    private <T extends @Nullable Object> T attempts(boolean mayRepeat, Session.Work<T> work) throws SQLException {
+    private <T extends @Nullable Object> T attempts(boolean mayRepeat, StatementContext.Work<T> work)
+            throws SQLException {
         transactions.checkNotFailed();
         Transaction transaction = transactions.needed();
         if (transaction != null) {
@@ -131,7 +132,7 @@ final class StatementRunner {
         for (int attempt = 1; ; attempt++) {
             boolean again = mayRepeat && attempt < MOST_ATTEMPTS;
             Lease lease = first && !outwaitedHold ? session.maps.leaseToStartWith() : session.maps.lease();
-            context = new Session(session, lease);
+            context = new StatementContext(session, lease);
             T result = null;
             boolean ran = false;
             boolean keep = false;

@@ -36,7 +36,7 @@ final class Transaction {
 
     final List<Link> participants = new ArrayList<>(2);
     final List<SharedCommand> commands = new ArrayList<>(0);
-    final Map<Object, Session.Work<?>> constraintChecks = new LinkedHashMap<>(0);
+    final Map<Object, StatementContext.Work<?>> constraintChecks = new LinkedHashMap<>(0);
 
     private final Modes sessionDefaults;
     private final boolean readOnlyHint;

@@ -111,7 +111,8 @@ final class TransactionCommands {
         transaction.modes = modes;
     }
 
-    void setConstraints(Transaction transaction, ConstraintTiming timing, Session context) throws SQLException {
+    void setConstraints(Transaction transaction, ConstraintTiming timing, StatementContext context)
+            throws SQLException {
         if (!timing.names().isEmpty()) {
             transactions.joinHome(transaction);
         }

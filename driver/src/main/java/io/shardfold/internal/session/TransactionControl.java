@@ -10,13 +10,13 @@ import org.postgresql.util.PSQLState;
 /** The methods of {@link Connection} that begin, shape and end a session's transactions. */
 public final class TransactionControl {
     private interface Action {
-        void run(Session context) throws SQLException;
+        void run(StatementContext context) throws SQLException;
     }
 
-    private final ClientSession session;
+    private final Session session;
     private int unnamedSavepoints;
 
-    TransactionControl(ClientSession session) {
+    TransactionControl(Session session) {
         this.session = session;
     }
 

@@ -58,7 +58,7 @@ final class Transactions {
         return autoCommit;
     }
 
-    void setAutoCommit(boolean on, Session context) throws SQLException {
+    void setAutoCommit(boolean on, StatementContext context) throws SQLException {
         if (on && !autoCommit) {
             commit(context);
         }
@@ -207,7 +207,7 @@ final class Transactions {
     }
 
     /** As in PostgreSQL, committing a failed transaction rolls it back. */
-    void commit(Session context) throws SQLException {
+    void commit(StatementContext context) throws SQLException {
         Transaction transaction = withHome();
         if (transaction == null) {
             return;
@@ -229,7 +229,7 @@ final class Transactions {
         }
     }
 
-    private void finishWork(Transaction transaction, Session context) throws SQLException {
+    private void finishWork(Transaction transaction, StatementContext context) throws SQLException {
         transaction.beforeCommit.run();
         transaction.committing = true;
         checkConstraints(transaction, context);
@@ -240,12 +240,12 @@ final class Transactions {
     }
 
     /** Runs the checks that the driver makes itself. They can write, so the rows must not have moved meanwhile. */
-    void checkConstraints(Transaction transaction, Session context) throws SQLException {
+    void checkConstraints(Transaction transaction, StatementContext context) throws SQLException {
         if (transaction.constraintChecks.isEmpty()) {
             return;
         }
         Lease planned = maps.lease();
-        for (Session.Work<?> check : List.copyOf(transaction.constraintChecks.values())) {
+        for (StatementContext.Work<?> check : List.copyOf(transaction.constraintChecks.values())) {
             check.run(context);
         }
         Lease now = maps.lease();

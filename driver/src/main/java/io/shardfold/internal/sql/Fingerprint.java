@@ -1,6 +1,6 @@
 package io.shardfold.internal.sql;
 
-import io.shardfold.internal.metadata.SettingUses;
+import io.shardfold.internal.metadata.code.SettingUses;
 import io.shardfold.internal.sql.lex.Characters;
 import io.shardfold.internal.sql.lex.Span;
 import io.shardfold.internal.sql.lex.Token;

@@ -1,9 +1,9 @@
 package io.shardfold.internal.sql;
 
-import io.shardfold.internal.metadata.Reach;
 import io.shardfold.internal.metadata.Routine;
-import io.shardfold.internal.metadata.SettingUses;
 import io.shardfold.internal.metadata.ShardMap;
+import io.shardfold.internal.metadata.code.Reach;
+import io.shardfold.internal.metadata.code.SettingUses;
 import io.shardfold.internal.sql.tree.Expr;
 import io.shardfold.internal.sql.tree.Walk;
 import java.util.Optional;

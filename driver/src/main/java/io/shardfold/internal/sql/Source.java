@@ -1,6 +1,6 @@
 package io.shardfold.internal.sql;
 
-import io.shardfold.internal.metadata.Uses;
+import io.shardfold.internal.metadata.code.Uses;
 import io.shardfold.internal.sql.lex.Lexer;
 import io.shardfold.internal.sql.lex.Span;
 import io.shardfold.internal.sql.lex.Token;

@@ -8,7 +8,7 @@ import io.shardfold.internal.exec.Queries;
 import io.shardfold.internal.exec.Request;
 import io.shardfold.internal.exec.cache.StatementCache;
 import io.shardfold.internal.plan.Plan;
-import io.shardfold.internal.session.Session;
+import io.shardfold.internal.session.StatementContext;
 import io.shardfold.internal.sql.Source;
 import io.shardfold.internal.write.common.WriteContext;
 import io.shardfold.internal.write.common.WritePlan;
@@ -25,10 +25,10 @@ public final class Writes {
      */
     public record Prepared(WritePlan plan, Effects.Need need, boolean sharded) {}
 
-    private final Session statement;
+    private final StatementContext statement;
     private final Queries queries;
 
-    public Writes(Session statement, Queries queries) {
+    public Writes(StatementContext statement, Queries queries) {
         this.statement = statement;
         this.queries = queries;
     }

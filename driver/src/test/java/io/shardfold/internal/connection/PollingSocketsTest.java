@@ -8,7 +8,7 @@ import io.shardfold.harness.TestCluster;
 import io.shardfold.internal.core.Settings;
 import io.shardfold.internal.core.UnconnectedSockets;
 import io.shardfold.internal.metadata.Node;
-import io.shardfold.internal.session.ClientSession;
+import io.shardfold.internal.session.Session;
 import java.io.InputStream;
 import java.lang.reflect.Field;
 import java.net.InetAddress;
@@ -58,7 +58,7 @@ class PollingSocketsTest {
         assumeTrue(Runtime.getRuntime().availableProcessors() > 1);
         url = cluster.home().url();
         Properties none = new Properties();
-        try (ClientSession session = ClientSession.open(url, none, Settings.of(none))) {
+        try (Session session = Session.open(url, none, Settings.of(none))) {
             node = session.betweenStatements().map().nodes().get(0);
         }
     }

@@ -13,8 +13,8 @@ import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** The constraints of all tables as home lists them. Decides what each is worth to the planner, and how it is kept across nodes. */
-final class ConstraintRows {
-    record Table(RelationRow row, List<Column> columns) {
+public final class ConstraintRows {
+    public record Table(RelationRow row, List<Column> columns) {
         boolean isSharded() {
             return row.placement() == Placement.SHARDED;
         }

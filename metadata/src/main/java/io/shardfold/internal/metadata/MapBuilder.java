@@ -5,8 +5,11 @@ import static java.util.stream.Collectors.mapping;
 import static java.util.stream.Collectors.toList;
 import static java.util.stream.Collectors.toMap;
 
-import io.shardfold.internal.metadata.Reach.Trait;
 import io.shardfold.internal.metadata.Relation.Placement;
+import io.shardfold.internal.metadata.code.CodeGraph;
+import io.shardfold.internal.metadata.code.Reach.Trait;
+import io.shardfold.internal.metadata.code.SettingUses;
+import io.shardfold.internal.metadata.code.Uses;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.ArrayList;

@@ -1,5 +1,6 @@
 package io.shardfold.internal.metadata;
 
+import io.shardfold.internal.metadata.code.BuiltIns;
 import java.sql.Connection;
 import java.sql.PreparedStatement;
 import java.sql.SQLException;

@@ -17,7 +17,7 @@ import org.jspecify.annotations.Nullable;
  * @param placement what the catalog says, which is LOCAL for every view
  * @param inherited whether other tables inherit from it, and add rows that its constraints do not cover
  */
-record RelationRow(
+public record RelationRow(
         long oid,
         long root,
         String schema,
@@ -56,7 +56,7 @@ record RelationRow(
                 Rows.strings(row, "view_options"));
     }
 
-    boolean isView() {
+    public boolean isView() {
         return viewSql != null;
     }
 

@@ -1,5 +1,6 @@
 package io.shardfold.internal.metadata;
 
+import io.shardfold.internal.metadata.code.Reach;
 import java.util.List;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;

@@ -1,12 +1,13 @@
 package io.shardfold.internal.metadata;
 
+import io.shardfold.internal.metadata.code.Reach;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** One user function, aggregate or operator: a row of {@code routines.sql}. */
-record RoutineRow(
+public record RoutineRow(
         String name,
         boolean aggregate,
         boolean returnsSet,
@@ -32,7 +33,7 @@ record RoutineRow(
     }
 
     /** All that a call may run, as SQL. The code of another language is one string, as dynamic SQL would be. */
-    String sql() {
+    public String sql() {
         boolean readable = code.language().equals("sql") || code.language().equals("plpgsql");
         return code.defaults() + ";" + (readable ? code.text() : Quote.literal(code.text()));
     }

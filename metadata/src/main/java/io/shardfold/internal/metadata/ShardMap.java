@@ -1,5 +1,8 @@
 package io.shardfold.internal.metadata;
 
+import io.shardfold.internal.metadata.code.CodeGraph;
+import io.shardfold.internal.metadata.code.SettingUses;
+import io.shardfold.internal.metadata.code.Uses;
 import java.util.Collection;
 import java.util.HashSet;
 import java.util.List;

@@ -1,7 +1,7 @@
 package io.shardfold.internal.connection.settings;
 
 import io.shardfold.internal.metadata.Rows;
-import io.shardfold.internal.metadata.SettingUses;
+import io.shardfold.internal.metadata.code.SettingUses;
 import java.sql.Connection;
 import java.sql.ResultSet;
 import java.sql.SQLException;

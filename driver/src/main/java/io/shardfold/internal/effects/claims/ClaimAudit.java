@@ -4,7 +4,7 @@ import io.shardfold.internal.connection.Access;
 import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.metadata.Rows;
 import io.shardfold.internal.metadata.ShardMap;
-import io.shardfold.internal.session.Session;
+import io.shardfold.internal.session.StatementContext;
 import java.math.BigDecimal;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -23,7 +23,7 @@ final class ClaimAudit {
 
     private ClaimAudit() {}
 
-    static Optional<String> problem(Session context, ClaimedKey key) throws SQLException {
+    static Optional<String> problem(StatementContext context, ClaimedKey key) throws SQLException {
         ShardMap map = context.map();
         Map<Place, BigDecimal> balance = new HashMap<>();
         for (Node node : map.nodes()) {

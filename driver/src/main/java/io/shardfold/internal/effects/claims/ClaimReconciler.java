@@ -5,7 +5,7 @@ import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.metadata.Relation;
 import io.shardfold.internal.metadata.Rows;
 import io.shardfold.internal.metadata.UniqueKey;
-import io.shardfold.internal.session.Session;
+import io.shardfold.internal.session.StatementContext;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -32,10 +32,10 @@ final class ClaimReconciler {
     private record Kept(
             long id, boolean tableExists, @Nullable String capture, boolean armed) {}
 
-    private final Session context;
+    private final StatementContext context;
     private final Map<Node, Map<Long, Kept>> kept = new LinkedHashMap<>();
 
-    ClaimReconciler(Session context) {
+    ClaimReconciler(StatementContext context) {
         this.context = context;
     }
 

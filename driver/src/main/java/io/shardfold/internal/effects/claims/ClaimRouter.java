@@ -9,7 +9,7 @@ import io.shardfold.internal.metadata.KeyKind;
 import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.metadata.Rows;
 import io.shardfold.internal.metadata.ShardMap;
-import io.shardfold.internal.session.Session;
+import io.shardfold.internal.session.StatementContext;
 import java.sql.Connection;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;
@@ -53,13 +53,13 @@ final class ClaimRouter {
         }
     }
 
-    private final Session context;
+    private final StatementContext context;
     private final ClaimViolation violation;
     private final Map<Node, List<ClaimChange>> outgoing = new TreeMap<>(Comparator.comparingInt(Node::id));
     private final Map<Long, Set<Node>> truncatedOn = new HashMap<>();
     private int waiting;
 
-    ClaimRouter(Session context, ClaimViolation violation) {
+    ClaimRouter(StatementContext context, ClaimViolation violation) {
         this.context = context;
         this.violation = violation;
     }

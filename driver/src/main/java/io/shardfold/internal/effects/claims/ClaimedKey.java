@@ -12,7 +12,7 @@ import io.shardfold.internal.metadata.Rows;
 import io.shardfold.internal.metadata.ShardMap;
 import io.shardfold.internal.metadata.SqlFile;
 import io.shardfold.internal.metadata.UniqueKey;
-import io.shardfold.internal.session.Session;
+import io.shardfold.internal.session.StatementContext;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -33,7 +33,7 @@ record ClaimedKey(Relation table, String name, UniqueKey.Claim claim, String val
     private record PartRow(long id, boolean nullsEqual, boolean readsWholeRow, String predicate, KeyPart part) {}
 
     /** The keys of the session's map that have claims. Refuses one that claims cannot express. */
-    static List<ClaimedKey> all(Session context) throws SQLException {
+    static List<ClaimedKey> all(StatementContext context) throws SQLException {
         ShardMap map = context.map();
         Map<Long, List<PartRow>> rows =
                 Rows.records(context.use(Node.HOME, Access.READ), DEFINITIONS, PartRow.class).stream()

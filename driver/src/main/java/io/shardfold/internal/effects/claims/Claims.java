@@ -7,7 +7,7 @@ import io.shardfold.internal.metadata.Relation;
 import io.shardfold.internal.metadata.Rows;
 import io.shardfold.internal.metadata.ShardMap;
 import io.shardfold.internal.metadata.UniqueKey;
-import io.shardfold.internal.session.Session;
+import io.shardfold.internal.session.StatementContext;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -34,14 +34,14 @@ public final class Claims {
      *
      * @throws SQLException 23505 if a value is taken
      */
-    public static void settle(Session context) throws SQLException {
+    public static void settle(StatementContext context) throws SQLException {
         if (context.clock().unread(() -> settle(context, context.nodesWritten()))) {
             context.whenConstraintsFallDue(Claims.class, atDue -> settle(atDue, atDue.nodesWrittenInTransaction()));
         }
     }
 
     /** Returns whether the transaction is putting off any deferrable key at this moment. */
-    private static boolean settle(Session context, List<Node> nodes) throws SQLException {
+    private static boolean settle(StatementContext context, List<Node> nodes) throws SQLException {
         LongStream.Builder deferred = LongStream.builder();
         LongStream.Builder due = LongStream.builder();
         for (Relation table : context.map().withDeferrableClaims()) {
@@ -82,7 +82,7 @@ public final class Claims {
      * The only node that can have a row whose key columns equal these values. If no row has them, it is some node.
      * Empty if that takes asking every node: for a type other than integer, text and uuid, say.
      */
-    public static Optional<Node> locate(Session context, Relation table, UniqueKey key, List<String> values)
+    public static Optional<Node> locate(StatementContext context, Relation table, UniqueKey key, List<String> values)
             throws SQLException {
         UniqueKey.Claim claim = key.claim();
         Optional<UUID> digest = ClaimDigest.of(table, key.columns(), values);
@@ -107,14 +107,14 @@ public final class Claims {
      *
      * @throws SQLException 23505 if the rows break a new key, or a refusal if claims cannot express it
      */
-    public static void reconcile(Session context) throws SQLException {
+    public static void reconcile(StatementContext context) throws SQLException {
         if (!context.map().nodes().isEmpty()) {
             context.atomically(() -> new ClaimReconciler(context).run());
         }
     }
 
     /** Compares all claims with the rows. The caller keeps writers out, or reads from one snapshot. */
-    public static List<Mismatch> verify(Session context) throws SQLException {
+    public static List<Mismatch> verify(StatementContext context) throws SQLException {
         List<Mismatch> mismatches = new ArrayList<>();
         for (ClaimedKey key : ClaimedKey.all(context)) {
             ClaimAudit.problem(context, key).ifPresent(problem -> mismatches.add(new Mismatch(key.table(), problem)));

@@ -5,14 +5,14 @@ import io.shardfold.internal.core.SqlWork;
 import io.shardfold.internal.exec.Request;
 import io.shardfold.internal.metadata.Column;
 import io.shardfold.internal.metadata.Quote;
-import io.shardfold.internal.metadata.Reach;
 import io.shardfold.internal.metadata.Relation;
 import io.shardfold.internal.metadata.Routine;
 import io.shardfold.internal.metadata.Rows;
 import io.shardfold.internal.metadata.ShardMap;
-import io.shardfold.internal.metadata.Uses;
+import io.shardfold.internal.metadata.code.Reach;
+import io.shardfold.internal.metadata.code.Uses;
 import io.shardfold.internal.pg.Wire;
-import io.shardfold.internal.session.Session;
+import io.shardfold.internal.session.StatementContext;
 import io.shardfold.internal.sql.Source;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -28,7 +28,7 @@ import java.util.stream.Collectors;
  * way of the driver or of the application, and so is not handed on until home cannot give it again after a crash.
  */
 public final class SequenceDraws {
-    private final Session context;
+    private final StatementContext context;
     private final Source source;
     private final Set<String> named = new TreeSet<>();
 
@@ -37,12 +37,12 @@ public final class SequenceDraws {
 
     private boolean setsBack;
 
-    private SequenceDraws(Session context, Source source) {
+    private SequenceDraws(StatementContext context, Source source) {
         this.context = context;
         this.source = source;
     }
 
-    public static SequenceDraws of(Session context, Source source) throws SQLException {
+    public static SequenceDraws of(StatementContext context, Source source) throws SQLException {
         SequenceDraws draws = new SequenceDraws(context, source);
         ShardMap map = context.map();
         if (!map.nodes().isEmpty()) {
@@ -56,7 +56,7 @@ public final class SequenceDraws {
      * The commit of a write on home makes its values durable. So they count only if the application gets them before
      * that, or if they may be kept in a temporary table, which is not logged.
      */
-    public static SequenceDraws ofWriteOnHome(Session context, Source write) throws SQLException {
+    public static SequenceDraws ofWriteOnHome(StatementContext context, Source write) throws SQLException {
         SequenceDraws draws = new SequenceDraws(context, write);
         ShardMap map = context.map();
         if (map.nodes().isEmpty()) {

@@ -7,11 +7,11 @@ import io.shardfold.internal.exec.cache.StatementCache;
 import io.shardfold.internal.metadata.NameScope;
 import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.metadata.Quote;
-import io.shardfold.internal.metadata.Reach.Trait;
 import io.shardfold.internal.metadata.ShardMap;
-import io.shardfold.internal.metadata.Uses;
+import io.shardfold.internal.metadata.code.Reach.Trait;
+import io.shardfold.internal.metadata.code.Uses;
 import io.shardfold.internal.session.Clock;
-import io.shardfold.internal.session.Session;
+import io.shardfold.internal.session.StatementContext;
 import io.shardfold.internal.sql.ClockCalls;
 import io.shardfold.internal.sql.Source;
 import java.sql.Connection;
@@ -28,14 +28,14 @@ public final class SharedTime {
      */
     public record Reading(Source source, boolean inText, boolean inStoredCode) {}
 
-    private final Session context;
+    private final StatementContext context;
 
     /** Kept for the threads that work for single servers, which must not ask the context. */
     private ShardMap map = ShardMap.EMPTY;
 
     private NameScope scope = NameScope.QUALIFIED;
 
-    public SharedTime(Session context) {
+    public SharedTime(StatementContext context) {
         this.context = context;
     }
 

@@ -2,18 +2,18 @@ package io.shardfold.internal.exec.builtins;
 
 import io.shardfold.internal.connection.Access;
 import io.shardfold.internal.core.Errors;
-import io.shardfold.internal.metadata.BuiltIns;
-import io.shardfold.internal.metadata.CodeGraph;
 import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.metadata.Quote;
-import io.shardfold.internal.metadata.Reach.Trait;
 import io.shardfold.internal.metadata.Relation;
 import io.shardfold.internal.metadata.Rows;
 import io.shardfold.internal.metadata.ShardMap;
 import io.shardfold.internal.metadata.SqlFile;
-import io.shardfold.internal.metadata.Uses;
-import io.shardfold.internal.metadata.Uses.Call;
-import io.shardfold.internal.session.Session;
+import io.shardfold.internal.metadata.code.BuiltIns;
+import io.shardfold.internal.metadata.code.CodeGraph;
+import io.shardfold.internal.metadata.code.Reach.Trait;
+import io.shardfold.internal.metadata.code.Uses;
+import io.shardfold.internal.metadata.code.Uses.Call;
+import io.shardfold.internal.session.StatementContext;
 import io.shardfold.internal.sql.Source;
 import io.shardfold.internal.sql.Splice;
 import java.sql.Connection;
@@ -44,7 +44,7 @@ public final class SizeFunctions {
     }
 
     /** The statement with the nodes' sizes in it. */
-    public static Source in(Session context, Source source) throws SQLException {
+    public static Source in(StatementContext context, Source source) throws SQLException {
         ShardMap map = context.map();
         if (!mayBeIn(map, source)
                 || map.relations().stream().noneMatch(table -> table.placement() == Relation.Placement.SHARDED)) {
@@ -87,7 +87,7 @@ public final class SizeFunctions {
         return call.literal().filter(name -> !name.matches("[\\d-]*")).orElse(null);
     }
 
-    private static List<Size> measure(Session context, List<Call> calls) throws SQLException {
+    private static List<Size> measure(StatementContext context, List<Call> calls) throws SQLException {
         List<Call> ofRelations =
                 calls.stream().filter(call -> !call.function().equals(DATABASE)).toList();
         boolean database = ofRelations.size() < calls.size();

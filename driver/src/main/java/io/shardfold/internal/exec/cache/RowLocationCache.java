@@ -6,7 +6,7 @@ import io.shardfold.internal.core.Result;
 import io.shardfold.internal.effects.claims.Claims;
 import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.plan.Route;
-import io.shardfold.internal.session.Session;
+import io.shardfold.internal.session.StatementContext;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Optional;
@@ -30,7 +30,8 @@ public final class RowLocationCache {
     private RowLocationCache() {}
 
     /** Empty if the claim cannot be read, so that all nodes must be asked. */
-    public static Optional<Result> lookUp(Session context, Route.UniqueRow lookup, List<String> values, Attempt attempt)
+    public static Optional<Result> lookUp(
+            StatementContext context, Route.UniqueRow lookup, List<String> values, Attempt attempt)
             throws SQLException {
         Row row = new Row(lookup.table().oid(), lookup.key().name(), values);
         List<Node> nodes = context.map().nodesWithRows();

@@ -4,7 +4,7 @@ import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
 import io.shardfold.internal.core.SqlWork;
 import io.shardfold.internal.metadata.NameScope;
-import io.shardfold.internal.session.Session;
+import io.shardfold.internal.session.StatementContext;
 import io.shardfold.internal.sql.Source;
 import java.sql.SQLException;
 import java.time.Duration;
@@ -58,18 +58,19 @@ public final class StatementCache {
 
     private StatementCache() {}
 
-    private static StatementCache of(Session context) throws SQLException {
+    private static StatementCache of(StatementContext context) throws SQLException {
         return context.map().derived(StatementCache.class, map -> new StatementCache());
     }
 
     /** The place for the value of this type that the text has, in the session's scope and with these details. */
-    public static <T> Slot<T> slot(Session context, Class<T> type, String text, Object... details) throws SQLException {
+    public static <T> Slot<T> slot(StatementContext context, Class<T> type, String text, Object... details)
+            throws SQLException {
         Key key = new Key(type, text, context.scope(), context.settings().constraintRules(), List.of(details));
         return of(context).new Slot<>(type, key);
     }
 
     /** Works a value out once for a prepared statement. A plain statement's text seldom comes again, and is not kept. */
-    public static <T> T ofPrepared(Session context, Class<T> type, Source source, SqlWork<T> workOut)
+    public static <T> T ofPrepared(StatementContext context, Class<T> type, Source source, SqlWork<T> workOut)
             throws SQLException {
         if (!source.prepared()) {
             return workOut.run();
@@ -84,7 +85,7 @@ public final class StatementCache {
     }
 
     /** A positive number that differs whenever the same text may have come to give other columns, temporary tables apart. */
-    public static long schemaEdition(Session context) throws SQLException {
+    public static long schemaEdition(StatementContext context) throws SQLException {
         return of(context).serial << Integer.SIZE
                 | Integer.toUnsignedLong(context.scope().searchPath().hashCode());
     }

@@ -5,7 +5,7 @@ import com.github.benmanes.caffeine.cache.Caffeine;
 import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.metadata.Relation;
 import io.shardfold.internal.metadata.Rows;
-import io.shardfold.internal.session.Session;
+import io.shardfold.internal.session.StatementContext;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;
@@ -25,7 +25,7 @@ public final class TableSizes {
             .executor(Runnable::run)
             .build();
 
-    public long bytes(Session context, Relation table) throws SQLException {
+    public long bytes(StatementContext context, Relation table) throws SQLException {
         Long bytes = known.getIfPresent(table.oid());
         if (bytes == null) {
             bytes = table.key() == null ? size(context.describer(), table) : onNodes(context, table);
@@ -38,7 +38,7 @@ public final class TableSizes {
      * Asks outside the transaction, which must not reach a node for this. The transaction may hold a lock on the
      * table, so the question does not wait.
      */
-    private static long onNodes(Session context, Relation table) throws SQLException {
+    private static long onNodes(StatementContext context, Relation table) throws SQLException {
         long bytes = 0;
         for (Node node : context.map().nodesWithRows()) {
             try (Connection connection = context.side().connectUnlessSilent(node)) {

@@ -13,7 +13,7 @@ import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.metadata.Quote;
 import io.shardfold.internal.metadata.Rows;
 import io.shardfold.internal.pg.ServerColumn;
-import io.shardfold.internal.session.Session;
+import io.shardfold.internal.session.StatementContext;
 import io.shardfold.internal.sql.Source;
 import io.shardfold.internal.sql.SqlText;
 import java.sql.ResultSet;
@@ -49,7 +49,7 @@ public final class TextRows implements AutoCloseable {
     }
 
     /** Rows that will go on to a server, so that their text must be exact. */
-    public static TextRows exact(Result result, Session context) throws SQLException {
+    public static TextRows exact(Result result, StatementContext context) throws SQLException {
         return exact(result, context.roundsFloats());
     }
 
@@ -61,7 +61,7 @@ public final class TextRows implements AutoCloseable {
     }
 
     /** Reads such rows whole, and closes their result. */
-    public static List<@Nullable String[]> readAll(Result result, Session context) throws SQLException {
+    public static List<@Nullable String[]> readAll(Result result, StatementContext context) throws SQLException {
         try (TextRows rows = exact(result, context)) {
             return rows.rest(context.settings());
         }

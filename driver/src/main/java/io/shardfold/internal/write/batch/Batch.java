@@ -7,7 +7,7 @@ import io.shardfold.internal.core.SqlWork;
 import io.shardfold.internal.effects.Capture;
 import io.shardfold.internal.exec.Request;
 import io.shardfold.internal.metadata.Node;
-import io.shardfold.internal.session.Session;
+import io.shardfold.internal.session.StatementContext;
 import io.shardfold.internal.write.Writes;
 import io.shardfold.internal.write.common.InterleavedResults;
 import io.shardfold.internal.write.common.WriteContext;
@@ -70,7 +70,7 @@ public final class Batch {
      * @throws BatchFailure if an entry fails
      */
     public BatchResult run() throws SQLException {
-        Session statement = context.statement();
+        StatementContext statement = context.statement();
         // Folded rows fail together. Only a transaction of our own can be run again to learn which was at fault.
         folding = !statement.inTransaction() && !returnKeys && endOfRun(0) == entries.size();
         try {

@@ -16,7 +16,7 @@ import io.shardfold.internal.metadata.Column;
 import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.metadata.Relation;
 import io.shardfold.internal.metadata.ShardMap;
-import io.shardfold.internal.session.Session;
+import io.shardfold.internal.session.StatementContext;
 import io.shardfold.internal.sql.Source;
 import io.shardfold.internal.sql.SqlText;
 import io.shardfold.internal.sql.tree.Expr;
@@ -77,7 +77,7 @@ public final class ColumnDefaults {
 
     /** The rows, made as wide as the columns, with defaults at some positions. */
     public static List<@Nullable String[]> fill(
-            Session context, List<@Nullable String[]> rows, InsertColumns columns, List<Integer> positions)
+            StatementContext context, List<@Nullable String[]> rows, InsertColumns columns, List<Integer> positions)
             throws SQLException {
         if (positions.isEmpty() || rows.isEmpty()) {
             return rows;
@@ -98,7 +98,8 @@ public final class ColumnDefaults {
     }
 
     /** The defaults of some columns for so many rows, as text. Call it inside a transaction. */
-    public static List<@Nullable String[]> draw(Session context, List<Column> columns, int count) throws SQLException {
+    public static List<@Nullable String[]> draw(StatementContext context, List<Column> columns, int count)
+            throws SQLException {
         ExpressionNeeds needs = ExpressionNeeds.NONE;
         for (Column column : columns) {
             needs = needs.and(ExpressionNeeds.ofDefault(context.map(), column));

@@ -2,10 +2,10 @@ package io.shardfold.internal.write.common;
 
 import io.shardfold.internal.metadata.Column;
 import io.shardfold.internal.metadata.NameScope;
-import io.shardfold.internal.metadata.Reach;
 import io.shardfold.internal.metadata.Relation;
 import io.shardfold.internal.metadata.Routine;
 import io.shardfold.internal.metadata.ShardMap;
+import io.shardfold.internal.metadata.code.Reach;
 import io.shardfold.internal.sql.Routines;
 import io.shardfold.internal.sql.Source;
 import io.shardfold.internal.sql.parse.Parser;

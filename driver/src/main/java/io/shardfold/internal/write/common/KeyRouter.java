@@ -7,7 +7,7 @@ import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.metadata.Relation;
 import io.shardfold.internal.metadata.Rows;
 import io.shardfold.internal.metadata.ShardMap;
-import io.shardfold.internal.session.Session;
+import io.shardfold.internal.session.StatementContext;
 import java.sql.SQLException;
 import java.util.Arrays;
 import java.util.Iterator;
@@ -60,7 +60,7 @@ public final class KeyRouter {
     }
 
     /** The owner of each key. Home is asked, once, about those that only PostgreSQL can read, such as {@code ' 7'}. */
-    public List<Node> owners(Session context, List<@Nullable String> keys) throws SQLException {
+    public List<Node> owners(StatementContext context, List<@Nullable String> keys) throws SQLException {
         int[] buckets = keys.stream().mapToInt(this::bucket).toArray();
         int[] unknown = IntStream.range(0, buckets.length)
                 .filter(i -> buckets[i] == KeyKind.UNKNOWN)
@@ -77,19 +77,21 @@ public final class KeyRouter {
     }
 
     /** The owner of each row, whose key is at this position. */
-    public List<Node> owners(Session context, List<@Nullable String[]> rows, int position) throws SQLException {
+    public List<Node> owners(StatementContext context, List<@Nullable String[]> rows, int position)
+            throws SQLException {
         return owners(context, TextRows.values(rows, position));
     }
 
     /** Has home turn keys of another type, such as a numeric sum, into what the column will hold. */
-    public void cast(Session context, List<@Nullable String[]> rows, int position, String type) throws SQLException {
+    public void cast(StatementContext context, List<@Nullable String[]> rows, int position, String type)
+            throws SQLException {
         String value = TextRows.cast("CAST(key AS " + type + ")", column);
         Iterator<String> cast =
                 askHome(context, value, TextRows.values(rows, position)).iterator();
         rows.forEach(row -> row[position] = cast.next());
     }
 
-    private static List<String> askHome(Session context, String value, List<@Nullable String> keys)
+    private static List<String> askHome(StatementContext context, String value, List<@Nullable String> keys)
             throws SQLException {
         String sql = "SELECT %s::text FROM unnest(?::text[]) WITH ORDINALITY u (key, n) ORDER BY n".formatted(value);
         return Rows.texts(context.describer(), sql, (Object) keys.toArray(String[]::new));

@@ -14,7 +14,7 @@ import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.metadata.Relation;
 import io.shardfold.internal.metadata.Rows;
 import io.shardfold.internal.metadata.ShardMap;
-import io.shardfold.internal.session.Session;
+import io.shardfold.internal.session.StatementContext;
 import io.shardfold.internal.sql.Source;
 import io.shardfold.internal.write.view.ViewRules;
 import java.sql.SQLException;
@@ -25,7 +25,7 @@ import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /** One run of a write: the statement with its values, and the ways in which its plan reaches the session's servers. */
-public record WriteContext(Session statement, Queries queries, Request request) {
+public record WriteContext(StatementContext statement, Queries queries, Request request) {
     /** Makes the statement for some of the rows. */
     public interface ShareStatement<T> {
         Request of(List<T> share) throws SQLException;

@@ -3,7 +3,7 @@ package io.shardfold.internal.write.insert;
 import io.shardfold.internal.core.Result;
 import io.shardfold.internal.exec.Statements;
 import io.shardfold.internal.exec.rows.TextRows;
-import io.shardfold.internal.session.Session;
+import io.shardfold.internal.session.StatementContext;
 import io.shardfold.internal.sql.Source;
 import io.shardfold.internal.sql.lex.Span;
 import io.shardfold.internal.sql.tree.Query;
@@ -125,7 +125,7 @@ public final class SelectInsert implements WritePlan {
     }
 
     private Result insertAll(WriteContext context, TextRows rows) throws SQLException {
-        Session statement = context.statement();
+        StatementContext statement = context.statement();
         List<@Nullable String> types = rows.types();
         InsertTemplate template =
                 new InsertTemplate(bound, insert, columns(context, types.size()).withKey(bound.router()));

@@ -10,7 +10,7 @@ import io.shardfold.internal.metadata.Relation;
 import io.shardfold.internal.metadata.ShardMap;
 import io.shardfold.internal.plan.Plan;
 import io.shardfold.internal.plan.Route;
-import io.shardfold.internal.plan.keys.ConstantKeys;
+import io.shardfold.internal.planner.keys.ConstantKeys;
 import io.shardfold.internal.sql.Routines;
 import io.shardfold.internal.sql.Source;
 import io.shardfold.internal.sql.tree.Expr;

@@ -7,8 +7,8 @@ import io.shardfold.internal.exec.rows.TextRows;
 import io.shardfold.internal.metadata.NameScope;
 import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.metadata.ShardMap;
-import io.shardfold.internal.plan.WriteTargets;
-import io.shardfold.internal.session.Session;
+import io.shardfold.internal.planner.analysis.WriteTargets;
+import io.shardfold.internal.session.StatementContext;
 import io.shardfold.internal.sql.SqlText;
 import io.shardfold.internal.sql.tree.Expr;
 import io.shardfold.internal.sql.tree.Walk;
@@ -67,7 +67,7 @@ final class CrossNodeFilter {
 
     /** Call it inside a transaction. */
     Narrowed lock(WriteContext context, JoinRewrite rewrite) throws SQLException {
-        Session statement = context.statement();
+        StatementContext statement = context.statement();
         Request request = context.request();
         refuseWhatNodesCannotFinish(statement, (Write) request.source().tree());
         String values = "ROW(%s)::text".formatted(SqlText.list(reads, Field::sql));
@@ -93,7 +93,7 @@ final class CrossNodeFilter {
     }
 
     /** The test is right only for the rows that matched, as they were, and nothing else is staged for the nodes. */
-    private void refuseWhatNodesCannotFinish(Session statement, Write write) throws SQLException {
+    private void refuseWhatNodesCannotFinish(StatementContext statement, Write write) throws SQLException {
         ShardMap map = statement.map();
         NameScope scope = statement.scope();
         Stream<Object> clauses = Walk.children(write).stream().filter(part -> !part.equals(write.target()));

@@ -14,7 +14,7 @@ import io.shardfold.internal.metadata.Relation;
 import io.shardfold.internal.metadata.Relation.Event;
 import io.shardfold.internal.metadata.Routine;
 import io.shardfold.internal.metadata.ShardMap;
-import io.shardfold.internal.session.Session;
+import io.shardfold.internal.session.StatementContext;
 import io.shardfold.internal.sql.Source;
 import io.shardfold.internal.sql.parse.TokenCursor;
 import io.shardfold.internal.sql.tree.Expr;
@@ -33,11 +33,11 @@ import org.jspecify.annotations.Nullable;
 
 /** Runs INSERT, UPDATE and DELETE on views that join colocated tables. */
 public final class JoinViews {
-    private final Session running;
+    private final StatementContext running;
     private final Queries queries;
     private final Writes writes;
 
-    public JoinViews(Session running, Queries queries, Writes writes) {
+    public JoinViews(StatementContext running, Queries queries, Writes writes) {
         this.running = running;
         this.queries = queries;
         this.writes = writes;

@@ -4,7 +4,7 @@ import io.shardfold.internal.exec.rows.TextRows;
 import io.shardfold.internal.metadata.Column;
 import io.shardfold.internal.metadata.Quote;
 import io.shardfold.internal.metadata.Relation;
-import io.shardfold.internal.plan.RowAddresses;
+import io.shardfold.internal.planner.normalize.RowAddresses;
 import io.shardfold.internal.sql.Source;
 import io.shardfold.internal.sql.SqlText;
 import io.shardfold.internal.sql.tree.Expr;

@@ -7,7 +7,7 @@ import io.shardfold.internal.metadata.Routine;
 import io.shardfold.internal.metadata.Rows;
 import io.shardfold.internal.metadata.ShardMap;
 import io.shardfold.internal.metadata.SqlFile;
-import io.shardfold.internal.metadata.Uses;
+import io.shardfold.internal.metadata.code.Uses;
 import io.shardfold.internal.write.common.WriteContext;
 import java.sql.SQLException;
 import java.util.List;

@@ -1,6 +1,6 @@
 package io.shardfold.internal.write.update;
 
-import io.shardfold.internal.plan.WriteTargets;
+import io.shardfold.internal.planner.analysis.WriteTargets;
 import io.shardfold.internal.sql.Source;
 import io.shardfold.internal.sql.Splice;
 import io.shardfold.internal.sql.tree.Expr;

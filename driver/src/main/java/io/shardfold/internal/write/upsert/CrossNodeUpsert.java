@@ -7,7 +7,7 @@ import io.shardfold.internal.exec.Request;
 import io.shardfold.internal.exec.rows.TextRows;
 import io.shardfold.internal.metadata.Column;
 import io.shardfold.internal.metadata.Quote;
-import io.shardfold.internal.session.Session;
+import io.shardfold.internal.session.StatementContext;
 import io.shardfold.internal.sql.Source;
 import io.shardfold.internal.sql.SqlText;
 import io.shardfold.internal.sql.tree.Write;
@@ -92,7 +92,7 @@ public final class CrossNodeUpsert implements RowInsert.ConflictResolver {
             arbiters = ArbiterIndex.of(context, bound, clause);
             loaded = arbiters;
         }
-        Session running = context.statement();
+        StatementContext running = context.statement();
         boolean asUpdates = false;
         for (int attempt = 1; ; attempt++) {
             running.control(SAVEPOINT);

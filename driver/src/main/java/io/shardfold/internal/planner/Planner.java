@@ -1,0 +1,154 @@
+package io.shardfold.internal.planner;
+
+import io.shardfold.internal.core.Refusal;
+import io.shardfold.internal.metadata.NameScope;
+import io.shardfold.internal.metadata.Node;
+import io.shardfold.internal.metadata.Relation;
+import io.shardfold.internal.metadata.ShardMap;
+import io.shardfold.internal.plan.Plan;
+import io.shardfold.internal.planner.aggregate.QueryPushdown;
+import io.shardfold.internal.planner.analysis.BoundStatement;
+import io.shardfold.internal.planner.analysis.PlannerCatalog;
+import io.shardfold.internal.planner.analysis.PlanningContext;
+import io.shardfold.internal.planner.analysis.Rule;
+import io.shardfold.internal.planner.bind.Range;
+import io.shardfold.internal.planner.dml.WritePushdown;
+import io.shardfold.internal.planner.dml.WritingCtes;
+import io.shardfold.internal.planner.normalize.Normalize;
+import io.shardfold.internal.planner.normalize.RemoveRedundantWork;
+import io.shardfold.internal.planner.normalize.RowAddresses;
+import io.shardfold.internal.sql.Source;
+import io.shardfold.internal.sql.lex.Token;
+import io.shardfold.internal.sql.parse.Parser;
+import io.shardfold.internal.sql.parse.TokenCursor;
+import io.shardfold.internal.sql.tree.Expr;
+import io.shardfold.internal.sql.tree.Query;
+import io.shardfold.internal.sql.tree.Tree;
+import java.sql.SQLException;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Plans one statement. It takes the first that is provably right: home, one node, or the first {@link Rule} that
+ * applies. The last rule always does, since it can stage every table.
+ */
+public final class Planner {
+    private final PlanningContext context;
+    private final int freeParameter;
+
+    /** {@code parameters} is how many the caller binds. */
+    public Planner(
+            ShardMap map, NameScope scope, boolean useConstraints, PlannerCatalog catalog, Source sql, int parameters) {
+        this.context = new PlanningContext(map, scope, useConstraints, catalog, this::replan, sql);
+        this.freeParameter = Math.max(parameters, sql.parameterCount()) + 1;
+    }
+
+    /**
+     * The plan that sends the statement to one server as it is, if there is one. It does not depend on the types of
+     * parameters, nor on constants other than through its route.
+     */
+    public Optional<Plan> verbatim() throws SQLException {
+        BoundStatement statement = bind(context.original, freeParameter);
+        return statement == null ? Optional.of(new Plan.Home(context.original)) : OneNodeRouting.oneNode(statement);
+    }
+
+    /** A plan that is right wherever the statement's keys turn out to be. */
+    public Plan general() throws SQLException {
+        BoundStatement statement = bind(context.original, freeParameter);
+        return statement == null
+                ? new Plan.Home(context.original)
+                : Rule.first(statement, RowAddresses::apply, Planner::applyRules)
+                        .orElseThrow();
+    }
+
+    /** The same for a routed step of another plan, whose keys have turned out to be on several nodes. */
+    public Plan generalStep() throws SQLException {
+        return applyRules(Objects.requireNonNull(bind(context.original, freeParameter)))
+                .orElseThrow();
+    }
+
+    /** The plan for an INSERT whose rows are known to belong on one node. */
+    public Plan insertAt(Node node) throws SQLException {
+        context.insertsAt = node;
+        return general();
+    }
+
+    private Plan replan(String text, int free) throws SQLException {
+        context.validate();
+        Source sql = Source.canonical(text);
+        BoundStatement statement = bind(sql, free);
+        if (statement == null) {
+            return new Plan.Home(sql);
+        }
+        boolean nodeIsChosen = context.insertsAt != null && sql.kind().isWrite();
+        return (nodeIsChosen
+                        ? applyRules(statement)
+                        : Rule.first(statement, OneNodeRouting::oneNode, Planner::applyRules))
+                .orElseThrow();
+    }
+
+    private static Optional<Plan> applyRules(BoundStatement statement) throws SQLException {
+        Optional<Refusal> refusal = OneNodeRouting.unsafeCode(statement, false);
+        if (refusal.isPresent()) {
+            statement.context.validate();
+            throw refusal.get().toException();
+        }
+        return Rule.first(
+                statement,
+                Normalize::spellOutTable,
+                Normalize::dropParentheses,
+                Normalize::tellNamesakesApart,
+                Normalize::dropUnusedCtes,
+                WritingCtes::apply,
+                RemoveRedundantWork::apply,
+                WritePushdown::apply,
+                QueryPushdown::apply);
+    }
+
+    /** Null if the statement needs no node. One that names no sharded relation is not even parsed. */
+    private @Nullable BoundStatement bind(Source sql, int free) throws SQLException {
+        if (sql.tokens().stream().noneMatch(this::mayNeedNodes)) {
+            return null;
+        }
+        BoundStatement statement = new BoundStatement(context, sql, parse(sql), free);
+        boolean needsNodes = statement.top.allRanges().stream().anyMatch(Range::isSharded)
+                || statement.top.allCalls().anyMatch(call -> call.routine().keyKind() != null);
+        return needsNodes ? statement : null;
+    }
+
+    private boolean mayNeedNodes(Token token) {
+        return token.isName()
+                && (context.map.named(token.value()).stream()
+                                .anyMatch(relation -> relation.placement() == Relation.Placement.SHARDED)
+                        || context.map
+                                .routine(token.value())
+                                .filter(routine -> routine.keyKind() != null)
+                                .isPresent());
+    }
+
+    private Tree parse(Source sql) throws SQLException {
+        try {
+            return sql.kind() == Source.Kind.CALL ? asQuery(sql) : sql.tree();
+        } catch (SQLException e) {
+            if (!"42601".equals(e.getSQLState())) {
+                throw e;
+            }
+            throw context.refuse(
+                    "the statement uses syntax that Shardfold cannot read: " + e.getMessage(),
+                    "Write it another way, and report the syntax so that it can be added.");
+        }
+    }
+
+    /** {@code CALL p(...)} as the tree of {@code SELECT p(...)}, with the spans of the CALL. */
+    private static Query asQuery(Source sql) throws SQLException {
+        TokenCursor cursor = sql.cursor();
+        cursor.expect("call");
+        Expr call = Parser.expression(cursor);
+        List<Query.Item> items = List.of(new Query.Item(call.span(), call, null));
+        Query.Select select = new Query.Select(call.span(), null, items, List.of(), null, null, null, Map.of(), null);
+        return new Query(call.span(), null, select, List.of(), null, List.of());
+    }
+}

@@ -1,0 +1,27 @@
+package io.shardfold.internal.planner.analysis;
+
+import io.shardfold.internal.metadata.Relation;
+import io.shardfold.internal.sql.Source;
+import java.sql.SQLException;
+import java.util.List;
+
+/** What the planner asks of the servers. It does no I/O of its own. */
+public interface PlannerCatalog {
+    /** Has home check a statement without running it, and gives its columns' names. Errors are PostgreSQL's own. */
+    List<String> validate(Source statement) throws SQLException;
+
+    /** The columns of a query or of RETURNING, with their exact types. */
+    List<ColumnType> describe(Source statement) throws SQLException;
+
+    /** Roughly how large a table is, on all servers together. */
+    long bytes(Relation table) throws SQLException;
+
+    /** How many rows home expects of a query over its own tables. */
+    long rows(Source query) throws SQLException;
+
+    /** The columns of the primary key of a table on home, given its name as SQL. None if the key is deferrable. */
+    List<String> primaryKey(String table) throws SQLException;
+
+    /** Whether the current role may read a relation. */
+    boolean mayRead(Relation relation) throws SQLException;
+}

@@ -1,0 +1,175 @@
+package io.shardfold.internal.planner.stage;
+
+import io.shardfold.internal.metadata.Relation;
+import io.shardfold.internal.plan.Plan;
+import io.shardfold.internal.planner.analysis.BoundStatement;
+import io.shardfold.internal.planner.analysis.Obstacles;
+import io.shardfold.internal.planner.analysis.PlanningContext;
+import io.shardfold.internal.planner.analysis.Rule;
+import io.shardfold.internal.planner.bind.Block;
+import io.shardfold.internal.planner.bind.Range;
+import io.shardfold.internal.planner.keys.Anchor;
+import io.shardfold.internal.sql.Source;
+import io.shardfold.internal.sql.Splice;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.Optional;
+import java.util.OptionalLong;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Keeps a stage to the keys that the rest of the statement can ask for: a semi-join reduction.
+ *
+ * <p>In {@code part p WHERE p.brand = 7 AND NOT EXISTS (SELECT FROM sale s WHERE s.part = p.id)}, all of {@code sale}
+ * would travel for the sake of a few parts. So those parts are staged first and take their table's place, and
+ * {@code sale} gets the condition {@code s.part IN (their ids)}, which goes into its own stage.
+ *
+ * <p>That {@link SemiJoinCondition} drops only rows that cannot meet a staged row. The small table is read once, for both
+ * purposes, so neither a concurrent write nor the order in which a server tests conditions can make the rest ask for a
+ * key that was left out.
+ *
+ * <p>If the table next to the stage has no such filter, one further away may narrow it, and the next round goes on from
+ * there. Each round takes a table out of the text, so they end.
+ */
+final class SemiJoinReduction {
+    /** The rows pass through the client and lose their indexes, so home must expect few, and a small part of the table. */
+    private static final long MOST_ROWS = 50_000;
+
+    private static final int LEAST_REDUCTION = 4;
+
+    /** Narrowing a table with no more rows than this is not worth another round trip. */
+    private static final long FEW_ENOUGH = 100;
+
+    /** In case home is wrong, a table above this size must also be smaller than the one that it narrows. */
+    private static final long SMALL_BYTES = 1 << 20;
+
+    private final BoundStatement statement;
+    private final Range staged;
+
+    /** The subquery that it is staged in, unless it is staged by itself. */
+    private final @Nullable Block around;
+
+    private SemiJoinReduction(BoundStatement statement, Range staged, @Nullable Block around) {
+        this.statement = statement;
+        this.staged = staged;
+        this.around = around;
+    }
+
+    static Optional<Plan> apply(BoundStatement statement, Obstacles obstacles) throws SQLException {
+        // Which rows are locked, or passed to a volatile function, is left as it is.
+        if (statement.top.all().stream().anyMatch(block -> !block.locks().isEmpty() || block.callsVolatile())) {
+            return Optional.empty();
+        }
+        List<SemiJoinReduction> rules = new ArrayList<>();
+        obstacles.ranges.keySet().forEach(table -> rules.add(new SemiJoinReduction(statement, table, null)));
+        for (Block block : obstacles.blocks.keySet()) {
+            block.allRanges().forEach(table -> rules.add(new SemiJoinReduction(statement, table, block)));
+        }
+        return Rule.firstOf(
+                rules, rule -> rule.isLarge() ? rule.narrow(rule.staged, rule.sources()) : Optional.empty());
+    }
+
+    private boolean isLarge() {
+        Relation relation = staged.relation();
+        return relation != null
+                && relation.placement() == Relation.Placement.SHARDED
+                && !(staged.isSharded()
+                        && statement.constants().of(List.of(staged)).isPresent());
+    }
+
+    /** The tables that could be read first, innermost first. One inside another's filter goes with that. */
+    private List<Range> sources() {
+        List<Range> sources = new ArrayList<>(statement.top.allRanges().stream()
+                .filter(SemiJoinReduction::canGoFirst)
+                .toList());
+        List<TableFilters> moving = Stream.concat(Stream.of(staged), sources.stream())
+                .map(TableFilters::of)
+                .toList();
+        sources.removeIf(source -> moving.stream()
+                .anyMatch(filters -> filters.contain(source.syntax().span())));
+        sources.removeAll(companions());
+        Collections.reverse(sources);
+        return sources;
+    }
+
+    /** The tables that will run in one step with the staged one, so that reading them first would save nothing. */
+    private List<Range> companions() {
+        for (Block block : staged.block().path()) {
+            boolean lookedUp = block.equals(staged.block()) && block.subquery() != null && block.isAggregated();
+            boolean pushedDown = around != null
+                    && block.path().contains(around)
+                    && statement.anchors.ofInput(block).stream()
+                            .map(Anchor::shardKeys)
+                            .anyMatch(
+                                    keys -> statement.flow.reached(block, keys).contains(staged));
+            if (lookedUp || pushedDown) {
+                return block.allRanges();
+            }
+        }
+        return List.of();
+    }
+
+    /** Stages the nearest source with few rows that bounds the target, or that bounds another source which does. */
+    private Optional<Plan> narrow(Range target, List<Range> sources) throws SQLException {
+        if (!SemiJoinCondition.canBeAddedFor(target)) {
+            return Optional.empty();
+        }
+        List<Range> near = new ArrayList<>(sources);
+        near.removeIf(
+                source -> SemiJoinCondition.bounds(statement, source, target).isEmpty());
+        for (Range source : near) {
+            OptionalLong rows = fewRows(source);
+            if (rows.isPresent()) {
+                Optional<Plan> fewer = rows.getAsLong() > FEW_ENOUGH
+                        ? narrow(source, without(sources, List.of(source)))
+                        : Optional.empty();
+                return fewer.isPresent() ? fewer : Optional.of(rewrite(source, target));
+            }
+        }
+        return Rule.firstOf(near, source -> narrow(source, without(sources, near)));
+    }
+
+    private static List<Range> without(List<Range> tables, List<Range> others) {
+        return tables.stream().filter(table -> !others.contains(table)).toList();
+    }
+
+    private static boolean canGoFirst(Range table) {
+        return table.isWholeTable()
+                && !table.isSharded()
+                && !table.equals(table.block().target())
+                && table.usesPlainColumns()
+                && SemiJoinCondition.hasTextOfItsOwn(table.block())
+                && TableFilters.of(table).conditions().stream().allMatch(SafeConditions::isSafe);
+    }
+
+    /** How many rows home expects to pass a table's own filters, if they are few. It goes by the parameters of the first run. */
+    private OptionalLong fewRows(Range table) throws SQLException {
+        String all = "SELECT" + statement.from(table);
+        String where = TableFilters.of(table).where(statement);
+        if (where.isEmpty()) {
+            return OptionalLong.empty();
+        }
+        PlanningContext context = statement.context;
+        long rows = estimate(all + where);
+        boolean few = rows <= MOST_ROWS
+                && rows * LEAST_REDUCTION <= estimate(all)
+                && (context.bytes(table) <= SMALL_BYTES || context.bytes(table) <= context.bytes(staged));
+        return few ? OptionalLong.of(rows) : OptionalLong.empty();
+    }
+
+    private long estimate(String query) throws SQLException {
+        return statement.context.ask(() -> statement.context.catalog.rows(Source.canonical(query)));
+    }
+
+    private Plan rewrite(Range source, Range target) throws SQLException {
+        StageBuilder stages = new StageBuilder(statement);
+        Splice text = statement.splice();
+        String reason = "the few rows of %s tell which rows of %s are needed".formatted(source.title(), target.title());
+        StagedTable rows = new TableStage(statement, source).apply(stages, text, reason);
+        new SemiJoinCondition(statement, source, rows, target).addTo(text);
+        return statement.noted(stages.then(text.text()));
+    }
+}

@@ -1,0 +1,66 @@
+package io.shardfold.internal.planner.stage;
+
+import io.shardfold.internal.plan.Plan;
+import io.shardfold.internal.planner.analysis.BoundStatement;
+import io.shardfold.internal.planner.analysis.ColumnType;
+import io.shardfold.internal.sql.lex.Lexer;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+
+/** Collects the stages of one rewrite, and writes the SQL that reads their rows back. */
+public final class StageBuilder {
+    private final BoundStatement statement;
+    private final List<Plan.Stage> stages = new ArrayList<>();
+    private final Map<List<String>, StagedTable> added = new HashMap<>();
+    private int free;
+
+    public StageBuilder(BoundStatement statement) {
+        this.statement = statement;
+        this.free = statement.freeParameter;
+    }
+
+    public static boolean canTravel(List<ColumnType> columns) {
+        return columns.stream().allMatch(ColumnType::canTravel);
+    }
+
+    /**
+     * Plans a query as a stage. Two copies of a {@code repeatable} one share a stage. They must stay equal, or GROUP BY and
+     * ORDER BY would no longer find theirs in the select list.
+     */
+    StagedTable add(String reason, String query, List<ColumnType> columns, boolean small, boolean repeatable)
+            throws SQLException {
+        List<String> words = Lexer.lex(query).stream()
+                .map(token -> token.kind() + token.value())
+                .toList();
+        StagedTable rows = repeatable ? added.get(words) : null;
+        if (rows == null) {
+            rows = add(reason, plan(query), columns, small);
+            added.put(words, rows);
+        }
+        return rows;
+    }
+
+    public StagedTable add(String reason, Plan plan, List<ColumnType> columns, boolean small) {
+        StagedTable rows = new StagedTable(columns, free);
+        stages.add(new Plan.Stage(reason, plan, free, columns.size(), small));
+        free += Math.max(1, columns.size());
+        return rows;
+    }
+
+    /** Plans a text that may read the stages so far. */
+    public Plan plan(String text) throws SQLException {
+        return statement.context.replanner.plan(text, free);
+    }
+
+    /** The stages, and then this text. */
+    public Plan then(String rest) throws SQLException {
+        return then(plan(rest));
+    }
+
+    public Plan then(Plan rest) {
+        return stages.isEmpty() ? rest : new Plan.Staged(List.copyOf(stages), rest, null);
+    }
+}

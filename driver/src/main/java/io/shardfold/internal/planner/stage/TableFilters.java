@@ -1,0 +1,77 @@
+package io.shardfold.internal.planner.stage;
+
+import io.shardfold.internal.planner.analysis.BoundStatement;
+import io.shardfold.internal.planner.analysis.Obstacles;
+import io.shardfold.internal.planner.bind.Block;
+import io.shardfold.internal.planner.bind.Condition;
+import io.shardfold.internal.planner.bind.Exprs;
+import io.shardfold.internal.planner.bind.Range;
+import io.shardfold.internal.planner.bind.Var;
+import io.shardfold.internal.planner.keys.Filter;
+import io.shardfold.internal.sql.Splice;
+import io.shardfold.internal.sql.lex.Span;
+import io.shardfold.internal.sql.tree.Expr;
+import java.util.List;
+import java.util.Objects;
+
+/** The conditions that name only one range, and that its servers can evaluate. They can move into its stage. */
+record TableFilters(List<Expr> conditions) {
+    static TableFilters of(Range range) {
+        return new TableFilters(Filter.allOf(range.block()).stream()
+                .filter(filter -> filter.appliesEarlyTo(range) && range.kind() != Range.Kind.FUNCTION)
+                .flatMap(filter -> filter.conditions().stream())
+                .map(Condition::expr)
+                .filter(Objects::nonNull)
+                .filter(condition -> isOwn(range, condition))
+                .toList());
+    }
+
+    /** Them as a WHERE clause with a space before it; nothing if there are none. */
+    String where(BoundStatement statement) {
+        return conditions.isEmpty() ? "" : " WHERE (" + String.join(") AND (", statement.texts(conditions)) + ")";
+    }
+
+    boolean contain(Span span) {
+        return conditions.stream().anyMatch(condition -> condition.span().contains(span));
+    }
+
+    void removeFrom(Splice text) {
+        conditions.forEach(condition -> text.replace(condition.span(), " true "));
+    }
+
+    /** Whether an expression has the same value in a query that reads nothing but the range. */
+    static boolean isOwn(Range range, Expr expr) {
+        Block block = range.block();
+        List<Expr> parts = Exprs.outsideSubqueries(expr);
+        for (Expr part : parts) {
+            Var var = block.var(part);
+            if (part instanceof Expr.Star
+                    || (part instanceof Expr.Subquery subquery && !runsAnywhere(block.blockOf(subquery)))
+                    || (part instanceof Expr.Name name && (var == null || !isOwnName(range, name, var)))) {
+                return false;
+            }
+        }
+        return parts.stream().anyMatch(Expr.Name.class::isInstance)
+                && block.callsIn(expr.span())
+                        .noneMatch(call -> call.isVolatile()
+                                || call.routine().aggregate()
+                                || (call.needsHome() && !range.isLocal()));
+    }
+
+    /** Not so if the alias of a join stands between the name and the range. */
+    private static boolean isOwnName(Range range, Expr.Name name, Var var) {
+        List<String> parts = name.parts();
+        return range.equals(var.range())
+                && parts.get(parts.size() - 1).equals(var.name())
+                && (parts.size() == 1 || parts.get(parts.size() - 2).equals(range.label()));
+    }
+
+    /** Whether a subquery's text gives the same rows in any statement and on any server. */
+    static boolean runsAnywhere(Block subquery) {
+        return !subquery.isCorrelated()
+                && Obstacles.isRepeatable(subquery)
+                && subquery.allRanges().stream()
+                        .noneMatch(range -> range.isSharded() || range.isLocal() || range.cte() != null)
+                && subquery.allCalls().noneMatch(Block.Call::needsHome);
+    }
+}

@@ -1,0 +1,245 @@
+package io.shardfold.internal.session;
+
+import io.shardfold.internal.cluster.lease.Lease;
+import io.shardfold.internal.connection.Access;
+import io.shardfold.internal.connection.Link;
+import io.shardfold.internal.connection.Links;
+import io.shardfold.internal.connection.settings.SettingValues;
+import io.shardfold.internal.core.Notices;
+import io.shardfold.internal.core.Parameter;
+import io.shardfold.internal.core.Settings;
+import io.shardfold.internal.core.SqlWork;
+import io.shardfold.internal.metadata.NameScope;
+import io.shardfold.internal.metadata.Node;
+import io.shardfold.internal.metadata.ShardMap;
+import io.shardfold.internal.sql.Source;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.sql.SQLWarning;
+import java.util.List;
+import java.util.Objects;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One run of one statement: its way to the map and the servers, and all that it has done so far. It is passed down to
+ * whatever works for the statement, and dropped when the statement ends.
+ *
+ * <p>The connections that it hands out are pgjdbc's own. Callers run statements on them, and never commit, close or
+ * configure them.
+ */
+public final class StatementContext {
+    /** What a statement does. */
+    public interface Work<T extends @Nullable Object> {
+        T run(StatementContext context) throws SQLException;
+    }
+
+    final Session session;
+    final MapCheck check;
+    private final Transactions transactions;
+    private final Links links;
+    private final Clock clock;
+    private final AtomicWork atomic;
+    private final ConsistentReads consistentReads;
+
+    /** @param planned the lease under which it is planned, or null if it is not to be checked against later maps */
+    StatementContext(Session session, @Nullable Lease planned) {
+        this.session = session;
+        this.transactions = session.transactions;
+        this.links = session.links;
+        this.check = new MapCheck(links, session.maps, session.activity, planned);
+        this.clock = new Clock(links, session.maps, transactions);
+        this.atomic = new AtomicWork(this);
+        this.consistentReads = new ConsistentReads(session, atomic);
+    }
+
+    public Settings settings() {
+        return session.settings;
+    }
+
+    /** The map that is valid now, with the transaction's own changes. It is a new object whenever it has changed. */
+    public ShardMap map() throws SQLException {
+        return session.maps.current();
+    }
+
+    public NameScope scope() throws SQLException {
+        map();
+        return session.enlister.scope();
+    }
+
+    /** Whether the servers leave digits out of a float's text. */
+    public boolean roundsFloats() throws SQLException {
+        return session.enlister.settings().roundsFloats();
+    }
+
+    /** A server's connection, with the session's settings and inside its transaction. */
+    public Connection use(Node node, Access access) throws SQLException {
+        Transaction transaction = prepare(List.of(node), access);
+        return ready(node, access, transaction, node.isHome() ? null : session.enlister.settings());
+    }
+
+    /** Runs the work on all these servers at once. The first failure cancels the others, and closes their results. */
+    public <T extends @Nullable Object> List<T> onEach(List<Node> nodes, Access access, NodeWork<T> work)
+            throws SQLException {
+        return access == Access.READ && nodes.size() > 1
+                ? consistently(() -> atOnce(nodes, access, work))
+                : atOnce(nodes, access, work);
+    }
+
+    private <T extends @Nullable Object> List<T> atOnce(List<Node> nodes, Access access, NodeWork<T> work)
+            throws SQLException {
+        Transaction transaction = prepare(nodes, access);
+        SettingValues settings = session.enlister.settings();
+        return session.cluster
+                .parallel()
+                .map(nodes, node -> work.run(node, ready(node, access, transaction, settings)), links::cancelUsed);
+    }
+
+    private @Nullable Transaction prepare(List<Node> servers, Access access) throws SQLException {
+        Transaction transaction = session.enlister.transaction();
+        if (transaction == null && access == Access.WRITE) {
+            check.beforeLooseWrites(servers);
+        }
+        clock.prepare(transaction, servers);
+        return transaction;
+    }
+
+    /** Safe to run for different nodes at once. */
+    private Connection ready(
+            Node node, Access access, @Nullable Transaction transaction, @Nullable SettingValues settings)
+            throws SQLException {
+        if (access == Access.WRITE && !node.isHome() && !check.isWaived()) {
+            session.state.checkNamesAreKnown();
+        }
+        Link link = session.enlister.ready(node, access, transaction, settings);
+        clock.tell(transaction, link);
+        return link.connection();
+    }
+
+    /** Home, for work that needs no transaction: it does not join one for this. */
+    public Connection describer() throws SQLException {
+        return transactions.describer();
+    }
+
+    public boolean isHome(Connection server) {
+        return server.equals(session.home());
+    }
+
+    /** Runs work that must take effect wholly or not at all. Under autocommit it gets a transaction. Calls can nest. */
+    public <T extends @Nullable Object> T atomically(SqlWork<T> work) throws SQLException {
+        return atomic.run(null, work);
+    }
+
+    /** Runs reads inside a transaction, where they can fetch a few rows at a time. They must change nothing. */
+    public <T extends @Nullable Object> T withCursors(SqlWork<T> reads) throws SQLException {
+        return atomic.read(reads);
+    }
+
+    /** Runs reads on several servers so that they see no half of a commit, if the isolation level or a setting asks. */
+    public <T extends @Nullable Object> T consistently(SqlWork<T> reads) throws SQLException {
+        return consistentReads.run(() -> clock.sharedBy(reads, atomic));
+    }
+
+    /** Runs BEGIN, COMMIT, SAVEPOINT, SET or their like. */
+    public void control(Source command) throws SQLException {
+        new SessionCommands(this).run(command);
+    }
+
+    public boolean inTransaction() {
+        return transactions.inTransaction();
+    }
+
+    /** Whether all statements of the transaction share one snapshot. */
+    public boolean keepsSnapshot() throws SQLException {
+        return transactions.modes().keepsSnapshot();
+    }
+
+    /** Whether a deferrable constraint may wait. It never may under autocommit, or once the commit has begun. */
+    public boolean isDeferred(String schema, String name, boolean initiallyDeferred) {
+        Transaction transaction = transactions.current();
+        return transaction != null && transaction.defers(schema, name, initiallyDeferred);
+    }
+
+    /** Has the work run after each SET CONSTRAINTS IMMEDIATE of the open transaction and at its commit, once a key. */
+    public void whenConstraintsFallDue(Object key, Work<?> work) throws SQLException {
+        Objects.requireNonNull(transactions.needed(), "no transaction")
+                .constraintChecks
+                .putIfAbsent(key, work);
+    }
+
+    public Clock clock() {
+        return clock;
+    }
+
+    /** The time at which the transaction began, as text that reads as a timestamptz on any server. */
+    public String now() throws SQLException {
+        return clock.now(session.enlister.transaction());
+    }
+
+    /** Says that all sharded rows which the running write reads or changes have one shard key. */
+    public void writesOneBucket() {
+        check.writesOneBucket();
+    }
+
+    /** Says that the write which has just run on a node changed nothing there, so that the node need not prepare. */
+    public void wroteNothingOn(Node node) throws SQLException {
+        links.to(node).wroteNothing();
+    }
+
+    /** To be told of each statement before it runs, since the nodes must have the custom settings that it reads. */
+    public void willRun(Source source) {
+        session.state.willRun(source);
+    }
+
+    /** To be told of each statement that ran on home, in case it changed a setting or a temporary table. */
+    public void settingsMayHaveChanged(Source source, List<Parameter> parameters) {
+        session.state.observe(source, parameters, transactions.inTransaction());
+    }
+
+    /** Returns when home can no longer forget the values for which {@code shardfold.sequence_marks} gave this report. */
+    public void makeDrawsDurable(String report) throws SQLException {
+        session.sequences.makeDurable(report, links.home(), session.activity);
+    }
+
+    /** To be told of each statement that may have set a sequence back. */
+    public void sequenceWasSet() {
+        session.sequences.forget();
+    }
+
+    /** How many nodes the statement has used, home apart. */
+    public int nodesReached() {
+        return links.nodesUsed();
+    }
+
+    /** The nodes that the statement has used for writing, home apart. */
+    public List<Node> nodesWritten() {
+        return nodesOf(links.written().stream());
+    }
+
+    /** The same for the open transaction. */
+    public List<Node> nodesWrittenInTransaction() {
+        return nodesOf(Stream.ofNullable(transactions.current())
+                .flatMap(transaction -> transaction.participants.stream())
+                .filter(link -> link.access() == Access.WRITE));
+    }
+
+    private static List<Node> nodesOf(Stream<Link> links) {
+        return links.map(Link::node).filter(node -> !node.isHome()).toList();
+    }
+
+    public void warn(SQLWarning warning) {
+        links.warn(warning);
+    }
+
+    public Notices notices() {
+        return links.notices();
+    }
+
+    public Maintenance maintenance() {
+        return new Maintenance(this, atomic);
+    }
+
+    public SideConnections side() {
+        return new SideConnections(session);
+    }
+}
