@@ -47,6 +47,11 @@ public final class Link {
         this.lastUsedIn = statement;
     }
 
+    /** For a new connection to home that is no part of any session's transaction. */
+    public static Link aside(Connection home) {
+        return new Link(Node.HOME, home, 0);
+    }
+
     public Node node() {
         return node;
     }

@@ -151,15 +151,10 @@ final class Execution {
                 && row.plain()
                 && last.equals(queries.execute)) {
             Optional<List<String>> values = Router.values(row, plan.sql(), request.parameters());
-            Optional<Result> found = values.isEmpty()
-                    ? Optional.empty()
-                    : RowLocationCache.lookUp(
-                            context,
-                            row,
-                            values.get(),
-                            node -> step(plan, node, context.use(node, access), request, last));
-            if (found.isPresent()) {
-                return found.get();
+            if (values.isPresent()) {
+                Optional<Result> found = RowLocationCache.lookUp(
+                        context, row, values.get(), node -> step(plan, node, context.use(node, access), request, last));
+                return found.isPresent() ? found.get() : onSeveralNodes(plan, request, last);
             }
         }
         Node node = queries.router.one(plan.route(), plan.sql(), request.parameters());
@@ -169,6 +164,10 @@ final class Execution {
             }
             return step(plan, node, context.use(node, access), request, last);
         }
+        return onSeveralNodes(plan, request, last);
+    }
+
+    private Result onSeveralNodes(Plan.Routed plan, Request request, ServerCall last) throws SQLException {
         Plan general = request.source().canonical().equals(written.canonical())
                 ? queries.plans.general(request)
                 : queries.plans.generalStep(request);
@@ -197,7 +196,11 @@ final class Execution {
             }
             return result;
         });
-        Result all = Result.concat(plan.writes() ? context.atomically(everywhere) : everywhere.run());
+        SqlWork<List<Result>> pinned = () -> {
+            new RowPinner(this, context, plan, nodes, request).pin();
+            return everywhere.run();
+        };
+        Result all = Result.concat(plan.writes() ? context.atomically(pinned) : everywhere.run());
         if (merge == null) {
             return all;
         }

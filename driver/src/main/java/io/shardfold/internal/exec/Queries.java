@@ -167,7 +167,10 @@ public final class Queries {
         if (plan instanceof Plan.Fanout fanout
                 && fanout.merge() == null
                 && fanout.sql().canonical().equals(text)) {
-            return Optional.of(router.nodes(fanout.route(), fanout.sql(), request.parameters()));
+            List<Node> nodes = router.nodes(fanout.route(), fanout.sql(), request.parameters());
+            return nodes.size() == 1 || RowPinner.moving(context, fanout).isEmpty()
+                    ? Optional.of(nodes)
+                    : Optional.empty();
         }
         return Optional.empty();
     }

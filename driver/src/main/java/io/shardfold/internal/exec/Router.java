@@ -55,7 +55,7 @@ final class Router {
         return map.nodes().stream().filter(found::contains).toList();
     }
 
-    /** False if the key does not narrow the route, because only a server can tell what its value equals. */
+    /** False if the key does not narrow the route: only a server can tell what its value equals, or its row may move. */
     private boolean add(Route.Key key, Source sql, List<Parameter> parameters, Set<Node> found) throws SQLException {
         if (key instanceof Route.At at) {
             found.add(at.node());
@@ -66,10 +66,13 @@ final class Router {
         }
         if (key instanceof Route.UniqueRow row) {
             Optional<List<String>> values = values(row, sql, parameters);
-            Optional<Node> claimed =
+            boolean moves = context.movingRows().mustFollow(row.table());
+            Optional<Claims.Location> claimed =
                     values.isEmpty() ? Optional.empty() : Claims.locate(context, row.table(), row.key(), values.get());
-            claimed.ifPresent(found::add);
-            return claimed.isPresent();
+            Optional<Node> certain =
+                    claimed.filter(at -> !(moves && at.taken())).map(Claims.Location::node);
+            certain.ifPresent(found::add);
+            return certain.isPresent();
         }
         Route.ShardKey shardKey = (Route.ShardKey) key;
         Object value = shardKey.value().in(sql, parameters);

@@ -1,6 +1,7 @@
 package io.shardfold.internal.plan;
 
 import io.shardfold.internal.metadata.KeyKind;
+import io.shardfold.internal.metadata.Relation;
 import io.shardfold.internal.sql.Source;
 import java.sql.SQLException;
 import java.util.List;
@@ -72,6 +73,7 @@ public sealed interface Plan {
      *
      * @param reportsWrites whether it writes, and a node that reports no row is sure to have changed and locked nothing
      * @param splits the earlier stages whose rows are divided among the nodes, instead of being sent to all
+     * @param targets the rows that it changes or locks
      * @param merge if set, each node sorts its rows and the client interleaves them in that order
      */
     record Fanout(
@@ -80,9 +82,11 @@ public sealed interface Plan {
             boolean writes,
             boolean reportsWrites,
             List<Split> splits,
-            @Nullable Merge merge) implements Plan {
+            List<Target> targets,
+            @Nullable Merge merge)
+            implements Plan {
         public Fanout merged(Merge how) {
-            return new Fanout(route, sql, writes, reportsWrites, splits, how);
+            return new Fanout(route, sql, writes, reportsWrites, splits, targets, how);
         }
 
         @Override
@@ -195,6 +199,21 @@ public sealed interface Plan {
      * @param small whether it is likely to have few rows
      */
     record Stage(String reason, Plan plan, int firstParameter, int columns, boolean small) {}
+
+    /**
+     * The rows that one part of a {@link Fanout} changes or locks, for when they may move between nodes meanwhile.
+     *
+     * @param tables the sharded tables that hold them
+     * @param named the tables or views through which the statement reaches them
+     * @param query gives a number for each that tells it, and its version, from all others; null if no query can find
+     *     them ahead of the statement
+     * @param locks the clauses with which that query takes the locks that the statement would
+     */
+    record Target(
+            List<Relation> tables,
+            List<Relation> named,
+            @Nullable String query,
+            String locks) {}
 
     /** A stage of which a node needs only the rows whose value in {@code keyColumn}, from 0, is one of its shard keys. */
     record Split(int firstParameter, int columns, int keyColumn, KeyKind kind) {}

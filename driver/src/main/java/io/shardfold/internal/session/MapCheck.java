@@ -36,6 +36,7 @@ final class MapCheck {
     private final Links links;
     private final MapView maps;
     private final Activity activity;
+    private final MovingRows movingRows;
 
     /** The lease under which the attempt was planned. If null, it is neither checked nor repeated. */
     private @Nullable Lease planned;
@@ -46,7 +47,8 @@ final class MapCheck {
     private boolean oneBucket;
     private boolean turnedBack;
 
-    MapCheck(Links links, MapView maps, Activity activity, @Nullable Lease planned) {
+    MapCheck(Links links, MapView maps, Activity activity, MovingRows movingRows, @Nullable Lease planned) {
+        this.movingRows = movingRows;
         this.links = links;
         this.maps = maps;
         this.activity = activity;
@@ -105,6 +107,9 @@ final class MapCheck {
                 throw Failures.retryTransaction("rows have moved between servers since the transaction began");
             }
         }
+        if (now.version() != planned.version() && movingRows.mayHaveBeenMissed()) {
+            return false;
+        }
         // Under autocommit a statement for home alone may have written. The guards there stop it if it must not.
         return now.version() == planned.version()
                 || (transaction == null && links.nodesUsed() == 0)
@@ -156,7 +161,7 @@ final class MapCheck {
         } catch (SQLException e) {
             throw unsure("home could not confirm that they had not moved");
         }
-        if (now.version() == planned.version() || !maps.usedFormerOwner(planned, now)) {
+        if (now.version() == planned.version() || !(maps.usedFormerOwner(planned, now) || missedItsRow(result))) {
             return true;
         }
         if (mayRepeat
@@ -166,6 +171,12 @@ final class MapCheck {
             return false;
         }
         throw unsure("some were moving away from its node at the time");
+    }
+
+    /** A write that commits by itself and does not name its shard key is for one row, by a unique key. */
+    private boolean missedItsRow(@Nullable Object result) throws SQLException {
+        return movingRows.mayHaveBeenMissed()
+                && !(result instanceof Outcome written && written.result().changedAny());
     }
 
     /** A trigger can write for a statement that counts no row. */

@@ -39,6 +39,7 @@ public final class StatementContext {
     private final Transactions transactions;
     private final Links links;
     private final Clock clock;
+    private final MovingRows movingRows;
     private final AtomicWork atomic;
     private final ConsistentReads consistentReads;
 
@@ -47,7 +48,8 @@ public final class StatementContext {
         this.session = session;
         this.transactions = session.transactions;
         this.links = session.links;
-        this.check = new MapCheck(links, session.maps, session.activity, planned);
+        this.movingRows = new MovingRows(session);
+        this.check = new MapCheck(links, session.maps, session.activity, movingRows, planned);
         this.clock = new Clock(links, session.maps, transactions);
         this.atomic = new AtomicWork(this);
         this.consistentReads = new ConsistentReads(session, atomic);
@@ -165,6 +167,10 @@ public final class StatementContext {
         Objects.requireNonNull(transactions.needed(), "no transaction")
                 .constraintChecks
                 .putIfAbsent(key, work);
+    }
+
+    public MovingRows movingRows() {
+        return movingRows;
     }
 
     public Clock clock() {

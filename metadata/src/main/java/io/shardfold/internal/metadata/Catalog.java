@@ -40,7 +40,8 @@ public final class Catalog {
                     "all-shells",
                     "all-withheld",
                     "all-clock",
-                    "home-sizes"));
+                    "home-sizes",
+                    "home-moving-rows"));
 
     /** The format that this release reads and writes. */
     public static final int FORMAT_VERSION = MIGRATIONS.size();

@@ -137,6 +137,7 @@ final class MapBuilder {
                 row.isView() ? placementOfView(row, graph) : row.placement(),
                 keys.columns(table),
                 key(table),
+                row.rowsMove(),
                 row.view(row.isView() && !graph.dependsOnLocalTable(row)),
                 keys.uniqueKeys(table),
                 keys.foreignKeys(table, tables),

@@ -11,6 +11,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param root the OID of the table at the top of its partition tree, or else its own
  * @param key the shard key of a sharded table
+ * @param rowsMove whether statements have changed that key in some row, which may take the row to another node
  * @param view what only a view has
  * @param triggers the events that have a rule, or an enabled user trigger on it or on a partition; on a view, only INSTEAD OF triggers count
  * @param triggersRunDdl whether one of its enabled triggers has DDL in its code
@@ -24,6 +25,7 @@ public record Relation(
         Placement placement,
         List<Column> columns,
         @Nullable Key key,
+        boolean rowsMove,
         @Nullable View view,
         List<UniqueKey> uniqueKeys,
         List<ForeignKey> foreignKeys,

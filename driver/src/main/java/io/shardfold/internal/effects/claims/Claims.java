@@ -26,6 +26,14 @@ public final class Claims {
     /** Claims that do not match their table's rows. */
     public record Mismatch(Relation table, String problem) {}
 
+    /**
+     * What a claim says of a value. A row that moves gives up its claim and takes it again in one commit, so its value is
+     * always {@code taken}, while its node may be out of date at once.
+     *
+     * @param node that of the row, or some node if there is no row
+     */
+    public record Location(Node node, boolean taken) {}
+
     private Claims() {}
 
     /**
@@ -79,11 +87,11 @@ public final class Claims {
     }
 
     /**
-     * The only node that can have a row whose key columns equal these values. If no row has them, it is some node.
-     * Empty if that takes asking every node: for a type other than integer, text and uuid, say.
+     * Where the row is whose key columns equal these values. Empty if finding it takes asking every node: for a type other
+     * than integer, text and uuid, say.
      */
-    public static Optional<Node> locate(StatementContext context, Relation table, UniqueKey key, List<String> values)
-            throws SQLException {
+    public static Optional<Location> locate(
+            StatementContext context, Relation table, UniqueKey key, List<String> values) throws SQLException {
         UniqueKey.Claim claim = key.claim();
         Optional<UUID> digest = ClaimDigest.of(table, key.columns(), values);
         if (claim == null || key.hasDeferrableClaims() || digest.isEmpty()) {
@@ -96,7 +104,10 @@ public final class Claims {
                 "SELECT shardfold.claim_holder(?, ?)",
                 row -> {
                     int bucket = row.getInt(1);
-                    return bucket < 0 ? Optional.empty() : Optional.of(row.wasNull() ? keeper : map.owner(bucket));
+                    boolean taken = !row.wasNull();
+                    return bucket < 0
+                            ? Optional.empty()
+                            : Optional.of(new Location(taken ? map.owner(bucket) : keeper, taken));
                 },
                 claim.id(),
                 digest.get());

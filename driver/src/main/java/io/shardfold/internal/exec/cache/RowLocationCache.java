@@ -29,7 +29,7 @@ public final class RowLocationCache {
 
     private RowLocationCache() {}
 
-    /** Empty if the claim cannot be read, so that all nodes must be asked. */
+    /** Empty if all nodes must be asked: the claim cannot be read, or the row may have just left the node that it names. */
     public static Optional<Result> lookUp(
             StatementContext context, Route.UniqueRow lookup, List<String> values, Attempt attempt)
             throws SQLException {
@@ -38,14 +38,29 @@ public final class RowLocationCache {
         Node guess = LAST_SEEN.getIfPresent(row);
         if (guess != null && nodes.contains(guess)) {
             Result result = attempt.on(guess);
-            if (result.hasRows() ? result.cursor().hasNext() : result.count() > 0) {
+            if (foundRow(result)) {
                 return Optional.of(result);
             }
             result.close();
             LAST_SEEN.invalidate(row);
         }
-        Optional<Node> claimed = Claims.locate(context, lookup.table(), lookup.key(), values);
-        claimed.ifPresent(node -> LAST_SEEN.put(row, node));
-        return claimed.isEmpty() ? Optional.empty() : Optional.of(attempt.on(claimed.get()));
+        Claims.Location claimed =
+                Claims.locate(context, lookup.table(), lookup.key(), values).orElse(null);
+        if (claimed == null) {
+            return Optional.empty();
+        }
+        if (claimed.taken()) {
+            LAST_SEEN.put(row, claimed.node());
+        }
+        Result result = attempt.on(claimed.node());
+        if (!claimed.taken() || foundRow(result) || !context.movingRows().mustFollow(lookup.table())) {
+            return Optional.of(result);
+        }
+        result.close();
+        return Optional.empty();
+    }
+
+    private static boolean foundRow(Result result) throws SQLException {
+        return result.hasRows() ? result.cursor().hasNext() : result.count() > 0;
     }
 }

@@ -33,7 +33,9 @@ public final class StageSplits {
                 : statement.ownBlocks().stream()
                         .flatMap(block -> split(statement, block).stream())
                         .toList();
-        return new Plan.Fanout(route, statement.sql, writes, writes && statement.reportsWrites(), splits, null);
+        List<Plan.Target> targets = writes ? TargetRows.of(statement) : List.of();
+        return new Plan.Fanout(
+                route, statement.sql, writes, writes && statement.reportsWrites(), splits, targets, null);
     }
 
     /** The block must be the only reader of a stage, which a WITH entry need not be. Text keys are not divided. */

@@ -53,8 +53,10 @@ public record InPlaceWrite(@Nullable Source edited) implements WritePlan {
         if (plan.last() instanceof Plan.Routed routed
                 && routed.route().keys().stream().anyMatch(Route.UniqueRow.class::isInstance)) {
             boolean plain = routed.route().keys().size() == 1
-                    && ((Route.UniqueRow) routed.route().keys().get(0)).plain()
-                    && routed.sql().canonical().equals(request.source().canonical());
+                    && routed.route().keys().get(0) instanceof Route.UniqueRow row
+                    && row.plain()
+                    && routed.sql().canonical().equals(request.source().canonical())
+                    && !context.statement().movingRows().mustFollow(row.table());
             return plain ? context.map().nodesWithRows() : List.of();
         }
         return context.queries().verbatimOn(plan, request).orElse(List.of());

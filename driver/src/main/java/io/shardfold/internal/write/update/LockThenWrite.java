@@ -36,13 +36,25 @@ final class LockThenWrite implements WritePlan {
     /** The user's statement, if it can still be run after the query has shown that no key changes. */
     private final @Nullable InPlaceWrite plain;
 
+    /** Tells whether a key is about to change, in a table where none has yet. */
+    private final @Nullable Source keyChange;
+
     LockThenWrite(BoundWrite bound, Assignments assignments, @Nullable InPlaceWrite plain) {
         this.bound = bound;
         this.columns = assignments.columns();
         this.baseClauses = new BaseClauses(bound);
         this.query = RowLocator.lockingQuery(bound, assignments.values());
         this.obstacle = assignments.whyNotStore().or(() -> baseClauses.whyNotReturn());
-        this.plain = Walk.children(bound.write()).stream().allMatch(bound::isRepeatable) ? plain : null;
+        boolean repeatable = Walk.children(bound.write()).stream().allMatch(bound::isRepeatable);
+        this.plain = repeatable ? plain : null;
+        int key = columns.indexOf(bound.key());
+        this.keyChange = repeatable
+                        && key >= 0
+                        && obstacle.isEmpty()
+                        && !bound.base().rowsMove()
+                        && !assignments.needHomeForEachRow()
+                ? RowLocator.keyChangeQuery(bound, assignments.values().get(key))
+                : null;
     }
 
     @Override
@@ -63,6 +75,10 @@ final class LockThenWrite implements WritePlan {
         if (bound.write() instanceof Write.Delete) {
             Refusal.throwIfPresent(obstacle);
             return context.atomically(() -> new RowEdits(context, bound, baseClauses).delete(lockRows(context)));
+        }
+        if (keyChange != null && !context.read(context.rewritten(keyChange)).isEmpty()) {
+            // Before any row is locked, or the statements that came to wait for it would be unable to follow it.
+            context.statement().movingRows().allow(bound.base());
         }
         Effects.Need need = Effects.of(context.map()).ofWrite(bound.base(), true);
         return context.atomically(() -> Capture.around(context.statement(), need, () -> update(context)));

@@ -90,6 +90,7 @@ public final class RowEdits {
         }
         boolean firesTriggers = RowMoveRules.check(context, bound.base(), columns);
         referrers.requireNone(byNode(leaving));
+        context.statement().movingRows().allow(bound.base());
 
         // First out and last in, so that a row can take the key that another gives up.
         List<Column> stored = bound.base().givenColumns();

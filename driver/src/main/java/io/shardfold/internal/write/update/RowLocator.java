@@ -50,19 +50,25 @@ public record RowLocator(
 
     /** A query that locks the rows which an UPDATE or DELETE would change, and gives each with some values. */
     static Source lockingQuery(BoundWrite bound, List<String> values) {
-        Write write = bound.write();
-        Expr where = write.where();
         StringJoiner items = new StringJoiner(", ").add(columns(bound));
         values.forEach(items::add);
+        return Source.canonical(query(bound, items.toString()) + " FOR UPDATE OF " + bound.label());
+    }
+
+    /** A query that locks nothing, and has a row if an UPDATE which assigns this value to the shard key would change it. */
+    static Source keyChangeQuery(BoundWrite bound, String newKey) {
+        String oldKey = bound.label() + "." + (bound.layers().isEmpty() ? own(bound) : CARRIED).get(WIDTH - 1);
+        return Source.canonical("SELECT 1 FROM (%s) changes WHERE differs LIMIT 1"
+                .formatted(query(bound, oldKey + " IS DISTINCT FROM " + newKey + " AS differs")));
+    }
+
+    private static String query(BoundWrite bound, String items) {
+        Write write = bound.write();
+        Expr where = write.where();
         StringJoiner from = new StringJoiner(", ").add(from(bound));
         write.joined().forEach(entry -> from.add(bound.text(entry.span())));
-        return Source.canonical("%sSELECT %s FROM %s%s FOR UPDATE OF %s"
-                .formatted(
-                        bound.with(),
-                        items,
-                        from,
-                        where == null ? "" : " WHERE " + bound.text(where.span()),
-                        bound.label()));
+        return "%sSELECT %s FROM %s%s"
+                .formatted(bound.with(), items, from, where == null ? "" : " WHERE " + bound.text(where.span()));
     }
 
     /** A row that joins several others is changed once, for any one of them. */

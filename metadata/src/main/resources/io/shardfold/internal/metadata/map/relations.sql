@@ -1,5 +1,5 @@
 SELECT c.oid::int8, CASE WHEN c.relispartition THEN pg_partition_root(c.oid)::oid ELSE c.oid END::int8 AS root,
-       s.nspname, c.relname, c.relkind::text, p.kind, p.key_column,
+       s.nspname, c.relname, c.relkind::text, p.kind, p.key_column, p.rows_move_since IS NOT NULL AS rows_move,
        (SELECT shardfold.key_kind(atttypid) FROM pg_attribute
         WHERE attrelid = c.oid AND attname = p.key_column) AS key_kind,
        c.relkind = 'r' AND c.relhassubclass AND EXISTS (SELECT FROM pg_inherits WHERE inhparent = c.oid) AS inherited,
