@@ -3,6 +3,7 @@ package io.shardfold.internal.admin;
 import io.shardfold.internal.connection.Access;
 import io.shardfold.internal.core.Errors;
 import io.shardfold.internal.core.Result;
+import io.shardfold.internal.core.SqlAction;
 import io.shardfold.internal.exec.Request;
 import io.shardfold.internal.metadata.Catalog;
 import io.shardfold.internal.metadata.Node;
@@ -84,7 +85,7 @@ public final class Admin {
         });
         while (!commands.isEmpty()) {
             if (commands.peek().function().movesBuckets()) {
-                perform(commands.remove());
+                performFirst(commands);
             } else {
                 context.maintenance().perform(this::performUpToMove);
             }
@@ -93,8 +94,17 @@ public final class Admin {
     }
 
     private void performUpToMove() throws SQLException {
+        List<AdminCall> calls = new ArrayList<>();
         while (!commands.isEmpty() && !commands.peek().function().movesBuckets()) {
-            perform(commands.remove());
+            calls.add(commands.remove());
+        }
+        SqlAction all = () -> {
+            for (Deque<AdminCall> left = new ArrayDeque<>(calls); !left.isEmpty(); ) {
+                performFirst(left);
+            }
+        };
+        if (!calls.isEmpty()) {
+            context.maintenance().givingWay(all.asWork());
         }
     }
 
@@ -127,7 +137,8 @@ public final class Admin {
                 functions.get(0).sqlName());
     }
 
-    private void perform(AdminCall call) throws SQLException {
+    private void performFirst(Deque<AdminCall> left) throws SQLException {
+        AdminCall call = left.remove();
         requireFreshSnapshots(call);
         switch (call.function()) {
             case SHARDFOLD_ADD_NODE -> new NodeFunctions(context).add(call);
@@ -139,7 +150,7 @@ public final class Admin {
             case SHARDFOLD_UNDRAIN_NODE -> new BucketFunctions(context).undrain(call);
             case SHARDFOLD_ISOLATE_KEY -> new BucketFunctions(context).isolate(call);
             case CREATE_DISTRIBUTED_TABLE, SHARDFOLD_DISTRIBUTE, CREATE_REFERENCE_TABLE ->
-                new DistributionFunctions(context).distribute(withFollowing(call));
+                new DistributionFunctions(context).distribute(withFollowing(call, left));
             case UNDISTRIBUTE_TABLE -> new DistributionFunctions(context).undistribute(call);
             case CREATE_DISTRIBUTED_FUNCTION -> new DistributionFunctions(context).distributeFunction(call);
             default -> throw new IllegalArgumentException(call.function() + " is not a command");
@@ -147,10 +158,10 @@ public final class Admin {
     }
 
     /** Tables with rows that refer to each other can only go together, so neighbouring calls are made as one. */
-    private List<AdminCall> withFollowing(AdminCall first) {
+    private static List<AdminCall> withFollowing(AdminCall first, Deque<AdminCall> left) {
         List<AdminCall> calls = new ArrayList<>(List.of(first));
-        while (!commands.isEmpty() && commands.peek().function().distributesTables()) {
-            calls.add(commands.remove());
+        while (!left.isEmpty() && left.peek().function().distributesTables()) {
+            calls.add(left.remove());
         }
         return calls;
     }

@@ -25,7 +25,7 @@ final class ClusterVerifier {
     /** A check is left out when an earlier one has found that it cannot work. */
     List<List<?>> problems() throws SQLException {
         // No bucket and no table changes while this is held.
-        SchemaSync.lock(context);
+        SchemaSync.keepUnchanged(context);
         Connection home = context.use(Node.HOME, Access.READ);
         List<Node> nodes = Node.all(home);
         if (!allPresent(nodes)) {

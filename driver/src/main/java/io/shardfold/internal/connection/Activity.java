@@ -84,7 +84,7 @@ public final class Activity {
         }
     }
 
-    /** Whether the statement has sent a node a write under autocommit, which commits before we can check its map. */
+    /** Whether the statement could not be undone if rows moved: a write under autocommit, or one amid a transaction. */
     public boolean mayCommitUnchecked() {
         return mayCommitUnchecked;
     }

@@ -11,7 +11,9 @@ public enum AdvisoryLock {
     /** On home: exclusive while clients must not start transactions. */
     CLIENTS_HELD(4),
     /** On home: shared by clients that have seen no catalog, and so no table to record a lease in. */
-    PASS_THROUGH(5);
+    PASS_THROUGH(5),
+    /** On home: exclusive from before a schema change locks any table until it ends. */
+    CHANGE_COMING(6);
 
     static final int FIRST_KEY = 0x53464C44;
 

@@ -61,7 +61,7 @@ public final class ConstraintDdl {
         Optional<TableDdl> ddl = TableDdlParser.parse(source);
         return ddl.isEmpty()
                 ? postgres.run(source)
-                : context.atomically(() -> new ConstraintDdl(context, ddl.get(), postgres).run(source));
+                : context.maintenance().givingWay(() -> new ConstraintDdl(context, ddl.get(), postgres).run(source));
     }
 
     private Result run(Source original) throws SQLException {

@@ -50,7 +50,7 @@ final class CodeCommands {
         try {
             if (hasDdl) {
                 return context.maintenance()
-                        .run(() -> Capture.around(context, () -> runBlock(command, body, everything)));
+                        .change(() -> Capture.around(context, () -> runBlock(command, body, everything)));
             }
             return Capture.around(context, mayHideDdl ? () -> watch(context, command::onHome) : command::onHome);
         } catch (SQLException e) {
@@ -88,7 +88,7 @@ final class CodeCommands {
             }
             trial.close();
             SchemaSql.execute(home, "ROLLBACK TO shardfold_watch; RELEASE shardfold_watch");
-            return following(context, work, Map.of());
+            return context.maintenance().givingWay(() -> following(context, work, Map.of()));
         });
     }
 

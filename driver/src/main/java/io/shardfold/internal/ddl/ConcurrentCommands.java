@@ -76,11 +76,11 @@ final class ConcurrentCommands {
             List<Index> late = without(without(wanted, earlier), early);
             added.addAll(late);
             context.maintenance().upkeep(nodes, (node, connection) -> build(connection, table.get(), wanted, late));
-            context.maintenance().perform(() -> {
+            return context.maintenance().change(() -> {
                 SchemaSync.lock(context);
                 DefinitionCommands.publish(context, true);
+                return result;
             });
-            return result;
         } catch (SQLException e) {
             // With a commit in doubt, all servers have the index and its claims may be in force.
             if (!"08007".equals(e.getSQLState())) {

@@ -24,7 +24,7 @@ final class DefinitionCommands {
 
     static Result change(UtilityCommand command) throws SQLException {
         StatementContext context = command.context();
-        return context.maintenance().run(() -> {
+        return context.maintenance().change(() -> {
             Optional<Relation> shardedParent = shardedParent(command);
             SchemaChange change = begin(context);
             Result result;

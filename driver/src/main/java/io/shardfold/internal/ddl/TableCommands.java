@@ -33,7 +33,7 @@ final class TableCommands {
     /** Sequences live on home, so RESTART IDENTITY is not for the nodes. */
     static Result truncate(UtilityCommand command) throws SQLException {
         StatementContext context = command.context();
-        return context.maintenance().run(() -> {
+        return context.maintenance().change(() -> {
             Result result = Guards.maintenance(command.home(), command::onHome);
             String tables = truncatedOnNodes(command);
             if (!tables.isEmpty()) {
@@ -44,7 +44,15 @@ final class TableCommands {
         });
     }
 
+    /** Outside a transaction, home gives PostgreSQL's own error. */
     static Result lock(UtilityCommand command) throws SQLException {
+        StatementContext context = command.context();
+        return context.inTransaction()
+                ? context.maintenance().givingWay(() -> lockEverywhere(command))
+                : command.onHome();
+    }
+
+    private static Result lockEverywhere(UtilityCommand command) throws SQLException {
         Result result = command.onHome();
         TokenCursor in = command.cursor();
         in.expect("lock");

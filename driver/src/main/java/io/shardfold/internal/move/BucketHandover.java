@@ -24,7 +24,6 @@ import java.util.Objects;
  */
 final class BucketHandover {
     private static final int BACKGROUND_ROUNDS = 3;
-    private static final Duration OFFLINE_PATIENCE = Duration.ofSeconds(30);
     private static final String LOCK_NOT_AVAILABLE = "55P03";
 
     private final StatementContext context;
@@ -39,7 +38,7 @@ final class BucketHandover {
 
     /** Takes the DDL lock, so that the tables stay as they are read here. */
     BucketHandover(StatementContext context, BucketMove move) throws SQLException {
-        SchemaSync.lock(context);
+        SchemaSync.keepUnchanged(context);
         this.context = context;
         this.move = move;
         this.home = context.use(Node.HOME, Access.WRITE);
@@ -75,9 +74,8 @@ final class BucketHandover {
         return start;
     }
 
-    /** Runs in the caller's transaction, which keeps the hold and the locks until it ends. There is no second attempt. */
+    /** Runs in the caller's transaction, which must hold clients, and keeps the locks until it ends. */
     void offline() throws SQLException {
-        context.maintenance().holdClients(OFFLINE_PATIENCE);
         lock("ACCESS EXCLUSIVE");
         switchOwner();
     }

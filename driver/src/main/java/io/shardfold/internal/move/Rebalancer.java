@@ -5,6 +5,7 @@ import io.shardfold.internal.core.Errors;
 import io.shardfold.internal.core.SqlAction;
 import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.metadata.Rows;
+import io.shardfold.internal.schema.SchemaSync;
 import io.shardfold.internal.session.StatementContext;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -26,6 +27,7 @@ public final class Rebalancer {
     private static final int ATTEMPTS = 20;
     private static final Duration PATIENCE = Duration.ofMillis(400);
     private static final int MOST_PATIENT = 8;
+    private static final Duration OFFLINE_PATIENCE = Duration.ofSeconds(30);
 
     // These keep the row that the view shardfold.move_progress shows.
     private static final String START = """
@@ -87,7 +89,16 @@ public final class Rebalancer {
                     "%s and %s are locked until the transaction ends; outside one, buckets move while clients work"
                             .formatted(move.source(), move.target()),
                     "01000"));
-            context.maintenance().perform(() -> new BucketHandover(context, move).offline());
+        }
+        SqlAction all = () -> {
+            for (BucketMove move : plan.moves()) {
+                new BucketHandover(context, move).offline();
+            }
+        };
+        if (!plan.moves().isEmpty()) {
+            SchemaSync.keepUnchanged(context);
+            context.maintenance().holdClients(OFFLINE_PATIENCE);
+            context.maintenance().change(all.asWork());
         }
     }
 
@@ -125,7 +136,7 @@ public final class Rebalancer {
             Duration patience = PATIENCE.multipliedBy(Math.min(attempt, MOST_PATIENT));
             try {
                 long start = System.nanoTime();
-                long heldSince = context.maintenance().run(() -> {
+                long heldSince = context.maintenance().change(() -> {
                     BucketHandover handover = new BucketHandover(context, batch);
                     Rows.run(home(), ADVANCE, batch.buckets().size(), batch.rows(), batch.bytes());
                     return handover.online(patience);

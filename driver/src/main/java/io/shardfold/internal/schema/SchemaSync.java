@@ -34,8 +34,14 @@ public final class SchemaSync {
 
     private SchemaSync() {}
 
-    /** Waits until no other transaction is changing the schema, and keeps it so. Call it before locking any table. */
+    /** Begins a change of the schema. Call it before locking any table. */
     public static void lock(StatementContext context) throws SQLException {
+        keepUnchanged(context);
+        context.maintenance().warnClients();
+    }
+
+    /** Waits until no other transaction is changing the schema, and keeps it so. */
+    public static void keepUnchanged(StatementContext context) throws SQLException {
         SchemaSql.execute(context.use(Node.HOME, Access.WRITE), LOCK);
     }
 

@@ -25,7 +25,10 @@ final class AtomicWork {
         if (open == null) {
             return inOwnTransaction(isolation, true, work);
         }
-        return !open.implicit && session.links.savesEachStatement() ? inSavepoint(work) : inOpenTransaction(open, work);
+        // pgjdbc's autosave undoes a failed statement on one server, and the others need the same.
+        return !open.implicit && session.links.savesEachStatement()
+                ? inSavepoint(session, AUTOSAVE, work)
+                : inOpenTransaction(open, work);
     }
 
     /** What only reads can be repeated, so the statement's map is still checked when all of the statement has run. */
@@ -82,19 +85,29 @@ final class AtomicWork {
         }
     }
 
-    /** pgjdbc's autosave undoes a failed statement on one server, and the others need the same. */
-    private <T extends @Nullable Object> T inSavepoint(SqlWork<T> work) throws SQLException {
-        session.commands.savepoint(AUTOSAVE);
-        boolean done = false;
+    /** Undoes the work on all servers if it fails. If that fails too, so does the transaction. */
+    static <T extends @Nullable Object> T inSavepoint(Session session, String name, SqlWork<T> work)
+            throws SQLException {
+        session.commands.savepoint(name);
+        T result = null;
         try {
-            T result = work.run();
-            done = true;
+            result = work.run();
+            session.commands.release(name);
             return result;
-        } finally {
-            if (!done) {
-                session.commands.rollbackTo(AUTOSAVE);
-            }
-            session.commands.release(AUTOSAVE);
+        } catch (SQLException | RuntimeException | Error e) {
+            Failures.discard(result);
+            session.activity.withdrawing(() -> undo(session, name, e));
+            throw e;
+        }
+    }
+
+    private static void undo(Session session, String name, Throwable reason) {
+        try {
+            session.commands.rollbackTo(name);
+            session.commands.release(name);
+        } catch (SQLException e) {
+            reason.addSuppressed(e);
+            session.transactions.fail(e);
         }
     }
 }

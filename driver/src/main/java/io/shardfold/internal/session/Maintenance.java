@@ -33,7 +33,20 @@ public final class Maintenance {
         return atomic.run(Modes.READ_COMMITTED, work);
     }
 
-    /** The same for work without a result. */
+    /** The same for work that locks tables, which is repeated as {@link #givingWay} says. */
+    public <T extends @Nullable Object> T change(SqlWork<T> work) throws SQLException {
+        return run(() -> GivingWay.run(session, work));
+    }
+
+    /**
+     * Like {@link StatementContext#atomically}, for work that locks whole tables. Rather than deadlock with another
+     * transaction, it is undone and run again.
+     */
+    public <T extends @Nullable Object> T givingWay(SqlWork<T> work) throws SQLException {
+        return context.atomically(() -> GivingWay.run(session, work));
+    }
+
+    /** {@link #run} for work without a result. */
     public void perform(SqlAction action) throws SQLException {
         run(action.asWork());
     }
@@ -49,7 +62,11 @@ public final class Maintenance {
 
     /** Like {@link StatementContext#use}, for a database that this transaction makes a node. */
     public Connection useJoining(Node node) throws SQLException {
-        session.links.toJoining(node);
+        // An attempt that gave way has left its connection in the transaction.
+        if (session.links.nodes().stream()
+                .noneMatch(link -> link.isEnlisted() && link.node().equals(node))) {
+            session.links.toJoining(node);
+        }
         return context.use(node, Access.WRITE);
     }
 
@@ -69,9 +86,15 @@ public final class Maintenance {
         session.maps.schemaChanged();
     }
 
+    /** Tells other clients that the map may change, so that until then they run statements in a way that can be undone. */
+    public void warnClients() throws SQLException {
+        context.use(Node.HOME, Access.WRITE);
+        new MapChange(session.links.home(), session.cluster.pools()).warnClients();
+    }
+
     /**
      * Until this transaction ends, other clients start none, while those that are open run on. It returns once their
-     * writes under autocommit have ended, and fails with 55P03 if that takes too long.
+     * statements that could not be run again have ended, and fails with 55P03 if that takes too long.
      */
     public void holdClients(Duration patience) throws SQLException {
         context.use(Node.HOME, Access.WRITE);

@@ -58,6 +58,9 @@ final class MapCheck {
     /** For a statement that has committed, or that takes its locks before it reads the map. */
     void waive() {
         planned = null;
+        if (looseWrites == 0) {
+            activity.setMayCommitUnchecked(false);
+        }
     }
 
     boolean isWaived() {
@@ -196,22 +199,6 @@ final class MapCheck {
     /** For such an error in a transaction that cannot be run again by us. A guard's complaint would only confuse. */
     SQLException restate(SQLException error) throws SQLException {
         return planned != null && rowsMoved(planned, maps.lease()) ? Failures.replace(error, outdated()) : error;
-    }
-
-    /** A deadlock with the locks of a switch is no fault in the application's order of locks, and is reported as the move. */
-    SQLException blameMove(SQLException error) {
-        if (planned == null || !Failures.is(error, "40P01")) {
-            return error;
-        }
-        try {
-            Lease now = maps.lease();
-            return now.clientsHeld() || rowsMoved(planned, now)
-                    ? Failures.replace(
-                            error, Failures.retryTransaction("it was in the way of rows moving between servers"))
-                    : error;
-        } catch (SQLException noLease) {
-            return error;
-        }
     }
 
     static SQLException outdated() {

@@ -26,6 +26,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class StatementRunner {
     private static final int MOST_ATTEMPTS = 10;
+    private static final String SAVEPOINT = "shardfold_statement";
 
     private final Session session;
     private final Links links;
@@ -78,7 +79,7 @@ final class StatementRunner {
     }
 
     private SQLException failed(SQLException thrown) throws SQLException {
-        SQLException error = context.check.blameMove(activity.explain(thrown));
+        SQLException error = activity.explain(thrown);
         // A commit in doubt has named its decider, and has hung up on the others.
         if (Failures.isLostConnection(thrown) && !Failures.is(thrown, Failures.UNKNOWN_OUTCOME)) {
             error = explainLoss(thrown);
@@ -127,6 +128,9 @@ final class StatementRunner {
         // Whether starting the statement over can include its transaction, which has done nothing else.
         boolean first = transaction == null
                 || (transaction.participants.isEmpty() && links.home().isIdle());
+        if (transaction != null && !first && mayRepeat && mustBeUndoable(transaction)) {
+            return undoableAttempts(transaction, work);
+        }
         // No mover waits for a write that has tired of its hold. In a transaction, it is checked before it commits.
         boolean outwaitedHold = false;
         for (int attempt = 1; ; attempt++) {
@@ -161,6 +165,58 @@ final class StatementRunner {
             activity.setMayCommitUnchecked(false);
             links.nextStatement();
         }
+    }
+
+    /**
+     * In the middle of a transaction only a savepoint can undo a statement, and that costs two round trips. So it gets one
+     * just while the map is about to change. Otherwise a mover waits for it, as in {@link MapCheck#beforeLooseWrites}.
+     */
+    private boolean mustBeUndoable(Transaction transaction) throws SQLException {
+        // A snapshot does not outlive a move, and nobody else changes the schema while this transaction does.
+        if (transaction.modes.keepsSnapshot() || transaction.schemaLease != null) {
+            return false;
+        }
+        activity.setMayCommitUnchecked(true);
+        Lease lease = session.maps.lease();
+        if (!lease.clientsHeld() && !lease.changeComing()) {
+            return false;
+        }
+        activity.setMayCommitUnchecked(false);
+        return true;
+    }
+
+    private <T extends @Nullable Object> T undoableAttempts(Transaction transaction, StatementContext.Work<T> work)
+            throws SQLException {
+        for (int attempt = 1; ; attempt++) {
+            context = new StatementContext(session, session.maps.lease());
+            try {
+                return AtomicWork.inSavepoint(session, SAVEPOINT, () -> runAndCheck(transaction, work));
+            } catch (SQLException e) {
+                if (attempt == MOST_ATTEMPTS || transaction.hasFailed() || !context.check.explains(e)) {
+                    throw e;
+                }
+                transaction.halfDone = false;
+            }
+        }
+    }
+
+    private <T extends @Nullable Object> T runAndCheck(Transaction transaction, StatementContext.Work<T> work)
+            throws SQLException {
+        // The servers that got only the savepoint are none of the statement's.
+        links.nextStatement();
+        T result = work.run(context);
+        boolean keep = false;
+        try {
+            keep = context.check.passes(transaction);
+        } finally {
+            if (!keep) {
+                Failures.discard(result);
+            }
+        }
+        if (!keep) {
+            throw MapCheck.outdated();
+        }
+        return result;
     }
 
     /** Whether an attempt that has succeeded is still right under the present map. If not, it should run again. */

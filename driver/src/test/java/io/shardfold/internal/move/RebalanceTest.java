@@ -82,7 +82,8 @@ class RebalanceTest {
                             "INSERT INTO orders VALUES (%d, %d)".formatted(660 - i % 600, 1 + i * 7 % Shop.TENANTS);
                     assertThatThrownBy(() -> Jdbc.execute(rival, duplicate))
                             .isInstanceOfSatisfying(SQLException.class, e -> assertThat(e.getSQLState())
-                                    .isIn("23505", "40001"));
+                                    .as(e.getMessage())
+                                    .isEqualTo("23505"));
                 }
             }
             move.get();
@@ -237,17 +238,12 @@ class RebalanceTest {
             connection.setAutoCommit(false);
             while (moving.get()) {
                 int from = random.nextInt(1, Shop.TENANTS);
-                try {
-                    Jdbc.execute(
-                            connection,
-                            "UPDATE tenants SET balance = balance - 1 WHERE tenant = " + from,
-                            "UPDATE tenants SET balance = balance + 1 WHERE tenant = "
-                                    + random.nextInt(from + 1, Shop.TENANTS + 1));
-                    connection.commit();
-                } catch (SQLException e) {
-                    assertThat(e.getSQLState()).as(e.getMessage()).isIn("40001", "40P01");
-                    connection.rollback();
-                }
+                Jdbc.execute(
+                        connection,
+                        "UPDATE tenants SET balance = balance - 1 WHERE tenant = " + from,
+                        "UPDATE tenants SET balance = balance + 1 WHERE tenant = "
+                                + random.nextInt(from + 1, Shop.TENANTS + 1));
+                connection.commit();
             }
         }
         return null;
@@ -257,12 +253,8 @@ class RebalanceTest {
         try (Connection connection = cluster.connect()) {
             while (moving.get()) {
                 int id = orders.get() + 1;
-                try {
-                    Jdbc.execute(connection, "INSERT INTO orders VALUES (%d, %d)".formatted(id, 1 + id % Shop.TENANTS));
-                    orders.set(id);
-                } catch (SQLException e) {
-                    assertThat(e.getSQLState()).as(e.getMessage()).isIn("40001", "40P01");
-                }
+                Jdbc.execute(connection, "INSERT INTO orders VALUES (%d, %d)".formatted(id, 1 + id % Shop.TENANTS));
+                orders.set(id);
             }
         }
         return null;

@@ -27,17 +27,16 @@ class MoverConflictTest extends WithBank {
     }
 
     @Test
-    void clientInADeadlockWithASwitchIsToldToRetry() throws Exception {
+    void moveInsideATransactionGivesWayToAClient() throws Exception {
         try (Connection client = bank.begin();
                 Connection mover = bank.begin()) {
             execute(client, bank.add(1, 1));
             Future<String> move = inBackground(() -> execute(mover, call("drain")));
             Bank.awaitLockWaits(cluster.node(1), 1);
 
-            assertThat((Throwable) assertFails("40001", () -> execute(client, bank.add(0, 1))))
-                    .hasMessageContaining("in the way of rows moving");
-
+            execute(client, bank.add(0, 1), "COMMIT");
             assertThat(move.get()).isEqualTo(Attempts.OK);
+            assertThat(value(mover, Bank.TOTAL)).isEqualTo("2");
         }
     }
 

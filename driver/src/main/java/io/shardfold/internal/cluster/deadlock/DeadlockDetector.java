@@ -48,7 +48,8 @@ public final class DeadlockDetector {
             LEFT JOIN tag own ON own.pid = waiter.pid
             LEFT JOIN tag other ON other.pid = holder.pid
             LEFT JOIN pg_prepared_xacts prepared ON holder.pid = 0 AND prepared.transaction = waiter.transactionid
-            WHERE NOT waiter.granted AND waiter.waitstart < clock_timestamp() - interval '%d ms'""".formatted(AdvisoryLock.SESSION_KEY, SHORTEST_WAIT.toMillis());
+            WHERE NOT waiter.granted
+                AND (waiter.waitstart < clock_timestamp() - ? * interval '1 ms' OR own.session = ?)""".formatted(AdvisoryLock.SESSION_KEY);
 
     private record Watched(long statement, Deadline nextLook) {}
 
@@ -68,15 +69,12 @@ public final class DeadlockDetector {
         if (slow.isEmpty() || nodes.isEmpty()) {
             return;
         }
-        List<Node> servers = Stream.concat(Stream.of(Node.HOME), nodes.stream())
-                .filter(server -> !watchdog.isLate(server))
-                .toList();
-        WaitGraph first = read(servers);
+        WaitGraph first = read(nodes, SHORTEST_WAIT, 0);
         slow.keySet().removeIf(session -> !first.isVictim(session.sessionId()));
         if (slow.isEmpty()) {
             return;
         }
-        WaitGraph confirmed = first.confirmedBy(read(servers));
+        WaitGraph confirmed = first.confirmedBy(read(nodes, SHORTEST_WAIT, 0));
         slow.forEach((session, statement) -> {
             if (confirmed.isVictim(session.sessionId())) {
                 session.interrupt(statement, Activity.Reason.DEADLOCK);
@@ -106,13 +104,25 @@ public final class DeadlockDetector {
         return slow;
     }
 
-    /** A server that does not answer is left out, which can hide a cycle but never invents one. */
-    private WaitGraph read(List<Node> servers) {
+    /**
+     * The waits that have lasted so long, and on the nodes all those of the session with this id, if there is one. A server
+     * that does not answer is left out, which can hide a cycle but never invents one.
+     */
+    WaitGraph read(List<Node> nodes, Duration shortest, int sessionId) {
+        List<Node> servers = Stream.concat(Stream.of(Node.HOME), nodes.stream())
+                .filter(server -> !watchdog.isLate(server))
+                .toList();
         Set<Wait> waits = ConcurrentHashMap.newKeySet();
         parallel.attempt(
                         servers,
                         server -> waits.addAll(pools.with(
-                                server, connection -> Rows.query(connection, WAITS, row -> waitOn(server, row)))))
+                                server,
+                                connection -> Rows.query(
+                                        connection,
+                                        WAITS,
+                                        row -> waitOn(server, row),
+                                        shortest.toMillis(),
+                                        sessionId))))
                 .forEach((server, error) -> Failures.tolerate("read the locks of " + server, error));
         return new WaitGraph(waits);
     }

@@ -40,12 +40,7 @@ record WaitGraph(Set<Wait> waits) {
 
     boolean isVictim(int sessionId) {
         Party session = Party.session(sessionId);
-        Set<Party> knot = reachableFrom(session).stream()
-                .filter(party -> reachableFrom(party).contains(session))
-                .collect(Collectors.toSet());
-        List<Wait> cycle = waits.stream()
-                .filter(wait -> knot.contains(wait.waiter()) && knot.contains(wait.holder()))
-                .toList();
+        List<Wait> cycle = cyclesThrough(session);
         boolean spansServers = cycle.stream().map(Wait::server).distinct().count() > 1;
         return spansServers
                 && cycle.stream()
@@ -53,6 +48,16 @@ record WaitGraph(Set<Wait> waits) {
                         .max(BY_AGE)
                         .filter(youngest -> youngest.waiter().equals(session))
                         .isPresent();
+    }
+
+    /** The waits that lie on a cycle with this party. */
+    List<Wait> cyclesThrough(Party member) {
+        Set<Party> knot = reachableFrom(member).stream()
+                .filter(party -> reachableFrom(party).contains(member))
+                .collect(Collectors.toSet());
+        return waits.stream()
+                .filter(wait -> knot.contains(wait.waiter()) && knot.contains(wait.holder()))
+                .toList();
     }
 
     private Set<Party> reachableFrom(Party start) {

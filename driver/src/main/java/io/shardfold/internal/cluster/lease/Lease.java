@@ -10,9 +10,16 @@ import org.jspecify.annotations.Nullable;
  *
  * @param map null if it could not be read without waiting for a lock
  * @param clientsHeld whether rows are about to move, so that new transactions should wait
+ * @param changeComing whether a schema change has begun, for whose locks a statement may have to wait
  * @param configuration changes when home reloads its configuration
  */
-public record Lease(long version, @Nullable ShardMap map, Deadline end, boolean clientsHeld, String configuration) {
+public record Lease(
+        long version,
+        @Nullable ShardMap map,
+        Deadline end,
+        boolean clientsHeld,
+        boolean changeComing,
+        String configuration) {
     /** Also the longest that a frozen or dead client can delay a change. */
     static final Duration LENGTH = Duration.ofSeconds(3);
 

@@ -189,7 +189,12 @@ public final class LeaseKeeper implements Runnable {
         hasSeenCatalog = office.hasCatalog();
         ShardMap map = previous != null && previous.version() == grant.version() ? previous.map() : null;
         publish(new Lease(
-                grant.version(), map == null ? office.load() : map, end, grant.clientsHeld(), grant.configuration()));
+                grant.version(),
+                map == null ? office.load() : map,
+                end,
+                grant.clientsHeld(),
+                grant.changeComing(),
+                grant.configuration()));
         if (grant.clientsHeld() && !drained && drain()) {
             drained = true;
             return renew(office);

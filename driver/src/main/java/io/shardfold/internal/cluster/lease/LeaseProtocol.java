@@ -19,21 +19,23 @@ import org.postgresql.PGConnection;
 
 /** A client's side of the lease protocol, on one connection to home. {@link MapChange} is the other side. */
 final class LeaseProtocol implements AutoCloseable {
+    static final String NO_CHANGE_COMING = AdvisoryLock.CHANGE_COMING.call("pg_try_advisory_xact_lock_shared");
     private static final String NO_CHANGE_PENDING = AdvisoryLock.MAP_CHANGE.call("pg_try_advisory_xact_lock_shared");
 
     /**
      * The locks are held until the lease is committed, so a change that gets one next sees the lease. Once a hold is over
      * the client is no longer drained, whatever it says.
      */
-    private static final String RENEW =
-            "SELECT shardfold.renew_lease(?, ?, ? AND held), held, pg_conf_load_time()::text FROM (SELECT NOT %s AS held) hold WHERE %s"
-                    .formatted(AdvisoryLock.CLIENTS_HELD.call("pg_try_advisory_xact_lock_shared"), NO_CHANGE_PENDING);
+    private static final String RENEW = """
+            SELECT shardfold.renew_lease(?, ?, ? AND held), held, coming, pg_conf_load_time()::text
+            FROM (SELECT NOT %s AS held, NOT %s AS coming) flags WHERE %s""".formatted(
+            AdvisoryLock.CLIENTS_HELD.call("pg_try_advisory_xact_lock_shared"), NO_CHANGE_COMING, NO_CHANGE_PENDING);
 
     static final String HAS_LEASE_TABLE = "SELECT to_regclass('shardfold.lease') IS NOT NULL";
 
     private static final Duration LOAD_TIMEOUT = Duration.ofMinutes(2);
 
-    record Grant(long version, boolean clientsHeld, String configuration) {}
+    record Grant(long version, boolean clientsHeld, boolean changeComing, String configuration) {}
 
     private final Connection home;
     private final UUID client;
@@ -61,7 +63,7 @@ final class LeaseProtocol implements AutoCloseable {
     /**
      * Empty while a change is pending.
      *
-     * @param drained whether this client has seen that clients are held, and its writes under autocommit have ended
+     * @param drained whether this client has seen that clients are held, and its statements that could not be run again have ended
      */
     Optional<Grant> renew(boolean drained) throws SQLException {
         if (!hasCatalog) {
@@ -78,7 +80,7 @@ final class LeaseProtocol implements AutoCloseable {
         return Rows.query(
                         home,
                         RENEW,
-                        row -> new Grant(row.getLong(1), row.getBoolean(2), row.getString(3)),
+                        row -> new Grant(row.getLong(1), row.getBoolean(2), row.getBoolean(3), row.getString(4)),
                         client,
                         (int) Lease.LENGTH.toMillis(),
                         drained)
@@ -99,7 +101,7 @@ final class LeaseProtocol implements AutoCloseable {
             release();
             hasCatalog = true;
         }
-        return Optional.of(new Grant(ShardMap.EMPTY.version(), false, ""));
+        return Optional.of(new Grant(ShardMap.EMPTY.version(), false, false, ""));
     }
 
     /** The caller must have stopped using the lease. */

@@ -35,6 +35,10 @@ public final class MapChange {
             SELECT shardfold.bump_map_version();
             SELECT %s""".formatted(LONGEST_SILENCE.toMillis(), AdvisoryLock.MAP_CHANGE.call("pg_advisory_xact_lock"));
 
+    private static final Duration LONGEST_WARNING = Duration.ofSeconds(1);
+    private static final String WARN = "SELECT extract(epoch FROM pg_catalog.clock_timestamp())::numeric::text FROM "
+            + AdvisoryLock.CHANGE_COMING.call("pg_advisory_xact_lock");
+
     private static final String NO_LEASES =
             "SELECT NOT EXISTS (SELECT FROM shardfold.lease WHERE expires > clock_timestamp()";
 
@@ -67,12 +71,26 @@ public final class MapChange {
         }
     }
 
-    /** Until our transaction ends, clients start none. Returns when their writes under autocommit have ended. */
+    /**
+     * Sets {@link Lease#changeComing} until our transaction ends, and gives clients a moment to renew their leases. One
+     * that misses it risks only a statement that fails with 40001. The caller must hold the schema lock.
+     */
+    public void warnClients() throws SQLException {
+        if (pools.with(Node.HOME, aside -> Rows.test(aside, "SELECT " + LeaseProtocol.NO_CHANGE_COMING))) {
+            String now = Rows.text(home.connection(), WARN);
+            String renewed =
+                    NO_LEASES + " AND extract(epoch FROM expires) < %s + %d)".formatted(now, Lease.LENGTH.toSeconds());
+            notifyAndAwait(renewed, "SELECT true", LONGEST_WARNING);
+        }
+    }
+
+    /** Until our transaction ends, clients start none. Returns when their statements that could not be run again have ended. */
     public void holdClients(Duration patience) throws SQLException {
         home.execute("SELECT " + AdvisoryLock.CLIENTS_HELD.call("pg_advisory_xact_lock"));
         if (!notifyAndAwait(NO_LEASES + " AND NOT drained)", "SELECT true", patience)) {
             throw Errors.server(
-                    Failures.LOCK_TIMEOUT, "a client has not ended a write under autocommit, or does not answer");
+                    Failures.LOCK_TIMEOUT,
+                    "a client has not ended a statement that could not be run again, or does not answer");
         }
     }
 
