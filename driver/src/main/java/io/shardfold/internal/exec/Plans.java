@@ -1,15 +1,18 @@
 package io.shardfold.internal.exec;
 
 import io.shardfold.internal.core.Parameter;
+import io.shardfold.internal.core.SqlWork;
 import io.shardfold.internal.exec.cache.StatementCache;
 import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.plan.Plan;
+import io.shardfold.internal.plan.Route;
 import io.shardfold.internal.planner.Planner;
 import io.shardfold.internal.session.StatementContext;
 import io.shardfold.internal.sql.Source;
 import io.shardfold.internal.sql.lex.Token;
 import java.sql.SQLException;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
@@ -23,6 +26,8 @@ import org.jspecify.annotations.Nullable;
 record Plans(StatementContext context) {
     /** The plan that sends a statement to one server as it is, or null if it has none. */
     private record Verbatim(@Nullable Plan plan) {}
+
+    private record ReadsOnlyCopies(boolean does) {}
 
     private interface Planning {
         Plan with(Planner planner) throws SQLException;
@@ -38,7 +43,17 @@ record Plans(StatementContext context) {
                 slot.put(verbatim);
             }
         }
+        Optional<Node> node = verbatim.plan instanceof Plan.Home ? context.serializableNode() : Optional.empty();
+        if (node.isPresent() && readsOnlyCopies(request)) {
+            return new Plan.Routed(new Route(List.of(new Route.At(node.get()))), sql, false);
+        }
         return verbatim.plan == null ? general(request) : forText(verbatim.plan, sql);
+    }
+
+    private boolean readsOnlyCopies(Request request) throws SQLException {
+        SqlWork<ReadsOnlyCopies> examine =
+                () -> new ReadsOnlyCopies(planner(request).readsOnlyCopies());
+        return StatementCache.ofPrepared(context, ReadsOnlyCopies.class, request.source(), examine).does;
     }
 
     /** A constant that is no key can decide a route only as a position in DISTINCT ON or next to grouping sets. */

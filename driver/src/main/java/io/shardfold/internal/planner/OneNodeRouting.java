@@ -30,10 +30,7 @@ final class OneNodeRouting {
     /** It can if constants bound every sharded table, and nothing in it needs home or a table that it would see in part. */
     static Optional<Plan> oneNode(BoundStatement statement) throws SQLException {
         Block top = statement.top;
-        if (top.allRanges().stream().anyMatch(Range::isLocal)
-                || top.allCalls().anyMatch(Block.Call::needsHome)
-                || top.all().stream().anyMatch(block -> block.role() == Block.Role.WRITING_CTE)
-                || unsafeCode(statement, true).isPresent()) {
+        if (!canRunOnNode(statement)) {
             return Optional.empty();
         }
         List<Optional<Set<Route.Key>>> bounds = new ArrayList<>();
@@ -62,6 +59,14 @@ final class OneNodeRouting {
         return keys.isEmpty()
                 ? Optional.empty()
                 : Optional.of(statement.noted(new Plan.Routed(new Route(keys), statement.sql, statement.writes())));
+    }
+
+    static boolean canRunOnNode(BoundStatement statement) {
+        Block top = statement.top;
+        return top.allRanges().stream().noneMatch(Range::isLocal)
+                && top.allCalls().noneMatch(Block.Call::needsHome)
+                && top.all().stream().noneMatch(block -> block.role() == Block.Role.WRITING_CTE)
+                && unsafeCode(statement, true).isEmpty();
     }
 
     /** The key that is passed to a function that {@code create_distributed_function} has declared. Others need none. */

@@ -55,6 +55,21 @@ public final class Planner {
         return statement == null ? Optional.of(new Plan.Home(context.original)) : OneNodeRouting.oneNode(statement);
     }
 
+    /** Whether it only reads reference tables, so that any node would give home's answer. */
+    public boolean readsOnlyCopies() throws SQLException {
+        Source sql = context.original;
+        if (sql.kind() != Source.Kind.QUERY
+                || context.map
+                        .namedBy(sql.uses())
+                        .noneMatch(table -> table.placement() == Relation.Placement.REFERENCE)) {
+            return false;
+        }
+        BoundStatement statement = new BoundStatement(context, sql, parse(sql), freeParameter);
+        return !statement.writes()
+                && statement.top.allRanges().stream().noneMatch(range -> range.isSharded() || range.isView())
+                && OneNodeRouting.canRunOnNode(statement);
+    }
+
     /** A plan that is right wherever the statement's keys turn out to be. */
     public Plan general() throws SQLException {
         BoundStatement statement = bind(context.original, freeParameter);

@@ -3,14 +3,12 @@ package io.shardfold.internal.session;
 import io.shardfold.internal.cluster.lease.Lease;
 import io.shardfold.internal.cluster.lease.MapDifference;
 import io.shardfold.internal.connection.Activity;
-import io.shardfold.internal.connection.Link;
 import io.shardfold.internal.connection.Links;
 import io.shardfold.internal.core.Errors;
 import io.shardfold.internal.core.Failures;
 import io.shardfold.internal.core.Outcome;
 import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.metadata.Relation;
-import io.shardfold.internal.metadata.Rows;
 import io.shardfold.internal.metadata.ShardMap;
 import java.sql.SQLException;
 import java.util.List;
@@ -26,13 +24,7 @@ final class MapCheck {
     /** What a statement meets on a server that has moved on: a guard, a missing object, or our own check. */
     private static final Pattern SIGN_OF_OLD_MAP = Pattern.compile("P0004|23514|0A001|40001|42...");
 
-    private static final String TOUCHED_A_TABLE = """
-            SELECT EXISTS (
-                SELECT FROM pg_catalog.pg_locks held JOIN pg_catalog.pg_class ON pg_class.oid = held.relation
-                WHERE held.pid = pg_catalog.pg_backend_pid() AND held.mode IN ('SIReadLock', 'RowExclusiveLock')
-                    AND relkind IN ('r', 'i') AND relpersistence <> 't'
-                    AND relnamespace::regnamespace::text NOT IN ('pg_catalog', 'shardfold'))""";
-
+    private final Session session;
     private final Links links;
     private final MapView maps;
     private final Activity activity;
@@ -47,11 +39,12 @@ final class MapCheck {
     private boolean oneBucket;
     private boolean turnedBack;
 
-    MapCheck(Links links, MapView maps, Activity activity, MovingRows movingRows, @Nullable Lease planned) {
+    MapCheck(Session session, MovingRows movingRows, @Nullable Lease planned) {
+        this.session = session;
         this.movingRows = movingRows;
-        this.links = links;
-        this.maps = maps;
-        this.activity = activity;
+        this.links = session.links;
+        this.maps = session.maps;
+        this.activity = session.activity;
         this.planned = planned;
     }
 
@@ -105,7 +98,9 @@ final class MapCheck {
         }
         Lease now = maps.lease();
         if (transaction != null) {
-            checkSerializable(transaction);
+            if (SerializableCheck.appliesTo(transaction)) {
+                new SerializableCheck(session, transaction).run();
+            }
             if (transaction.snapshotLease != null && rowsMoved(transaction.snapshotLease, now)) {
                 throw Failures.retryTransaction("rows have moved between servers since the transaction began");
             }
@@ -117,28 +112,6 @@ final class MapCheck {
         return now.version() == planned.version()
                 || (transaction == null && links.nodesUsed() == 0)
                 || !maps.affectsStatement(planned, now);
-    }
-
-    /**
-     * Each server finds only its own dependencies between transactions, and a cycle can span two. Home does not count
-     * if it has only served settings and sequences.
-     */
-    private void checkSerializable(Transaction transaction) throws SQLException {
-        if (!transaction.modes.isSerializable() || transaction.schemaLease != null) {
-            return;
-        }
-        List<Node> nodes = transaction.participants.stream()
-                .filter(link -> !link.isHome() && link.access() != null)
-                .map(Link::node)
-                .toList();
-        Link home = links.home();
-        if (nodes.size() > 1
-                || (nodes.size() == 1 && home.access() != null && Rows.test(home.connection(), TOUCHED_A_TABLE))) {
-            throw Errors.refusal(
-                    "a SERIALIZABLE transaction cannot use both %s and %s"
-                            .formatted(nodes.get(0), nodes.size() > 1 ? nodes.get(1) : Node.HOME),
-                    "Keep the transaction to one shard key, or use REPEATABLE READ.");
-        }
     }
 
     /**

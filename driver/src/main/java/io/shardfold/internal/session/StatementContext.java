@@ -18,6 +18,7 @@ import java.sql.SQLException;
 import java.sql.SQLWarning;
 import java.util.List;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -49,7 +50,7 @@ public final class StatementContext {
         this.transactions = session.transactions;
         this.links = session.links;
         this.movingRows = new MovingRows(session);
-        this.check = new MapCheck(links, session.maps, session.activity, movingRows, planned);
+        this.check = new MapCheck(session, movingRows, planned);
         this.clock = new Clock(links, session.maps, transactions);
         this.atomic = new AtomicWork(this);
         this.consistentReads = new ConsistentReads(session, atomic);
@@ -154,6 +155,16 @@ public final class StatementContext {
     /** Whether all statements of the transaction share one snapshot. */
     public boolean keepsSnapshot() throws SQLException {
         return transactions.modes().keepsSnapshot();
+    }
+
+    /** The node that a SERIALIZABLE transaction keeps to, once it has used one. It should read reference tables there. */
+    public Optional<Node> serializableNode() {
+        Transaction transaction = transactions.current();
+        return transaction == null || !SerializableCheck.appliesTo(transaction)
+                ? Optional.empty()
+                : SerializableCheck.nodesUsedBy(transaction).stream()
+                        .map(Link::node)
+                        .findFirst();
     }
 
     /** Whether a deferrable constraint may wait. It never may under autocommit, or once the commit has begun. */

@@ -38,6 +38,9 @@ final class Transaction {
     final List<SharedCommand> commands = new ArrayList<>(0);
     final Map<Object, StatementContext.Work<?>> constraintChecks = new LinkedHashMap<>(0);
 
+    /** The reference tables, by OID, that {@link SerializableCheck} has found the same on home and on its node. */
+    final List<Long> sameOnNode = new ArrayList<>(0);
+
     private final Modes sessionDefaults;
     private final boolean readOnlyHint;
 
@@ -121,6 +124,7 @@ final class Transaction {
         participants.forEach(Link::leaveTransaction);
         participants.clear();
         constraintChecks.clear();
+        sameOnNode.clear();
         started = false;
         clock = null;
         halfDone = false;
