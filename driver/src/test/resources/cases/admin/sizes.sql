@@ -39,3 +39,12 @@ SELECT * FROM bulk;
 SELECT bulk_now();
 -- fails: 0A001 DO
 DO $$ BEGIN PERFORM pg_relation_size('scroll'); END $$;
+CREATE FUNCTION bulk_of(t text) RETURNS bigint LANGUAGE plpgsql AS $$ DECLARE bytes bigint; BEGIN EXECUTE format('SELECT pg_table_size(%L)', t) INTO bytes; RETURN bytes; END $$;
+-- fails: 0A001 bulk_of
+SELECT bulk_of('scroll');
+-- fails: 0A001 materialized
+CREATE MATERIALIZED VIEW weighed AS SELECT pg_table_size('scroll');
+
+-- case: as-an-argument-of-execute
+PREPARE is_large(bigint) AS SELECT $1 > 1900000;
+EXECUTE is_large(pg_relation_size('scroll'));

@@ -27,13 +27,15 @@ final class Cursors {
         queries.validate(request);
         tokens.next();
         String text = request.source().canonical();
-        Request query = request.with(Source.canonical(text.substring(tokens.offset())));
+        String head = text.substring(0, tokens.offset());
+        Request query = request.with(queries.time()
+                .announce(Source.canonical(text.substring(tokens.offset())))
+                .source());
         if (queries.verbatimOn(queries.plan(query), query).equals(Optional.of(List.of(Node.HOME)))) {
-            return request;
+            return request.with(request.source().withText(head + query.source().canonical()));
         }
         Request held = queries.hold(query);
-        return held.with(Source.canonical(
-                text.substring(0, tokens.offset()) + " " + held.source().canonical()));
+        return held.with(Source.canonical(head + " " + held.source().canonical()));
     }
 
     /** A node knows no cursor, so it fails any write with WHERE CURRENT OF before it has changed a row. */

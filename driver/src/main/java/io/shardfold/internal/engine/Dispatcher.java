@@ -137,11 +137,7 @@ enum Dispatcher implements Queries.Dispatch {
         SqlWork<Result> run =
                 plan instanceof Plan.Home || !effects.callsVolatileCode() ? steps : () -> context.atomically(steps);
         boolean mayHideDdl = onHome && effects.mayHideDdl();
-        Result result = Capture.around(context, need, mayHideDdl ? () -> Ddl.watch(context, run) : run);
-        if (onHome) {
-            context.settingsMayHaveChanged(source, request.parameters());
-        }
-        return result;
+        return Capture.around(context, need, mayHideDdl ? () -> Ddl.watch(context, run) : run);
     }
 
     private static boolean isPlainWrite(Queries queries, Source write) throws SQLException {
@@ -172,7 +168,6 @@ enum Dispatcher implements Queries.Dispatch {
             throw context.nodesReached() > 0 ? Cursors.explain(e) : e;
         }
         if (context.nodesReached() == 0) {
-            context.settingsMayHaveChanged(source, request.parameters());
             draws.makeDurable();
         }
         return result;
@@ -223,9 +218,9 @@ enum Dispatcher implements Queries.Dispatch {
 
     private static Result utility(Queries queries, Request request) throws SQLException {
         StatementContext context = queries.context();
-        Optional<Request> executed = NamedStatements.expand(context, request);
+        Optional<Result> executed = NamedStatements.execute(queries, request);
         if (executed.isPresent()) {
-            return queries.dispatch(executed.get());
+            return executed.get();
         }
         Request own = queries.time().forHome(Cursors.onHome(queries, request));
         Result result = SequenceDraws.of(context, own.source())

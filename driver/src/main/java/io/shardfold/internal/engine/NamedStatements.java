@@ -1,14 +1,16 @@
 package io.shardfold.internal.engine;
 
-import io.shardfold.internal.connection.Access;
 import io.shardfold.internal.core.Errors;
 import io.shardfold.internal.core.Parameter;
+import io.shardfold.internal.core.Result;
+import io.shardfold.internal.core.ResultOptions;
+import io.shardfold.internal.core.SqlWork;
+import io.shardfold.internal.exec.Queries;
 import io.shardfold.internal.exec.Request;
-import io.shardfold.internal.exec.builtins.SequenceDraws;
-import io.shardfold.internal.metadata.Node;
+import io.shardfold.internal.exec.rows.TextRows;
 import io.shardfold.internal.metadata.Rows;
+import io.shardfold.internal.metadata.code.Reach;
 import io.shardfold.internal.session.StatementContext;
-import io.shardfold.internal.sql.NodeSql;
 import io.shardfold.internal.sql.Source;
 import io.shardfold.internal.sql.Splice;
 import io.shardfold.internal.sql.lex.Token;
@@ -16,8 +18,7 @@ import io.shardfold.internal.sql.parse.TokenCursor;
 import java.sql.Connection;
 import java.sql.ResultSet;
 import java.sql.SQLException;
-import java.sql.Statement;
-import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
 import java.util.StringJoiner;
@@ -36,8 +37,9 @@ final class NamedStatements {
 
     private NamedStatements() {}
 
-    /** The statement that an EXECUTE stands for; empty for any other statement, and if home will have to say what is wrong with it. */
-    static Optional<Request> expand(StatementContext context, Request request) throws SQLException {
+    /** Runs what an EXECUTE stands for. Empty for any other statement, and if home will have to say what is wrong with it. */
+    static Optional<Result> execute(Queries queries, Request request) throws SQLException {
+        StatementContext context = queries.context();
         TokenCursor tokens = request.source().cursor();
         if (!tokens.accept("execute") || !tokens.peek().isName()) {
             return Optional.empty();
@@ -55,8 +57,14 @@ final class NamedStatements {
                 || request.source().parameterCount() > 0) {
             return Optional.empty();
         }
-        List<Parameter> values = arguments.isEmpty() ? List.of() : evaluate(context, arguments, prepared.types);
-        return Optional.of(new Request(typed(prepared), values, request.options()));
+        SqlWork<Result> run = () -> {
+            List<Parameter> values = arguments.isEmpty() ? List.of() : evaluate(queries, arguments, prepared.types);
+            return queries.dispatch(new Request(typed(prepared), values, request.options()));
+        };
+        // The arguments and the statement have one time only if they have one transaction.
+        boolean readsClock =
+                context.map().code().reachOf(request.source().uses()).has(Reach.Trait.CLOCK);
+        return Optional.of(readsClock ? context.atomically(run) : run.run());
     }
 
     private static Prepared read(ResultSet row) throws SQLException {
@@ -75,22 +83,18 @@ final class NamedStatements {
     }
 
     /** Each argument is evaluated once, however often the statement uses it and however many nodes run it. */
-    private static List<Parameter> evaluate(StatementContext context, List<String> arguments, List<String> types)
+    private static List<Parameter> evaluate(Queries queries, List<String> arguments, List<String> types)
             throws SQLException {
         StringJoiner select = new StringJoiner(", ", "SELECT ", "");
         for (int i = 0; i < arguments.size(); i++) {
             select.add("CAST((" + arguments.get(i) + ") AS " + types.get(i) + ")");
         }
-        try (Statement statement = context.use(Node.HOME, Access.READ).createStatement();
-                ResultSet row =
-                        statement.executeQuery(NodeSql.of(select.toString()).text())) {
-            row.next();
-            List<Parameter> values = new ArrayList<>();
-            for (int column = 1; column <= arguments.size(); column++) {
-                values.add(new Parameter.Untyped(row.getString(column)));
-            }
-            SequenceDraws.of(context, Source.canonical(select.toString())).makeDurable();
-            return values;
+        try {
+            Result row = queries.dispatch(
+                    new Request(Source.canonical(select.toString()), List.of(), ResultOptions.asText(0)));
+            return Arrays.stream(TextRows.readAll(row, queries.context()).get(0))
+                    .<Parameter>map(Parameter.Untyped::new)
+                    .toList();
         } catch (SQLException e) {
             throw Errors.withoutPosition(e);
         }

@@ -100,11 +100,24 @@ public final class Queries {
 
     /** Runs a part of the application's statement on one server, without a plan. */
     public Result send(Connection server, Request part) throws SQLException {
-        return Statements.execute(server, asSent(time.forServer(server, part)), context.notices());
+        return execute(server, part, Statements.ONCE);
     }
 
     private Result execute(Node unused, Connection server, Request step) throws SQLException {
-        return Statements.execute(server, asSent(time.forServer(server, step)), schemaEdition, context.notices());
+        return execute(server, step, schemaEdition);
+    }
+
+    private Result execute(Connection server, Request part, long edition) throws SQLException {
+        Result result = Statements.execute(server, asSent(time.forServer(server, part)), edition, context.notices());
+        ranOn(server, List.of(part));
+        return result;
+    }
+
+    /** Any part that has run on home may have changed a setting, which the parts that follow must already see. */
+    public void ranOn(Connection server, List<Request> parts) {
+        if (context.isHome(server)) {
+            parts.forEach(part -> context.settingsMayHaveChanged(part.source(), part.parameters()));
+        }
     }
 
     /** A part of a plain statement runs as that would: analysed each time, and with its rows as text. */

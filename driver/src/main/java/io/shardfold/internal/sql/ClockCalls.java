@@ -9,6 +9,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.Predicate;
+import java.util.regex.Pattern;
 
 /**
  * Makes SQL read a given time where it would read that of the server's own transaction. {@code current_date} becomes
@@ -31,6 +32,17 @@ public record ClockCalls(String time, Predicate<String> taken) {
     /** After these a name is being given, or is a table's. */
     private static final Set<String> BEFORE_A_NAME = Set.of(".", "as", "into", "with", "recursive", "function");
 
+    private static final Set<String> TIME_TYPES = Set.of("timestamptz", "timestamp", "timetz", "time", "date");
+
+    /** After these a parenthesis begins no list of arguments. */
+    private static final Set<String> BEFORE_A_VALUE = Set.of("default", "select", "return", "when", "then", "else");
+
+    private static final Set<String> AFTER_A_WITH_NAME = Set.of("(", "materialized", "not");
+
+    /** Dynamic SQL that runs its expressions, and does not store them. */
+    private static final Pattern QUERY_OR_WRITE =
+            Pattern.compile("(?i)\\s*(select|with|insert|update|delete|merge)\\b");
+
     private static final Token NOTHING = new Token(Token.Kind.END, 0, 0, "");
 
     /** For a time that is a parameter or a string, in a database with these functions. */
@@ -43,14 +55,14 @@ public record ClockCalls(String time, Predicate<String> taken) {
     /** Whether there is anything to replace, if no name is taken. */
     public static boolean areIn(List<Token> tokens) {
         for (int i = 0; i < tokens.size(); i++) {
-            if (isClock(tokens, i)) {
+            if (isClock(tokens, i) || isNowAsText(tokens, i)) {
                 return true;
             }
         }
         return false;
     }
 
-    /** For a statement, or a function's body. */
+    /** For a statement, or a part of a function's body. */
     public String inCode(String sql) {
         return replace(sql, "CAST(%s AS %s)");
     }
@@ -60,23 +72,38 @@ public record ClockCalls(String time, Predicate<String> taken) {
         return replace(sql, "(%s)::%s");
     }
 
-    /** For a statement that has code in a string: a DO block, or a function's definition. */
+    /** For a function's definition as PostgreSQL prints it, with the body in dollar quotes. */
     public String inBody(String sql) {
-        List<Token> tokens = Lexer.lex(sql);
         Splice text = new Splice(sql);
-        for (Token token : tokens) {
-            if (token.kind() == Token.Kind.STRING && ClockCalls.areIn(Lexer.lex(token.value()))) {
-                String written = token.span().in(sql);
-                String quote = written.startsWith("$") ? written.substring(0, written.indexOf('$', 1) + 1) : "";
-                String body = inCode(token.value());
-                if (!quote.isEmpty()) {
-                    text.replace(token.span(), quote + body + quote);
-                } else if (tokens.get(0).is("do")) {
-                    text.replace(token.span(), Quote.literal(body));
-                }
+        for (Token token : Lexer.lex(sql)) {
+            String written = token.span().in(sql);
+            if (token.kind() == Token.Kind.STRING && written.startsWith("$")) {
+                String quote = written.substring(0, written.indexOf('$', 1) + 1);
+                text.replace(token.span(), quote + inProgram(token.value()) + quote);
             }
         }
         return text.text();
+    }
+
+    /** For PL/pgSQL, and the pieces of a query or write that it gives to EXECUTE. Any other string may be data. */
+    public String inProgram(String code) {
+        List<Token> tokens = Lexer.lex(code);
+        Splice text = new Splice(code);
+        boolean inCommand = false;
+        for (int i = 0; i < tokens.size(); i++) {
+            Token token = tokens.get(i);
+            if (token.kind() != Token.Kind.STRING) {
+                inCommand &= !token.isAny(Set.of(";", "using", "loop"));
+                continue;
+            }
+            boolean first =
+                    at(tokens, at(tokens, i - 2).is("format") ? i - 3 : i - 1).is("execute");
+            inCommand |= first && QUERY_OR_WRITE.matcher(token.value()).lookingAt();
+            if (inCommand && (first || at(tokens, i - 1).value().equals("||")) && areIn(Lexer.lex(token.value()))) {
+                text.replace(token.span(), " " + Quote.literal(inCode(token.value())));
+            }
+        }
+        return inCode(text.text());
     }
 
     private String replace(String sql, String cast) {
@@ -84,12 +111,22 @@ public record ClockCalls(String time, Predicate<String> taken) {
         Splice text = new Splice(sql);
         for (int i = 0; i < tokens.size(); i++) {
             Token name = tokens.get(i);
-            if (!isClock(tokens, i) || taken.test(name.value())) {
+            if (isNowAsText(tokens, i)) {
+                text.replace(name.span(), "(shardfold.now(%s))".formatted(time));
+            }
+            if (!isClock(tokens, i)) {
+                continue;
+            }
+            boolean ambiguous = FUNCTIONS.contains(name.value()) && !isQualified(tokens, i) && taken.test(name.value());
+            if (ambiguous && name.value().equals("age")) {
                 continue;
             }
             int start = tokens.get(isQualified(tokens, i) ? i - 2 : i).start();
             String type = KEYWORDS.get(name.value());
-            String call = "shardfold.%s(%s".formatted(type == null ? name.value() : '"' + name.value() + '"', time);
+            String call = "shardfold.%s(%s"
+                    .formatted(
+                            type == null ? name.value() : '"' + name.value() + '"',
+                            ambiguous ? unlessHidden(name.value()) : time);
             if (type == null) {
                 text.replace(
                         new Span(start, at(tokens, i + 1).end()), name.value().equals("age") ? call + ", " : call);
@@ -103,6 +140,28 @@ public record ClockCalls(String time, Predicate<String> taken) {
             }
         }
         return text.text();
+    }
+
+    /** The search path of the moment decides whether a user's function hides PostgreSQL's own. */
+    private String unlessHidden(String function) {
+        return "CASE WHEN pg_catalog.to_regprocedure('%1$s()')::oid < 16384 THEN %2$s ELSE %1$s() END"
+                .formatted(function, time);
+    }
+
+    /** {@code ('now'::text)::timestamp} is read each time that it runs. Schemas from old dumps have it as a default. */
+    private static boolean isNowAsText(List<Token> tokens, int i) {
+        if (tokens.get(i).kind() != Token.Kind.STRING || !tokens.get(i).value().equalsIgnoreCase("now")) {
+            return false;
+        }
+        int cast = at(tokens, i - 1).is("(") && at(tokens, i + 3).is(")") ? i + 4 : i + 3;
+        boolean argument = cast == i + 4
+                && at(tokens, i - 2).isName()
+                && !at(tokens, i - 2).isAny(BEFORE_A_VALUE);
+        return !argument
+                && at(tokens, i + 1).is("::")
+                && at(tokens, i + 2).is("text")
+                && at(tokens, cast).is("::")
+                && at(tokens, cast + 1).isAny(TIME_TYPES);
     }
 
     private static boolean isClock(List<Token> tokens, int i) {
@@ -133,7 +192,7 @@ public record ClockCalls(String time, Predicate<String> taken) {
             if (depth == 0 && (token.is(",") || token.is(")"))) {
                 return token.is(")")
                         && i > first
-                        && !(at(tokens, i + 1).is("as") && at(tokens, i + 2).is("("));
+                        && !(at(tokens, i + 1).is("as") && at(tokens, i + 2).isAny(AFTER_A_WITH_NAME));
             }
             depth += token.is("(") || token.is("[") ? 1 : 0;
             depth -= token.is(")") || token.is("]") ? 1 : 0;

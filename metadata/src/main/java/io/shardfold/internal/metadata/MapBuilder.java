@@ -7,6 +7,7 @@ import static java.util.stream.Collectors.toMap;
 
 import io.shardfold.internal.metadata.Relation.Placement;
 import io.shardfold.internal.metadata.code.CodeGraph;
+import io.shardfold.internal.metadata.code.Reach;
 import io.shardfold.internal.metadata.code.Reach.Trait;
 import io.shardfold.internal.metadata.code.SettingUses;
 import io.shardfold.internal.metadata.code.Uses;
@@ -98,16 +99,18 @@ final class MapBuilder {
             RelationRow row = Objects.requireNonNull(tables.get(relation.oid())).row();
             boolean hidesDefault = row.updatable().contains(Relation.Event.INSERT)
                     && graph.ofWrite(row.oid()).has(Trait.CLOCK);
-            if (relation.placement() != Placement.SHARDED
-                    && (graph.triggersHave(Trait.CLOCK, row)
-                            || graph.ofRead(row.oid()).has(Trait.CLOCK)
-                            || hidesDefault)) {
+            boolean readsClock = hidesDefault
+                    || graph.ofRead(row.oid()).mayReadClock()
+                    || row.triggerFunctions().stream().map(graph::ofRoutine).anyMatch(Reach::mayReadClock)
+                    || (row.rulesAndChecks() != null
+                            && graph.reachOf(Uses.of(row.rulesAndChecks())).has(Trait.CLOCK));
+            if (readsClock && relation.placement() != Placement.SHARDED) {
                 return true;
             }
             triggers.addAll(row.triggerFunctions());
         }
         return routines.stream()
-                .anyMatch(row -> graph.ofRoutine(row.name()).has(Trait.CLOCK)
+                .anyMatch(row -> graph.ofRoutine(row.name()).mayReadClock()
                         && row.keyKind() == null
                         && !triggers.contains(row.name()));
     }

@@ -16,6 +16,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param placement what the catalog says, which is LOCAL for every view
  * @param inherited whether other tables inherit from it, and add rows that its constraints do not cover
+ * @param rulesAndChecks its rules or materialized query, and the checks and triggers' conditions that may read the clock
  */
 public record RelationRow(
         long oid,
@@ -31,6 +32,7 @@ public record RelationRow(
         Set<Event> triggers,
         List<String> triggerFunctions,
         @Nullable String policies,
+        @Nullable String rulesAndChecks,
         @Nullable String viewSql,
         Set<Event> updatable,
         String owner,
@@ -52,6 +54,7 @@ public record RelationRow(
                 events(row.getInt("trigger_types") | row.getInt("rule_types"), 4, 16, 8),
                 Rows.strings(row, "trigger_functions"),
                 row.getString("policies"),
+                row.getString("rules_and_checks"),
                 row.getString("view_sql"),
                 events(row.getInt("updatable"), 8, 4, 16),
                 row.getString("owner"),

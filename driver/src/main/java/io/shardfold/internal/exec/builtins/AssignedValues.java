@@ -1,7 +1,6 @@
 package io.shardfold.internal.exec.builtins;
 
 import io.shardfold.internal.metadata.Column;
-import io.shardfold.internal.metadata.Relation;
 import io.shardfold.internal.sql.tree.Expr;
 import io.shardfold.internal.sql.tree.Query;
 import io.shardfold.internal.sql.tree.Write;
@@ -12,15 +11,15 @@ import java.util.List;
 final class AssignedValues {
     record Given(Column column, Expr value) {}
 
-    private final Relation table;
+    private final List<Column> columns;
     private final List<Given> found = new ArrayList<>();
 
-    private AssignedValues(Relation table) {
-        this.table = table;
+    private AssignedValues(List<Column> columns) {
+        this.columns = columns;
     }
 
-    static List<Given> of(Write write, Relation table) {
-        AssignedValues values = new AssignedValues(table);
+    static List<Given> of(Write write, List<Column> columns) {
+        AssignedValues values = new AssignedValues(columns);
         values.assign(write.assignments());
         if (write instanceof Write.Insert insert) {
             rows(insert).forEach(row -> values.pair(insert.columns(), row));
@@ -55,13 +54,16 @@ final class AssignedValues {
 
     private void pair(List<Write.Target> targets, List<Expr> row) {
         List<String> names = targets.isEmpty()
-                ? table.columnNames()
+                ? columns.stream().map(Column::name).toList()
                 : targets.stream()
                         .map(target -> target.partial() ? "" : target.column())
                         .toList();
         for (int i = 0; i < Math.min(names.size(), row.size()); i++) {
             Expr value = row.get(i);
-            table.column(names.get(i)).ifPresent(column -> found.add(new Given(column, value)));
+            String name = names.get(i);
+            columns.stream()
+                    .filter(column -> column.name().equals(name))
+                    .forEach(column -> found.add(new Given(column, value)));
         }
     }
 }

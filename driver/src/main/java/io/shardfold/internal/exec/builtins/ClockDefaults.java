@@ -5,8 +5,11 @@ import io.shardfold.internal.metadata.Column;
 import io.shardfold.internal.metadata.NameScope;
 import io.shardfold.internal.metadata.Quote;
 import io.shardfold.internal.metadata.Relation;
+import io.shardfold.internal.metadata.Rows;
 import io.shardfold.internal.metadata.ShardMap;
+import io.shardfold.internal.metadata.SqlFile;
 import io.shardfold.internal.metadata.code.Reach;
+import io.shardfold.internal.metadata.code.Uses;
 import io.shardfold.internal.sql.ClockCalls;
 import io.shardfold.internal.sql.Source;
 import io.shardfold.internal.sql.Splice;
@@ -15,6 +18,7 @@ import io.shardfold.internal.sql.tree.Expr;
 import io.shardfold.internal.sql.tree.Query;
 import io.shardfold.internal.sql.tree.Walk;
 import io.shardfold.internal.sql.tree.Write;
+import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.Collection;
 import java.util.List;
@@ -22,41 +26,76 @@ import java.util.stream.Collectors;
 
 /** Spells out the defaults that read the clock, in a write on home whose transaction has its time from a node. */
 public final class ClockDefaults {
-    private final Relation table;
-    private final Splice text;
+    private static final String TEMPORARY_COLUMNS = SqlFile.read(ClockDefaults.class, "temporary-columns.sql");
 
-    private ClockDefaults(Relation table, Splice text) {
-        this.table = table;
+    private final Connection home;
+    private final Source statement;
+    private final Splice text;
+    private final String table;
+    private final List<Column> columns;
+
+    private ClockDefaults(Connection home, Source statement, Splice text, String table, List<Column> columns) {
+        this.home = home;
+        this.statement = statement;
         this.text = text;
+        this.table = table;
+        this.columns = columns;
     }
 
-    static String spelledOut(ShardMap map, NameScope scope, Source source) throws SQLException {
-        if (map.code().firstWith(Reach.Trait.CLOCK, source.uses()).isEmpty()) {
+    static String spelledOut(Connection home, ShardMap map, NameScope scope, Source source) throws SQLException {
+        if (map.code().firstWith(Reach.Trait.CLOCK, source.uses()).isEmpty()
+                && !writesTemporary(scope, source.uses())) {
             return source.canonical();
         }
         Splice text = new Splice(source.canonical());
         for (Write write : Walk.all(source.tree(), Write.class)) {
-            Relation table = map.resolve(write.target().name(), scope).orElse(null);
-            if (table != null) {
-                new ClockDefaults(table, text).spellOut(write);
-            }
+            List<String> name = write.target().name();
+            String table = name.get(name.size() - 1);
+            Relation known = map.resolve(name, scope).orElse(null);
+            List<Column> columns = known == null ? temporaryColumns(home, table) : known.columns();
+            new ClockDefaults(home, source, text, table, columns).spellOut(write);
         }
         return text.text();
     }
 
+    /** The map does not know the defaults of such a table, so any may read the clock. */
+    static boolean writesTemporary(NameScope scope, Uses uses) {
+        return uses.relations().stream()
+                .anyMatch(name ->
+                        name.access() == Uses.Access.WRITE && scope.temporary().contains(name.name()));
+    }
+
+    private static List<Column> temporaryColumns(Connection home, String table) throws SQLException {
+        return Rows.query(
+                home,
+                TEMPORARY_COLUMNS,
+                row -> new Column(
+                        row.getString(1),
+                        row.getString(2),
+                        row.getString(2),
+                        null,
+                        false,
+                        row.getString(3),
+                        Column.Generation.NONE),
+                table);
+    }
+
     /** For a statement that has no room for more values than those of the given columns. */
     public static void requireNone(Relation table, Collection<String> given) throws SQLException {
-        List<Column> omitted = omitted(table, given);
+        refuseAny(table.name(), omitted(table.columns(), given));
+    }
+
+    private static void refuseAny(String table, List<Column> omitted) throws SQLException {
         if (!omitted.isEmpty()) {
             throw Errors.refusal(
                     "the default of %s.%s would read home's clock, but this transaction has its time from a node"
-                            .formatted(table.name(), omitted.get(0).name()),
+                            .formatted(table, omitted.get(0).name()),
                     "Give the column a value, or begin the transaction with SELECT now().");
         }
     }
 
     private void spellOut(Write write) throws SQLException {
-        for (AssignedValues.Given given : AssignedValues.of(write, table)) {
+        for (AssignedValues.Given given : AssignedValues.of(write, columns)) {
             if (given.value() instanceof Expr.Default && readsClock(given.column())) {
                 text.replace(given.value().span(), value(given.column()));
             }
@@ -73,14 +112,14 @@ public final class ClockDefaults {
     }
 
     private void widen(Write.Insert insert) throws SQLException {
-        List<List<Expr>> rows = AssignedValues.rows(insert);
         Query source = insert.source();
-        List<String> given =
-                given(insert.columns(), rows.isEmpty() ? 0 : rows.get(0).size());
-        List<Column> omitted = omitted(table, given);
-        // A query of unknown width is taken to fill the table, as one with a star nearly always does.
-        if (omitted.isEmpty() || (source != null && given.isEmpty())) {
+        List<String> given = given(insert.columns(), insert.columns().isEmpty() ? width(insert) : 0);
+        List<Column> omitted = omitted(columns, given);
+        if (omitted.isEmpty()) {
             return;
+        }
+        if (source != null && given.isEmpty()) {
+            refuseAny(table, omitted);
         }
         String names = Quote.names(omitted.stream().map(Column::name).toList());
         String values = values(omitted);
@@ -103,11 +142,32 @@ public final class ClockDefaults {
         }
     }
 
+    /** How many values each new row has, if that matters; 0 if not even home can tell. */
+    private int width(Write.Insert insert) throws SQLException {
+        List<List<Expr>> rows = AssignedValues.rows(insert);
+        if (!rows.isEmpty()) {
+            return rows.get(0).size();
+        }
+        if (insert.source() == null || columns.stream().noneMatch(ClockDefaults::readsClock)) {
+            return 0;
+        }
+        String sql = statement.canonical();
+        Query.With with = statement.tree().with();
+        String query = "%s SELECT * FROM (%s) q"
+                .formatted(
+                        with == null ? "" : with.span().in(sql),
+                        insert.sourceSpan().in(sql));
+        return TrialDescription.of(home, Source.canonical(query), described -> described
+                        .getMetaData()
+                        .getColumnCount())
+                .orElse(0);
+    }
+
     private void widen(Write.When insert) throws SQLException {
         List<String> given = given(insert.columns(), insert.values().size());
-        List<Column> omitted = omitted(table, given);
+        List<Column> omitted = omitted(columns, given);
         if (insert.columns().isEmpty() || omitted.isEmpty()) {
-            requireNone(table, given);
+            refuseAny(table, omitted);
             return;
         }
         text.insert(
@@ -118,12 +178,12 @@ public final class ClockDefaults {
 
     private List<String> given(List<Write.Target> listed, int width) {
         return listed.isEmpty()
-                ? table.columnNames().stream().limit(width).toList()
+                ? columns.stream().map(Column::name).limit(width).toList()
                 : listed.stream().map(Write.Target::column).toList();
     }
 
-    private static List<Column> omitted(Relation table, Collection<String> given) {
-        return table.columns().stream()
+    private static List<Column> omitted(List<Column> columns, Collection<String> given) {
+        return columns.stream()
                 .filter(column -> !given.contains(column.name()) && readsClock(column))
                 .toList();
     }

@@ -1,6 +1,7 @@
 package io.shardfold.internal.exec.builtins;
 
 import io.shardfold.internal.connection.Access;
+import io.shardfold.internal.core.Errors;
 import io.shardfold.internal.core.Parameter;
 import io.shardfold.internal.exec.Request;
 import io.shardfold.internal.exec.cache.StatementCache;
@@ -14,10 +15,12 @@ import io.shardfold.internal.session.Clock;
 import io.shardfold.internal.session.StatementContext;
 import io.shardfold.internal.sql.ClockCalls;
 import io.shardfold.internal.sql.Source;
+import io.shardfold.internal.sql.parse.TokenCursor;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Set;
 
 /** Finds out whether a statement reads the {@link Clock}, and puts the time into its text for the servers that lack it. */
 public final class SharedTime {
@@ -44,7 +47,7 @@ public final class SharedTime {
         map = context.map();
         scope = context.scope();
         Reading reading = StatementCache.ofPrepared(context, Reading.class, written, () -> examine(written));
-        // The map does not know what checks, rules and the conditions of triggers read.
+        // The map does not know all that a write may run, such as the checks of a domain that it casts to.
         if (reading.inStoredCode() || (reading.inText() && written.kind().isWrite())) {
             context.clock().isRead(Clock.Use.IN_STORED_CODE);
         } else if (reading.inText()) {
@@ -53,19 +56,58 @@ public final class SharedTime {
         return reading;
     }
 
-    private Reading examine(Source written) {
+    private Reading examine(Source written) throws SQLException {
         if (!written.runsItsExpressions()) {
-            return new Reading(written, false, false);
+            boolean runs = storesAndRunsClock(map, scope, written);
+            return new Reading(written, runs, runs);
         }
         if (written.blockCode().stream()
-                .anyMatch(code -> map.code().reachOf(Uses.of(code)).has(Trait.CLOCK))) {
-            return new Reading(written, true, false);
+                .map(Uses::of)
+                .anyMatch(code ->
+                        map.code().reachOf(code).has(Trait.CLOCK) || ClockDefaults.writesTemporary(scope, code))) {
+            return new Reading(written, true, true);
         }
-        Source source = TimeLiterals.asCalls(map, scope, written);
+        Source source = TimeLiterals.asCalls(context, written);
         return new Reading(
                 source,
                 ClockCalls.areIn(source.tokens()),
-                map.code().firstWith(Trait.CLOCK, source.uses()).isPresent());
+                map.code().firstWith(Trait.CLOCK, source.uses()).isPresent()
+                        || map.code().firstWith(Trait.DYNAMIC, source.uses()).isPresent()
+                        || ClockDefaults.writesTemporary(scope, source.uses()));
+    }
+
+    /** Whether DDL fills rows on home from a reading of the clock, in a text that cannot be changed since it is kept. */
+    private static boolean storesAndRunsClock(ShardMap map, NameScope scope, Source ddl) throws SQLException {
+        if (!ClockCalls.areIn(ddl.tokens())) {
+            return false;
+        }
+        TokenCursor in = ddl.cursor();
+        if (!in.accept("alter", "table")) {
+            return in.at("create", "materialized");
+        }
+        in.accept("if", "exists");
+        in.accept("only");
+        if (!in.peek().isName()
+                || map.resolve(in.qualifiedName(), scope)
+                        .filter(table -> table.key() != null)
+                        .isPresent()) {
+            return false;
+        }
+        while (in.skipTo("default", "using")) {
+            if (!in.peek(-1).isAny(Set.of("set", "drop", "by"))) {
+                return true;
+            }
+            in.next();
+        }
+        return false;
+    }
+
+    static void refuseStoredAndRun(ShardMap map, NameScope scope, Source ddl) throws SQLException {
+        if (storesAndRunsClock(map, scope, ddl)) {
+            throw Errors.refusal(
+                    "this statement would fill rows from home's clock, but the transaction has its time from a node",
+                    "Begin the transaction with SELECT now(), or give the statement a transaction of its own.");
+        }
     }
 
     /** For a statement that home is about to run without a plan. */
@@ -94,7 +136,7 @@ public final class SharedTime {
                     Math.max(request.parameters().size(), request.source().parameterCount()) + 1;
             if (sent == null || request.source() != written) {
                 written = request.source();
-                sent = pinned(context.isHome(server), written, parameter, time);
+                sent = pinned(server, written, parameter, time);
             }
             result.add(
                     sent.parameterCount() < parameter
@@ -104,10 +146,16 @@ public final class SharedTime {
         return result;
     }
 
-    private Source pinned(boolean onHome, Source source, int parameter, String time) throws SQLException {
+    private Source pinned(Connection server, Source source, int parameter, String time) throws SQLException {
         boolean planned = source.kind() == Source.Kind.QUERY || source.kind().isWrite();
-        String sql = onHome && planned ? ClockDefaults.spelledOut(map, scope, source) : source.canonical();
         ClockCalls calls = ClockCalls.at(planned && source.prepared() ? "$" + parameter : Quote.literal(time), map);
-        return source.withText(source.blockCode().isEmpty() ? calls.inCode(sql) : calls.inBody(sql));
+        if (!source.blockCode().isEmpty()) {
+            return source.withText(new PinnedBlock(server, map, scope, calls).of(source));
+        }
+        refuseStoredAndRun(map, scope, source);
+        return source.withText(calls.inCode(
+                planned && context.isHome(server)
+                        ? ClockDefaults.spelledOut(server, map, scope, source)
+                        : source.canonical()));
     }
 }

@@ -40,7 +40,9 @@ public final class SizeFunctions {
     public static boolean mayBeIn(ShardMap map, Source source) {
         boolean named = !calls(source).isEmpty()
                 || map.code().firstWith(Trait.SIZES, source.uses()).isPresent();
-        return named ? source.runsItsExpressions() : !source.blockCode().isEmpty();
+        return named
+                ? source.runsItsExpressions() || materializes(source)
+                : !source.blockCode().isEmpty();
     }
 
     /** The statement with the nodes' sizes in it. */
@@ -55,12 +57,20 @@ public final class SizeFunctions {
         if (calls.isEmpty()) {
             return source;
         }
+        if (materializes(source)) {
+            throw Errors.refusal(
+                    "a size function in a materialized view would measure only one server", "Use CREATE TABLE ... AS.");
+        }
         String sizes = Quote.literal(asJson(measure(context, calls)));
         Splice text = new Splice(source.canonical());
         for (Call call : calls) {
             text.replace(call.opening(), "shardfold.%s(%s, ".formatted(call.function(), sizes));
         }
         return source.withText(text.text());
+    }
+
+    private static boolean materializes(Source source) {
+        return source.cursor().at("create", "materialized");
     }
 
     private static void refuseStoredCode(CodeGraph graph, Source source) throws SQLException {

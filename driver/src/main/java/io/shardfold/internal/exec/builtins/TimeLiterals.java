@@ -4,16 +4,21 @@ import io.shardfold.internal.metadata.Column;
 import io.shardfold.internal.metadata.NameScope;
 import io.shardfold.internal.metadata.Relation;
 import io.shardfold.internal.metadata.ShardMap;
+import io.shardfold.internal.session.StatementContext;
 import io.shardfold.internal.sql.Source;
 import io.shardfold.internal.sql.Splice;
 import io.shardfold.internal.sql.lex.Span;
 import io.shardfold.internal.sql.lex.Token;
 import io.shardfold.internal.sql.tree.Expr;
 import io.shardfold.internal.sql.tree.From;
+import io.shardfold.internal.sql.tree.Query;
 import io.shardfold.internal.sql.tree.Tree;
 import io.shardfold.internal.sql.tree.Walk;
 import io.shardfold.internal.sql.tree.Write;
+import java.sql.ParameterMetaData;
 import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
@@ -22,7 +27,7 @@ import java.util.regex.Pattern;
 
 /**
  * Turns {@code 'now'} and its like into calls, for which a time can be given. They are times only where the context says
- * so: in a cast, as a column's new value, or compared with a column.
+ * so. The map knows that for a cast, a column's new value and a comparison with a column, and home is asked about others.
  */
 final class TimeLiterals {
     /** Each is an operation, so that it gives no name to a result's column. */
@@ -48,21 +53,30 @@ final class TimeLiterals {
             "IS DISTINCT FROM",
             "IS NOT DISTINCT FROM");
 
+    private final StatementContext context;
+    private final Source source;
     private final Splice text;
 
-    private TimeLiterals(Source source) {
+    /** The literals whose type is known. */
+    private final Set<Span> settled = new HashSet<>();
+
+    private TimeLiterals(StatementContext context, Source source) {
+        this.context = context;
+        this.source = source;
         this.text = new Splice(source.canonical());
     }
 
-    static Source asCalls(ShardMap map, NameScope scope, Source source) {
+    static Source asCalls(StatementContext context, Source source) throws SQLException {
         if (source.tokens().stream().noneMatch(TimeLiterals::mayBeOne)) {
             return source;
         }
+        Tree tree;
         try {
-            return source.withText(new TimeLiterals(source).replaceAll(map, scope, source.tree()));
+            tree = source.tree();
         } catch (SQLException noQueryOrWrite) {
             return source;
         }
+        return source.withText(new TimeLiterals(context, source).replaceAll(tree));
     }
 
     private static boolean mayBeOne(Token token) {
@@ -75,13 +89,50 @@ final class TimeLiterals {
         return literal.strip().toLowerCase(Locale.ROOT);
     }
 
-    private String replaceAll(ShardMap map, NameScope scope, Tree tree) {
+    private String replaceAll(Tree tree) throws SQLException {
+        ShardMap map = context.map();
+        NameScope scope = context.scope();
         Walk.all(tree, Expr.Cast.class).forEach(cast -> replace(cast.span(), cast.operand(), cast.type()));
         for (Write write : Walk.all(tree, Write.class)) {
-            map.resolve(write.target().name(), scope).ifPresent(table -> AssignedValues.of(write, table)
+            map.resolve(write.target().name(), scope).ifPresent(table -> AssignedValues.of(write, table.columns())
                     .forEach(given -> replace(
                             given.value().span(), given.value(), given.column().plainType())));
         }
+        // A subquery or a WITH entry can give a column's name to a value of another type.
+        if (Walk.all(tree, From.Derived.class).isEmpty()
+                && Walk.all(tree, Query.Cte.class).isEmpty()) {
+            replaceCompared(map, scope, tree);
+        }
+        List<Expr.Literal> others = Walk.all(tree, Expr.Literal.class).stream()
+                .filter(literal -> CALLS.containsKey(word(literal.value())) && !settled.contains(literal.span()))
+                .toList();
+        List<String> types = others.isEmpty() ? List.of() : typesOnHome(others);
+        for (int i = 0; i < types.size(); i++) {
+            replace(others.get(i).span(), others.get(i), types.get(i));
+        }
+        return text.text();
+    }
+
+    /** A parameter in a literal's place is given the same type. Empty if home cannot tell them all. */
+    private List<String> typesOnHome(List<Expr.Literal> literals) throws SQLException {
+        int first = source.parameterCount() + 1;
+        Splice marked = new Splice(source.canonical());
+        for (int i = 0; i < literals.size(); i++) {
+            marked.replace(literals.get(i).span(), " $" + (first + i) + " ");
+        }
+        Source asked = Source.canonical(marked.text());
+        TrialDescription.Question<List<String>> question = statement -> {
+            ParameterMetaData parameters = statement.getParameterMetaData();
+            List<String> types = new ArrayList<>();
+            for (int i = 0; i < literals.size(); i++) {
+                types.add(parameters.getParameterTypeName(asked.slots().indexOf(first + i) + 1));
+            }
+            return types;
+        };
+        return TrialDescription.of(context.describer(), asked, question).orElse(List.of());
+    }
+
+    private void replaceCompared(ShardMap map, NameScope scope, Tree tree) {
         List<Relation> tables = Walk.all(tree, From.Table.class).stream()
                 .flatMap(table -> map.resolve(table.name(), scope).stream())
                 .toList();
@@ -97,11 +148,11 @@ final class TimeLiterals {
                 operation.operands().forEach(operand -> replace(operand.span(), operand, types.get(0)));
             }
         }
-        return text.text();
     }
 
     private void replace(Span span, Expr value, String type) {
         String call = value instanceof Expr.Literal literal ? CALLS.get(word(literal.value())) : null;
+        settled.add(value.span());
         if (call != null && TIME_TYPE.matcher(type).matches()) {
             text.replace(span, " CAST(%s AS %s) ".formatted(call, type));
         }

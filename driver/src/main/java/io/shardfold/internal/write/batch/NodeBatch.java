@@ -88,6 +88,7 @@ final class NodeBatch {
                 }
                 start = end;
             }
+            context.queries().ranOn(connection, statements);
             return new Outcome(parts, null);
         } catch (BatchUpdateException e) {
             int position = positions.get(Math.min(start + failedPosition(e), all.size() - 1));

@@ -36,12 +36,12 @@ public final class CodeGraph {
 
     /** Triggers and defaults run where their table is, so its writer takes on only what each server would answer differently. */
     private static Reach ofWriter(Reach reach) {
-        return reach.only(Trait.CLOCK, Trait.SIZES);
+        return reach.only(Trait.SIZES).plus(reach.mayReadClock() ? Reach.of(Trait.CLOCK) : Reach.NOTHING);
     }
 
-    /** Dynamic SQL is taken to touch anything, so its text is read only to learn about settings. */
+    /** Dynamic SQL is taken to touch anything, so its text is read only for what each server would answer differently. */
     private static Reach ofStrings(Reach reach) {
-        return reach.only(Trait.SETS_SETTING, Trait.READS_UNNAMED_SETTING);
+        return reach.only(Trait.SETS_SETTING, Trait.READS_UNNAMED_SETTING, Trait.CLOCK, Trait.SIZES);
     }
 
     /** The functions of one name, or a part of a relation's code. {@code heeded} picks what it takes on from the code that it uses. */
@@ -69,7 +69,7 @@ public final class CodeGraph {
      *
      * @param query that of a view
      * @param read a view's query, or a table's policies
-     * @param triggers its own, and those of the tables to which a change of it cascades
+     * @param triggers its triggers, rules and checks, and those of the tables to which a change of it cascades
      * @param write those triggers, its defaults, and a write of the relations under a view
      */
     private record RelationCode(RelationRow row, @Nullable Uses query, Code read, Code triggers, Code write) {}
@@ -224,6 +224,9 @@ public final class CodeGraph {
                 .map(Column::defaultSql)
                 .filter(Objects::nonNull)
                 .forEach(sql -> link(own.write, scanner.apply(sql), true));
+        if (own.row.rulesAndChecks() != null) {
+            link(own.triggers, scanner.apply(own.row.rulesAndChecks()), true);
+        }
         own.row.triggerFunctions().stream()
                 .map(routines::get)
                 .filter(Objects::nonNull)

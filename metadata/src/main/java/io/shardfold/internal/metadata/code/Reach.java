@@ -67,6 +67,11 @@ public record Reach(Set<String> sharded, Set<Trait> traits) {
         return has(Trait.DYNAMIC);
     }
 
+    /** Dynamic SQL may read it too, if only through the default of a table that it writes. */
+    public boolean mayReadClock() {
+        return has(Trait.CLOCK) || dynamic();
+    }
+
     public boolean home() {
         return has(Trait.HOME);
     }

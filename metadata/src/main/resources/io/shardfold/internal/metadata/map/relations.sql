@@ -1,3 +1,9 @@
+WITH calls(pattern) AS MATERIALIZED (
+    SELECT 'SQLVALUEFUNCTION|:funcid (\d{5,}|' || string_agg(oid::text, '|') || ') '
+    FROM pg_proc WHERE proname IN ('now', 'transaction_timestamp', 'age')
+), domain_checks AS MATERIALIZED (
+    SELECT oid, contypid FROM calls, pg_constraint WHERE contypid >= 16384 AND conbin::text ~ pattern
+)
 SELECT c.oid::int8, CASE WHEN c.relispartition THEN pg_partition_root(c.oid)::oid ELSE c.oid END::int8 AS root,
        s.nspname, c.relname, c.relkind::text, p.kind, p.key_column, p.rows_move_since IS NOT NULL AS rows_move,
        (SELECT shardfold.key_kind(atttypid) FROM pg_attribute
@@ -14,6 +20,20 @@ SELECT c.oid::int8, CASE WHEN c.relispartition THEN pg_partition_root(c.oid)::oi
            (SELECT coalesce(string_agg(concat(pg_get_expr(polqual, polrelid), ' ', pg_get_expr(polwithcheck, polrelid)), ' '), '')
             FROM pg_policy WHERE polrelid = c.oid)
        END AS policies,
+       -- Printing is slow, so a condition is printed only if it calls now(), age(), their like or a user's function.
+       (SELECT string_agg(sql, '; ') FROM (
+            SELECT pg_get_ruledef(oid) FROM pg_rewrite
+            WHERE c.relhasrules AND ev_class = c.oid AND (ev_type <> '1' OR c.relkind = 'm')
+            UNION ALL
+            SELECT pg_get_constraintdef(oid) FROM pg_constraint
+            WHERE c.relchecks > 0 AND conrelid = c.oid AND conname !~ '^shardfold' AND conbin::text ~ calls.pattern
+            UNION ALL
+            SELECT pg_get_constraintdef(k.oid) FROM domain_checks k
+            WHERE EXISTS (SELECT FROM pg_attribute WHERE attrelid = c.oid AND atttypid = k.contypid)
+            UNION ALL
+            SELECT pg_get_triggerdef(oid) FROM pg_trigger
+            WHERE c.relhastriggers AND tgrelid = c.oid AND tgname !~ '^shardfold' AND tgqual::text ~ calls.pattern
+       ) printed(sql)) AS rules_and_checks,
        CASE WHEN c.relkind = 'v' THEN pg_get_viewdef(c.oid) END AS view_sql,
        CASE WHEN c.relkind = 'v' THEN pg_relation_is_updatable(c.oid, false) END AS updatable,
        pg_get_userbyid(c.relowner) AS owner,
@@ -21,6 +41,7 @@ SELECT c.oid::int8, CASE WHEN c.relispartition THEN pg_partition_root(c.oid)::oi
                          WHEN option_value::boolean THEN option_name ELSE '' END
              FROM pg_options_to_table(c.reloptions) WHERE c.relkind = 'v') AS view_options
 FROM pg_class c
+CROSS JOIN calls
 JOIN pg_namespace s ON s.oid = c.relnamespace
 LEFT JOIN shardfold.placement p ON p.relation = CASE WHEN c.relispartition THEN pg_partition_root(c.oid) ELSE c.oid END
 -- A write to a partitioned table fires the triggers of its partitions too.
