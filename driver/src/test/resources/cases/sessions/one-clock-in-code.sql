@@ -35,6 +35,24 @@ DO $$ BEGIN INSERT INTO scrap VALUES (9); END $$;
 SELECT count(*), bool_and(at = now()) FROM scrap;
 ROLLBACK;
 
+-- case: a-temporary-view
+CREATE TEMP VIEW instant AS SELECT now() AS at;
+BEGIN;
+INSERT INTO stamp VALUES (1);
+SELECT instant.at = stamp.at FROM instant, stamp;
+SELECT at = now() FROM instant;
+ROLLBACK;
+DROP VIEW instant;
+
+-- case: a-function-that-is-newer-than-the-time
+BEGIN;
+INSERT INTO stamp VALUES (1);
+CREATE FUNCTION late() RETURNS void LANGUAGE sql AS 'INSERT INTO diary VALUES (1)';
+INSERT INTO diary VALUES (2);
+-- fails: 0A001 late clock
+SELECT late();
+ROLLBACK;
+
 -- case: a-do-block-stores-the-call-and-not-the-time
 BEGIN;
 INSERT INTO stamp VALUES (1);

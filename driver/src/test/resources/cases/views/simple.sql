@@ -74,3 +74,21 @@ DELETE FROM listing WHERE salary = 400 RETURNING *;
 DELETE FROM directory;
 DROP VIEW listing;
 DELETE FROM listing;
+
+-- case: a-kept-plan-does-not-outlast-a-membership
+CREATE TABLE wage (k int NOT NULL, cents int);
+SELECT create_distributed_table('wage', 'k');
+CREATE VIEW wage_bill AS SELECT sum(cents) FROM wage;
+CREATE ROLE wage_clerk;
+CREATE ROLE wage_office;
+GRANT SELECT ON wage TO wage_clerk;
+GRANT SELECT ON wage_bill TO wage_office;
+GRANT wage_office TO wage_clerk;
+SET ROLE wage_clerk;
+TABLE wage_bill;
+ALTER ROLE wage_clerk SET work_mem = '5MB';
+RESET ROLE;
+REVOKE wage_office FROM wage_clerk;
+SET ROLE wage_clerk;
+TABLE wage_bill;
+RESET ROLE;

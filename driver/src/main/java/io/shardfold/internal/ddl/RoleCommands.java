@@ -31,6 +31,10 @@ final class RoleCommands {
                     .toList();
             List<Roles.ServerRole> named = Roles.read(command.home(), names);
             Result result = command.onHome();
+            if (!in.at("create")) {
+                // The map names the owners of views, and the plans that go with it rely on what a role may read.
+                context.maintenance().schemaChanged();
+            }
             if (in.accept("drop")) {
                 in.next();
                 in.accept("if", "exists");
@@ -43,9 +47,6 @@ final class RoleCommands {
                 create(command, in.peek(1).value());
             } else {
                 onOtherServers(command, command.source().canonical());
-            }
-            if (in.skipTo("rename")) {
-                context.maintenance().schemaChanged(); // The map names the owners of views.
             }
             return result;
         });

@@ -14,6 +14,7 @@ import io.shardfold.internal.schema.blueprint.SchemaObject;
 import io.shardfold.internal.schema.blueprint.SchemaObject.ObjectId;
 import io.shardfold.internal.schema.blueprint.SchemaSql;
 import io.shardfold.internal.session.StatementContext;
+import io.shardfold.internal.sql.ClockCalls;
 import io.shardfold.internal.sql.lex.Lexer;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -192,14 +193,20 @@ final class RowChanges {
             return;
         }
         String expression = fill.expression();
-        if (!isRewritten(table)) {
+        // What home has noted is from its own clock, and the transaction may have its time from a node.
+        boolean timed =
+                table.isSharded() && !defaultsChanged && expression != null && ClockCalls.areIn(Lexer.lex(expression));
+        if (!isRewritten(table) && !timed) {
             statements.put(column.id(), filled(column, Quote.literal(fill.noted())));
         } else if (defaultsChanged) {
             throw cannotFollow(table);
         } else if (expression == null) {
             statements.put(column.id(), filled(column, "NULL"));
         } else if (!fill.isVolatile()) {
-            String value = SchemaSql.row(home, "SELECT (%s)::%s".formatted(expression, fill.type()))
+            String value = SchemaSql.row(
+                            home,
+                            "SELECT (%s)::%s"
+                                    .formatted(timed ? expressions.withOneClock(expression) : expression, fill.type()))
                     .get(0);
             statements.put(column.id(), filled(column, Quote.literal(value)));
         } else if (fill.draw() != null && expression.indexOf(fill.draw()) == expression.lastIndexOf(fill.draw())) {

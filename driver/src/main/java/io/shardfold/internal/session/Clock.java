@@ -50,13 +50,15 @@ public final class Clock {
     private final Links links;
     private final MapView maps;
     private final Transactions transactions;
+    private final Enlister enlister;
 
     private Use use = Use.NONE;
 
     /** For a statement that has needed the time outside any transaction. */
     private @Nullable Reading ofStatement;
 
-    Clock(Links links, MapView maps, Transactions transactions) {
+    Clock(Links links, MapView maps, Transactions transactions, Enlister enlister) {
+        this.enlister = enlister;
         this.links = links;
         this.maps = maps;
         this.transactions = transactions;
@@ -134,7 +136,10 @@ public final class Clock {
 
     private Agreement agreement(Transaction transaction, Node ifFirst) throws SQLException {
         if (transaction.clock == null) {
-            boolean home = ofStatement != null || maps.current().homeReadsClock();
+            // The map does not know the queries of temporary views, nor the triggers of temporary tables.
+            boolean home = ofStatement != null
+                    || maps.current().homeReadsClock()
+                    || !enlister.scope().temporary().isEmpty();
             Node first = transaction.participants.stream()
                     .filter(link -> link.access() != null)
                     .map(Link::node)

@@ -51,7 +51,7 @@ public final class StatementContext {
         this.links = session.links;
         this.movingRows = new MovingRows(session);
         this.check = new MapCheck(session, movingRows, planned);
-        this.clock = new Clock(links, session.maps, transactions);
+        this.clock = new Clock(links, session.maps, transactions, session.enlister);
         this.atomic = new AtomicWork(this);
         this.consistentReads = new ConsistentReads(session, atomic);
     }

@@ -10,7 +10,9 @@ import io.shardfold.harness.TestCluster;
 import java.io.IOException;
 import java.io.StringReader;
 import java.sql.Connection;
+import java.sql.DriverManager;
 import java.sql.PreparedStatement;
+import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.Statement;
 import org.junit.jupiter.api.BeforeAll;
@@ -56,6 +58,28 @@ class ClockTest {
                 plain.executeBatch();
                 assertThat(value(connection, SAME)).isEqualTo("48");
                 connection.commit();
+            }
+        }
+    }
+
+    @Test
+    void askingHomeForALiteralsTypeLeavesTheTransactionWhole() throws SQLException {
+        try (Connection connection =
+                        DriverManager.getConnection(cluster.url() + "&autosave=always&cleanupSavepoints=true");
+                PreparedStatement count = connection.prepareStatement(
+                        "SELECT count(*) FROM beat WHERE k > ? AND at = coalesce(NULL::timestamptz, 'now')")) {
+            connection.setAutoCommit(false);
+            for (int round = 0; round < 7; round++) {
+                execute(connection, "INSERT INTO beat VALUES (1)", "INSERT INTO log VALUES (1)");
+                execute(connection, "INSERT INTO beat SELECT generate_series(2, 6)");
+                assertThat(value(connection, "SELECT concat('now', count(*)) FROM log"))
+                        .isEqualTo("now1");
+                count.setInt(1, 1);
+                try (ResultSet row = count.executeQuery()) {
+                    row.next();
+                    assertThat(row.getInt(1)).isEqualTo(5);
+                }
+                connection.rollback();
             }
         }
     }

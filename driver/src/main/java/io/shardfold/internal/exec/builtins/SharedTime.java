@@ -8,6 +8,7 @@ import io.shardfold.internal.exec.cache.StatementCache;
 import io.shardfold.internal.metadata.NameScope;
 import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.metadata.Quote;
+import io.shardfold.internal.metadata.Routine;
 import io.shardfold.internal.metadata.ShardMap;
 import io.shardfold.internal.metadata.code.Reach.Trait;
 import io.shardfold.internal.metadata.code.Uses;
@@ -20,6 +21,7 @@ import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 
 /** Finds out whether a statement reads the {@link Clock}, and puts the time into its text for the servers that lack it. */
@@ -87,26 +89,39 @@ public final class SharedTime {
         }
         in.accept("if", "exists");
         in.accept("only");
-        if (!in.peek().isName()
-                || map.resolve(in.qualifiedName(), scope)
+        boolean sharded = in.peek().isName()
+                && map.resolve(in.qualifiedName(), scope)
                         .filter(table -> table.key() != null)
-                        .isPresent()) {
-            return false;
+                        .isPresent();
+        boolean fills = false;
+        boolean changesDefault = false;
+        for (; in.skipTo("default", "using"); in.next()) {
+            changesDefault |= in.peek(-1).isAny(Set.of("set", "drop"));
+            fills |= !in.peek(-1).isAny(Set.of("set", "drop", "by"));
         }
-        while (in.skipTo("default", "using")) {
-            if (!in.peek(-1).isAny(Set.of("set", "drop", "by"))) {
-                return true;
-            }
-            in.next();
+        // The nodes' rows are filled from the column's default, unless the statement has replaced that.
+        return fills && (!sharded || changesDefault);
+    }
+
+    /** Home would keep the time if it had had such a function when the transaction first read the clock. */
+    private void refuseNewFunction(Source onHome) throws SQLException {
+        Optional<Routine> function = map.calledBy(onHome.uses())
+                .filter(routine -> map.code().ofRoutine(routine.name()).has(Trait.CLOCK))
+                .findFirst();
+        if (function.isPresent()) {
+            throw onHomesClock("function " + function.get().name());
         }
-        return false;
+    }
+
+    private static SQLException onHomesClock(String reader) {
+        return Errors.refusal(
+                reader + " would read home's clock, but this transaction has its time from a node",
+                "Begin the transaction with SELECT now(), or give the statement a transaction of its own.");
     }
 
     static void refuseStoredAndRun(ShardMap map, NameScope scope, Source ddl) throws SQLException {
         if (storesAndRunsClock(map, scope, ddl)) {
-            throw Errors.refusal(
-                    "this statement would fill rows from home's clock, but the transaction has its time from a node",
-                    "Begin the transaction with SELECT now(), or give the statement a transaction of its own.");
+            throw onHomesClock("the statement");
         }
     }
 
@@ -153,6 +168,9 @@ public final class SharedTime {
             return source.withText(new PinnedBlock(server, map, scope, calls).of(source));
         }
         refuseStoredAndRun(map, scope, source);
+        if (context.isHome(server) && source.runsItsExpressions()) {
+            refuseNewFunction(source);
+        }
         return source.withText(calls.inCode(
                 planned && context.isHome(server)
                         ? ClockDefaults.spelledOut(server, map, scope, source)
