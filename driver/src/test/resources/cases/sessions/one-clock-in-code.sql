@@ -110,6 +110,11 @@ INSERT INTO diary VALUES (1, NULL);
 ALTER TABLE diary ADD since timestamptz DEFAULT now();
 SELECT since = now() FROM diary;
 ROLLBACK;
+BEGIN;
+INSERT INTO stamp VALUES (1);
+-- fails: 0A001 clock
+ALTER TABLE plain ADD since timestamptz DEFAULT now(), ALTER since DROP DEFAULT;
+ROLLBACK;
 
 -- case: a-rule
 CREATE RULE trace AS ON UPDATE TO plain DO ALSO INSERT INTO stamp VALUES (NEW.k);
@@ -121,7 +126,7 @@ ROLLBACK;
 DROP RULE trace ON plain;
 
 -- case: a-check
-CREATE DOMAIN ahead AS timestamptz CHECK (VALUE >= now());
+CREATE DOMAIN ahead AS timestamptz CHECK (VALUE >= current_timestamp);
 CREATE TABLE due (k int NOT NULL, at timestamptz CHECK (at >= now()));
 CREATE TABLE due_too (k int NOT NULL, at ahead);
 SELECT create_distributed_table('due', 'k');

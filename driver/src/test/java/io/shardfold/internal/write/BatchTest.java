@@ -58,6 +58,20 @@ class BatchTest {
     }
 
     @Test
+    void aSettingThatABatchSetsOnHomeReachesTheNodes() throws SQLException {
+        String mine = "SELECT k FROM plain WHERE k::text = current_setting('app.tenant')";
+        oracle.execute(
+                "CREATE TABLE login (tenant text)",
+                "INSERT INTO plain SELECT k, 1 FROM generate_series(1, 6) k",
+                "SET app.tenant = 0");
+        oracle.assertSame(mine);
+        assertSame(connection ->
+                counts(connection, "INSERT INTO login VALUES (set_config('app.tenant', ?, false))", 4, i ->
+                        new Object[] {String.valueOf(i)}));
+        oracle.assertSame(mine);
+    }
+
+    @Test
     void aTriggerOnAPartitionSeesEachEntryAsAStatement() throws SQLException {
         oracle.execute(
                 "CREATE TABLE parted (k int, n int) PARTITION BY RANGE (n)",

@@ -16,7 +16,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param placement what the catalog says, which is LOCAL for every view
  * @param inherited whether other tables inherit from it, and add rows that its constraints do not cover
- * @param rulesAndChecks its rules or materialized query, and the checks and triggers' conditions that may read the clock
+ * @param rulesAndChecks its rules, and the calls in its checks, its triggers' conditions and its materialized query
  */
 public record RelationRow(
         long oid,

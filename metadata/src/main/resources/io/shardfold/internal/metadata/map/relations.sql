@@ -1,8 +1,21 @@
-WITH calls(pattern) AS MATERIALIZED (
-    SELECT 'SQLVALUEFUNCTION|:funcid (\d{5,}|' || string_agg(oid::text, '|') || ') '
-    FROM pg_proc WHERE proname IN ('now', 'transaction_timestamp', 'age')
-), domain_checks AS MATERIALIZED (
-    SELECT oid, contypid FROM calls, pg_constraint WHERE contypid >= 16384 AND conbin::text ~ pattern
+-- Printing a check, a trigger's condition or a materialized query would wait for a lock on its table. So their calls are
+-- read from the stored trees, in which the first nine operations of a SQLVALUEFUNCTION read the clock.
+WITH trees(relation, tree) AS (
+    SELECT conrelid, conbin FROM pg_constraint WHERE contype = 'c' AND conrelid >= 16384 AND conname !~ '^shardfold'
+    UNION ALL
+    SELECT attrelid, conbin FROM pg_constraint JOIN pg_attribute ON atttypid = contypid WHERE contypid >= 16384
+    UNION ALL
+    SELECT tgrelid, tgqual FROM pg_trigger WHERE tgqual IS NOT NULL AND tgname !~ '^shardfold'
+    UNION ALL
+    SELECT ev_class, ev_action FROM pg_rewrite JOIN pg_class m ON m.oid = ev_class WHERE m.relkind = 'm'
+), rules_and_checks(relation, sql) AS (
+    SELECT relation, coalesce(quote_ident(f.proname), 'now') || '()'
+    FROM trees CROSS JOIN regexp_matches(tree::text, 'funcid (\d+)|SQLVALUEFUNCTION :op [0-8] ', 'g') call
+    LEFT JOIN pg_proc f ON f.oid = call[1]::oid
+    WHERE call[1] IS NULL OR f.oid >= 16384 OR f.proname IN ('now', 'transaction_timestamp', 'age')
+    UNION
+    SELECT ev_class, pg_get_ruledef(r.oid) FROM pg_rewrite r JOIN pg_class t ON t.oid = ev_class
+    WHERE ev_type <> '1' AND ev_class >= 16384 AND t.relpersistence <> 't'
 )
 SELECT c.oid::int8, CASE WHEN c.relispartition THEN pg_partition_root(c.oid)::oid ELSE c.oid END::int8 AS root,
        s.nspname, c.relname, c.relkind::text, p.kind, p.key_column, p.rows_move_since IS NOT NULL AS rows_move,
@@ -20,20 +33,7 @@ SELECT c.oid::int8, CASE WHEN c.relispartition THEN pg_partition_root(c.oid)::oi
            (SELECT coalesce(string_agg(concat(pg_get_expr(polqual, polrelid), ' ', pg_get_expr(polwithcheck, polrelid)), ' '), '')
             FROM pg_policy WHERE polrelid = c.oid)
        END AS policies,
-       -- Printing is slow, so a condition is printed only if it calls now(), age(), their like or a user's function.
-       (SELECT string_agg(sql, '; ') FROM (
-            SELECT pg_get_ruledef(oid) FROM pg_rewrite
-            WHERE c.relhasrules AND ev_class = c.oid AND (ev_type <> '1' OR c.relkind = 'm')
-            UNION ALL
-            SELECT pg_get_constraintdef(oid) FROM pg_constraint
-            WHERE c.relchecks > 0 AND conrelid = c.oid AND conname !~ '^shardfold' AND conbin::text ~ calls.pattern
-            UNION ALL
-            SELECT pg_get_constraintdef(k.oid) FROM domain_checks k
-            WHERE EXISTS (SELECT FROM pg_attribute WHERE attrelid = c.oid AND atttypid = k.contypid)
-            UNION ALL
-            SELECT pg_get_triggerdef(oid) FROM pg_trigger
-            WHERE c.relhastriggers AND tgrelid = c.oid AND tgname !~ '^shardfold' AND tgqual::text ~ calls.pattern
-       ) printed(sql)) AS rules_and_checks,
+       attached.sql AS rules_and_checks,
        CASE WHEN c.relkind = 'v' THEN pg_get_viewdef(c.oid) END AS view_sql,
        CASE WHEN c.relkind = 'v' THEN pg_relation_is_updatable(c.oid, false) END AS updatable,
        pg_get_userbyid(c.relowner) AS owner,
@@ -41,9 +41,9 @@ SELECT c.oid::int8, CASE WHEN c.relispartition THEN pg_partition_root(c.oid)::oi
                          WHEN option_value::boolean THEN option_name ELSE '' END
              FROM pg_options_to_table(c.reloptions) WHERE c.relkind = 'v') AS view_options
 FROM pg_class c
-CROSS JOIN calls
 JOIN pg_namespace s ON s.oid = c.relnamespace
 LEFT JOIN shardfold.placement p ON p.relation = CASE WHEN c.relispartition THEN pg_partition_root(c.oid) ELSE c.oid END
+LEFT JOIN (SELECT relation, string_agg(sql, '; ') AS sql FROM rules_and_checks GROUP BY 1) attached ON attached.relation = c.oid
 -- A write to a partitioned table fires the triggers of its partitions too.
 CROSS JOIN LATERAL (
     SELECT bit_or(tgtype::int) FILTER (WHERE c.relkind <> 'v' OR tgtype & 64 <> 0) AS trigger_types,
