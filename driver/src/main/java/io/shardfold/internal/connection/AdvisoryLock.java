@@ -2,7 +2,7 @@ package io.shardfold.internal.connection;
 
 /** The advisory locks through which clients coordinate. Their first key spells SFLD, to keep clear of applications'. */
 public enum AdvisoryLock {
-    /** On a node: shared by prepared transactions, exclusive while a reader opens its snapshots. */
+    /** On a node: shared by commits across servers, exclusive for a moment to wait until there is none. */
     COMMITS(1),
     /** On home: exclusive from the announcement of a new map until home commits it, shared to renew a lease. */
     MAP_CHANGE(2),
@@ -13,7 +13,9 @@ public enum AdvisoryLock {
     /** On home: shared by clients that have seen no catalog, and so no table to record a lease in. */
     PASS_THROUGH(5),
     /** On home: exclusive from before a schema change locks any table until it ends. */
-    CHANGE_COMING(6);
+    CHANGE_COMING(6),
+    /** On a node: shared while a reader opens its snapshots, exclusive for a moment to wait until none does. */
+    TURNSTILE(7);
 
     static final int FIRST_KEY = 0x53464C44;
 

@@ -7,6 +7,8 @@ import io.shardfold.internal.core.threads.DetachedCall;
 import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.pg.Wire;
 import java.sql.Connection;
+import java.sql.PreparedStatement;
+import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.SQLWarning;
 import java.sql.Statement;
@@ -75,6 +77,19 @@ public final class Link {
             statement.setEscapeProcessing(false);
             statement.execute(sql);
             return statement.getWarnings();
+        }
+    }
+
+    /** Sends statements that will come again, and returns the truth value that the first query among them gives. */
+    public boolean ask(String sql) throws SQLException {
+        try (PreparedStatement statement = connection.prepareStatement(sql)) {
+            statement.setFetchSize(0);
+            boolean hasRows = statement.execute();
+            while (!hasRows && statement.getUpdateCount() >= 0) {
+                hasRows = statement.getMoreResults();
+            }
+            ResultSet answer = statement.getResultSet();
+            return answer.next() && answer.getBoolean(1);
         }
     }
 

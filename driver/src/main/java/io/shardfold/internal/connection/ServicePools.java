@@ -26,7 +26,7 @@ public final class ServicePools implements AutoCloseable {
     private static final long ASK_MILLIS = 250;
 
     private static final Duration PATIENCE = Duration.ofSeconds(10);
-    private static final int SIZE = 4;
+    public static final int SIZE = 8;
     private static final int TEST_SECONDS = 2;
 
     private final Endpoint endpoint;

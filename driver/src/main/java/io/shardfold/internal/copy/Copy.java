@@ -6,6 +6,7 @@ import io.shardfold.internal.pg.CopyApi;
 import io.shardfold.internal.pg.PgjdbcParser;
 import io.shardfold.internal.schema.Guards;
 import io.shardfold.internal.session.Session;
+import io.shardfold.internal.session.StatementContext;
 import io.shardfold.internal.sql.Source;
 import java.sql.SQLException;
 import org.postgresql.copy.CopyIn;
@@ -21,6 +22,7 @@ public final class Copy extends CopyApi {
     }
 
     private static final Source BEGIN = Source.canonical("BEGIN");
+    private static final Source BEGIN_SNAPSHOT = Source.canonical("BEGIN ISOLATION LEVEL REPEATABLE READ");
 
     private final Session session;
     private final Queries.Dispatch dispatch;
@@ -63,7 +65,7 @@ public final class Copy extends CopyApi {
         if (session.transactions().inTransaction()) {
             return inTransaction(statement, transfer);
         }
-        session.control(BEGIN, 0);
+        session.control(isPlainExport(statement) ? BEGIN_SNAPSHOT : BEGIN, 0);
         try {
             long count = inTransaction(statement, transfer);
             session.control(Source.canonical("COMMIT"), 0);
@@ -73,6 +75,18 @@ public final class Copy extends CopyApi {
                 session.control(Source.canonical("ROLLBACK"), 0);
             }
         }
+    }
+
+    /** Whether it sends a whole sharded table, whose rows can then come straight from each node's snapshot. */
+    private boolean isPlainExport(CopyStatement statement) throws SQLException {
+        StatementContext context = session.betweenStatements();
+        return !statement.loads()
+                && !statement.table().isEmpty()
+                && context.readsInSnapshots()
+                && context.map()
+                        .resolve(statement.table(), context.scope())
+                        .filter(table -> table.key() != null)
+                        .isPresent();
     }
 
     private long inTransaction(CopyStatement statement, Transfer transfer) throws SQLException {

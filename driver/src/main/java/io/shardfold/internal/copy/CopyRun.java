@@ -85,7 +85,8 @@ public final class CopyRun {
                 && !context.map().nodes().isEmpty()
                 && (queries.time().announce(whole).inText() || SizeFunctions.mayBeIn(context.map(), whole));
         Optional<List<Node>> servers = rewritten ? Optional.empty() : verbatimOn();
-        if (servers.isPresent()) {
+        // A COPY does not tell when it has its snapshot, so those of several nodes cannot be opened together.
+        if (servers.isPresent() && (servers.get().size() == 1 || !context.readsInSnapshots())) {
             if (!servers.get().equals(HOME)) {
                 return export.from(servers.get());
             }

@@ -13,8 +13,8 @@ public enum DriverProperty {
             "Refuses a statement that pulls more rows than this between its steps; 0 for no limit."),
     CONSISTENT_READS(
             "consistentReads",
-            "false",
-            "Under READ COMMITTED, a read across nodes never sees part of a multi-node commit."),
+            "true",
+            "Under READ COMMITTED, a query sees one snapshot of each server, and no part of a commit."),
     SNAPSHOT_BARRIER(
             "snapshotBarrier",
             "true",

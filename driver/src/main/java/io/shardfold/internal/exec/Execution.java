@@ -15,6 +15,7 @@ import io.shardfold.internal.exec.rows.StagingBudget;
 import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.plan.Plan;
 import io.shardfold.internal.plan.Route;
+import io.shardfold.internal.session.Snapshots;
 import io.shardfold.internal.session.StatementContext;
 import io.shardfold.internal.sql.Source;
 import java.sql.Connection;
@@ -36,6 +37,9 @@ final class Execution {
     private final @Nullable Trace trace;
     private @Nullable StagingBudget budget;
 
+    /** Those in which the steps that only read are run, while there are any. */
+    private @Nullable Snapshots snapshots;
+
     /** {@code written} is the user's own text, the only one that an error's position may point into. */
     Execution(Queries queries, Source written, @Nullable Trace trace) {
         this.queries = queries;
@@ -53,7 +57,33 @@ final class Execution {
         if (plan instanceof Plan.Routed || plan instanceof Plan.Home || plan instanceof Plan.Fanout) {
             return steps.run();
         }
-        return plan.writes() ? context.atomically(steps) : context.consistently(steps);
+        SqlWork<Result> together = () -> {
+            List<List<Node>> reading = plan.accept(new ReadingSteps(queries, request));
+            return reading.size() < 2
+                    ? steps.run()
+                    : inOneState(
+                            reading.stream().flatMap(List::stream).distinct().toList(), false, steps);
+        };
+        return plan.writes() ? context.atomically(together) : context.acrossServers(together);
+    }
+
+    /** For rounds of locking, each of which must see what others have committed meanwhile. */
+    private Execution withFreshSnapshots() {
+        return new Execution(queries, written, trace);
+    }
+
+    private <T> T inOneState(List<Node> servers, boolean oneStep, SqlWork<T> steps) throws SQLException {
+        if (snapshots != null) {
+            return steps.run();
+        }
+        return context.inOneState(servers, oneStep, open -> {
+            snapshots = open;
+            try {
+                return steps.run();
+            } finally {
+                snapshots = null;
+            }
+        });
     }
 
     Result run(Plan plan, Request request) throws SQLException {
@@ -113,7 +143,7 @@ final class Execution {
 
             @Override
             public Result lockFirst(Plan.LockFirst plan) throws SQLException {
-                return run(plan.rest(), new RowLocker(Execution.this, plan, request).lock(), last);
+                return run(plan.rest(), new RowLocker(withFreshSnapshots(), plan, request).lock(), last);
             }
 
             @Override
@@ -197,10 +227,13 @@ final class Execution {
             return result;
         });
         SqlWork<List<Result>> pinned = () -> {
-            new RowPinner(this, context, plan, nodes, request).pin();
+            new RowPinner(withFreshSnapshots(), context, plan, nodes, request).pin();
             return everywhere.run();
         };
-        Result all = Result.concat(plan.writes() ? context.atomically(pinned) : everywhere.run());
+        Result all = Result.concat(
+                plan.writes()
+                        ? context.atomically(pinned)
+                        : context.acrossServers(() -> inOneState(nodes, true, everywhere)));
         if (merge == null) {
             return all;
         }
@@ -216,8 +249,12 @@ final class Execution {
                         && context.roundsFloats());
     }
 
-    private Result step(Plan plan, Node server, Connection connection, Request request, ServerCall last)
+    private Result step(Plan plan, Node server, Connection connection, Request given, ServerCall last)
             throws SQLException {
+        Request request =
+                snapshots != null && !plan.writes() && (!server.isHome() || EnvelopedQuery.takesPin(given.source()))
+                        ? given.in(snapshots)
+                        : given;
         try {
             return trace == null
                     ? last.run(server, connection, request)

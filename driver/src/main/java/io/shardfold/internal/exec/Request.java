@@ -2,15 +2,33 @@ package io.shardfold.internal.exec;
 
 import io.shardfold.internal.core.Parameter;
 import io.shardfold.internal.core.ResultOptions;
+import io.shardfold.internal.session.Snapshots;
 import io.shardfold.internal.sql.Source;
 import java.util.ArrayList;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
-/** One statement to run. Parameter {@code $n} is at index n - 1. */
-public record Request(Source source, List<Parameter> parameters, ResultOptions options) {
+/**
+ * One statement to run. Parameter {@code $n} is at index n - 1.
+ *
+ * @param snapshots those in which it must read, if any
+ */
+public record Request(
+        Source source,
+        List<Parameter> parameters,
+        ResultOptions options,
+        @Nullable Snapshots snapshots) {
+    public Request(Source source, List<Parameter> parameters, ResultOptions options) {
+        this(source, parameters, options, null);
+    }
+
+    Request in(Snapshots open) {
+        return new Request(source, parameters, options, open);
+    }
+
     /** Another text with the same parameters and options. */
     public Request with(Source other) {
-        return new Request(other, parameters, options);
+        return new Request(other, parameters, options, snapshots);
     }
 
     /** The same with these values from {@code $first} on, in place of any that it had there. */
@@ -20,10 +38,10 @@ public record Request(Source source, List<Parameter> parameters, ResultOptions o
             all.add(new Parameter.Untyped(null));
         }
         all.addAll(values);
-        return new Request(source, all, options);
+        return new Request(source, all, options, snapshots);
     }
 
     public Request with(ResultOptions other) {
-        return new Request(source, parameters, other);
+        return new Request(source, parameters, other, snapshots);
     }
 }

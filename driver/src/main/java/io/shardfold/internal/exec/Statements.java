@@ -43,14 +43,22 @@ public final class Statements {
      *
      * @param edition differs whenever the same text may have come to give other columns
      */
-    static Result execute(Connection connection, Request request, long edition, Notices notices) throws SQLException {
+    static Result execute(Connection connection, Request given, long edition, Notices notices) throws SQLException {
+        EnvelopedQuery sent = EnvelopedQuery.of(given, connection);
+        Request request = sent.request();
         Source source = request.source();
         ResultOptions options = request.options();
-        boolean once = options.text()
-                && (edition == ONCE || request.parameters().stream().anyMatch(Statements::isLongArray));
-        String comment = options.text() ? "\n/* as text " + (once ? ONCE : edition) + " */" : "";
+        // In a transaction, pgjdbc cannot prepare a statement again whose columns have changed.
+        boolean marked = options.text() || given.snapshots() != null;
+        boolean once = marked
+                && (edition == ONCE
+                        || !sent.reusable()
+                        || request.parameters().stream().anyMatch(Statements::isLongArray));
+        String comment =
+                marked ? "\n/* %s %d */".formatted(options.text() ? "as text" : "edition", once ? ONCE : edition) : "";
+        Spelling whole = text -> marked ? sent.prefix() + text + comment + sent.suffix() : text;
         Statement statement = source.prepared()
-                ? prepare(connection, request, text -> comment.isEmpty() ? text : text + comment)
+                ? prepare(connection, request, whole)
                 : connection.createStatement(options.type(), options.concurrency(), options.holdability());
         boolean keep = false;
         try {
@@ -69,7 +77,10 @@ public final class Statements {
             }
             keep = source.prepared()
                     ? Sending.execute((PreparedStatement) statement, options.text())
-                    : Sending.execute(statement, source.text() + comment, options.text());
+                    : Sending.execute(statement, whole.of(source.text()), options.text());
+            for (int skipped = 0; skipped < sent.before(); skipped++) {
+                keep = statement.getMoreResults();
+            }
             return keep ? Result.ofRows(statement.getResultSet()) : Result.ofCount(statement.getLargeUpdateCount());
         } finally {
             notices.finished(statement);

@@ -39,6 +39,7 @@ final class AtomicWork {
     private <T extends @Nullable Object> T inOwnTransaction(
             @Nullable String isolation, boolean mayWrite, SqlWork<T> work) throws SQLException {
         Transaction transaction = transactions.begin(true);
+        transaction.onlyReads = !mayWrite;
         if (isolation != null) {
             transaction.modes = transaction.modes.withIsolation(isolation);
         }

@@ -3,6 +3,7 @@ package io.shardfold.internal.session;
 import io.shardfold.internal.cluster.Cluster;
 import io.shardfold.internal.cluster.commit.TwoPhaseCommit;
 import io.shardfold.internal.cluster.lease.MapChange;
+import io.shardfold.internal.cluster.snapshot.Gate;
 import io.shardfold.internal.connection.Access;
 import io.shardfold.internal.connection.Activity;
 import io.shardfold.internal.connection.Link;
@@ -12,6 +13,7 @@ import io.shardfold.internal.core.Failures;
 import io.shardfold.internal.core.SqlAction;
 import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.metadata.Rows;
+import io.shardfold.internal.pg.Wire;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -64,6 +66,7 @@ final class Commit {
         } finally {
             if (!committed) {
                 rollBack(participants);
+                clearGates(participants);
             }
             if (change != null) {
                 activity.uninterrupted(change::finish);
@@ -83,7 +86,7 @@ final class Commit {
         if (writers.size() < transaction.participants.size()) {
             commitReaders(
                     transaction.participants.stream()
-                            .filter(link -> !writers.contains(link))
+                            .filter(link -> !writers.contains(link) && !link.isIdle())
                             .toList(),
                     !writers.isEmpty());
         }
@@ -150,6 +153,16 @@ final class Commit {
                 "Do not run it again. What it did there, such as NOTIFY, may be lost.");
         error.initCause(cause);
         return error;
+    }
+
+    /** A wait at a gate that was cut short may have ended just as it got the turnstile. */
+    private void clearGates(List<Link> participants) {
+        List<Link> nodes = participants.stream()
+                .filter(link -> participants.size() > 1 && !link.isHome() && !link.isClosed())
+                .toList();
+        activity.withdrawing(() -> cluster.parallel()
+                .attempt(nodes, link -> Wire.send(link.connection(), Gate.CLEAR))
+                .forEach((link, error) -> link.abort()));
     }
 
     /** Hanging up on a server rolls it back as well, so this cannot fail. */

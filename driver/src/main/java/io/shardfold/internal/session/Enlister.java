@@ -45,7 +45,7 @@ final class Enlister {
         this.state = state;
         this.maps = maps;
         this.transactions = transactions;
-        this.usesBarrier = settings.snapshotBarrier() || settings.consistentReads();
+        this.usesBarrier = settings.snapshotBarrier();
     }
 
     SettingValues settings() throws SQLException {

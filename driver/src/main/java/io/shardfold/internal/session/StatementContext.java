@@ -42,7 +42,7 @@ public final class StatementContext {
     private final Clock clock;
     private final MovingRows movingRows;
     private final AtomicWork atomic;
-    private final ConsistentReads consistentReads;
+    private int openSnapshots;
 
     /** @param planned the lease under which it is planned, or null if it is not to be checked against later maps */
     StatementContext(Session session, @Nullable Lease planned) {
@@ -53,7 +53,6 @@ public final class StatementContext {
         this.check = new MapCheck(session, movingRows, planned);
         this.clock = new Clock(links, session.maps, transactions, session.enlister);
         this.atomic = new AtomicWork(this);
-        this.consistentReads = new ConsistentReads(session, atomic);
     }
 
     public Settings settings() {
@@ -85,7 +84,7 @@ public final class StatementContext {
     public <T extends @Nullable Object> List<T> onEach(List<Node> nodes, Access access, NodeWork<T> work)
             throws SQLException {
         return access == Access.READ && nodes.size() > 1
-                ? consistently(() -> atOnce(nodes, access, work))
+                ? acrossServers(() -> atOnce(nodes, access, work))
                 : atOnce(nodes, access, work);
     }
 
@@ -138,9 +137,36 @@ public final class StatementContext {
         return atomic.read(reads);
     }
 
-    /** Runs reads on several servers so that they see no half of a commit, if the isolation level or a setting asks. */
-    public <T extends @Nullable Object> T consistently(SqlWork<T> reads) throws SQLException {
-        return consistentReads.run(() -> clock.sharedBy(reads, atomic));
+    /** Runs reads that reach several servers, with one clock, and in a transaction if the default isolation level needs one. */
+    public <T extends @Nullable Object> T acrossServers(SqlWork<T> reads) throws SQLException {
+        SqlWork<T> timed = () -> clock.sharedBy(reads, atomic);
+        return !inTransaction() && keepsSnapshot() ? atomic.run(null, timed) : timed.run();
+    }
+
+    /**
+     * Runs reads so that they see one state of these servers. They get no snapshots if the transaction has its own, or if
+     * {@code shardfold.consistentReads} is off.
+     *
+     * @param oneStep whether they are one query on each server, all sent at once
+     */
+    public <T extends @Nullable Object> T inOneState(List<Node> servers, boolean oneStep, Snapshots.Reads<T> reads)
+            throws SQLException {
+        if (!readsInSnapshots()) {
+            return reads.run(null);
+        }
+        return atomic.read(() -> {
+            Transaction transaction = Objects.requireNonNull(session.enlister.transaction());
+            try {
+                return new Snapshots(session, transaction, openSnapshots++, oneStep).around(servers, reads);
+            } finally {
+                openSnapshots--;
+            }
+        });
+    }
+
+    /** Whether reads on several servers need {@link #inOneState} to agree with each other. */
+    public boolean readsInSnapshots() throws SQLException {
+        return settings().consistentReads() && !keepsSnapshot();
     }
 
     /** Runs BEGIN, COMMIT, SAVEPOINT, SET or their like. */

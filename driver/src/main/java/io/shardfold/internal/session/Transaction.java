@@ -54,6 +54,9 @@ final class Transaction {
     /** Whether the running statement has failed after some of its steps. */
     boolean halfDone;
 
+    /** Whether it exists only for some reads of one statement, so that each server may keep one snapshot for all of it. */
+    boolean onlyReads;
+
     /** Whether a query has run. Until then the modes may change. */
     boolean started;
 
@@ -151,6 +154,15 @@ final class Transaction {
             }
         }
         throw Errors.server("3B001", "savepoint \"%s\" does not exist".formatted(name));
+    }
+
+    /** Makes a server that has met an error answer again. It gives up only what the application will have to. */
+    String sqlToRecover() {
+        return commands.stream()
+                .filter(Savepoint.class::isInstance)
+                .reduce((earlier, later) -> later)
+                .map(last -> "ROLLBACK TO " + Quote.name(((Savepoint) last).name()))
+                .orElse("ROLLBACK; BEGIN");
     }
 
     /** READ ONLY ends with the savepoint under which it was set. */

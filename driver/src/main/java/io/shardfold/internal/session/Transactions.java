@@ -28,7 +28,7 @@ import org.postgresql.util.PSQLState;
  */
 final class Transactions {
     /** An error makes PostgreSQL release the locks taken since the last savepoint, and it should here too. */
-    private static final String FAIL = "DO $$BEGIN RAISE 'the transaction has failed on another server'; END$$";
+    static final String FAIL = "DO $$BEGIN RAISE 'the transaction has failed on another server'; END$$";
 
     private final Links links;
     private final Parallel parallel;

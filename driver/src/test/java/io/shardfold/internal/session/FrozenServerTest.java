@@ -165,16 +165,16 @@ class FrozenServerTest extends WithBank {
 
     @Test
     void commitOutlastsAShortFreezeAndKeepsNoSnapshotFromOtherServers() throws Exception {
-        Connection committing = open(PATIENT, "BEGIN", bank.add(1, 1), bank.add(0, 1));
+        Connection committing = open(PATIENT, "BEGIN", bank.add(1, 1), bank.add(2, 1));
         Connection local = open(PATIENT, "BEGIN ISOLATION LEVEL REPEATABLE READ");
         Connection everywhere = open(PATIENT, "BEGIN ISOLATION LEVEL REPEATABLE READ");
         second().freeze();
         Future<String> commit = inBackground(() -> execute(committing, "COMMIT"));
-        Bank.awaitPrepared(cluster.node(0), 1);
+        Bank.awaitPrepared(cluster.node(2), 1);
 
         assertThat(value(local, "SELECT count(*) FROM journal")).isEqualTo("0");
-        assertThat(value(local, bank.balance(2))).isEqualTo("0");
-        assertFails("40001", () -> execute(local, bank.balance(0)));
+        assertThat(value(local, bank.balance(0))).isEqualTo("0");
+        assertFails("40001", () -> execute(local, bank.balance(2)));
 
         second().thaw();
         assertThat(commit.get()).isEqualTo(OK);
@@ -185,7 +185,7 @@ class FrozenServerTest extends WithBank {
     void withoutATimeoutEveryWaitEndsWhenTheNodeCountsAsDown() throws Exception {
         Connection reading = open("", Bank.TOTAL);
         Connection connecting = open("&sslmode=disable");
-        Connection deciding = open("", "BEGIN", bank.add(1, 1), bank.add(0, 1));
+        Connection deciding = open("", "BEGIN", bank.add(1, 1), bank.add(2, 1));
         Connection sleeping = open("");
         ResultSet unfetched = firstRowsOfSecondNode(open("").createStatement());
         second().freeze();

@@ -12,41 +12,11 @@ import io.shardfold.harness.ShardfoldTest;
 import java.sql.Connection;
 import java.sql.DriverManager;
 import java.sql.SQLException;
-import java.util.List;
 import java.util.concurrent.Future;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.CsvSource;
 
 @ShardfoldTest(proxied = true)
 class IsolationTest extends WithBank {
-
-    @ParameterizedTest(name = "{0} {1}")
-    @CsvSource({
-        "'',                              BEGIN ISOLATION LEVEL REPEATABLE READ",
-        "'',                              SET default_transaction_isolation = 'repeatable read'",
-        "&shardfold.consistentReads=true, SELECT 1",
-        "&shardfold.consistentReads=true, BEGIN"
-    })
-    void readerWaitsOutHalfACommit(String properties, String opening) throws Exception {
-        try (Connection writer = bank.begin();
-                Connection reader = DriverManager.getConnection(cluster.url() + properties)) {
-            execute(writer, bank.add(0, -5), bank.add(1, 5));
-            Fault halfDone = cluster.node(1).proxy().holdBefore("COMMIT PREPARED");
-            Future<String> commit = inBackground(writer::commit);
-            halfDone.awaitReached();
-
-            Fault barrier = cluster.node(1).proxy().holdAfter("pg_advisory_xact_lock(");
-            barrier.release();
-            execute(reader, opening);
-            Future<String> read =
-                    inBackground(() -> assertThat(value(reader, Bank.TOTAL)).isEqualTo("0"));
-            barrier.awaitReached();
-            halfDone.release();
-
-            assertThat(List.of(commit.get(), read.get())).containsOnly(Attempts.OK);
-        }
-    }
 
     @Test
     void snapshotsOpenTogetherAtTheFirstQuery() throws SQLException {

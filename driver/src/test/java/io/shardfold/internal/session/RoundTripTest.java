@@ -58,9 +58,16 @@ class RoundTripTest {
     }
 
     @Test
-    void fanOutCostsOneForEachNode() throws SQLException {
+    void fanOutCostsOneMoreForItsSnapshots() throws SQLException {
         assertThat(roundTrips(cluster, connection -> execute(connection, "SELECT id FROM accounts")))
-                .containsExactly(0L, 1L, 1L);
+                .containsExactly(0L, 2L, 2L);
+    }
+
+    @Test
+    void aggregateAndFanOutInATransactionCostOneMoreToo() throws SQLException {
+        assertThat(roundTrips(cluster, connection -> execute(connection, Bank.TOTAL)))
+                .containsExactly(1L, 2L, 2L);
+        assertThat(roundTrips(cluster, transaction("SELECT id FROM accounts"))).containsExactly(0L, 2 + 1L, 2 + 1L);
     }
 
     @Test
@@ -70,11 +77,11 @@ class RoundTripTest {
     }
 
     @Test
-    void firstRowsOfAllNodesCostOneForEachNode() throws SQLException {
+    void firstRowsOfAllNodesCostWhatAFanOutDoes() throws SQLException {
         assertThat(roundTrips(
                         cluster,
                         connection -> execute(connection, "SELECT * FROM accounts ORDER BY balance, id LIMIT 3")))
-                .containsExactly(0L, 1L, 1L);
+                .containsExactly(0L, 2L, 2L);
     }
 
     @Test
@@ -132,7 +139,7 @@ class RoundTripTest {
         assertOneNodePrepares(query);
     }
 
-    /** The other decides. Which is which depends on the order in which their threads start. */
+    /** The other decides. */
     private static void assertOneNodePrepares(String sql) throws SQLException {
         assertThat(roundTrips(cluster, transaction(sql)).subList(1, 3)).containsExactlyInAnyOrder(1 + 1L, 1 + 2L);
     }

@@ -41,7 +41,8 @@ public final class Catalog {
                     "all-withheld",
                     "all-clock",
                     "home-sizes",
-                    "home-moving-rows"));
+                    "home-moving-rows",
+                    "all-snapshots"));
 
     /** The format that this release reads and writes. */
     public static final int FORMAT_VERSION = MIGRATIONS.size();

@@ -25,6 +25,7 @@ public final class Bench implements Callable<Integer> {
         LIMIT,
         POLLING,
         CLIENTS,
+        MIXED,
         COPY,
         NODES,
         JPA,
@@ -36,7 +37,7 @@ public final class Bench implements Callable<Integer> {
 
     @Parameters(
             paramLabel = "SECTION",
-            description = "Any of workloads, limit, polling, clients, copy, nodes, jpa, keys, tpch, jmh, move.")
+            description = "Any of workloads, limit, polling, clients, mixed, copy, nodes, jpa, keys, tpch, jmh, move.")
     private List<Section> sections = List.of(Section.values());
 
     @Option(names = "--seconds", description = "How long to measure each figure, after as long a warm-up.")
@@ -95,6 +96,7 @@ public final class Bench implements Callable<Integer> {
             case LIMIT -> LimitSection.measure(contenders(), race);
             case POLLING -> PollingSection.measure(contenders(), race.length());
             case CLIENTS -> ClientsSection.measure(contenders(), race.length());
+            case MIXED -> MixedSection.measure(contenders(), race.length());
             case COPY -> CopySection.measure(contenders(), race);
             case NODES -> NodesSection.measure(race);
             case JPA -> JpaSection.measure(race);

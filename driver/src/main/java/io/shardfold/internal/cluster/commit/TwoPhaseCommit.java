@@ -1,7 +1,7 @@
 package io.shardfold.internal.cluster.commit;
 
 import io.shardfold.internal.cluster.Cluster;
-import io.shardfold.internal.connection.AdvisoryLock;
+import io.shardfold.internal.cluster.snapshot.Gate;
 import io.shardfold.internal.connection.Link;
 import io.shardfold.internal.connection.Links;
 import io.shardfold.internal.core.Errors;
@@ -15,12 +15,13 @@ import java.sql.PreparedStatement;
 import java.sql.SQLException;
 import java.sql.SQLWarning;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
 import org.postgresql.util.ServerErrorMessage;
 
 /**
- * Commits the work of several servers as one, in three round trips.
+ * Commits the work of several servers as one, in three round trips, or four if several must prepare.
  *
  * <ol>
  *   <li>All but the <em>decider</em> prepare.
@@ -42,23 +43,25 @@ public final class TwoPhaseCommit {
             "CASE WHEN current_user <> session_user THEN pg_catalog.set_config('role', 'none', true) END";
 
     /** For each new connection to a node, so that a commit has nothing to plan. */
-    public static final String SET_UP =
-            "PREPARE shardfold_enter AS SELECT " + AdvisoryLock.COMMITS.call("pg_advisory_xact_lock_shared") + ", "
-                    + OWN_AS_LOGIN_ROLE + ", " + Durability.DEMAND;
+    public static final String SET_UP = "PREPARE shardfold_enter (bool) AS SELECT CASE WHEN $1 THEN "
+            + Gate.ENTER_AS_COMMIT + " END, " + OWN_AS_LOGIN_ROLE + ", " + Durability.DEMAND;
 
     /**
      * PREPARE TRANSACTION in an aborted transaction reports success and prepares nothing; this statement fails there
-     * instead. Its lock stays with the prepared transaction, through a crash too, and keeps a {@code Barrier} out.
+     * instead. Its argument says whether it has yet to enter the {@link Gate}.
      */
-    private static final String ENTER = "EXECUTE shardfold_enter; ";
+    private static final String ENTER = "EXECUTE shardfold_enter(%s); ";
 
     /** Only the role that prepared can finish. Deferred triggers must first run under the role that caused them. */
     private static final String AS_LOGIN_ROLE =
             "SET CONSTRAINTS ALL IMMEDIATE; SET %1$s SESSION AUTHORIZATION DEFAULT; SET %1$s ROLE NONE; ";
 
     /** RETURNING would cost more. */
-    private static final String DECIDE =
-            "INSERT INTO shardfold.decision (serial) VALUES (? || " + Durability.DEMAND + "); COMMIT";
+    private static final String DECIDE = "INSERT INTO shardfold.decision (serial) VALUES (? || %s%s); COMMIT";
+
+    private static final String DECIDE_ON_HOME = DECIDE.formatted(Durability.DEMAND, "");
+    private static final String DECIDE_ON_NODE =
+            DECIDE.formatted(Durability.DEMAND, " || pg_catalog.left(" + Gate.ENTER_AS_COMMIT + ", 0)");
 
     private final Links links;
     private final Cluster cluster;
@@ -76,7 +79,7 @@ public final class TwoPhaseCommit {
         this.cluster = cluster;
         this.homeSwitchedRole = homeSwitchedRole;
         // Home decides if it wrote, because NOTIFY and temporary tables cannot be prepared.
-        this.decider = writers.contains(links.home()) ? links.home() : writers.get(0);
+        this.decider = Collections.max(writers, Gate.ORDER);
         this.others = new ArrayList<>(writers);
         others.remove(decider);
         this.id = GlobalId.next(decider.node(), links.sessionId());
@@ -95,6 +98,9 @@ public final class TwoPhaseCommit {
 
     private void commit(SqlAction beforeDeciding) throws SQLException {
         try {
+            if (others.size() > 1) {
+                Gate.enterAsCommit(others, cluster.parallel());
+            }
             cluster.parallel().map(others, this::prepare, links::cancelUsed);
             beforeDeciding.run();
         } catch (SQLException | RuntimeException e) {
@@ -122,7 +128,7 @@ public final class TwoPhaseCommit {
     }
 
     private boolean prepare(Link link) throws SQLException {
-        String sql = ENTER + "PREPARE TRANSACTION '" + id.preparedName(link.node()) + "'";
+        String sql = ENTER.formatted(others.size() == 1) + "PREPARE TRANSACTION '" + id.preparedName(link.node()) + "'";
         SQLWarning notices = link.mayHaveSwitchedRole()
                 ? link.endAsLoginRole(AS_LOGIN_ROLE.formatted("SESSION") + sql)
                 : Wire.executeOnce(link.connection(), sql);
@@ -138,7 +144,8 @@ public final class TwoPhaseCommit {
     /** Whether the decision is durable. It has been made either way. */
     private boolean decide() throws SQLException {
         boolean switched = decider.isHome() ? homeSwitchedRole : decider.mayHaveSwitchedRole();
-        String sql = switched ? AS_LOGIN_ROLE.formatted("LOCAL") + DECIDE : DECIDE;
+        String sql = (switched ? AS_LOGIN_ROLE.formatted("LOCAL") : "")
+                + (decider.isHome() ? DECIDE_ON_HOME : DECIDE_ON_NODE);
         try (PreparedStatement statement = decider.connection().prepareStatement(sql)) {
             statement.setFetchSize(0);
             statement.setString(1, id.serial());

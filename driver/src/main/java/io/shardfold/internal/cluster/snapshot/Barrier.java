@@ -23,18 +23,13 @@ import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Makes a moment in which no commit is half done.
+ * Stays inside the {@link Gate} of every node while a REPEATABLE READ transaction opens its snapshots.
  *
- * <p>A transaction that spans servers is decided only while its participants are prepared, and each of those holds
- * {@link AdvisoryLock#COMMITS} shared until it has committed. So while we hold that lock exclusively on all nodes, every
- * such transaction is visible either everywhere or nowhere. Home never prepares, and needs no lock.
- *
- * <p>The locks are held on the driver's own connections. Asking for one on the session's would open its snapshot too
- * early, and a failed statement would keep it until the application rolled back.
+ * <p>It does so on the driver's own connections. Any query on the session's would open its snapshot too early.
  */
 public final class Barrier {
     /** The nodes end a barrier that stands this long, so that a frozen client cannot stop all commits. */
-    private static final Duration LONGEST_HOLD = Duration.ofSeconds(10);
+    private static final Duration LONGEST_HOLD = Duration.ofSeconds(3);
 
     private static final Duration PATIENCE = Duration.ofSeconds(20);
     private static final Duration LONGEST_QUEUE = Duration.ofMinutes(1);
@@ -48,8 +43,8 @@ public final class Barrier {
     private final ServicePools pools;
     private final Parallel parallel;
 
-    /** Barriers exclude each other anyway. Queueing here spares the pools. */
-    private final Semaphore turn = new Semaphore(1, true);
+    /** Each barrier takes a connection from every pool, and two that each had some could wait for each other. */
+    private final Semaphore turn = new Semaphore(ServicePools.SIZE - 1, true);
 
     public Barrier(ServicePools pools, Parallel parallel) {
         this.pools = pools;
@@ -110,33 +105,31 @@ public final class Barrier {
             if (failures.isEmpty()) {
                 return;
             }
-            // While the first node is blocked, we ask no other, and would not notice one that has fallen silent.
-            failures.putAll(parallel.attempt(List.copyOf(connections.keySet()), pools::checkNotSilent));
             boolean leavesOut = !unreachable.isEmpty() && deadlineInOutage.hasPassed();
             failures.forEach((node, error) -> {
                 boolean blocked = Failures.is(error, Failures.LOCK_TIMEOUT);
                 if (!blocked || leavesOut) {
-                    unreachable.put(node, blocked ? unfinishedOn(node) : Failures.naming(node, error));
+                    unreachable.put(node, blocked ? Gate.unfinishedOn(node) : Failures.naming(node, error));
                     Failures.discard(connections.remove(node));
                 }
             });
             lower(connections);
             if (deadline.hasPassed()) {
-                throw unfinishedOn(failures.keySet().iterator().next());
+                throw Gate.unfinishedOn(failures.keySet().iterator().next());
             }
             activity.checkNotInterrupted();
             Deadline.pause(ThreadLocalRandom.current().nextInt(wait / 2));
         }
     }
 
-    private static SQLException unfinishedOn(Node node) {
-        return Failures.retryTransaction("a commit is still unfinished on " + node);
-    }
-
-    /** The first node goes ahead of the rest, so that the barriers of two clients queue there and do not deadlock. */
     private Map<Node, SQLException> lock(List<Node> nodes, Map<Node, Connection> connections, int waitMillis) {
-        String sql = "SET LOCAL lock_timeout = %d; SET LOCAL idle_in_transaction_session_timeout = %d; SELECT %s"
-                .formatted(waitMillis, LONGEST_HOLD.toMillis(), AdvisoryLock.COMMITS.call("pg_advisory_xact_lock"));
+        String sql = """
+                SET LOCAL lock_timeout = %d; SET LOCAL idle_in_transaction_session_timeout = %d; SELECT %s;
+                SAVEPOINT for_a_moment; SELECT %s; ROLLBACK TO for_a_moment""".formatted(
+                        waitMillis,
+                        LONGEST_HOLD.toMillis(),
+                        AdvisoryLock.TURNSTILE.call("pg_advisory_xact_lock_shared"),
+                        AdvisoryLock.COMMITS.call("pg_advisory_xact_lock"));
         Parallel.Action<Node> lock = node -> {
             try {
                 begin(Objects.requireNonNull(connections.get(node)), sql);
@@ -150,9 +143,7 @@ public final class Barrier {
                 begin(tested, sql);
             }
         };
-        int first = Math.min(1, nodes.size());
-        Map<Node, SQLException> failures = parallel.attempt(nodes.subList(0, first), lock);
-        return failures.isEmpty() ? parallel.attempt(nodes.subList(first, nodes.size()), lock) : failures;
+        return parallel.attempt(nodes, lock);
     }
 
     private static void begin(Connection connection, String sql) throws SQLException {

@@ -1,0 +1,77 @@
+package io.shardfold.internal.exec;
+
+import io.shardfold.internal.metadata.Node;
+import io.shardfold.internal.metadata.ShardMap;
+import io.shardfold.internal.metadata.code.Uses;
+import io.shardfold.internal.plan.Plan;
+import io.shardfold.internal.plan.Route;
+import io.shardfold.internal.sql.Source;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.List;
+
+/** Finds the steps of a plan that read tables and change nothing, and gives for each the servers that it may run on. */
+record ReadingSteps(Queries queries, Request request) implements Plan.Visitor<List<List<Node>>> {
+    @Override
+    public List<List<Node>> home(Plan.Home plan) throws SQLException {
+        ShardMap map = queries.context().map();
+        Uses uses = plan.sql().uses();
+        boolean reads = uses.relations().stream()
+                        .anyMatch(name -> !map.named(name.name()).isEmpty())
+                || uses.calls().stream()
+                        .flatMap(call -> map.routine(call.function()).stream())
+                        .anyMatch(
+                                routine -> !routine.builtIn() && routine.reach().leavesNode());
+        return reads && !plan.writes() ? List.of(List.of(Node.HOME)) : List.of();
+    }
+
+    @Override
+    public List<List<Node>> routed(Plan.Routed plan) throws SQLException {
+        return plan.writes() ? List.of() : List.of(nodes(plan.route(), plan.sql()));
+    }
+
+    @Override
+    public List<List<Node>> fanout(Plan.Fanout plan) throws SQLException {
+        return plan.writes() ? List.of() : List.of(nodes(plan.route(), plan.sql()));
+    }
+
+    /** Where a stage or a claim will decide, it may be any node. */
+    private List<Node> nodes(Route route, Source sql) throws SQLException {
+        boolean known = route.keys().stream()
+                .allMatch(key -> key instanceof Route.At
+                        || (key instanceof Route.ShardKey shardKey
+                                && !(shardKey.value() instanceof Route.Bound bound
+                                        && bound.number() > request.parameters().size())));
+        return queries.router.nodes(known ? route : Route.ALL, sql, request.parameters());
+    }
+
+    @Override
+    public List<List<Node>> staged(Plan.Staged plan) throws SQLException {
+        List<List<Node>> steps = new ArrayList<>(plan.rest().accept(this));
+        for (Plan.Stage stage : plan.stages()) {
+            steps.addAll(stage.plan().accept(this));
+        }
+        return steps;
+    }
+
+    @Override
+    public List<List<Node>> noted(Plan.Noted plan) throws SQLException {
+        return plan.plan().accept(this);
+    }
+
+    @Override
+    public List<List<Node>> delegated(Plan.Delegated plan) {
+        return List.of();
+    }
+
+    @Override
+    public List<List<Node>> reroute(Plan.Reroute plan) {
+        return List.of();
+    }
+
+    /** Each of its rounds must see what the others have committed meanwhile. */
+    @Override
+    public List<List<Node>> lockFirst(Plan.LockFirst plan) {
+        return List.of();
+    }
+}

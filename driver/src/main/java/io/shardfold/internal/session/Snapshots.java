@@ -1,0 +1,190 @@
+package io.shardfold.internal.session;
+
+import io.shardfold.internal.cluster.snapshot.Gate;
+import io.shardfold.internal.connection.Access;
+import io.shardfold.internal.connection.Link;
+import io.shardfold.internal.connection.settings.SettingValues;
+import io.shardfold.internal.core.threads.Deadline;
+import io.shardfold.internal.core.threads.Parallel;
+import io.shardfold.internal.metadata.Node;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ThreadLocalRandom;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One snapshot on each of some servers, for reads that belong to one statement under READ COMMITTED. They are opened
+ * behind the nodes' {@link Gate}s, so together they show each commit wholly or not at all.
+ *
+ * <p>A server whose transaction exists only for these reads makes that REPEATABLE READ. Any other keeps its snapshot in a
+ * cursor, its <em>pin</em>, through which each step must then run.
+ */
+public final class Snapshots {
+    /** The reads, which send each of their steps in its {@link Envelope}. */
+    public interface Reads<T extends @Nullable Object> {
+        T run(@Nullable Snapshots snapshots) throws SQLException;
+    }
+
+    /**
+     * What a step must do beside its query, in the same round trip.
+     *
+     * @param leavesGate whether it first leaves the gate
+     * @param pin the cursor to run through, or null to run as it is
+     * @param isLast whether nothing will need the snapshot, or else the transaction, once its rows are fetched
+     */
+    public record Envelope(boolean leavesGate, @Nullable String pin, boolean isLast) {}
+
+    public static final String LEAVE = "SELECT shardfold.leave_gate()";
+
+    private static final String REPEATABLE = "ISOLATION LEVEL REPEATABLE READ";
+
+    /** A commit whose client has died or frozen is finished by recovery well within this time. */
+    private static final Duration PATIENCE = Duration.ofSeconds(20);
+
+    /** Commits queue behind a reader that waits, so it lets them pass now and then. */
+    private static final int FIRST_WAIT_MILLIS = 300;
+
+    private static final int LATER_WAIT_MILLIS = 900;
+
+    private final Session session;
+    private final Transaction transaction;
+    private final String pin;
+    private final boolean oneStep;
+    private final Map<Connection, Link> links = new HashMap<>();
+    private final Set<Link> pinned = new HashSet<>();
+    private final Set<Link> insideGate = ConcurrentHashMap.newKeySet();
+
+    /** {@code depth} counts the snapshots of the same statement that are still in use. */
+    Snapshots(Session session, Transaction transaction, int depth, boolean oneStep) {
+        this.session = session;
+        this.transaction = transaction;
+        this.pin = "shardfold_pin_" + depth;
+        this.oneStep = oneStep;
+    }
+
+    /** Null for a server that has no snapshot among these. Threads may ask for different servers at once. */
+    public @Nullable Envelope envelopeFor(Connection server) {
+        Link link = links.get(server);
+        return link == null ? null : new Envelope(insideGate.remove(link), pinned.contains(link) ? pin : null, oneStep);
+    }
+
+    <T extends @Nullable Object> T around(List<Node> servers, Reads<T> reads) throws SQLException {
+        Parallel parallel = session.cluster.parallel();
+        SettingValues settings = session.enlister.settings();
+        List<Link> all = parallel.map(
+                servers, server -> session.enlister.ready(server, Access.READ, transaction, settings), () -> {});
+        for (Link link : all) {
+            links.put(link.connection(), link);
+            if (!transaction.onlyReads || !link.isIdle()) {
+                pinned.add(link);
+            }
+        }
+        List<Link> gated =
+                all.stream().filter(link -> all.size() > 1 && !link.isHome()).toList();
+        boolean outside = false;
+        try {
+            openBehindGates(gated);
+            for (Link link : all) {
+                if (!gated.contains(link)) {
+                    link.ask(
+                            pinned.contains(link)
+                                    ? "SELECT " + pinning()
+                                    : "SET TRANSACTION " + REPEATABLE + "; SELECT true");
+                }
+            }
+            // A single step leaves by itself. Between several, we may wait for anything.
+            if (!oneStep) {
+                leaveGates();
+                outside = true;
+            }
+            T result = reads.run(this);
+            leaveGates();
+            outside = true;
+            return result;
+        } finally {
+            if (!outside) {
+                clearGates(gated);
+            }
+        }
+    }
+
+    private String pinning() {
+        return "shardfold.pin_snapshot('" + pin + "')";
+    }
+
+    private void openBehindGates(List<Link> nodes) throws SQLException {
+        Deadline deadline = Deadline.in(PATIENCE);
+        for (int wait = FIRST_WAIT_MILLIS; ; wait = LATER_WAIT_MILLIS) {
+            Optional<Link> closed = Gate.enterAll(nodes, new Reader(wait), session.cluster.parallel());
+            if (closed.isEmpty()) {
+                insideGate.addAll(nodes);
+                return;
+            }
+            if (deadline.hasPassed()) {
+                throw Gate.unfinishedOn(closed.get().node());
+            }
+            session.activity.checkNotInterrupted();
+            Deadline.pause(ThreadLocalRandom.current().nextInt(FIRST_WAIT_MILLIS / 3));
+        }
+    }
+
+    private void leaveGates() throws SQLException {
+        List<Link> inside = List.copyOf(insideGate);
+        insideGate.clear();
+        session.cluster.parallel().forEach(inside, link -> link.ask(LEAVE));
+    }
+
+    /** A server whose transaction has failed must be made to answer, and is then put back as it was. */
+    private void clearGates(List<Link> nodes) {
+        Parallel.Action<Link> clear = link -> {
+            boolean failed = link.hasFailed();
+            try {
+                link.execute(failed ? transaction.sqlToRecover() + "; " + Gate.CLEAR : Gate.CLEAR);
+            } catch (SQLException e) {
+                link.abort();
+            }
+            if (failed) {
+                link.execute(Transactions.FAIL);
+            }
+        };
+        session.activity.withdrawing(() -> session.cluster.parallel().attempt(nodes, clear));
+    }
+
+    /** Opens a node's snapshot in the round trip that enters its gate. */
+    private final class Reader implements Gate.Entrant {
+        private final int waitMillis;
+
+        Reader(int waitMillis) {
+            this.waitMillis = waitMillis;
+        }
+
+        /** Under REPEATABLE READ, the query that enters would open the snapshot before it had waited. */
+        @Override
+        public boolean enter(Link link, boolean mayWait) throws SQLException {
+            String enter = "shardfold.enter_gate(" + (mayWait ? waitMillis : 0) + ")";
+            if (pinned.contains(link)) {
+                return link.ask("SELECT CASE WHEN " + enter + " THEN shardfold.limit_stay() AND " + pinning()
+                        + " ELSE false END");
+            }
+            boolean inside =
+                    link.ask("SELECT " + enter + "; COMMIT; BEGIN " + REPEATABLE + "; SELECT shardfold.limit_stay()");
+            if (!inside) {
+                link.connection().rollback();
+            }
+            return inside;
+        }
+
+        @Override
+        public void leave(Link link) throws SQLException {
+            link.ask(pinned.contains(link) ? LEAVE : LEAVE + "; ROLLBACK");
+        }
+    }
+}
