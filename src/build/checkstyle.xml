@@ -4,6 +4,11 @@
 <!-- Layout is the formatter's job and bugs are Error Prone's. These rules keep the code easy to read. -->
 <module name="Checker">
   <module name="JavadocPackage"/>
+  <!-- A package is described once, beside its source. -->
+  <module name="SuppressionSingleFilter">
+    <property name="checks" value="JavadocPackage"/>
+    <property name="files" value="[/\\]src[/\\]test[/\\]"/>
+  </module>
   <module name="TreeWalker">
     <module name="AvoidStarImport"/>
     <module name="RedundantImport"/>

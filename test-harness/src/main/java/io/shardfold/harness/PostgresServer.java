@@ -11,6 +11,7 @@ import java.sql.DriverManager;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 import org.junit.jupiter.api.Assumptions;
 
@@ -47,7 +48,7 @@ public final class PostgresServer implements AutoCloseable {
      * programs are installed, since a container cannot reach another at its address.
      */
     public PostgresServer synchronousStandby() throws SQLException {
-        Path programs = program("pg_basebackup").getParent();
+        Path programs = Objects.requireNonNull(program("pg_basebackup").getParent());
         Assumptions.assumeTrue(own() instanceof LocalSandbox, "a standby needs servers on this machine");
         try {
             Sandbox copy = new LocalSandbox(programs);

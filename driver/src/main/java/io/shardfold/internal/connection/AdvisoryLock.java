@@ -22,6 +22,9 @@ public enum AdvisoryLock {
     /** Each connection to a node holds the lock with this key and its session's id, to show whose it is. */
     public static final int SESSION_KEY = FIRST_KEY + 1;
 
+    /** On home: the first key of the locks by which those who poll a queue take turns. */
+    public static final int QUEUE_KEY = FIRST_KEY + 2;
+
     private final int secondKey;
 
     AdvisoryLock(int secondKey) {

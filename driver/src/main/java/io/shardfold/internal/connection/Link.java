@@ -32,6 +32,7 @@ public final class Link {
     private boolean enlisted;
     private boolean hasLocalSettings;
     private @Nullable Access access;
+    private @Nullable String attempt;
 
     // As they were before the latest write.
     private long earlierWrittenIn = -1;
@@ -162,8 +163,18 @@ public final class Link {
         return access;
     }
 
+    /** The savepoint of the latest attempt to lock rows without waiting, while that is still the innermost. */
+    public @Nullable String attempt() {
+        return attempt;
+    }
+
+    public void setAttempt(@Nullable String savepoint) {
+        attempt = savepoint;
+    }
+
     public void leaveTransaction() {
         enlisted = false;
+        attempt = null;
         access = null;
         hasLocalSettings = false;
         currentSettings = sessionSettings;

@@ -15,6 +15,7 @@ import io.shardfold.internal.exec.rows.StagingBudget;
 import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.plan.Plan;
 import io.shardfold.internal.plan.Route;
+import io.shardfold.internal.session.LockOrder;
 import io.shardfold.internal.session.Snapshots;
 import io.shardfold.internal.session.StatementContext;
 import io.shardfold.internal.sql.Source;
@@ -143,7 +144,7 @@ final class Execution {
 
             @Override
             public Result lockFirst(Plan.LockFirst plan) throws SQLException {
-                return run(plan.rest(), new RowLocker(withFreshSnapshots(), plan, request).lock(), last);
+                return run(plan.rest(), new RowLocker(withFreshSnapshots(), queries, plan, request).lock(), last);
             }
 
             @Override
@@ -217,23 +218,50 @@ final class Execution {
         if (merge != null && !clientCanMerge(merge, request)) {
             return run(merge.onHome(), request, last);
         }
+        if (plan.writes()) {
+            return context.atomically(() -> writeOnEach(plan, nodes, request, last));
+        }
         Function<Node, Request> shares = StagedShares.of(request, plan.splits(), context.map(), nodes);
-        boolean reportsWrites = plan.reportsWrites() && last.equals(queries.execute);
-        SqlWork<List<Result>> everywhere = () -> context.onEach(nodes, access, (node, connection) -> {
-            Result result = step(plan, node, connection, shares.apply(node), last);
-            if (reportsWrites && !result.changedAny()) {
+        SqlWork<List<Result>> everywhere = () -> context.onEach(
+                nodes, access, (node, connection) -> step(plan, node, connection, shares.apply(node), last));
+        return merged(context.acrossServers(() -> inOneState(nodes, true, everywhere)), merge);
+    }
+
+    private Result writeOnEach(Plan.Fanout plan, List<Node> nodes, Request request, ServerCall last)
+            throws SQLException {
+        LockOrder<Result> order = lockOrder(plan, nodes, request, last);
+        boolean rowsStay = RowPinner.moving(context, plan).isEmpty();
+        Optional<List<Result>> results = rowsStay ? order.atOnce() : Optional.empty();
+        if (results.isPresent()) {
+            return merged(results.get(), plan.merge());
+        }
+        Optional<Plan> sorted = queries.plans.lockingInOrder(request);
+        if (sorted.isPresent()) {
+            return run(sorted.get(), request, last);
+        }
+        new RowPinner(withFreshSnapshots(), context, plan, nodes, request).pin();
+        return merged(rowsStay ? order.inTurns() : order.run(), plan.merge());
+    }
+
+    /** For a step that changes or locks rows. */
+    LockOrder<Result> lockOrder(Plan.Fanout plan, List<Node> nodes, Request request, ServerCall last)
+            throws SQLException {
+        Function<Node, Request> shares = StagedShares.of(request, plan.splits(), context.map(), nodes);
+        boolean usual = last.equals(queries.execute);
+        return new LockOrder<>(context, nodes, List.of(plan.sql()), (node, connection, brackets) -> {
+            if (!usual) {
+                return brackets.around(connection, () -> step(plan, node, connection, shares.apply(node), last));
+            }
+            Result result = step(plan, node, connection, shares.apply(node), queries.executeWithin(brackets));
+            if (plan.reportsWrites() && !result.changedAny()) {
                 context.wroteNothingOn(node);
             }
             return result;
         });
-        SqlWork<List<Result>> pinned = () -> {
-            new RowPinner(withFreshSnapshots(), context, plan, nodes, request).pin();
-            return everywhere.run();
-        };
-        Result all = Result.concat(
-                plan.writes()
-                        ? context.atomically(pinned)
-                        : context.acrossServers(() -> inOneState(nodes, true, everywhere)));
+    }
+
+    private static Result merged(List<Result> results, Plan.@Nullable Merge merge) throws SQLException {
+        Result all = Result.concat(results);
         if (merge == null) {
             return all;
         }
@@ -285,13 +313,13 @@ final class Execution {
         return context.map().derived(StageHistory.class, map -> new StageHistory());
     }
 
-    /** Each node's rows are read on its own thread, unless they must be interleaved. */
+    /** Each node's rows are read on its own thread, unless they must be interleaved, or the step may be undone. */
     private StagedRows readAs(Plan.Stage stage, Request request) throws SQLException {
         if (budget == null) {
             budget = new StagingBudget(context.settings());
         }
         boolean interleaved = stage.plan().last() instanceof Plan.Routed
-                || (stage.plan().last() instanceof Plan.Fanout fanout && fanout.merge() != null);
+                || (stage.plan().last() instanceof Plan.Fanout fanout && (fanout.merge() != null || fanout.writes()));
 
         StagedRows rows = new StagedRows(stage.columns(), budget, context.roundsFloats());
         ServerCall reading =

@@ -169,7 +169,13 @@ final class Explain {
 
         @Override
         public Boolean lockFirst(Plan.LockFirst plan) throws SQLException {
-            addPart("Find the next rows without a lock:", plan.candidates());
+            if (plan.poll() == null) {
+                addPart("Find the next rows without a lock:", plan.candidates());
+            } else {
+                addPart(
+                        "Find the next free rows, and let go of them:",
+                        plan.poll().freeRows());
+            }
             addPart("Lock them, and repeat until there are enough:", plan.lock());
             return plan.rest().accept(this);
         }

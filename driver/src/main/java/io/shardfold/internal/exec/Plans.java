@@ -10,6 +10,7 @@ import io.shardfold.internal.planner.Planner;
 import io.shardfold.internal.session.StatementContext;
 import io.shardfold.internal.sql.Source;
 import io.shardfold.internal.sql.lex.Token;
+import io.shardfold.internal.sql.tree.Query;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Optional;
@@ -83,6 +84,17 @@ record Plans(StatementContext context) {
     /** The same for a step of another plan. */
     Plan generalStep(Request request) throws SQLException {
         return byTextAndTypes(request, "step", Planner::generalStep);
+    }
+
+    /** For a step on several nodes. Empty unless it locks rows in an order that a plan can keep across the nodes. */
+    Optional<Plan> lockingInOrder(Request step) throws SQLException {
+        return step.source().kind() == Source.Kind.QUERY
+                        && step.source().tree() instanceof Query query
+                        && !query.orderBy().isEmpty()
+                        && !query.locks().isEmpty()
+                ? Optional.of(byTextAndTypes(step, "locks", Planner::lockingInOrder))
+                        .filter(Plan.LockFirst.class::isInstance)
+                : Optional.empty();
     }
 
     Plan insertAt(Node node, Request request) throws SQLException {

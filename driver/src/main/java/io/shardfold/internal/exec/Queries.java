@@ -9,6 +9,7 @@ import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.plan.Plan;
 import io.shardfold.internal.planner.analysis.ColumnType;
 import io.shardfold.internal.planner.stage.StagedTable;
+import io.shardfold.internal.session.Brackets;
 import io.shardfold.internal.session.StatementContext;
 import io.shardfold.internal.sql.Source;
 import java.sql.Connection;
@@ -38,7 +39,7 @@ public final class Queries {
     final Dispatch dispatch;
 
     /** Runs a step of a plan in the usual way. */
-    final ServerCall execute = this::execute;
+    final ServerCall execute = executeWithin(Brackets.NONE);
 
     private final StatementContext context;
     private final SharedTime time;
@@ -100,16 +101,21 @@ public final class Queries {
 
     /** Runs a part of the application's statement on one server, without a plan. */
     public Result send(Connection server, Request part) throws SQLException {
-        return execute(server, part, Statements.ONCE);
+        return send(server, part, Brackets.NONE);
     }
 
-    private Result execute(Node unused, Connection server, Request step) throws SQLException {
-        return execute(server, step, schemaEdition);
+    public Result send(Connection server, Request part, Brackets brackets) throws SQLException {
+        return execute(server, part, Statements.ONCE, brackets);
     }
 
-    private Result execute(Connection server, Request part, long edition) throws SQLException {
-        Result result = Statements.execute(server, asSent(time.forServer(server, part)), edition, context.notices());
-        ranOn(server, List.of(part));
+    ServerCall executeWithin(Brackets brackets) {
+        return (node, server, step) -> execute(server, step, schemaEdition, brackets);
+    }
+
+    private Result execute(Connection server, Request step, long edition, Brackets brackets) throws SQLException {
+        Result result =
+                Statements.execute(server, asSent(time.forServer(server, step)), edition, brackets, context.notices());
+        ranOn(server, List.of(step));
         return result;
     }
 

@@ -6,6 +6,7 @@ import io.shardfold.internal.core.Result;
 import io.shardfold.internal.core.ResultOptions;
 import io.shardfold.internal.metadata.Quote;
 import io.shardfold.internal.pg.Sending;
+import io.shardfold.internal.session.Brackets;
 import io.shardfold.internal.sql.NodeSql;
 import io.shardfold.internal.sql.Source;
 import io.shardfold.internal.sql.Splice;
@@ -34,7 +35,7 @@ public final class Statements {
 
     /** Runs the request's text as it is. The server's notices are kept, also if it fails. */
     public static Result execute(Connection connection, Request request, Notices notices) throws SQLException {
-        return execute(connection, request, ONCE, notices);
+        return execute(connection, request, ONCE, Brackets.NONE, notices);
     }
 
     /**
@@ -43,7 +44,11 @@ public final class Statements {
      *
      * @param edition differs whenever the same text may have come to give other columns
      */
-    static Result execute(Connection connection, Request given, long edition, Notices notices) throws SQLException {
+    static Result execute(Connection connection, Request given, long edition, Brackets brackets, Notices notices)
+            throws SQLException {
+        if (!brackets.equals(Brackets.NONE) && !brackets.canEnclose(connection)) {
+            return brackets.around(connection, () -> execute(connection, given, edition, Brackets.NONE, notices));
+        }
         EnvelopedQuery sent = EnvelopedQuery.of(given, connection);
         Request request = sent.request();
         Source source = request.source();
@@ -56,7 +61,7 @@ public final class Statements {
                         || request.parameters().stream().anyMatch(Statements::isLongArray));
         String comment =
                 marked ? "\n/* %s %d */".formatted(options.text() ? "as text" : "edition", once ? ONCE : edition) : "";
-        Spelling whole = text -> marked ? sent.prefix() + text + comment + sent.suffix() : text;
+        Spelling whole = text -> brackets.enclose(marked ? sent.prefix() + text + comment + sent.suffix() : text);
         Statement statement = source.prepared()
                 ? prepare(connection, request, whole)
                 : connection.createStatement(options.type(), options.concurrency(), options.holdability());
@@ -78,7 +83,7 @@ public final class Statements {
             keep = source.prepared()
                     ? Sending.execute((PreparedStatement) statement, options.text())
                     : Sending.execute(statement, whole.of(source.text()), options.text());
-            for (int skipped = 0; skipped < sent.before(); skipped++) {
+            for (int skipped = 0; skipped < brackets.before().size() + sent.before(); skipped++) {
                 keep = statement.getMoreResults();
             }
             return keep ? Result.ofRows(statement.getResultSet()) : Result.ofCount(statement.getLargeUpdateCount());

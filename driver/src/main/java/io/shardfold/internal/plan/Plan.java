@@ -145,17 +145,25 @@ public sealed interface Plan {
     }
 
     /**
-     * Runs {@code SELECT ... LIMIT n FOR UPDATE} so that it locks only the rows that it returns. Rounds of
-     * {@code candidates} and {@code lock} go on until enough rows are locked. The inner plans are told of rows by two
-     * arrays: their {@code ctid}s in {@code parameter}, and texts that are unique across nodes in the parameter after it.
+     * Runs {@code SELECT ... FOR UPDATE} so that it locks only the rows that it returns, and in their order. Rounds of
+     * {@code candidates} and {@code lock} go on until enough rows are locked. Both give a row as its <em>marks</em>, of
+     * which the last is a text that is unique across nodes. The inner plans are told of rows by an array for each mark.
      *
+     * @param parameter says how many candidates to give; the arrays follow it
      * @param wanted gives the number of rows to lock, or NULL for all
-     * @param candidates gives the next rows in order, without a lock, leaving out those in the arrays; the parameter after
-     *     the arrays says how many
+     * @param candidates gives the next rows in order, without a lock, leaving out those in the arrays
+     * @param poll set if the query skips locked rows, and the nodes can tell which those are
      * @param lock locks the rows in the arrays, and gives those that it got and that still match
      * @param rest is the user's query, kept to the rows in the arrays
      */
-    record LockFirst(int parameter, Plan wanted, Plan candidates, Plan lock, Plan rest) implements Plan {
+    record LockFirst(
+            int parameter,
+            int marks,
+            Plan wanted,
+            Plan candidates,
+            @Nullable Poll poll,
+            Plan lock,
+            Plan rest) implements Plan {
         @Override
         public <R> R accept(Visitor<R> visitor) throws SQLException {
             return visitor.lockFirst(this);
@@ -214,6 +222,14 @@ public sealed interface Plan {
             List<Relation> named,
             @Nullable String query,
             String locks) {}
+
+    /**
+     * The candidates of a {@link LockFirst} that nobody holds.
+     *
+     * @param table the OID of the table that serves as a queue
+     * @param freeRows has one stage, a {@link Fanout} that finds each node's first free rows by locking them
+     */
+    record Poll(long table, Staged freeRows) {}
 
     /** A stage of which a node needs only the rows whose value in {@code keyColumn}, from 0, is one of its shard keys. */
     record Split(int firstParameter, int columns, int keyColumn, KeyKind kind) {}

@@ -6,6 +6,7 @@ import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.metadata.Relation;
 import io.shardfold.internal.metadata.ShardMap;
 import io.shardfold.internal.plan.Plan;
+import io.shardfold.internal.planner.aggregate.LockFirstRows;
 import io.shardfold.internal.planner.aggregate.QueryPushdown;
 import io.shardfold.internal.planner.analysis.BoundStatement;
 import io.shardfold.internal.planner.analysis.PlannerCatalog;
@@ -82,6 +83,13 @@ public final class Planner {
     /** The same for a routed step of another plan, whose keys have turned out to be on several nodes. */
     public Plan generalStep() throws SQLException {
         return applyRules(Objects.requireNonNull(bind(context.original, freeParameter)))
+                .orElseThrow();
+    }
+
+    /** For a step that sorts and locks rows on several nodes: a plan that locks them in that order, if there is one. */
+    public Plan lockingInOrder() throws SQLException {
+        BoundStatement statement = Objects.requireNonNull(bind(context.original, freeParameter));
+        return Rule.first(statement, LockFirstRows::inOrder, same -> Optional.of(statement.onNodes(statement.sql)))
                 .orElseThrow();
     }
 

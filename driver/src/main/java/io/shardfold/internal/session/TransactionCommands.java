@@ -82,6 +82,7 @@ final class TransactionCommands {
     void rollbackTo(String name) throws SQLException {
         Transaction transaction = inBlock("ROLLBACK TO SAVEPOINT");
         int savepoint = transaction.savepoint(name);
+        transaction.participants.forEach(link -> link.setAttempt(null));
         onParticipants(transaction, link -> "ROLLBACK TO SAVEPOINT " + Quote.name(name));
         transaction.rewindTo(savepoint);
         state.unwound(false);
@@ -146,6 +147,10 @@ final class TransactionCommands {
 
     private void onParticipants(Transaction transaction, Function<Link, String> sql) throws SQLException {
         links.markUsed(transaction.participants);
-        parallel.forEach(transaction.participants, link -> links.warn(link.execute(sql.apply(link))));
+        parallel.forEach(transaction.participants, link -> {
+            String release = link.attempt() == null ? "" : "RELEASE " + link.attempt() + "; ";
+            link.setAttempt(null);
+            links.warn(link.execute(release + sql.apply(link)));
+        });
     }
 }

@@ -199,11 +199,18 @@ final class Transactions {
         if (transaction != null && transaction.failure == null) {
             transaction.failure = cause;
             transaction.halfDone = false;
-            List<Link> healthy = transaction.participants.stream()
-                    .filter(link -> !link.hasFailed() && !link.isIdle())
+            List<Link> holding = transaction.participants.stream()
+                    .filter(link -> link.attempt() != null || (!link.hasFailed() && !link.isIdle()))
                     .toList();
-            activity.withdrawing(() -> parallel.attempt(healthy, link -> link.execute(FAIL)));
+            activity.withdrawing(() -> parallel.attempt(holding, Transactions::failOn));
         }
+    }
+
+    /** Under a savepoint of {@link LockOrder}, an error would not release the locks from before it. */
+    private static void failOn(Link link) throws SQLException {
+        String attempt = link.attempt();
+        link.setAttempt(null);
+        link.execute(attempt == null ? FAIL : "ROLLBACK TO %1$s; RELEASE %1$s; %2$s".formatted(attempt, FAIL));
     }
 
     /** As in PostgreSQL, committing a failed transaction rolls it back. */

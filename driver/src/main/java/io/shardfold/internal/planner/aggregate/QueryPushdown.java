@@ -50,6 +50,10 @@ public final class QueryPushdown {
 
     private Optional<Plan> onNodes() throws SQLException {
         Candidate best = best(candidates()).orElse(null);
+        Optional<Plan> lockFirst = locksOnlyOnNodes(best) ? Optional.empty() : LockFirstRows.inSteps(statement);
+        if (lockFirst.isPresent()) {
+            return lockFirst;
+        }
         // The nodes lack the row type of a local table.
         if (best == null
                 || best.obstacles.ranges.keySet().stream().anyMatch(range -> range.isLocal() && range.isUsedAsRow())) {
@@ -60,6 +64,16 @@ public final class QueryPushdown {
                 : finish(best.input, best.obstacles.stuck.isEmpty()).map(statement::noted);
     }
 
+    /** Whether each table that the top block locks is locked by the step that applies its LIMIT. */
+    private boolean locksOnlyOnNodes(@Nullable Candidate best) {
+        return best != null
+                && best.obstacles.stuck.isEmpty()
+                && RowMarks.lockedIn(top).stream()
+                        .flatMap(range -> RowMarks.tablesUnder(range).stream())
+                        .noneMatch(table ->
+                                table.isLocal() || (table.isSharded() && !best.obstacles.reached.contains(table)));
+    }
+
     /** Nothing is in the way of FROM and WHERE. The rules come in the order of how much they leave to the nodes. */
     private Optional<Plan> finish(@Nullable Anchor<Var> input, boolean nodesCanCallAll) throws SQLException {
         Optional<String> grouping = input == null ? Optional.empty() : statement.anchors.groupingObstacle(top, input);
@@ -67,7 +81,8 @@ public final class QueryPushdown {
         if (grouping.isEmpty() && nodesCanCallAll) {
             boolean distinctOnNodes =
                     input == null || statement.anchors.obstacle(top, input).isEmpty();
-            plan = Rule.first(statement, LockFirstRows::apply, same -> SortAndLimit.apply(statement, distinctOnNodes));
+            plan = Rule.first(
+                    statement, LockFirstRows::onNodes, same -> SortAndLimit.apply(statement, distinctOnNodes));
         }
         if (plan.isPresent() || input == null) {
             return plan;

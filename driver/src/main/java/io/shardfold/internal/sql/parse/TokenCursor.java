@@ -16,7 +16,7 @@ public final class TokenCursor {
     private final List<Token> tokens;
     private final Token end;
     private int position;
-    private @Nullable Brackets brackets;
+    private @Nullable BracketPairs brackets;
 
     public TokenCursor(String text, List<Token> tokens) {
         this.text = text;
@@ -224,9 +224,9 @@ public final class TokenCursor {
         return Errors.server("42601", problem + place);
     }
 
-    private Brackets brackets() {
+    private BracketPairs brackets() {
         if (brackets == null) {
-            brackets = new Brackets(tokens);
+            brackets = new BracketPairs(tokens);
         }
         return brackets;
     }

@@ -1,13 +1,14 @@
 package io.shardfold.internal.write.batch;
 
-import io.shardfold.internal.connection.Access;
 import io.shardfold.internal.core.Result;
 import io.shardfold.internal.core.ResultOptions;
 import io.shardfold.internal.core.SqlWork;
 import io.shardfold.internal.effects.Capture;
 import io.shardfold.internal.exec.Request;
 import io.shardfold.internal.metadata.Node;
+import io.shardfold.internal.session.LockOrder;
 import io.shardfold.internal.session.StatementContext;
+import io.shardfold.internal.sql.Source;
 import io.shardfold.internal.write.Writes;
 import io.shardfold.internal.write.common.InterleavedResults;
 import io.shardfold.internal.write.common.WriteContext;
@@ -28,10 +29,13 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * One JDBC batch. Entries that are each one statement for known servers wait, and go to those servers together. Rows
- * on different nodes cannot affect each other, so only the order on each node matters. Any other entry runs by itself,
- * after all that wait.
+ * on different nodes cannot affect each other, so only the order on each node matters, until an entry must wait for a
+ * lock. Any other entry runs by itself, after all that wait.
  */
 public final class Batch {
+    /** An entry that is yet to be sent, by its position in the batch. */
+    private record Waiting(int index, WritePlan.Dispatch dispatch) {}
+
     private static final ResultOptions SCROLLING = ResultOptions.DEFAULT.withCursor(
             ResultSet.TYPE_SCROLL_INSENSITIVE, ResultSet.CONCUR_READ_ONLY, ResultSet.CLOSE_CURSORS_AT_COMMIT);
 
@@ -45,7 +49,7 @@ public final class Batch {
     private final List<Result> returned = new ArrayList<>();
 
     private final Map<Integer, List<Integer>> turns = new TreeMap<>();
-    private final Map<Node, NodeBatch> waiting = new TreeMap<>(Comparator.comparingInt(Node::id));
+    private final List<Waiting> waiting = new ArrayList<>();
 
     /** The waiting entries that must be run by themselves if they turn out to change no row. */
     private final List<Integer> tentative = new ArrayList<>();
@@ -132,10 +136,7 @@ public final class Batch {
                 flush();
                 runAlone(prepared, index);
             } else {
-                for (Node node : dispatch.nodes()) {
-                    waiting.computeIfAbsent(node, unused -> new NodeBatch(context, returnKeys, folding))
-                            .add(index, dispatch.request());
-                }
+                waiting.add(new Waiting(index, dispatch));
                 if (dispatch.tentative()) {
                     tentative.add(index);
                 }
@@ -151,7 +152,8 @@ public final class Batch {
         if (prepared == null || waiting.isEmpty()) {
             return;
         }
-        Capture.around(context.statement(), prepared.need(), this::send);
+        Capture.around(context.statement(), prepared.need(), () -> sendInOrder(waiting))
+                .forEach(this::collect);
         waiting.clear();
         for (int index : tentative) {
             if (counts[index] == 0) {
@@ -161,12 +163,37 @@ public final class Batch {
         tentative.clear();
     }
 
+    /** Sends entries at once, or if one must wait for a lock, each half of them in turn. */
+    private List<NodeBatch.Part> sendInOrder(List<Waiting> some) throws SQLException {
+        Map<Node, NodeBatch> shares = new TreeMap<>(Comparator.comparingInt(Node::id));
+        List<Source> statements = new ArrayList<>();
+        for (Waiting entry : some) {
+            Request request = entry.dispatch().request();
+            for (Node node : entry.dispatch().nodes()) {
+                shares.computeIfAbsent(node, unused -> new NodeBatch(context, returnKeys, folding))
+                        .add(entry.index(), request);
+            }
+            if (statements.isEmpty() || !statements.get(statements.size() - 1).equals(request.source())) {
+                statements.add(request.source());
+            }
+        }
+        LockOrder<NodeBatch.Outcome> order = new LockOrder<>(
+                context.statement(),
+                List.copyOf(shares.keySet()),
+                statements,
+                (node, connection, brackets) ->
+                        Objects.requireNonNull(shares.get(node)).run(connection, brackets));
+        Optional<List<NodeBatch.Outcome>> outcomes = some.size() == 1 ? Optional.of(order.run()) : order.atOnce();
+        if (outcomes.isPresent()) {
+            return parts(outcomes.get());
+        }
+        List<NodeBatch.Part> parts = new ArrayList<>(sendInOrder(some.subList(0, some.size() / 2)));
+        parts.addAll(sendInOrder(some.subList(some.size() / 2, some.size())));
+        return parts;
+    }
+
     /** Every node runs to its own first failure, so the earliest of those is the one that one server would report. */
-    private List<NodeBatch.Outcome> send() throws SQLException {
-        List<NodeBatch.Outcome> outcomes = context.statement()
-                .onEach(List.copyOf(waiting.keySet()), Access.WRITE, (node, connection) -> Objects.requireNonNull(
-                                waiting.get(node))
-                        .run(connection));
+    private List<NodeBatch.Part> parts(List<NodeBatch.Outcome> outcomes) throws SQLException {
         Optional<BatchFailure> first = outcomes.stream()
                 .map(NodeBatch.Outcome::failure)
                 .filter(Objects::nonNull)
@@ -175,8 +202,7 @@ public final class Batch {
             int entry = first.get().entry();
             throw new BatchFailure(entry, writes.aboutUsersText(first.get().error(), entries.get(entry)));
         }
-        outcomes.forEach(outcome -> outcome.parts().forEach(this::collect));
-        return outcomes;
+        return outcomes.stream().flatMap(outcome -> outcome.parts().stream()).toList();
     }
 
     private void collect(NodeBatch.Part part) {

@@ -3,6 +3,8 @@ package io.shardfold.internal.write.batch;
 import io.shardfold.internal.core.Notices;
 import io.shardfold.internal.core.Parameter;
 import io.shardfold.internal.exec.Request;
+import io.shardfold.internal.session.Brackets;
+import io.shardfold.internal.session.LockOrder;
 import io.shardfold.internal.sql.NodeSql;
 import io.shardfold.internal.sql.Source;
 import io.shardfold.internal.sql.lex.Span;
@@ -67,7 +69,19 @@ final class NodeBatch {
         statements.add(statement);
     }
 
-    Outcome run(Connection connection) throws SQLException {
+    /** A failure is part of the outcome, unless {@link LockOrder} may have caused it. */
+    Outcome run(Connection connection, Brackets brackets) throws SQLException {
+        try {
+            return new Outcome(brackets.around(connection, () -> run(connection)), null);
+        } catch (BatchFailure failure) {
+            if (LockOrder.mayBeTimeout(failure)) {
+                throw failure;
+            }
+            return new Outcome(List.of(), failure);
+        }
+    }
+
+    private List<Part> run(Connection connection) throws SQLException {
         List<Request> all = context.queries().time().forServer(connection, statements);
         boolean folds = folding && all.get(0).source().parameterCount() * FOLD <= Parameter.MOST;
         int folded = folds ? all.size() - all.size() % FOLD : 0;
@@ -89,12 +103,12 @@ final class NodeBatch {
                 start = end;
             }
             context.queries().ranOn(connection, statements);
-            return new Outcome(parts, null);
+            return parts;
         } catch (BatchUpdateException e) {
             int position = positions.get(Math.min(start + failedPosition(e), all.size() - 1));
-            return new Outcome(parts, new BatchFailure(position, Objects.requireNonNullElse(e.getNextException(), e)));
+            throw new BatchFailure(position, Objects.requireNonNullElse(e.getNextException(), e));
         } catch (SQLException e) {
-            return new Outcome(parts, new BatchFailure(positions.get(start), e));
+            throw new BatchFailure(positions.get(start), e);
         }
     }
 

@@ -14,6 +14,7 @@ import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.metadata.Relation;
 import io.shardfold.internal.metadata.Rows;
 import io.shardfold.internal.metadata.ShardMap;
+import io.shardfold.internal.session.LockOrder;
 import io.shardfold.internal.session.StatementContext;
 import io.shardfold.internal.sql.Source;
 import io.shardfold.internal.write.view.ViewRules;
@@ -82,17 +83,35 @@ public record WriteContext(StatementContext statement, Queries queries, Request 
     }
 
     /**
-     * Runs each node's statement, all at once.
+     * Runs each node's statement, all at once unless one must wait for a row.
      *
      * @param owners the node of each row that was sent, to give returned rows their order; may be empty
      */
     public Result send(Access access, Map<Node, Request> statements, List<Node> owners) throws SQLException {
+        List<Result> results = access == Access.WRITE
+                ? lockOrder(statements).run()
+                : statement.onEach(
+                        List.copyOf(statements.keySet()),
+                        access,
+                        (node, connection) -> queries.send(connection, shareOf(node, statements)));
+        return interleaved(results, statements, owners);
+    }
+
+    public LockOrder<Result> lockOrder(Map<Node, Request> statements) {
+        return new LockOrder<>(
+                statement,
+                List.copyOf(statements.keySet()),
+                List.of(statements.values().iterator().next().source()),
+                (node, connection, brackets) -> queries.send(connection, shareOf(node, statements), brackets));
+    }
+
+    private static Request shareOf(Node node, Map<Node, Request> statements) {
+        return unstreamed(Objects.requireNonNull(statements.get(node)));
+    }
+
+    /** The results of these statements as one, with returned rows in the order of {@code owners}. */
+    public static Result interleaved(List<Result> results, Map<Node, Request> statements, List<Node> owners) {
         List<Node> nodes = List.copyOf(statements.keySet());
-        List<Result> results = statement.onEach(
-                nodes,
-                access,
-                (node, connection) ->
-                        queries.send(connection, unstreamed(Objects.requireNonNull(statements.get(node)))));
         return InterleavedResults.interleaved(
                 results, owners.stream().mapToInt(nodes::indexOf).toArray());
     }

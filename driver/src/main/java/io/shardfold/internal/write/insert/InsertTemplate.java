@@ -1,6 +1,5 @@
 package io.shardfold.internal.write.insert;
 
-import io.shardfold.internal.connection.Access;
 import io.shardfold.internal.core.Errors;
 import io.shardfold.internal.core.Result;
 import io.shardfold.internal.exec.Queries;
@@ -8,6 +7,10 @@ import io.shardfold.internal.exec.Request;
 import io.shardfold.internal.metadata.Column;
 import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.metadata.Quote;
+import io.shardfold.internal.metadata.Relation;
+import io.shardfold.internal.metadata.UniqueKey;
+import io.shardfold.internal.session.LockOrder;
+import io.shardfold.internal.sql.Routines;
 import io.shardfold.internal.sql.Splice;
 import io.shardfold.internal.sql.lex.Span;
 import io.shardfold.internal.sql.tree.Expr;
@@ -20,16 +23,19 @@ import io.shardfold.internal.write.common.BaseClauses;
 import io.shardfold.internal.write.common.BoundWrite;
 import io.shardfold.internal.write.common.ExpressionNeeds;
 import io.shardfold.internal.write.common.InsertColumns;
+import io.shardfold.internal.write.common.InterleavedResults;
 import io.shardfold.internal.write.common.KeyRouter;
 import io.shardfold.internal.write.common.WriteContext;
 import java.sql.SQLException;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.StringJoiner;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -125,13 +131,69 @@ public final class InsertTemplate {
     /** Has each node run the statement for its share of the rows. Returned rows come in the order of those. */
     <T> Result send(WriteContext context, List<T> rows, List<Node> owners, WriteContext.ShareStatement<T> statement)
             throws SQLException {
-        Map<Node, Request> statements = context.split(rows, owners, statement);
         if (!throughViews) {
             context.requirePrivilege(bound, "INSERT");
         }
-        Result result = context.send(
-                Access.WRITE, tailNeeds.central() ? staged(context.queries(), statements) : statements, owners);
+        Result result = send(context, rows, owners, statement, true);
         return throughViews ? result : baseClauses.asUserExpects(result);
+    }
+
+    /** Sends the rows at once, or if one must wait for a lock, each half in turn. {@code whole} is false for a half. */
+    private <T> Result send(
+            WriteContext context,
+            List<T> rows,
+            List<Node> owners,
+            WriteContext.ShareStatement<T> statement,
+            boolean whole)
+            throws SQLException {
+        Map<Node, Request> statements = context.split(rows, owners, statement);
+        LockOrder<Result> order =
+                context.lockOrder(tailNeeds.central() ? staged(context.queries(), statements) : statements);
+        Optional<List<Result>> results = order.atOnce();
+        if (results.isPresent() || (whole && !canBeHalved())) {
+            return WriteContext.interleaved(results.isPresent() ? results.get() : order.inTurns(), statements, owners);
+        }
+        if (whole && updatesOnConflict()) {
+            // It must fail if two of its rows meet, which a node can see only within one statement.
+            order.rehearse();
+        }
+        int half = rows.size() / 2;
+        int end = rows.size();
+        return InterleavedResults.inSequence(List.of(
+                send(context, rows.subList(0, half), owners.subList(0, half), statement, false),
+                send(context, rows.subList(half, end), owners.subList(half, end), statement, false)));
+    }
+
+    /** A key that is checked when the statement ends lets DO UPDATE exchange the values of two rows. */
+    private boolean canBeHalved() {
+        return isVerbatim()
+                && bound.write() instanceof Write.Insert insert
+                && isDivisible(bound, insert)
+                && (!updatesOnConflict() || bound.base().uniqueKeys().stream().allMatch(UniqueKey::trusted));
+    }
+
+    private boolean updatesOnConflict() {
+        return bound.write() instanceof Write.Insert insert
+                && insert.onConflict() != null
+                && !insert.onConflict().assignments().isEmpty();
+    }
+
+    /**
+     * Whether several statements do what one does. Nothing may look at the other rows, as a subquery, a function or a
+     * policy can, or act when the statement ends, as a trigger or a foreign key does.
+     */
+    static boolean isDivisible(BoundWrite bound, Write.Insert insert) {
+        Relation table = bound.relation();
+        return table.view() == null
+                && table.triggers().isEmpty()
+                && table.policies() == null
+                && table.foreignKeys().stream().noneMatch(key -> key.parent() == table.oid())
+                && Stream.concat(ValuesGrid.written(insert).stream().flatMap(List::stream), tailParts(insert).stream())
+                        .flatMap(part -> Walk.all(part, Expr.class).stream())
+                        .noneMatch(expr -> expr instanceof Expr.Subquery
+                                || Routines.of(bound.map(), expr)
+                                        .filter(routine -> !routine.builtIn())
+                                        .isPresent());
     }
 
     /** Each node's INSERT with what it reads elsewhere staged. None has run yet, so none sees the rows of another. */

@@ -6,16 +6,12 @@ import io.shardfold.internal.exec.Request;
 import io.shardfold.internal.metadata.KeyKind;
 import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.metadata.Quote;
-import io.shardfold.internal.metadata.Relation;
 import io.shardfold.internal.metadata.ShardMap;
 import io.shardfold.internal.plan.Plan;
 import io.shardfold.internal.plan.Route;
 import io.shardfold.internal.planner.keys.ConstantKeys;
-import io.shardfold.internal.sql.Routines;
 import io.shardfold.internal.sql.Source;
-import io.shardfold.internal.sql.tree.Expr;
 import io.shardfold.internal.sql.tree.Query;
-import io.shardfold.internal.sql.tree.Walk;
 import io.shardfold.internal.sql.tree.Write;
 import io.shardfold.internal.write.common.BoundWrite;
 import io.shardfold.internal.write.common.ConstantValue;
@@ -78,23 +74,14 @@ public final class ValuesInsert implements WritePlan {
         return single != null && foldable;
     }
 
-    /** No row may be skipped, and nothing may look at the rows that came before: a trigger, a function, a foreign key. */
+    /** No row may be skipped, and each must fare as it would by itself. */
     private static boolean isFoldable(BoundWrite bound, Write.Insert insert) {
-        Relation table = bound.relation();
         Query values = insert.source();
         return values != null
                 && values.span().equals(insert.sourceSpan())
                 && insert.onConflict() == null
                 && insert.returning() == null
-                && table.view() == null
-                && table.triggers().isEmpty()
-                && table.policies() == null
-                && table.foreignKeys().stream().noneMatch(key -> key.parent() == table.oid())
-                && Walk.all(values, Expr.class).stream()
-                        .noneMatch(expr -> expr instanceof Expr.Subquery
-                                || Routines.of(bound.map(), expr)
-                                        .filter(routine -> !routine.builtIn())
-                                        .isPresent());
+                && InsertTemplate.isDivisible(bound, insert);
     }
 
     @Override

@@ -105,8 +105,11 @@ record ArbiterIndex(String name, List<String> stored, List<String> proposed, Str
             throws SQLException {
         Request query = proposed.with(
                 Source.canonical(searchSql(table, proposed.source().canonical(), lock)));
-        List<Result> results = context.statement()
-                .onEach(nodes, lock ? Access.WRITE : Access.READ, (node, connection) -> context.queries()
+        Map<Node, Request> queries = new LinkedHashMap<>();
+        nodes.forEach(node -> queries.put(node, query));
+        List<Result> results = lock
+                ? context.lockOrder(queries).run()
+                : context.statement().onEach(nodes, Access.READ, (node, connection) -> context.queries()
                         .send(connection, query));
         Map<Node, Map<Integer, Clash>> found = new LinkedHashMap<>();
         for (int i = 0; i < nodes.size(); i++) {
@@ -138,7 +141,7 @@ record ArbiterIndex(String name, List<String> stored, List<String> proposed, Str
                 SELECT holder.*, shardfold_number - 1, shardfold_first - 1, holder.key IS NOT DISTINCT FROM shardfold_key
                 FROM (SELECT shardfold_number, %1$s AS shardfold_key, %2$s,
                              min(shardfold_number) OVER (PARTITION BY %3$s) AS shardfold_first
-                      FROM (%4$s) proposed WHERE %5$s) shardfold_wanted
+                      FROM (%4$s) proposed WHERE %5$s ORDER BY shardfold_number) shardfold_wanted
                 LEFT JOIN LATERAL (SELECT tableoid, ctid, %1$s AS key FROM %6$s WHERE %7$s%8$s) holder ON true
                 WHERE holder.ctid IS NOT NULL OR shardfold_first <> shardfold_number""".formatted(
                         key,

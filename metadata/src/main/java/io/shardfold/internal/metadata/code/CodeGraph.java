@@ -34,9 +34,10 @@ import org.jspecify.annotations.Nullable;
 public final class CodeGraph {
     public static final CodeGraph EMPTY = new CodeGraph(List.of(), table -> List.of(), List.of(), Map.of(), Uses::of);
 
-    /** Triggers and defaults run where their table is, so its writer takes on only what each server would answer differently. */
+    /** Triggers and defaults run where their table is, so its writer takes on only what depends on how the driver runs the write. */
     private static Reach ofWriter(Reach reach) {
-        return reach.only(Trait.SIZES).plus(reach.mayReadClock() ? Reach.of(Trait.CLOCK) : Reach.NOTHING);
+        return reach.only(Trait.SIZES, Trait.HANDLES_TIMEOUT)
+                .plus(reach.mayReadClock() ? Reach.of(Trait.CLOCK) : Reach.NOTHING);
     }
 
     /** Dynamic SQL is taken to touch anything, so its text is read only for what each server would answer differently. */

@@ -26,6 +26,8 @@ public record Reach(Set<String> sharded, Set<Trait> traits) {
         SEQUENCE,
         /** It calls {@code pg_relation_size} or its like. */
         SIZES,
+        /** It has an exception handler that would catch a lock timeout. */
+        HANDLES_TIMEOUT,
         /** It changes a setting. */
         SETS_SETTING,
         /** It reads a setting whose name it computes. */

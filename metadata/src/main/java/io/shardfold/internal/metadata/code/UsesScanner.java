@@ -25,6 +25,8 @@ final class UsesScanner {
     private static final Set<String> STATEMENTS_FOR_HOME =
             Set.of("notify", "listen", "unlisten", "set", "reset", "create", "refresh", "truncate");
     private static final Set<String> SCHEMA_CHANGES = Set.of("create", "alter", "drop", "grant", "revoke");
+    private static final Set<String> TIMEOUT_CONDITIONS =
+            Set.of("others", "lock_not_available", "object_not_in_prerequisite_state");
     private static final Set<String> TEMPORARY = Set.of("temp", "temporary");
     private static final Set<String> SETTERS = Set.of(SettingUses.WRITER, "set_limit", "pg_settings");
     private static final Set<String> CLOCK_LITERALS = Set.of("now", "today", "tomorrow", "yesterday");
@@ -101,11 +103,18 @@ final class UsesScanner {
             add(Trait.DYNAMIC);
         } else if (word.equals("information_schema")) {
             add(Trait.HOME);
+        } else if ((word.equals("when") || word.equals("or")) && namesTimeout(i + 1)) {
+            add(Trait.HANDLES_TIMEOUT);
         } else if (word.startsWith("reg") && at(i - 1).is("::")) {
             reach = reach.plus(BuiltIns.reach(word));
         } else if (BuiltIns.KEYWORDS.containsKey(word)) {
             add(BuiltIns.KEYWORDS.get(word));
         }
+    }
+
+    private boolean namesTimeout(int condition) {
+        return at(condition).isAny(TIMEOUT_CONDITIONS)
+                || (at(condition).is("sqlstate") && at(condition + 1).value().startsWith("55"));
     }
 
     private void statement(int i) {

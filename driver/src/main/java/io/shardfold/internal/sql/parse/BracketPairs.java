@@ -12,7 +12,7 @@ import java.util.Set;
  * <p>{@code ((SELECT 1) UNION SELECT 2)} and {@code ((SELECT 1) + 2)} start alike for any number of tokens. Trying one
  * reading and then the other takes exponential time when such pairs nest, so one pass decides for all of them.
  */
-final class Brackets {
+final class BracketPairs {
     private static final Set<String> STARTS_QUERY = Set.of("select", "with", "table");
     private static final Set<String> CONTINUES_QUERY =
             Set.of(")", "union", "intersect", "except", "order", "limit", "offset", "fetch", "for");
@@ -21,7 +21,7 @@ final class Brackets {
     private final int[] partners;
     private final BitSet queries = new BitSet();
 
-    Brackets(List<Token> tokens) {
+    BracketPairs(List<Token> tokens) {
         this.tokens = tokens;
         partners = new int[tokens.size()];
         Arrays.fill(partners, tokens.size());
