@@ -104,7 +104,7 @@ class ShardfoldDriverTest {
     void listsItsPropertiesAndPgjdbcs() throws SQLException {
         assertThat(new ShardfoldDriver().getPropertyInfo(URL + "?shardfold.maxStagedRows=5&ssl=true", null))
                 .extracting(info -> info.name + "=" + info.value)
-                .contains("shardfold.maxStagedRows=5", "shardfold.consistentReads=false", "ssl=true");
+                .contains("shardfold.maxStagedRows=5", "shardfold.consistentReads=true", "ssl=true");
     }
 
     @Test

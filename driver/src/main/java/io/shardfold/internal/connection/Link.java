@@ -8,7 +8,6 @@ import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.pg.Wire;
 import java.sql.Connection;
 import java.sql.PreparedStatement;
-import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.SQLWarning;
 import java.sql.Statement;
@@ -81,16 +80,21 @@ public final class Link {
         }
     }
 
-    /** Sends statements that will come again, and returns the truth value that the first query among them gives. */
-    public boolean ask(String sql) throws SQLException {
+    /**
+     * Sends statements that will come again, in one round trip. Each query among them is a check, which gives a row only
+     * if it fails.
+     */
+    public boolean passes(String sql) throws SQLException {
         try (PreparedStatement statement = connection.prepareStatement(sql)) {
             statement.setFetchSize(0);
-            boolean hasRows = statement.execute();
-            while (!hasRows && statement.getUpdateCount() >= 0) {
-                hasRows = statement.getMoreResults();
+            for (boolean rows = statement.execute();
+                    rows || statement.getUpdateCount() >= 0;
+                    rows = statement.getMoreResults()) {
+                if (rows && statement.getResultSet().next()) {
+                    return false;
+                }
             }
-            ResultSet answer = statement.getResultSet();
-            return answer.next() && answer.getBoolean(1);
+            return true;
         }
     }
 

@@ -37,7 +37,7 @@ record EnvelopedQuery(Request request, String prefix, String suffix, int before,
             return new EnvelopedQuery(query, prefix, ends ? "\n;COMMIT" : "", before, true);
         }
         long most = query.options().maxRows();
-        String suffix = "; FETCH %s; FETCH %s FROM shardfold_step; CLOSE shardfold_step%s"
+        String suffix = "; MOVE %s; FETCH %s FROM shardfold_step; CLOSE shardfold_step%s"
                 .formatted(
                         envelope.pin(), most == 0 ? "ALL" : most, envelope.isLast() ? "; CLOSE " + envelope.pin() : "");
         return new EnvelopedQuery(handingOver(query), prefix, suffix, before + 2, false);
@@ -73,7 +73,7 @@ record EnvelopedQuery(Request request, String prefix, String suffix, int before,
         Set<Integer> used = Set.copyOf(source.slots());
         int format = query.parameters().size() + 1;
         String sql =
-                "SELECT pg_catalog.set_config('shardfold.step', pg_catalog.format($%d, VARIADIC ARRAY[%s]::text[]), true) IS NULL"
+                "SELECT WHERE pg_catalog.set_config('shardfold.step', pg_catalog.format($%d, VARIADIC ARRAY[%s]::text[]), true) IS NULL"
                         .formatted(
                                 format,
                                 SqlText.list(

@@ -18,6 +18,7 @@ import io.shardfold.internal.plan.Route;
 import io.shardfold.internal.session.LockOrder;
 import io.shardfold.internal.session.Snapshots;
 import io.shardfold.internal.session.StatementContext;
+import io.shardfold.internal.session.WriteGate;
 import io.shardfold.internal.sql.Source;
 import java.sql.Connection;
 import java.sql.ResultSet;
@@ -25,6 +26,7 @@ import java.sql.SQLException;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Function;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** One run of a plan. */
@@ -41,8 +43,12 @@ final class Execution {
     /** Those in which the steps that only read are run, while there are any. */
     private @Nullable Snapshots snapshots;
 
+    /** What to send in place of the write whose rows are pinned, once they are. */
+    private @Nullable Source pinnedWrite;
+
     /** {@code written} is the user's own text, the only one that an error's position may point into. */
-    Execution(Queries queries, Source written, @Nullable Trace trace) {
+    Execution(Queries queries, Source written, @Nullable Trace trace, @Nullable Snapshots snapshots) {
+        this.snapshots = snapshots;
         this.queries = queries;
         this.context = queries.context();
         this.written = written;
@@ -55,22 +61,95 @@ final class Execution {
             return start(noted.plan(), request, last);
         }
         SqlWork<Result> steps = () -> run(plan, request, last);
-        if (plan instanceof Plan.Routed || plan instanceof Plan.Home || plan instanceof Plan.Fanout) {
+        if (plan instanceof Plan.Step) {
             return steps.run();
         }
         SqlWork<Result> together = () -> {
             List<List<Node>> reading = plan.accept(new ReadingSteps(queries, request));
-            return reading.size() < 2
-                    ? steps.run()
-                    : inOneState(
-                            reading.stream().flatMap(List::stream).distinct().toList(), false, steps);
+            List<Node> servers =
+                    reading.stream().flatMap(List::stream).distinct().toList();
+            if (!reading.isEmpty() && canPinRows(plan, request)) {
+                return writeAfterStages(plan, servers, request, last);
+            }
+            return reading.size() < 2 ? steps.run() : inOneState(servers, false, steps);
         };
         return plan.writes() ? context.atomically(together) : context.acrossServers(together);
     }
 
+    /** Whether only the last step writes, its rows can be found beforehand, and the stages can be run again. */
+    private boolean canPinRows(Plan plan, Request request) throws SQLException {
+        if (plan instanceof Plan.Noted noted) {
+            return canPinRows(noted.plan(), request);
+        }
+        if (plan instanceof Plan.Staged staged) {
+            return staged.stages().stream().noneMatch(stage -> stage.plan().writes())
+                    && canPinRows(staged.rest(), request);
+        }
+        return plan instanceof Plan.Step step
+                && step.writes()
+                && snapshots == null
+                && context.readsInSnapshots()
+                && context.map()
+                        .possiblyCalledBy(request.source().uses())
+                        .noneMatch(routine -> routine.isVolatile() && !routine.builtIn())
+                && queries.plans.targets(request.with(step.sql())).areExact();
+    }
+
+    /** Runs the stages, and pins the rows that the last step finds in the same snapshots. */
+    private Result writeAfterStages(Plan plan, List<Node> reading, Request request, ServerCall last)
+            throws SQLException {
+        Plan.Step planned = (Plan.Step) plan.last();
+        List<Node> servers = Stream.concat(
+                        reading.stream(), new ReadingSteps(queries, request).serversOf(planned).stream())
+                .distinct()
+                .toList();
+        RowPinner pinner = new RowPinner(queries);
+        Optional<Request> staged;
+        do {
+            budget = null;
+            staged = inOneState(
+                    servers,
+                    false,
+                    () -> pin(pinner, planned, afterStages(plan, request).with(planned.sql())));
+        } while (staged.isEmpty());
+        return run(planned, staged.get(), last);
+    }
+
+    /** Gives the request back, unless another round is needed. */
+    private Optional<Request> pin(RowPinner pinner, Plan.Step write, Request request) throws SQLException {
+        List<Node> servers = new ReadingSteps(queries, request).serversOf(write);
+        if (write instanceof Plan.Routed routed && servers.size() > 1) {
+            Plan general = queries.plans.generalStep(request);
+            boolean asItIs = routed.route().keys().stream().noneMatch(Route.UniqueRow.class::isInstance)
+                    && (general instanceof Plan.Noted noted ? noted.plan() : general) instanceof Plan.Fanout;
+            return asItIs ? pin(pinner, (Plan.Step) general.last(), request) : Optional.of(request);
+        }
+        List<Plan.Split> splits = write instanceof Plan.Fanout fanout ? fanout.splits() : List.of();
+        pinnedWrite = pinner.round(this, servers, splits, request).orElse(null);
+        return pinnedWrite == null ? Optional.empty() : Optional.of(request);
+    }
+
+    /** The request with the rows of all stages that come before the plan's last step. */
+    private Request afterStages(Plan plan, Request request) throws SQLException {
+        if (plan instanceof Plan.Noted noted) {
+            return afterStages(noted.plan(), request);
+        }
+        return plan instanceof Plan.Staged staged
+                ? afterStages(staged.rest(), withRowsOf(staged.stages(), request))
+                : request;
+    }
+
+    private Request withRowsOf(List<Plan.Stage> stages, Request request) throws SQLException {
+        Request next = request;
+        for (Plan.Stage stage : stages) {
+            next = next.withParameters(stage.firstParameter(), read(stage, next).parameters());
+        }
+        return next.with(next.options().withText());
+    }
+
     /** For rounds of locking, each of which must see what others have committed meanwhile. */
     private Execution withFreshSnapshots() {
-        return new Execution(queries, written, trace);
+        return new Execution(queries, written, trace, null);
     }
 
     private <T> T inOneState(List<Node> servers, boolean oneStep, SqlWork<T> steps) throws SQLException {
@@ -117,15 +196,7 @@ final class Execution {
             @Override
             public Result staged(Plan.Staged plan) throws SQLException {
                 Optional<Result> all = last.equals(queries.execute) ? fromOneNode(plan, request) : Optional.empty();
-                if (all.isPresent()) {
-                    return all.get();
-                }
-                Request next = request;
-                for (Plan.Stage stage : plan.stages()) {
-                    next = next.withParameters(
-                            stage.firstParameter(), read(stage, next).parameters());
-                }
-                return run(plan.rest(), next.with(next.options().withText()), last);
+                return all.isPresent() ? all.get() : run(plan.rest(), withRowsOf(plan.stages(), request), last);
             }
 
             @Override
@@ -227,20 +298,43 @@ final class Execution {
         return merged(context.acrossServers(() -> inOneState(nodes, true, everywhere)), merge);
     }
 
+    /** Starts on all nodes at one moment if it can. Otherwise its rows are locked first, so that it then can. */
     private Result writeOnEach(Plan.Fanout plan, List<Node> nodes, Request request, ServerCall last)
             throws SQLException {
-        LockOrder<Result> order = lockOrder(plan, nodes, request, last);
-        boolean rowsStay = RowPinner.moving(context, plan).isEmpty();
-        Optional<List<Result>> results = rowsStay ? order.atOnce() : Optional.empty();
-        if (results.isPresent()) {
-            return merged(results.get(), plan.merge());
+        if (pinnedWrite == null) {
+            Optional<List<Result>> results =
+                    RowPinner.moving(context, plan.targets()).isEmpty()
+                            ? lockOrder(plan, nodes, leavingGate(request), last)
+                                    .inOneState()
+                                    .atOnce()
+                            : Optional.empty();
+            if (results.isPresent()) {
+                return merged(results.get(), plan.merge());
+            }
+            Optional<Plan> sorted = queries.plans.lockingInOrder(request);
+            if (sorted.isPresent()) {
+                return run(sorted.get(), request, last);
+            }
         }
-        Optional<Plan> sorted = queries.plans.lockingInOrder(request);
-        if (sorted.isPresent()) {
-            return run(sorted.get(), request, last);
+        RowPinner pinner = new RowPinner(queries);
+        Source pinned = pinnedWrite;
+        while (pinned == null) {
+            pinned = pinner.round(withFreshSnapshots(), nodes, plan.splits(), request)
+                    .orElse(null);
         }
-        new RowPinner(withFreshSnapshots(), context, plan, nodes, request).pin();
-        return merged(rowsStay ? order.inTurns() : order.run(), plan.merge());
+        pinnedWrite = null;
+        Optional<List<Result>> results = lockOrder(plan, nodes, leavingGate(request.with(pinned)), last)
+                .inOneState()
+                .atOnce();
+        return merged(
+                results.isPresent()
+                        ? results.get()
+                        : lockOrder(plan, nodes, request.with(pinned), last).run(),
+                plan.merge());
+    }
+
+    private Request leavingGate(Request write) throws SQLException {
+        return context.readsInSnapshots() ? write.with(WriteGate.leftBy(write.source())) : write;
     }
 
     /** For a step that changes or locks rows. */
@@ -279,10 +373,14 @@ final class Execution {
 
     private Result step(Plan plan, Node server, Connection connection, Request given, ServerCall last)
             throws SQLException {
-        Request request =
-                snapshots != null && !plan.writes() && (!server.isHome() || EnvelopedQuery.takesPin(given.source()))
-                        ? given.in(snapshots)
-                        : given;
+        Request request = given;
+        if (pinnedWrite != null) {
+            request = given.with(pinnedWrite);
+        } else if (snapshots != null
+                && !plan.writes()
+                && (!server.isHome() || EnvelopedQuery.takesPin(given.source()))) {
+            request = given.in(snapshots);
+        }
         try {
             return trace == null
                     ? last.run(server, connection, request)

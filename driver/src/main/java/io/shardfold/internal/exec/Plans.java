@@ -97,6 +97,11 @@ record Plans(StatementContext context) {
                 : Optional.empty();
     }
 
+    Plan.Targets targets(Request step) throws SQLException {
+        return StatementCache.ofPrepared(
+                context, Plan.Targets.class, step.source(), () -> planner(step).targets());
+    }
+
     Plan insertAt(Node node, Request request) throws SQLException {
         return byTextAndTypes(request, node, planner -> planner.insertAt(node));
     }

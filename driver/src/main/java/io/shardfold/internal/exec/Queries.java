@@ -3,6 +3,7 @@ package io.shardfold.internal.exec;
 import io.shardfold.internal.core.Errors;
 import io.shardfold.internal.core.Parameter;
 import io.shardfold.internal.core.Result;
+import io.shardfold.internal.core.SqlWork;
 import io.shardfold.internal.exec.builtins.SharedTime;
 import io.shardfold.internal.exec.cache.StatementCache;
 import io.shardfold.internal.metadata.Node;
@@ -10,10 +11,12 @@ import io.shardfold.internal.plan.Plan;
 import io.shardfold.internal.planner.analysis.ColumnType;
 import io.shardfold.internal.planner.stage.StagedTable;
 import io.shardfold.internal.session.Brackets;
+import io.shardfold.internal.session.Snapshots;
 import io.shardfold.internal.session.StatementContext;
 import io.shardfold.internal.sql.Source;
 import java.sql.Connection;
 import java.sql.SQLException;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
@@ -46,6 +49,9 @@ public final class Queries {
     private final boolean partsStayPrepared;
     private long schemaEdition = Statements.ONCE;
     private @Nullable Plan answering;
+
+    /** Those in which all queries read, during {@link #inOneState}. */
+    private @Nullable Snapshots shared;
 
     /**
      * Only if the application's statement is prepared may the texts that are made of it stay prepared on a server, which
@@ -154,7 +160,22 @@ public final class Queries {
 
     Execution execution(Source written, @Nullable Trace trace) throws SQLException {
         followEdition();
-        return new Execution(this, written, trace);
+        return new Execution(this, written, trace, shared);
+    }
+
+    /** Runs work whose queries, which must neither lock nor write, all see one state of the cluster. */
+    public <T> T inOneState(SqlWork<T> reads) throws SQLException {
+        List<Node> servers = new ArrayList<>(context.map().nodesWithRows());
+        servers.add(Node.HOME);
+        Snapshots outer = shared;
+        return context.inOneState(servers, false, open -> {
+            shared = open;
+            try {
+                return reads.run();
+            } finally {
+                shared = outer;
+            }
+        });
     }
 
     /** Runs a query for which home need not join the transaction. */
@@ -187,7 +208,10 @@ public final class Queries {
                 && fanout.merge() == null
                 && fanout.sql().canonical().equals(text)) {
             List<Node> nodes = router.nodes(fanout.route(), fanout.sql(), request.parameters());
-            return nodes.size() == 1 || RowPinner.moving(context, fanout).isEmpty()
+            return nodes.size() == 1
+                            || !(fanout.writes() && context.readsInSnapshots())
+                                    && RowPinner.moving(context, fanout.targets())
+                                            .isEmpty()
                     ? Optional.of(nodes)
                     : Optional.empty();
         }

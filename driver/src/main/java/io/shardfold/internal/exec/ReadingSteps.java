@@ -35,6 +35,14 @@ record ReadingSteps(Queries queries, Request request) implements Plan.Visitor<Li
         return plan.writes() ? List.of() : List.of(nodes(plan.route(), plan.sql()));
     }
 
+    /** The servers on which a step may run. */
+    List<Node> serversOf(Plan.Step step) throws SQLException {
+        if (step instanceof Plan.Routed routed) {
+            return nodes(routed.route(), step.sql());
+        }
+        return step instanceof Plan.Fanout fanout ? nodes(fanout.route(), step.sql()) : List.of(Node.HOME);
+    }
+
     /** Where a stage or a claim will decide, it may be any node. */
     private List<Node> nodes(Route route, Source sql) throws SQLException {
         boolean known = route.keys().stream()

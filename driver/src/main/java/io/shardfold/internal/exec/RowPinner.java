@@ -5,6 +5,7 @@ import io.shardfold.internal.core.Errors;
 import io.shardfold.internal.core.Failures;
 import io.shardfold.internal.core.Result;
 import io.shardfold.internal.core.ResultOptions;
+import io.shardfold.internal.exec.rows.TextRows;
 import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.metadata.Relation;
 import io.shardfold.internal.metadata.Rows;
@@ -12,47 +13,46 @@ import io.shardfold.internal.plan.Plan;
 import io.shardfold.internal.plan.Route;
 import io.shardfold.internal.session.StatementContext;
 import io.shardfold.internal.sql.Source;
-import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.function.BiFunction;
 import java.util.stream.Collectors;
-import java.util.stream.LongStream;
+import java.util.stream.IntStream;
 
 /**
- * Keeps a write on several nodes from losing a row that moves between them. The write would search the row's new node
- * before the row arrives, and then find it gone from the old one. So the rows are locked first, and cannot move.
+ * Makes a write change the rows that one snapshot of the cluster shows, where it cannot simply start on all its servers at
+ * one moment: it comes after stages, must wait for a row, or may meet a row that is moving between nodes. Left alone, it
+ * would see commits that its stages did not, or on some nodes only.
  *
- * <p>Locking can miss a row in the same way, but it can be repeated. Each round finds the rows with a query, which sees a
- * moving row exactly once, and then locks them. When it has locked all that it found, they are what one server would have
- * seen and waited for.
+ * <p>Each round notes the rows with a query, and then locks them. If none has changed between the two, they are what one
+ * server would have seen, and the write is kept to them. Otherwise the statement starts over, and keeps its locks.
  */
 final class RowPinner {
     private static final int MOST_ROUNDS = 1_000;
-    private static final int FETCH_SIZE = 10_000;
 
     private static final String MAY_LOCK_ROWS = """
             SELECT bool_and(has_table_privilege(relation, 'SELECT') AND has_any_column_privilege(relation, 'UPDATE'))
             FROM unnest(?::bigint[]::oid[]) relation""";
 
-    private final Execution execution;
+    private final Queries queries;
     private final StatementContext context;
-    private final Plan.Fanout plan;
-    private final List<Node> nodes;
-    private final Request request;
 
-    RowPinner(Execution execution, StatementContext context, Plan.Fanout plan, List<Node> nodes, Request request) {
-        this.execution = execution;
-        this.context = context;
-        this.plan = plan;
-        this.nodes = nodes;
-        this.request = request.with(ResultOptions.asText(FETCH_SIZE));
+    private int rounds;
+    private List<String> missedLast = List.of();
+
+    RowPinner(Queries queries) {
+        this.queries = queries;
+        this.context = queries.context();
     }
 
-    /** The targets of a plan whose rows may move. */
-    static List<Plan.Target> moving(StatementContext context, Plan.Fanout plan) throws SQLException {
+    /** The targets whose rows may move. */
+    static List<Plan.Target> moving(StatementContext context, List<Plan.Target> targets) throws SQLException {
         List<Plan.Target> moving = new ArrayList<>();
-        for (Plan.Target target : plan.targets()) {
+        for (Plan.Target target : targets) {
             for (Relation table : target.tables()) {
                 if (context.movingRows().mustFollow(table)) {
                     moving.add(target);
@@ -63,68 +63,95 @@ final class RowPinner {
         return moving;
     }
 
-    /** It must run in the write's transaction. */
-    void pin() throws SQLException {
-        for (Plan.Target target : moving(context, plan)) {
-            String query = target.query();
-            long[] named = target.named().stream().mapToLong(Relation::oid).toArray();
-            if (query == null
-                    || !Rows.test(context.describer(), MAY_LOCK_ROWS, named)
-                    || !lockRows(query, target.locks())) {
-                lockTables(target);
+    /**
+     * Runs one round, in the write's transaction and in the snapshots that the execution has open.
+     *
+     * @return what to send in place of the write; empty if another round is needed
+     */
+    Optional<Source> round(Execution execution, List<Node> servers, List<Plan.Split> splits, Request write)
+            throws SQLException {
+        Plan.Targets targets = queries.plans.targets(write);
+        List<Plan.Target> moving = servers.size() > 1 ? moving(context, targets.all()) : List.of();
+        if (moving.isEmpty() && !(targets.areExact() && context.readsInSnapshots())) {
+            return Optional.of(write.source());
+        }
+        if (canLock(targets.all())) {
+            List<String> missed =
+                    noteAndLock(execution, servers, splits, targets.all(), write.with(ResultOptions.asText(0)));
+            if (missed.isEmpty()) {
+                return Optional.of(targets.keptToNoted());
+            }
+            // A row that is missed twice has not changed. A policy may let the role only read it.
+            if (Collections.disjoint(missed, missedLast)) {
+                missedLast = missed;
+                if (++rounds == MOST_ROUNDS) {
+                    throw Failures.retryTransaction(
+                            "the rows that the statement must lock keep changing or moving between nodes");
+                }
+                return Optional.empty();
             }
         }
+        for (Plan.Target target : moving) {
+            lockTables(servers, target);
+        }
+        return Optional.of(write.source());
     }
 
-    /** False if a row that has not changed cannot be locked, as when a policy lets the role only read it. */
-    private boolean lockRows(String query, String locks) throws SQLException {
-        long[] found = rows(query, false);
-        for (int round = 0; round < MOST_ROUNDS; round++) {
-            long[] missed = found.length == 0 ? found : without(found, rows(query + locks, true));
-            if (missed.length == 0) {
-                return true;
-            }
-            found = rows(query, false);
-            if (without(missed, found).length == 0) {
-                return false;
-            }
-        }
-        throw Failures.retryTransaction("the rows that the statement must lock keep changing or moving between nodes");
+    private boolean canLock(List<Plan.Target> targets) throws SQLException {
+        long[] named = targets.stream()
+                .flatMap(target -> target.named().stream())
+                .mapToLong(Relation::oid)
+                .toArray();
+        return rounds > 0
+                || (targets.stream().allMatch(target -> target.query() != null)
+                        && Rows.test(context.describer(), MAY_LOCK_ROWS, named));
     }
 
-    /** The numbers of the rows, sorted. */
-    private long[] rows(String query, boolean locking) throws SQLException {
-        Route route = new Route(nodes.stream().<Route.Key>map(Route.At::new).toList());
-        Plan step = new Plan.Fanout(route, Source.canonical(query), locking, locking, plan.splits(), List.of(), null);
-        LongStream.Builder numbers = LongStream.builder();
-        try (Result result = execution.run(step, request)) {
-            Result.Order cursor = result.cursor();
-            for (ResultSet row = cursor.next(); row != null; row = cursor.next()) {
-                numbers.add(row.getLong(1));
-            }
-        }
-        return numbers.build().sorted().toArray();
+    /** Gives one noted row that was not locked, from each server and target that has any. */
+    private List<String> noteAndLock(
+            Execution execution,
+            List<Node> servers,
+            List<Plan.Split> splits,
+            List<Plan.Target> targets,
+            Request request)
+            throws SQLException {
+        String note = "SELECT WHERE NOT (%s)"
+                .formatted(each(targets, " AND ", (position, target) -> "shardfold.note_rows(%d, ARRAY(%s))"
+                        .formatted(position, target.query())));
+        execution.run(on(servers, splits, note, false), request).close();
+
+        String lock = each(
+                targets, " UNION ALL ", (position, target) -> """
+                SELECT pg_catalog.min(number)
+                FROM (SELECT shardfold.noted_rows(%d) EXCEPT ALL SELECT * FROM (%s) locked) missed (number)
+                HAVING pg_catalog.count(*) > 0""".formatted(position, target.query() + target.locks()));
+        Plan step = on(servers, splits, lock, true);
+        Result missed = step instanceof Plan.Fanout fanout
+                ? Result.concat(execution
+                        .lockOrder(fanout, servers, request.with(fanout.sql()), queries.execute)
+                        .run())
+                : queries.send(context.use(Node.HOME, Access.WRITE), request.with(Source.canonical(lock)));
+        return TextRows.readAll(missed, context).stream()
+                .map(row -> Objects.requireNonNull(row[0]))
+                .toList();
     }
 
-    /** Both are sorted. Each of the others cancels one equal number. */
-    private static long[] without(long[] numbers, long[] others) {
-        LongStream.Builder rest = LongStream.builder();
-        int next = 0;
-        for (long number : numbers) {
-            while (next < others.length && others[next] < number) {
-                next++;
-            }
-            if (next < others.length && others[next] == number) {
-                next++;
-            } else {
-                rest.add(number);
-            }
-        }
-        return rest.build().toArray();
+    private static String each(
+            List<Plan.Target> targets, String separator, BiFunction<Integer, Plan.Target, String> sql) {
+        return IntStream.range(0, targets.size())
+                .mapToObj(i -> sql.apply(i, targets.get(i)))
+                .collect(Collectors.joining(separator));
+    }
+
+    private static Plan on(List<Node> servers, List<Plan.Split> splits, String sql, boolean locks) {
+        Route route = new Route(servers.stream().<Route.Key>map(Route.At::new).toList());
+        return servers.get(0).isHome()
+                ? new Plan.Home(Source.canonical(sql))
+                : new Plan.Fanout(route, Source.canonical(sql), locks, false, splits, List.of(), null);
     }
 
     /** Keeps all movers out. The nodes are taken in one order, so that two such statements do not deadlock. */
-    private void lockTables(Plan.Target target) throws SQLException {
+    private void lockTables(List<Node> nodes, Plan.Target target) throws SQLException {
         String names = target.named().stream().map(Relation::sqlName).collect(Collectors.joining(", "));
         for (Node node : nodes) {
             try {

@@ -44,8 +44,13 @@ public sealed interface Plan {
         return this;
     }
 
+    /** A plan that is one piece of SQL. */
+    sealed interface Step extends Plan {
+        Source sql();
+    }
+
     /** Runs SQL on home. */
-    record Home(Source sql) implements Plan {
+    record Home(Source sql) implements Step {
         @Override
         public <R> R accept(Visitor<R> visitor) throws SQLException {
             return visitor.home(this);
@@ -61,7 +66,7 @@ public sealed interface Plan {
      * Runs SQL on the one node that holds all shard keys of the route. If the parameters put those keys on several nodes,
      * the SQL must be planned again, without this shortcut.
      */
-    record Routed(Route route, Source sql, boolean writes) implements Plan {
+    record Routed(Route route, Source sql, boolean writes) implements Step {
         @Override
         public <R> R accept(Visitor<R> visitor) throws SQLException {
             return visitor.routed(this);
@@ -84,7 +89,7 @@ public sealed interface Plan {
             List<Split> splits,
             List<Target> targets,
             @Nullable Merge merge)
-            implements Plan {
+            implements Step {
         public Fanout merged(Merge how) {
             return new Fanout(route, sql, writes, reportsWrites, splits, targets, how);
         }
@@ -209,19 +214,31 @@ public sealed interface Plan {
     record Stage(String reason, Plan plan, int firstParameter, int columns, boolean small) {}
 
     /**
-     * The rows that one part of a {@link Fanout} changes or locks, for when they may move between nodes meanwhile.
+     * The rows that one part of a step changes or locks, for when they must be found and locked ahead of it.
      *
      * @param tables the sharded tables that hold them
      * @param named the tables or views through which the statement reaches them
      * @param query gives a number for each that tells it, and its version, from all others; null if no query can find
      *     them ahead of the statement
      * @param locks the clauses with which that query takes the locks that the statement would
+     * @param exact whether the query gives no other rows
      */
     record Target(
             List<Relation> tables,
             List<Relation> named,
             @Nullable String query,
-            String locks) {}
+            String locks,
+            boolean exact) {}
+
+    /**
+     * A step's targets, and its SQL with each exact one kept to the rows in {@code shardfold.noted_rows}, whose argument
+     * is the target's position.
+     */
+    record Targets(List<Target> all, Source keptToNoted) {
+        public boolean areExact() {
+            return !all.isEmpty() && all.stream().allMatch(Target::exact);
+        }
+    }
 
     /**
      * The candidates of a {@link LockFirst} that nobody holds.

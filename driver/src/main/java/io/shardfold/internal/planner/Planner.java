@@ -12,6 +12,7 @@ import io.shardfold.internal.planner.analysis.BoundStatement;
 import io.shardfold.internal.planner.analysis.PlannerCatalog;
 import io.shardfold.internal.planner.analysis.PlanningContext;
 import io.shardfold.internal.planner.analysis.Rule;
+import io.shardfold.internal.planner.analysis.TargetRows;
 import io.shardfold.internal.planner.bind.Range;
 import io.shardfold.internal.planner.dml.WritePushdown;
 import io.shardfold.internal.planner.dml.WritingCtes;
@@ -91,6 +92,11 @@ public final class Planner {
         BoundStatement statement = Objects.requireNonNull(bind(context.original, freeParameter));
         return Rule.first(statement, LockFirstRows::inOrder, same -> Optional.of(statement.onNodes(statement.sql)))
                 .orElseThrow();
+    }
+
+    /** The rows that a step of another plan changes or locks. */
+    public Plan.Targets targets() throws SQLException {
+        return TargetRows.of(new BoundStatement(context, context.original, parse(context.original), freeParameter));
     }
 
     /** The plan for an INSERT whose rows are known to belong on one node. */

@@ -5,6 +5,8 @@ import io.shardfold.internal.metadata.Rows;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.List;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.postgresql.PGConnection;
 import org.postgresql.jdbc.AutoSave;
 
@@ -27,6 +29,10 @@ public record Brackets(List<String> before, List<String> after) {
 
     /** One text for them and a statement, whose result follows one for each command {@link #before} it. */
     public String enclose(String statement) {
-        return equals(NONE) ? statement : String.join(";", before) + ";" + statement + "\n;" + String.join(";", after);
+        return equals(NONE)
+                ? statement
+                : Stream.of(before, List.of(statement + "\n"), after)
+                        .flatMap(List::stream)
+                        .collect(Collectors.joining(";"));
     }
 }

@@ -20,6 +20,7 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
 import org.jspecify.annotations.Nullable;
@@ -62,6 +63,7 @@ public final class LockOrder<T> {
     private final List<Node> nodes;
     private final List<Source> statements;
     private final Share<T> share;
+    private boolean gated;
     private long retreats;
 
     /** {@code statements} are those that the shares run. Results come in the order of {@code nodes}. */
@@ -71,6 +73,12 @@ public final class LockOrder<T> {
         this.nodes = nodes;
         this.statements = statements;
         this.share = share;
+    }
+
+    /** Has {@link #atOnce} start the shares inside the nodes' gates, unless the transaction keeps a snapshot. */
+    public LockOrder<T> inOneState() throws SQLException {
+        gated = context.readsInSnapshots();
+        return this;
     }
 
     /** For work that cannot be divided. */
@@ -89,7 +97,7 @@ public final class LockOrder<T> {
         }
         long start = System.nanoTime();
         try (Attempt attempt = new Attempt()) {
-            if (attempt.succeedsOn(nodes, MILLIS_AT_ONCE)) {
+            if (gated ? attempt.succeedsInGates() : attempt.succeedsOn(nodes, MILLIS_AT_ONCE)) {
                 return Optional.of(attempt.keep());
             }
             attempt.undo();
@@ -188,6 +196,21 @@ public final class LockOrder<T> {
         private final List<Link> reached = new CopyOnWriteArrayList<>();
         private final Map<Node, T> results = new ConcurrentHashMap<>();
 
+        /** The nodes whose gates it may be inside. */
+        private final Set<Link> inGates = ConcurrentHashMap.newKeySet();
+
+        boolean succeedsInGates() throws SQLException {
+            List<Link> links = context.onEach(nodes, Access.READ, (node, server) -> session.links.to(node));
+            inGates.addAll(links);
+            try {
+                WriteGate.enter(session, links, LockOrder::setSavepoint);
+                return succeedsOn(nodes, MILLIS_AT_ONCE);
+            } finally {
+                session.activity.withdrawing(
+                        () -> session.cluster.parallel().attempt(List.copyOf(inGates), WriteGate::abandon));
+            }
+        }
+
         /** False if one of them has waited too long. */
         boolean succeedsOn(List<Node> some, int millis) throws SQLException {
             String usual = Quote.literal(session.enlister.settings().values().get("lock_timeout"));
@@ -196,20 +219,25 @@ public final class LockOrder<T> {
             List<Boolean> done = context.onEach(some, Access.WRITE, (node, server) -> {
                 Link link = session.links.to(node);
                 reached.add(link);
-                List<String> before = new ArrayList<>(setSavepoint(link));
-                List<String> after = new ArrayList<>();
+                List<String> before = new ArrayList<>(gated ? List.of() : setSavepoint(link));
+                List<String> after = new ArrayList<>(gated ? List.of(WriteGate.LEAVE) : List.of());
                 if (millis != AS_LONG_AS_IT_TAKES) {
                     before.add("SET LOCAL lock_timeout = " + millis);
                     after.add("SET LOCAL lock_timeout = " + usual);
                 }
                 try {
                     results.put(node, share.run(node, server, new Brackets(before, after)));
+                    inGates.remove(link);
                     return true;
                 } catch (SQLException e) {
                     boolean ours = millis != AS_LONG_AS_IT_TAKES
                             && (early.hasPassed() ? Failures.is(e, Failures.LOCK_TIMEOUT) : mayBeTimeout(e));
                     if (!ours) {
                         throw e;
+                    }
+                    if (inGates.remove(link)) {
+                        // The other nodes may take long.
+                        WriteGate.abandon(link);
                     }
                     return false;
                 }

@@ -4,20 +4,16 @@ import io.shardfold.internal.cluster.snapshot.Gate;
 import io.shardfold.internal.connection.Access;
 import io.shardfold.internal.connection.Link;
 import io.shardfold.internal.connection.settings.SettingValues;
-import io.shardfold.internal.core.threads.Deadline;
 import io.shardfold.internal.core.threads.Parallel;
 import io.shardfold.internal.metadata.Node;
 import java.sql.Connection;
 import java.sql.SQLException;
-import java.time.Duration;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.ThreadLocalRandom;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -42,17 +38,9 @@ public final class Snapshots {
      */
     public record Envelope(boolean leavesGate, @Nullable String pin, boolean isLast) {}
 
-    public static final String LEAVE = "SELECT shardfold.leave_gate()";
+    public static final String LEAVE = "SELECT WHERE NOT shardfold.leave_gate()";
 
     private static final String REPEATABLE = "ISOLATION LEVEL REPEATABLE READ";
-
-    /** A commit whose client has died or frozen is finished by recovery well within this time. */
-    private static final Duration PATIENCE = Duration.ofSeconds(20);
-
-    /** Commits queue behind a reader that waits, so it lets them pass now and then. */
-    private static final int FIRST_WAIT_MILLIS = 300;
-
-    private static final int LATER_WAIT_MILLIS = 900;
 
     private final Session session;
     private final Transaction transaction;
@@ -91,13 +79,14 @@ public final class Snapshots {
                 all.stream().filter(link -> all.size() > 1 && !link.isHome()).toList();
         boolean outside = false;
         try {
-            openBehindGates(gated);
+            Gate.enterAsReader(gated, Reader::new, parallel, session.activity);
+            insideGate.addAll(gated);
             for (Link link : all) {
                 if (!gated.contains(link)) {
-                    link.ask(
+                    link.passes(
                             pinned.contains(link)
-                                    ? "SELECT " + pinning()
-                                    : "SET TRANSACTION " + REPEATABLE + "; SELECT true");
+                                    ? "SELECT WHERE NOT " + pinning()
+                                    : "SET TRANSACTION " + REPEATABLE + "; SELECT WHERE false");
                 }
             }
             // A single step leaves by itself. Between several, we may wait for anything.
@@ -120,26 +109,10 @@ public final class Snapshots {
         return "shardfold.pin_snapshot('" + pin + "')";
     }
 
-    private void openBehindGates(List<Link> nodes) throws SQLException {
-        Deadline deadline = Deadline.in(PATIENCE);
-        for (int wait = FIRST_WAIT_MILLIS; ; wait = LATER_WAIT_MILLIS) {
-            Optional<Link> closed = Gate.enterAll(nodes, new Reader(wait), session.cluster.parallel());
-            if (closed.isEmpty()) {
-                insideGate.addAll(nodes);
-                return;
-            }
-            if (deadline.hasPassed()) {
-                throw Gate.unfinishedOn(closed.get().node());
-            }
-            session.activity.checkNotInterrupted();
-            Deadline.pause(ThreadLocalRandom.current().nextInt(FIRST_WAIT_MILLIS / 3));
-        }
-    }
-
     private void leaveGates() throws SQLException {
         List<Link> inside = List.copyOf(insideGate);
         insideGate.clear();
-        session.cluster.parallel().forEach(inside, link -> link.ask(LEAVE));
+        session.cluster.parallel().forEach(inside, link -> link.passes(LEAVE));
     }
 
     /** A server whose transaction has failed must be made to answer, and is then put back as it was. */
@@ -171,11 +144,11 @@ public final class Snapshots {
         public boolean enter(Link link, boolean mayWait) throws SQLException {
             String enter = "shardfold.enter_gate(" + (mayWait ? waitMillis : 0) + ")";
             if (pinned.contains(link)) {
-                return link.ask("SELECT CASE WHEN " + enter + " THEN shardfold.limit_stay() AND " + pinning()
-                        + " ELSE false END");
+                return link.passes("SELECT WHERE NOT CASE WHEN " + enter + " THEN shardfold.limit_stay() AND "
+                        + pinning() + " ELSE false END");
             }
-            boolean inside =
-                    link.ask("SELECT " + enter + "; COMMIT; BEGIN " + REPEATABLE + "; SELECT shardfold.limit_stay()");
+            boolean inside = link.passes("SELECT WHERE NOT " + enter + "; COMMIT; BEGIN " + REPEATABLE
+                    + "; SELECT WHERE NOT shardfold.limit_stay()");
             if (!inside) {
                 link.connection().rollback();
             }
@@ -184,7 +157,7 @@ public final class Snapshots {
 
         @Override
         public void leave(Link link) throws SQLException {
-            link.ask(pinned.contains(link) ? LEAVE : LEAVE + "; ROLLBACK");
+            link.passes(pinned.contains(link) ? LEAVE : LEAVE + "; ROLLBACK");
         }
     }
 }

@@ -21,7 +21,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 import org.postgresql.PGConnection;
 
-/** Under READ COMMITTED a query sees one snapshot of each server, and no part of a commit. */
+/** Under READ COMMITTED a statement sees one snapshot of each server, and no part of a commit. */
 @ShardfoldTest(proxied = true)
 class StatementSnapshotTest extends WithBank {
     private static final String WRITTEN = "BEGIN; UPDATE accounts SET balance = balance WHERE id > 25";
@@ -142,6 +142,88 @@ class StatementSnapshotTest extends WithBank {
 
             assertThat(read.get()).isEqualTo(Attempts.OK);
             assertThat(value(reader, bank.balance(1))).isEqualTo("5");
+        }
+    }
+
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "UPDATE accounts SET balance = balance WHERE balance <> 0",
+                "DELETE FROM accounts WHERE balance <> 0",
+                "MERGE INTO accounts a USING accounts b ON a.id = b.id AND b.balance <> 0 WHEN MATCHED THEN UPDATE SET balance = 1"
+            })
+    void writeWaitsOutHalfACommit(String write) throws Exception {
+        try (Connection writer = bank.begin();
+                Connection other = bank.begin()) {
+            execute(writer, bank.add(0, -5), bank.add(1, 5));
+            Fault halfDone = cluster.node(1).proxy().holdBefore("COMMIT PREPARED");
+            Future<String> commit = inBackground(writer::commit);
+            halfDone.awaitReached();
+            Future<String> written = inBackground(() ->
+                    assertThat(other.createStatement().executeUpdate(write)).isEqualTo(2));
+            awaitWaiterAtGate(1);
+            halfDone.release();
+            assertThat(List.of(commit.get(), written.get())).containsOnly(Attempts.OK);
+        }
+    }
+
+    @Test
+    void writeThatWaitsForARowSeesAllOfTheCommitThatFreesIt() throws Exception {
+        try (Connection writer = bank.begin();
+                Connection other = bank.begin()) {
+            cluster.execute(bank.add(0, 1));
+            execute(writer, bank.add(0, 1), "UPDATE accounts SET balance = 1 WHERE balance = 0");
+            Future<String> written = inBackground(
+                    () -> assertThat(other.createStatement().executeUpdate("DELETE FROM accounts WHERE balance > 0"))
+                            .isIn(1, 30));
+            Await.until("it waits for the row", () -> !cluster.node(0)
+                    .value("SELECT count(*) FROM pg_locks WHERE waitstart < now() - interval '50 ms'")
+                    .equals("0"));
+            writer.commit();
+            assertThat(written.get()).isEqualTo(Attempts.OK);
+        }
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"SELECT create_distributed_table('cards', 'id')", "SELECT"})
+    void writeKeepsToTheRowsThatItsStagesSaw(String placement) throws Exception {
+        cluster.execute(
+                "CREATE TABLE cards (id int, account int)", placement, "INSERT INTO cards VALUES (1, 1), (2, 99)");
+        try (Connection cleaner = cluster.connect()) {
+            Fault staged = cluster.node(0).proxy().holdAfter("FETCH ALL");
+            Future<String> cleaned = inBackground(
+                    () -> execute(cleaner, "DELETE FROM cards WHERE account NOT IN (SELECT id FROM accounts)"));
+            staged.awaitReached();
+            cluster.execute(
+                    "BEGIN", "INSERT INTO accounts VALUES (31, 0)", "INSERT INTO cards VALUES (3, 31)", "COMMIT");
+            staged.release();
+            assertThat(cleaned.get()).isEqualTo(Attempts.OK);
+            assertThat(cluster.value("SELECT string_agg(id::text, ',' ORDER BY id) FROM cards"))
+                    .isEqualTo("1,3");
+        } finally {
+            cluster.execute("DROP TABLE cards", "DELETE FROM accounts WHERE id = 31");
+        }
+    }
+
+    @Test
+    void mergeInStepsFindsEachSourceRowEitherMatchedOrNot() throws Exception {
+        cluster.execute(
+                "CREATE TABLE cards (id int, account int, uses int)", "SELECT create_distributed_table('cards', 'id')");
+        try (Connection merger = cluster.connect()) {
+            Fault searching = cluster.node(0).proxy().holdAfter("FETCH ALL");
+            Future<String> merged = inBackground(() ->
+                    assertThat(merger.createStatement().executeUpdate("""
+                    MERGE INTO cards c USING accounts a ON c.account = a.id
+                    WHEN MATCHED THEN UPDATE SET uses = uses + 1
+                    WHEN NOT MATCHED THEN INSERT VALUES (a.id + 100, a.id, 0)""")).isEqualTo(30));
+            searching.awaitReached();
+            cluster.execute("INSERT INTO cards SELECT n, n, 0 FROM generate_series(1, 30) n");
+            searching.release();
+            assertThat(merged.get()).isEqualTo(Attempts.OK);
+            assertThat(cluster.value("SELECT count(*) || ' ' || sum(uses) FROM cards"))
+                    .isEqualTo("60 0");
+        } finally {
+            cluster.execute("DROP TABLE cards");
         }
     }
 

@@ -1,5 +1,6 @@
 package io.shardfold.internal.cluster.snapshot;
 
+import io.shardfold.internal.connection.Activity;
 import io.shardfold.internal.connection.AdvisoryLock;
 import io.shardfold.internal.connection.Link;
 import io.shardfold.internal.core.Failures;
@@ -14,7 +15,9 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.TimeUnit;
+import java.util.function.IntFunction;
 
 /**
  * Keeps readers from seeing half of a commit. Each node has a gate, inside which are either readers or commits across
@@ -56,6 +59,14 @@ public final class Gate {
     /** How long we stay inside some gates while another node does not answer. */
     private static final Duration LONGEST_ROUND = Duration.ofMillis(1500);
 
+    /** A commit whose client has died or frozen is finished by recovery well within this time. */
+    private static final Duration PATIENCE = Duration.ofSeconds(20);
+
+    /** Commits queue behind a reader that waits, so it lets them pass now and then. */
+    private static final int FIRST_WAIT_MILLIS = 300;
+
+    private static final int LATER_WAIT_MILLIS = 900;
+
     private final List<Link> links;
     private final Entrant entrant;
     private final Parallel parallel;
@@ -73,7 +84,7 @@ public final class Gate {
      *
      * @return the link at which it gave up, being now inside none; empty if it is inside all
      */
-    public static Optional<Link> enterAll(List<Link> links, Entrant entrant, Parallel parallel) throws SQLException {
+    private static Optional<Link> enterAll(List<Link> links, Entrant entrant, Parallel parallel) throws SQLException {
         return new Gate(links, entrant, parallel).enterAll();
     }
 
@@ -149,8 +160,8 @@ public final class Gate {
             public boolean enter(Link link, boolean mayWait) throws SQLException {
                 String turnstile = mayWait ? "true" : AdvisoryLock.TURNSTILE.call("pg_try_advisory_lock");
                 String again = mayWait ? "true" : AdvisoryLock.TURNSTILE.call("pg_advisory_unlock");
-                String sql = "SAVEPOINT shardfold_gate; SELECT CASE WHEN %s THEN %s || %s IS NOT NULL ELSE false END";
-                return link.ask(sql.formatted(turnstile, ENTER_AS_COMMIT, again));
+                String sql = "SAVEPOINT shardfold_gate; SELECT WHERE CASE WHEN %s THEN %s || %s IS NULL ELSE true END";
+                return link.passes(sql.formatted(turnstile, ENTER_AS_COMMIT, again));
             }
 
             @Override
@@ -163,8 +174,25 @@ public final class Gate {
         }
     }
 
+    /** Enters as a reader, or fails once it has waited long enough. {@code reader} is told how many milliseconds it may wait. */
+    public static void enterAsReader(
+            List<Link> links, IntFunction<Entrant> reader, Parallel parallel, Activity activity) throws SQLException {
+        Deadline deadline = Deadline.in(PATIENCE);
+        for (int wait = FIRST_WAIT_MILLIS; ; wait = LATER_WAIT_MILLIS) {
+            Optional<Link> closed = enterAll(links, reader.apply(wait), parallel);
+            if (closed.isEmpty()) {
+                return;
+            }
+            if (deadline.hasPassed()) {
+                throw unfinishedOn(closed.get().node());
+            }
+            activity.checkNotInterrupted();
+            Deadline.pause(ThreadLocalRandom.current().nextInt(FIRST_WAIT_MILLIS / 3));
+        }
+    }
+
     /** The error of a reader that has waited long enough. */
-    public static SQLException unfinishedOn(Node node) {
+    static SQLException unfinishedOn(Node node) {
         return Failures.retryTransaction("a commit is still unfinished on " + node);
     }
 }

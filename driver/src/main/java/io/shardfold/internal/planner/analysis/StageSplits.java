@@ -33,7 +33,7 @@ public final class StageSplits {
                 : statement.ownBlocks().stream()
                         .flatMap(block -> split(statement, block).stream())
                         .toList();
-        List<Plan.Target> targets = writes ? TargetRows.of(statement) : List.of();
+        List<Plan.Target> targets = writes ? TargetRows.of(statement).all() : List.of();
         return new Plan.Fanout(
                 route, statement.sql, writes, writes && statement.reportsWrites(), splits, targets, null);
     }

@@ -6,7 +6,9 @@ import io.shardfold.internal.plan.Plan;
 import io.shardfold.internal.planner.bind.Block;
 import io.shardfold.internal.planner.bind.Exprs;
 import io.shardfold.internal.planner.bind.Range;
+import io.shardfold.internal.sql.Conditions;
 import io.shardfold.internal.sql.Splice;
+import io.shardfold.internal.sql.SqlText;
 import io.shardfold.internal.sql.lex.Span;
 import io.shardfold.internal.sql.tree.Expr;
 import io.shardfold.internal.sql.tree.From;
@@ -14,6 +16,7 @@ import io.shardfold.internal.sql.tree.Query;
 import io.shardfold.internal.sql.tree.Write;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.StringJoiner;
 import java.util.stream.Collectors;
@@ -24,34 +27,45 @@ import org.jspecify.annotations.Nullable;
  * Writes the queries that find the rows which a statement changes or locks. They may find more, since they leave out
  * the conditions that could give another answer the next time.
  */
-final class TargetRows {
+public final class TargetRows {
     private final BoundStatement statement;
     private final Block block;
 
     /** The statement without its locking clauses. */
     private final Splice text;
 
-    private TargetRows(BoundStatement statement, Block block, Splice text) {
+    private final Splice kept;
+    private final int position;
+
+    private TargetRows(BoundStatement statement, Block block, Splice text, Splice kept, int position) {
         this.statement = statement;
         this.block = block;
         this.text = text;
+        this.kept = kept;
+        this.position = position;
     }
 
-    /** With SKIP LOCKED there are none: a row that is moving is locked. */
-    static List<Plan.Target> of(BoundStatement statement) {
+    /** With SKIP LOCKED there are none: such a statement neither waits for a row nor promises to find them all. */
+    public static Plan.Targets of(BoundStatement statement) {
         List<Block> blocks = statement.ownBlocks();
         List<Query.Lock> locks =
                 blocks.stream().flatMap(block -> block.locks().stream()).toList();
         if (locks.stream().anyMatch(Query.Lock::skipLocked)) {
-            return List.of();
+            return new Plan.Targets(List.of(), statement.sql);
         }
         Splice text = statement.splice();
         locks.stream().map(Query.Lock::span).distinct().forEach(text::remove);
-        // A correlated block is joined by shard key, so that a row which gets another key is no longer its own.
-        return blocks.stream()
-                .filter(block -> !block.isCorrelated() && block.role() != Block.Role.UNUSED_CTE)
-                .flatMap(block -> new TargetRows(statement, block, text).target().stream())
-                .toList();
+        Splice kept = statement.splice();
+        List<Plan.Target> targets = new ArrayList<>();
+        for (Block block : blocks) {
+            // A correlated block is joined by shard key, so that a row which gets another key is no longer its own.
+            if (!block.isCorrelated() && block.role() != Block.Role.UNUSED_CTE) {
+                new TargetRows(statement, block, text, kept, targets.size())
+                        .target()
+                        .ifPresent(targets::add);
+            }
+        }
+        return new Plan.Targets(targets, statement.sql.withText(kept.text()));
     }
 
     private Optional<Plan.Target> target() {
@@ -61,7 +75,11 @@ final class TargetRows {
             String locks = block.locks().stream()
                     .map(lock -> " " + statement.text(lock.span()))
                     .collect(Collectors.joining());
-            return target(locked, select.from(), select.where(), locks);
+            // A subquery may be read only in part.
+            boolean takesAll = block.equals(statement.top)
+                    && block.limit() == null
+                    && select.from().stream().noneMatch(From.Join.class::isInstance);
+            return target(locked, select.from(), select.where(), locks, takesAll);
         }
         Range written = block.target();
         if (!(block.tree() instanceof Write write)
@@ -73,13 +91,26 @@ final class TargetRows {
         List<From> from = new ArrayList<>(List.of(write.target()));
         from.addAll(write.joined());
         Expr where = write.where();
-        if (write instanceof Write.Merge merge
-                && merge.clauses().stream().noneMatch(when -> when.match() == Write.When.Match.NOT_MATCHED_BY_SOURCE)) {
-            from.add(merge.source());
-            where = merge.on();
+        boolean takesAll = true;
+        if (write instanceof Write.Merge merge) {
+            boolean joined =
+                    merge.clauses().stream().noneMatch(when -> when.match() == Write.When.Match.NOT_MATCHED_BY_SOURCE);
+            takesAll = joined
+                    && merge.clauses().stream()
+                            .anyMatch(when -> when.match() == Write.When.Match.MATCHED
+                                    && when.action() != Write.When.Action.NOTHING);
+            if (joined) {
+                from.add(merge.source());
+                where = merge.on();
+            }
         }
         String strength = write instanceof Write.Delete ? "UPDATE" : "NO KEY UPDATE";
-        return target(List.of(written), from, where, " FOR %s OF %s".formatted(strength, Quote.name(written.label())));
+        return target(
+                List.of(written),
+                from,
+                where,
+                " FOR %s OF %s".formatted(strength, Quote.name(written.label())),
+                takesAll);
     }
 
     /** A locking clause does not reach into a WITH entry. */
@@ -89,20 +120,38 @@ final class TargetRows {
                         .anyMatch(lock -> lock.of().isEmpty() || lock.of().contains(range.label()));
     }
 
-    private Optional<Plan.Target> target(List<Range> locked, List<From> from, @Nullable Expr where, String locks) {
-        List<Range> sharded =
-                locked.stream().filter(range -> !tablesUnder(range).isEmpty()).toList();
-        if (sharded.isEmpty()) {
+    /** {@code takesAll} says whether the statement changes or locks every row that meets its condition. */
+    private Optional<Plan.Target> target(
+            List<Range> locked, List<From> from, @Nullable Expr where, String locks, boolean takesAll) {
+        boolean onHome = statement.top.shardedTables().isEmpty();
+        List<Range> held = locked.stream()
+                .filter(range -> onHome ? isTable(range) : !tablesUnder(range).isEmpty())
+                .toList();
+        if (held.isEmpty()) {
             return Optional.empty();
         }
+        boolean found = canFind(held, from);
+        boolean exact = found
+                && takesAll
+                && held.stream().allMatch(TargetRows::isTable)
+                && (where == null || isRepeatable(where.span()));
+        if (exact) {
+            Conditions.add(
+                    kept, block.tree(), "%s IN (SELECT shardfold.noted_rows(%d))".formatted(number(held), position));
+        }
         return Optional.of(new Plan.Target(
-                sharded.stream()
+                held.stream()
                         .flatMap(range -> tablesUnder(range).stream())
                         .distinct()
                         .toList(),
-                sharded.stream().flatMap(TargetRows::named).distinct().toList(),
-                canFind(sharded, from) ? query(sharded, from, where) : null,
-                locks));
+                held.stream().flatMap(TargetRows::named).distinct().toList(),
+                found ? query(held, from, where) : null,
+                locks,
+                exact));
+    }
+
+    private static boolean isTable(Range range) {
+        return range.kind() == Range.Kind.TABLE && range.relation() != null && !range.isView();
     }
 
     private static List<Relation> tablesUnder(Range range) {
@@ -129,6 +178,11 @@ final class TargetRows {
                 && locked.stream()
                         .noneMatch(range -> range.isView()
                                 && !range.knownRelation().triggers().isEmpty())
+                && block.ranges().stream()
+                        .map(Range::body)
+                        .filter(Objects::nonNull)
+                        .flatMap(Block::allCalls)
+                        .noneMatch(Block.Call::isVolatile)
                 && from.stream().allMatch(entry -> isRepeatable(entry.span()))
                 && block.path().stream()
                         .flatMap(step -> step.ctes().stream())
@@ -146,19 +200,21 @@ final class TargetRows {
                 .map(Expr::span)
                 .filter(this::isRepeatable)
                 .forEach(condition -> conditions.add("(" + text.text(condition) + ")"));
-        return "%sSELECT pg_catalog.hashtextextended(CAST(ROW(%s) AS text), 0) FROM %s%s"
+        return "%sSELECT %s FROM %s%s"
                 .formatted(
                         WithClauses.neededBy(block, text),
-                        locked.stream().map(TargetRows::identity).collect(Collectors.joining(", ")),
+                        number(locked),
                         from.stream().map(entry -> text.text(entry.span())).collect(Collectors.joining(", ")),
                         conditions);
     }
 
+    private static String number(List<Range> locked) {
+        return "pg_catalog.hashtextextended(CAST(ROW(%s) AS text), 0)"
+                .formatted(SqlText.list(locked, TargetRows::identity));
+    }
+
     /** A view or a subquery has no system columns. */
     private static String identity(Range range) {
-        String label = Quote.name(range.label());
-        return range.isSharded()
-                ? "%1$s.tableoid, %1$s.ctid, %1$s.xmin, %2$s".formatted(label, range.keySql())
-                : label + ".*";
+        return (isTable(range) ? "%1$s.tableoid, %1$s.ctid, %1$s.xmin" : "%s.*").formatted(Quote.name(range.label()));
     }
 }

@@ -12,7 +12,6 @@ import io.shardfold.internal.sql.tree.From;
 import io.shardfold.internal.sql.tree.Walk;
 import io.shardfold.internal.sql.tree.Write;
 import io.shardfold.internal.sql.tree.Write.When.Action;
-import io.shardfold.internal.sql.tree.Write.When.Match;
 import io.shardfold.internal.write.common.BaseClauses;
 import io.shardfold.internal.write.common.BoundWrite;
 import io.shardfold.internal.write.common.ConstantValue;
@@ -20,14 +19,17 @@ import io.shardfold.internal.write.common.InterleavedResults;
 import io.shardfold.internal.write.common.WriteContext;
 import io.shardfold.internal.write.common.WritePlan;
 import io.shardfold.internal.write.update.RowEdits;
+import io.shardfold.internal.write.update.RowLocator;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Comparator;
-import java.util.EnumMap;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
+import java.util.TreeMap;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -99,26 +101,43 @@ public final class MergePlan implements WritePlan {
     }
 
     /**
-     * The rows of each action. The queries have different snapshots, and no source row may fall between them.
-     *
-     * <p>Unmatched rows are read before matched ones, so a target row that is inserted meanwhile fails a unique key, as
-     * in PostgreSQL. Matched rows are locked before that, so none can be deleted meanwhile.
+     * The rows of each action, from queries that share their snapshots. Those cannot lock, so the stored rows are locked
+     * first, and again if the queries then find one that is not.
      */
     private Map<MergeAction, List<@Nullable String[]>> search(WriteContext context) throws SQLException {
-        Map<Match, MergeQuery> queries = new EnumMap<>(Match.class);
-        actions.stream()
-                .collect(Collectors.groupingBy(action -> action.when().match()))
-                .forEach((match, acting) -> queries.put(match, new MergeQuery(bound, merge, acting)));
-        if (queries.containsKey(Match.NOT_MATCHED) && queries.containsKey(Match.MATCHED)) {
-            queries.get(Match.MATCHED).lock(context);
-        }
-        Map<MergeAction, List<@Nullable String[]>> rows = new HashMap<>();
-        for (Match match : List.of(Match.NOT_MATCHED, Match.MATCHED, Match.NOT_MATCHED_BY_SOURCE)) {
-            if (queries.containsKey(match)) {
-                rows.putAll(queries.get(match).run(context));
+        List<MergeQuery> queries = actions.stream()
+                .collect(Collectors.groupingBy(action -> action.when().match(), TreeMap::new, Collectors.toList()))
+                .values()
+                .stream()
+                .map(acting -> new MergeQuery(bound, merge, acting))
+                .toList();
+        Set<RowLocator> locked = new HashSet<>();
+        Set<RowLocator> missedLast = new HashSet<>();
+        while (true) {
+            for (MergeQuery query : queries) {
+                locked.addAll(query.lock(context));
+            }
+            Optional<Map<MergeAction, List<@Nullable String[]>>> found = context.queries()
+                    .inOneState(() -> {
+                        Set<RowLocator> missed = new HashSet<>();
+                        for (MergeQuery query : queries) {
+                            missed.addAll(query.find(context));
+                        }
+                        missed.removeAll(locked);
+                        // A row that is missed twice has not changed. A policy lets the role only read it.
+                        if (missedLast.addAll(missed)) {
+                            return Optional.empty();
+                        }
+                        Map<MergeAction, List<@Nullable String[]>> rows = new HashMap<>();
+                        for (MergeQuery query : queries) {
+                            rows.putAll(query.run(context, locked));
+                        }
+                        return Optional.of(rows);
+                    });
+            if (found.isPresent()) {
+                return found.get();
             }
         }
-        return rows;
     }
 
     /** The queries each read the source, so one that would not give the same rows again is read once, and replaced by them. */

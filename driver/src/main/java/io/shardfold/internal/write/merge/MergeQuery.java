@@ -11,6 +11,7 @@ import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
@@ -29,6 +30,7 @@ final class MergeQuery {
     private final String head;
 
     private final String tail;
+    private final String locks;
     private final StringBuilder values = new StringBuilder();
 
     /** The actions are all those of one kind of match. */
@@ -52,8 +54,8 @@ final class MergeQuery {
                     case NOT_MATCHED_BY_SOURCE -> without(RowLocator.from(bound), source, on);
                 };
         this.head = bound.with() + "SELECT " + (locatorWidth == 0 ? "" : RowLocator.columns(bound) + ", ") + choice;
-        this.tail = " FROM %s AND %s >= 0%s"
-                .formatted(rows, choice, locatorWidth == 0 ? "" : " FOR UPDATE OF " + bound.label());
+        this.tail = " FROM %s AND %s >= 0".formatted(rows, choice);
+        this.locks = " FOR UPDATE OF " + bound.label();
     }
 
     private static String without(String rows, String partners, String on) {
@@ -71,14 +73,29 @@ final class MergeQuery {
                 .collect(Collectors.joining(" ", "CASE ", " END"));
     }
 
-    /** Takes the locks alone. It computes no values, since those may draw from a sequence. */
-    void lock(WriteContext context) throws SQLException {
-        context.read(context.rewritten(head + tail));
+    /** Locks the stored rows that it acts on. It computes no values, since those may draw from a sequence. */
+    List<RowLocator> lock(WriteContext context) throws SQLException {
+        return locate(context, locks);
     }
 
-    /** The rows of each action that has any, as {@code RowEdits} takes them. */
-    Map<MergeAction, List<@Nullable String[]>> run(WriteContext context) throws SQLException {
-        List<@Nullable String[]> found = context.read(context.rewritten(head + values + tail));
+    /** The same without the locks. */
+    List<RowLocator> find(WriteContext context) throws SQLException {
+        return locate(context, "");
+    }
+
+    private List<RowLocator> locate(WriteContext context, String locking) throws SQLException {
+        return locatorWidth == 0
+                ? List.of()
+                : context.read(context.rewritten(head + tail + locking)).stream()
+                        .map(RowLocator::of)
+                        .toList();
+    }
+
+    /** The rows of each action that has any, as {@code RowEdits} takes them. A stored row must be among the locked. */
+    Map<MergeAction, List<@Nullable String[]>> run(WriteContext context, Set<RowLocator> locked) throws SQLException {
+        List<@Nullable String[]> found = context.read(context.rewritten(head + values + tail)).stream()
+                .filter(row -> locatorWidth == 0 || locked.contains(RowLocator.of(row)))
+                .toList();
         if (locatorWidth > 0 && RowLocator.distinct(found).size() < found.size()) {
             throw Errors.server(
                     "21000",

@@ -73,3 +73,16 @@ BEGIN
         CASE WHEN pg_catalog.pg_typeof(value) = 'pg_catalog.text'::regtype THEN '(%L)' ELSE 'CAST(%L AS %s)' END,
         value, pg_catalog.format_type(pg_catalog.pg_typeof(value), -1));
 END $$;
+
+-- A write calls this as soon as it has its snapshot, and once more afterwards in case it never came to that.
+CREATE FUNCTION shardfold.leave_gate_once() RETURNS boolean LANGUAGE sql
+RETURN CASE current_setting('shardfold.usual_idle_timeout') WHEN '' THEN true ELSE shardfold.leave_gate() END;
+
+-- The rows that a write is going to change, as the driver's class RowPinner has found them. They stay on their server.
+CREATE FUNCTION shardfold.note_rows(target int, numbers bigint[]) RETURNS boolean LANGUAGE sql
+RETURN set_config('shardfold.rows_' || target, numbers::text, true) IS NOT NULL;
+
+CREATE FUNCTION shardfold.noted_rows(target int) RETURNS SETOF bigint LANGUAGE sql STABLE
+BEGIN ATOMIC
+    SELECT unnest(current_setting('shardfold.rows_' || target)::bigint[]);
+END;
