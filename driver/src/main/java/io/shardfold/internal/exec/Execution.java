@@ -34,6 +34,9 @@ final class Execution {
     /** Rows to hold at a time from each node while a stage is read. */
     private static final int FETCH_SIZE = 5_000;
 
+    /** More take so long to send that commits should not wait for it. */
+    private static final int MOST_PARAMETERS_IN_GATES = 1_000;
+
     private final Queries queries;
     private final StatementContext context;
     private final Source written;
@@ -295,7 +298,27 @@ final class Execution {
         Function<Node, Request> shares = StagedShares.of(request, plan.splits(), context.map(), nodes);
         SqlWork<List<Result>> everywhere = () -> context.onEach(
                 nodes, access, (node, connection) -> step(plan, node, connection, shares.apply(node), last));
-        return merged(context.acrossServers(() -> inOneState(nodes, true, everywhere)), merge);
+        boolean oneStep = request.parameters().size() <= MOST_PARAMETERS_IN_GATES;
+        return merged(
+                context.acrossServers(() -> {
+                    Optional<List<Result>> streams = streamInTransaction(plan, nodes, request, last);
+                    return streams.isPresent() ? streams.get() : inOneState(nodes, oneStep, everywhere);
+                }),
+                merge);
+    }
+
+    /** A pin gives all its rows at once, so a query with a fetch size starts as a write does. Empty if it must wait for a table. */
+    private Optional<List<Result>> streamInTransaction(
+            Plan.Fanout plan, List<Node> nodes, Request request, ServerCall last) throws SQLException {
+        return request.options().fetchSize() > 0
+                        && snapshots == null
+                        && last.equals(queries.execute)
+                        && context.needsPins()
+                ? lockOrder(plan, nodes, leavingGate(request), last)
+                        .inOneState()
+                        .onlyReading()
+                        .atOnce()
+                : Optional.empty();
     }
 
     /** Starts on all nodes at one moment if it can. Otherwise its rows are locked first, so that it then can. */

@@ -63,6 +63,7 @@ public final class LockOrder<T> {
     private final List<Node> nodes;
     private final List<Source> statements;
     private final Share<T> share;
+    private Access access = Access.WRITE;
     private boolean gated;
     private long retreats;
 
@@ -78,6 +79,12 @@ public final class LockOrder<T> {
     /** Has {@link #atOnce} start the shares inside the nodes' gates, unless the transaction keeps a snapshot. */
     public LockOrder<T> inOneState() throws SQLException {
         gated = context.readsInSnapshots();
+        return this;
+    }
+
+    /** For shares that lock no row, and can wait only for a table. */
+    public LockOrder<T> onlyReading() {
+        access = Access.READ;
         return this;
     }
 
@@ -216,7 +223,7 @@ public final class LockOrder<T> {
             String usual = Quote.literal(session.enlister.settings().values().get("lock_timeout"));
             // A cancel request that comes later than this is surely an administrator's.
             Deadline early = Deadline.in(MOST_WASTE);
-            List<Boolean> done = context.onEach(some, Access.WRITE, (node, server) -> {
+            List<Boolean> done = context.onEach(some, access, (node, server) -> {
                 Link link = session.links.to(node);
                 reached.add(link);
                 List<String> before = new ArrayList<>(gated ? List.of() : setSavepoint(link));
@@ -252,7 +259,9 @@ public final class LockOrder<T> {
         void undo() throws SQLException {
             session.activity.checkNotInterrupted();
             session.cluster.parallel().forEach(reached, link -> link.execute("ROLLBACK TO " + link.attempt()));
-            reached.forEach(Link::wroteNothing);
+            if (access == Access.WRITE) {
+                reached.forEach(Link::wroteNothing);
+            }
             notices.take();
         }
 

@@ -169,6 +169,12 @@ public final class StatementContext {
         return settings().consistentReads() && !keepsSnapshot();
     }
 
+    /** Whether they must do so in a transaction that has other work, and so cannot be made REPEATABLE READ. */
+    public boolean needsPins() throws SQLException {
+        Transaction transaction = transactions.needed();
+        return transaction != null && !transaction.onlyReads && readsInSnapshots();
+    }
+
     /** Runs BEGIN, COMMIT, SAVEPOINT, SET or their like. */
     public void control(Source command) throws SQLException {
         new SessionCommands(this).run(command);

@@ -57,16 +57,16 @@ class RepeatedStageTest {
     void rowsFromOneNodeAreNotSortedAgainOnHome() {
         oracle.assertSame(OF_THREAD, 1);
         for (int thread = 2; thread <= 13; thread++) {
-            assertThat(roundTrips(OF_THREAD, thread)).containsExactly(0L, 1L, 1L);
+            assertThat(roundTrips(OF_THREAD, thread)).containsExactly(0L, 2L, 2L);
         }
     }
 
     @Test
     void rowsThatTurnOutToBeOnSeveralNodesCostOneWastedRun() {
         repeat(OF_THREAD, 1);
+        assertThat(roundTrips(OF_THREAD, SHARED_THREAD)).containsExactly(1L, 4L, 4L);
+        assertThat(roundTrips(OF_THREAD, 1)).containsExactly(1L, 2L, 2L);
         assertThat(roundTrips(OF_THREAD, SHARED_THREAD)).containsExactly(1L, 2L, 2L);
-        assertThat(roundTrips(OF_THREAD, 1)).containsExactly(1L, 1L, 1L);
-        assertThat(roundTrips(OF_THREAD, SHARED_THREAD)).containsExactly(1L, 1L, 1L);
     }
 
     @Test

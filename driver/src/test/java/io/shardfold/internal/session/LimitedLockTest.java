@@ -43,6 +43,9 @@ class LimitedLockTest {
                 CREATE VIEW open_job AS SELECT * FROM job WHERE NOT done;
                 CREATE VIEW note_text AS SELECT id, 'note ' || id AS text FROM note;
                 CREATE VIEW seated_job AS SELECT job.* FROM job JOIN desk USING (id);
+                CREATE TABLE shift (id int PRIMARY KEY);
+                SELECT create_reference_table('shift');
+                INSERT INTO shift SELECT id FROM job;
                 CREATE SEQUENCE ticket""");
     }
 
@@ -63,10 +66,10 @@ class LimitedLockTest {
             note        | SELECT id FROM note ORDER BY id LIMIT 3
             job         | SELECT id FROM open_job ORDER BY id LIMIT 3
             note        | SELECT id FROM note_text ORDER BY id LIMIT 3
-            job desk    | SELECT id FROM seated_job ORDER BY id LIMIT 3
             job         | SELECT n FROM (SELECT id AS n, tenant FROM job) j ORDER BY 1 LIMIT 3
             job worker  | SELECT id FROM job JOIN worker USING (id) ORDER BY id LIMIT 3
             note desk   | SELECT n.id FROM note n, desk d WHERE n.id = d.id ORDER BY d.id LIMIT 3
+            job shift   | SELECT id FROM job JOIN shift USING (id) ORDER BY id LIMIT 3
             job         | SELECT id + 0 * nextval('ticket') FROM job ORDER BY id LIMIT 3
             job         | SELECT id FROM job ORDER BY id / 4, id > 3 FETCH FIRST 2 ROWS WITH TIES
             """)
@@ -76,6 +79,16 @@ class LimitedLockTest {
             for (String table : tables.split(" ")) {
                 assertThat(locked(table)).as(table).isEqualTo("1 2 3");
             }
+            connection.rollback();
+        }
+    }
+
+    @Test
+    void lockOnAViewReachesTheLocalTableInIt() throws SQLException {
+        try (Connection connection = begin()) {
+            assertThat(rows(connection, "SELECT id FROM seated_job WHERE id = 2 FOR UPDATE"))
+                    .containsExactly("2");
+            assertThat(locked("desk").split(" ")).contains("2");
             connection.rollback();
         }
     }

@@ -12,8 +12,11 @@ import io.shardfold.harness.Oracle;
 import io.shardfold.harness.ShardfoldTest;
 import java.io.StringWriter;
 import java.sql.Connection;
+import java.sql.ResultSet;
 import java.sql.SQLException;
+import java.sql.Statement;
 import java.sql.Timestamp;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.Future;
 import org.junit.jupiter.api.Test;
@@ -81,6 +84,29 @@ class StatementSnapshotTest extends WithBank {
 
             assertThat(List.of(commit.get(), copy.get())).containsOnly(Attempts.OK);
             assertThat(rows.toString().lines()).hasSize(30).containsOnlyOnce("-5", "5");
+        }
+    }
+
+    @Test
+    void readerWithAFetchSizeWaitsOutHalfACommitAndThenHoldsUpNone() throws Exception {
+        try (Connection writer = bank.begin();
+                Connection reader = bank.begin();
+                Statement query = reader.createStatement()) {
+            query.setFetchSize(2);
+            execute(writer, bank.add(0, -5), bank.add(1, 5));
+            Fault halfDone = cluster.node(1).proxy().holdBefore("COMMIT PREPARED");
+            Future<String> commit = inBackground(writer::commit);
+            halfDone.awaitReached();
+            Future<String> read = inBackground(() -> query.execute("SELECT balance FROM accounts"));
+            awaitWaiterAtGate(1);
+            halfDone.release();
+            assertThat(List.of(commit.get(), read.get())).containsOnly(Attempts.OK);
+            execute(writer, bank.add(0, -2), bank.add(1, 2), "COMMIT");
+            List<Integer> balances = new ArrayList<>();
+            for (ResultSet rows = query.getResultSet(); rows.next(); ) {
+                balances.add(rows.getInt(1));
+            }
+            assertThat(balances).hasSize(30).containsOnlyOnce(-5, 5);
         }
     }
 

@@ -6,11 +6,13 @@ import io.shardfold.internal.metadata.Quote;
 import io.shardfold.internal.metadata.Relation;
 import io.shardfold.internal.sql.tree.Expr;
 import io.shardfold.internal.sql.tree.From;
+import io.shardfold.internal.sql.tree.Query;
 import java.util.ArrayList;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Objects;
 import java.util.Set;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** One table, view, subquery or function in a FROM clause, or the target of a write. */
@@ -185,9 +187,23 @@ public final class Range implements Input {
         return key() != null;
     }
 
-    /** Whether this is a table that only home has. */
+    /** Whether this is a table that only home has, or a reference table that is locked: all lockers must meet on one copy. */
     public boolean isLocal() {
-        return kind == Kind.TABLE && (relation == null || relation.placement() == Relation.Placement.LOCAL);
+        return kind == Kind.TABLE
+                && (relation == null
+                        || relation.placement() == Relation.Placement.LOCAL
+                        || (relation.placement() == Relation.Placement.REFERENCE && !locks().isEmpty()));
+    }
+
+    /** The locking clauses that reach it: those of its block, and those of the views and subqueries in FROM around it. */
+    public List<Query.Lock> locks() {
+        Range around = block.seenAs();
+        return Stream.concat(
+                        block.locks().stream()
+                                .filter(lock -> lock.of().isEmpty() || lock.of().contains(label)),
+                        around == null || around.cte != null ? Stream.empty() : around.locks().stream())
+                .filter(lock -> kind != Kind.FUNCTION)
+                .toList();
     }
 
     /** The variables of these columns of the relation, whatever an alias calls them. */

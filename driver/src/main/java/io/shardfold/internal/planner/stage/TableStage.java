@@ -118,9 +118,7 @@ final class TableStage {
 
     /** The locking clauses of a range's block that apply to it. */
     static String lockClause(Range range) {
-        return range.block().locks().stream()
-                .filter(lock -> range.kind() != Range.Kind.FUNCTION
-                        && (lock.of().isEmpty() || lock.of().contains(range.label())))
+        return range.locks().stream()
                 .map(lock -> " FOR " + lock.strength()
                         + (lock.skipLocked() ? " SKIP LOCKED" : lock.noWait() ? " NOWAIT" : ""))
                 .collect(Collectors.joining());
