@@ -842,15 +842,15 @@ SELECT member_id, tier FROM member ORDER BY tier USING OPERATOR(pg_catalog.>), m
 --| Find the next rows without a lock:
 --|     Stage $4..$7: home sorts and limits the rows of all nodes
 --|         Pushed down to nodes 1, 2, 3
---|           SQL: SELECT "member".ctid, concat("member"."member_id", "member".ctid, "member".tableoid), tier AS "#key", member_id AS "#key" FROM member WHERE concat("member"."member_id", "member".ctid, "member".tableoid) <> ALL (CAST($2 AS text[])) ORDER BY (tier) USING OPERATOR(pg_catalog.>), (member_id) LIMIT CAST($3 AS bigint)
+--|           SQL: SELECT "member"."ctid" AS "#mark", CAST(ROW("member"."ctid", "member"."tableoid", "member"."member_id") AS text) AS "#mark", tier AS "#key", member_id AS "#key" FROM member WHERE CAST(ROW("member"."ctid", "member"."tableoid", "member"."member_id") AS text) <> ALL (CAST($3 AS text[])) ORDER BY (tier) USING OPERATOR(pg_catalog.>), (member_id) LIMIT CAST($1 AS bigint)
 --|     On home
---|       SQL: SELECT "#"."#0" AS "ctid", "#"."#1" AS "concat" FROM (SELECT CAST(c0 AS tid) AS "#0", CAST(c1 AS text) AS "#1", CAST(c2 AS text) AS "#2", CAST(c3 AS integer) AS "#3" FROM unnest(CAST($4 AS tid[]), CAST($5 AS text[]), CAST($6 AS text[]), CAST($7 AS integer[])) shardfold_stage (c0, c1, c2, c3)) AS "#" ORDER BY "#"."#2" USING >, "#"."#3" LIMIT CAST($3 AS bigint)
+--|       SQL: SELECT "#"."#0" AS "#mark", "#"."#1" AS "#mark" FROM (SELECT CAST(c0 AS tid) AS "#0", CAST(c1 AS text) AS "#1", CAST(c2 AS text) AS "#2", CAST(c3 AS integer) AS "#3" FROM unnest(CAST($4 AS tid[]), CAST($5 AS text[]), CAST($6 AS text[]), CAST($7 AS integer[])) shardfold_stage (c0, c1, c2, c3)) AS "#" ORDER BY "#"."#2" USING >, "#"."#3" LIMIT CAST($1 AS bigint)
 --| Lock them, and repeat until there are enough:
 --|     Pushed down to nodes 1, 2, 3
---|       SQL: SELECT "member".ctid, concat("member"."member_id", "member".ctid, "member".tableoid) FROM member WHERE "member".ctid = ANY (CAST($1 AS tid[])) AND concat("member"."member_id", "member".ctid, "member".tableoid) = ANY (CAST($2 AS text[])) FOR UPDATE
+--|       SQL: SELECT "member"."ctid" AS "#mark", CAST(ROW("member"."ctid", "member"."tableoid", "member"."member_id") AS text) AS "#mark" FROM member WHERE "member"."ctid" = ANY (CAST($2 AS tid[])) AND CAST(ROW("member"."ctid", "member"."tableoid", "member"."member_id") AS text) = ANY (CAST($3 AS text[])) ORDER BY (tier) USING OPERATOR(pg_catalog.>), (member_id) FOR UPDATE
 --| Stage $4..$5: home sorts and limits the rows of all nodes
 --|     Pushed down to nodes 1, 2, 3
---|       SQL: SELECT member_id, tier FROM member WHERE "member".ctid = ANY (CAST($1 AS tid[])) AND concat("member"."member_id", "member".ctid, "member".tableoid) = ANY (CAST($2 AS text[])) ORDER BY tier USING OPERATOR(pg_catalog.>), member_id LIMIT 3
+--|       SQL: SELECT member_id, tier FROM member WHERE "member"."ctid" = ANY (CAST($2 AS tid[])) AND CAST(ROW("member"."ctid", "member"."tableoid", "member"."member_id") AS text) = ANY (CAST($3 AS text[])) ORDER BY tier USING OPERATOR(pg_catalog.>), member_id LIMIT 3
 --| On home
 --|   SQL: SELECT "#"."#0" AS "member_id", "#"."#1" AS "tier" FROM (SELECT CAST(c0 AS integer) AS "#0", CAST(c1 AS text) AS "#1" FROM unnest(CAST($4 AS integer[]), CAST($5 AS text[])) shardfold_stage (c0, c1)) AS "#" ORDER BY "#"."#1" USING >, "#"."#0" LIMIT 3
 SELECT sum(member_id) FROM (SELECT member_id FROM member ORDER BY tier USING ~>~, member_id LIMIT 3) m;
