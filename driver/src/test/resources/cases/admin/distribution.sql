@@ -17,12 +17,12 @@ DELETE FROM ships WHERE tons < 10;
 SELECT count(*) FROM crates;
 
 -- case: bad arguments name the cause
-CREATE TABLE logs (id int, at date, name text, twice int GENERATED ALWAYS AS (id * 2) STORED);
+CREATE TABLE logs (id int, at interval, name text, twice int GENERATED ALWAYS AS (id * 2) STORED);
 -- fails: 42P01 absent
 SELECT create_distributed_table('absent', 'id');
 -- fails: 42703 nope logs
 SELECT create_distributed_table('logs', 'nope');
--- fails: 0A001 date uuid
+-- fails: 0A001 interval uuid
 SELECT create_distributed_table('logs', 'at');
 -- fails: 0A001 generated
 SELECT create_distributed_table('logs', 'twice');

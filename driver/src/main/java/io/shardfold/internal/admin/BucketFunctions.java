@@ -12,6 +12,7 @@ import io.shardfold.internal.move.MoverLock;
 import io.shardfold.internal.move.Rebalancer;
 import io.shardfold.internal.move.Rebalancer.Goal;
 import io.shardfold.internal.session.StatementContext;
+import io.shardfold.internal.write.common.KeyRouter;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -49,11 +50,12 @@ final class BucketFunctions {
     void isolate(AdminCall call) throws SQLException {
         move(call, 2, Goal.EVICT_ONLY, () -> {
             NamedRelation table = NamedRelation.read(home(), call.oid(0, "table_name"));
+            table.requireSharded();
+            KeyRouter key = KeyRouter.of(context.map().relation(table.oid()).orElseThrow());
             // The cast rejects a value that the key could not hold, in PostgreSQL's words.
-            String type = table.requireSharded().replace("integer", "int8");
             int bucket = Rows.one(
                     home(),
-                    "SELECT shardfold.bucket(?::text::%s)".formatted(type),
+                    "SELECT " + key.kind().bucketSql("?::text::" + key.column().plainType()),
                     row -> row.getInt(1),
                     call.optional(1).orElse(null));
             reserve(context.map().owner(bucket), bucket);

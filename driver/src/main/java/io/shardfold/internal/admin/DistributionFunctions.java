@@ -207,7 +207,7 @@ final class DistributionFunctions {
             throw Errors.refusal(
                     "argument \"%s\" of function %s cannot be a shard key, as it has type %s"
                             .formatted(name, signature, key.type()),
-                    "Choose an argument of an integer type, text, varchar or uuid.");
+                    "Choose an argument of " + NamedRelation.KEY_TYPES);
         }
         if (call.optional(2).isPresent()) {
             NamedRelation.read(home, call.oid(2, "colocate_with")).requireColocatedWith(key.keyKind(), signature);

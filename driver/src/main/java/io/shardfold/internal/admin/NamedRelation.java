@@ -26,6 +26,9 @@ record NamedRelation(
         String placement,
         @Nullable String keyKind) {
 
+    static final String KEY_TYPES =
+            "an integer type, numeric, uuid, bytea, date, timestamp or timestamptz; or, in a UTF8 database, of text, varchar, char, citext or an enum to which no function casts strings.";
+
     private static final String QUERY = """
             SELECT c.oid, c.oid::regclass::text, c.relkind, c.relpersistence = 't', c.relispartition,
                    pg_has_role(c.relowner, 'USAGE'),
@@ -96,7 +99,7 @@ record NamedRelation(
             throw Errors.server(
                     "42804",
                     "cannot colocate %s with %s".formatted(other, name),
-                    Map.of('D', detail, 'H', "Both must be integers, both text, or both uuid."));
+                    Map.of('D', detail, 'H', "Give both the same type."));
         }
     }
 
@@ -109,9 +112,7 @@ record NamedRelation(
                         Errors.server("42703", "column \"%s\" of table %s does not exist".formatted(column, name)));
         String unfit = "column \"%s\" of table %s cannot be a shard key, as it ".formatted(column, name);
         if (found.kind() == null) {
-            throw Errors.refusal(
-                    unfit + "has type " + found.type(),
-                    "Choose a column of type smallint, integer, bigint or uuid, or of text or varchar in a UTF8 database.");
+            throw Errors.refusal(unfit + "has type " + found.type(), "Choose a column of " + KEY_TYPES);
         }
         if (found.generated()) {
             throw Errors.refusal(unfit + "is generated", "Choose a column whose value an INSERT gives.");

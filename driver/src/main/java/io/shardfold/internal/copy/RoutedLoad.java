@@ -15,8 +15,6 @@ import io.shardfold.internal.metadata.Quote;
 import io.shardfold.internal.metadata.Relation;
 import io.shardfold.internal.metadata.ShardMap;
 import io.shardfold.internal.session.StatementContext;
-import io.shardfold.internal.sql.lex.Lexer;
-import io.shardfold.internal.sql.lex.Token;
 import io.shardfold.internal.write.common.ColumnDefaults;
 import io.shardfold.internal.write.common.ExpressionNeeds;
 import io.shardfold.internal.write.common.KeyRouter;
@@ -28,7 +26,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -168,28 +165,12 @@ final class RoutedLoad {
         for (String text : keys) {
             int bucket = router.bucket(text);
             if (bucket == KeyKind.UNKNOWN) {
-                keys.replaceAll(this::readable);
-                return router.owners(context, keys);
+                // A node rejects a bad key with its line, or skips it under ON_ERROR.
+                return router.ownersOfAnyText(context, keys);
             }
             owners.add(map.owner(bucket));
         }
         return owners;
-    }
-
-    /**
-     * The key in a spelling that gives no error. One that is not valid goes where NULL goes, so that a node rejects it
-     * with its line, or skips it under ON_ERROR.
-     */
-    private @Nullable String readable(@Nullable String text) {
-        if (text == null || key.kind().bucket(text) != KeyKind.UNKNOWN) {
-            return text;
-        }
-        if (key.kind() != KeyKind.INTEGER) {
-            return null;
-        }
-        // Integer input allows the spaces, radixes and underscores of an SQL constant.
-        String plain = Lexer.lex(text).stream().map(Token::value).collect(Collectors.joining());
-        return key.kind().bucket(plain) == KeyKind.UNKNOWN ? null : plain;
     }
 
     /** One server would stop at the first bad line, so that is the error to report. */

@@ -15,7 +15,8 @@ public interface Parameter {
 
     /**
      * The value for routing: null for SQL NULL; a Long, Integer, Short, BigDecimal, String or UUID only if the server
-     * receives exactly that value; an {@code Object[]} of those for an array; otherwise any other object, which routes nowhere.
+     * receives exactly that value; an {@code Object[]} of those for an array; otherwise any other object, which routes
+     * only if it is a {@code KeyKind.Convertible}.
      * Two parameters have equal values only if the server is sure to receive the same for both.
      */
     @Nullable

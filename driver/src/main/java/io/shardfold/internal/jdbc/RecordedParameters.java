@@ -1,6 +1,7 @@
 package io.shardfold.internal.jdbc;
 
 import io.shardfold.internal.core.Parameter;
+import io.shardfold.internal.metadata.KeyKind;
 import io.shardfold.internal.pg.DetachedArray;
 import java.io.Reader;
 import java.math.BigDecimal;
@@ -29,7 +30,7 @@ import org.postgresql.util.PGobject;
  */
 final class RecordedParameters {
 
-    private static final Set<String> KEY_ARRAYS = Set.of("int2", "int4", "int8", "text", "varchar", "uuid");
+    private static final Set<String> KEY_ARRAYS = Set.of("int2", "int4", "int8", "text", "varchar", "uuid", "numeric");
 
     private static final Set<Integer> COMMON_TYPES =
             Set.of(Types.OTHER, Types.VARCHAR, Types.BIGINT, Types.INTEGER, Types.TIMESTAMP);
@@ -51,8 +52,15 @@ final class RecordedParameters {
         }
     }
 
-    /** A value that pgjdbc or the server converts. It must not route, so it stands for itself. */
-    private record Converted<T>(T given, Object type, Setter<T> setter) implements Parameter {
+    /** A value that pgjdbc or the server converts. It stands for itself, and routes only as some kinds of key. */
+    private record Converted<T>(T given, Object type, Setter<T> setter) implements Parameter, KeyKind.Convertible {
+        @Override
+        public @Nullable Object as(KeyKind kind) {
+            return setter instanceof AsType cast
+                    ? KeyParameters.as(kind, given, cast.sqlType)
+                    : KeyParameters.as(kind, given, setter instanceof InZone calendar ? calendar.zone : null);
+        }
+
         @Override
         public void bind(PreparedStatement statement, int index) throws SQLException {
             setter.set(statement, index, given);

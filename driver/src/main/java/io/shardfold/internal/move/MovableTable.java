@@ -41,7 +41,8 @@ public record MovableTable(
             WHERE c.relkind = 'r' ORDER BY c.oid""";
 
     private static final String PLACED = """
-            SELECT relation, 'shardfold.bucket(' || quote_ident(key) || ')' FROM shardfold.placed_tables()
+            SELECT relation, shardfold.bucket_function(relation, key) || '(' || quote_ident(key) || ')'
+            FROM shardfold.placed_tables()
             WHERE sharded = ? AND coalesce(relation = ANY (?::oid[]), true)""";
 
     /** Equal for tables with the same rows in any order. */

@@ -36,7 +36,7 @@ public record ViewRowsOnNode(
         List<Relation> tables,
         boolean possible,
         Set<Integer> buckets,
-        @Nullable String column) {
+        @Nullable Var column) {
 
     /** Whether all rows are, on every node. */
     public boolean isAlwaysRight() {
@@ -62,7 +62,7 @@ public record ViewRowsOnNode(
         starts.add(new Start(List.of(), null));
         top.ranges().get(0).vars().stream()
                 .filter(var -> var.kind() != null)
-                .forEach(var -> starts.add(new Start(List.of(var), var.name())));
+                .forEach(var -> starts.add(new Start(List.of(var), var)));
         ViewRowsOnNode best = new ViewRowsOnNode(tables, false, Set.of(), null);
         for (Start start : starts) {
             Set<Range> reached = flow.reached(top, start.bounded());
@@ -79,7 +79,7 @@ public record ViewRowsOnNode(
         return best;
     }
 
-    private record Start(List<Var> bounded, @Nullable String column) {}
+    private record Start(List<Var> bounded, @Nullable Var column) {}
 
     private static Optional<Set<Integer>> buckets(Set<Route.Key> keys, Source sql) {
         Set<Integer> buckets = new TreeSet<>();

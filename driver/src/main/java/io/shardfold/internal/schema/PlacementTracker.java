@@ -28,6 +28,11 @@ final class PlacementTracker {
             "UPDATE shardfold.distributed_function SET function = ? WHERE function = ?";
     private static final String PLACE = "SELECT shardfold.place(?::oid, ?, ?::text)";
 
+    private static final String SHARDED_BY_TYPE = """
+            SELECT p.relation::text FROM shardfold.placement p
+            JOIN pg_catalog.pg_attribute a ON a.attrelid = p.relation AND a.attname = p.key_column
+            WHERE shardfold.base_type(a.atttypid) = ?::oid ORDER BY 1""";
+
     private PlacementTracker() {}
 
     /** Must come before the new blueprint is read, which goes by these rows. */
@@ -67,6 +72,7 @@ final class PlacementTracker {
         for (PlacedTable old : before.tables()) {
             requireSamePlacement(home, old, after.table(old.oid()));
         }
+        requireSameLabels(home, before, after);
         Set<String> distributed = Set.copyOf(Rows.texts(home, "SELECT function FROM shardfold.distributed_function"));
         for (SchemaObject old : before.objects()) {
             String signature = after.object(old.id()).map(SchemaObject::target).orElse(old.target());
@@ -77,6 +83,27 @@ final class PlacementTracker {
             }
         }
         SchemaSql.execute(home, "SELECT shardfold.forget_dropped()");
+    }
+
+    /** An enum is hashed by its label. */
+    private static void requireSameLabels(Connection home, NodeBlueprint before, NodeBlueprint after)
+            throws SQLException {
+        Map<Long, String> labels = new HashMap<>();
+        after.objects().stream()
+                .filter(object -> object.kind() == ObjectKind.LABEL)
+                .forEach(label -> labels.put(label.id().oid(), label.name()));
+        for (SchemaObject old : before.objects()) {
+            if (old.kind() == ObjectKind.LABEL
+                    && !labels.getOrDefault(old.id().oid(), old.name()).equals(old.name())) {
+                List<String> tables = Rows.texts(home, SHARDED_BY_TYPE, old.parent());
+                if (!tables.isEmpty()) {
+                    throw Errors.refusal(
+                            "label %s of %s cannot be renamed, because it decides which node holds rows of %s"
+                                    .formatted(old.name(), old.target(), String.join(", ", tables)),
+                            "Add the new label and UPDATE the rows to it, or call undistribute_table first.");
+                }
+            }
+        }
     }
 
     /** A block can take a partition from one parent to another. If that made it local, the nodes would drop its rows. */

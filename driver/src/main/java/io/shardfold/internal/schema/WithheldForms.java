@@ -7,6 +7,7 @@ import io.shardfold.internal.metadata.RoutineBody;
 import io.shardfold.internal.metadata.ShardMap;
 import io.shardfold.internal.planner.KeyedRoutines;
 import io.shardfold.internal.planner.ViewRowsOnNode;
+import io.shardfold.internal.planner.bind.Var;
 import io.shardfold.internal.schema.blueprint.ObjectKind;
 import io.shardfold.internal.schema.blueprint.SchemaObject;
 import io.shardfold.internal.sql.Source;
@@ -76,10 +77,13 @@ final class WithheldForms {
                 : "false";
         String test = withholdUnless("%s OR %s".formatted(right, mayRead), "view " + view.name());
 
-        String column = answer.column();
+        Var column = answer.column();
         if (column != null) {
-            test += " AND ((SELECT %s) OR shardfold.bucket(whole.%s) <@ (SELECT %s))"
-                    .formatted(mayRead, Quote.name(column), here);
+            test += " AND ((SELECT %s) OR %s <@ (SELECT %s))"
+                    .formatted(
+                            mayRead,
+                            Objects.requireNonNull(column.kind()).bucketSql("whole." + Quote.name(column.name())),
+                            here);
         } else if (!Objects.requireNonNull(view.view()).updatable().isEmpty()) {
             Optional<String> simple = withCondition(query, test);
             if (simple.isPresent()) {
@@ -128,7 +132,7 @@ final class WithheldForms {
                         .flatMap(name -> map.named(name).stream())
                         .toList();
                 String owned =
-                        "shardfold.bucket($%d) OPERATOR(pg_catalog.<@) %s".formatted(key.number(), bucketsHere(tables));
+                        key.kind().bucketSql("$" + key.number()) + " OPERATOR(pg_catalog.<@) " + bucketsHere(tables);
                 return Optional.of(testingFirst(in, body, withholdUnless(owned, "function " + routine.name())));
             }
         }

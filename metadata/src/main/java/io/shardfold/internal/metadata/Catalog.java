@@ -40,6 +40,7 @@ public final class Catalog {
                     "all-shells",
                     "all-withheld",
                     "all-clock",
+                    "all-keys",
                     "home-sizes",
                     "home-moving-rows",
                     "all-snapshots"));

@@ -51,4 +51,11 @@ public record Column(
     Column withNotNull(boolean trusted) {
         return new Column(name, type, plainType, collation, trusted, defaultSql, generation);
     }
+
+    /** Whether it may store a number or a time with fewer digits than it is given. */
+    public boolean rounds() {
+        return !type.equals(plainType)
+                && (plainType.equals("numeric")
+                        || (plainType.startsWith("timestamp") && !type.startsWith("timestamp(6)")));
+    }
 }

@@ -1,7 +1,6 @@
 package io.shardfold.internal.copy.format;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
-import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.shardfold.internal.core.ResultOptions;
 import io.shardfold.internal.exec.Request;
@@ -10,17 +9,14 @@ import io.shardfold.internal.exec.rows.TextRows;
 import io.shardfold.internal.metadata.Column;
 import io.shardfold.internal.metadata.KeyKind;
 import java.io.ByteArrayOutputStream;
-import java.math.BigInteger;
 import java.nio.ByteBuffer;
 import java.sql.Connection;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.ArrayList;
-import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
-import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -111,17 +107,7 @@ public final class BinaryFormat implements CopyFormat {
         if (length < 0) {
             return null;
         }
-        return switch (kind) {
-            case TEXT -> new String(row.bytes(), fields.position(), length, UTF_8);
-            case UUID ->
-                length == 16
-                        ? HexFormat.of().formatHex(row.bytes(), fields.position(), fields.position() + length)
-                        : null;
-            case INTEGER ->
-                length > 0 && length <= Long.BYTES
-                        ? Long.toString(new BigInteger(row.bytes(), fields.position(), length).longValue())
-                        : null;
-        };
+        return BinaryKeys.text(kind, fields.slice(fields.position(), length));
     }
 
     @Override

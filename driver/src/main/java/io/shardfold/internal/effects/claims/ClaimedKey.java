@@ -113,12 +113,12 @@ record ClaimedKey(Relation table, String name, UniqueKey.Claim claim, String val
         // The predicate comes first and alone, since the expressions may fail on the rows that it leaves out.
         return """
                 CASE WHEN %s THEN CASE WHEN %s THEN
-                    ROW(shardfold.digest(%s), shardfold.bucket(%s), %s || %s || ')')::shardfold.claim_value
+                    ROW(shardfold.digest(%s), %s, %s || %s || ')')::shardfold.claim_value
                 END END""".formatted(
                         index.predicate(),
                         index.nullsEqual() ? "true" : noNulls,
                         bytes,
-                        Quote.name(shardKey(table)),
+                        Objects.requireNonNull(table.key()).kind().bucketSql(Quote.name(shardKey(table))),
                         Quote.literal(parts.stream().map(KeyPart::label).collect(joining(", ", "(", ")=("))),
                         parts.stream().map(KeyPart::shownText).collect(joining(" || ', ' || ")));
     }

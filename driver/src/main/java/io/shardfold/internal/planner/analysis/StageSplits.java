@@ -1,6 +1,5 @@
 package io.shardfold.internal.planner.analysis;
 
-import io.shardfold.internal.metadata.KeyKind;
 import io.shardfold.internal.plan.Plan;
 import io.shardfold.internal.plan.Route;
 import io.shardfold.internal.planner.bind.Block;
@@ -56,7 +55,7 @@ public final class StageSplits {
         for (int position : statement.flow.boundedOutputs(block, shardKeys)) {
             Output output = block.outputs().get(position);
             int column = stage.vars().indexOf(output.var());
-            if (column >= 0 && output.kind() != null && output.kind() != KeyKind.TEXT) {
+            if (column >= 0 && output.kind() != null && !output.kind().isCollatable()) {
                 return Optional.of(new Plan.Split(arrays.get(0), arrays.size(), column, output.kind()));
             }
         }

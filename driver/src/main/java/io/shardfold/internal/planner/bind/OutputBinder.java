@@ -47,7 +47,7 @@ final class OutputBinder {
         }
         KeyKind kind = KeyTypes.of(cast.type());
         boolean constant = cast.operand() instanceof Expr.Literal || cast.operand() instanceof Expr.Placeholder;
-        return kind != KeyKind.TEXT || constant ? kind : null;
+        return kind != null && (constant || !kind.isCollatable()) ? kind : null;
     }
 
     private void expand(Expr.Star star) {

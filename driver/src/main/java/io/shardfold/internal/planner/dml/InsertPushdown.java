@@ -13,6 +13,7 @@ import io.shardfold.internal.planner.analysis.WriteTargets;
 import io.shardfold.internal.planner.bind.Block;
 import io.shardfold.internal.planner.bind.Condition;
 import io.shardfold.internal.planner.bind.Input;
+import io.shardfold.internal.planner.bind.Output;
 import io.shardfold.internal.planner.bind.Range;
 import io.shardfold.internal.planner.bind.Var;
 import io.shardfold.internal.planner.keys.Anchor;
@@ -27,6 +28,7 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Plans an INSERT ... SELECT, or a MERGE that inserts. It can run on the nodes if the new row's shard key is a key of
@@ -54,7 +56,8 @@ public final class InsertPushdown {
         Block source = statement.top.branches().get(0);
         List<Range> read = new ArrayList<>(statement.top.shardedTables());
         read.remove(target);
-        boolean sameKind = source.outputs().get(position).kind() == key.kind();
+        Output value = source.outputs().get(position);
+        boolean sameKind = value.kind() == key.kind() && isStoredAsItIs(value.var(), target, key);
         List<Anchor<Integer>> anchors = statement.anchors.of(source).stream()
                 .filter(anchor -> sameKind && anchor.keys().contains(position))
                 .toList();
@@ -72,7 +75,7 @@ public final class InsertPushdown {
         }
         Block source = statement.top.branches().get(0);
         Expr value = source.outputs().get(position).expr();
-        return value == null || source.hasGroupingSets()
+        return value == null || source.hasGroupingSets() || !isStoredAsItIs(null, statement.target(), key)
                 ? Optional.empty()
                 : ConstantKeys.value(value, key.kind(), statement.sql)
                         .map(found -> Set.of(new Route.ShardKey(key.kind(), found, false)));
@@ -139,9 +142,16 @@ public final class InsertPushdown {
         Var value = position >= 0 && position < values.size() ? statement.top.var(values.get(position)) : null;
         return value != null
                 && value.kind() == key.kind()
+                && isStoredAsItIs(value, statement.target(), key)
                 && anchor.keys().contains(value)
                 && values.stream().noneMatch(Expr.Default.class::isInstance)
                 && !omitsDefaultFromHome(statement.context.map, statement.target(), clause.columns(), values.size());
+    }
+
+    /** A key that the target rounds may belong to another node than the one where it was read. */
+    private static boolean isStoredAsItIs(@Nullable Var value, Range target, Relation.Key key) {
+        Column column = target.knownRelation().columns().get(key.position());
+        return !column.rounds() || (value != null && column.type().equals(value.type()));
     }
 
     public static int position(Relation.Key key, List<Write.Target> columns) {

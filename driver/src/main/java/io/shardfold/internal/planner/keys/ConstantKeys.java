@@ -193,9 +193,10 @@ public final class ConstantKeys {
         if (var == null || kind == null || !filter.narrows(var)) {
             return Map.of();
         }
-        Expr bare = array instanceof Expr.Cast cast && KeyTypes.of(cast.type().replaceFirst(" ?\\[]$", "")) == kind
-                ? cast.operand()
-                : array;
+        Expr bare =
+                array instanceof Expr.Cast cast && KeyTypes.keeps(cast.type().replaceFirst(" ?\\[]$", ""), kind)
+                        ? cast.operand()
+                        : array;
         if (bare instanceof Expr.Placeholder parameter) {
             return Map.of(var, Set.of(new Route.ShardKey(kind, new Route.Bound(parameter.number()), true)));
         }
@@ -250,7 +251,10 @@ public final class ConstantKeys {
      */
     public static Optional<Route.Value> value(Expr expr, KeyKind kind, @Nullable Source sql) {
         if (expr instanceof Expr.Cast cast) {
-            return KeyTypes.of(cast.type()) == kind ? value(cast.operand(), kind, sql) : Optional.empty();
+            boolean mayConvert = kind == KeyKind.ENUM && cast.operand() instanceof Expr.Cast;
+            return KeyTypes.keeps(cast.type(), kind) && !mayConvert
+                    ? value(cast.operand(), kind, sql)
+                    : Optional.empty();
         }
         if (expr instanceof Expr.Placeholder parameter) {
             return Optional.of(new Route.Bound(parameter.number()));

@@ -161,6 +161,6 @@ public final class RowAddresses {
     }
 
     private static String bucket(Range table) {
-        return "shardfold.bucket(" + table.keySql() + ")";
+        return Objects.requireNonNull(table.knownRelation().key()).kind().bucketSql(table.keySql());
     }
 }

@@ -132,7 +132,9 @@ final class AggregateBeforeJoin {
     /** Without keys there would be a group even without rows, and with a unique key there would be one for each row. */
     private boolean canGroup() {
         return !keys.isEmpty()
-                && keys.stream().allMatch(key -> key.kind() != null || EXACT_TYPES.contains(String.valueOf(key.type())))
+                && keys.stream()
+                        .allMatch(key -> (key.kind() != null && key.kind().hasOneSpelling())
+                                || EXACT_TYPES.contains(String.valueOf(key.type())))
                 && table.knownRelation().uniqueKeys().stream()
                         .noneMatch(key -> !key.columns().isEmpty() && keys.containsAll(table.varsOf(key.columns())));
     }

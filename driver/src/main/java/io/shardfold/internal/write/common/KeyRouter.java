@@ -13,21 +13,32 @@ import java.util.Arrays;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Objects;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** Finds the node that owns a row from the value that is assigned to its shard key. */
 public final class KeyRouter {
+    private static final Pattern SCALE = Pattern.compile("numeric\\(\\d+,(-?\\d+)\\)|timestamp\\((\\d)\\) .*");
+
     private final Column column;
     private final KeyKind kind;
 
     /** {@code varchar(3)} stores {@code 'abc  '} as {@code 'abc'}, and so may a domain. */
     private final boolean mayTrim;
 
+    /** The digits after the point that a column which rounds is sure to keep. Of a domain we know none. */
+    private final int keptDigits;
+
     KeyRouter(Column column, KeyKind kind) {
         this.column = column;
         this.kind = kind;
         this.mayTrim = kind == KeyKind.TEXT && !column.type().equals(column.plainType());
+        Matcher scale = SCALE.matcher(column.type());
+        this.keptDigits = scale.matches()
+                ? Integer.parseInt(Objects.requireNonNullElse(scale.group(1), scale.group(2)))
+                : Integer.MIN_VALUE;
     }
 
     /** For a sharded table. */
@@ -50,7 +61,10 @@ public final class KeyRouter {
 
     /** The bucket of the key that assigning this value stores, or {@link KeyKind#UNKNOWN}. */
     public int bucket(@Nullable Object value) {
-        return mayTrim && value instanceof String text && text.endsWith(" ") ? KeyKind.UNKNOWN : kind.bucket(value);
+        boolean trimmed = mayTrim && value instanceof String text && text.endsWith(" ");
+        boolean rounded =
+                value != null && column.rounds() && kind.fractionDigits(value).orElse(0) > keptDigits;
+        return trimmed || rounded ? KeyKind.UNKNOWN : kind.bucket(value);
     }
 
     /** Null if only PostgreSQL can say what assigning this value stores. */
@@ -61,6 +75,18 @@ public final class KeyRouter {
 
     /** The owner of each key. Home is asked, once, about those that only PostgreSQL can read, such as {@code ' 7'}. */
     public List<Node> owners(StatementContext context, List<@Nullable String> keys) throws SQLException {
+        return ownersBy(context, keys, bucketSql("key"));
+    }
+
+    /** The same, but a text that is no value of the key's type goes where NULL goes, for that node to reject. */
+    public List<Node> ownersOfAnyText(StatementContext context, List<@Nullable String> keys) throws SQLException {
+        keys.replaceAll(text -> KeyKind.TEXT.bucket(text) == KeyKind.UNKNOWN ? null : text);
+        String read = "shardfold.read_or_null(key, CAST(NULL AS %s))".formatted(column.plainType());
+        return ownersBy(context, keys, mayTrim || column.rounds() ? bucketSql(read) : kind.bucketSql(read));
+    }
+
+    private List<Node> ownersBy(StatementContext context, List<@Nullable String> keys, String bucketSql)
+            throws SQLException {
         int[] buckets = keys.stream().mapToInt(this::bucket).toArray();
         int[] unknown = IntStream.range(0, buckets.length)
                 .filter(i -> buckets[i] == KeyKind.UNKNOWN)
@@ -68,7 +94,7 @@ public final class KeyRouter {
         if (unknown.length > 0) {
             List<@Nullable String> asked =
                     Arrays.stream(unknown).<@Nullable String>mapToObj(keys::get).toList();
-            List<String> answers = askHome(context, bucketSql("key"), asked);
+            List<String> answers = askHome(context, bucketSql, asked);
             for (int i = 0; i < unknown.length; i++) {
                 buckets[unknown[i]] = Integer.parseInt(answers.get(i));
             }
@@ -99,6 +125,6 @@ public final class KeyRouter {
 
     /** SQL for the bucket of a value. The cast can cut short only a value that the node is going to reject. */
     public String bucketSql(String value) {
-        return "shardfold.bucket(CAST(%s AS %s))".formatted(value, column.type());
+        return kind.bucketSql("CAST(%s AS %s)".formatted(value, column.type()));
     }
 }

@@ -157,7 +157,12 @@ final class ConstantKeyUpdate implements WritePlan {
             return nullKeepsKey;
         }
         ConstantValue old = required.get(bound.key().name());
-        return old != null && assignsKnownKey(context) && text(old, context).equals(text(assigned, context));
+        if (old == null || !assignsKnownKey(context)) {
+            return false;
+        }
+        return assigned.value(context) instanceof KeyKind.Convertible key
+                ? key.equals(old.value(context))
+                : text(old, context).equals(text(assigned, context));
     }
 
     private boolean canGuess(WriteContext context) {

@@ -38,7 +38,7 @@ record Skew(double fullestNode, @Nullable String largestKey, double largestKeySh
                     ResultSet group = statement.executeQuery(sql)) {
                 while (group.next()) {
                     long rows = Math.round(group.getLong(2) / share);
-                    int bucket = Objects.requireNonNull(key.keyKind()).bucket(group.getObject(1));
+                    int bucket = Objects.requireNonNull(key.keyKind()).bucket(group.getString(1));
                     rowsByNode[Math.max(0, bucket) * nodes / KeyKind.BUCKETS] += rows;
                     rowsByKey.merge(Objects.toString(group.getString(1), "NULL"), rows, Long::sum);
                 }

@@ -11,7 +11,8 @@ LATERAL (
            array_agg(CASE WHEN attgenerated <> '' OR NOT coalesce(collisdeterministic, true) THEN ''
                           WHEN base IN ('int2', 'int4', 'int8') THEN 'integer'
                           WHEN base IN ('text', 'varchar') THEN 'text'
-                          WHEN base = 'uuid' THEN 'uuid'
+                          WHEN base = 'bpchar' THEN 'char'
+                          WHEN base IN ('uuid', 'citext') THEN base::text
                           ELSE '' END ORDER BY attnum) AS key_kinds,
            coalesce(array_agg(attname::text) FILTER (WHERE attnotnull), '{}') AS required
     FROM pg_attribute
