@@ -77,8 +77,6 @@ CREATE TEMP TABLE tallest (a, b) AS SELECT n, state FROM tree ORDER BY n DESC LI
 CREATE TABLE bare AS TABLE tree WITH NO DATA;
 SELECT n, entry INTO noted FROM tree JOIN diary ON day = orchard;
 SELECT (SELECT sum(trees) FROM yield), (SELECT sum(a) FROM tallest), (SELECT count(*) FROM bare), sum(n) FROM noted;
--- fails: 0A001 materialized tree
-CREATE MATERIALIZED VIEW census AS SELECT count(*) FROM tree;
 CREATE MATERIALIZED VIEW days AS SELECT day FROM diary;
 REFRESH MATERIALIZED VIEW days;
 SELECT count(*) FROM tree JOIN days ON day = orchard;

@@ -14,17 +14,17 @@ import java.util.Optional;
 
 /** Runs a utility statement on a cluster that has nodes. */
 public final class Ddl {
-    /** Runs an INSERT, wherever its rows come from. */
-    public interface Inserter {
-        Result run(Request insert) throws SQLException;
+    /** Runs a query or a write, wherever its rows are. */
+    public interface Dispatch {
+        Result run(Request statement) throws SQLException;
     }
 
     private Ddl() {}
 
     /** The caller must not have begun a transaction of its own for it, since VACUUM and others cannot run in one. */
-    public static Result run(StatementContext context, Request request, Inserter inserter) throws SQLException {
+    public static Result run(StatementContext context, Request request, Dispatch dispatch) throws SQLException {
         Result result = CommandClassifier.of(request.source(), context.scope().temporary())
-                .run(new UtilityCommand(context, request, inserter));
+                .run(new UtilityCommand(context, request, dispatch));
         context.settingsMayHaveChanged(request.source(), request.parameters());
         return result;
     }

@@ -3,13 +3,13 @@ package io.shardfold.internal.ddl;
 import io.shardfold.internal.core.Errors;
 import io.shardfold.internal.core.Notices;
 import io.shardfold.internal.core.Result;
+import io.shardfold.internal.ddl.matview.MaterializedViews;
 import io.shardfold.internal.effects.Capture;
 import io.shardfold.internal.exec.Request;
 import io.shardfold.internal.exec.Statements;
 import io.shardfold.internal.metadata.Quote;
 import io.shardfold.internal.metadata.Relation;
 import io.shardfold.internal.metadata.Rows;
-import io.shardfold.internal.schema.Guards;
 import io.shardfold.internal.session.StatementContext;
 import io.shardfold.internal.sql.Source;
 import io.shardfold.internal.sql.Splice;
@@ -62,24 +62,11 @@ final class TableFromQuery {
         });
     }
 
-    /** Only PostgreSQL itself can fill a materialized view, so one over sharded tables is refused. */
     static Result materialize(UtilityCommand command) throws SQLException {
-        return command.context().atomically(() -> {
-            Result result;
-            try {
-                result = command.onHome();
-            } catch (SQLException e) {
-                Optional<String> table = Guards.shellReadBy(e);
-                throw table.isEmpty()
-                        ? e
-                        : Errors.refusal(
-                                "a materialized view cannot read sharded table " + table.get(),
-                                "Use CREATE TABLE ... AS, and refresh the table with DELETE and INSERT ... SELECT in one transaction.");
-            }
-            if (command.cursor().at("create")) {
-                command.context().maintenance().schemaChanged();
-            }
-            return result;
+        StatementContext context = command.context();
+        return context.atomically(() -> {
+            MaterializedViews views = new MaterializedViews(context, command.request(), command.dispatch());
+            return command.cursor().at("create") ? views.create() : views.refresh();
         });
     }
 
@@ -111,7 +98,7 @@ final class TableFromQuery {
                 ? parts.query()
                 : qualified(parts.query(), meantBefore.get(), name);
         String insert = "INSERT INTO %s %s".formatted(Quote.name(newSchema(command, parts), name), query);
-        return command.inserter().run(command.rewritten(insert).request());
+        return command.dispatch().run(command.rewritten(insert).request());
     }
 
     /** The name alone may not find the new table, since a temporary one hides it. */

@@ -22,7 +22,7 @@ import java.util.StringJoiner;
 import java.util.stream.Stream;
 
 /** One utility statement in one session, with what all its runners need: its tokens, home, and which tables the nodes have. */
-record UtilityCommand(StatementContext context, Request request, Ddl.Inserter inserter) {
+record UtilityCommand(StatementContext context, Request request, Ddl.Dispatch dispatch) {
     Source source() {
         return request.source();
     }
@@ -33,7 +33,7 @@ record UtilityCommand(StatementContext context, Request request, Ddl.Inserter in
 
     /** The same command with another canonical text. */
     UtilityCommand rewritten(String canonical) {
-        return new UtilityCommand(context, request.with(Source.canonical(canonical)), inserter);
+        return new UtilityCommand(context, request.with(Source.canonical(canonical)), dispatch);
     }
 
     /** The session finds out at commit whether home wrote. */

@@ -63,7 +63,7 @@ final class OneNodeRouting {
 
     static boolean canRunOnNode(BoundStatement statement) {
         Block top = statement.top;
-        return top.allRanges().stream().noneMatch(Range::isLocal)
+        return top.allRanges().stream().noneMatch(range -> range.isLocal() || range.isTemporaryView())
                 && top.allCalls().noneMatch(Block.Call::needsHome)
                 && top.all().stream().noneMatch(block -> block.role() == Block.Role.WRITING_CTE)
                 && unsafeCode(statement, true).isEmpty();

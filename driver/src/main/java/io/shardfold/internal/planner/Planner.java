@@ -19,6 +19,7 @@ import io.shardfold.internal.planner.dml.WritingCtes;
 import io.shardfold.internal.planner.normalize.Normalize;
 import io.shardfold.internal.planner.normalize.RemoveRedundantWork;
 import io.shardfold.internal.planner.normalize.RowAddresses;
+import io.shardfold.internal.planner.normalize.ViewInliner;
 import io.shardfold.internal.sql.Source;
 import io.shardfold.internal.sql.lex.Token;
 import io.shardfold.internal.sql.parse.Parser;
@@ -131,7 +132,9 @@ public final class Planner {
                 Normalize::dropParentheses,
                 Normalize::tellNamesakesApart,
                 Normalize::dropUnusedCtes,
+                ViewInliner::openTemporary,
                 WritingCtes::apply,
+                ViewInliner::refuseTemporaryTarget,
                 RemoveRedundantWork::apply,
                 WritePushdown::apply,
                 QueryPushdown::apply);

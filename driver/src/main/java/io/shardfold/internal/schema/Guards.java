@@ -111,7 +111,7 @@ public final class Guards {
             case TRIPWIRE ->
                 new Refusal(
                         "sharded table %s was used on home, which has none of its rows".formatted(table),
-                        "A function, DO block, cursor, temporary view, or a local table's trigger or foreign key runs there."
+                        "A function, DO block, cursor, or a local table's trigger or foreign key runs there."
                                 + " Name the table in a statement of its own, call create_distributed_function, or distribute the table that refers to it.");
             case "shardfold_shell" ->
                 new Refusal(

@@ -136,7 +136,7 @@ public final class Clock {
 
     private Agreement agreement(Transaction transaction, Node ifFirst) throws SQLException {
         if (transaction.clock == null) {
-            // The map does not know the queries of temporary views, nor the triggers of temporary tables.
+            // The map does not know the defaults and triggers of temporary tables.
             boolean home = ofStatement != null
                     || maps.current().homeReadsClock()
                     || !enlister.scope().temporary().isEmpty();

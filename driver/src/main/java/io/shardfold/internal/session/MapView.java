@@ -35,6 +35,7 @@ final class MapView {
     private boolean hasOwnChanges;
     private @Nullable ShardMap own;
     private long ownBasis;
+    private String ownViews = "";
     private String configuration = "";
     private ShardMap latest = ShardMap.EMPTY;
 
@@ -71,7 +72,11 @@ final class MapView {
             configuration = lease.configuration();
             state.configurationChanged();
         }
-        ShardMap map = hasOwnChanges || lease.map() == null ? own(lease) : lease.map();
+        ShardMap shared = hasOwnChanges ? null : lease.map();
+        ShardMap map = shared != null
+                        && (state.temporaryViews().isEmpty() || shared.nodes().isEmpty())
+                ? shared
+                : own(lease);
         if (map != latest) {
             latest = map;
             state.mapChanged(map);
@@ -80,19 +85,21 @@ final class MapView {
         return map;
     }
 
-    /** Read on the session's own connection, which sees its uncommitted changes and holds its locks. */
+    /** Read on the session's own connection, which sees its uncommitted changes and temporary views, and holds its locks. */
     private ShardMap own(Lease lease) throws SQLException {
-        if (own == null || ownBasis != lease.version()) {
+        if (own == null || ownBasis != lease.version() || !ownViews.equals(state.temporaryViews())) {
             Link home = links.home();
             if (home.isIdle() && !home.isEnlisted()) {
                 home.setAutoCommit(true);
             }
-            ShardMap loaded = MapLoader.load(home.connection());
+            ShardMap loaded = MapLoader.load(
+                    home.connection(), query -> TemporaryViews.qualify(query, state.temporaryRelations()));
             if (loaded.version() < lease.version()) {
                 throw Failures.retryTransaction("the schema has changed since the transaction began");
             }
             own = loaded;
             ownBasis = lease.version();
+            ownViews = state.temporaryViews();
         }
         return own;
     }

@@ -66,7 +66,10 @@ final class SessionState {
                 ARRAY(
                     SELECT relname::text FROM pg_catalog.pg_class
                     WHERE pg_catalog.pg_my_temp_schema() <> 0 AND relnamespace = pg_catalog.pg_my_temp_schema()) AS temporary,
-                ARRAY(SELECT pg_catalog.current_setting(name, true) FROM pg_catalog.unnest(?::text[]) name)""" + IDLE_LIMITS;
+                ARRAY(SELECT pg_catalog.current_setting(name, true) FROM pg_catalog.unnest(?::text[]) name),
+                pg_catalog.pg_my_temp_schema() <> 0 AND EXISTS (
+                    SELECT FROM pg_catalog.pg_class
+                    WHERE relnamespace = pg_catalog.pg_my_temp_schema() AND relkind = 'v') AS has_views""" + IDLE_LIMITS;
 
     private final int homePid;
     private final String loginRole;
@@ -91,6 +94,8 @@ final class SessionState {
     private boolean usedHome;
     private boolean mayHoldMore;
     private boolean mayHaveUnknownNames;
+    private boolean mayHaveTemporaryViews;
+    private String temporaryViews = "";
     private long idleMillis;
     private long idleInTransactionMillis;
     private @Nullable IdleWatch watch;
@@ -165,6 +170,20 @@ final class SessionState {
         return mayHoldMore;
     }
 
+    boolean mayHaveTemporaryViews() {
+        return mayHaveTemporaryViews;
+    }
+
+    /** The {@linkplain TemporaryViews#edition edition} of the temporary views when last read; empty if there were none. */
+    String temporaryViews() {
+        return temporaryViews;
+    }
+
+    /** The names of all temporary relations when last read. */
+    Set<String> temporaryRelations() {
+        return scope == null ? Set.of() : scope.temporary();
+    }
+
     /** Tells the watch its limits, now and whenever they have been read again. */
     void limit(IdleWatch idle) {
         watch = idle;
@@ -214,6 +233,8 @@ final class SessionState {
             surveyed = false;
             allChanged(inTransaction);
         }
+        mayHaveTemporaryViews |=
+                source.kind() == Source.Kind.UTILITY && source.cursor().skipTo("view");
         mayHoldMore = mayHoldMore
                 || storedCode
                 || source.kind() == Source.Kind.UTILITY
@@ -319,9 +340,13 @@ final class SessionState {
         Stream.concat(read.stream(), guessed.stream())
                 .filter(survey::isSafeToAsk)
                 .forEach(names::add);
-        current = Rows.one(connection, READ, row -> take(row, names), (Object) names.toArray(String[]::new));
+        boolean hasViews = Rows.one(connection, READ, row -> take(row, names), (Object) names.toArray(String[]::new));
+        temporaryViews = hasViews ? TemporaryViews.edition(connection) : "";
+        mayHaveTemporaryViews |= hasViews;
+        current = true;
     }
 
+    /** Gives whether the session has a temporary view. */
     private boolean take(ResultSet row, Set<String> names) throws SQLException {
         NameScope now =
                 new NameScope(Rows.strings(row, "path"), row.getString(2), Set.copyOf(Rows.strings(row, "temporary")));
@@ -346,6 +371,6 @@ final class SessionState {
         if (!changedInTransaction) {
             defaultModes = values.defaultModes();
         }
-        return true;
+        return row.getBoolean("has_views");
     }
 }

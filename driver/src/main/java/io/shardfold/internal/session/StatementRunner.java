@@ -46,7 +46,14 @@ final class StatementRunner {
 
     <T extends @Nullable Object> T statement(int timeoutSeconds, boolean mayRepeat, StatementContext.Work<T> work)
             throws SQLException {
-        return command(timeoutSeconds, unchecked -> attempts(mayRepeat, work));
+        return command(
+                timeoutSeconds,
+                unchecked -> attempts(mayRepeat, attempt -> {
+                    if (session.state.mayHaveTemporaryViews()) {
+                        attempt.scope(); // Reading it shows whether they have changed, and with them the session's map.
+                    }
+                    return work.run(attempt);
+                }));
     }
 
     <T extends @Nullable Object> T command(int timeoutSeconds, StatementContext.Work<T> work) throws SQLException {

@@ -37,7 +37,9 @@ class OtherClientsTest {
                 "CREATE TABLE old_tag PARTITION OF tag DEFAULT",
                 "CREATE INDEX ON tag (day)",
                 "SELECT create_distributed_table('photo', 'album'), create_distributed_table('tag', 'album')",
-                "INSERT INTO photo VALUES (1, lo_from_bytea(0, 'sunset'))");
+                "INSERT INTO photo VALUES (1, lo_from_bytea(0, 'sunset'))",
+                "CREATE MATERIALIZED VIEW albums AS SELECT album FROM photo",
+                "REFRESH MATERIALIZED VIEW albums WITH NO DATA");
     }
 
     @ParameterizedTest
@@ -52,6 +54,7 @@ class OtherClientsTest {
                 "COPY (TABLE photo) TO STDOUT",
                 "CREATE TEMP TABLE kept AS TABLE photo",
                 "CREATE MATERIALIZED VIEW kept AS (SELECT * FROM photo)",
+                "REFRESH MATERIALIZED VIEW albums",
                 "ANALYZE photo; SELECT * FROM photo",
                 "/* VACUUM */ SELECT '; --', * FROM photo",
                 "DO 'BEGIN PERFORM FROM photo; END'"
@@ -73,6 +76,18 @@ class OtherClientsTest {
             })
     void upkeepWorks(String sql) throws Exception {
         assertSucceeds(run(cluster.home(), "psql", "--no-psqlrc", "--command=" + sql));
+    }
+
+    @Test
+    void aRefreshTakesNoRowsThatAnotherRoleHasStaged() throws Exception {
+        String forgery = """
+                CREATE TEMP TABLE shardfold_rows_1 AS SELECT 1::int8 AS number, 7 AS c0;
+                ALTER TABLE shardfold_rows_1 OWNER TO pg_monitor;
+                SET shardfold.staged = shardfold_rows_1;
+                REFRESH MATERIALIZED VIEW albums""";
+        assertThat(run(cluster.home(), "psql", "--no-psqlrc", "--command=" + forgery)
+                        .output())
+                .contains("ERROR", "names no rows that the owner of the view has staged");
     }
 
     @Test

@@ -43,6 +43,7 @@ public final class Catalog {
                     "all-keys",
                     "home-sizes",
                     "home-moving-rows",
+                    "home-materialized-views",
                     "all-snapshots"));
 
     /** The format that this release reads and writes. */

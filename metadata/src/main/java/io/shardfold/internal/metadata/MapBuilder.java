@@ -141,7 +141,7 @@ final class MapBuilder {
                 keys.columns(table),
                 key(table),
                 row.rowsMove(),
-                row.view(row.isView() && !graph.dependsOnLocalTable(row)),
+                row.view(row.isView() && !row.isTemporary() && !graph.dependsOnLocalTable(row)),
                 keys.uniqueKeys(table),
                 keys.foreignKeys(table, tables),
                 row.triggers(),
@@ -154,7 +154,7 @@ final class MapBuilder {
         if (graph.readsShardedTable(view)) {
             return Placement.SHARDED;
         }
-        return graph.ofRead(view.oid()).leavesNode() ? Placement.LOCAL : Placement.REFERENCE;
+        return view.isTemporary() || graph.ofRead(view.oid()).leavesNode() ? Placement.LOCAL : Placement.REFERENCE;
     }
 
     /** Null for a sharded table only if its key was dropped, renamed or retyped behind the catalog's back. */

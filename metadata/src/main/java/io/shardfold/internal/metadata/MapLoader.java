@@ -53,12 +53,22 @@ public final class MapLoader {
             .collect(Collectors.joining(";"))
             .replace("{nodes}", Node.ALL);
 
+    /** Names the temporary schema in the query of a temporary view, where the server leaves it out. */
+    public interface Qualifier {
+        String qualify(String query) throws SQLException;
+    }
+
     private record Header(long version, int serverVersion) {}
 
     private MapLoader() {}
 
-    /** The map as this connection sees it, its own uncommitted changes included. */
+    /** The map as a connection without temporary views sees it. */
     public static ShardMap load(Connection home) throws SQLException {
+        return load(home, query -> query);
+    }
+
+    /** The map as this connection sees it, with its own uncommitted changes and its temporary views. */
+    public static ShardMap load(Connection home, Qualifier qualifier) throws SQLException {
         int format = Catalog.version(home);
         if (format == 0) {
             return ShardMap.EMPTY;
@@ -72,7 +82,7 @@ public final class MapLoader {
         int vanishings = 0;
         while (true) {
             try {
-                Optional<ShardMap> map = attempt(home, scope);
+                Optional<ShardMap> map = attempt(home, scope, qualifier);
                 if (map.isPresent()) {
                     return map.get();
                 }
@@ -90,7 +100,8 @@ public final class MapLoader {
      * Each query has its own snapshot, and the functions that print SQL use none. But a change commits together with
      * a new version, so if the version is the same before and after, all of them saw the same cluster.
      */
-    private static Optional<ShardMap> attempt(Connection home, TransactionOrSavepoint scope) throws SQLException {
+    private static Optional<ShardMap> attempt(Connection home, TransactionOrSavepoint scope, Qualifier qualifier)
+            throws SQLException {
         String settings = scope.isOwnTransaction() ? SETTINGS + GIVE_WAY : SETTINGS;
         try (PreparedStatement statement =
                 home.prepareStatement(String.join(";", scope.begin(), settings, QUERIES, scope.undo()))) {
@@ -104,7 +115,7 @@ public final class MapLoader {
             Header header = next(statement, Rows.reader(Header.class)).get(0);
             MapBuilder map = new MapBuilder(
                     next(statement, MapBuilder.NodeRow::read),
-                    next(statement, RelationRow::read),
+                    next(statement, row -> RelationRow.read(row, qualifier)),
                     next(statement, Rows.reader(MapBuilder.ColumnRow.class)),
                     new ConstraintRows(
                             next(statement, ConstraintRows.IndexRow::read),

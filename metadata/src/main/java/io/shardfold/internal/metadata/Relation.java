@@ -62,7 +62,7 @@ public record Relation(
 
     /**
      * @param sql its query, without a semicolon
-     * @param onNodes whether the nodes have it, which they do unless it reads a local table
+     * @param onNodes whether the nodes have it, which they do unless it is temporary or reads a local table
      * @param updatable the events that PostgreSQL itself can apply to it, triggers apart
      */
     public record View(
@@ -77,6 +77,11 @@ public record Relation(
     /** Whether its row-level security may need more than the node that has the row. */
     public boolean policiesLeaveNode() {
         return policies != null && policies.leavesNode();
+    }
+
+    /** Whether it is a temporary view, which is only in the map of its own session. */
+    public boolean isTemporary() {
+        return schema.equals(NameScope.TEMPORARY);
     }
 
     /** The qualified and quoted name. */

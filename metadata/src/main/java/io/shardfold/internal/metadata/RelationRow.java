@@ -38,7 +38,7 @@ public record RelationRow(
         String owner,
         List<String> viewOptions) {
 
-    static RelationRow read(ResultSet row) throws SQLException {
+    static RelationRow read(ResultSet row, MapLoader.Qualifier qualifier) throws SQLException {
         String kind = row.getString("kind");
         return new RelationRow(
                 row.getLong("oid"),
@@ -55,7 +55,9 @@ public record RelationRow(
                 Rows.strings(row, "trigger_functions"),
                 row.getString("policies"),
                 row.getString("rules_and_checks"),
-                row.getString("view_sql"),
+                row.getString("nspname").equals(NameScope.TEMPORARY)
+                        ? qualifier.qualify(row.getString("view_sql"))
+                        : row.getString("view_sql"),
                 events(row.getInt("updatable"), 8, 4, 16),
                 row.getString("owner"),
                 Rows.strings(row, "view_options"));
@@ -63,6 +65,10 @@ public record RelationRow(
 
     public boolean isView() {
         return viewSql != null;
+    }
+
+    boolean isTemporary() {
+        return schema.equals(NameScope.TEMPORARY);
     }
 
     Relation.@Nullable View view(boolean onNodes) {

@@ -95,13 +95,10 @@ public final class ShardMap {
         return byName.getOrDefault(name, List.of());
     }
 
-    /** What a possibly qualified name means. Empty for a temporary or system relation, and for one that is not there. */
+    /** What a possibly qualified name means. Empty for a temporary table, a system relation, and for one that is not there. */
     public Optional<Relation> resolve(List<String> name, NameScope scope) {
         String last = name.get(name.size() - 1);
-        if (name.size() == 1 && scope.temporary().contains(last)) {
-            return Optional.empty();
-        }
-        List<String> schemas = name.size() == 1 ? scope.searchPath() : List.of(name.get(name.size() - 2));
+        List<String> schemas = name.size() == 1 ? scope.schemasFor(last) : List.of(name.get(name.size() - 2));
         for (String schema : schemas) {
             for (Relation relation : named(last)) {
                 if (relation.schema().equals(schema)) {

@@ -46,8 +46,8 @@ public final class SharedTime {
 
     /** Call it before a statement reaches any server. */
     public Reading announce(Source written) throws SQLException {
-        map = context.map();
         scope = context.scope();
+        map = context.map();
         Reading reading = StatementCache.ofPrepared(context, Reading.class, written, () -> examine(written));
         // The map does not know all that a write may run, such as the checks of a domain that it casts to.
         if (reading.inStoredCode() || (reading.inText() && written.kind().isWrite())) {

@@ -172,6 +172,11 @@ public final class Range implements Input {
         return relation != null && relation.view() != null;
     }
 
+    /** Whether it is a temporary view whose query needs the nodes, which do not have the view. */
+    public boolean isTemporaryView() {
+        return body != null && relation != null && relation.isTemporary();
+    }
+
     /** The shard key, if this is a sharded table. */
     public @Nullable Var key() {
         Relation.Key key = relation == null || kind != Kind.TABLE ? null : relation.key();

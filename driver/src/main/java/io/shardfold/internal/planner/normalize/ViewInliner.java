@@ -11,10 +11,14 @@ import io.shardfold.internal.planner.bind.Block;
 import io.shardfold.internal.planner.bind.Range;
 import io.shardfold.internal.planner.bind.Var;
 import io.shardfold.internal.sql.Splice;
+import io.shardfold.internal.sql.lex.Span;
 import java.sql.SQLException;
 import java.util.Collection;
+import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.stream.Collectors;
 
 /** Puts a view's query in place of its name, so that parts of the query can be staged. */
 public final class ViewInliner {
@@ -47,6 +51,30 @@ public final class ViewInliner {
                                         .formatted(range.title(), statement.context.scope.role(), relation.name()),
                                 "Grant SELECT on it, make the view security_invoker, or group and join the view by the shard key."));
             }
+        }
+        return Optional.empty();
+    }
+
+    /** No node has a temporary view, so those that the statement reads are opened before anything is sent. */
+    public static Optional<Plan> openTemporary(BoundStatement statement) throws SQLException {
+        List<Range> views = statement.ownBlocks().stream()
+                .flatMap(block -> block.ranges().stream()
+                        .filter(range -> range.isTemporaryView() && !range.equals(block.target())))
+                .toList();
+        // A WITH entry is bound once for each use, and has one text.
+        Map<Span, Range> byPlace = views.stream()
+                .collect(Collectors.toMap(range -> range.syntax().span(), range -> range, (one, same) -> one));
+        return open(statement, byPlace.values());
+    }
+
+    /** A write through a simple view has been addressed to its table by now. Any other would need the view on the nodes. */
+    public static Optional<Plan> refuseTemporaryTarget(BoundStatement statement) throws SQLException {
+        Range target = statement.top.target();
+        if (target != null && target.isTemporaryView()) {
+            throw statement.context.refuse(
+                    "this write cannot go through temporary view %s, since the nodes do not have the view"
+                            .formatted(target.title()),
+                    "Write to its table, or create the view without TEMPORARY.");
         }
         return Optional.empty();
     }

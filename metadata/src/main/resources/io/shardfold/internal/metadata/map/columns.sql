@@ -23,6 +23,7 @@ SELECT a.attrelid::int8, a.attname, format_type(a.atttypid, a.atttypmod) AS type
        END AS generation
 FROM pg_class c
 JOIN pg_attribute a ON a.attrelid = c.oid AND a.attnum > 0 AND NOT a.attisdropped
-WHERE c.oid >= 16384 AND a.attrelid >= 16384 AND c.relkind IN ('r', 'p', 'v', 'm', 'f') AND c.relpersistence <> 't'
+WHERE c.oid >= 16384 AND a.attrelid >= 16384 AND c.relkind IN ('r', 'p', 'v', 'm', 'f')
+  AND (c.relpersistence <> 't' OR (c.relkind = 'v' AND c.relnamespace = pg_my_temp_schema()))
   AND c.relnamespace <> 'shardfold'::regnamespace
 ORDER BY a.attrelid, a.attnum

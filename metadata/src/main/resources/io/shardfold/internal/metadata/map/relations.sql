@@ -15,10 +15,11 @@ WITH trees(relation, tree) AS (
     WHERE call[1] IS NULL OR f.oid >= 16384 OR f.proname IN ('now', 'transaction_timestamp', 'age')
     UNION
     SELECT ev_class, pg_get_ruledef(r.oid) FROM pg_rewrite r JOIN pg_class t ON t.oid = ev_class
-    WHERE ev_type <> '1' AND ev_class >= 16384 AND t.relpersistence <> 't'
+    WHERE ev_type <> '1' AND ev_class >= 16384 AND (t.relpersistence <> 't' OR t.relnamespace = pg_my_temp_schema())
 )
 SELECT c.oid::int8, CASE WHEN c.relispartition THEN pg_partition_root(c.oid)::oid ELSE c.oid END::int8 AS root,
-       s.nspname, c.relname, c.relkind::text, p.kind, p.key_column, p.rows_move_since IS NOT NULL AS rows_move,
+       CASE WHEN c.relpersistence = 't' THEN 'pg_temp' ELSE s.nspname END AS nspname,
+    c.relname, c.relkind::text, p.kind, p.key_column, p.rows_move_since IS NOT NULL AS rows_move,
        (SELECT shardfold.key_kind(atttypid) FROM pg_attribute
         WHERE attrelid = c.oid AND attname = p.key_column) AS key_kind,
        c.relkind = 'r' AND c.relhassubclass AND EXISTS (SELECT FROM pg_inherits WHERE inhparent = c.oid) AS inherited,
@@ -54,5 +55,6 @@ CROSS JOIN LATERAL (
           WHERE c.relkind = 'p' AND NOT tgisinternal AND c.oid IN (SELECT pg_partition_ancestors(tgrelid))) t
     JOIN pg_proc f ON f.oid = t.tgfoid
     WHERE NOT tgisinternal AND tgenabled <> 'D' AND f.pronamespace <> 'shardfold'::regnamespace) triggers
-WHERE c.oid >= 16384 AND c.relkind IN ('r', 'p', 'v', 'm', 'f', 'S') AND c.relpersistence <> 't'
+WHERE c.oid >= 16384 AND c.relkind IN ('r', 'p', 'v', 'm', 'f', 'S')
+  AND (c.relpersistence <> 't' OR (c.relkind = 'v' AND c.relnamespace = pg_my_temp_schema()))
   AND s.nspname NOT IN ('shardfold', 'information_schema')
