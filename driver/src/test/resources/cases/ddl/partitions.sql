@@ -34,11 +34,11 @@ TRUNCATE reading_1;
 DROP TABLE reading_2;
 SELECT count(*) FROM reading;
 
--- case: rows-on-home-cannot-be-attached
+-- case: a-block-cannot-attach-rows-on-home
 CREATE TABLE reading_3 (LIKE reading INCLUDING ALL);
 INSERT INTO reading_3 VALUES (1, 35);
 -- fails: 0A001 reading_3
-ALTER TABLE reading ATTACH PARTITION reading_3 FOR VALUES FROM (30) TO (40);
+DO $$ BEGIN ALTER TABLE reading ATTACH PARTITION reading_3 FOR VALUES FROM (30) TO (40); END $$;
 
 -- case: a-partition-cannot-go-to-a-local-parent
 CREATE TABLE archive (LIKE reading) PARTITION BY RANGE (day);

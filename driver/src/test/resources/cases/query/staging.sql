@@ -233,3 +233,12 @@ SELECT count(*) FROM ship WHERE ship_id IN (SELECT miles FROM trip WHERE past.su
 UPDATE public.trip SET ship_id = ship_id + 1 WHERE EXISTS (SELECT FROM past.trip WHERE past.trip.leg = public.trip.leg) RETURNING leg, (SELECT count(*) FROM ship);
 -- fails: 0A001 RETURNING trip
 UPDATE trip SET ship_id = ship_id + 1 RETURNING (SELECT count(*) FROM trip);
+
+-- case: a primary key that each grouping set has
+CREATE TABLE garment (id int PRIMARY KEY, size int, shade int, name text, care json);
+SELECT create_distributed_table('garment', 'id');
+INSERT INTO garment SELECT n, n % 2, n % 3, 'no. ' || n, '{}' FROM generate_series(1, 5) n;
+SELECT name, care::text, size, shade FROM garment GROUP BY GROUPING SETS ((id, size), (garment.id, shade), id);
+SELECT name, count(*) FROM garment GROUP BY ROLLUP (size), GROUPING SETS (GROUPING SETS (id, (id, name)), (shade, id));
+-- fails: 42803
+SELECT name FROM garment GROUP BY GROUPING SETS ((id, size), (shade));

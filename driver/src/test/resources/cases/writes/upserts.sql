@@ -67,3 +67,13 @@ CREATE TABLE badge (owner int, code text UNIQUE);
 SELECT create_distributed_table('badge', 'owner');
 INSERT INTO badge VALUES (NULL, 'a'), (1, 'b');
 INSERT INTO badge VALUES (2, 'a'), (NULL, 'b') ON CONFLICT (code) DO UPDATE SET owner = excluded.owner RETURNING *;
+
+-- case: DO UPDATE sets the key from a WITH entry
+CREATE TABLE quote (article int PRIMARY KEY, amount int);
+SELECT create_distributed_table('quote', 'article');
+INSERT INTO quote VALUES (1, 10), (2, 20);
+WITH bid AS (SELECT 7 AS article, 5 AS amount) INSERT INTO quote VALUES (1, 0), (3, 0)
+    ON CONFLICT (article) DO UPDATE SET (article, amount) = (TABLE bid) RETURNING *;
+WITH top AS (SELECT max(article) AS n FROM quote) INSERT INTO quote VALUES (2, 0)
+    ON CONFLICT (article) DO UPDATE SET article = excluded.article + 10 WHERE quote.amount > (TABLE top) RETURNING *;
+TABLE quote;

@@ -18,6 +18,7 @@ import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
 import java.util.List;
+import java.util.function.Predicate;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.postgresql.util.ServerErrorMessage;
@@ -117,7 +118,7 @@ public final class Admin {
             if (isUsersOwn(home, functions)) {
                 return collector.execute(request);
             }
-            if (!functions.contains(AdminFunction.SHARDFOLD_ADD_NODE)) {
+            if (functions.stream().noneMatch(AdminFunction::worksWithoutNodes)) {
                 throw NodeFunctions.noneYet();
             }
             SchemaSync.lock(context);
@@ -129,7 +130,7 @@ public final class Admin {
         return collector.run(request.with(Source.canonical(qualified(request.source()))), commands);
     }
 
-    /** Until a node is added the driver passes everything through, calls to Citus or to a stand-in for it included. */
+    /** Until there is a catalog the driver passes everything through, calls to Citus or to a stand-in for it included. */
     private static boolean isUsersOwn(Connection home, List<AdminFunction> functions) throws SQLException {
         return Rows.test(
                 home,
@@ -141,7 +142,7 @@ public final class Admin {
         AdminCall call = left.remove();
         requireFreshSnapshots(call);
         switch (call.function()) {
-            case SHARDFOLD_ADD_NODE -> new NodeFunctions(context).add(call);
+            case SHARDFOLD_ADD_NODE -> addNodes(withFollowing(call, left, AdminFunction.SHARDFOLD_ADD_NODE::equals));
             case SHARDFOLD_UPDATE_NODE -> new NodeFunctions(context).update(call);
             case SHARDFOLD_REMOVE_NODE -> new NodeFunctions(context).remove(call);
             case SHARDFOLD_TAKE_OVER_NODES -> new NodeTakeover(context).fromAnyHome();
@@ -150,17 +151,29 @@ public final class Admin {
             case SHARDFOLD_UNDRAIN_NODE -> new BucketFunctions(context).undrain(call);
             case SHARDFOLD_ISOLATE_KEY -> new BucketFunctions(context).isolate(call);
             case CREATE_DISTRIBUTED_TABLE, SHARDFOLD_DISTRIBUTE, CREATE_REFERENCE_TABLE ->
-                new DistributionFunctions(context).distribute(withFollowing(call, left));
-            case UNDISTRIBUTE_TABLE -> new DistributionFunctions(context).undistribute(call);
+                new DistributionFunctions(context)
+                        .distribute(withFollowing(call, left, AdminFunction::distributesTables));
+            case UNDISTRIBUTE_TABLE ->
+                new DistributionFunctions(context)
+                        .undistribute(withFollowing(call, left, AdminFunction.UNDISTRIBUTE_TABLE::equals));
             case CREATE_DISTRIBUTED_FUNCTION -> new DistributionFunctions(context).distributeFunction(call);
             default -> throw new IllegalArgumentException(call.function() + " is not a command");
         }
     }
 
+    /** Tables that have waited for nodes are spread over all of these. */
+    private void addNodes(List<AdminCall> calls) throws SQLException {
+        for (AdminCall call : calls) {
+            new NodeFunctions(context).add(call);
+        }
+        new DistributionFunctions(context).carryOutPlans();
+    }
+
     /** Tables with rows that refer to each other can only go together, so neighbouring calls are made as one. */
-    private static List<AdminCall> withFollowing(AdminCall first, Deque<AdminCall> left) {
+    private static List<AdminCall> withFollowing(
+            AdminCall first, Deque<AdminCall> left, Predicate<AdminFunction> alike) {
         List<AdminCall> calls = new ArrayList<>(List.of(first));
-        while (!left.isEmpty() && left.peek().function().distributesTables()) {
+        while (!left.isEmpty() && alike.test(left.peek().function())) {
             calls.add(left.remove());
         }
         return calls;

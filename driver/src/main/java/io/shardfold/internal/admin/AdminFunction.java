@@ -66,6 +66,16 @@ enum AdminFunction {
         return this == CREATE_DISTRIBUTED_TABLE || this == SHARDFOLD_DISTRIBUTE || this == CREATE_REFERENCE_TABLE;
     }
 
+    /** Adding the first node, and what a migration calls, which must also run where there will never be one. */
+    boolean worksWithoutNodes() {
+        return distributesTables()
+                || switch (this) {
+                    case SHARDFOLD_ADD_NODE, UNDISTRIBUTE_TABLE, CREATE_DISTRIBUTED_FUNCTION, RUN_COMMAND_ON_WORKERS ->
+                        true;
+                    default -> false;
+                };
+    }
+
     boolean movesBuckets() {
         return this == SHARDFOLD_REBALANCE || this == SHARDFOLD_DRAIN_NODE || this == SHARDFOLD_ISOLATE_KEY;
     }

@@ -28,14 +28,16 @@ final class DistributionFunctions {
 
     /** The distributed tables that a foreign key would join across servers if these tables became local. */
     private static final String TIED = """
-            SELECT DISTINCT coalesce(pg_partition_root(other), other)::oid
+            SELECT DISTINCT other::oid
             FROM pg_constraint k
-            JOIN shardfold.placement child ON child.relation = k.conrelid AND child.kind = 'sharded'
-            JOIN shardfold.placement parent ON parent.relation = k.confrelid,
-            LATERAL (VALUES (k.confrelid, child.relation, true), (k.conrelid, parent.relation, parent.kind = 'sharded'))
+            JOIN shardfold.wanted_placement child
+                ON child.relation = coalesce(pg_partition_root(k.conrelid), k.conrelid) AND child.kind = 'sharded'
+            JOIN shardfold.wanted_placement parent ON parent.relation = coalesce(pg_partition_root(k.confrelid), k.confrelid),
+            LATERAL (VALUES (parent.relation, child.relation, true), (child.relation, parent.relation, parent.kind = 'sharded'))
                 tie (own, other, binds)
             WHERE own = ?::oid AND binds
             """;
+
     /** Only input arguments count, and {@code proargnames} has the output ones among them. */
     private static final String ARGUMENTS = """
             SELECT coalesce(a.name, ''), format_type(a.type, NULL), shardfold.key_kind(a.type)
@@ -44,6 +46,11 @@ final class DistributionFunctions {
                      WITH ORDINALITY a (type, mode, name, position)
             WHERE f.oid = ?::oid AND (coalesce(a.mode, 'i') IN ('i', 'b', 'v') OR f.prokind = 'p')
             ORDER BY a.position
+            """;
+
+    private static final String PLANNED = """
+            SELECT relation::oid, kind, key_column FROM shardfold.wanted_placement
+            WHERE relation IN (SELECT relation FROM shardfold.planned_placement) ORDER BY 1
             """;
 
     private record InputArgument(
@@ -58,9 +65,8 @@ final class DistributionFunctions {
         this.home = context.use(Node.HOME, Access.WRITE);
     }
 
-    /** Records each call's tables in the catalog, then makes the nodes hold them all at once. */
+    /** Records each call's tables in the catalog, then makes the nodes, if there are any, hold them all at once. */
     void distribute(List<AdminCall> calls) throws SQLException {
-        NodeFunctions.requireAny(home);
         List<NamedRelation> tables = new ArrayList<>();
         for (AdminCall call : calls) {
             switch (call.function()) {
@@ -69,6 +75,35 @@ final class DistributionFunctions {
                 default -> tables.add(replicate(call));
             }
         }
+        if (hasNodes()) {
+            sendToNodes(tables);
+        }
+    }
+
+    /** Distributes the tables that were named while there was no node. */
+    void carryOutPlans() throws SQLException {
+        record Planned(long oid, String kind, @Nullable String key) {}
+
+        List<NamedRelation> tables = new ArrayList<>();
+        for (Planned planned : Rows.records(home, PLANNED, Planned.class)) {
+            NamedRelation table = lock(planned.oid());
+            if (planned.key() != null) {
+                table.keyOn(home, planned.key());
+            }
+            place(table, planned.kind(), planned.key());
+            tables.add(table);
+        }
+        Rows.run(home, "DELETE FROM shardfold.planned_placement");
+        if (!tables.isEmpty()) {
+            sendToNodes(tables);
+        }
+    }
+
+    private boolean hasNodes() throws SQLException {
+        return !Node.all(home).isEmpty();
+    }
+
+    private void sendToNodes(List<NamedRelation> tables) throws SQLException {
         context.maintenance().schemaChanged();
         List<Long> family = family(tables);
         TableTransfer transfer = new TableTransfer(context);
@@ -118,7 +153,8 @@ final class DistributionFunctions {
         return tables;
     }
 
-    void undistribute(AdminCall call) throws SQLException {
+    /** The tables that one call makes local. */
+    private List<NamedRelation> leaving(AdminCall call) throws SQLException {
         NamedRelation table = lock(call.oid(0, "table_name"));
         if (table.isLocal()) {
             throw Errors.server(
@@ -127,9 +163,21 @@ final class DistributionFunctions {
                     "The view shardfold.tables lists those that are.");
         }
         List<NamedRelation> tables = withTied(table, call.flag(1, "cascade_via_foreign_keys"));
+        return tables;
+    }
+
+    /** Brings the tables of all calls home at once, so that they may be named in any order. */
+    void undistribute(List<AdminCall> calls) throws SQLException {
+        List<NamedRelation> tables = new ArrayList<>();
+        for (AdminCall call : calls) {
+            tables.addAll(leaving(call));
+        }
         List<MovableTable> sharded = MovableTable.sharded(home, family(tables));
         for (NamedRelation each : tables) {
             place(each, "local", null);
+        }
+        if (!hasNodes()) {
+            return;
         }
         context.maintenance().schemaChanged();
         SchemaSync.reconcile(context, () -> new TableTransfer(context).gather(sharded));
@@ -182,12 +230,13 @@ final class DistributionFunctions {
 
     /** Records which argument routes a function's calls. Without an argument's name, takes that back. */
     void distributeFunction(AdminCall call) throws SQLException {
-        NodeFunctions.requireAny(home);
         long oid = call.oid(0, "function_name");
         Integer keyArgument = call.optional(1).isPresent() ? keyArgument(call, oid) : null;
         Rows.run(home, "SELECT shardfold.declare_function(?::oid, ?::int)", oid, keyArgument);
-        context.maintenance().schemaChanged();
-        SchemaSync.reconcile(context, () -> {});
+        if (hasNodes()) {
+            context.maintenance().schemaChanged();
+            SchemaSync.reconcile(context, () -> {});
+        }
     }
 
     private int keyArgument(AdminCall call, long oid) throws SQLException {

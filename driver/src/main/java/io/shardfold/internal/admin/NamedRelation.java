@@ -35,7 +35,7 @@ record NamedRelation(
                    c.relnamespace::regnamespace::text IN ('pg_catalog', 'information_schema', 'shardfold'),
                    coalesce(p.kind, 'local'), shardfold.key_kind(a.atttypid)
             FROM pg_class c
-            LEFT JOIN shardfold.placement p ON p.relation = c.oid
+            LEFT JOIN shardfold.wanted_placement p ON p.relation = c.oid
             LEFT JOIN pg_attribute a ON a.attrelid = c.oid AND a.attname = p.key_column
             WHERE c.oid = ?::oid""";
 

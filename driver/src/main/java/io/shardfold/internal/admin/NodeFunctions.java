@@ -24,6 +24,10 @@ final class NodeFunctions {
     private static final String DROPS =
             "SELECT 'DROP TABLE IF EXISTS ' || relation::regclass || ' CASCADE' FROM shardfold.placed_tables()";
 
+    private static final String STAGED_VIEWS = """
+            SELECT DISTINCT ev_class::regclass::text FROM pg_depend JOIN pg_rewrite r ON (r.tableoid, r.oid) = (classid, objid)
+            WHERE refclassid = 'pg_proc'::regclass AND refobjid = 'shardfold.staged_rows'::regproc ORDER BY 1""";
+
     private final StatementContext context;
     private final Connection home;
 
@@ -132,11 +136,25 @@ final class NodeFunctions {
         }
         if (Node.all(home).size() > 1) {
             requireOtherOpenNode(layout, node);
+        } else {
+            requirePlainMaterializedViews();
         }
         Rows.run(home, "DELETE FROM shardfold.bucket_range WHERE node_id = ?", node.id());
         Rows.run(home, "DELETE FROM shardfold.node WHERE id = ?", node.id());
         spreadIfNothingIsSharded(home);
         context.maintenance().schemaChanged();
+    }
+
+    /** Once the last node is gone, the catalog may be dropped, and must take nothing of the user's along. */
+    private void requirePlainMaterializedViews() throws SQLException {
+        List<String> views = Rows.texts(home, STAGED_VIEWS);
+        if (!views.isEmpty()) {
+            throw Errors.server(
+                    "55006",
+                    "the last node cannot be removed while these materialized views have queries of Shardfold's: "
+                            + String.join(", ", views),
+                    "Run REFRESH MATERIALIZED VIEW for each. One that other objects depend on must be dropped and created again.");
+        }
     }
 
     static void requireOtherOpenNode(BucketOwners layout, Node node) throws SQLException {
@@ -160,6 +178,8 @@ final class NodeFunctions {
     }
 
     private static boolean anythingSharded(Connection home) throws SQLException {
-        return Rows.test(home, "SELECT EXISTS (SELECT FROM shardfold.tables WHERE kind = 'sharded')");
+        return Rows.test(
+                home,
+                "SELECT EXISTS (SELECT FROM shardfold.placement JOIN pg_class ON oid = relation WHERE kind = 'sharded')");
     }
 }

@@ -26,6 +26,7 @@ final class DefinitionCommands {
         StatementContext context = command.context();
         return context.maintenance().change(() -> {
             Optional<Relation> shardedParent = shardedParent(command);
+            AttachedPartitions.distribute(command);
             SchemaChange change = begin(context);
             Result result;
             try {

@@ -40,13 +40,15 @@ final class ChangeRun {
         this.kind = kind;
     }
 
-    /** Leaves out updates that changed nothing, and changes to tables that are no longer copied. */
+    /** Leaves out sealed changes, updates that changed nothing, and changes to tables that are no longer copied. */
     static List<ChangeRun> of(List<RowChange> changes, ShardMap map) {
         List<ChangeRun> runs = new ArrayList<>();
         for (RowChange change : changes) {
             Optional<Relation> table =
                     map.relation(change.relation()).filter(found -> found.placement() == Relation.Placement.REFERENCE);
-            if (table.isEmpty() || (change.before() != null && change.before().equals(change.after()))) {
+            if (table.isEmpty()
+                    || change.isSealed()
+                    || (change.before() != null && change.before().equals(change.after()))) {
                 continue;
             }
             if (runs.isEmpty() || !runs.get(runs.size() - 1).continuesWith(change)) {

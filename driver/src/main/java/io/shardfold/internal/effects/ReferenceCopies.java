@@ -3,6 +3,7 @@ package io.shardfold.internal.effects;
 import io.shardfold.internal.connection.Access;
 import io.shardfold.internal.core.Errors;
 import io.shardfold.internal.metadata.Node;
+import io.shardfold.internal.metadata.Relation;
 import io.shardfold.internal.metadata.Rows;
 import io.shardfold.internal.metadata.ShardMap;
 import io.shardfold.internal.session.StatementContext;
@@ -12,6 +13,7 @@ import java.time.Duration;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
+import java.util.stream.Stream;
 
 /** Brings the nodes' copies of reference tables up to date with changes that home has made in this transaction. */
 final class ReferenceCopies {
@@ -31,16 +33,23 @@ final class ReferenceCopies {
     static void apply(StatementContext context, List<RowChange> changes) throws SQLException {
         ShardMap map = context.map();
         List<ChangeRun> runs = ChangeRun.of(changes, map);
-        if (runs.isEmpty()) {
+        List<SealedChanges> sealed = SealedChanges.among(changes, map);
+        if (runs.isEmpty() && sealed.isEmpty()) {
             return;
         }
-        String[] tables =
-                runs.stream().map(run -> run.table().sqlName()).distinct().toArray(String[]::new);
+        String[] tables = Stream.concat(
+                        runs.stream().map(ChangeRun::table), sealed.stream().map(SealedChanges::table))
+                .map(Relation::sqlName)
+                .distinct()
+                .toArray(String[]::new);
         context.use(Node.HOME, Access.WRITE);
         context.onEach(map.nodes(), Access.WRITE, (node, connection) -> {
             awaitEarlierWriters(connection, tables);
             for (ChangeRun run : runs) {
                 run.applyTo(node, connection);
+            }
+            for (SealedChanges ofTable : sealed) {
+                ofTable.applyTo(connection);
             }
             Rows.run(connection, "SET LOCAL shardfold.copying = off");
             return node;

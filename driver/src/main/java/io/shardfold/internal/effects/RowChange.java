@@ -20,6 +20,11 @@ record RowChange(
         TRUNCATE
     }
 
+    /** Whether home has encrypted it, as {@code all-sealed-changes.sql} explains. All of it is then in {@link #after}. */
+    boolean isSealed() {
+        return after != null && !after.startsWith("(");
+    }
+
     Kind kind() {
         if (before == null) {
             return after == null ? Kind.TRUNCATE : Kind.INSERT;

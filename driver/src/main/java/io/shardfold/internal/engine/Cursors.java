@@ -4,6 +4,7 @@ import io.shardfold.internal.core.Errors;
 import io.shardfold.internal.exec.Queries;
 import io.shardfold.internal.exec.Request;
 import io.shardfold.internal.metadata.Node;
+import io.shardfold.internal.metadata.Quote;
 import io.shardfold.internal.sql.Source;
 import io.shardfold.internal.sql.parse.TokenCursor;
 import java.sql.SQLException;
@@ -34,11 +35,28 @@ final class Cursors {
         if (queries.verbatimOn(queries.plan(query), query).equals(Optional.of(List.of(Node.HOME)))) {
             return request.with(request.source().withText(head + query.source().canonical()));
         }
+        Optional<Request> locking = CurrentOf.hold(queries, query);
+        if (locking.isPresent()) {
+            // To fetch the current row again, home takes a step back.
+            String scrolling = "DECLARE %s %s SCROLL CURSOR FOR %s"
+                    .formatted(
+                            Quote.name(request.source().tokens().get(1).value()),
+                            isBinary(request) ? "BINARY" : "",
+                            locking.get().source().canonical());
+            return locking.get().with(Source.canonical(scrolling));
+        }
         Request held = queries.hold(query);
         return held.with(Source.canonical(head + " " + held.source().canonical()));
     }
 
-    /** A node knows no cursor, so it fails any write with WHERE CURRENT OF before it has changed a row. */
+    private static boolean isBinary(Request declaration) {
+        return declaration.source().tokens().stream()
+                .skip(2)
+                .takeWhile(token -> !token.is("cursor"))
+                .anyMatch(token -> token.is("binary"));
+    }
+
+    /** A node knows no cursor, so it fails any write whose WHERE CURRENT OF is still there before it has changed a row. */
     static SQLException explain(SQLException fromNode) {
         boolean ofStatement = fromNode instanceof PSQLException e
                 && e.getServerErrorMessage() != null

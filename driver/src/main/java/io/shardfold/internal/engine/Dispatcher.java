@@ -38,7 +38,7 @@ import java.util.Optional;
 enum Dispatcher implements Queries.Dispatch {
     INSTANCE;
 
-    /** Whether a write is known to hide no DDL and to name no join view, as nearly all do. */
+    /** Whether a write is known to hide no DDL and to name no join view or cursor, as nearly all do. */
     private record PlainWrite(boolean is) {}
 
     /** What a statement of the application, or a question about one, works with. */
@@ -142,8 +142,9 @@ enum Dispatcher implements Queries.Dispatch {
 
     private static boolean isPlainWrite(Queries queries, Source write) throws SQLException {
         StatementContext context = queries.context();
-        SqlWork<PlainWrite> examine = () -> new PlainWrite(
-                !Ddl.mayBeHiddenIn(context.map(), write) && !joinViews(queries).handles(write));
+        SqlWork<PlainWrite> examine = () -> new PlainWrite(!Ddl.mayBeHiddenIn(context.map(), write)
+                && !CurrentOf.isIn(write)
+                && !joinViews(queries).handles(write));
         return StatementCache.ofPrepared(context, PlainWrite.class, write, examine).is;
     }
 
@@ -151,6 +152,10 @@ enum Dispatcher implements Queries.Dispatch {
         StatementContext context = queries.context();
         Source source = request.source();
         boolean plain = isPlainWrite(queries, source);
+        Optional<Request> located = plain ? Optional.empty() : CurrentOf.resolve(queries, request);
+        if (located.isPresent()) {
+            return write(queries, located.get());
+        }
         if (!plain && Ddl.mayBeHiddenIn(context.map(), source)) {
             Plan plan = writesLocalTable(context, source) ? queries.plan(request) : null;
             if (plan != null && plan.last() instanceof Plan.Home) {

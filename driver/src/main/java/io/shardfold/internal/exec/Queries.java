@@ -19,6 +19,7 @@ import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -225,6 +226,11 @@ public final class Queries {
 
     /** Runs a query, and gives one for home that yields the same rows in the same order, for a cursor to hold. */
     public Request hold(Request query) throws SQLException {
+        return hold(query, StagedTable::select);
+    }
+
+    /** The same, with another way to read the rows. */
+    public Request hold(Request query, Function<StagedTable, String> reading) throws SQLException {
         List<ColumnType> columns = new Describer(context, query.parameters()).describe(query.source());
         if (!columns.stream().allMatch(ColumnType::canTravel)) {
             throw Errors.refusal(
@@ -233,7 +239,7 @@ public final class Queries {
         Plan.Stage stage = new Plan.Stage("a cursor holds it", plan(query), 1, columns.size(), false);
         List<Parameter> rows =
                 execution(query.source(), null).read(stage, query).parameters();
-        return new Request(Source.canonical(new StagedTable(columns, 1).select()), rows, query.options());
+        return new Request(Source.canonical(reading.apply(new StagedTable(columns, 1))), rows, query.options());
     }
 
     /** Runs an EXPLAIN. */

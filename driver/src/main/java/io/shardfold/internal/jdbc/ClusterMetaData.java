@@ -3,6 +3,7 @@ package io.shardfold.internal.jdbc;
 import io.shardfold.internal.connection.Access;
 import io.shardfold.internal.core.Proxies;
 import io.shardfold.internal.metadata.Node;
+import io.shardfold.internal.metadata.ShardMap;
 import io.shardfold.internal.pg.EditableRows;
 import io.shardfold.internal.session.StatementContext;
 import java.lang.reflect.Method;
@@ -38,7 +39,7 @@ final class ClusterMetaData {
     private @Nullable Object answer(Method method, Object[] arguments) throws SQLException {
         return switch (method.getName()) {
             case "getConnection" -> connection;
-            case "getURL" -> connection.url;
+            case "getURL" -> reportedUrl();
             case "unwrap" -> JdbcErrors.requireInstance(of(connection), (Class<?>) arguments[0]);
             case "isWrapperFor" -> ((Class<?>) arguments[0]).isAssignableFrom(DatabaseMetaData.class);
             default ->
@@ -55,10 +56,16 @@ final class ClusterMetaData {
         };
     }
 
+    private String reportedUrl() {
+        String url = Urls.forTools(connection.url);
+        DriverOrder.putOursFirst(url);
+        return url;
+    }
+
     private ResultSet rows(StatementContext context, Method method, Object[] arguments) throws SQLException {
         Connection home = context.use(Node.HOME, Access.READ);
         ResultSet rows = (ResultSet) Objects.requireNonNull(Proxies.call(home.getMetaData(), method, arguments));
-        if (!connection.engine.hasNodes()) {
+        if (context.map().version() == ShardMap.EMPTY.version()) {
             return ShardfoldResultSet.ofDriver(connection, rows);
         }
         EditableRows table = EditableRows.of(rows, connection.home());

@@ -4,6 +4,7 @@ import io.shardfold.internal.core.Errors;
 import io.shardfold.internal.pg.Pgjdbc;
 import java.sql.SQLException;
 import java.util.Properties;
+import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 import org.postgresql.Driver;
@@ -15,6 +16,12 @@ public final class Urls {
     public static final String DRIVER = "io.shardfold.ShardfoldDriver";
 
     private static final String PREFIX = "jdbc:shardfold:";
+
+    /** Ends the URL that tools are shown. pgjdbc reads it but will not connect, so nobody gets to home alone by mistake. */
+    private static final String MARK = "protocolVersion=shardfold";
+
+    private static final Pattern MARKED =
+            Pattern.compile("(jdbc:postgresql:.*[?&])%s(?:&(.*))?".formatted(MARK), Pattern.DOTALL);
 
     /** pgjdbc logs a URL that it cannot read, and takes {@code user:password@} for part of a host or a port. */
     private static final Pattern WELL_FORMED = Pattern.compile(
@@ -32,11 +39,25 @@ public final class Urls {
     private Urls() {}
 
     public static boolean isOurs(@Nullable String url) {
-        return url != null && url.startsWith(PREFIX);
+        return url != null && (url.startsWith(PREFIX) || MARKED.matcher(url).matches());
     }
 
+    /** pgjdbc's URL for home, from either form of ours. */
     public static String toPgjdbc(String url) {
-        return "jdbc:" + url.substring(PREFIX.length());
+        String plain = url.startsWith(PREFIX) ? "jdbc:" + url.substring(PREFIX.length()) : url;
+        Matcher marked = MARKED.matcher(plain);
+        if (!marked.matches()) {
+            return plain;
+        }
+        return marked.group(2) == null
+                ? marked.group(1).substring(0, marked.end(1) - 1)
+                : marked.group(1) + marked.group(2);
+    }
+
+    /** A form that begins as pgjdbc's does, since libraries choose their SQL by that, and still leads to this driver. */
+    static String forTools(String url) {
+        String plain = toPgjdbc(url);
+        return plain + (plain.contains("?") ? "&" : "?") + MARK;
     }
 
     public static String fromPgjdbc(String url) {
@@ -49,7 +70,8 @@ public final class Urls {
      */
     public static Properties properties(String url, Properties given) throws SQLException {
         Pgjdbc.requireSupported(Pgjdbc.version());
-        Properties all = WELL_FORMED.matcher(url).matches() ? Driver.parseURL(toPgjdbc(url), given) : null;
+        Properties all =
+                WELL_FORMED.matcher(fromPgjdbc(toPgjdbc(url))).matches() ? Driver.parseURL(toPgjdbc(url), given) : null;
         if (all == null) {
             throw Errors.server(
                     "08001", "cannot parse the URL", "Write " + PREFIX + "postgresql://host:port/database?name=value.");

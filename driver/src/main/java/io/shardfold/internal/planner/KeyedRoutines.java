@@ -9,7 +9,6 @@ import io.shardfold.internal.metadata.RoutineBody;
 import io.shardfold.internal.metadata.RoutineBody.Argument;
 import io.shardfold.internal.metadata.ShardMap;
 import io.shardfold.internal.metadata.UniqueKey;
-import io.shardfold.internal.metadata.code.Reach;
 import io.shardfold.internal.plan.Route;
 import io.shardfold.internal.planner.bind.Binder;
 import io.shardfold.internal.planner.bind.Block;
@@ -234,10 +233,9 @@ public final class KeyedRoutines {
                     !(range.syntax() instanceof From.Table table && table.name().size() == 1)
                             || map.named(relation.name()).stream().allMatch(other -> alike(relation, other)),
                     "names %s without a schema, and several schemas have one".formatted(relation.name()));
-            Reach policies = Objects.requireNonNullElse(relation.policies(), Reach.NOTHING);
             require(
-                    policies.sharded().isEmpty(),
-                    "uses %s, whose policies read a sharded table".formatted(relation.name()));
+                    RowPolicies.readOwnNode(map, relation),
+                    "uses %s, whose policies may read rows of other nodes".formatted(relation.name()));
             boolean inserted = range.block().tree() instanceof Write.Insert
                     && range.equals(range.block().target());
             require(

@@ -2,9 +2,7 @@ package io.shardfold.internal.planner;
 
 import io.shardfold.internal.core.Refusal;
 import io.shardfold.internal.metadata.KeyKind;
-import io.shardfold.internal.metadata.Relation;
 import io.shardfold.internal.metadata.Routine;
-import io.shardfold.internal.metadata.code.Reach;
 import io.shardfold.internal.plan.Plan;
 import io.shardfold.internal.plan.Route;
 import io.shardfold.internal.planner.analysis.BoundStatement;
@@ -17,7 +15,6 @@ import io.shardfold.internal.sql.tree.Expr;
 import io.shardfold.internal.sql.tree.Write;
 import java.sql.SQLException;
 import java.util.ArrayList;
-import java.util.Collections;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
@@ -86,7 +83,8 @@ final class OneNodeRouting {
     static Optional<Refusal> unsafeCode(BoundStatement statement, boolean routed) {
         return Stream.concat(
                         statement.top.allCalls().map(call -> unsafeRoutine(statement.context, call.routine(), routed)),
-                        statement.top.allRanges().stream().map(OneNodeRouting::unsafePolicy))
+                        statement.top.allRanges().stream()
+                                .map(range -> RowPolicies.refusal(statement.context.map, range)))
                 .flatMap(Optional::stream)
                 .findFirst();
     }
@@ -109,19 +107,5 @@ final class OneNodeRouting {
                 "function " + routine.name()
                         + " runs on the node of its key, and this statement does not keep to one node",
                 "Pass the key by position as a constant or parameter, and give each sharded table the same key."));
-    }
-
-    private static Optional<Refusal> unsafePolicy(Range range) {
-        Relation table = range.relation();
-        Reach policies = table == null || range.isLocal() ? null : table.policies();
-        if (policies == null || !policies.leavesNode()) {
-            return Optional.empty();
-        }
-        String what = policies.sharded().isEmpty()
-                ? "something that only home has"
-                : "sharded table " + Collections.min(policies.sharded());
-        return Optional.of(new Refusal(
-                "a row-level security policy of %s uses %s".formatted(range.title(), what),
-                "Write the policy over the row's own columns, settings and reference tables."));
     }
 }

@@ -155,7 +155,7 @@ final class PlacementTracker {
             throw Errors.refusal(
                     "local table %s has rows, and cannot become a partition of a sharded table"
                             .formatted(table.sqlName()),
-                    "Distribute it by the same key first.");
+                    "Attach it in an ALTER TABLE of its own, outside any DO block or function, or distribute it by the same key first.");
         }
     }
 

@@ -226,8 +226,13 @@ final class RowChanges {
                 !typeOf(column).equals(typeOf(before.object(column.id()).orElseThrow()));
         if (retyped && has(before, ObjectKind.IDENTITY, column)) {
             // The node's range would not fit a narrower type. The sequence gets a new one afterwards.
-            preparations.add("CALL shardfold.confine_sequence(pg_catalog.pg_get_serial_sequence(%s, %s), 'int2', NULL)"
-                    .formatted(Quote.literal(column.target()), Quote.literal(column.plainName())));
+            String sequence = "pg_catalog.pg_get_serial_sequence(%s, %s)"
+                    .formatted(Quote.literal(column.target()), Quote.literal(column.plainName()));
+            // The same statement may have dropped the identity.
+            preparations.add("DO "
+                    + Quote.literal(
+                            "BEGIN IF %1$s IS NOT NULL THEN CALL shardfold.confine_sequence(%1$s, 'int2', NULL); END IF; END"
+                                    .formatted(sequence)));
         }
         if (!table.isSharded()) {
             if (retyped && isRewritten(table) && !has(after, ObjectKind.GENERATION, column)) {

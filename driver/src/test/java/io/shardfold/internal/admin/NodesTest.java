@@ -18,8 +18,8 @@ class NodesTest {
     void aFailedFirstCallLeavesNoCatalog() throws SQLException {
         try (TestCluster cluster = TestCluster.builder().nodes(1).unattached().start()) {
             cluster.execute("CREATE TABLE t (k int)");
-            assertFails(
-                    () -> cluster.execute("SELECT create_distributed_table('t', 'k')"), "55000", "shardfold_add_node");
+            assertFails(() -> cluster.execute("SELECT create_distributed_table('t', 'absent')"), "42703", "absent");
+            assertFails(() -> cluster.execute("SELECT shardfold_rebalance()"), "55000", "shardfold_add_node");
             assertFails(() -> add(cluster, at(cluster.home())), "42710", "is the home database");
             assertFails(() -> add(cluster, "'db/x?password=secret', 5432"), "22023", "not a host name");
             assertFails(() -> add(cluster, "NULL, 5432"), "22004", "host");

@@ -28,6 +28,7 @@ import org.postgresql.core.BaseConnection;
 import org.postgresql.jdbc.PgConnection;
 import org.postgresql.util.PGobject;
 
+/** Public, because pgjdbc makes instances of a class in it. */
 @ShardfoldTest
 public class ConnectionTest {
     private static TestCluster cluster;
@@ -118,7 +119,7 @@ public class ConnectionTest {
         });
         try (Connection connection = cluster.connect()) {
             DatabaseMetaData meta = connection.getMetaData();
-            assertThat(meta.getURL()).isEqualTo(cluster.url());
+            assertThat(meta.getURL()).startsWith(cluster.url().replace("shardfold:", ""));
             assertThat(Jdbc.rows(meta.getTables(null, "shardfold", "nodes", null)))
                     .hasSize(1);
         }

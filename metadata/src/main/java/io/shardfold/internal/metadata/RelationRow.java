@@ -16,6 +16,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param placement what the catalog says, which is LOCAL for every view
  * @param inherited whether other tables inherit from it, and add rows that its constraints do not cover
+ * @param policies the conditions of all its policies, joined by AND; null if row-level security is off
  * @param rulesAndChecks its rules, and the calls in its checks, its triggers' conditions and its materialized query
  */
 public record RelationRow(

@@ -71,7 +71,7 @@ public record MapDifference(ShardMap before, ShardMap after) {
     }
 
     /** A new column is the commonest change. It matters only where whole rows are copied: in a reference table. */
-    private static boolean plansAlike(Relation old, Relation now) {
+    private boolean plansAlike(Relation old, Relation now) {
         int kept = now.placement() == Placement.SHARDED
                 ? Math.min(old.columns().size(), now.columns().size())
                 : now.columns().size();
@@ -84,6 +84,8 @@ public record MapDifference(ShardMap before, ShardMap after) {
                 && old.uniqueKeys().equals(now.uniqueKeys())
                 && old.foreignKeys().equals(now.foreignKeys())
                 && old.triggers().equals(now.triggers())
-                && Objects.equals(old.policies(), now.policies());
+                && Objects.equals(old.policies(), now.policies())
+                && Objects.equals(
+                        before.code().policiesOf(old.oid()), after.code().policiesOf(now.oid()));
     }
 }

@@ -47,6 +47,7 @@ public final class Block {
     final List<Condition> where = new ArrayList<>();
     final List<Output> outputs = new ArrayList<>();
     final List<Key> groupKeys = new ArrayList<>();
+    final List<Key> keysOfEverySet = new ArrayList<>();
     final List<Key> groupingSetKeys = new ArrayList<>();
     final List<Key> sortKeys = new ArrayList<>();
     final List<Key> distinctKeys = new ArrayList<>();
@@ -263,9 +264,14 @@ public final class Block {
         return open;
     }
 
-    /** The keys that are in every grouping set. */
+    /** The keys outside ROLLUP, CUBE and GROUPING SETS. */
     public List<Key> groupKeys() {
         return groupKeys;
+    }
+
+    /** Those, and the columns that each set of a GROUPING SETS has. */
+    public List<Key> keysOfEverySet() {
+        return keysOfEverySet;
     }
 
     /** The keys inside ROLLUP, CUBE and GROUPING SETS. */

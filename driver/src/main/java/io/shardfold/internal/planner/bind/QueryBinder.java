@@ -4,6 +4,7 @@ import io.shardfold.internal.metadata.KeyKind;
 import io.shardfold.internal.sql.tree.Expr;
 import io.shardfold.internal.sql.tree.Query;
 import java.sql.SQLException;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
@@ -58,7 +59,7 @@ final class QueryBinder {
         }
         if (select.groupBy() != null) {
             for (Expr key : select.groupBy().keys()) {
-                groupKey(key, block.groupKeys);
+                block.keysOfEverySet.addAll(groupKey(key, block.groupKeys));
             }
         }
         exprs().bind(select.having());
@@ -72,16 +73,32 @@ final class QueryBinder {
         }
     }
 
-    private void groupKey(Expr key, List<Block.Key> keys) throws SQLException {
-        if (key instanceof Expr.Operation operation && GROUPINGS.contains(operation.operator())) {
-            boolean sets = !Exprs.is(key, "ROW") || key.operands().isEmpty();
-            block.groupingSets |= sets;
-            for (Expr operand : operation.operands()) {
-                groupKey(operand, sets ? block.groupingSetKeys : keys);
-            }
-        } else {
-            keys.add(term(key, false));
+    /** Binds an entry of GROUP BY, and returns the keys that all of its sets have. */
+    private List<Block.Key> groupKey(Expr key, List<Block.Key> keys) throws SQLException {
+        if (!(key instanceof Expr.Operation operation && GROUPINGS.contains(operation.operator()))) {
+            Block.Key term = term(key, false);
+            keys.add(term);
+            return List.of(term);
         }
+        boolean sets = !Exprs.is(key, "ROW") || key.operands().isEmpty();
+        block.groupingSets |= sets;
+        List<List<Block.Key>> parts = new ArrayList<>();
+        for (Expr operand : operation.operands()) {
+            parts.add(groupKey(operand, sets ? block.groupingSetKeys : keys));
+        }
+        return parts.stream()
+                .flatMap(List::stream)
+                .filter(one -> !sets
+                        || (Exprs.is(key, "GROUPING SETS") && parts.stream().allMatch(set -> hasColumn(set, one))))
+                .toList();
+    }
+
+    private static boolean hasColumn(List<Block.Key> set, Block.Key key) {
+        return set.stream()
+                .anyMatch(other -> (key.var() != null && key.var().equals(other.var()))
+                        || (key.expr() instanceof Expr.Name one
+                                && other.expr() instanceof Expr.Name two
+                                && one.parts().equals(two.parts())));
     }
 
     /** A bare name in ORDER BY is an output's if one has it. In GROUP BY, a column of FROM comes first. */

@@ -93,7 +93,7 @@ public final class GroupByPrimaryKey {
     /** For a table that the map does not know, such as a temporary one, home says what the key is. */
     private boolean isGroupedByKey(Range table) throws SQLException {
         if (table.relation() != null) {
-            List<Var> grouped = Block.Key.columns(block.groupKeys());
+            List<Var> grouped = Block.Key.columns(block.keysOfEverySet());
             return table.knownRelation().uniqueKeys().stream()
                     .filter(key -> key.primary() && !key.columns().isEmpty())
                     .map(key -> table.varsOf(key.columns()))
@@ -115,7 +115,7 @@ public final class GroupByPrimaryKey {
                 .map(Input.Join::syntax)
                 .anyMatch(
                         join -> join != null && (join.natural() || join.using().contains(column)));
-        return block.groupKeys().stream()
+        return block.keysOfEverySet().stream()
                 .anyMatch(key -> key.expr() instanceof Expr.Name name
                         && (name.parts().equals(List.of(table.label(), column))
                                 || (!merged && name.parts().equals(List.of(column)))));

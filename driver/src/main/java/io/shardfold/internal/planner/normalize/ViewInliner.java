@@ -49,7 +49,7 @@ public final class ViewInliner {
                         new Refusal(
                                 "view %s needs rows of several nodes together, and role %s cannot read %s as the view's owner does"
                                         .formatted(range.title(), statement.context.scope.role(), relation.name()),
-                                "Grant SELECT on it, make the view security_invoker, or group and join the view by the shard key."));
+                                "Group and join the view by the shard key, or grant the role a materialized view of it. If the role may see the tables, grant SELECT on them; under row-level security, also make the view security_invoker."));
             }
         }
         return Optional.empty();

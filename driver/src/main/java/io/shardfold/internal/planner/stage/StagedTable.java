@@ -4,6 +4,7 @@ import io.shardfold.internal.metadata.Quote;
 import io.shardfold.internal.planner.analysis.ColumnType;
 import io.shardfold.internal.planner.analysis.NameAllocator;
 import io.shardfold.internal.planner.bind.Range;
+import io.shardfold.internal.sql.SqlText;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -21,6 +22,21 @@ public record StagedTable(List<ColumnType> columns, int firstParameter) {
     /** A query that gives them, in their order, under the names of their columns. */
     public String select() {
         return select(Map.of(), List.of());
+    }
+
+    /** A query that gives all but the last columns. It puts those in a setting, as an array, whenever a row is read. */
+    public String selectNoting(int noted, String setting) {
+        int shown = columns.size() - noted;
+        return "SELECT %s FROM (%s) held (%s) WHERE pg_catalog.set_config(%s, CAST(ARRAY[%s] AS text), true) IS NOT NULL"
+                .formatted(
+                        SqlText.list(
+                                shown,
+                                i -> "c" + i + " AS "
+                                        + Quote.name(columns.get(i).name())),
+                        select(),
+                        SqlText.list(columns.size(), i -> "c" + i),
+                        Quote.literal(setting),
+                        SqlText.list(noted, i -> "CAST(c" + (shown + i) + " AS text)"));
     }
 
     /** A query that gives the columns at these positions, and does not carry the others. */

@@ -248,7 +248,7 @@ public final class InsertTemplate {
     }
 
     /** The rows are already computed, so the WITH clause stays only if what follows them reads it. */
-    private static String with(BoundWrite bound, Write.Insert insert) throws SQLException {
+    public static String with(BoundWrite bound, Write.Insert insert) throws SQLException {
         Query.With with = insert.with();
         if (with == null) {
             return "";

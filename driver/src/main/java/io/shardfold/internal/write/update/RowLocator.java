@@ -91,12 +91,16 @@ public record RowLocator(
 
     /** A condition for this row alone, which also routes a statement to it. */
     public String condition(BoundWrite bound) {
+        return condition(bound.label(), bound.key());
+    }
+
+    public String condition(String label, Column shardKey) {
         return "%1$s.tableoid = %2$s AND %1$s.ctid = %3$s AND %1$s.%4$s %5$s"
                 .formatted(
-                        bound.label(),
+                        label,
                         Quote.literal(table),
                         Quote.literal(place),
-                        own(bound).get(2),
+                        Quote.name(shardKey.name()),
                         key == null ? "IS NULL" : "= " + Quote.literal(key));
     }
 

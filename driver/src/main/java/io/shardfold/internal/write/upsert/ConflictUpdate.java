@@ -17,6 +17,7 @@ import io.shardfold.internal.write.common.Assignments;
 import io.shardfold.internal.write.common.BoundWrite;
 import io.shardfold.internal.write.common.ColumnDefaults;
 import io.shardfold.internal.write.common.WriteContext;
+import io.shardfold.internal.write.insert.InsertTemplate;
 import io.shardfold.internal.write.insert.RowInsert;
 import io.shardfold.internal.write.update.RowLocator;
 import io.shardfold.internal.write.update.UpdatePlanner;
@@ -102,8 +103,9 @@ final class ConflictUpdate {
                             .orElseGet(() -> wholeRow(sink, value) + (spreads(reference) ? ".*" : "")));
         }
         List<Write.Assignment> assignments = clause.assignments();
-        String sql = "UPDATE %s SET %s WHERE %s%s%s"
+        String sql = "%sUPDATE %s SET %s WHERE %s%s%s"
                 .formatted(
+                        InsertTemplate.with(bound, insert),
                         bound.baseAsLabel(),
                         text.text(assignments
                                 .get(0)

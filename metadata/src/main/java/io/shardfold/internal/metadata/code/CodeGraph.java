@@ -159,6 +159,11 @@ public final class CodeGraph {
         return relation(relation).read.reach;
     }
 
+    /** The conditions of all of a table's policies, joined by AND. Null if row-level security is off. */
+    public @Nullable String policiesOf(long table) {
+        return relation(table).row.policies();
+    }
+
     public Reach ofWrite(long relation) {
         return relation(relation).write.reach;
     }

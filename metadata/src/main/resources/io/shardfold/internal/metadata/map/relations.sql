@@ -31,8 +31,9 @@ SELECT c.oid::int8, CASE WHEN c.relispartition THEN pg_partition_root(c.oid)::oi
        END AS rule_types,
        triggers.trigger_functions,
        CASE WHEN c.relrowsecurity THEN
-           (SELECT coalesce(string_agg(concat(pg_get_expr(polqual, polrelid), ' ', pg_get_expr(polwithcheck, polrelid)), ' '), '')
-            FROM pg_policy WHERE polrelid = c.oid)
+           (SELECT coalesce(string_agg('(' || condition || ')', ' AND ' ORDER BY polname), 'true')
+            FROM pg_policy, unnest(ARRAY[pg_get_expr(polqual, polrelid), pg_get_expr(polwithcheck, polrelid)]) condition
+            WHERE polrelid = c.oid)
        END AS policies,
        attached.sql AS rules_and_checks,
        CASE WHEN c.relkind = 'v' THEN pg_get_viewdef(c.oid) END AS view_sql,
