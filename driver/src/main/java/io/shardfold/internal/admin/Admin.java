@@ -185,6 +185,7 @@ public final class Admin {
             case RUN_COMMAND_ON_COLOCATED_PLACEMENTS -> new NodeCommands(context, ownTransaction).onPlacements(call);
             case SHARDFOLD_REBALANCE_PLAN -> new BucketFunctions(context).plan();
             case SHARDFOLD_NODE_SIZES -> new BucketFunctions(context).sizes();
+            case SHARDFOLD_CREATE_RESTORE_POINT -> RestorePoints.create(context, call);
             case SHARDFOLD_VERIFY -> new ClusterVerifier(context).problems();
             default -> throw new IllegalArgumentException(call.function() + " is not a report");
         };

@@ -31,6 +31,7 @@ enum AdminFunction {
     RUN_COMMAND_ON_COLOCATED_PLACEMENTS,
     SHARDFOLD_REBALANCE_PLAN,
     SHARDFOLD_NODE_SIZES,
+    SHARDFOLD_CREATE_RESTORE_POINT,
     SHARDFOLD_VERIFY;
 
     private static final Map<String, AdminFunction> BY_NAME =

@@ -22,6 +22,10 @@ public final class MoverLock {
         Rows.run(home, "SELECT pg_advisory_xact_lock(?)", KEY);
     }
 
+    public static void untilDisconnect(Connection home) throws SQLException {
+        Rows.run(home, "SELECT pg_advisory_lock(?)", KEY);
+    }
+
     /** Holds the lock across the many transactions of a move. If the client dies, home releases it with the session. */
     public static void during(StatementContext context, SqlAction move) throws SQLException {
         if (context.inTransaction()) {

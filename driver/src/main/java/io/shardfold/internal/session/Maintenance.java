@@ -60,6 +60,16 @@ public final class Maintenance {
         return context.onEach(nodes, Access.WRITE, work);
     }
 
+    /** Runs brief work at a moment when no commit across servers is under way. All nodes must be up. */
+    public <T extends @Nullable Object> T betweenCommits(SqlWork<T> work) throws SQLException {
+        return session.cluster.barrier().around(context.map().nodes(), session.activity, down -> {
+            if (!down.isEmpty()) {
+                throw down.values().iterator().next();
+            }
+            return work.run();
+        });
+    }
+
     /** Like {@link StatementContext#use}, for a database that this transaction makes a node. */
     public Connection useJoining(Node node) throws SQLException {
         // An attempt that gave way has left its connection in the transaction.

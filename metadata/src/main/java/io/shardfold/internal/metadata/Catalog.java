@@ -48,6 +48,7 @@ public final class Catalog {
                     "home-sizes",
                     "home-moving-rows",
                     "home-materialized-views",
+                    "home-backups",
                     "all-snapshots"));
 
     /** The format that this release reads and writes. */

@@ -1,7 +1,9 @@
 package io.shardfold.cli;
 
+import io.shardfold.internal.core.Settings;
 import io.shardfold.internal.jdbc.Urls;
 import io.shardfold.internal.metadata.Catalog;
+import io.shardfold.internal.session.Session;
 import java.io.PrintWriter;
 import java.sql.Connection;
 import java.sql.DriverManager;
@@ -59,7 +61,24 @@ abstract class DatabaseCommand implements Callable<Integer> {
         return connection;
     }
 
+    /** A logical connection as the driver itself sees it. */
+    final Session openSession() throws SQLException {
+        return Session.open("jdbc:postgresql:" + address(), ownProperties(), Settings.of(connectionProperties()));
+    }
+
+    /** The properties of a connection to home, with those in the URL. */
+    final Properties connectionProperties() throws SQLException {
+        return Urls.properties(Urls.fromPgjdbc("jdbc:postgresql:" + address()), ownProperties());
+    }
+
     private Connection connect(String prefix) throws SQLException {
+        // pgjdbc, when it is asked directly, would repeat a mistyped URL.
+        connectionProperties();
+        return DriverManager.getConnection(prefix + address(), ownProperties());
+    }
+
+    /** The URL from its two slashes on. */
+    private String address() {
         if (url == null) {
             throw usageError("Name the database with --url, or set SHARDFOLD_URL.");
         }
@@ -68,13 +87,15 @@ abstract class DatabaseCommand implements Callable<Integer> {
             // The URL is not echoed, since it may hold a password.
             throw usageError("The URL must look like jdbc:shardfold:postgresql://HOST:PORT/DATABASE?user=NAME.");
         }
+        return parts.group(1);
+    }
+
+    private Properties ownProperties() {
         Properties properties = new Properties();
         properties.setProperty("ApplicationName", "shardfold " + spec.name());
         Optional.ofNullable(System.getenv("PGPASSWORD"))
                 .ifPresent(secret -> properties.setProperty("password", secret));
-        // pgjdbc, when it is asked directly, would repeat a mistyped URL.
-        Urls.properties(Urls.fromPgjdbc("jdbc:postgresql:" + parts.group(1)), properties);
-        return DriverManager.getConnection(prefix + parts.group(1), properties);
+        return properties;
     }
 
     final CommandLine.ParameterException usageError(String message) {

@@ -31,7 +31,9 @@ import picocli.CommandLine.Command;
             ImportCommand.class,
             AdviseCommand.class,
             RebalanceCommand.class,
-            VerifyCommand.class
+            VerifyCommand.class,
+            BackupCommand.class,
+            RestoreCommand.class
         })
 public final class Main {
     static final int OK = 0;

@@ -12,7 +12,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 class MainTest {
     @ParameterizedTest
-    @ValueSource(strings = {"demo", "sql", "status", "import", "advise", "rebalance", "verify"})
+    @ValueSource(strings = {"demo", "sql", "status", "import", "advise", "rebalance", "verify", "backup", "restore"})
     void everyCommandHasHelp(String command) {
         assertThat(Run.of("--help").ok()).contains(command);
         assertThat(Run.of(command, "--help").ok()).contains("Usage: shardfold " + command);

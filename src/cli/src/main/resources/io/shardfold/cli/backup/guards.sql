@@ -1,0 +1,4 @@
+-- What Shardfold has added to users' tables, as the table of contents of a dump names it.
+SELECT tableoid || ' ' || oid FROM pg_trigger WHERE tgname ^@ 'shardfold_'
+UNION ALL
+SELECT tableoid || ' ' || oid FROM pg_statistic_ext WHERE stxname ^@ 'shardfold_'
