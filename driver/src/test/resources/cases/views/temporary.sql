@@ -74,6 +74,30 @@ UPDATE small SET grams = 60;
 -- fails: 55000
 DELETE FROM prize;
 
+-- case: other-statements
+BEGIN;
+DECLARE heavy CURSOR FOR SELECT tag FROM big ORDER BY tag;
+FETCH 3 FROM heavy;
+SELECT tag FROM big WHERE tag < 30 FOR UPDATE;
+COMMIT;
+CREATE TABLE species (name text PRIMARY KEY);
+SELECT create_reference_table('species');
+CREATE TEMP VIEW kinds AS TABLE species;
+INSERT INTO kinds VALUES ('carp');
+SELECT count(*) FROM fish, kinds, species;
+MERGE INTO pond USING (SELECT DISTINCT pond FROM big) b ON b.pond = id WHEN MATCHED THEN UPDATE SET name = 'fished';
+SELECT * FROM pond;
+
+-- case: a-trigger-that-the-nodes-lack
+CREATE FUNCTION ignore() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN RETURN NULL; END';
+CREATE TRIGGER ignore INSTEAD OF INSERT OR DELETE ON small FOR EACH ROW EXECUTE FUNCTION ignore();
+-- fails: 0A001 temporary small
+DELETE FROM small;
+-- fails: 0A001 temporary small
+INSERT INTO small VALUES (1, 400, 1);
+-- fails: 0A001 temporary small
+INSERT INTO small SELECT pond, tag + 400, 1 FROM fish;
+
 -- case: discarded
 DISCARD TEMP;
 -- fails: 42P01

@@ -5,6 +5,7 @@ import io.shardfold.internal.metadata.Column;
 import io.shardfold.internal.metadata.NameScope;
 import io.shardfold.internal.metadata.Relation;
 import io.shardfold.internal.metadata.ShardMap;
+import io.shardfold.internal.planner.normalize.ViewInliner;
 import io.shardfold.internal.sql.Source;
 import io.shardfold.internal.sql.tree.Write;
 import io.shardfold.internal.write.common.BoundWrite;
@@ -75,6 +76,9 @@ final class WritePlanner {
 
     private static WritePlan plan(BoundWrite bound) throws SQLException {
         Write write = bound.write();
+        if (bound.base().isTemporary() || (bound.relation().isTemporary() && write instanceof Write.Merge)) {
+            return new RefusedWrite(ViewInliner.needsViewOnNodes(bound.relation()));
+        }
         if (write instanceof Write.Insert insert) {
             return bound.routedBy().isPresent()
                     ? InsertPlanner.plan(bound, CrossNodeUpsert.of(bound, insert))

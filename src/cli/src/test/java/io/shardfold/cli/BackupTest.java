@@ -197,6 +197,8 @@ class BackupTest {
     @Test
     void aRoleThatOnlyReadsCanBackUpButNotDumpHome(@TempDir Path folder) throws Exception {
         String role = source.createRole("LOGIN IN ROLE pg_read_all_data");
+        source.execute(
+                "GRANT SELECT ON LARGE OBJECT %s TO %s".formatted(source.value("SELECT scan FROM charter"), role));
         Path pgDump = source.home().server().program("pg_dump");
         Run backedUp = Run.of(
                 "backup",

@@ -41,6 +41,7 @@ final class StagedRefresh {
         return OwnersRights.forQuery(context, view, () -> {
             StagedRefresh stage = new StagedRefresh(context, view);
             Request query = new Request(view.query(), List.of(), ResultOptions.asText(TextRows.FETCH_SIZE));
+            context.willRun(query.source());
             try (TextRows rows = TextRows.exact(dispatch.run(query), context)) {
                 while (!rows.exhausted()) {
                     stage.add(rows.next(context.settings().mostBytesToHold() / 4));

@@ -71,12 +71,17 @@ public final class ViewInliner {
     public static Optional<Plan> refuseTemporaryTarget(BoundStatement statement) throws SQLException {
         Range target = statement.top.target();
         if (target != null && target.isTemporaryView()) {
-            throw statement.context.refuse(
-                    "this write cannot go through temporary view %s, since the nodes do not have the view"
-                            .formatted(target.title()),
-                    "Write to its table, or create the view without TEMPORARY.");
+            statement.context.validate();
+            throw needsViewOnNodes(target.knownRelation()).toException();
         }
         return Optional.empty();
+    }
+
+    public static Refusal needsViewOnNodes(Relation temporary) {
+        return new Refusal(
+                "this write cannot go through temporary view %s, since the nodes do not have the view"
+                        .formatted(temporary.name()),
+                "Write to its table, or create the view without TEMPORARY.");
     }
 
     public static Optional<Plan> open(BoundStatement statement, Collection<Range> views) throws SQLException {
