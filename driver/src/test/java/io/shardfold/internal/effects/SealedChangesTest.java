@@ -3,11 +3,13 @@ package io.shardfold.internal.effects;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.shardfold.harness.Database;
 import io.shardfold.harness.ShardfoldTest;
 import io.shardfold.harness.TestCluster;
 import io.shardfold.internal.metadata.Rows;
 import java.nio.charset.StandardCharsets;
 import java.sql.Connection;
+import java.sql.DriverManager;
 import java.sql.SQLException;
 import java.util.HexFormat;
 import java.util.List;
@@ -39,6 +41,32 @@ class SealedChangesTest {
             assertThatThrownBy(() -> cluster.node(0)
                             .execute("SELECT shardfold.apply_sealed_changes(ARRAY[%s])".formatted(altered)))
                     .hasMessageContaining("only together with home");
+        }
+    }
+
+    @Test
+    void aCatalogOwnerWhoIsNoSuperuserNeedsTheRoleThatOwnsTheTable() throws SQLException {
+        try (TestCluster cluster = TestCluster.builder().nodes(1).unattached().start()) {
+            Database node = cluster.node(0);
+            for (Database server : List.of(cluster.home(), node)) {
+                server.execute(
+                        "CREATE ROLE sealing_admin LOGIN; CREATE ROLE sealing_owner; CREATE ROLE sealing_user",
+                        "GRANT CREATE ON DATABASE %s TO sealing_admin".formatted(server.name()));
+            }
+            try (Connection admin = DriverManager.getConnection(cluster.url() + "&user=sealing_admin")) {
+                Rows.run(admin, "SELECT shardfold_add_node(?, ?, ?)", node.host(), node.port(), node.name());
+            }
+            cluster.execute(
+                    "CREATE TABLE code (id int); ALTER TABLE code OWNER TO sealing_owner; GRANT INSERT ON code TO sealing_user",
+                    "SELECT create_reference_table('code')");
+            String insert = "SET ROLE sealing_user; INSERT INTO code VALUES (1); RESET ROLE";
+
+            assertThatThrownBy(() -> cluster.execute(insert))
+                    .hasMessageContaining("GRANT sealing_owner TO sealing_admin");
+
+            cluster.execute(
+                    "GRANT sealing_owner TO sealing_admin", "GRANT CREATE ON SCHEMA public TO sealing_owner", insert);
+            assertThat(node.rows("TABLE code")).containsExactly("1");
         }
     }
 }

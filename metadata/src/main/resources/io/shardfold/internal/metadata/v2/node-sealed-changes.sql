@@ -98,6 +98,14 @@ BEGIN
 
     IF pg_get_userbyid(root.relowner) = current_user THEN
         PERFORM shardfold.repeat_changes(changes, root.relnamespace::regnamespace || ', pg_temp');
+    ELSIF NOT (pg_has_role(root.relowner, 'USAGE') AND has_schema_privilege(root.relnamespace, 'CREATE')
+            AND (has_schema_privilege(root.relowner, root.relnamespace, 'CREATE')
+                 OR (SELECT rolsuper FROM pg_roles WHERE rolname = current_user))) THEN
+        RAISE SQLSTATE '0A001' USING
+            MESSAGE = format('role %I cannot repeat its change on the copies of reference table %s, and %I cannot do so as the owner',
+                shardfold.caller(), root.oid::regclass, current_user),
+            HINT = format('Run GRANT %1$s TO %2$I, and GRANT CREATE ON SCHEMA %3$s TO %1$s.',
+                root.relowner::regrole, current_user, root.relnamespace::regnamespace);
     ELSE
         as_owner := format('%s.shardfold_%s', root.relnamespace::regnamespace, md5(gen_random_uuid()::text));
         EXECUTE format('CREATE FUNCTION %1$s(shardfold.row_change[], text) RETURNS void LANGUAGE sql SECURITY DEFINER'
