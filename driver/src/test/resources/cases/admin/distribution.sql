@@ -7,8 +7,6 @@ CREATE TABLE crates (ship bigint REFERENCES ships ON DELETE CASCADE, label text)
 INSERT INTO crates SELECT nullif(n % 91, 0), 'crate ' || n FROM generate_series(1, 300) n;
 CREATE VIEW loads AS SELECT ship, count(*) AS crates FROM crates GROUP BY ship;
 SELECT create_reference_table('ports');
--- fails: 0A001 crates shardfold_distribute
-SELECT create_distributed_table('ships', 'ship');
 SELECT shardfold_distribute('ship', 'crates', 'ships');
 SELECT * FROM ships JOIN loads USING (ship) LEFT JOIN ports ON code = port;
 SELECT label FROM crates WHERE ship IS NULL;
@@ -57,10 +55,6 @@ SELECT create_distributed_function('crates_on(bigint)', 'vessel', colocate_with 
 SELECT crates_on(42);
 
 -- case: and back to home
--- fails: 0A001 cascade_via_foreign_keys
-SELECT undistribute_table('crates');
--- fails: 0A001 ships
-SELECT undistribute_table('ports');
 SELECT undistribute_table('ports', cascade_via_foreign_keys => true);
 -- plain: SELECT 0::bigint AS count
 SELECT count(*) FROM shardfold.tables;

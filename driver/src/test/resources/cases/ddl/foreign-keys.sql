@@ -11,13 +11,12 @@ INSERT INTO album SELECT n, 1 + n % 12, (ARRAY['folk', 'jazz'])[1 + n % 2] FROM 
 
 -- case: a-new-table-refers-before-it-is-distributed
 CREATE TABLE track (label_id int NOT NULL, album_id int CONSTRAINT "of album" REFERENCES album ON DELETE CASCADE);
--- fails: 0A001 album
 INSERT INTO track VALUES (2, 1);
 SELECT create_distributed_table('track', 'label_id');
 INSERT INTO track SELECT label_id, id FROM album;
 
 -- case: a-widened-key-keeps-its-name-and-its-action
--- fails: 23503 album
+-- fails: 0A001 shardfold_allow_crossing
 INSERT INTO track VALUES (5, 1);
 DELETE FROM label WHERE label_id < 4;
 SELECT count(*) FROM track;
@@ -30,7 +29,6 @@ BEGIN;
 INSERT INTO track VALUES (5, 100);
 INSERT INTO album VALUES (100, 5);
 COMMIT;
--- fails: 0A001 NULL
 ALTER TABLE track ALTER owner DROP NOT NULL;
 ALTER TABLE track DROP CONSTRAINT of_album;
 INSERT INTO track VALUES (5, 200);
@@ -47,19 +45,9 @@ INSERT INTO album VALUES (300, 99);
 ALTER TABLE album ENABLE TRIGGER ALL;
 INSERT INTO album VALUES (301, 99);
 
--- case: keys-that-would-cross-nodes
-CREATE TABLE studio (id int PRIMARY KEY, album_id int);
-INSERT INTO studio VALUES (1, 5);
--- fails: 0A001 studio local
-ALTER TABLE track ADD studio int REFERENCES studio;
--- fails: 0A001 album
-ALTER TABLE studio ADD FOREIGN KEY (album_id) REFERENCES album;
--- fails: 0A001 album
-ALTER TABLE genre ADD best int REFERENCES album;
--- fails: 0A001 label
-ALTER TABLE album ADD licensee int REFERENCES label;
-
 -- case: a-reference-table-may-refer-to-a-local-one
+CREATE TABLE studio (id int PRIMARY KEY);
+INSERT INTO studio VALUES (1);
 ALTER TABLE genre ADD studio int REFERENCES studio ON DELETE SET NULL;
 UPDATE genre SET studio = 1;
 DELETE FROM studio;

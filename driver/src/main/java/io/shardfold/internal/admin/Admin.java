@@ -157,6 +157,7 @@ public final class Admin {
                 new DistributionFunctions(context)
                         .undistribute(withFollowing(call, left, AdminFunction.UNDISTRIBUTE_TABLE::equals));
             case CREATE_DISTRIBUTED_FUNCTION -> new DistributionFunctions(context).distributeFunction(call);
+            case SHARDFOLD_ALLOW_CROSSING -> new DistributionFunctions(context).allowCrossing(call);
             default -> throw new IllegalArgumentException(call.function() + " is not a command");
         }
     }

@@ -27,6 +27,7 @@ enum AdminFunction {
     CREATE_REFERENCE_TABLE,
     UNDISTRIBUTE_TABLE,
     CREATE_DISTRIBUTED_FUNCTION,
+    SHARDFOLD_ALLOW_CROSSING,
     RUN_COMMAND_ON_WORKERS,
     RUN_COMMAND_ON_COLOCATED_PLACEMENTS,
     SHARDFOLD_REBALANCE_PLAN,
@@ -71,8 +72,11 @@ enum AdminFunction {
     boolean worksWithoutNodes() {
         return distributesTables()
                 || switch (this) {
-                    case SHARDFOLD_ADD_NODE, UNDISTRIBUTE_TABLE, CREATE_DISTRIBUTED_FUNCTION, RUN_COMMAND_ON_WORKERS ->
-                        true;
+                    case SHARDFOLD_ADD_NODE,
+                            UNDISTRIBUTE_TABLE,
+                            CREATE_DISTRIBUTED_FUNCTION,
+                            SHARDFOLD_ALLOW_CROSSING,
+                            RUN_COMMAND_ON_WORKERS -> true;
                     default -> false;
                 };
     }

@@ -2,6 +2,7 @@ package io.shardfold.internal.admin;
 
 import io.shardfold.internal.connection.Access;
 import io.shardfold.internal.effects.claims.Claims;
+import io.shardfold.internal.effects.foreignkeys.ForeignKeys;
 import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.move.BucketOwners;
 import io.shardfold.internal.move.MovableTable;
@@ -39,6 +40,9 @@ final class ClusterVerifier {
         for (SchemaSync.Difference difference : differences) {
             report("schema", difference.node(), difference.object(), difference.problem());
         }
+        ForeignKeys.differences(context)
+                .forEach((node, keys) -> keys.forEach(
+                        key -> report("schema", node, "foreign key " + key, "is not checked as home defines it")));
         BucketOwners layout = BucketOwners.read(home);
         for (MovableTable table : MovableTable.sharded(home, null)) {
             findStrayRows(table, Node.HOME, List.of());

@@ -2,12 +2,15 @@ package io.shardfold.internal.admin;
 
 import io.shardfold.internal.connection.Access;
 import io.shardfold.internal.core.Errors;
+import io.shardfold.internal.ddl.Ddl;
 import io.shardfold.internal.effects.claims.Claims;
+import io.shardfold.internal.effects.foreignkeys.ForeignKeys;
 import io.shardfold.internal.metadata.KeyKind;
 import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.metadata.Rows;
 import io.shardfold.internal.move.MovableTable;
 import io.shardfold.internal.move.TableTransfer;
+import io.shardfold.internal.schema.KeyPlacement;
 import io.shardfold.internal.schema.SchemaSync;
 import io.shardfold.internal.schema.Withholding;
 import io.shardfold.internal.session.StatementContext;
@@ -112,6 +115,7 @@ final class DistributionFunctions {
             transfer.shard(MovableTable.sharded(home, family));
         });
         Claims.reconcile(context);
+        ForeignKeys.reconcile(context);
         Withholding.reconcile(context);
     }
 
@@ -162,8 +166,7 @@ final class DistributionFunctions {
                     "table %s is not distributed".formatted(table.name()),
                     "The view shardfold.tables lists those that are.");
         }
-        List<NamedRelation> tables = withTied(table, call.flag(1, "cascade_via_foreign_keys"));
-        return tables;
+        return call.flag(1, "cascade_via_foreign_keys") ? withTied(table) : List.of(table);
     }
 
     /** Brings the tables of all calls home at once, so that they may be named in any order. */
@@ -182,28 +185,41 @@ final class DistributionFunctions {
         context.maintenance().schemaChanged();
         SchemaSync.reconcile(context, () -> new TableTransfer(context).gather(sharded));
         Claims.reconcile(context);
+        ForeignKeys.reconcile(context);
+    }
+
+    /** Has the driver check a key that the nodes have checked so far. It does nothing to a key that needs no such help. */
+    void allowCrossing(AdminCall call) throws SQLException {
+        NamedRelation table = NamedRelation.read(home, call.oid(0, "table_name"));
+        String name = call.text(1, "constraint_name");
+        String exists =
+                "SELECT EXISTS (SELECT FROM shardfold.foreign_keys WHERE relation = ?::oid AND name = ? AND NOT inherited)";
+        if (!Rows.test(home, exists, table.oid(), name)) {
+            throw Errors.server(
+                    "42704",
+                    "table %s has no foreign key \"%s\"".formatted(table.name(), name),
+                    "The view shardfold.constraints lists its keys. For a partition, name the partitioned table.");
+        }
+        if (hasNodes()) {
+            Ddl.letKeyCross(context, table.oid(), name);
+        } else {
+            KeyPlacement.letCross(home, table.oid(), name);
+        }
     }
 
     private void place(NamedRelation table, String kind, @Nullable String key) throws SQLException {
         Rows.run(home, "SELECT shardfold.place(?::oid, ?, ?)", table.oid(), kind, key);
     }
 
-    /** The table, and with a cascade all that foreign keys tie to it, directly or not. */
-    private List<NamedRelation> withTied(NamedRelation table, boolean cascade) throws SQLException {
+    /** The table, and all that foreign keys tie to it, directly or not. */
+    private List<NamedRelation> withTied(NamedRelation table) throws SQLException {
         List<NamedRelation> tables = new ArrayList<>(List.of(table));
         for (int i = 0; i < tables.size(); i++) {
             for (long oid :
                     Rows.query(home, TIED, row -> row.getLong(1), tables.get(i).oid())) {
-                if (tables.stream().anyMatch(known -> known.oid() == oid)) {
-                    continue;
+                if (tables.stream().noneMatch(known -> known.oid() == oid)) {
+                    tables.add(lock(oid));
                 }
-                if (!cascade) {
-                    String other = NamedRelation.read(home, oid).name();
-                    throw Errors.refusal(
-                            "a foreign key ties table %s to sharded table %s".formatted(table.name(), other),
-                            "Pass cascade_via_foreign_keys => true to undistribute all such tables, or drop the foreign key.");
-                }
-                tables.add(lock(oid));
             }
         }
         return tables;

@@ -32,7 +32,7 @@ record NamedRelation(
     private static final String QUERY = """
             SELECT c.oid, c.oid::regclass::text, c.relkind, c.relpersistence = 't', c.relispartition,
                    pg_has_role(c.relowner, 'USAGE'),
-                   c.relnamespace::regnamespace::text IN ('pg_catalog', 'information_schema', 'shardfold'),
+                   c.relnamespace::regnamespace::text IN ('pg_catalog', 'information_schema', 'shardfold', 'shardfold_owners'),
                    coalesce(p.kind, 'local'), shardfold.key_kind(a.atttypid)
             FROM pg_class c
             LEFT JOIN shardfold.wanted_placement p ON p.relation = c.oid

@@ -3,6 +3,7 @@ package io.shardfold.internal.admin;
 import io.shardfold.internal.connection.Access;
 import io.shardfold.internal.core.Errors;
 import io.shardfold.internal.effects.claims.Claims;
+import io.shardfold.internal.effects.foreignkeys.ForeignKeys;
 import io.shardfold.internal.metadata.Catalog;
 import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.metadata.Rows;
@@ -72,6 +73,7 @@ final class NodeFunctions {
         NodeClocks.shareSecret(home, server);
         SchemaSync.reconcile(context, () -> new TableTransfer(context).replicate(null, List.of(node)));
         Claims.reconcile(context);
+        ForeignKeys.reconcile(context);
     }
 
     /** Needs no connection, so it also answers for a node that is down. */
@@ -97,7 +99,7 @@ final class NodeFunctions {
             }
         }
         Rows.runAll(server, Rows.texts(server, DROPS));
-        Rows.run(server, "DROP SCHEMA shardfold CASCADE");
+        Rows.run(server, "DROP SCHEMA IF EXISTS shardfold, shardfold_owners CASCADE");
     }
 
     /** Touches only home and the new address, since the old one is usually dead. Does not wait for a move. */

@@ -4,10 +4,12 @@ import io.shardfold.internal.connection.Access;
 import io.shardfold.internal.constraints.StoredConstraint.Storage;
 import io.shardfold.internal.core.Errors;
 import io.shardfold.internal.core.Result;
+import io.shardfold.internal.effects.foreignkeys.KeyChange;
 import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.metadata.Quote;
 import io.shardfold.internal.metadata.Relation;
 import io.shardfold.internal.metadata.Rows;
+import io.shardfold.internal.metadata.ShardMap;
 import io.shardfold.internal.schema.SchemaSync;
 import io.shardfold.internal.schema.Withholding;
 import io.shardfold.internal.session.StatementContext;
@@ -58,10 +60,22 @@ public final class ConstraintDdl {
     }
 
     public static Result run(StatementContext context, Source source, PlainDdl postgres) throws SQLException {
-        Optional<TableDdl> ddl = TableDdlParser.parse(source);
+        Optional<TableDdl> ddl = TableDdlParser.parse(source, (child, parent) -> needsStandIn(context, child, parent));
         return ddl.isEmpty()
                 ? postgres.run(source)
                 : context.maintenance().givingWay(() -> new ConstraintDdl(context, ddl.get(), postgres).run(source));
+    }
+
+    /** Home would check the rows of such a table against an empty shell. */
+    private static boolean needsStandIn(StatementContext context, List<String> child, List<String> parent)
+            throws SQLException {
+        ShardMap map = context.map();
+        return map.resolve(parent, context.scope())
+                        .filter(table -> table.key() != null)
+                        .isPresent()
+                && map.resolve(child, context.scope())
+                        .filter(table -> table.key() == null && table.view() == null)
+                        .isPresent();
     }
 
     private Result run(Source original) throws SQLException {
@@ -79,6 +93,7 @@ public final class ConstraintDdl {
             SchemaSync.lock(context);
         }
         current = before.orElse(null);
+        KeyChange keys = shared ? new KeyChange(context) : null;
         for (TableDdl.ConstraintAction action : ddl.actions()) {
             action.prepare(this);
         }
@@ -95,8 +110,9 @@ public final class ConstraintDdl {
             }
             requireOnePrimaryKey();
         }
-        if (rewritten && shared) {
+        if (rewritten && keys != null) {
             context.maintenance().schemaChanged();
+            keys.finish(false);
             if (before.isPresent() && isOnNodes(before.get())) {
                 // What a node can answer alone depends on the constraints that are RELY.
                 Withholding.reconcile(context);
@@ -130,7 +146,7 @@ public final class ConstraintDdl {
 
     /** @param newColumn the column that must not exist yet, under ADD COLUMN IF NOT EXISTS */
     void add(ConstraintSpec constraint, boolean inPlain, @Nullable String newColumn) {
-        rewritten |= !constraint.qualifiers().equals(Qualifiers.NONE);
+        rewritten |= !inPlain || !constraint.qualifiers().equals(Qualifiers.NONE);
         if (newColumn == null || current == null || !current.columns().contains(newColumn)) {
             // Keys go first, since a foreign key may refer to one of them.
             long keys = additions.stream()
@@ -190,7 +206,7 @@ public final class ConstraintDdl {
         if (stored.storage() == Storage.DECLARATION) {
             table().alter("DROP CONSTRAINT " + Quote.name(name));
         }
-        if (stored.qualifiers().isChecked()) {
+        if (stored.is(ConstraintType.NOT_NULL) && stored.qualifiers().isChecked()) {
             plain.add(dropNotNull(stored.columns().get(0)));
         }
     }
@@ -205,12 +221,37 @@ public final class ConstraintDdl {
             plain.add("VALIDATE CONSTRAINT " + Quote.name(name));
         } else if (declaration.get().qualifiers().isChecked()) {
             rewritten = true;
+            if (declaration.get().is(ConstraintType.FOREIGN_KEY)) {
+                replaceStandIn(declaration.get(), declaration.get().definition());
+            }
         } else {
             throw Errors.server(
                     "55000",
                     "cannot validate constraint \"%s\", which is not checked".formatted(name),
                     "Make it ENABLED ENFORCED with ALTER CONSTRAINT, or list its violations with shardfold_check_constraints.");
         }
+    }
+
+    /** ALTER CONSTRAINT with PostgreSQL's own clauses, which say when a foreign key is checked. */
+    void retime(String name, String timing, String written) throws SQLException {
+        StoredConstraint standIn = declaration(name)
+                .filter(stored -> stored.is(ConstraintType.FOREIGN_KEY))
+                .orElse(null);
+        if (standIn == null) {
+            plain.add(written);
+            return;
+        }
+        ConstraintSpec key = standIn.definition();
+        String actions = key.options().replaceAll("(?i)\\b((not\\s+)?deferrable|initially\\s+\\w+)\\b", "");
+        replaceStandIn(
+                standIn,
+                key.withOptions((actions.strip() + " " + timing).strip()
+                        + (standIn.sql().endsWith("NOT VALID") ? " NOT VALID" : "")));
+    }
+
+    private void replaceStandIn(StoredConstraint old, ConstraintSpec replacement) throws SQLException {
+        new StandInChecks(table()).replace(old, replacement);
+        rewritten = true;
     }
 
     /** Only home has a declaration, so an action on one runs there at once. Any other is left to PostgreSQL's part. */
@@ -230,7 +271,10 @@ public final class ConstraintDdl {
     private void finish(Addition addition) throws SQLException {
         ConstraintSpec constraint = addition.definition();
         Qualifiers qualifiers = constraint.qualifiers();
-        if (!qualifiers.isChecked()) {
+        boolean standsIn = !addition.inPlain()
+                && constraint.type() == ConstraintType.FOREIGN_KEY
+                && needsStandIn(context, ddl.name(), constraint.parentName());
+        if (standsIn || !qualifiers.isChecked()) {
             new StandInChecks(table()).declare(constraint);
             return;
         }

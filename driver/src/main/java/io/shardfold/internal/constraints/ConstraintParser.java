@@ -16,6 +16,7 @@ final class ConstraintParser {
     private final StringJoiner options = new StringJoiner(" ");
     private Qualifiers qualifiers = Qualifiers.NONE;
     private List<String> columns = List.of();
+    private boolean saidNotValid;
     private String condition = "";
     private String parent = "";
     private List<String> parentColumns = List.of();
@@ -75,7 +76,7 @@ final class ConstraintParser {
             return Optional.empty();
         }
         // NOT VALID describes the rows of the moment, so it is not kept.
-        while (qualifier() || tokens.accept("not", "valid") || option()) {}
+        while (qualifier() || notValid() || option()) {}
         return Optional.of(new ConstraintSpec(
                 name, type, columns, condition, parent, parentColumns, options.toString(), qualifiers));
     }
@@ -105,6 +106,16 @@ final class ConstraintParser {
         condition = tokens.textFrom(start);
         tokens.expect(")");
         return ConstraintType.CHECK;
+    }
+
+    boolean saidNotValid() {
+        return saidNotValid;
+    }
+
+    private boolean notValid() {
+        boolean said = tokens.accept("not", "valid");
+        saidNotValid |= said;
+        return said;
     }
 
     private boolean qualifier() throws SQLException {

@@ -1,6 +1,8 @@
 package io.shardfold.internal.constraints;
 
 import io.shardfold.internal.metadata.Quote;
+import io.shardfold.internal.sql.Source;
+import java.sql.SQLException;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -28,6 +30,14 @@ record ConstraintSpec(
 
     ConstraintSpec with(Qualifiers others) {
         return new ConstraintSpec(name, type, columns, condition, parent, parentColumns, options, others);
+    }
+
+    ConstraintSpec withOptions(String others) {
+        return new ConstraintSpec(name, type, columns, condition, parent, parentColumns, others, qualifiers);
+    }
+
+    List<String> parentName() throws SQLException {
+        return Source.canonical(parent).cursor().qualifiedName();
     }
 
     /** The action of ALTER TABLE that has PostgreSQL check it. */

@@ -44,15 +44,32 @@ record StandInChecks(HomeTable table) {
                         subject));
     }
 
+    /** Declares a constraint anew, and keeps its comment. */
+    void replace(StoredConstraint old, ConstraintSpec replacement) throws SQLException {
+        String comment = commentOn(old);
+        table.alter("DROP CONSTRAINT " + Quote.name(old.name()));
+        declare(replacement);
+        comment(old, comment);
+    }
+
     /** Says at the end of a checked constraint's comment whether it is NOT RELY. */
     void noteRely(StoredConstraint checked, boolean rely) throws SQLException {
-        String query = "SELECT pg_catalog.concat(pg_catalog.obj_description(?::oid, 'pg_constraint'))";
-        String own =
-                Rows.text(table.home(), query, checked.id()).replaceFirst("\\s*" + Pattern.quote(NOT_RELY) + "\\z", "");
-        String comment = Quote.literal(rely ? own : (own + " " + NOT_RELY).strip());
+        String own = commentOn(checked).replaceFirst("\\s*" + Pattern.quote(NOT_RELY) + "\\z", "");
+        comment(checked, rely ? own : (own + " " + NOT_RELY).strip());
+    }
+
+    private String commentOn(StoredConstraint constraint) throws SQLException {
+        return Rows.text(
+                table.home(),
+                "SELECT pg_catalog.concat(pg_catalog.obj_description(?::oid, 'pg_constraint'))",
+                constraint.id());
+    }
+
+    private void comment(StoredConstraint constraint, String text) throws SQLException {
         SchemaSql.execute(
                 table.home(),
-                "COMMENT ON CONSTRAINT %s ON %s IS %s".formatted(Quote.name(checked.name()), table.sqlName(), comment));
+                "COMMENT ON CONSTRAINT %s ON %s IS %s"
+                        .formatted(Quote.name(constraint.name()), table.sqlName(), Quote.literal(text)));
     }
 
     private String subject(ConstraintSpec constraint) throws SQLException {

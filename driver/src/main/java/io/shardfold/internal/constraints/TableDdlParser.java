@@ -11,6 +11,12 @@ import org.jspecify.annotations.Nullable;
 
 /** Finds our syntax in CREATE TABLE and ALTER TABLE. It reads only as much as that takes; the rest is for PostgreSQL. */
 final class TableDdlParser {
+    /** Whether a declaration must stand in for a foreign key between these tables. */
+    interface StandInTest {
+        boolean isNeeded(List<String> child, List<String> parent) throws SQLException;
+    }
+
+    private final StandInTest standsIn;
     private final String text;
     private final TokenCursor tokens;
     private final Splice edits;
@@ -19,15 +25,19 @@ final class TableDdlParser {
     private final List<ConstraintParser> definitions = new ArrayList<>();
     private boolean changesColumn;
 
-    private TableDdlParser(Source source) {
+    /** The table that is altered; empty for a new one. */
+    private List<String> altered = List.of();
+
+    private TableDdlParser(Source source, StandInTest standsIn) {
+        this.standsIn = standsIn;
         this.text = source.canonical();
         this.tokens = source.cursor();
         this.edits = new Splice(text);
     }
 
     /** Empty if the statement is of no concern to our constraints. */
-    static Optional<TableDdl> parse(Source source) throws SQLException {
-        TableDdlParser parser = new TableDdlParser(source);
+    static Optional<TableDdl> parse(Source source, StandInTest standsIn) throws SQLException {
+        TableDdlParser parser = new TableDdlParser(source, standsIn);
         try {
             return parser.statement().filter(ddl -> !ddl.actions().isEmpty());
         } catch (SQLException syntaxError) {
@@ -80,6 +90,7 @@ final class TableDdlParser {
         tokens.accept("if", "exists");
         tokens.accept("only");
         List<String> name = tokens.qualifiedName();
+        altered = name;
         tokens.accept("*");
         String head = tokens.textFrom(0);
         do {
@@ -112,9 +123,14 @@ final class TableDdlParser {
             String name = tokens.name();
             Qualifiers qualifiers = constraintParser().qualifiers();
             if (qualifiers.equals(Qualifiers.NONE)) {
-                return true;
+                int timingStart = tokens.offset();
+                tokens.skipTo(",");
+                String timing = tokens.offset() > timingStart ? tokens.textFrom(timingStart) : "";
+                String written = tokens.textFrom(start);
+                actions.add(change -> change.retime(name, timing, written));
+            } else {
+                actions.add(change -> change.qualify(name, qualifiers));
             }
-            actions.add(change -> change.qualify(name, qualifiers));
         } else if (tokens.accept("change")) {
             changeColumn();
         } else if (tokens.accept("drop", "constraint")) {
@@ -191,8 +207,19 @@ final class TableDdlParser {
     }
 
     /** Takes the qualifiers out of the text, or the whole constraint, and says whether it stays. */
-    private boolean add(ConstraintSpec definition, ConstraintParser parser, int start, @Nullable String newColumn) {
+    private boolean add(ConstraintSpec definition, ConstraintParser parser, int start, @Nullable String newColumn)
+            throws SQLException {
         Qualifiers qualifiers = definition.qualifiers();
+        if (qualifiers.isChecked()
+                && !altered.isEmpty()
+                && definition.type() == ConstraintType.FOREIGN_KEY
+                && standsIn.isNeeded(altered, definition.parentName())) {
+            edits.remove(tokens.spanFrom(start));
+            ConstraintSpec standIn =
+                    parser.saidNotValid() ? definition.withOptions(definition.options() + " NOT VALID") : definition;
+            actions.add(change -> change.add(standIn, false, newColumn));
+            return false;
+        }
         // A CHECK without a name could not be told from its siblings afterwards, to be marked NOT RELY.
         boolean anonymous = definition.type() == ConstraintType.CHECK && definition.name() == null;
         boolean inPlain = qualifiers.isChecked() && (qualifiers.isRely() || !anonymous);

@@ -1,6 +1,7 @@
 package io.shardfold.internal.copy;
 
 import io.shardfold.internal.copy.format.CopyStatement;
+import io.shardfold.internal.effects.foreignkeys.WidenedKeys;
 import io.shardfold.internal.exec.Queries;
 import io.shardfold.internal.pg.CopyApi;
 import io.shardfold.internal.pg.PgjdbcParser;
@@ -95,7 +96,7 @@ public final class Copy extends CopyApi {
             try {
                 return context.atomically(() -> transfer.with(run));
             } catch (SQLException error) {
-                throw Guards.translate(error, session.latestMap());
+                throw WidenedKeys.explain(Guards.translate(error, session.latestMap()), session);
             }
         });
     }

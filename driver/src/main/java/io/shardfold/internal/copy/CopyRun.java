@@ -63,7 +63,11 @@ public final class CopyRun {
         if (target != null && target.key() != null) {
             RoutedLoad routed = new RoutedLoad(context, statement, target);
             if (routed.isPossible()) {
-                return Capture.around(context, Effects.Need.CLAIMS, () -> routed.run(input));
+                return Capture.around(context, Effects.Need.CLAIMS, () -> {
+                    long rows = routed.run(input);
+                    Capture.settleKeys(context, true);
+                    return rows;
+                });
             }
         }
         if (target != null

@@ -3,19 +3,30 @@ package io.shardfold.internal.core;
 import java.sql.SQLException;
 import java.sql.SQLWarning;
 import java.sql.Statement;
+import java.util.HashSet;
 import java.util.IdentityHashMap;
+import java.util.List;
 import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+import org.postgresql.util.PSQLWarning;
 
 /**
  * The warnings of a session's servers and of the driver, as one chain. An application may read it from another thread
  * while its statement runs, to follow a procedure's progress.
  */
 public final class Notices {
+    /** The state of a notice that is meant for the driver: the server in its detail has logged events for foreign keys. */
+    private static final String SIGNAL = "SF002";
     /** pgjdbc's running statements, each with its first warning if that is in the chain. pgjdbc links the later ones. */
     private final IdentityHashMap<Statement, @Nullable SQLWarning> running = new IdentityHashMap<>(2);
 
     private @Nullable SQLWarning first;
+
+    /** The ids of the servers that have sent a signal. */
+    private final Set<Integer> signals = new HashSet<>(0);
 
     public synchronized void add(@Nullable SQLWarning warning) {
         if (first == null) {
@@ -32,14 +43,14 @@ public final class Notices {
     }
 
     public synchronized void finished(Statement statement) throws SQLException {
-        link(statement, running.remove(statement));
+        noteSignals(link(statement, running.remove(statement)));
     }
 
     public synchronized @Nullable SQLWarning soFar() throws SQLException {
         for (Map.Entry<Statement, @Nullable SQLWarning> entry : running.entrySet()) {
             entry.setValue(link(entry.getKey(), entry.getValue()));
         }
-        return first;
+        return withoutSignals(first);
     }
 
     private @Nullable SQLWarning link(Statement statement, @Nullable SQLWarning linked) throws SQLException {
@@ -53,6 +64,7 @@ public final class Notices {
 
     public synchronized void clear() throws SQLException {
         for (Map.Entry<Statement, @Nullable SQLWarning> entry : running.entrySet()) {
+            noteSignals(entry.getKey().getWarnings());
             entry.getKey().clearWarnings();
             entry.setValue(null);
         }
@@ -63,6 +75,49 @@ public final class Notices {
     public synchronized @Nullable SQLWarning take() {
         SQLWarning all = first;
         first = null;
-        return all;
+        return withoutSignals(all);
+    }
+
+    /** The ids of the servers that have signaled since the last call. */
+    public synchronized Set<Integer> takeSignals() {
+        Set<Integer> taken = Set.copyOf(signals);
+        signals.clear();
+        return taken;
+    }
+
+    private void noteSignals(@Nullable SQLWarning chain) {
+        for (SQLWarning warning = chain; warning != null; warning = warning.getNextWarning()) {
+            if (warning instanceof PSQLWarning sent
+                    && isSignal(sent)
+                    && String.valueOf(sent.getServerErrorMessage().getDetail()).matches("\\d{1,9}")) {
+                signals.add(Integer.valueOf(sent.getServerErrorMessage().getDetail()));
+            }
+        }
+    }
+
+    private static boolean isSignal(SQLWarning warning) {
+        return SIGNAL.equals(warning.getSQLState());
+    }
+
+    /** A warning cannot be taken out of a chain, so the others are copied. */
+    private static @Nullable SQLWarning withoutSignals(@Nullable SQLWarning chain) {
+        if (chain == null) {
+            return null;
+        }
+        List<SQLWarning> all = Stream.iterate(chain, Objects::nonNull, SQLWarning::getNextWarning)
+                .toList();
+        if (all.stream().noneMatch(Notices::isSignal)) {
+            return chain;
+        }
+        List<SQLWarning> kept = all.stream()
+                .filter(warning -> !isSignal(warning))
+                .map(warning -> warning instanceof PSQLWarning sent
+                        ? new PSQLWarning(sent.getServerErrorMessage())
+                        : new SQLWarning(warning.getMessage(), warning.getSQLState()))
+                .toList();
+        for (int i = 1; i < kept.size(); i++) {
+            kept.get(i - 1).setNextWarning(kept.get(i));
+        }
+        return kept.isEmpty() ? null : kept.get(0);
     }
 }

@@ -108,7 +108,7 @@ final class CodeCommands {
     private static Result following(
             StatementContext context, SqlWork<Result> code, Map<String, TableAlteration> alterations)
             throws SQLException {
-        SchemaChange change = DefinitionCommands.begin(context);
+        DefinitionCommands.OpenChange change = DefinitionCommands.begin(context);
         Connection home = context.use(Node.HOME, Access.WRITE);
         String before = SchemaChange.fingerprint(home);
         Result result = code.run();

@@ -1,15 +1,19 @@
 package io.shardfold.internal.ddl;
 
+import io.shardfold.internal.connection.Access;
 import io.shardfold.internal.core.Errors;
 import io.shardfold.internal.core.Result;
 import io.shardfold.internal.core.SqlWork;
 import io.shardfold.internal.exec.Request;
+import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.metadata.Routine;
 import io.shardfold.internal.metadata.ShardMap;
 import io.shardfold.internal.metadata.code.Reach;
+import io.shardfold.internal.schema.KeyPlacement;
 import io.shardfold.internal.session.StatementContext;
 import io.shardfold.internal.sql.Source;
 import java.sql.SQLException;
+import java.util.Map;
 import java.util.Optional;
 
 /** Runs a utility statement on a cluster that has nodes. */
@@ -27,6 +31,13 @@ public final class Ddl {
                 .run(new UtilityCommand(context, request, dispatch));
         context.settingsMayHaveChanged(request.source(), request.parameters());
         return result;
+    }
+
+    /** Makes a foreign key between sharded tables cross from now on, inside a transaction. */
+    public static void letKeyCross(StatementContext context, long table, String name) throws SQLException {
+        DefinitionCommands.OpenChange change = DefinitionCommands.begin(context);
+        KeyPlacement.letCross(context.use(Node.HOME, Access.WRITE), table, name);
+        DefinitionCommands.finish(context, change, Map.of());
     }
 
     /** Whether a statement names a function that may run DDL, or writes a table whose triggers do. */

@@ -1,10 +1,8 @@
 package io.shardfold.internal.ddl;
 
-import io.shardfold.internal.core.Errors;
 import io.shardfold.internal.core.Result;
 import io.shardfold.internal.effects.claims.Claims;
-import io.shardfold.internal.metadata.Relation;
-import io.shardfold.internal.metadata.Relation.Placement;
+import io.shardfold.internal.effects.foreignkeys.KeyChange;
 import io.shardfold.internal.move.TableTransfer;
 import io.shardfold.internal.schema.Guards;
 import io.shardfold.internal.schema.SchemaChange;
@@ -12,11 +10,9 @@ import io.shardfold.internal.schema.SchemaSync;
 import io.shardfold.internal.schema.TableAlteration;
 import io.shardfold.internal.schema.Withholding;
 import io.shardfold.internal.session.StatementContext;
-import io.shardfold.internal.sql.parse.TokenCursor;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 
 /** Runs CREATE, ALTER, DROP, GRANT and the like on home, inside a {@link SchemaChange} that makes the nodes follow. */
 final class DefinitionCommands {
@@ -25,17 +21,9 @@ final class DefinitionCommands {
     static Result change(UtilityCommand command) throws SQLException {
         StatementContext context = command.context();
         return context.maintenance().change(() -> {
-            Optional<Relation> shardedParent = shardedParent(command);
             AttachedPartitions.distribute(command);
-            SchemaChange change = begin(context);
-            Result result;
-            try {
-                result = Guards.allowingDdl(command.home(), command::onHome);
-            } catch (SQLException e) {
-                throw shardedParent.isPresent() && "23503".equals(e.getSQLState())
-                        ? rowsReferTo(shardedParent.get())
-                        : e;
-            }
+            OpenChange change = begin(context);
+            Result result = Guards.allowingDdl(command.home(), command::onHome);
             finish(context, change, TableAlteration.ofStatement(command.source()));
             return result;
         });
@@ -53,14 +41,21 @@ final class DefinitionCommands {
         });
     }
 
-    static SchemaChange begin(StatementContext context) throws SQLException {
-        return new SchemaChange(context, (table, nodes) -> new TableTransfer(context).replicate(List.of(table), nodes));
+    /** A change of home's definitions that is under way. */
+    record OpenChange(SchemaChange schema, KeyChange keys) {}
+
+    static OpenChange begin(StatementContext context) throws SQLException {
+        SchemaChange schema = new SchemaChange(
+                context, (table, nodes) -> new TableTransfer(context).replicate(List.of(table), nodes));
+        return new OpenChange(schema, new KeyChange(context));
     }
 
-    /** Makes the nodes, the map and the claims follow a change on home. */
-    static void finish(StatementContext context, SchemaChange change, Map<String, TableAlteration> alterations)
+    /** Makes the nodes, the map, the claims and the foreign keys follow a change on home. */
+    static void finish(StatementContext context, OpenChange change, Map<String, TableAlteration> alterations)
             throws SQLException {
-        publish(context, change.finish(alterations));
+        boolean nodesChanged = change.schema().finish(alterations);
+        publish(context, nodesChanged);
+        change.keys().finish(nodesChanged);
         SchemaSync.refuseDdlInTriggers(context.map());
     }
 
@@ -71,27 +66,5 @@ final class DefinitionCommands {
             Claims.reconcile(context);
             Withholding.reconcile(context);
         }
-    }
-
-    /** A sharded table that a new foreign key refers to. Home would check the key's rows against the empty shell. */
-    private static Optional<Relation> shardedParent(UtilityCommand command) throws SQLException {
-        TokenCursor in = command.cursor();
-        while (!in.atEnd()) {
-            if (in.next().is("references") && in.peek().isName()) {
-                Optional<Relation> parent =
-                        command.resolve(in.qualifiedName()).filter(found -> found.placement() == Placement.SHARDED);
-                if (parent.isPresent()) {
-                    return parent;
-                }
-            }
-        }
-        return Optional.empty();
-    }
-
-    private static SQLException rowsReferTo(Relation parent) {
-        return Errors.refusal(
-                "a foreign key to sharded table %s cannot be enforced for a table that is not sharded"
-                        .formatted(parent.name()),
-                "Distribute the table by the same key first, and then add the foreign key.");
     }
 }

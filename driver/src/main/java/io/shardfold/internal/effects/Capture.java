@@ -3,6 +3,7 @@ package io.shardfold.internal.effects;
 import io.shardfold.internal.connection.Access;
 import io.shardfold.internal.core.SqlWork;
 import io.shardfold.internal.effects.claims.Claims;
+import io.shardfold.internal.effects.foreignkeys.ForeignKeys;
 import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.metadata.Rows;
 import io.shardfold.internal.session.StatementContext;
@@ -28,16 +29,13 @@ public final class Capture {
     /** Runs work that may write on home, atomically with all that follows from it. Its rows must be read whole. */
     public static <T extends @Nullable Object> T around(StatementContext context, SqlWork<T> work) throws SQLException {
         Effects effects = Effects.of(context.map());
-        if (!effects.hasReferenceTables() && !effects.hasClaims()) {
+        if (!effects.hasAny()) {
             return work.run();
         }
         return context.atomically(() -> {
-            String outer = effects.hasReferenceTables() ? watch(context) : null;
-            T result = work.run();
-            if (outer != null) {
-                copyChanges(context, outer);
-            }
-            // This comes second, since a copied change can cascade into sharded tables.
+            T result = copying(context, work);
+            // These come second, since a copied change can cascade into sharded tables.
+            settleKeys(context, true);
             if (Effects.of(context.map()).hasClaims()) {
                 Claims.settle(context);
             }
@@ -50,14 +48,33 @@ public final class Capture {
             throws SQLException {
         return switch (need) {
             case NOTHING -> work.run();
-            case CLAIMS ->
+            case KEYS, CLAIMS ->
                 context.atomically(() -> {
                     T result = work.run();
-                    Claims.settle(context);
+                    // An action can change claimed values in tables that the statement does not name.
+                    settleKeys(context, false);
+                    if (need == Effects.Need.CLAIMS) {
+                        Claims.settle(context);
+                    }
                     return result;
                 });
             case COPIES -> around(context, work);
         };
+    }
+
+    /** With {@code everywhere}, it also asks the servers that have announced nothing: a COPY hears no notices. */
+    public static void settleKeys(StatementContext context, boolean everywhere) throws SQLException {
+        ForeignKeys.settle(context, everywhere, write -> copying(context, write.asWork()));
+    }
+
+    private static <T extends @Nullable Object> T copying(StatementContext context, SqlWork<T> work)
+            throws SQLException {
+        String outer = Effects.of(context.map()).hasReferenceTables() ? watch(context) : null;
+        T result = work.run();
+        if (outer != null) {
+            copyChanges(context, outer);
+        }
+        return result;
     }
 
     /**

@@ -1,6 +1,7 @@
 package io.shardfold.internal.effects;
 
 import io.shardfold.internal.core.Errors;
+import io.shardfold.internal.effects.foreignkeys.Rekeying;
 import io.shardfold.internal.metadata.Column;
 import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.metadata.Quote;
@@ -61,6 +62,15 @@ final class ChangeRun {
 
     Relation table() {
         return table;
+    }
+
+    /** Notes the shard keys that its foreign keys may change. */
+    void addTo(Rekeying rekeying) {
+        if (kind == RowChange.Kind.UPDATE) {
+            rekeying.update(table, assignedColumns());
+        } else if (kind == RowChange.Kind.DELETE) {
+            rekeying.delete(table);
+        }
     }
 
     /** One statement cannot change a row twice, so an update of an updated row starts a new run. */

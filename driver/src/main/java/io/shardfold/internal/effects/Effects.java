@@ -1,6 +1,7 @@
 package io.shardfold.internal.effects;
 
 import io.shardfold.internal.effects.claims.Claims;
+import io.shardfold.internal.effects.foreignkeys.CrossingKeys;
 import io.shardfold.internal.metadata.Column;
 import io.shardfold.internal.metadata.ForeignKey;
 import io.shardfold.internal.metadata.Relation;
@@ -17,12 +18,15 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.stream.Stream;
 
 /** What can follow from a write, judged from the map alone so that most writes pay nothing for it. */
 public final class Effects {
     /** Each includes those before it. */
     public enum Need {
         NOTHING,
+        /** Foreign keys that cross servers may need a check or an action. */
+        KEYS,
         /** Keys that are unique across nodes may change. */
         CLAIMS,
         /** Reference tables may change. */
@@ -36,10 +40,12 @@ public final class Effects {
     private final ShardMap map;
     private final boolean hasReferenceTables;
     private final boolean hasClaims;
+    private final CrossingKeys crossing;
     private final Map<Long, List<Relation>> children = new HashMap<>();
 
     private Effects(ShardMap map) {
         this.map = map;
+        this.crossing = CrossingKeys.of(map);
         this.hasReferenceTables = map.relations().stream().anyMatch(Effects::isReferenceTable);
         this.hasClaims = map.relations().stream().anyMatch(Effects::isClaimed);
         for (Relation relation : map.relations()) {
@@ -62,6 +68,11 @@ public final class Effects {
         return hasClaims;
     }
 
+    /** Whether anything at all can follow from a write. */
+    boolean hasAny() {
+        return hasReferenceTables || hasClaims || !crossing.isEmpty();
+    }
+
     /** The tables that have a foreign key to this one. */
     public List<Relation> childrenOf(Relation parent) {
         return children.getOrDefault(parent.oid(), List.of());
@@ -75,7 +86,8 @@ public final class Effects {
             Relation reached = pending.pop();
             need = need.and(ofChangeTo(reached));
             if (cascades) {
-                childrenOf(reached).stream()
+                Stream.of(reached.oid(), reached.root())
+                        .flatMap(oid -> children.getOrDefault(oid, List.of()).stream())
                         .filter(child -> seen.add(child.oid()))
                         .forEach(pending::push);
             }
@@ -92,7 +104,7 @@ public final class Effects {
                         .flatMap(key -> key.parentColumns().stream())
                         .anyMatch(name -> columns.contains(name) || isComputed(target, name));
         return target.key() != null && !cascades && !Claims.mayChange(target, columns)
-                ? Need.NOTHING
+                ? (crossing.mayChange(target, columns) ? Need.KEYS : Need.NOTHING)
                 : ofWrite(target, cascades);
     }
 
@@ -102,7 +114,7 @@ public final class Effects {
 
     /** For the user-defined functions that a statement may call. */
     public Need ofCalls(Source source) {
-        return hasReferenceTables || hasClaims
+        return hasAny()
                 ? map.possiblyCalledBy(source.uses()).map(this::ofCall).reduce(Need.NOTHING, Need::and)
                 : Need.NOTHING;
     }
@@ -125,15 +137,21 @@ public final class Effects {
         if (relation.view() != null || !relation.triggers().isEmpty()) {
             return ofUnknownCode(relation.placement() == Relation.Placement.SHARDED);
         }
-        return isClaimed(relation) ? Need.CLAIMS : Need.NOTHING;
+        if (isClaimed(relation)) {
+            return Need.CLAIMS;
+        }
+        return crossing.concern(relation) ? Need.KEYS : Need.NOTHING;
     }
 
-    /** Code on a node can write only sharded tables, and code on home only the others. */
+    /** Code on a node can write only sharded tables, and code on home only the others, unless a crossing key acts. */
     private Need ofUnknownCode(boolean onNodes) {
-        if (onNodes) {
-            return hasClaims ? Need.CLAIMS : Need.NOTHING;
+        if (!onNodes && hasReferenceTables) {
+            return Need.COPIES;
         }
-        return hasReferenceTables ? Need.COPIES : Need.NOTHING;
+        if (hasClaims && (onNodes || !crossing.isEmpty())) {
+            return Need.CLAIMS;
+        }
+        return crossing.isEmpty() ? Need.NOTHING : Need.KEYS;
     }
 
     private static boolean isReferenceTable(Relation relation) {

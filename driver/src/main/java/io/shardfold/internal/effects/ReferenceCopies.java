@@ -2,6 +2,8 @@ package io.shardfold.internal.effects;
 
 import io.shardfold.internal.connection.Access;
 import io.shardfold.internal.core.Errors;
+import io.shardfold.internal.core.SqlWork;
+import io.shardfold.internal.effects.foreignkeys.Rekeying;
 import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.metadata.Relation;
 import io.shardfold.internal.metadata.Rows;
@@ -43,7 +45,7 @@ final class ReferenceCopies {
                 .distinct()
                 .toArray(String[]::new);
         context.use(Node.HOME, Access.WRITE);
-        context.onEach(map.nodes(), Access.WRITE, (node, connection) -> {
+        SqlWork<List<Node>> copy = () -> context.onEach(map.nodes(), Access.WRITE, (node, connection) -> {
             awaitEarlierWriters(connection, tables);
             for (ChangeRun run : runs) {
                 run.applyTo(node, connection);
@@ -54,6 +56,9 @@ final class ReferenceCopies {
             Rows.run(connection, "SET LOCAL shardfold.copying = off");
             return node;
         });
+        Rekeying rekeying = new Rekeying(map);
+        runs.forEach(run -> run.addTo(rekeying));
+        rekeying.around(context, copy);
     }
 
     /**

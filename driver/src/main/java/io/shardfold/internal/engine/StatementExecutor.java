@@ -5,6 +5,7 @@ import io.shardfold.internal.core.Parameter;
 import io.shardfold.internal.core.Result;
 import io.shardfold.internal.core.ResultOptions;
 import io.shardfold.internal.core.threads.DeepStack;
+import io.shardfold.internal.effects.foreignkeys.WidenedKeys;
 import io.shardfold.internal.exec.Queries;
 import io.shardfold.internal.exec.Request;
 import io.shardfold.internal.metrics.Metrics;
@@ -31,7 +32,11 @@ final class StatementExecutor {
     /** Transaction control and settings, which need no map and may be allowed in a failed transaction. */
     Answer command(Source command, int timeoutSeconds) throws SQLException {
         if (command.kind() != Source.Kind.EMPTY) {
-            session.control(command, timeoutSeconds);
+            try {
+                session.control(command, timeoutSeconds);
+            } catch (SQLException e) {
+                throw WidenedKeys.explain(e, session);
+            }
         }
         return Answer.of(Result.ofCount(0));
     }
@@ -109,8 +114,8 @@ final class StatementExecutor {
         return staged ? RouteKind.STAGED : RouteKind.FAN_OUT;
     }
 
-    /** Gives the error of a guard, or of an admin function in the wrong place, its reason and remedy. */
+    /** Gives the error of a guard, of a widened key, or of an admin function in the wrong place, its reason and remedy. */
     SQLException explain(SQLException error) {
-        return Admin.explain(Guards.translate(error, session.latestMap()));
+        return WidenedKeys.explain(Admin.explain(Guards.translate(error, session.latestMap())), session);
     }
 }

@@ -12,6 +12,7 @@ import java.sql.DatabaseMetaData;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.Arrays;
+import java.util.List;
 import java.util.Objects;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
@@ -22,7 +23,7 @@ import org.jspecify.annotations.Nullable;
  * checked, which have no index.
  */
 final class ClusterMetaData {
-    private static final String OWN_SCHEMA = "shardfold";
+    private static final List<String> OWN_SCHEMAS = List.of("shardfold", "shardfold_owners");
     private static final Set<String> SCHEMA_COLUMNS =
             Set.of("TABLE_SCHEM", "FUNCTION_SCHEM", "PROCEDURE_SCHEM", "TYPE_SCHEM");
 
@@ -69,8 +70,10 @@ final class ClusterMetaData {
             return ShardfoldResultSet.ofDriver(connection, rows);
         }
         EditableRows table = EditableRows.of(rows, connection.home());
-        if (!Arrays.asList(arguments).contains(OWN_SCHEMA)) {
-            table.removeWhere(SCHEMA_COLUMNS, OWN_SCHEMA);
+        for (String own : OWN_SCHEMAS) {
+            if (!Arrays.asList(arguments).contains(own)) {
+                table.removeWhere(SCHEMA_COLUMNS, own);
+            }
         }
         UncheckedKeys.addTo(table, home, method.getName(), arguments);
         return ShardfoldResultSet.ofDriver(connection, table.toResultSet());

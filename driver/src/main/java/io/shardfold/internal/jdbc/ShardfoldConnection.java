@@ -3,6 +3,7 @@ package io.shardfold.internal.jdbc;
 import io.shardfold.internal.core.Errors;
 import io.shardfold.internal.core.Forwarding;
 import io.shardfold.internal.core.ResultOptions;
+import io.shardfold.internal.effects.foreignkeys.WidenedKeys;
 import io.shardfold.internal.engine.Engine;
 import io.shardfold.internal.engine.GeneratedKeys;
 import io.shardfold.internal.metadata.Quote;
@@ -268,7 +269,11 @@ public abstract class ShardfoldConnection extends PgExtensions implements BaseCo
 
     @Override
     public void commit() throws SQLException {
-        transactions().commit();
+        try {
+            transactions().commit();
+        } catch (SQLException e) {
+            throw WidenedKeys.explain(e, session);
+        }
     }
 
     @Override

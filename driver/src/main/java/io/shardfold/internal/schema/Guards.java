@@ -15,6 +15,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Predicate;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
@@ -31,6 +32,8 @@ public final class Guards {
     private static final String SHELL_GUARDS = SqlFile.read(SchemaSync.class, "shell-guards.sql");
     private static final String TRIPWIRE = "shardfold_tripwire";
     private static final Pattern QUOTED = Pattern.compile("\"(.+)\"");
+    private static final Pattern LAST_QUOTED = Pattern.compile("\"([^\"]+)\"[^\"]*$");
+
     /** The limit that {@code confine_sequence} gives a copy that must not be drawn from. */
     private static final String USED_UP = "(-32767)";
 
@@ -111,8 +114,8 @@ public final class Guards {
             case TRIPWIRE ->
                 new Refusal(
                         "sharded table %s was used on home, which has none of its rows".formatted(table),
-                        "A function, DO block, cursor, or a local table's trigger or foreign key runs there."
-                                + " Name the table in a statement of its own, call create_distributed_function, or distribute the table that refers to it.");
+                        "A function, DO block, cursor, or a local table's trigger runs there."
+                                + " Name the table in a statement of its own, or call create_distributed_function.");
             case "shardfold_shell" ->
                 new Refusal(
                         "sharded table %s was written on home, which has none of its rows".formatted(table),
@@ -128,8 +131,23 @@ public final class Guards {
                 new Refusal(
                         "reference table %s was written on a node, which has only a copy".formatted(table),
                         "A sharded table's trigger runs there. Write the table with a statement of its own.");
-            default -> missingOnNode(sent, map);
+            default -> "23503".equals(sent.getSQLState()) ? checkedAgainstShell(sent, map) : missingOnNode(sent, map);
         };
+    }
+
+    /** A key to a sharded table gets its stand-in only when the code that made it has ended. Until then home checks it. */
+    private static @Nullable Refusal checkedAgainstShell(ServerErrorMessage sent, ShardMap map) {
+        Matcher parent = LAST_QUOTED.matcher(String.valueOf(sent.getDetail()));
+        Predicate<String> sharded = name -> map.named(name).stream().anyMatch(table -> table.key() != null);
+        return sent.getWhere() == null
+                        || !parent.find()
+                        || !sharded.test(parent.group(1))
+                        || sharded.test(String.valueOf(sent.getTable()))
+                ? null
+                : new Refusal(
+                        "foreign key %s was checked on home, which has no rows of sharded table %s"
+                                .formatted(sent.getConstraint(), parent.group(1)),
+                        "Add the key in a statement of its own, not in a function or DO block.");
     }
 
     private static @Nullable Refusal missingOnNode(ServerErrorMessage sent, ShardMap map) {

@@ -2,11 +2,13 @@ package io.shardfold.internal.schema;
 
 import io.shardfold.internal.connection.Access;
 import io.shardfold.internal.metadata.Node;
+import io.shardfold.internal.schema.blueprint.NodeBlueprint;
 import io.shardfold.internal.schema.blueprint.ObjectKind;
 import io.shardfold.internal.schema.blueprint.PlacedTable;
 import io.shardfold.internal.schema.blueprint.SchemaObject;
 import io.shardfold.internal.session.StatementContext;
 import java.sql.SQLException;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -31,6 +33,27 @@ final class ParallelBuild {
                         .max()
                         .orElse(-1)
                 + 1;
+    }
+
+    static ParallelBuild of(StatementContext context, List<NodeShare> shares, NodeBlueprint blueprint) {
+        Map<Node, NodeBuilder> builders = new LinkedHashMap<>();
+        shares.forEach(share -> builders.put(share.node(), new NodeBuilder(share, blueprint)));
+        return new ParallelBuild(context, builders, blueprint.objects());
+    }
+
+    /** The same build for a later blueprint, which may differ in its foreign keys. */
+    ParallelBuild following(NodeBlueprint later) {
+        return new ParallelBuild(context, builders, later.objects());
+    }
+
+    /** The same build without the objects that a later blueprint lacks. */
+    ParallelBuild limitedTo(NodeBlueprint later) {
+        return new ParallelBuild(
+                context,
+                builders,
+                objects.stream()
+                        .filter(object -> later.object(object.id()).isPresent())
+                        .toList());
     }
 
     void buildTables() throws SQLException {

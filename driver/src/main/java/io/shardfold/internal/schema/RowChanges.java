@@ -112,9 +112,7 @@ final class RowChanges {
         for (PlacedForeignKey foreignKey : after.foreignKeys()) {
             if (foreignKey.parent().table() != null
                     && copies.contains(foreignKey.parent().table())) {
-                after.object(new ObjectId(ObjectKind.FOREIGN_KEY, foreignKey.oid(), 0))
-                        .flatMap(SchemaObject::drop)
-                        .ifPresent(all::add);
+                after.object(foreignKey.id()).flatMap(SchemaObject::drop).ifPresent(all::add);
             }
         }
         copies.forEach(copy -> all.add("TRUNCATE " + copy.sqlName()));

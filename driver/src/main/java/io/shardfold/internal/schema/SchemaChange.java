@@ -6,6 +6,7 @@ import io.shardfold.internal.metadata.Rows;
 import io.shardfold.internal.metadata.SqlFile;
 import io.shardfold.internal.schema.blueprint.NodeBlueprint;
 import io.shardfold.internal.schema.blueprint.ObjectKind;
+import io.shardfold.internal.schema.blueprint.PlacedForeignKey;
 import io.shardfold.internal.schema.blueprint.PlacedTable;
 import io.shardfold.internal.schema.blueprint.SchemaObject;
 import io.shardfold.internal.schema.blueprint.SchemaObject.ObjectId;
@@ -60,6 +61,7 @@ public final class SchemaChange {
      */
     public boolean finish(Map<String, TableAlteration> alterations) throws SQLException {
         PlacementTracker.followTables(home, before);
+        KeyPlacement.follow(home, before);
         NodeBlueprint after = NodeBlueprint.read(home);
         PlacementTracker.finish(home, before, after);
         after.check(home, before);
@@ -122,7 +124,11 @@ public final class SchemaChange {
                 filler.fill(table.oid(), empty);
             }
         }
-        build.buildRest();
+        List<PlacedForeignKey> keys = after.foreignKeys().stream()
+                .filter(key -> changed.contains(key.id()))
+                .toList();
+        (KeyPlacement.crossWhereNeeded(context, keys, nodes) ? build.limitedTo(NodeBlueprint.read(home)) : build)
+                .buildRest();
     }
 
     /** Whether an owner, a grant or a policy may be new. */

@@ -9,6 +9,7 @@ import io.shardfold.internal.metadata.ShardMap;
 import io.shardfold.internal.schema.blueprint.NodeBlueprint;
 import io.shardfold.internal.schema.blueprint.NodeClocks;
 import io.shardfold.internal.schema.blueprint.ObjectKind;
+import io.shardfold.internal.schema.blueprint.PlacedForeignKey;
 import io.shardfold.internal.schema.blueprint.SchemaObject;
 import io.shardfold.internal.schema.blueprint.SchemaSql;
 import io.shardfold.internal.session.StatementContext;
@@ -59,24 +60,25 @@ public final class SchemaSync {
     public static void reconcile(StatementContext context, SqlAction loadRows) throws SQLException {
         lock(context);
         Connection home = context.use(Node.HOME, Access.WRITE);
+        KeyPlacement.addStandIns(home);
         NodeBlueprint blueprint = NodeBlueprint.read(home);
         List<NodeShare> shares = NodeShare.read(home);
         blueprint.check(home, null);
         PartialReads.refuse(context, blueprint, Map.of());
         refuseDdlInTriggers(context.map());
         Set<String> formerShells = Guards.releaseLocalTables(home);
-        Map<Node, NodeBuilder> builders = new LinkedHashMap<>();
+
         Map<Node, List<String>> surplus = new LinkedHashMap<>();
         for (NodeShare share : shares) {
             Connection node = context.use(share.node(), Access.WRITE);
             awaitEarlierChange(node);
             share.own(node);
-            builders.put(share.node(), new NodeBuilder(share, blueprint));
+
             surplus.put(share.node(), surplusTables(blueprint, formerShells, share.node(), node));
         }
         surplus.values().removeIf(List::isEmpty);
         Roles.copyUsers(context, NodeShare.nodes(shares));
-        ParallelBuild build = new ParallelBuild(context, builders, blueprint.objects());
+        ParallelBuild build = ParallelBuild.of(context, shares, blueprint);
         build.buildTables();
         loadRows.run();
         for (Map.Entry<Node, List<String>> node : surplus.entrySet()) {
@@ -87,7 +89,15 @@ public final class SchemaSync {
             // The drops took along things that the nodes may still need, such as a sequence that a table owned.
             build.buildTables();
         }
-        build.buildRest();
+        NodeBlueprint loaded = KeyPlacement.removeStandIns(home) ? NodeBlueprint.read(home) : blueprint;
+        if (KeyPlacement.crossWhereNeeded(context, loaded.foreignKeys(), NodeShare.nodes(shares))) {
+            loaded = NodeBlueprint.read(home);
+        }
+        if (!loaded.equals(blueprint) || loaded.foreignKeys().stream().anyMatch(PlacedForeignKey::staysOnHome)) {
+            // Home's keys may have been made anew since the map was read.
+            context.maintenance().schemaChanged();
+        }
+        build.following(loaded).buildRest();
         Guards.guardHome(home);
         Withholding.reconcile(context);
     }

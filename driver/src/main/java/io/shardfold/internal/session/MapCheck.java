@@ -22,7 +22,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class MapCheck {
     /** What a statement meets on a server that has moved on: a guard, a missing object, or our own check. */
-    private static final Pattern SIGN_OF_OLD_MAP = Pattern.compile("P0004|23514|0A001|40001|42...");
+    private static final Pattern SIGN_OF_OLD_MAP = Pattern.compile("P0004|23503|23514|0A001|40001|42...");
 
     private final Session session;
     private final Links links;

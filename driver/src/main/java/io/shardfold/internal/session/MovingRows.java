@@ -8,6 +8,7 @@ import io.shardfold.internal.metadata.Relation;
 import io.shardfold.internal.metadata.Rows;
 import java.sql.SQLException;
 import java.time.Duration;
+import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -93,6 +94,22 @@ public final class MovingRows {
         takenToStay.remove(table.root());
         Deadline.pause(graceLeft(table).toMillis());
         allowed.add(table.root());
+    }
+
+    /** The same for several tables, whose first moves then wait together. */
+    public void allow(Collection<Relation> tables) throws SQLException {
+        if (mayHaveBeenMissed()) {
+            throw MapCheck.outdated();
+        }
+        for (Relation table : tables) {
+            if (!rowsMove(table.root())) {
+                takenToStay.remove(table.root());
+                graceLeft(table);
+            }
+        }
+        for (Relation table : tables) {
+            allow(table);
+        }
     }
 
     /** Changes the map, if that is yet to be done. No other session can see a table that this transaction has sharded. */

@@ -117,7 +117,7 @@ final class TransactionCommands {
         if (!timing.names().isEmpty()) {
             transactions.joinHome(transaction);
         }
-        take(transaction, timing);
+        take(transaction, timing.names().isEmpty() ? timing : timing.withoutStandIns(context.map()));
         if (!timing.deferred()) {
             try {
                 transactions.checkConstraints(transaction, context);

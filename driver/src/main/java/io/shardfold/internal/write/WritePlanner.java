@@ -1,6 +1,7 @@
 package io.shardfold.internal.write;
 
 import io.shardfold.internal.effects.Effects;
+import io.shardfold.internal.effects.foreignkeys.CrossingKeys;
 import io.shardfold.internal.metadata.Column;
 import io.shardfold.internal.metadata.NameScope;
 import io.shardfold.internal.metadata.Relation;
@@ -52,7 +53,9 @@ final class WritePlanner {
             return new Writes.Prepared(new HomeViewWrite(bound), need, false);
         }
         boolean sharded = isSharded(bound.base());
-        return new Writes.Prepared(sharded ? plan(bound) : InPlaceWrite.AS_WRITTEN, need, sharded);
+        boolean alone = CrossingKeys.of(map)
+                .orderWrites(bound.base(), assignedApartFromKey(bound), !(write instanceof Write.Update));
+        return new Writes.Prepared(sharded ? plan(bound) : InPlaceWrite.AS_WRITTEN, need, sharded, alone);
     }
 
     private static boolean isSharded(Relation relation) {

@@ -22,8 +22,13 @@ public final class Writes {
     /**
      * @param need what must follow the write for it to be complete
      * @param sharded whether its rows are on the nodes
+     * @param alone whether what follows it must be done before the next entry of a batch
      */
-    public record Prepared(WritePlan plan, Effects.Need need, boolean sharded) {}
+    public record Prepared(WritePlan plan, Effects.Need need, boolean sharded, boolean alone) {
+        public Prepared(WritePlan plan, Effects.Need need, boolean sharded) {
+            this(plan, need, sharded, false);
+        }
+    }
 
     private final StatementContext statement;
     private final Queries queries;
@@ -74,7 +79,7 @@ public final class Writes {
         Prepared made = WritePlanner.prepare(source, statement.map(), statement.scope());
         Optional<WritePlan> reusable =
                 source.prepared() ? Optional.of(made.plan()) : made.plan().forAnyLiterals();
-        reusable.ifPresent(plan -> slot.put(new Prepared(plan, made.need(), made.sharded())));
+        reusable.ifPresent(plan -> slot.put(new Prepared(plan, made.need(), made.sharded(), made.alone())));
         return made;
     }
 

@@ -10,6 +10,7 @@ import java.sql.SQLException;
 class QualifierFuzzTest extends DdlFuzzing {
     @Override
     protected void read(Source statement) throws SQLException {
-        assertThat(TableDdlParser.parse(statement)).isNotNull();
+        assertThat(TableDdlParser.parse(statement, (child, parent) -> child.equals(parent)))
+                .isNotNull();
     }
 }

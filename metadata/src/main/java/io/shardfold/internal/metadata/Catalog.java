@@ -49,7 +49,11 @@ public final class Catalog {
                     "home-moving-rows",
                     "home-materialized-views",
                     "home-backups",
-                    "all-snapshots"));
+                    "all-snapshots",
+                    "home-foreign-keys",
+                    "all-foreign-keys",
+                    "all-key-requests",
+                    "all-key-ends"));
 
     /** The format that this release reads and writes. */
     public static final int FORMAT_VERSION = MIGRATIONS.size();

@@ -9,7 +9,6 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** The constraints of all tables as home lists them. Decides what each is worth to the planner, and how it is kept across nodes. */
@@ -56,11 +55,12 @@ public final class ConstraintRows {
     record ForeignKeyRow(
             long relation,
             String name,
-            long parent,
-            boolean dependable,
-            boolean cascades,
             List<String> columns,
-            List<String> parentColumns) {}
+            long parent,
+            List<String> parentColumns,
+            boolean dependable,
+            ForeignKey.Enforcement enforcement,
+            ForeignKey.Definition definition) {}
 
     /** A constraint that nothing checks. */
     record DeclarationRow(
@@ -146,9 +146,8 @@ public final class ConstraintRows {
                         key.parent(),
                         key.parentColumns(),
                         trusted,
-                        isWidened(key, table, parent),
-                        true,
-                        key.cascades()));
+                        key.enforcement(),
+                        key.definition()));
             }
         }
         for (DeclarationRow declared : declarationsOf(table)) {
@@ -163,20 +162,10 @@ public final class ConstraintRows {
                         declared.parent(),
                         declared.parentColumns(),
                         trusted,
-                        false,
-                        false,
-                        false));
+                        ForeignKey.Enforcement.NONE,
+                        ForeignKey.Definition.UNCHECKED));
             }
         }
         return List.copyOf(keys);
-    }
-
-    /** A key between sharded tables either pairs their shard keys, or was accepted because it can be widened to. */
-    private static boolean isWidened(ForeignKeyRow key, Table child, Table parent) {
-        return child.isSharded()
-                && parent.isSharded()
-                && IntStream.range(0, key.columns().size())
-                        .noneMatch(i -> child.isKey(key.columns().get(i))
-                                && parent.isKey(key.parentColumns().get(i)));
     }
 }

@@ -144,7 +144,12 @@ public final class ShardMap {
     /** What another part of the driver has made of this map. It is made once, and goes when the map does. */
     public <T> T derived(Class<T> type, Function<ShardMap, T> make) {
         Object known = derived.get(type);
-        return type.cast(known != null ? known : derived.computeIfAbsent(type, unused -> make.apply(this)));
+        if (known == null) {
+            // Not computeIfAbsent, since one derived value may need another.
+            derived.putIfAbsent(type, make.apply(this));
+            known = derived.get(type);
+        }
+        return type.cast(Objects.requireNonNull(known));
     }
 
     /** The functions of this name, or those behind the user-defined operators with this symbol. */

@@ -173,9 +173,8 @@ class MapLoaderTest {
                         relation(map, "orders").oid(),
                         List.of("tenant", "number"),
                         true,
-                        false,
-                        false,
-                        false));
+                        ForeignKey.Enforcement.NONE,
+                        ForeignKey.Definition.UNCHECKED));
     }
 
     @Test

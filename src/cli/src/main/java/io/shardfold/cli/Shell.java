@@ -25,7 +25,7 @@ final class Shell {
               \\q         quit""";
     private static final String RELATIONS = """
             SELECT table_schema AS schema, table_name AS name, %s
-            WHERE table_schema NOT IN ('pg_catalog', 'information_schema', 'shardfold') ORDER BY 1, 2""";
+            WHERE table_schema NOT IN ('pg_catalog', 'information_schema', 'shardfold', 'shardfold_owners') ORDER BY 1, 2""";
     private static final String KINDS = "lower(table_type) AS kind FROM information_schema.tables";
     private static final String PLACEMENTS = """
             coalesce(kind, CASE table_type WHEN 'VIEW' THEN 'view' ELSE 'local' END) AS kind, shard_key

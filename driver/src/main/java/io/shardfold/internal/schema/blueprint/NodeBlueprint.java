@@ -103,14 +103,6 @@ public final class NodeBlueprint {
                 Refusal.throwIfPresent(table.refusal());
             }
         }
-        for (PlacedForeignKey foreignKey : foreignKeys) {
-            if (before == null || !before.foreignKeys.contains(foreignKey)) {
-                Refusal.throwIfPresent(foreignKey.refusal(home));
-            }
-            if (before == null || before.foreignKeys.stream().noneMatch(old -> old.oid() == foreignKey.oid())) {
-                Refusal.throwIfPresent(foreignKey.refusalIfNew());
-            }
-        }
         for (Map.Entry<SchemaObject, ObjectAddress> entry : blocked.entrySet()) {
             if (before == null || !before.blocked.containsKey(entry.getKey())) {
                 ObjectAddress needed = entry.getValue();
@@ -139,10 +131,11 @@ public final class NodeBlueprint {
             }
         }
         for (PlacedForeignKey foreignKey : foreignKeys) {
-            if (foreignKey.isWidened()) {
+            if (foreignKey.staysOnHome()) {
+                result.remove(foreignKey.id());
+            } else if (foreignKey.isWidened()) {
                 result.computeIfPresent(
-                        new ObjectId(ObjectKind.FOREIGN_KEY, foreignKey.oid(), 0),
-                        (id, key) -> key.withDefinition(foreignKey.widenedDefinition()));
+                        foreignKey.id(), (id, key) -> key.withDefinition(foreignKey.widenedDefinition()));
                 SchemaObject index = foreignKey.supportingIndex();
                 result.putIfAbsent(index.id(), index);
             }

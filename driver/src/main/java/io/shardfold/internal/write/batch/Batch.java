@@ -4,6 +4,8 @@ import io.shardfold.internal.core.Result;
 import io.shardfold.internal.core.ResultOptions;
 import io.shardfold.internal.core.SqlWork;
 import io.shardfold.internal.effects.Capture;
+import io.shardfold.internal.effects.Effects;
+import io.shardfold.internal.effects.foreignkeys.CrossingKeys;
 import io.shardfold.internal.exec.Request;
 import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.session.LockOrder;
@@ -120,7 +122,12 @@ public final class Batch {
         Writes.Prepared prepared =
                 blaming(start, () -> writes.prepare(entries.get(start).source()));
         // A row on a node may need a reference row, or a sequence value, that an earlier entry makes on home.
-        if (current != null && (current.need() != prepared.need() || current.sharded() != prepared.sharded())) {
+        // And a foreign key must have acted on one statement's rows before another meets them.
+        if (current != null
+                && (current.need() != prepared.need()
+                        || current.sharded() != prepared.sharded()
+                        || (prepared.need() != Effects.Need.NOTHING
+                                && !CrossingKeys.of(context.map()).isEmpty()))) {
             flush();
         }
         current = prepared;
@@ -130,6 +137,7 @@ public final class Batch {
         for (int index = start; index < end; index++) {
             WritePlan.Dispatch dispatch = dispatches.get(index - start);
             if (dispatch == null
+                    || prepared.alone()
                     || (end - start == 1
                             && (dispatch.tentative() || dispatch.nodes().size() > 1))
                     || (returnKeys && !dispatch.request().source().prepared())) {

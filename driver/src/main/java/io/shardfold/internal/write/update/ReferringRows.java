@@ -2,11 +2,12 @@ package io.shardfold.internal.write.update;
 
 import io.shardfold.internal.connection.Access;
 import io.shardfold.internal.core.Errors;
+import io.shardfold.internal.core.Refusal;
 import io.shardfold.internal.core.Result;
 import io.shardfold.internal.effects.Effects;
+import io.shardfold.internal.effects.foreignkeys.WidenedKeys;
 import io.shardfold.internal.exec.Request;
 import io.shardfold.internal.exec.rows.TextRows;
-import io.shardfold.internal.metadata.ForeignKey;
 import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.metadata.Relation;
 import io.shardfold.internal.metadata.Rows;
@@ -14,11 +15,11 @@ import io.shardfold.internal.metadata.SqlFile;
 import io.shardfold.internal.write.common.WriteContext;
 import java.sql.Connection;
 import java.sql.SQLException;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
+import java.util.Optional;
 import java.util.function.Predicate;
-import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -31,16 +32,24 @@ final class ReferringRows {
 
     private final WriteContext context;
     private final Relation table;
-    private final Set<String> widened;
+    /** By name, with the refusal for parting its rows. */
+    private final Map<String, Refusal> widened = new HashMap<>();
 
     ReferringRows(WriteContext context, Relation table) throws SQLException {
         this.context = context;
         this.table = table;
-        this.widened = Effects.of(context.map()).childrenOf(table).stream()
-                .flatMap(child -> child.foreignKeys().stream())
-                .filter(key -> key.parent() == table.oid() && key.widened())
-                .map(ForeignKey::name)
-                .collect(Collectors.toSet());
+        for (Relation child : Effects.of(context.map()).childrenOf(table)) {
+            child.foreignKeys().stream()
+                    .filter(key -> key.parent() == table.oid() && key.widened())
+                    .forEach(key -> widened.put(
+                            key.name(),
+                            WidenedKeys.crossing(
+                                    "the shard key of a row of %s would change".formatted(table.name()), child, key)));
+        }
+    }
+
+    boolean mayExist(Map<Node, List<@Nullable String[]>> rows) throws SQLException {
+        return find(rows, link -> true).isPresent();
     }
 
     /** For rows that leave their node. */
@@ -54,11 +63,18 @@ final class ReferringRows {
      */
     void requireNoneWidened(Map<Node, List<@Nullable String[]>> rows) throws SQLException {
         if (!widened.isEmpty()) {
-            check(rows, link -> widened.contains(link.name()));
+            check(rows, link -> widened.containsKey(link.name()));
         }
     }
 
     private void check(Map<Node, List<@Nullable String[]>> rows, Predicate<Link> matters) throws SQLException {
+        Optional<Link> link = find(rows, matters);
+        if (link.isPresent()) {
+            throw failure(link.get());
+        }
+    }
+
+    private Optional<Link> find(Map<Node, List<@Nullable String[]>> rows, Predicate<Link> matters) throws SQLException {
         for (Map.Entry<Node, List<@Nullable String[]>> share : rows.entrySet()) {
             Connection node = context.statement().use(share.getKey(), Access.WRITE);
             Object tables =
@@ -66,10 +82,11 @@ final class ReferringRows {
             for (Link link :
                     Rows.records(node, SqlFile.read(ReferringRows.class, "referrers.sql"), Link.class, tables)) {
                 if (matters.test(link) && (link.hidesRows() || refers(node, link, share.getValue()))) {
-                    throw failure(link);
+                    return Optional.of(link);
                 }
             }
         }
+        return Optional.empty();
     }
 
     private boolean refers(Connection node, Link link, List<@Nullable String[]> rows) throws SQLException {
@@ -82,9 +99,13 @@ final class ReferringRows {
     }
 
     private SQLException failure(Link link) {
+        Refusal parting = widened.get(link.name());
+        if (parting != null) {
+            return parting.toException();
+        }
         // Rows of the same table may be moving along with the row, which PostgreSQL would allow.
         boolean certain = !link.hidesRows() && !link.childName().equals(table.name());
-        if (link.forbids() && certain && !widened.contains(link.name())) {
+        if (link.forbids() && certain) {
             return Errors.server(
                     "23503",
                     "update or delete on table \"%s\" violates foreign key constraint \"%s\" on table \"%s\""

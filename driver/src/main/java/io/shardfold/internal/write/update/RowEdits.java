@@ -4,6 +4,8 @@ import io.shardfold.internal.connection.Access;
 import io.shardfold.internal.core.Errors;
 import io.shardfold.internal.core.Result;
 import io.shardfold.internal.core.ResultOptions;
+import io.shardfold.internal.effects.foreignkeys.CrossingKeys;
+import io.shardfold.internal.effects.foreignkeys.Rekeying;
 import io.shardfold.internal.exec.Request;
 import io.shardfold.internal.exec.rows.TextRows;
 import io.shardfold.internal.metadata.Column;
@@ -78,6 +80,11 @@ public final class RowEdits {
             }
         }
         ReferringRows referrers = new ReferringRows(context, bound.base());
+        Rekeying rekeying = new Rekeying(context.map())
+                .update(bound.base(), columns.stream().map(Column::name).toList());
+        if (!leaving.isEmpty() && rekeying.cascadesIntoShardKeys() && referrers.mayExist(byNode(leaving))) {
+            return rekeying.around(context.statement(), () -> updateInPlace(columns, rows));
+        }
         referrers.requireNoneWidened(byNode(rekeyed));
         if (leaving.isEmpty()) {
             return updateInPlace(columns, staying);
@@ -95,7 +102,9 @@ public final class RowEdits {
         // First out and last in, so that a row can take the key that another gives up.
         List<Column> stored = bound.base().givenColumns();
         List<@Nullable String[]> moved =
-                firesTriggers ? updateAndTakeOut(stored, columns, leaving) : takeOut(stored, columns, leaving);
+                firesTriggers || CrossingKeys.of(context.map()).referTo(bound.base())
+                        ? updateAndTakeOut(stored, columns, leaving)
+                        : takeOut(stored, columns, leaving);
         List<Result> results = new ArrayList<>();
         if (!staying.isEmpty()) {
             results.add(updateInPlace(columns, staying));
@@ -154,7 +163,7 @@ public final class RowEdits {
     }
 
     /**
-     * The same by way of an UPDATE, whose triggers may change a row or skip it. Until it is deleted the row is on the
+     * The same by way of an UPDATE, whose triggers may change a row or skip it, or tell the keys that cross servers. Until it is deleted the row is on the
      * wrong node, so the guard is off. It is deleted from within RETURNING, because its foreign keys would otherwise be
      * checked here, at the end of the statement, and its new parents are on the other node.
      */

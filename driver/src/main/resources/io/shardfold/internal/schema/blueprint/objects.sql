@@ -2,7 +2,7 @@
 -- alteration and properties, as SchemaObject describes them. OIDs below 16384 are PostgreSQL's own.
 WITH placed (oid) AS (SELECT relation FROM shardfold.placed_tables()),
 user_schema AS (
-    SELECT oid, nspname FROM pg_namespace WHERE nspname !~ '^pg_' AND nspname NOT IN ('shardfold', 'information_schema')),
+    SELECT oid, nspname FROM pg_namespace WHERE nspname !~ '^pg_' AND nspname NOT IN ('shardfold', 'shardfold_owners', 'information_schema')),
 user_view AS (
     SELECT oid FROM pg_class
     WHERE oid >= 16384 AND relkind = 'v' AND relnamespace IN (SELECT oid FROM user_schema)),

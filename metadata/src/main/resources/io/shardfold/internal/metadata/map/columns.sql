@@ -25,5 +25,5 @@ FROM pg_class c
 JOIN pg_attribute a ON a.attrelid = c.oid AND a.attnum > 0 AND NOT a.attisdropped
 WHERE c.oid >= 16384 AND a.attrelid >= 16384 AND c.relkind IN ('r', 'p', 'v', 'm', 'f')
   AND (c.relpersistence <> 't' OR (c.relkind = 'v' AND c.relnamespace = pg_my_temp_schema()))
-  AND c.relnamespace <> 'shardfold'::regnamespace
+  AND c.relnamespace::regnamespace::text NOT IN ('shardfold', 'shardfold_owners')
 ORDER BY a.attrelid, a.attnum

@@ -2,14 +2,9 @@
 WITH RECURSIVE suspended (oid) AS (
     SELECT tgconstraint FROM pg_trigger WHERE tgisinternal AND tgenabled IN ('D', 'R')
     UNION SELECT conparentid FROM suspended JOIN pg_constraint USING (oid))
-SELECT k.conrelid::int8, k.conname, k.confrelid::int8,
-       k.convalidated AND NOT k.condeferrable AND k.oid NOT IN (TABLE suspended) AS dependable,
-       k.confdeltype NOT IN ('a', 'r') OR k.confupdtype NOT IN ('a', 'r') AS cascades,
-       ARRAY(SELECT (SELECT attname::text FROM pg_attribute WHERE attrelid = k.conrelid AND attnum = n)
-             FROM unnest(k.conkey) n) AS columns,
-       ARRAY(SELECT (SELECT attname::text FROM pg_attribute WHERE attrelid = k.confrelid AND attnum = n)
-             FROM unnest(k.confkey) n) AS parent_columns
-FROM pg_constraint k
--- A key that refers to a partitioned table has a copy for each partition, which says nothing true by itself.
-WHERE k.contype = 'f' AND NOT EXISTS (SELECT FROM pg_constraint p WHERE p.oid = k.conparentid AND p.conrelid = k.conrelid)
-ORDER BY k.oid
+SELECT relation::int8, name, columns, parent::int8, parent_columns,
+    validated AND NOT is_deferrable AND id NOT IN (TABLE suspended) AS dependable, enforcement,
+    id::int8, inherited, stands_in, match_full, replace(on_update, ' ', '_'), replace(on_delete, ' ', '_'), set_columns,
+    is_deferrable, is_deferred, validated
+FROM shardfold.foreign_keys
+ORDER BY id

@@ -58,4 +58,4 @@ CROSS JOIN LATERAL (
     WHERE NOT tgisinternal AND tgenabled <> 'D' AND f.pronamespace <> 'shardfold'::regnamespace) triggers
 WHERE c.oid >= 16384 AND c.relkind IN ('r', 'p', 'v', 'm', 'f', 'S')
   AND (c.relpersistence <> 't' OR (c.relkind = 'v' AND c.relnamespace = pg_my_temp_schema()))
-  AND s.nspname NOT IN ('shardfold', 'information_schema')
+  AND s.nspname NOT IN ('shardfold', 'shardfold_owners', 'information_schema')

@@ -21,6 +21,6 @@ LATERAL (
              WHERE t.oid = atttypid) AS under_domain
     WHERE attrelid = c.oid AND attnum > 0 AND NOT attisdropped) a
 WHERE c.relkind IN ('r', 'p') AND NOT c.relispartition AND a.names IS NOT NULL
-  AND s.nspname NOT IN ('information_schema', 'shardfold') AND s.nspname !~ '^pg_'
+  AND s.nspname NOT IN ('information_schema', 'shardfold', 'shardfold_owners') AND s.nspname !~ '^pg_'
   AND NOT EXISTS (SELECT FROM pg_depend WHERE classid = 'pg_class'::regclass AND objid = c.oid AND deptype = 'e')
 ORDER BY c.oid::regclass::text COLLATE "C"
