@@ -70,8 +70,9 @@ CREATE TABLE sticker (hive int, words label);
 CREATE MATERIALIZED VIEW shelf AS
     WITH heavy AS (SELECT * FROM jar ORDER BY grams DESC LIMIT 9 OFFSET 1)
     SELECT grams, words, heavy::text AS whole FROM heavy LEFT JOIN sticker USING (hive) ORDER BY grams WITH NO DATA;
+CREATE FUNCTION shelved() RETURNS SETOF shelf LANGUAGE sql AS 'TABLE shelf';
 REFRESH MATERIALIZED VIEW shelf;
-REFRESH MATERIALIZED VIEW shelf;
+CREATE MATERIALIZED VIEW IF NOT EXISTS shelf AS TABLE jar WITH NO DATA;
 SELECT array_agg(grams), count(words), min(whole) FROM shelf;
 CREATE MATERIALIZED VIEW tally AS SELECT FROM jar;
 CREATE MATERIALIZED VIEW kinds AS SELECT blossom FROM jar UNION SELECT keeper FROM hive;
@@ -116,13 +117,12 @@ ALTER DEFAULT PRIVILEGES REVOKE SELECT ON TABLES FROM pg_signal_backend;
 -- case: plain-again-after-undistributing
 SELECT undistribute_table('flight');
 DELETE FROM flight WHERE day = 1;
+REFRESH MATERIALIZED VIEW CONCURRENTLY traffic;
 REFRESH MATERIALIZED VIEW traffic;
-SELECT * FROM traffic;
-DROP MATERIALIZED VIEW total CASCADE;
-DROP VIEW busy;
-DROP FUNCTION busiest;
-REFRESH MATERIALIZED VIEW traffic;
-SELECT pg_get_viewdef('traffic'), * FROM traffic;
+SELECT *, busiest() FROM busy, total;
+REFRESH MATERIALIZED VIEW total;
+REFRESH MATERIALIZED VIEW shares;
+SELECT matviewname, definition FROM pg_matviews WHERE matviewname IN ('traffic', 'total', 'shares');
 
 -- case: its-row-type-is-in-use
 CREATE FUNCTION all_traffic() RETURNS SETOF traffic LANGUAGE sql AS 'TABLE traffic';
@@ -130,6 +130,10 @@ SELECT create_distributed_table('flight', 'bee');
 -- fails: 0A001 all_traffic
 REFRESH MATERIALIZED VIEW traffic;
 DROP FUNCTION all_traffic;
+REFRESH MATERIALIZED VIEW traffic;
+CREATE FUNCTION all_traffic() RETURNS SETOF traffic LANGUAGE sql AS 'TABLE traffic';
+SELECT undistribute_table('flight');
+DELETE FROM flight WHERE day = 2;
 REFRESH MATERIALIZED VIEW traffic;
 SELECT * FROM traffic;
 

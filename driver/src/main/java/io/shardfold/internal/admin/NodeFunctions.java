@@ -155,7 +155,7 @@ final class NodeFunctions {
                     "55006",
                     "the last node cannot be removed while these materialized views have queries of Shardfold's: "
                             + String.join(", ", views),
-                    "Run REFRESH MATERIALIZED VIEW for each. One that other objects depend on must be dropped and created again.");
+                    "Run REFRESH MATERIALIZED VIEW for each, and last for those that read others. Drop what uses their row types first.");
         }
     }
 

@@ -53,26 +53,48 @@ public final class MaterializedViews {
     public Result create() throws SQLException {
         Optional<Result> alone = onHomeAlone();
         context.maintenance().schemaChanged();
-        if (alone.isPresent()) {
-            return alone.get();
-        }
         Source source = request.source();
         TokenCursor in = source.cursor();
+        in.moveTo(source.tokens().size() - 2);
+        if (alone.isPresent()) {
+            if (in.at("no", "data")) {
+                prepareIfSharded();
+            }
+            return alone.get();
+        }
+        String definition = in.at("with", "data") ? in.textFrom(0) : source.canonical();
+        onHome(request.with(source.withText(definition + " WITH NO DATA")), context.notices());
+        MaterializedView view = named().orElseThrow();
+        StagedRefresh rows = StagedRefresh.ofQuery(context, view, dispatch);
+        Remake.stageable(context, view);
+        return Result.ofCount(rows.apply(false));
+    }
+
+    /** Nothing depends on a new view, while by its first refresh something may be in the way. */
+    private void prepareIfSharded() throws SQLException {
+        // IF NOT EXISTS may have left an older one in its place.
+        MaterializedView view =
+                named().filter(found -> !found.definition().populated()).orElse(null);
+        if (view != null && !view.isStageable() && !reach(view).sharded().isEmpty()) {
+            remakeStageable(view);
+        }
+    }
+
+    /** The view that has the name which the CREATE gives. */
+    private Optional<MaterializedView> named() throws SQLException {
+        TokenCursor in = request.source().cursor();
         in.skipTo("view");
         in.next();
         in.accept("if", "not", "exists");
         List<String> name = in.qualifiedName();
-        in.moveTo(source.tokens().size() - 2);
-        String definition = in.at("with", "data") ? in.textFrom(0) : source.canonical();
-        onHome(request.with(source.withText(definition + " WITH NO DATA")), context.notices());
+        return find(
+                name.size() > 1
+                        ? Quote.qualified(name)
+                        : Quote.name(Rows.text(home, "SELECT current_schema"), name.get(0)));
+    }
 
-        String created = name.size() > 1
-                ? Quote.qualified(name)
-                : Quote.name(Rows.text(home, "SELECT current_schema"), name.get(0));
-        MaterializedView view = find(created).orElseThrow();
-        StagedRefresh rows = StagedRefresh.ofQuery(context, view, dispatch);
-        Remake.run(context, view, true);
-        return Result.ofCount(rows.apply(false));
+    private Reach reach(MaterializedView view) throws SQLException {
+        return context.map().code().reachOf(view.query().uses());
     }
 
     /** Call it inside a transaction. */
@@ -90,15 +112,11 @@ public final class MaterializedViews {
         if (view == null) {
             return onHome(request, context.notices());
         }
-        Reach reach = context.map().code().reachOf(view.query().uses());
+        Reach reach = reach(view);
         boolean stageable = view.isStageable();
-        if (stageable
-                && !concurrently
-                && reach.sharded().isEmpty()
-                && !reach.dynamic()
-                && Remake.isUnobstructed(home, view)) {
-            // It no longer needs the nodes, and gets its plain query back.
-            remake(view, false);
+        if (stageable && !concurrently && reach.sharded().isEmpty() && !reach.dynamic()) {
+            lockDefinition(view);
+            Remake.tryPlain(context, view);
             view = find(name).orElseThrow();
         }
         Optional<Result> alone = stageable && !reach.sharded().isEmpty() ? Optional.empty() : onHomeAlone();
@@ -115,15 +133,19 @@ public final class MaterializedViews {
             rows.apply(concurrently);
             requireSame(view);
         } else {
-            remake(view, true);
+            remakeStageable(view);
             rows.apply(false);
         }
     }
 
-    private void remake(MaterializedView view, boolean stageable) throws SQLException {
+    private void remakeStageable(MaterializedView view) throws SQLException {
+        lockDefinition(view);
+        Remake.stageable(context, view);
+    }
+
+    private void lockDefinition(MaterializedView view) throws SQLException {
         SchemaSync.keepUnchanged(context);
         requireSame(view);
-        Remake.run(context, view, stageable);
     }
 
     /** No lock keeps the view from being replaced while its query runs. */

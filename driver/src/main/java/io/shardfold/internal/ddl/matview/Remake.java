@@ -21,6 +21,7 @@ import org.postgresql.util.ServerErrorMessage;
  * Changes the stored query of a materialized view, which PostgreSQL allows only by making the view anew. The new one gets all
  * that the old one had but its rows, and takes its place in the views, rules, policies and functions that name it.
  * Materialized views that name it must be made anew in turn, and become stageable so that they can keep their rows.
+ * None of this concerns the nodes, since what depends on a materialized view is only on home.
  */
 final class Remake {
     /** The states of an object that is in the way, or another role's. */
@@ -35,15 +36,26 @@ final class Remake {
         this.home = context.use(Node.HOME, Access.WRITE);
     }
 
-    /** Whether the role can make the view anew without touching anything else. */
-    static boolean isUnobstructed(Connection home, MaterializedView view) throws SQLException {
-        return SchemaSql.readingCatalogs(home, () -> Rows.test(home, MaterializedView.sql("unobstructed"), view.oid()));
+    /** Gives a view its plain query back, and so takes its rows. If anything is in the way it stays as it is, and works as well. */
+    static void tryPlain(StatementContext context, MaterializedView view) throws SQLException {
+        Remake remake = new Remake(context);
+        SchemaSql.execute(remake.home, "SAVEPOINT shardfold_plain");
+        try {
+            remake.replace(view, false);
+            context.maintenance().schemaChanged();
+        } catch (SQLException e) {
+            if (!OBSTACLES.contains(String.valueOf(e.getSQLState()))) {
+                throw e;
+            }
+            SchemaSql.execute(remake.home, "ROLLBACK TO shardfold_plain");
+        }
+        SchemaSql.execute(remake.home, "RELEASE shardfold_plain");
     }
 
-    /** Nothing here concerns the nodes: what depends on a materialized view is only on home. */
-    static void run(StatementContext context, MaterializedView view, boolean stageable) throws SQLException {
+    /** Leaves the view without rows. */
+    static void stageable(StatementContext context, MaterializedView view) throws SQLException {
         try {
-            new Remake(context).replace(view, stageable);
+            new Remake(context).replace(view, true);
         } catch (SQLException e) {
             ServerErrorMessage sent = Errors.sent(e);
             if (sent == null || !OBSTACLES.contains(String.valueOf(e.getSQLState()))) {

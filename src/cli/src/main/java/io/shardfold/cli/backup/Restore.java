@@ -66,7 +66,7 @@ public final class Restore {
         }
         define("pre-data");
         load(Node.HOME.id());
-        if (toCluster && !Node.all(target).isEmpty()) {
+        if (toCluster) {
             for (Source call : DumpScript.statements(Files.readString(folder.placement()))) {
                 execute(call.canonical());
             }

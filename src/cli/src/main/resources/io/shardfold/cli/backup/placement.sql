@@ -5,5 +5,5 @@ UNION ALL
 SELECT format(E'SELECT CASE WHEN key IS NULL THEN create_reference_table(name) ELSE create_distributed_table(name, key) END\n'
     'FROM (VALUES\n%s) tables (name, key);',
     string_agg(format('    (%L::regclass, %L::text)', relation, key_column), E',\n' ORDER BY relation::text))
-FROM shardfold.placement JOIN pg_class ON pg_class.oid = relation
+FROM shardfold.wanted_placement JOIN pg_class ON pg_class.oid = relation
 HAVING count(*) > 0
