@@ -36,6 +36,7 @@ class BackupTest {
             "SELECT title, encode(lo_get(scan), 'hex') FROM charter",
             "SELECT * FROM members ORDER BY 1",
             "SELECT count(*) FROM all_members()",
+            "SELECT obj_description(oid, 'pg_constraint') FROM pg_constraint WHERE conname = 'backed'",
             "SELECT indexname FROM pg_indexes WHERE schemaname !~ '^(pg_|shardfold)' ORDER BY 1",
             "SELECT relacl::text, obj_description(oid, 'pg_class') FROM pg_class WHERE relname = 'purse'");
 
@@ -67,6 +68,13 @@ class BackupTest {
                 "CREATE MATERIALIZED VIEW members AS SELECT guild, count(*) FROM purse GROUP BY guild",
                 "ALTER MATERIALIZED VIEW members RENAME count TO heads",
                 "CREATE FUNCTION all_members() RETURNS SETOF members LANGUAGE sql BEGIN ATOMIC SELECT 1; TABLE members; END",
+                "CREATE TABLE pledge (purse int CONSTRAINT backed REFERENCES purse ON DELETE CASCADE)",
+                "COMMENT ON CONSTRAINT backed ON pledge IS 'from home to the nodes'",
+                "CREATE TABLE gift (giver int, seal text CONSTRAINT sealed REFERENCES purse (seal))",
+                "SELECT create_distributed_table('gift', 'giver')",
+                "SELECT shardfold_allow_crossing('gift', 'sealed')",
+                "INSERT INTO pledge VALUES (3), (4)",
+                "INSERT INTO gift VALUES (1, 'seal 7'), (2, 'seal 8')",
                 "COMMENT ON TABLE purse IS 'it''s; full'",
                 "GRANT SELECT ON purse TO PUBLIC");
         assertThat(Run.on(cluster, "status").ok()).contains("Last backup: none");
@@ -112,8 +120,10 @@ class BackupTest {
             assertWhole(target);
             assertThat(Run.on(target, "verify").ok()).contains("No problems");
             assertThat(target.node(2).value("SELECT count(*) FROM purse")).isNotEqualTo("0");
-            for (String sql :
-                    List.of("TABLE shardfold.tables", "SELECT * FROM shardfold.constraints ORDER BY 1, 2, 3")) {
+            for (String sql : List.of(
+                    "TABLE shardfold.tables",
+                    "SELECT name, enforcement FROM shardfold.foreign_keys WHERE parent = 'purse'::regclass ORDER BY 1",
+                    "SELECT * FROM shardfold.constraints ORDER BY 1, 2, 3")) {
                 assertThat(target.rows(sql)).isEqualTo(source.rows(sql));
             }
             assertThat(run(target, "restore", backup).failure()).contains("not empty");
@@ -143,6 +153,10 @@ class BackupTest {
                 .isEqualTo("t");
         assertThatThrownBy(() -> restored.execute("INSERT INTO purse (id, seal) VALUES (99, 'seal 1')"))
                 .hasMessageContaining("purse_seal_key");
+        assertThatThrownBy(() -> restored.execute("INSERT INTO pledge VALUES (99)"))
+                .hasMessageContaining("backed");
+        assertThatThrownBy(() -> restored.execute("INSERT INTO gift VALUES (1, 'none')"))
+                .hasMessageContaining("sealed");
     }
 
     @Test

@@ -78,6 +78,7 @@ public final class Backup {
             dumps.forEach(Programs.Running::close);
         }
         Files.write(folder.placement(), Rows.texts(snapshot.home(), SqlFile.read(Backup.class, "placement.sql")));
+        Files.write(folder.keys(), Rows.texts(snapshot.home(), SqlFile.read(Backup.class, "keys.sql")));
         Files.write(folder.entries(), usersEntries(snapshot));
         BackupFolder.Summary summary = new BackupFolder.Summary(
                 snapshot.time(),
@@ -102,7 +103,7 @@ public final class Backup {
                 // Whoever has queued for a table behind the snapshot's lock would keep pg_dump waiting for ever.
                 "--lock-wait-timeout=20000"));
         if (server.isHome()) {
-            arguments.add("--exclude-schema=shardfold");
+            arguments.addAll(List.of("--exclude-schema=shardfold", "--exclude-schema=shardfold_owners"));
         } else {
             arguments.addAll(List.of("--data-only", "--strict-names"));
             snapshot.tablesOn(server).forEach(table -> arguments.add("--table=" + table));

@@ -66,6 +66,11 @@ public record BackupFolder(Path path) {
         return path.resolve("placement.sql");
     }
 
+    /** What completes the foreign keys that cross servers. */
+    Path keys() {
+        return path.resolve("keys.sql");
+    }
+
     /** Marks the backup as complete, once all of it is on the disk. */
     void seal(Summary summary) throws IOException {
         Files.writeString(
@@ -132,7 +137,7 @@ public record BackupFolder(Path path) {
 
     private List<Path> files(Summary summary) {
         return Stream.concat(
-                        Stream.of(path.resolve(SUMMARY), entries(), placement(), dump(0)),
+                        Stream.of(path.resolve(SUMMARY), entries(), placement(), keys(), dump(0)),
                         summary.nodes.stream().map(this::dump))
                 .toList();
     }

@@ -34,6 +34,9 @@ public final class Restore {
     private final Progress progress;
     private final StringBuilder block = new StringBuilder();
     private final List<String> notes = new ArrayList<>();
+    /** They wait until all foreign keys are there. */
+    private final List<Source> constraintComments = new ArrayList<>();
+
     private int tablesDone;
 
     /** Checks the backup, and that the target is empty. */
@@ -75,6 +78,7 @@ public final class Restore {
             load(node);
         }
         define("post-data");
+        completeKeys();
         if (!toCluster) {
             Rows.texts(target, PlainDatabase.UNCHECKED)
                     .forEach(constraint ->
@@ -84,6 +88,19 @@ public final class Restore {
         execute("SET LOCAL client_min_messages = error; ANALYZE");
         target.commit();
         return notes;
+    }
+
+    private void completeKeys() throws SQLException, IOException {
+        boolean hasNodes = toCluster && !Node.all(target).isEmpty();
+        for (Source statement : DumpScript.statements(Files.readString(folder.keys()))) {
+            if (hasNodes || statement.kind() != Source.Kind.QUERY) {
+                execute(statement.canonical());
+            }
+        }
+        for (Source comment : constraintComments) {
+            addToBlock(comment);
+        }
+        endBlock();
     }
 
     private void define(String section) throws SQLException, IOException {
@@ -135,13 +152,17 @@ public final class Restore {
         } else if (statement.kind() == Source.Kind.SESSION || words.at("select", "pg_catalog", ".", "set_config")) {
             endBlock();
             execute(statement.canonical());
+        } else if (words.at("comment", "on", "constraint")) {
+            constraintComments.add(statement);
         } else {
-            block.append("EXECUTE ")
-                    .append(Quote.literal(statement.canonical()))
-                    .append(";\n");
-            if (block.length() > MOST_CHARACTERS_IN_A_BLOCK) {
-                endBlock();
-            }
+            addToBlock(statement);
+        }
+    }
+
+    private void addToBlock(Source statement) throws SQLException {
+        block.append("EXECUTE ").append(Quote.literal(statement.canonical())).append(";\n");
+        if (block.length() > MOST_CHARACTERS_IN_A_BLOCK) {
+            endBlock();
         }
     }
 

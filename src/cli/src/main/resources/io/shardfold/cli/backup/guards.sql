@@ -2,3 +2,5 @@
 SELECT tableoid || ' ' || oid FROM pg_trigger WHERE tgname ^@ 'shardfold_'
 UNION ALL
 SELECT tableoid || ' ' || oid FROM pg_statistic_ext WHERE stxname ^@ 'shardfold_'
+UNION ALL
+SELECT 'pg_constraint'::regclass::oid || ' ' || id FROM shardfold.foreign_keys WHERE stands_in
