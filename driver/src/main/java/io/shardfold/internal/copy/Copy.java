@@ -10,6 +10,7 @@ import io.shardfold.internal.session.Session;
 import io.shardfold.internal.session.StatementContext;
 import io.shardfold.internal.sql.Source;
 import java.sql.SQLException;
+import java.util.function.Supplier;
 import org.postgresql.copy.CopyIn;
 import org.postgresql.copy.CopyOut;
 import org.postgresql.util.PSQLException;
@@ -26,10 +27,10 @@ public final class Copy extends CopyApi {
     private static final Source BEGIN_SNAPSHOT = Source.canonical("BEGIN ISOLATION LEVEL REPEATABLE READ");
 
     private final Session session;
-    private final Queries.Dispatch dispatch;
+    private final Supplier<Queries.Dispatch> dispatch;
     private final PgjdbcParser pgjdbc;
 
-    public Copy(Session session, Queries.Dispatch dispatch) throws SQLException {
+    public Copy(Session session, Supplier<Queries.Dispatch> dispatch) throws SQLException {
         super(session.home());
         this.session = session;
         this.dispatch = dispatch;
@@ -92,7 +93,8 @@ public final class Copy extends CopyApi {
 
     private long inTransaction(CopyStatement statement, Transfer transfer) throws SQLException {
         return session.statement(0, false, context -> {
-            CopyRun run = new CopyRun(new Queries(context, Source.canonical(statement.sql()), dispatch), statement);
+            CopyRun run =
+                    new CopyRun(new Queries(context, Source.canonical(statement.sql()), dispatch.get()), statement);
             try {
                 return context.atomically(() -> transfer.with(run));
             } catch (SQLException error) {

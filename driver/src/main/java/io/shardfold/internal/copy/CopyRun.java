@@ -18,6 +18,7 @@ import io.shardfold.internal.metadata.Quote;
 import io.shardfold.internal.metadata.Relation;
 import io.shardfold.internal.metadata.ShardMap;
 import io.shardfold.internal.plan.Plan;
+import io.shardfold.internal.planner.CodePlacement;
 import io.shardfold.internal.session.StatementContext;
 import io.shardfold.internal.sql.Source;
 import io.shardfold.internal.sql.tree.Write;
@@ -60,6 +61,10 @@ public final class CopyRun {
         queries.time().announce(Source.canonical(statement.sql()));
         Relation target =
                 context.map().resolve(statement.table(), context.scope()).orElse(null);
+        if (target != null && CodePlacement.of(context.map()).mayFire(target)) {
+            return queries.dispatcher()
+                    .loading(queries, target, () -> new StagedLoad(context, queries, statement, target).run(input));
+        }
         if (target != null && target.key() != null) {
             RoutedLoad routed = new RoutedLoad(context, statement, target);
             if (routed.isPossible()) {
@@ -125,7 +130,10 @@ public final class CopyRun {
         if (statement.table().isEmpty() && !map.nodes().isEmpty()) {
             Request query = new Request(
                     Source.canonical(statement.subject().in(statement.sql())), List.of(), ResultOptions.DEFAULT);
-            Plan plan = query.source().kind() == Source.Kind.QUERY ? queries.plan(query) : null;
+            Plan plan = query.source().kind() == Source.Kind.QUERY
+                            && !queries.dispatcher().makesCalls(queries, query)
+                    ? queries.plan(query)
+                    : null;
             return plan == null || plan.writes() ? Optional.empty() : queries.verbatimOn(plan, query);
         }
         Relation table = statement.table().isEmpty()

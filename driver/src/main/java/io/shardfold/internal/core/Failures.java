@@ -9,12 +9,15 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.postgresql.util.PSQLException;
 import org.postgresql.util.PSQLState;
+import org.postgresql.util.ServerErrorMessage;
 
 /** Reads and restates errors. */
 public final class Failures {
     public static final String LOCK_TIMEOUT = "55P03";
     public static final String UNKNOWN_OUTCOME = "08007";
     static final String SERIALIZATION = "40001";
+
+    private static final String RETRY = "Retry the transaction.";
 
     private static final System.Logger LOG = System.getLogger("io.shardfold");
 
@@ -66,7 +69,13 @@ public final class Failures {
     }
 
     public static SQLException retryTransaction(String reason) {
-        return Errors.server(SERIALIZATION, "could not serialize access: " + reason, "Retry the transaction.");
+        return Errors.server(SERIALIZATION, "could not serialize access: " + reason, RETRY);
+    }
+
+    /** Whether {@link #retryTransaction} made it. */
+    public static boolean isDriversRetry(SQLException error) {
+        ServerErrorMessage sent = Errors.sent(error);
+        return sent != null && is(error, SERIALIZATION) && RETRY.equals(sent.getHint());
     }
 
     public static SQLException connectionClosed() {

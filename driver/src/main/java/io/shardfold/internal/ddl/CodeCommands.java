@@ -11,25 +11,17 @@ import io.shardfold.internal.metadata.Rows;
 import io.shardfold.internal.metadata.ShardMap;
 import io.shardfold.internal.metadata.code.Uses;
 import io.shardfold.internal.schema.SchemaChange;
-import io.shardfold.internal.schema.TableAlteration;
 import io.shardfold.internal.schema.blueprint.SchemaSql;
 import io.shardfold.internal.session.StatementContext;
-import io.shardfold.internal.sql.lex.Lexer;
-import io.shardfold.internal.sql.lex.Token;
 import java.sql.Connection;
 import java.sql.SQLException;
-import java.util.ArrayList;
-import java.util.List;
 import java.util.Map;
-import java.util.Set;
-import java.util.stream.Stream;
 
 /**
- * Runs DO, CALL and EXECUTE on home, where the guards stop them from using a sharded table. Their writes to reference
- * tables are captured, and their DDL is found by comparing definitions, so the code itself never runs on a node.
+ * Runs on home the DO blocks and calls that the driver does not run itself. The guards stop them from using a sharded
+ * table. Their writes to reference tables are captured, and their DDL is found by comparing definitions.
  */
 final class CodeCommands {
-    private static final Set<String> DDL = Set.of("create", "alter", "drop", "grant", "revoke", "reassign");
     private static final String COMMIT_NOT_ALLOWED = "2D000";
 
     private CodeCommands() {}
@@ -38,26 +30,17 @@ final class CodeCommands {
         StatementContext context = command.context();
         boolean alone = !context.inTransaction();
         String body = String.join("\n;", command.source().blockCode());
-        List<Token> code = new ArrayList<>(command.source().tokens());
-        code.addAll(Lexer.lex(body));
-        Uses block = Uses.of(body);
-        List<Token> everything = Stream.concat(code.stream(), dynamicSql(block)).toList();
-        boolean hasDdl = everything.stream().anyMatch(token -> token.isAny(DDL));
-        Uses uses = body.isEmpty() ? command.source().uses() : block;
+        Uses uses = body.isEmpty() ? command.source().uses() : Uses.of(body);
         boolean mayHideDdl = callsDynamicCode(context.map(), uses)
                 || firesDdl(context.map(), uses)
-                || code.stream().skip(1).anyMatch(token -> token.is("execute"));
+                || !command.source().blockLanguage().equals("plpgsql");
         try {
-            if (hasDdl) {
-                return context.maintenance()
-                        .change(() -> Capture.around(context, () -> runBlock(command, body, everything)));
-            }
             return Capture.around(context, mayHideDdl ? () -> watch(context, command::onHome) : command::onHome);
         } catch (SQLException e) {
             if (!alone || !COMMIT_NOT_ALLOWED.equals(e.getSQLState())) {
                 throw e;
             }
-            if (hasDdl || mayHideDdl) {
+            if (mayHideDdl) {
                 throw Errors.refusal(
                         "code that may change the schema cannot COMMIT or ROLLBACK, because the nodes must change in the same commit",
                         "Take the DDL and the dynamic SQL out of it, or commit from the application.");
@@ -88,7 +71,7 @@ final class CodeCommands {
             }
             trial.close();
             SchemaSql.execute(home, "ROLLBACK TO shardfold_watch; RELEASE shardfold_watch");
-            return context.maintenance().givingWay(() -> following(context, work, Map.of()));
+            return context.maintenance().givingWay(() -> following(context, work));
         });
     }
 
@@ -97,35 +80,15 @@ final class CodeCommands {
         return Rows.test(home, "SELECT pg_catalog.pg_current_xact_id_if_assigned() IS NOT NULL");
     }
 
-    private static Result runBlock(UtilityCommand command, String body, List<Token> everything) throws SQLException {
-        RolesInBlock roles = new RolesInBlock(command, everything);
-        Result result = following(command.context(), roles::runBlock, alterations(body));
-        roles.dropGone();
-        return result;
-    }
-
     /** Code that finds nothing to change, or changes only temporary tables, leaves the nodes and the map alone. */
-    private static Result following(
-            StatementContext context, SqlWork<Result> code, Map<String, TableAlteration> alterations)
-            throws SQLException {
+    private static Result following(StatementContext context, SqlWork<Result> code) throws SQLException {
         DefinitionCommands.OpenChange change = DefinitionCommands.begin(context);
         Connection home = context.use(Node.HOME, Access.WRITE);
         String before = SchemaChange.fingerprint(home);
         Result result = code.run();
         if (!before.equals(SchemaChange.fingerprint(home))) {
-            DefinitionCommands.finish(context, change, alterations);
+            DefinitionCommands.finish(context, change, Map.of());
         }
         return result;
-    }
-
-    /** An ALTER TABLE in a string could be about any table, so then nothing is known of any. */
-    private static Map<String, TableAlteration> alterations(String body) throws SQLException {
-        boolean dynamic = dynamicSql(Uses.of(body)).anyMatch(token -> token.is("alter"));
-        return dynamic ? Map.of() : TableAlteration.ofBlock(body);
-    }
-
-    /** A block's dynamic SQL is in its strings. */
-    private static Stream<Token> dynamicSql(Uses block) {
-        return block.strings().stream().flatMap(text -> Lexer.lex(text).stream());
     }
 }

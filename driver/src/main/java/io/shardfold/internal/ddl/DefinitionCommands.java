@@ -6,8 +6,8 @@ import io.shardfold.internal.effects.foreignkeys.KeyChange;
 import io.shardfold.internal.move.TableTransfer;
 import io.shardfold.internal.schema.Guards;
 import io.shardfold.internal.schema.SchemaChange;
-import io.shardfold.internal.schema.SchemaSync;
 import io.shardfold.internal.schema.TableAlteration;
+import io.shardfold.internal.schema.TriggerSetup;
 import io.shardfold.internal.schema.Withholding;
 import io.shardfold.internal.session.StatementContext;
 import java.sql.SQLException;
@@ -56,12 +56,12 @@ final class DefinitionCommands {
         boolean nodesChanged = change.schema().finish(alterations);
         publish(context, nodesChanged);
         change.keys().finish(nodesChanged);
-        SchemaSync.refuseDdlInTriggers(context.map());
     }
 
     /** Brings the map up to date with home's definitions, and then what the nodes derive from the map. */
     static void publish(StatementContext context, boolean nodesChanged) throws SQLException {
         context.maintenance().schemaChanged();
+        TriggerSetup.reconcile(context, nodesChanged);
         if (nodesChanged) {
             Claims.reconcile(context);
             Withholding.reconcile(context);

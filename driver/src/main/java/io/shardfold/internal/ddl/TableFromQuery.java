@@ -10,6 +10,9 @@ import io.shardfold.internal.exec.Statements;
 import io.shardfold.internal.metadata.Quote;
 import io.shardfold.internal.metadata.Relation;
 import io.shardfold.internal.metadata.Rows;
+import io.shardfold.internal.metadata.ShardMap;
+import io.shardfold.internal.metadata.code.Uses;
+import io.shardfold.internal.planner.CodePlacement;
 import io.shardfold.internal.session.StatementContext;
 import io.shardfold.internal.sql.Source;
 import io.shardfold.internal.sql.Splice;
@@ -44,9 +47,7 @@ final class TableFromQuery {
         Optional<Parts> parts = parts(command);
         boolean temporary = parts.filter(Parts::temporary).isPresent();
         boolean sharded = parts.filter(Parts::withData).isPresent()
-                && UtilityCommand.namedAmong(
-                                context.map(), Lexer.lex(parts.get().query()))
-                        .anyMatch(relation -> relation.placement() == Relation.Placement.SHARDED);
+                && needsNodes(context.map(), parts.get().query());
         return context.atomically(() -> {
             if (sharded) {
                 return createAndFill(command, parts.get());
@@ -60,6 +61,12 @@ final class TableFromQuery {
             }
             return result;
         });
+    }
+
+    private static boolean needsNodes(ShardMap map, String query) {
+        return CodePlacement.usesShardedRows(map.code().reachOf(Uses.of(query)))
+                || UtilityCommand.namedAmong(map, Lexer.lex(query))
+                        .anyMatch(relation -> relation.placement() == Relation.Placement.SHARDED);
     }
 
     static Result materialize(UtilityCommand command) throws SQLException {

@@ -124,7 +124,7 @@ public final class Effects {
             return Need.NOTHING;
         }
         Reach reach = routine.reach();
-        if (routine.keyKind() != null) {
+        if (!reach.sharded().isEmpty() && !reach.home() && !reach.dynamic()) {
             return ofUnknownCode(true);
         }
         return reach.home() || reach.dynamic() ? ofUnknownCode(false) : Need.NOTHING;

@@ -19,6 +19,7 @@ import io.shardfold.internal.exec.cache.StatementCache;
 import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.metadata.Relation;
 import io.shardfold.internal.plan.Plan;
+import io.shardfold.internal.routine.StoredCode;
 import io.shardfold.internal.session.StatementContext;
 import io.shardfold.internal.sql.Source;
 import io.shardfold.internal.sql.tree.Tree;
@@ -35,7 +36,7 @@ import java.util.Map;
 import java.util.Optional;
 
 /** Hands a statement to the part of the driver that runs its kind. */
-enum Dispatcher implements Queries.Dispatch {
+enum Dispatcher implements StoredCode.Plain {
     INSTANCE;
 
     /** Whether a write is known to hide no DDL and to name no join view or cursor, as nearly all do. */
@@ -43,7 +44,7 @@ enum Dispatcher implements Queries.Dispatch {
 
     /** What a statement of the application, or a question about one, works with. */
     static Queries queriesFor(StatementContext context, Source written) {
-        return new Queries(context, written, INSTANCE);
+        return new Queries(context, written, new StoredCode(INSTANCE));
     }
 
     /** Runs a whole statement of the application. */
@@ -57,6 +58,11 @@ enum Dispatcher implements Queries.Dispatch {
                 step.checksConstraints() && !context.map().nodes().isEmpty()
                         ? request.with(ConstraintChecks.expand(context, request.source(), request.parameters()))
                         : request);
+    }
+
+    @Override
+    public Result start(Queries queries, Request request) throws SQLException {
+        return start(queries, ParsedStatement.of(request.source()), request);
     }
 
     @Override
@@ -194,7 +200,8 @@ enum Dispatcher implements Queries.Dispatch {
 
     /** Whether writes can be sent as one batch; if not, they must be run in turn. */
     static boolean takesAsBatch(StatementContext context, Source write) throws SQLException {
-        return context.map().nodes().isEmpty() || isPlainWrite(queriesFor(context, write), write);
+        return context.map().nodes().isEmpty()
+                || (isPlainWrite(queriesFor(context, write), write) && !StoredCode.concerns(context, write));
     }
 
     static BatchResult runBatch(StatementContext context, List<Request> written, boolean returnKeys)

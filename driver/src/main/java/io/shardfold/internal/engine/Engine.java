@@ -7,6 +7,7 @@ import io.shardfold.internal.exec.Request;
 import io.shardfold.internal.metrics.Metrics;
 import io.shardfold.internal.pg.Sending;
 import io.shardfold.internal.pg.ServerColumn;
+import io.shardfold.internal.routine.StoredCode;
 import io.shardfold.internal.session.Session;
 import io.shardfold.internal.session.StatementContext;
 import io.shardfold.internal.sql.NodeSql;
@@ -155,7 +156,7 @@ public final class Engine {
     }
 
     public CopyManager copyManager() throws SQLException {
-        return new Copy(session, Dispatcher.INSTANCE);
+        return new Copy(session, () -> new StoredCode(Dispatcher.INSTANCE));
     }
 
     /** Begins a COPY in whichever direction its text says. */

@@ -53,6 +53,13 @@ final class Explain {
             return queries.run(new Plan.Home(request.source()), request);
         }
         Request inner = request.with(statement).with(ResultOptions.DEFAULT);
+        lines.addAll(queries.dispatch.explainCode(queries, inner));
+        if (asText && queries.dispatch.makesCalls(queries, inner)) {
+            queries.validate(inner);
+            lines.add("The statement is planned when the driver has the results of that code");
+            long start = System.nanoTime();
+            return listing(analyze ? queries.dispatch(inner).drain() : 0, System.nanoTime() - start);
+        }
         Plan plan;
         try {
             Optional<Plan> own =
@@ -68,6 +75,10 @@ final class Explain {
         long rows = analyze ? execute(plan, inner) : 0;
         long nanos = System.nanoTime() - start;
         plan.accept(new Lines(inner, "", true));
+        return listing(rows, nanos);
+    }
+
+    private Result listing(long rows, long nanos) throws SQLException {
         if (analyze) {
             lines.add(String.format(Locale.ROOT, "Total: %d rows in %.3f ms", rows, nanos / 1e6));
         }

@@ -124,7 +124,7 @@ record Plans(StatementContext context) {
         return plan;
     }
 
-    private Planner planner(Request request) throws SQLException {
+    Planner planner(Request request) throws SQLException {
         return new Planner(
                 context.map(),
                 context.scope(),

@@ -7,6 +7,8 @@ import io.shardfold.internal.core.SqlWork;
 import io.shardfold.internal.exec.builtins.SharedTime;
 import io.shardfold.internal.exec.cache.StatementCache;
 import io.shardfold.internal.metadata.Node;
+import io.shardfold.internal.metadata.Relation;
+import io.shardfold.internal.metadata.Routine;
 import io.shardfold.internal.plan.Plan;
 import io.shardfold.internal.planner.analysis.ColumnType;
 import io.shardfold.internal.planner.stage.StagedTable;
@@ -16,10 +18,12 @@ import io.shardfold.internal.session.StatementContext;
 import io.shardfold.internal.sql.Source;
 import java.sql.Connection;
 import java.sql.SQLException;
+import java.sql.SQLFeatureNotSupportedException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Function;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -36,6 +40,21 @@ public final class Queries {
 
         /** Where a write would go; empty if that is the query planner's plan for it. */
         Optional<Plan> explain(Queries queries, Request write) throws SQLException;
+
+        /** Where the stored code that a statement calls or fires would run, and why: a line for each. */
+        default List<String> explainCode(Queries queries, Request request) throws SQLException {
+            return List.of();
+        }
+
+        /** Whether the statement has calls that the driver must make before there can be a plan. */
+        default boolean makesCalls(Queries queries, Request request) throws SQLException {
+            return false;
+        }
+
+        /** Runs work that adds rows to a table with several INSERTs, which to its triggers are one statement. */
+        default long loading(Queries queries, Relation table, SqlWork<Long> work) throws SQLException {
+            return work.run();
+        }
     }
 
     final Plans plans;
@@ -75,6 +94,33 @@ public final class Queries {
     /** Runs a part of the statement as if the application had sent it. */
     public Result dispatch(Request part) throws SQLException {
         return dispatch.run(this, part);
+    }
+
+    public Dispatch dispatcher() {
+        return dispatch;
+    }
+
+    /** Has this statement read in the snapshots in which another is reading, {@link #inOneState}. */
+    public void readAlongWith(Queries other) {
+        shared = other.shared;
+    }
+
+    /** Whether the planner has a plan for it that runs each function on the node of its key, whatever the keys are. */
+    public boolean placesItsCalls(Request request) throws SQLException {
+        if (request.source().kind().isWrite()) {
+            return false;
+        }
+        try {
+            Plan plan = plan(request);
+            return !(plan instanceof Plan.Home)
+                    && (verbatimOn(plan, request).isPresent() || !(plans.general(request) instanceof Plan.Home));
+        } catch (SQLFeatureNotSupportedException refusal) {
+            return false;
+        }
+    }
+
+    public Request withViewsOpened(Request request, Predicate<Routine> called) throws SQLException {
+        return request.with(plans.planner(request).withViewsOpened(called));
     }
 
     /** Notes the plan whose rows the application gets. */

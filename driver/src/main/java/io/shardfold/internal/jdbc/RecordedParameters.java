@@ -189,7 +189,7 @@ final class RecordedParameters {
     }
 
     /** A date, a time or a timestamp, or a null of {@code sqlType}. */
-    static Parameter inZone(java.util.Date value, int sqlType, @Nullable Calendar zone) throws SQLException {
+    static Parameter inZone(java.util.@Nullable Date value, int sqlType, @Nullable Calendar zone) throws SQLException {
         return of(value, sqlType, new InZone(zone == null ? null : copy(zone)));
     }
 

@@ -1,6 +1,5 @@
 package io.shardfold.internal.planner;
 
-import io.shardfold.internal.core.Refusal;
 import io.shardfold.internal.metadata.KeyKind;
 import io.shardfold.internal.metadata.NameScope;
 import io.shardfold.internal.metadata.Relation;
@@ -9,6 +8,8 @@ import io.shardfold.internal.metadata.RoutineBody;
 import io.shardfold.internal.metadata.RoutineBody.Argument;
 import io.shardfold.internal.metadata.ShardMap;
 import io.shardfold.internal.metadata.UniqueKey;
+import io.shardfold.internal.metadata.code.Reach;
+import io.shardfold.internal.metadata.code.Uses;
 import io.shardfold.internal.plan.Route;
 import io.shardfold.internal.planner.bind.Binder;
 import io.shardfold.internal.planner.bind.Block;
@@ -18,10 +19,11 @@ import io.shardfold.internal.planner.dml.InsertPushdown;
 import io.shardfold.internal.planner.dml.WritePushdown;
 import io.shardfold.internal.planner.keys.ConstantKeys;
 import io.shardfold.internal.planner.keys.KeyFlow;
-import io.shardfold.internal.sql.RoutineStatements;
 import io.shardfold.internal.sql.Source;
 import io.shardfold.internal.sql.Splice;
+import io.shardfold.internal.sql.SqlText;
 import io.shardfold.internal.sql.lex.Token;
+import io.shardfold.internal.sql.plpgsql.Program;
 import io.shardfold.internal.sql.tree.Expr;
 import io.shardfold.internal.sql.tree.From;
 import io.shardfold.internal.sql.tree.Query;
@@ -29,16 +31,17 @@ import io.shardfold.internal.sql.tree.Walk;
 import io.shardfold.internal.sql.tree.Write;
 import java.sql.SQLException;
 import java.util.ArrayList;
-import java.util.Collections;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Proves that a routine keeps to the node of one of its arguments. It does if it never sets that argument, if the
+ * Proves that code keeps to the node of one key: an argument of a routine, or the shard key of a trigger's row. It does if it never sets that argument, if the
  * argument bounds each sharded table of each statement as a parameter would in a routed one, and if it hands the argument
  * to each routine that it calls for sharded rows, of which the same must hold.
  */
@@ -58,34 +61,105 @@ public final class KeyedRoutines {
     private final ShardMap map;
     private final NameScope anySchema;
     private final boolean readsOnly;
+
+    /** Whether a write to a table may fire a trigger that only the driver can. */
+    private final Predicate<Relation> needsDriver;
+
     private final Set<Assumption> assumed = new HashSet<>();
 
-    private KeyedRoutines(ShardMap map, boolean readsOnly) {
+    private KeyedRoutines(ShardMap map, boolean readsOnly, Predicate<Relation> needsDriver) {
+        this.needsDriver = needsDriver;
         this.map = map;
         this.anySchema = new NameScope(
                 map.relations().stream().map(Relation::schema).distinct().toList(), "", Set.of());
         this.readsOnly = readsOnly;
     }
 
-    /** Why a function that {@code create_distributed_function} has declared cannot run on the node of its key. */
-    public static Optional<Refusal> refusal(ShardMap map, NameScope scope, Routine routine) {
+    /** Why a call cannot run on the node of this argument, in words that go on from "it". */
+    static Optional<String> obstacle(
+            ShardMap map, Routine routine, int position, KeyKind kind, Predicate<Relation> needsDriver) {
+        return obstacle(
+                routine.reach(), () -> new KeyedRoutines(map, false, needsDriver).proveAll(routine, position, kind));
+    }
+
+    /** The same for code that sees a row as NEW and OLD, on that row's node. {@code key} is null if the row has none. */
+    static Optional<String> obstacle(
+            ShardMap map,
+            Reach reach,
+            @Nullable Program code,
+            Relation table,
+            Relation.@Nullable Key key,
+            Predicate<Relation> needsDriver) {
+        return obstacle(reach, () -> {
+            if (code != null) {
+                new KeyedRoutines(map, false, needsDriver).proveForRow(code, table, key);
+            }
+        });
+    }
+
+    private interface Proof {
+        void prove() throws Unproven, SQLException;
+    }
+
+    private static Optional<String> obstacle(Reach reach, Proof proof) {
         try {
-            require(!routine.reach().dynamic(), "runs dynamic SQL or DDL");
+            require(!reach.dynamic(), "runs dynamic SQL or DDL");
             require(
-                    !routine.reach().home(),
+                    !reach.home(),
                     "needs home, for a local table, a sequence, a write to a reference table or the session's state");
-            require(
-                    Collections.disjoint(routine.reach().sharded(), scope.temporary()),
-                    "names a table that a temporary one hides");
-            new KeyedRoutines(map, false).proveAll(routine, routine.keyArgument(), routine.keyKind());
+            require(!reach.has(Reach.Trait.TRIGGER_DEPTH), "calls pg_trigger_depth");
+            proof.prove();
             return Optional.empty();
         } catch (Unproven e) {
-            return Optional.of(
-                    new Refusal(
-                            "distributed function %s cannot run on the node of its key alone: it %s"
-                                    .formatted(routine.name(), e.getMessage()),
-                            "Let it use only reference tables and rows whose shard key equals that argument, or send its statements from the application."));
+            return Optional.of(String.valueOf(e.getMessage()));
+        } catch (SQLException e) {
+            return Optional.of("has a statement that Shardfold cannot follow");
         }
+    }
+
+    private void proveForRow(Program code, Relation table, Relation.@Nullable Key key) throws Unproven, SQLException {
+        Set<String> keyNames = key == null ? Set.of() : Set.of("new." + key.column(), "old." + key.column());
+        require(
+                Stream.concat(Stream.of("new", "old"), keyNames.stream()).noneMatch(name -> sets(code, name)),
+                "may change the row's shard key");
+        require(!code.endsTransactions(), "ends the transaction");
+        Argument argument = key == null ? null : new Argument("", 1, 0, false, key.kind());
+        for (String text : code.statements()) {
+            Source sql = Source.canonical(text);
+            if (mayUseTables(sql)) {
+                new StatementProof(withKeyOfRow(sql, table, keyNames), argument, code.handlesErrors()).prove();
+            }
+        }
+    }
+
+    /** Both rows are on this node, so the key of either is the parameter. */
+    private static Source withKeyOfRow(Source sql, Relation table, Set<String> keyNames) throws SQLException {
+        Predicate<Expr> isKey =
+                expr -> expr instanceof Expr.Name name && keyNames.contains(String.join(".", name.parts()));
+        Splice text = new Splice(sql.canonical());
+        for (Expr expr : Walk.all(sql.tree(), Expr.class)) {
+            if (isKey.test(expr)
+                    || (expr instanceof Expr.Call call
+                            && call.function().equals("coalesce")
+                            && call.arguments().stream().allMatch(isKey))) {
+                text.replace(expr.span(), " $1 ");
+            } else if (expr instanceof Expr.Star row
+                    && Set.of(List.of("new"), List.of("old")).contains(row.qualifier())) {
+                text.replace(
+                        expr.span(),
+                        SqlText.list(
+                                table.columnNames(), column -> keyNames.contains("new." + column) ? "$1" : "NULL"));
+            }
+        }
+        return Source.canonical(text.text());
+    }
+
+    private boolean sets(Program code, String variable) {
+        return code.assigned().stream().anyMatch(name -> name.equals(variable) || name.endsWith("." + variable))
+                || (code.passed().contains(variable.substring(variable.lastIndexOf('.') + 1))
+                        && code.statements().stream()
+                                .flatMap(sql -> map.calledBy(Uses.of(sql)))
+                                .anyMatch(KeyedRoutines::hasOutputs));
     }
 
     /**
@@ -95,7 +169,7 @@ public final class KeyedRoutines {
     public static boolean readsOnlyKey(ShardMap map, Routine routine, RoutineBody body, @Nullable Argument key) {
         try {
             require(!routine.reach().dynamic(), "runs dynamic SQL or DDL");
-            new KeyedRoutines(map, true).prove(routine, body, key);
+            new KeyedRoutines(map, true, table -> false).prove(routine, body, key);
             return true;
         } catch (Unproven e) {
             return false;
@@ -115,23 +189,25 @@ public final class KeyedRoutines {
 
     private void prove(Routine routine, RoutineBody body, @Nullable Argument key) throws Unproven {
         // Other languages can run SQL only from strings, which their reach tells.
-        if (!Set.of("sql", "plpgsql").contains(body.language()) || !assumed.add(new Assumption(body, key))) {
+        if (!Program.canParse(body.language()) || !assumed.add(new Assumption(body, key))) {
             return;
         }
         try {
             require(!usesShardedRows(Source.canonical(body.defaults())), "uses a sharded table for a default");
-            RoutineStatements scan = RoutineStatements.of(body.text(), this::hasOutputs);
+            Program scan = Program.parse(body.language(), body.text());
+            require(readsOnly || !scan.endsTransactions(), "ends the transaction");
             require(
                     key == null
-                            || !(scan.assigns("$" + key.number())
-                                    || (!key.name().isEmpty() && scan.assigns(key.name()))),
+                            || !(sets(scan, "$" + key.number()) || (!key.name().isEmpty() && sets(scan, key.name()))),
                     "may change its key argument");
             // The routine's name qualifies its arguments, unless a variable has that name.
-            String qualifier = scan.assigns(routine.name()) ? "" : routine.name();
+            String qualifier = sets(scan, routine.name()) ? "" : routine.name();
             for (String text : scan.statements()) {
                 Source sql = Source.canonical(text);
-                if (usesShardedRows(sql)) {
-                    Source keyed = key == null ? sql : withKeyAsParameter(sql, qualifier, body, key);
+                if (readsOnly ? usesShardedRows(sql) : mayUseTables(sql)) {
+                    Source keyed = key == null
+                            ? sql
+                            : withKeyAsParameter(sql, qualifier, scan.conflict() != Program.Conflict.USE_COLUMN, key);
                     new StatementProof(keyed, key, scan.handlesErrors()).prove();
                 }
             }
@@ -140,9 +216,8 @@ public final class KeyedRoutines {
         }
     }
 
-    private boolean hasOutputs(String procedure) {
-        return map.routine(procedure).stream()
-                .flatMap(routine -> routine.bodies().stream())
+    private static boolean hasOutputs(Routine routine) {
+        return routine.bodies().stream()
                 .anyMatch(body -> body.arguments().stream().anyMatch(Argument::output));
     }
 
@@ -156,11 +231,18 @@ public final class KeyedRoutines {
                                 .isPresent());
     }
 
+    /** A table that the map lacks may be a temporary one. */
+    private boolean mayUseTables(Source sql) {
+        return usesShardedRows(sql)
+                || sql.kind() != Source.Kind.QUERY
+                || sql.tokens().stream().anyMatch(token -> token.is("from"));
+    }
+
     /** In SQL a column hides an argument of its name. PL/pgSQL fails there, so a doubtful name is the argument. */
-    private Source withKeyAsParameter(Source sql, String qualifier, RoutineBody body, Argument key)
+    private Source withKeyAsParameter(Source sql, String qualifier, boolean procedural, Argument key)
             throws SQLException {
         List<Block> blocks = Binder.bind(sql.tree(), map, anySchema).all();
-        boolean procedural = body.language().equals("plpgsql");
+
         Splice text = new Splice(sql.canonical());
         for (Expr.Name name : Walk.all(sql.tree(), Expr.Name.class)) {
             boolean spelled =
@@ -272,6 +354,7 @@ public final class KeyedRoutines {
             if (column == null) {
                 throw new Unproven("writes %s, which is not a sharded table".formatted(table.name()));
             }
+            require(!needsDriver.test(table), "writes %s, whose triggers the driver fires".formatted(table.name()));
             require(!WritePushdown.mergeInserts(write), "inserts into %s with MERGE".formatted(table.name()));
             require(
                     !target.block().assignedColumns().contains(column.column()),

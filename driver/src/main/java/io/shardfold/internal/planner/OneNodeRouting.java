@@ -1,20 +1,21 @@
 package io.shardfold.internal.planner;
 
 import io.shardfold.internal.core.Refusal;
-import io.shardfold.internal.metadata.KeyKind;
 import io.shardfold.internal.metadata.Routine;
+import io.shardfold.internal.metadata.code.Reach;
 import io.shardfold.internal.plan.Plan;
 import io.shardfold.internal.plan.Route;
 import io.shardfold.internal.planner.analysis.BoundStatement;
-import io.shardfold.internal.planner.analysis.PlanningContext;
 import io.shardfold.internal.planner.bind.Block;
 import io.shardfold.internal.planner.bind.Range;
+import io.shardfold.internal.planner.bind.Var;
 import io.shardfold.internal.planner.dml.InsertPushdown;
 import io.shardfold.internal.planner.dml.WritePushdown;
 import io.shardfold.internal.sql.tree.Expr;
 import io.shardfold.internal.sql.tree.Write;
 import java.sql.SQLException;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
@@ -66,46 +67,67 @@ final class OneNodeRouting {
                 && unsafeCode(statement, true).isEmpty();
     }
 
-    /** The key that is passed to a function that {@code create_distributed_function} has declared. Others need none. */
+    /** The key that is passed to a function that keeps to it. One that uses no sharded table needs none. */
     private static Optional<Set<Route.Key>> keyArgument(BoundStatement statement, Block.Call call, Block block) {
-        KeyKind kind = call.routine().keyKind();
-        if (kind == null) {
+        Optional<CodePlacement.KeyArgument> key = keyOf(statement, call);
+        if (key.isEmpty() || isKeyOfRow(call, block, key.get())) {
             return Optional.of(Set.of());
         }
-        int position = call.routine().keyArgument();
-        List<Expr> arguments = call.expr() instanceof Expr.Call written ? written.arguments() : List.of();
-        return position < arguments.size()
-                ? statement.constants().of(arguments.get(position), kind, block)
+        return argument(call, key.get())
+                .flatMap(
+                        argument -> statement.constants().of(argument, key.get().kind(), block));
+    }
+
+    private static Optional<CodePlacement.KeyArgument> keyOf(BoundStatement statement, Block.Call call) {
+        return call.routine().reach().sharded().isEmpty()
+                ? Optional.empty()
+                : CodePlacement.of(statement.context.map).keyOf(call.routine(), statement.context.scope);
+    }
+
+    private static Optional<Expr> argument(Block.Call call, CodePlacement.KeyArgument key) {
+        return call.expr() instanceof Expr.Call written
+                ? written.arguments().stream().skip(key.position()).findFirst()
                 : Optional.empty();
+    }
+
+    /** Whether it only reads, and is given the shard key of a row, on whose node it is then called. */
+    private static boolean isKeyOfRow(Block.Call call, Block block, CodePlacement.KeyArgument key) {
+        Var var = argument(call, key).map(block::var).orElse(null);
+        Range range = var == null ? null : var.range();
+        return range != null
+                && var != null
+                && var.equals(range.key())
+                && var.kind() == key.kind()
+                && !call.routine().reach().has(Reach.Trait.EFFECTS);
     }
 
     /** Why stored code would see only part of a sharded table. {@code routed} says that the statement keeps to one node. */
     static Optional<Refusal> unsafeCode(BoundStatement statement, boolean routed) {
         return Stream.concat(
-                        statement.top.allCalls().map(call -> unsafeRoutine(statement.context, call.routine(), routed)),
+                        statement.top.all().stream().flatMap(block -> block.calls().stream()
+                                .map(call -> unsafeCall(statement, call, block, routed))),
                         statement.top.allRanges().stream()
                                 .map(range -> RowPolicies.refusal(statement.context.map, range)))
                 .flatMap(Optional::stream)
                 .findFirst();
     }
 
-    private static Optional<Refusal> unsafeRoutine(PlanningContext context, Routine routine, boolean routed) {
-        if (routine.keyKind() == null) {
-            return routine.reach().sharded().stream()
-                    .sorted()
-                    .findFirst()
-                    .map(
-                            table -> new Refusal(
-                                    "function %s uses sharded table %s".formatted(routine.name(), table),
-                                    "If it keeps to one shard key, declare that argument with create_distributed_function. Otherwise send its statements from the application."));
+    /** The driver makes such calls before it plans, so this is left for those that it cannot take out of a statement. */
+    private static Optional<Refusal> unsafeCall(
+            BoundStatement statement, Block.Call call, Block block, boolean routed) {
+        Routine routine = call.routine();
+        if (routine.reach().sharded().isEmpty()
+                || keyOf(statement, call)
+                        .filter(key -> routed || isKeyOfRow(call, block, key))
+                        .isPresent()) {
+            return Optional.empty();
         }
-        Optional<Refusal> unproven = KeyedRoutines.refusal(context.map, context.scope, routine);
-        if (unproven.isPresent() || routed) {
-            return unproven;
-        }
-        return Optional.of(new Refusal(
-                "function " + routine.name()
-                        + " runs on the node of its key, and this statement does not keep to one node",
-                "Pass the key by position as a constant or parameter, and give each sharded table the same key."));
+        return Optional.of(
+                new Refusal(
+                        "function %s uses sharded table %s, and cannot be called from this place"
+                                .formatted(
+                                        routine.name(),
+                                        Collections.min(routine.reach().sharded())),
+                        "Call it by its name in a select list or in FROM, rather than through an operator, an aggregate or a clause of MERGE, ON CONFLICT or RETURNING."));
     }
 }

@@ -4,6 +4,7 @@ import io.shardfold.internal.core.Refusal;
 import io.shardfold.internal.metadata.NameScope;
 import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.metadata.Relation;
+import io.shardfold.internal.metadata.Routine;
 import io.shardfold.internal.metadata.ShardMap;
 import io.shardfold.internal.plan.Plan;
 import io.shardfold.internal.planner.aggregate.LockFirstRows;
@@ -13,6 +14,7 @@ import io.shardfold.internal.planner.analysis.PlannerCatalog;
 import io.shardfold.internal.planner.analysis.PlanningContext;
 import io.shardfold.internal.planner.analysis.Rule;
 import io.shardfold.internal.planner.analysis.TargetRows;
+import io.shardfold.internal.planner.bind.Block;
 import io.shardfold.internal.planner.bind.Range;
 import io.shardfold.internal.planner.dml.WritePushdown;
 import io.shardfold.internal.planner.dml.WritingCtes;
@@ -21,17 +23,15 @@ import io.shardfold.internal.planner.normalize.RemoveRedundantWork;
 import io.shardfold.internal.planner.normalize.RowAddresses;
 import io.shardfold.internal.planner.normalize.ViewInliner;
 import io.shardfold.internal.sql.Source;
+import io.shardfold.internal.sql.Splice;
 import io.shardfold.internal.sql.lex.Token;
-import io.shardfold.internal.sql.parse.Parser;
-import io.shardfold.internal.sql.parse.TokenCursor;
-import io.shardfold.internal.sql.tree.Expr;
-import io.shardfold.internal.sql.tree.Query;
 import io.shardfold.internal.sql.tree.Tree;
 import java.sql.SQLException;
-import java.util.List;
-import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.Set;
+import java.util.function.Predicate;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -95,6 +95,28 @@ public final class Planner {
                 .orElseThrow();
     }
 
+    /** The statement with the query of each view that makes such a call in place of its name. */
+    public Source withViewsOpened(Predicate<Routine> called) throws SQLException {
+        Source sql = context.original;
+        while (true) {
+            BoundStatement statement = new BoundStatement(context, sql, parse(sql), freeParameter);
+            Set<Range> views = statement.top.all().stream()
+                    .filter(block -> block.isInView()
+                            && block.calls().stream().map(Block.Call::routine).anyMatch(called))
+                    .map(ViewInliner::outermost)
+                    .filter(view -> !view.equals(view.block().target()))
+                    .collect(Collectors.toSet());
+            if (views.isEmpty()) {
+                return sql;
+            }
+            Splice text = statement.splice();
+            for (Range view : views) {
+                ViewInliner.open(statement, view, text);
+            }
+            sql = Source.canonical(text.text());
+        }
+    }
+
     /** The rows that a step of another plan changes or locks. */
     public Plan.Targets targets() throws SQLException {
         return TargetRows.of(new BoundStatement(context, context.original, parse(context.original), freeParameter));
@@ -147,7 +169,7 @@ public final class Planner {
         }
         BoundStatement statement = new BoundStatement(context, sql, parse(sql), free);
         boolean needsNodes = statement.top.allRanges().stream().anyMatch(Range::isSharded)
-                || statement.top.allCalls().anyMatch(call -> call.routine().keyKind() != null);
+                || statement.top.allCalls().anyMatch(call -> isKeyed(call.routine()));
         return needsNodes ? statement : null;
     }
 
@@ -157,13 +179,18 @@ public final class Planner {
                                 .anyMatch(relation -> relation.placement() == Relation.Placement.SHARDED)
                         || context.map
                                 .routine(token.value())
-                                .filter(routine -> routine.keyKind() != null)
+                                .filter(this::isKeyed)
                                 .isPresent());
+    }
+
+    private boolean isKeyed(Routine routine) {
+        return !routine.reach().sharded().isEmpty()
+                && CodePlacement.of(context.map).keyOf(routine, context.scope).isPresent();
     }
 
     private Tree parse(Source sql) throws SQLException {
         try {
-            return sql.kind() == Source.Kind.CALL ? asQuery(sql) : sql.tree();
+            return sql.queryTree();
         } catch (SQLException e) {
             if (!"42601".equals(e.getSQLState())) {
                 throw e;
@@ -172,15 +199,5 @@ public final class Planner {
                     "the statement uses syntax that Shardfold cannot read: " + e.getMessage(),
                     "Write it another way, and report the syntax so that it can be added.");
         }
-    }
-
-    /** {@code CALL p(...)} as the tree of {@code SELECT p(...)}, with the spans of the CALL. */
-    private static Query asQuery(Source sql) throws SQLException {
-        TokenCursor cursor = sql.cursor();
-        cursor.expect("call");
-        Expr call = Parser.expression(cursor);
-        List<Query.Item> items = List.of(new Query.Item(call.span(), call, null));
-        Query.Select select = new Query.Select(call.span(), null, items, List.of(), null, null, null, Map.of(), null);
-        return new Query(call.span(), null, select, List.of(), null, List.of());
     }
 }

@@ -31,6 +31,11 @@ public final class Guards {
     private static final String MAINTENANCE = "shardfold.maintenance";
     private static final String SHELL_GUARDS = SqlFile.read(SchemaSync.class, "shell-guards.sql");
     private static final String TRIPWIRE = "shardfold_tripwire";
+    private static final Set<String> GUARDS =
+            Set.of(TRIPWIRE, "shardfold_shell", "shardfold_bucket", "shardfold_reference");
+    private static final String ON_HOME =
+            "Code runs there that the driver cannot run itself: a rule, a policy, a check, an operator, another language,"
+                    + " or another role's SECURITY DEFINER function. Use the table from a statement, a trigger, or a function in SQL or PL/pgSQL.";
     private static final Pattern QUOTED = Pattern.compile("\"(.+)\"");
     private static final Pattern LAST_QUOTED = Pattern.compile("\"([^\"]+)\"[^\"]*$");
 
@@ -84,6 +89,12 @@ public final class Guards {
         return translated;
     }
 
+    /** Whether a guard raised this error. */
+    public static boolean raised(SQLException error) {
+        ServerErrorMessage sent = Errors.sent(error);
+        return sent != null && GUARDS.contains(String.valueOf(sent.getConstraint()));
+    }
+
     /** The name of the shell, if its tripwire raised this error. */
     public static Optional<String> shellReadBy(SQLException error) {
         return Optional.ofNullable(Errors.sent(error))
@@ -112,25 +123,20 @@ public final class Guards {
         String table = String.valueOf(sent.getTable());
         return switch (String.valueOf(sent.getConstraint())) {
             case TRIPWIRE ->
-                new Refusal(
-                        "sharded table %s was used on home, which has none of its rows".formatted(table),
-                        "A function, DO block, cursor, or a local table's trigger runs there."
-                                + " Name the table in a statement of its own, or call create_distributed_function.");
+                new Refusal("sharded table %s was used on home, which has none of its rows".formatted(table), ON_HOME);
             case "shardfold_shell" ->
                 new Refusal(
-                        "sharded table %s was written on home, which has none of its rows".formatted(table),
-                        "A function, DO block or a trigger of a local or reference table runs there."
-                                + " Write the table with a statement of its own, or call create_distributed_function.");
+                        "sharded table %s was written on home, which has none of its rows".formatted(table), ON_HOME);
             case "shardfold_bucket" ->
                 new Refusal(
                         "a row of sharded table %s would end up on a node that does not own its shard key"
                                 .formatted(table),
-                        "A trigger, function, cascade or conversion can write only rows whose shard key belongs to its own node."
+                        "A cascade, a conversion or code in another language can write only rows whose shard key belongs to its own node."
                                 + " Write other rows with an INSERT or UPDATE of their own.");
             case "shardfold_reference" ->
                 new Refusal(
                         "reference table %s was written on a node, which has only a copy".formatted(table),
-                        "A sharded table's trigger runs there. Write the table with a statement of its own.");
+                        "Write the table with a statement of its own.");
             default -> "23503".equals(sent.getSQLState()) ? checkedAgainstShell(sent, map) : missingOnNode(sent, map);
         };
     }
@@ -161,12 +167,12 @@ public final class Guards {
             return new Refusal(
                     "sequence %s cannot be used on a node, where its values could collide with another node's"
                             .formatted(name),
-                    "A sharded table's trigger runs there. Make the sequence and its column bigint, ascending and without a MAXVALUE.");
+                    "Draw the value in a statement, a column default, a trigger, or a function in SQL or PL/pgSQL.");
         }
         if ("42P01".equals(sent.getSQLState()) && sent.getWhere() != null && isLocal(name, map)) {
             return new Refusal(
                     "local table %s was used on a node, which does not have it".formatted(name),
-                    "A sharded table's trigger runs there, so distribute %s, or make it a reference table if it is only read."
+                    "Code runs there that the driver cannot run itself, so make %s a reference table, or write the code in PL/pgSQL."
                             .formatted(name));
         }
         return null;

@@ -5,7 +5,7 @@ import io.shardfold.internal.metadata.KeyKind;
 import io.shardfold.internal.metadata.NameScope;
 import io.shardfold.internal.metadata.Routine;
 import io.shardfold.internal.metadata.ShardMap;
-import io.shardfold.internal.planner.KeyedRoutines;
+import io.shardfold.internal.planner.CodePlacement;
 import io.shardfold.internal.planner.bind.KeyTypes;
 import io.shardfold.internal.schema.blueprint.NodeBlueprint;
 import io.shardfold.internal.schema.blueprint.ObjectKind;
@@ -66,7 +66,7 @@ final class PartialReads {
                                 .formatted(call.caller(), call.function(), table.get()),
                         OF_A_TYPE.contains(call.kind())
                                 ? "Do that work in the application, or let the function read only reference tables, without dynamic SQL."
-                                : "Compute the value in the application, or pass the row's shard key to a function that keeps to it and is declared with create_distributed_function.");
+                                : "Compute the value in the application, or pass the row's shard key to a function that keeps to it.");
             }
         }
     }
@@ -97,13 +97,12 @@ final class PartialReads {
         return blueprint.table(part.parent()).map(PlacedTable::key).orElse(null);
     }
 
-    /** Whether it is a distributed function that keeps to its key, and each call gives it the row's own. */
+    /** Whether it keeps to one key, and each call gives it the row's own. */
     private static boolean keepsToKeyOfRow(ShardMap map, HiddenCall call, Routine routine) {
         PlacedTable.DistributionKey key = call.key();
-        if (key == null
-                || key.kind() == null
-                || routine.keyKind() != KeyKind.named(key.kind())
-                || KeyedRoutines.refusal(map, NameScope.QUALIFIED, routine).isPresent()) {
+        CodePlacement.KeyArgument argument =
+                CodePlacement.of(map).keyOf(routine, NameScope.QUALIFIED).orElse(null);
+        if (key == null || key.kind() == null || argument == null || argument.kind() != KeyKind.named(key.kind())) {
             return false;
         }
         TokenCursor in = new TokenCursor(call.sql(), Lexer.lex(call.sql()));
@@ -114,7 +113,7 @@ final class PartialReads {
                     && in.peek(1).is("(")) {
                 called = true;
                 int start = in.position();
-                if (!passes(in, routine, key.column())) {
+                if (!passes(in, argument, key.column())) {
                     return false;
                 }
                 in.moveTo(start);
@@ -124,14 +123,14 @@ final class PartialReads {
         return called;
     }
 
-    private static boolean passes(TokenCursor in, Routine routine, String column) {
+    private static boolean passes(TokenCursor in, CodePlacement.KeyArgument key, String column) {
         try {
             in.moveTo(in.position() + 2);
             Expr argument = in.list(() -> Parser.expression(in)).stream()
-                    .skip(routine.keyArgument())
+                    .skip(key.position())
                     .findFirst()
                     .orElse(null);
-            while (argument instanceof Expr.Cast cast && KeyTypes.of(cast.type()) == routine.keyKind()) {
+            while (argument instanceof Expr.Cast cast && KeyTypes.of(cast.type()) == key.kind()) {
                 argument = cast.operand();
             }
             return argument instanceof Expr.Name name && name.parts().equals(List.of(column));

@@ -222,16 +222,6 @@ final class RowChanges {
         String retype = Objects.requireNonNull(column.alteration());
         boolean retyped =
                 !typeOf(column).equals(typeOf(before.object(column.id()).orElseThrow()));
-        if (retyped && has(before, ObjectKind.IDENTITY, column)) {
-            // The node's range would not fit a narrower type. The sequence gets a new one afterwards.
-            String sequence = "pg_catalog.pg_get_serial_sequence(%s, %s)"
-                    .formatted(Quote.literal(column.target()), Quote.literal(column.plainName()));
-            // The same statement may have dropped the identity.
-            preparations.add("DO "
-                    + Quote.literal(
-                            "BEGIN IF %1$s IS NOT NULL THEN CALL shardfold.confine_sequence(%1$s, 'int2', NULL); END IF; END"
-                                    .formatted(sequence)));
-        }
         if (!table.isSharded()) {
             if (retyped && isRewritten(table) && !has(after, ObjectKind.GENERATION, column)) {
                 statements.put(column.id(), retype + " USING NULL"); // The copy is empty by then.
@@ -241,9 +231,6 @@ final class RowChanges {
         String using = alteration == null ? "" : alteration.conversions().getOrDefault(column.plainName(), "");
         if (!retyped && (using.isEmpty() || !isRewritten(table))) {
             return;
-        }
-        if (!retyped && alteration != null && !alteration.certain()) {
-            throw cannotFollow(table);
         }
         fillings.put(column, using);
         String action =

@@ -4,8 +4,6 @@ import io.shardfold.internal.connection.Access;
 import io.shardfold.internal.core.Errors;
 import io.shardfold.internal.core.SqlAction;
 import io.shardfold.internal.metadata.Node;
-import io.shardfold.internal.metadata.Relation;
-import io.shardfold.internal.metadata.ShardMap;
 import io.shardfold.internal.schema.blueprint.NodeBlueprint;
 import io.shardfold.internal.schema.blueprint.NodeClocks;
 import io.shardfold.internal.schema.blueprint.ObjectKind;
@@ -65,7 +63,7 @@ public final class SchemaSync {
         List<NodeShare> shares = NodeShare.read(home);
         blueprint.check(home, null);
         PartialReads.refuse(context, blueprint, Map.of());
-        refuseDdlInTriggers(context.map());
+
         Set<String> formerShells = Guards.releaseLocalTables(home);
 
         Map<Node, List<String>> surplus = new LinkedHashMap<>();
@@ -99,6 +97,8 @@ public final class SchemaSync {
         }
         build.following(loaded).buildRest();
         Guards.guardHome(home);
+        context.maintenance().schemaChanged();
+        TriggerSetup.reconcile(context, true);
         Withholding.reconcile(context);
     }
 
@@ -144,6 +144,10 @@ public final class SchemaSync {
                                 "%s keeps the clock of %s: %s".formatted(object, share.node(), error.getMessage())));
             }
         }
+        SchemaSql.execute(node, "CALL shardfold.end_sequence_ranges()");
+        TriggerSetup triggers = new TriggerSetup(context.map());
+        triggers.apply(share.node(), node);
+        triggers.apply(Node.HOME, home);
         // This comes last, since a repair puts back home's form.
         new Withholding(context, home).apply(share.node(), node);
     }
@@ -160,17 +164,5 @@ public final class SchemaSync {
             differences.addAll(withholding.differences(share.node(), node));
         }
         return differences;
-    }
-
-    /** A trigger's DDL would change one server alone. It is followed only from a local table, whose writes stay on home. */
-    public static void refuseDdlInTriggers(ShardMap map) throws SQLException {
-        for (Relation relation : map.relations()) {
-            if (relation.triggersRunDdl() && relation.placement() != Relation.Placement.LOCAL) {
-                throw Errors.refusal(
-                        "a trigger of %s runs DDL, which would change the schema of one server only"
-                                .formatted(relation.name()),
-                        "Run the DDL from the application, or keep the table local.");
-            }
-        }
     }
 }

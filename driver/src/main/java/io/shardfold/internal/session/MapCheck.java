@@ -56,6 +56,11 @@ final class MapCheck {
         }
     }
 
+    /** For a statement that has committed a part of its work, and goes on. */
+    void startOver() throws SQLException {
+        planned = maps.lease();
+    }
+
     boolean isWaived() {
         return planned == null;
     }

@@ -16,6 +16,7 @@ import io.shardfold.internal.sql.Source;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.sql.SQLWarning;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
@@ -43,6 +44,7 @@ public final class StatementContext {
     private final MovingRows movingRows;
     private final AtomicWork atomic;
     private int openSnapshots;
+    private @Nullable List<Node> rowOrder;
 
     /** @param planned the lease under which it is planned, or null if it is not to be checked against later maps */
     StatementContext(Session session, @Nullable Lease planned) {
@@ -67,6 +69,11 @@ public final class StatementContext {
     public NameScope scope() throws SQLException {
         map();
         return session.enlister.scope();
+    }
+
+    /** The value of a setting that follows to the nodes, unless it has the value that it would have without being set. */
+    public Optional<String> setting(String name) throws SQLException {
+        return Optional.ofNullable(session.enlister.settings().values().get(name));
     }
 
     /** Whether the servers leave digits out of a float's text. */
@@ -255,6 +262,20 @@ public final class StatementContext {
         session.sequences.forget();
     }
 
+    /** Tells of the node of each row that has just been written, in the rows' order. */
+    public void rowsWentTo(List<Node> owners) {
+        if (rowOrder != null) {
+            rowOrder.addAll(owners);
+        }
+    }
+
+    /** What {@link #rowsWentTo} has been told since the last call. Before the first, it keeps nothing. */
+    public List<Node> takeRowOrder() {
+        List<Node> order = Objects.requireNonNullElse(rowOrder, List.of());
+        rowOrder = new ArrayList<>();
+        return order;
+    }
+
     /** How many nodes the statement has used, home apart. */
     public int nodesReached() {
         return links.nodesUsed();
@@ -282,6 +303,15 @@ public final class StatementContext {
 
     public Notices notices() {
         return links.notices();
+    }
+
+    /** Fails if the statement has been cancelled. */
+    public void checkNotInterrupted() throws SQLException {
+        session.activity.checkNotInterrupted();
+    }
+
+    public Subtransactions subtransactions() {
+        return new Subtransactions(this);
     }
 
     public Maintenance maintenance() {

@@ -24,7 +24,8 @@ final class Transaction {
         String sqlFor(Node server);
     }
 
-    record Savepoint(String name, Modes modes) implements SharedCommand {
+    /** {@code number} counts the savepoints of the transaction, from 1. */
+    record Savepoint(String name, Modes modes, long number) implements SharedCommand {
         @Override
         public String sqlFor(Node server) {
             return "SAVEPOINT " + Quote.name(name);
@@ -41,8 +42,15 @@ final class Transaction {
     /** The reference tables, by OID, that {@link SerializableCheck} has found the same on home and on its node. */
     final List<Long> sameOnNode = new ArrayList<>(0);
 
+    private final List<DeferredWork> deferred = new ArrayList<>(0);
+
     private final Modes sessionDefaults;
     private final boolean readOnlyHint;
+
+    private long savepoints;
+
+    /** Whether stored code runs several statements in it, though it is implicit. */
+    boolean ofSeveralStatements;
 
     Modes modes;
     SqlAction beforeCommit = () -> {};
@@ -127,6 +135,7 @@ final class Transaction {
         participants.forEach(Link::leaveTransaction);
         participants.clear();
         constraintChecks.clear();
+        deferred.clear();
         sameOnNode.clear();
         started = false;
         clock = null;
@@ -136,13 +145,37 @@ final class Transaction {
     }
 
     boolean defers(String schema, String constraint, boolean initially) {
-        boolean deferred = initially;
+        boolean waits = initially;
         for (SharedCommand command : commands) {
             if (command instanceof ConstraintTiming timing && timing.covers(schema, constraint)) {
-                deferred = timing.deferred();
+                waits = timing.deferred();
             }
         }
-        return deferred && !implicit && !committing;
+        return waits && (!implicit || ofSeveralStatements) && !committing;
+    }
+
+    void defer(DeferredWork work) {
+        work.deferredAfter = savepoints;
+        deferred.add(work);
+    }
+
+    boolean hasDeferredWork() {
+        return !deferred.isEmpty() || !constraintChecks.isEmpty();
+    }
+
+    /** Runs the deferred triggers that are due, and those that they set off. */
+    void fireDue(StatementContext context) throws SQLException {
+        for (int i = 0; i < deferred.size(); i++) {
+            DeferredWork next = deferred.get(i);
+            if (next.doneAfter < 0 && !defers(next.schema, next.constraint, next.initiallyDeferred)) {
+                next.doneAfter = savepoints;
+                next.work.run(context);
+            }
+        }
+    }
+
+    Savepoint newSavepoint(String name) {
+        return new Savepoint(name, modes, ++savepoints);
     }
 
     /** The place among the steps of the latest savepoint with this name. */
@@ -172,6 +205,9 @@ final class Transaction {
     }
 
     void rewindTo(int savepoint) {
+        long number = ((Savepoint) commands.get(savepoint)).number();
+        deferred.removeIf(work -> work.deferredAfter >= number);
+        deferred.stream().filter(work -> work.doneAfter >= number).forEach(work -> work.doneAfter = -1);
         restoreModes(savepoint);
         commands.subList(savepoint + 1, commands.size()).clear();
         participants.forEach(Link::forgetLocalSettings);

@@ -61,7 +61,7 @@ final class TransactionCommands {
                     && last.name().equals(SWEEP)) {
                 onParticipants(transaction, link -> "RELEASE " + SWEEP + "; SAVEPOINT " + SWEEP);
             } else {
-                take(transaction, new Transaction.Savepoint(SWEEP, transaction.modes));
+                take(transaction, transaction.newSavepoint(SWEEP));
             }
         } catch (SQLException e) {
             transaction.halfDone = true;
@@ -76,7 +76,7 @@ final class TransactionCommands {
         if (maps.isPassThrough()) {
             transactions.joinHome(transaction);
         }
-        take(transaction, new Transaction.Savepoint(name, transaction.modes));
+        take(transaction, transaction.newSavepoint(name));
     }
 
     void rollbackTo(String name) throws SQLException {
@@ -100,7 +100,7 @@ final class TransactionCommands {
     /** A commit across servers must write its decision, and only the end of a savepoint undoes READ ONLY. */
     void setModes(Transaction transaction, Modes modes, String sql) throws SQLException {
         if (transaction.started && modes.readOnly() && !transaction.modes.readOnly()) {
-            Transaction.Savepoint writable = new Transaction.Savepoint(WRITABLE, transaction.modes);
+            Transaction.Savepoint writable = transaction.newSavepoint(WRITABLE);
             take(transaction, writable);
             transaction.beforeCommit = () -> {
                 if (transaction.commands.contains(writable)) {

@@ -248,10 +248,11 @@ final class Transactions {
 
     /** Runs the checks that the driver makes itself. They can write, so the rows must not have moved meanwhile. */
     void checkConstraints(Transaction transaction, StatementContext context) throws SQLException {
-        if (transaction.constraintChecks.isEmpty()) {
+        if (!transaction.hasDeferredWork()) {
             return;
         }
         Lease planned = maps.lease();
+        transaction.fireDue(context);
         for (StatementContext.Work<?> check : List.copyOf(transaction.constraintChecks.values())) {
             check.run(context);
         }

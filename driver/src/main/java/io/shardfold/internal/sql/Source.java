@@ -7,10 +7,13 @@ import io.shardfold.internal.sql.lex.Token;
 import io.shardfold.internal.sql.parse.Parser;
 import io.shardfold.internal.sql.parse.TokenCursor;
 import io.shardfold.internal.sql.tree.Expr;
+import io.shardfold.internal.sql.tree.Query;
 import io.shardfold.internal.sql.tree.Tree;
 import java.sql.SQLException;
 import java.util.Collections;
 import java.util.List;
+import java.util.Map;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -125,7 +128,23 @@ public final class Source {
 
     /** The code of a DO block; empty for any other statement. */
     public List<String> blockCode() {
-        return tokens.isEmpty() || !tokens.get(0).is("do") ? List.of() : uses().strings();
+        return isBlock()
+                ? IntStream.range(1, tokens.size())
+                        .filter(i -> tokens.get(i).kind() == Token.Kind.STRING
+                                && !tokens.get(i - 1).is("language"))
+                        .mapToObj(i -> tokens.get(i).value())
+                        .toList()
+                : List.of();
+    }
+
+    /** The language of that code. */
+    public String blockLanguage() {
+        TokenCursor words = cursor();
+        return isBlock() && words.skipTo("language") ? words.peek(1).value() : "plpgsql";
+    }
+
+    private boolean isBlock() {
+        return !tokens.isEmpty() && tokens.get(0).is("do");
     }
 
     /** What to hand pgjdbc: the statement as the user wrote it, or the {@link NodeSql} form of the driver's own. */
@@ -178,6 +197,19 @@ public final class Source {
             tree = parsed;
         }
         return parsed;
+    }
+
+    /** The same, but {@code CALL p(...)} has the tree of {@code SELECT p(...)}, with the spans of the CALL. */
+    public Tree queryTree() throws SQLException {
+        if (kind != Kind.CALL) {
+            return tree();
+        }
+        TokenCursor cursor = cursor();
+        cursor.expect("call");
+        Expr call = Parser.expression(cursor);
+        List<Query.Item> items = List.of(new Query.Item(call.span(), call, ""));
+        Query.Select select = new Query.Select(call.span(), null, items, List.of(), null, null, null, Map.of(), null);
+        return new Query(call.span(), null, select, List.of(), null, List.of());
     }
 
     /**

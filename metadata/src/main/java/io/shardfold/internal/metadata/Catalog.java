@@ -53,7 +53,10 @@ public final class Catalog {
                     "home-foreign-keys",
                     "all-foreign-keys",
                     "all-key-requests",
-                    "all-key-ends"));
+                    "all-key-ends",
+                    "all-routines",
+                    "all-triggers",
+                    "home-triggers"));
 
     /** The format that this release reads and writes. */
     public static final int FORMAT_VERSION = MIGRATIONS.size();

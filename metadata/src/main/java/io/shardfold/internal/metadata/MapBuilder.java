@@ -62,7 +62,8 @@ final class MapBuilder {
         this.routines = routines;
     }
 
-    ShardMap build(long version, Map<String, Routine> builtIns, List<String> expressions) throws SQLException {
+    ShardMap build(long version, Map<String, Routine> builtIns, List<String> expressions, List<Trigger> triggers)
+            throws SQLException {
         Map<String, Uses> scanned = new HashMap<>();
         CodeGraph graph = new CodeGraph(
                 tables.values(),
@@ -87,8 +88,11 @@ final class MapBuilder {
                 owners(),
                 built,
                 List.copyOf(allRoutines.values()),
+                triggers.stream()
+                        .filter(trigger -> tables.containsKey(trigger.relation()))
+                        .toList(),
                 graph,
-                SettingUses.of(graph, scanned.values(), relations, routines, expressions),
+                SettingUses.of(graph, scanned.values(), relations, expressions),
                 homeReadsClock(built, graph));
     }
 
@@ -111,8 +115,9 @@ final class MapBuilder {
         }
         return routines.stream()
                 .anyMatch(row -> graph.ofRoutine(row.name()).mayReadClock()
-                        && row.keyKind() == null
-                        && !triggers.contains(row.name()));
+                        && graph.ofRoutine(row.name()).sharded().isEmpty()
+                        && (!triggers.contains(row.name())
+                                || graph.ofRoutine(row.name()).home()));
     }
 
     private List<Node> owners() throws SQLException {

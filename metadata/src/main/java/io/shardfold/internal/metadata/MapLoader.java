@@ -48,6 +48,7 @@ public final class MapLoader {
                     "declarations",
                     "routines",
                     "expressions",
+                    "triggers",
                     "header")
             .map(name -> SqlFile.read(MapLoader.class, "map/" + name + ".sql"))
             .collect(Collectors.joining(";"))
@@ -123,10 +124,12 @@ public final class MapLoader {
                             next(statement, Rows.reader(ConstraintRows.DeclarationRow.class))),
                     next(statement, RoutineRow::read));
             List<String> expressions = next(statement, row -> row.getString("sql"));
+            List<Trigger> triggers = next(statement, Rows.reader(Trigger.class));
             if (!next(statement, Rows.reader(Header.class)).get(0).equals(header)) {
                 return Optional.empty();
             }
-            return Optional.of(map.build(header.version(), BuiltIns.of(home, header.serverVersion()), expressions));
+            return Optional.of(
+                    map.build(header.version(), BuiltIns.of(home, header.serverVersion()), expressions, triggers));
         }
     }
 

@@ -4,7 +4,6 @@ import io.shardfold.internal.metadata.code.Reach;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.List;
-import org.jspecify.annotations.Nullable;
 
 /** One user function, aggregate or operator: a row of {@code routines.sql}. */
 public record RoutineRow(
@@ -14,12 +13,10 @@ public record RoutineRow(
         boolean isVolatile,
         boolean immutable,
         RoutineBody code,
-        boolean takesRow,
-        int keyArgument,
-        @Nullable KeyKind keyKind) {
+        boolean takesRow) {
 
     static RoutineRow read(ResultSet row) throws SQLException {
-        String keyKind = row.getString("key_kind");
+
         return new RoutineRow(
                 row.getString("name"),
                 row.getBoolean("aggregate"),
@@ -27,9 +24,7 @@ public record RoutineRow(
                 row.getString("provolatile").equals("v"),
                 row.getString("provolatile").equals("i"),
                 RoutineBody.read(row),
-                row.getBoolean("takes_row"),
-                keyKind == null ? -1 : row.getInt("key_argument"),
-                keyKind == null ? null : KeyKind.named(keyKind));
+                row.getBoolean("takes_row"));
     }
 
     /** All that a call may run, as SQL. The code of another language is one string, as dynamic SQL would be. */
@@ -39,6 +34,6 @@ public record RoutineRow(
     }
 
     Routine toRoutine(Reach reach) {
-        return new Routine(name, false, aggregate, returnsSet, isVolatile, reach, keyArgument, keyKind, List.of(code));
+        return new Routine(name, false, aggregate, returnsSet, isVolatile, reach, List.of(code));
     }
 }

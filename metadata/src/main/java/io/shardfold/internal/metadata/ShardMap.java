@@ -17,8 +17,8 @@ import java.util.stream.Stream;
 /** An immutable snapshot of the cluster: its nodes, who owns each bucket, and every user relation and function. */
 public final class ShardMap {
     /** The map of a database without a catalog. */
-    public static final ShardMap EMPTY =
-            new ShardMap(0, List.of(), List.of(), List.of(), List.of(), CodeGraph.EMPTY, SettingUses.NONE, false);
+    public static final ShardMap EMPTY = new ShardMap(
+            0, List.of(), List.of(), List.of(), List.of(), List.of(), CodeGraph.EMPTY, SettingUses.NONE, false);
 
     private final Map<Class<?>, Object> derived = new ConcurrentHashMap<>();
     private final long version;
@@ -28,6 +28,7 @@ public final class ShardMap {
     private final Map<Long, Relation> byOid;
     private final Map<String, List<Relation>> byName;
     private final Map<String, Routine> routines;
+    private final List<Trigger> triggers;
     private final SettingUses settingUses;
     private final CodeGraph code;
     private final boolean homeReadsClock;
@@ -40,6 +41,7 @@ public final class ShardMap {
             List<Node> owners,
             List<Relation> relations,
             List<Routine> routines,
+            List<Trigger> triggers,
             CodeGraph code,
             SettingUses settingUses,
             boolean homeReadsClock) {
@@ -51,6 +53,7 @@ public final class ShardMap {
         this.byOid = relations.stream().collect(Collectors.toUnmodifiableMap(Relation::oid, relation -> relation));
         this.byName = relations.stream().collect(Collectors.groupingBy(Relation::name));
         this.routines = routines.stream().collect(Collectors.toUnmodifiableMap(Routine::name, routine -> routine));
+        this.triggers = triggers;
         this.settingUses = settingUses;
         this.code = code;
         this.homeReadsClock = homeReadsClock;
@@ -107,6 +110,11 @@ public final class ShardMap {
             }
         }
         return Optional.empty();
+    }
+
+    /** In the order of their names, in which they fire. */
+    public List<Trigger> triggers() {
+        return triggers;
     }
 
     public SettingUses settingUses() {

@@ -312,21 +312,6 @@ class MapLoaderTest {
                 .isEmpty();
     }
 
-    @Test
-    void aFunctionIsDistributedOnlyIfAllOfItsNameAre() throws SQLException {
-        ShardMap map = load("""
-                CREATE FUNCTION pay(text, int) RETURNS int RETURN 1;
-                INSERT INTO shardfold.distributed_function VALUES ('public.pay(text,integer)', 1)""");
-        assertThat(map.routine("pay").orElseThrow())
-                .extracting(Routine::keyArgument, Routine::keyKind)
-                .containsExactly(1, KeyKind.INTEGER);
-        assertThat(load("CREATE FUNCTION pay(int) RETURNS int RETURN 1")
-                        .routine("pay")
-                        .orElseThrow()
-                        .keyKind())
-                .isNull();
-    }
-
     private static String describe(Reach reach) {
         String text = String.join(" ", reach.sharded())
                 + (reach.dynamic() ? " dynamic" : "")

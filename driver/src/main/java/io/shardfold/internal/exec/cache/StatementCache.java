@@ -39,6 +39,15 @@ public final class StatementCache {
             return type.cast(values.getIfPresent(key));
         }
 
+        public T getOr(SqlWork<T> workOut) throws SQLException {
+            T value = get();
+            if (value == null) {
+                value = workOut.run();
+                put(value);
+            }
+            return value;
+        }
+
         public void put(T value) {
             if (key.text.length() <= LONGEST_TEXT) {
                 values.put(key, value);
@@ -72,16 +81,15 @@ public final class StatementCache {
     /** Works a value out once for a prepared statement. A plain statement's text seldom comes again, and is not kept. */
     public static <T> T ofPrepared(StatementContext context, Class<T> type, Source source, SqlWork<T> workOut)
             throws SQLException {
-        if (!source.prepared()) {
-            return workOut.run();
-        }
-        Slot<T> slot = slot(context, type, source.text(), source.canonical());
-        T value = slot.get();
-        if (value == null) {
-            value = workOut.run();
-            slot.put(value);
-        }
-        return value;
+        return source.prepared()
+                ? slot(context, type, source.text(), source.canonical()).getOr(workOut)
+                : workOut.run();
+    }
+
+    /** Works a value out once for an object of home's catalog. */
+    public static <T> T remember(StatementContext context, Class<T> type, long oid, SqlWork<T> workOut)
+            throws SQLException {
+        return slot(context, type, "", oid).getOr(workOut);
     }
 
     /** A positive number that differs whenever the same text may have come to give other columns, temporary tables apart. */

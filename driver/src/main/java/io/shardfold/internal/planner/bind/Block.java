@@ -92,8 +92,7 @@ public final class Block {
 
         /** Dynamic SQL may name anything. On home a sharded table fails loudly, and on a node it would be seen in part. */
         public boolean needsHome() {
-            return routine.keyKind() == null
-                    && (routine.reach().home() || routine.reach().dynamic());
+            return routine.reach().home() || routine.reach().dynamic();
         }
     }
 

@@ -74,8 +74,7 @@ final class FromBinder {
     /** A table or view. A WITH entry does not hide the target of a write. */
     Range relation(From.Table table) throws SQLException {
         Relation relation = binder.resolve(table.name(), block);
-        Relation.View view =
-                relation == null || relation.placement() == Relation.Placement.LOCAL ? null : relation.view();
+        Relation.View view = relation == null || isOnlyForHome(relation) ? null : relation.view();
         Range range = newRange(view == null ? Range.Kind.TABLE : Range.Kind.QUERY, table, table.label(), relation);
         if (relation == null) {
             range.open = true;
@@ -284,5 +283,12 @@ final class FromBinder {
 
     static <T> List<T> concat(List<T> first, List<T> second) {
         return Stream.concat(first.stream(), second.stream()).toList();
+    }
+
+    /** A view that calls a function of sharded tables must be looked into, wherever its own tables are. */
+    private boolean isOnlyForHome(Relation relation) {
+        return relation.placement() == Relation.Placement.LOCAL
+                && (relation.view() == null
+                        || binder.map().code().ofRead(relation.oid()).sharded().isEmpty());
     }
 }

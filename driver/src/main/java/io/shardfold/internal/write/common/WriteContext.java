@@ -110,7 +110,8 @@ public record WriteContext(StatementContext statement, Queries queries, Request 
     }
 
     /** The results of these statements as one, with returned rows in the order of {@code owners}. */
-    public static Result interleaved(List<Result> results, Map<Node, Request> statements, List<Node> owners) {
+    public Result interleaved(List<Result> results, Map<Node, Request> statements, List<Node> owners) {
+        statement.rowsWentTo(owners);
         List<Node> nodes = List.copyOf(statements.keySet());
         return InterleavedResults.interleaved(
                 results, owners.stream().mapToInt(nodes::indexOf).toArray());

@@ -151,7 +151,7 @@ public final class InsertTemplate {
                 context.lockOrder(tailNeeds.central() ? staged(context.queries(), statements) : statements);
         Optional<List<Result>> results = order.atOnce();
         if (results.isPresent() || (whole && !canBeHalved())) {
-            return WriteContext.interleaved(results.isPresent() ? results.get() : order.inTurns(), statements, owners);
+            return context.interleaved(results.isPresent() ? results.get() : order.inTurns(), statements, owners);
         }
         if (whole && updatesOnConflict()) {
             // It must fail if two of its rows meet, which a node can see only within one statement.

@@ -7,7 +7,9 @@ import io.shardfold.internal.metadata.Routine;
 import io.shardfold.internal.metadata.Rows;
 import io.shardfold.internal.metadata.ShardMap;
 import io.shardfold.internal.metadata.SqlFile;
+import io.shardfold.internal.metadata.Trigger;
 import io.shardfold.internal.metadata.code.Uses;
+import io.shardfold.internal.planner.CodePlacement;
 import io.shardfold.internal.write.common.WriteContext;
 import java.sql.SQLException;
 import java.util.List;
@@ -19,7 +21,7 @@ final class RowMoveRules {
     private static final String RULES =
             "SELECT rulename FROM pg_catalog.pg_rewrite WHERE ev_class = ?::oid AND ev_enabled <> 'D'";
 
-    private record Trigger(String name, boolean onInsertOrDelete, String definition) {}
+    private record NodeTrigger(String name, boolean onInsertOrDelete, String definition) {}
 
     private RowMoveRules() {}
 
@@ -28,12 +30,19 @@ final class RowMoveRules {
      * says whether the table or one of its partitions has UPDATE triggers, which the move must fire.
      */
     static boolean check(WriteContext context, Relation table, List<Column> assigned) throws SQLException {
-        List<Trigger> triggers = Rows.records(
+        // The driver fires its triggers for the UPDATE alone.
+        CodePlacement placement = CodePlacement.of(context.map());
+        long[] firedByDriver = context.map().triggers().stream()
+                .filter(trigger -> placement.whyDriverFires(trigger).isPresent())
+                .mapToLong(Trigger::oid)
+                .toArray();
+        List<NodeTrigger> triggers = Rows.records(
                 context.statement().describer(),
                 SqlFile.read(RowMoveRules.class, "triggers.sql"),
-                Trigger.class,
-                table.oid());
-        for (Trigger trigger : triggers) {
+                NodeTrigger.class,
+                table.oid(),
+                firedByDriver);
+        for (NodeTrigger trigger : triggers) {
             String hint = "Delete the row and insert it with its new key, or disable the trigger for the change.";
             if (trigger.onInsertOrDelete()) {
                 throw refusal(table, "which would fire INSERT or DELETE triggers, such as " + trigger.name(), hint);
@@ -63,11 +72,11 @@ final class RowMoveRules {
                 names)) {
             throw Errors.server("42501", "permission denied for table " + table.name());
         }
-        return !triggers.isEmpty();
+        return !triggers.isEmpty() || placement.mayFire(table);
     }
 
     /** A trigger fires on the old node, where a search for the rows of the new key would quietly find none. */
-    private static boolean mayUseShardedRows(ShardMap map, Trigger trigger) {
+    private static boolean mayUseShardedRows(ShardMap map, NodeTrigger trigger) {
         return map.calledBy(Uses.of(trigger.definition()))
                 .map(Routine::reach)
                 .anyMatch(reach -> reach.dynamic() || !reach.sharded().isEmpty());

@@ -8,5 +8,5 @@ FROM pg_depend d
 WHERE d.objid >= 16384 AND (d.refobjid >= 16384 OR d.refobjid = 2200) AND d.deptype <> 'S'
     -- Every node has these.
     AND (d.refclassid, d.refobjid) NOT IN (
-        SELECT tableoid, oid FROM pg_proc WHERE proname = 'bucket' AND pronamespace = 'shardfold'::regnamespace)
+        SELECT tableoid, oid FROM pg_proc WHERE proname IN ('bucket', 'left_to_driver') AND pronamespace = 'shardfold'::regnamespace)
 ORDER BY d.objid, d.refobjid

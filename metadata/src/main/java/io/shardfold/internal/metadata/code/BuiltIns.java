@@ -72,6 +72,9 @@ public final class BuiltIns {
 
     /** What a function that is written in C touches, as far as its name tells. */
     static Reach reach(String name) {
+        if (name.equals("pg_trigger_depth")) {
+            return Reach.of(Trait.TRIGGER_DEPTH);
+        }
         if (CLOCKS.contains(name)) {
             return Reach.of(Trait.CLOCK);
         }
@@ -101,9 +104,9 @@ public final class BuiltIns {
                             row.aggregate,
                             row.returnsSet,
                             row.isVolatile,
-                            reach(row.name),
-                            -1,
-                            null,
+                            row.isVolatile && reach(row.name).home()
+                                    ? reach(row.name).plus(Reach.of(Trait.EFFECTS))
+                                    : reach(row.name),
                             List.of()));
         }
         KEYWORDS.forEach((name, trait) -> routines.put(name, Routine.scalar(name, false, Reach.of(trait))));

@@ -36,8 +36,9 @@ public final class CodeGraph {
 
     /** Triggers and defaults run where their table is, so its writer takes on only what depends on how the driver runs the write. */
     private static Reach ofWriter(Reach reach) {
-        return reach.only(Trait.SIZES, Trait.HANDLES_TIMEOUT)
-                .plus(reach.mayReadClock() ? Reach.of(Trait.CLOCK) : Reach.NOTHING);
+        return reach.only(Trait.SIZES, Trait.HANDLES_TIMEOUT, Trait.SHARDED_TRIGGERS)
+                .plus(reach.mayReadClock() ? Reach.of(Trait.CLOCK) : Reach.NOTHING)
+                .plus(reach.sharded().isEmpty() ? Reach.NOTHING : Reach.of(Trait.SHARDED_TRIGGERS));
     }
 
     /** Dynamic SQL is taken to touch anything, so its text is read only for what each server would answer differently. */

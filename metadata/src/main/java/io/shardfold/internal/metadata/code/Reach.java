@@ -28,6 +28,12 @@ public record Reach(Set<String> sharded, Set<Trait> traits) {
         SIZES,
         /** It has an exception handler that would catch a lock timeout. */
         HANDLES_TIMEOUT,
+        /** Running it twice may not be the same as running it once: it writes, locks, draws, notifies or sets. */
+        EFFECTS,
+        /** It writes a table whose triggers or defaults use a sharded table. */
+        SHARDED_TRIGGERS,
+        /** It calls {@code pg_trigger_depth}. */
+        TRIGGER_DEPTH,
         /** It changes a setting. */
         SETS_SETTING,
         /** It reads a setting whose name it computes. */

@@ -2,7 +2,6 @@ package io.shardfold.internal.metadata.code;
 
 import io.shardfold.internal.metadata.Relation.Placement;
 import io.shardfold.internal.metadata.RelationRow;
-import io.shardfold.internal.metadata.RoutineRow;
 import io.shardfold.internal.metadata.code.Reach.Trait;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -61,16 +60,11 @@ public record SettingUses(
      * @param expressions the stored SQL other than functions, views and policies
      */
     public static SettingUses of(
-            CodeGraph graph,
-            Collection<Uses> scanned,
-            List<RelationRow> relations,
-            List<RoutineRow> routines,
-            List<String> expressions) {
+            CodeGraph graph, Collection<Uses> scanned, List<RelationRow> relations, List<String> expressions) {
+
         List<Uses> all = new ArrayList<>(scanned);
         boolean setsUnasked = false;
-        boolean computesReads = routines.stream()
-                .anyMatch(row ->
-                        row.keyKind() != null && graph.ofRoutine(row.name()).has(Trait.READS_UNNAMED_SETTING));
+        boolean computesReads = false;
         for (String sql : expressions) {
             Uses uses = Uses.of(sql);
             all.add(uses);
@@ -83,7 +77,6 @@ public record SettingUses(
             boolean sharded = row.placement() == Placement.SHARDED;
             setsUnasked |= graph.ofRead(row.oid()).has(Trait.SETS_SETTING)
                     || (!sharded && graph.triggersHave(Trait.SETS_SETTING, row));
-            computesReads |= sharded && graph.triggersHave(Trait.READS_UNNAMED_SETTING, row);
         }
         all.addAll(Uses.inStrings(
                 all.stream().flatMap(uses -> uses.strings().stream()).toList()));

@@ -23,10 +23,26 @@ final class UsesScanner {
     private static final Set<String> BEFORE_A_STATEMENT = Set.of(";", "begin", "then", "else", "loop");
     private static final Set<String> BEFORE_A_CAST_STRING = Set.of("(", "cast", "text", "varchar", "name");
     private static final Set<String> STATEMENTS_FOR_HOME =
-            Set.of("notify", "listen", "unlisten", "set", "reset", "create", "refresh", "truncate");
-    private static final Set<String> SCHEMA_CHANGES = Set.of("create", "alter", "drop", "grant", "revoke");
+            Set.of("notify", "listen", "unlisten", "set", "reset", "create", "truncate");
+    private static final Set<String> SCHEMA_CHANGES = Set.of("create", "alter", "drop", "grant", "revoke", "reassign");
     private static final Set<String> TIMEOUT_CONDITIONS =
             Set.of("others", "lock_not_available", "object_not_in_prerequisite_state");
+    private static final Set<String> EFFECTS = Set.of(
+            "insert",
+            "update",
+            "delete",
+            "merge",
+            "truncate",
+            "share",
+            "lock",
+            "notify",
+            "set",
+            "create",
+            "execute",
+            "refresh",
+            "open",
+            "fetch",
+            "move");
     private static final Set<String> TEMPORARY = Set.of("temp", "temporary");
     private static final Set<String> SETTERS = Set.of(SettingUses.WRITER, "set_limit", "pg_settings");
     private static final Set<String> CLOCK_LITERALS = Set.of("now", "today", "tomorrow", "yesterday");
@@ -99,9 +115,12 @@ final class UsesScanner {
         if (i == 0 || at(i - 1).isAny(BEFORE_A_STATEMENT)) {
             statement(i);
         }
+        if (EFFECTS.contains(word)) {
+            add(Trait.EFFECTS);
+        }
         if (word.equals("execute")) {
             add(Trait.DYNAMIC);
-        } else if (word.equals("information_schema")) {
+        } else if (word.equals("information_schema") || word.equals("tg_relid")) {
             add(Trait.HOME);
         } else if ((word.equals("when") || word.equals("or")) && namesTimeout(i + 1)) {
             add(Trait.HANDLES_TIMEOUT);
@@ -123,6 +142,9 @@ final class UsesScanner {
             add(Trait.DYNAMIC);
         } else if (verb.isAny(SCHEMA_CHANGES) && !at(i + 1).isAny(TEMPORARY)) {
             add(Trait.DYNAMIC, Trait.HOME, Trait.DDL);
+        } else if (verb.is("refresh")) {
+            // The view's query may use anything.
+            add(Trait.DYNAMIC, Trait.HOME);
         } else if (verb.isAny(STATEMENTS_FOR_HOME)) {
             add(Trait.HOME);
         }

@@ -12,24 +12,21 @@ SELECT f.proname::text AS name, f.prokind = 'a' AS aggregate, f.proretset, f.pro
        END, '') AS body,
        f.pronargs - f.pronargdefaults <= 1
            AND EXISTS (SELECT FROM pg_type WHERE oid = f.proargtypes[0] AND typtype = 'c') AS takes_row,
-       d.key_argument, nullif(a.argument_kinds_in_call[d.key_argument + 1], '') AS key_kind,
        f.oid::int8, f.prokind = 'p' AS is_procedure,
        f.prosecdef AND f.prorettype NOT IN ('trigger'::regtype, 'event_trigger'::regtype) AS definer,
        coalesce(a.names, '{}') AS argument_names, coalesce(a.modes, '{}') AS argument_modes,
        coalesce(a.kinds, '{}') AS argument_kinds
 FROM pg_proc f
 JOIN pg_language l ON l.oid = f.prolang
-LEFT JOIN shardfold.distributed_function d ON d.function = f.oid::regprocedure::text
 -- Only code that can be read needs its arguments' kinds, and an extension may bring a thousand functions in C.
 CROSS JOIN LATERAL (
     SELECT array_agg(coalesce(name, '') ORDER BY n) AS names, array_agg(coalesce(mode::text, 'i') ORDER BY n) AS modes,
-           array_agg(kind ORDER BY n) AS kinds,
-           array_agg(kind ORDER BY n) FILTER (WHERE mode IS NULL OR mode IN ('i', 'b', 'v') OR f.prokind = 'p') AS argument_kinds_in_call
+           array_agg(kind ORDER BY n) AS kinds
     FROM unnest(coalesce(f.proallargtypes, f.proargtypes::oid[]), f.proargmodes, f.proargnames) WITH ORDINALITY u (type, mode, name, n),
-         coalesce(CASE WHEN d.key_argument IS NOT NULL OR l.lanname IN ('sql', 'plpgsql') THEN shardfold.key_kind(type) END, '') kind) a
+         coalesce(CASE WHEN l.lanname IN ('sql', 'plpgsql') THEN shardfold.key_kind(type) END, '') kind) a
 WHERE f.oid >= 16384 AND f.pronamespace <> 'shardfold'::regnamespace AND NOT pg_is_other_temp_schema(f.pronamespace)
 UNION ALL
-SELECT o.oprname::text, false, f.proretset, f.provolatile::text, 'sql', '', quote_ident(f.proname) || '()', false, NULL, NULL,
+SELECT o.oprname::text, false, f.proretset, f.provolatile::text, 'sql', '', quote_ident(f.proname) || '()', false,
        0, false, false, '{}', '{}', '{}'
 FROM pg_operator o
 JOIN pg_proc f ON f.oid = o.oprcode

@@ -1,9 +1,7 @@
--- The test of seqmax holds for an unbounded bigint sequence and for the range that confine_sequence gives its copy.
+-- Values are drawn on home alone, so a node's copy is used up from the start.
 SELECT c.oid, 0, 0::oid, c.relnamespace, quote_ident(c.relname), c.oid::regclass::text,
     format('CREATE SEQUENCE %s', c.oid::regclass), NULL,
-    ARRAY[[format('CALL shardfold.confine_sequence(%L, %L, %L)', c.oid::regclass, s.seqtypid::regtype,
-               CASE WHEN s.seqincrement > 0 AND s.seqmax % (1::int8 << 48) = (1::int8 << 48) - 1
-                    THEN s.seqincrement END),
+    ARRAY[[format('CALL shardfold.confine_sequence(%L, %L, NULL)', c.oid::regclass, s.seqtypid::regtype),
            NULL],
           [(SELECT format('ALTER SEQUENCE %s OWNED BY %s.%I', c.oid::regclass, a.attrelid::regclass, a.attname)
             FROM pg_depend d JOIN placed ON placed.oid = d.refobjid

@@ -6,5 +6,5 @@ SELECT t.oid, 0, t.tgrelid, 0::oid, quote_ident(t.tgname), t.tgrelid::regclass::
                || format(' TRIGGER %I', t.tgname),
            format('ALTER TABLE %s ENABLE TRIGGER %I', t.tgrelid::regclass, t.tgname)]]
 FROM held JOIN pg_trigger t ON t.tgrelid = held.oid JOIN pg_proc p ON p.oid = t.tgfoid,
-    LATERAL (SELECT CASE WHEN t.tgparentid = 0 THEN pg_get_triggerdef(t.oid) END AS definition) own
+    LATERAL (SELECT CASE WHEN t.tgparentid = 0 THEN shardfold.trigger_definition(t.oid) END AS definition) own
 WHERE NOT t.tgisinternal AND p.pronamespace <> 'shardfold'::regnamespace

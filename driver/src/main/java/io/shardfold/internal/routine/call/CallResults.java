@@ -1,0 +1,143 @@
+package io.shardfold.internal.routine.call;
+
+import io.shardfold.internal.core.Errors;
+import io.shardfold.internal.exec.Request;
+import io.shardfold.internal.metadata.Quote;
+import io.shardfold.internal.routine.catalog.Definition;
+import io.shardfold.internal.routine.catalog.Overloads;
+import io.shardfold.internal.routine.catalog.Signature;
+import io.shardfold.internal.routine.value.Evaluator;
+import io.shardfold.internal.routine.value.Rewrite;
+import io.shardfold.internal.routine.value.Table;
+import io.shardfold.internal.routine.value.Type;
+import io.shardfold.internal.routine.value.Value;
+import io.shardfold.internal.sql.SqlText;
+import io.shardfold.internal.sql.tree.Expr;
+import io.shardfold.internal.sql.tree.From;
+import java.sql.SQLException;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.IntFunction;
+
+/** Puts what a call gives into its place, as a value or as an entry of FROM. */
+record CallResults(Site site, Signature signature) {
+    /** In FROM, a function that returns any record returns the columns that the statement lists. */
+    static CallResults of(Evaluator sql, Request statement, Site site) throws SQLException {
+        Signature signature = Overloads.resolve(sql, statement, site.call());
+        From.Alias alias = site.from() == null ? null : site.from().alias();
+        if (signature.result().equals(Type.RECORD) && alias != null) {
+            String call = signature.call(signature.values(i -> "NULL"));
+            signature = signature.returning(sql.describe(Rewrite.empty()
+                    .request("SELECT * FROM %s %s"
+                            .formatted(call, alias.span().in(statement.source().canonical())))));
+        }
+        return new CallResults(site, signature);
+    }
+
+    /** The values as the rows that {@link #replace(Rewrite, String)} reads. */
+    Table table(List<Value> values) {
+        return spreadsFields()
+                ? Table.of(Type.record(signature.result().fields()), values)
+                : Table.column(columnName(), signature.result(), values);
+    }
+
+    private boolean spreadsFields() {
+        return site.from() != null && signature.result().isRow();
+    }
+
+    private String columnName() {
+        From.Functions from = site.from();
+        return signature.definition().formals().stream()
+                .filter(formal ->
+                        from != null && formal.isOutput() && !formal.name().isEmpty())
+                .map(Definition.Formal::name)
+                .findFirst()
+                .orElse(
+                        from == null || from.alias() == null
+                                ? site.call().function()
+                                : from.alias().name());
+    }
+
+    void replace(Rewrite text, List<Value> values) {
+        if (site.from() == null
+                && !signature.definition().returnsSet()
+                && fieldsTaken().isEmpty()) {
+            text.replace(
+                    site.call(),
+                    "(" + text.bind(values.get(0)) + ")",
+                    site.call().function());
+        } else {
+            Table rows = table(values);
+            replace(text, text.bind(rows), rows.rowType());
+        }
+    }
+
+    /** {@code rows} is SQL for the JSON of a {@link #table}. */
+    void replace(Rewrite text, String rows) throws SQLException {
+        if (signature.result().equals(Type.RECORD)) {
+            throw Errors.refusal(
+                    "function %s returns a record whose fields are not known"
+                            .formatted(site.call().function()),
+                    "Call it in FROM, with a list of its columns.");
+        }
+        replace(text, rows, table(List.of()).rowType());
+    }
+
+    private void replace(Rewrite text, String rows, Type row) {
+        From.Functions from = site.from();
+        if (from != null) {
+            From.Alias alias = from.alias();
+            text.replace(
+                    from.span(),
+                    "%s(%s) AS %s%s"
+                            .formatted(
+                                    site.isConstant() ? "" : "LATERAL ",
+                                    Rewrite.select(row, rows, from.ordinality()),
+                                    Quote.name(alias == null ? site.call().function() : alias.name()),
+                                    alias == null || alias.columns().isEmpty()
+                                            ? ""
+                                            : " (" + Quote.names(alias.columns()) + ")"));
+            return;
+        }
+        Type type = row.fields().get(0).type();
+        String each =
+                signature.definition().returnsSet() ? "pg_catalog.jsonb_array_elements(" + rows + ")" : rows + " -> 0";
+        Optional<Expr.Operation> taken = fieldsTaken();
+        if (taken.isPresent()) {
+            String name = taken.get().operator().substring(1);
+            IntFunction<String> field =
+                    i -> Rewrite.read(each + " -> 0", i, type.fields().get(i).type());
+            if (taken.get().expands()) {
+                text.replace(
+                        taken.get().span(),
+                        SqlText.list(
+                                type.fields().size(),
+                                i -> field.apply(i) + " AS "
+                                        + Quote.name(type.fields().get(i).name())));
+            } else {
+                text.replace(taken.get(), field.apply(type.indexOf(name)), name);
+            }
+            return;
+        }
+        // A function that returns a set cannot stand in the subquery that names a record's fields.
+        String value = type.isRecord() && signature.definition().returnsSet()
+                ? "ROW("
+                        + SqlText.list(
+                                type.fields().size(),
+                                i -> Rewrite.read(
+                                        each + " -> 0", i, type.fields().get(i).type()))
+                        + ")"
+                : Rewrite.read(each, 0, type);
+        text.replace(site.call(), value, site.call().function());
+    }
+
+    /** The {@code .name} or {@code .*} after it, if it gives a record. No other expression shows PostgreSQL a record's fields. */
+    private Optional<Expr.Operation> fieldsTaken() {
+        return site.around().stream()
+                .reduce((outer, inner) -> inner)
+                .filter(expr -> signature.result().isRecord()
+                        && expr instanceof Expr.Operation field
+                        && field.operator().startsWith("."))
+                .map(Expr.Operation.class::cast);
+    }
+}

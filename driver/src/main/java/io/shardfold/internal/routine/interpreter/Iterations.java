@@ -1,0 +1,111 @@
+package io.shardfold.internal.routine.interpreter;
+
+import io.shardfold.internal.core.Errors;
+import io.shardfold.internal.routine.value.Rewrite;
+import io.shardfold.internal.routine.value.Table;
+import io.shardfold.internal.routine.value.Type;
+import io.shardfold.internal.routine.value.Value;
+import io.shardfold.internal.sql.plpgsql.Instruction.Count;
+import io.shardfold.internal.sql.plpgsql.Instruction.EachElement;
+import io.shardfold.internal.sql.plpgsql.Instruction.EachRow;
+import io.shardfold.internal.sql.plpgsql.Instruction.Iteration;
+import io.shardfold.internal.sql.plpgsql.Instruction.OfCursor;
+import io.shardfold.internal.sql.plpgsql.Instruction.While;
+import java.sql.SQLException;
+import java.util.Iterator;
+import java.util.stream.LongStream;
+
+/** The rounds of each kind of loop. */
+final class Iterations {
+    /** Sets the loop's variables for its next round, or says that there is none. */
+    interface Rounds {
+        boolean next() throws SQLException;
+    }
+
+    private final Frame frame;
+
+    Iterations(Frame frame) {
+        this.frame = frame;
+    }
+
+    /** It declares the loop's own variable in the current block. */
+    Rounds of(Iteration iteration) throws SQLException {
+        if (iteration instanceof While loop) {
+            return () -> frame.holds(loop.condition());
+        }
+        if (iteration instanceof Count count) {
+            return count(count);
+        }
+        return iteration instanceof EachRow rows ? rows(rows) : elements((EachElement) iteration);
+    }
+
+    private Rounds count(Count count) throws SQLException {
+        long from = bound(count.from(), "lower bound");
+        long to = bound(count.to(), "upper bound");
+        long step = bound(count.step(), "BY value");
+        if (step <= 0) {
+            throw Errors.server("22023", "BY value of FOR loop must be greater than zero");
+        }
+        Variables.Slot slot = frame.variables.declare(count.variable(), Value.nullOf(Type.INTEGER));
+        Iterator<Long> values = LongStream.iterate(
+                        from, n -> count.reverse() ? n >= to : n <= to, n -> count.reverse() ? n - step : n + step)
+                .iterator();
+        return over(values, n -> slot.value = new Value(Type.INTEGER, n.toString()));
+    }
+
+    private long bound(String expression, String what) throws SQLException {
+        String text = frame.value(expression, Type.INTEGER).text();
+        if (text == null) {
+            throw Errors.server("22004", what + " of FOR loop cannot be null");
+        }
+        return Long.parseLong(text);
+    }
+
+    /** The rows are read before the first round, so they outlast a COMMIT, and do not show what the loop changes. */
+    private Rounds rows(EachRow loop) throws SQLException {
+        Table result = frame.sql.run(frame.request(loop.source()));
+        if (result.type() == null) {
+            throw Errors.server("42P11", "cannot open a query without rows as cursor");
+        }
+        if (loop.source() instanceof OfCursor) {
+            frame.variables.declare(loop.targets().get(0).names().get(0), Value.nullOf(Type.RECORD));
+        }
+        if (result.rows().isEmpty()) {
+            frame.assign(loop.targets(), Value.nullOf(result.rowType()));
+        }
+        return over(result.rows().iterator(), row -> frame.assign(loop.targets(), row));
+    }
+
+    private Rounds elements(EachElement loop) throws SQLException {
+        Value array = frame.value(loop.array());
+        if (array.isNull()) {
+            throw Errors.server("22004", "FOREACH expression must not be null");
+        }
+        Rewrite query = Rewrite.empty();
+        String elements = loop.slice() == 0
+                ? "pg_catalog.unnest(%s)".formatted(query.bind(array))
+                : "shardfold.array_slices(%s, %d)".formatted(query.bind(array), loop.slice());
+        return over(frame.sql.run(query.request("SELECT " + elements)).rows().iterator(), row -> {
+            Value element = row.fields().get(0);
+            if (loop.targets().size() == 1) {
+                frame.assign(loop.targets().get(0), element);
+            } else {
+                frame.assign(loop.targets(), element);
+            }
+        });
+    }
+
+    private interface Setter<T> {
+        void set(T value) throws SQLException;
+    }
+
+    private static <T> Rounds over(Iterator<T> values, Setter<T> setter) {
+        return () -> {
+            boolean more = values.hasNext();
+            if (more) {
+                setter.set(values.next());
+            }
+            return more;
+        };
+    }
+}

@@ -1,0 +1,119 @@
+package io.shardfold.internal.routine.interpreter;
+
+import io.shardfold.internal.core.Errors;
+import io.shardfold.internal.routine.value.Evaluator;
+import io.shardfold.internal.routine.value.Table;
+import io.shardfold.internal.routine.value.Type;
+import io.shardfold.internal.routine.value.Value;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/** Collects what a routine returns. */
+public final class Results {
+    private final Evaluator sql;
+    private final Type type;
+    private final boolean isSet;
+    private final List<Variables.Slot> outputs;
+    private final List<Value> values = new ArrayList<>();
+
+    /** With several outputs, the type is a record of them. */
+    public Results(Evaluator sql, Type type, boolean isSet, List<Variables.Slot> outputs) {
+        this.sql = sql;
+        this.type = type;
+        this.isSet = isSet;
+        this.outputs = outputs;
+    }
+
+    boolean isSet() {
+        return isSet;
+    }
+
+    /** Whether it has a result even if it ends without RETURN. */
+    boolean needsNoValue() {
+        return isSet || !outputs.isEmpty() || type.name().equals("void");
+    }
+
+    void add(Value value) throws SQLException {
+        if (type.isRow() && !value.isNull() && !value.type().isRow()) {
+            throw Errors.server("42804", "cannot return non-composite value from function returning composite type");
+        }
+        if (value.type().isRow() && !value.isNull()) {
+            requireShape(value.type(), "returned record type does not match expected record type");
+        }
+        values.add(sql.convert(value, type));
+    }
+
+    /** Adds the present values of the outputs. */
+    void addOutputs() {
+        boolean asRow = type.isRecord() && !type.fields().isEmpty();
+        values.add(
+                asRow
+                        ? Value.row(
+                                type,
+                                outputs.stream()
+                                        .<@Nullable String>map(slot -> slot.value.text())
+                                        .toList())
+                        : outputs.isEmpty() ? new Value(type, "") : outputs.get(0).value);
+    }
+
+    /** For RETURN QUERY. */
+    void addExactly(Table rows) throws SQLException {
+        String mismatch = "structure of query does not match function result type";
+        if (rows.type() == null) {
+            throw Errors.server("42601", "query does not return tuples");
+        }
+        if (type.isRow()) {
+            requireShape(rows.rowType(), mismatch);
+        } else if (rows.rowType().fields().size() != 1
+                || differ(rows.rowType().fields().get(0).type(), type)) {
+            throw Errors.server("42804", mismatch);
+        }
+        for (Value row : rows.rows()) {
+            values.add(sql.convert(type.isRow() ? row : row.fields().get(0), type));
+        }
+    }
+
+    /** For the last statement of a SQL routine, whose one column may be a whole row. */
+    void addLast(Table rows) throws SQLException {
+        if (type.name().equals("void")) {
+            values.add(Value.nullOf(type));
+            return;
+        }
+        List<Type.Field> columns = rows.rowType().fields();
+        boolean whole = !type.isRow()
+                || (columns.size() == 1
+                        && columns.get(0).type().isRow()
+                        && !type.equals(Type.RECORD)
+                        && !(type.fields().size() == 1
+                                && type.fields().get(0).type().isRow()));
+        for (Value row : isSet ? rows.rows() : rows.rows().stream().limit(1).toList()) {
+            values.add(sql.convert(whole ? row.fields().get(0) : row, type));
+        }
+        if (!isSet && values.isEmpty()) {
+            values.add(Value.nullOf(type));
+        }
+    }
+
+    private void requireShape(Type given, String otherwise) throws SQLException {
+        List<Type.Field> wanted = type.fields();
+        boolean same = given.fields().size() == wanted.size()
+                && IntStream.range(0, wanted.size())
+                        .noneMatch(i -> differ(
+                                given.fields().get(i).type(), wanted.get(i).type()));
+        if (!same && !wanted.isEmpty()) {
+            throw Errors.server("42804", otherwise);
+        }
+    }
+
+    private static boolean differ(Type given, Type wanted) {
+        return !given.base().equals(wanted.base()) && !given.equals(Type.UNKNOWN);
+    }
+
+    /** One value, unless it returns a set. */
+    public List<Value> values() {
+        return values;
+    }
+}
