@@ -181,7 +181,9 @@ public final class CodePlacement {
         Reach reach = reachOf(trigger);
         Optional<RoutineBody> body = bodyOf(trigger).filter(found -> Program.canParse(found.language()));
         if (table.placement() != Relation.Placement.SHARDED) {
-            if (table.placement() == Relation.Placement.REFERENCE && reach.has(Reach.Trait.DDL)) {
+            if (reach.has(Reach.Trait.DDL)
+                    && (table.placement() == Relation.Placement.REFERENCE
+                            || (body.isPresent() && trigger.definer() == null))) {
                 return Optional.of("runs DDL");
             }
             String strings =
