@@ -108,6 +108,14 @@ SELECT create_distributed_function('reopen(int, text)', 'c');
 -- fails: 0A001 separate
 SELECT reopen(12, 'p1');
 
+-- case: a-table-that-refers-to-itself
+CREATE TABLE rank (id int PRIMARY KEY, above int REFERENCES rank ON DELETE CASCADE ON UPDATE CASCADE);
+SELECT create_distributed_table('rank', 'id');
+INSERT INTO rank SELECT n, nullif(n / 2, 0) FROM generate_series(60, 1, -1) n;
+DELETE FROM rank WHERE id = 3;
+UPDATE rank SET id = id + 100 WHERE id < 20;
+SELECT * FROM rank ORDER BY id;
+
 -- case: partitions
 CREATE TABLE season (year int PRIMARY KEY, sea int) PARTITION BY RANGE (year);
 CREATE TABLE early PARTITION OF season FOR VALUES FROM (0) TO (10);

@@ -42,6 +42,7 @@ CREATE UNLOGGED TABLE shardfold.key_log (
     writer xid8 NOT NULL,
     waiting boolean NOT NULL,
     position bigint GENERATED ALWAYS AS IDENTITY,
+    statement timestamptz NOT NULL DEFAULT statement_timestamp(),
     opens_batch boolean NOT NULL,
     end_id bigint NOT NULL,
     key text NOT NULL,
@@ -135,7 +136,7 @@ BEGIN
 END $$;
 
 -- Actions come late, and all at once. That would be wrong for code that goes on to use a key which it has just given up,
--- or changes one twice.
+-- or changes one twice. The steps in which the driver moves rows are statements of their own, and use nothing anew.
 CREATE FUNCTION shardfold.refuse_reused_keys() RETURNS void LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     reused text;
@@ -145,7 +146,7 @@ BEGIN
         LATERAL (VALUES ((event).value, CASE WHEN (event).step = 'ACT' THEN 'given up' ELSE (event).kind END),
                         ((event).replacement, 'taken')) uses (value, use)
     WHERE writer = pg_current_xact_id() AND NOT waiting AND value IS NOT NULL
-    GROUP BY key, value
+    GROUP BY statement, key, value
     HAVING min(position) FILTER (WHERE use = 'given up') < max(position) FILTER (WHERE use = 'REFERS')
         OR min(position) FILTER (WHERE use = 'taken') < max(position) FILTER (WHERE use = 'given up');
     IF FOUND THEN
