@@ -48,8 +48,8 @@ DELETE FROM prize WHERE title = 'odd';
 ALTER TABLE prize VALIDATE CONSTRAINT second;
 ALTER TABLE pupil DROP CONSTRAINT pupil_pkey;
 DROP TABLE pupil;
--- fails: 0A001 own
-DO $$BEGIN ALTER TABLE prize ADD FOREIGN KEY (runner_up) REFERENCES pupil; END$$;
+DO $$BEGIN ALTER TABLE prize ADD CONSTRAINT again FOREIGN KEY (runner_up) REFERENCES pupil; END$$;
+ALTER TABLE prize DROP CONSTRAINT again;
 CREATE TABLE spare (LIKE prize INCLUDING ALL);
 INSERT INTO spare VALUES ('free', 99, 99);
 

@@ -4,6 +4,7 @@ import io.shardfold.internal.connection.Access;
 import io.shardfold.internal.core.Errors;
 import io.shardfold.internal.core.Result;
 import io.shardfold.internal.effects.claims.Claims;
+import io.shardfold.internal.metadata.ForeignKey;
 import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.metadata.Quote;
 import io.shardfold.internal.metadata.Relation;
@@ -17,14 +18,14 @@ import java.sql.SQLException;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Collectors;
+import java.util.stream.LongStream;
 
 /** TRUNCATE and LOCK, which the nodes repeat for those of the tables that they have. */
 final class TableCommands {
     /** The named tables, with their partitions and, for CASCADE, all that refer to any of these. */
     private static final String TRUNCATED = """
             WITH RECURSIVE stand_in (parent, child) AS (
-                SELECT coalesce(relid, parent), relation
-                FROM shardfold.foreign_keys LEFT JOIN pg_catalog.pg_partition_tree(parent) ON true WHERE stands_in),
+                SELECT pg_catalog.unnest(?::int8[]::oid[]), pg_catalog.unnest(?::int8[]::oid[])),
             link (parent, child) AS (
                 SELECT inhparent, inhrelid FROM pg_catalog.pg_inherits
                 UNION ALL SELECT confrelid, conrelid FROM pg_catalog.pg_constraint WHERE contype = 'f' AND ?
@@ -98,7 +99,30 @@ final class TableCommands {
                 .map(Quote::qualified)
                 .toArray(String[]::new);
         boolean cascade = in.skipTo("cascade");
-        return Rows.records(command.home(), TRUNCATED, Truncated.class, cascade, cascade, names);
+        ShardMap map = command.context().map();
+        LongStream.Builder parents = LongStream.builder();
+        LongStream.Builder children = LongStream.builder();
+        for (Relation child : map.relations()) {
+            for (ForeignKey key : child.foreignKeys()) {
+                if (key.crosses() && key.definition().standsIn()) {
+                    map.relations().stream()
+                            .filter(part -> part.oid() == key.parent() || part.root() == key.parent())
+                            .forEach(part -> {
+                                parents.add(part.oid());
+                                children.add(child.oid());
+                            });
+                }
+            }
+        }
+        return Rows.records(
+                command.home(),
+                TRUNCATED,
+                Truncated.class,
+                parents.build().toArray(),
+                children.build().toArray(),
+                cascade,
+                cascade,
+                names);
     }
 
     private static void followStandIns(UtilityCommand command, List<Truncated> truncated) throws SQLException {

@@ -14,7 +14,6 @@ import java.sql.SQLException;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
-import java.util.stream.Collectors;
 
 /** Decides, as the schema changes, which foreign keys the nodes check and which cross servers, and gives home the form that each needs. */
 public final class KeyPlacement {
@@ -28,10 +27,17 @@ public final class KeyPlacement {
     private static final String ON_NODE = """
             SELECT conrelid::regclass::text, conname FROM pg_constraint WHERE contype = 'f'""";
 
+    private static final String FORGET = "SELECT shardfold.forget_crossing_keys()";
+
+    /** Whether any key has a stand-in, or needs one. */
+    private static final String HAS_STAND_INS = """
+            SELECT count(*) > 0 FROM shardfold.foreign_keys WHERE stands_in OR parent_sharded AND NOT child_sharded""";
+
     /** A stand-in is NOT VALID, and CREATE TABLE ... LIKE makes a valid copy of it. */
     private static final String COPIED = """
             SELECT format('ALTER TABLE %s DROP CONSTRAINT %I', conrelid::regclass, conname)
-            FROM pg_constraint WHERE oid = ANY (?::oid[]) AND contype = 'c' AND convalidated""";
+            FROM shardfold.foreign_keys JOIN pg_constraint ON oid = id
+            WHERE stands_in AND NOT inherited AND convalidated AND oid <> ALL (?::oid[])""";
 
     private static final String FORCED = """
             SELECT oid::regclass::text FROM pg_catalog.pg_class
@@ -56,7 +62,7 @@ public final class KeyPlacement {
 
     /** Turns back into constraints the stand-ins that are no longer needed. It must come after the rows have moved. */
     static boolean removeStandIns(Connection home) throws SQLException {
-        SchemaSql.execute(home, "SELECT shardfold.forget_crossing_keys()");
+        SchemaSql.execute(home, FORGET);
         return Guards.maintenance(home, () -> run(home, STAND_INS, false));
     }
 
@@ -69,18 +75,14 @@ public final class KeyPlacement {
                 }
             }
         }
-        Set<Long> known =
-                before.foreignKeys().stream().map(PlacedForeignKey::oid).collect(Collectors.toSet());
-        Object added = Rows.query(
-                        home,
-                        "SELECT id FROM shardfold.foreign_keys WHERE stands_in AND NOT inherited",
-                        row -> row.getLong(1))
-                .stream()
-                .filter(oid -> !known.contains(oid))
-                .toArray(Long[]::new);
-        run(home, COPIED, added);
-        addStandIns(home);
-        removeStandIns(home);
+        Object known = before.foreignKeys().stream().map(PlacedForeignKey::oid).toArray(Long[]::new);
+        if (Rows.test(home, HAS_STAND_INS)) {
+            run(home, COPIED, known);
+            addStandIns(home);
+            removeStandIns(home);
+        } else {
+            SchemaSql.execute(home, FORGET);
+        }
     }
 
     /**

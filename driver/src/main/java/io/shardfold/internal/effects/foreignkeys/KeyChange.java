@@ -2,8 +2,8 @@ package io.shardfold.internal.effects.foreignkeys;
 
 import io.shardfold.internal.connection.Access;
 import io.shardfold.internal.metadata.Node;
-import io.shardfold.internal.metadata.Rows;
 import io.shardfold.internal.metadata.SqlFile;
+import io.shardfold.internal.schema.blueprint.SchemaSql;
 import io.shardfold.internal.session.StatementContext;
 import java.sql.SQLException;
 import java.util.Collections;
@@ -66,7 +66,7 @@ public final class KeyChange {
     }
 
     private Map<Long, KeyState> read() throws SQLException {
-        return Rows.records(context.use(Node.HOME, Access.WRITE), QUERY, KeyState.class).stream()
+        return SchemaSql.catalog(context.use(Node.HOME, Access.WRITE), QUERY, KeyState.class).stream()
                 .collect(Collectors.toMap(KeyState::oid, state -> state));
     }
 
