@@ -4,6 +4,7 @@ import io.shardfold.internal.core.Notices;
 import io.shardfold.internal.core.Parameter;
 import io.shardfold.internal.core.Result;
 import io.shardfold.internal.core.ResultOptions;
+import io.shardfold.internal.exec.cache.StatementCache;
 import io.shardfold.internal.exec.cache.TableSizes;
 import io.shardfold.internal.metadata.Relation;
 import io.shardfold.internal.metadata.Rows;
@@ -18,6 +19,7 @@ import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.StringJoiner;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -46,6 +48,17 @@ final class Describer implements PlannerCatalog {
             FROM %s LATERAL (VALUES %s) AS c (position, type, modifier, collation_name)
             JOIN pg_catalog.pg_type t ON t.oid = c.type
             ORDER BY c.position""";
+
+    /** A row must pass one permissive policy and all restrictive ones. */
+    private static final String ROW_FILTER = """
+            SELECT concat_ws(' AND ', '(' || string_agg(condition, ' OR ') FILTER (WHERE polpermissive) || ')',
+                string_agg(condition, ' AND ') FILTER (WHERE NOT polpermissive))
+            FROM pg_catalog.pg_policy, concat('(', pg_catalog.pg_get_expr(polqual, polrelid), ')') condition
+            WHERE polrelid = CAST(? AS oid) AND polcmd IN ('*', CAST(? AS "char")) AND polqual IS NOT NULL
+                AND pg_catalog.row_security_active(polrelid)
+                AND EXISTS (SELECT FROM unnest(polroles) role WHERE CASE role WHEN 0 THEN true ELSE pg_catalog.pg_has_role(role, 'USAGE') END)""";
+
+    private record RowFilter(String condition) {}
 
     private static final Pattern ESTIMATED_ROWS = Pattern.compile(" rows=(\\d+) width=\\d+\\)$");
 
@@ -155,5 +168,14 @@ final class Describer implements PlannerCatalog {
                         row -> row.getBoolean(1),
                         relation.oid())
                 .get(0);
+    }
+
+    @Override
+    public Optional<String> rowFilter(Relation table, Source.Kind use) throws SQLException {
+        String command = use == Source.Kind.UPDATE ? "w" : use == Source.Kind.DELETE ? "d" : "r";
+        RowFilter filter = StatementCache.slot(context, RowFilter.class, command, table.oid())
+                .getOr(() -> Rows.records(context.describer(), ROW_FILTER, RowFilter.class, table.oid(), command)
+                        .get(0));
+        return Optional.of(filter.condition).filter(condition -> !condition.isEmpty());
     }
 }

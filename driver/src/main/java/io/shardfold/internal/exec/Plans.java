@@ -44,7 +44,9 @@ record Plans(StatementContext context) {
                 slot.put(verbatim);
             }
         }
-        Optional<Node> node = verbatim.plan instanceof Plan.Home ? context.serializableNode() : Optional.empty();
+        // A transaction that is on one node reads reference tables there.
+        Optional<Node> node =
+                verbatim.plan instanceof Plan.Home ? context.affinity().nodeInUse() : Optional.empty();
         if (node.isPresent() && readsOnlyCopies(request)) {
             return new Plan.Routed(new Route(List.of(new Route.At(node.get()))), sql, false);
         }

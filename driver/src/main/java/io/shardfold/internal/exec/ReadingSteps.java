@@ -47,6 +47,7 @@ record ReadingSteps(Queries queries, Request request) implements Plan.Visitor<Li
     private List<Node> nodes(Route route, Source sql) throws SQLException {
         boolean known = route.keys().stream()
                 .allMatch(key -> key instanceof Route.At
+                        || key instanceof Route.Setting
                         || (key instanceof Route.ShardKey shardKey
                                 && !(shardKey.value() instanceof Route.Bound bound
                                         && bound.number() > request.parameters().size())));

@@ -61,6 +61,11 @@ final class Router {
             found.add(at.node());
             return true;
         }
+        if (key instanceof Route.Setting setting) {
+            Optional<Node> owner = context.affinity().ofSetting(setting.name(), setting.kind());
+            owner.ifPresent(found::add);
+            return owner.isPresent();
+        }
         if (key instanceof Route.UnlessNull test) {
             return test.value().in(sql, parameters) != null;
         }

@@ -24,11 +24,15 @@ public record Route(List<Key> keys) {
     public record ShardKey(KeyKind kind, Value value, boolean many) implements Key {}
 
     /**
-     * The row with these values in a key that is unique across nodes, wherever it is.
+     * The node of the row with these values in a key that is unique across nodes, which also has the rows that refer to it
+     * by a widened foreign key.
      *
      * @param plain whether the statement does nothing, and returns nothing, on a node that lacks the row
      */
     public record UniqueRow(Relation table, UniqueKey key, List<ShardKey> values, boolean plain) implements Key {}
+
+    /** The shard key that the session's setting of this name holds. If it holds none, any rows. */
+    public record Setting(KeyKind kind, String name) implements Key {}
 
     /** No rows, unless the value is NULL, and then any rows: the first arm of {@code ? IS NULL OR key = ?}. */
     public record UnlessNull(Value value) implements Key {}

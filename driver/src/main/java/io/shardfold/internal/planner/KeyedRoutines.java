@@ -282,7 +282,7 @@ public final class KeyedRoutines {
             this.parameter = key == null ? 0 : key.number();
             this.handlesErrors = handlesErrors;
             this.top = Binder.bind(sql.tree(), map, anySchema);
-            this.constants = new ConstantKeys(sql, top, new KeyFlow(top, true), false);
+            this.constants = new ConstantKeys(sql, map, top, new KeyFlow(top, true));
         }
 
         void prove() throws Unproven {

@@ -54,7 +54,7 @@ public record ViewRowsOnNode(
                 .distinct()
                 .toList();
         List<Range> sharded = top.shardedTables();
-        ConstantKeys constants = new ConstantKeys(sql, top, flow, false);
+        ConstantKeys constants = new ConstantKeys(sql, map, top, flow);
 
         // The ways in which the planner sends a view to a node: from an anchor, by constants alone, or by a column.
         List<Start> starts = new ArrayList<>();

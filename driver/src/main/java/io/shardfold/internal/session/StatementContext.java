@@ -196,14 +196,8 @@ public final class StatementContext {
         return transactions.modes().keepsSnapshot();
     }
 
-    /** The node that a SERIALIZABLE transaction keeps to, once it has used one. It should read reference tables there. */
-    public Optional<Node> serializableNode() {
-        Transaction transaction = transactions.current();
-        return transaction == null || !SerializableCheck.appliesTo(transaction)
-                ? Optional.empty()
-                : SerializableCheck.nodesUsedBy(transaction).stream()
-                        .map(Link::node)
-                        .findFirst();
+    public Affinity affinity() {
+        return new Affinity(this);
     }
 
     /** Whether a deferrable constraint may wait. It never may under autocommit, or once the commit has begun. */

@@ -36,6 +36,12 @@ class UpgradeTest {
             CREATE TRIGGER unused BEFORE UPDATE ON events FOR EACH ROW WHEN (OLD.made < now()) EXECUTE FUNCTION see()
             ALTER TABLE events DISABLE TRIGGER unused
             CREATE VIEW recent AS SELECT count(*) FROM events WHERE made > now() - interval '1 day'
+            CREATE SEQUENCE ticket
+            CREATE TABLE claims (team int NOT NULL, ticket bigint, earlier bigint)
+            SELECT create_distributed_table('claims', 'team')
+            CREATE FUNCTION file() RETURNS trigger LANGUAGE plpgsql AS $$BEGIN NEW.ticket := nextval('ticket'); NEW.earlier := (SELECT count(*) FROM claims); RETURN NEW; END$$
+            CREATE TRIGGER file BEFORE INSERT ON claims FOR EACH ROW EXECUTE FUNCTION file()
+            INSERT INTO claims SELECT generate_series(1, 6)
             GRANT SELECT ON members, payroll, recent TO PUBLIC""";
     private static final String COUNT = "SELECT count(*) FROM members";
 
@@ -131,6 +137,9 @@ class UpgradeTest {
     private static void assertWorks(TestCluster upgraded) throws SQLException {
         // Before any schema change, which would repair what the upgrade had missed.
         assertHasOneClock(upgraded);
+        assertThat(upgraded.rows("INSERT INTO claims VALUES (1), (2), (3) RETURNING ticket, earlier"))
+                .containsExactly("1|6", "2|7", "3|8");
+        assertFails(() -> upgraded.node(0).execute("SELECT nextval('ticket')"), "2200H", "ticket");
         assertThat(upgraded.rows("SELECT * FROM shardfold_verify()")).isEmpty();
         upgraded.execute(
                 "INSERT INTO plans VALUES ('paid')",

@@ -10,10 +10,17 @@ import org.jspecify.annotations.Nullable;
  * The code of one user function or procedure. That of an aggregate or an operator is a call of its functions.
  *
  * @param definer whether it runs with its owner's rights when a client calls it, which no client can do to a trigger's
+ * @param setsSettings whether a SET clause gives it a custom setting of its own
  * @param defaults the expressions that stand for omitted arguments, with commas between them
  */
 public record RoutineBody(
-        long oid, String language, boolean definer, List<Argument> arguments, String defaults, String text) {
+        long oid,
+        String language,
+        boolean definer,
+        boolean setsSettings,
+        List<Argument> arguments,
+        String defaults,
+        String text) {
 
     /**
      * @param name empty if it has none
@@ -52,6 +59,7 @@ public record RoutineBody(
                 row.getLong("oid"),
                 language,
                 row.getBoolean("definer"),
+                row.getBoolean("sets_settings"),
                 List.copyOf(arguments),
                 row.getString("defaults"),
                 row.getString("body"));

@@ -35,10 +35,16 @@ public final class RowLocationCache {
             throws SQLException {
         Row row = new Row(lookup.table().oid(), lookup.key().name(), values);
         List<Node> nodes = context.map().nodesWithRows();
-        Node guess = LAST_SEEN.getIfPresent(row);
+        Node seen = LAST_SEEN.getIfPresent(row);
+        Node guess = seen != null
+                ? seen
+                : context.affinity().likelyNode(lookup.table()).orElse(null);
         if (guess != null && nodes.contains(guess)) {
             Result result = attempt.on(guess);
             if (foundRow(result)) {
+                if (seen == null) {
+                    LAST_SEEN.put(row, guess);
+                }
                 return Optional.of(result);
             }
             result.close();

@@ -5,6 +5,7 @@ import io.shardfold.internal.plan.Plan;
 import io.shardfold.internal.plan.Route;
 import io.shardfold.internal.planner.bind.Block;
 import io.shardfold.internal.planner.bind.Range;
+import io.shardfold.internal.planner.bind.Var;
 import io.shardfold.internal.planner.keys.Anchors;
 import io.shardfold.internal.planner.keys.ConstantKeys;
 import io.shardfold.internal.planner.keys.KeyFlow;
@@ -20,8 +21,10 @@ import java.sql.SQLException;
 import java.util.Collections;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.Set;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
@@ -39,6 +42,7 @@ public final class BoundStatement {
     /** The lowest parameter number that is not in use. */
     public final int freeParameter;
 
+    private final Map<Var, Set<Route.Key>> policyKeys;
     private @Nullable ConstantKeys constants;
 
     public BoundStatement(PlanningContext context, Source sql, Tree tree, int freeParameter) throws SQLException {
@@ -48,11 +52,12 @@ public final class BoundStatement {
         this.flow = new KeyFlow(top, context.useConstraints);
         this.anchors = new Anchors(flow);
         this.freeParameter = freeParameter;
+        this.policyKeys = PolicyKeys.of(context, top);
     }
 
     public ConstantKeys constants() {
         if (constants == null) {
-            constants = new ConstantKeys(sql, top, flow, context.useConstraints);
+            constants = new ConstantKeys(sql, context.map, top, flow, context.useConstraints, policyKeys);
         }
         return constants;
     }

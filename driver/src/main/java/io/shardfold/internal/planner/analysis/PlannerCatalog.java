@@ -4,6 +4,7 @@ import io.shardfold.internal.metadata.Relation;
 import io.shardfold.internal.sql.Source;
 import java.sql.SQLException;
 import java.util.List;
+import java.util.Optional;
 
 /** What the planner asks of the servers. It does no I/O of its own. */
 public interface PlannerCatalog {
@@ -21,6 +22,9 @@ public interface PlannerCatalog {
 
     /** The columns of the primary key of a table on home, given its name as SQL. None if the key is deferrable. */
     List<String> primaryKey(String table) throws SQLException;
+
+    /** The condition that row-level security puts on the rows that the current role reads, updates or deletes, if it puts any. */
+    Optional<String> rowFilter(Relation table, Source.Kind use) throws SQLException;
 
     /** Whether the current role may read a relation. */
     boolean mayRead(Relation relation) throws SQLException;

@@ -48,7 +48,7 @@ public final class KeyTypes {
     }
 
     /** A column with a collation of its own has no kind, since that collation may find different strings equal. */
-    static @Nullable KeyKind of(Relation relation, Column column) {
+    public static @Nullable KeyKind of(Relation relation, Column column) {
         Relation.Key key = relation.key();
         if (key != null && key.column().equals(column.name())) {
             return key.kind();

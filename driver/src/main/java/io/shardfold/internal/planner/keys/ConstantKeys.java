@@ -2,7 +2,7 @@ package io.shardfold.internal.planner.keys;
 
 import io.shardfold.internal.metadata.KeyKind;
 import io.shardfold.internal.metadata.Relation;
-import io.shardfold.internal.metadata.UniqueKey;
+import io.shardfold.internal.metadata.ShardMap;
 import io.shardfold.internal.plan.Route;
 import io.shardfold.internal.planner.bind.Block;
 import io.shardfold.internal.planner.bind.Condition;
@@ -25,13 +25,15 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
  * The constants that bound a statement's shard keys, and so the route that it can take.
  *
  * <p>A column is bounded by {@code =}, {@code IN}, {@code = ANY} and {@code IS NULL}, and by an OR that bounds it in every
- * arm. The value is a literal or a parameter, perhaps cast to the key's type. No expression is evaluated. {@link KeyFlow}
+ * arm. The value is a literal, a parameter or a setting, perhaps cast to the key's type. No expression is evaluated. {@link KeyFlow}
  * carries the bound on to other columns.
  */
 public final class ConstantKeys {
@@ -39,12 +41,15 @@ public final class ConstantKeys {
     private record Compared(Var var, Set<Route.Key> keys) {}
 
     private final Source sql;
+    private final ShardMap map;
     private final KeyFlow flow;
     private final Map<Object, Set<Route.Key>> bounds = new HashMap<>();
 
     /** Keys that are found through a claim cost a round trip, so they are used only where no shard key is given. */
-    public ConstantKeys(Source sql, Block top, KeyFlow flow, boolean useClaims) {
+    public ConstantKeys(
+            Source sql, ShardMap map, Block top, KeyFlow flow, boolean useClaims, Map<Var, Set<Route.Key>> byPolicy) {
         this.sql = sql;
+        this.map = map;
         this.flow = flow;
         List<Compared> direct = new ArrayList<>();
         List<Compared> claimed = new ArrayList<>();
@@ -61,7 +66,12 @@ public final class ConstantKeys {
         direct.sort(Comparator.comparingInt(ConstantKeys::breadth));
         direct.forEach(pin -> spread(pin.var, pin.keys));
         top.all().forEach(this::spreadConstantOutputs);
+        byPolicy.forEach(this::spread);
         claimed.forEach(pin -> spread(pin.var, pin.keys));
+    }
+
+    public ConstantKeys(Source sql, ShardMap map, Block top, KeyFlow flow) {
+        this(sql, map, top, flow, false, Map.of());
     }
 
     private void spread(Object start, Set<Route.Key> keys) {
@@ -203,25 +213,50 @@ public final class ConstantKeys {
         return Exprs.is(bare, "ARRAY") && !bare.operands().isEmpty() ? among(left, bare.operands(), filter) : Map.of();
     }
 
-    /** A table is bounded to one node if each column of a key that is unique across nodes equals a constant. */
+    /**
+     * A table is bounded to one node if constants fill a key that is unique across nodes: its own, or that of a parent
+     * whose shard key it shares.
+     */
     private Optional<Compared> uniqueRow(Range range, Filter filter) {
         Relation table = range.relation();
         Var shardKey = range.key();
         if (table == null || shardKey == null) {
             return Optional.empty();
         }
-        for (UniqueKey key : table.uniqueKeys()) {
-            if (key.claimed() && key.trusted() && !key.columns().isEmpty()) {
-                List<Route.ShardKey> values = range.varsOf(key.columns()).stream()
-                        .flatMap(var -> onlyValue(var, filter).stream())
-                        .toList();
-                if (values.size() == key.columns().size()) {
-                    return Optional.of(new Compared(
-                            shardKey, Set.of(new Route.UniqueRow(table, key, values, isPlain(filter.block(), table)))));
-                }
-            }
-        }
-        return Optional.empty();
+        Stream<Route.Key> ofParents = table.foreignKeys().stream()
+                .filter(key -> key.widened() && key.trusted())
+                .flatMap(key -> map.relation(key.parent()).stream()
+                        .flatMap(parent -> uniqueRows(range, filter, parent, key.parentColumns(), key.columns())));
+        return Stream.concat(uniqueRows(range, filter, table, table.columnNames(), table.columnNames()), ofParents)
+                .findFirst()
+                .map(key -> new Compared(shardKey, Set.of(key)));
+    }
+
+    /** Each of {@code columns}, in the table with the key, equals the range's column in the same place of {@code own}. */
+    private Stream<Route.Key> uniqueRows(
+            Range range, Filter filter, Relation table, List<String> columns, List<String> own) {
+        return table.uniqueKeys().stream()
+                .filter(key -> key.claimed()
+                        && key.trusted()
+                        && !key.columns().isEmpty()
+                        && columns.containsAll(key.columns()))
+                .flatMap(key -> {
+                    List<Var> vars = range.varsOf(key.columns().stream()
+                            .map(column -> own.get(columns.indexOf(column)))
+                            .toList());
+                    List<Route.ShardKey> values = vars.stream()
+                            .flatMap(var -> onlyValue(var, filter).stream())
+                            .toList();
+                    boolean sameKinds = IntStream.range(0, vars.size())
+                            .allMatch(i -> vars.get(i).kind()
+                                    == KeyTypes.of(
+                                            table,
+                                            table.column(key.columns().get(i)).orElseThrow()));
+                    return values.size() == vars.size() && sameKinds
+                            ? Stream.<Route.Key>of(new Route.UniqueRow(
+                                    table, key, values, isPlain(filter.block(), range.knownRelation())))
+                            : Stream.empty();
+                });
     }
 
     private static boolean isPlain(Block block, Relation table) {
@@ -241,7 +276,9 @@ public final class ConstantKeys {
     }
 
     private Optional<Route.Key> key(Expr expr, KeyKind kind, Block block) {
-        return value(expr, kind, block.isInView() ? null : sql).map(value -> new Route.ShardKey(kind, value, false));
+        return value(expr, kind, block.isInView() ? null : sql)
+                .<Route.Key>map(value -> new Route.ShardKey(kind, value, false))
+                .or(() -> SettingKeys.of(expr, kind, map));
     }
 
     /**
