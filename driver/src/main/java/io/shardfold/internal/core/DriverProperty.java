@@ -4,9 +4,8 @@ package io.shardfold.internal.core;
 public enum DriverProperty {
     MAX_STAGED_BYTES(
             "maxStagedBytes",
-            "268435456",
-            "The most bytes that one statement may hold in the client between its steps."
-                    + " An eighth of the heap is the limit if that is less."),
+            "999999999999999999",
+            "Fails a statement that moves more bytes than this between its steps."),
     MAX_STAGED_ROWS(
             "maxStagedRows",
             "0",

@@ -15,9 +15,14 @@ public record Settings(
         boolean constraintRules,
         boolean busyPoll) {
 
-    /** Staged text is held about three times over while it is sent on, and other statements need room too. */
+    /** The limit for rows that a write must hold all at once. They are held about three times over while they are sent on. */
     public long mostBytesToHold() {
         return Math.min(maxStagedBytes, Runtime.getRuntime().maxMemory() / 8);
+    }
+
+    /** How much of a stream of rows to hold. */
+    public long bytesAtATime() {
+        return Math.min(mostBytesToHold() / 4, 8 << 20);
     }
 
     /**

@@ -6,6 +6,7 @@ import io.shardfold.internal.core.Result;
 import io.shardfold.internal.core.ResultOptions;
 import io.shardfold.internal.exec.cache.StatementCache;
 import io.shardfold.internal.exec.cache.TableSizes;
+import io.shardfold.internal.exec.rows.SpilledColumn;
 import io.shardfold.internal.metadata.Relation;
 import io.shardfold.internal.metadata.Rows;
 import io.shardfold.internal.pg.ServerColumn;
@@ -67,7 +68,7 @@ final class Describer implements PlannerCatalog {
 
     Describer(StatementContext context, List<Parameter> parameters) {
         this.context = context;
-        this.parameters = parameters;
+        this.parameters = SpilledColumn.asNulls(parameters);
     }
 
     @Override

@@ -2,6 +2,7 @@ package io.shardfold.internal.exec;
 
 import io.shardfold.internal.connection.Access;
 import io.shardfold.internal.core.Errors;
+import io.shardfold.internal.core.Failures;
 import io.shardfold.internal.core.Result;
 import io.shardfold.internal.core.ResultOptions;
 import io.shardfold.internal.core.SqlWork;
@@ -9,6 +10,7 @@ import io.shardfold.internal.exec.builtins.SequenceDraws;
 import io.shardfold.internal.exec.cache.RowLocationCache;
 import io.shardfold.internal.exec.cache.StageHistory;
 import io.shardfold.internal.exec.rows.OrderedMerge;
+import io.shardfold.internal.exec.rows.SpilledColumn;
 import io.shardfold.internal.exec.rows.StagedRows;
 import io.shardfold.internal.exec.rows.StagedShares;
 import io.shardfold.internal.exec.rows.StagingBudget;
@@ -30,7 +32,7 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** One run of a plan. */
-final class Execution {
+final class Execution implements AutoCloseable {
     /** Rows to hold at a time from each node while a stage is read. */
     private static final int FETCH_SIZE = 5_000;
 
@@ -109,7 +111,7 @@ final class Execution {
         RowPinner pinner = new RowPinner(queries);
         Optional<Request> staged;
         do {
-            budget = null;
+            close();
             staged = inOneState(
                     servers,
                     false,
@@ -175,6 +177,9 @@ final class Execution {
 
     /** {@code last} runs the step that gives the result. */
     private Result run(Plan whole, Request request, ServerCall last) throws SQLException {
+        if (!context.inTransaction() && SpilledColumn.isAmong(request.parameters())) {
+            return context.withCursors(() -> run(whole, request, last));
+        }
         return whole.accept(new Plan.Visitor<>() {
             @Override
             public Result home(Plan.Home plan) throws SQLException {
@@ -298,7 +303,8 @@ final class Execution {
         Function<Node, Request> shares = StagedShares.of(request, plan.splits(), context.map(), nodes);
         SqlWork<List<Result>> everywhere = () -> context.onEach(
                 nodes, access, (node, connection) -> step(plan, node, connection, shares.apply(node), last));
-        boolean oneStep = request.parameters().size() <= MOST_PARAMETERS_IN_GATES;
+        boolean oneStep =
+                request.parameters().size() <= MOST_PARAMETERS_IN_GATES && !SpilledColumn.isAmong(request.parameters());
         return merged(
                 context.acrossServers(() -> {
                     Optional<List<Result>> streams = streamInTransaction(plan, nodes, request, last);
@@ -314,10 +320,8 @@ final class Execution {
                         && snapshots == null
                         && last.equals(queries.execute)
                         && context.needsPins()
-                ? lockOrder(plan, nodes, leavingGate(request), last)
-                        .inOneState()
-                        .onlyReading()
-                        .atOnce()
+                        && !SpilledColumn.isAmong(request.parameters())
+                ? inGates(plan, nodes, request, last).onlyReading().atOnce()
                 : Optional.empty();
     }
 
@@ -327,9 +331,7 @@ final class Execution {
         if (pinnedWrite == null) {
             Optional<List<Result>> results =
                     RowPinner.moving(context, plan.targets()).isEmpty()
-                            ? lockOrder(plan, nodes, leavingGate(request), last)
-                                    .inOneState()
-                                    .atOnce()
+                            ? inGates(plan, nodes, request, last).atOnce()
                             : Optional.empty();
             if (results.isPresent()) {
                 return merged(results.get(), plan.merge());
@@ -346,9 +348,8 @@ final class Execution {
                     .orElse(null);
         }
         pinnedWrite = null;
-        Optional<List<Result>> results = lockOrder(plan, nodes, leavingGate(request.with(pinned)), last)
-                .inOneState()
-                .atOnce();
+        Optional<List<Result>> results =
+                inGates(plan, nodes, request.with(pinned), last).atOnce();
         return merged(
                 results.isPresent()
                         ? results.get()
@@ -356,8 +357,13 @@ final class Execution {
                 plan.merge());
     }
 
-    private Request leavingGate(Request write) throws SQLException {
-        return context.readsInSnapshots() ? write.with(WriteGate.leftBy(write.source())) : write;
+    /** Commits cannot wait while spilled rows are sent. */
+    private LockOrder<Result> inGates(Plan.Fanout plan, List<Node> nodes, Request step, ServerCall last)
+            throws SQLException {
+        return context.readsInSnapshots() && !SpilledColumn.isAmong(step.parameters())
+                ? lockOrder(plan, nodes, step.with(WriteGate.leftBy(step.source())), last)
+                        .inGates()
+                : lockOrder(plan, nodes, step, last);
     }
 
     /** For a step that changes or locks rows. */
@@ -437,7 +443,7 @@ final class Execution {
     /** Each node's rows are read on its own thread, unless they must be interleaved, or the step may be undone. */
     private StagedRows readAs(Plan.Stage stage, Request request) throws SQLException {
         if (budget == null) {
-            budget = new StagingBudget(context.settings());
+            budget = StagingBudget.of(context);
         }
         boolean interleaved = stage.plan().last() instanceof Plan.Routed
                 || (stage.plan().last() instanceof Plan.Fanout fanout && (fanout.merge() != null || fanout.writes()));
@@ -445,8 +451,18 @@ final class Execution {
         StagedRows rows = new StagedRows(stage.columns(), budget, context.roundsFloats());
         ServerCall reading =
                 (server, connection, step) -> rows.add(server, queries.execute.run(server, connection, step));
+        if (stage.plan().last() instanceof Plan.Delegated write) {
+            queries.stageReturnedRows(write.sql(), rows);
+        }
         rows.add(Node.HOME, run(stage.plan(), request, interleaved ? queries.execute : reading));
         history().add(stage, rows.mostFromOneServer() >= FETCH_SIZE, rows.cameFromSeveralServers());
         return rows;
+    }
+
+    /** Frees what its stages hold. */
+    @Override
+    public void close() {
+        Failures.discard(budget);
+        budget = null;
     }
 }

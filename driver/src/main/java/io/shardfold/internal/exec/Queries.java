@@ -6,6 +6,7 @@ import io.shardfold.internal.core.Result;
 import io.shardfold.internal.core.SqlWork;
 import io.shardfold.internal.exec.builtins.SharedTime;
 import io.shardfold.internal.exec.cache.StatementCache;
+import io.shardfold.internal.exec.rows.StagedRows;
 import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.metadata.Relation;
 import io.shardfold.internal.metadata.Routine;
@@ -21,6 +22,7 @@ import java.sql.SQLException;
 import java.sql.SQLFeatureNotSupportedException;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.function.Function;
 import java.util.function.Predicate;
@@ -69,6 +71,7 @@ public final class Queries {
     private final boolean partsStayPrepared;
     private long schemaEdition = Statements.ONCE;
     private @Nullable Plan answering;
+    private Map<Source, StagedRows> returnedRows = Map.of();
 
     /** Those in which all queries read, during {@link #inOneState}. */
     private @Nullable Snapshots shared;
@@ -121,6 +124,16 @@ public final class Queries {
 
     public Request withViewsOpened(Request request, Predicate<Routine> called) throws SQLException {
         return request.with(plans.planner(request).withViewsOpened(called));
+    }
+
+    void stageReturnedRows(Source write, StagedRows rows) {
+        returnedRows = Map.of(write, rows);
+    }
+
+    /** For a write that returns its rows in many parts. Where they go into a stage, each does so at once. */
+    public Result returned(Source write, Result part) throws SQLException {
+        StagedRows stage = returnedRows.get(write);
+        return stage == null ? part : stage.add(Node.HOME, part);
     }
 
     /** Notes the plan whose rows the application gets. */
@@ -202,7 +215,9 @@ public final class Queries {
 
     /** Runs a plan with another way to run its last step. Stages run as always. */
     public Result run(Plan plan, Request request, ServerCall last) throws SQLException {
-        return execution(request.source(), null).start(plan, request, last);
+        try (Execution execution = execution(request.source(), null)) {
+            return execution.start(plan, request, last);
+        }
     }
 
     Execution execution(Source written, @Nullable Trace trace) throws SQLException {

@@ -82,8 +82,7 @@ final class RowLocker {
     private Result freeRows(Plan.Staged freeRows, Request next) throws SQLException {
         StatementContext context = queries.context();
         Plan.Stage stage = freeRows.stages().get(0);
-        StagedRows rows =
-                new StagedRows(stage.columns(), new StagingBudget(context.settings()), context.roundsFloats());
+        StagedRows rows = new StagedRows(stage.columns(), StagingBudget.of(context), context.roundsFloats());
         List<Result> results = onNodes((Plan.Fanout) stage.plan(), next).glance();
         rows.add(Node.HOME, Result.concat(results));
         return execution.run(freeRows.rest(), next.withParameters(stage.firstParameter(), rows.parameters()));

@@ -4,6 +4,8 @@ import io.shardfold.internal.core.Notices;
 import io.shardfold.internal.core.Parameter;
 import io.shardfold.internal.core.Result;
 import io.shardfold.internal.core.ResultOptions;
+import io.shardfold.internal.exec.rows.SpilledColumn;
+import io.shardfold.internal.exec.rows.SpilledStatement;
 import io.shardfold.internal.metadata.Quote;
 import io.shardfold.internal.pg.Sending;
 import io.shardfold.internal.session.Brackets;
@@ -48,6 +50,9 @@ public final class Statements {
             throws SQLException {
         if (!brackets.equals(Brackets.NONE) && !brackets.canEnclose(connection)) {
             return brackets.around(connection, () -> execute(connection, given, edition, Brackets.NONE, notices));
+        }
+        if (SpilledColumn.isAmong(given.parameters())) {
+            return withSpilledRows(connection, given, brackets, notices);
         }
         EnvelopedQuery sent = EnvelopedQuery.of(given, connection);
         Request request = sent.request();
@@ -95,6 +100,20 @@ public final class Statements {
         }
     }
 
+    private static Result withSpilledRows(Connection connection, Request request, Brackets brackets, Notices notices)
+            throws SQLException {
+        SpilledStatement spilled = new SpilledStatement(connection, request.source(), request.parameters());
+        Result result = execute(connection, withoutSpills(request.with(spilled.send())), ONCE, brackets, notices);
+        if (request.options().fetchSize() == 0 && request.source().kind() != Source.Kind.UTILITY) {
+            spilled.drop();
+        }
+        return result;
+    }
+
+    private static Request withoutSpills(Request request) {
+        return request.withParameters(1, SpilledColumn.asNulls(request.parameters()));
+    }
+
     private static boolean isLongArray(Parameter parameter) {
         return parameter.type() == Parameter.Untyped.class
                 && parameter.value() instanceof String text
@@ -108,7 +127,7 @@ public final class Statements {
 
     /** The same, for {@code getMetaData}. */
     public static PreparedStatement toDescribe(Connection connection, Request request) throws SQLException {
-        return prepare(connection, request, text -> Sending.unprepared(connection, text));
+        return prepare(connection, withoutSpills(request), text -> Sending.unprepared(connection, text));
     }
 
     private interface Spelling {

@@ -76,9 +76,9 @@ public final class LockOrder<T> {
         this.share = share;
     }
 
-    /** Has {@link #atOnce} start the shares inside the nodes' gates, unless the transaction keeps a snapshot. */
-    public LockOrder<T> inOneState() throws SQLException {
-        gated = context.readsInSnapshots();
+    /** Has {@link #atOnce} start the shares inside the nodes' gates, which they must leave as {@link WriteGate} says. */
+    public LockOrder<T> inGates() {
+        gated = true;
         return this;
     }
 

@@ -20,6 +20,7 @@ import io.shardfold.internal.sql.Source;
 import java.sql.Connection;
 import java.sql.ResultSet;
 import java.sql.SQLException;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.Properties;
@@ -43,6 +44,7 @@ public final class Session implements AutoCloseable {
     final Settings settings;
     final Endpoint endpoint;
     final Links links;
+    final List<AutoCloseable> statementResources = new ArrayList<>();
     final Activity activity;
     final Cluster cluster;
     final SessionState state;

@@ -304,6 +304,12 @@ public final class StatementContext {
         session.activity.checkNotInterrupted();
     }
 
+    /** Closes a resource when the statement ends. */
+    public <T extends AutoCloseable> T closeAtEnd(T resource) {
+        session.statementResources.add(resource);
+        return resource;
+    }
+
     public Subtransactions subtransactions() {
         return new Subtransactions(this);
     }

@@ -80,6 +80,8 @@ final class StatementRunner {
             if (timeout != null) {
                 timeout.cancel(false);
             }
+            session.statementResources.forEach(Failures::discard);
+            session.statementResources.clear();
             activity.end();
             session.turn.unlock();
         }

@@ -50,6 +50,7 @@ public final class Catalog {
                     "home-materialized-views",
                     "home-backups",
                     "all-snapshots",
+                    "all-spills",
                     "home-foreign-keys",
                     "all-foreign-keys",
                     "all-key-requests",

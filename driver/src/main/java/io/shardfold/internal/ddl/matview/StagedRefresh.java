@@ -44,7 +44,7 @@ final class StagedRefresh {
             context.willRun(query.source());
             try (TextRows rows = TextRows.exact(dispatch.run(query), context)) {
                 while (!rows.exhausted()) {
-                    stage.add(rows.next(context.settings().mostBytesToHold() / 4));
+                    stage.add(rows.next(context.settings().bytesAtATime()));
                 }
             } catch (SQLException e) {
                 throw Errors.withoutPosition(e);

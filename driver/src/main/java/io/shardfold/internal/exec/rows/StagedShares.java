@@ -8,6 +8,7 @@ import io.shardfold.internal.metadata.ShardMap;
 import io.shardfold.internal.plan.Plan;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -31,6 +32,13 @@ public final class StagedShares {
                     .filter(TextArray.class::isInstance)
                     .map(TextArray.class::cast)
                     .toList();
+            if (request.parameters().get(first) instanceof SpilledColumn spilled && spilled.position() == 0) {
+                for (int node = 0; node < nodes.size(); node++) {
+                    List<Parameter> share =
+                            SpilledColumn.allOf(shareOf(spilled.rows(), split, map, nodes.get(node)), split.columns());
+                    Collections.copy(parameters.get(node).subList(first, first + split.columns()), share);
+                }
+            }
             // The application's own arrays can stand in a text of the same form.
             if (arrays.size() == split.columns()) {
                 int[][] takers = takers(arrays.get(split.keyColumn()).buckets(split.kind()), map, nodes);
@@ -43,6 +51,14 @@ public final class StagedShares {
             }
         }
         return node -> new Request(request.source(), parameters.get(nodes.indexOf(node)), request.options());
+    }
+
+    private static SpilledColumn.Chunks shareOf(SpilledColumn.Chunks all, Plan.Split split, ShardMap map, Node node) {
+        return new SpilledColumn.Chunks(all.count(), index -> {
+            List<TextArray> chunk = all.reader().read(index).subList(0, split.columns());
+            int[][] takers = takers(chunk.get(split.keyColumn()).buckets(split.kind()), map, List.of(node));
+            return chunk.stream().map(array -> array.divide(1, takers).get(0)).toList();
+        });
     }
 
     /** For each row, the positions of the nodes that need it: its owner if that is asked, or all if it is unknown. */

@@ -5,6 +5,7 @@ import io.shardfold.internal.metadata.KeyKind;
 import java.sql.PreparedStatement;
 import java.sql.SQLException;
 import java.util.List;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -28,19 +29,24 @@ public record TextArray(String value) implements Parameter {
         return elements.append(',').length() - before;
     }
 
-    /** The array of the elements that {@link #append} has put in these parts. */
-    static TextArray joining(List<StringBuilder> parts) {
-        StringBuilder array =
-                new StringBuilder(parts.stream().mapToInt(StringBuilder::length).sum() + 2).append('{');
-        parts.forEach(array::append);
-        array.setLength(Math.max(1, array.length() - 1));
-        return new TextArray(array.append('}').toString());
+    /** The array of the elements that {@link #append} has put there. */
+    static TextArray ofElements(StringBuilder elements) {
+        return new TextArray("{" + elements.substring(0, Math.max(0, elements.length() - 1)) + "}");
+    }
+
+    static TextArray concat(List<TextArray> parts) {
+        return parts.size() == 1
+                ? parts.get(0)
+                : new TextArray(parts.stream()
+                        .map(part -> part.value.substring(1, part.value.length() - 1))
+                        .filter(elements -> !elements.isEmpty())
+                        .collect(Collectors.joining(",", "{", "}")));
     }
 
     public static TextArray of(List<? extends @Nullable String> values) {
         StringBuilder elements = new StringBuilder();
         values.forEach(value -> append(elements, value));
-        return joining(List.of(elements));
+        return ofElements(elements);
     }
 
     /** The bucket of each element as a key of this kind. That of one with escapes is unknown. */
@@ -66,7 +72,7 @@ public record TextArray(String value) implements Parameter {
             }
             start = end + 1;
         }
-        return elements.stream().map(share -> joining(List.of(share))).toList();
+        return elements.stream().map(TextArray::ofElements).toList();
     }
 
     private int endOfElement(int start) {

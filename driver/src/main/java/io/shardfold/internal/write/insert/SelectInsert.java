@@ -144,12 +144,13 @@ public final class SelectInsert implements WritePlan {
         do {
             List<@Nullable String[]> chunk = atOnce
                     ? rows.rest(statement.settings())
-                    : rows.next(statement.settings().mostBytesToHold() / 4);
+                    : rows.next(statement.settings().bytesAtATime());
             chunk = ColumnDefaults.fill(statement, chunk, columns, drawn);
             if (keyType != null && !KEY_TYPES.contains(keyType)) {
                 bound.router().cast(statement, chunk, key, keyType);
             }
-            results.add(conflicts == null ? sink.insert(context, chunk) : conflicts.insert(context, sink, chunk));
+            Result part = conflicts == null ? sink.insert(context, chunk) : conflicts.insert(context, sink, chunk);
+            results.add(context.queries().returned(context.request().source(), part));
         } while (!rows.exhausted());
         return InterleavedResults.inSequence(results);
     }

@@ -1,0 +1,56 @@
+package io.shardfold.internal.exec;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.shardfold.harness.Jdbc;
+import io.shardfold.harness.Oracle;
+import io.shardfold.harness.ShardfoldTest;
+import io.shardfold.harness.TestCluster;
+import java.sql.SQLException;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** Stages that are larger than the client keeps in memory. */
+@ShardfoldTest(nodes = 2)
+class LargeStagesTest {
+    private static Oracle oracle;
+
+    /** Each table has about 20 MB of text. */
+    @BeforeAll
+    static void load(TestCluster cluster) throws SQLException {
+        oracle = cluster.oracle();
+        oracle.execute(
+                """
+                CREATE TABLE letter (sender int NOT NULL, reader int, body text);
+                CREATE TABLE inbox (reader int NOT NULL, body text)""",
+                "SELECT create_distributed_table('letter', 'sender'), create_distributed_table('inbox', 'reader')",
+                "INSERT INTO letter SELECT n % 97, nullif(n % 1000, 0), n || repeat('é\"x', 250) FROM generate_series(1, 20000) n",
+                "INSERT INTO inbox SELECT n % 1000, n || repeat('é\"x', 250) FROM generate_series(10001, 30000) n");
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"SELECT", "BEGIN READ ONLY", "BEGIN ISOLATION LEVEL REPEATABLE READ"})
+    void queriesReadThemOnTheServers(String opening) throws SQLException {
+        oracle.execute(opening);
+        oracle.assertSame("SELECT count(DISTINCT body), count(DISTINCT reader) FROM letter");
+        oracle.assertSame(
+                "SELECT count(*), max(md5(l.body || i.body)) FROM letter l JOIN inbox i ON l.reader = i.reader AND l.body = i.body");
+        oracle.assertSame("SELECT max(md5(l::text)) FROM letter l JOIN inbox i ON l.body = i.body");
+        assertThat(Jdbc.value(oracle.sharded(), "SELECT count(*) FROM pg_cursors WHERE name ^@ 'shardfold_spill'"))
+                .isEqualTo("0");
+        oracle.execute("COMMIT");
+    }
+
+    @Test
+    void writesReadThemAndCommitOnSeveralNodes() throws SQLException {
+        oracle.execute(
+                "CREATE TABLE copied (reader int NOT NULL, body text)",
+                "SELECT create_distributed_table('copied', 'reader')");
+        oracle.assertSame(
+                "WITH made AS (INSERT INTO copied SELECT sender + 1, body FROM letter RETURNING *) SELECT count(DISTINCT body) FROM made");
+        oracle.assertSame("DELETE FROM copied c WHERE EXISTS (SELECT FROM inbox WHERE body = c.body)");
+        oracle.assertSame("SELECT count(*) FROM copied");
+    }
+}
