@@ -30,7 +30,7 @@ CREATE TABLE before AS SELECT pg_database_size(current_database()) AS bytes;
 INSERT INTO shelf TABLE scroll;
 SELECT pg_database_size(oid) - bytes > 1900000 FROM pg_database, before WHERE datname = current_database();
 
--- case: stored-code-is-refused
+-- case: stored-code
 CREATE VIEW bulk AS SELECT pg_table_size('scroll') AS bytes;
 CREATE FUNCTION bulk_now() RETURNS bigint LANGUAGE sql AS 'SELECT bytes FROM bulk';
 -- fails: 0A001 bulk size
@@ -40,8 +40,7 @@ SELECT bulk_now();
 -- fails: 0A001 DO
 DO $$ BEGIN PERFORM pg_relation_size('scroll'); END $$;
 CREATE FUNCTION bulk_of(t text) RETURNS bigint LANGUAGE plpgsql AS $$ DECLARE bytes bigint; BEGIN EXECUTE format('SELECT pg_table_size(%L)', t) INTO bytes; RETURN bytes; END $$;
--- fails: 0A001 bulk_of
-SELECT bulk_of('scroll');
+SELECT bulk_of('scroll') > 1900000;
 -- fails: 0A001 materialized
 CREATE MATERIALIZED VIEW weighed AS SELECT pg_table_size('scroll');
 

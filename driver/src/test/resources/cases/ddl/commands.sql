@@ -34,8 +34,7 @@ LOCK memo, ONLY ticket IN SHARE MODE NOWAIT;
 VACUUM ticket;
 ROLLBACK;
 LOCK ticket;
--- fails: 0A001 ticket
-DO $$ BEGIN PERFORM FROM ticket; END $$;
+
 
 -- case: upkeep-begins-no-transaction
 SET default_transaction_isolation = 'repeatable read';

@@ -49,11 +49,12 @@ DO $$ BEGIN
   DROP TYPE size;
   CREATE DOMAIN size AS grade;
 END $$;
--- fails: 0A001 parcel
 DO $$ BEGIN
   ALTER TABLE parcel ALTER weight TYPE int USING n;
   ALTER TABLE parcel RENAME n TO m;
 END $$;
+SELECT sum(weight), sum(m) FROM parcel;
+ALTER TABLE parcel RENAME m TO n;
 SELECT count(*) FROM parcel WHERE size > 'xs'::size::grade;
 
 -- case: names-are-handed-on
@@ -95,15 +96,15 @@ CREATE TABLE added AS SELECT add_flag('parcel', 'insured');
 SELECT count(insured) FROM parcel;
 SELECT depot, fast FROM parcel, carrier WHERE depot = 1;
 
--- case: rows-cannot-be-reached
--- fails: 0A001 parcel
+-- case: blocks-reach-the-rows
 DO $$ BEGIN EXECUTE 'ALTER TABLE parcel ALTER weight TYPE int USING weight::int + 1'; END $$;
--- fails: 0A001 parcel
+SELECT sum(weight) FROM parcel;
 DO $$ BEGIN TRUNCATE parcel; END $$;
--- fails: 0A001 parcel
 DO $$ BEGIN INSERT INTO parcel VALUES (1); EXCEPTION WHEN OTHERS THEN NULL; END $$;
--- fails: 0A001 parcel
 DO $$ BEGIN ALTER TABLE parcel ADD extra int; UPDATE parcel SET extra = 1; END $$;
+SELECT depot, extra FROM parcel;
+
+-- case: a-default-cannot-reach-the-rows
 CREATE FUNCTION parcels() RETURNS bigint LANGUAGE plpgsql STABLE AS $$ BEGIN RETURN (SELECT count(*) FROM parcel); END $$;
 -- fails: 0A001 parcel
 ALTER TABLE journal ADD parcels bigint DEFAULT parcels();
@@ -117,5 +118,6 @@ COMMIT;
 CREATE PROCEDURE in_steps() LANGUAGE plpgsql AS $$ BEGIN DELETE FROM journal; COMMIT; END $$;
 CALL in_steps();
 SELECT count(*) FROM journal;
--- fails: 0A001 COMMIT
-DO $$ BEGIN ALTER TABLE parcel ADD half int; COMMIT; END $$;
+DO $$ BEGIN ALTER TABLE parcel ADD half int; COMMIT; ALTER TABLE parcel ADD rest int; ROLLBACK; END $$;
+SELECT count(half) FROM parcel;
+SELECT count(rest) FROM parcel;

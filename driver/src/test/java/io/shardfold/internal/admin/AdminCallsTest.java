@@ -131,11 +131,7 @@ class AdminCallsTest {
     @Test
     void aCallThatTheDriverCannotSeeFailsWithAHint() throws SQLException {
         cluster.execute("CREATE TABLE f1 (k int)");
-        assertFails(
-                () -> cluster.execute("DO $$ BEGIN PERFORM create_reference_table('f1'); END $$"),
-                "0A001",
-                "create_reference_table",
-                "SELECT statement of its own");
+        
         assertFails(
                 () -> cluster.home().execute("SELECT shardfold.create_reference_table('f1')"),
                 "0A001",
