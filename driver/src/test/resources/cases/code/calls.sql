@@ -110,3 +110,22 @@ SELECT census(), current_user;
 SELECT herd('breed 1');
 SELECT next_tag();
 RESET ROLE;
+
+-- case: calls-that-postgresql-would-not-make
+SELECT * FROM buy(1) WHERE 1 = 0;
+SELECT * FROM (SELECT * FROM buy(1)) bought LIMIT 0;
+SELECT count(*) FROM cow;
+CREATE FUNCTION share(n int) RETURNS bigint LANGUAGE sql STABLE AS 'SELECT count(*) / n FROM cow';
+SELECT id, share(3 - id) FROM farm ORDER BY id LIMIT 2;
+
+-- case: arguments-bring-their-collation
+CREATE FUNCTION early(word text) RETURNS boolean LANGUAGE sql STABLE AS $$ SELECT word < 'B' FROM cow LIMIT 1 $$;
+SELECT early('a' COLLATE "C"), early('a' COLLATE "und-x-icu");
+
+-- case: a-parameter-without-a-value
+DO $$ BEGIN EXECUTE 'SELECT $2 FROM cow' USING 1; END $$;
+
+-- case: rows-from
+-- fails: 0A001 best ORDINALITY
+-- plain: nothing
+SELECT * FROM ROWS FROM (best('breed 1'), generate_series(1, 3));

@@ -10,7 +10,7 @@ import io.shardfold.internal.session.Session;
 import io.shardfold.internal.session.StatementContext;
 import io.shardfold.internal.sql.Source;
 import java.sql.SQLException;
-import java.util.function.Supplier;
+import java.util.function.Function;
 import org.postgresql.copy.CopyIn;
 import org.postgresql.copy.CopyOut;
 import org.postgresql.util.PSQLException;
@@ -27,10 +27,10 @@ public final class Copy extends CopyApi {
     private static final Source BEGIN_SNAPSHOT = Source.canonical("BEGIN ISOLATION LEVEL REPEATABLE READ");
 
     private final Session session;
-    private final Supplier<Queries.Dispatch> dispatch;
+    private final Function<Source, Queries.Dispatch> dispatch;
     private final PgjdbcParser pgjdbc;
 
-    public Copy(Session session, Supplier<Queries.Dispatch> dispatch) throws SQLException {
+    public Copy(Session session, Function<Source, Queries.Dispatch> dispatch) throws SQLException {
         super(session.home());
         this.session = session;
         this.dispatch = dispatch;
@@ -93,8 +93,8 @@ public final class Copy extends CopyApi {
 
     private long inTransaction(CopyStatement statement, Transfer transfer) throws SQLException {
         return session.statement(0, false, context -> {
-            CopyRun run =
-                    new CopyRun(new Queries(context, Source.canonical(statement.sql()), dispatch.get()), statement);
+            Source source = Source.canonical(statement.sql());
+            CopyRun run = new CopyRun(new Queries(context, source, dispatch.apply(source)), statement);
             try {
                 return context.atomically(() -> transfer.with(run));
             } catch (SQLException error) {

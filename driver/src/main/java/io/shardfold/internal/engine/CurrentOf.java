@@ -14,7 +14,6 @@ import io.shardfold.internal.session.StatementContext;
 import io.shardfold.internal.sql.Source;
 import io.shardfold.internal.sql.Splice;
 import io.shardfold.internal.sql.lex.Span;
-import io.shardfold.internal.sql.parse.TokenCursor;
 import io.shardfold.internal.sql.tree.From;
 import io.shardfold.internal.sql.tree.Query;
 import io.shardfold.internal.sql.tree.Write;
@@ -48,11 +47,6 @@ final class CurrentOf {
             WHERE tableoid = ?::oid AND ctid = (SELECT pg_catalog.currtid2(?::oid::regclass::text, ?::tid))""";
 
     private CurrentOf() {}
-
-    static boolean isIn(Source write) {
-        TokenCursor in = write.cursor();
-        return in.skipTo("where") && in.at("where", "current", "of");
-    }
 
     /** The query for home to declare in place of one that locks sharded rows. Empty for any other query. */
     static Optional<Request> hold(Queries queries, Request query) throws SQLException {
@@ -114,7 +108,7 @@ final class CurrentOf {
     /** The write with a condition for the cursor's row, if its target is a sharded table. */
     static Optional<Request> resolve(Queries queries, Request request) throws SQLException {
         Source source = request.source();
-        if (!isIn(source)) {
+        if (!source.writesCursorRow()) {
             return Optional.empty();
         }
         queries.validate(request);

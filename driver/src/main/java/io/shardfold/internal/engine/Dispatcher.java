@@ -44,7 +44,7 @@ enum Dispatcher implements StoredCode.Plain {
 
     /** What a statement of the application, or a question about one, works with. */
     static Queries queriesFor(StatementContext context, Source written) {
-        return new Queries(context, written, new StoredCode(INSTANCE));
+        return new Queries(context, written, new StoredCode(INSTANCE, written));
     }
 
     /** Runs a whole statement of the application. */
@@ -82,6 +82,11 @@ enum Dispatcher implements StoredCode.Plain {
             case UTILITY -> utility(queries, request);
             case SESSION, EMPTY -> throw new IllegalArgumentException("not part of a statement: " + request.source());
         };
+    }
+
+    @Override
+    public Optional<Request> withCursorRow(Queries queries, Request write) throws SQLException {
+        return CurrentOf.resolve(queries, write);
     }
 
     @Override
@@ -149,7 +154,7 @@ enum Dispatcher implements StoredCode.Plain {
     private static boolean isPlainWrite(Queries queries, Source write) throws SQLException {
         StatementContext context = queries.context();
         SqlWork<PlainWrite> examine = () -> new PlainWrite(!Ddl.mayBeHiddenIn(context.map(), write)
-                && !CurrentOf.isIn(write)
+                && !write.writesCursorRow()
                 && !joinViews(queries).handles(write));
         return StatementCache.ofPrepared(context, PlainWrite.class, write, examine).is;
     }

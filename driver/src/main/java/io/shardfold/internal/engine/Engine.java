@@ -156,7 +156,7 @@ public final class Engine {
     }
 
     public CopyManager copyManager() throws SQLException {
-        return new Copy(session, () -> new StoredCode(Dispatcher.INSTANCE));
+        return new Copy(session, copy -> new StoredCode(Dispatcher.INSTANCE, copy));
     }
 
     /** Begins a COPY in whichever direction its text says. */

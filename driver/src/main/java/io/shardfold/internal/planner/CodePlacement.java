@@ -227,9 +227,21 @@ public final class CodePlacement {
     private Optional<String> orderObstacle(Trigger trigger) {
         Relation table = map.relation(trigger.relation()).orElseThrow();
         return driverTriggersOf(table).stream()
-                .filter(other -> (other.operations() & trigger.operations()) != 0 && wouldOvertake(other, trigger))
+                .filter(other -> ((other.operations() & trigger.operations()) != 0 && wouldOvertake(other, trigger))
+                        || meetInUpsert(other, trigger))
                 .findFirst()
                 .map(other -> "must keep its turn beside trigger " + other.name());
+    }
+
+    /** The driver makes the UPDATE of an upsert, for which it must know the row that the INSERT has proposed. */
+    private boolean meetInUpsert(Trigger fired, Trigger other) {
+        return comesBeforeRow(fired, Trigger.Operation.UPDATE)
+                && comesBeforeRow(other, Trigger.Operation.INSERT)
+                && driverCanRun(other);
+    }
+
+    public static boolean comesBeforeRow(Trigger trigger, Trigger.Operation operation) {
+        return trigger.isForEachRow() && trigger.timing() == Trigger.Timing.BEFORE && trigger.firesOn(operation);
     }
 
     private boolean wouldOvertake(Trigger fired, Trigger other) {
@@ -238,6 +250,10 @@ public final class CodePlacement {
         List<Trigger> order = Objects.requireNonNull(triggers.get(fired.relation()));
         if (other.timing() != Trigger.Timing.AFTER && alike) {
             return other.timing() == Trigger.Timing.INSTEAD_OF || order.indexOf(other) < order.indexOf(fired);
+        }
+        if (rowByRow && !other.columns().isEmpty() && driverCanRun(other)) {
+            // The server would take the columns that the driver's trigger sets for the statement's own.
+            return true;
         }
         if (!other.isForEachRow()) {
             // Rows that are written one at a time would each count as a statement.

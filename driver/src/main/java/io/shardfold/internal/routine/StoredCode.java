@@ -36,16 +36,23 @@ public final class StoredCode implements Queries.Dispatch {
     public interface Plain extends Queries.Dispatch {
         /** Runs a whole statement, which may be one that only the driver knows. */
         Result start(Queries queries, Request request) throws SQLException;
+
+        /** A write to a sharded table with a condition in place of its WHERE CURRENT OF. */
+        Optional<Request> withCursorRow(Queries queries, Request write) throws SQLException;
     }
 
     private final Plain plain;
+
+    /** The application's statement. */
+    private final Source outermost;
 
     /** Shared by all statements under one of the application's. Most never need one. */
     private @Nullable Evaluator evaluator;
 
     private @Nullable Triggers triggers;
 
-    public StoredCode(Plain plain) {
+    public StoredCode(Plain plain, Source outermost) {
+        this.outermost = outermost;
         this.plain = plain;
     }
 
@@ -91,7 +98,8 @@ public final class StoredCode implements Queries.Dispatch {
         if (source.kind().isWrite()) {
             return RowWrite.run(
                     new RowWrite.Tools(sql, calls, triggers(queries), part -> plain.run(queries, part)),
-                    queries.withViewsOpened(request, CodePlacement::concernsDriver));
+                    queries.withViewsOpened(
+                            plain.withCursorRow(queries, request).orElse(request), CodePlacement::concernsDriver));
         }
         if (source.kind() == Source.Kind.QUERY) {
             return calls.query(request);
@@ -129,6 +137,7 @@ public final class StoredCode implements Queries.Dispatch {
         if (evaluator == null) {
             evaluator = new Evaluator(
                     context,
+                    outermost,
                     request -> inner(context, request, plain::start),
                     request -> inner(context, request, plain::run));
         }
@@ -146,7 +155,7 @@ public final class StoredCode implements Queries.Dispatch {
             }
             return Result.ofCount(0);
         }
-        StoredCode code = new StoredCode(plain);
+        StoredCode code = new StoredCode(plain, outermost);
         code.evaluator = evaluator(context);
         context.willRun(request.source());
         return start.run(evaluator(context).stack.prepare(new Queries(context, request.source(), code)), request);

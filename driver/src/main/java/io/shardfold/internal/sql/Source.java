@@ -282,4 +282,10 @@ public final class Source {
     public String toString() {
         return canonical;
     }
+
+    /** Whether it has WHERE CURRENT OF. */
+    public boolean writesCursorRow() {
+        TokenCursor in = cursor();
+        return in.skipTo("where") && in.at("where", "current", "of");
+    }
 }

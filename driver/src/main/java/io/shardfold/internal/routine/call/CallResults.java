@@ -14,6 +14,7 @@ import io.shardfold.internal.routine.value.Value;
 import io.shardfold.internal.sql.SqlText;
 import io.shardfold.internal.sql.tree.Expr;
 import io.shardfold.internal.sql.tree.From;
+import io.shardfold.internal.sql.tree.Walk;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Optional;
@@ -23,7 +24,16 @@ import java.util.function.IntFunction;
 record CallResults(Site site, Signature signature) {
     /** In FROM, a function that returns any record returns the columns that the statement lists. */
     static CallResults of(Evaluator sql, Request statement, Site site) throws SQLException {
-        Signature signature = Overloads.resolve(sql, statement, site.call());
+        if (site.from() == null
+                && Walk.all(site.block().tree(), From.Functions.class).stream()
+                        .anyMatch(entry -> entry.calls().contains(site.call()))) {
+            throw Errors.refusal(
+                    "the driver calls function %s, and cannot do so beside others in ROWS FROM"
+                            .formatted(site.call().function()),
+                    "Call each WITH ORDINALITY, and join them on that.");
+        }
+        Signature signature =
+                Overloads.resolve(sql, statement, site.call()).collated(site.collation(statement.source()));
         From.Alias alias = site.from() == null ? null : site.from().alias();
         if (signature.result().equals(Type.RECORD) && alias != null) {
             String call = signature.call(signature.values(i -> "NULL"));

@@ -20,6 +20,7 @@ import io.shardfold.internal.routine.value.Rewrite;
 import io.shardfold.internal.routine.value.Table;
 import io.shardfold.internal.routine.value.Value;
 import io.shardfold.internal.sql.Splice;
+import io.shardfold.internal.sql.SqlText;
 import io.shardfold.internal.sql.tree.Expr;
 import io.shardfold.internal.sql.tree.Query;
 import io.shardfold.internal.sql.tree.Walk;
@@ -44,6 +45,11 @@ public final class Calls {
     /** Takes the rows of a query, each before the calls for the next are made. */
     public interface RowAction {
         void take(Value row) throws SQLException;
+    }
+
+    /** The rows of a query that has run. Volatile calls in its select list are made only as each row is taken. */
+    public interface OpenRows {
+        void forEach(RowAction action) throws SQLException;
     }
 
     private final Evaluator sql;
@@ -135,7 +141,7 @@ public final class Calls {
         Optional<RowByRowQuery> rowByRow = rowByRow(request, sites);
         if (rowByRow.isPresent()) {
             List<Value> rows = new ArrayList<>();
-            rowByRow.get().forEachRow(rows::add);
+            rowByRow.get().open().forEach(rows::add);
             return give(request, Table.of(sql.describe(request), rows));
         }
         Optional<Block> inner = sites.stream()
@@ -176,7 +182,10 @@ public final class Calls {
                         .noneMatch(call -> call.isVolatile() && call.routine().builtIn()));
     }
 
-    /** It also takes the items that have effects of their own, so that the rest of the query can be repeated. */
+    /**
+     * It also takes the items that have effects of their own, so that the rest of the query can be repeated. Under a LIMIT
+     * it takes all calls, which the nodes would ask for with rows that the limit then drops.
+     */
     private Optional<RowByRowQuery> rowByRow(Request request, List<Site> sites) {
         Block top = sites.get(0).block().path().get(0);
         List<Site> others = top.calls().stream()
@@ -187,7 +196,11 @@ public final class Calls {
         List<Site> each = Stream.concat(
                         sites.stream()
                                 .filter(site -> site.block().equals(top)
-                                        && (site.routine().isVolatile() || writes || !others.isEmpty())),
+                                        && (site.routine().isVolatile()
+                                                || writes
+                                                || !others.isEmpty()
+                                                || (top.limit() != null
+                                                        && !site.routine().returnsSet()))),
                         others.stream())
                 .filter(site -> site.itemForEachRow().isPresent())
                 .toList();
@@ -199,17 +212,19 @@ public final class Calls {
         return each.isEmpty() ? Optional.empty() : Optional.of(new RowByRowQuery(sql, request, each.get(0), items));
     }
 
-    public void forEachRow(Request written, RowAction action) throws SQLException {
+    public OpenRows open(Request written) throws SQLException {
         Request query = queries.withViewsOpened(written.with(ResultOptions.asText(0)), CodePlacement::concernsDriver);
         List<Site> sites = sites(query);
         Optional<RowByRowQuery> rowByRow = sites.isEmpty() ? Optional.empty() : rowByRow(query, sites);
         if (rowByRow.isPresent()) {
-            rowByRow.get().forEachRow(action);
-        } else {
-            for (Value row : sql.run(query).rows()) {
+            return rowByRow.get().open();
+        }
+        List<Value> rows = sql.run(query).rows();
+        return action -> {
+            for (Value row : rows) {
                 action.take(row);
             }
-        }
+        };
     }
 
     /** The statement with the results of the calls that can be made ahead of it. */
@@ -227,7 +242,9 @@ public final class Calls {
             CallResults call = CallResults.of(sql, request, next);
             Rewrite text = new Rewrite(request);
             Optional<Expr> condition = next.isEvaluatedOnce() ? next.condition(true) : Optional.empty();
-            if (condition.isEmpty()
+            if (next.from() != null && isRuledOut(next, text)) {
+                call.replace(text, List.of());
+            } else if (condition.isEmpty()
                     || new Lookups(sql, plain)
                             .reaches(request, condition.get(), sites.subList(sites.indexOf(next), sites.size()))) {
                 call.replace(
@@ -239,6 +256,15 @@ public final class Calls {
             }
             request = text.request(request.source().queryTree());
         }
+    }
+
+    /** PostgreSQL reads no entry of FROM under {@code WHERE 1 = 0} or {@code LIMIT 0}, with which tools ask for a query's columns. */
+    private boolean isRuledOut(Site site, Rewrite text) throws SQLException {
+        List<String> conditions = site.constantConditions(text);
+        return !conditions.isEmpty()
+                && sql.run(text.request("SELECT 1 WHERE " + SqlText.all(conditions)))
+                                .count()
+                        == 0;
     }
 
     private static boolean canGoFirst(Site site, List<Site> all) {

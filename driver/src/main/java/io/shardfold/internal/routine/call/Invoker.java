@@ -91,7 +91,9 @@ public final class Invoker {
 
     private List<Value> onOneServer(Signature signature, List<Value> arguments) throws SQLException {
         Rewrite text = Rewrite.empty();
-        String call = signature.call(arguments.stream().map(text::bind).toList());
+        String call = signature.call(arguments.stream()
+                .map(value -> text.bind(value) + (value.type().isString() ? signature.collation() : ""))
+                .toList());
         boolean inFrom = signature.definition().returnType().equals("record")
                 && signature.definition().formals().stream().noneMatch(Definition.Formal::isOutput)
                 && !signature.result().fields().isEmpty();
@@ -172,7 +174,7 @@ public final class Invoker {
 
     private List<Value> interpret(Signature signature, Program program, List<Value> arguments) throws SQLException {
         Definition definition = signature.definition();
-        Variables variables = new Variables(definition.plainName());
+        Variables variables = new Variables(definition.plainName(), signature.collation());
         List<Variables.Slot> outputs = new ArrayList<>();
         Iterator<Value> given = arguments.iterator();
         int number = 0;

@@ -56,10 +56,14 @@ final class RowByRowQuery {
                 && !Walk.all(expr, Expr.Name.class).isEmpty();
     }
 
-    void forEachRow(Calls.RowAction action) throws SQLException {
+    Calls.OpenRows open() throws SQLException {
         Type type = sql.describe(query);
         Table rows = sql.run(
                 withInputsInPlaceOfItems(), (int) Math.min(query.options().maxRows(), Integer.MAX_VALUE));
+        return action -> complete(rows, type, action);
+    }
+
+    private void complete(Table rows, Type type, Calls.RowAction action) throws SQLException {
         int kept = rows.rowType().fields().size() - inputs.size();
         for (Value row : rows.rows()) {
             List<Value> values = row.fields();

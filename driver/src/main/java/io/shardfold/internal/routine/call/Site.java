@@ -8,6 +8,9 @@ import io.shardfold.internal.planner.bind.Exprs;
 import io.shardfold.internal.routine.catalog.Overloads;
 import io.shardfold.internal.routine.catalog.Signature;
 import io.shardfold.internal.routine.value.Rewrite;
+import io.shardfold.internal.sql.Source;
+import io.shardfold.internal.sql.lex.Lexer;
+import io.shardfold.internal.sql.parse.TokenCursor;
 import io.shardfold.internal.sql.tree.Expr;
 import io.shardfold.internal.sql.tree.From;
 import io.shardfold.internal.sql.tree.Query;
@@ -144,6 +147,47 @@ record Site(Expr.Call call, Routine routine, Block block, From.@Nullable Functio
                 : select.items().stream()
                         .filter(item -> item.span().contains(call.span()))
                         .findFirst();
+    }
+
+    /** SQL for the conditions that depend on no row, and without which the blocks around it read nothing. */
+    List<String> constantConditions(Rewrite text) {
+        List<String> conditions = new ArrayList<>();
+        for (Block step = block; step != null; step = step.role() == Block.Role.DERIVED ? step.parent() : null) {
+            Query.Select select = step.select();
+            Query.Limit limit = step.limit();
+            Stream.ofNullable(select == null ? null : select.where())
+                    .flatMap(Exprs::conjuncts)
+                    .filter(part -> Exprs.isClosed(part) && !Exprs.contains(part, Expr.Call.class))
+                    .forEach(part -> conditions.add("(" + text.text(part.span()) + ")"));
+            if (limit != null && Exprs.smallNumber(limit.count()) == 0) {
+                conditions.add("false");
+            }
+        }
+        return conditions;
+    }
+
+    /** The COLLATE clause that its arguments give to the strings in the routine, or nothing. */
+    String collation(Source statement) {
+        for (Expr part : Walk.all(call, Expr.class)) {
+            if (Exprs.is(part, "COLLATE")) {
+                String clause = statement
+                        .canonical()
+                        .substring(
+                                part.operands().get(0).span().end(), part.span().end());
+                TokenCursor in = new TokenCursor(clause, Lexer.lex(clause));
+                while (!in.at("collate")) {
+                    in.next();
+                }
+                return " " + clause.substring(in.offset());
+            }
+        }
+        return call.arguments().stream()
+                .flatMap(argument -> Stream.ofNullable(block.var(Overloads.valueOf(argument))))
+                .flatMap(var -> Stream.ofNullable(var.column()))
+                .flatMap(column -> Stream.ofNullable(column.collation()))
+                .map(name -> " COLLATE " + name)
+                .findFirst()
+                .orElse("");
     }
 
     /** An expression for each parameter. */

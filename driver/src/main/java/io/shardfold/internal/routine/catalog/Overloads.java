@@ -92,7 +92,8 @@ public final class Overloads {
                 types,
                 best.arguments,
                 best.spread,
-                ofOutputs ? Type.record(outputs) : actual(best.definition.returnType(), generic));
+                ofOutputs ? Type.record(outputs) : actual(best.definition.returnType(), generic),
+                "");
     }
 
     private Optional<Match> match(Definition definition) {

@@ -16,9 +16,15 @@ import java.util.stream.IntStream;
  *     for it: none for a default, and any number for VARIADIC
  * @param spread whether the last of those are the elements of its array
  * @param result with several outputs, a record of them
+ * @param collation the COLLATE clause that its strings take from the arguments, with a space before it, or nothing
  */
 public record Signature(
-        Definition definition, List<Type> types, List<List<Integer>> arguments, boolean spread, Type result) {
+        Definition definition,
+        List<Type> types,
+        List<List<Integer>> arguments,
+        boolean spread,
+        Type result,
+        String collation) {
     /** The types of the formals that are passed. */
     public List<Type> passedTypes() {
         return IntStream.range(0, types.size())
@@ -60,6 +66,10 @@ public record Signature(
 
     /** The same, where nothing but a list of columns says what it returns. */
     public Signature returning(Type columns) {
-        return new Signature(definition, types, arguments, spread, columns);
+        return new Signature(definition, types, arguments, spread, columns, collation);
+    }
+
+    public Signature collated(String clause) {
+        return new Signature(definition, types, arguments, spread, result, clause);
     }
 }

@@ -4,7 +4,6 @@ import io.shardfold.internal.core.Errors;
 import io.shardfold.internal.core.SqlWork;
 import io.shardfold.internal.exec.Request;
 import io.shardfold.internal.metadata.Quote;
-import io.shardfold.internal.metadata.Rows;
 import io.shardfold.internal.planner.bind.Exprs;
 import io.shardfold.internal.routine.value.Evaluator;
 import io.shardfold.internal.routine.value.Table;
@@ -61,6 +60,11 @@ final class Frame {
         this.transitionTables = transitionTables;
         this.onlyReads = onlyReads;
         this.found = variables.declare(program.isSql() ? "" : "found", Value.of(false));
+    }
+
+    boolean writesThroughCursors() {
+        return program.statements().stream()
+                .anyMatch(text -> Source.canonical(text).writesCursorRow());
     }
 
     void setFound(boolean any) {
@@ -269,20 +273,12 @@ final class Frame {
         return row.withField(position, field.text());
     }
 
-    /** SQL has no expression for this, so home's PL/pgSQL does it. */
     private Value withElement(Value container, List<PathPiece> path, Value value) throws SQLException {
         StringBuilder subscripts = new StringBuilder();
         for (PathPiece piece : path) {
             subscripts.append(piece.isExpression() ? value(piece.text()).literal() : piece.text());
         }
-        sql.onHome(
-                "DECLARE v %s := %s; BEGIN v%s := %s; PERFORM pg_catalog.set_config('shardfold.value', v::text, true); END"
-                        .formatted(
-                                container.type().sql(),
-                                container.literal(),
-                                subscripts,
-                                value.type().isRecord() ? Quote.literal(value.text()) : value.literal()));
-        return new Value(container.type(), Rows.text(sql.context.describer(), "SHOW shardfold.value"));
+        return sql.withPart(container, subscripts.toString(), value);
     }
 
     /** Sets one row variable, or several others, from a query's row. That is NULL if it gave none. */

@@ -135,7 +135,7 @@ public final class Interpreter {
             Value initial = variable.initial() == null ? Value.nullOf(Type.UNKNOWN) : frame.value(variable.initial());
             Variables.Slot slot = variables.declare(variable.name(), Value.nullOf(type));
             slot.notNull = variable.notNull();
-            slot.collation = variable.collation();
+            slot.collation = variable.collation().isEmpty() ? slot.collation : variable.collation();
             frame.assign(slot, initial);
         }
     }
@@ -311,6 +311,7 @@ public final class Interpreter {
                 flow = Flow.NEXT;
             }
         }
+        rounds.end();
         if (!(loop.over() instanceof While)) {
             frame.setFound(ran);
         }

@@ -5,14 +5,17 @@ import io.shardfold.internal.routine.value.Rewrite;
 import io.shardfold.internal.routine.value.Table;
 import io.shardfold.internal.routine.value.Type;
 import io.shardfold.internal.routine.value.Value;
+import io.shardfold.internal.sql.plpgsql.Instruction;
 import io.shardfold.internal.sql.plpgsql.Instruction.Count;
 import io.shardfold.internal.sql.plpgsql.Instruction.EachElement;
 import io.shardfold.internal.sql.plpgsql.Instruction.EachRow;
 import io.shardfold.internal.sql.plpgsql.Instruction.Iteration;
 import io.shardfold.internal.sql.plpgsql.Instruction.OfCursor;
+import io.shardfold.internal.sql.plpgsql.Instruction.Target;
 import io.shardfold.internal.sql.plpgsql.Instruction.While;
 import java.sql.SQLException;
 import java.util.Iterator;
+import java.util.List;
 import java.util.stream.LongStream;
 
 /** The rounds of each kind of loop. */
@@ -20,6 +23,9 @@ final class Iterations {
     /** Sets the loop's variables for its next round, or says that there is none. */
     interface Rounds {
         boolean next() throws SQLException;
+
+        /** After the last round, unless the loop has failed. */
+        default void end() throws SQLException {}
     }
 
     private final Frame frame;
@@ -35,6 +41,11 @@ final class Iterations {
         }
         if (iteration instanceof Count count) {
             return count(count);
+        }
+        if (iteration instanceof EachRow rows
+                && rows.source() instanceof OfCursor cursor
+                && frame.writesThroughCursors()) {
+            return fetches(rows.targets(), cursor);
         }
         return iteration instanceof EachRow rows ? rows(rows) : elements((EachElement) iteration);
     }
@@ -74,6 +85,25 @@ final class Iterations {
             frame.assign(loop.targets(), Value.nullOf(result.rowType()));
         }
         return over(result.rows().iterator(), row -> frame.assign(loop.targets(), row));
+    }
+
+    /** For code that needs the cursor to be on the loop's row. */
+    private Rounds fetches(List<Target> row, OfCursor cursor) throws SQLException {
+        SqlInstructions instructions = new SqlInstructions(frame);
+        instructions.open(new Instruction.Open(cursor.cursor(), "", cursor));
+        frame.variables.declare(row.get(0).names().get(0), Value.nullOf(Type.RECORD));
+        return new Rounds() {
+            @Override
+            public boolean next() throws SQLException {
+                instructions.fetch(new Instruction.Fetch("", null, cursor.cursor(), row));
+                return frame.rowCount > 0;
+            }
+
+            @Override
+            public void end() throws SQLException {
+                instructions.close(cursor.cursor());
+            }
+        };
     }
 
     private Rounds elements(EachElement loop) throws SQLException {

@@ -5,6 +5,7 @@ import io.shardfold.internal.core.Failures;
 import io.shardfold.internal.core.ResultOptions;
 import io.shardfold.internal.exec.Request;
 import io.shardfold.internal.metadata.Quote;
+import io.shardfold.internal.planner.bind.Exprs;
 import io.shardfold.internal.routine.value.Evaluator;
 import io.shardfold.internal.routine.value.Rewrite;
 import io.shardfold.internal.routine.value.Table;
@@ -12,6 +13,7 @@ import io.shardfold.internal.routine.value.Value;
 import io.shardfold.internal.sql.Source;
 import io.shardfold.internal.sql.SqlText;
 import io.shardfold.internal.sql.lex.Span;
+import io.shardfold.internal.sql.lex.Token;
 import io.shardfold.internal.sql.parse.TokenCursor;
 import io.shardfold.internal.sql.plpgsql.Program;
 import io.shardfold.internal.sql.tree.Expr;
@@ -133,8 +135,12 @@ final class Substitution {
         Walk.all(tree, Query.Select.class).forEach(select -> select.items()
                 .forEach(item -> items.add(item.expr().span())));
         for (Expr expr : Walk.all(tree, Expr.class)) {
-            if (expr instanceof Expr.Call call && call.function().equals("pg_trigger_depth")) {
-                text.replace(expr, "CAST(%d AS integer)".formatted(sql.stack.triggerDepth()), call.function());
+            if (expr instanceof Expr.Call call && call.arguments().isEmpty()) {
+                sql.stack
+                        .answer(call.function())
+                        .ifPresent(value -> text.replace(expr, text.bind(value), call.function()));
+            } else if (Exprs.is(expr, "CURRENT OF")) {
+                nameCursor(expr.span(), text);
             }
             List<String> names = expr instanceof Expr.Name name
                     ? name.parts()
@@ -144,6 +150,9 @@ final class Substitution {
             Variables.Reference variable = names.isEmpty() || columns.contains(expr.span())
                     ? null
                     : variables.find(names).orElse(null);
+            if (variable == null && expr instanceof Expr.Placeholder) {
+                throw Errors.server("42P02", "there is no parameter " + names.get(0));
+            }
             if (variable == null
                     || (expr instanceof Expr.Star && !variable.slot().type.isRow())) {
                 continue;
@@ -170,5 +179,18 @@ final class Substitution {
             }
         }
         return text.request(tree);
+    }
+
+    /** A cursor's variable holds its name. */
+    private void nameCursor(Span currentOf, Rewrite text) throws SQLException {
+        Token written = source.tokens().stream()
+                .filter(token -> token.end() == currentOf.end())
+                .findFirst()
+                .orElseThrow();
+        Variables.Reference variable = variables.find(List.of(written.value())).orElse(null);
+        String name = variable == null ? null : variable.value().text();
+        if (name != null) {
+            text.replace(written.span(), Quote.name(name));
+        }
     }
 }

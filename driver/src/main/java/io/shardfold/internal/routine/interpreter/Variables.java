@@ -63,20 +63,30 @@ public final class Variables {
 
     private final @Nullable Variables outer;
     private final @Nullable String label;
+    private final String collation;
     private final Map<String, Slot> slots = new HashMap<>();
 
     /** The outermost, which the routine's name qualifies. */
     public Variables(String label) {
-        this(null, label);
+        this(label, "");
+    }
+
+    /** The same with a COLLATE clause for the strings that have none of their own. */
+    public Variables(String label, String collation) {
+        this.outer = null;
+        this.label = label;
+        this.collation = collation;
     }
 
     Variables(@Nullable Variables outer, @Nullable String label) {
         this.outer = outer;
+        this.collation = outer == null ? "" : outer.collation;
         this.label = label;
     }
 
     public Slot declare(String name, Type type, Value value) {
         Slot slot = new Slot(name, type, value);
+        slot.collation = type.isString() ? collation : "";
         slots.put(name, slot);
         return slot;
     }

@@ -1,14 +1,14 @@
 package io.shardfold.internal.routine.trigger;
 
-import io.shardfold.internal.core.Errors;
+import io.shardfold.internal.core.Result;
 import io.shardfold.internal.exec.Request;
 import io.shardfold.internal.exec.rows.TextRows;
 import io.shardfold.internal.metadata.Column;
 import io.shardfold.internal.metadata.Quote;
-import io.shardfold.internal.metadata.Relation;
 import io.shardfold.internal.metadata.Rows;
 import io.shardfold.internal.metadata.ShardMap;
 import io.shardfold.internal.metadata.Trigger;
+import io.shardfold.internal.routine.call.Calls;
 import io.shardfold.internal.routine.value.Evaluator;
 import io.shardfold.internal.routine.value.Rewrite;
 import io.shardfold.internal.routine.value.Table;
@@ -16,11 +16,9 @@ import io.shardfold.internal.routine.value.Type;
 import io.shardfold.internal.routine.value.Value;
 import io.shardfold.internal.sql.Source;
 import io.shardfold.internal.sql.SqlText;
-import io.shardfold.internal.sql.lex.Lexer;
-import io.shardfold.internal.sql.lex.Token;
-import io.shardfold.internal.sql.parse.TokenCursor;
 import io.shardfold.internal.sql.tree.Expr;
 import io.shardfold.internal.sql.tree.Query;
+import io.shardfold.internal.sql.tree.Walk;
 import io.shardfold.internal.sql.tree.Write;
 import io.shardfold.internal.write.common.ColumnDefaults;
 import java.sql.SQLException;
@@ -28,7 +26,6 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 import java.util.Set;
-import java.util.regex.Matcher;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
@@ -42,12 +39,20 @@ final class RowInsert extends RowWrite {
             FROM pg_catalog.pg_partition_tree(CAST(? AS oid)) WHERE isleaf""";
 
     private final Write.Insert insert;
+    /** The columns of the table that the statement's values are for. */
     private final List<String> given;
 
-    RowInsert(Tools tools, Request request, Relation table) throws SQLException {
-        super(tools, request, table);
+    private final String conflictClause;
+    private final @Nullable RowUpsert upsert;
+
+    RowInsert(Tools tools, Request request) throws SQLException {
+        super(tools, request);
         this.insert = (Write.Insert) write;
-        this.given = namedColumns(insert, table.columnNames());
+        this.given = namedColumns(insert, bound.relation().columnNames()).stream()
+                .map(name -> bound.baseColumn(name).map(Column::name).orElse(""))
+                .toList();
+        this.conflictClause = clauses.onConflict(insert.onConflict());
+        this.upsert = RowUpsert.isNeeded(this, insert) ? new RowUpsert(this, insert) : null;
     }
 
     private static List<String> namedColumns(Write.Insert insert, List<String> all) throws SQLException {
@@ -109,29 +114,31 @@ final class RowInsert extends RowWrite {
     }
 
     @Override
-    void writeAll() throws SQLException {
+    Writing read() throws SQLException {
         Query source = insert.source();
         if (source == null) {
-            add(sql.run(query("SELECT " + completed(List.of()))).rows());
-        } else if (source.body() instanceof Query.Values values
+            return () -> add(sql.run(query("SELECT " + completed(List.of()))).rows());
+        }
+        if (source.body() instanceof Query.Values values
                 && source.with() == null
                 && source.orderBy().isEmpty()
-                && source.limit() == null) {
-            addValues(values.rows());
-        } else {
+                && source.limit() == null
+                && values.rows().stream()
+                        .flatMap(row -> row.operands().stream())
+                        .noneMatch(Expr::expands)) {
+            return () -> addValues(values.rows());
+        }
+        Calls.OpenRows rows = calls.open(query(sourceOf(insert, request.source())));
+        return () -> {
             List<Value> waiting = new ArrayList<>();
-            calls.forEachRow(query(sourceOf(insert, request.source())), row -> {
+            rows.forEach(row -> {
                 waiting.add(row);
                 if (interleaved) {
                     addSelected(waiting);
                 }
             });
             addSelected(waiting);
-        }
-    }
-
-    private Request query(String text) {
-        return request.with(Source.canonical(text));
+        };
     }
 
     private void addValues(List<Expr.Operation> rows) throws SQLException {
@@ -140,13 +147,18 @@ final class RowInsert extends RowWrite {
                         .<@Nullable String>map(cell -> cell instanceof Expr.Default ? null : text(cell.span()))
                         .toList()))
                 .toList();
-        if (!interleaved || !with().isEmpty()) {
+        // Subqueries and STABLE functions must not see the rows before their own.
+        boolean readsTables = !with().isEmpty()
+                || rows.stream()
+                        .anyMatch(row -> !Walk.all(row, Expr.Subquery.class).isEmpty())
+                || calledIn(insert.sourceSpan()).stream().anyMatch(routine -> !routine.isVolatile());
+        if (interleaved && (rows.size() == 1 || !readsTables)) {
+            for (String row : all) {
+                add(sql.run(query(with() + "SELECT " + row)).rows());
+            }
+        } else {
             add(sql.run(query(with() + "VALUES (" + String.join("), (", all) + ")"))
                     .rows());
-            return;
-        }
-        for (String row : all) {
-            add(sql.run(query("SELECT " + row)).rows());
         }
     }
 
@@ -177,12 +189,12 @@ final class RowInsert extends RowWrite {
                             || ("USER".equals(insert.overriding()) && column.isIdentity())
                     ? null
                     : cells.get(position);
-            return TextRows.cast(cell == null ? ColumnDefaults.sql(column) : "(" + cell + ")", column);
+            return assigned(cell == null ? ColumnDefaults.sql(bound.forInsert(column)) : "(" + cell + ")", column);
         });
     }
 
     private void add(List<Value> rows) throws SQLException {
-        if (rows.size() > 1 && (interleaved || updatesItself())) {
+        if (rows.size() > 1 && (interleaved || upsert != null)) {
             for (Value row : rows) {
                 add(List.of(row));
             }
@@ -192,11 +204,10 @@ final class RowInsert extends RowWrite {
         for (Change change : announce(inPartitions(rows), Set.of())) {
             kept.add(change.in(table, sql).after());
         }
-        if (!kept.isEmpty() && updatesItself()) {
-            upsert(kept.get(0));
+        if (!kept.isEmpty() && upsert != null) {
+            upsert.write(kept.get(0));
         } else if (!kept.isEmpty()) {
-            Write.OnConflict conflict = insert.onConflict();
-            send(insertOf(kept, conflict == null ? "" : text(conflict.span())));
+            send(insertOf(kept, conflictClause));
         }
     }
 
@@ -235,7 +246,7 @@ final class RowInsert extends RowWrite {
     }
 
     /** It names only the columns that have a value, so that it needs no privilege for the others. */
-    private Request insertOf(List<Value> rows, String onConflict) {
+    Request insertOf(List<Value> rows, String onConflict) {
         List<List<@Nullable String>> texts = rows.stream().map(Value::texts).toList();
         List<Integer> positions = IntStream.range(0, table.columns().size())
                 .filter(i -> {
@@ -250,7 +261,7 @@ final class RowInsert extends RowWrite {
         List<Column> columns = positions.stream().map(table.columns()::get).toList();
         String head = "INSERT INTO %s (%s) OVERRIDING SYSTEM VALUE "
                 .formatted(
-                        text(insert.target().span()),
+                        bound.intoBase(),
                         Quote.names(columns.stream().map(Column::name).toList()));
         String tail = " " + onConflict + returning();
         List<@Nullable String[]> cells = texts.stream()
@@ -272,83 +283,7 @@ final class RowInsert extends RowWrite {
     }
 
     @Override
-    Request forNoRows() {
-        return insertOf(List.of(), "");
-    }
-
-    /** Whether the driver must make the change of DO UPDATE, for the sake of its triggers. */
-    private boolean updatesItself() throws SQLException {
-        Write.OnConflict conflict = insert.onConflict();
-        return conflict != null
-                && !conflict.assignments().isEmpty()
-                && rowTriggers(sql.context.map(), table).anyMatch(trigger -> trigger.firesOn(Trigger.Operation.UPDATE));
-    }
-
-    /** The row that was in the way may be gone by the time that it is looked for. */
-    private void upsert(Value row) throws SQLException {
-        Write.OnConflict conflict = Objects.requireNonNull(insert.onConflict());
-        TokenCursor clause = Source.canonical(text(conflict.span())).cursor();
-        clause.skipTo("do");
-        Request attempt = insertOf(List.of(row), clause.textFrom(0) + " DO NOTHING");
-
-        Rewrite text = new Rewrite(request);
-        String from =
-                " FROM (SELECT %s) excluded WHERE %s".formatted(text.columnsOf(row), conflicts(conflict, row, text));
-        String assignments = SqlText.list(conflict.assignments(), assignment -> text(assignment.span()));
-        Expr where = conflict.where();
-        Request update = text.request("UPDATE %s SET %s%s%s%s"
-                .formatted(
-                        text(insert.target().span()),
-                        assignments,
-                        from,
-                        where == null ? "" : " AND (" + text(where.span()) + ")",
-                        returning()));
-        Request lock = text.request("SELECT%s FOR UPDATE OF %s"
-                .formatted(
-                        from.replaceFirst(
-                                "FROM",
-                                Matcher.quoteReplacement(
-                                        "FROM " + text(insert.target().span()) + ",")),
-                        label()));
-        while (!send(attempt)) {
-            if (sql.run(lock).count() > 0) {
-                RowUpdate change = new RowUpdate(tools(), update, table, false);
-                change.writeAll();
-                adopt(change);
-                return;
-            }
-            if (table.policies() != null) {
-                throw Errors.server(
-                        "42501",
-                        "new row violates row-level security policy (USING expression) for table \"%s\""
-                                .formatted(table.name()));
-            }
-        }
-    }
-
-    private String conflicts(Write.OnConflict conflict, Value row, Rewrite text) throws SQLException {
-        List<String> keys = conflict.constraint() == null
-                ? conflict.keys().stream().map(key -> text(key.span())).toList()
-                : Rows.texts(sql.context.describer(), """
-                        SELECT pg_catalog.quote_ident(attname) FROM pg_catalog.pg_constraint
-                        JOIN pg_catalog.pg_attribute ON attrelid = conrelid AND attnum = ANY (conkey)
-                        WHERE conrelid = CAST(? AS oid) AND conname = ?""", table.oid(), conflict.constraint());
-        List<String> conditions = new ArrayList<>();
-        for (String key : keys) {
-            List<Token> tokens = Lexer.lex(key);
-            int column = tokens.size() == 1 ? rowType.indexOf(tokens.get(0).value()) : -1;
-            conditions.add(
-                    column >= 0
-                            ? "%s.%s = %s"
-                                    .formatted(
-                                            label(), key, text.bind(row.fields().get(column)))
-                            : "(SELECT %1$s FROM (SELECT %2$s.*) %2$s) = (SELECT %1$s FROM (SELECT excluded.*) %2$s)"
-                                    .formatted(key, label()));
-        }
-        Expr filter = conflict.keyFilter();
-        if (filter != null) {
-            conditions.add("(SELECT %s FROM (SELECT %2$s.*) %2$s)".formatted(text(filter.span()), label()));
-        }
-        return SqlText.all(conditions);
+    Result ofNoRows() throws SQLException {
+        return resultOf(insertOf(List.of(), ""));
     }
 }

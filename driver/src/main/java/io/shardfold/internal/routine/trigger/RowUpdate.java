@@ -1,218 +1,243 @@
 package io.shardfold.internal.routine.trigger;
 
 import io.shardfold.internal.core.Errors;
+import io.shardfold.internal.core.Refusal;
+import io.shardfold.internal.core.Result;
 import io.shardfold.internal.exec.Request;
 import io.shardfold.internal.exec.rows.TextRows;
 import io.shardfold.internal.metadata.Column;
-import io.shardfold.internal.metadata.NameScope;
 import io.shardfold.internal.metadata.Quote;
 import io.shardfold.internal.metadata.Relation;
-import io.shardfold.internal.metadata.Trigger;
-import io.shardfold.internal.planner.CodePlacement;
+import io.shardfold.internal.routine.call.Calls;
 import io.shardfold.internal.routine.value.Rewrite;
 import io.shardfold.internal.routine.value.Type;
 import io.shardfold.internal.routine.value.Value;
-import io.shardfold.internal.sql.Source;
 import io.shardfold.internal.sql.SqlText;
 import io.shardfold.internal.sql.tree.Expr;
 import io.shardfold.internal.sql.tree.Write;
-import io.shardfold.internal.write.common.ColumnDefaults;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.IdentityHashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
-import java.util.Optional;
 import java.util.Set;
-import java.util.StringJoiner;
 import java.util.stream.Collectors;
-import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** An UPDATE or a DELETE. One query locks the rows and computes their new values, and each is then changed by its address. */
+/** An UPDATE or a DELETE. A {@link RowSearch} finds the rows, which are then changed by their addresses. */
 final class RowUpdate extends RowWrite {
-    /** A row, with the condition that finds it again. */
-    private record Located(Change change, Value table, Value address) {}
+    /** A row to write starts with its partition, its place and its shard key. Its new values follow. */
+    private static final int ADDRESS = 3;
 
+    private final RowSearch search;
+    private final Set<String> assigned;
+
+    /** Whether RETURNING reads the tables of FROM or USING, which each row's statement must then join again. */
     private final boolean returnsJoined;
-    private final List<Column> assigned = new ArrayList<>();
-    private final Set<List<Value>> seen = new HashSet<>();
 
-    RowUpdate(Tools tools, Request request, Relation table) throws SQLException {
-        this(tools, request, table, true);
+    private final Set<List<Value>> seen;
+    private final boolean ofMerge;
+
+    /** {@code mayReturnJoined} says whether RETURNING can see the tables of FROM or USING. */
+    RowUpdate(Tools tools, Request request, boolean mayReturnJoined) throws SQLException {
+        this(tools, request, mayReturnJoined, new HashSet<>(), false);
     }
 
-    /** {@code returnsJoined} says whether RETURNING can see the tables of FROM or USING. */
-    RowUpdate(Tools tools, Request request, Relation table, boolean returnsJoined) throws SQLException {
-        super(tools, request, table);
-        this.returnsJoined =
-                returnsJoined && write.returning() != null && !write.joined().isEmpty();
+    /** For a clause of MERGE, whose clauses may together meet each row only once. */
+    RowUpdate(Tools tools, Request request, Set<List<Value>> seen) throws SQLException {
+        this(tools, request, false, seen, true);
+    }
+
+    private RowUpdate(Tools tools, Request request, boolean mayReturnJoined, Set<List<Value>> seen, boolean ofMerge)
+            throws SQLException {
+        super(tools, request);
+        this.seen = seen;
+        this.ofMerge = ofMerge;
+        this.search = new RowSearch(this);
+        this.assigned = write.assignedColumns().stream()
+                .flatMap(name -> bound.baseColumn(name).stream())
+                .map(Column::name)
+                .collect(Collectors.toSet());
+        this.returnsJoined = mayReturnJoined && clauses.whyNotReturn().isPresent();
+        boolean canJoinAgain = table.view() == null
+                && bound.layers().isEmpty()
+                && bound.isRepeatable(write.with())
+                && Stream.concat(write.joined().stream(), Stream.ofNullable(write.where()))
+                        .allMatch(bound::isRepeatable);
+        if (returnsJoined && !canJoinAgain) {
+            Refusal.throwIfPresent(clauses.whyNotReturn());
+        }
     }
 
     @Override
-    void writeAll() throws SQLException {
-        List<Located> waiting = new ArrayList<>();
-        calls.forEachRow(request.with(Source.canonical(query())), row -> {
-            locate(row.fields()).ifPresent(waiting::add);
-            if (interleaved) {
-                change(waiting);
-            }
-        });
-        change(waiting);
-    }
-
-    private String query() throws SQLException {
-        boolean isView = table.view() != null;
-        StringJoiner items = new StringJoiner(", ");
-        table.columnNames().forEach(column -> items.add(label() + "." + Quote.name(column)));
-        items.add(
-                isView
-                        ? "NULL, NULL, NULL"
-                        : "%1$s.tableoid, %1$s.ctid, shardfold.table_name(%1$s.tableoid)".formatted(label()));
-        for (Write.Assignment assignment : write.assignments()) {
-            int width = assignment.targets().size();
-            for (int i = 0; i < width; i++) {
-                Write.Target target = assignment.targets().get(i);
-                if (target.partial()) {
-                    throw partialColumn(target);
+    Writing read() throws SQLException {
+        Calls.OpenRows rows = calls.open(search.query());
+        return () -> {
+            List<RowSearch.Located> waiting = new ArrayList<>();
+            rows.forEach(row -> {
+                RowSearch.Located located = search.locate(row);
+                if (isNew(located)) {
+                    waiting.add(located);
                 }
-                Column column = table.column(target.column()).orElseThrow();
-                String value;
-                if (assignment.multiple() && assignment.value() instanceof Expr.Subquery subquery) {
-                    value = "(SELECT c%d FROM (%s) shardfold_row (%s))"
-                            .formatted(i, text(subquery.query().span()), SqlText.list(width, n -> "c" + n));
-                } else {
-                    Expr own = assignment.values().get(i);
-                    value = own instanceof Expr.Default ? ColumnDefaults.sql(column) : "(" + text(own.span()) + ")";
+                if (interleaved) {
+                    change(waiting);
                 }
-                assigned.add(column);
-                items.add(TextRows.cast(value, column));
-            }
-        }
-        Expr where = write.where();
-        return "%sSELECT %s FROM %s%s%s%s"
-                .formatted(
-                        with(),
-                        items,
-                        text(write.target().span()),
-                        joined(", "),
-                        where == null ? "" : " WHERE " + text(where.span()),
-                        isView
-                                ? ""
-                                : (write instanceof Write.Delete ? " FOR UPDATE OF " : " FOR NO KEY UPDATE OF ")
-                                        + label());
+            });
+            change(waiting);
+        };
     }
 
-    private String joined(String before) {
-        return write.joined().isEmpty() ? "" : before + SqlText.list(write.joined(), from -> text(from.span()));
+    /** A row that joins several others comes several times. */
+    private boolean isNew(RowSearch.Located row) throws SQLException {
+        boolean isNew = row.place().isNull() || seen.add(List.of(row.change().before(), row.partition(), row.place()));
+        if (!isNew && ofMerge) {
+            throw Errors.server(
+                    "21000",
+                    "MERGE command cannot affect row a second time",
+                    "Ensure that not more than one source row matches any one target row.");
+        }
+        return isNew;
     }
 
-    /** Empty for a row that has come before, as one does that joins several others. */
-    private Optional<Located> locate(List<Value> values) throws SQLException {
-        int width = table.columns().size();
-        List<@Nullable String> texts =
-                values.stream().<@Nullable String>map(Value::text).collect(Collectors.toCollection(ArrayList::new));
-        Value before = Value.row(rowType, texts.subList(0, width));
-        for (int i = 0; i < assigned.size(); i++) {
-            texts.set(table.columns().indexOf(assigned.get(i)), texts.get(width + 3 + i));
-        }
-        IntStream.range(0, width)
-                .filter(i -> table.columns().get(i).isComputed())
-                .forEach(i -> texts.set(i, null));
-        Change change = write instanceof Write.Delete
-                ? new Change(table, Trigger.Operation.DELETE, before, Value.nullOf(rowType), null)
-                : new Change(
-                        table, Trigger.Operation.UPDATE, before, Value.row(rowType, texts.subList(0, width)), null);
-        String partition = texts.get(width + 2);
-        if (partition == null) {
-            return Optional.of(new Located(change, values.get(width), values.get(width + 1)));
-        }
-        Relation part = sql.context
-                .map()
-                .resolve(Source.canonical(partition).cursor().qualifiedName(), NameScope.QUALIFIED)
-                .filter(found -> found.root() == table.root())
-                .orElse(table);
-        return seen.add(List.of(before, values.get(width), values.get(width + 1)))
-                ? Optional.of(new Located(change.in(part, sql), values.get(width), values.get(width + 1)))
-                : Optional.empty();
-    }
-
-    /** Empties the list. */
-    private void change(List<Located> rows) throws SQLException {
-        IdentityHashMap<Value, Located> byOldRow = new IdentityHashMap<>();
-        rows.forEach(row -> byOldRow.put(row.change.before(), row));
-        List<Change> proposed = rows.stream().map(Located::change).toList();
+    /** Empties the list. Rows go together where they can, since keys are checked at the end of each statement. */
+    private void change(List<RowSearch.Located> rows) throws SQLException {
+        IdentityHashMap<Value, RowSearch.Located> byOldRow = new IdentityHashMap<>();
+        rows.forEach(row -> byOldRow.put(row.change().before(), row));
+        List<Change> proposed = rows.stream().map(RowSearch.Located::change).toList();
         rows.clear();
-        for (Change change : announce(proposed, Set.copyOf(write.assignedColumns()))) {
-            Located row = Objects.requireNonNull(byOldRow.get(change.before()));
-            Rewrite text = new Rewrite(request);
+        Map<List<Column>, List<@Nullable String[]>> byColumns = new LinkedHashMap<>();
+        for (Change change : announce(proposed, assigned)) {
             Change whole = change.in(table, sql);
-            StringJoiner address = new StringJoiner(" AND ")
-                    .add("%1$s.tableoid = %2$s AND %1$s.ctid = %3$s"
-                            .formatted(label(), text.bind(row.table), text.bind(row.address)));
-            Relation.Key key = table.key();
-            if (key != null) {
-                Value value = whole.before().fields().get(key.position());
-                address.add(label() + "." + Quote.name(key.column())
-                        + (value.isNull() ? " IS NULL" : " = " + bind(text, value, key.position())));
-            }
-            if (!send(statement(text, whole, address.toString()))
-                    && interleaved
-                    && write instanceof Write.Update
-                    && table.policies() == null
-                    && hasOnlyDriverTriggers()) {
-                throw Errors.server(
-                        "27000",
-                        "tuple to be updated was already modified by an operation triggered by the current command",
-                        "Consider using an AFTER trigger instead of a BEFORE trigger to propagate changes to other rows.");
+            List<Column> columns = columnsToSet(whole.after().isNull() ? Set.of() : whole.changedColumns());
+            byColumns
+                    .computeIfAbsent(columns, first -> new ArrayList<>())
+                    .add(cells(Objects.requireNonNull(byOldRow.get(change.before())), whole, columns));
+        }
+        for (Map.Entry<List<Column>, List<@Nullable String[]>> group : byColumns.entrySet()) {
+            if (group.getValue().size() > 1 && search.locks && !returnsJoined) {
+                send(forAll(group.getKey(), group.getValue()));
+            } else {
+                for (@Nullable String[] row : group.getValue()) {
+                    sendOne(group.getKey(), row);
+                }
             }
         }
     }
 
-    /** One that a server fires may skip a row. */
-    private boolean hasOnlyDriverTriggers() throws SQLException {
-        CodePlacement placement = CodePlacement.of(sql.context.map());
-        return placement.triggersOf(table).stream()
-                .noneMatch(trigger -> trigger.timing() == Trigger.Timing.BEFORE
-                        && placement.whyDriverFires(trigger).isEmpty());
+    /** The statement's own columns, and those that a trigger has changed. */
+    private List<Column> columnsToSet(Set<String> changed) {
+        return table.columns().stream()
+                .filter(column -> assigned.contains(column.name()) || changed.contains(column.name()))
+                .toList();
     }
 
-    private String bind(Rewrite text, Value value, int column) {
-        return text.bind(new Value(Type.plain(table.columns().get(column).plainType()), value.text()));
-    }
-
-    /** It sets the statement's own columns, and those that a trigger has changed. */
-    private Request statement(Rewrite text, Change change, String condition) {
-        String head = "DELETE FROM " + text(write.target().span());
-        if (write instanceof Write.Update) {
-            Set<String> changed = change.changedColumns();
-            List<Value> values = change.after().fields();
-            head = "UPDATE %s SET %s"
-                    .formatted(
-                            text(write.target().span()),
-                            IntStream.range(0, values.size())
-                                    .filter(i -> assigned.contains(
-                                                    table.columns().get(i))
-                                            || changed.contains(
-                                                    table.columns().get(i).name()))
-                                    .mapToObj(i ->
-                                            Quote.name(table.columns().get(i).name()) + " = "
-                                                    + (table.columns().get(i).isComputed()
-                                                            ? "DEFAULT"
-                                                            : bind(text, values.get(i), i)))
-                                    .collect(Collectors.joining(", ")));
+    private @Nullable String[] cells(RowSearch.Located row, Change change, List<Column> columns) {
+        Relation.Key key = table.key();
+        List<@Nullable String> after = change.after().texts();
+        @Nullable String[] cells = new String[ADDRESS + columns.size()];
+        cells[0] = row.partition().text();
+        cells[1] = row.place().text();
+        cells[2] = key == null ? null : change.before().texts().get(key.position());
+        for (int i = 0; i < columns.size(); i++) {
+            cells[ADDRESS + i] = after.get(table.columns().indexOf(columns.get(i)));
         }
+        return cells;
+    }
+
+    private Request forAll(List<Column> columns, List<@Nullable String[]> rows) {
+        Cells cells = (position, type) -> "CAST(%s AS %s)".formatted(TextRows.column(position), type);
+        return TextRows.statement(request, rows, ADDRESS + columns.size(), from -> "%s%s%s WHERE %s%s"
+                .formatted(
+                        head(columns, cells),
+                        joinKeyword(),
+                        from,
+                        address(cells, "IS NOT DISTINCT FROM"),
+                        returning()));
+    }
+
+    private void sendOne(List<Column> columns, @Nullable String[] row) throws SQLException {
+        Rewrite text = new Rewrite(request);
+        Cells cells = (position, type) -> text.bind(new Value(Type.plain(type), row[position]));
+        String address = address(cells, row[ADDRESS - 1] == null ? "IS NOT DISTINCT FROM" : "=");
+        String statement = statement(head(columns, cells), address);
+        if (!send(text.request(statement))
+                && (interleaved || !search.locks)
+                && sql.run(text.request("SELECT 1 FROM %s WHERE %s".formatted(bound.baseAsLabel(), address)))
+                                .count()
+                        == 0) {
+            throw changedMeanwhile();
+        }
+    }
+
+    private SQLException changedMeanwhile() {
+        if (!search.locks) {
+            return Errors.server("40001", "could not serialize access due to concurrent update");
+        }
+        if (table.foreignKeys().stream().anyMatch(key -> key.cascades() && key.parent() == table.root())) {
+            return Errors.refusal(
+                    "the rows of %s are written one at a time, and a cascade or a trigger has changed one before its turn"
+                            .formatted(table.name()),
+                    "Leave out the rows that the cascade reaches.");
+        }
+        return Errors.server(
+                "27000",
+                "tuple to be updated was already modified by an operation triggered by the current command",
+                "Consider using an AFTER trigger instead of a BEFORE trigger to propagate changes to other rows.");
+    }
+
+    /** Gives SQL for a cell of the row that is being written. */
+    private interface Cells {
+        String get(int position, String type);
+    }
+
+    private String address(Cells cells, String equals) {
+        String place = "%1$s.tableoid = %2$s AND %1$s.ctid = %3$s"
+                .formatted(label(), cells.get(0, "oid"), cells.get(1, "tid"));
+        return table.key() == null
+                ? place
+                : "%s AND %s %s %s"
+                        .formatted(
+                                place,
+                                bound.qualified(bound.key().name()),
+                                equals,
+                                cells.get(2, bound.key().plainType()));
+    }
+
+    private String head(List<Column> columns, Cells cells) {
+        if (write instanceof Write.Delete) {
+            return "DELETE FROM " + bound.baseAsLabel();
+        }
+        return "UPDATE %s SET %s"
+                .formatted(
+                        bound.baseAsLabel(),
+                        SqlText.list(
+                                columns.size(),
+                                i -> Quote.name(columns.get(i).name()) + " = "
+                                        + (columns.get(i).isComputed()
+                                                ? "DEFAULT"
+                                                : cells.get(
+                                                        ADDRESS + i,
+                                                        columns.get(i).plainType()))));
+    }
+
+    private String joinKeyword() {
+        return write instanceof Write.Update ? " FROM " : " USING ";
+    }
+
+    private String statement(String head, String condition) {
         Expr where = write.where();
-        return text.request(
-                !returnsJoined
-                        ? head + " WHERE " + condition + returning()
-                        : with() + head + joined(write instanceof Write.Update ? " FROM " : " USING ") + " WHERE "
-                                + condition + (where == null ? "" : " AND (" + text(where.span()) + ")") + returning());
+        return !returnsJoined
+                ? head + " WHERE " + condition + returning()
+                : with() + head + joined(joinKeyword()) + " WHERE " + condition
+                        + (where == null ? "" : " AND " + bound.text(where)) + returningAsWritten();
     }
 
     @Override
-    Request forNoRows() throws SQLException {
-        return statement(new Rewrite(request), Change.ofStatement(sql, table, Trigger.Operation.UPDATE), "false");
+    Result ofNoRows() throws SQLException {
+        return resultOf(query(statement(head(columnsToSet(Set.of()), (position, type) -> "NULL"), "false")));
     }
 }

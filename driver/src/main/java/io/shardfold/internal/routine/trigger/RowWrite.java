@@ -2,13 +2,13 @@ package io.shardfold.internal.routine.trigger;
 
 import io.shardfold.internal.core.Errors;
 import io.shardfold.internal.core.Result;
+import io.shardfold.internal.core.ResultOptions;
 import io.shardfold.internal.exec.Request;
-import io.shardfold.internal.exec.cache.StatementCache;
+import io.shardfold.internal.exec.rows.TextRows;
 import io.shardfold.internal.metadata.Column;
 import io.shardfold.internal.metadata.Quote;
 import io.shardfold.internal.metadata.Relation;
 import io.shardfold.internal.metadata.Routine;
-import io.shardfold.internal.metadata.Rows;
 import io.shardfold.internal.metadata.ShardMap;
 import io.shardfold.internal.metadata.Trigger;
 import io.shardfold.internal.metadata.code.Reach;
@@ -19,9 +19,14 @@ import io.shardfold.internal.routine.value.Evaluator;
 import io.shardfold.internal.routine.value.Rewrite;
 import io.shardfold.internal.routine.value.Table;
 import io.shardfold.internal.routine.value.Type;
+import io.shardfold.internal.routine.value.Value;
+import io.shardfold.internal.sql.Source;
+import io.shardfold.internal.sql.SqlText;
 import io.shardfold.internal.sql.lex.Span;
 import io.shardfold.internal.sql.tree.Query;
 import io.shardfold.internal.sql.tree.Write;
+import io.shardfold.internal.write.common.BaseClauses;
+import io.shardfold.internal.write.common.BoundWrite;
 import io.shardfold.internal.write.common.InterleavedResults;
 import io.shardfold.internal.write.common.WriteContext;
 import io.shardfold.internal.write.view.ViewRules;
@@ -30,6 +35,9 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 import java.util.Set;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /**
@@ -37,77 +45,143 @@ import java.util.stream.Stream;
  * The rows are read or built, passed through the triggers, and then written with their values spelled out.
  */
 public abstract class RowWrite {
+    private static final Pattern LAST_DRAWN = Pattern.compile("(?i)\\b(currval|lastval)\\b");
+    private static final Pattern OF_A_LENGTH = Pattern.compile("character( varying)?\\((\\d+)\\)");
+
+    /** What is left to do when the statement has read its rows. */
+    interface Writing {
+        void run() throws SQLException;
+    }
+
     final Evaluator sql;
     final Calls calls;
     final Triggers triggers;
     final Request request;
+    final BoundWrite bound;
     final Write write;
+
+    /** The table under any simple views, or a view with INSTEAD OF triggers. */
     final Relation table;
+
     final Type rowType;
+    final BaseClauses clauses;
 
     /** Whether code may look at the table, and must then find the earlier rows written. */
     final boolean interleaved;
 
+    /** Whether RETURNING has calls for the driver, and so is computed from the written rows afterwards. */
+    private final boolean returnsAfterwards;
+
     private final Evaluator.Runner plain;
     private final List<Result> results = new ArrayList<>();
+    private boolean hasWritten;
 
     /** What a write needs of the statement that it is part of. {@code plain} runs a write that needs nothing more from here. */
     public record Tools(Evaluator sql, Calls calls, Triggers triggers, Evaluator.Runner plain) {}
 
-    RowWrite(Tools tools, Request request, Relation table) throws SQLException {
+    RowWrite(Tools tools, Request request) throws SQLException {
         this.sql = tools.sql;
         this.calls = tools.calls;
         this.triggers = tools.triggers;
         this.plain = tools.plain;
-        this.request = request;
-        this.write = (Write) request.source().tree();
-        this.table = table;
-        this.rowType = sql.types.named(table.sqlName());
         ShardMap map = sql.context.map();
+        this.bound = BoundWrite.of(request.source(), map, sql.context.scope()).orElseThrow();
+        this.request = request.with(bound.source());
+        this.write = bound.write();
+        this.table = bound.base();
+        this.rowType = sql.types.named(table.sqlName());
+        this.clauses = new BaseClauses(bound);
+        this.interleaved = codeMaySeeEarlierRows(map);
+        List<Routine> returning = write.returning() == null
+                ? List.of()
+                : calledIn(write.returning().span());
+        this.returnsAfterwards = !returning.isEmpty()
+                && clauses.whyNotReturn().isEmpty()
+                && !clauses.rereadsTable()
+                && returning.stream().noneMatch(this::mustSeeOldRows);
+    }
+
+    private boolean codeMaySeeEarlierRows(ShardMap map) {
         CodePlacement placement = CodePlacement.of(map);
-        Stream<Reach> code = Stream.concat(
-                rowTriggers(map, table).map(placement::reachOf),
-                Stream.concat(Stream.of(request.source().uses()), defaults(table))
-                        .flatMap(uses -> Calls.calledBy(map, uses).stream())
-                        .filter(Routine::isVolatile)
-                        .map(Routine::reach));
-        this.interleaved = code.anyMatch(CodePlacement::leavesHome);
+        Stream<Reach> called = Stream.concat(Stream.of(request.source().uses()), defaults(table))
+                .flatMap(uses -> Calls.calledBy(map, uses).stream())
+                .filter(Routine::isVolatile)
+                .map(Routine::reach);
+        return Stream.concat(rowTriggers(map, table).map(placement::reachOf), called)
+                        .anyMatch(CodePlacement::leavesHome)
+                || rowTriggers(map, table)
+                        .flatMap(trigger -> placement.bodyOf(trigger).stream())
+                        .anyMatch(body -> LAST_DRAWN.matcher(body.text()).find());
+    }
+
+    /** A STABLE function does not see what its statement writes. */
+    private boolean mustSeeOldRows(Routine routine) {
+        Reach reach = routine.reach();
+        return !routine.isVolatile()
+                && (reach.dynamic()
+                        || table.key() == null
+                        || reach.sharded().contains(table.name())
+                        || !table.triggers().isEmpty());
+    }
+
+    /** The routines for the driver that a part of the statement calls. */
+    final List<Routine> calledIn(Span part) {
+        return Calls.calledBy(bound.map(), Uses.of(text(part)));
     }
 
     /** Runs any write, row by row if it must be. */
     public static Result run(Tools tools, Request written) throws SQLException {
         ShardMap map = tools.sql.context.map();
-        Write write = (Write) written.source().tree();
-        Relation table =
-                map.resolve(write.target().name(), tools.sql.context.scope()).orElse(null);
         Request request = tools.calls.withConstantCallsMade(written);
         boolean hasCalls = tools.calls.hasAny(request);
-        if (write instanceof Write.Merge) {
-            return tools.plain.run(request);
-        }
-        Trigger.Operation operation =
-                Trigger.Operation.valueOf(ViewRules.eventOf(write).name());
-        boolean upsert = write instanceof Write.Insert insert
-                && insert.onConflict() != null
-                && !insert.onConflict().assignments().isEmpty();
-        boolean fires = table != null
-                && rowTriggers(map, table)
-                        .anyMatch(trigger ->
-                                trigger.firesOn(operation) || (upsert && trigger.firesOn(Trigger.Operation.UPDATE)));
-        if (table == null || (table.view() != null && !fires)) {
+        Write write = (Write) request.source().tree();
+        BoundWrite bound =
+                BoundWrite.of(request.source(), map, tools.sql.context.scope()).orElse(null);
+        Set<Trigger.Operation> operations = operationsOf(write);
+        boolean fires = bound != null
+                && rowTriggers(map, bound.base())
+                        .anyMatch(trigger -> operations.stream().anyMatch(trigger::firesOn));
+        if (bound == null
+                || (!fires && bound.base().view() != null)
+                || ((fires || hasCalls) && !WriteRights.reachBase(tools.sql.context, bound, operations))) {
             return tools.plain.run(
                     hasCalls && write instanceof Write.Insert ? RowInsert.withSourceRead(tools, request) : request);
         }
-        if (!fires && !hasCalls && !(write instanceof Write.Insert && hasDefaultForDriver(map, table))) {
+        boolean needed =
+                fires || hasCalls || (write instanceof Write.Insert && hasDefaultForDriver(map, bound.relation()));
+        if (!needed
+                || request.source().writesCursorRow()
+                || (write instanceof Write.Merge && !RowMerge.canRun(bound))) {
             return tools.plain.run(request);
         }
         tools.sql.describe(request);
-        RowWrite rows = write instanceof Write.Insert
-                ? new RowInsert(tools, request, table)
-                : new RowUpdate(tools, request, table);
-        rows.requirePrivilege(operation);
-        rows.writeAll();
+        WriteRights.require(tools.sql.context, bound.relation(), operations);
+        RowWrite rows = of(tools, request);
+        rows.read().run();
         return rows.result();
+    }
+
+    private static RowWrite of(Tools tools, Request request) throws SQLException {
+        return switch (request.source().kind()) {
+            case INSERT -> new RowInsert(tools, request);
+            case MERGE -> new RowMerge(tools, request);
+            default -> new RowUpdate(tools, request, true);
+        };
+    }
+
+    private static Set<Trigger.Operation> operationsOf(Write write) {
+        if (write instanceof Write.Merge merge) {
+            return merge.clauses().stream()
+                    .filter(when -> when.action() != Write.When.Action.NOTHING)
+                    .map(when -> Trigger.Operation.valueOf(when.action().name()))
+                    .collect(Collectors.toSet());
+        }
+        boolean upsert = write instanceof Write.Insert insert
+                && insert.onConflict() != null
+                && !insert.onConflict().assignments().isEmpty();
+        return upsert
+                ? Set.of(Trigger.Operation.INSERT, Trigger.Operation.UPDATE)
+                : Set.of(Trigger.Operation.valueOf(ViewRules.eventOf(write).name()));
     }
 
     /** The driver's triggers that come before a row's change or in its place, on a table or on its partitions. */
@@ -140,32 +214,21 @@ public abstract class RowWrite {
                         .anyMatch(routine -> CodePlacement.usesShardedRows(routine.reach()));
     }
 
-    /** A trigger must not fire for a role that may not write. */
-    private void requirePrivilege(Trigger.Operation operation) throws SQLException {
-        String test = operation == Trigger.Operation.DELETE ? "has_table_privilege" : "has_any_column_privilege";
-        record Allowed(boolean is) {}
-        Allowed allowed = StatementCache.slot(sql.context, Allowed.class, operation.name(), table.oid())
-                .getOr(() -> new Allowed(Rows.test(
-                        sql.context.describer(),
-                        "SELECT pg_catalog." + test + "(CAST(? AS oid), ?)",
-                        table.oid(),
-                        operation.name())));
-        if (!allowed.is) {
-            throw Errors.server(
-                    "42501",
-                    "permission denied for %s %s".formatted(table.view() == null ? "table" : "view", table.name()));
-        }
+    /** Reads all that must not show the statement's own changes. */
+    abstract Writing read() throws SQLException;
+
+    /** The result if nothing is written, which still has the columns of RETURNING. */
+    abstract Result ofNoRows() throws SQLException;
+
+    final Result resultOf(Request statement) throws SQLException {
+        return clauses.asUserExpects(plain.run(WriteContext.unstreamed(statement)));
     }
 
-    abstract void writeAll() throws SQLException;
-
-    /** A statement that changes nothing, and gives the columns of RETURNING. */
-    abstract Request forNoRows() throws SQLException;
-
     private Result result() throws SQLException {
-        return results.isEmpty() && table.view() == null
-                ? plain.run(forNoRows())
-                : results.isEmpty() ? returned(List.of()) : InterleavedResults.inSequence(results);
+        if (!results.isEmpty()) {
+            return InterleavedResults.inSequence(results);
+        }
+        return table.view() == null && !returnsAfterwards ? ofNoRows() : returned(List.of());
     }
 
     /** Passes rows through their triggers. Those of a view have then been written. */
@@ -173,33 +236,68 @@ public abstract class RowWrite {
         if (table.view() == null) {
             return triggers.before(rows, Trigger.Timing.BEFORE, columns);
         }
-        results.add(returned(triggers.before(rows, Trigger.Timing.INSTEAD_OF, columns)));
+        results.add(returned(triggers.before(rows, Trigger.Timing.INSTEAD_OF, columns).stream()
+                .map(Change::row)
+                .toList()));
         return List.of();
     }
 
-    private Result returned(List<Change> rows) throws SQLException {
-        if (write.returning() == null) {
+    /** The statement's result for rows that have been written. */
+    private Result returned(List<Value> rows) throws SQLException {
+        String clause = clauses.returning(!(write instanceof Write.Delete));
+        if (clause.isEmpty()) {
             return Result.ofCount(rows.size());
         }
-        Rewrite text = new Rewrite(request);
-        String values = text.select(Table.of(
-                Type.record(rowType.fields()), rows.stream().map(Change::row).toList()));
-        return sql.result(text.request(
-                "SELECT %s FROM (%s) %s".formatted(returning().replaceFirst("(?i)returning", ""), values, label())));
+        Rewrite text = new Rewrite(WriteContext.unstreamed(request));
+        String values = text.select(Table.of(Type.record(rowType.fields()), rows));
+        return clauses.asUserExpects(sql.result(text.request(
+                "%s FROM (%s) %s".formatted(clause.replaceFirst("RETURNING", "SELECT"), values, label()))));
     }
 
-    /** Sends one statement of the write. Whether it has changed any row. */
+    /** Sends one statement of the write, which ends in {@link #returning}. Whether it has changed any row. */
     final boolean send(Request statement) throws SQLException {
-        Result result = plain.run(WriteContext.unstreamed(statement));
+        if (returnsAfterwards) {
+            List<Value> rows =
+                    sql.read(plain.run(statement.with(ResultOptions.asText(0)))).rows();
+            if (interleaved) {
+                triggers.collect();
+            }
+            results.add(returned(rows));
+            hasWritten |= !rows.isEmpty();
+            return !rows.isEmpty();
+        }
+        Result result = resultOf(statement);
         results.add(result);
         if (interleaved) {
             triggers.collect();
         }
+        hasWritten |= result.changedAny();
         return result.changedAny();
+    }
+
+    /** SQL for a value as a column would hold it. A cast would cut a string short, where an assignment fails. */
+    static String assigned(String value, Column column) {
+        String plain = TextRows.cast(value, column);
+        Matcher string = OF_A_LENGTH.matcher(column.type());
+        if (string.matches()) {
+            return "pg_catalog.%s(%s, %s + 4, false)"
+                    .formatted(string.group(1) == null ? "bpchar" : "\"varchar\"", plain, string.group(2));
+        }
+        return column.type().matches("(numeric|time|interval).*")
+                ? "CAST(%s AS %s)".formatted(plain, column.type())
+                : plain;
+    }
+
+    final boolean hasWritten() {
+        return hasWritten;
     }
 
     final void adopt(RowWrite other) {
         results.addAll(other.results);
+    }
+
+    final Request query(String text) {
+        return request.with(Source.canonical(text));
     }
 
     final Tools tools() {
@@ -216,6 +314,13 @@ public abstract class RowWrite {
 
     /** The clause with a space before it, or nothing. */
     final String returning() {
+        if (returnsAfterwards) {
+            return " RETURNING " + label() + ".*";
+        }
+        return clauses.returning(!(write instanceof Write.Delete));
+    }
+
+    final String returningAsWritten() {
         Write.Returning returning = write.returning();
         return returning == null ? "" : " " + text(returning.span());
     }
@@ -224,6 +329,11 @@ public abstract class RowWrite {
     final String with() {
         Query.With with = write.with();
         return with == null ? "" : text(with.span()) + " ";
+    }
+
+    /** The tables of FROM or USING with something before them, or nothing. */
+    final String joined(String before) {
+        return write.joined().isEmpty() ? "" : before + SqlText.list(write.joined(), from -> text(from.span()));
     }
 
     static SQLException partialColumn(Write.Target target) {

@@ -37,6 +37,7 @@ import java.util.ArrayList;
 import java.util.Collections;
 import java.util.IdentityHashMap;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
@@ -231,6 +232,7 @@ public final class TriggerRunner {
         // functions.
         Source calls =
                 Source.canonical("SELECT " + SqlText.list(triggers, trigger -> Quote.name(trigger.function()) + "()"));
+        tellQuery(triggers);
         context.willRun(calls);
         queries.time().announce(calls);
         SqlWork<Result> fire =
@@ -243,6 +245,19 @@ public final class TriggerRunner {
         return IntStream.range(0, firings.size())
                 .mapToObj(i -> new Value(firings.get(i).change().after().type(), answers ? rows.get(i)[0] : null))
                 .toList();
+    }
+
+    /** Home would otherwise give its triggers the statement that fires them as {@code current_query()}. */
+    private void tellQuery(List<Trigger> triggers) throws SQLException {
+        CodePlacement placement = CodePlacement.of(context.map());
+        if (triggers.stream()
+                .flatMap(trigger -> placement.bodyOf(trigger).stream())
+                .anyMatch(body -> body.text().toLowerCase(Locale.ROOT).contains("current_query"))) {
+            Rows.text(
+                    context.use(Node.HOME, Access.WRITE),
+                    "SELECT pg_catalog.set_config('shardfold.query', ?, true)",
+                    sql.stack.currentQuery().text());
+        }
     }
 
     private Value interpret(Firing firing) throws SQLException {

@@ -230,7 +230,7 @@ public final class Triggers {
     }
 
     private void fireAfter() throws SQLException {
-        changes.removeIf(this::isPartOfMove);
+
         Set<Target> all = new LinkedHashSet<>(targets.keySet());
         changes.stream()
                 .filter(change -> !change.isOfRow() && targetOf(change).isEmpty())
@@ -274,17 +274,6 @@ public final class Triggers {
                 .filter(target -> target.operation == change.operation()
                         && target.table.root() == change.table().root())
                 .findFirst();
-    }
-
-    /** A row that gets the shard key of another node is updated, and then deleted there and inserted here. */
-    private boolean isPartOfMove(Change change) {
-        Relation.Key key = change.table().key();
-        return key != null
-                && change.operation() != Trigger.Operation.UPDATE
-                && targetOf(change).isEmpty()
-                && targets.keySet().stream()
-                        .anyMatch(target -> target.operation == Trigger.Operation.UPDATE
-                                && target.table.oid() == change.table().oid());
     }
 
     private List<Firing> ofStatement(Target target, Trigger.Timing timing) throws SQLException {

@@ -1,11 +1,16 @@
 package io.shardfold.internal.routine.value;
 
+import io.shardfold.internal.connection.Access;
 import io.shardfold.internal.core.Errors;
 import io.shardfold.internal.core.SqlWork;
 import io.shardfold.internal.core.threads.DeepStack;
 import io.shardfold.internal.exec.Queries;
+import io.shardfold.internal.metadata.Node;
+import io.shardfold.internal.metadata.Rows;
 import io.shardfold.internal.session.StatementContext;
+import io.shardfold.internal.sql.Source;
 import java.sql.SQLException;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** How deep in stored code one statement of the application is, and what that allows. */
@@ -16,14 +21,18 @@ public final class CallStack {
     private static final int DEEPEST = 1_000;
 
     private final StatementContext context;
+    private final Source outermost;
+    private final long startNanos = System.nanoTime();
     private final boolean ownsTransaction;
 
     private int depth;
     private int triggerDepth;
     private int atomicDepth;
     private @Nullable Queries reader;
+    private @Nullable Value startTime;
 
-    CallStack(StatementContext context) {
+    CallStack(StatementContext context, Source outermost) {
+        this.outermost = outermost;
         this.context = context;
         this.ownsTransaction = !context.inTransaction();
     }
@@ -89,6 +98,33 @@ public final class CallStack {
 
     public int triggerDepth() {
         return triggerDepth;
+    }
+
+    /** The text of the application's statement. */
+    public Value currentQuery() {
+        return Value.of(outermost.canonical());
+    }
+
+    /** The result of a built-in function that a server would answer for the piece of code that it is sent. */
+    public Optional<Value> answer(String function) throws SQLException {
+        return switch (function) {
+            case "pg_trigger_depth" -> Optional.of(new Value(Type.INTEGER, String.valueOf(triggerDepth)));
+            case "current_query" -> Optional.of(currentQuery());
+            case "statement_timestamp" -> Optional.of(startTime());
+            default -> Optional.empty();
+        };
+    }
+
+    private Value startTime() throws SQLException {
+        if (startTime == null) {
+            startTime = new Value(
+                    Type.plain("timestamp with time zone"),
+                    Rows.text(
+                            context.use(Node.HOME, Access.READ),
+                            "SELECT greatest(pg_catalog.now(), pg_catalog.clock_timestamp() - ? * interval '1 microsecond')",
+                            (System.nanoTime() - startNanos) / 1_000));
+        }
+        return startTime;
     }
 
     /** Commits or rolls back, and begins the next transaction. */

@@ -10,6 +10,7 @@ import io.shardfold.internal.exec.Statements;
 import io.shardfold.internal.exec.rows.TextRows;
 import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.metadata.Quote;
+import io.shardfold.internal.metadata.Rows;
 import io.shardfold.internal.pg.ServerColumn;
 import io.shardfold.internal.session.StatementContext;
 import io.shardfold.internal.sql.Source;
@@ -45,11 +46,11 @@ public final class Evaluator {
     private final Runner plain;
 
     /** {@code plain} leaves all stored code in a statement to the servers. */
-    public Evaluator(StatementContext context, Runner runner, Runner plain) {
+    public Evaluator(StatementContext context, Source outermost, Runner runner, Runner plain) {
         this.plain = plain;
         this.context = context;
         this.types = new Types(context);
-        this.stack = new CallStack(context);
+        this.stack = new CallStack(context, outermost);
         this.runner = runner;
     }
 
@@ -199,5 +200,17 @@ public final class Evaluator {
         Request request = Rewrite.empty().request("DO " + Quote.literal(block));
         Statements.execute(context.use(Node.HOME, Access.READ), request, context.notices())
                 .close();
+    }
+
+    /** An array or row with another value at a path such as {@code [2].name}. SQL has no expression for that. */
+    public Value withPart(Value whole, String path, Value part) throws SQLException {
+        onHome(
+                "DECLARE v %s := %s; BEGIN v%s := %s; PERFORM pg_catalog.set_config('shardfold.value', v::text, true); END"
+                        .formatted(
+                                whole.type().sql(),
+                                whole.literal(),
+                                path,
+                                part.type().isRecord() ? Quote.literal(part.text()) : part.literal()));
+        return new Value(whole.type(), Rows.text(context.describer(), "SHOW shardfold.value"));
     }
 }

@@ -1,6 +1,7 @@
 package io.shardfold.internal.routine.value;
 
 import java.util.List;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -41,6 +42,10 @@ public record Type(
 
     public boolean isRow() {
         return isRecord() || !fields.isEmpty();
+    }
+
+    public boolean isString() {
+        return Set.of("text", "character varying", "bpchar", "character").contains(base);
     }
 
     public boolean isDomain() {

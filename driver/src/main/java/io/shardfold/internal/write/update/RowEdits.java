@@ -11,6 +11,8 @@ import io.shardfold.internal.exec.rows.TextRows;
 import io.shardfold.internal.metadata.Column;
 import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.metadata.Quote;
+import io.shardfold.internal.metadata.Rows;
+import io.shardfold.internal.planner.CodePlacement;
 import io.shardfold.internal.schema.Guards;
 import io.shardfold.internal.sql.SqlText;
 import io.shardfold.internal.write.common.BaseClauses;
@@ -109,8 +111,32 @@ public final class RowEdits {
         if (!staying.isEmpty()) {
             results.add(updateInPlace(columns, staying));
         }
-        results.add(insert(stored, moved));
+        results.add(arrive(stored, moved));
         return InterleavedResults.inSequence(results);
+    }
+
+    /** Inserts rows that have moved. The driver's triggers have seen their UPDATE, and must not learn of an INSERT. */
+    private Result arrive(List<Column> stored, List<@Nullable String[]> moved) throws SQLException {
+        List<Node> nodes = CodePlacement.of(context.map()).mayFire(bound.base())
+                ? bound.router().owners(context.statement(), moved, stored.indexOf(bound.key())).stream()
+                        .distinct()
+                        .toList()
+                : List.of();
+        sayArriving(nodes, "on");
+        Result result = insert(stored, moved);
+        sayArriving(nodes, "");
+        return result;
+    }
+
+    private void sayArriving(List<Node> nodes, String value) throws SQLException {
+        if (!nodes.isEmpty()) {
+            context.statement()
+                    .onEach(
+                            nodes,
+                            Access.WRITE,
+                            (node, server) -> Rows.text(
+                                    server, "SELECT pg_catalog.set_config('shardfold.arriving', ?, true)", value));
+        }
     }
 
     /** Whether the new value at a position among the new values differs from the row's key. */

@@ -40,7 +40,7 @@ DECLARE
     is_first boolean := current_setting('shardfold.trigger_log', true) IS DISTINCT FROM 'open';
 BEGIN
     -- The driver is moving rows. Only the UPDATE that gives a row another shard key is the user's.
-    IF TG_OP <> 'UPDATE' AND current_setting('shardfold.maintenance', true) = 'on' THEN
+    IF TG_OP <> 'UPDATE' AND 'on' IN (current_setting('shardfold.maintenance', true), current_setting('shardfold.arriving', true)) THEN
         RETURN NULL;
     END IF;
     IF is_first THEN

@@ -1,5 +1,6 @@
 -- Lets home run, for many rows at once, a sharded table's trigger that uses no sharded table. A trigger function cannot
 -- be called, so each has a twin with the same code that takes NEW, OLD and the TG_ variables as arguments.
+-- In place of current_query() it reads shardfold.query, which the driver sets to the application's statement.
 
 CREATE FUNCTION shardfold.twin_name(function oid) RETURNS text LANGUAGE sql STABLE SET search_path = pg_catalog
 RETURN 'trigger_' || md5(function::regprocedure::text);
@@ -66,7 +67,8 @@ BEGIN
             SELECT shardfold.twin_name(oid), current_user, format(
                 '(new anyelement, old anyelement, tg_name name, tg_when text, tg_level text, tg_op text, tg_relid oid, tg_relname name,'
                 ' tg_table_name name, tg_table_schema name, tg_nargs int, tg_argv text[]) RETURNS anyelement LANGUAGE plpgsql %s AS %L',
-                substring(pg_get_functiondef(oid) FROM '\n((?: SET [^\n]*\n)+)AS '), prosrc)
+                substring(pg_get_functiondef(oid) FROM '\n((?: SET [^\n]*\n)+)AS '),
+                regexp_replace(prosrc, '\m(pg_catalog\.)?current_query\s*\(\s*\)', 'pg_catalog.current_setting(''shardfold.query'')', 'gi'))
             FROM used
             UNION
             SELECT shardfold.firer_name(pg_get_userbyid(proowner)), pg_get_userbyid(proowner),
