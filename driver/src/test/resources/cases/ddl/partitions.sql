@@ -34,11 +34,11 @@ TRUNCATE reading_1;
 DROP TABLE reading_2;
 SELECT count(*) FROM reading;
 
--- case: a-block-cannot-attach-rows-on-home
+-- case: a-block-attaches-rows-of-home
 CREATE TABLE reading_3 (LIKE reading INCLUDING ALL);
 INSERT INTO reading_3 VALUES (1, 35);
--- fails: 0A001 reading_3
 DO $$ BEGIN ALTER TABLE reading ATTACH PARTITION reading_3 FOR VALUES FROM (30) TO (40); END $$;
+SELECT count(*) FROM reading WHERE day = 35;
 
 -- case: a-partition-cannot-go-to-a-local-parent
 CREATE TABLE archive (LIKE reading) PARTITION BY RANGE (day);

@@ -1,4 +1,4 @@
--- What a trigger can and cannot do on a node.
+-- Schema changes of triggers.
 CREATE TABLE account (bank int NOT NULL, balance int);
 CREATE TABLE audit (bank int NOT NULL, id bigserial, note text);
 CREATE TABLE rate (percent int);
@@ -20,25 +20,19 @@ BEGIN
 END $$;
 CREATE TRIGGER react AFTER INSERT ON account FOR EACH ROW EXECUTE FUNCTION react();
 
--- case: nodes-draw-distinct-values
+-- case: triggers-draw-distinct-values
 INSERT INTO account SELECT n, n FROM generate_series(1, 24) n;
 INSERT INTO audit (bank) VALUES (1), (2), (3);
 SELECT count(*), count(DISTINCT id) FROM audit;
 
--- case: what-a-node-lacks-is-named
--- fails: 0A001 outbox local
-INSERT INTO account VALUES (1, -1);
--- fails: 0A001 rate reference
-INSERT INTO account VALUES (1, -2);
--- fails: 0A001 narrow bigint
-INSERT INTO account VALUES (1, -3);
--- fails: 0A001 audit
-INSERT INTO account VALUES (1, -4);
+-- case: a-trigger-reaches-what-its-node-lacks
+INSERT INTO account VALUES (1, -1), (1, -2), (1, -3), (1, -4);
+SELECT (SELECT count(*) FROM outbox), (SELECT count(*) FROM audit), nextval('narrow');
 
 -- case: a-disabled-trigger-is-disabled-everywhere
 ALTER TABLE account DISABLE TRIGGER USER;
 INSERT INTO account SELECT n, -1 FROM generate_series(1, 9) n;
--- fails: 0A001 account
+
 DO $$ BEGIN INSERT INTO account VALUES (1, 1); END $$;
 ALTER TABLE account ENABLE TRIGGER react;
 ALTER TRIGGER react ON account RENAME TO respond;
