@@ -1,5 +1,6 @@
 package io.shardfold.internal.schema;
 
+import io.shardfold.internal.core.Errors;
 import io.shardfold.internal.connection.Access;
 import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.metadata.Quote;
@@ -20,6 +21,7 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /**
  * Gives the nodes the roles that home's database uses. A role belongs to a server and not to a database, so it is made
@@ -32,7 +34,16 @@ public final class Roles {
 
     /** {@code settings} and {@code memberships} are statements. */
     public record ServerRole(
-            String name, boolean canLogIn, String attributes, List<String> settings, List<String> memberships) {}
+            String name, boolean canLogIn, String attributes, List<String> settings, List<String> memberships) {
+        /** Which of the attributes that lift grants or policies this role has, and the other lacks. */
+        private List<String> powersBeyond(ServerRole other) {
+            return other.attributes.contains("SUPERUSER")
+                    ? List.of()
+                    : Stream.of("SUPERUSER", "BYPASSRLS")
+                            .filter(power -> attributes.contains(power) && !other.attributes.contains(power))
+                            .toList();
+        }
+    }
 
     private Roles() {}
 
@@ -60,15 +71,36 @@ public final class Roles {
         List<ServerRole> users = SchemaSql.catalog(home, QUERY, ServerRole.class, new String[0], true);
         String login = home.getMetaData().getUserName();
         if (users.stream().anyMatch(role -> !role.name().equals(login))) {
-            copy(context, nodes, users);
+            Map<Node, Map<String, ServerRole>> held = copy(context, nodes, users);
+            for (ServerRole role : users) {
+                if (!role.name().equals(login)) {
+                    refuseGreaterPowers(role, held);
+                }
+            }
+        }
+    }
+
+    /** A node would show such a role rows that home's grants and policies hide. */
+    private static void refuseGreaterPowers(ServerRole role, Map<Node, Map<String, ServerRole>> held)
+            throws SQLException {
+        for (Map.Entry<Node, Map<String, ServerRole>> node : held.entrySet()) {
+            List<String> powers = node.getValue().getOrDefault(role.name(), role).powersBeyond(role);
+            if (!powers.isEmpty()) {
+                throw Errors.refusal(
+                        "role %s has %s on %s, but not on home"
+                                .formatted(role.name(), String.join(" and ", powers), node.getKey()),
+                        "Give it the same attributes on all servers, with ALTER ROLE.");
+            }
         }
     }
 
     /**
      * Makes the roles and memberships that are missing. Where the current role may not, that is only a warning: a
      * statement that needs one of them fails by itself.
+     *
+     * @return those of the roles that each node had already, by name
      */
-    public static void copy(StatementContext context, List<Node> nodes, List<ServerRole> roles) throws SQLException {
+    public static Map<Node, Map<String, ServerRole>> copy(StatementContext context, List<Node> nodes, List<ServerRole> roles) throws SQLException {
         List<String> names = roles.stream().map(ServerRole::name).toList();
         Map<Node, Map<String, ServerRole>> held = new HashMap<>();
         boolean complete = true;
@@ -90,6 +122,7 @@ public final class Roles {
                 attempt(context, node, List.of(grant), "run " + grant);
             }
         }
+        return held;
     }
 
     private static List<String> missingMemberships(List<ServerRole> roles, Map<String, ServerRole> held) {

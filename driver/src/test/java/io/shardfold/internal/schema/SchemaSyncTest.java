@@ -161,6 +161,20 @@ class SchemaSyncTest {
     }
 
     @Test
+    void aRoleThatANodeWouldLetPastPoliciesGetsNoGrant() throws SQLException {
+        try (TestCluster cluster = TestCluster.builder().nodes(1).start()) {
+            String role = cluster.createRole("");
+            cluster.execute("CREATE TABLE t (k int)", "SELECT create_distributed_table('t', 'k')");
+            cluster.node(0).execute("ALTER ROLE %s BYPASSRLS".formatted(role));
+            assertThatThrownBy(() -> cluster.execute("GRANT SELECT ON t TO " + role))
+                    .hasMessageContainingAll(role, "BYPASSRLS on node", "ALTER ROLE");
+            cluster.execute("ALTER ROLE %s NOBYPASSRLS".formatted(role), "GRANT SELECT ON t TO " + role);
+            assertThat(cluster.node(0).value("SELECT has_table_privilege('%s', 't', 'SELECT')".formatted(role)))
+                    .isEqualTo("t");
+        }
+    }
+
+    @Test
     void aPlainOwnerNeedsNoSuperuser() throws SQLException {
         try (TestCluster cluster = TestCluster.builder().nodes(2).unattached().start()) {
             Properties owner = new Properties();
