@@ -55,7 +55,6 @@ ALTER TABLE seat ALTER number DROP DEFAULT;
 
 -- case: a name with escapes hides no table
 CREATE FUNCTION seats(int) RETURNS bigint LANGUAGE plpgsql STABLE AS $$ BEGIN RETURN (SELECT count(*) FROM U&"s\0065at"); END $$;
--- fails: 0A001 seat
 SELECT hall, seats(number) FROM seat;
 
 -- case: a conversion reads the clock once

@@ -12,9 +12,7 @@ INSERT INTO journal SELECT add_field('extra');
 SELECT sensor, extra, name FROM readings, fields ORDER BY sensor;
 SELECT * FROM journal;
 
--- case: a write to another table refuses such a function
+-- case: a write to another table does so too
 CREATE FUNCTION widen() RETURNS int LANGUAGE plpgsql AS $$ BEGIN ALTER TABLE readings ADD spare int; RETURN 1; END $$;
--- fails: 0A001 widen
 INSERT INTO fields VALUES (widen());
--- fails: 0A001 widen
-INSERT INTO readings (sensor, value) VALUES (1, widen());
+SELECT count(spare), count(*) FROM readings, fields;

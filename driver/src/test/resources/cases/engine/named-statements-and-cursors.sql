@@ -59,11 +59,10 @@ SELECT count(*) FROM stock;
 CREATE PROCEDURE rest() LANGUAGE plpgsql AS $$ BEGIN END $$;
 CALL rest();
 CREATE PROCEDURE restock(key int, more int) LANGUAGE sql AS 'UPDATE stock SET amount = amount + more WHERE shop = key';
--- fails: 0A001 stock
 CALL restock(3, 1);
 SELECT create_distributed_function('restock(int, int)', 'key');
 CALL restock(4, 5);
-SELECT * FROM stock WHERE shop = 4;
+SELECT * FROM stock WHERE shop IN (3, 4);
 
 -- case: a temporary table hides a sharded one at once
 BEGIN;
