@@ -72,8 +72,10 @@ SELECT create_distributed_table('guest', 'id');
 INSERT INTO wish SELECT 'row' || max(id) FROM guest;
 SELECT sum(row12) FROM seat;
 
--- case: other tables cannot have such a trigger
--- fails: 0A001 DDL
-CREATE TRIGGER granted AFTER INSERT ON seat FOR EACH ROW EXECUTE FUNCTION grant_wish();
--- fails: 0A001 DDL
-SELECT create_reference_table('wish');
+-- case: and those of other tables
+CREATE TABLE plea (hall int NOT NULL, name text);
+SELECT create_distributed_table('plea', 'hall'), create_reference_table('wish');
+CREATE TRIGGER granted AFTER INSERT ON plea FOR EACH ROW EXECUTE FUNCTION grant_wish();
+INSERT INTO plea VALUES (1, 'light'), (2, 'heat');
+INSERT INTO wish VALUES ('air');
+SELECT sum(light), sum(heat), sum(air) FROM seat;

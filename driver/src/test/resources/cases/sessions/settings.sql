@@ -170,13 +170,11 @@ SELECT create_reference_table('logins');
 INSERT INTO logins VALUES ('yard');
 SELECT DISTINCT site FROM seen;
 
--- case: name-that-is-computed-at-both-ends-is-refused
+-- case: name-that-is-computed-at-both-ends
 CREATE FUNCTION stamp_unit() RETURNS trigger LANGUAGE plpgsql
     AS $$ BEGIN NEW.unit := current_setting('meter.' || TG_ARGV[0], true); RETURN NEW; END $$;
 CREATE TRIGGER stamp BEFORE UPDATE ON readings FOR EACH ROW EXECUTE FUNCTION stamp_unit('peak');
--- fails: 0A001 computed
--- plain: nothing
-UPDATE readings SET amount = 1 WHERE id = 1;
+UPDATE readings SET amount = 1 WHERE id = 1 RETURNING unit;
 CREATE OR REPLACE FUNCTION stamp_unit() RETURNS trigger LANGUAGE plpgsql
     AS $$ BEGIN NEW.unit := current_setting('meter.peak', true); RETURN NEW; END $$;
 UPDATE readings SET amount = 1 WHERE id = 1;

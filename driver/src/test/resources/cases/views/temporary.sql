@@ -91,14 +91,12 @@ SELECT * FROM pond;
 -- case: a-trigger-that-the-nodes-lack
 CREATE FUNCTION ignore() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN RETURN NULL; END';
 CREATE TRIGGER ignore INSTEAD OF INSERT OR DELETE ON small FOR EACH ROW EXECUTE FUNCTION ignore();
--- fails: 0A001 temporary small
 DELETE FROM small;
--- fails: 0A001 temporary small
 INSERT INTO small VALUES (1, 400, 1);
--- fails: 0A001 temporary small
 INSERT INTO small SELECT pond, tag + 400, 1 FROM fish;
 
 -- case: discarded
 DISCARD TEMP;
 -- fails: 42P01
 SELECT * FROM big;
+SELECT count(*) FROM fish;

@@ -43,7 +43,7 @@ SELECT * FROM badges ORDER BY id;
 UPDATE badges SET id = id + 1000 * id;
 SELECT * FROM badges ORDER BY id;
 
--- case: a-trigger-cannot-write-a-local-table
+-- case: a-trigger-writes-a-local-table
 CREATE TABLE diary (entry text);
 CREATE VIEW diarists AS SELECT id, name FROM people;
 CREATE FUNCTION write_diary() RETURNS trigger LANGUAGE plpgsql AS $$
@@ -52,11 +52,9 @@ BEGIN
   RETURN NEW;
 END $$;
 CREATE TRIGGER write_diary INSTEAD OF INSERT ON diarists FOR EACH ROW EXECUTE FUNCTION write_diary();
--- fails: any diary distribute
 INSERT INTO diarists VALUES (1, 'Ann');
 
--- case: a-trigger-cannot-write-a-reference-table
+-- case: a-trigger-writes-a-reference-table
 SELECT create_reference_table('diary');
--- fails: any diary
 INSERT INTO diarists VALUES (1, 'Ann');
 SELECT count(*) FROM diary;

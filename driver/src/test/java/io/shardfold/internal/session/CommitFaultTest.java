@@ -31,7 +31,7 @@ class CommitFaultTest extends WithBank {
     private static final List<Integer> WHOLE = List.of(-2, 1, 1);
     private static final List<Integer> ABSENT = List.of(0, 0, 0);
 
-    /** The first node to write is the decider. */
+    /** The first node is the decider. */
     private static Connection transfer() throws SQLException {
         Connection connection = bank.begin();
         execute(connection, bank.add(0, -2), bank.add(1, 1), bank.add(2, 1));

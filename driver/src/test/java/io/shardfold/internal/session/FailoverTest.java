@@ -46,7 +46,7 @@ class FailoverTest {
     @BeforeAll
     void start() throws SQLException {
         cluster = TestCluster.builder()
-                .nodes(2)
+                .nodes(3)
                 .proxied()
                 .ownServers(ServerOptions.defaults())
                 .start();
@@ -92,7 +92,7 @@ class FailoverTest {
                 standby.start();
             }
             bank.awaitNothingPrepared();
-            assertThat(bank.balances()).containsExactly(0, 0);
+            assertThat(bank.balances()).containsExactly(0, 0, 0);
         }
     }
 
@@ -114,7 +114,7 @@ class FailoverTest {
             } finally {
                 standby.start();
             }
-            assertThat(bank.balances()).containsExactly(0, 0);
+            assertThat(bank.balances()).containsExactly(0, 0, 0);
             String setting = "SELECT current_setting('synchronous_commit') FROM accounts WHERE id = ";
             assertThat(value(connection, setting + bank.id(REPLICATED))).isEqualTo("remote_write");
         }
@@ -130,12 +130,12 @@ class FailoverTest {
                 endWait(ending, "COMMIT");
                 assertThat(commit.get()).isEqualTo("08007");
                 outlastRecovery();
-                assertThat(bank.balances()).containsExactly(0, -1);
+                assertThat(bank.balances()).containsExactly(0, -1, 0);
             } finally {
                 standby.start();
             }
             bank.awaitNothingPrepared();
-            assertThat(bank.balances()).containsExactly(1, -1);
+            assertThat(bank.balances()).containsExactly(0, -1, 1);
         }
     }
 
@@ -165,12 +165,12 @@ class FailoverTest {
         }
     }
 
-    /** The first node to write decides. */
+    /** To the next node: of those that write, the one with the lowest id decides. */
     private Connection transfer(int decider, String setting) throws SQLException {
         Connection connection = cluster.connect();
         execute(connection, "SET " + setting);
         connection.setAutoCommit(false);
-        execute(connection, bank.add(decider, -1), bank.add(1 - decider, 1));
+        execute(connection, bank.add(decider, -1), bank.add(decider + 1, 1));
         return connection;
     }
 

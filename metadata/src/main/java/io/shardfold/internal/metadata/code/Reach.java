@@ -30,7 +30,7 @@ public record Reach(Set<String> sharded, Set<Trait> traits) {
         HANDLES_TIMEOUT,
         /** Running it twice may not be the same as running it once: it writes, locks, draws, notifies or sets. */
         EFFECTS,
-        /** It writes a table whose triggers or defaults use a sharded table. */
+        /** It writes a table whose triggers or defaults use a sharded table, or run DDL. */
         SHARDED_TRIGGERS,
         /** It calls {@code pg_trigger_depth}. */
         TRIGGER_DEPTH,
