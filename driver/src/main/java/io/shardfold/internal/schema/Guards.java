@@ -114,7 +114,8 @@ public final class Guards {
     }
 
     private static Set<String> change(Connection home, boolean add) throws SQLException {
-        List<GuardChange> changes = SchemaSql.catalog(home, SHELL_GUARDS, GuardChange.class, add);
+        List<GuardChange> changes =
+                SchemaSql.catalog(home, SHELL_GUARDS.replace("{adds}", String.valueOf(add)), GuardChange.class);
         SchemaSql.execute(home, changes.stream().map(GuardChange::statement).toList());
         return changes.stream().map(GuardChange::table).collect(Collectors.toSet());
     }

@@ -2,6 +2,7 @@ package io.shardfold.internal.schema;
 
 import io.shardfold.internal.connection.Access;
 import io.shardfold.internal.metadata.ForeignKey;
+import io.shardfold.internal.metadata.KeptQuery;
 import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.metadata.Rows;
 import io.shardfold.internal.metadata.SqlFile;
@@ -30,8 +31,8 @@ public final class KeyPlacement {
     private static final String FORGET = "SELECT shardfold.forget_crossing_keys()";
 
     /** Whether any key has a stand-in, or needs one. */
-    private static final String HAS_STAND_INS = """
-            SELECT count(*) > 0 FROM shardfold.foreign_keys WHERE stands_in OR parent_sharded AND NOT child_sharded""";
+    private static final KeptQuery HAS_STAND_INS = new KeptQuery("""
+            SELECT count(*) > 0 FROM shardfold.foreign_keys WHERE stands_in OR parent_sharded AND NOT child_sharded""");
 
     /** A stand-in is NOT VALID, and CREATE TABLE ... LIKE makes a valid copy of it. */
     private static final String COPIED = """
@@ -57,13 +58,13 @@ public final class KeyPlacement {
 
     /** Gives the keys from home's own tables to sharded ones their stand-ins. It must come before any parent leaves home. */
     static void addStandIns(Connection home) throws SQLException {
-        run(home, STAND_INS, true);
+        run(home, STAND_INS.replace("{adds}", "true"));
     }
 
     /** Turns back into constraints the stand-ins that are no longer needed. It must come after the rows have moved. */
     static boolean removeStandIns(Connection home) throws SQLException {
         SchemaSql.execute(home, FORGET);
-        return Guards.maintenance(home, () -> run(home, STAND_INS, false));
+        return Guards.maintenance(home, () -> run(home, STAND_INS.replace("{adds}", "false")));
     }
 
     /** Follows what a statement has done to home's keys, before the new blueprint is read. */
@@ -76,7 +77,7 @@ public final class KeyPlacement {
             }
         }
         Object known = before.foreignKeys().stream().map(PlacedForeignKey::oid).toArray(Long[]::new);
-        if (Rows.test(home, HAS_STAND_INS)) {
+        if (HAS_STAND_INS.rows(home, row -> row.getBoolean(1)).get(0)) {
             run(home, COPIED, known);
             addStandIns(home);
             removeStandIns(home);
@@ -139,8 +140,8 @@ public final class KeyPlacement {
         return crosses;
     }
 
-    private static boolean run(Connection home, String query, Object parameter) throws SQLException {
-        List<Change> statements = SchemaSql.catalog(home, query, Change.class, parameter);
+    private static boolean run(Connection home, String query, Object... parameters) throws SQLException {
+        List<Change> statements = SchemaSql.catalog(home, query, Change.class, parameters);
         SchemaSql.execute(home, statements.stream().map(Change::sql).toList());
         return !statements.isEmpty();
     }

@@ -23,6 +23,7 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
 
 /** Brings one node in line with a blueprint: makes what it lacks and alters what differs. It drops nothing. */
 final class NodeBuilder {
@@ -31,13 +32,14 @@ final class NodeBuilder {
 
     private final NodeShare share;
     private final NodeBlueprint blueprint;
-    private final Set<ObjectId> essential;
+
     private final Map<FullName, SchemaObject> held = new LinkedHashMap<>();
     private final Set<ObjectId> made = new HashSet<>();
     private final Set<ObjectId> leftOut = new HashSet<>();
     private final List<SQLWarning> warnings = new ArrayList<>();
     private final Set<ObjectId> changed;
     private final Map<ObjectId, String> overrides;
+    private @Nullable Set<ObjectId> essential;
 
     NodeBuilder(NodeShare share, NodeBlueprint blueprint) {
         this(share, blueprint, Set.of(), Map.of());
@@ -50,7 +52,7 @@ final class NodeBuilder {
     NodeBuilder(NodeShare share, NodeBlueprint blueprint, Set<ObjectId> changed, Map<ObjectId, String> overrides) {
         this.share = share;
         this.blueprint = blueprint;
-        this.essential = blueprint.essentials();
+
         this.changed = changed;
         this.overrides = overrides;
     }
@@ -171,7 +173,7 @@ final class NodeBuilder {
         boolean required = changed.contains(object.id())
                 || object.isPart()
                 || object.kind() == ObjectKind.TABLE
-                || (missing && essential.contains(object.id()));
+                || (missing && isEssential(object));
         Optional<SQLException> failure = Optional.empty();
         if (required) {
             insist(node, statements);
@@ -183,6 +185,13 @@ final class NodeBuilder {
         }
         failure.ifPresent(error -> warnings.add(new SQLWarning(
                 "could not copy %s to %s: %s".formatted(object, share.node(), error.getMessage()), "01000")));
+    }
+
+    private boolean isEssential(SchemaObject object) {
+        if (essential == null) {
+            essential = blueprint.essentials();
+        }
+        return essential.contains(object.id());
     }
 
     private void insist(Connection node, List<String> statements) throws SQLException {

@@ -38,7 +38,7 @@ final class PlacementTracker {
     /** Must come before the new blueprint is read, which goes by these rows. */
     static void followTables(Connection home, NodeBlueprint before) throws SQLException {
         Map<Long, PlacedTable> now = new HashMap<>();
-        SchemaSql.readingCatalogs(home, () -> PlacedTable.read(home)).forEach(table -> now.put(table.oid(), table));
+        NodeBlueprint.read(home).tables().forEach(table -> now.put(table.oid(), table));
         for (PlacedTable old : before.tables()) {
             PlacedTable table = now.get(old.oid());
             if (table == null) {
@@ -123,7 +123,7 @@ final class PlacementTracker {
         if (!name.isEmpty()) {
             Rows.run(home, "SELECT shardfold.follow_key_rename(?::oid, ?::name)", table.oid(), name.get(0));
         }
-        if (SchemaSql.readingCatalogs(home, () -> PlacedTable.read(home)).stream()
+        if (NodeBlueprint.read(home).tables().stream()
                 .noneMatch(now -> now.oid() == table.oid()
                         && now.key() != null
                         && now.key().number() == key.number())) {

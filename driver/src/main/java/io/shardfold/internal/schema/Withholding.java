@@ -7,9 +7,9 @@ import io.shardfold.internal.metadata.Quote;
 import io.shardfold.internal.metadata.ShardMap;
 import io.shardfold.internal.metadata.SqlFile;
 import io.shardfold.internal.schema.SchemaSync.Difference;
+import io.shardfold.internal.schema.blueprint.NodeBlueprint;
 import io.shardfold.internal.schema.blueprint.NodeClocks;
 import io.shardfold.internal.schema.blueprint.ObjectKind;
-import io.shardfold.internal.schema.blueprint.ObjectReader;
 import io.shardfold.internal.schema.blueprint.SchemaObject;
 import io.shardfold.internal.schema.blueprint.SchemaSql;
 import io.shardfold.internal.session.StatementContext;
@@ -45,8 +45,7 @@ public final class Withholding {
     Withholding(StatementContext context, Connection home) throws SQLException {
         ShardMap map = context.map();
         boolean sharded = map.relations().stream().anyMatch(relation -> relation.key() != null);
-        List<SchemaObject> all = SchemaSql.readingCatalogs(
-                home, () -> ObjectReader.read(home, EnumSet.of(ObjectKind.VIEW, ObjectKind.ROUTINE)));
+        List<SchemaObject> all = NodeBlueprint.read(home).onHome(EnumSet.of(ObjectKind.VIEW, ObjectKind.ROUTINE));
         NodeClocks clocks = new NodeClocks(all);
         for (SchemaObject onHome : all) {
             SchemaObject object = clocks.onNode(onHome, false);

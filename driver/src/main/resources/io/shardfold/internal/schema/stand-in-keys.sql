@@ -18,5 +18,5 @@ FROM shardfold.foreign_keys JOIN pg_class c ON c.oid = relation,
         CASE WHEN is_deferrable THEN 'DEFERRABLE' END, CASE WHEN is_deferred THEN 'INITIALLY DEFERRED' END,
         CASE WHEN NOT validated THEN 'NOT VALID' END) options
 WHERE NOT inherited AND enforced AND pg_has_role(c.relowner, 'USAGE')
-  AND stands_in <> (parent_sharded AND NOT child_sharded) AND stands_in <> ?
+  AND stands_in <> (parent_sharded AND NOT child_sharded) AND stands_in <> {adds}
 ORDER BY id

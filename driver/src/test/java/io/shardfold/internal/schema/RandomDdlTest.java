@@ -6,6 +6,8 @@ import io.shardfold.harness.Jdbc;
 import io.shardfold.harness.Oracle;
 import io.shardfold.harness.ShardfoldTest;
 import io.shardfold.harness.TestCluster;
+import io.shardfold.internal.metadata.MapLoader;
+import io.shardfold.internal.schema.blueprint.NodeBlueprint;
 import io.shardfold.internal.schema.blueprint.SchemaSql;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -99,6 +101,7 @@ class RandomDdlTest {
             }
             Jdbc.execute(oracle.plain(), sql);
             history.add(sql);
+            assertRememberedIsFresh(cluster, history);
             assertThat(Drift.of(cluster, List.of(cluster.node(0))))
                     .as("after %s", history)
                     .isEmpty();
@@ -146,5 +149,27 @@ class RandomDdlTest {
         plain.rollback();
         plain.setAutoCommit(true);
         return count == 1 ? accepted.get(0) : "DO $$ BEGIN " + String.join("; ", accepted) + "; END $$";
+    }
+
+    /** Nothing that was printed under another setting is reused. */
+    private static void assertRememberedIsFresh(TestCluster cluster, List<String> history) throws SQLException {
+        try (Connection home = cluster.home().connect()) {
+            home.setAutoCommit(false);
+            List<Object> remembered = definitions(home);
+            Jdbc.execute(home, "SET bytea_output = escape");
+            assertThat(remembered).as("after %s", history).containsExactlyInAnyOrderElementsOf(definitions(home));
+        }
+    }
+
+    private static List<Object> definitions(Connection home) throws SQLException {
+        NodeBlueprint blueprint = NodeBlueprint.read(home);
+        List<Object> all = new ArrayList<>(MapLoader.load(home).relations());
+        all.addAll(blueprint.tables());
+        all.addAll(blueprint.foreignKeys());
+        blueprint
+                .objects()
+                .forEach(object ->
+                        all.add(List.of(object, blueprint.dependencies().of(object))));
+        return all;
     }
 }

@@ -57,7 +57,8 @@ public final class Catalog {
                     "all-key-ends",
                     "all-routines",
                     "all-triggers",
-                    "home-triggers"));
+                    "home-triggers",
+                    "all-catalog-reading"));
 
     /** The format that this release reads and writes. */
     public static final int FORMAT_VERSION = MIGRATIONS.size();

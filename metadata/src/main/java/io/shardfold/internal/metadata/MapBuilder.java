@@ -43,27 +43,26 @@ final class MapBuilder {
     private final List<RelationRow> relations;
     private final ConstraintRows keys;
     private final List<RoutineRow> routines;
+    private final List<String> expressions;
+    private final List<Trigger> triggers;
 
-    MapBuilder(
-            List<NodeRow> nodes,
-            List<RelationRow> relations,
-            List<ColumnRow> columns,
-            ConstraintRows keys,
-            List<RoutineRow> routines) {
+    MapBuilder(List<NodeRow> nodes, MapRows rows) {
         Map<Long, List<Column>> columnsOf =
-                columns.stream().collect(groupingBy(ColumnRow::relation, mapping(ColumnRow::column, toList())));
+                rows.columns().stream().collect(groupingBy(ColumnRow::relation, mapping(ColumnRow::column, toList())));
         this.nodes = nodes;
-        this.relations = relations;
+        this.relations = rows.relations();
         this.tables = relations.stream()
                 .collect(toMap(
                         RelationRow::oid,
                         row -> new ConstraintRows.Table(row, columnsOf.getOrDefault(row.oid(), List.of()))));
-        this.keys = keys;
-        this.routines = routines;
+        this.keys = new ConstraintRows(rows.indexes(), rows.foreignKeys(), rows.declarations());
+        this.routines = rows.routines();
+        this.expressions =
+                rows.expressions().stream().map(MapRows.Expression::sql).toList();
+        this.triggers = rows.triggers();
     }
 
-    ShardMap build(long version, Map<String, Routine> builtIns, List<String> expressions, List<Trigger> triggers)
-            throws SQLException {
+    ShardMap build(long version, Map<String, Routine> builtIns) throws SQLException {
         Map<String, Uses> scanned = new HashMap<>();
         CodeGraph graph = new CodeGraph(
                 tables.values(),
@@ -98,7 +97,7 @@ final class MapBuilder {
 
     /** Column defaults count only where a view or a function leaves a column to them. */
     private boolean homeReadsClock(List<Relation> built, CodeGraph graph) {
-        Set<String> triggers = new HashSet<>();
+        Set<String> triggerFunctions = new HashSet<>();
         for (Relation relation : built) {
             RelationRow row = Objects.requireNonNull(tables.get(relation.oid())).row();
             boolean hidesDefault = row.updatable().contains(Relation.Event.INSERT)
@@ -111,12 +110,12 @@ final class MapBuilder {
             if (readsClock && relation.placement() != Placement.SHARDED) {
                 return true;
             }
-            triggers.addAll(row.triggerFunctions());
+            triggerFunctions.addAll(row.triggerFunctions());
         }
         return routines.stream()
                 .anyMatch(row -> graph.ofRoutine(row.name()).mayReadClock()
                         && graph.ofRoutine(row.name()).sharded().isEmpty()
-                        && (!triggers.contains(row.name())
+                        && (!triggerFunctions.contains(row.name())
                                 || graph.ofRoutine(row.name()).home()));
     }
 

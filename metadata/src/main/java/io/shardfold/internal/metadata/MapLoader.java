@@ -2,17 +2,14 @@ package io.shardfold.internal.metadata;
 
 import io.shardfold.internal.metadata.code.BuiltIns;
 import java.sql.Connection;
-import java.sql.PreparedStatement;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
-import java.util.stream.Collectors;
-import java.util.stream.Stream;
 
 /**
- * Reads the map from home. All its queries go in one round trip, inside a savepoint that is rolled back, so the
- * caller's transaction keeps its settings and is left with none of the locks that printing a view takes.
+ * Reads the map from home, inside a savepoint that is rolled back, so the caller's transaction keeps its settings and
+ * is left with none of the locks that printing a view takes.
  */
 public final class MapLoader {
     /** With this search path, the server qualifies every name of the user's in the SQL that it prints. */
@@ -22,7 +19,8 @@ public final class MapLoader {
                    pg_catalog.set_config('standard_conforming_strings', 'on', true),
                    pg_catalog.set_config('intervalstyle', 'postgres', true),
                    pg_catalog.set_config('extra_float_digits', '3', true),
-                   pg_catalog.set_config('jit', 'off', true)""";
+                   pg_catalog.set_config('jit', 'off', true),
+                pg_catalog.set_config('random_page_cost', '1', true)""";
 
     /**
      * Printing views locks their tables one after another. If we waited long for one while holding another, a
@@ -38,21 +36,9 @@ public final class MapLoader {
 
     private static final int MOST_VANISHINGS = 5;
 
-    private static final String QUERIES = Stream.of(
-                    "header",
-                    "nodes",
-                    "relations",
-                    "columns",
-                    "unique-indexes",
-                    "foreign-keys",
-                    "declarations",
-                    "routines",
-                    "expressions",
-                    "triggers",
-                    "header")
-            .map(name -> SqlFile.read(MapLoader.class, "map/" + name + ".sql"))
-            .collect(Collectors.joining(";"))
-            .replace("{nodes}", Node.ALL);
+    private static final String HEADER = SqlFile.read(MapLoader.class, "map/header.sql");
+    private static final String NODES =
+            SqlFile.read(MapLoader.class, "map/nodes.sql").replace("{nodes}", Node.ALL);
 
     /** Names the temporary schema in the query of a temporary view, where the server leaves it out. */
     public interface Qualifier {
@@ -104,39 +90,23 @@ public final class MapLoader {
     private static Optional<ShardMap> attempt(Connection home, TransactionOrSavepoint scope, Qualifier qualifier)
             throws SQLException {
         String settings = scope.isOwnTransaction() ? SETTINGS + GIVE_WAY : SETTINGS;
-        try (PreparedStatement statement =
-                home.prepareStatement(String.join(";", scope.begin(), settings, QUERIES, scope.undo()))) {
-            statement.setFetchSize(0);
-            try {
-                statement.execute();
-            } catch (SQLException e) {
-                throw scope.abandon(home, e);
-            }
-            next(statement, row -> "settings");
-            Header header = next(statement, Rows.reader(Header.class)).get(0);
-            MapBuilder map = new MapBuilder(
-                    next(statement, MapBuilder.NodeRow::read),
-                    next(statement, row -> RelationRow.read(row, qualifier)),
-                    next(statement, Rows.reader(MapBuilder.ColumnRow.class)),
-                    new ConstraintRows(
-                            next(statement, ConstraintRows.IndexRow::read),
-                            next(statement, Rows.reader(ConstraintRows.ForeignKeyRow.class)),
-                            next(statement, Rows.reader(ConstraintRows.DeclarationRow.class))),
-                    next(statement, RoutineRow::read));
-            List<String> expressions = next(statement, row -> row.getString("sql"));
-            List<Trigger> triggers = next(statement, Rows.reader(Trigger.class));
-            if (!next(statement, Rows.reader(Header.class)).get(0).equals(header)) {
-                return Optional.empty();
-            }
-            return Optional.of(
-                    map.build(header.version(), BuiltIns.of(home, header.serverVersion()), expressions, triggers));
+        Header header;
+        List<MapBuilder.NodeRow> nodes;
+        MapRows rows;
+        boolean steady;
+        try {
+            Rows.runAll(home, List.of(scope.begin(), settings));
+            header = Rows.records(home, HEADER, Header.class).get(0);
+            nodes = Rows.query(home, NODES, MapBuilder.NodeRow::read);
+            rows = MapRows.read(home, qualifier);
+            steady = Rows.records(home, HEADER, Header.class).get(0).equals(header);
+        } catch (SQLException e) {
+            throw scope.abandon(home, e);
         }
-    }
-
-    private static <T> List<T> next(PreparedStatement statement, Rows.Reader<T> reader) throws SQLException {
-        if (!statement.getMoreResults()) {
-            throw new IllegalStateException("a query of the map gave no result");
-        }
-        return Rows.all(statement.getResultSet(), reader);
+        Rows.runAll(home, List.of(scope.undo()));
+        return steady
+                ? Optional.of(
+                        new MapBuilder(nodes, rows).build(header.version(), BuiltIns.of(home, header.serverVersion())))
+                : Optional.empty();
     }
 }

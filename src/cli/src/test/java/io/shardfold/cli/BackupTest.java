@@ -75,6 +75,10 @@ class BackupTest {
                 "SELECT shardfold_allow_crossing('gift', 'sealed')",
                 "INSERT INTO pledge VALUES (3), (4)",
                 "INSERT INTO gift VALUES (1, 'seal 7'), (2, 'seal 8')",
+                "CREATE TABLE tally (purses bigint)",
+                "CREATE FUNCTION take_tally() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN INSERT INTO tally SELECT count(*) FROM purse; RETURN NULL; END'",
+                "CREATE TRIGGER tallied AFTER INSERT ON guild FOR EACH ROW WHEN (NEW.id > 5) EXECUTE FUNCTION take_tally()",
+                "CREATE TRIGGER tallied AFTER DELETE ON purse EXECUTE FUNCTION take_tally()",
                 "COMMENT ON TABLE purse IS 'it''s; full'",
                 "GRANT SELECT ON purse TO PUBLIC");
         assertThat(Run.on(cluster, "status").ok()).contains("Last backup: none");
@@ -157,6 +161,8 @@ class BackupTest {
                 .hasMessageContaining("backed");
         assertThatThrownBy(() -> restored.execute("INSERT INTO gift VALUES (1, 'none')"))
                 .hasMessageContaining("sealed");
+        restored.execute("INSERT INTO guild VALUES (5, 'low'), (6, 'low')", "DELETE FROM purse WHERE id = 0");
+        assertThat(restored.rows("TABLE tally")).containsExactly("40", "40");
     }
 
     @Test

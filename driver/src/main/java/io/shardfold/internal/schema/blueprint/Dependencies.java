@@ -1,10 +1,7 @@
 package io.shardfold.internal.schema.blueprint;
 
-import io.shardfold.internal.metadata.Rows;
 import io.shardfold.internal.schema.blueprint.SchemaObject.ObjectAddress;
 import io.shardfold.internal.schema.blueprint.SchemaObject.ObjectId;
-import java.sql.Connection;
-import java.sql.SQLException;
 import java.util.ArrayDeque;
 import java.util.Collection;
 import java.util.Deque;
@@ -22,15 +19,15 @@ import java.util.Set;
  * array type of a table's row type, which here means that the view uses the table.
  */
 public final class Dependencies {
-    private static final String QUERY = SchemaSql.file("dependencies");
 
-    private enum DependencyType {
+    enum DependencyType {
         USES,
         PART,
         OWNED
     }
 
-    private record Dependency(ObjectAddress from, ObjectAddress to, DependencyType link) {}
+    /** A row of {@code dependencies.sql}. */
+    record Dependency(long object, ObjectAddress from, ObjectAddress to, DependencyType link) {}
 
     private final Map<ObjectAddress, SchemaObject> objects = new HashMap<>();
     private final Map<ObjectAddress, ObjectAddress> wholes = new HashMap<>();
@@ -38,7 +35,7 @@ public final class Dependencies {
     private final Map<ObjectId, ObjectAddress> needsFromHome = new HashMap<>();
     private final Set<ObjectId> ownedByLocalTable = new HashSet<>();
 
-    private Dependencies(List<SchemaObject> all, List<Dependency> edges) {
+    Dependencies(List<SchemaObject> all, List<Dependency> edges) {
         all.forEach(object -> object.address().ifPresent(address -> objects.put(address, object)));
         edges.stream()
                 .filter(edge -> edge.link() == DependencyType.PART)
@@ -49,10 +46,6 @@ public final class Dependencies {
             }
         }
         edges.forEach(edge -> resolve(edge.from()).ifPresent(object -> add(object, edge)));
-    }
-
-    public static Dependencies read(Connection home, List<SchemaObject> objects) throws SQLException {
-        return new Dependencies(objects, Rows.records(home, QUERY, Dependency.class));
     }
 
     /** Empty if the parent is no object of ours, such as an enum that belongs to an extension. */

@@ -2,6 +2,7 @@ package io.shardfold.internal.schema.blueprint;
 
 import io.shardfold.internal.core.Errors;
 import io.shardfold.internal.core.Refusal;
+import io.shardfold.internal.metadata.CatalogMemory;
 import io.shardfold.internal.metadata.Rows;
 import io.shardfold.internal.schema.blueprint.SchemaObject.ObjectAddress;
 import io.shardfold.internal.schema.blueprint.SchemaObject.ObjectId;
@@ -29,20 +30,21 @@ public final class NodeBlueprint {
     private static final Set<ObjectKind> ON_HOME_ONLY =
             EnumSet.of(ObjectKind.TRIGGER, ObjectKind.RULE, ObjectKind.FOREIGN_KEY);
 
-    private final Map<Long, PlacedTable> tables;
+    private static final CatalogMemory<NodeBlueprint> MEMORY = new CatalogMemory<>();
+
+    private final HomeDefinitions source;
+    private final Map<Long, PlacedTable> tables = new LinkedHashMap<>();
     private final List<PlacedForeignKey> foreignKeys;
     private final Dependencies dependencies;
     private final Map<ObjectId, SchemaObject> objects = new LinkedHashMap<>();
     private final Map<SchemaObject, ObjectAddress> blocked = new LinkedHashMap<>();
 
-    private NodeBlueprint(
-            Map<Long, PlacedTable> tables,
-            List<PlacedForeignKey> foreignKeys,
-            List<SchemaObject> all,
-            Dependencies dependencies) {
-        this.tables = tables;
-        this.foreignKeys = foreignKeys;
-        this.dependencies = dependencies;
+    private NodeBlueprint(HomeDefinitions source) {
+        this.source = source;
+        source.tables().forEach(table -> tables.put(table.oid(), table));
+        this.foreignKeys = PlacedForeignKey.of(source.foreignKeys(), tables);
+        List<SchemaObject> all = asOnNodes(source.objects(), tables, foreignKeys);
+        this.dependencies = new Dependencies(all, source.dependencies());
         List<SchemaObject> wanted = wanted(all);
         // These follow their parent at once: a domain takes no new constraint while a column has it inside a composite.
         Map<ObjectAddress, List<SchemaObject>> members = wanted.stream()
@@ -52,15 +54,21 @@ public final class NodeBlueprint {
         wanted.forEach(object -> addAfterItsNeeds(object, members, seen));
     }
 
+    /** It is the same blueprint as last time if no definition has changed. */
     public static NodeBlueprint read(Connection home) throws SQLException {
-        return SchemaSql.readingCatalogs(home, () -> {
-            Map<Long, PlacedTable> tables = new LinkedHashMap<>();
-            PlacedTable.read(home).forEach(table -> tables.put(table.oid(), table));
-            List<PlacedForeignKey> foreignKeys = PlacedForeignKey.read(home, tables);
-            List<SchemaObject> all =
-                    asOnNodes(ObjectReader.read(home, EnumSet.allOf(ObjectKind.class)), tables, foreignKeys);
-            return new NodeBlueprint(tables, foreignKeys, all, Dependencies.read(home, all));
-        });
+        return SchemaSql.readingCatalogs(
+                home, () -> MEMORY.read(home, earlier -> new NodeBlueprint(HomeDefinitions.read(home, earlier))));
+    }
+
+    HomeDefinitions source() {
+        return source;
+    }
+
+    /** The objects of these kinds in the form that home has, with those that the nodes lack. */
+    public List<SchemaObject> onHome(Set<ObjectKind> kinds) {
+        return source.objects().stream()
+                .filter(object -> kinds.contains(object.kind()))
+                .toList();
     }
 
     /** Each object comes after all that it needs. */
@@ -99,7 +107,7 @@ public final class NodeBlueprint {
     /** Refuses a blueprint that nodes cannot follow faithfully. What was already so in {@code before} is let be. */
     public void check(Connection home, @Nullable NodeBlueprint before) throws SQLException {
         for (PlacedTable table : tables.values()) {
-            if (before == null || !before.tables().contains(table)) {
+            if (before == null || !table.equals(before.tables.get(table.oid()))) {
                 Refusal.throwIfPresent(table.refusal());
             }
         }

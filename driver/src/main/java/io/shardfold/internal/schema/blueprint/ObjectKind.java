@@ -70,6 +70,11 @@ public enum ObjectKind {
         return this == LABEL || this == ATTRIBUTE || this == DOMAIN_CONSTRAINT;
     }
 
+    /** Whether its query reads only the objects in the scope, and their parts. */
+    boolean isScoped() {
+        return this == TYPE || this == ROUTINE || this == AGGREGATE || compareTo(SEQUENCE) >= 0;
+    }
+
     String noun() {
         return name().toLowerCase(Locale.ROOT).replace('_', ' ');
     }

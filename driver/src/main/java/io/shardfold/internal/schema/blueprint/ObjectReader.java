@@ -1,28 +1,36 @@
 package io.shardfold.internal.schema.blueprint;
 
-import io.shardfold.internal.metadata.Rows;
+import io.shardfold.internal.metadata.CatalogMemory;
+import io.shardfold.internal.metadata.KeptQuery;
 import io.shardfold.internal.schema.blueprint.SchemaObject.ObjectId;
 import io.shardfold.internal.schema.blueprint.SchemaObject.Property;
 import java.sql.Array;
 import java.sql.Connection;
-import java.sql.PreparedStatement;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.ArrayList;
-import java.util.EnumMap;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
+import java.util.function.Function;
+import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
-import org.postgresql.PGStatement;
 
 /** Reads definitions from a server's system catalogs. Home and nodes are read alike, so that they can be compared. */
 public final class ObjectReader {
-    private static final String COMMON = SchemaSql.file("objects");
-    private static final String ACCESS = SchemaSql.file("access");
-    private static final Map<ObjectKind, String> QUERIES = queries();
+    private static final KeptQuery IN_SCOPE = query(ObjectKind::isScoped);
+    private static final KeptQuery IN_FULL = query(kind -> !kind.isScoped());
+    private static final KeptQuery ACCESS = SchemaSql.scoped("access");
+    private static final CatalogMemory<List<SchemaObject>> MEMORY = new CatalogMemory<>();
+
+    /** Objects that are read in full each time keep the query's order, which is the only one that labels have. */
+    private static final Comparator<SchemaObject> ORDER = Comparator.comparing(SchemaObject::kind)
+            .thenComparingInt(object -> object.id().sub())
+            .thenComparingLong(object ->
+                    readWith(object) == CatalogMemory.DATABASE ? 0 : object.id().oid());
 
     private record Holder(String catalog, long oid, int sub) {}
 
@@ -36,48 +44,50 @@ public final class ObjectReader {
     private final Map<Holder, List<Rights>> rights;
 
     private ObjectReader(Connection server) throws SQLException {
-        this.rights =
-                Rows.records(server, ACCESS, Rights.class).stream().collect(Collectors.groupingBy(Rights::holder));
+        this.rights = ACCESS.records(server, Rights.class).stream().collect(Collectors.groupingBy(Rights::holder));
     }
 
     /** The objects of these kinds, in the order of their kinds. Call it while {@link SchemaSql#readingCatalogs}. */
     public static List<SchemaObject> read(Connection server, Set<ObjectKind> kinds) throws SQLException {
-        if (kinds.isEmpty()) {
-            return List.of();
-        }
-        ObjectReader reader = new ObjectReader(server);
-        String sql = kinds.stream()
-                .sorted()
-                .map(QUERIES::get)
-                .collect(Collectors.joining("UNION ALL\n", COMMON, "ORDER BY kind, sub, oid"));
-        try (PreparedStatement query = server.prepareStatement(sql)) {
-            // Planning takes five times as long as running, and each change reads twice. A pooler's 0 is respected.
-            PGStatement options = query.unwrap(PGStatement.class);
-            options.setPrepareThreshold(Math.min(options.getPrepareThreshold(), 1));
-            ResultSet rows = query.executeQuery();
-            List<SchemaObject> objects = new ArrayList<>();
-            while (rows.next()) {
-                objects.add(reader.object(rows));
-            }
-            return objects;
-        }
+        return MEMORY.read(server, earlier -> update(server, earlier, all -> all)).stream()
+                .filter(object -> kinds.contains(object.kind()))
+                .toList();
     }
 
-    private static Map<ObjectKind, String> queries() {
+    /** All objects, of which only those in the scope are read. */
+    static <T> List<SchemaObject> update(
+            Connection server, CatalogMemory.Earlier<T> earlier, Function<T, List<SchemaObject>> known)
+            throws SQLException {
+        ObjectReader reader = new ObjectReader(server);
+        List<SchemaObject> fresh = new ArrayList<>(IN_FULL.rows(server, reader::object));
+        if (!earlier.hasEmptyScope()) {
+            fresh.addAll(IN_SCOPE.rows(server, reader::object));
+        }
+        List<SchemaObject> objects = earlier.with(fresh, known, ObjectReader::readWith);
+        objects.sort(ORDER);
+        return objects;
+    }
+
+    /** The object whose presence in the scope has this one read. */
+    private static long readWith(SchemaObject object) {
+        if (!object.kind().isScoped()) {
+            return CatalogMemory.DATABASE;
+        }
+        return object.isPart() ? object.parent() : object.id().oid();
+    }
+
+    private static KeptQuery query(Predicate<ObjectKind> wanted) {
         String frame = """
                 SELECT %d AS kind, oid, sub::int, parent, schema, name, target, definition::text, alteration::text, properties
                 FROM (%s) o (oid, sub, parent, schema, name, target, definition, alteration, properties)
                 """;
-        Map<ObjectKind, String> queries = new EnumMap<>(ObjectKind.class);
         List<ObjectKind> kinds = List.of(ObjectKind.values());
-        for (ObjectKind kind : kinds) {
-            queries.put(
-                    kind,
-                    frame.formatted(
-                            kinds.indexOf(kind),
-                            SchemaSql.file("objects/" + kind.noun().replace(' ', '-'))));
-        }
-        return queries;
+        return CatalogMemory.scoped(kinds.stream()
+                .filter(wanted)
+                .map(kind -> frame.formatted(
+                        kinds.indexOf(kind),
+                        SchemaSql.file("objects/" + kind.noun().replace(' ', '-'))))
+                .collect(Collectors.joining("UNION ALL\n", SchemaSql.file("objects"), "ORDER BY kind, sub, oid")));
     }
 
     private SchemaObject object(ResultSet row) throws SQLException {

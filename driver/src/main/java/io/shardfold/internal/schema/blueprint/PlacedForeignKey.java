@@ -2,10 +2,7 @@ package io.shardfold.internal.schema.blueprint;
 
 import io.shardfold.internal.metadata.ForeignKey.Enforcement;
 import io.shardfold.internal.metadata.Quote;
-import io.shardfold.internal.metadata.Rows;
 import io.shardfold.internal.schema.blueprint.SchemaObject.ObjectId;
-import java.sql.Connection;
-import java.sql.SQLException;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -34,7 +31,6 @@ public record PlacedForeignKey(
         Enforcement enforcement,
         Rules rules,
         @Nullable WideIndex wideIndex) {
-    private static final String QUERY = SchemaSql.file("foreign-keys");
 
     /** {@code table} is null if the table is local. */
     public record End(long oid, String sqlName, @Nullable PlacedTable table, List<String> columns) {
@@ -61,19 +57,22 @@ public record PlacedForeignKey(
     /** Named after the index that home's key uses, so that all keys to those columns share it. */
     record WideIndex(long narrowOid, String schema, String name) {}
 
-    public static List<PlacedForeignKey> read(Connection home, Map<Long, PlacedTable> tables) throws SQLException {
-        record Side(long table, String sqlName, List<String> columns) {}
-        record KeyRow(
-                long oid,
-                String name,
-                Side child,
-                Side parent,
-                Enforcement enforcement,
-                Rules rules,
-                @Nullable WideIndex index) {}
+    record Side(long table, String sqlName, List<String> columns) {}
+
+    /** A row of {@code foreign-keys.sql}. */
+    record KeyRow(
+            long oid,
+            String name,
+            Side child,
+            Side parent,
+            Enforcement enforcement,
+            Rules rules,
+            @Nullable WideIndex index) {}
+
+    static List<PlacedForeignKey> of(List<KeyRow> rows, Map<Long, PlacedTable> tables) {
         Function<Side, End> end =
                 side -> new End(side.table(), side.sqlName(), tables.get(side.table()), side.columns());
-        return Rows.records(home, QUERY, KeyRow.class).stream()
+        return rows.stream()
                 .map(row -> new PlacedForeignKey(
                         row.oid(),
                         row.name(),

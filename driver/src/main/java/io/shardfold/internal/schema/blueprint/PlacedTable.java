@@ -2,10 +2,6 @@ package io.shardfold.internal.schema.blueprint;
 
 import io.shardfold.internal.core.Refusal;
 import io.shardfold.internal.metadata.Quote;
-import io.shardfold.internal.metadata.Rows;
-import java.sql.Connection;
-import java.sql.SQLException;
-import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
@@ -27,7 +23,6 @@ public record PlacedTable(
         long root,
         boolean inherits,
         @Nullable String keylessExclusion) {
-    private static final String QUERY = SchemaSql.file("placed-tables");
 
     /**
      * @param number the column's number, or 0 if the table has no such column
@@ -38,10 +33,6 @@ public record PlacedTable(
             int number,
             boolean notNull,
             @Nullable String kind) {}
-
-    public static List<PlacedTable> read(Connection home) throws SQLException {
-        return Rows.records(home, QUERY, PlacedTable.class);
-    }
 
     public boolean isSharded() {
         return key != null;

@@ -3,6 +3,8 @@ package io.shardfold.internal.schema.blueprint;
 import io.shardfold.internal.core.Errors;
 import io.shardfold.internal.core.SqlAction;
 import io.shardfold.internal.core.SqlWork;
+import io.shardfold.internal.metadata.CatalogMemory;
+import io.shardfold.internal.metadata.KeptQuery;
 import io.shardfold.internal.metadata.Rows;
 import io.shardfold.internal.metadata.SqlFile;
 import java.sql.Connection;
@@ -22,7 +24,7 @@ public final class SchemaSql {
     private static final String CATALOG_READING = """
             SAVEPOINT shardfold_reading;
             SET LOCAL search_path = pg_catalog, pg_temp; SET LOCAL jit = off; SET LOCAL extra_float_digits = 3;
-            SET LOCAL TimeZone = UTC""";
+            SET LOCAL TimeZone = UTC; SET LOCAL random_page_cost = 1""";
 
     private static final String SWAP = """
             SELECT name, coalesce(pg_catalog.current_setting(name, true), ''), pg_catalog.set_config(name, value, true)
@@ -69,7 +71,11 @@ public final class SchemaSql {
     /** Reads records from the system catalogs, {@link #readingCatalogs with qualified names}. */
     public static <R extends Record> List<R> catalog(Connection server, String sql, Class<R> type, Object... parameters)
             throws SQLException {
-        return readingCatalogs(server, () -> Rows.records(server, sql, type, parameters));
+        return readingCatalogs(
+                server,
+                () -> parameters.length == 0
+                        ? new KeptQuery(sql).records(server, type)
+                        : Rows.records(server, sql, type, parameters));
     }
 
     /** Runs statements with other settings, as {@link #with} does. */
@@ -138,5 +144,9 @@ public final class SchemaSql {
                         settings.values().toArray(String[]::new))
                 .stream()
                 .collect(Collectors.toMap(Setting::name, Setting::old));
+    }
+
+    static KeptQuery scoped(String name) {
+        return CatalogMemory.scoped(file(name));
     }
 }

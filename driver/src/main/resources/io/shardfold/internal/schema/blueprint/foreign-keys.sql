@@ -5,5 +5,4 @@ SELECT k.id, k.name, k.relation, k.relation::regclass::text AS child, k.columns,
         CASE WHEN NOT validated THEN 'NOT VALID' END) AS attributes,
     i.oid, i.relnamespace::regnamespace::text AS index_schema, 'shardfold_' || left(md5(i.relname), 16) AS wide_index
 FROM shardfold.foreign_keys k JOIN pg_constraint c ON c.oid = k.id LEFT JOIN pg_class i ON i.oid = c.conindid
-WHERE NOT k.inherited AND ARRAY[k.relation, k.parent] && ARRAY(SELECT relation FROM shardfold.placed_tables())
-ORDER BY k.id
+WHERE k.relation = ANY ({scope}) AND NOT k.inherited AND ARRAY[k.relation, k.parent] && ARRAY(SELECT relation FROM shardfold.placed_tables())

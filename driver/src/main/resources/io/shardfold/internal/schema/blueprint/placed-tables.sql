@@ -12,4 +12,4 @@ SELECT c.oid, c.relname, c.oid::regclass::text AS sql_name, p.key, a.attnum, a.a
 FROM shardfold.placed_tables() p JOIN pg_class c ON c.oid = p.relation
     LEFT JOIN pg_attribute a ON a.attrelid = c.oid AND a.attname = p.key AND NOT a.attisdropped
     LEFT JOIN pg_collation l ON l.oid = a.attcollation
-ORDER BY c.oid
+WHERE p.relation = ANY ({scope})

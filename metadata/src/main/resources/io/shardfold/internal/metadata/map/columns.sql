@@ -23,7 +23,7 @@ SELECT a.attrelid::int8, a.attname, format_type(a.atttypid, a.atttypmod) AS type
        END AS generation
 FROM pg_class c
 JOIN pg_attribute a ON a.attrelid = c.oid AND a.attnum > 0 AND NOT a.attisdropped
-WHERE c.oid >= 16384 AND a.attrelid >= 16384 AND c.relkind IN ('r', 'p', 'v', 'm', 'f')
+WHERE c.oid = ANY ({scope}) AND c.relkind IN ('r', 'p', 'v', 'm', 'f')
   AND (c.relpersistence <> 't' OR (c.relkind = 'v' AND c.relnamespace = pg_my_temp_schema()))
   AND c.relnamespace::regnamespace::text NOT IN ('shardfold', 'shardfold_owners')
 ORDER BY a.attrelid, a.attnum

@@ -1,4 +1,4 @@
 SELECT relation::int8, name, type, columns, rely, parent::int8, parent_columns
 FROM shardfold.declarations
-WHERE applies AND NOT (enabled AND enforced)
+WHERE relation = ANY ({scope}) AND applies AND NOT (enabled AND enforced)
 ORDER BY id

@@ -7,4 +7,5 @@ SELECT relation::int8, name, columns, parent::int8, parent_columns,
     id::int8, inherited, stands_in, match_full, replace(on_update, ' ', '_'), replace(on_delete, ' ', '_'), set_columns,
     is_deferrable, is_deferred, validated
 FROM shardfold.foreign_keys
+WHERE relation = ANY ({scope})
 ORDER BY id

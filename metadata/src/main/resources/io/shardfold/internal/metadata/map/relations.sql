@@ -1,13 +1,13 @@
 -- Printing a check, a trigger's condition or a materialized query would wait for a lock on its table. So their calls are
 -- read from the stored trees, in which the first nine operations of a SQLVALUEFUNCTION read the clock.
 WITH trees(relation, tree) AS (
-    SELECT conrelid, conbin FROM pg_constraint WHERE contype = 'c' AND conrelid >= 16384 AND conname !~ '^shardfold'
+    SELECT conrelid, conbin FROM pg_constraint WHERE contype = 'c' AND conrelid = ANY ({scope}) AND conname !~ '^shardfold'
     UNION ALL
-    SELECT attrelid, conbin FROM pg_constraint JOIN pg_attribute ON atttypid = contypid WHERE contypid >= 16384
+    SELECT attrelid, conbin FROM pg_constraint JOIN pg_attribute ON atttypid = contypid WHERE contypid >= 16384 AND attrelid = ANY ({scope})
     UNION ALL
-    SELECT tgrelid, tgqual FROM pg_trigger WHERE tgqual IS NOT NULL AND tgname !~ '^shardfold'
+    SELECT tgrelid, tgqual FROM pg_trigger WHERE tgrelid = ANY ({scope}) AND tgqual IS NOT NULL AND tgname !~ '^shardfold'
     UNION ALL
-    SELECT ev_class, ev_action FROM pg_rewrite JOIN pg_class m ON m.oid = ev_class WHERE m.relkind = 'm'
+    SELECT ev_class, ev_action FROM pg_rewrite JOIN pg_class m ON m.oid = ev_class WHERE m.oid = ANY ({scope}) AND m.relkind = 'm'
 ), rules_and_checks(relation, sql) AS (
     SELECT relation, coalesce(quote_ident(f.proname), 'now') || '()'
     FROM trees CROSS JOIN regexp_matches(tree::text, 'funcid (\d+)|SQLVALUEFUNCTION :op [0-8] ', 'g') call
@@ -15,7 +15,7 @@ WITH trees(relation, tree) AS (
     WHERE call[1] IS NULL OR f.oid >= 16384 OR f.proname IN ('now', 'transaction_timestamp', 'age')
     UNION
     SELECT ev_class, pg_get_ruledef(r.oid) FROM pg_rewrite r JOIN pg_class t ON t.oid = ev_class
-    WHERE ev_type <> '1' AND ev_class >= 16384 AND (t.relpersistence <> 't' OR t.relnamespace = pg_my_temp_schema())
+    WHERE ev_type <> '1' AND ev_class = ANY ({scope}) AND (t.relpersistence <> 't' OR t.relnamespace = pg_my_temp_schema())
 )
 SELECT c.oid::int8, CASE WHEN c.relispartition THEN pg_partition_root(c.oid)::oid ELSE c.oid END::int8 AS root,
        CASE WHEN c.relpersistence = 't' THEN 'pg_temp' ELSE s.nspname END AS nspname,
@@ -56,6 +56,6 @@ CROSS JOIN LATERAL (
           WHERE c.relkind = 'p' AND NOT tgisinternal AND c.oid IN (SELECT pg_partition_ancestors(tgrelid))) t
     JOIN pg_proc f ON f.oid = t.tgfoid
     WHERE NOT tgisinternal AND tgenabled <> 'D' AND f.pronamespace <> 'shardfold'::regnamespace) triggers
-WHERE c.oid >= 16384 AND c.relkind IN ('r', 'p', 'v', 'm', 'f', 'S')
+WHERE c.oid = ANY ({scope}) AND c.relkind IN ('r', 'p', 'v', 'm', 'f', 'S')
   AND (c.relpersistence <> 't' OR (c.relkind = 'v' AND c.relnamespace = pg_my_temp_schema()))
   AND s.nspname NOT IN ('shardfold', 'shardfold_owners', 'information_schema')

@@ -25,7 +25,7 @@ CROSS JOIN LATERAL (
            array_agg(kind ORDER BY n) AS kinds
     FROM unnest(coalesce(f.proallargtypes, f.proargtypes::oid[]), f.proargmodes, f.proargnames) WITH ORDINALITY u (type, mode, name, n),
          coalesce(CASE WHEN l.lanname IN ('sql', 'plpgsql') THEN shardfold.key_kind(type) END, '') kind) a
-WHERE f.oid >= 16384 AND f.pronamespace <> 'shardfold'::regnamespace AND NOT pg_is_other_temp_schema(f.pronamespace)
+WHERE f.oid = ANY ({scope})
 UNION ALL
 SELECT o.oprname::text, false, f.proretset, f.provolatile::text, 'sql', '', quote_ident(f.proname) || '()', false,
        0, false, false, false, '{}', '{}', '{}'

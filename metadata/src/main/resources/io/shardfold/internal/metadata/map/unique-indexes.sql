@@ -25,8 +25,7 @@ SELECT i.indexrelid, i.indrelid::int8, c.relname, i.indisprimary, i.indisvalid A
 FROM pg_index i
 JOIN pg_class c ON c.oid = i.indexrelid
 LEFT JOIN shardfold.claimed_index x ON x.relation = i.indrelid AND x.index_name = c.relname
-WHERE i.indrelid >= 16384 AND i.indisunique AND i.indisready
-  AND c.relnamespace NOT IN ('shardfold'::regnamespace, 'pg_toast'::regnamespace)
+WHERE i.indrelid = ANY ({scope}) AND i.indisunique AND i.indisready
 UNION ALL
 -- A partition's own claimed index is listed under the tables above it too, as a key that promises nothing, since a
 -- write to one of them can change its claims.
@@ -35,4 +34,5 @@ FROM shardfold.claimed_indexes x
 JOIN pg_class c ON c.oid = x.index AND NOT c.relispartition
 JOIN pg_index i ON i.indexrelid = c.oid
 JOIN pg_partition_ancestors(i.indrelid) above ON above <> i.indrelid
+WHERE i.indrelid = ANY ({scope})
 ORDER BY indexrelid

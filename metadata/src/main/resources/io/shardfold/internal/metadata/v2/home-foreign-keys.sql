@@ -36,13 +36,12 @@ SELECT id, top, top <> id AS inherited, false AS stands_in, relation, k.conname:
     shardfold.column_names(relation, k.conkey) AS columns,
     k.confrelid AS parent, shardfold.column_names(k.confrelid, k.confkey) AS parent_columns, k.confmatchtype = 'f' AS match_full,
     actions ->> k.confupdtype::text AS on_update, actions ->> k.confdeltype::text AS on_delete,
+    -- to_jsonb finds the columns that came with PostgreSQL 15 and 18. It is slow, so it comes last.
     ARRAY(SELECT attname::text FROM pg_attribute
-          WHERE attrelid = relation AND newer -> 'confdelsetcols' @> to_jsonb(attnum)) AS set_columns,
+          WHERE k.confdeltype IN ('n', 'd') AND attrelid = relation AND to_jsonb(k) -> 'confdelsetcols' @> to_jsonb(attnum)) AS set_columns,
     k.condeferrable AS is_deferrable, k.condeferred AS is_deferred, k.convalidated AS validated,
-    newer ->> 'conenforced' IS DISTINCT FROM 'false' AS enforced
+    k.convalidated OR to_jsonb(k) ->> 'conenforced' IS DISTINCT FROM 'false' AS enforced
 FROM tree JOIN pg_constraint k ON k.oid = id,
-    -- For the columns that came with PostgreSQL 15 and 18.
-    to_jsonb(k) newer,
     CAST('{"a": "NO ACTION", "r": "RESTRICT", "c": "CASCADE", "n": "SET NULL", "d": "SET DEFAULT"}' AS jsonb) actions
 UNION ALL
 SELECT id, id, NOT k.conislocal, true, relation, name, columns, parent, parent_columns, words ~ 'MATCH FULL',
@@ -58,14 +57,14 @@ WHERE type = 'FOREIGN KEY' AND enabled AND enforced AND applies AND c.relpersist
 -- The same, with who checks each, as the driver's ForeignKey.Enforcement explains.
 CREATE VIEW shardfold.foreign_keys AS
 WITH placed AS MATERIALIZED (
-    SELECT p.relation, p.sharded, p.key::text, a.attnotnull AS not_null, shardfold.key_kind(a.atttypid) AS kind
+    SELECT p.relation, p.sharded, p.key::text, a.attnotnull AS not_null, a.atttypid AS type
     FROM shardfold.placed_tables() p LEFT JOIN pg_attribute a ON a.attrelid = p.relation AND a.attname = p.key)
 SELECT k.*, child.sharded IS TRUE AS child_sharded, parent.sharded IS TRUE AS parent_sharded,
     CASE
         WHEN NOT enforced THEN 'NONE'
         WHEN stands_in THEN 'CROSSING'
         WHEN parent.sharded IS FALSE OR parent.sharded IS NULL AND child.sharded IS NOT TRUE THEN 'NATIVE'
-        WHEN (child.kind = parent.kind) IS NOT TRUE THEN 'CROSSING'
+        WHEN (shardfold.key_kind(child.type) = shardfold.key_kind(parent.type)) IS NOT TRUE THEN 'CROSSING'
         WHEN EXISTS (SELECT FROM pg_constraint JOIN shardfold.crossing_key x ON x.relation = conrelid AND x.name = conname
                      WHERE oid = top) THEN 'CROSSING'
         WHEN (child.key, parent.key) IN (SELECT * FROM unnest(columns, parent_columns)) THEN 'NATIVE'

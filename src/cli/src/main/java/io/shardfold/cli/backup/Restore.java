@@ -106,7 +106,8 @@ public final class Restore {
     private void define(String section) throws SQLException, IOException {
         try (Programs.Running script = readHome(section)) {
             for (Source statement : DumpScript.statements(script.text())) {
-                play(toCluster ? statement : PlainDatabase.definition(statement));
+                Source written = DumpedTrigger.asWritten(statement);
+                play(toCluster ? written : PlainDatabase.definition(written));
             }
         }
         endBlock();

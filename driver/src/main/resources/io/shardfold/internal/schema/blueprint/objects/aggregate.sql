@@ -26,5 +26,5 @@ FROM pg_proc p JOIN pg_aggregate a ON a.aggfnoid = p.oid,
             CASE WHEN a.aggkind = 'h' THEN 'HYPOTHETICAL' END,
             'PARALLEL = ' || CASE p.proparallel WHEN 's' THEN 'SAFE' WHEN 'r' THEN 'RESTRICTED' ELSE 'UNSAFE' END)
     ) definition
-WHERE p.oid >= 16384 AND p.pronamespace IN (SELECT oid FROM user_schema)
+WHERE p.oid = ANY ({scope}) AND p.pronamespace IN (SELECT oid FROM user_schema)
     AND ('pg_proc'::regclass, p.oid) NOT IN (TABLE implied)

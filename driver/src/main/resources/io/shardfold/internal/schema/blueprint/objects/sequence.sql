@@ -9,4 +9,4 @@ SELECT c.oid, 0, 0::oid, c.relnamespace, quote_ident(c.relname), c.oid::regclass
             WHERE d.classid = 'pg_class'::regclass AND d.objid = c.oid AND d.refclassid = d.classid),
            format('ALTER SEQUENCE %s OWNED BY NONE', c.oid::regclass)]]
 FROM pg_sequence s JOIN pg_class c ON c.oid = s.seqrelid
-WHERE c.relnamespace IN (SELECT oid FROM user_schema) AND ('pg_class'::regclass, c.oid) NOT IN (TABLE implied)
+WHERE c.oid = ANY ({scope}) AND c.relnamespace IN (SELECT oid FROM user_schema) AND ('pg_class'::regclass, c.oid) NOT IN (TABLE implied)

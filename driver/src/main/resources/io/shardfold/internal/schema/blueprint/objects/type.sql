@@ -23,5 +23,5 @@ SELECT t.oid, 0, 0::oid, t.typnamespace, quote_ident(t.typname), t.oid::regtype:
           [CASE WHEN t.typnotnull THEN format('ALTER DOMAIN %s SET NOT NULL', t.oid::regtype) END,
            format('ALTER DOMAIN %s DROP NOT NULL', t.oid::regtype)]]
 FROM pg_type t
-WHERE t.oid >= 16384 AND t.typtype IN ('e', 'd', 'c', 'r') AND t.typnamespace IN (SELECT oid FROM user_schema)
+WHERE t.oid = ANY ({scope}) AND t.typtype IN ('e', 'd', 'c', 'r') AND t.typnamespace IN (SELECT oid FROM user_schema)
     AND ('pg_type'::regclass, t.oid) NOT IN (TABLE implied)
