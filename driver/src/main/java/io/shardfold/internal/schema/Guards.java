@@ -104,18 +104,17 @@ public final class Guards {
 
     /** Takes the guards off the tables on home that are no shells, and returns the names of those tables. */
     public static Set<String> releaseLocalTables(Connection home) throws SQLException {
-        return change(home, false);
+        return change(home, "NOT adds");
     }
 
-    /** Puts guards on the shells and change capture on the reference tables. */
+    /** Leaves guards on exactly the shells, and puts change capture on the reference tables. */
     static void guardHome(Connection home) throws SQLException {
-        change(home, true);
+        change(home, "true");
         SchemaSql.execute(home, "SELECT shardfold.reconcile_capture()");
     }
 
-    private static Set<String> change(Connection home, boolean add) throws SQLException {
-        List<GuardChange> changes =
-                SchemaSql.catalog(home, SHELL_GUARDS.replace("{adds}", String.valueOf(add)), GuardChange.class);
+    private static Set<String> change(Connection home, String which) throws SQLException {
+        List<GuardChange> changes = SchemaSql.catalog(home, SHELL_GUARDS.replace("{which}", which), GuardChange.class);
         SchemaSql.execute(home, changes.stream().map(GuardChange::statement).toList());
         return changes.stream().map(GuardChange::table).collect(Collectors.toSet());
     }

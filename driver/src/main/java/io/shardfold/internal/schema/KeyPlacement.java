@@ -30,9 +30,8 @@ public final class KeyPlacement {
 
     private static final String FORGET = "SELECT shardfold.forget_crossing_keys()";
 
-    /** Whether any key has a stand-in, or needs one. */
-    private static final KeptQuery HAS_STAND_INS = new KeptQuery("""
-            SELECT count(*) > 0 FROM shardfold.foreign_keys WHERE stands_in OR parent_sharded AND NOT child_sharded""");
+    private static final KeptQuery HAS_DECLARED_KEYS = new KeptQuery(
+            "SELECT EXISTS (SELECT FROM shardfold.declarations WHERE type = 'FOREIGN KEY' AND enabled AND enforced)");
 
     /** A stand-in is NOT VALID, and CREATE TABLE ... LIKE makes a valid copy of it. */
     private static final String COPIED = """
@@ -67,23 +66,27 @@ public final class KeyPlacement {
         return Guards.maintenance(home, () -> run(home, STAND_INS.replace("{adds}", "false")));
     }
 
-    /** Follows what a statement has done to home's keys, before the new blueprint is read. */
-    static void follow(Connection home, NodeBlueprint before) throws SQLException {
+    /** Follows what a statement has done to home's keys. Returns whether that may have outdated the blueprint {@code now}. */
+    static boolean follow(Connection home, NodeBlueprint before, NodeBlueprint now) throws SQLException {
+        boolean renamed = false;
         for (PlacedForeignKey key : before.foreignKeys()) {
             if (key.enforcement() == ForeignKey.Enforcement.CROSSING) {
                 for (String name : Rows.texts(home, RENAMED, key.oid(), key.name())) {
                     Rows.run(home, LET_CROSS, key.child().oid(), name, key.name());
+                    renamed = true;
                 }
             }
         }
-        Object known = before.foreignKeys().stream().map(PlacedForeignKey::oid).toArray(Long[]::new);
-        if (HAS_STAND_INS.rows(home, row -> row.getBoolean(1)).get(0)) {
-            run(home, COPIED, known);
-            addStandIns(home);
-            removeStandIns(home);
-        } else {
+        if (now.foreignKeys().stream().noneMatch(PlacedForeignKey::needsStandIn)
+                && !HAS_DECLARED_KEYS.rows(home, row -> row.getBoolean(1)).get(0)) {
             SchemaSql.execute(home, FORGET);
+            return renamed;
         }
+        Object known = before.foreignKeys().stream().map(PlacedForeignKey::oid).toArray(Long[]::new);
+        run(home, COPIED, known);
+        addStandIns(home);
+        removeStandIns(home);
+        return true;
     }
 
     /**

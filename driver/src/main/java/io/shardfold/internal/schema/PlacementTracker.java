@@ -35,23 +35,25 @@ final class PlacementTracker {
 
     private PlacementTracker() {}
 
-    /** Must come before the new blueprint is read, which goes by these rows. */
-    static void followTables(Connection home, NodeBlueprint before) throws SQLException {
-        Map<Long, PlacedTable> now = new HashMap<>();
-        NodeBlueprint.read(home).tables().forEach(table -> now.put(table.oid(), table));
+    /** Returns whether it has recorded anything, which outdates the blueprint {@code now}. */
+    static boolean followTables(Connection home, NodeBlueprint before, NodeBlueprint now) throws SQLException {
+        boolean recorded = false;
         for (PlacedTable old : before.tables()) {
-            PlacedTable table = now.get(old.oid());
+            PlacedTable table = now.table(old.oid()).orElse(null);
             if (table == null) {
-                placeIfDetached(home, old);
+                recorded |= placeIfDetached(home, old);
             } else if (old.root() == old.oid() && table.root() != table.oid()) {
                 attach(home, old, before.table(table.root()));
+                recorded = true;
             } else if (old.root() == old.oid()
                     && old.key() != null
                     && table.key() != null
                     && table.key().number() != old.key().number()) {
                 followKey(home, old, old.key());
+                recorded = true;
             }
         }
+        return recorded;
     }
 
     /** Refuses what would leave rows where their keys do not lead, and follows renamed and dropped functions. */
@@ -135,10 +137,12 @@ final class PlacementTracker {
     }
 
     /** A partition that is detached keeps its rows on the nodes, and so stays what it was. */
-    private static void placeIfDetached(Connection home, PlacedTable old) throws SQLException {
-        if (Rows.test(home, DETACHED, old.oid())) {
+    private static boolean placeIfDetached(Connection home, PlacedTable old) throws SQLException {
+        boolean detached = Rows.test(home, DETACHED, old.oid());
+        if (detached) {
             Rows.run(home, PLACE, old.oid(), old.isSharded() ? "sharded" : "reference", keyColumn(old));
         }
+        return detached;
     }
 
     private static void attach(Connection home, PlacedTable table, Optional<PlacedTable> root) throws SQLException {

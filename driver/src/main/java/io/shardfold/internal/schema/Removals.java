@@ -30,11 +30,12 @@ final class Removals {
         after.objects().forEach(object -> afterByName.put(object.fullName(), object));
         List<SchemaObject> survivors =
                 before.objects().stream().filter(this::survives).toList();
-        // A column may have been changed to a new type before the old type was dropped.
-        Set<ObjectId> stillInUse = before.dependencies().closure(survivors);
         List<SchemaObject> gone = new ArrayList<>(
                 before.objects().stream().filter(this::mustBeDropped).toList());
         Collections.reverse(gone);
+        // A column may have been changed to a new type before the old type was dropped.
+        Set<ObjectId> stillInUse =
+                gone.isEmpty() ? Set.of() : before.dependencies().closure(survivors);
         List<SchemaObject> lingering = gone.stream()
                 .filter(object -> !object.isPart() && stillInUse.contains(object.id()))
                 .toList();

@@ -69,9 +69,12 @@ final class Renames {
     }
 
     private void leave(SchemaObject old, SchemaObject now) {
+        if (old.name().equals(now.name()) && old.schema() == now.schema()) {
+            return;
+        }
         SchemaObject current = old;
         Optional<String> rename = old.renameTo(passingName(old));
-        if (rename.isPresent() && (!old.name().equals(now.name()) || old.schema() != now.schema())) {
+        if (rename.isPresent()) {
             statements.add(rename.get());
             current = old.named(passingName(old));
             away.put(now.id(), now);

@@ -91,7 +91,7 @@ final class RowChanges {
             }
             if (before.object(column.id()).isEmpty()) {
                 add(table, column, alteration != null && alteration.changesDefaults());
-            } else {
+            } else if (alteration != null || changed.contains(column.id()) || isRewritten(table)) {
                 convert(table, column, alteration);
             }
         }

@@ -60,12 +60,20 @@ public final class SchemaChange {
      * @return whether the nodes changed
      */
     public boolean finish(Map<String, TableAlteration> alterations) throws SQLException {
-        PlacementTracker.followTables(home, before);
-        KeyPlacement.follow(home, before);
         NodeBlueprint after = NodeBlueprint.read(home);
+        if (PlacementTracker.followTables(home, before, after)) {
+            after = NodeBlueprint.read(home);
+        }
+        if (KeyPlacement.follow(home, before, after)) {
+            after = NodeBlueprint.read(home);
+        }
+        return carry(after, alterations);
+    }
+
+    private boolean carry(NodeBlueprint after, Map<String, TableAlteration> alterations) throws SQLException {
         PlacementTracker.finish(home, before, after);
         after.check(home, before);
-        Guards.releaseLocalTables(home);
+
         Guards.guardHome(home);
 
         Removals removals = new Removals(before, after);

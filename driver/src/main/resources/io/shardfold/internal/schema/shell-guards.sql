@@ -29,4 +29,5 @@ change (adds, relation, statement) AS (
     FROM shell WHERE oid NOT IN (SELECT tgrelid FROM row_guard WHERE tgenabled = 'A'))
 SELECT c.oid::regclass::text AS sql_name, statement
 FROM change JOIN pg_class c ON c.oid = relation
-WHERE adds = {adds} AND pg_has_role(c.relowner, 'USAGE') AND NOT pg_is_other_temp_schema(c.relnamespace)
+WHERE {which} AND pg_has_role(c.relowner, 'USAGE') AND NOT pg_is_other_temp_schema(c.relnamespace)
+ORDER BY adds

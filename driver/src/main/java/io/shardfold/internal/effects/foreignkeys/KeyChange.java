@@ -51,10 +51,10 @@ public final class KeyChange {
      * @throws SQLException 23503 if a row lacks its parent
      */
     public void finish(boolean nodesChanged) throws SQLException {
-        Map<Long, KeyState> after = read();
-        if (crossing(before).isEmpty() && crossing(after).isEmpty()) {
+        if (crossing(before).isEmpty() && CrossingKeys.of(context.map()).isEmpty()) {
             return;
         }
+        Map<Long, KeyState> after = read();
         new KeyReconciler(context).run(nodesChanged || !crossing(before).equals(crossing(after)));
         for (CrossingKey key : CrossingKeys.of(context.map()).all()) {
             KeyState was = before.get(key.definition().oid());

@@ -36,6 +36,7 @@ public final class NodeBlueprint {
     private final Map<Long, PlacedTable> tables = new LinkedHashMap<>();
     private final List<PlacedForeignKey> foreignKeys;
     private final Dependencies dependencies;
+    private final List<SchemaObject> ordered;
     private final Map<ObjectId, SchemaObject> objects = new LinkedHashMap<>();
     private final Map<SchemaObject, ObjectAddress> blocked = new LinkedHashMap<>();
 
@@ -52,6 +53,7 @@ public final class NodeBlueprint {
                 .collect(Collectors.groupingBy(SchemaObject::parentAddress));
         Set<ObjectId> seen = new HashSet<>();
         wanted.forEach(object -> addAfterItsNeeds(object, members, seen));
+        this.ordered = List.copyOf(objects.values());
     }
 
     /** It is the same blueprint as last time if no definition has changed. */
@@ -73,7 +75,7 @@ public final class NodeBlueprint {
 
     /** Each object comes after all that it needs. */
     public List<SchemaObject> objects() {
-        return List.copyOf(objects.values());
+        return ordered;
     }
 
     public Optional<SchemaObject> object(ObjectId id) {

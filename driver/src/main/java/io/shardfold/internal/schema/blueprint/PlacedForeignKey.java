@@ -160,4 +160,9 @@ public record PlacedForeignKey(
     private List<String> setColumns() {
         return rules.setColumns().isEmpty() ? child.columns() : rules.setColumns();
     }
+
+    /** Whether home has the child's rows, and only an empty shell to check them against. */
+    public boolean needsStandIn() {
+        return parent.isSharded() && !child.isSharded();
+    }
 }

@@ -7,13 +7,15 @@ WITH calls(pattern) AS (
 SELECT object::int8, sql FROM (
     SELECT adrelid, pg_get_expr(adbin, adrelid) FROM calls, pg_attrdef WHERE adrelid = ANY ({scope}) AND adbin::text ~ pattern
     UNION ALL
-    SELECT greatest(conrelid, contypid), pg_get_constraintdef(oid) FROM calls, pg_constraint
-    WHERE (conrelid = ANY ({scope}) OR contypid = ANY ({scope})) AND conname !~ '^shardfold' AND conbin::text ~ pattern
+    SELECT conrelid, pg_get_constraintdef(oid) FROM calls, pg_constraint
+    WHERE conrelid = ANY ({scope}) AND contype = 'c' AND NOT conname ^@ 'shardfold' AND conbin::text ~ pattern
+    UNION ALL
+    SELECT contypid, pg_get_constraintdef(oid) FROM calls, pg_constraint WHERE contypid = ANY ({scope}) AND conbin::text ~ pattern
     UNION ALL
     SELECT oid, pg_get_expr(typdefaultbin, 0) FROM calls, pg_type WHERE oid = ANY ({scope}) AND typdefaultbin::text ~ pattern
     UNION ALL
     SELECT tgrelid, pg_get_triggerdef(oid) FROM calls, pg_trigger
-    WHERE tgrelid = ANY ({scope}) AND tgname !~ '^shardfold' AND tgqual::text ~ pattern
+    WHERE tgrelid = ANY ({scope}) AND NOT tgname ^@ 'shardfold' AND tgqual::text ~ pattern
     UNION ALL
     SELECT ev_class, pg_get_ruledef(oid) FROM calls, pg_rewrite
     WHERE ev_class = ANY ({scope}) AND ev_type <> '1' AND concat(ev_qual, ev_action) ~ pattern

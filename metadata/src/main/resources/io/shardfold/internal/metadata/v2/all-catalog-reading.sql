@@ -28,6 +28,7 @@ DECLARE
     here oid := (SELECT oid FROM pg_database WHERE datname = current_database());
     ignored oid[] := ARRAY(SELECT oid FROM pg_namespace
         WHERE nspname IN ('pg_toast', 'shardfold', 'shardfold_owners') OR pg_is_other_temp_schema(oid));
+    chance int8 := uuid_hash_extended(gen_random_uuid(), 0);
     noted oid[];
     notes int8[];
 BEGIN
@@ -44,10 +45,9 @@ BEGIN
     WITH stored (object, listed, source, place, writer) AS (
         SELECT oid, true, tableoid, ctid, xmin FROM pg_class
             WHERE oid >= 16384 AND relpersistence <> 't' AND relnamespace <> ALL (ignored)
-        UNION ALL SELECT reltype, true, tableoid, ctid, xmin FROM pg_class
-            WHERE oid >= 16384 AND relkind = 'c' AND relnamespace <> ALL (ignored)
-        UNION ALL SELECT oid, typrelid = 0, tableoid, ctid, xmin FROM pg_type
+        UNION ALL SELECT oid, true, tableoid, ctid, xmin FROM pg_type
             WHERE oid >= 16384 AND (typelem = 0 OR typarray <> 0) AND typnamespace <> ALL (ignored)
+                AND (typrelid = 0 OR typrelid IN (SELECT oid FROM pg_class WHERE relkind = 'c' AND oid >= 16384))
         UNION ALL SELECT oid, true, tableoid, ctid, xmin FROM pg_proc WHERE oid >= 16384 AND pronamespace <> ALL (ignored)
         UNION ALL SELECT attrelid, false, tableoid, ctid, xmin FROM pg_attribute WHERE attnum > 0 AND attrelid >= 16384
         UNION ALL SELECT adrelid, false, tableoid, ctid, xmin FROM pg_attrdef
@@ -84,7 +84,7 @@ BEGIN
         UNION ALL SELECT 0::oid, true, hashtextextended(setting || current_setting(setting), 0)
             FROM unnest('{quote_all_identifiers, standard_conforming_strings, IntervalStyle, bytea_output, lc_monetary}'::text[]) setting
         -- What the names in a temporary view mean can change while the view does not.
-        UNION ALL SELECT oid, true, uuid_hash_extended(gen_random_uuid(), 0) FROM pg_class
+        UNION ALL SELECT oid, true, chance FROM pg_class
             WHERE pg_my_temp_schema() <> 0 AND relnamespace = pg_my_temp_schema() AND relkind = 'v'
     )
     SELECT array_agg(object::int8), array_agg(version) INTO objects, versions

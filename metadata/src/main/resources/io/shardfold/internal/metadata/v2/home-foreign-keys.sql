@@ -64,7 +64,7 @@ SELECT k.*, child.sharded IS TRUE AS child_sharded, parent.sharded IS TRUE AS pa
         WHEN NOT enforced THEN 'NONE'
         WHEN stands_in THEN 'CROSSING'
         WHEN parent.sharded IS FALSE OR parent.sharded IS NULL AND child.sharded IS NOT TRUE THEN 'NATIVE'
-        WHEN (shardfold.key_kind(child.type) = shardfold.key_kind(parent.type)) IS NOT TRUE THEN 'CROSSING'
+        WHEN (child.type = parent.type OR shardfold.key_kind(child.type) = shardfold.key_kind(parent.type)) IS NOT TRUE THEN 'CROSSING'
         WHEN EXISTS (SELECT FROM pg_constraint JOIN shardfold.crossing_key x ON x.relation = conrelid AND x.name = conname
                      WHERE oid = top) THEN 'CROSSING'
         WHEN (child.key, parent.key) IN (SELECT * FROM unnest(columns, parent_columns)) THEN 'NATIVE'
