@@ -28,6 +28,10 @@ final class CodeCommands {
 
     static Result run(UtilityCommand command) throws SQLException {
         StatementContext context = command.context();
+        if (command.source().isOneChange()) {
+            return context.maintenance()
+                    .change(() -> Capture.around(context, () -> following(context, command::onHome)));
+        }
         boolean alone = !context.inTransaction();
         String body = String.join("\n;", command.source().blockCode());
         Uses uses = body.isEmpty() ? command.source().uses() : Uses.of(body);

@@ -28,7 +28,7 @@ record CodeUse(
         }
         TokenCursor words = source.cursor();
         if (words.at("do")) {
-            return ofBlock(map, source);
+            return source.isOneChange() ? NONE : ofBlock(map, source);
         }
         boolean truncates = words.at("truncate");
         if (source.kind() != Source.Kind.QUERY

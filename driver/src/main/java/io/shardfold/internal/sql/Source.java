@@ -45,6 +45,12 @@ public final class Source {
         }
     }
 
+    /**
+     * The label of a DO block that holds nothing but definitions, as those of a restore do. Home runs all of it, and the
+     * nodes then follow in one step.
+     */
+    public static final String ONE_CHANGE = "<<shardfold_one_change>>";
+
     private static final int SHOWN_CHARACTERS = 1000;
 
     private final String text;
@@ -141,6 +147,11 @@ public final class Source {
     public String blockLanguage() {
         TokenCursor words = cursor();
         return isBlock() && words.skipTo("language") ? words.peek(1).value() : "plpgsql";
+    }
+
+    /** Whether it is a DO block with the label {@link #ONE_CHANGE}. */
+    public boolean isOneChange() {
+        return blockCode().stream().anyMatch(code -> code.startsWith(ONE_CHANGE));
     }
 
     private boolean isBlock() {

@@ -181,7 +181,7 @@ public final class Restore {
 
     private void endBlock() throws SQLException {
         if (!block.isEmpty()) {
-            execute("DO " + Quote.literal("BEGIN\n" + block + "END"));
+            execute("DO " + Quote.literal(Source.ONE_CHANGE + " BEGIN\n" + block + "END"));
             block.setLength(0);
         }
     }
