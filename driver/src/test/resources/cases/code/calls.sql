@@ -129,3 +129,8 @@ DO $$ BEGIN EXECUTE 'SELECT $2 FROM cow' USING 1; END $$;
 -- fails: 0A001 best ORDINALITY
 -- plain: nothing
 SELECT * FROM ROWS FROM (best('breed 1'), generate_series(1, 3));
+
+-- case: a-last-query-without-a-result-runs-to-its-end
+CREATE FUNCTION buy_all() RETURNS void LANGUAGE sql AS 'SELECT buy(id) FROM farm ORDER BY id';
+SELECT buy_all();
+SELECT count(*) FROM cow;

@@ -63,6 +63,15 @@ INSERT INTO guest VALUES (1, 'LOUD'), (31, 'NEW') ON CONFLICT (id) DO UPDATE SET
 -- case: calls-in-returning
 UPDATE guest SET credit = 1 WHERE id > 9 RETURNING id, parts(id);
 INSERT INTO part VALUES (5, 20), (6, 21) RETURNING parts(0);
+CREATE FUNCTION named(n text) RETURNS bigint LANGUAGE sql STABLE AS 'SELECT count(*) FROM guest WHERE name = n';
+INSERT INTO log VALUES ('new'), ('g8') RETURNING named(entry);
+
+-- case: subqueries-in-returning-and-on-conflict
+WITH w AS (SELECT 5 AS x) UPDATE guest SET credit = 2 WHERE id < 4 RETURNING (SELECT x FROM w), stamp;
+WITH w AS (SELECT 5 AS x) INSERT INTO guest VALUES (2), (32) ON CONFLICT (id) DO UPDATE SET credit = (SELECT x FROM w) RETURNING credit;
+-- fails: 0A001 earlier
+-- plain: nothing
+INSERT INTO guest VALUES (33), (2) ON CONFLICT (id) DO UPDATE SET credit = (SELECT count(*) FROM guest);
 
 -- case: values-do-not-see-the-rows-before-them
 INSERT INTO part VALUES (7, parts(0)), (8, (SELECT count(*) FROM part)) RETURNING *;

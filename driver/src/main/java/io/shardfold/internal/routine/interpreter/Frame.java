@@ -194,7 +194,8 @@ final class Frame {
                 case BOOLEAN -> Optional.of(Value.of(Boolean.parseBoolean(literal.value())));
                 default ->
                     Optional.of(literal.value())
-                            .filter(SMALL_NUMBER.asMatchPredicate())
+                            .filter(digits -> literal.kind() == Expr.Literal.Kind.NUMBER
+                                    && SMALL_NUMBER.matcher(digits).matches())
                             .map(digits -> new Value(
                                     Type.INTEGER, Integer.valueOf(digits).toString()));
             };

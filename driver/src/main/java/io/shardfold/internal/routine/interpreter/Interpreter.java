@@ -236,7 +236,7 @@ public final class Interpreter {
         } else if (instruction instanceof ReturnNext) {
             results.addOutputs();
         } else if (instruction instanceof ReturnQuery query && program.isSql()) {
-            results.addLast(sql.run(frame.request(query.query()), results.isSet() ? 0 : 1));
+            results.addLast(sql.run(frame.request(query.query()), results.needsAllRows() ? 0 : 1));
         } else if (instruction instanceof ReturnQuery query) {
             results.addExactly(instructions.counted(frame.request(query.query())));
         } else if (instruction instanceof Raise raise) {

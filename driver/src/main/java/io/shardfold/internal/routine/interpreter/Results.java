@@ -31,6 +31,11 @@ public final class Results {
         return isSet;
     }
 
+    /** Whether the last query of a SQL routine runs to its end, which matters if it has effects. */
+    boolean needsAllRows() {
+        return isSet || type.name().equals("void");
+    }
+
     /** Whether it has a result even if it ends without RETURN. */
     boolean needsNoValue() {
         return isSet || !outputs.isEmpty() || type.name().equals("void");

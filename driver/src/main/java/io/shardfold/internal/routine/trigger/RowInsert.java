@@ -259,10 +259,11 @@ final class RowInsert extends RowWrite {
                 .boxed()
                 .toList();
         List<Column> columns = positions.stream().map(table.columns()::get).toList();
-        String head = "INSERT INTO %s (%s) OVERRIDING SYSTEM VALUE "
-                .formatted(
-                        bound.intoBase(),
-                        Quote.names(columns.stream().map(Column::name).toList()));
+        String head = trailing.with
+                + "INSERT INTO %s (%s) OVERRIDING SYSTEM VALUE "
+                        .formatted(
+                                bound.intoBase(),
+                                Quote.names(columns.stream().map(Column::name).toList()));
         String tail = " " + onConflict + returning();
         List<@Nullable String[]> cells = texts.stream()
                 .map(row -> positions.stream().<@Nullable String>map(row::get).toArray(String[]::new))

@@ -150,8 +150,9 @@ final class RowUpdate extends RowWrite {
 
     private Request forAll(List<Column> columns, List<@Nullable String[]> rows) {
         Cells cells = (position, type) -> "CAST(%s AS %s)".formatted(TextRows.column(position), type);
-        return TextRows.statement(request, rows, ADDRESS + columns.size(), from -> "%s%s%s WHERE %s%s"
+        return TextRows.statement(request, rows, ADDRESS + columns.size(), from -> "%s%s%s%s WHERE %s%s"
                 .formatted(
+                        trailing.with,
                         head(columns, cells),
                         joinKeyword(),
                         from,
@@ -231,7 +232,7 @@ final class RowUpdate extends RowWrite {
     private String statement(String head, String condition) {
         Expr where = write.where();
         return !returnsJoined
-                ? head + " WHERE " + condition + returning()
+                ? trailing.with + head + " WHERE " + condition + returning()
                 : with() + head + joined(joinKeyword()) + " WHERE " + condition
                         + (where == null ? "" : " AND " + bound.text(where)) + returningAsWritten();
     }

@@ -90,8 +90,9 @@ final class RowUpsert {
                 Expr where = conflict.where();
                 update(
                         found.get(0),
-                        text.request("UPDATE %s SET %s FROM %s%s%s"
+                        text.request("%sUPDATE %s SET %s FROM %s%s%s"
                                 .formatted(
+                                        insert.trailing.with,
                                         target,
                                         SqlText.list(
                                                 conflict.assignments(), assignment -> insert.text(assignment.span())),

@@ -69,9 +69,7 @@ public abstract class RowWrite {
     /** Whether code may look at the table, and must then find the earlier rows written. */
     final boolean interleaved;
 
-    /** Whether RETURNING has calls for the driver, and so is computed from the written rows afterwards. */
-    private final boolean returnsAfterwards;
-
+    final TrailingClauses trailing;
     private final Evaluator.Runner plain;
     private final List<Result> results = new ArrayList<>();
     private boolean hasWritten;
@@ -92,13 +90,7 @@ public abstract class RowWrite {
         this.rowType = sql.types.named(table.sqlName());
         this.clauses = new BaseClauses(bound);
         this.interleaved = codeMaySeeEarlierRows(map);
-        List<Routine> returning = write.returning() == null
-                ? List.of()
-                : calledIn(write.returning().span());
-        this.returnsAfterwards = !returning.isEmpty()
-                && clauses.whyNotReturn().isEmpty()
-                && !clauses.rereadsTable()
-                && returning.stream().noneMatch(this::mustSeeOldRows);
+        this.trailing = new TrailingClauses(bound, clauses);
     }
 
     private boolean codeMaySeeEarlierRows(ShardMap map) {
@@ -112,16 +104,6 @@ public abstract class RowWrite {
                 || rowTriggers(map, table)
                         .flatMap(trigger -> placement.bodyOf(trigger).stream())
                         .anyMatch(body -> LAST_DRAWN.matcher(body.text()).find());
-    }
-
-    /** A STABLE function does not see what its statement writes. */
-    private boolean mustSeeOldRows(Routine routine) {
-        Reach reach = routine.reach();
-        return !routine.isVolatile()
-                && (reach.dynamic()
-                        || table.key() == null
-                        || reach.sharded().contains(table.name())
-                        || !table.triggers().isEmpty());
     }
 
     /** The routines for the driver that a part of the statement calls. */
@@ -228,7 +210,7 @@ public abstract class RowWrite {
         if (!results.isEmpty()) {
             return InterleavedResults.inSequence(results);
         }
-        return table.view() == null && !returnsAfterwards ? ofNoRows() : returned(List.of());
+        return table.view() == null && !trailing.returnAfterwards ? ofNoRows() : returned(List.of());
     }
 
     /** Passes rows through their triggers. Those of a view have then been written. */
@@ -250,13 +232,16 @@ public abstract class RowWrite {
         }
         Rewrite text = new Rewrite(WriteContext.unstreamed(request));
         String values = text.select(Table.of(Type.record(rowType.fields()), rows));
-        return clauses.asUserExpects(sql.result(text.request(
-                "%s FROM (%s) %s".formatted(clause.replaceFirst("RETURNING", "SELECT"), values, label()))));
+        return clauses.asUserExpects(sql.result(text.request("%s%s FROM (%s) %s"
+                .formatted(trailing.with, clause.replaceFirst("RETURNING", "SELECT"), values, label()))));
     }
 
     /** Sends one statement of the write, which ends in {@link #returning}. Whether it has changed any row. */
     final boolean send(Request statement) throws SQLException {
-        if (returnsAfterwards) {
+        if (hasWritten) {
+            trailing.requireRepeatable();
+        }
+        if (trailing.returnAfterwards) {
             List<Value> rows =
                     sql.read(plain.run(statement.with(ResultOptions.asText(0)))).rows();
             if (interleaved) {
@@ -294,6 +279,7 @@ public abstract class RowWrite {
 
     final void adopt(RowWrite other) {
         results.addAll(other.results);
+        hasWritten |= other.hasWritten;
     }
 
     final Request query(String text) {
@@ -314,7 +300,7 @@ public abstract class RowWrite {
 
     /** The clause with a space before it, or nothing. */
     final String returning() {
-        if (returnsAfterwards) {
+        if (trailing.returnAfterwards) {
             return " RETURNING " + label() + ".*";
         }
         return clauses.returning(!(write instanceof Write.Delete));

@@ -350,7 +350,7 @@ public final class Triggers {
 
     private static SQLException tooLate(Trigger trigger, String fault) {
         return Errors.refusal(
-                "BEFORE trigger %s %s, and the driver could not fire it ahead of a change that came from a cascade, a view or MERGE, or that needs its owner's rights"
+                "BEFORE trigger %s %s, and the driver could not fire it ahead of a change that came from a cascade, or from a view or MERGE that it cannot take apart, or that needs its owner's rights"
                         .formatted(trigger.name(), fault),
                 "Write the table with an INSERT, UPDATE or DELETE of its own, as a member of any role that the trigger runs as.");
     }
