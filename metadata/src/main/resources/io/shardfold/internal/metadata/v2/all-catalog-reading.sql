@@ -23,7 +23,8 @@ RETURN hashtidextended(place, (source::int8 << 32) + writer::text::int8);
 -- For each of the users' relations, types and routines, a number that changes with its definition or that of a part.
 -- Object 0 stands for all else that a printed definition depends on. "database" tells this database from any other.
 CREATE FUNCTION shardfold.object_versions(OUT database text, OUT objects int8[], OUT versions int8[])
-LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path = pg_catalog, pg_temp SET jit = off AS $$
+LANGUAGE plpgsql STABLE SECURITY DEFINER
+SET search_path = pg_catalog, pg_temp SET jit = off SET plan_cache_mode = force_generic_plan AS $$
 DECLARE
     here oid := (SELECT oid FROM pg_database WHERE datname = current_database());
     ignored oid[] := ARRAY(SELECT oid FROM pg_namespace
