@@ -61,7 +61,11 @@ final class Substitution {
                         || in.at("declare"))
                 && in.skipTo("select", "with", "values", "table", "insert", "update", "delete", "merge");
         if (!holdsQuery) {
-            return new Request(source, List.of(), ResultOptions.asText(0));
+            // The $1 in a function's body is that function's own argument.
+            Source plain = source.parameterCount() == 0
+                    ? source
+                    : Source.split(source.canonical(), false).get(0);
+            return new Request(plain, List.of(), ResultOptions.asText(0));
         }
         int start = in.offset();
         in.moveTo(source.tokens().size() - 1);
