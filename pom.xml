@@ -260,6 +260,14 @@
       </modules>
     </profile>
 
+    <!-- Tests with large third-party libraries, for which CI has no time. -->
+    <profile>
+      <id>libraries</id>
+      <modules>
+        <module>src/libraries</module>
+      </modules>
+    </profile>
+
     <!-- With -DskipTests the build only makes the jars. -->
     <profile>
       <id>quick</id>

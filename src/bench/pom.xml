@@ -28,6 +28,11 @@
       <artifactId>shardfold-test-harness</artifactId>
     </dependency>
     <dependency>
+      <groupId>io.shardfold</groupId>
+      <artifactId>shardfold-cli</artifactId>
+      <version>${project.version}</version>
+    </dependency>
+    <dependency>
       <groupId>info.picocli</groupId>
       <artifactId>picocli</artifactId>
     </dependency>

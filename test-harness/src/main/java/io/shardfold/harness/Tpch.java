@@ -79,7 +79,7 @@ public final class Tpch {
         };
     }
 
-    private static String text(Class<?> beside, String name) {
+    static String text(Class<?> beside, String name) {
         try (InputStream bytes = Objects.requireNonNull(beside.getResourceAsStream(name), name)) {
             return new String(bytes.readAllBytes(), StandardCharsets.UTF_8);
         } catch (IOException e) {

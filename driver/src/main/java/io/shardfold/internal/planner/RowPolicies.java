@@ -30,7 +30,7 @@ import java.util.TreeSet;
  * sharded table that they read, as in {@code team IN (SELECT team FROM member WHERE ...)}, if they hand it to each
  * function that reads one, and if the same holds for the policies of all those tables.
  */
-final class RowPolicies {
+public final class RowPolicies {
     private final ShardMap map;
     private final Map<Long, Boolean> known = new HashMap<>();
 
@@ -52,11 +52,16 @@ final class RowPolicies {
     /** Why no node can apply the policies of this range, if none can. */
     static Optional<Refusal> refusal(ShardMap map, Range range) {
         Relation table = range.relation();
-        Reach reach = table == null || range.isLocal() ? null : table.policies();
-        if (table == null || reach == null) {
+        return table == null || range.isLocal() ? Optional.empty() : refusal(map, table, range.title());
+    }
+
+    /** The same for a table, which the refusal calls by this title. */
+    public static Optional<Refusal> refusal(ShardMap map, Relation table, String title) {
+        Reach reach = table.policies();
+        if (reach == null) {
             return Optional.empty();
         }
-        String policy = "a row-level security policy of " + range.title();
+        String policy = "a row-level security policy of " + title;
         if (reach.home() || reach.dynamic()) {
             return Optional.of(
                     new Refusal(

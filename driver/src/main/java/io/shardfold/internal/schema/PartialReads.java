@@ -1,14 +1,15 @@
 package io.shardfold.internal.schema;
 
-import io.shardfold.internal.core.Errors;
 import io.shardfold.internal.metadata.KeyKind;
 import io.shardfold.internal.metadata.NameScope;
+import io.shardfold.internal.metadata.Relation;
 import io.shardfold.internal.metadata.Routine;
 import io.shardfold.internal.metadata.ShardMap;
 import io.shardfold.internal.planner.CodePlacement;
 import io.shardfold.internal.planner.bind.KeyTypes;
 import io.shardfold.internal.schema.blueprint.NodeBlueprint;
 import io.shardfold.internal.schema.blueprint.ObjectKind;
+import io.shardfold.internal.schema.blueprint.Obstacle;
 import io.shardfold.internal.schema.blueprint.PlacedTable;
 import io.shardfold.internal.schema.blueprint.SchemaObject;
 import io.shardfold.internal.session.StatementContext;
@@ -43,7 +44,12 @@ final class PartialReads {
      * @param key the shard key of the row that it is made for, if there is one
      */
     private record HiddenCall(
-            ObjectKind kind, String caller, String function, String sql, PlacedTable.@Nullable DistributionKey key) {}
+            ObjectKind kind,
+            long table,
+            String caller,
+            String function,
+            String sql,
+            PlacedTable.@Nullable DistributionKey key) {}
 
     private PartialReads() {}
 
@@ -55,20 +61,39 @@ final class PartialReads {
             return;
         }
         context.maintenance().schemaChanged();
-        ShardMap map = context.map();
+        Obstacle.refuseFirst(obstacles(context.map(), calls));
+    }
+
+    static List<Obstacle> obstacles(ShardMap map, NodeBlueprint blueprint) {
+        return obstacles(map, calls(blueprint, Map.of()));
+    }
+
+    /** The blame is on the sharded table that is read, if that is known. */
+    private static List<Obstacle> obstacles(ShardMap map, List<HiddenCall> calls) {
+        List<Obstacle> obstacles = new ArrayList<>();
         for (HiddenCall call : calls) {
             Optional<String> table = map.routine(call.function())
                     .filter(routine -> !keepsToKeyOfRow(map, call, routine))
                     .flatMap(routine -> readInPart(call, routine));
             if (table.isPresent()) {
-                throw Errors.refusal(
-                        "%s calls %s, which would see only one node's rows of %s"
-                                .formatted(call.caller(), call.function(), table.get()),
-                        OF_A_TYPE.contains(call.kind())
-                                ? "Do that work in the application, or let the function read only reference tables, without dynamic SQL."
-                                : "Compute the value in the application, or pass the row's shard key to a function that keeps to it.");
+                long blamed = map.code().ofRoutine(call.function()).sharded().stream()
+                        .sorted()
+                        .flatMap(name -> map.named(name).stream())
+                        .filter(read -> read.key() != null)
+                        .map(Relation::oid)
+                        .findFirst()
+                        .orElse(call.table());
+                obstacles.add(
+                        new Obstacle(
+                                blamed,
+                                "%s calls %s, which would see only one node's rows of %s"
+                                        .formatted(call.caller(), call.function(), table.get()),
+                                OF_A_TYPE.contains(call.kind())
+                                        ? "Do that work in the application, or let the function read only reference tables, without dynamic SQL."
+                                        : "Compute the value in the application, or pass the row's shard key to a function that keeps to it."));
             }
         }
+        return obstacles;
     }
 
     private static List<HiddenCall> calls(NodeBlueprint blueprint, Map<SchemaObject, String> fillings) {
@@ -79,16 +104,16 @@ final class PartialReads {
             if (OF_A_TYPE.contains(object.kind()) || (key != null && OF_A_TABLE.contains(object.kind()))) {
                 blueprint.dependencies().of(object).stream()
                         .filter(needed -> needed.kind() == ObjectKind.ROUTINE || needed.kind() == ObjectKind.OPERATOR)
-                        .forEach(needed -> calls.add(
-                                new HiddenCall(object.kind(), object.toString(), needed.plainName(), sql, key)));
+                        .forEach(needed -> calls.add(new HiddenCall(
+                                object.kind(), object.parent(), object.toString(), needed.plainName(), sql, key)));
             }
         }
         fillings.forEach((column, sql) -> {
             String caller = "the new value of " + column;
             Lexer.lex(sql).stream()
                     .filter(word -> word.isName() || word.kind() == Token.Kind.OPERATOR)
-                    .forEach(word -> calls.add(
-                            new HiddenCall(ObjectKind.COLUMN, caller, word.value(), sql, keyOf(blueprint, column))));
+                    .forEach(word -> calls.add(new HiddenCall(
+                            ObjectKind.COLUMN, column.parent(), caller, word.value(), sql, keyOf(blueprint, column))));
         });
         return calls;
     }

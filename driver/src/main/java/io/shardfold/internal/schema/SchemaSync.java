@@ -4,9 +4,11 @@ import io.shardfold.internal.connection.Access;
 import io.shardfold.internal.core.Errors;
 import io.shardfold.internal.core.SqlAction;
 import io.shardfold.internal.metadata.Node;
+import io.shardfold.internal.metadata.ShardMap;
 import io.shardfold.internal.schema.blueprint.NodeBlueprint;
 import io.shardfold.internal.schema.blueprint.NodeClocks;
 import io.shardfold.internal.schema.blueprint.ObjectKind;
+import io.shardfold.internal.schema.blueprint.Obstacle;
 import io.shardfold.internal.schema.blueprint.PlacedForeignKey;
 import io.shardfold.internal.schema.blueprint.SchemaObject;
 import io.shardfold.internal.schema.blueprint.SchemaSql;
@@ -164,5 +166,14 @@ public final class SchemaSync {
             differences.addAll(withholding.differences(share.node(), node));
         }
         return differences;
+    }
+
+    /** All for which {@link #reconcile} would refuse the placement in home's catalog. It needs no node. */
+    public static List<Obstacle> obstacles(Connection home, ShardMap map) throws SQLException {
+        NodeBlueprint blueprint = NodeBlueprint.read(home);
+        List<Obstacle> obstacles = new ArrayList<>(blueprint.obstacles(home, null));
+        obstacles.addAll(PartialReads.obstacles(map, blueprint));
+        obstacles.addAll(new TriggerSetup(map).obstacles(home));
+        return obstacles;
     }
 }

@@ -1,13 +1,13 @@
 package io.shardfold.internal.schema;
 
 import io.shardfold.internal.connection.Access;
-import io.shardfold.internal.core.Errors;
 import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.metadata.Relation;
 import io.shardfold.internal.metadata.Rows;
 import io.shardfold.internal.metadata.ShardMap;
 import io.shardfold.internal.metadata.Trigger;
 import io.shardfold.internal.planner.CodePlacement;
+import io.shardfold.internal.schema.blueprint.Obstacle;
 import io.shardfold.internal.schema.blueprint.SchemaSql;
 import io.shardfold.internal.session.StatementContext;
 import io.shardfold.internal.sql.Source;
@@ -24,6 +24,7 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /** Sets the servers up for the triggers that the driver fires, as {@code all-triggers.sql} describes. */
 public final class TriggerSetup {
@@ -49,8 +50,7 @@ public final class TriggerSetup {
         TriggerSetup setup = new TriggerSetup(context.map());
         Connection home = context.use(Node.HOME, Access.WRITE);
         if (nodesChanged) {
-            setup.refuseOtherLanguages();
-            setup.refuseRules(home);
+            Obstacle.refuseFirst(setup.obstacles(home));
             context.onEach(context.map().nodes(), Access.WRITE, (node, server) -> {
                 setup.apply(node, server);
                 return node;
@@ -59,31 +59,43 @@ public final class TriggerSetup {
         setup.apply(Node.HOME, home);
     }
 
-    private void refuseOtherLanguages() throws SQLException {
+    List<Obstacle> obstacles(Connection home) throws SQLException {
+        return Stream.concat(otherLanguages().stream(), rules(home).stream()).toList();
+    }
+
+    private List<Obstacle> otherLanguages() {
+        List<Obstacle> obstacles = new ArrayList<>();
         for (Trigger trigger : map.triggers()) {
             String reason = placement.whyDriverFires(trigger).orElse(null);
             if (reason != null && !placement.driverCanRun(trigger)) {
-                throw Errors.refusal(
-                        "trigger %s of %s cannot run on one server, since it %s, and the driver runs only PL/pgSQL"
-                                .formatted(trigger.name(), tableOf(trigger).name(), reason),
-                        "Write it in PL/pgSQL, or if only its turn is in the way, give it a name that sorts after the other's.");
+                obstacles.add(
+                        new Obstacle(
+                                trigger.relation(),
+                                "trigger %s of %s cannot run on one server, since it %s, and the driver runs only PL/pgSQL"
+                                        .formatted(
+                                                trigger.name(), tableOf(trigger).name(), reason),
+                                "Write it in PL/pgSQL, or if only its turn is in the way, give it a name that sorts after the other's."));
             }
         }
+        return obstacles;
     }
 
-    private void refuseRules(Connection home) throws SQLException {
+    private List<Obstacle> rules(Connection home) throws SQLException {
+        List<Obstacle> obstacles = new ArrayList<>();
         for (Rule rule : SchemaSql.catalog(home, RULES, Rule.class)) {
             Relation table = map.relation(rule.relation)
                     .filter(found -> found.placement() == Relation.Placement.SHARDED)
                     .orElse(null);
             Optional<String> obstacle = table == null ? Optional.empty() : placement.obstacle(table, actions(rule));
             if (table != null && obstacle.isPresent()) {
-                throw Errors.refusal(
+                obstacles.add(new Obstacle(
+                        table.oid(),
                         "rule %s of %s cannot run on the node of its row: it %s"
                                 .formatted(rule.name, table.name(), obstacle.get()),
-                        "Use a trigger instead.");
+                        "Use a trigger instead."));
             }
         }
+        return obstacles;
     }
 
     /** Its condition and its commands, as statements. */

@@ -1,6 +1,7 @@
 package io.shardfold.bench;
 
 import io.shardfold.harness.TestCluster;
+import io.shardfold.harness.Tpcc;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.sql.SQLException;
@@ -30,6 +31,8 @@ public final class Bench implements Callable<Integer> {
         NODES,
         JPA,
         KEYS,
+        TRIGGERS,
+        TPCC,
         TPCH,
         JMH,
         MOVE
@@ -37,7 +40,8 @@ public final class Bench implements Callable<Integer> {
 
     @Parameters(
             paramLabel = "SECTION",
-            description = "Any of workloads, limit, polling, clients, mixed, copy, nodes, jpa, keys, tpch, jmh, move.")
+            description =
+                    "Any of workloads, limit, polling, clients, mixed, copy, nodes, jpa, keys, triggers, tpcc, tpch, jmh, move.")
     private List<Section> sections = List.of(Section.values());
 
     @Option(names = "--seconds", description = "How long to measure each figure, after as long a warm-up.")
@@ -49,8 +53,11 @@ public final class Bench implements Callable<Integer> {
     @Option(names = "--rows", description = "Rows in the table that the move section rebalances.")
     private int rows = 1_000_000;
 
-    @Option(names = "--scale", description = "The scale factor of TPC-H.")
+    @Option(names = "--scale", description = "The scale factor of TPC-H, and the share of TPC-C's items and customers.")
     private double scale = 0.1;
+
+    @Option(names = "--warehouses", description = "The warehouses of TPC-C.")
+    private int warehouses = 8;
 
     @Option(names = "--chart", paramLabel = "FILE", description = "Write the workloads' figures to this SVG file.")
     private @Nullable Path chart;
@@ -101,6 +108,8 @@ public final class Bench implements Callable<Integer> {
             case NODES -> NodesSection.measure(race);
             case JPA -> JpaSection.measure(race);
             case KEYS -> KeysSection.measure(race);
+            case TRIGGERS -> TriggersSection.measure(race);
+            case TPCC -> TpccSection.measure(Tpcc.of(warehouses, scale), race.length());
             case TPCH -> TpchSection.measure(scale);
             case JMH -> DriverShare.measure(race.length());
             case MOVE -> MoveSection.measure(rows);

@@ -22,10 +22,12 @@ final class AdviseCommand extends DatabaseCommand {
 
     @Option(
             names = "--key",
-            required = true,
             split = ",",
             paramLabel = "COLUMN",
-            description = "The column to shard by. Foreign keys carry it to tables that call it something else.")
+            description = {
+                "The column to shard by, or TABLE.COLUMN. Foreign keys carry it to tables that call it something else.",
+                "The default is the one that keeps most foreign keys on one node."
+            })
     private List<String> keys = new ArrayList<>();
 
     @Option(
@@ -46,8 +48,8 @@ final class AdviseCommand extends DatabaseCommand {
         }
         out().println(json ? Json.of(advice.facts()) : advice.script());
         if (advice.obstacleCount() > 0) {
-            err().println("The script changes your schema to clear " + Amounts.count(advice.obstacleCount(), "obstacle")
-                    + ". Read it before you run it.");
+            err().println("Some tables cannot be placed where they would best be. The script names "
+                    + Amounts.count(advice.obstacleCount(), "obstacle") + ".");
         }
         return Main.OK;
     }

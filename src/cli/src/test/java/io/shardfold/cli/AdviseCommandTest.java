@@ -3,7 +3,9 @@ package io.shardfold.cli;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.shardfold.harness.TestCluster;
+import io.shardfold.harness.Tpcc;
 import io.shardfold.harness.Tpch;
+import io.shardfold.internal.metadata.SqlFile;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.sql.SQLException;
@@ -20,7 +22,7 @@ class AdviseCommandTest {
             CREATE TABLE orders (id int PRIMARY KEY, tenant_id int NOT NULL REFERENCES tenants);
             CREATE TABLE "Order Lines" (order_id int NOT NULL REFERENCES orders, n int, PRIMARY KEY (order_id, n));
             CREATE TABLE audit (order_id int CONSTRAINT audited REFERENCES orders);
-            CREATE TABLE rates (tenant_id numeric);
+            CREATE TABLE rates (tenant_id float8);
             INSERT INTO plans VALUES (1);
             INSERT INTO tenants SELECT n, 1 FROM generate_series(1, 20) n;
             INSERT INTO orders SELECT n, CASE WHEN n <= 100 THEN 7 ELSE 1 + n % 20 END FROM generate_series(1, 200) n;
@@ -43,13 +45,16 @@ class AdviseCommandTest {
         cluster.home().execute(SHOP);
         assertThat(Run.on(cluster, "advise", "--key", "tenant_id", "--json").ok())
                 .contains(
-                        "\"sharded\":{\"tenants\":\"id\",\"orders\":\"tenant_id\",\"\\\"Order Lines\\\"\":\"tenant_id\"}",
+                        "\"sharded\":{\"tenants\":\"id\",\"orders\":\"tenant_id\",\"\\\"Order Lines\\\"\":\"order_id\"}",
                         "\"reference\":[\"plans\"]",
                         "\"local\":[\"audit\",\"rates\"]",
-                        "\"claims\":[\"orders_pkey\",\"\\\"Order Lines_pkey\\\"\"]",
-                        "rates cannot be sharded: tenant_id is numeric",
-                        "ALTER TABLE audit DROP CONSTRAINT audited;",
-                        "The largest key, 7, has 48.2% of the rows");
+                        "\"claims\":[\"orders_pkey\"]",
+                        "rates cannot be sharded by tenant_id (double precision)",
+                        "audited from audit to orders: crosses servers",
+                        "The largest key, 7, has 25.5% of the rows")
+                .doesNotContain("ALTER TABLE");
+        assertThat(cluster.home().value("SELECT to_regnamespace('shardfold') IS NULL"))
+                .isEqualTo("t");
     }
 
     @Test
@@ -78,6 +83,86 @@ class AdviseCommandTest {
         for (int number = 1; number <= Tpch.QUERIES; number++) {
             assertThat(cluster.rows(Tpch.query(number))).as("query %d", number).isEqualTo(before.get(number - 1));
         }
+    }
+
+    @Test
+    void itsScriptShardsTpccByWarehouseWithAllForeignKeys() throws SQLException {
+        new Tpcc(4, 100, 10).load(cluster.home());
+        String unprompted = Run.on(cluster, "advise").ok();
+        String script = followAdvice("w_id");
+        assertThat(cluster.rows("SELECT table_name, shard_key FROM shardfold.tables"))
+                .containsExactly(
+                        "customer|c_w_id",
+                        "district|d_w_id",
+                        "history|h_w_id",
+                        "item|NULL",
+                        "new_order|no_w_id",
+                        "order_line|ol_w_id",
+                        "orders|o_w_id",
+                        "stock|s_w_id",
+                        "warehouse|w_id");
+        assertThat(
+                        cluster.value(
+                                "SELECT count(*) FROM shardfold.constraints WHERE constraint_type = 'FOREIGN KEY' AND enforced"))
+                .isEqualTo("10");
+        assertThat(script).contains("from order_line to stock: crosses", "from order_line to orders: free");
+        assertThat(unprompted).endsWith(script.substring(script.indexOf("SELECT create_reference_table")));
+        assertThat(Tpcc.brokenConditions(cluster)).isEmpty();
+        cluster.execute("UPDATE district SET d_ytd = d_ytd + 1 WHERE d_w_id = 1 AND d_id = 1");
+        assertThat(Tpcc.brokenConditions(cluster)).containsExactly(1, 9);
+    }
+
+    @Test
+    void choosesTheColumnThatTheRowsShareWithTheirParents() throws SQLException {
+        cluster.home().execute("""
+                CREATE TABLE days (day date PRIMARY KEY);
+                CREATE TABLE shifts (id int PRIMARY KEY, day date NOT NULL REFERENCES days);
+                CREATE TABLE visits (booked date REFERENCES days, came date REFERENCES days, shift int REFERENCES shifts);
+                INSERT INTO days SELECT date '2024-01-01' + n FROM generate_series(0, 9) n;
+                INSERT INTO shifts SELECT n, date '2024-01-01' + n FROM generate_series(0, 9) n;
+                INSERT INTO visits SELECT '2024-01-01', day, id FROM shifts""");
+        assertThat(followAdvice("days.day"))
+                .contains("create_distributed_table('visits', 'came')", "another shard key in 9 of 10 rows");
+    }
+
+    @Test
+    void saysWhatCodeAndKeysWillCost() throws SQLException {
+        cluster.home().execute(script("clinic.sql"));
+        assertThat(followAdvice("clinic"))
+                .contains(
+                        "visits_patient_fkey from visits to patients: free. It gains the shard key",
+                        "visits_doctor_fkey from visits to doctors: crosses servers",
+                        "another shard key in 1 of 2 rows",
+                        "touch on visits: free",
+                        "log on visits: runs on home",
+                        "limit_visits on visits: runs in the driver",
+                        "visits_of(uuid): free, since it runs on the node of argument 1",
+                        "all_visits(): runs in the driver",
+                        "twice(integer): free",
+                        "admitted on patients: free",
+                        "create_reference_table('staff')")
+                .doesNotContain("OBSTACLE");
+        assertThat(cluster.rows("SELECT name, enforcement FROM shardfold.foreign_keys WHERE child_sharded"))
+                .containsExactlyInAnyOrder("visits_patient_fkey|WIDENED", "visits_doctor_fkey|CROSSING");
+        cluster.execute("INSERT INTO visits SELECT clinic, 1, 1 FROM patients", "UPDATE visits SET doctor = 1");
+        assertThat(cluster.value("SELECT count(*), all_visits() FROM log")).isEqualTo("4|3");
+    }
+
+    @Test
+    void leavesUnshardedWhatWouldFailAndSaysWhy() throws SQLException {
+        cluster.home().execute(script("obstacles.sql"));
+        assertThat(followAdvice("tenant"))
+                .contains(
+                        "bookings cannot be sharded: exclusion constraint",
+                        "animals cannot be sharded: sharded table public.animals cannot be a foreign table or take part",
+                        "invoices cannot be sharded: default",
+                        "prices cannot be sharded: unique key \"prices_steps_key\"",
+                        "drafts cannot be sharded: rule keep",
+                        "shares cannot be sharded: a row-level security policy of files",
+                        "notes cannot be sharded: its foreign key notes_file_fkey is marked valid, but finds no parent for 1 row");
+        assertThat(cluster.rows("SELECT table_name, kind FROM shardfold.tables"))
+                .containsExactly("files|sharded", "shares|reference");
+        cluster.execute("INSERT INTO files VALUES (1, 1)", "INSERT INTO invoices VALUES (1)", "DELETE FROM drafts");
     }
 
     @Test
@@ -111,7 +196,8 @@ class AdviseCommandTest {
         assertThat(Run.on(cluster, "advise", "--key", "shop_id").failure()).contains("no table has a column shop_id");
     }
 
-    private void followAdvice(String key) {
+    /** Runs the script twice, and returns it. */
+    private String followAdvice(String key) {
         String script = Run.on(
                         cluster,
                         "advise",
@@ -123,5 +209,11 @@ class AdviseCommandTest {
                         cluster.node(1).toString())
                 .ok();
         Run.on(cluster, "sql", "--command=" + script).ok();
+        Run.on(cluster, "sql", "--command=" + script).ok();
+        return script;
+    }
+
+    private static String script(String name) {
+        return SqlFile.read(AdviseCommandTest.class, name);
     }
 }

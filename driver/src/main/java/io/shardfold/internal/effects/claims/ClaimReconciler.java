@@ -4,8 +4,10 @@ import io.shardfold.internal.connection.Access;
 import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.metadata.Relation;
 import io.shardfold.internal.metadata.Rows;
+import io.shardfold.internal.metadata.ShardMap;
 import io.shardfold.internal.metadata.UniqueKey;
 import io.shardfold.internal.session.StatementContext;
+import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -41,7 +43,10 @@ final class ClaimReconciler {
 
     /** Returns the keys that are now kept. */
     List<ClaimedKey> run() throws SQLException {
-        boolean changed = register();
+        boolean changed = register(context.use(Node.HOME, Access.WRITE), context.map());
+        if (changed) {
+            context.maintenance().schemaChanged();
+        }
         List<ClaimedKey> keys = ClaimedKey.all(context);
         if (changed || !keys.isEmpty()) {
             surveyNodes(keys.stream().map(ClaimedKey::id).collect(Collectors.toSet()));
@@ -53,10 +58,10 @@ final class ClaimReconciler {
     }
 
     /** Gives each index that needs claims an id on home, and says whether any id came or went. */
-    private boolean register() throws SQLException {
+    static boolean register(Connection home, ShardMap map) throws SQLException {
         List<Long> tables = new ArrayList<>();
         List<String> indexes = new ArrayList<>();
-        for (Relation table : context.map().relations()) {
+        for (Relation table : map.relations()) {
             for (UniqueKey key : table.uniqueKeys()) {
                 if (key.claimed()) {
                     tables.add(table.oid());
@@ -64,15 +69,8 @@ final class ClaimReconciler {
                 }
             }
         }
-        boolean changed = Rows.test(
-                context.use(Node.HOME, Access.WRITE),
-                REGISTER,
-                tables.stream().mapToLong(Long::longValue).toArray(),
-                indexes.toArray(String[]::new));
-        if (changed) {
-            context.maintenance().schemaChanged();
-        }
-        return changed;
+        return Rows.test(
+                home, REGISTER, tables.stream().mapToLong(Long::longValue).toArray(), indexes.toArray(String[]::new));
     }
 
     /** Finds out what each node keeps, and drops the keys that are not wanted or whose table is gone. */

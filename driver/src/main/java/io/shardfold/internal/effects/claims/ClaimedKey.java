@@ -4,7 +4,6 @@ import static java.util.stream.Collectors.groupingBy;
 import static java.util.stream.Collectors.joining;
 
 import io.shardfold.internal.connection.Access;
-import io.shardfold.internal.core.Errors;
 import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.metadata.Quote;
 import io.shardfold.internal.metadata.Relation;
@@ -12,14 +11,16 @@ import io.shardfold.internal.metadata.Rows;
 import io.shardfold.internal.metadata.ShardMap;
 import io.shardfold.internal.metadata.SqlFile;
 import io.shardfold.internal.metadata.UniqueKey;
+import io.shardfold.internal.schema.blueprint.Obstacle;
 import io.shardfold.internal.session.StatementContext;
+import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.StringJoiner;
+import java.util.Optional;
 
 /**
  * A claimed index, and the SQL by which a node works out what a row claims.
@@ -34,17 +35,26 @@ record ClaimedKey(Relation table, String name, UniqueKey.Claim claim, String val
 
     /** The keys of the session's map that have claims. Refuses one that claims cannot express. */
     static List<ClaimedKey> all(StatementContext context) throws SQLException {
-        ShardMap map = context.map();
+        List<Obstacle> obstacles = new ArrayList<>();
+        List<ClaimedKey> keys = read(context.use(Node.HOME, Access.READ), context.map(), obstacles);
+        Obstacle.refuseFirst(obstacles);
+        return keys;
+    }
+
+    /** The keys that claims can express. Each of the others adds an obstacle. */
+    static List<ClaimedKey> read(Connection home, ShardMap map, List<Obstacle> obstacles) throws SQLException {
         Map<Long, List<PartRow>> rows =
-                Rows.records(context.use(Node.HOME, Access.READ), DEFINITIONS, PartRow.class).stream()
-                        .collect(groupingBy(PartRow::id));
+                Rows.records(home, DEFINITIONS, PartRow.class).stream().collect(groupingBy(PartRow::id));
         List<ClaimedKey> keys = new ArrayList<>();
         for (Relation table : map.relations()) {
             for (UniqueKey key : table.uniqueKeys()) {
                 UniqueKey.Claim claim = key.claim();
                 List<PartRow> parts = claim == null ? null : rows.get(claim.id());
                 if (claim != null && parts != null) {
-                    keys.add(new ClaimedKey(table, key.name(), claim, valueSql(table, key.name(), parts)));
+                    whyInexpressible(parts)
+                            .ifPresentOrElse(
+                                    reason -> obstacles.add(obstacle(table, key.name(), reason)),
+                                    () -> keys.add(new ClaimedKey(table, key.name(), claim, valueSql(table, parts))));
                 }
             }
         }
@@ -95,20 +105,23 @@ record ClaimedKey(Relation table, String name, UniqueKey.Claim claim, String val
                 .collect(joining(" "));
     }
 
-    private static String valueSql(Relation table, String name, List<PartRow> rows) throws SQLException {
-        PartRow index = rows.get(0);
+    private static Optional<String> whyInexpressible(List<PartRow> rows) {
+        if (rows.get(0).readsWholeRow()) {
+            return Optional.of("it reads the whole row");
+        }
+        return rows.stream()
+                .map(PartRow::part)
+                .filter(part -> part.canonicalText().isEmpty())
+                .findFirst()
+                .map(part -> "Shardfold cannot tell when two values of " + part.label() + " are equal");
+    }
 
-        if (index.readsWholeRow()) {
-            throw refusal(table, name, "it reads the whole row");
-        }
+    private static String valueSql(Relation table, List<PartRow> rows) {
+        PartRow index = rows.get(0);
         List<KeyPart> parts = rows.stream().map(PartRow::part).toList();
-        StringJoiner bytes = new StringJoiner(" || ");
-        for (KeyPart part : parts) {
-            String text = part.canonicalText()
-                    .orElseThrow(() -> refusal(
-                            table, name, "Shardfold cannot tell when two values of " + part.label() + " are equal"));
-            bytes.add("shardfold.key_bytes(" + text + ")");
-        }
+        String bytes = parts.stream()
+                .map(part -> "shardfold.key_bytes(" + part.canonicalText().orElseThrow() + ")")
+                .collect(joining(" || "));
         String noNulls = parts.stream().map(KeyPart::expression).collect(joining(", ", "num_nulls(", ") = 0"));
         // The predicate comes first and alone, since the expressions may fail on the rows that it leaves out.
         return """
@@ -127,10 +140,11 @@ record ClaimedKey(Relation table, String name, UniqueKey.Claim claim, String val
         return Objects.requireNonNull(table.key()).column();
     }
 
-    private static SQLException refusal(Relation table, String name, String obstacle) {
-        return Errors.refusal(
+    private static Obstacle obstacle(Relation table, String name, String reason) {
+        return new Obstacle(
+                table.oid(),
                 "unique key \"%s\" of sharded table %s cannot be checked across nodes: %s"
-                        .formatted(name, table.name(), obstacle),
+                        .formatted(name, table.name(), reason),
                 "Add the shard key %s to it, or declare it NOT ENFORCED.".formatted(shardKey(table)));
     }
 }

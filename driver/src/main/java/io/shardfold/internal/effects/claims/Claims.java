@@ -2,12 +2,15 @@ package io.shardfold.internal.effects.claims;
 
 import io.shardfold.internal.connection.Access;
 import io.shardfold.internal.metadata.KeyKind;
+import io.shardfold.internal.metadata.MapLoader;
 import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.metadata.Relation;
 import io.shardfold.internal.metadata.Rows;
 import io.shardfold.internal.metadata.ShardMap;
 import io.shardfold.internal.metadata.UniqueKey;
+import io.shardfold.internal.schema.blueprint.Obstacle;
 import io.shardfold.internal.session.StatementContext;
+import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -131,5 +134,12 @@ public final class Claims {
             ClaimAudit.problem(context, key).ifPresent(problem -> mismatches.add(new Mismatch(key.table(), problem)));
         }
         return mismatches;
+    }
+
+    /** The keys for which {@link #reconcile} would refuse. It writes to home's catalog, so the caller must roll back. */
+    public static List<Obstacle> obstacles(Connection home, ShardMap map) throws SQLException {
+        List<Obstacle> obstacles = new ArrayList<>();
+        ClaimedKey.read(home, ClaimReconciler.register(home, map) ? MapLoader.load(home) : map, obstacles);
+        return obstacles;
     }
 }

@@ -1,7 +1,5 @@
 package io.shardfold.internal.schema.blueprint;
 
-import io.shardfold.internal.core.Errors;
-import io.shardfold.internal.core.Refusal;
 import io.shardfold.internal.metadata.CatalogMemory;
 import io.shardfold.internal.metadata.Rows;
 import io.shardfold.internal.schema.blueprint.SchemaObject.ObjectAddress;
@@ -108,9 +106,14 @@ public final class NodeBlueprint {
 
     /** Refuses a blueprint that nodes cannot follow faithfully. What was already so in {@code before} is let be. */
     public void check(Connection home, @Nullable NodeBlueprint before) throws SQLException {
+        Obstacle.refuseFirst(obstacles(home, before));
+    }
+
+    public List<Obstacle> obstacles(Connection home, @Nullable NodeBlueprint before) throws SQLException {
+        List<Obstacle> obstacles = new ArrayList<>();
         for (PlacedTable table : tables.values()) {
             if (before == null || !table.equals(before.tables.get(table.oid()))) {
-                Refusal.throwIfPresent(table.refusal());
+                table.refusal().ifPresent(refusal -> obstacles.add(new Obstacle(table.oid(), refusal)));
             }
         }
         for (Map.Entry<SchemaObject, ObjectAddress> entry : blocked.entrySet()) {
@@ -121,11 +124,14 @@ public final class NodeBlueprint {
                         "SELECT pg_catalog.pg_describe_object(?::regclass, ?::oid, 0)",
                         needed.catalog(),
                         needed.oid());
-                throw Errors.refusal(
-                        "%s depends on %s, which the nodes do not have".formatted(entry.getKey(), obstacle),
-                        "Make a local table that it needs a reference table first, or remove the dependency.");
+                SchemaObject object = entry.getKey();
+                obstacles.add(new Obstacle(
+                        object.isPart() ? object.parent() : object.id().oid(),
+                        "%s depends on %s, which the nodes do not have".formatted(object, obstacle),
+                        "Make a local table that it needs a reference table first, or remove the dependency."));
             }
         }
+        return obstacles;
     }
 
     /** Leaves out what stays on home, widens foreign keys, and has code read the transaction's one clock. */

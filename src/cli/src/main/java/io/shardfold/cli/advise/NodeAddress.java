@@ -18,8 +18,11 @@ public record NodeAddress(String host, int port, @Nullable String database) {
                 : Optional.empty();
     }
 
-    String addCall() {
-        return "SELECT shardfold_add_node(%s, %d%s);"
-                .formatted(Quote.literal(host), port, database == null ? "" : ", " + Quote.literal(database));
+    /** Adds the node, unless the cluster has it. */
+    String addStatement() {
+        String address = Quote.literal(host) + ", " + port;
+        String name = database == null ? "current_database()" : Quote.literal(database);
+        return "SELECT shardfold_add_node(%s)\nWHERE (%s, %s) NOT IN (SELECT host, port, database FROM shardfold.nodes);"
+                .formatted(database == null ? address : address + ", " + name, address, name);
     }
 }

@@ -1,10 +1,8 @@
 package io.shardfold.cli.advise;
 
-import io.shardfold.internal.metadata.KeyKind;
 import io.shardfold.internal.metadata.Rows;
 import io.shardfold.internal.metadata.SqlFile;
 import java.sql.Connection;
-import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.HashSet;
@@ -14,22 +12,38 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
-import java.util.stream.IntStream;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** What the advice needs to know about a database. Names of tables, keys and indexes are already quoted for SQL. */
-record Schema(Map<String, Table> tables, List<ForeignKey> foreignKeys, List<Index> indexes) {
-    /** The key kind is null if the column cannot be a shard key. */
-    record Column(String name, String type, @Nullable KeyKind keyKind, boolean required) {}
+/** What the advice needs to know about a database. Names of tables and indexes are already quoted for SQL. */
+record Schema(Map<String, Table> tables, List<Column> columns, List<Link> links, List<Index> indexes) {
+    /**
+     * @param readable whether this role sees all its rows
+     * @param conditions the expressions of its policies and checks
+     */
+    record Table(long oid, String name, long bytes, boolean owned, boolean readable, List<String> conditions) {}
 
-    record Table(String name, long bytes, boolean inherits, List<Column> columns) {
-        Optional<Column> column(String name) {
-            return columns.stream().filter(column -> column.name().equals(name)).findFirst();
-        }
-    }
+    /** @param kind null if it cannot be a shard key */
+    record Column(
+            String table,
+            String name,
+            String type,
+            @Nullable String kind,
+            boolean required) {}
 
-    record ForeignKey(String name, String child, List<String> childColumns, String parent, List<String> parentColumns) {
+    /**
+     * A foreign key.
+     *
+     * @param holder the child, or the one partition of it that has the key
+     */
+    record Link(
+            long oid,
+            String name,
+            String child,
+            List<String> childColumns,
+            String parent,
+            List<String> parentColumns,
+            String holder,
+            boolean validated) {
         Optional<String> childColumnFor(String parentColumn) {
             return counterpart(parentColumn, parentColumns, childColumns);
         }
@@ -44,81 +58,77 @@ record Schema(Map<String, Table> tables, List<ForeignKey> foreignKeys, List<Inde
     }
 
     /** A unique index or an exclusion constraint. */
-    record Index(String name, String table, boolean exclusion, List<String> columns) {}
+    record Index(String name, String table, boolean primary, List<String> columns) {}
 
+    /** The database must have the catalog. */
     static Schema read(Connection database) throws SQLException {
         Map<String, Table> tables = new LinkedHashMap<>();
-        Rows.query(database, sql("tables"), Schema::table).forEach(table -> tables.put(table.name(), table));
-        List<ForeignKey> foreignKeys = Rows.query(
-                database,
-                sql("foreign-keys"),
-                row -> new ForeignKey(
-                        row.getString("name"),
-                        row.getString("child"),
-                        Rows.strings(row, "child_columns"),
-                        row.getString("parent"),
-                        Rows.strings(row, "parent_columns")));
-        List<Index> indexes = Rows.query(
-                database,
-                sql("indexes"),
-                row -> new Index(
-                        row.getString("name"),
-                        row.getString("relation"),
-                        row.getBoolean("exclusion"),
-                        Rows.strings(row, "columns")));
+        Rows.records(database, sql("tables"), Table.class).forEach(table -> tables.put(table.name(), table));
         return new Schema(
                 tables,
-                foreignKeys.stream()
-                        .filter(key -> tables.containsKey(key.child()) && tables.containsKey(key.parent()))
+                Rows.records(database, sql("columns"), Column.class).stream()
+                        .filter(column -> tables.containsKey(column.table()))
                         .toList(),
-                indexes);
+                Rows.records(database, sql("foreign-keys"), Link.class).stream()
+                        .filter(link -> tables.containsKey(link.child()) && tables.containsKey(link.parent()))
+                        .toList(),
+                Rows.records(database, sql("indexes"), Index.class));
     }
 
     Table table(String name) {
         return Objects.requireNonNull(tables.get(name), name);
     }
 
+    Optional<Table> table(long oid) {
+        return tables.values().stream().filter(table -> table.oid() == oid).findFirst();
+    }
+
     Column column(String table, String name) {
-        return table(table).column(name).orElseThrow();
+        return columns.stream()
+                .filter(column -> column.table().equals(table) && column.name().equals(name))
+                .findFirst()
+                .orElseThrow();
     }
 
-    Stream<Index> indexesOf(String table) {
-        return indexes.stream().filter(index -> index.table().equals(table));
+    List<Link> linksFrom(String child) {
+        return links.stream().filter(link -> link.child().equals(child)).toList();
     }
 
-    /** The given tables, each after those that it refers to, as far as cycles allow. */
-    List<String> parentsFirst(Set<String> names) {
+    List<Link> linksTo(String parent) {
+        return links.stream().filter(link -> link.parent().equals(parent)).toList();
+    }
+
+    /** The indexes that no node could check alone if this were the shard key. */
+    List<Index> indexesWithout(Column key) {
+        return indexes.stream()
+                .filter(index ->
+                        index.table().equals(key.table()) && !index.columns().contains(key.name()))
+                .toList();
+    }
+
+    boolean leadsPrimaryKey(Column column) {
+        return indexes.stream()
+                .anyMatch(index -> index.primary()
+                        && index.table().equals(column.table())
+                        && index.columns().indexOf(column.name()) == 0);
+    }
+
+    /** All tables, each after those that it refers to, as far as cycles allow. */
+    List<String> parentsFirst() {
         List<String> order = new ArrayList<>();
-        Set<String> unvisited = new HashSet<>(names);
-        tables.keySet().forEach(name -> visit(name, unvisited, order));
+        Set<String> visited = new HashSet<>();
+        tables.keySet().forEach(name -> visit(name, visited, order));
         return order;
     }
 
-    private void visit(String name, Set<String> unvisited, List<String> order) {
-        if (unvisited.remove(name)) {
-            foreignKeys.stream()
-                    .filter(key -> key.child().equals(name))
-                    .forEach(key -> visit(key.parent(), unvisited, order));
+    private void visit(String name, Set<String> visited, List<String> order) {
+        if (visited.add(name)) {
+            linksFrom(name).forEach(link -> visit(link.parent(), visited, order));
             order.add(name);
         }
     }
 
-    private static Table table(ResultSet row) throws SQLException {
-        List<String> names = Rows.strings(row, "names");
-        List<String> types = Rows.strings(row, "types");
-        List<String> kinds = Rows.strings(row, "key_kinds");
-        List<String> required = Rows.strings(row, "required");
-        List<Column> columns = IntStream.range(0, names.size())
-                .mapToObj(i -> new Column(
-                        names.get(i),
-                        types.get(i),
-                        kinds.get(i).isEmpty() ? null : KeyKind.named(kinds.get(i)),
-                        required.contains(names.get(i))))
-                .toList();
-        return new Table(row.getString("name"), row.getLong("bytes"), row.getBoolean("inherits"), columns);
-    }
-
-    private static String sql(String name) {
+    static String sql(String name) {
         return SqlFile.read(Schema.class, name + ".sql");
     }
 }

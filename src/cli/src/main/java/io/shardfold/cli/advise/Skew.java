@@ -1,15 +1,14 @@
 package io.shardfold.cli.advise;
 
+import io.shardfold.cli.advise.Schema.Column;
 import io.shardfold.internal.metadata.KeyKind;
 import io.shardfold.internal.metadata.Quote;
+import io.shardfold.internal.metadata.Rows;
 import java.sql.Connection;
-import java.sql.ResultSet;
 import java.sql.SQLException;
-import java.sql.Statement;
-import java.util.HashMap;
-import java.util.Map;
+import java.util.List;
 import java.util.Objects;
-import java.util.stream.LongStream;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -18,39 +17,33 @@ import org.jspecify.annotations.Nullable;
  * @param fullestNode the rows of the fullest node over the mean
  * @param largestKeyShare the share of all rows that the most frequent key has, which no rebalancing can split
  */
-record Skew(double fullestNode, @Nullable String largestKey, double largestKeyShare) {
+record Skew(int nodes, double fullestNode, @Nullable String largestKey, double largestKeyShare) {
     /** Larger tables are sampled down to about this size. */
     private static final double SAMPLE_BYTES = 100e6;
 
+    /** The database must have the catalog. */
     static Skew estimate(Connection database, Schema schema, TableLayout layout, int nodes) throws SQLException {
-        Map<String, Long> rowsByKey = new HashMap<>();
-        long[] rowsByNode = new long[nodes];
-        for (Map.Entry<String, Schema.Column> sharded : layout.keys().entrySet()) {
-            Schema.Table table = schema.table(sharded.getKey());
-            Schema.Column key = sharded.getValue();
-            if (table.column(key.name()).isEmpty()) {
-                continue;
-            }
-            double share = Math.min(1, SAMPLE_BYTES / Math.max(1, table.bytes()));
-            String sql = "SELECT %s, count(*) FROM %s TABLESAMPLE SYSTEM (%s) REPEATABLE (1) GROUP BY 1"
-                    .formatted(Quote.name(key.name()), table.name(), 100 * share);
-            try (Statement statement = database.createStatement();
-                    ResultSet group = statement.executeQuery(sql)) {
-                while (group.next()) {
-                    long rows = Math.round(group.getLong(2) / share);
-                    int bucket = Objects.requireNonNull(key.keyKind()).bucket(group.getString(1));
-                    rowsByNode[Math.max(0, bucket) * nodes / KeyKind.BUCKETS] += rows;
-                    rowsByKey.merge(Objects.toString(group.getString(1), "NULL"), rows, Long::sum);
-                }
-            }
-        }
-        double total = (double) LongStream.of(rowsByNode).sum();
-        return rowsByKey.entrySet().stream()
-                .max(Map.Entry.comparingByValue())
-                .map(largest -> new Skew(
-                        LongStream.of(rowsByNode).max().orElseThrow() * nodes / total,
-                        largest.getKey(),
-                        largest.getValue() / total))
-                .orElse(new Skew(1, null, 0));
+        String samples = layout.keys().values().stream()
+                .filter(key -> schema.table(key.table()).readable())
+                .map(key -> sample(schema.table(key.table()), key))
+                .collect(Collectors.joining(" UNION ALL "));
+        String query = """
+                WITH sample (key, bucket, rows) AS (%1$s),
+                    node AS (SELECT sum(rows) AS rows FROM sample GROUP BY bucket * %2$s / %3$s)
+                SELECT (SELECT max(rows) * %2$s / sum(rows) FROM node), coalesce(key, 'NULL'), sum(rows) / sum(sum(rows)) OVER ()
+                FROM sample GROUP BY key ORDER BY 3 DESC, 2 LIMIT 1""".formatted(samples, nodes, KeyKind.BUCKETS);
+        List<Skew> found = samples.isEmpty()
+                ? List.of()
+                : Rows.query(
+                        database, query, row -> new Skew(nodes, row.getDouble(1), row.getString(2), row.getDouble(3)));
+        return found.isEmpty() ? new Skew(nodes, 1, null, 0) : found.get(0);
+    }
+
+    private static String sample(Schema.Table table, Column key) {
+        double share = Math.min(1, SAMPLE_BYTES / Math.max(1, table.bytes()));
+        String column = Quote.name(key.name());
+        String bucket = KeyKind.named(Objects.requireNonNull(key.kind())).bucketSql(column);
+        return "SELECT %1$s::text COLLATE \"C\", coalesce(%2$s, 0), count(*) / %3$s FROM %4$s TABLESAMPLE SYSTEM (100 * %3$s) REPEATABLE (1) GROUP BY %1$s"
+                .formatted(column, bucket, share, table.name());
     }
 }

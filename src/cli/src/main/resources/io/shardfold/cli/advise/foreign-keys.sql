@@ -1,8 +1,7 @@
-SELECT quote_ident(conname) AS name, conrelid::regclass::text AS child, confrelid::regclass::text AS parent,
-       ARRAY(SELECT attname::text FROM unnest(conkey) WITH ORDINALITY k(number, place)
-             JOIN pg_attribute ON attrelid = conrelid AND attnum = number ORDER BY place) AS child_columns,
-       ARRAY(SELECT attname::text FROM unnest(confkey) WITH ORDINALITY k(number, place)
-             JOIN pg_attribute ON attrelid = confrelid AND attnum = number ORDER BY place) AS parent_columns
-FROM pg_constraint
-WHERE contype = 'f' AND conparentid = 0
-ORDER BY conname, conrelid
+-- A key of one partition counts as a key of the partitioned table.
+SELECT id::int8, name, coalesce(pg_partition_root(relation), relation)::regclass::text, columns,
+       coalesce(pg_partition_root(parent), parent)::regclass::text, parent_columns,
+       relation::regclass::text, validated
+FROM shardfold.written_foreign_keys
+WHERE enforced AND NOT inherited
+ORDER BY relation::regclass::text COLLATE "C", name COLLATE "C"

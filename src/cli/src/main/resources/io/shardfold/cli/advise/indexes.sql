@@ -1,7 +1,7 @@
 -- Indexes that forbid something. INCLUDE columns and expressions are not among their columns.
-SELECT indexrelid::regclass::text AS name, indrelid::regclass::text AS relation, indisexclusion AS exclusion,
-       ARRAY(SELECT attname::text FROM pg_attribute
-             WHERE attrelid = indrelid AND attnum = ANY ((indkey::int2[])[0 : indnkeyatts - 1])) AS columns
+SELECT indexrelid::regclass::text, indrelid::regclass::text, indisprimary,
+       ARRAY(SELECT attname::text FROM unnest(indkey::int2[]) WITH ORDINALITY k(number, place)
+             JOIN pg_attribute ON attrelid = indrelid AND attnum = number WHERE place <= indnkeyatts ORDER BY place)
 FROM pg_index
-WHERE indisunique OR indisexclusion
+WHERE (indisunique OR indisexclusion) AND indrelid >= 16384
 ORDER BY indexrelid::regclass::text COLLATE "C"
