@@ -105,8 +105,10 @@ UPDATE task SET team_id = 1, marks[2] = 1;
 CREATE FUNCTION keep() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN RETURN NEW; END';
 CREATE TRIGGER keep BEFORE INSERT OR UPDATE ON task FOR EACH ROW EXECUTE FUNCTION keep();
 UPDATE task SET team_id = 1;
+--| Trigger keep: on the row's node, since it keeps to that row's key
 --| Each new row is sent to the node of its key: the rows are locked and read first, since no node can update them by itself
 UPDATE task SET team_id = team_id + 0;
+--| Trigger keep: on the row's node, since it keeps to that row's key
 --| Each new row is sent to the node of its key: the rows are locked and read first, since no node can update them by itself
 DROP TRIGGER keep ON task;
 
@@ -198,10 +200,13 @@ BEGIN
 END $$;
 CREATE TRIGGER stamp BEFORE UPDATE ON card FOR EACH ROW EXECUTE FUNCTION stamp();
 UPDATE card SET team_id = team_id + 1 RETURNING *;
+--| Trigger stamp: in the driver, since it may return a row with another shard key
 --| Each new row is sent to the node of its key: the rows are locked and read first, since no node can update them by itself
 UPDATE card SET team_id = 12 - team_id, id = id + 100;
+--| Trigger stamp: in the driver, since it may return a row with another shard key
 --| Each new row is sent to the node of its key: the rows are locked and read first, since no node can update them by itself
 UPDATE card SET team_id = team_id + 50 WHERE id = 101;
+--| Trigger stamp: in the driver, since it may return a row with another shard key
 --| Each new row is sent to the node of its key: the rows are locked and read first, since no node can update them by itself
 INSERT INTO card VALUES (101, 7);
 --| Routed to node 3
@@ -215,12 +220,18 @@ SELECT id FROM card WHERE team_id = 4 ORDER BY id;
 CREATE FUNCTION veto() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN RAISE division_by_zero; END';
 CREATE TRIGGER veto AFTER UPDATE OF team_id ON card FOR EACH ROW EXECUTE FUNCTION veto();
 UPDATE card SET team_id = 1 WHERE id = 105;
+--| Trigger stamp: in the driver, since it may return a row with another shard key
+--| Trigger veto: in the driver, since it must keep its turn beside trigger stamp
 --| Routed to node 2
 --|   SQL: UPDATE card SET team_id = 1 WHERE (id = 105) AND "card"."team_id" = (1)
 UPDATE card SET team_id = 2 WHERE id = 105;
+--| Trigger stamp: in the driver, since it may return a row with another shard key
+--| Trigger veto: in the driver, since it must keep its turn beside trigger stamp
 --| Routed to node 3
 --|   SQL: UPDATE card SET team_id = 2 WHERE (id = 105) AND "card"."team_id" = (2)
 UPDATE card SET team_id = 3 WHERE id = 105;
+--| Trigger stamp: in the driver, since it may return a row with another shard key
+--| Trigger veto: in the driver, since it must keep its turn beside trigger stamp
 --| Routed to node 3
 --|   SQL: UPDATE card SET team_id = 3 WHERE (id = 105) AND "card"."team_id" = (3)
 DROP TRIGGER veto ON card;
@@ -231,6 +242,8 @@ BEGIN
 END $$;
 CREATE TRIGGER name_team BEFORE UPDATE ON card FOR EACH ROW EXECUTE FUNCTION name_team();
 UPDATE card SET team_id = 1;
+--| Trigger name_team: in the driver, since it must keep its turn beside trigger stamp
+--| Trigger stamp: in the driver, since it may return a row with another shard key
 --| Each new row is sent to the node of its key: the rows are locked and read first, since no node can update them by itself
 
 -- A move minds the triggers of partitions

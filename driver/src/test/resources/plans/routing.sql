@@ -46,6 +46,7 @@ WITH mine AS (SELECT * FROM orders WHERE tenant = 7) SELECT count(*) FROM mine;
 --| Routed to node 3
 --|   SQL: (the statement)
 SELECT total_of(7);
+--| Function total_of: on the node of argument 1, since it keeps to that key
 --| Routed to node 3
 --|   SQL: (the statement)
 
@@ -130,11 +131,12 @@ UPDATE orders SET total = nextval('numbers');
 
 -- Refusals
 SELECT order_count() FROM orders WHERE tenant = 7;
---| Refused: function order_count uses sharded table orders
---|   Hint: If it keeps to one shard key, declare that argument with create_distributed_function. Otherwise send its statements from the application.
+--| Function order_count: in the driver, since it has no argument that could be a shard key
+--| The statement is planned when the driver has the results of that code
 SELECT total_of(tenant) FROM orders;
---| Refused: function total_of runs on the node of its key, and this statement does not keep to one node
---|   Hint: Pass the key by position as a constant or parameter, and give each sharded table the same key.
+--| Function total_of: on the node of argument 1, since it keeps to that key
+--| Pushed down to nodes 1, 2, 3
+--|   SQL: (the statement)
 DELETE FROM orders WHERE ctid = '(0,1)';
 --| Refused: a ctid of sharded table orders names a row on each node
 --|   Hint: Also give the row's shard key, or use its primary key.

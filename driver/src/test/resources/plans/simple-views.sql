@@ -135,8 +135,10 @@ BEGIN
 END $$;
 CREATE TRIGGER lend INSTEAD OF INSERT ON lent FOR EACH ROW EXECUTE FUNCTION lend();
 INSERT INTO lent VALUES ('Ann', 501), ('Bea', 500 + 2), ('Cem', 503), ('Dov', 504) RETURNING *;
+--| Trigger lend: on the row's node, since it keeps to that row's key
 --| Each new row is sent to the node of its key: home first evaluates its key, a sequence or a subquery
 INSERT INTO lent SELECT 'Eve', id + 1 FROM book WHERE id > 500 RETURNING *;
+--| Trigger lend: on the row's node, since it keeps to that row's key
 --| Each new row is sent to the node of its key: its key or a default does not come from rows on that node
 CREATE VIEW borrowers AS SELECT id AS book, reader FROM lent;
 INSERT INTO borrowers VALUES (501, 'Fay'), (502, 'Gus'), (503, 'Hal');

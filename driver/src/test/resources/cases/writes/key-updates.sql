@@ -139,8 +139,8 @@ BEGIN
   RETURN NEW;
 END $$;
 CREATE TRIGGER name_team BEFORE UPDATE ON card FOR EACH ROW EXECUTE FUNCTION name_team();
--- fails: 0A001 name_team
 UPDATE card SET team_id = 1;
+SELECT * FROM card ORDER BY id;
 
 -- case: a-move-minds-the-triggers-of-partitions
 CREATE TABLE slip (id int, team_id int, edits int DEFAULT 0, trail text) PARTITION BY RANGE (id);

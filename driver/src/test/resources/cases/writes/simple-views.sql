@@ -96,7 +96,7 @@ SELECT * FROM lent ORDER BY 1, 2;
 CREATE VIEW readers AS SELECT DISTINCT reader FROM loan;
 INSERT INTO readers VALUES ('Ida');
 CREATE TRIGGER lend INSTEAD OF INSERT ON readers FOR EACH ROW EXECUTE FUNCTION lend();
--- fails: 0A001 readers
+
 INSERT INTO readers VALUES ('Ida');
 
 -- case: a-write-in-steps-does-not-swap-policies

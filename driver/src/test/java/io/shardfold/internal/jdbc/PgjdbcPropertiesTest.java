@@ -169,6 +169,9 @@ class PgjdbcPropertiesTest {
     @ParameterizedTest
     @ValueSource(strings = {"always", "conservative"})
     void aLongTransactionWithSavepointCleanupSeesTheSame(String autosave) throws Exception {
+        assumeFalse(
+                autosave.equals("always") && Pgjdbc.version().equals("42.7.3"),
+                "this pgjdbc cleans up the application's own savepoints");
         cluster.oracle().execute("TRUNCATE shop.sales, shop.units");
         Twins.compare(cluster, "&currentSchema=shop&cleanupSavepoints=true&autosave=" + autosave, (connection, log) -> {
             connection.setAutoCommit(false);

@@ -230,7 +230,8 @@ class NodeFailureTest extends WithBank {
             Future<String> blocked = inBackground(() -> statement.execute("UPDATE accounts SET balance = 2"));
 
             if (!how.equals("timeout")) {
-                cluster.nodes().forEach(node -> Bank.awaitLockWaits(node, 1));
+                // Rows are locked node by node, so it waits on the first.
+                Bank.awaitLockWaits(cluster.node(0), 1);
                 if (how.equals("cancel")) {
                     statement.cancel();
                 } else {

@@ -16,6 +16,9 @@ import org.junit.jupiter.api.Test;
 /** What statements and commits cost on the wire, once the connections are open. Counts are for home, then each node. */
 @ShardfoldTest(nodes = 2, proxied = true)
 class RoundTripTest {
+    /** A statement on several nodes first enters their gates. */
+    private static final long ON_ALL_NODES = 2;
+
     private static TestCluster cluster;
     private static Bank bank;
 
@@ -123,7 +126,7 @@ class RoundTripTest {
                         transaction(
                                 "SELECT * FROM accounts" + unrouted + " FOR UPDATE",
                                 "UPDATE accounts SET balance = 1" + unrouted)))
-                .containsExactly(0L, 2 + 1L, 2 + 1L);
+                .containsExactly(0L, 2 * ON_ALL_NODES + 1, 2 * ON_ALL_NODES + 1);
     }
 
     @Test
@@ -141,14 +144,14 @@ class RoundTripTest {
 
     /** The other decides. */
     private static void assertOneNodePrepares(String sql) throws SQLException {
-        assertThat(roundTrips(cluster, transaction(sql)).subList(1, 3)).containsExactlyInAnyOrder(1 + 1L, 1 + 2L);
+        assertThat(roundTrips(cluster, transaction(sql)).subList(1, 3)).containsExactlyInAnyOrder(ON_ALL_NODES + 1, ON_ALL_NODES + 2);
     }
 
     @Test
     void nodeThatWroteEarlierIsStillPrepared() throws SQLException {
         String none = "DELETE FROM accounts WHERE balance IS NULL";
         assertThat(roundTrips(cluster, transaction(bank.add(0, 1), bank.add(1, 1), none)))
-                .containsExactly(0L, 2 + 1L, 2 + 2L);
+                .containsExactly(0L, 1 + ON_ALL_NODES + 1, 1 + ON_ALL_NODES + 2);
     }
 
     @Test
