@@ -129,7 +129,7 @@ WITH gone AS (DELETE FROM orders RETURNING total) SELECT sum(total) FROM gone;
 UPDATE orders SET total = nextval('numbers');
 --| Each new row is sent to the node of its key: the rows are locked and read first, since no node can update them by itself
 
--- Refusals
+-- Stored code
 SELECT order_count() FROM orders WHERE tenant = 7;
 --| Function order_count: in the driver, since it has no argument that could be a shard key
 --| The statement is planned when the driver has the results of that code
@@ -137,6 +137,8 @@ SELECT total_of(tenant) FROM orders;
 --| Function total_of: on the node of argument 1, since it keeps to that key
 --| Pushed down to nodes 1, 2, 3
 --|   SQL: (the statement)
+
+-- Refusals
 DELETE FROM orders WHERE ctid = '(0,1)';
 --| Refused: a ctid of sharded table orders names a row on each node
 --|   Hint: Also give the row's shard key, or use its primary key.

@@ -826,8 +826,8 @@ SELECT t.memos, (t).memos FROM trip t ORDER BY leg;
 --| On home
 --|   SQL: SELECT t.memos, (t).memos FROM unnest(CAST($1 AS trip[])) AS "t" ("ship_id", "leg", "port", "miles", "note") ORDER BY leg
 SELECT t.moored FROM trip t;
---| Refused: function moored uses sharded table ship
---|   Hint: If it keeps to one shard key, declare that argument with create_distributed_function. Otherwise send its statements from the application.
+--| Refused: function moored uses sharded table ship, and cannot be called from this place
+--|   Hint: Call it by its name in a select list or in FROM, rather than through an operator, an aggregate or a clause of MERGE, ON CONFLICT or RETURNING.
 
 -- Subqueries in subscripts and samples
 SELECT count(*) FROM trip TABLESAMPLE BERNOULLI ((SELECT least(count(*) * 4, 100) FROM trip));

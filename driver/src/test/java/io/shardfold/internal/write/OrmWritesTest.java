@@ -67,7 +67,7 @@ class OrmWritesTest {
     @ParameterizedTest
     @ValueSource(
             strings = {
-                "CREATE RULE keep AS ON DELETE TO task DO INSTEAD UPDATE task SET done = true WHERE id = OLD.id",
+                "CREATE RULE keep AS ON DELETE TO task DO INSTEAD UPDATE task SET done = true WHERE tenant = OLD.tenant AND id = OLD.id",
                 """
                 CREATE FUNCTION keep() RETURNS trigger LANGUAGE plpgsql AS
                     'BEGIN UPDATE task SET done = true WHERE tenant = OLD.tenant AND id = OLD.id; RETURN NULL; END';
