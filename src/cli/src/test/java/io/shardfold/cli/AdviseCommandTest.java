@@ -158,11 +158,14 @@ class AdviseCommandTest {
                         "invoices cannot be sharded: default",
                         "prices cannot be sharded: unique key \"prices_steps_key\"",
                         "drafts cannot be sharded: rule keep",
+                        "seats cannot be sharded: a policy, check or rule of plans",
+                        "mails cannot be sharded: a policy, check or rule of signups",
                         "shares cannot be sharded: a row-level security policy of files",
                         "notes cannot be sharded: its foreign key notes_file_fkey is marked valid, but finds no parent for 1 row");
         assertThat(cluster.rows("SELECT table_name, kind FROM shardfold.tables"))
                 .containsExactly("files|sharded", "shares|reference");
         cluster.execute("INSERT INTO files VALUES (1, 1)", "INSERT INTO invoices VALUES (1)", "DELETE FROM drafts");
+        cluster.execute("INSERT INTO plans VALUES (1)", "INSERT INTO signups VALUES (1)");
     }
 
     @Test

@@ -23,3 +23,11 @@ CREATE TABLE notes (tenant int, file int REFERENCES files);
 ALTER TABLE notes DISABLE TRIGGER ALL;
 INSERT INTO notes VALUES (1, 404);
 ALTER TABLE notes ENABLE TRIGGER ALL;
+
+CREATE TABLE seats (tenant int);
+CREATE FUNCTION seat_count() RETURNS bigint LANGUAGE sql AS 'SELECT count(*) FROM seats';
+CREATE TABLE plans (seats int CHECK (seats >= seat_count()));
+
+CREATE TABLE mails (tenant int);
+CREATE TABLE signups (id int);
+CREATE RULE greet AS ON INSERT TO signups DO ALSO INSERT INTO mails VALUES (NEW.id);

@@ -10,6 +10,7 @@ import io.shardfold.internal.metadata.Relation;
 import io.shardfold.internal.metadata.Rows;
 import io.shardfold.internal.metadata.ShardMap;
 import io.shardfold.internal.metadata.code.Reach;
+import io.shardfold.internal.metadata.code.Uses;
 import io.shardfold.internal.planner.RowPolicies;
 import io.shardfold.internal.schema.SchemaSync;
 import io.shardfold.internal.schema.blueprint.NodeBlueprint;
@@ -22,8 +23,10 @@ import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
+import java.util.stream.Stream;
 
 /**
  * Tries layouts in the catalog, inside a transaction that is always rolled back. No row moves, and the driver's own checks
@@ -129,7 +132,12 @@ final class Rehearsal implements AutoCloseable {
         List<Obstacle> obstacles = new ArrayList<>(SchemaSync.obstacles(home, map));
         obstacles.addAll(Claims.obstacles(home, map));
         for (Schema.Table table : schema.tables().values()) {
-            policyObstacle(map, map.relation(table.oid()).orElseThrow()).ifPresent(obstacles::add);
+            if (!layout.keys().containsKey(table.name())) {
+                homeObstacle(map, table).ifPresent(obstacles::add);
+            }
+            if (!layout.local().contains(table.name())) {
+                policyObstacle(map, map.relation(table.oid()).orElseThrow()).ifPresent(obstacles::add);
+            }
         }
         for (Link link : schema.links()) {
             long orphans = layout.count(link, census).orphans();
@@ -144,26 +152,35 @@ final class Rehearsal implements AutoCloseable {
         return obstacles;
     }
 
-    /** Such a policy would let the script pass, and then fail every statement. The table that it looks up is to blame. */
+    /** Home applies these itself, and has no sharded rows. The script would pass, and then the table's writes fail. */
+    private static Optional<Obstacle> homeObstacle(ShardMap map, Schema.Table table) {
+        return Stream.concat(table.conditions().stream(), table.rules().stream())
+                .flatMap(code -> shardedTables(map, map.code().reachOf(Uses.of(code))))
+                .findFirst()
+                .map(used -> new Obstacle(
+                        used,
+                        "a policy, check or rule of %s, which is not sharded, uses it".formatted(table.name()),
+                        "Do that work in a trigger, or shard both alike and compare their shard keys."));
+    }
+
+    /** A policy that no node can apply would fail every statement. If it looks up another table, that is to blame. */
     private static Optional<Obstacle> policyObstacle(ShardMap map, Relation table) {
-        Reach reach = table.policies();
-        if (reach == null) {
-            return Optional.empty();
-        }
-        Optional<Long> lookedUp = reach.sharded().stream()
+        Reach reach = Objects.requireNonNullElse(table.policies(), Reach.NOTHING);
+        long blamed = reach.home() || reach.dynamic()
+                ? table.oid()
+                : shardedTables(map, reach)
+                        .filter(oid -> oid != table.oid())
+                        .findFirst()
+                        .orElse(table.oid());
+        return RowPolicies.refusal(map, table, table.name()).map(refusal -> new Obstacle(blamed, refusal));
+    }
+
+    private static Stream<Long> shardedTables(ShardMap map, Reach reach) {
+        return reach.sharded().stream()
                 .sorted()
                 .flatMap(name -> map.named(name).stream())
-                .filter(other -> other.key() != null && other.root() != table.oid())
-                .map(Relation::oid)
-                .findFirst();
-        if (table.placement() == Relation.Placement.LOCAL) {
-            return lookedUp.map(oid -> new Obstacle(
-                    oid,
-                    "a row-level security policy of %s, which stays on home, reads it".formatted(table.name()),
-                    "Shard both alike and have the policy compare their shard keys."));
-        }
-        long blamed = reach.home() || reach.dynamic() ? table.oid() : lookedUp.orElse(table.oid());
-        return RowPolicies.refusal(map, table, table.name()).map(refusal -> new Obstacle(blamed, refusal));
+                .filter(table -> table.key() != null)
+                .map(Relation::root);
     }
 
     @Override

@@ -20,7 +20,14 @@ record Schema(Map<String, Table> tables, List<Column> columns, List<Link> links,
      * @param readable whether this role sees all its rows
      * @param conditions the expressions of its policies and checks
      */
-    record Table(long oid, String name, long bytes, boolean owned, boolean readable, List<String> conditions) {}
+    record Table(
+            long oid,
+            String name,
+            long bytes,
+            boolean owned,
+            boolean readable,
+            List<String> conditions,
+            List<String> rules) {}
 
     /** @param kind null if it cannot be a shard key */
     record Column(
