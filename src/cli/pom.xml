@@ -23,6 +23,13 @@
       <groupId>io.shardfold</groupId>
       <artifactId>shardfold-test-harness</artifactId>
     </dependency>
+    <!-- Without it, javac warns about the annotations in pgjdbc's class files. -->
+    <dependency>
+      <groupId>org.checkerframework</groupId>
+      <artifactId>checker-qual</artifactId>
+      <version>3.55.1</version>
+      <scope>provided</scope>
+    </dependency>
     <dependency>
       <groupId>info.picocli</groupId>
       <artifactId>picocli</artifactId>
