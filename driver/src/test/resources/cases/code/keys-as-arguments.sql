@@ -49,7 +49,6 @@ SELECT f(1);
 CREATE OR REPLACE FUNCTION f(h int, other int DEFAULT 0) RETURNS bigint LANGUAGE sql AS 'SELECT count(*) FROM seat WHERE hall <> h';
 SELECT f(1);
 INSERT INTO seat VALUES (1, 900, f(1));
--- fails: 0A001
 UPDATE seat SET price = f(1) WHERE hall = 1;
 
 -- case: so is one that it calls

@@ -1,7 +1,7 @@
 package io.shardfold.internal.schema;
 
-import io.shardfold.internal.core.Errors;
 import io.shardfold.internal.connection.Access;
+import io.shardfold.internal.core.Errors;
 import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.metadata.Quote;
 import io.shardfold.internal.metadata.Rows;
@@ -84,7 +84,8 @@ public final class Roles {
     private static void refuseGreaterPowers(ServerRole role, Map<Node, Map<String, ServerRole>> held)
             throws SQLException {
         for (Map.Entry<Node, Map<String, ServerRole>> node : held.entrySet()) {
-            List<String> powers = node.getValue().getOrDefault(role.name(), role).powersBeyond(role);
+            List<String> powers =
+                    node.getValue().getOrDefault(role.name(), role).powersBeyond(role);
             if (!powers.isEmpty()) {
                 throw Errors.refusal(
                         "role %s has %s on %s, but not on home"
@@ -100,7 +101,8 @@ public final class Roles {
      *
      * @return those of the roles that each node had already, by name
      */
-    public static Map<Node, Map<String, ServerRole>> copy(StatementContext context, List<Node> nodes, List<ServerRole> roles) throws SQLException {
+    public static Map<Node, Map<String, ServerRole>> copy(
+            StatementContext context, List<Node> nodes, List<ServerRole> roles) throws SQLException {
         List<String> names = roles.stream().map(ServerRole::name).toList();
         Map<Node, Map<String, ServerRole>> held = new HashMap<>();
         boolean complete = true;

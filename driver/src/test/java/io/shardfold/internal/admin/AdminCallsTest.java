@@ -131,7 +131,7 @@ class AdminCallsTest {
     @Test
     void aCallThatTheDriverCannotSeeFailsWithAHint() throws SQLException {
         cluster.execute("CREATE TABLE f1 (k int)");
-        
+
         assertFails(
                 () -> cluster.home().execute("SELECT shardfold.create_reference_table('f1')"),
                 "0A001",

@@ -144,7 +144,8 @@ class RoundTripTest {
 
     /** The other decides. */
     private static void assertOneNodePrepares(String sql) throws SQLException {
-        assertThat(roundTrips(cluster, transaction(sql)).subList(1, 3)).containsExactlyInAnyOrder(ON_ALL_NODES + 1, ON_ALL_NODES + 2);
+        assertThat(roundTrips(cluster, transaction(sql)).subList(1, 3))
+                .containsExactlyInAnyOrder(ON_ALL_NODES + 1, ON_ALL_NODES + 2);
     }
 
     @Test

@@ -89,7 +89,7 @@ public record ViewLayer(
     /** The column below that a column of a simple view is, unless it is computed. */
     public Optional<String> columnBelow(String column) {
         int position = view.columnNames().indexOf(column);
-        if (position < 0 || !(select.items().get(position).expr() instanceof Expr.Name name)) {
+        if (below.isEmpty() || position < 0 || !(select.items().get(position).expr() instanceof Expr.Name name)) {
             return Optional.empty();
         }
         int found = columnNames(from(), below.orElseThrow())

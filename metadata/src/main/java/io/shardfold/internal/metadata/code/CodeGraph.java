@@ -38,7 +38,10 @@ public final class CodeGraph {
     private static Reach ofWriter(Reach reach) {
         return reach.only(Trait.SIZES, Trait.HANDLES_TIMEOUT, Trait.SHARDED_TRIGGERS)
                 .plus(reach.mayReadClock() ? Reach.of(Trait.CLOCK) : Reach.NOTHING)
-                .plus(reach.sharded().isEmpty() && !reach.has(Trait.DDL) ? Reach.NOTHING : Reach.of(Trait.SHARDED_TRIGGERS));
+                .plus(
+                        reach.sharded().isEmpty() && !reach.has(Trait.DDL)
+                                ? Reach.NOTHING
+                                : Reach.of(Trait.SHARDED_TRIGGERS));
     }
 
     /** Dynamic SQL is taken to touch anything, so its text is read only for what each server would answer differently. */
