@@ -342,6 +342,12 @@
             <version>3.11.0</version>
             <configuration>
               <java>
+                <includes>
+                  <include>src/main/java/**/*.java</include>
+                  <include>src/test/java/**/*.java</include>
+                  <!-- The examples have Spring Boot for a parent, so the root checks them. -->
+                  <include>src/examples/*/src/**/*.java</include>
+                </includes>
                 <palantirJavaFormat>
                   <version>${palantir.version}</version>
                 </palantirJavaFormat>
@@ -376,6 +382,17 @@
                 <goals>
                   <goal>check</goal>
                 </goals>
+              </execution>
+              <execution>
+                <id>examples</id>
+                <inherited>false</inherited>
+                <goals>
+                  <goal>check</goal>
+                </goals>
+                <configuration>
+                  <sourceDirectories>src/examples</sourceDirectories>
+                  <includes>*/src/**/*.java</includes>
+                </configuration>
               </execution>
             </executions>
           </plugin>

@@ -1,5 +1,6 @@
 package io.shardfold.internal.planner;
 
+import io.shardfold.internal.sql.Source;
 import io.shardfold.internal.metadata.ForeignKey;
 import io.shardfold.internal.metadata.KeyKind;
 import io.shardfold.internal.metadata.NameScope;
@@ -12,6 +13,7 @@ import io.shardfold.internal.metadata.code.Reach;
 import io.shardfold.internal.metadata.code.SettingUses;
 import io.shardfold.internal.metadata.code.Uses;
 import io.shardfold.internal.planner.analysis.WriteTargets;
+import io.shardfold.internal.sql.parse.TokenCursor;
 import io.shardfold.internal.sql.plpgsql.Program;
 import java.sql.SQLException;
 import java.util.Collections;
@@ -201,8 +203,7 @@ public final class CodePlacement {
                     : Program.parse(body.get().language(), body.get().text());
             if (code != null
                     && trigger.timing() == Trigger.Timing.BEFORE
-                    && !code.returned().stream()
-                            .allMatch(value -> value.matches("(?i)(coalesce|new|old|null|[(),\\s])+"))) {
+                    && !code.returned().stream().allMatch(CodePlacement::isOwnRow)) {
                 return Optional.of("may return a row with another shard key");
             }
             if (trigger.conditionCalls().stream()
@@ -218,6 +219,18 @@ public final class CodePlacement {
         } catch (SQLException e) {
             return Optional.of("has a statement that Shardfold cannot follow");
         }
+    }
+
+    /** Whether an expression can only give NEW, OLD or NULL, whatever its conditions are. */
+    private static boolean isOwnRow(String expression) {
+        for (TokenCursor in = Source.canonical(expression).cursor(); !in.atEnd(); ) {
+            if (in.acceptAny("case", "when")) {
+                in.skipTo("then");
+            } else if (!in.acceptAny("new", "old", "null", "coalesce", "then", "else", "end", "(", ",", ")")) {
+                return false;
+            }
+        }
+        return true;
     }
 
     /**

@@ -10,6 +10,7 @@ import org.springframework.data.jpa.repository.Lock;
 import org.springframework.data.jpa.repository.Modifying;
 import org.springframework.data.jpa.repository.Query;
 
+/** Finds and changes tickets, within a tenant and across them. */
 public interface Tickets extends JpaRepository<Ticket, Long> {
     /** One line of the operator's report on all tenants. */
     record Backlog(long tenantId, long tickets, int shortestDeadline) {}

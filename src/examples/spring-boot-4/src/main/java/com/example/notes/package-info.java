@@ -1,0 +1,2 @@
+/** A small application on Spring Boot 4. */
+package com.example.notes;
