@@ -215,3 +215,16 @@ SELECT count(*), count(*) FILTER (WHERE nested) FROM bird JOIN nest USING (flock
 -- case: a-stable-function-may-not-write
 CREATE FUNCTION sneaky() RETURNS int LANGUAGE plpgsql STABLE AS $$ BEGIN DELETE FROM bird; RETURN 1; END $$;
 SELECT sneaky();
+
+-- case: a row within a record needs a type
+CREATE FUNCTION nested_row(typed boolean) RETURNS json LANGUAGE plpgsql AS $$
+DECLARE r record;
+BEGIN
+  IF typed THEN SELECT count(*), ROW('x', '{1}')::ring AS part INTO r FROM bird;
+  ELSE SELECT count(*), ROW('x', 1) AS part INTO r FROM bird;
+  END IF;
+  RETURN to_json(r);
+END $$;
+SELECT nested_row(true)::text;
+-- fails: 0A001 composite
+SELECT nested_row(false)::text;

@@ -162,6 +162,12 @@ final class Substitution {
                 continue;
             }
             Value value = variable.value();
+            if (value.type().hasUntypedFields()) {
+                throw Errors.refusal(
+                        "%s holds an anonymous row, and the driver, which runs this code, does not know its fields' types"
+                                .formatted(String.join(".", names)),
+                        "Cast that ROW(...) to a composite type.");
+            }
             if (expr instanceof Expr.Star && items.contains(expr.span())) {
                 text.replace(expr.span(), text.columnsOf(value));
             } else if (expr instanceof Expr.Star && expanded.contains(expr.span())) {

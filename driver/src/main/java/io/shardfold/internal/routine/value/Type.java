@@ -44,6 +44,11 @@ public record Type(
         return isRecord() || !fields.isEmpty();
     }
 
+    /** Whether it is or holds an anonymous record that came from a server, which does not say what is in one. */
+    public boolean hasUntypedFields() {
+        return fields.stream().map(Field::type).anyMatch(type -> type.equals(UNKNOWN) || type.hasUntypedFields());
+    }
+
     public boolean isString() {
         return Set.of("text", "character varying", "bpchar", "character").contains(base);
     }
