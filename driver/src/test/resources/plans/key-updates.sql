@@ -200,13 +200,13 @@ BEGIN
 END $$;
 CREATE TRIGGER stamp BEFORE UPDATE ON card FOR EACH ROW EXECUTE FUNCTION stamp();
 UPDATE card SET team_id = team_id + 1 RETURNING *;
---| Trigger stamp: in the driver, since it may return a row with another shard key
+--| Trigger stamp: in the driver, since it may change the row's shard key
 --| Each new row is sent to the node of its key: the rows are locked and read first, since no node can update them by itself
 UPDATE card SET team_id = 12 - team_id, id = id + 100;
---| Trigger stamp: in the driver, since it may return a row with another shard key
+--| Trigger stamp: in the driver, since it may change the row's shard key
 --| Each new row is sent to the node of its key: the rows are locked and read first, since no node can update them by itself
 UPDATE card SET team_id = team_id + 50 WHERE id = 101;
---| Trigger stamp: in the driver, since it may return a row with another shard key
+--| Trigger stamp: in the driver, since it may change the row's shard key
 --| Each new row is sent to the node of its key: the rows are locked and read first, since no node can update them by itself
 INSERT INTO card VALUES (101, 7);
 --| Routed to node 3
@@ -220,17 +220,17 @@ SELECT id FROM card WHERE team_id = 4 ORDER BY id;
 CREATE FUNCTION veto() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN RAISE division_by_zero; END';
 CREATE TRIGGER veto AFTER UPDATE OF team_id ON card FOR EACH ROW EXECUTE FUNCTION veto();
 UPDATE card SET team_id = 1 WHERE id = 105;
---| Trigger stamp: in the driver, since it may return a row with another shard key
+--| Trigger stamp: in the driver, since it may change the row's shard key
 --| Trigger veto: in the driver, since it must keep its turn beside trigger stamp
 --| Routed to node 2
 --|   SQL: UPDATE card SET team_id = 1 WHERE (id = 105) AND "card"."team_id" = (1)
 UPDATE card SET team_id = 2 WHERE id = 105;
---| Trigger stamp: in the driver, since it may return a row with another shard key
+--| Trigger stamp: in the driver, since it may change the row's shard key
 --| Trigger veto: in the driver, since it must keep its turn beside trigger stamp
 --| Routed to node 3
 --|   SQL: UPDATE card SET team_id = 2 WHERE (id = 105) AND "card"."team_id" = (2)
 UPDATE card SET team_id = 3 WHERE id = 105;
---| Trigger stamp: in the driver, since it may return a row with another shard key
+--| Trigger stamp: in the driver, since it may change the row's shard key
 --| Trigger veto: in the driver, since it must keep its turn beside trigger stamp
 --| Routed to node 3
 --|   SQL: UPDATE card SET team_id = 3 WHERE (id = 105) AND "card"."team_id" = (3)
@@ -243,7 +243,7 @@ END $$;
 CREATE TRIGGER name_team BEFORE UPDATE ON card FOR EACH ROW EXECUTE FUNCTION name_team();
 UPDATE card SET team_id = 1;
 --| Trigger name_team: in the driver, since it must keep its turn beside trigger stamp
---| Trigger stamp: in the driver, since it may return a row with another shard key
+--| Trigger stamp: in the driver, since it may change the row's shard key
 --| Each new row is sent to the node of its key: the rows are locked and read first, since no node can update them by itself
 
 -- A move minds the triggers of partitions

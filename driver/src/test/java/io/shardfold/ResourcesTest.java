@@ -35,7 +35,7 @@ import org.junit.jupiter.api.Timeout;
 @Timeout(900)
 class ResourcesTest {
     @Test
-    void rowsStreamThroughASmallHeapAndStagingStopsBeforeItIsFull(TestCluster cluster) throws Exception {
+    void resultsAndStagesPassThroughASmallHeap(TestCluster cluster) throws Exception {
         long rows = Long.getLong("rows", 600_000);
         cluster.execute(
                 "CREATE TABLE seed (id int)",
@@ -43,7 +43,7 @@ class ResourcesTest {
                 "INSERT INTO seed SELECT generate_series(1, 1000)");
         assertThat(inOwnJvm(
                         Streaming.class, System.getProperty("heap", "40m"), cluster.url(), String.valueOf(rows / 1000)))
-                .containsExactly("unordered " + rows, "ordered " + rows, "staged 54000");
+                .containsExactly("unordered " + rows, "ordered " + rows, "staged " + rows);
     }
 
     @Test
@@ -89,12 +89,8 @@ class ResourcesTest {
                 connection.setAutoCommit(false);
                 System.out.println("unordered " + count(connection, rows));
                 System.out.println("ordered " + count(connection, rows + " ORDER BY n, id"));
-                connection.setAutoCommit(true);
-                try {
-                    count(connection, "SELECT max(pad) OVER (ORDER BY n) FROM (" + rows + ") wide");
-                } catch (SQLException e) {
-                    System.out.println("staged " + e.getSQLState());
-                }
+                String window = "SELECT max(pad) OVER (ORDER BY n) FROM (" + rows + ") wide";
+                System.out.println("staged " + count(connection, window));
             }
         }
 
