@@ -184,8 +184,8 @@
           <artifactId>maven-surefire-plugin</artifactId>
           <version>3.5.3</version>
           <configuration>
-            <!-- Tests wait on servers, and the optimizing compiler would take a core away from them. -->
-            <argLine>-XX:TieredStopAtLevel=1 -Dfile.encoding=UTF-8</argLine>
+            <!-- Tests wait on servers, and the optimizing compiler or a concurrent collector would take a core from them. -->
+            <argLine>-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -Dfile.encoding=UTF-8</argLine>
             <!-- A test keeps about one core busy, client and servers together. Each JVM has its own servers. -->
             <forkCount>2</forkCount>
             <systemPropertyVariables>

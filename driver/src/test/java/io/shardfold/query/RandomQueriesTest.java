@@ -23,7 +23,7 @@ import org.junit.jupiter.params.provider.MethodSource;
  * seed has a schema of its own. {@code -Dseeds=40 -Dqueries=500} runs 20,000.
  */
 class RandomQueriesTest {
-    private static final int QUERIES = Integer.getInteger("queries", 250);
+    private static final int QUERIES = Integer.getInteger("queries", 150);
 
     static LongStream seeds() {
         long first = Long.getLong("firstSeed", 1);

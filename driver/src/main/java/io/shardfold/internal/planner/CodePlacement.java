@@ -1,6 +1,5 @@
 package io.shardfold.internal.planner;
 
-import io.shardfold.internal.sql.Source;
 import io.shardfold.internal.metadata.ForeignKey;
 import io.shardfold.internal.metadata.KeyKind;
 import io.shardfold.internal.metadata.NameScope;
@@ -13,6 +12,7 @@ import io.shardfold.internal.metadata.code.Reach;
 import io.shardfold.internal.metadata.code.SettingUses;
 import io.shardfold.internal.metadata.code.Uses;
 import io.shardfold.internal.planner.analysis.WriteTargets;
+import io.shardfold.internal.sql.Source;
 import io.shardfold.internal.sql.parse.TokenCursor;
 import io.shardfold.internal.sql.plpgsql.Program;
 import java.sql.SQLException;

@@ -74,7 +74,8 @@ public final class TextRows implements AutoCloseable {
             String setting = DriverProperty.MAX_STAGED_BYTES.key();
             throw Errors.server(
                     "54000",
-                    "this write must hold more rows in the client than an eighth of its heap, or " + setting + ", allows",
+                    "this write must hold more rows in the client than an eighth of its heap, or " + setting
+                            + ", allows",
                     "Write fewer rows in each statement, or raise that limit.");
         }
         return rows;
