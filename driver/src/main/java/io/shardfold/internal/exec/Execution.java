@@ -39,6 +39,9 @@ final class Execution implements AutoCloseable {
     /** More take so long to send that commits should not wait for it. */
     private static final int MOST_PARAMETERS_IN_GATES = 1_000;
 
+    /** Only what functions read can change again once a write's inputs are staged. */
+    private static final int MOST_RESTARTS = 50;
+
     private final Queries queries;
     private final StatementContext context;
     private final Source written;
@@ -50,6 +53,8 @@ final class Execution implements AutoCloseable {
 
     /** What to send in place of the write whose rows are pinned, once they are. */
     private @Nullable Source pinnedWrite;
+
+    private int restarts;
 
     /** {@code written} is the user's own text, the only one that an error's position may point into. */
     Execution(Queries queries, Source written, @Nullable Trace trace, @Nullable Snapshots snapshots) {
@@ -73,31 +78,64 @@ final class Execution implements AutoCloseable {
             List<List<Node>> reading = plan.accept(new ReadingSteps(queries, request));
             List<Node> servers =
                     reading.stream().flatMap(List::stream).distinct().toList();
-            if (!reading.isEmpty() && canPinRows(plan, request)) {
-                return writeAfterStages(plan, servers, request, last);
+            if (!reading.isEmpty() && snapshots == null && onlyLastStepWrites(plan) && context.readsInSnapshots()) {
+                Plan.Targets targets = queries.plans.targets(request.with(((Plan.Step) plan.last()).sql()));
+                if (mustStageInputs(targets, request)) {
+                    return withInputsStaged(request, last);
+                }
+                if ((targets.areExact() || targets.inputs() != null) && canRunAgain(request)) {
+                    return writeAfterStages(plan, servers, request, last);
+                }
             }
             return reading.size() < 2 ? steps.run() : inOneState(servers, false, steps);
         };
         return plan.writes() ? context.atomically(together) : context.acrossServers(together);
     }
 
-    /** Whether only the last step writes, its rows can be found beforehand, and the stages can be run again. */
-    private boolean canPinRows(Plan plan, Request request) throws SQLException {
+    private static boolean onlyLastStepWrites(Plan plan) {
         if (plan instanceof Plan.Noted noted) {
-            return canPinRows(noted.plan(), request);
+            return onlyLastStepWrites(noted.plan());
         }
-        if (plan instanceof Plan.Staged staged) {
-            return staged.stages().stream().noneMatch(stage -> stage.plan().writes())
-                    && canPinRows(staged.rest(), request);
+        return plan instanceof Plan.Staged staged
+                ? staged.stages().stream().noneMatch(stage -> stage.plan().writes())
+                        && onlyLastStepWrites(staged.rest())
+                : plan instanceof Plan.Step && plan.writes();
+    }
+
+    private boolean canRunAgain(Request request) throws SQLException {
+        return context.map()
+                .possiblyCalledBy(request.source().uses())
+                .noneMatch(routine -> routine.isVolatile() && !routine.builtIn());
+    }
+
+    /** Whether a write that comes after its snapshots reads tables, and has no way to tell that they are unchanged. */
+    private boolean mustStageInputs(Plan.Targets targets, Request request) throws SQLException {
+        return restarts == 0 && targets.readsTables() && (targets.inputs() == null || !canRunAgain(request));
+    }
+
+    /** Starts a write over, with a plan that stages all that it reads. */
+    private Result withInputsStaged(Request write, ServerCall last) throws SQLException {
+        if (++restarts == MOST_RESTARTS) {
+            throw Failures.retryTransaction("the rows that the statement's functions read keep changing");
         }
-        return plan instanceof Plan.Step step
-                && step.writes()
-                && snapshots == null
-                && context.readsInSnapshots()
-                && context.map()
-                        .possiblyCalledBy(request.source().uses())
-                        .noneMatch(routine -> routine.isVolatile() && !routine.builtIn())
-                && queries.plans.targets(request.with(step.sql())).areExact();
+        pinnedWrite = null;
+        return start(queries.plans.stagingInputs(write), write, last);
+    }
+
+    /** Runs a write that a pinner has prepared. If its inputs have changed since, it is undone and starts over. */
+    private Result unlessInputsChanged(RowPinner pinner, SqlWork<Result> pinned, Request write, ServerCall last)
+            throws SQLException {
+        if (!pinner.checksInputs()) {
+            return pinned.run();
+        }
+        try {
+            return context.subtransactions().undoable(pinned);
+        } catch (SQLException e) {
+            if (!Failures.is(e, RowPinner.INPUTS_CHANGED)) {
+                throw e;
+            }
+            return withInputsStaged(write, last);
+        }
     }
 
     /** Runs the stages, and pins the rows that the last step finds in the same snapshots. */
@@ -117,7 +155,8 @@ final class Execution implements AutoCloseable {
                     false,
                     () -> pin(pinner, planned, afterStages(plan, request).with(planned.sql())));
         } while (staged.isEmpty());
-        return run(planned, staged.get(), last);
+        Request withStages = staged.get();
+        return unlessInputsChanged(pinner, () -> run(planned, withStages, last), request, last);
     }
 
     /** Gives the request back, unless another round is needed. */
@@ -340,6 +379,9 @@ final class Execution implements AutoCloseable {
             if (sorted.isPresent()) {
                 return run(sorted.get(), request, last);
             }
+            if (context.readsInSnapshots() && mustStageInputs(queries.plans.targets(request), request)) {
+                return withInputsStaged(request, last);
+            }
         }
         RowPinner pinner = new RowPinner(queries);
         Source pinned = pinnedWrite;
@@ -348,13 +390,16 @@ final class Execution implements AutoCloseable {
                     .orElse(null);
         }
         pinnedWrite = null;
-        Optional<List<Result>> results =
-                inGates(plan, nodes, request.with(pinned), last).atOnce();
-        return merged(
-                results.isPresent()
-                        ? results.get()
-                        : lockOrder(plan, nodes, request.with(pinned), last).run(),
-                plan.merge());
+        Request write = request.with(pinned);
+        SqlWork<Result> everywhere = () -> {
+            Optional<List<Result>> results = inGates(plan, nodes, write, last).atOnce();
+            return merged(
+                    results.isPresent()
+                            ? results.get()
+                            : lockOrder(plan, nodes, write, last).run(),
+                    plan.merge());
+        };
+        return unlessInputsChanged(pinner, everywhere, request, last);
     }
 
     /** Commits cannot wait while spilled rows are sent. */

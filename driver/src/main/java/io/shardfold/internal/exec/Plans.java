@@ -99,6 +99,10 @@ record Plans(StatementContext context) {
                 : Optional.empty();
     }
 
+    Plan stagingInputs(Request write) throws SQLException {
+        return byTextAndTypes(write, "inputs", Planner::stagingInputs);
+    }
+
     Plan.Targets targets(Request step) throws SQLException {
         return StatementCache.ofPrepared(
                 context, Plan.Targets.class, step.source(), () -> planner(step).targets());

@@ -19,9 +19,10 @@ import java.util.Collections;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
-import java.util.function.BiFunction;
+import java.util.StringJoiner;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Makes a write change the rows that one snapshot of the cluster shows, where it cannot simply start on all its servers at
@@ -30,8 +31,13 @@ import java.util.stream.IntStream;
  *
  * <p>Each round notes the rows with a query, and then locks them. If none has changed between the two, they are what one
  * server would have seen, and the write is kept to them. Otherwise the statement starts over, and keeps its locks.
+ *
+ * <p>What else the write reads cannot be locked. The round notes a digest of it, which the write then checks.
  */
 final class RowPinner {
+    /** The error of a write whose inputs are no longer as they were noted. */
+    static final String INPUTS_CHANGED = "SF001";
+
     private static final int MOST_ROUNDS = 1_000;
 
     private static final String MAY_LOCK_ROWS = """
@@ -42,6 +48,7 @@ final class RowPinner {
     private final StatementContext context;
 
     private int rounds;
+    private boolean checksInputs;
     private List<String> missedLast = List.of();
 
     RowPinner(Queries queries) {
@@ -68,17 +75,23 @@ final class RowPinner {
      *
      * @return what to send in place of the write; empty if another round is needed
      */
-    Optional<Source> round(Execution execution, List<Node> servers, List<Plan.Split> splits, Request write)
+    Optional<Source> round(Execution execution, List<Node> servers, List<Plan.Split> splits, Request given)
             throws SQLException {
+        Request write = given.with(ResultOptions.asText(0));
         Plan.Targets targets = queries.plans.targets(write);
         List<Plan.Target> moving = servers.size() > 1 ? moving(context, targets.all()) : List.of();
-        if (moving.isEmpty() && !(targets.areExact() && context.readsInSnapshots())) {
+        boolean pins = !moving.isEmpty() || (targets.areExact() && context.readsInSnapshots());
+        if (!pins && (targets.inputs() == null || !context.readsInSnapshots() || hasExactOne(targets))) {
             return Optional.of(write.source());
         }
-        if (canLock(targets.all())) {
-            List<String> missed =
-                    noteAndLock(execution, servers, splits, targets.all(), write.with(ResultOptions.asText(0)));
+        if (!pins || canLock(targets.all())) {
+            List<Plan.Target> pinned = pins ? targets.all() : List.of();
+            execution
+                    .run(on(servers, splits, noting(pinned, targets.inputs()), false), write)
+                    .close();
+            List<String> missed = pins ? lock(execution, servers, splits, pinned, write) : List.of();
             if (missed.isEmpty()) {
+                checksInputs = targets.inputs() != null;
                 return Optional.of(targets.keptToNoted());
             }
             // A row that is missed twice has not changed. A policy may let the role only read it.
@@ -97,6 +110,27 @@ final class RowPinner {
         return Optional.of(write.source());
     }
 
+    private static boolean hasExactOne(Plan.Targets targets) {
+        return targets.all().stream().anyMatch(Plan.Target::exact);
+    }
+
+    /** Whether the write that the last round gave can fail with {@link #INPUTS_CHANGED}. */
+    boolean checksInputs() {
+        return checksInputs;
+    }
+
+    private static String noting(List<Plan.Target> targets, @Nullable String inputs) {
+        StringJoiner notes = new StringJoiner(" AND ", "SELECT WHERE NOT (", ")");
+        for (int i = 0; i < targets.size(); i++) {
+            notes.add("shardfold.note_rows(%d, ARRAY(%s))"
+                    .formatted(i, targets.get(i).query()));
+        }
+        if (inputs != null) {
+            notes.add("shardfold.note_inputs((" + inputs + "))");
+        }
+        return notes.toString();
+    }
+
     private boolean canLock(List<Plan.Target> targets) throws SQLException {
         long[] named = targets.stream()
                 .flatMap(target -> target.named().stream())
@@ -108,23 +142,20 @@ final class RowPinner {
     }
 
     /** Gives one noted row that was not locked, from each server and target that has any. */
-    private List<String> noteAndLock(
+    private List<String> lock(
             Execution execution,
             List<Node> servers,
             List<Plan.Split> splits,
             List<Plan.Target> targets,
             Request request)
             throws SQLException {
-        String note = "SELECT WHERE NOT (%s)"
-                .formatted(each(targets, " AND ", (position, target) -> "shardfold.note_rows(%d, ARRAY(%s))"
-                        .formatted(position, target.query())));
-        execution.run(on(servers, splits, note, false), request).close();
-
-        String lock = each(
-                targets, " UNION ALL ", (position, target) -> """
+        String lock = IntStream.range(0, targets.size())
+                .mapToObj(i ->
+                        """
                 SELECT pg_catalog.min(number)
                 FROM (SELECT shardfold.noted_rows(%d) EXCEPT ALL SELECT * FROM (%s) locked) missed (number)
-                HAVING pg_catalog.count(*) > 0""".formatted(position, target.query() + target.locks()));
+                HAVING pg_catalog.count(*) > 0""".formatted(i, targets.get(i).query() + targets.get(i).locks()))
+                .collect(Collectors.joining(" UNION ALL "));
         Plan step = on(servers, splits, lock, true);
         Result missed = step instanceof Plan.Fanout fanout
                 ? Result.concat(execution
@@ -134,13 +165,6 @@ final class RowPinner {
         return TextRows.readAll(missed, context).stream()
                 .map(row -> Objects.requireNonNull(row[0]))
                 .toList();
-    }
-
-    private static String each(
-            List<Plan.Target> targets, String separator, BiFunction<Integer, Plan.Target, String> sql) {
-        return IntStream.range(0, targets.size())
-                .mapToObj(i -> sql.apply(i, targets.get(i)))
-                .collect(Collectors.joining(separator));
     }
 
     private static Plan on(List<Node> servers, List<Plan.Split> splits, String sql, boolean locks) {

@@ -231,10 +231,16 @@ public sealed interface Plan {
             boolean exact) {}
 
     /**
-     * A step's targets, and its SQL with each exact one kept to the rows in {@code shardfold.noted_rows}, whose argument
-     * is the target's position.
+     * What a step that changes or locks rows needs in order to keep to an earlier snapshot than its own.
+     *
+     * @param readsTables whether it reads other tables besides
+     * @param inputs a query for a digest of what else it reads; null if there is nothing, or no way to tell
+     * @param keptToNoted its SQL with each exact target kept to the rows in {@code shardfold.noted_rows}, whose argument
+     *     is the target's position. It fails at once if the digest is no longer the noted one.
      */
-    record Targets(List<Target> all, Source keptToNoted) {
+    record Targets(
+            List<Target> all, boolean readsTables, @Nullable String inputs, Source keptToNoted) {
+
         public boolean areExact() {
             return !all.isEmpty() && all.stream().allMatch(Target::exact);
         }

@@ -14,8 +14,10 @@ import io.shardfold.internal.planner.analysis.PlannerCatalog;
 import io.shardfold.internal.planner.analysis.PlanningContext;
 import io.shardfold.internal.planner.analysis.Rule;
 import io.shardfold.internal.planner.analysis.TargetRows;
+import io.shardfold.internal.planner.analysis.WriteInputs;
 import io.shardfold.internal.planner.bind.Block;
 import io.shardfold.internal.planner.bind.Range;
+import io.shardfold.internal.planner.dml.StageInputs;
 import io.shardfold.internal.planner.dml.WritePushdown;
 import io.shardfold.internal.planner.dml.WritingCtes;
 import io.shardfold.internal.planner.normalize.Normalize;
@@ -128,6 +130,12 @@ public final class Planner {
         return general();
     }
 
+    /** A plan whose last step reads no table but for the rows that it changes or locks. */
+    public Plan stagingInputs() throws SQLException {
+        context.stagesInputs = true;
+        return general();
+    }
+
     private Plan replan(String text, int free) throws SQLException {
         context.validate();
         Source sql = Source.canonical(text);
@@ -135,8 +143,9 @@ public final class Planner {
         if (statement == null) {
             return new Plan.Home(sql);
         }
-        boolean nodeIsChosen = context.insertsAt != null && sql.kind().isWrite();
-        return (nodeIsChosen
+        boolean skipsRouting = (context.insertsAt != null && sql.kind().isWrite())
+                || (context.stagesInputs && !new WriteInputs(statement).tables().isEmpty());
+        return (skipsRouting
                         ? applyRules(statement)
                         : Rule.first(statement, OneNodeRouting::oneNode, Planner::applyRules))
                 .orElseThrow();
@@ -158,17 +167,21 @@ public final class Planner {
                 WritingCtes::apply,
                 ViewInliner::refuseTemporaryTarget,
                 RemoveRedundantWork::apply,
+                StageInputs::apply,
                 WritePushdown::apply,
                 QueryPushdown::apply);
     }
 
     /** Null if the statement needs no node. One that names no sharded relation is not even parsed. */
     private @Nullable BoundStatement bind(Source sql, int free) throws SQLException {
-        if (sql.tokens().stream().noneMatch(this::mayNeedNodes)) {
+        // A write on home has inputs too.
+        boolean always = context.stagesInputs && sql.kind().isWrite();
+        if (!always && sql.tokens().stream().noneMatch(this::mayNeedNodes)) {
             return null;
         }
         BoundStatement statement = new BoundStatement(context, sql, parse(sql), free);
-        boolean needsNodes = statement.top.allRanges().stream().anyMatch(Range::isSharded)
+        boolean needsNodes = (always && !new WriteInputs(statement).tables().isEmpty())
+                || statement.top.allRanges().stream().anyMatch(Range::isSharded)
                 || statement.top.allCalls().anyMatch(call -> isKeyed(call.routine()));
         return needsNodes ? statement : null;
     }

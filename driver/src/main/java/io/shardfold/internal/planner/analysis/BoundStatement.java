@@ -138,6 +138,11 @@ public final class BoundStatement {
         return sql.equals(context.original) ? context.validate() : context.ask(() -> context.catalog.validate(sql));
     }
 
+    /** Whether a part of its text calls no volatile function. */
+    boolean isRepeatable(Span part) {
+        return ownBlocks().stream().flatMap(own -> own.callsIn(part)).noneMatch(Block.Call::isVolatile);
+    }
+
     /** Whether it changes or locks rows. */
     public boolean writes() {
         return callsVolatileCode() || top.all().stream().anyMatch(BoundStatement::writesRows);

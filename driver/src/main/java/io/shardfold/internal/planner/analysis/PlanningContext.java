@@ -35,6 +35,9 @@ public final class PlanningContext {
     /** The node on which the caller knows the rows of an INSERT to belong. */
     public @Nullable Node insertsAt;
 
+    /** Whether a write must have staged whatever it reads of other tables. */
+    public boolean stagesInputs;
+
     private @Nullable List<String> columnNames;
     private @Nullable Block originalTop;
     private @Nullable NameAllocator names;

@@ -32,7 +32,7 @@ public final class StageSplits {
                 : statement.ownBlocks().stream()
                         .flatMap(block -> split(statement, block).stream())
                         .toList();
-        List<Plan.Target> targets = writes ? TargetRows.of(statement).all() : List.of();
+        List<Plan.Target> targets = writes ? TargetRows.all(statement) : List.of();
         return new Plan.Fanout(
                 route, statement.sql, writes, writes && statement.reportsWrites(), splits, targets, null);
     }

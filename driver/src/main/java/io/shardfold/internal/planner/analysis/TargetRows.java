@@ -7,13 +7,14 @@ import io.shardfold.internal.planner.bind.Block;
 import io.shardfold.internal.planner.bind.Exprs;
 import io.shardfold.internal.planner.bind.Range;
 import io.shardfold.internal.sql.Conditions;
+import io.shardfold.internal.sql.Source;
 import io.shardfold.internal.sql.Splice;
 import io.shardfold.internal.sql.SqlText;
-import io.shardfold.internal.sql.lex.Span;
 import io.shardfold.internal.sql.tree.Expr;
 import io.shardfold.internal.sql.tree.From;
 import io.shardfold.internal.sql.tree.Query;
 import io.shardfold.internal.sql.tree.Write;
+import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
@@ -46,18 +47,13 @@ public final class TargetRows {
     }
 
     /** With SKIP LOCKED there are none: such a statement neither waits for a row nor promises to find them all. */
-    public static Plan.Targets of(BoundStatement statement) {
-        List<Block> blocks = statement.ownBlocks();
-        List<Query.Lock> locks =
-                blocks.stream().flatMap(block -> block.locks().stream()).toList();
-        if (locks.stream().anyMatch(Query.Lock::skipLocked)) {
-            return new Plan.Targets(List.of(), statement.sql);
-        }
-        Splice text = statement.splice();
-        locks.stream().map(Query.Lock::span).distinct().forEach(text::remove);
-        Splice kept = statement.splice();
+    static List<Plan.Target> all(BoundStatement statement) {
+        return skipsLocked(statement) ? List.of() : all(statement, withoutLocks(statement), statement.splice());
+    }
+
+    private static List<Plan.Target> all(BoundStatement statement, Splice text, Splice kept) {
         List<Plan.Target> targets = new ArrayList<>();
-        for (Block block : blocks) {
+        for (Block block : statement.ownBlocks()) {
             // A correlated block is joined by shard key, so that a row which gets another key is no longer its own.
             if (!block.isCorrelated() && block.role() != Block.Role.UNUSED_CTE) {
                 new TargetRows(statement, block, text, kept, targets.size())
@@ -65,7 +61,42 @@ public final class TargetRows {
                         .ifPresent(targets::add);
             }
         }
-        return new Plan.Targets(targets, statement.sql.withText(kept.text()));
+        return targets;
+    }
+
+    private static Stream<Query.Lock> locks(BoundStatement statement) {
+        return statement.ownBlocks().stream().flatMap(block -> block.locks().stream());
+    }
+
+    private static boolean skipsLocked(BoundStatement statement) {
+        return locks(statement).anyMatch(Query.Lock::skipLocked);
+    }
+
+    private static Splice withoutLocks(BoundStatement statement) {
+        Splice text = statement.splice();
+        locks(statement).map(Query.Lock::span).distinct().forEach(text::remove);
+        return text;
+    }
+
+    /** Those, with the SQL that keeps the statement to them and to its {@link WriteInputs}. */
+    public static Plan.Targets of(BoundStatement statement) throws SQLException {
+        if (skipsLocked(statement)) {
+            return new Plan.Targets(List.of(), false, null, statement.sql);
+        }
+        Splice text = withoutLocks(statement);
+        Splice kept = statement.splice();
+        List<Plan.Target> targets = all(statement, text, kept);
+        WriteInputs inputs = new WriteInputs(statement);
+        boolean readsTables = !inputs.tables().isEmpty();
+        String digest =
+                readsTables || inputs.callsReader() ? inputs.digest(text).orElse(null) : null;
+        Source keptSql = statement.sql.withText(kept.text());
+        Splice checked = new Splice(keptSql.canonical());
+        if (digest != null) {
+            Conditions.add(checked, keptSql.tree(), "(SELECT shardfold.require_inputs((" + digest + ")))");
+        }
+        boolean hasPlace = !checked.text().equals(keptSql.canonical());
+        return new Plan.Targets(targets, readsTables, hasPlace ? digest : null, keptSql.withText(checked.text()));
     }
 
     private Optional<Plan.Target> target() {
@@ -134,7 +165,7 @@ public final class TargetRows {
         boolean exact = found
                 && takesAll
                 && held.stream().allMatch(TargetRows::isTable)
-                && (where == null || isRepeatable(where.span()));
+                && (where == null || statement.isRepeatable(where.span()));
         if (exact) {
             Conditions.add(
                     kept, block.tree(), "%s IN (SELECT shardfold.noted_rows(%d))".formatted(number(held), position));
@@ -183,14 +214,10 @@ public final class TargetRows {
                         .filter(Objects::nonNull)
                         .flatMap(Block::allCalls)
                         .noneMatch(Block.Call::isVolatile)
-                && from.stream().allMatch(entry -> isRepeatable(entry.span()))
+                && from.stream().allMatch(entry -> statement.isRepeatable(entry.span()))
                 && block.path().stream()
                         .flatMap(step -> step.ctes().stream())
-                        .allMatch(cte -> isRepeatable(cte.syntax().span()));
-    }
-
-    private boolean isRepeatable(Span part) {
-        return statement.ownBlocks().stream().flatMap(own -> own.callsIn(part)).noneMatch(Block.Call::isVolatile);
+                        .allMatch(cte -> statement.isRepeatable(cte.syntax().span()));
     }
 
     private String query(List<Range> locked, List<From> from, @Nullable Expr where) {
@@ -198,7 +225,7 @@ public final class TargetRows {
         Stream.ofNullable(where)
                 .flatMap(Exprs::conjuncts)
                 .map(Expr::span)
-                .filter(this::isRepeatable)
+                .filter(statement::isRepeatable)
                 .forEach(condition -> conditions.add("(" + text.text(condition) + ")"));
         return "%sSELECT %s FROM %s%s"
                 .formatted(
@@ -214,7 +241,7 @@ public final class TargetRows {
     }
 
     /** A view or a subquery has no system columns. */
-    private static String identity(Range range) {
+    static String identity(Range range) {
         return (isTable(range) ? "%1$s.tableoid, %1$s.ctid, %1$s.xmin" : "%s.*").formatted(Quote.name(range.label()));
     }
 }

@@ -4,6 +4,7 @@ import io.shardfold.internal.exec.rows.TextRows;
 import io.shardfold.internal.metadata.Column;
 import io.shardfold.internal.sql.tree.Expr;
 import io.shardfold.internal.sql.tree.Query;
+import io.shardfold.internal.sql.tree.Walk;
 import io.shardfold.internal.sql.tree.Write;
 import io.shardfold.internal.write.common.Assignments;
 import io.shardfold.internal.write.common.BoundWrite;
@@ -29,9 +30,10 @@ public final class ValuesGrid {
     /**
      * @param constant its value, if it is the shard key and needs no evaluation
      * @param own whether the user wrote its expression
+     * @param readsRows whether it has a subquery
      */
     private record Cell(
-            String sql, ExpressionNeeds needs, @Nullable ConstantValue constant, boolean own) {}
+            String sql, ExpressionNeeds needs, @Nullable ConstantValue constant, boolean own, boolean readsRows) {}
 
     private final BoundWrite bound;
     private final Write.Insert insert;
@@ -40,6 +42,9 @@ public final class ValuesGrid {
     private final InsertTemplate template;
     private final boolean verbatim;
     private final int key;
+
+    /** Whether its subqueries would otherwise run on several servers, and so in several snapshots. */
+    private final boolean readsTogether;
 
     /** The positions of the columns that have an evaluated cell, in the table's order, which is PostgreSQL's. */
     private final List<Integer> evaluated;
@@ -57,6 +62,8 @@ public final class ValuesGrid {
                 && (wanted.supplied().isEmpty() ? template : new InsertTemplate(bound, insert, given)).isVerbatim();
         this.key = template.columns().indexOf(bound.key().name());
         this.rows = cells(written);
+        this.readsTogether = rows.size() > 1
+                || rows.get(0).stream().anyMatch(cell -> cell.needs().planner());
         this.evaluated = evaluatedColumns(bound.base().columnNames());
     }
 
@@ -188,13 +195,19 @@ public final class ValuesGrid {
     private boolean isEvaluated(Cell cell, int position) {
         return evaluateAll
                 || cell.needs().central()
+                || (cell.readsRows() && readsTogether)
                 || (position == key && cell.constant() == null)
                 || (rows.size() > 1 && cell.needs().hiddenClock());
     }
 
     private Cell ownCell(Expr expr, boolean isKey) {
         String sql = expr instanceof Expr.Subquery ? bound.text(expr) : bound.text(expr.span());
-        return new Cell(sql, bound.needs(expr), isKey ? bound.constant(expr) : null, true);
+        return new Cell(
+                sql,
+                bound.needs(expr),
+                isKey ? bound.constant(expr) : null,
+                true,
+                !Walk.all(expr, Query.class).isEmpty());
     }
 
     /** The word DEFAULT will do unless the value matters to us, or is a view's. */
@@ -206,6 +219,7 @@ public final class ValuesGrid {
                 spelledOut ? ColumnDefaults.sql(column) : "DEFAULT",
                 needs,
                 column.defaultSql() == null ? ConstantValue.NULL : null,
+                false,
                 false);
     }
 }

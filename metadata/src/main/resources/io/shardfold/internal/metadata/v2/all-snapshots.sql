@@ -86,3 +86,15 @@ CREATE FUNCTION shardfold.noted_rows(target int) RETURNS SETOF bigint LANGUAGE s
 BEGIN ATOMIC
     SELECT unnest(current_setting('shardfold.rows_' || target)::bigint[]);
 END;
+
+-- Likewise a digest of what else the write reads. The write computes it again, in its own snapshot, before it does any work.
+CREATE FUNCTION shardfold.note_inputs(digest numeric) RETURNS boolean LANGUAGE sql
+RETURN set_config('shardfold.inputs', concat(digest), true) IS NOT NULL;
+
+CREATE FUNCTION shardfold.require_inputs(digest numeric) RETURNS boolean LANGUAGE plpgsql AS $$
+BEGIN
+  IF pg_catalog.current_setting('shardfold.inputs') <> pg_catalog.concat(digest) THEN
+    RAISE SQLSTATE 'SF001' USING MESSAGE = 'the rows that the statement reads have changed since it began';
+  END IF;
+  RETURN true;
+END $$;

@@ -1,0 +1,130 @@
+package io.shardfold.internal.planner.analysis;
+
+import io.shardfold.internal.planner.bind.Block;
+import io.shardfold.internal.planner.bind.Exprs;
+import io.shardfold.internal.planner.bind.Range;
+import io.shardfold.internal.sql.Splice;
+import io.shardfold.internal.sql.SqlText;
+import io.shardfold.internal.sql.lex.Span;
+import io.shardfold.internal.sql.tree.Expr;
+import io.shardfold.internal.sql.tree.From;
+import io.shardfold.internal.sql.tree.Query;
+import io.shardfold.internal.sql.tree.Walk;
+import io.shardfold.internal.sql.tree.Write;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.Stream;
+
+/**
+ * What a statement that changes or locks rows reads besides those rows. PostgreSQL can run no write in an earlier
+ * snapshot, so one that belongs to such a snapshot must either show that its inputs are still the same, or have them
+ * staged.
+ */
+public final class WriteInputs {
+
+    private final BoundStatement statement;
+    private final Block top;
+
+    public WriteInputs(BoundStatement statement) {
+        this.statement = statement;
+        this.top = statement.top;
+    }
+
+    /** The other tables that it reads. Those of an INSERT are its source's. */
+    public List<Range> tables() {
+        Range target = top.target();
+        Block ownView = target == null ? null : target.body();
+        return readingPart().stream()
+                .flatMap(block -> block.allRanges().stream())
+                .filter(range ->
+                        range.kind() == Range.Kind.TABLE && range.locks().isEmpty())
+                .filter(range -> !range.equals(range.block().target())
+                        && !range.block().path().contains(ownView))
+                .toList();
+    }
+
+    private Optional<Block> readingPart() {
+        if (top.tree() instanceof Write.Insert) {
+            return top.branches().stream()
+                    .filter(source -> !(source.tree() instanceof Query query && query.body() instanceof Query.Values))
+                    .findFirst();
+        }
+        boolean changesRows = top.tree() instanceof Write || !top.locks().isEmpty();
+        return Optional.of(top).filter(block -> changesRows);
+    }
+
+    /** A function that is not volatile reads in the snapshot of its caller. */
+    boolean callsReader() {
+        return readingPart().stream()
+                .flatMap(Block::allCalls)
+                .map(Block.Call::routine)
+                .anyMatch(routine -> !routine.builtIn() && routine.reach().leavesNode());
+    }
+
+    /**
+     * A query for a number that changes whenever the inputs change what the statement does. Empty if no query would give
+     * the same number twice.
+     *
+     * @param text the statement without its locking clauses
+     */
+    Optional<String> digest(Splice text) {
+        Optional<String> rows = top.tree() instanceof Write write && !(write instanceof Write.Insert)
+                ? rowsOfChange(write, text)
+                : readingPart()
+                        .filter(query -> query.allCalls().noneMatch(Block.Call::isVolatile))
+                        .map(query -> WithClauses.standalone(query, text));
+        return rows.map(query -> """
+                SELECT pg_catalog.sum(pg_catalog.hashtextextended(CAST(ROW(shardfold_input.*) AS text), 0))
+                FROM (%s
+                ) shardfold_input""".formatted(query));
+    }
+
+    /** For each row that an UPDATE or DELETE finds: its place, what it is assigned, and what it returns of others. */
+    private Optional<String> rowsOfChange(Write write, Splice text) {
+        Write.Returning returning = write.returning();
+        List<Expr> returned = returning == null
+                ? List.of()
+                : returning.items().stream()
+                        .flatMap(item -> Walk.all(item.expr(), Expr.class).stream())
+                        .toList();
+        List<Expr> assigned = write.assignments().stream()
+                .map(Write.Assignment::value)
+                .filter(value -> !Exprs.isClosed(value))
+                .toList();
+        List<Span> repeated = new ArrayList<>(assigned.stream().map(Expr::span).toList());
+        write.joined().forEach(entry -> repeated.add(entry.span()));
+        Stream.ofNullable(write.where()).forEach(where -> repeated.add(where.span()));
+        top.ctes().forEach(cte -> repeated.add(cte.syntax().span()));
+        if (write instanceof Write.Merge
+                || Exprs.is(write.where(), "CURRENT OF")
+                || returned.stream().anyMatch(Expr.Subquery.class::isInstance)
+                || assigned.stream()
+                        .anyMatch(value -> !Walk.all(value, Expr.Default.class).isEmpty())
+                || !repeated.stream().allMatch(statement::isRepeatable)) {
+            return Optional.empty();
+        }
+        List<String> items = new ArrayList<>(List.of(TargetRows.identity(statement.target())));
+        assigned.forEach(value -> items.add(asValue(value)));
+        returned.stream()
+                .filter(part -> !write.joined().isEmpty() && (part instanceof Expr.Name || part instanceof Expr.Star))
+                .forEach(part -> items.add(statement.text(part)));
+        List<From> from = new ArrayList<>(List.of(write.target()));
+        from.addAll(write.joined());
+        Expr where = write.where();
+        return Optional.of("%sSELECT %s FROM %s%s"
+                .formatted(
+                        WithClauses.neededBy(top, text),
+                        String.join(", ", items),
+                        SqlText.list(from, entry -> text.text(entry.span())),
+                        where == null ? "" : " WHERE " + text.text(where.span())));
+    }
+
+    /** A subquery may give a value for several columns at once. */
+    private String asValue(Expr value) {
+        return value instanceof Expr.Subquery subquery && subquery.kind() == Expr.Subquery.Kind.SCALAR
+                ? "(SELECT CAST(ROW(shardfold_values.*) AS text) FROM (%s) shardfold_values)"
+                        .formatted(statement.text(subquery.query().span()))
+                : "(" + statement.text(value) + ")";
+    }
+}
