@@ -28,6 +28,10 @@ final class LocalSandbox implements Sandbox {
     private final Janitor janitor;
 
     LocalSandbox(Path programs) throws IOException {
+        this(programs, true);
+    }
+
+    private LocalSandbox(Path programs, boolean forPostgres) throws IOException {
         this.programs = programs.toAbsolutePath();
         this.reservation = reservePort();
         this.port = reservation.getLocalPort();
@@ -35,7 +39,16 @@ final class LocalSandbox implements Sandbox {
         if (ROOT) {
             Files.setOwner(folder, unprivilegedUser());
         }
-        this.janitor = Janitor.watch(folder, command("pg_ctl", List.of("stop", "-m", "immediate", "-D", path("data"))));
+        this.janitor = Janitor.watch(
+                folder,
+                forPostgres
+                        ? command("pg_ctl", List.of("stop", "-m", "immediate", "-D", path("data")))
+                        : List.of("sh", "-c", "kill -KILL \"$(cat \"$0\")\"", path("pid")));
+    }
+
+    /** For another program than PostgreSQL, which writes its process id to the file {@code pid}. */
+    static LocalSandbox forDaemon(Path programs) throws IOException {
+        return new LocalSandbox(programs, false);
     }
 
     @Override

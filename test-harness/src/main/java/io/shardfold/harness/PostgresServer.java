@@ -44,22 +44,54 @@ public final class PostgresServer implements AutoCloseable {
     }
 
     /**
-     * Starts a standby of this server, which waits for it at each commit from then on. Aborts the calling test unless the
-     * programs are installed, since a container cannot reach another at its address.
+     * Starts an asynchronous standby of this server. Aborts the calling test unless the programs are installed, since a
+     * container cannot reach another at its address.
      */
+    public PostgresServer standby() {
+        PostgresServer standby = copy("--write-recovery-conf");
+        standby.start();
+        return standby;
+    }
+
+    /** The same, and this server waits for it at each commit from then on. */
     public PostgresServer synchronousStandby() throws SQLException {
+        PostgresServer standby = standby();
+        execute("ALTER SYSTEM SET synchronous_standby_names = '*'", "SELECT pg_reload_conf()");
+        awaitStandby();
+        return standby;
+    }
+
+    /** A stopped copy of a server that {@linkplain ServerOptions#withArchive archives}, which holds no log of its own. */
+    public PostgresServer baseBackup() {
+        return copy("--wal-method=none");
+    }
+
+    /**
+     * Starts a {@link #baseBackup} as a primary, once it has replayed the original's archive up to a restore point, or to
+     * its end if that is null.
+     */
+    public void recover(PostgresServer original, @Nullable String restorePoint) throws SQLException {
+        try {
+            ServerSetup.prepareRecovery(own(), original.own(), restorePoint);
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+        start();
+        try (Connection connection = connect("postgres")) {
+            Await.until("recovery has ended", () -> Jdbc.rows(connection, "SELECT pg_is_in_recovery()")
+                    .contains("f"));
+        }
+    }
+
+    private PostgresServer copy(String option) {
         Path programs = Objects.requireNonNull(program("pg_basebackup").getParent());
-        Assumptions.assumeTrue(own() instanceof LocalSandbox, "a standby needs servers on this machine");
+        Assumptions.assumeTrue(own() instanceof LocalSandbox, "a copy needs servers on this machine");
         try {
             Sandbox copy = new LocalSandbox(programs);
-            ServerSetup.initializeStandby(copy, host, port);
-            PostgresServer standby = new PostgresServer(copy.host(), copy.port(), password, copy);
-            standby.start();
-            execute("ALTER SYSTEM SET synchronous_standby_names = '*'", "SELECT pg_reload_conf()");
-            awaitStandby();
-            return standby;
+            ServerSetup.initializeCopy(copy, host, port, option);
+            return new PostgresServer(copy.host(), copy.port(), password, copy);
         } catch (IOException e) {
-            throw new UncheckedIOException("cannot create a standby: " + e.getMessage(), e);
+            throw new UncheckedIOException("cannot copy a server: " + e.getMessage(), e);
         }
     }
 

@@ -55,7 +55,7 @@ final class Programs {
         return unpacked;
     }
 
-    private static Stream<Path> onPath() {
+    static Stream<Path> onPath() {
         return Stream.of(System.getenv().getOrDefault("PATH", "").split(File.pathSeparator))
                 .map(Path::of);
     }

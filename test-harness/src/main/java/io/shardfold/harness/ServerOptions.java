@@ -28,6 +28,12 @@ public record ServerOptions(@Nullable String password, boolean tls, Map<String, 
         return new ServerOptions(password, true, settings);
     }
 
+    /** The server archives its log in a folder beside its data. */
+    public ServerOptions withArchive() {
+        return withSetting("archive_mode", "on")
+                .withSetting("archive_command", "mkdir -p ../archive && cp %p ../archive/%f");
+    }
+
     public ServerOptions withSetting(String name, String value) {
         Map<String, String> more = new HashMap<>(settings);
         more.put(name, value);

@@ -3,7 +3,9 @@ package io.shardfold.harness;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Objects;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** Makes a new data directory in a sandbox. */
 final class ServerSetup {
@@ -78,7 +80,7 @@ final class ServerSetup {
     }
 
     /** Copies a running server that asks for no password. */
-    static void initializeStandby(Sandbox sandbox, String host, int port) throws IOException {
+    static void initializeCopy(Sandbox sandbox, String host, int port, String option) throws IOException {
         sandbox.run(
                 "pg_basebackup",
                 List.of(
@@ -88,8 +90,20 @@ final class ServerSetup {
                         "--username=postgres",
                         "--checkpoint=fast",
                         "--no-sync",
-                        "--write-recovery-conf"));
+                        option));
         sandbox.write("data/postgresql.conf", sandbox.read("data/postgresql.conf") + sandbox.listenSettings());
+    }
+
+    static void prepareRecovery(Sandbox copy, Sandbox original, @Nullable String restorePoint) throws IOException {
+        String settings =
+                """
+                archive_mode = off
+                restore_command = 'cp %s/%%f %%p'
+                recovery_target_name = %s
+                recovery_target_action = promote
+                """.formatted(original.path("archive"), Jdbc.literal(Objects.requireNonNullElse(restorePoint, "")));
+        copy.write("data/postgresql.conf", copy.read("data/postgresql.conf") + settings);
+        copy.write("data/recovery.signal", "");
     }
 
     private static void initdb(Sandbox sandbox, List<String> arguments) throws IOException {

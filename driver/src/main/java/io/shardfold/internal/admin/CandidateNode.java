@@ -164,7 +164,7 @@ final class CandidateNode {
     }
 
     private String address() {
-        return "%s:%d/%s".formatted(node.host(), node.port(), node.database());
+        return node.address() + "/" + node.database();
     }
 
     /** Describes a collation that both servers have in different versions, which can order and equate texts differently. */

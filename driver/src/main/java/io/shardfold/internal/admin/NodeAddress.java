@@ -17,20 +17,27 @@ record NodeAddress(String host, int port, Optional<String> database) {
     static NodeAddress of(AdminCall call, int first) throws SQLException {
         String host = call.text(first, "host");
         int port = call.integer(first + 1, "port");
-        if (!HOST.matcher(host).matches()) {
-            throw Errors.server(
-                    "22023",
-                    "the host is not a host name or an IP address",
-                    "Give the host alone. The user, password and other properties are those of the URL.");
-        }
-        if (port < 1 || port > 65535) {
-            throw Errors.server("22023", "port %d is not between 1 and 65535".formatted(port));
+        requirePort(port);
+        for (Node each : new Node(0, host, port, "", "").atEachHost()) {
+            if (!HOST.matcher(each.host()).matches()) {
+                throw Errors.server(
+                        "22023",
+                        "the host is not a host name or an IP address",
+                        "Give the host alone, or a list such as 'a:5432,b:5433'. The user, password and other properties are those of the URL.");
+            }
+            requirePort(each.port());
         }
         Optional<String> database = call.optional(first + 2);
         if (database.filter(String::isBlank).isPresent()) {
             throw Errors.server("22023", "the database name is empty", "Give the name, or leave the argument out.");
         }
         return new NodeAddress(host, port, database);
+    }
+
+    private static void requirePort(int port) throws SQLException {
+        if (port < 1 || port > 65535) {
+            throw Errors.server("22023", "port %d is not between 1 and 65535".formatted(port));
+        }
     }
 
     Node asNode(int id, String defaultDatabase, String home) {

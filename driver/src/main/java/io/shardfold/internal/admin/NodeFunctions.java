@@ -82,7 +82,7 @@ final class NodeFunctions {
             if (other.equals(new Node(other.id(), node.host(), node.port(), node.database(), node.home()))) {
                 throw Errors.server(
                         "42710",
-                        "%s:%d/%s is already node %d".formatted(node.host(), node.port(), node.database(), other.id()),
+                        "%s/%s is already node %d".formatted(node.address(), node.database(), other.id()),
                         "The view shardfold.nodes lists them.");
             }
         }

@@ -47,7 +47,6 @@ public final class Endpoint {
         parsed.stringPropertyNames().stream()
                 .filter(name -> !name.startsWith(DriverProperty.PREFIX))
                 .forEach(name -> properties.put(name, parsed.getProperty(name)));
-        properties.merge(PGProperty.OPTIONS.getName(), "-c shardfold.driver=on", (own, ours) -> own + " " + ours);
         // With -1, pgjdbc describes each statement first, which fails for several in one text. 1 differs only in
         // that results are binary from the second run on.
         properties.replace(PGProperty.PREPARE_THRESHOLD.getName(), "-1", "1");
@@ -104,22 +103,40 @@ public final class Endpoint {
         if (!node.isHome()) {
             // A node's share of a batch must give a count for each entry. The driver folds INSERTs by itself.
             PGProperty.REWRITE_BATCHED_INSERTS.set(result, false);
-            PGProperty.PG_HOST.set(result, node.host());
-            PGProperty.PG_PORT.set(result, node.port());
+            // It is meant for home's hosts. NodeCheck sees to the role of a node's server.
+            PGProperty.TARGET_SERVER_TYPE.set(result, "any");
+        }
+        if (node.id() != Node.HOME.id()) {
             PGProperty.PG_DBNAME.set(result, node.database());
         }
         return result;
     }
 
     private static Connection connect(Node node, Properties properties, String setUp) throws SQLException {
-        Connection connection = null;
         try {
-            connection = Objects.requireNonNull(new Driver().connect(EMPTY_URL, properties));
-            NodeCheck.setUp(connection, node, setUp);
+            return HostList.connect(node, server -> connectAt(server, properties, setUp));
+        } catch (SQLException e) {
+            throw Failures.naming(node, e);
+        }
+    }
+
+    private static Connection connectAt(Node server, Properties properties, String setUp) throws SQLException {
+        if (!server.isHome()) {
+            PGProperty.PG_HOST.set(properties, server.host());
+            PGProperty.PG_PORT.set(properties, server.port());
+        }
+        Connection connection = logIn(properties);
+        try {
+            PoolerCheck.requireOwnProcess(server, connection, properties);
+            NodeCheck.setUp(connection, server, setUp);
             return connection;
         } catch (SQLException e) {
             Failures.discard(connection);
-            throw Failures.naming(node, e);
+            throw e;
         }
+    }
+
+    static Connection logIn(Properties properties) throws SQLException {
+        return Objects.requireNonNull(new Driver().connect(EMPTY_URL, properties));
     }
 }

@@ -18,7 +18,7 @@ import java.util.Set;
  */
 public final class NodeCheck {
     /** The state of a connection that its server rejected, so the node counts as one that is down. */
-    private static final String REJECTED = "08004";
+    static final String REJECTED = "08004";
 
     /**
      * Every connection to a node holds the lock with this key and a hash of its home's identity. It takes the lock before
@@ -27,8 +27,10 @@ public final class NodeCheck {
     private static final int HOME_KEY = AdvisoryLock.FIRST_KEY + 2;
 
     private static final String WHO_ANSWERS = """
-            SELECT format_version = %d AND node_id = %d AND identity = %s AND NOT pg_catalog.pg_is_in_recovery()
-            FROM shardfold.member, shardfold.home""";
+            SELECT format_version = %d AND node_id = %d AND (%s) = %s AND pg_catalog.pg_is_in_recovery() = %s
+            FROM shardfold.member""";
+
+    private static final String ITS_HOME = "SELECT identity FROM shardfold.home";
 
     private static final String END_OTHERS = """
             SELECT pg_catalog.pg_terminate_backend(pid, 5000) FROM pg_catalog.pg_locks
@@ -61,7 +63,12 @@ public final class NodeCheck {
     }
 
     private static boolean passes(Connection connection, Node node, String statements) throws SQLException {
-        String question = WHO_ANSWERS.formatted(Catalog.FORMAT_VERSION, node.id(), Quote.literal(node.home()));
+        String question = WHO_ANSWERS.formatted(
+                Catalog.FORMAT_VERSION,
+                node.id(),
+                node.id() == Node.HOME.id() ? Node.HOME_IDENTITY : ITS_HOME,
+                Quote.literal(node.home()),
+                node.standby());
         try (Statement statement = connection.createStatement()) {
             statement.setEscapeProcessing(false);
             statement.setFetchSize(0);
@@ -91,12 +98,7 @@ public final class NodeCheck {
                     (member.nodeId() == 0 ? "home" : "node " + member.nodeId()) + " answers at its address",
                     readdress);
         }
-        if (Rows.test(connection, "SELECT pg_catalog.pg_is_in_recovery()")) {
-            return rejected(
-                    node,
-                    "a standby answers at its address",
-                    "Promote it, or give its primary's address to shardfold_update_node.");
-        }
+        requireRole(connection, node);
         if (member.formatVersion() > Catalog.FORMAT_VERSION) {
             return rejected(
                     node,
@@ -109,6 +111,21 @@ public final class NodeCheck {
                 "it does not know this database as its home: one of the two is a copy, or another home has taken over",
                 "A copy for staging needs copies of the nodes too: restore them, and give their addresses to shardfold_update_node."
                         + " Once shardfold.nodes lists only nodes that no other home should use, call shardfold_take_over_nodes().");
+    }
+
+    /** Fails if a standby answers for a primary, or the reverse. */
+    static void requireRole(Connection connection, Node node) throws SQLException {
+        if (Rows.test(connection, "SELECT pg_catalog.pg_is_in_recovery()") != node.standby()) {
+            throw node.standby()
+                    ? rejected(
+                            node,
+                            "a primary answers at its address",
+                            "If it was promoted, call shardfold_remove_replica.")
+                    : rejected(
+                            node,
+                            "a standby answers at its address",
+                            "Promote it, or give its primary's address to shardfold_update_node.");
+        }
     }
 
     private static SQLException rejected(Node node, String problem, String hint) {

@@ -16,6 +16,7 @@ public final class Failures {
     public static final String LOCK_TIMEOUT = "55P03";
     public static final String UNKNOWN_OUTCOME = "08007";
     static final String SERIALIZATION = "40001";
+    private static final String PROTOCOL_VIOLATION = "08P01";
 
     private static final String RETRY = "Retry the transaction.";
 
@@ -28,7 +29,13 @@ public final class Failures {
     }
 
     public static boolean isLostConnection(SQLException error) {
-        return (is(error, "08") && !is(error, "08P01")) || is(error, "57P");
+        return (is(error, "08") && !is(error, PROTOCOL_VIOLATION)) || is(error, "57P") || isFromPooler(error);
+    }
+
+    /** PgBouncer has that state for all its errors, and hangs up after each. Unlike a server, it names no routine. */
+    private static boolean isFromPooler(SQLException error) {
+        ServerErrorMessage sent = Errors.sent(error);
+        return is(error, PROTOCOL_VIOLATION) && sent != null && sent.getRoutine() == null;
     }
 
     public static boolean isNetworkTimeout(SQLException error) {
@@ -51,7 +58,7 @@ public final class Failures {
         }
         String message = node + " is not available: " + error.getMessage();
         PSQLState state = Stream.of(PSQLState.values())
-                .filter(known -> known.getState().equals(error.getSQLState()))
+                .filter(known -> known.getState().equals(error.getSQLState()) && !isFromPooler(error))
                 .findFirst()
                 .orElse(PSQLState.CONNECTION_FAILURE);
         return replace(error, new PSQLException(message, state, error));

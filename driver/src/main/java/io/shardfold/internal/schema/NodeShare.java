@@ -27,7 +27,7 @@ public record NodeShare(Node node, String buckets) {
 
     /** Not taken from the map, which may date from before the wait for the schema lock. */
     public static List<NodeShare> read(Connection home) throws SQLException {
-        return Rows.records(home, QUERY, NodeShare.class);
+        return Rows.query(home, QUERY, row -> new NodeShare(Node.read(row), row.getString("buckets")));
     }
 
     /** Whether the node has the sharded tables that home lists, and accepts the rows of just these buckets. */

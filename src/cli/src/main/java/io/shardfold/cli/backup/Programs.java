@@ -16,6 +16,7 @@ import java.util.Optional;
 import java.util.Properties;
 import java.util.Set;
 import java.util.function.Consumer;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -46,8 +47,12 @@ public record Programs(@Nullable Path folder) {
         VARIABLES.forEach((property, variable) ->
                 Optional.ofNullable(home.getProperty(property)).ifPresent(value -> variables.put(variable, value)));
         if (!server.isHome()) {
-            variables.putAll(Map.of(
-                    "PGHOST", server.host(), "PGPORT", String.valueOf(server.port()), "PGDATABASE", server.database()));
+            List<Node> hosts = server.atEachHost();
+            variables.put("PGHOST", hosts.stream().map(Node::host).collect(Collectors.joining(",")));
+            variables.put(
+                    "PGPORT",
+                    hosts.stream().map(host -> String.valueOf(host.port())).collect(Collectors.joining(",")));
+            variables.put("PGDATABASE", server.database());
         }
         variables.computeIfPresent("PGHOST", (name, hosts) -> hosts.replaceAll("[\\[\\]]", ""));
         variables.put("PGTARGETSESSIONATTRS", "primary");
