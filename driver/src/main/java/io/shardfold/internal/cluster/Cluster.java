@@ -6,6 +6,7 @@ import com.github.benmanes.caffeine.cache.Caffeine;
 import io.shardfold.internal.cluster.commit.Recovery;
 import io.shardfold.internal.cluster.deadlock.DeadlockDetector;
 import io.shardfold.internal.cluster.lease.LeaseKeeper;
+import io.shardfold.internal.cluster.lease.NodeLeases;
 import io.shardfold.internal.cluster.snapshot.Barrier;
 import io.shardfold.internal.connection.Activity;
 import io.shardfold.internal.connection.Endpoint;
@@ -15,6 +16,7 @@ import io.shardfold.internal.core.Failures;
 import io.shardfold.internal.core.threads.Background;
 import io.shardfold.internal.core.threads.Deadline;
 import io.shardfold.internal.core.threads.Parallel;
+import io.shardfold.internal.metadata.Node;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.Collections;
@@ -36,6 +38,9 @@ import java.util.concurrent.atomic.AtomicBoolean;
 public final class Cluster {
     /** Spares an application without a pool a new map for each connection, and is shorter than DROP DATABASE waits. */
     private static final Duration LINGER = Duration.ofSeconds(1);
+
+    /** Without home, the next session could not read the map again. */
+    private static final Duration LINGER_WITHOUT_HOME = Duration.ofMinutes(10);
 
     private static final int TICKS_PER_RECOVERY = 10;
 
@@ -64,7 +69,7 @@ public final class Cluster {
     private final Thread exitHook = daemons("shardfold-exit").newThread(this::stopAtExit);
 
     /** Guarded by {@link #RUNNING}. */
-    private Deadline lingerUntil = Deadline.in(LINGER);
+    private Deadline lastLeft = Deadline.in(Duration.ZERO);
 
     private volatile boolean retired;
     private volatile boolean stopped;
@@ -73,7 +78,8 @@ public final class Cluster {
         this.identity = endpoint.identity();
         this.watchdog = new Watchdog(endpoint, workers);
         this.pools = new ServicePools(endpoint, watchdog, timer, daemons("shardfold-pool"));
-        this.keeper = new LeaseKeeper(endpoint, () -> sessions.stream().anyMatch(Activity::mayCommitUnchecked));
+        this.keeper = new LeaseKeeper(endpoint, new NodeLeases(pools, parallel), () -> sessions.stream()
+                .anyMatch(Activity::mayCommitUnchecked));
         this.keeperThread = Background.enduring("shardfold-lease", keeper);
         this.barrier = new Barrier(pools, parallel);
     }
@@ -89,7 +95,7 @@ public final class Cluster {
     public void leave(Activity session) {
         synchronized (RUNNING) {
             sessions.remove(session);
-            lingerUntil = Deadline.in(LINGER);
+            lastLeft = Deadline.in(Duration.ZERO);
         }
     }
 
@@ -98,6 +104,7 @@ public final class Cluster {
         DeadlockDetector detector = new DeadlockDetector(pools, parallel, watchdog);
         List<Runnable> chores = List.of(
                 chore("watch the servers", watchdog::tick),
+                chore("extend the lease on the nodes", keeper::extendIfDue),
                 chore("repeat a cancel request", () -> sessions.forEach(Activity::insist)),
                 chore("look for deadlocks", () -> detector.check(sessions, keeper.knownNodes())),
                 chore("stop", this::stopIfUnused));
@@ -146,7 +153,8 @@ public final class Cluster {
     /** If there is no session, makes sure that none will join. */
     private boolean retire(boolean linger) {
         synchronized (RUNNING) {
-            return (!linger || lingerUntil.hasPassed())
+            Duration stay = keeper.hasLostHome() && keeper.hasMap() ? LINGER_WITHOUT_HOME : LINGER;
+            return (!linger || Deadline.in(stay.negated()).isAfter(lastLeft))
                     && !sessions.iterator().hasNext()
                     && RUNNING.remove(identity, this);
         }
@@ -184,7 +192,13 @@ public final class Cluster {
     private void recover() throws SQLException {
         if (keeper.hasSeenCatalog()) {
             try {
-                new Recovery(pools, parallel).run();
+                List<Node> vouching = keeper.vouchingNodes();
+                Recovery work = new Recovery(pools, parallel);
+                if (vouching.isEmpty()) {
+                    work.run();
+                } else {
+                    work.runAmong(vouching);
+                }
             } catch (RuntimeException e) {
                 // A pool that is being closed may hand out a connection that it has emptied.
                 if (!retired) {

@@ -76,7 +76,10 @@ final class Commit {
 
     private void commitWritersFirst(Transaction transaction, @Nullable MapChange change) throws SQLException {
         List<Link> writers = writers(transaction);
-        SqlAction announce = change == null ? () -> {} : change::announce;
+        SqlAction announce = change == null
+                ? () -> {}
+                : () -> change.announce(
+                        transaction.participants.stream().map(Link::node).toList());
         if (writers.size() > 1) {
             new TwoPhaseCommit(cluster, links, writers, state.maySwitchRole()).run(announce);
         } else if (writers.size() == 1) {

@@ -89,6 +89,7 @@ final class Enlister {
                     "a snapshot from SET TRANSACTION SNAPSHOT covers only home, not the nodes",
                     "Read sharded tables in a REPEATABLE READ transaction of their own.");
         }
+        maps.checkCovers(node);
         Link link = join(node, transaction, node.isHome() ? null : settings);
         link.recordAccess(access);
 

@@ -6,9 +6,11 @@ import io.shardfold.internal.cluster.lease.MapDifference;
 import io.shardfold.internal.connection.Activity;
 import io.shardfold.internal.connection.Link;
 import io.shardfold.internal.connection.Links;
+import io.shardfold.internal.core.Errors;
 import io.shardfold.internal.core.Failures;
 import io.shardfold.internal.core.threads.Deadline;
 import io.shardfold.internal.metadata.MapLoader;
+import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.metadata.Rows;
 import io.shardfold.internal.metadata.ShardMap;
 import java.sql.SQLException;
@@ -46,8 +48,31 @@ final class MapView {
         this.state = state;
     }
 
+    /** A lease that is valid now, on all servers that the running statement has used. */
     Lease lease() throws SQLException {
-        return keeper.lease(activity);
+        Lease lease = keeper.lease(activity);
+        if (lease.onlyOn() != null) {
+            for (Link link : links.used()) {
+                if (!lease.covers(link.node())) {
+                    throw notCovered(link.node());
+                }
+            }
+        }
+        return lease;
+    }
+
+    /** Any thread may ask. */
+    void checkCovers(Node server) throws SQLException {
+        if (!keeper.covers(server)) {
+            throw notCovered(server);
+        }
+    }
+
+    private static SQLException notCovered(Node node) {
+        return Errors.server(
+                "08006",
+                node + " is not available: neither it nor home has confirmed the shard map",
+                "Check that their servers run and can be reached.");
     }
 
     /** Waits while rows are being moved. Only for a session that holds no locks, for which the mover could be waiting. */

@@ -144,7 +144,7 @@ public final class MovingRows {
             MapChange change = new MapChange(home, session.cluster.pools());
             home.setAutoCommit(false);
             home.execute("SET TRANSACTION ISOLATION LEVEL READ COMMITTED, READ WRITE");
-            change.announce();
+            change.announce(List.of());
             // Every client waits for us now.
             home.execute("SET LOCAL lock_timeout = '1s'; SELECT shardfold.note_moving_rows(%d::oid)"
                     .formatted(table.root()));

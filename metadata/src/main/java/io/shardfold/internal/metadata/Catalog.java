@@ -35,6 +35,8 @@ public final class Catalog {
                     "home-admin"),
             List.of(
                     "node-home",
+                    "home-lapsed-leases",
+                    "node-leases",
                     "home-takeover",
                     "home-sequences",
                     "all-shells",

@@ -86,6 +86,12 @@ public final class Recovery {
         }
     }
 
+    /** Without home. The transactions that home decides must wait for it, and no decision is forgotten. */
+    public void runAmong(List<Node> nodes) {
+        parallel.attempt(nodes, node -> finishStranded(node, nodes))
+                .forEach((node, error) -> Failures.tolerate("recover transactions on " + node, error));
+    }
+
     private List<Node> readNodes() throws SQLException {
         return pools.with(Node.HOME, Node::all);
     }

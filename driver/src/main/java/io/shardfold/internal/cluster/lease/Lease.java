@@ -1,8 +1,10 @@
 package io.shardfold.internal.cluster.lease;
 
 import io.shardfold.internal.core.threads.Deadline;
+import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.metadata.ShardMap;
 import java.time.Duration;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -12,6 +14,7 @@ import org.jspecify.annotations.Nullable;
  * @param clientsHeld whether rows are about to move, so that new transactions should wait
  * @param changeComing whether a schema change has begun, for whose locks a statement may have to wait
  * @param configuration changes when home reloads its configuration
+ * @param onlyOn null if home has granted it, or else the nodes that have {@linkplain NodeLeases extended it}
  */
 public record Lease(
         long version,
@@ -19,10 +22,20 @@ public record Lease(
         Deadline end,
         boolean clientsHeld,
         boolean changeComing,
-        String configuration) {
+        String configuration,
+        @Nullable Set<Node> onlyOn) {
     /** Also the longest that a frozen or dead client can delay a change. */
     static final Duration LENGTH = Duration.ofSeconds(3);
 
     /** Where a client hears that it should renew at once. */
     static final String CHANNEL = "shardfold_map";
+
+    /** Whether a statement may use this server under it. Home can speak for itself. */
+    public boolean covers(Node server) {
+        return onlyOn == null || server.isHome() || onlyOn.contains(server);
+    }
+
+    Lease extendedOn(Set<Node> nodes, Deadline until) {
+        return new Lease(version, map, until, false, false, configuration, nodes);
+    }
 }

@@ -27,7 +27,8 @@ final class LeaseProtocol implements AutoCloseable {
      * the client is no longer drained, whatever it says.
      */
     private static final String RENEW = """
-            SELECT shardfold.renew_lease(?, ?, ? AND held), held, coming, pg_conf_load_time()::text
+            SELECT shardfold.renew_lease(?, ?, ? AND held), held, coming, pg_conf_load_time()::text,
+                extract(epoch FROM statement_timestamp())::text
             FROM (SELECT NOT %s AS held, NOT %s AS coming) flags WHERE %s""".formatted(
             AdvisoryLock.CLIENTS_HELD.call("pg_try_advisory_xact_lock_shared"), NO_CHANGE_COMING, NO_CHANGE_PENDING);
 
@@ -35,7 +36,8 @@ final class LeaseProtocol implements AutoCloseable {
 
     private static final Duration LOAD_TIMEOUT = Duration.ofMinutes(2);
 
-    record Grant(long version, boolean clientsHeld, boolean changeComing, String configuration) {}
+    /** {@code time} is in seconds by home's clock. */
+    record Grant(long version, boolean clientsHeld, boolean changeComing, String configuration, String time) {}
 
     private final Connection home;
     private final UUID client;
@@ -80,7 +82,12 @@ final class LeaseProtocol implements AutoCloseable {
         return Rows.query(
                         home,
                         RENEW,
-                        row -> new Grant(row.getLong(1), row.getBoolean(2), row.getBoolean(3), row.getString(4)),
+                        row -> new Grant(
+                                row.getLong(1),
+                                row.getBoolean(2),
+                                row.getBoolean(3),
+                                row.getString(4),
+                                row.getString(5)),
                         client,
                         (int) Lease.LENGTH.toMillis(),
                         drained)
@@ -101,7 +108,7 @@ final class LeaseProtocol implements AutoCloseable {
             release();
             hasCatalog = true;
         }
-        return Optional.of(new Grant(ShardMap.EMPTY.version(), false, false, ""));
+        return Optional.of(new Grant(ShardMap.EMPTY.version(), false, false, "", "0"));
     }
 
     /** The caller must have stopped using the lease. */

@@ -11,6 +11,7 @@ import io.shardfold.internal.metadata.Rows;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;
+import java.util.List;
 
 /**
  * Commits a new map so that no client goes on using the old one.
@@ -18,7 +19,8 @@ import java.time.Duration;
  * <ol>
  *   <li>Take {@link AdvisoryLock#MAP_CHANGE}. From now until the commit, nobody gets or renews a lease.
  *   <li>Tell the clients. Each drops its map, then gives back its lease.
- *   <li>Wait until every lease is given back or has run out, as that of a frozen client does.
+ *   <li>Wait until every lease is given back or has run out, as that of a frozen client does. One that has run
+ *       out is {@linkplain NodeLeases revoked on the nodes}.
  *   <li>Commit.
  * </ol>
  */
@@ -51,12 +53,13 @@ public final class MapChange {
         this.pools = pools;
     }
 
-    /** Steps 1 to 3. */
-    public void announce() throws SQLException {
+    /** Steps 1 to 3, for a change that works on these servers. */
+    public void announce(List<Node> involved) throws SQLException {
         home.execute(ANNOUNCE);
         spreading = Rows.test(home.connection(), "SELECT " + AdvisoryLock.MAP_SPREADING.call("pg_try_advisory_lock"));
         notifyAndAwait(
                 NO_LEASES + ")", "SELECT " + AdvisoryLock.PASS_THROUGH.call("pg_try_advisory_xact_lock"), Lease.LENGTH);
+        NodeLeases.revokeLapsed(pools, home.connection(), involved, true);
     }
 
     /** Called once the transaction has ended on all servers, whichever way. */
@@ -92,6 +95,7 @@ public final class MapChange {
                     Failures.LOCK_TIMEOUT,
                     "a client has not ended a statement that could not be run again, or does not answer");
         }
+        NodeLeases.revokeLapsed(pools, home.connection(), List.of(), false);
     }
 
     /**

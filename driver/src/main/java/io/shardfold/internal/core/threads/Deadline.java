@@ -26,4 +26,8 @@ public record Deadline(long nanos) {
         Thread.currentThread().interrupt();
         return Errors.server(Errors.CANCELED, "canceling statement because its thread was interrupted");
     }
+
+    public boolean isAfter(Deadline other) {
+        return nanos - other.nanos > 0;
+    }
 }
