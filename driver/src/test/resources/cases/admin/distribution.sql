@@ -69,6 +69,17 @@ ALTER TABLE crates DROP CONSTRAINT crates_ship_fkey;
 SELECT create_distributed_table('crates', 'label');
 SELECT * FROM loads;
 
+-- case: a new shard key
+-- plain: nothing
+SELECT alter_distributed_table('crates', 'ship');
+-- nodes: 1
+SELECT * FROM crates WHERE ship = 42;
+-- fails: 42703 nope crates
+SELECT alter_distributed_table('crates', 'nope');
+-- fails: 22023 logs
+SELECT alter_distributed_table('logs', 'id');
+SELECT * FROM loads;
+
 -- case: calls in one statement are made together
 CREATE TABLE docks (id int PRIMARY KEY, port text REFERENCES ports);
 CREATE TABLE cranes (dock int NOT NULL REFERENCES docks, lift int);

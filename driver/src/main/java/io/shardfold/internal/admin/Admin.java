@@ -18,7 +18,6 @@ import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
 import java.util.List;
-import java.util.function.Predicate;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.postgresql.util.ServerErrorMessage;
@@ -32,10 +31,13 @@ import org.postgresql.util.ServerErrorMessage;
 public final class Admin {
     private static final Pattern UNDEFINED = Pattern.compile(" (\\w+)\\(");
 
+    /** Calls that are made as one. A move has transactions of its own. */
+    private record Step(List<AdminCall> calls, boolean isMove) {}
+
     private final StatementContext context;
     private final Request request;
     private final boolean ownTransaction;
-    private final Deque<AdminCall> commands = new ArrayDeque<>();
+    private final Deque<Step> steps = new ArrayDeque<>();
 
     private Admin(StatementContext context, Request request) {
         this.context = context;
@@ -77,16 +79,20 @@ public final class Admin {
                 "Call it in a SELECT statement of its own, not in a function, a DO block or another kind of statement.");
     }
 
-    /** A move commits batch by batch, so it starts only when what came before it has been committed. */
+    /** A move starts only when what came before it has been committed. */
     private Result run() throws SQLException {
         Result result = context.maintenance().run(() -> {
-            Result rows = evaluate();
+            Deque<AdminCall> commands = new ArrayDeque<>();
+            Result rows = evaluate(commands);
+            while (!commands.isEmpty()) {
+                steps.add(takeStep(commands));
+            }
             performUpToMove();
             return rows;
         });
-        while (!commands.isEmpty()) {
-            if (commands.peek().function().movesBuckets()) {
-                performFirst(commands);
+        while (!steps.isEmpty()) {
+            if (steps.peek().isMove()) {
+                perform(steps.remove());
             } else {
                 context.maintenance().perform(this::performUpToMove);
             }
@@ -94,22 +100,32 @@ public final class Admin {
         return result;
     }
 
-    private void performUpToMove() throws SQLException {
-        List<AdminCall> calls = new ArrayList<>();
-        while (!commands.isEmpty() && !commands.peek().function().movesBuckets()) {
+    private Step takeStep(Deque<AdminCall> commands) throws SQLException {
+        List<AdminCall> calls = new ArrayList<>(List.of(commands.remove()));
+        AdminFunction function = calls.get(0).function();
+        while (!commands.isEmpty() && function.goesWith(commands.peek().function())) {
             calls.add(commands.remove());
         }
+        boolean movesTables = ownTransaction && function.placesTables() && TableMoves.areLarge(context, calls);
+        return new Step(calls, movesTables || function.movesBuckets());
+    }
+
+    private void performUpToMove() throws SQLException {
+        List<Step> quick = new ArrayList<>();
+        while (!steps.isEmpty() && !steps.peek().isMove()) {
+            quick.add(steps.remove());
+        }
         SqlAction all = () -> {
-            for (Deque<AdminCall> left = new ArrayDeque<>(calls); !left.isEmpty(); ) {
-                performFirst(left);
+            for (Step step : quick) {
+                perform(step);
             }
         };
-        if (!calls.isEmpty()) {
+        if (!quick.isEmpty()) {
             context.maintenance().givingWay(all.asWork());
         }
     }
 
-    private Result evaluate() throws SQLException {
+    private Result evaluate(Deque<AdminCall> commands) throws SQLException {
         Connection home = context.use(Node.HOME, Access.READ);
         CallCollector collector = new CallCollector(context, this::report);
         if (Catalog.version(home) == 0) {
@@ -138,11 +154,11 @@ public final class Admin {
                 functions.get(0).sqlName());
     }
 
-    private void performFirst(Deque<AdminCall> left) throws SQLException {
-        AdminCall call = left.remove();
+    private void perform(Step step) throws SQLException {
+        AdminCall call = step.calls().get(0);
         requireFreshSnapshots(call);
         switch (call.function()) {
-            case SHARDFOLD_ADD_NODE -> addNodes(withFollowing(call, left, AdminFunction.SHARDFOLD_ADD_NODE::equals));
+            case SHARDFOLD_ADD_NODE -> addNodes(step.calls());
             case SHARDFOLD_UPDATE_NODE -> new NodeFunctions(context).update(call);
             case SHARDFOLD_REMOVE_NODE -> new NodeFunctions(context).remove(call);
             case SHARDFOLD_TAKE_OVER_NODES -> new NodeTakeover(context).fromAnyHome();
@@ -150,12 +166,17 @@ public final class Admin {
             case SHARDFOLD_DRAIN_NODE -> new BucketFunctions(context).drain(call);
             case SHARDFOLD_UNDRAIN_NODE -> new BucketFunctions(context).undrain(call);
             case SHARDFOLD_ISOLATE_KEY -> new BucketFunctions(context).isolate(call);
-            case CREATE_DISTRIBUTED_TABLE, SHARDFOLD_DISTRIBUTE, CREATE_REFERENCE_TABLE ->
-                new DistributionFunctions(context)
-                        .distribute(withFollowing(call, left, AdminFunction::distributesTables));
-            case UNDISTRIBUTE_TABLE ->
-                new DistributionFunctions(context)
-                        .undistribute(withFollowing(call, left, AdminFunction.UNDISTRIBUTE_TABLE::equals));
+            case CREATE_DISTRIBUTED_TABLE,
+                    SHARDFOLD_DISTRIBUTE,
+                    CREATE_REFERENCE_TABLE,
+                    UNDISTRIBUTE_TABLE,
+                    ALTER_DISTRIBUTED_TABLE -> {
+                if (step.isMove()) {
+                    TableMoves.online(context, step.calls());
+                } else {
+                    TableMoves.locked(context, step.calls());
+                }
+            }
             case CREATE_DISTRIBUTED_FUNCTION -> new DistributionFunctions(context).distributeFunction(call);
             case SHARDFOLD_ALLOW_CROSSING -> new DistributionFunctions(context).allowCrossing(call);
             default -> throw new IllegalArgumentException(call.function() + " is not a command");
@@ -167,17 +188,7 @@ public final class Admin {
         for (AdminCall call : calls) {
             new NodeFunctions(context).add(call);
         }
-        new DistributionFunctions(context).carryOutPlans();
-    }
-
-    /** Tables with rows that refer to each other can only go together, so neighbouring calls are made as one. */
-    private static List<AdminCall> withFollowing(
-            AdminCall first, Deque<AdminCall> left, Predicate<AdminFunction> alike) {
-        List<AdminCall> calls = new ArrayList<>(List.of(first));
-        while (!left.isEmpty() && alike.test(left.peek().function())) {
-            calls.add(left.remove());
-        }
-        return calls;
+        TableMoves.carryOutPlans(context);
     }
 
     private List<List<?>> report(AdminCall call) throws SQLException {

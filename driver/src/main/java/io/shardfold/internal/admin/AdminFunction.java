@@ -26,6 +26,7 @@ enum AdminFunction {
     SHARDFOLD_DISTRIBUTE,
     CREATE_REFERENCE_TABLE,
     UNDISTRIBUTE_TABLE,
+    ALTER_DISTRIBUTED_TABLE,
     CREATE_DISTRIBUTED_FUNCTION,
     SHARDFOLD_ALLOW_CROSSING,
     RUN_COMMAND_ON_WORKERS,
@@ -68,12 +69,24 @@ enum AdminFunction {
         return this == CREATE_DISTRIBUTED_TABLE || this == SHARDFOLD_DISTRIBUTE || this == CREATE_REFERENCE_TABLE;
     }
 
+    boolean placesTables() {
+        return distributesTables() || this == UNDISTRIBUTE_TABLE || this == ALTER_DISTRIBUTED_TABLE;
+    }
+
+    /** Whether neighbouring calls are made as one. Tables with rows that refer to each other can only go together. */
+    boolean goesWith(AdminFunction next) {
+        return distributesTables()
+                ? next.distributesTables()
+                : next == this && (placesTables() || this == SHARDFOLD_ADD_NODE);
+    }
+
     /** Adding the first node, and what a migration calls, which must also run where there will never be one. */
     boolean worksWithoutNodes() {
         return distributesTables()
                 || switch (this) {
                     case SHARDFOLD_ADD_NODE,
                             UNDISTRIBUTE_TABLE,
+                            ALTER_DISTRIBUTED_TABLE,
                             CREATE_DISTRIBUTED_FUNCTION,
                             SHARDFOLD_ALLOW_CROSSING,
                             RUN_COMMAND_ON_WORKERS -> true;

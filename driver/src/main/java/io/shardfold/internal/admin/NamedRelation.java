@@ -79,7 +79,7 @@ record NamedRelation(
             throw Errors.server(
                     "42P16",
                     "table %s is already distributed, as a %s table".formatted(name, placement),
-                    "Call undistribute_table first.");
+                    "Call undistribute_table first, or alter_distributed_table for another shard key.");
         }
     }
 

@@ -196,6 +196,7 @@ public final class Cluster {
                 Recovery work = new Recovery(pools, parallel);
                 if (vouching.isEmpty()) {
                     work.run();
+                    AbandonedLogs.remove(pools, parallel, keeper.knownNodes());
                 } else {
                     work.runAmong(vouching);
                 }

@@ -15,7 +15,10 @@ public enum AdvisoryLock {
     /** On home: exclusive from before a schema change locks any table until it ends. */
     CHANGE_COMING(6),
     /** On a node: shared while a reader opens its snapshots, exclusive for a moment to wait until none does. */
-    TURNSTILE(7);
+    TURNSTILE(7),
+
+    /** On any server: exclusive while a mover needs the change log. */
+    CHANGE_LOG(70);
 
     static final int FIRST_KEY = 0x53464C44;
 

@@ -2,6 +2,7 @@ package io.shardfold.internal.move;
 
 import io.shardfold.internal.metadata.Quote;
 import io.shardfold.internal.metadata.Rows;
+import io.shardfold.internal.sql.lex.Lexer;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -9,6 +10,7 @@ import java.util.Collection;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
+import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
@@ -53,7 +55,13 @@ public record MovableTable(
         return placed(server, true, oids);
     }
 
-    /** The same for reference tables. */
+    /** These tables on home with their partitions, as OIDs. */
+    public static List<Long> family(Connection home, List<Long> roots) throws SQLException {
+        String query = "SELECT oid FROM shardfold.with_partitions(?::oid[]::regclass[])";
+        return Rows.query(home, query, row -> row.getLong(1), (Object) roots.toArray(Long[]::new));
+    }
+
+    /** The reference tables, or those of them with these OIDs. */
     public static List<MovableTable> reference(Connection home, @Nullable List<Long> oids) throws SQLException {
         return placed(home, false, oids);
     }
@@ -94,9 +102,16 @@ public record MovableTable(
 
     public static void lock(Connection server, List<MovableTable> tables, String mode) throws SQLException {
         if (!tables.isEmpty()) {
-            String roots = tables.stream().map(MovableTable::root).distinct().collect(Collectors.joining(", "));
-            Rows.run(server, "LOCK TABLE %s IN %s MODE".formatted(roots, mode));
+            Rows.run(server, lockSql(roots(tables), mode));
         }
+    }
+
+    public static String lockSql(List<String> names, String mode) {
+        return "LOCK TABLE %s IN %s MODE".formatted(String.join(", ", names), mode);
+    }
+
+    public static List<String> roots(List<MovableTable> tables) {
+        return tables.stream().map(MovableTable::root).distinct().toList();
     }
 
     public static String[] names(List<MovableTable> tables) {
@@ -109,7 +124,27 @@ public record MovableTable(
         return "FROM ONLY %s WHERE %s = ANY ('{%s}'::int[])".formatted(name, bucketSql, list);
     }
 
-    String allRows() {
+    /** Its schema's name, as SQL. */
+    public String schema() {
+        return name.substring(0, Lexer.lex(name).get(0).end());
+    }
+
+    /** The query for the columns that travel. */
+    public String select(String from) {
+        return "SELECT " + Quote.names(columns) + " " + from;
+    }
+
+    /** The same table under the name that it has elsewhere. */
+    public MovableTable renamed(UnaryOperator<String> naming) {
+        return new MovableTable(
+                naming.apply(name),
+                naming.apply(root),
+                columns,
+                bucketSql,
+                parents.stream().map(naming).toList());
+    }
+
+    public String allRows() {
         return "FROM ONLY " + name;
     }
 
@@ -119,6 +154,14 @@ public record MovableTable(
                 SELECT coalesce(array_agg(attname::text) @> ?::text[], false)
                 FROM pg_attribute WHERE attrelid = to_regclass(?)
                 """, columns.toArray(String[]::new), name);
+    }
+
+    /** Whether a server has just these columns, in this order, so that the text of a whole row means the same there. */
+    public boolean isInOrderOn(Connection server) throws SQLException {
+        return columns.equals(Rows.texts(server, """
+                SELECT attname FROM pg_attribute
+                WHERE attrelid = to_regclass(?) AND attnum > 0 AND NOT attisdropped AND attgenerated = '' ORDER BY attnum
+                """, name));
     }
 
     /** Counts a server's rows of other buckets than these, whatever guards and policies would hide. */

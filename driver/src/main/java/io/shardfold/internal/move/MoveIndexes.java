@@ -20,7 +20,7 @@ import java.util.UUID;
  * table: one on each table's bucket, and one on each foreign key that has none, or every parent row deleted would scan
  * its children. They are built and dropped CONCURRENTLY. Those that a killed mover left go at the next run.
  */
-final class MoveIndexes {
+public final class MoveIndexes {
     /** Scanning a smaller table takes less time than waiting for a concurrent build. */
     private static final long WORTH_AN_INDEX = 512 * 1024;
 
@@ -103,5 +103,16 @@ final class MoveIndexes {
         UUID digest = UUID.nameUUIDFromBytes(definition.getBytes(StandardCharsets.UTF_8));
         return "CREATE INDEX CONCURRENTLY IF NOT EXISTS %s ON %s"
                 .formatted(Quote.name("shardfold_move_" + digest), definition);
+    }
+
+    /** Indexes the buckets of tables that only the caller's transaction sees, and returns the statements that undo that. */
+    public static List<String> onBuckets(Connection server, List<MovableTable> tables) throws SQLException {
+        List<String> drops = new ArrayList<>();
+        for (MovableTable table : tables) {
+            String name = Quote.name("shardfold_move_" + UUID.randomUUID());
+            SchemaSql.execute(server, "CREATE INDEX %s ON %s ((%s))".formatted(name, table.name(), table.bucketSql()));
+            drops.add("DROP INDEX " + table.schema() + "." + name);
+        }
+        return drops;
     }
 }

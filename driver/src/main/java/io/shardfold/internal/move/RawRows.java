@@ -15,7 +15,7 @@ import org.jspecify.annotations.Nullable;
  * rollback restores it all. An owner may do everything here, whereas {@code session_replication_role} would need a
  * superuser.
  */
-final class RawRows {
+public final class RawRows {
     /**
      * A synchronized scan would start in mid-table, and so spoil the rows' order on disk. From {@code extra_float_digits}
      * on, they make a value's text mean the same to its writer and its reader.
@@ -45,9 +45,8 @@ final class RawRows {
             """;
 
     /**
-     * In turn: triggers on INSERT, DELETE or TRUNCATE, and statement triggers on UPDATE, which ON DELETE SET NULL
-     * fires even for no rows; rules on DELETE; NOT VALID constraints other than the guards, since old rows may break
-     * them; and foreign keys to a table that is loaded later.
+     * Triggers on INSERT, DELETE or TRUNCATE; statement triggers on UPDATE, which ON DELETE SET NULL fires even for no
+     * rows; and rules on DELETE.
      */
     private static final String REACTIONS = """
             SELECT format('ALTER TABLE %s DISABLE %s %I', id, kind, object),
@@ -63,7 +62,10 @@ final class RawRows {
                 UNION ALL
                 SELECT id, 'RULE', rulename, ev_enabled FROM t JOIN pg_rewrite ON ev_class = id AND ev_type = '4'
             ) r (id, kind, object, mode) WHERE mode <> 'D'
-            UNION ALL
+            """;
+
+    /** NOT VALID constraints other than the guards, since old rows may break them, and foreign keys to a table that is loaded later. */
+    private static final String CONSTRAINTS = """
             SELECT format('ALTER TABLE %s DROP CONSTRAINT %I', id, conname),
                    format('ALTER TABLE %1$s ADD CONSTRAINT %2$I %3$s; COMMENT ON CONSTRAINT %2$I ON %1$s IS %4$L',
                           id, conname, pg_get_constraintdef(k.oid), obj_description(k.oid, 'pg_constraint'))
@@ -87,6 +89,11 @@ final class RawRows {
             WHERE k.condeferrable AND k.conparentid = 0
             """;
 
+    /** A way to write rows. */
+    public interface Mode {
+        void run(Connection server, List<MovableTable> tables, SqlAction work) throws SQLException;
+    }
+
     private record Suspension(String suspend, String restore) {}
 
     /** The statements that put a constraint's checks off, and that make them and restore its initial mode. */
@@ -96,17 +103,23 @@ final class RawRows {
 
     /** Whether {@link #writing} would alter a table, and so lock other clients out until the transaction ends. */
     static boolean needsLocks(Connection server, List<MovableTable> tables) throws SQLException {
-        return !find(server, tables, POLICIES + " UNION ALL " + REACTIONS, Suspension.class)
+        return !find(server, tables, String.join(" UNION ALL ", POLICIES, REACTIONS, CONSTRAINTS), Suspension.class)
+                .isEmpty();
+    }
+
+    /** Whether that is so for another reason than a trigger or a rule. */
+    public static boolean mayRejectRows(Connection server, List<MovableTable> tables) throws SQLException {
+        return !find(server, tables, POLICIES + " UNION ALL " + CONSTRAINTS, Suspension.class)
                 .isEmpty();
     }
 
     /** Whether {@link #reading} would alter the table. */
-    static boolean hidesRows(Connection server, MovableTable table) throws SQLException {
+    public static boolean hidesRows(Connection server, MovableTable table) throws SQLException {
         return !find(server, List.of(table), POLICIES, Suspension.class).isEmpty();
     }
 
     /** Runs work that sees every row of the tables. */
-    static <T extends @Nullable Object> T reading(Connection server, List<MovableTable> tables, SqlWork<T> work)
+    public static <T extends @Nullable Object> T reading(Connection server, List<MovableTable> tables, SqlWork<T> work)
             throws SQLException {
         List<Suspension> steps = new ArrayList<>(Rows.records(server, SETTINGS, Suspension.class));
         steps.addAll(find(server, tables, POLICIES, Suspension.class));
@@ -116,22 +129,31 @@ final class RawRows {
     /** Runs work that adds or removes rows of the tables, which are in the order of loading. */
     static void writing(Connection server, List<MovableTable> tables, SqlAction work) throws SQLException {
         checkPending(server, tables);
-        SqlAction deferring = () -> {
-            List<Deferrable> deferrable = find(server, tables, DEFERRABLE, Deferrable.class);
-            Rows.runAll(server, deferrable.stream().map(Deferrable::defer).toList());
-            work.run();
-            checkNow(server, deferrable);
-        };
-        reading(
-                server,
-                tables,
-                () -> during(server, find(server, tables, REACTIONS, Suspension.class), deferring.asWork()));
+        List<Suspension> steps = new ArrayList<>(Rows.records(server, SETTINGS, Suspension.class));
+        steps.addAll(
+                find(server, tables, String.join(" UNION ALL ", POLICIES, REACTIONS, CONSTRAINTS), Suspension.class));
+        SqlAction deferring = () -> deferring(server, tables, work);
+        during(server, steps, deferring.asWork());
     }
 
-    /** The same on several servers at once. */
-    static void writing(List<Connection> servers, List<MovableTable> tables, SqlAction work) throws SQLException {
+    /** The same for tables in which nothing reacts to a row or rejects an old one. It alters none of them. */
+    public static void loading(Connection server, List<MovableTable> tables, SqlAction work) throws SQLException {
+        SqlAction deferring = () -> deferring(server, tables, work);
+        during(server, Rows.records(server, SETTINGS, Suspension.class), deferring.asWork());
+    }
+
+    private static void deferring(Connection server, List<MovableTable> tables, SqlAction work) throws SQLException {
+        List<Deferrable> deferrable = find(server, tables, DEFERRABLE, Deferrable.class);
+        Rows.runAll(server, deferrable.stream().map(Deferrable::defer).toList());
+        work.run();
+        checkNow(server, deferrable);
+    }
+
+    /** Runs work within {@link #writing} or {@link #loading} on several servers at once. */
+    public static void onAll(List<Connection> servers, Mode mode, List<MovableTable> tables, SqlAction work)
+            throws SQLException {
         List<Connection> rest = servers.subList(1, servers.size());
-        writing(servers.get(0), tables, rest.isEmpty() ? work : () -> writing(rest, tables, work));
+        mode.run(servers.get(0), tables, rest.isEmpty() ? work : () -> onAll(rest, mode, tables, work));
     }
 
     /** A table cannot be altered or dropped while it has deferred checks pending. */

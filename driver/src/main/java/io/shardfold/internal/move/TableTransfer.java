@@ -20,6 +20,16 @@ import org.jspecify.annotations.Nullable;
  * snapshot would miss the rows that were committed while the locks were awaited. Tables come parents first.
  */
 public final class TableTransfer {
+    /** The given tables and all that refer to them, directly or not, each with its whole tree of partitions. */
+    private static final String REFERRERS = """
+            WITH RECURSIVE referrer (root) AS (
+                SELECT coalesce(pg_partition_root(id), id) FROM unnest(?::text[]::regclass[]) id
+                UNION
+                SELECT coalesce(pg_partition_root(conrelid), conrelid::regclass)
+                FROM referrer JOIN pg_constraint ON contype = 'f' AND coalesce(pg_partition_root(confrelid), confrelid) = root)
+            SELECT oid, pg_has_role(relowner, 'USAGE') AND oid IN (SELECT relation FROM shardfold.placed_tables() WHERE sharded)
+            FROM shardfold.with_partitions(ARRAY(TABLE referrer))""";
+
     private final StatementContext context;
 
     public TableTransfer(StatementContext context) {
@@ -37,11 +47,16 @@ public final class TableTransfer {
         List<Connection> targets = use(nodes);
         SqlAction move = () -> {
             for (MovableTable table : tables) {
-                RowPipe.split(table, home, targets, bucket -> nodes.indexOf(map.owner(bucket)));
+                try (RowPipe pipe = new RowPipe(table, targets)) {
+                    pipe.split(home, table, bucket -> nodes.indexOf(map.owner(bucket)));
+                    pipe.finish();
+                }
             }
-            empty(home, tables);
         };
-        RawRows.writing(home, tables, () -> RawRows.writing(targets, tables, move));
+        SqlAction toNodes = () -> RawRows.onAll(targets, RawRows::writing, tables, move);
+        RawRows.checkPending(home, tables);
+        RawRows.reading(home, tables, toNodes.asWork());
+        empty(home, tables);
         analyze(nodes, tables);
     }
 
@@ -101,17 +116,20 @@ public final class TableTransfer {
         RawRows.reading(source, List.of(table), copy.asWork());
     }
 
-    /** TRUNCATE is instant, but PostgreSQL refuses it while another table refers to these, even an empty one. */
-    private static void empty(Connection home, List<MovableTable> tables) throws SQLException {
-        String[] names = MovableTable.names(tables);
-        boolean referredTo = Rows.test(home, """
-                SELECT EXISTS (SELECT FROM pg_constraint
-                               WHERE confrelid = ANY (?::text[]::regclass[]) AND conrelid <> ALL (?::text[]::regclass[]))
-                """, names, names);
-        if (referredTo) {
-            delete(home, tables, MovableTable::allRows);
+    /**
+     * TRUNCATE is instant, but must include all tables that refer to these. Those are empty shells, which is no harm
+     * unless they are another role's.
+     */
+    public static void empty(Connection home, List<MovableTable> tables) throws SQLException {
+        record Referrer(long oid, boolean isOwnShell) {}
+        List<Referrer> all = Rows.records(home, REFERRERS, Referrer.class, (Object) MovableTable.names(tables));
+        if (all.stream().allMatch(Referrer::isOwnShell)) {
+            List<MovableTable> shells =
+                    MovableTable.sharded(home, all.stream().map(Referrer::oid).toList());
+            RawRows.writing(
+                    home, shells, () -> Rows.run(home, "TRUNCATE " + String.join(", ", MovableTable.roots(shells))));
         } else {
-            Rows.run(home, "TRUNCATE " + String.join(", ", names));
+            RawRows.writing(home, tables, () -> delete(home, tables, MovableTable::allRows));
         }
     }
 
@@ -124,7 +142,7 @@ public final class TableTransfer {
     }
 
     /** Without statistics, the first queries after a load would be planned for empty tables. */
-    private void analyze(List<Node> nodes, List<MovableTable> tables) throws SQLException {
+    public void analyze(List<Node> nodes, List<MovableTable> tables) throws SQLException {
         context.onEach(nodes, Access.WRITE, (node, server) -> {
             Rows.run(server, "ANALYZE " + String.join(", ", MovableTable.names(tables)));
             return node;

@@ -50,7 +50,7 @@ record CodeUse(
         String code = String.join("", source.blockCode());
         Uses uses = Uses.of(code);
         boolean administers = uses.calls().stream().anyMatch(call -> call.function()
-                .matches("create_(distributed|reference)_.*|undistribute_table|shardfold_.*"));
+                .matches("create_(distributed|reference)_.*|undistribute_table|alter_distributed_table|shardfold_.*"));
 
         return source.blockLanguage().equals("plpgsql")
                         && (administers || CodePlacement.leavesHome(map.code().reachOf(uses)))

@@ -107,6 +107,11 @@ public final class Guards {
         return change(home, "NOT adds");
     }
 
+    /** The part of that which makes no client wait. The other guard lets maintenance pass. */
+    public static void removeTripwires(Connection home) throws SQLException {
+        change(home, "starts_with(statement, 'DROP STATISTICS ')");
+    }
+
     /** Leaves guards on exactly the shells, and puts change capture on the reference tables. */
     static void guardHome(Connection home) throws SQLException {
         change(home, "true");

@@ -217,7 +217,7 @@ final class NodeBuilder {
         return object.kind() == ObjectKind.TABLE
                 ? List.of(
                         definition,
-                        blueprint.table(object.id().oid()).orElseThrow().guard(share.buckets()))
+                        blueprint.table(object.id().oid()).orElseThrow().guard(object.target(), share.buckets()))
                 : List.of(definition);
     }
 

@@ -12,6 +12,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.function.Predicate;
 import java.util.stream.IntStream;
 
 /**
@@ -48,12 +49,12 @@ final class ParallelBuild {
 
     /** The same build without the objects that a later blueprint lacks. */
     ParallelBuild limitedTo(NodeBlueprint later) {
+        return only(object -> later.object(object.id()).isPresent());
+    }
+
+    ParallelBuild only(Predicate<SchemaObject> wanted) {
         return new ParallelBuild(
-                context,
-                builders,
-                objects.stream()
-                        .filter(object -> later.object(object.id()).isPresent())
-                        .toList());
+                context, builders, objects.stream().filter(wanted).toList());
     }
 
     void buildTables() throws SQLException {

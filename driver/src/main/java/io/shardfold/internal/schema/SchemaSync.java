@@ -22,6 +22,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.stream.Collectors;
 
 /** Makes the nodes hold what the catalog says they should. Everything here runs inside the caller's transaction. */
 public final class SchemaSync {
@@ -58,6 +59,12 @@ public final class SchemaSync {
      *     indexes, triggers and policies, and while the tables on home that become or stop being shells are unguarded.
      */
     public static void reconcile(StatementContext context, SqlAction loadRows) throws SQLException {
+        reconcile(context, loadRows, List.of());
+    }
+
+    /** The same, but it leaves some objects on the nodes as they are. */
+    public static void reconcile(StatementContext context, SqlAction loadRows, List<SchemaObject> spared)
+            throws SQLException {
         lock(context);
         Connection home = context.use(Node.HOME, Access.WRITE);
         KeyPlacement.addStandIns(home);
@@ -97,7 +104,9 @@ public final class SchemaSync {
             // Home's keys may have been made anew since the map was read.
             context.maintenance().schemaChanged();
         }
-        build.following(loaded).buildRest();
+        Set<SchemaObject.ObjectId> sparedIds =
+                spared.stream().map(SchemaObject::id).collect(Collectors.toSet());
+        build.following(loaded).only(object -> !sparedIds.contains(object.id())).buildRest();
         Guards.guardHome(home);
         context.maintenance().schemaChanged();
         TriggerSetup.reconcile(context, true);

@@ -53,18 +53,35 @@ public final class SideConnections {
     /** With the session's settings, and the role and search path of its scope. Any thread may call this. */
     public <T extends @Nullable Object> T call(Node node, NameScope scope, Work<T> work) throws SQLException {
         return callAsLoggedIn(node, server -> {
-            try {
-                session.state.latestValues().forSideWork().applyTo(server, false, null);
-            } catch (SQLException e) {
-                throw SettingValues.explain(node, e);
-            }
-            Rows.run(
-                    server,
-                    "SELECT set_config('role', ?, false), set_config('search_path', ?, false)",
-                    scope.role(),
-                    Quote.names(scope.searchPath()));
+            follow(node, scope, server);
             return work.run(server);
         });
+    }
+
+    /** A new connection like that of {@link #call}, which may stay idle for any time. The caller closes it. */
+    public Connection open(Node node, NameScope scope) throws SQLException {
+        Connection server = connect(node);
+        try {
+            follow(node, scope, server);
+            Rows.run(server, "SET idle_session_timeout = 0; SET idle_in_transaction_session_timeout = 0");
+            return server;
+        } catch (SQLException e) {
+            Failures.discard(server);
+            throw e;
+        }
+    }
+
+    private void follow(Node node, NameScope scope, Connection server) throws SQLException {
+        try {
+            session.state.latestValues().forSideWork().applyTo(server, false, null);
+        } catch (SQLException e) {
+            throw SettingValues.explain(node, e);
+        }
+        Rows.run(
+                server,
+                "SELECT set_config('role', ?, false), set_config('search_path', ?, false)",
+                scope.role(),
+                Quote.names(scope.searchPath()));
     }
 
     /** With none of the session's settings. If the connection is lost, the error names its server. */

@@ -57,27 +57,30 @@ class KilledMoverTest {
     @Test
     void distributionHappensWhollyOrNotAtAll() throws Exception {
         try (TestCluster cluster = TestCluster.builder().nodes(2).proxied().start()) {
-            Shop.create(cluster, 600);
+            Shop.create(cluster, 2000);
             for (Point point : List.of(
-                    new Point(0, "SELECT shardfold.place(", true),
-                    new Point(2, "CREATE TABLE", true),
+                    new Point(0, "shardfold.log_changes_of(", true),
                     new Point(2, "COPY public.orders", false),
                     new Point(0, "TRUNCATE public.", true),
                     COMMIT.get(0))) {
                 kill(cluster, Shop.distribute(), point);
                 assertThat(cluster.home().value("SELECT count(*) FROM orders"))
                         .as("%s", point)
-                        .isEqualTo("600");
+                        .isEqualTo("2000");
                 assertThat(cluster.node(0).value("SELECT to_regclass('orders') IS NULL"))
                         .isEqualTo("t");
-                Shop.assertWhole(cluster, 600);
+                Shop.assertWhole(cluster, 2000);
             }
-
+            try (Connection survivor = cluster.connect()) {
+                Await.until(
+                        "the log is gone",
+                        () -> survivor.isValid(0)
+                                && RelocationTest.leftovers(cluster).isEmpty());
+            }
             kill(cluster, Shop.distribute(), COMMIT.get(1));
-
             assertThat(cluster.home().value("SELECT pg_relation_size('orders')"))
                     .isEqualTo("0");
-            Shop.assertWhole(cluster, 600);
+            Shop.assertWhole(cluster, 2000);
         }
     }
 

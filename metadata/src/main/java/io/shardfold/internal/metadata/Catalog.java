@@ -60,6 +60,8 @@ public final class Catalog {
                     "all-routines",
                     "all-triggers",
                     "home-triggers",
+                    "all-change-log",
+                    "home-table-moves",
                     "all-catalog-reading"));
 
     /** The format that this release reads and writes. */

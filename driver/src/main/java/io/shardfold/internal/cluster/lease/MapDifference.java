@@ -10,7 +10,6 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.stream.IntStream;
-import org.jspecify.annotations.Nullable;
 
 /** What changed between two maps, as far as it can make a statement wrong that was planned with the first. */
 public record MapDifference(ShardMap before, ShardMap after) {
@@ -43,12 +42,25 @@ public record MapDifference(ShardMap before, ShardMap after) {
         // Without a catalog the map lists no relation, and every table is local.
         return now.view() == null
                 && before.relation(now.oid())
-                        .map(old -> old.placement() != now.placement() || !Objects.equals(keyKind(old), keyKind(now)))
+                        .map(old -> old.placement() != now.placement() || changedKey(old, now))
                         .orElse(before.nodes().isEmpty() && now.placement() != Placement.LOCAL);
     }
 
-    private static @Nullable KeyKind keyKind(Relation relation) {
-        return relation.key() == null ? null : relation.key().kind();
+    /** Whether the rows of a table that stays sharded have been dealt out anew. */
+    public boolean changedShardKey() {
+        return after.relations().stream().anyMatch(now -> before.relation(now.oid())
+                .filter(old -> changedKey(old, now))
+                .isPresent());
+    }
+
+    /** Renaming the key's column keeps its position, and dropping an earlier one keeps its name. */
+    private static boolean changedKey(Relation old, Relation now) {
+        Relation.Key was = old.key();
+        Relation.Key is = now.key();
+        return was != null
+                && is != null
+                && (was.kind() != is.kind()
+                        || (was.position() != is.position() && !was.column().equals(is.column())));
     }
 
     /** The names of the relations for which an old plan may no longer be right. */

@@ -4,12 +4,12 @@ import io.shardfold.internal.connection.Access;
 import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.metadata.Relation;
 import io.shardfold.internal.metadata.Rows;
-import io.shardfold.internal.metadata.ShardMap;
 import io.shardfold.internal.metadata.UniqueKey;
 import io.shardfold.internal.session.StatementContext;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -43,7 +43,8 @@ final class ClaimReconciler {
 
     /** Returns the keys that are now kept. */
     List<ClaimedKey> run() throws SQLException {
-        boolean changed = register(context.use(Node.HOME, Access.WRITE), context.map());
+        boolean changed =
+                register(context.use(Node.HOME, Access.WRITE), context.map().relations());
         if (changed) {
             context.maintenance().schemaChanged();
         }
@@ -58,10 +59,10 @@ final class ClaimReconciler {
     }
 
     /** Gives each index that needs claims an id on home, and says whether any id came or went. */
-    static boolean register(Connection home, ShardMap map) throws SQLException {
+    static boolean register(Connection home, Collection<Relation> relations) throws SQLException {
         List<Long> tables = new ArrayList<>();
         List<String> indexes = new ArrayList<>();
-        for (Relation table : map.relations()) {
+        for (Relation table : relations) {
             for (UniqueKey key : table.uniqueKeys()) {
                 if (key.claimed()) {
                     tables.add(table.oid());
@@ -116,25 +117,35 @@ final class ClaimReconciler {
         UUID secret = having.isEmpty() ? UUID.randomUUID() : secret(having.get(0), key);
         // Creating the triggers locks writers out, so no row slips in between them and the first claims.
         for (Node node : outdated) {
-            Rows.run(
-                    context.use(node, Access.WRITE),
-                    "SELECT shardfold.define_key(?, ?::regclass, ?, ?); SELECT shardfold.arm_key(?, ?::regclass)",
-                    key.id(),
-                    table,
-                    secret,
-                    capture,
-                    key.id(),
-                    table);
+            define(context.use(node, Access.WRITE), key, table, secret);
         }
         if (having.isEmpty()) {
-            new ClaimRouter(context, ClaimViolation.ON_BUILD)
-                    .deliver(
-                            outdated,
-                            "SELECT * FROM shardfold.first_claims(?, ?::regclass, ?)",
-                            key.id(),
-                            table,
-                            key.valueSql());
+            claimAll(context, outdated, key, table);
         }
+    }
+
+    /** Has a node log the changes to the key's values in this table. */
+    static void define(Connection node, ClaimedKey key, String table, UUID secret) throws SQLException {
+        Rows.run(
+                node,
+                "SELECT shardfold.define_key(?, ?::regclass, ?, ?); SELECT shardfold.arm_key(?, ?::regclass)",
+                key.id(),
+                table,
+                secret,
+                key.captureSql(),
+                key.id(),
+                table);
+    }
+
+    /** Claims the values of all rows that these nodes have in this table. */
+    static void claimAll(StatementContext context, List<Node> nodes, ClaimedKey key, String table) throws SQLException {
+        new ClaimRouter(context, ClaimViolation.ON_BUILD)
+                .deliver(
+                        nodes,
+                        "SELECT * FROM shardfold.first_claims(?, ?::regclass, ?)",
+                        key.id(),
+                        table,
+                        key.valueSql());
     }
 
     private UUID secret(Node node, ClaimedKey key) throws SQLException {

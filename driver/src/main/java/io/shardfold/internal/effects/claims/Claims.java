@@ -139,7 +139,7 @@ public final class Claims {
     /** The keys for which {@link #reconcile} would refuse. It writes to home's catalog, so the caller must roll back. */
     public static List<Obstacle> obstacles(Connection home, ShardMap map) throws SQLException {
         List<Obstacle> obstacles = new ArrayList<>();
-        ClaimedKey.read(home, ClaimReconciler.register(home, map) ? MapLoader.load(home) : map, obstacles);
+        ClaimedKey.read(home, ClaimReconciler.register(home, map.relations()) ? MapLoader.load(home) : map, obstacles);
         return obstacles;
     }
 }

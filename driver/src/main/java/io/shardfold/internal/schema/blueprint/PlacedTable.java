@@ -55,8 +55,8 @@ public record PlacedTable(
         return Optional.empty();
     }
 
-    /** The statement that guards it on a node which owns these buckets. */
-    public String guard(String buckets) {
+    /** The statement that guards it, under this name, on a node which owns these buckets. */
+    public String guard(String sqlName, String buckets) {
         return key == null
                 ? "CALL shardfold.guard_reference(%s)".formatted(Quote.literal(sqlName))
                 : "CALL shardfold.guard_shard(%s, %s, %s)"

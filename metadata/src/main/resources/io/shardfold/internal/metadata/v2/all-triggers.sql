@@ -18,6 +18,12 @@ RETURN regexp_replace(replace(pg_get_triggerdef(trigger), ' WHEN (shardfold.left
 CREATE FUNCTION shardfold.trigger_condition(trigger oid) RETURNS text LANGUAGE sql STABLE
 RETURN substring(shardfold.trigger_definition(trigger) FROM '(?:.*?) FOR EACH \w+ WHEN \((.*?)\) EXECUTE FUNCTION ');
 
+-- Its definition with the condition wrapped.
+CREATE FUNCTION shardfold.trigger_left_to_driver(trigger oid) RETURNS text LANGUAGE sql STABLE
+RETURN regexp_replace(shardfold.trigger_definition(trigger), '(.*? FOR EACH \w+)(?: WHEN \(.*?\))? EXECUTE FUNCTION ',
+    format('\1 WHEN (shardfold.left_to_driver(%s)) EXECUTE FUNCTION ',
+        replace(coalesce(shardfold.trigger_condition(trigger), 'true'), '\', '\\')));
+
 CREATE FUNCTION shardfold.trigger_arguments(tgargs bytea) RETURNS text[] LANGUAGE sql STABLE
 RETURN ARRAY(SELECT convert_from(decode(argument[1], 'hex'), getdatabaseencoding())
              FROM regexp_matches(encode(tgargs, 'hex'), '((?:[^0].|0[^0])*)00', 'g') argument);
@@ -134,9 +140,7 @@ BEGIN
             <> coalesce(strpos(tgqual::text, format('{FUNCEXPR :funcid %s ', 'shardfold.left_to_driver'::regproc::oid)) = 1, false)
     LOOP
         CALL shardfold.redefine_trigger(fault.oid, CASE WHEN NOT fault.wanted THEN shardfold.trigger_definition(fault.oid)
-            ELSE regexp_replace(shardfold.trigger_definition(fault.oid), '(.*? FOR EACH \w+)(?: WHEN \(.*?\))? EXECUTE FUNCTION ',
-                format('\1 WHEN (shardfold.left_to_driver(%s)) EXECUTE FUNCTION ',
-                    replace(coalesce(shardfold.trigger_condition(fault.oid), 'true'), '\', '\\'))) END);
+            ELSE shardfold.trigger_left_to_driver(fault.oid) END);
     END LOOP;
     FOR fault IN
         WITH wanted AS (
