@@ -125,6 +125,15 @@ public final class ShardfoldDataSource extends PGSimpleDataSource {
         set(DriverProperty.MAX_STAGED_ROWS, rows);
     }
 
+    /** The size in bytes beyond which a stage is divided among the nodes. */
+    public long getRepartitionBytes() {
+        return Long.parseLong(get(DriverProperty.REPARTITION_BYTES));
+    }
+
+    public void setRepartitionBytes(long bytes) {
+        set(DriverProperty.REPARTITION_BYTES, bytes);
+    }
+
     /** Whether a READ COMMITTED read across nodes never sees part of a multi-node commit. */
     public boolean isConsistentReads() {
         return flag(DriverProperty.CONSISTENT_READS);

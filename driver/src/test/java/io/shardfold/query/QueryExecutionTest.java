@@ -196,7 +196,7 @@ class QueryExecutionTest {
         List<String> plan = cluster.rows("EXPLAIN ANALYZE SELECT state, count(*) FROM job GROUP BY state");
         assertThat(plan.get(0)).contains("Stage", "does not group by the shard key");
         assertThat(plan)
-                .filteredOn(line -> line.matches(" +node \\d .*: 1 rows, [\\d.]+ ms"))
+                .filteredOn(line -> line.matches(" +node \\d .*: 1 rows, \\d+ bytes, [\\d.]+ ms"))
                 .hasSize(3);
         assertThat(plan.get(plan.size() - 1)).startsWith("Total: 1 rows");
     }

@@ -19,8 +19,8 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 
 /**
- * Random queries must give what one PostgreSQL gives, with no refusal, and with the constraint rules on and off. Each
- * seed has a schema of its own. {@code -Dseeds=40 -Dqueries=500} runs 20,000.
+ * Random queries must give what one PostgreSQL gives, with no refusal: with the constraint rules on and off, and with
+ * every stage repartitioned that can be. Each seed has a schema of its own. {@code -Dseeds=40 -Dqueries=500} runs 20,000.
  */
 class RandomQueriesTest {
     private static final int QUERIES = Integer.getInteger("queries", 150);
@@ -36,7 +36,10 @@ class RandomQueriesTest {
     void agreeWithOneServer(long seed) throws SQLException {
         Properties rulesOff = new Properties();
         rulesOff.setProperty("shardfold.constraintRules", "false");
+        Properties divideAll = new Properties();
+        divideAll.setProperty("shardfold.repartitionBytes", "0");
         try (TestCluster cluster = TestCluster.start();
+                Connection repartitioning = cluster.connect(divideAll);
                 Connection withoutRules = cluster.connect(rulesOff)) {
             Oracle oracle = cluster.oracle();
             oracle.execute(RandomSchema.statements(seed));
@@ -46,7 +49,7 @@ class RandomQueriesTest {
                 String sql = queries.next();
                 Outcome right = Outcome.of(oracle.plain(), sql);
                 assertThat(right).as(sql).isNotInstanceOf(Outcome.Failure.class);
-                for (Connection sharded : List.of(oracle.sharded(), withoutRules)) {
+                for (Connection sharded : List.of(oracle.sharded(), withoutRules, repartitioning)) {
                     Outcome.of(sharded, sql)
                             .differenceFrom(right)
                             .ifPresent(difference -> wrong.add(sql + "\n" + difference));

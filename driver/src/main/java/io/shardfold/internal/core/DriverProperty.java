@@ -10,6 +10,10 @@ public enum DriverProperty {
             "maxStagedRows",
             "0",
             "Refuses a statement that pulls more rows than this between its steps; 0 for no limit."),
+    REPARTITION_BYTES(
+            "repartitionBytes",
+            "4000000",
+            "A stage with more bytes than this is divided among the nodes where that pays; with 0, wherever it can be."),
     CONSISTENT_READS(
             "consistentReads",
             "true",

@@ -14,9 +14,10 @@ import org.jspecify.annotations.Nullable;
  *     statement returns no rows. Closing the result closes them.
  * @param count the rows changed, or -1 where the server reports none
  * @param order which part gives each next row, or null to read one part after another; set only on forward-only results
+ * @param cleanup frees what the servers keep for the rows, once the parts are closed
  */
 public record Result(
-        List<ResultSet> parts, long count, @Nullable Order order) implements AutoCloseable {
+        List<ResultSet> parts, long count, @Nullable Order order, List<SqlAction> cleanup) implements AutoCloseable {
     /** Interleaves the parts. */
     public interface Order {
         /** The part that is now on the next row, or null after the last. */
@@ -25,6 +26,10 @@ public record Result(
 
         /** Whether a row follows, without moving any part. */
         boolean hasNext() throws SQLException;
+    }
+
+    public Result(List<ResultSet> parts, long count, @Nullable Order order) {
+        this(parts, count, order, List.of());
     }
 
     public static Result ofCount(long count) {
@@ -41,14 +46,21 @@ public record Result(
             return results.get(0);
         }
         List<ResultSet> parts = new ArrayList<>();
+        List<SqlAction> cleanup = new ArrayList<>();
         long count = -1;
         for (Result result : results) {
             parts.addAll(result.parts);
+            cleanup.addAll(result.cleanup);
             if (result.count >= 0) {
                 count = Math.max(count, 0) + result.count;
             }
         }
-        return new Result(parts, count, null);
+        return new Result(parts, count, null, cleanup);
+    }
+
+    /** The same with this as its cleanup, which must not mind being run twice. */
+    public Result withCleanup(SqlAction action) {
+        return new Result(parts, count, order, List.of(action));
     }
 
     public boolean hasRows() {
@@ -109,6 +121,9 @@ public record Result(
                     statement.close();
                 }
             }
+        }
+        for (int i = 0; i < cleanup.size(); i++) {
+            cleanup.get(i).run();
         }
     }
 }

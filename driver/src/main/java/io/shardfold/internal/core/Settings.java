@@ -10,6 +10,7 @@ import java.util.stream.Stream;
 public record Settings(
         long maxStagedBytes,
         long maxStagedRows,
+        long repartitionBytes,
         boolean consistentReads,
         boolean snapshotBarrier,
         boolean constraintRules,
@@ -43,6 +44,7 @@ public record Settings(
         return new Settings(
                 number(properties, DriverProperty.MAX_STAGED_BYTES),
                 number(properties, DriverProperty.MAX_STAGED_ROWS),
+                number(properties, DriverProperty.REPARTITION_BYTES),
                 flag(properties, DriverProperty.CONSISTENT_READS),
                 flag(properties, DriverProperty.SNAPSHOT_BARRIER),
                 flag(properties, DriverProperty.CONSTRAINT_RULES),

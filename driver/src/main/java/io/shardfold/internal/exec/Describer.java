@@ -59,6 +59,19 @@ final class Describer implements PlannerCatalog {
                 AND pg_catalog.row_security_active(polrelid)
                 AND EXISTS (SELECT FROM unnest(polroles) role WHERE CASE role WHEN 0 THEN true ELSE pg_catalog.pg_has_role(role, 'USAGE') END)""";
 
+    /** A domain or an array is hashed as what it is made of. */
+    private static final String CAN_HASH = """
+            WITH RECURSIVE part (id) AS (
+              SELECT CAST(pg_catalog.to_regtype(?) AS oid)
+              UNION
+              SELECT CASE typtype WHEN 'd' THEN typbasetype ELSE typelem END
+              FROM part JOIN pg_catalog.pg_type t ON t.oid = id WHERE typtype = 'd' OR typcategory = 'A')
+            SELECT EXISTS (
+              SELECT FROM part JOIN pg_catalog.pg_type t ON t.oid = id
+              WHERE typtype = 'e' OR id = CAST('pg_catalog.varchar' AS regtype) OR EXISTS (
+                SELECT FROM pg_catalog.pg_opclass c JOIN pg_catalog.pg_am m ON m.oid = opcmethod
+                WHERE amname = 'hash' AND opcdefault AND opcintype = id AND typtype = 'b'))""";
+
     private record RowFilter(String condition) {}
 
     private static final Pattern ESTIMATED_ROWS = Pattern.compile(" rows=(\\d+) width=\\d+\\)$");
@@ -134,6 +147,11 @@ final class Describer implements PlannerCatalog {
             all.add(new Parameter.Untyped(null));
         }
         return new Request(sql, all, ResultOptions.asText(0));
+    }
+
+    @Override
+    public boolean canHash(String type) throws SQLException {
+        return Rows.test(context.describer(), CAN_HASH, type);
     }
 
     @Override

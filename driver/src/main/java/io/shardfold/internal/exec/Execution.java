@@ -4,16 +4,13 @@ import io.shardfold.internal.connection.Access;
 import io.shardfold.internal.core.Errors;
 import io.shardfold.internal.core.Failures;
 import io.shardfold.internal.core.Result;
-import io.shardfold.internal.core.ResultOptions;
 import io.shardfold.internal.core.SqlWork;
 import io.shardfold.internal.exec.builtins.SequenceDraws;
 import io.shardfold.internal.exec.cache.RowLocationCache;
-import io.shardfold.internal.exec.cache.StageHistory;
 import io.shardfold.internal.exec.rows.OrderedMerge;
 import io.shardfold.internal.exec.rows.SpilledColumn;
 import io.shardfold.internal.exec.rows.StagedRows;
 import io.shardfold.internal.exec.rows.StagedShares;
-import io.shardfold.internal.exec.rows.StagingBudget;
 import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.plan.Plan;
 import io.shardfold.internal.plan.Route;
@@ -33,9 +30,6 @@ import org.jspecify.annotations.Nullable;
 
 /** One run of a plan. */
 final class Execution implements AutoCloseable {
-    /** Rows to hold at a time from each node while a stage is read. */
-    private static final int FETCH_SIZE = 5_000;
-
     /** More take so long to send that commits should not wait for it. */
     private static final int MOST_PARAMETERS_IN_GATES = 1_000;
 
@@ -46,7 +40,7 @@ final class Execution implements AutoCloseable {
     private final StatementContext context;
     private final Source written;
     private final @Nullable Trace trace;
-    private @Nullable StagingBudget budget;
+    private final Stages stages;
 
     /** Those in which the steps that only read are run, while there are any. */
     private @Nullable Snapshots snapshots;
@@ -63,6 +57,7 @@ final class Execution implements AutoCloseable {
         this.context = queries.context();
         this.written = written;
         this.trace = trace;
+        this.stages = new Stages(this, queries, trace);
     }
 
     /** Runs a whole plan. One of several steps is atomic if it writes, and otherwise sees one state of the cluster. */
@@ -153,7 +148,10 @@ final class Execution implements AutoCloseable {
             staged = inOneState(
                     servers,
                     false,
-                    () -> pin(pinner, planned, afterStages(plan, request).with(planned.sql())));
+                    () -> pin(
+                            pinner,
+                            planned,
+                            stages.runAll(plan, request).request().with(planned.sql())));
         } while (staged.isEmpty());
         Request withStages = staged.get();
         return unlessInputsChanged(pinner, () -> run(planned, withStages, last), request, last);
@@ -173,22 +171,8 @@ final class Execution implements AutoCloseable {
         return pinnedWrite == null ? Optional.empty() : Optional.of(request);
     }
 
-    /** The request with the rows of all stages that come before the plan's last step. */
-    private Request afterStages(Plan plan, Request request) throws SQLException {
-        if (plan instanceof Plan.Noted noted) {
-            return afterStages(noted.plan(), request);
-        }
-        return plan instanceof Plan.Staged staged
-                ? afterStages(staged.rest(), withRowsOf(staged.stages(), request))
-                : request;
-    }
-
-    private Request withRowsOf(List<Plan.Stage> stages, Request request) throws SQLException {
-        Request next = request;
-        for (Plan.Stage stage : stages) {
-            next = next.withParameters(stage.firstParameter(), read(stage, next).parameters());
-        }
-        return next.with(next.options().withText());
+    boolean hasSnapshots() {
+        return snapshots != null;
     }
 
     /** For rounds of locking, each of which must see what others have committed meanwhile. */
@@ -215,7 +199,7 @@ final class Execution implements AutoCloseable {
     }
 
     /** {@code last} runs the step that gives the result. */
-    private Result run(Plan whole, Request request, ServerCall last) throws SQLException {
+    Result run(Plan whole, Request request, ServerCall last) throws SQLException {
         if (!context.inTransaction() && SpilledColumn.isAmong(request.parameters())) {
             return context.withCursors(() -> run(whole, request, last));
         }
@@ -243,7 +227,11 @@ final class Execution implements AutoCloseable {
             @Override
             public Result staged(Plan.Staged plan) throws SQLException {
                 Optional<Result> all = last.equals(queries.execute) ? fromOneNode(plan, request) : Optional.empty();
-                return all.isPresent() ? all.get() : run(plan.rest(), withRowsOf(plan.stages(), request), last);
+                if (all.isPresent()) {
+                    return all.get();
+                }
+                Stages.Rest rest = stages.run(plan, request);
+                return run(rest.plan(), rest.request(), last);
             }
 
             @Override
@@ -276,7 +264,7 @@ final class Execution implements AutoCloseable {
     private Optional<Result> fromOneNode(Plan.Staged plan, Request request) throws SQLException {
         Plan.Fanout whole = plan.ifOnOneNode();
         Plan.Stage stage = plan.stages().get(0);
-        if (whole == null || !history().isLikelyOnOneNode(stage)) {
+        if (whole == null || !stages.history().isLikelyOnOneNode(stage)) {
             return Optional.empty();
         }
         Result all = run(whole, request);
@@ -288,7 +276,7 @@ final class Execution implements AutoCloseable {
             return Optional.of(all);
         }
         all.close();
-        history().add(stage, false, true);
+        stages.history().add(stage, false, true);
         return Optional.empty();
     }
 
@@ -339,9 +327,12 @@ final class Execution implements AutoCloseable {
         if (plan.writes()) {
             return context.atomically(() -> writeOnEach(plan, nodes, request, last));
         }
-        Function<Node, Request> shares = StagedShares.of(request, plan.splits(), context.map(), nodes);
+        Function<Node, Request> shares = StagedShares.of(context, request, plan.splits(), nodes);
         SqlWork<List<Result>> everywhere = () -> context.onEach(
                 nodes, access, (node, connection) -> step(plan, node, connection, shares.apply(node), last));
+        if (!plan.readsTables()) {
+            return merged(everywhere.run(), merge);
+        }
         boolean oneStep =
                 request.parameters().size() <= MOST_PARAMETERS_IN_GATES && !SpilledColumn.isAmong(request.parameters());
         return merged(
@@ -414,7 +405,7 @@ final class Execution implements AutoCloseable {
     /** For a step that changes or locks rows. */
     LockOrder<Result> lockOrder(Plan.Fanout plan, List<Node> nodes, Request request, ServerCall last)
             throws SQLException {
-        Function<Node, Request> shares = StagedShares.of(request, plan.splits(), context.map(), nodes);
+        Function<Node, Request> shares = StagedShares.of(context, request, plan.splits(), nodes);
         boolean usual = last.equals(queries.execute);
         return new LockOrder<>(context, nodes, List.of(plan.sql()), (node, connection, brackets) -> {
             if (!usual) {
@@ -435,7 +426,7 @@ final class Execution implements AutoCloseable {
         }
         // A step that reads its own rows reports them as a count.
         return all.hasRows()
-                ? new Result(all.parts(), -1, new OrderedMerge(all.parts(), merge))
+                ? new Result(all.parts(), -1, new OrderedMerge(all.parts(), merge), all.cleanup())
                 : Result.ofCount(Math.min(all.count(), merge.limit()));
     }
 
@@ -452,6 +443,7 @@ final class Execution implements AutoCloseable {
             request = given.with(pinnedWrite);
         } else if (snapshots != null
                 && !plan.writes()
+                && !(plan instanceof Plan.Fanout fanout && !fanout.readsTables())
                 && (!server.isHome() || EnvelopedQuery.takesPin(given.source()))) {
             request = given.in(snapshots);
         }
@@ -464,50 +456,13 @@ final class Execution implements AutoCloseable {
         }
     }
 
-    /**
-     * Reads a stage's rows. Only a transaction lets pgjdbc fetch a few at a time, which is what keeps a huge stage from
-     * filling the heap before its size is known. Ending one costs a round trip, so a stage that is likely to be small is
-     * first tried without, cut off at one fetch. A query whose functions have effects has been given a transaction, except
-     * under EXPLAIN ANALYZE.
-     */
     StagedRows read(Plan.Stage stage, Request request) throws SQLException {
-        if (trace == null && !context.inTransaction() && history().isLikelySmall(stage)) {
-            StagedRows rows = readAs(stage, request.with(ResultOptions.asText(0).withMaxRows(FETCH_SIZE)));
-            if (rows.mostFromOneServer() < FETCH_SIZE) {
-                return rows;
-            }
-            rows.release();
-        }
-        return context.withCursors(() -> readAs(stage, request.with(ResultOptions.asText(FETCH_SIZE))));
-    }
-
-    private StageHistory history() throws SQLException {
-        return context.map().derived(StageHistory.class, map -> new StageHistory());
-    }
-
-    /** Each node's rows are read on its own thread, unless they must be interleaved, or the step may be undone. */
-    private StagedRows readAs(Plan.Stage stage, Request request) throws SQLException {
-        if (budget == null) {
-            budget = StagingBudget.of(context);
-        }
-        boolean interleaved = stage.plan().last() instanceof Plan.Routed
-                || (stage.plan().last() instanceof Plan.Fanout fanout && (fanout.merge() != null || fanout.writes()));
-
-        StagedRows rows = new StagedRows(stage.columns(), budget, context.roundsFloats());
-        ServerCall reading =
-                (server, connection, step) -> rows.add(server, queries.execute.run(server, connection, step));
-        if (stage.plan().last() instanceof Plan.Delegated write) {
-            queries.stageReturnedRows(write.sql(), rows);
-        }
-        rows.add(Node.HOME, run(stage.plan(), request, interleaved ? queries.execute : reading));
-        history().add(stage, rows.mostFromOneServer() >= FETCH_SIZE, rows.cameFromSeveralServers());
-        return rows;
+        return stages.read(stage, request);
     }
 
     /** Frees what its stages hold. */
     @Override
     public void close() {
-        Failures.discard(budget);
-        budget = null;
+        stages.close();
     }
 }

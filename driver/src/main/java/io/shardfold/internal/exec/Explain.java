@@ -6,6 +6,7 @@ import io.shardfold.internal.core.Parameter;
 import io.shardfold.internal.core.Result;
 import io.shardfold.internal.core.ResultOptions;
 import io.shardfold.internal.exec.rows.TextArray;
+import io.shardfold.internal.exec.rows.TextRows;
 import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.metadata.Quote;
 import io.shardfold.internal.plan.Plan;
@@ -131,13 +132,33 @@ final class Explain {
     /** A write goes the whole way of a write, so that keys and reference tables are kept right. */
     private long execute(Plan plan, Request inner) throws SQLException {
         if (inner.source().kind().isWrite()) {
-            return queries.dispatch(inner).drain();
+            queries.traceWith(trace);
+            try {
+                return queries.dispatch(inner).drain();
+            } finally {
+                queries.traceWith(null);
+            }
         }
-        ServerCall counting = (server, connection, step) ->
-                Result.ofCount(queries.execute.run(server, connection, step).drain());
+        ServerCall counting = (server, connection, step) -> count(queries.execute.run(server, connection, step));
         return queries.execution(request.source(), trace)
-                .start(plan, inner, counting)
+                .start(plan, inner.with(ResultOptions.asText(TextRows.FETCH_SIZE)), counting)
                 .drain();
+    }
+
+    private Result count(Result result) throws SQLException {
+        if (!result.hasRows()) {
+            return result;
+        }
+        long rows = 0;
+        long bytes = 0;
+        try (TextRows text = new TextRows(result)) {
+            for (@Nullable String[] row; (row = text.next()) != null; rows++) {
+                for (String value : row) {
+                    bytes += 1 + (value == null ? 1 : value.length());
+                }
+            }
+        }
+        return trace.withBytes(Result.ofCount(rows), bytes);
     }
 
     /** Writes the lines of a plan. */
@@ -174,8 +195,13 @@ final class Explain {
             for (Plan.Stage stage : plan.stages()) {
                 String end = stage.columns() > 1 ? "..$" + (stage.firstParameter() + stage.columns() - 1) : "";
                 addPart("Stage $%d%s: %s".formatted(stage.firstParameter(), end, stage.reason()), stage.plan());
+                trace.sizeOf(stage)
+                        .ifPresent(size -> add("    Staged: %d rows, %d bytes".formatted(size.rows(), size.bytes())));
             }
-            return plan.rest().accept(this);
+            Optional<Plan> repartitioned = trace.replacement(plan);
+            repartitioned.ifPresent(
+                    other -> add("Repartitioned: the staged rows are many, so the nodes share the work on them"));
+            return repartitioned.orElse(plan.rest()).accept(this);
         }
 
         @Override
@@ -225,6 +251,9 @@ final class Explain {
 
         @Override
         public Boolean fanout(Plan.Fanout plan) throws SQLException {
+            if (trace.wasLeftToNextStep(plan)) {
+                return add("Left to the next step, as a subquery");
+            }
             List<Node> nodes = nodes(plan.route(), plan.sql(), inner);
             String ids = nodes.stream().map(node -> String.valueOf(node.id())).collect(Collectors.joining(", "));
             String where = (nodes.size() == 1 ? "node " : "nodes ") + ids + howDivided(plan) + howMerged(plan.merge());
@@ -236,7 +265,8 @@ final class Explain {
             add("  SQL: " + oneLine(sql));
             for (Trace.Visit visit : trace.visits(plan)) {
                 String rows = visit.rows() < 0 ? "" : visit.rows() + " rows, ";
-                add(String.format(Locale.ROOT, "  %s: %s%.3f ms", visit.server(), rows, visit.nanos() / 1e6));
+                String bytes = visit.bytes() < 0 ? "" : visit.bytes() + " bytes, ";
+                add(String.format(Locale.ROOT, "  %s: %s%.3f ms", visit.server(), rows + bytes, visit.nanos() / 1e6));
             }
             if (sql.parameterCount() <= inner.parameters().size() && (last || options.contains("\"verbose\" 'true'"))) {
                 addServerPlan(explainer, inner.with(sql), indent);

@@ -71,6 +71,7 @@ public final class Queries {
     private final boolean partsStayPrepared;
     private long schemaEdition = Statements.ONCE;
     private @Nullable Plan answering;
+    private @Nullable Trace trace;
     private Map<Source, StagedRows> returnedRows = Map.of();
 
     /** Those in which all queries read, during {@link #inOneState}. */
@@ -124,6 +125,11 @@ public final class Queries {
 
     public Request withViewsOpened(Request request, Predicate<Routine> called) throws SQLException {
         return request.with(plans.planner(request).withViewsOpened(called));
+    }
+
+    /** Has the plans that are run from now on note what they do. */
+    void traceWith(@Nullable Trace notes) {
+        trace = notes;
     }
 
     void stageReturnedRows(Source write, StagedRows rows) {
@@ -182,7 +188,9 @@ public final class Queries {
         Result result =
                 Statements.execute(server, asSent(time.forServer(server, step)), edition, brackets, context.notices());
         ranOn(server, List.of(step));
-        return result;
+        return result.cleanup().isEmpty()
+                ? result
+                : result.withCleanup(context.inThisTransaction(result.cleanup().get(0)));
     }
 
     /** Any part that has run on home may have changed a setting, which the parts that follow must already see. */
@@ -215,7 +223,7 @@ public final class Queries {
 
     /** Runs a plan with another way to run its last step. Stages run as always. */
     public Result run(Plan plan, Request request, ServerCall last) throws SQLException {
-        try (Execution execution = execution(request.source(), null)) {
+        try (Execution execution = execution(request.source(), trace)) {
             return execution.start(plan, request, last);
         }
     }

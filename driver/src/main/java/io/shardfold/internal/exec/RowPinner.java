@@ -171,7 +171,7 @@ final class RowPinner {
         Route route = new Route(servers.stream().<Route.Key>map(Route.At::new).toList());
         return servers.get(0).isHome()
                 ? new Plan.Home(Source.canonical(sql))
-                : new Plan.Fanout(route, Source.canonical(sql), locks, false, splits, List.of(), null);
+                : new Plan.Fanout(route, Source.canonical(sql), locks, true, false, splits, List.of(), null);
     }
 
     /** Keeps all movers out. The nodes are taken in one order, so that two such statements do not deadlock. */

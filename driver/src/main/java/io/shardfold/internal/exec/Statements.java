@@ -4,6 +4,7 @@ import io.shardfold.internal.core.Notices;
 import io.shardfold.internal.core.Parameter;
 import io.shardfold.internal.core.Result;
 import io.shardfold.internal.core.ResultOptions;
+import io.shardfold.internal.core.SqlWork;
 import io.shardfold.internal.exec.rows.SpilledColumn;
 import io.shardfold.internal.exec.rows.SpilledStatement;
 import io.shardfold.internal.metadata.Quote;
@@ -103,10 +104,20 @@ public final class Statements {
     private static Result withSpilledRows(Connection connection, Request request, Brackets brackets, Notices notices)
             throws SQLException {
         SpilledStatement spilled = new SpilledStatement(connection, request.source(), request.parameters());
-        Result result = execute(connection, withoutSpills(request.with(spilled.send())), ONCE, brackets, notices);
-        if (request.options().fetchSize() == 0 && request.source().kind() != Source.Kind.UTILITY) {
-            spilled.drop();
+        Request reading = withoutSpills(request.with(spilled.send()));
+        SqlWork<Result> step = () -> execute(connection, reading, ONCE, brackets, notices);
+        Source.Kind kind = request.source().kind();
+        // Brackets may undo the statement, and with it the return to the usual settings.
+        Result result = spilled.hasSent() && kind == Source.Kind.QUERY && brackets.equals(Brackets.NONE)
+                ? spilled.planned(step)
+                : step.run();
+        if (!spilled.hasSent() || kind == Source.Kind.UTILITY) {
+            return result;
         }
+        if (request.options().fetchSize() > 0 && result.hasRows()) {
+            return result.withCleanup(spilled::drop);
+        }
+        spilled.drop();
         return result;
     }
 

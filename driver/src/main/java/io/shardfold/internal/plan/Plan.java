@@ -76,6 +76,7 @@ public sealed interface Plan {
     /**
      * Runs the same SQL on each node of the route. Their rows are concatenated or merged, and their update counts added.
      *
+     * @param readsTables false if it reads only staged rows, and so needs no snapshot
      * @param reportsWrites whether it writes, and a node that reports no row is sure to have changed and locked nothing
      * @param splits the earlier stages whose rows are divided among the nodes, instead of being sent to all
      * @param targets the rows that it changes or locks
@@ -85,13 +86,14 @@ public sealed interface Plan {
             Route route,
             Source sql,
             boolean writes,
+            boolean readsTables,
             boolean reportsWrites,
             List<Split> splits,
             List<Target> targets,
             @Nullable Merge merge)
             implements Step {
         public Fanout merged(Merge how) {
-            return new Fanout(route, sql, writes, reportsWrites, splits, targets, how);
+            return new Fanout(route, sql, writes, readsTables, reportsWrites, splits, targets, how);
         }
 
         @Override
@@ -103,10 +105,15 @@ public sealed interface Plan {
     /**
      * Runs the stages in order, and then the rest with their rows as further parameters.
      *
+     * @param restSql the text of which the rest is the plan, to plan again if a stage turns out to be large
      * @param ifOnOneNode if set, a cheaper plan that may be tried first: it has no effects, and its result is the same if
      *     only one node returns rows
      */
-    record Staged(List<Stage> stages, Plan rest, @Nullable Fanout ifOnOneNode) implements Plan {
+    record Staged(
+            List<Stage> stages,
+            Plan rest,
+            @Nullable String restSql,
+            @Nullable Fanout ifOnOneNode) implements Plan {
         @Override
         public <R> R accept(Visitor<R> visitor) throws SQLException {
             return visitor.staged(this);
@@ -254,8 +261,18 @@ public sealed interface Plan {
      */
     record Poll(long table, Staged freeRows) {}
 
-    /** A stage of which a node needs only the rows whose value in {@code keyColumn}, from 0, is one of its shard keys. */
-    record Split(int firstParameter, int columns, int keyColumn, KeyKind kind) {}
+    /**
+     * A stage of which a node needs only the rows whose value in {@code keyColumn}, from 0, is one of its shard keys.
+     *
+     * @param kind null if only a server can hash the key
+     * @param bucketSql set if each row must reach exactly one node: a query for the buckets of the keys in the array $1
+     */
+    record Split(
+            int firstParameter,
+            int columns,
+            int keyColumn,
+            @Nullable KeyKind kind,
+            @Nullable String bucketSql) {}
 
     /**
      * How the client interleaves the nodes' sorted rows.

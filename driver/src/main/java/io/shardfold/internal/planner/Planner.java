@@ -6,6 +6,7 @@ import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.metadata.Relation;
 import io.shardfold.internal.metadata.Routine;
 import io.shardfold.internal.metadata.ShardMap;
+import io.shardfold.internal.plan.LargeStage;
 import io.shardfold.internal.plan.Plan;
 import io.shardfold.internal.planner.aggregate.LockFirstRows;
 import io.shardfold.internal.planner.aggregate.QueryPushdown;
@@ -17,6 +18,7 @@ import io.shardfold.internal.planner.analysis.TargetRows;
 import io.shardfold.internal.planner.analysis.WriteInputs;
 import io.shardfold.internal.planner.bind.Block;
 import io.shardfold.internal.planner.bind.Range;
+import io.shardfold.internal.planner.bind.ShareLabel;
 import io.shardfold.internal.planner.dml.StageInputs;
 import io.shardfold.internal.planner.dml.WritePushdown;
 import io.shardfold.internal.planner.dml.WritingCtes;
@@ -24,11 +26,14 @@ import io.shardfold.internal.planner.normalize.Normalize;
 import io.shardfold.internal.planner.normalize.RemoveRedundantWork;
 import io.shardfold.internal.planner.normalize.RowAddresses;
 import io.shardfold.internal.planner.normalize.ViewInliner;
+import io.shardfold.internal.planner.repartition.Repartition;
+import io.shardfold.internal.planner.repartition.StageReading;
 import io.shardfold.internal.sql.Source;
 import io.shardfold.internal.sql.Splice;
 import io.shardfold.internal.sql.lex.Token;
 import io.shardfold.internal.sql.tree.Tree;
 import java.sql.SQLException;
+import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
@@ -136,6 +141,25 @@ public final class Planner {
         return general();
     }
 
+    /**
+     * For what is left of a query once its stages have run: a plan that divides large ones among the nodes, if one pays.
+     *
+     * @param always whether to take one that does not pay, too
+     */
+    public Optional<Plan> repartitioned(List<LargeStage> large, boolean always) throws SQLException {
+        return new Repartition(bindOriginal(), large, always).plan();
+    }
+
+    /** The text with a query in place of the rows of the stage that starts at this parameter, if it reads them once. */
+    public Optional<Source> withStageOpened(Plan.Stage stage, Source query) throws SQLException {
+        return StageReading.opened(bindOriginal(), stage, query);
+    }
+
+    /** Binds the statement even if it needs no node. */
+    private BoundStatement bindOriginal() throws SQLException {
+        return new BoundStatement(context, context.original, parse(context.original), freeParameter);
+    }
+
     private Plan replan(String text, int free) throws SQLException {
         context.validate();
         Source sql = Source.canonical(text);
@@ -188,7 +212,8 @@ public final class Planner {
 
     private boolean mayNeedNodes(Token token) {
         return token.isName()
-                && (context.map.named(token.value()).stream()
+                && (ShareLabel.of(token.value()) != null
+                        || context.map.named(token.value()).stream()
                                 .anyMatch(relation -> relation.placement() == Relation.Placement.SHARDED)
                         || context.map
                                 .routine(token.value())

@@ -2,12 +2,14 @@ package io.shardfold.internal.session;
 
 import io.shardfold.internal.cluster.lease.Lease;
 import io.shardfold.internal.connection.Access;
+import io.shardfold.internal.connection.Activity;
 import io.shardfold.internal.connection.Link;
 import io.shardfold.internal.connection.Links;
 import io.shardfold.internal.connection.settings.SettingValues;
 import io.shardfold.internal.core.Notices;
 import io.shardfold.internal.core.Parameter;
 import io.shardfold.internal.core.Settings;
+import io.shardfold.internal.core.SqlAction;
 import io.shardfold.internal.core.SqlWork;
 import io.shardfold.internal.metadata.NameScope;
 import io.shardfold.internal.metadata.Node;
@@ -308,6 +310,30 @@ public final class StatementContext {
     public <T extends AutoCloseable> T closeAtEnd(T resource) {
         session.statementResources.add(resource);
         return resource;
+    }
+
+    /**
+     * Cleanup that the application may set off at any time, by closing a result. It is left out if the transaction has ended, or
+     * another statement is running: the end of a transaction cleans up too.
+     */
+    public SqlAction inThisTransaction(SqlAction cleanup) {
+        Transaction transaction = transactions.current();
+        long statement = session.activity.running();
+        return () -> {
+            if (session.activity.running() == statement) {
+                cleanup.run();
+            } else if (session.turn.tryLock()) {
+                try {
+                    if (session.activity.running() == Activity.IDLE
+                            && transaction != null
+                            && transaction.equals(transactions.current())) {
+                        cleanup.run();
+                    }
+                } finally {
+                    session.turn.unlock();
+                }
+            }
+        };
     }
 
     public Subtransactions subtransactions() {

@@ -1,6 +1,7 @@
 package io.shardfold.internal.exec.rows;
 
 import io.shardfold.internal.core.Errors;
+import java.io.EOFException;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
@@ -11,12 +12,10 @@ import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.stream.IntStream;
 
 /** Chunks of a stage's rows on the client's disk. The file has no name once it is open, so it cannot outlive the process. */
 final class SpillFile implements AutoCloseable {
-    /** Where the arrays of one chunk are. */
-    record Chunk(long start, List<Integer> lengths) {}
-
     private final FileChannel file;
     private final AtomicLong end = new AtomicLong();
 
@@ -33,12 +32,12 @@ final class SpillFile implements AutoCloseable {
     }
 
     /** Threads may write and read at once. */
-    Chunk write(List<TextArray> arrays) throws SQLException {
-        List<byte[]> texts = arrays.stream()
-                .map(array -> array.value().getBytes(StandardCharsets.UTF_8))
+    KeptChunk write(TextChunk chunk) throws SQLException {
+        List<byte[]> texts = chunk.columns().stream()
+                .map(column -> column.getBytes(StandardCharsets.UTF_8))
                 .toList();
-        List<Integer> lengths = texts.stream().map(text -> text.length).toList();
-        long start = end.getAndAdd(lengths.stream().mapToLong(length -> length).sum());
+        int[] lengths = texts.stream().mapToInt(text -> text.length).toArray();
+        long start = end.getAndAdd(IntStream.of(lengths).asLongStream().sum());
         long position = start;
         try {
             for (byte[] text : texts) {
@@ -49,24 +48,28 @@ final class SpillFile implements AutoCloseable {
         } catch (IOException e) {
             throw failure(e);
         }
-        return new Chunk(start, lengths);
+        int rows = chunk.rows();
+        return () -> new TextChunk(rows, read(start, lengths));
     }
 
-    List<TextArray> read(Chunk chunk) throws SQLException {
-        List<TextArray> arrays = new ArrayList<>();
-        long position = chunk.start;
+    private List<String> read(long start, int[] lengths) throws SQLException {
+        List<String> columns = new ArrayList<>();
+        long position = start;
         try {
-            for (int length : chunk.lengths) {
+            for (int length : lengths) {
                 ByteBuffer text = ByteBuffer.allocate(length);
                 while (text.hasRemaining()) {
-                    position += file.read(text, position);
+                    if (file.read(text, position + text.position()) < 0) {
+                        throw new EOFException("the file has been cut short");
+                    }
                 }
-                arrays.add(new TextArray(new String(text.array(), StandardCharsets.UTF_8)));
+                position += length;
+                columns.add(new String(text.array(), StandardCharsets.UTF_8));
             }
         } catch (IOException e) {
             throw failure(e);
         }
-        return arrays;
+        return columns;
     }
 
     private static SQLException failure(IOException cause) {

@@ -5,25 +5,17 @@ import io.shardfold.internal.core.Parameter;
 import java.sql.PreparedStatement;
 import java.sql.SQLException;
 import java.util.List;
-import java.util.stream.IntStream;
 
-/** In place of a {@link TextArray}, one column of a stage that is on disk. Only {@link SpilledStatement} can send it. */
-public record SpilledColumn(Chunks rows, int position) implements Parameter {
-    /** The stage's chunks, each with one array for each column. It is the same object for all columns. */
-    public record Chunks(int count, Reader reader) {}
-
-    interface Reader {
-        List<TextArray> read(int chunk) throws SQLException;
-    }
-
-    static List<Parameter> allOf(Chunks rows, int columns) {
-        return IntStream.range(0, columns)
-                .<Parameter>mapToObj(position -> new SpilledColumn(rows, position))
-                .toList();
-    }
-
+/** In place of a {@link TextArray}, one column of a large stage. Only {@link SpilledStatement} can send it. */
+public record SpilledColumn(ChunkedRows rows, int position) implements Parameter {
+    /** Every statement asks, so this allocates nothing. */
     public static boolean isAmong(List<Parameter> parameters) {
-        return parameters.stream().anyMatch(SpilledColumn.class::isInstance);
+        for (int i = parameters.size() - 1; i >= 0; i--) {
+            if (parameters.get(i) instanceof SpilledColumn) {
+                return true;
+            }
+        }
+        return false;
     }
 
     /** The parameters for describing a statement, which needs no rows. */

@@ -9,24 +9,19 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentSkipListMap;
 import java.util.stream.IntStream;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The rows of a stage, which the client need not look at, so they go straight from {@link TextRows} into arrays. Those
- * are cut into chunks, of which any that the {@link StagingBudget} has no memory for go to disk.
+ * The rows of a stage, which the client need not look at, so they go straight from {@link TextRows} into chunks. Those
+ * that the {@link StagingBudget} has no memory for go to disk.
  */
 public final class StagedRows {
-    private static final int BYTES_IN_A_CHUNK = 512 << 10;
-
-    /** Some rows, with one array for each column. */
-    private interface Chunk {
-        List<TextArray> read() throws SQLException;
-    }
+    /** The garbage collector of a small heap is slow to free larger objects. */
+    private static final int BYTES_IN_A_CHUNK = 128 << 10;
 
     /** What one server has given. */
     private static final class Share {
-        private final List<Chunk> chunks = new ArrayList<>();
+        private final List<KeptChunk> chunks = new ArrayList<>();
         private long rows;
         private long bytes;
     }
@@ -62,28 +57,48 @@ public final class StagedRows {
     }
 
     private void readChunk(TextRows rows, Share share) throws SQLException {
-        List<StringBuilder> elements =
-                Stream.generate(StringBuilder::new).limit(Math.max(1, columns)).toList();
-        long count = 0;
-        long bytes = 0;
-        for (@Nullable String[] row; bytes < BYTES_IN_A_CHUNK && (row = rows.next()) != null; count++) {
-            for (int i = 0; i < elements.size(); i++) {
-                bytes += TextArray.append(elements.get(i), columns == 0 ? null : row[i]);
-            }
+        TextChunk.Builder builder = new TextChunk.Builder(width());
+        for (@Nullable String[] row; builder.bytes() < BYTES_IN_A_CHUNK && (row = rows.next()) != null; ) {
+            builder.add(columns == 0 ? new String[1] : row);
         }
-        share.rows += count;
+        TextChunk chunk = builder.build();
+        if (chunk.rows() == 0) {
+            return;
+        }
+        long bytes = builder.bytes();
+        share.rows += chunk.rows();
         share.bytes += bytes;
-        budget.take(count, bytes);
-        List<TextArray> arrays = elements.stream().map(TextArray::ofElements).toList();
+        budget.take(chunk.rows(), bytes);
         // A stage's last few rows are not worth a file.
-        if (budget.mayHold(bytes) || (!spilled && bytes < BYTES_IN_A_CHUNK / 8)) {
-            share.chunks.add(() -> arrays);
+        if (budget.mayHold(bytes) || (!spilled && bytes < BYTES_IN_A_CHUNK / 2)) {
+            share.chunks.add(() -> chunk);
         } else {
-            SpillFile file = budget.file();
-            SpillFile.Chunk place = file.write(arrays);
-            share.chunks.add(() -> file.read(place));
+            share.chunks.add(budget.onDisk(chunk));
             spilled = true;
         }
+    }
+
+    /** Rows without columns travel as one column of NULLs. */
+    private int width() {
+        return Math.max(1, columns);
+    }
+
+    public long count() {
+        return shares.values().stream().mapToLong(share -> share.rows).sum();
+    }
+
+    public long bytes() {
+        return shares.values().stream().mapToLong(share -> share.bytes).sum();
+    }
+
+    public long bytesFrom(Node server) {
+        Share share = shares.get(server.id());
+        return share == null ? 0 : share.bytes;
+    }
+
+    /** Whether each of these servers has answered by itself, so that the rows as a whole have no order. */
+    public boolean cameFromEach(List<Node> servers) {
+        return servers.stream().allMatch(server -> shares.containsKey(server.id()));
     }
 
     public long mostFromOneServer() {
@@ -96,22 +111,29 @@ public final class StagedRows {
 
     /** One for each column. */
     public List<Parameter> parameters() throws SQLException {
-        List<Chunk> chunks =
-                shares.values().stream().flatMap(share -> share.chunks.stream()).toList();
         if (spilled) {
-            return SpilledColumn.allOf(
-                    new SpilledColumn.Chunks(
-                            chunks.size(), index -> chunks.get(index).read()),
-                    Math.max(1, columns));
+            return inChunks(0);
         }
-        List<List<TextArray>> all = new ArrayList<>();
-        for (Chunk chunk : chunks) {
+        List<TextChunk> all = new ArrayList<>();
+        for (KeptChunk chunk : chunks()) {
             all.add(chunk.read());
         }
-        return IntStream.range(0, Math.max(1, columns))
-                .<Parameter>mapToObj(i ->
-                        TextArray.concat(all.stream().map(chunk -> chunk.get(i)).toList()))
+        return IntStream.range(0, width())
+                .<Parameter>mapToObj(column -> TextArray.of(all, column))
                 .toList();
+    }
+
+    /** The same in a form that may be divided among the nodes. There must be rows. */
+    public List<Parameter> divisibleParameters() {
+        return inChunks(bytes());
+    }
+
+    private List<Parameter> inChunks(long divisibleBytes) {
+        return new ChunkedRows(chunks(), count(), divisibleBytes, budget).columns(width());
+    }
+
+    private List<KeptChunk> chunks() {
+        return shares.values().stream().flatMap(share -> share.chunks.stream()).toList();
     }
 
     public void release() {

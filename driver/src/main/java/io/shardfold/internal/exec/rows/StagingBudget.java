@@ -22,6 +22,7 @@ public final class StagingBudget implements AutoCloseable {
 
     private static final AtomicLong SHARED_IN_USE = new AtomicLong();
 
+    private final StatementContext context;
     private final Settings settings;
     private final AtomicLong bytes = new AtomicLong();
     private final AtomicLong rows = new AtomicLong();
@@ -29,13 +30,14 @@ public final class StagingBudget implements AutoCloseable {
 
     private @Nullable SpillFile file;
 
-    private StagingBudget(Settings settings) {
-        this.settings = settings;
+    private StagingBudget(StatementContext context) {
+        this.context = context;
+        this.settings = context.settings();
     }
 
     /** One that is closed when the statement ends, at the latest. */
     public static StagingBudget of(StatementContext context) {
-        return context.closeAtEnd(new StagingBudget(context.settings()));
+        return context.closeAtEnd(new StagingBudget(context));
     }
 
     /** Counts rows against the limits that the user has set. */
@@ -61,6 +63,21 @@ public final class StagingBudget implements AutoCloseable {
         bytes.addAndGet(-fewerBytes);
     }
 
+    /** Keeps a chunk until the budget is closed. */
+    KeptChunk keep(TextChunk chunk) throws SQLException {
+        return mayHold(chunk.bytes()) ? () -> chunk : onDisk(chunk);
+    }
+
+    KeptChunk onDisk(TextChunk chunk) throws SQLException {
+        checkNotCancelled();
+        return file().write(chunk);
+    }
+
+    /** A cancel request stops only a server that is busy, and work on chunks is mostly the client's. */
+    void checkNotCancelled() throws SQLException {
+        context.checkNotInterrupted();
+    }
+
     /** Whether so many more bytes may stay in memory. */
     boolean mayHold(long more) {
         if (inMemory.get() + more > MOST_BYTES_OF_ONE || SHARED_IN_USE.get() + more > SHARED_BYTES) {
@@ -71,7 +88,7 @@ public final class StagingBudget implements AutoCloseable {
         return true;
     }
 
-    synchronized SpillFile file() throws SQLException {
+    private synchronized SpillFile file() throws SQLException {
         if (file == null) {
             file = new SpillFile();
         }

@@ -98,8 +98,7 @@ public final class TextRows implements AutoCloseable {
     }
 
     /** The next row, or null after the last. */
-    @Nullable
-    String @Nullable [] next() throws SQLException {
+    public @Nullable String @Nullable [] next() throws SQLException {
         ResultSet part = exhausted ? null : cursor.next();
         if (part == null) {
             exhausted = true;

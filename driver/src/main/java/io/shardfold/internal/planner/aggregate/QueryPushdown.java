@@ -30,7 +30,7 @@ public final class QueryPushdown {
     private static final int KEYS_PER_TABLE = 1000;
 
     /** {@code input} is null for a set operation, which has no FROM. */
-    private record Candidate(@Nullable Anchor<Var> input, Obstacles obstacles) {}
+    public record Candidate(@Nullable Anchor<Var> input, Obstacles obstacles) {}
 
     private final BoundStatement statement;
     private final Block top;
@@ -46,6 +46,14 @@ public final class QueryPushdown {
                 same -> new QueryPushdown(statement).onNodes(),
                 same -> StageObstacles.apply(
                         statement, Obstacles.onHome(statement, "the rest of the query needs its rows from all nodes")));
+    }
+
+    /** The ways in which the nodes can run FROM and WHERE as they stand. */
+    public static List<Candidate> clearCandidates(BoundStatement statement) {
+        return new QueryPushdown(statement)
+                .candidates().stream()
+                        .filter(candidate -> !candidate.obstacles.needsStaging() && candidate.obstacles.stuck.isEmpty())
+                        .toList();
     }
 
     private Optional<Plan> onNodes() throws SQLException {

@@ -107,7 +107,8 @@ final class SortAndLimit {
                         || (limit.offset() == null && !nodeLimit(limit).isEmpty()));
         return Optional.of(
                 mayTry && onHome instanceof Plan.Staged staged
-                        ? new Plan.Staged(staged.stages(), staged.rest(), statement.onNodes(statement.sql))
+                        ? new Plan.Staged(
+                                staged.stages(), staged.rest(), staged.restSql(), statement.onNodes(statement.sql))
                         : onHome);
     }
 

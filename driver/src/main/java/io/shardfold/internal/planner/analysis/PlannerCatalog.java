@@ -14,6 +14,9 @@ public interface PlannerCatalog {
     /** The columns of a query or of RETURNING, with their exact types. */
     List<ColumnType> describe(Source statement) throws SQLException;
 
+    /** Whether PostgreSQL can hash the values of a type, given as SQL. */
+    boolean canHash(String type) throws SQLException;
+
     /** Roughly how large a table is, on all servers together. */
     long bytes(Relation table) throws SQLException;
 

@@ -26,14 +26,14 @@ final class PolicyKeys {
     static Map<Var, Set<Route.Key>> of(PlanningContext context, Block top) throws SQLException {
         Map<Var, Set<Route.Key>> bounds = new LinkedHashMap<>();
         for (Range range : top.shardedTables()) {
-            Relation table = range.knownRelation();
+            Relation table = range.relation();
             // A policy rejects the rows of an INSERT or a MERGE, where it only hides those of any other statement.
             Source.Kind use = !range.equals(range.block().target())
                     ? Source.Kind.QUERY
                     : range.block().tree() instanceof Write.Update
                             ? Source.Kind.UPDATE
                             : range.block().tree() instanceof Write.Delete ? Source.Kind.DELETE : null;
-            if (table.policies() != null && use != null && isReadWithOwnRights(context, range)) {
+            if (table != null && table.policies() != null && use != null && isReadWithOwnRights(context, range)) {
                 Optional<String> filter = context.catalog.rowFilter(table, use);
                 if (filter.isPresent()) {
                     boundOf(context.map, table, filter.get())

@@ -187,11 +187,20 @@ public final class Block {
         return all().stream().flatMap(block -> block.ranges.stream()).toList();
     }
 
+    /** The same without those of the WITH entries that nothing names. */
+    public List<Range> usedRanges() {
+        return allRanges().stream().filter(range -> range.block().isUsed()).toList();
+    }
+
+    /** Whether it is outside all WITH entries that nothing names. */
+    public boolean isUsed() {
+        return role != Role.UNUSED_CTE && (parent == null || parent.isUsed());
+    }
+
     /** The sharded tables that it and the blocks within it read or write. */
     public List<Range> shardedTables() {
         return allRanges().stream()
-                .filter(range -> range.isSharded()
-                        && range.block().path().stream().noneMatch(step -> step.role == Role.UNUSED_CTE))
+                .filter(range -> range.isSharded() && range.block().isUsed())
                 .toList();
     }
 
@@ -376,6 +385,17 @@ public final class Block {
     /** The stage that is all of its FROM clause, if there is one. */
     public @Nullable Range stage() {
         return input instanceof Range range && !range.stageParameters.isEmpty() ? range : null;
+    }
+
+    /** The column of that stage to which an item of the select list gives back its type and collation. */
+    public @Nullable Var stagedColumnIn(Expr item) {
+        return stage() == null
+                ? null
+                : uses.stream()
+                        .filter(use -> item.span().contains(use.span()))
+                        .findFirst()
+                        .map(Use::var)
+                        .orElse(null);
     }
 
     /** Whether its select list calls a function that returns a set. */

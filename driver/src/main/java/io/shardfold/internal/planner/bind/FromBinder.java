@@ -1,6 +1,7 @@
 package io.shardfold.internal.planner.bind;
 
 import io.shardfold.internal.metadata.Column;
+import io.shardfold.internal.metadata.KeyKind;
 import io.shardfold.internal.metadata.Relation;
 import io.shardfold.internal.sql.tree.Expr;
 import io.shardfold.internal.sql.tree.From;
@@ -125,8 +126,11 @@ final class FromBinder {
         String function = ColumnNames.of(functions.calls().get(0));
         Range range = newRange(Range.Kind.FUNCTION, functions, function, null);
         boolean single = functions.calls().size() == 1;
-        if (single && function.equals("unnest") && range.label().equals(Range.STAGE)) {
-            addStageColumns(range, functions.calls().get(0).operands());
+        ShareLabel share = ShareLabel.of(range.label());
+        if (single
+                && function.equals("unnest")
+                && (share != null || range.label().equals(Range.STAGE))) {
+            addStageColumns(range, functions.calls().get(0).operands(), share);
         } else if (single && ONE_COLUMN.contains(function)) {
             range.add(nameAt(range, List.of(), range.label()), null, null);
         }
@@ -140,16 +144,18 @@ final class FromBinder {
     }
 
     /** A stage is read as {@code unnest(CAST($1 AS integer[]), ...)}, with one array for each column. */
-    private static void addStageColumns(Range range, List<Expr> arrays) {
+    private static void addStageColumns(Range range, List<Expr> arrays, @Nullable ShareLabel share) {
         if (arrays.stream()
                 .allMatch(array -> array instanceof Expr.Cast cast && cast.operand() instanceof Expr.Placeholder)) {
             for (Expr array : arrays) {
                 Expr.Cast cast = (Expr.Cast) array;
+                boolean isKey = share != null && share.key() == range.vars().size();
+                KeyKind kind = share != null && isKey && !share.byKind()
+                        ? null
+                        : KeyTypes.of(cast.type().replace("[]", ""));
                 range.stageParameters.add(((Expr.Placeholder) cast.operand()).number());
-                range.add(
-                        nameAt(range, List.of(), range.label()),
-                        KeyTypes.of(cast.type().replace("[]", "")),
-                        null);
+                Var column = range.add(nameAt(range, List.of(), range.label()), kind, null);
+                range.shareKey = isKey ? column : range.shareKey;
             }
         }
     }

@@ -33,7 +33,9 @@ final class OutputBinder {
             block.open = true;
             return;
         }
-        Var var = block.var(expr);
+        Range stage = block.stage();
+        Var staged = block.stagedColumnIn(expr);
+        Var var = stage != null && staged != null && staged.equals(stage.key()) ? staged : block.var(expr);
         KeyKind kind = var != null ? var.kind() : expr instanceof Expr.Cast cast ? kindOf(cast) : null;
         String name = item.alias() == null && ColumnNames.isDoubtful(expr) ? DOUBTFUL : ColumnNames.of(item);
         add(new Output(name, expr, var, kind, null));

@@ -46,6 +46,9 @@ public final class Range implements Input {
     @Nullable
     Cte cte;
 
+    @Nullable
+    Var shareKey;
+
     boolean open;
     boolean selected;
     boolean starred;
@@ -177,10 +180,15 @@ public final class Range implements Input {
         return body != null && relation != null && relation.isTemporary();
     }
 
-    /** The shard key, if this is a sharded table. */
+    /** Whether it reads a stage that is divided among the nodes, which {@link ShareLabel} explains. */
+    public boolean isShare() {
+        return shareKey != null;
+    }
+
+    /** The shard key, if this is a sharded table or a share. */
     public @Nullable Var key() {
         Relation.Key key = relation == null || kind != Kind.TABLE ? null : relation.key();
-        return key == null ? null : vars.get(key.position());
+        return key == null ? shareKey : vars.get(key.position());
     }
 
     /** The SQL for the shard key of a sharded table. */

@@ -99,7 +99,7 @@ public final class ConstantKeys {
         Set<Route.Key> keys = new LinkedHashSet<>();
         for (Range table : tables) {
             Set<Route.Key> bound = bounds.get(table.key());
-            if (bound == null) {
+            if (bound == null || table.isShare()) {
                 return Optional.empty();
             }
             keys.addAll(bound);

@@ -9,6 +9,7 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /** Collects the stages of one rewrite, and writes the SQL that reads their rows back. */
 public final class StageBuilder {
@@ -57,10 +58,14 @@ public final class StageBuilder {
 
     /** The stages, and then this text. */
     public Plan then(String rest) throws SQLException {
-        return then(plan(rest));
+        return then(plan(rest), rest);
     }
 
     public Plan then(Plan rest) {
-        return stages.isEmpty() ? rest : new Plan.Staged(List.copyOf(stages), rest, null);
+        return then(rest, null);
+    }
+
+    private Plan then(Plan rest, @Nullable String sql) {
+        return stages.isEmpty() ? rest : new Plan.Staged(List.copyOf(stages), rest, sql, null);
     }
 }

@@ -4,6 +4,7 @@ import io.shardfold.internal.metadata.Quote;
 import io.shardfold.internal.planner.analysis.ColumnType;
 import io.shardfold.internal.planner.analysis.NameAllocator;
 import io.shardfold.internal.planner.bind.Range;
+import io.shardfold.internal.planner.bind.ShareLabel;
 import io.shardfold.internal.sql.SqlText;
 import java.util.ArrayList;
 import java.util.List;
@@ -39,14 +40,19 @@ public record StagedTable(List<ColumnType> columns, int firstParameter) {
                         SqlText.list(noted, i -> "CAST(c" + (shown + i) + " AS text)"));
     }
 
+    /** A query that gives the columns at these positions from a share, and does not carry the others. */
+    public String select(List<Integer> positions, ShareLabel share) {
+        return select(positions, Map.of(), List.of(), share.sql());
+    }
+
     /** A query that gives the columns at these positions, and does not carry the others. */
     String select(List<Integer> positions) {
-        return select(positions, Map.of(), List.of());
+        return select(positions, Map.of(), List.of(), Range.STAGE);
     }
 
     /** {@code constants} stand in place of some columns, by position, and {@code more} are further items. */
     public String select(Map<Integer, String> constants, List<String> more) {
-        return select(IntStream.range(0, columns.size()).boxed().toList(), constants, more);
+        return select(IntStream.range(0, columns.size()).boxed().toList(), constants, more, Range.STAGE);
     }
 
     /** Only the columns that pass the test name their collation. The others have theirs as a table's columns do. */
@@ -65,7 +71,7 @@ public record StagedTable(List<ColumnType> columns, int firstParameter) {
         return "(" + new StagedTable(names.numbered(columns), firstParameter).select() + ") AS " + names.rows();
     }
 
-    private String select(List<Integer> positions, Map<Integer, String> constants, List<String> more) {
+    private String select(List<Integer> positions, Map<Integer, String> constants, List<String> more, String label) {
         List<String> items = new ArrayList<>();
         StringJoiner arrays = new StringJoiner(", ").setEmptyValue("CAST($" + firstParameter + " AS text[])");
         StringJoiner names = new StringJoiner(", ", " (", ")").setEmptyValue("");
@@ -79,7 +85,6 @@ public record StagedTable(List<ColumnType> columns, int firstParameter) {
         }
         items.addAll(more);
         return "SELECT %s FROM unnest(%s)%s %s%s"
-                .formatted(
-                        String.join(", ", items), arrays, more.isEmpty() ? "" : " WITH ORDINALITY", Range.STAGE, names);
+                .formatted(String.join(", ", items), arrays, more.isEmpty() ? "" : " WITH ORDINALITY", label, names);
     }
 }

@@ -19,14 +19,14 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Stages one table, view or function: only the columns that are used, and only the rows that pass its own filters. */
-final class TableStage {
+public final class TableStage {
     private final BoundStatement statement;
     private final Range range;
     private final Block block;
     private final String label;
     private final TableFilters filters;
 
-    TableStage(BoundStatement statement, Range range) {
+    public TableStage(BoundStatement statement, Range range) {
         this.statement = statement;
         this.range = range;
         this.block = range.block();
@@ -35,7 +35,7 @@ final class TableStage {
     }
 
     /** Adds the stage, and puts its rows in the place of the range. */
-    StagedTable apply(StageBuilder stages, Splice text, String reason) throws SQLException {
+    public StagedTable apply(StageBuilder stages, Splice text, String reason) throws SQLException {
         String from = statement.from(range);
         String rest = from + filters.where(statement) + lockClause(range);
         List<String> system = range.usedNames().stream()

@@ -1,0 +1,204 @@
+package io.shardfold.internal.exec;
+
+import io.shardfold.internal.core.Failures;
+import io.shardfold.internal.core.Result;
+import io.shardfold.internal.core.ResultOptions;
+import io.shardfold.internal.exec.cache.StageHistory;
+import io.shardfold.internal.exec.rows.ChunkedRows;
+import io.shardfold.internal.exec.rows.SpilledColumn;
+import io.shardfold.internal.exec.rows.StagedRows;
+import io.shardfold.internal.exec.rows.StagingBudget;
+import io.shardfold.internal.metadata.Node;
+import io.shardfold.internal.plan.LargeStage;
+import io.shardfold.internal.plan.Plan;
+import io.shardfold.internal.session.StatementContext;
+import io.shardfold.internal.sql.Source;
+import java.sql.SQLException;
+import java.sql.SQLFeatureNotSupportedException;
+import java.util.Iterator;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Runs the stages of one {@link Execution}, and holds their rows until it is closed. Once it has seen how large they are,
+ * it may have the rest planned anew, so that all nodes share the work.
+ */
+final class Stages implements AutoCloseable {
+    /** Rows to hold at a time from each node while a stage is read. */
+    private static final int FETCH_SIZE = 5_000;
+
+    /** What is left to run, with the rows of the stages before it among its parameters. */
+    record Rest(Plan plan, Request request) {}
+
+    private final Execution execution;
+    private final Queries queries;
+    private final StatementContext context;
+    private final @Nullable Trace trace;
+
+    private @Nullable StagingBudget budget;
+
+    Stages(Execution execution, Queries queries, @Nullable Trace trace) {
+        this.execution = execution;
+        this.queries = queries;
+        this.context = queries.context();
+        this.trace = trace;
+    }
+
+    /** Runs all stages that come before the plan's last step. */
+    Rest runAll(Plan plan, Request request) throws SQLException {
+        if (plan instanceof Plan.Noted noted) {
+            return runAll(noted.plan(), request);
+        }
+        if (plan instanceof Plan.Staged staged) {
+            Rest rest = run(staged, request);
+            return runAll(rest.plan, rest.request);
+        }
+        return new Rest(plan, request);
+    }
+
+    /** Runs the plan's own stages. The rest may have more. */
+    Rest run(Plan.Staged plan, Request request) throws SQLException {
+        Request next = request.with(request.options().withText());
+        for (Iterator<Plan.Stage> stages = plan.stages().iterator(); stages.hasNext(); ) {
+            Plan.Stage stage = stages.next();
+            Rest lastStep = runAll(stage.plan(), next);
+            Optional<Rest> opened = stages.hasNext() ? Optional.empty() : opened(plan, stage, lastStep);
+            if (opened.isPresent()) {
+                return opened.get();
+            }
+            StagedRows rows = read(stage, lastStep);
+            next = next.withParameters(
+                    stage.firstParameter(), isToDivide(plan, rows) ? rows.divisibleParameters() : rows.parameters());
+        }
+        boolean mayPay = SpilledColumn.isAmong(next.parameters()) && mayReplan(plan, next);
+        return (mayPay ? repartitioned(plan, next.with(restOf(plan))) : Optional.<Rest>empty())
+                .orElse(new Rest(plan.rest(), next));
+    }
+
+    /** Rows that every node has given have no order to lose, and the statement has a snapshot of every node. */
+    private boolean isToDivide(Plan.Staged plan, StagedRows rows) throws SQLException {
+        if (rows.bytes() <= context.settings().repartitionBytes()
+                || plan.restSql() == null
+                || plan.rest().writes()) {
+            return false;
+        }
+        List<Node> nodes = context.map().nodesWithRows();
+        return nodes.size() > 1 && rows.cameFromEach(nodes);
+    }
+
+    /** One step may become several, which must then see the tables as it would have. */
+    private boolean mayReplan(Plan.Staged plan, Request request) throws SQLException {
+        return plan.restSql() != null
+                && !plan.rest().writes()
+                && (execution.hasSnapshots()
+                        || !context.readsInSnapshots()
+                        || plan.rest()
+                                .accept(new ReadingSteps(queries, request))
+                                .isEmpty());
+    }
+
+    private static Source restOf(Plan.Staged plan) {
+        return Source.canonical(Objects.requireNonNull(plan.restSql()));
+    }
+
+    private Optional<Rest> repartitioned(Plan.Staged plan, Request rest) throws SQLException {
+        List<LargeStage> large = ChunkedRows.divisibleAmong(rest.parameters());
+        Optional<Plan> other;
+        try {
+            other = large.isEmpty()
+                    ? Optional.empty()
+                    : queries.plans
+                            .planner(rest)
+                            .repartitioned(large, context.settings().repartitionBytes() == 0);
+        } catch (SQLFeatureNotSupportedException refusal) {
+            // The plan that we have is right, if slower.
+            return Optional.empty();
+        }
+        if (trace != null && other.isPresent()) {
+            trace.ran(other.get(), plan);
+        }
+        return other.map(found -> new Rest(found, rest));
+    }
+
+    /** If the nodes are about to make a stage's rows from their shares, they may be able to go on with them there. */
+    private Optional<Rest> opened(Plan.Staged plan, Plan.Stage stage, Rest lastStep) throws SQLException {
+        // A stage that is planned as a Fanout may give partial results, which its text alone does not say.
+        if (!(lastStep.plan instanceof Plan.Fanout nodes
+                && !nodes.readsTables()
+                && nodes.merge() == null
+                && stage.plan().last() != lastStep.plan
+                && mayReplan(plan, lastStep.request))) {
+            return Optional.empty();
+        }
+        Optional<Source> text =
+                queries.plans.planner(lastStep.request.with(restOf(plan))).withStageOpened(stage, nodes.sql());
+        Optional<Rest> rest =
+                text.isEmpty() ? Optional.empty() : repartitioned(plan, lastStep.request.with(text.get()));
+        if (trace != null && rest.isPresent()) {
+            trace.leftToNextStep(nodes);
+        }
+        return rest;
+    }
+
+    StagedRows read(Plan.Stage stage, Request request) throws SQLException {
+        return read(stage, runAll(stage.plan(), request));
+    }
+
+    /**
+     * Reads a stage's rows. Only a transaction lets pgjdbc fetch a few at a time, which is what keeps a huge stage from
+     * filling the heap before its size is known. Ending one costs a round trip, so a stage that is likely to be small is
+     * first tried without, cut off at one fetch. A query whose functions have effects has been given a transaction, except
+     * under EXPLAIN ANALYZE.
+     */
+    private StagedRows read(Plan.Stage stage, Rest lastStep) throws SQLException {
+        if (trace == null
+                && !context.inTransaction()
+                && history().isLikelySmall(stage)
+                && !SpilledColumn.isAmong(lastStep.request.parameters())) {
+            StagedRows rows = readAs(stage, lastStep, ResultOptions.asText(0).withMaxRows(FETCH_SIZE));
+            if (rows.mostFromOneServer() < FETCH_SIZE) {
+                return rows;
+            }
+            rows.release();
+        }
+        return context.withCursors(() -> readAs(stage, lastStep, ResultOptions.asText(FETCH_SIZE)));
+    }
+
+    StageHistory history() throws SQLException {
+        return context.map().derived(StageHistory.class, map -> new StageHistory());
+    }
+
+    /** Each node's rows are read on its own thread, unless they must be interleaved, or the step may be undone. */
+    private StagedRows readAs(Plan.Stage stage, Rest lastStep, ResultOptions options) throws SQLException {
+        if (budget == null) {
+            budget = StagingBudget.of(context);
+        }
+        Plan last = lastStep.plan.last();
+        boolean interleaved = last instanceof Plan.Routed
+                || (last instanceof Plan.Fanout fanout && (fanout.merge() != null || fanout.writes()));
+        StagedRows rows = new StagedRows(stage.columns(), budget, context.roundsFloats());
+        ServerCall reading = (server, connection, step) -> {
+            Result count = rows.add(server, queries.execute.run(server, connection, step));
+            return trace == null ? count : trace.withBytes(count, rows.bytesFrom(server));
+        };
+        if (last instanceof Plan.Delegated write) {
+            queries.stageReturnedRows(write.sql(), rows);
+        }
+        rows.add(
+                Node.HOME,
+                execution.run(lastStep.plan, lastStep.request.with(options), interleaved ? queries.execute : reading));
+        history().add(stage, rows.mostFromOneServer() >= FETCH_SIZE, rows.cameFromSeveralServers());
+        if (trace != null) {
+            trace.staged(stage, rows.count(), rows.bytes());
+        }
+        return rows;
+    }
+
+    @Override
+    public void close() {
+        Failures.discard(budget);
+        budget = null;
+    }
+}
