@@ -120,7 +120,7 @@ final class NodeFunctions {
         context.maintenance().schemaChanged();
     }
 
-    /** Touches only home, so that a dead node can be removed. Adding the database again clears what it still has. */
+    /** Needs only home, so that a dead node can be removed. Adding the database again clears what it still has. */
     void remove(AdminCall call) throws SQLException {
         lock();
         Node node = NodeAddress.of(call, 0).find(home);
@@ -141,6 +141,7 @@ final class NodeFunctions {
         } else {
             requirePlainMaterializedViews();
         }
+        context.maintenance().sweepClaims();
         Rows.run(home, "DELETE FROM shardfold.bucket_range WHERE node_id = ?", node.id());
         Rows.run(home, "DELETE FROM shardfold.node WHERE id = ?", node.id());
         spreadIfNothingIsSharded(home);

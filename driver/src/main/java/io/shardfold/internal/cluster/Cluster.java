@@ -3,6 +3,7 @@ package io.shardfold.internal.cluster;
 import static io.shardfold.internal.core.threads.Background.daemons;
 
 import com.github.benmanes.caffeine.cache.Caffeine;
+import io.shardfold.internal.cluster.commit.ProvisionalClaims;
 import io.shardfold.internal.cluster.commit.Recovery;
 import io.shardfold.internal.cluster.deadlock.DeadlockDetector;
 import io.shardfold.internal.cluster.lease.LeaseKeeper;
@@ -197,6 +198,7 @@ public final class Cluster {
                 if (vouching.isEmpty()) {
                     work.run();
                     AbandonedLogs.remove(pools, parallel, keeper.knownNodes());
+                    new ProvisionalClaims(pools, parallel).sweep(ProvisionalClaims.PATIENCE);
                 } else {
                     work.runAmong(vouching);
                 }

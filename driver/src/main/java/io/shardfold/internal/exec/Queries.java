@@ -16,6 +16,7 @@ import io.shardfold.internal.planner.stage.StagedTable;
 import io.shardfold.internal.session.Brackets;
 import io.shardfold.internal.session.Snapshots;
 import io.shardfold.internal.session.StatementContext;
+import io.shardfold.internal.session.Trailer;
 import io.shardfold.internal.sql.Source;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -178,6 +179,10 @@ public final class Queries {
 
     public Result send(Connection server, Request part, Brackets brackets) throws SQLException {
         return execute(server, part, Statements.ONCE, brackets);
+    }
+
+    public Result send(Connection node, Request write, Trailer trailer) throws SQLException {
+        return Statements.execute(node, asSent(time.forServer(node, write)), trailer, context.notices());
     }
 
     ServerCall executeWithin(Brackets brackets) {

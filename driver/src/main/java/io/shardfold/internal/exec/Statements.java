@@ -10,6 +10,7 @@ import io.shardfold.internal.exec.rows.SpilledStatement;
 import io.shardfold.internal.metadata.Quote;
 import io.shardfold.internal.pg.Sending;
 import io.shardfold.internal.session.Brackets;
+import io.shardfold.internal.session.Trailer;
 import io.shardfold.internal.sql.NodeSql;
 import io.shardfold.internal.sql.Source;
 import io.shardfold.internal.sql.Splice;
@@ -93,6 +94,39 @@ public final class Statements {
                 keep = statement.getMoreResults();
             }
             return keep ? Result.ofRows(statement.getResultSet()) : Result.ofCount(statement.getLargeUpdateCount());
+        } finally {
+            notices.finished(statement);
+            if (!keep) {
+                statement.close();
+            }
+        }
+    }
+
+    /** Runs a write and, in the same round trip, its trailer. */
+    static Result execute(Connection connection, Request write, Trailer trailer, Notices notices) throws SQLException {
+        Source source = write.source();
+        if (trailer.equals(Trailer.NONE)) {
+            return execute(connection, write, notices);
+        }
+        boolean asText = write.options().text() || !source.prepared();
+        Request prepared = source.prepared() ? write : write.with(Source.canonical(source.canonical()));
+        PreparedStatement statement =
+                prepare(connection, prepared, text -> text + (asText ? "\n/* as text */" : "") + trailer.sql());
+        boolean keep = false;
+        try {
+            notices.watch(statement);
+            statement.setFetchSize(0);
+            statement.setMaxFieldSize(write.options().maxFieldSize());
+            if (asText) {
+                ((PGStatement) statement).setPrepareThreshold(0);
+            }
+            trailer.bind(statement, prepared.source().slots().size());
+            Result result = Sending.execute(statement, asText)
+                    ? Result.ofRows(statement.getResultSet())
+                    : Result.ofCount(statement.getLargeUpdateCount());
+            trailer.read(statement);
+            keep = result.hasRows();
+            return result;
         } finally {
             notices.finished(statement);
             if (!keep) {

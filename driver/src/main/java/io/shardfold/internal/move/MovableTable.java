@@ -70,7 +70,10 @@ public record MovableTable(
     static List<MovableTable> byBucket(Connection home, Connection node) throws SQLException {
         List<MovableTable> tables = new ArrayList<>(sharded(home, null));
         tables.addAll(Rows.records(
-                node, DESCRIBE.formatted("SELECT 'shardfold.claim'::regclass, 'bucket'"), MovableTable.class));
+                node,
+                DESCRIBE.formatted(
+                        "SELECT unnest('{shardfold.claim, shardfold.provisional_claim}'::regclass[]), 'bucket'"),
+                MovableTable.class));
         return tables;
     }
 

@@ -1,8 +1,10 @@
 package io.shardfold.internal.session;
 
+import io.shardfold.internal.cluster.commit.ProvisionalClaims;
 import io.shardfold.internal.cluster.lease.MapChange;
 import io.shardfold.internal.connection.Access;
 import io.shardfold.internal.connection.settings.Modes;
+import io.shardfold.internal.core.Failures;
 import io.shardfold.internal.core.SqlAction;
 import io.shardfold.internal.core.SqlWork;
 import io.shardfold.internal.metadata.Node;
@@ -109,5 +111,14 @@ public final class Maintenance {
     public void holdClients(Duration patience) throws SQLException {
         context.use(Node.HOME, Access.WRITE);
         new MapChange(session.links.home(), session.cluster.pools()).holdClients(patience);
+    }
+
+    /** Closes the provisional claims whose transactions have ended, if all nodes answer. */
+    public void sweepClaims() {
+        try {
+            new ProvisionalClaims(session.cluster.pools(), session.cluster.parallel()).sweep(Duration.ZERO);
+        } catch (SQLException e) {
+            Failures.tolerate("close provisional claims", e);
+        }
     }
 }

@@ -1,10 +1,14 @@
 package io.shardfold.internal.session;
 
 import io.shardfold.internal.cluster.commit.Recovery;
+import io.shardfold.internal.connection.Link;
 import io.shardfold.internal.connection.Patience;
 import io.shardfold.internal.connection.Watchdog;
 import io.shardfold.internal.connection.settings.SettingValues;
 import io.shardfold.internal.core.Failures;
+import io.shardfold.internal.core.Result;
+import io.shardfold.internal.core.SqlAction;
+import io.shardfold.internal.core.SqlWork;
 import io.shardfold.internal.core.threads.Parallel;
 import io.shardfold.internal.metadata.NameScope;
 import io.shardfold.internal.metadata.Node;
@@ -13,9 +17,10 @@ import io.shardfold.internal.metadata.Rows;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.List;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** Runs work that must stay out of the session's transaction, on new autocommit connections that no cancel reaches. */
+/** Runs work that must stay out of the session's transaction, mostly on new autocommit connections that no cancel reaches. */
 public final class SideConnections {
     /** What to do on that connection. */
     public interface Work<T extends @Nullable Object> {
@@ -115,6 +120,39 @@ public final class SideConnections {
         Watchdog watchdog = session.cluster.watchdog();
         watchdog.check(node, none);
         return watchdog.connect(node, none, () -> session.endpoint.connect(node, ""));
+    }
+
+    /** The session's own connection to a node, in autocommit mode. Empty if its transaction has used that node. */
+    public Optional<Connection> outsideTransaction(Node node) throws SQLException {
+        Link link = session.links.to(node);
+        if (link.isEnlisted()) {
+            return Optional.empty();
+        }
+        link.setAutoCommit(true);
+        link.setReadOnly(false);
+        return Optional.of(link.connection());
+    }
+
+    /** Whether a statement that is sent to this node now is likely to get an answer. */
+    public boolean answers(Node node) {
+        try {
+            return !session.cluster.watchdog().isLate(node)
+                    && !session.links.to(node).isClosed();
+        } catch (SQLException e) {
+            return false;
+        }
+    }
+
+    /** Runs work, and on another thread an action that uses other connections. */
+    public Result meanwhile(SqlWork<Result> work, SqlAction action) throws SQLException {
+        SqlWork<Result> other = () -> {
+            action.run();
+            return Result.ofCount(-1);
+        };
+        return session.cluster
+                .parallel()
+                .map(List.of(work, other), SqlWork::run, () -> {})
+                .get(0);
     }
 
     /** Runs work that opens its own connections, for all these servers at once. */

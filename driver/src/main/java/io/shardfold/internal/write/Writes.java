@@ -55,11 +55,15 @@ public final class Writes {
     }
 
     public Result run(Prepared prepared, Request request) throws SQLException {
+        Effects.Need need =
+                prepared.need() == Effects.Need.CLAIMS && prepared.plan().settlesClaims()
+                        ? Effects.Need.KEYS
+                        : prepared.need();
         try {
-            return prepared.need() == Effects.Need.NOTHING
+            return need == Effects.Need.NOTHING
                     ? prepared.plan().run(context(request))
-                    : Capture.around(statement, prepared.need(), () -> prepared.plan()
-                            .run(context(WriteContext.unstreamed(request))));
+                    : Capture.around(
+                            statement, need, () -> prepared.plan().run(context(WriteContext.unstreamed(request))));
         } catch (SQLException e) {
             throw aboutUsersText(e, request);
         }

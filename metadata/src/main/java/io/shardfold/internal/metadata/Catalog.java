@@ -47,6 +47,7 @@ public final class Catalog {
                     "all-sealed-changes",
                     "home-sealed-changes",
                     "node-sealed-changes",
+                    "node-provisional-claims",
                     "home-sizes",
                     "home-moving-rows",
                     "home-materialized-views",

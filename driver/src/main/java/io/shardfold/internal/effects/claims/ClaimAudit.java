@@ -1,5 +1,6 @@
 package io.shardfold.internal.effects.claims;
 
+import io.shardfold.internal.cluster.commit.ProvisionalClaims;
 import io.shardfold.internal.connection.Access;
 import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.metadata.Rows;
@@ -8,7 +9,9 @@ import io.shardfold.internal.session.StatementContext;
 import java.math.BigDecimal;
 import java.sql.Connection;
 import java.sql.SQLException;
+import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 
@@ -26,6 +29,10 @@ final class ClaimAudit {
     static Optional<String> problem(StatementContext context, ClaimedKey key) throws SQLException {
         ShardMap map = context.map();
         Map<Place, BigDecimal> balance = new HashMap<>();
+        List<String> standing = new ArrayList<>();
+        for (Node node : map.nodes()) {
+            standing.addAll(ProvisionalClaims.standing(context.use(node, Access.READ)));
+        }
         for (Node node : map.nodes()) {
             Connection connection = context.use(node, Access.READ);
             Rows.query(
@@ -37,10 +44,11 @@ final class ClaimAudit {
                     key.valueSql());
             Rows.query(
                     connection,
-                    "SELECT * FROM shardfold.claim_sums(?)",
+                    "SELECT * FROM shardfold.claim_sums(?, ?::uuid[])",
                     row -> balance.merge(
                             new Place(node, row.getInt(1)), row.getBigDecimal(2).negate(), BigDecimal::add),
-                    key.id());
+                    key.id(),
+                    standing.toArray(String[]::new));
         }
         long wrong =
                 balance.values().stream().filter(total -> total.signum() != 0).count();

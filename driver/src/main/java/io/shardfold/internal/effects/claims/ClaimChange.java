@@ -10,6 +10,7 @@ import org.jspecify.annotations.Nullable;
  * @param delta 1 to claim, -1 to release, or 0 to release all of the key's claims
  * @param holder the row's bucket
  * @param shown the value, if the role may see it
+ * @param seal null for a claim that the driver has worked out itself
  */
 record ClaimChange(
         long key,
@@ -17,7 +18,7 @@ record ClaimChange(
         String digest,
         int holder,
         @Nullable String shown,
-        String seal) {
+        @Nullable String seal) {
     static ClaimChange read(ResultSet row) throws SQLException {
         return new ClaimChange(
                 row.getLong("key_id"),

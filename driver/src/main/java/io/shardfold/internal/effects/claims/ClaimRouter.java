@@ -7,7 +7,6 @@ import io.shardfold.internal.connection.Access;
 import io.shardfold.internal.core.Errors;
 import io.shardfold.internal.metadata.KeyKind;
 import io.shardfold.internal.metadata.Node;
-import io.shardfold.internal.metadata.Rows;
 import io.shardfold.internal.metadata.ShardMap;
 import io.shardfold.internal.session.StatementContext;
 import java.sql.Connection;
@@ -15,7 +14,6 @@ import java.sql.PreparedStatement;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.ArrayList;
-import java.util.Collections;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -24,7 +22,6 @@ import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
-import org.postgresql.util.PSQLException;
 
 /**
  * Takes the claims and releases that nodes have recorded for their changed rows, and applies each on the node that its
@@ -32,7 +29,6 @@ import org.postgresql.util.PSQLException;
  */
 final class ClaimRouter {
     private static final int CHANGES_AT_A_TIME = 20_000;
-    private static final String APPLY = "SELECT shardfold.apply_claims(?, ?, ?::uuid[], ?, ?::uuid[])";
 
     /** One node's changes, with a look at the next. */
     private static final class Feed {
@@ -86,7 +82,7 @@ final class ClaimRouter {
                     post(map, feed.node, feed.next);
                 }
             }
-            flush(map);
+            flush();
         } finally {
             for (Feed feed : feeds) {
                 feed.rows.close();
@@ -113,7 +109,7 @@ final class ClaimRouter {
         }
         outgoing.computeIfAbsent(keeper, node -> new ArrayList<>()).add(change);
         if (++waiting == CHANGES_AT_A_TIME) {
-            flush(map);
+            flush();
         }
     }
 
@@ -130,29 +126,15 @@ final class ClaimRouter {
      * Goes through nodes, keys and digests in one order. In parallel, two statements that insert the same id and the
      * same email could each get one of the two claims and deadlock, where one PostgreSQL lets one of them win.
      */
-    private void flush(ShardMap map) throws SQLException {
+    private void flush() throws SQLException {
         for (Map.Entry<Node, List<ClaimChange>> parcel : outgoing.entrySet()) {
-            try {
-                apply(context.use(parcel.getKey(), Access.WRITE), parcel.getValue());
-            } catch (PSQLException e) {
-                throw violation.explain(e, map, parcel.getValue());
+            Map<Long, List<ClaimChange>> byKey =
+                    parcel.getValue().stream().collect(groupingBy(ClaimChange::key, TreeMap::new, toList()));
+            for (List<ClaimChange> ofKey : byKey.values()) {
+                new ClaimKeeper(context, parcel.getKey(), violation).apply(ofKey, List.of());
             }
         }
         outgoing.clear();
         waiting = 0;
-    }
-
-    private static void apply(Connection keeper, List<ClaimChange> changes) throws SQLException {
-        Map<Long, List<ClaimChange>> byKey =
-                changes.stream().collect(groupingBy(ClaimChange::key, TreeMap::new, toList()));
-        List<Object> parameters = new ArrayList<>();
-        byKey.forEach((key, ofKey) -> {
-            parameters.add(key);
-            parameters.add(ofKey.stream().mapToInt(ClaimChange::delta).toArray());
-            parameters.add(ofKey.stream().map(ClaimChange::digest).toArray(String[]::new));
-            parameters.add(ofKey.stream().mapToInt(ClaimChange::holder).toArray());
-            parameters.add(ofKey.stream().map(ClaimChange::seal).toArray(String[]::new));
-        });
-        Rows.run(keeper, String.join(";", Collections.nCopies(byKey.size(), APPLY)), parameters.toArray());
     }
 }

@@ -1,6 +1,7 @@
 package io.shardfold.internal.effects.claims;
 
 import io.shardfold.internal.core.Errors;
+import io.shardfold.internal.core.Failures;
 import io.shardfold.internal.metadata.Relation;
 import io.shardfold.internal.metadata.ShardMap;
 import io.shardfold.internal.metadata.UniqueKey;
@@ -33,16 +34,19 @@ enum ClaimViolation {
         this.detail = detail;
     }
 
-    /** The error for the user, given the one that applying these changes raised. */
-    SQLException explain(PSQLException error, ShardMap map, List<ClaimChange> changes) {
+    /** The digest that was taken, if that is why applying changes has failed. */
+    static Optional<String> digestIn(PSQLException error) {
         ServerErrorMessage sent = error.getServerErrorMessage();
         Matcher clash = CLASH.matcher(sent == null ? "" : String.valueOf(sent.getDetail()));
-        if (!UNIQUE_VIOLATION.equals(error.getSQLState()) || !clash.find()) {
-            return error;
-        }
-        long id = Long.parseLong(clash.group(1));
+        return UNIQUE_VIOLATION.equals(error.getSQLState()) && clash.find()
+                ? Optional.of(clash.group(2))
+                : Optional.empty();
+    }
+
+    /** The error for the user, if one of these changes claims a digest that is taken. */
+    SQLException of(ShardMap map, long id, String digest, List<ClaimChange> changes) {
         Optional<String> shown = changes.stream()
-                .filter(change -> change.key() == id && change.digest().equals(clash.group(2)))
+                .filter(change -> change.digest().equals(digest))
                 .flatMap(change -> Stream.ofNullable(change.shown()))
                 .findFirst();
         for (Relation table : map.relations()) {
@@ -55,6 +59,6 @@ enum ClaimViolation {
                 }
             }
         }
-        return error;
+        return Failures.retryTransaction("a unique key changed while the statement was running");
     }
 }

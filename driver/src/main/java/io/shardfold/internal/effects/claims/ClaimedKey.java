@@ -80,6 +80,9 @@ record ClaimedKey(Relation table, String name, UniqueKey.Claim claim, String val
                     claimed shardfold.claim_value;
                     pair text;
                 BEGIN
+                    IF shardfold.is_claimed_ahead() THEN
+                        RETURN NULL;
+                    END IF;
                     IF TG_OP <> 'INSERT' THEN
                         DECLARE %2$s
                         BEGIN shardfold_capture.released := %1$s; END;

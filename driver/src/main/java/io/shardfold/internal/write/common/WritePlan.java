@@ -14,6 +14,11 @@ import org.jspecify.annotations.Nullable;
 public interface WritePlan {
     Result run(WriteContext context) throws SQLException;
 
+    /** Whether {@link #run}, inside a transaction, leaves no claim to be settled. */
+    default boolean settlesClaims() {
+        return false;
+    }
+
     /** A plan that is right for every statement with this one's fingerprint, if there is one. */
     default Optional<WritePlan> forAnyLiterals() {
         return Optional.empty();

@@ -18,6 +18,7 @@ final class CellEvaluation {
     private final Source query;
     private final @Nullable Source repeated;
     private final ExpressionNeeds needs;
+    private final boolean own;
 
     /**
      * Our casts accept more than an INSERT does, such as text for an integer, so the user's expressions are first
@@ -32,7 +33,13 @@ final class CellEvaluation {
                 ? Source.canonical("SELECT " + lists.get(0) + " FROM pg_catalog.generate_series(1, $1)")
                 : null;
         this.needs = needs;
+        this.own = own;
         this.validated = !own;
+    }
+
+    /** Whether running it again costs no more than a gap in a sequence. */
+    boolean onlyDrawsDefaults() {
+        return !own && needs.sequence() && !needs.planner();
     }
 
     ExpressionNeeds needs() {

@@ -2,6 +2,9 @@ package io.shardfold.internal.write.insert;
 
 import io.shardfold.internal.exec.rows.TextRows;
 import io.shardfold.internal.metadata.Column;
+import io.shardfold.internal.metadata.KeyKind;
+import io.shardfold.internal.planner.bind.KeyTypes;
+import io.shardfold.internal.planner.keys.ConstantKeys;
 import io.shardfold.internal.sql.tree.Expr;
 import io.shardfold.internal.sql.tree.Query;
 import io.shardfold.internal.sql.tree.Walk;
@@ -12,10 +15,12 @@ import io.shardfold.internal.write.common.ColumnDefaults;
 import io.shardfold.internal.write.common.ConstantValue;
 import io.shardfold.internal.write.common.ExpressionNeeds;
 import io.shardfold.internal.write.common.InsertColumns;
+import io.shardfold.internal.write.common.WriteContext;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Objects;
 import java.util.StringJoiner;
 import java.util.function.IntFunction;
 import java.util.stream.Collectors;
@@ -28,7 +33,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class ValuesGrid {
     /**
-     * @param constant its value, if it is the shard key and needs no evaluation
+     * @param constant its value, if it needs no evaluation and has a type that keys have
      * @param own whether the user wrote its expression
      * @param readsRows whether it has a subquery
      */
@@ -78,7 +83,7 @@ public final class ValuesGrid {
             List<Cell> cells = new ArrayList<>(defaults);
             for (int i = 0; i < row.size(); i++) {
                 if (!ColumnDefaults.replaces(row.get(i), columns.get(i), insert.overriding())) {
-                    cells.set(i, ownCell(row.get(i), i == key));
+                    cells.set(i, ownCell(row.get(i), i == key, columns.get(i), written.size() == 1));
                 }
             }
             all.add(cells);
@@ -138,6 +143,22 @@ public final class ValuesGrid {
     @Nullable
     ConstantValue key(int row) {
         return key < 0 ? ConstantValue.NULL : rows.get(row).get(key).constant();
+    }
+
+    /** Whether the client has the first row's value for this column before it sends the row. */
+    boolean isKnown(String column) {
+        int position = template.columns().indexOf(column);
+        return position >= 0
+                && (evaluated.contains(position) || rows.get(0).get(position).constant() != null);
+    }
+
+    /** That value, given those of the row's evaluated cells. */
+    @Nullable
+    Object known(String column, WriteContext context, @Nullable String[] values) {
+        int position = template.columns().indexOf(column);
+        return evaluated.contains(position)
+                ? values[evaluated.indexOf(position)]
+                : Objects.requireNonNull(rows.get(0).get(position).constant()).value(context);
     }
 
     String keySql(int row) {
@@ -200,12 +221,18 @@ public final class ValuesGrid {
                 || (rows.size() > 1 && cell.needs().hiddenClock());
     }
 
-    private Cell ownCell(Expr expr, boolean isKey) {
+    private Cell ownCell(Expr expr, boolean isKey, Column column, boolean onlyRow) {
         String sql = expr instanceof Expr.Subquery ? bound.text(expr) : bound.text(expr.span());
+        KeyKind kind = isKey ? bound.router().kind() : onlyRow ? KeyTypes.of(column.plainType()) : null;
+        ConstantValue constant = kind == null
+                ? null
+                : ConstantKeys.value(expr, kind, null)
+                        .map(value -> new ConstantValue(expr, value))
+                        .orElse(null);
         return new Cell(
                 sql,
                 bound.needs(expr),
-                isKey ? bound.constant(expr) : null,
+                constant,
                 true,
                 !Walk.all(expr, Query.class).isEmpty());
     }

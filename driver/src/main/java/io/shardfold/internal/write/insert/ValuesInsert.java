@@ -2,6 +2,8 @@ package io.shardfold.internal.write.insert;
 
 import io.shardfold.internal.core.Parameter;
 import io.shardfold.internal.core.Result;
+import io.shardfold.internal.effects.claims.Claims;
+import io.shardfold.internal.effects.claims.RowClaims;
 import io.shardfold.internal.exec.Request;
 import io.shardfold.internal.metadata.KeyKind;
 import io.shardfold.internal.metadata.Node;
@@ -26,6 +28,7 @@ import java.util.Iterator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
@@ -42,6 +45,9 @@ public final class ValuesInsert implements WritePlan {
     private final KeyRouter router;
     private final @Nullable CellEvaluation evaluation;
 
+    /** With one node of two down, the last of so many values is in vain once in a million times. */
+    private static final int MOST_DRAWS = 20;
+
     /** Whether one node could run the user's statement, were all of its rows to belong there. */
     private final boolean verbatim;
 
@@ -49,6 +55,7 @@ public final class ValuesInsert implements WritePlan {
     private final @Nullable Source single;
 
     private final boolean foldable;
+    private final @Nullable ClaimingInsert claiming;
 
     ValuesInsert(BoundWrite bound, Write.Insert insert, ValuesGrid grid) {
         this.foldable = isFoldable(bound, insert);
@@ -67,6 +74,7 @@ public final class ValuesInsert implements WritePlan {
                     !evaluation.needs().planner() && !evaluation.needs().clock();
             this.single = simple ? Source.canonical(template.sql("VALUES " + grid.rowWithParameters(known + 1))) : null;
         }
+        this.claiming = single != null && insert.with() == null ? ClaimingInsert.of(bound, insert, grid) : null;
     }
 
     /** Whether a batch of this statement means the same when several of its rows go in one statement. */
@@ -85,7 +93,15 @@ public final class ValuesInsert implements WritePlan {
     }
 
     @Override
+    public boolean settlesClaims() {
+        return claiming != null;
+    }
+
+    @Override
     public Result run(WriteContext context) throws SQLException {
+        if (claiming != null) {
+            return runClaiming(context, claiming, Objects.requireNonNull(single));
+        }
         if (evaluation == null) {
             return runConstant(context);
         }
@@ -97,6 +113,28 @@ public final class ValuesInsert implements WritePlan {
         }
         List<@Nullable String[]> values = evaluation.run(context);
         return context.on(owners(context, values).get(0), withValues(single, context.request(), values.get(0)));
+    }
+
+    /** A sequence may have gaps, so a value whose claim belongs on a node that is down is left for the next. */
+    private Result runClaiming(WriteContext context, ClaimingInsert row, Source sql) throws SQLException {
+        List<@Nullable String[]> values;
+        Optional<RowClaims> claims;
+        int draws = 0;
+        do {
+            values = evaluation == null ? List.<@Nullable String[]>of(new String[0]) : evaluation.run(context);
+            claims = row.claims(context, values.get(0));
+        } while (evaluation != null
+                && evaluation.onlyDrawsDefaults()
+                && ++draws < MOST_DRAWS
+                && claims.isPresent()
+                && claims.get().needLostNode());
+        Request insert = evaluation == null ? context.request() : withValues(sql, context.request(), values.get(0));
+        if (claims.isPresent()) {
+            return claims.get().insert((node, trailer) -> context.queries().send(node, insert, trailer));
+        }
+        Result result = context.on(owners(context, values).get(0), insert);
+        Claims.settle(context.statement());
+        return result;
     }
 
     private Result runConstant(WriteContext context) throws SQLException {
@@ -120,14 +158,14 @@ public final class ValuesInsert implements WritePlan {
         return single == null || evaluation != null || key == null
                 ? Optional.empty()
                 : ConstantKeys.value(key.expr(), router.kind(), single)
-                        .map(value -> new LiteralInsert(router, new ConstantValue(key.expr(), value)));
+                        .map(value -> new LiteralInsert(router, new ConstantValue(key.expr(), value), settlesClaims()));
     }
 
     /** An INSERT of one row that a node can run as it is, known by its fingerprint so that it need not even be parsed. */
-    private record LiteralInsert(KeyRouter router, ConstantValue key) implements WritePlan {
+    private record LiteralInsert(KeyRouter router, ConstantValue key, boolean settlesClaims) implements WritePlan {
         @Override
         public Result run(WriteContext context) throws SQLException {
-            Node owner = owner(context);
+            Node owner = settlesClaims ? null : owner(context);
             return owner == null
                     ? InsertPlanner.plan(context.bind(), null).run(context)
                     : context.on(owner, context.request());

@@ -10,7 +10,6 @@ import io.shardfold.harness.Database;
 import io.shardfold.harness.Fault;
 import io.shardfold.harness.Jdbc;
 import io.shardfold.harness.ShardfoldTest;
-import io.shardfold.harness.TestCluster;
 import io.shardfold.harness.WireProxy;
 import java.io.StringReader;
 import java.sql.Connection;
@@ -18,57 +17,22 @@ import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CyclicBarrier;
-import java.util.concurrent.ExecutorService;
-import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
-import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
 import org.junit.jupiter.api.AfterEach;
-import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.postgresql.PGConnection;
 import org.postgresql.copy.CopyManager;
-import org.postgresql.util.PSQLException;
 import org.postgresql.util.ServerErrorMessage;
 
 /** What the case files cannot show: roles, other clients, races and round trips. */
 @ShardfoldTest(proxied = true)
-class ClaimsTest {
-    private static TestCluster cluster;
-
-    /** A shard key for each node. */
-    private static int[] clubs;
-
-    private final ExecutorService threads = Executors.newCachedThreadPool();
-    private Connection connection;
-
-    @BeforeAll
-    static void findKeys(TestCluster shared) throws SQLException {
-        cluster = shared;
-        cluster.execute("CREATE TABLE journal (n int)");
-        clubs = new int[cluster.nodes().size()];
-        for (int i = 0; i < clubs.length; i++) {
-            clubs[i] = Integer.parseInt(firstOn(i, "n"));
-        }
-    }
-
-    /** The first number for which the expression hashes to this node. */
-    private static String firstOn(int node, String expression) throws SQLException {
-        return cluster.home().value("""
-                SELECT min(n) FROM generate_series(1, 999) n, shardfold.bucket_range r JOIN shardfold.node ON id = node_id
-                WHERE port = %s AND shardfold.bucket(%s) BETWEEN first_bucket AND last_bucket""".formatted(cluster.node(node).port(), expression));
-    }
-
-    private static String idClaimedOn(int node) throws SQLException {
-        return firstOn(node, "encode(substr(sha256(convert_to(n::text, 'UTF8') || '\\x00'), 1, 16), 'hex')::uuid");
-    }
-
+class ClaimsTest extends WithMembers {
     @BeforeEach
     void createTable() throws SQLException {
-        connection = cluster.connect();
         run(
                 "CREATE TABLE member (club int NOT NULL, id int PRIMARY KEY, login text UNIQUE, note text)",
                 "SELECT create_distributed_table('member', 'club')");
@@ -76,7 +40,6 @@ class ClaimsTest {
 
     @AfterEach
     void noClaimOutlivesItsTable() throws SQLException {
-        threads.shutdownNow();
         connection.close();
         cluster.execute("DROP TABLE member CASCADE");
         for (Database node : cluster.nodes()) {
@@ -262,11 +225,11 @@ class ClaimsTest {
                     "TABLE shardfold.claimed_key",
                     "TABLE shardfold.claim_log",
                     "SELECT shardfold.key_secret(%s)",
-                    "SELECT shardfold.claim_sums(%s)",
+                    "SELECT shardfold.claim_sums(%s, '{}')",
                     "SELECT shardfold.forget_key(%s)",
                     "SELECT shardfold.define_key(%s, 'member', gen_random_uuid(), 'BEGIN RETURN NULL; END')",
-                    "SELECT shardfold.apply_claims(%s, '{0}', ARRAY[gen_random_uuid()], '{0}', ARRAY[gen_random_uuid()])",
-                    "SELECT shardfold.apply_claims(%s, '{1}', ARRAY[gen_random_uuid()], '{0}', NULL)")) {
+                    "SELECT shardfold.apply_claims(%s, '{0}', ARRAY[gen_random_uuid()], '{0}', ARRAY[gen_random_uuid()], '{}')",
+                    "SELECT shardfold.apply_claims(%s, '{1}', ARRAY[gen_random_uuid()], '{0}', NULL, '{}')")) {
                 assertThat(failure(() -> Jdbc.execute(node, attempt.replace("%s", key)))
                                 .getSQLState())
                         .as(attempt)
@@ -358,30 +321,5 @@ class ClaimsTest {
         run(insert(0, idClaimedOn(1)));
         cluster.node(1).execute("DELETE FROM shardfold.claim");
         assertThat(problems()).singleElement().asString().contains("member_pkey");
-    }
-
-    private List<String> problems() throws SQLException {
-        return Jdbc.rows(connection, "SELECT * FROM shardfold_verify()");
-    }
-
-    private static String insert(int node, String values) {
-        return "INSERT INTO member VALUES (%s, %s)".formatted(clubs[node], values);
-    }
-
-    private void run(String... statements) throws SQLException {
-        Jdbc.execute(connection, statements);
-    }
-
-    private Future<?> inBackground(String... sql) {
-        return threads.submit(() -> {
-            cluster.execute(sql);
-            return null;
-        });
-    }
-
-    private static ServerErrorMessage failure(ThrowingCallable work) {
-        PSQLException error = catchThrowableOfType(PSQLException.class, work);
-        assertThat((Throwable) error).isNotNull();
-        return error.getServerErrorMessage();
     }
 }
