@@ -29,7 +29,7 @@ public final class FormatUpgrade {
 
     /** For a session that has just been opened. */
     public static void ifOutdated(Session session) throws SQLException {
-        if (session.knowsNodes() || !Catalog.isOutdated(session.home())) {
+        if (session.knowsNodes() || !Catalog.isOutdated(session.anyServer())) {
             return;
         }
         boolean readOnly = session.transactions().isReadOnly();

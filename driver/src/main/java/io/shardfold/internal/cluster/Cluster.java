@@ -11,7 +11,9 @@ import io.shardfold.internal.cluster.lease.NodeLeases;
 import io.shardfold.internal.cluster.snapshot.Barrier;
 import io.shardfold.internal.connection.Activity;
 import io.shardfold.internal.connection.Endpoint;
+import io.shardfold.internal.connection.LinkPool;
 import io.shardfold.internal.connection.ServicePools;
+import io.shardfold.internal.connection.SessionNames;
 import io.shardfold.internal.connection.Watchdog;
 import io.shardfold.internal.core.Failures;
 import io.shardfold.internal.core.threads.Background;
@@ -24,13 +26,16 @@ import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import java.util.concurrent.ScheduledThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Supplier;
 
 /**
  * What the sessions of one database and role share in a JVM: the lease on the map, threads, the driver's own
@@ -44,6 +49,11 @@ public final class Cluster {
     private static final Duration LINGER_WITHOUT_HOME = Duration.ofMinutes(10);
 
     private static final int TICKS_PER_RECOVERY = 10;
+
+    /** So few sessions gain little by sharing, and the nodes know at once whose their connections are. */
+    private static final int UNSHARED_SESSIONS = 4;
+
+    private record PoolKey(Node node, boolean polls) {}
 
     private static final Map<Map<String, String>, Cluster> RUNNING = new HashMap<>();
 
@@ -63,6 +73,9 @@ public final class Cluster {
     private final ServicePools pools;
     private final LeaseKeeper keeper;
     private final Barrier barrier;
+    private final SessionNames names;
+    private final Map<PoolKey, LinkPool> linkPools = new ConcurrentHashMap<>();
+    private final Map<Class<?>, Object> shared = new ConcurrentHashMap<>();
     private final Runnable recovery = chore("recover transactions", this::recover);
     private final Thread keeperThread;
 
@@ -83,6 +96,40 @@ public final class Cluster {
                 .anyMatch(Activity::mayCommitUnchecked));
         this.keeperThread = Background.enduring("shardfold-lease", keeper);
         this.barrier = new Barrier(pools, parallel);
+        this.names = new SessionNames(pools, parallel);
+    }
+
+    /** The one that a session with this endpoint would join, if that is running. */
+    public static Optional<Cluster> find(Endpoint endpoint) {
+        synchronized (RUNNING) {
+            return Optional.ofNullable(RUNNING.get(endpoint.identity()));
+        }
+    }
+
+    /** Whether a session that opens now should share its connections. */
+    public boolean isCrowded() {
+        return sessions.stream().filter(session -> !session.links().shares()).count() >= UNSHARED_SESSIONS;
+    }
+
+    /** Whether it is no use asking home just now, while the map may be kept without it. */
+    public boolean isHomeAway() {
+        return keeper.canDoWithoutHome() && (keeper.hasLostHome() || watchdog.isSilent(Node.HOME));
+    }
+
+    /** The nodes that can answer in home's place, as far as we know. */
+    public List<Node> standIns() {
+        return keeper.knownNodes().stream()
+                .filter(node -> keeper.covers(node) && !watchdog.isSilent(node))
+                .toList();
+    }
+
+    public LinkPool linkPool(Node node, boolean polls) {
+        return linkPools.computeIfAbsent(new PoolKey(node, polls), key -> new LinkPool());
+    }
+
+    /** The one object of a type that its sessions share. */
+    public <T> T shared(Class<T> type, Supplier<T> make) {
+        return type.cast(shared.computeIfAbsent(type, key -> make.get()));
     }
 
     public static Cluster join(Endpoint endpoint, Activity session) {
@@ -106,6 +153,8 @@ public final class Cluster {
         List<Runnable> chores = List.of(
                 chore("watch the servers", watchdog::tick),
                 chore("extend the lease on the nodes", keeper::extendIfDue),
+                chore("close idle connections", () -> linkPools.values().forEach(LinkPool::tick)),
+                chore("name the sessions", () -> names.publish(sessions)),
                 chore("repeat a cancel request", () -> sessions.forEach(Activity::insist)),
                 chore("look for deadlocks", () -> detector.check(sessions, keeper.knownNodes())),
                 chore("stop", this::stopIfUnused));
@@ -135,6 +184,8 @@ public final class Cluster {
             keeper.stop();
             watchdog.close();
             pools.close();
+            names.close();
+            linkPools.values().forEach(LinkPool::close);
             timer.shutdownNow();
             stopped = true;
         }

@@ -47,6 +47,10 @@ public final class Activity {
         return links.sessionId();
     }
 
+    public Links links() {
+        return links;
+    }
+
     public boolean hasReachedNode() {
         return links.nodesUsed() > 0;
     }

@@ -22,7 +22,7 @@ public enum AdvisoryLock {
 
     static final int FIRST_KEY = 0x53464C44;
 
-    /** Each connection to a node holds the lock with this key and its session's id, to show whose it is. */
+    /** Each connection to a node holds the lock with this key and its tag, to {@linkplain SessionNames show whose it is}. */
     public static final int SESSION_KEY = FIRST_KEY + 1;
 
     /** On home: the first key of the locks by which those who poll a queue take turns. */

@@ -58,6 +58,16 @@ public final class Endpoint {
         return value.equalsIgnoreCase(properties.getOrDefault(property.getName(), property.getDefaultValue()));
     }
 
+    /** A pgjdbc property's value, by choice or by default; empty if it has none. */
+    public String get(PGProperty property) {
+        return properties.getOrDefault(property.getName(), Objects.requireNonNullElse(property.getDefaultValue(), ""));
+    }
+
+    /** Whether connections to nodes {@linkplain Polling poll}. */
+    public boolean polls() {
+        return polls;
+    }
+
     /** pgjdbc has checked it when it connected to home. */
     int connectTimeoutSeconds() {
         PGProperty timeout = PGProperty.CONNECT_TIMEOUT;

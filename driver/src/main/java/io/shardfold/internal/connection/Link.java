@@ -11,6 +11,7 @@ import java.sql.PreparedStatement;
 import java.sql.SQLException;
 import java.sql.SQLWarning;
 import java.sql.Statement;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -22,13 +23,24 @@ public final class Link {
 
     private final Node node;
     private final Connection connection;
-    private final long openedIn;
+    private final int tag;
+    private final Patience patience;
+
+    /** Null unless it is in a pool. */
+    volatile @Nullable Loan loan;
+
+    private long openedIn;
+    private volatile int borrowings;
+    private volatile boolean named;
+    private boolean isPrivate;
+    private boolean lostItsTransaction;
+    private Options options = Options.NONE;
 
     private volatile long lastUsedIn;
     private long lastWrittenIn = -1;
     private boolean autoCommit = true;
     private boolean readOnly;
-    private boolean enlisted;
+    private volatile boolean enlisted;
     private boolean hasLocalSettings;
     private @Nullable Access access;
     private @Nullable String attempt;
@@ -41,7 +53,15 @@ public final class Link {
     private @Nullable SettingValues sessionSettings;
     private @Nullable SettingValues currentSettings;
 
-    Link(Node node, Connection connection, long statement) {
+    /** The last that it was given, in a transaction or for the session. */
+    private @Nullable SettingValues latestSettings;
+
+    /** Whether the session's settings are those of an earlier borrower. */
+    private boolean hasOthersSettings;
+
+    Link(Node node, Connection connection, int tag, Patience patience, long statement) {
+        this.tag = tag;
+        this.patience = patience;
         this.node = node;
         this.connection = connection;
 
@@ -49,9 +69,9 @@ public final class Link {
         this.lastUsedIn = statement;
     }
 
-    /** For a new connection to home that is no part of any session's transaction. */
+    /** For a new connection to home. */
     public static Link aside(Connection home) {
-        return new Link(Node.HOME, home, 0);
+        return new Link(Node.HOME, home, 0, new Patience(), -1);
     }
 
     public Node node() {
@@ -69,6 +89,74 @@ public final class Link {
 
     public Connection connection() {
         return connection;
+    }
+
+    /** The number by which a node {@linkplain SessionNames knows} this connection. */
+    public int tag() {
+        return tag;
+    }
+
+    boolean isNamed() {
+        return named;
+    }
+
+    void setNamed(boolean value) {
+        named = value;
+    }
+
+    int borrowings() {
+        return borrowings;
+    }
+
+    /** Each session numbers its own statements. */
+    @SuppressWarnings("NonAtomicVolatileUpdate") // Other threads only read it.
+    void borrowed() {
+        if (borrowings++ > 0) {
+            openedIn = -1;
+            lastWrittenIn = -1;
+        }
+    }
+
+    /** For when another session than the last borrows it. */
+    void handOver(Patience borrower, @Nullable SettingValues wanted) {
+        patience.follow(borrower);
+        hasOthersSettings = !hasSettings(wanted);
+        Wire.takeWarnings(connection);
+    }
+
+    void keepPrivate() {
+        isPrivate = true;
+    }
+
+    /** Whether all that its session has left in it are settings that we know. */
+    boolean isFitToShare() {
+        return !isPrivate && isIdle() && (sessionSettings != null || latestSettings == null);
+    }
+
+    @SuppressWarnings("ReferenceEquality") // Equal settings are one object.
+    boolean hasSettings(@Nullable SettingValues wanted) {
+        SettingValues latest = latestSettings;
+        return wanted != null && wanted == sessionSettings && (wanted == latest || wanted.canReplace(latest));
+    }
+
+    boolean canTakeSettings(@Nullable SettingValues wanted) {
+        return wanted != null && wanted.canReplace(latestSettings);
+    }
+
+    boolean hasOnlyOptions(Set<String> names) {
+        return names.containsAll(options.names());
+    }
+
+    void hasOptions(Options given) {
+        options = given;
+    }
+
+    @SuppressWarnings("ReferenceEquality")
+    void follow(Options wanted) throws SQLException {
+        if (options != wanted) {
+            wanted.applyTo(connection, options);
+            options = wanted;
+        }
     }
 
     /** Sends one or more statements in one round trip, and returns their notices. */
@@ -104,6 +192,10 @@ public final class Link {
         }
     }
 
+    long lastUsedIn() {
+        return lastUsedIn;
+    }
+
     boolean wasUsedIn(long statement) {
         return lastUsedIn == statement;
     }
@@ -136,7 +228,9 @@ public final class Link {
     }
 
     public void enlist() throws SQLException {
-        setAutoCommit(false);
+        if (!isClosed() || isIdle()) {
+            setAutoCommit(false);
+        }
         enlisted = true;
     }
 
@@ -178,6 +272,7 @@ public final class Link {
 
     public void leaveTransaction() {
         enlisted = false;
+        lostItsTransaction = isClosed();
         attempt = null;
         access = null;
         hasLocalSettings = false;
@@ -194,17 +289,21 @@ public final class Link {
             return;
         }
         if (!wanted.isSameAs(currentSettings)) {
+            isPrivate |= loan != null && !wanted.canReplace(latestSettings);
+            latestSettings = wanted;
             wanted.applyTo(connection, enlisted, currentSettings);
             hasLocalSettings = enlisted;
         }
         currentSettings = wanted;
         if (!enlisted) {
+            hasOthersSettings = false;
             sessionSettings = wanted;
         }
     }
 
+    /** Whether what it falls back to after a transaction is known, and is this session's. */
     public boolean knowsSessionSettings() {
-        return sessionSettings != null;
+        return sessionSettings != null && !hasOthersSettings;
     }
 
     public boolean beginsWith(Modes modes) {
@@ -240,7 +339,7 @@ public final class Link {
     }
 
     public boolean isIdle() {
-        return Wire.isIdle(connection);
+        return lostItsTransaction || Wire.isIdle(connection);
     }
 
     /** Whether the server's part of the transaction can no longer commit. */

@@ -13,6 +13,19 @@ public final class Patience {
     private volatile long millis = FULL;
     private volatile boolean needsNodes = true;
 
+    private volatile Patience source = this;
+
+    /** For a connection that may pass to another owner. */
+    static Patience like(Patience owner) {
+        Patience patience = new Patience();
+        patience.follow(owner);
+        return patience;
+    }
+
+    void follow(Patience owner) {
+        source = owner;
+    }
+
     /** For work that can do without a node. */
     public static Patience forHomeOnly() {
         Patience patience = new Patience();
@@ -21,11 +34,12 @@ public final class Patience {
     }
 
     long millis() {
-        return millis;
+        return source.millis;
     }
 
     long millisFor(Node server) {
-        return needsNodes || server.isHome() ? millis : 0;
+        Patience owner = source;
+        return owner.needsNodes || server.isHome() ? owner.millis : 0;
     }
 
     void setMillis(long value) {

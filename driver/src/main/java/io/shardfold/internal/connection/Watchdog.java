@@ -24,7 +24,7 @@ import org.postgresql.util.PSQLState;
  *   <li>After about a second without a {@link Pulse}, a server is <em>silent</em>. Whoever waits for it, and has no more
  *       {@link Patience}, is cut off.
  *   <li>After ten seconds, or {@code connectTimeout} if that is longer, it is <em>down</em>. All its connections are cut
- *       off, but for idle ones to home, since a session cannot replace that.
+ *       off, but for idle ones to home, which may hold what a session cannot replace.
  * </ul>
  */
 public final class Watchdog implements AutoCloseable {
@@ -123,7 +123,7 @@ public final class Watchdog implements AutoCloseable {
         }
     }
 
-    boolean isSilent(Node server) {
+    public boolean isSilent(Node server) {
         Watch watch = watches.get(server);
         return watch != null && watch.outlasts(0);
     }
@@ -137,6 +137,13 @@ public final class Watchdog implements AutoCloseable {
     /** Fails if it is no use asking this server. */
     public void check(Node server, Patience patience) throws PassedOver {
         if (wanted(server).outlasts(patience.millisFor(server))) {
+            throw new PassedOver(server);
+        }
+    }
+
+    /** Fails if the server is silent, for work that can do without it. */
+    public void checkNotSilent(Node server) throws PassedOver {
+        if (isSilent(server)) {
             throw new PassedOver(server);
         }
     }

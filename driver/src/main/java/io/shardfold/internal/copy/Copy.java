@@ -28,13 +28,11 @@ public final class Copy extends CopyApi {
 
     private final Session session;
     private final Function<Source, Queries.Dispatch> dispatch;
-    private final PgjdbcParser pgjdbc;
 
     public Copy(Session session, Function<Source, Queries.Dispatch> dispatch) throws SQLException {
-        super(session.home());
+        super(session.pgjdbc());
         this.session = session;
         this.dispatch = dispatch;
-        this.pgjdbc = new PgjdbcParser(session.home());
     }
 
     @Override
@@ -54,7 +52,7 @@ public final class Copy extends CopyApi {
     }
 
     private CopyStatement parse(String sql, boolean loads) throws SQLException {
-        CopyStatement statement = CopyStatement.parse(sql, pgjdbc.hasStandardStrings());
+        CopyStatement statement = CopyStatement.parse(sql, new PgjdbcParser(session.pgjdbc()).hasStandardStrings());
         if (statement.loads() != loads || !statement.viaClient()) {
             throw new PSQLException(
                     "Expected COPY " + (loads ? "FROM STDIN" : "TO STDOUT"), PSQLState.WRONG_OBJECT_TYPE);

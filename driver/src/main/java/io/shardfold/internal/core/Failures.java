@@ -53,9 +53,17 @@ public final class Failures {
 
     /** pgjdbc's messages do not say which server they are about. */
     public static SQLException naming(Node node, SQLException error) {
-        if (node.isHome() || String.valueOf(error.getMessage()).contains(node.toString())) {
-            return error;
-        }
+        return node.isHome() || String.valueOf(error.getMessage()).contains(node.toString())
+                ? error
+                : unavailable(node, error);
+    }
+
+    /** The same for home. Where there are no nodes, its errors stay pgjdbc's own. */
+    public static SQLException namingHome(SQLException error) {
+        return String.valueOf(error.getMessage()).contains(" is not available") ? error : unavailable(Node.HOME, error);
+    }
+
+    private static SQLException unavailable(Node node, SQLException error) {
         String message = node + " is not available: " + error.getMessage();
         PSQLState state = Stream.of(PSQLState.values())
                 .filter(known -> known.getState().equals(error.getSQLState()) && !isFromPooler(error))

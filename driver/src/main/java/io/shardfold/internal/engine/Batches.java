@@ -51,7 +51,7 @@ public final class Batches {
                         .toList(),
                 timeoutSeconds);
         if (script.isSingle()) {
-            int mostInGroup = new PgjdbcParser(session.home())
+            int mostInGroup = new PgjdbcParser(session.pgjdbc())
                     .mostEntriesPerInsert(script.first().source().text(), script.parameterCount());
             countAsRewritten(answer.counts(), mostInGroup);
         }

@@ -28,7 +28,7 @@ import org.postgresql.copy.CopyOperation;
 /** Runs the texts of one connection. */
 public final class Engine {
     private final Session session;
-    private final Connection home;
+
     private final Scripts scripts;
     private final StatementExecutor runner;
 
@@ -43,8 +43,8 @@ public final class Engine {
 
     public Engine(Session session) throws SQLException {
         this.session = session;
-        this.home = session.home();
-        this.scripts = new Scripts(home);
+
+        this.scripts = new Scripts(session);
 
         this.runner = new StatementExecutor(session);
         Metrics.publish();
@@ -52,11 +52,6 @@ public final class Engine {
 
     public Session session() {
         return session;
-    }
-
-    /** pgjdbc's own connection, which is not enlisted in the transaction by this call. */
-    public Connection home() {
-        return home;
     }
 
     public Scripts scripts() {
@@ -94,10 +89,12 @@ public final class Engine {
     /** Home has every table, if only as a shell, so it can describe any statement. */
     public <T extends @Nullable Object> T describe(
             Script script, List<Parameter> parameters, Description<T> description) throws SQLException {
+        session.home();
         StatementContext context = session.betweenStatements();
+        Connection home = context.describer();
         return ServerColumn.describing(home, () -> {
             try (PreparedStatement statement = prepare(
-                    context.describer(),
+                    home,
                     script,
                     parameters,
                     step -> Dispatcher.describable(context, step),
@@ -114,8 +111,8 @@ public final class Engine {
 
     /** The text with the values that are set so far. */
     public String show(Script script, List<@Nullable Parameter> parameters) {
-        try (PreparedStatement statement =
-                prepare(home, script, parameters, step -> step.source().canonical(), text -> text)) {
+        try (PreparedStatement statement = prepare(
+                session.anyServer(), script, parameters, step -> step.source().canonical(), text -> text)) {
             return statement.toString();
         } catch (SQLException closed) {
             return script.first().source().text();

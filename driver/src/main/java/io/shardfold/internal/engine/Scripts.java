@@ -4,8 +4,8 @@ import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
 import io.shardfold.internal.metadata.Quote;
 import io.shardfold.internal.pg.PgjdbcParser;
+import io.shardfold.internal.session.Session;
 import io.shardfold.internal.sql.Source;
-import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.List;
 
@@ -27,10 +27,10 @@ public final class Scripts {
     /** All that decides what a text means. */
     private record ScriptKey(String sql, GeneratedKeys keys, boolean standardStrings, boolean quoteKeys) {}
 
-    private final PgjdbcParser pgjdbc;
+    private final Session session;
 
-    Scripts(Connection home) throws SQLException {
-        this.pgjdbc = new PgjdbcParser(home);
+    Scripts(Session session) {
+        this.session = session;
     }
 
     /** The text of a plain statement, which mostly holds its values and will not come again. */
@@ -49,11 +49,12 @@ public final class Scripts {
     }
 
     public CallableText call(String sql) throws SQLException {
-        PgjdbcParser.CallSql call = pgjdbc.parseCall(sql);
+        PgjdbcParser.CallSql call = new PgjdbcParser(session.pgjdbc()).parseCall(sql);
         return new CallableText(prepared(call.sql(), GeneratedKeys.NONE), call.isCall());
     }
 
     private ScriptKey text(String sql, GeneratedKeys keys) {
+        PgjdbcParser pgjdbc = new PgjdbcParser(session.pgjdbc());
         return new ScriptKey(sql, keys, pgjdbc.hasStandardStrings(), pgjdbc.quotesKeys());
     }
 

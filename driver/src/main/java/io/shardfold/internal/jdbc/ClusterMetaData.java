@@ -46,14 +46,7 @@ final class ClusterMetaData {
             default ->
                 method.getReturnType() == ResultSet.class
                         ? connection.session.statement(0, true, context -> rows(context, method, arguments))
-                        : Proxies.call(
-                                connection
-                                        .session
-                                        .betweenStatements()
-                                        .describer()
-                                        .getMetaData(),
-                                method,
-                                arguments);
+                        : Proxies.call(connection.anyServer().getMetaData(), method, arguments);
         };
     }
 
@@ -69,7 +62,7 @@ final class ClusterMetaData {
         if (context.map().version() == ShardMap.EMPTY.version()) {
             return ShardfoldResultSet.ofDriver(connection, rows);
         }
-        EditableRows table = EditableRows.of(rows, connection.home());
+        EditableRows table = EditableRows.of(rows, home);
         for (String own : OWN_SCHEMAS) {
             if (!Arrays.asList(arguments).contains(own)) {
                 table.removeWhere(SCHEMA_COLUMNS, own);

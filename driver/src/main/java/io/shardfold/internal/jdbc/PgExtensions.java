@@ -9,7 +9,6 @@ import io.shardfold.internal.session.Session;
 import java.sql.Array;
 import java.sql.Connection;
 import java.sql.SQLException;
-import java.sql.Statement;
 import org.jspecify.annotations.Nullable;
 import org.postgresql.PGConnection;
 import org.postgresql.copy.CopyManager;
@@ -34,29 +33,47 @@ abstract class PgExtensions implements Connection, PGConnection {
     PgExtensions(Engine engine) throws SQLException {
         this.engine = engine;
         this.session = engine.session();
-        // Only a statement shows the property queryTimeout in every version of pgjdbc.
-        try (Statement statement = engine.home().createStatement()) {
-            this.timeoutSeconds = statement.getQueryTimeout();
-        }
+        this.timeoutSeconds = session.localCalls().queryTimeout();
     }
 
-    /** For what needs no transaction: settings of pgjdbc's, types and encodings. */
-    @Receives("""
-            getNetworkTimeout getTypeMap nativeSQL setCatalog getCatalog getClientInfo createClob createBlob
-            createNClob createSQLXML createStruct""")
-    final Connection home() {
-        return engine.home();
+    /** For what needs no transaction, and leaves nothing on a server. */
+    @Receives("nativeSQL setCatalog createClob createBlob createNClob createSQLXML createStruct")
+    final Connection anyServer() throws SQLException {
+        checkOpen();
+        return session.anyServer();
     }
 
-    @Receives("""
-            getNotifications getBackendPID escapeIdentifier escapeLiteral getPreferQueryMode getParameterStatuses
-            getParameterStatus getPrepareThreshold getAdaptiveFetch getAutosave""")
-    final PGConnection pgHome() {
+    @Receives("getClientInfo")
+    final Connection home() throws SQLException {
+        return session.home();
+    }
+
+    @Receives("getNotifications")
+    final PGConnection pgHome() throws SQLException {
         return (PGConnection) home();
+    }
+
+    /** For pgjdbc's own options, which it keeps when a connection is closed. */
+    @Receives("""
+        escapeIdentifier escapeLiteral getPreferQueryMode getParameterStatuses getParameterStatus
+        getPrepareThreshold getAdaptiveFetch getAutosave""")
+    final PGConnection pgjdbc() {
+        return (PGConnection) session.pgjdbc();
+    }
+
+    /** It is 0 if the session has no process on home, and can get none. */
+    @Override
+    public int getBackendPID() {
+        try {
+            return pgHome().getBackendPID();
+        } catch (SQLException e) {
+            return 0;
+        }
     }
 
     /** Home as a writer in the current transaction, since whoever holds a large object can change it. */
     final Connection largeObjectHost() throws SQLException {
+        home();
         return session.betweenStatements().use(Node.HOME, Access.WRITE);
     }
 
@@ -66,14 +83,14 @@ abstract class PgExtensions implements Connection, PGConnection {
         }
     }
 
-    private void configure(String setting, PgSetting change) throws SQLException {
-        session.configure(setting, server -> change.apply(server.unwrap(PGConnection.class)));
+    private void configure(String setting, Object value, PgSetting change) throws SQLException {
+        session.configure(setting, value, server -> change.apply((PGConnection) server));
     }
 
     /** For the setters that declare no exception: they fail only on a closed connection. */
-    private void configureUnchecked(String setting, PgSetting change) {
+    private void configureUnchecked(String setting, Object value, PgSetting change) {
         try {
-            configure(setting, change);
+            configure(setting, value, change);
         } catch (SQLException e) {
             throw new IllegalStateException("cannot set " + setting, e);
         }
@@ -108,12 +125,16 @@ abstract class PgExtensions implements Connection, PGConnection {
 
     @Override
     public Array createArrayOf(String typeName, @Nullable Object elements) throws SQLException {
-        return detach(pgHome().createArrayOf(typeName, elements));
+        return detach(((PGConnection) anyServer()).createArrayOf(typeName, elements));
     }
 
     /** An array of pgjdbc's, as the application may have it. */
     final Array detach(Array array) throws SQLException {
-        return new DetachedArray(home(), array, rows -> ShardfoldResultSet.ofDriver((ShardfoldConnection) this, rows));
+        if (session.shares()) {
+            DetachedArray.lookUpType(array);
+        }
+        return new DetachedArray(
+                session.pgjdbc(), array, rows -> ShardfoldResultSet.ofDriver((ShardfoldConnection) this, rows));
     }
 
     @Override
@@ -124,29 +145,30 @@ abstract class PgExtensions implements Connection, PGConnection {
 
     @Override
     public void addDataType(String type, Class<? extends PGobject> implementation) throws SQLException {
-        configure("data type " + type, server -> server.addDataType(type, implementation));
+        configure("data type " + type, implementation, server -> server.addDataType(type, implementation));
     }
 
     @Override
     @Deprecated
     public void addDataType(String type, String className) {
-        configureUnchecked("data type " + type, server -> server.addDataType(type, className));
+        configureUnchecked("data type " + type, className, server -> server.addDataType(type, className));
     }
 
     @Override
     public void setPrepareThreshold(int threshold) {
         // With a negative one, pgjdbc fails on the texts of several statements that the driver prepares for itself.
-        configureUnchecked("prepareThreshold", server -> server.setPrepareThreshold(threshold < 0 ? 1 : threshold));
+        configureUnchecked(
+                "prepareThreshold", threshold, server -> server.setPrepareThreshold(threshold < 0 ? 1 : threshold));
     }
 
     @Override
     public void setAdaptiveFetch(boolean adaptive) {
-        configureUnchecked("adaptiveFetch", server -> server.setAdaptiveFetch(adaptive));
+        configureUnchecked("adaptiveFetch", adaptive, server -> server.setAdaptiveFetch(adaptive));
     }
 
     @Override
     public void setAutosave(AutoSave autosave) {
-        configureUnchecked("autosave", server -> server.setAutosave(autosave));
+        configureUnchecked("autosave", autosave, server -> server.setAutosave(autosave));
     }
 
     @Override

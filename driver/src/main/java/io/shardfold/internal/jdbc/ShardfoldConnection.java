@@ -1,13 +1,16 @@
 package io.shardfold.internal.jdbc;
 
+import io.shardfold.internal.connection.settings.SettingValues;
 import io.shardfold.internal.core.Errors;
 import io.shardfold.internal.core.Forwarding;
 import io.shardfold.internal.core.ResultOptions;
+import io.shardfold.internal.core.SqlAction;
 import io.shardfold.internal.effects.foreignkeys.WidenedKeys;
 import io.shardfold.internal.engine.Engine;
 import io.shardfold.internal.engine.GeneratedKeys;
 import io.shardfold.internal.metadata.Quote;
 import io.shardfold.internal.pg.BaseConnectionView;
+import io.shardfold.internal.pg.Wire;
 import io.shardfold.internal.session.TransactionControl;
 import java.sql.Array;
 import java.sql.CallableStatement;
@@ -20,7 +23,9 @@ import java.sql.SQLException;
 import java.sql.SQLWarning;
 import java.sql.Savepoint;
 import java.sql.Statement;
+import java.util.HashMap;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Properties;
 import java.util.concurrent.Executor;
 import org.jspecify.annotations.Nullable;
@@ -30,7 +35,6 @@ import org.postgresql.copy.CopyOperation;
 public abstract class ShardfoldConnection extends PgExtensions implements BaseConnectionView.Viewed {
 
     private static final Forwarding<ShardfoldConnection> FACTORY = Forwarding.of(ShardfoldConnection.class);
-    private static final String APPLICATION_NAME = "ApplicationName";
 
     /** As the application gave it. */
     final String url;
@@ -40,6 +44,8 @@ public abstract class ShardfoldConnection extends PgExtensions implements BaseCo
 
     private @Nullable SQLWarning warnings;
     private volatile boolean statementRuns;
+    private int networkTimeout;
+    private Map<String, Class<?>> typeMap = new HashMap<>();
 
     public static Connection of(Engine engine, String url) throws SQLException {
         return FACTORY.create(engine, url);
@@ -49,7 +55,8 @@ public abstract class ShardfoldConnection extends PgExtensions implements BaseCo
         super(engine);
         this.url = url;
 
-        this.defaults = ResultOptions.DEFAULT.withFetchSize(pgHome().getDefaultFetchSize());
+        this.defaults = ResultOptions.DEFAULT.withFetchSize(pgjdbc().getDefaultFetchSize());
+        this.networkTimeout = session.localCalls().networkTimeout();
     }
 
     /** Keeps what the servers have said outside any statement: at a commit, say. */
@@ -149,9 +156,9 @@ public abstract class ShardfoldConnection extends PgExtensions implements BaseCo
             return type.cast(this);
         }
         if (BaseConnectionView.isFor(type)) {
-            return type.cast(BaseConnectionView.of(this, home()));
+            return type.cast(BaseConnectionView.of(this, session.homeOrLatest()));
         }
-        if (!type.isInstance(home())) {
+        if (!type.isInstance(session.pgjdbc())) {
             throw new SQLException("Cannot unwrap to " + type.getName());
         }
         if (engine.hasNodes()) {
@@ -167,7 +174,7 @@ public abstract class ShardfoldConnection extends PgExtensions implements BaseCo
         checkOpen();
         return type.isInstance(this)
                 || BaseConnectionView.isFor(type)
-                || (type.isInstance(home()) && !engine.hasNodes());
+                || (type.isInstance(session.pgjdbc()) && !engine.hasNodes());
     }
 
     @Override
@@ -344,12 +351,33 @@ public abstract class ShardfoldConnection extends PgExtensions implements BaseCo
     @Override
     public void setNetworkTimeout(@Nullable Executor executor, int milliseconds) throws SQLException {
         JdbcErrors.requireNotNegative(milliseconds, "Network timeout");
-        session.configure("networkTimeout", server -> server.setNetworkTimeout(executor, milliseconds));
+        session.configure("networkTimeout", milliseconds, server -> server.setNetworkTimeout(executor, milliseconds));
+        networkTimeout = milliseconds;
+    }
+
+    @Override
+    public int getNetworkTimeout() throws SQLException {
+        checkOpen();
+        return networkTimeout;
+    }
+
+    @Override
+    public String getCatalog() throws SQLException {
+        checkOpen();
+        return session.database();
+    }
+
+    @Override
+    public Map<String, Class<?>> getTypeMap() throws SQLException {
+        checkOpen();
+        return typeMap;
     }
 
     @Override
     public void setTypeMap(Map<String, Class<?>> map) throws SQLException {
-        session.configure("typeMap", server -> server.setTypeMap(map));
+        // The map may yet change, so it is equal to no other session's.
+        session.configure("typeMap", new Object(), server -> server.setTypeMap(map));
+        typeMap = map;
     }
 
     @Override
@@ -360,9 +388,9 @@ public abstract class ShardfoldConnection extends PgExtensions implements BaseCo
 
     @Override
     public @Nullable SQLWarning getWarnings() throws SQLException {
+        checkOpen();
         collectWarnings();
-        addWarning(home().getWarnings());
-        home().clearWarnings();
+        addWarning(Wire.takeWarnings(session.pgjdbc()));
         return warnings;
     }
 
@@ -374,21 +402,24 @@ public abstract class ShardfoldConnection extends PgExtensions implements BaseCo
 
     @Override
     public void setClientInfo(String name, @Nullable String value) throws SQLClientInfoException {
-        home().setClientInfo(name, value);
-        shareClientInfo();
+        setClientInfo(() -> home().setClientInfo(name, value));
     }
 
     @Override
     public void setClientInfo(Properties properties) throws SQLClientInfoException {
-        home().setClientInfo(properties);
-        shareClientInfo();
+        setClientInfo(() -> home().setClientInfo(properties));
     }
 
     /** The one item that pgjdbc knows is the application's name, which audit triggers on the nodes read. */
-    private void shareClientInfo() throws SQLClientInfoException {
+    private void setClientInfo(SqlAction change) throws SQLClientInfoException {
         try {
-            String name = home().getClientInfo(APPLICATION_NAME);
-            session.configure(APPLICATION_NAME, server -> server.setClientInfo(APPLICATION_NAME, name));
+            String before = pgjdbc().getParameterStatus(SettingValues.APPLICATION_NAME);
+            change.run();
+            if (!Objects.equals(before, pgjdbc().getParameterStatus(SettingValues.APPLICATION_NAME))) {
+                session.settingChanged(SettingValues.APPLICATION_NAME);
+            }
+        } catch (SQLClientInfoException e) {
+            throw e;
         } catch (SQLException e) {
             throw new SQLClientInfoException(e.getMessage(), e.getSQLState(), Map.of(), e);
         }

@@ -50,7 +50,6 @@ abstract class ShardfoldPreparedStatement extends ShardfoldStatement implements 
     final Script script;
     final @Nullable Parameter[] values;
     private @Nullable List<List<Parameter>> batch;
-    private @Nullable PreparedStatement scratch;
 
     ShardfoldPreparedStatement(ShardfoldConnection connection, Script script, ResultOptions options)
             throws SQLException {
@@ -87,15 +86,10 @@ abstract class ShardfoldPreparedStatement extends ShardfoldStatement implements 
     }
 
     /**
-     * pgjdbc rejects a value in the setter, where the transaction survives it, and so must we. The scratch statement is
-     * never run, so it holds nothing on the server and need not be closed.
-     */
+     * pgjdbc rejects a value in the setter, where the transaction survives it, and so must we. */
     private void setChecked(int index, Parameter parameter) throws SQLException {
         if (!RecordedParameters.alwaysBinds(parameter)) {
-            if (scratch == null) {
-                scratch = connection.home().prepareStatement("SELECT ?");
-            }
-            parameter.bind(scratch, 1);
+            connection.session.tryBinding(parameter);
         }
         set(index, parameter);
     }

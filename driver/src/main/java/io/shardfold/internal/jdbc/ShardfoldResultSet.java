@@ -8,9 +8,11 @@ import io.shardfold.internal.engine.Answer;
 import io.shardfold.internal.exec.Request;
 import io.shardfold.internal.pg.DetachedArray;
 import io.shardfold.internal.pg.LargeObjects;
+import io.shardfold.internal.session.Session;
 import java.sql.Array;
 import java.sql.Blob;
 import java.sql.Clob;
+import java.sql.Connection;
 import java.sql.ResultSet;
 import java.sql.ResultSetMetaData;
 import java.sql.SQLException;
@@ -163,8 +165,12 @@ abstract class ShardfoldResultSet implements ResultSet {
 
     @Override
     public ResultSetMetaData getMetaData() throws SQLException {
-        ResultSetMetaData received = first.getMetaData();
         Request request = answer.request();
+        Session session = statement.connection.session;
+        ResultSetMetaData received =
+                request != null && session.shares() && !session.pgjdbc().equals(connectionOfRows())
+                        ? BorrowedMetaData.FACTORY.create(first, statement.connection.engine, request)
+                        : first.getMetaData();
         if (request == null || !answer.rewritten()) {
             return received;
         }
@@ -172,6 +178,11 @@ abstract class ShardfoldResultSet implements ResultSet {
             columns = new RewrittenQueryMetaData(received, statement.connection.engine, request).proxy;
         }
         return columns;
+    }
+
+    private @Nullable Connection connectionOfRows() throws SQLException {
+        Statement source = first.getStatement();
+        return source == null ? null : source.getConnection();
     }
 
     @Override

@@ -16,12 +16,16 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Objects;
+import java.util.concurrent.atomic.AtomicBoolean;
 import org.jspecify.annotations.Nullable;
 import org.postgresql.util.PSQLException;
 import org.postgresql.util.PSQLState;
 
 /** Runs SQL, and holds the results and warnings of its last run. */
 class ShardfoldStatement extends StatementOptions {
+    /** Whether the session keeps its connections for this statement. */
+    private final AtomicBoolean holding = new AtomicBoolean();
+
     private boolean escapes = true;
     private boolean closeOnCompletion;
     private volatile boolean closed;
@@ -80,13 +84,34 @@ class ShardfoldStatement extends StatementOptions {
         discardResults();
         connection.statementBegins();
         warnings = null;
+        connection.session.hold();
+        holding.set(true);
         running = true;
     }
 
-    private void end() {
+    private void end() throws SQLException {
         synchronized (connection.session.notices()) {
             running = false;
             warnings = connection.statementEnds();
+        }
+        if (closed || !hasOpenRows()) {
+            release();
+        }
+    }
+
+    private boolean hasOpenRows() throws SQLException {
+        for (int i = 0; i < answers.size(); i++) {
+            Result result = answers.get(i).result();
+            if (result.hasRows() && !result.parts().get(0).isClosed()) {
+                return true;
+            }
+        }
+        return false;
+    }
+
+    private void release() {
+        if (holding.get() && holding.getAndSet(false)) {
+            connection.session.release();
         }
     }
 
@@ -104,6 +129,9 @@ class ShardfoldStatement extends StatementOptions {
         position = 0;
         rows = null;
         generatedKeys = null;
+        if (!running) {
+            release();
+        }
     }
 
     private void closeAnswersBefore(int end) throws SQLException {
@@ -180,7 +208,7 @@ class ShardfoldStatement extends StatementOptions {
         if (generatedKeys != null) {
             return generatedKeys;
         }
-        Result none = Result.ofRows(connection.home().createStatement().getGeneratedKeys());
+        Result none = Result.ofRows(connection.anyServer().createStatement().getGeneratedKeys());
         return ShardfoldResultSet.of(this, Answer.of(none), ResultOptions.DEFAULT);
     }
 
@@ -236,15 +264,14 @@ class ShardfoldStatement extends StatementOptions {
 
     /** The application has closed one of this statement's result sets. */
     final void resultClosed() throws SQLException {
-        if (!closeOnCompletion) {
-            return;
-        }
-        for (Answer answer : answers) {
-            if (answer.result().hasRows() && !answer.result().parts().get(0).isClosed()) {
-                return;
+        if (!hasOpenRows()) {
+            if (!running) {
+                release();
+            }
+            if (closeOnCompletion) {
+                close();
             }
         }
-        close();
     }
 
     @Override

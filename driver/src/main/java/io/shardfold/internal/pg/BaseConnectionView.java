@@ -62,7 +62,7 @@ public final class BaseConnectionView {
     }
 
     public static Connection of(Viewed connection, Connection home) throws SQLException {
-        QueryExecutor homeExecutor = home.unwrap(BaseConnection.class).getQueryExecutor();
+        QueryExecutor homeExecutor = ((BaseConnection) home).getQueryExecutor();
         QueryExecutor executor = Proxies.of(QueryExecutor.class, (method, arguments) -> switch (method.getName()) {
             case "startCopy" -> connection.startCopy((String) arguments[0]);
             case "getTransactionState" -> stateOf(connection);

@@ -9,6 +9,6 @@ import org.postgresql.core.BaseConnection;
 public abstract class CopyApi extends CopyManager {
     /** Readers and writers get the encoding of this connection. */
     protected CopyApi(Connection connection) throws SQLException {
-        super(connection.unwrap(BaseConnection.class));
+        super((BaseConnection) connection);
     }
 }

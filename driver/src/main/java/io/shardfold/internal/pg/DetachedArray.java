@@ -29,6 +29,25 @@ public final class DetachedArray extends PgArray {
         this.wrapper = wrapper;
     }
 
+    /** Has one of pgjdbc's arrays ask now what it would ask its connection later, when another session may have that. */
+    public static void lookUpType(Array array) throws SQLException {
+        array.getBaseType();
+        array.getBaseTypeName();
+        try {
+            ((BaseConnection) field("connection").get(array))
+                    .getTypeInfo()
+                    .getArrayDelimiter(field("oid").getInt(array));
+        } catch (ReflectiveOperationException e) {
+            throw new LinkageError("this version of pgjdbc is not supported", e);
+        }
+    }
+
+    private static java.lang.reflect.Field field(String name) throws NoSuchFieldException {
+        java.lang.reflect.Field field = PgArray.class.getDeclaredField(name);
+        field.setAccessible(true);
+        return field;
+    }
+
     public static boolean isArrayOfPgjdbc(Object value) {
         return value instanceof PgArray;
     }

@@ -26,8 +26,9 @@ public final class PgjdbcParser {
 
     private final QueryExecutor server;
 
-    public PgjdbcParser(Connection connection) throws SQLException {
-        this.server = connection.unwrap(BaseConnection.class).getQueryExecutor();
+    /** The connection is pgjdbc's own, and may be closed. */
+    public PgjdbcParser(Connection connection) {
+        this.server = ((BaseConnection) connection).getQueryExecutor();
     }
 
     /** Whether a backslash in a quoted string is an ordinary character. */

@@ -80,6 +80,19 @@ public final class Wire {
         }
     }
 
+    /** The warnings that belong to no statement. A closed connection has none. */
+    public static @Nullable SQLWarning takeWarnings(Connection connection) {
+        try {
+            SQLWarning warnings = isClosed(connection) ? null : connection.getWarnings();
+            if (warnings != null) {
+                connection.clearWarnings();
+            }
+            return warnings;
+        } catch (SQLException closed) {
+            return null;
+        }
+    }
+
     /** Fails the thread that waits on the connection. The server rolls back whatever is not prepared. */
     public static void hangUp(Connection connection) {
         Optional<PGStream> stream = read(STREAM, connection, PGStream.class);
@@ -97,6 +110,23 @@ public final class Wire {
     /** Sends SQL that begins no transaction by itself. Any thread may call this, and waits for the exchange in progress. */
     public static void send(Connection connection, String sql) throws SQLException {
         physical(connection).execSQLUpdate(sql);
+    }
+
+    /** Sends an empty query. It hangs up if the answer takes so long, unless that is 0. */
+    public static void ping(Connection connection, int millis) throws SQLException {
+        int usual = connection.getNetworkTimeout();
+        if (millis == 0 || (usual > 0 && usual <= millis)) {
+            send(connection, "");
+            return;
+        }
+        connection.setNetworkTimeout(Runnable::run, millis);
+        try {
+            send(connection, "");
+        } finally {
+            if (!isClosed(connection)) {
+                connection.setNetworkTimeout(Runnable::run, usual);
+            }
+        }
     }
 
     /**

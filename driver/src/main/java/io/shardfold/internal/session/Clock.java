@@ -1,5 +1,6 @@
 package io.shardfold.internal.session;
 
+import io.shardfold.internal.connection.Access;
 import io.shardfold.internal.connection.Link;
 import io.shardfold.internal.connection.Links;
 import io.shardfold.internal.core.SqlWork;
@@ -51,13 +52,15 @@ public final class Clock {
     private final MapView maps;
     private final Transactions transactions;
     private final Enlister enlister;
+    private final StandIn standIn;
 
     private Use use = Use.NONE;
 
     /** For a statement that has needed the time outside any transaction. */
     private @Nullable Reading ofStatement;
 
-    Clock(Links links, MapView maps, Transactions transactions, Enlister enlister) {
+    Clock(Links links, MapView maps, Transactions transactions, Enlister enlister, StandIn standIn) {
+        this.standIn = standIn;
         this.enlister = enlister;
         this.links = links;
         this.maps = maps;
@@ -100,10 +103,10 @@ public final class Clock {
 
     String now(@Nullable Transaction transaction) throws SQLException {
         if (transaction != null) {
-            return read(transaction, agreement(transaction, Node.HOME)).time;
+            return read(transaction, agreement(transaction, standIn.server())).time;
         }
         if (ofStatement == null) {
-            ofStatement = ask(null, transactions.describer());
+            ofStatement = ask(null, standIn.connection());
         }
         return ofStatement.time;
     }
@@ -114,7 +117,7 @@ public final class Clock {
             if (transaction.clock == null && use == Use.IN_STORED_CODE && servers.equals(List.of(Node.HOME))) {
                 transaction.clock = new Agreement(Node.HOME, ofStatement);
             }
-            Agreement agreement = agreement(transaction, servers.size() == 1 ? servers.get(0) : Node.HOME);
+            Agreement agreement = agreement(transaction, servers.size() == 1 ? servers.get(0) : standIn.server());
             if (servers.stream().anyMatch(server -> server.id() != agreement.keeper.id())) {
                 read(transaction, agreement);
             }
@@ -152,10 +155,18 @@ public final class Clock {
 
     private Reading read(Transaction transaction, Agreement agreement) throws SQLException {
         if (agreement.reading == null) {
-            Link keeper = agreement.keeper.isHome() ? transactions.joinHome(transaction) : links.to(agreement.keeper);
+            Link keeper = agreement.keeper.isHome()
+                    ? transactions.joinHome(transaction)
+                    : joinNode(agreement.keeper, transaction);
             agreement.reading = ask(keeper, keeper.connection());
         }
         return agreement.reading;
+    }
+
+    private Link joinNode(Node node, Transaction transaction) throws SQLException {
+        return transaction.participants.stream().anyMatch(link -> link.node().equals(node))
+                ? links.to(node)
+                : enlister.ready(node, Access.READ, transaction, enlister.settings());
     }
 
     private static Reading ask(@Nullable Link keeper, Connection server) throws SQLException {

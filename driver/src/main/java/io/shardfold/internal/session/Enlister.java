@@ -5,6 +5,7 @@ import io.shardfold.internal.connection.Access;
 import io.shardfold.internal.connection.Activity;
 import io.shardfold.internal.connection.Link;
 import io.shardfold.internal.connection.Links;
+import io.shardfold.internal.connection.Watchdog;
 import io.shardfold.internal.connection.settings.SettingValues;
 import io.shardfold.internal.core.Errors;
 import io.shardfold.internal.core.Failures;
@@ -62,7 +63,7 @@ final class Enlister {
         if (transaction != null && !transaction.started && links.home().isEnlisted()) {
             start(transaction);
         }
-        return transactions.describer();
+        return transactions.homeToAsk();
     }
 
     /** The transaction that the next step belongs to, with its snapshots open if it keeps them. Null under autocommit. */
@@ -99,9 +100,14 @@ final class Enlister {
         return link;
     }
 
+    /** A node with the session's settings, in the transaction only if it has joined already. */
+    Link toAsk(Node node) throws SQLException {
+        return join(node, null, settings());
+    }
+
     private Link join(Node node, @Nullable Transaction transaction, @Nullable SettingValues settings)
             throws SQLException {
-        Link link = links.to(node);
+        Link link = links.to(node, settings);
         if (!link.isEnlisted()) {
             if (settings != null) {
                 link.setAutoCommit(true);
@@ -142,24 +148,38 @@ final class Enlister {
         }
     }
 
-    /** A node that is down fails only the statements that go on to need it. */
+    /** A server that is down fails only the statements that go on to need it. */
     private Map<Node, SQLException> openSnapshots(
             Transaction transaction, List<Node> nodes, Map<Node, SQLException> down) throws SQLException {
-        SettingValues settings = state.values(transactions::describer);
-        List<Node> servers = Stream.concat(Stream.of(Node.HOME), nodes.stream().filter(node -> !down.containsKey(node)))
+        SettingValues settings = state.values(transactions::homeToAsk);
+        Map<Node, SQLException> outOfReach = new HashMap<>(down);
+        try {
+            cluster.watchdog().checkNotSilent(Node.HOME);
+        } catch (Watchdog.PassedOver e) {
+            outOfReach.put(Node.HOME, e);
+        }
+        boolean homeHadJoined = links.home().isEnlisted();
+        List<Node> servers = Stream.concat(Stream.of(Node.HOME), nodes.stream())
+                .filter(server -> !outOfReach.containsKey(server))
                 .toList();
         Map<Node, SQLException> failures = cluster.parallel()
                 .attempt(servers, server -> join(server, transaction, server.isHome() ? null : settings)
                         .execute("SELECT WHERE false"));
-        Map<Node, SQLException> outOfReach = new HashMap<>(down);
         for (Map.Entry<Node, SQLException> failure : failures.entrySet()) {
-            if (failure.getKey().isHome() || !Failures.isLostConnection(failure.getValue())) {
-                throw failure.getValue();
+            Node server = failure.getKey();
+            SQLException error = failure.getValue();
+            // What the transaction has set there would be lost without a word.
+            boolean needed = server.isHome() && (homeHadJoined || links.isClosed());
+            if (needed || !Failures.isLostConnection(error)) {
+                throw error;
             }
-            outOfReach.put(failure.getKey(), Failures.naming(failure.getKey(), failure.getValue()));
+            outOfReach.put(server, server.isHome() ? Failures.namingHome(error) : Failures.naming(server, error));
         }
-        transaction.participants.stream().filter(Link::isClosed).forEach(Link::leaveTransaction);
-        transaction.participants.removeIf(Link::isClosed);
+        List<Link> lost = transaction.participants.stream()
+                .filter(link -> link.isClosed() && !(link.isHome() && homeHadJoined))
+                .toList();
+        lost.forEach(Link::leaveTransaction);
+        transaction.participants.removeAll(lost);
         return outOfReach;
     }
 }

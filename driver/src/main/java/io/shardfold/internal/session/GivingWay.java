@@ -7,6 +7,7 @@ import io.shardfold.internal.cluster.lease.ClientHold;
 import io.shardfold.internal.connection.Activity;
 import io.shardfold.internal.core.Failures;
 import io.shardfold.internal.core.SqlWork;
+import io.shardfold.internal.metadata.Node;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.Objects;
@@ -51,6 +52,8 @@ final class GivingWay {
         boolean nested = transaction.commands.stream()
                 .anyMatch(command -> command instanceof Transaction.Savepoint savepoint
                         && savepoint.name().equals(SAVEPOINT));
+        // Without a connection to home, the session's id could yet change.
+        session.links.to(Node.HOME);
         return nested ? work.run() : new GivingWay(session, transaction).untilDone(work);
     }
 

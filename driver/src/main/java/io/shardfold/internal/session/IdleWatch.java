@@ -41,6 +41,7 @@ final class IdleWatch {
     private final Activity activity;
     private final SessionState state;
     private final Transactions transactions;
+    private final HomeConnection homeConnection;
     private final Set<Link> pinging = ConcurrentHashMap.newKeySet();
     private final AtomicBoolean worked = new AtomicBoolean();
 
@@ -53,7 +54,14 @@ final class IdleWatch {
     // The session's own.
     private Deadline nextListening = Deadline.in(Duration.ZERO);
 
-    IdleWatch(Cluster cluster, Links links, Activity activity, SessionState state, Transactions transactions) {
+    IdleWatch(
+            Cluster cluster,
+            Links links,
+            Activity activity,
+            SessionState state,
+            Transactions transactions,
+            HomeConnection home) {
+        this.homeConnection = home;
         this.cluster = cluster;
         this.links = links;
         this.activity = activity;
@@ -73,6 +81,10 @@ final class IdleWatch {
         }
     }
 
+    boolean hasLimits() {
+        return beatMillis != Long.MAX_VALUE;
+    }
+
     /** For work outside a statement too, such as fetching its rows. */
     void noteWork() {
         if (!worked.get()) {
@@ -81,7 +93,7 @@ final class IdleWatch {
     }
 
     /**
-     * Fails if home has ended the session, and closes the connection to a node that has lost the transaction's writes.
+     * Fails if the session has ended with its connection to home, and closes the connection to a node that has lost the transaction's writes.
      * A server that ends a session says so unasked, so this needs no round trip.
      */
     void beforeStatement() throws SQLException {
@@ -90,13 +102,14 @@ final class IdleWatch {
             links.close();
             throw Errors.server("25P03", "terminating connection due to idle-in-transaction timeout");
         }
+        homeConnection.checkAfterOutage();
         Link home = links.home();
         boolean listen = (state.mayHoldMoreOnHome() || home.isEnlisted()) && nextListening.hasPassed();
         if (listen) {
             nextListening = Deadline.in(LISTEN_EVERY);
         }
-        if (homeHasLeft || Wire.hasSpoken(home.connection(), listen)) {
-            Wire.send(home.connection(), "");
+        if (Wire.hasSpoken(home.connection(), listen)) {
+            homeConnection.probe(0);
         }
         Transaction transaction = transactions.current();
         if (transaction != null) {
@@ -130,21 +143,21 @@ final class IdleWatch {
         Link home = links.home();
         if (working) {
             lastWork = System.nanoTime();
-        } else if (Wire.hasLeft(home.connection())) {
+        } else if (Wire.hasLeft(home.connection()) && !homeConnection.probeApart()) {
             homeHasLeft = true;
-            links.nodes().forEach(Link::abort);
+            links.abortNodes();
             return;
         }
         boolean timedHere = !working && transactions.current() != null && home.isIdle();
         long limit = Duration.ofMillis(transactionLimitMillis).toNanos();
         if (timedHere && limit > 0 && System.nanoTime() - lastWork >= limit) {
             timedOut = true;
-            links.nodes().forEach(Link::abort);
+            links.abortNodes();
             send(home, TIME_OUT);
             return;
         }
         links.nodes().stream().filter(Link::isEnlisted).forEach(this::pingApart);
-        if (working || timedHere) {
+        if ((working || timedHere) && !home.isClosed()) {
             pingApart(home);
         }
     }

@@ -113,7 +113,7 @@ final class MapView {
     /** Read on the session's own connection, which sees its uncommitted changes and temporary views, and holds its locks. */
     private ShardMap own(Lease lease) throws SQLException {
         if (own == null || ownBasis != lease.version() || !ownViews.equals(state.temporaryViews())) {
-            Link home = links.home();
+            Link home = links.to(Node.HOME);
             if (home.isIdle() && !home.isEnlisted()) {
                 home.setAutoCommit(true);
             }

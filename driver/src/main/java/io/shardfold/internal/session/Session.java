@@ -6,12 +6,15 @@ import io.shardfold.internal.cluster.commit.TwoPhaseCommit;
 import io.shardfold.internal.connection.Activity;
 import io.shardfold.internal.connection.AdvisoryLock;
 import io.shardfold.internal.connection.Endpoint;
+import io.shardfold.internal.connection.HomeLink;
 import io.shardfold.internal.connection.Link;
+import io.shardfold.internal.connection.LinkPool;
 import io.shardfold.internal.connection.Links;
 import io.shardfold.internal.connection.NodeCheck;
 import io.shardfold.internal.connection.Patience;
 import io.shardfold.internal.core.Failures;
 import io.shardfold.internal.core.Notices;
+import io.shardfold.internal.core.Parameter;
 import io.shardfold.internal.core.Result;
 import io.shardfold.internal.core.Settings;
 import io.shardfold.internal.metadata.Node;
@@ -25,12 +28,13 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Properties;
 import java.util.concurrent.Executor;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.ReentrantLock;
 import org.jspecify.annotations.Nullable;
 import org.postgresql.PGProperty;
 
 /**
- * One logical connection: a connection to home and one to each node in use, which share settings and transactions.
+ * One logical connection: a connection to each server in use, which share settings and transactions.
  *
  * <p>It lives as long as the application's connection, and runs one statement at a time. What belongs to a statement is
  * in the {@link StatementContext} that the statement is given. Any thread may cancel, abort or close it.
@@ -54,37 +58,48 @@ public final class Session implements AutoCloseable {
     final Enlister enlister;
     final IdleWatch idle;
     final SequenceLog sequences;
+    final HomeConnection home;
+    final StandIn standIn = new StandIn(this);
 
     /** pgjdbc lets threads share a connection, one call at a time. No other session takes this lock. */
     final ReentrantLock turn = new ReentrantLock();
 
     private final Patience patience = new Patience();
+    private final LocalCalls localCalls;
+
+    /** The application's statements that are running or have rows open, which may need their connections. */
+    private final AtomicInteger holds = new AtomicInteger();
+
     private final TransactionControl control = new TransactionControl(this);
 
-    private Session(Settings settings, Endpoint endpoint, Connection home, SessionState state) {
+    private Session(Settings settings, Endpoint endpoint, SessionStart start) {
         this.settings = settings;
         this.endpoint = endpoint;
-        this.state = state;
-        this.links = new Links(this::connectLink, home, state.homePid());
+        this.state = start.state();
+        this.localCalls = start.localCalls();
+        this.links = new Links(new Connector(), start.login(), patience, start.shares());
         this.activity = new Activity(links, patience);
         this.cluster = Cluster.join(endpoint, activity);
-        cluster.watchdog().watch(Node.HOME, patience, home);
+        if (!links.home().isClosed()) {
+            cluster.watchdog().watch(Node.HOME, patience, pgjdbc());
+        }
         this.maps = new MapView(cluster.keeper(), links, activity, state);
         this.transactions = new Transactions(endpoint, cluster, links, activity, state, maps);
         this.commands = new TransactionCommands(endpoint, links, cluster.parallel(), state, maps, transactions);
         this.enlister = new Enlister(cluster, links, activity, state, maps, transactions, settings);
-        this.idle = new IdleWatch(cluster, links, activity, state, transactions);
+        this.home = new HomeConnection(this);
+        this.idle = new IdleWatch(cluster, links, activity, state, transactions, home);
         this.sequences = new SequenceLog(cluster.pools());
-        state.limit(idle);
+        state.belongTo(this);
     }
 
     /** Connects to home. The URL is pgjdbc's, and the same properties and credentials will be used for the nodes. */
     public static Session open(String pgUrl, Properties properties, Settings settings) throws SQLException {
         Endpoint endpoint = Endpoint.of(pgUrl, properties, settings);
-        Connection home = endpoint.connect(Node.HOME, "");
-        AutoCloseable opened = home;
+        SessionStart start = SessionStart.of(endpoint);
+        AutoCloseable opened = start.login().connection();
         try {
-            Session session = new Session(settings, endpoint, home, SessionState.atLogin(home));
+            Session session = new Session(settings, endpoint, start);
             opened = session;
             session.control.setReadOnly(endpoint.has(PGProperty.READ_ONLY, "true"));
             return session;
@@ -94,16 +109,33 @@ public final class Session implements AutoCloseable {
         }
     }
 
-    /** A link shows whose it is, for recovery and the search for deadlocks. */
-    private Connection connectLink(Node expected, Node node) throws SQLException {
-        return connect(
-                expected,
-                "SELECT pg_catalog.pg_advisory_lock_shared(%d, %d); %s; %s"
-                        .formatted(
-                                AdvisoryLock.SESSION_KEY,
-                                links.sessionId(),
-                                NodeCheck.tag(node),
-                                TwoPhaseCommit.SET_UP));
+    private final class Connector implements Links.Connector {
+        /** A link shows whose it is, for recovery and the search for deadlocks. */
+        @Override
+        public Connection connect(Node expected, Node node, int tag, Patience waiting) throws SQLException {
+            String setUp = "SELECT pg_catalog.pg_advisory_lock_shared(%d, %d); %s; %s"
+                    .formatted(AdvisoryLock.SESSION_KEY, tag, NodeCheck.tag(node), TwoPhaseCommit.SET_UP);
+            return cluster.watchdog().connect(expected, waiting, () -> endpoint.connect(expected, setUp));
+        }
+
+        @Override
+        public HomeLink.Login reconnectHome() throws SQLException {
+            return home.reconnect();
+        }
+
+        @Override
+        public boolean outlivesHome() {
+            return home.isOutlived();
+        }
+
+        @Override
+        public LinkPool poolFor(Node node) {
+            return cluster.linkPool(node, endpoint.polls());
+        }
+    }
+
+    void checkNotDown(Node server) throws SQLException {
+        cluster.watchdog().check(server, patience);
     }
 
     Connection connect(Node node, String setUp) throws SQLException {
@@ -144,9 +176,78 @@ public final class Session implements AutoCloseable {
         return control;
     }
 
-    /** Home as the application may use it between statements: for large objects, notifications and metadata. */
-    public Connection home() {
+    /** Home as the application may use it between statements: for notifications, say. It stays open from then on. */
+    public Connection home() throws SQLException {
+        home.checkAfterOutage();
+        return links.to(Node.HOME).connection();
+    }
+
+    /** An open connection to any server, for what pgjdbc needs one for though it leaves nothing there. */
+    public Connection anyServer() throws SQLException {
+        home.checkAfterOutage();
+        if (!home.isAway() || !turn.tryLock()) {
+            return links.homeToAsk().connection();
+        }
+        try {
+            return standIn.connection();
+        } finally {
+            turn.unlock();
+        }
+    }
+
+    /** The same as {@link #home}, but while home is away a connection that may be closed. */
+    public Connection homeOrLatest() throws SQLException {
+        return home.isAway() ? pgjdbc() : home();
+    }
+
+    /** The name of home's database. */
+    public String database() {
+        return endpoint.get(PGProperty.PG_DBNAME);
+    }
+
+    /** The latest connection to home, for pgjdbc's own options. It may be closed. */
+    public Connection pgjdbc() {
         return links.home().connection();
+    }
+
+    public LocalCalls localCalls() {
+        return localCalls;
+    }
+
+    /** Fails if pgjdbc would reject the value. */
+    public void tryBinding(Parameter parameter) throws SQLException {
+        localCalls.tryBinding(parameter, links.home());
+    }
+
+    /** Keeps the session's connections from other sessions until {@link #release}: rows may yet ask theirs about types. */
+    public void hold() {
+        holds.incrementAndGet();
+    }
+
+    /** Any thread may call this. */
+    public void release() {
+        if (holds.decrementAndGet() == 0 && turn.tryLock()) {
+            try {
+                giveBackIfFree();
+            } finally {
+                turn.unlock();
+            }
+        }
+    }
+
+    /** For the thread whose turn it is, once it has done its work. */
+    void giveBackIfFree() {
+        if (holds.get() == 0 && transactions.current() == null && turn.getHoldCount() == 1) {
+            links.giveBack();
+        }
+    }
+
+    /** For after pgjdbc has changed a setting on home by itself. */
+    public void settingChanged(String name) throws SQLException {
+        command(0, context -> {
+            state.changed(name, transactions.current() != null);
+            return true;
+        });
     }
 
     /** The map that the latest statement saw. It has no nodes before the first. */
@@ -159,6 +260,11 @@ public final class Session implements AutoCloseable {
         return !maps.isPassThrough();
     }
 
+    /** Whether its connections may be closed, or pass to other sessions, while it is open. */
+    public boolean shares() {
+        return links.shares();
+    }
+
     /** How many nodes the latest statement used, home apart. */
     public int nodesReached() {
         return links.nodesUsed();
@@ -168,9 +274,10 @@ public final class Session implements AutoCloseable {
         return links.notices();
     }
 
-    /** Applies to every connection, now and when one is opened. It replaces an earlier one with the same key. */
-    public void configure(String key, Configuration configuration) throws SQLException {
-        links.configure(key, configuration::applyTo);
+    /** Applies to every connection, now and when one is opened. It replaces an earlier one with the same key, and
+     * must cost no round trip. {@code value} tells whether another session has set the same. */
+    public void configure(String key, @Nullable Object value, Configuration configuration) throws SQLException {
+        links.configure(key, value, configuration::applyTo);
     }
 
     /** To be told whenever the application fetches a row, which keeps the session from being idle. */
@@ -186,7 +293,9 @@ public final class Session implements AutoCloseable {
                         ? Optional.empty()
                         : links.lostNodeOf(part.getStatement().getConnection());
                 if (lost.isPresent()) {
-                    return cluster.watchdog().explain(lost.get(), error);
+                    return lost.get().isHome()
+                            ? home.explain(error)
+                            : cluster.watchdog().explain(lost.get(), error);
                 }
             }
         }
@@ -203,9 +312,21 @@ public final class Session implements AutoCloseable {
         activity.interrupt(Activity.IDLE, Activity.Reason.CANCEL);
     }
 
-    /** Asks home only: a node that is down fails just the statements that need it. */
+    /** Asks home only, and only if it has a connection: a server that is down fails just the statements that need it. */
     public boolean isValid(int seconds) throws SQLException {
-        return home().isValid(seconds) && !links.isClosed();
+        if (maps.isPassThrough()) {
+            return pgjdbc().isValid(seconds) && !links.isClosed();
+        }
+        try {
+            if (!home.isAway() || state.irreplaceable() != null) {
+                home.probe((int) Math.min(Integer.MAX_VALUE, seconds * 1000L));
+            }
+            home.checkAfterOutage();
+        } catch (SQLException e) {
+            close();
+        }
+        return !links.isClosed()
+                && (!cluster.keeper().hasLostHome() || cluster.keeper().canDoWithoutHome());
     }
 
     public boolean isClosed() {
@@ -220,10 +341,10 @@ public final class Session implements AutoCloseable {
         links.markClosed();
         executor.execute(() -> {
             List<Link> running = activity.running() == Activity.IDLE ? List.of() : links.used();
-            links.abort();
+            List<Link> own = links.abort();
             cluster.leave(activity);
             // A server notices that its client is gone only when it next has something to say.
-            running.forEach(Link::startCancel);
+            running.stream().filter(own::contains).forEach(Link::startCancel);
         });
     }
 

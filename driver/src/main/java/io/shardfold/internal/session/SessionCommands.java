@@ -150,6 +150,7 @@ final class SessionCommands {
         boolean reset = source.cursor().at("reset");
         boolean mayBeScope =
                 !in.peek(1).is(".") && !in.at("session", "authorization") && !in.at("session", "characteristics");
+        boolean local = !reset && mayBeScope && in.at("local");
         if (!reset && mayBeScope) {
             in.acceptAny("session", "local");
         }
@@ -171,7 +172,11 @@ final class SessionCommands {
             return;
         }
         String name = settingName(in);
-        state.changed(name, transaction != null);
+        if (local) {
+            state.changedLocally(name, transaction != null);
+        } else {
+            state.changed(name, transaction != null);
+        }
         if (name.toLowerCase(Locale.ROOT).startsWith("idle_") && (transaction == null || transaction.started)) {
             // The session may be idle from now on, so this cannot wait for its next statement.
             state.values(transactions::describer);
@@ -215,7 +220,7 @@ final class SessionCommands {
     /** The nodes follow home's settings, and keep nothing else for a session. */
     private void discard(Source source) throws SQLException {
         runOnHome(source);
-        state.allChanged(transactions.inTransaction());
+        state.discarded(transactions.inTransaction());
     }
 
     private void runOnHome(Source source) throws SQLException {

@@ -4,6 +4,7 @@ import io.shardfold.internal.connection.settings.Modes;
 import io.shardfold.internal.connection.settings.SettingSurvey;
 import io.shardfold.internal.connection.settings.SettingValues;
 import io.shardfold.internal.core.Errors;
+import io.shardfold.internal.core.Failures;
 import io.shardfold.internal.core.Parameter;
 import io.shardfold.internal.core.SqlWork;
 import io.shardfold.internal.metadata.NameScope;
@@ -71,9 +72,7 @@ final class SessionState {
                     SELECT FROM pg_catalog.pg_class
                     WHERE relnamespace = pg_catalog.pg_my_temp_schema() AND relkind = 'v') AS has_views""" + IDLE_LIMITS;
 
-    private final int homePid;
-    private final String loginRole;
-    private final boolean loadsLibraries;
+    private final StateOnHome onHome = new StateOnHome();
     private final SettingSurvey survey = new SettingSurvey();
 
     // The settings that statements and stored code read by name, that they have set, and that they may have set.
@@ -81,6 +80,9 @@ final class SessionState {
     private final Set<String> assigned = new HashSet<>();
     private final Set<String> guessed = new HashSet<>();
 
+    private String loginRole = "";
+    private boolean loadsLibraries;
+    private @Nullable KnownSettings known;
     private ShardMap map = ShardMap.EMPTY;
     private boolean current;
     private boolean surveyed;
@@ -98,23 +100,60 @@ final class SessionState {
     private String temporaryViews = "";
     private long idleMillis;
     private long idleInTransactionMillis;
-    private @Nullable IdleWatch watch;
+    private @Nullable Session session;
 
-    private SessionState(ResultSet login) throws SQLException {
-        this.homePid = login.getInt(1);
-        this.loginRole = login.getString(2);
-        this.defaultModes = new Modes(login.getString(3), login.getBoolean(4), login.getBoolean(5));
-        this.loadsLibraries = login.getBoolean("runs_blocks");
-        Rows.strings(login, "inherited").forEach(this::follow);
-        readIdleLimits(login);
+    SessionState() {}
+
+    /** For a session that begins without home. */
+    SessionState(KnownSettings defaults) {
+        loginRole = defaults.values().loginRole();
+        defaultModes = defaults.values().defaultModes();
+        idleMillis = defaults.idleMillis();
+        idleInTransactionMillis = defaults.idleInTransactionMillis();
     }
 
-    static SessionState atLogin(Connection home) throws SQLException {
-        return Rows.one(home, AT_LOGIN, SessionState::new);
+    /** Reads what a new connection to home begins with, and gives the id of its process. */
+    int logIn(Connection home) throws SQLException {
+        return Rows.one(home, AT_LOGIN, login -> {
+            loginRole = login.getString(2);
+            loadsLibraries = login.getBoolean("runs_blocks");
+            Rows.strings(login, "inherited").forEach(this::follow);
+            if (!onHome.hasChanged()) {
+                defaultModes = new Modes(login.getString(3), login.getBoolean(4), login.getBoolean(5));
+                readIdleLimits(login);
+            }
+            return login.getInt(1);
+        });
     }
 
-    int homePid() {
-        return homePid;
+    /** The same for a connection that takes the place of an earlier one. */
+    int restoreOn(Connection home) throws SQLException {
+        int pid = logIn(home);
+        if (known != null && onHome.hasChanged()) {
+            known.restoreOn(home);
+        }
+        mayHaveNewLibraries = true;
+        configurationChanged();
+        return pid;
+    }
+
+    /** What the session would lose with its connection to home, or null if a new one would do as well. */
+    @Nullable
+    String irreplaceable() {
+        String held = onHome.irreplaceable();
+        return held == null && mayHaveUnknownNames ? "settings whose names were computed" : held;
+    }
+
+    /** Whether there are changes that would be lost with home, unless they are {@linkplain #settle read} first. */
+    boolean isUnsettled() {
+        return onHome.isUnread();
+    }
+
+    /** For outside any transaction. It makes now the round trip that the next statement would have to. */
+    void settle(SqlWork<Connection> home) throws SQLException {
+        unwound(true);
+        current = false;
+        refresh(home);
     }
 
     SettingValues values(SqlWork<Connection> home) throws SQLException {
@@ -167,7 +206,7 @@ final class SessionState {
 
     /** Whether home may keep what no node has a copy of: advisory locks, temporary tables, channels. */
     boolean mayHoldMoreOnHome() {
-        return mayHoldMore;
+        return mayHoldMore || onHome.irreplaceable() != null;
     }
 
     boolean mayHaveTemporaryViews() {
@@ -184,17 +223,17 @@ final class SessionState {
         return scope == null ? Set.of() : scope.temporary();
     }
 
-    /** Tells the watch its limits, now and whenever they have been read again. */
-    void limit(IdleWatch idle) {
-        watch = idle;
-        idle.limitTo(idleMillis, idleInTransactionMillis);
+    /** Tells the session's {@link IdleWatch} its limits, now and whenever they have been read again. */
+    void belongTo(Session owner) {
+        session = owner;
+        owner.idle.limitTo(idleMillis, idleInTransactionMillis);
     }
 
     private void readIdleLimits(ResultSet row) throws SQLException {
         idleMillis = row.getLong("idle");
         idleInTransactionMillis = row.getLong("idle_in_transaction");
-        if (watch != null) {
-            limit(watch);
+        if (session != null) {
+            belongTo(session);
         }
     }
 
@@ -202,7 +241,7 @@ final class SessionState {
         usedHome = true;
     }
 
-    /** For the start of each statement: a trigger of the last one may have changed a setting. */
+    /** For between statements: a trigger of the last one may have changed a setting. */
     void nextStatement(boolean inTransaction) {
         if (usedHome && map.settingUses().setsUnasked()) {
             ranStoredCode(inTransaction);
@@ -241,7 +280,7 @@ final class SessionState {
                 || map.calledBy(source.uses())
                         .anyMatch(routine -> routine.name().contains("advisory_lock"));
         // Without a catalog we do not know the functions, so any statement may have called one.
-        if (map.nodes().isEmpty() || source.kind() == Source.Kind.UTILITY) {
+        if (onHome.observe(source, map, storedCode) || map.nodes().isEmpty() || source.kind() == Source.Kind.UTILITY) {
             changed(inTransaction);
         }
     }
@@ -261,12 +300,24 @@ final class SessionState {
     }
 
     void changed(String name, boolean inTransaction) {
+        onHome.changed();
+        changedLocally(name, inTransaction);
+    }
+
+    /** For SET LOCAL, which leaves nothing to restore. */
+    void changedLocally(String name, boolean inTransaction) {
         follow(name);
         assigned.add(name.toLowerCase(Locale.ROOT));
         if (name.regionMatches(true, 0, "default_transaction_", 0, "default_transaction_".length())) {
             allChanged(inTransaction);
         }
-        changed(inTransaction);
+        current = false;
+        changedInTransaction |= inTransaction;
+    }
+
+    void discarded(boolean inTransaction) {
+        onHome.mayHaveLetGo();
+        allChanged(inTransaction);
     }
 
     void allChanged(boolean inTransaction) {
@@ -277,6 +328,7 @@ final class SessionState {
     }
 
     void changed(boolean inTransaction) {
+        onHome.changed();
         current = false;
         changedInTransaction |= inTransaction;
     }
@@ -285,6 +337,12 @@ final class SessionState {
     void isolationChanged(String level) {
         values = values == null ? null : values.with(SettingValues.ISOLATION, level);
         defaultModes = defaultModes == null ? null : defaultModes.withIsolation(level);
+        if (known == null) {
+            onHome.changed();
+        } else {
+            known = known.with(SettingValues.ISOLATION, level);
+            onHome.changedKnowingly();
+        }
     }
 
     /** A new schema can change the search path, new code can read any setting, and a new extension has its own. */
@@ -324,7 +382,42 @@ final class SessionState {
         if (current) {
             return;
         }
-        Connection connection = home.run();
+        HomeConnection away = Objects.requireNonNull(session).home;
+        try {
+            if (!(away.isAway() && doWithoutHome())) {
+                read(home.run());
+            }
+        } catch (SQLException e) {
+            if (!(Failures.isLostConnection(e) && away.survives(e) && doWithoutHome())) {
+                throw e;
+            }
+        }
+    }
+
+    /** Takes the settings as they were last known, if they are all that the next statement can need. */
+    private boolean doWithoutHome() {
+        Session owner = Objects.requireNonNull(session);
+        KnownSettings defaults = onHome.hasChanged()
+                ? null
+                : KnownSettings.Defaults.of(owner.cluster).get(owner.endpoint);
+        KnownSettings last = defaults == null ? known : defaults;
+        if (last == null || changedInTransaction || irreplaceable() != null || !last.resolveNamesIn(map)) {
+            return false;
+        }
+        if (!read.stream().allMatch(last::cover)) {
+            // The statement fails, and the next may not read the same.
+            read.removeIf(name -> !last.cover(name) && !map.settingUses().read().contains(name));
+            return false;
+        }
+        known = last;
+        values = last.values();
+        scope = last.scope();
+        defaultModes = last.values().defaultModes();
+        current = true;
+        return true;
+    }
+
+    private void read(Connection connection) throws SQLException {
         // Even the driver's own work sets some for the length of a transaction.
         changedInTransaction |= !Wire.isIdle(connection);
         if (!surveyed) {
@@ -340,7 +433,8 @@ final class SessionState {
         Stream.concat(read.stream(), guessed.stream())
                 .filter(survey::isSafeToAsk)
                 .forEach(names::add);
-        boolean hasViews = Rows.one(connection, READ, row -> take(row, names), (Object) names.toArray(String[]::new));
+        boolean hasViews = Rows.one(
+                connection, READ + onHome.columns(), row -> take(row, names), (Object) names.toArray(String[]::new));
         temporaryViews = hasViews ? TemporaryViews.edition(connection) : "";
         mayHaveTemporaryViews |= hasViews;
         current = true;
@@ -370,6 +464,10 @@ final class SessionState {
         readIdleLimits(row);
         if (!changedInTransaction) {
             defaultModes = values.defaultModes();
+            known = new KnownSettings(values, scope, Set.copyOf(read), idleMillis, idleInTransactionMillis);
+            onHome.take(row);
+            Session owner = Objects.requireNonNull(session);
+            KnownSettings.Defaults.of(owner.cluster).learn(owner.endpoint, known, onHome.hasChanged());
         }
         return row.getBoolean("has_views");
     }

@@ -14,6 +14,8 @@ import io.shardfold.internal.core.SqlWork;
 import io.shardfold.internal.metadata.NameScope;
 import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.metadata.ShardMap;
+import io.shardfold.internal.metadata.code.Reach;
+import io.shardfold.internal.metadata.code.Uses;
 import io.shardfold.internal.sql.Source;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -55,7 +57,7 @@ public final class StatementContext {
         this.links = session.links;
         this.movingRows = new MovingRows(session);
         this.check = new MapCheck(session, movingRows, planned);
-        this.clock = new Clock(links, session.maps, transactions, session.enlister);
+        this.clock = new Clock(links, session.maps, transactions, session.enlister, session.standIn);
         this.atomic = new AtomicWork(this);
     }
 
@@ -132,8 +134,12 @@ public final class StatementContext {
         return transactions.describer();
     }
 
+    public StandIn standIn() {
+        return session.standIn;
+    }
+
     public boolean isHome(Connection server) {
-        return server.equals(session.home());
+        return server.equals(session.pgjdbc());
     }
 
     /** Runs work that must take effect wholly or not at all. Under autocommit it gets a transaction. Calls can nest. */
@@ -241,6 +247,24 @@ public final class StatementContext {
     /** To be told of each statement before it runs, since the nodes must have the custom settings that it reads. */
     public void willRun(Source source) {
         session.state.willRun(source);
+        if (links.shares() && mayLeaveState(source)) {
+            links.mayLeaveState();
+        }
+    }
+
+    /** Code that needs a session's state runs on home, unless a user has placed it on the nodes. */
+    private boolean mayLeaveState(Source source) {
+        ShardMap map = session.cluster.keeper().latestMap();
+        if (map == null || source.kind() == Source.Kind.UTILITY) {
+            return true;
+        }
+        for (Uses.Call call : source.uses().calls()) {
+            Reach reach = map.code().ofRoutine(call.function());
+            if (reach.home() || reach.dynamic()) {
+                return true;
+            }
+        }
+        return false;
     }
 
     /** To be told of each statement that ran on home, in case it changed a setting or a temporary table. */
@@ -341,6 +365,7 @@ public final class StatementContext {
     }
 
     public Maintenance maintenance() {
+        links.mayLeaveState();
         return new Maintenance(this, atomic);
     }
 

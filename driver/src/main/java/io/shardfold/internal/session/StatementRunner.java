@@ -2,11 +2,11 @@ package io.shardfold.internal.session;
 
 import io.shardfold.internal.cluster.lease.Lease;
 import io.shardfold.internal.connection.Activity;
+import io.shardfold.internal.connection.Link;
 import io.shardfold.internal.connection.Links;
 import io.shardfold.internal.connection.Watchdog;
 import io.shardfold.internal.core.Errors;
 import io.shardfold.internal.core.Failures;
-import io.shardfold.internal.metadata.Node;
 import java.sql.BatchUpdateException;
 import java.sql.SQLException;
 import java.time.Duration;
@@ -72,6 +72,7 @@ final class StatementRunner {
             session.state.nextStatement(transactions.inTransaction());
             session.idle.beforeStatement();
             T result = work.run(context);
+            settle();
             transactions.restoreHome();
             return result;
         } catch (SQLException e) {
@@ -83,12 +84,36 @@ final class StatementRunner {
             session.statementResources.forEach(Failures::discard);
             session.statementResources.clear();
             activity.end();
+            links.endStatement();
+            session.giveBackIfFree();
             session.turn.unlock();
+        }
+    }
+
+    /** Reads at once what has been changed on home, so that the session can outlive its connection there. */
+    private void settle() {
+        if (transactions.current() != null) {
+            return;
+        }
+        session.state.nextStatement(false);
+        Link home = links.home();
+        if (session.state.isUnsettled() && !session.maps.isPassThrough() && !home.isClosed() && home.isIdle()) {
+            try {
+                session.state.settle(transactions::homeToAsk);
+            } catch (SQLException e) {
+                Failures.tolerate("read the session's settings", e);
+            }
         }
     }
 
     private SQLException failed(SQLException thrown) throws SQLException {
         SQLException error = activity.explain(thrown);
+        if (links.lost().isEmpty()
+                && !links.isClosed()
+                && links.home().isClosed()
+                && links.used().contains(links.home())) {
+            session.home.survives(thrown);
+        }
         // A commit in doubt has named its decider, and has hung up on the others.
         if (Failures.isLostConnection(thrown) && !Failures.is(thrown, Failures.UNKNOWN_OUTCOME)) {
             error = explainLoss(thrown);
@@ -102,7 +127,7 @@ final class StatementRunner {
         }
         transactions.restoreHome();
         if (links.isClosed()) {
-            // The session ends with its connection to home, even if the application never closes it.
+            // A session that ends with its connection to home does so even if the application never closes it.
             session.close();
         }
         return error;
@@ -112,10 +137,11 @@ final class StatementRunner {
     private SQLException explainLoss(SQLException thrown) {
         Watchdog watchdog = session.cluster.watchdog();
         if (links.isClosed()) {
-            return watchdog.explain(Node.HOME, thrown);
+            return links.home().isClosed() ? session.home.explain(thrown) : thrown;
         }
-        SQLException named =
-                links.lost().map(link -> watchdog.explain(link.node(), thrown)).orElse(thrown);
+        SQLException named = links.lost()
+                .map(link -> watchdog.explain(link.node(), thrown))
+                .orElseGet(() -> hasLostHome() ? session.home.explain(thrown) : thrown);
         if (!activity.isCancelled() || context.check.looseWrites() > 0) {
             return named;
         }
@@ -125,6 +151,13 @@ final class StatementRunner {
                 Map.of('D', String.valueOf(named.getMessage())));
         cancelled.initCause(named);
         return Failures.replace(thrown, cancelled);
+    }
+
+    /** The driver's own connections to home may be the ones that failed. */
+    private boolean hasLostHome() {
+        Link home = links.home();
+        return session.home.isAway()
+                || (home.isClosed() && (home.isEnlisted() || links.used().contains(home)));
     }
 
     private <T extends @Nullable Object> T attempts(boolean mayRepeat, StatementContext.Work<T> work)

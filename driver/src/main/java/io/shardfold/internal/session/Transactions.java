@@ -67,7 +67,13 @@ final class Transactions {
 
     void setIsolation(int level) throws SQLException {
         requireNoTransaction("isolation level");
-        describer().setTransactionIsolation(level);
+        if (links.home().isClosed() && Modes.isLevel(level)) {
+            // Home's next connection is given it with the rest.
+            state.values(this::homeToAsk);
+        }
+        if (!links.home().isClosed() || !Modes.isLevel(level)) {
+            homeToAsk().setTransactionIsolation(level);
+        }
         state.isolationChanged(Modes.isolationOf(level));
     }
 
@@ -128,7 +134,7 @@ final class Transactions {
     }
 
     Modes defaultModes() throws SQLException {
-        return state.defaultModes(this::describer);
+        return state.defaultModes(this::homeToAsk);
     }
 
     /** The modes of the open transaction, or else the session's defaults. */
@@ -138,8 +144,16 @@ final class Transactions {
 
     /** Home, in the transaction only if it has joined already. */
     Connection describer() throws SQLException {
-        Link home = links.to(Node.HOME);
-        if (!home.isEnlisted() && !home.isAutoCommit() && home.isIdle()) {
+        return outsideTransaction(links.to(Node.HOME));
+    }
+
+    /** The same for a question that leaves nothing there. */
+    Connection homeToAsk() throws SQLException {
+        return outsideTransaction(links.homeToAsk());
+    }
+
+    private static Connection outsideTransaction(Link home) throws SQLException {
+        if (!home.isEnlisted() && !home.isClosed() && !home.isAutoCommit() && home.isIdle()) {
             home.setAutoCommit(true);
         }
         return home.connection();
@@ -148,7 +162,7 @@ final class Transactions {
     /** Between statements home has the session's own mode, since the application may use it for large objects. */
     void restoreHome() throws SQLException {
         Link home = links.home();
-        if (!home.isEnlisted() && !home.isClosed()) {
+        if (!home.isEnlisted() && !home.isClosed() && links.homeLink().isKept()) {
             home.setAutoCommit(!inTransaction());
             home.setReadOnly(readOnlyHint());
         }

@@ -162,7 +162,7 @@ class HardenedServersTest {
         Database node = cluster.node(1);
         String balance = "SELECT balance FROM accounts WHERE id = " + node.value("SELECT min(id) FROM accounts");
         int before = Integer.parseInt(node.value(balance));
-        GlobalId id = GlobalId.next(Node.HOME, 1);
+        GlobalId id = GlobalId.next(Node.HOME);
         PostgresServer server = node.server();
         try (Connection home = bypassDriver(cluster.home(), application);
                 Connection participant = bypassDriver(node, application)) {
@@ -172,7 +172,7 @@ class HardenedServersTest {
                     "BEGIN",
                     "UPDATE accounts SET balance = balance + 1",
                     "SELECT pg_advisory_lock_shared(%d, 1)".formatted(AdvisoryLock.SESSION_KEY),
-                    "PREPARE TRANSACTION '" + id.preparedName(new Node(2, "", 0, "", "")) + "'");
+                    "PREPARE TRANSACTION '" + id.preparedName(new Node(2, "", 0, "", ""), 1) + "'");
             if (decided) {
                 rows(home, "INSERT INTO shardfold.decision (serial) VALUES (?) RETURNING 1", id.serial());
             }

@@ -1,7 +1,7 @@
 package io.shardfold.internal.cluster.commit;
 
-import io.shardfold.internal.connection.AdvisoryLock;
 import io.shardfold.internal.connection.ServicePools;
+import io.shardfold.internal.connection.SessionNames;
 import io.shardfold.internal.core.Failures;
 import io.shardfold.internal.core.threads.Parallel;
 import io.shardfold.internal.metadata.Node;
@@ -29,32 +29,27 @@ public final class Recovery {
 
     private static final String ALREADY_FINISHED = "42704";
 
-    private static final String SESSIONS = """
-            SELECT pid, objid::int8 AS session FROM pg_locks
-            WHERE locktype = 'advisory' AND classid = %d AND objsubid = 2
-                AND database = (SELECT oid FROM pg_database WHERE datname = current_database())""".formatted(AdvisoryLock.SESSION_KEY);
-
     /** An owner that has connected anew has given up what it prepared before, and may be waiting for its locks. */
     private static final String PREPARED = """
-            SELECT gid, owner, prepared, EXISTS (
-                SELECT FROM (%s) tag LEFT JOIN pg_stat_activity USING (pid)
-                WHERE session::text = split_part(gid, ':', 4) AND (backend_start > prepared) IS NOT TRUE) AS connected
+            SELECT gid, owner, prepared, (
+                SELECT min(session) FROM (%s) tags LEFT JOIN pg_stat_activity USING (pid)
+                WHERE tag::text = split_part(gid, ':', 4) AND (backend_start > prepared) IS NOT TRUE) AS session
             FROM pg_prepared_xacts
-            WHERE database = current_database() AND gid LIKE 'shardfold:%%'""".formatted(SESSIONS);
+            WHERE database = current_database() AND gid LIKE 'shardfold:%%'""".formatted(SessionNames.QUERY);
 
     private static final String STRANDED = """
-            SELECT gid, owner, connected, extract(epoch FROM now() - prepared) FROM (%s) prepared
-            WHERE pg_has_role(session_user, owner, 'MEMBER') AND (NOT connected OR prepared < now() - %s)""".formatted(PREPARED, PATIENCE);
+            SELECT gid, owner, session, extract(epoch FROM now() - prepared) FROM (%s) prepared
+            WHERE pg_has_role(session_user, owner, 'MEMBER') AND (session IS NULL OR prepared < now() - %s)""".formatted(PREPARED, PATIENCE);
 
     private static final String ABANDONED_JOINS = """
-            SELECT gid, owner, connected, extract(epoch FROM now() - prepared) FROM (%s) prepared
-            WHERE NOT connected AND to_regnamespace('shardfold') IS NULL""".formatted(PREPARED);
+            SELECT gid, owner, session, extract(epoch FROM now() - prepared) FROM (%s) prepared
+            WHERE session IS NULL AND to_regnamespace('shardfold') IS NULL""".formatted(PREPARED);
 
     private static final String IS_ACTIVE_SINCE = """
             SELECT EXISTS (
                 SELECT FROM pg_stat_activity
                 WHERE state = 'active' AND extract(epoch FROM now() - xact_start) > ?
-                    AND (pid = ? OR pid IN (SELECT pid FROM (%s) tag WHERE session = ?)))""".formatted(SESSIONS);
+                    AND (pid = ? OR pid IN (SELECT pid FROM (%s) tag WHERE session = ?)))""".formatted(SessionNames.QUERY);
 
     private static final String COMMITTED = """
             SELECT array_agg(serial) AS serials
@@ -64,7 +59,8 @@ public final class Recovery {
     private static final String IS_DECIDED =
             "SELECT EXISTS (SELECT FROM shardfold.decision WHERE serial = ? AND committed)";
 
-    private record Stranded(String name, GlobalId id, String owner, boolean connected, double secondsOld) {}
+    /** {@code session} is the id of its owner, or 0 if that is no longer connected. */
+    private record Stranded(String name, GlobalId id, String owner, int session, double secondsOld) {}
 
     private final ServicePools pools;
     private final Parallel parallel;
@@ -102,7 +98,7 @@ public final class Recovery {
                 Optional<Node> decider = servers.stream()
                         .filter(server -> server.id() == stranded.id().decider())
                         .findAny();
-                if (decider.isPresent() && !(stranded.connected() && isStillCommitting(stranded, servers))) {
+                if (decider.isPresent() && !(stranded.session() != 0 && isStillCommitting(stranded, servers))) {
                     boolean committed =
                             pools.with(decider.get(), connection -> settle(decider.get(), connection, stranded));
                     try (Connection connection = pools.borrow(node)) {
@@ -137,9 +133,9 @@ public final class Recovery {
         List<Optional<Stranded>> found = Rows.query(node, query, row -> {
             String name = row.getString(1);
             String owner = row.getString(2);
-            boolean connected = row.getBoolean(3);
+            int session = row.getInt(3);
             double secondsOld = row.getDouble(4);
-            return GlobalId.parse(name).map(id -> new Stranded(name, id, owner, connected, secondsOld));
+            return GlobalId.parse(name).map(id -> new Stranded(name, id, owner, session, secondsOld));
         });
         return found.stream().flatMap(Optional::stream).toList();
     }
@@ -149,7 +145,7 @@ public final class Recovery {
      * with a later transaction has given this one up, and may even be waiting for its locks.
      */
     private boolean isStillCommitting(Stranded stranded, List<Node> servers) {
-        int session = stranded.id().session();
+        int session = stranded.session();
         double seconds = stranded.secondsOld();
         Set<Node> working = ConcurrentHashMap.newKeySet();
         parallel.attempt(servers, server -> {

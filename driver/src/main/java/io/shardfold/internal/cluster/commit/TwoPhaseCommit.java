@@ -82,7 +82,7 @@ public final class TwoPhaseCommit {
         this.decider = Collections.max(writers, Gate.ORDER);
         this.others = new ArrayList<>(writers);
         others.remove(decider);
-        this.id = GlobalId.next(decider.node(), links.sessionId());
+        this.id = GlobalId.next(decider.node());
     }
 
     /** On failure nothing stays prepared that we know to be aborted, and the caller rolls back the rest. */
@@ -128,7 +128,8 @@ public final class TwoPhaseCommit {
     }
 
     private boolean prepare(Link link) throws SQLException {
-        String sql = ENTER.formatted(others.size() == 1) + "PREPARE TRANSACTION '" + id.preparedName(link.node()) + "'";
+        String sql = ENTER.formatted(others.size() == 1) + "PREPARE TRANSACTION '"
+                + id.preparedName(link.node(), link.tag()) + "'";
         SQLWarning notices = link.mayHaveSwitchedRole()
                 ? link.endAsLoginRole(AS_LOGIN_ROLE.formatted("SESSION") + sql)
                 : Wire.executeOnce(link.connection(), sql);
@@ -166,7 +167,8 @@ public final class TwoPhaseCommit {
 
     /** A cancel request may end the wait for a standby, but one that comes sooner must not keep the command from running. */
     private void finish(Link link, String command) throws SQLException {
-        SqlAction end = () -> Wire.executeOnce(link.connection(), command + " '" + id.preparedName(link.node()) + "'");
+        SqlAction end = () ->
+                Wire.executeOnce(link.connection(), command + " '" + id.preparedName(link.node(), link.tag()) + "'");
         link.setAutoCommit(true);
         try {
             if (unconfirmed.contains(link)) {

@@ -1,11 +1,10 @@
 package io.shardfold.internal.cluster.deadlock;
 
-import io.shardfold.internal.cluster.commit.GlobalId;
 import io.shardfold.internal.cluster.deadlock.WaitGraph.Party;
 import io.shardfold.internal.cluster.deadlock.WaitGraph.Wait;
 import io.shardfold.internal.connection.Activity;
-import io.shardfold.internal.connection.AdvisoryLock;
 import io.shardfold.internal.connection.ServicePools;
+import io.shardfold.internal.connection.SessionNames;
 import io.shardfold.internal.connection.Watchdog;
 import io.shardfold.internal.core.Failures;
 import io.shardfold.internal.core.threads.Deadline;
@@ -19,7 +18,6 @@ import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.Stream;
@@ -37,19 +35,18 @@ public final class DeadlockDetector {
     /** A prepared transaction has no process, but its name tells whose it is. */
     private static final String WAITS = """
             WITH held AS MATERIALIZED (SELECT * FROM pg_locks),
-            tag AS (
-                SELECT pid, objid::int8 AS session FROM held
-                WHERE locktype = 'advisory' AND classid = %d AND objsubid = 2)
-            SELECT waiter.pid, own.session, holder.pid, other.session, prepared.gid,
+            tags AS (%s)
+            SELECT waiter.pid, own.session, holder.pid, coalesce(preparer.session, other.session),
                 (extract(epoch FROM waiter.waitstart) * 1000000)::int8
             FROM held waiter
             JOIN pg_stat_activity process ON process.pid = waiter.pid AND process.datname = current_database()
             CROSS JOIN unnest(pg_blocking_pids(waiter.pid)) holder(pid)
-            LEFT JOIN tag own ON own.pid = waiter.pid
-            LEFT JOIN tag other ON other.pid = holder.pid
+            LEFT JOIN tags own ON own.pid = waiter.pid
+            LEFT JOIN tags other ON other.pid = holder.pid
             LEFT JOIN pg_prepared_xacts prepared ON holder.pid = 0 AND prepared.transaction = waiter.transactionid
+            LEFT JOIN tags preparer ON prepared.gid LIKE 'shardfold:%%' AND preparer.tag::text = split_part(prepared.gid, ':', 4)
             WHERE NOT waiter.granted
-                AND (waiter.waitstart < clock_timestamp() - ? * interval '1 ms' OR own.session = ?)""".formatted(AdvisoryLock.SESSION_KEY);
+                AND (waiter.waitstart < clock_timestamp() - ? * interval '1 ms' OR own.session = ?)""".formatted(SessionNames.QUERY);
 
     private record Watched(long statement, Deadline nextLook) {}
 
@@ -129,15 +126,11 @@ public final class DeadlockDetector {
 
     private static Wait waitOn(Node server, ResultSet row) throws SQLException {
         int waitingSession = row.getInt(2);
-        int holdingSession = Optional.ofNullable(row.getString(5))
-                .flatMap(GlobalId::parse)
-                .map(GlobalId::session)
-                .orElse(row.getInt(4));
         return new Wait(
                 party(server, row.getInt(1), waitingSession),
-                party(server, row.getInt(3), holdingSession),
+                party(server, row.getInt(3), row.getInt(4)),
                 server.id(),
-                row.getLong(6),
+                row.getLong(5),
                 waitingSession != 0);
     }
 

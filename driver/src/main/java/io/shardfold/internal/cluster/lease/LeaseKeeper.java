@@ -90,6 +90,12 @@ public final class LeaseKeeper implements Runnable {
         return extended != null && !extended.end().hasPassed() ? extended : null;
     }
 
+    /** Null while it is changing. It waits for nothing. */
+    public @Nullable ShardMap latestMap() {
+        Tenure held = tenure;
+        return held == null ? null : held.map;
+    }
+
     public boolean hasMap() {
         return validLease() != null;
     }

@@ -78,6 +78,10 @@ public record Modes(String isolation, boolean readOnly, boolean deferrable) {
                 .orElseThrow();
     }
 
+    public static boolean isLevel(int jdbcLevel) {
+        return JDBC_LEVELS.containsKey(jdbcLevel);
+    }
+
     public static String isolationOf(int jdbcLevel) {
         return Objects.requireNonNull(JDBC_LEVELS.get(jdbcLevel));
     }

@@ -3,6 +3,7 @@ package io.shardfold.internal.connection.settings;
 import io.shardfold.internal.core.Errors;
 import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.metadata.Rows;
+import java.lang.ref.WeakReference;
 import java.sql.Connection;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;
@@ -13,6 +14,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
+import java.util.WeakHashMap;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.postgresql.util.ServerErrorMessage;
@@ -25,6 +28,7 @@ public record SettingValues(
     static final String DEFERRABLE = "default_transaction_deferrable";
     public static final String ROLE = "role";
     public static final String AUTHORIZATION = "session_authorization";
+    public static final String APPLICATION_NAME = "application_name";
     public static final String SEARCH_PATH = "search_path";
     static final String ARRAY_NULLS = "array_nulls";
     static final String FLOAT_DIGITS = "extra_float_digits";
@@ -70,8 +74,18 @@ public record SettingValues(
                 change(setting, wanted, always)
             WHERE always OR pg_catalog.current_setting(setting, true) <> wanted""";
 
+    /**
+     * Beside custom settings, those that may differ from one user of a connection to the next. Others, such as the time zone and the
+     * search path, leave their mark on prepared statements and in pgjdbc's cache of types.
+     */
+    private static final Pattern WITHOUT_TRACE =
+            Pattern.compile("role|session_authorization|application_name|default_transaction_.*|.*_timeout");
+
+    private static final Map<SettingValues, WeakReference<SettingValues>> INTERNED = new WeakHashMap<>();
+
     private record Change(String name, String value, boolean always) {}
 
+    /** Equal settings are one object, so that sessions and connections are matched without a look at the values. */
     public static SettingValues of(Map<String, String> values, Checked checked, String loginRole) {
         Modes modes = new Modes(
                 Objects.requireNonNull(values.get(ISOLATION)),
@@ -81,7 +95,32 @@ public record SettingValues(
         String role = values.get(ROLE);
         boolean switchesRole =
                 !("none".equals(role) || loginRole.equals(role)) || !loginRole.equals(values.get(AUTHORIZATION));
-        return new SettingValues(Map.copyOf(values), checked, loginRole, modes, switchesRole);
+        SettingValues made = new SettingValues(Map.copyOf(values), checked, loginRole, modes, switchesRole);
+        synchronized (INTERNED) {
+            return Objects.requireNonNullElse(
+                    INTERNED.computeIfAbsent(made, WeakReference::new).get(), made);
+        }
+    }
+
+    /**
+     * Whether a connection that has had the others shows nothing of them once it is given these. It cannot be rid of a
+     * setting: a custom one that is reset is empty, and no longer missing.
+     */
+    public boolean canReplace(@Nullable SettingValues others) {
+        if (others == null) {
+            return true;
+        }
+        for (Map.Entry<String, String> other : others.values.entrySet()) {
+            String name = other.getKey();
+            String own = values.get(name);
+            if (own == null
+                    || !(own.equals(other.getValue())
+                            || name.contains(".")
+                            || WITHOUT_TRACE.matcher(name).matches())) {
+                return false;
+            }
+        }
+        return checked.privileged.equals(others.checked.privileged);
     }
 
     public SettingValues with(String name, String value) {
@@ -113,10 +152,22 @@ public record SettingValues(
                     "rows travel between servers as arrays, in which array_nulls = off would turn NULL into a string",
                     "Set array_nulls to on.");
         }
-        List<String> surplus = send(server, local, previous);
+        List<String> surplus = send(server, local, previous, changesFrom(previous));
         if (!surplus.isEmpty()) {
             throw Errors.server(CANNOT_CHANGE, String.join(", ", surplus) + " is set there, and not on home");
         }
+    }
+
+    /** Gives them to a new connection to home. What it has already is left alone, so that a reload still changes it. */
+    public void restoreOn(Connection home) throws SQLException {
+        send(
+                home,
+                false,
+                null,
+                changesFrom(null).stream()
+                        .map(change ->
+                                new Change(change.name, change.value, change.always && change.name.contains(".")))
+                        .toList());
     }
 
     /** Says which server has rejected a setting in {@link #applyTo}, and what to do. */
@@ -132,10 +183,11 @@ public record SettingValues(
         return refusal;
     }
 
-    private List<String> send(Connection server, boolean local, @Nullable SettingValues previous) throws SQLException {
+    private List<String> send(Connection server, boolean local, @Nullable SettingValues previous, List<Change> changes)
+            throws SQLException {
         boolean loads =
                 checked.loadsLibraries && (previous == null || !previous.checked.privileged.equals(checked.privileged));
-        List<Change> changes = changesFrom(previous);
+
         // Code on the node may set one for the length of a transaction.
         Stream<String> unset = checked.unset.stream()
                 .filter(name -> previous == null ? !local : !previous.checked.unset.contains(name));

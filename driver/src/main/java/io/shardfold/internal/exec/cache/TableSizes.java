@@ -28,7 +28,9 @@ public final class TableSizes {
     public long bytes(StatementContext context, Relation table) throws SQLException {
         Long bytes = known.getIfPresent(table.oid());
         if (bytes == null) {
-            bytes = table.key() == null ? size(context.describer(), table) : onNodes(context, table);
+            bytes = table.key() == null
+                    ? context.standIn().ask(server -> size(server, table))
+                    : onNodes(context, table);
             known.put(table.oid(), bytes);
         }
         return bytes;

@@ -24,14 +24,16 @@ import java.util.stream.Collectors;
  * @param computesWrites whether a function computes the name of a setting that it sets
  * @param computesReadsOnNodes whether code that cannot be left to home computes a name that it reads: a trigger, a
  *     constraint or a distributed function
+ * @param takesLocks whether a function takes an advisory lock that, like a setting, outlasts its transaction
  */
 public record SettingUses(
         Set<String> read,
         Set<String> written,
         boolean setsUnasked,
         boolean computesWrites,
-        boolean computesReadsOnNodes) {
-    public static final SettingUses NONE = new SettingUses(Set.of(), Set.of(), false, false, false);
+        boolean computesReadsOnNodes,
+        boolean takesLocks) {
+    public static final SettingUses NONE = new SettingUses(Set.of(), Set.of(), false, false, false, false);
 
     /** The one function that reads a setting on whichever server runs it. */
     public static final String READER = "current_setting";
@@ -88,6 +90,7 @@ public record SettingUses(
                 all.stream().flatMap(Uses::settingsWritten).collect(Collectors.toUnmodifiableSet()),
                 setsUnasked,
                 all.stream().anyMatch(Uses::writesUnnamedSetting),
-                computesReads);
+                computesReads,
+                all.stream().anyMatch(Uses::takesSessionLock));
     }
 }

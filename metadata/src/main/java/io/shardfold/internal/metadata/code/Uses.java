@@ -107,4 +107,9 @@ public record Uses(
     public boolean writesUnnamedSetting() {
         return callsOf(SettingUses.WRITER).anyMatch(Call::isComputed);
     }
+
+    /** Whether it takes an advisory lock for the session. */
+    public boolean takesSessionLock() {
+        return calls.stream().anyMatch(call -> call.function.contains("advisory_lock"));
+    }
 }

@@ -1,0 +1,75 @@
+package io.shardfold.internal.session;
+
+import io.shardfold.internal.cluster.Cluster;
+import io.shardfold.internal.connection.Endpoint;
+import io.shardfold.internal.connection.HomeLink;
+import io.shardfold.internal.connection.Patience;
+import io.shardfold.internal.core.Failures;
+import io.shardfold.internal.metadata.Node;
+import java.sql.Connection;
+import java.sql.SQLException;
+
+/**
+ * What a session begins with. It logs in to home, which checks its credentials and gives it its settings.
+ *
+ * <p>While home is away, a JVM that has the map logs in to a node instead, and takes the settings with which its other
+ * sessions began. That connection is closed at once, and stands for a connection to home that has been lost.
+ */
+record SessionStart(HomeLink.Login login, SessionState state, LocalCalls localCalls, boolean shares) {
+    static SessionStart of(Endpoint endpoint) throws SQLException {
+        Cluster cluster = Cluster.find(endpoint).orElse(null);
+        boolean shares = cluster != null && cluster.isCrowded();
+        KnownSettings defaults = cluster == null || !cluster.keeper().canDoWithoutHome()
+                ? null
+                : KnownSettings.Defaults.of(cluster).get(endpoint);
+        if (cluster == null || defaults == null) {
+            try {
+                return onHome(endpoint.connect(Node.HOME, ""), shares);
+            } catch (SQLException e) {
+                boolean hasNodes =
+                        cluster != null && !cluster.keeper().knownNodes().isEmpty();
+                throw hasNodes && Failures.isLostConnection(e) ? Failures.namingHome(e) : e;
+            }
+        }
+        if (!cluster.isHomeAway()) {
+            try {
+                return onHome(connect(cluster, endpoint, Node.HOME), shares);
+            } catch (SQLException e) {
+                if (!Failures.isLostConnection(e)) {
+                    throw e;
+                }
+                Failures.tolerate("log in to home", e);
+            }
+        }
+        for (Node node : cluster.standIns()) {
+            try (Connection standIn = connect(cluster, endpoint, node)) {
+                return new SessionStart(
+                        new HomeLink.Login(standIn, 0), new SessionState(defaults), new LocalCalls(standIn), shares);
+            } catch (SQLException e) {
+                if (!Failures.isLostConnection(e)) {
+                    throw e;
+                }
+                Failures.tolerate("log in to " + node, e);
+            }
+        }
+        try {
+            return onHome(connect(cluster, endpoint, Node.HOME), shares);
+        } catch (SQLException e) {
+            throw Failures.namingHome(e);
+        }
+    }
+
+    private static Connection connect(Cluster cluster, Endpoint endpoint, Node server) throws SQLException {
+        return cluster.watchdog().connect(server, new Patience(), () -> endpoint.connect(server, ""));
+    }
+
+    private static SessionStart onHome(Connection home, boolean shares) throws SQLException {
+        try {
+            SessionState state = new SessionState();
+            return new SessionStart(new HomeLink.Login(home, state.logIn(home)), state, new LocalCalls(home), shares);
+        } catch (SQLException | RuntimeException e) {
+            Failures.discard(home);
+            throw e;
+        }
+    }
+}

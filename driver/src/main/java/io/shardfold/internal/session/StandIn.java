@@ -1,0 +1,120 @@
+package io.shardfold.internal.session;
+
+import io.shardfold.internal.connection.Link;
+import io.shardfold.internal.core.Errors;
+import io.shardfold.internal.core.SqlWork;
+import io.shardfold.internal.core.threads.Parallel;
+import io.shardfold.internal.metadata.Node;
+import io.shardfold.internal.metadata.Relation;
+import io.shardfold.internal.metadata.Rows;
+import io.shardfold.internal.metadata.code.Reach;
+import io.shardfold.internal.sql.Source;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Lets a node do what home is asked only for convenience, while home is away: describe a statement, tell the time, or
+ * combine rows. A node has the definitions of all but local tables.
+ */
+public final class StandIn {
+    /** What a node says of a table, function, type or schema that it lacks. */
+    private static final Set<String> MISSING = Set.of("42P01", "42883", "42704", "3F000");
+
+    private static final String OID = """
+            SELECT c.oid::int8 FROM pg_catalog.pg_class c JOIN pg_catalog.pg_namespace n ON n.oid = relnamespace
+            WHERE nspname = ? AND relname = ?""";
+
+    private final Session session;
+
+    StandIn(Session session) {
+        this.session = session;
+    }
+
+    /** Home, or a node while home is away: if possible one that the transaction or the statement uses anyway. */
+    Node server() {
+        List<Node> able = session.home.isAway() ? session.cluster.standIns() : List.of();
+        return able.isEmpty()
+                ? Node.HOME
+                : session.links.nodes().stream()
+                        .sorted(Comparator.comparing(link -> !link.isEnlisted()))
+                        .filter(link -> !link.isClosed() && able.contains(link.node()))
+                        .map(Link::node)
+                        .findFirst()
+                        .orElse(able.get(0));
+    }
+
+    /** The server for a query that home would run. It is a node only if that is sure to give the same rows. */
+    public Node serverFor(Source query) throws SQLException {
+        Node server = server();
+        if (server.isHome()
+                || query.kind() != Source.Kind.QUERY
+                || query.cursor().skipTo("into")
+                || namesLocalTable(query)) {
+            return Node.HOME;
+        }
+        Reach reach = session.maps.current().code().reachOf(query.uses());
+        return reach.leavesNode() || reach.has(Reach.Trait.EFFECTS) ? Node.HOME : server;
+    }
+
+    private boolean namesLocalTable(Source statement) throws SQLException {
+        return session.state.irreplaceable() != null
+                || session.maps
+                        .current()
+                        .namedBy(statement.uses())
+                        .anyMatch(table -> table.placement() == Relation.Placement.LOCAL);
+    }
+
+    /** A server for a question that leaves nothing behind. It has the session's settings, and joins no transaction. */
+    Connection connection() throws SQLException {
+        Node server = server();
+        return server.isHome()
+                ? session.transactions.homeToAsk()
+                : session.enlister.toAsk(server).connection();
+    }
+
+    /** Puts a question about definitions to a server that can answer it. */
+    public <T extends @Nullable Object> T ask(Parallel.Task<Connection, T> question) throws SQLException {
+        Connection server = connection();
+        return server.equals(session.pgjdbc()) ? question.run(server) : onNode(() -> question.run(server));
+    }
+
+    /** The same for a question about a statement, whose names a node must not take for other tables. */
+    public <T extends @Nullable Object> T ask(Source statement, Parallel.Task<Connection, T> question)
+            throws SQLException {
+        return session.home.isAway() && namesLocalTable(statement)
+                ? question.run(session.transactions.homeToAsk())
+                : ask(question);
+    }
+
+    /** Runs work that was given to a node in home's place. What the node lacks may well be on home. */
+    public <T extends @Nullable Object> T onNode(SqlWork<T> work) throws SQLException {
+        try {
+            return work.run();
+        } catch (SQLException e) {
+            throw MISSING.contains(String.valueOf(e.getSQLState())) ? onlyOnHome(e) : e;
+        }
+    }
+
+    /** A relation's OID on a server that is being asked. */
+    public long oidOn(Connection server, Relation relation) throws SQLException {
+        if (server.equals(session.pgjdbc())) {
+            return relation.oid();
+        }
+        return Rows.query(server, OID, row -> row.getLong(1), relation.schema(), relation.name()).stream()
+                .findAny()
+                .orElseThrow(() -> Errors.server("42P01", "relation %s does not exist".formatted(relation.sqlName())));
+    }
+
+    private static SQLException onlyOnHome(SQLException cause) {
+        SQLException error = Errors.server(
+                "08006",
+                "home is not available, and the statement needs what the nodes lack: " + cause.getMessage(),
+                "Check that home runs and can be reached.");
+        error.initCause(cause);
+        return error;
+    }
+}
