@@ -61,7 +61,7 @@ final class Borrowings {
 
     /** Closes the free connections that this session was the last to use, on all but these nodes. */
     void keepOnly(List<Node> nodes) {
-        for (Account account : accounts) {
+        for (Account account : List.copyOf(accounts)) {
             if (!nodes.contains(account.node)) {
                 accounts.remove(account);
                 account.pool.closeLeftBy(borrower);

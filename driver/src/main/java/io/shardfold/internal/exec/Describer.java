@@ -12,6 +12,7 @@ import io.shardfold.internal.metadata.Rows;
 import io.shardfold.internal.pg.ServerColumn;
 import io.shardfold.internal.planner.analysis.ColumnType;
 import io.shardfold.internal.planner.analysis.PlannerCatalog;
+import io.shardfold.internal.session.StandIn;
 import io.shardfold.internal.session.StatementContext;
 import io.shardfold.internal.sql.Source;
 import java.sql.Connection;
@@ -86,26 +87,32 @@ final class Describer implements PlannerCatalog {
 
     @Override
     public List<String> validate(Source statement) throws SQLException {
-        return fields(statement).stream().map(ServerColumn::label).toList();
+        return context.standIn().ask(statement, server -> fields(server, statement)).stream()
+                .map(ServerColumn::label)
+                .toList();
     }
 
     @Override
     public List<ColumnType> describe(Source statement) throws SQLException {
-        List<ServerColumn> fields = fields(statement);
+        return context.standIn().ask(statement, server -> types(server, statement));
+    }
+
+    private List<ColumnType> types(Connection server, Source statement) throws SQLException {
+        List<ServerColumn> fields = fields(server, statement);
         List<ColumnType> columns = new ArrayList<>();
-        if (!fields.isEmpty()) {
-            try (Result result =
-                    Statements.execute(context.describer(), request(probe(statement, fields)), new Notices())) {
-                ResultSet rows = result.parts().get(0);
-                while (rows.next()) {
-                    columns.add(new ColumnType(
-                            fields.get(columns.size()).label(),
-                            rows.getString(1),
-                            rows.getString(2),
-                            rows.getString(3),
-                            rows.getBoolean(4),
-                            rows.getBoolean(5)));
-                }
+        if (fields.isEmpty()) {
+            return columns;
+        }
+        try (Result result = Statements.execute(server, request(probe(statement, fields)), new Notices())) {
+            ResultSet rows = result.parts().get(0);
+            while (rows.next()) {
+                columns.add(new ColumnType(
+                        fields.get(columns.size()).label(),
+                        rows.getString(1),
+                        rows.getString(2),
+                        rows.getString(3),
+                        rows.getBoolean(4),
+                        rows.getBoolean(5)));
             }
         }
         return columns;
@@ -130,11 +137,11 @@ final class Describer implements PlannerCatalog {
         return Source.canonical(TYPES.formatted(query ? UNPLANNED.formatted(statement.canonical(), names) : "", rows));
     }
 
-    private List<ServerColumn> fields(Source statement) throws SQLException {
+    private List<ServerColumn> fields(Connection server, Source statement) throws SQLException {
         Source prepared = statement.prepared() ? statement : Source.canonical(statement.canonical());
-        Connection home = context.describer();
-        return ServerColumn.describing(home, () -> {
-            try (PreparedStatement described = Statements.toDescribe(home, request(prepared))) {
+
+        return ServerColumn.describing(server, () -> {
+            try (PreparedStatement described = Statements.toDescribe(server, request(prepared))) {
                 return ServerColumn.of(described.getMetaData());
             }
         });
@@ -151,7 +158,7 @@ final class Describer implements PlannerCatalog {
 
     @Override
     public boolean canHash(String type) throws SQLException {
-        return Rows.test(context.describer(), CAN_HASH, type);
+        return context.standIn().ask(server -> Rows.test(server, CAN_HASH, type));
     }
 
     @Override
@@ -163,8 +170,11 @@ final class Describer implements PlannerCatalog {
     public long rows(Source query) throws SQLException {
 
         Request explain = request(Source.canonical("EXPLAIN " + query.canonical()));
-        try (Result plan = Statements.execute(
-                context.describer(), explain.with(explain.options().withMaxRows(1)), new Notices())) {
+        try (Result plan = context.standIn()
+                .ask(
+                        query,
+                        server -> Statements.execute(
+                                server, explain.with(explain.options().withMaxRows(1)), new Notices()))) {
             ResultSet top = plan.parts().get(0);
             Matcher figures = ESTIMATED_ROWS.matcher(top.next() ? top.getString(1) : "");
             return figures.find() ? Long.parseLong(figures.group(1)) : 0;
@@ -173,27 +183,32 @@ final class Describer implements PlannerCatalog {
 
     @Override
     public List<String> primaryKey(String table) throws SQLException {
-        return Rows.query(context.describer(), """
+        return context.standIn().ask(server -> Rows.query(server, """
                 SELECT attname FROM pg_catalog.pg_constraint
                 JOIN pg_catalog.pg_attribute ON attrelid = conrelid AND attnum = ANY (conkey)
-                WHERE conrelid = pg_catalog.to_regclass(?) AND contype = 'p' AND NOT condeferrable""", row -> row.getString(1), table);
+                WHERE conrelid = pg_catalog.to_regclass(?) AND contype = 'p' AND NOT condeferrable""", row -> row.getString(1), table));
     }
 
     @Override
     public boolean mayRead(Relation relation) throws SQLException {
-        return Rows.query(
-                        context.describer(),
-                        "SELECT pg_catalog.has_any_column_privilege(CAST(? AS oid), 'SELECT')",
-                        row -> row.getBoolean(1),
-                        relation.oid())
-                .get(0);
+        StandIn standIn = context.standIn();
+        return standIn.ask(server -> Rows.test(
+                server,
+                "SELECT pg_catalog.has_any_column_privilege(CAST(? AS oid), 'SELECT')",
+                standIn.oidOn(server, relation)));
     }
 
     @Override
     public Optional<String> rowFilter(Relation table, Source.Kind use) throws SQLException {
         String command = use == Source.Kind.UPDATE ? "w" : use == Source.Kind.DELETE ? "d" : "r";
         RowFilter filter = StatementCache.slot(context, RowFilter.class, command, table.oid())
-                .getOr(() -> Rows.records(context.describer(), ROW_FILTER, RowFilter.class, table.oid(), command)
+                .getOr(() -> context.standIn()
+                        .ask(server -> Rows.records(
+                                server,
+                                ROW_FILTER,
+                                RowFilter.class,
+                                context.standIn().oidOn(server, table),
+                                command))
                         .get(0));
         return Optional.of(filter.condition).filter(condition -> !condition.isEmpty());
     }

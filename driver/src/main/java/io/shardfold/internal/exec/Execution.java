@@ -206,6 +206,12 @@ final class Execution implements AutoCloseable {
         return whole.accept(new Plan.Visitor<>() {
             @Override
             public Result home(Plan.Home plan) throws SQLException {
+                Node server = plan.writes() ? Node.HOME : context.standIn().serverFor(plan.sql(), snapshots == null);
+                if (!server.isHome()) {
+                    return context.standIn()
+                            .onNode(() -> step(
+                                    plan, server, context.use(server, Access.READ), request.with(plan.sql()), last));
+                }
                 Access access = plan.writes() ? Access.WRITE : Access.READ;
                 SqlWork<Result> step =
                         () -> step(plan, Node.HOME, context.use(Node.HOME, access), request.with(plan.sql()), last);

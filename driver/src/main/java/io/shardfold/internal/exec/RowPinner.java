@@ -13,6 +13,7 @@ import io.shardfold.internal.plan.Plan;
 import io.shardfold.internal.plan.Route;
 import io.shardfold.internal.session.StatementContext;
 import io.shardfold.internal.sql.Source;
+import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -132,13 +133,19 @@ final class RowPinner {
     }
 
     private boolean canLock(List<Plan.Target> targets) throws SQLException {
-        long[] named = targets.stream()
-                .flatMap(target -> target.named().stream())
-                .mapToLong(Relation::oid)
-                .toArray();
         return rounds > 0
                 || (targets.stream().allMatch(target -> target.query() != null)
-                        && Rows.test(context.describer(), MAY_LOCK_ROWS, named));
+                        && context.standIn().ask(server -> mayLockRows(server, targets)));
+    }
+
+    private boolean mayLockRows(Connection server, List<Plan.Target> targets) throws SQLException {
+        List<Relation> named =
+                targets.stream().flatMap(target -> target.named().stream()).toList();
+        long[] oids = new long[named.size()];
+        for (int i = 0; i < oids.length; i++) {
+            oids[i] = context.standIn().oidOn(server, named.get(i));
+        }
+        return Rows.test(server, MAY_LOCK_ROWS, oids);
     }
 
     /** Gives one noted row that was not locked, from each server and target that has any. */

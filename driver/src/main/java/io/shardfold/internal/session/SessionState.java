@@ -464,7 +464,8 @@ final class SessionState {
         readIdleLimits(row);
         if (!changedInTransaction) {
             defaultModes = values.defaultModes();
-            known = new KnownSettings(values, scope, Set.copyOf(read), idleMillis, idleInTransactionMillis);
+            known = new KnownSettings(
+                    values, Objects.requireNonNull(scope), Set.copyOf(read), idleMillis, idleInTransactionMillis);
             onHome.take(row);
             Session owner = Objects.requireNonNull(session);
             KnownSettings.Defaults.of(owner.cluster).learn(owner.endpoint, known, onHome.hasChanged());

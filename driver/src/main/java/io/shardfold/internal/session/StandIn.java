@@ -7,6 +7,7 @@ import io.shardfold.internal.core.threads.Parallel;
 import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.metadata.Relation;
 import io.shardfold.internal.metadata.Rows;
+import io.shardfold.internal.metadata.ShardMap;
 import io.shardfold.internal.metadata.code.Reach;
 import io.shardfold.internal.sql.Source;
 import java.sql.Connection;
@@ -36,7 +37,8 @@ public final class StandIn {
 
     /** Home, or a node while home is away: if possible one that the transaction or the statement uses anyway. */
     Node server() {
-        List<Node> able = session.home.isAway() ? session.cluster.standIns() : List.of();
+        List<Node> able =
+                session.home.isAway() && !session.links.home().isEnlisted() ? session.cluster.standIns() : List.of();
         return able.isEmpty()
                 ? Node.HOME
                 : session.links.nodes().stream()
@@ -47,8 +49,12 @@ public final class StandIn {
                         .orElse(able.get(0));
     }
 
-    /** The server for a query that home would run. It is a node only if that is sure to give the same rows. */
-    public Node serverFor(Source query) throws SQLException {
+    /**
+     * The server for a query that home would run. It is a node only if that is sure to give the same rows.
+     *
+     * @param mayReadTables false if the query must read reference tables in a snapshot that is open on home
+     */
+    public Node serverFor(Source query, boolean mayReadTables) throws SQLException {
         Node server = server();
         if (server.isHome()
                 || query.kind() != Source.Kind.QUERY
@@ -56,8 +62,11 @@ public final class StandIn {
                 || namesLocalTable(query)) {
             return Node.HOME;
         }
-        Reach reach = session.maps.current().code().reachOf(query.uses());
-        return reach.leavesNode() || reach.has(Reach.Trait.EFFECTS) ? Node.HOME : server;
+        ShardMap map = session.maps.current();
+        Reach reach = map.code().reachOf(query.uses());
+        boolean mayRead = map.namedBy(query.uses()).findAny().isPresent()
+                || map.possiblyCalledBy(query.uses()).anyMatch(routine -> !routine.builtIn());
+        return (mayRead && !mayReadTables) || reach.leavesNode() || reach.has(Reach.Trait.EFFECTS) ? Node.HOME : server;
     }
 
     private boolean namesLocalTable(Source statement) throws SQLException {

@@ -73,6 +73,21 @@ class HomeOutageTest extends WithBank {
                 }
                 assertThat(bank.balances()).containsExactly(4, -4);
 
+                // None of these has a plan yet.
+                execute(
+                        old,
+                        "UPDATE accounts SET balance = 0 WHERE balance = 0 AND id > 0",
+                        "INSERT INTO accounts VALUES (15 + 16, 0), (32, 0)");
+                assertThat(value(unused, "SELECT count(*) || '/' || avg(abs(balance))::float4 FROM accounts"))
+                        .isEqualTo("32/0.25");
+                assertThat(value(old, "SELECT id FROM accounts WHERE balance = (SELECT max(balance) FROM accounts)"))
+                        .isEqualTo(bank.id(0));
+                assertThat(value(old, "SELECT count(DISTINCT now) FROM (SELECT now() FROM accounts) times"))
+                        .isEqualTo("1");
+                assertThat(value(fresh, "SELECT 1 + 1")).isEqualTo("2");
+                assertNames("home is not available", () -> execute(old, "SELECT * FROM accounts, journal"));
+                execute(old, "DELETE FROM accounts WHERE id > 30");
+
                 // The commit is decided, and recovery must finish it.
                 cluster.node(1).proxy().cutBefore("COMMIT PREPARED");
                 execute(old, "BEGIN", bank.add(0, 1), bank.add(1, -1), "COMMIT");

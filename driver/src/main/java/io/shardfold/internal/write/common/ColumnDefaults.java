@@ -106,9 +106,15 @@ public final class ColumnDefaults {
         }
         String values = SqlText.list(columns, column -> TextRows.cast(sql(column), column));
         Source source = Source.canonical("SELECT %s FROM pg_catalog.generate_series(1, $1)".formatted(values));
-        Request request = new SharedTime(context)
-                .forHome(new Request(
-                        source, List.of(new Parameter.Untyped(Integer.toString(count))), ResultOptions.asText(0)));
+        Request plain =
+                new Request(source, List.of(new Parameter.Untyped(Integer.toString(count))), ResultOptions.asText(0));
+        Node server =
+                needs.clock() || needs.planner() ? Node.HOME : context.standIn().serverFor(source, false);
+        if (!server.isHome()) {
+            return TextRows.readAll(
+                    context.standIn().ask(any -> Statements.execute(any, plain, context.notices())), context);
+        }
+        Request request = new SharedTime(context).forHome(plain);
         // A user's function may write, and then it must be part of the transaction.
         Connection home = needs.planner() || needs.clock() ? context.use(Node.HOME, Access.READ) : context.describer();
         Effects.Need need = Effects.of(context.map()).ofCalls(source);

@@ -120,7 +120,7 @@ public final class KeyRouter {
     private static List<String> askHome(StatementContext context, String value, List<@Nullable String> keys)
             throws SQLException {
         String sql = "SELECT %s::text FROM unnest(?::text[]) WITH ORDINALITY u (key, n) ORDER BY n".formatted(value);
-        return Rows.texts(context.describer(), sql, (Object) keys.toArray(String[]::new));
+        return context.standIn().ask(server -> Rows.texts(server, sql, (Object) keys.toArray(String[]::new)));
     }
 
     /** SQL for the bucket of a value. The cast can cut short only a value that the node is going to reject. */

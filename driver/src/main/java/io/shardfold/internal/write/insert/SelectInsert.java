@@ -1,6 +1,7 @@
 package io.shardfold.internal.write.insert;
 
 import io.shardfold.internal.core.Result;
+import io.shardfold.internal.exec.Request;
 import io.shardfold.internal.exec.Statements;
 import io.shardfold.internal.exec.rows.TextRows;
 import io.shardfold.internal.session.StatementContext;
@@ -94,10 +95,12 @@ public final class SelectInsert implements WritePlan {
             return select.items().size();
         }
         context.validate();
-        try (PreparedStatement described =
-                Statements.toDescribe(context.statement().describer(), context.rewritten(query))) {
-            return described.getMetaData().getColumnCount();
-        }
+        Request request = context.rewritten(query);
+        return context.statement().standIn().ask(request.source(), server -> {
+            try (PreparedStatement described = Statements.toDescribe(server, request)) {
+                return described.getMetaData().getColumnCount();
+            }
+        });
     }
 
     /** Whether the planner can have the statement as it is. Otherwise its rows must come to us. */
