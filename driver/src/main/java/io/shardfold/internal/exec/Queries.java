@@ -253,10 +253,13 @@ public final class Queries {
         });
     }
 
-    /** Runs a query for which home need not join the transaction. */
+    /** Runs a query for which home need not join the transaction, and which a node may answer in its absence. */
     public Result askHome(Request query) throws SQLException {
         followEdition();
-        return execute.run(Node.HOME, context.describer(), query);
+        Node server = context.standIn().serverFor(query.source(), false);
+        return server.isHome()
+                ? execute.run(server, context.describer(), query)
+                : context.standIn().ask(connection -> execute.run(server, connection, query));
     }
 
     /** A temporary table can change its columns without changing the map or the scope. */

@@ -86,6 +86,11 @@ class HomeOutageTest extends WithBank {
                         .isEqualTo("1");
                 assertThat(value(fresh, "SELECT 1 + 1")).isEqualTo("2");
                 assertNames("home is not available", () -> execute(old, "SELECT * FROM accounts, journal"));
+                execute(
+                        old,
+                        "INSERT INTO accounts VALUES (31, 0), (32, 0), (33, 0), (34, 0) ON CONFLICT (id) DO UPDATE SET balance = 0");
+                execute(old, "INSERT INTO accounts VALUES (40 + length(gen_random_uuid()::text), 0)");
+                execute(old, "INSERT INTO accounts SELECT id + 100, 0 FROM accounts");
                 execute(old, "DELETE FROM accounts WHERE id > 30");
 
                 // The commit is decided, and recovery must finish it.
