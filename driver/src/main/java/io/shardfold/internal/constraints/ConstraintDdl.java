@@ -12,6 +12,7 @@ import io.shardfold.internal.metadata.Rows;
 import io.shardfold.internal.metadata.ShardMap;
 import io.shardfold.internal.schema.SchemaSync;
 import io.shardfold.internal.schema.Withholding;
+import io.shardfold.internal.schema.blueprint.HomeDefinitions;
 import io.shardfold.internal.session.StatementContext;
 import io.shardfold.internal.sql.Source;
 import java.sql.Connection;
@@ -93,7 +94,7 @@ public final class ConstraintDdl {
             SchemaSync.lock(context);
         }
         current = before.orElse(null);
-        KeyChange keys = shared ? new KeyChange(context) : null;
+        HomeDefinitions found = shared ? HomeDefinitions.read(home) : null;
         for (TableDdl.ConstraintAction action : ddl.actions()) {
             action.prepare(this);
         }
@@ -110,9 +111,9 @@ public final class ConstraintDdl {
             }
             requireOnePrimaryKey();
         }
-        if (rewritten && keys != null) {
+        if (rewritten && found != null) {
             context.maintenance().schemaChanged();
-            keys.finish(false);
+            new KeyChange(context, found).finish(false, Optional.of(found));
             if (before.isPresent() && isOnNodes(before.get())) {
                 // What a node can answer alone depends on the constraints that are RELY.
                 Withholding.reconcile(context);

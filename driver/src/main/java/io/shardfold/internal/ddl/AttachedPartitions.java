@@ -2,6 +2,7 @@ package io.shardfold.internal.ddl;
 
 import io.shardfold.internal.connection.Access;
 import io.shardfold.internal.effects.foreignkeys.ForeignKeys;
+import io.shardfold.internal.metadata.CatalogScope;
 import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.metadata.Relation;
 import io.shardfold.internal.metadata.Rows;
@@ -64,7 +65,7 @@ final class AttachedPartitions {
             context.maintenance().schemaChanged();
             List<Long> family = Rows.query(home, FAMILY, row -> row.getLong(1), child.oid());
             SchemaSync.reconcile(context, () -> new TableTransfer(context).shard(MovableTable.sharded(home, family)));
-            DefinitionCommands.publish(context, true);
+            DefinitionCommands.publish(context, true, CatalogScope.EVERYTHING);
             ForeignKeys.reconcile(context);
         }
     }

@@ -1,6 +1,7 @@
 package io.shardfold.internal.ddl;
 
 import io.shardfold.internal.core.Result;
+import io.shardfold.internal.metadata.CatalogScope;
 import io.shardfold.internal.metadata.NameScope;
 import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.metadata.Quote;
@@ -78,7 +79,7 @@ final class ConcurrentCommands {
             context.maintenance().upkeep(nodes, (node, connection) -> build(connection, table.get(), wanted, late));
             return context.maintenance().change(() -> {
                 SchemaSync.lock(context);
-                DefinitionCommands.publish(context, true);
+                DefinitionCommands.publish(context, true, CatalogScope.EVERYTHING);
                 return result;
             });
         } catch (SQLException e) {

@@ -3,6 +3,7 @@ package io.shardfold.internal.ddl;
 import io.shardfold.internal.core.Result;
 import io.shardfold.internal.effects.claims.Claims;
 import io.shardfold.internal.effects.foreignkeys.KeyChange;
+import io.shardfold.internal.metadata.CatalogScope;
 import io.shardfold.internal.move.TableTransfer;
 import io.shardfold.internal.schema.Guards;
 import io.shardfold.internal.schema.SchemaChange;
@@ -36,7 +37,7 @@ final class DefinitionCommands {
         }
         return command.context().atomically(() -> {
             Result result = Guards.allowingDdl(command.home(), command::onHome);
-            Guards.releaseLocalTables(command.home()); // LIKE copies a shell's tripwire.
+            Guards.releaseTemporaryTables(command.home()); // LIKE copies a shell's tripwire.
             return result;
         });
     }
@@ -47,23 +48,25 @@ final class DefinitionCommands {
     static OpenChange begin(StatementContext context) throws SQLException {
         SchemaChange schema = new SchemaChange(
                 context, (table, nodes) -> new TableTransfer(context).replicate(List.of(table), nodes));
-        return new OpenChange(schema, new KeyChange(context));
+        return new OpenChange(schema, new KeyChange(context, schema.found()));
     }
 
     /** Makes the nodes, the map, the claims and the foreign keys follow a change on home. */
     static void finish(StatementContext context, OpenChange change, Map<String, TableAlteration> alterations)
             throws SQLException {
-        boolean nodesChanged = change.schema().finish(alterations);
-        publish(context, nodesChanged);
-        change.keys().finish(nodesChanged);
+        SchemaChange schema = change.schema();
+        boolean nodesChanged = schema.finish(alterations);
+        publish(context, nodesChanged, schema.scope());
+        change.keys().finish(nodesChanged, schema.backlog().settled());
+        schema.settle();
     }
 
     /** Brings the map up to date with home's definitions, and then what the nodes derive from the map. */
-    static void publish(StatementContext context, boolean nodesChanged) throws SQLException {
+    static void publish(StatementContext context, boolean nodesChanged, CatalogScope scope) throws SQLException {
         context.maintenance().schemaChanged();
-        TriggerSetup.reconcile(context, nodesChanged);
+        TriggerSetup.reconcile(context, nodesChanged, scope);
         if (nodesChanged) {
-            Claims.reconcile(context);
+            Claims.reconcile(context, scope);
             Withholding.reconcile(context);
         }
     }

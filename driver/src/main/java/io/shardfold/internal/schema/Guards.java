@@ -3,6 +3,7 @@ package io.shardfold.internal.schema;
 import io.shardfold.internal.core.Errors;
 import io.shardfold.internal.core.Refusal;
 import io.shardfold.internal.core.SqlWork;
+import io.shardfold.internal.metadata.CatalogScope;
 import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.metadata.Relation;
 import io.shardfold.internal.metadata.ShardMap;
@@ -103,23 +104,29 @@ public final class Guards {
     }
 
     /** Takes the guards off the tables on home that are no shells, and returns the names of those tables. */
-    public static Set<String> releaseLocalTables(Connection home) throws SQLException {
-        return change(home, "NOT adds");
+    static Set<String> releaseLocalTables(Connection home) throws SQLException {
+        return change(home, CatalogScope.EVERYTHING, "NOT adds");
+    }
+
+    /** The same for the session's temporary tables alone. */
+    public static void releaseTemporaryTables(Connection home) throws SQLException {
+        change(home, new CatalogScope(Set.of()), "NOT adds");
     }
 
     /** The part of that which makes no client wait. The other guard lets maintenance pass. */
     public static void removeTripwires(Connection home) throws SQLException {
-        change(home, "starts_with(statement, 'DROP STATISTICS ')");
+        change(home, CatalogScope.EVERYTHING, "starts_with(statement, 'DROP STATISTICS ')");
     }
 
     /** Leaves guards on exactly the shells, and puts change capture on the reference tables. */
-    static void guardHome(Connection home) throws SQLException {
-        change(home, "true");
+    static void guardHome(Connection home, CatalogScope scope) throws SQLException {
+        change(home, scope, "true");
         SchemaSql.execute(home, "SELECT shardfold.reconcile_capture()");
     }
 
-    private static Set<String> change(Connection home, String which) throws SQLException {
-        List<GuardChange> changes = SchemaSql.catalog(home, SHELL_GUARDS.replace("{which}", which), GuardChange.class);
+    private static Set<String> change(Connection home, CatalogScope scope, String which) throws SQLException {
+        List<GuardChange> changes =
+                SchemaSql.catalog(home, scope, SHELL_GUARDS.replace("{which}", which), GuardChange.class);
         SchemaSql.execute(home, changes.stream().map(GuardChange::statement).toList());
         return changes.stream().map(GuardChange::table).collect(Collectors.toSet());
     }

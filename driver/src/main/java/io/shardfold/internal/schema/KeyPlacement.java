@@ -1,11 +1,12 @@
 package io.shardfold.internal.schema;
 
 import io.shardfold.internal.connection.Access;
+import io.shardfold.internal.metadata.CatalogScope;
 import io.shardfold.internal.metadata.ForeignKey;
-import io.shardfold.internal.metadata.KeptQuery;
 import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.metadata.Rows;
 import io.shardfold.internal.metadata.SqlFile;
+import io.shardfold.internal.schema.blueprint.Excerpts;
 import io.shardfold.internal.schema.blueprint.NodeBlueprint;
 import io.shardfold.internal.schema.blueprint.PlacedForeignKey;
 import io.shardfold.internal.schema.blueprint.SchemaSql;
@@ -15,6 +16,7 @@ import java.sql.SQLException;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /** Decides, as the schema changes, which foreign keys the nodes check and which cross servers, and gives home the form that each needs. */
 public final class KeyPlacement {
@@ -30,14 +32,15 @@ public final class KeyPlacement {
 
     private static final String FORGET = "SELECT shardfold.forget_crossing_keys()";
 
-    private static final KeptQuery HAS_DECLARED_KEYS = new KeptQuery(
-            "SELECT EXISTS (SELECT FROM shardfold.declarations WHERE type = 'FOREIGN KEY' AND enabled AND enforced)");
+    private static final String DECLARED_KEYS = """
+            SELECT relation::regclass::text, name FROM shardfold.declarations
+            WHERE relation = ANY ({scope}) AND type = 'FOREIGN KEY' AND enabled AND enforced""";
 
     /** A stand-in is NOT VALID, and CREATE TABLE ... LIKE makes a valid copy of it. */
     private static final String COPIED = """
             SELECT format('ALTER TABLE %s DROP CONSTRAINT %I', conrelid::regclass, conname)
             FROM shardfold.foreign_keys JOIN pg_constraint ON oid = id
-            WHERE stands_in AND NOT inherited AND convalidated AND oid <> ALL (?::oid[])""";
+            WHERE stands_in AND NOT inherited AND convalidated AND oid <> ALL (?::oid[]) AND coalesce(conrelid = ANY (?::oid[]), true)""";
 
     private static final String FORCED = """
             SELECT oid::regclass::text FROM pg_catalog.pg_class
@@ -66,8 +69,9 @@ public final class KeyPlacement {
         return Guards.maintenance(home, () -> run(home, STAND_INS.replace("{adds}", "false")));
     }
 
-    /** Follows what a statement has done to home's keys. Returns whether that may have outdated the blueprint {@code now}. */
-    static boolean follow(Connection home, NodeBlueprint before, NodeBlueprint now) throws SQLException {
+    /** Follows what a statement has done to home's keys. Returns whether that may have outdated the excerpts. */
+    static boolean follow(Connection home, Excerpts change, CatalogScope scope) throws SQLException {
+        NodeBlueprint before = change.before();
         boolean renamed = false;
         for (PlacedForeignKey key : before.foreignKeys()) {
             if (key.enforcement() == ForeignKey.Enforcement.CROSSING) {
@@ -77,13 +81,13 @@ public final class KeyPlacement {
                 }
             }
         }
-        if (now.foreignKeys().stream().noneMatch(PlacedForeignKey::needsStandIn)
-                && !HAS_DECLARED_KEYS.rows(home, row -> row.getBoolean(1)).get(0)) {
+        if (change.after().foreignKeys().stream().noneMatch(PlacedForeignKey::needsStandIn)
+                && SchemaSql.catalog(home, scope, DECLARED_KEYS, Held.class).isEmpty()) {
             SchemaSql.execute(home, FORGET);
             return renamed;
         }
         Object known = before.foreignKeys().stream().map(PlacedForeignKey::oid).toArray(Long[]::new);
-        run(home, COPIED, known);
+        run(home, COPIED, known, scope.array());
         addStandIns(home);
         removeStandIns(home);
         return true;
@@ -143,7 +147,7 @@ public final class KeyPlacement {
         return crosses;
     }
 
-    private static boolean run(Connection home, String query, Object... parameters) throws SQLException {
+    private static boolean run(Connection home, String query, @Nullable Object... parameters) throws SQLException {
         List<Change> statements = SchemaSql.catalog(home, query, Change.class, parameters);
         SchemaSql.execute(home, statements.stream().map(Change::sql).toList());
         return !statements.isEmpty();

@@ -22,6 +22,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
@@ -57,16 +58,20 @@ final class NodeBuilder {
         this.overrides = overrides;
     }
 
-    /** Reads what the node has of these kinds. */
-    void survey(Connection node, Set<ObjectKind> kinds) throws SQLException {
+    /** Reads all that the node has. */
+    void survey(Connection node) throws SQLException {
+        hold(read(node, object -> true));
+    }
+
+    private void hold(Map<FullName, SchemaObject> objects) {
         held.clear();
         made.clear();
-        held.putAll(read(node, kinds));
+        held.putAll(objects);
     }
 
     /** Objects must come in the blueprint's order. */
     void build(Connection node, List<SchemaObject> objects) throws SQLException {
-        survey(node, kindsOf(objects));
+        hold(read(node, namedLike(objects)));
         List<SchemaObject> revoked = objects.stream()
                 .filter(object -> changed.contains(object.id())
                         && surplusGrant(object, held).isPresent())
@@ -84,7 +89,7 @@ final class NodeBuilder {
 
     /** REVOKE takes away only what the same role granted, and passes over the rest. A node's grantor may not be home's. */
     private void requireRevoked(Connection node, List<SchemaObject> objects) throws SQLException {
-        Map<FullName, SchemaObject> now = read(node, kindsOf(objects));
+        Map<FullName, SchemaObject> now = read(node, namedLike(objects));
         for (SchemaObject object : objects) {
             Optional<Property> grant = surplusGrant(object, now);
             if (grant.isPresent()) {
@@ -106,14 +111,15 @@ final class NodeBuilder {
                 .findFirst();
     }
 
-    private static Set<ObjectKind> kindsOf(List<SchemaObject> objects) {
-        return objects.stream().map(SchemaObject::kind).collect(Collectors.toSet());
+    private static Predicate<SchemaObject> namedLike(List<SchemaObject> objects) {
+        Set<String> targets = objects.stream().map(SchemaObject::target).collect(Collectors.toSet());
+        return object -> targets.contains(object.target());
     }
 
-    private static Map<FullName, SchemaObject> read(Connection node, Set<ObjectKind> kinds) throws SQLException {
+    private static Map<FullName, SchemaObject> read(Connection node, Predicate<SchemaObject> wanted)
+            throws SQLException {
         Map<FullName, SchemaObject> objects = new LinkedHashMap<>();
-        SchemaSql.readingCatalogs(node, () -> ObjectReader.read(node, kinds))
-                .forEach(object -> objects.put(object.fullName(), object));
+        ObjectReader.read(node, wanted).forEach(object -> objects.put(object.fullName(), object));
         return objects;
     }
 

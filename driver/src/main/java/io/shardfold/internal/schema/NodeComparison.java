@@ -9,7 +9,6 @@ import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Collection;
-import java.util.EnumSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -30,7 +29,7 @@ final class NodeComparison {
 
     static List<Difference> of(NodeBlueprint blueprint, NodeShare share, Connection node) throws SQLException {
         NodeBuilder builder = new NodeBuilder(share, blueprint);
-        builder.survey(node, EnumSet.allOf(ObjectKind.class));
+        builder.survey(node);
         NodeComparison comparison = new NodeComparison(blueprint, builder);
         List<Difference> differences = new ArrayList<>();
         for (SchemaObject object : blueprint.objects()) {

@@ -7,6 +7,7 @@ import io.shardfold.internal.metadata.Routine;
 import io.shardfold.internal.metadata.ShardMap;
 import io.shardfold.internal.planner.CodePlacement;
 import io.shardfold.internal.planner.bind.KeyTypes;
+import io.shardfold.internal.schema.blueprint.HomeDefinitions;
 import io.shardfold.internal.schema.blueprint.NodeBlueprint;
 import io.shardfold.internal.schema.blueprint.ObjectKind;
 import io.shardfold.internal.schema.blueprint.Obstacle;
@@ -53,15 +54,29 @@ final class PartialReads {
 
     private PartialReads() {}
 
-    /** @param fillings for some columns, the expression that the nodes are about to compute for each row */
-    static void refuse(StatementContext context, NodeBlueprint blueprint, Map<SchemaObject, String> fillings)
+    /**
+     * A new body for one function can change what any other reads, so a suspect call has the whole blueprint looked at.
+     *
+     * @param fillings for some columns of the {@code excerpt}, what the nodes are about to compute for each row
+     */
+    static void refuse(
+            StatementContext context,
+            HomeDefinitions definitions,
+            NodeBlueprint excerpt,
+            Map<SchemaObject, String> fillings)
             throws SQLException {
-        List<HiddenCall> calls = calls(blueprint, fillings);
-        if (calls.isEmpty() || blueprint.tables().stream().noneMatch(PlacedTable::isSharded)) {
+        List<SchemaObject> called = definitions.calledUnasked();
+        if (called.isEmpty() && fillings.isEmpty()) {
             return;
         }
         context.maintenance().schemaChanged();
-        Obstacle.refuseFirst(obstacles(context.map(), calls));
+        ShardMap map = context.map();
+        if (map.relations().stream().anyMatch(relation -> relation.key() != null)) {
+            boolean suspect = called.stream()
+                    .map(routine -> map.code().ofRoutine(routine.plainName()))
+                    .anyMatch(reach -> reach.dynamic() || !reach.sharded().isEmpty());
+            Obstacle.refuseFirst(obstacles(map, calls(suspect ? definitions.whole() : excerpt, fillings)));
+        }
     }
 
     static List<Obstacle> obstacles(ShardMap map, NodeBlueprint blueprint) {

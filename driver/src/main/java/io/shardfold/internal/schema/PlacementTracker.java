@@ -1,7 +1,9 @@
 package io.shardfold.internal.schema;
 
 import io.shardfold.internal.core.Errors;
+import io.shardfold.internal.metadata.CatalogScope;
 import io.shardfold.internal.metadata.Rows;
+import io.shardfold.internal.schema.blueprint.HomeDefinitions;
 import io.shardfold.internal.schema.blueprint.NodeBlueprint;
 import io.shardfold.internal.schema.blueprint.ObjectKind;
 import io.shardfold.internal.schema.blueprint.PlacedTable;
@@ -84,7 +86,17 @@ final class PlacementTracker {
                 Rows.run(home, RENAME_FUNCTION, signature, old.target());
             }
         }
-        SchemaSql.execute(home, "SELECT shardfold.forget_dropped()");
+    }
+
+    /** Has the catalog forget the tables and functions that are gone, or whose signatures are. */
+    static void forgetDropped(Connection home, CatalogScope scope, HomeDefinitions now, NodeBlueprint excerpt)
+            throws SQLException {
+        Set<Long> objects = scope.objects();
+        if (objects == null
+                || !objects.stream().allMatch(now::has)
+                || excerpt.objects().stream().anyMatch(object -> object.kind() == ObjectKind.ROUTINE)) {
+            SchemaSql.execute(home, "SELECT shardfold.forget_dropped()");
+        }
     }
 
     /** An enum is hashed by its label. */
@@ -125,10 +137,10 @@ final class PlacementTracker {
         if (!name.isEmpty()) {
             Rows.run(home, "SELECT shardfold.follow_key_rename(?::oid, ?::name)", table.oid(), name.get(0));
         }
-        if (NodeBlueprint.read(home).tables().stream()
-                .noneMatch(now -> now.oid() == table.oid()
-                        && now.key() != null
-                        && now.key().number() == key.number())) {
+        if (HomeDefinitions.read(home)
+                .table(table.oid())
+                .filter(now -> keyNumber(now) == key.number())
+                .isEmpty()) {
             throw Errors.refusal(
                     "column %s is the shard key of %s, and cannot be dropped or replaced"
                             .formatted(key.column(), table),

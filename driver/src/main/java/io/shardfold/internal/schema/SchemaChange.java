@@ -1,9 +1,13 @@
 package io.shardfold.internal.schema;
 
 import io.shardfold.internal.connection.Access;
+import io.shardfold.internal.metadata.CatalogScope;
 import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.metadata.Rows;
 import io.shardfold.internal.metadata.SqlFile;
+import io.shardfold.internal.schema.blueprint.Backlog;
+import io.shardfold.internal.schema.blueprint.Excerpts;
+import io.shardfold.internal.schema.blueprint.HomeDefinitions;
 import io.shardfold.internal.schema.blueprint.NodeBlueprint;
 import io.shardfold.internal.schema.blueprint.ObjectKind;
 import io.shardfold.internal.schema.blueprint.PlacedForeignKey;
@@ -37,7 +41,10 @@ public final class SchemaChange {
     private final CopyFiller filler;
     private final StatementContext context;
     private final Connection home;
-    private final NodeBlueprint before;
+    private final String role;
+    private final HomeDefinitions found;
+    private HomeDefinitions left;
+    private Backlog backlog;
 
     /** Takes the schema lock, and notes the definitions as they are. */
     public SchemaChange(StatementContext context, CopyFiller filler) throws SQLException {
@@ -45,7 +52,30 @@ public final class SchemaChange {
         this.filler = filler;
         this.context = context;
         this.home = context.use(Node.HOME, Access.WRITE);
-        this.before = NodeBlueprint.read(home);
+        this.role = context.scope().role();
+        this.found = HomeDefinitions.read(home);
+        this.left = found;
+        this.backlog = new Backlog(found, role, false);
+    }
+
+    /** The definitions before the change. */
+    public HomeDefinitions found() {
+        return found;
+    }
+
+    /** After {@link #finish}, what remains to be done on the servers that it has changed. */
+    public Backlog backlog() {
+        return backlog;
+    }
+
+    /** The objects in that backlog. */
+    public CatalogScope scope() {
+        return backlog.upTo(left);
+    }
+
+    /** Notes that the backlog has been dealt with. */
+    public void settle() throws SQLException {
+        backlog.clear(home, left);
     }
 
     /** A value that differs whenever a lasting definition does. It is much cheaper than a change, and takes no lock. */
@@ -60,21 +90,30 @@ public final class SchemaChange {
      * @return whether the nodes changed
      */
     public boolean finish(Map<String, TableAlteration> alterations) throws SQLException {
-        NodeBlueprint after = NodeBlueprint.read(home);
-        if (PlacementTracker.followTables(home, before, after)) {
-            after = NodeBlueprint.read(home);
+        Excerpts change = compare();
+        if (PlacementTracker.followTables(home, change.before(), change.after())) {
+            change = compare();
         }
-        if (KeyPlacement.follow(home, before, after)) {
-            after = NodeBlueprint.read(home);
+        if (KeyPlacement.follow(home, change, scope())) {
+            change = compare();
         }
-        return carry(after, alterations);
+        boolean nodesChanged = carry(change.before(), change.after(), alterations);
+        backlog = new Backlog(found, role, nodesChanged);
+        return nodesChanged;
     }
 
-    private boolean carry(NodeBlueprint after, Map<String, TableAlteration> alterations) throws SQLException {
-        PlacementTracker.finish(home, before, after);
-        after.check(home, before);
+    private Excerpts compare() throws SQLException {
+        left = HomeDefinitions.read(home);
+        return Excerpts.of(found, left, scope());
+    }
 
-        Guards.guardHome(home);
+    private boolean carry(NodeBlueprint before, NodeBlueprint after, Map<String, TableAlteration> alterations)
+            throws SQLException {
+        CatalogScope scope = scope();
+        PlacementTracker.finish(home, before, after);
+        PlacementTracker.forgetDropped(home, scope, left, after);
+        after.check(home, before);
+        Guards.guardHome(home, scope);
 
         Removals removals = new Removals(before, after);
         Set<ObjectId> changed = after.objects().stream()
@@ -89,7 +128,7 @@ public final class SchemaChange {
             return false;
         }
 
-        PartialReads.refuse(context, after, rows.fillings());
+        PartialReads.refuse(context, left, after, rows.fillings());
         List<NodeShare> shares = NodeShare.read(home);
         List<Node> nodes = NodeShare.nodes(shares);
         context.onEach(nodes, Access.WRITE, (node, connection) -> {
@@ -135,7 +174,9 @@ public final class SchemaChange {
         List<PlacedForeignKey> keys = after.foreignKeys().stream()
                 .filter(key -> changed.contains(key.id()))
                 .toList();
-        (KeyPlacement.crossWhereNeeded(context, keys, nodes) ? build.limitedTo(NodeBlueprint.read(home)) : build)
+        (KeyPlacement.crossWhereNeeded(context, keys, nodes)
+                        ? build.limitedTo(compare().after())
+                        : build)
                 .buildRest();
     }
 

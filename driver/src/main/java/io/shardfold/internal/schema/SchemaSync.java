@@ -3,11 +3,12 @@ package io.shardfold.internal.schema;
 import io.shardfold.internal.connection.Access;
 import io.shardfold.internal.core.Errors;
 import io.shardfold.internal.core.SqlAction;
+import io.shardfold.internal.metadata.CatalogScope;
 import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.metadata.ShardMap;
+import io.shardfold.internal.schema.blueprint.HomeDefinitions;
 import io.shardfold.internal.schema.blueprint.NodeBlueprint;
 import io.shardfold.internal.schema.blueprint.NodeClocks;
-import io.shardfold.internal.schema.blueprint.ObjectKind;
 import io.shardfold.internal.schema.blueprint.Obstacle;
 import io.shardfold.internal.schema.blueprint.PlacedForeignKey;
 import io.shardfold.internal.schema.blueprint.SchemaObject;
@@ -17,7 +18,6 @@ import java.lang.System.Logger.Level;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.ArrayList;
-import java.util.EnumSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -68,10 +68,11 @@ public final class SchemaSync {
         lock(context);
         Connection home = context.use(Node.HOME, Access.WRITE);
         KeyPlacement.addStandIns(home);
-        NodeBlueprint blueprint = NodeBlueprint.read(home);
+        HomeDefinitions definitions = HomeDefinitions.read(home);
+        NodeBlueprint blueprint = definitions.whole();
         List<NodeShare> shares = NodeShare.read(home);
         blueprint.check(home, null);
-        PartialReads.refuse(context, blueprint, Map.of());
+        PartialReads.refuse(context, definitions, blueprint, Map.of());
 
         Set<String> formerShells = Guards.releaseLocalTables(home);
 
@@ -107,9 +108,9 @@ public final class SchemaSync {
         Set<SchemaObject.ObjectId> sparedIds =
                 spared.stream().map(SchemaObject::id).collect(Collectors.toSet());
         build.following(loaded).only(object -> !sparedIds.contains(object.id())).buildRest();
-        Guards.guardHome(home);
+        Guards.guardHome(home, CatalogScope.EVERYTHING);
         context.maintenance().schemaChanged();
-        TriggerSetup.reconcile(context, true);
+        TriggerSetup.reconcile(context, true, CatalogScope.EVERYTHING);
         Withholding.reconcile(context);
     }
 
@@ -145,7 +146,7 @@ public final class SchemaSync {
         NodeBlueprint blueprint = NodeBlueprint.read(home);
         NodeBuilder builder = new NodeBuilder(share, blueprint);
         SchemaSql.execute(node, "SET LOCAL check_function_bodies = off");
-        builder.survey(node, EnumSet.allOf(ObjectKind.class));
+        builder.survey(node);
         for (SchemaObject object : blueprint.objects()) {
             List<String> repairs = builder.held(object).isEmpty() ? List.of() : builder.statements(object);
             if (repairs.stream().anyMatch(NodeClocks::isReadBy)) {
@@ -157,8 +158,8 @@ public final class SchemaSync {
         }
         SchemaSql.execute(node, "CALL shardfold.end_sequence_ranges()");
         TriggerSetup triggers = new TriggerSetup(context.map());
-        triggers.apply(share.node(), node);
-        triggers.apply(Node.HOME, home);
+        triggers.apply(share.node(), node, CatalogScope.EVERYTHING);
+        triggers.apply(Node.HOME, home, CatalogScope.EVERYTHING);
         // This comes last, since a repair puts back home's form.
         new Withholding(context, home).apply(share.node(), node);
     }

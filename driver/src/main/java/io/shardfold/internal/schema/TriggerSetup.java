@@ -1,6 +1,7 @@
 package io.shardfold.internal.schema;
 
 import io.shardfold.internal.connection.Access;
+import io.shardfold.internal.metadata.CatalogScope;
 import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.metadata.Relation;
 import io.shardfold.internal.metadata.Rows;
@@ -46,17 +47,18 @@ public final class TriggerSetup {
     }
 
     /** Follows a change of the schema, which the map must show. It refuses code that no server and no driver could run. */
-    public static void reconcile(StatementContext context, boolean nodesChanged) throws SQLException {
+    public static void reconcile(StatementContext context, boolean nodesChanged, CatalogScope scope)
+            throws SQLException {
         TriggerSetup setup = new TriggerSetup(context.map());
         Connection home = context.use(Node.HOME, Access.WRITE);
         if (nodesChanged) {
             Obstacle.refuseFirst(setup.obstacles(home));
             context.onEach(context.map().nodes(), Access.WRITE, (node, server) -> {
-                setup.apply(node, server);
+                setup.apply(node, server, scope);
                 return node;
             });
         }
-        setup.apply(Node.HOME, home);
+        setup.apply(Node.HOME, home, scope);
     }
 
     List<Obstacle> obstacles(Connection home) throws SQLException {
@@ -118,11 +120,17 @@ public final class TriggerSetup {
     }
 
     /** Home fires a shell's statement triggers too, for TRUNCATE and in a cascade. */
-    void apply(Node node, Connection server) throws SQLException {
+    void apply(Node node, Connection server, CatalogScope scope) throws SQLException {
         Set<List<String>> left = new LinkedHashSet<>();
         Map<Logged, Integer> types = new LinkedHashMap<>();
         Set<Logged> always = new HashSet<>();
-        Map<Long, List<Relation>> trees = map.relations().stream().collect(Collectors.groupingBy(Relation::root));
+        // Who fires a trigger can change with any code that it reaches, so all tables with triggers count.
+        Set<Long> roots =
+                map.triggers().stream().map(trigger -> tableOf(trigger).root()).collect(Collectors.toSet());
+        List<Relation> among = map.relations().stream()
+                .filter(table -> roots.contains(table.root()) || scope.contains(table.oid()))
+                .toList();
+        Map<Long, List<Relation>> trees = among.stream().collect(Collectors.groupingBy(Relation::root));
         for (Trigger trigger : map.triggers()) {
             Relation table = tableOf(trigger);
             boolean hasRows = node.isHome() != (table.placement() == Relation.Placement.SHARDED);
@@ -148,7 +156,8 @@ public final class TriggerSetup {
         }
         Rows.run(
                 server,
-                "CALL shardfold.leave_triggers_to_driver(?, ?, ?, ?, ?)",
+                "CALL shardfold.leave_triggers_to_driver(?, ?, ?, ?, ?, ?)",
+                among.stream().map(Relation::sqlName).toArray(String[]::new),
                 left.stream().map(pair -> pair.get(0)).toArray(String[]::new),
                 left.stream().map(pair -> pair.get(1)).toArray(String[]::new),
                 types.keySet().stream().map(log -> log.table.sqlName()).toArray(String[]::new),

@@ -7,7 +7,7 @@ import io.shardfold.internal.metadata.Quote;
 import io.shardfold.internal.metadata.ShardMap;
 import io.shardfold.internal.metadata.SqlFile;
 import io.shardfold.internal.schema.SchemaSync.Difference;
-import io.shardfold.internal.schema.blueprint.NodeBlueprint;
+import io.shardfold.internal.schema.blueprint.HomeDefinitions;
 import io.shardfold.internal.schema.blueprint.NodeClocks;
 import io.shardfold.internal.schema.blueprint.ObjectKind;
 import io.shardfold.internal.schema.blueprint.SchemaObject;
@@ -45,7 +45,7 @@ public final class Withholding {
     Withholding(StatementContext context, Connection home) throws SQLException {
         ShardMap map = context.map();
         boolean sharded = map.relations().stream().anyMatch(relation -> relation.key() != null);
-        List<SchemaObject> all = NodeBlueprint.read(home).onHome(EnumSet.of(ObjectKind.VIEW, ObjectKind.ROUTINE));
+        List<SchemaObject> all = HomeDefinitions.read(home).objects(EnumSet.of(ObjectKind.VIEW, ObjectKind.ROUTINE));
         NodeClocks clocks = new NodeClocks(all);
         for (SchemaObject onHome : all) {
             SchemaObject object = clocks.onNode(onHome, false);

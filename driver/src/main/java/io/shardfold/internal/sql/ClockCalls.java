@@ -62,6 +62,11 @@ public record ClockCalls(String time, Predicate<String> taken) {
         return false;
     }
 
+    /** Whether a user's function of this name could hide one that reads the clock. */
+    public static boolean isClockFunction(String name) {
+        return FUNCTIONS.contains(name);
+    }
+
     /** For a statement, or a part of a function's body. */
     public String inCode(String sql) {
         return replace(sql, "CAST(%s AS %s)");

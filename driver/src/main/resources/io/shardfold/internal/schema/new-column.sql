@@ -15,9 +15,11 @@ FROM pg_attribute a JOIN pg_type t ON t.oid = a.atttypid
     CROSS JOIN LATERAL (SELECT coalesce(d.adbin, t.typdefaultbin) AS tree) e
     LEFT JOIN LATERAL (
         SELECT format('nextval(%L::regclass)', s.seqrelid::regclass) AS call, s.seqincrement
-        FROM pg_sequence s JOIN pg_depend x ON x.refclassid = 'pg_class'::regclass
-        WHERE (x.classid = 'pg_attrdef'::regclass AND x.objid = d.oid AND x.refobjid = s.seqrelid)
-            OR (x.classid = x.refclassid AND x.objid = s.seqrelid AND x.deptype = 'i'
-                AND x.refobjid = a.attrelid AND x.refobjsubid = a.attnum)
+        FROM pg_sequence s
+        WHERE s.seqrelid = ANY (ARRAY(
+            SELECT refobjid FROM pg_depend WHERE classid = 'pg_attrdef'::regclass AND objid = d.oid AND refclassid = 'pg_class'::regclass
+            UNION ALL
+            SELECT objid FROM pg_depend
+            WHERE refclassid = 'pg_class'::regclass AND refobjid = a.attrelid AND refobjsubid = a.attnum AND classid = refclassid AND deptype = 'i'))
         LIMIT 1) draw ON true
 WHERE a.attrelid = ?::oid AND a.attnum = ?

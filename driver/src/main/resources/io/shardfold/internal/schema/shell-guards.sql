@@ -1,12 +1,16 @@
--- The statements that leave guards on exactly the shells, as far as the current role may run them. CREATE TABLE ...
--- LIKE copies a tripwire, and DISABLE TRIGGER USER turns the row guard off. A tripwire follows its table's schema and
--- owner, so that it never keeps a schema or a role from being dropped.
-WITH shell AS (SELECT relation AS oid FROM shardfold.placed_tables() WHERE sharded),
+-- The statements that leave guards on exactly the shells, in the scope and among the session's temporary tables, as
+-- far as the current role may run them. CREATE TABLE ... LIKE copies a tripwire, and DISABLE TRIGGER USER turns the row
+-- guard off. A tripwire follows its table's schema and owner, so that it never keeps a schema or a role from being dropped.
+WITH scope (oid) AS MATERIALIZED (
+    SELECT unnest({scope})
+    UNION SELECT objid FROM pg_depend
+    WHERE refclassid = 'pg_namespace'::regclass AND refobjid = pg_my_temp_schema() AND classid = 'pg_class'::regclass),
+shell AS (SELECT relation AS oid FROM shardfold.placed_among(ARRAY(TABLE scope)) WHERE sharded),
 tripwire AS (
     SELECT s.* FROM pg_statistic_ext s
-    WHERE EXISTS (SELECT FROM pg_depend d WHERE d.classid = s.tableoid AND d.objid = s.oid
-        AND d.refclassid = 'pg_proc'::regclass AND d.refobjid = 'shardfold.trip(regclass)'::regprocedure)),
-row_guard AS (SELECT * FROM pg_trigger WHERE tgname = 'shardfold_shell'),
+    WHERE stxrelid = ANY (ARRAY(TABLE scope)) AND 'shardfold.trip(regclass)'::regprocedure IN (
+        SELECT refobjid FROM pg_depend WHERE classid = s.tableoid AND objid = s.oid AND refclassid = 'pg_proc'::regclass)),
+row_guard AS (SELECT * FROM pg_trigger WHERE tgrelid = ANY (ARRAY(TABLE scope)) AND tgname = 'shardfold_shell'),
 change (adds, relation, statement) AS (
     SELECT false, stxrelid, format('DROP STATISTICS %s.%I', stxnamespace::regnamespace, stxname)
     FROM tripwire WHERE stxrelid NOT IN (TABLE shell)

@@ -6,11 +6,9 @@ import io.shardfold.internal.schema.blueprint.NodeBlueprint;
 import io.shardfold.internal.schema.blueprint.ObjectKind;
 import io.shardfold.internal.schema.blueprint.ObjectReader;
 import io.shardfold.internal.schema.blueprint.SchemaObject;
-import io.shardfold.internal.schema.blueprint.SchemaSql;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.ArrayList;
-import java.util.EnumSet;
 import java.util.List;
 import java.util.Set;
 import java.util.stream.Collectors;
@@ -29,8 +27,7 @@ final class Drift {
         for (Database database : nodes) {
             try (Connection node = database.connect()) {
                 node.setAutoCommit(false);
-                Set<String> held = describe(SchemaSql.readingCatalogs(
-                        node, () -> ObjectReader.read(node, EnumSet.allOf(ObjectKind.class))));
+                Set<String> held = describe(ObjectReader.read(node, object -> true));
                 wanted.stream().filter(line -> !held.contains(line)).forEach(line -> drift.add("lacks " + line));
                 held.stream().filter(line -> !wanted.contains(line)).forEach(line -> drift.add("has " + line));
             }

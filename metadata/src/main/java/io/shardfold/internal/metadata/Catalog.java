@@ -44,6 +44,7 @@ public final class Catalog {
                     "all-clock",
                     "all-keys",
                     "home-planned",
+                    "home-claimed-indexes",
                     "all-sealed-changes",
                     "home-sealed-changes",
                     "node-sealed-changes",

@@ -38,7 +38,29 @@ final class MapBuilder {
 
     record ColumnRow(long relation, Column column) {}
 
-    private final List<NodeRow> nodes;
+    /**
+     * All of a map that follows from the definitions alone.
+     *
+     * @param scanned what each text of stored code uses, which the next map need not work out again
+     */
+    record Schema(
+            MapRows rows,
+            List<Relation> relations,
+            List<Routine> routines,
+            List<Trigger> triggers,
+            CodeGraph code,
+            SettingUses settingUses,
+            boolean homeReadsClock,
+            Map<String, Uses> scanned) {
+
+        ShardMap on(List<NodeRow> nodes, long version) throws SQLException {
+            List<Node> members = nodes.stream().map(NodeRow::node).distinct().toList();
+            return new ShardMap(
+                    version, members, owners(nodes), relations, routines, triggers, code, settingUses, homeReadsClock);
+        }
+    }
+
+    private final MapRows rows;
     private final Map<Long, ConstraintRows.Table> tables;
     private final List<RelationRow> relations;
     private final ConstraintRows keys;
@@ -46,10 +68,11 @@ final class MapBuilder {
     private final List<String> expressions;
     private final List<Trigger> triggers;
 
-    MapBuilder(List<NodeRow> nodes, MapRows rows) {
+    private MapBuilder(MapRows rows) {
         Map<Long, List<Column>> columnsOf =
                 rows.columns().stream().collect(groupingBy(ColumnRow::relation, mapping(ColumnRow::column, toList())));
-        this.nodes = nodes;
+
+        this.rows = rows;
         this.relations = rows.relations();
         this.tables = relations.stream()
                 .collect(toMap(
@@ -62,14 +85,19 @@ final class MapBuilder {
         this.triggers = rows.triggers();
     }
 
-    ShardMap build(long version, Map<String, Routine> builtIns) throws SQLException {
+    static Schema build(MapRows rows, Map<String, Routine> builtIns, @Nullable Schema earlier) {
+        return new MapBuilder(rows).build(builtIns, earlier == null ? Map.of() : earlier.scanned());
+    }
+
+    private Schema build(Map<String, Routine> builtIns, Map<String, Uses> known) {
         Map<String, Uses> scanned = new HashMap<>();
         CodeGraph graph = new CodeGraph(
                 tables.values(),
                 table -> keys.foreignKeys(table, tables),
                 routines,
                 builtIns,
-                sql -> scanned.computeIfAbsent(sql, Uses::of));
+                sql -> scanned.computeIfAbsent(
+                        sql, text -> Objects.requireNonNullElseGet(known.get(text), () -> Uses.of(text))));
         Map<String, Routine> allRoutines = new HashMap<>(builtIns);
         for (RoutineRow row : routines) {
             allRoutines.merge(row.name(), row.toRoutine(graph.ofRoutine(row.name())), Routine::merge);
@@ -80,11 +108,8 @@ final class MapBuilder {
                 built.add(relation(table, graph));
             }
         }
-        List<Node> members = nodes.stream().map(NodeRow::node).distinct().toList();
-        return new ShardMap(
-                version,
-                members,
-                owners(),
+        return new Schema(
+                rows,
                 built,
                 List.copyOf(allRoutines.values()),
                 triggers.stream()
@@ -92,7 +117,8 @@ final class MapBuilder {
                         .toList(),
                 graph,
                 SettingUses.of(graph, scanned.values(), relations, expressions),
-                homeReadsClock(built, graph));
+                homeReadsClock(built, graph),
+                scanned);
     }
 
     /** Column defaults count only where a view or a function leaves a column to them. */
@@ -119,7 +145,7 @@ final class MapBuilder {
                                 || graph.ofRoutine(row.name()).home()));
     }
 
-    private List<Node> owners() throws SQLException {
+    private static List<Node> owners(List<NodeRow> nodes) throws SQLException {
         Node[] owners = new Node[KeyKind.BUCKETS];
         nodes.forEach(range -> Arrays.fill(owners, range.first(), range.end(), range.node()));
         int assigned =

@@ -4,6 +4,7 @@ import io.shardfold.internal.metadata.code.BuiltIns;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 
@@ -44,6 +45,8 @@ public final class MapLoader {
     public interface Qualifier {
         String qualify(String query) throws SQLException;
     }
+
+    private static final CatalogMemory<MapBuilder.Schema> MEMORY = new CatalogMemory<>();
 
     private record Header(long version, int serverVersion) {}
 
@@ -92,21 +95,29 @@ public final class MapLoader {
         String settings = scope.isOwnTransaction() ? SETTINGS + GIVE_WAY : SETTINGS;
         Header header;
         List<MapBuilder.NodeRow> nodes;
-        MapRows rows;
+        MapBuilder.Schema schema;
         boolean steady;
         try {
             Rows.runAll(home, List.of(scope.begin(), settings));
             header = Rows.records(home, HEADER, Header.class).get(0);
             nodes = Rows.query(home, NODES, MapBuilder.NodeRow::read);
-            rows = MapRows.read(home, qualifier);
+            schema = readSchema(home, BuiltIns.of(home, header.serverVersion()), qualifier);
             steady = Rows.records(home, HEADER, Header.class).get(0).equals(header);
         } catch (SQLException e) {
             throw scope.abandon(home, e);
         }
         Rows.runAll(home, List.of(scope.undo()));
-        return steady
-                ? Optional.of(
-                        new MapBuilder(nodes, rows).build(header.version(), BuiltIns.of(home, header.serverVersion())))
-                : Optional.empty();
+        return steady ? Optional.of(schema.on(nodes, header.version())) : Optional.empty();
+    }
+
+    static MapBuilder.Schema readSchema(Connection home, Map<String, Routine> builtIns, Qualifier qualifier)
+            throws SQLException {
+        return MEMORY.read(
+                home,
+                CatalogVersions.read(home),
+                earlier -> MapBuilder.build(
+                        MapRows.read(home, earlier.map(MapBuilder.Schema::rows), qualifier),
+                        builtIns,
+                        earlier.value()));
     }
 }

@@ -16,7 +16,6 @@ record MapRows(
         List<RoutineRow> routines,
         List<Expression> expressions,
         List<Trigger> triggers) {
-    private static final CatalogMemory<MapRows> MEMORY = new CatalogMemory<>();
     private static final List<KeptQuery> QUERIES = Stream.of(
                     "relations",
                     "columns",
@@ -26,42 +25,38 @@ record MapRows(
                     "routines",
                     "expressions",
                     "triggers")
-            .map(name -> CatalogMemory.scoped(SqlFile.read(MapRows.class, "map/" + name + ".sql")))
+            .map(name -> CatalogScope.query(SqlFile.read(MapRows.class, "map/" + name + ".sql")))
             .toList();
 
     record Expression(long object, String sql) {}
 
-    static MapRows read(Connection home, MapLoader.Qualifier qualifier) throws SQLException {
-        return MEMORY.read(home, earlier -> {
-            try (KeptQuery.Results fresh = new KeptQuery.Results(home, QUERIES)) {
-                return new MapRows(
-                        earlier.with(
-                                fresh.next(row -> RelationRow.read(row, qualifier)),
-                                MapRows::relations,
-                                RelationRow::oid),
-                        earlier.with(
-                                fresh.next(Rows.reader(MapBuilder.ColumnRow.class)),
-                                MapRows::columns,
-                                MapBuilder.ColumnRow::relation),
-                        earlier.with(
-                                fresh.next(ConstraintRows.IndexRow::read),
-                                MapRows::indexes,
-                                ConstraintRows.IndexRow::relation),
-                        earlier.with(
-                                fresh.next(Rows.reader(ConstraintRows.ForeignKeyRow.class)),
-                                MapRows::foreignKeys,
-                                ConstraintRows.ForeignKeyRow::relation),
-                        earlier.with(
-                                fresh.next(Rows.reader(ConstraintRows.DeclarationRow.class)),
-                                MapRows::declarations,
-                                ConstraintRows.DeclarationRow::relation),
-                        inOrder(earlier.with(fresh.next(RoutineRow::read), MapRows::routines, row -> row.code()
-                                .oid())),
-                        earlier.with(
-                                fresh.next(Rows.reader(Expression.class)), MapRows::expressions, Expression::object),
-                        fresh.next(Rows.reader(Trigger.class)));
-            }
-        });
+    static MapRows read(Connection home, CatalogMemory.Earlier<MapRows> earlier, MapLoader.Qualifier qualifier)
+            throws SQLException {
+        try (KeptQuery.Results fresh = new KeptQuery.Results(home, QUERIES)) {
+            return new MapRows(
+                    earlier.with(
+                            fresh.next(row -> RelationRow.read(row, qualifier)), MapRows::relations, RelationRow::oid),
+                    earlier.with(
+                            fresh.next(Rows.reader(MapBuilder.ColumnRow.class)),
+                            MapRows::columns,
+                            MapBuilder.ColumnRow::relation),
+                    earlier.with(
+                            fresh.next(ConstraintRows.IndexRow::read),
+                            MapRows::indexes,
+                            ConstraintRows.IndexRow::relation),
+                    earlier.with(
+                            fresh.next(Rows.reader(ConstraintRows.ForeignKeyRow.class)),
+                            MapRows::foreignKeys,
+                            ConstraintRows.ForeignKeyRow::relation),
+                    earlier.with(
+                            fresh.next(Rows.reader(ConstraintRows.DeclarationRow.class)),
+                            MapRows::declarations,
+                            ConstraintRows.DeclarationRow::relation),
+                    inOrder(earlier.with(fresh.next(RoutineRow::read), MapRows::routines, row -> row.code()
+                            .oid())),
+                    earlier.with(fresh.next(Rows.reader(Expression.class)), MapRows::expressions, Expression::object),
+                    fresh.next(Rows.reader(Trigger.class)));
+        }
     }
 
     /** The order of a name's overloads must not depend on which of them was read last. */

@@ -4,7 +4,6 @@ import io.shardfold.internal.metadata.code.CodeGraph;
 import io.shardfold.internal.metadata.code.SettingUses;
 import io.shardfold.internal.metadata.code.Uses;
 import java.util.Collection;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -48,8 +47,7 @@ public final class ShardMap {
         this.version = version;
         this.nodes = List.copyOf(nodes);
         this.owners = List.copyOf(owners);
-        this.nodesWithRows =
-                nodes.stream().filter(new HashSet<>(owners)::contains).toList();
+        this.nodesWithRows = nodes.stream().filter(owners::contains).toList();
         this.byOid = relations.stream().collect(Collectors.toUnmodifiableMap(Relation::oid, relation -> relation));
         this.byName = relations.stream().collect(Collectors.groupingBy(Relation::name));
         this.routines = routines.stream().collect(Collectors.toUnmodifiableMap(Routine::name, routine -> routine));

@@ -7,6 +7,7 @@ import io.shardfold.harness.TestCluster;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterAll;
@@ -89,6 +90,21 @@ class CatalogMemoryTest {
         assertSameRows(remembered, fresh);
     }
 
+    /** A dropped row leaves no recent one behind, and neither does a rollback. */
+    @Test
+    void noticesWhatOnlyTheChecksumShows() throws SQLException {
+        cluster.home().execute("CREATE TABLE doomed ()");
+        read();
+        Jdbc.execute(home, "SAVEPOINT unchanged", "DROP TABLE bystander");
+        assertThat(read().relations()).extracting(RelationRow::name).doesNotContain("bystander");
+        Jdbc.execute(home, "ROLLBACK TO unchanged");
+        assertThat(read().relations()).extracting(RelationRow::name).contains("bystander", "doomed");
+
+        cluster.home().execute("DROP TABLE doomed");
+
+        assertThat(read().relations()).extracting(RelationRow::name).doesNotContain("doomed");
+    }
+
     @Test
     void survivesTheLossOfItsPlans() throws SQLException {
         read();
@@ -120,6 +136,6 @@ class CatalogMemoryTest {
     }
 
     private static MapRows read() throws SQLException {
-        return MapRows.read(home, query -> query);
+        return MapLoader.readSchema(home, Map.of(), query -> query).rows();
     }
 }

@@ -32,6 +32,7 @@ public final class Bench implements Callable<Integer> {
         JPA,
         KEYS,
         TRIGGERS,
+        DDL,
         TPCC,
         TPCH,
         JMH,
@@ -41,7 +42,7 @@ public final class Bench implements Callable<Integer> {
     @Parameters(
             paramLabel = "SECTION",
             description =
-                    "Any of workloads, limit, polling, clients, mixed, copy, nodes, jpa, keys, triggers, tpcc, tpch, jmh, move.")
+                    "Any of workloads, limit, polling, clients, mixed, copy, nodes, jpa, keys, triggers, ddl, tpcc, tpch, jmh, move.")
     private List<Section> sections = List.of(Section.values());
 
     @Option(names = "--seconds", description = "How long to measure each figure, after as long a warm-up.")
@@ -109,6 +110,7 @@ public final class Bench implements Callable<Integer> {
             case JPA -> JpaSection.measure(race);
             case KEYS -> KeysSection.measure(race);
             case TRIGGERS -> TriggersSection.measure(race);
+            case DDL -> DdlSection.measure();
             case TPCC -> TpccSection.measure(Tpcc.of(warehouses, scale), race.length());
             case TPCH -> TpchSection.measure(scale);
             case JMH -> DriverShare.measure(race.length());

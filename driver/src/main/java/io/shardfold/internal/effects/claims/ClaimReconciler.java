@@ -1,6 +1,7 @@
 package io.shardfold.internal.effects.claims;
 
 import io.shardfold.internal.connection.Access;
+import io.shardfold.internal.metadata.CatalogScope;
 import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.metadata.Relation;
 import io.shardfold.internal.metadata.Rows;
@@ -16,7 +17,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.UUID;
-import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** Compares the keys that the nodes keep with those that the map calls for, and makes up the difference. */
@@ -26,31 +26,37 @@ final class ClaimReconciler {
                 SELECT c.oid::regclass
                 FROM unnest(?::int8[], ?::text[]) wanted (relation, name)
                 JOIN pg_catalog.pg_index i ON i.indrelid = wanted.relation::oid
-                JOIN pg_catalog.pg_class c ON c.oid = i.indexrelid AND c.relname = wanted.name AND c.relkind = 'i'))""";
+                JOIN pg_catalog.pg_class c ON c.oid = i.indexrelid AND c.relname = wanted.name AND c.relkind = 'i'), ?::oid[])""";
 
-    private static final String KEPT = "SELECT id, relation IS NOT NULL, capture, armed FROM shardfold.claimed_keys";
+    /** Some keys in full, and with {@code true} the mere existence of the others. */
+    private static final String KEPT = """
+            SELECT id, relation IS NOT NULL, capture, armed FROM shardfold.claimed_keys WHERE id = ANY (?::int8[])
+            UNION ALL
+            SELECT id, relation IS NOT NULL, NULL, false FROM shardfold.claimed_keys WHERE ? AND id <> ALL (?::int8[])""";
 
     /** What a node has of one key. */
     private record Kept(
             long id, boolean tableExists, @Nullable String capture, boolean armed) {}
 
     private final StatementContext context;
+    private final CatalogScope tables;
     private final Map<Node, Map<Long, Kept>> kept = new LinkedHashMap<>();
 
-    ClaimReconciler(StatementContext context) {
+    ClaimReconciler(StatementContext context, CatalogScope tables) {
         this.context = context;
+        this.tables = tables;
     }
 
     /** Returns the keys that are now kept. */
     List<ClaimedKey> run() throws SQLException {
         boolean changed =
-                register(context.use(Node.HOME, Access.WRITE), context.map().relations());
+                register(context.use(Node.HOME, Access.WRITE), context.map().relations(), tables);
         if (changed) {
             context.maintenance().schemaChanged();
         }
-        List<ClaimedKey> keys = ClaimedKey.all(context);
+        List<ClaimedKey> keys = ClaimedKey.of(context, tables);
         if (changed || !keys.isEmpty()) {
-            surveyNodes(keys.stream().map(ClaimedKey::id).collect(Collectors.toSet()));
+            surveyNodes(keys, changed || tables.objects() == null);
             for (ClaimedKey key : keys) {
                 establish(key);
             }
@@ -60,25 +66,38 @@ final class ClaimReconciler {
 
     /** Gives each index that needs claims an id on home, and says whether any id came or went. */
     static boolean register(Connection home, Collection<Relation> relations) throws SQLException {
+        return register(home, relations, CatalogScope.EVERYTHING);
+    }
+
+    private static boolean register(Connection home, Collection<Relation> relations, CatalogScope scope)
+            throws SQLException {
         List<Long> tables = new ArrayList<>();
         List<String> indexes = new ArrayList<>();
         for (Relation table : relations) {
             for (UniqueKey key : table.uniqueKeys()) {
-                if (key.claimed()) {
+                if (key.claimed() && scope.contains(table.oid())) {
                     tables.add(table.oid());
                     indexes.add(key.name());
                 }
             }
         }
         return Rows.test(
-                home, REGISTER, tables.stream().mapToLong(Long::longValue).toArray(), indexes.toArray(String[]::new));
+                home,
+                REGISTER,
+                tables.stream().mapToLong(Long::longValue).toArray(),
+                indexes.toArray(String[]::new),
+                scope.array());
     }
 
     /** Finds out what each node keeps, and drops the keys that are not wanted or whose table is gone. */
-    private void surveyNodes(Set<Long> wanted) throws SQLException {
+    private void surveyNodes(List<ClaimedKey> keys, boolean othersToo) throws SQLException {
+        Set<Long> wanted = ClaimedKey.ids(context.map(), CatalogScope.EVERYTHING);
+        long[] ids = keys.stream().mapToLong(ClaimedKey::id).toArray();
         List<Node> nodes = context.map().nodes();
-        List<List<Kept>> found =
-                context.onEach(nodes, Access.READ, (node, connection) -> Rows.records(connection, KEPT, Kept.class));
+        List<List<Kept>> found = context.onEach(
+                nodes,
+                Access.READ,
+                (node, connection) -> Rows.records(connection, KEPT, Kept.class, ids, othersToo, ids));
         for (int i = 0; i < nodes.size(); i++) {
             Map<Long, Kept> live = new HashMap<>();
             for (Kept key : found.get(i)) {

@@ -4,6 +4,7 @@ import static java.util.stream.Collectors.groupingBy;
 import static java.util.stream.Collectors.joining;
 
 import io.shardfold.internal.connection.Access;
+import io.shardfold.internal.metadata.CatalogScope;
 import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.metadata.Quote;
 import io.shardfold.internal.metadata.Relation;
@@ -21,6 +22,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Collectors;
 
 /**
  * A claimed index, and the SQL by which a node works out what a row claims.
@@ -35,16 +38,26 @@ record ClaimedKey(Relation table, String name, UniqueKey.Claim claim, String val
 
     /** The keys of the session's map that have claims. Refuses one that claims cannot express. */
     static List<ClaimedKey> all(StatementContext context) throws SQLException {
+        return of(context, CatalogScope.EVERYTHING);
+    }
+
+    /** The same for some tables. */
+    static List<ClaimedKey> of(StatementContext context, CatalogScope tables) throws SQLException {
         List<Obstacle> obstacles = new ArrayList<>();
-        List<ClaimedKey> keys = read(context.use(Node.HOME, Access.READ), context.map(), obstacles);
+        List<ClaimedKey> keys = read(context.use(Node.HOME, Access.READ), context.map(), tables, obstacles);
         Obstacle.refuseFirst(obstacles);
         return keys;
     }
 
     /** The keys that claims can express. Each of the others adds an obstacle. */
-    static List<ClaimedKey> read(Connection home, ShardMap map, List<Obstacle> obstacles) throws SQLException {
-        Map<Long, List<PartRow>> rows =
-                Rows.records(home, DEFINITIONS, PartRow.class).stream().collect(groupingBy(PartRow::id));
+    static List<ClaimedKey> read(Connection home, ShardMap map, CatalogScope tables, List<Obstacle> obstacles)
+            throws SQLException {
+        Long[] ids = ids(map, tables).toArray(Long[]::new);
+        if (ids.length == 0) {
+            return List.of();
+        }
+        Map<Long, List<PartRow>> rows = Rows.records(home, DEFINITIONS, PartRow.class, (Object) ids).stream()
+                .collect(groupingBy(PartRow::id));
         List<ClaimedKey> keys = new ArrayList<>();
         for (Relation table : map.relations()) {
             for (UniqueKey key : table.uniqueKeys()) {
@@ -60,6 +73,16 @@ record ClaimedKey(Relation table, String name, UniqueKey.Claim claim, String val
         }
         keys.sort(Comparator.comparingLong(key -> key.table().oid()));
         return keys;
+    }
+
+    static Set<Long> ids(ShardMap map, CatalogScope tables) {
+        return map.relations().stream()
+                .filter(table -> tables.contains(table.oid()))
+                .flatMap(table -> table.uniqueKeys().stream())
+                .map(UniqueKey::claim)
+                .filter(Objects::nonNull)
+                .map(UniqueKey.Claim::id)
+                .collect(Collectors.toSet());
     }
 
     long id() {

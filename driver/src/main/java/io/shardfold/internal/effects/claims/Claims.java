@@ -1,6 +1,7 @@
 package io.shardfold.internal.effects.claims;
 
 import io.shardfold.internal.connection.Access;
+import io.shardfold.internal.metadata.CatalogScope;
 import io.shardfold.internal.metadata.KeyKind;
 import io.shardfold.internal.metadata.MapLoader;
 import io.shardfold.internal.metadata.Node;
@@ -122,8 +123,13 @@ public final class Claims {
      * @throws SQLException 23505 if the rows break a new key, or a refusal if claims cannot express it
      */
     public static void reconcile(StatementContext context) throws SQLException {
+        reconcile(context, CatalogScope.EVERYTHING);
+    }
+
+    /** The same for the keys of some tables. */
+    public static void reconcile(StatementContext context, CatalogScope tables) throws SQLException {
         if (!context.map().nodes().isEmpty()) {
-            context.atomically(() -> new ClaimReconciler(context).run());
+            context.atomically(() -> new ClaimReconciler(context, tables).run());
         }
     }
 
@@ -139,7 +145,8 @@ public final class Claims {
     /** The keys for which {@link #reconcile} would refuse. It writes to home's catalog, so the caller must roll back. */
     public static List<Obstacle> obstacles(Connection home, ShardMap map) throws SQLException {
         List<Obstacle> obstacles = new ArrayList<>();
-        ClaimedKey.read(home, ClaimReconciler.register(home, map.relations()) ? MapLoader.load(home) : map, obstacles);
+        boolean changed = ClaimReconciler.register(home, map.relations());
+        ClaimedKey.read(home, changed ? MapLoader.load(home) : map, CatalogScope.EVERYTHING, obstacles);
         return obstacles;
     }
 }

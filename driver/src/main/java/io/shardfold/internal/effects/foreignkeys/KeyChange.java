@@ -2,78 +2,82 @@ package io.shardfold.internal.effects.foreignkeys;
 
 import io.shardfold.internal.connection.Access;
 import io.shardfold.internal.metadata.Node;
-import io.shardfold.internal.metadata.SqlFile;
-import io.shardfold.internal.schema.blueprint.SchemaSql;
+import io.shardfold.internal.schema.blueprint.HomeDefinitions;
+import io.shardfold.internal.schema.blueprint.PlacedForeignKey;
 import io.shardfold.internal.session.StatementContext;
 import java.sql.SQLException;
-import java.util.Collections;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /** Follows what DDL does to crossing keys between its construction and {@link #finish}. The caller holds the schema lock. */
 public final class KeyChange {
-    private static final String QUERY = SqlFile.read(KeyChange.class, "key-states.sql");
-
-    /**
-     * A key from or to a sharded table. Tables are given by OID.
-     *
-     * @param attachable the tables that could become partitions of its child
-     */
-    private record KeyState(
-            long oid,
-            boolean crosses,
-            String label,
-            boolean validated,
-            List<String> parentParts,
-            List<String> childParts,
-            List<String> attachable) {
-        /** Whether the rows, which were as this state says, are still sure to have their parents. */
-        boolean vouchesFor(KeyState later) {
-            return validated
-                    && later.parentParts.containsAll(parentParts)
-                    && Collections.disjoint(attachable, later.childParts);
-        }
-    }
-
     private final StatementContext context;
-    private final Map<Long, KeyState> before;
+    private final HomeDefinitions before;
 
-    public KeyChange(StatementContext context) throws SQLException {
+    /** @param before home's definitions as they are now */
+    public KeyChange(StatementContext context, HomeDefinitions before) {
         this.context = context;
-        this.before = read();
+        this.before = before;
     }
 
     /**
      * Brings the ends up to date with the map, and validates the keys that need it. Home has seen only empty shells.
      *
      * @param nodesChanged whether the nodes' own definitions have changed
+     * @param settled the definitions for which the ends were last known to be right, if any are
      * @throws SQLException 23503 if a row lacks its parent
      */
-    public void finish(boolean nodesChanged) throws SQLException {
-        if (crossing(before).isEmpty() && CrossingKeys.of(context.map()).isEmpty()) {
+    public void finish(boolean nodesChanged, Optional<HomeDefinitions> settled) throws SQLException {
+        if (!before.hasCrossingKey() && CrossingKeys.of(context.map()).isEmpty()) {
             return;
         }
-        Map<Long, KeyState> after = read();
-        new KeyReconciler(context).run(nodesChanged || !crossing(before).equals(crossing(after)));
+        HomeDefinitions after = HomeDefinitions.read(context.use(Node.HOME, Access.WRITE));
+        if (!touchesCrossingKey(before, after)
+                && settled.filter(old -> !touchesCrossingKey(old, after)).isPresent()) {
+            return;
+        }
+        Set<Long> changed = after.changedSince(before);
+        Map<Long, PlacedForeignKey> old = byOid(before.foreignKeys(changed));
+        Map<Long, PlacedForeignKey> now = byOid(after.foreignKeys(changed));
+        new KeyReconciler(context).run(nodesChanged || !crossing(old).equals(crossing(now)));
         for (CrossingKey key : CrossingKeys.of(context.map()).all()) {
-            KeyState was = before.get(key.definition().oid());
-            KeyState is = after.get(key.definition().oid());
-            if (is != null && is.validated() && (was == null || !was.vouchesFor(is))) {
+            PlacedForeignKey was = old.get(key.definition().oid());
+            PlacedForeignKey is = now.get(key.definition().oid());
+            if (is != null && is.validated() && (was == null || !vouchesFor(was, is))) {
                 validate(key);
             }
         }
     }
 
-    private Map<Long, KeyState> read() throws SQLException {
-        return SchemaSql.catalog(context.use(Node.HOME, Access.WRITE), QUERY, KeyState.class).stream()
-                .collect(Collectors.toMap(KeyState::oid, state -> state));
+    /** Whether the rows, which met a key as it was, are still sure to have their parents. A new partition has none. */
+    private boolean vouchesFor(PlacedForeignKey was, PlacedForeignKey is) {
+        Set<Long> parts = Set.copyOf(was.child().partitions());
+        return was.validated()
+                && Set.copyOf(is.parent().partitions()).containsAll(was.parent().partitions())
+                && is.child().partitions().stream().noneMatch(part -> !parts.contains(part) && before.has(part));
     }
 
-    private static Map<Long, String> crossing(Map<Long, KeyState> states) {
-        return states.values().stream()
-                .filter(KeyState::crosses)
-                .collect(Collectors.toMap(KeyState::oid, KeyState::label));
+    private static boolean touchesCrossingKey(HomeDefinitions earlier, HomeDefinitions later) {
+        Set<Long> changed = later.changedSince(earlier);
+        return Stream.of(earlier, later)
+                .flatMap(definitions -> definitions.foreignKeys(changed).stream())
+                .anyMatch(PlacedForeignKey::crosses);
+    }
+
+    private static Map<Long, PlacedForeignKey> byOid(List<PlacedForeignKey> keys) {
+        return keys.stream().collect(Collectors.toMap(PlacedForeignKey::oid, key -> key));
+    }
+
+    /** The names of the keys that cross, which their ends go by. */
+    private static Map<Long, List<String>> crossing(Map<Long, PlacedForeignKey> keys) {
+        return keys.values().stream()
+                .filter(PlacedForeignKey::crosses)
+                .collect(Collectors.toMap(
+                        PlacedForeignKey::oid, key -> List.of(key.child().sqlName(), key.name())));
     }
 
     private void validate(CrossingKey key) throws SQLException {

@@ -27,7 +27,22 @@ public final class Dependencies {
     }
 
     /** A row of {@code dependencies.sql}. */
-    record Dependency(long object, ObjectAddress from, ObjectAddress to, DependencyType link) {}
+    record Dependency(long object, ObjectAddress from, ObjectAddress to, DependencyType link) {
+        private static final Set<String> CALLEES = Set.of("pg_proc", "pg_operator");
+        private static final Set<String> UNASKED_CALLERS = Set.of("pg_attrdef", "pg_constraint", "pg_cast", "pg_class");
+
+        /** Whether something that no statement names, such as a default, calls a routine or an operator. */
+        boolean isUnaskedCall() {
+            return CALLEES.contains(to.catalog()) && UNASKED_CALLERS.contains(from.catalog());
+        }
+
+        /** Whether it ties a trigger on either table of a foreign key to that key. */
+        boolean isOfKeyTrigger() {
+            return link == DependencyType.PART
+                    && from.catalog().equals("pg_trigger")
+                    && to.catalog().equals("pg_constraint");
+        }
+    }
 
     private final Map<ObjectAddress, SchemaObject> objects = new HashMap<>();
     private final Map<ObjectAddress, ObjectAddress> wholes = new HashMap<>();

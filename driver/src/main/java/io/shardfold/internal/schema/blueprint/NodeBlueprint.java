@@ -1,6 +1,5 @@
 package io.shardfold.internal.schema.blueprint;
 
-import io.shardfold.internal.metadata.CatalogMemory;
 import io.shardfold.internal.metadata.Rows;
 import io.shardfold.internal.schema.blueprint.SchemaObject.ObjectAddress;
 import io.shardfold.internal.schema.blueprint.SchemaObject.ObjectId;
@@ -28,9 +27,6 @@ public final class NodeBlueprint {
     private static final Set<ObjectKind> ON_HOME_ONLY =
             EnumSet.of(ObjectKind.TRIGGER, ObjectKind.RULE, ObjectKind.FOREIGN_KEY);
 
-    private static final CatalogMemory<NodeBlueprint> MEMORY = new CatalogMemory<>();
-
-    private final HomeDefinitions source;
     private final Map<Long, PlacedTable> tables = new LinkedHashMap<>();
     private final List<PlacedForeignKey> foreignKeys;
     private final Dependencies dependencies;
@@ -38,12 +34,16 @@ public final class NodeBlueprint {
     private final Map<ObjectId, SchemaObject> objects = new LinkedHashMap<>();
     private final Map<SchemaObject, ObjectAddress> blocked = new LinkedHashMap<>();
 
-    private NodeBlueprint(HomeDefinitions source) {
-        this.source = source;
-        source.tables().forEach(table -> tables.put(table.oid(), table));
-        this.foreignKeys = PlacedForeignKey.of(source.foreignKeys(), tables);
-        List<SchemaObject> all = asOnNodes(source.objects(), tables, foreignKeys);
-        this.dependencies = new Dependencies(all, source.dependencies());
+    NodeBlueprint(
+            List<PlacedTable> placed,
+            List<PlacedForeignKey> foreignKeys,
+            List<SchemaObject> onHome,
+            List<SchemaObject> wideIndexes,
+            List<Dependencies.Dependency> edges) {
+        placed.forEach(table -> tables.put(table.oid(), table));
+        this.foreignKeys = foreignKeys;
+        List<SchemaObject> all = asOnNodes(onHome, wideIndexes, tables, foreignKeys);
+        this.dependencies = new Dependencies(all, edges);
         List<SchemaObject> wanted = wanted(all);
         // These follow their parent at once: a domain takes no new constraint while a column has it inside a composite.
         Map<ObjectAddress, List<SchemaObject>> members = wanted.stream()
@@ -56,19 +56,7 @@ public final class NodeBlueprint {
 
     /** It is the same blueprint as last time if no definition has changed. */
     public static NodeBlueprint read(Connection home) throws SQLException {
-        return SchemaSql.readingCatalogs(
-                home, () -> MEMORY.read(home, earlier -> new NodeBlueprint(HomeDefinitions.read(home, earlier))));
-    }
-
-    HomeDefinitions source() {
-        return source;
-    }
-
-    /** The objects of these kinds in the form that home has, with those that the nodes lack. */
-    public List<SchemaObject> onHome(Set<ObjectKind> kinds) {
-        return source.objects().stream()
-                .filter(object -> kinds.contains(object.kind()))
-                .toList();
+        return HomeDefinitions.read(home).whole();
     }
 
     /** Each object comes after all that it needs. */
@@ -136,7 +124,10 @@ public final class NodeBlueprint {
 
     /** Leaves out what stays on home, widens foreign keys, and has code read the transaction's one clock. */
     private static List<SchemaObject> asOnNodes(
-            List<SchemaObject> all, Map<Long, PlacedTable> tables, List<PlacedForeignKey> foreignKeys) {
+            List<SchemaObject> all,
+            List<SchemaObject> wideIndexes,
+            Map<Long, PlacedTable> tables,
+            List<PlacedForeignKey> foreignKeys) {
         Map<ObjectId, SchemaObject> result = new LinkedHashMap<>();
         NodeClocks clocks = new NodeClocks(all);
         for (SchemaObject object : all) {
@@ -152,10 +143,9 @@ public final class NodeBlueprint {
             } else if (foreignKey.isWidened()) {
                 result.computeIfPresent(
                         foreignKey.id(), (id, key) -> key.withDefinition(foreignKey.widenedDefinition()));
-                SchemaObject index = foreignKey.supportingIndex();
-                result.putIfAbsent(index.id(), index);
             }
         }
+        wideIndexes.forEach(index -> result.put(index.id(), index));
         return result.values().stream()
                 .sorted(Comparator.comparing(SchemaObject::kind))
                 .toList();

@@ -72,7 +72,7 @@ public enum ObjectKind {
 
     /** Whether its query reads only the objects in the scope, and their parts. */
     boolean isScoped() {
-        return this == TYPE || this == ROUTINE || this == AGGREGATE || compareTo(SEQUENCE) >= 0;
+        return (compareTo(TYPE) >= 0 && compareTo(AGGREGATE) <= 0) || compareTo(SEQUENCE) >= 0;
     }
 
     String noun() {

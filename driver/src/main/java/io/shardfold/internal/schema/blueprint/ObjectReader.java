@@ -1,6 +1,8 @@
 package io.shardfold.internal.schema.blueprint;
 
 import io.shardfold.internal.metadata.CatalogMemory;
+import io.shardfold.internal.metadata.CatalogScope;
+import io.shardfold.internal.metadata.CatalogVersions;
 import io.shardfold.internal.metadata.KeptQuery;
 import io.shardfold.internal.schema.blueprint.SchemaObject.ObjectId;
 import io.shardfold.internal.schema.blueprint.SchemaObject.Property;
@@ -9,12 +11,12 @@ import java.sql.Connection;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
-import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
@@ -24,13 +26,15 @@ public final class ObjectReader {
     private static final KeptQuery IN_SCOPE = query(ObjectKind::isScoped);
     private static final KeptQuery IN_FULL = query(kind -> !kind.isScoped());
     private static final KeptQuery ACCESS = SchemaSql.scoped("access");
-    private static final CatalogMemory<List<SchemaObject>> MEMORY = new CatalogMemory<>();
+    private static final CatalogMemory<Map<Long, List<SchemaObject>>> MEMORY = new CatalogMemory<>();
 
-    /** Objects that are read in full each time keep the query's order, which is the only one that labels have. */
+    /** Labels, and the objects that are read in full each time, keep the query's order. */
     private static final Comparator<SchemaObject> ORDER = Comparator.comparing(SchemaObject::kind)
             .thenComparingInt(object -> object.id().sub())
             .thenComparingLong(object ->
-                    readWith(object) == CatalogMemory.DATABASE ? 0 : object.id().oid());
+                    object.kind() == ObjectKind.LABEL || !object.kind().isScoped()
+                            ? readWith(object)
+                            : object.id().oid());
 
     private record Holder(String catalog, long oid, int sub) {}
 
@@ -47,25 +51,40 @@ public final class ObjectReader {
         this.rights = ACCESS.records(server, Rights.class).stream().collect(Collectors.groupingBy(Rights::holder));
     }
 
-    /** The objects of these kinds, in the order of their kinds. Call it while {@link SchemaSql#readingCatalogs}. */
-    public static List<SchemaObject> read(Connection server, Set<ObjectKind> kinds) throws SQLException {
-        return MEMORY.read(server, earlier -> update(server, earlier, all -> all)).stream()
-                .filter(object -> kinds.contains(object.kind()))
-                .toList();
+    /** The wanted objects, in the order of their kinds. It needs a transaction. */
+    public static List<SchemaObject> read(Connection server, Predicate<SchemaObject> wanted) throws SQLException {
+        CatalogVersions now = CatalogVersions.read(server);
+        Map<Long, List<SchemaObject>> all = MEMORY.recall(now).orElse(null);
+        if (all == null) {
+            all = SchemaSql.readingCatalogs(
+                    server,
+                    () -> MEMORY.read(
+                            server, now, earlier -> earlier.with(inScope(server, earlier.scope()), known -> known)));
+        }
+        return select(all.values(), wanted);
     }
 
-    /** All objects, of which only those in the scope are read. */
-    static <T> List<SchemaObject> update(
-            Connection server, CatalogMemory.Earlier<T> earlier, Function<T, List<SchemaObject>> known)
-            throws SQLException {
+    /** The objects in the scope and those that no scope covers, by the object that each is read with. */
+    static Map<Long, List<SchemaObject>> inScope(Connection server, Set<Long> scope) throws SQLException {
         ObjectReader reader = new ObjectReader(server);
         List<SchemaObject> fresh = new ArrayList<>(IN_FULL.rows(server, reader::object));
-        if (!earlier.hasEmptyScope()) {
+        if (!scope.isEmpty()) {
             fresh.addAll(IN_SCOPE.rows(server, reader::object));
         }
-        List<SchemaObject> objects = earlier.with(fresh, known, ObjectReader::readWith);
-        objects.sort(ORDER);
-        return objects;
+        return fresh.stream().collect(Collectors.groupingBy(ObjectReader::readWith));
+    }
+
+    static List<SchemaObject> select(Collection<List<SchemaObject>> groups, Predicate<SchemaObject> wanted) {
+        List<SchemaObject> selected = new ArrayList<>();
+        for (List<SchemaObject> group : groups) {
+            for (SchemaObject object : group) {
+                if (wanted.test(object)) {
+                    selected.add(object);
+                }
+            }
+        }
+        selected.sort(ORDER);
+        return selected;
     }
 
     /** The object whose presence in the scope has this one read. */
@@ -82,7 +101,7 @@ public final class ObjectReader {
                 FROM (%s) o (oid, sub, parent, schema, name, target, definition, alteration, properties)
                 """;
         List<ObjectKind> kinds = List.of(ObjectKind.values());
-        return CatalogMemory.scoped(kinds.stream()
+        return CatalogScope.query(kinds.stream()
                 .filter(wanted)
                 .map(kind -> frame.formatted(
                         kinds.indexOf(kind),

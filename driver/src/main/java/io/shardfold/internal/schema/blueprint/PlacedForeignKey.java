@@ -4,9 +4,9 @@ import io.shardfold.internal.metadata.ForeignKey.Enforcement;
 import io.shardfold.internal.metadata.Quote;
 import io.shardfold.internal.schema.blueprint.SchemaObject.ObjectId;
 import java.util.List;
-import java.util.Map;
 import java.util.Objects;
 import java.util.function.Function;
+import java.util.function.LongFunction;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
@@ -29,11 +29,13 @@ public record PlacedForeignKey(
         End child,
         End parent,
         Enforcement enforcement,
+        boolean validated,
         Rules rules,
         @Nullable WideIndex wideIndex) {
 
     /** {@code table} is null if the table is local. */
-    public record End(long oid, String sqlName, @Nullable PlacedTable table, List<String> columns) {
+    public record End(
+            long oid, String sqlName, @Nullable PlacedTable table, List<String> columns, List<Long> partitions) {
         private PlacedTable.DistributionKey key() {
             return Objects.requireNonNull(Objects.requireNonNull(table).key());
         }
@@ -57,7 +59,7 @@ public record PlacedForeignKey(
     /** Named after the index that home's key uses, so that all keys to those columns share it. */
     record WideIndex(long narrowOid, String schema, String name) {}
 
-    record Side(long table, String sqlName, List<String> columns) {}
+    record Side(long table, String sqlName, List<String> columns, List<String> partitions) {}
 
     /** A row of {@code foreign-keys.sql}. */
     record KeyRow(
@@ -66,26 +68,34 @@ public record PlacedForeignKey(
             Side child,
             Side parent,
             Enforcement enforcement,
+            boolean validated,
             Rules rules,
             @Nullable WideIndex index) {}
 
-    static List<PlacedForeignKey> of(List<KeyRow> rows, Map<Long, PlacedTable> tables) {
-        Function<Side, End> end =
-                side -> new End(side.table(), side.sqlName(), tables.get(side.table()), side.columns());
-        return rows.stream()
-                .map(row -> new PlacedForeignKey(
-                        row.oid(),
-                        row.name(),
-                        end.apply(row.child()),
-                        end.apply(row.parent()),
-                        row.enforcement(),
-                        row.rules(),
-                        row.index()))
-                .toList();
+    static PlacedForeignKey of(KeyRow row, LongFunction<@Nullable PlacedTable> tables) {
+        Function<Side, End> end = side -> new End(
+                side.table(),
+                side.sqlName(),
+                tables.apply(side.table()),
+                side.columns(),
+                side.partitions().stream().map(Long::valueOf).toList());
+        return new PlacedForeignKey(
+                row.oid(),
+                row.name(),
+                end.apply(row.child()),
+                end.apply(row.parent()),
+                row.enforcement(),
+                row.validated(),
+                row.rules(),
+                row.index());
     }
 
     public ObjectId id() {
         return new ObjectId(ObjectKind.FOREIGN_KEY, oid, 0);
+    }
+
+    public boolean crosses() {
+        return enforcement == Enforcement.CROSSING;
     }
 
     public boolean isWidened() {

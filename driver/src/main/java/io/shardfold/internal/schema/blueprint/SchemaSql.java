@@ -3,7 +3,7 @@ package io.shardfold.internal.schema.blueprint;
 import io.shardfold.internal.core.Errors;
 import io.shardfold.internal.core.SqlAction;
 import io.shardfold.internal.core.SqlWork;
-import io.shardfold.internal.metadata.CatalogMemory;
+import io.shardfold.internal.metadata.CatalogScope;
 import io.shardfold.internal.metadata.KeptQuery;
 import io.shardfold.internal.metadata.Rows;
 import io.shardfold.internal.metadata.SqlFile;
@@ -69,13 +69,22 @@ public final class SchemaSql {
     }
 
     /** Reads records from the system catalogs, {@link #readingCatalogs with qualified names}. */
-    public static <R extends Record> List<R> catalog(Connection server, String sql, Class<R> type, Object... parameters)
-            throws SQLException {
+    public static <R extends Record> List<R> catalog(
+            Connection server, String sql, Class<R> type, @Nullable Object... parameters) throws SQLException {
         return readingCatalogs(
                 server,
                 () -> parameters.length == 0
                         ? new KeptQuery(sql).records(server, type)
                         : Rows.records(server, sql, type, parameters));
+    }
+
+    /** The same with a {@linkplain CatalogScope#query scoped} query. */
+    public static <R extends Record> List<R> catalog(Connection server, CatalogScope scope, String sql, Class<R> type)
+            throws SQLException {
+        return readingCatalogs(server, () -> {
+            scope.apply(server);
+            return CatalogScope.query(sql).records(server, type);
+        });
     }
 
     /** Runs statements with other settings, as {@link #with} does. */
@@ -147,6 +156,6 @@ public final class SchemaSql {
     }
 
     static KeptQuery scoped(String name) {
-        return CatalogMemory.scoped(file(name));
+        return CatalogScope.query(file(name));
     }
 }

@@ -16,7 +16,8 @@ WITH own (object, classid, objid) AS (
 ), dependency AS (
     SELECT object, d.* FROM own, LATERAL (SELECT * FROM pg_depend WHERE classid = own.classid AND objid = own.objid OFFSET 0) d
     UNION ALL
-    SELECT 0, * FROM pg_depend WHERE classid <> ALL (
+    SELECT 0, d.* FROM pg_class c, LATERAL (SELECT * FROM pg_depend WHERE classid = c.oid AND objid >= 16384 OFFSET 0) d
+    WHERE c.oid < 10000 AND c.relkind = 'r' AND c.oid <> ALL (
         '{pg_class, pg_type, pg_proc, pg_constraint, pg_attrdef, pg_trigger, pg_policy, pg_rewrite, pg_statistic_ext}'::regclass[]::oid[]))
 SELECT DISTINCT d.object, d.classid::regclass::text, d.objid, d.refclassid::regclass::text, d.refobjid,
     CASE WHEN d.deptype IN ('i', 'e', 'P') AND d.objsubid = 0 THEN 'PART'

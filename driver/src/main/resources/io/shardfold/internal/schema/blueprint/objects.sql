@@ -1,6 +1,6 @@
 -- What the queries in objects/ have in common. Each gives oid, sub, parent, schema, name, target, definition,
 -- alteration and properties, as SchemaObject describes them. OIDs below 16384 are PostgreSQL's own.
-WITH placed (oid) AS (SELECT relation FROM shardfold.placed_tables() INTERSECT SELECT unnest({scope})),
+WITH placed (oid) AS (SELECT DISTINCT relation FROM shardfold.placed_among({scope})),
 user_schema AS (
     SELECT oid, nspname FROM pg_namespace WHERE nspname !~ '^pg_' AND nspname NOT IN ('shardfold', 'shardfold_owners', 'information_schema')),
 user_view AS (

@@ -3,13 +3,12 @@ SELECT c.oid, c.relname, c.oid::regclass::text AS sql_name, p.key, a.attnum, a.a
     CASE WHEN l.collisdeterministic IS NOT FALSE THEN shardfold.key_kind(a.atttypid) END AS key_kind,
     c.relfilenode, coalesce(pg_partition_root(c.oid)::oid, c.oid) AS root,
     c.relkind = 'f' OR EXISTS (
-        SELECT FROM pg_inherits i JOIN pg_class child ON child.oid = i.inhrelid
-        WHERE c.oid IN (i.inhrelid, i.inhparent) AND NOT child.relispartition) AS inherits,
+        SELECT FROM pg_inherits WHERE inhrelid = c.oid AND NOT c.relispartition
+        UNION ALL SELECT FROM pg_inherits WHERE inhparent = c.oid AND c.relkind <> 'p') AS inherits,
     (SELECT min(x.conname::text) FROM pg_constraint x
      WHERE x.conrelid = c.oid AND x.contype = 'x' AND p.sharded AND NOT EXISTS (
         SELECT FROM unnest(x.conkey, x.conexclop) k (attnum, operator) JOIN pg_operator o ON o.oid = k.operator
         WHERE k.attnum = a.attnum AND o.oprname = '=')) AS keyless_exclusion
-FROM shardfold.placed_tables() p JOIN pg_class c ON c.oid = p.relation
+FROM shardfold.placed_among({scope}) p JOIN pg_class c ON c.oid = p.relation
     LEFT JOIN pg_attribute a ON a.attrelid = c.oid AND a.attname = p.key AND NOT a.attisdropped
     LEFT JOIN pg_collation l ON l.oid = a.attcollation
-WHERE p.relation = ANY ({scope})

@@ -318,7 +318,7 @@ public final class CodeGraph {
             Code used = grown.pop();
             present.addAll(used.reach.traits());
             for (Code user : used.users) {
-                if (!used.reach.equals(Reach.NOTHING) && user.absorb(used.reach)) {
+                if (!used.reach.isNothing() && user.absorb(used.reach)) {
                     grown.push(user);
                 }
             }

@@ -53,9 +53,18 @@ public record Reach(Set<String> sharded, Set<Trait> traits) {
 
     /** What either may touch. */
     public Reach plus(Reach other) {
-        return sharded.containsAll(other.sharded) && traits.containsAll(other.traits)
-                ? this
-                : new Reach(union(sharded, other.sharded), union(traits, other.traits));
+        if (covers(other)) {
+            return this;
+        }
+        return other.covers(this) ? other : new Reach(union(sharded, other.sharded), union(traits, other.traits));
+    }
+
+    boolean isNothing() {
+        return sharded.isEmpty() && traits.isEmpty();
+    }
+
+    private boolean covers(Reach other) {
+        return other.isNothing() || (sharded.containsAll(other.sharded) && traits.containsAll(other.traits));
     }
 
     private static <T> Set<T> union(Set<T> one, Set<T> other) {
@@ -64,7 +73,13 @@ public record Reach(Set<String> sharded, Set<Trait> traits) {
 
     /** Those of these traits that it has, and no table. */
     Reach only(Trait... wanted) {
-        return of(Stream.of(wanted).filter(this::has).toArray(Trait[]::new));
+        Reach kept = NOTHING;
+        for (Trait trait : wanted) {
+            if (has(trait)) {
+                kept = kept.plus(of(trait));
+            }
+        }
+        return kept;
     }
 
     public boolean has(Trait trait) {

@@ -125,18 +125,23 @@ BEGIN
         t.tgname, t.tgrelid::regclass, definition, note, states);
 END $$;
 
--- Leaves exactly the listed triggers to the driver, and logs exactly the listed events. Those are in the bits of tgtype,
--- and "always" says that some of the triggers fire even on a replica. It locks no table on which all is as it should be.
-CREATE PROCEDURE shardfold.leave_triggers_to_driver(tables text[], names text[], logged text[], types int[], always boolean[])
+-- On the tables "among", leaves exactly the listed triggers to the driver, and logs exactly the listed events. Those are
+-- in the bits of tgtype, and "always" says that some of the triggers fire even on a replica. It locks no table on which
+-- all is as it should be.
+CREATE PROCEDURE shardfold.leave_triggers_to_driver(among text[], tables text[], names text[], logged text[], types int[], always boolean[])
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
+    relations oid[] := ARRAY(
+        SELECT (SELECT oid FROM pg_class WHERE relname = part[2]::name AND relnamespace = (SELECT oid FROM pg_namespace WHERE nspname = part[1]))
+        FROM unnest(among) name, parse_ident(name) part
+        UNION SELECT to_regclass(name) FROM unnest(tables || logged) name);
     fault record;
 BEGIN
     FOR fault IN
         SELECT t.oid, wanted.name IS NOT NULL AS wanted
         FROM pg_trigger t
         LEFT JOIN unnest(tables, names) wanted (relation, name) ON to_regclass(relation) = tgrelid AND name = tgname
-        WHERE tgparentid = 0 AND NOT tgisinternal AND wanted.name IS NOT NULL
+        WHERE tgrelid = ANY (relations) AND tgparentid = 0 AND NOT tgisinternal AND wanted.name IS NOT NULL
             <> coalesce(strpos(tgqual::text, format('{FUNCEXPR :funcid %s ', 'shardfold.left_to_driver'::regproc::oid)) = 1, false)
     LOOP
         CALL shardfold.redefine_trigger(fault.oid, CASE WHEN NOT fault.wanted THEN shardfold.trigger_definition(fault.oid)
@@ -150,7 +155,7 @@ BEGIN
             WHERE c.relkind <> 'p' OR type & 1 = 0
         ), present AS (
             SELECT tgrelid AS relation, tgname::text AS name, tgtype, tgenabled FROM pg_trigger
-            WHERE tgfoid = 'shardfold.log_for_triggers'::regproc
+            WHERE tgrelid = ANY (relations) AND tgfoid = 'shardfold.log_for_triggers'::regproc
         )
         SELECT relation::regclass, name, type, state FROM wanted FULL JOIN present USING (relation, name)
         WHERE (type, state) IS DISTINCT FROM (tgtype, tgenabled)

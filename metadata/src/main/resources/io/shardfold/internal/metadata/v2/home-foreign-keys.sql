@@ -27,22 +27,25 @@ $$;
 -- where the child has rows on home, a declaration stands in for the constraint. A partition's copy of a key is "inherited",
 -- and "top" is the original.
 CREATE VIEW shardfold.written_foreign_keys AS
-WITH RECURSIVE tree (id, relation, top) AS (
-    SELECT oid, conrelid, oid FROM pg_constraint WHERE contype = 'f' AND conparentid = 0
-    UNION ALL
-    -- A key to a partitioned table also has a copy for each of that table's partitions, which says nothing true by itself.
-    SELECT k.oid, k.conrelid, top FROM tree JOIN pg_constraint k ON k.conparentid = id AND k.conrelid <> relation)
-SELECT id, top, top <> id AS inherited, false AS stands_in, relation, k.conname::text AS name,
-    shardfold.column_names(relation, k.conkey) AS columns,
+SELECT k.oid AS id, top, top <> k.oid AS inherited, false AS stands_in, k.conrelid AS relation, k.conname::text AS name,
+    shardfold.column_names(k.conrelid, k.conkey) AS columns,
     k.confrelid AS parent, shardfold.column_names(k.confrelid, k.confkey) AS parent_columns, k.confmatchtype = 'f' AS match_full,
     actions ->> k.confupdtype::text AS on_update, actions ->> k.confdeltype::text AS on_delete,
     -- to_jsonb finds the columns that came with PostgreSQL 15 and 18. It is slow, so it comes last.
     ARRAY(SELECT attname::text FROM pg_attribute
-          WHERE k.confdeltype IN ('n', 'd') AND attrelid = relation AND to_jsonb(k) -> 'confdelsetcols' @> to_jsonb(attnum)) AS set_columns,
+          WHERE k.confdeltype IN ('n', 'd') AND attrelid = k.conrelid AND to_jsonb(k) -> 'confdelsetcols' @> to_jsonb(attnum)) AS set_columns,
     k.condeferrable AS is_deferrable, k.condeferred AS is_deferred, k.convalidated AS validated,
     k.convalidated OR to_jsonb(k) ->> 'conenforced' IS DISTINCT FROM 'false' AS enforced
-FROM tree JOIN pg_constraint k ON k.oid = id,
+FROM pg_constraint k, LATERAL (
+    WITH RECURSIVE above (top, relation, next) AS (
+        SELECT k.oid, k.conrelid, k.conparentid
+        UNION ALL
+        -- A key to a partitioned table also has a copy for each of that table's partitions, which says nothing true by itself.
+        SELECT p.* FROM above, LATERAL (
+            SELECT oid, conrelid, conparentid FROM pg_constraint WHERE oid = next AND conrelid <> relation OFFSET 0) p)
+    SELECT top FROM above WHERE next = 0 LIMIT 1) original,
     CAST('{"a": "NO ACTION", "r": "RESTRICT", "c": "CASCADE", "n": "SET NULL", "d": "SET DEFAULT"}' AS jsonb) actions
+WHERE k.contype = 'f'
 UNION ALL
 SELECT id, id, NOT k.conislocal, true, relation, name, columns, parent, parent_columns, words ~ 'MATCH FULL',
     coalesce(substring(words FROM 'ON UPDATE (RESTRICT|CASCADE|SET NULL|SET DEFAULT)'), 'NO ACTION'),
@@ -54,11 +57,17 @@ FROM shardfold.declarations JOIN pg_constraint k ON k.oid = id JOIN pg_class c O
     upper(regexp_replace(options, '\s*\(.*\)\s*|\s+', ' ', 'g')) words
 WHERE type = 'FOREIGN KEY' AND enabled AND enforced AND applies AND c.relpersistence <> 't';
 
--- The same, with who checks each, as the driver's ForeignKey.Enforcement explains.
+-- Where a table or a partition is, with its shard key. No row if it is local. OFFSET 0 keeps it a look-up in an index.
+CREATE FUNCTION shardfold.placement_of(target oid) RETURNS TABLE (sharded boolean, key text, not_null boolean, type oid)
+LANGUAGE sql STABLE
+BEGIN ATOMIC
+    SELECT p.kind = 'sharded', p.key_column::text, a.attnotnull, a.atttypid
+    FROM shardfold.placement p LEFT JOIN pg_attribute a ON a.attrelid = target AND a.attname = p.key_column
+    WHERE p.relation = coalesce(pg_partition_root(target), target) OFFSET 0;
+END;
+
+-- The written keys, with who checks each, as the driver's ForeignKey.Enforcement explains.
 CREATE VIEW shardfold.foreign_keys AS
-WITH placed AS MATERIALIZED (
-    SELECT p.relation, p.sharded, p.key::text, a.attnotnull AS not_null, a.atttypid AS type
-    FROM shardfold.placed_tables() p LEFT JOIN pg_attribute a ON a.attrelid = p.relation AND a.attname = p.key)
 SELECT k.*, child.sharded IS TRUE AS child_sharded, parent.sharded IS TRUE AS parent_sharded,
     CASE
         WHEN NOT enforced THEN 'NONE'
@@ -75,8 +84,8 @@ SELECT k.*, child.sharded IS TRUE AS child_sharded, parent.sharded IS TRUE AS pa
         ELSE 'CROSSING'
     END AS enforcement
 FROM shardfold.written_foreign_keys k
-LEFT JOIN placed child ON child.relation = k.relation
-LEFT JOIN placed parent ON parent.relation = k.parent;
+LEFT JOIN LATERAL shardfold.placement_of(k.relation) child ON true
+LEFT JOIN LATERAL shardfold.placement_of(k.parent) parent ON true;
 
 GRANT SELECT ON shardfold.foreign_keys TO PUBLIC;
 

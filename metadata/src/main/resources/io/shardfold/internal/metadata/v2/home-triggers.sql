@@ -54,15 +54,17 @@ END $$;
 
 -- Makes the twins and firers that are needed, and drops the others. What it may not make, the driver does without.
 CREATE PROCEDURE shardfold.reconcile_twins()
-LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp SET check_function_bodies = off AS $$
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp SET check_function_bodies = off SET jit = off AS $$
 DECLARE
     fault record;
 BEGIN
     FOR fault IN
         WITH used AS (
             SELECT * FROM pg_proc p
-            WHERE prolang = (SELECT oid FROM pg_language WHERE lanname = 'plpgsql') AND pronamespace <> 'shardfold'::regnamespace
-                AND oid IN (SELECT tgfoid FROM pg_trigger WHERE tgrelid IN (SELECT relation FROM shardfold.placed_tables() WHERE sharded))
+            WHERE oid >= 16384 AND prolang = (SELECT oid FROM pg_language WHERE lanname = 'plpgsql') AND pronamespace <> 'shardfold'::regnamespace
+                AND (SELECT true FROM pg_depend d, LATERAL (SELECT tgrelid FROM pg_trigger WHERE oid = d.objid OFFSET 0) t,
+                        shardfold.placement_of(t.tgrelid)
+                     WHERE d.refclassid = p.tableoid AND d.refobjid = p.oid AND d.classid = 'pg_trigger'::regclass AND sharded LIMIT 1)
         ), wanted (name, owner, definition) AS (
             SELECT shardfold.twin_name(oid), current_user, format(
                 '(new anyelement, old anyelement, tg_name name, tg_when text, tg_level text, tg_op text, tg_relid oid, tg_relname name,'
@@ -78,7 +80,7 @@ BEGIN
             FROM used WHERE prosecdef
         ), present AS (
             SELECT proname::text AS name, pg_get_userbyid(proowner) AS held_by, obj_description(oid, 'pg_proc') AS digest FROM pg_proc
-            WHERE pronamespace = 'shardfold'::regnamespace AND proname ~ '^(trigger|fire_as)_[0-9a-f]{32}$'
+            WHERE oid >= 16384 AND pronamespace = 'shardfold'::regnamespace AND proname ~ '^(trigger|fire_as)_[0-9a-f]{32}$'
         )
         SELECT * FROM wanted FULL JOIN present USING (name) WHERE (owner, md5(definition)) IS DISTINCT FROM (held_by, digest)
     LOOP

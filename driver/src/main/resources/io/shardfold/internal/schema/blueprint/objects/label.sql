@@ -5,5 +5,5 @@ SELECT e.oid, rank() OVER labels, e.enumtypid, 0::oid, quote_literal(e.enumlabel
             (SELECT ' BEFORE ' || quote_literal(enumlabel) FROM pg_enum
              WHERE enumtypid = e.enumtypid AND oid < e.oid ORDER BY enumsortorder LIMIT 1))),
     NULL, NULL::text[]
-FROM pg_enum e
+FROM pg_enum e WHERE e.enumtypid = ANY ({scope})
 WINDOW labels AS (PARTITION BY e.enumtypid ORDER BY e.enumsortorder)
