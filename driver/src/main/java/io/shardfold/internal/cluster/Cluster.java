@@ -106,11 +106,6 @@ public final class Cluster {
         }
     }
 
-    /** Whether a session that opens now should share its connections. */
-    public boolean isCrowded() {
-        return sessions.stream().filter(session -> !session.links().shares()).count() >= UNSHARED_SESSIONS;
-    }
-
     /** Whether it is no use asking home just now, while the map may be kept without it. */
     public boolean isHomeAway() {
         return keeper.canDoWithoutHome() && (keeper.hasLostHome() || watchdog.isSilent(Node.HOME));
@@ -135,6 +130,12 @@ public final class Cluster {
     public static Cluster join(Endpoint endpoint, Activity session) {
         synchronized (RUNNING) {
             Cluster cluster = RUNNING.computeIfAbsent(endpoint.identity(), key -> new Cluster(endpoint).start());
+            if (cluster.sessions.stream()
+                            .filter(other -> !other.links().shares())
+                            .count()
+                    >= UNSHARED_SESSIONS) {
+                session.links().share();
+            }
             cluster.sessions.add(session);
             return cluster;
         }

@@ -289,9 +289,12 @@ public final class Link {
             return;
         }
         if (!wanted.isSameAs(currentSettings)) {
-            isPrivate |= loan != null && !wanted.canReplace(latestSettings);
+            boolean leavesTrace = isPrivate || (loan != null && !wanted.canReplace(latestSettings));
+            // If this fails, the server may have taken the values all the same.
+            isPrivate = true;
             latestSettings = wanted;
             wanted.applyTo(connection, enlisted, currentSettings);
+            isPrivate = leavesTrace;
             hasLocalSettings = enlisted;
         }
         currentSettings = wanted;

@@ -37,11 +37,12 @@ public final class Links {
 
     private final Connector connector;
     private final HomeLink home;
-    private final boolean shares;
+
     private final Borrowings borrowings;
     private final List<Link> open = new CopyOnWriteArrayList<>();
     private final Notices notices = new Notices();
     private Options options = Options.NONE;
+    private boolean shares;
     private volatile long statement;
     private volatile boolean running;
     private volatile boolean closed;
@@ -52,10 +53,10 @@ public final class Links {
     /** How many of the latest statement's nodes have had their connections given back. */
     private int givenBack;
 
-    public Links(Connector connector, HomeLink.Login login, Patience patience, boolean shares) {
+    public Links(Connector connector, HomeLink.Login login, Patience patience) {
         this.connector = connector;
         this.home = new HomeLink(this, login);
-        this.shares = shares;
+
         this.borrowings = new Borrowings(new Loan.Borrower(this, patience), connector::poolFor);
         open.add(home.latest());
     }
@@ -63,6 +64,11 @@ public final class Links {
     /** The id of its process on home, or a larger number while it has none. No other live session has it. */
     public int sessionId() {
         return home.sessionId();
+    }
+
+    /** To be called before the first statement, or never. */
+    public void share() {
+        shares = true;
     }
 
     public boolean shares() {

@@ -68,6 +68,10 @@ record KnownSettings(
         return new KnownSettings(values.with(name, value), scope, asked, idleMillis, idleInTransactionMillis);
     }
 
+    KnownSettings in(NameScope changed) {
+        return new KnownSettings(values, changed, asked, idleMillis, idleInTransactionMillis);
+    }
+
     /** Whether a node with these values answers for this setting as home would. */
     boolean cover(String name) {
         return !name.contains(".") || asked.contains(name) || values.values().containsKey(name);

@@ -77,7 +77,7 @@ public final class Session implements AutoCloseable {
         this.endpoint = endpoint;
         this.state = start.state();
         this.localCalls = start.localCalls();
-        this.links = new Links(new Connector(), start.login(), patience, start.shares());
+        this.links = new Links(new Connector(), start.login(), patience);
         this.activity = new Activity(links, patience);
         this.cluster = Cluster.join(endpoint, activity);
         if (!links.home().isClosed()) {

@@ -166,6 +166,16 @@ final class SessionCommands {
                 return;
             }
         }
+        if (transaction == null
+                && !local
+                && context.session.home.isAway()
+                && in.peek().isName()) {
+            int start = in.position();
+            if (context.standIn().set(source, settingName(in).toLowerCase(Locale.ROOT))) {
+                return;
+            }
+            in.moveTo(start);
+        }
         runOnHome(source);
         if (reset && in.at("all")) {
             state.allChanged(transaction != null);

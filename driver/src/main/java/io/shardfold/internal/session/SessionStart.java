@@ -15,16 +15,16 @@ import java.sql.SQLException;
  * <p>While home is away, a JVM that has the map logs in to a node instead, and takes the settings with which its other
  * sessions began. That connection is closed at once, and stands for a connection to home that has been lost.
  */
-record SessionStart(HomeLink.Login login, SessionState state, LocalCalls localCalls, boolean shares) {
+record SessionStart(HomeLink.Login login, SessionState state, LocalCalls localCalls) {
     static SessionStart of(Endpoint endpoint) throws SQLException {
         Cluster cluster = Cluster.find(endpoint).orElse(null);
-        boolean shares = cluster != null && cluster.isCrowded();
+
         KnownSettings defaults = cluster == null || !cluster.keeper().canDoWithoutHome()
                 ? null
                 : KnownSettings.Defaults.of(cluster).get(endpoint);
         if (cluster == null || defaults == null) {
             try {
-                return onHome(endpoint.connect(Node.HOME, ""), shares);
+                return onHome(endpoint.connect(Node.HOME, ""));
             } catch (SQLException e) {
                 boolean hasNodes =
                         cluster != null && !cluster.keeper().knownNodes().isEmpty();
@@ -33,7 +33,7 @@ record SessionStart(HomeLink.Login login, SessionState state, LocalCalls localCa
         }
         if (!cluster.isHomeAway()) {
             try {
-                return onHome(connect(cluster, endpoint, Node.HOME), shares);
+                return onHome(connect(cluster, endpoint, Node.HOME));
             } catch (SQLException e) {
                 if (!Failures.isLostConnection(e)) {
                     throw e;
@@ -44,7 +44,7 @@ record SessionStart(HomeLink.Login login, SessionState state, LocalCalls localCa
         for (Node node : cluster.standIns()) {
             try (Connection standIn = connect(cluster, endpoint, node)) {
                 return new SessionStart(
-                        new HomeLink.Login(standIn, 0), new SessionState(defaults), new LocalCalls(standIn), shares);
+                        new HomeLink.Login(standIn, 0), new SessionState(defaults), new LocalCalls(standIn));
             } catch (SQLException e) {
                 if (!Failures.isLostConnection(e)) {
                     throw e;
@@ -53,7 +53,7 @@ record SessionStart(HomeLink.Login login, SessionState state, LocalCalls localCa
             }
         }
         try {
-            return onHome(connect(cluster, endpoint, Node.HOME), shares);
+            return onHome(connect(cluster, endpoint, Node.HOME));
         } catch (SQLException e) {
             throw Failures.namingHome(e);
         }
@@ -63,10 +63,10 @@ record SessionStart(HomeLink.Login login, SessionState state, LocalCalls localCa
         return cluster.watchdog().connect(server, new Patience(), () -> endpoint.connect(server, ""));
     }
 
-    private static SessionStart onHome(Connection home, boolean shares) throws SQLException {
+    private static SessionStart onHome(Connection home) throws SQLException {
         try {
             SessionState state = new SessionState();
-            return new SessionStart(new HomeLink.Login(home, state.logIn(home)), state, new LocalCalls(home), shares);
+            return new SessionStart(new HomeLink.Login(home, state.logIn(home)), state, new LocalCalls(home));
         } catch (SQLException | RuntimeException e) {
             Failures.discard(home);
             throw e;

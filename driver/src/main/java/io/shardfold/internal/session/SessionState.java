@@ -85,6 +85,9 @@ final class SessionState {
     private @Nullable KnownSettings known;
     private ShardMap map = ShardMap.EMPTY;
     private boolean current;
+    /** Whether the values are the last known, and not home's word. */
+    private boolean provisional;
+
     private boolean surveyed;
     private boolean surveyedInTransaction;
     private @Nullable SettingValues values;
@@ -206,7 +209,7 @@ final class SessionState {
 
     /** Whether home may keep what no node has a copy of: advisory locks, temporary tables, channels. */
     boolean mayHoldMoreOnHome() {
-        return mayHoldMore || onHome.irreplaceable() != null;
+        return mayHoldMore || onHome.held() != null;
     }
 
     boolean mayHaveTemporaryViews() {
@@ -247,6 +250,10 @@ final class SessionState {
             ranStoredCode(inTransaction);
         }
         usedHome = false;
+        if (provisional && !Objects.requireNonNull(session).home.isAway()) {
+            provisional = false;
+            current = false;
+        }
     }
 
     /** Notes a statement that ran on home. Most neither set anything nor call what might. */
@@ -304,8 +311,9 @@ final class SessionState {
         changedLocally(name, inTransaction);
     }
 
-    /** For SET LOCAL, which leaves nothing to restore. */
+    /** For SET LOCAL, which leaves no more than the name of a custom setting. */
     void changedLocally(String name, boolean inTransaction) {
+        onHome.changedKnowingly();
         follow(name);
         assigned.add(name.toLowerCase(Locale.ROOT));
         if (name.regionMatches(true, 0, "default_transaction_", 0, "default_transaction_".length())) {
@@ -409,12 +417,33 @@ final class SessionState {
             read.removeIf(name -> !last.cover(name) && !map.settingUses().read().contains(name));
             return false;
         }
-        known = last;
-        values = last.values();
-        scope = last.scope();
-        defaultModes = last.values().defaultModes();
-        current = true;
+        assume(last);
         return true;
+    }
+
+    private void assume(KnownSettings settings) {
+        known = settings;
+        values = settings.values();
+        scope = settings.scope();
+        defaultModes = settings.values().defaultModes();
+        current = true;
+        provisional = true;
+    }
+
+    /** The settings, for a change without home; null unless they include this one, or it is a custom one. */
+    @Nullable
+    KnownSettings toChange(String name) {
+        return doWithoutHome()
+                        && known != null
+                        && (name.contains(".") || known.values().values().containsKey(name))
+                ? known
+                : null;
+    }
+
+    /** For a setting that a node has worked out in home's place. Home's next connection is given it with the rest. */
+    void changedWithoutHome(String name, KnownSettings settings) {
+        changedLocally(name, false);
+        assume(settings);
     }
 
     private void read(Connection connection) throws SQLException {

@@ -4,6 +4,7 @@ import io.shardfold.internal.connection.Link;
 import io.shardfold.internal.core.Errors;
 import io.shardfold.internal.core.SqlWork;
 import io.shardfold.internal.core.threads.Parallel;
+import io.shardfold.internal.metadata.NameScope;
 import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.metadata.Relation;
 import io.shardfold.internal.metadata.Rows;
@@ -15,11 +16,12 @@ import java.sql.SQLException;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Set;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Lets a node do what home is asked only for convenience, while home is away: describe a statement, tell the time, or
- * combine rows. A node has the definitions of all but local tables.
+ * Lets a node do what home is asked only for convenience, while home is away: describe a statement, tell the time,
+ * combine rows, or work out a SET. A node has the definitions of all but local tables.
  */
 public final class StandIn {
     /** What a node says of a table, function, type or schema that it lacks. */
@@ -28,6 +30,13 @@ public final class StandIn {
     private static final String OID = """
             SELECT c.oid::int8 FROM pg_catalog.pg_class c JOIN pg_catalog.pg_namespace n ON n.oid = relnamespace
             WHERE nspname = ? AND relname = ?""";
+
+    /** Settings that pgjdbc or the {@link IdleWatch} learn from home, and those that change others along with them. */
+    private static final Pattern ONLY_ON_HOME = Pattern.compile(
+            "idle_.*|default_transaction_.*|standard_conforming_strings|client_encoding|session_authorization");
+
+    private static final String READ_BACK =
+            "SELECT pg_catalog.current_setting(?), pg_catalog.current_schemas(false)::text[] AS path, current_user";
 
     private final Session session;
 
@@ -105,6 +114,59 @@ public final class StandIn {
             return work.run();
         } catch (SQLException e) {
             throw MISSING.contains(String.valueOf(e.getSQLState())) ? onlyOnHome(e) : e;
+        }
+    }
+
+    /**
+     * Runs a SET, or the RESET of a custom setting, outside any transaction. False if that is for home to do. What other
+     * settings are reset to, only home knows.
+     */
+    boolean set(Source command, String name) throws SQLException {
+        Node server = server();
+        boolean resets = command.cursor().at("reset") || command.cursor().skipTo("default", "local");
+        if (server.isHome()
+                || !session.links.home().isIdle()
+                || ONLY_ON_HOME.matcher(name).matches()) {
+            return false;
+        }
+        ShardMap map = session.maps.current();
+        KnownSettings before = session.state.toChange(name);
+        KnownSettings defaults = KnownSettings.Defaults.of(session.cluster).get(session.endpoint);
+        boolean resetsToNothing = name.contains(".")
+                && defaults != null
+                && defaults.cover(name)
+                && !defaults.values().values().containsKey(name);
+        if (before == null
+                || before.values().checked().privileged().containsKey(name)
+                || (resets && !resetsToNothing)) {
+            return false;
+        }
+        KnownSettings after = tryOut(session.enlister.toAsk(server), command, name, before);
+        if (!after.resolveNamesIn(map)) {
+            return false;
+        }
+        // A connection that is only silent would come back with the old value.
+        session.links.home().abort();
+        session.state.changedWithoutHome(name, after);
+        return true;
+    }
+
+    private KnownSettings tryOut(Link node, Source command, String name, KnownSettings before) throws SQLException {
+        session.links.mayLeaveState();
+        node.setAutoCommit(false);
+        try {
+            session.links.warn(node.execute(command.canonical()));
+            return Rows.one(
+                    node.connection(),
+                    READ_BACK,
+                    row -> before.with(name, row.getString(1))
+                            .in(new NameScope(Rows.strings(row, "path"), row.getString(3), Set.of())),
+                    name);
+        } finally {
+            if (!node.isClosed()) {
+                node.connection().rollback();
+                node.setAutoCommit(true);
+            }
         }
     }
 

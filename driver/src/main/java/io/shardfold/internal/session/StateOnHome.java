@@ -90,10 +90,16 @@ final class StateOnHome {
         return hasChanged;
     }
 
+    /** Something other than a setting that it is known to have there. */
+    @Nullable
+    String held() {
+        return hidden != null ? hidden : plain;
+    }
+
     /** Something that a new connection could not be given, or null if there is nothing. */
     @Nullable
     String irreplaceable() {
-        String found = hidden != null ? hidden : plain;
+        String found = held();
         return found == null && unread ? "what its last statements may have set" : found;
     }
 }

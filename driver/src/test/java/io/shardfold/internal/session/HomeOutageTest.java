@@ -3,6 +3,7 @@ package io.shardfold.internal.session;
 import static io.shardfold.harness.Jdbc.execute;
 import static io.shardfold.harness.Jdbc.rows;
 import static io.shardfold.harness.Jdbc.value;
+import static io.shardfold.internal.session.Attempts.assertFails;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -116,10 +117,14 @@ class HomeOutageTest extends WithBank {
             execute(session, "SET TIME ZONE 'Asia/Tokyo'", "SELECT set_config('app.tenant', '7', false)");
             takeDownHome();
             assertThat(value(session, settings + " FROM accounts WHERE id = 1")).isEqualTo("7Asia/Tokyo");
-            assertNames("home is not available", () -> execute(session, "SET app.tenant = 8"));
+            execute(session, "SET app.tenant = 8", "SET statement_timeout = 60000");
+            assertFails("22023", () -> execute(session, "SET TIME ZONE 'nowhere'"));
+            assertNames("home is not available", () -> execute(session, "RESET ALL"));
+            assertThat(value(session, settings + " FROM accounts WHERE id = 1")).isEqualTo("8Asia/Tokyo");
             bringBack();
             assertThat(value(session, settings + " FROM (SELECT count(*) FROM journal) one"))
-                    .isEqualTo("7Asia/Tokyo");
+                    .isEqualTo("8Asia/Tokyo");
+            assertThat(value(session, "SHOW statement_timeout")).isEqualTo("1min");
         }
     }
 

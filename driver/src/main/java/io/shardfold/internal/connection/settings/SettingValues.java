@@ -10,6 +10,7 @@ import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -126,7 +127,9 @@ public record SettingValues(
     public SettingValues with(String name, String value) {
         Map<String, String> changed = new HashMap<>(values);
         changed.put(name, value);
-        return of(changed, checked, loginRole);
+        Set<String> unset = new HashSet<>(checked.unset);
+        unset.remove(name);
+        return of(changed, new Checked(checked.privileged, unset, checked.loadsLibraries), loginRole);
     }
 
     public boolean roundsFloats() {
