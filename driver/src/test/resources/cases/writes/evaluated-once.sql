@@ -34,13 +34,13 @@ SELECT tenant, email, a, b FROM member ORDER BY 1;
 
 -- case: a-generated-column-of-the-proposed-row
 -- fails: 0A001 twice
-INSERT INTO member (tenant, email) VALUES (7, 'ann') ON CONFLICT (email) DO UPDATE SET a = excluded.twice;
+INSERT INTO member (tenant, email) SELECT 7, 'ann' ON CONFLICT (email) DO UPDATE SET a = excluded.twice;
 INSERT INTO member (tenant, email) VALUES (7, 'ann') ON CONFLICT (email) DO UPDATE SET a = 2 * excluded.tenant;
 SELECT tenant, email, a FROM member ORDER BY 1;
 
 -- case: a-volatile-default-of-the-proposed-row
 -- fails: 0A001 luck
-INSERT INTO member (tenant, email) VALUES (7, 'bob') ON CONFLICT (email)
+INSERT INTO member (tenant, email) SELECT 7, 'bob' ON CONFLICT (email)
 DO UPDATE SET tenant = excluded.tenant, a = 1e9 * excluded.luck, b = 1e9 * excluded.luck;
 INSERT INTO member (tenant, email) VALUES (7, 'bob') ON CONFLICT (email)
 DO UPDATE SET tenant = excluded.tenant, luck = excluded.luck;

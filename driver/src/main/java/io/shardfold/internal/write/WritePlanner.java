@@ -17,6 +17,7 @@ import io.shardfold.internal.write.insert.InsertPlanner;
 import io.shardfold.internal.write.merge.MergePlan;
 import io.shardfold.internal.write.update.UpdatePlanner;
 import io.shardfold.internal.write.upsert.CrossNodeUpsert;
+import io.shardfold.internal.write.upsert.LocalUpsertFirst;
 import java.sql.SQLException;
 import java.util.Optional;
 import java.util.Set;
@@ -84,7 +85,7 @@ final class WritePlanner {
         }
         if (write instanceof Write.Insert insert) {
             return bound.routedBy().isPresent()
-                    ? InsertPlanner.plan(bound, CrossNodeUpsert.of(bound, insert))
+                    ? insert(bound, insert)
                     : new RefusedWrite(
                             "the INSTEAD OF trigger or rule of view %s runs on one node, but no column of the view is a shard key"
                                     .formatted(bound.base().name()),
@@ -94,5 +95,12 @@ final class WritePlanner {
             return InPlaceWrite.AS_WRITTEN;
         }
         return write instanceof Write.Merge ? new MergePlan(bound) : UpdatePlanner.plan(bound);
+    }
+
+    private static WritePlan insert(BoundWrite bound, Write.Insert insert) throws SQLException {
+        CrossNodeUpsert conflicts = CrossNodeUpsert.of(bound, insert);
+        Optional<WritePlan> localFirst =
+                conflicts == null ? Optional.empty() : LocalUpsertFirst.of(bound, insert, conflicts);
+        return localFirst.isPresent() ? localFirst.get() : InsertPlanner.plan(bound, conflicts);
     }
 }

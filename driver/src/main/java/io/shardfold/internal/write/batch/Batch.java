@@ -1,5 +1,6 @@
 package io.shardfold.internal.write.batch;
 
+import io.shardfold.internal.core.Failures;
 import io.shardfold.internal.core.Result;
 import io.shardfold.internal.core.ResultOptions;
 import io.shardfold.internal.core.SqlWork;
@@ -16,6 +17,7 @@ import io.shardfold.internal.write.common.InterleavedResults;
 import io.shardfold.internal.write.common.WriteContext;
 import io.shardfold.internal.write.common.WritePlan;
 import io.shardfold.internal.write.insert.ValuesInsert;
+import io.shardfold.internal.write.upsert.LocalUpsertFirst;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -46,6 +48,7 @@ public final class Batch {
     private final List<Request> entries;
     private final boolean returnKeys;
     private final long[] counts;
+    private final Writes.@Nullable Prepared[] plans;
 
     /** The rows that entries have returned, and for each entry the index there of each of its rows. */
     private final List<Result> returned = new ArrayList<>();
@@ -65,7 +68,8 @@ public final class Batch {
     public Batch(Writes writes, List<Request> entries, boolean returnKeys) {
         this.writes = writes;
         this.context = writes.context(entries.get(0));
-        this.entries = entries;
+        this.entries = new ArrayList<>(entries);
+        this.plans = new Writes.Prepared[entries.size()];
         this.returnKeys = returnKeys;
         this.counts = new long[entries.size()];
     }
@@ -95,8 +99,16 @@ public final class Batch {
     private BatchResult runAll() throws SQLException {
         Arrays.fill(counts, 0);
         for (int start = 0; start < entries.size(); ) {
-            int end = endOfRun(start);
-            add(start, end);
+            int end = endOfUpserts(start);
+            if (end > start) {
+                flush();
+                folding = false;
+                complete(start, end);
+                upsert(start, end);
+            } else {
+                end = endOfRun(start);
+                add(prepared(start), start, end);
+            }
             start = end;
         }
         flush();
@@ -117,10 +129,83 @@ public final class Batch {
         return end;
     }
 
+    private Writes.Prepared prepared(int index) throws SQLException {
+        Writes.Prepared prepared = plans[index];
+        if (prepared == null) {
+            prepared = blaming(index, () -> writes.prepare(entries.get(index).source()));
+            Arrays.fill(plans, index, endOfRun(index), prepared);
+        }
+        return prepared;
+    }
+
+    /** An entry that cannot be planned must wait for its turn to fail. */
+    private int endOfUpserts(int start) {
+        int end = start;
+        try {
+            while (end < entries.size() && isUpsert(prepared(end), entries.get(end))) {
+                end++;
+            }
+        } catch (SQLException e) {
+            return end;
+        }
+        return end;
+    }
+
+    private boolean isUpsert(Writes.Prepared prepared, Request entry) {
+        return prepared.plan() instanceof LocalUpsertFirst
+                && !prepared.alone()
+                && (!returnKeys || entry.source().prepared());
+    }
+
+    private LocalUpsertFirst upsertAt(int index) throws SQLException {
+        return (LocalUpsertFirst) prepared(index).plan();
+    }
+
+    /** Draws the upserts' defaults, which must not be drawn again when they are repeated. */
+    private void complete(int start, int end) throws SQLException {
+        for (int from = start; from < end; ) {
+            int first = from;
+            List<Request> run = entries.subList(from, Math.min(endOfRun(from), end));
+            Collections.copy(
+                    run, blaming(from, () -> upsertAt(first).written().completed(context.with(run.get(0)), run)));
+            from += run.size();
+        }
+    }
+
+    /** Sends upserts together, each to its own node. If one of them clashes on another, each half is tried in turn. */
+    private void upsert(int start, int end) throws SQLException {
+        if (end - start == 1) {
+            runAlone(
+                    new Writes.Prepared(
+                            upsertAt(start).general(), prepared(start).need(), true),
+                    start);
+            return;
+        }
+        int results = returned.size();
+        if (LocalUpsertFirst.attempt(context.statement(), () -> sendAsLocal(start, end))
+                .isEmpty()) {
+            waiting.clear();
+            Arrays.fill(counts, start, end, 0);
+            turns.keySet().removeIf(index -> index >= start);
+            returned.subList(results, returned.size()).forEach(Failures::discard);
+            returned.subList(results, returned.size()).clear();
+            upsert(start, (start + end) / 2);
+            upsert((start + end) / 2, end);
+        }
+    }
+
+    private boolean sendAsLocal(int start, int end) throws SQLException {
+        for (int from = start; from < end; ) {
+            int to = Math.min(endOfRun(from), end);
+            add(new Writes.Prepared(upsertAt(from).local(), prepared(from).need(), true), from, to);
+            from = to;
+        }
+        flush();
+        return true;
+    }
+
     /** Takes on consecutive entries that have the same statement. */
-    private void add(int start, int end) throws SQLException {
-        Writes.Prepared prepared =
-                blaming(start, () -> writes.prepare(entries.get(start).source()));
+    private void add(Writes.Prepared prepared, int start, int end) throws SQLException {
         // A row on a node may need a reference row, or a sequence value, that an earlier entry makes on home.
         // And a foreign key must have acted on one statement's rows before another meets them.
         if (current != null

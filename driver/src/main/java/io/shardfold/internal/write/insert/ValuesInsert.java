@@ -77,6 +77,22 @@ public final class ValuesInsert implements WritePlan {
         this.claiming = single != null && insert.with() == null ? ClaimingInsert.of(bound, insert, grid) : null;
     }
 
+    /** The statement with a parameter for each cell that home evaluates. Null unless it is one row for one node. */
+    public @Nullable Source completedSql() {
+        return single;
+    }
+
+    /** Entries of a batch as that statement, with those cells evaluated. */
+    public List<Request> completed(WriteContext context, List<Request> entries) throws SQLException {
+        if (evaluation == null) {
+            return entries;
+        }
+        List<@Nullable String[]> values = evaluation.runForEach(context, entries);
+        return IntStream.range(0, entries.size())
+                .mapToObj(i -> withValues(Objects.requireNonNull(single), entries.get(i), values.get(i)))
+                .toList();
+    }
+
     /** Whether a batch of this statement means the same when several of its rows go in one statement. */
     public boolean canFold() {
         return single != null && foldable;

@@ -19,6 +19,7 @@ import io.shardfold.internal.write.update.RowLocator;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -78,6 +79,26 @@ public final class CrossNodeUpsert implements RowInsert.ConflictResolver {
                                 bound.baseColumn(expr).filter(key::equals).isPresent());
         ConflictUpdate update = new ConflictUpdate(bound, insert, clause);
         return crossesNodes || update.isAlwaysNeeded() ? new CrossNodeUpsert(bound, clause, update) : null;
+    }
+
+    /**
+     * Whether it may be tried as a {@link LocalUpsertFirst}. A trigger would notice, and an update of the value that
+     * clashes could hide a clash from a later row.
+     */
+    boolean mayBeLocal() {
+        Set<String> assigned = new HashSet<>();
+        clause.assignments().forEach(each -> each.targets().forEach(target -> assigned.add(target.column())));
+        assigned.remove(bound.key().name());
+        boolean keepsValues = clause.keys().isEmpty()
+                ? assigned.isEmpty() || !Claims.mayChange(bound.base(), assigned)
+                : clause.keyFilter() == null
+                        && clause.keys().stream().allMatch(key -> bound.baseColumn(key)
+                                .filter(column -> !column.isComputed() && !assigned.contains(column.name()))
+                                .isPresent());
+        return keepsValues
+                && !update.isAlwaysNeeded()
+                && bound.layers().isEmpty()
+                && bound.base().triggers().isEmpty();
     }
 
     /**

@@ -13,6 +13,7 @@ import io.shardfold.harness.ShardfoldTest;
 import io.shardfold.harness.WireProxy;
 import java.io.StringReader;
 import java.sql.Connection;
+import java.sql.PreparedStatement;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
@@ -198,6 +199,31 @@ class ClaimsTest extends WithMembers {
                             .sum());
         }
         return least;
+    }
+
+    @Test
+    void aBatchOfUpsertsCostsNoRoundTripForEachEntry() throws SQLException {
+        run("INSERT INTO member SELECT n % 7, n, NULL, 'old' FROM generate_series(1, 300, 2) n");
+        try (PreparedStatement upsert = connection.prepareStatement("""
+                INSERT INTO member (club, id, note) VALUES (?, ?, 'new')
+                ON CONFLICT (id) DO UPDATE SET note = member.note || ?""")) {
+            for (int shift : new int[] {0, 1}) {
+                for (int id = 1; id <= 300; id++) {
+                    // In the second round, a few rows are proposed with another club than they have.
+                    upsert.setInt(1, (id % 100 == 0 ? id + shift : id) % 7);
+                    upsert.setInt(2, id);
+                    upsert.setString(3, "+" + shift);
+                    upsert.addBatch();
+                }
+                cluster.resetTraffic();
+                assertThat(upsert.executeBatch()).hasSize(300).containsOnly(1);
+                assertThat(cluster.node(0).proxy().roundTrips()).isLessThan(shift == 0 ? 40 : 400);
+            }
+        }
+
+        assertThat(cluster.rows("SELECT note || count(*) FROM member WHERE club = id % 7 GROUP BY note"))
+                .containsExactlyInAnyOrder("old+0+1150", "new+1150");
+        assertThat(problems()).isEmpty();
     }
 
     @Test
