@@ -170,6 +170,15 @@ public final class ShardfoldDataSource extends PGSimpleDataSource {
         set(DriverProperty.BUSY_POLL, on);
     }
 
+    /** Where read-only transactions go: {@code primary} or {@code replica}. */
+    public String getReadFrom() {
+        return get(DriverProperty.READ_FROM);
+    }
+
+    public void setReadFrom(String servers) {
+        set(DriverProperty.READ_FROM, servers);
+    }
+
     @Override
     protected Reference createReference() {
         Reference reference = new Reference(getClass().getName(), Factory.class.getName(), null);

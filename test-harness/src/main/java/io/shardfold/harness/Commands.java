@@ -11,10 +11,14 @@ final class Commands {
 
     /** Returns what the command printed, or throws it if the command failed. */
     static String run(List<String> command) throws IOException {
-        Process process = builder(command).redirectErrorStream(true).start();
+        return run(builder(command));
+    }
+
+    static String run(ProcessBuilder builder) throws IOException {
+        Process process = builder.redirectErrorStream(true).start();
         String output = new String(process.getInputStream().readAllBytes(), StandardCharsets.UTF_8);
         if (process.onExit().join().exitValue() != 0) {
-            throw new IOException(String.join(" ", command) + " failed:\n" + output);
+            throw new IOException(String.join(" ", builder.command()) + " failed:\n" + output);
         }
         return output;
     }

@@ -88,6 +88,11 @@ final class LocalSandbox implements Sandbox {
         Commands.run(command(program, arguments));
     }
 
+    /** The same for a program that writes to its working folder. */
+    void runInside(String program, List<String> arguments) throws IOException {
+        Commands.run(Commands.builder(command(program, arguments)).directory(folder.toFile()));
+    }
+
     @Override
     public void close() {
         janitor.cleanUp();

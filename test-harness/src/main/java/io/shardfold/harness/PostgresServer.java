@@ -83,6 +83,25 @@ public final class PostgresServer implements AutoCloseable {
         }
     }
 
+    /**
+     * Stops this server, and starts a new one that {@code pg_upgrade} has made of it. Both have the same version, since
+     * only one is installed, but the new one has another identity, as it would after a real upgrade.
+     */
+    public PostgresServer upgraded() {
+        Path programs = Objects.requireNonNull(program("pg_upgrade").getParent());
+        Assumptions.assumeTrue(own() instanceof LocalSandbox, "pg_upgrade needs servers on this machine");
+        control("stop", "--mode=fast");
+        try {
+            LocalSandbox next = new LocalSandbox(programs);
+            ServerSetup.initializeUpgraded(next, own(), programs);
+            PostgresServer server = new PostgresServer(next.host(), next.port(), null, next);
+            server.start();
+            return server;
+        } catch (IOException e) {
+            throw new UncheckedIOException("cannot upgrade a server: " + e.getMessage(), e);
+        }
+    }
+
     private PostgresServer copy(String option) {
         Path programs = Objects.requireNonNull(program("pg_basebackup").getParent());
         Assumptions.assumeTrue(own() instanceof LocalSandbox, "a copy needs servers on this machine");

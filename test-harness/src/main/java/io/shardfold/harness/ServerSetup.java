@@ -1,6 +1,7 @@
 package io.shardfold.harness;
 
 import java.io.IOException;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
@@ -92,6 +93,22 @@ final class ServerSetup {
                         "--no-sync",
                         option));
         sandbox.write("data/postgresql.conf", sandbox.read("data/postgresql.conf") + sandbox.listenSettings());
+    }
+
+    /** pg_upgrade starts both servers by itself, and reaches them by a socket in its working folder. */
+    static void initializeUpgraded(LocalSandbox next, Sandbox stopped, Path programs) throws IOException {
+        initialize(next, ServerOptions.defaults());
+        for (Sandbox each : List.of(stopped, next)) {
+            each.write("data/pg_hba.conf", each.read("data/pg_hba.conf") + "local all all trust\n");
+        }
+        next.runInside(
+                "pg_upgrade",
+                List.of(
+                        "--old-bindir=" + programs,
+                        "--old-datadir=" + stopped.path("data"),
+                        "--new-datadir=" + next.path("data"),
+                        "--username=postgres",
+                        "--link"));
     }
 
     static void prepareRecovery(Sandbox copy, Sandbox original, @Nullable String restorePoint) throws IOException {

@@ -45,10 +45,12 @@ public final class Admin {
         this.ownTransaction = !context.inTransaction();
     }
 
-    /** Whether this is a query that calls an admin function. */
+    /** Whether this is a query that calls an admin function, itself or through the view of activity. */
     public static boolean handles(Source source) {
         return source.kind() == Source.Kind.QUERY
-                && !AdminFunction.calledIn(source).isEmpty();
+                && (ActivityReport.isReadBy(source)
+                        || (source.canonical().indexOf('(') >= 0
+                                && !AdminFunction.calledIn(source).isEmpty()));
     }
 
     /** The canonical text with each admin function in the schema where home has it. */
@@ -131,7 +133,7 @@ public final class Admin {
         if (Catalog.version(home) == 0) {
             List<AdminFunction> functions =
                     List.copyOf(AdminFunction.calledIn(request.source()).values());
-            if (isUsersOwn(home, functions)) {
+            if (!functions.isEmpty() && isUsersOwn(home, functions)) {
                 return collector.execute(request);
             }
             if (functions.stream().noneMatch(AdminFunction::worksWithoutNodes)) {
@@ -162,6 +164,8 @@ public final class Admin {
             case SHARDFOLD_UPDATE_NODE -> new NodeFunctions(context).update(call);
             case SHARDFOLD_REMOVE_NODE -> new NodeFunctions(context).remove(call);
             case SHARDFOLD_TAKE_OVER_NODES -> new NodeTakeover(context).fromAnyHome();
+            case SHARDFOLD_ADD_REPLICA -> new ReplicaFunctions(context).add(call);
+            case SHARDFOLD_REMOVE_REPLICA -> new ReplicaFunctions(context).remove(call);
             case SHARDFOLD_REBALANCE -> new BucketFunctions(context).rebalance(call);
             case SHARDFOLD_DRAIN_NODE -> new BucketFunctions(context).drain(call);
             case SHARDFOLD_UNDRAIN_NODE -> new BucketFunctions(context).undrain(call);
@@ -198,6 +202,7 @@ public final class Admin {
             case SHARDFOLD_REBALANCE_PLAN -> new BucketFunctions(context).plan();
             case SHARDFOLD_NODE_SIZES -> new BucketFunctions(context).sizes();
             case SHARDFOLD_CREATE_RESTORE_POINT -> RestorePoints.create(context, call);
+            case SHARDFOLD_ACTIVITY -> ActivityReport.rows(context);
             case SHARDFOLD_VERIFY -> new ClusterVerifier(context).problems();
             default -> throw new IllegalArgumentException(call.function() + " is not a report");
         };

@@ -43,6 +43,14 @@ final class NodeFunctions {
         }
     }
 
+    static Node withId(Connection home, int id) throws SQLException {
+        return Node.all(home).stream()
+                .filter(node -> node.id() == id)
+                .findAny()
+                .orElseThrow(
+                        () -> Errors.server("42704", "there is no node " + id, "The view shardfold.nodes lists them."));
+    }
+
     static SQLException noneYet() {
         return Errors.server("55000", "the cluster has no nodes", "Call shardfold_add_node first.");
     }
@@ -105,11 +113,7 @@ final class NodeFunctions {
     /** Touches only home and the new address, since the old one is usually dead. Does not wait for a move. */
     void update(AdminCall call) throws SQLException {
         int id = call.integer(0, "node_id");
-        Node old = Node.all(home).stream()
-                .filter(node -> node.id() == id)
-                .findAny()
-                .orElseThrow(
-                        () -> Errors.server("42704", "there is no node " + id, "The view shardfold.nodes lists them."));
+        Node old = withId(home, id);
         Node node = NodeAddress.of(call, 1).asNode(id, old.database(), old.home());
         context.side().runAsLoggedIn(node.unverified(), database -> {
             CandidateNode candidate = new CandidateNode(node, home, database);
@@ -143,6 +147,7 @@ final class NodeFunctions {
         }
         context.maintenance().sweepClaims();
         Rows.run(home, "DELETE FROM shardfold.bucket_range WHERE node_id = ?", node.id());
+        Rows.run(home, "DELETE FROM shardfold.replica WHERE node_id = ?", node.id());
         Rows.run(home, "DELETE FROM shardfold.node WHERE id = ?", node.id());
         spreadIfNothingIsSharded(home);
         context.maintenance().schemaChanged();

@@ -96,7 +96,8 @@ public final class Link {
         return tag;
     }
 
-    boolean isNamed() {
+    /** Whether its node {@linkplain SessionNames shows} which session has borrowed it. */
+    public boolean isNamed() {
         return named;
     }
 

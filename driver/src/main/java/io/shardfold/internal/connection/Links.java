@@ -211,7 +211,7 @@ public final class Links {
                 }
                 continue;
             }
-            givenBack += used ? 1 : 0;
+            givenBack += used && link.node().id() != Node.HOME.id() ? 1 : 0;
         }
     }
 
@@ -256,6 +256,11 @@ public final class Links {
         }
     }
 
+    /** For a standby that was only asked how far it is. */
+    public void markUnused(Node standby) {
+        open.stream().filter(link -> link.isTo(standby)).forEach(link -> link.markUsedIn(-1));
+    }
+
     public List<Link> nodes() {
         return open.stream().filter(link -> !link.isHome()).toList();
     }
@@ -273,7 +278,7 @@ public final class Links {
     public int nodesUsed() {
         int count = givenBack;
         for (Link link : open) {
-            count += !link.isHome() && link.wasUsedIn(statement) ? 1 : 0;
+            count += link.node().id() != Node.HOME.id() && link.wasUsedIn(statement) ? 1 : 0;
         }
         return count;
     }

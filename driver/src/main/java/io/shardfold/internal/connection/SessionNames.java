@@ -37,7 +37,7 @@ public final class SessionNames implements AutoCloseable {
             WHERE tag.classid = %d""".formatted(AdvisoryLock.SESSION_KEY);
 
     /** Above every process id, and within the nine digits that the name of a prepared transaction has for it. */
-    private static final int FIRST_MADE_UP = 100_000_000;
+    public static final int FIRST_MADE_UP = 100_000_000;
 
     private static final int QUIET_TICKS_TO_CLOSE = 150;
 

@@ -24,6 +24,10 @@ public enum DriverProperty {
             "A REPEATABLE READ transaction opens its snapshots on all nodes together."
                     + " Turn it off only if such transactions stay on one node."),
     CONSTRAINT_RULES("constraintRules", "true", "The planner uses constraints to remove and to push down work."),
+    READ_FROM(
+            "readFrom",
+            "primary",
+            "Where read-only transactions go: primary, or replica for a server's standbys while they are up to date."),
     BUSY_POLL(
             "busyPoll",
             "false",

@@ -3,6 +3,7 @@ package io.shardfold.internal.core;
 import java.sql.SQLException;
 import java.sql.SQLWarning;
 import java.sql.Statement;
+import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.IdentityHashMap;
 import java.util.List;
@@ -20,6 +21,9 @@ import org.postgresql.util.PSQLWarning;
 public final class Notices {
     /** The state of a notice that is meant for the driver: the server in its detail has logged events for foreign keys. */
     private static final String SIGNAL = "SF002";
+
+    /** That of another: home has signaled the process in its detail, and the nodes are to follow. */
+    private static final String BACKEND_SIGNAL = "SF003";
     /** pgjdbc's running statements, each with its first warning if that is in the chain. pgjdbc links the later ones. */
     private final IdentityHashMap<Statement, @Nullable SQLWarning> running = new IdentityHashMap<>(2);
 
@@ -27,6 +31,8 @@ public final class Notices {
 
     /** The ids of the servers that have sent a signal. */
     private final Set<Integer> signals = new HashSet<>(0);
+
+    private final List<String> backendSignals = new ArrayList<>(0);
 
     public synchronized void add(@Nullable SQLWarning warning) {
         if (first == null) {
@@ -85,18 +91,28 @@ public final class Notices {
         return taken;
     }
 
+    /** The details of the notices about signaled processes since the last call. */
+    public synchronized List<String> takeBackendSignals() {
+        List<String> taken = backendSignals.stream().distinct().toList();
+        backendSignals.clear();
+        return taken;
+    }
+
     private void noteSignals(@Nullable SQLWarning chain) {
         for (SQLWarning warning = chain; warning != null; warning = warning.getNextWarning()) {
-            if (warning instanceof PSQLWarning sent
-                    && isSignal(sent)
-                    && String.valueOf(sent.getServerErrorMessage().getDetail()).matches("\\d{1,9}")) {
-                signals.add(Integer.valueOf(sent.getServerErrorMessage().getDetail()));
+            if (warning instanceof PSQLWarning sent && isSignal(sent)) {
+                String detail = String.valueOf(sent.getServerErrorMessage().getDetail());
+                if (BACKEND_SIGNAL.equals(sent.getSQLState())) {
+                    backendSignals.add(detail);
+                } else if (detail.matches("\\d{1,9}")) {
+                    signals.add(Integer.valueOf(detail));
+                }
             }
         }
     }
 
     private static boolean isSignal(SQLWarning warning) {
-        return SIGNAL.equals(warning.getSQLState());
+        return SIGNAL.equals(warning.getSQLState()) || BACKEND_SIGNAL.equals(warning.getSQLState());
     }
 
     /** A warning cannot be taken out of a chain, so the others are copied. */

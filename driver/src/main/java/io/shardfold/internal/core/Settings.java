@@ -14,6 +14,7 @@ public record Settings(
         boolean consistentReads,
         boolean snapshotBarrier,
         boolean constraintRules,
+        boolean readsFromReplica,
         boolean busyPoll) {
 
     /** The limit for rows that a write must hold all at once. They are held about three times over while they are sent on. */
@@ -48,6 +49,8 @@ public record Settings(
                 flag(properties, DriverProperty.CONSISTENT_READS),
                 flag(properties, DriverProperty.SNAPSHOT_BARRIER),
                 flag(properties, DriverProperty.CONSTRAINT_RULES),
+                value(properties, DriverProperty.READ_FROM, "(?i)primary|replica", "primary or replica")
+                        .equalsIgnoreCase("replica"),
                 flag(properties, DriverProperty.BUSY_POLL));
     }
 

@@ -1,6 +1,7 @@
 package io.shardfold.internal.engine;
 
 import io.shardfold.internal.admin.Admin;
+import io.shardfold.internal.admin.BackendSignals;
 import io.shardfold.internal.connection.Access;
 import io.shardfold.internal.constraints.ConstraintChecks;
 import io.shardfold.internal.constraints.ConstraintDdl;
@@ -52,7 +53,11 @@ enum Dispatcher implements StoredCode.Plain {
         StatementContext context = queries.context();
         context.willRun(request.source());
         if (step.callsAdmin()) {
-            return Admin.run(context, request);
+            // An admin function must not need the map, which a damaged or outdated catalog does not give.
+            return BackendSignals.isCalledIn(request.source())
+                            && !context.map().nodes().isEmpty()
+                    ? BackendSignals.around(context, request, signaling -> Admin.run(context, signaling))
+                    : Admin.run(context, request);
         }
         return queries.dispatch(
                 step.checksConstraints() && !context.map().nodes().isEmpty()
@@ -72,6 +77,9 @@ enum Dispatcher implements StoredCode.Plain {
             Result result = Statements.execute(context.use(Node.HOME, Access.READ), written, context.notices());
             context.settingsMayHaveChanged(written.source(), written.parameters());
             return result;
+        }
+        if (BackendSignals.mayBeIn(context.map(), written.source())) {
+            return BackendSignals.around(context, written, signaling -> run(queries, signaling));
         }
         Request request = forOneCluster(queries, written);
         return switch (request.source().kind()) {
@@ -206,7 +214,9 @@ enum Dispatcher implements StoredCode.Plain {
     /** Whether writes can be sent as one batch; if not, they must be run in turn. */
     static boolean takesAsBatch(StatementContext context, Source write) throws SQLException {
         return context.map().nodes().isEmpty()
-                || (isPlainWrite(queriesFor(context, write), write) && !StoredCode.concerns(context, write));
+                || (isPlainWrite(queriesFor(context, write), write)
+                        && !StoredCode.concerns(context, write)
+                        && !BackendSignals.mayBeIn(context.map(), write));
     }
 
     static BatchResult runBatch(StatementContext context, List<Request> written, boolean returnKeys)

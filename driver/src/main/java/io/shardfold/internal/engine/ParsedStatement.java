@@ -15,7 +15,7 @@ public record ParsedStatement(Source source, boolean callsAdmin, boolean checksC
         boolean hasCall = source.canonical().indexOf('(') >= 0;
         return new ParsedStatement(
                 source,
-                hasCall && Admin.handles(source),
+                Admin.handles(source),
                 hasCall && ConstraintChecks.isCalledIn(source),
                 NestingDepth.isGreat(source.tokens()));
     }

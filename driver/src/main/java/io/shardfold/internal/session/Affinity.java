@@ -41,6 +41,14 @@ public final class Affinity {
     public Optional<Node> nodeInUse() {
         Transaction transaction = context.session.transactions.current();
         List<Link> used = transaction == null ? List.of() : SerializableCheck.nodesUsedBy(transaction);
-        return used.size() == 1 ? Optional.of(used.get(0).node()) : Optional.empty();
+        if (used.size() != 1) {
+            return Optional.empty();
+        }
+        Node server = used.get(0).node();
+        return server.standby()
+                ? context.session.maps.latest().nodes().stream()
+                        .filter(node -> node.id() == server.id())
+                        .findFirst()
+                : Optional.of(server);
     }
 }

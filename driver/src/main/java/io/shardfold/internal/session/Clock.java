@@ -42,6 +42,10 @@ public final class Clock {
             this.reading = reading;
         }
 
+        boolean isHomes() {
+            return keeper.isHome();
+        }
+
         /** A rollback to a savepoint may have undone the setting. */
         void tellAgain() {
             told.clear();
@@ -118,7 +122,7 @@ public final class Clock {
                 transaction.clock = new Agreement(Node.HOME, ofStatement);
             }
             Agreement agreement = agreement(transaction, servers.size() == 1 ? servers.get(0) : standIn.server());
-            if (servers.stream().anyMatch(server -> server.id() != agreement.keeper.id())) {
+            if (servers.stream().anyMatch(server -> server.id() != agreement.keeper.id() || server.standby())) {
                 read(transaction, agreement);
             }
         }
@@ -141,6 +145,7 @@ public final class Clock {
         if (transaction.clock == null) {
             // The map does not know the defaults and triggers of temporary tables.
             boolean home = ofStatement != null
+                    || mayUseStandbys(transaction)
                     || maps.current().homeReadsClock()
                     || !enlister.scope().temporary().isEmpty();
             Node first = transaction.participants.stream()
@@ -151,6 +156,15 @@ public final class Clock {
             transaction.clock = new Agreement(home ? Node.HOME : first, ofStatement);
         }
         return transaction.clock;
+    }
+
+    /** A standby cannot keep the time, since it may be gone when it is asked. While home is away, no new one joins. */
+    private boolean mayUseStandbys(Transaction transaction) {
+        return enlister.standbys != null
+                && transaction.neverWrites
+                && (standIn.server().isHome()
+                        || transaction.participants.stream()
+                                .anyMatch(link -> link.node().standby()));
     }
 
     private Reading read(Transaction transaction, Agreement agreement) throws SQLException {

@@ -57,7 +57,9 @@ final class Commit {
         MapChange change = transaction.schemaLease == null ? null : new MapChange(links.home(), cluster.pools());
         boolean committed = false;
         try {
-            if (participants.size() == 1 && change == null) {
+            if (participants.size() == 1
+                    && change == null
+                    && !participants.get(0).node().standby()) {
                 commitAlone(participants.get(0));
             } else {
                 commitWritersFirst(transaction, change);

@@ -23,6 +23,9 @@ import org.jspecify.annotations.Nullable;
 
 /** Makes servers ready for a statement: connected, with the session's settings, and inside its transaction. */
 final class Enlister {
+    /** Null unless the session reads from standbys. */
+    final @Nullable StandbyPicker standbys;
+
     private final Cluster cluster;
     private final Links links;
     private final Activity activity;
@@ -47,6 +50,9 @@ final class Enlister {
         this.maps = maps;
         this.transactions = transactions;
         this.usesBarrier = settings.snapshotBarrier();
+        this.standbys = settings.readsFromReplica()
+                ? new StandbyPicker(this, cluster, links, activity, maps, transactions)
+                : null;
     }
 
     SettingValues settings() throws SQLException {
@@ -105,8 +111,9 @@ final class Enlister {
         return join(node, null, settings());
     }
 
-    private Link join(Node node, @Nullable Transaction transaction, @Nullable SettingValues settings)
-            throws SQLException {
+    Link join(Node node, @Nullable Transaction transaction, @Nullable SettingValues ofSession) throws SQLException {
+        SettingValues settings =
+                standbys != null && ofSession != null && node.standby() ? standbys.adapt(ofSession) : ofSession;
         Link link = links.to(node, settings);
         if (!link.isEnlisted()) {
             if (settings != null) {
@@ -143,15 +150,31 @@ final class Enlister {
         List<Node> nodes = maps.current().nodes();
         // A serializable transaction stays on one server, whose own snapshot is all that it needs.
         if (usesBarrier && !transaction.modes.isSerializable() && !nodes.isEmpty() && !transaction.importedSnapshot) {
-            transaction.outOfReach =
-                    cluster.barrier().around(nodes, activity, down -> openSnapshots(transaction, nodes, down));
+            List<Node> replicated = worthPicking(transaction, nodes);
+            transaction.outOfReach = cluster.barrier()
+                    .around(nodes, activity, down -> openSnapshots(transaction, nodes, replicated, down));
         }
+    }
+
+    /**
+     * The nodes whose standbys may serve. Those connect and do most of their waiting before commits are held back, unless
+     * reading the settings for them would open home's snapshot too soon.
+     */
+    private List<Node> worthPicking(Transaction transaction, List<Node> nodes) throws SQLException {
+        if (standbys == null || !standbys.serves(transaction)) {
+            return List.of();
+        }
+        return links.home().isEnlisted()
+                ? nodes
+                : List.copyOf(standbys.pick(nodes, StandbyPicker.PATIENCE).keySet());
     }
 
     /** A server that is down fails only the statements that go on to need it. */
     private Map<Node, SQLException> openSnapshots(
-            Transaction transaction, List<Node> nodes, Map<Node, SQLException> down) throws SQLException {
+            Transaction transaction, List<Node> nodes, List<Node> replicated, Map<Node, SQLException> down)
+            throws SQLException {
         SettingValues settings = state.values(transactions::homeToAsk);
+        Map<Node, Node> picked = standbys == null ? Map.of() : standbys.pick(replicated, StandbyPicker.BRIEF_PATIENCE);
         Map<Node, SQLException> outOfReach = new HashMap<>(down);
         try {
             cluster.watchdog().checkNotSilent(Node.HOME);
@@ -162,9 +185,9 @@ final class Enlister {
         List<Node> servers = Stream.concat(Stream.of(Node.HOME), nodes.stream())
                 .filter(server -> !outOfReach.containsKey(server))
                 .toList();
-        Map<Node, SQLException> failures = cluster.parallel()
-                .attempt(servers, server -> join(server, transaction, server.isHome() ? null : settings)
-                        .execute("SELECT WHERE false"));
+        Map<Node, SQLException> failures = cluster.parallel().attempt(servers, server -> join(
+                        picked.getOrDefault(server, server), transaction, server.isHome() ? null : settings)
+                .execute("SELECT WHERE false"));
         for (Map.Entry<Node, SQLException> failure : failures.entrySet()) {
             Node server = failure.getKey();
             SQLException error = failure.getValue();
@@ -173,7 +196,11 @@ final class Enlister {
             if (needed || !Failures.isLostConnection(error)) {
                 throw error;
             }
-            outOfReach.put(server, server.isHome() ? Failures.namingHome(error) : Failures.naming(server, error));
+            outOfReach.put(
+                    server,
+                    server.isHome()
+                            ? Failures.namingHome(error)
+                            : Failures.naming(picked.getOrDefault(server, server), error));
         }
         List<Link> lost = transaction.participants.stream()
                 .filter(link -> link.isClosed() && !(link.isHome() && homeHadJoined))

@@ -129,6 +129,12 @@ final class HomeConnection {
         return isReplaceable();
     }
 
+    /** For a session that was terminated while it had no connection to home. */
+    void endSession() {
+        endedOnPurpose = true;
+        links.markClosed();
+    }
+
     /** A server that shuts down says the same as {@code pg_terminate_backend}. */
     private boolean hasStayedUp() {
         try {

@@ -174,7 +174,7 @@ public final class LockOrder<T> {
     /** The results of shares that wait for no row. Each node lets go of its locks as soon as it has answered. */
     public List<T> glance() throws SQLException {
         return context.onEach(nodes, Access.WRITE, (node, server) -> {
-            Link link = session.links.to(node);
+            Link link = context.linkTo(node);
             List<String> before = setSavepoint(link);
             T result = share.run(node, server, new Brackets(before, List.of("ROLLBACK TO " + link.attempt())));
             link.wroteNothing();
@@ -207,7 +207,7 @@ public final class LockOrder<T> {
         private final Set<Link> inGates = ConcurrentHashMap.newKeySet();
 
         boolean succeedsInGates() throws SQLException {
-            List<Link> links = context.onEach(nodes, Access.READ, (node, server) -> session.links.to(node));
+            List<Link> links = context.onEach(nodes, Access.READ, (node, server) -> context.linkTo(node));
             inGates.addAll(links);
             try {
                 WriteGate.enter(session, links, LockOrder::setSavepoint);
@@ -224,7 +224,7 @@ public final class LockOrder<T> {
             // A cancel request that comes later than this is surely an administrator's.
             Deadline early = Deadline.in(MOST_WASTE);
             List<Boolean> done = context.onEach(some, access, (node, server) -> {
-                Link link = session.links.to(node);
+                Link link = context.linkTo(node);
                 reached.add(link);
                 List<String> before = new ArrayList<>(gated ? List.of() : setSavepoint(link));
                 List<String> after = new ArrayList<>(gated ? List.of(WriteGate.LEAVE) : List.of());

@@ -105,7 +105,7 @@ final class MapView {
         if (map != latest) {
             latest = map;
             state.mapChanged(map);
-            links.keepOnly(map.nodes());
+            links.keepOnly(map.nodesAndStandbys());
         }
         return map;
     }

@@ -66,15 +66,7 @@ public final class Snapshots {
 
     <T extends @Nullable Object> T around(List<Node> servers, Reads<T> reads) throws SQLException {
         Parallel parallel = session.cluster.parallel();
-        SettingValues settings = session.enlister.settings();
-        List<Link> all = parallel.map(
-                servers, server -> session.enlister.ready(server, Access.READ, transaction, settings), () -> {});
-        for (Link link : all) {
-            links.put(link.connection(), link);
-            if (!transaction.onlyReads || !link.isIdle()) {
-                pinned.add(link);
-            }
-        }
+        List<Link> all = join(servers);
         List<Link> gated =
                 all.stream().filter(link -> all.size() > 1 && !link.isHome()).toList();
         boolean outside = false;
@@ -83,10 +75,7 @@ public final class Snapshots {
             insideGate.addAll(gated);
             for (Link link : all) {
                 if (!gated.contains(link)) {
-                    link.passes(
-                            pinned.contains(link)
-                                    ? "SELECT WHERE NOT " + pinning()
-                                    : "SET TRANSACTION " + REPEATABLE + "; SELECT WHERE false");
+                    open(link);
                 }
             }
             // A single step leaves by itself. Between several, we may wait for anything.
@@ -103,6 +92,32 @@ public final class Snapshots {
                 clearGates(gated);
             }
         }
+    }
+
+    /** For a caller that keeps commits out by itself, and then runs the reads. */
+    void openBehindBarrier(List<Node> servers) throws SQLException {
+        session.cluster.parallel().forEach(join(servers), this::open);
+    }
+
+    private List<Link> join(List<Node> servers) throws SQLException {
+        SettingValues settings = session.enlister.settings();
+        List<Link> all = session.cluster
+                .parallel()
+                .map(servers, server -> session.enlister.ready(server, Access.READ, transaction, settings), () -> {});
+        for (Link link : all) {
+            links.put(link.connection(), link);
+            if (!transaction.onlyReads || !link.isIdle()) {
+                pinned.add(link);
+            }
+        }
+        return all;
+    }
+
+    private void open(Link link) throws SQLException {
+        link.passes(
+                pinned.contains(link)
+                        ? "SELECT WHERE NOT " + pinning()
+                        : "SET TRANSACTION " + REPEATABLE + "; SELECT WHERE false");
     }
 
     private String pinning() {

@@ -47,6 +47,9 @@ public final class StatementContext {
     private final Clock clock;
     private final MovingRows movingRows;
     private final AtomicWork atomic;
+    /** Null unless the session reads from standbys. */
+    private final @Nullable ServerChoice choice;
+
     private int openSnapshots;
     private @Nullable List<Node> rowOrder;
 
@@ -59,6 +62,7 @@ public final class StatementContext {
         this.check = new MapCheck(session, movingRows, planned);
         this.clock = new Clock(links, session.maps, transactions, session.enlister, session.standIn);
         this.atomic = new AtomicWork(this);
+        this.choice = session.enlister.standbys == null ? null : new ServerChoice(this, session.enlister.standbys);
     }
 
     public Settings settings() {
@@ -88,7 +92,11 @@ public final class StatementContext {
     /** A server's connection, with the session's settings and inside its transaction. */
     public Connection use(Node node, Access access) throws SQLException {
         Transaction transaction = prepare(List.of(node), access);
-        return ready(node, access, transaction, node.isHome() ? null : session.enlister.settings());
+        Node server = choice == null ? node : choice.forOne(node, access, transaction);
+        if (server.standby()) {
+            clock.prepare(transaction, List.of(server));
+        }
+        return ready(server, access, transaction, server.isHome() ? null : session.enlister.settings());
     }
 
     /** Runs the work on all these servers at once. The first failure cancels the others, and closes their results. */
@@ -105,7 +113,19 @@ public final class StatementContext {
         SettingValues settings = session.enlister.settings();
         return session.cluster
                 .parallel()
-                .map(nodes, node -> work.run(node, ready(node, access, transaction, settings)), links::cancelUsed);
+                .map(
+                        nodes,
+                        node -> work.run(node, ready(serverFor(node), access, transaction, settings)),
+                        links::cancelUsed);
+    }
+
+    /** The connection that {@link #onEach} gives for a node. */
+    Link linkTo(Node node) throws SQLException {
+        return links.to(serverFor(node));
+    }
+
+    private Node serverFor(Node node) {
+        return choice == null ? node : choice.settled(node, transactions.current());
     }
 
     private @Nullable Transaction prepare(List<Node> servers, Access access) throws SQLException {
@@ -167,12 +187,15 @@ public final class StatementContext {
     public <T extends @Nullable Object> T inOneState(List<Node> servers, boolean oneStep, Snapshots.Reads<T> reads)
             throws SQLException {
         if (!readsInSnapshots()) {
-            return reads.run(null);
+            return choice == null ? reads.run(null) : choice.withoutSnapshots(servers, reads);
         }
         return atomic.read(() -> {
             Transaction transaction = Objects.requireNonNull(session.enlister.transaction());
             try {
-                return new Snapshots(session, transaction, openSnapshots++, oneStep).around(servers, reads);
+                Snapshots snapshots = new Snapshots(session, transaction, openSnapshots++, oneStep);
+                return choice == null
+                        ? snapshots.around(servers, reads)
+                        : choice.inSnapshots(snapshots, servers, transaction, reads);
             } finally {
                 openSnapshots--;
             }
@@ -187,7 +210,10 @@ public final class StatementContext {
     /** Whether they must do so in a transaction that has other work, and so cannot be made REPEATABLE READ. */
     public boolean needsPins() throws SQLException {
         Transaction transaction = transactions.needed();
-        return transaction != null && !transaction.onlyReads && readsInSnapshots();
+        return transaction != null
+                && !transaction.onlyReads
+                && readsInSnapshots()
+                && (choice == null || !choice.hasSnapshotsOnStandbys());
     }
 
     /** Runs BEGIN, COMMIT, SAVEPOINT, SET or their like. */
@@ -241,12 +267,15 @@ public final class StatementContext {
 
     /** Says that the write which has just run on a node changed nothing there, so that the node need not prepare. */
     public void wroteNothingOn(Node node) throws SQLException {
-        links.to(node).wroteNothing();
+        linkTo(node).wroteNothing();
     }
 
     /** To be told of each statement before it runs, since the nodes must have the custom settings that it reads. */
-    public void willRun(Source source) {
+    public void willRun(Source source) throws SQLException {
         session.state.willRun(source);
+        if (choice != null) {
+            choice.willRun(source);
+        }
         if (links.shares() && mayLeaveState(source)) {
             links.mayLeaveState();
         }

@@ -32,6 +32,7 @@ final class StatementRunner {
     private final Links links;
     private final Activity activity;
     private final Transactions transactions;
+    private final @Nullable StandbyPicker standbys;
 
     /** That of the latest attempt. */
     private StatementContext context;
@@ -41,6 +42,7 @@ final class StatementRunner {
         this.links = session.links;
         this.activity = session.activity;
         this.transactions = session.transactions;
+        this.standbys = session.enlister.standbys;
         this.context = new StatementContext(session, null);
     }
 
@@ -71,6 +73,9 @@ final class StatementRunner {
             links.nextStatement();
             session.state.nextStatement(transactions.inTransaction());
             session.idle.beforeStatement();
+            if (standbys != null) {
+                standbys.dismissLost();
+            }
             T result = work.run(context);
             settle();
             transactions.restoreHome();
@@ -107,7 +112,7 @@ final class StatementRunner {
     }
 
     private SQLException failed(SQLException thrown) throws SQLException {
-        SQLException error = activity.explain(thrown);
+        SQLException error = activity.explain(standbys == null ? thrown : standbys.explain(thrown));
         if (links.lost().isEmpty()
                 && !links.isClosed()
                 && links.home().isClosed()
@@ -173,6 +178,9 @@ final class StatementRunner {
         if (transaction != null && !first && mayRepeat && mustBeUndoable(transaction)) {
             return undoableAttempts(transaction, work);
         }
+        if (standbys != null) {
+            standbys.allow(mayRepeat);
+        }
         // No mover waits for a write that has tired of its hold. In a transaction, it is checked before it commits.
         boolean outwaitedHold = false;
         for (int attempt = 1; ; attempt++) {
@@ -194,7 +202,12 @@ final class StatementRunner {
                     // No server has seen an error, so autosave has undone nothing.
                     transaction.halfDone = true;
                 }
-                rethrowUnlessCurable(e, transaction, again && first);
+                if (Failures.isLostConnection(e)) {
+                    Termination.check(session, e);
+                }
+                if (standbys == null || !again || !standbys.givesWay(e, first)) {
+                    rethrowUnlessCurable(e, transaction, again && first);
+                }
                 outwaitedHold |= context.check.wasTurnedBack() && lease.clientsHeld();
             } finally {
                 if (!keep) {

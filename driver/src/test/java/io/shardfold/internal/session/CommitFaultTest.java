@@ -81,6 +81,36 @@ class CommitFaultTest extends WithBank {
         }
     }
 
+    /** The manual's procedure, while no client can reach the nodes that have prepared. */
+    @ParameterizedTest(name = "decided: {0}")
+    @ValueSource(booleans = {false, true})
+    void anOperatorEndsItByHand(boolean decided) throws Exception {
+        List<Database> prepared = cluster.nodes().subList(1, 3);
+        try (Connection connection = transfer()) {
+            WireProxy decider = cluster.node(0).proxy();
+            Fault frozen = decided ? decider.holdAfter(DECIDE) : decider.holdBefore(DECIDE);
+            Future<String> commit = inBackground(connection::commit);
+            frozen.awaitReached();
+            try {
+                for (Database node : prepared) {
+                    node.proxy().refuseConnections(true);
+                    node.proxy().cutAll();
+                }
+                for (Database node : prepared) {
+                    String gid = node.value("SELECT gid FROM pg_prepared_xacts WHERE database = current_database()");
+                    String settle = "SELECT shardfold.settle('%s', 'postgres')".formatted(gid.split(":")[1]);
+                    String verb = cluster.node(0).value(settle).equals("t") ? "COMMIT" : "ROLLBACK";
+                    node.execute("%s PREPARED '%s'".formatted(verb, gid));
+                }
+            } finally {
+                prepared.forEach(node -> node.proxy().refuseConnections(false));
+                frozen.release();
+            }
+            assertThat(commit.get()).isEqualTo(decided ? Attempts.OK : "40001");
+            assertThat(bank.balances()).isEqualTo(decided ? WHOLE : ABSENT);
+        }
+    }
+
     @Test
     void slowOwnerLosesToRecovery() throws Exception {
         try (Connection connection = transfer()) {

@@ -53,6 +53,8 @@ public final class Catalog {
                     "home-moving-rows",
                     "home-materialized-views",
                     "home-backups",
+                    "home-activity",
+                    "home-replicas",
                     "all-snapshots",
                     "all-spills",
                     "home-foreign-keys",

@@ -53,10 +53,19 @@ final class MapBuilder {
             boolean homeReadsClock,
             Map<String, Uses> scanned) {
 
-        ShardMap on(List<NodeRow> nodes, long version) throws SQLException {
+        ShardMap on(List<NodeRow> nodes, List<Node> standbys, long version) throws SQLException {
             List<Node> members = nodes.stream().map(NodeRow::node).distinct().toList();
             return new ShardMap(
-                    version, members, owners(nodes), relations, routines, triggers, code, settingUses, homeReadsClock);
+                    version,
+                    members,
+                    standbys,
+                    owners(nodes),
+                    relations,
+                    routines,
+                    triggers,
+                    code,
+                    settingUses,
+                    homeReadsClock);
         }
     }
 

@@ -95,19 +95,21 @@ public final class MapLoader {
         String settings = scope.isOwnTransaction() ? SETTINGS + GIVE_WAY : SETTINGS;
         Header header;
         List<MapBuilder.NodeRow> nodes;
+        List<Node> standbys;
         MapBuilder.Schema schema;
         boolean steady;
         try {
             Rows.runAll(home, List.of(scope.begin(), settings));
             header = Rows.records(home, HEADER, Header.class).get(0);
             nodes = Rows.query(home, NODES, MapBuilder.NodeRow::read);
+            standbys = Node.standbys(home);
             schema = readSchema(home, BuiltIns.of(home, header.serverVersion()), qualifier);
             steady = Rows.records(home, HEADER, Header.class).get(0).equals(header);
         } catch (SQLException e) {
             throw scope.abandon(home, e);
         }
         Rows.runAll(home, List.of(scope.undo()));
-        return steady ? Optional.of(schema.on(nodes, header.version())) : Optional.empty();
+        return steady ? Optional.of(schema.on(nodes, standbys, header.version())) : Optional.empty();
     }
 
     static MapBuilder.Schema readSchema(Connection home, Map<String, Routine> builtIns, Qualifier qualifier)

@@ -42,6 +42,14 @@ public record Node(int id, String host, int port, String database, String home, 
         return Rows.query(home, ALL, Node::read);
     }
 
+    /** The standbys that may serve reads. One of home's has the database that the URL names. */
+    public static List<Node> standbys(Connection home) throws SQLException {
+        String query = """
+                SELECT node_id, r.host, r.port, coalesce(n.database, ''), (%s), true
+                FROM shardfold.replica r LEFT JOIN shardfold.node n ON n.id = node_id ORDER BY 1, 2, 3""";
+        return Rows.records(home, query.formatted(HOME_IDENTITY), Node.class);
+    }
+
     public static Node read(ResultSet row) throws SQLException {
         return new Node(
                 row.getInt("id"),

@@ -17,11 +17,21 @@ import java.util.stream.Stream;
 public final class ShardMap {
     /** The map of a database without a catalog. */
     public static final ShardMap EMPTY = new ShardMap(
-            0, List.of(), List.of(), List.of(), List.of(), List.of(), CodeGraph.EMPTY, SettingUses.NONE, false);
+            0,
+            List.of(),
+            List.of(),
+            List.of(),
+            List.of(),
+            List.of(),
+            List.of(),
+            CodeGraph.EMPTY,
+            SettingUses.NONE,
+            false);
 
     private final Map<Class<?>, Object> derived = new ConcurrentHashMap<>();
     private final long version;
     private final List<Node> nodes;
+    private final List<Node> standbys;
     private final List<Node> owners;
     private final List<Node> nodesWithRows;
     private final Map<Long, Relation> byOid;
@@ -37,6 +47,7 @@ public final class ShardMap {
     ShardMap(
             long version,
             List<Node> nodes,
+            List<Node> standbys,
             List<Node> owners,
             List<Relation> relations,
             List<Routine> routines,
@@ -46,6 +57,7 @@ public final class ShardMap {
             boolean homeReadsClock) {
         this.version = version;
         this.nodes = List.copyOf(nodes);
+        this.standbys = List.copyOf(standbys);
         this.owners = List.copyOf(owners);
         this.nodesWithRows = nodes.stream().filter(owners::contains).toList();
         this.byOid = relations.stream().collect(Collectors.toUnmodifiableMap(Relation::oid, relation -> relation));
@@ -67,6 +79,16 @@ public final class ShardMap {
     /** All nodes by id, home not among them. */
     public List<Node> nodes() {
         return nodes;
+    }
+
+    /** Those of home too. */
+    public List<Node> standbys() {
+        return standbys;
+    }
+
+    /** All servers but home on which a session may have work. */
+    public List<Node> nodesAndStandbys() {
+        return Stream.concat(nodes.stream(), standbys.stream()).toList();
     }
 
     /** The nodes that own a bucket. */

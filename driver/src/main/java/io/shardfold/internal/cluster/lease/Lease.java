@@ -32,7 +32,10 @@ public record Lease(
 
     /** Whether a statement may use this server under it. Home can speak for itself. */
     public boolean covers(Node server) {
-        return onlyOn == null || server.isHome() || onlyOn.contains(server);
+        return onlyOn == null
+                || server.id() == Node.HOME.id()
+                || onlyOn.contains(server)
+                || (server.standby() && onlyOn.stream().anyMatch(node -> node.id() == server.id()));
     }
 
     Lease extendedOn(Set<Node> nodes, Deadline until) {

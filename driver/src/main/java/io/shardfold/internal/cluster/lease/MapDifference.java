@@ -25,10 +25,10 @@ public record MapDifference(ShardMap before, ShardMap after) {
     }
 
     public boolean tookBucketsFrom(Node node) {
-        return before.nodesWithRows().contains(node)
+        return before.nodesWithRows().stream().anyMatch(owner -> owner.id() == node.id())
                 && (after.nodesWithRows().isEmpty()
                         || IntStream.range(0, KeyKind.BUCKETS)
-                                .anyMatch(bucket -> before.owner(bucket).equals(node)
+                                .anyMatch(bucket -> before.owner(bucket).id() == node.id()
                                         && after.owner(bucket).id() != node.id()));
     }
 

@@ -33,6 +33,9 @@ public final class BuiltIns {
     public static final Set<String> SIZES = Set.of(
             "pg_relation_size", "pg_table_size", "pg_indexes_size", "pg_total_relation_size", "pg_database_size");
 
+    /** The functions that stop another session. */
+    public static final Set<String> SIGNALS = Set.of("pg_cancel_backend", "pg_terminate_backend");
+
     /** They run a query that is given as text, or read tables that are given by name. */
     private static final Pattern DYNAMIC =
             Pattern.compile("(query|table|cursor|schema|database)_to_xml.*|ts_stat|ts_rewrite|crosstab.?|connectby");
@@ -83,6 +86,9 @@ public final class BuiltIns {
         }
         if (SIZES.contains(name)) {
             return Reach.of(Trait.HOME, Trait.SIZES);
+        }
+        if (SIGNALS.contains(name)) {
+            return Reach.of(Trait.HOME, Trait.SIGNALS);
         }
         if (DYNAMIC.matcher(name).matches()) {
             return Reach.of(Trait.HOME, Trait.DYNAMIC);

@@ -36,7 +36,7 @@ public final class CodeGraph {
 
     /** Triggers and defaults run where their table is, so its writer takes on only what depends on how the driver runs the write. */
     private static Reach ofWriter(Reach reach) {
-        return reach.only(Trait.SIZES, Trait.HANDLES_TIMEOUT, Trait.SHARDED_TRIGGERS)
+        return reach.only(Trait.SIZES, Trait.SIGNALS, Trait.HANDLES_TIMEOUT, Trait.SHARDED_TRIGGERS)
                 .plus(reach.mayReadClock() ? Reach.of(Trait.CLOCK) : Reach.NOTHING)
                 .plus(
                         reach.sharded().isEmpty() && !reach.has(Trait.DDL)
@@ -46,7 +46,7 @@ public final class CodeGraph {
 
     /** Dynamic SQL is taken to touch anything, so its text is read only for what each server would answer differently. */
     private static Reach ofStrings(Reach reach) {
-        return reach.only(Trait.SETS_SETTING, Trait.READS_UNNAMED_SETTING, Trait.CLOCK, Trait.SIZES);
+        return reach.only(Trait.SETS_SETTING, Trait.READS_UNNAMED_SETTING, Trait.CLOCK, Trait.SIZES, Trait.SIGNALS);
     }
 
     /** The functions of one name, or a part of a relation's code. {@code heeded} picks what it takes on from the code that it uses. */
@@ -150,6 +150,31 @@ public final class CodeGraph {
                 .filter(Objects::nonNull)
                 .forEach(found::add);
         return found;
+    }
+
+    /**
+     * Whether a query reads tables of home, and needs nothing but their rows: no state of the session or the server, no
+     * sequence, and no clock in stored code. A standby of home then gives the same answer.
+     */
+    public boolean needsOnlyRows(Uses query) {
+        List<RelationCode> tables = under(query, false).stream()
+                .map(Named::relation)
+                .filter(relation -> relation.query == null)
+                .toList();
+        Stream<Reach> ofTexts = withViews(query).stream()
+                .flatMap(uses -> Stream.concat(
+                        Stream.of(uses.reach()),
+                        functions(uses)
+                                .map(name -> builtIns.containsKey(name)
+                                        ? builtIns.get(name).reach().plus(ofRoutine(name))
+                                        : ofRoutine(name))));
+        return !tables.isEmpty()
+                && tables.stream()
+                        .noneMatch(table -> table.row.sequence()
+                                || table.row.placement() == Placement.SHARDED
+                                || table.read.reach.leavesNode())
+                && ofTexts.noneMatch(Reach::leavesNode)
+                && firstWith(Trait.CLOCK, query).isEmpty();
     }
 
     /** Nothing for a name that no user's function has. */

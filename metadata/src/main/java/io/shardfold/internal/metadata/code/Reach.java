@@ -26,6 +26,8 @@ public record Reach(Set<String> sharded, Set<Trait> traits) {
         SEQUENCE,
         /** It calls {@code pg_relation_size} or its like. */
         SIZES,
+        /** It calls {@code pg_cancel_backend} or {@code pg_terminate_backend}. */
+        SIGNALS,
         /** It has an exception handler that would catch a lock timeout. */
         HANDLES_TIMEOUT,
         /** Running it twice may not be the same as running it once: it writes, locks, draws, notifies or sets. */
