@@ -25,6 +25,8 @@ import java.util.concurrent.atomic.AtomicBoolean;
  * here. The nodes' own timers matter just when the whole client has frozen.
  */
 final class IdleWatch {
+    /** 0 is no limit. */
+    record Limits(long sessionMillis, long transactionMillis) {}
     /** Also the share of a timeout by which it can come late. */
     private static final int BEATS_PER_TIMEOUT = 10;
 
@@ -69,10 +71,10 @@ final class IdleWatch {
         this.transactions = transactions;
     }
 
-    /** The beat never slows down, since a node may still have an earlier limit. 0 is no limit. */
-    void limitTo(long sessionMillis, long transactionMillis) {
-        transactionLimitMillis = transactionMillis;
-        for (long limit : new long[] {sessionMillis, transactionMillis}) {
+    /** The beat never slows down, since a node may still have an earlier limit. */
+    void limitTo(Limits limits) {
+        transactionLimitMillis = limits.transactionMillis;
+        for (long limit : new long[] {limits.sessionMillis, limits.transactionMillis}) {
             long millis = Math.max(SHORTEST_BEAT_MILLIS, limit / BEATS_PER_TIMEOUT);
             if (limit > 0 && millis < beatMillis) {
                 beatMillis = millis;

@@ -24,8 +24,7 @@ import org.postgresql.PGProperty;
  *
  * @param asked the names of settings that home was asked for, so that it lacks those that are not among the values
  */
-record KnownSettings(
-        SettingValues values, NameScope scope, Set<String> asked, long idleMillis, long idleInTransactionMillis) {
+record KnownSettings(SettingValues values, NameScope scope, Set<String> asked, IdleWatch.Limits idleLimits) {
     /** Those that a session starts with, for one that opens while home is away or has not read its own. */
     static final class Defaults {
         /** The properties of a JVM's sessions differ only in the schema, which is the key, and in the application's name. */
@@ -56,20 +55,21 @@ record KnownSettings(
         }
     }
 
-    private KnownSettings lackingToo(KnownSettings other) {
+    /** These, with the knowledge of which settings home lacked for the others. */
+    KnownSettings lackingToo(KnownSettings other) {
         Set<String> names = new HashSet<>(asked);
         other.asked.stream()
                 .filter(name -> !other.values.values().containsKey(name))
                 .forEach(names::add);
-        return new KnownSettings(values, scope, names, idleMillis, idleInTransactionMillis);
+        return new KnownSettings(values, scope, names, idleLimits);
     }
 
     KnownSettings with(String name, String value) {
-        return new KnownSettings(values.with(name, value), scope, asked, idleMillis, idleInTransactionMillis);
+        return new KnownSettings(values.with(name, value), scope, asked, idleLimits);
     }
 
     KnownSettings in(NameScope changed) {
-        return new KnownSettings(values, changed, asked, idleMillis, idleInTransactionMillis);
+        return new KnownSettings(values, changed, asked, idleLimits);
     }
 
     /** Whether a node with these values answers for this setting as home would. */
@@ -92,6 +92,7 @@ record KnownSettings(
     }
 
     void restoreOn(Connection home) throws SQLException {
-        values.with(SettingValues.IDLE_TIMEOUT, String.valueOf(idleMillis)).restoreOn(home);
+        values.with(SettingValues.IDLE_TIMEOUT, String.valueOf(idleLimits.sessionMillis()))
+                .restoreOn(home);
     }
 }

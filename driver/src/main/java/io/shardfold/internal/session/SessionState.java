@@ -1,7 +1,6 @@
 package io.shardfold.internal.session;
 
 import io.shardfold.internal.connection.settings.Modes;
-import io.shardfold.internal.connection.settings.SettingSurvey;
 import io.shardfold.internal.connection.settings.SettingValues;
 import io.shardfold.internal.core.Errors;
 import io.shardfold.internal.core.Failures;
@@ -9,26 +8,16 @@ import io.shardfold.internal.core.Parameter;
 import io.shardfold.internal.core.SqlWork;
 import io.shardfold.internal.metadata.NameScope;
 import io.shardfold.internal.metadata.Routine;
-import io.shardfold.internal.metadata.Rows;
 import io.shardfold.internal.metadata.ShardMap;
 import io.shardfold.internal.metadata.code.Uses;
 import io.shardfold.internal.pg.Wire;
 import io.shardfold.internal.sql.Source;
 import java.sql.Connection;
-import java.sql.ResultSet;
 import java.sql.SQLException;
-import java.util.Arrays;
-import java.util.HashMap;
-import java.util.HashSet;
-import java.util.Iterator;
-import java.util.LinkedHashSet;
 import java.util.List;
-import java.util.Locale;
-import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -39,94 +28,48 @@ import org.jspecify.annotations.Nullable;
  * a function has done to a setting: home has already worked that out.
  */
 final class SessionState {
-    /** No list shows these two. */
-    private static final List<String> IDENTITY = List.of(SettingValues.AUTHORIZATION, SettingValues.ROLE);
-
-    private static final String IDLE_LIMITS = """
-            , pg_catalog.date_part('epoch', pg_catalog.current_setting('idle_session_timeout')::interval * 1000)::int8 AS idle,
-            pg_catalog.date_part('epoch',
-                pg_catalog.current_setting('idle_in_transaction_session_timeout')::interval * 1000)::int8 AS idle_in_transaction""";
-
-    /** What is inherited are the custom settings that ALTER DATABASE and ALTER ROLE gave this session. */
-    private static final String AT_LOGIN = """
-            SELECT pg_catalog.pg_backend_pid(), session_user, pg_catalog.current_setting('default_transaction_isolation'),
-                pg_catalog.current_setting('default_transaction_read_only')::bool,
-                pg_catalog.current_setting('default_transaction_deferrable')::bool,
-                EXISTS (
-                    SELECT FROM pg_catalog.pg_language
-                    WHERE lanname = 'plpgsql' AND pg_catalog.has_language_privilege('public', oid, 'USAGE')) AS runs_blocks,
-                ARRAY(
-                    SELECT pg_catalog.split_part(entry, '=', 1)
-                    FROM pg_catalog.pg_db_role_setting, pg_catalog.unnest(setconfig) entry
-                    WHERE setdatabase IN (0, (SELECT oid FROM pg_catalog.pg_database WHERE datname = current_catalog))
-                        AND setrole IN (0, (SELECT oid FROM pg_catalog.pg_roles WHERE rolname = session_user))
-                        AND entry ~ '^[^=]*[.]') AS inherited""" + IDLE_LIMITS;
-
-    private static final String READ = """
-            SELECT pg_catalog.current_schemas(false)::text[] AS path, current_user,
-                ARRAY(
-                    SELECT relname::text FROM pg_catalog.pg_class
-                    WHERE pg_catalog.pg_my_temp_schema() <> 0 AND relnamespace = pg_catalog.pg_my_temp_schema()) AS temporary,
-                ARRAY(SELECT pg_catalog.current_setting(name, true) FROM pg_catalog.unnest(?::text[]) name),
-                pg_catalog.pg_my_temp_schema() <> 0 AND EXISTS (
-                    SELECT FROM pg_catalog.pg_class
-                    WHERE relnamespace = pg_catalog.pg_my_temp_schema() AND relkind = 'v') AS has_views""" + IDLE_LIMITS;
-
     private final StateOnHome onHome = new StateOnHome();
-    private final SettingSurvey survey = new SettingSurvey();
+    private final SettingsReader reader = new SettingsReader();
 
-    // The settings that statements and stored code read by name, that they have set, and that they may have set.
-    private final Set<String> read = new HashSet<>();
-    private final Set<String> assigned = new HashSet<>();
-    private final Set<String> guessed = new HashSet<>();
-
-    private String loginRole = "";
-    private boolean loadsLibraries;
     private @Nullable KnownSettings known;
     private ShardMap map = ShardMap.EMPTY;
     private boolean current;
-    /** Whether the values are the last known, and not home's word. */
+
+    /** Whether the values are not the word of the present connection to home, and must be read again when that can be. */
     private boolean provisional;
 
-    private boolean surveyed;
-    private boolean surveyedInTransaction;
     private @Nullable SettingValues values;
     private @Nullable NameScope scope;
     private @Nullable Modes defaultModes;
     private boolean changedInTransaction;
     private boolean modesChangedInTransaction;
-    private boolean mayHaveNewLibraries = true;
+
     private boolean usedHome;
     private boolean mayHoldMore;
     private boolean mayHaveUnknownNames;
     private boolean mayHaveTemporaryViews;
     private String temporaryViews = "";
-    private long idleMillis;
-    private long idleInTransactionMillis;
+    private IdleWatch.Limits idleLimits = new IdleWatch.Limits(0, 0);
+
     private @Nullable Session session;
 
     SessionState() {}
 
     /** For a session that begins without home. */
     SessionState(KnownSettings defaults) {
-        loginRole = defaults.values().loginRole();
+
         defaultModes = defaults.values().defaultModes();
-        idleMillis = defaults.idleMillis();
-        idleInTransactionMillis = defaults.idleInTransactionMillis();
+        idleLimits = defaults.idleLimits();
     }
 
     /** Reads what a new connection to home begins with, and gives the id of its process. */
     int logIn(Connection home) throws SQLException {
-        return Rows.one(home, AT_LOGIN, login -> {
-            loginRole = login.getString(2);
-            loadsLibraries = login.getBoolean("runs_blocks");
-            Rows.strings(login, "inherited").forEach(this::follow);
-            if (!onHome.hasChanged()) {
-                defaultModes = new Modes(login.getString(3), login.getBoolean(4), login.getBoolean(5));
-                readIdleLimits(login);
-            }
-            return login.getInt(1);
-        });
+        SettingsReader.Login login = reader.logIn(home);
+        if (!onHome.hasChanged()) {
+            defaultModes = login.modes();
+            limitIdleness(login.idleLimits());
+        }
+        return login.pid();
     }
 
     /** The same for a connection that takes the place of an earlier one. */
@@ -135,8 +78,7 @@ final class SessionState {
         if (known != null && onHome.hasChanged()) {
             known.restoreOn(home);
         }
-        mayHaveNewLibraries = true;
-        configurationChanged();
+        provisional = true;
         return pid;
     }
 
@@ -193,9 +135,7 @@ final class SessionState {
 
     /** Notes the settings that the next statement reads. */
     void willRun(Source source) {
-        source.uses()
-                .settingsRead()
-                .forEach(name -> current &= !read.add(name.value().toLowerCase(Locale.ROOT)));
+        source.uses().settingsRead().forEach(name -> current &= !reader.isRead(name.value()));
     }
 
     /** For a write on a node, where code may read a setting whose name is spelled out at neither end. */
@@ -229,12 +169,11 @@ final class SessionState {
     /** Tells the session's {@link IdleWatch} its limits, now and whenever they have been read again. */
     void belongTo(Session owner) {
         session = owner;
-        owner.idle.limitTo(idleMillis, idleInTransactionMillis);
+        owner.idle.limitTo(idleLimits);
     }
 
-    private void readIdleLimits(ResultSet row) throws SQLException {
-        idleMillis = row.getLong("idle");
-        idleInTransactionMillis = row.getLong("idle_in_transaction");
+    private void limitIdleness(IdleWatch.Limits limits) {
+        idleLimits = limits;
         if (session != null) {
             belongTo(session);
         }
@@ -272,11 +211,11 @@ final class SessionState {
         }
         mayHaveUnknownNames |= Uses.inStrings(source.blockCode()).stream().anyMatch(Uses::writesUnnamedSetting);
         if (storedCode || unnamed) {
-            SettingNames.inArguments(source, parameters).forEach(this::follow);
+            SettingNames.inArguments(source, parameters).forEach(reader::mayBeSet);
             ranStoredCode(inTransaction);
         }
         if (unnamed) {
-            surveyed = false;
+            reader.surveyAgain(false);
             allChanged(inTransaction);
         }
         mayHaveTemporaryViews |=
@@ -301,7 +240,7 @@ final class SessionState {
     }
 
     private void ranStoredCode(boolean inTransaction) {
-        map.settingUses().written().forEach(this::follow);
+        map.settingUses().written().forEach(reader::mayBeSet);
         mayHaveUnknownNames |= map.settingUses().computesWrites();
         changed(inTransaction);
     }
@@ -314,8 +253,7 @@ final class SessionState {
     /** For SET LOCAL, which leaves no more than the name of a custom setting. */
     void changedLocally(String name, boolean inTransaction) {
         onHome.changedKnowingly();
-        follow(name);
-        assigned.add(name.toLowerCase(Locale.ROOT));
+        reader.isSet(name);
         if (name.regionMatches(true, 0, "default_transaction_", 0, "default_transaction_".length())) {
             allChanged(inTransaction);
         }
@@ -329,7 +267,7 @@ final class SessionState {
     }
 
     void allChanged(boolean inTransaction) {
-        surveyed &= !survey.hasSessionValues();
+        reader.mayAllBeReset();
         defaultModes = null;
         modesChangedInTransaction |= inTransaction;
         changed(inTransaction);
@@ -356,34 +294,28 @@ final class SessionState {
     /** A new schema can change the search path, new code can read any setting, and a new extension has its own. */
     void mapChanged(ShardMap changed) {
         map = changed;
-        mayHaveNewLibraries = true;
-        read.addAll(changed.settingUses().read());
-        configurationChanged();
+        changed.settingUses().read().forEach(reader::isRead);
+        reader.surveyAgain(true);
+        current = false;
     }
 
     void configurationChanged() {
         current = false;
-        surveyed = false;
+        reader.surveyAgain(false);
     }
 
     /** The end of a transaction, or a rollback to a savepoint, undoes some of its changes. */
     void unwound(boolean ended) {
         current &= !changedInTransaction;
-        surveyed &= !(changedInTransaction && surveyedInTransaction);
+        reader.unwound(changedInTransaction, ended);
         if (modesChangedInTransaction) {
             defaultModes = null;
         }
         if (ended) {
             changedInTransaction = false;
-            surveyedInTransaction = false;
+
             modesChangedInTransaction = false;
         }
-    }
-
-    private void follow(String name) {
-        String folded = name.toLowerCase(Locale.ROOT);
-        guessed.add(folded);
-        surveyed &= !survey.isNeededFor(folded);
     }
 
     private void refresh(SqlWork<Connection> home) throws SQLException {
@@ -405,16 +337,16 @@ final class SessionState {
     /** Takes the settings as they were last known, if they are all that the next statement can need. */
     private boolean doWithoutHome() {
         Session owner = Objects.requireNonNull(session);
-        KnownSettings defaults = onHome.hasChanged()
-                ? null
-                : KnownSettings.Defaults.of(owner.cluster).get(owner.endpoint);
-        KnownSettings last = defaults == null ? known : defaults;
-        if (last == null || changedInTransaction || irreplaceable() != null || !last.resolveNamesIn(map)) {
-            return false;
+        KnownSettings defaults = KnownSettings.Defaults.of(owner.cluster).get(owner.endpoint);
+        KnownSettings last = known;
+        if (defaults != null) {
+            last = !onHome.hasChanged() ? defaults : known == null ? null : known.lackingToo(defaults);
         }
-        if (!read.stream().allMatch(last::cover)) {
-            // The statement fails, and the next may not read the same.
-            read.removeIf(name -> !last.cover(name) && !map.settingUses().read().contains(name));
+        if (last == null
+                || changedInTransaction
+                || irreplaceable() != null
+                || !last.resolveNamesIn(map)
+                || !reader.isCoveredBy(last, map)) {
             return false;
         }
         assume(last);
@@ -449,56 +381,21 @@ final class SessionState {
     private void read(Connection connection) throws SQLException {
         // Even the driver's own work sets some for the length of a transaction.
         changedInTransaction |= !Wire.isIdle(connection);
-        if (!surveyed) {
-            survey.take(connection, loadsLibraries && mayHaveNewLibraries);
-            mayHaveNewLibraries = false;
-            surveyed = true;
-            surveyedInTransaction = changedInTransaction;
-        }
-        Set<String> names = new LinkedHashSet<>(IDENTITY);
-        names.addAll(survey.followed());
-        assigned.stream().filter(survey::isUnlisted).forEach(names::add);
-        guessed.stream().filter(survey::isOptional).forEach(names::add);
-        Stream.concat(read.stream(), guessed.stream())
-                .filter(survey::isSafeToAsk)
-                .forEach(names::add);
-        boolean hasViews = Rows.one(
-                connection, READ + onHome.columns(), row -> take(row, names), (Object) names.toArray(String[]::new));
-        temporaryViews = hasViews ? TemporaryViews.edition(connection) : "";
-        mayHaveTemporaryViews |= hasViews;
-        current = true;
-    }
-
-    /** Gives whether the session has a temporary view. */
-    private boolean take(ResultSet row, Set<String> names) throws SQLException {
-        NameScope now =
-                new NameScope(Rows.strings(row, "path"), row.getString(2), Set.copyOf(Rows.strings(row, "temporary")));
+        SettingsReader.Reading reading = reader.read(connection, changedInTransaction, onHome);
+        KnownSettings now = reading.settings();
+        values = now.values();
         // Callers keep their plans for as long as they get the same object.
-        scope = now.equals(scope) ? scope : now;
-        Map<String, String> found = new HashMap<>();
-        Iterator<@Nullable String> value =
-                Arrays.asList((String[]) row.getArray(4).getArray()).iterator();
-        for (String name : names) {
-            found.compute(name, (key, absent) -> value.next());
-        }
-        // A custom setting exists from its first use on, so a name that home lacks was only a guess.
-        guessed.retainAll(found.keySet());
-        assigned.retainAll(found.keySet());
-        Set<String> unset = new HashSet<>(read);
-        unset.removeIf(name -> !names.contains(name) || found.containsKey(name));
-        // A node is idle whenever the session works elsewhere. Its connection ends with the session.
-        found.put(SettingValues.IDLE_TIMEOUT, "0");
-        values = SettingValues.of(
-                found, new SettingValues.Checked(survey.privileged(), unset, loadsLibraries), loginRole);
-        readIdleLimits(row);
+        scope = now.scope().equals(scope) ? scope : now.scope();
+        limitIdleness(now.idleLimits());
         if (!changedInTransaction) {
             defaultModes = values.defaultModes();
-            known = new KnownSettings(
-                    values, Objects.requireNonNull(scope), Set.copyOf(read), idleMillis, idleInTransactionMillis);
-            onHome.take(row);
+            known = now;
             Session owner = Objects.requireNonNull(session);
-            KnownSettings.Defaults.of(owner.cluster).learn(owner.endpoint, known, onHome.hasChanged());
+            KnownSettings.Defaults.of(owner.cluster).learn(owner.endpoint, now, onHome.hasChanged());
         }
-        return row.getBoolean("has_views");
+        temporaryViews = reading.hasTemporaryViews() ? TemporaryViews.edition(connection) : "";
+        mayHaveTemporaryViews |= reading.hasTemporaryViews();
+        provisional = false;
+        current = true;
     }
 }
