@@ -44,6 +44,25 @@ SELECT sum(grams) FROM frame;
 SELECT count(*) FROM every_hive;
 RESET ROLE;
 
+-- case: a-function-with-its-own-setting-names-no-tenant
+CREATE FUNCTION show_yard() RETURNS bigint LANGUAGE sql STABLE SET app.yard = '1' RETURN current_setting('app.yard')::bigint;
+SET app.yard = '2';
+SELECT sum(id) FROM hive WHERE yard = show_yard();
+SET app.yard = '3';
+SELECT sum(id) FROM hive WHERE yard = show_yard();
+SET app.yard = '4';
+SELECT sum(id) FROM hive WHERE yard = show_yard();
+
+-- case: a-view-has-the-policies-of-its-owner
+SET ROLE keeper;
+SELECT yard, id FROM every_hive ORDER BY id;
+RESET ROLE;
+ALTER VIEW every_hive OWNER TO keeper;
+SET ROLE keeper;
+-- nodes: 1
+SELECT yard, id FROM every_hive ORDER BY id;
+RESET ROLE;
+
 -- case: another-policy-may-show-more
 CREATE POLICY heavy ON frame FOR SELECT TO keeper USING (grams > 30);
 SET ROLE keeper;

@@ -89,7 +89,7 @@ final class CodeCommands {
         DefinitionCommands.OpenChange change = DefinitionCommands.begin(context);
         Connection home = context.use(Node.HOME, Access.WRITE);
         String before = SchemaChange.fingerprint(home);
-        Result result = code.run();
+        Result result = DoubtedKeys.around(home, code);
         if (!before.equals(SchemaChange.fingerprint(home))) {
             DefinitionCommands.finish(context, change, Map.of());
         }

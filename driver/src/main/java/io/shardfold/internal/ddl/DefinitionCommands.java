@@ -1,6 +1,7 @@
 package io.shardfold.internal.ddl;
 
 import io.shardfold.internal.core.Result;
+import io.shardfold.internal.core.SqlWork;
 import io.shardfold.internal.effects.claims.Claims;
 import io.shardfold.internal.effects.foreignkeys.KeyChange;
 import io.shardfold.internal.metadata.CatalogScope;
@@ -24,8 +25,12 @@ final class DefinitionCommands {
         return context.maintenance().change(() -> {
             AttachedPartitions.distribute(command);
             OpenChange change = begin(context);
-            Result result = Guards.allowingDdl(command.home(), command::onHome);
+            SqlWork<Result> statement = () -> Guards.allowingDdl(command.home(), command::onHome);
+            Result result = DoubtedKeys.maySwitchTriggers(command.source())
+                    ? DoubtedKeys.around(command.home(), statement)
+                    : statement.run();
             finish(context, change, TableAlteration.ofStatement(command.source()));
+            DoubtedKeys.reconsider(command);
             return result;
         });
     }

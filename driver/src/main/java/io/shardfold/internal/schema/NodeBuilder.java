@@ -2,6 +2,7 @@ package io.shardfold.internal.schema;
 
 import io.shardfold.internal.core.Errors;
 import io.shardfold.internal.schema.blueprint.NodeBlueprint;
+import io.shardfold.internal.schema.blueprint.NodeClocks;
 import io.shardfold.internal.schema.blueprint.ObjectKind;
 import io.shardfold.internal.schema.blueprint.ObjectReader;
 import io.shardfold.internal.schema.blueprint.PlacedTable;
@@ -145,6 +146,8 @@ final class NodeBuilder {
             statements.add(object.alteration());
             // A trigger that is replaced is enabled again.
             present.removeIf(property -> object.kind() == ObjectKind.TRIGGER);
+        } else {
+            statements.addAll(NodeClocks.replaceOldCheck(object, actual));
         }
         object.properties().stream()
                 .filter(property -> !present.contains(property))

@@ -2,7 +2,6 @@ package io.shardfold.internal.schema;
 
 import io.shardfold.internal.schema.SchemaSync.Difference;
 import io.shardfold.internal.schema.blueprint.NodeBlueprint;
-import io.shardfold.internal.schema.blueprint.NodeClocks;
 import io.shardfold.internal.schema.blueprint.ObjectKind;
 import io.shardfold.internal.schema.blueprint.SchemaObject;
 import java.sql.Connection;
@@ -11,6 +10,7 @@ import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Collectors;
@@ -77,7 +77,7 @@ final class NodeComparison {
         // These cannot be altered, so no repair would show that they differ. A widened key's index has a sub.
         boolean fixed = object.kind() == ObjectKind.CONSTRAINT
                 || (object.kind() == ObjectKind.INDEX && object.id().sub() == 0);
-        if (fixed && !NodeClocks.isSame(object.definition(), held.get().definition())) {
+        if (fixed && !Objects.equals(object.definition(), held.get().definition())) {
             return Optional.of("differs: home has " + object.definition());
         }
         List<String> repairs = builder.statements(object);

@@ -73,6 +73,10 @@ public final class SchemaSync {
         List<NodeShare> shares = NodeShare.read(home);
         blueprint.check(home, null);
         PartialReads.refuse(context, definitions, blueprint, Map.of());
+        Obstacle.refuseFirst(HomeCode.obstacles(home, () -> {
+            context.maintenance().schemaChanged();
+            return context.map();
+        }));
 
         Set<String> formerShells = Guards.releaseLocalTables(home);
 
@@ -183,6 +187,7 @@ public final class SchemaSync {
         NodeBlueprint blueprint = NodeBlueprint.read(home);
         List<Obstacle> obstacles = new ArrayList<>(blueprint.obstacles(home, null));
         obstacles.addAll(PartialReads.obstacles(map, blueprint));
+        obstacles.addAll(HomeCode.obstacles(home, () -> map));
         obstacles.addAll(new TriggerSetup(map).obstacles(home));
         return obstacles;
     }

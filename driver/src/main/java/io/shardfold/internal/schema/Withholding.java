@@ -48,7 +48,7 @@ public final class Withholding {
         List<SchemaObject> all = HomeDefinitions.read(home).objects(EnumSet.of(ObjectKind.VIEW, ObjectKind.ROUTINE));
         NodeClocks clocks = new NodeClocks(all);
         for (SchemaObject onHome : all) {
-            SchemaObject object = clocks.onNode(onHome, false);
+            SchemaObject object = clocks.onNode(onHome);
             Optional<String> withheld = sharded ? WithheldForms.of(object, map) : Optional.empty();
             String statement = withheld.orElse(Objects.requireNonNull(object.definition()));
             forms.put(

@@ -42,6 +42,11 @@ class UpgradeTest {
             CREATE FUNCTION file() RETURNS trigger LANGUAGE plpgsql AS $$BEGIN NEW.ticket := nextval('ticket'); NEW.earlier := (SELECT count(*) FROM claims); RETURN NEW; END$$
             CREATE TRIGGER file BEFORE INSERT ON claims FOR EACH ROW EXECUTE FUNCTION file()
             INSERT INTO claims SELECT generate_series(1, 6)
+            CREATE DOMAIN instant AS timestamptz DEFAULT now() CHECK (VALUE >= now())
+            CREATE TABLE ticks (team int NOT NULL, at instant, made timestamptz DEFAULT now() CHECK (made >= now())) PARTITION BY LIST (team)
+            CREATE TABLE other_ticks PARTITION OF ticks DEFAULT
+            SELECT create_distributed_table('ticks', 'team')
+            INSERT INTO ticks (team) VALUES (3)
             GRANT SELECT ON members, payroll, recent TO PUBLIC""";
     private static final String COUNT = "SELECT count(*) FROM members";
 
@@ -127,7 +132,8 @@ class UpgradeTest {
             Jdbc.execute(
                     connection,
                     "INSERT INTO events (team) SELECT generate_series(1, 20)",
-                    "INSERT INTO events (team) SELECT team FROM members");
+                    "INSERT INTO events (team) SELECT team FROM members",
+                    "INSERT INTO ticks (team) SELECT team FROM members");
             assertThat(Jdbc.rows(connection, "SELECT DISTINCT made, seen FROM events"))
                     .containsExactly(now + "|" + now);
             connection.commit();
@@ -144,6 +150,7 @@ class UpgradeTest {
         upgraded.execute(
                 "INSERT INTO plans VALUES ('paid')",
                 "ALTER TABLE members ADD note text",
+                "CREATE TABLE late_ticks PARTITION OF ticks FOR VALUES IN (1000)",
                 "INSERT INTO members (team, plan) SELECT n, 'paid' FROM generate_series(41, 50) n");
         assertThat(upgraded.value("SELECT count(*) FROM teams")).isEqualTo("50");
         assertFails(() -> upgraded.execute("INSERT INTO members (id, team) VALUES (1, 99)"), "23505", "members_pkey");

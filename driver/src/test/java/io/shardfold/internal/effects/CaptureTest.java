@@ -3,14 +3,14 @@ package io.shardfold.internal.effects;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.shardfold.OtherThread;
 import io.shardfold.harness.Await;
 import io.shardfold.harness.Database;
 import io.shardfold.harness.Fault;
 import io.shardfold.harness.TestCluster;
 import java.sql.SQLException;
 import java.util.List;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CompletionException;
+import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
@@ -53,28 +53,17 @@ class CaptureTest {
     void aChangeWaitsForARowThatIsStillPreparedOnANode() throws Exception {
         Database node = cluster.node(0);
         Fault slowCommit = node.proxy().holdBefore("COMMIT PREPARED");
-        CompletableFuture<Void> insert = inBackground("INSERT INTO rate VALUES ('late', 1)");
+        Future<?> insert = OtherThread.execute(cluster, "INSERT INTO rate VALUES ('late', 1)");
         slowCommit.awaitReached();
-        CompletableFuture<Void> update = inBackground("UPDATE rate SET value = 2 WHERE code = 'late'");
+        Future<?> update = OtherThread.execute(cluster, "UPDATE rate SET value = 2 WHERE code = 'late'");
         Await.until(
                 "the update waits",
                 () -> update.isDone() || node.proxy().statements().stream().anyMatch(sql -> sql.contains("pg_sleep")));
         slowCommit.release();
-        CompletableFuture.allOf(insert, update).get(60, TimeUnit.SECONDS);
+        insert.get(60, TimeUnit.SECONDS);
+        update.get(60, TimeUnit.SECONDS);
         assertThat(node.value("SELECT value FROM rate WHERE code = 'late'")).isEqualTo("2");
         assertCopiesAgree();
-    }
-
-    private static CompletableFuture<Void> inBackground(String sql) {
-        return CompletableFuture.runAsync(
-                () -> {
-                    try {
-                        cluster.execute(sql);
-                    } catch (SQLException e) {
-                        throw new CompletionException(e);
-                    }
-                },
-                task -> new Thread(task).start());
     }
 
     private static void assertCopiesAgree() throws SQLException {

@@ -3,12 +3,12 @@ package io.shardfold.internal.session;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.catchThrowableOfType;
 
+import io.shardfold.OtherThread;
 import io.shardfold.harness.TestCluster;
 import java.sql.Connection;
 import java.sql.DriverManager;
 import java.sql.SQLException;
 import java.util.concurrent.Future;
-import java.util.concurrent.FutureTask;
 import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
 
 /** Runs JDBC calls that are expected to block, to fail, or to come from another client. */
@@ -37,10 +37,6 @@ final class Attempts {
 
     /** Starts the call on another thread. The result is that of {@link #stateOf}. */
     static Future<String> inBackground(ThrowingCallable call) {
-        FutureTask<String> task = new FutureTask<>(() -> stateOf(call));
-        Thread thread = new Thread(task);
-        thread.setDaemon(true);
-        thread.start();
-        return task;
+        return OtherThread.call(() -> stateOf(call));
     }
 }

@@ -5,6 +5,7 @@ import static io.shardfold.harness.Jdbc.rows;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.shardfold.OtherThread;
 import io.shardfold.harness.Await;
 import io.shardfold.harness.Database;
 import io.shardfold.harness.Fault;
@@ -14,8 +15,7 @@ import java.sql.Connection;
 import java.sql.PreparedStatement;
 import java.sql.SQLException;
 import java.util.List;
-import java.util.concurrent.Callable;
-import java.util.concurrent.FutureTask;
+import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.BeforeEach;
@@ -133,13 +133,13 @@ class MovingRowsTest {
     @ValueSource(strings = {"SELECT calls FROM lead WHERE id = 1", "SELECT sum(calls) FROM lead WHERE id = 1"})
     void aReadByUniqueKeyFindsARowThatIsHalfMoved(String query) throws Exception {
         Fault arrival = cluster.node(1).proxy().holdBefore("COMMIT PREPARED");
-        FutureTask<Boolean> mover = inBackground(() -> {
+        Future<Boolean> mover = OtherThread.call(() -> {
             // The first node that a transaction uses commits first.
             cluster.execute("BEGIN", "SELECT FROM note WHERE owner = " + onFirst, move, "COMMIT");
             return true;
         });
         arrival.awaitReached();
-        FutureTask<List<String>> reader = inBackground(() -> rowsAlone(query));
+        Future<List<String>> reader = OtherThread.call(() -> rowsAlone(query));
         Await.until("the read ends or waits", () -> reader.isDone() || Rival.someoneWaits(cluster));
         arrival.release();
         mover.get(60, TimeUnit.SECONDS);
@@ -158,9 +158,9 @@ class MovingRowsTest {
                 Connection written = cluster.connect()) {
             execute(mover, "BEGIN", "SELECT FROM fresh WHERE calls = 0 FOR UPDATE");
             execute(written, WRITTEN);
-            FutureTask<List<String>> inTransaction =
-                    inBackground(() -> rows(written, "DELETE FROM fresh RETURNING calls"));
-            FutureTask<List<String>> alone = inBackground(() -> rowsAlone(call));
+            Future<List<String>> inTransaction =
+                    OtherThread.call(() -> rows(written, "DELETE FROM fresh RETURNING calls"));
+            Future<List<String>> alone = OtherThread.call(() -> rowsAlone(call));
             Await.until("both wait", () -> cluster.node(0).rows(Rival.WAITING).size() == 2);
             execute(mover, "UPDATE fresh SET owner = %s WHERE calls = 0".formatted(onSecond), "COMMIT");
 
@@ -195,11 +195,5 @@ class MovingRowsTest {
         try (Connection connection = Rival.connectForConsistentReads(cluster)) {
             return rows(connection, sql);
         }
-    }
-
-    private static <T> FutureTask<T> inBackground(Callable<T> work) {
-        FutureTask<T> task = new FutureTask<>(work);
-        new Thread(task).start();
-        return task;
     }
 }

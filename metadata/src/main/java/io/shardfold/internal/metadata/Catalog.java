@@ -58,6 +58,7 @@ public final class Catalog {
                     "all-snapshots",
                     "all-spills",
                     "home-foreign-keys",
+                    "home-doubted-keys",
                     "all-foreign-keys",
                     "all-key-requests",
                     "all-key-ends",

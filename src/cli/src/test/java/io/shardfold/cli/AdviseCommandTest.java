@@ -158,8 +158,8 @@ class AdviseCommandTest {
                         "invoices cannot be sharded: default",
                         "prices cannot be sharded: unique key \"prices_steps_key\"",
                         "drafts cannot be sharded: rule keep",
-                        "seats cannot be sharded: a policy, check or rule of plans",
-                        "mails cannot be sharded: a policy, check or rule of signups",
+                        "seats cannot be sharded: a check or rule of public.plans",
+                        "mails cannot be sharded: a check or rule of public.signups",
                         "shares cannot be sharded: a row-level security policy of files",
                         "notes cannot be sharded: its foreign key notes_file_fkey is marked valid, but finds no parent for 1 row");
         assertThat(cluster.rows("SELECT table_name, kind FROM shardfold.tables"))

@@ -18,8 +18,8 @@ import io.shardfold.internal.session.StatementContext;
 import io.shardfold.internal.sql.Source;
 import io.shardfold.internal.sql.tree.Walk;
 import io.shardfold.internal.sql.tree.Write;
-import io.shardfold.internal.write.view.ViewLayer;
 import io.shardfold.internal.write.view.ViewRules;
+import io.shardfold.internal.write.view.ViewStack;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -148,17 +148,12 @@ public final class Triggers {
                 .flatMap(each -> each.targets().stream())
                 .map(Write.Target::column)
                 .collect(Collectors.toSet());
-        while (table != null
-                && table.view() != null
-                && table.triggers().stream().noneMatch(event -> event.name().equals(operation.name()))) {
-            ViewLayer layer =
-                    ViewLayer.of(map, table, Relation.CheckOption.NONE).orElse(null);
-            columns = layer == null
-                    ? columns
-                    : columns.stream()
-                            .flatMap(column -> layer.columnBelow(column).stream())
-                            .collect(Collectors.toSet());
-            table = layer == null ? null : layer.below().orElse(null);
+        if (table != null && table.view() != null && operation != Trigger.Operation.TRUNCATE) {
+            ViewStack views = ViewStack.of(map, table, Relation.Event.valueOf(operation.name()));
+            columns = columns.stream()
+                    .flatMap(column -> views.columnBelow(0, column).stream())
+                    .collect(Collectors.toSet());
+            table = views.takesWrite() ? views.bottom() : null;
         }
         if (table != null && targets.putIfAbsent(new Target(table, operation), columns) == null) {
             runner.fire(runner.due(ofStatement(new Target(table, operation), Trigger.Timing.BEFORE)));

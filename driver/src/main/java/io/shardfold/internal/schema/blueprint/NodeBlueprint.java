@@ -133,8 +133,7 @@ public final class NodeBlueprint {
         for (SchemaObject object : all) {
             PlacedTable table = tables.get(object.parent());
             if (table == null || table.isSharded() || !ON_HOME_ONLY.contains(object.kind())) {
-                boolean inTree = table != null && (table.storage() == 0 || table.root() != table.oid());
-                result.put(object.id(), clocks.onNode(object, inTree));
+                result.put(object.id(), clocks.onNode(object));
             }
         }
         for (PlacedForeignKey foreignKey : foreignKeys) {

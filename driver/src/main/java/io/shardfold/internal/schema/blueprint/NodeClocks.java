@@ -6,7 +6,6 @@ import io.shardfold.internal.sql.ClockCalls;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.List;
-import java.util.Objects;
 import java.util.Set;
 import java.util.function.UnaryOperator;
 import java.util.regex.Pattern;
@@ -20,6 +19,8 @@ public final class NodeClocks {
 
     /** A policy meets every row, so it asks once, in a subquery. */
     private static final String TIME_ONCE = "( SELECT " + TIME + " AS transaction_time)";
+
+    private static final String NOT_VALID = " NOT VALID";
 
     private static final Pattern READABLE_BODY = Pattern.compile("\n LANGUAGE (sql|plpgsql)\n");
 
@@ -43,18 +44,35 @@ public final class NodeClocks {
         return sql.contains(TIME);
     }
 
-    /** Whether a node's definition is the wanted one, but for the clock: a check that is there is never replaced. */
-    public static boolean isSame(@Nullable String wanted, @Nullable String held) {
-        return Objects.equals(wanted, held)
-                || Objects.equals(wanted, ifAny(held, new ClockCalls(TIME, unused -> false)::inDefinition));
+    /**
+     * The statements that replace a node's check which is the wanted one but for the clock; none for any other object.
+     * Old rows need not pass such a check today, so they are not looked at, and a comment says that they did pass.
+     */
+    public static List<String> replaceOldCheck(SchemaObject wanted, SchemaObject held) {
+        String definition = wanted.definition();
+        boolean ofDomain = wanted.kind() == ObjectKind.DOMAIN_CONSTRAINT;
+        if (!(ofDomain || wanted.kind() == ObjectKind.CONSTRAINT)
+                || definition == null
+                || definition.equals(held.definition())
+                || !definition.equals(new NodeClocks(List.of()).onNode(held).definition())) {
+            return List.of();
+        }
+        String drop = wanted.drop().orElseThrow();
+        return definition.endsWith(NOT_VALID)
+                ? List.of(drop, definition)
+                : List.of(
+                        drop,
+                        definition + NOT_VALID,
+                        "COMMENT ON CONSTRAINT %s ON %s%s IS 'shardfold: validated'"
+                                .formatted(wanted.name(), ofDomain ? "DOMAIN " : "", wanted.target()));
     }
 
-    /** A partition must have its parent's checks to the letter, however old those are. So they stay as written. */
-    public SchemaObject onNode(SchemaObject object, boolean inPartitionTree) {
+    /** A table's definition counts for the checks that a partition has from its parent. */
+    public SchemaObject onNode(SchemaObject object) {
         ClockCalls calls = new ClockCalls(object.kind() == ObjectKind.POLICY ? TIME_ONCE : TIME, unused -> false);
         return switch (object.kind()) {
-            case CONSTRAINT -> inPartitionTree ? object : rewrite(object, calls::inDefinition);
-            case DEFAULT, TYPE, DOMAIN_CONSTRAINT, VIEW, RULE, POLICY, TRIGGER -> rewrite(object, calls::inDefinition);
+            case TABLE, CONSTRAINT, DEFAULT, TYPE, DOMAIN_CONSTRAINT, VIEW, RULE, POLICY, TRIGGER ->
+                rewrite(object, calls::inDefinition);
             case ROUTINE ->
                 READABLE_BODY.matcher(String.valueOf(object.definition())).find()
                         ? rewrite(object, sql -> new ClockCalls(TIME, taken::contains).inBody(calls.inDefinition(sql)))

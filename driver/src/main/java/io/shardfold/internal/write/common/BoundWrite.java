@@ -4,7 +4,6 @@ import io.shardfold.internal.metadata.Column;
 import io.shardfold.internal.metadata.NameScope;
 import io.shardfold.internal.metadata.Quote;
 import io.shardfold.internal.metadata.Relation;
-import io.shardfold.internal.metadata.Relation.CheckOption;
 import io.shardfold.internal.metadata.ShardMap;
 import io.shardfold.internal.planner.analysis.WriteTargets;
 import io.shardfold.internal.planner.keys.ConstantKeys;
@@ -18,8 +17,8 @@ import io.shardfold.internal.sql.tree.Walk;
 import io.shardfold.internal.sql.tree.Write;
 import io.shardfold.internal.write.view.ViewLayer;
 import io.shardfold.internal.write.view.ViewRules;
+import io.shardfold.internal.write.view.ViewStack;
 import java.sql.SQLException;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
@@ -29,8 +28,7 @@ import org.jspecify.annotations.Nullable;
  * A write whose target has been looked up in the map and followed through its simple views. Plans are made from it.
  *
  * @param relation the table or view that the statement names
- * @param layers the views that the write passes through, outermost first
- * @param base the table under them, or a view whose INSTEAD OF trigger or rule takes the write
+ * @param views those that the write passes through, down to what takes it
  * @param routedBy the column of the base that decides a row's node, if there is one
  */
 public record BoundWrite(
@@ -39,8 +37,7 @@ public record BoundWrite(
         NameScope scope,
         Write write,
         Relation relation,
-        List<ViewLayer> layers,
-        Relation base,
+        ViewStack views,
         Optional<KeyRouter> routedBy) {
 
     /** Empty if the target is unknown, or the write meets a view that can neither pass it on nor take it. */
@@ -50,19 +47,12 @@ public record BoundWrite(
         if (relation == null) {
             return Optional.empty();
         }
-        List<ViewLayer> layers = new ArrayList<>();
-        Relation base = relation;
-        CheckOption check = CheckOption.NONE;
-        while (base.view() != null && !base.triggers().contains(ViewRules.eventOf(write))) {
-            ViewLayer layer = ViewLayer.of(map, base, check).orElse(null);
-            if (layer == null || !layer.rowForRow() || layer.below().isEmpty()) {
-                return Optional.empty();
-            }
-            layers.add(layer);
-            check = layer.check();
-            base = layer.below().get();
+        ViewStack views = ViewStack.of(map, relation, ViewRules.eventOf(write));
+        if (!views.takesWrite()) {
+            return Optional.empty();
         }
-        String unqualified = layers.isEmpty()
+        Relation base = views.bottom();
+        String unqualified = views.layers().isEmpty()
                 ? source.canonical()
                 : ViewRules.withoutSchema(source, write).text();
         if (!unqualified.equals(source.canonical())) {
@@ -74,7 +64,17 @@ public record BoundWrite(
                 : Optional.ofNullable(base.key());
         List<Column> columns = base.columns();
         Optional<KeyRouter> router = key.map(found -> new KeyRouter(columns.get(found.position()), found.kind()));
-        return Optional.of(new BoundWrite(source, map, scope, write, relation, List.copyOf(layers), base, router));
+        return Optional.of(new BoundWrite(source, map, scope, write, relation, views, router));
+    }
+
+    /** Outermost first. */
+    public List<ViewLayer> layers() {
+        return views.layers();
+    }
+
+    /** The table under the views, or a view whose INSTEAD OF trigger or rule takes the write. */
+    public Relation base() {
+        return views.bottom();
     }
 
     public KeyRouter router() {
@@ -145,19 +145,20 @@ public record BoundWrite(
     }
 
     public boolean isShardedTable() {
-        return base.key() != null;
+        return base().key() != null;
     }
 
     /** Whether the base is a local or a reference table. */
     public boolean isHomeTable() {
-        return base.key() == null && base.view() == null;
+        return base().key() == null && base().view() == null;
     }
 
     /** A query for the rows that the relation shows of some rows of the base, with some {@code carried} columns. */
     public String shown(String baseRows, List<String> carried) {
         String rows = baseRows;
-        for (int depth = layers.size() - 1; depth >= 0; depth--) {
-            rows = layers.get(depth).project(rows, carried) + layers.get(depth).filter();
+        for (int depth = layers().size() - 1; depth >= 0; depth--) {
+            rows = layers().get(depth).project(rows, carried)
+                    + layers().get(depth).filter();
         }
         return rows;
     }
@@ -174,20 +175,20 @@ public record BoundWrite(
 
     /** The base under that name, for a statement that goes past the views. */
     public String baseAsLabel() {
-        boolean only = layers.isEmpty()
+        boolean only = layers().isEmpty()
                 ? write.target().only()
-                : layers.get(layers.size() - 1).from().only();
+                : layers().get(layers().size() - 1).from().only();
         return (only ? "ONLY " : "") + intoBase();
     }
 
     /** The same for an INSERT. An alias that is not needed would break references such as {@code public.t.c}. */
     public String intoBase() {
-        return base.sqlName() + (layers.isEmpty() && write.target().alias() == null ? "" : " AS " + label());
+        return base().sqlName() + (layers().isEmpty() && write.target().alias() == null ? "" : " AS " + label());
     }
 
     /** The column of the base behind one of the relation, unless a view computes it. */
     public Optional<Column> baseColumn(String name) {
-        return below(0, name).flatMap(base::column);
+        return views.columnBelow(0, name).flatMap(base()::column);
     }
 
     /** The column of the base that an expression is, if it is a plain reference to the relation. */
@@ -204,7 +205,7 @@ public record BoundWrite(
 
     /** The relation's name for a column of the base, unless a view hides it. */
     public Optional<String> visibleName(Column column) {
-        if (layers.isEmpty()) {
+        if (layers().isEmpty()) {
             return Optional.of(column.name());
         }
         return relation.columnNames().stream()
@@ -214,8 +215,8 @@ public record BoundWrite(
 
     /** A column of the base with the default that an INSERT gives it, which is that of the outermost view to have one. */
     public Column forInsert(Column column) {
-        for (int depth = 0; depth < layers.size(); depth++) {
-            for (Column shown : layers.get(depth).view().columns()) {
+        for (int depth = 0; depth < layers().size(); depth++) {
+            for (Column shown : layers().get(depth).view().columns()) {
                 if (shown.defaultSql() != null && leadsTo(depth, shown.name(), column)) {
                     return new Column(
                             column.name(),
@@ -237,14 +238,6 @@ public record BoundWrite(
     }
 
     private boolean leadsTo(int depth, String name, Column column) {
-        return below(depth, name).filter(column.name()::equals).isPresent();
-    }
-
-    private Optional<String> below(int depth, String name) {
-        Optional<String> reached = Optional.of(name);
-        for (ViewLayer layer : layers.subList(depth, layers.size())) {
-            reached = reached.flatMap(layer::columnBelow);
-        }
-        return reached;
+        return views.columnBelow(depth, name).filter(column.name()::equals).isPresent();
     }
 }

@@ -24,6 +24,7 @@ import io.shardfold.internal.sql.tree.Write;
 import io.shardfold.internal.write.Writes;
 import io.shardfold.internal.write.common.WriteContext;
 import io.shardfold.internal.write.view.ViewRules;
+import io.shardfold.internal.write.view.ViewStack;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.List;
@@ -49,7 +50,11 @@ public final class JoinViews {
             return false;
         }
         Optional<Relation> target = running.map().resolve(targetName(source), running.scope());
-        return target.isPresent() && ViewFlattener.endsAtJoin(running.map(), target.get(), eventOf(source));
+        Relation.View view = target.map(Relation::view).orElse(null);
+        return view != null
+                && !view.updatable().contains(eventOf(source))
+                && ViewStack.of(running.map(), target.orElseThrow(), eventOf(source))
+                        .endsAtJoin();
     }
 
     /** Canonical text that home can describe in a statement's place. For all but those handled here, it is its own. */

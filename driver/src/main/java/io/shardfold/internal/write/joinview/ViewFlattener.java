@@ -59,25 +59,6 @@ final class ViewFlattener {
         return new JoinView(view, List.copyOf(flattener.members), List.copyOf(flattener.conditions), columns, shape);
     }
 
-    /** Whether a write to this relation passes down to a join that nothing in PostgreSQL would take it for. */
-    static boolean endsAtJoin(ShardMap map, Relation relation, Event event) throws SQLException {
-        Relation.View view = relation.view();
-        if (view == null
-                || relation.placement() != Placement.SHARDED
-                || relation.triggers().contains(event)
-                || view.updatable().contains(event)) {
-            return false;
-        }
-        ViewLayer open = ViewLayer.of(map, relation, CheckOption.NONE).orElse(null);
-        if (open == null) {
-            return false;
-        }
-        List<From> from = open.select().from();
-        return open.below().isPresent()
-                ? endsAtJoin(map, open.below().get(), event)
-                : from.size() > 1 || from.stream().anyMatch(From.Join.class::isInstance);
-    }
-
     /** An entry of FROM by which expressions can name columns. {@code row} stands for all of them, if anything can. */
     private record Range(
             String label,

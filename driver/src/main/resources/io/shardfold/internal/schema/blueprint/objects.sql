@@ -12,6 +12,12 @@ withheld AS MATERIALIZED (SELECT * FROM shardfold.withheld WHERE objoid = ANY ({
 declaration AS (
     SELECT d.objid FROM pg_proc p JOIN pg_depend d ON d.refclassid = p.tableoid AND d.refobjid = p.oid
     WHERE p.proname = 'declared' AND p.pronamespace = 'shardfold'::regnamespace AND d.classid = 'pg_constraint'::regclass),
+-- A node's check that was replaced by one which reads the transaction's clock counts as validated, if the old one was.
+printed_constraint AS NOT MATERIALIZED (
+    SELECT c.*, convalidated OR vouched AS validated,
+        CASE WHEN vouched THEN left(pg_get_constraintdef(oid), -length(' NOT VALID')) ELSE pg_get_constraintdef(oid) END AS definition
+    FROM pg_constraint c, LATERAL (
+        SELECT NOT convalidated AND obj_description(oid, 'pg_constraint') IS NOT DISTINCT FROM 'shardfold: validated') v (vouched)),
 -- Objects that come and go with another: the members of an extension, the constructors of a range.
 implied (classid, objid) AS (
     SELECT classid, objid FROM pg_depend WHERE refclassid = 'pg_extension'::regclass AND deptype = 'e'

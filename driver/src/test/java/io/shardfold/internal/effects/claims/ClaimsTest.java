@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowableOfType;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
+import io.shardfold.OtherThread;
 import io.shardfold.harness.Await;
 import io.shardfold.harness.Database;
 import io.shardfold.harness.Fault;
@@ -132,13 +133,14 @@ class ClaimsTest extends WithMembers {
         String id = idClaimedOn(1);
         Fault commit = cluster.node(1).proxy().holdBefore("COMMIT PREPARED");
         // Since home writes too, it decides, and both nodes prepare.
-        Future<?> writer = inBackground("BEGIN", "INSERT INTO journal VALUES (1)", insert(0, id), "COMMIT");
+        Future<?> writer =
+                OtherThread.execute(cluster, "BEGIN", "INSERT INTO journal VALUES (1)", insert(0, id), "COMMIT");
         try {
             commit.awaitReached();
             Await.until(
                     "the row is committed",
                     () -> !cluster.node(0).rows("TABLE member").isEmpty());
-            Future<?> remover = inBackground(removal);
+            Future<?> remover = OtherThread.execute(cluster, removal);
             Await.until(
                     "the removal waits",
                     () -> remover.isDone()

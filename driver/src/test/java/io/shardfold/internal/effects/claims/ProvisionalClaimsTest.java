@@ -2,6 +2,7 @@ package io.shardfold.internal.effects.claims;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.shardfold.OtherThread;
 import io.shardfold.harness.Await;
 import io.shardfold.harness.Database;
 import io.shardfold.harness.Jdbc;
@@ -82,7 +83,7 @@ class ProvisionalClaimsTest extends WithMembers {
     })
     void aRivalWaitsForTheRowsTransaction(String end, String rows, String expected) throws Exception {
         run("BEGIN", insert(0, id));
-        Future<?> rival = inBackground("INSERT INTO member " + rows.formatted(clubs[2], id));
+        Future<?> rival = OtherThread.execute(cluster, "INSERT INTO member " + rows.formatted(clubs[2], id));
         awaitWaiterOn(0);
         run(end);
 
@@ -104,7 +105,7 @@ class ProvisionalClaimsTest extends WithMembers {
     @ValueSource(strings = {"INSERT INTO member VALUES (%s, %s)", "TRUNCATE member"})
     void aRowThatComesLateClaimsAgain(String overtaking) throws Exception {
         run("BEGIN", "LOCK member");
-        Future<?> slow = inBackground(insert(0, id));
+        Future<?> slow = OtherThread.execute(cluster, insert(0, id));
         Await.until(
                 "the claim is made",
                 () -> !cluster.node(1).rows("TABLE shardfold.claim").isEmpty());

@@ -10,7 +10,6 @@ import java.sql.SQLException;
 import java.util.List;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
-import java.util.concurrent.Future;
 import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeAll;
@@ -70,13 +69,6 @@ abstract class WithMembers {
 
     void run(String... statements) throws SQLException {
         Jdbc.execute(connection, statements);
-    }
-
-    Future<?> inBackground(String... sql) {
-        return threads.submit(() -> {
-            cluster.execute(sql);
-            return null;
-        });
     }
 
     static ServerErrorMessage failure(ThrowingCallable work) {

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowableOfType;
 
+import io.shardfold.OtherThread;
 import io.shardfold.harness.Fault;
 import io.shardfold.harness.Jdbc;
 import io.shardfold.harness.ShardfoldTest;
@@ -18,7 +19,7 @@ import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.Statement;
 import java.util.List;
-import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Future;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.BeforeEach;
@@ -106,9 +107,9 @@ class ForeignKeysTest {
     @Test
     void aDeleteWaitsForAChildThatIsStillPrepared() throws Exception {
         Fault commit = cluster.node(2).proxy().holdBefore("COMMIT PREPARED");
-        CompletableFuture<Void> child = inBackground(insert("book", 2, 0));
+        Future<?> child = OtherThread.execute(cluster, insert("book", 2, 0));
         commit.awaitReached();
-        CompletableFuture<Void> delete = inBackground("DELETE FROM author WHERE id = " + keys[0]);
+        Future<?> delete = OtherThread.execute(cluster, "DELETE FROM author WHERE id = " + keys[0]);
         while (!delete.isDone()
                 && "0"
                         .equals(
@@ -119,8 +120,8 @@ class ForeignKeysTest {
         }
         commit.release();
 
-        child.join();
-        assertThatThrownBy(delete::join).hasMessageContaining("still referenced");
+        child.get();
+        assertThatThrownBy(delete::get).hasMessageContaining("still referenced");
     }
 
     @Test
@@ -211,18 +212,6 @@ class ForeignKeysTest {
 
     private static String insert(String table, int rowNode, int parentNode) {
         return "INSERT INTO %s VALUES (%d, %d)".formatted(table, keys[rowNode], keys[parentNode]);
-    }
-
-    private static CompletableFuture<Void> inBackground(String sql) {
-        return CompletableFuture.runAsync(
-                () -> {
-                    try {
-                        cluster.execute(sql);
-                    } catch (SQLException e) {
-                        throw new IllegalStateException(e);
-                    }
-                },
-                work -> new Thread(work).start());
     }
 
     private void assertFails(String state, String sql) {

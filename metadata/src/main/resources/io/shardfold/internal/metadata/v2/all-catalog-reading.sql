@@ -52,7 +52,8 @@ DO $$ BEGIN
         CREATE VIEW shardfold.noted_rows (object, source, place, writer) AS
         SELECT relation::oid, 21, ctid, xmin FROM shardfold.placement
         UNION ALL SELECT relation::oid, 22, ctid, xmin FROM shardfold.claimed_index
-        UNION ALL SELECT relation::oid, 23, ctid, xmin FROM shardfold.crossing_key;
+        UNION ALL SELECT relation::oid, 23, ctid, xmin FROM shardfold.crossing_key
+        UNION ALL SELECT relation::oid, 24, ctid, xmin FROM shardfold.doubted_key;
     ELSE
         CREATE VIEW shardfold.noted_rows (object, source, place, writer) AS
         SELECT objoid, 21, ctid, xmin FROM pg_description WHERE objoid >= 16384;
@@ -128,7 +129,7 @@ DECLARE
         SELECT sum(pg_stat_get_xact_tuples_inserted(t) + pg_stat_get_xact_tuples_updated(t) + pg_stat_get_xact_tuples_deleted(t))
         FROM unnest('{pg_class, pg_type, pg_proc, pg_attribute, pg_attrdef, pg_constraint, pg_index, pg_trigger, pg_policy,
                 pg_rewrite, pg_statistic_ext, pg_sequence, pg_enum, pg_inherits, pg_description}'::regclass[]
-            || ARRAY[to_regclass('shardfold.placement'), to_regclass('shardfold.claimed_index'), to_regclass('shardfold.crossing_key')]) t) END;
+            || ARRAY(SELECT to_regclass('shardfold.' || name) FROM unnest('{placement, claimed_index, crossing_key, doubted_key}'::text[]) name)) t) END;
     note text[] := string_to_array(current_setting('shardfold.surveyed', true), ' ');
 BEGIN
     IF note[1] = moment THEN

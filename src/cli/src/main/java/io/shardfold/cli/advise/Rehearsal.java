@@ -10,7 +10,6 @@ import io.shardfold.internal.metadata.Relation;
 import io.shardfold.internal.metadata.Rows;
 import io.shardfold.internal.metadata.ShardMap;
 import io.shardfold.internal.metadata.code.Reach;
-import io.shardfold.internal.metadata.code.Uses;
 import io.shardfold.internal.planner.RowPolicies;
 import io.shardfold.internal.schema.SchemaSync;
 import io.shardfold.internal.schema.blueprint.NodeBlueprint;
@@ -152,14 +151,14 @@ final class Rehearsal implements AutoCloseable {
         return obstacles;
     }
 
-    /** Home applies these itself, and has no sharded rows. The script would pass, and then the table's writes fail. */
+    /** Home applies it itself, and has no sharded rows. The script would pass, and then the table's statements fail. */
     private static Optional<Obstacle> homeObstacle(ShardMap map, Schema.Table table) {
-        return Stream.concat(table.conditions().stream(), table.rules().stream())
-                .flatMap(code -> shardedTables(map, map.code().reachOf(Uses.of(code))))
+        Reach policies = map.relation(table.oid()).orElseThrow().policies();
+        return shardedTables(map, Objects.requireNonNullElse(policies, Reach.NOTHING))
                 .findFirst()
                 .map(used -> new Obstacle(
                         used,
-                        "a policy, check or rule of %s, which is not sharded, uses it".formatted(table.name()),
+                        "a policy of %s, which is not sharded, uses it".formatted(table.name()),
                         "Do that work in a trigger, or shard both alike and compare their shard keys."));
     }
 

@@ -20,14 +20,7 @@ record Schema(Map<String, Table> tables, List<Column> columns, List<Link> links,
      * @param readable whether this role sees all its rows
      * @param conditions the expressions of its policies and checks
      */
-    record Table(
-            long oid,
-            String name,
-            long bytes,
-            boolean owned,
-            boolean readable,
-            List<String> conditions,
-            List<String> rules) {}
+    record Table(long oid, String name, long bytes, boolean owned, boolean readable, List<String> conditions) {}
 
     /** @param kind null if it cannot be a shard key */
     record Column(

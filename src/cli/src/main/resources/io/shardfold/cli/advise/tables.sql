@@ -7,8 +7,7 @@ SELECT c.oid::int8, c.oid::regclass::text,
              FROM pg_policy, unnest(ARRAY[pg_get_expr(polqual, polrelid), pg_get_expr(polwithcheck, polrelid)]) condition
              WHERE polrelid = c.oid AND c.relrowsecurity AND condition IS NOT NULL
              UNION ALL
-             SELECT pg_get_expr(conbin, conrelid) FROM pg_constraint WHERE conrelid = c.oid AND contype = 'c'),
-       ARRAY(SELECT pg_get_ruledef(oid) FROM pg_rewrite WHERE ev_class = c.oid AND ev_enabled <> 'D')
+             SELECT pg_get_expr(conbin, conrelid) FROM pg_constraint WHERE conrelid = c.oid AND contype = 'c')
 FROM pg_class c
 JOIN pg_namespace s ON s.oid = c.relnamespace
 WHERE c.relkind IN ('r', 'p') AND NOT c.relispartition

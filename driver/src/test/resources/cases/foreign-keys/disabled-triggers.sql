@@ -1,0 +1,39 @@
+-- Rows that were written while a key's triggers were off may lack their parents, or have them under another shard key.
+CREATE TABLE shelf (shop int NOT NULL, id int PRIMARY KEY);
+CREATE TABLE jar (shop int NOT NULL, shelf int NOT NULL REFERENCES shelf);
+SELECT create_distributed_table('shelf', 'shop'), create_distributed_table('jar', 'shop');
+INSERT INTO shelf SELECT n, n FROM generate_series(1, 6) n;
+INSERT INTO jar SELECT n, n FROM generate_series(1, 6) n;
+
+-- case: a-clean-load-leaves-the-key-trusted
+ALTER TABLE jar DISABLE TRIGGER ALL;
+INSERT INTO jar VALUES (2, 2);
+ALTER TABLE jar ENABLE TRIGGER ALL;
+-- explain: !Stage
+SELECT j.shop FROM jar j JOIN shelf s ON s.id = j.shelf;
+
+-- case: orphans-stay-in-doubt
+ALTER TABLE jar DISABLE TRIGGER ALL;
+INSERT INTO jar SELECT n, 99 FROM generate_series(1, 6) n;
+ALTER TABLE jar ENABLE TRIGGER ALL;
+SELECT count(*) FROM jar j JOIN shelf s ON s.id = j.shelf;
+SELECT count(*) FROM jar WHERE shelf = 99;
+
+-- case: so-do-rows-of-another-shard-key
+ALTER TABLE jar DISABLE TRIGGER ALL;
+UPDATE jar SET shelf = 1 WHERE shelf = 99;
+ALTER TABLE jar ENABLE TRIGGER ALL;
+SELECT count(*) FROM jar WHERE shelf = 1;
+SELECT s.shop, count(*) FROM jar j JOIN shelf s ON s.id = j.shelf GROUP BY 1 ORDER BY 1;
+
+-- case: validating-restores-the-trust
+DELETE FROM jar WHERE shelf <> shop;
+ALTER TABLE jar VALIDATE CONSTRAINT jar_shelf_fkey;
+-- explain: !Stage
+SELECT j.shop FROM jar j JOIN shelf s ON s.id = j.shelf;
+
+-- case: parents-that-were-deleted
+ALTER TABLE shelf DISABLE TRIGGER ALL;
+DELETE FROM shelf WHERE id > 2;
+ALTER TABLE shelf ENABLE TRIGGER ALL;
+SELECT count(*) FROM jar j JOIN shelf s ON s.id = j.shelf;
