@@ -85,6 +85,23 @@ SELECT yard FROM hive WHERE id = 12;
 SELECT yard FROM hive WHERE id = 13;
 RESET shardfold.key;
 
+-- case: a-tenant-that-is-named-for-one-transaction
+BEGIN;
+SET LOCAL shardfold.key = 5;
+-- nodes: 1
+SELECT yard FROM hive WHERE id = 17;
+SAVEPOINT named;
+SELECT id, current_setting('shardfold.key') FROM hive ORDER BY id;
+SET LOCAL shardfold.key TO '4';
+ROLLBACK TO named;
+SELECT id, current_setting('shardfold.key') FROM hive ORDER BY id;
+COMMIT;
+SELECT id, current_setting('shardfold.key') FROM hive ORDER BY id;
+BEGIN;
+SET LOCAL shardfold.key = '3';
+SHOW shardfold.key;
+COMMIT;
+
 -- case: a-transaction-reads-reference-tables-on-its-node
 BEGIN;
 SELECT count(*) FROM hive WHERE yard = 1;

@@ -22,6 +22,32 @@ SELECT count(DISTINCT own), count(DISTINCT given) FROM stamp;
 INSERT INTO stamp (id, own) SELECT id, statement_timestamp() FROM stamp;
 SELECT count(DISTINCT own), count(DISTINCT given) FROM stamp;
 
+-- case: statement-time-in-on-conflict-and-returning
+CREATE TABLE punch (id int PRIMARY KEY, own timestamptz, given timestamptz DEFAULT statement_timestamp(), fired timestamptz);
+SELECT create_distributed_table('punch', 'id');
+INSERT INTO punch (id) SELECT generate_series(1, 6);
+INSERT INTO punch (id) VALUES (1), (2), (3), (4), (5), (6) ON CONFLICT (id) DO UPDATE SET own = statement_timestamp()
+RETURNING own = statement_timestamp();
+SELECT count(DISTINCT own), bool_and(own > given) FROM punch;
+WITH touched AS (UPDATE punch SET fired = NULL RETURNING statement_timestamp())
+SELECT count(DISTINCT statement_timestamp) FROM touched;
+
+-- case: statement-time-in-code-that-nodes-run
+CREATE FUNCTION fire() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN NEW.fired := statement_timestamp(); RETURN NEW; END';
+CREATE TRIGGER fire BEFORE INSERT OR UPDATE ON punch FOR EACH ROW EXECUTE FUNCTION fire();
+CREATE VIEW punched AS SELECT id, statement_timestamp() AS at FROM punch;
+SELECT count(DISTINCT at) FROM punched;
+BEGIN;
+UPDATE punch SET own = statement_timestamp();
+SELECT count(DISTINCT fired), bool_and(fired = own), bool_and(fired >= now()) FROM punch;
+UPDATE punch SET id = id;
+SELECT count(DISTINCT fired), bool_and(fired > own), bool_and(fired < statement_timestamp()) FROM punch;
+COMMIT;
+
+-- case: statement-time-in-a-long-load
+INSERT INTO punch (id) SELECT generate_series(7, 25000);
+SELECT count(DISTINCT given), bool_and(given = fired) FROM punch WHERE id > 6;
+
 -- case: several-columns-from-one-volatile-row
 -- fails: 0A001 volatile
 UPDATE member SET (a, b) = (SELECT n, n FROM nextval('ticket') n);

@@ -11,9 +11,6 @@ import java.util.Optional;
 
 /** Tells which node a session's work is likely to be on, so that one tenant's transaction keeps to one server. */
 public final class Affinity {
-    /** The setting in which an application may name its tenant. */
-    private static final String TENANT = "shardfold.key";
-
     private final StatementContext context;
 
     Affinity(StatementContext context) {
@@ -22,9 +19,12 @@ public final class Affinity {
 
     /** The node of the key that a setting holds, if it plainly holds one. */
     public Optional<Node> ofSetting(String name, KeyKind kind) throws SQLException {
+        return ownerOf(context.setting(name), kind);
+    }
+
+    private Optional<Node> ownerOf(Optional<String> key, KeyKind kind) throws SQLException {
         ShardMap map = context.map();
-        return context.setting(name)
-                .filter(value -> !value.isEmpty())
+        return key.filter(value -> !value.isEmpty())
                 .map(kind::bucket)
                 .filter(bucket -> bucket != KeyKind.UNKNOWN)
                 .map(map::owner);
@@ -33,7 +33,10 @@ public final class Affinity {
     /** The node to ask first for a row of this table. It is only a guess. */
     public Optional<Node> likelyNode(Relation table) throws SQLException {
         Relation.Key key = table.key();
-        Optional<Node> named = key == null ? Optional.empty() : ofSetting(TENANT, key.kind());
+        Transaction transaction = context.session.transactions.current();
+        NamedTenant kept = transaction == null ? null : transaction.tenant;
+        Optional<String> tenant = kept == null ? context.setting(NamedTenant.SETTING) : Optional.of(kept.key());
+        Optional<Node> named = key == null ? Optional.empty() : ownerOf(tenant, key.kind());
         return named.isPresent() ? named : nodeInUse();
     }
 

@@ -166,6 +166,9 @@ final class SessionCommands {
                 return;
             }
         }
+        if (local && transaction != null && NamedTenant.keep(context, transaction, source, in)) {
+            return;
+        }
         if (transaction == null
                 && !local
                 && context.session.home.isAway()
@@ -182,6 +185,9 @@ final class SessionCommands {
             return;
         }
         String name = settingName(in);
+        if (transaction != null && name.equalsIgnoreCase(NamedTenant.SETTING)) {
+            transaction.tenant = null;
+        }
         if (local) {
             state.changedLocally(name, transaction != null);
         } else {

@@ -45,6 +45,7 @@ public final class StatementContext {
     private final Transactions transactions;
     private final Links links;
     private final Clock clock;
+    private final StatementClock statementClock;
     private final MovingRows movingRows;
     private final AtomicWork atomic;
     /** Null unless the session reads from standbys. */
@@ -61,6 +62,7 @@ public final class StatementContext {
         this.movingRows = new MovingRows(session);
         this.check = new MapCheck(session, movingRows, planned);
         this.clock = new Clock(links, session.maps, transactions, session.enlister, session.standIn);
+        this.statementClock = new StatementClock(session.standIn);
         this.atomic = new AtomicWork(this);
         this.choice = session.enlister.standbys == null ? null : new ServerChoice(this, session.enlister.standbys);
     }
@@ -134,6 +136,7 @@ public final class StatementContext {
             check.beforeLooseWrites(servers);
         }
         clock.prepare(transaction, servers);
+        statementClock.prepare(transaction, clock);
         return transaction;
     }
 
@@ -146,6 +149,7 @@ public final class StatementContext {
         }
         Link link = session.enlister.ready(node, access, transaction, settings);
         clock.tell(transaction, link);
+        statementClock.tell(transaction, link);
         return link.connection();
     }
 
@@ -255,6 +259,10 @@ public final class StatementContext {
         return clock;
     }
 
+    public StatementClock statementClock() {
+        return statementClock;
+    }
+
     /** The time at which the transaction began, as text that reads as a timestamptz on any server. */
     public String now() throws SQLException {
         return clock.now(session.enlister.transaction());
@@ -272,6 +280,7 @@ public final class StatementContext {
 
     /** To be told of each statement before it runs, since the nodes must have the custom settings that it reads. */
     public void willRun(Source source) throws SQLException {
+        NamedTenant.publishFor(source, session);
         session.state.willRun(source);
         if (choice != null) {
             choice.willRun(source);

@@ -13,6 +13,7 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -90,6 +91,13 @@ final class Transaction {
 
     Clock.@Nullable Agreement clock;
 
+    /** What {@link StatementClock} last told each server. */
+    final Map<Link, String> statementTimes = new ConcurrentHashMap<>(0);
+
+    /** Home has been given it if home is a participant. */
+    @Nullable
+    NamedTenant tenant;
+
     /** With the hint, pgjdbc begins with BEGIN READ ONLY. */
     Transaction(boolean implicit, Modes sessionDefaults, boolean readOnlyHint) {
         this.implicit = implicit;
@@ -122,6 +130,9 @@ final class Transaction {
         synchronized (participants) {
             participants.add(link);
         }
+        if (tenant != null && link.isHome()) {
+            link.execute(tenant.statement());
+        }
         boolean beginsRight = modes.isSameAs(usualModes()) && (link.isHome() || link.beginsWith(sessionDefaults));
         if (!beginsRight || !commands.isEmpty()) {
             Stream<String> opening = beginsRight ? Stream.empty() : Stream.of(modes.toSql());
@@ -139,6 +150,7 @@ final class Transaction {
         sameOnNode.clear();
         started = false;
         clock = null;
+        statementTimes.clear();
         halfDone = false;
         outOfReach = Map.of();
         schemaLease = null;
@@ -211,6 +223,7 @@ final class Transaction {
         restoreModes(savepoint);
         commands.subList(savepoint + 1, commands.size()).clear();
         participants.forEach(Link::forgetLocalSettings);
+        statementTimes.clear();
         if (clock != null) {
             clock.tellAgain();
         }

@@ -74,7 +74,7 @@ public record ClockCalls(String time, Predicate<String> taken) {
 
     /** For a definition as PostgreSQL prints it. It will print the result just so, too. */
     public String inDefinition(String sql) {
-        return replace(sql, "(%s)::%s");
+        return StatementTimeCalls.inCode(replace(sql, "(%s)::%s"));
     }
 
     /** For a function's definition as PostgreSQL prints it, with the body in dollar quotes. */
@@ -84,7 +84,7 @@ public record ClockCalls(String time, Predicate<String> taken) {
             String written = token.span().in(sql);
             if (token.kind() == Token.Kind.STRING && written.startsWith("$")) {
                 String quote = written.substring(0, written.indexOf('$', 1) + 1);
-                text.replace(token.span(), quote + inProgram(token.value()) + quote);
+                text.replace(token.span(), quote + StatementTimeCalls.inCode(inProgram(token.value())) + quote);
             }
         }
         return text.text();

@@ -80,6 +80,13 @@ class RoundTripTest {
     }
 
     @Test
+    void namingTheTenantCostsNothing() throws SQLException {
+        String name = "SET LOCAL shardfold.key = " + bank.id(1);
+        assertThat(roundTrips(cluster, transaction(name, bank.balance(1), bank.add(1, 1))))
+                .containsExactly(0L, 0L, 3L);
+    }
+
+    @Test
     void firstRowsOfAllNodesCostWhatAFanOutDoes() throws SQLException {
         assertThat(roundTrips(
                         cluster,

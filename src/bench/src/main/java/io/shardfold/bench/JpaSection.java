@@ -2,12 +2,14 @@ package io.shardfold.bench;
 
 import com.example.helpdesk.Helpdesk;
 import com.example.helpdesk.HelpdeskApplication;
+import com.example.helpdesk.Tenant;
 import com.example.helpdesk.Tickets;
 import io.shardfold.harness.TestCluster;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.SplittableRandom;
 import java.util.function.BiConsumer;
+import java.util.function.IntConsumer;
 import java.util.stream.Stream;
 import org.springframework.boot.SpringApplication;
 import org.springframework.context.ConfigurableApplicationContext;
@@ -47,13 +49,18 @@ final class JpaSection {
 
     /** Those that add rows come last, since the faster side would otherwise have more to read. */
     private static final List<UseCase> USE_CASES = List.of(
-            new UseCase("list a tenant's tickets", (on, random) -> on.helpdesk.inbox(random.nextInt(TENANTS))),
+            new UseCase(
+                    "list a tenant's tickets",
+                    (on, random) -> Tenant.call(random.nextInt(TENANTS), on.helpdesk::inbox)),
             new UseCase("report on all tenants", (on, random) -> on.tickets.backlog()),
-            new UseCase("lock and close a ticket", (on, random) -> on.helpdesk.close(1 + random.nextInt(TICKETS))),
-            new UseCase("reply to a ticket", (on, random) -> on.helpdesk.reply(1 + random.nextInt(TICKETS), "thanks")),
+            new UseCase("lock and close a ticket", (on, random) -> forOne(random, 1, TICKETS, on.helpdesk::close)),
+            new UseCase(
+                    "reply to a ticket",
+                    (on, random) -> forOne(random, 1, TICKETS, id -> on.helpdesk.reply(id, "thanks"))),
             new UseCase(
                     "open a ticket",
-                    (on, random) -> on.helpdesk.open(random.nextInt(CUSTOMERS) + "@example.com", "low", "help")));
+                    (on, random) ->
+                            forOne(random, 0, CUSTOMERS, n -> on.helpdesk.open(n + "@example.com", "low", "help"))));
 
     private JpaSection() {}
 
@@ -77,7 +84,7 @@ final class JpaSection {
                     .map(context -> new Application(context.getBean(Helpdesk.class), context.getBean(Tickets.class)))
                     .toList();
             if (applications.stream()
-                            .map(on -> List.of(on.helpdesk.inbox(7), on.tickets.backlog()))
+                            .map(on -> List.of(Tenant.call(7, on.helpdesk::inbox), on.tickets.backlog()))
                             .distinct()
                             .count()
                     > 1) {
@@ -95,11 +102,18 @@ final class JpaSection {
         return table;
     }
 
-    /** The application runs its own migrations. */
+    /** Works on one of some numbered tickets or customers, as its tenant. */
+    private static void forOne(SplittableRandom random, int first, int count, IntConsumer work) {
+        int number = first + random.nextInt(count);
+        Tenant.run(number % TENANTS, () -> work.accept(number));
+    }
+
+    /** The application runs its own migrations. One server is spared the statement that names the tenant. */
     private static ConfigurableApplicationContext start(String url) {
         return SpringApplication.run(
                 HelpdeskApplication.class,
                 "--spring.datasource.url=" + url,
+                "--helpdesk.name-tenant=" + url.startsWith("jdbc:shardfold:"),
                 "--spring.main.register-shutdown-hook=false");
     }
 }

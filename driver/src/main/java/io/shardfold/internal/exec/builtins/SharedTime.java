@@ -16,6 +16,7 @@ import io.shardfold.internal.session.Clock;
 import io.shardfold.internal.session.StatementContext;
 import io.shardfold.internal.sql.ClockCalls;
 import io.shardfold.internal.sql.Source;
+import io.shardfold.internal.sql.StatementTimeCalls;
 import io.shardfold.internal.sql.parse.TokenCursor;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -30,8 +31,9 @@ public final class SharedTime {
      * How one statement reads the clock.
      *
      * @param source the statement, with a call in place of each literal such as {@code 'now'}
+     * @param ofStatement whether its text or its stored code calls {@code statement_timestamp()}
      */
-    public record Reading(Source source, boolean inText, boolean inStoredCode) {}
+    public record Reading(Source source, boolean inText, boolean inStoredCode, boolean ofStatement) {}
 
     private final StatementContext context;
 
@@ -49,6 +51,9 @@ public final class SharedTime {
         scope = context.scope();
         map = context.map();
         Reading reading = StatementCache.ofPrepared(context, Reading.class, written, () -> examine(written));
+        if (reading.ofStatement()) {
+            context.statementClock().willBeRead();
+        }
         // The map does not know all that a write may run, such as the checks of a domain that it casts to.
         if (reading.inStoredCode() || (reading.inText() && written.kind().isWrite())) {
             context.clock().isRead(Clock.Use.IN_STORED_CODE);
@@ -61,13 +66,13 @@ public final class SharedTime {
     private Reading examine(Source written) throws SQLException {
         if (!written.runsItsExpressions()) {
             boolean runs = storesAndRunsClock(map, scope, written);
-            return new Reading(written, runs, runs);
+            return new Reading(written, runs, runs, false);
         }
         if (written.blockCode().stream()
                 .map(Uses::of)
                 .anyMatch(code ->
                         map.code().reachOf(code).has(Trait.CLOCK) || ClockDefaults.writesTemporary(scope, code))) {
-            return new Reading(written, true, true);
+            return new Reading(written, true, true, false);
         }
         Source source = TimeLiterals.asCalls(context, written);
         return new Reading(
@@ -75,7 +80,8 @@ public final class SharedTime {
                 ClockCalls.areIn(source.tokens()),
                 map.code().firstWith(Trait.CLOCK, source.uses()).isPresent()
                         || map.code().firstWith(Trait.DYNAMIC, source.uses()).isPresent()
-                        || ClockDefaults.writesTemporary(scope, source.uses()));
+                        || ClockDefaults.writesTemporary(scope, source.uses()),
+                map.code().reachOf(source.uses()).has(Trait.STATEMENT_CLOCK));
     }
 
     /** Whether DDL fills rows on home from a reading of the clock, in a text that cannot be changed since it is kept. */
@@ -127,11 +133,15 @@ public final class SharedTime {
 
     /** For a statement that home is about to run without a plan. */
     public Request forHome(Request request) throws SQLException {
-        return announce(request.source()).inText() ? forServer(context.use(Node.HOME, Access.READ), request) : request;
+        Reading reading = announce(request.source());
+        return reading.inText() || reading.ofStatement()
+                ? forServer(context.use(Node.HOME, Access.READ), request)
+                : request;
     }
 
     public Request forServer(Connection server, Request request) throws SQLException {
         return context.clock().timeFor(server) == null
+                        && !context.statementClock().isRead()
                 ? request
                 : forServer(server, List.of(request)).get(0);
     }
@@ -140,7 +150,7 @@ public final class SharedTime {
     @SuppressWarnings("ReferenceEquality") // The entries of a batch share their statement.
     public List<Request> forServer(Connection server, List<Request> requests) throws SQLException {
         String time = context.clock().timeFor(server);
-        if (time == null) {
+        if (time == null && !context.statementClock().isRead()) {
             return requests;
         }
         List<Request> result = new ArrayList<>();
@@ -151,7 +161,7 @@ public final class SharedTime {
                     Math.max(request.parameters().size(), request.source().parameterCount()) + 1;
             if (sent == null || request.source() != written) {
                 written = request.source();
-                sent = pinned(server, written, parameter, time);
+                sent = withStatementTime(time == null ? written : pinned(server, written, parameter, time));
             }
             result.add(
                     sent.parameterCount() < parameter
@@ -159,6 +169,15 @@ public final class SharedTime {
                             : request.with(sent).withParameters(parameter, List.of(new Parameter.Untyped(time))));
         }
         return result;
+    }
+
+    private Source withStatementTime(Source source) {
+        if (!context.statementClock().isRead()
+                || !(source.kind() == Source.Kind.QUERY || source.kind().isWrite())) {
+            return source;
+        }
+        String text = StatementTimeCalls.inCode(source.canonical());
+        return text.equals(source.canonical()) ? source : source.withText(text);
     }
 
     private Source pinned(Connection server, Source source, int parameter, String time) throws SQLException {

@@ -6,7 +6,6 @@ import io.shardfold.internal.core.SqlWork;
 import io.shardfold.internal.core.threads.DeepStack;
 import io.shardfold.internal.exec.Queries;
 import io.shardfold.internal.metadata.Node;
-import io.shardfold.internal.metadata.Rows;
 import io.shardfold.internal.session.StatementContext;
 import io.shardfold.internal.sql.Source;
 import java.sql.SQLException;
@@ -22,14 +21,12 @@ public final class CallStack {
 
     private final StatementContext context;
     private final Source outermost;
-    private final long startNanos = System.nanoTime();
     private final boolean ownsTransaction;
 
     private int depth;
     private int triggerDepth;
     private int atomicDepth;
     private @Nullable Queries reader;
-    private @Nullable Value startTime;
 
     CallStack(StatementContext context, Source outermost) {
         this.outermost = outermost;
@@ -116,15 +113,10 @@ public final class CallStack {
     }
 
     private Value startTime() throws SQLException {
-        if (startTime == null) {
-            startTime = new Value(
-                    Type.plain("timestamp with time zone"),
-                    Rows.text(
-                            context.use(Node.HOME, Access.READ),
-                            "SELECT greatest(pg_catalog.now(), pg_catalog.clock_timestamp() - ? * interval '1 microsecond')",
-                            (System.nanoTime() - startNanos) / 1_000));
-        }
-        return startTime;
+        // The time is then no earlier than that of the transaction.
+        context.use(Node.HOME, Access.READ);
+        return new Value(
+                Type.plain("timestamp with time zone"), context.statementClock().time());
     }
 
     /** Commits or rolls back, and begins the next transaction. */

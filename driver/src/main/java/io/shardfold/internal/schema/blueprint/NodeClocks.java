@@ -3,6 +3,7 @@ package io.shardfold.internal.schema.blueprint;
 import io.shardfold.internal.metadata.Rows;
 import io.shardfold.internal.schema.blueprint.SchemaObject.Property;
 import io.shardfold.internal.sql.ClockCalls;
+import io.shardfold.internal.sql.StatementTimeCalls;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.List;
@@ -12,7 +13,7 @@ import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
-/** Makes the nodes' stored code read the time at which the transaction began, on whichever server that was. */
+/** Makes the nodes' stored code read the time at which the transaction or the statement began, on whichever server that was. */
 public final class NodeClocks {
 
     private static final String TIME = "shardfold.transaction_time()";
@@ -41,7 +42,7 @@ public final class NodeClocks {
 
     /** Whether a statement makes something read that clock. */
     public static boolean isReadBy(String sql) {
-        return sql.contains(TIME);
+        return sql.contains(TIME) || sql.contains(StatementTimeCalls.SHARED);
     }
 
     /**

@@ -25,7 +25,7 @@ public final class BuiltIns {
             "current_schema", Trait.HOME,
             "system_user", Trait.HOME);
 
-    private static final Set<String> CLOCKS = Set.of("now", "transaction_timestamp", "statement_timestamp", "age");
+    private static final Set<String> CLOCKS = Set.of("now", "transaction_timestamp", "age");
 
     private static final Set<String> SEQUENCES = Set.of("nextval", "currval", "lastval");
 
@@ -77,6 +77,9 @@ public final class BuiltIns {
     static Reach reach(String name) {
         if (name.equals("pg_trigger_depth")) {
             return Reach.of(Trait.TRIGGER_DEPTH);
+        }
+        if (name.equals("statement_timestamp")) {
+            return Reach.of(Trait.CLOCK, Trait.STATEMENT_CLOCK);
         }
         if (CLOCKS.contains(name)) {
             return Reach.of(Trait.CLOCK);

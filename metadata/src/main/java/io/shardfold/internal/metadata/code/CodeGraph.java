@@ -41,7 +41,8 @@ public final class CodeGraph {
                 .plus(
                         reach.sharded().isEmpty() && !reach.has(Trait.DDL)
                                 ? Reach.NOTHING
-                                : Reach.of(Trait.SHARDED_TRIGGERS));
+                                : Reach.of(Trait.SHARDED_TRIGGERS))
+                .plus(reach.only(Trait.STATEMENT_CLOCK));
     }
 
     /** Dynamic SQL is taken to touch anything, so its text is read only for what each server would answer differently. */

@@ -20,6 +20,8 @@ public record Reach(Set<String> sharded, Set<Trait> traits) {
         HOME,
         /** It reads the time at which the transaction or statement began. */
         CLOCK,
+        /** It calls {@code statement_timestamp}, and so has {@link #CLOCK} too. */
+        STATEMENT_CLOCK,
         /** It has DDL written in it, as a statement or in a string beside dynamic SQL. */
         DDL,
         /** It calls a function that gives a value of a sequence. */

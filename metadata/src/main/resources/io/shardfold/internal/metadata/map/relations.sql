@@ -12,7 +12,7 @@ WITH trees(relation, tree) AS (
     SELECT relation, coalesce(quote_ident(f.proname), 'now') || '()'
     FROM trees CROSS JOIN regexp_matches(tree::text, 'funcid (\d+)|SQLVALUEFUNCTION :op [0-8] ', 'g') call
     LEFT JOIN pg_proc f ON f.oid = call[1]::oid
-    WHERE call[1] IS NULL OR f.oid >= 16384 OR f.proname IN ('now', 'transaction_timestamp', 'age')
+    WHERE call[1] IS NULL OR f.oid >= 16384 OR f.proname IN ('now', 'transaction_timestamp', 'statement_timestamp', 'age')
     UNION
     SELECT ev_class, pg_get_ruledef(r.oid) FROM pg_rewrite r JOIN pg_class t ON t.oid = ev_class
     WHERE ev_type <> '1' AND ev_class = ANY ({scope}) AND (t.relpersistence <> 't' OR t.relnamespace = pg_my_temp_schema())

@@ -34,6 +34,19 @@ CREATE FUNCTION shardfold.transaction_time() RETURNS timestamptz LANGUAGE sql ST
     RETURN CASE WHEN current_setting('shardfold.now', true) <> ''
         THEN shardfold.unseal_time(current_setting('shardfold.now', true)) ELSE now() END;
 
+-- The time at which a statement began that has been under way for so many microseconds, but not before the transaction.
+CREATE FUNCTION shardfold.seal_statement_time(elapsed bigint, OUT began timestamptz, OUT sealed text)
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    began := greatest(now(), clock_timestamp() - greatest(elapsed, 0) * interval '1 microsecond');
+    sealed := shardfold.seal_time(secret, (extract(epoch FROM began) * 1000000)::bigint::text) FROM shardfold.clock;
+END $$;
+
+-- The driver gives each server of a statement that time, in the setting shardfold.statement_time.
+CREATE FUNCTION shardfold.statement_timestamp() RETURNS timestamptz LANGUAGE sql STABLE PARALLEL SAFE
+    RETURN CASE WHEN current_setting('shardfold.statement_time', true) <> ''
+        THEN shardfold.unseal_time(current_setting('shardfold.statement_time', true)) ELSE statement_timestamp() END;
+
 -- What each reading of the clock gives in a transaction that began at a given time. They have the names of PostgreSQL's
 -- own, so that a column which is named after one keeps its name.
 CREATE FUNCTION shardfold.now(timestamptz) RETURNS timestamptz LANGUAGE sql STABLE PARALLEL SAFE RETURN $1;

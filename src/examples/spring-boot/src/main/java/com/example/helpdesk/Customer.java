@@ -4,6 +4,7 @@ import jakarta.persistence.Entity;
 import jakarta.persistence.GeneratedValue;
 import jakarta.persistence.GenerationType;
 import jakarta.persistence.Id;
+import org.hibernate.annotations.TenantId;
 
 /** An e-mail address belongs to one customer among all tenants. */
 @Entity
@@ -12,7 +13,9 @@ public class Customer {
     @GeneratedValue(strategy = GenerationType.SEQUENCE)
     private Long id;
 
-    private long tenantId;
+    @TenantId
+    private Long tenantId;
+
     private String email;
     private String name;
 

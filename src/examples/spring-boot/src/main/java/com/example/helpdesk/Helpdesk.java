@@ -5,7 +5,7 @@ import java.util.List;
 import org.springframework.stereotype.Service;
 import org.springframework.transaction.annotation.Transactional;
 
-/** What agents and customers do. Each method is one transaction. */
+/** What agents and customers do. Each method is one transaction, for the current {@link Tenant}. */
 @Service
 @Transactional
 public class Helpdesk {
@@ -42,10 +42,8 @@ public class Helpdesk {
     }
 
     @Transactional(readOnly = true)
-    public List<String> inbox(long tenant) {
-        return tickets.findByTenantIdOrderBySubject(tenant).stream()
-                .map(Helpdesk::summary)
-                .toList();
+    public List<String> inbox() {
+        return tickets.findAllByOrderBySubject().stream().map(Helpdesk::summary).toList();
     }
 
     private static String summary(Ticket ticket) {

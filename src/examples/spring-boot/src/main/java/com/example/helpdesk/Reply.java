@@ -7,6 +7,7 @@ import jakarta.persistence.GenerationType;
 import jakarta.persistence.Id;
 import jakarta.persistence.ManyToOne;
 import java.util.UUID;
+import org.hibernate.annotations.TenantId;
 
 /** One message in a ticket. */
 @Entity
@@ -15,7 +16,8 @@ public class Reply {
     @GeneratedValue(strategy = GenerationType.UUID)
     private UUID id;
 
-    private long tenantId;
+    @TenantId
+    private Long tenantId;
 
     @ManyToOne(fetch = FetchType.LAZY, optional = false)
     private Ticket ticket;

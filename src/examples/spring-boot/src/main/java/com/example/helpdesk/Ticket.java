@@ -14,6 +14,7 @@ import jakarta.persistence.Version;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
+import org.hibernate.annotations.TenantId;
 
 /** A customer's question, and the replies to it. */
 @Entity
@@ -22,7 +23,8 @@ public class Ticket {
     @GeneratedValue(strategy = GenerationType.IDENTITY)
     private Long id;
 
-    private long tenantId;
+    @TenantId
+    private Long tenantId;
 
     @Version
     private int version;

@@ -5,6 +5,7 @@ import java.util.List;
 import java.util.Optional;
 import org.springframework.data.domain.Page;
 import org.springframework.data.domain.Pageable;
+import org.springframework.data.jpa.repository.EntityGraph;
 import org.springframework.data.jpa.repository.JpaRepository;
 import org.springframework.data.jpa.repository.Lock;
 import org.springframework.data.jpa.repository.Modifying;
@@ -15,7 +16,9 @@ public interface Tickets extends JpaRepository<Ticket, Long> {
     /** One line of the operator's report on all tenants. */
     record Backlog(long tenantId, long tickets, int shortestDeadline) {}
 
-    List<Ticket> findByTenantIdOrderBySubject(long tenantId);
+    /** One query. Loaded lazily, the replies would be asked for without their tenant, and so on every node. */
+    @EntityGraph(attributePaths = {"customer", "priority", "replies"})
+    List<Ticket> findAllByOrderBySubject();
 
     @Lock(LockModeType.PESSIMISTIC_WRITE)
     Optional<Ticket> findLockedById(long id);

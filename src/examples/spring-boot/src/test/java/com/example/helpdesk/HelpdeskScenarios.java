@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import java.util.ArrayList;
 import java.util.List;
+import java.util.NoSuchElementException;
 import java.util.Random;
 import java.util.stream.LongStream;
 import org.junit.jupiter.api.BeforeEach;
@@ -40,8 +41,8 @@ abstract class HelpdeskScenarios {
         tickets.deleteAll();
     }
 
-    private long open(long tenant, String priority, String subject) {
-        return helpdesk.open("founder@tenant" + tenant + ".example", priority, subject);
+    long open(long tenant, String priority, String subject) {
+        return Tenant.call(tenant, () -> helpdesk.open("founder@tenant" + tenant + ".example", priority, subject));
     }
 
     private List<Long> openOneInEachTenant() {
@@ -55,12 +56,20 @@ abstract class HelpdeskScenarios {
     void aTenantSeesItsTicketsWithAllThatTheyReferTo() {
         openOneInEachTenant();
         long ticket = open(2, "urgent", "fire");
-        helpdesk.reply(ticket, "coming");
+        Tenant.run(2, () -> helpdesk.reply(ticket, "coming"));
         helpdesk.reply(ticket, "done");
 
-        assertThat(helpdesk.inbox(2))
+        assertThat(Tenant.call(2, helpdesk::inbox))
                 .containsExactly(
                         "fire from founder, due in 1 h [coming, done]", "question 2 from founder, due in 24 h []");
+    }
+
+    @Test
+    void aTenantCannotReachAnothersTicket() {
+        long ticket = open(1, "low", "private");
+
+        assertThatThrownBy(() -> Tenant.run(2, () -> helpdesk.reply(ticket, "hello")))
+                .isInstanceOf(NoSuchElementException.class);
     }
 
     @Test
@@ -130,7 +139,9 @@ abstract class HelpdeskScenarios {
     @Test
     void aRollbackUndoesTheWorkOfEveryTenant() {
         transaction.executeWithoutResult(status -> {
-            openOneInEachTenant();
+            for (long tenant = 1; tenant <= 6; tenant++) {
+                helpdesk.open("founder@tenant" + tenant + ".example", "low", "undone");
+            }
             assertThat(tickets.count()).isEqualTo(6);
             status.setRollbackOnly();
         });

@@ -22,7 +22,7 @@ class ThreeNodesTest extends HelpdeskScenarios {
 
     @DynamicPropertySource
     static void url(DynamicPropertyRegistry properties) throws IOException, SQLException {
-        cluster = TestCluster.start();
+        cluster = TestCluster.builder().proxied().start();
         Flyway.configure()
                 .dataSource(cluster.url(), null, null)
                 .target("1")
@@ -44,5 +44,21 @@ class ThreeNodesTest extends HelpdeskScenarios {
             founders.addAll(node.rows("SELECT tenant_id FROM customer WHERE name = 'founder'"));
         }
         assertThat(founders).containsExactlyInAnyOrder("1", "2", "3", "4", "5", "6");
+    }
+
+    @Test
+    void aTenantsTransactionKeepsToItsNodeAndNamesItForFree() {
+        long ticket = open(2, "low", "mine");
+        Runnable work = () -> {
+            helpdesk.inbox();
+            helpdesk.close(ticket);
+        };
+        Tenant.run(2, work);
+        cluster.resetTraffic();
+
+        Tenant.run(2, work);
+
+        assertThat(cluster.roundTrips()).filteredOn(trips -> trips > 0).hasSize(1);
+        assertThat(cluster.home().proxy().statements()).isEmpty();
     }
 }
