@@ -167,8 +167,12 @@ public final class TargetRows {
                 && held.stream().allMatch(TargetRows::isTable)
                 && (where == null || statement.isRepeatable(where.span()));
         if (exact) {
+            // IS TRUE makes it a filter. As a join it is expected to have few rows, and may be multiplied with a
+            // stage's.
             Conditions.add(
-                    kept, block.tree(), "%s IN (SELECT shardfold.noted_rows(%d))".formatted(number(held), position));
+                    kept,
+                    block.tree(),
+                    "(%s IN (SELECT shardfold.noted_rows(%d))) IS TRUE".formatted(number(held), position));
         }
         return Optional.of(new Plan.Target(
                 held.stream()
