@@ -53,6 +53,9 @@ public final class Source {
 
     private static final int SHOWN_CHARACTERS = 1000;
 
+    /** A longer statement is its own fingerprint. No cache would keep it, and its constants would take much memory. */
+    private static final int MOST_FINGERPRINTED_TOKENS = 100_000;
+
     private final String text;
     private final boolean prepared;
     private final String canonical;
@@ -229,7 +232,9 @@ public final class Source {
      * {@code ORDER BY 1} and of {@code varchar(1)} is a constant too.
      */
     public String fingerprint() {
-        return lazyFingerprint().fingerprint();
+        return tokens.size() > MOST_FINGERPRINTED_TOKENS
+                ? canonical
+                : lazyFingerprint().fingerprint();
     }
 
     /** The values that the fingerprint leaves out, in text order: Long, BigDecimal or String. None is negative. */
@@ -297,6 +302,6 @@ public final class Source {
     /** Whether it has WHERE CURRENT OF. */
     public boolean writesCursorRow() {
         TokenCursor in = cursor();
-        return in.skipTo("where") && in.at("where", "current", "of");
+        return kind != Kind.INSERT && in.skipTo("where") && in.at("where", "current", "of");
     }
 }

@@ -25,11 +25,12 @@ final class BracketPairs {
         this.tokens = tokens;
         partners = new int[tokens.size()];
         Arrays.fill(partners, tokens.size());
-        int[] open = new int[tokens.size()];
+        int[] open = new int[8];
         int depth = 0;
         for (int i = 0; i < tokens.size(); i++) {
             Token token = tokens.get(i);
             if (token.is("(") || token.is("[")) {
+                open = depth < open.length ? open : Arrays.copyOf(open, 2 * depth);
                 open[depth++] = i;
             } else if (depth > 0 && (token.is(")") || token.is("]"))) {
                 int opening = open[--depth];

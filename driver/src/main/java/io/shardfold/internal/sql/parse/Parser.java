@@ -6,7 +6,6 @@ import io.shardfold.internal.sql.tree.Expr;
 import io.shardfold.internal.sql.tree.Tree;
 import io.shardfold.internal.sql.tree.Walk;
 import java.sql.SQLException;
-import java.util.List;
 
 /**
  * Parses queries, writes and expressions by recursive descent, in linear time.
@@ -56,6 +55,11 @@ public final class Parser {
         return withinLimits(in, parser -> parser.expressions.expr());
     }
 
+    /** Parses a row of VALUES that is known to be within the limits. */
+    static Expr.Operation row(TokenCursor in) throws SQLException {
+        return new Parser(in).queries.row();
+    }
+
     private interface Rule<T> {
         T read(Parser parser) throws SQLException;
     }
@@ -70,18 +74,10 @@ public final class Parser {
             root = DeepStack.run(() -> rule.read(new Parser(in)));
         }
         // A token adds at most two levels, so most statements need no measuring.
-        if (2L * (in.position() - first) > MAX_HEIGHT && height(root) > MAX_HEIGHT) {
+        if (2L * (in.position() - first) > MAX_HEIGHT && Walk.height(root) > MAX_HEIGHT) {
             throw tooComplex("it chains more than " + MAX_HEIGHT + " levels of joins, set operations or operators");
         }
         return root;
-    }
-
-    private static int height(Object root) {
-        int height = 0;
-        for (List<Object> level = List.of(root); !level.isEmpty(); height++) {
-            level = level.stream().flatMap(part -> Walk.children(part).stream()).toList();
-        }
-        return height;
     }
 
     /** Every cycle of the grammar passes between this and {@link #leave}. */

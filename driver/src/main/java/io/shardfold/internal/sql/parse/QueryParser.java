@@ -98,13 +98,13 @@ final class QueryParser extends PartParser {
             return new Query.Nested(in.spanFrom(start), inner);
         }
         if (in.accept("values")) {
-            List<Expr.Operation> rows = in.list(this::row);
+            List<Expr.Operation> rows = ValuesRows.read(this);
             return new Query.Values(in.spanFrom(start), rows);
         }
         return in.at("table") ? table(start) : select(start);
     }
 
-    private Expr.Operation row() throws SQLException {
+    Expr.Operation row() throws SQLException {
         return operation(in.offset(), "ROW", parenthesizedExprs());
     }
 

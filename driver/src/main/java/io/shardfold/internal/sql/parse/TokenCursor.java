@@ -24,6 +24,13 @@ public final class TokenCursor {
         this.end = new Token(Kind.END, text.length(), text.length(), "");
     }
 
+    /** Another cursor at the start of the same tokens, which another thread may use. */
+    TokenCursor copy() {
+        TokenCursor other = new TokenCursor(text, tokens);
+        other.brackets = brackets;
+        return other;
+    }
+
     /** The index of the next token. */
     public int position() {
         return position;

@@ -3,7 +3,9 @@ package io.shardfold.internal.sql.tree;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Collection;
+import java.util.Collections;
 import java.util.Deque;
+import java.util.Iterator;
 import java.util.List;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
@@ -19,16 +21,33 @@ public final class Walk {
 
     /** Shows the visitor each part, and goes inside those for which it returns true. */
     public static void visit(Object root, Predicate<Object> visitor) {
-        Deque<Object> pending = new ArrayDeque<>(List.of(root));
-        while (!pending.isEmpty()) {
-            Object part = pending.pop();
-            if (visitor.test(part)) {
-                List<Object> children = children(part);
-                for (int i = children.size() - 1; i >= 0; i--) {
-                    pending.push(children.get(i));
-                }
+        walk(root, visitor);
+    }
+
+    /** The number of levels in a tree. */
+    public static int height(Object root) {
+        return walk(root, part -> true);
+    }
+
+    /** Gives the greatest depth that it has reached. It holds no list of its own, since that of VALUES may be huge. */
+    private static int walk(Object root, Predicate<Object> visitor) {
+        Deque<Iterator<Object>> levels = new ArrayDeque<>();
+        levels.push(List.of(root).iterator());
+        int height = 0;
+        while (!levels.isEmpty()) {
+            Iterator<Object> level = levels.element();
+            if (!level.hasNext()) {
+                levels.pop();
+                continue;
+            }
+            height = Math.max(height, levels.size());
+            Object part = level.next();
+            List<Object> children = visitor.test(part) ? children(part) : List.of();
+            if (!children.isEmpty()) {
+                levels.push(children.iterator());
             }
         }
+        return height;
     }
 
     /** All parts of a type, the root and the insides of subqueries included. */
@@ -57,10 +76,15 @@ public final class Walk {
 
     /** The parts directly inside one. */
     public static List<Object> children(Object part) {
+        if (part instanceof Query.Values values) {
+            return Collections.unmodifiableList(values.rows());
+        }
+        if (part instanceof Expr expr && !(part instanceof Expr.Subquery)) {
+            return Collections.unmodifiableList(expr.operands());
+        }
         Walk walk = new Walk();
-        if (part instanceof Expr expr) {
-            walk.add(expr.operands());
-            walk.add(expr instanceof Expr.Subquery subquery ? subquery.query() : null);
+        if (part instanceof Expr.Subquery subquery) {
+            walk.addAll(subquery.left(), subquery.query());
         } else if (part instanceof From from) {
             walk.addInside(from);
         } else if (part instanceof Query.Body body) {
@@ -91,8 +115,6 @@ public final class Walk {
             select.windows().values().forEach(window -> add(window.expressions()));
         } else if (body instanceof Query.SetOperation operation) {
             addAll(operation.left(), operation.right());
-        } else if (body instanceof Query.Values values) {
-            add(values.rows());
         } else if (body instanceof Query.Nested nested) {
             add(nested.query());
         }

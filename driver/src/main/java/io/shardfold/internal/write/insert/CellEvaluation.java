@@ -1,8 +1,10 @@
 package io.shardfold.internal.write.insert;
 
 import io.shardfold.internal.core.Parameter;
+import io.shardfold.internal.core.ResultOptions;
 import io.shardfold.internal.exec.Request;
 import io.shardfold.internal.exec.builtins.SequenceDraws;
+import io.shardfold.internal.exec.rows.TextRows;
 import io.shardfold.internal.sql.Source;
 import io.shardfold.internal.write.common.ExpressionNeeds;
 import io.shardfold.internal.write.common.WriteContext;
@@ -28,7 +30,12 @@ final class CellEvaluation {
 
     /** {@code lists} has the expressions of each row, and {@code own} says whether the user wrote any of them. */
     CellEvaluation(String with, List<String> lists, ExpressionNeeds needs, boolean own) {
-        this.query = Source.canonical(with + "VALUES (" + String.join("), (", lists) + ")");
+        boolean drawsAlike =
+                !own && !needs.planner() && lists.size() > 1 && lists.stream().allMatch(lists.get(0)::equals);
+        this.query = Source.canonical(
+                drawsAlike
+                        ? "SELECT %s FROM pg_catalog.generate_series(1, %d)".formatted(lists.get(0), lists.size())
+                        : with + "VALUES (" + String.join("), (", lists) + ")");
         this.repeated = with.isEmpty() && lists.size() == 1 && query.parameterCount() == 0
                 ? Source.canonical("SELECT " + lists.get(0) + " FROM pg_catalog.generate_series(1, $1)")
                 : null;
@@ -70,15 +77,20 @@ final class CellEvaluation {
     /** What the query draws from sequences is made durable, by a report that comes as its last column. */
     private static List<@Nullable String[]> drawFromHome(WriteContext context, Request query) throws SQLException {
         SequenceDraws draws = SequenceDraws.of(context.statement(), query.source());
-        if (!draws.any()) {
-            return context.askHome(query);
+        Request asked = (draws.any() ? query.with(draws.withReport()) : query).with(ResultOptions.asText(0));
+        // There is no limit on these rows, which are no more than the statement's text has.
+        List<@Nullable String[]> values = new ArrayList<>();
+        String report = null;
+        try (TextRows rows = TextRows.exact(context.queries().askHome(asked), context.statement())) {
+            for (@Nullable String[] row; (row = rows.next()) != null; ) {
+                report = draws.any() ? row[row.length - 1] : null;
+                values.add(draws.any() ? Arrays.copyOf(row, row.length - 1) : row);
+            }
         }
-        List<@Nullable String[]> rows = context.askHome(query.with(draws.withReport()));
-        int width = rows.get(0).length - 1;
-        draws.makeDurable(Objects.requireNonNull(rows.get(0)[width]));
-        return rows.stream()
-                .<@Nullable String[]>map(row -> Arrays.copyOf(row, width))
-                .toList();
+        if (draws.any()) {
+            draws.makeDurable(Objects.requireNonNull(report));
+        }
+        return values;
     }
 
     private void validate(WriteContext context) throws SQLException {

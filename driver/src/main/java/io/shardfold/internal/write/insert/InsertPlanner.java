@@ -39,7 +39,7 @@ public final class InsertPlanner {
         }
         int width = rows.get(0).size();
         Optional<InsertColumns> given = InsertColumns.of(bound, insert.columns(), width);
-        if (given.isEmpty() || !rows.stream().allMatch(row -> isValid(row, given.get(), insert, bound))) {
+        if (given.isEmpty() || !areValid(rows, given.get(), insert, bound)) {
             return RefusedWrite.INVALID;
         }
         if (rows.size() == 1 && rows.get(0).stream().anyMatch(cell -> returnsSet(bound.map(), cell))) {
@@ -61,18 +61,22 @@ public final class InsertPlanner {
     }
 
     /** Our statements say OVERRIDING SYSTEM VALUE, so they would let through what the user's does not. */
-    private static boolean isValid(List<Expr> row, InsertColumns columns, Write.Insert insert, BoundWrite bound) {
-        return row.size() == columns.size()
-                && IntStream.range(0, row.size()).allMatch(i -> {
+    private static boolean areValid(
+            List<List<Expr>> rows, InsertColumns columns, Write.Insert insert, BoundWrite bound) {
+        List<Integer> onlyDefaults = IntStream.range(0, columns.size())
+                .filter(i -> {
                     Column.Generation generation = bound.base()
                             .column(columns.get(i).name())
                             .orElseThrow()
                             .generation();
-                    return row.get(i) instanceof Expr.Default
-                            || (generation != Column.Generation.COMPUTED
-                                    && (generation != Column.Generation.IDENTITY_ALWAYS
-                                            || insert.overriding() != null));
-                });
+                    return generation == Column.Generation.COMPUTED
+                            || (generation == Column.Generation.IDENTITY_ALWAYS && insert.overriding() == null);
+                })
+                .boxed()
+                .toList();
+        return rows.stream()
+                .allMatch(row -> row.size() == columns.size()
+                        && onlyDefaults.stream().allMatch(i -> row.get(i) instanceof Expr.Default));
     }
 
     /** A lone row of VALUES may call a set-returning function, and then it is a SELECT. */

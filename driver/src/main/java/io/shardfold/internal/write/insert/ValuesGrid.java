@@ -5,6 +5,7 @@ import io.shardfold.internal.metadata.Column;
 import io.shardfold.internal.metadata.KeyKind;
 import io.shardfold.internal.planner.bind.KeyTypes;
 import io.shardfold.internal.planner.keys.ConstantKeys;
+import io.shardfold.internal.sql.lex.LazyList;
 import io.shardfold.internal.sql.tree.Expr;
 import io.shardfold.internal.sql.tree.Query;
 import io.shardfold.internal.sql.tree.Walk;
@@ -18,6 +19,7 @@ import io.shardfold.internal.write.common.InsertColumns;
 import io.shardfold.internal.write.common.WriteContext;
 import java.sql.SQLException;
 import java.util.ArrayList;
+import java.util.BitSet;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Objects;
@@ -78,30 +80,30 @@ public final class ValuesGrid {
         for (int i = 0; i < columns.size(); i++) {
             defaults.add(defaultCell(columns.get(i), i));
         }
-        List<List<Cell>> all = new ArrayList<>();
-        for (List<Expr> row : written) {
+        return LazyList.map(written, row -> {
             List<Cell> cells = new ArrayList<>(defaults);
             for (int i = 0; i < row.size(); i++) {
                 if (!ColumnDefaults.replaces(row.get(i), columns.get(i), insert.overriding())) {
                     cells.set(i, ownCell(row.get(i), i == key, columns.get(i), written.size() == 1));
                 }
             }
-            all.add(cells);
-        }
-        return all;
+            return cells;
+        });
     }
 
     private List<Integer> evaluatedColumns(List<String> tableOrder) throws SQLException {
         InsertColumns columns = template.columns();
-        List<Integer> positions = new ArrayList<>();
-        for (int i = 0; i < columns.size(); i++) {
-            int position = i;
-            if (rows.stream().anyMatch(row -> isEvaluated(row.get(position), position))) {
-                if (!columns.suffix(position).isEmpty()) {
-                    throw Assignments.PARTIAL.toException();
+        BitSet found = new BitSet();
+        for (List<Cell> row : rows) {
+            for (int i = 0; i < row.size(); i++) {
+                if (isEvaluated(row.get(i), i)) {
+                    found.set(i);
                 }
-                positions.add(position);
             }
+        }
+        List<Integer> positions = new ArrayList<>(found.stream().boxed().toList());
+        if (positions.stream().anyMatch(position -> !columns.suffix(position).isEmpty())) {
+            throw Assignments.PARTIAL.toException();
         }
         if (!evaluateAll) {
             positions.sort(Comparator.comparing(
@@ -121,7 +123,7 @@ public final class ValuesGrid {
                 && source.orderBy().isEmpty()
                 && source.limit() == null
                 && source.locks().isEmpty()) {
-            return values.rows().stream().map(Expr::operands).toList();
+            return LazyList.map(values.rows(), Expr::operands);
         }
         return List.of();
     }
@@ -208,7 +210,9 @@ public final class ValuesGrid {
                 needs = wanted ? needs.and(cell.needs()) : needs;
                 own |= wanted && cell.own();
             }
-            lists.add(values.toString());
+            String list = values.toString();
+            // Where only defaults are evaluated, all rows can share one text.
+            lists.add(!lists.isEmpty() && list.equals(lists.get(0)) ? lists.get(0) : list);
         }
         return new CellEvaluation(bound.with(), lists, needs, own);
     }
@@ -234,7 +238,7 @@ public final class ValuesGrid {
                 bound.needs(expr),
                 constant,
                 true,
-                !Walk.all(expr, Query.class).isEmpty());
+                !(expr instanceof Expr.Literal) && !Walk.all(expr, Query.class).isEmpty());
     }
 
     /** The word DEFAULT will do unless the value matters to us, or is a view's. */

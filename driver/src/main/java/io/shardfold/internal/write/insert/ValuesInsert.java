@@ -58,7 +58,7 @@ public final class ValuesInsert implements WritePlan {
     private final @Nullable ClaimingInsert claiming;
 
     ValuesInsert(BoundWrite bound, Write.Insert insert, ValuesGrid grid) {
-        this.foldable = isFoldable(bound, insert);
+        this.foldable = grid.size() == 1 && isFoldable(bound, insert);
         this.grid = grid;
         this.template = grid.template();
         this.router = bound.router();

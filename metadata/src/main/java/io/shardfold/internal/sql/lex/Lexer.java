@@ -14,6 +14,10 @@ public final class Lexer {
     private static final String OPERATOR_CHARACTERS = "+-*/<>=~!@#%^&|`?";
     private static final String NON_STANDARD_OPERATOR_CHARACTERS = "~!@#%^&|`?";
     private static final int MAX_RADIX_DIGITS = 4096;
+
+    /** Tokens take many times the memory of their text, so those of a longer one are made anew when they are read. */
+    private static final int MOST_KEPT_TOKENS = 50_000;
+
     private static final List<String> ASCII =
             IntStream.range(0, 128).mapToObj(Character::toString).toList();
 
@@ -43,13 +47,32 @@ public final class Lexer {
     }
 
     private List<Token> all() {
-        List<Token> tokens = new ArrayList<>(Math.min(text.length() / 4 + 4, 1024));
-        for (int at = Characters.skipBlanks(text, 0); at < text.length(); ) {
+        List<Token> tokens = from(Characters.skipBlanks(text, 0), MOST_KEPT_TOKENS);
+        return tokens.size() < MOST_KEPT_TOKENS ? List.copyOf(tokens) : lazily();
+    }
+
+    /** So many tokens from an offset on, or all that are left. */
+    private List<Token> from(int start, int most) {
+        List<Token> tokens = new ArrayList<>(Math.min(text.length() / 4 + 4, LazyList.BLOCK));
+        for (int at = start; at < text.length() && tokens.size() < most; ) {
             Token token = tokenAt(at);
             tokens.add(token);
             at = Characters.skipBlanks(text, token.end());
         }
-        return List.copyOf(tokens);
+        return tokens;
+    }
+
+    private List<Token> lazily() {
+        IntStream.Builder starts = IntStream.builder();
+        int count = 0;
+        for (int at = Characters.skipBlanks(text, 0); at < text.length(); count++) {
+            if (count % LazyList.BLOCK == 0) {
+                starts.add(at);
+            }
+            at = Characters.skipBlanks(text, tokenAt(at).end());
+        }
+        int[] blocks = starts.build().toArray();
+        return new LazyList<>(count, number -> from(blocks[number], LazyList.BLOCK));
     }
 
     private Token tokenAt(int start) {
