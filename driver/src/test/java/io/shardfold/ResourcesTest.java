@@ -7,6 +7,7 @@ import io.shardfold.harness.Database;
 import io.shardfold.harness.ShardfoldTest;
 import io.shardfold.harness.TestCluster;
 import java.io.File;
+import java.io.OutputStream;
 import java.lang.ref.WeakReference;
 import java.net.URL;
 import java.net.URLClassLoader;
@@ -24,8 +25,10 @@ import java.util.Locale;
 import java.util.Properties;
 import java.util.concurrent.Callable;
 import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
+import org.postgresql.PGConnection;
 
 /**
  * Memory, threads and connections, each watched in a JVM of its own. The sizes are small by default;
@@ -44,6 +47,25 @@ class ResourcesTest {
         assertThat(inOwnJvm(
                         Streaming.class, System.getProperty("heap", "40m"), cluster.url(), String.valueOf(rows / 1000)))
                 .containsExactly("unordered " + rows, "ordered " + rows, "staged " + rows);
+    }
+
+    @Test
+    void writesLoopsAndLongTextsPassThroughASmallHeap(TestCluster cluster) throws Exception {
+        long rows = Long.getLong("rows", 600_000) / 10;
+        cluster.execute(
+                "CREATE TABLE item (shelf int, id int, label text, PRIMARY KEY (shelf, id)); CREATE TABLE delivery (id int, shelf int)",
+                "SELECT create_distributed_table('item', 'shelf'), create_distributed_table('delivery', 'id')");
+        assertThat(inOwnJvm(Writing.class, System.getProperty("heap", "40m"), cluster.url(), String.valueOf(rows)))
+                .containsExactly(
+                        "inserted " + rows,
+                        "upserted " + rows / 2,
+                        "merged " + rows,
+                        "moved " + rows * 9 / 10,
+                        "copied " + rows * 9 / 10);
+        assertThat(
+                        cluster.value(
+                                "SELECT count(*) FROM item WHERE shelf = id % 100 + 1 AND id % 10 <> 0 AND label = repeat('y', 100) || id"))
+                .isEqualTo(String.valueOf(rows * 9 / 10));
     }
 
     @Test
@@ -102,6 +124,47 @@ class ResourcesTest {
                     count++;
                 }
                 return count;
+            }
+        }
+    }
+
+    /** Changes more rows than its heap could hold, in ways that need the client. */
+    static final class Writing {
+        private Writing() {}
+
+        public static void main(String[] arguments) throws Exception {
+            int rows = Integer.parseInt(arguments[1]);
+            // The text grows with the rows only up to ten megabytes.
+            int listed = Math.min(rows, 600_000);
+            String values = IntStream.rangeClosed(1, listed)
+                    .mapToObj(id -> "(" + id + ", " + id % 100 + ")")
+                    .collect(Collectors.joining(", "));
+            try (Connection connection = DriverManager.getConnection(arguments[0]);
+                    Statement statement = connection.createStatement()) {
+                int inserted = statement.executeUpdate("INSERT INTO delivery VALUES " + values)
+                        + statement.executeUpdate("INSERT INTO delivery SELECT n, n % 100 FROM generate_series("
+                                + (listed + 1) + ", " + rows + ") n");
+                System.out.println("inserted " + inserted);
+                System.out.println("upserted " + statement.executeUpdate("""
+                    INSERT INTO item SELECT shelf, id, repeat('x', 100) FROM delivery WHERE id % 2 = 0
+                    ON CONFLICT (shelf, id) DO UPDATE SET label = NULL"""));
+                System.out.println("merged " + statement.executeUpdate("""
+                    MERGE INTO item i USING delivery d ON i.shelf = d.shelf AND i.id = d.id
+                    WHEN MATCHED AND d.id % 10 = 0 THEN DELETE
+                    WHEN MATCHED THEN UPDATE SET label = repeat('y', 100) || d.id
+                    WHEN NOT MATCHED THEN INSERT VALUES (d.shelf, d.id, repeat('y', 100) || d.id)"""));
+                System.out.println(
+                        "moved "
+                                + statement.executeUpdate(
+                                        "UPDATE item i SET shelf = i.shelf + 1 FROM delivery d, generate_series(1, 2) WHERE d.id = i.id"));
+                statement.execute("DO $$ DECLARE r record; BEGIN FOR r IN SELECT * FROM item LOOP END LOOP; END $$");
+                System.out.println("copied "
+                        + connection
+                                .unwrap(PGConnection.class)
+                                .getCopyAPI()
+                                .copyOut(
+                                        "COPY (SELECT DISTINCT label FROM item) TO STDOUT",
+                                        OutputStream.nullOutputStream()));
             }
         }
     }

@@ -44,6 +44,12 @@ class LargeStagesTest {
     }
 
     @Test
+    void rowsAreLockedBesideThem() throws SQLException {
+        oracle.assertSame(
+                "SELECT l.sender FROM letter l JOIN inbox i ON l.body = i.body AND l.reader + i.reader = 2 FOR UPDATE");
+    }
+
+    @Test
     void writesReadThemAndCommitOnSeveralNodes() throws SQLException {
         oracle.execute(
                 "CREATE TABLE copied (reader int NOT NULL, body text)",

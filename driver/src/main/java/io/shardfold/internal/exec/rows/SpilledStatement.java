@@ -32,7 +32,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class SpilledStatement {
     /** Each chunk costs a server a cursor and a file, so they are joined as far as the heap allows. */
-    private static final long BYTES_AT_A_TIME = Math.min(Runtime.getRuntime().maxMemory() / 256, 4 << 20);
+    private static final long BYTES_AT_A_TIME = Math.min(Runtime.getRuntime().maxMemory() / 400, 4 << 20);
 
     /** What PostgreSQL expects of an array that it cannot see. */
     private static final int EXPECTED_ELEMENTS = 10;
@@ -104,10 +104,13 @@ public final class SpilledStatement {
             in.expect(")");
             return "CAST(%s AS %s)".formatted(values(column), type);
         });
-        String query = "SELECT %s FROM %s".formatted(String.join(", ", columns), chunks(first));
-        return in.accept("with", "ordinality")
-                ? "(SELECT *, pg_catalog.row_number() OVER () AS ordinality FROM (%s) shardfold_rows)".formatted(query)
-                : "(" + query + ")";
+        // FOR UPDATE reaches into a subquery and would reject this one, but passes over a WITH entry as it does over a
+        // function.
+        return "(WITH shardfold_rows AS (SELECT %s FROM %s) SELECT *%s FROM shardfold_rows)"
+                .formatted(
+                        String.join(", ", columns),
+                        chunks(first),
+                        in.accept("with", "ordinality") ? ", pg_catalog.row_number() OVER () AS ordinality" : "");
     }
 
     private static String values(SpilledColumn column) {

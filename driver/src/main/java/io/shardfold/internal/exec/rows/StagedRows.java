@@ -16,9 +16,6 @@ import org.jspecify.annotations.Nullable;
  * that the {@link StagingBudget} has no memory for go to disk.
  */
 public final class StagedRows {
-    /** The garbage collector of a small heap is slow to free larger objects. */
-    private static final int BYTES_IN_A_CHUNK = 128 << 10;
-
     /** What one server has given. */
     private static final class Share {
         private final List<KeptChunk> chunks = new ArrayList<>();
@@ -49,28 +46,28 @@ public final class StagedRows {
         Share share = shares.computeIfAbsent(server.id(), id -> new Share());
         long before = share.rows;
         try (TextRows rows = TextRows.exact(result, roundsFloats)) {
+            TextChunk.Builder builder = new TextChunk.Builder(width());
             while (!rows.exhausted()) {
-                readChunk(rows, share);
+                readChunk(rows, builder, share);
             }
         }
         return Result.ofCount(share.rows - before);
     }
 
-    private void readChunk(TextRows rows, Share share) throws SQLException {
-        TextChunk.Builder builder = new TextChunk.Builder(width());
-        for (@Nullable String[] row; builder.bytes() < BYTES_IN_A_CHUNK && (row = rows.next()) != null; ) {
+    private void readChunk(TextRows rows, TextChunk.Builder builder, Share share) throws SQLException {
+        for (@Nullable String[] row; builder.bytes() < TextChunk.USUAL_BYTES && (row = rows.next()) != null; ) {
             builder.add(columns == 0 ? new String[1] : row);
         }
         TextChunk chunk = builder.build();
         if (chunk.rows() == 0) {
             return;
         }
-        long bytes = builder.bytes();
+        long bytes = chunk.bytes();
         share.rows += chunk.rows();
         share.bytes += bytes;
         budget.take(chunk.rows(), bytes);
         // A stage's last few rows are not worth a file.
-        if (budget.mayHold(bytes) || (!spilled && bytes < BYTES_IN_A_CHUNK / 2)) {
+        if (budget.mayHold(bytes) || (!spilled && bytes < TextChunk.USUAL_BYTES / 2)) {
             share.chunks.add(() -> chunk);
         } else {
             share.chunks.add(budget.onDisk(chunk));

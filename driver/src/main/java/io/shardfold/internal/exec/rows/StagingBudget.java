@@ -29,6 +29,7 @@ public final class StagingBudget implements AutoCloseable {
     private final AtomicLong inMemory = new AtomicLong();
 
     private @Nullable SpillFile file;
+    private volatile boolean registered;
 
     private StagingBudget(StatementContext context) {
         this.context = context;
@@ -37,7 +38,11 @@ public final class StagingBudget implements AutoCloseable {
 
     /** One that is closed when the statement ends, at the latest. */
     public static StagingBudget of(StatementContext context) {
-        return context.closeAtEnd(new StagingBudget(context));
+        return new StagingBudget(context);
+    }
+
+    Settings settings() {
+        return settings;
     }
 
     /** Counts rows against the limits that the user has set. */
@@ -83,13 +88,27 @@ public final class StagingBudget implements AutoCloseable {
         if (inMemory.get() + more > MOST_BYTES_OF_ONE || SHARED_IN_USE.get() + more > SHARED_BYTES) {
             return false;
         }
+        closeAtEnd();
         inMemory.addAndGet(more);
         SHARED_IN_USE.addAndGet(more);
         return true;
     }
 
+    /** Only once it holds something, since stored code makes any number of budgets that never do. */
+    private void closeAtEnd() {
+        if (!registered) {
+            synchronized (context) {
+                if (!registered) {
+                    context.closeAtEnd(this);
+                    registered = true;
+                }
+            }
+        }
+    }
+
     private synchronized SpillFile file() throws SQLException {
         if (file == null) {
+            closeAtEnd();
             file = new SpillFile();
         }
         return file;

@@ -14,6 +14,9 @@ import org.jspecify.annotations.Nullable;
  * times faster than it reads an array. {@code shardfold.chunk_values} is the other side of this form.
  */
 record TextChunk(int rows, List<String> columns) {
+    /** The garbage collector of a small heap is slow to free larger objects. */
+    static final int USUAL_BYTES = 128 << 10;
+
     private static final char NEXT = '\1';
     private static final char NULL = '\2';
 
@@ -39,6 +42,8 @@ record TextChunk(int rows, List<String> columns) {
             for (int i = 0; i < columns.length; i++) {
                 bytes += append(columns[i], row[i]);
             }
+            // Rows without columns must fill a chunk too.
+            bytes += columns.length == 0 ? 1 : 0;
             rows++;
         }
 
@@ -46,9 +51,14 @@ record TextChunk(int rows, List<String> columns) {
             return bytes;
         }
 
+        /** The rows so far. It then starts again, with the room that it has. */
         TextChunk build() {
-            return new TextChunk(
+            TextChunk chunk = new TextChunk(
                     rows, Stream.of(columns).map(StringBuilder::toString).toList());
+            Stream.of(columns).forEach(column -> column.setLength(0));
+            rows = 0;
+            bytes = 0;
+            return chunk;
         }
     }
 
@@ -67,12 +77,7 @@ record TextChunk(int rows, List<String> columns) {
     }
 
     private static boolean needsEscapes(String value) {
-        for (int i = 0; i < value.length(); i++) {
-            if (value.charAt(i) <= ESCAPE) {
-                return true;
-            }
-        }
-        return false;
+        return value.indexOf(NEXT) >= 0 || value.indexOf(NULL) >= 0 || value.indexOf(ESCAPE) >= 0;
     }
 
     /** The rows whose columns are these arrays. */
@@ -128,6 +133,28 @@ record TextChunk(int rows, List<String> columns) {
         return values;
     }
 
+    /** About how many a row adds. */
+    static long bytesOf(@Nullable String[] row) {
+        long bytes = row.length;
+        for (String value : row) {
+            bytes += value == null ? 1 : value.length();
+        }
+        return bytes;
+    }
+
+    List<@Nullable String[]> asRows() {
+        List<@Nullable String[]> all = Stream.<@Nullable String[]>generate(() -> new String[columns.size()])
+                .limit(rows)
+                .toList();
+        for (int column = 0; column < columns.size(); column++) {
+            List<@Nullable String> values = values(column);
+            for (int row = 0; row < rows; row++) {
+                all.get(row)[column] = values.get(row);
+            }
+        }
+        return all;
+    }
+
     /** The same rows with nothing in the columns that fail the test. */
     TextChunk keeping(IntPredicate used) {
         return new TextChunk(
@@ -166,7 +193,8 @@ record TextChunk(int rows, List<String> columns) {
         for (int start = 0, row = 0, end; start < column.length(); start = end, row++) {
             end = endOfValue(column, start);
             if (takers[row] >= 0) {
-                parts[takers[row]].append(column, start, end);
+                // A whole string is copied in one go, and a part of one a character at a time.
+                parts[takers[row]].append(column.substring(start, end));
             } else if (takers[row] == EVERYBODY) {
                 for (StringBuilder part : parts) {
                     part.append(column, start, end);

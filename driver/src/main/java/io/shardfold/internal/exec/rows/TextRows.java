@@ -23,9 +23,9 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.StringJoiner;
 import java.util.TreeMap;
 import java.util.function.UnaryOperator;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -90,11 +90,17 @@ public final class TextRows implements AutoCloseable {
                 break;
             }
             rows.add(row);
-            for (String value : row) {
-                held += BYTES_PER_VALUE + (value == null ? 0 : value.length());
-            }
+            held += heapOf(row);
         }
         return rows;
+    }
+
+    static long heapOf(@Nullable String[] row) {
+        return TextChunk.bytesOf(row) + (long) BYTES_PER_VALUE * Math.max(1, row.length);
+    }
+
+    int width() {
+        return width;
     }
 
     /** The next row, or null after the last. */
@@ -128,7 +134,7 @@ public final class TextRows implements AutoCloseable {
     }
 
     /** A statement that reads the rest of the rows. {@code sql} is given a query with their names and types. */
-    public Request asQuery(Settings settings, Request model, UnaryOperator<String> sql) throws SQLException {
+    public Request asQuery(StagingBudget budget, Request model, UnaryOperator<String> sql) throws SQLException {
         List<@Nullable String> types = types();
         List<ResultColumn> columns = ResultColumn.of(result);
         String items = SqlText.list(types.size(), i -> "CAST(%s AS %s) AS %s"
@@ -136,7 +142,8 @@ public final class TextRows implements AutoCloseable {
                         column(i),
                         Objects.requireNonNullElse(types.get(i), "text"),
                         Quote.name(columns.get(i).name())));
-        return statement(model, rest(settings), types.size(), from -> sql.apply("SELECT " + items + " FROM " + from));
+        return HeldRows.of(this, budget)
+                .statement(model, types.size(), from -> sql.apply("SELECT " + items + " FROM " + from));
     }
 
     public boolean exhausted() {
@@ -192,14 +199,20 @@ public final class TextRows implements AutoCloseable {
 
     /** An entry for FROM that yields the rows, in order. Adds their arrays to the parameters. */
     public static String unnest(List<@Nullable String[]> rows, int width, List<Parameter> parameters) {
-        StringJoiner arrays = new StringJoiner(", ");
-        StringJoiner names = new StringJoiner(", ");
-        for (int i = 0; i < width; i++) {
-            parameters.add(TextArray.of(values(rows, i)));
-            arrays.add("$" + parameters.size() + "::text[]");
-            names.add("shardfold_" + i);
-        }
-        return "unnest(%s) WITH ORDINALITY shardfold_row (%s, shardfold_number)".formatted(arrays, names);
+        return unnest(
+                IntStream.range(0, width)
+                        .<Parameter>mapToObj(i -> TextArray.of(values(rows, i)))
+                        .toList(),
+                parameters);
+    }
+
+    static String unnest(List<Parameter> columns, List<Parameter> parameters) {
+        int first = parameters.size() + 1;
+        parameters.addAll(columns);
+        return "unnest(%s) WITH ORDINALITY shardfold_row (%s, shardfold_number)"
+                .formatted(
+                        SqlText.list(columns.size(), i -> "CAST($" + (first + i) + " AS text[])"),
+                        SqlText.list(columns.size(), i -> "shardfold_" + i));
     }
 
     /** The rows of each node, in their order. Nodes come by id, so that all clients take them in the same order. */

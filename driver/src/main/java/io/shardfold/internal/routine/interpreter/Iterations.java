@@ -1,8 +1,8 @@
 package io.shardfold.internal.routine.interpreter;
 
 import io.shardfold.internal.core.Errors;
+import io.shardfold.internal.routine.value.LoopRows;
 import io.shardfold.internal.routine.value.Rewrite;
-import io.shardfold.internal.routine.value.Table;
 import io.shardfold.internal.routine.value.Type;
 import io.shardfold.internal.routine.value.Value;
 import io.shardfold.internal.sql.plpgsql.Instruction;
@@ -74,17 +74,28 @@ final class Iterations {
 
     /** The rows are read before the first round, so they outlast a COMMIT, and do not show what the loop changes. */
     private Rounds rows(EachRow loop) throws SQLException {
-        Table result = frame.sql.run(frame.request(loop.source()));
-        if (result.type() == null) {
-            throw Errors.server("42P11", "cannot open a query without rows as cursor");
-        }
+        LoopRows rows = LoopRows.of(frame.sql, frame.request(loop.source()));
         if (loop.source() instanceof OfCursor) {
             frame.variables.declare(loop.targets().get(0).names().get(0), Value.nullOf(Type.RECORD));
         }
-        if (result.rows().isEmpty()) {
-            frame.assign(loop.targets(), Value.nullOf(result.rowType()));
+        if (rows.isEmpty()) {
+            frame.assign(loop.targets(), rows.nullRow());
         }
-        return over(result.rows().iterator(), row -> frame.assign(loop.targets(), row));
+        return new Rounds() {
+            @Override
+            public boolean next() throws SQLException {
+                Value row = rows.next();
+                if (row != null) {
+                    frame.assign(loop.targets(), row);
+                }
+                return row != null;
+            }
+
+            @Override
+            public void end() {
+                rows.close();
+            }
+        };
     }
 
     /** For code that needs the cursor to be on the loop's row. */

@@ -1,5 +1,6 @@
 package io.shardfold.internal.write.common;
 
+import io.shardfold.internal.exec.rows.HeldRows;
 import io.shardfold.internal.exec.rows.TextRows;
 import io.shardfold.internal.metadata.Column;
 import io.shardfold.internal.metadata.KeyKind;
@@ -10,9 +11,13 @@ import io.shardfold.internal.metadata.ShardMap;
 import io.shardfold.internal.session.StatementContext;
 import java.sql.SQLException;
 import java.util.Arrays;
+import java.util.Comparator;
 import java.util.Iterator;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
+import java.util.TreeMap;
+import java.util.function.Consumer;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
@@ -106,6 +111,24 @@ public final class KeyRouter {
     public List<Node> owners(StatementContext context, List<@Nullable String[]> rows, int position)
             throws SQLException {
         return owners(context, TextRows.values(rows, position));
+    }
+
+    /** The rows of each node, in their order. Nodes come by id. {@code told} gets the owners of each batch of rows. */
+    public Map<Node, HeldRows> byNode(StatementContext context, HeldRows rows, int position, Consumer<List<Node>> told)
+            throws SQLException {
+        Map<Node, HeldRows> shares = new TreeMap<>(Comparator.comparingInt(Node::id));
+        rows.forEachBatch(batch -> {
+            List<Node> owners = owners(context, batch, position);
+            for (int i = 0; i < batch.size(); i++) {
+                shares.computeIfAbsent(owners.get(i), node -> rows.derived()).add(batch.get(i));
+            }
+            told.accept(owners);
+        });
+        return shares;
+    }
+
+    public Map<Node, HeldRows> byNode(StatementContext context, HeldRows rows, int position) throws SQLException {
+        return byNode(context, rows, position, owners -> {});
     }
 
     /** Has home turn keys of another type, such as a numeric sum, into what the column will hold. */

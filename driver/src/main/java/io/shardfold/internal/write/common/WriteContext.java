@@ -9,6 +9,8 @@ import io.shardfold.internal.effects.Capture;
 import io.shardfold.internal.effects.Effects;
 import io.shardfold.internal.exec.Queries;
 import io.shardfold.internal.exec.Request;
+import io.shardfold.internal.exec.rows.HeldRows;
+import io.shardfold.internal.exec.rows.StagingBudget;
 import io.shardfold.internal.exec.rows.TextRows;
 import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.metadata.Relation;
@@ -23,6 +25,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /** One run of a write: the statement with its values, and the ways in which its plan reaches the session's servers. */
@@ -82,6 +85,16 @@ public record WriteContext(StatementContext statement, Queries queries, Request 
         return statements;
     }
 
+    /** The same for rows that are already divided. {@code sql} is given the entry for FROM that reads their first columns. */
+    public Map<Node, Request> split(Map<Node, HeldRows> shares, Request model, int width, UnaryOperator<String> sql)
+            throws SQLException {
+        Map<Node, Request> statements = new LinkedHashMap<>();
+        for (Map.Entry<Node, HeldRows> share : shares.entrySet()) {
+            statements.put(share.getKey(), share.getValue().statement(model, width, sql));
+        }
+        return shares.isEmpty() ? Map.of(map().owner(0), TextRows.statement(model, List.of(), width, sql)) : statements;
+    }
+
     /**
      * Runs each node's statement, all at once unless one must wait for a row.
      *
@@ -127,6 +140,11 @@ public record WriteContext(StatementContext statement, Queries queries, Request 
         try (TextRows rows = stream(query)) {
             return rows.rest(statement.settings());
         }
+    }
+
+    /** The same for any number of rows, which last as long as the budget. */
+    public HeldRows hold(Request query, StagingBudget budget) throws SQLException {
+        return HeldRows.of(stream(query), budget);
     }
 
     /** The same, a part at a time. They must be read before the transaction ends. */

@@ -1,5 +1,6 @@
 package io.shardfold.internal.write.insert;
 
+import io.shardfold.internal.connection.Access;
 import io.shardfold.internal.core.Errors;
 import io.shardfold.internal.core.Result;
 import io.shardfold.internal.exec.Queries;
@@ -136,6 +137,20 @@ public final class InsertTemplate {
         }
         Result result = send(context, rows, owners, statement, true);
         return throughViews ? result : baseClauses.asUserExpects(result);
+    }
+
+    /** The same for statements that are not to be cut in halves. {@code owners} may be empty if no rows are returned. */
+    Result send(WriteContext context, Map<Node, Request> statements, List<Node> owners) throws SQLException {
+        if (!throughViews) {
+            context.requirePrivilege(bound, "INSERT");
+        }
+        Result result = context.send(
+                Access.WRITE, tailNeeds.central() ? staged(context.queries(), statements) : statements, owners);
+        return throughViews ? result : baseClauses.asUserExpects(result);
+    }
+
+    boolean returnsRows() {
+        return bound.write().returning() != null;
     }
 
     /** Sends the rows at once, or if one must wait for a lock, each half in turn. {@code whole} is false for a half. */

@@ -3,6 +3,7 @@ package io.shardfold.internal.write.insert;
 import io.shardfold.internal.connection.Access;
 import io.shardfold.internal.core.Result;
 import io.shardfold.internal.exec.Request;
+import io.shardfold.internal.exec.rows.HeldRows;
 import io.shardfold.internal.exec.rows.TextRows;
 import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.metadata.Rows;
@@ -10,6 +11,7 @@ import io.shardfold.internal.write.common.InsertColumns;
 import io.shardfold.internal.write.common.WriteContext;
 import java.sql.Connection;
 import java.sql.SQLException;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.function.UnaryOperator;
@@ -61,6 +63,25 @@ public final class RowInsert {
         return template.send(context, rows, owners, share -> statement(context, share, template::sql));
     }
 
+    /** The same for any number of rows. Each node still gets one statement. */
+    public Result insert(WriteContext context, HeldRows rows) throws SQLException {
+        if (rows.areFew()) {
+            return insert(context, rows.batches().next());
+        }
+        // The order of the rows takes less memory than the rows that come back, and is needed only for those.
+        List<Node> order = new ArrayList<>();
+        Map<Node, HeldRows> shares = template.router()
+                .byNode(
+                        context.statement(),
+                        rows,
+                        key(),
+                        template.returnsRows() ? order::addAll : context.statement()::rowsWentTo);
+        return template.send(
+                context,
+                context.split(shares, context.request(), columns().size(), from -> template.sql(selectFrom(from))),
+                order);
+    }
+
     /**
      * Has PostgreSQL check rows that ON CONFLICT keeps out, as it does before it looks for a conflict. Each is proposed
      * on the node of the row that it clashes with, and skipped there. Its key may belong elsewhere, so the node's guard
@@ -83,12 +104,13 @@ public final class RowInsert {
     }
 
     private Request statement(WriteContext context, List<@Nullable String[]> rows, UnaryOperator<String> insertOf) {
-        String values =
-                columns().sent().mapToObj(i -> value(i, TextRows.column(i))).collect(Collectors.joining(", "));
-        return TextRows.statement(
-                context.request(),
-                rows,
-                columns().size(),
-                from -> insertOf.apply("SELECT " + values + " FROM " + from));
+        return TextRows.statement(context.request(), rows, columns().size(), from -> insertOf.apply(selectFrom(from)));
+    }
+
+    private String selectFrom(String rows) {
+        return columns()
+                .sent()
+                .mapToObj(i -> value(i, TextRows.column(i)))
+                .collect(Collectors.joining(", ", "SELECT ", " FROM " + rows));
     }
 }

@@ -1,8 +1,11 @@
 package io.shardfold.internal.write.insert;
 
 import io.shardfold.internal.core.Result;
+import io.shardfold.internal.core.SqlWork;
 import io.shardfold.internal.exec.Request;
 import io.shardfold.internal.exec.Statements;
+import io.shardfold.internal.exec.rows.HeldRows;
+import io.shardfold.internal.exec.rows.StagingBudget;
 import io.shardfold.internal.exec.rows.TextRows;
 import io.shardfold.internal.session.StatementContext;
 import io.shardfold.internal.sql.Source;
@@ -143,17 +146,36 @@ public final class SelectInsert implements WritePlan {
         // DO UPDATE must fail if two rows meet, which it can see only within one statement.
         boolean atOnce = insert.onConflict() != null
                 && !insert.onConflict().assignments().isEmpty();
-        List<Result> results = new ArrayList<>();
-        do {
-            List<@Nullable String[]> chunk = atOnce
-                    ? rows.rest(statement.settings())
-                    : rows.next(statement.settings().bytesAtATime());
-            chunk = ColumnDefaults.fill(statement, chunk, columns, drawn);
+        SqlWork<List<@Nullable String[]>> nextChunk = () -> {
+            List<@Nullable String[]> chunk = ColumnDefaults.fill(
+                    statement,
+                    atOnce && conflicts != null
+                            ? rows.rest(statement.settings())
+                            : rows.next(statement.settings().bytesAtATime()),
+                    columns,
+                    drawn);
             if (keyType != null && !KEY_TYPES.contains(keyType)) {
                 bound.router().cast(statement, chunk, key, keyType);
             }
-            Result part = conflicts == null ? sink.insert(context, chunk) : conflicts.insert(context, sink, chunk);
-            results.add(context.queries().returned(context.request().source(), part));
+            return chunk;
+        };
+        Source write = context.request().source();
+        if (atOnce && conflicts == null) {
+            try (StagingBudget budget = StagingBudget.of(statement)) {
+                HeldRows all = HeldRows.empty(budget, columns.size());
+                do {
+                    all.addCounted(nextChunk.run());
+                } while (!rows.exhausted());
+                return context.queries().returned(write, sink.insert(context, all));
+            }
+        }
+        List<Result> results = new ArrayList<>();
+        do {
+            List<@Nullable String[]> chunk = nextChunk.run();
+            results.add(context.queries()
+                    .returned(
+                            write,
+                            conflicts == null ? sink.insert(context, chunk) : conflicts.insert(context, sink, chunk)));
         } while (!rows.exhausted());
         return InterleavedResults.inSequence(results);
     }

@@ -2,6 +2,8 @@ package io.shardfold.internal.write.merge;
 
 import io.shardfold.internal.core.Refusal;
 import io.shardfold.internal.core.Result;
+import io.shardfold.internal.exec.rows.HeldRows;
+import io.shardfold.internal.exec.rows.StagingBudget;
 import io.shardfold.internal.exec.rows.TextRows;
 import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.metadata.Quote;
@@ -18,17 +20,16 @@ import io.shardfold.internal.write.common.ConstantValue;
 import io.shardfold.internal.write.common.InterleavedResults;
 import io.shardfold.internal.write.common.WriteContext;
 import io.shardfold.internal.write.common.WritePlan;
+import io.shardfold.internal.write.update.LocatedRows;
 import io.shardfold.internal.write.update.RowEdits;
 import io.shardfold.internal.write.update.RowLocator;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
 import java.util.TreeMap;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -86,17 +87,21 @@ public final class MergePlan implements WritePlan {
         }
         Refusal.throwIfPresent(whyNotInSteps());
         return context.atomically(() -> {
-            Map<MergeAction, List<@Nullable String[]>> rows = search(context);
-            if (rows.isEmpty()) {
-                return actions.isEmpty() ? Result.ofCount(0) : apply(context, actions.get(0), List.of());
-            }
-            List<Result> results = new ArrayList<>();
-            for (MergeAction action : actions) {
-                if (rows.containsKey(action)) {
-                    results.add(apply(context, action, rows.get(action)));
+            try (StagingBudget budget = StagingBudget.of(context.statement())) {
+                Map<MergeAction, HeldRows> rows = search(context, budget);
+                if (rows.isEmpty()) {
+                    return actions.isEmpty()
+                            ? Result.ofCount(0)
+                            : apply(context, actions.get(0), HeldRows.empty(budget, 0));
                 }
+                List<Result> results = new ArrayList<>();
+                for (MergeAction action : actions) {
+                    if (rows.containsKey(action)) {
+                        results.add(apply(context, action, rows.get(action)));
+                    }
+                }
+                return InterleavedResults.inSequence(results);
             }
-            return InterleavedResults.inSequence(results);
         });
     }
 
@@ -104,36 +109,36 @@ public final class MergePlan implements WritePlan {
      * The rows of each action, from queries that share their snapshots. Those cannot lock, so the stored rows are locked
      * first, and again if the queries then find one that is not.
      */
-    private Map<MergeAction, List<@Nullable String[]>> search(WriteContext context) throws SQLException {
+    private Map<MergeAction, HeldRows> search(WriteContext context, StagingBudget budget) throws SQLException {
         List<MergeQuery> queries = actions.stream()
                 .collect(Collectors.groupingBy(action -> action.when().match(), TreeMap::new, Collectors.toList()))
                 .values()
                 .stream()
                 .map(acting -> new MergeQuery(bound, merge, acting))
                 .toList();
-        Set<RowLocator> locked = new HashSet<>();
-        Set<RowLocator> missedLast = new HashSet<>();
+        HeldRows locked = HeldRows.empty(budget, RowLocator.WIDTH);
+        HeldRows missedBefore = HeldRows.empty(budget, RowLocator.WIDTH);
         while (true) {
             for (MergeQuery query : queries) {
-                locked.addAll(query.lock(context));
+                query.lock(context, locked);
             }
-            Optional<Map<MergeAction, List<@Nullable String[]>>> found = context.queries()
-                    .inOneState(() -> {
-                        Set<RowLocator> missed = new HashSet<>();
-                        for (MergeQuery query : queries) {
-                            missed.addAll(query.find(context));
-                        }
-                        missed.removeAll(locked);
-                        // A row that is missed twice has not changed. A policy lets the role only read it.
-                        if (missedLast.addAll(missed)) {
-                            return Optional.empty();
-                        }
-                        Map<MergeAction, List<@Nullable String[]>> rows = new HashMap<>();
-                        for (MergeQuery query : queries) {
-                            rows.putAll(query.run(context, locked));
-                        }
-                        return Optional.of(rows);
-                    });
+            Optional<Map<MergeAction, HeldRows>> found = context.queries().inOneState(() -> {
+                HeldRows present = HeldRows.empty(budget, RowLocator.WIDTH);
+                for (MergeQuery query : queries) {
+                    query.find(context, present);
+                }
+                // A row that is missed twice has not changed. A policy lets the role only read it.
+                HeldRows missed = LocatedRows.except(LocatedRows.except(present, locked), missedBefore);
+                if (!missed.isEmpty()) {
+                    missed.forEachBatch(missedBefore::addAll);
+                    return Optional.empty();
+                }
+                Map<MergeAction, HeldRows> rows = new HashMap<>();
+                for (MergeQuery query : queries) {
+                    rows.putAll(query.run(context, locked));
+                }
+                return Optional.of(rows);
+            });
             if (found.isPresent()) {
                 return found.get();
             }
@@ -147,9 +152,10 @@ public final class MergePlan implements WritePlan {
         WriteContext fixed;
         try (TextRows rows =
                 context.stream(context.rewritten(bound.with() + "SELECT * FROM " + bound.text(source.span())))) {
-            fixed = context.with(rows.asQuery(context.statement().settings(), context.request(), query -> bound.splice()
-                    .replace(source.span(), "(" + query + ")" + alias)
-                    .text()));
+            fixed = context.with(
+                    rows.asQuery(StagingBudget.of(context.statement()), context.request(), query -> bound.splice()
+                            .replace(source.span(), "(" + query + ")" + alias)
+                            .text()));
         }
         return new MergePlan(fixed.bind()).run(fixed);
     }
@@ -169,7 +175,7 @@ public final class MergePlan implements WritePlan {
                 .findFirst();
     }
 
-    private Result apply(WriteContext context, MergeAction action, List<@Nullable String[]> rows) throws SQLException {
+    private Result apply(WriteContext context, MergeAction action, HeldRows rows) throws SQLException {
         Action kind = action.when().action();
         RowEdits edits = new RowEdits(context, bound, baseClauses(action));
         if (kind == Action.INSERT) {

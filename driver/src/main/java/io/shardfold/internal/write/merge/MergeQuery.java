@@ -1,17 +1,18 @@
 package io.shardfold.internal.write.merge;
 
 import io.shardfold.internal.core.Errors;
+import io.shardfold.internal.exec.rows.HeldRows;
+import io.shardfold.internal.exec.rows.TextRows;
 import io.shardfold.internal.sql.tree.Write;
 import io.shardfold.internal.write.common.BoundWrite;
 import io.shardfold.internal.write.common.WriteContext;
+import io.shardfold.internal.write.update.LocatedRows;
 import io.shardfold.internal.write.update.RowLocator;
 import java.sql.SQLException;
-import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
@@ -73,52 +74,57 @@ final class MergeQuery {
                 .collect(Collectors.joining(" ", "CASE ", " END"));
     }
 
-    /** Locks the stored rows that it acts on. It computes no values, since those may draw from a sequence. */
-    List<RowLocator> lock(WriteContext context) throws SQLException {
-        return locate(context, locks);
+    /** Locks the stored rows that it acts on, and adds their locators. It computes no values, since those may draw from a sequence. */
+    void lock(WriteContext context, HeldRows locators) throws SQLException {
+        locate(context, locks, locators);
     }
 
     /** The same without the locks. */
-    List<RowLocator> find(WriteContext context) throws SQLException {
-        return locate(context, "");
+    void find(WriteContext context, HeldRows locators) throws SQLException {
+        locate(context, "", locators);
     }
 
-    private List<RowLocator> locate(WriteContext context, String locking) throws SQLException {
-        return locatorWidth == 0
-                ? List.of()
-                : context.read(context.rewritten(head + tail + locking)).stream()
-                        .map(RowLocator::of)
-                        .toList();
+    private void locate(WriteContext context, String locking, HeldRows locators) throws SQLException {
+        if (locatorWidth > 0) {
+            try (TextRows rows = context.stream(context.rewritten(head + tail + locking))) {
+                for (@Nullable String[] row; (row = rows.next()) != null; ) {
+                    locators.add(row);
+                }
+            }
+        }
     }
 
     /** The rows of each action that has any, as {@code RowEdits} takes them. A stored row must be among the locked. */
-    Map<MergeAction, List<@Nullable String[]>> run(WriteContext context, Set<RowLocator> locked) throws SQLException {
-        List<@Nullable String[]> found = context.read(context.rewritten(head + values + tail)).stream()
-                .filter(row -> locatorWidth == 0 || locked.contains(RowLocator.of(row)))
-                .toList();
-        if (locatorWidth > 0 && RowLocator.distinct(found).size() < found.size()) {
+    Map<MergeAction, HeldRows> run(WriteContext context, HeldRows locked) throws SQLException {
+        HeldRows all = locked.alongWith(context.stream(context.rewritten(head + values + tail)));
+        HeldRows found = locatorWidth == 0 ? all : LocatedRows.among(all, locked);
+        if (locatorWidth > 0 && LocatedRows.distinct(found).size() < found.size()) {
             throw Errors.server(
                     "21000",
                     "MERGE command cannot affect row a second time",
                     "Ensure that not more than one source row matches any one target row.");
         }
-        Map<MergeAction, List<@Nullable String[]>> rows = new HashMap<>();
-        int firstValue = locatorWidth + 1;
-        for (int i = 0; i < actions.size(); i++) {
-            int width = actions.get(i).values().size();
-            List<@Nullable String[]> own = new ArrayList<>();
-            for (@Nullable String[] row : found) {
-                if (Integer.parseInt(row[locatorWidth]) == i) {
-                    @Nullable String[] edit = Arrays.copyOf(row, locatorWidth + width);
-                    System.arraycopy(row, firstValue, edit, locatorWidth, width);
-                    own.add(edit);
-                }
+        Map<MergeAction, HeldRows> rows = new HashMap<>();
+        found.forEachBatch(batch -> {
+            for (@Nullable String[] row : batch) {
+                int action = Integer.parseInt(row[locatorWidth]);
+                @Nullable String[] edit = edit(row, action);
+                rows.computeIfAbsent(actions.get(action), unused -> found.derived(edit.length))
+                        .add(edit);
             }
-            if (!own.isEmpty()) {
-                rows.put(actions.get(i), own);
-            }
-            firstValue += width;
-        }
+        });
         return rows;
+    }
+
+    /** A row of the query with only its locator and the values of its own action. */
+    private @Nullable String[] edit(@Nullable String[] row, int action) {
+        int firstValue = locatorWidth + 1;
+        for (MergeAction earlier : actions.subList(0, action)) {
+            firstValue += earlier.values().size();
+        }
+        int width = actions.get(action).values().size();
+        @Nullable String[] edit = Arrays.copyOf(row, locatorWidth + width);
+        System.arraycopy(row, firstValue, edit, locatorWidth, width);
+        return edit;
     }
 }

@@ -4,6 +4,8 @@ import io.shardfold.internal.core.Refusal;
 import io.shardfold.internal.core.Result;
 import io.shardfold.internal.effects.Capture;
 import io.shardfold.internal.effects.Effects;
+import io.shardfold.internal.exec.rows.HeldRows;
+import io.shardfold.internal.exec.rows.StagingBudget;
 import io.shardfold.internal.metadata.Column;
 import io.shardfold.internal.plan.Plan;
 import io.shardfold.internal.sql.Source;
@@ -74,27 +76,33 @@ final class LockThenWrite implements WritePlan {
         context.requirePrivilege(bound, ViewRules.eventOf(bound.write()).name());
         if (bound.write() instanceof Write.Delete) {
             Refusal.throwIfPresent(obstacle);
-            return context.atomically(() -> new RowEdits(context, bound, baseClauses).delete(lockRows(context)));
+            return context.atomically(() -> withLockedRows(context, new RowEdits(context, bound, baseClauses)::delete));
         }
         if (keyChange != null && !context.read(context.rewritten(keyChange)).isEmpty()) {
             // Before any row is locked, or the statements that came to wait for it would be unable to follow it.
             context.statement().movingRows().allow(bound.base());
         }
         Effects.Need need = Effects.of(context.map()).ofWrite(bound.base(), true);
-        return context.atomically(() -> Capture.around(context.statement(), need, () -> update(context)));
+        return context.atomically(() -> Capture.around(
+                context.statement(), need, () -> withLockedRows(context, rows -> update(context, rows))));
     }
 
-    private List<@Nullable String[]> lockRows(WriteContext context) throws SQLException {
-        return RowLocator.distinct(context.read(context.rewritten(query)));
+    private interface Change {
+        Result of(HeldRows rows) throws SQLException;
     }
 
-    private Result update(WriteContext context) throws SQLException {
-        List<@Nullable String[]> rows = lockRows(context);
+    private Result withLockedRows(WriteContext context, Change change) throws SQLException {
+        try (StagingBudget budget = StagingBudget.of(context.statement())) {
+            return change.of(LocatedRows.distinct(context.hold(context.rewritten(query), budget)));
+        }
+    }
+
+    private Result update(WriteContext context, HeldRows rows) throws SQLException {
         if (obstacle.isEmpty()) {
             return new RowEdits(context, bound, baseClauses).update(columns, rows);
         }
         int key = columns.indexOf(bound.key());
-        if (plain == null || rows.stream().anyMatch(row -> RowEdits.changesKey(row, key))) {
+        if (plain == null || !rows.filter(row -> RowEdits.changesKey(row, key)).isEmpty()) {
             throw obstacle.get().toException();
         }
         return plain.run(context);

@@ -4,10 +4,11 @@ import io.shardfold.internal.connection.Access;
 import io.shardfold.internal.core.Errors;
 import io.shardfold.internal.core.Refusal;
 import io.shardfold.internal.core.Result;
+import io.shardfold.internal.core.ResultOptions;
 import io.shardfold.internal.effects.Effects;
 import io.shardfold.internal.effects.foreignkeys.WidenedKeys;
 import io.shardfold.internal.exec.Request;
-import io.shardfold.internal.exec.rows.TextRows;
+import io.shardfold.internal.exec.rows.HeldRows;
 import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.metadata.Relation;
 import io.shardfold.internal.metadata.Rows;
@@ -16,11 +17,11 @@ import io.shardfold.internal.write.common.WriteContext;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.HashMap;
-import java.util.List;
+import java.util.HashSet;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Predicate;
-import org.jspecify.annotations.Nullable;
 
 /**
  * Checks that no row refers to rows whose shard key is about to change. The rows are locked, so none can start to.
@@ -48,12 +49,12 @@ final class ReferringRows {
         }
     }
 
-    boolean mayExist(Map<Node, List<@Nullable String[]>> rows) throws SQLException {
+    boolean mayExist(Map<Node, HeldRows> rows) throws SQLException {
         return find(rows, link -> true).isPresent();
     }
 
     /** For rows that leave their node. */
-    void requireNone(Map<Node, List<@Nullable String[]>> rows) throws SQLException {
+    void requireNone(Map<Node, HeldRows> rows) throws SQLException {
         check(rows, link -> true);
     }
 
@@ -61,24 +62,27 @@ final class ReferringRows {
      * For rows that stay. The user's own foreign keys then act as they should, but one that the nodes have widened by
      * the shard key would see a change that the user's does not, and might cascade it.
      */
-    void requireNoneWidened(Map<Node, List<@Nullable String[]>> rows) throws SQLException {
+    void requireNoneWidened(Map<Node, HeldRows> rows) throws SQLException {
         if (!widened.isEmpty()) {
             check(rows, link -> widened.containsKey(link.name()));
         }
     }
 
-    private void check(Map<Node, List<@Nullable String[]>> rows, Predicate<Link> matters) throws SQLException {
+    private void check(Map<Node, HeldRows> rows, Predicate<Link> matters) throws SQLException {
         Optional<Link> link = find(rows, matters);
         if (link.isPresent()) {
             throw failure(link.get());
         }
     }
 
-    private Optional<Link> find(Map<Node, List<@Nullable String[]>> rows, Predicate<Link> matters) throws SQLException {
-        for (Map.Entry<Node, List<@Nullable String[]>> share : rows.entrySet()) {
+    private Optional<Link> find(Map<Node, HeldRows> rows, Predicate<Link> matters) throws SQLException {
+        for (Map.Entry<Node, HeldRows> share : rows.entrySet()) {
             Connection node = context.statement().use(share.getKey(), Access.WRITE);
-            Object tables =
-                    share.getValue().stream().map(row -> row[0]).distinct().toArray(String[]::new);
+            Set<String> partitions = new HashSet<>();
+            share.getValue()
+                    .forEachBatch(batch -> batch.forEach(
+                            row -> partitions.add(RowLocator.of(row).table())));
+            Object tables = partitions.toArray(String[]::new);
             for (Link link :
                     Rows.records(node, SqlFile.read(ReferringRows.class, "referrers.sql"), Link.class, tables)) {
                 if (matters.test(link) && (link.hidesRows() || refers(node, link, share.getValue()))) {
@@ -89,9 +93,11 @@ final class ReferringRows {
         return Optional.empty();
     }
 
-    private boolean refers(Connection node, Link link, List<@Nullable String[]> rows) throws SQLException {
-        Request search = TextRows.statement(
-                rows, RowLocator.WIDTH, from -> "SELECT FROM %s, %s parent, %s child WHERE %s AND %s LIMIT 1"
+    private boolean refers(Connection node, Link link, HeldRows rows) throws SQLException {
+        Request search = rows.statement(
+                context.request().with(ResultOptions.asText(0)),
+                RowLocator.WIDTH,
+                from -> "SELECT FROM %s, %s parent, %s child WHERE %s AND %s LIMIT 1"
                         .formatted(from, table.sqlName(), link.child(), RowLocator.join(table, "parent"), link.join()));
         try (Result found = context.queries().send(node, search)) {
             return found.cursor().next() != null;

@@ -7,6 +7,7 @@ import io.shardfold.internal.core.ResultOptions;
 import io.shardfold.internal.effects.foreignkeys.CrossingKeys;
 import io.shardfold.internal.effects.foreignkeys.Rekeying;
 import io.shardfold.internal.exec.Request;
+import io.shardfold.internal.exec.rows.HeldRows;
 import io.shardfold.internal.exec.rows.TextRows;
 import io.shardfold.internal.metadata.Column;
 import io.shardfold.internal.metadata.Node;
@@ -38,6 +39,8 @@ import org.jspecify.annotations.Nullable;
  * {@link ReferringRows} and {@link RowMoveRules}.
  */
 public final class RowEdits {
+    private static final int OLD_KEY = RowLocator.WIDTH - 1;
+
     private final WriteContext context;
     private final BoundWrite bound;
     private final BaseClauses baseClauses;
@@ -49,45 +52,47 @@ public final class RowEdits {
     }
 
     /** Inserts rows that have values for some columns. The others get their defaults. */
-    public Result insert(List<Column> columns, List<@Nullable String[]> rows) throws SQLException {
+    public Result insert(List<Column> columns, HeldRows rows) throws SQLException {
         InsertTemplate template =
                 new InsertTemplate(bound, InsertColumns.whole(columns).withKey(bound.router()), baseClauses);
         List<Integer> drawn = IntStream.range(columns.size(), template.columns().size())
                 .boxed()
                 .toList();
-        return new RowInsert(template, List.of())
-                .insert(context, ColumnDefaults.fill(context.statement(), rows, template.columns(), drawn));
+        HeldRows filled =
+                drawn.isEmpty() ? rows : rows.derived(template.columns().size());
+        if (!drawn.isEmpty()) {
+            rows.forEachBatch(
+                    batch -> filled.addAll(ColumnDefaults.fill(context.statement(), batch, template.columns(), drawn)));
+        }
+        return new RowInsert(template, List.of()).insert(context, filled);
     }
 
-    public Result delete(List<@Nullable String[]> rows) throws SQLException {
+    public Result delete(HeldRows rows) throws SQLException {
         return send(rows, RowLocator.WIDTH, from -> deleteSql(from) + baseClauses.returning(false));
     }
 
-    public Result update(List<Column> columns, List<@Nullable String[]> rows) throws SQLException {
+    public Result update(List<Column> columns, HeldRows rows) throws SQLException {
         int key = columns.indexOf(bound.key());
         if (key < 0) {
             return updateInPlace(columns, rows);
         }
-        List<Node> before = owners(rows);
-        List<Node> after = bound.router().owners(context.statement(), rows, RowLocator.WIDTH + key);
-        List<@Nullable String[]> staying = new ArrayList<>();
-        List<@Nullable String[]> rekeyed = new ArrayList<>();
-        List<@Nullable String[]> leaving = new ArrayList<>();
-        for (int i = 0; i < rows.size(); i++) {
-            @Nullable String[] row = rows.get(i);
-            boolean stays = before.get(i).equals(after.get(i));
-            (stays ? staying : leaving).add(row);
-            if (stays && changesKey(row, key)) {
-                rekeyed.add(row);
+        HeldRows staying = rows.derived();
+        HeldRows leaving = rows.derived();
+        rows.forEachBatch(batch -> {
+            List<Node> before = bound.router().owners(context.statement(), batch, OLD_KEY);
+            List<Node> after = bound.router().owners(context.statement(), batch, RowLocator.WIDTH + key);
+            for (int i = 0; i < batch.size(); i++) {
+                (before.get(i).equals(after.get(i)) ? staying : leaving).add(batch.get(i));
             }
-        }
+        });
+        Map<Node, HeldRows> leavers = byNode(leaving);
         ReferringRows referrers = new ReferringRows(context, bound.base());
         Rekeying rekeying = new Rekeying(context.map())
                 .update(bound.base(), columns.stream().map(Column::name).toList());
-        if (!leaving.isEmpty() && rekeying.cascadesIntoShardKeys() && referrers.mayExist(byNode(leaving))) {
+        if (!leaving.isEmpty() && rekeying.cascadesIntoShardKeys() && referrers.mayExist(leavers)) {
             return rekeying.around(context.statement(), () -> updateInPlace(columns, rows));
         }
-        referrers.requireNoneWidened(byNode(rekeyed));
+        referrers.requireNoneWidened(byNode(staying.filter(row -> changesKey(row, key))));
         if (leaving.isEmpty()) {
             return updateInPlace(columns, staying);
         }
@@ -98,15 +103,14 @@ public final class RowEdits {
                     "Read the table in a statement of its own.");
         }
         boolean firesTriggers = RowMoveRules.check(context, bound.base(), columns);
-        referrers.requireNone(byNode(leaving));
+        referrers.requireNone(leavers);
         context.statement().movingRows().allow(bound.base());
 
         // First out and last in, so that a row can take the key that another gives up.
         List<Column> stored = bound.base().givenColumns();
-        List<@Nullable String[]> moved =
-                firesTriggers || CrossingKeys.of(context.map()).referTo(bound.base())
-                        ? updateAndTakeOut(stored, columns, leaving)
-                        : takeOut(stored, columns, leaving);
+        HeldRows moved = firesTriggers || CrossingKeys.of(context.map()).referTo(bound.base())
+                ? updateAndTakeOut(stored, columns, leaving)
+                : takeOut(stored, columns, leaving);
         List<Result> results = new ArrayList<>();
         if (!staying.isEmpty()) {
             results.add(updateInPlace(columns, staying));
@@ -116,11 +120,11 @@ public final class RowEdits {
     }
 
     /** Inserts rows that have moved. The driver's triggers have seen their UPDATE, and must not learn of an INSERT. */
-    private Result arrive(List<Column> stored, List<@Nullable String[]> moved) throws SQLException {
+    private Result arrive(List<Column> stored, HeldRows moved) throws SQLException {
         List<Node> nodes = CodePlacement.of(context.map()).mayFire(bound.base())
-                ? bound.router().owners(context.statement(), moved, stored.indexOf(bound.key())).stream()
-                        .distinct()
-                        .toList()
+                ? List.copyOf(bound.router()
+                        .byNode(context.statement(), moved, stored.indexOf(bound.key()))
+                        .keySet())
                 : List.of();
         sayArriving(nodes, "on");
         Result result = insert(stored, moved);
@@ -141,10 +145,10 @@ public final class RowEdits {
 
     /** Whether the new value at a position among the new values differs from the row's key. */
     static boolean changesKey(@Nullable String[] row, int position) {
-        return !Objects.equals(row[RowLocator.WIDTH - 1], row[RowLocator.WIDTH + position]);
+        return !Objects.equals(row[OLD_KEY], row[RowLocator.WIDTH + position]);
     }
 
-    private Result updateInPlace(List<Column> columns, List<@Nullable String[]> rows) throws SQLException {
+    private Result updateInPlace(List<Column> columns, HeldRows rows) throws SQLException {
         return send(
                 rows,
                 RowLocator.WIDTH + columns.size(),
@@ -169,8 +173,7 @@ public final class RowEdits {
     }
 
     /** Deletes the rows, and gives them as they are to be. */
-    private List<@Nullable String[]> takeOut(List<Column> stored, List<Column> assigned, List<@Nullable String[]> rows)
-            throws SQLException {
+    private HeldRows takeOut(List<Column> stored, List<Column> assigned, HeldRows rows) throws SQLException {
         String values = SqlText.list(
                 stored,
                 column -> assigned.contains(column)
@@ -178,7 +181,16 @@ public final class RowEdits {
                         : bound.qualified(column.name()));
         Map<Node, Request> statements =
                 statementsForText(assigned, rows, from -> deleteSql(from) + " RETURNING " + values);
-        List<@Nullable String[]> taken = context.rowsOf(context.send(Access.WRITE, statements, List.of()));
+        HeldRows taken = returned(
+                rows,
+                rows.areFew()
+                        ? context.send(Access.WRITE, statements, List.of())
+                        : Result.concat(context.statement()
+                                .onEach(
+                                        List.copyOf(statements.keySet()),
+                                        Access.WRITE,
+                                        (node, connection) -> context.queries()
+                                                .send(connection, Objects.requireNonNull(statements.get(node))))));
         if (taken.size() != rows.size()) {
             throw Errors.refusal(
                     "a rule kept a row of %s from moving to the node of its new shard key"
@@ -193,8 +205,7 @@ public final class RowEdits {
      * wrong node, so the guard is off. It is deleted from within RETURNING, because its foreign keys would otherwise be
      * checked here, at the end of the statement, and its new parents are on the other node.
      */
-    private List<@Nullable String[]> updateAndTakeOut(
-            List<Column> stored, List<Column> assigned, List<@Nullable String[]> rows) throws SQLException {
+    private HeldRows updateAndTakeOut(List<Column> stored, List<Column> assigned, HeldRows rows) throws SQLException {
         String values = SqlText.list(stored, column -> bound.qualified(column.name()));
         String returning = " RETURNING %s, shardfold.take_out(%s, %3$s.tableoid, %3$s.ctid)"
                 .formatted(values, Quote.literal(bound.base().sqlName()), bound.label());
@@ -206,33 +217,30 @@ public final class RowEdits {
                         Access.WRITE,
                         (node, connection) -> Guards.maintenance(connection, () -> context.queries()
                                 .send(connection, Objects.requireNonNull(statements.get(node)))));
-        return context.rowsOf(Result.concat(results));
+        return returned(rows, Result.concat(results));
     }
 
-    private Result send(List<@Nullable String[]> rows, int width, UnaryOperator<String> sqlForRows)
-            throws SQLException {
-        WriteContext.ShareStatement<@Nullable String[]> statement =
-                share -> TextRows.statement(context.request(), share, width, sqlForRows);
+    private HeldRows returned(HeldRows sent, Result result) throws SQLException {
+        return sent.alongWith(TextRows.exact(result, context.statement()));
+    }
+
+    private Result send(HeldRows rows, int width, UnaryOperator<String> sqlForRows) throws SQLException {
         // What needs staging goes as one statement for all nodes, so that it is read before any row changes.
         Result result = baseClauses.needs().central()
-                ? context.planned(WriteContext.unstreamed(statement.of(rows)))
-                : context.send(Access.WRITE, context.split(rows, owners(rows), statement), List.of());
+                ? context.planned(WriteContext.unstreamed(rows.statement(context.request(), width, sqlForRows)))
+                : context.send(
+                        Access.WRITE, context.split(byNode(rows), context.request(), width, sqlForRows), List.of());
         return baseClauses.asUserExpects(result);
     }
 
-    private Map<Node, Request> statementsForText(
-            List<Column> assigned, List<@Nullable String[]> rows, UnaryOperator<String> sqlForRows)
+    private Map<Node, Request> statementsForText(List<Column> assigned, HeldRows rows, UnaryOperator<String> sqlForRows)
             throws SQLException {
-        Request model = context.request().with(ResultOptions.asText(0));
+        Request model = context.request().with(ResultOptions.asText(rows.areFew() ? 0 : TextRows.FETCH_SIZE));
         int width = RowLocator.WIDTH + assigned.size();
-        return context.split(rows, owners(rows), share -> TextRows.statement(model, share, width, sqlForRows));
+        return context.split(byNode(rows), model, width, sqlForRows);
     }
 
-    private Map<Node, List<@Nullable String[]>> byNode(List<@Nullable String[]> rows) throws SQLException {
-        return TextRows.byNode(rows, owners(rows));
-    }
-
-    private List<Node> owners(List<@Nullable String[]> rows) throws SQLException {
-        return bound.router().owners(context.statement(), rows, RowLocator.WIDTH - 1);
+    private Map<Node, HeldRows> byNode(HeldRows rows) throws SQLException {
+        return bound.router().byNode(context.statement(), rows, OLD_KEY);
     }
 }

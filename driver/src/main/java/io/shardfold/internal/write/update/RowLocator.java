@@ -11,10 +11,8 @@ import io.shardfold.internal.sql.tree.Expr;
 import io.shardfold.internal.sql.tree.Write;
 import io.shardfold.internal.write.common.BoundWrite;
 import io.shardfold.internal.write.common.KeyRouter;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Objects;
-import java.util.Set;
 import java.util.StringJoiner;
 import org.jspecify.annotations.Nullable;
 
@@ -69,12 +67,6 @@ public record RowLocator(
         write.joined().forEach(entry -> from.add(bound.text(entry.span())));
         return "%sSELECT %s FROM %s%s"
                 .formatted(bound.with(), items, from, where == null ? "" : " WHERE " + bound.text(where.span()));
-    }
-
-    /** A row that joins several others is changed once, for any one of them. */
-    public static List<@Nullable String[]> distinct(List<@Nullable String[]> rows) {
-        Set<RowLocator> seen = new HashSet<>();
-        return rows.stream().filter(row -> seen.add(of(row))).toList();
     }
 
     /** The condition that joins rows of {@link TextRows#unnest} to the stored rows that they locate, and on no other node. */
