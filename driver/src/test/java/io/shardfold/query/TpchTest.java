@@ -10,6 +10,7 @@ import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Properties;
 import org.junit.jupiter.api.Test;
 
 /** TPC-H gives the same answers after it is sharded, even with every large table on a key of its own. */
@@ -25,10 +26,7 @@ class TpchTest {
             }
         }
         assertThat(before).noneMatch(Outcome.Failure.class::isInstance);
-        List<String> drops = cluster.home().rows("""
-                SELECT format('ALTER TABLE %s DROP CONSTRAINT %I', conrelid::regclass, conname)
-                FROM pg_constraint WHERE contype = 'f' AND connamespace = 'public'::regnamespace""");
-        cluster.execute(drops.toArray(String[]::new));
+        Tpch.dropForeignKeys(cluster.home());
         cluster.execute(
                 "SELECT create_reference_table('nation')",
                 "SELECT create_distributed_table('customer', 'c_custkey')",
@@ -38,11 +36,16 @@ class TpchTest {
                 "SELECT create_distributed_table('orders', 'o_orderkey')",
                 "SELECT create_distributed_table('lineitem', 'l_orderkey')",
                 "ANALYZE");
-        try (Connection sharded = cluster.connect()) {
+        Properties divideAll = new Properties();
+        divideAll.setProperty("shardfold.repartitionBytes", "0");
+        try (Connection sharded = cluster.connect();
+                Connection repartitioning = cluster.connect(divideAll)) {
             for (int number = 1; number <= Tpch.QUERIES; number++) {
-                assertThat(Outcome.of(sharded, Tpch.query(number)).differenceFrom(before.get(number - 1)))
-                        .as("query %d", number)
-                        .isEmpty();
+                for (Connection connection : List.of(sharded, repartitioning)) {
+                    assertThat(Outcome.of(connection, Tpch.query(number)).differenceFrom(before.get(number - 1)))
+                            .as("query %d", number)
+                            .isEmpty();
+                }
             }
         }
     }

@@ -27,7 +27,20 @@ public final class Tpch {
                    create_reference_table('partsupp'),
                    create_distributed_table('orders', 'o_orderkey'), create_distributed_table('lineitem', 'l_orderkey')""";
 
+    /** Also shards the customers and the parts, each by its own key. The foreign keys must be dropped first. */
+    public static final String DISTRIBUTE_MORE = """
+            SELECT create_reference_table('region'), create_reference_table('nation'), create_reference_table('supplier'),
+              create_distributed_table('customer', 'c_custkey'),
+              create_distributed_table('part', 'p_partkey'), create_distributed_table('partsupp', 'ps_partkey'),
+              create_distributed_table('orders', 'o_orderkey'), create_distributed_table('lineitem', 'l_orderkey')""";
+
     private Tpch() {}
+
+    public static void dropForeignKeys(Database database) throws SQLException {
+        database.execute(database.rows("""
+                SELECT format('ALTER TABLE %s DROP CONSTRAINT %I', conrelid::regclass, conname)
+                FROM pg_constraint WHERE contype = 'f' AND connamespace = 'public'::regnamespace""").toArray(String[]::new));
+    }
 
     /** Creates and fills the tables, with their keys and the view of query 15. The scale must be 0.01 or more. */
     public static void load(Database database, double scale) throws SQLException {

@@ -2,6 +2,7 @@ package io.shardfold.bench;
 
 import io.shardfold.harness.TestCluster;
 import io.shardfold.harness.Tpcc;
+import io.shardfold.internal.routine.value.Table;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.sql.SQLException;
@@ -35,6 +36,8 @@ public final class Bench implements Callable<Integer> {
         DDL,
         TPCC,
         TPCH,
+        TPCH_MORE,
+        LARGE,
         JMH,
         MOVE
     }
@@ -42,7 +45,7 @@ public final class Bench implements Callable<Integer> {
     @Parameters(
             paramLabel = "SECTION",
             description =
-                    "Any of workloads, limit, polling, clients, mixed, copy, nodes, jpa, keys, triggers, ddl, tpcc, tpch, jmh, move.")
+                    "Any of workloads, limit, polling, clients, mixed, copy, nodes, jpa, keys, triggers, ddl, tpcc, tpch, tpch_more, large, jmh, move.")
     private List<Section> sections = List.of(Section.values());
 
     @Option(names = "--seconds", description = "How long to measure each figure, after as long a warm-up.")
@@ -51,7 +54,7 @@ public final class Bench implements Callable<Integer> {
     @Option(names = "--events", description = "Rows in the largest table of the workloads.")
     private int events = 600_000;
 
-    @Option(names = "--rows", description = "Rows in the table that the move section rebalances.")
+    @Option(names = "--rows", description = "Rows in the largest table of the sections large and move.")
     private int rows = 1_000_000;
 
     @Option(names = "--scale", description = "The scale factor of TPC-H, and the share of TPC-C's items and customers.")
@@ -112,7 +115,9 @@ public final class Bench implements Callable<Integer> {
             case TRIGGERS -> TriggersSection.measure(race);
             case DDL -> DdlSection.measure();
             case TPCC -> TpccSection.measure(Tpcc.of(warehouses, scale), race.length());
-            case TPCH -> TpchSection.measure(scale);
+            case TPCH -> TpchSection.measure(scale, false);
+            case TPCH_MORE -> TpchSection.measure(scale, true);
+            case LARGE -> LargeSection.measure(rows);
             case JMH -> DriverShare.measure(race.length());
             case MOVE -> MoveSection.measure(rows);
         };

@@ -22,10 +22,12 @@ final class TpchSection {
 
     private TpchSection() {}
 
-    static Table measure(double scale) throws SQLException {
+    /** With {@code more}, the customers and the parts are sharded too. */
+    static Table measure(double scale, boolean more) throws SQLException {
+        String sharded = more ? "`orders`, `lineitem`, `customer`, `part` and `partsupp`" : "`orders` and `lineitem`";
         Table table = new Table(
-                "TPC-H at scale " + scale,
-                "The median of three runs on two nodes, with `orders` and `lineitem` sharded and the rest copied. "
+                "TPC-H at scale " + scale + (more ? ", with five tables sharded" : ""),
+                "The median of three runs on two nodes, with " + sharded + " sharded and the rest copied. "
                         + "Heap is the peak above the idle level, garbage included.",
                 "Query",
                 "pgjdbc, ms",
@@ -36,8 +38,11 @@ final class TpchSection {
         try (TestCluster cluster = TestCluster.builder().nodes(2).start()) {
             Tpch.load(cluster.plain(), scale);
             Tpch.load(cluster.home(), scale);
+            if (more) {
+                Tpch.dropForeignKeys(cluster.home());
+            }
             Oracle both = cluster.oracle();
-            both.execute(Tpch.DISTRIBUTE, "VACUUM ANALYZE");
+            both.execute(more ? Tpch.DISTRIBUTE_MORE : Tpch.DISTRIBUTE, "VACUUM ANALYZE");
             List<Timing> timings = new ArrayList<>();
             for (int number = 1; number <= Tpch.QUERIES; number++) {
                 timings.add(time(both, Tpch.query(number)));
