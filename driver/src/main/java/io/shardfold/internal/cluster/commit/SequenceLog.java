@@ -26,7 +26,7 @@ public final class SequenceLog {
     /** In the place of a mark, for a sequence that could not be read. */
     static final String UNKNOWN = "?";
 
-    /** After the marks, if home has no synchronous standby and has flushed its whole log. */
+    /** In the place of all marks, if home has no synchronous standby and has flushed its whole log. */
     private static final String FLUSHED = "flushed";
 
     /** A sequence that is set back gives its marks again. */
@@ -52,11 +52,7 @@ public final class SequenceLog {
     /** @param report what {@code shardfold.sequence_marks} said on that link, after the values had been drawn */
     public void makeDurable(String report, Link home, Activity activity) throws SQLException {
         List<String> marks = List.of(report.split(" "));
-        if (report.isEmpty() || durable.containsAll(marks)) {
-            return;
-        }
-        if (marks.contains(FLUSHED)) {
-            remember(marks);
+        if (report.isEmpty() || report.equals(FLUSHED) || durable.containsAll(marks)) {
             return;
         }
         long tooEarly = flushesBegun.get();
@@ -86,7 +82,7 @@ public final class SequenceLog {
 
     private void remember(List<String> marks) {
         marks.stream()
-                .filter(mark -> !mark.equals(UNKNOWN) && !mark.equals(FLUSHED))
+                .filter(mark -> !mark.equals(UNKNOWN))
                 .forEach(durable::add);
     }
 

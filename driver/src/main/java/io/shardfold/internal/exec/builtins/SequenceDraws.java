@@ -149,12 +149,13 @@ public final class SequenceDraws {
         context.makeDrawsDurable(report);
     }
 
-    private String reportSql(boolean locksHeld) {
+    /** Reading a mark costs several times as much as drawing a value, and a quiet home needs none. */
+ private String reportSql(boolean locksHeld) {
         String sequences = unnamed
                 ? (locksHeld ? "NULL" : "'{NULL}'")
                 : named.stream()
                         .map(name -> "pg_catalog.to_regclass(" + Quote.literal(name) + ")")
                         .collect(Collectors.joining(", ", "ARRAY[", "]"));
-        return "shardfold.sequence_marks(" + sequences + ")";
+        return "CASE WHEN shardfold.is_flushed() THEN 'flushed' ELSE shardfold.sequence_marks(" + sequences + ") END";
     }
 }

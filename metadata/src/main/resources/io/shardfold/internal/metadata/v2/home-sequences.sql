@@ -25,8 +25,11 @@ EXCEPTION WHEN insufficient_privilege THEN
     RETURN NULL;
 END $$;
 
+-- Whether nothing on this server can be lost any more.
+CREATE FUNCTION shardfold.is_flushed() RETURNS boolean LANGUAGE sql
+RETURN current_setting('synchronous_standby_names') = '' AND pg_current_wal_insert_lsn() <= pg_current_wal_flush_lsn();
+
 -- The marks of these sequences, or for NULL of all that the transaction has used, with "?" for one that has none.
--- Then "flushed", if nothing on this server can be lost any more.
 CREATE FUNCTION shardfold.sequence_marks(sequences regclass[]) RETURNS text
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
@@ -41,6 +44,5 @@ BEGIN
     FOREACH sequence IN ARRAY sequences LOOP
         marks := concat_ws(' ', marks, coalesce(shardfold.sequence_mark(sequence), '?'));
     END LOOP;
-    RETURN concat_ws(' ', marks, CASE WHEN current_setting('synchronous_standby_names') = ''
-        AND pg_current_wal_insert_lsn() <= pg_current_wal_flush_lsn() THEN 'flushed' END);
+    RETURN coalesce(marks, '');
 END $$;
