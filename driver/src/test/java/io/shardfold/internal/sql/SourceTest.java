@@ -2,12 +2,16 @@ package io.shardfold.internal.sql;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.shardfold.internal.sql.lex.LazyList;
 import io.shardfold.internal.sql.lex.Span;
 import io.shardfold.internal.sql.tree.Expr;
+import io.shardfold.internal.sql.tree.Query;
 import io.shardfold.internal.sql.tree.Walk;
 import java.math.BigDecimal;
 import java.sql.SQLException;
 import java.util.List;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -103,5 +107,27 @@ class SourceTest {
 
     private static Source one(String sql) {
         return Source.split(sql, false).get(0);
+    }
+
+    @Test
+    void aLongListOfRowsReadsAsAShortOneDoes() throws SQLException {
+        int count = 9000;
+        String sql = IntStream.range(0, count)
+                .mapToObj(n -> n == 8000 ? "((SELECT 1), 'x')" : "(" + n + ", /* , */ E'\\'" + n + "'::text)")
+                .collect(Collectors.joining(", ", "VALUES ", ""));
+        Source source = Source.canonical(sql);
+        List<Expr.Operation> rows = ((Query.Values) ((Query) source.tree()).body()).rows();
+
+        assertThat(source.tokens()).isInstanceOf(LazyList.class).hasSize(8 * count + 1);
+        assertThat(rows).isInstanceOf(LazyList.class).hasSize(count);
+        Expr.Operation withSubquery = rows.get(8000);
+        for (int n : List.of(8999, 0, 4095, 4096, 2000, 8001)) {
+            assertThat(rows.get(n).span().in(sql)).startsWith("(" + n + ",").endsWith("::text)");
+            assertThat(Walk.all(rows.get(n), Expr.Literal.class))
+                    .extracting(Expr.Literal::value)
+                    .containsExactly(String.valueOf(n), "'" + n);
+        }
+        assertThat(rows.get(8000)).isSameAs(withSubquery);
+        assertThat(Walk.all(source.tree(), Expr.Subquery.class)).hasSize(1);
     }
 }

@@ -40,6 +40,9 @@ import org.jspecify.annotations.Nullable;
  * statement.
  */
 public final class ValuesInsert implements WritePlan {
+    /** The text of each row, and its node. */
+    private record RoutedRows(List<String> texts, List<Node> owners) {}
+
     private final ValuesGrid grid;
     private final InsertTemplate template;
     private final KeyRouter router;
@@ -122,10 +125,7 @@ public final class ValuesInsert implements WritePlan {
             return runConstant(context);
         }
         if (single == null) {
-            return context.atomically(() -> {
-                List<@Nullable String[]> values = evaluation.run(context);
-                return split(context, values, owners(context, values));
-            });
+            return context.atomically(() -> split(context, evaluated(context, evaluation)));
         }
         List<@Nullable String[]> values = evaluation.run(context);
         return context.on(owners(context, values).get(0), withValues(single, context.request(), values.get(0)));
@@ -165,7 +165,7 @@ public final class ValuesInsert implements WritePlan {
             }
             return context.on(owners.get(0), context.request());
         }
-        return context.atomically(() -> split(context, List.of(), owners));
+        return context.atomically(() -> split(context, new RoutedRows(texts(List.of()), owners)));
     }
 
     @Override
@@ -246,15 +246,24 @@ public final class ValuesInsert implements WritePlan {
         return new Request(source, parameters, request.options());
     }
 
+    /** The values are not kept, since a long statement needs their memory to be sent. */
+    private RoutedRows evaluated(WriteContext context, CellEvaluation cells) throws SQLException {
+        List<@Nullable String[]> values = cells.run(context);
+        return new RoutedRows(texts(values), owners(context, values));
+    }
+
     /** Evaluated cells go as quoted literals, which the node assigns to their columns like any other. */
-    private Result split(WriteContext context, List<@Nullable String[]> values, List<Node> owners) throws SQLException {
-        List<String> rows = IntStream.range(0, grid.size())
+    private List<String> texts(List<@Nullable String[]> values) {
+        return IntStream.range(0, grid.size())
                 .mapToObj(row -> grid.row(row, i -> Quote.literal(values.get(row)[i])))
                 .toList();
+    }
+
+    private Result split(WriteContext context, RoutedRows rows) throws SQLException {
         return template.send(
                 context,
-                rows,
-                owners,
+                rows.texts,
+                rows.owners,
                 share -> context.rewritten(template.sql(
                         template.columns().size() == 0 ? "DEFAULT VALUES" : "VALUES " + String.join(", ", share))));
     }

@@ -23,7 +23,7 @@ import org.jspecify.annotations.Nullable;
  * @param calls each name that stands before a parenthesis
  * @param implicitCalls operators, and names after a dot: {@code row.f} calls {@code f(row)} if there is such a function
  * @param relations the names that stand where a relation's could
- * @param strings the values of its string constants
+ * @param strings the values of those of its string constants that could call or set something
  * @param setStatements the settings that its SET statements name
  * @param reach what its syntax alone touches
  */
@@ -77,7 +77,7 @@ public record Uses(
         Set<String> seen = new HashSet<>();
         for (Deque<String> unread = new ArrayDeque<>(strings); !unread.isEmpty(); ) {
             String text = unread.pop();
-            if ((text.contains("(") || text.toLowerCase(Locale.ROOT).contains("set")) && seen.add(text)) {
+            if (mayBeCode(text) && seen.add(text)) {
                 for (String reading : text.contains("'") ? List.of(text, "'" + text) : List.of(text)) {
                     Uses uses = of(reading);
                     found.add(uses);
@@ -86,6 +86,10 @@ public record Uses(
             }
         }
         return found;
+    }
+
+    static boolean mayBeCode(String string) {
+        return string.contains("(") || string.toLowerCase(Locale.ROOT).contains("set");
     }
 
     public Stream<Call> callsOf(String function) {

@@ -74,7 +74,7 @@ final class UsesScanner {
                 case QUOTED_NAME -> {
                     // In the code of other languages, double quotes may hold a statement.
                     if (token.value().contains(" ")) {
-                        strings.add(text.substring(token.start() + 1, token.end() - 1));
+                        noteIfCode(text.substring(token.start() + 1, token.end() - 1));
                     }
                     name(i);
                 }
@@ -101,9 +101,15 @@ final class UsesScanner {
     }
 
     private void string(String value) {
-        strings.add(value);
+        noteIfCode(value);
         if (value.length() < 16 && CLOCK_LITERALS.contains(value.strip().toLowerCase(Locale.ROOT))) {
             add(Trait.CLOCK);
+        }
+    }
+
+    private void noteIfCode(String string) {
+        if (Uses.mayBeCode(string)) {
+            strings.add(string);
         }
     }
 
