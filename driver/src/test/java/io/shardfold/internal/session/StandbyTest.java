@@ -222,6 +222,19 @@ class StandbyTest {
     }
 
     @Test
+    void aReadDoesNotWaitThereForItsOwnTransactionsLock() throws SQLException {
+        try (Connection reader = reader(READ_COMMITTED)) {
+            awaitUse(reader, bank.balance(0), toStandby);
+            execute(reader, "LOCK TABLE accounts");
+            // Any commit sends the lock to the standby.
+            cluster.node(0).execute("SELECT pg_logical_emit_message(true, 'test', '')");
+            assertThat(value(reader, bank.balance(0))).isEqualTo("0");
+            assertThat(value(reader, Bank.TOTAL)).isEqualTo("0");
+            reader.commit();
+        }
+    }
+
+    @Test
     void aStreamAcrossNodesStaysOnThePrimaries() throws SQLException {
         try (Connection reader = reader(READ_COMMITTED);
                 Statement statement = reader.createStatement()) {
