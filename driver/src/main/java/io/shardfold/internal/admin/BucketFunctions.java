@@ -115,10 +115,18 @@ final class BucketFunctions {
         if (batchRows < 1) {
             throw Errors.server("22023", "batch_rows must be at least 1");
         }
+        context.maintenance().perform(this::requireRights);
         MoverLock.during(context, () -> {
             context.maintenance().perform(prepare);
             new Rebalancer(context, goal).run(call.function().sqlName(), batchRows);
         });
+    }
+
+    private void requireRights() throws SQLException {
+        if (!Rows.test(home(), "SELECT pg_catalog.has_table_privilege('shardfold.bucket_range', 'INSERT')")) {
+            throw Errors.server(
+                    "42501", "permission denied to move buckets", "Use the role that owns schema shardfold.");
+        }
     }
 
     private void reserve(Node node, @Nullable Integer keptBucket) throws SQLException {

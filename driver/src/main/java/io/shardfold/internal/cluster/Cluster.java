@@ -6,6 +6,7 @@ import com.github.benmanes.caffeine.cache.Caffeine;
 import io.shardfold.internal.cluster.commit.ProvisionalClaims;
 import io.shardfold.internal.cluster.commit.Recovery;
 import io.shardfold.internal.cluster.deadlock.DeadlockDetector;
+import io.shardfold.internal.cluster.lease.Handovers;
 import io.shardfold.internal.cluster.lease.LeaseKeeper;
 import io.shardfold.internal.cluster.lease.NodeLeases;
 import io.shardfold.internal.cluster.snapshot.Barrier;
@@ -92,8 +93,9 @@ public final class Cluster {
         this.identity = endpoint.identity();
         this.watchdog = new Watchdog(endpoint, workers);
         this.pools = new ServicePools(endpoint, watchdog, timer, daemons("shardfold-pool"));
-        this.keeper = new LeaseKeeper(endpoint, new NodeLeases(pools, parallel), () -> sessions.stream()
-                .anyMatch(Activity::mayCommitUnchecked));
+        this.keeper =
+                new LeaseKeeper(endpoint, new NodeLeases(pools, parallel), new Handovers(pools), () -> sessions.stream()
+                        .anyMatch(Activity::mayCommitUnchecked));
         this.keeperThread = Background.enduring("shardfold-lease", keeper);
         this.barrier = new Barrier(pools, parallel);
         this.names = new SessionNames(pools, parallel);

@@ -18,7 +18,16 @@ public enum AdvisoryLock {
     TURNSTILE(7),
 
     /** On any server: exclusive while a mover needs the change log. */
-    CHANGE_LOG(70);
+    CHANGE_LOG(70),
+
+    /** On a node: shared by writers of the buckets that are about to leave it, exclusive while they do. */
+    FENCE(71),
+
+    /** On a node: exclusive while it commits a move of buckets. */
+    HANDOVER(72),
+
+    /** On home: exclusive while clients must be able to undo their statements, because rows are changing servers. */
+    ROWS_MOVING(73);
 
     static final int FIRST_KEY = 0x53464C44;
 

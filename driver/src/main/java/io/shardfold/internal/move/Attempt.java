@@ -28,6 +28,9 @@ public record Attempt(int number) {
         void run(Attempt attempt) throws SQLException;
     }
 
+    /** Ends the limit on waits. A commit waits only for readers that are opening their snapshots. */
+    public static final String READY_TO_COMMIT = "SET LOCAL lock_timeout = 0";
+
     private static final int GENTLE = 3;
     private static final int MOST = 20;
     private static final Set<String> WORTH_RETRYING = Set.of(Failures.LOCK_TIMEOUT, "40P01");
@@ -35,6 +38,9 @@ public record Attempt(int number) {
     private static final Duration GENTLE_PATIENCE = Duration.ofMillis(100);
     private static final Duration PATIENCE = Duration.ofMillis(400);
     private static final int MOST_PATIENT = 8;
+
+    /** It outlasts the lease of a frozen client. */
+    private static final Duration LONGEST_STATEMENT = Duration.ofSeconds(4);
 
     /** After a failure, clients get as long to themselves as they may have waited. The goal completes "could not". */
     public static void repeat(StatementContext context, String goal, Step step) throws SQLException {
@@ -50,9 +56,13 @@ public record Attempt(int number) {
                     throw gaveUp(goal, MOST, e, "End any long transaction on these servers, and run it again.");
                 }
             }
-            for (Deadline rest = Deadline.in(attempt.patience()); !rest.hasPassed(); Deadline.pause(10)) {
-                context.checkNotInterrupted();
-            }
+            rest(context, attempt.patience());
+        }
+    }
+
+    static void rest(StatementContext context, Duration time) throws SQLException {
+        for (Deadline end = Deadline.in(time); !end.hasPassed(); Deadline.pause(10)) {
+            context.checkNotInterrupted();
         }
     }
 
@@ -76,7 +86,10 @@ public record Attempt(int number) {
 
     /** From now until the transaction ends, no client has a statement under way that a new map could make wrong for good. */
     public void warnClients(StatementContext context) throws SQLException {
-        context.maintenance().holdClients(patience());
+        context.maintenance().warnOfMove(LONGEST_STATEMENT);
+        if (holdsClients()) {
+            context.maintenance().holdClients(patience());
+        }
     }
 
     /**

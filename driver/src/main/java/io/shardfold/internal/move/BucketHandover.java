@@ -1,30 +1,46 @@
 package io.shardfold.internal.move;
 
 import io.shardfold.internal.connection.Access;
+import io.shardfold.internal.connection.AdvisoryLock;
 import io.shardfold.internal.metadata.Node;
+import io.shardfold.internal.metadata.Quote;
 import io.shardfold.internal.metadata.Rows;
 import io.shardfold.internal.schema.NodeShare;
 import io.shardfold.internal.schema.SchemaSync;
 import io.shardfold.internal.session.StatementContext;
 import java.sql.Connection;
 import java.sql.SQLException;
-import java.time.Duration;
-import java.util.HashMap;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
+import java.util.Set;
+import java.util.stream.Collectors;
 
 /**
- * Hands a batch of buckets from one node to another, in one transaction on both and on home. Until that commits no
- * client sees anything of it, so a failure at any point needs no repair beyond the recovery of any other commit.
+ * Hands a batch of buckets from one node to another, in one transaction on both and on home. Until that commits no client
+ * sees anything of it, so a failure at any point needs no repair beyond the recovery of any other commit.
  *
- * <p>A node's tables hold exactly its own rows, since statements reach it as they were written. So the rows must
- * appear on the target and vanish from the source at one instant, and clients wait while the source deletes them.
- * That is why a move goes in batches: the pause depends on the batch, not on the tables.
+ * <p>It locks rows, not tables. Readers go on until the commit, and so do the writers of all other buckets. The source's
+ * side is in {@code all-buckets.sql}.
+ *
+ * <ol>
+ *   <li>{@link #announce}: have the source's guards send the writers of these buckets through a fence, and wait for the
+ *       transactions that may have written them without.
+ *   <li>Have clients run their statements so that they can repeat them under the new map.
+ *   <li>Close the fence. From now on no row enters these buckets or changes in them, and a DELETE waits for its row.
+ *   <li>Stream the rows out of the source and into the target, and commit with the new map.
+ * </ol>
  */
 final class BucketHandover {
-    private static final int BACKGROUND_ROUNDS = 3;
-    private static final String LOCK_NOT_AVAILABLE = "55P03";
+    private static final String NOTE = """
+            INSERT INTO shardfold.handover (node_id) VALUES (?), (?) ON CONFLICT (node_id) DO UPDATE SET id = excluded.id""";
+
+    private static final String GUARDED = """
+            SELECT conrelid::regclass::text FROM pg_constraint
+            WHERE conname IN ('shardfold_bucket', 'shardfold_claim_bucket') AND coninhcount = 0""";
+
+    /** The {@link MoveIndexes} have no statistics, so the planner would take a list of buckets for most of the table. */
+    private static final String PREFER_INDEXES = "SET LOCAL enable_seqscan = off";
 
     private final StatementContext context;
     private final BucketMove move;
@@ -32,9 +48,6 @@ final class BucketHandover {
     private final Connection home;
     private final Connection source;
     private final Connection target;
-
-    /** For each bucket that the target has rows of, the state of the source that they were copied from. */
-    private Map<Integer, String> copied = Map.of();
 
     /** Takes the DDL lock, so that the tables stay as they are read here. */
     BucketHandover(StatementContext context, BucketMove move) throws SQLException {
@@ -49,122 +62,90 @@ final class BucketHandover {
         this.tables = MovableTable.byBucket(home, source);
     }
 
+    /** Step 1, outside a transaction. */
+    static void announce(StatementContext context, BucketMove move, Attempt attempt) throws SQLException {
+        List<String> guarded = context.maintenance().run(() -> {
+            Connection source = context.use(move.source(), Access.WRITE);
+            Rows.run(source, attempt.limitWaits());
+            Rows.run(source, "CALL shardfold.announce_leaving(?)", (Object)
+                    move.buckets().toArray(Integer[]::new));
+            return Rows.texts(source, GUARDED);
+        });
+        TableUsers users = new TableUsers(context, move.source(), guarded);
+        context.maintenance().perform(users::awaitWriters);
+        if (attempt.holdsClients()) {
+            // Holding everybody is no use while a long transaction is in the way.
+            context.maintenance().perform(users::awaitAll);
+            context.maintenance().perform(new TableUsers(context, move.target(), guarded)::awaitAll);
+        }
+    }
+
     /**
-     * Runs while clients work, in a transaction that is the mover's own.
+     * The other steps, in a transaction that is the mover's own.
      *
-     * @param patience how long clients may be held while the transactions that they have open come to an end
      * @return the {@link System#nanoTime} at which clients began to wait
      */
-    long online(Duration patience) throws SQLException {
-        // This stops no client, but does stop autovacuum, which gives way only to a longer wait than those of step 2.
-        lock("SHARE UPDATE EXCLUSIVE");
-        preferIndexes(source);
-        preferIndexes(target);
-        // 1. Copy, and copy again what changed meanwhile. Not if that would alter the target's tables: their locks
-        //    would stop its clients just as step 3 does, and without the care of step 2.
-        if (!RawRows.needsLocks(target, tables)) {
-            copyInBackground();
+    long online(Attempt attempt) throws SQLException {
+        if (attempt.number() > 1) {
+            // This stops no client. It does stop autovacuum, which may have been in the way, and yields only to a long
+            // wait.
+            lock("SHARE UPDATE EXCLUSIVE");
         }
-        // 2. Let no new transaction start. Otherwise there would always be one that holds one node and waits for the
-        //    other, and both locks would never be had.
+        attempt.warnClients(context);
         long start = System.nanoTime();
-        context.maintenance().holdClients(patience);
-        lockWithin(patience, start);
+        if (attempt.holdsClients()) {
+            String lock = MovableTable.lockSql(MovableTable.roots(tables), "ACCESS EXCLUSIVE");
+            attempt.lock(Map.of(source, lock, target, lock));
+        }
+        onBoth(attempt.limitWaits() + "; " + PREFER_INDEXES);
         switchOwner();
+        Rows.run(home, NOTE, move.source().id(), move.target().id());
+        onBoth(Attempt.READY_TO_COMMIT + "; SELECT " + AdvisoryLock.HANDOVER.call("pg_advisory_xact_lock"));
         return start;
     }
 
-    /** Runs in the caller's transaction, which must hold clients, and keeps the locks until it ends. */
+    /** Runs in the caller's transaction, which must hold clients, and keeps the tables locked until it ends. */
     void offline() throws SQLException {
         lock("ACCESS EXCLUSIVE");
         switchOwner();
     }
 
-    /**
-     * 3. Both nodes stay locked until they have committed, because home shows the new map before they do, and a reader
-     * who got in between would miss the rows.
-     */
     private void switchOwner() throws SQLException {
-        RawRows.writing(source, tables, () -> {
-            catchUp(source);
-            TableTransfer.delete(source, tables, table -> table.rowsIn(move.buckets()));
-        });
         BucketOwners.assign(home, move.buckets(), move.target());
         context.maintenance().schemaChanged();
-        for (NodeShare share : NodeShare.read(home)) {
-            if (share.node().id() == move.source().id()
-                    || share.node().id() == move.target().id()) {
-                share.own(share.node().id() == move.source().id() ? source : target);
-            }
-        }
+        List<NodeShare> shares = NodeShare.read(home);
+        shareOf(move.target(), shares).own(target);
+        RawRows.inserting(target, tables, () -> RawRows.deleting(source, tables, this::moveRows));
+        shareOf(move.source(), shares).own(source);
     }
 
-    /** Each round reads all tables in one snapshot, so that no row arrives without the row that it refers to. */
-    private void copyInBackground() throws SQLException {
-        context.side().run(move.source(), context.scope(), reader -> {
-            reader.setAutoCommit(false);
-            reader.setTransactionIsolation(Connection.TRANSACTION_REPEATABLE_READ);
-            boolean changed = true;
-            for (int round = 0; changed && round < BACKGROUND_ROUNDS; round++) {
-                preferIndexes(reader);
-                changed = RawRows.reading(reader, tables, () -> catchUp(reader));
-                reader.commit();
-            }
-        });
-    }
-
-    /** Replaces on the target each bucket that is no longer as it was copied, and says whether there was one. */
-    private boolean catchUp(Connection reader) throws SQLException {
-        Map<Integer, String> now = fingerprints(reader);
-        List<Integer> changed = move.buckets().stream()
-                .filter(bucket -> !Objects.equals(now.get(bucket), copied.get(bucket)))
-                .toList();
-        if (changed.isEmpty()) {
-            return false;
-        }
-        RawRows.writing(target, tables, () -> {
-            if (!copied.isEmpty()) {
-                TableTransfer.delete(target, tables, table -> table.rowsIn(changed));
-            }
-            for (MovableTable table : tables) {
-                RowPipe.copy(table, reader, table.rowsIn(changed), target);
-            }
-        });
-        copied = now;
-        return true;
-    }
-
-    /**
-     * Every write adds or removes a row version, which its place and its transaction identify. So changes are found
-     * without a trigger, and cost the writers nothing.
-     */
-    private Map<Integer, String> fingerprints(Connection reader) throws SQLException {
-        Map<Integer, String> fingerprints = new HashMap<>();
+    /** Parents must arrive first and leave last, so they are locked as they are read. Other rows are deleted as they are. */
+    private void moveRows() throws SQLException {
+        Rows.run(source, "SELECT " + AdvisoryLock.FENCE.call("pg_advisory_xact_lock"));
+        Set<String> referredTo =
+                tables.stream().flatMap(table -> table.parents().stream()).collect(Collectors.toSet());
+        List<MovableTable> parents = new ArrayList<>();
         for (MovableTable table : tables) {
-            String query = "SELECT %s, count(*) || ':' || sum(hashtidextended(ctid, xmin::text::int8)) %s GROUP BY 1"
-                    .formatted(table.bucketSql(), table.rowsIn(move.buckets()));
-            Rows.query(reader, query, row -> Map.entry(row.getInt(1), table.name() + row.getString(2)))
-                    .forEach(bucket -> fingerprints.merge(bucket.getKey(), bucket.getValue(), String::concat));
-        }
-        return fingerprints;
-    }
-
-    /** Lets go after each short wait, since the transaction in the way may itself be waiting for a lock taken here. */
-    private void lockWithin(Duration patience, long since) throws SQLException {
-        long deadline = since + patience.toNanos();
-        executeOnBoth("SET LOCAL lock_timeout = '20ms'; SAVEPOINT shardfold_move");
-        while (true) {
-            try {
-                lock("ACCESS EXCLUSIVE");
-                executeOnBoth("RELEASE shardfold_move; SET LOCAL lock_timeout = " + patience.toMillis());
-                return;
-            } catch (SQLException e) {
-                if (!LOCK_NOT_AVAILABLE.equals(e.getSQLState()) || System.nanoTime() - deadline > 0) {
-                    throw e;
+            String rows = table.rowsIn(move.buckets());
+            try (RowPipe pipe = new RowPipe(
+                    table.name(), table.columns(), List.of(target), count -> context.checkNotInterrupted())) {
+                if (referredTo.contains(table.name()) || referredTo.contains(table.root())) {
+                    parents.add(table);
+                    pipe.send(source, table.select(rows) + " FOR UPDATE");
+                } else {
+                    pipe.send(source, "DELETE %s RETURNING %s".formatted(rows, Quote.names(table.columns())));
                 }
-                executeOnBoth("ROLLBACK TO shardfold_move");
+                pipe.finish();
             }
         }
+        TableTransfer.delete(source, parents, table -> table.rowsIn(move.buckets()));
+    }
+
+    private static NodeShare shareOf(Node node, List<NodeShare> shares) {
+        return shares.stream()
+                .filter(share -> share.node().id() == node.id())
+                .findAny()
+                .orElseThrow();
     }
 
     private void lock(String mode) throws SQLException {
@@ -172,13 +153,8 @@ final class BucketHandover {
         MovableTable.lock(target, tables, mode);
     }
 
-    private void executeOnBoth(String sql) throws SQLException {
+    private void onBoth(String sql) throws SQLException {
         Rows.run(source, sql);
         Rows.run(target, sql);
-    }
-
-    /** The {@link MoveIndexes} have no statistics, so the planner would take a list of buckets for most of the table. */
-    private static void preferIndexes(Connection server) throws SQLException {
-        Rows.run(server, "SET LOCAL enable_seqscan = off; SET LOCAL max_parallel_workers_per_gather = 0");
     }
 }

@@ -11,6 +11,11 @@ public record BucketMove(Node source, Node target, List<Integer> buckets, long r
         return new BucketMove(source, target, List.copyOf(buckets), sizes.rows(buckets), sizes.bytes(buckets));
     }
 
+    /** The buckets from one position up to another. */
+    BucketMove part(int from, int to, BucketSizes sizes) {
+        return of(source, target, buckets.subList(from, to), sizes);
+    }
+
     /** Parts of at most this many rows each, except that a larger bucket is a part by itself. */
     List<BucketMove> batches(long maxRows, BucketSizes sizes) {
         List<BucketMove> batches = new ArrayList<>();
@@ -19,13 +24,13 @@ public record BucketMove(Node source, Node target, List<Integer> buckets, long r
         for (int i = 0; i < buckets.size(); i++) {
             long next = sizes.rows(List.of(buckets.get(i)));
             if (taken > 0 && next > 0 && taken + next > maxRows) {
-                batches.add(of(source, target, buckets.subList(start, i), sizes));
+                batches.add(part(start, i, sizes));
                 start = i;
                 taken = 0;
             }
             taken += next;
         }
-        batches.add(of(source, target, buckets.subList(start, buckets.size()), sizes));
+        batches.add(part(start, buckets.size(), sizes));
         return batches;
     }
 }

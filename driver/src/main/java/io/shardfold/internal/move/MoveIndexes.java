@@ -12,8 +12,11 @@ import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.UUID;
+import java.util.function.Predicate;
 
 /**
  * Indexes that exist for the length of a move, so that a batch costs what its own rows cost and not a scan of the
@@ -50,54 +53,65 @@ public final class MoveIndexes {
      * drop as well, so after a failure that waits only briefly.
      */
     static void during(StatementContext context, SqlAction move) throws SQLException {
-        remove(context, Duration.ZERO);
+        remove(context);
         try {
             move.run();
         } catch (SQLException e) {
             try {
-                remove(context, PATIENCE_AFTER_FAILURE);
+                removeAfterFailure(context);
             } catch (SQLException second) {
                 e.addSuppressed(second);
             }
             throw e;
         }
-        remove(context, Duration.ZERO);
+        remove(context);
     }
 
-    static void build(StatementContext context, BucketMove move) throws SQLException {
-        List<String> indexes = context.side().call(move.source(), context.scope(), source -> needed(context, source));
-        if (indexes.isEmpty()) {
-            return;
+    /** Indexes the foreign keys on these nodes, and the buckets on those that are too large to be scanned for each batch. */
+    static void build(StatementContext context, List<Node> sources, Predicate<Node> isLarge) throws SQLException {
+        Map<Node, List<String>> indexes = new HashMap<>();
+        for (Node source : sources) {
+            indexes.put(source, context.maintenance().run(() -> needed(context, source, isLarge.test(source))));
         }
-        for (Node node : List.of(move.source(), move.target())) {
-            context.side().run(node, context.scope(), server -> SchemaSql.execute(server, indexes));
-        }
+        context.maintenance().upkeep(sources, (source, server) -> {
+            SchemaSql.execute(server, indexes.getOrDefault(source, List.of()));
+            return source;
+        });
     }
 
-    private static List<String> needed(StatementContext context, Connection source) throws SQLException {
+    private static List<String> needed(StatementContext context, Node node, boolean onBuckets) throws SQLException {
+        Connection source = context.use(node, Access.READ);
         List<String> indexes = new ArrayList<>();
-        for (MovableTable table :
-                context.maintenance().run(() -> MovableTable.byBucket(context.use(Node.HOME, Access.READ), source))) {
+        for (MovableTable table : MovableTable.byBucket(context.use(Node.HOME, Access.READ), source)) {
             if (Rows.test(source, "SELECT pg_relation_size(?::regclass) > ?", table.name(), WORTH_AN_INDEX)) {
                 indexes.addAll(Rows.query(
                         source, UNINDEXED_FOREIGN_KEYS, row -> createIndex(table, row.getString(1)), table.name()));
-                indexes.add(createIndex(table, "(" + table.bucketSql() + ")"));
+                if (onBuckets) {
+                    indexes.add(createIndex(table, "(" + table.bucketSql() + ")"));
+                }
             }
         }
         return indexes;
     }
 
-    /** A patience of zero has no limit. */
-    private static void remove(StatementContext context, Duration patience) throws SQLException {
+    private static void remove(StatementContext context) throws SQLException {
+        context.maintenance().upkeep(context.map().nodes(), (node, server) -> {
+            SchemaSql.execute(server, Rows.texts(server, DROPS));
+            return node;
+        });
+    }
+
+    /** A cancelled statement can no longer use its own connections. */
+    private static void removeAfterFailure(StatementContext context) throws SQLException {
         for (Node node : context.map().nodes()) {
             context.side().run(node, context.scope(), server -> {
-                Rows.run(server, "SET lock_timeout = " + patience.toMillis());
+                Rows.run(server, "SET lock_timeout = " + PATIENCE_AFTER_FAILURE.toMillis());
                 SchemaSql.execute(server, Rows.texts(server, DROPS));
             });
         }
     }
 
-    /** The name follows from the definition, so a node that takes part in several moves builds each index once. */
+    /** The name follows from the definition, so two keys with the same columns share an index. */
     private static String createIndex(MovableTable table, String key) {
         String definition = "%s (%s)".formatted(table.name(), key);
         UUID digest = UUID.nameUUIDFromBytes(definition.getBytes(StandardCharsets.UTF_8));

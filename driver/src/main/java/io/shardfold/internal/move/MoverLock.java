@@ -48,7 +48,7 @@ public final class MoverLock {
      * Runs on home, outside a transaction, what must be left in order even after a cancel, when the session starts no
      * further step. The cancel request is sent again until the move's statement ends, and can hit this too.
      */
-    static void cleanUp(StatementContext context, String sql) throws SQLException {
+    private static void cleanUp(StatementContext context, String sql) throws SQLException {
         for (int attempt = 1; ; attempt++) {
             try {
                 Rows.run(context.describer(), sql);

@@ -45,8 +45,7 @@ public final class RawRows {
             """;
 
     /**
-     * Triggers on INSERT, DELETE or TRUNCATE; statement triggers on UPDATE, which ON DELETE SET NULL fires even for no
-     * rows; and rules on DELETE.
+     * The triggers whose {@code tgtype} meets a condition, and rules on DELETE.
      */
     private static final String REACTIONS = """
             SELECT format('ALTER TABLE %s DISABLE %s %I', id, kind, object),
@@ -55,7 +54,7 @@ public final class RawRows {
             FROM (
                 SELECT id, 'TRIGGER', g.tgname, g.tgenabled
                 FROM family JOIN pg_trigger g ON g.tgrelid = id JOIN pg_proc f ON f.oid = g.tgfoid
-                WHERE NOT g.tgisinternal AND (g.tgtype & (4 | 8 | 32) <> 0 OR g.tgtype & 1 = 0)
+                WHERE NOT g.tgisinternal AND ({events})
                   AND f.pronamespace <> 'shardfold'::regnamespace
                   -- PostgreSQL 14 calls a partition's copy of a trigger internal, and it goes with the original.
                   AND (id IN (SELECT id FROM t) OR g.oid IN (SELECT tgparentid FROM pg_trigger WHERE tgisinternal))
@@ -64,6 +63,11 @@ public final class RawRows {
             ) r (id, kind, object, mode) WHERE mode <> 'D'
             """;
 
+    private static final String ON_INSERT = "tgtype & 4 <> 0";
+
+    /** And on TRUNCATE. ON DELETE SET NULL fires statement triggers on UPDATE even for no rows. */
+    private static final String ON_DELETE = "tgtype & (8 | 32) <> 0 OR tgtype & (1 | 16) = 16";
+
     /** NOT VALID constraints other than the guards, since old rows may break them, and foreign keys to a table that is loaded later. */
     private static final String CONSTRAINTS = """
             SELECT format('ALTER TABLE %s DROP CONSTRAINT %I', id, conname),
@@ -71,6 +75,7 @@ public final class RawRows {
                           id, conname, pg_get_constraintdef(k.oid), obj_description(k.oid, 'pg_constraint'))
             FROM family JOIN pg_constraint k ON k.conrelid = id
             WHERE NOT convalidated AND coninhcount = 0 AND conparentid = 0
+              AND conname NOT IN ('shardfold_bucket', 'shardfold_claim_bucket')
               AND NOT EXISTS (SELECT FROM pg_depend d JOIN pg_proc f ON (f.tableoid, f.oid) = (refclassid, refobjid)
                               WHERE (classid, objid) = (k.tableoid, k.oid) AND pronamespace = 'shardfold'::regnamespace)
             UNION ALL
@@ -101,13 +106,7 @@ public final class RawRows {
 
     private RawRows() {}
 
-    /** Whether {@link #writing} would alter a table, and so lock other clients out until the transaction ends. */
-    static boolean needsLocks(Connection server, List<MovableTable> tables) throws SQLException {
-        return !find(server, tables, String.join(" UNION ALL ", POLICIES, REACTIONS, CONSTRAINTS), Suspension.class)
-                .isEmpty();
-    }
-
-    /** Whether that is so for another reason than a trigger or a rule. */
+    /** Whether {@link #writing} would alter a table for another reason than a trigger or a rule. */
     public static boolean mayRejectRows(Connection server, List<MovableTable> tables) throws SQLException {
         return !find(server, tables, POLICIES + " UNION ALL " + CONSTRAINTS, Suspension.class)
                 .isEmpty();
@@ -128,10 +127,28 @@ public final class RawRows {
 
     /** Runs work that adds or removes rows of the tables, which are in the order of loading. */
     static void writing(Connection server, List<MovableTable> tables, SqlAction work) throws SQLException {
+        suspending(server, tables, reactions(ON_INSERT + " OR " + ON_DELETE) + " UNION ALL " + CONSTRAINTS, work);
+    }
+
+    /** The same for work that only adds rows. Each table that need not be altered is one whose clients need not wait. */
+    static void inserting(Connection server, List<MovableTable> tables, SqlAction work) throws SQLException {
+        suspending(server, tables, reactions(ON_INSERT) + " UNION ALL " + CONSTRAINTS, work);
+    }
+
+    /** The same for work that only removes rows, and those of all parents in one statement. */
+    static void deleting(Connection server, List<MovableTable> tables, SqlAction work) throws SQLException {
+        suspending(server, tables, reactions(ON_DELETE), work);
+    }
+
+    private static String reactions(String events) {
+        return REACTIONS.replace("{events}", events);
+    }
+
+    private static void suspending(Connection server, List<MovableTable> tables, String suspensions, SqlAction work)
+            throws SQLException {
         checkPending(server, tables);
         List<Suspension> steps = new ArrayList<>(Rows.records(server, SETTINGS, Suspension.class));
-        steps.addAll(
-                find(server, tables, String.join(" UNION ALL ", POLICIES, REACTIONS, CONSTRAINTS), Suspension.class));
+        steps.addAll(find(server, tables, POLICIES + " UNION ALL " + suspensions, Suspension.class));
         SqlAction deferring = () -> deferring(server, tables, work);
         during(server, steps, deferring.asWork());
     }

@@ -1,45 +1,24 @@
 package io.shardfold.internal.move;
 
 import io.shardfold.internal.connection.Access;
-import io.shardfold.internal.core.Errors;
 import io.shardfold.internal.core.SqlAction;
 import io.shardfold.internal.metadata.Node;
-import io.shardfold.internal.metadata.Rows;
 import io.shardfold.internal.schema.SchemaSync;
 import io.shardfold.internal.session.StatementContext;
-import java.sql.Connection;
 import java.sql.SQLException;
 import java.sql.SQLWarning;
 import java.time.Duration;
+import java.util.ArrayDeque;
 import java.util.ArrayList;
+import java.util.Deque;
 import java.util.List;
-import java.util.Map;
-import java.util.Set;
 
 /** Plans which buckets change nodes, and moves them batch by batch. The caller keeps other movers out. */
 public final class Rebalancer {
-    /**
-     * A busy lock, a deadlock or a conflict; or a key that the background copy found broken because a client changed
-     * the other side of it after the snapshot.
-     */
-    private static final Set<String> WORTH_RETRYING = Set.of("55P03", "40P01", "40001", "23503", "23505");
-
-    private static final int ATTEMPTS = 20;
-    private static final Duration PATIENCE = Duration.ofMillis(400);
-    private static final int MOST_PATIENT = 8;
     private static final Duration OFFLINE_PATIENCE = Duration.ofSeconds(30);
 
-    // These keep the row that the view shardfold.move_progress shows.
-    private static final String START = """
-            DELETE FROM shardfold.last_move;
-            INSERT INTO shardfold.last_move (operation, pid, buckets_total, rows_total, bytes_total)
-            VALUES (?, pg_backend_pid(), ?, ?, ?)""";
-    private static final String ADVANCE = """
-            UPDATE shardfold.last_move
-            SET buckets_done = buckets_done + ?, rows_done = rows_done + ?, bytes_done = bytes_done + ?""";
-    private static final String PAUSED = """
-            UPDATE shardfold.last_move SET longest_pause_ms = greatest(longest_pause_ms, ?), updated_at = clock_timestamp()""";
-    private static final String FINISH = "UPDATE shardfold.last_move SET pid = NULL, updated_at = clock_timestamp()";
+    /** Up to this many times the rows of a batch, scanning a node for each batch costs less than indexing it. */
+    private static final int WORTH_SCANNING = 16;
 
     /** What a run is for. Either way, drained and isolated nodes lose the buckets that they may not keep. */
     public enum Goal {
@@ -47,7 +26,7 @@ public final class Rebalancer {
         EVICT_ONLY
     }
 
-    private record MovePlan(List<BucketMove> moves, BucketSizes sizes) {}
+    private record MovePlan(List<BucketMove> moves, BucketOwners layout, BucketSizes sizes) {}
 
     private final StatementContext context;
     private final Goal goal;
@@ -76,11 +55,11 @@ public final class Rebalancer {
         List<Integer> all =
                 plan.moves().stream().flatMap(move -> move.buckets().stream()).toList();
         BucketSizes sizes = plan.sizes();
-        context.maintenance()
-                .perform(() -> Rows.run(home(), START, operation, all.size(), sizes.rows(all), sizes.bytes(all)));
-        SqlAction.withCleanup(
-                () -> MoveIndexes.during(context, () -> moveInBatches(plan, batchRows)),
-                () -> MoverLock.cleanUp(context, FINISH));
+        try (MoveProgress progress = new MoveProgress(context)) {
+            progress.start(operation, all.size(), sizes.rows(all), sizes.bytes(all));
+            MoveIndexes.during(context, () -> moveInBatches(plan, batchRows, progress));
+            progress.done();
+        }
     }
 
     private void moveInTransaction(MovePlan plan) throws SQLException {
@@ -102,12 +81,39 @@ public final class Rebalancer {
         }
     }
 
-    private void moveInBatches(MovePlan plan, int batchRows) throws SQLException {
-        for (BucketMove move : plan.moves()) {
-            MoveIndexes.build(context, move);
-            for (BucketMove batch : move.batches(batchRows, plan.sizes())) {
-                moveWithRetries(batch);
-            }
+    private void moveInBatches(MovePlan plan, int batchRows, MoveProgress progress) throws SQLException {
+        progress.enter("indexing");
+        MoveIndexes.build(
+                context,
+                plan.moves().stream().map(BucketMove::source).distinct().toList(),
+                source -> plan.sizes().rows(plan.layout().bucketsOf(source.id())) > (long) WORTH_SCANNING * batchRows);
+        progress.enter("copying");
+        Deque<BucketMove> batches = new ArrayDeque<>();
+        plan.moves().forEach(move -> batches.addAll(move.batches(batchRows, plan.sizes())));
+        while (!batches.isEmpty()) {
+            String goal = "move buckets from %s to %s"
+                    .formatted(batches.peek().source(), batches.peek().target());
+            Attempt.repeat(context, goal, attempt -> moveFirst(batches, attempt, plan.sizes(), progress));
+        }
+    }
+
+    /** A second try takes half the buckets, which fewer transactions are in the way of. */
+    private void moveFirst(Deque<BucketMove> batches, Attempt attempt, BucketSizes sizes, MoveProgress progress)
+            throws SQLException {
+        int count = batches.element().buckets().size();
+        if (attempt.number() > 1 && !attempt.holdsClients() && count > 1) {
+            BucketMove whole = batches.remove();
+            batches.addFirst(whole.part(count / 2, count, sizes));
+            batches.addFirst(whole.part(0, count / 2, sizes));
+        }
+        BucketMove batch = batches.element();
+        BucketHandover.announce(context, batch, attempt);
+        long pausedSince = context.maintenance().run(() -> new BucketHandover(context, batch).online(attempt));
+        batches.remove();
+        progress.pausedSince(pausedSince);
+        progress.add(batch.buckets().size(), batch.rows(), batch.bytes());
+        if (attempt.holdsClients()) {
+            Attempt.rest(context, Duration.ofNanos(System.nanoTime() - pausedSince));
         }
     }
 
@@ -127,52 +133,6 @@ public final class Rebalancer {
                 }
             }
         }
-        return new MovePlan(moves, sizes);
-    }
-
-    /** Whether an attempt succeeds or not, clients get at least as long to themselves as they were held. */
-    private void moveWithRetries(BucketMove batch) throws SQLException {
-        for (int attempt = 1; ; attempt++) {
-            Duration patience = PATIENCE.multipliedBy(Math.min(attempt, MOST_PATIENT));
-            try {
-                long start = System.nanoTime();
-                long heldSince = context.maintenance().change(() -> {
-                    BucketHandover handover = new BucketHandover(context, batch);
-                    Rows.run(home(), ADVANCE, batch.buckets().size(), batch.rows(), batch.bytes());
-                    return handover.online(patience);
-                });
-                Duration pause = Duration.ofNanos(System.nanoTime() - heldSince);
-                context.maintenance().perform(() -> Rows.run(home(), PAUSED, pause.toMillis()));
-                rest(pause.minusNanos(heldSince - start));
-                return;
-            } catch (SQLException e) {
-                if (!WORTH_RETRYING.contains(String.valueOf(e.getSQLState()))) {
-                    throw e;
-                }
-                if (attempt == ATTEMPTS) {
-                    throw gaveUp(batch, e);
-                }
-            }
-            rest(patience);
-        }
-    }
-
-    /** Home does the waiting, so that cancelling the statement ends it. */
-    private void rest(Duration time) throws SQLException {
-        context.maintenance().perform(() -> Rows.run(home(), "SELECT pg_sleep(? / 1000.0)", time.toMillis()));
-    }
-
-    private static SQLException gaveUp(BucketMove batch, SQLException last) {
-        String problem = "could not move buckets from %s to %s in %d attempts"
-                .formatted(batch.source(), batch.target(), ATTEMPTS);
-        String hint = "End any long transaction on these nodes and run it again. What has moved stays moved.";
-        SQLException error = Errors.server(
-                String.valueOf(last.getSQLState()), problem, Map.of('D', String.valueOf(last.getMessage()), 'H', hint));
-        error.addSuppressed(last);
-        return error;
-    }
-
-    private Connection home() throws SQLException {
-        return context.use(Node.HOME, Access.WRITE);
+        return new MovePlan(moves, layout, sizes);
     }
 }

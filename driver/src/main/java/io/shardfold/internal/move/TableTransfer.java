@@ -27,7 +27,7 @@ public final class TableTransfer {
                 UNION
                 SELECT coalesce(pg_partition_root(conrelid), conrelid::regclass)
                 FROM referrer JOIN pg_constraint ON contype = 'f' AND coalesce(pg_partition_root(confrelid), confrelid) = root)
-            SELECT oid, pg_has_role(relowner, 'USAGE') AND oid IN (SELECT relation FROM shardfold.placed_tables() WHERE sharded)
+            SELECT oid, oid::regclass::text, pg_has_role(relowner, 'USAGE') AND oid IN (SELECT relation FROM shardfold.placed_tables() WHERE sharded)
             FROM shardfold.with_partitions(ARRAY(TABLE referrer))""";
 
     private final StatementContext context;
@@ -121,13 +121,13 @@ public final class TableTransfer {
      * unless they are another role's.
      */
     public static void empty(Connection home, List<MovableTable> tables) throws SQLException {
-        record Referrer(long oid, boolean isOwnShell) {}
+        record Referrer(long oid, String name, boolean isOwnShell) {}
         List<Referrer> all = Rows.records(home, REFERRERS, Referrer.class, (Object) MovableTable.names(tables));
         if (all.stream().allMatch(Referrer::isOwnShell)) {
             List<MovableTable> shells =
                     MovableTable.sharded(home, all.stream().map(Referrer::oid).toList());
-            RawRows.writing(
-                    home, shells, () -> Rows.run(home, "TRUNCATE " + String.join(", ", MovableTable.roots(shells))));
+            String truncate = all.stream().map(Referrer::name).collect(Collectors.joining(", ", "TRUNCATE ", ""));
+            RawRows.writing(home, shells, () -> Rows.run(home, truncate));
         } else {
             RawRows.writing(home, tables, () -> delete(home, tables, MovableTable::allRows));
         }

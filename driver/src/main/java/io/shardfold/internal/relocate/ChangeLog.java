@@ -9,6 +9,8 @@ import io.shardfold.internal.metadata.Rows;
 import io.shardfold.internal.move.Attempt;
 import io.shardfold.internal.move.MovableTable;
 import io.shardfold.internal.move.RowPipe;
+import io.shardfold.internal.move.TableUsers;
+import io.shardfold.internal.pg.Wire;
 import io.shardfold.internal.session.StatementContext;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -69,6 +71,7 @@ final class ChangeLog implements AutoCloseable {
         Rows.run(server, "SELECT shardfold.open_change_log()");
         for (String root : roots) {
             Attempt.repeat(context, "lock table %s on %s".formatted(root, node), attempt -> {
+                new TableUsers(context, node, List.of(root)).awaitWriters();
                 server.setAutoCommit(false);
                 try {
                     Rows.runAll(
@@ -125,6 +128,13 @@ final class ChangeLog implements AutoCloseable {
         if (definitions.isEmpty() || !definitions.equals(readDefinitions())) {
             throw Errors.server("40001", "a table was truncated or altered on %s while it was copied".formatted(node));
         }
+    }
+
+    /** The error with this server's name, if it is the loss of this connection. */
+    Optional<SQLException> explain(SQLException error) {
+        return Failures.isLostConnection(error) && Wire.isClosed(server)
+                ? Optional.of(Failures.naming(node, error))
+                : Optional.empty();
     }
 
     /** Ends the logging of these tables within a transaction that has locked them. */

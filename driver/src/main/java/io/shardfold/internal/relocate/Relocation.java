@@ -12,6 +12,7 @@ import io.shardfold.internal.move.Attempt;
 import io.shardfold.internal.move.MovableTable;
 import io.shardfold.internal.move.MoveProgress;
 import io.shardfold.internal.move.RawRows;
+import io.shardfold.internal.move.TableUsers;
 import io.shardfold.internal.schema.SchemaSync;
 import io.shardfold.internal.schema.Withholding;
 import io.shardfold.internal.schema.blueprint.Obstacle;
@@ -169,7 +170,10 @@ public final class Relocation {
                 // A column or a table may be gone.
                 copy.requireCompleteLogs();
             }
-            throw e;
+            throw logs.stream()
+                    .flatMap(log -> log.explain(e).stream())
+                    .findFirst()
+                    .orElse(e);
         }
         return destination;
     }
@@ -216,7 +220,7 @@ public final class Relocation {
         }
     }
 
-    private void copyAndSwitch(LiveCopy copy, Destination destination, Map<Connection, List<String>> tables)
+    private void copyAndSwitch(LiveCopy copy, Destination destination, Map<Node, List<String>> tables)
             throws SQLException {
         ChangeLog.Size size = size();
         long bytesPerRow = size.bytes() / Math.max(1, size.rows());
@@ -229,6 +233,11 @@ public final class Relocation {
         copy.complete();
         Attempt.repeat(context, "lock the tables", attempt -> {
             progress.enter("catching up");
+            if (attempt.number() > 1) {
+                for (Map.Entry<Node, List<String>> server : tables.entrySet()) {
+                    new TableUsers(context, server.getKey(), server.getValue()).awaitAll();
+                }
+            }
             copy.catchUp();
             progress.enter("switching");
             SqlAction theSwitch = () -> switchOver(attempt, copy, destination, tables);
@@ -236,8 +245,7 @@ public final class Relocation {
         });
     }
 
-    private void switchOver(
-            Attempt attempt, LiveCopy copy, Destination destination, Map<Connection, List<String>> tables)
+    private void switchOver(Attempt attempt, LiveCopy copy, Destination destination, Map<Node, List<String>> tables)
             throws SQLException {
         // This stops no client, but does stop autovacuum, which gives way only to a longer wait than those below.
         for (Map.Entry<Connection, String> lock :
@@ -252,27 +260,33 @@ public final class Relocation {
         destination.takeOver();
         ForeignKeys.reconcile(context);
         Withholding.reconcile(context);
+        for (Node server : tables.keySet()) {
+            Rows.run(context.use(server, Access.WRITE), Attempt.READY_TO_COMMIT);
+        }
     }
 
     /** On each server, the tables and those that foreign keys tie to them, which the switch alters too. */
-    private Map<Connection, List<String>> tablesToLock(List<Long> family, List<Long> roots) throws SQLException {
+    private Map<Node, List<String>> tablesToLock(List<Long> family, List<Long> roots) throws SQLException {
         Connection home = context.use(Node.HOME, Access.WRITE);
         Set<Long> all = new HashSet<>(roots);
         all.addAll(Rows.query(home, NEIGHBOURS, row -> row.getLong(1), (Object) family.toArray(Long[]::new)));
         Object names =
                 Rows.texts(home, NAMES, (Object) all.toArray(Long[]::new)).toArray(String[]::new);
-        Map<Connection, List<String>> tables = new LinkedHashMap<>();
+        Map<Node, List<String>> tables = new LinkedHashMap<>();
         for (Node node : servers()) {
-            Connection server = context.use(node, Access.WRITE);
-            tables.put(server, Rows.texts(server, LOCKABLE, names));
+            tables.put(node, Rows.texts(context.use(node, Access.WRITE), LOCKABLE, names));
         }
         return tables;
     }
 
-    private static Map<Connection, String> locks(Map<Connection, List<String>> tables, String mode) {
+    private Map<Connection, String> locks(Map<Node, List<String>> tables, String mode) throws SQLException {
         Map<Connection, String> statements = new LinkedHashMap<>();
-        tables.forEach(
-                (server, names) -> statements.put(server, names.isEmpty() ? "" : MovableTable.lockSql(names, mode)));
+        for (Map.Entry<Node, List<String>> server : tables.entrySet()) {
+            List<String> names = server.getValue();
+            statements.put(
+                    context.use(server.getKey(), Access.WRITE),
+                    names.isEmpty() ? "" : MovableTable.lockSql(names, mode));
+        }
         return statements;
     }
 

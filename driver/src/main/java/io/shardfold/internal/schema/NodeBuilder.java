@@ -226,7 +226,7 @@ final class NodeBuilder {
         return object.kind() == ObjectKind.TABLE
                 ? List.of(
                         definition,
-                        blueprint.table(object.id().oid()).orElseThrow().guard(object.target(), share.buckets()))
+                        blueprint.table(object.id().oid()).orElseThrow().guard(object.target()))
                 : List.of(definition);
     }
 

@@ -20,7 +20,10 @@ public record NodeShare(Node node, String buckets) {
             SELECT (pg_catalog.pg_identify_object('pg_catalog.pg_class'::regclass, relation, 0)).identity
             FROM shardfold.placed_tables() WHERE sharded ORDER BY 1""";
 
-    private static final String OWNS = """
+    private static final String HAS_SHARE = "SELECT pg_catalog.to_regclass('shardfold.share') IS NOT NULL";
+    private static final String OWNS = "SELECT buckets = ?::int4multirange FROM shardfold.share";
+
+    private static final String OWNS_IN_FORMAT_1 = """
             SELECT NOT EXISTS (
                 SELECT FROM pg_catalog.pg_constraint WHERE conname = 'shardfold_bucket'
                     AND pg_catalog.strpos(pg_catalog.pg_get_constraintdef(oid), pg_catalog.quote_literal(?)) = 0)""";
@@ -32,10 +35,13 @@ public record NodeShare(Node node, String buckets) {
 
     /** Whether the node has the sharded tables that home lists, and accepts the rows of just these buckets. */
     public boolean agreesWith(Connection home, Connection server) throws SQLException {
-        return Rows.texts(home, SHARDED).equals(Rows.texts(server, SHARDED)) && Rows.test(server, OWNS, buckets);
+        List<String> tables = Rows.texts(home, SHARDED);
+        return tables.equals(Rows.texts(server, SHARDED))
+                && (tables.isEmpty()
+                        || Rows.test(server, Rows.test(server, HAS_SHARE) ? OWNS : OWNS_IN_FORMAT_1, buckets));
     }
 
-    /** Makes the node accept the rows of just these buckets. It locks each table, and scans none. */
+    /** Makes the node accept the rows of just these buckets. */
     public void own(Connection server) throws SQLException {
         SchemaSql.execute(server, "CALL shardfold.own_buckets(%s)".formatted(Quote.literal(buckets)));
     }

@@ -147,6 +147,7 @@ public final class SchemaSync {
         Connection home = context.use(Node.HOME, Access.WRITE);
         awaitEarlierChange(node);
         NodeClocks.shareSecret(home, node);
+        share.own(node);
         NodeBlueprint blueprint = NodeBlueprint.read(home);
         NodeBuilder builder = new NodeBuilder(share, blueprint);
         SchemaSql.execute(node, "SET LOCAL check_function_bodies = off");

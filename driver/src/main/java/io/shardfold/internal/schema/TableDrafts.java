@@ -116,24 +116,23 @@ public final class TableDrafts {
     /** Makes the bare tables, after any type or function that was made on home without the driver. */
     public void createTables() throws SQLException {
         for (NodeShare share : shares) {
-            SchemaSync.awaitEarlierChange(context.use(share.node(), Access.WRITE));
+            Connection node = context.use(share.node(), Access.WRITE);
+            SchemaSync.awaitEarlierChange(node);
+            share.own(node);
         }
         Roles.copyUsers(context, NodeShare.nodes(shares));
         ParallelBuild.of(context, shares, blueprint)
                 .only(object -> isGroundwork(object) && !needsDraft(object))
                 .buildTables();
-        for (NodeShare share : shares) {
-            List<String> statements = new ArrayList<>(schemas("CREATE SCHEMA "));
-            for (SchemaObject object : own(BEFORE_ROWS)) {
-                List<String> making = statements(object);
-                if (object.kind() == ObjectKind.TABLE) {
-                    PlacedTable table = blueprint.table(object.id().oid()).orElseThrow();
-                    making.add(1, table.guard(onDrafts(table.sqlName()), share.buckets()));
-                }
-                statements.addAll(making);
+        List<String> statements = new ArrayList<>(schemas("CREATE SCHEMA "));
+        for (SchemaObject object : own(BEFORE_ROWS)) {
+            List<String> making = statements(object);
+            if (object.kind() == ObjectKind.TABLE) {
+                making.add(1, blueprint.table(object.id().oid()).orElseThrow().guard(onDrafts(object.target())));
             }
-            SchemaSql.execute(context.use(share.node(), Access.WRITE), statements);
+            statements.addAll(making);
         }
+        run(statements);
     }
 
     /** Adds indexes, constraints, and the foreign keys among the drafts. The rows decide which of those must cross. */

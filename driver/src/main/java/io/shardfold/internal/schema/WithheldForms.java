@@ -26,6 +26,8 @@ import java.util.stream.Collectors;
 
 /** Writes the form that a view or a routine has on the nodes, if home's would tell a role more than its result does. */
 final class WithheldForms {
+    private static final String BUCKETS_HERE = "shardfold.buckets_here()";
+
     private WithheldForms() {}
 
     /** The statement that makes that form. */
@@ -69,10 +71,10 @@ final class WithheldForms {
         String mayRead = answer.tables().stream()
                 .map(WithheldForms::regclass)
                 .collect(Collectors.joining(", ", "shardfold.may_read(", ")"));
-        String here = bucketsHere(answer.tables());
+
         String right = answer.possible()
                 ? answer.buckets().stream()
-                        .map(bucket -> " AND %d <@ %s".formatted(bucket, here))
+                        .map(bucket -> " AND %d <@ %s".formatted(bucket, BUCKETS_HERE))
                         .collect(Collectors.joining("", "true", ""))
                 : "false";
         String test = withholdUnless("%s OR %s".formatted(right, mayRead), "view " + view.name());
@@ -83,7 +85,7 @@ final class WithheldForms {
                     .formatted(
                             mayRead,
                             Objects.requireNonNull(column.kind()).bucketSql("whole." + Quote.name(column.name())),
-                            here);
+                            BUCKETS_HERE);
         } else if (!Objects.requireNonNull(view.view()).updatable().isEmpty()) {
             Optional<String> simple = withCondition(query, test);
             if (simple.isPresent()) {
@@ -127,12 +129,7 @@ final class WithheldForms {
         in.skipTo("(");
         for (RoutineBody.Argument key : body.arguments()) {
             if (key.number() > 0 && key.kind() != null && KeyedRoutines.readsOnlyKey(map, routine, body, key)) {
-                List<Relation> tables = routine.reach().sharded().stream()
-                        .sorted()
-                        .flatMap(name -> map.named(name).stream())
-                        .toList();
-                String owned =
-                        key.kind().bucketSql("$" + key.number()) + " OPERATOR(pg_catalog.<@) " + bucketsHere(tables);
+                String owned = key.kind().bucketSql("$" + key.number()) + " OPERATOR(pg_catalog.<@) " + BUCKETS_HERE;
                 return Optional.of(testingFirst(in, body, withholdUnless(owned, "function " + routine.name())));
             }
         }
@@ -166,12 +163,6 @@ final class WithheldForms {
 
     private static String withholdUnless(String condition, String object) {
         return "shardfold.withhold_unless(%s, %s)".formatted(condition, Quote.literal(object));
-    }
-
-    private static String bucketsHere(List<Relation> tables) {
-        Relation sharded =
-                tables.stream().filter(table -> table.key() != null).findFirst().orElseThrow();
-        return "shardfold.buckets_here(%s)".formatted(regclass(sharded));
     }
 
     private static String regclass(Relation table) {

@@ -121,4 +121,10 @@ public final class Maintenance {
             Failures.tolerate("close provisional claims", e);
         }
     }
+
+    /** Like {@link #holdClients}, but only statements that could not be run again have to wait. */
+    public void warnOfMove(Duration patience) throws SQLException {
+        context.use(Node.HOME, Access.WRITE);
+        new MapChange(session.links.home(), session.cluster.pools()).warnOfMove(patience);
+    }
 }

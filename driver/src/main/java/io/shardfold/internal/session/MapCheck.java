@@ -74,7 +74,7 @@ final class MapCheck {
         if (planned != null && !activity.mayCommitUnchecked() && !servers.equals(List.of(Node.HOME))) {
             activity.setMayCommitUnchecked(true);
             Lease now = maps.lease();
-            if (looseWrites == 0 && (now.clientsHeld() || rowsMoved(planned, now))) {
+            if (looseWrites == 0 && (now.rowsMoving() || rowsMoved(planned, now))) {
                 activity.setMayCommitUnchecked(false);
                 turnedBack = true;
                 throw outdated();
@@ -128,19 +128,30 @@ final class MapCheck {
         if (planned == null || links.nodesUsed() == 0) {
             return true;
         }
-        // A bucket moves whole, so a write that has found any of its rows has found them all.
-        if (oneBucket
+        // A bucket moves whole, so a write that has found any of its rows has found them all, unless the key has
+        // changed.
+        boolean foundBucket = oneBucket
                 && looseWrites == 1
                 && links.nodesUsed() == 1
                 && result instanceof Outcome written
-                && written.result().changedAny()) {
+                && written.result().changedAny();
+        if (foundBucket && !planned.end().hasPassed()) {
             return true;
         }
         Lease now;
         try {
             now = maps.lease();
         } catch (SQLException e) {
+            if (foundBucket) {
+                return true;
+            }
             throw unsure("home could not confirm that they had not moved");
+        }
+        if (foundBucket
+                && !MapDifference.between(planned, now)
+                        .map(MapDifference::changedShardKey)
+                        .orElse(false)) {
+            return true;
         }
         if (now.version() == planned.version() || !(maps.usedFormerOwner(planned, now) || missedItsRow(result))) {
             return true;

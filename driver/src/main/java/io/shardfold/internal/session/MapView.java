@@ -61,11 +61,12 @@ final class MapView {
         return lease;
     }
 
-    /** Any thread may ask. */
+    /** Returns when the server is known to be as the map says. Any thread may ask. */
     void checkCovers(Node server) throws SQLException {
         if (!keeper.covers(server)) {
             throw notCovered(server);
         }
+        keeper.handovers().await(server, activity);
     }
 
     private static SQLException notCovered(Node node) {
@@ -75,7 +76,26 @@ final class MapView {
                 "Check that their servers run and can be reached.");
     }
 
-    /** Waits while rows are being moved. Only for a session that holds no locks, for which the mover could be waiting. */
+    /**
+     * A lease under which no rows move until the running statement has ended: either the mover waits for us, or we for the
+     * mover. One that holds all clients is waiting for open transactions, so those go on unprotected.
+     */
+    Lease leaseToKeep(boolean holdsLocks) throws SQLException {
+        for (Deadline deadline = Deadline.in(LONGEST_HOLD); ; Deadline.pause(2)) {
+            activity.setMayCommitUnchecked(true);
+            Lease lease = lease();
+            if (!lease.rowsMoving()) {
+                return lease;
+            }
+            activity.setMayCommitUnchecked(false);
+            if (deadline.hasPassed() || (holdsLocks && lease.clientsHeld())) {
+                return lease;
+            }
+            activity.checkNotInterrupted();
+        }
+    }
+
+    /** Waits while clients are held. Only for a session that holds no locks, for which the mover could be waiting. */
     Lease leaseToStartWith() throws SQLException {
         Lease lease = lease();
         if (lease.clientsHeld()) {
@@ -165,13 +185,13 @@ final class MapView {
         }
     }
 
-    /** Whether a node that the latest statement used has lost buckets since it was planned. */
+    /** Whether a node that the latest statement used has lost rows to others since it was planned. */
     boolean usedFormerOwner(Lease planned, Lease now) {
         Optional<MapDifference> difference = MapDifference.between(planned, now);
         return links.used().stream()
                 .anyMatch(link -> !link.isHome()
                         && difference
-                                .map(known -> known.tookBucketsFrom(link.node()))
+                                .map(known -> known.tookBucketsFrom(link.node()) || known.changedShardKey())
                                 .orElse(false));
     }
 

@@ -110,6 +110,10 @@ final class StandbyPicker {
         if (picked.isEmpty()) {
             return picked;
         }
+        // A standby that has caught up with its primary lacks a move that is only prepared there.
+        for (Node server : picked.keySet()) {
+            cluster.keeper().handovers().await(server, activity);
+        }
         SettingValues settings = enlister.settings();
         Map<Node, SQLException> failures = new HashMap<>();
         activity.withdrawing(() -> failures.putAll(cluster.parallel().attempt(List.copyOf(picked.keySet()), server -> {

@@ -26,6 +26,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class StatementRunner {
     private static final int MOST_ATTEMPTS = 10;
+    private static final int MOST_OVERTAKEN = 2;
     private static final String SAVEPOINT = "shardfold_statement";
 
     private final Session session;
@@ -36,6 +37,9 @@ final class StatementRunner {
 
     /** That of the latest attempt. */
     private StatementContext context;
+
+    /** No mover waits for a write that starts while rows are moving. It gets a transaction, to be checked before it commits. */
+    private boolean amidMove;
 
     StatementRunner(Session session) {
         this.session = session;
@@ -181,17 +185,16 @@ final class StatementRunner {
         if (standbys != null) {
             standbys.allow(mayRepeat);
         }
-        // No mover waits for a write that has tired of its hold. In a transaction, it is checked before it commits.
-        boolean outwaitedHold = false;
+        int overtaken = 0;
         for (int attempt = 1; ; attempt++) {
             boolean again = mayRepeat && attempt < MOST_ATTEMPTS;
-            Lease lease = first && !outwaitedHold ? session.maps.leaseToStartWith() : session.maps.lease();
+            Lease lease = leaseFor(!mayRepeat || overtaken >= MOST_OVERTAKEN, first);
             context = new StatementContext(session, lease);
             T result = null;
             boolean ran = false;
             boolean keep = false;
             try {
-                result = outwaitedHold ? context.atomically(() -> work.run(context)) : work.run(context);
+                result = amidMove ? context.atomically(() -> work.run(context)) : work.run(context);
                 ran = true;
                 keep = stands(result, transaction, again, first);
                 if (keep) {
@@ -208,18 +211,27 @@ final class StatementRunner {
                 if (standbys == null || !again || !standbys.givesWay(e, first)) {
                     rethrowUnlessCurable(e, transaction, again && first);
                 }
-                outwaitedHold |= context.check.wasTurnedBack() && lease.clientsHeld();
+                amidMove |= context.check.wasTurnedBack() && lease.rowsMoving();
             } finally {
                 if (!keep) {
                     Failures.discard(result);
                 }
             }
+            overtaken += context.check.wasTurnedBack() ? 0 : 1;
             if (transaction != null && first) {
                 transactions.restart(transaction);
             }
             activity.setMayCommitUnchecked(false);
             links.nextStatement();
         }
+    }
+
+    /** A statement that cannot run again, or is slower than the batches of a move, keeps the rows where they are. */
+    private Lease leaseFor(boolean keepRows, boolean first) throws SQLException {
+        if (keepRows) {
+            return session.maps.leaseToKeep(!first);
+        }
+        return first && !amidMove ? session.maps.leaseToStartWith() : session.maps.lease();
     }
 
     /**
@@ -233,7 +245,7 @@ final class StatementRunner {
         }
         activity.setMayCommitUnchecked(true);
         Lease lease = session.maps.lease();
-        if (!lease.clientsHeld() && !lease.changeComing()) {
+        if (!lease.rowsMoving() && !lease.changeComing()) {
             return false;
         }
         activity.setMayCommitUnchecked(false);
@@ -243,7 +255,7 @@ final class StatementRunner {
     private <T extends @Nullable Object> T undoableAttempts(Transaction transaction, StatementContext.Work<T> work)
             throws SQLException {
         for (int attempt = 1; ; attempt++) {
-            context = new StatementContext(session, session.maps.lease());
+            context = new StatementContext(session, leaseFor(attempt > MOST_OVERTAKEN, false));
             try {
                 return AtomicWork.inSavepoint(session, SAVEPOINT, () -> runAndCheck(transaction, work));
             } catch (SQLException e) {
@@ -306,7 +318,7 @@ final class StatementRunner {
         if (!check.explains(error)) {
             throw error;
         }
-        if (!mayStartOver || (transaction == null && mayHaveCommittedPart(error))) {
+        if (!mayStartOver || (transaction == null && !amidMove && mayHaveCommittedPart(error))) {
             throw transaction == null ? error : check.restate(error);
         }
     }

@@ -265,7 +265,7 @@ final class Transactions {
         if (!transaction.hasDeferredWork()) {
             return;
         }
-        Lease planned = maps.lease();
+        Lease planned = transaction.schemaLease == null ? maps.leaseToKeep(true) : maps.lease();
         transaction.fireDue(context);
         for (StatementContext.Work<?> check : List.copyOf(transaction.constraintChecks.values())) {
             check.run(context);

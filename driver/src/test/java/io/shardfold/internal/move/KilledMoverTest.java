@@ -30,13 +30,12 @@ class KilledMoverTest {
             cluster.execute(Shop.distribute());
             cluster.addNode(cluster.newDatabase());
             List<Point> points = new ArrayList<>(List.of(
-                    new Point(2, "CREATE INDEX CONCURRENTLY", true),
+                    new Point(1, "CREATE INDEX CONCURRENTLY", true),
                     new Point(2, "COPY public.orders", false),
-                    new Point(2, "IN ACCESS EXCLUSIVE MODE", true),
                     new Point(1, "AS (DELETE", true),
-                    new Point(0, "INSERT INTO shardfold.bucket_range", true)));
+                    new Point(0, "INSERT INTO shardfold.handover", true)));
             points.addAll(COMMIT);
-            points.add(new Point(0, "SET longest_pause_ms", false));
+
             for (Point point : points) {
                 kill(cluster, "SELECT shardfold_rebalance(batch_rows => 400)", point);
                 Shop.assertWhole(cluster, 2000);
@@ -61,7 +60,7 @@ class KilledMoverTest {
             for (Point point : List.of(
                     new Point(0, "shardfold.log_changes_of(", true),
                     new Point(2, "COPY public.orders", false),
-                    new Point(0, "TRUNCATE public.", true),
+                    new Point(0, "TRUNCATE ", true),
                     COMMIT.get(0))) {
                 kill(cluster, Shop.distribute(), point);
                 assertThat(cluster.home().value("SELECT count(*) FROM orders"))

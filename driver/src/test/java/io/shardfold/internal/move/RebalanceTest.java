@@ -3,10 +3,13 @@ package io.shardfold.internal.move;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.shardfold.harness.Await;
 import io.shardfold.harness.Database;
 import io.shardfold.harness.Fault;
 import io.shardfold.harness.Jdbc;
 import io.shardfold.harness.TestCluster;
+import io.shardfold.harness.WireProxy;
+import io.shardfold.internal.connection.AdvisoryLock;
 import io.shardfold.internal.metadata.SqlFile;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -71,11 +74,15 @@ class RebalanceTest {
             Fault copying = growShop(cluster).proxy().holdBefore("COPY public.orders");
             Future<?> move = threads.submit(() -> cluster.rows("SELECT shardfold_rebalance(batch_rows => 200)"));
             copying.awaitReached();
-            cluster.execute(
-                    "INSERT INTO orders SELECT n, 7 FROM generate_series(601, 660) n",
-                    "DELETE FROM orders WHERE id <= 60");
+            Future<?> writes = threads.submit(() -> {
+                cluster.execute(
+                        "INSERT INTO orders SELECT n, 7 FROM generate_series(601, 660) n",
+                        "DELETE FROM orders WHERE id <= 60");
+                return null;
+            });
+            awaitWaiter(cluster.node(0));
             copying.release();
-
+            writes.get(2, TimeUnit.MINUTES);
             try (Connection rival = cluster.connect()) {
                 for (int i = 0; !move.isDone(); i++) {
                     String duplicate =
@@ -93,23 +100,69 @@ class RebalanceTest {
         }
     }
 
+    /** The move is stopped when the old node has deleted the rows, and just before it commits. */
     @Test
-    void writesDuringTheCopyAreNotHeldAndAreCaughtUp() throws Exception {
-        try (TestCluster cluster = TestCluster.builder().nodes(1).proxied().start()) {
-            Fault copying = growShop(cluster).proxy().holdBefore("COPY public.orders");
-            Future<?> move = threads.submit(() -> cluster.rows("SELECT shardfold_rebalance()"));
-            copying.awaitReached();
+    void onlyWritersOfTheBucketsThatMoveWait() throws Exception {
+        try (TestCluster cluster = TestCluster.builder().nodes(1).proxied().start();
+                Connection reader = cluster.connect();
+                Connection stays = cluster.connect();
+                Connection moves = cluster.connect()) {
+            growShop(cluster);
+            String byBucket = "SELECT tenant FROM tenants ORDER BY shardfold.bucket(tenant) %s LIMIT 1";
+            String staying = cluster.value(byBucket.formatted("ASC"));
+            String moving = cluster.value(byBucket.formatted("DESC"));
+            String update = "UPDATE tenants SET balance = balance + %d WHERE tenant = %s";
+            reader.setAutoCommit(false);
+            Jdbc.execute(reader, "SELECT count(*) FROM orders");
 
+            Fault switching = cluster.home().proxy().holdBefore("INSERT INTO shardfold.handover");
+            Future<?> move = threads.submit(() -> cluster.rows("SELECT shardfold_rebalance()"));
+            switching.awaitReached();
             assertThat(cluster.value("SELECT running, buckets_done FROM shardfold.move_progress"))
                     .isEqualTo("t|0");
-            cluster.execute(
-                    "UPDATE orders SET note = 'new' WHERE tenant % 3 = 0", "DELETE FROM orders WHERE tenant % 3 = 1");
-            copying.release();
+            assertThat(cluster.value("SELECT count(*) FROM orders")).isEqualTo("600");
+            assertThat(cluster.value("SELECT count(*) FROM orders WHERE tenant = " + moving))
+                    .isEqualTo("2");
+            cluster.execute(update.formatted(1, staying));
+            stays.setAutoCommit(false);
+            Jdbc.execute(stays, update.formatted(1, staying));
+
+            moves.setAutoCommit(false);
+            Jdbc.execute(moves, "SELECT count(*) FROM tenants");
+            Future<?> held =
+                    threads.submit(() -> Jdbc.value(moves, update.formatted(-2, moving) + " RETURNING balance"));
+            awaitWaiter(cluster.node(0));
+            switching.release();
             move.get(2, TimeUnit.MINUTES);
 
-            Shop.assertWhole(cluster, 400);
-            assertThat(cluster.value("SELECT count(*) FROM orders WHERE note = 'new'"))
-                    .isEqualTo("200");
+            assertThat(held.get(2, TimeUnit.MINUTES)).isEqualTo("-2");
+            assertThat(Jdbc.value(reader, "SELECT count(*) FROM orders")).isEqualTo("600");
+            assertThatThrownBy(() -> cluster.node(0).execute("INSERT INTO tenants VALUES (%s)".formatted(moving)))
+                    .hasMessageContaining("shardfold_bucket");
+            for (Connection open : List.of(reader, stays, moves)) {
+                open.commit();
+            }
+            Shop.assertWhole(cluster, 600);
+        }
+    }
+
+    /** Home has committed the new map, and the new node has not yet committed the rows. */
+    @Test
+    void nobodyReadsANodeThatHasYetToCommitAMove() throws Exception {
+        try (TestCluster cluster = TestCluster.builder().nodes(1).proxied().start()) {
+            WireProxy added = growShop(cluster).proxy();
+            String moving = cluster.value("SELECT tenant FROM tenants ORDER BY shardfold.bucket(tenant) DESC LIMIT 1");
+            Fault committing = added.holdBefore("COMMIT PREPARED");
+            Fault asked = added.holdAfter(AdvisoryLock.HANDOVER.call("pg_try_advisory_xact_lock_shared"));
+            Future<?> move = threads.submit(() -> cluster.rows("SELECT shardfold_rebalance()"));
+            committing.awaitReached();
+            Future<String> read =
+                    threads.submit(() -> cluster.value("SELECT count(*) FROM orders WHERE tenant = " + moving));
+            Await.until("the reader waits or is done", () -> asked.reached() || read.isDone());
+            asked.release();
+            committing.release();
+            assertThat(read.get(2, TimeUnit.MINUTES)).isEqualTo("2");
+            move.get(2, TimeUnit.MINUTES);
         }
     }
 
@@ -122,7 +175,7 @@ class RebalanceTest {
             cluster.addNode(cluster.newDatabase());
             slow.setAutoCommit(false);
             Jdbc.execute(slow, "UPDATE orders SET note = 'late'");
-            Fault backingOff = cluster.home().proxy().holdBefore("pg_sleep");
+            Fault backingOff = cluster.node(0).proxy().holdBefore("SELECT DISTINCT virtualtransaction", 1);
             Future<?> move = threads.submit(() -> cluster.rows("SELECT shardfold_rebalance()"));
             backingOff.awaitReached();
             slow.commit();
@@ -226,6 +279,12 @@ class RebalanceTest {
         Database added = cluster.newDatabase();
         cluster.addNode(added);
         return added;
+    }
+
+    private static void awaitWaiter(Database node) {
+        String waiting =
+                "SELECT count(*) > 0 FROM pg_stat_activity WHERE datname = current_database() AND wait_event_type = 'Lock'";
+        Await.until("a writer waits", () -> node.value(waiting).equals("t"));
     }
 
     private static String addNode(Database node) {

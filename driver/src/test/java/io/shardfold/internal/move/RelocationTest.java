@@ -15,6 +15,7 @@ import java.sql.SQLException;
 import java.sql.Statement;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Properties;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
@@ -161,9 +162,10 @@ class RelocationTest {
             assertNothingIsLeft(cluster);
 
             copying = cluster.home().proxy().holdBefore("TO STDOUT");
-            Fault secondTry = cluster.home().proxy().holdBefore("changes_between", 1);
+
             move = threads.submit(() -> call.execute(Shop.distribute()));
             copying.awaitReached();
+            Fault secondTry = cluster.home().proxy().holdBefore("SELECT DISTINCT virtualtransaction");
             slow.setAutoCommit(false);
             Jdbc.execute(slow, "UPDATE orders SET note = 'kept' WHERE id = 2");
             copying.release();
@@ -174,6 +176,46 @@ class RelocationTest {
             assertThat(cluster.rows("SELECT id FROM orders WHERE note = 'kept' ORDER BY id"))
                     .containsExactly("1", "2");
             Shop.assertWhole(cluster, 2000);
+        }
+    }
+
+    /** The role is no superuser, and does not own the catalog. A warning would say that it had to lock the table. */
+    @Test
+    void anOwnerMovesItsTableAndASchemaChangeWaitsItsTurn() throws Exception {
+        try (TestCluster cluster = TestCluster.builder().nodes(2).proxied().start()) {
+            String owner = cluster.createRole("LOGIN");
+            cluster.execute(
+                    "GRANT CREATE ON SCHEMA public TO " + owner,
+                    "GRANT CREATE ON DATABASE %s TO %s".formatted(cluster.home().name(), owner));
+            Properties login = new Properties();
+            login.setProperty("user", owner);
+            try (Connection mover = cluster.connect(login);
+                    Statement call = mover.createStatement();
+                    Connection migration = cluster.connect(login)) {
+                call.execute("CREATE TABLE t (id serial PRIMARY KEY, k int, pad text)");
+                call.execute("INSERT INTO t (k, pad) SELECT n % 50, repeat('x', 600) FROM generate_series(1, 1000) n");
+                Fault copied = cluster.node(0).proxy().holdBefore("ANALYZE public.t");
+                Future<?> move = threads.submit(() -> call.execute("SELECT create_distributed_table('t', 'k')"));
+                copied.awaitReached();
+                migration.setAutoCommit(false);
+                Jdbc.execute(migration, "DELETE FROM t WHERE k = 0");
+                Future<?> altered = threads.submit(() -> {
+                    Jdbc.execute(migration, "ALTER TABLE t ADD later int DEFAULT 1");
+                    migration.commit();
+                    return null;
+                });
+                copied.release();
+                altered.get(2, TimeUnit.MINUTES);
+                move.get(2, TimeUnit.MINUTES);
+                for (String next :
+                        List.of("SELECT alter_distributed_table('t', 'id')", "SELECT undistribute_table('t')")) {
+                    assertThat((Object) call.getWarnings()).isNull();
+                    assertThat(Jdbc.value(mover, "SELECT sum(later) FROM t")).isEqualTo("980");
+                    call.execute(next);
+                }
+                assertThat((Object) call.getWarnings()).isNull();
+                assertThat(Jdbc.value(mover, "SELECT sum(later) FROM t")).isEqualTo("980");
+            }
         }
     }
 

@@ -145,7 +145,7 @@ class ChangeUnderLoadTest extends WithBank {
             new Bank(growing);
             growing.addNode(growing.newDatabase());
             execute(client, "BEGIN", NOTE);
-            Fault switching = growing.node(0).proxy().holdAfter("IN ACCESS EXCLUSIVE MODE");
+            Fault switching = growing.home().proxy().holdBefore("INSERT INTO shardfold.handover");
             Future<String> move = inBackground(() -> growing.execute("SELECT shardfold_rebalance()"));
             switching.awaitReached();
             Future<String> write =

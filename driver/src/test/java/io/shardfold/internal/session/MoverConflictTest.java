@@ -19,7 +19,6 @@ import org.junit.jupiter.api.Test;
 /** A move that meets a deadlock, a cancel or a lost connection. Each test leaves the buckets where they were. */
 @ShardfoldTest(nodes = 2, proxied = true)
 class MoverConflictTest extends WithBank {
-    private static final String FIRST_LOCK = "IN SHARE UPDATE EXCLUSIVE MODE";
 
     private static String call(String function) {
         Database node = cluster.node(0);
@@ -41,26 +40,14 @@ class MoverConflictTest extends WithBank {
     }
 
     @Test
-    void moverThatIsTheVictimOfADeadlockTriesAgainUntilItIsCancelled() throws Exception {
+    void moverThatMeetsALockedRowTriesAgainUntilItIsCancelled() throws Exception {
         try (Connection client = bank.begin();
                 Connection mover = cluster.connect();
                 Statement moving = mover.createStatement()) {
-            Fault firstAttempt = cluster.node(0).proxy().holdBefore(FIRST_LOCK);
+            execute(client, "SELECT FROM accounts FOR UPDATE");
+            Fault secondAttempt = cluster.node(0).proxy().holdAfter("IN SHARE UPDATE EXCLUSIVE MODE");
             Future<String> move = inBackground(() -> moving.execute(call("drain")));
-            Future<String> onHome;
             try {
-                firstAttempt.awaitReached();
-                execute(client, bank.add(0, 1), "LOCK accounts IN SHARE MODE");
-                onHome = inBackground(() -> execute(client, "SELECT FROM shardfold.last_move FOR UPDATE"));
-                Bank.awaitLockWaits(cluster.home(), 1);
-            } finally {
-                firstAttempt.release();
-            }
-
-            assertThat(onHome.get()).isEqualTo(Attempts.OK);
-            Fault secondAttempt = cluster.node(0).proxy().holdAfter(FIRST_LOCK);
-            try {
-                client.rollback();
                 secondAttempt.awaitReached();
                 moving.cancel();
             } finally {
@@ -76,8 +63,8 @@ class MoverConflictTest extends WithBank {
     }
 
     @Test
-    void connectionThatIsLostBesideTheSessionIsNamed() throws SQLException {
-        for (String step : List.of("shardfold_move_", "COPY (SELECT")) {
+    void connectionThatIsLostIsNamed() throws SQLException {
+        for (String step : List.of("shardfold_move_", "TO STDOUT")) {
             cluster.node(0).proxy().cutBefore(step);
             assertThat((Throwable) assertFails("08", () -> cluster.execute(call("drain"))))
                     .hasMessageContaining(":" + cluster.node(0).port());

@@ -109,12 +109,12 @@ class StaleMapTest {
             Future<String> write = inBackground(() -> execute(
                     slow, "UPDATE accounts SET balance = balance + 77 WHERE id = ANY ('{1, 2, 3, 4, 5, 6, 7, 8}')"));
             stalled.awaitReached();
-            Fault thirdAttempt = growing.node(0).proxy().holdAfter("SHARE UPDATE EXCLUSIVE", 2);
+            Fault secondAttempt = growing.node(0).proxy().holdAfter("SHARE UPDATE EXCLUSIVE");
             Future<String> move = inBackground(() -> growing.execute("SELECT shardfold_rebalance()"));
-            thirdAttempt.awaitReached();
+            secondAttempt.awaitReached();
             assertThat(growing.node(1).value("SELECT count(*) FROM accounts")).isEqualTo("0");
             stalled.release();
-            thirdAttempt.release();
+            secondAttempt.release();
             assertThat(List.of(write.get(), move.get())).containsOnly(Attempts.OK);
             assertThat(growing.value(Bank.TOTAL)).isEqualTo("616");
             assertThat(growing.node(1).value("SELECT count(*) > 0 FROM accounts"))
@@ -144,12 +144,12 @@ class StaleMapTest {
     }
 
     @Test
-    void writeThatTiresOfAHoldStillFindsAllItsRows() throws Exception {
+    void writeThatBeginsDuringAMoveFindsAllItsRows() throws Exception {
         try (TestCluster growing = TestCluster.builder().nodes(1).proxied().start();
                 Connection writer = growing.connect()) {
             new Bank(growing);
             growing.addNode(growing.newDatabase());
-            Fault switching = growing.node(0).proxy().holdAfter("IN ACCESS EXCLUSIVE MODE");
+            Fault switching = growing.home().proxy().holdBefore("INSERT INTO shardfold.handover");
             Future<String> move = inBackground(() -> growing.execute("SELECT shardfold_rebalance()"));
             switching.awaitReached();
             Future<String> write = inBackground(() ->

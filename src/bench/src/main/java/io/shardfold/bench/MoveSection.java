@@ -8,71 +8,121 @@ import java.util.SplittableRandom;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.FutureTask;
 
-/** A rebalance from two nodes to three, and what a client that writes all the while notices of it. */
+/** Each way to move a table's rows, and what clients that work all the while notice of it. */
 final class MoveSection {
     private static final int ROWS_PER_TENANT = 100;
 
-    private MoveSection() {}
+    private final TestCluster cluster;
+    private final int rows;
+    private final int tenants;
+    private final Table table = new Table(
+            "Moves",
+            "Meanwhile one client updates and one reads rows of random tenants under autocommit, each up to 1,000 times a second.",
+            "Move",
+            "Rows moved",
+            "Seconds",
+            "Rows a second",
+            "Longest pause, ms",
+            "Slowest write, ms",
+            "Slowest read, ms");
+    private long writes;
 
-    static Table measure(int rows) throws SQLException, InterruptedException, ExecutionException {
-        Table table = new Table(
-                "Rebalance",
-                "From two nodes to three, while one client updates rows of random tenants under autocommit.",
-                "Rows",
-                "Rows moved",
-                "Seconds",
-                "Rows a second",
-                "Writes meanwhile",
-                "Slowest write, ms");
-        int tenants = Math.max(1, rows / ROWS_PER_TENANT);
-        try (TestCluster cluster = TestCluster.builder().nodes(2).start();
-                Connection writer = cluster.connect();
-                PreparedStatement update = writer.prepareStatement(
-                        "UPDATE orders SET total = total + 1 WHERE tenant = ? AND number = 0")) {
-            load(cluster, rows, tenants);
-            cluster.addNode(cluster.newDatabase());
-            SplittableRandom random = new SplittableRandom(1);
-            write(update, 0);
-
-            FutureTask<?> move = new FutureTask<>(() -> cluster.rows("SELECT shardfold_rebalance()"));
-            long start = System.nanoTime();
-            new Thread(move).start();
-            long writes = 0;
-            long slowest = 0;
-            for (; !move.isDone(); writes++) {
-                slowest = Math.max(slowest, write(update, random.nextInt(tenants)));
-            }
-            double seconds = (System.nanoTime() - start) / 1e9;
-            move.get();
-
-            if (!cluster.value("SELECT count(*), sum(total) FROM orders").equals(rows + "|" + (writes + 1))) {
-                throw new SQLException("the rebalance lost a row or a write");
-            }
-            long moved = Long.parseLong(cluster.node(2).value("SELECT count(*) FROM orders"));
-            table.add(
-                    Table.number(rows),
-                    Table.number((double) moved),
-                    Table.number(seconds),
-                    Table.number(moved / seconds),
-                    Table.number((double) writes),
-                    Table.number(slowest / 1e6));
-        }
-        return table;
+    private MoveSection(TestCluster cluster, int rows) {
+        this.cluster = cluster;
+        this.rows = rows;
+        this.tenants = Math.max(1, rows / ROWS_PER_TENANT);
     }
 
-    private static void load(TestCluster cluster, int rows, int tenants) throws SQLException {
+    static Table measure(int rows) throws SQLException, InterruptedException, ExecutionException {
+        try (TestCluster cluster = TestCluster.builder().nodes(2).start()) {
+            MoveSection section = new MoveSection(cluster, rows);
+            section.load();
+            section.move("Shard over two nodes", "create_distributed_table('orders', 'tenant')");
+            cluster.addNode(cluster.newDatabase());
+            section.move("Rebalance to three", "shardfold_rebalance()");
+            section.move("Change the shard key", "alter_distributed_table('orders', 'number')");
+            section.move("Make local again", "undistribute_table('orders')");
+            return section.table;
+        }
+    }
+
+    private void load() throws SQLException {
         cluster.execute(
                 "CREATE TABLE orders (tenant int, number int, total int, note text, PRIMARY KEY (tenant, number))",
                 "INSERT INTO orders SELECT n %% %1$d, n / %1$d, 0, repeat(md5(n::text), 2) FROM generate_series(0, %2$d) n"
-                        .formatted(tenants, rows - 1),
-                "SELECT create_distributed_table('orders', 'tenant')");
+                        .formatted(tenants, rows - 1));
     }
 
-    /** Returns the nanoseconds that it took. */
-    private static long write(PreparedStatement update, int tenant) throws SQLException {
-        long start = System.nanoTime();
-        update.setInt(1, tenant);
-        update.executeUpdate();
-        return System.nanoTime() - start;
+    private void move(String label, String call) throws SQLException, InterruptedException, ExecutionException {
+        try (Client writer = new Client("UPDATE orders SET total = total + 1");
+                Client reader = new Client("SELECT total FROM orders")) {
+            long start = System.nanoTime();
+            cluster.rows("SELECT " + call);
+            double seconds = (System.nanoTime() - start) / 1e9;
+            double slowestWrite = writer.stop();
+            double slowestRead = reader.stop();
+            writes += writer.runs;
+            if (!cluster.value("SELECT count(*), sum(total) FROM orders").equals(rows + "|" + writes)) {
+                throw new SQLException(call + " lost a row or a write");
+            }
+            String[] progress = cluster.value("SELECT rows_done, longest_pause_ms FROM shardfold.move_progress")
+                    .split("\\|", -1);
+            double moved = Double.parseDouble(progress[0]);
+            table.add(
+                    label,
+                    Table.number(moved),
+                    Table.number(seconds),
+                    Table.number(moved / seconds),
+                    progress[1],
+                    Table.number(slowestWrite),
+                    Table.number(slowestRead));
+        }
+    }
+
+    /** Repeats a statement on a thread of its own. */
+    private final class Client implements AutoCloseable {
+        private final Connection connection = cluster.connect();
+        private final PreparedStatement statement;
+        private final SplittableRandom random = new SplittableRandom(1);
+        private final FutureTask<Long> slowestNanos = new FutureTask<>(this::repeat);
+        private volatile boolean stopped;
+        private long runs;
+
+        Client(String sql) throws SQLException {
+            statement = connection.prepareStatement(sql + " WHERE tenant = ? AND number = 0");
+            run();
+            new Thread(slowestNanos).start();
+        }
+
+        private long repeat() throws SQLException, InterruptedException {
+            long slowest = 0;
+            while (!stopped) {
+                slowest = Math.max(slowest, run());
+                Thread.sleep(1);
+            }
+            return slowest;
+        }
+
+        private long run() throws SQLException {
+            long start = System.nanoTime();
+            statement.setInt(1, random.nextInt(tenants));
+            if (statement.execute() && !statement.getResultSet().next()) {
+                throw new SQLException("a read missed its row");
+            }
+            runs++;
+            return System.nanoTime() - start;
+        }
+
+        /** Returns the milliseconds of its slowest statement. */
+        double stop() throws InterruptedException, ExecutionException {
+            stopped = true;
+            return slowestNanos.get() / 1e6;
+        }
+
+        @Override
+        public void close() throws SQLException {
+            stopped = true;
+            connection.close();
+        }
     }
 }

@@ -11,7 +11,8 @@ import org.jspecify.annotations.Nullable;
  * Home's promise that no new map commits before a given time, unless this client has first let go of the old one.
  *
  * @param map null if it could not be read without waiting for a lock
- * @param clientsHeld whether rows are about to move, so that new transactions should wait
+ * @param rowsMoving whether rows are about to change servers, so that a statement must be one that can be undone
+ * @param clientsHeld whether new transactions should wait as well
  * @param changeComing whether a schema change has begun, for whose locks a statement may have to wait
  * @param configuration changes when home reloads its configuration
  * @param onlyOn null if home has granted it, or else the nodes that have {@linkplain NodeLeases extended it}
@@ -20,6 +21,7 @@ public record Lease(
         long version,
         @Nullable ShardMap map,
         Deadline end,
+        boolean rowsMoving,
         boolean clientsHeld,
         boolean changeComing,
         String configuration,
@@ -39,6 +41,6 @@ public record Lease(
     }
 
     Lease extendedOn(Set<Node> nodes, Deadline until) {
-        return new Lease(version, map, until, false, false, configuration, nodes);
+        return new Lease(version, map, until, false, false, false, configuration, nodes);
     }
 }

@@ -46,6 +46,7 @@ public final class LeaseKeeper implements Runnable {
 
     private final Endpoint endpoint;
     private final NodeLeases nodeLeases;
+    private final Handovers handovers;
     private final BooleanSupplier hasUncheckedStatements;
     private final UUID client = UUID.randomUUID();
 
@@ -69,7 +70,9 @@ public final class LeaseKeeper implements Runnable {
     private boolean drained;
     private boolean started;
 
-    public LeaseKeeper(Endpoint endpoint, NodeLeases nodeLeases, BooleanSupplier hasUncheckedStatements) {
+    public LeaseKeeper(
+            Endpoint endpoint, NodeLeases nodeLeases, Handovers handovers, BooleanSupplier hasUncheckedStatements) {
+        this.handovers = handovers;
         this.nodeLeases = nodeLeases;
         this.endpoint = endpoint;
         this.hasUncheckedStatements = hasUncheckedStatements;
@@ -206,6 +209,10 @@ public final class LeaseKeeper implements Runnable {
         }
     }
 
+    public Handovers handovers() {
+        return handovers;
+    }
+
     public List<Node> knownNodes() {
         return knownNodes;
     }
@@ -276,7 +283,7 @@ public final class LeaseKeeper implements Runnable {
     }
 
     private void awaitRenewal(LeaseProtocol office) throws SQLException {
-        if (previous != null && previous.clientsHeld()) {
+        if (previous != null && previous.rowsMoving()) {
             // Nobody tells us if the move is rolled back, and the sessions are waiting.
             office.awaitNotice(HELD_LISTEN_MILLIS);
             return;
@@ -304,18 +311,19 @@ public final class LeaseKeeper implements Runnable {
         publish(
                 new Lease(
                         grant.version(),
-                        map == null ? office.load() : map,
+                        map == null ? office.load(handovers) : map,
                         end,
+                        grant.rowsMoving(),
                         grant.clientsHeld(),
                         grant.changeComing(),
                         grant.configuration(),
                         null),
                 grant.time());
-        if (grant.clientsHeld() && !drained && drain()) {
+        if (grant.rowsMoving() && !drained && drain()) {
             drained = true;
             return renew(office);
         }
-        drained &= grant.clientsHeld();
+        drained &= grant.rowsMoving();
         return true;
     }
 

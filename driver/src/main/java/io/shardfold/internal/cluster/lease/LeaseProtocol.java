@@ -27,17 +27,26 @@ final class LeaseProtocol implements AutoCloseable {
      * the client is no longer drained, whatever it says.
      */
     private static final String RENEW = """
-            SELECT shardfold.renew_lease(?, ?, ? AND held), held, coming, pg_conf_load_time()::text,
+            SELECT shardfold.renew_lease(?, ?, ? AND (moving OR held)), moving OR held, held, coming, pg_conf_load_time()::text,
                 extract(epoch FROM statement_timestamp())::text
-            FROM (SELECT NOT %s AS held, NOT %s AS coming) flags WHERE %s""".formatted(
-            AdvisoryLock.CLIENTS_HELD.call("pg_try_advisory_xact_lock_shared"), NO_CHANGE_COMING, NO_CHANGE_PENDING);
+            FROM (SELECT NOT %s AS moving, NOT %s AS held, NOT %s AS coming) flags WHERE %s""".formatted(
+                    AdvisoryLock.ROWS_MOVING.call("pg_try_advisory_xact_lock_shared"),
+                    AdvisoryLock.CLIENTS_HELD.call("pg_try_advisory_xact_lock_shared"),
+                    NO_CHANGE_COMING,
+                    NO_CHANGE_PENDING);
 
     static final String HAS_LEASE_TABLE = "SELECT to_regclass('shardfold.lease') IS NOT NULL";
 
     private static final Duration LOAD_TIMEOUT = Duration.ofMinutes(2);
 
     /** {@code time} is in seconds by home's clock. */
-    record Grant(long version, boolean clientsHeld, boolean changeComing, String configuration, String time) {}
+    record Grant(
+            long version,
+            boolean rowsMoving,
+            boolean clientsHeld,
+            boolean changeComing,
+            String configuration,
+            String time) {}
 
     private final Connection home;
     private final UUID client;
@@ -65,7 +74,7 @@ final class LeaseProtocol implements AutoCloseable {
     /**
      * Empty while a change is pending.
      *
-     * @param drained whether this client has seen that clients are held, and its statements that could not be run again have ended
+     * @param drained whether this client has seen that rows are moving, and its statements that could not be run again have ended
      */
     Optional<Grant> renew(boolean drained) throws SQLException {
         if (!hasCatalog) {
@@ -86,8 +95,9 @@ final class LeaseProtocol implements AutoCloseable {
                                 row.getLong(1),
                                 row.getBoolean(2),
                                 row.getBoolean(3),
-                                row.getString(4),
-                                row.getString(5)),
+                                row.getBoolean(4),
+                                row.getString(5),
+                                row.getString(6)),
                         client,
                         (int) Lease.LENGTH.toMillis(),
                         drained)
@@ -108,7 +118,7 @@ final class LeaseProtocol implements AutoCloseable {
             release();
             hasCatalog = true;
         }
-        return Optional.of(new Grant(ShardMap.EMPTY.version(), false, false, "", "0"));
+        return Optional.of(new Grant(ShardMap.EMPTY.version(), false, false, false, "", "0"));
     }
 
     /** The caller must have stopped using the lease. */
@@ -145,7 +155,7 @@ final class LeaseProtocol implements AutoCloseable {
      * can end it may be waiting for this lease.
      */
     @Nullable
-    ShardMap load() throws SQLException {
+    ShardMap load(Handovers handovers) throws SQLException {
         if (!hasCatalog) {
             return ShardMap.EMPTY;
         }
@@ -154,6 +164,7 @@ final class LeaseProtocol implements AutoCloseable {
         }
         // Home commits a change first, and a new table is not on the nodes until they have too.
         await(AdvisoryLock.MAP_SPREADING);
+        handovers.follow(home);
         int usualTimeout = home.getNetworkTimeout();
         home.setNetworkTimeout(Runnable::run, (int) LOAD_TIMEOUT.toMillis());
         // Outside a transaction the loader would try again until it got the lock.

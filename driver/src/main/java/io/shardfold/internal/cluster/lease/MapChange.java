@@ -89,7 +89,16 @@ public final class MapChange {
 
     /** Until our transaction ends, clients start none. Returns when their statements that could not be run again have ended. */
     public void holdClients(Duration patience) throws SQLException {
-        home.execute("SELECT " + AdvisoryLock.CLIENTS_HELD.call("pg_advisory_xact_lock"));
+        drain(AdvisoryLock.CLIENTS_HELD, patience);
+    }
+
+    /** The same without the hold: until our transaction ends, clients start only statements that they can undo. */
+    public void warnOfMove(Duration patience) throws SQLException {
+        drain(AdvisoryLock.ROWS_MOVING, patience);
+    }
+
+    private void drain(AdvisoryLock sign, Duration patience) throws SQLException {
+        home.execute("SELECT " + sign.call("pg_advisory_xact_lock"));
         if (!notifyAndAwait(NO_LEASES + " AND NOT drained)", "SELECT true", patience)) {
             throw Errors.server(
                     Failures.LOCK_TIMEOUT,

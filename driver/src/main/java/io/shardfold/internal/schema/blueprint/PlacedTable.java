@@ -55,12 +55,11 @@ public record PlacedTable(
         return Optional.empty();
     }
 
-    /** The statement that guards it, under this name, on a node which owns these buckets. */
-    public String guard(String sqlName, String buckets) {
+    /** The statement that guards it on a node, where it has this name. */
+    public String guard(String sqlName) {
         return key == null
                 ? "CALL shardfold.guard_reference(%s)".formatted(Quote.literal(sqlName))
-                : "CALL shardfold.guard_shard(%s, %s, %s)"
-                        .formatted(Quote.literal(sqlName), Quote.literal(key.column()), Quote.literal(buckets));
+                : "CALL shardfold.guard_shard(%s, %s)".formatted(Quote.literal(sqlName), Quote.literal(key.column()));
     }
 
     @Override

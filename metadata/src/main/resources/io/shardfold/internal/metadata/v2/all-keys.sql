@@ -66,19 +66,16 @@ END $$;
 
 -- A CHECK is the cheapest guard, and no later trigger can get around it. NOT VALID spares the scan.
 -- The server reads and plans it anew for every write, so it has the body of the bucket's function in place of a call.
-CREATE OR REPLACE PROCEDURE shardfold.guard_shard(shard regclass, key name, buckets int4multirange)
+DROP PROCEDURE shardfold.guard_shard;
+CREATE PROCEDURE shardfold.guard_shard(shard regclass, key name)
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET client_min_messages = warning AS $$
 DECLARE
     kind text := (SELECT shardfold.key_kind(atttypid) FROM pg_attribute WHERE attrelid = shard AND attname = key);
     function text := shardfold.bucket_function(shard, key);
     body text := pg_get_function_sqlbody(coalesce(
         to_regproc(function)::oid, format('%s(%s)', function, replace(kind, 'integer', 'int8'))::regprocedure::oid));
-    hash text := coalesce(
-        replace(substring(body FROM '^RETURN COALESCE\((.*), 0\)$'), 'key', quote_ident(key)),
-        format('%s(%I)', function, key));
+    bucket text := coalesce(replace(substring(body FROM '^RETURN (.*)$'), 'key', quote_ident(key)), format('%s(%I)', function, key));
 BEGIN
     EXECUTE format('ALTER TABLE %s DROP CONSTRAINT IF EXISTS shardfold_bucket, ADD CONSTRAINT shardfold_bucket'
-        ' CHECK ((%s <@ %L::int4multirange) %s OR shardfold.in_maintenance()) NOT VALID', shard, hash, buckets,
-        -- A NULL key belongs to bucket 0, and a check that gives NULL passes.
-        CASE WHEN NOT buckets @> 0 THEN 'IS TRUE' END);
+        ' CHECK ((%s + tableoid::int8 * 4096)::shardfold.accepted_bucket IS NOT NULL) NOT VALID', shard, bucket);
 END $$;

@@ -6,11 +6,9 @@ CREATE FUNCTION shardfold.may_read(VARIADIC tables regclass[]) RETURNS boolean
 LANGUAGE sql STABLE PARALLEL RESTRICTED
 RETURN (SELECT bool_and(has_table_privilege(t, 'SELECT') AND NOT row_security_active(t)) FROM unnest(tables) t);
 
--- The buckets of which this node has a table's rows.
-CREATE FUNCTION shardfold.buckets_here(shard regclass) RETURNS int4multirange
-LANGUAGE sql STABLE PARALLEL SAFE
-RETURN (SELECT substring(pg_get_constraintdef(oid) FROM '''(\{[^'']*\})''::')::int4multirange
-        FROM pg_constraint WHERE conrelid = shard AND conname = 'shardfold_bucket');
+-- The buckets of which this node has the rows.
+CREATE FUNCTION shardfold.buckets_here() RETURNS int4multirange LANGUAGE sql STABLE PARALLEL SAFE
+RETURN (SELECT buckets FROM shardfold.share);
 
 CREATE FUNCTION shardfold.withhold_unless(allowed boolean, object text) RETURNS boolean
 LANGUAGE plpgsql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp AS $$

@@ -37,7 +37,7 @@ public final class Backup {
         this.progress = progress;
     }
 
-    /** A move of buckets would hold all clients while it waited for the dumps' locks, so the two take turns. */
+    /** A move could not get past the dumps' locks and snapshots, so the two take turns. */
     public BackupFolder.Summary take(Session session) throws SQLException, IOException {
         for (String limit : List.of(
                 "statement_timeout", "lock_timeout", "idle_session_timeout", "idle_in_transaction_session_timeout")) {
