@@ -170,6 +170,15 @@ public final class ShardfoldDataSource extends PGSimpleDataSource {
         set(DriverProperty.BUSY_POLL, on);
     }
 
+    /** How many of a JVM's connections keep their own to each server, before further ones share. */
+    public long getDedicatedConnections() {
+        return Long.parseLong(get(DriverProperty.DEDICATED_CONNECTIONS));
+    }
+
+    public void setDedicatedConnections(long count) {
+        set(DriverProperty.DEDICATED_CONNECTIONS, count);
+    }
+
     /** Where read-only transactions go: {@code primary} or {@code replica}. */
     public String getReadFrom() {
         return get(DriverProperty.READ_FROM);

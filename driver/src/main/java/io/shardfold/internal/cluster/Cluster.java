@@ -51,9 +51,6 @@ public final class Cluster {
 
     private static final int TICKS_PER_RECOVERY = 10;
 
-    /** So few sessions gain little by sharing, and the nodes know at once whose their connections are. */
-    private static final int UNSHARED_SESSIONS = 4;
-
     private record PoolKey(Node node, boolean polls) {}
 
     private static final Map<Map<String, String>, Cluster> RUNNING = new HashMap<>();
@@ -129,13 +126,14 @@ public final class Cluster {
         return type.cast(shared.computeIfAbsent(type, key -> make.get()));
     }
 
-    public static Cluster join(Endpoint endpoint, Activity session) {
+    /** The session shares its connections if so many others have their own. A few sessions would gain little by sharing. */
+    public static Cluster join(Endpoint endpoint, Activity session, long dedicated) {
         synchronized (RUNNING) {
             Cluster cluster = RUNNING.computeIfAbsent(endpoint.identity(), key -> new Cluster(endpoint).start());
             if (cluster.sessions.stream()
                             .filter(other -> !other.links().shares())
                             .count()
-                    >= UNSHARED_SESSIONS) {
+                    >= dedicated) {
                 session.links().share();
             }
             cluster.sessions.add(session);

@@ -28,6 +28,10 @@ public enum DriverProperty {
             "readFrom",
             "primary",
             "Where read-only transactions go: primary, or replica for a server's standbys while they are up to date."),
+    DEDICATED_CONNECTIONS(
+            "dedicatedConnections",
+            "4",
+            "So many of a JVM's connections keep their own to each server. Further ones share those to the nodes."),
     BUSY_POLL(
             "busyPoll",
             "false",

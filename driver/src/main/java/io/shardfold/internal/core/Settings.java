@@ -15,6 +15,7 @@ public record Settings(
         boolean snapshotBarrier,
         boolean constraintRules,
         boolean readsFromReplica,
+        long dedicatedConnections,
         boolean busyPoll) {
 
     /** The limit for rows that a write must hold all at once. They are held about three times over while they are sent on. */
@@ -51,6 +52,7 @@ public record Settings(
                 flag(properties, DriverProperty.CONSTRAINT_RULES),
                 value(properties, DriverProperty.READ_FROM, "(?i)primary|replica", "primary or replica")
                         .equalsIgnoreCase("replica"),
+                number(properties, DriverProperty.DEDICATED_CONNECTIONS),
                 flag(properties, DriverProperty.BUSY_POLL));
     }
 

@@ -79,7 +79,7 @@ public final class Session implements AutoCloseable {
         this.localCalls = start.localCalls();
         this.links = new Links(new Connector(), start.login(), patience);
         this.activity = new Activity(links, patience);
-        this.cluster = Cluster.join(endpoint, activity);
+        this.cluster = Cluster.join(endpoint, activity, settings.dedicatedConnections());
         if (!links.home().isClosed()) {
             cluster.watchdog().watch(Node.HOME, patience, pgjdbc());
         }

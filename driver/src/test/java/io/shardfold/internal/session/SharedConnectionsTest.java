@@ -12,6 +12,7 @@ import io.shardfold.harness.Database;
 import io.shardfold.harness.ShardfoldTest;
 import io.shardfold.harness.TestCluster;
 import java.sql.Connection;
+import java.sql.DriverManager;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;
 import java.sql.ResultSetMetaData;
@@ -22,14 +23,11 @@ import java.util.List;
 import java.util.Random;
 import java.util.concurrent.Future;
 import org.junit.jupiter.api.AfterEach;
-import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 
 /** Between transactions, sessions share their connections to the nodes, and nothing else. */
 @ShardfoldTest(nodes = 2, proxied = true)
 class SharedConnectionsTest extends WithBank {
-    /** A JVM's first sessions do not share. */
-    private static final int UNSHARED = 4;
 
     private static final String SESSIONS = """
             SELECT count(*) FROM pg_stat_activity
@@ -38,17 +36,10 @@ class SharedConnectionsTest extends WithBank {
     private final List<Connection> connections = new ArrayList<>();
 
     private Connection open(String... statements) throws SQLException {
-        Connection connection = cluster.connect();
+        Connection connection = DriverManager.getConnection(cluster.url() + "&shardfold.dedicatedConnections=0");
         connections.add(connection);
         execute(connection, statements);
         return connection;
-    }
-
-    @BeforeEach
-    void crowd() throws SQLException {
-        for (int i = 0; i < UNSHARED; i++) {
-            open();
-        }
     }
 
     @AfterEach
@@ -75,7 +66,7 @@ class SharedConnectionsTest extends WithBank {
             for (int client = 0; client < clients; client++) {
                 connections.add(large.connect());
             }
-            for (Connection connection : connections.subList(UNSHARED, UNSHARED + clients)) {
+            for (Connection connection : connections) {
                 work.add(inBackground(() -> {
                     for (int id : new Random().ints(30, 1, 31).toArray()) {
                         execute(connection, "SELECT balance FROM accounts WHERE id = " + id);
@@ -104,7 +95,7 @@ class SharedConnectionsTest extends WithBank {
         awaitSessions(cluster.node(0), 1);
 
         execute(sessions.get(0), "CREATE TEMP TABLE kept (id int)");
-        awaitSessions(cluster.home(), UNSHARED + 1);
+        awaitSessions(cluster.home(), 1);
         for (Connection session : sessions) {
             assertThat(rows(session, "TABLE journal")).isEmpty();
         }

@@ -2,7 +2,6 @@ package io.shardfold.bench;
 
 import io.shardfold.harness.TestCluster;
 import io.shardfold.harness.Tpcc;
-import io.shardfold.internal.routine.value.Table;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.sql.SQLException;
@@ -27,6 +26,7 @@ public final class Bench implements Callable<Integer> {
         LIMIT,
         POLLING,
         CLIENTS,
+        CONNECTIONS,
         MIXED,
         COPY,
         NODES,
@@ -45,7 +45,7 @@ public final class Bench implements Callable<Integer> {
     @Parameters(
             paramLabel = "SECTION",
             description =
-                    "Any of workloads, limit, polling, clients, mixed, copy, nodes, jpa, keys, triggers, ddl, tpcc, tpch, tpch_more, large, jmh, move.")
+                    "Any of workloads, limit, polling, clients, connections, mixed, copy, nodes, jpa, keys, triggers, ddl, tpcc, tpch, tpch_more, large, jmh, move.")
     private List<Section> sections = List.of(Section.values());
 
     @Option(names = "--seconds", description = "How long to measure each figure, after as long a warm-up.")
@@ -107,6 +107,7 @@ public final class Bench implements Callable<Integer> {
             case LIMIT -> LimitSection.measure(contenders(), race);
             case POLLING -> PollingSection.measure(contenders(), race.length());
             case CLIENTS -> ClientsSection.measure(contenders(), race.length());
+            case CONNECTIONS -> ConnectionsSection.measure(race.length());
             case MIXED -> MixedSection.measure(contenders(), race.length());
             case COPY -> CopySection.measure(contenders(), race);
             case NODES -> NodesSection.measure(race);
