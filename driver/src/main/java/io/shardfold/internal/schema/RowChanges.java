@@ -15,6 +15,7 @@ import io.shardfold.internal.schema.blueprint.SchemaObject.ObjectId;
 import io.shardfold.internal.schema.blueprint.SchemaSql;
 import io.shardfold.internal.session.StatementContext;
 import io.shardfold.internal.sql.ClockCalls;
+import io.shardfold.internal.sql.SqlText;
 import io.shardfold.internal.sql.lex.Lexer;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -252,7 +253,11 @@ final class RowChanges {
 
     /** One statement converts all columns of a table, because each USING sees the row as it was. */
     private void convertTogether(PlacedTable table, Map<ObjectId, String> actions) {
-        String statement = "ALTER TABLE %s %s".formatted(table.sqlName(), String.join(", ", actions.values()));
+        String names = SqlText.list(
+                List.copyOf(actions.keySet()),
+                column -> Quote.literal(after.object(column).orElseThrow().plainName()));
+        String statement = "CALL shardfold.free_columns(%s, ARRAY[%s]); ALTER TABLE %s %s"
+                .formatted(Quote.literal(table.sqlName()), names, table.sqlName(), String.join(", ", actions.values()));
         ObjectId key = new ObjectId(
                 ObjectKind.COLUMN,
                 table.oid(),

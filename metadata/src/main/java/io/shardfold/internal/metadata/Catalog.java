@@ -65,6 +65,7 @@ public final class Catalog {
                     "all-foreign-keys",
                     "all-key-requests",
                     "all-key-ends",
+                    "node-key-triggers",
                     "all-routines",
                     "all-triggers",
                     "home-triggers",

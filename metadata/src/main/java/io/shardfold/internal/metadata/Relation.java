@@ -1,6 +1,7 @@
 package io.shardfold.internal.metadata;
 
 import io.shardfold.internal.metadata.code.Reach;
+import java.util.Collection;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
@@ -96,6 +97,15 @@ public record Relation(
     /** The columns that a row must bring along, since no server computes them. */
     public List<Column> givenColumns() {
         return columns.stream().filter(column -> !column.isComputed()).toList();
+    }
+
+    /** These columns, if only an UPDATE that assigns one of them can change them. Otherwise none. */
+    public List<String> ifOnlyAssigned(Collection<String> names) {
+        List<Column> named =
+                columns.stream().filter(column -> names.contains(column.name())).toList();
+        return triggers.contains(Event.UPDATE) || named.stream().anyMatch(Column::isComputed)
+                ? List.of()
+                : named.stream().map(Column::name).toList();
     }
 
     public Optional<Column> column(String name) {

@@ -147,13 +147,14 @@ final class ClaimReconciler {
     static void define(Connection node, ClaimedKey key, String table, UUID secret) throws SQLException {
         Rows.run(
                 node,
-                "SELECT shardfold.define_key(?, ?::regclass, ?, ?); SELECT shardfold.arm_key(?, ?::regclass)",
+                "SELECT shardfold.define_key(?, ?::regclass, ?, ?); SELECT shardfold.arm_key(?, ?::regclass, ?)",
                 key.id(),
                 table,
                 secret,
                 key.captureSql(),
                 key.id(),
-                table);
+                table,
+                key.firingColumns().toArray(String[]::new));
     }
 
     /** Claims the values of all rows that these nodes have in this table. */

@@ -5,6 +5,7 @@ import static java.util.stream.Collectors.joining;
 
 import io.shardfold.internal.connection.Access;
 import io.shardfold.internal.metadata.CatalogScope;
+import io.shardfold.internal.metadata.Column;
 import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.metadata.Quote;
 import io.shardfold.internal.metadata.Relation;
@@ -24,6 +25,7 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /**
  * A claimed index, and the SQL by which a node works out what a row claims.
@@ -90,11 +92,12 @@ record ClaimedKey(Relation table, String name, UniqueKey.Claim claim, String val
     }
 
     /**
-     * The body of the trigger function. It names the columns only in text, so it is no obstacle to DDL, and is made
+     * The body of the trigger function. It names the columns only in text, and is made
      * again after it. Columns become variables because PL/pgSQL evaluates a bare expression without starting a query.
      */
     String captureSql() {
         return """
+                -- For %6$s updates
                 <<shardfold_capture>>
                 DECLARE
                     shardfold_old ALIAS FOR OLD;
@@ -103,7 +106,12 @@ record ClaimedKey(Relation table, String name, UniqueKey.Claim claim, String val
                     claimed shardfold.claim_value;
                     pair text;
                 BEGIN
-                    IF shardfold.is_claimed_ahead() THEN
+                    IF TG_OP = 'UPDATE' THEN
+                        IF record_image_eq(ROW(%4$s), ROW(%5$s)) THEN
+                            pair := set_config('shardfold.claim_pair', '', true);
+                            RETURN NULL;
+                        END IF;
+                    ELSIF shardfold.is_claimed_ahead() THEN
                         RETURN NULL;
                     END IF;
                     IF TG_OP <> 'INSERT' THEN
@@ -119,14 +127,32 @@ record ClaimedKey(Relation table, String name, UniqueKey.Claim claim, String val
                          AND released.holder IS NOT DISTINCT FROM claimed.holder THEN ''
                         ELSE ARRAY[released, claimed]::text END, true);
                     RETURN NULL;
-                END""".formatted(valueSql, variables("shardfold_old"), variables("shardfold_new"));
+                END""".formatted(
+                        valueSql,
+                        variables("shardfold_old"),
+                        variables("shardfold_new"),
+                        fields("shardfold_old"),
+                        fields("shardfold_new"),
+                        firingColumns().isEmpty() ? "all" : "its columns'");
+    }
+
+    /** None if any update must fire the triggers. */
+    List<String> firingColumns() {
+        return table.ifOnlyAssigned(inputs().map(Column::name).toList());
+    }
+
+    private Stream<Column> inputs() {
+        return table.columns().stream()
+                .filter(column ->
+                        claim.inputs().contains(column.name()) || column.name().equals(shardKey(table)));
+    }
+
+    private String fields(String row) {
+        return inputs().map(column -> row + "." + Quote.name(column.name())).collect(joining(", "));
     }
 
     private String variables(String row) {
-        return table.columns().stream()
-                .filter(column ->
-                        claim.inputs().contains(column.name()) || column.name().equals(shardKey(table)))
-                .map(column -> "%1$s %2$s%3$s := %4$s.%1$s;"
+        return inputs().map(column -> "%1$s %2$s%3$s := %4$s.%1$s;"
                         .formatted(Quote.name(column.name()), column.plainType(), column.collateSql(), row))
                 .collect(joining(" "));
     }

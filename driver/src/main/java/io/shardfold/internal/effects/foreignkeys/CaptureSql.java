@@ -7,22 +7,24 @@ import io.shardfold.internal.metadata.ForeignKey.Action;
 import io.shardfold.internal.metadata.Quote;
 import io.shardfold.internal.metadata.Relation;
 import io.shardfold.internal.sql.SqlText;
+import java.util.List;
 
 /** The trigger functions that turn a changed row into a {@link KeyEvent}. They run with the writer's rights. */
 record CaptureSql(KeySql sql) {
     /** A mover's rows are no news to any key. */
     private static final String BODY = """
             #variable_conflict use_variable
-            -- For columns of type %s
+            -- For columns of type %s, and %s updates
             DECLARE
                 event shardfold.key_event;
+                noted text;
             BEGIN
                 IF current_setting('shardfold.moving', true) = 'on'
                     OR TG_OP = 'UPDATE' AND record_image_eq(ROW(%s), ROW(%s)) THEN
                     NULL;
             %s
                 END IF;
-                PERFORM set_config('shardfold.key_event', coalesce(event::text, ''), true);
+                noted := set_config('shardfold.key_event', coalesce(event::text, ''), true);
                 RETURN NEW;
             END""";
 
@@ -67,9 +69,15 @@ record CaptureSql(KeySql sql) {
     String body(Side side) {
         return BODY.formatted(
                 types(side),
+                firingColumns(sql.key(), side).isEmpty() ? "all" : "their",
                 sql.columns(side, "OLD", "%s"),
                 sql.columns(side, "NEW", "%s"),
                 side == Side.CHILD ? child() : parent());
+    }
+
+    /** None if any update must fire the end's triggers. On home they name no column, so as not to hinder the user's DDL. */
+    static List<String> firingColumns(CrossingKey key, Side side) {
+        return key.isOnNodes(side) ? key.table(side).ifOnlyAssigned(key.columns(side)) : List.of();
     }
 
     /** A query for one event for each value that the child's rows refer to. */

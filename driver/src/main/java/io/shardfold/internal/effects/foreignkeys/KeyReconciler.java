@@ -28,7 +28,7 @@ final class KeyReconciler {
 
     private static final String DEFINE = """
             SELECT shardfold.arm_key_end(shardfold.define_key_end(
-                ?, ?, ?::regclass, ?::uuid, pg_catalog.jsonb_object(?::text[], ?::text[]), ?))""";
+                ?, ?, ?::regclass, ?::uuid, pg_catalog.jsonb_object(?::text[], ?::text[]), ?), ?)""";
 
     /** What a table is like on home. DISABLE TRIGGER ALL turns off its keys, as it does PostgreSQL's. */
     private static final String TABLE = """
@@ -212,7 +212,8 @@ final class KeyReconciler {
                 secret,
                 end.statements().keySet().toArray(String[]::new),
                 end.statements().values().toArray(String[]::new),
-                end.capture());
+                end.capture(),
+                CaptureSql.firingColumns(end.key(), end.side()).toArray(String[]::new));
     }
 
     private static void requireOwner(boolean owned, Name end) throws SQLException {

@@ -37,8 +37,13 @@ BEGIN
     RETURN NULL;
 END $$;
 
+-- A trigger's event for updates of these columns, or of any if there are none.
+CREATE FUNCTION shardfold.update_of(columns text[]) RETURNS text LANGUAGE sql STABLE
+    RETURN concat('UPDATE', ' OF ' || (SELECT string_agg(quote_ident(name), ', ') FROM unnest(columns) name));
+
 -- Triggers fire in the order of their names. Like PostgreSQL's own, they do not fire in a replica session.
-CREATE FUNCTION shardfold.arm_key_end(end_id bigint) RETURNS void LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+CREATE FUNCTION shardfold.arm_key_end(end_id bigint, columns text[]) RETURNS void
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     own record;
 BEGIN
@@ -47,7 +52,7 @@ BEGIN
     EXECUTE format($sql$
         CREATE TRIGGER shardfold_key_%1$s_1 AFTER %3$s ON %2$s FOR EACH ROW EXECUTE FUNCTION shardfold.key_%1$s();
         CREATE TRIGGER shardfold_key_%1$s_2 AFTER %3$s ON %2$s FOR EACH ROW EXECUTE FUNCTION shardfold.log_key_event('%1$s')
-        $sql$, end_id, own.relation, CASE own.side WHEN 'CHILD' THEN 'INSERT OR UPDATE' ELSE 'UPDATE OR DELETE' END);
+        $sql$, end_id, own.relation, CASE own.side WHEN 'CHILD' THEN 'INSERT OR ' ELSE 'DELETE OR ' END || shardfold.update_of(columns));
     IF own.side = 'PARENT' AND (SELECT node_id FROM shardfold.member) <> 0 THEN
         EXECUTE format('CREATE TRIGGER shardfold_key_%s_3 BEFORE TRUNCATE ON %s'
             ' EXECUTE FUNCTION shardfold.reject_partial_truncate()', end_id, own.relation);
