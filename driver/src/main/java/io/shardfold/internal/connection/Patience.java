@@ -26,6 +26,13 @@ public final class Patience {
         source = owner;
     }
 
+    /** For work that has another way to go, whichever server falls silent. */
+    public static Patience none() {
+        Patience patience = new Patience();
+        patience.setMillis(0);
+        return patience;
+    }
+
     /** For work that can do without a node. */
     public static Patience forHomeOnly() {
         Patience patience = new Patience();

@@ -33,7 +33,7 @@ record SessionStart(HomeLink.Login login, SessionState state, LocalCalls localCa
         }
         if (!cluster.isHomeAway()) {
             try {
-                return onHome(connect(cluster, endpoint, Node.HOME));
+                return onHome(connect(cluster, endpoint, Node.HOME, Patience.none()));
             } catch (SQLException e) {
                 if (!Failures.isLostConnection(e)) {
                     throw e;
@@ -42,7 +42,7 @@ record SessionStart(HomeLink.Login login, SessionState state, LocalCalls localCa
             }
         }
         for (Node node : cluster.standIns()) {
-            try (Connection standIn = connect(cluster, endpoint, node)) {
+            try (Connection standIn = connect(cluster, endpoint, node, Patience.none())) {
                 return new SessionStart(
                         new HomeLink.Login(standIn, 0), new SessionState(defaults), new LocalCalls(standIn));
             } catch (SQLException e) {
@@ -53,14 +53,15 @@ record SessionStart(HomeLink.Login login, SessionState state, LocalCalls localCa
             }
         }
         try {
-            return onHome(connect(cluster, endpoint, Node.HOME));
+            return onHome(connect(cluster, endpoint, Node.HOME, new Patience()));
         } catch (SQLException e) {
             throw Failures.namingHome(e);
         }
     }
 
-    private static Connection connect(Cluster cluster, Endpoint endpoint, Node server) throws SQLException {
-        return cluster.watchdog().connect(server, new Patience(), () -> endpoint.connect(server, ""));
+    private static Connection connect(Cluster cluster, Endpoint endpoint, Node server, Patience patience)
+            throws SQLException {
+        return cluster.watchdog().connect(server, patience, () -> endpoint.connect(server, ""));
     }
 
     private static SessionStart onHome(Connection home) throws SQLException {
