@@ -37,8 +37,6 @@ class RebalanceTest {
     void clientsKeepWorkingAndNeverSeeARowTwiceOrNotAtAll() throws Exception {
         try (TestCluster cluster = TestCluster.builder().nodes(2).start()) {
             Shop.create(cluster, 4000);
-            cluster.execute(Shop.distribute());
-            cluster.addNode(cluster.newDatabase());
             AtomicBoolean moving = new AtomicBoolean(true);
             AtomicInteger orders = new AtomicInteger(4000);
             List<Future<?>> clients = List.of(
@@ -47,7 +45,14 @@ class RebalanceTest {
                     threads.submit(() -> order(cluster, moving, orders)),
                     threads.submit(() -> count(cluster, moving)));
             try {
-                cluster.execute("SELECT shardfold_rebalance(batch_rows => 300)");
+                cluster.execute(Shop.distribute());
+cluster.addNode(cluster.newDatabase());
+cluster.execute("SELECT shardfold_rebalance(batch_rows => 300)");
+assertThat(cluster.value("SELECT running, buckets_done = buckets_total FROM shardfold.move_progress")).isEqualTo("f|t");
+assertThat(Integer.parseInt(cluster.node(2).value("SELECT count(*) FROM tenants"))).isBetween(80, 120);
+cluster.execute("SELECT alter_distributed_table('orders', 'id')");
+assertThat(cluster.rows("SELECT * FROM shardfold_verify()")).isEmpty();
+cluster.execute("SELECT undistribute_table('orders'), undistribute_table('tenants')", Shop.distribute());
             } finally {
                 moving.set(false);
             }
@@ -56,11 +61,7 @@ class RebalanceTest {
             }
 
             Shop.assertWhole(cluster, orders.get());
-            assertThat(Integer.parseInt(cluster.node(2).value("SELECT count(*) FROM tenants")))
-                    .isBetween(80, 120);
-            assertThat(cluster.value("SELECT running, buckets_done = buckets_total FROM shardfold.move_progress"))
-                    .isEqualTo("f|t");
-            assertThat(cluster.node(0).rows("SELECT relname FROM pg_class WHERE relname LIKE 'shardfold_move%'"))
+assertThat(cluster.node(0).rows("SELECT relname FROM pg_class WHERE relname LIKE 'shardfold_move%'"))
                     .isEmpty();
             assertThatThrownBy(() ->
                             cluster.execute("INSERT INTO orders SELECT id, 1 + id % 7 FROM generate_series(8, 8) id"))
