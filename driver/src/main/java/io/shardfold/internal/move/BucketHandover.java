@@ -27,7 +27,8 @@ import java.util.stream.Collectors;
  *   <li>{@link #announce}: have the source's guards send the writers of these buckets through a fence, and wait for the
  *       transactions that may have written them without.
  *   <li>Have clients run their statements so that they can repeat them under the new map.
- *   <li>Close the fence. From now on no row enters these buckets or changes in them, and a DELETE waits for its row.
+ *   <li>Close the fence. From now on a statement that adds or changes a row of these buckets is turned back, and a DELETE
+ *       waits for its row.
  *   <li>Stream the rows out of the source and into the target, and commit with the new map.
  * </ol>
  */

@@ -14,6 +14,7 @@ import java.sql.SQLException;
 import java.util.List;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
+import org.postgresql.util.ServerErrorMessage;
 
 /**
  * Decides whether one attempt at a statement stands, now that the map may have changed since it was planned.
@@ -178,16 +179,30 @@ final class MapCheck {
                         && !relation.triggers().isEmpty());
     }
 
-    /** Whether the attempt may have failed only because its map was old. */
+    /** Whether the attempt may have failed only because its map was old, or is about to be. It then waits for the new one. */
     boolean explains(SQLException error) throws SQLException {
+        if (planned != null && metFence(error)) {
+            maps.awaitEndOfMove(planned);
+            return true;
+        }
         return planned != null
                 && SIGN_OF_OLD_MAP.matcher(String.valueOf(error.getSQLState())).matches()
                 && maps.lease().version() != planned.version();
     }
 
+    /** Whether a node has turned a row back because its bucket is leaving. */
+    private static boolean metFence(SQLException error) {
+        ServerErrorMessage sent = Errors.sent(error);
+        return sent != null
+                ? "shardfold_fence".equals(sent.getConstraint())
+                : error.getCause() instanceof SQLException cause && metFence(cause);
+    }
+
     /** For such an error in a transaction that cannot be run again by us. A guard's complaint would only confuse. */
     SQLException restate(SQLException error) throws SQLException {
-        return planned != null && rowsMoved(planned, maps.lease()) ? Failures.replace(error, outdated()) : error;
+        return planned != null && (metFence(error) || rowsMoved(planned, maps.lease()))
+                ? Failures.replace(error, outdated())
+                : error;
     }
 
     static SQLException outdated() {

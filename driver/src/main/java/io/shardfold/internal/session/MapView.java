@@ -95,6 +95,14 @@ final class MapView {
         }
     }
 
+    /** Returns when the mover has committed or given way, which it does if it needs a lock of ours. */
+    void awaitEndOfMove(Lease since) throws SQLException {
+        for (Lease now = lease(); now.rowsMoving() && now.version() == since.version(); now = lease()) {
+            activity.checkNotInterrupted();
+            Deadline.pause(2);
+        }
+    }
+
     /** Waits while clients are held. Only for a session that holds no locks, for which the mover could be waiting. */
     Lease leaseToStartWith() throws SQLException {
         Lease lease = lease();

@@ -319,7 +319,7 @@ final class StatementRunner {
             throw error;
         }
         if (!mayStartOver || (transaction == null && !amidMove && mayHaveCommittedPart(error))) {
-            throw transaction == null ? error : check.restate(error);
+            throw transaction == null && !amidMove ? error : check.restate(error);
         }
     }
 

@@ -46,13 +46,16 @@ class RebalanceTest {
                     threads.submit(() -> count(cluster, moving)));
             try {
                 cluster.execute(Shop.distribute());
-cluster.addNode(cluster.newDatabase());
-cluster.execute("SELECT shardfold_rebalance(batch_rows => 300)");
-assertThat(cluster.value("SELECT running, buckets_done = buckets_total FROM shardfold.move_progress")).isEqualTo("f|t");
-assertThat(Integer.parseInt(cluster.node(2).value("SELECT count(*) FROM tenants"))).isBetween(80, 120);
-cluster.execute("SELECT alter_distributed_table('orders', 'id')");
-assertThat(cluster.rows("SELECT * FROM shardfold_verify()")).isEmpty();
-cluster.execute("SELECT undistribute_table('orders'), undistribute_table('tenants')", Shop.distribute());
+                cluster.addNode(cluster.newDatabase());
+                cluster.execute("SELECT shardfold_rebalance(batch_rows => 300)");
+                assertThat(cluster.value("SELECT running, buckets_done = buckets_total FROM shardfold.move_progress"))
+                        .isEqualTo("f|t");
+                assertThat(Integer.parseInt(cluster.node(2).value("SELECT count(*) FROM tenants")))
+                        .isBetween(80, 120);
+                cluster.execute("SELECT alter_distributed_table('orders', 'id')");
+                assertThat(cluster.rows("SELECT * FROM shardfold_verify()")).isEmpty();
+                cluster.execute(
+                        "SELECT undistribute_table('orders'), undistribute_table('tenants')", Shop.distribute());
             } finally {
                 moving.set(false);
             }
@@ -61,7 +64,7 @@ cluster.execute("SELECT undistribute_table('orders'), undistribute_table('tenant
             }
 
             Shop.assertWhole(cluster, orders.get());
-assertThat(cluster.node(0).rows("SELECT relname FROM pg_class WHERE relname LIKE 'shardfold_move%'"))
+            assertThat(cluster.node(0).rows("SELECT relname FROM pg_class WHERE relname LIKE 'shardfold_move%'"))
                     .isEmpty();
             assertThatThrownBy(() ->
                             cluster.execute("INSERT INTO orders SELECT id, 1 + id % 7 FROM generate_series(8, 8) id"))
@@ -75,13 +78,15 @@ assertThat(cluster.node(0).rows("SELECT relname FROM pg_class WHERE relname LIKE
             Fault copying = growShop(cluster).proxy().holdBefore("COPY public.orders");
             Future<?> move = threads.submit(() -> cluster.rows("SELECT shardfold_rebalance(batch_rows => 200)"));
             copying.awaitReached();
+            Fault turnedBack = cluster.node(0).proxy().holdAfter("orders");
             Future<?> writes = threads.submit(() -> {
                 cluster.execute(
                         "INSERT INTO orders SELECT n, 7 FROM generate_series(601, 660) n",
                         "DELETE FROM orders WHERE id <= 60");
                 return null;
             });
-            awaitWaiter(cluster.node(0));
+            turnedBack.awaitReached();
+            turnedBack.release();
             copying.release();
             writes.get(2, TimeUnit.MINUTES);
             try (Connection rival = cluster.connect()) {
@@ -130,9 +135,12 @@ assertThat(cluster.node(0).rows("SELECT relname FROM pg_class WHERE relname LIKE
 
             moves.setAutoCommit(false);
             Jdbc.execute(moves, "SELECT count(*) FROM tenants");
+            Fault turnedBack = cluster.node(0).proxy().holdAfter("balance + -2");
             Future<?> held =
                     threads.submit(() -> Jdbc.value(moves, update.formatted(-2, moving) + " RETURNING balance"));
-            awaitWaiter(cluster.node(0));
+            turnedBack.awaitReached();
+            turnedBack.release();
+            assertThat(held).isNotDone();
             switching.release();
             move.get(2, TimeUnit.MINUTES);
 
@@ -280,12 +288,6 @@ assertThat(cluster.node(0).rows("SELECT relname FROM pg_class WHERE relname LIKE
         Database added = cluster.newDatabase();
         cluster.addNode(added);
         return added;
-    }
-
-    private static void awaitWaiter(Database node) {
-        String waiting =
-                "SELECT count(*) > 0 FROM pg_stat_activity WHERE datname = current_database() AND wait_event_type = 'Lock'";
-        Await.until("a writer waits", () -> node.value(waiting).equals("t"));
     }
 
     private static String addNode(Database node) {

@@ -148,9 +148,11 @@ class ChangeUnderLoadTest extends WithBank {
             Fault switching = growing.home().proxy().holdBefore("INSERT INTO shardfold.handover");
             Future<String> move = inBackground(() -> growing.execute("SELECT shardfold_rebalance()"));
             switching.awaitReached();
+            Fault turnedBack = growing.node(0).proxy().holdAfter("balance + 1");
             Future<String> write =
                     inBackground(() -> execute(client, "UPDATE accounts SET balance = balance + 1", "COMMIT"));
-            Bank.awaitLockWaits(growing.node(0), 1);
+            turnedBack.awaitReached();
+            turnedBack.release();
             switching.release();
 
             assertThat(List.of(write.get(), move.get())).containsOnly(OK);

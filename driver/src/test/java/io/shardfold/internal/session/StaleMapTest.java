@@ -152,9 +152,11 @@ class StaleMapTest {
             Fault switching = growing.home().proxy().holdBefore("INSERT INTO shardfold.handover");
             Future<String> move = inBackground(() -> growing.execute("SELECT shardfold_rebalance()"));
             switching.awaitReached();
+            Fault turnedBack = growing.node(0).proxy().holdAfter("balance + 1");
             Future<String> write = inBackground(() ->
                     execute(writer, "UPDATE accounts SET balance = balance + 1 WHERE id IN (1, 2, 3, 4, 5, 6, 7, 8)"));
-            Bank.awaitLockWaits(growing.node(0), 1);
+            turnedBack.awaitReached();
+            turnedBack.release();
             switching.release();
             assertThat(List.of(write.get(), move.get())).containsOnly(Attempts.OK);
             assertThat(growing.value(Bank.TOTAL)).isEqualTo("8");

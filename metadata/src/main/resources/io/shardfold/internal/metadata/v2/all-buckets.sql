@@ -12,7 +12,8 @@ GRANT SELECT ON shardfold.share TO PUBLIC;
 CREATE DOMAIN shardfold.accepted_bucket AS int8 CONSTRAINT accepted CHECK (true);
 
 -- The slow way in, for a bucket that is about to leave or has just come. A mover takes the lock, the "fence", for itself.
--- It thereby waits for the transactions that have written such a bucket, and makes later ones wait until the bucket is gone.
+-- It thereby waits for the transactions that have written such a bucket, and turns later ones back. The driver undoes their
+-- statement and waits. Waiting here would keep the row that a BEFORE trigger has locked, which the mover needs.
 CREATE FUNCTION shardfold.admit(place int8) RETURNS boolean
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
@@ -20,7 +21,15 @@ DECLARE
     shard pg_class;
 BEGIN
     IF (SELECT bucket <@ buckets FROM shardfold.share) THEN
-        PERFORM pg_advisory_xact_lock_shared(1397115972, 71);
+        IF NOT pg_try_advisory_xact_lock_shared(1397115972, 71) THEN
+            IF NOT EXISTS (SELECT FROM pg_locks WHERE locktype = 'advisory' AND classid = 1397115972 AND objid = 71
+                           AND mode = 'ExclusiveLock' AND pid IS NULL) THEN
+                RAISE assert_failure USING CONSTRAINT = 'shardfold_fence', HINT = 'Retry the transaction.',
+                    MESSAGE = format('bucket %s is moving to another node', bucket);
+            END IF;
+            -- A mover that has prepared needs no more locks, and may have died, so that only recovery ends the wait.
+            PERFORM pg_advisory_xact_lock_shared(1397115972, 71);
+        END IF;
         IF current_setting('transaction_isolation') <> 'read committed' THEN
             -- This fails if the snapshot is from before a move.
             PERFORM FROM shardfold.share FOR SHARE;
