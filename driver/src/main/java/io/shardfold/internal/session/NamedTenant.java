@@ -6,6 +6,7 @@ import io.shardfold.internal.sql.Source;
 import io.shardfold.internal.sql.lex.Token;
 import io.shardfold.internal.sql.parse.TokenCursor;
 import java.sql.SQLException;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A transaction's {@code SET LOCAL shardfold.key}, which the driver keeps to itself so that it costs no round trip. Home is
@@ -19,7 +20,8 @@ record NamedTenant(String key, String statement) {
     /**
      * Whether it has taken the statement over. The cursor is at the name of the setting.
      *
-     * <p>It does not if stored code may read the setting on a node, or if a savepoint could undo it.
+     * <p>It does not if stored code may read the setting on a node, or if a savepoint could undo it. Nor does it take
+     * a session's first, which makes the setting exist for good.
      */
     static boolean keep(StatementContext context, Transaction transaction, Source set, TokenCursor in)
             throws SQLException {
@@ -28,6 +30,7 @@ record NamedTenant(String key, String statement) {
                 || !(in.peek(3).is("=") || in.peek(3).is("to"))
                 || !(value.kind() == Token.Kind.STRING || value.kind() == Token.Kind.NUMBER)
                 || in.peek(5).kind() != Token.Kind.END
+                || !context.session.hasNamedTenant
                 || !transaction.commands.isEmpty()
                 || context.session.links.home().isEnlisted()) {
             return false;
@@ -39,6 +42,13 @@ record NamedTenant(String key, String statement) {
         }
         transaction.tenant = new NamedTenant(value.value(), set.canonical());
         return true;
+    }
+
+    static void wasSetOnHome(Session session, @Nullable Transaction transaction) {
+        session.hasNamedTenant = true;
+        if (transaction != null) {
+            transaction.tenant = null;
+        }
     }
 
     /** Makes it a setting like any other, if the statement reads it. */

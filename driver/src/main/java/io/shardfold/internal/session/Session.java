@@ -61,6 +61,9 @@ public final class Session implements AutoCloseable {
     final HomeConnection home;
     final StandIn standIn = new StandIn(this);
 
+    /** Whether home has been given a {@link NamedTenant}'s setting, which it knows from then on. */
+    boolean hasNamedTenant;
+
     /** pgjdbc lets threads share a connection, one call at a time. No other session takes this lock. */
     final ReentrantLock turn = new ReentrantLock();
 

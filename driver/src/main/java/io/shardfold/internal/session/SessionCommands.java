@@ -185,8 +185,8 @@ final class SessionCommands {
             return;
         }
         String name = settingName(in);
-        if (transaction != null && name.equalsIgnoreCase(NamedTenant.SETTING)) {
-            transaction.tenant = null;
+        if (name.equalsIgnoreCase(NamedTenant.SETTING)) {
+            NamedTenant.wasSetOnHome(context.session, transaction);
         }
         if (local) {
             state.changedLocally(name, transaction != null);

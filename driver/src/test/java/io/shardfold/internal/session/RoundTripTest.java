@@ -82,8 +82,13 @@ class RoundTripTest {
     @Test
     void namingTheTenantCostsNothing() throws SQLException {
         String name = "SET LOCAL shardfold.key = " + bank.id(1);
-        assertThat(roundTrips(cluster, transaction(name, bank.balance(1), bank.add(1, 1))))
-                .containsExactly(0L, 0L, 3L);
+        try (Connection connection = cluster.connect()) {
+            transaction(name).run(connection);
+            assertThat(roundTrips(cluster, connection, transaction(name, bank.balance(1), bank.add(1, 1))))
+                    .containsExactly(0L, 0L, 3L);
+            assertThat(rows(connection, "SELECT current_setting('shardfold.key')"))
+                    .containsExactly("");
+        }
     }
 
     @Test
