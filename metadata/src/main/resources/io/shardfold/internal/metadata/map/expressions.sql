@@ -19,5 +19,7 @@ SELECT object::int8, sql FROM (
     UNION ALL
     SELECT ev_class, pg_get_ruledef(oid) FROM calls, pg_rewrite
     WHERE ev_class = ANY ({scope}) AND ev_type <> '1' AND concat(ev_qual, ev_action) ~ pattern
+    -- Or else the test below would be moved in here, and have every row printed.
+    OFFSET 0
 ) printed(object, sql)
 WHERE sql IS NOT NULL
