@@ -2,7 +2,6 @@ package io.shardfold.internal.exec;
 
 import io.shardfold.internal.connection.Access;
 import io.shardfold.internal.core.Errors;
-import io.shardfold.internal.core.Failures;
 import io.shardfold.internal.core.Result;
 import io.shardfold.internal.core.SqlWork;
 import io.shardfold.internal.exec.builtins.SequenceDraws;
@@ -25,7 +24,6 @@ import java.sql.SQLException;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Function;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** One run of a plan. */
@@ -33,22 +31,15 @@ final class Execution implements AutoCloseable {
     /** More take so long to send that commits should not wait for it. */
     private static final int MOST_PARAMETERS_IN_GATES = 1_000;
 
-    /** Only what functions read can change again once a write's inputs are staged. */
-    private static final int MOST_RESTARTS = 50;
-
     private final Queries queries;
     private final StatementContext context;
     private final Source written;
     private final @Nullable Trace trace;
     private final Stages stages;
+    private final SnapshotWrite write;
 
     /** Those in which the steps that only read are run, while there are any. */
     private @Nullable Snapshots snapshots;
-
-    /** What to send in place of the write whose rows are pinned, once they are. */
-    private @Nullable Source pinnedWrite;
-
-    private int restarts;
 
     /** {@code written} is the user's own text, the only one that an error's position may point into. */
     Execution(Queries queries, Source written, @Nullable Trace trace, @Nullable Snapshots snapshots) {
@@ -58,6 +49,7 @@ final class Execution implements AutoCloseable {
         this.written = written;
         this.trace = trace;
         this.stages = new Stages(this, queries, trace);
+        this.write = new SnapshotWrite(this, stages, queries);
     }
 
     /** Runs a whole plan. One of several steps is atomic if it writes, and otherwise sees one state of the cluster. */
@@ -73,102 +65,40 @@ final class Execution implements AutoCloseable {
             List<List<Node>> reading = plan.accept(new ReadingSteps(queries, request));
             List<Node> servers =
                     reading.stream().flatMap(List::stream).distinct().toList();
-            if (!reading.isEmpty() && snapshots == null && onlyLastStepWrites(plan) && context.readsInSnapshots()) {
-                Plan.Targets targets = queries.plans.targets(request.with(((Plan.Step) plan.last()).sql()));
-                if (mustStageInputs(targets, request)) {
-                    return withInputsStaged(request, last);
-                }
-                if ((targets.areExact() || targets.inputs() != null) && canRunAgain(request)) {
-                    return writeAfterStages(plan, servers, request, last);
-                }
+            Optional<Result> pinned = reading.isEmpty() || snapshots != null
+                    ? Optional.empty()
+                    : write.afterStages(plan, servers, request, last);
+            if (pinned.isPresent()) {
+                return pinned.get();
             }
-            return reading.size() < 2 ? steps.run() : inOneState(servers, false, steps);
+            return reading.size() < 2
+                    ? steps.run()
+                    : inOneState(
+                            servers,
+                            beginsOnAll(plan, servers, request) ? Snapshots.Steps.FIRST_ON_ALL : Snapshots.Steps.ANY,
+                            steps);
         };
         return plan.writes() ? context.atomically(together) : context.acrossServers(together);
     }
 
-    private static boolean onlyLastStepWrites(Plan plan) {
+    private boolean beginsOnAll(Plan plan, List<Node> servers, Request request) throws SQLException {
         if (plan instanceof Plan.Noted noted) {
-            return onlyLastStepWrites(noted.plan());
+            return beginsOnAll(noted.plan(), servers, request);
         }
-        return plan instanceof Plan.Staged staged
-                ? staged.stages().stream().noneMatch(stage -> stage.plan().writes())
-                        && onlyLastStepWrites(staged.rest())
-                : plan instanceof Plan.Step && plan.writes();
-    }
-
-    private boolean canRunAgain(Request request) throws SQLException {
-        return context.map()
-                .possiblyCalledBy(request.source().uses())
-                .noneMatch(routine -> routine.isVolatile() && !routine.builtIn());
-    }
-
-    /** Whether a write that comes after its snapshots reads tables, and has no way to tell that they are unchanged. */
-    private boolean mustStageInputs(Plan.Targets targets, Request request) throws SQLException {
-        return restarts == 0 && targets.readsTables() && (targets.inputs() == null || !canRunAgain(request));
-    }
-
-    /** Starts a write over, with a plan that stages all that it reads. */
-    private Result withInputsStaged(Request write, ServerCall last) throws SQLException {
-        if (++restarts == MOST_RESTARTS) {
-            throw Failures.retryTransaction("the rows that the statement's functions read keep changing");
+        if (plan instanceof Plan.Staged staged) {
+            return beginsOnAll(staged.stages().get(0).plan(), servers, request);
         }
-        pinnedWrite = null;
-        return start(queries.plans.stagingInputs(write), write, last);
+        List<Node> all = context.map().nodesWithRows();
+        return plan instanceof Plan.Fanout first
+                && first.route().isAll()
+                && first.readsTables()
+                && !first.writes()
+                && isQuickToSend(request)
+                && servers.stream().allMatch(server -> server.isHome() || all.contains(server));
     }
 
-    /** Runs a write that a pinner has prepared. If its inputs have changed since, it is undone and starts over. */
-    private Result unlessInputsChanged(RowPinner pinner, SqlWork<Result> pinned, Request write, ServerCall last)
-            throws SQLException {
-        if (!pinner.checksInputs()) {
-            return pinned.run();
-        }
-        try {
-            return context.subtransactions().undoable(pinned);
-        } catch (SQLException e) {
-            if (!Failures.is(e, RowPinner.INPUTS_CHANGED)) {
-                throw e;
-            }
-            return withInputsStaged(write, last);
-        }
-    }
-
-    /** Runs the stages, and pins the rows that the last step finds in the same snapshots. */
-    private Result writeAfterStages(Plan plan, List<Node> reading, Request request, ServerCall last)
-            throws SQLException {
-        Plan.Step planned = (Plan.Step) plan.last();
-        List<Node> servers = Stream.concat(
-                        reading.stream(), new ReadingSteps(queries, request).serversOf(planned).stream())
-                .distinct()
-                .toList();
-        RowPinner pinner = new RowPinner(queries);
-        Optional<Request> staged;
-        do {
-            close();
-            staged = inOneState(
-                    servers,
-                    false,
-                    () -> pin(
-                            pinner,
-                            planned,
-                            stages.runAll(plan, request).request().with(planned.sql())));
-        } while (staged.isEmpty());
-        Request withStages = staged.get();
-        return unlessInputsChanged(pinner, () -> run(planned, withStages, last), request, last);
-    }
-
-    /** Gives the request back, unless another round is needed. */
-    private Optional<Request> pin(RowPinner pinner, Plan.Step write, Request request) throws SQLException {
-        List<Node> servers = new ReadingSteps(queries, request).serversOf(write);
-        if (write instanceof Plan.Routed routed && servers.size() > 1) {
-            Plan general = queries.plans.generalStep(request);
-            boolean asItIs = routed.route().keys().stream().noneMatch(Route.UniqueRow.class::isInstance)
-                    && (general instanceof Plan.Noted noted ? noted.plan() : general) instanceof Plan.Fanout;
-            return asItIs ? pin(pinner, (Plan.Step) general.last(), request) : Optional.of(request);
-        }
-        List<Plan.Split> splits = write instanceof Plan.Fanout fanout ? fanout.splits() : List.of();
-        pinnedWrite = pinner.round(this, servers, splits, request).orElse(null);
-        return pinnedWrite == null ? Optional.empty() : Optional.of(request);
+    private static boolean isQuickToSend(Request request) {
+        return request.parameters().size() <= MOST_PARAMETERS_IN_GATES && !SpilledColumn.isAmong(request.parameters());
     }
 
     boolean hasSnapshots() {
@@ -176,15 +106,15 @@ final class Execution implements AutoCloseable {
     }
 
     /** For rounds of locking, each of which must see what others have committed meanwhile. */
-    private Execution withFreshSnapshots() {
+    Execution withFreshSnapshots() {
         return new Execution(queries, written, trace, null);
     }
 
-    private <T> T inOneState(List<Node> servers, boolean oneStep, SqlWork<T> steps) throws SQLException {
+    <T> T inOneState(List<Node> servers, Snapshots.Steps order, SqlWork<T> steps) throws SQLException {
         if (snapshots != null) {
             return steps.run();
         }
-        return context.inOneState(servers, oneStep, open -> {
+        return context.inOneState(servers, order, open -> {
             snapshots = open;
             try {
                 return steps.run();
@@ -331,7 +261,7 @@ final class Execution implements AutoCloseable {
             return run(merge.onHome(), request, last);
         }
         if (plan.writes()) {
-            return context.atomically(() -> writeOnEach(plan, nodes, request, last));
+            return context.atomically(() -> write.onEach(plan, nodes, request, last));
         }
         Function<Node, Request> shares = StagedShares.of(context, request, plan.splits(), nodes);
         SqlWork<List<Result>> everywhere = () -> context.onEach(
@@ -339,12 +269,11 @@ final class Execution implements AutoCloseable {
         if (!plan.readsTables()) {
             return merged(everywhere.run(), merge);
         }
-        boolean oneStep =
-                request.parameters().size() <= MOST_PARAMETERS_IN_GATES && !SpilledColumn.isAmong(request.parameters());
+        Snapshots.Steps steps = isQuickToSend(request) ? Snapshots.Steps.ONE : Snapshots.Steps.ANY;
         return merged(
                 context.acrossServers(() -> {
                     Optional<List<Result>> streams = streamInTransaction(plan, nodes, request, last);
-                    return streams.isPresent() ? streams.get() : inOneState(nodes, oneStep, everywhere);
+                    return streams.isPresent() ? streams.get() : inOneState(nodes, steps, everywhere);
                 }),
                 merge);
     }
@@ -361,47 +290,8 @@ final class Execution implements AutoCloseable {
                 : Optional.empty();
     }
 
-    /** Starts on all nodes at one moment if it can. Otherwise its rows are locked first, so that it then can. */
-    private Result writeOnEach(Plan.Fanout plan, List<Node> nodes, Request request, ServerCall last)
-            throws SQLException {
-        if (pinnedWrite == null) {
-            Optional<List<Result>> results =
-                    RowPinner.moving(context, plan.targets()).isEmpty()
-                            ? inGates(plan, nodes, request, last).atOnce()
-                            : Optional.empty();
-            if (results.isPresent()) {
-                return merged(results.get(), plan.merge());
-            }
-            Optional<Plan> sorted = queries.plans.lockingInOrder(request);
-            if (sorted.isPresent()) {
-                return run(sorted.get(), request, last);
-            }
-            if (context.readsInSnapshots() && mustStageInputs(queries.plans.targets(request), request)) {
-                return withInputsStaged(request, last);
-            }
-        }
-        RowPinner pinner = new RowPinner(queries);
-        Source pinned = pinnedWrite;
-        while (pinned == null) {
-            pinned = pinner.round(withFreshSnapshots(), nodes, plan.splits(), request)
-                    .orElse(null);
-        }
-        pinnedWrite = null;
-        Request write = request.with(pinned);
-        SqlWork<Result> everywhere = () -> {
-            Optional<List<Result>> results = inGates(plan, nodes, write, last).atOnce();
-            return merged(
-                    results.isPresent()
-                            ? results.get()
-                            : lockOrder(plan, nodes, write, last).run(),
-                    plan.merge());
-        };
-        return unlessInputsChanged(pinner, everywhere, request, last);
-    }
-
     /** Commits cannot wait while spilled rows are sent. */
-    private LockOrder<Result> inGates(Plan.Fanout plan, List<Node> nodes, Request step, ServerCall last)
-            throws SQLException {
+    LockOrder<Result> inGates(Plan.Fanout plan, List<Node> nodes, Request step, ServerCall last) throws SQLException {
         return context.readsInSnapshots() && !SpilledColumn.isAmong(step.parameters())
                 ? lockOrder(plan, nodes, step.with(WriteGate.leftBy(step.source())), last)
                         .inGates()
@@ -425,7 +315,7 @@ final class Execution implements AutoCloseable {
         });
     }
 
-    private static Result merged(List<Result> results, Plan.@Nullable Merge merge) throws SQLException {
+    static Result merged(List<Result> results, Plan.@Nullable Merge merge) throws SQLException {
         Result all = Result.concat(results);
         if (merge == null) {
             return all;
@@ -445,6 +335,7 @@ final class Execution implements AutoCloseable {
     private Result step(Plan plan, Node server, Connection connection, Request given, ServerCall last)
             throws SQLException {
         Request request = given;
+        Source pinnedWrite = write.pinned();
         if (pinnedWrite != null) {
             request = given.with(pinnedWrite);
         } else if (snapshots != null

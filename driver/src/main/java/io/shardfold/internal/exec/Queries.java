@@ -243,7 +243,7 @@ public final class Queries {
         List<Node> servers = new ArrayList<>(context.map().nodesWithRows());
         servers.add(Node.HOME);
         Snapshots outer = shared;
-        return context.inOneState(servers, false, open -> {
+        return context.inOneState(servers, Snapshots.Steps.ANY, open -> {
             shared = open;
             try {
                 return reads.run();

@@ -38,6 +38,13 @@ public final class Snapshots {
      */
     public record Envelope(boolean leavesGate, @Nullable String pin, boolean isLast) {}
 
+    /** How the reads reach their servers. A first step that goes to all nodes at once leaves the gates on its way. */
+    public enum Steps {
+        ONE,
+        FIRST_ON_ALL,
+        ANY
+    }
+
     public static final String LEAVE = "SELECT WHERE NOT shardfold.leave_gate()";
 
     private static final String REPEATABLE = "ISOLATION LEVEL REPEATABLE READ";
@@ -45,23 +52,25 @@ public final class Snapshots {
     private final Session session;
     private final Transaction transaction;
     private final String pin;
-    private final boolean oneStep;
+    private final Steps steps;
     private final Map<Connection, Link> links = new HashMap<>();
     private final Set<Link> pinned = new HashSet<>();
     private final Set<Link> insideGate = ConcurrentHashMap.newKeySet();
 
     /** {@code depth} counts the snapshots of the same statement that are still in use. */
-    Snapshots(Session session, Transaction transaction, int depth, boolean oneStep) {
+    Snapshots(Session session, Transaction transaction, int depth, Steps steps) {
         this.session = session;
         this.transaction = transaction;
         this.pin = "shardfold_pin_" + depth;
-        this.oneStep = oneStep;
+        this.steps = steps;
     }
 
     /** Null for a server that has no snapshot among these. Threads may ask for different servers at once. */
     public @Nullable Envelope envelopeFor(Connection server) {
         Link link = links.get(server);
-        return link == null ? null : new Envelope(insideGate.remove(link), pinned.contains(link) ? pin : null, oneStep);
+        return link == null
+                ? null
+                : new Envelope(insideGate.remove(link), pinned.contains(link) ? pin : null, steps == Steps.ONE);
     }
 
     <T extends @Nullable Object> T around(List<Node> servers, Reads<T> reads) throws SQLException {
@@ -78,8 +87,8 @@ public final class Snapshots {
                     open(link);
                 }
             }
-            // A single step leaves by itself. Between several, we may wait for anything.
-            if (!oneStep) {
+            // Before a node's first step, we may otherwise wait for anything.
+            if (steps == Steps.ANY) {
                 leaveGates();
                 outside = true;
             }

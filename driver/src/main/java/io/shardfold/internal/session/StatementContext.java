@@ -185,18 +185,16 @@ public final class StatementContext {
     /**
      * Runs reads so that they see one state of these servers. They get no snapshots if the transaction has its own, or if
      * {@code shardfold.consistentReads} is off.
-     *
-     * @param oneStep whether they are one query on each server, all sent at once
      */
-    public <T extends @Nullable Object> T inOneState(List<Node> servers, boolean oneStep, Snapshots.Reads<T> reads)
-            throws SQLException {
+    public <T extends @Nullable Object> T inOneState(
+            List<Node> servers, Snapshots.Steps steps, Snapshots.Reads<T> reads) throws SQLException {
         if (!readsInSnapshots()) {
             return choice == null ? reads.run(null) : choice.withoutSnapshots(servers, reads);
         }
         return atomic.read(() -> {
             Transaction transaction = Objects.requireNonNull(session.enlister.transaction());
             try {
-                Snapshots snapshots = new Snapshots(session, transaction, openSnapshots++, oneStep);
+                Snapshots snapshots = new Snapshots(session, transaction, openSnapshots++, steps);
                 return choice == null
                         ? snapshots.around(servers, reads)
                         : choice.inSnapshots(snapshots, servers, transaction, reads);

@@ -286,6 +286,19 @@ class StatementSnapshotTest extends WithBank {
     }
 
     @Test
+    void twoStepsCostOneMoreRoundTrip() throws SQLException {
+        try (Connection reader = bank.begin()) {
+            long least = Long.MAX_VALUE;
+            for (int attempt = 0; attempt < 5; attempt++) {
+                cluster.resetTraffic();
+                execute(reader, "SELECT id FROM accounts WHERE balance > (SELECT max(balance) FROM accounts)");
+                least = Math.min(least, cluster.node(0).proxy().roundTrips());
+            }
+            assertThat(least).isEqualTo(3);
+        }
+    }
+
+    @Test
     void frozenReaderIsPutOut() throws Exception {
         try (Connection reader = cluster.connect()) {
             Fault frozen = cluster.node(1).proxy().holdAfter("limit_stay");
