@@ -128,7 +128,7 @@ final class Stages implements AutoCloseable {
         if (!(lastStep.plan instanceof Plan.Fanout nodes
                 && !nodes.readsTables()
                 && nodes.merge() == null
-                && stage.plan().last() != lastStep.plan
+                && !stage.plan().last().equals(nodes)
                 && mayReplan(plan, lastStep.request))) {
             return Optional.empty();
         }

@@ -1,75 +1,79 @@
 package io.shardfold.internal.exec.rows;
 
 import io.shardfold.internal.core.Errors;
-import java.io.EOFException;
 import java.io.IOException;
-import java.nio.ByteBuffer;
-import java.nio.channels.FileChannel;
+import java.io.RandomAccessFile;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
-import java.nio.file.StandardOpenOption;
+import java.nio.file.Path;
 import java.sql.SQLException;
-import java.util.ArrayList;
 import java.util.List;
-import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
 
-/** Chunks of a stage's rows on the client's disk. The file has no name once it is open, so it cannot outlive the process. */
+/**
+ * Chunks of rows on the client's disk. Where the system allows it, the file has no name once it is open, so it cannot
+ * outlive the process. It is no channel, since an interrupt would close that, and look like a fault of the disk.
+ */
 final class SpillFile implements AutoCloseable {
-    private final FileChannel file;
-    private final AtomicLong end = new AtomicLong();
+    private final RandomAccessFile file;
+
+    /** Set if it could not be removed while open. */
+    private final @Nullable Path name;
+
+    private long end;
 
     SpillFile() throws SQLException {
         try {
-            file = FileChannel.open(
-                    Files.createTempFile("shardfold", ".rows"),
-                    StandardOpenOption.READ,
-                    StandardOpenOption.WRITE,
-                    StandardOpenOption.DELETE_ON_CLOSE);
+            Path path = Files.createTempFile("shardfold", ".rows");
+            file = new RandomAccessFile(path.toFile(), "rw");
+            name = path.toFile().delete() ? null : path;
         } catch (IOException e) {
             throw failure(e);
         }
     }
 
-    /** Threads may write and read at once. */
+    /** Any thread may write and read. */
     KeptChunk write(TextChunk chunk) throws SQLException {
         List<byte[]> texts = chunk.columns().stream()
                 .map(column -> column.getBytes(StandardCharsets.UTF_8))
                 .toList();
         int[] lengths = texts.stream().mapToInt(text -> text.length).toArray();
-        long start = end.getAndAdd(IntStream.of(lengths).asLongStream().sum());
-        long position = start;
-        try {
-            for (byte[] text : texts) {
-                for (ByteBuffer rest = ByteBuffer.wrap(text); rest.hasRemaining(); ) {
-                    position += file.write(rest, position);
-                }
-            }
-        } catch (IOException e) {
-            throw failure(e);
-        }
+        long start = append(texts);
         int rows = chunk.rows();
-        return () -> new TextChunk(rows, read(start, lengths));
+        return () -> new TextChunk(
+                rows,
+                read(start, lengths).stream()
+                        .map(text -> new String(text, StandardCharsets.UTF_8))
+                        .toList());
     }
 
-    private List<String> read(long start, int[] lengths) throws SQLException {
-        List<String> columns = new ArrayList<>();
-        long position = start;
+    /** Gives the offset of the first. */
+    private synchronized long append(List<byte[]> texts) throws SQLException {
+        long start = end;
         try {
-            for (int length : lengths) {
-                ByteBuffer text = ByteBuffer.allocate(length);
-                while (text.hasRemaining()) {
-                    if (file.read(text, position + text.position()) < 0) {
-                        throw new EOFException("the file has been cut short");
-                    }
-                }
-                position += length;
-                columns.add(new String(text.array(), StandardCharsets.UTF_8));
+            file.seek(start);
+            for (byte[] text : texts) {
+                file.write(text);
+                end += text.length;
             }
         } catch (IOException e) {
             throw failure(e);
         }
-        return columns;
+        return start;
+    }
+
+    private synchronized List<byte[]> read(long start, int[] lengths) throws SQLException {
+        List<byte[]> texts = IntStream.of(lengths).mapToObj(byte[]::new).toList();
+        try {
+            file.seek(start);
+            for (byte[] text : texts) {
+                file.readFully(text);
+            }
+        } catch (IOException e) {
+            throw failure(e);
+        }
+        return texts;
     }
 
     private static SQLException failure(IOException cause) {
@@ -83,7 +87,10 @@ final class SpillFile implements AutoCloseable {
     }
 
     @Override
-    public void close() throws IOException {
+    public synchronized void close() throws IOException {
         file.close();
+        if (name != null) {
+            Files.deleteIfExists(name);
+        }
     }
 }
