@@ -46,7 +46,7 @@ class ResourcesTest {
                 "INSERT INTO seed SELECT generate_series(1, 1000)");
         assertThat(inOwnJvm(
                         Streaming.class, System.getProperty("heap", "40m"), cluster.url(), String.valueOf(rows / 1000)))
-                .containsExactly("unordered " + rows, "ordered " + rows, "staged " + rows);
+                .containsExactly("unordered " + rows, "ordered " + rows, "staged " + rows, "wide 1");
     }
 
     @Test
@@ -113,6 +113,9 @@ class ResourcesTest {
                 System.out.println("ordered " + count(connection, rows + " ORDER BY n, id"));
                 String window = "SELECT max(pad) OVER (ORDER BY n) FROM (" + rows + ") wide";
                 System.out.println("staged " + count(connection, window));
+                String wide =
+                        "SELECT DISTINCT repeat(n::text, 1000) FROM seed, generate_series(id * 10000, id * 10000 + 5) n";
+                System.out.println("wide " + count(connection, "SELECT length(max(repeat)) FROM (" + wide + ") rows"));
             }
         }
 

@@ -8,6 +8,7 @@ import io.shardfold.internal.exec.rows.ChunkedRows;
 import io.shardfold.internal.exec.rows.SpilledColumn;
 import io.shardfold.internal.exec.rows.StagedRows;
 import io.shardfold.internal.exec.rows.StagingBudget;
+import io.shardfold.internal.exec.rows.TextRows;
 import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.plan.LargeStage;
 import io.shardfold.internal.plan.Plan;
@@ -26,8 +27,8 @@ import org.jspecify.annotations.Nullable;
  * it may have the rest planned anew, so that all nodes share the work.
  */
 final class Stages implements AutoCloseable {
-    /** Rows to hold at a time from each node while a stage is read. */
-    private static final int FETCH_SIZE = 5_000;
+    /** A stage with fewer rows from each server is small, and takes one fetch. */
+    private static final int SMALL_ROWS = 5_000;
 
     /** What is left to run, with the rows of the stages before it among its parameters. */
     record Rest(Plan plan, Request request) {}
@@ -157,13 +158,14 @@ final class Stages implements AutoCloseable {
                 && !context.inTransaction()
                 && history().isLikelySmall(stage)
                 && !SpilledColumn.isAmong(lastStep.request.parameters())) {
-            StagedRows rows = readAs(stage, lastStep, ResultOptions.asText(0).withMaxRows(FETCH_SIZE));
-            if (rows.mostFromOneServer() < FETCH_SIZE) {
+            StagedRows rows = readAs(stage, lastStep, ResultOptions.asText(0).withMaxRows(SMALL_ROWS));
+            if (rows.mostFromOneServer() < SMALL_ROWS) {
                 return rows;
             }
             rows.release();
         }
-        return context.withCursors(() -> readAs(stage, lastStep, ResultOptions.asText(FETCH_SIZE)));
+        int firstFetch = history().isLikelySmall(stage) || lastStep.plan.writes() ? SMALL_ROWS : TextRows.FETCH_SIZE;
+        return context.withCursors(() -> readAs(stage, lastStep, ResultOptions.asText(firstFetch)));
     }
 
     StageHistory history() throws SQLException {
@@ -189,7 +191,7 @@ final class Stages implements AutoCloseable {
         rows.add(
                 Node.HOME,
                 execution.run(lastStep.plan, lastStep.request.with(options), interleaved ? queries.execute : reading));
-        history().add(stage, rows.mostFromOneServer() >= FETCH_SIZE, rows.cameFromSeveralServers());
+        history().add(stage, rows.mostFromOneServer() >= SMALL_ROWS, rows.cameFromSeveralServers());
         if (trace != null) {
             trace.staged(stage, rows.count(), rows.bytes());
         }

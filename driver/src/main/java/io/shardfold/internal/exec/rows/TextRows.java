@@ -33,7 +33,12 @@ import org.jspecify.annotations.Nullable;
  * {@link TextArray} for each column.
  */
 public final class TextRows implements AutoCloseable {
-    public static final int FETCH_SIZE = 10_000;
+    /** For the first fetch. The later ones go by the width of the rows so far. */
+    public static final int FETCH_SIZE = 500;
+
+    private static final long BYTES_IN_A_FETCH = Math.min(Runtime.getRuntime().maxMemory() / 100, 4 << 20);
+    private static final int MOST_IN_A_FETCH = 10_000;
+    private static final int ROWS_BETWEEN_SAMPLES = 64;
 
     private static final int BYTES_PER_VALUE = 48;
 
@@ -41,11 +46,18 @@ public final class TextRows implements AutoCloseable {
     private final Result.Order cursor;
     private final int width;
     private boolean exhausted;
+    private long rowsRead;
+    private long sampledBytes;
 
     public TextRows(Result result) throws SQLException {
         this.result = result;
         this.cursor = result.cursor();
         this.width = result.parts().get(0).getMetaData().getColumnCount();
+    }
+
+    /** The options for a query whose rows are to be read here. Only the locks of a first fetch are taken in a safe order. */
+    public static ResultOptions streaming(Source query) {
+        return ResultOptions.asText(query.cursor().skipTo("for") ? MOST_IN_A_FETCH : FETCH_SIZE);
     }
 
     /** Rows that will go on to a server, so that their text must be exact. */
@@ -114,7 +126,21 @@ public final class TextRows implements AutoCloseable {
         for (int i = 0; i < width; i++) {
             row[i] = part.getString(i + 1);
         }
+        if (rowsRead++ % ROWS_BETWEEN_SAMPLES == 0) {
+            fitFetches(row);
+        }
         return row;
+    }
+
+    /** Follows an average in which each sample counts for an eighth. */
+    private void fitFetches(@Nullable String[] sample) throws SQLException {
+        sampledBytes = sampledBytes == 0 ? heapOf(sample) : (7 * sampledBytes + heapOf(sample)) / 8;
+        int rows = (int) Math.max(1, Math.min(BYTES_IN_A_FETCH / sampledBytes, MOST_IN_A_FETCH));
+        for (ResultSet part : result.parts()) {
+            if (part.getFetchSize() > 0) {
+                part.setFetchSize(rows);
+            }
+        }
     }
 
     /**

@@ -33,7 +33,8 @@ public final class LoopRows implements AutoCloseable {
     /** Runs a statement that must give rows. Only a transaction lets them be fetched a few at a time. */
     public static LoopRows of(Evaluator sql, Request request) throws SQLException {
         boolean streams = request.source().kind() == Source.Kind.QUERY && sql.context.inTransaction();
-        try (Result result = sql.result(request.with(ResultOptions.asText(streams ? TextRows.FETCH_SIZE : 0)))) {
+        try (Result result =
+                sql.result(request.with(streams ? TextRows.streaming(request.source()) : ResultOptions.asText(0)))) {
             if (!result.hasRows()) {
                 throw Errors.server("42P11", "cannot open a query without rows as cursor");
             }

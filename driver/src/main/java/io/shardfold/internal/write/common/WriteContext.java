@@ -151,7 +151,8 @@ public record WriteContext(StatementContext statement, Queries queries, Request 
     public TextRows stream(Request query) throws SQLException {
         // A reference row that one of its functions adds must reach the nodes before the rows that refer to it.
         Effects.Need need = Effects.of(map()).ofCalls(query.source());
-        Request asText = query.with(ResultOptions.asText(need == Effects.Need.NOTHING ? TextRows.FETCH_SIZE : 0));
+        Request asText =
+                query.with(need == Effects.Need.NOTHING ? TextRows.streaming(query.source()) : ResultOptions.asText(0));
         return TextRows.exact(Capture.around(statement, need, () -> planned(asText)), statement);
     }
 
