@@ -54,7 +54,7 @@ final class Durability {
                 statement.execute(FLUSH);
             } finally {
                 // A failure leaves the transaction open, which the pool would not notice.
-                if (!Wire.isIdle(service)) {
+                if (!service.isClosed() && !Wire.isIdle(service)) {
                     statement.execute("ROLLBACK");
                 }
             }

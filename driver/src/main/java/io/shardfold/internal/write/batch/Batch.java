@@ -43,6 +43,9 @@ public final class Batch {
     private static final ResultOptions SCROLLING = ResultOptions.DEFAULT.withCursor(
             ResultSet.TYPE_SCROLL_INSENSITIVE, ResultSet.CONCUR_READ_ONLY, ResultSet.CLOSE_CURSORS_AT_COMMIT);
 
+    /** Rows that make their own claims take a round trip each. Together they take at least five. */
+    private static final int FEW = 4;
+
     private final Writes writes;
     private final WriteContext context;
     private final List<Request> entries;
@@ -216,6 +219,14 @@ public final class Batch {
             flush();
         }
         current = prepared;
+        if (prepared.plan().settlesClaims() && entries.size() <= FEW) {
+            flush();
+            folding = false;
+            for (int index = start; index < end; index++) {
+                runAlone(prepared, index);
+            }
+            return;
+        }
         List<WritePlan.@Nullable Dispatch> dispatches = blaming(
                 start, () -> prepared.plan().dispatch(context.with(entries.get(start)), entries.subList(start, end)));
         folding &= prepared.plan() instanceof ValuesInsert insert && insert.canFold();

@@ -229,6 +229,19 @@ class ClaimsTest extends WithMembers {
     }
 
     @Test
+    void aShortBatchClaimsAhead() throws SQLException {
+        try (PreparedStatement insert = connection.prepareStatement("INSERT INTO member VALUES (?, ?, 'ann')")) {
+            insert.setInt(1, clubs[0]);
+            insert.setInt(2, Integer.parseInt(idClaimedOn(1)));
+            insert.addBatch();
+            cluster.resetTraffic();
+            assertThat(insert.executeBatch()).containsExactly(1);
+        }
+        assertThat(cluster.node(0).proxy().statements()).noneMatch(sql -> sql.contains("drain_claims"));
+        assertThat(failure(() -> run(insert(2, "-1, 'ann'"))).getConstraint()).isEqualTo("member_login_key");
+    }
+
+    @Test
     void aLookupAsksTheClaimsNodeAndTheRowsNode() throws SQLException {
         String id = idClaimedOn(1);
         run(insert(0, id + ", 'ann'"));
