@@ -11,6 +11,7 @@ import io.shardfold.internal.metadata.Relation;
 import io.shardfold.internal.metadata.UniqueKey;
 import io.shardfold.internal.session.StatementContext;
 import io.shardfold.internal.session.Trailer;
+import io.shardfold.internal.sql.Source;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -35,9 +36,6 @@ public final class RowClaims {
     public interface Insert {
         Result run(Connection node, Trailer trailer) throws SQLException;
     }
-
-    /** What {@code shardfold.is_claimed_ahead} looks for. */
-    private static final String MARK = "\n/* shardfold: claimed ahead */";
 
     private static final String RECEIPT =
             "INSERT INTO shardfold.claim_receipt (ticket, key_id) VALUES (?, ?) ON CONFLICT DO NOTHING RETURNING true";
@@ -131,7 +129,7 @@ public final class RowClaims {
         }
         boolean besideRow = claims.size() == 1 && claims.get(0).keeper.equals(owner);
         List<Connection> keepers = besideRow ? List.of() : idleKeepers();
-        Trailer trailer = new Trailer(MARK);
+        Trailer trailer = new Trailer(Source.CLAIMED_AHEAD);
         if (besideRow) {
             trailer.add(BESIDE_ROW, claims.get(0).key, claims.get(0).digest, bucket);
         }

@@ -4,6 +4,7 @@ import io.shardfold.internal.effects.Effects;
 import io.shardfold.internal.effects.claims.RowClaims;
 import io.shardfold.internal.metadata.KeyKind;
 import io.shardfold.internal.metadata.Relation;
+import io.shardfold.internal.metadata.code.Reach;
 import io.shardfold.internal.sql.tree.Write;
 import io.shardfold.internal.write.common.BoundWrite;
 import io.shardfold.internal.write.common.ConstantValue;
@@ -24,7 +25,10 @@ record ClaimingInsert(Relation table, ValuesGrid grid, KeyRouter router, Set<Str
     /** Null unless nothing but its one row can change a claim. */
     static @Nullable ClaimingInsert of(BoundWrite bound, Write.Insert insert, ValuesGrid grid) {
         Set<String> columns = RowClaims.columnsOf(bound.base());
+        // A default, a check or a policy can call a function that writes other rows.
+        boolean writesOthers = bound.map().code().ofWrite(bound.base().oid()).has(Reach.Trait.SHARDED_TRIGGERS);
         boolean alone = bound.layers().isEmpty()
+                && !writesOthers
                 && insert.onConflict() == null
                 && Effects.of(bound.map()).ofCalls(bound.source()) == Effects.Need.NOTHING;
         return alone && !columns.isEmpty() && columns.stream().allMatch(grid::isKnown)

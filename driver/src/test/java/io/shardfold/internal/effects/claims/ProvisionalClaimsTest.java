@@ -8,6 +8,7 @@ import io.shardfold.harness.Database;
 import io.shardfold.harness.Jdbc;
 import io.shardfold.harness.ShardfoldTest;
 import io.shardfold.harness.WireProxy;
+import io.shardfold.internal.sql.Source;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.concurrent.ExecutionException;
@@ -128,6 +129,48 @@ class ProvisionalClaimsTest extends WithMembers {
                             .getSQLState())
                     .isEqualTo("23505");
         }
+    }
+
+    @Test
+    void aClaimStandsOnceItsReceiptIsForgotten() throws SQLException {
+        try (Connection old = cluster.connect()) {
+            run("BEGIN", insert(0, id));
+            Jdbc.execute(old, "BEGIN ISOLATION LEVEL REPEATABLE READ", "TABLE member");
+            run("COMMIT");
+            Await.until("the receipt is gone", () -> cluster.node(0)
+                    .rows("SELECT 1 FROM shardfold.claim_receipt WHERE stands")
+                    .isEmpty());
+
+            assertThat(failure(() -> Jdbc.execute(old, insert(2, id))).getSQLState())
+                    .isEqualTo("23505");
+        }
+    }
+
+    @Test
+    void aRowThatWaitsForANewKeyClaimsThatToo() throws Exception {
+        cluster.execute(
+                "CREATE TABLE guest (club int, id int PRIMARY KEY, seat int)",
+                "SELECT create_distributed_table('guest', 'club')",
+                "INSERT INTO guest VALUES (%s, 1, 7)".formatted(clubs[2]));
+        run("BEGIN", "ALTER TABLE guest ADD UNIQUE (seat)");
+        Future<?> late = OtherThread.execute(cluster, "INSERT INTO guest VALUES (%s, 2, 7)".formatted(clubs[0]));
+        Await.until(
+                "it waits",
+                () -> !cluster.node(0).rows(WAITING).isEmpty()
+                        || !cluster.home().rows(WAITING).isEmpty());
+        run("COMMIT");
+
+        assertThat(outcome(late)).isEqualTo("23505");
+        run("DROP TABLE guest");
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"", ";", "; SELECT 1"})
+    void aStatementThatIsCopiedFromANodesLogMakesItsClaims(String end) throws SQLException {
+        run(insert(0, id));
+        String copied = insert(2, "0 + " + id) + Source.CLAIMED_AHEAD + end;
+
+        assertThat(failure(() -> run(copied)).getSQLState()).isEqualTo("23505");
     }
 
     @Test

@@ -124,7 +124,16 @@ BEGIN
     END LOOP;
     PERFORM pg_advisory_xact_lock_shared(key);
     IF voided <> '{}' THEN
-        DELETE FROM shardfold.claim WHERE key_id = key AND digest = ANY (digests) AND ticket = ANY (voided);
+        -- A receipt is forgotten once its claim is closed, so only a claim that is still open can be found void.
+        BEGIN
+            WITH closed AS (
+                DELETE FROM shardfold.provisional_claim WHERE ticket = ANY (voided) AND key_id = key AND digest = ANY (digests)
+                RETURNING digest, ticket)
+            DELETE FROM shardfold.claim c USING closed WHERE (c.key_id, c.digest, c.ticket) = (key, closed.digest, closed.ticket);
+        EXCEPTION WHEN serialization_failure THEN
+            -- One was closed after the snapshot was taken. If it stands, the index says so below.
+            NULL;
+        END;
     END IF;
     -- A claim that was in the way may be gone by the time that we look for it.
     FOR attempt IN 1 .. 2 LOOP
@@ -139,7 +148,7 @@ BEGIN
             FROM unnest(deltas, digests) changes (delta, digest)
             JOIN shardfold.claim c ON c.key_id = key AND c.digest = changes.digest
             JOIN shardfold.provisional_claim p ON p.ticket = c.ticket
-            WHERE delta > 0 ORDER BY p.digest;
+            WHERE delta > 0 AND p.ticket <> ALL (voided) ORDER BY p.digest;
             IF FOUND THEN
                 RETURN;
             ELSIF attempt = 2 THEN
