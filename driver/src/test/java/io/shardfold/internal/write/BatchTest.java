@@ -72,6 +72,22 @@ class BatchTest {
     }
 
     @Test
+    void anUpsertDoesNotHideTheClashOfAnEarlierOne() throws SQLException {
+        oracle.execute("INSERT INTO entity VALUES (100, 0, 'ann')");
+        for (int tenant = 1; tenant <= 4; tenant++) {
+            String values = "INSERT INTO entity VALUES (%d, %d, ".formatted(tenant, tenant);
+            assertSame(connection -> {
+                try (Statement batch = connection.createStatement()) {
+                    batch.addBatch(values + "'ann') ON CONFLICT (name) DO NOTHING");
+                    batch.addBatch(values + "NULL) ON CONFLICT (id) DO UPDATE SET name = NULL");
+                    return Arrays.toString(batch.executeBatch());
+                }
+            });
+        }
+        oracle.assertSame("SELECT * FROM entity");
+    }
+
+    @Test
     void aTriggerOnAPartitionSeesEachEntryAsAStatement() throws SQLException {
         oracle.execute(
                 "CREATE TABLE parted (k int, n int) PARTITION BY RANGE (n)",

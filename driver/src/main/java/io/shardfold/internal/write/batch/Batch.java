@@ -141,17 +141,26 @@ public final class Batch {
         return prepared;
     }
 
-    /** An entry that cannot be planned must wait for its turn to fail. */
+    /**
+     * Upserts go together only if they have one form, since another could change the value by which an earlier one
+     * clashes. An entry that cannot be planned must wait for its turn to fail.
+     */
     private int endOfUpserts(int start) {
         int end = start;
         try {
-            while (end < entries.size() && isUpsert(prepared(end), entries.get(end))) {
+            while (end < entries.size()
+                    && isUpsert(prepared(end), entries.get(end))
+                    && formOf(end).equals(formOf(start))) {
                 end++;
             }
         } catch (SQLException e) {
             return end;
         }
         return end;
+    }
+
+    private String formOf(int index) {
+        return entries.get(index).source().fingerprint();
     }
 
     private boolean isUpsert(Writes.Prepared prepared, Request entry) {
