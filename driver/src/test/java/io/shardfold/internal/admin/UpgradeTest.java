@@ -117,6 +117,9 @@ class UpgradeTest {
 
     @Test
     void theReleasesDumpsRestoreWithOneCall() throws Exception {
+        // No server could restore a row that has aged out of its check.
+        assertThat(Release.FORMAT_1.run(cluster.url(), List.of("DELETE FROM ticks")))
+                .isEmpty();
         try (TestCluster restored = TestCluster.builder().nodes(2).unattached().start()) {
             Dumps.copy(cluster, restored);
             restored.execute("SELECT shardfold_take_over_nodes()");

@@ -72,7 +72,7 @@ BEGIN
 END $$;
 
 -- Format 1 wrote the buckets into each guard. Those guards stay until they are in the way, since a new one takes a lock.
-CREATE PROCEDURE shardfold.replace_old_guards(unless_for int4multirange)
+CREATE PROCEDURE shardfold.replace_old_guards(unless_for int4multirange, tables regclass[] DEFAULT NULL)
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     old record;
@@ -80,7 +80,7 @@ BEGIN
     FOR old IN
         SELECT c.conrelid::regclass AS shard, a.attname AS key
         FROM pg_constraint c JOIN pg_attribute a ON a.attrelid = c.conrelid AND a.attnum = c.conkey[1]
-        WHERE c.conname = 'shardfold_bucket' AND c.coninhcount = 0
+        WHERE c.conname = 'shardfold_bucket' AND c.coninhcount = 0 AND (tables IS NULL OR c.conrelid = ANY (tables))
           AND NOT EXISTS (SELECT FROM pg_depend WHERE classid = c.tableoid AND objid = c.oid
                           AND refclassid = 'pg_type'::regclass AND refobjid = 'shardfold.accepted_bucket'::regtype)
           AND (unless_for IS NULL OR strpos(pg_get_constraintdef(c.oid), quote_literal(unless_for)) = 0)

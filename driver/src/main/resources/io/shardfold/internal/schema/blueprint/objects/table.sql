@@ -24,7 +24,8 @@ SELECT c.oid, 0, 0::oid, c.relnamespace, quote_ident(c.relname), c.oid::regclass
            format('ALTER TABLE %s SET LOGGED', c.oid::regclass)],
           [CASE WHEN c.relreplident = 'f' THEN format('ALTER TABLE %s REPLICA IDENTITY FULL', c.oid::regclass) END,
            format('ALTER TABLE %s REPLICA IDENTITY DEFAULT', c.oid::regclass)],
-          [format('ALTER TABLE %s ATTACH PARTITION %s ', i.inhparent::regclass, c.oid::regclass)
+          [format('CALL shardfold.replace_old_guards(NULL, ARRAY[pg_catalog.pg_partition_root(%1$L), %2$L]); '
+                  'ALTER TABLE %1$s ATTACH PARTITION %2$s ', i.inhparent::regclass, c.oid::regclass)
                || pg_get_expr(c.relpartbound, c.oid),
            format('ALTER TABLE %s DETACH PARTITION %s', i.inhparent::regclass, c.oid::regclass)]]
     || (SELECT array_agg(ARRAY[format('ALTER TABLE %s SET (%I = %L)', c.oid::regclass, option_name, option_value),
