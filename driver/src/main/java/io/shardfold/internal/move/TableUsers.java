@@ -1,7 +1,7 @@
 package io.shardfold.internal.move;
 
 import io.shardfold.internal.connection.Access;
-import io.shardfold.internal.connection.AdvisoryLock;
+import io.shardfold.internal.connection.SessionNames;
 import io.shardfold.internal.core.Errors;
 import io.shardfold.internal.core.Failures;
 import io.shardfold.internal.core.threads.Deadline;
@@ -19,15 +19,12 @@ import java.util.List;
 public final class TableUsers {
     /** Each with its session, which is known by its process on home, and whether it is prepared. */
     private static final String LOCKERS = """
-            WITH held AS MATERIALIZED (
-                SELECT * FROM pg_locks WHERE database = (SELECT oid FROM pg_database WHERE datname = current_database()))
-            SELECT DISTINCT virtualtransaction, pid IS NULL, coalesce(
-                (SELECT max(objid::int8)::int FROM held tag WHERE tag.pid = held.pid AND locktype = 'advisory' AND classid = %d),
-                CASE WHEN ? THEN pid END, 0)
-            FROM held
+            SELECT DISTINCT virtualtransaction, pid IS NULL, coalesce(session::int, CASE WHEN ? THEN pid END, 0)
+            FROM pg_locks LEFT JOIN (%s) names USING (pid)
             WHERE granted AND pid IS DISTINCT FROM pg_backend_pid() AND mode = ANY (?::text[])
+              AND database = (SELECT oid FROM pg_database WHERE datname = current_database())
               AND relation = ANY (ARRAY(SELECT oid FROM shardfold.with_partitions(ARRAY(SELECT to_regclass(unnest(?::text[]))))))
-            """.formatted(AdvisoryLock.SESSION_KEY);
+            """.formatted(SessionNames.QUERY);
 
     private static final String WAITS_FOR_US =
             "SELECT EXISTS (SELECT FROM unnest(?::int[]) pid WHERE pg_backend_pid() = ANY (pg_blocking_pids(pid)))";
@@ -35,7 +32,12 @@ public final class TableUsers {
     private static final Duration PATIENCE = Duration.ofSeconds(30);
     private static final int LONGEST_SLEEP_MILLIS = 100;
 
-    private record Locker(String transaction, boolean prepared, int session) {}
+    /** The name of a borrowed connection's session appears only after a while, so it does not tell lockers apart. */
+    private record Locker(String transaction, boolean prepared, int session) {
+        boolean isSameAs(Locker other) {
+            return transaction.equals(other.transaction) && prepared == other.prepared;
+        }
+    }
 
     private final StatementContext context;
     private final Node node;
@@ -69,13 +71,11 @@ public final class TableUsers {
         for (int sleep = 1; !awaited.isEmpty(); sleep = Math.min(2 * sleep, LONGEST_SLEEP_MILLIS)) {
             Deadline.pause(sleep);
             List<Locker> now = lockers(modes);
-            int[] sessions = now.stream()
-                    .filter(awaited::contains)
-                    .mapToInt(Locker::session)
-                    .toArray();
-            if (sessions.length == 0) {
+            if (now.stream().noneMatch(locker -> awaited.stream().anyMatch(locker::isSameAs))) {
                 return now;
             }
+            // An awaited transaction may itself be waiting for a later one.
+            int[] sessions = now.stream().mapToInt(Locker::session).toArray();
             if (sleep == LONGEST_SLEEP_MILLIS
                     && Rows.test(context.use(Node.HOME, Access.READ), WAITS_FOR_US, (Object) sessions)) {
                 throw Errors.server(
