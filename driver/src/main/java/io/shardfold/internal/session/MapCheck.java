@@ -211,9 +211,10 @@ final class MapCheck {
 
     static boolean rowsMoved(Lease since, Lease now) {
         return now.version() != since.version()
-                && MapDifference.between(since, now)
-                        .map(MapDifference::movedRows)
-                        .orElse(true);
+                && (now.hidesPlacementSince(since)
+                        || MapDifference.between(since, now)
+                                .map(MapDifference::movedRows)
+                                .orElse(true));
     }
 
     private static SQLException unsure(String reason) {

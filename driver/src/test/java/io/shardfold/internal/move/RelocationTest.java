@@ -11,6 +11,7 @@ import io.shardfold.harness.TestCluster;
 import io.shardfold.harness.WireProxy;
 import io.shardfold.internal.metadata.SqlFile;
 import java.sql.Connection;
+import java.sql.DriverManager;
 import java.sql.SQLException;
 import java.sql.Statement;
 import java.util.ArrayList;
@@ -217,6 +218,46 @@ class RelocationTest {
                 assertThat(Jdbc.value(mover, "SELECT sum(later) FROM t")).isEqualTo("980");
             }
         }
+    }
+
+    /** On the nodes, a borrowed connection does not show by itself which process on home belongs to it. */
+    @Test
+    void aMoveGivesWayToASchemaChangeOnBorrowedConnections() throws Exception {
+        try (TestCluster cluster = TestCluster.builder().nodes(2).proxied().start();
+                Connection migration =
+                        DriverManager.getConnection(cluster.url() + "&shardfold.dedicatedConnections=0")) {
+            createDistributed(cluster);
+            Fault copied = cluster.node(0).proxy().holdBefore("CREATE UNLOGGED TABLE");
+            Future<?> move = threads.submit(() -> cluster.rows("SELECT alter_distributed_table('t', 'id')"));
+            copied.awaitReached();
+            Jdbc.execute(migration, "SET statement_timeout = '25s'", "BEGIN", "DELETE FROM t WHERE k = 0");
+            copied.release();
+            Jdbc.execute(migration, "ALTER TABLE t ADD later int DEFAULT 1", "COMMIT");
+            move.get(2, TimeUnit.MINUTES);
+            assertThat(cluster.value("SELECT sum(later) FROM t")).isEqualTo("980");
+        }
+    }
+
+    @Test
+    void anOldSnapshotDoesNotFindATableEmptyThatHasMovedThereAndBack() throws Exception {
+        try (TestCluster cluster = TestCluster.builder().nodes(2).start();
+                Connection report = cluster.connect()) {
+            createDistributed(cluster);
+            Jdbc.execute(report, "BEGIN ISOLATION LEVEL REPEATABLE READ", "SELECT 1");
+            cluster.execute("CREATE TABLE newer (k int)", "SELECT create_distributed_table('newer', 'k')");
+            Jdbc.execute(report, "SELECT 1");
+
+            cluster.execute("SELECT undistribute_table('t')", "SELECT create_distributed_table('t', 'k')");
+            assertThatThrownBy(() -> Jdbc.value(report, "SELECT count(*) FROM t"))
+                    .hasMessageContaining("rows have moved");
+        }
+    }
+
+    private static void createDistributed(TestCluster cluster) throws SQLException {
+        cluster.execute(
+                "CREATE TABLE t (id int, k int, pad text)",
+                "SELECT create_distributed_table('t', 'k')",
+                "INSERT INTO t SELECT n, n % 50, repeat('x', 600) FROM generate_series(1, 1000) n");
     }
 
     static void assertNothingIsLeft(TestCluster cluster) throws SQLException {

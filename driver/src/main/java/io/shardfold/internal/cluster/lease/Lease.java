@@ -4,6 +4,7 @@ import io.shardfold.internal.core.threads.Deadline;
 import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.metadata.ShardMap;
 import java.time.Duration;
+import java.util.Map;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
@@ -11,6 +12,7 @@ import org.jspecify.annotations.Nullable;
  * Home's promise that no new map commits before a given time, unless this client has first let go of the old one.
  *
  * @param map null if it could not be read without waiting for a lock
+ * @param placings by a table's OID, how often its placement has changed
  * @param rowsMoving whether rows are about to change servers, so that a statement must be one that can be undone
  * @param clientsHeld whether new transactions should wait as well
  * @param changeComing whether a schema change has begun, for whose locks a statement may have to wait
@@ -20,6 +22,7 @@ import org.jspecify.annotations.Nullable;
 public record Lease(
         long version,
         @Nullable ShardMap map,
+        Map<Long, Long> placings,
         Deadline end,
         boolean rowsMoving,
         boolean clientsHeld,
@@ -40,7 +43,17 @@ public record Lease(
                 || (server.standby() && onlyOn.stream().anyMatch(node -> node.id() == server.id()));
     }
 
+    /** Whether a table of an earlier lease's time has had a placement in between, which neither map shows. */
+    public boolean hidesPlacementSince(Lease earlier) {
+        ShardMap old = earlier.map;
+        return placings.entrySet().stream()
+                .filter(table -> table.getValue() > earlier.placings.getOrDefault(table.getKey(), 0L) + 1)
+                .anyMatch(table -> old == null
+                        || old.nodes().isEmpty()
+                        || old.relation(table.getKey()).isPresent());
+    }
+
     Lease extendedOn(Set<Node> nodes, Deadline until) {
-        return new Lease(version, map, until, false, false, false, configuration, nodes);
+        return new Lease(version, map, placings, until, false, false, false, configuration, nodes);
     }
 }

@@ -10,6 +10,7 @@ import io.shardfold.internal.metadata.ShardMap;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.UUID;
 import java.util.function.BooleanSupplier;
@@ -307,11 +308,15 @@ public final class LeaseKeeper implements Runnable {
         if (held != null && held.lease.version() != grant.version()) {
             letGo();
         }
-        ShardMap map = previous != null && previous.version() == grant.version() ? previous.map() : null;
+        Lease same =
+                previous != null && previous.version() == grant.version() && previous.map() != null ? previous : null;
+        ShardMap map = same != null ? same.map() : office.load(handovers);
+        Map<Long, Long> placings = same != null ? same.placings() : map == null ? Map.of() : office.placings();
         publish(
                 new Lease(
                         grant.version(),
-                        map == null ? office.load(handovers) : map,
+                        map,
+                        placings,
                         end,
                         grant.rowsMoving(),
                         grant.clientsHeld(),

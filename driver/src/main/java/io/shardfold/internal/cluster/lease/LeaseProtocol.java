@@ -12,8 +12,10 @@ import io.shardfold.internal.metadata.ShardMap;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;
+import java.util.Map;
 import java.util.Optional;
 import java.util.UUID;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import org.postgresql.PGConnection;
 
@@ -180,6 +182,16 @@ final class LeaseProtocol implements AutoCloseable {
         home.setAutoCommit(true);
         home.setNetworkTimeout(Runnable::run, usualTimeout);
         return map;
+    }
+
+    /** The {@link Lease#placings} that go with the map which has just been loaded. */
+    Map<Long, Long> placings() throws SQLException {
+        record Placing(long relation, long number) {}
+        return hasCatalog
+                ? Rows.records(home, "SELECT relation::oid::int8, number FROM shardfold.last_placing", Placing.class)
+                        .stream()
+                        .collect(Collectors.toUnmodifiableMap(Placing::relation, Placing::number))
+                : Map.of();
     }
 
     boolean hasCatalog() {

@@ -29,9 +29,22 @@ JOIN pg_namespace s ON s.oid = c.relnamespace
 LEFT JOIN pg_attribute a ON a.attrelid = c.oid AND a.attname = p.key_column
 ORDER BY s.nspname, c.relname;
 
+-- How often each table's placement has changed. Two maps can agree on a table that has left and come back between them,
+-- but a snapshot from the time of the first does not see its rows.
+CREATE TABLE shardfold.last_placing (
+    relation regclass PRIMARY KEY,
+    number bigint NOT NULL DEFAULT 1
+);
+GRANT SELECT ON shardfold.last_placing TO PUBLIC;
+
 CREATE OR REPLACE FUNCTION shardfold.place(target regclass, new_kind text, key text) RETURNS void
 LANGUAGE sql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
     SELECT shardfold.require_owner(target);
+    DELETE FROM shardfold.last_placing WHERE NOT EXISTS (SELECT FROM pg_class WHERE oid = relation);
+    INSERT INTO shardfold.last_placing (relation)
+    SELECT target FROM (SELECT) one LEFT JOIN shardfold.placement ON relation = target
+    WHERE (coalesce(kind, 'local'), key_column) IS DISTINCT FROM (new_kind, key::name) AND EXISTS (SELECT FROM shardfold.node)
+    ON CONFLICT (relation) DO UPDATE SET number = last_placing.number + 1;
     DELETE FROM shardfold.placement WHERE relation = target;
     DELETE FROM shardfold.planned_placement WHERE relation = target OR NOT EXISTS (SELECT FROM pg_class WHERE oid = relation);
     INSERT INTO shardfold.placement (relation, kind, key_column)
