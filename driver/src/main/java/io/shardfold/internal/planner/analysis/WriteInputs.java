@@ -66,18 +66,39 @@ public final class WriteInputs {
      * A query for a number that changes whenever the inputs change what the statement does. Empty if no query would give
      * the same number twice.
      *
-     * @param text the statement without its locking clauses
+     * @param text the statement without its locking clauses, which this edits further
      */
     Optional<String> digest(Splice text) {
         Optional<String> rows = top.tree() instanceof Write write && !(write instanceof Write.Insert)
                 ? rowsOfChange(write, text)
                 : readingPart()
                         .filter(query -> query.allCalls().noneMatch(Block.Call::isVolatile))
-                        .map(query -> WithClauses.standalone(query, text));
+                        .map(query -> rowsOfQuery(query, text));
         return rows.map(query -> """
                 SELECT pg_catalog.sum(pg_catalog.hashtextextended(CAST(ROW(shardfold_input.*) AS text), 0))
                 FROM (%s
                 ) shardfold_input""".formatted(query));
+    }
+
+    /** A bare parameter is left out, since it may take its type from the column that it fills. */
+    private static String rowsOfQuery(Block query, Splice text) {
+        Stream.ofNullable(query.select())
+                .flatMap(select -> select.items().stream())
+                .filter(item -> item.expr() instanceof Expr.Placeholder)
+                .forEach(item -> text.replace(item.expr().span(), "NULL"));
+        return WithClauses.standalone(query, text);
+    }
+
+    /** A row is taken apart for the same reason. Subscripts say where its values go. */
+    private static Stream<Expr> partsOf(Write.Assignment assignment) {
+        return Stream.concat(
+                fieldsOf(assignment.value()),
+                assignment.targets().stream().flatMap(target -> target.subscripts().stream()));
+    }
+
+    private static Stream<Expr> fieldsOf(Expr value) {
+        return Exprs.fields(value).stream()
+                .flatMap(field -> field.span().equals(value.span()) ? Stream.of(field) : fieldsOf(field));
     }
 
     /** For each row that an UPDATE or DELETE finds: its place, what it is assigned, and what it returns of others. */
@@ -89,7 +110,7 @@ public final class WriteInputs {
                         .flatMap(item -> Walk.all(item.expr(), Expr.class).stream())
                         .toList();
         List<Expr> assigned = write.assignments().stream()
-                .map(Write.Assignment::value)
+                .flatMap(WriteInputs::partsOf)
                 .filter(value -> !Exprs.isClosed(value))
                 .toList();
         List<Span> repeated = new ArrayList<>(assigned.stream().map(Expr::span).toList());
