@@ -50,6 +50,18 @@ MERGE INTO stock USING (SELECT nextval('items'), '2020-01-01'::date FROM generat
 WHEN MATCHED THEN UPDATE SET note = day WHEN NOT MATCHED THEN INSERT VALUES (n, 0, day);
 SELECT item FROM stock WHERE note = '2020-01-01' ORDER BY 1;
 
+-- case: a-volatile-source-keeps-its-collations
+CREATE COLLATION caseless (provider = icu, locale = 'und-u-ks-level2', deterministic = false);
+CREATE TABLE delivery (id int, label text COLLATE caseless);
+SELECT create_distributed_table('delivery', 'id');
+INSERT INTO delivery VALUES (1, 'BOLT'), (2, 'Nut');
+CREATE TABLE part (id int, label text, deliveries int);
+SELECT create_distributed_table('part', 'id');
+INSERT INTO part VALUES (11, 'bolt', 0), (12, 'washer', 0);
+MERGE INTO part p USING (SELECT id, label, random() AS luck FROM delivery) d ON p.label = d.label
+WHEN MATCHED THEN UPDATE SET deliveries = deliveries + 1 WHEN NOT MATCHED THEN INSERT VALUES (d.id, d.label, 1);
+SELECT * FROM part ORDER BY id;
+
 -- case: what-postgresql-17-adds
 MERGE INTO stock s USING movement m ON s.item = m.item
 WHEN MATCHED THEN UPDATE SET note = 'seen' WHEN NOT MATCHED BY TARGET THEN INSERT VALUES (m.item, 1)

@@ -301,6 +301,11 @@ public final class Queries {
         new Describer(context, request.parameters()).validate(request.source());
     }
 
+    /** The columns of a query, which is not run. */
+    public List<ColumnType> describe(Request query) throws SQLException {
+        return new Describer(context, query.parameters()).describe(query.source());
+    }
+
     /** Runs a query, and gives one for home that yields the same rows in the same order, for a cursor to hold. */
     public Request hold(Request query) throws SQLException {
         return hold(query, StagedTable::select);
@@ -308,7 +313,7 @@ public final class Queries {
 
     /** The same, with another way to read the rows. */
     public Request hold(Request query, Function<StagedTable, String> reading) throws SQLException {
-        List<ColumnType> columns = new Describer(context, query.parameters()).describe(query.source());
+        List<ColumnType> columns = describe(query);
         if (!columns.stream().allMatch(ColumnType::canTravel)) {
             throw Errors.refusal(
                     "a cursor over sharded tables cannot hold an anonymous record", "Select its fields as columns.");

@@ -4,13 +4,11 @@ import io.shardfold.internal.core.DriverProperty;
 import io.shardfold.internal.core.Errors;
 import io.shardfold.internal.core.Parameter;
 import io.shardfold.internal.core.Result;
-import io.shardfold.internal.core.ResultColumn;
 import io.shardfold.internal.core.ResultOptions;
 import io.shardfold.internal.core.Settings;
 import io.shardfold.internal.exec.Request;
 import io.shardfold.internal.metadata.Column;
 import io.shardfold.internal.metadata.Node;
-import io.shardfold.internal.metadata.Quote;
 import io.shardfold.internal.metadata.Rows;
 import io.shardfold.internal.pg.ServerColumn;
 import io.shardfold.internal.session.StatementContext;
@@ -22,7 +20,6 @@ import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.TreeMap;
 import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
@@ -157,19 +154,6 @@ public final class TextRows implements AutoCloseable {
         List<@Nullable String> types = new ArrayList<>();
         Rows.query(rows.getStatement().getConnection(), sql, row -> types.add(row.getString(1)), (Object) oids);
         return types;
-    }
-
-    /** A statement that reads the rest of the rows. {@code sql} is given a query with their names and types. */
-    public Request asQuery(StagingBudget budget, Request model, UnaryOperator<String> sql) throws SQLException {
-        List<@Nullable String> types = types();
-        List<ResultColumn> columns = ResultColumn.of(result);
-        String items = SqlText.list(types.size(), i -> "CAST(%s AS %s) AS %s"
-                .formatted(
-                        column(i),
-                        Objects.requireNonNullElse(types.get(i), "text"),
-                        Quote.name(columns.get(i).name())));
-        return HeldRows.of(this, budget)
-                .statement(model, types.size(), from -> sql.apply("SELECT " + items + " FROM " + from));
     }
 
     public boolean exhausted() {

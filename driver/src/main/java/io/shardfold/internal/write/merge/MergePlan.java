@@ -2,13 +2,16 @@ package io.shardfold.internal.write.merge;
 
 import io.shardfold.internal.core.Refusal;
 import io.shardfold.internal.core.Result;
+import io.shardfold.internal.exec.Request;
 import io.shardfold.internal.exec.rows.HeldRows;
 import io.shardfold.internal.exec.rows.StagingBudget;
 import io.shardfold.internal.exec.rows.TextRows;
 import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.metadata.Quote;
+import io.shardfold.internal.planner.analysis.ColumnType;
 import io.shardfold.internal.sql.Source;
 import io.shardfold.internal.sql.Splice;
+import io.shardfold.internal.sql.SqlText;
 import io.shardfold.internal.sql.tree.Expr;
 import io.shardfold.internal.sql.tree.From;
 import io.shardfold.internal.sql.tree.Walk;
@@ -149,15 +152,20 @@ public final class MergePlan implements WritePlan {
     private Result withFixedSource(WriteContext context, From.Derived source) throws SQLException {
         String alias =
                 source.alias() == null ? "" : " " + Quote.name(source.alias().name());
-        WriteContext fixed;
-        try (TextRows rows =
-                context.stream(context.rewritten(bound.with() + "SELECT * FROM " + bound.text(source.span())))) {
-            fixed = context.with(
-                    rows.asQuery(StagingBudget.of(context.statement()), context.request(), query -> bound.splice()
-                            .replace(source.span(), "(" + query + ")" + alias)
-                            .text()));
-        }
+        Request query = context.rewritten(bound.with() + "SELECT * FROM " + bound.text(source.span()));
+        List<ColumnType> columns = context.queries().describe(query);
+        String items = SqlText.list(columns.size(), i -> heldColumn(columns.get(i), i));
+        WriteContext fixed = context.with(HeldRows.of(context.stream(query), StagingBudget.of(context.statement()))
+                .statement(context.request(), columns.size(), from -> bound.splice()
+                        .replace(source.span(), "(SELECT %s FROM %s)%s".formatted(items, from, alias))
+                        .text()));
         return new MergePlan(fixed.bind()).run(fixed);
+    }
+
+    /** It has the name, type and collation that it had in the source. An anonymous record stays text. */
+    private static String heldColumn(ColumnType column, int position) {
+        String text = TextRows.column(position);
+        return (column.canTravel() ? column.read(text) : text) + " AS " + Quote.name(column.name());
     }
 
     private Optional<Refusal> whyNotInSteps() {
