@@ -32,6 +32,7 @@ final class SessionState {
     private final SettingsReader reader = new SettingsReader();
 
     private @Nullable KnownSettings known;
+    private @Nullable List<String> inherited;
     private ShardMap map = ShardMap.EMPTY;
     private boolean current;
 
@@ -65,6 +66,11 @@ final class SessionState {
     /** Reads what a new connection to home begins with, and gives the id of its process. */
     int logIn(Connection home) throws SQLException {
         SettingsReader.Login login = reader.logIn(home);
+        if (known != null && inherited != null && !inherited.equals(login.inherited())) {
+            // ALTER ROLE and ALTER DATABASE do not reach a session that is open.
+            onHome.changedKnowingly();
+        }
+        inherited = login.inherited();
         if (!onHome.hasChanged()) {
             defaultModes = login.modes();
             limitIdleness(login.idleLimits());

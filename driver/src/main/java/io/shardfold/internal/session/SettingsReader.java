@@ -31,7 +31,7 @@ final class SettingsReader {
             pg_catalog.date_part('epoch',
                 pg_catalog.current_setting('idle_in_transaction_session_timeout')::interval * 1000)::int8 AS idle_in_transaction""";
 
-    /** What is inherited are the custom settings that ALTER DATABASE and ALTER ROLE gave this session. */
+    /** What is inherited are the settings that ALTER DATABASE and ALTER ROLE gave this session. */
     private static final String AT_LOGIN = """
             SELECT pg_catalog.pg_backend_pid(), session_user, pg_catalog.current_setting('default_transaction_isolation'),
                 pg_catalog.current_setting('default_transaction_read_only')::bool,
@@ -40,11 +40,11 @@ final class SettingsReader {
                     SELECT FROM pg_catalog.pg_language
                     WHERE lanname = 'plpgsql' AND pg_catalog.has_language_privilege('public', oid, 'USAGE')) AS runs_blocks,
                 ARRAY(
-                    SELECT pg_catalog.split_part(entry, '=', 1)
+                    SELECT entry
                     FROM pg_catalog.pg_db_role_setting, pg_catalog.unnest(setconfig) entry
                     WHERE setdatabase IN (0, (SELECT oid FROM pg_catalog.pg_database WHERE datname = current_catalog))
                         AND setrole IN (0, (SELECT oid FROM pg_catalog.pg_roles WHERE rolname = session_user))
-                        AND entry ~ '^[^=]*[.]') AS inherited""" + IDLE_LIMITS;
+                    ORDER BY setdatabase, setrole, entry) AS inherited""" + IDLE_LIMITS;
 
     private static final String READ = """
             SELECT pg_catalog.current_schemas(false)::text[] AS path, current_user,
@@ -57,7 +57,7 @@ final class SettingsReader {
                     WHERE relnamespace = pg_catalog.pg_my_temp_schema() AND relkind = 'v') AS has_views""" + IDLE_LIMITS;
 
     /** What a connection to home begins with. */
-    record Login(int pid, Modes modes, IdleWatch.Limits idleLimits) {}
+    record Login(int pid, Modes modes, IdleWatch.Limits idleLimits, List<String> inherited) {}
 
     record Reading(KnownSettings settings, boolean hasTemporaryViews) {}
 
@@ -79,9 +79,13 @@ final class SettingsReader {
         return Rows.one(home, AT_LOGIN, login -> {
             loginRole = login.getString(2);
             loadsLibraries = login.getBoolean("runs_blocks");
-            Rows.strings(login, "inherited").forEach(this::mayBeSet);
+            List<String> inherited = Rows.strings(login, "inherited");
+            inherited.stream()
+                    .map(entry -> entry.substring(0, entry.indexOf('=')))
+                    .filter(name -> name.contains("."))
+                    .forEach(this::mayBeSet);
             Modes modes = new Modes(login.getString(3), login.getBoolean(4), login.getBoolean(5));
-            return new Login(login.getInt(1), modes, idleLimits(login));
+            return new Login(login.getInt(1), modes, idleLimits(login), inherited);
         });
     }
 

@@ -103,6 +103,20 @@ class SharedConnectionsTest extends WithBank {
     }
 
     @Test
+    void aNewDefaultDoesNotReachASessionThatHasLetHomeGo() throws SQLException {
+        Connection session = open(bank.balance(0));
+        String usual = value(session, onNode("current_setting('bytea_output')"));
+        awaitSessions(cluster.home(), 0);
+        String alter = "ALTER DATABASE " + cluster.home().name();
+        cluster.home().execute(alter + " SET bytea_output = escape");
+        try {
+            assertThat(value(session, "SELECT current_setting('bytea_output')")).isEqualTo(usual);
+        } finally {
+            cluster.home().execute(alter + " RESET bytea_output");
+        }
+    }
+
+    @Test
     void transactionsAndOpenRowsKeepTheirConnections() throws SQLException {
         Connection writer = open("BEGIN", bank.add(0, 5));
         try (Statement reader = open().createStatement()) {
