@@ -9,6 +9,7 @@ import java.util.List;
 import java.util.Properties;
 import java.util.Set;
 import java.util.concurrent.ThreadLocalRandom;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -85,7 +86,7 @@ public final class TestCluster implements Connectable, AutoCloseable {
 
     /** Calls {@code shardfold_add_node}. */
     public void addNode(Database node) throws SQLException {
-        execute(addNodeCall(node));
+        execute(addNodesCall(List.of(node)));
         if (!nodes.contains(node)) {
             nodes.add(node);
         }
@@ -175,8 +176,10 @@ public final class TestCluster implements Connectable, AutoCloseable {
                 .toList();
     }
 
-    private static String addNodeCall(Database node) {
-        return "SELECT shardfold_add_node('%s', %d, '%s')".formatted(node.host(), node.port(), node.name());
+    private static String addNodesCall(List<Database> nodes) {
+        return nodes.stream()
+                .map(node -> "shardfold_add_node('%s', %d, '%s')".formatted(node.host(), node.port(), node.name()))
+                .collect(Collectors.joining(", ", "SELECT ", ""));
     }
 
     private static String uniqueName(String prefix) {
@@ -222,9 +225,8 @@ public final class TestCluster implements Connectable, AutoCloseable {
                 for (int i = 0; i < nodeCount; i++) {
                     cluster.nodes.add(cluster.newDatabase());
                 }
-                if (attached) {
-                    cluster.execute(
-                            cluster.nodes.stream().map(TestCluster::addNodeCall).toArray(String[]::new));
+                if (attached && nodeCount > 0) {
+                    cluster.execute(addNodesCall(cluster.nodes));
                 }
                 return cluster;
             } catch (SQLException | RuntimeException e) {

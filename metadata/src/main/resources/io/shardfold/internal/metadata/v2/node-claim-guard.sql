@@ -1,3 +1,3 @@
--- Claims move with their bucket, as rows do.
+-- Claims move with their bucket, as rows do. The check is planned for every write, so it spells out shardfold.bucket.
 ALTER TABLE shardfold.claim ADD CONSTRAINT shardfold_claim_bucket
-    CHECK ((shardfold.bucket(digest) + tableoid::int8 * 4096)::shardfold.accepted_bucket IS NOT NULL) NOT VALID;
+    CHECK (((pg_catalog.uuid_hash(digest) & 4095) + tableoid::int8 * 4096)::shardfold.accepted_bucket IS NOT NULL) NOT VALID;

@@ -189,8 +189,9 @@ LANGUAGE sql STABLE SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
     SELECT * FROM shardfold.provisional_claim WHERE key_id <> ALL ((SELECT shardfold.keys_of_others())::bigint[])
 $$;
 
+-- These tables look empty to the planner, which would compare each row with each ticket.
 CREATE FUNCTION shardfold.close_claims(standing uuid[], voided uuid[]) RETURNS void
-LANGUAGE sql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
+LANGUAGE sql SECURITY DEFINER SET search_path = pg_catalog, pg_temp SET enable_seqscan = off SET jit = off AS $$
     WITH closed AS (
         DELETE FROM shardfold.provisional_claim
         WHERE ticket = ANY (standing || voided) AND key_id <> ALL ((SELECT shardfold.keys_of_others())::bigint[])
