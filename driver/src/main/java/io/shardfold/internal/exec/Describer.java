@@ -22,6 +22,7 @@ import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import java.util.StringJoiner;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -164,6 +165,11 @@ final class Describer implements PlannerCatalog {
     @Override
     public long bytes(Relation table) throws SQLException {
         return context.map().derived(TableSizes.class, map -> new TableSizes()).bytes(context, table);
+    }
+
+    @Override
+    public Set<String> variedColumns(Relation table) throws SQLException {
+        return context.map().derived(TableSizes.class, map -> new TableSizes()).variedColumns(context, table);
     }
 
     @Override

@@ -7,6 +7,7 @@ import io.shardfold.harness.Oracle;
 import io.shardfold.harness.ShardfoldTest;
 import io.shardfold.harness.TestCluster;
 import java.sql.SQLException;
+import java.util.List;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -41,6 +42,23 @@ class LargeStagesTest {
         assertThat(Jdbc.value(oracle.sharded(), "SELECT count(*) FROM pg_cursors WHERE name ^@ 'shardfold_spill'"))
                 .isEqualTo("0");
         oracle.execute("COMMIT");
+    }
+
+    @Test
+    void nodesGroupOnlyByValuesThatRepeat() throws SQLException {
+        oracle.execute(
+                "CREATE TABLE click (visitor int NOT NULL, page int, token int)",
+                "SELECT create_distributed_table('click', 'visitor')",
+                "INSERT INTO click SELECT n % 999, n % 7, nullif(n / 2, 5) FROM generate_series(1, 230000) n",
+                "ANALYZE click");
+        String grouped = "SELECT count(*), sum(n) FROM (SELECT %s, max(visitor) AS n FROM click GROUP BY 1) g";
+        for (String key : List.of("page", "token")) {
+            oracle.assertSame(grouped.formatted(key));
+            String plan = Jdbc.rows(
+                            oracle.sharded(), "EXPLAIN SELECT %s, max(visitor) FROM click GROUP BY 1".formatted(key))
+                    .toString();
+            assertThat(plan.contains("partial aggregates")).as(plan).isEqualTo(key.equals("page"));
+        }
     }
 
     @Test

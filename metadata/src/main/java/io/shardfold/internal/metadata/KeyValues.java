@@ -145,14 +145,13 @@ final class KeyValues {
 
     /** Whether PostgreSQL can hold it: it has no zero, and no half of a surrogate pair. */
     static boolean isValid(String text) {
-        for (int i = 0; i < text.length(); ) {
-            int point = text.codePointAt(i);
-            if (point == 0 || (point >= Character.MIN_SURROGATE && point <= Character.MAX_SURROGATE)) {
-                return false;
+        for (int i = 0; i < text.length(); i++) {
+            if (Character.isSurrogate(text.charAt(i))) {
+                return text.indexOf(0) < 0
+                        && StandardCharsets.UTF_8.newEncoder().canEncode(text);
             }
-            i += Character.charCount(point);
         }
-        return true;
+        return text.indexOf(0) < 0;
     }
 
     static boolean isAscii(String text) {

@@ -9,10 +9,12 @@ import io.shardfold.internal.planner.bind.Range;
 import io.shardfold.internal.planner.bind.Var;
 import io.shardfold.internal.planner.keys.Anchor;
 import io.shardfold.internal.planner.stage.StageObstacles;
+import io.shardfold.internal.sql.tree.Expr;
 import java.sql.SQLException;
 import java.util.Collection;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Stream;
@@ -99,8 +101,31 @@ public final class QueryPushdown {
         return Rule.first(
                 statement,
                 same -> StageObstacles.prepare(statement, this::isAfterWhere),
+                same -> groupsRarelyRepeat(input) ? GatherInput.apply(statement, reason) : Optional.empty(),
                 same -> PartialAggregates.apply(statement, input, reason),
                 same -> GatherInput.apply(statement, reason));
+    }
+
+    /** Whether the nodes would hash a whole table only to send about as many rows, and as wide, as it has. */
+    private boolean groupsRarelyRepeat(Anchor<Var> anchor) throws SQLException {
+        if (!(top.input() instanceof Range table)
+                || !top.where().isEmpty()
+                || !top.children().isEmpty()
+                || !top.aggregates().stream()
+                        .allMatch(call -> top.vars(call.operands()).size()
+                                == call.operands().size())) {
+            return false;
+        }
+        Stream<Var> distinct = top.aggregates().stream()
+                .filter(Expr.Call::distinct)
+                .map(call -> top.vars(call.arguments()))
+                .filter(values -> !statement.anchors.together(anchor, values))
+                .flatMap(List::stream);
+        List<String> keys = Stream.concat(
+                        top.groupKeys().stream().map(Block.Key::var).filter(Objects::nonNull), distinct)
+                .map(Var::name)
+                .toList();
+        return statement.context.rarelyRepeats(table, keys);
     }
 
     private List<Candidate> candidates() {

@@ -5,6 +5,7 @@ import io.shardfold.internal.sql.Source;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 
 /** What the planner asks of the servers. It does no I/O of its own. */
 public interface PlannerCatalog {
@@ -19,6 +20,9 @@ public interface PlannerCatalog {
 
     /** Roughly how large a table is, on all servers together. */
     long bytes(Relation table) throws SQLException;
+
+    /** The columns of a large sharded table in which most of a node's rows have a value of their own, as far as is known. */
+    Set<String> variedColumns(Relation table) throws SQLException;
 
     /** How many rows home expects of a query over its own tables. */
     long rows(Source query) throws SQLException;

@@ -12,6 +12,7 @@ import io.shardfold.internal.planner.bind.Range;
 import io.shardfold.internal.sql.Source;
 import io.shardfold.internal.sql.tree.Tree;
 import java.sql.SQLException;
+import java.util.Collections;
 import java.util.List;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
@@ -101,6 +102,15 @@ public final class PlanningContext {
     public SQLException refuse(String reason, String hint) throws SQLException {
         validate();
         return Errors.refusal(reason, hint);
+    }
+
+    /** Whether these columns of a whole table differ so often that a node would gain little by grouping its rows by them. */
+    public boolean rarelyRepeats(Range table, List<String> columns) throws SQLException {
+        return table.isSharded()
+                && table.isWholeTable()
+                && !table.isShare()
+                && !columns.isEmpty()
+                && !Collections.disjoint(columns, catalog.variedColumns(table.knownRelation()));
     }
 
     /** Roughly how large a table is. A view counts as empty. */

@@ -69,8 +69,10 @@ public final class TableStage {
                         "%s has a column of a type that cannot be sent between servers".formatted(range.title()),
                         "Cast that column to text in a subquery.");
             }
-            boolean distinct =
-                    !types.isEmpty() && duplicatesAreIgnored() && types.stream().allMatch(TableStage::isExact);
+            boolean distinct = !types.isEmpty()
+                    && duplicatesAreIgnored()
+                    && types.stream().allMatch(TableStage::isExact)
+                    && !(rest.equals(from) && statement.context.rarelyRepeats(range, columns));
             String query = (distinct ? "SELECT DISTINCT " : "SELECT ") + items + rest;
             rows = stages.add(reason, query, types, false, range.isWholeTable());
             TextEdits.replace(range, "(" + rows.select() + ") AS " + label, text);
