@@ -329,13 +329,26 @@ class StandbyTest {
             execute(connection, "SET default_transaction_read_only = on");
             awaitUse(connection, "TABLE journal", toHomeStandby);
         }
-        home.server().crash();
-        homeStandby.promote();
         try (Connection connection = DriverManager.getConnection(url)) {
+            execute(connection, "SET app.tenant = '7'");
+            home.server().crash();
+            assertThat(value(connection, bank.balance(0))).isEqualTo("2");
+            homeStandby.promote();
+            Await.until("the session is back on home", () -> hasHome(connection));
+            assertThat(value(connection, "SHOW app.tenant")).isEqualTo("7");
             execute(connection, "ALTER TABLE accounts ADD note text");
             assertThat(value(connection, Bank.TOTAL)).isEqualTo("2");
             assertThat(Jdbc.rows(connection, "SELECT * FROM shardfold_verify()"))
                     .isEmpty();
+        }
+    }
+
+    private static boolean hasHome(Connection connection) {
+        try {
+            return value(connection, "TABLE journal").equals("last");
+        } catch (SQLException e) {
+            assertThat(e.getMessage()).contains("home");
+            return false;
         }
     }
 
