@@ -81,9 +81,7 @@ public final class SequenceLog {
     }
 
     private void remember(List<String> marks) {
-        marks.stream()
-                .filter(mark -> !mark.equals(UNKNOWN))
-                .forEach(durable::add);
+        marks.stream().filter(mark -> !mark.equals(UNKNOWN)).forEach(durable::add);
     }
 
     /** For when a sequence may have been set back. */

@@ -150,7 +150,7 @@ public final class SequenceDraws {
     }
 
     /** Reading a mark costs several times as much as drawing a value, and a quiet home needs none. */
- private String reportSql(boolean locksHeld) {
+    private String reportSql(boolean locksHeld) {
         String sequences = unnamed
                 ? (locksHeld ? "NULL" : "'{NULL}'")
                 : named.stream()
