@@ -199,9 +199,7 @@ public final class Block {
 
     /** The sharded tables that it and the blocks within it read or write. */
     public List<Range> shardedTables() {
-        return allRanges().stream()
-                .filter(range -> range.isSharded() && range.block().isUsed())
-                .toList();
+        return usedRanges().stream().filter(Range::isSharded).toList();
     }
 
     /** The blocks from the top down to this one. */
