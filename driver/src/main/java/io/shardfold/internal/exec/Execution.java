@@ -10,7 +10,9 @@ import io.shardfold.internal.exec.rows.OrderedMerge;
 import io.shardfold.internal.exec.rows.SpilledColumn;
 import io.shardfold.internal.exec.rows.StagedRows;
 import io.shardfold.internal.exec.rows.StagedShares;
+import io.shardfold.internal.metadata.KeyKind;
 import io.shardfold.internal.metadata.Node;
+import io.shardfold.internal.metadata.Routine;
 import io.shardfold.internal.plan.Plan;
 import io.shardfold.internal.plan.Route;
 import io.shardfold.internal.session.LockOrder;
@@ -41,6 +43,9 @@ final class Execution implements AutoCloseable {
     /** Those in which the steps that only read are run, while there are any. */
     private @Nullable Snapshots snapshots;
 
+    /** The step after which those are no longer needed, if they may end with it. */
+    private @Nullable Plan lastStep;
+
     /** {@code written} is the user's own text, the only one that an error's position may point into. */
     Execution(Queries queries, Source written, @Nullable Trace trace, @Nullable Snapshots snapshots) {
         this.snapshots = snapshots;
@@ -49,52 +54,64 @@ final class Execution implements AutoCloseable {
         this.written = written;
         this.trace = trace;
         this.stages = new Stages(this, queries, trace);
-        this.write = new SnapshotWrite(this, stages, queries);
+        this.write = new SnapshotWrite(this, queries);
     }
 
     /** Runs a whole plan. One of several steps is atomic if it writes, and otherwise sees one state of the cluster. */
     Result start(Plan plan, Request request, ServerCall last) throws SQLException {
-        if (plan instanceof Plan.Noted noted) {
-            return start(noted.plan(), request, last);
+        if (plan.withoutNotes() instanceof Plan.Step) {
+            return run(plan, request, last);
         }
-        SqlWork<Result> steps = () -> run(plan, request, last);
-        if (plan instanceof Plan.Step) {
-            return steps.run();
+        if (!SnapshotWrite.changesRows(plan)) {
+            return context.acrossServers(() -> readingTogether(plan, request, last));
         }
-        SqlWork<Result> together = () -> {
-            List<List<Node>> reading = plan.accept(new ReadingSteps(queries, request));
-            List<Node> servers =
-                    reading.stream().flatMap(List::stream).distinct().toList();
-            Optional<Result> pinned = reading.isEmpty() || snapshots != null
-                    ? Optional.empty()
-                    : write.afterStages(plan, servers, request, last);
-            if (pinned.isPresent()) {
-                return pinned.get();
-            }
-            return reading.size() < 2
-                    ? steps.run()
-                    : inOneState(
-                            servers,
-                            beginsOnAll(plan, servers, request) ? Snapshots.Steps.FIRST_ON_ALL : Snapshots.Steps.ANY,
-                            steps);
-        };
-        return plan.writes() ? context.atomically(together) : context.acrossServers(together);
+        return context.atomically(() -> {
+            Optional<Result> result = write.inSteps(plan, request, last);
+            return result.isPresent() ? result.get() : readingTogether(plan, request, last);
+        });
     }
 
-    private boolean beginsOnAll(Plan plan, List<Node> servers, Request request) throws SQLException {
-        if (plan instanceof Plan.Noted noted) {
-            return beginsOnAll(noted.plan(), servers, request);
+    private Result readingTogether(Plan plan, Request request, ServerCall last) throws SQLException {
+        ReadingSteps reading = new ReadingSteps(queries, request);
+        if (plan.accept(reading).size() < 2) {
+            return run(plan, request, last);
         }
+        List<Node> servers = reading.servers(plan);
+        if (snapshots == null) {
+            // What a volatile function has done must be undone if a later step fails.
+            lastStep = context.map().possiblyCalledBy(request.source().uses()).anyMatch(Routine::isVolatile)
+                    ? null
+                    : plan.last();
+        }
+        return inOneState(
+                servers,
+                startsAtOnce(plan, request) ? Snapshots.Steps.FIRST_AT_ONCE : Snapshots.Steps.ANY,
+                () -> run(plan, request, last));
+    }
+
+    /** Whether its first step needs nothing that could keep it waiting inside the gates. */
+    private static boolean startsAtOnce(Plan noted, Request request) {
+        Plan plan = noted.withoutNotes();
         if (plan instanceof Plan.Staged staged) {
-            return beginsOnAll(staged.stages().get(0).plan(), servers, request);
+            return startsAtOnce(staged.stages().get(0).plan(), request);
         }
-        List<Node> all = context.map().nodesWithRows();
-        return plan instanceof Plan.Fanout first
-                && first.route().isAll()
-                && first.readsTables()
-                && !first.writes()
-                && isQuickToSend(request)
-                && servers.stream().allMatch(server -> server.isHome() || all.contains(server));
+        boolean knowsItsServers = plan instanceof Plan.Home
+                || (plan instanceof Plan.Fanout all
+                        && all.readsTables()
+                        && all.route().isAll())
+                || (plan instanceof Plan.Routed one
+                        && one.route().keys().size() == 1
+                        && one.route().keys().get(0) instanceof Route.ShardKey key
+                        && !key.many()
+                        && key.kind().bucket(key.value().in(one.sql(), request.parameters())) != KeyKind.UNKNOWN);
+        return knowsItsServers && !plan.writes() && isQuickToSend(request);
+    }
+
+    /** Runs a step that only reads. */
+    private <T> T reading(Plan step, List<Node> servers, Request request, SqlWork<T> work) throws SQLException {
+        @SuppressWarnings("ReferenceEquality") // A stage may have the same plan.
+        boolean isLast = step == lastStep && isQuickToSend(request);
+        return snapshots == null || step.writes() ? work.run() : snapshots.during(servers, isLast, work);
     }
 
     private static boolean isQuickToSend(Request request) {
@@ -105,12 +122,21 @@ final class Execution implements AutoCloseable {
         return snapshots != null;
     }
 
-    /** For rounds of locking, each of which must see what others have committed meanwhile. */
-    Execution withFreshSnapshots() {
+    /** For one round of a {@link WriteSnapshot}. */
+    Execution inSharedSnapshots() throws SQLException {
+        return queries.execution(written, trace);
+    }
+
+    /** For rows that are locked, and must be seen as they are now. */
+    private Execution withFreshSnapshots() {
         return new Execution(queries, written, trace, null);
     }
 
-    <T> T inOneState(List<Node> servers, Snapshots.Steps order, SqlWork<T> steps) throws SQLException {
+    Request inSnapshots(Request query) {
+        return snapshots == null ? query : query.in(snapshots);
+    }
+
+    private <T> T inOneState(List<Node> servers, Snapshots.Steps order, SqlWork<T> steps) throws SQLException {
         if (snapshots != null) {
             return steps.run();
         }
@@ -143,8 +169,7 @@ final class Execution implements AutoCloseable {
                                     plan, server, context.use(server, Access.READ), request.with(plan.sql()), last));
                 }
                 Access access = plan.writes() ? Access.WRITE : Access.READ;
-                SqlWork<Result> step =
-                        () -> step(plan, Node.HOME, context.use(Node.HOME, access), request.with(plan.sql()), last);
+                SqlWork<Result> step = () -> onServer(plan, Node.HOME, access, request.with(plan.sql()), last);
                 return plan.writes()
                         ? step.run()
                         : SequenceDraws.of(context, plan.sql()).query(request, step);
@@ -186,7 +211,16 @@ final class Execution implements AutoCloseable {
 
             @Override
             public Result lockFirst(Plan.LockFirst plan) throws SQLException {
-                return run(plan.rest(), new RowLocker(withFreshSnapshots(), queries, plan, request).lock(), last);
+                boolean inSnapshot = queries.hasWriteSnapshot();
+                Request locked = new RowLocker(
+                                inSnapshot ? Execution.this : withFreshSnapshots(), queries, plan, request)
+                        .lock();
+                if (inSnapshot && plan.readsMore()) {
+                    return run(plan.rest(), locked, last);
+                }
+                try (Execution fresh = withFreshSnapshots()) {
+                    return fresh.start(plan.rest(), locked, last);
+                }
             }
 
             @Override
@@ -219,6 +253,9 @@ final class Execution implements AutoCloseable {
     private Result onOneNode(Plan.Routed plan, Request request, ServerCall last) throws SQLException {
         Access access = plan.writes() ? Access.WRITE : Access.READ;
         List<Route.Key> keys = plan.route().keys();
+        if (plan.writes() && write.mayHaveLeftItsNode(plan.route())) {
+            return onSeveralNodes(plan, request, last);
+        }
         if (keys.size() == 1
                 && keys.get(0) instanceof Route.UniqueRow row
                 && row.plain()
@@ -226,7 +263,7 @@ final class Execution implements AutoCloseable {
             Optional<List<String>> values = Router.values(row, plan.sql(), request.parameters());
             if (values.isPresent()) {
                 Optional<Result> found = RowLocationCache.lookUp(
-                        context, row, values.get(), node -> step(plan, node, context.use(node, access), request, last));
+                        context, row, values.get(), node -> onServer(plan, node, access, request, last));
                 return found.isPresent() ? found.get() : onSeveralNodes(plan, request, last);
             }
         }
@@ -235,9 +272,24 @@ final class Execution implements AutoCloseable {
             if (plan.writes() && keys.size() == 1 && keys.get(0) instanceof Route.ShardKey key && !key.many()) {
                 context.writesOneBucket();
             }
-            return step(plan, node, context.use(node, access), request, last);
+            return onServer(plan, node, access, request, last);
         }
         return onSeveralNodes(plan, request, last);
+    }
+
+    private Result onServer(Plan.Step plan, Node server, Access access, Request request, ServerCall last)
+            throws SQLException {
+        List<Node> servers = List.of(server);
+        return reading(
+                plan,
+                servers,
+                request,
+                () -> write.step(
+                        plan,
+                        servers,
+                        request,
+                        last,
+                        kept -> step(plan, server, context.use(server, access), kept, last)));
     }
 
     private Result onSeveralNodes(Plan.Routed plan, Request request, ServerCall last) throws SQLException {
@@ -251,10 +303,11 @@ final class Execution implements AutoCloseable {
     }
 
     private Result onEachNode(Plan.Fanout plan, Request request, ServerCall last) throws SQLException {
-        List<Node> nodes = queries.router.nodes(plan.route(), plan.sql(), request.parameters());
+        Route route = plan.writes() && write.mayHaveLeftItsNode(plan.route()) ? Route.ALL : plan.route();
+        List<Node> nodes = queries.router.nodes(route, plan.sql(), request.parameters());
         Access access = plan.writes() ? Access.WRITE : Access.READ;
         if (nodes.size() == 1) {
-            return step(plan, nodes.get(0), context.use(nodes.get(0), access), request, last);
+            return onServer(plan, nodes.get(0), access, request, last);
         }
         Plan.Merge merge = plan.merge();
         if (merge != null && !clientCanMerge(merge, request)) {
@@ -264,8 +317,12 @@ final class Execution implements AutoCloseable {
             return context.atomically(() -> write.onEach(plan, nodes, request, last));
         }
         Function<Node, Request> shares = StagedShares.of(context, request, plan.splits(), nodes);
-        SqlWork<List<Result>> everywhere = () -> context.onEach(
-                nodes, access, (node, connection) -> step(plan, node, connection, shares.apply(node), last));
+        SqlWork<List<Result>> everywhere = () -> reading(
+                plan,
+                nodes,
+                request,
+                () -> context.onEach(
+                        nodes, access, (node, connection) -> step(plan, node, connection, shares.apply(node), last)));
         if (!plan.readsTables()) {
             return merged(everywhere.run(), merge);
         }
@@ -335,10 +392,7 @@ final class Execution implements AutoCloseable {
     private Result step(Plan plan, Node server, Connection connection, Request given, ServerCall last)
             throws SQLException {
         Request request = given;
-        Source pinnedWrite = write.pinned();
-        if (pinnedWrite != null) {
-            request = given.with(pinnedWrite);
-        } else if (snapshots != null
+        if (snapshots != null
                 && !plan.writes()
                 && !(plan instanceof Plan.Fanout fanout && !fanout.readsTables())
                 && (!server.isHome() || EnvelopedQuery.takesPin(given.source()))) {

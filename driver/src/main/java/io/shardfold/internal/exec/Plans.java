@@ -6,7 +6,9 @@ import io.shardfold.internal.exec.cache.StatementCache;
 import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.plan.Plan;
 import io.shardfold.internal.plan.Route;
+import io.shardfold.internal.plan.Targets;
 import io.shardfold.internal.planner.Planner;
+import io.shardfold.internal.planner.analysis.StatementParts;
 import io.shardfold.internal.session.StatementContext;
 import io.shardfold.internal.sql.Source;
 import io.shardfold.internal.sql.lex.Token;
@@ -29,6 +31,8 @@ record Plans(StatementContext context) {
     private record Verbatim(@Nullable Plan plan) {}
 
     private record ReadsOnlyCopies(boolean does) {}
+
+    private record Parts(Optional<StatementParts> any) {}
 
     private interface Planning {
         Plan with(Planner planner) throws SQLException;
@@ -103,9 +107,20 @@ record Plans(StatementContext context) {
         return byTextAndTypes(write, "inputs", Planner::stagingInputs);
     }
 
-    Plan.Targets targets(Request step) throws SQLException {
+    Targets targets(Request step, Targets.Rights rights) throws SQLException {
+        SqlWork<Targets> examine = () -> planner(step).targets(rights);
+        return rights == Targets.Rights.LOCK
+                ? StatementCache.ofPrepared(context, Targets.class, step.source(), examine)
+                : examine.run();
+    }
+
+    Optional<StatementParts> parts(Request request) throws SQLException {
         return StatementCache.ofPrepared(
-                context, Plan.Targets.class, step.source(), () -> planner(step).targets());
+                        context,
+                        Parts.class,
+                        request.source(),
+                        () -> new Parts(planner(request).parts()))
+                .any;
     }
 
     Plan insertAt(Node node, Request request) throws SQLException {

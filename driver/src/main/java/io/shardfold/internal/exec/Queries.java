@@ -12,6 +12,7 @@ import io.shardfold.internal.metadata.Relation;
 import io.shardfold.internal.metadata.Routine;
 import io.shardfold.internal.plan.Plan;
 import io.shardfold.internal.planner.analysis.ColumnType;
+import io.shardfold.internal.planner.analysis.StatementParts;
 import io.shardfold.internal.planner.stage.StagedTable;
 import io.shardfold.internal.session.Brackets;
 import io.shardfold.internal.session.Snapshots;
@@ -21,12 +22,12 @@ import io.shardfold.internal.sql.Source;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.sql.SQLFeatureNotSupportedException;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Function;
 import java.util.function.Predicate;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -78,6 +79,9 @@ public final class Queries {
     /** Those in which all queries read, during {@link #inOneState}. */
     private @Nullable Snapshots shared;
 
+    /** Set while those are the snapshots of a statement that writes. */
+    private @Nullable WriteSnapshot writeSnapshot;
+
     /**
      * Only if the application's statement is prepared may the texts that are made of it stay prepared on a server, which
      * reads constants such as {@code 'today'}, or a time in the session's zone, just once.
@@ -108,6 +112,7 @@ public final class Queries {
     /** Has this statement read in the snapshots in which another is reading, {@link #inOneState}. */
     public void readAlongWith(Queries other) {
         shared = other.shared;
+        writeSnapshot = other.writeSnapshot;
     }
 
     /** Whether the planner has a plan for it that runs each function on the node of its key, whatever the keys are. */
@@ -145,7 +150,7 @@ public final class Queries {
 
     /** Notes the plan whose rows the application gets. */
     public void answersWith(Plan plan) {
-        answering = plan instanceof Plan.Noted noted ? noted.plan() : plan;
+        answering = plan.withoutNotes();
     }
 
     /** Whether those rows may have come from another select list than the user's. */
@@ -182,7 +187,7 @@ public final class Queries {
     }
 
     public Result send(Connection node, Request write, Trailer trailer) throws SQLException {
-        return Statements.execute(node, asSent(time.forServer(node, write)), trailer, context.notices());
+        return Statements.execute(node, asSent(node, write), trailer, context.notices());
     }
 
     ServerCall executeWithin(Brackets brackets) {
@@ -190,8 +195,7 @@ public final class Queries {
     }
 
     private Result execute(Connection server, Request step, long edition, Brackets brackets) throws SQLException {
-        Result result =
-                Statements.execute(server, asSent(time.forServer(server, step)), edition, brackets, context.notices());
+        Result result = Statements.execute(server, asSent(server, step), edition, brackets, context.notices());
         ranOn(server, List.of(step));
         return result.cleanup().isEmpty()
                 ? result
@@ -206,7 +210,12 @@ public final class Queries {
     }
 
     /** A part of a plain statement runs as that would: analysed each time, and with its rows as text. */
-    private Request asSent(Request part) {
+    private Request asSent(Connection server, Request given) throws SQLException {
+        Request part = time.forServer(
+                server,
+                writeSnapshot == null || shared == null
+                        ? given
+                        : writeSnapshot.readingThrough(shared.pinOn(server), given));
         return partsStayPrepared || !part.source().prepared()
                 ? part
                 : part.with(part.options().withText());
@@ -240,8 +249,10 @@ public final class Queries {
 
     /** Runs work whose queries, which must neither lock nor write, all see one state of the cluster. */
     public <T> T inOneState(SqlWork<T> reads) throws SQLException {
-        List<Node> servers = new ArrayList<>(context.map().nodesWithRows());
-        servers.add(Node.HOME);
+        return writeSnapshot != null ? reads.run() : inOneState(allServers(), reads);
+    }
+
+    private <T> T inOneState(List<Node> servers, SqlWork<T> reads) throws SQLException {
         Snapshots outer = shared;
         return context.inOneState(servers, Snapshots.Steps.ANY, open -> {
             shared = open;
@@ -251,6 +262,49 @@ public final class Queries {
                 shared = outer;
             }
         });
+    }
+
+    /** Runs a write that is made of several statements so that they see one state of the cluster. It may be undone and run again. */
+    public <T> T inWriteSnapshot(SqlWork<T> statements) throws SQLException {
+        return writeSnapshot != null || !context.readsInSnapshots()
+                ? context.atomically(statements)
+                : inWriteSnapshot(allServers(), true, statements);
+    }
+
+    <T> T inWriteSnapshot(List<Node> servers, boolean undoes, SqlWork<T> steps) throws SQLException {
+        WriteSnapshot snapshot = new WriteSnapshot(context, servers, undoes);
+        writeSnapshot = snapshot;
+        try {
+            return context.atomically(() -> snapshot.run(needed -> inOneState(needed, steps)));
+        } finally {
+            writeSnapshot = null;
+        }
+    }
+
+    @Nullable
+    WriteSnapshot writeSnapshot() {
+        return writeSnapshot;
+    }
+
+    public boolean hasWriteSnapshot() {
+        return writeSnapshot != null;
+    }
+
+    List<Node> allServers() throws SQLException {
+        return Stream.concat(context.map().nodesWithRows().stream(), Stream.of(Node.HOME))
+                .toList();
+    }
+
+    /** The servers of a statement's {@link StatementParts}. None if it reads in one place at most. */
+    public List<Node> serversOfParts(Request request) throws SQLException {
+        StatementParts parts = plans.parts(request).orElse(null);
+        if (parts == null) {
+            return List.of();
+        }
+        List<Node> nodes = new ReadingSteps(this, request).nodes(parts.nodes(), request.source());
+        return parts.home()
+                ? Stream.concat(nodes.stream(), Stream.of(Node.HOME)).toList()
+                : nodes;
     }
 
     /** Runs a query for which home need not join the transaction, and which a node may answer in its absence. */
@@ -270,10 +324,8 @@ public final class Queries {
     }
 
     /** The servers whose rows, one after another, answer the request's own text; empty if it needs more than that. */
-    public Optional<List<Node>> verbatimOn(Plan plan, Request request) throws SQLException {
-        if (plan instanceof Plan.Noted noted) {
-            return verbatimOn(noted.plan(), request);
-        }
+    public Optional<List<Node>> verbatimOn(Plan noted, Request request) throws SQLException {
+        Plan plan = noted.withoutNotes();
         String text = request.source().canonical();
         if (plan instanceof Plan.Home home && home.sql().canonical().equals(text)) {
             return Optional.of(List.of(Node.HOME));

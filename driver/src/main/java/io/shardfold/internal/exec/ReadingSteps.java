@@ -20,8 +20,8 @@ record ReadingSteps(Queries queries, Request request) implements Plan.Visitor<Li
                         .anyMatch(name -> !map.named(name.name()).isEmpty())
                 || uses.calls().stream()
                         .flatMap(call -> map.routine(call.function()).stream())
-                        .anyMatch(
-                                routine -> !routine.builtIn() && routine.reach().leavesNode());
+                        .anyMatch(routine -> routine.readsWithCaller()
+                                || (!routine.builtIn() && routine.reach().leavesNode()));
         return reads && !plan.writes() ? List.of(List.of(Node.HOME)) : List.of();
     }
 
@@ -35,6 +35,16 @@ record ReadingSteps(Queries queries, Request request) implements Plan.Visitor<Li
         return plan.writes() ? List.of() : List.of(nodes(plan.route(), plan.sql()));
     }
 
+    /** All servers on which the plan reads. */
+    List<Node> servers(Plan plan) throws SQLException {
+        return plan.accept(this).stream().flatMap(List::stream).distinct().toList();
+    }
+
+    /** The same for a plan that stages a write's inputs. Where that is left to other plans, they may be anywhere. */
+    List<Node> serversOfInputs(Plan plan) throws SQLException {
+        return plan.last() instanceof Plan.Step ? servers(plan) : queries.allServers();
+    }
+
     /** The servers on which a step may run. */
     List<Node> serversOf(Plan.Step step) throws SQLException {
         if (step instanceof Plan.Routed routed) {
@@ -44,7 +54,7 @@ record ReadingSteps(Queries queries, Request request) implements Plan.Visitor<Li
     }
 
     /** Where a stage or a claim will decide, it may be any node. */
-    private List<Node> nodes(Route route, Source sql) throws SQLException {
+    List<Node> nodes(Route route, Source sql) throws SQLException {
         boolean known = route.keys().stream()
                 .allMatch(key -> key instanceof Route.At
                         || key instanceof Route.Setting

@@ -13,11 +13,11 @@ import io.shardfold.internal.session.StatementContext;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.ArrayList;
-import java.util.HashSet;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
-import java.util.Set;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
@@ -67,11 +67,20 @@ final class RowLocker {
             if (candidates.isEmpty()) {
                 break;
             }
-            Set<String> got = new HashSet<>();
+            Map<String, Row> got = new HashMap<>();
             lockInOrder(candidates, got);
             tried.addAll(candidates);
-            candidates.stream().filter(row -> got.contains(row.identity())).forEach(locked::add);
-            if (candidates.size() < missing && candidates.stream().allMatch(row -> got.contains(row.identity()))) {
+            List<Row> held = candidates.stream()
+                    .filter(row -> got.containsKey(row.identity()))
+                    .toList();
+            WriteSnapshot snapshot = queries.writeSnapshot();
+            if (plan.readsMore() && snapshot != null) {
+                snapshot.startOverOnceFor(held.stream()
+                        .filter(row -> !row.equals(got.get(row.identity())))
+                        .toList());
+            }
+            locked.addAll(held);
+            if (candidates.size() < missing && held.size() == candidates.size()) {
                 break;
             }
         }
@@ -89,10 +98,10 @@ final class RowLocker {
     }
 
     /** Locks the rows at once, or if one must be waited for, each half of them in turn. */
-    private void lockInOrder(List<Row> rows, Set<String> got) throws SQLException {
+    private void lockInOrder(List<Row> rows, Map<String, Row> got) throws SQLException {
         Optional<Result> result = tryToLock(rows);
         if (result.isPresent()) {
-            read(result.get()).forEach(row -> got.add(row.identity()));
+            read(result.get()).forEach(row -> got.put(row.identity(), row));
         } else {
             lockInOrder(rows.subList(0, rows.size() / 2), got);
             lockInOrder(rows.subList(rows.size() / 2, rows.size()), got);

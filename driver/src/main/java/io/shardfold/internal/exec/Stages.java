@@ -48,15 +48,12 @@ final class Stages implements AutoCloseable {
     }
 
     /** Runs all stages that come before the plan's last step. */
-    Rest runAll(Plan plan, Request request) throws SQLException {
-        if (plan instanceof Plan.Noted noted) {
-            return runAll(noted.plan(), request);
-        }
-        if (plan instanceof Plan.Staged staged) {
+    private Rest runAll(Plan plan, Request request) throws SQLException {
+        if (plan.withoutNotes() instanceof Plan.Staged staged) {
             Rest rest = run(staged, request);
             return runAll(rest.plan, rest.request);
         }
-        return new Rest(plan, request);
+        return new Rest(plan.withoutNotes(), request);
     }
 
     /** Runs the plan's own stages. The rest may have more. */

@@ -1,7 +1,6 @@
 package io.shardfold.internal.plan;
 
 import io.shardfold.internal.metadata.KeyKind;
-import io.shardfold.internal.metadata.Relation;
 import io.shardfold.internal.sql.Source;
 import java.sql.SQLException;
 import java.util.List;
@@ -41,6 +40,11 @@ public sealed interface Plan {
 
     /** The plan inside it that gives the statement's result, once stages and the like have run. */
     default Plan last() {
+        return this;
+    }
+
+    /** The plan without the notes around it. */
+    default Plan withoutNotes() {
         return this;
     }
 
@@ -89,7 +93,7 @@ public sealed interface Plan {
             boolean readsTables,
             boolean reportsWrites,
             List<Split> splits,
-            List<Target> targets,
+            List<Targets.Target> targets,
             @Nullable Merge merge)
             implements Step {
         public Fanout merged(Merge how) {
@@ -167,6 +171,8 @@ public sealed interface Plan {
      * @param poll set if the query skips locked rows, and the nodes can tell which those are
      * @param lock locks the rows in the arrays, and gives those that it got and that still match
      * @param rest is the user's query, kept to the rows in the arrays
+     * @param readsMore whether it reads other tables too. All steps must then share a snapshot, and one of the marks
+     *     changes with a row's values, to show whether the rows are still as that snapshot has them.
      */
     record LockFirst(
             int parameter,
@@ -175,7 +181,9 @@ public sealed interface Plan {
             Plan candidates,
             @Nullable Poll poll,
             Plan lock,
-            Plan rest) implements Plan {
+            Plan rest,
+            boolean readsMore)
+            implements Plan {
         @Override
         public <R> R accept(Visitor<R> visitor) throws SQLException {
             return visitor.lockFirst(this);
@@ -208,6 +216,11 @@ public sealed interface Plan {
         public Plan last() {
             return plan.last();
         }
+
+        @Override
+        public Plan withoutNotes() {
+            return plan.withoutNotes();
+        }
     }
 
     /**
@@ -219,39 +232,6 @@ public sealed interface Plan {
      * @param small whether it is likely to have few rows
      */
     record Stage(String reason, Plan plan, int firstParameter, int columns, boolean small) {}
-
-    /**
-     * The rows that one part of a step changes or locks, for when they must be found and locked ahead of it.
-     *
-     * @param tables the sharded tables that hold them
-     * @param named the tables or views through which the statement reaches them
-     * @param query gives a number for each that tells it, and its version, from all others; null if no query can find
-     *     them ahead of the statement
-     * @param locks the clauses with which that query takes the locks that the statement would
-     * @param exact whether the query gives no other rows
-     */
-    record Target(
-            List<Relation> tables,
-            List<Relation> named,
-            @Nullable String query,
-            String locks,
-            boolean exact) {}
-
-    /**
-     * What a step that changes or locks rows needs in order to keep to an earlier snapshot than its own.
-     *
-     * @param readsTables whether it reads other tables besides
-     * @param inputs a query for a digest of what else it reads; null if there is nothing, or no way to tell
-     * @param keptToNoted its SQL with each exact target kept to the rows in {@code shardfold.noted_rows}, whose argument
-     *     is the target's position. It fails at once if the digest is no longer the noted one.
-     */
-    record Targets(
-            List<Target> all, boolean readsTables, @Nullable String inputs, Source keptToNoted) {
-
-        public boolean areExact() {
-            return !all.isEmpty() && all.stream().allMatch(Target::exact);
-        }
-    }
 
     /**
      * The candidates of a {@link LockFirst} that nobody holds.

@@ -8,12 +8,14 @@ import io.shardfold.internal.metadata.Routine;
 import io.shardfold.internal.metadata.ShardMap;
 import io.shardfold.internal.plan.LargeStage;
 import io.shardfold.internal.plan.Plan;
+import io.shardfold.internal.plan.Targets;
 import io.shardfold.internal.planner.aggregate.LockFirstRows;
 import io.shardfold.internal.planner.aggregate.QueryPushdown;
 import io.shardfold.internal.planner.analysis.BoundStatement;
 import io.shardfold.internal.planner.analysis.PlannerCatalog;
 import io.shardfold.internal.planner.analysis.PlanningContext;
 import io.shardfold.internal.planner.analysis.Rule;
+import io.shardfold.internal.planner.analysis.StatementParts;
 import io.shardfold.internal.planner.analysis.TargetRows;
 import io.shardfold.internal.planner.analysis.WriteInputs;
 import io.shardfold.internal.planner.bind.Block;
@@ -125,8 +127,12 @@ public final class Planner {
     }
 
     /** The rows that a step of another plan changes or locks. */
-    public Plan.Targets targets() throws SQLException {
-        return TargetRows.of(new BoundStatement(context, context.original, parse(context.original), freeParameter));
+    public Targets targets(Targets.Rights rights) throws SQLException {
+        return TargetRows.of(bindOriginal(), rights);
+    }
+
+    public Optional<StatementParts> parts() throws SQLException {
+        return StatementParts.of(bindOriginal());
     }
 
     /** The plan for an INSERT whose rows are known to belong on one node. */
@@ -168,7 +174,7 @@ public final class Planner {
             return new Plan.Home(sql);
         }
         boolean skipsRouting = (context.insertsAt != null && sql.kind().isWrite())
-                || (context.stagesInputs && !new WriteInputs(statement).tables().isEmpty());
+                || (context.stagesInputs && new WriteInputs(statement).canBeStaged());
         return (skipsRouting
                         ? applyRules(statement)
                         : Rule.first(statement, OneNodeRouting::oneNode, Planner::applyRules))
@@ -199,12 +205,12 @@ public final class Planner {
     /** Null if the statement needs no node. One that names no sharded relation is not even parsed. */
     private @Nullable BoundStatement bind(Source sql, int free) throws SQLException {
         // A write on home has inputs too.
-        boolean always = context.stagesInputs && sql.kind().isWrite();
+        boolean always = context.stagesInputs;
         if (!always && sql.tokens().stream().noneMatch(this::mayNeedNodes)) {
             return null;
         }
         BoundStatement statement = new BoundStatement(context, sql, parse(sql), free);
-        boolean needsNodes = (always && !new WriteInputs(statement).tables().isEmpty())
+        boolean needsNodes = (always && new WriteInputs(statement).canBeStaged())
                 || statement.top.allRanges().stream().anyMatch(Range::isSharded)
                 || statement.top.allCalls().anyMatch(call -> isKeyed(call.routine()));
         return needsNodes ? statement : null;

@@ -4,14 +4,17 @@ import io.shardfold.internal.cluster.snapshot.Gate;
 import io.shardfold.internal.connection.Access;
 import io.shardfold.internal.connection.Link;
 import io.shardfold.internal.connection.settings.SettingValues;
+import io.shardfold.internal.core.SqlWork;
 import io.shardfold.internal.core.threads.Parallel;
 import io.shardfold.internal.metadata.Node;
 import java.sql.Connection;
 import java.sql.SQLException;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
@@ -38,10 +41,10 @@ public final class Snapshots {
      */
     public record Envelope(boolean leavesGate, @Nullable String pin, boolean isLast) {}
 
-    /** How the reads reach their servers. A first step that goes to all nodes at once leaves the gates on its way. */
+    /** How the reads reach their servers. A first step that starts at once leaves the gates on its way. */
     public enum Steps {
         ONE,
-        FIRST_ON_ALL,
+        FIRST_AT_ONCE,
         ANY
     }
 
@@ -56,6 +59,10 @@ public final class Snapshots {
     private final Map<Connection, Link> links = new HashMap<>();
     private final Set<Link> pinned = new HashSet<>();
     private final Set<Link> insideGate = ConcurrentHashMap.newKeySet();
+    /** Whether all that home does in the transaction is part of these reads, even if it needs no snapshot. */
+    private final boolean ownsHome;
+
+    private volatile boolean atLastStep;
 
     /** {@code depth} counts the snapshots of the same statement that are still in use. */
     Snapshots(Session session, Transaction transaction, int depth, Steps steps) {
@@ -63,6 +70,8 @@ public final class Snapshots {
         this.transaction = transaction;
         this.pin = "shardfold_pin_" + depth;
         this.steps = steps;
+        this.ownsHome = transaction.onlyReads && session.links.home().isIdle();
+        this.atLastStep = steps == Steps.ONE;
     }
 
     /** Null for a server that has no snapshot among these. Threads may ask for different servers at once. */
@@ -70,7 +79,43 @@ public final class Snapshots {
         Link link = links.get(server);
         return link == null
                 ? null
-                : new Envelope(insideGate.remove(link), pinned.contains(link) ? pin : null, steps == Steps.ONE);
+                : new Envelope(insideGate.remove(link), pinned.contains(link) ? pin : null, atLastStep);
+    }
+
+    /**
+     * Runs a step on some of the servers. The others meanwhile do what its {@link Envelope} does, so that it costs no round
+     * trip of its own.
+     */
+    public <T> T during(List<Node> servers, boolean isLast, SqlWork<T> step) throws SQLException {
+        atLastStep |= isLast;
+        if (isLast && ownsHome) {
+            links.putIfAbsent(session.links.home().connection(), session.links.home());
+        }
+        List<SqlWork<Optional<T>>> work = new ArrayList<>(List.of(() -> Optional.of(step.run())));
+        for (Link link : links.values()) {
+            if (servers.stream().noneMatch(server -> server.id() == link.node().id())) {
+                List<String> chores = new ArrayList<>(insideGate.remove(link) ? List.of(LEAVE) : List.of());
+                if (isLast && !pinned.contains(link) && !link.isIdle()) {
+                    chores.add("COMMIT");
+                }
+                if (!chores.isEmpty()) {
+                    work.add(() -> {
+                        link.passes(String.join(";", chores));
+                        return Optional.empty();
+                    });
+                }
+            }
+        }
+        return session.cluster
+                .parallel()
+                .map(work, SqlWork::run, () -> {})
+                .get(0)
+                .orElseThrow();
+    }
+
+    /** The cursor that keeps a server's snapshot, if it has one. */
+    public @Nullable String pinOn(Connection server) {
+        return pinned.contains(links.get(server)) ? pin : null;
     }
 
     <T extends @Nullable Object> T around(List<Node> servers, Reads<T> reads) throws SQLException {

@@ -32,9 +32,14 @@ public final class Subtransactions {
         try {
             return AtomicWork.inSavepoint(session, SAVEPOINT, work);
         } catch (SQLException e) {
-            transaction().halfDone = transaction().hasFailed();
+            resume();
             throw e;
         }
+    }
+
+    /** Lets the transaction go on after an error of the driver's own that has left nothing to undo. */
+    public void resume() {
+        transaction().halfDone = transaction().hasFailed();
     }
 
     /** Whether {@link #undoable} work has failed as it could on one server, so that code may handle the error. */

@@ -74,6 +74,17 @@ class RoundTripTest {
     }
 
     @Test
+    void readInSeveralStepsCostsOneMoreToo() throws SQLException {
+        String aboveAll = "SELECT id FROM accounts WHERE balance > (SELECT max(balance) FROM accounts)";
+        assertThat(roundTrips(cluster, connection -> execute(connection, aboveAll)))
+                .containsExactly(1L, 1 + 2L, 1 + 2L);
+        // The second node leaves its gate during the first step.
+        String aboveOne = "SELECT id FROM accounts WHERE balance > (%s)".formatted(bank.balance(0));
+        assertThat(roundTrips(cluster, connection -> execute(connection, aboveOne)))
+                .containsExactly(0L, 1 + 2L, 1 + 2L);
+    }
+
+    @Test
     void transactionOnOneNodeCostsWhatPgjdbcDoes() throws SQLException {
         assertThat(roundTrips(cluster, transaction(bank.balance(1), bank.add(1, 1))))
                 .containsExactly(0L, 0L, 3L);

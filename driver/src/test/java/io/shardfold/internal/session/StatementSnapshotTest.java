@@ -21,7 +21,6 @@ import java.util.List;
 import java.util.concurrent.Future;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 import org.postgresql.PGConnection;
 
@@ -208,80 +207,6 @@ class StatementSnapshotTest extends WithBank {
                     .equals("0"));
             writer.commit();
             assertThat(written.get()).isEqualTo(Attempts.OK);
-        }
-    }
-
-    @ParameterizedTest
-    @ValueSource(strings = {"SELECT create_distributed_table('cards', 'id')", "SELECT"})
-    void writeKeepsToTheRowsThatItsStagesSaw(String placement) throws Exception {
-        cluster.execute(
-                "CREATE TABLE cards (id int, account int)", placement, "INSERT INTO cards VALUES (1, 1), (2, 99)");
-        try (Connection cleaner = cluster.connect()) {
-            Fault staged = cluster.node(0).proxy().holdAfter("FETCH ALL");
-            Future<String> cleaned = inBackground(
-                    () -> execute(cleaner, "DELETE FROM cards WHERE account NOT IN (SELECT id FROM accounts)"));
-            staged.awaitReached();
-            cluster.execute(
-                    "BEGIN", "INSERT INTO accounts VALUES (31, 0)", "INSERT INTO cards VALUES (3, 31)", "COMMIT");
-            staged.release();
-            assertThat(cleaned.get()).isEqualTo(Attempts.OK);
-            assertThat(cluster.value("SELECT string_agg(id::text, ',' ORDER BY id) FROM cards"))
-                    .isEqualTo("1,3");
-        } finally {
-            cluster.execute("DROP TABLE cards", "DELETE FROM accounts WHERE id = 31");
-        }
-    }
-
-    /** Each writes how far a balance is from the highest. A commit between the steps raises all of them alike. */
-    @ParameterizedTest
-    @CsvSource(delimiter = '|', textBlock = """
-            true  | INSERT INTO cards SELECT id, balance - (SELECT max(balance) FROM accounts) FROM accounts
-            true  | INSERT INTO cards SELECT id, balance - (SELECT max(balance) FROM accounts) + 0 * random() FROM accounts
-            true  | UPDATE cards c SET gap = a.balance - (SELECT max(balance) FROM accounts) FROM accounts a WHERE a.id = c.id
-            true  | UPDATE cards c SET gap = (SELECT balance FROM accounts WHERE id = c.id) - (SELECT max(balance) FROM accounts)
-            true  | MERGE INTO cards c USING accounts a ON a.id = c.id WHEN MATCHED THEN UPDATE SET gap = balance - (SELECT max(balance) FROM accounts)
-            true  | DELETE FROM cards c USING accounts a WHERE a.id = c.id AND balance <> (SELECT max(balance) FROM accounts)
-            false | UPDATE cards SET gap = (SELECT level FROM levels) - (SELECT max(balance) FROM accounts)
-            false | INSERT INTO cards SELECT 1, level - (SELECT max(balance) FROM accounts) FROM levels
-            """)
-    void writeReadsOtherTablesAsItsStagesSawThem(boolean sharded, String write) throws Exception {
-        cluster.execute(
-                "CREATE TABLE cards (id int, gap int); CREATE TABLE levels AS SELECT 0 AS level",
-                sharded ? "SELECT create_distributed_table('cards', 'id')" : "SELECT",
-                "INSERT INTO cards SELECT id, 0 FROM accounts");
-        try (Connection writer = cluster.connect()) {
-            Fault staged = cluster.node(0).proxy().holdAfter("FETCH ALL");
-            Future<String> written = inBackground(() -> execute(writer, write));
-            staged.awaitReached();
-            cluster.execute("BEGIN", "UPDATE accounts SET balance = 7", "UPDATE levels SET level = 7", "COMMIT");
-            staged.release();
-            assertThat(written.get()).isEqualTo(Attempts.OK);
-            assertThat(cluster.value("SELECT count(DISTINCT id) || ' ' || sum(abs(gap)) FROM cards"))
-                    .isEqualTo("30 0");
-        } finally {
-            cluster.execute("DROP TABLE cards, levels");
-        }
-    }
-
-    @Test
-    void mergeInStepsFindsEachSourceRowEitherMatchedOrNot() throws Exception {
-        cluster.execute(
-                "CREATE TABLE cards (id int, account int, uses int)", "SELECT create_distributed_table('cards', 'id')");
-        try (Connection merger = cluster.connect()) {
-            Fault searching = cluster.node(0).proxy().holdAfter("FETCH ALL");
-            Future<String> merged = inBackground(() ->
-                    assertThat(merger.createStatement().executeUpdate("""
-                    MERGE INTO cards c USING accounts a ON c.account = a.id
-                    WHEN MATCHED THEN UPDATE SET uses = uses + 1
-                    WHEN NOT MATCHED THEN INSERT VALUES (a.id + 100, a.id, 0)""")).isEqualTo(30));
-            searching.awaitReached();
-            cluster.execute("INSERT INTO cards SELECT n, n, 0 FROM generate_series(1, 30) n");
-            searching.release();
-            assertThat(merged.get()).isEqualTo(Attempts.OK);
-            assertThat(cluster.value("SELECT count(*) || ' ' || sum(uses) FROM cards"))
-                    .isEqualTo("60 0");
-        } finally {
-            cluster.execute("DROP TABLE cards");
         }
     }
 

@@ -25,6 +25,11 @@ public record Routine(
         return new Routine(name, true, false, false, isVolatile, reach, List.of());
     }
 
+    /** Whether it may read tables, and sees them as the statement that calls it does. */
+    public boolean readsWithCaller() {
+        return !builtIn && !isVolatile && (reach.leavesNode() || reach.has(Reach.Trait.COPIES));
+    }
+
     /** This and another of the same name. A call could mean either. */
     Routine merge(Routine other) {
         return new Routine(

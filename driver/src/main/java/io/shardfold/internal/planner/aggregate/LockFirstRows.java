@@ -5,6 +5,7 @@ import io.shardfold.internal.planner.analysis.BoundStatement;
 import io.shardfold.internal.planner.analysis.PlanningContext;
 import io.shardfold.internal.planner.analysis.TextEdits;
 import io.shardfold.internal.planner.analysis.WithClauses;
+import io.shardfold.internal.planner.analysis.WriteInputs;
 import io.shardfold.internal.planner.bind.Block;
 import io.shardfold.internal.planner.bind.Output;
 import io.shardfold.internal.sql.Source;
@@ -66,7 +67,11 @@ public final class LockFirstRows {
         if (select == null || query.locks().isEmpty() || top.isUncertain() || top.hasAliasedJoin()) {
             return Optional.empty();
         }
-        RowMarks rows = RowMarks.of(top).orElse(null);
+        boolean readsMore =
+                query.locks().stream().noneMatch(Query.Lock::skipLocked) && new WriteInputs(statement).hasAny();
+        RowMarks rows = RowMarks.of(top)
+                .map(marks -> readsMore ? marks.withValues(top) : marks)
+                .orElse(null);
         String order = order(statement, query).orElse(null);
         if (rows == null || order == null) {
             return Optional.empty();
@@ -101,7 +106,8 @@ public final class LockFirstRows {
                 planner.plan(candidates, free),
                 skips ? poll(bind(statement, candidates + statement.locks(), free)) : null,
                 onNodes ? asItIs(bind(statement, lock, free)) : planner.plan(lock, free),
-                planner.plan(rest.text(), free)));
+                planner.plan(rest.text(), free),
+                readsMore));
     }
 
     private static BoundStatement bind(BoundStatement statement, String text, int free) throws SQLException {

@@ -3,6 +3,7 @@ package io.shardfold.internal.planner.aggregate;
 import io.shardfold.internal.plan.Plan;
 import io.shardfold.internal.planner.analysis.BoundStatement;
 import io.shardfold.internal.planner.analysis.Obstacles;
+import io.shardfold.internal.planner.analysis.RowKeys;
 import io.shardfold.internal.planner.analysis.Rule;
 import io.shardfold.internal.planner.bind.Block;
 import io.shardfold.internal.planner.bind.Range;
@@ -79,7 +80,7 @@ public final class QueryPushdown {
         return best != null
                 && best.obstacles.stuck.isEmpty()
                 && RowMarks.lockedIn(top).stream()
-                        .flatMap(range -> RowMarks.tablesUnder(range).stream())
+                        .flatMap(range -> RowKeys.tablesUnder(range).stream())
                         .noneMatch(table ->
                                 table.isLocal() || (table.isSharded() && !best.obstacles.reached.contains(table)));
     }

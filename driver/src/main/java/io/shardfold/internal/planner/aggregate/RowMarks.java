@@ -1,14 +1,11 @@
 package io.shardfold.internal.planner.aggregate;
 
-import io.shardfold.internal.metadata.UniqueKey;
+import io.shardfold.internal.planner.analysis.RowKeys;
 import io.shardfold.internal.planner.bind.Block;
 import io.shardfold.internal.planner.bind.Range;
 import io.shardfold.internal.planner.bind.Var;
 import java.util.ArrayList;
-import java.util.Comparator;
-import java.util.HashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.stream.Collectors;
@@ -23,7 +20,24 @@ import java.util.stream.Stream;
  * @param lasting whether an updated row keeps them
  */
 record RowMarks(List<Mark> marks, boolean lasting) {
-    record Mark(String sql, String type) {}
+    /** A mark that is no {@code filter} is only given back. */
+    record Mark(String sql, String type, boolean filter) {
+        Mark(String sql, String type) {
+            this(sql, type, true);
+        }
+    }
+
+    /** With one more mark, which changes with the values that the query reads of the rows that it locks. */
+    RowMarks withValues(Block top) {
+        List<String> columns = lockedIn(top).stream()
+                .flatMap(range -> RowKeys.usedColumns(range).stream())
+                .toList();
+        List<Mark> all = new ArrayList<>(marks);
+        all.add(
+                0,
+                new Mark("pg_catalog.md5(CAST(ROW(%s) AS text))".formatted(String.join(", ", columns)), "text", false));
+        return new RowMarks(all, lasting);
+    }
 
     /** Empty if the top block locks no table, or one whose rows cannot be told apart. */
     static Optional<RowMarks> of(Block top) {
@@ -49,25 +63,19 @@ record RowMarks(List<Mark> marks, boolean lasting) {
         }
         marks.add(new Mark(String.join(" || ", identities), "text"));
         return Optional.of(new RowMarks(
-                marks, told.stream().noneMatch(range -> keyOf(range).isEmpty())));
+                marks, told.stream().noneMatch(range -> RowKeys.keyOf(range).isEmpty())));
     }
 
     /** The tables, views and subqueries that a block's locking clauses reach. They do not reach into a WITH entry. */
     static List<Range> lockedIn(Block block) {
         return block.ranges().stream()
                 .filter(range -> range.cte() == null
-                        && !tablesUnder(range).isEmpty()
+                        && !RowKeys.tablesUnder(range).isEmpty()
                         && !range.isPaddedIn(block.input())
                         && block.locks().stream()
                                 .anyMatch(
                                         lock -> lock.of().isEmpty() || lock.of().contains(range.label())))
                 .toList();
-    }
-
-    static List<Range> tablesUnder(Range range) {
-        Block body = range.body();
-        return (body == null ? List.of(range) : body.allRanges())
-                .stream().filter(inner -> inner.kind() == Range.Kind.TABLE).toList();
     }
 
     private static boolean canBeMarked(Range range) {
@@ -81,7 +89,7 @@ record RowMarks(List<Mark> marks, boolean lasting) {
 
     /** With the shard key among them, a row that has moved to another node is found again as a new one. */
     private static List<String> identityOf(Range range) {
-        List<Var> key = keyOf(range);
+        List<Var> key = RowKeys.keyOf(range);
         Stream<String> names;
         if (!key.isEmpty()) {
             names = key.stream().map(Var::name);
@@ -98,7 +106,7 @@ record RowMarks(List<Mark> marks, boolean lasting) {
     }
 
     private static List<Mark> indexed(Range range) {
-        List<Var> key = keyOf(range);
+        List<Var> key = RowKeys.keyOf(range);
         if (key.isEmpty() && hasAddresses(range)) {
             return List.of(new Mark(range.column("ctid"), "tid"));
         }
@@ -107,7 +115,7 @@ record RowMarks(List<Mark> marks, boolean lasting) {
                 && body.all().stream().flatMap(block -> block.joins().stream()).anyMatch(join -> !join.padded()
                         .isEmpty());
         return key.stream()
-                .filter(var -> !mayBeNull && isPlain(var))
+                .filter(var -> !mayBeNull && RowKeys.isPlain(var))
                 .map(var -> new Mark(range.column(var.name()), Objects.requireNonNull(var.type())))
                 .toList();
     }
@@ -117,42 +125,10 @@ record RowMarks(List<Mark> marks, boolean lasting) {
         return range.isSharded() || range.isLocal();
     }
 
-    /** The columns that show a unique key of each table under the range, or none if one table has no such key. */
-    private static List<Var> keyOf(Range range) {
-        Map<Var, Var> shownAs = new HashMap<>();
-        for (Var shown : range.vars()) {
-            Stream.iterate(shown, Objects::nonNull, Var::source).forEach(var -> shownAs.putIfAbsent(var, shown));
-        }
-        List<Var> columns = new ArrayList<>();
-        for (Range table : tablesUnder(range)) {
-            Optional<List<Var>> key = Stream.ofNullable(table.relation())
-                    .flatMap(relation -> relation.uniqueKeys().stream())
-                    .filter(UniqueKey::trusted)
-                    .sorted(Comparator.comparing(unique -> !unique.primary()))
-                    .map(unique -> table.varsOf(unique.columns()))
-                    .filter(vars -> vars.stream().anyMatch(RowMarks::isPlain)
-                            && vars.stream().allMatch(var -> isNotNull(var) && shownAs.containsKey(var)))
-                    .findFirst();
-            if (key.isEmpty()) {
-                return List.of();
-            }
-            key.get().forEach(var -> columns.add(shownAs.get(var)));
-        }
-        return columns;
-    }
-
-    /** Whether its values are sure to be equal to what their text reads as. */
-    private static boolean isPlain(Var var) {
-        return var.kind() != null && var.type() != null;
-    }
-
-    private static boolean isNotNull(Var var) {
-        return var.column() != null && var.column().notNull();
-    }
-
     /** A condition for the rows whose marks are in the arrays from this parameter on. */
     String listed(int parameter) {
         return IntStream.range(0, marks.size())
+                .filter(i -> marks.get(i).filter())
                 .mapToObj(i -> "%s = ANY (CAST($%d AS %s[]))"
                         .formatted(
                                 marks.get(i).sql(), parameter + i, marks.get(i).type()))

@@ -145,7 +145,17 @@ public final class BoundStatement {
 
     /** Whether it changes or locks rows. */
     public boolean writes() {
-        return callsVolatileCode() || top.all().stream().anyMatch(BoundStatement::writesRows);
+        return callsVolatileCode() || changesRows();
+    }
+
+    /** Whether it does so itself, and not only through its functions. */
+    boolean changesRows() {
+        return top.all().stream().anyMatch(BoundStatement::writesRows);
+    }
+
+    /** Such a statement neither waits for a row nor promises to find them all. */
+    boolean skipsLocked() {
+        return ownBlocks().stream().flatMap(block -> block.locks().stream()).anyMatch(Query.Lock::skipLocked);
     }
 
     /** Whether its count, or its result, shows every row that it changes or locks. */

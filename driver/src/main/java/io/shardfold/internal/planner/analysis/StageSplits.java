@@ -3,6 +3,7 @@ package io.shardfold.internal.planner.analysis;
 import io.shardfold.internal.metadata.KeyKind;
 import io.shardfold.internal.plan.Plan;
 import io.shardfold.internal.plan.Route;
+import io.shardfold.internal.plan.Targets;
 import io.shardfold.internal.planner.bind.Block;
 import io.shardfold.internal.planner.bind.Output;
 import io.shardfold.internal.planner.bind.Range;
@@ -36,7 +37,7 @@ public final class StageSplits {
                         .flatMap(block -> split(statement, block).stream())
                         .distinct()
                         .toList();
-        List<Plan.Target> targets = writes ? TargetRows.all(statement) : List.of();
+        List<Targets.Target> targets = writes ? TargetRows.all(statement) : List.of();
         return new Plan.Fanout(
                 route,
                 statement.sql,

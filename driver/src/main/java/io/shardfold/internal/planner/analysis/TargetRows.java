@@ -2,10 +2,14 @@ package io.shardfold.internal.planner.analysis;
 
 import io.shardfold.internal.metadata.Quote;
 import io.shardfold.internal.metadata.Relation;
-import io.shardfold.internal.plan.Plan;
+import io.shardfold.internal.plan.Targets;
+import io.shardfold.internal.plan.Targets.Reading;
+import io.shardfold.internal.plan.Targets.Rights;
+import io.shardfold.internal.plan.Targets.Target;
 import io.shardfold.internal.planner.bind.Block;
 import io.shardfold.internal.planner.bind.Exprs;
 import io.shardfold.internal.planner.bind.Range;
+import io.shardfold.internal.planner.bind.Var;
 import io.shardfold.internal.sql.Conditions;
 import io.shardfold.internal.sql.Source;
 import io.shardfold.internal.sql.Splice;
@@ -29,167 +33,218 @@ import org.jspecify.annotations.Nullable;
  * the conditions that could give another answer the next time.
  */
 public final class TargetRows {
+    /** The digest of last resort, which changes with every commit on its server. */
+    private static final String ALL_COMMITS =
+            "SELECT pg_catalog.hashtextextended(CAST(pg_catalog.pg_current_snapshot() AS text), 0)";
+
+    /**
+     * The rows that one block changes or locks.
+     *
+     * @param takesAll whether it does so with every row that meets its condition
+     * @param canLeaveOut whether a further condition only takes rows away from it
+     */
+    private record Search(
+            List<Range> ranges,
+            List<From> from,
+            @Nullable Expr where,
+            String locks,
+            boolean takesAll,
+            boolean canLeaveOut) {}
+
     private final BoundStatement statement;
-    private final Block block;
+    private final Rights rights;
 
     /** The statement without its locking clauses. */
     private final Splice text;
 
     private final Splice kept;
-    private final int position;
+    private final List<Target> targets = new ArrayList<>();
 
-    private TargetRows(BoundStatement statement, Block block, Splice text, Splice kept, int position) {
+    /** Whether some of its rows cannot be found ahead of it. */
+    private boolean hasUnknownRows;
+
+    private TargetRows(BoundStatement statement, Rights rights) {
         this.statement = statement;
-        this.block = block;
-        this.text = text;
-        this.kept = kept;
-        this.position = position;
-    }
-
-    /** With SKIP LOCKED there are none: such a statement neither waits for a row nor promises to find them all. */
-    static List<Plan.Target> all(BoundStatement statement) {
-        return skipsLocked(statement) ? List.of() : all(statement, withoutLocks(statement), statement.splice());
-    }
-
-    private static List<Plan.Target> all(BoundStatement statement, Splice text, Splice kept) {
-        List<Plan.Target> targets = new ArrayList<>();
+        this.rights = rights;
+        this.text = statement.splice();
+        this.kept = statement.splice();
+        statement.ownBlocks().stream()
+                .flatMap(block -> block.locks().stream())
+                .map(Query.Lock::span)
+                .distinct()
+                .forEach(text::remove);
         for (Block block : statement.ownBlocks()) {
             // A correlated block is joined by shard key, so that a row which gets another key is no longer its own.
-            if (!block.isCorrelated() && block.role() != Block.Role.UNUSED_CTE) {
-                new TargetRows(statement, block, text, kept, targets.size())
-                        .target()
-                        .ifPresent(targets::add);
+            if (block.isCorrelated()) {
+                hasUnknownRows |= !block.locks().isEmpty();
+            } else if (block.role() != Block.Role.UNUSED_CTE) {
+                searchOf(block).ifPresent(search -> add(block, search));
             }
         }
-        return targets;
     }
 
-    private static Stream<Query.Lock> locks(BoundStatement statement) {
-        return statement.ownBlocks().stream().flatMap(block -> block.locks().stream());
-    }
-
-    private static boolean skipsLocked(BoundStatement statement) {
-        return locks(statement).anyMatch(Query.Lock::skipLocked);
-    }
-
-    private static Splice withoutLocks(BoundStatement statement) {
-        Splice text = statement.splice();
-        locks(statement).map(Query.Lock::span).distinct().forEach(text::remove);
-        return text;
+    static List<Target> all(BoundStatement statement) {
+        return statement.skipsLocked() ? List.of() : new TargetRows(statement, Rights.LOCK).targets;
     }
 
     /** Those, with the SQL that keeps the statement to them and to its {@link WriteInputs}. */
-    public static Plan.Targets of(BoundStatement statement) throws SQLException {
-        if (skipsLocked(statement)) {
-            return new Plan.Targets(List.of(), false, null, statement.sql);
+    public static Targets of(BoundStatement statement, Rights rights) throws SQLException {
+        if (statement.skipsLocked() || statement.sql.kind() == Source.Kind.CALL) {
+            return new Targets(List.of(), Reading.NOTHING, null, statement.sql);
         }
-        Splice text = withoutLocks(statement);
-        Splice kept = statement.splice();
-        List<Plan.Target> targets = all(statement, text, kept);
-        WriteInputs inputs = new WriteInputs(statement);
-        boolean readsTables = !inputs.tables().isEmpty();
-        String digest =
-                readsTables || inputs.callsReader() ? inputs.digest(text).orElse(null) : null;
+        if (!statement.changesRows()) {
+            boolean reads = !StatementParts.tablesRead(statement.top).isEmpty();
+            return new Targets(List.of(), reads ? Reading.AS_QUERY : Reading.NOTHING, null, statement.sql);
+        }
+        return new TargetRows(statement, rights).withInputs(new WriteInputs(statement));
+    }
+
+    private Targets withInputs(WriteInputs inputs) throws SQLException {
         Source keptSql = statement.sql.withText(kept.text());
+        String digest = inputs.hasAny() && !inputs.areInSeveralWrites()
+                ? inputs.digest(text, range -> identity(range, false)).orElse(null)
+                : null;
+        boolean mustStage = inputs.canBeStaged() && (digest == null || hasUnknownRows);
+        if (hasUnknownRows || (digest == null && inputs.callsReader())) {
+            digest = ALL_COMMITS;
+        }
         Splice checked = new Splice(keptSql.canonical());
         if (digest != null) {
             Conditions.add(checked, keptSql.tree(), "(SELECT shardfold.require_inputs((" + digest + ")))");
         }
-        boolean hasPlace = !checked.text().equals(keptSql.canonical());
-        return new Plan.Targets(targets, readsTables, hasPlace ? digest : null, keptSql.withText(checked.text()));
+        boolean isChecked = !checked.text().equals(keptSql.canonical());
+        Reading reading;
+        if (inputs.canBeStaged()) {
+            reading = isChecked && !mustStage ? Reading.CHECKED_TABLES : Reading.UNCHECKED_TABLES;
+        } else {
+            boolean pinned =
+                    statement.top.tree() instanceof Write write && PinnedReads.mayBeIn(write, statement.context.map);
+            reading = isChecked || pinned ? Reading.IN_PLACE : Reading.NOTHING;
+        }
+        return new Targets(targets, reading, isChecked ? digest : null, keptSql.withText(checked.text()));
     }
 
-    private Optional<Plan.Target> target() {
+    private Optional<Search> searchOf(Block block) {
         Query.Select select = block.select();
         if (select != null) {
-            List<Range> locked = block.ranges().stream().filter(this::isLocked).toList();
+            List<Range> locked =
+                    block.ranges().stream().filter(TargetRows::isLocked).toList();
             String locks = block.locks().stream()
                     .map(lock -> " " + statement.text(lock.span()))
                     .collect(Collectors.joining());
             // A subquery may be read only in part.
-            boolean takesAll = block.equals(statement.top)
-                    && block.limit() == null
-                    && select.from().stream().noneMatch(From.Join.class::isInstance);
-            return target(locked, select.from(), select.where(), locks, takesAll);
+            boolean takesAll = block.equals(statement.top) && block.limit() == null;
+            return Optional.of(new Search(locked, select.from(), select.where(), locks, takesAll, true));
         }
         Range written = block.target();
         if (!(block.tree() instanceof Write write)
                 || write instanceof Write.Insert
                 || written == null
-                || Exprs.is(write.where(), "CURRENT OF")) {
+                || isByAddress(write, written)) {
             return Optional.empty();
         }
+        String locks = " FOR %s OF %s"
+                .formatted(write instanceof Write.Delete ? "UPDATE" : "NO KEY UPDATE", Quote.name(written.label()));
         List<From> from = new ArrayList<>(List.of(write.target()));
         from.addAll(write.joined());
-        Expr where = write.where();
-        boolean takesAll = true;
-        if (write instanceof Write.Merge merge) {
-            boolean joined =
-                    merge.clauses().stream().noneMatch(when -> when.match() == Write.When.Match.NOT_MATCHED_BY_SOURCE);
-            takesAll = joined
-                    && merge.clauses().stream()
-                            .anyMatch(when -> when.match() == Write.When.Match.MATCHED
-                                    && when.action() != Write.When.Action.NOTHING);
-            if (joined) {
-                from.add(merge.source());
-                where = merge.on();
-            }
+        if (!(write instanceof Write.Merge merge)) {
+            return Optional.of(new Search(List.of(written), from, write.where(), locks, true, true));
         }
-        String strength = write instanceof Write.Delete ? "UPDATE" : "NO KEY UPDATE";
-        return target(
-                List.of(written),
-                from,
-                where,
-                " FOR %s OF %s".formatted(strength, Quote.name(written.label())),
-                takesAll);
+        if (merge.clauses().stream().anyMatch(when -> when.match() == Write.When.Match.NOT_MATCHED_BY_SOURCE)) {
+            return Optional.of(new Search(List.of(written), from, null, locks, false, false));
+        }
+        from.add(merge.source());
+        boolean changesMatches = merge.clauses().stream()
+                .anyMatch(
+                        when -> when.match() == Write.When.Match.MATCHED && when.action() != Write.When.Action.NOTHING);
+        return Optional.of(new Search(List.of(written), from, merge.on(), locks, changesMatches, true));
+    }
+
+    /** An address is that of one version of a row, so no snapshot can add rows to such a write. */
+    private static boolean isByAddress(Write write, Range written) {
+        return Exprs.is(write.where(), "CURRENT OF")
+                || Stream.ofNullable(write.where())
+                        .flatMap(Exprs::conjuncts)
+                        .anyMatch(condition -> Exprs.is(condition, "=")
+                                && condition.operands().get(0) instanceof Expr.Name name
+                                && name.parts().equals(List.of(written.label(), "ctid")));
     }
 
     /** A locking clause does not reach into a WITH entry. */
-    private boolean isLocked(Range range) {
+    private static boolean isLocked(Range range) {
         return range.cte() == null
-                && block.locks().stream()
+                && range.block().locks().stream()
                         .anyMatch(lock -> lock.of().isEmpty() || lock.of().contains(range.label()));
     }
 
-    /** {@code takesAll} says whether the statement changes or locks every row that meets its condition. */
-    private Optional<Plan.Target> target(
-            List<Range> locked, List<From> from, @Nullable Expr where, String locks, boolean takesAll) {
+    private void add(Block block, Search search) {
         boolean onHome = statement.top.shardedTables().isEmpty();
-        List<Range> held = locked.stream()
-                .filter(range -> onHome ? isTable(range) : !tablesUnder(range).isEmpty())
+        List<Range> held = search.ranges.stream()
+                .filter(range ->
+                        onHome ? range.relation() != null : !shardedUnder(range).isEmpty())
                 .toList();
         if (held.isEmpty()) {
-            return Optional.empty();
+            return;
         }
-        boolean found = canFind(held, from);
-        boolean exact = found
-                && takesAll
-                && held.stream().allMatch(TargetRows::isTable)
-                && (where == null || statement.isRepeatable(where.span()));
-        if (exact) {
+        Expr where = search.where;
+        boolean exact = search.takesAll && (where == null || statement.isRepeatable(where.span()));
+        // A view with an INSTEAD OF trigger need not be one that can be locked.
+        boolean canLock = rights == Rights.LOCK
+                && held.stream()
+                        .noneMatch(range -> range.isView()
+                                && !range.knownRelation().triggers().isEmpty());
+        boolean staysInPlace = exact && canLock && held.stream().allMatch(TargetRows::isTable);
+        List<String> columns = held.stream()
+                .flatMap(range -> identity(range, staysInPlace).stream())
+                .toList();
+        String number = "pg_catalog.hashtextextended(CAST(ROW(%s) AS text), 0)".formatted(String.join(", ", columns));
+        String query = !columns.isEmpty() && canFind(block, search.from) ? query(block, number, search) : null;
+        if (query == null) {
+            hasUnknownRows = true;
+        } else {
             // IS TRUE makes it a filter. As a join it is expected to have few rows, and may be multiplied with a
             // stage's.
+            String isNoted = "(%s IN (SELECT shardfold.noted_rows(%d))) IS TRUE".formatted(number, targets.size());
+            String check = "(SELECT shardfold.require_rows(%d, ARRAY(%s), %s))"
+                    .formatted(targets.size(), query, search.canLeaveOut);
             Conditions.add(
                     kept,
                     block.tree(),
-                    "(%s IN (SELECT shardfold.noted_rows(%d))) IS TRUE".formatted(number(held), position));
+                    staysInPlace ? isNoted : search.canLeaveOut ? isNoted + " AND " + check : check);
         }
-        return Optional.of(new Plan.Target(
+        targets.add(new Target(
                 held.stream()
-                        .flatMap(range -> tablesUnder(range).stream())
+                        .flatMap(range -> shardedUnder(range).stream())
                         .distinct()
                         .toList(),
                 held.stream().flatMap(TargetRows::named).distinct().toList(),
-                found ? query(held, from, where) : null,
-                locks,
+                query,
+                query != null && canLock ? search.locks : null,
                 exact));
+    }
+
+    /**
+     * The columns that tell a row from the others. Only a row that stays locked keeps its address, and a view or a subquery
+     * has none.
+     */
+    private List<String> identity(Range range, boolean staysInPlace) {
+        if (rights == Rights.SOME_COLUMNS) {
+            return RowKeys.usedColumns(range);
+        }
+        List<Var> key = staysInPlace ? List.of() : RowKeys.keyOf(range);
+        if (!key.isEmpty()) {
+            return key.stream().map(var -> range.column(var.name())).toList();
+        }
+        return isTable(range)
+                ? Stream.of("tableoid", "ctid", "xmin").map(range::column).toList()
+                : List.of(Quote.name(range.label()) + ".*");
     }
 
     private static boolean isTable(Range range) {
         return range.kind() == Range.Kind.TABLE && range.relation() != null && !range.isView();
     }
 
-    private static List<Relation> tablesUnder(Range range) {
+    private static List<Relation> shardedUnder(Range range) {
         Block body = range.body();
         List<Range> tables = body != null ? body.shardedTables() : range.isSharded() ? List.of(range) : List.of();
         return tables.stream().map(Range::knownRelation).toList();
@@ -203,16 +258,13 @@ public final class TargetRows {
                         .filter(inner -> !inner.isInView())
                         .flatMap(inner -> inner.ranges().stream())
                         .filter(inner ->
-                                inner.relation() != null && !tablesUnder(inner).isEmpty())
+                                inner.relation() != null && !shardedUnder(inner).isEmpty())
                         .map(Range::knownRelation);
     }
 
-    /** A view with an INSTEAD OF trigger need not be one that can be locked. */
-    private boolean canFind(List<Range> locked, List<From> from) {
+    private boolean canFind(Block block, List<From> from) {
         return !block.hasAliasedJoin()
-                && locked.stream()
-                        .noneMatch(range -> range.isView()
-                                && !range.knownRelation().triggers().isEmpty())
+                && !WithClauses.readsWrittenRows(block)
                 && block.ranges().stream()
                         .map(Range::body)
                         .filter(Objects::nonNull)
@@ -224,9 +276,9 @@ public final class TargetRows {
                         .allMatch(cte -> statement.isRepeatable(cte.syntax().span()));
     }
 
-    private String query(List<Range> locked, List<From> from, @Nullable Expr where) {
+    private String query(Block block, String number, Search search) {
         StringJoiner conditions = new StringJoiner(" AND ", " WHERE ", "").setEmptyValue("");
-        Stream.ofNullable(where)
+        Stream.ofNullable(search.where)
                 .flatMap(Exprs::conjuncts)
                 .map(Expr::span)
                 .filter(statement::isRepeatable)
@@ -234,18 +286,8 @@ public final class TargetRows {
         return "%sSELECT %s FROM %s%s"
                 .formatted(
                         WithClauses.neededBy(block, text),
-                        number(locked),
-                        from.stream().map(entry -> text.text(entry.span())).collect(Collectors.joining(", ")),
+                        number,
+                        SqlText.list(search.from, entry -> text.text(entry.span())),
                         conditions);
-    }
-
-    private static String number(List<Range> locked) {
-        return "pg_catalog.hashtextextended(CAST(ROW(%s) AS text), 0)"
-                .formatted(SqlText.list(locked, TargetRows::identity));
-    }
-
-    /** A view or a subquery has no system columns. */
-    static String identity(Range range) {
-        return (isTable(range) ? "%1$s.tableoid, %1$s.ctid, %1$s.xmin" : "%s.*").formatted(Quote.name(range.label()));
     }
 }

@@ -14,6 +14,7 @@ import io.shardfold.internal.sql.tree.Write;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.Function;
 import java.util.stream.Stream;
 
 /**
@@ -31,7 +32,7 @@ public final class WriteInputs {
         this.top = statement.top;
     }
 
-    /** The other tables that it reads. Those of an INSERT are its source's. */
+    /** The other tables that it reads. Those of an INSERT are its query's, and the rest is left to {@link PinnedReads}. */
     public List<Range> tables() {
         Range target = top.target();
         Block ownView = target == null ? null : target.body();
@@ -50,16 +51,28 @@ public final class WriteInputs {
                     .filter(source -> !(source.tree() instanceof Query query && query.body() instanceof Query.Values))
                     .findFirst();
         }
-        boolean changesRows = top.tree() instanceof Write || !top.locks().isEmpty();
-        return Optional.of(top).filter(block -> changesRows);
+        return Optional.of(top).filter(block -> statement.changesRows());
     }
 
     /** A function that is not volatile reads in the snapshot of its caller. */
     boolean callsReader() {
-        return readingPart().stream()
-                .flatMap(Block::allCalls)
-                .map(Block.Call::routine)
-                .anyMatch(routine -> !routine.builtIn() && routine.reach().leavesNode());
+        return readingPart().stream().flatMap(Block::allCalls).anyMatch(call -> call.routine()
+                .readsWithCaller());
+    }
+
+    public boolean hasAny() {
+        return !tables().isEmpty() || callsReader();
+    }
+
+    /** Whether it has parts that write, and reads any table. Each part must then be kept to the snapshot by itself. */
+    public boolean areInSeveralWrites() {
+        return top.children().stream().anyMatch(block -> block.role() == Block.Role.WRITING_CTE)
+                && !StatementParts.tablesRead(top).isEmpty();
+    }
+
+    /** Whether a plan that stages its inputs has anything left to do. */
+    public boolean canBeStaged() {
+        return !tables().isEmpty() || areInSeveralWrites();
     }
 
     /**
@@ -67,10 +80,11 @@ public final class WriteInputs {
      * the same number twice.
      *
      * @param text the statement without its locking clauses, which this edits further
+     * @param identity gives the columns that tell one row of a write's target from the others
      */
-    Optional<String> digest(Splice text) {
+    Optional<String> digest(Splice text, Function<Range, List<String>> identity) {
         Optional<String> rows = top.tree() instanceof Write write && !(write instanceof Write.Insert)
-                ? rowsOfChange(write, text)
+                ? rowsOfChange(write, text, identity.apply(statement.target()))
                 : readingPart()
                         .filter(query -> query.allCalls().noneMatch(Block.Call::isVolatile))
                         .map(query -> rowsOfQuery(query, text));
@@ -102,7 +116,7 @@ public final class WriteInputs {
     }
 
     /** For each row that an UPDATE or DELETE finds: its place, what it is assigned, and what it returns of others. */
-    private Optional<String> rowsOfChange(Write write, Splice text) {
+    private Optional<String> rowsOfChange(Write write, Splice text, List<String> identity) {
         Write.Returning returning = write.returning();
         List<Expr> returned = returning == null
                 ? List.of()
@@ -125,7 +139,7 @@ public final class WriteInputs {
                 || !repeated.stream().allMatch(statement::isRepeatable)) {
             return Optional.empty();
         }
-        List<String> items = new ArrayList<>(List.of(TargetRows.identity(statement.target())));
+        List<String> items = new ArrayList<>(identity);
         assigned.forEach(value -> items.add(asValue(value)));
         returned.stream()
                 .filter(part -> !write.joined().isEmpty() && (part instanceof Expr.Name || part instanceof Expr.Star))

@@ -124,6 +124,23 @@ public final class Calls {
                 : work.run();
     }
 
+    /** Runs a write so that the functions which read along with it see the tables as its other parts do. */
+    public Result inWriteSnapshot(Request write, SqlWork<Result> steps) throws SQLException {
+        return sites(write).stream().anyMatch(site -> site.routine().readsWithCaller())
+                        && !queries.serversOfParts(write).isEmpty()
+                ? inWriteSnapshot(steps)
+                : steps.run();
+    }
+
+    public Result inWriteSnapshot(SqlWork<Result> steps) throws SQLException {
+        return queries.inWriteSnapshot(steps);
+    }
+
+    /** Runs queries that are parts of a write, in its snapshot if it has one. */
+    public <T> T reading(SqlWork<T> parts) throws SQLException {
+        return queries.hasWriteSnapshot() ? sql.stack.reading(queries, parts) : parts.run();
+    }
+
     private static boolean onlyReads(Block top) {
         return top.all().stream()
                         .allMatch(block ->

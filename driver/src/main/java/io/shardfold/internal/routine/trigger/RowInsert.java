@@ -154,12 +154,15 @@ final class RowInsert extends RowWrite {
                 || calledIn(insert.sourceSpan()).stream().anyMatch(routine -> !routine.isVolatile());
         if (interleaved && (rows.size() == 1 || !readsTables)) {
             for (String row : all) {
-                add(sql.run(query(with() + "SELECT " + row)).rows());
+                add(evaluate("SELECT " + row));
             }
         } else {
-            add(sql.run(query(with() + "VALUES (" + String.join("), (", all) + ")"))
-                    .rows());
+            add(evaluate("VALUES (" + String.join("), (", all) + ")"));
         }
+    }
+
+    private List<Value> evaluate(String rows) throws SQLException {
+        return calls.reading(() -> sql.run(query(with() + rows))).rows();
     }
 
     /** Empties the list. */

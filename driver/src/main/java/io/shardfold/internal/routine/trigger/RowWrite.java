@@ -3,6 +3,7 @@ package io.shardfold.internal.routine.trigger;
 import io.shardfold.internal.core.Errors;
 import io.shardfold.internal.core.Result;
 import io.shardfold.internal.core.ResultOptions;
+import io.shardfold.internal.core.SqlWork;
 import io.shardfold.internal.exec.Request;
 import io.shardfold.internal.exec.rows.TextRows;
 import io.shardfold.internal.metadata.Column;
@@ -14,6 +15,7 @@ import io.shardfold.internal.metadata.Trigger;
 import io.shardfold.internal.metadata.code.Reach;
 import io.shardfold.internal.metadata.code.Uses;
 import io.shardfold.internal.planner.CodePlacement;
+import io.shardfold.internal.planner.analysis.PinnedReads;
 import io.shardfold.internal.routine.call.Calls;
 import io.shardfold.internal.routine.value.Evaluator;
 import io.shardfold.internal.routine.value.Rewrite;
@@ -113,8 +115,12 @@ public abstract class RowWrite {
 
     /** Runs any write, row by row if it must be. */
     public static Result run(Tools tools, Request written) throws SQLException {
+        return tools.calls.inWriteSnapshot(written, () -> inOneRound(tools, written));
+    }
+
+    private static Result inOneRound(Tools tools, Request written) throws SQLException {
         ShardMap map = tools.sql.context.map();
-        Request request = tools.calls.withConstantCallsMade(written);
+        Request request = tools.calls.reading(() -> tools.calls.withConstantCallsMade(written));
         boolean hasCalls = tools.calls.hasAny(request);
         Write write = (Write) request.source().tree();
         BoundWrite bound =
@@ -127,7 +133,9 @@ public abstract class RowWrite {
                 || (!fires && bound.base().view() != null)
                 || ((fires || hasCalls) && !WriteRights.reachBase(tools.sql.context, bound, operations))) {
             return tools.plain.run(
-                    hasCalls && write instanceof Write.Insert ? RowInsert.withSourceRead(tools, request) : request);
+                    hasCalls && write instanceof Write.Insert
+                            ? tools.calls.reading(() -> RowInsert.withSourceRead(tools, request))
+                            : request);
         }
         boolean needed =
                 fires || hasCalls || (write instanceof Write.Insert && hasDefaultForDriver(map, bound.relation()));
@@ -138,9 +146,12 @@ public abstract class RowWrite {
         }
         tools.sql.describe(request);
         WriteRights.require(tools.sql.context, bound.relation(), operations);
-        RowWrite rows = of(tools, request);
-        rows.read().run();
-        return rows.result();
+        SqlWork<Result> steps = () -> {
+            RowWrite rows = of(tools, request);
+            tools.calls.reading(rows::read).run();
+            return rows.result();
+        };
+        return PinnedReads.mayTrail(write, map) ? tools.calls.inWriteSnapshot(steps) : steps.run();
     }
 
     private static RowWrite of(Tools tools, Request request) throws SQLException {
@@ -232,8 +243,9 @@ public abstract class RowWrite {
         }
         Rewrite text = new Rewrite(WriteContext.unstreamed(request));
         String values = text.select(Table.of(Type.record(rowType.fields()), rows));
-        return clauses.asUserExpects(sql.result(text.request("%s%s FROM (%s) %s"
-                .formatted(trailing.with, clause.replaceFirst("RETURNING", "SELECT"), values, label()))));
+        Request query = text.request("%s%s FROM (%s) %s"
+                .formatted(trailing.with, clause.replaceFirst("RETURNING", "SELECT"), values, label()));
+        return clauses.asUserExpects(calls.reading(() -> sql.result(query)));
     }
 
     /** Sends one statement of the write, which ends in {@link #returning}. Whether it has changed any row. */

@@ -16,7 +16,6 @@ import io.shardfold.internal.write.common.BoundWrite;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** ON CONFLICT and RETURNING, which each statement of a row-by-row write repeats. */
@@ -34,16 +33,7 @@ final class TrailingClauses {
         this.bound = bound;
         Write write = bound.write();
         Write.Returning returning = write.returning();
-        if (returning != null) {
-            returning.items().forEach(item -> named.addAll(Walk.all(item.expr(), From.Table.class)));
-        }
-        Write.OnConflict conflict = write instanceof Write.Insert insert ? insert.onConflict() : null;
-        if (conflict != null) {
-            Stream.concat(
-                            conflict.assignments().stream().map(Write.Assignment::value),
-                            Stream.ofNullable(conflict.where()))
-                    .forEach(expr -> named.addAll(Walk.all(expr, From.Table.class)));
-        }
+        write.trailing().forEach(expr -> named.addAll(Walk.all(expr, From.Table.class)));
         this.with = usedWith(write.with());
         List<Routine> called =
                 returning == null ? List.of() : Calls.calledBy(bound.map(), Uses.of(bound.text(returning.span())));

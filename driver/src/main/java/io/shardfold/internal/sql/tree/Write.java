@@ -1,7 +1,9 @@
 package io.shardfold.internal.sql.tree;
 
 import io.shardfold.internal.sql.lex.Span;
+import java.util.ArrayList;
 import java.util.List;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** A statement that changes rows. */
@@ -34,6 +36,18 @@ public sealed interface Write extends Tree {
                 .flatMap(each -> each.targets().stream())
                 .map(Target::column)
                 .toList();
+    }
+
+    /** The expressions of DO UPDATE and RETURNING, which are evaluated as each row is written. */
+    default List<Expr> trailing() {
+        List<Expr> all = new ArrayList<>();
+        OnConflict conflict = this instanceof Insert insert ? insert.onConflict() : null;
+        if (conflict != null) {
+            conflict.assignments().forEach(assignment -> all.add(assignment.value()));
+            Stream.ofNullable(conflict.where()).forEach(all::add);
+        }
+        Stream.ofNullable(returning()).forEach(clause -> clause.items().forEach(item -> all.add(item.expr())));
+        return all;
     }
 
     /** The span covers the whole clause, from the word RETURNING. */

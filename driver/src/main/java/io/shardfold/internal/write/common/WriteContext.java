@@ -16,9 +16,11 @@ import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.metadata.Relation;
 import io.shardfold.internal.metadata.Rows;
 import io.shardfold.internal.metadata.ShardMap;
+import io.shardfold.internal.planner.analysis.PinnedReads;
 import io.shardfold.internal.session.LockOrder;
 import io.shardfold.internal.session.StatementContext;
 import io.shardfold.internal.sql.Source;
+import io.shardfold.internal.sql.tree.Write;
 import io.shardfold.internal.write.view.ViewRules;
 import java.sql.SQLException;
 import java.util.LinkedHashMap;
@@ -58,8 +60,11 @@ public record WriteContext(StatementContext statement, Queries queries, Request 
         return request.with(source);
     }
 
+    /** Runs the steps of the write. If its last clauses read tables, they must see them as its first step does. */
     public Result atomically(SqlWork<Result> work) throws SQLException {
-        return statement.atomically(work);
+        return request.source().tree() instanceof Write write && PinnedReads.mayTrail(write, map())
+                ? queries.inWriteSnapshot(work)
+                : statement.atomically(work);
     }
 
     /** Runs a statement on one server as it is. */

@@ -31,6 +31,7 @@ import java.sql.SQLException;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.StringJoiner;
@@ -162,6 +163,12 @@ public final class InsertTemplate {
             boolean whole)
             throws SQLException {
         Map<Node, Request> statements = context.split(rows, owners, statement);
+        if (tailNeeds.central() && statements.size() == 1) {
+            Node node = statements.keySet().iterator().next();
+            Request insert = WriteContext.unstreamed(Objects.requireNonNull(statements.get(node)));
+            context.statement().rowsWentTo(owners);
+            return context.queries().run(context.queries().planOn(node, insert), insert);
+        }
         LockOrder<Result> order =
                 context.lockOrder(tailNeeds.central() ? staged(context.queries(), statements) : statements);
         Optional<List<Result>> results = order.atOnce();

@@ -2,6 +2,7 @@ package io.shardfold.internal.write.insert;
 
 import io.shardfold.internal.core.Parameter;
 import io.shardfold.internal.core.Result;
+import io.shardfold.internal.core.SqlWork;
 import io.shardfold.internal.effects.claims.Claims;
 import io.shardfold.internal.effects.claims.RowClaims;
 import io.shardfold.internal.exec.Request;
@@ -125,7 +126,7 @@ public final class ValuesInsert implements WritePlan {
             return runConstant(context);
         }
         if (single == null) {
-            return context.atomically(() -> split(context, evaluated(context, evaluation)));
+            return inSteps(context, () -> evaluated(context, evaluation));
         }
         List<@Nullable String[]> values = evaluation.run(context);
         return context.on(owners(context, values).get(0), withValues(single, context.request(), values.get(0)));
@@ -165,7 +166,15 @@ public final class ValuesInsert implements WritePlan {
             }
             return context.on(owners.get(0), context.request());
         }
-        return context.atomically(() -> split(context, new RoutedRows(texts(List.of()), owners)));
+        return inSteps(context, () -> new RoutedRows(texts(List.of()), owners));
+    }
+
+    /** A lone row that is made without reading any table needs no snapshot but that of its own statement. */
+    private Result inSteps(WriteContext context, SqlWork<RoutedRows> rows) throws SQLException {
+        SqlWork<Result> steps = () -> split(context, rows.run());
+        return grid.size() == 1 && (evaluation == null || !evaluation.needs().planner())
+                ? context.statement().atomically(steps)
+                : context.atomically(steps);
     }
 
     @Override

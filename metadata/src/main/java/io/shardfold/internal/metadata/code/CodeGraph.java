@@ -314,6 +314,8 @@ public final class CodeGraph {
                 reach = named.access == Access.TYPE ? reach : reach.plus(new Reach(Set.of(row.name()), Set.of()));
             } else if (named.access == Access.WRITE || (row.placement() == Placement.LOCAL && !row.isView())) {
                 reach = reach.plus(Reach.of(Trait.HOME));
+            } else if (named.access == Access.READ && !row.isView()) {
+                reach = reach.plus(Reach.of(Trait.COPIES));
             }
         }
         return reach;

@@ -18,6 +18,8 @@ public record Reach(Set<String> sharded, Set<Trait> traits) {
          * object, {@code set_config}, or facts about the server and its catalogs.
          */
         HOME,
+        /** It reads a reference table, which any server can. */
+        COPIES,
         /** It reads the time at which the transaction or statement began. */
         CLOCK,
         /** It calls {@code statement_timestamp}, and so has {@link #CLOCK} too. */

@@ -98,3 +98,41 @@ BEGIN
   END IF;
   RETURN true;
 END $$;
+
+-- For rows that are noted but not locked. A new number beside a missing one may be the same row after a change, and a
+-- new one that is also noted would pass for the noted row. Any other new row is left out by the write itself.
+CREATE FUNCTION shardfold.require_rows(target int, numbers bigint[], leaves_out_new boolean) RETURNS boolean
+LANGUAGE plpgsql AS $$
+BEGIN
+  IF (SELECT pg_catalog.bool_or(present > noted AND (noted > 0 OR NOT leaves_out_new))
+          OR (pg_catalog.bool_or(present > noted) AND pg_catalog.bool_or(present < noted))
+      FROM (SELECT pg_catalog.count(*) FILTER (WHERE is_noted) noted, pg_catalog.count(*) FILTER (WHERE NOT is_noted) present
+            FROM (SELECT shardfold.noted_rows(target), true UNION ALL SELECT pg_catalog.unnest(numbers), false) n (number, is_noted)
+            GROUP BY number) counts) THEN
+    RAISE SQLSTATE 'SF001' USING MESSAGE = 'the rows that the statement changes have changed since it began';
+  END IF;
+  RETURN true;
+END $$;
+
+-- The one value of a query that runs through a pin, for the driver's class PinnedReads. The first argument only gives
+-- the type. The query is JSON because text would pass its collation on to the result.
+CREATE FUNCTION shardfold.read_pinned(model anyelement, pin refcursor, query json) RETURNS anyelement LANGUAGE plpgsql AS $$
+DECLARE
+    step refcursor := 'shardfold_step';
+    fetched record;
+BEGIN
+    PERFORM pg_catalog.set_config('shardfold.step', query #>> '{}', true);
+    MOVE pin;
+    FETCH step INTO fetched;
+    CLOSE step;
+    RETURN fetched.value;
+END $$;
+
+-- A column's value as SQL, with its type and collation.
+CREATE FUNCTION shardfold.typed_literal(value anyelement) RETURNS text LANGUAGE plpgsql STABLE SET extra_float_digits = 3 AS $$
+BEGIN
+    RETURN (
+        SELECT pg_catalog.format('CAST(%L AS %s)%s', value, pg_catalog.format_type(oid, -1),
+            CASE WHEN typcollation <> 0 THEN ' COLLATE ' || pg_catalog.pg_collation_for(value) END)
+        FROM pg_catalog.pg_type WHERE oid = pg_catalog.pg_typeof(value));
+END $$;
