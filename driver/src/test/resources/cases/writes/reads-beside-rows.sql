@@ -7,6 +7,11 @@ SELECT create_reference_table('genre');
 INSERT INTO genre VALUES ('a%', 1), ('B', 2);
 INSERT INTO book SELECT n % 9, 't' || n, n FROM generate_series(1, 40) n;
 CREATE FUNCTION rank_of(text) RETURNS int STABLE LANGUAGE sql AS 'SELECT rank FROM genre WHERE name = $1 COLLATE "default"';
+CREATE FUNCTION best(shift int, OUT name text, OUT rank int) STABLE LANGUAGE sql AS 'SELECT name, rank + shift FROM genre ORDER BY rank LIMIT 1';
+CREATE FUNCTION top_rank() RETURNS int STABLE LANGUAGE sql AS 'SELECT max(rank) FROM genre';
+CREATE TABLE note (a int, b int, c int);
+INSERT INTO note VALUES (0, 0, 0);
+CREATE SEQUENCE ticket;
 
 -- case: they-keep-their-names-types-and-collations
 INSERT INTO shelf SELECT n, CASE n % 2 WHEN 0 THEN 'a%' ELSE 'B' END, n / 3.0, ARRAY['x''y', NULL] FROM generate_series(1, 6) n RETURNING id, (SELECT sum(pages) FROM book WHERE book.shelf = id), EXISTS (SELECT FROM genre g WHERE g.name LIKE 'a%' AND shelf.name < 'a'), ARRAY(SELECT title FROM book WHERE book.shelf = public.shelf.id ORDER BY pages), id IN (SELECT rank FROM genre), rank_of(name), (SELECT price * rank FROM genre WHERE rank = 2)::text;
@@ -19,3 +24,14 @@ INSERT INTO shelf VALUES (1), (2), (3), (4) ON CONFLICT (id) DO UPDATE SET price
 
 -- case: they-do-not-see-the-rows-of-their-own-statement
 INSERT INTO book SELECT 3, 'new', n FROM generate_series(1, 3) n RETURNING pages, (SELECT count(*) FROM book other WHERE other.shelf = book.shelf), (SELECT count(*) FROM book);
+
+-- case: rows-and-records
+INSERT INTO shelf VALUES (1), (2), (3), (4) ON CONFLICT (id) DO UPDATE SET price = 5 WHERE (shelf.id, 0) > (SELECT rank, 1 FROM genre WHERE rank = 2) RETURNING id, (best(id)).rank, (best(id)).*, to_json(ARRAY(SELECT g FROM (SELECT rank FROM genre ORDER BY 1) g));
+
+-- case: locks-and-volatile-entries-stay-in-the-write
+INSERT INTO note VALUES (1, (SELECT a FROM note FOR UPDATE), (SELECT max(pages) FROM book)) RETURNING *;
+WITH drawn AS (SELECT nextval('ticket')::int AS n FROM note LIMIT 1) INSERT INTO note VALUES ((SELECT n FROM drawn), (SELECT n FROM drawn), (SELECT max(pages) FROM book)) RETURNING a - b;
+
+-- case: functions-do-not-see-earlier-parts
+WITH raised AS (UPDATE genre SET rank = rank + 10) UPDATE book SET pages = top_rank() WHERE pages > 38 RETURNING pages;
+WITH raised AS (UPDATE genre SET rank = rank + 10 RETURNING rank) UPDATE book SET pages = top_rank() + rank_of('B') + shelf WHERE pages + top_rank() > ALL (TABLE raised) RETURNING shelf, pages;

@@ -61,7 +61,8 @@ final class WriteSnapshot {
                 context.subtransactions().resume();
             }
         }
-        throw Failures.retryTransaction("the rows that the statement reads keep changing between its steps");
+        throw Failures.retryTransaction(
+                "other sessions, or its own earlier steps, keep changing what the statement reads");
     }
 
     /** The error that starts the next round. */

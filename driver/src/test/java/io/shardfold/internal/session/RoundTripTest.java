@@ -76,8 +76,9 @@ class RoundTripTest {
     @Test
     void readInSeveralStepsCostsOneMoreToo() throws SQLException {
         String aboveAll = "SELECT id FROM accounts WHERE balance > (SELECT max(balance) FROM accounts)";
+        // Home finds the maximum, and commits during the last step.
         assertThat(roundTrips(cluster, connection -> execute(connection, aboveAll)))
-                .containsExactly(1L, 1 + 2L, 1 + 2L);
+                .containsExactly(2L, 1 + 2L, 1 + 2L);
         // The second node leaves its gate during the first step.
         String aboveOne = "SELECT id FROM accounts WHERE balance > (%s)".formatted(bank.balance(0));
         assertThat(roundTrips(cluster, connection -> execute(connection, aboveOne)))

@@ -54,10 +54,11 @@ public final class WriteInputs {
         return Optional.of(top).filter(block -> statement.changesRows());
     }
 
-    /** A function that is not volatile reads in the snapshot of its caller. */
+    /** Whether it calls a function that reads in its snapshot, and that is not among the {@link PinnedReads}. */
     boolean callsReader() {
-        return readingPart().stream().flatMap(Block::allCalls).anyMatch(call -> call.routine()
-                .readsWithCaller());
+        return readingPart().stream().flatMap(part -> part.all().stream()).anyMatch(block -> block.calls().stream()
+                .anyMatch(call -> call.routine().readsWithCaller()
+                        && !(top.tree() instanceof Write && PinnedReads.covers(block, call))));
     }
 
     public boolean hasAny() {
@@ -125,7 +126,9 @@ public final class WriteInputs {
                         .toList();
         List<Expr> assigned = write.assignments().stream()
                 .flatMap(WriteInputs::partsOf)
-                .filter(value -> !Exprs.isClosed(value))
+                .filter(value -> !Exprs.isClosed(value)
+                        || top.callsIn(value.span())
+                                .anyMatch(call -> call.routine().readsWithCaller()))
                 .toList();
         List<Span> repeated = new ArrayList<>(assigned.stream().map(Expr::span).toList());
         write.joined().forEach(entry -> repeated.add(entry.span()));

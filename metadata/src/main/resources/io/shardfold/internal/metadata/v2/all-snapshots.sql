@@ -116,7 +116,8 @@ END $$;
 
 -- The one value of a query that runs through a pin, for the driver's class PinnedReads. The first argument only gives
 -- the type. The query is JSON because text would pass its collation on to the result.
-CREATE FUNCTION shardfold.read_pinned(model anyelement, pin refcursor, query json) RETURNS anyelement LANGUAGE plpgsql AS $$
+CREATE FUNCTION shardfold.read_pinned(model anyelement, pin refcursor, query json) RETURNS anyelement
+LANGUAGE plpgsql STABLE AS $$
 DECLARE
     step refcursor := 'shardfold_step';
     fetched record;
