@@ -43,12 +43,16 @@ final class BucketHandover {
     /** The {@link MoveIndexes} have no statistics, so the planner would take a list of buckets for most of the table. */
     private static final String PREFER_INDEXES = "SET LOCAL enable_seqscan = off";
 
+    /** @param pausedSince the {@link System#nanoTime} at which clients began to wait */
+    record Done(long pausedSince, long rows) {}
+
     private final StatementContext context;
     private final BucketMove move;
     private final List<MovableTable> tables;
     private final Connection home;
     private final Connection source;
     private final Connection target;
+ private long rowsMoved;
 
     /** Takes the DDL lock, so that the tables stay as they are read here. */
     BucketHandover(StatementContext context, BucketMove move) throws SQLException {
@@ -81,12 +85,8 @@ final class BucketHandover {
         }
     }
 
-    /**
-     * The other steps, in a transaction that is the mover's own.
-     *
-     * @return the {@link System#nanoTime} at which clients began to wait
-     */
-    long online(Attempt attempt) throws SQLException {
+    /** The other steps, in a transaction that is the mover's own. */
+    Done online(Attempt attempt) throws SQLException {
         if (attempt.number() > 1) {
             // This stops no client. It does stop autovacuum, which may have been in the way, and yields only to a long
             // wait.
@@ -102,7 +102,7 @@ final class BucketHandover {
         switchOwner();
         Rows.run(home, NOTE, move.source().id(), move.target().id());
         onBoth(Attempt.READY_TO_COMMIT + "; SELECT " + AdvisoryLock.HANDOVER.call("pg_advisory_xact_lock"));
-        return start;
+        return new Done(start, rowsMoved);
     }
 
     /** Runs in the caller's transaction, which must hold clients, and keeps the tables locked until it ends. */
@@ -130,12 +130,16 @@ final class BucketHandover {
             String rows = table.rowsIn(move.buckets());
             try (RowPipe pipe = new RowPipe(
                     table.name(), table.columns(), List.of(target), count -> context.checkNotInterrupted())) {
-                if (referredTo.contains(table.name()) || referredTo.contains(table.root())) {
+                boolean isParent = referredTo.contains(table.name()) || referredTo.contains(table.root());
+                if (isParent) {
                     parents.add(table);
-                    pipe.send(source, table.select(rows) + " FOR UPDATE");
-                } else {
-                    pipe.send(source, "DELETE %s RETURNING %s".formatted(rows, Quote.names(table.columns())));
                 }
+                long sent = pipe.send(
+                        source,
+                        isParent
+                                ? table.select(rows) + " FOR UPDATE"
+                                : "DELETE %s RETURNING %s".formatted(rows, Quote.names(table.columns())));
+                rowsMoved += table.schema().equals("shardfold") ? 0 : sent;
                 pipe.finish();
             }
         }

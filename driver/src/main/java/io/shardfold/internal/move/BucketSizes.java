@@ -19,6 +19,14 @@ final class BucketSizes {
     private static final int ROW_HEADER = 24;
     private static final long GUESSED_VALUE = 8;
 
+    /** Of a larger table, this much tells a node's size to within a percent. */
+    private static final long SAMPLED_BYTES = 16 << 20;
+
+    /** Where most of a table is out of line, a few rows may decide its size, so all are counted. */
+    private static final String SHARE_TO_SAMPLE = """
+            SELECT CASE WHEN pg_table_size(id) > 2 * main THEN 1 ELSE greatest(0.01, least(1, ?::float8 / (main + 1))) END
+            FROM CAST(? AS regclass) id, pg_relation_size(id) main""";
+
     private record BucketSize(int bucket, long rows, long bytes) {}
 
     private final long[] rows = new long[KeyKind.BUCKETS];
@@ -26,7 +34,7 @@ final class BucketSizes {
 
     private BucketSizes() {}
 
-    /** Reads every sharded table once, all nodes at the same time. */
+    /** Samples every sharded table once, all nodes at the same time. */
     static BucketSizes take(StatementContext context, BucketOwners layout) throws SQLException {
         List<MovableTable> tables = MovableTable.sharded(context.use(Node.HOME, Access.READ), null);
         BucketSizes sizes = new BucketSizes();
@@ -60,7 +68,10 @@ final class BucketSizes {
         String size = table.columns().stream()
                 .map(column -> " + coalesce(pg_column_size(%s), 0)".formatted(Quote.name(column)))
                 .collect(Collectors.joining("", ROW_HEADER + "::int8", ""));
-        String query = "SELECT %s, count(*), sum(%s) %s GROUP BY 1".formatted(table.bucketSql(), size, table.allRows());
+        double share = Rows.one(server, SHARE_TO_SAMPLE, row -> row.getDouble(1), SAMPLED_BYTES, table.name());
+        String query = """
+                SELECT %s, (count(*) / %4$s)::int8, (sum(%2$s) / %4$s)::int8 %3$s
+                TABLESAMPLE BERNOULLI (100 * %4$s) REPEATABLE (0) GROUP BY 1""".formatted(table.bucketSql(), size, table.allRows(), share);
         RawRows.reading(server, List.of(table), () -> Rows.records(server, query, BucketSize.class))
                 .forEach(this::add);
     }

@@ -108,12 +108,12 @@ public final class Rebalancer {
         }
         BucketMove batch = batches.element();
         BucketHandover.announce(context, batch, attempt);
-        long pausedSince = context.maintenance().run(() -> new BucketHandover(context, batch).online(attempt));
+        BucketHandover.Done done = context.maintenance().run(() -> new BucketHandover(context, batch).online(attempt));
         batches.remove();
-        progress.pausedSince(pausedSince);
-        progress.add(batch.buckets().size(), batch.rows(), batch.bytes());
+        progress.pausedSince(done.pausedSince());
+        progress.add(batch.buckets().size(), done.rows(), batch.bytes());
         if (attempt.holdsClients()) {
-            Attempt.rest(context, Duration.ofNanos(System.nanoTime() - pausedSince));
+            Attempt.rest(context, Duration.ofNanos(System.nanoTime() - done.pausedSince()));
         }
     }
 

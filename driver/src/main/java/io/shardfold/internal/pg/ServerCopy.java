@@ -1,5 +1,6 @@
 package io.shardfold.internal.pg;
 
+import java.nio.ByteBuffer;
 import io.shardfold.internal.core.SqlAction;
 import io.shardfold.internal.core.SqlWork;
 import java.io.IOException;
@@ -54,7 +55,11 @@ public abstract sealed class ServerCopy implements AutoCloseable {
 
     /** COPY FROM STDIN. */
     public static final class In extends ServerCopy {
+        /** A message for each row would cost both ends more than the row does. */
+        private static final int MESSAGE_BYTES = 32 << 10;
+
         private final CopyIn copy;
+        private final ByteBuffer unsent = ByteBuffer.allocate(MESSAGE_BYTES);
 
         public In(Connection connection, String sql) throws SQLException {
             super(connection);
@@ -70,16 +75,34 @@ public abstract sealed class ServerCopy implements AutoCloseable {
         }
 
         public void write(byte[] bytes, int offset) throws SQLException {
-            run(() -> copy.writeToCopy(bytes, offset, bytes.length - offset));
+            int length = bytes.length - offset;
+            if (length > unsent.remaining()) {
+                send();
+            }
+            if (length > unsent.remaining()) {
+                run(() -> copy.writeToCopy(bytes, offset, length));
+            } else {
+                unsent.put(bytes, offset, length);
+            }
+        }
+
+        private void send() throws SQLException {
+            int length = unsent.position();
+            unsent.clear();
+            if (length > 0) {
+                run(() -> copy.writeToCopy(unsent.array(), 0, length));
+            }
         }
 
         public void flush() throws SQLException {
+            send();
             run(copy::flushCopy);
         }
 
         /** The number of rows stored. */
         public long finish() throws SQLException {
-            return call(copy::endCopy);
+            send();
+ return call(copy::endCopy);
         }
 
         @Override
