@@ -40,8 +40,11 @@ final class BucketHandover {
             SELECT conrelid::regclass::text FROM pg_constraint
             WHERE conname IN ('shardfold_bucket', 'shardfold_claim_bucket') AND coninhcount = 0""";
 
-    /** The {@link MoveIndexes} have no statistics, so the planner would take a list of buckets for most of the table. */
-    private static final String PREFER_INDEXES = "SET LOCAL enable_seqscan = off";
+    /**
+     * The {@link MoveIndexes} have no statistics, so the planner would take a list of buckets for most of the table. In their
+     * order, a key's rows arrive together, which the target's indexes take faster.
+     */
+    private static final String PREFER_INDEXES = "SET LOCAL enable_seqscan = off; SET LOCAL enable_bitmapscan = off";
 
     /** @param pausedSince the {@link System#nanoTime} at which clients began to wait */
     record Done(long pausedSince, long rows) {}

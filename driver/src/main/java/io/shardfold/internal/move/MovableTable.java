@@ -1,5 +1,6 @@
 package io.shardfold.internal.move;
 
+import java.util.Collections;
 import io.shardfold.internal.metadata.Quote;
 import io.shardfold.internal.metadata.Rows;
 import io.shardfold.internal.sql.lex.Lexer;
@@ -124,7 +125,12 @@ public record MovableTable(
     /** {@code FROM} and {@code WHERE} for the rows in these buckets, in a form that the {@link MoveIndexes} serve. */
     String rowsIn(Collection<Integer> buckets) {
         String list = buckets.stream().map(String::valueOf).collect(Collectors.joining(","));
-        return "FROM ONLY %s WHERE %s = ANY ('{%s}'::int[])".formatted(name, bucketSql, list);
+        return "FROM ONLY %s WHERE %s = ANY ('{%s}'::int[]) AND %s".formatted(name, bucketSql, list, spanning(buckets));
+    }
+
+    /** A condition for these buckets and those between them. */
+    String spanning(Collection<Integer> buckets) {
+        return "%s BETWEEN %d AND %d".formatted(bucketSql, Collections.min(buckets), Collections.max(buckets));
     }
 
     /** Its schema's name, as SQL. */

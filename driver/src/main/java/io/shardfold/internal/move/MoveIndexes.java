@@ -67,11 +67,16 @@ public final class MoveIndexes {
         remove(context);
     }
 
-    /** Indexes the foreign keys on these nodes, and the buckets on those that are too large to be scanned for each batch. */
-    static void build(StatementContext context, List<Node> sources, Predicate<Node> isLarge) throws SQLException {
+    /** Indexes the foreign keys on the sources, and the buckets that leave each if they take many batches. */
+    static void build(StatementContext context, List<BucketMove> moves, Predicate<List<Integer>> areMany) throws SQLException {
+        List<Node> sources = moves.stream().map(BucketMove::source).distinct().toList();
         Map<Node, List<String>> indexes = new HashMap<>();
         for (Node source : sources) {
-            indexes.put(source, context.maintenance().run(() -> needed(context, source, isLarge.test(source))));
+            List<Integer> leaving = moves.stream()
+                    .filter(move -> move.source().equals(source) )
+                    .flatMap(move -> move.buckets().stream())
+                    .toList();
+            indexes.put(source, context.maintenance().run(() -> needed(context, source, areMany.test(leaving) ? leaving : List.of())));
         }
         context.maintenance().upkeep(sources, (source, server) -> {
             SchemaSql.execute(server, indexes.getOrDefault(source, List.of()));
@@ -79,15 +84,15 @@ public final class MoveIndexes {
         });
     }
 
-    private static List<String> needed(StatementContext context, Node node, boolean onBuckets) throws SQLException {
+    private static List<String> needed(StatementContext context, Node node, List<Integer> buckets) throws SQLException {
         Connection source = context.use(node, Access.READ);
         List<String> indexes = new ArrayList<>();
         for (MovableTable table : MovableTable.byBucket(context.use(Node.HOME, Access.READ), source)) {
             if (Rows.test(source, "SELECT pg_relation_size(?::regclass) > ?", table.name(), WORTH_AN_INDEX)) {
                 indexes.addAll(Rows.query(
-                        source, UNINDEXED_FOREIGN_KEYS, row -> createIndex(table, row.getString(1)), table.name()));
-                if (onBuckets) {
-                    indexes.add(createIndex(table, "(" + table.bucketSql() + ")"));
+                        source, UNINDEXED_FOREIGN_KEYS, row -> createIndex(table, "(" + row.getString(1) + ")"), table.name()));
+                if (!buckets.isEmpty()) {
+ indexes.add(createIndex(table, "((%s)) WHERE %s".formatted(table.bucketSql(), table.spanning(buckets))));
                 }
             }
         }
@@ -113,7 +118,7 @@ public final class MoveIndexes {
 
     /** The name follows from the definition, so two keys with the same columns share an index. */
     private static String createIndex(MovableTable table, String key) {
-        String definition = "%s (%s)".formatted(table.name(), key);
+        String definition = table.name() + " " + key;
         UUID digest = UUID.nameUUIDFromBytes(definition.getBytes(StandardCharsets.UTF_8));
         return "CREATE INDEX CONCURRENTLY IF NOT EXISTS %s ON %s"
                 .formatted(Quote.name("shardfold_move_" + digest), definition);

@@ -17,8 +17,8 @@ import java.util.List;
 public final class Rebalancer {
     private static final Duration OFFLINE_PATIENCE = Duration.ofSeconds(30);
 
-    /** Up to this many times the rows of a batch, scanning a node for each batch costs less than indexing it. */
-    private static final int WORTH_SCANNING = 16;
+    /** For up to this many batches, scanning a node for each costs less than indexing it. */
+    private static final int WORTH_SCANNING = 2;
 
     /** What a run is for. Either way, drained and isolated nodes lose the buckets that they may not keep. */
     public enum Goal {
@@ -26,7 +26,7 @@ public final class Rebalancer {
         EVICT_ONLY
     }
 
-    private record MovePlan(List<BucketMove> moves, BucketOwners layout, BucketSizes sizes) {}
+    private record MovePlan(List<BucketMove> moves, BucketSizes sizes) {}
 
     private final StatementContext context;
     private final Goal goal;
@@ -85,8 +85,8 @@ public final class Rebalancer {
         progress.enter("indexing");
         MoveIndexes.build(
                 context,
-                plan.moves().stream().map(BucketMove::source).distinct().toList(),
-                source -> plan.sizes().rows(plan.layout().bucketsOf(source.id())) > (long) WORTH_SCANNING * batchRows);
+                plan.moves(),
+                leaving -> plan.sizes().rows(leaving) > (long) WORTH_SCANNING * batchRows);
         progress.enter("copying");
         Deque<BucketMove> batches = new ArrayDeque<>();
         plan.moves().forEach(move -> batches.addAll(move.batches(batchRows, plan.sizes())));
@@ -133,6 +133,6 @@ public final class Rebalancer {
                 }
             }
         }
-        return new MovePlan(moves, layout, sizes);
+        return new MovePlan(moves, sizes);
     }
 }

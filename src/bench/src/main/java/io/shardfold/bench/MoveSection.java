@@ -12,6 +12,9 @@ import java.util.concurrent.FutureTask;
 final class MoveSection {
     private static final int ROWS_PER_TENANT = 100;
 
+    /** Enough for the JVM to compile a client's path, which it would otherwise do during the move, on the same cores. */
+    private static final int WARM_UP_RUNS = 30_000;
+
     private final TestCluster cluster;
     private final int rows;
     private final int tenants;
@@ -40,6 +43,8 @@ final class MoveSection {
             section.move("Shard over two nodes", "create_distributed_table('orders', 'tenant')");
             cluster.addNode(cluster.newDatabase());
             section.move("Rebalance to three", "shardfold_rebalance()");
+            cluster.addNode(cluster.newDatabase());
+            section.report("Rebalance to four, without the clients", section.seconds("shardfold_rebalance()"), "", "");
             section.move("Change the shard key", "alter_distributed_table('orders', 'number')");
             section.move("Make local again", "undistribute_table('orders')");
             return section.table;
@@ -56,27 +61,27 @@ final class MoveSection {
     private void move(String label, String call) throws SQLException, InterruptedException, ExecutionException {
         try (Client writer = new Client("UPDATE orders SET total = total + 1");
                 Client reader = new Client("SELECT total FROM orders")) {
-            long start = System.nanoTime();
-            cluster.rows("SELECT " + call);
-            double seconds = (System.nanoTime() - start) / 1e9;
+            double seconds = seconds(call);
             double slowestWrite = writer.stop();
             double slowestRead = reader.stop();
             writes += writer.runs;
-            if (!cluster.value("SELECT count(*), sum(total) FROM orders").equals(rows + "|" + writes)) {
-                throw new SQLException(call + " lost a row or a write");
-            }
-            String[] progress = cluster.value("SELECT rows_done, longest_pause_ms FROM shardfold.move_progress")
-                    .split("\\|", -1);
-            double moved = Double.parseDouble(progress[0]);
-            table.add(
-                    label,
-                    Table.number(moved),
-                    Table.number(seconds),
-                    Table.number(moved / seconds),
-                    progress[1],
-                    Table.number(slowestWrite),
-                    Table.number(slowestRead));
+            report(label, seconds, Table.number(slowestWrite), Table.number(slowestRead));
         }
+    }
+
+    private double seconds(String call) throws SQLException {
+        long start = System.nanoTime();
+        cluster.rows("SELECT " + call);
+        return (System.nanoTime() - start) / 1e9;
+    }
+
+    private void report(String label, double seconds, String slowestWrite, String slowestRead) throws SQLException {
+        if (!cluster.value("SELECT count(*), sum(total) FROM orders").equals(rows + "|" + writes)) {
+            throw new SQLException(label + " lost a row or a write");
+        }
+        String[] progress = cluster.value("SELECT rows_done, longest_pause_ms FROM shardfold.move_progress").split("\\|", -1);
+        double moved = Double.parseDouble(progress[0]);
+        table.add(label, Table.number(moved), Table.number(seconds), Table.number(moved / seconds), progress[1], slowestWrite, slowestRead);
     }
 
     /** Repeats a statement on a thread of its own. */
@@ -90,7 +95,9 @@ final class MoveSection {
 
         Client(String sql) throws SQLException {
             statement = connection.prepareStatement(sql + " WHERE tenant = ? AND number = 0");
-            run();
+            for (int i = 0; i < WARM_UP_RUNS; i++) {
+                run();
+            }
             new Thread(slowestNanos).start();
         }
 
