@@ -129,14 +129,15 @@ final class AggregateBeforeJoin {
                                 && split.stream().noneMatch(call -> call.span().contains(use.span())));
     }
 
-    /** Without keys there would be a group even without rows, and with a unique key there would be one for each row. */
-    private boolean canGroup() {
+    /** Without keys there would be a group even without rows, and with a unique key, or nearly so, there would be one for each row. */
+    private boolean canGroup() throws SQLException {
         return !keys.isEmpty()
                 && keys.stream()
                         .allMatch(key -> (key.kind() != null && key.kind().hasOneSpelling())
                                 || EXACT_TYPES.contains(String.valueOf(key.type())))
                 && table.knownRelation().uniqueKeys().stream()
-                        .noneMatch(key -> !key.columns().isEmpty() && keys.containsAll(table.varsOf(key.columns())));
+                        .noneMatch(key -> !key.columns().isEmpty() && keys.containsAll(table.varsOf(key.columns())))
+ && !statement.context.rarelyRepeats(table, keys.stream().map(Var::name).toList());
     }
 
     private Optional<Plan> rewrite(String reason) throws SQLException {
