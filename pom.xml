@@ -186,10 +186,12 @@
           <configuration>
             <!-- Tests wait on servers, and the optimizing compiler or a concurrent collector would take a core from them. -->
             <argLine>-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -Dfile.encoding=UTF-8</argLine>
-            <!-- A test keeps about one core busy, client and servers together. Each JVM has its own servers. -->
-            <forkCount>2</forkCount>
+            <!-- A test keeps less than one core busy, client and servers together. Each JVM has its own servers. -->
+            <forkCount>3</forkCount>
+            <!-- The case files take longest, and so come first. -->
+            <runOrder>alphabetical</runOrder>
             <systemPropertyVariables>
-              <!-- Otherwise both JVMs would record their properties' runs in one file. -->
+              <!-- Otherwise all JVMs would record their properties' runs in one file. -->
               <jqwik.database>${project.build.directory}/jqwik-${surefire.forkNumber}</jqwik.database>
             </systemPropertyVariables>
             <forkedProcessTimeoutInSeconds>1500</forkedProcessTimeoutInSeconds>

@@ -7,6 +7,7 @@ import io.shardfold.internal.core.ResultOptions;
 import io.shardfold.internal.exec.cache.StatementCache;
 import io.shardfold.internal.exec.cache.TableSizes;
 import io.shardfold.internal.exec.rows.SpilledColumn;
+import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.metadata.Relation;
 import io.shardfold.internal.metadata.Rows;
 import io.shardfold.internal.pg.ServerColumn;
@@ -22,6 +23,7 @@ import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.OptionalLong;
 import java.util.Set;
 import java.util.StringJoiner;
 import java.util.regex.Matcher;
@@ -174,13 +176,21 @@ final class Describer implements PlannerCatalog {
 
     @Override
     public long rows(Source query) throws SQLException {
+        return context.standIn().ask(query, server -> estimate(server, query));
+    }
 
+    @Override
+    public OptionalLong rowsOnNodes(Source query) throws SQLException {
+        List<Node> nodes = context.map().nodesWithRows();
+        return TableSizes.ask(context, nodes.get(0), node -> estimate(node, query)).stream()
+                .mapToLong(rows -> rows * nodes.size())
+                .findAny();
+    }
+
+    private long estimate(Connection server, Source query) throws SQLException {
         Request explain = request(Source.canonical("EXPLAIN " + query.canonical()));
-        try (Result plan = context.standIn()
-                .ask(
-                        query,
-                        server -> Statements.execute(
-                                server, explain.with(explain.options().withMaxRows(1)), new Notices()))) {
+        try (Result plan =
+                Statements.execute(server, explain.with(explain.options().withMaxRows(1)), new Notices())) {
             ResultSet top = plan.parts().get(0);
             Matcher figures = ESTIMATED_ROWS.matcher(top.next() ? top.getString(1) : "");
             return figures.find() ? Long.parseLong(figures.group(1)) : 0;

@@ -55,7 +55,7 @@ final class BucketHandover {
     private final Connection home;
     private final Connection source;
     private final Connection target;
- private long rowsMoved;
+    private long rowsMoved;
 
     /** Takes the DDL lock, so that the tables stay as they are read here. */
     BucketHandover(StatementContext context, BucketMove move) throws SQLException {

@@ -1,6 +1,5 @@
 package io.shardfold.internal.move;
 
-import java.util.Collections;
 import io.shardfold.internal.metadata.Quote;
 import io.shardfold.internal.metadata.Rows;
 import io.shardfold.internal.sql.lex.Lexer;
@@ -8,6 +7,7 @@ import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Collection;
+import java.util.Collections;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;

@@ -68,15 +68,19 @@ public final class MoveIndexes {
     }
 
     /** Indexes the foreign keys on the sources, and the buckets that leave each if they take many batches. */
-    static void build(StatementContext context, List<BucketMove> moves, Predicate<List<Integer>> areMany) throws SQLException {
+    static void build(StatementContext context, List<BucketMove> moves, Predicate<List<Integer>> areMany)
+            throws SQLException {
         List<Node> sources = moves.stream().map(BucketMove::source).distinct().toList();
         Map<Node, List<String>> indexes = new HashMap<>();
         for (Node source : sources) {
             List<Integer> leaving = moves.stream()
-                    .filter(move -> move.source().equals(source) )
+                    .filter(move -> move.source().equals(source))
                     .flatMap(move -> move.buckets().stream())
                     .toList();
-            indexes.put(source, context.maintenance().run(() -> needed(context, source, areMany.test(leaving) ? leaving : List.of())));
+            indexes.put(
+                    source,
+                    context.maintenance()
+                            .run(() -> needed(context, source, areMany.test(leaving) ? leaving : List.of())));
         }
         context.maintenance().upkeep(sources, (source, server) -> {
             SchemaSql.execute(server, indexes.getOrDefault(source, List.of()));
@@ -90,9 +94,13 @@ public final class MoveIndexes {
         for (MovableTable table : MovableTable.byBucket(context.use(Node.HOME, Access.READ), source)) {
             if (Rows.test(source, "SELECT pg_relation_size(?::regclass) > ?", table.name(), WORTH_AN_INDEX)) {
                 indexes.addAll(Rows.query(
-                        source, UNINDEXED_FOREIGN_KEYS, row -> createIndex(table, "(" + row.getString(1) + ")"), table.name()));
+                        source,
+                        UNINDEXED_FOREIGN_KEYS,
+                        row -> createIndex(table, "(" + row.getString(1) + ")"),
+                        table.name()));
                 if (!buckets.isEmpty()) {
- indexes.add(createIndex(table, "((%s)) WHERE %s".formatted(table.bucketSql(), table.spanning(buckets))));
+                    indexes.add(createIndex(
+                            table, "((%s)) WHERE %s".formatted(table.bucketSql(), table.spanning(buckets))));
                 }
             }
         }

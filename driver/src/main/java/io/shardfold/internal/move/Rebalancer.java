@@ -84,9 +84,7 @@ public final class Rebalancer {
     private void moveInBatches(MovePlan plan, int batchRows, MoveProgress progress) throws SQLException {
         progress.enter("indexing");
         MoveIndexes.build(
-                context,
-                plan.moves(),
-                leaving -> plan.sizes().rows(leaving) > (long) WORTH_SCANNING * batchRows);
+                context, plan.moves(), leaving -> plan.sizes().rows(leaving) > (long) WORTH_SCANNING * batchRows);
         progress.enter("copying");
         Deque<BucketMove> batches = new ArrayDeque<>();
         plan.moves().forEach(move -> batches.addAll(move.batches(batchRows, plan.sizes())));

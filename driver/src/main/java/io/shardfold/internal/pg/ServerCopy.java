@@ -1,9 +1,9 @@
 package io.shardfold.internal.pg;
 
-import java.nio.ByteBuffer;
 import io.shardfold.internal.core.SqlAction;
 import io.shardfold.internal.core.SqlWork;
 import java.io.IOException;
+import java.nio.ByteBuffer;
 import java.sql.Connection;
 import java.sql.SQLException;
 import org.jspecify.annotations.Nullable;
@@ -102,7 +102,7 @@ public abstract sealed class ServerCopy implements AutoCloseable {
         /** The number of rows stored. */
         public long finish() throws SQLException {
             send();
- return call(copy::endCopy);
+            return call(copy::endCopy);
         }
 
         @Override

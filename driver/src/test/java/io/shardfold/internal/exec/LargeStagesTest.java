@@ -54,11 +54,44 @@ class LargeStagesTest {
         String grouped = "SELECT count(*), sum(n) FROM (SELECT %s, max(visitor) AS n FROM click GROUP BY 1) g";
         for (String key : List.of("page", "token")) {
             oracle.assertSame(grouped.formatted(key));
-            String plan = Jdbc.rows(
-                            oracle.sharded(), "EXPLAIN SELECT %s, max(visitor) FROM click GROUP BY 1".formatted(key))
-                    .toString();
+            String plan = explained("SELECT %s, max(visitor) FROM click GROUP BY 1".formatted(key));
             assertThat(plan.contains("partial aggregates")).as(plan).isEqualTo(key.equals("page"));
+            String joined = "SELECT max(l.body) FROM click c JOIN letter l ON l.reader = c.%s".formatted(key);
+            assertThat(explained(joined).contains("grouped before it travels"))
+                    .as(joined)
+                    .isEqualTo(key.equals("page"));
         }
+    }
+
+    private static String explained(String query) throws SQLException {
+        return Jdbc.rows(oracle.sharded(), "EXPLAIN " + query).toString();
+    }
+
+    @Test
+    void fewRowsOfAShardedTableNarrowAnother() throws SQLException {
+        oracle.execute(
+                "CREATE TABLE person (id int NOT NULL, town int)",
+                "SELECT create_distributed_table('person', 'id')",
+                "INSERT INTO person SELECT n, n % 100 FROM generate_series(1, 1000) n",
+                "ANALYZE person");
+        String query = """
+                SELECT count(*) FROM letter l, person p
+                WHERE p.id = l.reader AND p.town %s 7 AND l.sender < (SELECT avg(sender) FROM letter WHERE reader = p.id)""";
+        oracle.assertSame(query.formatted("="));
+        for (String test : List.of("=", "<>")) {
+            assertThat(explained(query.formatted(test)).contains("the few rows of person"))
+                    .as(test)
+                    .isEqualTo(test.equals("="));
+        }
+    }
+
+    @Test
+    void insertReturnsItsRowsInTheOrderOfItsQuery() throws SQLException {
+        oracle.execute("BEGIN");
+        String insert =
+                "INSERT INTO inbox SELECT reader, 'again' FROM inbox WHERE reader < 9 ORDER BY reader DESC RETURNING reader";
+        assertThat(Jdbc.rows(oracle.sharded(), insert)).isEqualTo(Jdbc.rows(oracle.plain(), insert));
+        oracle.execute("ROLLBACK");
     }
 
     @Test

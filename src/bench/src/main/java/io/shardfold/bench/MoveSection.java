@@ -79,9 +79,17 @@ final class MoveSection {
         if (!cluster.value("SELECT count(*), sum(total) FROM orders").equals(rows + "|" + writes)) {
             throw new SQLException(label + " lost a row or a write");
         }
-        String[] progress = cluster.value("SELECT rows_done, longest_pause_ms FROM shardfold.move_progress").split("\\|", -1);
+        String[] progress = cluster.value("SELECT rows_done, longest_pause_ms FROM shardfold.move_progress")
+                .split("\\|", -1);
         double moved = Double.parseDouble(progress[0]);
-        table.add(label, Table.number(moved), Table.number(seconds), Table.number(moved / seconds), progress[1], slowestWrite, slowestRead);
+        table.add(
+                label,
+                Table.number(moved),
+                Table.number(seconds),
+                Table.number(moved / seconds),
+                progress[1],
+                slowestWrite,
+                slowestRead);
     }
 
     /** Repeats a statement on a thread of its own. */

@@ -75,7 +75,7 @@ public final class TableSizes {
      * Asks outside the transaction, which must not reach a node for this. The transaction may hold a lock on the
      * table, so the question does not wait.
      */
-    private static <T> Optional<T> ask(StatementContext context, Node node, SideConnections.Work<T> question) {
+    public static <T> Optional<T> ask(StatementContext context, Node node, SideConnections.Work<T> question) {
         try (Connection connection = context.side().connectUnlessSilent(node)) {
             Rows.run(connection, "SET lock_timeout = 20");
             return Optional.of(question.run(connection));

@@ -5,6 +5,7 @@ import io.shardfold.internal.sql.Source;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Optional;
+import java.util.OptionalLong;
 import java.util.Set;
 
 /** What the planner asks of the servers. It does no I/O of its own. */
@@ -26,6 +27,9 @@ public interface PlannerCatalog {
 
     /** How many rows home expects of a query over its own tables. */
     long rows(Source query) throws SQLException;
+
+    /** The same for a query of one sharded table, by the statistics of one node. Empty if that does not answer at once. */
+    OptionalLong rowsOnNodes(Source query) throws SQLException;
 
     /** The columns of the primary key of a table on home, given its name as SQL. None if the key is deferrable. */
     List<String> primaryKey(String table) throws SQLException;

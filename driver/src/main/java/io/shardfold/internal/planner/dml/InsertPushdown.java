@@ -54,6 +54,9 @@ public final class InsertPushdown {
             return reroute(statement);
         }
         Block source = statement.top.branches().get(0);
+        if (!source.sortKeys().isEmpty() && ((Write) statement.top.tree()).returning() != null) {
+            return Optional.of(new Plan.Reroute(statement.sql, "it returns its rows in the order of its query"));
+        }
         List<Range> read = new ArrayList<>(statement.top.shardedTables());
         read.remove(target);
         Output value = source.outputs().get(position);

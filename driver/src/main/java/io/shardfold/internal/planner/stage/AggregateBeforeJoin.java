@@ -137,7 +137,8 @@ final class AggregateBeforeJoin {
                                 || EXACT_TYPES.contains(String.valueOf(key.type())))
                 && table.knownRelation().uniqueKeys().stream()
                         .noneMatch(key -> !key.columns().isEmpty() && keys.containsAll(table.varsOf(key.columns())))
- && !statement.context.rarelyRepeats(table, keys.stream().map(Var::name).toList());
+                && !statement.context.rarelyRepeats(
+                        table, keys.stream().map(Var::name).toList());
     }
 
     private Optional<Plan> rewrite(String reason) throws SQLException {

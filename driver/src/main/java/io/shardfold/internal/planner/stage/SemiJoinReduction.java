@@ -1,13 +1,16 @@
 package io.shardfold.internal.planner.stage;
 
+import io.shardfold.internal.metadata.Quote;
 import io.shardfold.internal.metadata.Relation;
 import io.shardfold.internal.plan.Plan;
 import io.shardfold.internal.planner.analysis.BoundStatement;
 import io.shardfold.internal.planner.analysis.Obstacles;
+import io.shardfold.internal.planner.analysis.PlannerCatalog;
 import io.shardfold.internal.planner.analysis.PlanningContext;
 import io.shardfold.internal.planner.analysis.Rule;
 import io.shardfold.internal.planner.bind.Block;
 import io.shardfold.internal.planner.bind.Range;
+import io.shardfold.internal.planner.bind.Var;
 import io.shardfold.internal.planner.keys.Anchor;
 import io.shardfold.internal.sql.Source;
 import io.shardfold.internal.sql.Splice;
@@ -47,13 +50,15 @@ final class SemiJoinReduction {
     private static final long SMALL_BYTES = 1 << 20;
 
     private final BoundStatement statement;
+    private final Obstacles obstacles;
     private final Range staged;
 
     /** The subquery that it is staged in, unless it is staged by itself. */
     private final @Nullable Block around;
 
-    private SemiJoinReduction(BoundStatement statement, Range staged, @Nullable Block around) {
+    private SemiJoinReduction(BoundStatement statement, Obstacles obstacles, Range staged, @Nullable Block around) {
         this.statement = statement;
+        this.obstacles = obstacles;
         this.staged = staged;
         this.around = around;
     }
@@ -64,9 +69,9 @@ final class SemiJoinReduction {
             return Optional.empty();
         }
         List<SemiJoinReduction> rules = new ArrayList<>();
-        obstacles.ranges.keySet().forEach(table -> rules.add(new SemiJoinReduction(statement, table, null)));
+        obstacles.ranges.keySet().forEach(table -> rules.add(new SemiJoinReduction(statement, obstacles, table, null)));
         for (Block block : obstacles.blocks.keySet()) {
-            block.allRanges().forEach(table -> rules.add(new SemiJoinReduction(statement, table, block)));
+            block.allRanges().forEach(table -> rules.add(new SemiJoinReduction(statement, obstacles, table, block)));
         }
         return Rule.firstOf(
                 rules, rule -> rule.isLarge() ? rule.narrow(rule.staged, rule.sources()) : Optional.empty());
@@ -82,9 +87,8 @@ final class SemiJoinReduction {
 
     /** The tables that could be read first, innermost first. One inside another's filter goes with that. */
     private List<Range> sources() {
-        List<Range> sources = new ArrayList<>(statement.top.allRanges().stream()
-                .filter(SemiJoinReduction::canGoFirst)
-                .toList());
+        List<Range> sources = new ArrayList<>(
+                statement.top.allRanges().stream().filter(this::canGoFirst).toList());
         List<TableFilters> moving = Stream.concat(Stream.of(staged), sources.stream())
                 .map(TableFilters::of)
                 .toList();
@@ -136,32 +140,41 @@ final class SemiJoinReduction {
         return tables.stream().filter(table -> !others.contains(table)).toList();
     }
 
-    private static boolean canGoFirst(Range table) {
+    /** A sharded table does only if it must travel anyway. */
+    private boolean canGoFirst(Range table) {
         return table.isWholeTable()
-                && !table.isSharded()
+                && (!table.isSharded() || (obstacles.ranges.containsKey(table) && !table.equals(staged)))
                 && !table.equals(table.block().target())
                 && table.usesPlainColumns()
                 && SemiJoinCondition.hasTextOfItsOwn(table.block())
                 && TableFilters.of(table).conditions().stream().allMatch(SafeConditions::isSafe);
     }
 
-    /** How many rows home expects to pass a table's own filters, if they are few. It goes by the parameters of the first run. */
+    /** How many rows are expected to pass a table's own filters, if they are few. It goes by the parameters of the first run. */
     private OptionalLong fewRows(Range table) throws SQLException {
-        String all = "SELECT" + statement.from(table);
+        PlanningContext context = statement.context;
         String where = TableFilters.of(table).where(statement);
-        if (where.isEmpty()) {
+        // Asking a node takes a connection, which costs more than a small stage does.
+        if (where.isEmpty() || (table.isSharded() && context.bytes(staged) <= SMALL_BYTES)) {
             return OptionalLong.empty();
         }
-        PlanningContext context = statement.context;
-        long rows = estimate(all + where);
-        boolean few = rows <= MOST_ROWS
-                && rows * LEAST_REDUCTION <= estimate(all)
+        OptionalLong rows = estimate(table, where);
+        boolean few = rows.isPresent()
+                && rows.getAsLong() <= MOST_ROWS
+                && rows.getAsLong() * LEAST_REDUCTION <= estimate(table, "").orElse(0)
                 && (context.bytes(table) <= SMALL_BYTES || context.bytes(table) <= context.bytes(staged));
-        return few ? OptionalLong.of(rows) : OptionalLong.empty();
+        return few ? rows : OptionalLong.empty();
     }
 
-    private long estimate(String query) throws SQLException {
-        return statement.context.ask(() -> statement.context.catalog.rows(Source.canonical(query)));
+    private OptionalLong estimate(Range table, String where) throws SQLException {
+        PlannerCatalog catalog = statement.context.catalog;
+        if (!table.isSharded()) {
+            Source query = Source.canonical("SELECT" + statement.from(table) + where);
+            return OptionalLong.of(statement.context.ask(() -> catalog.rows(query)));
+        }
+        String columns = Quote.names(table.vars().stream().map(Var::name).toList());
+        return catalog.rowsOnNodes(Source.canonical("SELECT FROM %s AS %s (%s)%s"
+                .formatted(table.knownRelation().sqlName(), Quote.name(table.label()), columns, where)));
     }
 
     private Plan rewrite(Range source, Range target) throws SQLException {
