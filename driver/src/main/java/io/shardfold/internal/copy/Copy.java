@@ -6,6 +6,7 @@ import io.shardfold.internal.exec.Queries;
 import io.shardfold.internal.pg.CopyApi;
 import io.shardfold.internal.pg.PgjdbcParser;
 import io.shardfold.internal.schema.Guards;
+import io.shardfold.internal.session.Repetition;
 import io.shardfold.internal.session.Session;
 import io.shardfold.internal.session.StatementContext;
 import io.shardfold.internal.sql.Source;
@@ -90,7 +91,7 @@ public final class Copy extends CopyApi {
     }
 
     private long inTransaction(CopyStatement statement, Transfer transfer) throws SQLException {
-        return session.statement(0, false, context -> {
+        return session.statement(0, Repetition.NEVER, context -> {
             Source source = Source.canonical(statement.sql());
             CopyRun run = new CopyRun(new Queries(context, source, dispatch.apply(source)), statement);
             try {

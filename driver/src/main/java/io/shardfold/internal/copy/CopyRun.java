@@ -19,6 +19,7 @@ import io.shardfold.internal.metadata.Relation;
 import io.shardfold.internal.metadata.ShardMap;
 import io.shardfold.internal.plan.Plan;
 import io.shardfold.internal.planner.CodePlacement;
+import io.shardfold.internal.schema.blueprint.SchemaSql;
 import io.shardfold.internal.session.StatementContext;
 import io.shardfold.internal.sql.Source;
 import io.shardfold.internal.sql.tree.Write;
@@ -58,6 +59,7 @@ public final class CopyRun {
     }
 
     long load(Upload input) throws SQLException {
+        lockTable("INSERT INTO %s DEFAULT VALUES", Access.WRITE);
         queries.time().announce(Source.canonical(statement.sql()));
         Relation target =
                 context.map().resolve(statement.table(), context.scope()).orElse(null);
@@ -86,7 +88,28 @@ public final class CopyRun {
         return Capture.around(context, () -> input.sendTo(context.use(Node.HOME, Access.WRITE), statement.sql()));
     }
 
+    /**
+     * The data passes only once, so a schema change must not overtake the plan. Analysing a like statement takes the lock
+     * of a COPY, without the privileges that LOCK needs.
+     */
+    private void lockTable(String alike, Access access) throws SQLException {
+        Relation table = statement.table().isEmpty()
+                ? null
+                : context.map().resolve(statement.table(), context.scope()).orElse(null);
+        if (table == null || table.view() != null || context.map().nodes().isEmpty()) {
+            return;
+        }
+        String lock =
+                "PREPARE shardfold_lock AS %s; DEALLOCATE shardfold_lock".formatted(alike.formatted(table.sqlName()));
+        context.onEach(table.key() == null ? HOME : context.map().nodesWithRows(), access, (node, server) -> {
+            SchemaSql.execute(server, lock);
+            return node;
+        });
+        context.planAnew();
+    }
+
     long export(Download output) throws SQLException {
+        lockTable("SELECT FROM %s", Access.READ);
         Export export = new Export(context, statement, output);
         // The time and the sizes are put into a query as it runs.
         Source whole = Source.canonical(statement.sql());

@@ -2,6 +2,7 @@ package io.shardfold.internal.engine;
 
 import io.shardfold.internal.admin.Admin;
 import io.shardfold.internal.constraints.ConstraintChecks;
+import io.shardfold.internal.session.Repetition;
 import io.shardfold.internal.sql.Source;
 import io.shardfold.internal.sql.parse.NestingDepth;
 
@@ -20,10 +21,13 @@ public record ParsedStatement(Source source, boolean callsAdmin, boolean checksC
                 NestingDepth.isGreat(source.tokens()));
     }
 
-    /** Stored code and admin functions may commit part of their work before they fail, so they are never run again. */
-    boolean isRepeatable() {
-        return !callsAdmin
-                && source.kind() != Source.Kind.CALL
-                && !(source.kind() == Source.Kind.UTILITY && source.cursor().at("do"));
+    /** Stored code and admin functions may commit part of their work before they fail. */
+    Repetition repetition() {
+        if (callsAdmin) {
+            return Repetition.NEVER;
+        }
+        boolean mayCommit = source.kind() == Source.Kind.CALL
+                || (source.kind() == Source.Kind.UTILITY && source.cursor().at("do"));
+        return mayCommit ? Repetition.IN_ONE_TRANSACTION : Repetition.ALWAYS;
     }
 }

@@ -11,6 +11,7 @@ import io.shardfold.internal.exec.Request;
 import io.shardfold.internal.metrics.Metrics;
 import io.shardfold.internal.metrics.RouteKind;
 import io.shardfold.internal.schema.Guards;
+import io.shardfold.internal.session.Repetition;
 import io.shardfold.internal.session.Session;
 import io.shardfold.internal.sql.Source;
 import io.shardfold.internal.write.batch.BatchResult;
@@ -63,7 +64,7 @@ final class StatementExecutor {
                 return new Answer(
                         Dispatcher.start(queries, step, request), request, queries.rewrote(), queries.staged());
             };
-            Answer answer = session.statement(timeoutSeconds, step.isRepeatable(), work);
+            Answer answer = session.statement(timeoutSeconds, step.repetition(), work);
             count(step, answer.staged(), start);
             return answer;
         } catch (SQLException e) {
@@ -90,7 +91,7 @@ final class StatementExecutor {
         long start = System.nanoTime();
         try {
             ErrorBoundary<BatchResult> work = context -> Dispatcher.runBatch(context, entries, returnKeys);
-            BatchResult result = session.statement(timeoutSeconds, true, work);
+            BatchResult result = session.statement(timeoutSeconds, Repetition.ALWAYS, work);
             count(first, false, start);
             return result;
         } catch (SQLException e) {

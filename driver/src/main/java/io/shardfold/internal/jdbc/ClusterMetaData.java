@@ -5,6 +5,7 @@ import io.shardfold.internal.core.Proxies;
 import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.metadata.ShardMap;
 import io.shardfold.internal.pg.EditableRows;
+import io.shardfold.internal.session.Repetition;
 import io.shardfold.internal.session.StatementContext;
 import java.lang.reflect.Method;
 import java.sql.Connection;
@@ -45,7 +46,8 @@ final class ClusterMetaData {
             case "isWrapperFor" -> ((Class<?>) arguments[0]).isAssignableFrom(DatabaseMetaData.class);
             default ->
                 method.getReturnType() == ResultSet.class
-                        ? connection.session.statement(0, true, context -> rows(context, method, arguments))
+                        ? connection.session.statement(
+                                0, Repetition.ALWAYS, context -> rows(context, method, arguments))
                         : Proxies.call(connection.anyServer().getMetaData(), method, arguments);
         };
     }

@@ -39,6 +39,7 @@ final class MapCheck {
 
     private boolean oneBucket;
     private boolean turnedBack;
+    private boolean inOneTransaction;
 
     MapCheck(Session session, MovingRows movingRows, @Nullable Lease planned) {
         this.session = session;
@@ -57,9 +58,19 @@ final class MapCheck {
         }
     }
 
-    /** For a statement that has committed a part of its work, and goes on. */
+    /** For a statement that has committed a part of its work, or has yet to plan any, and goes on. */
     void startOver() throws SQLException {
         planned = maps.lease();
+        inOneTransaction = false;
+    }
+
+    /** For stored code under autocommit, all of which the driver is about to run in a transaction of its own. */
+    void beginsOneTransaction() {
+        inOneTransaction = true;
+    }
+
+    boolean isInOneTransaction() {
+        return inOneTransaction;
     }
 
     boolean isWaived() {

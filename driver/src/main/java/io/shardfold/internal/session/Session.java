@@ -149,11 +149,10 @@ public final class Session implements AutoCloseable {
      * Runs one statement of the application.
      *
      * @param timeoutSeconds after which it is cancelled on every server, or 0
-     * @param mayRepeat whether the work may run again, if it has left nothing behind and that may help
      */
     public <T extends @Nullable Object> T statement(
-            int timeoutSeconds, boolean mayRepeat, StatementContext.Work<T> work) throws SQLException {
-        return new StatementRunner(this).statement(timeoutSeconds, mayRepeat, work);
+            int timeoutSeconds, Repetition repetition, StatementContext.Work<T> work) throws SQLException {
+        return new StatementRunner(this).statement(timeoutSeconds, repetition, work);
     }
 
     /** The same for work that needs no map to start with, and that may be allowed in a failed transaction. */

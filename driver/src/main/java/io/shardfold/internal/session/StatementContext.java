@@ -218,6 +218,11 @@ public final class StatementContext {
                 && (choice == null || !choice.hasSnapshotsOnStandbys());
     }
 
+    /** Says that the statement has done nothing but take its locks, and is planned with the map as it is now. */
+    public void planAnew() throws SQLException {
+        check.startOver();
+    }
+
     /** Runs BEGIN, COMMIT, SAVEPOINT, SET or their like. */
     public void control(Source command) throws SQLException {
         new SessionCommands(this).run(command);

@@ -50,11 +50,11 @@ final class StatementRunner {
         this.context = new StatementContext(session, null);
     }
 
-    <T extends @Nullable Object> T statement(int timeoutSeconds, boolean mayRepeat, StatementContext.Work<T> work)
+    <T extends @Nullable Object> T statement(int timeoutSeconds, Repetition repetition, StatementContext.Work<T> work)
             throws SQLException {
         return command(
                 timeoutSeconds,
-                unchecked -> attempts(mayRepeat, attempt -> {
+                unchecked -> attempts(repetition, attempt -> {
                     if (session.state.mayHaveTemporaryViews()) {
                         attempt.scope(); // Reading it shows whether they have changed, and with them the session's map.
                     }
@@ -169,7 +169,7 @@ final class StatementRunner {
                 || (home.isClosed() && (home.isEnlisted() || links.used().contains(home)));
     }
 
-    private <T extends @Nullable Object> T attempts(boolean mayRepeat, StatementContext.Work<T> work)
+    private <T extends @Nullable Object> T attempts(Repetition repetition, StatementContext.Work<T> work)
             throws SQLException {
         transactions.checkNotFailed();
         Transaction transaction = transactions.needed();
@@ -179,16 +179,16 @@ final class StatementRunner {
         // Whether starting the statement over can include its transaction, which has done nothing else.
         boolean first = transaction == null
                 || (transaction.participants.isEmpty() && links.home().isIdle());
-        if (transaction != null && !first && mayRepeat && mustBeUndoable(transaction)) {
-            return undoableAttempts(transaction, work);
+        boolean isCheapToRepeat = repetition == Repetition.ALWAYS;
+        if (transaction != null && !first && repetition != Repetition.NEVER && mustBeUndoable(transaction)) {
+            return undoableAttempts(transaction, isCheapToRepeat, work);
         }
         if (standbys != null) {
-            standbys.allow(mayRepeat);
+            standbys.allow(isCheapToRepeat);
         }
         int overtaken = 0;
         for (int attempt = 1; ; attempt++) {
-            boolean again = mayRepeat && attempt < MOST_ATTEMPTS;
-            Lease lease = leaseFor(!mayRepeat || overtaken >= MOST_OVERTAKEN, first);
+            Lease lease = leaseFor(!isCheapToRepeat || overtaken >= MOST_OVERTAKEN, first);
             context = new StatementContext(session, lease);
             T result = null;
             boolean ran = false;
@@ -196,7 +196,7 @@ final class StatementRunner {
             try {
                 result = amidMove ? context.atomically(() -> work.run(context)) : work.run(context);
                 ran = true;
-                keep = stands(result, transaction, again, first);
+                keep = stands(result, transaction, mayRepeat(repetition, transaction, attempt), first);
                 if (keep) {
                     return result;
                 }
@@ -208,6 +208,7 @@ final class StatementRunner {
                 if (Failures.isLostConnection(e)) {
                     Termination.check(session, e);
                 }
+                boolean again = mayRepeat(repetition, transaction, attempt);
                 if (standbys == null || !again || !standbys.givesWay(e, first)) {
                     rethrowUnlessCurable(e, transaction, again && first);
                 }
@@ -226,7 +227,16 @@ final class StatementRunner {
         }
     }
 
-    /** A statement that cannot run again, or is slower than the batches of a move, keeps the rows where they are. */
+    private boolean mayRepeat(Repetition repetition, @Nullable Transaction transaction, int attempt) {
+        return attempt < MOST_ATTEMPTS
+                && switch (repetition) {
+                    case ALWAYS -> true;
+                    case IN_ONE_TRANSACTION -> transaction != null || context.check.isInOneTransaction();
+                    case NEVER -> false;
+                };
+    }
+
+    /** A statement that may be unable to run again, or is slower than the batches of a move, keeps the rows where they are. */
     private Lease leaseFor(boolean keepRows, boolean first) throws SQLException {
         if (keepRows) {
             return session.maps.leaseToKeep(!first);
@@ -252,10 +262,10 @@ final class StatementRunner {
         return true;
     }
 
-    private <T extends @Nullable Object> T undoableAttempts(Transaction transaction, StatementContext.Work<T> work)
-            throws SQLException {
+    private <T extends @Nullable Object> T undoableAttempts(
+            Transaction transaction, boolean mayLetRowsMove, StatementContext.Work<T> work) throws SQLException {
         for (int attempt = 1; ; attempt++) {
-            context = new StatementContext(session, leaseFor(attempt > MOST_OVERTAKEN, false));
+            context = new StatementContext(session, leaseFor(!mayLetRowsMove || attempt > MOST_OVERTAKEN, false));
             try {
                 return AtomicWork.inSavepoint(session, SAVEPOINT, () -> runAndCheck(transaction, work));
             } catch (SQLException e) {

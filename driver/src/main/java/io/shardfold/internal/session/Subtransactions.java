@@ -21,6 +21,9 @@ public final class Subtransactions {
 
     /** Like {@link StatementContext#atomically}, for work of several statements, between which constraints may be deferred. */
     public <T> T together(SqlWork<T> work) throws SQLException {
+        if (!context.inTransaction()) {
+            context.check.beginsOneTransaction();
+        }
         return context.atomically(() -> {
             transaction().ofSeveralStatements = true;
             return work.run();

@@ -14,6 +14,7 @@ import io.shardfold.harness.Database;
 import io.shardfold.harness.Fault;
 import io.shardfold.harness.ShardfoldTest;
 import io.shardfold.harness.TestCluster;
+import java.io.StringReader;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.sql.Statement;
@@ -22,6 +23,7 @@ import java.util.concurrent.Future;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
+import org.postgresql.PGConnection;
 
 /** A schema change or a move meets an open transaction, and each waits its turn as on one server. */
 @ShardfoldTest(nodes = 2, proxied = true)
@@ -129,6 +131,39 @@ class ChangeUnderLoadTest extends WithBank {
 
             assertThat(write.get()).isEqualTo("23505");
             assertFails("25P02", () -> execute(client, "SELECT 1"));
+        }
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"SELECT", "BEGIN", "BEGIN; SELECT FROM accounts"})
+    void codeAndCopyThatWaitedForAUniqueKeyGoOn(String opening) throws Exception {
+        cluster.execute("CREATE TABLE guests (id int, name text)", "SELECT create_distributed_table('guests', 'id')");
+        try (Connection coder = cluster.connect();
+                Connection copier = cluster.connect();
+                Connection changer = bank.begin()) {
+            execute(coder, opening);
+            execute(copier, opening);
+            execute(changer, "ALTER TABLE guests ADD UNIQUE (name)");
+            Future<String> code = inBackground(() -> execute(
+                    coder,
+                    "DO $$BEGIN INSERT INTO guests VALUES (%s, 'Ann'); %s; END$$".formatted(bank.id(1), NOTE),
+                    "COMMIT"));
+            Await.until("the code waits", () -> lockWaits(cluster.home()) + lockWaits(cluster.node(1)) == 1);
+            Future<String> copy = inBackground(() -> {
+                copier.unwrap(PGConnection.class)
+                        .getCopyAPI()
+                        .copyIn("COPY guests FROM STDIN", new StringReader("5\tBo\n"));
+                execute(copier, "COMMIT");
+            });
+            Await.until("the COPY waits", () -> lockWaits(cluster.node(0)) == 1);
+            changer.commit();
+            assertThat(List.of(code.get(), copy.get())).containsOnly(OK);
+            assertThat(cluster.value("SELECT count(*), (SELECT count(*) FROM journal) FROM guests"))
+                    .isEqualTo("2|1");
+            assertFails("23505", () -> cluster.execute("INSERT INTO guests VALUES (%s, 'Ann')".formatted(bank.id(0))));
+            assertFails("23505", () -> cluster.execute("INSERT INTO guests VALUES (6, 'Bo')"));
+        } finally {
+            cluster.execute("DROP TABLE guests");
         }
     }
 
