@@ -7,12 +7,9 @@ import io.shardfold.internal.core.SqlWork;
 import io.shardfold.internal.exec.builtins.SequenceDraws;
 import io.shardfold.internal.exec.cache.RowLocationCache;
 import io.shardfold.internal.exec.rows.OrderedMerge;
-import io.shardfold.internal.exec.rows.SpilledColumn;
 import io.shardfold.internal.exec.rows.StagedRows;
 import io.shardfold.internal.exec.rows.StagedShares;
-import io.shardfold.internal.metadata.KeyKind;
 import io.shardfold.internal.metadata.Node;
-import io.shardfold.internal.metadata.Routine;
 import io.shardfold.internal.plan.Plan;
 import io.shardfold.internal.plan.Route;
 import io.shardfold.internal.session.LockOrder;
@@ -30,9 +27,6 @@ import org.jspecify.annotations.Nullable;
 
 /** One run of a plan. */
 final class Execution implements AutoCloseable {
-    /** More take so long to send that commits should not wait for it. */
-    private static final int MOST_PARAMETERS_IN_GATES = 1_000;
-
     private final Queries queries;
     private final StatementContext context;
     private final Source written;
@@ -40,15 +34,11 @@ final class Execution implements AutoCloseable {
     private final Stages stages;
     private final SnapshotWrite write;
 
-    /** Those in which the steps that only read are run, while there are any. */
-    private @Nullable Snapshots snapshots;
-
-    /** The step after which those are no longer needed, if they may end with it. */
-    private @Nullable Plan lastStep;
+    final StepSnapshots snapshots;
 
     /** {@code written} is the user's own text, the only one that an error's position may point into. */
-    Execution(Queries queries, Source written, @Nullable Trace trace, @Nullable Snapshots snapshots) {
-        this.snapshots = snapshots;
+    Execution(Queries queries, Source written, @Nullable Trace trace, @Nullable Snapshots given) {
+        this.snapshots = new StepSnapshots(queries, given);
         this.queries = queries;
         this.context = queries.context();
         this.written = written;
@@ -62,64 +52,14 @@ final class Execution implements AutoCloseable {
         if (plan.withoutNotes() instanceof Plan.Step) {
             return run(plan, request, last);
         }
+        SqlWork<Result> together = () -> snapshots.aroundPlan(plan, request, () -> run(plan, request, last));
         if (!SnapshotWrite.changesRows(plan)) {
-            return context.acrossServers(() -> readingTogether(plan, request, last));
+            return context.acrossServers(together);
         }
         return context.atomically(() -> {
             Optional<Result> result = write.inSteps(plan, request, last);
-            return result.isPresent() ? result.get() : readingTogether(plan, request, last);
+            return result.isPresent() ? result.get() : together.run();
         });
-    }
-
-    private Result readingTogether(Plan plan, Request request, ServerCall last) throws SQLException {
-        ReadingSteps reading = new ReadingSteps(queries, request);
-        if (plan.accept(reading).size() < 2) {
-            return run(plan, request, last);
-        }
-        List<Node> servers = reading.servers(plan);
-        if (snapshots == null) {
-            // What a volatile function has done must be undone if a later step fails.
-            lastStep = context.map().possiblyCalledBy(request.source().uses()).anyMatch(Routine::isVolatile)
-                    ? null
-                    : plan.last();
-        }
-        return inOneState(
-                servers,
-                startsAtOnce(plan, request) ? Snapshots.Steps.FIRST_AT_ONCE : Snapshots.Steps.ANY,
-                () -> run(plan, request, last));
-    }
-
-    /** Whether its first step needs nothing that could keep it waiting inside the gates. */
-    private static boolean startsAtOnce(Plan noted, Request request) {
-        Plan plan = noted.withoutNotes();
-        if (plan instanceof Plan.Staged staged) {
-            return startsAtOnce(staged.stages().get(0).plan(), request);
-        }
-        boolean knowsItsServers = plan instanceof Plan.Home
-                || (plan instanceof Plan.Fanout all
-                        && all.readsTables()
-                        && all.route().isAll())
-                || (plan instanceof Plan.Routed one
-                        && one.route().keys().size() == 1
-                        && one.route().keys().get(0) instanceof Route.ShardKey key
-                        && !key.many()
-                        && key.kind().bucket(key.value().in(one.sql(), request.parameters())) != KeyKind.UNKNOWN);
-        return knowsItsServers && !plan.writes() && isQuickToSend(request);
-    }
-
-    /** Runs a step that only reads. */
-    private <T> T reading(Plan step, List<Node> servers, Request request, SqlWork<T> work) throws SQLException {
-        @SuppressWarnings("ReferenceEquality") // A stage may have the same plan.
-        boolean isLast = step == lastStep && isQuickToSend(request);
-        return snapshots == null || step.writes() ? work.run() : snapshots.during(servers, isLast, work);
-    }
-
-    private static boolean isQuickToSend(Request request) {
-        return request.parameters().size() <= MOST_PARAMETERS_IN_GATES && !SpilledColumn.isAmong(request.parameters());
-    }
-
-    boolean hasSnapshots() {
-        return snapshots != null;
     }
 
     /** For one round of a {@link WriteSnapshot}. */
@@ -132,37 +72,19 @@ final class Execution implements AutoCloseable {
         return new Execution(queries, written, trace, null);
     }
 
-    Request inSnapshots(Request query) {
-        return snapshots == null ? query : query.in(snapshots);
-    }
-
-    private <T> T inOneState(List<Node> servers, Snapshots.Steps order, SqlWork<T> steps) throws SQLException {
-        if (snapshots != null) {
-            return steps.run();
-        }
-        return context.inOneState(servers, order, open -> {
-            snapshots = open;
-            try {
-                return steps.run();
-            } finally {
-                snapshots = null;
-            }
-        });
-    }
-
     Result run(Plan plan, Request request) throws SQLException {
         return run(plan, request, queries.execute);
     }
 
     /** {@code last} runs the step that gives the result. */
     Result run(Plan whole, Request request, ServerCall last) throws SQLException {
-        if (!context.inTransaction() && SpilledColumn.isAmong(request.parameters())) {
+        if (!context.inTransaction() && request.hasSpilledRows()) {
             return context.withCursors(() -> run(whole, request, last));
         }
         return whole.accept(new Plan.Visitor<>() {
             @Override
             public Result home(Plan.Home plan) throws SQLException {
-                Node server = plan.writes() ? Node.HOME : context.standIn().serverFor(plan.sql(), snapshots == null);
+                Node server = plan.writes() ? Node.HOME : context.standIn().serverFor(plan.sql(), !snapshots.areOpen());
                 if (!server.isHome()) {
                     return context.standIn()
                             .onNode(() -> step(
@@ -211,7 +133,7 @@ final class Execution implements AutoCloseable {
 
             @Override
             public Result lockFirst(Plan.LockFirst plan) throws SQLException {
-                boolean inSnapshot = queries.hasWriteSnapshot();
+                boolean inSnapshot = queries.snapshots().areOfWrite();
                 Request locked = new RowLocker(
                                 inSnapshot ? Execution.this : withFreshSnapshots(), queries, plan, request)
                         .lock();
@@ -280,16 +202,8 @@ final class Execution implements AutoCloseable {
     private Result onServer(Plan.Step plan, Node server, Access access, Request request, ServerCall last)
             throws SQLException {
         List<Node> servers = List.of(server);
-        return reading(
-                plan,
-                servers,
-                request,
-                () -> write.step(
-                        plan,
-                        servers,
-                        request,
-                        last,
-                        kept -> step(plan, server, context.use(server, access), kept, last)));
+        SnapshotWrite.Sender sender = kept -> step(plan, server, context.use(server, access), kept, last);
+        return snapshots.during(plan, servers, request, () -> write.step(plan, servers, request, last, sender));
     }
 
     private Result onSeveralNodes(Plan.Routed plan, Request request, ServerCall last) throws SQLException {
@@ -317,7 +231,7 @@ final class Execution implements AutoCloseable {
             return context.atomically(() -> write.onEach(plan, nodes, request, last));
         }
         Function<Node, Request> shares = StagedShares.of(context, request, plan.splits(), nodes);
-        SqlWork<List<Result>> everywhere = () -> reading(
+        SqlWork<List<Result>> everywhere = () -> snapshots.during(
                 plan,
                 nodes,
                 request,
@@ -326,11 +240,10 @@ final class Execution implements AutoCloseable {
         if (!plan.readsTables()) {
             return merged(everywhere.run(), merge);
         }
-        Snapshots.Steps steps = isQuickToSend(request) ? Snapshots.Steps.ONE : Snapshots.Steps.ANY;
         return merged(
                 context.acrossServers(() -> {
                     Optional<List<Result>> streams = streamInTransaction(plan, nodes, request, last);
-                    return streams.isPresent() ? streams.get() : inOneState(nodes, steps, everywhere);
+                    return streams.isPresent() ? streams.get() : snapshots.aroundStep(nodes, request, everywhere);
                 }),
                 merge);
     }
@@ -339,17 +252,17 @@ final class Execution implements AutoCloseable {
     private Optional<List<Result>> streamInTransaction(
             Plan.Fanout plan, List<Node> nodes, Request request, ServerCall last) throws SQLException {
         return request.options().fetchSize() > 0
-                        && snapshots == null
+                        && !snapshots.areOpen()
                         && last.equals(queries.execute)
                         && context.needsPins()
-                        && !SpilledColumn.isAmong(request.parameters())
+                        && !request.hasSpilledRows()
                 ? inGates(plan, nodes, request, last).onlyReading().atOnce()
                 : Optional.empty();
     }
 
     /** Commits cannot wait while spilled rows are sent. */
     LockOrder<Result> inGates(Plan.Fanout plan, List<Node> nodes, Request step, ServerCall last) throws SQLException {
-        return context.readsInSnapshots() && !SpilledColumn.isAmong(step.parameters())
+        return context.readsInSnapshots() && !step.hasSpilledRows()
                 ? lockOrder(plan, nodes, step.with(WriteGate.leftBy(step.source())), last)
                         .inGates()
                 : lockOrder(plan, nodes, step, last);
@@ -391,13 +304,7 @@ final class Execution implements AutoCloseable {
 
     private Result step(Plan plan, Node server, Connection connection, Request given, ServerCall last)
             throws SQLException {
-        Request request = given;
-        if (snapshots != null
-                && !plan.writes()
-                && !(plan instanceof Plan.Fanout fanout && !fanout.readsTables())
-                && (!server.isHome() || EnvelopedQuery.takesPin(given.source()))) {
-            request = given.in(snapshots);
-        }
+        Request request = snapshots.forStep(plan, server, given);
         try {
             return trace == null
                     ? last.run(server, connection, request)

@@ -12,10 +12,8 @@ import io.shardfold.internal.metadata.Relation;
 import io.shardfold.internal.metadata.Routine;
 import io.shardfold.internal.plan.Plan;
 import io.shardfold.internal.planner.analysis.ColumnType;
-import io.shardfold.internal.planner.analysis.StatementParts;
 import io.shardfold.internal.planner.stage.StagedTable;
 import io.shardfold.internal.session.Brackets;
-import io.shardfold.internal.session.Snapshots;
 import io.shardfold.internal.session.StatementContext;
 import io.shardfold.internal.session.Trailer;
 import io.shardfold.internal.sql.Source;
@@ -27,7 +25,6 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.function.Function;
 import java.util.function.Predicate;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -70,17 +67,12 @@ public final class Queries {
 
     private final StatementContext context;
     private final SharedTime time;
+    private final SharedSnapshots snapshots;
     private final boolean partsStayPrepared;
     private long schemaEdition = Statements.ONCE;
     private @Nullable Plan answering;
     private @Nullable Trace trace;
     private Map<Source, StagedRows> returnedRows = Map.of();
-
-    /** Those in which all queries read, during {@link #inOneState}. */
-    private @Nullable Snapshots shared;
-
-    /** Set while those are the snapshots of a statement that writes. */
-    private @Nullable WriteSnapshot writeSnapshot;
 
     /**
      * Only if the application's statement is prepared may the texts that are made of it stay prepared on a server, which
@@ -92,6 +84,7 @@ public final class Queries {
         this.plans = new Plans(context);
         this.router = new Router(context);
         this.time = new SharedTime(context);
+        this.snapshots = new SharedSnapshots(this, context);
         this.partsStayPrepared = written.prepared()
                 && (written.kind() == Source.Kind.QUERY || written.kind().isWrite());
     }
@@ -109,10 +102,8 @@ public final class Queries {
         return dispatch;
     }
 
-    /** Has this statement read in the snapshots in which another is reading, {@link #inOneState}. */
-    public void readAlongWith(Queries other) {
-        shared = other.shared;
-        writeSnapshot = other.writeSnapshot;
+    public SharedSnapshots snapshots() {
+        return snapshots;
     }
 
     /** Whether the planner has a plan for it that runs each function on the node of its key, whatever the keys are. */
@@ -211,11 +202,7 @@ public final class Queries {
 
     /** A part of a plain statement runs as that would: analysed each time, and with its rows as text. */
     private Request asSent(Connection server, Request given) throws SQLException {
-        Request part = time.forServer(
-                server,
-                writeSnapshot == null || shared == null
-                        ? given
-                        : writeSnapshot.readingThrough(shared.pinOn(server), given));
+        Request part = time.forServer(server, snapshots.forServer(server, given));
         return partsStayPrepared || !part.source().prepared()
                 ? part
                 : part.with(part.options().withText());
@@ -244,67 +231,7 @@ public final class Queries {
 
     Execution execution(Source written, @Nullable Trace trace) throws SQLException {
         followEdition();
-        return new Execution(this, written, trace, shared);
-    }
-
-    /** Runs work whose queries, which must neither lock nor write, all see one state of the cluster. */
-    public <T> T inOneState(SqlWork<T> reads) throws SQLException {
-        return writeSnapshot != null ? reads.run() : inOneState(allServers(), reads);
-    }
-
-    private <T> T inOneState(List<Node> servers, SqlWork<T> reads) throws SQLException {
-        Snapshots outer = shared;
-        return context.inOneState(servers, Snapshots.Steps.ANY, open -> {
-            shared = open;
-            try {
-                return reads.run();
-            } finally {
-                shared = outer;
-            }
-        });
-    }
-
-    /** Runs a write that is made of several statements so that they see one state of the cluster. It may be undone and run again. */
-    public <T> T inWriteSnapshot(SqlWork<T> statements) throws SQLException {
-        return writeSnapshot != null || !context.readsInSnapshots()
-                ? context.atomically(statements)
-                : inWriteSnapshot(allServers(), true, statements);
-    }
-
-    <T> T inWriteSnapshot(List<Node> servers, boolean undoes, SqlWork<T> steps) throws SQLException {
-        WriteSnapshot snapshot = new WriteSnapshot(context, servers, undoes);
-        writeSnapshot = snapshot;
-        try {
-            return context.atomically(() -> snapshot.run(needed -> inOneState(needed, steps)));
-        } finally {
-            writeSnapshot = null;
-        }
-    }
-
-    @Nullable
-    WriteSnapshot writeSnapshot() {
-        return writeSnapshot;
-    }
-
-    public boolean hasWriteSnapshot() {
-        return writeSnapshot != null;
-    }
-
-    List<Node> allServers() throws SQLException {
-        return Stream.concat(context.map().nodesWithRows().stream(), Stream.of(Node.HOME))
-                .toList();
-    }
-
-    /** The servers of a statement's {@link StatementParts}. None if it reads in one place at most. */
-    public List<Node> serversOfParts(Request request) throws SQLException {
-        StatementParts parts = plans.parts(request).orElse(null);
-        if (parts == null) {
-            return List.of();
-        }
-        List<Node> nodes = new ReadingSteps(this, request).nodes(parts.nodes(), request.source());
-        return parts.home()
-                ? Stream.concat(nodes.stream(), Stream.of(Node.HOME)).toList()
-                : nodes;
+        return new Execution(this, written, trace, snapshots.open());
     }
 
     /** Runs a query for which home need not join the transaction, and which a node may answer in its absence. */

@@ -42,7 +42,9 @@ record ReadingSteps(Queries queries, Request request) implements Plan.Visitor<Li
 
     /** The same for a plan that stages a write's inputs. Where that is left to other plans, they may be anywhere. */
     List<Node> serversOfInputs(Plan plan) throws SQLException {
-        return plan.last() instanceof Plan.Step ? servers(plan) : queries.allServers();
+        return plan.last() instanceof Plan.Step
+                ? servers(plan)
+                : queries.snapshots().allServers();
     }
 
     /** The servers on which a step may run. */

@@ -2,6 +2,7 @@ package io.shardfold.internal.exec;
 
 import io.shardfold.internal.core.Parameter;
 import io.shardfold.internal.core.ResultOptions;
+import io.shardfold.internal.exec.rows.SpilledColumn;
 import io.shardfold.internal.session.Snapshots;
 import io.shardfold.internal.sql.Source;
 import java.util.ArrayList;
@@ -24,6 +25,11 @@ public record Request(
 
     Request in(Snapshots open) {
         return new Request(source, parameters, options, open);
+    }
+
+    /** Whether a stage among its parameters is too large to be sent as one. */
+    boolean hasSpilledRows() {
+        return SpilledColumn.isAmong(parameters);
     }
 
     /** Another text with the same parameters and options. */

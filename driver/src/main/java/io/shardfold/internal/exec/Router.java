@@ -30,14 +30,19 @@ final class Router {
     /** The one node of a route, or null if it has several. */
     @Nullable
     Node one(Route route, Source sql, List<Parameter> parameters) throws SQLException {
-        if (route.keys().size() == 1 && route.keys().get(0) instanceof Route.ShardKey key && !key.many()) {
-            int bucket = key.kind().bucket(key.value().in(sql, parameters));
-            if (bucket != KeyKind.UNKNOWN) {
-                return context.map().owner(bucket);
-            }
+        int bucket = bucket(route, sql, parameters);
+        if (bucket != KeyKind.UNKNOWN) {
+            return context.map().owner(bucket);
         }
         List<Node> nodes = nodes(route, sql, parameters);
         return nodes.size() == 1 ? nodes.get(0) : null;
+    }
+
+    /** {@link KeyKind#UNKNOWN} unless the route is one shard key that the client can hash. */
+    static int bucket(Route route, Source sql, List<Parameter> parameters) {
+        return route.keys().size() == 1 && route.keys().get(0) instanceof Route.ShardKey key && !key.many()
+                ? key.kind().bucket(key.value().in(sql, parameters))
+                : KeyKind.UNKNOWN;
     }
 
     /** The nodes of a route, in the map's order. A statement that can touch no row still needs one to answer it. */

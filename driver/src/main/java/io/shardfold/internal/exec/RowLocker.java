@@ -73,7 +73,7 @@ final class RowLocker {
             List<Row> held = candidates.stream()
                     .filter(row -> got.containsKey(row.identity()))
                     .toList();
-            WriteSnapshot snapshot = queries.writeSnapshot();
+            WriteSnapshot snapshot = queries.snapshots().ofWrite();
             if (plan.readsMore() && snapshot != null) {
                 snapshot.startOverOnceFor(held.stream()
                         .filter(row -> !row.equals(got.get(row.identity())))

@@ -45,10 +45,14 @@ final class SnapshotWrite {
 
     /** Runs a plan of several steps. Empty, with nothing done, if it has a snapshot already or needs none. */
     Optional<Result> inSteps(Plan plan, Request request, ServerCall last) throws SQLException {
-        if (queries.hasWriteSnapshot() || !context.readsInSnapshots() || plan.withoutNotes() instanceof Plan.Reroute) {
+        if (queries.snapshots().areOfWrite()
+                || !context.readsInSnapshots()
+                || plan.withoutNotes() instanceof Plan.Reroute) {
             return Optional.empty();
         }
-        List<Node> servers = onlyLastStepWrites(plan) ? serversOfSteps(plan, request) : queries.serversOfParts(request);
+        List<Node> servers = onlyLastStepWrites(plan)
+                ? serversOfSteps(plan, request)
+                : queries.snapshots().serversOfParts(request);
         return servers.isEmpty() ? Optional.empty() : Optional.of(inSnapshot(servers, plan, request, last));
     }
 
@@ -79,7 +83,7 @@ final class SnapshotWrite {
                         && context.map()
                                 .possiblyCalledBy(request.source().uses())
                                 .anyMatch(routine -> routine.isVolatile() && !routine.builtIn()));
-        return queries.inWriteSnapshot(servers, hasEffectsEarly, () -> {
+        return queries.snapshots().forWrite(servers, hasEffectsEarly, () -> {
             try (Execution round = execution.inSharedSnapshots()) {
                 return round.run(plan, request, last);
             }
@@ -95,7 +99,7 @@ final class SnapshotWrite {
 
     /** A claim tells where a row is now, and not where the statement's snapshot has it. */
     boolean mayHaveLeftItsNode(Route route) throws SQLException {
-        if (queries.hasWriteSnapshot()) {
+        if (queries.snapshots().areOfWrite()) {
             for (Route.Key key : route.keys()) {
                 if (key instanceof Route.UniqueRow row && context.movingRows().mustFollow(row.table())) {
                     return true;
@@ -109,7 +113,7 @@ final class SnapshotWrite {
     Result onEach(Plan.Fanout plan, List<Node> nodes, Request request, ServerCall last) throws SQLException {
         Sender inOrder = step ->
                 Execution.merged(execution.lockOrder(plan, nodes, step, last).run(), plan.merge());
-        if (queries.hasWriteSnapshot()) {
+        if (queries.snapshots().areOfWrite()) {
             return step(plan, nodes, request, last, inOrder);
         }
         boolean rowsMove = !RowPinner.moving(context, plan.targets()).isEmpty();
@@ -129,13 +133,13 @@ final class SnapshotWrite {
     /** Runs a step, kept to the statement's snapshot if there is one. */
     Result step(Plan.Step plan, List<Node> servers, Request request, ServerCall last, Sender sender)
             throws SQLException {
-        WriteSnapshot snapshot = queries.writeSnapshot();
+        WriteSnapshot snapshot = queries.snapshots().ofWrite();
         if (snapshot == null || !changesRows(plan)) {
             return sender.send(request);
         }
         Targets targets = queries.plans.targets(request, Targets.Rights.LOCK);
         if (targets.reading() == Targets.Reading.AS_QUERY) {
-            return sender.send(execution.inSnapshots(request));
+            return sender.send(execution.snapshots.forQuery(request));
         }
         if (targets.reading() == Targets.Reading.UNCHECKED_TABLES && context.readsInSnapshots()) {
             return withInputsStaged(snapshot, request, last);

@@ -5,7 +5,6 @@ import io.shardfold.internal.core.Result;
 import io.shardfold.internal.core.ResultOptions;
 import io.shardfold.internal.exec.cache.StageHistory;
 import io.shardfold.internal.exec.rows.ChunkedRows;
-import io.shardfold.internal.exec.rows.SpilledColumn;
 import io.shardfold.internal.exec.rows.StagedRows;
 import io.shardfold.internal.exec.rows.StagingBudget;
 import io.shardfold.internal.exec.rows.TextRows;
@@ -70,7 +69,7 @@ final class Stages implements AutoCloseable {
             next = next.withParameters(
                     stage.firstParameter(), isToDivide(plan, rows) ? rows.divisibleParameters() : rows.parameters());
         }
-        boolean mayPay = SpilledColumn.isAmong(next.parameters()) && mayReplan(plan, next);
+        boolean mayPay = next.hasSpilledRows() && mayReplan(plan, next);
         return (mayPay ? repartitioned(plan, next.with(restOf(plan))) : Optional.<Rest>empty())
                 .orElse(new Rest(plan.rest(), next));
     }
@@ -90,7 +89,7 @@ final class Stages implements AutoCloseable {
     private boolean mayReplan(Plan.Staged plan, Request request) throws SQLException {
         return plan.restSql() != null
                 && !plan.rest().writes()
-                && (execution.hasSnapshots()
+                && (execution.snapshots.areOpen()
                         || !context.readsInSnapshots()
                         || plan.rest()
                                 .accept(new ReadingSteps(queries, request))
@@ -154,7 +153,7 @@ final class Stages implements AutoCloseable {
         if (trace == null
                 && !context.inTransaction()
                 && history().isLikelySmall(stage)
-                && !SpilledColumn.isAmong(lastStep.request.parameters())) {
+                && !lastStep.request.hasSpilledRows()) {
             StagedRows rows = readAs(stage, lastStep, ResultOptions.asText(0).withMaxRows(SMALL_ROWS));
             if (rows.mostFromOneServer() < SMALL_ROWS) {
                 return rows;

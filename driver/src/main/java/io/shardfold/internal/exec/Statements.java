@@ -53,7 +53,7 @@ public final class Statements {
         if (!brackets.equals(Brackets.NONE) && !brackets.canEnclose(connection)) {
             return brackets.around(connection, () -> execute(connection, given, edition, Brackets.NONE, notices));
         }
-        if (SpilledColumn.isAmong(given.parameters())) {
+        if (given.hasSpilledRows()) {
             return withSpilledRows(connection, given, brackets, notices);
         }
         EnvelopedQuery sent = EnvelopedQuery.of(given, connection);

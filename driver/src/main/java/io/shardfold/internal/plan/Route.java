@@ -74,6 +74,11 @@ public record Route(List<Key> keys) {
         }
     }
 
+    /** Whether finding the node may take more than one try. */
+    public boolean looksUpRow() {
+        return keys.stream().anyMatch(UniqueRow.class::isInstance);
+    }
+
     public boolean isAll() {
         return keys.isEmpty();
     }

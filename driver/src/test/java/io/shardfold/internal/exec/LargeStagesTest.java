@@ -1,6 +1,7 @@
 package io.shardfold.internal.exec;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.shardfold.harness.Jdbc;
 import io.shardfold.harness.Oracle;
@@ -92,6 +93,20 @@ class LargeStagesTest {
                 "INSERT INTO inbox SELECT reader, 'again' FROM inbox WHERE reader < 9 ORDER BY reader DESC RETURNING reader";
         assertThat(Jdbc.rows(oracle.sharded(), insert)).isEqualTo(Jdbc.rows(oracle.plain(), insert));
         oracle.execute("ROLLBACK");
+    }
+
+    @Test
+    void folderThatTakesNoFileGivesAClearError() throws SQLException {
+        String query = "SELECT count(DISTINCT body) FROM letter";
+        String usual = System.setProperty("java.io.tmpdir", "/dev/full");
+        try {
+            assertThatThrownBy(() -> Jdbc.value(oracle.sharded(), query))
+                    .hasFieldOrPropertyWithValue("SQLState", "53100")
+                    .hasMessageContainingAll("/dev/full", "java.io.tmpdir");
+        } finally {
+            System.setProperty("java.io.tmpdir", usual);
+        }
+        oracle.assertSame(query);
     }
 
     @Test

@@ -25,7 +25,7 @@ final class SpillFile implements AutoCloseable {
 
     SpillFile() throws SQLException {
         try {
-            Path path = Files.createTempFile("shardfold", ".rows");
+            Path path = Files.createTempFile(folder(), "shardfold", ".rows");
             file = new RandomAccessFile(path.toFile(), "rw");
             name = path.toFile().delete() ? null : path;
         } catch (IOException e) {
@@ -76,11 +76,14 @@ final class SpillFile implements AutoCloseable {
         return texts;
     }
 
+    private static Path folder() {
+        return Path.of(System.getProperty("java.io.tmpdir"));
+    }
+
     private static SQLException failure(IOException cause) {
         SQLException error = Errors.server(
                 "53100",
-                "could not keep the statement's rows in %s: %s"
-                        .formatted(System.getProperty("java.io.tmpdir"), cause.getMessage()),
+                "could not keep the statement's rows in %s: %s".formatted(folder(), cause.getMessage()),
                 "Make room there, or name another folder in java.io.tmpdir.");
         error.initCause(cause);
         return error;

@@ -114,31 +114,31 @@ public final class Calls {
         }
         if (sites.stream().noneMatch(site -> site.routine().isVolatile())) {
             // Such functions see the snapshot of the statement that calls them.
-            return queries.inOneState(() -> sql.stack.reading(queries, work));
+            return queries.snapshots().forReads(() -> sql.stack.reading(queries, work));
         }
         // The statement does not see what its functions change.
         boolean readsTables =
                 sql.context.map().namedBy(request.source().uses()).findAny().isPresent();
         return readsTables && sites.stream().anyMatch(site -> site.hasEffects() && site.from() != null)
-                ? queries.inOneState(work)
+                ? queries.snapshots().forReads(work)
                 : work.run();
     }
 
     /** Runs a write so that the functions which read along with it see the tables as its other parts do. */
     public Result inWriteSnapshot(Request write, SqlWork<Result> steps) throws SQLException {
         return sites(write).stream().anyMatch(site -> site.routine().readsWithCaller())
-                        && !queries.serversOfParts(write).isEmpty()
+                        && !queries.snapshots().serversOfParts(write).isEmpty()
                 ? inWriteSnapshot(steps)
                 : steps.run();
     }
 
     public Result inWriteSnapshot(SqlWork<Result> steps) throws SQLException {
-        return queries.inWriteSnapshot(steps);
+        return queries.snapshots().forWrite(steps);
     }
 
     /** Runs queries that are parts of a write, in its snapshot if it has one. */
     public <T> T reading(SqlWork<T> parts) throws SQLException {
-        return queries.hasWriteSnapshot() ? sql.stack.reading(queries, parts) : parts.run();
+        return queries.snapshots().areOfWrite() ? sql.stack.reading(queries, parts) : parts.run();
     }
 
     private static boolean onlyReads(Block top) {

@@ -84,7 +84,7 @@ public final class CallStack {
     /** For each statement that the code runs. */
     public Queries prepare(Queries statement) {
         if (reader != null) {
-            statement.readAlongWith(reader);
+            statement.snapshots().join(reader.snapshots());
         }
         return statement;
     }

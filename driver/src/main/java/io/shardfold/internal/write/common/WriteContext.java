@@ -63,7 +63,7 @@ public record WriteContext(StatementContext statement, Queries queries, Request 
     /** Runs the steps of the write. If its last clauses read tables, they must see them as its first step does. */
     public Result atomically(SqlWork<Result> work) throws SQLException {
         return request.source().tree() instanceof Write write && PinnedReads.mayTrail(write, map())
-                ? queries.inWriteSnapshot(work)
+                ? queries.snapshots().forWrite(work)
                 : statement.atomically(work);
     }
 

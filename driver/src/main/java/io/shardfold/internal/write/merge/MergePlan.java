@@ -125,23 +125,25 @@ public final class MergePlan implements WritePlan {
             for (MergeQuery query : queries) {
                 query.lock(context, locked);
             }
-            Optional<Map<MergeAction, HeldRows>> found = context.queries().inOneState(() -> {
-                HeldRows present = HeldRows.empty(budget, RowLocator.WIDTH);
-                for (MergeQuery query : queries) {
-                    query.find(context, present);
-                }
-                // A row that is missed twice has not changed. A policy lets the role only read it.
-                HeldRows missed = LocatedRows.except(LocatedRows.except(present, locked), missedBefore);
-                if (!missed.isEmpty()) {
-                    missed.forEachBatch(missedBefore::addAll);
-                    return Optional.empty();
-                }
-                Map<MergeAction, HeldRows> rows = new HashMap<>();
-                for (MergeQuery query : queries) {
-                    rows.putAll(query.run(context, locked));
-                }
-                return Optional.of(rows);
-            });
+            Optional<Map<MergeAction, HeldRows>> found = context.queries()
+                    .snapshots()
+                    .forReads(() -> {
+                        HeldRows present = HeldRows.empty(budget, RowLocator.WIDTH);
+                        for (MergeQuery query : queries) {
+                            query.find(context, present);
+                        }
+                        // A row that is missed twice has not changed. A policy lets the role only read it.
+                        HeldRows missed = LocatedRows.except(LocatedRows.except(present, locked), missedBefore);
+                        if (!missed.isEmpty()) {
+                            missed.forEachBatch(missedBefore::addAll);
+                            return Optional.empty();
+                        }
+                        Map<MergeAction, HeldRows> rows = new HashMap<>();
+                        for (MergeQuery query : queries) {
+                            rows.putAll(query.run(context, locked));
+                        }
+                        return Optional.of(rows);
+                    });
             if (found.isPresent()) {
                 return found.get();
             }
