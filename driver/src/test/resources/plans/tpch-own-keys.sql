@@ -259,21 +259,21 @@ SELECT p_brand, p_type, p_size, count(DISTINCT ps_suppkey) AS supplier_cnt FROM 
 
 -- Query 17
 SELECT sum(l_extendedprice) / 7.0 AS avg_yearly FROM lineitem, part WHERE p_partkey = l_partkey AND p_brand = 'Brand#23' AND p_container = 'MED BOX' AND l_quantity < (SELECT 0.2 * avg(l_quantity) FROM lineitem WHERE l_partkey = p_partkey);
---| Stage $1: lineitem is not joined to the rest on its shard key
---|     Stage $1..$2: it does not group by the shard key
---|         Stage $1..$3: it does not group by the shard key, so home combines the nodes' partial aggregates
---|             Pushed down to nodes 1, 2, 3
---|               SQL: SELECT l_partkey, count(*), sum((l_quantity)) FROM lineitem WHERE l_partkey IS NOT NULL GROUP BY 1
---|         On home
---|           SQL: SELECT CAST(ROW( "#"."#0" ) AS text) AS "row", ARRAY[CAST( (sum("#"."#2") / sum("#"."#1")) AS text)] AS "array" FROM (SELECT CAST(c0 AS bigint) AS "#0", CAST(c1 AS bigint) AS "#1", CAST(c2 AS numeric) AS "#2" FROM unnest(CAST($1 AS bigint[]), CAST($2 AS bigint[]), CAST($3 AS numeric[])) shardfold_stage (c0, c1, c2)) AS "#" GROUP BY "#"."#0"
---|     On home
---|       SQL: SELECT jsonb_object_agg(key, value) FROM ( SELECT CAST(c0 AS text) AS "row", CAST(c1 AS text[]) AS "array" FROM unnest(CAST($1 AS text[]), CAST($2 AS text[])) shardfold_stage (c0, c1) ) AS groups (key, value)
---| Stage $2: part is not joined to the rest on its shard key
+--| Stage $1: the few rows of part tell which rows of lineitem are needed
 --|     Pushed down to nodes 1, 2, 3
 --|       SQL: SELECT "part"."p_partkey" FROM part WHERE (p_brand = 'Brand#23') AND (p_container = 'MED BOX')
+--| Stage $2: lineitem is not joined to the rest on its shard key
+--|     Stage $2..$3: it does not group by the shard key
+--|         Stage $2..$4: it does not group by the shard key, so home combines the nodes' partial aggregates
+--|             Pushed down to nodes 1, 2, 3
+--|               SQL: SELECT l_partkey, count(*), sum((l_quantity)) FROM lineitem WHERE l_partkey IS NOT NULL AND (("lineitem"."l_partkey") IN (SELECT CAST(c0 AS bigint) AS "p_partkey" FROM unnest(CAST($1 AS bigint[])) shardfold_stage (c0))) GROUP BY 1
+--|         On home
+--|           SQL: SELECT CAST(ROW( "#"."#0" ) AS text) AS "row", ARRAY[CAST( (sum("#"."#2") / sum("#"."#1")) AS text)] AS "array" FROM (SELECT CAST(c0 AS bigint) AS "#0", CAST(c1 AS bigint) AS "#1", CAST(c2 AS numeric) AS "#2" FROM unnest(CAST($2 AS bigint[]), CAST($3 AS bigint[]), CAST($4 AS numeric[])) shardfold_stage (c0, c1, c2)) AS "#" GROUP BY "#"."#0"
+--|     On home
+--|       SQL: SELECT jsonb_object_agg(key, value) FROM ( SELECT CAST(c0 AS text) AS "row", CAST(c1 AS text[]) AS "array" FROM unnest(CAST($2 AS text[]), CAST($3 AS text[])) shardfold_stage (c0, c1) ) AS groups (key, value)
 --| Stage $3..$4: it aggregates over all rows, so home combines the nodes' partial aggregates
 --|     Pushed down to nodes 1, 2, 3
---|       SQL: SELECT sum(l_extendedprice), count(*) FROM lineitem, (SELECT CAST(c0 AS bigint) AS "p_partkey" FROM unnest(CAST($2 AS bigint[])) shardfold_stage (c0)) AS "part" WHERE p_partkey = l_partkey AND true AND true AND l_quantity < (SELECT 0.2 * CAST("#found" ->> 0 AS numeric) AS "?column?" FROM (SELECT ( SELECT CAST(c0 AS jsonb) AS "jsonb_object_agg" FROM unnest(CAST($1 AS jsonb[])) shardfold_stage (c0) ) -> CAST(ROW(p_partkey) AS text) OFFSET 0) AS "#found" ("#found") )
+--|       SQL: SELECT sum(l_extendedprice), count(*) FROM lineitem, (SELECT CAST(c0 AS bigint) AS "p_partkey" FROM unnest(CAST($1 AS bigint[])) shardfold_stage (c0)) AS "part" WHERE p_partkey = l_partkey AND true AND true AND l_quantity < (SELECT 0.2 * CAST("#found" ->> 0 AS numeric) AS "?column?" FROM (SELECT ( SELECT CAST(c0 AS jsonb) AS "jsonb_object_agg" FROM unnest(CAST($2 AS jsonb[])) shardfold_stage (c0) ) -> CAST(ROW(p_partkey) AS text) OFFSET 0) AS "#found" ("#found") )
 --| On home
 --|   SQL: SELECT CAST(sum("#"."#0") AS numeric) / 7.0 AS "avg_yearly" FROM (SELECT CAST(c0 AS numeric) AS "#0", CAST(c1 AS bigint) AS "#1" FROM unnest(CAST($3 AS numeric[]), CAST($4 AS bigint[])) shardfold_stage (c0, c1)) AS "#"
 
