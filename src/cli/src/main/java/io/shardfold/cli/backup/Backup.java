@@ -5,6 +5,7 @@ import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.metadata.Rows;
 import io.shardfold.internal.metadata.SqlFile;
 import io.shardfold.internal.move.MoverLock;
+import io.shardfold.internal.session.Repetition;
 import io.shardfold.internal.session.Session;
 import io.shardfold.internal.sql.Source;
 import java.io.IOException;
@@ -44,7 +45,7 @@ public final class Backup {
             session.control(Source.canonical("SET " + limit + " = 0"), 0);
         }
         try (ClusterSnapshot snapshot = new ClusterSnapshot()) {
-            session.statement(0, false, context -> {
+            session.statement(0, Repetition.NEVER, context -> {
                 context.maintenance().perform(() -> {
                     MoverLock.untilDisconnect(context.use(Node.HOME, Access.READ));
                     snapshot.open(context);
