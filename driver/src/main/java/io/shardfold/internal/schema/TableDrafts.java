@@ -14,6 +14,7 @@ import io.shardfold.internal.schema.blueprint.SchemaObject.ObjectId;
 import io.shardfold.internal.schema.blueprint.SchemaSql;
 import io.shardfold.internal.session.NodeWork;
 import io.shardfold.internal.session.StatementContext;
+import io.shardfold.internal.sql.Source;
 import io.shardfold.internal.sql.lex.Lexer;
 import io.shardfold.internal.sql.lex.Token;
 import java.sql.Connection;
@@ -205,12 +206,13 @@ public final class TableDrafts {
         return blueprint.object(key.id()).filter(object -> !object.properties().isEmpty());
     }
 
-    /** Owners and grants can wait. */
+    /** Owners and grants can wait, and a draft has no old guard to replace before it becomes a partition. */
     private List<String> statements(SchemaObject object) {
         return Stream.concat(
                         Stream.ofNullable(object.kind().isMember() ? null : object.definition()),
                         object.properties().stream()
-                                .map(SchemaObject.Property::set)
+                                .flatMap(property -> Source.split(property.set(), false).stream())
+                                .map(statement -> statement.canonical().strip())
                                 .filter(sql -> sql.startsWith("ALTER ")
                                         && !sql.startsWith("ALTER TABLE " + object.target() + " OWNER TO ")))
                 .map(this::onDrafts)

@@ -26,5 +26,11 @@ INSERT INTO fields SELECT n, (1 + n % 100) % 40, 1 + n % 100, repeat('x', 600) F
 INSERT INTO rainfall SELECT nullif(n % 10, 0), n % 5, n % 2, n % 10 / 7.0, '-1 day +2 hours', '{"a": null}' FROM generate_series(1, 200) n;
 INSERT INTO visits SELECT generate_series(1, 100);
 
+-- A key that the nodes check, to a partitioned table.
+ALTER TABLE rainfall ADD gauge int, ADD UNIQUE (owner, farm, year, gauge);
+ALTER TABLE fields ADD year int, ADD gauge int, ADD FOREIGN KEY (owner, farm, year, gauge) REFERENCES rainfall (owner, farm, year, gauge);
+INSERT INTO rainfall (owner, farm, year, gauge) VALUES (30, 30, 0, 1);
+UPDATE fields SET year = 0, gauge = 1 WHERE farm = 30;
+
 CREATE FUNCTION touch() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN NEW.touched := NEW.touched + 1; RETURN NEW; END $$;
 CREATE TRIGGER touch BEFORE INSERT OR UPDATE ON farms FOR EACH ROW EXECUTE FUNCTION touch();
