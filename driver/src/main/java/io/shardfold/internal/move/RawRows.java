@@ -86,6 +86,22 @@ public final class RawRows {
             WHERE convalidated AND NOT condeferrable AND conparentid = 0
             """;
 
+    /** The NOT VALID constraints of the columns' domains, at any depth, as far as the role may drop them. That locks no table. */
+    private static final String DOMAIN_CONSTRAINTS = """
+            SELECT format('ALTER DOMAIN %s DROP CONSTRAINT %I', contypid::regtype, conname),
+                format('ALTER DOMAIN %1$s ADD CONSTRAINT %2$I %3$s; COMMENT ON CONSTRAINT %2$I ON DOMAIN %1$s IS %4$L',
+                    contypid::regtype, conname, pg_get_constraintdef(k.oid), obj_description(k.oid, 'pg_constraint'))
+            FROM pg_constraint k JOIN pg_type d ON d.oid = contypid
+            WHERE NOT convalidated AND typnamespace <> 'shardfold'::regnamespace AND pg_has_role(typowner, 'USAGE')
+              AND contypid IN (
+                WITH RECURSIVE used (type) AS (
+                    SELECT atttypid FROM t JOIN pg_attribute ON attrelid = id
+                    UNION
+                    SELECT unnest(ARRAY[typbasetype, typelem] || ARRAY(SELECT atttypid FROM pg_attribute WHERE attrelid = typrelid))
+                    FROM used JOIN pg_type ON oid = type)
+                TABLE used)
+            """;
+
     /** The deferrable constraints of these tables, and the foreign keys that refer to them. */
     private static final String DEFERRABLE = """
             SELECT DISTINCT head || 'DEFERRED', concat(head, 'IMMEDIATE', CASE WHEN k.condeferred THEN '; ' || head || 'DEFERRED' END)
@@ -127,36 +143,44 @@ public final class RawRows {
 
     /** Runs work that adds or removes rows of the tables, which are in the order of loading. */
     static void writing(Connection server, List<MovableTable> tables, SqlAction work) throws SQLException {
-        suspending(server, tables, reactions(ON_INSERT + " OR " + ON_DELETE) + " UNION ALL " + CONSTRAINTS, work);
+        suspending(
+                server,
+                tables,
+                List.of(reactions(ON_INSERT + " OR " + ON_DELETE), CONSTRAINTS, DOMAIN_CONSTRAINTS),
+                work);
     }
 
     /** The same for work that only adds rows. Each table that need not be altered is one whose clients need not wait. */
     static void inserting(Connection server, List<MovableTable> tables, SqlAction work) throws SQLException {
-        suspending(server, tables, reactions(ON_INSERT) + " UNION ALL " + CONSTRAINTS, work);
+        suspending(server, tables, List.of(reactions(ON_INSERT), CONSTRAINTS, DOMAIN_CONSTRAINTS), work);
     }
 
     /** The same for work that only removes rows, and those of all parents in one statement. */
     static void deleting(Connection server, List<MovableTable> tables, SqlAction work) throws SQLException {
-        suspending(server, tables, reactions(ON_DELETE), work);
+        suspending(server, tables, List.of(reactions(ON_DELETE)), work);
     }
 
     private static String reactions(String events) {
         return REACTIONS.replace("{events}", events);
     }
 
-    private static void suspending(Connection server, List<MovableTable> tables, String suspensions, SqlAction work)
+    private static void suspending(
+            Connection server, List<MovableTable> tables, List<String> suspensions, SqlAction work)
             throws SQLException {
         checkPending(server, tables);
         List<Suspension> steps = new ArrayList<>(Rows.records(server, SETTINGS, Suspension.class));
-        steps.addAll(find(server, tables, POLICIES + " UNION ALL " + suspensions, Suspension.class));
+        String query = POLICIES + " UNION ALL " + String.join(" UNION ALL ", suspensions);
+        steps.addAll(find(server, tables, query, Suspension.class));
         SqlAction deferring = () -> deferring(server, tables, work);
         during(server, steps, deferring.asWork());
     }
 
-    /** The same for tables in which nothing reacts to a row or rejects an old one. It alters none of them. */
+    /** The same for tables in which nothing reacts to a row, and only a domain may reject an old one. It alters none of them. */
     public static void loading(Connection server, List<MovableTable> tables, SqlAction work) throws SQLException {
         SqlAction deferring = () -> deferring(server, tables, work);
-        during(server, Rows.records(server, SETTINGS, Suspension.class), deferring.asWork());
+        List<Suspension> steps = new ArrayList<>(Rows.records(server, SETTINGS, Suspension.class));
+        steps.addAll(find(server, tables, DOMAIN_CONSTRAINTS, Suspension.class));
+        during(server, steps, deferring.asWork());
     }
 
     private static void deferring(Connection server, List<MovableTable> tables, SqlAction work) throws SQLException {

@@ -2,6 +2,7 @@
 CREATE SCHEMA league;
 SET search_path = league;
 CREATE TYPE side AS ENUM ('home', 'away');
+CREATE DOMAIN line_up AS side[];
 
 CREATE TABLE teams (
     team int PRIMARY KEY,
@@ -11,7 +12,7 @@ CREATE TABLE teams (
     retired text,
     rating float8,
     motto text,
-    sides side[]
+    sides line_up
 );
 ALTER TABLE teams DROP COLUMN retired;
 CREATE TABLE players (
@@ -31,9 +32,10 @@ INSERT INTO players SELECT n, 1, interval '-1 day +2 hours', '\x005c09' FROM gen
 INSERT INTO games SELECT n, n % 2 FROM generate_series(1, 60) n;
 SET CONSTRAINTS ALL IMMEDIATE;
 
--- A cycle, and a constraint that the rows break.
+-- A cycle, and constraints that the rows break.
 ALTER TABLE teams ADD FOREIGN KEY (team, captain) REFERENCES players;
 ALTER TABLE players ADD CONSTRAINT no_keeper CHECK (shirt > 1) NOT VALID;
+ALTER DOMAIN line_up ADD CHECK (cardinality(VALUE) > 2) NOT VALID;
 
 -- Rows that refer to rows of a partition that is loaded later.
 ALTER TABLE games ADD PRIMARY KEY (team, season), ADD sequel int;
