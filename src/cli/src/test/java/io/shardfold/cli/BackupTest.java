@@ -7,6 +7,7 @@ import io.shardfold.harness.Await;
 import io.shardfold.harness.Connectable;
 import io.shardfold.harness.Database;
 import io.shardfold.harness.Jdbc;
+import io.shardfold.harness.PgBouncer;
 import io.shardfold.harness.ShardfoldTest;
 import io.shardfold.harness.TestCluster;
 import java.io.IOException;
@@ -17,6 +18,7 @@ import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.stream.Stream;
@@ -36,6 +38,7 @@ class BackupTest {
             "SELECT title, encode(lo_get(scan), 'hex') FROM charter",
             "SELECT * FROM members ORDER BY 1",
             "SELECT count(*) FROM all_members()",
+            "SELECT * FROM \"\u00e4\u672cb\" ORDER BY 1",
             "SELECT obj_description(oid, 'pg_constraint') FROM pg_constraint WHERE conname = 'backed'",
             "SELECT indexname FROM pg_indexes WHERE schemaname !~ '^(pg_|shardfold)' ORDER BY 1",
             "SELECT relacl::text, obj_description(oid, 'pg_class') FROM pg_class WHERE relname = 'purse'");
@@ -75,10 +78,12 @@ class BackupTest {
                 "SELECT shardfold_allow_crossing('gift', 'sealed')",
                 "INSERT INTO pledge VALUES (3), (4)",
                 "INSERT INTO gift VALUES (1, 'seal 7'), (2, 'seal 8')",
+                "CREATE TABLE \"\u00e4\u672cb\" AS SELECT generate_series(1, 9) k",
+                "SELECT create_distributed_table('\u00e4\u672cb', 'k')",
                 "CREATE TABLE tally (purses bigint)",
                 "CREATE FUNCTION take_tally() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN INSERT INTO tally SELECT count(*) FROM purse; RETURN NULL; END'",
                 "CREATE TRIGGER tallied AFTER INSERT ON guild FOR EACH ROW WHEN (NEW.id > 5) EXECUTE FUNCTION take_tally()",
-                "CREATE TRIGGER tallied AFTER DELETE ON purse EXECUTE FUNCTION take_tally()",
+                "CREATE TRIGGER shardfold_tallied AFTER DELETE ON purse EXECUTE FUNCTION take_tally()",
                 "COMMENT ON TABLE purse IS 'it''s; full'",
                 "GRANT SELECT ON purse TO PUBLIC");
         assertThat(Run.on(cluster, "status").ok()).contains("Last backup: none");
@@ -212,6 +217,29 @@ class BackupTest {
                         .failure())
                 .contains("cannot run", "--pg-bin");
         assertThat(run(source, "restore", folder).failure()).contains("not a complete backup");
+    }
+
+    /** As cron starts it, in a locale that has only ASCII. */
+    @Test
+    void aNightlyJobBacksUpThroughPgBouncer(@TempDir Path folder) throws Exception {
+        try (PgBouncer pooler = PgBouncer.start(Map.of("home", source.home()), "pool_mode = session")) {
+            ProcessBuilder job = new ProcessBuilder(
+                    Path.of(System.getProperty("java.home"), "bin", "java").toString(),
+                    "-XX:TieredStopAtLevel=1",
+                    "-cp",
+                    System.getProperty("java.class.path"),
+                    Main.class.getName(),
+                    "backup",
+                    "--url=" + pooler.url("home"),
+                    "--pg-bin=" + source.home().server().program("pg_dump").getParent(),
+                    folder.toString());
+            job.environment().put("LC_ALL", "C");
+            Process process = job.redirectErrorStream(true).start();
+
+            assertThat(new String(process.getInputStream().readAllBytes(), StandardCharsets.UTF_8))
+                    .contains("Backed up");
+            assertThat(process.waitFor()).isZero();
+        }
     }
 
     @Test

@@ -69,7 +69,7 @@ public final class Backup {
                 dumps.add(programs.start(
                         "pg_dump",
                         arguments(snapshot, server),
-                        Programs.connection(connection, server),
+                        Programs.connection(connection, server, snapshot.hasStandardStrings(server)),
                         line -> follow(line, tables)));
             }
             for (int i = 0; i < dumps.size(); i++) {
@@ -107,7 +107,7 @@ public final class Backup {
             arguments.addAll(List.of("--exclude-schema=shardfold", "--exclude-schema=shardfold_owners"));
         } else {
             arguments.addAll(List.of("--data-only", "--strict-names"));
-            snapshot.tablesOn(server).forEach(table -> arguments.add("--table=" + table));
+            snapshot.tablesOn(server).forEach(table -> arguments.add("--table=" + table.pattern()));
         }
         return arguments;
     }

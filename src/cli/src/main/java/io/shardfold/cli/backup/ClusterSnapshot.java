@@ -4,6 +4,7 @@ import io.shardfold.internal.core.Failures;
 import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.metadata.Rows;
 import io.shardfold.internal.metadata.SqlFile;
+import io.shardfold.internal.move.MovableTable;
 import io.shardfold.internal.schema.SchemaSync;
 import io.shardfold.internal.session.StatementContext;
 import java.sql.Connection;
@@ -26,7 +27,7 @@ final class ClusterSnapshot implements AutoCloseable {
     private static final int LOCK_ATTEMPTS = 60;
 
     /** A row of {@code tables.sql}. */
-    record Table(String sqlName, boolean sharded) {}
+    record Table(String sqlName, String pattern, boolean sharded) {}
 
     private final Map<Node, Connection> connections = new LinkedHashMap<>();
     private final Map<Node, String> ids = new ConcurrentHashMap<>();
@@ -57,10 +58,10 @@ final class ClusterSnapshot implements AutoCloseable {
             try {
                 for (Node server : servers()) {
                     Rows.run(connection(server), "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY");
-                    if (!tablesOn(server).isEmpty()) {
-                        Rows.runAll(
-                                connection(server),
-                                List.of("LOCK " + String.join(", ", tablesOn(server)) + " IN ACCESS SHARE MODE"));
+                    List<String> names =
+                            tablesOn(server).stream().map(Table::sqlName).toList();
+                    if (!names.isEmpty()) {
+                        Rows.runAll(connection(server), List.of(MovableTable.lockSql(names, "ACCESS SHARE")));
                     }
                 }
                 return;
@@ -79,17 +80,21 @@ final class ClusterSnapshot implements AutoCloseable {
         return List.copyOf(connections.keySet());
     }
 
-    /** The quoted names of the tables that its dump has. */
-    List<String> tablesOn(Node server) {
-        return tables.stream()
-                .filter(table -> server.isHome() || table.sharded)
-                .map(Table::sqlName)
-                .toList();
+    /** The tables that its dump has. */
+    List<Table> tablesOn(Node server) {
+        return tables.stream().filter(table -> server.isHome() || table.sharded).toList();
     }
 
     /** For {@code SET TRANSACTION SNAPSHOT} on that server. */
     String id(Node server) {
         return Objects.requireNonNull(ids.get(server));
+    }
+
+    /** Whether a new session on that server takes a backslash in a string for an ordinary character. */
+    boolean hasStandardStrings(Node server) throws SQLException {
+        return Rows.test(
+                connection(server),
+                "SELECT reset_val::boolean FROM pg_settings WHERE name = 'standard_conforming_strings'");
     }
 
     /** A connection that reads home in this state. */

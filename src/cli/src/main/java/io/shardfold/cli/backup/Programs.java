@@ -38,8 +38,12 @@ public record Programs(@Nullable Path folder) {
             "PGPORT", "PGPORT",
             "PGDBNAME", "PGDATABASE");
 
-    /** For a program that connects to a server in the way that these properties of pgjdbc's connect to home. */
-    static Map<String, String> connection(Properties home, Node server) {
+    /**
+     * For a program that connects to a server in the way that these properties of pgjdbc's connect to home.
+     *
+     * @param hasStandardStrings whether it need not ask for them, which PgBouncer would refuse like any option
+     */
+    static Map<String, String> connection(Properties home, Node server, boolean hasStandardStrings) {
         Map<String, String> variables = new HashMap<>();
         if (Set.of("", "true").contains(home.getProperty("ssl", "false"))) {
             variables.put("PGSSLMODE", "verify-full");
@@ -56,7 +60,9 @@ public record Programs(@Nullable Path folder) {
         }
         variables.computeIfPresent("PGHOST", (name, hosts) -> hosts.replaceAll("[\\[\\]]", ""));
         variables.put("PGTARGETSESSIONATTRS", "primary");
-        variables.put("PGOPTIONS", home.getProperty("options", "") + " -c standard_conforming_strings=on");
+        variables.put(
+                "PGOPTIONS",
+                home.getProperty("options", "") + (hasStandardStrings ? "" : " -c standard_conforming_strings=on"));
         return variables;
     }
 
