@@ -41,9 +41,10 @@ public final class MoveIndexes {
                                 AND (i.indkey::int2[])[0:cardinality(k.conkey) - 1] @> k.conkey)
             """;
 
+    /** An index that is made on a partitioned table meanwhile adopts those of ours that match it, and needs them. */
     private static final String DROPS = """
             SELECT 'DROP INDEX CONCURRENTLY IF EXISTS ' || oid::regclass FROM pg_class
-            WHERE relkind = 'i' AND starts_with(relname, 'shardfold_move_')
+            WHERE relkind = 'i' AND starts_with(relname, 'shardfold_move_') AND NOT relispartition
             """;
 
     private MoveIndexes() {}

@@ -222,10 +222,13 @@ class RebalanceTest {
     void anIsolatedKeyKeepsItsNodeToItself() throws SQLException {
         try (TestCluster cluster = TestCluster.builder().nodes(2).start()) {
             cluster.execute(
-                    "CREATE TABLE t (k int); INSERT INTO t SELECT generate_series(1, 40)",
-                    "SELECT create_distributed_table('t', 'k')",
-                    "SELECT shardfold_isolate_key('t', 7)",
-                    "SELECT shardfold_rebalance()");
+                    "CREATE TABLE t (k int) PARTITION BY LIST (k); CREATE TABLE rest PARTITION OF t DEFAULT",
+                    "INSERT INTO t SELECT generate_series(1, 40)",
+                    "SELECT create_distributed_table('t', 'k')");
+            // A killed mover's index, which the user's then adopts.
+            cluster.node(0).execute("CREATE INDEX shardfold_move_left ON rest (k)");
+            cluster.execute(
+                    "CREATE INDEX ON t (k)", "SELECT shardfold_isolate_key('t', 7)", "SELECT shardfold_rebalance()");
             assertThat(
                             cluster.rows(
                                     "SELECT result FROM run_command_on_workers('SELECT count(*) || '':'' || bool_or(k = 7) FROM t')"))
