@@ -7,6 +7,7 @@
     <groupId>io.shardfold</groupId>
     <artifactId>shardfold-parent</artifactId>
     <version>0.1.0-SNAPSHOT</version>
+    <relativePath>../src/build/pom.xml</relativePath>
   </parent>
 
   <artifactId>shardfold-jdbc</artifactId>
@@ -142,7 +143,6 @@
             </goals>
             <configuration>
               <test>PgjdbcVersionsTest,PgjdbcPropertiesTest,StatementTest#calls*,ConnectionTest#aCopyManager*</test>
-              <forkCount>1</forkCount>
               <reportNameSuffix>oldest-pgjdbc</reportNameSuffix>
               <classpathDependencyExcludes>org.postgresql:postgresql</classpathDependencyExcludes>
               <additionalClasspathDependencies>

@@ -7,7 +7,7 @@
     <groupId>io.shardfold</groupId>
     <artifactId>shardfold-parent</artifactId>
     <version>0.1.0-SNAPSHOT</version>
-    <relativePath>../../pom.xml</relativePath>
+    <relativePath>../build/pom.xml</relativePath>
   </parent>
 
   <artifactId>shardfold-cli</artifactId>
