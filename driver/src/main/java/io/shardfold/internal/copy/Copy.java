@@ -20,6 +20,11 @@ import org.postgresql.util.PSQLState;
 /** pgjdbc's COPY API for a cluster. Its methods for streams, readers and writers all build on the two here. */
 public final class Copy extends CopyApi {
 
+    /** What must be done for a COPY before it is planned. */
+    public interface Prelude {
+        void run(StatementContext context, Source copy) throws SQLException;
+    }
+
     private interface Transfer {
         long with(CopyRun run) throws SQLException;
     }
@@ -29,11 +34,13 @@ public final class Copy extends CopyApi {
 
     private final Session session;
     private final Function<Source, Queries.Dispatch> dispatch;
+    private final Prelude prelude;
 
-    public Copy(Session session, Function<Source, Queries.Dispatch> dispatch) throws SQLException {
+    public Copy(Session session, Function<Source, Queries.Dispatch> dispatch, Prelude prelude) throws SQLException {
         super(session.pgjdbc());
         this.session = session;
         this.dispatch = dispatch;
+        this.prelude = prelude;
     }
 
     @Override
@@ -93,6 +100,7 @@ public final class Copy extends CopyApi {
     private long inTransaction(CopyStatement statement, Transfer transfer) throws SQLException {
         return session.statement(0, Repetition.NEVER, context -> {
             Source source = Source.canonical(statement.sql());
+            prelude.run(context, source);
             CopyRun run = new CopyRun(new Queries(context, source, dispatch.apply(source)), statement);
             try {
                 return context.atomically(() -> transfer.with(run));

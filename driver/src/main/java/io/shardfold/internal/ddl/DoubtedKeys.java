@@ -22,7 +22,7 @@ import java.util.stream.Collectors;
 
 /**
  * Keeps the planner from trusting a foreign key whose triggers have been off, until a search has found no row without its
- * parent. PostgreSQL itself goes on calling such a key valid.
+ * parent. PostgreSQL itself goes on calling such a key valid. {@link UncheckedWrites} adds to these keys.
  */
 final class DoubtedKeys {
     /** The doubted pairs whose triggers are on, and all of whose rows this statement is sure to see. */

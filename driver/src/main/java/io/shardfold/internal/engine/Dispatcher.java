@@ -9,6 +9,7 @@ import io.shardfold.internal.copy.CopyRun;
 import io.shardfold.internal.core.Result;
 import io.shardfold.internal.core.SqlWork;
 import io.shardfold.internal.ddl.Ddl;
+import io.shardfold.internal.ddl.UncheckedWrites;
 import io.shardfold.internal.effects.Capture;
 import io.shardfold.internal.effects.Effects;
 import io.shardfold.internal.exec.Queries;
@@ -59,6 +60,7 @@ enum Dispatcher implements StoredCode.Plain {
                     ? BackendSignals.around(context, request, signaling -> Admin.run(context, signaling))
                     : Admin.run(context, request);
         }
+        UncheckedWrites.doubtKeysAtRisk(context, request.source());
         return queries.dispatch(
                 step.checksConstraints() && !context.map().nodes().isEmpty()
                         ? request.with(ConstraintChecks.expand(context, request.source(), request.parameters()))
@@ -230,6 +232,7 @@ enum Dispatcher implements StoredCode.Plain {
             Source source = sent.get(entry.source());
             if (source == null) {
                 context.willRun(entry.source());
+                UncheckedWrites.doubtKeysAtRisk(context, entry.source());
                 source = (context.map().nodes().isEmpty() ? entry : forOneCluster(queries, entry)).source();
                 sent.put(entry.source(), source);
             }

@@ -3,6 +3,7 @@ package io.shardfold.internal.engine;
 import io.shardfold.internal.copy.Copy;
 import io.shardfold.internal.core.Parameter;
 import io.shardfold.internal.core.ResultOptions;
+import io.shardfold.internal.ddl.UncheckedWrites;
 import io.shardfold.internal.exec.Request;
 import io.shardfold.internal.metrics.Metrics;
 import io.shardfold.internal.pg.Sending;
@@ -153,7 +154,7 @@ public final class Engine {
     }
 
     public CopyManager copyManager() throws SQLException {
-        return new Copy(session, copy -> new StoredCode(Dispatcher.INSTANCE, copy));
+        return new Copy(session, copy -> new StoredCode(Dispatcher.INSTANCE, copy), UncheckedWrites::doubtKeysAtRisk);
     }
 
     /** Begins a COPY in whichever direction its text says. */

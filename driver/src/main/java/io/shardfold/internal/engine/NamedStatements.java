@@ -5,6 +5,7 @@ import io.shardfold.internal.core.Parameter;
 import io.shardfold.internal.core.Result;
 import io.shardfold.internal.core.ResultOptions;
 import io.shardfold.internal.core.SqlWork;
+import io.shardfold.internal.ddl.UncheckedWrites;
 import io.shardfold.internal.exec.Queries;
 import io.shardfold.internal.exec.Request;
 import io.shardfold.internal.exec.rows.TextRows;
@@ -57,6 +58,7 @@ final class NamedStatements {
                 || request.source().parameterCount() > 0) {
             return Optional.empty();
         }
+        UncheckedWrites.doubtKeysAtRisk(context, prepared.body);
         SqlWork<Result> run = () -> {
             List<Parameter> values = arguments.isEmpty() ? List.of() : evaluate(queries, arguments, prepared.types);
             return queries.dispatch(new Request(typed(prepared), values, request.options()));

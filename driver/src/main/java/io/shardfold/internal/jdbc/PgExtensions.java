@@ -73,7 +73,7 @@ abstract class PgExtensions implements Connection, PGConnection {
 
     /** Home as a writer in the current transaction, since whoever holds a large object can change it. */
     final Connection largeObjectHost() throws SQLException {
-        home();
+        home(); // Fails if the session lost its state there in an outage.
         return session.betweenStatements().use(Node.HOME, Access.WRITE);
     }
 

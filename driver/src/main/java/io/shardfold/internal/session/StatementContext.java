@@ -86,6 +86,11 @@ public final class StatementContext {
         return Optional.ofNullable(session.enlister.settings().values().get(name));
     }
 
+    /** Whether {@code session_replication_role} switches ordinary triggers and foreign keys off. */
+    public boolean actsAsReplica() throws SQLException {
+        return setting("session_replication_role").filter("replica"::equals).isPresent();
+    }
+
     /** Whether the servers leave digits out of a float's text. */
     public boolean roundsFloats() throws SQLException {
         return session.enlister.settings().roundsFloats();

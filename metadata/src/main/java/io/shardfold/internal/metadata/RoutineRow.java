@@ -5,7 +5,11 @@ import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.List;
 
-/** One user function, aggregate or operator: a row of {@code routines.sql}. */
+/**
+ * One user function, aggregate or operator: a row of {@code routines.sql}.
+ *
+ * @param actsAsReplica whether its SET clause gives {@code session_replication_role} that value
+ */
 public record RoutineRow(
         String name,
         boolean aggregate,
@@ -13,7 +17,8 @@ public record RoutineRow(
         boolean isVolatile,
         boolean immutable,
         RoutineBody code,
-        boolean takesRow) {
+        boolean takesRow,
+        boolean actsAsReplica) {
 
     static RoutineRow read(ResultSet row) throws SQLException {
 
@@ -24,7 +29,8 @@ public record RoutineRow(
                 row.getString("provolatile").equals("v"),
                 row.getString("provolatile").equals("i"),
                 RoutineBody.read(row),
-                row.getBoolean("takes_row"));
+                row.getBoolean("takes_row"),
+                row.getBoolean("acts_as_replica"));
     }
 
     /** All that a call may run, as SQL. The code of another language is one string, as dynamic SQL would be. */

@@ -59,7 +59,9 @@ public final class ShardMap {
         this.nodes = List.copyOf(nodes);
         this.standbys = List.copyOf(standbys);
         this.owners = List.copyOf(owners);
-        this.nodesWithRows = nodes.stream().filter(owners::contains).toList();
+        this.nodesWithRows = nodes.stream()
+                .filter(node -> owners.stream().anyMatch(owner -> owner.id() == node.id()))
+                .toList();
         this.byOid = relations.stream().collect(Collectors.toUnmodifiableMap(Relation::oid, relation -> relation));
         this.byName = relations.stream().collect(Collectors.groupingBy(Relation::name));
         this.routines = routines.stream().collect(Collectors.toUnmodifiableMap(Routine::name, routine -> routine));

@@ -109,9 +109,7 @@ public final class TriggerRunner {
 
     private boolean isReplica() throws SQLException {
         if (isReplica == null) {
-            isReplica = context.setting("session_replication_role")
-                    .filter("replica"::equals)
-                    .isPresent();
+            isReplica = context.actsAsReplica();
         }
         return isReplica;
     }

@@ -36,7 +36,12 @@ public final class CodeGraph {
 
     /** Triggers and defaults run where their table is, so its writer takes on only what depends on how the driver runs the write. */
     private static Reach ofWriter(Reach reach) {
-        return reach.only(Trait.SIZES, Trait.SIGNALS, Trait.HANDLES_TIMEOUT, Trait.SHARDED_TRIGGERS)
+        return reach.only(
+                        Trait.SIZES,
+                        Trait.SIGNALS,
+                        Trait.HANDLES_TIMEOUT,
+                        Trait.SHARDED_TRIGGERS,
+                        Trait.SETS_REPLICATION_ROLE)
                 .plus(reach.mayReadClock() ? Reach.of(Trait.CLOCK) : Reach.NOTHING)
                 .plus(
                         reach.sharded().isEmpty() && !reach.has(Trait.DDL)
@@ -237,7 +242,11 @@ public final class CodeGraph {
 
     private void link(RoutineRow row, Function<String, Uses> scanner) {
         Code code = Objects.requireNonNull(routines.get(row.name()));
-        link(code, scanner.apply(row.sql()), false);
+        Uses uses = scanner.apply(row.sql());
+        link(code, uses, false);
+        if (row.actsAsReplica() || uses.setsReplicationRole()) {
+            code.absorb(Reach.of(Trait.SETS_REPLICATION_ROLE));
+        }
         code.absorb(
                 switch (row.code().language()) {
                     case "sql", "plpgsql" -> Reach.NOTHING;

@@ -40,6 +40,8 @@ public record Reach(Set<String> sharded, Set<Trait> traits) {
         SHARDED_TRIGGERS,
         /** It calls {@code pg_trigger_depth}. */
         TRIGGER_DEPTH,
+        /** It sets {@code session_replication_role}, which can switch foreign keys off. */
+        SETS_REPLICATION_ROLE,
         /** It changes a setting. */
         SETS_SETTING,
         /** It reads a setting whose name it computes. */

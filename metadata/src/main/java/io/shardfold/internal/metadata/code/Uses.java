@@ -107,6 +107,13 @@ public record Uses(
                 setStatements.stream(), callsOf(SettingUses.WRITER).flatMap(call -> call.literal().stream()));
     }
 
+    /** Whether it, or dynamic SQL in its strings, sets {@code session_replication_role}. */
+    public boolean setsReplicationRole() {
+        return Stream.concat(Stream.of(this), inStrings(strings).stream())
+                .flatMap(Uses::settingsWritten)
+                .anyMatch("session_replication_role"::equalsIgnoreCase);
+    }
+
     /** Whether it computes the name of a setting that it sets. */
     public boolean writesUnnamedSetting() {
         return callsOf(SettingUses.WRITER).anyMatch(Call::isComputed);

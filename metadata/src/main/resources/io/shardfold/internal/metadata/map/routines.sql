@@ -14,7 +14,8 @@ SELECT f.proname::text AS name, f.prokind = 'a' AS aggregate, f.proretset, f.pro
            AND EXISTS (SELECT FROM pg_type WHERE oid = f.proargtypes[0] AND typtype = 'c') AS takes_row,
        f.oid::int8, f.prokind = 'p' AS is_procedure,
        f.prosecdef AND f.prorettype NOT IN ('trigger'::regtype, 'event_trigger'::regtype) AS definer,
-    EXISTS (SELECT FROM unnest(f.proconfig) setting WHERE setting ~ '^[^=]*[.]') AS sets_settings,
+       EXISTS (SELECT FROM unnest(f.proconfig) setting WHERE setting ~ '^[^=]*[.]') AS sets_settings,
+       EXISTS (SELECT FROM unnest(f.proconfig) setting WHERE lower(setting) = 'session_replication_role=replica') AS acts_as_replica,
        coalesce(a.names, '{}') AS argument_names, coalesce(a.modes, '{}') AS argument_modes,
        coalesce(a.kinds, '{}') AS argument_kinds
 FROM pg_proc f
@@ -28,7 +29,7 @@ CROSS JOIN LATERAL (
 WHERE f.oid = ANY ({scope})
 UNION ALL
 SELECT o.oprname::text, false, f.proretset, f.provolatile::text, 'sql', '', quote_ident(f.proname) || '()', false,
-       0, false, false, false, '{}', '{}', '{}'
+       0, false, false, false, false, '{}', '{}', '{}'
 FROM pg_operator o
 JOIN pg_proc f ON f.oid = o.oprcode
 WHERE o.oid >= 16384

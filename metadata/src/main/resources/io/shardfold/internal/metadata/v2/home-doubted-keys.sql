@@ -22,6 +22,12 @@ LANGUAGE sql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
     INSERT INTO shardfold.doubted_key TABLE shardfold.suspended_keys ON CONFLICT DO NOTHING;
 $$;
 
+-- Open to all, since anybody may call code that sets session_replication_role, and a doubt changes no result.
+CREATE FUNCTION shardfold.doubt_unchecked_keys(child regclass, referenced regclass) RETURNS void
+LANGUAGE sql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
+    INSERT INTO shardfold.doubted_key VALUES (child, referenced) ON CONFLICT DO NOTHING;
+$$;
+
 CREATE FUNCTION shardfold.trust_keys(child regclass, referenced regclass) RETURNS void
 LANGUAGE sql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
     SELECT shardfold.require_owner(child);
