@@ -7,7 +7,7 @@ SELECT format_type(a.atttypid, a.atttypmod) AS type, a.attgenerated <> '' AS gen
      LIMIT 1) AS noted,
     CASE WHEN a.attidentity <> '' THEN draw.call ELSE pg_get_expr(e.tree, a.attrelid) END AS expression,
     a.attidentity <> '' OR EXISTS (
-        SELECT FROM regexp_matches(e.tree::text, 'funcid (\d+)', 'g') f JOIN pg_proc p ON p.oid = f[1]::oid
+        SELECT FROM regexp_matches(e.tree::text, 'funcid ([0-9]+)', 'g') f JOIN pg_proc p ON p.oid = f[1]::oid
         WHERE p.provolatile = 'v') AS volatile,
     draw.call, draw.seqincrement
 FROM pg_attribute a JOIN pg_type t ON t.oid = a.atttypid

@@ -148,13 +148,19 @@ public final class Catalog {
             try {
                 String searchPath = Rows.text(server, "SHOW search_path");
                 String role = Rows.text(server, "SHOW role");
+                String standardStrings = Rows.text(server, "SHOW standard_conforming_strings");
                 statement.execute("SELECT pg_catalog.set_config('search_path', 'pg_catalog, pg_temp', true)");
+                statement.execute("SET LOCAL standard_conforming_strings = on");
                 runMigrations(statement, nodeId, cluster);
                 Rows.run(
                         server,
                         "SELECT set_config('role', ?, true), set_config('search_path', ?, true)",
                         role,
                         searchPath);
+                Rows.run(
+                        server,
+                        "SELECT pg_catalog.set_config('standard_conforming_strings', ?, true)",
+                        standardStrings);
                 statement.execute(scope.keep());
             } catch (SQLException e) {
                 throw scope.abandon(server, e);

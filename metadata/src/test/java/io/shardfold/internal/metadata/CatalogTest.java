@@ -35,10 +35,11 @@ class CatalogTest {
     @Test
     void installingIsPartOfTheCallersTransaction() throws SQLException {
         home.setAutoCommit(false);
-        Jdbc.execute(home, "SET search_path = elsewhere");
+        Jdbc.execute(home, "SET search_path = elsewhere", "SET standard_conforming_strings = off");
         Catalog.install(home);
         assertThat(Catalog.version(home)).isEqualTo(Catalog.FORMAT_VERSION);
         assertThat(Jdbc.value(home, "SHOW search_path")).isEqualTo("elsewhere");
+        assertThat(Jdbc.value(home, "SHOW standard_conforming_strings")).isEqualTo("off");
         home.rollback();
         assertThat(Catalog.version(home)).isZero();
         assertThat(MapLoader.load(home)).isSameAs(ShardMap.EMPTY);

@@ -35,9 +35,9 @@ BEGIN
     -- key, and a foreign key's search for the rows that refer to a changed one.
     IF shardfold.may_scan(current_user, shell) AND (
         (caller = '' AND (current_setting('shardfold.maintenance', true) = 'ddl' OR shardfold.is_upkeep(current_query())))
-        OR caller ~* '^\w+\W+\w+\W+(alter\s+table|create\s+(unique\s+)?(index|table\s+\S+\s+partition)|analy[sz]e|reindex)\s'
-        OR caller ~ '^\w+\W+\w+\W+SELECT fk\."'
-        OR split_part(caller, E'\n', 1) ~ ' WHERE \$\d+\S* OPERATOR\(') THEN
+        OR caller ~* $re$^\w+\W+\w+\W+(alter\s+table|create\s+(unique\s+)?(index|table\s+\S+\s+partition)|analy[sz]e|reindex)\s$re$
+        OR caller ~ $re$^\w+\W+\w+\W+SELECT fk\."$re$
+        OR split_part(caller, E'\n', 1) ~ $re$ WHERE \$\d+\S* OPERATOR\($re$) THEN
         RETURN true;
     END IF;
     RAISE assert_failure USING MESSAGE = format('the rows of sharded table %s are not on this server', shell),

@@ -69,8 +69,8 @@ BEGIN
             SELECT shardfold.twin_name(oid), current_user, format(
                 '(new anyelement, old anyelement, tg_name name, tg_when text, tg_level text, tg_op text, tg_relid oid, tg_relname name,'
                 ' tg_table_name name, tg_table_schema name, tg_nargs int, tg_argv text[]) RETURNS anyelement LANGUAGE plpgsql %s AS %L',
-                substring(pg_get_functiondef(oid) FROM '\n((?: SET [^\n]*\n)+)AS '),
-                regexp_replace(prosrc, '\m(pg_catalog\.)?current_query\s*\(\s*\)', 'pg_catalog.current_setting(''shardfold.query'')', 'gi'))
+                substring(pg_get_functiondef(oid) FROM $re$\n((?: SET [^\n]*\n)+)AS $re$),
+                regexp_replace(prosrc, $re$\m(pg_catalog\.)?current_query\s*\(\s*\)$re$, 'pg_catalog.current_setting(''shardfold.query'')', 'gi'))
             FROM used
             UNION
             SELECT shardfold.firer_name(pg_get_userbyid(proowner)), pg_get_userbyid(proowner),
