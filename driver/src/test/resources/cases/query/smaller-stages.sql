@@ -213,3 +213,14 @@ WITH changed AS (UPDATE tool SET kind = 'k6' WHERE kind = 'k7') SELECT tool_id, 
 
 -- case: returning-sees-the-new-value
 UPDATE shop s SET tool_id = 9 FROM tool t WHERE t.tool_id = s.tool_id AND kind = 'k3' RETURNING (SELECT count(*) FROM hire h WHERE h.tool_id = s.tool_id);
+
+-- case: each-arm-of-an-or-narrows-the-stage
+-- rows: 40
+SELECT seq, who FROM hire h JOIN wish w ON w.tool_id = h.tool_id WHERE (h.seq < 5 AND who <> 'w1') OR (who = 'w9' AND (h.seq = 9 OR h.seq = 70 AND who > ''));
+SELECT count(*) FROM hire h JOIN wish w USING (tool_id) WHERE (h.seq < 5 AND who <> 'w1') OR who = 'w9';
+SELECT count(*) FROM hire h JOIN wish w USING (tool_id) WHERE NOT ((h.seq < 5 AND who <> 'w1') OR (h.seq = 9 AND who = 'w9'));
+SELECT who, seq FROM wish w LEFT JOIN hire h USING (tool_id) WHERE (h.seq IS NULL AND who = 'w3') OR (h.seq = 9 AND who = 'w9');
+SELECT who, seq FROM wish w LEFT JOIN hire h ON h.tool_id = w.tool_id AND ((h.seq < 5 AND who <> 'w1') OR (h.seq = 9 AND who = 'w9'));
+SELECT count(*), count(who) FROM hire h FULL JOIN wish w ON h.tool_id = w.tool_id AND ((h.seq < 5 AND who <> 'w1') OR (h.seq = 9 AND who = 'w9'));
+SELECT who FROM wish w WHERE NOT EXISTS (SELECT FROM hire h WHERE (h.seq = 1 AND who = 'w1') OR (h.seq = 0 AND who = 'w2'));
+SELECT count(*) FROM hire h JOIN wish w USING (tool_id) WHERE (who = 'none' AND 1 / (h.seq - 61) = 0) OR (who = 'w9' AND h.seq = 9);

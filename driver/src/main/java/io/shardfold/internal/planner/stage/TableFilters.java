@@ -11,24 +11,56 @@ import io.shardfold.internal.planner.keys.Filter;
 import io.shardfold.internal.sql.Splice;
 import io.shardfold.internal.sql.lex.Span;
 import io.shardfold.internal.sql.tree.Expr;
+import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
+import java.util.stream.Collectors;
 
-/** The conditions that name only one range, and that its servers can evaluate. They can move into its stage. */
-record TableFilters(List<Expr> conditions) {
+/**
+ * What narrows the rows of one range before they are staged.
+ *
+ * @param conditions those that name only the range, and that its servers can evaluate. They can move into its stage.
+ * @param shared those that name other ranges too, and so stay where they are
+ */
+record TableFilters(Range range, List<Expr> conditions, List<Expr> shared) {
     static TableFilters of(Range range) {
-        return new TableFilters(Filter.allOf(range.block()).stream()
+        Map<Boolean, List<Expr>> byOwn = Filter.allOf(range.block()).stream()
                 .filter(filter -> filter.appliesEarlyTo(range) && range.kind() != Range.Kind.FUNCTION)
                 .flatMap(filter -> filter.conditions().stream())
                 .map(Condition::expr)
                 .filter(Objects::nonNull)
-                .filter(condition -> isOwn(range, condition))
-                .toList());
+                .collect(Collectors.partitioningBy(condition -> isOwn(range, condition)));
+        return new TableFilters(range, byOwn.getOrDefault(true, List.of()), byOwn.getOrDefault(false, List.of()));
     }
 
     /** Them as a WHERE clause with a space before it; nothing if there are none. */
     String where(BoundStatement statement) {
-        return conditions.isEmpty() ? "" : " WHERE (" + String.join(") AND (", statement.texts(conditions)) + ")";
+        List<String> all = new ArrayList<>(statement.texts(conditions));
+        shared.forEach(condition -> impliedBy(condition, statement).ifPresent(all::add));
+        return all.isEmpty() ? "" : " WHERE (" + String.join(") AND (", all) + ")";
+    }
+
+    /**
+     * What a row of the range must meet for the condition to be true. Of {@code (a.x = 1 AND b.y = 2) OR (a.x = 3 AND
+     * b.y = 4)}, that is {@code a.x = 1 OR a.x = 3}.
+     */
+    private Optional<String> impliedBy(Expr condition, BoundStatement statement) {
+        boolean needsAll = Exprs.is(condition, "OR");
+        if (!needsAll && !Exprs.is(condition, "AND")) {
+            boolean usable = isOwn(range, condition)
+                    && SafeConditions.isSafe(condition)
+                    && !Exprs.contains(condition, Expr.Subquery.class);
+            return usable ? Optional.of(statement.text(condition)) : Optional.empty();
+        }
+        List<String> parts = condition.operands().stream()
+                .flatMap(operand -> impliedBy(operand, statement).stream())
+                .toList();
+        return parts.isEmpty()
+                        || (needsAll && parts.size() < condition.operands().size())
+                ? Optional.empty()
+                : Optional.of("(" + String.join(needsAll ? ") OR (" : ") AND (", parts) + ")");
     }
 
     boolean contain(Span span) {
