@@ -33,7 +33,7 @@ final class ToHome implements Destination {
             FROM pg_trigger JOIN pg_proc f ON f.oid = tgfoid
             WHERE tgrelid IN (TABLE moving UNION SELECT conrelid FROM pg_constraint WHERE confrelid IN (TABLE moving))
               AND tgtype & 1 = 0 AND tgtype & (4 | 8 | 16) <> 0 AND tgenabled <> 'D' AND pronamespace <> 'shardfold'::regnamespace
-              AND pg_get_triggerdef(pg_trigger.oid) = shardfold.trigger_definition(pg_trigger.oid)
+              AND NOT shardfold.is_left_to_driver(tgqual)
             UNION ALL
             SELECT format('%s has the rule %s', ev_class::regclass, rulename) FROM pg_rewrite WHERE ev_class IN (TABLE moving)""";
 

@@ -267,7 +267,7 @@ class RebalanceTest {
                         "SELECT undistribute_table('teams', cascade_via_foreign_keys => true)")) {
                     Jdbc.execute(
                             connection,
-                            "SET app.all_rows = off; SET extra_float_digits = -5",
+                            "SET app.all_rows = off; SET extra_float_digits = -5; SET quote_all_identifiers = on",
                             change,
                             "SET app.all_rows = on; RESET extra_float_digits");
                     assertThat(Jdbc.rows(connection, everything))

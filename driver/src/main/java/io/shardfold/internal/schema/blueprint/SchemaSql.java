@@ -24,7 +24,7 @@ public final class SchemaSql {
     private static final String CATALOG_READING = """
             SAVEPOINT shardfold_reading;
             SET LOCAL search_path = pg_catalog, pg_temp; SET LOCAL jit = off; SET LOCAL extra_float_digits = 3;
-            SET LOCAL TimeZone = UTC; SET LOCAL random_page_cost = 1""";
+            SET LOCAL TimeZone = UTC; SET LOCAL random_page_cost = 1; SET LOCAL quote_all_identifiers = off""";
 
     private static final String SWAP = """
             SELECT name, coalesce(pg_catalog.current_setting(name, true), ''), pg_catalog.set_config(name, value, true)

@@ -68,7 +68,7 @@ END $$;
 -- The server reads and plans it anew for every write, so it has the body of the bucket's function in place of a call.
 DROP PROCEDURE shardfold.guard_shard;
 CREATE PROCEDURE shardfold.guard_shard(shard regclass, key name)
-LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET client_min_messages = warning AS $$
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET client_min_messages = warning SET quote_all_identifiers = off AS $$
 DECLARE
     kind text := (SELECT shardfold.key_kind(atttypid) FROM pg_attribute WHERE attrelid = shard AND attname = key);
     function text := shardfold.bucket_function(shard, key);

@@ -10,8 +10,13 @@ CREATE FUNCTION shardfold.left_to_driver(condition boolean) RETURNS boolean LANG
 CREATE FUNCTION shardfold.table_name(relation oid) RETURNS text LANGUAGE sql STABLE SET search_path = pg_catalog
 RETURN relation::regclass::text;
 
+-- Whether a trigger's condition is wrapped in left_to_driver.
+CREATE FUNCTION shardfold.is_left_to_driver(tgqual pg_node_tree) RETURNS boolean LANGUAGE sql STABLE
+RETURN coalesce(strpos(tgqual::text, format('{FUNCEXPR :funcid %s ', 'shardfold.left_to_driver'::regproc::oid)) = 1, false);
+
 -- A trigger's definition as the user gave it.
-CREATE FUNCTION shardfold.trigger_definition(trigger oid) RETURNS text LANGUAGE sql STABLE SET search_path = pg_catalog
+CREATE FUNCTION shardfold.trigger_definition(trigger oid) RETURNS text
+LANGUAGE sql STABLE SET search_path = pg_catalog SET quote_all_identifiers = off
 RETURN regexp_replace(replace(pg_get_triggerdef(trigger), ' WHEN (shardfold.left_to_driver(true))', ''),
     ' WHEN \(shardfold\.left_to_driver\((.*?)\)\) EXECUTE FUNCTION ', ' WHEN (\1) EXECUTE FUNCTION ');
 
@@ -142,7 +147,7 @@ BEGIN
         FROM pg_trigger t
         LEFT JOIN unnest(tables, names) wanted (relation, name) ON to_regclass(relation) = tgrelid AND name = tgname
         WHERE tgrelid = ANY (relations) AND tgparentid = 0 AND NOT tgisinternal AND wanted.name IS NOT NULL
-            <> coalesce(strpos(tgqual::text, format('{FUNCEXPR :funcid %s ', 'shardfold.left_to_driver'::regproc::oid)) = 1, false)
+            <> shardfold.is_left_to_driver(tgqual)
     LOOP
         CALL shardfold.redefine_trigger(fault.oid, CASE WHEN NOT fault.wanted THEN shardfold.trigger_definition(fault.oid)
             ELSE shardfold.trigger_left_to_driver(fault.oid) END);

@@ -16,7 +16,7 @@ BEGIN
     FOR trigger IN
         SELECT t.oid FROM shardfold.with_partitions(shells) c JOIN pg_trigger t ON t.tgrelid = c.oid
         WHERE tgparentid = 0 AND NOT tgisinternal AND tgtype & 1 = 1
-          AND pg_get_triggerdef(t.oid) = shardfold.trigger_definition(t.oid)
+          AND NOT shardfold.is_left_to_driver(tgqual)
     LOOP
         CALL shardfold.redefine_trigger(trigger, shardfold.trigger_left_to_driver(trigger));
     END LOOP;
