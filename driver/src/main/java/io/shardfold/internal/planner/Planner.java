@@ -24,6 +24,7 @@ import io.shardfold.internal.planner.bind.ShareLabel;
 import io.shardfold.internal.planner.dml.StageInputs;
 import io.shardfold.internal.planner.dml.WritePushdown;
 import io.shardfold.internal.planner.dml.WritingCtes;
+import io.shardfold.internal.planner.normalize.DropUnusedOutputs;
 import io.shardfold.internal.planner.normalize.Normalize;
 import io.shardfold.internal.planner.normalize.RemoveRedundantWork;
 import io.shardfold.internal.planner.normalize.RowAddresses;
@@ -197,6 +198,7 @@ public final class Planner {
                 WritingCtes::apply,
                 ViewInliner::refuseTemporaryTarget,
                 RemoveRedundantWork::apply,
+                DropUnusedOutputs::apply,
                 StageInputs::apply,
                 WritePushdown::apply,
                 QueryPushdown::apply);
