@@ -224,3 +224,23 @@ SELECT who, seq FROM wish w LEFT JOIN hire h ON h.tool_id = w.tool_id AND ((h.se
 SELECT count(*), count(who) FROM hire h FULL JOIN wish w ON h.tool_id = w.tool_id AND ((h.seq < 5 AND who <> 'w1') OR (h.seq = 9 AND who = 'w9'));
 SELECT who FROM wish w WHERE NOT EXISTS (SELECT FROM hire h WHERE (h.seq = 1 AND who = 'w1') OR (h.seq = 0 AND who = 'w2'));
 SELECT count(*) FROM hire h JOIN wish w USING (tool_id) WHERE (who = 'none' AND 1 / (h.seq - 61) = 0) OR (who = 'w9' AND h.seq = 9);
+
+-- case: columns-that-nothing-reads
+-- unsent: wear
+SELECT n, count(*) FROM (SELECT tool_id, count(*) AS n, max(wear) FROM hire GROUP BY tool_id) g GROUP BY n;
+SELECT tool_id FROM (SELECT tool_id, 1 / (count(*) - count(*)) AS ratio FROM hire GROUP BY tool_id) g;
+SELECT seq FROM (SELECT seq, 1 / (seq - 2) FROM hire ORDER BY seq LIMIT 3) g;
+SELECT count(*) FROM (SELECT max(wear), 1 + 1 FROM hire) g;
+SELECT count(*) FROM (SELECT seq % 5, tool_id % 2 AS odd FROM hire GROUP BY 1, odd) g;
+SELECT a FROM (SELECT tool_id, sum(seq) AS total, max(seq) FROM hire GROUP BY 1 ORDER BY total, 3 LIMIT 4) g (a, b);
+SELECT b FROM (SELECT tool_id, sum(seq) AS total, max(seq) FROM hire GROUP BY 1) g (a, b);
+SELECT count(*) FROM (SELECT tool_id, generate_series(1, 2) FROM hire GROUP BY 1) g;
+SELECT count(*) FROM (SELECT DISTINCT seq % 5, seq % 2 FROM hire) g;
+SELECT who FROM (SELECT max(tool_id) AS tool_id FROM hire GROUP BY days) g NATURAL JOIN wish;
+SELECT to_json(g)::text, g.count FROM (SELECT max(tool_id), count(*) FROM hire GROUP BY days) g;
+SELECT g.to_json::text FROM (SELECT max(tool_id), count(*) FROM hire GROUP BY days) g;
+SELECT (SELECT count(*) FROM wish WHERE tool_id < top) FROM (SELECT max(tool_id) AS top FROM hire GROUP BY days) g;
+SELECT days FROM (SELECT days, seq + 1 FROM hire GROUP BY days) g;
+
+-- case: addresses-that-a-with-entry-returns
+WITH made AS (INSERT INTO hire (shop_id, seq) SELECT tool_id, -seq FROM hire WHERE seq < 60 RETURNING ctid) SELECT count(DISTINCT ctid) FROM made;

@@ -15,7 +15,9 @@ import io.shardfold.internal.sql.tree.Expr;
 import io.shardfold.internal.sql.tree.From;
 import io.shardfold.internal.sql.tree.Query;
 import io.shardfold.internal.sql.tree.Walk;
+import io.shardfold.internal.sql.tree.Write;
 import java.sql.SQLException;
+import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -35,6 +37,8 @@ public final class RowAddresses {
     /** A tid that no other row of the table has. It spreads the bucket over bits that a table under 1 TB leaves unused. */
     private static final String CLUSTER_WIDE =
             " CAST('(' || CAST(%1$s[0] AS bigint) * 32 + %2$s / 128 || ',' || CAST(%1$s[1] AS int) + %2$s %% 128 * 512 || ')' AS tid) ";
+
+    private static final String AS_POINT = " AS pg_catalog.text) AS pg_catalog.point))";
 
     private static final Set<String> ONE_VALUE = Set.of("=", "IS NULL", "IS NOT DISTINCT FROM");
 
@@ -62,7 +66,8 @@ public final class RowAddresses {
                         && table.isSharded()
                         && var.column() == null
                         && var.name().equals("ctid")
-                        && !isOnlyShown(use, block)) {
+                        && !isOnlyShown(use, block)
+                        && !isClusterWide(use, statement)) {
                     rule.addresses.put(use.span(), table);
                 }
             }
@@ -86,6 +91,11 @@ public final class RowAddresses {
         }
     }
 
+    /** A WITH entry that writes is planned again as a statement of its own, with its addresses already rewritten. */
+    private static boolean isClusterWide(Block.Use use, BoundStatement statement) {
+        return statement.sql.canonical().startsWith(AS_POINT, use.span().end());
+    }
+
     private static boolean isOnlyShown(Block.Use use, Block block) {
         boolean shown = block.parent() == null && !block.isAggregated() && block.distinct() == null;
         return block.outputs().stream()
@@ -95,7 +105,11 @@ public final class RowAddresses {
 
     private Splice rewrite() throws SQLException {
         List<Expr> all = Walk.all(statement.top.tree(), Expr.class);
-        List<Query.Item> selected = TextEdits.selectedItems(statement.top.tree());
+        List<Query.Item> selected = new ArrayList<>(TextEdits.selectedItems(statement.top.tree()));
+        for (Write write : Walk.all(statement.top.tree(), Write.class)) {
+            Write.Returning returning = write.returning();
+            selected.addAll(returning == null ? List.of() : returning.items());
+        }
         boolean anySelected = selected.stream().anyMatch(this::holdsAddress);
         for (Expr expr : all) {
             List<Range> tables = expr.operands().stream()
@@ -116,8 +130,7 @@ public final class RowAddresses {
             }
         }
         addresses.forEach((span, table) -> text.replace(
-                span,
-                CLUSTER_WIDE.formatted("(CAST(CAST(" + statement.text(span) + " AS text) AS point))", bucket(table))));
+                span, CLUSTER_WIDE.formatted("(CAST(CAST(" + statement.text(span) + AS_POINT, bucket(table))));
         for (Query.Item item : selected) {
             if (item.alias() == null && ColumnNames.of(item).equals("ctid") && holdsAddress(item)) {
                 text.insert(item.span().end(), " AS ctid ");
