@@ -69,6 +69,12 @@ class ResourcesTest {
     }
 
     @Test
+    void returnedRowsPassThroughASmallHeap(TestCluster cluster) throws Exception {
+        cluster.execute("CREATE TABLE item (id int, label text)", "SELECT create_distributed_table('item', 'id')");
+        assertThat(inOwnJvm(Returning.class, "64m", cluster.url(), "45000")).containsExactly("in order 45000");
+    }
+
+    @Test
     void openingAndClosingLeavesNothingBehind(TestCluster cluster) throws Exception {
         cluster.execute("CREATE TABLE seed (id int)", "SELECT create_distributed_table('seed', 'id')");
         assertThat(inOwnJvm(Container.class, "96m", cluster.url(), System.getProperty("cycles", "50")))
@@ -168,6 +174,27 @@ class ResourcesTest {
                                 .copyOut(
                                         "COPY (SELECT DISTINCT label FROM item) TO STDOUT",
                                         OutputStream.nullOutputStream()));
+            }
+        }
+    }
+
+    /** Gets more rows back from an INSERT than its heap holds. */
+    static final class Returning {
+        private Returning() {}
+
+        public static void main(String[] arguments) throws SQLException {
+            String insert = "INSERT INTO item SELECT generate_series(1, %s), repeat('z', 1500) RETURNING *"
+                    .formatted(arguments[1]);
+            try (Connection connection = DriverManager.getConnection(arguments[0]);
+                    Statement statement = connection.createStatement()) {
+                connection.setAutoCommit(false);
+                statement.execute("EXPLAIN ANALYZE " + insert);
+                statement.setFetchSize(500);
+                int inOrder = 0;
+                for (ResultSet rows = statement.executeQuery(insert); rows.next(); ) {
+                    inOrder += rows.getInt("id") == inOrder + 1 ? 1 : 0;
+                }
+                System.out.println("in order " + inOrder);
             }
         }
     }

@@ -150,7 +150,7 @@ enum Dispatcher implements StoredCode.Plain {
         }
         boolean onHome = plan.last() instanceof Plan.Home;
         Effects.Need need = effects.need(onHome);
-        Request whole = need == Effects.Need.NOTHING
+        Request whole = need == Effects.Need.NOTHING || mayStreamAfterWrites(context, effects, plan)
                 ? request
                 : request.with(request.options().withFetchSize(0));
         // A step on home would commit a function's writes by itself, and the statement may yet have to run again.
@@ -159,6 +159,15 @@ enum Dispatcher implements StoredCode.Plain {
                 plan instanceof Plan.Home || !effects.callsVolatileCode() ? steps : () -> context.atomically(steps);
         boolean mayHideDdl = onHome && effects.mayHideDdl();
         return Capture.around(context, need, mayHideDdl ? () -> Ddl.watch(context, run) : run);
+    }
+
+    /** Whether earlier steps do all the writing, and no commit will close the last step's cursor before it is read. */
+    private static boolean mayStreamAfterWrites(StatementContext context, SideEffects effects, Plan plan)
+            throws SQLException {
+        return context.inTransaction()
+                && effects.ofCalls() == Effects.Need.NOTHING
+                && plan.last() instanceof Plan.Home home
+                && !SideEffects.of(context.map(), home.sql()).writes();
     }
 
     private static boolean isPlainWrite(Queries queries, Source write) throws SQLException {

@@ -133,6 +133,7 @@ final class Explain {
     private long execute(Plan plan, Request inner) throws SQLException {
         if (inner.source().kind().isWrite()) {
             queries.traceWith(trace);
+            queries.passReturnedRows(inner.source(), part -> Result.ofCount(part.drain()));
             try {
                 return queries.dispatch(inner).drain();
             } finally {

@@ -6,7 +6,6 @@ import io.shardfold.internal.core.Result;
 import io.shardfold.internal.core.SqlWork;
 import io.shardfold.internal.exec.builtins.SharedTime;
 import io.shardfold.internal.exec.cache.StatementCache;
-import io.shardfold.internal.exec.rows.StagedRows;
 import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.metadata.Relation;
 import io.shardfold.internal.metadata.Routine;
@@ -72,7 +71,7 @@ public final class Queries {
     private long schemaEdition = Statements.ONCE;
     private @Nullable Plan answering;
     private @Nullable Trace trace;
-    private Map<Source, StagedRows> returnedRows = Map.of();
+    private Map<Source, RowTaker> returnedRows = Map.of();
 
     /**
      * Only if the application's statement is prepared may the texts that are made of it stay prepared on a server, which
@@ -129,14 +128,24 @@ public final class Queries {
         trace = notes;
     }
 
-    void stageReturnedRows(Source write, StagedRows rows) {
-        returnedRows = Map.of(write, rows);
+    /** Reads and closes some rows, and gives their count. */
+    interface RowTaker {
+        Result take(Result rows) throws SQLException;
     }
 
-    /** For a write that returns its rows in many parts. Where they go into a stage, each does so at once. */
+    void passReturnedRows(Source write, RowTaker taker) {
+        returnedRows = Map.of(write, taker);
+    }
+
+    /** Whether the rows of RETURNING go to the application, and not to a later step. */
+    public boolean returnsToCaller() {
+        return returnedRows.isEmpty();
+    }
+
+    /** For a write that returns its rows in many parts. Where a later step takes them, each goes there at once. */
     public Result returned(Source write, Result part) throws SQLException {
-        StagedRows stage = returnedRows.get(write);
-        return stage == null ? part : stage.add(Node.HOME, part);
+        RowTaker taker = returnedRows.get(write);
+        return taker == null ? part : taker.take(part);
     }
 
     /** Notes the plan whose rows the application gets. */

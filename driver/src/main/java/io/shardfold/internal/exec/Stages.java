@@ -182,7 +182,7 @@ final class Stages implements AutoCloseable {
             return trace == null ? count : trace.withBytes(count, rows.bytesFrom(server));
         };
         if (last instanceof Plan.Delegated write) {
-            queries.stageReturnedRows(write.sql(), rows);
+            queries.passReturnedRows(write.sql(), part -> rows.add(Node.HOME, part));
         }
         rows.add(
                 Node.HOME,

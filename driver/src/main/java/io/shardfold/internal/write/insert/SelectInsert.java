@@ -1,15 +1,18 @@
 package io.shardfold.internal.write.insert;
 
 import io.shardfold.internal.core.Result;
+import io.shardfold.internal.core.ResultOptions;
 import io.shardfold.internal.core.SqlWork;
 import io.shardfold.internal.exec.Request;
 import io.shardfold.internal.exec.Statements;
 import io.shardfold.internal.exec.rows.HeldRows;
 import io.shardfold.internal.exec.rows.StagingBudget;
 import io.shardfold.internal.exec.rows.TextRows;
+import io.shardfold.internal.metadata.Column;
 import io.shardfold.internal.session.StatementContext;
 import io.shardfold.internal.sql.Source;
 import io.shardfold.internal.sql.lex.Span;
+import io.shardfold.internal.sql.tree.Expr;
 import io.shardfold.internal.sql.tree.Query;
 import io.shardfold.internal.sql.tree.Write;
 import io.shardfold.internal.write.common.BoundWrite;
@@ -68,11 +71,33 @@ public final class SelectInsert implements WritePlan {
     @Override
     public Result reroute(WriteContext context) throws SQLException {
         context.validate();
+        if (isFetchedInParts(context)) {
+            return context.queries()
+                    .dispatch(context.rewritten("WITH shardfold_returned AS (" + bound.text(insert.span())
+                            + ") SELECT * FROM shardfold_returned"));
+        }
         return context.atomically(() -> {
             try (TextRows rows = context.stream(context.rewritten(query))) {
                 return insertAll(context, rows);
             }
         });
+    }
+
+    /** Whether the application reads RETURNING with a fetch size. Its rows must then wait in a stage, which can spill. */
+    private boolean isFetchedInParts(WriteContext context) {
+        ResultOptions options = context.request().options();
+        return insert.returning() != null
+                && insert.returning().items().stream().allMatch(item -> isPlainColumn(item.expr()))
+                && options.fetchSize() > 0
+                && !options.text()
+                && context.statement().inTransaction()
+                && context.queries().returnsToCaller();
+    }
+
+    /** A stage cannot hold an anonymous record, and would give another {@code ctid}. */
+    private static boolean isPlainColumn(Expr item) {
+        return item instanceof Expr.Star
+                || (item instanceof Expr.Name name && name.parts().stream().noneMatch(Column::isSystem));
     }
 
     private InsertColumns columns(WriteContext context, int width) throws SQLException {
