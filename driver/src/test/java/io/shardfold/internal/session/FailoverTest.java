@@ -67,9 +67,13 @@ class FailoverTest {
     void reset() throws SQLException {
         bank.awaitNothingPrepared();
         bank.reset();
-        for (Database node : cluster.nodes()) {
-            Await.until(
-                    "the decisions are forgotten", () -> node.value(DECISIONS).equals("0"));
+        // Only a client that is connected forgets them.
+        try (Connection client = cluster.connect()) {
+            execute(client, Bank.TOTAL);
+            for (Database node : cluster.nodes()) {
+                Await.until("the decisions are forgotten", () -> node.value(DECISIONS)
+                        .equals("0"));
+            }
         }
     }
 

@@ -152,7 +152,8 @@ class HomeOutageTest extends WithBank {
             execute(withHome, "INSERT INTO journal VALUES ('lost')", bank.add(0, 1));
             execute(without, bank.add(1, 1));
             takeDownHome();
-            assertNames("home is not available", withHome::commit);
+            // The session learns of the loss before its commit or during it, and the message says which.
+            assertNames("home", withHome::commit);
             without.commit();
             assertThat(bank.balances()).containsExactly(0, 1);
             bringBack();
