@@ -153,7 +153,11 @@ class HomeOutageTest extends WithBank {
             execute(without, bank.add(1, 1));
             takeDownHome();
             // The session learns of the loss before its commit or during it, and the message says which.
-            assertNames("home", withHome::commit);
+            assertThatThrownBy(withHome::commit).isInstanceOfSatisfying(SQLException.class, error -> {
+                assertThat(error.getSQLState()).startsWith("08");
+                assertThat(error.getMessage())
+                        .containsAnyOf("home is not available", "the connection to home was lost during the commit");
+            });
             without.commit();
             assertThat(bank.balances()).containsExactly(0, 1);
             bringBack();
