@@ -50,6 +50,15 @@ RESET session_replication_role;
 SELECT count(*) FROM jar j JOIN shelf s ON s.id = j.shelf;
 SELECT count(*) FROM jar WHERE shelf = 1;
 
+-- case: one-that-repeats-a-statement-that-it-ran-before
+DELETE FROM jar WHERE shelf = 99;
+ALTER TABLE jar VALIDATE CONSTRAINT jar_shelf_fkey;
+INSERT INTO jar VALUES (1, 1);
+SET session_replication_role = replica;
+INSERT INTO jar VALUES (1, 99);
+RESET session_replication_role;
+SELECT count(*) FROM jar j JOIN shelf s ON s.id = j.shelf;
+
 -- case: one-that-does-so-in-stored-code
 DELETE FROM jar WHERE shelf <> shop;
 ALTER TABLE jar VALIDATE CONSTRAINT jar_shelf_fkey;

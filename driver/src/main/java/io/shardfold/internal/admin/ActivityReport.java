@@ -4,7 +4,6 @@ import io.shardfold.internal.connection.SessionNames;
 import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.metadata.Rows;
 import io.shardfold.internal.metadata.SqlFile;
-import io.shardfold.internal.metadata.code.Uses;
 import io.shardfold.internal.session.StatementContext;
 import io.shardfold.internal.sql.Source;
 import java.sql.ResultSet;
@@ -21,12 +20,9 @@ final class ActivityReport {
     private ActivityReport() {}
 
     static boolean isReadBy(Source source) {
-        for (Uses.Name relation : source.uses().relations()) {
-            if ("shardfold".equals(relation.schema()) && relation.name().equals("activity")) {
-                return true;
-            }
-        }
-        return false;
+        return source.mentions("activity")
+                && source.uses().relations().stream()
+                        .anyMatch(relation -> "shardfold".equals(relation.schema()) && relation.name().equals("activity"));
     }
 
     static List<List<?>> rows(StatementContext context) throws SQLException {

@@ -21,6 +21,7 @@ import io.shardfold.internal.exec.cache.StatementCache;
 import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.metadata.Relation;
 import io.shardfold.internal.plan.Plan;
+import io.shardfold.internal.plan.SoleBucket;
 import io.shardfold.internal.routine.StoredCode;
 import io.shardfold.internal.session.StatementContext;
 import io.shardfold.internal.sql.Source;
@@ -176,6 +177,10 @@ enum Dispatcher implements StoredCode.Plain {
                 && !write.writesCursorRow()
                 && !joinViews(queries).handles(write));
         return StatementCache.ofPrepared(context, PlainWrite.class, write, examine).is;
+    }
+
+    static Optional<SoleBucket> soleBucketOfWrite(Queries queries, Request write) throws SQLException {
+        return isPlainWrite(queries, write.source()) ? writes(queries).soleBucket(write) : Optional.empty();
     }
 
     private static Result write(Queries queries, Request request) throws SQLException {

@@ -27,6 +27,14 @@ record SideEffects(Effects.Need ofCalls, boolean writes, boolean callsVolatileCo
                 Ddl.mayBeHiddenIn(map, source));
     }
 
+    /** Whether it does no more than its kind of statement says. */
+    boolean areOnlyThoseOf(Source source) {
+        return ofCalls == Effects.Need.NOTHING
+                && !callsVolatileCode
+                && !mayHideDdl
+                && (source.kind().isWrite() ? !holdsWrite(source) : !writes);
+    }
+
     /** What must follow from all of it. */
     Effects.Need need(boolean onHome) {
         return writes ? ofCalls.and(onHome ? Effects.Need.COPIES : Effects.Need.CLAIMS) : ofCalls;

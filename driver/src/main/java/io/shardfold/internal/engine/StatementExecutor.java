@@ -58,8 +58,11 @@ final class StatementExecutor {
         Request request = new Request(source, parameters, options);
         long start = System.nanoTime();
         try {
-
             ErrorBoundary<Answer> work = context -> {
+                Result direct = DirectRoute.run(context, step, request);
+                if (direct != null) {
+                    return new Answer(direct, request, false, false);
+                }
                 Queries queries = Dispatcher.queriesFor(context, source);
                 return new Answer(
                         Dispatcher.start(queries, step, request), request, queries.rewrote(), queries.staged());

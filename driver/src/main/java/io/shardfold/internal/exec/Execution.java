@@ -191,7 +191,7 @@ final class Execution implements AutoCloseable {
         }
         Node node = queries.router.one(plan.route(), plan.sql(), request.parameters());
         if (node != null) {
-            if (plan.writes() && keys.size() == 1 && keys.get(0) instanceof Route.ShardKey key && !key.many()) {
+            if (plan.writes() && plan.route().soleKey().isPresent()) {
                 context.writesOneBucket();
             }
             return onServer(plan, node, access, request, last);

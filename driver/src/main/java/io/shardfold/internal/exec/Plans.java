@@ -6,6 +6,7 @@ import io.shardfold.internal.exec.cache.StatementCache;
 import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.plan.Plan;
 import io.shardfold.internal.plan.Route;
+import io.shardfold.internal.plan.SoleBucket;
 import io.shardfold.internal.plan.Targets;
 import io.shardfold.internal.planner.Planner;
 import io.shardfold.internal.planner.analysis.StatementParts;
@@ -40,6 +41,18 @@ record Plans(StatementContext context) {
 
     Plan of(Request request) throws SQLException {
         Source sql = request.source();
+        Verbatim verbatim = verbatim(request);
+        // A transaction that is on one node reads reference tables there.
+        Optional<Node> node =
+                verbatim.plan instanceof Plan.Home ? context.affinity().nodeInUse() : Optional.empty();
+        if (node.isPresent() && readsOnlyCopies(request)) {
+            return new Plan.Routed(new Route(List.of(new Route.At(node.get()))), sql, false);
+        }
+        return verbatim.plan == null ? general(request) : forText(verbatim.plan, sql);
+    }
+
+    private Verbatim verbatim(Request request) throws SQLException {
+        Source sql = request.source();
         StatementCache.Slot<Verbatim> slot = StatementCache.slot(context, Verbatim.class, sql.fingerprint());
         Verbatim verbatim = slot.get();
         if (verbatim == null) {
@@ -48,13 +61,14 @@ record Plans(StatementContext context) {
                 slot.put(verbatim);
             }
         }
-        // A transaction that is on one node reads reference tables there.
-        Optional<Node> node =
-                verbatim.plan instanceof Plan.Home ? context.affinity().nodeInUse() : Optional.empty();
-        if (node.isPresent() && readsOnlyCopies(request)) {
-            return new Plan.Routed(new Route(List.of(new Route.At(node.get()))), sql, false);
-        }
-        return verbatim.plan == null ? general(request) : forText(verbatim.plan, sql);
+        return verbatim;
+    }
+
+    Optional<SoleBucket> soleBucket(Request request) throws SQLException {
+        Plan plan = mayRouteByPosition(request.source()) ? null : verbatim(request).plan;
+        return plan != null && plan.withoutNotes() instanceof Plan.Routed routed
+                ? routed.route().soleKey().map(key -> new SoleBucket(key.value(), key.kind()::bucket, routed.writes()))
+                : Optional.empty();
     }
 
     private boolean readsOnlyCopies(Request request) throws SQLException {

@@ -10,6 +10,7 @@ import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.metadata.Relation;
 import io.shardfold.internal.metadata.Routine;
 import io.shardfold.internal.plan.Plan;
+import io.shardfold.internal.plan.SoleBucket;
 import io.shardfold.internal.planner.analysis.ColumnType;
 import io.shardfold.internal.planner.stage.StagedTable;
 import io.shardfold.internal.session.Brackets;
@@ -220,6 +221,11 @@ public final class Queries {
     /** The plan for a query or a CALL, or for a write: where it runs, and what must be staged for it. */
     public Plan plan(Request request) throws SQLException {
         return plans.of(request);
+    }
+
+    /** Empty unless one shard key routes the statement as it was written, and all others with its fingerprint. */
+    public Optional<SoleBucket> soleBucket(Request request) throws SQLException {
+        return plans.soleBucket(request);
     }
 
     /** The plan for an INSERT whose rows are known to belong on this node. */

@@ -40,9 +40,8 @@ final class Router {
 
     /** {@link KeyKind#UNKNOWN} unless the route is one shard key that the client can hash. */
     static int bucket(Route route, Source sql, List<Parameter> parameters) {
-        return route.keys().size() == 1 && route.keys().get(0) instanceof Route.ShardKey key && !key.many()
-                ? key.kind().bucket(key.value().in(sql, parameters))
-                : KeyKind.UNKNOWN;
+        Route.ShardKey key = route.soleKey().orElse(null);
+        return key == null ? KeyKind.UNKNOWN : key.kind().bucket(key.value().in(sql, parameters));
     }
 
     /** The nodes of a route, in the map's order. A statement that can touch no row still needs one to answer it. */

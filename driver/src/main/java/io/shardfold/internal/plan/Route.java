@@ -8,6 +8,7 @@ import io.shardfold.internal.metadata.UniqueKey;
 import io.shardfold.internal.sql.Source;
 import java.math.BigDecimal;
 import java.util.List;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -77,6 +78,13 @@ public record Route(List<Key> keys) {
     /** Whether finding the node may take more than one try. */
     public boolean looksUpRow() {
         return keys.stream().anyMatch(UniqueRow.class::isInstance);
+    }
+
+    /** The route's key, if that is one value of the shard key. */
+    public Optional<ShardKey> soleKey() {
+        return keys.size() == 1 && keys.get(0) instanceof ShardKey key && !key.many()
+                ? Optional.of(key)
+                : Optional.empty();
     }
 
     public boolean isAll() {

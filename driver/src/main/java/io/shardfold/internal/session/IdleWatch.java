@@ -35,6 +35,9 @@ final class IdleWatch {
     /** Listening takes a millisecond, so a busy session does it only this often. */
     private static final Duration LISTEN_EVERY = Duration.ofMillis(100);
 
+    /** Even a glance is a system call. A session that has nothing to lose on home can learn of its end this much later. */
+    private static final Duration GLANCE_EVERY = Duration.ofMillis(1);
+
     /** Home ends the session itself, with the error and the log entry that it would have made. */
     private static final String TIME_OUT = "BEGIN; SET LOCAL " + SettingValues.IDLE_IN_TRANSACTION_TIMEOUT + " = 1";
 
@@ -55,6 +58,7 @@ final class IdleWatch {
 
     // The session's own.
     private Deadline nextListening = Deadline.in(Duration.ZERO);
+    private Deadline nextGlance = nextListening;
 
     IdleWatch(
             Cluster cluster,
@@ -106,7 +110,12 @@ final class IdleWatch {
         }
         homeConnection.checkAfterOutage();
         Link home = links.home();
-        boolean listen = (state.mayHoldMoreOnHome() || home.isEnlisted()) && nextListening.hasPassed();
+        boolean needsHome = state.mayHoldMoreOnHome() || home.isEnlisted();
+        if (!needsHome && !nextGlance.hasPassed()) {
+            return;
+        }
+        nextGlance = Deadline.in(GLANCE_EVERY);
+        boolean listen = needsHome && nextListening.hasPassed();
         if (listen) {
             nextListening = Deadline.in(LISTEN_EVERY);
         }

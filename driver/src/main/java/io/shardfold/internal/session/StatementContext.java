@@ -47,7 +47,6 @@ public final class StatementContext {
     private final Clock clock;
     private final StatementClock statementClock;
     private final MovingRows movingRows;
-    private final AtomicWork atomic;
     /** Null unless the session reads from standbys. */
     private final @Nullable ServerChoice choice;
 
@@ -63,8 +62,11 @@ public final class StatementContext {
         this.check = new MapCheck(session, movingRows, planned);
         this.clock = new Clock(links, session.maps, transactions, session.enlister, session.standIn);
         this.statementClock = new StatementClock(session.standIn);
-        this.atomic = new AtomicWork(this);
         this.choice = session.enlister.standbys == null ? null : new ServerChoice(this, session.enlister.standbys);
+    }
+
+    private AtomicWork atomic() {
+        return new AtomicWork(this);
     }
 
     public Settings settings() {
@@ -173,18 +175,18 @@ public final class StatementContext {
 
     /** Runs work that must take effect wholly or not at all. Under autocommit it gets a transaction. Calls can nest. */
     public <T extends @Nullable Object> T atomically(SqlWork<T> work) throws SQLException {
-        return atomic.run(null, work);
+        return atomic().run(null, work);
     }
 
     /** Runs reads inside a transaction, where they can fetch a few rows at a time. They must change nothing. */
     public <T extends @Nullable Object> T withCursors(SqlWork<T> reads) throws SQLException {
-        return atomic.read(reads);
+        return atomic().read(reads);
     }
 
     /** Runs reads that reach several servers, with one clock, and in a transaction if the default isolation level needs one. */
     public <T extends @Nullable Object> T acrossServers(SqlWork<T> reads) throws SQLException {
-        SqlWork<T> timed = () -> clock.sharedBy(reads, atomic);
-        return !inTransaction() && keepsSnapshot() ? atomic.run(null, timed) : timed.run();
+        SqlWork<T> timed = () -> clock.sharedBy(reads, atomic());
+        return !inTransaction() && keepsSnapshot() ? atomic().run(null, timed) : timed.run();
     }
 
     /**
@@ -196,7 +198,7 @@ public final class StatementContext {
         if (!readsInSnapshots()) {
             return choice == null ? reads.run(null) : choice.withoutSnapshots(servers, reads);
         }
-        return atomic.read(() -> {
+        return atomic().read(() -> {
             Transaction transaction = Objects.requireNonNull(session.enlister.transaction());
             try {
                 Snapshots snapshots = new Snapshots(session, transaction, openSnapshots++, steps);
@@ -412,7 +414,7 @@ public final class StatementContext {
 
     public Maintenance maintenance() {
         links.mayLeaveState();
-        return new Maintenance(this, atomic);
+        return new Maintenance(this, atomic());
     }
 
     public SideConnections side() {

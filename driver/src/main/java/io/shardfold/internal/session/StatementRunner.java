@@ -7,6 +7,7 @@ import io.shardfold.internal.connection.Links;
 import io.shardfold.internal.connection.Watchdog;
 import io.shardfold.internal.core.Errors;
 import io.shardfold.internal.core.Failures;
+import io.shardfold.internal.core.SqlWork;
 import java.sql.BatchUpdateException;
 import java.sql.SQLException;
 import java.time.Duration;
@@ -36,7 +37,7 @@ final class StatementRunner {
     private final @Nullable StandbyPicker standbys;
 
     /** That of the latest attempt. */
-    private StatementContext context;
+    private @Nullable StatementContext latest;
 
     /** No mover waits for a write that starts while rows are moving. It gets a transaction, to be checked before it commits. */
     private boolean amidMove;
@@ -47,22 +48,31 @@ final class StatementRunner {
         this.activity = session.activity;
         this.transactions = session.transactions;
         this.standbys = session.enlister.standbys;
-        this.context = new StatementContext(session, null);
     }
 
     <T extends @Nullable Object> T statement(int timeoutSeconds, Repetition repetition, StatementContext.Work<T> work)
             throws SQLException {
-        return command(
-                timeoutSeconds,
-                unchecked -> attempts(repetition, attempt -> {
-                    if (session.state.mayHaveTemporaryViews()) {
-                        attempt.scope(); // Reading it shows whether they have changed, and with them the session's map.
-                    }
-                    return work.run(attempt);
-                }));
+        return inTurn(timeoutSeconds, () -> attempts(repetition, work));
     }
 
     <T extends @Nullable Object> T command(int timeoutSeconds, StatementContext.Work<T> work) throws SQLException {
+        return inTurn(timeoutSeconds, () -> work.run(nextAttempt(null)));
+    }
+
+    private StatementContext nextAttempt(@Nullable Lease planned) {
+        latest = new StatementContext(session, planned);
+        return latest;
+    }
+
+    private <T extends @Nullable Object> T run(StatementContext context, StatementContext.Work<T> work)
+            throws SQLException {
+        if (session.state.mayHaveTemporaryViews()) {
+            context.scope(); // Reading it shows whether they have changed, and with them the session's map.
+        }
+        return work.run(context);
+    }
+
+    private <T extends @Nullable Object> T inTurn(int timeoutSeconds, SqlWork<T> work) throws SQLException {
         session.turn.lock();
         Future<?> timeout = null;
         try {
@@ -80,7 +90,7 @@ final class StatementRunner {
             if (standbys != null) {
                 standbys.dismissLost();
             }
-            T result = work.run(context);
+            T result = work.run();
             settle();
             transactions.restoreHome();
             return result;
@@ -90,8 +100,10 @@ final class StatementRunner {
             if (timeout != null) {
                 timeout.cancel(false);
             }
-            session.statementResources.forEach(Failures::discard);
-            session.statementResources.clear();
+            if (!session.statementResources.isEmpty()) {
+                session.statementResources.forEach(Failures::discard);
+                session.statementResources.clear();
+            }
             activity.end();
             links.endStatement();
             session.giveBackIfFree();
@@ -151,7 +163,7 @@ final class StatementRunner {
         SQLException named = links.lost()
                 .map(link -> watchdog.explain(link.node(), thrown))
                 .orElseGet(() -> hasLostHome() ? session.home.explain(thrown) : thrown);
-        if (!activity.isCancelled() || context.check.looseWrites() > 0) {
+        if (!activity.isCancelled() || (latest != null && latest.check.looseWrites() > 0)) {
             return named;
         }
         SQLException cancelled = Errors.server(
@@ -189,14 +201,15 @@ final class StatementRunner {
         int overtaken = 0;
         for (int attempt = 1; ; attempt++) {
             Lease lease = leaseFor(!isCheapToRepeat || overtaken >= MOST_OVERTAKEN, first);
-            context = new StatementContext(session, lease);
+            StatementContext context = nextAttempt(lease);
+            MapCheck check = context.check;
             T result = null;
             boolean ran = false;
             boolean keep = false;
             try {
-                result = amidMove ? context.atomically(() -> work.run(context)) : work.run(context);
+                result = amidMove ? context.atomically(() -> run(context, work)) : run(context, work);
                 ran = true;
-                keep = stands(result, transaction, mayRepeat(repetition, transaction, attempt), first);
+                keep = stands(check, result, transaction, mayRepeat(check, repetition, transaction, attempt), first);
                 if (keep) {
                     return result;
                 }
@@ -208,17 +221,17 @@ final class StatementRunner {
                 if (Failures.isLostConnection(e)) {
                     Termination.check(session, e);
                 }
-                boolean again = mayRepeat(repetition, transaction, attempt);
+                boolean again = mayRepeat(check, repetition, transaction, attempt);
                 if (standbys == null || !again || !standbys.givesWay(e, first)) {
-                    rethrowUnlessCurable(e, transaction, again && first);
+                    rethrowUnlessCurable(check, e, transaction, again && first);
                 }
-                amidMove |= context.check.wasTurnedBack() && lease.rowsMoving();
+                amidMove |= check.wasTurnedBack() && lease.rowsMoving();
             } finally {
                 if (!keep) {
                     Failures.discard(result);
                 }
             }
-            overtaken += context.check.wasTurnedBack() ? 0 : 1;
+            overtaken += check.wasTurnedBack() ? 0 : 1;
             if (transaction != null && first) {
                 transactions.restart(transaction);
             }
@@ -227,11 +240,11 @@ final class StatementRunner {
         }
     }
 
-    private boolean mayRepeat(Repetition repetition, @Nullable Transaction transaction, int attempt) {
+    private static boolean mayRepeat(MapCheck check, Repetition repetition, @Nullable Transaction transaction, int attempt) {
         return attempt < MOST_ATTEMPTS
                 && switch (repetition) {
                     case ALWAYS -> true;
-                    case IN_ONE_TRANSACTION -> transaction != null || context.check.isInOneTransaction();
+                    case IN_ONE_TRANSACTION -> transaction != null || check.isInOneTransaction();
                     case NEVER -> false;
                 };
     }
@@ -265,9 +278,9 @@ final class StatementRunner {
     private <T extends @Nullable Object> T undoableAttempts(
             Transaction transaction, boolean mayLetRowsMove, StatementContext.Work<T> work) throws SQLException {
         for (int attempt = 1; ; attempt++) {
-            context = new StatementContext(session, leaseFor(!mayLetRowsMove || attempt > MOST_OVERTAKEN, false));
+            StatementContext context = nextAttempt(leaseFor(!mayLetRowsMove || attempt > MOST_OVERTAKEN, false));
             try {
-                return AtomicWork.inSavepoint(session, SAVEPOINT, () -> runAndCheck(transaction, work));
+                return AtomicWork.inSavepoint(session, SAVEPOINT, () -> runAndCheck(context, transaction, work));
             } catch (SQLException e) {
                 if (attempt == MOST_ATTEMPTS || transaction.hasFailed() || !context.check.explains(e)) {
                     throw e;
@@ -277,11 +290,11 @@ final class StatementRunner {
         }
     }
 
-    private <T extends @Nullable Object> T runAndCheck(Transaction transaction, StatementContext.Work<T> work)
+    private <T extends @Nullable Object> T runAndCheck(StatementContext context, Transaction transaction, StatementContext.Work<T> work)
             throws SQLException {
         // The servers that got only the savepoint are none of the statement's.
         links.nextStatement();
-        T result = work.run(context);
+        T result = run(context, work);
         boolean keep = false;
         try {
             keep = context.check.passes(transaction);
@@ -297,12 +310,12 @@ final class StatementRunner {
     }
 
     /** Whether an attempt that has succeeded is still right under the present map. If not, it should run again. */
-    private boolean stands(@Nullable Object result, @Nullable Transaction transaction, boolean again, boolean first)
+    private boolean stands(MapCheck check, @Nullable Object result, @Nullable Transaction transaction, boolean again, boolean first)
             throws SQLException {
-        if (context.check.looseWrites() > 0) {
-            return context.check.passesAfterCommit(result, again);
+        if (check.looseWrites() > 0) {
+            return check.passesAfterCommit(result, again);
         }
-        if (context.check.passes(transaction)) {
+        if (check.passes(transaction)) {
             return true;
         }
         boolean onlyReadNodes = links.written().isEmpty() && !links.used().contains(links.home());
@@ -313,11 +326,10 @@ final class StatementRunner {
     }
 
     /** Returns if another attempt may succeed where this one has failed. */
-    private void rethrowUnlessCurable(SQLException error, @Nullable Transaction transaction, boolean mayStartOver)
+    private void rethrowUnlessCurable(MapCheck check, SQLException error, @Nullable Transaction transaction, boolean mayStartOver)
             throws SQLException {
-        MapCheck check = context.check;
         boolean repeatable = mayStartOver && !check.isWaived();
-        if (repeatable && (check.wasTurnedBack() || metDeadConnection(error))) {
+        if (repeatable && (check.wasTurnedBack() || metDeadConnection(check, error))) {
             return;
         }
         if (repeatable && check.looseWrites() == 0 && error instanceof Watchdog.PassedOver passedOver) {
@@ -328,24 +340,24 @@ final class StatementRunner {
         if (!check.explains(error)) {
             throw error;
         }
-        if (!mayStartOver || (transaction == null && !amidMove && mayHaveCommittedPart(error))) {
+        if (!mayStartOver || (transaction == null && !amidMove && mayHaveCommittedPart(check, error))) {
             throw transaction == null && !amidMove ? error : check.restate(error);
         }
     }
 
     /** Under autocommit a single failed write has undone itself, but pgjdbc may commit a long batch in parts. */
-    private boolean mayHaveCommittedPart(SQLException error) {
+    private boolean mayHaveCommittedPart(MapCheck check, SQLException error) {
         return error instanceof BatchUpdateException
-                ? context.check.looseWrites() > 0 || links.used().contains(links.home())
-                : context.check.looseWrites() > 1;
+                ? check.looseWrites() > 0 || links.used().contains(links.home())
+                : check.looseWrites() > 1;
     }
 
     /** After a node has restarted, each session learns of it from the first statement that it sends there. */
-    private boolean metDeadConnection(SQLException error) {
+    private boolean metDeadConnection(MapCheck check, SQLException error) {
         return Failures.isLostConnection(error)
                 && !Failures.isNetworkTimeout(error)
                 && !Failures.is(error, Failures.UNKNOWN_OUTCOME)
-                && context.check.looseWrites() == 0
+                && check.looseWrites() == 0
                 && links.foundOneDead();
     }
 }

@@ -25,10 +25,12 @@ final class Fingerprint {
     Fingerprint(Source source) {
         String text = source.canonical();
         // The name of a setting that only home can read gives its statement another plan than other names do.
-        List<Token> kept = source.uses()
-                .settingsRead()
-                .filter(name -> !SettingUses.isAlikeOnNodes(name.value()))
-                .toList();
+        List<Token> kept = source.mentions(SettingUses.READER)
+                ? source.uses()
+                        .settingsRead()
+                        .filter(name -> !SettingUses.isAlikeOnNodes(name.value()))
+                        .toList()
+                : List.of();
         StringBuilder shape = new StringBuilder(text.length() + 8);
         int copied = 0;
         for (Token token : source.tokens()) {

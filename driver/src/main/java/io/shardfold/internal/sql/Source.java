@@ -139,6 +139,16 @@ public final class Source {
         return found;
     }
 
+    /** Whether one of its tokens is this name, which is much quicker to tell than what it {@link #uses}. */
+    public boolean mentions(String name) {
+        for (Token token : tokens) {
+            if (token.isName() && token.value().equals(name)) {
+                return true;
+            }
+        }
+        return false;
+    }
+
     /** The code of a DO block; empty for any other statement. */
     public List<String> blockCode() {
         return isBlock()

@@ -8,6 +8,7 @@ import io.shardfold.internal.exec.Queries;
 import io.shardfold.internal.exec.Request;
 import io.shardfold.internal.exec.cache.StatementCache;
 import io.shardfold.internal.plan.Plan;
+import io.shardfold.internal.plan.SoleBucket;
 import io.shardfold.internal.session.StatementContext;
 import io.shardfold.internal.sql.Source;
 import io.shardfold.internal.write.common.WriteContext;
@@ -46,6 +47,21 @@ public final class Writes {
         return prepare(request.source()).plan().explain(context(request));
     }
 
+    /** Empty unless the write is complete once one node has run it as it was written. */
+    public Optional<SoleBucket> soleBucket(Request request) throws SQLException {
+        try {
+            Prepared prepared = prepare(request.source());
+            Optional<WritePlan> plan = request.source().prepared()
+                    ? Optional.of(prepared.plan())
+                    : prepared.plan().forAnyLiterals();
+            return prepared.sharded() && prepared.need() == Effects.Need.NOTHING && plan.isPresent()
+                    ? plan.get().soleBucket(context(request))
+                    : Optional.empty();
+        } catch (SQLException e) {
+            throw aboutUsersText(e, request);
+        }
+    }
+
     public Result reroute(Request request) throws SQLException {
         return prepare(request.source()).plan().reroute(context(request));
     }
@@ -71,11 +87,7 @@ public final class Writes {
 
     /** A plain statement seldom comes again with the same literals, so it is kept by its fingerprint or not at all. */
     public Prepared prepare(Source source) throws SQLException {
-        StatementCache.Slot<Prepared> slot = StatementCache.slot(
-                statement,
-                Prepared.class,
-                source.prepared() ? source.canonical() : source.fingerprint(),
-                source.prepared());
+        StatementCache.Slot<Prepared> slot = StatementCache.ofShape(statement, Prepared.class, source);
         Prepared kept = slot.get();
         if (kept != null) {
             return kept;

@@ -33,7 +33,11 @@ public final class SharedTime {
      * @param source the statement, with a call in place of each literal such as {@code 'now'}
      * @param ofStatement whether its text or its stored code calls {@code statement_timestamp()}
      */
-    public record Reading(Source source, boolean inText, boolean inStoredCode, boolean ofStatement) {}
+    public record Reading(Source source, boolean inText, boolean inStoredCode, boolean ofStatement) {
+        public boolean isAny() {
+            return inText || inStoredCode || ofStatement;
+        }
+    }
 
     private final StatementContext context;
 
@@ -44,6 +48,11 @@ public final class SharedTime {
 
     public SharedTime(StatementContext context) {
         this.context = context;
+    }
+
+    /** Whether one of the statement's constants may be a time such as {@code 'now'}. */
+    public static boolean mayBeConstantIn(Source source) {
+        return TimeLiterals.mayBeIn(source);
     }
 
     /** Call it before a statement reaches any server. */

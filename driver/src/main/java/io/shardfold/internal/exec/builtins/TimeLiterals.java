@@ -67,7 +67,7 @@ final class TimeLiterals {
     }
 
     static Source asCalls(StatementContext context, Source source) throws SQLException {
-        if (source.tokens().stream().noneMatch(TimeLiterals::mayBeOne)) {
+        if (!mayBeIn(source)) {
             return source;
         }
         Tree tree;
@@ -77,6 +77,15 @@ final class TimeLiterals {
             return source;
         }
         return source.withText(new TimeLiterals(context, source).replaceAll(tree));
+    }
+
+    static boolean mayBeIn(Source source) {
+        for (Token token : source.tokens()) {
+            if (mayBeOne(token)) {
+                return true;
+            }
+        }
+        return false;
     }
 
     private static boolean mayBeOne(Token token) {

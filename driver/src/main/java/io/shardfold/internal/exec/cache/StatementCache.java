@@ -78,6 +78,11 @@ public final class StatementCache {
         return of(context).new Slot<>(type, key);
     }
 
+    /** The place for a value that holds for a prepared text, or for all plain texts with this one's fingerprint. */
+    public static <T> Slot<T> ofShape(StatementContext context, Class<T> type, Source source) throws SQLException {
+        return slot(context, type, source.prepared() ? source.canonical() : source.fingerprint(), source.prepared());
+    }
+
     /** Works a value out once for a prepared statement. A plain statement's text seldom comes again, and is not kept. */
     public static <T> T ofPrepared(StatementContext context, Class<T> type, Source source, SqlWork<T> workOut)
             throws SQLException {

@@ -5,6 +5,7 @@ import io.shardfold.internal.exec.Request;
 import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.plan.Plan;
 import io.shardfold.internal.plan.Route;
+import io.shardfold.internal.plan.SoleBucket;
 import io.shardfold.internal.sql.Source;
 import java.sql.SQLException;
 import java.util.List;
@@ -27,6 +28,11 @@ public record InPlaceWrite(@Nullable Source edited) implements WritePlan {
     @Override
     public Optional<WritePlan> forAnyLiterals() {
         return edited == null ? Optional.of(this) : Optional.empty();
+    }
+
+    @Override
+    public Optional<SoleBucket> soleBucket(WriteContext context) throws SQLException {
+        return edited == null ? context.queries().soleBucket(context.request()) : Optional.empty();
     }
 
     @Override

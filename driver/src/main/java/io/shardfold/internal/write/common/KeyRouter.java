@@ -8,6 +8,7 @@ import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.metadata.Relation;
 import io.shardfold.internal.metadata.Rows;
 import io.shardfold.internal.metadata.ShardMap;
+import io.shardfold.internal.plan.SoleBucket;
 import io.shardfold.internal.session.StatementContext;
 import java.sql.SQLException;
 import java.util.Arrays;
@@ -70,6 +71,11 @@ public final class KeyRouter {
         boolean rounded =
                 value != null && column.rounds() && kind.fractionDigits(value).orElse(0) > keptDigits;
         return trimmed || rounded ? KeyKind.UNKNOWN : kind.bucket(value);
+    }
+
+    /** For a statement that adds one row, with this key. */
+    public SoleBucket ofNewRow(ConstantValue key) {
+        return new SoleBucket(key.source(), this::bucket, true);
     }
 
     /** Null if only PostgreSQL can say what assigning this value stores. */

@@ -4,6 +4,7 @@ import io.shardfold.internal.core.Result;
 import io.shardfold.internal.exec.Request;
 import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.plan.Plan;
+import io.shardfold.internal.plan.SoleBucket;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
@@ -21,6 +22,11 @@ public interface WritePlan {
 
     /** A plan that is right for every statement with this one's fingerprint, if there is one. */
     default Optional<WritePlan> forAnyLiterals() {
+        return Optional.empty();
+    }
+
+    /** Empty unless {@link #run} does no more than send the statement, as it was written, to the node of one bucket. */
+    default Optional<SoleBucket> soleBucket(WriteContext context) throws SQLException {
         return Optional.empty();
     }
 

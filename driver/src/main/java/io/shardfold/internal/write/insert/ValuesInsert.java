@@ -12,6 +12,7 @@ import io.shardfold.internal.metadata.Quote;
 import io.shardfold.internal.metadata.ShardMap;
 import io.shardfold.internal.plan.Plan;
 import io.shardfold.internal.plan.Route;
+import io.shardfold.internal.plan.SoleBucket;
 import io.shardfold.internal.planner.keys.ConstantKeys;
 import io.shardfold.internal.sql.Source;
 import io.shardfold.internal.sql.tree.Query;
@@ -178,6 +179,13 @@ public final class ValuesInsert implements WritePlan {
     }
 
     @Override
+    public Optional<SoleBucket> soleBucket(WriteContext context) {
+        return verbatim && grid.size() == 1
+                ? Optional.ofNullable(grid.key(0)).map(router::ofNewRow)
+                : Optional.empty();
+    }
+
+    @Override
     public Optional<WritePlan> forAnyLiterals() {
         ConstantValue key = grid.key(0);
         return single == null || evaluation != null || key == null
@@ -194,6 +202,11 @@ public final class ValuesInsert implements WritePlan {
             return owner == null
                     ? InsertPlanner.plan(context.bind(), null).run(context)
                     : context.on(owner, context.request());
+        }
+
+        @Override
+        public Optional<SoleBucket> soleBucket(WriteContext context) {
+            return Optional.of(router.ofNewRow(key));
         }
 
         @Override
