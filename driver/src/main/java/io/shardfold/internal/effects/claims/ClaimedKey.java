@@ -109,10 +109,11 @@ record ClaimedKey(Relation table, String name, UniqueKey.Claim claim, String val
                     IF TG_OP = 'UPDATE' THEN
                         IF record_image_eq(ROW(%4$s), ROW(%5$s)) THEN
                             pair := set_config('shardfold.claim_pair', '', true);
-                            RETURN NULL;
+                            RETURN shardfold_new;
                         END IF;
                     ELSIF shardfold.is_claimed_ahead() THEN
-                        RETURN NULL;
+                        pair := set_config('shardfold.claim_pair', '', true);
+                        RETURN shardfold_new;
                     END IF;
                     IF TG_OP <> 'INSERT' THEN
                         DECLARE %2$s

@@ -1,5 +1,5 @@
--- Which buckets a node accepts rows of. Each table's guard casts the row's bucket to one domain, whose check can change
--- without a lock on any table. The server keeps that check planned, whereas it would plan a function for every write.
+-- Which buckets a node accepts rows of. Each table's guard casts the row's shard key to a domain, whose check can change
+-- without a lock on any table. The server keeps that check planned, whereas it reads and plans the guard for every write.
 
 CREATE TABLE shardfold.share (
     only_row boolean PRIMARY KEY DEFAULT true CHECK (only_row),
@@ -8,17 +8,27 @@ CREATE TABLE shardfold.share (
 INSERT INTO shardfold.share (buckets) VALUES ('{[0,4096)}');
 GRANT SELECT ON shardfold.share TO PUBLIC;
 
--- A row's bucket, plus 4096 times the OID of its table, which an error should name.
-CREATE DOMAIN shardfold.accepted_bucket AS int8 CONSTRAINT accepted CHECK (true);
+-- One for each common kind of key. Guards work out the bucket of the other kinds themselves.
+CREATE DOMAIN shardfold.accepted_integer AS int8 CONSTRAINT accepted CHECK (true);
+CREATE DOMAIN shardfold.accepted_text AS text CONSTRAINT accepted CHECK (true);
+CREATE DOMAIN shardfold.accepted_uuid AS uuid CONSTRAINT accepted CHECK (true);
+CREATE DOMAIN shardfold.accepted_bucket AS int CONSTRAINT accepted CHECK (true);
+
+-- The guarded tables that this transaction writes, for an error to name. Passing the table would slow every write down.
+CREATE FUNCTION shardfold.tables_being_written() RETURNS text LANGUAGE sql SET search_path = pg_catalog, pg_temp AS $$
+    SELECT string_agg(DISTINCT relname, ' or ')
+    FROM pg_locks JOIN pg_constraint ON conrelid = relation JOIN pg_class c ON c.oid = coalesce(pg_partition_root(relation), relation)
+    WHERE pid = pg_backend_pid() AND mode NOT IN ('AccessShareLock', 'RowShareLock')
+      AND conname IN ('shardfold_bucket', 'shardfold_claim_bucket')
+$$;
 
 -- The slow way in, for a bucket that is about to leave or has just come. A mover takes the lock, the "fence", for itself.
 -- It thereby waits for the transactions that have written such a bucket, and turns later ones back. The driver undoes their
 -- statement and waits. Waiting here would keep the row that a BEFORE trigger has locked, which the mover needs.
-CREATE FUNCTION shardfold.admit(place int8) RETURNS boolean
+CREATE FUNCTION shardfold.admit(bucket int) RETURNS boolean
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-    bucket int := place & 4095;
-    shard pg_class;
+    shard text;
 BEGIN
     IF (SELECT bucket <@ buckets FROM shardfold.share) THEN
         IF NOT pg_try_advisory_xact_lock_shared(1397115972, 71) THEN
@@ -41,19 +51,24 @@ BEGIN
     IF shardfold.in_maintenance() THEN
         RETURN true;
     END IF;
-    SELECT * INTO shard FROM pg_class WHERE oid = (place >> 12)::oid;
-    RAISE check_violation USING CONSTRAINT = 'shardfold_bucket', TABLE = coalesce(shard.relname, ''),
-        MESSAGE = format('new row for relation "%s" violates check constraint "shardfold_bucket"', shard.relname),
+    shard := coalesce(shardfold.tables_being_written(), '');
+    RAISE check_violation USING CONSTRAINT = 'shardfold_bucket', TABLE = shard,
+        MESSAGE = format('new row for relation "%s" violates check constraint "shardfold_bucket"', shard),
         DETAIL = format('This node does not own bucket %s.', bucket);
 END $$;
 
 -- Lets these buckets pass at the cost of one comparison.
 CREATE PROCEDURE shardfold.accept_at_once(buckets int4multirange)
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    kind text;
 BEGIN
-    ALTER DOMAIN shardfold.accepted_bucket DROP CONSTRAINT accepted;
-    EXECUTE format('ALTER DOMAIN shardfold.accepted_bucket ADD CONSTRAINT accepted'
-        ' CHECK ((VALUE & 4095)::int <@ %L::int4multirange OR shardfold.admit(VALUE)) NOT VALID', buckets);
+    FOREACH kind IN ARRAY '{integer,text,uuid,bucket}'::text[] LOOP
+        EXECUTE format('ALTER DOMAIN shardfold.accepted_%1$s DROP CONSTRAINT accepted;'
+            ' ALTER DOMAIN shardfold.accepted_%1$s ADD CONSTRAINT accepted'
+            ' CHECK (%2$s <@ %3$L::int4multirange OR shardfold.admit(%2$s)) NOT VALID',
+            kind, CASE kind WHEN 'bucket' THEN 'VALUE' ELSE 'shardfold.bucket(VALUE)' END, buckets);
+    END LOOP;
 END $$;
 
 -- While no table is sharded, home deals the buckets out anew without telling the nodes. Whoever shards the first one does.
@@ -81,8 +96,8 @@ BEGIN
         SELECT c.conrelid::regclass AS shard, a.attname AS key
         FROM pg_constraint c JOIN pg_attribute a ON a.attrelid = c.conrelid AND a.attnum = c.conkey[1]
         WHERE c.conname = 'shardfold_bucket' AND c.coninhcount = 0 AND (tables IS NULL OR c.conrelid = ANY (tables))
-          AND NOT EXISTS (SELECT FROM pg_depend WHERE classid = c.tableoid AND objid = c.oid
-                          AND refclassid = 'pg_type'::regclass AND refobjid = 'shardfold.accepted_bucket'::regtype)
+          AND NOT EXISTS (SELECT FROM pg_depend JOIN pg_type t ON (t.tableoid, t.oid) = (refclassid, refobjid)
+                          WHERE classid = c.tableoid AND objid = c.oid AND typnamespace = 'shardfold'::regnamespace)
           AND (unless_for IS NULL OR strpos(pg_get_constraintdef(c.oid), quote_literal(unless_for)) = 0)
         ORDER BY c.conrelid::regclass::text
     LOOP

@@ -65,17 +65,21 @@ EXCEPTION WHEN data_exception THEN
 END $$;
 
 -- A CHECK is the cheapest guard, and no later trigger can get around it. NOT VALID spares the scan.
--- The server reads and plans it anew for every write, so it has the body of the bucket's function in place of a call.
+-- The server reads and plans it anew for every write, so it is one cast, or has the body of a function in place of a call.
 DROP PROCEDURE shardfold.guard_shard;
 CREATE PROCEDURE shardfold.guard_shard(shard regclass, key name)
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET client_min_messages = warning SET quote_all_identifiers = off AS $$
 DECLARE
     kind text := (SELECT shardfold.key_kind(atttypid) FROM pg_attribute WHERE attrelid = shard AND attname = key);
     function text := shardfold.bucket_function(shard, key);
-    body text := pg_get_function_sqlbody(coalesce(
-        to_regproc(function)::oid, format('%s(%s)', function, replace(kind, 'integer', 'int8'))::regprocedure::oid));
-    bucket text := coalesce(replace(substring(body FROM '^RETURN (.*)$'), 'key', quote_ident(key)), format('%s(%I)', function, key));
+    body text := substring(pg_get_function_sqlbody(to_regproc(function)) FROM '^RETURN (.*)$');
 BEGIN
-    EXECUTE format('ALTER TABLE %s DROP CONSTRAINT IF EXISTS shardfold_bucket, ADD CONSTRAINT shardfold_bucket'
-        ' CHECK ((%s + tableoid::int8 * 4096)::shardfold.accepted_bucket IS NOT NULL) NOT VALID', shard, bucket);
+    EXECUTE format('ALTER TABLE %s DROP CONSTRAINT IF EXISTS shardfold_bucket, ADD CONSTRAINT shardfold_bucket CHECK (%s) NOT VALID',
+        shard,
+        CASE WHEN kind IN ('integer', 'text', 'uuid')
+            -- The domain checks a NULL too.
+            THEN format('%1$I::shardfold.accepted_%2$s IS NOT NULL OR %1$I IS NULL', key, kind)
+            ELSE format('(%s)::shardfold.accepted_bucket IS NOT NULL',
+                        coalesce(replace(body, 'key', quote_ident(key)), format('%s(%I)', function, key)))
+        END);
 END $$;

@@ -33,20 +33,21 @@ CREATE FUNCTION shardfold.is_claimed_ahead() RETURNS boolean LANGUAGE sql
 CREATE OR REPLACE FUNCTION shardfold.log_claims() RETURNS trigger
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-    key bigint := TG_ARGV[0];
-    batch_id uuid := nullif(current_setting('shardfold.claim_batch', true), '');
-    opening boolean := batch_id IS NULL;
+    key bigint;
+    batch_id uuid;
+    opening boolean;
     pair shardfold.claim_value[];
 BEGIN
-    IF shardfold.is_claimed_ahead() THEN
+    -- Most calls have nothing to log, and each expression costs them a fresh start in every transaction.
+    IF TG_LEVEL = 'ROW' AND current_setting('shardfold.claim_pair', true) = '' THEN
+        RETURN NEW;
+    END IF;
+    IF current_setting('shardfold.moving', true) = 'on' OR shardfold.is_claimed_ahead() THEN
         RETURN NULL;
     END IF;
-    IF TG_LEVEL = 'ROW' THEN
-        pair := nullif(current_setting('shardfold.claim_pair'), '');
-    END IF;
-    IF TG_LEVEL = 'ROW' AND pair IS NULL OR current_setting('shardfold.moving', true) = 'on' THEN
-        RETURN NULL;
-    END IF;
+    key := TG_ARGV[0];
+    batch_id := nullif(current_setting('shardfold.claim_batch', true), '');
+    opening := batch_id IS NULL;
     IF NOT EXISTS (SELECT FROM shardfold.claimed_key WHERE id = key AND relation = TG_RELID) THEN
         RAISE serialization_failure USING MESSAGE = format('the keys of %s changed after this transaction began', TG_RELID::regclass);
     END IF;
@@ -56,6 +57,7 @@ BEGIN
         batch_id := set_config('shardfold.claim_batch', gen_random_uuid()::text, true);
     END IF;
     IF TG_LEVEL = 'ROW' THEN
+        pair := current_setting('shardfold.claim_pair');
         FOR i IN 1 .. 2 LOOP
             CONTINUE WHEN pair[i].digest IS NULL;
             INSERT INTO shardfold.claim_log
