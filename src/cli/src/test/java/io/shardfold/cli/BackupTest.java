@@ -150,6 +150,26 @@ class BackupTest {
         }
     }
 
+    @Test
+    void theShardedTableOfAnExtensionKeepsItsRows(@TempDir Path folder) throws SQLException {
+        String[] extension = {
+            "CREATE EXTENSION pg_trgm", "CREATE TABLE setting (k int)", "ALTER EXTENSION pg_trgm ADD TABLE setting"
+        };
+        try (TestCluster original = TestCluster.builder().nodes(2).start();
+                TestCluster target = TestCluster.builder().nodes(0).start()) {
+            original.execute(extension);
+            original.execute(
+                    "SELECT create_distributed_table('setting', 'k')",
+                    "INSERT INTO setting SELECT generate_series(1, 10)");
+            run(original, "backup", folder.resolve("all")).ok();
+            target.home().execute(extension);
+
+            run(target, "restore", folder.resolve("all")).ok();
+
+            assertThat(target.home().value("SELECT sum(k) FROM setting")).isEqualTo("55");
+        }
+    }
+
     private static void assertWhole(Connectable restored) throws SQLException {
         for (String probe : PROBES) {
             assertThat(restored.rows(probe)).as(probe).isEqualTo(source.rows(probe));
