@@ -48,3 +48,14 @@ DO $$ BEGIN
   ALTER TABLE archive ATTACH PARTITION reading_0 DEFAULT;
 END $$;
 SELECT count(*) FROM reading_0;
+
+-- case: an-enum-hashes-differently-on-each-server
+CREATE TYPE weather AS ENUM ('sun', 'rain', 'snow');
+CREATE TABLE forecast (station int, sky weather, skies weather[], days int[]) PARTITION BY HASH (sky);
+-- fails: 0A001 forecast enum
+SELECT create_distributed_table('forecast', 'station');
+CREATE TABLE outlook (LIKE forecast) PARTITION BY LIST (sky);
+SELECT create_distributed_table('outlook', 'station');
+-- fails: 0A001 outlook_sun enum
+CREATE TABLE outlook_sun PARTITION OF outlook FOR VALUES IN ('sun') PARTITION BY HASH (skies);
+CREATE TABLE outlook_rain PARTITION OF outlook FOR VALUES IN ('rain') PARTITION BY HASH (days);

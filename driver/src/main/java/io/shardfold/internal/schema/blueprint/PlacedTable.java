@@ -13,6 +13,7 @@ import org.jspecify.annotations.Nullable;
  * @param root the OID of the top of its partition tree, or its own
  * @param inherits whether it is foreign, or part of an inheritance tree that is not partitioning
  * @param keylessExclusion the name of an exclusion constraint that could compare rows of different nodes
+ * @param hashesEnum whether it is partitioned by the hash of a value that may hold an enum, which goes by each server's OIDs
  */
 public record PlacedTable(
         long oid,
@@ -22,7 +23,8 @@ public record PlacedTable(
         long storage,
         long root,
         boolean inherits,
-        @Nullable String keylessExclusion) {
+        @Nullable String keylessExclusion,
+        boolean hashesEnum) {
 
     /**
      * @param number the column's number, or 0 if the table has no such column
@@ -51,6 +53,11 @@ public record PlacedTable(
                             "exclusion constraint %s of %s cannot be checked across nodes"
                                     .formatted(keylessExclusion, this),
                             "Add the shard key to it, as in EXCLUDE USING gist (key WITH =, ...); the extension btree_gist allows that."));
+        }
+        if (hashesEnum) {
+            return Optional.of(new Refusal(
+                    this + " is partitioned by the hash of an enum, or of a type that may hold one, which differs between servers",
+                    "Partition it by list, or by the hash of a built-in type."));
         }
         return Optional.empty();
     }
