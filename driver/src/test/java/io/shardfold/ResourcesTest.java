@@ -7,7 +7,6 @@ import io.shardfold.harness.Database;
 import io.shardfold.harness.ShardfoldTest;
 import io.shardfold.harness.TestCluster;
 import java.io.File;
-import java.io.OutputStream;
 import java.lang.ref.WeakReference;
 import java.net.URL;
 import java.net.URLClassLoader;
@@ -24,178 +23,21 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Properties;
 import java.util.concurrent.Callable;
-import java.util.stream.Collectors;
-import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
-import org.postgresql.PGConnection;
 
-/**
- * Memory, threads and connections, each watched in a JVM of its own. The sizes are small by default;
- * {@code -Drows=10000000 -Dheap=128m -Dcycles=10000} gives the full ones.
- */
+/** Threads and connections, watched in a JVM of their own. {@code -Dcycles=10000} gives the full size. */
 @ShardfoldTest
 @Timeout(900)
 class ResourcesTest {
     @Test
-    void resultsAndStagesPassThroughASmallHeap(TestCluster cluster) throws Exception {
-        long rows = Long.getLong("rows", 600_000);
-        cluster.execute(
-                "CREATE TABLE seed (id int)",
-                "SELECT create_distributed_table('seed', 'id')",
-                "INSERT INTO seed SELECT generate_series(1, 1000)");
-        assertThat(inOwnJvm(
-                        Streaming.class, System.getProperty("heap", "40m"), cluster.url(), String.valueOf(rows / 1000)))
-                .containsExactly("unordered " + rows, "ordered " + rows, "staged " + rows, "wide 1");
-    }
-
-    @Test
-    void writesLoopsAndLongTextsPassThroughASmallHeap(TestCluster cluster) throws Exception {
-        long rows = Long.getLong("rows", 600_000) / 10;
-        cluster.execute(
-                "CREATE TABLE item (shelf int, id int, label text, PRIMARY KEY (shelf, id)); CREATE TABLE delivery (id int, shelf int)",
-                "SELECT create_distributed_table('item', 'shelf'), create_distributed_table('delivery', 'id')");
-        assertThat(inOwnJvm(Writing.class, System.getProperty("heap", "40m"), cluster.url(), String.valueOf(rows)))
-                .containsExactly(
-                        "inserted " + rows,
-                        "upserted " + rows / 2,
-                        "merged " + rows,
-                        "moved " + rows * 9 / 10,
-                        "copied " + rows * 9 / 10);
-        assertThat(
-                        cluster.value(
-                                "SELECT count(*) FROM item WHERE shelf = id % 100 + 1 AND id % 10 <> 0 AND label = repeat('y', 100) || id"))
-                .isEqualTo(String.valueOf(rows * 9 / 10));
-    }
-
-    @Test
-    void returnedRowsPassThroughASmallHeap(TestCluster cluster) throws Exception {
-        cluster.execute("CREATE TABLE item (id int, label text)", "SELECT create_distributed_table('item', 'id')");
-        assertThat(inOwnJvm(Returning.class, "64m", cluster.url(), "45000")).containsExactly("in order 45000");
-    }
-
-    @Test
     void openingAndClosingLeavesNothingBehind(TestCluster cluster) throws Exception {
         cluster.execute("CREATE TABLE seed (id int)", "SELECT create_distributed_table('seed', 'id')");
-        assertThat(inOwnJvm(Container.class, "96m", cluster.url(), System.getProperty("cycles", "50")))
+        assertThat(OwnJvm.run(Container.class, "96m", cluster.url(), System.getProperty("cycles", "50")))
                 .containsExactly("connections 0", "threads 0", "class loader gone");
         for (Database node : cluster.nodes()) {
             assertThat(node.value("SELECT count(*) FROM pg_prepared_xacts WHERE database = current_database()"))
                     .isEqualTo("0");
-        }
-    }
-
-    private static List<String> inOwnJvm(Class<?> main, String heap, String url, String size) throws Exception {
-        Process process = new ProcessBuilder(
-                        Path.of(System.getProperty("java.home"), "bin", "java").toString(),
-                        "-Xmx" + heap,
-                        "-XX:SoftRefLRUPolicyMSPerMB=0",
-                        "-cp",
-                        System.getProperty("java.class.path"),
-                        main.getName(),
-                        url,
-                        size)
-                .start();
-        try {
-            List<String> lines = process.inputReader().lines().toList();
-            assertThat(process.waitFor())
-                    .as(() -> process.errorReader().lines().collect(Collectors.joining("\n")))
-                    .isZero();
-            return lines;
-        } finally {
-            process.destroyForcibly();
-        }
-    }
-
-    /** Reads far more than its heap holds. */
-    static final class Streaming {
-        private Streaming() {}
-
-        public static void main(String[] arguments) throws SQLException {
-            String rows = "SELECT id, n, repeat('x', 60) AS pad FROM seed, generate_series(1, " + arguments[1] + ") n";
-            try (Connection connection = DriverManager.getConnection(arguments[0])) {
-                connection.setAutoCommit(false);
-                System.out.println("unordered " + count(connection, rows));
-                System.out.println("ordered " + count(connection, rows + " ORDER BY n, id"));
-                String window = "SELECT max(pad) OVER (ORDER BY n) FROM (" + rows + ") wide";
-                System.out.println("staged " + count(connection, window));
-                String wide =
-                        "SELECT DISTINCT repeat(n::text, 1000) FROM seed, generate_series(id * 10000, id * 10000 + 5) n";
-                System.out.println("wide " + count(connection, "SELECT length(max(repeat)) FROM (" + wide + ") rows"));
-            }
-        }
-
-        private static long count(Connection connection, String sql) throws SQLException {
-            try (Statement statement = connection.createStatement()) {
-                statement.setFetchSize(2000);
-                long count = 0;
-                for (ResultSet rows = statement.executeQuery(sql); rows.next(); ) {
-                    count++;
-                }
-                return count;
-            }
-        }
-    }
-
-    /** Changes more rows than its heap could hold, in ways that need the client. */
-    static final class Writing {
-        private Writing() {}
-
-        public static void main(String[] arguments) throws Exception {
-            int rows = Integer.parseInt(arguments[1]);
-            // The text grows with the rows only up to ten megabytes.
-            int listed = Math.min(rows, 600_000);
-            String values = IntStream.rangeClosed(1, listed)
-                    .mapToObj(id -> "(" + id + ", " + id % 100 + ")")
-                    .collect(Collectors.joining(", "));
-            try (Connection connection = DriverManager.getConnection(arguments[0]);
-                    Statement statement = connection.createStatement()) {
-                int inserted = statement.executeUpdate("INSERT INTO delivery VALUES " + values)
-                        + statement.executeUpdate("INSERT INTO delivery SELECT n, n % 100 FROM generate_series("
-                                + (listed + 1) + ", " + rows + ") n");
-                System.out.println("inserted " + inserted);
-                System.out.println("upserted " + statement.executeUpdate("""
-                    INSERT INTO item SELECT shelf, id, repeat('x', 100) FROM delivery WHERE id % 2 = 0
-                    ON CONFLICT (shelf, id) DO UPDATE SET label = NULL"""));
-                System.out.println("merged " + statement.executeUpdate("""
-                    MERGE INTO item i USING delivery d ON i.shelf = d.shelf AND i.id = d.id
-                    WHEN MATCHED AND d.id % 10 = 0 THEN DELETE
-                    WHEN MATCHED THEN UPDATE SET label = repeat('y', 100) || d.id
-                    WHEN NOT MATCHED THEN INSERT VALUES (d.shelf, d.id, repeat('y', 100) || d.id)"""));
-                System.out.println(
-                        "moved "
-                                + statement.executeUpdate(
-                                        "UPDATE item i SET shelf = i.shelf + 1 FROM delivery d, generate_series(1, 2) WHERE d.id = i.id"));
-                statement.execute("DO $$ DECLARE r record; BEGIN FOR r IN SELECT * FROM item LOOP END LOOP; END $$");
-                System.out.println("copied "
-                        + connection
-                                .unwrap(PGConnection.class)
-                                .getCopyAPI()
-                                .copyOut(
-                                        "COPY (SELECT DISTINCT label FROM item) TO STDOUT",
-                                        OutputStream.nullOutputStream()));
-            }
-        }
-    }
-
-    /** Gets more rows back from an INSERT than its heap holds. */
-    static final class Returning {
-        private Returning() {}
-
-        public static void main(String[] arguments) throws SQLException {
-            String insert = "INSERT INTO item SELECT generate_series(1, %s), repeat('z', 1500) RETURNING *"
-                    .formatted(arguments[1]);
-            try (Connection connection = DriverManager.getConnection(arguments[0]);
-                    Statement statement = connection.createStatement()) {
-                connection.setAutoCommit(false);
-                statement.execute("EXPLAIN ANALYZE " + insert);
-                statement.setFetchSize(500);
-                int inOrder = 0;
-                for (ResultSet rows = statement.executeQuery(insert); rows.next(); ) {
-                    inOrder += rows.getInt("id") == inOrder + 1 ? 1 : 0;
-                }
-                System.out.println("in order " + inOrder);
-            }
         }
     }
 

@@ -5,6 +5,7 @@ import io.shardfold.internal.core.SqlWork;
 import io.shardfold.internal.exec.Queries;
 import io.shardfold.internal.exec.Request;
 import io.shardfold.internal.exec.cache.StatementCache;
+import io.shardfold.internal.exec.rows.StagingBudget;
 import io.shardfold.internal.metadata.NameScope;
 import io.shardfold.internal.metadata.Relation;
 import io.shardfold.internal.metadata.Routine;
@@ -15,8 +16,8 @@ import io.shardfold.internal.routine.call.Invoker;
 import io.shardfold.internal.routine.trigger.RowWrite;
 import io.shardfold.internal.routine.trigger.Triggers;
 import io.shardfold.internal.routine.value.Evaluator;
+import io.shardfold.internal.routine.value.HeldValues;
 import io.shardfold.internal.routine.value.Rewrite;
-import io.shardfold.internal.routine.value.Table;
 import io.shardfold.internal.session.StatementContext;
 import io.shardfold.internal.sql.Source;
 import io.shardfold.internal.sql.parse.TokenCursor;
@@ -76,20 +77,22 @@ public final class StoredCode implements Queries.Dispatch {
             return plain.run(queries, request);
         }
         Evaluator sql = evaluator(context);
-        Calls calls = new Calls(sql, queries, part -> plain.run(queries, part));
-        return context.subtransactions().together(() -> {
-            if (use.block() != null) {
-                new Invoker(sql).runBlock(use.block());
-                return Result.ofCount(0);
-            }
-            if (source.kind() == Source.Kind.CALL) {
-                return calls.callProcedure(request);
-            }
-            return sql.stack.atomic(() -> use.fires()
-                    ? triggers(queries)
-                            .around(source, () -> withCalls(queries, calls, WriteContext.unstreamed(request)))
-                    : withCalls(queries, calls, request));
-        });
+        try (StagingBudget budget = StagingBudget.of(context)) {
+            Calls calls = new Calls(sql, queries, part -> plain.run(queries, part), budget);
+            return context.subtransactions().together(() -> {
+                if (use.block() != null) {
+                    new Invoker(sql).runBlock(use.block());
+                    return Result.ofCount(0);
+                }
+                if (source.kind() == Source.Kind.CALL) {
+                    return calls.callProcedure(request);
+                }
+                return sql.stack.atomic(() -> use.fires()
+                        ? triggers(queries)
+                                .around(source, () -> withCalls(queries, calls, WriteContext.unstreamed(request)))
+                        : withCalls(queries, calls, request));
+            });
+        }
     }
 
     private Result withCalls(Queries queries, Calls calls, Request request) throws SQLException {
@@ -110,8 +113,8 @@ public final class StoredCode implements Queries.Dispatch {
         }
         in.next();
         Rewrite cursor = Rewrite.empty();
-        Table rows = sql.run(request.with(Source.canonical(source.canonical().substring(in.offset()))));
-        return plain.run(queries, cursor.request(in.textFrom(0) + " " + cursor.select(rows)));
+        HeldValues rows = sql.hold(request.with(Source.canonical(source.canonical().substring(in.offset()))), calls.budget);
+        return plain.run(queries, cursor.request(in.textFrom(0) + " " + cursor.select(rows, false)));
     }
 
     /** The planner itself sends a query to the nodes of the keys that its functions keep to. */
@@ -162,7 +165,7 @@ public final class StoredCode implements Queries.Dispatch {
     }
 
     private Triggers triggers(Queries queries) {
-        if (triggers == null) {
+        if (triggers == null || triggers.hasEnded()) {
             triggers = new Triggers(evaluator(queries.context()), queries);
         }
         return triggers;

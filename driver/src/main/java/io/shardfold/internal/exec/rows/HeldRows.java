@@ -32,13 +32,14 @@ public final class HeldRows {
     private final List<@Nullable String[]> few = new ArrayList<>();
     private final List<KeptChunk> chunks = new ArrayList<>();
     private TextChunk.@Nullable Builder tail;
-    private long bytesLeft;
+    private final long mostHeapOfFew;
     private long size;
+    private long heap;
 
-    private HeldRows(StagingBudget budget, int width, long bytesLeft) {
+    private HeldRows(StagingBudget budget, int width, long mostHeapOfFew) {
         this.budget = budget;
         this.width = width;
-        this.bytesLeft = bytesLeft;
+        this.mostHeapOfFew = mostHeapOfFew;
     }
 
     /** They last as long as the budget. */
@@ -51,7 +52,7 @@ public final class HeldRows {
         try (TextRows rows = given) {
             HeldRows held = empty(budget, rows.width());
             while (!rows.exhausted()) {
-                held.addCounted(rows.next(TextChunk.USUAL_BYTES));
+                held.addCounted(rows.nextFew());
             }
             return held;
         }
@@ -73,21 +74,17 @@ public final class HeldRows {
 
     /** Adds rows that count against the limit that the user has set on bytes. */
     public void addCounted(List<@Nullable String[]> rows) throws SQLException {
-        budget.take(0, rows.stream().mapToLong(TextChunk::bytesOf).sum());
+        budget.count(rows);
         addAll(rows);
     }
 
     public void add(@Nullable String[] row) throws SQLException {
         size++;
-        if (!areFew()) {
-            addToTail(row);
-            return;
-        }
+        heap += TextRows.heapOf(row);
         few.add(row);
-        bytesLeft -= TextRows.heapOf(row);
         if (!areFew()) {
-            for (@Nullable String[] earlier : few) {
-                addToTail(earlier);
+            for (@Nullable String[] each : few) {
+                addToTail(each);
             }
             few.clear();
         }
@@ -127,7 +124,7 @@ public final class HeldRows {
 
     /** Whether they all come in one batch, as the same arrays that were added. */
     public boolean areFew() {
-        return bytesLeft >= 0;
+        return heap <= mostHeapOfFew;
     }
 
     public Batches batches() throws SQLException {
@@ -147,6 +144,20 @@ public final class HeldRows {
         }
     }
 
+    /** For a caller that cannot take them a batch at a time. */
+    public List<@Nullable String[]> all() throws SQLException {
+        requireFitInMemory();
+        List<@Nullable String[]> all = new ArrayList<>();
+        forEachBatch(all::addAll);
+        return all;
+    }
+
+    public void requireFitInMemory() throws SQLException {
+        if (heap > budget.settings().mostBytesToHold()) {
+            throw TextRows.tooManyToHold();
+        }
+    }
+
     /** Adds those that pass the test to other rows. */
     public void copyTo(HeldRows other, Predicate<@Nullable String[]> test) throws SQLException {
         forEachBatch(batch -> other.addAll(batch.stream().filter(test).toList()));
@@ -160,13 +171,16 @@ public final class HeldRows {
 
     /** Like {@link TextRows#statement}, for any number of rows. It must run inside a transaction. */
     public Request statement(Request model, int columns, UnaryOperator<String> sql) throws SQLException {
-        keepTail();
-        if (chunks.isEmpty()) {
-            return TextRows.statement(model, few, columns, sql);
-        }
         List<Parameter> parameters = new ArrayList<>(model.parameters());
-        String from =
-                TextRows.unnest(new ChunkedRows(List.copyOf(chunks), size, 0, budget).columns(columns), parameters);
+        String from = TextRows.unnest(columns(columns), parameters);
         return new Request(Source.canonical(sql.apply(from)), parameters, model.options());
+    }
+
+    /** The first columns, each as an array. */
+    public List<Parameter> columns(int count) throws SQLException {
+        keepTail();
+        return chunks.isEmpty()
+                ? TextRows.columns(few, count)
+                : new ChunkedRows(List.copyOf(chunks), size, 0, budget).columns(count);
     }
 }

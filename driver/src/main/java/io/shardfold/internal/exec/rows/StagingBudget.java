@@ -6,6 +6,7 @@ import io.shardfold.internal.core.Failures;
 import io.shardfold.internal.core.Settings;
 import io.shardfold.internal.session.StatementContext;
 import java.sql.SQLException;
+import java.util.List;
 import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
 
@@ -43,6 +44,11 @@ public final class StagingBudget implements AutoCloseable {
 
     Settings settings() {
         return settings;
+    }
+
+    /** Counts rows that pass through the client against the limit that the user has set on bytes. */
+    public void count(List<@Nullable String[]> passing) throws SQLException {
+        take(0, passing.stream().mapToLong(TextChunk::bytesOf).sum());
     }
 
     /** Counts rows against the limits that the user has set. */

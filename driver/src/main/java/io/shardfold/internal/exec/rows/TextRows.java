@@ -80,14 +80,22 @@ public final class TextRows implements AutoCloseable {
     public List<@Nullable String[]> rest(Settings settings) throws SQLException {
         List<@Nullable String[]> rows = next(settings.mostBytesToHold());
         if (!exhausted) {
-            String setting = DriverProperty.MAX_STAGED_BYTES.key();
-            throw Errors.server(
-                    "54000",
-                    "this write must hold more rows in the client than an eighth of its heap, or " + setting
-                            + ", allows",
-                    "Write fewer rows in each statement, or raise that limit.");
+            throw tooManyToHold();
         }
         return rows;
+    }
+
+    public static SQLException tooManyToHold() {
+        return Errors.server(
+                "54000",
+                "this statement must hold more rows in the client than an eighth of its heap, or %s, allows"
+                        .formatted(DriverProperty.MAX_STAGED_BYTES.key()),
+                "Let each statement work on fewer rows, or raise that limit.");
+    }
+
+    /** The next rows, for a caller that keeps them elsewhere. */
+    public List<@Nullable String[]> nextFew() throws SQLException {
+        return next(TextChunk.USUAL_BYTES);
     }
 
     /** The next rows, up to about so many bytes. */
@@ -209,11 +217,13 @@ public final class TextRows implements AutoCloseable {
 
     /** An entry for FROM that yields the rows, in order. Adds their arrays to the parameters. */
     public static String unnest(List<@Nullable String[]> rows, int width, List<Parameter> parameters) {
-        return unnest(
-                IntStream.range(0, width)
-                        .<Parameter>mapToObj(i -> TextArray.of(values(rows, i)))
-                        .toList(),
-                parameters);
+        return unnest(columns(rows, width), parameters);
+    }
+
+    static List<Parameter> columns(List<@Nullable String[]> rows, int width) {
+        return IntStream.range(0, width)
+                .<Parameter>mapToObj(i -> TextArray.of(values(rows, i)))
+                .toList();
     }
 
     static String unnest(List<Parameter> columns, List<Parameter> parameters) {

@@ -7,6 +7,7 @@ import io.shardfold.internal.routine.catalog.Definition;
 import io.shardfold.internal.routine.catalog.Overloads;
 import io.shardfold.internal.routine.catalog.Signature;
 import io.shardfold.internal.routine.value.Evaluator;
+import io.shardfold.internal.routine.value.HeldValues;
 import io.shardfold.internal.routine.value.Rewrite;
 import io.shardfold.internal.routine.value.Table;
 import io.shardfold.internal.routine.value.Type;
@@ -16,6 +17,7 @@ import io.shardfold.internal.sql.tree.Expr;
 import io.shardfold.internal.sql.tree.From;
 import io.shardfold.internal.sql.tree.Walk;
 import java.sql.SQLException;
+import java.util.Collections;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.IntFunction;
@@ -45,10 +47,24 @@ record CallResults(Site site, Signature signature) {
     }
 
     /** The values as the rows that {@link #replace(Rewrite, String)} reads. */
-    Table table(List<Value> values) {
-        return spreadsFields()
-                ? Table.of(Type.record(signature.result().fields()), values)
-                : Table.column(columnName(), signature.result(), values);
+    Table table(HeldValues values) throws SQLException {
+        return Table.of(rowType(), asRows(values.all()));
+    }
+
+    private Type rowType() {
+        return Type.record(
+                spreadsFields()
+                        ? signature.result().fields()
+                        : List.of(new Type.Field(columnName(), signature.result())));
+    }
+
+    private List<Value> asRows(List<Value> values) {
+        Type row = rowType();
+        return values.stream()
+                .map(value -> spreadsFields()
+                        ? new Value(row, value.text())
+                        : Value.row(row, Collections.singletonList(value.text())))
+                .toList();
     }
 
     private boolean spreadsFields() {
@@ -68,17 +84,20 @@ record CallResults(Site site, Signature signature) {
                                 : from.alias().name());
     }
 
-    void replace(Rewrite text, List<Value> values) {
-        if (site.from() == null
-                && !signature.definition().returnsSet()
-                && fieldsTaken().isEmpty()) {
+    void replace(Rewrite text, HeldValues values) throws SQLException {
+        From.Functions from = site.from();
+        if (from != null) {
+            HeldValues rows = values.derivedTable(rowType());
+            values.forEachBatch(batch -> rows.addRows(asRows(batch)));
+            replaceEntry(text, from, text.select(rows, from.ordinality()));
+        } else if (!signature.definition().returnsSet() && fieldsTaken().isEmpty()) {
             text.replace(
                     site.call(),
-                    "(" + text.bind(values.get(0)) + ")",
+                    "(" + text.bind(values.all().get(0)) + ")",
                     site.call().function());
         } else {
             Table rows = table(values);
-            replace(text, text.bind(rows), rows.rowType());
+            replaceValue(text, text.bind(rows), rows.rowType());
         }
     }
 
@@ -90,25 +109,29 @@ record CallResults(Site site, Signature signature) {
                             .formatted(site.call().function()),
                     "Call it in FROM, with a list of its columns.");
         }
-        replace(text, rows, table(List.of()).rowType());
-    }
-
-    private void replace(Rewrite text, String rows, Type row) {
         From.Functions from = site.from();
         if (from != null) {
-            From.Alias alias = from.alias();
-            text.replace(
-                    from.span(),
-                    "%s(%s) AS %s%s"
-                            .formatted(
-                                    site.isConstant() ? "" : "LATERAL ",
-                                    Rewrite.select(row, rows, from.ordinality()),
-                                    Quote.name(alias == null ? site.call().function() : alias.name()),
-                                    alias == null || alias.columns().isEmpty()
-                                            ? ""
-                                            : " (" + Quote.names(alias.columns()) + ")"));
-            return;
+            replaceEntry(text, from, Rewrite.select(rowType(), rows, from.ordinality()));
+        } else {
+            replaceValue(text, rows, rowType());
         }
+    }
+
+    private void replaceEntry(Rewrite text, From.Functions from, String query) {
+        From.Alias alias = from.alias();
+        text.replace(
+                from.span(),
+                "%s(%s) AS %s%s"
+                        .formatted(
+                                site.isConstant() ? "" : "LATERAL ",
+                                query,
+                                Quote.name(alias == null ? site.call().function() : alias.name()),
+                                alias == null || alias.columns().isEmpty()
+                                        ? ""
+                                        : " (" + Quote.names(alias.columns()) + ")"));
+    }
+
+    private void replaceValue(Rewrite text, String rows, Type row) {
         Type type = row.fields().get(0).type();
         String each =
                 signature.definition().returnsSet() ? "pg_catalog.jsonb_array_elements(" + rows + ")" : rows + " -> 0";

@@ -6,6 +6,7 @@ import io.shardfold.internal.core.ResultOptions;
 import io.shardfold.internal.core.SqlWork;
 import io.shardfold.internal.exec.Queries;
 import io.shardfold.internal.exec.Request;
+import io.shardfold.internal.exec.rows.StagingBudget;
 import io.shardfold.internal.metadata.Routine;
 import io.shardfold.internal.metadata.ShardMap;
 import io.shardfold.internal.metadata.code.Uses;
@@ -16,8 +17,9 @@ import io.shardfold.internal.planner.bind.Block;
 import io.shardfold.internal.routine.catalog.Overloads;
 import io.shardfold.internal.routine.catalog.Signature;
 import io.shardfold.internal.routine.value.Evaluator;
+import io.shardfold.internal.routine.value.HeldValues;
 import io.shardfold.internal.routine.value.Rewrite;
-import io.shardfold.internal.routine.value.Table;
+import io.shardfold.internal.routine.value.Type;
 import io.shardfold.internal.routine.value.Value;
 import io.shardfold.internal.sql.Splice;
 import io.shardfold.internal.sql.SqlText;
@@ -26,7 +28,6 @@ import io.shardfold.internal.sql.tree.Query;
 import io.shardfold.internal.sql.tree.Walk;
 import io.shardfold.internal.sql.tree.Write;
 import java.sql.SQLException;
-import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
@@ -42,14 +43,9 @@ import java.util.stream.Stream;
  * </ol>
  */
 public final class Calls {
-    /** Takes the rows of a query, each before the calls for the next are made. */
-    public interface RowAction {
-        void take(Value row) throws SQLException;
-    }
-
     /** The rows of a query that has run. Volatile calls in its select list are made only as each row is taken. */
     public interface OpenRows {
-        void forEach(RowAction action) throws SQLException;
+        void forEach(HeldValues.Action<Value> action) throws SQLException;
     }
 
     private final Evaluator sql;
@@ -57,8 +53,11 @@ public final class Calls {
 
     /** Runs a statement of {@link #queries} that has no such calls left. */
     private final Evaluator.Runner plain;
+    /** Holds the rows that the statement and its calls give, until it has run. */
+    public final StagingBudget budget;
 
-    public Calls(Evaluator sql, Queries queries, Evaluator.Runner plain) {
+    public Calls(Evaluator sql, Queries queries, Evaluator.Runner plain, StagingBudget budget) {
+        this.budget = budget;
         this.sql = sql;
         this.queries = queries;
         this.plain = plain;
@@ -89,8 +88,8 @@ public final class Calls {
                 + Overloads.valueOf(written.arguments().get(i))
                         .span()
                         .in(call.source().canonical()) + ")");
-        List<Value> outputs = new Invoker(sql).invoke(signature, evaluate(new Rewrite(call), arguments));
-        return signature.result().isRecord() ? give(call, Table.of(signature.result(), outputs)) : Result.ofCount(-1);
+        HeldValues outputs = new Invoker(sql).invoke(signature, evaluate(new Rewrite(call), arguments), budget);
+        return signature.result().isRecord() ? give(call, signature.result(), outputs::forEach) : Result.ofCount(-1);
     }
 
     private List<Value> evaluate(Rewrite text, List<String> expressions) throws SQLException {
@@ -98,9 +97,11 @@ public final class Calls {
     }
 
     /** A result with these rows, as the request wants them. */
-    public Result give(Request request, Table rows) throws SQLException {
+    private Result give(Request request, Type columns, OpenRows given) throws SQLException {
+        HeldValues rows = HeldValues.table(budget, columns);
+        given.forEach(row -> rows.addRows(List.of(row)));
         Rewrite text = Rewrite.empty();
-        return plain.run(text.request(text.select(rows)).with(request.options()));
+        return plain.run(text.request(text.select(rows, false)).with(request.options()));
     }
 
     public Result query(Request written) throws SQLException {
@@ -157,9 +158,7 @@ public final class Calls {
         }
         Optional<RowByRowQuery> rowByRow = rowByRow(request, sites);
         if (rowByRow.isPresent()) {
-            List<Value> rows = new ArrayList<>();
-            rowByRow.get().open().forEach(rows::add);
-            return give(request, Table.of(sql.describe(request), rows));
+            return give(request, sql.describe(request), rowByRow.get().open(budget));
         }
         Optional<Block> inner = sites.stream()
                 .filter(site -> site.hasEffects() && site.itemForEachRow().isPresent())
@@ -168,9 +167,9 @@ public final class Calls {
                 .findFirst();
         if (inner.isPresent()) {
             Rewrite text = new Rewrite(request);
-            Table rows = sql.run(text.request(WithClauses.standalone(
-                    inner.get(), new Splice(request.source().canonical()))));
-            text.replace(inner.get().tree().span(), text.select(rows));
+            HeldValues rows = sql.hold(text.request(WithClauses.standalone(
+                    inner.get(), new Splice(request.source().canonical()))), budget);
+            text.replace(inner.get().tree().span(), text.select(rows, false));
             return finish(text.request(request.source().tree()));
         }
         if (canRepeat(sites)) {
@@ -233,15 +232,7 @@ public final class Calls {
         Request query = queries.withViewsOpened(written.with(ResultOptions.asText(0)), CodePlacement::concernsDriver);
         List<Site> sites = sites(query);
         Optional<RowByRowQuery> rowByRow = sites.isEmpty() ? Optional.empty() : rowByRow(query, sites);
-        if (rowByRow.isPresent()) {
-            return rowByRow.get().open();
-        }
-        List<Value> rows = sql.run(query).rows();
-        return action -> {
-            for (Value row : rows) {
-                action.take(row);
-            }
-        };
+        return rowByRow.isPresent() ? rowByRow.get().open(budget) : sql.hold(query, budget)::forEach;
     }
 
     /** The statement with the results of the calls that can be made ahead of it. */
@@ -260,16 +251,16 @@ public final class Calls {
             Rewrite text = new Rewrite(request);
             Optional<Expr> condition = next.isEvaluatedOnce() ? next.condition(true) : Optional.empty();
             if (next.from() != null && isRuledOut(next, text)) {
-                call.replace(text, List.of());
+                call.replace(text, new HeldValues(budget, call.signature().result()));
             } else if (condition.isEmpty()
                     || new Lookups(sql, plain)
                             .reaches(request, condition.get(), sites.subList(sites.indexOf(next), sites.size()))) {
                 call.replace(
                         text,
                         new Invoker(sql)
-                                .invoke(call.signature(), evaluate(text, next.arguments(call.signature(), text))));
+                                .invoke(call.signature(), evaluate(text, next.arguments(call.signature(), text)), budget));
             } else {
-                call.replace(text, List.of(Value.nullOf(call.signature().result())));
+                call.replace(text, HeldValues.of(budget, Value.nullOf(call.signature().result())));
             }
             request = text.request(request.source().queryTree());
         }

@@ -4,6 +4,7 @@ import io.shardfold.internal.core.Errors;
 import io.shardfold.internal.core.SqlWork;
 import io.shardfold.internal.exec.Request;
 import io.shardfold.internal.exec.cache.StatementCache;
+import io.shardfold.internal.exec.rows.StagingBudget;
 import io.shardfold.internal.metadata.Quote;
 import io.shardfold.internal.metadata.Routine;
 import io.shardfold.internal.metadata.Rows;
@@ -14,6 +15,7 @@ import io.shardfold.internal.routine.interpreter.Interpreter;
 import io.shardfold.internal.routine.interpreter.Results;
 import io.shardfold.internal.routine.interpreter.Variables;
 import io.shardfold.internal.routine.value.Evaluator;
+import io.shardfold.internal.routine.value.HeldValues;
 import io.shardfold.internal.routine.value.Rewrite;
 import io.shardfold.internal.routine.value.Type;
 import io.shardfold.internal.routine.value.Value;
@@ -29,6 +31,7 @@ import java.util.Deque;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** Runs one routine with the values of its arguments: whole on one server if it can, and otherwise in the driver. */
@@ -44,7 +47,7 @@ public final class Invoker {
     }
 
     /** One value, unless it returns a set. A procedure gives a record of its outputs. */
-    List<Value> invoke(Signature signature, List<Value> arguments) throws SQLException {
+    HeldValues invoke(Signature signature, List<Value> arguments, StagingBudget budget) throws SQLException {
         Definition definition = signature.definition();
         Routine routine = context.map().routine(definition.plainName()).orElseThrow();
         CodePlacement placement = CodePlacement.of(context.map());
@@ -53,7 +56,7 @@ public final class Invoker {
                 && !(definition.returnType().equals("record")
                         && definition.formals().stream().noneMatch(Definition.Formal::isOutput));
         if (keyed) {
-            return onOneServer(signature, arguments);
+            return onOneServer(signature, arguments, budget);
         }
         if (program == null || !hasRightsOf(definition.definer())) {
             boolean named = program == null
@@ -63,13 +66,13 @@ public final class Invoker {
             if (named || (program != null && CodePlacement.usesShardedRows(routine.reach()))) {
                 throw cannotRun(definition, placement.whyNotKeyed(routine));
             }
-            return onOneServer(signature, arguments);
+            return onOneServer(signature, arguments, budget);
         }
         requireExecute(definition);
         if (definition.strict() && arguments.stream().anyMatch(Value::isNull)) {
-            return definition.returnsSet() ? List.of() : List.of(Value.nullOf(signature.result()));
+            return definition.returnsSet() ? new HeldValues(budget, signature.result()) : HeldValues.of(budget, Value.nullOf(signature.result()));
         }
-        SqlWork<List<Value>> body = () -> sql.stack.inProcedure(() -> interpret(signature, program, arguments));
+        SqlWork<HeldValues> body = () -> sql.stack.inProcedure(() -> interpret(signature, program, arguments, budget));
         return definition.procedure()
                         && definition.definer() == null
                         && definition.settings().isEmpty()
@@ -89,7 +92,7 @@ public final class Invoker {
                         "Keep it to one shard key or to local tables, make it SECURITY INVOKER, or connect as a member of that role.");
     }
 
-    private List<Value> onOneServer(Signature signature, List<Value> arguments) throws SQLException {
+    private HeldValues onOneServer(Signature signature, List<Value> arguments, StagingBudget budget) throws SQLException {
         Rewrite text = Rewrite.empty();
         String call = signature.call(arguments.stream()
                 .map(value -> text.bind(value) + (value.type().isString() ? signature.collation() : ""))
@@ -108,14 +111,14 @@ public final class Invoker {
                                                 field -> Quote.name(field.name()) + " "
                                                         + field.type().sql()))
                         : "SELECT " + call;
-        List<Value> rows = sql.runAsItIs(text.request(statement)).rows();
-        return rows.stream()
-                .map(row -> new Value(
-                        signature.result(),
-                        signature.definition().procedure()
-                                ? row.text()
-                                : row.texts().get(0)))
-                .toList();
+        HeldValues values = new HeldValues(budget, signature.result());
+        Optional<HeldValues> rows = sql.holdAsItIs(text.request(statement), budget);
+        if (rows.isPresent()) {
+            rows.get()
+                    .forEach(row -> values.add(
+                            signature.definition().procedure() ? row : row.fields().get(0)));
+        }
+        return values;
     }
 
     /** Whether the session may take on a role, as it must to run that role's SECURITY DEFINER code. */
@@ -172,7 +175,7 @@ public final class Invoker {
         return result;
     }
 
-    private List<Value> interpret(Signature signature, Program program, List<Value> arguments) throws SQLException {
+    private HeldValues interpret(Signature signature, Program program, List<Value> arguments, StagingBudget budget) throws SQLException {
         Definition definition = signature.definition();
         Variables variables = new Variables(definition.plainName(), signature.collation());
         List<Variables.Slot> outputs = new ArrayList<>();
@@ -192,7 +195,7 @@ public final class Invoker {
             }
         }
         variables.declare("$0", Value.nullOf(signature.result()));
-        Results results = new Results(sql, signature.result(), definition.returnsSet(), outputs);
+        Results results = new Results(sql, signature.result(), definition.returnsSet(), outputs, budget);
         return new Interpreter(sql, program, definition.title(), variables, Map.of(), !definition.isVolatile(), results)
                 .run();
     }
@@ -213,7 +216,7 @@ public final class Invoker {
                         code.substring(0, program.start()),
                         block,
                         tokens.get(tokens.size() - 1).is(";") ? "" : ";"));
-        Results nothing = new Results(sql, Type.VOID, false, List.of());
+        Results nothing = Results.ofOne(sql, Type.VOID);
         sql.stack.inProcedure(() -> new Interpreter(
                         sql, program, "inline_code_block", new Variables("inline_code_block"), Map.of(), false, nothing)
                 .run());

@@ -5,6 +5,7 @@ import io.shardfold.internal.core.Notices;
 import io.shardfold.internal.core.Result;
 import io.shardfold.internal.core.ResultOptions;
 import io.shardfold.internal.exec.Request;
+import io.shardfold.internal.exec.rows.StagingBudget;
 import io.shardfold.internal.routine.value.Evaluator;
 import io.shardfold.internal.routine.value.Rewrite;
 import io.shardfold.internal.routine.value.Table;
@@ -94,7 +95,10 @@ final class Lookups {
         List<Value> arguments = IntStream.range(0, types.size())
                 .mapToObj(i -> new Value(types.get(i), texts.get(i)))
                 .toList();
-        return call.table(new Invoker(sql).invoke(call.signature(), arguments)).json();
+        try (StagingBudget budget = StagingBudget.of(sql.context)) {
+            return call.table(new Invoker(sql).invoke(call.signature(), arguments, budget))
+                    .json();
+        }
     }
 
     /** Whether a condition that depends on no row comes to this call. Those after it are left out. */

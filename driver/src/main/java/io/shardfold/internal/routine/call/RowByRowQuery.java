@@ -2,12 +2,13 @@ package io.shardfold.internal.routine.call;
 
 import io.shardfold.internal.core.Errors;
 import io.shardfold.internal.exec.Request;
+import io.shardfold.internal.exec.rows.StagingBudget;
 import io.shardfold.internal.planner.CodePlacement;
 import io.shardfold.internal.planner.bind.Block;
 import io.shardfold.internal.planner.bind.Exprs;
 import io.shardfold.internal.routine.value.Evaluator;
+import io.shardfold.internal.routine.value.HeldValues;
 import io.shardfold.internal.routine.value.Rewrite;
-import io.shardfold.internal.routine.value.Table;
 import io.shardfold.internal.routine.value.Type;
 import io.shardfold.internal.routine.value.Value;
 import io.shardfold.internal.sql.SqlText;
@@ -56,16 +57,15 @@ final class RowByRowQuery {
                 && !Walk.all(expr, Expr.Name.class).isEmpty();
     }
 
-    Calls.OpenRows open() throws SQLException {
+    Calls.OpenRows open(StagingBudget budget) throws SQLException {
         Type type = sql.describe(query);
-        Table rows = sql.run(
-                withInputsInPlaceOfItems(), (int) Math.min(query.options().maxRows(), Integer.MAX_VALUE));
-        return action -> complete(rows, type, action);
+        int mostRows = (int) Math.min(query.options().maxRows(), Integer.MAX_VALUE);
+        HeldValues rows = sql.hold(withInputsInPlaceOfItems(), mostRows, budget).orElseThrow();
+        return action -> rows.forEach(row -> complete(row, type, action));
     }
 
-    private void complete(Table rows, Type type, Calls.RowAction action) throws SQLException {
-        int kept = rows.rowType().fields().size() - inputs.size();
-        for (Value row : rows.rows()) {
+    private void complete(Value row, Type type, HeldValues.Action<Value> action) throws SQLException {
+        int kept = row.type().fields().size() - inputs.size();
             List<Value> values = row.fields();
             Rewrite text = new Rewrite(query);
             for (int i = 0; i < inputs.size(); i++) {
@@ -73,8 +73,7 @@ final class RowByRowQuery {
             }
             for (Value computed : sql.run(text.request("SELECT " + SqlText.list(items, item -> text.text(item.span()))))
                     .rows()) {
-                action.take(Value.row(type, merged(rows.rowType(), row.texts().subList(0, kept), computed.texts())));
-            }
+                action.take(Value.row(type, merged(row.type(), row.texts().subList(0, kept), computed.texts())));
         }
     }
 

@@ -6,6 +6,7 @@ import io.shardfold.internal.exec.Request;
 import io.shardfold.internal.metadata.Quote;
 import io.shardfold.internal.planner.bind.Exprs;
 import io.shardfold.internal.routine.value.Evaluator;
+import io.shardfold.internal.routine.value.HeldValues;
 import io.shardfold.internal.routine.value.Table;
 import io.shardfold.internal.routine.value.Type;
 import io.shardfold.internal.routine.value.Value;
@@ -44,7 +45,7 @@ final class Frame {
     final Evaluator sql;
 
     private final Program program;
-    private final Map<String, Table> transitionTables;
+    private final Map<String, HeldValues> transitionTables;
     private final Variables.Slot found;
 
     /** Whether it is STABLE or IMMUTABLE. */
@@ -53,7 +54,7 @@ final class Frame {
     Variables variables;
     long rowCount;
 
-    Frame(Evaluator sql, Program program, Variables variables, Map<String, Table> transitionTables, boolean onlyReads) {
+    Frame(Evaluator sql, Program program, Variables variables, Map<String, HeldValues> transitionTables, boolean onlyReads) {
         this.sql = sql;
         this.program = program;
         this.variables = variables;

@@ -3,7 +3,7 @@ package io.shardfold.internal.routine.interpreter;
 import io.shardfold.internal.core.Errors;
 import io.shardfold.internal.metadata.Quote;
 import io.shardfold.internal.routine.value.Evaluator;
-import io.shardfold.internal.routine.value.Table;
+import io.shardfold.internal.routine.value.HeldValues;
 import io.shardfold.internal.routine.value.Type;
 import io.shardfold.internal.routine.value.Value;
 import io.shardfold.internal.schema.Guards;
@@ -89,7 +89,7 @@ public final class Interpreter {
             Program program,
             String title,
             Variables variables,
-            Map<String, Table> transitionTables,
+            Map<String, HeldValues> transitionTables,
             boolean onlyReads,
             Results results) {
         this.sql = sql;
@@ -101,15 +101,12 @@ public final class Interpreter {
         this.raising = new Raising(frame);
     }
 
-    public List<Value> run() throws SQLException {
+    public HeldValues run() throws SQLException {
         Flow flow = block(program.block());
         if (flow.kind != Flow.Kind.RETURN && !results.needsNoValue() && !program.isSql()) {
             throw Errors.server("2F005", "control reached end of function without RETURN");
         }
-        if (!results.isSet() && results.values().isEmpty()) {
-            results.addOutputs();
-        }
-        return results.values();
+        return results.finish();
     }
 
     private Flow block(Block block) throws SQLException {
@@ -228,17 +225,15 @@ public final class Interpreter {
         } else if (instruction instanceof Run run) {
             instructions.run(run);
         } else if (instruction instanceof Perform perform) {
-            instructions.counted(frame.request(perform.query()));
+            instructions.perform(frame.request(perform.query()));
         } else if (instruction instanceof Call call) {
             instructions.call(call);
         } else if (instruction instanceof ReturnNext next && next.value() != null) {
             results.add(frame.value(next.value()));
         } else if (instruction instanceof ReturnNext) {
             results.addOutputs();
-        } else if (instruction instanceof ReturnQuery query && program.isSql()) {
-            results.addLast(sql.run(frame.request(query.query()), results.needsAllRows() ? 0 : 1));
         } else if (instruction instanceof ReturnQuery query) {
-            results.addExactly(instructions.counted(frame.request(query.query())));
+            instructions.returnRows(frame.request(query.query()), results, program.isSql());
         } else if (instruction instanceof Raise raise) {
             if (raise.condition() == null
                     && raise.format() == null

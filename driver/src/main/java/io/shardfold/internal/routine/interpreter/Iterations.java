@@ -1,7 +1,8 @@
 package io.shardfold.internal.routine.interpreter;
 
 import io.shardfold.internal.core.Errors;
-import io.shardfold.internal.routine.value.LoopRows;
+import io.shardfold.internal.exec.rows.StagingBudget;
+import io.shardfold.internal.routine.value.HeldValues;
 import io.shardfold.internal.routine.value.Rewrite;
 import io.shardfold.internal.routine.value.Type;
 import io.shardfold.internal.routine.value.Value;
@@ -74,17 +75,21 @@ final class Iterations {
 
     /** The rows are read before the first round, so they outlast a COMMIT, and do not show what the loop changes. */
     private Rounds rows(EachRow loop) throws SQLException {
-        LoopRows rows = LoopRows.of(frame.sql, frame.request(loop.source()));
+        StagingBudget budget = StagingBudget.of(frame.sql.context);
+        HeldValues rows = frame.sql
+                .hold(frame.request(loop.source()), 0, budget)
+                .orElseThrow(() -> Errors.server("42P11", "cannot open a query without rows as cursor"));
         if (loop.source() instanceof OfCursor) {
             frame.variables.declare(loop.targets().get(0).names().get(0), Value.nullOf(Type.RECORD));
         }
-        if (rows.isEmpty()) {
-            frame.assign(loop.targets(), rows.nullRow());
+        if (rows.size() == 0) {
+            frame.assign(loop.targets(), Value.nullOf(rows.type()));
         }
+        HeldValues.Cursor rest = rows.cursor();
         return new Rounds() {
             @Override
             public boolean next() throws SQLException {
-                Value row = rows.next();
+                Value row = rest.next();
                 if (row != null) {
                     frame.assign(loop.targets(), row);
                 }
@@ -93,7 +98,7 @@ final class Iterations {
 
             @Override
             public void end() {
-                rows.close();
+                budget.close();
             }
         };
     }

@@ -1,13 +1,14 @@
 package io.shardfold.internal.routine.interpreter;
 
 import io.shardfold.internal.core.Errors;
+import io.shardfold.internal.exec.rows.StagingBudget;
 import io.shardfold.internal.routine.value.Evaluator;
-import io.shardfold.internal.routine.value.Table;
+import io.shardfold.internal.routine.value.HeldValues;
 import io.shardfold.internal.routine.value.Type;
 import io.shardfold.internal.routine.value.Value;
 import java.sql.SQLException;
-import java.util.ArrayList;
 import java.util.List;
+import java.util.Objects;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
@@ -17,18 +18,23 @@ public final class Results {
     private final Type type;
     private final boolean isSet;
     private final List<Variables.Slot> outputs;
-    private final List<Value> values = new ArrayList<>();
+    private final StagingBudget budget;
+    /** Null until a routine that returns no set has its value, whose type may say more than the routine's. */
+    private @Nullable HeldValues values;
 
     /** With several outputs, the type is a record of them. */
-    public Results(Evaluator sql, Type type, boolean isSet, List<Variables.Slot> outputs) {
+    public Results(Evaluator sql, Type type, boolean isSet, List<Variables.Slot> outputs, StagingBudget budget) {
         this.sql = sql;
         this.type = type;
         this.isSet = isSet;
         this.outputs = outputs;
+        this.budget = budget;
+        this.values = isSet ? new HeldValues(budget, type) : null;
     }
 
-    boolean isSet() {
-        return isSet;
+    /** For code whose one value is used at once, or not at all. */
+    public static Results ofOne(Evaluator sql, Type type) {
+        return new Results(sql, type, false, List.of(), StagingBudget.of(sql.context));
     }
 
     /** Whether the last query of a SQL routine runs to its end, which matters if it has effects. */
@@ -48,13 +54,13 @@ public final class Results {
         if (value.type().isRow() && !value.isNull()) {
             requireShape(value.type(), "returned record type does not match expected record type");
         }
-        values.add(sql.convert(value, type));
+        keep(sql.convert(value, type));
     }
 
     /** Adds the present values of the outputs. */
-    void addOutputs() {
+    void addOutputs() throws SQLException {
         boolean asRow = type.isRecord() && !type.fields().isEmpty();
-        values.add(
+        keep(
                 asRow
                         ? Value.row(
                                 type,
@@ -65,40 +71,37 @@ public final class Results {
     }
 
     /** For RETURN QUERY. */
-    void addExactly(Table rows) throws SQLException {
+    void addExactly(HeldValues rows) throws SQLException {
         String mismatch = "structure of query does not match function result type";
-        if (rows.type() == null) {
-            throw Errors.server("42601", "query does not return tuples");
-        }
         if (type.isRow()) {
-            requireShape(rows.rowType(), mismatch);
-        } else if (rows.rowType().fields().size() != 1
-                || differ(rows.rowType().fields().get(0).type(), type)) {
+            requireShape(rows.type(), mismatch);
+        } else if (rows.type().fields().size() != 1
+                || differ(rows.type().fields().get(0).type(), type)) {
             throw Errors.server("42804", mismatch);
         }
-        for (Value row : rows.rows()) {
-            values.add(sql.convert(type.isRow() ? row : row.fields().get(0), type));
-        }
+        rows.forEach(row -> keep(sql.convert(type.isRow() ? row : row.fields().get(0), type)));
     }
 
     /** For the last statement of a SQL routine, whose one column may be a whole row. */
-    void addLast(Table rows) throws SQLException {
-        if (type.name().equals("void")) {
-            values.add(Value.nullOf(type));
+    void addLast(@Nullable HeldValues rows) throws SQLException {
+        if (rows == null || type.name().equals("void")) {
+            keep(Value.nullOf(type));
             return;
         }
-        List<Type.Field> columns = rows.rowType().fields();
+        List<Type.Field> columns = rows.type().fields();
         boolean whole = !type.isRow()
                 || (columns.size() == 1
                         && columns.get(0).type().isRow()
                         && !type.equals(Type.RECORD)
                         && !(type.fields().size() == 1
                                 && type.fields().get(0).type().isRow()));
-        for (Value row : isSet ? rows.rows() : rows.rows().stream().limit(1).toList()) {
-            values.add(sql.convert(whole ? row.fields().get(0) : row, type));
-        }
-        if (!isSet && values.isEmpty()) {
-            values.add(Value.nullOf(type));
+        rows.forEach(row -> {
+            if (isSet || values == null) {
+                keep(sql.convert(whole ? row.fields().get(0) : row, type));
+            }
+        });
+        if (values == null) {
+            keep(Value.nullOf(type));
         }
     }
 
@@ -117,8 +120,18 @@ public final class Results {
         return !given.base().equals(wanted.base()) && !given.equals(Type.UNKNOWN);
     }
 
+    private void keep(Value value) throws SQLException {
+        if (values == null) {
+            values = new HeldValues(budget, value.type());
+        }
+        values.add(value);
+    }
+
     /** One value, unless it returns a set. */
-    public List<Value> values() {
-        return values;
+    HeldValues finish() throws SQLException {
+        if (values == null) {
+            addOutputs();
+        }
+        return Objects.requireNonNull(values);
     }
 }

@@ -2,13 +2,14 @@ package io.shardfold.internal.routine.interpreter;
 
 import io.shardfold.internal.core.Errors;
 import io.shardfold.internal.exec.Request;
+import io.shardfold.internal.exec.rows.StagingBudget;
 import io.shardfold.internal.metadata.Quote;
 import io.shardfold.internal.metadata.Rows;
 import io.shardfold.internal.routine.catalog.Definition;
 import io.shardfold.internal.routine.catalog.Overloads;
 import io.shardfold.internal.routine.catalog.Signature;
 import io.shardfold.internal.routine.value.Evaluator;
-import io.shardfold.internal.routine.value.Rewrite;
+import io.shardfold.internal.routine.value.HeldValues;
 import io.shardfold.internal.routine.value.Table;
 import io.shardfold.internal.routine.value.Type;
 import io.shardfold.internal.routine.value.Value;
@@ -25,6 +26,7 @@ import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 
 /** The instructions that run SQL and put its results into variables. A cursor is SQL's own, on home. */
@@ -86,12 +88,29 @@ final class SqlInstructions {
                 : result.rows().get(0);
     }
 
-    /** Sets FOUND and ROW_COUNT. */
-    Table counted(Request request) throws SQLException {
-        Table result = sql.run(request);
-        frame.rowCount = result.count();
-        frame.setFound(result.count() > 0);
-        return result;
+    void perform(Request query) throws SQLException {
+        try (StagingBudget budget = StagingBudget.of(sql.context)) {
+            found(sql.hold(query, budget).size());
+        }
+    }
+
+    /** Runs RETURN QUERY, or the last statement of a SQL routine. */
+    void returnRows(Request query, Results results, boolean inSql) throws SQLException {
+        try (StagingBudget budget = StagingBudget.of(sql.context)) {
+            Optional<HeldValues> rows = sql.hold(query, results.needsAllRows() ? 0 : 1, budget);
+            if (inSql) {
+                results.addLast(rows.orElse(null));
+            } else {
+                HeldValues all = rows.orElseThrow(() -> Errors.server("42601", "query does not return tuples"));
+                found(all.size());
+                results.addExactly(all);
+            }
+        }
+    }
+
+    private void found(long rows) {
+        frame.rowCount = rows;
+        frame.setFound(rows > 0);
     }
 
     void call(Call call) throws SQLException {
@@ -147,8 +166,8 @@ final class SqlInstructions {
             throw Errors.server("22004", "relative or absolute cursor position is null");
         }
         String verb = fetch.into().isEmpty() ? "MOVE" : "FETCH";
-        Table result = counted(Rewrite.empty()
-                .request("%s %s %s FROM %s".formatted(verb, fetch.direction(), count, name(fetch.cursor()))));
+        Table result = sql.run("%s %s %s FROM %s".formatted(verb, fetch.direction(), count, name(fetch.cursor())));
+        found(result.count());
         if (!fetch.into().isEmpty()) {
             frame.assign(fetch.into(), firstRow(result));
         }

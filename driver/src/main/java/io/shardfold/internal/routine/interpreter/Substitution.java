@@ -7,8 +7,8 @@ import io.shardfold.internal.exec.Request;
 import io.shardfold.internal.metadata.Quote;
 import io.shardfold.internal.planner.bind.Exprs;
 import io.shardfold.internal.routine.value.Evaluator;
+import io.shardfold.internal.routine.value.HeldValues;
 import io.shardfold.internal.routine.value.Rewrite;
-import io.shardfold.internal.routine.value.Table;
 import io.shardfold.internal.routine.value.Value;
 import io.shardfold.internal.sql.Source;
 import io.shardfold.internal.sql.SqlText;
@@ -35,13 +35,13 @@ final class Substitution {
     private final Source source;
 
     /** Rows that a trigger knows by the name of a table. */
-    private final Map<String, Table> transitionTables;
+    private final Map<String, HeldValues> transitionTables;
 
     Substitution(
             Evaluator sql,
             Variables variables,
             Program.Conflict conflict,
-            Map<String, Table> transitionTables,
+            Map<String, HeldValues> transitionTables,
             String text) {
         this.sql = sql;
         this.variables = variables;
@@ -180,12 +180,12 @@ final class Substitution {
             }
         }
         for (From.Table table : Walk.all(tree, From.Table.class)) {
-            Table rows =
+            HeldValues rows =
                     table.name().size() == 1 ? transitionTables.get(table.name().get(0)) : null;
             if (rows != null) {
                 text.replace(
                         table.nameSpan(),
-                        "(" + text.select(rows) + ")" + (table.alias() == null ? " " + Quote.name(table.label()) : ""));
+                        "(" + text.select(rows, false) + ")" + (table.alias() == null ? " " + Quote.name(table.label()) : ""));
             }
         }
         return text.request(tree);

@@ -2,6 +2,7 @@ package io.shardfold.internal.routine.trigger;
 
 import io.shardfold.internal.core.Result;
 import io.shardfold.internal.exec.Request;
+import io.shardfold.internal.exec.rows.HeldRows;
 import io.shardfold.internal.exec.rows.TextRows;
 import io.shardfold.internal.metadata.Column;
 import io.shardfold.internal.metadata.Quote;
@@ -10,6 +11,7 @@ import io.shardfold.internal.metadata.ShardMap;
 import io.shardfold.internal.metadata.Trigger;
 import io.shardfold.internal.routine.call.Calls;
 import io.shardfold.internal.routine.value.Evaluator;
+import io.shardfold.internal.routine.value.HeldValues;
 import io.shardfold.internal.routine.value.Rewrite;
 import io.shardfold.internal.routine.value.Table;
 import io.shardfold.internal.routine.value.Type;
@@ -23,6 +25,7 @@ import io.shardfold.internal.sql.tree.Write;
 import io.shardfold.internal.write.common.ColumnDefaults;
 import java.sql.SQLException;
 import java.util.ArrayList;
+import java.util.BitSet;
 import java.util.List;
 import java.util.Objects;
 import java.util.Set;
@@ -44,6 +47,8 @@ final class RowInsert extends RowWrite {
 
     private final String conflictClause;
     private final @Nullable RowUpsert upsert;
+    /** The rows that have passed their triggers, and are yet to be sent. */
+    private HeldValues ready;
 
     RowInsert(Tools tools, Request request) throws SQLException {
         super(tools, request);
@@ -52,6 +57,7 @@ final class RowInsert extends RowWrite {
                 .map(name -> bound.baseColumn(name).map(Column::name).orElse(""))
                 .toList();
         this.conflictClause = clauses.onConflict(insert.onConflict());
+        this.ready = new HeldValues(calls.budget, rowType);
         this.upsert = RowUpsert.isNeeded(this, insert) ? new RowUpsert(this, insert) : null;
     }
 
@@ -87,9 +93,9 @@ final class RowInsert extends RowWrite {
         Type target = sql.types.named(Quote.qualified(insert.target().name()));
         List<String> names = namedColumns(
                 insert, target.fields().stream().map(Type.Field::name).toList());
-        Table rows = sql.run(request.with(Source.canonical(sourceOf(insert, request.source()))));
+        HeldValues rows = sql.hold(request.with(Source.canonical(sourceOf(insert, request.source()))), tools.calls().budget);
         Rewrite text = new Rewrite(request);
-        List<Type.Field> columns = rows.rowType().fields();
+        List<Type.Field> columns = rows.type().fields();
         text.replace(
                 insert.sourceSpan(),
                 "SELECT %s FROM (%s) shardfold_source (%s)"
@@ -105,7 +111,7 @@ final class RowInsert extends RowWrite {
                                                                         .type()
                                                                         .name())
                                                 : "c" + i),
-                                text.select(rows),
+                                text.select(rows, false),
                                 SqlText.list(columns.size(), i -> "c" + i)));
         if (insert.with() != null) {
             text.replace(insert.with().span(), "");
@@ -115,6 +121,14 @@ final class RowInsert extends RowWrite {
 
     @Override
     Writing read() throws SQLException {
+        Writing adding = readSource();
+        return () -> {
+            adding.run();
+            sendReady();
+        };
+    }
+
+    private Writing readSource() throws SQLException {
         Query source = insert.source();
         if (source == null) {
             return () -> add(sql.run(query("SELECT " + completed(List.of()))).rows());
@@ -129,16 +143,7 @@ final class RowInsert extends RowWrite {
             return () -> addValues(values.rows());
         }
         Calls.OpenRows rows = calls.open(query(sourceOf(insert, request.source())));
-        return () -> {
-            List<Value> waiting = new ArrayList<>();
-            rows.forEach(row -> {
-                waiting.add(row);
-                if (interleaved) {
-                    addSelected(waiting);
-                }
-            });
-            addSelected(waiting);
-        };
+        return () -> inBatches(rows, this::addSelected);
     }
 
     private void addValues(List<Expr.Operation> rows) throws SQLException {
@@ -165,22 +170,18 @@ final class RowInsert extends RowWrite {
         return calls.reading(() -> sql.run(query(with() + rows))).rows();
     }
 
-    /** Empties the list. */
     private void addSelected(List<Value> rows) throws SQLException {
-        if (!rows.isEmpty()) {
-            int width = rows.get(0).type().fields().size();
-            Rewrite text = Rewrite.empty();
-            List<@Nullable String> cells = IntStream.range(0, width)
-                    .<@Nullable String>mapToObj(i -> "c" + i)
-                    .toList();
-            Request completing = text.request("SELECT %s FROM (%s) shardfold_source%s"
-                    .formatted(
-                            completed(cells),
-                            text.select(Table.of(rows.get(0).type(), rows)),
-                            width == 0 ? "" : " (" + SqlText.list(width, i -> "c" + i) + ")"));
-            rows.clear();
-            add(sql.run(completing).rows());
-        }
+        int width = rows.get(0).type().fields().size();
+        Rewrite text = Rewrite.empty();
+        List<@Nullable String> cells = IntStream.range(0, width)
+                .<@Nullable String>mapToObj(i -> "c" + i)
+                .toList();
+        add(sql.run(text.request("SELECT %s FROM (%s) shardfold_source%s"
+                        .formatted(
+                                completed(cells),
+                                text.select(Table.of(rows.get(0).type(), rows)),
+                                width == 0 ? "" : " (" + SqlText.list(width, i -> "c" + i) + ")")))
+                .rows());
     }
 
     /** A select list for a whole row, given the values of the statement's columns. Null stands for DEFAULT. */
@@ -203,14 +204,21 @@ final class RowInsert extends RowWrite {
             }
             return;
         }
-        List<Value> kept = new ArrayList<>();
         for (Change change : announce(inPartitions(rows), Set.of())) {
-            kept.add(change.in(table, sql).after());
+            ready.add(change.in(table, sql).after());
         }
-        if (!kept.isEmpty() && upsert != null) {
-            upsert.write(kept.get(0));
-        } else if (!kept.isEmpty()) {
-            send(insertOf(kept, conflictClause));
+        if (interleaved || upsert != null) {
+            sendReady();
+        }
+    }
+
+    private void sendReady() throws SQLException {
+        HeldValues rows = ready;
+        ready = new HeldValues(calls.budget, rowType);
+        if (upsert != null) {
+            rows.forEach(upsert::write);
+        } else if (rows.size() > 0) {
+            send(insertOf(rows, conflictClause));
         }
     }
 
@@ -249,15 +257,19 @@ final class RowInsert extends RowWrite {
     }
 
     /** It names only the columns that have a value, so that it needs no privilege for the others. */
-    Request insertOf(List<Value> rows, String onConflict) {
-        List<List<@Nullable String>> texts = rows.stream().map(Value::texts).toList();
+    Request insertOf(HeldValues rows, String onConflict) throws SQLException {
+        BitSet filled = new BitSet();
+        rows.forEach(row -> {
+            List<@Nullable String> texts = row.texts();
+            IntStream.range(0, texts.size()).filter(i -> texts.get(i) != null).forEach(filled::set);
+        });
         List<Integer> positions = IntStream.range(0, table.columns().size())
                 .filter(i -> {
                     Column column = table.columns().get(i);
                     return !column.isComputed()
                             && (given.contains(column.name())
                                     || column.defaultSql() != null
-                                    || texts.stream().anyMatch(row -> row.get(i) != null));
+                                    || filled.get(i));
                 })
                 .boxed()
                 .toList();
@@ -268,26 +280,26 @@ final class RowInsert extends RowWrite {
                                 bound.intoBase(),
                                 Quote.names(columns.stream().map(Column::name).toList()));
         String tail = " " + onConflict + returning();
-        List<@Nullable String[]> cells = texts.stream()
-                .map(row -> positions.stream().<@Nullable String>map(row::get).toArray(String[]::new))
-                .toList();
-        if (rows.size() != 1) {
-            return TextRows.statement(
+        HeldRows cells = HeldRows.empty(calls.budget, columns.size());
+        rows.forEach(row -> cells.add(
+                positions.stream().<@Nullable String>map(row.texts()::get).toArray(String[]::new)));
+        if (cells.size() != 1) {
+            return cells.statement(
                     request,
-                    cells,
                     columns.size(),
                     from -> head + "SELECT " + TextRows.castAll(columns) + " FROM " + from + tail);
         }
+        @Nullable String[] only = cells.all().get(0);
         Rewrite text = new Rewrite(request);
         return text.request(head + "VALUES ("
                 + SqlText.list(
                         columns.size(),
-                        i -> text.bind(new Value(Type.plain(columns.get(i).plainType()), cells.get(0)[i])))
+                        i -> text.bind(new Value(Type.plain(columns.get(i).plainType()), only[i])))
                 + ")" + tail);
     }
 
     @Override
     Result ofNoRows() throws SQLException {
-        return resultOf(insertOf(List.of(), ""));
+        return resultOf(insertOf(new HeldValues(calls.budget, rowType), ""));
     }
 }

@@ -3,7 +3,6 @@ package io.shardfold.internal.routine.trigger;
 import io.shardfold.internal.core.Result;
 import io.shardfold.internal.exec.Request;
 import io.shardfold.internal.metadata.Quote;
-import io.shardfold.internal.routine.value.Value;
 import io.shardfold.internal.sql.SqlText;
 import io.shardfold.internal.sql.tree.Expr;
 import io.shardfold.internal.sql.tree.Write;
@@ -51,7 +50,7 @@ final class RowMerge extends RowWrite {
                 .toList();
         while (true) {
             long matches = acting.size() > 1 ? lockMatches() : 0;
-            Set<List<Value>> changed = new HashSet<>();
+            Set<String> changed = new HashSet<>();
             Map<RowWrite, Writing> parts = new LinkedHashMap<>();
             for (Write.When when : acting) {
                 RowWrite part = when.action() == Write.When.Action.INSERT
@@ -72,14 +71,14 @@ final class RowMerge extends RowWrite {
 
     private long lockMatches() throws SQLException {
         boolean updates = merge.clauses().stream().anyMatch(when -> when.action() == Write.When.Action.UPDATE);
-        return sql.run(query("%sSELECT 1 FROM %s, %s WHERE %s%s"
+        return sql.hold(query("%sSELECT 1 FROM %s, %s WHERE %s%s"
                         .formatted(
                                 with(),
                                 text(merge.target().span()),
                                 text(merge.source().span()),
                                 bound.text(merge.on()),
-                                updates ? " FOR NO KEY UPDATE OF " + label() : "")))
-                .count();
+                                updates ? " FOR NO KEY UPDATE OF " + label() : "")), calls.budget)
+                .size();
     }
 
     private String change(Write.When when) {

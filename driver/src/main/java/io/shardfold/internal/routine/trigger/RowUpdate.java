@@ -4,6 +4,7 @@ import io.shardfold.internal.core.Errors;
 import io.shardfold.internal.core.Refusal;
 import io.shardfold.internal.core.Result;
 import io.shardfold.internal.exec.Request;
+import io.shardfold.internal.exec.rows.HeldRows;
 import io.shardfold.internal.exec.rows.TextRows;
 import io.shardfold.internal.metadata.Column;
 import io.shardfold.internal.metadata.Quote;
@@ -17,6 +18,7 @@ import io.shardfold.internal.sql.tree.Expr;
 import io.shardfold.internal.sql.tree.Write;
 import java.sql.SQLException;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.HashSet;
 import java.util.IdentityHashMap;
 import java.util.LinkedHashMap;
@@ -33,14 +35,20 @@ final class RowUpdate extends RowWrite {
     /** A row to write starts with its partition, its place and its shard key. Its new values follow. */
     private static final int ADDRESS = 3;
 
+    private static final int HEAP_OF_AN_ADDRESS = 100;
+
     private final RowSearch search;
     private final Set<String> assigned;
 
     /** Whether RETURNING reads the tables of FROM or USING, which each row's statement must then join again. */
     private final boolean returnsJoined;
 
-    private final Set<List<Value>> seen;
+    /** The addresses of the rows so far, if a join may give one again. */
+    private final Set<String> seen;
+
     private final boolean ofMerge;
+    /** The rows that have passed their triggers and are yet to be sent, by the columns to set. */
+    private final Map<List<Column>, HeldRows> ready = new LinkedHashMap<>();
 
     /** {@code mayReturnJoined} says whether RETURNING can see the tables of FROM or USING. */
     RowUpdate(Tools tools, Request request, boolean mayReturnJoined) throws SQLException {
@@ -48,11 +56,11 @@ final class RowUpdate extends RowWrite {
     }
 
     /** For a clause of MERGE, whose clauses may together meet each row only once. */
-    RowUpdate(Tools tools, Request request, Set<List<Value>> seen) throws SQLException {
+    RowUpdate(Tools tools, Request request, Set<String> seen) throws SQLException {
         this(tools, request, false, seen, true);
     }
 
-    private RowUpdate(Tools tools, Request request, boolean mayReturnJoined, Set<List<Value>> seen, boolean ofMerge)
+    private RowUpdate(Tools tools, Request request, boolean mayReturnJoined, Set<String> seen, boolean ofMerge)
             throws SQLException {
         super(tools, request);
         this.seen = seen;
@@ -77,23 +85,20 @@ final class RowUpdate extends RowWrite {
     Writing read() throws SQLException {
         Calls.OpenRows rows = calls.open(search.query());
         return () -> {
-            List<RowSearch.Located> waiting = new ArrayList<>();
-            rows.forEach(row -> {
-                RowSearch.Located located = search.locate(row);
-                if (isNew(located)) {
-                    waiting.add(located);
-                }
-                if (interleaved) {
-                    change(waiting);
-                }
-            });
-            change(waiting);
+            inBatches(rows, this::change);
+            sendReady();
         };
     }
 
     /** A row that joins several others comes several times. */
     private boolean isNew(RowSearch.Located row) throws SQLException {
-        boolean isNew = row.place().isNull() || seen.add(List.of(row.change().before(), row.partition(), row.place()));
+        if (row.place().isNull() || write.joined().isEmpty()) {
+            return true;
+        }
+        if (seen.size() > sql.context.settings().mostBytesToHold() / HEAP_OF_AN_ADDRESS) {
+            throw TextRows.tooManyToHold();
+        }
+        boolean isNew = seen.add(Arrays.toString(cells(row, row.change().in(table, sql), List.of())));
         if (!isNew && ofMerge) {
             throw Errors.server(
                     "21000",
@@ -103,29 +108,41 @@ final class RowUpdate extends RowWrite {
         return isNew;
     }
 
-    /** Empties the list. Rows go together where they can, since keys are checked at the end of each statement. */
-    private void change(List<RowSearch.Located> rows) throws SQLException {
+    private void change(List<Value> found) throws SQLException {
         IdentityHashMap<Value, RowSearch.Located> byOldRow = new IdentityHashMap<>();
-        rows.forEach(row -> byOldRow.put(row.change().before(), row));
-        List<Change> proposed = rows.stream().map(RowSearch.Located::change).toList();
-        rows.clear();
-        Map<List<Column>, List<@Nullable String[]>> byColumns = new LinkedHashMap<>();
+        List<Change> proposed = new ArrayList<>();
+        for (Value each : found) {
+            RowSearch.Located row = search.locate(each);
+            if (isNew(row)) {
+                byOldRow.put(row.change().before(), row);
+                proposed.add(row.change());
+            }
+        }
         for (Change change : announce(proposed, assigned)) {
             Change whole = change.in(table, sql);
             List<Column> columns = columnsToSet(whole.after().isNull() ? Set.of() : whole.changedColumns());
-            byColumns
-                    .computeIfAbsent(columns, first -> new ArrayList<>())
+            ready.computeIfAbsent(columns, first -> HeldRows.empty(calls.budget, ADDRESS + columns.size()))
                     .add(cells(Objects.requireNonNull(byOldRow.get(change.before())), whole, columns));
         }
-        for (Map.Entry<List<Column>, List<@Nullable String[]>> group : byColumns.entrySet()) {
+        if (interleaved) {
+            sendReady();
+        }
+    }
+
+    /** Rows go together where they can, since keys are checked at the end of each statement. */
+    private void sendReady() throws SQLException {
+        for (Map.Entry<List<Column>, HeldRows> group : ready.entrySet()) {
             if (group.getValue().size() > 1 && search.locks && !returnsJoined) {
                 send(forAll(group.getKey(), group.getValue()));
             } else {
-                for (@Nullable String[] row : group.getValue()) {
-                    sendOne(group.getKey(), row);
-                }
+                group.getValue().forEachBatch(batch -> {
+                    for (@Nullable String[] row : batch) {
+                        sendOne(group.getKey(), row);
+                    }
+                });
             }
         }
+        ready.clear();
     }
 
     /** The statement's own columns, and those that a trigger has changed. */
@@ -148,9 +165,9 @@ final class RowUpdate extends RowWrite {
         return cells;
     }
 
-    private Request forAll(List<Column> columns, List<@Nullable String[]> rows) {
+    private Request forAll(List<Column> columns, HeldRows rows) throws SQLException {
         Cells cells = (position, type) -> "CAST(%s AS %s)".formatted(TextRows.column(position), type);
-        return TextRows.statement(request, rows, ADDRESS + columns.size(), from -> "%s%s%s%s WHERE %s%s"
+        return rows.statement(request, ADDRESS + columns.size(), from -> "%s%s%s%s WHERE %s%s"
                 .formatted(
                         trailing.with,
                         head(columns, cells),

@@ -5,6 +5,7 @@ import io.shardfold.internal.exec.Request;
 import io.shardfold.internal.metadata.Rows;
 import io.shardfold.internal.metadata.Trigger;
 import io.shardfold.internal.planner.CodePlacement;
+import io.shardfold.internal.routine.value.HeldValues;
 import io.shardfold.internal.routine.value.Rewrite;
 import io.shardfold.internal.routine.value.Value;
 import io.shardfold.internal.sql.Source;
@@ -77,7 +78,7 @@ final class RowUpsert {
     void write(Value row) throws SQLException {
         TokenCursor clause = Source.canonical(insert.text(conflict.span())).cursor();
         clause.skipTo("do");
-        Request attempt = insert.insertOf(List.of(row), clause.textFrom(0) + " DO NOTHING");
+        Request attempt = insert.insertOf(HeldValues.of(insert.calls.budget, row), clause.textFrom(0) + " DO NOTHING");
         Rewrite text = new Rewrite(insert.request);
         String target = insert.text(insert.write.target().span());
         String search = "(SELECT %s) excluded WHERE %s".formatted(text.columnsOf(row), conflictsWith(row, text));

@@ -18,6 +18,7 @@ import io.shardfold.internal.planner.CodePlacement;
 import io.shardfold.internal.planner.analysis.PinnedReads;
 import io.shardfold.internal.routine.call.Calls;
 import io.shardfold.internal.routine.value.Evaluator;
+import io.shardfold.internal.routine.value.HeldValues;
 import io.shardfold.internal.routine.value.Rewrite;
 import io.shardfold.internal.routine.value.Table;
 import io.shardfold.internal.routine.value.Type;
@@ -37,6 +38,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 import java.util.Set;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
@@ -49,6 +51,8 @@ import java.util.stream.Stream;
 public abstract class RowWrite {
     private static final Pattern LAST_DRAWN = Pattern.compile("(?i)\\b(currval|lastval)\\b");
     private static final Pattern OF_A_LENGTH = Pattern.compile("character( varying)?\\((\\d+)\\)");
+    /** How much more heap than its text a row takes on its way through the triggers. */
+    private static final int COPIES_OF_A_ROW = 16;
 
     /** What is left to do when the statement has read its rows. */
     interface Writing {
@@ -209,6 +213,24 @@ public abstract class RowWrite {
 
     /** Reads all that must not show the statement's own changes. */
     abstract Writing read() throws SQLException;
+
+    /** Passes on the rows one at a time if code must find the earlier ones written, and otherwise in batches. */
+    final void inBatches(Calls.OpenRows rows, HeldValues.Action<List<Value>> action) throws SQLException {
+        long mostBytes = interleaved ? 0 : sql.context.settings().bytesAtATime() / COPIES_OF_A_ROW;
+        List<Value> batch = new ArrayList<>();
+        AtomicLong bytes = new AtomicLong();
+        rows.forEach(row -> {
+            batch.add(row);
+            if (bytes.addAndGet(String.valueOf(row.text()).length()) > mostBytes) {
+                action.take(List.copyOf(batch));
+                batch.clear();
+                bytes.set(0);
+            }
+        });
+        if (!batch.isEmpty()) {
+            action.take(batch);
+        }
+    }
 
     /** The result if nothing is written, which still has the columns of RETURNING. */
     abstract Result ofNoRows() throws SQLException;

@@ -34,6 +34,7 @@ import io.shardfold.internal.sql.SqlText;
 import io.shardfold.internal.sql.plpgsql.Program;
 import java.sql.SQLException;
 import java.util.ArrayList;
+import java.util.BitSet;
 import java.util.Collections;
 import java.util.IdentityHashMap;
 import java.util.List;
@@ -116,6 +117,11 @@ public final class TriggerRunner {
 
     /** Those whose WHEN holds. */
     List<Firing> due(List<Firing> firings) throws SQLException {
+        return areDue(firings).stream().mapToObj(firings::get).toList();
+    }
+
+    /** The same, as their positions. */
+    BitSet areDue(List<Firing> firings) throws SQLException {
         Set<Firing> skipped = Collections.newSetFromMap(new IdentityHashMap<>());
         Map<Trigger, List<Firing>> conditional = firings.stream()
                 .filter(firing -> firing.trigger().mayHaveCondition())
@@ -142,7 +148,9 @@ public final class TriggerRunner {
                         .forEach(i -> skipped.add(all.get(i)));
             }
         }
-        return firings.stream().filter(firing -> !skipped.contains(firing)).toList();
+        BitSet due = new BitSet();
+        IntStream.range(0, firings.size()).forEach(i -> due.set(i, !skipped.contains(firings.get(i))));
+        return due;
     }
 
     private static String texts(Rewrite query, List<Firing> firings, Function<Firing, @Nullable String> text) {
@@ -274,7 +282,7 @@ public final class TriggerRunner {
         // What an AFTER trigger returns is ignored.
         Type row = firing.change().after().type();
         boolean ignored = trigger.timing() == Trigger.Timing.AFTER || !trigger.isForEachRow();
-        Results results = new Results(sql, ignored ? Type.RECORD : row, false, List.of());
+        Results results = Results.ofOne(sql, ignored ? Type.RECORD : row);
         Interpreter code = new Interpreter(
                 sql,
                 program,
@@ -283,7 +291,7 @@ public final class TriggerRunner {
                 firing.transitionTables(),
                 !function.isVolatile(),
                 results);
-        return invoker.within(function, code::run).get(0);
+        return invoker.within(function, code::run).all().get(0);
     }
 
     private static Variables variablesOf(Firing firing) {

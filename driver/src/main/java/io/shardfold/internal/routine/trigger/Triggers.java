@@ -11,8 +11,7 @@ import io.shardfold.internal.metadata.Trigger;
 import io.shardfold.internal.metadata.code.Uses;
 import io.shardfold.internal.planner.CodePlacement;
 import io.shardfold.internal.routine.value.Evaluator;
-import io.shardfold.internal.routine.value.Table;
-import io.shardfold.internal.routine.value.Type;
+import io.shardfold.internal.routine.value.HeldValues;
 import io.shardfold.internal.routine.value.Value;
 import io.shardfold.internal.session.StatementContext;
 import io.shardfold.internal.sql.Source;
@@ -20,22 +19,26 @@ import io.shardfold.internal.sql.tree.Walk;
 import io.shardfold.internal.sql.tree.Write;
 import io.shardfold.internal.write.view.ViewRules;
 import io.shardfold.internal.write.view.ViewStack;
+import java.nio.charset.StandardCharsets;
 import java.sql.SQLException;
+import java.util.ArrayDeque;
 import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.BitSet;
 import java.util.Collections;
+import java.util.Deque;
 import java.util.HashMap;
-import java.util.HashSet;
 import java.util.IdentityHashMap;
 import java.util.Iterator;
 import java.util.LinkedHashMap;
-import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
+import java.util.UUID;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
+import java.util.stream.LongStream;
 import java.util.stream.Stream;
 
 /**
@@ -44,7 +47,11 @@ import java.util.stream.Stream;
  */
 public final class Triggers {
     /** One kind of change to one table, or to any of its partitions. */
-    record Target(Relation table, Trigger.Operation operation) {}
+    record Target(Relation table, Trigger.Operation operation) {
+        boolean includes(Relation part, Trigger.Operation done) {
+            return operation == done && table.root() == part.root();
+        }
+    }
 
     private final Evaluator sql;
     private final StatementContext context;
@@ -53,15 +60,20 @@ public final class Triggers {
     /** The statement's own targets, each with the columns that an UPDATE sets. */
     private final Map<Target, Set<String>> targets = new LinkedHashMap<>();
 
-    /** The changes, with their old rows, for which the BEFORE triggers have fired in time. */
-    private final Set<List<Object>> announced = new HashSet<>();
+    /** The {@linkplain #identity changes} for which the BEFORE triggers have fired in time. */
+    private final LongStream.Builder announced = LongStream.builder();
 
-    private final List<Change> changes = new ArrayList<>();
+    private final TriggerLog log;
+    /** By the oid of their trigger, which has one operation. */
+    private final Map<Long, Map<String, HeldValues>> transitions = new HashMap<>();
+
     private int depth;
+    private boolean ended;
 
     public Triggers(Evaluator sql, Queries queries) {
         this.sql = sql;
         this.context = sql.context;
+        this.log = new TriggerLog(sql);
         this.runner = new TriggerRunner(sql, queries);
     }
 
@@ -83,8 +95,16 @@ public final class Triggers {
             Failures.discard(result);
             throw e;
         } finally {
-            depth--;
+            if (--depth == 0) {
+                ended = true;
+                log.close();
+            }
         }
+    }
+
+    /** Whether its statement is over. */
+    public boolean hasEnded() {
+        return ended;
     }
 
     private void begin(Source statement) throws SQLException {
@@ -162,7 +182,7 @@ public final class Triggers {
 
     /** Takes what the servers have logged so far, which a trigger's own statements would otherwise find. */
     void collect() throws SQLException {
-        changes.addAll(TriggerLog.take(sql));
+        log.collect();
     }
 
     /** Fires the triggers that come before these changes, or in their place. Gives those that are to be made, as the triggers have left them. */
@@ -199,11 +219,11 @@ public final class Triggers {
         return true;
     }
 
-    private static List<Object> identity(Change change) {
-        return List.of(
-                change.table().root(),
-                change.operation(),
-                String.valueOf(change.before().text()));
+    /** A digest of the table, the operation and the old row. */
+    private static long identity(Change change) {
+        String text = change.table().root() + " " + change.operation() + change.before().text();
+        UUID digest = UUID.nameUUIDFromBytes(text.getBytes(StandardCharsets.UTF_8));
+        return digest.getMostSignificantBits() ^ digest.getLeastSignificantBits();
     }
 
     private List<Change> through(Trigger trigger, List<Change> rows) throws SQLException {
@@ -225,50 +245,52 @@ public final class Triggers {
     }
 
     private void fireAfter() throws SQLException {
+        List<Target> all = new ArrayList<>(targets.keySet());
+        for (Target logged : log.statements()) {
+            if (targetOf(logged.table, logged.operation).isEmpty()) {
+                all.add(logged);
+                fireLate(ofStatement(logged, Trigger.Timing.BEFORE));
+            }
+        }
+        long[] inTime = announced.build().sorted().toArray();
+        log.forEachBatch(changes -> fireLate(ofRows(changes, Trigger.Timing.BEFORE).stream()
+                .filter(firing -> Arrays.binarySearch(inTime, identity(firing.change())) < 0)
+                .toList()));
 
-        Set<Target> all = new LinkedHashSet<>(targets.keySet());
-        changes.stream()
-                .filter(change -> !change.isOfRow() && targetOf(change).isEmpty())
-                .forEach(change -> all.add(new Target(change.table(), change.operation())));
-        List<Firing> missed = new ArrayList<>();
-        for (Target cascaded :
-                all.stream().filter(target -> !targets.containsKey(target)).toList()) {
-            missed.addAll(ofStatement(cascaded, Trigger.Timing.BEFORE));
-        }
-        List<Firing> after = new ArrayList<>();
-        IdentityHashMap<Trigger, Map<String, Table>> transitions = new IdentityHashMap<>();
-        for (Change change : changes.stream().filter(Change::isOfRow).toList()) {
-            Supplier<Set<String>> columns =
-                    () -> targetOf(change).map(targets::get).orElseGet(change::changedColumns);
-            for (Trigger trigger :
-                    runner.triggers(change.table(), Trigger.Timing.BEFORE, true, change.operation(), columns)) {
-                if (!announced.contains(identity(change))) {
-                    missed.add(new Firing(trigger, change, Map.of()));
-                }
-            }
-            for (Trigger trigger :
-                    runner.triggers(change.table(), Trigger.Timing.AFTER, true, change.operation(), columns)) {
-                if (!transitions.containsKey(trigger)) {
-                    transitions.put(trigger, transitionTables(trigger, new Target(change.table(), change.operation())));
-                }
-                after.add(new Firing(trigger, change, Objects.requireNonNull(transitions.get(trigger))));
-            }
-        }
+        // No WHEN may see what a trigger has done for an earlier row.
+        Deque<BitSet> due = new ArrayDeque<>();
+        log.forEachBatch(changes -> due.add(runner.areDue(ofRows(changes, Trigger.Timing.AFTER))));
         // An upsert's UPDATE triggers come before its INSERT triggers.
-        List<Target> lastFirst = new ArrayList<>(all);
-        Collections.reverse(lastFirst);
-        for (Target target : lastFirst) {
-            after.addAll(ofStatement(target, Trigger.Timing.AFTER));
+        Collections.reverse(all);
+        List<Firing> last = new ArrayList<>();
+        for (Target target : all) {
+            last.addAll(runner.due(ofStatement(target, Trigger.Timing.AFTER)));
         }
-        fireLate(runner.due(missed));
-        fireOrDefer(runner.due(after));
+        log.forEachBatch(changes -> {
+            List<Firing> firings = ofRows(changes, Trigger.Timing.AFTER);
+            fireOrDefer(due.pop().stream().mapToObj(firings::get).toList());
+        });
+        fireOrDefer(last);
     }
 
-    private Optional<Target> targetOf(Change change) {
+    private Optional<Target> targetOf(Relation table, Trigger.Operation operation) {
         return targets.keySet().stream()
-                .filter(target -> target.operation == change.operation()
-                        && target.table.root() == change.table().root())
+                .filter(target -> target.includes(table, operation))
                 .findFirst();
+    }
+
+    private List<Firing> ofRows(List<Change> changes, Trigger.Timing timing) throws SQLException {
+        List<Firing> firings = new ArrayList<>();
+        for (Change change : changes) {
+            Supplier<Set<String>> columns = () -> targetOf(change.table(), change.operation())
+                    .map(targets::get)
+                    .orElseGet(change::changedColumns);
+            for (Trigger trigger : runner.triggers(change.table(), timing, true, change.operation(), columns)) {
+                firings.add(new Firing(
+                        trigger, change, transitionTables(trigger, new Target(change.table(), change.operation()))));
+            }
+        }
+        return firings;
     }
 
     private List<Firing> ofStatement(Target target, Trigger.Timing timing) throws SQLException {
@@ -283,26 +305,21 @@ public final class Triggers {
         return firings;
     }
 
-    private Map<String, Table> transitionTables(Trigger trigger, Target target) throws SQLException {
+    private Map<String, HeldValues> transitionTables(Trigger trigger, Target target) throws SQLException {
         if (!trigger.hasTransitionTables()) {
             return Map.of();
         }
-        List<Change> own = new ArrayList<>();
-        for (Change change : changes) {
-            if (change.isOfRow()
-                    && change.operation() == target.operation
-                    && change.table().root() == target.table.root()) {
-                own.add(change.in(target.table, sql));
+        Map<String, HeldValues> tables = transitions.get(trigger.oid());
+        if (tables == null) {
+            tables = new HashMap<>();
+            if (trigger.oldTable() != null) {
+                tables.put(trigger.oldTable(), log.rows(target, Change::before));
             }
+            if (trigger.newTable() != null) {
+                tables.put(trigger.newTable(), log.rows(target, Change::after));
+            }
+            transitions.put(trigger.oid(), tables);
         }
-        Type row = Type.record(sql.types.named(target.table.sqlName()).fields());
-        Map<String, Table> tables = new HashMap<>();
-        Optional.ofNullable(trigger.oldTable())
-                .ifPresent(name -> tables.put(
-                        name, Table.of(row, own.stream().map(Change::before).toList())));
-        Optional.ofNullable(trigger.newTable())
-                .ifPresent(name -> tables.put(
-                        name, Table.of(row, own.stream().map(Change::after).toList())));
         return tables;
     }
 
@@ -310,12 +327,13 @@ public final class Triggers {
      * A server makes some changes by itself, as in a cascade, and their BEFORE triggers fire only now. That is the same if
      * they do not look at the tables that have changed, and leave the rows as they are.
      */
-    private void fireLate(List<Firing> firings) throws SQLException {
+    private void fireLate(List<Firing> missed) throws SQLException {
+        List<Firing> firings = runner.due(missed);
         ShardMap map = context.map();
         CodePlacement placement = CodePlacement.of(map);
         Set<String> changed = Stream.concat(
                         targets.keySet().stream().map(Target::table),
-                        changes.stream().map(Change::table))
+                        log.tables())
                 .flatMap(table -> Stream.of(
                         table.name(), map.relation(table.root()).orElseThrow().name()))
                 .collect(Collectors.toSet());
@@ -356,6 +374,7 @@ public final class Triggers {
             Trigger trigger = firing.trigger();
             String schema = firing.change().table().schema();
             if (trigger.deferrable() && context.isDeferred(schema, trigger.name(), trigger.initiallyDeferred())) {
+                log.requireFitInMemory();
                 context.subtransactions()
                         .defer(
                                 schema,

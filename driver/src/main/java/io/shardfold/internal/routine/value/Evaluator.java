@@ -7,6 +7,7 @@ import io.shardfold.internal.core.Result;
 import io.shardfold.internal.core.ResultOptions;
 import io.shardfold.internal.exec.Request;
 import io.shardfold.internal.exec.Statements;
+import io.shardfold.internal.exec.rows.StagingBudget;
 import io.shardfold.internal.exec.rows.TextRows;
 import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.metadata.Quote;
@@ -22,6 +23,7 @@ import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Optional;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
@@ -77,8 +79,40 @@ public final class Evaluator {
         return run(Rewrite.empty().request(sql));
     }
 
-    public Table runAsItIs(Request request) throws SQLException {
-        return read(plain.run(request));
+    /** Like {@link #run}, for any number of rows. Empty for a statement that gives none, such as most writes. */
+    public Optional<HeldValues> hold(Request request, int mostRows, StagingBudget budget) throws SQLException {
+        return hold(result(forHolding(request, mostRows)), budget);
+    }
+
+    /** The same for a statement that is known to give rows. */
+    public HeldValues hold(Request query, StagingBudget budget) throws SQLException {
+        return hold(query, 0, budget).orElseThrow();
+    }
+
+    public Optional<HeldValues> holdAsItIs(Request request, StagingBudget budget) throws SQLException {
+        return hold(plain.run(forHolding(request, 0)), budget);
+    }
+
+    /** Only a transaction lets rows be fetched a few at a time. */
+    private Request forHolding(Request request, int mostRows) {
+        if (request.source().kind() != Source.Kind.QUERY) {
+            return request.with(ResultOptions.asText(0));
+        }
+        return request.with(
+                mostRows == 0 && context.inTransaction()
+                        ? TextRows.streaming(request.source())
+                        : ResultOptions.asText(0).withMaxRows(mostRows));
+    }
+
+    private Optional<HeldValues> hold(Result given, StagingBudget budget) throws SQLException {
+        try (Result result = given) {
+            return result.hasRows()
+                    ? Optional.of(HeldValues.ofRows(
+                            budget, types.of(result.parts().get(0)), TextRows.exact(result, context)))
+                    : Optional.empty();
+        } catch (SQLException e) {
+            throw Errors.withoutPosition(e);
+        }
     }
 
     /** Closes the result. */

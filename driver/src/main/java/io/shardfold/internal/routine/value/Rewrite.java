@@ -13,6 +13,7 @@ import io.shardfold.internal.sql.tree.Expr;
 import io.shardfold.internal.sql.tree.Query;
 import io.shardfold.internal.sql.tree.Walk;
 import io.shardfold.internal.sql.tree.Write;
+import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -72,11 +73,23 @@ public final class Rewrite {
         return select(table.rowType(), bind(table), false);
     }
 
-    /** The same, given SQL for the rows' {@link Table#json}. A numbered query has each row's number as a last column. */
+    /** The same for any number of rows. A numbered query has each row's number as a last column. */
+    public String select(HeldValues rows, boolean numbered) throws SQLException {
+        if (rows.areFew()) {
+            return select(rows.type(), bind(Table.of(rows.type(), rows.all())), numbered);
+        }
+        parameters.add(rows.jsonOfRows());
+        return selectEach(rows.type(), "unnest(CAST($%d AS jsonb[]))".formatted(parameters.size()), numbered);
+    }
+
+    /** The same, given SQL for the rows' {@link Table#json()}. */
     public static String select(Type row, String rows, boolean numbered) {
+        return selectEach(row, "pg_catalog.jsonb_array_elements(" + rows + ")", numbered);
+    }
+
+    private static String selectEach(Type row, String function, boolean numbered) {
         String columns = columns(row, "shardfold_rows.fields") + (numbered ? ", shardfold_rows.ordinality" : "");
-        return "SELECT %s FROM pg_catalog.jsonb_array_elements(%s) WITH ORDINALITY shardfold_rows (fields)"
-                .formatted(columns, rows);
+        return "SELECT %s FROM %s WITH ORDINALITY shardfold_rows (fields)".formatted(columns, function);
     }
 
     private static String columns(Type row, String json) {

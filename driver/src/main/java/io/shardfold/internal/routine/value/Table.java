@@ -2,7 +2,7 @@ package io.shardfold.internal.routine.value;
 
 import io.shardfold.internal.sql.SqlText;
 import java.util.ArrayList;
-import java.util.Collections;
+import java.util.HexFormat;
 import java.util.List;
 import java.util.Objects;
 import java.util.stream.IntStream;
@@ -15,35 +15,32 @@ import org.jspecify.annotations.Nullable;
  * @param count the rows that it gave or changed
  */
 public record Table(@Nullable Type type, List<Value> rows, long count) {
-    /** A server does not describe the fields of an anonymous record, so their number is taken from the rows. */
     public static Table of(Type type, List<Value> rows) {
-        List<Type.Field> columns = new ArrayList<>(type.fields());
-        for (int i = 0; i < columns.size(); i++) {
-            int position = i;
-            if (columns.get(i).type().equals(Type.RECORD)) {
-                int width = rows.stream()
-                        .mapToInt(row -> row.fields().get(position).texts().size())
-                        .max()
-                        .orElse(0);
-                List<Type.Field> fields = IntStream.rangeClosed(1, width)
-                        .mapToObj(n -> new Type.Field("f" + n, Type.UNKNOWN))
-                        .toList();
-                columns.set(i, new Type.Field(columns.get(i).name(), Type.record(fields)));
-            }
-        }
-        Type known = Type.record(columns);
+        Type known = fitted(type, rows);
         return new Table(
                 known, rows.stream().map(row -> new Value(known, row.text())).toList(), rows.size());
     }
 
-    /** One column of these values. */
-    public static Table column(String name, Type type, List<Value> values) {
-        Type row = Type.record(List.of(new Type.Field(name, type)));
-        return of(
-                row,
-                values.stream()
-                        .map(value -> Value.row(row, Collections.singletonList(value.text())))
-                        .toList());
+    /** A server does not describe the fields of an anonymous record, so their number is taken from the rows. */
+    static Type fitted(Type type, List<Value> rows) {
+        List<Type.Field> columns = new ArrayList<>(type.fields());
+        for (int i = 0; i < columns.size(); i++) {
+            int position = i;
+            Type column = columns.get(i).type();
+            if (column.equals(untyped(column.fields().size()))) {
+                int width = rows.stream()
+                        .mapToInt(row -> row.fields().get(position).texts().size())
+                        .reduce(column.fields().size(), Math::max);
+                columns.set(i, new Type.Field(columns.get(i).name(), untyped(width)));
+            }
+        }
+        return Type.record(columns);
+    }
+
+    private static Type untyped(int width) {
+        return Type.record(IntStream.rangeClosed(1, width)
+                .mapToObj(n -> new Type.Field("f" + n, Type.UNKNOWN))
+                .toList());
     }
 
     /** The type of its rows, for a statement that is known to give some. */
@@ -56,7 +53,7 @@ public record Table(@Nullable Type type, List<Value> rows, long count) {
         return "[" + SqlText.list(rows, Table::json) + "]";
     }
 
-    private static String json(Value row) {
+    static String json(Value row) {
         return "["
                 + SqlText.list(
                         row.fields(),
@@ -69,9 +66,13 @@ public record Table(@Nullable Type type, List<Value> rows, long count) {
             return "null";
         }
         StringBuilder quoted = new StringBuilder("\"");
-        text.chars()
-                .forEach(c -> quoted.append(
-                        c < ' ' || c == '"' || c == '\\' ? "\\u%04x".formatted(c) : String.valueOf((char) c)));
+        for (char c : text.toCharArray()) {
+            if (c < ' ' || c == '"' || c == '\\') {
+                quoted.append("\\u").append(HexFormat.of().toHexDigits(c));
+            } else {
+                quoted.append(c);
+            }
+        }
         return quoted.append('"').toString();
     }
 }

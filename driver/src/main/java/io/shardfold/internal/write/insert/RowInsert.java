@@ -23,6 +23,9 @@ public final class RowInsert {
     /** Inserts rows under an ON CONFLICT clause that no one node can decide. Call it inside a transaction. */
     public interface ConflictResolver {
         Result insert(WriteContext context, RowInsert sink, List<@Nullable String[]> rows) throws SQLException;
+
+        /** The same for all rows of a statement, which must meet each other. */
+        Result insertAtOnce(WriteContext context, RowInsert sink, HeldRows rows) throws SQLException;
     }
 
     private final InsertTemplate template;

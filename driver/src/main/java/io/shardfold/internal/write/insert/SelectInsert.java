@@ -173,25 +173,20 @@ public final class SelectInsert implements WritePlan {
                 && !insert.onConflict().assignments().isEmpty();
         SqlWork<List<@Nullable String[]>> nextChunk = () -> {
             List<@Nullable String[]> chunk = ColumnDefaults.fill(
-                    statement,
-                    atOnce && conflicts != null
-                            ? rows.rest(statement.settings())
-                            : rows.next(statement.settings().bytesAtATime()),
-                    columns,
-                    drawn);
+                    statement, rows.next(statement.settings().bytesAtATime()), columns, drawn);
             if (keyType != null && !KEY_TYPES.contains(keyType)) {
                 bound.router().cast(statement, chunk, key, keyType);
             }
             return chunk;
         };
         Source write = context.request().source();
-        if (atOnce && conflicts == null) {
+        if (atOnce) {
             try (StagingBudget budget = StagingBudget.of(statement)) {
                 HeldRows all = HeldRows.empty(budget, columns.size());
                 do {
                     all.addCounted(nextChunk.run());
                 } while (!rows.exhausted());
-                return context.queries().returned(write, sink.insert(context, all));
+                return context.queries().returned(write, conflicts == null ? sink.insert(context, all) : conflicts.insertAtOnce(context, sink, all));
             }
         }
         List<Result> results = new ArrayList<>();

@@ -4,6 +4,7 @@ import io.shardfold.internal.core.Errors;
 import io.shardfold.internal.core.Result;
 import io.shardfold.internal.effects.claims.Claims;
 import io.shardfold.internal.exec.Request;
+import io.shardfold.internal.exec.rows.HeldRows;
 import io.shardfold.internal.exec.rows.TextRows;
 import io.shardfold.internal.metadata.Column;
 import io.shardfold.internal.metadata.Quote;
@@ -22,6 +23,7 @@ import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
@@ -82,8 +84,8 @@ public final class CrossNodeUpsert implements RowInsert.ConflictResolver {
     }
 
     /**
-     * Whether it may be tried as a {@link LocalUpsertFirst}. A trigger would notice, and an update of the value that
-     * clashes could hide a clash from a later row.
+     * Whether it may be tried as a {@link LocalUpsertFirst}. A trigger or a volatile function would notice, and an update of
+     * the value that clashes could hide a clash from a later row.
      */
     boolean mayBeLocal() {
         Set<String> assigned = new HashSet<>();
@@ -98,7 +100,19 @@ public final class CrossNodeUpsert implements RowInsert.ConflictResolver {
         return keepsValues
                 && !update.isAlwaysNeeded()
                 && bound.layers().isEmpty()
-                && bound.base().triggers().isEmpty();
+                && bound.base().triggers().isEmpty()
+                && bound.map()
+                        .possiblyCalledBy(bound.source().uses())
+                        .noneMatch(routine -> routine.isVolatile() && !routine.builtIn());
+    }
+
+    /** The search for holders needs all rows in memory, so many rows are first sent as if none had a holder elsewhere. */
+    @Override
+    public Result insertAtOnce(WriteContext context, RowInsert sink, HeldRows rows) throws SQLException {
+        Optional<Result> result = rows.areFew() || !mayBeLocal()
+                ? Optional.empty()
+                : LocalUpsertFirst.attemptSettled(context.statement(), () -> sink.insert(context, rows));
+        return result.isPresent() ? result.get() : insert(context, sink, rows.all());
     }
 
     /**

@@ -27,16 +27,12 @@ import org.postgresql.util.PSQLException;
 public record LocalUpsertFirst(ValuesInsert written, WritePlan local, WritePlan general) implements WritePlan {
 
     /** What PostgreSQL may say of a row that it should not have added: of its values, its constraints or its policies. */
-    private static final Pattern ABOUT_THE_ROW = Pattern.compile("(22|23|42|44|P0)...|40001");
+    private static final Pattern ABOUT_THE_ROW = Pattern.compile("(21|22|23|42|44|P0)...|40001");
 
     /** Empty unless it is one row that can be sent twice. */
     public static Optional<WritePlan> of(BoundWrite bound, Write.Insert insert, CrossNodeUpsert conflicts)
             throws SQLException {
-        boolean canRepeat = insert.with() == null
-                && bound.map()
-                        .possiblyCalledBy(bound.source().uses())
-                        .noneMatch(routine -> routine.isVolatile() && !routine.builtIn());
-        if (!canRepeat
+        if (insert.with() != null
                 || !conflicts.mayBeLocal()
                 || !(InsertPlanner.plan(bound, null) instanceof ValuesInsert written)
                 || written.completedSql() == null) {
@@ -59,9 +55,14 @@ public record LocalUpsertFirst(ValuesInsert written, WritePlan local, WritePlan 
     public Result run(WriteContext given) throws SQLException {
         WriteContext context =
                 given.with(written.completed(given, List.of(given.request())).get(0));
-        StatementContext statement = context.statement();
-        Optional<Result> result = attempt(statement, () -> {
-            Result rows = local.run(context);
+        Optional<Result> result = attemptSettled(context.statement(), () -> local.run(context));
+        return result.isPresent() ? result.get() : general.run(context);
+    }
+
+    /** An {@link #attempt} at a write that leaves its claims open. */
+    static Optional<Result> attemptSettled(StatementContext statement, SqlWork<Result> write) throws SQLException {
+        return attempt(statement, () -> {
+            Result rows = write.run();
             try {
                 Claims.settle(statement);
                 return rows;
@@ -70,7 +71,6 @@ public record LocalUpsertFirst(ValuesInsert written, WritePlan local, WritePlan 
                 throw e;
             }
         });
-        return result.isPresent() ? result.get() : general.run(context);
     }
 
     /** Runs {@link #local} plans and settles their claims. Empty, with nothing done, if that has not been enough. */
