@@ -266,7 +266,7 @@ SELECT count(*) FROM member m GROUP BY m.* HAVING m.* IS NOT NULL;
 --|     Pushed down to nodes 1, 2, 3
 --|       SQL: SELECT COALESCE(m.*), count(*) FROM member m GROUP BY 1
 --| On home
---|   SQL: SELECT CAST(coalesce(sum("#"."#1"), 0) AS bigint) AS "count" FROM (SELECT CAST(c0 AS member) AS "#0", CAST(c1 AS bigint) AS "#1" FROM unnest(CAST($1 AS text[]), CAST($2 AS bigint[])) shardfold_stage (c0, c1)) AS "#" GROUP BY "#"."#0" HAVING "#"."#0" IS NOT NULL
+--|   SQL: SELECT CAST(coalesce(sum("#"."#1"), 0) AS bigint) AS "count" FROM (SELECT CAST(shardfold.text_as(c0, CAST(NULL AS member)) AS member) AS "#0", CAST(c1 AS bigint) AS "#1" FROM unnest(CAST($1 AS text[]), CAST($2 AS bigint[])) shardfold_stage (c0, c1)) AS "#" GROUP BY "#"."#0" HAVING "#"."#0" IS NOT NULL
 
 -- Two spellings of an aggregate stay equal
 SELECT DISTINCT count(book), avg(fine) FROM loan l GROUP BY kind ORDER BY COUNT(book), avg(l.fine);
@@ -1022,7 +1022,7 @@ SELECT array_agg(DISTINCT book::shelf_mark) FILTER (WHERE book < 4),
 --|     Pushed down to nodes 1, 2, 3
 --|       SQL: SELECT (SELECT book::shelf_mark WHERE book < 4), book < 4 FROM loan GROUP BY 1, 2
 --| On home
---|   SQL: SELECT array_agg(DISTINCT "#"."#0" ) FILTER (WHERE "#"."#1" ) AS "array_agg", pg_typeof(array_agg(DISTINCT "#"."#0" ) FILTER (WHERE "#"."#1" ))::text AS "pg_typeof" FROM (SELECT CASE WHEN c0 IS NULL THEN (CAST('{}' AS shelf_mark[]))[1] ELSE CAST(c0 AS shelf_mark) END AS "#0", CAST(c1 AS boolean) AS "#1" FROM unnest(CAST($1 AS text[]), CAST($2 AS boolean[])) shardfold_stage (c0, c1)) AS "#"
+--|   SQL: SELECT array_agg(DISTINCT "#"."#0" ) FILTER (WHERE "#"."#1" ) AS "array_agg", pg_typeof(array_agg(DISTINCT "#"."#0" ) FILTER (WHERE "#"."#1" ))::text AS "pg_typeof" FROM (SELECT CASE WHEN c0 IS NULL THEN (CAST('{}' AS shelf_mark[]))[1] ELSE CAST(CAST(c0 AS integer) AS shelf_mark) END AS "#0", CAST(c1 AS boolean) AS "#1" FROM unnest(CAST($1 AS text[]), CAST($2 AS boolean[])) shardfold_stage (c0, c1)) AS "#"
 SELECT array_agg(DISTINCT 6 / town_id) FILTER (WHERE town_id <> 0), count(DISTINCT 6 / town_id) FILTER (WHERE town_id <> 0) FROM member;
 --| Stage $1..$3: it aggregates over all rows, so home combines the nodes' partial aggregates
 --|     Pushed down to nodes 1, 2, 3

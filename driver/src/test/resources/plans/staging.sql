@@ -20,7 +20,7 @@ SELECT s.*, p.name FROM port p LEFT JOIN ship s USING (port) ORDER BY p.port, sh
 --|     Pushed down to nodes 1, 2, 3
 --|       SQL: SELECT "s"."ship_id", "s"."name", "s"."port", "s"."tons", "s"."crew", "s"."code", "s"."sorted", "s"."mood", "s"."stops", "s"."seal", "s"."cargo", "s"."log", "s"."flags" FROM ship s
 --| On home
---|   SQL: SELECT s.*, p.name FROM port p LEFT JOIN (SELECT CAST(c0 AS integer) AS "ship_id", CAST(c1 AS text) AS "name", CAST(c2 AS integer) AS "port", CAST(c3 AS numeric(6,1)) AS "tons", CASE WHEN c4 IS NULL THEN (CAST('{}' AS positive[]))[1] ELSE CAST(c4 AS positive) END AS "crew", CAST(c5 AS character(4)) AS "code", CAST(c6 AS text) COLLATE "C" AS "sorted", CAST(c7 AS mood) AS "mood", CAST(c8 AS integer[]) AS "stops", CAST(c9 AS bytea) AS "seal", CAST(c10 AS pair) AS "cargo", CAST(c11 AS json) AS "log", CAST(c12 AS bit(3)) AS "flags" FROM unnest(CAST($1 AS integer[]), CAST($2 AS text[]), CAST($3 AS integer[]), CAST($4 AS numeric[]), CAST($5 AS text[]), CAST($6 AS bpchar[]), CAST($7 AS text[]), CAST($8 AS mood[]), CAST($9 AS text[]), CAST($10 AS bytea[]), CAST($11 AS text[]), CAST($12 AS json[]), CAST($13 AS "bit"[])) shardfold_stage (c0, c1, c2, c3, c4, c5, c6, c7, c8, c9, c10, c11, c12)) AS "s" USING (port) ORDER BY p.port, ship_id
+--|   SQL: SELECT s.*, p.name FROM port p LEFT JOIN (SELECT CAST(c0 AS integer) AS "ship_id", CAST(c1 AS text) AS "name", CAST(c2 AS integer) AS "port", CAST(c3 AS numeric(6,1)) AS "tons", CASE WHEN c4 IS NULL THEN (CAST('{}' AS positive[]))[1] ELSE CAST(CAST(c4 AS integer) AS positive) END AS "crew", CAST(c5 AS character(4)) AS "code", CAST(c6 AS text) COLLATE "C" AS "sorted", CAST(c7 AS mood) AS "mood", CAST(c8 AS integer[]) AS "stops", CAST(c9 AS bytea) AS "seal", CAST(shardfold.text_as(c10, CAST(NULL AS pair)) AS pair) AS "cargo", CAST(c11 AS json) AS "log", CAST(c12 AS bit(3)) AS "flags" FROM unnest(CAST($1 AS integer[]), CAST($2 AS text[]), CAST($3 AS integer[]), CAST($4 AS numeric[]), CAST($5 AS text[]), CAST($6 AS bpchar[]), CAST($7 AS text[]), CAST($8 AS mood[]), CAST($9 AS text[]), CAST($10 AS bytea[]), CAST($11 AS text[]), CAST($12 AS json[]), CAST($13 AS "bit"[])) shardfold_stage (c0, c1, c2, c3, c4, c5, c6, c7, c8, c9, c10, c11, c12)) AS "s" USING (port) ORDER BY p.port, ship_id
 SELECT pg_typeof(crew), pg_typeof(code), octet_length(code), max(sorted) OVER () FROM ship s JOIN trip t ON t.leg = s.ship_id ORDER BY leg LIMIT 2;
 --| Stage $1: trip is not joined to the rest on its shard key
 --|     Pushed down to nodes 1, 2, 3
@@ -29,7 +29,7 @@ SELECT pg_typeof(crew), pg_typeof(code), octet_length(code), max(sorted) OVER ()
 --|     Pushed down to nodes 1, 2, 3, each with its own keys of $1
 --|       SQL: SELECT crew, code, sorted, leg FROM ship s JOIN (SELECT CAST(c0 AS integer) AS "leg" FROM unnest(CAST($1 AS integer[])) shardfold_stage (c0)) AS "t" ON t.leg = s.ship_id
 --| On home
---|   SQL: SELECT pg_typeof( "#"."#0" ) AS "pg_typeof", pg_typeof( "#"."#1" ) AS "pg_typeof", octet_length( "#"."#1" ) AS "octet_length", max( "#"."#2" ) OVER () AS "max" FROM (SELECT CASE WHEN c0 IS NULL THEN (CAST('{}' AS positive[]))[1] ELSE CAST(c0 AS positive) END AS "#0", CAST(c1 AS character(4)) AS "#1", CAST(c2 AS text) COLLATE "C" AS "#2", CAST(c3 AS integer) AS "#3" FROM unnest(CAST($2 AS text[]), CAST($3 AS bpchar[]), CAST($4 AS text[]), CAST($5 AS integer[])) shardfold_stage (c0, c1, c2, c3)) AS "#" ORDER BY "#"."#3" LIMIT 2
+--|   SQL: SELECT pg_typeof( "#"."#0" ) AS "pg_typeof", pg_typeof( "#"."#1" ) AS "pg_typeof", octet_length( "#"."#1" ) AS "octet_length", max( "#"."#2" ) OVER () AS "max" FROM (SELECT CASE WHEN c0 IS NULL THEN (CAST('{}' AS positive[]))[1] ELSE CAST(CAST(c0 AS integer) AS positive) END AS "#0", CAST(c1 AS character(4)) AS "#1", CAST(c2 AS text) COLLATE "C" AS "#2", CAST(c3 AS integer) AS "#3" FROM unnest(CAST($2 AS text[]), CAST($3 AS bpchar[]), CAST($4 AS text[]), CAST($5 AS integer[])) shardfold_stage (c0, c1, c2, c3)) AS "#" ORDER BY "#"."#3" LIMIT 2
 SELECT min(sorted), max(sorted), max(name), min(mood), max(stops) FROM ship;
 --| Stage $1..$6: it aggregates over all rows, so home combines the nodes' partial aggregates
 --|     Pushed down to nodes 1, 2, 3
@@ -55,7 +55,7 @@ SELECT s FROM ship s ORDER BY name, ship_id LIMIT 3;
 --|     Pushed down to nodes 1, 2, 3
 --|       SQL: SELECT s, name AS "#key", ship_id AS "#key" FROM ship s ORDER BY name, ship_id LIMIT 3
 --| On home
---|   SQL: SELECT "#"."#0" AS "s" FROM (SELECT CAST(c0 AS ship) AS "#0", CAST(c1 AS text) AS "#1", CAST(c2 AS integer) AS "#2" FROM unnest(CAST($1 AS text[]), CAST($2 AS text[]), CAST($3 AS integer[])) shardfold_stage (c0, c1, c2)) AS "#" ORDER BY "#"."#1", "#"."#2" LIMIT 3
+--|   SQL: SELECT "#"."#0" AS "s" FROM (SELECT CAST(shardfold.text_as(c0, CAST(NULL AS ship)) AS ship) AS "#0", CAST(c1 AS text) AS "#1", CAST(c2 AS integer) AS "#2" FROM unnest(CAST($1 AS text[]), CAST($2 AS text[]), CAST($3 AS integer[])) shardfold_stage (c0, c1, c2)) AS "#" ORDER BY "#"."#1", "#"."#2" LIMIT 3
 SELECT row_to_json(t), t.* FROM port p LEFT JOIN trip t ON t.port = p.port AND leg < 4 ORDER BY p.port, leg;
 --| Stage $1: the rest of the query needs its rows from all nodes
 --|     Pushed down to nodes 1, 2, 3
@@ -88,13 +88,13 @@ SELECT array_agg((leg, note) ORDER BY leg), json_agg(t ORDER BY leg)::text FROM 
 --|     Pushed down to nodes 1, 2, 3
 --|       SQL: SELECT leg, note, t FROM trip t WHERE leg < 6
 --| On home
---|   SQL: SELECT array_agg(( "#"."#0" , "#"."#1" ) ORDER BY "#"."#0" ) AS "array_agg", json_agg( "#"."#2" ORDER BY "#"."#0" )::text AS "json_agg" FROM (SELECT CAST(c0 AS integer) AS "#0", CAST(c1 AS character varying(12)) AS "#1", CAST(c2 AS trip) AS "#2" FROM unnest(CAST($1 AS integer[]), CAST($2 AS character varying[]), CAST($3 AS text[])) shardfold_stage (c0, c1, c2)) AS "#"
+--|   SQL: SELECT array_agg(( "#"."#0" , "#"."#1" ) ORDER BY "#"."#0" ) AS "array_agg", json_agg( "#"."#2" ORDER BY "#"."#0" )::text AS "json_agg" FROM (SELECT CAST(c0 AS integer) AS "#0", CAST(c1 AS character varying(12)) AS "#1", CAST(shardfold.text_as(c2, CAST(NULL AS trip)) AS trip) AS "#2" FROM unnest(CAST($1 AS integer[]), CAST($2 AS character varying[]), CAST($3 AS text[])) shardfold_stage (c0, c1, c2)) AS "#"
 SELECT count(t.*), count(DISTINCT t) FROM trip t;
 --| Stage $1..$2: it aggregates over all rows, so home combines the nodes' partial aggregates
 --|     Pushed down to nodes 1, 2, 3
 --|       SQL: SELECT t, count(t.*) FROM trip t GROUP BY 1
 --| On home
---|   SQL: SELECT CAST(coalesce(sum("#"."#1"), 0) AS bigint) AS "count", count(DISTINCT "#"."#0" ) AS "count" FROM (SELECT CAST(c0 AS trip) AS "#0", CAST(c1 AS bigint) AS "#1" FROM unnest(CAST($1 AS text[]), CAST($2 AS bigint[])) shardfold_stage (c0, c1)) AS "#"
+--|   SQL: SELECT CAST(coalesce(sum("#"."#1"), 0) AS bigint) AS "count", count(DISTINCT "#"."#0" ) AS "count" FROM (SELECT CAST(shardfold.text_as(c0, CAST(NULL AS trip)) AS trip) AS "#0", CAST(c1 AS bigint) AS "#1" FROM unnest(CAST($1 AS text[]), CAST($2 AS bigint[])) shardfold_stage (c0, c1)) AS "#"
 SELECT (cargo).* FROM ship ORDER BY 2 LIMIT 3;
 --| Stage $1..$2: home sorts and limits the rows of all nodes
 --|     Pushed down to nodes 1, 2, 3
@@ -144,7 +144,7 @@ SELECT s.*, count(t.leg) FROM memo m LEFT JOIN ship s ON s.port = m.port LEFT JO
 --|     Pushed down to nodes 1, 2, 3
 --|       SQL: SELECT "s"."ship_id", "s"."name", "s"."port", "s"."tons", "s"."crew", "s"."code", "s"."sorted", "s"."mood", "s"."stops", "s"."seal", "s"."cargo", "s"."log", "s"."flags" FROM ship s
 --| On home
---|   SQL: SELECT "s"."ship_id" AS "ship_id", "s"."name" AS "name", "s"."port" AS "port", "s"."tons" AS "tons", "s"."crew" AS "crew", "s"."code" AS "code", "s"."sorted" AS "sorted", "s"."mood" AS "mood", CAST(min(CAST("s"."stops" AS text)) AS integer[]) AS "stops", "s"."seal" AS "seal", CAST(min(CAST("s"."cargo" AS text)) AS public.pair) AS "cargo", CAST(min(CAST("s"."log" AS text)) AS json) AS "log", "s"."flags" AS "flags", CAST(coalesce(sum("t"."#partial 1"), 0) AS bigint) AS "count" FROM memo m LEFT JOIN (SELECT CAST(c0 AS integer) AS "ship_id", CAST(c1 AS text) AS "name", CAST(c2 AS integer) AS "port", CAST(c3 AS numeric(6,1)) AS "tons", CASE WHEN c4 IS NULL THEN (CAST('{}' AS positive[]))[1] ELSE CAST(c4 AS positive) END AS "crew", CAST(c5 AS character(4)) AS "code", CAST(c6 AS text) COLLATE "C" AS "sorted", CAST(c7 AS mood) AS "mood", CAST(c8 AS integer[]) AS "stops", CAST(c9 AS bytea) AS "seal", CAST(c10 AS pair) AS "cargo", CAST(c11 AS json) AS "log", CAST(c12 AS bit(3)) AS "flags" FROM unnest(CAST($3 AS integer[]), CAST($4 AS text[]), CAST($5 AS integer[]), CAST($6 AS numeric[]), CAST($7 AS text[]), CAST($8 AS bpchar[]), CAST($9 AS text[]), CAST($10 AS mood[]), CAST($11 AS text[]), CAST($12 AS bytea[]), CAST($13 AS text[]), CAST($14 AS json[]), CAST($15 AS "bit"[])) shardfold_stage (c0, c1, c2, c3, c4, c5, c6, c7, c8, c9, c10, c11, c12)) AS "s" ON s.port = m.port LEFT JOIN (SELECT CAST(c0 AS integer) AS "#0", CAST(c1 AS bigint) AS "#1" FROM unnest(CAST($1 AS integer[]), CAST($2 AS bigint[])) shardfold_stage (c0, c1)) AS "t" ("leg", "#partial 1") ON t.leg = s.ship_id GROUP BY s.ship_id, "s"."name" , "s"."port" , "s"."tons" , "s"."crew" , "s"."code" , "s"."sorted" , "s"."mood" , "s"."seal" , "s"."flags" ORDER BY 1
+--|   SQL: SELECT "s"."ship_id" AS "ship_id", "s"."name" AS "name", "s"."port" AS "port", "s"."tons" AS "tons", "s"."crew" AS "crew", "s"."code" AS "code", "s"."sorted" AS "sorted", "s"."mood" AS "mood", CAST(min(CAST("s"."stops" AS text)) AS integer[]) AS "stops", "s"."seal" AS "seal", CAST(min(CAST("s"."cargo" AS text)) AS public.pair) AS "cargo", CAST(min(CAST("s"."log" AS text)) AS json) AS "log", "s"."flags" AS "flags", CAST(coalesce(sum("t"."#partial 1"), 0) AS bigint) AS "count" FROM memo m LEFT JOIN (SELECT CAST(c0 AS integer) AS "ship_id", CAST(c1 AS text) AS "name", CAST(c2 AS integer) AS "port", CAST(c3 AS numeric(6,1)) AS "tons", CASE WHEN c4 IS NULL THEN (CAST('{}' AS positive[]))[1] ELSE CAST(CAST(c4 AS integer) AS positive) END AS "crew", CAST(c5 AS character(4)) AS "code", CAST(c6 AS text) COLLATE "C" AS "sorted", CAST(c7 AS mood) AS "mood", CAST(c8 AS integer[]) AS "stops", CAST(c9 AS bytea) AS "seal", CAST(shardfold.text_as(c10, CAST(NULL AS pair)) AS pair) AS "cargo", CAST(c11 AS json) AS "log", CAST(c12 AS bit(3)) AS "flags" FROM unnest(CAST($3 AS integer[]), CAST($4 AS text[]), CAST($5 AS integer[]), CAST($6 AS numeric[]), CAST($7 AS text[]), CAST($8 AS bpchar[]), CAST($9 AS text[]), CAST($10 AS mood[]), CAST($11 AS text[]), CAST($12 AS bytea[]), CAST($13 AS text[]), CAST($14 AS json[]), CAST($15 AS "bit"[])) shardfold_stage (c0, c1, c2, c3, c4, c5, c6, c7, c8, c9, c10, c11, c12)) AS "s" ON s.port = m.port LEFT JOIN (SELECT CAST(c0 AS integer) AS "#0", CAST(c1 AS bigint) AS "#1" FROM unnest(CAST($1 AS integer[]), CAST($2 AS bigint[])) shardfold_stage (c0, c1)) AS "t" ("leg", "#partial 1") ON t.leg = s.ship_id GROUP BY s.ship_id, "s"."name" , "s"."port" , "s"."tons" , "s"."crew" , "s"."code" , "s"."sorted" , "s"."mood" , "s"."seal" , "s"."flags" ORDER BY 1
 
 -- Grouping by the primary key of a temporary table
 CREATE TEMP TABLE berth (berth_id int PRIMARY KEY, port int, quay text);
@@ -251,7 +251,7 @@ SELECT count(*) FROM ship s WHERE EXISTS (SELECT FROM unnest(stops) u, memo WHER
 --|     Pushed down to nodes 1, 2, 3
 --|       SQL: SELECT "s"."port", "s"."crew", "s"."stops" FROM ship s
 --| On home
---|   SQL: SELECT count(*) FROM (SELECT CAST(c0 AS integer) AS "port", CASE WHEN c1 IS NULL THEN (CAST('{}' AS positive[]))[1] ELSE CAST(c1 AS positive) END AS "crew", CAST(c2 AS integer[]) AS "stops" FROM unnest(CAST($2 AS integer[]), CAST($3 AS text[]), CAST($4 AS text[])) shardfold_stage (c0, c1, c2)) AS "s" WHERE EXISTS (SELECT FROM unnest(stops) u, (SELECT CAST(c0 AS integer) AS "port" FROM unnest(CAST($1 AS integer[])) shardfold_stage (c0)) AS "memo" WHERE u = crew AND memo.port = s.port)
+--|   SQL: SELECT count(*) FROM (SELECT CAST(c0 AS integer) AS "port", CASE WHEN c1 IS NULL THEN (CAST('{}' AS positive[]))[1] ELSE CAST(CAST(c1 AS integer) AS positive) END AS "crew", CAST(c2 AS integer[]) AS "stops" FROM unnest(CAST($2 AS integer[]), CAST($3 AS text[]), CAST($4 AS text[])) shardfold_stage (c0, c1, c2)) AS "s" WHERE EXISTS (SELECT FROM unnest(stops) u, (SELECT CAST(c0 AS integer) AS "port" FROM unnest(CAST($1 AS integer[])) shardfold_stage (c0)) AS "memo" WHERE u = crew AND memo.port = s.port)
 WITH trip AS (SELECT port FROM trip GROUP BY 1) SELECT count(*) FROM trip WHERE port IN (WITH trip AS (SELECT * FROM trip LIMIT 99) SELECT port FROM trip);
 --| Stage $1: it does not group by the shard key
 --|     Stage $1: it does not group by the shard key, so home combines the nodes' partial aggregates
@@ -662,13 +662,13 @@ SELECT leg FROM trip ORDER BY trip.* DESC LIMIT 8;
 --|     Pushed down to nodes 1, 2, 3
 --|       SQL: SELECT leg, COALESCE(trip.*) AS "#key" FROM trip ORDER BY trip.* DESC LIMIT 8
 --| On home
---|   SQL: SELECT "#"."#0" AS "leg" FROM (SELECT CAST(c0 AS integer) AS "#0", CAST(c1 AS trip) AS "#1" FROM unnest(CAST($1 AS integer[]), CAST($2 AS text[])) shardfold_stage (c0, c1)) AS "#" ORDER BY "#"."#1" DESC LIMIT 8
+--|   SQL: SELECT "#"."#0" AS "leg" FROM (SELECT CAST(c0 AS integer) AS "#0", CAST(shardfold.text_as(c1, CAST(NULL AS trip)) AS trip) AS "#1" FROM unnest(CAST($1 AS integer[]), CAST($2 AS text[])) shardfold_stage (c0, c1)) AS "#" ORDER BY "#"."#1" DESC LIMIT 8
 SELECT count(*) FROM trip GROUP BY trip.*;
 --| Stage $1..$2: it does not group by the shard key, so home combines the nodes' partial aggregates
 --|     Pushed down to nodes 1, 2, 3
 --|       SQL: SELECT COALESCE(trip.*), count(*) FROM trip GROUP BY 1
 --| On home
---|   SQL: SELECT CAST(coalesce(sum("#"."#1"), 0) AS bigint) AS "count" FROM (SELECT CAST(c0 AS trip) AS "#0", CAST(c1 AS bigint) AS "#1" FROM unnest(CAST($1 AS text[]), CAST($2 AS bigint[])) shardfold_stage (c0, c1)) AS "#" GROUP BY "#"."#0"
+--|   SQL: SELECT CAST(coalesce(sum("#"."#1"), 0) AS bigint) AS "count" FROM (SELECT CAST(shardfold.text_as(c0, CAST(NULL AS trip)) AS trip) AS "#0", CAST(c1 AS bigint) AS "#1" FROM unnest(CAST($1 AS text[]), CAST($2 AS bigint[])) shardfold_stage (c0, c1)) AS "#" GROUP BY "#"."#0"
 
 -- A primary key groups the whole row
 SELECT s, to_json(s.*)::text, count(*) FROM trip t JOIN ship s ON s.ship_id = t.miles GROUP BY s.ship_id ORDER BY s.ship_id;

@@ -31,6 +31,8 @@ class RepartitionTest {
                         """
             CREATE COLLATION caseless (provider = icu, locale = 'und-u-ks-level2', deterministic = false);
             CREATE TYPE mood AS ENUM ('low', 'even', 'high');
+            CREATE FUNCTION mood_of(text) RETURNS mood LANGUAGE sql IMMUTABLE RETURN mood 'low';
+            CREATE CAST (text AS mood) WITH FUNCTION mood_of(text);
             CREATE TABLE visit (
               visitor int NOT NULL, page int, tag varchar(9), name text COLLATE caseless, price numeric(8, 3), amount numeric,
               score float8, stay interval, mood mood, day date, fee money, path int[]);

@@ -39,7 +39,7 @@ record DirectRoute(@Nullable SoleBucket bucket, boolean readsClock) {
     /** Runs the statement. Null, with nothing done, if it must take the long way. */
     static @Nullable Result run(StatementContext context, ParsedStatement step, Request request) throws SQLException {
         Source source = request.source();
-        if (!isCandidate(step) || context.settings().readsFromReplica()) {
+        if (!isCandidate(step, request) || context.settings().readsFromReplica()) {
             return null;
         }
         StatementCache.Slot<DirectRoute> slot = StatementCache.ofShape(context, DirectRoute.class, source);
@@ -51,14 +51,14 @@ record DirectRoute(@Nullable SoleBucket bucket, boolean readsClock) {
         return route.send(context, request);
     }
 
-    /** A time such as {@code 'now'} is the one constant that could make two texts with one fingerprint differ. */
-    private static boolean isCandidate(ParsedStatement step) {
+    /** A time such as {@code 'now'} is the one value that could make two runs of one shape differ. */
+    private static boolean isCandidate(ParsedStatement step, Request request) {
         Source source = step.source();
         return (source.kind() == Source.Kind.QUERY || source.kind().isWrite())
                 && !step.callsAdmin()
                 && !step.checksConstraints()
                 && source.tokens().size() <= MOST_TOKENS
-                && !SharedTime.mayBeConstantIn(source);
+                && !SharedTime.mayBeSpelledIn(request);
     }
 
     private static DirectRoute examine(StatementContext context, Request request) throws SQLException {

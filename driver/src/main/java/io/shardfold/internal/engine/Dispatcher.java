@@ -122,7 +122,7 @@ enum Dispatcher implements StoredCode.Plain {
 
     /** Prepares a statement for what each server would answer for itself: the time, and the size of a table. */
     private static Request forOneCluster(Queries queries, Request request) throws SQLException {
-        Source timed = queries.time().announce(request.source()).source();
+        Source timed = queries.time().announce(queries.time().withCallsForParameters(request)).source();
         return request.with(SizeFunctions.in(queries.context(), timed));
     }
 
@@ -241,7 +241,8 @@ enum Dispatcher implements StoredCode.Plain {
         Queries queries = queriesFor(context, first);
         List<Request> entries = new ArrayList<>();
         Map<Source, Source> sent = new HashMap<>();
-        for (Request entry : written) {
+        for (Request given : written) {
+            Request entry = given.with(queries.time().withCallsForParameters(given));
             // The entries of a prepared statement share their text.
             Source source = sent.get(entry.source());
             if (source == null) {

@@ -41,17 +41,20 @@ final class Describer implements PlannerCatalog {
                 AS q (%s) ON true,
             """;
 
+    /** A domain with a check that is NOT VALID would reject its own stored values, so they travel as the type under it. */
     private static final String TYPES = """
             SELECT CASE WHEN t.typname = 'pg_node_tree' THEN 'text'
+                        WHEN d.has_unchecked_values THEN pg_catalog.format_type(c.base, c.modifier)
                         WHEN t.typtype <> 'p' OR t.typname = 'void'
                         THEN pg_catalog.format_type(t.oid, CASE WHEN t.typtype = 'd' THEN -1 ELSE c.modifier END) END,
                    CASE WHEN t.typtype IN ('b', 'e', 'r') AND t.typarray <> 0 AND t.typdelim = ',' AND t.typcategory <> 'A'
                         THEN pg_catalog.format_type(t.typarray, -1) END,
                    nullif(c.collation_name, '"default"'),
                    t.typcategory IN ('B', 'D', 'E', 'I', 'N', 'S', 'T', 'V') OR t.typname IN ('uuid', 'bytea', 'jsonb'),
-                   t.typtype = 'd'
-            FROM %s LATERAL (VALUES %s) AS c (position, type, modifier, collation_name)
-            JOIN pg_catalog.pg_type t ON t.oid = c.type
+                   CASE WHEN NOT d.has_unchecked_values THEN pg_catalog.format_type(c.base, -1) END
+            FROM %s LATERAL (VALUES %s) AS c (position, type, base, modifier, collation_name)
+            JOIN pg_catalog.pg_type t ON t.oid = c.type,
+            LATERAL (SELECT CASE t.typtype WHEN 'd' THEN shardfold.has_unchecked_values(t.oid) END) d (has_unchecked_values)
             ORDER BY c.position""";
 
     /** A row must pass one permissive policy and all restrictive ones. */
@@ -115,7 +118,7 @@ final class Describer implements PlannerCatalog {
                         rows.getString(2),
                         rows.getString(3),
                         rows.getBoolean(4),
-                        rows.getBoolean(5)));
+                        rows.getString(5)));
             }
         }
         return columns;
@@ -130,10 +133,11 @@ final class Describer implements PlannerCatalog {
             String base = "CAST(%s AS oid)"
                     .formatted(Integer.toUnsignedString(fields.get(i).typeOid()));
             names.add("c" + i);
-            rows.add("(%d, %s, %d, %s)"
+            rows.add("(%d, %s, %s, %d, %s)"
                     .formatted(
                             i,
                             query ? "CAST(pg_catalog.pg_typeof(q.c" + i + ") AS oid)" : base,
+                            base,
                             fields.get(i).modifier(),
                             query ? "pg_catalog.pg_collation_for(CAST(q.c" + i + " AS text))" : "NULL"));
         }

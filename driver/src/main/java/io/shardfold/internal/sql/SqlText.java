@@ -4,12 +4,29 @@ import java.util.Collection;
 import java.util.List;
 import java.util.function.Function;
 import java.util.function.IntFunction;
+import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 
 /** Joins pieces of SQL. */
 public final class SqlText {
+    /** The common types of PostgreSQL's own, to which a cast from text gives back the value that was written out. */
+    private static final Pattern READ_BY_CAST = Pattern.compile(
+            "(smallint|integer|bigint|numeric|real|double precision|boolean|text|character|bpchar|name|bytea|uuid|date"
+                    + "|time|timestamp|interval|jsonb?|oid|tid|void)([ (].*)?|.*\\[]");
+
     private SqlText() {}
+
+    /**
+     * Turns a value's text back into the value. A cast alone could run a function that the application has defined for it.
+     *
+     * @param type no domain
+     */
+    public static String read(String text, String type) {
+        return READ_BY_CAST.matcher(type).matches()
+                ? "CAST(%s AS %s)".formatted(text, type)
+                : "CAST(shardfold.text_as(%s, CAST(NULL AS %s)) AS %2$s)".formatted(text, type);
+    }
 
     /** The SQL of each item, with commas between. */
     public static <T> String list(Collection<T> items, Function<T, String> sql) {

@@ -15,6 +15,7 @@ import java.sql.PreparedStatement;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.Statement;
+import java.sql.Types;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.postgresql.PGConnection;
@@ -59,6 +60,28 @@ class ClockTest {
                 assertThat(value(connection, SAME)).isEqualTo("48");
                 connection.commit();
             }
+        }
+    }
+
+    @Test
+    void aParameterThatSaysNowIsTheTransactionsTime() throws SQLException {
+        try (Connection connection = cluster.connect();
+                PreparedStatement cast = connection.prepareStatement("INSERT INTO beat VALUES (?, ?::timestamptz)");
+                PreparedStatement untyped = connection.prepareStatement("INSERT INTO beat VALUES (?, ?)")) {
+            connection.setAutoCommit(false);
+            value(connection, "SELECT now()");
+            for (int k = 1; k <= 6; k++) {
+                cast.setInt(1, k);
+                cast.setString(2, "      Now           ");
+                cast.execute();
+                cast.addBatch();
+                untyped.setInt(1, k);
+                untyped.setObject(2, "now", Types.OTHER);
+                untyped.execute();
+            }
+            cast.executeBatch();
+            assertThat(value(connection, SAME)).isEqualTo("18");
+            connection.rollback();
         }
     }
 

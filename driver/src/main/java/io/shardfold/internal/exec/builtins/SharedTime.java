@@ -50,9 +50,16 @@ public final class SharedTime {
         this.context = context;
     }
 
-    /** Whether one of the statement's constants may be a time such as {@code 'now'}. */
-    public static boolean mayBeConstantIn(Source source) {
-        return TimeLiterals.mayBeIn(source);
+    /** Whether one of the statement's constants or parameters may be a time such as {@code 'now'}. */
+    public static boolean mayBeSpelledIn(Request statement) {
+        return TimeLiterals.mayBeIn(statement.source()) || TimeLiterals.mayBeAmong(statement.parameters());
+    }
+
+    /** The statement with a call in place of each parameter that is such a time. */
+    public Source withCallsForParameters(Request statement) throws SQLException {
+        return TimeLiterals.mayBeAmong(statement.parameters())
+                ? TimeLiterals.asCalls(context, statement.source(), statement.parameters())
+                : statement.source();
     }
 
     /** Call it before a statement reaches any server. */
@@ -83,7 +90,7 @@ public final class SharedTime {
                         map.code().reachOf(code).has(Trait.CLOCK) || ClockDefaults.writesTemporary(scope, code))) {
             return new Reading(written, true, true, false);
         }
-        Source source = TimeLiterals.asCalls(context, written);
+        Source source = TimeLiterals.asCalls(context, written, List.of());
         return new Reading(
                 source,
                 ClockCalls.areIn(source.tokens()),

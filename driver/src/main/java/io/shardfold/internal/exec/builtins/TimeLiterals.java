@@ -1,5 +1,6 @@
 package io.shardfold.internal.exec.builtins;
 
+import io.shardfold.internal.core.Parameter;
 import io.shardfold.internal.metadata.Column;
 import io.shardfold.internal.metadata.NameScope;
 import io.shardfold.internal.metadata.Relation;
@@ -24,9 +25,10 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
 import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 
 /**
- * Turns {@code 'now'} and its like into calls, for which a time can be given. They are times only where the context says
+ * Turns {@code 'now'} and its like, as literals or parameters, into calls, for which a time can be given. They are times only where the context says
  * so. The map knows that for a cast, a column's new value and a comparison with a column, and home is asked about others.
  */
 final class TimeLiterals {
@@ -36,6 +38,8 @@ final class TimeLiterals {
             "today", "CURRENT_DATE + 0",
             "tomorrow", "CURRENT_DATE + 1",
             "yesterday", "CURRENT_DATE - 1");
+
+    private static final int LONGEST_WORD = "yesterday".length();
 
     private static final Pattern TIME_TYPE =
             Pattern.compile("(pg_catalog\\.)?(date|time(stamp)?(tz)? ?(\\( ?\\d ?\\))?( ?with(out)? time zone)?)");
@@ -55,19 +59,21 @@ final class TimeLiterals {
 
     private final StatementContext context;
     private final Source source;
+    private final List<Parameter> parameters;
     private final Splice text;
 
     /** The literals whose type is known. */
     private final Set<Span> settled = new HashSet<>();
 
-    private TimeLiterals(StatementContext context, Source source) {
+    private TimeLiterals(StatementContext context, Source source, List<Parameter> parameters) {
+        this.parameters = parameters;
         this.context = context;
         this.source = source;
         this.text = new Splice(source.canonical());
     }
 
-    static Source asCalls(StatementContext context, Source source) throws SQLException {
-        if (!mayBeIn(source)) {
+    static Source asCalls(StatementContext context, Source source, List<Parameter> parameters) throws SQLException {
+        if (!mayBeIn(source) && !mayBeAmong(parameters)) {
             return source;
         }
         Tree tree;
@@ -76,7 +82,7 @@ final class TimeLiterals {
         } catch (SQLException noQueryOrWrite) {
             return source;
         }
-        return source.withText(new TimeLiterals(context, source).replaceAll(tree));
+        return source.withText(new TimeLiterals(context, source, parameters).replaceAll(tree));
     }
 
     static boolean mayBeIn(Source source) {
@@ -89,13 +95,22 @@ final class TimeLiterals {
     }
 
     private static boolean mayBeOne(Token token) {
-        return token.kind() == Token.Kind.STRING
-                && token.value().length() < 16
-                && CALLS.containsKey(word(token.value()));
+        return token.kind() == Token.Kind.STRING && callFor(token.value()) != null;
     }
 
-    private static String word(String literal) {
-        return literal.strip().toLowerCase(Locale.ROOT);
+    /** Every statement asks, so this allocates nothing for the usual values. */
+    static boolean mayBeAmong(List<Parameter> parameters) {
+        for (int i = parameters.size() - 1; i >= 0; i--) {
+            if (callFor(parameters.get(i).value()) != null) {
+                return true;
+            }
+        }
+        return false;
+    }
+
+    private static @Nullable String callFor(@Nullable Object value) {
+        String word = value instanceof String text ? text.strip() : "";
+        return word.length() > LONGEST_WORD ? null : CALLS.get(word.toLowerCase(Locale.ROOT));
     }
 
     private String replaceAll(Tree tree) throws SQLException {
@@ -113,7 +128,7 @@ final class TimeLiterals {
             replaceCompared(map, scope, tree);
         }
         List<Expr.Literal> others = Walk.all(tree, Expr.Literal.class).stream()
-                .filter(literal -> CALLS.containsKey(word(literal.value())) && !settled.contains(literal.span()))
+                .filter(literal -> callFor(literal.value()) != null && !settled.contains(literal.span()))
                 .toList();
         List<String> types = others.isEmpty() ? List.of() : typesOnHome(others);
         for (int i = 0; i < types.size(); i++) {
@@ -160,7 +175,9 @@ final class TimeLiterals {
     }
 
     private void replace(Span span, Expr value, String type) {
-        String call = value instanceof Expr.Literal literal ? CALLS.get(word(literal.value())) : null;
+        String call = value instanceof Expr.Placeholder slot && slot.number() <= parameters.size()
+                ? callFor(parameters.get(slot.number() - 1).value())
+                : value instanceof Expr.Literal literal ? callFor(literal.value()) : null;
         settled.add(value.span());
         if (call != null && TIME_TYPE.matcher(type).matches()) {
             text.replace(span, " CAST(%s AS %s) ".formatted(call, type));

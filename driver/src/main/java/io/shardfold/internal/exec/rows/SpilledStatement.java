@@ -102,7 +102,7 @@ public final class SpilledStatement {
             in.skipTo(")");
             String type = in.textFrom(start).replaceFirst("\\[]$", "");
             in.expect(")");
-            return "CAST(%s AS %s)".formatted(values(column), type);
+            return SqlText.read(values(column), type);
         });
         // FOR UPDATE reaches into a subquery and would reject this one, but passes over a WITH entry as it does over a
         // function.

@@ -149,14 +149,14 @@ public final class TextRows implements AutoCloseable {
     }
 
     /**
-     * The type of each column as SQL, or null for text and anonymous records. That is what a quoted literal and a ROW
-     * become in a query of their own, while in an INSERT they take the type of their column.
+     * The type of each column as SQL, or null for an anonymous record. That is what a ROW becomes in a query of its own,
+     * while in an INSERT it takes the type of its column.
      */
     public List<@Nullable String> types() throws SQLException {
         ResultSet rows = result.parts().get(0);
         int[] oids = ServerColumn.typeOids(rows);
         String sql = """
-                SELECT CASE WHEN typtype <> 'p' AND t.oid <> 'text'::regtype THEN pg_catalog.format_type(t.oid, -1) END
+                SELECT CASE WHEN typtype <> 'p' THEN pg_catalog.format_type(t.oid, -1) END
                 FROM unnest(?::int[]) WITH ORDINALITY u (type, n) JOIN pg_catalog.pg_type t ON t.oid = u.type::oid ORDER BY n""";
         // Servers number their own types differently, so we ask the one that gave the rows.
         List<@Nullable String> types = new ArrayList<>();
@@ -178,6 +178,11 @@ public final class TextRows implements AutoCloseable {
         return "CAST(%s AS %s)".formatted(value, column.plainType());
     }
 
+    /** The same for the text of one of the column's values. */
+    public static String read(String text, Column column) {
+        return SqlText.read(text, column.plainType());
+    }
+
     /** The name in {@link #unnest} of a column, counted from 0. */
     public static String column(int position) {
         return "shardfold_row.shardfold_" + position;
@@ -188,7 +193,7 @@ public final class TextRows implements AutoCloseable {
 
     /** The columns of {@link #unnest} as a select list, each with the type of the column that it is for. */
     public static String castAll(List<Column> columns) {
-        return SqlText.list(columns.size(), i -> cast(column(i), columns.get(i)));
+        return SqlText.list(columns.size(), i -> read(column(i), columns.get(i)));
     }
 
     /** One value of each row. */

@@ -4,8 +4,10 @@ import io.shardfold.internal.plan.Plan;
 import io.shardfold.internal.planner.analysis.BoundStatement;
 import io.shardfold.internal.planner.analysis.ColumnType;
 import io.shardfold.internal.planner.analysis.ExprSignatures;
+import io.shardfold.internal.planner.analysis.TableOids;
 import io.shardfold.internal.planner.bind.Block;
 import io.shardfold.internal.planner.bind.Output;
+import io.shardfold.internal.planner.bind.Var;
 import io.shardfold.internal.planner.stage.StageBuilder;
 import io.shardfold.internal.planner.stage.StagedTable;
 import io.shardfold.internal.sql.tree.Expr;
@@ -41,7 +43,11 @@ final class GatherInput {
                     || top.allCalls().anyMatch(call -> call.span().equals(use.span()) && call.needsHome())) {
                 return Optional.empty();
             }
-            rest.send(signatures.of(use.expr()), statement.text(use.span()));
+            Var var = use.var();
+            String sql = statement.text(use.span());
+            rest.send(
+                    signatures.of(use.expr()),
+                    var == null ? sql : TableOids.staged(statement, var.range(), var.name(), sql));
             rest.replace(use.span(), signatures.of(use.expr()));
         }
         List<ColumnType> columns = statement.describe(rest.onNodes());

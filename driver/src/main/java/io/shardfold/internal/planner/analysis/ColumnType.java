@@ -1,5 +1,7 @@
 package io.shardfold.internal.planner.analysis;
 
+import io.shardfold.internal.sql.SqlText;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -9,6 +11,7 @@ import org.jspecify.annotations.Nullable;
  * @param array the type of an array that {@code unnest} takes apart into such values, if there is one
  * @param collation its collation, if that is not the default
  * @param groupable whether its type is known to have the equality that GROUP BY and DISTINCT need
+ * @param base for a domain, the type under it
  */
 public record ColumnType(
         String name,
@@ -16,21 +19,31 @@ public record ColumnType(
         @Nullable String array,
         @Nullable String collation,
         boolean groupable,
-        boolean domain) {
+        @Nullable String base) {
     public boolean canTravel() {
         return sql != null;
     }
 
-    /** Reads a value back. An outer join can put NULL in a domain that forbids it, so that NULL is not cast. */
-    public String read(String value) {
-        String cast = "CAST(%s AS %s)".formatted(value, sql);
-        return (domain
-                        ? "CASE WHEN %s IS NULL THEN (CAST('{}' AS %s[]))[1] ELSE %s END".formatted(value, sql, cast)
-                        : cast)
-                + (collation == null ? "" : " COLLATE " + collation);
+    /** Reads a value back from its text. An outer join can put NULL in a domain that forbids it, so that NULL is not cast. */
+    public String read(String text) {
+        String type = Objects.requireNonNull(sql);
+        return collated(
+                base == null
+                        ? SqlText.read(text, type)
+                        : "CASE WHEN %s IS NULL THEN (CAST('{}' AS %s[]))[1] ELSE CAST(%s AS %2$s) END"
+                                .formatted(text, type, SqlText.read(text, base)));
+    }
+
+    /** The same for an element of {@link #array}, or of an array of texts if there is none. */
+    public String readElement(String element) {
+        return array == null ? read(element) : collated("CAST(%s AS %s)".formatted(element, sql));
+    }
+
+    private String collated(String value) {
+        return collation == null ? value : value + " COLLATE " + collation;
     }
 
     ColumnType named(String other) {
-        return new ColumnType(other, sql, array, collation, groupable, domain);
+        return new ColumnType(other, sql, array, collation, groupable, base);
     }
 }

@@ -1,11 +1,13 @@
 package io.shardfold.internal.planner.bind;
 
 import io.shardfold.internal.core.Errors;
+import io.shardfold.internal.metadata.Column;
 import io.shardfold.internal.metadata.NameScope;
 import io.shardfold.internal.metadata.Relation;
 import io.shardfold.internal.metadata.ShardMap;
 import io.shardfold.internal.sql.Source;
 import io.shardfold.internal.sql.tree.Expr;
+import io.shardfold.internal.sql.tree.From;
 import io.shardfold.internal.sql.tree.Query;
 import io.shardfold.internal.sql.tree.Tree;
 import io.shardfold.internal.sql.tree.Walk;
@@ -17,6 +19,7 @@ import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -35,6 +38,8 @@ public final class Binder {
     private final IdentityHashMap<Relation.View, Source> views = new IdentityHashMap<>();
     private final Set<Long> openViews = new HashSet<>();
     private int blocks;
+
+    private @Nullable Set<String> oidColumns;
 
     private Binder(Tree statement, ShardMap map, NameScope names) {
         this.statement = statement;
@@ -108,6 +113,20 @@ public final class Binder {
     boolean namesTableOid() {
         return Walk.all(statement, Expr.Name.class).stream()
                 .anyMatch(name -> name.parts().contains("tableoid"));
+    }
+
+    /** If the statement reads a catalog, the names that columns of a type like {@code regclass} have in any table. */
+    Set<String> oidColumnsBesideCatalog() {
+        if (oidColumns == null) {
+            oidColumns = Walk.all(statement, From.Table.class).stream().noneMatch(From.Table::mayBeCatalog)
+                    ? Set.of()
+                    : map.relations().stream()
+                            .flatMap(relation -> relation.columns().stream())
+                            .filter(column -> ExprBinder.OID_TYPE.matcher(column.plainType()).matches())
+                            .map(Column::name)
+                            .collect(Collectors.toSet());
+        }
+        return oidColumns;
     }
 
     ShardMap map() {

@@ -20,7 +20,7 @@ final class ExprBinder {
      * An OID means something else on each server, so these casts are done on home, unless the statement deals in the
      * nodes' own OIDs. They count as volatile, so that their values are not sent to a node either.
      */
-    private static final Pattern OID_TYPE = Pattern.compile(
+    static final Pattern OID_TYPE = Pattern.compile(
             "(pg_catalog\\.)?reg(class|type|proc|procedure|oper|operator|role|namespace|collation)(\\[])?");
 
     private static final Routine OID_LOOKUP = Routine.scalar("regclass", true, Reach.of(Reach.Trait.HOME));
@@ -68,6 +68,7 @@ final class ExprBinder {
     private void bindOne(Expr expr, List<Expr.Call> aggregates) throws SQLException {
         if (expr instanceof Expr.Name name) {
             scope.resolve(name, block);
+            noteOidColumn(name);
             if (name.parts().size() > 1) {
                 noteFieldCall(name, name.parts().get(name.parts().size() - 1));
             }
@@ -104,6 +105,13 @@ final class ExprBinder {
     private static boolean isAggregate(Expr.Call call, Optional<Routine> routine) {
         return routine.filter(Routine::aggregate).isPresent()
                 || Set.of("json_arrayagg", "json_objectagg").contains(call.function());
+    }
+
+    /** A column of an {@link #OID_TYPE} can meet the catalogs only on home. */
+    private void noteOidColumn(Expr.Name name) {
+        if (binder.oidColumnsBesideCatalog().contains(name.parts().get(name.parts().size() - 1))) {
+            block.calls.add(new Block.Call(name, OID_LOOKUP));
+        }
     }
 
     private void noteOperator(Expr expr, String operator) {

@@ -3,6 +3,7 @@ package io.shardfold.internal.planner.normalize;
 import io.shardfold.internal.metadata.Column;
 import io.shardfold.internal.plan.Plan;
 import io.shardfold.internal.planner.analysis.BoundStatement;
+import io.shardfold.internal.planner.analysis.TableOids;
 import io.shardfold.internal.planner.analysis.TextEdits;
 import io.shardfold.internal.planner.bind.Block;
 import io.shardfold.internal.planner.bind.ColumnNames;
@@ -12,7 +13,6 @@ import io.shardfold.internal.planner.bind.Var;
 import io.shardfold.internal.sql.Splice;
 import io.shardfold.internal.sql.lex.Span;
 import io.shardfold.internal.sql.tree.Expr;
-import io.shardfold.internal.sql.tree.From;
 import io.shardfold.internal.sql.tree.Query;
 import io.shardfold.internal.sql.tree.Walk;
 import io.shardfold.internal.sql.tree.Write;
@@ -55,8 +55,8 @@ public final class RowAddresses {
 
     /** For the user's own text only, since its output still has addresses, and so have the steps that lock rows. */
     public static Optional<Plan> apply(BoundStatement statement) throws SQLException {
-        refuseTableOidBesideCatalog(statement);
         RowAddresses rule = new RowAddresses(statement);
+        TableOids.byName(statement, rule.text);
         for (Block block : statement.ownBlocks()) {
             for (Block.Use use : block.uses()) {
                 Var var = use.var();
@@ -72,23 +72,7 @@ public final class RowAddresses {
                 }
             }
         }
-        return rule.addresses.isEmpty() ? Optional.empty() : statement.replan(rule.rewrite());
-    }
-
-    /** Each server numbers its tables differently. */
-    private static void refuseTableOidBesideCatalog(BoundStatement statement) throws SQLException {
-        List<Range> ranges = statement.top.allRanges();
-        if (ranges.stream()
-                        .anyMatch(
-                                range -> range.isSharded() && range.usedNames().contains("tableoid"))
-                && ranges.stream()
-                        .anyMatch(range -> range.relation() == null
-                                && range.syntax() instanceof From.Table table
-                                && table.name().get(table.name().size() - 1).startsWith("pg_"))) {
-            throw statement.context.refuse(
-                    "the tableoid of a sharded table is its node's, and home's catalogs do not have it",
-                    "Select tableoid::regclass::text without the catalog.");
-        }
+        return statement.replan(rule.addresses.isEmpty() ? rule.text : rule.rewrite());
     }
 
     /** A WITH entry that writes is planned again as a statement of its own, with its addresses already rewritten. */

@@ -78,7 +78,7 @@ public record StagedTable(List<ColumnType> columns, int firstParameter) {
         for (int i : positions) {
             ColumnType column = columns.get(i);
             String name = "c" + items.size();
-            items.add(constants.getOrDefault(i, column.read(name)) + " AS " + Quote.name(column.name()));
+            items.add(constants.getOrDefault(i, column.readElement(name)) + " AS " + Quote.name(column.name()));
             arrays.add("CAST($%d AS %s)"
                     .formatted(firstParameter + i, column.array() == null ? "text[]" : column.array()));
             names.add(name);

@@ -5,6 +5,7 @@ import io.shardfold.internal.metadata.Column;
 import io.shardfold.internal.metadata.Quote;
 import io.shardfold.internal.planner.analysis.BoundStatement;
 import io.shardfold.internal.planner.analysis.ColumnType;
+import io.shardfold.internal.planner.analysis.TableOids;
 import io.shardfold.internal.planner.analysis.TextEdits;
 import io.shardfold.internal.planner.bind.Block;
 import io.shardfold.internal.planner.bind.KeyTypes;
@@ -13,9 +14,9 @@ import io.shardfold.internal.planner.bind.Var;
 import io.shardfold.internal.sql.Splice;
 import io.shardfold.internal.sql.tree.Expr;
 import java.sql.SQLException;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Collectors;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Stages one table, view or function: only the columns that are used, and only the rows that pass its own filters. */
@@ -60,9 +61,12 @@ public final class TableStage {
                     .formatted(rows.firstParameter(), rows.columns().get(0).sql());
             TextEdits.replace(range, "unnest(%s) AS %s (%s)".formatted(array, label, Quote.names(columns)), text);
         } else {
-            Stream<String> more = range.kind() == Range.Kind.TABLE ? system.stream() : Stream.empty();
-            String items =
-                    Stream.concat(columns.stream(), more).map(range::column).collect(Collectors.joining(", "));
+            List<String> selected =
+                    new ArrayList<>(columns.stream().map(range::column).toList());
+            for (String name : range.kind() == Range.Kind.TABLE ? system : List.<String>of()) {
+                selected.add(TableOids.staged(statement, range, name, range.column(name)));
+            }
+            String items = String.join(", ", selected);
             List<ColumnType> types = statement.describe("SELECT " + items + from);
             if (!StageBuilder.canTravel(types)) {
                 throw Errors.refusal(

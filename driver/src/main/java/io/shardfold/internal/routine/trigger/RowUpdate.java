@@ -166,7 +166,7 @@ final class RowUpdate extends RowWrite {
     }
 
     private Request forAll(List<Column> columns, HeldRows rows) throws SQLException {
-        Cells cells = (position, type) -> "CAST(%s AS %s)".formatted(TextRows.column(position), type);
+        Cells cells = (position, type) -> SqlText.read(TextRows.column(position), type);
         return rows.statement(request, ADDRESS + columns.size(), from -> "%s%s%s%s WHERE %s%s"
                 .formatted(
                         trailing.with,

@@ -102,7 +102,10 @@ public final class Rewrite {
     /** SQL for one field of a row that is given as JSON. */
     public static String read(String json, int position, Type type) {
         if (!type.isRecord()) {
-            return "CAST(%s ->> %d AS %s)".formatted(json, position, type.equals(Type.UNKNOWN) ? "text" : type.sql());
+            String text = json + " ->> " + position;
+            return type.isDomain()
+                    ? "CAST(%s AS %s)".formatted(SqlText.read(text, type.base()), type.sql())
+                    : SqlText.read(text, type.equals(Type.UNKNOWN) ? "text" : type.sql());
         }
         return "(SELECT shardfold_record FROM (VALUES (%s -> %d)) shardfold_json (fields), LATERAL (SELECT %s) shardfold_record WHERE shardfold_json.fields <> 'null')"
                 .formatted(json, position, columns(type, "shardfold_json.fields"));

@@ -30,6 +30,10 @@ public sealed interface From {
         public String label() {
             return alias == null ? name.get(name.size() - 1) : alias.name();
         }
+
+        public boolean mayBeCatalog() {
+            return name.get(name.size() - 1).startsWith("pg_");
+        }
     }
 
     record Derived(

@@ -10,6 +10,7 @@ import io.shardfold.internal.metadata.Rows;
 import io.shardfold.internal.metadata.ShardMap;
 import io.shardfold.internal.plan.SoleBucket;
 import io.shardfold.internal.session.StatementContext;
+import io.shardfold.internal.sql.SqlText;
 import java.sql.SQLException;
 import java.util.Arrays;
 import java.util.Comparator;
@@ -140,7 +141,7 @@ public final class KeyRouter {
     /** Has home turn keys of another type, such as a numeric sum, into what the column will hold. */
     public void cast(StatementContext context, List<@Nullable String[]> rows, int position, String type)
             throws SQLException {
-        String value = TextRows.cast("CAST(key AS " + type + ")", column);
+        String value = TextRows.cast(SqlText.read("key", type), column);
         Iterator<String> cast =
                 askHome(context, value, TextRows.values(rows, position)).iterator();
         rows.forEach(row -> row[position] = cast.next());

@@ -7,6 +7,7 @@ import io.shardfold.internal.exec.rows.HeldRows;
 import io.shardfold.internal.exec.rows.TextRows;
 import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.metadata.Rows;
+import io.shardfold.internal.sql.SqlText;
 import io.shardfold.internal.write.common.InsertColumns;
 import io.shardfold.internal.write.common.WriteContext;
 import java.sql.Connection;
@@ -55,10 +56,12 @@ public final class RowInsert {
     /** SQL for the value to assign to a column, given SQL for its text. */
     public String value(int position, String text) {
         String type = position < types.size() ? types.get(position) : null;
-        String typed = type == null ? text : "CAST(%s AS %s)".formatted(text, type);
-        return columns().suffix(position).isEmpty()
-                ? TextRows.cast(typed, columns().get(position))
-                : typed;
+        boolean whole = columns().suffix(position).isEmpty();
+        if (type == null) {
+            return whole ? TextRows.read(text, columns().get(position)) : text;
+        }
+        String typed = SqlText.read(text, type);
+        return whole ? TextRows.cast(typed, columns().get(position)) : typed;
     }
 
     public Result insert(WriteContext context, List<@Nullable String[]> rows) throws SQLException {

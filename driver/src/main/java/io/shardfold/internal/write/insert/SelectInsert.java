@@ -30,6 +30,7 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -39,7 +40,7 @@ import org.jspecify.annotations.Nullable;
 public final class SelectInsert implements WritePlan {
 
     /** Types whose text reads the same as any kind of key to which they can be assigned. */
-    private static final Set<String> KEY_TYPES = Set.of("smallint", "integer", "bigint", "character varying", "uuid");
+    private static final Set<String> KEY_TYPES = Set.of("smallint", "integer", "bigint", "text", "character varying", "uuid");
 
     private final BoundWrite bound;
     private final Write.Insert insert;
@@ -158,6 +159,9 @@ public final class SelectInsert implements WritePlan {
     private Result insertAll(WriteContext context, TextRows rows) throws SQLException {
         StatementContext statement = context.statement();
         List<@Nullable String> types = rows.types();
+        IntStream.range(0, types.size())
+                .filter(i -> "text".equals(types.get(i)) && mayBeUntyped(i))
+                .forEach(i -> types.set(i, null));
         InsertTemplate template =
                 new InsertTemplate(bound, insert, columns(context, types.size()).withKey(bound.router()));
         InsertColumns columns = template.columns();
@@ -198,6 +202,17 @@ public final class SelectInsert implements WritePlan {
                             conflicts == null ? sink.insert(context, chunk) : conflicts.insert(context, sink, chunk)));
         } while (!rows.exhausted());
         return InterleavedResults.inSequence(results);
+    }
+
+    /** A quoted literal is text in a query of its own, while in an INSERT it is read as its column's type. */
+    private boolean mayBeUntyped(int position) {
+        if (!(Objects.requireNonNull(insert.source()).body() instanceof Query.Select select)) {
+            return true;
+        }
+        List<Query.Item> items = select.items();
+        boolean expands = items.stream().anyMatch(item -> item.expr().expands());
+        return (expands ? items.stream() : Stream.of(items.get(position)))
+                .anyMatch(item -> item.expr() instanceof Expr.Literal || item.expr() instanceof Expr.Placeholder);
     }
 
     /** The columns whose values OVERRIDING USER VALUE throws away. */

@@ -169,7 +169,7 @@ public final class RowEdits {
 
     private static String newValue(List<Column> columns, int position) {
         Column column = columns.get(position);
-        return column.isComputed() ? "DEFAULT" : TextRows.cast(TextRows.column(RowLocator.WIDTH + position), column);
+        return column.isComputed() ? "DEFAULT" : TextRows.read(TextRows.column(RowLocator.WIDTH + position), column);
     }
 
     /** Deletes the rows, and gives them as they are to be. */

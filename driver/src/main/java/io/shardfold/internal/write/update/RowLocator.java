@@ -78,7 +78,7 @@ public record RowLocator(
                         TextRows.column(0),
                         TextRows.column(1),
                         Quote.name(key.name()),
-                        TextRows.cast(TextRows.column(2), key));
+                        TextRows.read(TextRows.column(2), key));
     }
 
     /** A condition for this row alone, which also routes a statement to it. */

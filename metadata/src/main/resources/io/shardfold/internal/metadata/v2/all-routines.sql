@@ -23,6 +23,21 @@ BEGIN
     RETURN value;
 END $$;
 
+-- The text as the input function of the model's type reads it, whatever cast from text there may be.
+CREATE FUNCTION shardfold.text_as(value text, model anyelement) RETURNS anyelement LANGUAGE plpgsql STABLE PARALLEL SAFE AS $$
+BEGIN
+    model := pg_catalog.textout(value);
+    RETURN model;
+END $$;
+
+-- Whether a domain, or one under it, has a check that is NOT VALID.
+CREATE FUNCTION shardfold.has_unchecked_values(domain oid) RETURNS boolean
+LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    RETURN domain <> 0 AND (EXISTS (SELECT FROM pg_constraint WHERE contypid = domain AND NOT convalidated)
+        OR shardfold.has_unchecked_values((SELECT typbasetype FROM pg_type WHERE oid = domain)));
+END $$;
+
 CREATE FUNCTION shardfold.array_slices(whole anyarray, dimensions int) RETURNS SETOF anyarray
 LANGUAGE plpgsql IMMUTABLE AS $$
 DECLARE
