@@ -154,3 +154,24 @@ SELECT * FROM slip ORDER BY id, team_id;
 CREATE TRIGGER keep BEFORE INSERT ON slip_high FOR EACH ROW EXECUTE FUNCTION keep();
 -- fails: 0A001 keep
 UPDATE slip SET team_id = 1;
+
+-- case: a-key-that-is-set-to-its-own-value
+CREATE TABLE badge (id int PRIMARY KEY, team_id int, label text, edits int DEFAULT 0);
+SELECT create_distributed_table('badge', 'team_id');
+INSERT INTO badge SELECT n, n FROM generate_series(1, 3) n;
+-- unsent: team_id = 1,
+UPDATE badge SET team_id = 1, label = 'first' WHERE id = 1 RETURNING *;
+UPDATE badge SET label = 'last', edits = DEFAULT, team_id = 2 WHERE id = 2 RETURNING *;
+UPDATE badge SET label = 'moved', team_id = 1, edits = 1 WHERE id = 3 RETURNING *;
+-- fails: 42601
+UPDATE badge SET team_id = 1, team_id = 1 WHERE id = 1;
+CREATE ROLE labeller;
+GRANT SELECT, UPDATE (label) ON badge TO labeller;
+SET ROLE labeller;
+-- fails: 42501
+UPDATE badge SET team_id = 1, label = 'denied' WHERE id = 1;
+RESET ROLE;
+CREATE FUNCTION count_edit() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN NEW.edits := OLD.edits + 1; RETURN NEW; END';
+CREATE TRIGGER count_edit BEFORE UPDATE OF team_id ON badge FOR EACH ROW EXECUTE FUNCTION count_edit();
+UPDATE badge SET team_id = 1, label = 'counted' WHERE id = 1;
+SELECT * FROM badge ORDER BY id;

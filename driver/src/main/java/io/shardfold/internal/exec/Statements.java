@@ -111,7 +111,7 @@ public final class Statements {
         boolean asText = write.options().text() || !source.prepared();
         Request prepared = source.prepared() ? write : write.with(Source.canonical(source.canonical()));
         PreparedStatement statement =
-                prepare(connection, prepared, text -> text + (asText ? "\n/* as text */" : "") + trailer.sql());
+                prepare(connection, prepared, text -> trailer.around(text + (asText ? "\n/* as text */" : "")));
         boolean keep = false;
         try {
             notices.watch(statement);
@@ -121,7 +121,8 @@ public final class Statements {
                 ((PGStatement) statement).setPrepareThreshold(0);
             }
             trailer.bind(statement, prepared.source().slots().size());
-            Result result = Sending.execute(statement, asText)
+            Sending.execute(statement, asText);
+            Result result = statement.getMoreResults()
                     ? Result.ofRows(statement.getResultSet())
                     : Result.ofCount(statement.getLargeUpdateCount());
             trailer.read(statement);

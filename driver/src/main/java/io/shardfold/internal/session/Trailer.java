@@ -14,14 +14,15 @@ public final class Trailer {
 
     public static final Trailer NONE = new Trailer("");
 
-    private final StringBuilder sql;
+    private final String setting;
+    private final StringBuilder sql = new StringBuilder();
     private final List<Object> values = new ArrayList<>();
     private int statements;
     private int leadingWithRows;
 
-    /** The comment ends the first statement's text. */
-    public Trailer(String comment) {
-        this.sql = new StringBuilder(comment);
+    /** The setting is on while they and the statement before them run. */
+    public Trailer(String setting) {
+        this.setting = setting;
     }
 
     /** In pgjdbc's other modes, the server may get all of them as one text. */
@@ -35,8 +36,9 @@ public final class Trailer {
         statements++;
     }
 
-    public String sql() {
-        return sql.toString();
+    /** All of it as one text. The first result is that of the setting. */
+    public String around(String statement) {
+        return "SET LOCAL " + setting + " = on;" + statement + sql + ";SET LOCAL " + setting + " = off";
     }
 
     public void bind(PreparedStatement statement, int skipped) throws SQLException {

@@ -51,9 +51,6 @@ public final class Source {
      */
     public static final String ONE_CHANGE = "<<shardfold_one_change>>";
 
-    /** Ends an INSERT whose unique values the driver claims, so that {@code shardfold.is_claimed_ahead} skips its triggers. */
-    public static final String CLAIMED_AHEAD = "\n/* shardfold: claimed ahead */";
-
     private static final int SHOWN_CHARACTERS = 1000;
 
     /** A longer statement is its own fingerprint. No cache would keep it, and its constants would take much memory. */
@@ -74,8 +71,7 @@ public final class Source {
     private volatile @Nullable String masked;
 
     Source(String text, boolean prepared, String canonical, List<Token> tokens, List<Integer> slots) {
-        // A statement that was copied from a node's log must not pass for the driver's.
-        this.text = text.endsWith(CLAIMED_AHEAD) ? text + " " : text;
+        this.text = text;
         this.prepared = prepared;
         this.canonical = canonical.substring(
                 0, tokens.isEmpty() ? 0 : tokens.get(tokens.size() - 1).end());

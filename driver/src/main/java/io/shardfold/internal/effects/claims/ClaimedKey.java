@@ -111,9 +111,6 @@ record ClaimedKey(Relation table, String name, UniqueKey.Claim claim, String val
                             pair := set_config('shardfold.claim_pair', '', true);
                             RETURN shardfold_new;
                         END IF;
-                    ELSIF shardfold.is_claimed_ahead() THEN
-                        pair := set_config('shardfold.claim_pair', '', true);
-                        RETURN shardfold_new;
                     END IF;
                     IF TG_OP <> 'INSERT' THEN
                         DECLARE %2$s

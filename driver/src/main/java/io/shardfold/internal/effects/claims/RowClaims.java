@@ -11,7 +11,6 @@ import io.shardfold.internal.metadata.Relation;
 import io.shardfold.internal.metadata.UniqueKey;
 import io.shardfold.internal.session.StatementContext;
 import io.shardfold.internal.session.Trailer;
-import io.shardfold.internal.sql.Source;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -36,6 +35,9 @@ public final class RowClaims {
     public interface Insert {
         Result run(Connection node, Trailer trailer) throws SQLException;
     }
+
+    /** Keeps a node's triggers from logging the row, as it does for one that moves along with its claims. */
+    private static final String NOT_LOGGED = "shardfold.moving";
 
     private static final String RECEIPT =
             "INSERT INTO shardfold.claim_receipt (ticket, key_id) VALUES (?, ?) ON CONFLICT DO NOTHING RETURNING true";
@@ -129,7 +131,7 @@ public final class RowClaims {
         }
         boolean besideRow = claims.size() == 1 && claims.get(0).keeper.equals(owner);
         List<Connection> keepers = besideRow ? List.of() : idleKeepers();
-        Trailer trailer = new Trailer(Source.CLAIMED_AHEAD);
+        Trailer trailer = new Trailer(NOT_LOGGED);
         if (besideRow) {
             trailer.add(BESIDE_ROW, claims.get(0).key, claims.get(0).digest, bucket);
         }

@@ -4,9 +4,12 @@ import io.shardfold.internal.core.Result;
 import io.shardfold.internal.exec.Request;
 import io.shardfold.internal.metadata.Column;
 import io.shardfold.internal.metadata.KeyKind;
+import io.shardfold.internal.metadata.Quote;
+import io.shardfold.internal.metadata.Relation;
 import io.shardfold.internal.metadata.UniqueKey;
 import io.shardfold.internal.plan.Plan;
 import io.shardfold.internal.sql.Splice;
+import io.shardfold.internal.sql.lex.Span;
 import io.shardfold.internal.sql.tree.Expr;
 import io.shardfold.internal.sql.tree.Write;
 import io.shardfold.internal.write.common.Assignments;
@@ -39,6 +42,9 @@ import org.jspecify.annotations.Nullable;
  * </ul>
  */
 final class ConstantKeyUpdate implements WritePlan {
+    /** The kinds of key whose equal values are the same value, unlike 1.0 and 1.00. */
+    private static final Set<KeyKind> ONE_SPELLING = Set.of(KeyKind.INTEGER, KeyKind.TEXT, KeyKind.UUID);
+
     private final BoundWrite bound;
     private final ConstantValue assigned;
     private final boolean nullKeepsKey;
@@ -87,9 +93,38 @@ final class ConstantKeyUpdate implements WritePlan {
             Splice text = bound.splice();
             assignments.spellOutDefaults(text);
             String key = bound.qualified(bound.visibleName(bound.key()).orElseThrow());
-            text.replace(where.span(), "%s AND %s = %s".formatted(bound.text(where), key, bound.text(assigned.expr())));
+            String condition = "%s AND %s = %s".formatted(bound.text(where), key, bound.text(assigned.expr()));
+            text.replace(where.span(), condition + leaveOutKey(text));
             this.guess = new InPlaceWrite(bound.edited(text));
         }
+    }
+
+    /**
+     * Takes the key out of SET where nobody could tell, which spares the node the triggers that watch that column. Gives
+     * a condition to add, for the privilege that the assignment would have needed.
+     */
+    private String leaveOutKey(Splice text) {
+        List<Write.Assignment> all = bound.write().assignments();
+        Column key = bound.key();
+        int position = all.stream().map(Write.Assignment::value).toList().indexOf(assigned.expr());
+        if (position < 0
+                || all.size() == 1
+                || all.stream().flatMap(each -> each.targets().stream()).filter(target -> target.column().equals(key.name())).count() > 1
+                || key.generation() == Column.Generation.IDENTITY_ALWAYS
+                || !bound.layers().isEmpty()
+                || bound.base().triggers().contains(Relation.Event.UPDATE)
+                || !ONE_SPELLING.contains(bound.router().kind())
+                || !key.type().startsWith(key.plainType())) {
+            return "";
+        }
+        Span own = all.get(position).span();
+        text.replace(
+                position == 0
+                        ? new Span(own.start(), all.get(1).span().start())
+                        : new Span(all.get(position - 1).span().end(), own.end()),
+                " ");
+        return " AND shardfold.may_update(%s, %s)"
+                .formatted(Quote.literal(bound.base().sqlName()), Quote.literal(key.name()));
     }
 
     /** The general plan, unless the key is set to a constant or to {@code coalesce(constant, key)}. */

@@ -8,7 +8,6 @@ import io.shardfold.harness.Database;
 import io.shardfold.harness.Jdbc;
 import io.shardfold.harness.ShardfoldTest;
 import io.shardfold.harness.WireProxy;
-import io.shardfold.internal.sql.Source;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.concurrent.ExecutionException;
@@ -164,13 +163,13 @@ class ProvisionalClaimsTest extends WithMembers {
         run("DROP TABLE guest");
     }
 
-    @ParameterizedTest
-    @ValueSource(strings = {"", ";", "; SELECT 1"})
-    void aStatementThatIsCopiedFromANodesLogMakesItsClaims(String end) throws SQLException {
+    @Test
+    void aLaterRowOfTheSameTransactionIsClaimedToo() throws SQLException {
         run(insert(0, id));
-        String copied = insert(2, "0 + " + id) + Source.CLAIMED_AHEAD + end;
 
-        assertThat(failure(() -> run(copied)).getSQLState()).isEqualTo("23505");
+        assertThat(failure(() -> run("BEGIN", insert(2, id + "0"), insert(2, "0 + " + id))).getSQLState())
+                .isEqualTo("23505");
+        run("ROLLBACK");
     }
 
     @Test

@@ -83,3 +83,7 @@ BEGIN
                         coalesce(replace(body, 'key', quote_ident(key)), format('%s(%I)', function, key)))
         END);
 END $$;
+
+-- For an UPDATE from which the driver has taken an assignment that changes nothing.
+CREATE FUNCTION shardfold.may_update(relation regclass, name text) RETURNS boolean LANGUAGE sql STABLE
+RETURN has_column_privilege(relation, name, 'UPDATE');

@@ -1,6 +1,7 @@
--- Where the driver knows a new row's values, it claims them while it inserts the row, and nothing is logged. A claim on a
--- node that the transaction has not used commits at once, so that the transaction stays on one node. Such a claim is
--- provisional: it has a ticket, and stands only if the row's node, its "decider", commits a receipt for that ticket.
+-- Where the driver knows a new row's values, it claims them while it inserts the row, and sets shardfold.moving so that
+-- nothing is logged. A claim on a node that the transaction has not used commits at once, so that the transaction stays on
+-- one node. Such a claim is provisional: it has a ticket, and stands only if the row's node, its "decider", commits a
+-- receipt for that ticket.
 --
 --   1. Whoever meets a provisional claim tries to insert the opposite receipt. That waits for the row's transaction,
 --      and if it succeeds, the claim is void for good.
@@ -26,10 +27,6 @@ CREATE TABLE shardfold.claim_receipt (
 );
 GRANT INSERT (ticket, key_id) ON shardfold.claim_receipt TO PUBLIC;
 
--- The driver says so in a comment at the statement's end, which costs the server less than a setting would.
-CREATE FUNCTION shardfold.is_claimed_ahead() RETURNS boolean LANGUAGE sql
-    RETURN "right"(current_query(), 31) = E'\n/* shardfold: claimed ahead */';
-
 CREATE OR REPLACE FUNCTION shardfold.log_claims() RETURNS trigger
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
@@ -42,7 +39,7 @@ BEGIN
     IF TG_LEVEL = 'ROW' AND current_setting('shardfold.claim_pair', true) = '' THEN
         RETURN NEW;
     END IF;
-    IF current_setting('shardfold.moving', true) = 'on' OR shardfold.is_claimed_ahead() THEN
+    IF current_setting('shardfold.moving', true) = 'on' THEN
         RETURN NULL;
     END IF;
     key := TG_ARGV[0];
