@@ -111,7 +111,7 @@ public final class Statements {
         boolean asText = write.options().text() || !source.prepared();
         Request prepared = source.prepared() ? write : write.with(Source.canonical(source.canonical()));
         PreparedStatement statement =
-                prepare(connection, prepared, text -> trailer.around(text + (asText ? "\n/* as text */" : "")));
+                prepare(connection, prepared, text -> trailer.after(text + (asText ? "\n/* as text */" : "")));
         boolean keep = false;
         try {
             notices.watch(statement);
@@ -121,8 +121,11 @@ public final class Statements {
                 ((PGStatement) statement).setPrepareThreshold(0);
             }
             trailer.bind(statement, prepared.source().slots().size());
-            Sending.execute(statement, asText);
-            Result result = statement.getMoreResults()
+            boolean hasRows = Sending.execute(statement, asText);
+            for (int skipped = 0; skipped < trailer.brackets.before().size(); skipped++) {
+                hasRows = statement.getMoreResults();
+            }
+            Result result = hasRows
                     ? Result.ofRows(statement.getResultSet())
                     : Result.ofCount(statement.getLargeUpdateCount());
             trailer.read(statement);

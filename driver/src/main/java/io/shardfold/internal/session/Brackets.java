@@ -14,6 +14,13 @@ import org.postgresql.jdbc.AutoSave;
 public record Brackets(List<String> before, List<String> after) {
     public static final Brackets NONE = new Brackets(List.of(), List.of());
 
+    /** These with others inside them. */
+    public Brackets holding(Brackets inner) {
+        return new Brackets(
+                Stream.concat(before.stream(), inner.before.stream()).toList(),
+                Stream.concat(inner.after.stream(), after.stream()).toList());
+    }
+
     /** Sends them in round trips of their own. */
     public <T> T around(Connection server, SqlWork<T> work) throws SQLException {
         Rows.runAll(server, before);

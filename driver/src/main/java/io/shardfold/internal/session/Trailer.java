@@ -12,17 +12,18 @@ import org.postgresql.jdbc.PreferQueryMode;
 /** Statements that follow another in its round trip, and of which the sender wants to know whether they gave a row. */
 public final class Trailer {
 
-    public static final Trailer NONE = new Trailer("");
+    public static final Trailer NONE = new Trailer(Brackets.NONE);
 
-    private final String setting;
+    /** Around these statements and the one that they follow. */
+    public final Brackets brackets;
+
     private final StringBuilder sql = new StringBuilder();
     private final List<Object> values = new ArrayList<>();
     private int statements;
     private int leadingWithRows;
 
-    /** The setting is on while they and the statement before them run. */
-    public Trailer(String setting) {
-        this.setting = setting;
+    public Trailer(Brackets brackets) {
+        this.brackets = brackets;
     }
 
     /** In pgjdbc's other modes, the server may get all of them as one text. */
@@ -36,9 +37,9 @@ public final class Trailer {
         statements++;
     }
 
-    /** All of it as one text. The first result is that of the setting. */
-    public String around(String statement) {
-        return "SET LOCAL " + setting + " = on;" + statement + sql + ";SET LOCAL " + setting + " = off";
+    /** One text for a statement, these and the brackets. */
+    public String after(String statement) {
+        return brackets.enclose(statement + sql);
     }
 
     public void bind(PreparedStatement statement, int skipped) throws SQLException {

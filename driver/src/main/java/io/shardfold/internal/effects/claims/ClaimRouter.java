@@ -73,13 +73,13 @@ final class ClaimRouter {
             // A value may pass from a row on one node to a row on another, so all releases go first.
             for (Feed feed : feeds) {
                 for (; feed.next != null && !feed.next.isClaim(); feed.advance()) {
-                    post(map, feed.node, feed.next);
+                    route(map, feed.node, feed.next);
                 }
             }
             requireWholeTruncations(map);
             for (Feed feed : feeds) {
                 for (; feed.next != null; feed.advance()) {
-                    post(map, feed.node, feed.next);
+                    route(map, feed.node, feed.next);
                 }
             }
             flush();
@@ -100,13 +100,18 @@ final class ClaimRouter {
         return new Feed(node, statement.executeQuery());
     }
 
-    private void post(ShardMap map, Node source, ClaimChange change) throws SQLException {
+    private void route(ShardMap map, Node source, ClaimChange change) throws SQLException {
         Node keeper = source;
         if (change.isTruncation()) {
             truncatedOn.computeIfAbsent(change.key(), key -> new HashSet<>()).add(source);
         } else {
             keeper = map.owner(KeyKind.UUID.bucket(change.digest()));
         }
+        post(keeper, change);
+    }
+
+    /** It is applied by the next {@link #flush} at the latest. */
+    void post(Node keeper, ClaimChange change) throws SQLException {
         outgoing.computeIfAbsent(keeper, node -> new ArrayList<>()).add(change);
         if (++waiting == CHANGES_AT_A_TIME) {
             flush();
@@ -126,7 +131,7 @@ final class ClaimRouter {
      * Goes through nodes, keys and digests in one order. In parallel, two statements that insert the same id and the
      * same email could each get one of the two claims and deadlock, where one PostgreSQL lets one of them win.
      */
-    private void flush() throws SQLException {
+    void flush() throws SQLException {
         for (Map.Entry<Node, List<ClaimChange>> parcel : outgoing.entrySet()) {
             Map<Long, List<ClaimChange>> byKey =
                     parcel.getValue().stream().collect(groupingBy(ClaimChange::key, TreeMap::new, toList()));

@@ -9,6 +9,7 @@ import io.shardfold.internal.metadata.KeyKind;
 import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.metadata.Relation;
 import io.shardfold.internal.metadata.UniqueKey;
+import io.shardfold.internal.session.Brackets;
 import io.shardfold.internal.session.StatementContext;
 import io.shardfold.internal.session.Trailer;
 import java.sql.Connection;
@@ -36,8 +37,9 @@ public final class RowClaims {
         Result run(Connection node, Trailer trailer) throws SQLException;
     }
 
-    /** Keeps a node's triggers from logging the row, as it does for one that moves along with its claims. */
-    private static final String NOT_LOGGED = "shardfold.moving";
+    /** Keeps a node's triggers from logging new rows, as it does for those that move along with their claims. */
+    public static final Brackets NOT_LOGGED =
+            new Brackets(List.of("SET LOCAL shardfold.moving = on"), List.of("SET LOCAL shardfold.moving = off"));
 
     private static final String RECEIPT =
             "INSERT INTO shardfold.claim_receipt (ticket, key_id) VALUES (?, ?) ON CONFLICT DO NOTHING RETURNING true";
@@ -146,10 +148,7 @@ public final class RowClaims {
             int settled = trusted.hasPassed() ? 0 : Math.min(made.get(), trailer.leadingWithRows());
             for (Claim claim : claims.subList(settled, claims.size())) {
                 new ClaimKeeper(context, claim.keeper, ClaimViolation.ON_WRITE)
-                        .apply(
-                                List.of(new ClaimChange(
-                                        claim.key, 1, claim.digest.toString(), bucket, claim.shown, null)),
-                                List.of(claim.ticket.toString()));
+                        .apply(List.of(asChange(claim)), List.of(claim.ticket.toString()));
             }
             done = true;
             return result;
@@ -158,6 +157,21 @@ public final class RowClaims {
                 Failures.discard(result);
             }
         }
+    }
+
+    /** Claims the values of rows that the transaction has inserted as {@link #NOT_LOGGED}. */
+    public static void makeAll(StatementContext context, List<RowClaims> rows) throws SQLException {
+        ClaimRouter router = new ClaimRouter(context, ClaimViolation.ON_WRITE);
+        for (RowClaims row : rows) {
+            for (Claim claim : row.claims) {
+                router.post(claim.keeper, row.asChange(claim));
+            }
+        }
+        router.flush();
+    }
+
+    private ClaimChange asChange(Claim claim) {
+        return new ClaimChange(claim.key, 1, claim.digest.toString(), bucket, claim.shown, null);
     }
 
     /** The connections for the first claims, as far as the transaction has left their nodes alone. */

@@ -6,9 +6,11 @@ import io.shardfold.internal.core.ResultOptions;
 import io.shardfold.internal.core.SqlWork;
 import io.shardfold.internal.effects.Capture;
 import io.shardfold.internal.effects.Effects;
+import io.shardfold.internal.effects.claims.RowClaims;
 import io.shardfold.internal.effects.foreignkeys.CrossingKeys;
 import io.shardfold.internal.exec.Request;
 import io.shardfold.internal.metadata.Node;
+import io.shardfold.internal.session.Brackets;
 import io.shardfold.internal.session.LockOrder;
 import io.shardfold.internal.session.StatementContext;
 import io.shardfold.internal.sql.Source;
@@ -29,6 +31,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.TreeMap;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -265,8 +268,7 @@ public final class Batch {
         if (prepared == null || waiting.isEmpty()) {
             return;
         }
-        Capture.around(context.statement(), prepared.need(), () -> sendInOrder(waiting))
-                .forEach(this::collect);
+        send(prepared.need()).forEach(this::collect);
         waiting.clear();
         for (int index : tentative) {
             if (counts[index] == 0) {
@@ -276,8 +278,23 @@ public final class Batch {
         tentative.clear();
     }
 
+    /** Sends those that wait. If all their claims are known, the nodes need not log them. */
+    private List<NodeBatch.Part> send(Effects.Need need) throws SQLException {
+        List<RowClaims> claims = waiting.stream()
+                .flatMap(entry -> Stream.ofNullable(entry.dispatch().claims()))
+                .toList();
+        if (need != Effects.Need.CLAIMS || claims.size() < waiting.size()) {
+            return Capture.around(context.statement(), need, () -> sendInOrder(waiting, Brackets.NONE));
+        }
+        return Capture.around(context.statement(), Effects.Need.KEYS, () -> {
+            List<NodeBatch.Part> parts = sendInOrder(waiting, RowClaims.NOT_LOGGED);
+            RowClaims.makeAll(context.statement(), claims);
+            return parts;
+        });
+    }
+
     /** Sends entries at once, or if one must wait for a lock, each half of them in turn. */
-    private List<NodeBatch.Part> sendInOrder(List<Waiting> some) throws SQLException {
+    private List<NodeBatch.Part> sendInOrder(List<Waiting> some, Brackets inner) throws SQLException {
         Map<Node, NodeBatch> shares = new TreeMap<>(Comparator.comparingInt(Node::id));
         List<Source> statements = new ArrayList<>();
         for (Waiting entry : some) {
@@ -295,13 +312,13 @@ public final class Batch {
                 List.copyOf(shares.keySet()),
                 statements,
                 (node, connection, brackets) ->
-                        Objects.requireNonNull(shares.get(node)).run(connection, brackets));
+                        Objects.requireNonNull(shares.get(node)).run(connection, brackets.holding(inner)));
         Optional<List<NodeBatch.Outcome>> outcomes = some.size() == 1 ? Optional.of(order.run()) : order.atOnce();
         if (outcomes.isPresent()) {
             return parts(outcomes.get());
         }
-        List<NodeBatch.Part> parts = new ArrayList<>(sendInOrder(some.subList(0, some.size() / 2)));
-        parts.addAll(sendInOrder(some.subList(some.size() / 2, some.size())));
+        List<NodeBatch.Part> parts = new ArrayList<>(sendInOrder(some.subList(0, some.size() / 2), inner));
+        parts.addAll(sendInOrder(some.subList(some.size() / 2, some.size()), inner));
         return parts;
     }
 

@@ -1,6 +1,7 @@
 package io.shardfold.internal.write.common;
 
 import io.shardfold.internal.core.Result;
+import io.shardfold.internal.effects.claims.RowClaims;
 import io.shardfold.internal.exec.Request;
 import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.plan.Plan;
@@ -64,6 +65,11 @@ public interface WritePlan {
      * A statement for some servers, whose counts add up.
      *
      * @param tentative whether a count of 0 means that the entry must be run by itself after all
+     * @param claims all that it claims, if that is known beforehand
      */
-    record Dispatch(List<Node> nodes, Request request, boolean tentative) {}
+    record Dispatch(List<Node> nodes, Request request, boolean tentative, @Nullable RowClaims claims) {
+        public Dispatch(List<Node> nodes, Request request, boolean tentative) {
+            this(nodes, request, tentative, null);
+        }
+    }
 }

@@ -255,8 +255,12 @@ public final class ValuesInsert implements WritePlan {
                 node = owners(context.with(entry), evaluation == null ? values : values.subList(i, i + 1))
                         .get(0);
             }
+            @Nullable String[] evaluated = evaluation == null ? new String[0] : values.get(i);
             all.add(new Dispatch(
-                    List.of(node), evaluation == null ? entry : withValues(single, entry, values.get(i)), false));
+                    List.of(node),
+                    evaluation == null ? entry : withValues(single, entry, evaluated),
+                    false,
+                    claiming == null ? null : claiming.claims(context.with(entry), evaluated).orElse(null)));
         }
         return all;
     }

@@ -229,6 +229,34 @@ class ClaimsTest extends WithMembers {
     }
 
     @Test
+    void aLongBatchMakesItsClaimsWithoutTheNodesLogs() throws SQLException {
+        try (PreparedStatement insert = connection.prepareStatement("INSERT INTO member VALUES (?, ?, ?)")) {
+            addMembers(insert, 1, 2, 3, 4, 5, 6);
+            cluster.resetTraffic();
+            assertThat(insert.executeBatch()).hasSize(6).containsOnly(1);
+            assertThat(cluster.node(0).proxy().statements()).noneMatch(sql -> sql.contains("drain_claims"));
+
+            for (int[] ids : new int[][] {{7, 8, 9, 10, 1}, {7, 7, 8, 9, 10}}) {
+                addMembers(insert, ids);
+                assertThat(catchThrowableOfType(SQLException.class, insert::executeBatch).getSQLState())
+                        .isEqualTo("23505");
+            }
+        }
+        assertThat(cluster.value("SELECT count(*) FROM member")).isEqualTo("6");
+        assertThat(problems()).isEmpty();
+    }
+
+    /** Each goes to the next node. */
+    private static void addMembers(PreparedStatement insert, int... ids) throws SQLException {
+        for (int i = 0; i < ids.length; i++) {
+            insert.setInt(1, clubs[i % clubs.length]);
+            insert.setInt(2, ids[i]);
+            insert.setString(3, "login " + ids[i] + " at " + i);
+            insert.addBatch();
+        }
+    }
+
+    @Test
     void aShortBatchClaimsAhead() throws SQLException {
         try (PreparedStatement insert = connection.prepareStatement("INSERT INTO member VALUES (?, ?, 'ann')")) {
             insert.setInt(1, clubs[0]);
