@@ -39,7 +39,7 @@ record DirectRoute(@Nullable SoleBucket bucket, boolean readsClock) {
     /** Runs the statement. Null, with nothing done, if it must take the long way. */
     static @Nullable Result run(StatementContext context, ParsedStatement step, Request request) throws SQLException {
         Source source = request.source();
-        if (!isCandidate(step, request) || context.settings().readsFromReplica()) {
+        if (!isCandidate(step, request) || context.settings().readsFromReplica() || context.map().nodes().isEmpty()) {
             return null;
         }
         StatementCache.Slot<DirectRoute> slot = StatementCache.ofShape(context, DirectRoute.class, source);
@@ -64,8 +64,7 @@ record DirectRoute(@Nullable SoleBucket bucket, boolean readsClock) {
     private static DirectRoute examine(StatementContext context, Request request) throws SQLException {
         ShardMap map = context.map();
         Source source = request.source();
-        if (map.nodes().isEmpty()
-                || !HARMLESS.containsAll(map.code().reachOf(source.uses()).traits())
+        if (!HARMLESS.containsAll(map.code().reachOf(source.uses()).traits())
                 || source.uses().settingsRead().findAny().isPresent()
                 || StoredCode.concerns(context, source)
                 || !SideEffects.of(map, source).areOnlyThoseOf(source)) {
