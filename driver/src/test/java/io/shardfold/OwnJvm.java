@@ -20,7 +20,8 @@ final class OwnJvm {
         return run(List.of("sh", "-c", "ulimit -f 2048 && exec \"$@\"", "sh"), main, heap, arguments);
     }
 
-    private static List<String> run(List<String> launcher, Class<?> main, String heap, String... arguments) throws Exception {
+    private static List<String> run(List<String> launcher, Class<?> main, String heap, String... arguments)
+            throws Exception {
         List<String> command = new ArrayList<>(launcher);
         command.addAll(List.of(
                 Path.of(System.getProperty("java.home"), "bin", "java").toString(),

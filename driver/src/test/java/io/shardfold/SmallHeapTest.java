@@ -67,7 +67,6 @@ class SmallHeapTest {
         assertThat(OwnJvm.run(Returning.class, "64m", cluster.url(), "45000")).containsExactly("in order 45000");
     }
 
-
     @Test
     void triggersThatTheDriverFiresTakeAnyNumberOfRows(TestCluster cluster) throws Exception {
         cluster.execute(ITEMS, """
@@ -82,16 +81,17 @@ class SmallHeapTest {
                 CREATE TRIGGER number BEFORE INSERT OR UPDATE ON item FOR EACH ROW EXECUTE FUNCTION number();
                 CREATE TRIGGER note AFTER INSERT OR UPDATE ON item FOR EACH ROW WHEN (NEW.id % 2 = 0) EXECUTE FUNCTION note();
                 CREATE TRIGGER note_all AFTER DELETE ON item REFERENCING OLD TABLE gone EXECUTE FUNCTION note_all()""");
-        assertThat(OwnJvm.run(
-                        Running.class,
-                        "40m",
-                        cluster.url(),
-                        "INSERT INTO item " + WIDE_ROWS,
-                        "SELECT count(*) FROM item WHERE ticket = id",
-                        "UPDATE item SET label = label || 'y'",
-                        "SELECT count(DISTINCT ticket) FROM item WHERE ticket > 6000",
-                        "DELETE FROM item",
-                        "SELECT concat_ws(' ', event, count(*), sum(id), min(size)) FROM audit GROUP BY event ORDER BY event"))
+        assertThat(
+                        OwnJvm.run(
+                                Running.class,
+                                "40m",
+                                cluster.url(),
+                                "INSERT INTO item " + WIDE_ROWS,
+                                "SELECT count(*) FROM item WHERE ticket = id",
+                                "UPDATE item SET label = label || 'y'",
+                                "SELECT count(DISTINCT ticket) FROM item WHERE ticket > 6000",
+                                "DELETE FROM item",
+                                "SELECT concat_ws(' ', event, count(*), sum(id), min(size)) FROM audit GROUP BY event ORDER BY event"))
                 .containsExactly(
                         "6000",
                         "6000",
@@ -120,7 +120,8 @@ class SmallHeapTest {
 
     @Test
     void anUpsertWithoutTheShardKeyIsLimitedOnlyIfRowsClashAcrossNodes(TestCluster cluster) throws Exception {
-        cluster.execute(ITEMS, "ALTER TABLE item ADD PRIMARY KEY (id)", "INSERT INTO item " + WIDE_ROWS + " WHERE n > 5000");
+        cluster.execute(
+                ITEMS, "ALTER TABLE item ADD PRIMARY KEY (id)", "INSERT INTO item " + WIDE_ROWS + " WHERE n > 5000");
         String update = " ON CONFLICT (id) DO UPDATE SET ticket = 1";
         assertThat(OwnJvm.run(
                         Running.class,

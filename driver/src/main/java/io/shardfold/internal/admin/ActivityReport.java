@@ -22,7 +22,8 @@ final class ActivityReport {
     static boolean isReadBy(Source source) {
         return source.mentions("activity")
                 && source.uses().relations().stream()
-                        .anyMatch(relation -> "shardfold".equals(relation.schema()) && relation.name().equals("activity"));
+                        .anyMatch(relation -> "shardfold".equals(relation.schema())
+                                && relation.name().equals("activity"));
     }
 
     static List<List<?>> rows(StatementContext context) throws SQLException {

@@ -39,7 +39,9 @@ record DirectRoute(@Nullable SoleBucket bucket, boolean readsClock) {
     /** Runs the statement. Null, with nothing done, if it must take the long way. */
     static @Nullable Result run(StatementContext context, ParsedStatement step, Request request) throws SQLException {
         Source source = request.source();
-        if (!isCandidate(step, request) || context.settings().readsFromReplica() || context.map().nodes().isEmpty()) {
+        if (!isCandidate(step, request)
+                || context.settings().readsFromReplica()
+                || context.map().nodes().isEmpty()) {
             return null;
         }
         StatementCache.Slot<DirectRoute> slot = StatementCache.ofShape(context, DirectRoute.class, source);
@@ -71,9 +73,8 @@ record DirectRoute(@Nullable SoleBucket bucket, boolean readsClock) {
             return NONE;
         }
         Queries queries = Dispatcher.queriesFor(context, source);
-        Optional<SoleBucket> bucket = source.kind().isWrite()
-                ? Dispatcher.soleBucketOfWrite(queries, request)
-                : queries.soleBucket(request);
+        Optional<SoleBucket> bucket =
+                source.kind().isWrite() ? Dispatcher.soleBucketOfWrite(queries, request) : queries.soleBucket(request);
         return bucket.isEmpty()
                 ? NONE
                 : new DirectRoute(bucket.get(), queries.time().announce(source).isAny());

@@ -122,7 +122,9 @@ enum Dispatcher implements StoredCode.Plain {
 
     /** Prepares a statement for what each server would answer for itself: the time, and the size of a table. */
     private static Request forOneCluster(Queries queries, Request request) throws SQLException {
-        Source timed = queries.time().announce(queries.time().withCallsForParameters(request)).source();
+        Source timed = queries.time()
+                .announce(queries.time().withCallsForParameters(request))
+                .source();
         return request.with(SizeFunctions.in(queries.context(), timed));
     }
 

@@ -125,9 +125,8 @@ public final class Statements {
             for (int skipped = 0; skipped < trailer.brackets.before().size(); skipped++) {
                 hasRows = statement.getMoreResults();
             }
-            Result result = hasRows
-                    ? Result.ofRows(statement.getResultSet())
-                    : Result.ofCount(statement.getLargeUpdateCount());
+            Result result =
+                    hasRows ? Result.ofRows(statement.getResultSet()) : Result.ofCount(statement.getLargeUpdateCount());
             trailer.read(statement);
             keep = result.hasRows();
             return result;

@@ -113,7 +113,8 @@ public final class StoredCode implements Queries.Dispatch {
         }
         in.next();
         Rewrite cursor = Rewrite.empty();
-        HeldValues rows = sql.hold(request.with(Source.canonical(source.canonical().substring(in.offset()))), calls.budget);
+        HeldValues rows =
+                sql.hold(request.with(Source.canonical(source.canonical().substring(in.offset()))), calls.budget);
         return plain.run(queries, cursor.request(in.textFrom(0) + " " + cursor.select(rows, false)));
     }
 

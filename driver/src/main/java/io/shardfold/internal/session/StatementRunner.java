@@ -240,7 +240,8 @@ final class StatementRunner {
         }
     }
 
-    private static boolean mayRepeat(MapCheck check, Repetition repetition, @Nullable Transaction transaction, int attempt) {
+    private static boolean mayRepeat(
+            MapCheck check, Repetition repetition, @Nullable Transaction transaction, int attempt) {
         return attempt < MOST_ATTEMPTS
                 && switch (repetition) {
                     case ALWAYS -> true;
@@ -290,8 +291,8 @@ final class StatementRunner {
         }
     }
 
-    private <T extends @Nullable Object> T runAndCheck(StatementContext context, Transaction transaction, StatementContext.Work<T> work)
-            throws SQLException {
+    private <T extends @Nullable Object> T runAndCheck(
+            StatementContext context, Transaction transaction, StatementContext.Work<T> work) throws SQLException {
         // The servers that got only the savepoint are none of the statement's.
         links.nextStatement();
         T result = run(context, work);
@@ -310,7 +311,8 @@ final class StatementRunner {
     }
 
     /** Whether an attempt that has succeeded is still right under the present map. If not, it should run again. */
-    private boolean stands(MapCheck check, @Nullable Object result, @Nullable Transaction transaction, boolean again, boolean first)
+    private boolean stands(
+            MapCheck check, @Nullable Object result, @Nullable Transaction transaction, boolean again, boolean first)
             throws SQLException {
         if (check.looseWrites() > 0) {
             return check.passesAfterCommit(result, again);
@@ -326,7 +328,8 @@ final class StatementRunner {
     }
 
     /** Returns if another attempt may succeed where this one has failed. */
-    private void rethrowUnlessCurable(MapCheck check, SQLException error, @Nullable Transaction transaction, boolean mayStartOver)
+    private void rethrowUnlessCurable(
+            MapCheck check, SQLException error, @Nullable Transaction transaction, boolean mayStartOver)
             throws SQLException {
         boolean repeatable = mayStartOver && !check.isWaived();
         if (repeatable && (check.wasTurnedBack() || metDeadConnection(check, error))) {

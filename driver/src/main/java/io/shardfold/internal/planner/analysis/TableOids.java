@@ -31,7 +31,8 @@ public final class TableOids {
             refuseBesideCatalog(statement);
             List<Block.Use> bare = uncast(statement, table);
             // Beside a ctid it is part of a row's address, which returns to its node.
-            if (bare.size() < uses(statement, table).size() && !table.usedNames().contains("ctid")) {
+            if (bare.size() < uses(statement, table).size()
+                    && !table.usedNames().contains("ctid")) {
                 bare.forEach(use -> text.replace(use.span(), inPlaceOf(use, statement)));
             }
         }
@@ -66,7 +67,9 @@ public final class TableOids {
     private static List<Block.Use> uses(BoundStatement statement, Range table) {
         return statement.ownBlocks().stream()
                 .flatMap(block -> block.uses().stream())
-                .filter(use -> use.var() != null && table.equals(use.var().range()) && use.var().name().equals(COLUMN))
+                .filter(use -> use.var() != null
+                        && table.equals(use.var().range())
+                        && use.var().name().equals(COLUMN))
                 .distinct()
                 .toList();
     }
@@ -76,7 +79,9 @@ public final class TableOids {
                 .filter(each -> each.type().endsWith("regclass"))
                 .map(each -> each.operand().span())
                 .collect(Collectors.toSet());
-        return uses(statement, table).stream().filter(use -> !cast.contains(use.span())).toList();
+        return uses(statement, table).stream()
+                .filter(use -> !cast.contains(use.span()))
+                .toList();
     }
 
     private static void refuseBesideCatalog(BoundStatement statement) throws SQLException {

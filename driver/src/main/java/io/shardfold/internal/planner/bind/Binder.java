@@ -122,7 +122,9 @@ public final class Binder {
                     ? Set.of()
                     : map.relations().stream()
                             .flatMap(relation -> relation.columns().stream())
-                            .filter(column -> ExprBinder.OID_TYPE.matcher(column.plainType()).matches())
+                            .filter(column -> ExprBinder.OID_TYPE
+                                    .matcher(column.plainType())
+                                    .matches())
                             .map(Column::name)
                             .collect(Collectors.toSet());
         }

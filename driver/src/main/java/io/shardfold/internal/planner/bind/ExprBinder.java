@@ -109,7 +109,8 @@ final class ExprBinder {
 
     /** A column of an {@link #OID_TYPE} can meet the catalogs only on home. */
     private void noteOidColumn(Expr.Name name) {
-        if (binder.oidColumnsBesideCatalog().contains(name.parts().get(name.parts().size() - 1))) {
+        if (binder.oidColumnsBesideCatalog()
+                .contains(name.parts().get(name.parts().size() - 1))) {
             block.calls.add(new Block.Call(name, OID_LOOKUP));
         }
     }

@@ -167,8 +167,10 @@ public final class Calls {
                 .findFirst();
         if (inner.isPresent()) {
             Rewrite text = new Rewrite(request);
-            HeldValues rows = sql.hold(text.request(WithClauses.standalone(
-                    inner.get(), new Splice(request.source().canonical()))), budget);
+            HeldValues rows = sql.hold(
+                    text.request(WithClauses.standalone(
+                            inner.get(), new Splice(request.source().canonical()))),
+                    budget);
             text.replace(inner.get().tree().span(), text.select(rows, false));
             return finish(text.request(request.source().tree()));
         }
@@ -258,9 +260,14 @@ public final class Calls {
                 call.replace(
                         text,
                         new Invoker(sql)
-                                .invoke(call.signature(), evaluate(text, next.arguments(call.signature(), text)), budget));
+                                .invoke(
+                                        call.signature(),
+                                        evaluate(text, next.arguments(call.signature(), text)),
+                                        budget));
             } else {
-                call.replace(text, HeldValues.of(budget, Value.nullOf(call.signature().result())));
+                call.replace(
+                        text,
+                        HeldValues.of(budget, Value.nullOf(call.signature().result())));
             }
             request = text.request(request.source().queryTree());
         }

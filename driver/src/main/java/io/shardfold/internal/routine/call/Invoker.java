@@ -70,7 +70,9 @@ public final class Invoker {
         }
         requireExecute(definition);
         if (definition.strict() && arguments.stream().anyMatch(Value::isNull)) {
-            return definition.returnsSet() ? new HeldValues(budget, signature.result()) : HeldValues.of(budget, Value.nullOf(signature.result()));
+            return definition.returnsSet()
+                    ? new HeldValues(budget, signature.result())
+                    : HeldValues.of(budget, Value.nullOf(signature.result()));
         }
         SqlWork<HeldValues> body = () -> sql.stack.inProcedure(() -> interpret(signature, program, arguments, budget));
         return definition.procedure()
@@ -92,7 +94,8 @@ public final class Invoker {
                         "Keep it to one shard key or to local tables, make it SECURITY INVOKER, or connect as a member of that role.");
     }
 
-    private HeldValues onOneServer(Signature signature, List<Value> arguments, StagingBudget budget) throws SQLException {
+    private HeldValues onOneServer(Signature signature, List<Value> arguments, StagingBudget budget)
+            throws SQLException {
         Rewrite text = Rewrite.empty();
         String call = signature.call(arguments.stream()
                 .map(value -> text.bind(value) + (value.type().isString() ? signature.collation() : ""))
@@ -116,7 +119,9 @@ public final class Invoker {
         if (rows.isPresent()) {
             rows.get()
                     .forEach(row -> values.add(
-                            signature.definition().procedure() ? row : row.fields().get(0)));
+                            signature.definition().procedure()
+                                    ? row
+                                    : row.fields().get(0)));
         }
         return values;
     }
@@ -175,7 +180,8 @@ public final class Invoker {
         return result;
     }
 
-    private HeldValues interpret(Signature signature, Program program, List<Value> arguments, StagingBudget budget) throws SQLException {
+    private HeldValues interpret(Signature signature, Program program, List<Value> arguments, StagingBudget budget)
+            throws SQLException {
         Definition definition = signature.definition();
         Variables variables = new Variables(definition.plainName(), signature.collation());
         List<Variables.Slot> outputs = new ArrayList<>();

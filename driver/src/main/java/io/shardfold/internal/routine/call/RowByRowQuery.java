@@ -66,14 +66,14 @@ final class RowByRowQuery {
 
     private void complete(Value row, Type type, HeldValues.Action<Value> action) throws SQLException {
         int kept = row.type().fields().size() - inputs.size();
-            List<Value> values = row.fields();
-            Rewrite text = new Rewrite(query);
-            for (int i = 0; i < inputs.size(); i++) {
-                text.replace(inputs.get(i).span(), "(" + text.bind(values.get(kept + i)) + ")");
-            }
-            for (Value computed : sql.run(text.request("SELECT " + SqlText.list(items, item -> text.text(item.span()))))
-                    .rows()) {
-                action.take(Value.row(type, merged(row.type(), row.texts().subList(0, kept), computed.texts())));
+        List<Value> values = row.fields();
+        Rewrite text = new Rewrite(query);
+        for (int i = 0; i < inputs.size(); i++) {
+            text.replace(inputs.get(i).span(), "(" + text.bind(values.get(kept + i)) + ")");
+        }
+        for (Value computed : sql.run(text.request("SELECT " + SqlText.list(items, item -> text.text(item.span()))))
+                .rows()) {
+            action.take(Value.row(type, merged(row.type(), row.texts().subList(0, kept), computed.texts())));
         }
     }
 

@@ -54,7 +54,12 @@ final class Frame {
     Variables variables;
     long rowCount;
 
-    Frame(Evaluator sql, Program program, Variables variables, Map<String, HeldValues> transitionTables, boolean onlyReads) {
+    Frame(
+            Evaluator sql,
+            Program program,
+            Variables variables,
+            Map<String, HeldValues> transitionTables,
+            boolean onlyReads) {
         this.sql = sql;
         this.program = program;
         this.variables = variables;

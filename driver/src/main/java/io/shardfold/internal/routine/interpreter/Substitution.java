@@ -185,7 +185,8 @@ final class Substitution {
             if (rows != null) {
                 text.replace(
                         table.nameSpan(),
-                        "(" + text.select(rows, false) + ")" + (table.alias() == null ? " " + Quote.name(table.label()) : ""));
+                        "(" + text.select(rows, false) + ")"
+                                + (table.alias() == null ? " " + Quote.name(table.label()) : ""));
             }
         }
         return text.request(tree);

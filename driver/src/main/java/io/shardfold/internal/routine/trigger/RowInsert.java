@@ -93,7 +93,8 @@ final class RowInsert extends RowWrite {
         Type target = sql.types.named(Quote.qualified(insert.target().name()));
         List<String> names = namedColumns(
                 insert, target.fields().stream().map(Type.Field::name).toList());
-        HeldValues rows = sql.hold(request.with(Source.canonical(sourceOf(insert, request.source()))), tools.calls().budget);
+        HeldValues rows =
+                sql.hold(request.with(Source.canonical(sourceOf(insert, request.source()))), tools.calls().budget);
         Rewrite text = new Rewrite(request);
         List<Type.Field> columns = rows.type().fields();
         text.replace(
@@ -267,9 +268,7 @@ final class RowInsert extends RowWrite {
                 .filter(i -> {
                     Column column = table.columns().get(i);
                     return !column.isComputed()
-                            && (given.contains(column.name())
-                                    || column.defaultSql() != null
-                                    || filled.get(i));
+                            && (given.contains(column.name()) || column.defaultSql() != null || filled.get(i));
                 })
                 .boxed()
                 .toList();

@@ -71,13 +71,15 @@ final class RowMerge extends RowWrite {
 
     private long lockMatches() throws SQLException {
         boolean updates = merge.clauses().stream().anyMatch(when -> when.action() == Write.When.Action.UPDATE);
-        return sql.hold(query("%sSELECT 1 FROM %s, %s WHERE %s%s"
-                        .formatted(
-                                with(),
-                                text(merge.target().span()),
-                                text(merge.source().span()),
-                                bound.text(merge.on()),
-                                updates ? " FOR NO KEY UPDATE OF " + label() : "")), calls.budget)
+        return sql.hold(
+                        query("%sSELECT 1 FROM %s, %s WHERE %s%s"
+                                .formatted(
+                                        with(),
+                                        text(merge.target().span()),
+                                        text(merge.source().span()),
+                                        bound.text(merge.on()),
+                                        updates ? " FOR NO KEY UPDATE OF " + label() : "")),
+                        calls.budget)
                 .size();
     }
 

@@ -151,7 +151,8 @@ final class TriggerLog implements AutoCloseable {
 
     /** The old or the new rows of one kind of change, as a transition table. */
     HeldValues rows(Triggers.Target target, Function<Change, Value> version) throws SQLException {
-        HeldValues rows = HeldValues.table(budget, sql.types.named(target.table().sqlName()));
+        HeldValues rows =
+                HeldValues.table(budget, sql.types.named(target.table().sqlName()));
         forEachBatch(changes -> {
             for (Change change : changes) {
                 if (target.includes(change.table(), change.operation())) {

@@ -221,7 +221,8 @@ public final class Triggers {
 
     /** A digest of the table, the operation and the old row. */
     private static long identity(Change change) {
-        String text = change.table().root() + " " + change.operation() + change.before().text();
+        String text = change.table().root() + " " + change.operation()
+                + change.before().text();
         UUID digest = UUID.nameUUIDFromBytes(text.getBytes(StandardCharsets.UTF_8));
         return digest.getMostSignificantBits() ^ digest.getLeastSignificantBits();
     }
@@ -331,9 +332,7 @@ public final class Triggers {
         List<Firing> firings = runner.due(missed);
         ShardMap map = context.map();
         CodePlacement placement = CodePlacement.of(map);
-        Set<String> changed = Stream.concat(
-                        targets.keySet().stream().map(Target::table),
-                        log.tables())
+        Set<String> changed = Stream.concat(targets.keySet().stream().map(Target::table), log.tables())
                 .flatMap(table -> Stream.of(
                         table.name(), map.relation(table.root()).orElseThrow().name()))
                 .collect(Collectors.toSet());

@@ -107,8 +107,8 @@ public final class Evaluator {
     private Optional<HeldValues> hold(Result given, StagingBudget budget) throws SQLException {
         try (Result result = given) {
             return result.hasRows()
-                    ? Optional.of(HeldValues.ofRows(
-                            budget, types.of(result.parts().get(0)), TextRows.exact(result, context)))
+                    ? Optional.of(
+                            HeldValues.ofRows(budget, types.of(result.parts().get(0)), TextRows.exact(result, context)))
                     : Optional.empty();
         } catch (SQLException e) {
             throw Errors.withoutPosition(e);

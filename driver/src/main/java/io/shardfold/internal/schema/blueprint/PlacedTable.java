@@ -56,7 +56,8 @@ public record PlacedTable(
         }
         if (hashesEnum) {
             return Optional.of(new Refusal(
-                    this + " is partitioned by the hash of an enum, or of a type that may hold one, which differs between servers",
+                    this
+                            + " is partitioned by the hash of an enum, or of a type that may hold one, which differs between servers",
                     "Partition it by list, or by the hash of a built-in type."));
         }
         return Optional.empty();

@@ -67,7 +67,11 @@ public interface WritePlan {
      * @param tentative whether a count of 0 means that the entry must be run by itself after all
      * @param claims all that it claims, if that is known beforehand
      */
-    record Dispatch(List<Node> nodes, Request request, boolean tentative, @Nullable RowClaims claims) {
+    record Dispatch(
+            List<Node> nodes,
+            Request request,
+            boolean tentative,
+            @Nullable RowClaims claims) {
         public Dispatch(List<Node> nodes, Request request, boolean tentative) {
             this(nodes, request, tentative, null);
         }

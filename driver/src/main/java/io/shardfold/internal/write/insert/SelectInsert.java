@@ -40,7 +40,8 @@ import org.jspecify.annotations.Nullable;
 public final class SelectInsert implements WritePlan {
 
     /** Types whose text reads the same as any kind of key to which they can be assigned. */
-    private static final Set<String> KEY_TYPES = Set.of("smallint", "integer", "bigint", "text", "character varying", "uuid");
+    private static final Set<String> KEY_TYPES =
+            Set.of("smallint", "integer", "bigint", "text", "character varying", "uuid");
 
     private final BoundWrite bound;
     private final Write.Insert insert;
@@ -190,7 +191,12 @@ public final class SelectInsert implements WritePlan {
                 do {
                     all.addCounted(nextChunk.run());
                 } while (!rows.exhausted());
-                return context.queries().returned(write, conflicts == null ? sink.insert(context, all) : conflicts.insertAtOnce(context, sink, all));
+                return context.queries()
+                        .returned(
+                                write,
+                                conflicts == null
+                                        ? sink.insert(context, all)
+                                        : conflicts.insertAtOnce(context, sink, all));
             }
         }
         List<Result> results = new ArrayList<>();

@@ -180,9 +180,7 @@ public final class ValuesInsert implements WritePlan {
 
     @Override
     public Optional<SoleBucket> soleBucket(WriteContext context) {
-        return verbatim && grid.size() == 1
-                ? Optional.ofNullable(grid.key(0)).map(router::ofNewRow)
-                : Optional.empty();
+        return verbatim && grid.size() == 1 ? Optional.ofNullable(grid.key(0)).map(router::ofNewRow) : Optional.empty();
     }
 
     @Override
@@ -260,7 +258,9 @@ public final class ValuesInsert implements WritePlan {
                     List.of(node),
                     evaluation == null ? entry : withValues(single, entry, evaluated),
                     false,
-                    claiming == null ? null : claiming.claims(context.with(entry), evaluated).orElse(null)));
+                    claiming == null
+                            ? null
+                            : claiming.claims(context.with(entry), evaluated).orElse(null)));
         }
         return all;
     }

@@ -109,7 +109,11 @@ final class ConstantKeyUpdate implements WritePlan {
         int position = all.stream().map(Write.Assignment::value).toList().indexOf(assigned.expr());
         if (position < 0
                 || all.size() == 1
-                || all.stream().flatMap(each -> each.targets().stream()).filter(target -> target.column().equals(key.name())).count() > 1
+                || all.stream()
+                                .flatMap(each -> each.targets().stream())
+                                .filter(target -> target.column().equals(key.name()))
+                                .count()
+                        > 1
                 || key.generation() == Column.Generation.IDENTITY_ALWAYS
                 || !bound.layers().isEmpty()
                 || bound.base().triggers().contains(Relation.Event.UPDATE)

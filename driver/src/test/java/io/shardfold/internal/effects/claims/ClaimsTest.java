@@ -238,7 +238,8 @@ class ClaimsTest extends WithMembers {
 
             for (int[] ids : new int[][] {{7, 8, 9, 10, 1}, {7, 7, 8, 9, 10}}) {
                 addMembers(insert, ids);
-                assertThat(catchThrowableOfType(SQLException.class, insert::executeBatch).getSQLState())
+                assertThat(catchThrowableOfType(SQLException.class, insert::executeBatch)
+                                .getSQLState())
                         .isEqualTo("23505");
             }
         }

@@ -167,7 +167,8 @@ class ProvisionalClaimsTest extends WithMembers {
     void aLaterRowOfTheSameTransactionIsClaimedToo() throws SQLException {
         run(insert(0, id));
 
-        assertThat(failure(() -> run("BEGIN", insert(2, id + "0"), insert(2, "0 + " + id))).getSQLState())
+        assertThat(failure(() -> run("BEGIN", insert(2, id + "0"), insert(2, "0 + " + id)))
+                        .getSQLState())
                 .isEqualTo("23505");
         run("ROLLBACK");
     }
