@@ -133,3 +133,19 @@ SELECT create_distributed_table('person', 'visits');
 INSERT INTO person VALUES (1, 1, 2);
 INSERT INTO person VALUES (101, 1, 2);
 SELECT visits FROM person WHERE id = 117;
+
+-- case: a-list-of-rows-is-claimed-by-the-driver
+CREATE TABLE locker (id bigserial PRIMARY KEY, gym int, code text UNIQUE);
+SELECT create_distributed_table('locker', 'gym');
+-- unsent: drain_claims
+INSERT INTO locker (gym, code) VALUES (1, 'a'), (2, 'b'), (3, 'c'), (4, 'd') RETURNING *;
+-- unsent: drain_claims
+INSERT INTO locker VALUES (10, 1, 'e'), (11, 1, 'f');
+INSERT INTO locker VALUES (12, 1, NULL), (DEFAULT, 2, upper('g')), (13, 3, 'h ');
+-- fails: 23505 locker_pkey
+INSERT INTO locker VALUES (20, 1, 'i'), (20, 2, 'j'), (20, 3, 'k');
+-- fails: 23505 locker_code_key
+INSERT INTO locker VALUES (21, 3, 'l'), (22, 4, 'G'), (23, 5, 'a');
+SELECT * FROM locker ORDER BY id;
+-- plain: SELECT 0::bigint AS count
+SELECT count(*) FROM shardfold_verify();

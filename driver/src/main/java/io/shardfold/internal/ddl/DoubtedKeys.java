@@ -34,7 +34,8 @@ final class DoubtedKeys {
 
     private static final String NOTE = "SELECT shardfold.doubt_suspended_keys()";
 
-    private record Pair(long child, long parent) {}
+    /** The tables of a key. A partition goes by the top of its tree. */
+    record Pair(long child, long parent) {}
 
     private DoubtedKeys() {}
 

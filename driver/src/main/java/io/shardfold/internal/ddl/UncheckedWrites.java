@@ -1,6 +1,7 @@
 package io.shardfold.internal.ddl;
 
 import io.shardfold.internal.connection.Access;
+import io.shardfold.internal.ddl.DoubtedKeys.Pair;
 import io.shardfold.internal.metadata.ForeignKey;
 import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.metadata.Relation;
@@ -22,9 +23,7 @@ import java.util.Map;
  * that it could break become {@link DoubtedKeys}.
  */
 public final class UncheckedWrites {
-    /** The tables of a key that is checked and trusted. A partition goes by the top of its tree. */
-    private record Pair(long child, long parent) {}
-
+    /** Those of the keys that are checked and trusted. */
     private record Trusted(List<Pair> pairs) {
         static Trusted in(ShardMap map) {
             List<Pair> pairs = new ArrayList<>();
@@ -94,8 +93,8 @@ public final class UncheckedWrites {
             return keys;
         }
         return keys.stream()
-                .filter(pair ->
-                        targets.stream().anyMatch(table -> table.root() == pair.child || table.root() == pair.parent))
+                .filter(pair -> targets.stream()
+                        .anyMatch(table -> table.root() == pair.child() || table.root() == pair.parent()))
                 .toList();
     }
 
@@ -134,7 +133,7 @@ public final class UncheckedWrites {
             DefinitionCommands.OpenChange change = DefinitionCommands.begin(context);
             Connection home = context.use(Node.HOME, Access.WRITE);
             for (Pair pair : pairs) {
-                Rows.run(home, "SELECT shardfold.doubt_unchecked_keys(?::oid, ?::oid)", pair.child, pair.parent);
+                Rows.run(home, "SELECT shardfold.doubt_unchecked_keys(?::oid, ?::oid)", pair.child(), pair.parent());
             }
             DefinitionCommands.finish(context, change, Map.of());
             return change;

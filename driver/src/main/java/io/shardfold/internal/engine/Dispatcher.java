@@ -153,7 +153,9 @@ enum Dispatcher implements StoredCode.Plain {
         }
         boolean onHome = plan.last() instanceof Plan.Home;
         Effects.Need need = effects.need(onHome);
-        Request whole = need == Effects.Need.NOTHING || mayStreamAfterWrites(context, effects, plan)
+        Request whole = need == Effects.Need.NOTHING
+                        || request.options().fetchSize() == 0
+                        || mayStreamAfterWrites(context, effects, plan)
                 ? request
                 : request.with(request.options().withFetchSize(0));
         // A step on home would commit a function's writes by itself, and the statement may yet have to run again.

@@ -9,6 +9,7 @@ import io.shardfold.internal.exec.Request;
 import io.shardfold.internal.exec.cache.StatementCache;
 import io.shardfold.internal.plan.Plan;
 import io.shardfold.internal.plan.SoleBucket;
+import io.shardfold.internal.session.Brackets;
 import io.shardfold.internal.session.StatementContext;
 import io.shardfold.internal.sql.Source;
 import io.shardfold.internal.write.common.WriteContext;
@@ -67,7 +68,7 @@ public final class Writes {
     }
 
     public WriteContext context(Request request) {
-        return new WriteContext(statement, queries, request);
+        return new WriteContext(statement, queries, request, Brackets.NONE);
     }
 
     public Result run(Prepared prepared, Request request) throws SQLException {

@@ -30,6 +30,7 @@ public final class Bench implements Callable<Integer> {
         MIXED,
         COPY,
         NODES,
+        CAPACITY,
         JPA,
         KEYS,
         TRIGGERS,
@@ -45,7 +46,7 @@ public final class Bench implements Callable<Integer> {
     @Parameters(
             paramLabel = "SECTION",
             description =
-                    "Any of workloads, limit, polling, clients, connections, mixed, copy, nodes, jpa, keys, triggers, ddl, tpcc, tpch, tpch_more, large, jmh, move.")
+                    "Any of workloads, limit, polling, clients, connections, mixed, copy, nodes, capacity, jpa, keys, triggers, ddl, tpcc, tpch, tpch_more, large, jmh, move.")
     private List<Section> sections = List.of(Section.values());
 
     @Option(names = "--seconds", description = "How long to measure each figure, after as long a warm-up.")
@@ -111,6 +112,7 @@ public final class Bench implements Callable<Integer> {
             case MIXED -> MixedSection.measure(contenders(), race.length());
             case COPY -> CopySection.measure(contenders(), race);
             case NODES -> NodesSection.measure(race);
+            case CAPACITY -> CapacitySection.measure();
             case JPA -> JpaSection.measure(race);
             case KEYS -> KeysSection.measure(race);
             case TRIGGERS -> TriggersSection.measure(race);

@@ -7,12 +7,9 @@ import java.sql.Connection;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.Statement;
-import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
-import java.util.stream.IntStream;
-import java.util.stream.Stream;
 
 /** Queries whose stages are far larger than the client keeps in memory, and whose keys are not the shard key. */
 final class LargeSection {
@@ -91,31 +88,18 @@ final class LargeSection {
         try (TestCluster cluster = TestCluster.builder().nodes(nodes).start();
                 Connection connection = cluster.connect()) {
             cluster.execute(TABLES, DISTRIBUTE, ROWS.formatted(rows), "VACUUM ANALYZE");
-            return runAll(
-                    connection,
-                    Stream.concat(Stream.of(cluster.home()), cluster.nodes().stream())
-                            .toList(),
-                    runs);
+            return runAll(connection, ServerCpu.serversOf(cluster), runs);
         }
     }
 
     private static List<Figures> runAll(Connection connection, List<Database> servers, int runs) throws SQLException {
         Jdbc.execute(connection, "SET max_parallel_workers_per_gather = 0", "SELECT count(*) FROM page");
         connection.setAutoCommit(false);
-        List<List<ProcessHandle>> backends = new ArrayList<>();
-        for (Database server : servers) {
-            backends.add(server
-                    .rows(
-                            "SELECT pid FROM pg_stat_activity WHERE datname = current_database() AND pid <> pg_backend_pid()")
-                    .stream()
-                    .flatMap(pid -> ProcessHandle.of(Long.parseLong(pid)).stream())
-                    .toList());
-        }
         List<Figures> all = new ArrayList<>();
         for (Query query : QUERIES) {
             List<Figures> each = new ArrayList<>();
             for (int run = 0; run < runs; run++) {
-                each.add(run(connection, backends, query.sql));
+                each.add(run(connection, new ServerCpu(servers), query.sql));
             }
             all.add(new Figures(
                     Race.median(each.stream().mapToDouble(Figures::millis).toArray()),
@@ -125,9 +109,7 @@ final class LargeSection {
         return all;
     }
 
-    private static Figures run(Connection connection, List<List<ProcessHandle>> backends, String sql)
-            throws SQLException {
-        long[] before = cpuMillis(backends);
+    private static Figures run(Connection connection, ServerCpu cpu, String sql) throws SQLException {
         long start = System.nanoTime();
         long checksum = 0;
         try (Statement statement = connection.createStatement()) {
@@ -141,23 +123,6 @@ final class LargeSection {
         }
         connection.commit();
         double millis = (System.nanoTime() - start) / 1e6;
-        long[] after = cpuMillis(backends);
-        return new Figures(
-                millis,
-                IntStream.range(0, after.length)
-                        .mapToLong(i -> after[i] - before[i])
-                        .max()
-                        .orElseThrow(),
-                checksum);
-    }
-
-    /** For each server, what its sessions have used so far. */
-    private static long[] cpuMillis(List<List<ProcessHandle>> backends) {
-        return backends.stream()
-                .mapToLong(sessions -> sessions.stream()
-                        .flatMap(session -> session.info().totalCpuDuration().stream())
-                        .mapToLong(Duration::toMillis)
-                        .sum())
-                .toArray();
+        return new Figures(millis, cpu.millisOfBusiest(), checksum);
     }
 }

@@ -17,6 +17,7 @@ import io.shardfold.internal.metadata.Relation;
 import io.shardfold.internal.metadata.Rows;
 import io.shardfold.internal.metadata.ShardMap;
 import io.shardfold.internal.planner.analysis.PinnedReads;
+import io.shardfold.internal.session.Brackets;
 import io.shardfold.internal.session.LockOrder;
 import io.shardfold.internal.session.StatementContext;
 import io.shardfold.internal.sql.Source;
@@ -30,8 +31,12 @@ import java.util.Objects;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
-/** One run of a write: the statement with its values, and the ways in which its plan reaches the session's servers. */
-public record WriteContext(StatementContext statement, Queries queries, Request request) {
+/**
+ * One run of a write: the statement with its values, and the ways in which its plan reaches the session's servers.
+ *
+ * @param brackets what goes around the statements of {@link #on} and {@link #lockOrder}
+ */
+public record WriteContext(StatementContext statement, Queries queries, Request request, Brackets brackets) {
     /** Makes the statement for some of the rows. */
     public interface ShareStatement<T> {
         Request of(List<T> share) throws SQLException;
@@ -39,7 +44,11 @@ public record WriteContext(StatementContext statement, Queries queries, Request 
 
     /** For another statement of the same session, such as an entry of a batch or a step of this write. */
     public WriteContext with(Request other) {
-        return new WriteContext(statement, queries, other);
+        return new WriteContext(statement, queries, other, brackets);
+    }
+
+    public WriteContext within(Brackets other) {
+        return new WriteContext(statement, queries, request, other);
     }
 
     public ShardMap map() throws SQLException {
@@ -69,7 +78,7 @@ public record WriteContext(StatementContext statement, Queries queries, Request 
 
     /** Runs a statement on one server as it is. */
     public Result on(Node node, Request step) throws SQLException {
-        return queries.send(statement.use(node, Access.WRITE), step);
+        return queries.send(statement.use(node, Access.WRITE), step, brackets);
     }
 
     /** Runs a statement wherever the query planner sends it. */
@@ -120,7 +129,8 @@ public record WriteContext(StatementContext statement, Queries queries, Request 
                 statement,
                 List.copyOf(statements.keySet()),
                 List.of(statements.values().iterator().next().source()),
-                (node, connection, brackets) -> queries.send(connection, shareOf(node, statements), brackets));
+                (node, connection, outer) ->
+                        queries.send(connection, shareOf(node, statements), outer.holding(brackets)));
     }
 
     private static Request shareOf(Node node, Map<Node, Request> statements) {

@@ -186,6 +186,11 @@ public final class InsertTemplate {
                 send(context, rows.subList(half, end), owners.subList(half, end), statement, false)));
     }
 
+    /** Whether its RETURNING or ON CONFLICT needs other servers than the row's. */
+    boolean hasCentralTail() {
+        return tailNeeds.central();
+    }
+
     /** A key that is checked when the statement ends lets DO UPDATE exchange the values of two rows. */
     private boolean canBeHalved() {
         return isVerbatim()

@@ -22,7 +22,6 @@ import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.Comparator;
 import java.util.List;
-import java.util.Objects;
 import java.util.StringJoiner;
 import java.util.function.IntFunction;
 import java.util.stream.Collectors;
@@ -41,6 +40,9 @@ public final class ValuesGrid {
      */
     private record Cell(
             String sql, ExpressionNeeds needs, @Nullable ConstantValue constant, boolean own, boolean readsRows) {}
+
+    /** In a longer list, only the shard key is examined for a constant. */
+    static final int MOST_KNOWN_ROWS = 5_000;
 
     private final BoundWrite bound;
     private final Write.Insert insert;
@@ -84,7 +86,7 @@ public final class ValuesGrid {
             List<Cell> cells = new ArrayList<>(defaults);
             for (int i = 0; i < row.size(); i++) {
                 if (!ColumnDefaults.replaces(row.get(i), columns.get(i), insert.overriding())) {
-                    cells.set(i, ownCell(row.get(i), i == key, columns.get(i), written.size() == 1));
+                    cells.set(i, ownCell(row.get(i), i == key, columns.get(i), written.size() <= MOST_KNOWN_ROWS));
                 }
             }
             return cells;
@@ -154,13 +156,15 @@ public final class ValuesGrid {
                 && (evaluated.contains(position) || rows.get(0).get(position).constant() != null);
     }
 
-    /** That value, given those of the row's evaluated cells. */
+    /** A row's value for such a column, given those of its evaluated cells. Null if it is NULL or not known after all. */
     @Nullable
-    Object known(String column, WriteContext context, @Nullable String[] values) {
+    Object known(int row, String column, WriteContext context, @Nullable String[] values) {
         int position = template.columns().indexOf(column);
-        return evaluated.contains(position)
-                ? values[evaluated.indexOf(position)]
-                : Objects.requireNonNull(rows.get(0).get(position).constant()).value(context);
+        Cell cell = rows.get(row).get(position);
+        if (isEvaluated(cell, position)) {
+            return values[evaluated.indexOf(position)];
+        }
+        return cell.constant() == null ? null : cell.constant().value(context);
     }
 
     String keySql(int row) {
@@ -225,9 +229,9 @@ public final class ValuesGrid {
                 || (rows.size() > 1 && cell.needs().hiddenClock());
     }
 
-    private Cell ownCell(Expr expr, boolean isKey, Column column, boolean onlyRow) {
+    private Cell ownCell(Expr expr, boolean isKey, Column column, boolean isShort) {
         String sql = expr instanceof Expr.Subquery ? bound.text(expr) : bound.text(expr.span());
-        KeyKind kind = isKey ? bound.router().kind() : onlyRow ? KeyTypes.of(column.plainType()) : null;
+        KeyKind kind = isKey ? bound.router().kind() : isShort ? KeyTypes.of(column.plainType()) : null;
         ConstantValue constant = kind == null
                 ? null
                 : ConstantKeys.value(expr, kind, null)

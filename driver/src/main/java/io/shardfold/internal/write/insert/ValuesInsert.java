@@ -3,7 +3,6 @@ package io.shardfold.internal.write.insert;
 import io.shardfold.internal.core.Parameter;
 import io.shardfold.internal.core.Result;
 import io.shardfold.internal.core.SqlWork;
-import io.shardfold.internal.effects.claims.Claims;
 import io.shardfold.internal.effects.claims.RowClaims;
 import io.shardfold.internal.exec.Request;
 import io.shardfold.internal.metadata.KeyKind;
@@ -79,7 +78,16 @@ public final class ValuesInsert implements WritePlan {
                     !evaluation.needs().planner() && !evaluation.needs().clock();
             this.single = simple ? Source.canonical(template.sql("VALUES " + grid.rowWithParameters(known + 1))) : null;
         }
-        this.claiming = single != null && insert.with() == null ? ClaimingInsert.of(bound, insert, grid) : null;
+        this.claiming = single != null || isPlainList(bound, insert) ? ClaimingInsert.of(bound, insert, grid) : null;
+    }
+
+    /** Whether it has several rows that read no table, so that each node needs only its own. */
+    private boolean isPlainList(BoundWrite bound, Write.Insert insert) {
+        return grid.size() > 1
+                && grid.size() <= ValuesGrid.MOST_KNOWN_ROWS
+                && (evaluation == null || !evaluation.needs().planner())
+                && !template.hasCentralTail()
+                && InsertTemplate.isDivisible(bound, insert);
     }
 
     /** The statement with a parameter for each cell that home evaluates. Null unless it is one row for one node. */
@@ -121,7 +129,7 @@ public final class ValuesInsert implements WritePlan {
     @Override
     public Result run(WriteContext context) throws SQLException {
         if (claiming != null) {
-            return runClaiming(context, claiming, Objects.requireNonNull(single));
+            return single == null ? runClaimingList(context, claiming) : runClaiming(context, claiming, single);
         }
         if (evaluation == null) {
             return runConstant(context);
@@ -140,7 +148,7 @@ public final class ValuesInsert implements WritePlan {
         int draws = 0;
         do {
             values = evaluation == null ? List.<@Nullable String[]>of(new String[0]) : evaluation.run(context);
-            claims = row.claims(context, values.get(0));
+            claims = row.claims(context, 0, values.get(0));
         } while (evaluation != null
                 && evaluation.onlyDrawsDefaults()
                 && ++draws < MOST_DRAWS
@@ -150,9 +158,17 @@ public final class ValuesInsert implements WritePlan {
         if (claims.isPresent()) {
             return claims.get().insert((node, trailer) -> context.queries().send(node, insert, trailer));
         }
-        Result result = context.on(owners(context, values).get(0), insert);
-        Claims.settle(context.statement());
-        return result;
+        Node owner = owners(context, values).get(0);
+        return row.insertAll(context, values, sending -> sending.on(owner, insert));
+    }
+
+    private Result runClaimingList(WriteContext context, ClaimingInsert rows) throws SQLException {
+        if (evaluation == null) {
+            return rows.insertAll(context, List.of(), this::runConstant);
+        }
+        List<@Nullable String[]> values = evaluation.run(context);
+        RoutedRows routed = new RoutedRows(texts(values), owners(context, values));
+        return rows.insertAll(context, values, sending -> split(sending, routed));
     }
 
     private Result runConstant(WriteContext context) throws SQLException {
@@ -260,7 +276,7 @@ public final class ValuesInsert implements WritePlan {
                     false,
                     claiming == null
                             ? null
-                            : claiming.claims(context.with(entry), evaluated).orElse(null)));
+                            : claiming.claims(context.with(entry), 0, evaluated).orElse(null)));
         }
         return all;
     }
