@@ -172,7 +172,7 @@ final class CapacitySection {
         SplittableRandom random = new SplittableRandom(1);
         double[] nanos = new double[runs];
         for (int run = 0; run < runs; run++) {
-            long order = 1 + random.nextInt(ORDERS);
+            long order = random.nextLong(1, ORDERS + 1);
             Connection connection = connections.get((int) (order % connections.size()));
             long start = System.nanoTime();
             connection.setAutoCommit(false);

@@ -66,7 +66,8 @@ public record Table(@Nullable Type type, List<Value> rows, long count) {
             return "null";
         }
         StringBuilder quoted = new StringBuilder("\"");
-        for (char c : text.toCharArray()) {
+        for (int i = 0; i < text.length(); i++) {
+            char c = text.charAt(i);
             if (c < ' ' || c == '"' || c == '\\') {
                 quoted.append("\\u").append(HexFormat.of().toHexDigits(c));
             } else {
