@@ -4,6 +4,7 @@ import io.shardfold.harness.Database;
 import io.shardfold.harness.Jdbc;
 import io.shardfold.harness.TestCluster;
 import java.sql.Connection;
+import java.sql.DriverManager;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -123,8 +124,11 @@ final class CapacitySection {
         return cluster;
     }
 
+    /** Without nodes it is pgjdbc's own, and still passes any proxy. */
     private static Connection connect(TestCluster cluster) throws SQLException {
-        return cluster.nodes().isEmpty() ? cluster.home().connect() : cluster.connect();
+        return cluster.nodes().isEmpty()
+                ? DriverManager.getConnection(cluster.url().replace("shardfold:", ""))
+                : cluster.connect();
     }
 
     private static double delayedNanos(TestCluster cluster, Work work) throws SQLException {
