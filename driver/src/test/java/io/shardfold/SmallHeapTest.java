@@ -104,6 +104,15 @@ class SmallHeapTest {
     }
 
     @Test
+    void rowsThatAreReturnedOneByOneAreLimited(TestCluster cluster) throws Exception {
+        cluster.execute(ITEMS, """
+                CREATE FUNCTION look() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN PERFORM FROM item LIMIT 1; RETURN NEW; END';
+                CREATE TRIGGER look BEFORE INSERT ON item FOR EACH ROW EXECUTE FUNCTION look()""");
+        String insert = "INSERT INTO item SELECT n, n, repeat('x', 40000) FROM generate_series(1, 300) n RETURNING label";
+        assertThat(OwnJvm.run(Running.class, "40m", cluster.url(), insert)).containsExactly("54000");
+    }
+
+    @Test
     void functionsReturnAnyNumberOfRows(TestCluster cluster) throws Exception {
         cluster.execute(ITEMS, "INSERT INTO item " + WIDE_ROWS, """
                 CREATE FUNCTION items() RETURNS SETOF item LANGUAGE plpgsql AS
@@ -114,8 +123,12 @@ class SmallHeapTest {
                         "40m",
                         cluster.url(),
                         "SELECT count(*) FROM items() WITH ORDINALITY WHERE id = ordinality AND length(label) = 1000",
-                        "SELECT count(*) FROM labels() l JOIN item ON l = label || id"))
-                .containsExactly("6000", "6000");
+                        "SELECT count(*) FROM labels() l JOIN item ON l = label || id",
+                        "DECLARE of_function CURSOR WITH HOLD FOR SELECT id FROM items()",
+                        "FETCH 2 FROM of_function",
+                        "DECLARE of_query NO SCROLL CURSOR WITH HOLD FOR SELECT id, label FROM item ORDER BY id DESC",
+                        "FETCH of_query"))
+                .containsExactly("6000", "6000", "0", "1", "2", "0", "6000");
     }
 
     @Test

@@ -58,3 +58,24 @@ INSERT INTO mention SELECT 5, '-'::regclass;
 SELECT room, relname FROM mention LEFT JOIN pg_class c ON c.oid = relation ORDER BY room;
 SELECT room FROM mention WHERE EXISTS (SELECT FROM pg_class c WHERE c.oid = relation) ORDER BY room;
 SELECT room, relname FROM mention JOIN pg_class c ON c.oid = relation WHERE room = 2;
+
+-- case: a-cast-from-text-is-not-applied-to-a-foreign-key
+CREATE TABLE mode (state state PRIMARY KEY);
+CREATE TABLE switch (room int, state state REFERENCES mode ON DELETE CASCADE);
+SELECT create_distributed_table('switch', 'room');
+INSERT INTO mode VALUES ('on'), ('off');
+INSERT INTO switch VALUES (1, 'on'), (2, 'off');
+DELETE FROM mode WHERE state = 'on';
+SELECT * FROM switch;
+-- fails: 23503
+INSERT INTO switch VALUES (3, 'on');
+
+-- case: a-null-row-in-a-set-is-a-row-of-nulls
+CREATE DOMAIN required AS int NOT NULL;
+CREATE TYPE tally AS (room required, lamps bigint);
+CREATE FUNCTION tallies() RETURNS SETOF tally LANGUAGE plpgsql AS
+    'BEGIN PERFORM * FROM lamp; RETURN NEXT NULL; END';
+CREATE FUNCTION pairs() RETURNS SETOF pair LANGUAGE plpgsql AS
+    'BEGIN PERFORM * FROM lamp; RETURN NEXT NULL; END';
+SELECT * FROM tallies();
+SELECT pairs();

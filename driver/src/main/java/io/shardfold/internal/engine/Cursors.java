@@ -1,10 +1,14 @@
 package io.shardfold.internal.engine;
 
+import io.shardfold.internal.connection.Access;
 import io.shardfold.internal.core.Errors;
+import io.shardfold.internal.core.Result;
 import io.shardfold.internal.exec.Queries;
 import io.shardfold.internal.exec.Request;
 import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.metadata.Quote;
+import io.shardfold.internal.metadata.Rows;
+import io.shardfold.internal.session.StatementContext;
 import io.shardfold.internal.sql.Source;
 import io.shardfold.internal.sql.parse.TokenCursor;
 import java.sql.SQLException;
@@ -19,8 +23,31 @@ import org.postgresql.util.PSQLException;
 final class Cursors {
     private Cursors() {}
 
-    /** The same declaration over rows that home holds; any other statement comes back as it is. */
-    static Request onHome(Queries queries, Request request) throws SQLException {
+    /** Runs a utility statement on home. */
+    interface Utility {
+        Result run(Request statement) throws SQLException;
+    }
+
+    /** Runs a declaration over rows that home holds, and any other statement as it is. */
+    static Result run(Queries queries, Request written, Utility home) throws SQLException {
+        Request request = onHome(queries, written);
+        TokenCursor words = request.source().cursor();
+        if (!request.hasSpilledRows() || !words.at("declare") || !words.skipTo("cursor") || !words.at("cursor", "with", "hold")) {
+            return home.run(request);
+        }
+        // Spilled rows go with the transaction, maybe before its commit fills the cursor. One that scrolls keeps what it has read.
+        Source scrolling = Source.canonical(scrolling(request) + request.source().canonical().substring(words.offset()));
+        StatementContext context = queries.context();
+        return context.atomically(() -> {
+            Result declared = home.run(request.with(scrolling));
+            Rows.runAll(
+                    context.use(Node.HOME, Access.READ),
+                    List.of("MOVE FORWARD ALL IN " + name(request), "MOVE ABSOLUTE 0 IN " + name(request)));
+            return declared;
+        });
+    }
+
+    private static Request onHome(Queries queries, Request request) throws SQLException {
         TokenCursor tokens = request.source().cursor();
         if (!tokens.at("declare") || !tokens.skipTo("for")) {
             return request;
@@ -38,15 +65,21 @@ final class Cursors {
         Optional<Request> locking = CurrentOf.hold(queries, query);
         if (locking.isPresent()) {
             // To fetch the current row again, home takes a step back.
-            String scrolling = "DECLARE %s %s SCROLL CURSOR FOR %s"
-                    .formatted(
-                            Quote.name(request.source().tokens().get(1).value()),
-                            isBinary(request) ? "BINARY" : "",
-                            locking.get().source().canonical());
-            return locking.get().with(Source.canonical(scrolling));
+            return locking.get()
+                    .with(Source.canonical(scrolling(request) + "CURSOR FOR "
+                            + locking.get().source().canonical()));
         }
         Request held = queries.hold(query);
         return held.with(Source.canonical(head + " " + held.source().canonical()));
+    }
+
+    /** The words before CURSOR, for a cursor like this one that can go back. */
+    private static String scrolling(Request declaration) {
+        return "DECLARE %s %s SCROLL ".formatted(name(declaration), isBinary(declaration) ? "BINARY" : "");
+    }
+
+    private static String name(Request declaration) {
+        return Quote.name(declaration.source().tokens().get(1).value());
     }
 
     private static boolean isBinary(Request declaration) {

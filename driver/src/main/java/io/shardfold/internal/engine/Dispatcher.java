@@ -271,10 +271,12 @@ enum Dispatcher implements StoredCode.Plain {
         if (executed.isPresent()) {
             return executed.get();
         }
-        Request own = queries.time().forHome(Cursors.onHome(queries, request));
-        Result result = SequenceDraws.of(context, own.source())
-                .around(() -> ConstraintDdl.run(
-                        context, own.source(), plain -> Ddl.run(context, own.with(plain), queries::dispatch)));
+        Result result = Cursors.run(queries, request, statement -> {
+            Request own = queries.time().forHome(statement);
+            return SequenceDraws.of(context, own.source())
+                    .around(() -> ConstraintDdl.run(
+                            context, own.source(), plain -> Ddl.run(context, own.with(plain), queries::dispatch)));
+        });
         context.settingsMayHaveChanged(request.source(), request.parameters());
         return result;
     }

@@ -28,7 +28,7 @@ public record Request(
     }
 
     /** Whether a stage among its parameters is too large to be sent as one. */
-    boolean hasSpilledRows() {
+    public boolean hasSpilledRows() {
         return SpilledColumn.isAmong(parameters);
     }
 

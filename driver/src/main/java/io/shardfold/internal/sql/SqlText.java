@@ -12,8 +12,8 @@ import java.util.stream.IntStream;
 public final class SqlText {
     /** The common types of PostgreSQL's own, to which a cast from text gives back the value that was written out. */
     private static final Pattern READ_BY_CAST = Pattern.compile(
-            "(smallint|integer|bigint|numeric|real|double precision|boolean|text|character|bpchar|name|bytea|uuid|date"
-                    + "|time|timestamp|interval|jsonb?|oid|tid|void)([ (].*)?|.*\\[]");
+            "(pg_catalog\\.)?(smallint|integer|bigint|int[248]|numeric|real|double precision|boolean|text|character|varchar|bpchar"
+                    + "|name|bytea|uuid|date|time|timestamp|timestamptz|interval|jsonb?|oid|tid|void)([ (].*)?|.*\\[]");
 
     private SqlText() {}
 
@@ -26,6 +26,12 @@ public final class SqlText {
         return READ_BY_CAST.matcher(type).matches()
                 ? "CAST(%s AS %s)".formatted(text, type)
                 : "CAST(shardfold.text_as(%s, CAST(NULL AS %s)) AS %2$s)".formatted(text, type);
+    }
+
+    /** The same for a domain. An outer join can put NULL in one that forbids it, so that NULL is not cast. */
+    public static String readDomain(String text, String domain, String base) {
+        return "CASE WHEN %s IS NULL THEN (CAST('{}' AS %s[]))[1] ELSE CAST(%s AS %2$s) END"
+                .formatted(text, domain, read(text, base));
     }
 
     /** The SQL of each item, with commas between. */

@@ -177,6 +177,56 @@ class BatchTest {
         oracle.assertSame("SELECT * FROM entity");
     }
 
+    @ParameterizedTest
+    @ValueSource(ints = {1, 2, 3, 4})
+    void updatesThatPassAUniqueValueKeepTheirOrder(int tenant) throws SQLException {
+        String update = "UPDATE entity SET tenant = ?, name = ? WHERE id = ?";
+        oracle.execute("INSERT INTO entity VALUES (1, 1, 'ann'), (2, 2, 'bob')");
+        Object[][] takesTooEarly = {{tenant, "bob", 1}, {2, "cy", 2}};
+        Object[][] givesInTime = {{tenant, "di", 1}, {2, "ann", 2}};
+
+        assertThat(catchThrowableOfType(
+                                BatchUpdateException.class,
+                                () -> counts(oracle.sharded(), update, 2, i -> takesTooEarly[i]))
+                        .getSQLState())
+                .isEqualTo("23505");
+        assertSame(connection -> counts(connection, update, 2, i -> givesInTime[i]));
+        oracle.assertSame("SELECT * FROM entity");
+    }
+
+    @Test
+    void aDuplicateFailsEvenIfALaterEntryRemovesIt() throws SQLException {
+        for (int tenant = 2; tenant <= 4; tenant++) {
+            try (Statement batch = oracle.sharded().createStatement()) {
+                batch.addBatch("INSERT INTO entity VALUES (1, 1)");
+                batch.addBatch("INSERT INTO entity VALUES (1, %d)".formatted(tenant));
+                batch.addBatch("DELETE FROM entity WHERE id = 1 AND tenant = 1");
+                batch.addBatch("INSERT INTO entity VALUES (2, 1)");
+                batch.addBatch("INSERT INTO entity VALUES (3, 1)");
+                assertThat(catchThrowableOfType(BatchUpdateException.class, batch::executeBatch).getSQLState())
+                        .isEqualTo("23505");
+            }
+        }
+    }
+
+    @Test
+    void aKeyThatCrossesIsCheckedAndNoIdIsSkipped() throws SQLException {
+        oracle.execute(
+                "CREATE TABLE owner (id int PRIMARY KEY)",
+                "CREATE TABLE pet (id serial PRIMARY KEY, home int NOT NULL, owner int REFERENCES owner)",
+                "CREATE TABLE post (id serial PRIMARY KEY, home int NOT NULL, answers int REFERENCES post)",
+                "SELECT create_distributed_table('owner', 'id'), create_distributed_table('pet', 'home')",
+                "SELECT create_distributed_table('post', 'home'), shardfold_allow_crossing('post', 'post_answers_fkey')");
+
+        assertSame(connection -> counts(connection, "INSERT INTO post (home) VALUES (?)", 6, i -> new Object[] {i}));
+        oracle.assertSame("SELECT * FROM post");
+        assertThat(catchThrowableOfType(
+                                BatchUpdateException.class,
+                                () -> counts(oracle.sharded(), "INSERT INTO pet (home, owner) VALUES (?, 9)", 6, i -> new Object[] {i}))
+                        .getSQLState())
+                .isEqualTo("23503");
+    }
+
     @Test
     void aMixedBatchKeepsItsOrder() throws SQLException {
         assertSame(connection -> {

@@ -21,6 +21,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -54,10 +55,17 @@ final class ClaimRouter {
     private final Map<Node, List<ClaimChange>> outgoing = new TreeMap<>(Comparator.comparingInt(Node::id));
     private final Map<Long, Set<Node>> truncatedOn = new HashMap<>();
     private int waiting;
+    private Consumer<ClaimChange> observer = change -> {};
 
     ClaimRouter(StatementContext context, ClaimViolation violation) {
         this.context = context;
         this.violation = violation;
+    }
+
+    /** It is shown each change before that is applied. */
+    ClaimRouter observedBy(Consumer<ClaimChange> other) {
+        observer = other;
+        return this;
     }
 
     /** Applies the changes that a query gives on each of these nodes. It must give releases before claims. */
@@ -112,6 +120,7 @@ final class ClaimRouter {
 
     /** It is applied by the next {@link #flush} at the latest. */
     void post(Node keeper, ClaimChange change) throws SQLException {
+        observer.accept(change);
         outgoing.computeIfAbsent(keeper, node -> new ArrayList<>()).add(change);
         if (++waiting == CHANGES_AT_A_TIME) {
             flush();

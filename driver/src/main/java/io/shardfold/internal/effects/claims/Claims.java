@@ -15,9 +15,13 @@ import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Collection;
+import java.util.Collections;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import java.util.UUID;
+import java.util.function.Consumer;
 import java.util.stream.LongStream;
 import org.jspecify.annotations.Nullable;
 
@@ -47,13 +51,26 @@ public final class Claims {
      * @throws SQLException 23505 if a value is taken
      */
     public static void settle(StatementContext context) throws SQLException {
-        if (context.clock().unread(() -> settle(context, context.nodesWritten()))) {
-            context.whenConstraintsFallDue(Claims.class, atDue -> settle(atDue, atDue.nodesWrittenInTransaction()));
+        settle(context, change -> {});
+    }
+
+    /** The same for several statements at once. Returns whether a value has passed from one row to another, for which their order matters. */
+    public static boolean settlePassing(StatementContext context) throws SQLException {
+        Set<String> released = new HashSet<>();
+        Set<String> claimed = new HashSet<>();
+        settle(context, change -> (change.isClaim() ? claimed : released).add(change.key() + change.digest()));
+        return !Collections.disjoint(released, claimed);
+    }
+
+    private static void settle(StatementContext context, Consumer<ClaimChange> observer) throws SQLException {
+        if (context.clock().unread(() -> settle(context, context.nodesWritten(), observer))) {
+            context.whenConstraintsFallDue(
+                    Claims.class, atDue -> settle(atDue, atDue.nodesWrittenInTransaction(), change -> {}));
         }
     }
 
     /** Returns whether the transaction is putting off any deferrable key at this moment. */
-    private static boolean settle(StatementContext context, List<Node> nodes) throws SQLException {
+    private static boolean settle(StatementContext context, List<Node> nodes, Consumer<ClaimChange> observer) throws SQLException {
         LongStream.Builder deferred = LongStream.builder();
         LongStream.Builder due = LongStream.builder();
         for (Relation table : context.map().withDeferrableClaims()) {
@@ -67,6 +84,7 @@ public final class Claims {
         }
         long[] putOff = deferred.build().toArray();
         new ClaimRouter(context, ClaimViolation.ON_WRITE)
+                .observedBy(observer)
                 .deliver(
                         nodes,
                         "SELECT * FROM shardfold.drain_claims(?, ?)",

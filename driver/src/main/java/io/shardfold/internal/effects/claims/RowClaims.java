@@ -37,9 +37,9 @@ public final class RowClaims {
         Result run(Connection node, Trailer trailer) throws SQLException;
     }
 
-    /** Keeps a node's triggers from logging new rows, as it does for those that move along with their claims. */
+    /** Keeps a node's claim triggers from logging new rows. */
     public static final Brackets NOT_LOGGED =
-            new Brackets(List.of("SET LOCAL shardfold.moving = on"), List.of("SET LOCAL shardfold.moving = off"));
+            new Brackets(List.of("SET LOCAL shardfold.claimed_ahead = on"), List.of("SET LOCAL shardfold.claimed_ahead = off"));
 
     private static final String RECEIPT =
             "INSERT INTO shardfold.claim_receipt (ticket, key_id) VALUES (?, ?) ON CONFLICT DO NOTHING RETURNING true";

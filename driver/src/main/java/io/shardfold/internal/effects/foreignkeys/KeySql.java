@@ -105,6 +105,6 @@ record KeySql(CrossingKey key, List<ColumnPair> pairs, boolean childIsPartitione
     }
 
     private static String field(int position, String type) {
-        return "(e.message::pg_catalog.text[])[%d]::%s".formatted(position + 2, type);
+        return SqlText.read("(e.message::pg_catalog.text[])[%d]".formatted(position + 2), type);
     }
 }

@@ -24,14 +24,10 @@ public record ColumnType(
         return sql != null;
     }
 
-    /** Reads a value back from its text. An outer join can put NULL in a domain that forbids it, so that NULL is not cast. */
+    /** Reads a value back from its text. */
     public String read(String text) {
         String type = Objects.requireNonNull(sql);
-        return collated(
-                base == null
-                        ? SqlText.read(text, type)
-                        : "CASE WHEN %s IS NULL THEN (CAST('{}' AS %s[]))[1] ELSE CAST(%s AS %2$s) END"
-                                .formatted(text, type, SqlText.read(text, base)));
+        return collated(base == null ? SqlText.read(text, type) : SqlText.readDomain(text, type, base));
     }
 
     /** The same for an element of {@link #array}, or of an array of texts if there is none. */

@@ -54,7 +54,8 @@ public final class Results {
         if (value.type().isRow() && !value.isNull()) {
             requireShape(value.type(), "returned record type does not match expected record type");
         }
-        keep(sql.convert(value, type));
+        // In a set, a NULL row is one of NULLs.
+        keep(isSet && type.isRow() && value.isNull() ? Value.row(type, Value.nullOf(type).texts()) : sql.convert(value, type));
     }
 
     /** Adds the present values of the outputs. */

@@ -54,6 +54,8 @@ public abstract class RowWrite {
     /** How much more heap than its text a row takes on its way through the triggers. */
     private static final int COPIES_OF_A_ROW = 16;
 
+    private static final int HEAP_OF_A_RESULT = 500;
+
     /** What is left to do when the statement has read its rows. */
     interface Writing {
         void run() throws SQLException;
@@ -219,9 +221,15 @@ public abstract class RowWrite {
         long mostBytes = interleaved ? 0 : sql.context.settings().bytesAtATime() / COPIES_OF_A_ROW;
         List<Value> batch = new ArrayList<>();
         AtomicLong bytes = new AtomicLong();
+        AtomicLong room = new AtomicLong(sql.context.settings().mostBytesToHold());
         rows.forEach(row -> {
+            int length = String.valueOf(row.text()).length();
+            // Each row then has a result of its own, which holds on to its statement's values.
+            if (interleaved && write.returning() != null && room.addAndGet(-length - HEAP_OF_A_RESULT) < 0) {
+                throw TextRows.tooManyToHold();
+            }
             batch.add(row);
-            if (bytes.addAndGet(String.valueOf(row.text()).length()) > mostBytes) {
+            if (bytes.addAndGet(length) > mostBytes) {
                 action.take(List.copyOf(batch));
                 batch.clear();
                 bytes.set(0);

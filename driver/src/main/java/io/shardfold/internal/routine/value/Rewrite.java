@@ -104,7 +104,7 @@ public final class Rewrite {
         if (!type.isRecord()) {
             String text = json + " ->> " + position;
             return type.isDomain()
-                    ? "CAST(%s AS %s)".formatted(SqlText.read(text, type.base()), type.sql())
+                    ? SqlText.readDomain(text, type.sql(), type.base())
                     : SqlText.read(text, type.equals(Type.UNKNOWN) ? "text" : type.sql());
         }
         return "(SELECT shardfold_record FROM (VALUES (%s -> %d)) shardfold_json (fields), LATERAL (SELECT %s) shardfold_record WHERE shardfold_json.fields <> 'null')"

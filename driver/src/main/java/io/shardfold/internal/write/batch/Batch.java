@@ -6,6 +6,7 @@ import io.shardfold.internal.core.ResultOptions;
 import io.shardfold.internal.core.SqlWork;
 import io.shardfold.internal.effects.Capture;
 import io.shardfold.internal.effects.Effects;
+import io.shardfold.internal.effects.claims.Claims;
 import io.shardfold.internal.effects.claims.RowClaims;
 import io.shardfold.internal.effects.foreignkeys.CrossingKeys;
 import io.shardfold.internal.exec.Request;
@@ -30,6 +31,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.Set;
 import java.util.TreeMap;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -42,6 +44,11 @@ import org.jspecify.annotations.Nullable;
 public final class Batch {
     /** An entry that is yet to be sent, by its position in the batch. */
     private record Waiting(int index, WritePlan.Dispatch dispatch) {}
+
+    /** Has the entries that were sent together undone. */
+    private static final class OutOfOrder extends SQLException {
+        private static final long serialVersionUID = 1;
+    }
 
     private static final ResultOptions SCROLLING = ResultOptions.DEFAULT.withCursor(
             ResultSet.TYPE_SCROLL_INSENSITIVE, ResultSet.CONCUR_READ_ONLY, ResultSet.CLOSE_CURSORS_AT_COMMIT);
@@ -162,6 +169,10 @@ public final class Batch {
         return end;
     }
 
+    private Source.Kind kindOf(int index) {
+        return entries.get(index).source().kind();
+    }
+
     private String formOf(int index) {
         return entries.get(index).source().fingerprint();
     }
@@ -222,16 +233,18 @@ public final class Batch {
     /** Takes on consecutive entries that have the same statement. */
     private void add(Writes.Prepared prepared, int start, int end) throws SQLException {
         // A row on a node may need a reference row, or a sequence value, that an earlier entry makes on home.
-        // And a foreign key must have acted on one statement's rows before another meets them.
+        // A foreign key must have acted on one statement's rows before another meets them.
+        // And a DELETE must not remove a duplicate before it has been found.
         if (current != null
                 && (current.need() != prepared.need()
                         || current.sharded() != prepared.sharded()
+                        || (prepared.need() == Effects.Need.CLAIMS && start > 0 && kindOf(start - 1) != kindOf(start))
                         || (prepared.need() != Effects.Need.NOTHING
                                 && !CrossingKeys.of(context.map()).isEmpty()))) {
             flush();
         }
         current = prepared;
-        if (prepared.plan().settlesClaims() && entries.size() <= FEW) {
+        if (prepared.alone() || (prepared.plan().settlesClaims() && entries.size() <= FEW)) {
             flush();
             folding = false;
             for (int index = start; index < end; index++) {
@@ -245,7 +258,6 @@ public final class Batch {
         for (int index = start; index < end; index++) {
             WritePlan.Dispatch dispatch = dispatches.get(index - start);
             if (dispatch == null
-                    || prepared.alone()
                     || (end - start == 1
                             && (dispatch.tentative() || dispatch.nodes().size() > 1))
                     || (returnKeys && !dispatch.request().source().prepared())) {
@@ -268,14 +280,41 @@ public final class Batch {
         if (prepared == null || waiting.isEmpty()) {
             return;
         }
-        send(prepared.need()).forEach(this::collect);
-        waiting.clear();
-        for (int index : tentative) {
-            if (counts[index] == 0) {
-                runAlone(prepared, index);
-            }
+        boolean mayPassValues = prepared.need() == Effects.Need.CLAIMS && kindOf(waiting.get(0).index) == Source.Kind.UPDATE;
+        boolean mayOvertake = !tentative.isEmpty() && prepared.plan().mayAffectOtherRows();
+        List<Integer> left = new ArrayList<>();
+        if (waiting.size() == 1 || !(mayPassValues || mayOvertake)) {
+            send(prepared.need()).forEach(this::collect);
+            tentative.stream().filter(index -> counts[index] == 0).forEach(left::add);
+        } else if (!sendUnlessOrderMatters(prepared.need())) {
+            waiting.forEach(entry -> left.add(entry.index));
         }
+        waiting.clear();
         tentative.clear();
+        for (int index : left) {
+            runAlone(prepared(index), index);
+        }
+    }
+
+    /** False, with nothing done, if an entry has missed its row or has failed, or a unique value has passed between rows. */
+    private boolean sendUnlessOrderMatters(Effects.Need need) throws SQLException {
+        StatementContext statement = context.statement();
+        SqlWork<List<NodeBatch.Part>> attempt = () -> {
+            boolean claims = need == Effects.Need.CLAIMS;
+            List<NodeBatch.Part> parts = send(claims ? Effects.Need.KEYS : need);
+            if (parts.stream().anyMatch(part -> part.missesAny(Set.copyOf(tentative))) || (claims && Claims.settlePassing(statement))) {
+                parts.forEach(part -> Failures.discard(part.keys()));
+                throw new OutOfOrder();
+            }
+            return parts;
+        };
+        try {
+            Optional<List<NodeBatch.Part>> parts = LocalUpsertFirst.attempt(statement, attempt);
+            parts.ifPresent(all -> all.forEach(this::collect));
+            return parts.isPresent();
+        } catch (OutOfOrder undone) {
+            return false;
+        }
     }
 
     /** Sends those that wait. If all their claims are known, the nodes need not log them. */

@@ -20,8 +20,10 @@ import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.Objects;
+import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 import org.postgresql.PGStatement;
 
@@ -40,6 +42,11 @@ final class NodeBatch {
             @Nullable ResultSet keys) {
         long count(int position) {
             return counts == null ? 1 : counts[position];
+        }
+
+        /** Whether one of these entries has changed no row here. */
+        boolean missesAny(Set<Integer> some) {
+            return IntStream.range(0, entries.size()).anyMatch(i -> count(i) == 0 && some.contains(entries.get(i)));
         }
     }
 

@@ -21,6 +21,11 @@ public interface WritePlan {
         return false;
     }
 
+    /** Whether its change to one row can decide if another row may be changed, as through a unique key. */
+    default boolean mayAffectOtherRows() {
+        return false;
+    }
+
     /** A plan that is right for every statement with this one's fingerprint, if there is one. */
     default Optional<WritePlan> forAnyLiterals() {
         return Optional.empty();

@@ -58,6 +58,7 @@ final class ConstantKeyUpdate implements WritePlan {
     private final List<String> identity;
 
     private final boolean identityIsChecked;
+    private final boolean affectsOtherRows;
     private final @Nullable InPlaceWrite guess;
 
     private ConstantKeyUpdate(
@@ -83,6 +84,12 @@ final class ConstantKeyUpdate implements WritePlan {
                 .max(Comparator.comparing(UniqueKey::checked));
         this.identity = unique.map(UniqueKey::columns).orElse(List.of());
         this.identityIsChecked = unique.filter(UniqueKey::checked).isPresent();
+        Relation table = bound.base();
+        this.affectsOtherRows = table.triggers().contains(Relation.Event.UPDATE)
+                || table.foreignKeys().stream().anyMatch(key -> key.parent() == table.root())
+                || table.uniqueKeys().stream()
+                        .anyMatch(key -> key.columns().isEmpty()
+                                || (!key.columns().containsAll(identity) && !Collections.disjoint(key.columns(), changed)));
         Expr where = update.where();
         if (where == null
                 || identity.isEmpty()
@@ -171,7 +178,12 @@ final class ConstantKeyUpdate implements WritePlan {
                 : general.explain(context);
     }
 
-    /** A wrong guess is made good after later entries have run, which is safe only if those are for other rows. */
+    @Override
+    public boolean mayAffectOtherRows() {
+        return affectsOtherRows;
+    }
+
+    /** A wrong guess is made good after later entries have run, so those must be for other rows. */
     @Override
     public List<@Nullable Dispatch> dispatch(WriteContext context, List<Request> entries) throws SQLException {
         List<@Nullable Dispatch> all = new ArrayList<>();

@@ -3,7 +3,7 @@
 DROP FUNCTION shardfold.arm_key;
 
 -- Triggers fire in the order of their names. They fire always, as a unique index is checked in a replica session too.
--- Under shardfold.moving the driver sees to the claims, and a condition costs less than a call that returns at once.
+-- Where the driver has claimed ahead, their condition costs less than a call that returns at once.
 CREATE FUNCTION shardfold.arm_key(key bigint, target regclass, columns text[]) RETURNS void
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
@@ -16,7 +16,7 @@ BEGIN
             EXECUTE FUNCTION shardfold.log_claims('%1$s');
         ALTER TABLE %2$s ENABLE ALWAYS TRIGGER shardfold_claims_%1$s_1,
             ENABLE ALWAYS TRIGGER shardfold_claims_%1$s_2, ENABLE ALWAYS TRIGGER shardfold_claims_%1$s_3
-        $sql$, key, target, shardfold.update_of(columns), $when$current_setting('shardfold.moving', true) IS DISTINCT FROM 'on'$when$);
+        $sql$, key, target, shardfold.update_of(columns), $when$current_setting('shardfold.claimed_ahead', true) IS DISTINCT FROM 'on'$when$);
 END $$;
 
 -- PostgreSQL cannot change the type of a column that a trigger names, so those are made to fire for any update.

@@ -1,6 +1,6 @@
--- Where the driver knows a new row's values, it claims them while it inserts the row, and sets shardfold.moving so that
--- nothing is logged. A claim on a node that the transaction has not used commits at once, so that the transaction stays on
--- one node. Such a claim is provisional: it has a ticket, and stands only if the row's node, its "decider", commits a
+-- Where the driver knows a new row's values, it claims them while it inserts the row, and sets shardfold.claimed_ahead so
+-- that nothing is logged. A claim on a node that the transaction has not used commits at once, so that the transaction stays
+-- on one node. Such a claim is provisional: it has a ticket, and stands only if the row's node, its "decider", commits a
 -- receipt for that ticket.
 --
 --   1. Whoever meets a provisional claim tries to insert the opposite receipt. That waits for the row's transaction,
@@ -39,7 +39,7 @@ BEGIN
     IF TG_LEVEL = 'ROW' AND current_setting('shardfold.claim_pair', true) = '' THEN
         RETURN NEW;
     END IF;
-    IF current_setting('shardfold.moving', true) = 'on' THEN
+    IF 'on' IN (current_setting('shardfold.moving', true), current_setting('shardfold.claimed_ahead', true)) THEN
         RETURN NULL;
     END IF;
     key := TG_ARGV[0];
