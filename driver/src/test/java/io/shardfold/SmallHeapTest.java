@@ -108,7 +108,8 @@ class SmallHeapTest {
         cluster.execute(ITEMS, """
                 CREATE FUNCTION look() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN PERFORM FROM item LIMIT 1; RETURN NEW; END';
                 CREATE TRIGGER look BEFORE INSERT ON item FOR EACH ROW EXECUTE FUNCTION look()""");
-        String insert = "INSERT INTO item SELECT n, n, repeat('x', 40000) FROM generate_series(1, 300) n RETURNING label";
+        String insert =
+                "INSERT INTO item SELECT n, n, repeat('x', 40000) FROM generate_series(1, 300) n RETURNING label";
         assertThat(OwnJvm.run(Running.class, "40m", cluster.url(), insert)).containsExactly("54000");
     }
 

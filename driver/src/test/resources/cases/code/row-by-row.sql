@@ -107,3 +107,14 @@ DO $$ DECLARE began timestamptz := statement_timestamp(); BEGIN
   INSERT INTO log SELECT concat(current_query(), count(*)) FROM guest WHERE statement_timestamp() = began;
 END $$;
 SELECT heard();
+
+-- case: a-reference-table-is-updated-from-a-sharded-one
+CREATE TABLE rate (id int PRIMARY KEY, source regclass, quotes bigint);
+CREATE TABLE quote (id int, source regclass);
+SELECT create_reference_table('rate'), create_distributed_table('quote', 'id');
+INSERT INTO rate VALUES (1), (2);
+INSERT INTO quote VALUES (1, 'rate'), (2, 'quote'), (3, 'rate');
+CREATE FUNCTION count_quotes() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN NEW.quotes := (SELECT count(*) FROM quote); RETURN NEW; END';
+CREATE TRIGGER count_quotes BEFORE UPDATE ON rate FOR EACH ROW EXECUTE FUNCTION count_quotes();
+UPDATE rate SET source = q.source FROM quote q WHERE q.id = rate.id;
+SELECT * FROM rate ORDER BY id;

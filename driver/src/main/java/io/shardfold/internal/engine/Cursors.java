@@ -32,11 +32,16 @@ final class Cursors {
     static Result run(Queries queries, Request written, Utility home) throws SQLException {
         Request request = onHome(queries, written);
         TokenCursor words = request.source().cursor();
-        if (!request.hasSpilledRows() || !words.at("declare") || !words.skipTo("cursor") || !words.at("cursor", "with", "hold")) {
+        if (!request.hasSpilledRows()
+                || !words.at("declare")
+                || !words.skipTo("cursor")
+                || !words.at("cursor", "with", "hold")) {
             return home.run(request);
         }
-        // Spilled rows go with the transaction, maybe before its commit fills the cursor. One that scrolls keeps what it has read.
-        Source scrolling = Source.canonical(scrolling(request) + request.source().canonical().substring(words.offset()));
+        // Spilled rows go with the transaction, maybe before its commit fills the cursor. One that scrolls keeps what
+        // it has read.
+        Source scrolling = Source.canonical(
+                scrolling(request) + request.source().canonical().substring(words.offset()));
         StatementContext context = queries.context();
         return context.atomically(() -> {
             Result declared = home.run(request.with(scrolling));

@@ -203,7 +203,8 @@ class BatchTest {
                 batch.addBatch("DELETE FROM entity WHERE id = 1 AND tenant = 1");
                 batch.addBatch("INSERT INTO entity VALUES (2, 1)");
                 batch.addBatch("INSERT INTO entity VALUES (3, 1)");
-                assertThat(catchThrowableOfType(BatchUpdateException.class, batch::executeBatch).getSQLState())
+                assertThat(catchThrowableOfType(BatchUpdateException.class, batch::executeBatch)
+                                .getSQLState())
                         .isEqualTo("23505");
             }
         }
@@ -222,7 +223,8 @@ class BatchTest {
         oracle.assertSame("SELECT * FROM post");
         assertThat(catchThrowableOfType(
                                 BatchUpdateException.class,
-                                () -> counts(oracle.sharded(), "INSERT INTO pet (home, owner) VALUES (?, 9)", 6, i -> new Object[] {i}))
+                                () -> counts(oracle.sharded(), "INSERT INTO pet (home, owner) VALUES (?, 9)", 6, i ->
+                                        new Object[] {i}))
                         .getSQLState())
                 .isEqualTo("23503");
     }

@@ -70,7 +70,8 @@ public final class Claims {
     }
 
     /** Returns whether the transaction is putting off any deferrable key at this moment. */
-    private static boolean settle(StatementContext context, List<Node> nodes, Consumer<ClaimChange> observer) throws SQLException {
+    private static boolean settle(StatementContext context, List<Node> nodes, Consumer<ClaimChange> observer)
+            throws SQLException {
         LongStream.Builder deferred = LongStream.builder();
         LongStream.Builder due = LongStream.builder();
         for (Relation table : context.map().withDeferrableClaims()) {

@@ -38,8 +38,8 @@ public final class RowClaims {
     }
 
     /** Keeps a node's claim triggers from logging new rows. */
-    public static final Brackets NOT_LOGGED =
-            new Brackets(List.of("SET LOCAL shardfold.claimed_ahead = on"), List.of("SET LOCAL shardfold.claimed_ahead = off"));
+    public static final Brackets NOT_LOGGED = new Brackets(
+            List.of("SET LOCAL shardfold.claimed_ahead = on"), List.of("SET LOCAL shardfold.claimed_ahead = off"));
 
     private static final String RECEIPT =
             "INSERT INTO shardfold.claim_receipt (ticket, key_id) VALUES (?, ?) ON CONFLICT DO NOTHING RETURNING true";

@@ -55,7 +55,10 @@ public final class Results {
             requireShape(value.type(), "returned record type does not match expected record type");
         }
         // In a set, a NULL row is one of NULLs.
-        keep(isSet && type.isRow() && value.isNull() ? Value.row(type, Value.nullOf(type).texts()) : sql.convert(value, type));
+        keep(
+                isSet && type.isRow() && value.isNull()
+                        ? Value.row(type, Value.nullOf(type).texts())
+                        : sql.convert(value, type));
     }
 
     /** Adds the present values of the outputs. */

@@ -20,6 +20,7 @@ import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.List;
+import java.util.Optional;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
@@ -79,7 +80,10 @@ final class RowSearch {
             stored = carried.stream().map(name -> label + "." + name).toList();
         }
         List<String> items = new ArrayList<>(stored);
-        items.add("shardfold.table_name(%s)".formatted(stored.get(stored.size() - 2)));
+        items.add(
+                namesPartition()
+                        ? "shardfold.table_name(%s)".formatted(stored.get(stored.size() - 2))
+                        : "CAST(NULL AS text)");
         List<String> values = assignments.values();
         IntStream.range(0, values.size())
                 .forEach(i -> items.add(
@@ -90,6 +94,11 @@ final class RowSearch {
         }
         return statement.query("%sSELECT %s FROM %s%s WHERE %s%s"
                 .formatted(bound.with(), String.join(", ", items), from, statement.joined(", "), condition(), lock()));
+    }
+
+    /** The map has home's OIDs, so only a node must say which partition it means. */
+    private boolean namesPartition() {
+        return table.key() != null && RowWrite.partitions(bound.map(), table).count() > 1;
     }
 
     private String condition() throws SQLException {
@@ -118,12 +127,11 @@ final class RowSearch {
         Change change = bound.write() instanceof Write.Delete
                 ? new Change(table, Trigger.Operation.DELETE, before, Value.nullOf(type), null)
                 : new Change(table, Trigger.Operation.UPDATE, before, changed(before, rest), null);
-        Relation part = name == null
-                ? table
-                : bound.map()
-                        .resolve(Source.canonical(name).cursor().qualifiedName(), NameScope.QUALIFIED)
-                        .filter(found -> found.root() == table.root())
-                        .orElse(table);
+        Optional<Relation> found = name != null
+                ? bound.map().resolve(Source.canonical(name).cursor().qualifiedName(), NameScope.QUALIFIED)
+                : Optional.ofNullable(table.key() == null ? partition.text() : null)
+                        .flatMap(oid -> bound.map().relation(Long.parseLong(oid)));
+        Relation part = found.filter(other -> other.root() == table.root()).orElse(table);
         return new Located(change.in(part, statement.sql), partition, place);
     }
 

@@ -280,7 +280,8 @@ public final class Batch {
         if (prepared == null || waiting.isEmpty()) {
             return;
         }
-        boolean mayPassValues = prepared.need() == Effects.Need.CLAIMS && kindOf(waiting.get(0).index) == Source.Kind.UPDATE;
+        boolean mayPassValues =
+                prepared.need() == Effects.Need.CLAIMS && kindOf(waiting.get(0).index) == Source.Kind.UPDATE;
         boolean mayOvertake = !tentative.isEmpty() && prepared.plan().mayAffectOtherRows();
         List<Integer> left = new ArrayList<>();
         if (waiting.size() == 1 || !(mayPassValues || mayOvertake)) {
@@ -302,7 +303,8 @@ public final class Batch {
         SqlWork<List<NodeBatch.Part>> attempt = () -> {
             boolean claims = need == Effects.Need.CLAIMS;
             List<NodeBatch.Part> parts = send(claims ? Effects.Need.KEYS : need);
-            if (parts.stream().anyMatch(part -> part.missesAny(Set.copyOf(tentative))) || (claims && Claims.settlePassing(statement))) {
+            if (parts.stream().anyMatch(part -> part.missesAny(Set.copyOf(tentative)))
+                    || (claims && Claims.settlePassing(statement))) {
                 parts.forEach(part -> Failures.discard(part.keys()));
                 throw new OutOfOrder();
             }

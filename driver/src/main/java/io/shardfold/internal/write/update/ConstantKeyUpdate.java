@@ -89,7 +89,8 @@ final class ConstantKeyUpdate implements WritePlan {
                 || table.foreignKeys().stream().anyMatch(key -> key.parent() == table.root())
                 || table.uniqueKeys().stream()
                         .anyMatch(key -> key.columns().isEmpty()
-                                || (!key.columns().containsAll(identity) && !Collections.disjoint(key.columns(), changed)));
+                                || (!key.columns().containsAll(identity)
+                                        && !Collections.disjoint(key.columns(), changed)));
         Expr where = update.where();
         if (where == null
                 || identity.isEmpty()
