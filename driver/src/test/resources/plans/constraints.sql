@@ -154,7 +154,7 @@ SELECT * FROM account WHERE login = 'u7';
 --|   SQL: (the statement)
 UPDATE account SET org = 3, login = 'moved' WHERE id = 200 AND false;
 --| Routed to node 3
---|   SQL: UPDATE account SET org = 3, login = 'moved' WHERE (id = 200 AND false) AND "account"."org" = (3)
+--|   SQL: UPDATE account SET login = 'moved' WHERE (id = 200 AND false) AND "account"."org" = (3) AND shardfold.may_update('"public"."account"', 'org')
 DELETE FROM invoice WHERE id = 9;
 --| Routed to node 2, found through invoice_pkey
 --|   SQL: (the statement)

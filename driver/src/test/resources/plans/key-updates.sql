@@ -12,7 +12,7 @@ UPDATE task SET team_id = 2, points = 0 WHERE team_id = 2;
 --|   SQL: (the statement)
 UPDATE task SET team_id = '3', title = 'orm' WHERE id = 2 RETURNING *;
 --| Routed to node 3
---|   SQL: UPDATE task SET team_id = '3', title = 'orm' WHERE (id = 2) AND "task"."team_id" = ('3') RETURNING *
+--|   SQL: UPDATE task SET title = 'orm' WHERE (id = 2) AND "task"."team_id" = ('3') AND shardfold.may_update('"public"."task"', 'team_id') RETURNING *
 UPDATE task SET team_id = coalesce(NULL, team_id), points = 1 WHERE team_id = 4;
 --| Routed to node 3
 --|   SQL: (the statement)
