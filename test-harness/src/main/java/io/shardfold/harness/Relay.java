@@ -136,12 +136,23 @@ final class Relay implements Closeable {
         if (type != QUERY && type != PARSE && type != BIND) {
             return Optional.empty();
         }
-        String[] strings = new String(body, StandardCharsets.UTF_8).split("\0", 3);
+        ByteBuffer fields = ByteBuffer.wrap(body);
+        String first = nextString(fields);
         if (type == PARSE) {
-            preparedSql.put(strings[0], strings[1]);
+            preparedSql.put(first, nextString(fields));
             return Optional.empty();
         }
-        return Optional.ofNullable(type == QUERY ? strings[0] : preparedSql.get(strings[1]));
+        return Optional.ofNullable(type == QUERY ? first : preparedSql.get(nextString(fields)));
+    }
+
+    /** Reads no further than the string's closing zero, since megabytes of parameters can follow. */
+    private static String nextString(ByteBuffer fields) {
+        int start = fields.position();
+        int length = 0;
+        while (fields.get() != 0) {
+            length++;
+        }
+        return new String(fields.array(), start, length, StandardCharsets.UTF_8);
     }
 
     @Override

@@ -43,7 +43,7 @@ public final class Tpch {
     }
 
     /** Creates and fills the tables, with their keys and the view of query 15. The scale must be 0.01 or more. */
-    public static void load(Database database, double scale) throws SQLException {
+    public static void load(Connectable database, double scale) throws SQLException {
         try (Connection connection = database.connect()) {
             for (TpchTable<?> table : TpchTable.getTables()) {
                 load(connection, table, scale);

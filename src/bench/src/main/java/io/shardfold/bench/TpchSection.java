@@ -4,6 +4,7 @@ import io.shardfold.harness.Oracle;
 import io.shardfold.harness.TestCluster;
 import io.shardfold.harness.Tpch;
 import io.shardfold.harness.WireProxy;
+import java.io.IOException;
 import java.lang.management.ManagementFactory;
 import java.lang.management.MemoryPoolMXBean;
 import java.lang.management.MemoryType;
@@ -23,7 +24,7 @@ final class TpchSection {
     private TpchSection() {}
 
     /** With {@code more}, the customers and the parts are sharded too. */
-    static Table measure(double scale, boolean more) throws SQLException {
+    static Table measure(double scale, boolean more) throws SQLException, IOException {
         String sharded = more ? "`orders`, `lineitem`, `customer`, `part` and `partsupp`" : "`orders` and `lineitem`";
         Table table = new Table(
                 "TPC-H at scale " + scale + (more ? ", with five tables sharded" : ""),
@@ -36,8 +37,8 @@ final class TpchSection {
                 "Rows from nodes",
                 "Heap, MB");
         try (TestCluster cluster = TestCluster.builder().nodes(2).start()) {
-            Tpch.load(cluster.plain(), scale);
-            Tpch.load(cluster.home(), scale);
+            TpchLoader.load(cluster.plain(), scale);
+            TpchLoader.load(cluster.home(), scale);
             if (more) {
                 Tpch.dropForeignKeys(cluster.home());
             }

@@ -1,0 +1,37 @@
+package io.shardfold.bench;
+
+import io.shardfold.harness.Database;
+import io.shardfold.harness.Tpch;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.sql.DriverManager;
+import java.sql.SQLException;
+
+/**
+ * Fills a database with TPC-H from a JVM of its own. The generator keeps 300 MB of text for good, which would leave no
+ * way to measure the driver in a smaller heap.
+ */
+final class TpchLoader {
+    private TpchLoader() {}
+
+    static void load(Database database, double scale) throws IOException {
+        Process loader = new ProcessBuilder(
+                        Path.of(System.getProperty("java.home"), "bin", "java").toString(),
+                        "-Xmx1g",
+                        "-cp",
+                        System.getProperty("java.class.path"),
+                        TpchLoader.class.getName(),
+                        database.url(),
+                        String.valueOf(scale))
+                .inheritIO()
+                .start();
+        if (loader.onExit().join().exitValue() != 0) {
+            throw new IOException("could not load TPC-H into " + database);
+        }
+    }
+
+    /** Takes a database's URL and the scale. */
+    public static void main(String[] arguments) throws SQLException {
+        Tpch.load(() -> DriverManager.getConnection(arguments[0]), Double.parseDouble(arguments[1]));
+    }
+}
