@@ -136,23 +136,24 @@ final class Relay implements Closeable {
         if (type != QUERY && type != PARSE && type != BIND) {
             return Optional.empty();
         }
-        ByteBuffer fields = ByteBuffer.wrap(body);
-        String first = nextString(fields);
+        int end = afterStrings(body, type == QUERY ? 1 : 2);
+        String[] strings = new String(body, 0, end, StandardCharsets.UTF_8).split("\0", 3);
         if (type == PARSE) {
-            preparedSql.put(first, nextString(fields));
+            preparedSql.put(strings[0], strings[1]);
             return Optional.empty();
         }
-        return Optional.ofNullable(type == QUERY ? first : preparedSql.get(nextString(fields)));
+        return Optional.ofNullable(type == QUERY ? strings[0] : preparedSql.get(strings[1]));
     }
 
-    /** Reads no further than the string's closing zero, since megabytes of parameters can follow. */
-    private static String nextString(ByteBuffer fields) {
-        int start = fields.position();
-        int length = 0;
-        while (fields.get() != 0) {
-            length++;
+    /** Where a message's first strings end. Megabytes of parameters can follow, which are not worth decoding. */
+    private static int afterStrings(byte[] body, int count) {
+        int end = 0;
+        for (int left = count; left > 0; end++) {
+            if (body[end] == 0) {
+                left--;
+            }
         }
-        return new String(fields.array(), start, length, StandardCharsets.UTF_8);
+        return end;
     }
 
     @Override
