@@ -24,11 +24,8 @@ SELECT count(*) FROM dish d FULL JOIN cook c ON c.cook_id = d.dish_id WHERE 77 N
 --|   SQL: SELECT count(*) FROM dish d FULL JOIN (SELECT CAST(c0 AS integer) AS "cook_id" FROM unnest(CAST($1 AS integer[])) shardfold_stage (c0)) AS "c" ON c.cook_id = d.dish_id WHERE 77 NOT IN (SELECT dish_id FROM dish)
 SELECT dish_id FROM dish d WHERE NOT EXISTS (SELECT FROM plate p WHERE p.dish_id = d.dish_id) ORDER BY 1;
 --| Stage $1: the rest of the query needs its rows from all nodes
---|     Stage $1: its DISTINCT lacks the shard key
---|         Pushed down to nodes 1, 2, 3
---|           SQL: SELECT DISTINCT "p"."dish_id" FROM plate p
---|     On home
---|       SQL: SELECT DISTINCT "#"."#0" AS "dish_id" FROM (SELECT CAST(c0 AS integer) AS "#0" FROM unnest(CAST($1 AS integer[])) shardfold_stage (c0)) AS "#"
+--|     Pushed down to nodes 1, 2, 3
+--|       SQL: SELECT DISTINCT "p"."dish_id" FROM plate p
 --| On home
 --|   SQL: SELECT dish_id FROM dish d WHERE NOT EXISTS (SELECT FROM (SELECT CAST(c0 AS integer) AS "dish_id" FROM unnest(CAST($1 AS integer[])) shardfold_stage (c0)) AS "p" WHERE p.dish_id = d.dish_id) ORDER BY 1
 SELECT d.dish_id, top.seq FROM dish d LEFT JOIN LATERAL (SELECT seq FROM plate p WHERE p.dish_id = d.dish_id ORDER BY cost, seq OFFSET 1 LIMIT 2) top ON true ORDER BY 1, 2;

@@ -568,11 +568,8 @@ SELECT member_id, count(*) FROM banned JOIN loan USING (member_id) GROUP BY 1 OR
 --|   SQL: SELECT member_id, count(*) FROM (SELECT CAST(c0 AS integer) AS "member_id" FROM unnest(CAST($1 AS integer[])) shardfold_stage (c0)) AS "banned" JOIN loan USING (member_id) GROUP BY 1 ORDER BY 1
 SELECT count(*) FROM town t WHERE NOT EXISTS (SELECT * FROM loan WHERE book = t.town_id AND kind = 'lost');
 --| Stage $1: the rest of the query needs its rows from all nodes
---|     Stage $1: its DISTINCT lacks the shard key
---|         Pushed down to nodes 1, 2, 3
---|           SQL: SELECT DISTINCT "loan"."book" FROM loan WHERE (kind = 'lost')
---|     On home
---|       SQL: SELECT DISTINCT "#"."#0" AS "book" FROM (SELECT CAST(c0 AS integer) AS "#0" FROM unnest(CAST($1 AS integer[])) shardfold_stage (c0)) AS "#"
+--|     Pushed down to nodes 1, 2, 3
+--|       SQL: SELECT DISTINCT "loan"."book" FROM loan WHERE (kind = 'lost')
 --| On home
 --|   SQL: SELECT count(*) FROM town t WHERE NOT EXISTS (SELECT * FROM (SELECT CAST(c0 AS integer) AS "book" FROM unnest(CAST($1 AS integer[])) shardfold_stage (c0)) AS "loan" WHERE book = t.town_id AND true )
 SELECT count(*) FROM loan WHERE member_id IN (SELECT member_id FROM loan GROUP BY 1 ORDER BY sum(fine) DESC, 1 LIMIT 7 OFFSET 2);

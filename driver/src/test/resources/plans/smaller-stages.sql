@@ -390,11 +390,8 @@ SELECT tool_id FROM tool t WHERE substr(kind, 2) = '3' AND tool_id > (SELECT min
 --|     On home
 --|       SQL: SELECT "t"."tool_id" FROM tool t WHERE (substr(kind, 2) = '3') AND (tool_id > (SELECT min(tool_id) FROM tool))
 --| Stage $2: the rest of the query needs its rows from all nodes
---|     Stage $2: its DISTINCT lacks the shard key
---|         Pushed down to nodes 1, 2, 3
---|           SQL: SELECT DISTINCT "h"."tool_id" FROM hire h WHERE (("h"."tool_id") IN (SELECT CAST(c0 AS integer) AS "tool_id" FROM unnest(CAST($1 AS integer[])) shardfold_stage (c0)))
---|     On home
---|       SQL: SELECT DISTINCT "#"."#0" AS "tool_id" FROM (SELECT CAST(c0 AS integer) AS "#0" FROM unnest(CAST($2 AS integer[])) shardfold_stage (c0)) AS "#"
+--|     Pushed down to nodes 1, 2, 3
+--|       SQL: SELECT DISTINCT "h"."tool_id" FROM hire h WHERE (("h"."tool_id") IN (SELECT CAST(c0 AS integer) AS "tool_id" FROM unnest(CAST($1 AS integer[])) shardfold_stage (c0)))
 --| On home
 --|   SQL: SELECT tool_id FROM (SELECT CAST(c0 AS integer) AS "tool_id" FROM unnest(CAST($1 AS integer[])) shardfold_stage (c0)) AS "t" WHERE true AND true AND NOT EXISTS (SELECT FROM (SELECT CAST(c0 AS integer) AS "tool_id" FROM unnest(CAST($2 AS integer[])) shardfold_stage (c0)) AS "h" WHERE (h.tool_id = t.tool_id) AND true )
 SELECT tool_id FROM tool WHERE kind = 'k3' AND tool_id IN (SELECT tool_id FROM hire);
@@ -495,11 +492,8 @@ SELECT land FROM maker WHERE land = 'l4' AND maker_id IN (SELECT maker_id FROM p
 -- A table that is mostly needed stays
 SELECT count(*) FROM tool t WHERE kind <> 'k3' AND NOT EXISTS (SELECT FROM hire h WHERE h.tool_id = t.tool_id);
 --| Stage $1: the rest of the query needs its rows from all nodes
---|     Stage $1: its DISTINCT lacks the shard key
---|         Pushed down to nodes 1, 2, 3
---|           SQL: SELECT DISTINCT "h"."tool_id" FROM hire h
---|     On home
---|       SQL: SELECT DISTINCT "#"."#0" AS "tool_id" FROM (SELECT CAST(c0 AS integer) AS "#0" FROM unnest(CAST($1 AS integer[])) shardfold_stage (c0)) AS "#"
+--|     Pushed down to nodes 1, 2, 3
+--|       SQL: SELECT DISTINCT "h"."tool_id" FROM hire h
 --| On home
 --|   SQL: SELECT count(*) FROM tool t WHERE kind <> 'k3' AND NOT EXISTS (SELECT FROM (SELECT CAST(c0 AS integer) AS "tool_id" FROM unnest(CAST($1 AS integer[])) shardfold_stage (c0)) AS "h" WHERE h.tool_id = t.tool_id)
 SELECT name, (SELECT count(*) FROM hire h JOIN tool t ON t.tool_id = h.tool_id AND kind = 'k3' WHERE h.tool_id = s.tool_id) FROM shop s;
@@ -669,11 +663,8 @@ WITH g AS (SELECT tool_id, count(*) AS n FROM hire GROUP BY 1) SELECT t.tool_id,
 --|   SQL: WITH g AS ( SELECT CAST(c0 AS integer) AS "tool_id", CAST(c1 AS bigint) AS "n" FROM unnest(CAST($1 AS integer[]), CAST($2 AS bigint[])) shardfold_stage (c0, c1) ) SELECT t.tool_id, n, ( SELECT CAST(c0 AS numeric) AS "sum" FROM unnest(CAST($3 AS numeric[])) shardfold_stage (c0) ) FROM tool t JOIN g USING (tool_id) WHERE kind = 'k3'
 SELECT tool_id FROM tool t WHERE kind = 'k3' OR EXISTS (SELECT FROM hire h WHERE h.tool_id = t.tool_id);
 --| Stage $1: the rest of the query needs its rows from all nodes
---|     Stage $1: its DISTINCT lacks the shard key
---|         Pushed down to nodes 1, 2, 3
---|           SQL: SELECT DISTINCT "h"."tool_id" FROM hire h
---|     On home
---|       SQL: SELECT DISTINCT "#"."#0" AS "tool_id" FROM (SELECT CAST(c0 AS integer) AS "#0" FROM unnest(CAST($1 AS integer[])) shardfold_stage (c0)) AS "#"
+--|     Pushed down to nodes 1, 2, 3
+--|       SQL: SELECT DISTINCT "h"."tool_id" FROM hire h
 --| On home
 --|   SQL: SELECT tool_id FROM tool t WHERE kind = 'k3' OR EXISTS (SELECT FROM (SELECT CAST(c0 AS integer) AS "tool_id" FROM unnest(CAST($1 AS integer[])) shardfold_stage (c0)) AS "h" WHERE h.tool_id = t.tool_id)
 
@@ -713,11 +704,8 @@ WITH w AS (UPDATE shop SET name = name RETURNING name AS a, ('C' || shop_id) COL
 -- No new errors
 SELECT tool_id FROM tool t WHERE tool_id <= 10 AND CASE WHEN tool_id <= 10 THEN size::int = 3 END AND EXISTS (SELECT FROM hire h WHERE h.tool_id = t.tool_id);
 --| Stage $1: the rest of the query needs its rows from all nodes
---|     Stage $1: its DISTINCT lacks the shard key
---|         Pushed down to nodes 1, 2, 3
---|           SQL: SELECT DISTINCT "h"."tool_id" FROM hire h
---|     On home
---|       SQL: SELECT DISTINCT "#"."#0" AS "tool_id" FROM (SELECT CAST(c0 AS integer) AS "#0" FROM unnest(CAST($1 AS integer[])) shardfold_stage (c0)) AS "#"
+--|     Pushed down to nodes 1, 2, 3
+--|       SQL: SELECT DISTINCT "h"."tool_id" FROM hire h
 --| On home
 --|   SQL: SELECT tool_id FROM tool t WHERE tool_id <= 10 AND CASE WHEN tool_id <= 10 THEN size::int = 3 END AND EXISTS (SELECT FROM (SELECT CAST(c0 AS integer) AS "tool_id" FROM unnest(CAST($1 AS integer[])) shardfold_stage (c0)) AS "h" WHERE h.tool_id = t.tool_id)
 SELECT tool_id FROM tool t WHERE tool_id IN (SELECT maker_id FROM maker WHERE land = 'l4') AND 100 / (SELECT count(*) FROM hire h WHERE h.tool_id = t.tool_id) > 1;
@@ -766,20 +754,14 @@ SELECT seq FROM hire h JOIN tool t ON t.tool_id = h.tool_id WHERE kind = 'k3' AN
 -- Locks and volatile filters
 SELECT tool_id FROM tool t WHERE kind = 'k3' AND random() < 2 AND EXISTS (SELECT FROM hire h WHERE h.tool_id = t.tool_id);
 --| Stage $1: the rest of the query needs its rows from all nodes
---|     Stage $1: its DISTINCT lacks the shard key
---|         Pushed down to nodes 1, 2, 3
---|           SQL: SELECT DISTINCT "h"."tool_id" FROM hire h
---|     On home
---|       SQL: SELECT DISTINCT "#"."#0" AS "tool_id" FROM (SELECT CAST(c0 AS integer) AS "#0" FROM unnest(CAST($1 AS integer[])) shardfold_stage (c0)) AS "#"
+--|     Pushed down to nodes 1, 2, 3
+--|       SQL: SELECT DISTINCT "h"."tool_id" FROM hire h
 --| On home
 --|   SQL: SELECT tool_id FROM tool t WHERE kind = 'k3' AND random() < 2 AND EXISTS (SELECT FROM (SELECT CAST(c0 AS integer) AS "tool_id" FROM unnest(CAST($1 AS integer[])) shardfold_stage (c0)) AS "h" WHERE h.tool_id = t.tool_id)
 SELECT tool_id FROM tool t WHERE kind = 'k3' AND EXISTS (SELECT FROM hire h WHERE h.tool_id = t.tool_id) FOR UPDATE;
 --| Stage $1: the rest of the query needs its rows from all nodes
---|     Stage $1: its DISTINCT lacks the shard key
---|         Pushed down to nodes 1, 2, 3
---|           SQL: SELECT DISTINCT "h"."tool_id" FROM hire h
---|     On home
---|       SQL: SELECT DISTINCT "#"."#0" AS "tool_id" FROM (SELECT CAST(c0 AS integer) AS "#0" FROM unnest(CAST($1 AS integer[])) shardfold_stage (c0)) AS "#"
+--|     Pushed down to nodes 1, 2, 3
+--|       SQL: SELECT DISTINCT "h"."tool_id" FROM hire h
 --| On home
 --|   SQL: SELECT tool_id FROM tool t WHERE kind = 'k3' AND EXISTS (SELECT FROM (SELECT CAST(c0 AS integer) AS "tool_id" FROM unnest(CAST($1 AS integer[])) shardfold_stage (c0)) AS "h" WHERE h.tool_id = t.tool_id) FOR UPDATE
 
@@ -795,11 +777,8 @@ SELECT t.*, count(seq) FROM tool t LEFT JOIN hire h ON h.tool_id = t.tool_id WHE
 --|   SQL: SELECT t.*, CAST(coalesce(sum("h"."#partial 1"), 0) AS bigint) AS "count" FROM (SELECT CAST(c0 AS integer) AS "tool_id", CAST(c1 AS integer) AS "maker_id", CAST(c2 AS text) AS "kind", CAST(c3 AS character varying(8)) AS "code", CAST(c4 AS text) COLLATE anycase AS "brand", CAST(c5 AS text) AS "size", CAST(c6 AS bigint) AS "twin", CAST(c7 AS numeric) AS "weight" FROM unnest(CAST($1 AS integer[]), CAST($2 AS integer[]), CAST($3 AS text[]), CAST($4 AS character varying[]), CAST($5 AS text[]), CAST($6 AS text[]), CAST($7 AS bigint[]), CAST($8 AS numeric[])) shardfold_stage (c0, c1, c2, c3, c4, c5, c6, c7)) AS "t" LEFT JOIN (SELECT CAST(c0 AS integer) AS "#0", CAST(c1 AS bigint) AS "#1" FROM unnest(CAST($9 AS integer[]), CAST($10 AS bigint[])) shardfold_stage (c0, c1)) AS "h" ("tool_id", "#partial 1") ON (h.tool_id = t.tool_id) AND true WHERE true GROUP BY t.tool_id, "t"."maker_id" , "t"."kind" , "t"."code" , "t"."brand" , "t"."size" , "t"."twin" , "t"."weight"
 SELECT t, t.ctid IS NULL FROM tool t WHERE kind = 'k3' AND EXISTS (SELECT FROM hire h WHERE h.tool_id = t.tool_id);
 --| Stage $1: the rest of the query needs its rows from all nodes
---|     Stage $1: its DISTINCT lacks the shard key
---|         Pushed down to nodes 1, 2, 3
---|           SQL: SELECT DISTINCT "h"."tool_id" FROM hire h
---|     On home
---|       SQL: SELECT DISTINCT "#"."#0" AS "tool_id" FROM (SELECT CAST(c0 AS integer) AS "#0" FROM unnest(CAST($1 AS integer[])) shardfold_stage (c0)) AS "#"
+--|     Pushed down to nodes 1, 2, 3
+--|       SQL: SELECT DISTINCT "h"."tool_id" FROM hire h
 --| On home
 --|   SQL: SELECT t, t.ctid IS NULL FROM tool t WHERE kind = 'k3' AND EXISTS (SELECT FROM (SELECT CAST(c0 AS integer) AS "tool_id" FROM unnest(CAST($1 AS integer[])) shardfold_stage (c0)) AS "h" WHERE h.tool_id = t.tool_id)
 SELECT a FROM tool t (a, b, c) WHERE c = 'k3' AND EXISTS (SELECT FROM hire u (x, y, c0) WHERE c0 = a);
@@ -807,11 +786,8 @@ SELECT a FROM tool t (a, b, c) WHERE c = 'k3' AND EXISTS (SELECT FROM hire u (x,
 --|     On home
 --|       SQL: SELECT "t"."a" FROM tool t (a, b, c) WHERE (c = 'k3')
 --| Stage $2: the rest of the query needs its rows from all nodes
---|     Stage $2: its DISTINCT lacks the shard key
---|         Pushed down to nodes 1, 2, 3
---|           SQL: SELECT DISTINCT "u"."c0" FROM hire u (x, y, c0) WHERE (("u"."c0") IN (SELECT CAST(c0 AS integer) AS "a" FROM unnest(CAST($1 AS integer[])) shardfold_stage (c0)))
---|     On home
---|       SQL: SELECT DISTINCT "#"."#0" AS "c0" FROM (SELECT CAST(c0 AS integer) AS "#0" FROM unnest(CAST($2 AS integer[])) shardfold_stage (c0)) AS "#"
+--|     Pushed down to nodes 1, 2, 3
+--|       SQL: SELECT DISTINCT "u"."c0" FROM hire u (x, y, c0) WHERE (("u"."c0") IN (SELECT CAST(c0 AS integer) AS "a" FROM unnest(CAST($1 AS integer[])) shardfold_stage (c0)))
 --| On home
 --|   SQL: SELECT a FROM (SELECT CAST(c0 AS integer) AS "a" FROM unnest(CAST($1 AS integer[])) shardfold_stage (c0)) AS "t" WHERE true AND EXISTS (SELECT FROM (SELECT CAST(c0 AS integer) AS "c0" FROM unnest(CAST($2 AS integer[])) shardfold_stage (c0)) AS "u" WHERE (c0 = a) AND true )
 SELECT public.tool.tool_id FROM public.tool WHERE (public.tool.kind = 'k3') AND EXISTS (SELECT FROM (hire JOIN shop USING (shop_id, tool_id)) j WHERE j.tool_id = public.tool.tool_id);
@@ -819,7 +795,6 @@ SELECT public.tool.tool_id FROM public.tool WHERE (public.tool.kind = 'k3') AND 
 --|     Pushed down to nodes 1, 2, 3
 --|       SQL: SELECT DISTINCT "hire"."shop_id", "hire"."tool_id" FROM hire
 --| Stage $3..$4: the rest of the query needs its rows from all nodes
---|     Constraint: shop_pkey makes DISTINCT redundant
 --|     Pushed down to nodes 1, 2, 3
 --|       SQL: SELECT "shop"."shop_id", "shop"."tool_id" FROM shop
 --| On home
@@ -849,11 +824,8 @@ UPDATE shop s SET name = (SELECT count(*) FROM hire h WHERE h.tool_id = t.tool_i
 --|   SQL: UPDATE shop s SET name = (SELECT coalesce(CAST("#found" ->> 0 AS bigint), 0) AS "count" FROM (SELECT ( SELECT CAST(c0 AS jsonb) AS "jsonb_object_agg" FROM unnest(CAST($3 AS jsonb[])) shardfold_stage (c0) ) -> CAST(ROW(t.tool_id) AS text) OFFSET 0) AS "#found" ("#found") ) FROM (SELECT CAST(c0 AS integer) AS "tool_id", CAST(c1 AS text) AS "kind" FROM unnest(CAST($1 AS integer[]), CAST($2 AS text[])) shardfold_stage (c0, c1)) AS "t" WHERE t.tool_id = s.tool_id AND true RETURNING s.*, kind
 UPDATE tool t SET kind = 'idle' WHERE kind = 'k4' AND NOT EXISTS (SELECT FROM hire h WHERE h.tool_id = t.tool_id);
 --| Stage $1: tool is written on home
---|     Stage $1: its DISTINCT lacks the shard key
---|         Pushed down to nodes 1, 2, 3
---|           SQL: SELECT DISTINCT "h"."tool_id" FROM hire h
---|     On home
---|       SQL: SELECT DISTINCT "#"."#0" AS "tool_id" FROM (SELECT CAST(c0 AS integer) AS "#0" FROM unnest(CAST($1 AS integer[])) shardfold_stage (c0)) AS "#"
+--|     Pushed down to nodes 1, 2, 3
+--|       SQL: SELECT DISTINCT "h"."tool_id" FROM hire h
 --| On home
 --|   SQL: UPDATE tool t SET kind = 'idle' WHERE kind = 'k4' AND NOT EXISTS (SELECT FROM (SELECT CAST(c0 AS integer) AS "tool_id" FROM unnest(CAST($1 AS integer[])) shardfold_stage (c0)) AS "h" WHERE h.tool_id = t.tool_id)
 INSERT INTO shop SELECT 100 + tool_id, tool_id FROM tool t WHERE kind = 'k5' AND EXISTS (SELECT FROM hire h WHERE h.tool_id = t.tool_id) RETURNING *;

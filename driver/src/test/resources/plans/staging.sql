@@ -799,11 +799,8 @@ SELECT past.trip.* FROM public.trip JOIN past.trip ON public.trip.miles = past.t
 --|   SQL: SELECT "trip".* FROM public.trip AS "#table 1" JOIN (SELECT CAST(c0 AS integer) AS "ship_id", CAST(c1 AS integer) AS "leg" FROM unnest(CAST($1 AS integer[]), CAST($2 AS integer[])) shardfold_stage (c0, c1)) AS "trip" ON "#table 1"."miles" = "trip"."leg" ORDER BY 2
 SELECT count(*) FROM public.trip WHERE EXISTS (SELECT FROM past.trip WHERE past.trip.leg = public.trip.leg);
 --| Stage $1: trip is not joined to the rest on its shard key
---|     Stage $1: its DISTINCT lacks the shard key
---|         Pushed down to nodes 1, 2, 3
---|           SQL: SELECT DISTINCT "trip"."leg" FROM past.trip
---|     On home
---|       SQL: SELECT DISTINCT "#"."#0" AS "leg" FROM (SELECT CAST(c0 AS integer) AS "#0" FROM unnest(CAST($1 AS integer[])) shardfold_stage (c0)) AS "#"
+--|     Pushed down to nodes 1, 2, 3
+--|       SQL: SELECT DISTINCT "trip"."leg" FROM past.trip
 --| Stage $2: it aggregates over all rows, so home combines the nodes' partial aggregates
 --|     Pushed down to nodes 1, 2, 3
 --|       SQL: SELECT count(*) FROM public.trip AS "#table 1" WHERE EXISTS (SELECT FROM (SELECT CAST(c0 AS integer) AS "leg" FROM unnest(CAST($1 AS integer[])) shardfold_stage (c0)) AS "trip" WHERE "trip"."leg" = "#table 1"."leg" )

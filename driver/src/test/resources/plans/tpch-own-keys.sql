@@ -149,20 +149,23 @@ SELECT o_year, sum(CASE WHEN nation = 'BRAZIL' THEN volume ELSE 0 END) / sum(vol
 
 -- Query 9
 SELECT nation, o_year, sum(amount) AS sum_profit FROM (SELECT n_name AS nation, extract(YEAR FROM o_orderdate) AS o_year, l_extendedprice * (1 - l_discount) - ps_supplycost * l_quantity AS amount FROM part, supplier, lineitem, partsupp, orders, nation WHERE s_suppkey = l_suppkey AND ps_suppkey = l_suppkey AND ps_partkey = l_partkey AND p_partkey = l_partkey AND o_orderkey = l_orderkey AND s_nationkey = n_nationkey AND p_name LIKE '%green%') AS profit GROUP BY nation, o_year ORDER BY nation, o_year DESC;
---| Stage $1: part is not joined to the rest on its shard key
+--| Stage $1: the few rows of part tell which rows of lineitem are needed
 --|     Pushed down to nodes 1, 2, 3
 --|       SQL: SELECT "part"."p_partkey" FROM part WHERE (p_name LIKE '%green%')
---| Stage $2..$3: supplier is not joined to the rest on its shard key
+--| Stage $2..$7: the few rows of lineitem tell which rows of partsupp are needed
+--|     Pushed down to nodes 1, 2, 3
+--|       SQL: SELECT "lineitem"."l_orderkey", "lineitem"."l_partkey", "lineitem"."l_suppkey", "lineitem"."l_quantity", "lineitem"."l_extendedprice", "lineitem"."l_discount" FROM lineitem WHERE (("lineitem"."l_partkey") IN (SELECT CAST(c0 AS bigint) AS "p_partkey" FROM unnest(CAST($1 AS bigint[])) shardfold_stage (c0)))
+--| Stage $8..$9: supplier is not joined to the rest on its shard key
 --|     Pushed down to nodes 1, 2, 3
 --|       SQL: SELECT "supplier"."s_suppkey", "supplier"."s_nationkey" FROM supplier
---| Stage $4..$6: partsupp is not joined to the rest on its shard key
---|     Pushed down to nodes 1, 2, 3
---|       SQL: SELECT "partsupp"."ps_partkey", "partsupp"."ps_suppkey", "partsupp"."ps_supplycost" FROM partsupp
---| Stage $7..$9: it does not group by the shard key, so home combines the nodes' partial aggregates
---|     Pushed down to nodes 1, 2, 3
---|       SQL: SELECT nation, o_year, sum(amount) FROM (SELECT n_name AS nation, extract(YEAR FROM o_orderdate) AS o_year, l_extendedprice * (1 - l_discount) - ps_supplycost * l_quantity AS amount FROM (SELECT CAST(c0 AS bigint) AS "p_partkey" FROM unnest(CAST($1 AS bigint[])) shardfold_stage (c0)) AS "part" , (SELECT CAST(c0 AS bigint) AS "s_suppkey", CAST(c1 AS bigint) AS "s_nationkey" FROM unnest(CAST($2 AS bigint[]), CAST($3 AS bigint[])) shardfold_stage (c0, c1)) AS "supplier" , lineitem, (SELECT CAST(c0 AS bigint) AS "ps_partkey", CAST(c1 AS bigint) AS "ps_suppkey", CAST(c2 AS numeric(15,2)) AS "ps_supplycost" FROM unnest(CAST($4 AS bigint[]), CAST($5 AS bigint[]), CAST($6 AS numeric[])) shardfold_stage (c0, c1, c2)) AS "partsupp" , orders, nation WHERE s_suppkey = l_suppkey AND ps_suppkey = l_suppkey AND ps_partkey = l_partkey AND p_partkey = l_partkey AND o_orderkey = l_orderkey AND s_nationkey = n_nationkey AND true ) AS profit GROUP BY 1, 2
+--| Stage $10..$12: partsupp is not joined to the rest on its shard key
+--|     Pushed down to nodes 1, 2, 3, each with its own keys of $3
+--|       SQL: SELECT "partsupp"."ps_partkey", "partsupp"."ps_suppkey", "partsupp"."ps_supplycost" FROM partsupp WHERE (("partsupp"."ps_partkey", "partsupp"."ps_suppkey") IN (SELECT CAST(c0 AS bigint) AS "l_partkey", CAST(c1 AS bigint) AS "l_suppkey" FROM unnest(CAST($3 AS bigint[]), CAST($4 AS bigint[])) shardfold_stage (c0, c1)))
+--| Stage $13..$15: it does not group by the shard key, so home combines the nodes' partial aggregates
+--|     Pushed down to nodes 1, 2, 3, each with its own keys of $2
+--|       SQL: SELECT nation, o_year, sum(amount) FROM (SELECT n_name AS nation, extract(YEAR FROM o_orderdate) AS o_year, l_extendedprice * (1 - l_discount) - ps_supplycost * l_quantity AS amount FROM (SELECT CAST(c0 AS bigint) AS "p_partkey" FROM unnest(CAST($1 AS bigint[])) shardfold_stage (c0)) AS "part" , (SELECT CAST(c0 AS bigint) AS "s_suppkey", CAST(c1 AS bigint) AS "s_nationkey" FROM unnest(CAST($8 AS bigint[]), CAST($9 AS bigint[])) shardfold_stage (c0, c1)) AS "supplier" , (SELECT CAST(c0 AS bigint) AS "l_orderkey", CAST(c1 AS bigint) AS "l_partkey", CAST(c2 AS bigint) AS "l_suppkey", CAST(c3 AS numeric(15,2)) AS "l_quantity", CAST(c4 AS numeric(15,2)) AS "l_extendedprice", CAST(c5 AS numeric(15,2)) AS "l_discount" FROM unnest(CAST($2 AS bigint[]), CAST($3 AS bigint[]), CAST($4 AS bigint[]), CAST($5 AS numeric[]), CAST($6 AS numeric[]), CAST($7 AS numeric[])) shardfold_stage (c0, c1, c2, c3, c4, c5)) AS "lineitem" , (SELECT CAST(c0 AS bigint) AS "ps_partkey", CAST(c1 AS bigint) AS "ps_suppkey", CAST(c2 AS numeric(15,2)) AS "ps_supplycost" FROM unnest(CAST($10 AS bigint[]), CAST($11 AS bigint[]), CAST($12 AS numeric[])) shardfold_stage (c0, c1, c2)) AS "partsupp" , orders, nation WHERE ((s_suppkey = l_suppkey AND ps_suppkey = l_suppkey AND ps_partkey = l_partkey AND p_partkey = l_partkey AND o_orderkey = l_orderkey AND s_nationkey = n_nationkey AND true ) AND true ) AND true ) AS profit GROUP BY 1, 2
 --| On home
---|   SQL: SELECT "#"."#0" AS "nation", "#"."#1" AS "o_year", CAST(sum("#"."#2") AS numeric) AS "sum_profit" FROM (SELECT CAST(c0 AS text) AS "#0", CAST(c1 AS numeric) AS "#1", CAST(c2 AS numeric) AS "#2" FROM unnest(CAST($7 AS text[]), CAST($8 AS numeric[]), CAST($9 AS numeric[])) shardfold_stage (c0, c1, c2)) AS "#" GROUP BY "#"."#0" , "#"."#1" ORDER BY nation, o_year DESC
+--|   SQL: SELECT "#"."#0" AS "nation", "#"."#1" AS "o_year", CAST(sum("#"."#2") AS numeric) AS "sum_profit" FROM (SELECT CAST(c0 AS text) AS "#0", CAST(c1 AS numeric) AS "#1", CAST(c2 AS numeric) AS "#2" FROM unnest(CAST($13 AS text[]), CAST($14 AS numeric[]), CAST($15 AS numeric[])) shardfold_stage (c0, c1, c2)) AS "#" GROUP BY "#"."#0" , "#"."#1" ORDER BY nation, o_year DESC
 
 -- Query 10
 SELECT c_custkey, c_name, sum(l_extendedprice * (1 - l_discount)) AS revenue, c_acctbal, n_name, c_address, c_phone, c_comment FROM customer, orders, lineitem, nation WHERE c_custkey = o_custkey AND l_orderkey = o_orderkey AND o_orderdate >= DATE '1993-10-01' AND o_orderdate < DATE '1993-10-01' + INTERVAL '3' MONTH AND l_returnflag = 'R' AND c_nationkey = n_nationkey GROUP BY c_custkey, c_name, c_acctbal, c_phone, n_name, c_address, c_comment ORDER BY revenue DESC LIMIT 20;
@@ -307,26 +310,32 @@ SELECT sum(l_extendedprice * (1 - l_discount)) AS revenue FROM lineitem, part WH
 
 -- Query 20
 SELECT s_name, s_address FROM supplier, nation WHERE s_suppkey IN (SELECT ps_suppkey FROM partsupp WHERE ps_partkey IN (SELECT p_partkey FROM part WHERE p_name LIKE 'forest%') AND ps_availqty > (SELECT 0.5 * sum(l_quantity) FROM lineitem WHERE l_partkey = ps_partkey AND l_suppkey = ps_suppkey AND l_shipdate >= date('1994-01-01') AND l_shipdate < date('1994-01-01') + interval '1' YEAR)) AND s_nationkey = n_nationkey AND n_name = 'CANADA' ORDER BY s_name;
---| Stage $1: partsupp is not joined to the rest on its shard key
---|     Stage $1: lineitem is not joined to the rest on its shard key
---|         Stage $1..$2: it does not group by the shard key
---|             Stage $1..$3: it does not group by the shard key, so home combines the nodes' partial aggregates
---|                 Pushed down to nodes 1, 2, 3
---|                   SQL: SELECT l_partkey, l_suppkey, sum(l_quantity) FROM lineitem WHERE l_partkey IS NOT NULL AND l_suppkey IS NOT NULL AND (l_shipdate >= date('1994-01-01')) AND (l_shipdate < date('1994-01-01') + interval '1' YEAR) GROUP BY 1, 2
---|             On home
---|               SQL: SELECT CAST(ROW( "#"."#0" , "#"."#1" ) AS text) AS "row", ARRAY[CAST( CAST(sum("#"."#2") AS numeric) AS text)] AS "array" FROM (SELECT CAST(c0 AS bigint) AS "#0", CAST(c1 AS bigint) AS "#1", CAST(c2 AS numeric) AS "#2" FROM unnest(CAST($1 AS bigint[]), CAST($2 AS bigint[]), CAST($3 AS numeric[])) shardfold_stage (c0, c1, c2)) AS "#" GROUP BY "#"."#0" , "#"."#1"
---|         On home
---|           SQL: SELECT jsonb_object_agg(key, value) FROM ( SELECT CAST(c0 AS text) AS "row", CAST(c1 AS text[]) AS "array" FROM unnest(CAST($1 AS text[]), CAST($2 AS text[])) shardfold_stage (c0, c1) ) AS groups (key, value)
---|     Stage $2: its DISTINCT lacks the shard key
---|         Pushed down to nodes 1, 2, 3
---|           SQL: SELECT DISTINCT ps_suppkey FROM partsupp WHERE ps_partkey IN (SELECT p_partkey FROM part WHERE p_name LIKE 'forest%') AND ps_availqty > (SELECT 0.5 * CAST("#found" ->> 0 AS numeric) AS "?column?" FROM (SELECT ( SELECT CAST(c0 AS jsonb) AS "jsonb_object_agg" FROM unnest(CAST($1 AS jsonb[])) shardfold_stage (c0) ) -> CAST(ROW(ps_partkey, ps_suppkey) AS text) OFFSET 0) AS "#found" ("#found") )
+--| Stage $1: the few rows of nation tell which rows of supplier are needed
 --|     On home
---|       SQL: SELECT DISTINCT "#"."#0" AS "ps_suppkey" FROM (SELECT CAST(c0 AS bigint) AS "#0" FROM unnest(CAST($2 AS bigint[])) shardfold_stage (c0)) AS "#"
---| Stage $2..$3: home sorts and limits the rows of all nodes
---|     Pushed down to nodes 1, 2, 3, each with its own keys of $1
---|       SQL: SELECT s_name, s_address FROM supplier, nation WHERE s_suppkey IN ( SELECT CAST(c0 AS bigint) AS "ps_suppkey" FROM unnest(CAST($1 AS bigint[])) shardfold_stage (c0) ) AND s_nationkey = n_nationkey AND n_name = 'CANADA' ORDER BY s_name
+--|       SQL: SELECT "nation"."n_nationkey" FROM nation WHERE (n_name = 'CANADA')
+--| Stage $2..$5: the few rows of supplier tell which rows of partsupp are needed
+--|     Pushed down to nodes 1, 2, 3
+--|       SQL: SELECT "supplier"."s_suppkey", "supplier"."s_name", "supplier"."s_address", "supplier"."s_nationkey" FROM supplier WHERE (("supplier"."s_nationkey") IN (SELECT CAST(c0 AS bigint) AS "n_nationkey" FROM unnest(CAST($1 AS bigint[])) shardfold_stage (c0)))
+--| Stage $6: the few rows of part tell which rows of lineitem are needed
+--|     Pushed down to nodes 1, 2, 3
+--|       SQL: SELECT "part"."p_partkey" FROM part WHERE (p_name LIKE 'forest%')
+--| Stage $7: the rest of the query needs its rows from all nodes
+--|     Stage $7: lineitem is not joined to the rest on its shard key
+--|         Stage $7..$8: it does not group by the shard key
+--|             Stage $7..$9: it does not group by the shard key, so home combines the nodes' partial aggregates
+--|                 Pushed down to nodes 1, 2, 3
+--|                   SQL: SELECT l_partkey, l_suppkey, sum(l_quantity) FROM lineitem WHERE l_partkey IS NOT NULL AND l_suppkey IS NOT NULL AND (l_shipdate >= date('1994-01-01')) AND (l_shipdate < date('1994-01-01') + interval '1' YEAR) AND (("lineitem"."l_partkey") IN (SELECT CAST(c0 AS bigint) AS "p_partkey" FROM unnest(CAST($6 AS bigint[])) shardfold_stage (c0))) GROUP BY 1, 2
+--|             On home
+--|               SQL: SELECT CAST(ROW( "#"."#0" , "#"."#1" ) AS text) AS "row", ARRAY[CAST( CAST(sum("#"."#2") AS numeric) AS text)] AS "array" FROM (SELECT CAST(c0 AS bigint) AS "#0", CAST(c1 AS bigint) AS "#1", CAST(c2 AS numeric) AS "#2" FROM unnest(CAST($7 AS bigint[]), CAST($8 AS bigint[]), CAST($9 AS numeric[])) shardfold_stage (c0, c1, c2)) AS "#" GROUP BY "#"."#0" , "#"."#1"
+--|         On home
+--|           SQL: SELECT jsonb_object_agg(key, value) FROM ( SELECT CAST(c0 AS text) AS "row", CAST(c1 AS text[]) AS "array" FROM unnest(CAST($7 AS text[]), CAST($8 AS text[])) shardfold_stage (c0, c1) ) AS groups (key, value)
+--|     Stage $8: its DISTINCT lacks the shard key
+--|         Pushed down to nodes 1, 2, 3, each with its own keys of $6
+--|           SQL: SELECT DISTINCT ps_suppkey FROM partsupp WHERE (ps_partkey IN (SELECT p_partkey FROM (SELECT CAST(c0 AS bigint) AS "p_partkey" FROM unnest(CAST($6 AS bigint[])) shardfold_stage (c0)) AS "part" WHERE true ) AND ps_availqty > (SELECT 0.5 * CAST("#found" ->> 0 AS numeric) AS "?column?" FROM (SELECT ( SELECT CAST(c0 AS jsonb) AS "jsonb_object_agg" FROM unnest(CAST($7 AS jsonb[])) shardfold_stage (c0) ) -> CAST(ROW(ps_partkey, ps_suppkey) AS text) OFFSET 0) AS "#found" ("#found") )) AND ("partsupp"."ps_suppkey") IN (SELECT CAST(c0 AS bigint) AS "s_suppkey" FROM unnest(CAST($2 AS bigint[])) shardfold_stage (c0))
+--|     On home
+--|       SQL: SELECT DISTINCT "#"."#0" AS "ps_suppkey" FROM (SELECT CAST(c0 AS bigint) AS "#0" FROM unnest(CAST($8 AS bigint[])) shardfold_stage (c0)) AS "#"
 --| On home
---|   SQL: SELECT "#"."#0" AS "s_name", "#"."#1" AS "s_address" FROM (SELECT CAST(c0 AS text) AS "#0", CAST(c1 AS text) AS "#1" FROM unnest(CAST($2 AS text[]), CAST($3 AS text[])) shardfold_stage (c0, c1)) AS "#" ORDER BY "#"."#0"
+--|   SQL: SELECT s_name, s_address FROM (SELECT CAST(c0 AS bigint) AS "s_suppkey", CAST(c1 AS text) AS "s_name", CAST(c2 AS text) AS "s_address", CAST(c3 AS bigint) AS "s_nationkey" FROM unnest(CAST($2 AS bigint[]), CAST($3 AS text[]), CAST($4 AS text[]), CAST($5 AS bigint[])) shardfold_stage (c0, c1, c2, c3)) AS "supplier" , (SELECT CAST(c0 AS bigint) AS "n_nationkey" FROM unnest(CAST($1 AS bigint[])) shardfold_stage (c0)) AS "nation" WHERE (s_suppkey IN ( SELECT CAST(c0 AS bigint) AS "ps_suppkey" FROM unnest(CAST($7 AS bigint[])) shardfold_stage (c0) ) AND s_nationkey = n_nationkey AND true ) AND true ORDER BY s_name
 
 -- Query 21
 SELECT s_name, count(*) AS numwait FROM supplier, lineitem l1, orders, nation WHERE s_suppkey = l1.l_suppkey AND o_orderkey = l1.l_orderkey AND o_orderstatus = 'F' AND l1.l_receiptdate > l1.l_commitdate AND exists(SELECT * FROM lineitem l2 WHERE l2.l_orderkey = l1.l_orderkey AND l2.l_suppkey <> l1.l_suppkey) AND NOT exists(SELECT * FROM lineitem l3 WHERE l3.l_orderkey = l1.l_orderkey AND l3.l_suppkey <> l1.l_suppkey AND l3.l_receiptdate > l3.l_commitdate) AND s_nationkey = n_nationkey AND n_name = 'SAUDI ARABIA' GROUP BY s_name ORDER BY numwait DESC, s_name LIMIT 100;
@@ -344,20 +353,20 @@ SELECT s_name, count(*) AS numwait FROM supplier, lineitem l1, orders, nation WH
 
 -- Query 22
 SELECT cntrycode, count(*) AS numcust, sum(c_acctbal) AS totacctbal FROM (SELECT substr(c_phone, 1, 2) AS cntrycode, c_acctbal FROM customer WHERE substr(c_phone, 1, 2) IN ('13', '31', '23', '29', '30', '18', '17') AND c_acctbal > (SELECT avg(c_acctbal) FROM customer WHERE c_acctbal > 0.00 AND substr(c_phone, 1, 2) IN ('13', '31', '23', '29', '30', '18', '17')) AND NOT exists(SELECT * FROM orders WHERE o_custkey = c_custkey)) AS custsale GROUP BY cntrycode ORDER BY cntrycode;
---| Stage $1: it aggregates over all rows
---|     Stage $1..$2: it aggregates over all rows, so home combines the nodes' partial aggregates
+--| Stage $1..$3: the few rows of customer tell which rows of orders are needed
+--|     Pushed down to nodes 1, 2, 3
+--|       SQL: SELECT "customer"."c_custkey", "customer"."c_phone", "customer"."c_acctbal" FROM customer WHERE (substr(c_phone, 1, 2) IN ('13', '31', '23', '29', '30', '18', '17'))
+--| Stage $4..$5: the rest of the query needs its rows from all nodes
+--|     Stage $4: it aggregates over all rows
+--|         Stage $4..$5: it aggregates over all rows, so home combines the nodes' partial aggregates
+--|             Pushed down to nodes 1, 2, 3
+--|               SQL: SELECT count(*), sum((c_acctbal)) FROM customer WHERE c_acctbal > 0.00 AND substr(c_phone, 1, 2) IN ('13', '31', '23', '29', '30', '18', '17')
+--|         On home
+--|           SQL: SELECT (sum("#"."#1") / sum("#"."#0")) AS "avg" FROM (SELECT CAST(c0 AS bigint) AS "#0", CAST(c1 AS numeric) AS "#1" FROM unnest(CAST($4 AS bigint[]), CAST($5 AS numeric[])) shardfold_stage (c0, c1)) AS "#"
+--|     Stage $5: the rest of the query needs its rows from all nodes
 --|         Pushed down to nodes 1, 2, 3
---|           SQL: SELECT count(*), sum((c_acctbal)) FROM customer WHERE c_acctbal > 0.00 AND substr(c_phone, 1, 2) IN ('13', '31', '23', '29', '30', '18', '17')
+--|           SQL: SELECT DISTINCT "#"."#0" FROM (SELECT CAST(c0 AS bigint) AS "c_custkey" FROM unnest(CAST($1 AS bigint[])) shardfold_stage (c0)) AS "#" ("#0") WHERE EXISTS (SELECT FROM orders WHERE ("orders"."o_custkey") = ("#"."#0"))
 --|     On home
---|       SQL: SELECT (sum("#"."#1") / sum("#"."#0")) AS "avg" FROM (SELECT CAST(c0 AS bigint) AS "#0", CAST(c1 AS numeric) AS "#1" FROM unnest(CAST($1 AS bigint[]), CAST($2 AS numeric[])) shardfold_stage (c0, c1)) AS "#"
---| Stage $2: orders is not joined to the rest on its shard key
---|     Stage $2: its DISTINCT lacks the shard key
---|         Pushed down to nodes 1, 2, 3
---|           SQL: SELECT DISTINCT "orders"."o_custkey" FROM orders
---|     On home
---|       SQL: SELECT DISTINCT "#"."#0" AS "o_custkey" FROM (SELECT CAST(c0 AS bigint) AS "#0" FROM unnest(CAST($2 AS bigint[])) shardfold_stage (c0)) AS "#"
---| Stage $3..$5: it does not group by the shard key, so home combines the nodes' partial aggregates
---|     Pushed down to nodes 1, 2, 3, each with its own keys of $2
---|       SQL: SELECT cntrycode, count(*), sum(c_acctbal) FROM (SELECT substr(c_phone, 1, 2) AS cntrycode, c_acctbal FROM customer WHERE substr(c_phone, 1, 2) IN ('13', '31', '23', '29', '30', '18', '17') AND c_acctbal > ( SELECT CAST(c0 AS numeric) AS "avg" FROM unnest(CAST($1 AS numeric[])) shardfold_stage (c0) ) AND NOT exists(SELECT * FROM (SELECT CAST(c0 AS bigint) AS "o_custkey" FROM unnest(CAST($2 AS bigint[])) shardfold_stage (c0)) AS "orders" WHERE o_custkey = c_custkey)) AS custsale GROUP BY 1
+--|       SQL: SELECT substr(c_phone, 1, 2) AS cntrycode, c_acctbal FROM (SELECT CAST(c0 AS bigint) AS "c_custkey", CAST(c1 AS text) AS "c_phone", CAST(c2 AS numeric(15,2)) AS "c_acctbal" FROM unnest(CAST($1 AS bigint[]), CAST($2 AS text[]), CAST($3 AS numeric[])) shardfold_stage (c0, c1, c2)) AS "customer" WHERE true AND c_acctbal > ( SELECT CAST(c0 AS numeric) AS "avg" FROM unnest(CAST($4 AS numeric[])) shardfold_stage (c0) ) AND NOT exists(SELECT * FROM (SELECT CAST(c0 AS bigint) AS "o_custkey" FROM unnest(CAST($5 AS bigint[])) shardfold_stage (c0)) AS "orders" WHERE (o_custkey = c_custkey) AND true )
 --| On home
---|   SQL: SELECT "#"."#0" AS "cntrycode", CAST(coalesce(sum("#"."#1"), 0) AS bigint) AS "numcust", CAST(sum("#"."#2") AS numeric) AS "totacctbal" FROM (SELECT CAST(c0 AS text) AS "#0", CAST(c1 AS bigint) AS "#1", CAST(c2 AS numeric) AS "#2" FROM unnest(CAST($3 AS text[]), CAST($4 AS bigint[]), CAST($5 AS numeric[])) shardfold_stage (c0, c1, c2)) AS "#" GROUP BY "#"."#0" ORDER BY cntrycode
+--|   SQL: SELECT cntrycode, count(*) AS numcust, sum(c_acctbal) AS totacctbal FROM ( SELECT CAST(c0 AS text) AS "cntrycode", CAST(c1 AS numeric(15,2)) AS "c_acctbal" FROM unnest(CAST($4 AS text[]), CAST($5 AS numeric[])) shardfold_stage (c0, c1) ) AS custsale GROUP BY cntrycode ORDER BY cntrycode

@@ -182,7 +182,7 @@ SELECT sum(l_extendedprice * (1 - l_discount)) AS revenue FROM lineitem, part WH
 SELECT s_name, s_address FROM supplier, nation WHERE s_suppkey IN (SELECT ps_suppkey FROM partsupp WHERE ps_partkey IN (SELECT p_partkey FROM part WHERE p_name LIKE 'forest%') AND ps_availqty > (SELECT 0.5 * sum(l_quantity) FROM lineitem WHERE l_partkey = ps_partkey AND l_suppkey = ps_suppkey AND l_shipdate >= date('1994-01-01') AND l_shipdate < date('1994-01-01') + interval '1' YEAR)) AND s_nationkey = n_nationkey AND n_name = 'CANADA' ORDER BY s_name;
 --| Stage $1..$3: the few rows of partsupp tell which rows of lineitem are needed
 --|     On home
---|       SQL: SELECT DISTINCT "partsupp"."ps_partkey", "partsupp"."ps_suppkey", "partsupp"."ps_availqty" FROM partsupp WHERE (ps_partkey IN (SELECT p_partkey FROM part WHERE p_name LIKE 'forest%'))
+--|       SQL: SELECT "partsupp"."ps_partkey", "partsupp"."ps_suppkey", "partsupp"."ps_availqty" FROM partsupp WHERE (ps_partkey IN (SELECT p_partkey FROM part WHERE p_name LIKE 'forest%'))
 --| Stage $4: the rest of the query needs its rows from all nodes
 --|     Stage $4: the rest of the query needs its rows from all nodes
 --|         Stage $4..$5: it does not group by the shard key
@@ -213,11 +213,8 @@ SELECT cntrycode, count(*) AS numcust, sum(c_acctbal) AS totacctbal FROM (SELECT
 --|       SQL: SELECT "customer"."c_custkey", "customer"."c_phone", "customer"."c_acctbal" FROM customer WHERE (substr(c_phone, 1, 2) IN ('13', '31', '23', '29', '30', '18', '17')) AND (c_acctbal > (SELECT avg(c_acctbal) FROM customer WHERE c_acctbal > 0.00 AND substr(c_phone, 1, 2) IN ('13', '31', '23', '29', '30', '18', '17')))
 --| Stage $4..$5: the rest of the query needs its rows from all nodes
 --|     Stage $4: the rest of the query needs its rows from all nodes
---|         Stage $4: its DISTINCT lacks the shard key
---|             Pushed down to nodes 1, 2, 3
---|               SQL: SELECT DISTINCT "orders"."o_custkey" FROM orders WHERE (("orders"."o_custkey") IN (SELECT CAST(c0 AS bigint) AS "c_custkey" FROM unnest(CAST($1 AS bigint[])) shardfold_stage (c0)))
---|         On home
---|           SQL: SELECT DISTINCT "#"."#0" AS "o_custkey" FROM (SELECT CAST(c0 AS bigint) AS "#0" FROM unnest(CAST($4 AS bigint[])) shardfold_stage (c0)) AS "#"
+--|         Pushed down to nodes 1, 2, 3
+--|           SQL: SELECT DISTINCT "#"."#0" FROM (SELECT CAST(c0 AS bigint) AS "c_custkey" FROM unnest(CAST($1 AS bigint[])) shardfold_stage (c0)) AS "#" ("#0") WHERE EXISTS (SELECT FROM orders WHERE ("orders"."o_custkey") = ("#"."#0"))
 --|     On home
 --|       SQL: SELECT substr(c_phone, 1, 2) AS cntrycode, c_acctbal FROM (SELECT CAST(c0 AS bigint) AS "c_custkey", CAST(c1 AS text) AS "c_phone", CAST(c2 AS numeric(15,2)) AS "c_acctbal" FROM unnest(CAST($1 AS bigint[]), CAST($2 AS text[]), CAST($3 AS numeric[])) shardfold_stage (c0, c1, c2)) AS "customer" WHERE true AND true AND NOT exists(SELECT * FROM (SELECT CAST(c0 AS bigint) AS "o_custkey" FROM unnest(CAST($4 AS bigint[])) shardfold_stage (c0)) AS "orders" WHERE (o_custkey = c_custkey) AND true )
 --| On home

@@ -244,3 +244,41 @@ SELECT days FROM (SELECT days, seq + 1 FROM hire GROUP BY days) g;
 
 -- case: addresses-that-a-with-entry-returns
 WITH made AS (INSERT INTO hire (shop_id, seq) SELECT tool_id, -seq FROM hire WHERE seq < 60 RETURNING ctid) SELECT count(DISTINCT ctid) FROM made;
+
+-- A staged table inherits the constants of the columns that it is joined to.
+
+-- case: constants-carry-over-a-join
+-- nodes: 1
+SELECT who, name FROM wish w LEFT JOIN shop s ON s.shop_id = w.tool_id WHERE w.tool_id = 5 AND s.shop_id IS DISTINCT FROM 4;
+-- rows: 15
+SELECT name, seq FROM shop s LEFT JOIN hire h ON h.tool_id = s.tool_id WHERE s.tool_id = 18 AND (s.name > '' OR seq > 0) AND seq IS NULL;
+-- explain: "hire"."tool_id"
+SELECT who, seq FROM wish w LEFT JOIN hire ON hire.tool_id = w.tool_id WHERE w.tool_id IN (5, '6') OR w.tool_id = 7;
+SELECT who, seq FROM wish w LEFT JOIN hire h ON h.tool_id = w.tool_id WHERE w.tool_id = ANY ('{5,6}');
+SELECT who, seq FROM wish w LEFT JOIN hire h ON h.tool_id = w.tool_id WHERE 5 IN (w.tool_id, 5);
+
+-- case: constants-that-say-nothing-of-the-staged-table
+SELECT w.tool_id, seq FROM wish w FULL JOIN hire h ON h.tool_id = w.tool_id AND w.tool_id = 5;
+SELECT w.tool_id, seq FROM wish w RIGHT JOIN hire h ON h.tool_id = w.tool_id AND w.tool_id = 5 WHERE seq < 80;
+SELECT kind, seq FROM tool t LEFT JOIN hire h ON h.tool_id = t.twin WHERE t.twin IN ('3000000000', '4') OR random() < 0;
+SELECT kind, seq FROM tool t LEFT JOIN hire h ON h.tool_id = t.twin WHERE t.twin IN ('3000000000', '4') AND random() < 2;
+WITH h AS (SELECT tool_id, seq FROM hire) SELECT count(*), (SELECT count(*) FROM h) FROM wish w LEFT JOIN h USING (tool_id) WHERE w.tool_id = 5;
+UPDATE shop s SET tool_id = 12 WHERE tool_id = 15 RETURNING (SELECT array_agg(seq ORDER BY seq) FROM hire h WHERE h.tool_id = s.tool_id);
+
+-- case: an-index-is-asked-for-each-key
+CREATE INDEX ON hire (tool_id, maker_id);
+CREATE INDEX ON hire (code) WHERE days > 1;
+-- explain: WHERE EXISTS "#"."#0"
+SELECT tool_id FROM tool t WHERE kind = 'k3' AND NOT EXISTS (SELECT FROM hire h WHERE h.tool_id = t.tool_id AND days > 7);
+-- explain: "#"."#1"
+SELECT tool_id FROM tool t WHERE kind = 'k3' AND EXISTS (SELECT FROM hire h WHERE h.maker_id = t.maker_id AND h.tool_id = t.tool_id);
+-- explain: "#"."#0"
+SELECT tool_id FROM tool t WHERE kind = 'k3' AND EXISTS (SELECT FROM hire h WHERE h.tool_id = t.twin);
+
+-- case: keys-that-no-index-finds-and-columns-beside-them
+-- explain: needed !"#"."#0"
+SELECT tool_id FROM tool t WHERE kind = 'k3' AND EXISTS (SELECT FROM hire h WHERE h.maker_id = t.maker_id);
+-- explain: needed !"#"."#0"
+SELECT tool_id FROM tool t WHERE kind = 'k3' AND EXISTS (SELECT FROM hire h WHERE h.code = t.code);
+-- explain: needed !"#"."#0"
+SELECT tool_id FROM tool t WHERE kind = 'k3' AND EXISTS (SELECT FROM hire h WHERE h.tool_id = t.tool_id AND h.days > t.twin);

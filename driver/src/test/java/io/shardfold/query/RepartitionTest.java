@@ -84,6 +84,7 @@ class RepartitionTest {
                 "SELECT count(DISTINCT tag), sum(DISTINCT page) + 1, count(*) FROM visit",
                 "SELECT visitor, rank() OVER (PARTITION BY page ORDER BY visitor DESC) FROM visit",
                 "SELECT page, string_agg(tag, '' ORDER BY visitor) FROM visit GROUP BY page",
+                "SELECT sum(visitors[1]) FROM (SELECT array_agg(visitor ORDER BY visitor) AS visitors FROM visit GROUP BY page) g",
                 "SELECT page FROM visit EXCEPT ALL SELECT id FROM page",
                 "SELECT tag, day FROM visit INTERSECT SELECT tag, day FROM page",
                 "SELECT visitor, site FROM visit v JOIN page p ON p.id = v.page",

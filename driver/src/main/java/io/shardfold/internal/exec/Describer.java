@@ -79,6 +79,14 @@ final class Describer implements PlannerCatalog {
                 SELECT FROM pg_catalog.pg_opclass c JOIN pg_catalog.pg_am m ON m.oid = opcmethod
                 WHERE amname = 'hash' AND opcdefault AND opcintype = id AND typtype = 'b'))""";
 
+    private static final String IS_INDEXED = """
+            SELECT EXISTS (
+              SELECT FROM (SELECT CAST(? AS oid), CAST(? AS text[])) wanted (relation, columns)
+              JOIN pg_catalog.pg_index ON indrelid = relation
+              WHERE indisvalid AND indpred IS NULL AND columns <@ ARRAY(
+                SELECT CAST(attname AS text) FROM pg_catalog.pg_attribute
+                WHERE attrelid = relation AND attnum = ANY (indkey[0:least(indnkeyatts, cardinality(columns)) - 1])))""";
+
     private record RowFilter(String condition) {}
 
     private static final Pattern ESTIMATED_ROWS = Pattern.compile(" rows=(\\d+) width=\\d+\\)$");
@@ -176,6 +184,13 @@ final class Describer implements PlannerCatalog {
     @Override
     public Set<String> variedColumns(Relation table) throws SQLException {
         return context.map().derived(TableSizes.class, map -> new TableSizes()).variedColumns(context, table);
+    }
+
+    @Override
+    public boolean isIndexed(Relation table, List<String> columns) throws SQLException {
+        StandIn standIn = context.standIn();
+        return standIn.ask(
+                server -> Rows.test(server, IS_INDEXED, standIn.oidOn(server, table), columns.toArray(String[]::new)));
     }
 
     @Override

@@ -211,7 +211,7 @@ final class Execution implements AutoCloseable {
                 ? queries.plans.general(request)
                 : queries.plans.generalStep(request);
         if (trace != null) {
-            trace.ran(general, plan);
+            trace.ran(general, plan, null);
         }
         return start(general, request, last);
     }

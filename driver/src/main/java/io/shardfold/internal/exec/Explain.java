@@ -199,10 +199,9 @@ final class Explain {
                 trace.sizeOf(stage)
                         .ifPresent(size -> add("    Staged: %d rows, %d bytes".formatted(size.rows(), size.bytes())));
             }
-            Optional<Plan> repartitioned = trace.replacement(plan);
-            repartitioned.ifPresent(
-                    other -> add("Repartitioned: the staged rows are many, so the nodes share the work on them"));
-            return repartitioned.orElse(plan.rest()).accept(this);
+            Optional<Trace.Replacement> ran = trace.replacement(plan);
+            ran.map(Trace.Replacement::why).ifPresent(this::add);
+            return ran.map(Trace.Replacement::plan).orElse(plan.rest()).accept(this);
         }
 
         @Override
@@ -237,7 +236,7 @@ final class Explain {
         public Boolean routed(Plan.Routed plan) throws SQLException {
             List<Node> nodes = nodes(plan.route(), plan.sql(), inner);
             if (nodes.size() > 1) {
-                Optional<Plan> ran = trace.replacement(plan);
+                Optional<Plan> ran = trace.replacement(plan).map(Trace.Replacement::plan);
                 return (ran.isPresent() ? ran.get() : queries.plans.generalStep(withBlanks(inner.with(plan.sql()))))
                         .accept(this);
             }
@@ -252,9 +251,6 @@ final class Explain {
 
         @Override
         public Boolean fanout(Plan.Fanout plan) throws SQLException {
-            if (trace.wasLeftToNextStep(plan)) {
-                return add("Left to the next step, as a subquery");
-            }
             List<Node> nodes = nodes(plan.route(), plan.sql(), inner);
             String ids = nodes.stream().map(node -> String.valueOf(node.id())).collect(Collectors.joining(", "));
             String where = (nodes.size() == 1 ? "node " : "nodes ") + ids + howDivided(plan) + howMerged(plan.merge());
@@ -262,6 +258,9 @@ final class Explain {
         }
 
         private boolean addStep(String heading, Plan plan, Source sql, Node explainer) throws SQLException {
+            if (trace.wasLeftToNextStep(plan)) {
+                return add("Left to the next step, as a subquery");
+            }
             add(heading);
             add("  SQL: " + oneLine(sql));
             for (Trace.Visit visit : trace.visits(plan)) {

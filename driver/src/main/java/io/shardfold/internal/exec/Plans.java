@@ -35,6 +35,8 @@ record Plans(StatementContext context) {
 
     private record Parts(Optional<StatementParts> any) {}
 
+    private record Joined(Optional<Plan> step) {}
+
     private interface Planning {
         Plan with(Planner planner) throws SQLException;
     }
@@ -135,6 +137,19 @@ record Plans(StatementContext context) {
                         request.source(),
                         () -> new Parts(planner(request).parts()))
                 .any;
+    }
+
+    /** One step in place of two on home, if the stage that the first makes is all that the second reads. */
+    Optional<Plan> joinedOnHome(Source first, Plan.Stage stage, Request second) throws SQLException {
+        return StatementCache.slot(
+                        context,
+                        Joined.class,
+                        first.canonical(),
+                        second.source().canonical(),
+                        stage.firstParameter())
+                .getOr(() -> new Joined(
+                        planner(second).withOnlyInputOpened(stage, first).map(Plan.Home::new)))
+                .step;
     }
 
     Plan insertAt(Node node, Request request) throws SQLException {

@@ -72,6 +72,9 @@ record ReadingSteps(Queries queries, Request request) implements Plan.Visitor<Li
         for (Plan.Stage stage : plan.stages()) {
             steps.addAll(stage.plan().accept(this));
         }
+        if (plan.fallback() != null) {
+            steps.addAll(plan.fallback().plan().accept(this));
+        }
         return steps;
     }
 

@@ -29,6 +29,8 @@ final class Stages implements AutoCloseable {
     /** A stage with fewer rows from each server is small, and takes one fetch. */
     private static final int SMALL_ROWS = 5_000;
 
+    private static final long ALL_ROWS = 0;
+
     /** What is left to run, with the rows of the stages before it among its parameters. */
     record Rest(Plan plan, Request request) {}
 
@@ -57,21 +59,39 @@ final class Stages implements AutoCloseable {
 
     /** Runs the plan's own stages. The rest may have more. */
     Rest run(Plan.Staged plan, Request request) throws SQLException {
+        if (plan.fallback() != null) {
+            return runIfSmall(plan, plan.fallback(), request);
+        }
         Request next = request.with(request.options().withText());
         for (Iterator<Plan.Stage> stages = plan.stages().iterator(); stages.hasNext(); ) {
             Plan.Stage stage = stages.next();
             Rest lastStep = runAll(stage.plan(), next);
-            Optional<Rest> opened = stages.hasNext() ? Optional.empty() : opened(plan, stage, lastStep);
-            if (opened.isPresent()) {
-                return opened.get();
+            Optional<Rest> unstaged = stages.hasNext() ? Optional.empty() : withoutStaging(plan, stage, lastStep);
+            if (unstaged.isPresent()) {
+                return unstaged.get();
             }
-            StagedRows rows = read(stage, lastStep);
+            StagedRows rows = read(stage, lastStep, ALL_ROWS);
             next = next.withParameters(
                     stage.firstParameter(), isToDivide(plan, rows) ? rows.divisibleParameters() : rows.parameters());
         }
         boolean mayPay = next.hasSpilledRows() && mayReplan(plan, next);
         return (mayPay ? repartitioned(plan, next.with(restOf(plan))) : Optional.<Rest>empty())
                 .orElse(new Rest(plan.rest(), next));
+    }
+
+    private Rest runIfSmall(Plan.Staged plan, Plan.Fallback fallback, Request request) throws SQLException {
+        Plan.Stage stage = plan.stages().get(0);
+        if (!history().wasGivenUp(stage)) {
+            Request asText = request.with(request.options().withText());
+            StagedRows rows = read(stage, runAll(stage.plan(), asText), fallback.mostRows() + 1);
+            if (rows.count() <= fallback.mostRows()) {
+                return new Rest(plan.rest(), asText.withParameters(stage.firstParameter(), rows.parameters()));
+            }
+            rows.release();
+            history().giveUp(stage);
+        }
+        noteReplacement(plan, fallback.plan(), "Given up: the rows are more than expected, so another plan runs");
+        return new Rest(fallback.plan(), request);
     }
 
     /** Rows that every node has given have no order to lose, and the statement has a snapshot of every node. */
@@ -113,14 +133,42 @@ final class Stages implements AutoCloseable {
             // The plan that we have is right, if slower.
             return Optional.empty();
         }
-        if (trace != null && other.isPresent()) {
-            trace.ran(other.get(), plan);
-        }
+        other.ifPresent(found -> noteReplacement(
+                plan, found, "Repartitioned: the staged rows are many, so the nodes share the work on them"));
         return other.map(found -> new Rest(found, rest));
     }
 
+    private void noteReplacement(Plan.Staged planned, Plan rest, @Nullable String why) {
+        if (trace != null) {
+            trace.ran(rest, planned, why);
+        }
+    }
+
+    /** A way to go on with the last stage's rows where they are made, so that they need not pass through the client. */
+    private Optional<Rest> withoutStaging(Plan.Staged plan, Plan.Stage stage, Rest lastStep) throws SQLException {
+        Optional<Rest> rest = lastStep.plan instanceof Plan.Home home
+                ? keptOnHome(plan, stage, lastStep.request.with(home.sql()))
+                : keptOnNodes(plan, stage, lastStep);
+        if (trace != null && rest.isPresent()) {
+            trace.leftToNextStep(lastStep.plan);
+        }
+        return rest;
+    }
+
+    private Optional<Rest> keptOnHome(Plan.Staged plan, Plan.Stage stage, Request step) throws SQLException {
+        if (plan.writes() || !(plan.rest().withoutNotes() instanceof Plan.Home rest)) {
+            return Optional.empty();
+        }
+        Optional<Plan> both = queries.plans.joinedOnHome(step.source(), stage, step.with(rest.sql()));
+        both.ifPresent(joined -> {
+            execution.snapshots.replaceStep(rest, joined);
+            noteReplacement(plan, joined, null);
+        });
+        return both.map(joined -> new Rest(joined, step));
+    }
+
     /** If the nodes are about to make a stage's rows from their shares, they may be able to go on with them there. */
-    private Optional<Rest> opened(Plan.Staged plan, Plan.Stage stage, Rest lastStep) throws SQLException {
+    private Optional<Rest> keptOnNodes(Plan.Staged plan, Plan.Stage stage, Rest lastStep) throws SQLException {
         // A stage that is planned as a Fanout may give partial results, which its text alone does not say.
         if (!(lastStep.plan instanceof Plan.Fanout nodes
                 && !nodes.readsTables()
@@ -131,16 +179,11 @@ final class Stages implements AutoCloseable {
         }
         Optional<Source> text =
                 queries.plans.planner(lastStep.request.with(restOf(plan))).withStageOpened(stage, nodes.sql());
-        Optional<Rest> rest =
-                text.isEmpty() ? Optional.empty() : repartitioned(plan, lastStep.request.with(text.get()));
-        if (trace != null && rest.isPresent()) {
-            trace.leftToNextStep(nodes);
-        }
-        return rest;
+        return text.isEmpty() ? Optional.empty() : repartitioned(plan, lastStep.request.with(text.get()));
     }
 
     StagedRows read(Plan.Stage stage, Request request) throws SQLException {
-        return read(stage, runAll(stage.plan(), request));
+        return read(stage, runAll(stage.plan(), request), ALL_ROWS);
     }
 
     /**
@@ -149,7 +192,7 @@ final class Stages implements AutoCloseable {
      * first tried without, cut off at one fetch. A query whose functions have effects has been given a transaction, except
      * under EXPLAIN ANALYZE.
      */
-    private StagedRows read(Plan.Stage stage, Rest lastStep) throws SQLException {
+    private StagedRows read(Plan.Stage stage, Rest lastStep, long mostFromEachServer) throws SQLException {
         if (trace == null
                 && !context.inTransaction()
                 && history().isLikelySmall(stage)
@@ -161,7 +204,8 @@ final class Stages implements AutoCloseable {
             rows.release();
         }
         int firstFetch = history().isLikelySmall(stage) || lastStep.plan.writes() ? SMALL_ROWS : TextRows.FETCH_SIZE;
-        return context.withCursors(() -> readAs(stage, lastStep, ResultOptions.asText(firstFetch)));
+        return context.withCursors(
+                () -> readAs(stage, lastStep, ResultOptions.asText(firstFetch).withMaxRows(mostFromEachServer)));
     }
 
     StageHistory history() throws SQLException {

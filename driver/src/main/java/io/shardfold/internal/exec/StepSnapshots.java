@@ -51,7 +51,15 @@ final class StepSnapshots {
                 steps);
     }
 
-    /** The same for one step on several nodes. */
+    /** Notes that another step will run in place of one of the plan's, on the same server. */
+    @SuppressWarnings("ReferenceEquality") // A stage may have an equal plan.
+    void replaceStep(Plan planned, Plan other) {
+        if (planned == lastStep) {
+            lastStep = other;
+        }
+    }
+
+    /** Runs one step on several nodes so that it sees one state of the cluster. */
     <T> T aroundStep(List<Node> nodes, Request request, SqlWork<T> step) throws SQLException {
         return open != null
                 ? step.run()

@@ -13,16 +13,20 @@ import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /** What each step of a plan did on each server, for EXPLAIN ANALYZE. */
 final class Trace {
     /** The rows and the bytes of their text are -1 if they were not counted. */
     record Visit(Node server, long rows, long bytes, long nanos) {}
 
+    /** A plan that ran in place of another, with a line that says why, if one is needed. */
+    record Replacement(Plan plan, @Nullable String why) {}
+
     record Size(long rows, long bytes) {}
 
     private final IdentityHashMap<Plan, List<Visit>> visits = new IdentityHashMap<>();
-    private final IdentityHashMap<Plan, Plan> replacements = new IdentityHashMap<>();
+    private final IdentityHashMap<Plan, Replacement> replacements = new IdentityHashMap<>();
 
     private final IdentityHashMap<Result, Long> bytes = new IdentityHashMap<>();
     private final IdentityHashMap<Plan.Stage, Size> stages = new IdentityHashMap<>();
@@ -70,12 +74,12 @@ final class Trace {
                 .toList();
     }
 
-    void ran(Plan plan, Plan inPlaceOf) {
-        replacements.put(inPlaceOf, plan);
+    void ran(Plan plan, Plan inPlaceOf, @Nullable String why) {
+        replacements.put(inPlaceOf, new Replacement(plan, why));
     }
 
-    /** The plan that ran in place of a routed step whose keys were on several nodes, or of what came after a large stage. */
-    Optional<Plan> replacement(Plan planned) {
+    /** The plan that ran in place of a routed step whose keys were on several nodes, or of what came after a stage. */
+    Optional<Replacement> replacement(Plan planned) {
         return Optional.ofNullable(replacements.get(planned));
     }
 }

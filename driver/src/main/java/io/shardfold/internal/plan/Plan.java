@@ -112,12 +112,23 @@ public sealed interface Plan {
      * @param restSql the text of which the rest is the plan, to plan again if a stage turns out to be large
      * @param ifOnOneNode if set, a cheaper plan that may be tried first: it has no effects, and its result is the same if
      *     only one node returns rows
+     * @param fallback set if the plan is good only while its one stage is small
      */
     record Staged(
             List<Stage> stages,
             Plan rest,
             @Nullable String restSql,
-            @Nullable Fanout ifOnOneNode) implements Plan {
+            @Nullable Fanout ifOnOneNode,
+            @Nullable Fallback fallback)
+            implements Plan {
+        public Staged withShortcut(Fanout ifOnOneNode) {
+            return new Staged(stages, rest, restSql, ifOnOneNode, fallback);
+        }
+
+        public Staged withFallback(Fallback fallback) {
+            return new Staged(stages, rest, restSql, ifOnOneNode, fallback);
+        }
+
         @Override
         public <R> R accept(Visitor<R> visitor) throws SQLException {
             return visitor.staged(this);
@@ -232,6 +243,9 @@ public sealed interface Plan {
      * @param small whether it is likely to have few rows
      */
     record Stage(String reason, Plan plan, int firstParameter, int columns, boolean small) {}
+
+    /** The plan that runs instead if a stage has more rows than this. Those that were read are dropped. */
+    record Fallback(long mostRows, Plan plan) {}
 
     /**
      * The candidates of a {@link LockFirst} that nobody holds.

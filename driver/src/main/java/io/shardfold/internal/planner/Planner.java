@@ -162,6 +162,11 @@ public final class Planner {
         return StageReading.opened(bindOriginal(), stage, query);
     }
 
+    /** The same if those rows are all that it reads. */
+    public Optional<Source> withOnlyInputOpened(Plan.Stage stage, Source query) throws SQLException {
+        return StageReading.openedIfOnlyInput(bindOriginal(), stage, query);
+    }
+
     /** Binds the statement even if it needs no node. */
     private BoundStatement bindOriginal() throws SQLException {
         return new BoundStatement(context, context.original, parse(context.original), freeParameter);

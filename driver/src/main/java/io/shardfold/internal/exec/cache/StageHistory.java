@@ -2,7 +2,9 @@ package io.shardfold.internal.exec.cache;
 
 import com.github.benmanes.caffeine.cache.Caffeine;
 import io.shardfold.internal.plan.Plan;
+import java.util.Collections;
 import java.util.Map;
+import java.util.Set;
 
 /**
  * What the runs of each stage have shown, for as long as its plan is cached. A guess from it that proves wrong costs one
@@ -21,6 +23,21 @@ public final class StageHistory {
             .executor(Runnable::run)
             .<Plan.Stage, Seen>build()
             .asMap();
+
+    private final Set<Plan.Stage> givenUp = Collections.newSetFromMap(Caffeine.newBuilder()
+            .weakKeys()
+            .executor(Runnable::run)
+            .<Plan.Stage, Boolean>build()
+            .asMap());
+
+    /** Notes that a stage had too many rows for its plan. */
+    public void giveUp(Plan.Stage stage) {
+        givenUp.add(stage);
+    }
+
+    public boolean wasGivenUp(Plan.Stage stage) {
+        return givenUp.contains(stage);
+    }
 
     public void add(Plan.Stage stage, boolean large, boolean onSeveralNodes) {
         Seen before = seen.get(stage);

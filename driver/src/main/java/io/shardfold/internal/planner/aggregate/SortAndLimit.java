@@ -107,8 +107,7 @@ final class SortAndLimit {
                         || (limit.offset() == null && !nodeLimit(limit).isEmpty()));
         return Optional.of(
                 mayTry && onHome instanceof Plan.Staged staged
-                        ? new Plan.Staged(
-                                staged.stages(), staged.rest(), staged.restSql(), statement.onNodes(statement.sql))
+                        ? staged.withShortcut(statement.onNodes(statement.sql))
                         : onHome);
     }
 

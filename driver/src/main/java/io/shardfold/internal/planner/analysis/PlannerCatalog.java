@@ -25,6 +25,9 @@ public interface PlannerCatalog {
     /** The columns of a large sharded table in which most of a node's rows have a value of their own, as far as is known. */
     Set<String> variedColumns(Relation table) throws SQLException;
 
+    /** Whether an index finds a table's rows by all these columns. */
+    boolean isIndexed(Relation table, List<String> columns) throws SQLException;
+
     /** How many rows home expects of a query over its own tables. */
     long rows(Source query) throws SQLException;
 

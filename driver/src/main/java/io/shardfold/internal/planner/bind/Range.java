@@ -166,6 +166,14 @@ public final class Range implements Input {
         return kind == Kind.TABLE && ((From.Table) syntax).sample() == null;
     }
 
+    /** Whether its table declares some of these columns unique. It may not be trusted to be. */
+    public boolean hasUniqueKeyAmong(List<String> columns) {
+        return relation != null
+                && relation.uniqueKeys().stream()
+                        .anyMatch(key -> !key.columns().isEmpty()
+                                && varsOf(key.columns()).stream().map(Var::name).allMatch(columns::contains));
+    }
+
     /** The SQL for one of its columns. */
     public String column(String name) {
         return Quote.name(label, name);

@@ -13,6 +13,7 @@ import io.shardfold.internal.sql.Splice;
 import io.shardfold.internal.sql.SqlText;
 import io.shardfold.internal.sql.tree.Expr;
 import io.shardfold.internal.sql.tree.From;
+import io.shardfold.internal.sql.tree.Query;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Objects;
@@ -53,17 +54,46 @@ public record StageReading(BoundStatement statement, List<Block> blocks) {
 
     /** The statement with the query that would give a stage's rows in their place. Empty unless it would still run once. */
     public static Optional<Source> opened(BoundStatement statement, Plan.Stage stage, Source query) {
-        return of(statement, stage.firstParameter(), stage.columns())
-                .filter(reading -> reading.blocks.size() == 1)
-                .map(reading -> {
-                    Range rows = reading.range();
-                    String derived = " (%s) AS shardfold_rows (%s) "
-                            .formatted(query.canonical(), SqlText.list(rows.vars(), Var::name));
-                    return Source.canonical(statement
-                            .splice()
-                            .replace(rows.syntax().span(), derived)
-                            .text());
-                });
+        return ofOneBlock(statement, stage).map(reading -> reading.withRowsOf(query.canonical()));
+    }
+
+    /**
+     * The same for a statement that reads nothing else. A server cannot tell how many rows the query will give, which
+     * would mislead it about a join. OFFSET keeps the statement's conditions out of the query, as staging does.
+     */
+    public static Optional<Source> openedIfOnlyInput(BoundStatement statement, Plan.Stage stage, Source query) {
+        return ofOneBlock(statement, stage)
+                .filter(StageReading::isOnlyInput)
+                .map(reading -> reading.withRowsOf(
+                        "SELECT * FROM (%s\n) AS shardfold_rows OFFSET 0".formatted(query.canonical())));
+    }
+
+    private static Optional<StageReading> ofOneBlock(BoundStatement statement, Plan.Stage stage) {
+        return of(statement, stage.firstParameter(), stage.columns()).filter(reading -> reading.blocks.size() == 1);
+    }
+
+    private boolean isOnlyInput() {
+        List<Block> path = blocks.get(0).path();
+        return statement.top.allRanges().size() == path.size()
+                && path.stream()
+                        .allMatch(block ->
+                                block.ranges().size() == 1 && block.locks().isEmpty())
+                && path.stream().noneMatch(block -> block.subquery() != null);
+    }
+
+    /** The query's values have their types already, so nothing is left to read back from text. */
+    private Source withRowsOf(String query) {
+        Block block = blocks.get(0);
+        Splice text = statement.splice();
+        for (Query.Item item : Objects.requireNonNull(block.select()).items()) {
+            Var column = block.stagedColumnIn(item.expr());
+            if (column != null) {
+                text.replace(item.expr().span(), column.name());
+            }
+        }
+        String columns = SqlText.list(range().vars(), Var::name);
+        text.replace(range().syntax().span(), " (%s\n) AS shardfold_rows (%s) ".formatted(query, columns));
+        return Source.canonical(text.text());
     }
 
     private Range range() {

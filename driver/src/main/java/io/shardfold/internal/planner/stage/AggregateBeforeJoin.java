@@ -3,19 +3,16 @@ package io.shardfold.internal.planner.stage;
 import io.shardfold.internal.metadata.KeyKind;
 import io.shardfold.internal.metadata.Quote;
 import io.shardfold.internal.plan.Plan;
-import io.shardfold.internal.plan.Route;
 import io.shardfold.internal.planner.analysis.AggregateSplitter;
 import io.shardfold.internal.planner.analysis.BoundStatement;
 import io.shardfold.internal.planner.analysis.ColumnType;
 import io.shardfold.internal.planner.analysis.ExprSignatures;
 import io.shardfold.internal.planner.analysis.NameAllocator;
-import io.shardfold.internal.planner.analysis.StageSplits;
 import io.shardfold.internal.planner.analysis.TextEdits;
 import io.shardfold.internal.planner.bind.Block;
 import io.shardfold.internal.planner.bind.Exprs;
 import io.shardfold.internal.planner.bind.Range;
 import io.shardfold.internal.planner.bind.Var;
-import io.shardfold.internal.sql.Source;
 import io.shardfold.internal.sql.Splice;
 import io.shardfold.internal.sql.tree.Expr;
 import java.sql.SQLException;
@@ -131,14 +128,13 @@ final class AggregateBeforeJoin {
 
     /** Without keys there would be a group even without rows, and with a unique key, or nearly so, there would be one for each row. */
     private boolean canGroup() throws SQLException {
+        List<String> names = keys.stream().map(Var::name).toList();
         return !keys.isEmpty()
                 && keys.stream()
                         .allMatch(key -> (key.kind() != null && key.kind().hasOneSpelling())
                                 || EXACT_TYPES.contains(String.valueOf(key.type())))
-                && table.knownRelation().uniqueKeys().stream()
-                        .noneMatch(key -> !key.columns().isEmpty() && keys.containsAll(table.varsOf(key.columns())))
-                && !statement.context.rarelyRepeats(
-                        table, keys.stream().map(Var::name).toList());
+                && !table.hasUniqueKeyAmong(names)
+                && !statement.context.rarelyRepeats(table, names);
     }
 
     private Optional<Plan> rewrite(String reason) throws SQLException {
@@ -170,18 +166,14 @@ final class AggregateBeforeJoin {
             return Optional.empty();
         }
         StageBuilder stages = new StageBuilder(statement);
-        Plan groups = plan(stages, from + filters.where(statement), select + from + filters.where(statement) + groupBy);
-        String rows = stages.add(reason, groups, names.numbered(types), false).select();
+        String input = from + filters.where(statement);
+        // A group may arrive in several rows, so home need not combine those of the nodes first.
+        StagedTable groups = stages.isSpreadOverNodes(input)
+                ? stages.addFromEachNode(reason, select + input + groupBy, names.numbered(types))
+                : stages.add(reason, select + input + groupBy, names.numbered(types), false, false);
+        String rows = groups.select();
         TextEdits.replace(
                 table, "(%s) AS %s (%s)".formatted(rows, Quote.name(table.label()), String.join(", ", columns)), rest);
         return Optional.of(stages.then(rest.text()));
-    }
-
-    /** A group may arrive in several rows, so where each node can find its share, home need not combine them first. */
-    private Plan plan(StageBuilder stages, String rows, String groups) throws SQLException {
-        return stages.plan("SELECT" + rows) instanceof Plan.Fanout everywhere
-                        && everywhere.route().isAll()
-                ? StageSplits.fanout(statement.withText(Source.canonical(groups)), Route.ALL, false)
-                : stages.plan(groups);
     }
 }

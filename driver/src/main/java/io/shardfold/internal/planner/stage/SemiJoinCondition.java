@@ -66,7 +66,8 @@ record SemiJoinCondition(BoundStatement statement, Range source, StagedTable row
                                 isKeyList(child) && filters.contain(child.tree().span()));
     }
 
-    private static boolean isKeyList(Block block) {
+    /** Whether it is the list of {@code x IN (staged values)}. */
+    static boolean isKeyList(Block block) {
         Expr.Subquery test = block.subquery();
         return test != null && test.kind() == Expr.Subquery.Kind.ANY && block.stage() != null;
     }

@@ -1,18 +1,13 @@
 package io.shardfold.internal.planner.stage;
 
-import io.shardfold.internal.metadata.Quote;
 import io.shardfold.internal.metadata.Relation;
 import io.shardfold.internal.plan.Plan;
 import io.shardfold.internal.planner.analysis.BoundStatement;
 import io.shardfold.internal.planner.analysis.Obstacles;
-import io.shardfold.internal.planner.analysis.PlannerCatalog;
-import io.shardfold.internal.planner.analysis.PlanningContext;
 import io.shardfold.internal.planner.analysis.Rule;
 import io.shardfold.internal.planner.bind.Block;
 import io.shardfold.internal.planner.bind.Range;
-import io.shardfold.internal.planner.bind.Var;
 import io.shardfold.internal.planner.keys.Anchor;
-import io.shardfold.internal.sql.Source;
 import io.shardfold.internal.sql.Splice;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -20,6 +15,7 @@ import java.util.Collections;
 import java.util.List;
 import java.util.Optional;
 import java.util.OptionalLong;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -36,6 +32,9 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>If the table next to the stage has no such filter, one further away may narrow it, and the next round goes on from
  * there. Each round takes a table out of the text, so they end.
+ *
+ * <p>That the rows are few is only an estimate. Where a wrong one could cost much, the rule makes a <em>bet</em>: it reads a
+ * limited number of rows, and the plan without the rule stands by in case there are more.
  */
 final class SemiJoinReduction {
     /** The rows pass through the client and lose their indexes, so home must expect few, and a small part of the table. */
@@ -46,19 +45,26 @@ final class SemiJoinReduction {
     /** Narrowing a table with no more rows than this is not worth another round trip. */
     private static final long FEW_ENOUGH = 100;
 
-    /** In case home is wrong, a table above this size must also be smaller than the one that it narrows. */
+    /** The fewest rows that a bet must be able to keep from travelling. */
+    private static final long WORTH_A_BET = 1000;
+
+    /** A table up to this size can be staged whole at little cost. */
     private static final long SMALL_BYTES = 1 << 20;
 
     private final BoundStatement statement;
     private final Obstacles obstacles;
+    private final ExpectedRows expected;
     private final Range staged;
 
     /** The subquery that it is staged in, unless it is staged by itself. */
     private final @Nullable Block around;
 
+    private @Nullable Long stake;
+
     private SemiJoinReduction(BoundStatement statement, Obstacles obstacles, Range staged, @Nullable Block around) {
         this.statement = statement;
         this.obstacles = obstacles;
+        this.expected = new ExpectedRows(statement);
         this.staged = staged;
         this.around = around;
     }
@@ -73,8 +79,24 @@ final class SemiJoinReduction {
         for (Block block : obstacles.blocks.keySet()) {
             block.allRanges().forEach(table -> rules.add(new SemiJoinReduction(statement, obstacles, table, block)));
         }
-        return Rule.firstOf(
-                rules, rule -> rule.isLarge() ? rule.narrow(rule.staged, rule.sources()) : Optional.empty());
+        rules.removeIf(rule -> !rule.isLarge());
+        return Rule.first(
+                statement,
+                same -> Rule.firstOf(rules, SemiJoinReduction::byTablesOnHomeOrInTransit),
+                same -> Rule.firstOf(rules, SemiJoinReduction::byAnyTable));
+    }
+
+    private Optional<Plan> byTablesOnHomeOrInTransit() throws SQLException {
+        return narrow(staged, sources(table -> !wouldStayOnNodes(table)));
+    }
+
+    private Optional<Plan> byAnyTable() throws SQLException {
+        List<Range> sources = sources(table -> true);
+        return sources.stream().anyMatch(this::wouldStayOnNodes)
+                        && sources.stream().anyMatch(this::isFiltered)
+                        && stake() >= 0
+                ? narrow(staged, sources)
+                : Optional.empty();
     }
 
     private boolean isLarge() {
@@ -86,9 +108,11 @@ final class SemiJoinReduction {
     }
 
     /** The tables that could be read first, innermost first. One inside another's filter goes with that. */
-    private List<Range> sources() {
-        List<Range> sources = new ArrayList<>(
-                statement.top.allRanges().stream().filter(this::canGoFirst).toList());
+    private List<Range> sources(Predicate<Range> among) {
+        List<Range> sources = new ArrayList<>(statement.top.allRanges().stream()
+                .filter(this::canGoFirst)
+                .filter(among)
+                .toList());
         List<TableFilters> moving = Stream.concat(Stream.of(staged), sources.stream())
                 .map(TableFilters::of)
                 .toList();
@@ -140,41 +164,56 @@ final class SemiJoinReduction {
         return tables.stream().filter(table -> !others.contains(table)).toList();
     }
 
-    /** A sharded table does only if it must travel anyway. */
     private boolean canGoFirst(Range table) {
         return table.isWholeTable()
-                && (!table.isSharded() || (obstacles.ranges.containsKey(table) && !table.equals(staged)))
+                && !table.isShare()
+                && !table.equals(staged)
                 && !table.equals(table.block().target())
                 && table.usesPlainColumns()
                 && SemiJoinCondition.hasTextOfItsOwn(table.block())
                 && TableFilters.of(table).conditions().stream().allMatch(SafeConditions::isSafe);
     }
 
-    /** How many rows are expected to pass a table's own filters, if they are few. It goes by the parameters of the first run. */
+    /** How many rows are expected to pass a table's own filters, if they are few. */
     private OptionalLong fewRows(Range table) throws SQLException {
-        PlanningContext context = statement.context;
-        String where = TableFilters.of(table).where(statement);
         // Asking a node takes a connection, which costs more than a small stage does.
-        if (where.isEmpty() || (table.isSharded() && context.bytes(staged) <= SMALL_BYTES)) {
+        if (!isFiltered(table) || (table.isSharded() && isSmall(staged))) {
             return OptionalLong.empty();
         }
-        OptionalLong rows = estimate(table, where);
+        OptionalLong rows = expected.filtered(table);
         boolean few = rows.isPresent()
-                && rows.getAsLong() <= MOST_ROWS
-                && rows.getAsLong() * LEAST_REDUCTION <= estimate(table, "").orElse(0)
-                && (context.bytes(table) <= SMALL_BYTES || context.bytes(table) <= context.bytes(staged));
+                && rows.getAsLong() <= (isBet(table) ? stake() : MOST_ROWS)
+                && rows.getAsLong() * LEAST_REDUCTION <= expected.all(table).orElse(0);
         return few ? rows : OptionalLong.empty();
     }
 
-    private OptionalLong estimate(Range table, String where) throws SQLException {
-        PlannerCatalog catalog = statement.context.catalog;
-        if (!table.isSharded()) {
-            Source query = Source.canonical("SELECT" + statement.from(table) + where);
-            return OptionalLong.of(statement.context.ask(() -> catalog.rows(query)));
+    private boolean isFiltered(Range table) {
+        return !TableFilters.of(table).where(statement).isEmpty();
+    }
+
+    private boolean isSmall(Range table) throws SQLException {
+        return statement.context.bytes(table) <= SMALL_BYTES;
+    }
+
+    private boolean wouldStayOnNodes(Range table) {
+        return table.isSharded() && !obstacles.ranges.containsKey(table);
+    }
+
+    /** Whether reading a source first does harm if its rows are not few after all. */
+    private boolean isBet(Range source) throws SQLException {
+        return wouldStayOnNodes(source)
+                || (!isSmall(source) && statement.context.bytes(source) > statement.context.bytes(staged));
+    }
+
+    /** The most rows to read on a bet, or -1 if none is worth making. Only a query can start over with another plan. */
+    private long stake() throws SQLException {
+        if (stake == null) {
+            long spared = statement.writes() || isSmall(staged)
+                    ? 0
+                    : expected.filtered(staged).orElse(0);
+            stake = spared < WORTH_A_BET ? -1 : Math.min(MOST_ROWS, spared / LEAST_REDUCTION);
         }
-        String columns = Quote.names(table.vars().stream().map(Var::name).toList());
-        return catalog.rowsOnNodes(Source.canonical("SELECT FROM %s AS %s (%s)%s"
-                .formatted(table.knownRelation().sqlName(), Quote.name(table.label()), columns, where)));
+        return stake;
     }
 
     private Plan rewrite(Range source, Range target) throws SQLException {
@@ -183,6 +222,11 @@ final class SemiJoinReduction {
         String reason = "the few rows of %s tell which rows of %s are needed".formatted(source.title(), target.title());
         StagedTable rows = new TableStage(statement, source).apply(stages, text, reason);
         new SemiJoinCondition(statement, source, rows, target).addTo(text);
-        return statement.noted(stages.then(text.text()));
+        Plan narrowed = stages.then(text.text());
+        if (isBet(source) && narrowed instanceof Plan.Staged bet) {
+            Plan whole = StageObstacles.withAllKeys(statement, obstacles).orElseThrow();
+            return statement.noted(bet.withFallback(new Plan.Fallback(stake(), whole)));
+        }
+        return statement.noted(narrowed);
     }
 }

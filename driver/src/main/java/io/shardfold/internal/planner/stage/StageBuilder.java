@@ -1,8 +1,12 @@
 package io.shardfold.internal.planner.stage;
 
+import io.shardfold.internal.core.SqlWork;
 import io.shardfold.internal.plan.Plan;
+import io.shardfold.internal.plan.Route;
 import io.shardfold.internal.planner.analysis.BoundStatement;
 import io.shardfold.internal.planner.analysis.ColumnType;
+import io.shardfold.internal.planner.analysis.StageSplits;
+import io.shardfold.internal.sql.Source;
 import io.shardfold.internal.sql.lex.Lexer;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -13,9 +17,20 @@ import org.jspecify.annotations.Nullable;
 
 /** Collects the stages of one rewrite, and writes the SQL that reads their rows back. */
 public final class StageBuilder {
+    /** What two stages with the same rows have in common. */
+    private record Copy(List<String> words, boolean onEachNode) {
+        static Copy of(String query, boolean onEachNode) {
+            return new Copy(
+                    Lexer.lex(query).stream()
+                            .map(token -> token.kind() + token.value())
+                            .toList(),
+                    onEachNode);
+        }
+    }
+
     private final BoundStatement statement;
     private final List<Plan.Stage> stages = new ArrayList<>();
-    private final Map<List<String>, StagedTable> added = new HashMap<>();
+    private final Map<Copy, StagedTable> added = new HashMap<>();
     private int free;
 
     public StageBuilder(BoundStatement statement) {
@@ -33,13 +48,29 @@ public final class StageBuilder {
      */
     StagedTable add(String reason, String query, List<ColumnType> columns, boolean small, boolean repeatable)
             throws SQLException {
-        List<String> words = Lexer.lex(query).stream()
-                .map(token -> token.kind() + token.value())
-                .toList();
-        StagedTable rows = repeatable ? added.get(words) : null;
+        SqlWork<StagedTable> stage = () -> add(reason, plan(query), columns, small);
+        return repeatable ? once(Copy.of(query, false), stage) : stage.run();
+    }
+
+    /** The same for a repeatable query that each node runs over its own rows, and whose results need not be combined. */
+    StagedTable addFromEachNode(String reason, String query, List<ColumnType> columns) throws SQLException {
+        return once(Copy.of(query, true), () -> {
+            BoundStatement onNodes = statement.withText(Source.canonical(query));
+            return add(reason, StageSplits.fanout(onNodes, Route.ALL, false), columns, false);
+        });
+    }
+
+    /** Whether each node has a share of the rows that a FROM clause, with its WHERE, gives. */
+    boolean isSpreadOverNodes(String rows) throws SQLException {
+        return plan("SELECT" + rows) instanceof Plan.Fanout everywhere
+                && everywhere.route().isAll();
+    }
+
+    private StagedTable once(Copy query, SqlWork<StagedTable> stage) throws SQLException {
+        StagedTable rows = added.get(query);
         if (rows == null) {
-            rows = add(reason, plan(query), columns, small);
-            added.put(words, rows);
+            rows = stage.run();
+            added.put(query, rows);
         }
         return rows;
     }
@@ -66,6 +97,6 @@ public final class StageBuilder {
     }
 
     private Plan then(Plan rest, @Nullable String sql) {
-        return stages.isEmpty() ? rest : new Plan.Staged(List.copyOf(stages), rest, sql, null);
+        return stages.isEmpty() ? rest : new Plan.Staged(List.copyOf(stages), rest, sql, null, null);
     }
 }

@@ -55,6 +55,13 @@ public final class StageObstacles {
                 same -> prepare(statement, leaves),
                 same -> ViewInliner.open(statement, obstacles.views),
                 same -> SemiJoinReduction.apply(statement, obstacles),
+                same -> withAllKeys(statement, obstacles));
+    }
+
+    /** Stages the obstacles, whichever of their rows the rest may ask for. */
+    static Optional<Plan> withAllKeys(BoundStatement statement, Obstacles obstacles) throws SQLException {
+        return Rule.first(
+                statement,
                 same -> LookUpAggregates.apply(statement, obstacles.ranges.keySet()),
                 same -> AggregateBeforeJoin.apply(statement, obstacles.ranges),
                 same -> Optional.of(new StageObstacles(statement).run(obstacles)));

@@ -35,10 +35,11 @@ record TableFilters(Range range, List<Expr> conditions, List<Expr> shared) {
         return new TableFilters(range, byOwn.getOrDefault(true, List.of()), byOwn.getOrDefault(false, List.of()));
     }
 
-    /** Them as a WHERE clause with a space before it; nothing if there are none. */
+    /** Them, and what the rest implies for the range, as a WHERE clause with a space before it; nothing if there are none. */
     String where(BoundStatement statement) {
         List<String> all = new ArrayList<>(statement.texts(conditions));
         shared.forEach(condition -> impliedBy(condition, statement).ifPresent(all::add));
+        all.addAll(ImpliedConstants.of(statement, range));
         return all.isEmpty() ? "" : " WHERE (" + String.join(") AND (", all) + ")";
     }
 
@@ -61,6 +62,13 @@ record TableFilters(Range range, List<Expr> conditions, List<Expr> shared) {
                         || (needsAll && parts.size() < condition.operands().size())
                 ? Optional.empty()
                 : Optional.of("(" + String.join(needsAll ? ") OR (" : ") AND (", parts) + ")");
+    }
+
+    TableFilters without(Expr condition) {
+        return new TableFilters(
+                range,
+                conditions.stream().filter(other -> !other.equals(condition)).toList(),
+                shared);
     }
 
     boolean contain(Span span) {

@@ -76,9 +76,13 @@ public final class TableStage {
             boolean distinct = !types.isEmpty()
                     && duplicatesAreIgnored()
                     && types.stream().allMatch(TableStage::isExact)
+                    && !range.hasUniqueKeyAmong(columns)
                     && !(rest.equals(from) && statement.context.rarelyRepeats(range, columns));
             String query = (distinct ? "SELECT DISTINCT " : "SELECT ") + items + rest;
-            rows = stages.add(reason, query, types, false, range.isWholeTable());
+            rows = distinct && range.isSharded() && range.isWholeTable() && stages.isSpreadOverNodes(rest)
+                    ? stages.addFromEachNode(
+                            reason, KeyProbe.of(statement, filters, selected).orElse(query), types)
+                    : stages.add(reason, query, types, false, range.isWholeTable());
             TextEdits.replace(range, "(" + rows.select() + ") AS " + label, text);
         }
         filters.removeFrom(text);
