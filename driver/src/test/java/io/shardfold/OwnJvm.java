@@ -2,7 +2,7 @@ package io.shardfold;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import java.nio.file.Path;
+import io.shardfold.harness.Jvm;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Collectors;
@@ -23,15 +23,8 @@ final class OwnJvm {
     private static List<String> run(List<String> launcher, Class<?> main, String heap, String... arguments)
             throws Exception {
         List<String> command = new ArrayList<>(launcher);
-        command.addAll(List.of(
-                Path.of(System.getProperty("java.home"), "bin", "java").toString(),
-                "-Xmx" + heap,
-                "-XX:SoftRefLRUPolicyMSPerMB=0",
-                "-XX:TieredStopAtLevel=1",
-                "-cp",
-                System.getProperty("java.class.path"),
-                main.getName()));
-        command.addAll(List.of(arguments));
+        command.addAll(Jvm.command(
+                List.of("-Xmx" + heap, "-XX:SoftRefLRUPolicyMSPerMB=0", "-XX:TieredStopAtLevel=1"), main, arguments));
         Process process = new ProcessBuilder(command).start();
         try {
             List<String> lines = process.inputReader().lines().toList();

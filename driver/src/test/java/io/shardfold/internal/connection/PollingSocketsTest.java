@@ -3,6 +3,7 @@ package io.shardfold.internal.connection;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
+import io.shardfold.harness.Jvm;
 import io.shardfold.harness.ShardfoldTest;
 import io.shardfold.harness.TestCluster;
 import io.shardfold.internal.core.Settings;
@@ -18,6 +19,7 @@ import java.net.URL;
 import java.net.URLClassLoader;
 import java.sql.Connection;
 import java.sql.SQLException;
+import java.util.List;
 import java.util.Properties;
 import java.util.concurrent.atomic.AtomicInteger;
 import javax.net.SocketFactory;
@@ -116,12 +118,7 @@ class PollingSocketsTest {
     @ParameterizedTest
     @CsvSource({"1, false", "2, true"})
     void needsASecondCore(int cores, String usable) throws Exception {
-        Process java = new ProcessBuilder(
-                        ProcessHandle.current().info().command().orElseThrow(),
-                        "-XX:ActiveProcessorCount=" + cores,
-                        "-cp",
-                        System.getProperty("java.class.path"),
-                        PrintUsable.class.getName())
+        Process java = new ProcessBuilder(Jvm.command(List.of("-XX:ActiveProcessorCount=" + cores), PrintUsable.class))
                 .start();
         assertThat(java.getInputStream()).hasContent(usable);
     }

@@ -1,11 +1,12 @@
 package io.shardfold.bench;
 
 import io.shardfold.harness.Database;
+import io.shardfold.harness.Jvm;
 import io.shardfold.harness.Tpch;
 import java.io.IOException;
-import java.nio.file.Path;
 import java.sql.DriverManager;
 import java.sql.SQLException;
+import java.util.List;
 
 /**
  * Fills a database with TPC-H from a JVM of its own. The generator keeps 300 MB of text for good, which would leave no
@@ -16,13 +17,7 @@ final class TpchLoader {
 
     static void load(Database database, double scale) throws IOException {
         Process loader = new ProcessBuilder(
-                        Path.of(System.getProperty("java.home"), "bin", "java").toString(),
-                        "-Xmx1g",
-                        "-cp",
-                        System.getProperty("java.class.path"),
-                        TpchLoader.class.getName(),
-                        database.url(),
-                        String.valueOf(scale))
+                        Jvm.command(List.of("-Xmx1g"), TpchLoader.class, database.url(), String.valueOf(scale)))
                 .inheritIO()
                 .start();
         if (loader.onExit().join().exitValue() != 0) {

@@ -7,6 +7,7 @@ import io.shardfold.harness.Await;
 import io.shardfold.harness.Connectable;
 import io.shardfold.harness.Database;
 import io.shardfold.harness.Jdbc;
+import io.shardfold.harness.Jvm;
 import io.shardfold.harness.PgBouncer;
 import io.shardfold.harness.ShardfoldTest;
 import io.shardfold.harness.TestCluster;
@@ -243,16 +244,13 @@ class BackupTest {
     @Test
     void aNightlyJobBacksUpThroughPgBouncer(@TempDir Path folder) throws Exception {
         try (PgBouncer pooler = PgBouncer.start(Map.of("home", source.home()), "pool_mode = session")) {
-            ProcessBuilder job = new ProcessBuilder(
-                    Path.of(System.getProperty("java.home"), "bin", "java").toString(),
-                    "-XX:TieredStopAtLevel=1",
-                    "-cp",
-                    System.getProperty("java.class.path"),
-                    Main.class.getName(),
+            ProcessBuilder job = new ProcessBuilder(Jvm.command(
+                    List.of("-XX:TieredStopAtLevel=1"),
+                    Main.class,
                     "backup",
                     "--url=" + pooler.url("home"),
                     "--pg-bin=" + source.home().server().program("pg_dump").getParent(),
-                    folder.toString());
+                    folder.toString()));
             job.environment().put("LC_ALL", "C");
             Process process = job.redirectErrorStream(true).start();
 
