@@ -74,7 +74,7 @@ SELECT create_distributed_table('journal', 'id');
 MERGE INTO journal j USING movement m ON j.id = m.id WHEN NOT MATCHED THEN INSERT VALUES (m.id);
 --| Each new row is sent to the node of its key: its key or a default does not come from rows on that node
 MERGE INTO journal j USING movement m ON j.id = m.id WHEN MATCHED THEN UPDATE SET number = nextval('journal_number_seq');
---| Refused: function nextval needs home, and cannot be called for each row that is written to sharded table journal
+--| Refused: function nextval needs home, and cannot be evaluated for each row that is written to sharded table journal
 --|   Hint: Compute its values in a subquery in FROM, or first in a SELECT of their own.
 SELECT count(DISTINCT number), min(number), max(number) FROM journal;
 --| Stage $1..$3: it aggregates over all rows, so home combines the nodes' partial aggregates

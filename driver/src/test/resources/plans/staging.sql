@@ -745,8 +745,8 @@ SELECT leg, to_regclass('memo') FROM trip ORDER BY leg LIMIT 2;
 --| On home
 --|   SQL: SELECT "#"."#0" AS "leg", (SELECT CAST(c0 AS regclass) AS "to_regclass" FROM unnest(CAST($1 AS regclass[])) shardfold_stage (c0)) AS "to_regclass" FROM (SELECT CAST(c0 AS integer) AS "#0" FROM unnest(CAST($2 AS integer[])) shardfold_stage (c0)) AS "#" ORDER BY leg LIMIT 2
 UPDATE trip SET note = to_regclass('memo')::text;
---| Refused: function regclass needs home, and cannot be called for each row that is written to sharded table trip
---|   Hint: Compute its values in a subquery in FROM, or first in a SELECT of their own.
+--| Refused: a value of type regclass can be read only on home, and not for each row that is written to sharded table trip
+--|   Hint: Cast it to text inside a subquery in FROM, or first in a SELECT of its own.
 
 -- Returned rows keep their collation
 WITH changed AS (UPDATE ship SET tons = tons RETURNING sorted) SELECT * FROM changed ORDER BY sorted;

@@ -167,8 +167,15 @@ SELECT DISTINCT (SELECT min(body) FROM memo WHERE memo.port > trip.port) FROM tr
 
 -- case: a-staged-regclass-is-read-on-home
 SELECT leg, to_regclass('memo') FROM trip ORDER BY leg LIMIT 2;
--- fails: 0A001 regclass home
+-- fails: 0A001 regclass value home
 UPDATE trip SET note = to_regclass('memo')::text;
+UPDATE trip SET note = name FROM (SELECT to_regclass('memo')::text AS name) found WHERE leg < 0;
+
+-- case: a-refusal-names-the-cast-that-needs-home
+-- fails: 0A001 cast regclass home
+UPDATE trip SET note = note::regclass::text;
+-- fails: 0A001 cast regtype home
+UPDATE trip SET note = CAST(leg AS regtype)::text;
 
 -- case: returned-rows-keep-their-collation
 WITH changed AS (UPDATE ship SET tons = tons RETURNING sorted) SELECT * FROM changed ORDER BY sorted;

@@ -178,8 +178,7 @@ public final class Obstacles {
                             && from.span().contains(call.span())
                             && from.calls().stream().allMatch(Exprs::isClosed))
                     .findFirst();
-            String reason = "function %s must run once, on home"
-                    .formatted(call.routine().name());
+            String reason = call.title() + " must run once, on home";
             boolean home = call.needsHome() || call.routine().name().equals("statement_timestamp");
             if (call.expr() instanceof Expr.Cast && home && block.stage() != null) {
                 // A staged regclass is a name that only home can look up, and staging it again would not change that.

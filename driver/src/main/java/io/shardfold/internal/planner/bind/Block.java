@@ -86,6 +86,21 @@ public final class Block {
             return expr.span();
         }
 
+        /** What a message calls it. */
+        public String title() {
+            if (expr instanceof Expr.Cast cast) {
+                return "the cast to " + cast.type();
+            }
+            if (expr instanceof Expr.Name column && routine.equals(ExprBinder.OID_LOOKUP)) {
+                return "column " + String.join(".", column.parts());
+            }
+            if (expr instanceof Expr.Operation operation
+                    && !operation.operator().startsWith(".")) {
+                return "operator " + routine.name();
+            }
+            return "function " + (expr instanceof Expr.Call call ? call.function() : routine.name());
+        }
+
         public boolean isVolatile() {
             return routine.isVolatile();
         }

@@ -23,7 +23,7 @@ final class ExprBinder {
     static final Pattern OID_TYPE = Pattern.compile(
             "(pg_catalog\\.)?reg(class|type|proc|procedure|oper|operator|role|namespace|collation)(\\[])?");
 
-    private static final Routine OID_LOOKUP = Routine.scalar("regclass", true, Reach.of(Reach.Trait.HOME));
+    static final Routine OID_LOOKUP = Routine.scalar("regclass", true, Reach.of(Reach.Trait.HOME));
 
     private final Binder binder;
     private final Block block;

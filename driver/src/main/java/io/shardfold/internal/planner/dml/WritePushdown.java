@@ -7,11 +7,14 @@ import io.shardfold.internal.planner.analysis.BoundStatement;
 import io.shardfold.internal.planner.analysis.Obstacles;
 import io.shardfold.internal.planner.analysis.StageSplits;
 import io.shardfold.internal.planner.analysis.WriteTargets;
+import io.shardfold.internal.planner.bind.Block;
 import io.shardfold.internal.planner.bind.Range;
 import io.shardfold.internal.planner.stage.StageObstacles;
+import io.shardfold.internal.sql.tree.Expr;
 import io.shardfold.internal.sql.tree.Write;
 import java.sql.SQLException;
 import java.util.Comparator;
+import java.util.Map;
 import java.util.Optional;
 
 /** Plans a write. It runs where its target is, so the target is the anchor and whatever is not beside it is staged. */
@@ -66,14 +69,25 @@ public final class WritePushdown {
             return StageObstacles.apply(statement, obstacles);
         }
         if (!obstacles.stuck.isEmpty()) {
-            String function =
-                    obstacles.stuck.keySet().iterator().next().routine().name();
-            throw statement.context.refuse(
-                    "function %s needs home, and cannot be called for each row that is written to sharded table %s"
-                            .formatted(function, target.title()),
-                    "Compute its values in a subquery in FROM, or first in a SELECT of their own.");
+            throw needsHome(statement, obstacles.stuck.entrySet().iterator().next());
         }
         return Optional.of(statement.noted(StageSplits.fanout(statement, route, true)));
+    }
+
+    private static SQLException needsHome(BoundStatement statement, Map.Entry<Block.Call, Block> stuck)
+            throws SQLException {
+        String table = statement.target().title();
+        // The cast that reads a staged value is the driver's, and so not one that the user would recognize.
+        if (stuck.getValue().stage() != null && stuck.getKey().expr() instanceof Expr.Cast cast) {
+            return statement.context.refuse(
+                    "a value of type %s can be read only on home, and not for each row that is written to sharded table %s"
+                            .formatted(cast.type().replace("[]", ""), table),
+                    "Cast it to text inside a subquery in FROM, or first in a SELECT of its own.");
+        }
+        return statement.context.refuse(
+                "%s needs home, and cannot be evaluated for each row that is written to sharded table %s"
+                        .formatted(stuck.getKey().title(), table),
+                "Compute its values in a subquery in FROM, or first in a SELECT of their own.");
     }
 
     private static SQLException viewNeedsOtherNodes(BoundStatement statement, Range view) throws SQLException {
