@@ -62,7 +62,7 @@ SELECT k, bytes, list, doc::text, ratio::text, two, span FROM awkward ORDER BY k
 --|     Pushed down to nodes 1, 2, 3
 --|       SQL: (the statement)
 --| On home
---|   SQL: SELECT "#"."#0" AS "k", "#"."#1" AS "bytes", "#"."#2" AS "list", "#"."#3" AS "doc", "#"."#4" AS "ratio", "#"."#5" AS "two", "#"."#6" AS "span" FROM (SELECT CAST(c0 AS text) AS "#0", CAST(c1 AS bytea) AS "#1", CAST(c2 AS text[]) AS "#2", CAST(c3 AS text) AS "#3", CAST(c4 AS text) AS "#4", CAST(shardfold.text_as(c5, CAST(NULL AS pair)) AS pair) AS "#5", CAST(c6 AS interval) AS "#6" FROM unnest(CAST($1 AS text[]), CAST($2 AS bytea[]), CAST($3 AS text[]), CAST($4 AS text[]), CAST($5 AS text[]), CAST($6 AS text[]), CAST($7 AS interval[])) shardfold_stage (c0, c1, c2, c3, c4, c5, c6)) AS "#" ORDER BY "#"."#0"
+--|   SQL: SELECT "#"."#0" AS "k", "#"."#1" AS "bytes", "#"."#2" AS "list", "#"."#3" AS "doc", "#"."#4" AS "ratio", "#"."#5" AS "two", "#"."#6" AS "span" FROM (SELECT CAST(c0 AS text) AS "#0", CAST(c1 AS bytea) AS "#1", CAST(shardfold.text_as(c2, CAST(NULL AS text[])) AS text[]) AS "#2", CAST(c3 AS text) AS "#3", CAST(c4 AS text) AS "#4", CAST(shardfold.text_as(c5, CAST(NULL AS pair)) AS pair) AS "#5", CAST(c6 AS interval) AS "#6" FROM unnest(CAST($1 AS text[]), CAST($2 AS bytea[]), CAST($3 AS text[]), CAST($4 AS text[]), CAST($5 AS text[]), CAST($6 AS text[]), CAST($7 AS interval[])) shardfold_stage (c0, c1, c2, c3, c4, c5, c6)) AS "#" ORDER BY "#"."#0"
 SET extra_float_digits = 0;
 INSERT INTO awkward (k, ratio) SELECT k || '~', ratio FROM awkward;
 --| Each new row is sent to the node of its key: its key or a default does not come from rows on that node

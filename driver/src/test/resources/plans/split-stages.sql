@@ -219,4 +219,4 @@ SELECT (SELECT array_agg(seq ORDER BY seq) FROM first_boats), count(*) FROM boat
 --|     Pushed down to nodes 1, 2, 3
 --|       SQL: SELECT count(*) FROM boat
 --| On home
---|   SQL: SELECT ( SELECT CAST(c0 AS integer[]) AS "array_agg" FROM unnest(CAST($1 AS text[])) shardfold_stage (c0) ) AS "array_agg", CAST(coalesce(sum("#"."#0"), 0) AS bigint) AS "count" FROM (SELECT CAST(c0 AS bigint) AS "#0" FROM unnest(CAST($2 AS bigint[])) shardfold_stage (c0)) AS "#"
+--|   SQL: SELECT ( SELECT CAST(shardfold.text_as(c0, CAST(NULL AS integer[])) AS integer[]) AS "array_agg" FROM unnest(CAST($1 AS text[])) shardfold_stage (c0) ) AS "array_agg", CAST(coalesce(sum("#"."#0"), 0) AS bigint) AS "count" FROM (SELECT CAST(c0 AS bigint) AS "#0" FROM unnest(CAST($2 AS bigint[])) shardfold_stage (c0)) AS "#"

@@ -47,7 +47,7 @@ SELECT s_acctbal, s_name, n_name, p_partkey, p_mfgr, s_address, s_phone, s_comme
 --|         Pushed down to nodes 1, 2, 3
 --|           SQL: SELECT key, value FROM (SELECT CAST(ROW(ps_partkey) AS text), ARRAY[CAST(min(ps_supplycost) AS text)] FROM partsupp, (SELECT CAST(c0 AS bigint) AS "s_suppkey", CAST(c1 AS bigint) AS "s_nationkey" FROM unnest(CAST($8 AS bigint[]), CAST($9 AS bigint[])) shardfold_stage (c0, c1)) AS "supplier" , (SELECT CAST(c0 AS bigint) AS "n_nationkey", CAST(c1 AS bigint) AS "n_regionkey" FROM unnest(CAST($6 AS bigint[]), CAST($7 AS bigint[])) shardfold_stage (c0, c1)) AS "nation" , (SELECT CAST(c0 AS bigint) AS "r_regionkey" FROM unnest(CAST($5 AS bigint[])) shardfold_stage (c0)) AS "region" WHERE ((ps_partkey IS NOT NULL AND (s_suppkey = ps_suppkey) AND (s_nationkey = n_nationkey) AND (n_regionkey = r_regionkey) AND ( true )) AND true ) AND true GROUP BY ps_partkey) AS groups (key, value)
 --|     On home
---|       SQL: SELECT jsonb_object_agg( "#"."#0" , "#"."#1" ) AS "jsonb_object_agg" FROM (SELECT CAST(c0 AS text) AS "#0", CAST(c1 AS text[]) AS "#1" FROM unnest(CAST($10 AS text[]), CAST($11 AS text[])) shardfold_stage (c0, c1)) AS "#"
+--|       SQL: SELECT jsonb_object_agg( "#"."#0" , "#"."#1" ) AS "jsonb_object_agg" FROM (SELECT CAST(c0 AS text) AS "#0", CAST(shardfold.text_as(c1, CAST(NULL AS text[])) AS text[]) AS "#1" FROM unnest(CAST($10 AS text[]), CAST($11 AS text[])) shardfold_stage (c0, c1)) AS "#"
 --| Stage $6..$12: supplier is not joined to the rest on its shard key
 --|     Pushed down to nodes 1, 2, 3
 --|       SQL: SELECT "supplier"."s_suppkey", "supplier"."s_name", "supplier"."s_address", "supplier"."s_nationkey", "supplier"."s_phone", "supplier"."s_acctbal", "supplier"."s_comment" FROM supplier WHERE (("supplier"."s_nationkey") IN (SELECT CAST(c0 AS bigint) AS "n_nationkey" FROM unnest(CAST($2 AS bigint[])) shardfold_stage (c0)))
@@ -279,7 +279,7 @@ SELECT sum(l_extendedprice) / 7.0 AS avg_yearly FROM lineitem, part WHERE p_part
 --|         On home
 --|           SQL: SELECT CAST(ROW( "#"."#0" ) AS text) AS "row", ARRAY[CAST( (sum("#"."#2") / sum("#"."#1")) AS text)] AS "array" FROM (SELECT CAST(c0 AS bigint) AS "#0", CAST(c1 AS bigint) AS "#1", CAST(c2 AS numeric) AS "#2" FROM unnest(CAST($2 AS bigint[]), CAST($3 AS bigint[]), CAST($4 AS numeric[])) shardfold_stage (c0, c1, c2)) AS "#" GROUP BY "#"."#0"
 --|     On home
---|       SQL: SELECT jsonb_object_agg(key, value) FROM ( SELECT CAST(c0 AS text) AS "row", CAST(c1 AS text[]) AS "array" FROM unnest(CAST($2 AS text[]), CAST($3 AS text[])) shardfold_stage (c0, c1) ) AS groups (key, value)
+--|       SQL: SELECT jsonb_object_agg(key, value) FROM ( SELECT CAST(c0 AS text) AS "row", CAST(shardfold.text_as(c1, CAST(NULL AS text[])) AS text[]) AS "array" FROM unnest(CAST($2 AS text[]), CAST($3 AS text[])) shardfold_stage (c0, c1) ) AS groups (key, value)
 --| Stage $3..$4: it aggregates over all rows, so home combines the nodes' partial aggregates
 --|     Pushed down to nodes 1, 2, 3
 --|       SQL: SELECT sum(l_extendedprice), count(*) FROM lineitem, (SELECT CAST(c0 AS bigint) AS "p_partkey" FROM unnest(CAST($1 AS bigint[])) shardfold_stage (c0)) AS "part" WHERE p_partkey = l_partkey AND true AND true AND l_quantity < (SELECT 0.2 * CAST("#found" ->> 0 AS numeric) AS "?column?" FROM (SELECT ( SELECT CAST(c0 AS jsonb) AS "jsonb_object_agg" FROM unnest(CAST($2 AS jsonb[])) shardfold_stage (c0) ) -> CAST(ROW(p_partkey) AS text) OFFSET 0) AS "#found" ("#found") )
@@ -328,7 +328,7 @@ SELECT s_name, s_address FROM supplier, nation WHERE s_suppkey IN (SELECT ps_sup
 --|             On home
 --|               SQL: SELECT CAST(ROW( "#"."#0" , "#"."#1" ) AS text) AS "row", ARRAY[CAST( CAST(sum("#"."#2") AS numeric) AS text)] AS "array" FROM (SELECT CAST(c0 AS bigint) AS "#0", CAST(c1 AS bigint) AS "#1", CAST(c2 AS numeric) AS "#2" FROM unnest(CAST($7 AS bigint[]), CAST($8 AS bigint[]), CAST($9 AS numeric[])) shardfold_stage (c0, c1, c2)) AS "#" GROUP BY "#"."#0" , "#"."#1"
 --|         On home
---|           SQL: SELECT jsonb_object_agg(key, value) FROM ( SELECT CAST(c0 AS text) AS "row", CAST(c1 AS text[]) AS "array" FROM unnest(CAST($7 AS text[]), CAST($8 AS text[])) shardfold_stage (c0, c1) ) AS groups (key, value)
+--|           SQL: SELECT jsonb_object_agg(key, value) FROM ( SELECT CAST(c0 AS text) AS "row", CAST(shardfold.text_as(c1, CAST(NULL AS text[])) AS text[]) AS "array" FROM unnest(CAST($7 AS text[]), CAST($8 AS text[])) shardfold_stage (c0, c1) ) AS groups (key, value)
 --|     Stage $8: its DISTINCT lacks the shard key
 --|         Pushed down to nodes 1, 2, 3, each with its own keys of $6
 --|           SQL: SELECT DISTINCT ps_suppkey FROM partsupp WHERE (ps_partkey IN (SELECT p_partkey FROM (SELECT CAST(c0 AS bigint) AS "p_partkey" FROM unnest(CAST($6 AS bigint[])) shardfold_stage (c0)) AS "part" WHERE true ) AND ps_availqty > (SELECT 0.5 * CAST("#found" ->> 0 AS numeric) AS "?column?" FROM (SELECT ( SELECT CAST(c0 AS jsonb) AS "jsonb_object_agg" FROM unnest(CAST($7 AS jsonb[])) shardfold_stage (c0) ) -> CAST(ROW(ps_partkey, ps_suppkey) AS text) OFFSET 0) AS "#found" ("#found") )) AND ("partsupp"."ps_suppkey") IN (SELECT CAST(c0 AS bigint) AS "s_suppkey" FROM unnest(CAST($2 AS bigint[])) shardfold_stage (c0))

@@ -155,7 +155,7 @@ SELECT sum(l_extendedprice) / 7.0 AS avg_yearly FROM lineitem, part WHERE p_part
 --|         On home
 --|           SQL: SELECT CAST(ROW( "#"."#0" ) AS text) AS "row", ARRAY[CAST( (sum("#"."#2") / sum("#"."#1")) AS text)] AS "array" FROM (SELECT CAST(c0 AS bigint) AS "#0", CAST(c1 AS bigint) AS "#1", CAST(c2 AS numeric) AS "#2" FROM unnest(CAST($2 AS bigint[]), CAST($3 AS bigint[]), CAST($4 AS numeric[])) shardfold_stage (c0, c1, c2)) AS "#" GROUP BY "#"."#0"
 --|     On home
---|       SQL: SELECT jsonb_object_agg(key, value) FROM ( SELECT CAST(c0 AS text) AS "row", CAST(c1 AS text[]) AS "array" FROM unnest(CAST($2 AS text[]), CAST($3 AS text[])) shardfold_stage (c0, c1) ) AS groups (key, value)
+--|       SQL: SELECT jsonb_object_agg(key, value) FROM ( SELECT CAST(c0 AS text) AS "row", CAST(shardfold.text_as(c1, CAST(NULL AS text[])) AS text[]) AS "array" FROM unnest(CAST($2 AS text[]), CAST($3 AS text[])) shardfold_stage (c0, c1) ) AS groups (key, value)
 --| Stage $3..$4: it aggregates over all rows, so home combines the nodes' partial aggregates
 --|     Pushed down to nodes 1, 2, 3
 --|       SQL: SELECT sum(l_extendedprice), count(*) FROM lineitem, (SELECT CAST(c0 AS bigint) AS "p_partkey" FROM unnest(CAST($1 AS bigint[])) shardfold_stage (c0)) AS "part" WHERE p_partkey = l_partkey AND true AND true AND l_quantity < (SELECT 0.2 * CAST("#found" ->> 0 AS numeric) AS "?column?" FROM (SELECT ( SELECT CAST(c0 AS jsonb) AS "jsonb_object_agg" FROM unnest(CAST($2 AS jsonb[])) shardfold_stage (c0) ) -> CAST(ROW(p_partkey) AS text) OFFSET 0) AS "#found" ("#found") )
@@ -192,7 +192,7 @@ SELECT s_name, s_address FROM supplier, nation WHERE s_suppkey IN (SELECT ps_sup
 --|             On home
 --|               SQL: SELECT CAST(ROW( "#"."#0" , "#"."#1" ) AS text) AS "row", ARRAY[CAST( CAST(sum("#"."#2") AS numeric) AS text)] AS "array" FROM (SELECT CAST(c0 AS bigint) AS "#0", CAST(c1 AS bigint) AS "#1", CAST(c2 AS numeric) AS "#2" FROM unnest(CAST($4 AS bigint[]), CAST($5 AS bigint[]), CAST($6 AS numeric[])) shardfold_stage (c0, c1, c2)) AS "#" GROUP BY "#"."#0" , "#"."#1"
 --|         On home
---|           SQL: SELECT jsonb_object_agg(key, value) FROM ( SELECT CAST(c0 AS text) AS "row", CAST(c1 AS text[]) AS "array" FROM unnest(CAST($4 AS text[]), CAST($5 AS text[])) shardfold_stage (c0, c1) ) AS groups (key, value)
+--|           SQL: SELECT jsonb_object_agg(key, value) FROM ( SELECT CAST(c0 AS text) AS "row", CAST(shardfold.text_as(c1, CAST(NULL AS text[])) AS text[]) AS "array" FROM unnest(CAST($4 AS text[]), CAST($5 AS text[])) shardfold_stage (c0, c1) ) AS groups (key, value)
 --|     On home
 --|       SQL: SELECT DISTINCT ps_suppkey FROM (SELECT CAST(c0 AS bigint) AS "ps_partkey", CAST(c1 AS bigint) AS "ps_suppkey", CAST(c2 AS integer) AS "ps_availqty" FROM unnest(CAST($1 AS bigint[]), CAST($2 AS bigint[]), CAST($3 AS integer[])) shardfold_stage (c0, c1, c2)) AS "partsupp" WHERE true AND ps_availqty > (SELECT 0.5 * CAST("#found" ->> 0 AS numeric) AS "?column?" FROM (SELECT ( SELECT CAST(c0 AS jsonb) AS "jsonb_object_agg" FROM unnest(CAST($4 AS jsonb[])) shardfold_stage (c0) ) -> CAST(ROW(ps_partkey, ps_suppkey) AS text) OFFSET 0) AS "#found" ("#found") )
 --| On home

@@ -84,12 +84,14 @@ final class Export {
             return "SELECT FROM pg_catalog.generate_series(1, " + rows.size() + ')';
         }
         return "SELECT "
-                + SqlText.list(columns.size(), i -> "pg_catalog.unnest(%s::text[])::%s AS %s"
-                        .formatted(
-                                Quote.literal(
-                                        TextArray.of(TextRows.values(rows, i)).value()),
-                                statement.isBinary() ? columns.get(i).type() : "text",
-                                Quote.name(columns.get(i).name())));
+                + SqlText.list(columns.size(), i -> {
+                    String texts = "pg_catalog.unnest(%s::text[])"
+                            .formatted(Quote.literal(
+                                    TextArray.of(TextRows.values(rows, i)).value()));
+                    ResultColumn column = columns.get(i);
+                    return (statement.isBinary() ? SqlText.read(texts, column.type()) : texts) + " AS "
+                            + Quote.name(column.name());
+                });
     }
 
     private void append(ServerCopy.Out part) throws SQLException {

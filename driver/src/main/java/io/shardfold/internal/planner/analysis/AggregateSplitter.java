@@ -4,6 +4,7 @@ import io.shardfold.internal.planner.bind.Block;
 import io.shardfold.internal.planner.bind.Var;
 import io.shardfold.internal.planner.keys.Nulls;
 import io.shardfold.internal.sql.Splice;
+import io.shardfold.internal.sql.SqlText;
 import io.shardfold.internal.sql.tree.Expr;
 import java.util.HashMap;
 import java.util.List;
@@ -117,8 +118,8 @@ public final class AggregateSplitter {
 
     /** Sums of squares would cancel in floating point, so they are rebuilt exactly from each node's mean and variance. */
     private String floatSpread(String value, String count) {
-        String mean = "CAST(CAST(%s AS text) AS numeric)".formatted(partial("avg", value));
-        String spread = "CAST(CAST(%s AS text) AS numeric)".formatted(partial("var_pop", value));
+        String mean = SqlText.read("CAST(%s AS text)".formatted(partial("avg", value)), "numeric");
+        String spread = SqlText.read("CAST(%s AS text)".formatted(partial("var_pop", value)), "numeric");
         String variance = "CAST(%s AS float8)"
                 .formatted(variance(
                         "sum(%s)".formatted(count),

@@ -87,7 +87,7 @@ public final class KeyRouter {
 
     /** The owner of each key. Home is asked, once, about those that only PostgreSQL can read, such as {@code ' 7'}. */
     public List<Node> owners(StatementContext context, List<@Nullable String> keys) throws SQLException {
-        return ownersBy(context, keys, bucketSql("key"));
+        return ownersBy(context, keys, bucketSql(TextRows.read("key", column)));
     }
 
     /** The same, but a text that is no value of the key's type goes where NULL goes, for that node to reject. */

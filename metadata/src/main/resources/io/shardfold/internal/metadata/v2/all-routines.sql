@@ -30,6 +30,15 @@ BEGIN
     RETURN model;
 END $$;
 
+-- The same, and NULL for a text that is no such value.
+CREATE OR REPLACE FUNCTION shardfold.read_or_null(value text, sample anyelement) RETURNS anyelement
+LANGUAGE plpgsql STABLE AS $$
+BEGIN
+    RETURN shardfold.text_as(value, sample);
+EXCEPTION WHEN data_exception THEN
+    RETURN NULL;
+END $$;
+
 -- Whether a domain, or one under it, has a check that is NOT VALID.
 CREATE FUNCTION shardfold.has_unchecked_values(domain oid) RETURNS boolean
 LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
