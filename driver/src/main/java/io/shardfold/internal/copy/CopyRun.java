@@ -141,7 +141,9 @@ public final class CopyRun {
             throw Errors.server("0A000", "COPY query must have a RETURNING clause");
         }
         return export.of(queries.dispatch(new Request(
-                source, List.of(), ResultOptions.asText(source.kind().isWrite() ? 0 : FETCH_SIZE))));
+                source,
+                List.of(),
+                ResultOptions.DEFAULT.withText().withFetchSize(source.kind().isWrite() ? 0 : FETCH_SIZE))));
     }
 
     /**

@@ -9,6 +9,7 @@ import io.shardfold.internal.core.ResultOptions;
 import io.shardfold.internal.exec.Queries;
 import io.shardfold.internal.exec.Request;
 import io.shardfold.internal.exec.Statements;
+import io.shardfold.internal.exec.XmlQueries;
 import io.shardfold.internal.exec.rows.TextRows;
 import io.shardfold.internal.metadata.Column;
 import io.shardfold.internal.metadata.Node;
@@ -78,10 +79,8 @@ final class StagedLoad {
         }
         long count = 0;
         Source read = Source.canonical("SELECT %s, shardfold_row FROM pg_temp.%s".formatted(names(), STAGE));
-        try (TextRows rows = TextRows.exact(
-                Statements.execute(
-                        home, new Request(read, List.of(), ResultOptions.asText(FETCH_SIZE)), context.notices()),
-                context)) {
+        Request query = XmlQueries.withXmlText(home, new Request(read, List.of(), ResultOptions.asText(FETCH_SIZE)));
+        try (TextRows rows = TextRows.exact(Statements.execute(home, query, context.notices()), context)) {
             while (!rows.exhausted()) {
                 List<@Nullable String[]> batch = rows.next(BYTES_AT_A_TIME);
                 count += batch.isEmpty() ? 0 : insertOrBlame(batch);

@@ -12,15 +12,30 @@ import java.sql.ResultSet;
  * @param concurrency one of the {@code ResultSet.CONCUR_} constants
  * @param holdability one of the {@code ResultSet} holdability constants
  * @param text whether every value must travel as text, so that {@code getString} gives the server's own form
+ * @param passedOn whether the driver reads the rows to pass them on, so that a value's text must give that value back
  */
 public record ResultOptions(
-        int fetchSize, long maxRows, int maxFieldSize, int type, int concurrency, int holdability, boolean text) {
+        int fetchSize,
+        long maxRows,
+        int maxFieldSize,
+        int type,
+        int concurrency,
+        int holdability,
+        boolean text,
+        boolean passedOn) {
     public static final ResultOptions DEFAULT = new ResultOptions(
-            0, 0, 0, ResultSet.TYPE_FORWARD_ONLY, ResultSet.CONCUR_READ_ONLY, ResultSet.CLOSE_CURSORS_AT_COMMIT, false);
+            0,
+            0,
+            0,
+            ResultSet.TYPE_FORWARD_ONLY,
+            ResultSet.CONCUR_READ_ONLY,
+            ResultSet.CLOSE_CURSORS_AT_COMMIT,
+            false,
+            false);
 
     /** For rows that the driver reads itself and passes on. */
     public static ResultOptions asText(int fetchSize) {
-        return DEFAULT.withFetchSize(fetchSize).withText();
+        return new ResultOptions(fetchSize, 0, 0, DEFAULT.type, DEFAULT.concurrency, DEFAULT.holdability, true, true);
     }
 
     public boolean isDefault() {
@@ -28,22 +43,23 @@ public record ResultOptions(
     }
 
     public ResultOptions withText() {
-        return new ResultOptions(fetchSize, maxRows, maxFieldSize, type, concurrency, holdability, true);
+        return new ResultOptions(fetchSize, maxRows, maxFieldSize, type, concurrency, holdability, true, passedOn);
     }
 
     public ResultOptions withFetchSize(int rows) {
-        return new ResultOptions(rows, maxRows, maxFieldSize, type, concurrency, holdability, text);
+        return new ResultOptions(rows, maxRows, maxFieldSize, type, concurrency, holdability, text, passedOn);
     }
 
     public ResultOptions withMaxRows(long rows) {
-        return new ResultOptions(fetchSize, rows, maxFieldSize, type, concurrency, holdability, text);
+        return new ResultOptions(fetchSize, rows, maxFieldSize, type, concurrency, holdability, text, passedOn);
     }
 
     public ResultOptions withMaxFieldSize(int bytes) {
-        return new ResultOptions(fetchSize, maxRows, bytes, type, concurrency, holdability, text);
+        return new ResultOptions(fetchSize, maxRows, bytes, type, concurrency, holdability, text, passedOn);
     }
 
     public ResultOptions withCursor(int newType, int newConcurrency, int newHoldability) {
-        return new ResultOptions(fetchSize, maxRows, maxFieldSize, newType, newConcurrency, newHoldability, text);
+        return new ResultOptions(
+                fetchSize, maxRows, maxFieldSize, newType, newConcurrency, newHoldability, text, passedOn);
     }
 }

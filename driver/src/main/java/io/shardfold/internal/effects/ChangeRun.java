@@ -32,12 +32,14 @@ import java.util.stream.IntStream;
 final class ChangeRun {
     private final Relation table;
     private final RowChange.Kind kind;
+    private final boolean mayHoldXml;
     private final List<RowChange> changes = new ArrayList<>();
     private final Set<String> updatedRows = new HashSet<>();
     private final BitSet changedColumns = new BitSet();
 
-    private ChangeRun(Relation table, RowChange.Kind kind) {
+    private ChangeRun(Relation table, RowChange.Kind kind, ShardMap map) {
         this.table = table;
+        this.mayHoldXml = map.xmlHolders().contains(table.name());
         this.kind = kind;
     }
 
@@ -53,7 +55,7 @@ final class ChangeRun {
                 continue;
             }
             if (runs.isEmpty() || !runs.get(runs.size() - 1).continuesWith(change)) {
-                runs.add(new ChangeRun(table.get(), change.kind()));
+                runs.add(new ChangeRun(table.get(), change.kind(), map));
             }
             runs.get(runs.size() - 1).add(change);
         }
@@ -146,11 +148,11 @@ final class ChangeRun {
     private String pairedByContent(String rows) {
         return """
                 (SELECT place, becomes
-                 FROM (SELECT becomes, was::text AS content, row_number() OVER (PARTITION BY was::text) AS nth
-                       FROM %s r) changed
-                 JOIN (SELECT r.ctid AS place, (r.*)::text AS content,
-                              row_number() OVER (PARTITION BY (r.*)::text) AS nth
-                       FROM %s r) stored USING (content, nth))""".formatted(rows, table.sqlName());
+                 FROM (SELECT becomes, %3$s(was) AS content, row_number() OVER (PARTITION BY %3$s(was)) AS nth
+                       FROM %1$s r) changed
+                 JOIN (SELECT r.ctid AS place, %3$s(r.*) AS content,
+                              row_number() OVER (PARTITION BY %3$s(r.*)) AS nth
+                       FROM %2$s r) stored USING (content, nth))""".formatted(rows, table.sqlName(), mayHoldXml ? "shardfold.faithful_text" : "pg_catalog.concat");
     }
 
     /** An update names only what changed, so it needs no privilege that the user's statement did not. */

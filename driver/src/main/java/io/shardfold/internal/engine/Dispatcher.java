@@ -85,6 +85,9 @@ enum Dispatcher implements StoredCode.Plain {
             return BackendSignals.around(context, written, signaling -> run(queries, signaling));
         }
         Request request = forOneCluster(queries, written);
+        if (request.options().passedOn()) {
+            queries.followSchema();
+        }
         return switch (request.source().kind()) {
             case QUERY, CALL -> query(queries, request);
             case INSERT, UPDATE, DELETE, MERGE -> write(queries, request);

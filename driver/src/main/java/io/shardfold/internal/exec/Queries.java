@@ -69,6 +69,7 @@ public final class Queries {
     private final SharedTime time;
     private final SharedSnapshots snapshots;
     private final boolean partsStayPrepared;
+    private XmlQueries xml = XmlQueries.BUILT_IN;
     private long schemaEdition = Statements.ONCE;
     private @Nullable Plan answering;
     private @Nullable Trace trace;
@@ -212,7 +213,7 @@ public final class Queries {
 
     /** A part of a plain statement runs as that would: analysed each time, and with its rows as text. */
     private Request asSent(Connection server, Request given) throws SQLException {
-        Request part = time.forServer(server, snapshots.forServer(server, given));
+        Request part = time.forServer(server, snapshots.forServer(server, xml.forServer(server, given)));
         return partsStayPrepared || !part.source().prepared()
                 ? part
                 : part.with(part.options().withText());
@@ -245,21 +246,23 @@ public final class Queries {
     }
 
     Execution execution(Source written, @Nullable Trace trace) throws SQLException {
-        followEdition();
+        followSchema();
         return new Execution(this, written, trace, snapshots.open());
     }
 
     /** Runs a query for which home need not join the transaction, and which a node may answer in its absence. */
     public Result askHome(Request query) throws SQLException {
-        followEdition();
+        followSchema();
         Node server = context.standIn().serverFor(query.source(), false);
         return server.isHome()
                 ? execute.run(server, context.describer(), query)
                 : context.standIn().ask(connection -> execute.run(server, connection, query));
     }
 
-    /** A temporary table can change its columns without changing the map or the scope. */
-    private void followEdition() throws SQLException {
+    /** Reads what the methods for single servers must know of the schema, since their threads cannot ask for it. */
+    public void followSchema() throws SQLException {
+        xml = XmlQueries.of(context);
+        // A temporary table can change its columns without changing the map or the scope.
         if (partsStayPrepared && context.scope().temporary().isEmpty()) {
             schemaEdition = StatementCache.schemaEdition(context);
         }

@@ -3,7 +3,6 @@ package io.shardfold.internal.move;
 import io.shardfold.internal.connection.Access;
 import io.shardfold.internal.connection.AdvisoryLock;
 import io.shardfold.internal.metadata.Node;
-import io.shardfold.internal.metadata.Quote;
 import io.shardfold.internal.metadata.Rows;
 import io.shardfold.internal.schema.NodeShare;
 import io.shardfold.internal.schema.SchemaSync;
@@ -141,7 +140,7 @@ final class BucketHandover {
                         source,
                         isParent
                                 ? table.select(rows) + " FOR UPDATE"
-                                : "DELETE %s RETURNING %s".formatted(rows, Quote.names(table.columns())));
+                                : "DELETE %s RETURNING %s".formatted(rows, table.exactValues("")));
                 rowsMoved += table.schema().equals("shardfold") ? 0 : sent;
                 pipe.finish();
             }

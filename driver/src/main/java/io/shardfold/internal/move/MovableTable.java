@@ -2,6 +2,7 @@ package io.shardfold.internal.move;
 
 import io.shardfold.internal.metadata.Quote;
 import io.shardfold.internal.metadata.Rows;
+import io.shardfold.internal.sql.SqlText;
 import io.shardfold.internal.sql.lex.Lexer;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -21,6 +22,7 @@ import org.jspecify.annotations.Nullable;
  * @param name its qualified name as SQL, which is the same on every server
  * @param root the partitioned table that it is part of, or its own name
  * @param columns the columns that travel; a server computes generated ones again
+ * @param xmlColumns those of them that hold xml
  * @param bucketSql the expression that gives a row's bucket, or null if every node holds every row
  * @param parents the names of the tables that its foreign keys refer to
  */
@@ -28,6 +30,7 @@ public record MovableTable(
         String name,
         String root,
         List<String> columns,
+        List<String> xmlColumns,
         @Nullable String bucketSql,
         List<String> parents) {
     /** For the rows {@code (relation, bucket_sql)} of a query. */
@@ -37,6 +40,8 @@ public record MovableTable(
                    ARRAY(SELECT a.attname::text FROM pg_attribute a
                          WHERE a.attrelid = c.oid AND a.attnum > 0 AND NOT a.attisdropped AND a.attgenerated = ''
                          ORDER BY a.attnum),
+                   ARRAY(SELECT a.attname::text FROM pg_attribute a
+                         WHERE a.attrelid = c.oid AND a.attnum > 0 AND shardfold.holds_xml(a.atttypid)),
                    t.bucket_sql,
                    ARRAY(SELECT DISTINCT (pg_identify_object(c.tableoid, k.confrelid, 0)).identity
                          FROM pg_constraint k WHERE k.conrelid = c.oid AND k.contype = 'f')
@@ -140,7 +145,15 @@ public record MovableTable(
 
     /** The query for the columns that travel. */
     public String select(String from) {
-        return "SELECT " + Quote.names(columns) + " " + from;
+        return "SELECT " + exactValues("") + " " + from;
+    }
+
+    /** Those columns, each after the prefix, in a form whose text gives the same values back. */
+    public String exactValues(String prefix) {
+        return SqlText.list(columns, column -> {
+            String value = prefix + Quote.name(column);
+            return xmlColumns.contains(column) ? "shardfold.text_with_xml(" + value + ")" : value;
+        });
     }
 
     /** The same table under the name that it has elsewhere. */
@@ -149,6 +162,7 @@ public record MovableTable(
                 naming.apply(name),
                 naming.apply(root),
                 columns,
+                xmlColumns,
                 bucketSql,
                 parents.stream().map(naming).toList());
     }

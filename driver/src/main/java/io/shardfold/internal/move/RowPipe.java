@@ -68,7 +68,7 @@ public final class RowPipe implements AutoCloseable {
     public void split(Connection source, MovableTable table, IntUnaryOperator targetOfBucket) throws SQLException {
         ServerCopy.In[] owners = new ServerCopy.In[KeyKind.BUCKETS];
         Arrays.setAll(owners, bucket -> targets.get(targetOfBucket.applyAsInt(bucket)));
-        String query = "SELECT %s, %s %s".formatted(table.bucketSql(), Quote.names(table.columns()), table.allRows());
+        String query = "SELECT %s, %s %s".formatted(table.bucketSql(), table.exactValues(""), table.allRows());
         read(source, query, row -> {
             int bucket = 0;
             int tab = 0;

@@ -174,11 +174,11 @@ final class Replay {
         if (facts.key().isEmpty()) {
             return DELETE_EQUAL.formatted(
                     table.name(),
-                    Quote.names(table.columns()),
+                    table.exactValues(""),
                     table.bucketSql(),
                     bucketOfChange(table),
                     changes,
-                    each(table.columns(), "(c.r).%s", ", "));
+                    table.exactValues("(c.r)."));
         }
         return "DELETE FROM ONLY %s t USING %s c WHERE c.n < 0 AND NOT c.paired AND %s"
                 .formatted(table.name(), changes, sameKey(facts));

@@ -67,6 +67,7 @@ public final class Catalog {
                     "all-key-ends",
                     "node-key-triggers",
                     "all-routines",
+                    "all-xml",
                     "all-triggers",
                     "home-triggers",
                     "all-change-log",

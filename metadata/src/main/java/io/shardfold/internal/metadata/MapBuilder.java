@@ -53,7 +53,8 @@ final class MapBuilder {
             boolean homeReadsClock,
             Map<String, Uses> scanned) {
 
-        ShardMap on(List<NodeRow> nodes, List<Node> standbys, long version) throws SQLException {
+        ShardMap on(List<NodeRow> nodes, List<Node> standbys, List<String> xmlHolders, long version)
+                throws SQLException {
             List<Node> members = nodes.stream().map(NodeRow::node).distinct().toList();
             return new ShardMap(
                     version,
@@ -65,7 +66,8 @@ final class MapBuilder {
                     triggers,
                     code,
                     settingUses,
-                    homeReadsClock);
+                    homeReadsClock,
+                    xmlHolders);
         }
     }
 

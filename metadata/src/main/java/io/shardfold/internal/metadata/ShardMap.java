@@ -8,6 +8,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Function;
 import java.util.stream.Collectors;
@@ -26,7 +27,8 @@ public final class ShardMap {
             List.of(),
             CodeGraph.EMPTY,
             SettingUses.NONE,
-            false);
+            false,
+            List.of());
 
     private final Map<Class<?>, Object> derived = new ConcurrentHashMap<>();
     private final long version;
@@ -41,6 +43,7 @@ public final class ShardMap {
     private final SettingUses settingUses;
     private final CodeGraph code;
     private final boolean homeReadsClock;
+    private final Set<String> xmlHolders;
     private final List<Relation> withDeferrableClaims;
 
     /** {@code owners} has the node of each bucket, or is empty when there is no node. */
@@ -54,7 +57,8 @@ public final class ShardMap {
             List<Trigger> triggers,
             CodeGraph code,
             SettingUses settingUses,
-            boolean homeReadsClock) {
+            boolean homeReadsClock,
+            List<String> xmlHolders) {
         this.version = version;
         this.nodes = List.copyOf(nodes);
         this.standbys = List.copyOf(standbys);
@@ -69,6 +73,7 @@ public final class ShardMap {
         this.settingUses = settingUses;
         this.code = code;
         this.homeReadsClock = homeReadsClock;
+        this.xmlHolders = Set.copyOf(xmlHolders);
         this.withDeferrableClaims = relations.stream()
                 .filter(relation -> relation.uniqueKeys().stream().anyMatch(UniqueKey::hasDeferrableClaims))
                 .toList();
@@ -151,6 +156,11 @@ public final class ShardMap {
     /** Whether some stored code that may run on home reads the clock. */
     public boolean homeReadsClock() {
         return homeReadsClock;
+    }
+
+    /** The names, in any schema, of the relations and types that hold xml, and of the users' functions that return it. */
+    public Set<String> xmlHolders() {
+        return xmlHolders;
     }
 
     /** The relations, in any schema, that a text may read or write itself. */

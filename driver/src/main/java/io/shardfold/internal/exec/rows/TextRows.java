@@ -41,6 +41,7 @@ public final class TextRows implements AutoCloseable {
 
     private final Result result;
     private final Result.Order cursor;
+    private final XmlText xml;
     private final int width;
     private boolean exhausted;
     private long rowsRead;
@@ -49,7 +50,8 @@ public final class TextRows implements AutoCloseable {
     public TextRows(Result result) throws SQLException {
         this.result = result;
         this.cursor = result.cursor();
-        this.width = result.parts().get(0).getMetaData().getColumnCount();
+        this.xml = new XmlText(ServerColumn.of(result.parts().get(0).getMetaData()));
+        this.width = xml.columns().size();
     }
 
     /** The options for a query whose rows are to be read here. Only the locks of a first fetch are taken in a safe order. */
@@ -66,7 +68,14 @@ public final class TextRows implements AutoCloseable {
         if (roundsFloats) {
             FloatText.refuse(result);
         }
-        return new TextRows(result);
+        try {
+            TextRows rows = new TextRows(result);
+            rows.xml.requireCompanions();
+            return rows;
+        } catch (SQLException e) {
+            result.close();
+            throw e;
+        }
     }
 
     /** Reads such rows whole, and closes their result. */
@@ -129,7 +138,7 @@ public final class TextRows implements AutoCloseable {
         }
         @Nullable String[] row = new String[width];
         for (int i = 0; i < width; i++) {
-            row[i] = part.getString(i + 1);
+            row[i] = xml.read(part, i);
         }
         if (rowsRead++ % ROWS_BETWEEN_SAMPLES == 0) {
             fitFetches(row);
@@ -154,7 +163,7 @@ public final class TextRows implements AutoCloseable {
      */
     public List<@Nullable String> types() throws SQLException {
         ResultSet rows = result.parts().get(0);
-        int[] oids = ServerColumn.typeOids(rows);
+        int[] oids = xml.columns().stream().mapToInt(ServerColumn::typeOid).toArray();
         String sql = """
                 SELECT CASE WHEN typtype <> 'p' THEN pg_catalog.format_type(t.oid, -1) END
                 FROM unnest(?::int[]) WITH ORDINALITY u (type, n) JOIN pg_catalog.pg_type t ON t.oid = u.type::oid ORDER BY n""";

@@ -1,6 +1,7 @@
 package io.shardfold.internal.routine.value;
 
 import io.shardfold.internal.exec.cache.StatementCache;
+import io.shardfold.internal.exec.rows.XmlText;
 import io.shardfold.internal.metadata.Rows;
 import io.shardfold.internal.pg.ServerColumn;
 import io.shardfold.internal.session.StatementContext;
@@ -86,7 +87,7 @@ public final class Types {
 
     public Type of(@Nullable ResultSetMetaData columns, Connection server) throws SQLException {
         List<Type.Field> fields = new ArrayList<>();
-        for (ServerColumn column : ServerColumn.of(columns)) {
+        for (ServerColumn column : new XmlText(ServerColumn.of(columns)).columns()) {
             fields.add(new Type.Field(column.label(), named(nameOf(column, server))));
         }
         return Type.record(fields);

@@ -9,6 +9,7 @@ import io.shardfold.internal.effects.Capture;
 import io.shardfold.internal.effects.Effects;
 import io.shardfold.internal.exec.Request;
 import io.shardfold.internal.exec.Statements;
+import io.shardfold.internal.exec.XmlQueries;
 import io.shardfold.internal.exec.builtins.SequenceDraws;
 import io.shardfold.internal.exec.builtins.SharedTime;
 import io.shardfold.internal.exec.rows.TextRows;
@@ -110,16 +111,18 @@ public final class ColumnDefaults {
                 new Request(source, List.of(new Parameter.Untyped(Integer.toString(count))), ResultOptions.asText(0));
         Node server =
                 needs.clock() || needs.planner() ? Node.HOME : context.standIn().serverFor(source, false);
+        XmlQueries xml = XmlQueries.of(context);
         if (!server.isHome()) {
             return TextRows.readAll(
-                    context.standIn().ask(any -> Statements.execute(any, plain, context.notices())), context);
+                    context.standIn().ask(any -> Statements.execute(any, xml.forServer(any, plain), context.notices())),
+                    context);
         }
         Request request = new SharedTime(context).forHome(plain);
         // A user's function may write, and then it must be part of the transaction.
         Connection home = needs.planner() || needs.clock() ? context.use(Node.HOME, Access.READ) : context.describer();
         Effects.Need need = Effects.of(context.map()).ofCalls(source);
-        SqlWork<Result> query = () ->
-                SequenceDraws.of(context, source).around(() -> Statements.execute(home, request, context.notices()));
+        SqlWork<Result> query = () -> SequenceDraws.of(context, source)
+                .around(() -> Statements.execute(home, xml.forServer(home, request), context.notices()));
         return TextRows.readAll(Capture.around(context, need, query), context);
     }
 

@@ -5,7 +5,9 @@ import io.shardfold.internal.core.Parameter;
 import io.shardfold.internal.core.Result;
 import io.shardfold.internal.core.ResultColumn;
 import io.shardfold.internal.exec.rows.TextRows;
+import io.shardfold.internal.exec.rows.XmlText;
 import io.shardfold.internal.metadata.Quote;
+import io.shardfold.internal.pg.ServerColumn;
 import io.shardfold.internal.sql.tree.Expr;
 import io.shardfold.internal.sql.tree.Query;
 import io.shardfold.internal.sql.tree.Walk;
@@ -109,13 +111,16 @@ record InsertSource(List<List<InsertSource.Cell>> rows, int width) {
         try (Result result =
                 context.planned(TextRows.query(sql, context.request().parameters()))) {
             List<ResultColumn> columns = ResultColumn.of(result);
+            int width = new XmlText(ServerColumn.of(result.parts().get(0).getMetaData()))
+                    .columns()
+                    .size();
             List<List<Cell>> rows = new ArrayList<>();
             for (@Nullable String[] row : context.rowsOf(result)) {
                 rows.add(IntStream.range(0, row.length)
                         .mapToObj(i -> typed(row[i], columns.get(i)))
                         .toList());
             }
-            return new InsertSource(rows, columns.size());
+            return new InsertSource(rows, width);
         }
     }
 

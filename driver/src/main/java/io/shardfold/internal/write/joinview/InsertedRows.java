@@ -59,11 +59,16 @@ record InsertedRows(JoinView view, Map<Member, List<@Nullable String>> inserted,
             members.append(member.unpack(
                     TextRows.column(column++) + "::" + member.relation().sqlName()));
         }
-        String values = wanted ? SqlText.list(view.columns().values(), Term::sql) : "";
+        String row = wanted
+                ? "shardfold.faithful_text(ROW(%s)::%s)"
+                        .formatted(
+                                SqlText.list(view.columns().values(), Term::sql),
+                                view.relation().sqlName())
+                : "'()'";
         String checks = SqlText.all(view.checks());
         String joins = members + view.lookUp(unwritten());
-        return TextRows.statement(rows, column, from -> "SELECT ROW(%s)::text, %s FROM %s%s ORDER BY %s"
-                .formatted(values, checks, from, joins, TextRows.NUMBER));
+        return TextRows.statement(rows, column, from -> "SELECT %s, %s FROM %s%s ORDER BY %s"
+                .formatted(row, checks, from, joins, TextRows.NUMBER));
     }
 
     private List<Member> unwritten() {

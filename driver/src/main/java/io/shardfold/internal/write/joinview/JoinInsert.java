@@ -166,7 +166,7 @@ final class JoinInsert {
                 .toList();
         List<List<Cell>> rows = new ArrayList<>();
         int[] rowOf = distinctRows(member, given, rows);
-        String sql = "INSERT INTO %s AS %s (%s)%s VALUES %s RETURNING %2$s::text, %6$s"
+        String sql = "INSERT INTO %s AS %s (%s)%s VALUES %s RETURNING shardfold.faithful_text(%2$s.*), %6$s"
                 .formatted(
                         member.relation().sqlName(),
                         member.alias(),

@@ -13,7 +13,7 @@ CREATE UNLOGGED TABLE shardfold.change_log (
 );
 CREATE INDEX ON shardfold.change_log (writer);
 
--- Equal rows must have equal text, whatever their writers' settings. A cast could call a function of the table's owner.
+-- Equal rows must have equal text, whatever their writers' settings.
 CREATE FUNCTION shardfold.open_change_log() RETURNS void
 LANGUAGE sql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
     CREATE OR REPLACE FUNCTION shardfold.log_row() RETURNS trigger
@@ -25,10 +25,10 @@ LANGUAGE sql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
             RETURN NULL;
         END IF;
         IF TG_OP <> 'INSERT' THEN
-            INSERT INTO shardfold.change_log (relation, delta, content) VALUES (TG_RELID, -1, concat(OLD));
+            INSERT INTO shardfold.change_log (relation, delta, content) VALUES (TG_RELID, -1, shardfold.faithful_text(OLD));
         END IF;
         IF TG_OP <> 'DELETE' THEN
-            INSERT INTO shardfold.change_log (relation, delta, content) VALUES (TG_RELID, 1, concat(NEW));
+            INSERT INTO shardfold.change_log (relation, delta, content) VALUES (TG_RELID, 1, shardfold.faithful_text(NEW));
         END IF;
         RETURN NULL;
     END $body$

@@ -60,7 +60,7 @@ BEGIN
         PERFORM set_config('shardfold.trigger_log', 'open', true);
     END IF;
     INSERT INTO shardfold.trigger_log (is_first, relation, event, old_row, new_row)
-    VALUES (is_first, TG_RELID, TG_OP, OLD::text, NEW::text);
+    VALUES (is_first, TG_RELID, TG_OP, shardfold.faithful_text(OLD), shardfold.faithful_text(NEW));
     RETURN NULL;
 END $$;
 

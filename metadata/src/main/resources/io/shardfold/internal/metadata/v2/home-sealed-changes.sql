@@ -29,7 +29,8 @@ BEGIN
             ELSE CASE num_nulls(old_row) WHEN 1 THEN 'INSERT' ELSE 'DELETE' END END) THEN
         RETURN true;
     END IF;
-    INSERT INTO shardfold.reference_change (relation, old_row, new_row) VALUES (relation, old_row::text, new_row::text);
+    INSERT INTO shardfold.reference_change (relation, old_row, new_row)
+    VALUES (relation, shardfold.faithful_text(old_row), shardfold.faithful_text(new_row));
     RETURN false;
 END $$;
 
@@ -48,10 +49,9 @@ BEGIN
         AND TG_WHEN = 'AFTER' AND (TG_LEVEL = 'ROW' OR TG_OP = 'TRUNCATE') THEN
         secret := (SELECT c.secret FROM shardfold.clock c);
         message := uuid_send(gen_random_uuid());
-        -- concat prints a row without any cast that the table's owner may have defined.
         message := message || shardfold.cipher(secret, message, convert_to(ARRAY[TG_RELID::regclass::text,
-            CASE WHEN TG_OP IN ('UPDATE', 'DELETE') THEN concat(OLD) END,
-            CASE WHEN TG_OP IN ('UPDATE', 'INSERT') THEN concat(NEW) END]::text, getdatabaseencoding()));
+            CASE WHEN TG_OP IN ('UPDATE', 'DELETE') THEN shardfold.faithful_text(OLD) END,
+            CASE WHEN TG_OP IN ('UPDATE', 'INSERT') THEN shardfold.faithful_text(NEW) END]::text, getdatabaseencoding()));
         INSERT INTO shardfold.reference_change (relation, new_row)
         VALUES (coalesce(pg_partition_root(TG_RELID), TG_RELID), encode(shardfold.signature(secret, message) || message, 'hex'));
     ELSIF pg_trigger_depth() > 1 OR NOT maintenance THEN

@@ -12,7 +12,7 @@ CREATE FUNCTION shardfold.firer_name(owner name) RETURNS text LANGUAGE sql IMMUT
 CREATE FUNCTION shardfold.firing_query(triggers oid[]) RETURNS text LANGUAGE sql STABLE SET search_path = pg_catalog
 RETURN (
     SELECT 'SELECT ARRAY(SELECT CASE' || string_agg(format(
-        ' WHEN which OPERATOR(pg_catalog.=) %s THEN CAST(shardfold.%I(CAST(new_row AS %3$s), CAST(old_row AS %3$s), %L, %L, %L, event, %L, %L, %8$L, %L, %s, %L) AS pg_catalog.text)',
+        ' WHEN which OPERATOR(pg_catalog.=) %s THEN shardfold.faithful_text(shardfold.%I(CAST(new_row AS %3$s), CAST(old_row AS %3$s), %L, %L, %L, event, %L, %L, %8$L, %L, %s, %L))',
         n, shardfold.twin_name(tgfoid), c.reltype::regtype, tgname, CASE tgtype & 2 WHEN 2 THEN 'BEFORE' ELSE 'AFTER' END,
         CASE tgtype & 1 WHEN 1 THEN 'ROW' ELSE 'STATEMENT' END, c.oid, c.relname, s.nspname, tgnargs,
         CASE WHEN tgnargs > 0 THEN format('[0:%s]=%s', tgnargs - 1, shardfold.trigger_arguments(tgargs)) END), '')

@@ -11,11 +11,13 @@ DECLARE
     name text := change.copy;
     columns name[] := ARRAY(SELECT attname FROM pg_attribute
         WHERE attrelid = change.copy AND attnum > 0 AND NOT attisdropped AND attgenerated = '' ORDER BY attnum);
+    writer text := CASE WHEN shardfold.holds_xml((SELECT reltype FROM pg_class WHERE oid = change.copy))
+        THEN 'shardfold.faithful_text' ELSE 'pg_catalog.concat' END;
     place text := format('ctid OPERATOR(pg_catalog.=) (SELECT r.ctid FROM %1$s r WHERE %2$s'
-        ' pg_catalog.concat(r.*) OPERATOR(pg_catalog.=) pg_catalog.concat($1::%1$s) LIMIT 1)', name,
+        ' %3$s(r.*) OPERATOR(pg_catalog.=) %3$s($1::%1$s) LIMIT 1)', name,
         (SELECT string_agg(format('r.%1$I OPERATOR(pg_catalog.=) ($1::%2$s).%1$I AND ', attname, name), '')
          FROM pg_constraint JOIN pg_attribute ON attrelid = conrelid AND attnum = ANY (conkey)
-         WHERE conrelid = change.copy AND contype = 'p' AND atttypid < 16384));
+         WHERE conrelid = change.copy AND contype = 'p' AND atttypid < 16384), writer);
     targets text;
     sources text;
 BEGIN
@@ -24,7 +26,8 @@ BEGIN
     END IF;
     IF change.old_row IS NOT NULL THEN
         EXECUTE format('SELECT array_remove(ARRAY[%s]::name[], NULL) FROM (SELECT $1::%2$s, $2::%2$s) c (was, becomes)',
-            (SELECT string_agg(format('CASE WHEN concat(ROW((was).%1$I)) <> concat(ROW((becomes).%1$I)) THEN %1$L END', c), ', ')
+            (SELECT string_agg(format('CASE WHEN concat(ROW((was).%1$I), %2$s((was).%1$I))'
+                ' <> concat(ROW((becomes).%1$I), %2$s((becomes).%1$I)) THEN %1$L END', c, writer), ', ')
              FROM unnest(columns) c), name)
         INTO columns USING change.old_row, change.new_row;
     END IF;
