@@ -15,6 +15,14 @@ INSERT INTO receipt (own) VALUES (statement_timestamp()) RETURNING own = fired;
 SELECT home_time() = statement_timestamp();
 COMMIT;
 
+-- case: a-default-needs-no-privilege
+CREATE ROLE entry_clerk;
+GRANT INSERT (own) ON entry TO entry_clerk;
+BEGIN;
+SET LOCAL ROLE entry_clerk;
+INSERT INTO entry (own) VALUES (NULL);
+COMMIT;
+
 -- case: a-default
 TRUNCATE entry;
 WITH sold AS (INSERT INTO sale VALUES (7), (8) RETURNING at) INSERT INTO entry (own) SELECT at FROM sold;

@@ -158,6 +158,12 @@ public final class CodePlacement {
         return bodyOf(trigger).filter(body -> Program.canParse(body.language())).isPresent();
     }
 
+    /** Whether it runs a default that reads {@code statement_timestamp()}, which the driver can give the shared time and home cannot. */
+    public boolean needsDriversTime(Trigger trigger) {
+        return map.code().inheritsFromDefaults(trigger.function(), Reach.Trait.STATEMENT_CLOCK)
+                && driverCanRun(trigger);
+    }
+
     /** Whether a sharded table's name is a word of this text, as it might be in dynamic SQL. */
     public boolean mentionsShardedTable(String text) {
         return Stream.of(text.toLowerCase(Locale.ROOT).split("[^\\p{L}\\d_$]+"), text.split("[\"']"))

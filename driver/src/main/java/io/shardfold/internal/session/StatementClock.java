@@ -1,8 +1,10 @@
 package io.shardfold.internal.session;
 
 import io.shardfold.internal.connection.Link;
+import io.shardfold.internal.core.Errors;
 import io.shardfold.internal.metadata.Quote;
 import io.shardfold.internal.metadata.Rows;
+import io.shardfold.internal.sql.Source;
 import java.sql.SQLException;
 import org.jspecify.annotations.Nullable;
 
@@ -10,6 +12,9 @@ import org.jspecify.annotations.Nullable;
  * One {@code statement_timestamp()} for a statement, though its parts reach the servers at many moments. Each server is
  * told the time in a local setting, which {@code shardfold.statement_timestamp()} reads. A statement that needs no
  * transaction runs on one server and at once, and so needs no telling.
+ *
+ * <p>Home's stored code is the user's own, and reads the time at which home got its part. That is as good a time for the
+ * statement as any, unless another part reads the clock too. Then the statement is refused.
  */
 public final class StatementClock {
     /** The time is that of the server, less what has passed since the statement began here. */
@@ -21,9 +26,24 @@ public final class StatementClock {
     private final StandIn standIn;
     private boolean isRead;
     private @Nullable Reading reading;
+    private boolean hasReader;
+    private @Nullable Source statement;
+
+    /** The name of the stored code that has read home's own clock, if any has. */
+    private @Nullable String readerOnHome;
 
     StatementClock(StandIn standIn) {
         this.standIn = standIn;
+    }
+
+    /** Says which statement of the application is running. */
+    public void isOf(Source written) {
+        statement = written;
+    }
+
+    /** Whether this canonical text is all of that statement. */
+    public boolean isWhole(String text) {
+        return statement != null && statement.canonical().equals(text);
     }
 
     /** Says that the running statement, or a part of it, reads this clock. */
@@ -35,21 +55,50 @@ public final class StatementClock {
         return isRead;
     }
 
+    /** Call it before a part runs that reads the shared time. Threads may do so at once. */
+    public synchronized void readShared() throws SQLException {
+        if (readerOnHome != null) {
+            throw twoTimes(readerOnHome);
+        }
+        hasReader = true;
+    }
+
+    /** Call it before home runs a part in which the code of this function or relation reads home's own time. */
+    public synchronized void readOnHome(String name) throws SQLException {
+        if (hasReader) {
+            throw twoTimes(name);
+        }
+        hasReader = true;
+        readerOnHome = name;
+    }
+
+    private static SQLException twoTimes(String name) {
+        return Errors.refusal(
+                "the code of %s would read home's own statement_timestamp(), which differs from that in another step of this statement"
+                        .formatted(name),
+                "Use now() or clock_timestamp() in that code, or give it the time as a value.");
+    }
+
     /** As the text of a {@code timestamptz}. */
     public String time() throws SQLException {
+        readShared();
+        return learn().time;
+    }
+
+    private Reading learn() throws SQLException {
         if (reading == null) {
             long micros = (System.nanoTime() - startNanos) / 1_000;
             reading = Rows.records(standIn.connection(), ASK, Reading.class, micros)
                     .get(0);
         }
-        return reading.time;
+        return reading;
     }
 
     /** Learns the time before any server is busy with the statement, and after the transaction's, which must not be later. */
     void prepare(@Nullable Transaction transaction, Clock ofTransaction) throws SQLException {
         if (isRead && transaction != null && reading == null) {
             ofTransaction.now(transaction);
-            time();
+            learn();
         }
     }
 

@@ -64,6 +64,20 @@ class ClockTest {
     }
 
     @Test
+    void eachEntryOfABatchAgreesWithHomesDefault() throws SQLException {
+        cluster.execute("CREATE TABLE arrival (own timestamptz, given timestamptz DEFAULT statement_timestamp())");
+        try (Connection connection = cluster.connect();
+                Statement batch = connection.createStatement()) {
+            connection.setAutoCommit(false);
+            batch.addBatch("INSERT INTO arrival VALUES (statement_timestamp())");
+            batch.addBatch("INSERT INTO arrival SELECT statement_timestamp()");
+            batch.executeBatch();
+            assertThat(value(connection, "SELECT count(*) FROM arrival WHERE own = given"))
+                    .isEqualTo("2");
+        }
+    }
+
+    @Test
     void aParameterThatSaysNowIsTheTransactionsTime() throws SQLException {
         try (Connection connection = cluster.connect();
                 PreparedStatement cast = connection.prepareStatement("INSERT INTO beat VALUES (?, ?::timestamptz)");

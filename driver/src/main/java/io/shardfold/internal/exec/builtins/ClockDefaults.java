@@ -22,9 +22,10 @@ import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.Collection;
 import java.util.List;
+import java.util.function.Predicate;
 import java.util.stream.Collectors;
 
-/** Spells out the defaults that read the clock, in a write on home whose transaction has its time from a node. */
+/** Spells out the defaults that read the clock, in a write on home that must not use home's own time. */
 public final class ClockDefaults {
     private static final String TEMPORARY_COLUMNS = SqlFile.read(ClockDefaults.class, "temporary-columns.sql");
 
@@ -33,13 +34,21 @@ public final class ClockDefaults {
     private final Splice text;
     private final String table;
     private final List<Column> columns;
+    private final Predicate<Column> wanted;
 
-    private ClockDefaults(Connection home, Source statement, Splice text, String table, List<Column> columns) {
+    private ClockDefaults(
+            Connection home,
+            Source statement,
+            Splice text,
+            String table,
+            List<Column> columns,
+            Predicate<Column> wanted) {
         this.home = home;
         this.statement = statement;
         this.text = text;
         this.table = table;
         this.columns = columns;
+        this.wanted = wanted;
     }
 
     static String spelledOut(Connection home, ShardMap map, NameScope scope, Source source) throws SQLException {
@@ -47,13 +56,31 @@ public final class ClockDefaults {
                 && !writesTemporary(scope, source.uses())) {
             return source.canonical();
         }
+        return spelledOut(home, map, scope, source, ClockDefaults::readsClock);
+    }
+
+    /** The same for the defaults that read {@code statement_timestamp()}, themselves or through a function. */
+    static String ofStatementSpelledOut(Connection home, ShardMap map, NameScope scope, Source source)
+            throws SQLException {
+        return spelledOut(
+                home,
+                map,
+                scope,
+                source,
+                column -> column.defaultSql() != null
+                        && map.code().reachOf(Uses.of(column.defaultSql())).has(Reach.Trait.STATEMENT_CLOCK));
+    }
+
+    private static String spelledOut(
+            Connection home, ShardMap map, NameScope scope, Source source, Predicate<Column> wanted)
+            throws SQLException {
         Splice text = new Splice(source.canonical());
         for (Write write : Walk.all(source.tree(), Write.class)) {
             List<String> name = write.target().name();
             String table = name.get(name.size() - 1);
             Relation known = map.resolve(name, scope).orElse(null);
             List<Column> columns = known == null ? temporaryColumns(home, table) : known.columns();
-            new ClockDefaults(home, source, text, table, columns).spellOut(write);
+            new ClockDefaults(home, source, text, table, columns, wanted).spellOut(write);
         }
         return text.text();
     }
@@ -82,7 +109,7 @@ public final class ClockDefaults {
 
     /** For a statement that has no room for more values than those of the given columns. */
     public static void requireNone(Relation table, Collection<String> given) throws SQLException {
-        refuseAny(table.name(), omitted(table.columns(), given));
+        refuseAny(table.name(), omitted(table.columns(), given, ClockDefaults::readsClock));
     }
 
     private static void refuseAny(String table, List<Column> omitted) throws SQLException {
@@ -96,7 +123,7 @@ public final class ClockDefaults {
 
     private void spellOut(Write write) throws SQLException {
         for (AssignedValues.Given given : AssignedValues.of(write, columns)) {
-            if (given.value() instanceof Expr.Default && readsClock(given.column())) {
+            if (given.value() instanceof Expr.Default && wanted.test(given.column())) {
                 text.replace(given.value().span(), value(given.column()));
             }
         }
@@ -114,7 +141,7 @@ public final class ClockDefaults {
     private void widen(Write.Insert insert) throws SQLException {
         Query source = insert.source();
         List<String> given = given(insert.columns(), insert.columns().isEmpty() ? width(insert) : 0);
-        List<Column> omitted = omitted(columns, given);
+        List<Column> omitted = omitted(columns, given, wanted);
         if (omitted.isEmpty()) {
             return;
         }
@@ -148,7 +175,7 @@ public final class ClockDefaults {
         if (!rows.isEmpty()) {
             return rows.get(0).size();
         }
-        if (insert.source() == null || columns.stream().noneMatch(ClockDefaults::readsClock)) {
+        if (insert.source() == null || columns.stream().noneMatch(wanted)) {
             return 0;
         }
         String sql = statement.canonical();
@@ -165,7 +192,7 @@ public final class ClockDefaults {
 
     private void widen(Write.When insert) throws SQLException {
         List<String> given = given(insert.columns(), insert.values().size());
-        List<Column> omitted = omitted(columns, given);
+        List<Column> omitted = omitted(columns, given, wanted);
         if (insert.columns().isEmpty() || omitted.isEmpty()) {
             refuseAny(table, omitted);
             return;
@@ -182,9 +209,9 @@ public final class ClockDefaults {
                 : listed.stream().map(Write.Target::column).toList();
     }
 
-    private static List<Column> omitted(List<Column> columns, Collection<String> given) {
+    private static List<Column> omitted(List<Column> columns, Collection<String> given, Predicate<Column> wanted) {
         return columns.stream()
-                .filter(column -> !given.contains(column.name()) && readsClock(column))
+                .filter(column -> !given.contains(column.name()) && wanted.test(column))
                 .toList();
     }
 

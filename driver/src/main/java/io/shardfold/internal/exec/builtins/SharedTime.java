@@ -13,6 +13,7 @@ import io.shardfold.internal.metadata.ShardMap;
 import io.shardfold.internal.metadata.code.Reach.Trait;
 import io.shardfold.internal.metadata.code.Uses;
 import io.shardfold.internal.session.Clock;
+import io.shardfold.internal.session.StatementClock;
 import io.shardfold.internal.session.StatementContext;
 import io.shardfold.internal.sql.ClockCalls;
 import io.shardfold.internal.sql.Source;
@@ -20,6 +21,7 @@ import io.shardfold.internal.sql.StatementTimeCalls;
 import io.shardfold.internal.sql.parse.TokenCursor;
 import java.sql.Connection;
 import java.sql.SQLException;
+import java.sql.SQLFeatureNotSupportedException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -177,7 +179,7 @@ public final class SharedTime {
                     Math.max(request.parameters().size(), request.source().parameterCount()) + 1;
             if (sent == null || request.source() != written) {
                 written = request.source();
-                sent = withStatementTime(time == null ? written : pinned(server, written, parameter, time));
+                sent = withStatementTime(server, time == null ? written : pinned(server, written, parameter, time));
             }
             result.add(
                     sent.parameterCount() < parameter
@@ -187,13 +189,47 @@ public final class SharedTime {
         return result;
     }
 
-    private Source withStatementTime(Source source) {
-        if (!context.statementClock().isRead()
-                || !(source.kind() == Source.Kind.QUERY || source.kind().isWrite())) {
+    private Source withStatementTime(Connection server, Source source) throws SQLException {
+        StatementClock clock = context.statementClock();
+        if (!clock.isRead()
+                || !source.runsItsExpressions()
+                || !map.code().reachOf(source.uses()).has(Trait.STATEMENT_CLOCK)) {
             return source;
         }
-        String text = StatementTimeCalls.inCode(source.canonical());
+        boolean planned = source.kind() == Source.Kind.QUERY || source.kind().isWrite();
+        Source sent = source;
+        if (context.isHome(server)) {
+            Optional<Source> spelled = planned && !isOnlyStep(source) ? withDefaults(server, source) : Optional.empty();
+            Optional<String> reader = spelled.isPresent()
+                    ? map.code()
+                            .firstBesideDefaults(
+                                    Trait.STATEMENT_CLOCK, spelled.get().uses())
+                    : map.code().firstWith(Trait.STATEMENT_CLOCK, source.uses());
+            if (reader.isPresent()) {
+                // The text keeps its own calls, so that it agrees with the code.
+                clock.readOnHome(reader.get());
+                return source;
+            }
+            sent = spelled.orElse(source);
+        }
+        clock.readShared();
+        String text = planned ? StatementTimeCalls.inCode(sent.canonical()) : source.canonical();
         return text.equals(source.canonical()) ? source : source.withText(text);
+    }
+
+    /** It is then sent as it is, since a default that is spelled out needs a privilege on its column. */
+    private boolean isOnlyStep(Source onHome) {
+        return context.statementClock().isWhole(onHome.canonical())
+                && !map.code().reachOf(onHome.uses()).has(Trait.SHARDED_TRIGGERS);
+    }
+
+    /** Empty if the statement has no room for the defaults that read the clock. */
+    private Optional<Source> withDefaults(Connection home, Source source) throws SQLException {
+        try {
+            return Optional.of(source.withText(ClockDefaults.ofStatementSpelledOut(home, map, scope, source)));
+        } catch (SQLFeatureNotSupportedException noRoom) {
+            return Optional.empty();
+        }
     }
 
     private Source pinned(Connection server, Source source, int parameter, String time) throws SQLException {

@@ -17,6 +17,7 @@ import io.shardfold.internal.metadata.Quote;
 import io.shardfold.internal.metadata.Relation;
 import io.shardfold.internal.metadata.Rows;
 import io.shardfold.internal.metadata.Trigger;
+import io.shardfold.internal.metadata.code.CodeGraph;
 import io.shardfold.internal.metadata.code.Reach;
 import io.shardfold.internal.planner.CodePlacement;
 import io.shardfold.internal.routine.call.Invoker;
@@ -80,7 +81,7 @@ public final class TriggerRunner {
         return !CodePlacement.usesShardedRows(reach)
                 && !reach.has(Reach.Trait.DDL)
                 && !reach.has(Reach.Trait.TRIGGER_DEPTH)
-                && (definer || (reach.home() && !reach.dynamic()))
+                && (definer || (reach.home() && !reach.dynamic() && !placement.needsDriversTime(trigger)))
                 && !trigger.hasTransitionTables()
                 && trigger.timing() != Trigger.Timing.INSTEAD_OF;
     }
@@ -241,6 +242,7 @@ public final class TriggerRunner {
         tellQuery(triggers);
         context.willRun(calls);
         queries.time().announce(calls);
+        noteStatementTime(triggers);
         SqlWork<Result> fire =
                 () -> Statements.execute(context.use(Node.HOME, Access.WRITE), request, context.notices());
         List<@Nullable String[]> rows = TextRows.readAll(
@@ -251,6 +253,19 @@ public final class TriggerRunner {
         return IntStream.range(0, firings.size())
                 .mapToObj(i -> new Value(firings.get(i).change().after().type(), answers ? rows.get(i)[0] : null))
                 .toList();
+    }
+
+    /** A twin reads the shared time, and the code that it runs in turn reads home's. */
+    private void noteStatementTime(List<Trigger> triggers) throws SQLException {
+        CodeGraph code = context.map().code();
+        for (String function :
+                triggers.stream().map(Trigger::function).distinct().toList()) {
+            if (code.inherits(function, Reach.Trait.STATEMENT_CLOCK)) {
+                context.statementClock().readOnHome(function);
+            } else if (code.ofRoutine(function).has(Reach.Trait.STATEMENT_CLOCK)) {
+                context.statementClock().readShared();
+            }
+        }
     }
 
     /** Home would otherwise give its triggers the statement that fires them as {@code current_query()}. */

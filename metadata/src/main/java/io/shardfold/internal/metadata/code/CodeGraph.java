@@ -83,7 +83,11 @@ public final class CodeGraph {
      * @param triggers its triggers, rules and checks, and those of the tables to which a change of it cascades
      * @param write those triggers, its defaults, and a write of the relations under a view
      */
-    private record RelationCode(RelationRow row, @Nullable Uses query, Code read, Code triggers, Code write) {}
+    private record RelationCode(RelationRow row, @Nullable Uses query, Code read, Code triggers, Code write) {
+        boolean hasOnlyInDefaults(Trait trait) {
+            return query == null && write.reach.has(trait) && !triggers.reach.has(trait) && !read.reach.has(trait);
+        }
+    }
 
     private record Named(RelationCode relation, Access access) {}
 
@@ -146,6 +150,36 @@ public final class CodeGraph {
                         .map(code -> code.name)
                         .findFirst()
                 : Optional.empty();
+    }
+
+    /** The same without the defaults of the tables that the text writes, which it could spell out. */
+    public Optional<String> firstBesideDefaults(Trait trait, Uses uses) {
+        if (!present.contains(trait)) {
+            return Optional.empty();
+        }
+        Set<Code> ofDefaults = named(uses, false).stream()
+                .map(Named::relation)
+                .filter(relation -> relation.hasOnlyInDefaults(trait))
+                .map(RelationCode::write)
+                .collect(Collectors.toSet());
+        return codeUsedBy(uses, false)
+                .filter(code -> code.reach.has(trait) && !ofDefaults.contains(code))
+                .map(code -> code.name)
+                .findFirst();
+    }
+
+    /** Whether a function gets the trait from other stored code, and not only from its own text. */
+    public boolean inherits(String routine, Trait trait) {
+        return ofRoutine(routine).has(trait)
+                && all.stream().anyMatch(code -> code.reach.has(trait) && code.users.contains(routines.get(routine)));
+    }
+
+    /** Whether a function writes a table that has the trait in its defaults alone. */
+    public boolean inheritsFromDefaults(String routine, Trait trait) {
+        return ofRoutine(routine).has(trait)
+                && relations.values().stream()
+                        .anyMatch(table ->
+                                table.hasOnlyInDefaults(trait) && table.write.users.contains(routines.get(routine)));
     }
 
     /** The uses of a text, and those of each view under it. */

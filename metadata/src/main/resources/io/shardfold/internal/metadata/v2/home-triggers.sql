@@ -1,6 +1,7 @@
 -- Lets home run, for many rows at once, a sharded table's trigger that uses no sharded table. A trigger function cannot
 -- be called, so each has a twin with the same code that takes NEW, OLD and the TG_ variables as arguments.
--- In place of current_query() it reads shardfold.query, which the driver sets to the application's statement.
+-- In place of current_query() it reads shardfold.query, which the driver sets to the application's statement, and in
+-- place of statement_timestamp() the time that all servers share.
 
 CREATE FUNCTION shardfold.twin_name(function oid) RETURNS text LANGUAGE sql STABLE SET search_path = pg_catalog
 RETURN 'trigger_' || md5(function::regprocedure::text);
@@ -70,7 +71,9 @@ BEGIN
                 '(new anyelement, old anyelement, tg_name name, tg_when text, tg_level text, tg_op text, tg_relid oid, tg_relname name,'
                 ' tg_table_name name, tg_table_schema name, tg_nargs int, tg_argv text[]) RETURNS anyelement LANGUAGE plpgsql %s AS %L',
                 substring(pg_get_functiondef(oid) FROM $re$\n((?: SET [^\n]*\n)+)AS $re$),
-                regexp_replace(prosrc, $re$\m(pg_catalog\.)?current_query\s*\(\s*\)$re$, 'pg_catalog.current_setting(''shardfold.query'')', 'gi'))
+                regexp_replace(
+                    regexp_replace(prosrc, $re$\m(pg_catalog\.)?current_query\s*\(\s*\)$re$, 'pg_catalog.current_setting(''shardfold.query'')', 'gi'),
+                    $re$(?<!\.)\m(pg_catalog\.)?statement_timestamp\s*\(\s*\)$re$, 'shardfold.statement_timestamp()', 'gi'))
             FROM used
             UNION
             SELECT shardfold.firer_name(pg_get_userbyid(proowner)), pg_get_userbyid(proowner),
