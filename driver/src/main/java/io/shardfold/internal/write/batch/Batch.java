@@ -20,6 +20,7 @@ import io.shardfold.internal.write.common.InterleavedResults;
 import io.shardfold.internal.write.common.WriteContext;
 import io.shardfold.internal.write.common.WritePlan;
 import io.shardfold.internal.write.insert.ValuesInsert;
+import io.shardfold.internal.write.upsert.AimedBatch;
 import io.shardfold.internal.write.upsert.LocalUpsertFirst;
 import java.sql.ResultSet;
 import java.sql.SQLException;
@@ -198,26 +199,60 @@ public final class Batch {
         }
     }
 
-    /** Sends upserts together, each to its own node. If one of them clashes on another, each half is tried in turn. */
+    /**
+     * Sends upserts together: each to its own node, or if one clashes on another, to the node where it does. If that fails
+     * too, each half is tried in turn.
+     */
     private void upsert(int start, int end) throws SQLException {
         if (end - start == 1) {
             runAlone(
                     new Writes.Prepared(
                             upsertAt(start).general(), prepared(start).need(), true),
                     start);
-            return;
-        }
-        int results = returned.size();
-        if (LocalUpsertFirst.attempt(context.statement(), () -> sendAsLocal(start, end))
-                .isEmpty()) {
-            waiting.clear();
-            Arrays.fill(counts, start, end, 0);
-            turns.keySet().removeIf(index -> index >= start);
-            returned.subList(results, returned.size()).forEach(Failures::discard);
-            returned.subList(results, returned.size()).clear();
+        } else if (!attempt(start, end, () -> sendAsLocal(start, end)) && !attemptAimed(start, end)) {
             upsert(start, (start + end) / 2);
             upsert((start + end) / 2, end);
         }
+    }
+
+    /** False, with nothing done, if the entries cannot run in this way. */
+    private boolean attempt(int start, int end, SqlWork<Boolean> sending) throws SQLException {
+        int results = returned.size();
+        if (succeeds(sending)) {
+            return true;
+        }
+        waiting.clear();
+        Arrays.fill(counts, start, end, 0);
+        turns.keySet().removeIf(index -> index >= start);
+        returned.subList(results, returned.size()).forEach(Failures::discard);
+        returned.subList(results, returned.size()).clear();
+        return false;
+    }
+
+    /** Work that gives false is undone, as is work that fails because of a row. */
+    private boolean succeeds(SqlWork<Boolean> work) throws SQLException {
+        SqlWork<Boolean> orUndone = () -> {
+            if (!work.run()) {
+                throw new OutOfOrder();
+            }
+            return true;
+        };
+        try {
+            return LocalUpsertFirst.attempt(context.statement(), orUndone).isPresent();
+        } catch (OutOfOrder undone) {
+            return false;
+        }
+    }
+
+    private boolean attemptAimed(int start, int end) throws SQLException {
+        WriteContext first = context.with(entries.get(start));
+        Optional<AimedBatch> aimed = endOfRun(start) < end ? Optional.empty() : AimedBatch.of(first.bind());
+        AimedBatch.Sender sender = dispatches -> {
+            dispatches.forEach((position, dispatch) -> waiting.add(new Waiting(start + position, dispatch)));
+            flush();
+        };
+        return aimed.isPresent()
+                && attempt(start, end, () -> aimed.get().run(first, entries.subList(start, end), sender));
     }
 
     private boolean sendAsLocal(int start, int end) throws SQLException {
@@ -300,23 +335,17 @@ public final class Batch {
     /** False, with nothing done, if an entry has missed its row or has failed, or a unique value has passed between rows. */
     private boolean sendUnlessOrderMatters(Effects.Need need) throws SQLException {
         StatementContext statement = context.statement();
-        SqlWork<List<NodeBatch.Part>> attempt = () -> {
+        return succeeds(() -> {
             boolean claims = need == Effects.Need.CLAIMS;
             List<NodeBatch.Part> parts = send(claims ? Effects.Need.KEYS : need);
             if (parts.stream().anyMatch(part -> part.missesAny(Set.copyOf(tentative)))
                     || (claims && Claims.settlePassing(statement))) {
                 parts.forEach(part -> Failures.discard(part.keys()));
-                throw new OutOfOrder();
+                return false;
             }
-            return parts;
-        };
-        try {
-            Optional<List<NodeBatch.Part>> parts = LocalUpsertFirst.attempt(statement, attempt);
-            parts.ifPresent(all -> all.forEach(this::collect));
-            return parts.isPresent();
-        } catch (OutOfOrder undone) {
-            return false;
-        }
+            parts.forEach(this::collect);
+            return true;
+        });
     }
 
     /** Sends those that wait. If all their claims are known, the nodes need not log them. */

@@ -17,6 +17,7 @@ import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.Statement;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.Collections;
 import java.util.List;
 import java.util.Objects;
@@ -153,7 +154,10 @@ final class NodeBatch {
                 statement.addBatch();
             }
             long[] counts = execute(statement);
-            keys = returnKeys ? statement.getGeneratedKeys() : null;
+            // Without a row, pgjdbc gives a result that has no columns either.
+            keys = returnKeys && Arrays.stream(counts).anyMatch(count -> count != 0)
+                    ? statement.getGeneratedKeys()
+                    : null;
             return new Part(entries, counts, keys);
         } finally {
             if (keys == null) {

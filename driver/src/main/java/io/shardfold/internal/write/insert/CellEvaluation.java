@@ -6,6 +6,8 @@ import io.shardfold.internal.exec.Request;
 import io.shardfold.internal.exec.builtins.SequenceDraws;
 import io.shardfold.internal.exec.rows.TextRows;
 import io.shardfold.internal.sql.Source;
+import io.shardfold.internal.sql.Splice;
+import io.shardfold.internal.sql.lex.Token;
 import io.shardfold.internal.write.common.ExpressionNeeds;
 import io.shardfold.internal.write.common.WriteContext;
 import java.sql.SQLException;
@@ -13,10 +15,16 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Objects;
+import java.util.StringJoiner;
 import org.jspecify.annotations.Nullable;
 
 /** Computes the cells of a VALUES list that the row's node must not, in one query that gives a row for each row. */
 final class CellEvaluation {
+    private static final String VALUES = "VALUES ";
+
+    /** What one query takes of a batch. */
+    private static final int MOST_PARAMETERS = 5_000;
+
     private final Source query;
     private final @Nullable Source repeated;
     private final ExpressionNeeds needs;
@@ -35,7 +43,7 @@ final class CellEvaluation {
         this.query = Source.canonical(
                 drawsAlike
                         ? "SELECT %s FROM pg_catalog.generate_series(1, %d)".formatted(lists.get(0), lists.size())
-                        : with + "VALUES (" + String.join("), (", lists) + ")");
+                        : with + VALUES + "(" + String.join("), (", lists) + ")");
         this.repeated = with.isEmpty() && lists.size() == 1 && query.parameterCount() == 0
                 ? Source.canonical("SELECT " + lists.get(0) + " FROM pg_catalog.generate_series(1, $1)")
                 : null;
@@ -55,23 +63,44 @@ final class CellEvaluation {
 
     List<@Nullable String[]> run(WriteContext context) throws SQLException {
         validate(context);
-        Request asked = context.rewritten(query);
+        return ask(context, context.rewritten(query));
+    }
+
+    private List<@Nullable String[]> ask(WriteContext context, Request asked) throws SQLException {
         return needs.planner() || needs.clock() ? context.read(asked) : drawFromHome(context, asked);
     }
 
-    /** For a single row and the entries of a batch. A sequence then costs the batch one round trip. */
+    /** For the entries of a batch, if the statement has a single row that reads nothing which they may change. */
     List<@Nullable String[]> runForEach(WriteContext first, List<Request> entries) throws SQLException {
+        validate(first);
         if (repeated != null) {
-            validate(first);
             List<Parameter> count = List.of(new Parameter.Untyped(Integer.toString(entries.size())));
-            return drawFromHome(
-                    first, new Request(repeated, count, first.request().options()));
+            return ask(first, new Request(repeated, count, first.request().options()));
         }
+        int atOnce = Math.max(1, MOST_PARAMETERS / query.parameterCount());
         List<@Nullable String[]> values = new ArrayList<>();
-        for (Request entry : entries) {
-            values.addAll(run(first.with(entry)));
+        for (int start = 0; start < entries.size(); start += atOnce) {
+            values.addAll(ask(first, together(entries.subList(start, Math.min(start + atOnce, entries.size())))));
         }
         return values;
+    }
+
+    /** One VALUES list with the row of each entry. */
+    private Request together(List<Request> entries) {
+        StringJoiner rows = new StringJoiner(",", VALUES, "");
+        List<Parameter> parameters = new ArrayList<>();
+        for (Request entry : entries) {
+            Splice row = new Splice(query.canonical());
+            for (Token token : query.tokens()) {
+                if (token.kind() == Token.Kind.PARAMETER) {
+                    row.replace(token.span(), "$" + (parameters.size() + Integer.parseInt(token.value())));
+                }
+            }
+            rows.add(row.text().substring(VALUES.length()));
+            parameters.addAll(entry.parameters().subList(0, query.parameterCount()));
+        }
+        return new Request(
+                Source.canonical(rows.toString()), parameters, entries.get(0).options());
     }
 
     /** What the query draws from sequences is made durable, by a report that comes as its last column. */

@@ -14,7 +14,6 @@ import io.shardfold.internal.write.common.RefusedWrite;
 import io.shardfold.internal.write.common.WritePlan;
 import java.sql.SQLException;
 import java.util.List;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
@@ -52,12 +51,7 @@ public final class InsertPlanner {
             return new SelectInsert(bound, insert, conflicts, select);
         }
         ValuesGrid grid = new ValuesGrid(bound, insert, given.get(), conflicts != null);
-        if (conflicts == null) {
-            return new ValuesInsert(bound, insert, grid);
-        }
-        CellEvaluation evaluation = Objects.requireNonNull(grid.evaluation());
-        RowInsert sink = new RowInsert(grid.template(), List.of());
-        return context -> context.atomically(() -> conflicts.insert(context, sink, evaluation.run(context)));
+        return conflicts == null ? new ValuesInsert(bound, insert, grid) : new EvaluatedInsert(grid, conflicts);
     }
 
     /** Our statements say OVERRIDING SYSTEM VALUE, so they would let through what the user's does not. */

@@ -5,6 +5,7 @@ import io.shardfold.internal.metadata.Column;
 import io.shardfold.internal.metadata.KeyKind;
 import io.shardfold.internal.planner.bind.KeyTypes;
 import io.shardfold.internal.planner.keys.ConstantKeys;
+import io.shardfold.internal.sql.Source;
 import io.shardfold.internal.sql.lex.LazyList;
 import io.shardfold.internal.sql.tree.Expr;
 import io.shardfold.internal.sql.tree.Query;
@@ -188,11 +189,15 @@ public final class ValuesGrid {
     }
 
     /**
-     * The first row, with a parameter for each evaluated cell. Their types are written out, because a prepared statement
-     * would keep those that it has inferred after another connection had changed a column.
+     * The statement for the first row, with a further parameter for each evaluated cell. Their types are written out,
+     * because a prepared statement would keep those that it has inferred after another connection had changed a
+     * column.
      */
-    String rowWithParameters(int first) {
-        return row(0, i -> TextRows.cast("$" + (first + i), template.columns().get(evaluated.get(i))));
+    Source sqlWithParameters() {
+        int first = bound.source().parameterCount() + 1;
+        String row =
+                row(0, i -> TextRows.cast("$" + (first + i), template.columns().get(evaluated.get(i))));
+        return Source.canonical(template.sql("VALUES " + row));
     }
 
     /** Null if there is nothing to evaluate. A WITH clause is always run, since it may write. */

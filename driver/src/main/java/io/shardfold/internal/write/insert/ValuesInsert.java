@@ -73,10 +73,9 @@ public final class ValuesInsert implements WritePlan {
         } else if (evaluation == null) {
             this.single = bound.source();
         } else {
-            int known = bound.source().parameterCount();
             boolean simple =
                     !evaluation.needs().planner() && !evaluation.needs().clock();
-            this.single = simple ? Source.canonical(template.sql("VALUES " + grid.rowWithParameters(known + 1))) : null;
+            this.single = simple ? grid.sqlWithParameters() : null;
         }
         this.claiming = single != null || isPlainList(bound, insert) ? ClaimingInsert.of(bound, insert, grid) : null;
     }
@@ -281,7 +280,8 @@ public final class ValuesInsert implements WritePlan {
         return all;
     }
 
-    private static Request withValues(Source source, Request request, @Nullable String[] values) {
+    /** A request as another statement, which has further parameters for these values. */
+    public static Request withValues(Source source, Request request, @Nullable String[] values) {
         List<Parameter> parameters =
                 new ArrayList<>(request.parameters().subList(0, request.source().parameterCount()));
         Arrays.stream(values).map(Parameter.Untyped::new).forEach(parameters::add);

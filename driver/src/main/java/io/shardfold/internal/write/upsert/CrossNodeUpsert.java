@@ -121,18 +121,13 @@ public final class CrossNodeUpsert implements RowInsert.ConflictResolver {
      */
     @Override
     public Result insert(WriteContext context, RowInsert sink, List<@Nullable String[]> rows) throws SQLException {
-        List<ArbiterIndex> arbiters = loaded;
-        if (arbiters == null) {
-            context.validate();
-            arbiters = ArbiterIndex.of(context, bound, clause);
-            loaded = arbiters;
-        }
+        List<ArbiterIndex> arbiters = arbiters(context);
         StatementContext running = context.statement();
         boolean asUpdates = false;
         for (int attempt = 1; ; attempt++) {
             running.control(SAVEPOINT);
             try {
-                Result result = attempt(context, sink, rows, arbiters, asUpdates);
+                Result result = attempt(context, sink, rows, asUpdates);
                 Claims.settle(running);
                 running.control(RELEASE);
                 return result;
@@ -155,9 +150,7 @@ public final class CrossNodeUpsert implements RowInsert.ConflictResolver {
 
     /** A row that is valid as proposed need not be with its holder's key. An UPDATE makes no such mixture. */
     private boolean mayBeDueToHoldersKey(PSQLException error) {
-        return !clause.assignments().isEmpty()
-                && update.isPossible()
-                && REJECTIONS.contains(String.valueOf(error.getSQLState()));
+        return !doesNothing() && update.isPossible() && REJECTIONS.contains(String.valueOf(error.getSQLState()));
     }
 
     private static boolean violates(PSQLException error, List<ArbiterIndex> arbiters) {
@@ -167,12 +160,19 @@ public final class CrossNodeUpsert implements RowInsert.ConflictResolver {
                 && arbiters.stream().anyMatch(arbiter -> arbiter.name().equals(sent.getConstraint()));
     }
 
-    private Result attempt(
-            WriteContext context,
-            RowInsert sink,
-            List<@Nullable String[]> rows,
-            List<ArbiterIndex> arbiters,
-            boolean asUpdates)
+    private List<ArbiterIndex> arbiters(WriteContext context) throws SQLException {
+        List<ArbiterIndex> arbiters = loaded;
+        if (arbiters == null) {
+            context.validate();
+            arbiters = ArbiterIndex.of(context, bound, clause);
+            loaded = arbiters;
+        }
+        return arbiters;
+    }
+
+    /** What the rows clash with, under each arbiter. DO UPDATE takes this lock on the holders. */
+    private List<Map<Integer, ArbiterIndex.Clash>> clashes(
+            WriteContext context, RowInsert sink, List<@Nullable String[]> rows, ArbiterIndex.Lock lock)
             throws SQLException {
         String columns = SqlText.list(
                 bound.base().columns(),
@@ -180,16 +180,46 @@ public final class CrossNodeUpsert implements RowInsert.ConflictResolver {
         Request proposed = TextRows.statement(
                 rows, sink.columns().size(), from -> "SELECT %s, %s FROM %s".formatted(TextRows.NUMBER, columns, from));
         List<Map<Integer, ArbiterIndex.Clash>> clashes = new ArrayList<>();
-        for (ArbiterIndex arbiter : arbiters) {
-            clashes.add(arbiter.clashes(
-                    context, bound.base(), proposed, !clause.assignments().isEmpty()));
+        for (ArbiterIndex arbiter : arbiters(context)) {
+            clashes.add(
+                    arbiter.clashes(context, bound.base(), proposed, doesNothing() ? ArbiterIndex.Lock.NONE : lock));
         }
-        if (clause.assignments().isEmpty()) {
-            return insertUnlessTaken(context, sink, rows, clashes);
-        }
-        // Several arbiters of DO UPDATE are indexes on the same columns, so any one that covers the row will do.
+        return clashes;
+    }
+
+    private boolean doesNothing() {
+        return clause.assignments().isEmpty();
+    }
+
+    /** Several arbiters of DO UPDATE are indexes on the same columns, so any one that covers a row will do. */
+    private static Map<Integer, ArbiterIndex.Clash> merged(List<Map<Integer, ArbiterIndex.Clash>> clashes) {
         Map<Integer, ArbiterIndex.Clash> merged = new HashMap<>();
         clashes.forEach(merged::putAll);
+        return merged;
+    }
+
+    boolean readsProposedKey() {
+        return update.isNeeded(false);
+    }
+
+    /** For rows that will each be a statement of their own. */
+    AimedRows aimInTurn(WriteContext context, RowInsert sink, List<@Nullable String[]> rows) throws SQLException {
+        List<Map<Integer, ArbiterIndex.Clash>> clashes = clashes(context, sink, rows, ArbiterIndex.Lock.IF_FREE);
+        return doesNothing()
+                ? AimedRows.skippingTaken(sink, rows, clashes)
+                : AimedRows.atHolders(sink, rows, merged(clashes));
+    }
+
+    private Result attempt(WriteContext context, RowInsert sink, List<@Nullable String[]> rows, boolean asUpdates)
+            throws SQLException {
+        List<Map<Integer, ArbiterIndex.Clash>> clashes = clashes(context, sink, rows, ArbiterIndex.Lock.WAITING);
+        if (doesNothing()) {
+            AimedRows aimed = AimedRows.skippingTaken(sink, rows, clashes);
+            Result result = sink.insert(context, List.copyOf(aimed.sent.values()));
+            aimed.checkAsProposed(context);
+            return result;
+        }
+        Map<Integer, ArbiterIndex.Clash> merged = merged(clashes);
         checkAsProposed(context, sink, rows, merged);
         List<@Nullable String[]> inserted = new ArrayList<>();
         List<Result> results = new ArrayList<>();
@@ -202,9 +232,7 @@ public final class CrossNodeUpsert implements RowInsert.ConflictResolver {
             }
             RowLocator holder = clash.holder();
             if (!update.isNeeded(clash.sameKey()) && (!asUpdates || clash.sameKey())) {
-                row = row.clone();
-                row[sink.key()] = holder == null ? rows.get(clash.first())[sink.key()] : holder.key();
-                inserted.add(row);
+                inserted.add(AimedRows.withRivalsKey(rows, i, sink.key(), clash));
             } else if (holder != null && clash.first() == i) {
                 results.add(update.run(context, sink, row, holder));
             } else {
@@ -235,48 +263,5 @@ public final class CrossNodeUpsert implements RowInsert.ConflictResolver {
             }
         });
         sink.check(context, altered, rivals);
-    }
-
-    /** DO NOTHING. A row that is skipped takes no value, so it does not stand in the way of a later one. */
-    private static Result insertUnlessTaken(
-            WriteContext context,
-            RowInsert sink,
-            List<@Nullable String[]> rows,
-            List<Map<Integer, ArbiterIndex.Clash>> clashes)
-            throws SQLException {
-        int key = sink.key();
-        List<@Nullable String[]> sent = new ArrayList<>();
-        List<@Nullable String[]> skipped = new ArrayList<>();
-        List<@Nullable String> rivals = new ArrayList<>();
-        Map<List<Integer>, @Nullable String[]> takers = new HashMap<>();
-        for (int i = 0; i < rows.size(); i++) {
-            @Nullable String[] row = rows.get(i);
-            List<List<Integer>> values = new ArrayList<>();
-            List<@Nullable String> keysInTheWay = new ArrayList<>();
-            for (int arbiter = 0; arbiter < clashes.size(); arbiter++) {
-                ArbiterIndex.Clash clash = clashes.get(arbiter).get(i);
-                RowLocator holder = clash == null ? null : clash.holder();
-                values.add(List.of(arbiter, clash == null ? i : clash.first()));
-                @Nullable String[] taker = takers.get(values.get(arbiter));
-                if (holder != null) {
-                    keysInTheWay.add(holder.key());
-                } else if (taker != null) {
-                    keysInTheWay.add(taker[key]);
-                }
-            }
-            if (keysInTheWay.isEmpty()) {
-                values.forEach(value -> takers.put(value, row));
-                sent.add(row);
-            } else if (keysInTheWay.contains(row[key])) {
-                // Its own node skips it.
-                sent.add(row);
-            } else {
-                skipped.add(row);
-                rivals.add(keysInTheWay.get(0));
-            }
-        }
-        Result result = sink.insert(context, sent);
-        sink.check(context, skipped, rivals);
-        return result;
     }
 }

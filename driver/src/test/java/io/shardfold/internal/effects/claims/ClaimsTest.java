@@ -219,7 +219,7 @@ class ClaimsTest extends WithMembers {
                 }
                 cluster.resetTraffic();
                 assertThat(upsert.executeBatch()).hasSize(300).containsOnly(1);
-                assertThat(cluster.node(0).proxy().roundTrips()).isLessThan(shift == 0 ? 40 : 400);
+                assertThat(cluster.node(0).proxy().roundTrips()).isLessThan(shift == 0 ? 40 : 60);
             }
         }
 
