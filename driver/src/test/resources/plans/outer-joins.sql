@@ -248,7 +248,7 @@ UPDATE dish SET name = (SELECT count(*) FROM plate p WHERE p.dish_id = dish.dish
 --|     On home
 --|       SQL: SELECT jsonb_object_agg(key, value) FROM ( SELECT CAST(c0 AS text) AS "row", CAST(shardfold.text_as(c1, CAST(NULL AS text[])) AS text[]) AS "array" FROM unnest(CAST($1 AS text[]), CAST($2 AS text[])) shardfold_stage (c0, c1) ) AS groups (key, value)
 --| On home
---|   SQL: UPDATE dish SET name = (SELECT coalesce(CAST("#found" ->> 0 AS bigint), 0) AS "count" FROM (SELECT ( SELECT CAST(c0 AS jsonb) AS "jsonb_object_agg" FROM unnest(CAST($1 AS jsonb[])) shardfold_stage (c0) ) -> CAST(ROW(dish.dish_id) AS text) OFFSET 0) AS "#found" ("#found") )
+--|   SQL: UPDATE dish SET name = (SELECT coalesce(CAST(pg_catalog.int8in(pg_catalog.textout("#found" ->> 0)) AS bigint), 0) AS "count" FROM (SELECT ( SELECT CAST(c0 AS jsonb) AS "jsonb_object_agg" FROM unnest(CAST($1 AS jsonb[])) shardfold_stage (c0) ) -> CAST(ROW(dish.dish_id) AS text) OFFSET 0) AS "#found" ("#found") )
 SELECT * FROM cook LEFT JOIN plate USING (cook_id) LEFT JOIN dish USING (dish_id) ORDER BY 1, 2, seq;
 --| Pushed down to nodes 1, 2, 3, merged in order
 --|   SQL: (the statement)
@@ -265,7 +265,7 @@ UPDATE cook c SET mentor_id = cook_id + 1 WHERE mentor_id = cook_id RETURNING co
 --|     On home
 --|       SQL: SELECT jsonb_object_agg( "#"."#0" , "#"."#1" ) AS "jsonb_object_agg" FROM (SELECT CAST(c0 AS text) AS "#0", CAST(shardfold.text_as(c1, CAST(NULL AS text[])) AS text[]) AS "#1" FROM unnest(CAST($1 AS text[]), CAST($2 AS text[])) shardfold_stage (c0, c1)) AS "#"
 --| Pushed down to nodes 1, 2, 3
---|   SQL: UPDATE cook c SET mentor_id = cook_id + 1 WHERE mentor_id = cook_id RETURNING cook_id, (SELECT coalesce(CAST("#found" ->> 0 AS bigint), 0) AS "count" FROM (SELECT ( SELECT CAST(c0 AS jsonb) AS "jsonb_object_agg" FROM unnest(CAST($1 AS jsonb[])) shardfold_stage (c0) ) -> CAST(ROW(c.mentor_id) AS text) OFFSET 0) AS "#found" ("#found") )
+--|   SQL: UPDATE cook c SET mentor_id = cook_id + 1 WHERE mentor_id = cook_id RETURNING cook_id, (SELECT coalesce(CAST(pg_catalog.int8in(pg_catalog.textout("#found" ->> 0)) AS bigint), 0) AS "count" FROM (SELECT ( SELECT CAST(c0 AS jsonb) AS "jsonb_object_agg" FROM unnest(CAST($1 AS jsonb[])) shardfold_stage (c0) ) -> CAST(ROW(c.mentor_id) AS text) OFFSET 0) AS "#found" ("#found") )
 UPDATE cook c SET mentor_id = 5 WHERE cook_id = 1 AND mentor_id = 2 RETURNING EXISTS (SELECT FROM plate p WHERE p.cook_id IN (SELECT c.mentor_id));
 --| Stage $1: plate is not joined to the rest on its shard key
 --|     Pushed down to nodes 1, 2, 3

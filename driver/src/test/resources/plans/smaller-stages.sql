@@ -268,7 +268,7 @@ SELECT tool_id, (SELECT avg(fee) FROM hire h WHERE h.tool_id = t.tool_id) FROM t
 --|     On home
 --|       SQL: SELECT jsonb_object_agg(key, value) FROM ( SELECT CAST(c0 AS text) AS "row", CAST(shardfold.text_as(c1, CAST(NULL AS text[])) AS text[]) AS "array" FROM unnest(CAST($2 AS text[]), CAST($3 AS text[])) shardfold_stage (c0, c1) ) AS groups (key, value)
 --| On home
---|   SQL: SELECT tool_id, (SELECT CAST("#found" ->> 0 AS numeric) AS "avg" FROM (SELECT ( SELECT CAST(c0 AS jsonb) AS "jsonb_object_agg" FROM unnest(CAST($2 AS jsonb[])) shardfold_stage (c0) ) -> CAST(ROW(t.tool_id) AS text) OFFSET 0) AS "#found" ("#found") ) FROM (SELECT CAST(c0 AS integer) AS "tool_id" FROM unnest(CAST($1 AS integer[])) shardfold_stage (c0)) AS "t" WHERE true
+--|   SQL: SELECT tool_id, (SELECT CAST(pg_catalog.numeric_in(pg_catalog.textout("#found" ->> 0), 0, -1) AS numeric) AS "avg" FROM (SELECT ( SELECT CAST(c0 AS jsonb) AS "jsonb_object_agg" FROM unnest(CAST($2 AS jsonb[])) shardfold_stage (c0) ) -> CAST(ROW(t.tool_id) AS text) OFFSET 0) AS "#found" ("#found") ) FROM (SELECT CAST(c0 AS integer) AS "tool_id" FROM unnest(CAST($1 AS integer[])) shardfold_stage (c0)) AS "t" WHERE true
 SELECT sum(fee) FROM hire h, tool t WHERE t.tool_id = h.tool_id AND kind = 'k3' AND days < (SELECT 0.8 * avg(days) FROM hire WHERE tool_id = t.tool_id);
 --| Stage $1: the few rows of tool tell which rows of hire are needed
 --|     On home
@@ -284,7 +284,7 @@ SELECT sum(fee) FROM hire h, tool t WHERE t.tool_id = h.tool_id AND kind = 'k3' 
 --|       SQL: SELECT jsonb_object_agg(key, value) FROM ( SELECT CAST(c0 AS text) AS "row", CAST(shardfold.text_as(c1, CAST(NULL AS text[])) AS text[]) AS "array" FROM unnest(CAST($2 AS text[]), CAST($3 AS text[])) shardfold_stage (c0, c1) ) AS groups (key, value)
 --| Stage $3..$4: it aggregates over all rows, so home combines the nodes' partial aggregates
 --|     Pushed down to nodes 1, 2, 3
---|       SQL: SELECT sum(fee), count(*) FROM hire h, (SELECT CAST(c0 AS integer) AS "tool_id" FROM unnest(CAST($1 AS integer[])) shardfold_stage (c0)) AS "t" WHERE t.tool_id = h.tool_id AND true AND days < (SELECT 0.8 * CAST("#found" ->> 0 AS numeric) AS "?column?" FROM (SELECT ( SELECT CAST(c0 AS jsonb) AS "jsonb_object_agg" FROM unnest(CAST($2 AS jsonb[])) shardfold_stage (c0) ) -> CAST(ROW(t.tool_id) AS text) OFFSET 0) AS "#found" ("#found") )
+--|       SQL: SELECT sum(fee), count(*) FROM hire h, (SELECT CAST(c0 AS integer) AS "tool_id" FROM unnest(CAST($1 AS integer[])) shardfold_stage (c0)) AS "t" WHERE t.tool_id = h.tool_id AND true AND days < (SELECT 0.8 * CAST(pg_catalog.numeric_in(pg_catalog.textout("#found" ->> 0), 0, -1) AS numeric) AS "?column?" FROM (SELECT ( SELECT CAST(c0 AS jsonb) AS "jsonb_object_agg" FROM unnest(CAST($2 AS jsonb[])) shardfold_stage (c0) ) -> CAST(ROW(t.tool_id) AS text) OFFSET 0) AS "#found" ("#found") )
 --| On home
 --|   SQL: SELECT CAST(sum("#"."#0") AS numeric) AS "sum" FROM (SELECT CAST(c0 AS numeric) AS "#0", CAST(c1 AS bigint) AS "#1" FROM unnest(CAST($3 AS numeric[]), CAST($4 AS bigint[])) shardfold_stage (c0, c1)) AS "#"
 SELECT tool_id, (SELECT count(*) FROM hire h WHERE h.code = t.code AND h.maker_id = t.maker_id) FROM tool t WHERE kind LIKE 'k13%';
@@ -301,7 +301,7 @@ SELECT tool_id, (SELECT count(*) FROM hire h WHERE h.code = t.code AND h.maker_i
 --|     On home
 --|       SQL: SELECT jsonb_object_agg(key, value) FROM ( SELECT CAST(c0 AS text) AS "row", CAST(shardfold.text_as(c1, CAST(NULL AS text[])) AS text[]) AS "array" FROM unnest(CAST($4 AS text[]), CAST($5 AS text[])) shardfold_stage (c0, c1) ) AS groups (key, value)
 --| On home
---|   SQL: SELECT tool_id, (SELECT coalesce(CAST("#found" ->> 0 AS bigint), 0) AS "count" FROM (SELECT ( SELECT CAST(c0 AS jsonb) AS "jsonb_object_agg" FROM unnest(CAST($4 AS jsonb[])) shardfold_stage (c0) ) -> CAST(ROW(t.code, t.maker_id) AS text) OFFSET 0) AS "#found" ("#found") ) FROM (SELECT CAST(c0 AS integer) AS "tool_id", CAST(c1 AS integer) AS "maker_id", CAST(c2 AS character varying(8)) AS "code" FROM unnest(CAST($1 AS integer[]), CAST($2 AS integer[]), CAST($3 AS character varying[])) shardfold_stage (c0, c1, c2)) AS "t" WHERE true
+--|   SQL: SELECT tool_id, (SELECT coalesce(CAST(pg_catalog.int8in(pg_catalog.textout("#found" ->> 0)) AS bigint), 0) AS "count" FROM (SELECT ( SELECT CAST(c0 AS jsonb) AS "jsonb_object_agg" FROM unnest(CAST($4 AS jsonb[])) shardfold_stage (c0) ) -> CAST(ROW(t.code, t.maker_id) AS text) OFFSET 0) AS "#found" ("#found") ) FROM (SELECT CAST(c0 AS integer) AS "tool_id", CAST(c1 AS integer) AS "maker_id", CAST(c2 AS character varying(8)) AS "code" FROM unnest(CAST($1 AS integer[]), CAST($2 AS integer[]), CAST($3 AS character varying[])) shardfold_stage (c0, c1, c2)) AS "t" WHERE true
 SELECT tool_id FROM tool t WHERE maker_id IN (SELECT maker_id FROM maker WHERE land = 'l4') AND 5 < (SELECT sum(days) FROM hire h WHERE h.tool_id = t.tool_id);
 --| Stage $1: the few rows of tool tell which rows of hire are needed
 --|     On home
@@ -316,7 +316,7 @@ SELECT tool_id FROM tool t WHERE maker_id IN (SELECT maker_id FROM maker WHERE l
 --|     On home
 --|       SQL: SELECT jsonb_object_agg(key, value) FROM ( SELECT CAST(c0 AS text) AS "row", CAST(shardfold.text_as(c1, CAST(NULL AS text[])) AS text[]) AS "array" FROM unnest(CAST($2 AS text[]), CAST($3 AS text[])) shardfold_stage (c0, c1) ) AS groups (key, value)
 --| On home
---|   SQL: SELECT tool_id FROM (SELECT CAST(c0 AS integer) AS "tool_id" FROM unnest(CAST($1 AS integer[])) shardfold_stage (c0)) AS "t" WHERE true AND 5 < (SELECT CAST("#found" ->> 0 AS bigint) AS "sum" FROM (SELECT ( SELECT CAST(c0 AS jsonb) AS "jsonb_object_agg" FROM unnest(CAST($2 AS jsonb[])) shardfold_stage (c0) ) -> CAST(ROW(t.tool_id) AS text) OFFSET 0) AS "#found" ("#found") )
+--|   SQL: SELECT tool_id FROM (SELECT CAST(c0 AS integer) AS "tool_id" FROM unnest(CAST($1 AS integer[])) shardfold_stage (c0)) AS "t" WHERE true AND 5 < (SELECT CAST(pg_catalog.int8in(pg_catalog.textout("#found" ->> 0)) AS bigint) AS "sum" FROM (SELECT ( SELECT CAST(c0 AS jsonb) AS "jsonb_object_agg" FROM unnest(CAST($2 AS jsonb[])) shardfold_stage (c0) ) -> CAST(ROW(t.tool_id) AS text) OFFSET 0) AS "#found" ("#found") )
 SELECT sum(fee) FROM hire h, tool t WHERE t.tool_id = h.tool_id AND kind = 'k3' AND days < (SELECT 0.8 * avg(days) FROM hire WHERE tool_id = h.tool_id);
 --| Stage $1: the few rows of tool tell which rows of hire are needed
 --|     On home
@@ -332,7 +332,7 @@ SELECT sum(fee) FROM hire h, tool t WHERE t.tool_id = h.tool_id AND kind = 'k3' 
 --|       SQL: SELECT jsonb_object_agg(key, value) FROM ( SELECT CAST(c0 AS text) AS "row", CAST(shardfold.text_as(c1, CAST(NULL AS text[])) AS text[]) AS "array" FROM unnest(CAST($2 AS text[]), CAST($3 AS text[])) shardfold_stage (c0, c1) ) AS groups (key, value)
 --| Stage $3..$4: it aggregates over all rows, so home combines the nodes' partial aggregates
 --|     Pushed down to nodes 1, 2, 3
---|       SQL: SELECT sum(fee), count(*) FROM hire h, (SELECT CAST(c0 AS integer) AS "tool_id" FROM unnest(CAST($1 AS integer[])) shardfold_stage (c0)) AS "t" WHERE t.tool_id = h.tool_id AND true AND days < (SELECT 0.8 * CAST("#found" ->> 0 AS numeric) AS "?column?" FROM (SELECT ( SELECT CAST(c0 AS jsonb) AS "jsonb_object_agg" FROM unnest(CAST($2 AS jsonb[])) shardfold_stage (c0) ) -> CAST(ROW(h.tool_id) AS text) OFFSET 0) AS "#found" ("#found") )
+--|       SQL: SELECT sum(fee), count(*) FROM hire h, (SELECT CAST(c0 AS integer) AS "tool_id" FROM unnest(CAST($1 AS integer[])) shardfold_stage (c0)) AS "t" WHERE t.tool_id = h.tool_id AND true AND days < (SELECT 0.8 * CAST(pg_catalog.numeric_in(pg_catalog.textout("#found" ->> 0), 0, -1) AS numeric) AS "?column?" FROM (SELECT ( SELECT CAST(c0 AS jsonb) AS "jsonb_object_agg" FROM unnest(CAST($2 AS jsonb[])) shardfold_stage (c0) ) -> CAST(ROW(h.tool_id) AS text) OFFSET 0) AS "#found" ("#found") )
 --| On home
 --|   SQL: SELECT CAST(sum("#"."#0") AS numeric) AS "sum" FROM (SELECT CAST(c0 AS numeric) AS "#0", CAST(c1 AS bigint) AS "#1" FROM unnest(CAST($3 AS numeric[]), CAST($4 AS bigint[])) shardfold_stage (c0, c1)) AS "#"
 
@@ -360,7 +360,7 @@ SELECT tool_id, (SELECT count(*) FROM hire h WHERE h.tool_id = t.tool_id AND h.m
 --|     On home
 --|       SQL: SELECT jsonb_object_agg(key, value) FROM ( SELECT CAST(c0 AS text) AS "row", CAST(shardfold.text_as(c1, CAST(NULL AS text[])) AS text[]) AS "array" FROM unnest(CAST($2 AS text[]), CAST($3 AS text[])) shardfold_stage (c0, c1) ) AS groups (key, value)
 --| On home
---|   SQL: SELECT tool_id, (SELECT coalesce(CAST("#found" ->> 0 AS bigint), 0) AS "count" FROM (SELECT ( SELECT CAST(c0 AS jsonb) AS "jsonb_object_agg" FROM unnest(CAST($2 AS jsonb[])) shardfold_stage (c0) ) -> CAST(ROW(t.tool_id, t.tool_id) AS text) OFFSET 0) AS "#found" ("#found") ) FROM (SELECT CAST(c0 AS integer) AS "tool_id" FROM unnest(CAST($1 AS integer[])) shardfold_stage (c0)) AS "t" WHERE true
+--|   SQL: SELECT tool_id, (SELECT coalesce(CAST(pg_catalog.int8in(pg_catalog.textout("#found" ->> 0)) AS bigint), 0) AS "count" FROM (SELECT ( SELECT CAST(c0 AS jsonb) AS "jsonb_object_agg" FROM unnest(CAST($2 AS jsonb[])) shardfold_stage (c0) ) -> CAST(ROW(t.tool_id, t.tool_id) AS text) OFFSET 0) AS "#found" ("#found") ) FROM (SELECT CAST(c0 AS integer) AS "tool_id" FROM unnest(CAST($1 AS integer[])) shardfold_stage (c0)) AS "t" WHERE true
 SELECT t.tool_id, n FROM tool t JOIN (SELECT tool_id, maker_id, count(*) AS n FROM hire GROUP BY 1, 2) g USING (tool_id, maker_id) WHERE kind = 'k3';
 --| Stage $1..$2: the few rows of tool tell which rows of hire are needed
 --|     On home
@@ -464,7 +464,7 @@ SELECT tool_id, (SELECT max(days) FROM hire h WHERE h.tool_id = t.tool_id) FROM 
 --|     On home
 --|       SQL: SELECT jsonb_object_agg(key, value) FROM ( SELECT CAST(c0 AS text) AS "row", CAST(shardfold.text_as(c1, CAST(NULL AS text[])) AS text[]) AS "array" FROM unnest(CAST($4 AS text[]), CAST($5 AS text[])) shardfold_stage (c0, c1) ) AS groups (key, value)
 --| On home
---|   SQL: SELECT tool_id, (SELECT CAST("#found" ->> 0 AS integer) AS "max" FROM (SELECT ( SELECT CAST(c0 AS jsonb) AS "jsonb_object_agg" FROM unnest(CAST($4 AS jsonb[])) shardfold_stage (c0) ) -> CAST(ROW(t.tool_id) AS text) OFFSET 0) AS "#found" ("#found") ) FROM (SELECT CAST(c0 AS integer) AS "tool_id", CAST(c1 AS integer) AS "maker_id" FROM unnest(CAST($2 AS integer[]), CAST($3 AS integer[])) shardfold_stage (c0, c1)) AS "t" JOIN (SELECT CAST(c0 AS integer) AS "maker_id" FROM unnest(CAST($1 AS integer[])) shardfold_stage (c0)) AS "m" USING (maker_id) WHERE ( true ) AND true
+--|   SQL: SELECT tool_id, (SELECT CAST(pg_catalog.int4in(pg_catalog.textout("#found" ->> 0)) AS integer) AS "max" FROM (SELECT ( SELECT CAST(c0 AS jsonb) AS "jsonb_object_agg" FROM unnest(CAST($4 AS jsonb[])) shardfold_stage (c0) ) -> CAST(ROW(t.tool_id) AS text) OFFSET 0) AS "#found" ("#found") ) FROM (SELECT CAST(c0 AS integer) AS "tool_id", CAST(c1 AS integer) AS "maker_id" FROM unnest(CAST($2 AS integer[]), CAST($3 AS integer[])) shardfold_stage (c0, c1)) AS "t" JOIN (SELECT CAST(c0 AS integer) AS "maker_id" FROM unnest(CAST($1 AS integer[])) shardfold_stage (c0)) AS "m" USING (maker_id) WHERE ( true ) AND true
 CREATE TABLE part (part_id int, tool_id int, maker_id int, grade int);
 INSERT INTO part SELECT n, n % 61, 1 + n % 61 % 20, n % 10 FROM generate_series(1, 3000) n;
 --| On home
@@ -485,7 +485,7 @@ SELECT land FROM maker WHERE land = 'l4' AND maker_id IN (SELECT maker_id FROM p
 --|         On home
 --|           SQL: SELECT jsonb_object_agg(key, value) FROM ( SELECT CAST(c0 AS text) AS "row", CAST(shardfold.text_as(c1, CAST(NULL AS text[])) AS text[]) AS "array" FROM unnest(CAST($3 AS text[]), CAST($4 AS text[])) shardfold_stage (c0, c1) ) AS groups (key, value)
 --|     On home
---|       SQL: SELECT DISTINCT maker_id FROM part p WHERE grade = 3 AND 5 < (SELECT CAST("#found" ->> 0 AS bigint) AS "sum" FROM (SELECT ( SELECT CAST(c0 AS jsonb) AS "jsonb_object_agg" FROM unnest(CAST($3 AS jsonb[])) shardfold_stage (c0) ) -> CAST(ROW(p.tool_id, p.maker_id) AS text) OFFSET 0) AS "#found" ("#found") )
+--|       SQL: SELECT DISTINCT maker_id FROM part p WHERE grade = 3 AND 5 < (SELECT CAST(pg_catalog.int8in(pg_catalog.textout("#found" ->> 0)) AS bigint) AS "sum" FROM (SELECT ( SELECT CAST(c0 AS jsonb) AS "jsonb_object_agg" FROM unnest(CAST($3 AS jsonb[])) shardfold_stage (c0) ) -> CAST(ROW(p.tool_id, p.maker_id) AS text) OFFSET 0) AS "#found" ("#found") )
 --| On home
 --|   SQL: SELECT land FROM (SELECT CAST(c0 AS integer) AS "maker_id", CAST(c1 AS text) AS "land" FROM unnest(CAST($1 AS integer[]), CAST($2 AS text[])) shardfold_stage (c0, c1)) AS "maker" WHERE true AND maker_id IN ( SELECT CAST(c0 AS integer) AS "maker_id" FROM unnest(CAST($3 AS integer[])) shardfold_stage (c0) )
 
@@ -507,7 +507,7 @@ SELECT name, (SELECT count(*) FROM hire h JOIN tool t ON t.tool_id = h.tool_id A
 --|     On home
 --|       SQL: SELECT jsonb_object_agg(key, value) FROM ( SELECT CAST(c0 AS text) AS "row", CAST(shardfold.text_as(c1, CAST(NULL AS text[])) AS text[]) AS "array" FROM unnest(CAST($1 AS text[]), CAST($2 AS text[])) shardfold_stage (c0, c1) ) AS groups (key, value)
 --| Pushed down to nodes 1, 2, 3
---|   SQL: SELECT name, (SELECT coalesce(CAST("#found" ->> 0 AS bigint), 0) AS "count" FROM (SELECT ( SELECT CAST(c0 AS jsonb) AS "jsonb_object_agg" FROM unnest(CAST($1 AS jsonb[])) shardfold_stage (c0) ) -> CAST(ROW(s.tool_id) AS text) OFFSET 0) AS "#found" ("#found") ) FROM shop s
+--|   SQL: SELECT name, (SELECT coalesce(CAST(pg_catalog.int8in(pg_catalog.textout("#found" ->> 0)) AS bigint), 0) AS "count" FROM (SELECT ( SELECT CAST(c0 AS jsonb) AS "jsonb_object_agg" FROM unnest(CAST($1 AS jsonb[])) shardfold_stage (c0) ) -> CAST(ROW(s.tool_id) AS text) OFFSET 0) AS "#found" ("#found") ) FROM shop s
 
 -- Outer joins
 SELECT t.tool_id, count(seq) FROM tool t LEFT JOIN hire h ON h.tool_id = t.tool_id AND kind = 'k3' GROUP BY 1;
@@ -545,7 +545,7 @@ SELECT m.maker_id, t.tool_id, (SELECT count(*) FROM hire h WHERE h.tool_id = t.t
 --|     On home
 --|       SQL: SELECT jsonb_object_agg(key, value) FROM ( SELECT CAST(c0 AS text) AS "row", CAST(shardfold.text_as(c1, CAST(NULL AS text[])) AS text[]) AS "array" FROM unnest(CAST($4 AS text[]), CAST($5 AS text[])) shardfold_stage (c0, c1) ) AS groups (key, value)
 --| On home
---|   SQL: SELECT m.maker_id, t.tool_id, (SELECT coalesce(CAST("#found" ->> 0 AS bigint), 0) AS "count" FROM (SELECT ( SELECT CAST(c0 AS jsonb) AS "jsonb_object_agg" FROM unnest(CAST($3 AS jsonb[])) shardfold_stage (c0) ) -> CAST(ROW(t.tool_id) AS text) OFFSET 0) AS "#found" ("#found") ), (SELECT coalesce(CAST("#found" ->> 0 AS bigint), 0) AS "count" FROM (SELECT ( SELECT CAST(c0 AS jsonb) AS "jsonb_object_agg" FROM unnest(CAST($4 AS jsonb[])) shardfold_stage (c0) ) -> CAST(ROW(m.maker_id) AS text) OFFSET 0) AS "#found" ("#found") ) FROM maker m LEFT JOIN (SELECT CAST(c0 AS integer) AS "tool_id", CAST(c1 AS integer) AS "maker_id" FROM unnest(CAST($1 AS integer[]), CAST($2 AS integer[])) shardfold_stage (c0, c1)) AS "t" ON t.maker_id = m.maker_id AND true
+--|   SQL: SELECT m.maker_id, t.tool_id, (SELECT coalesce(CAST(pg_catalog.int8in(pg_catalog.textout("#found" ->> 0)) AS bigint), 0) AS "count" FROM (SELECT ( SELECT CAST(c0 AS jsonb) AS "jsonb_object_agg" FROM unnest(CAST($3 AS jsonb[])) shardfold_stage (c0) ) -> CAST(ROW(t.tool_id) AS text) OFFSET 0) AS "#found" ("#found") ), (SELECT coalesce(CAST(pg_catalog.int8in(pg_catalog.textout("#found" ->> 0)) AS bigint), 0) AS "count" FROM (SELECT ( SELECT CAST(c0 AS jsonb) AS "jsonb_object_agg" FROM unnest(CAST($4 AS jsonb[])) shardfold_stage (c0) ) -> CAST(ROW(m.maker_id) AS text) OFFSET 0) AS "#found" ("#found") ) FROM maker m LEFT JOIN (SELECT CAST(c0 AS integer) AS "tool_id", CAST(c1 AS integer) AS "maker_id" FROM unnest(CAST($1 AS integer[]), CAST($2 AS integer[])) shardfold_stage (c0, c1)) AS "t" ON t.maker_id = m.maker_id AND true
 SELECT m.maker_id, (SELECT count(*) FROM hire h WHERE h.maker_id = m.maker_id) FROM maker m LEFT JOIN tool t ON t.twin = m.maker_id WHERE t.kind IS NULL;
 --| Stage $1: the rest of the query needs its rows from all nodes
 --|     Stage $1..$2: it does not group by the shard key
@@ -557,7 +557,7 @@ SELECT m.maker_id, (SELECT count(*) FROM hire h WHERE h.maker_id = m.maker_id) F
 --|     On home
 --|       SQL: SELECT jsonb_object_agg(key, value) FROM ( SELECT CAST(c0 AS text) AS "row", CAST(shardfold.text_as(c1, CAST(NULL AS text[])) AS text[]) AS "array" FROM unnest(CAST($1 AS text[]), CAST($2 AS text[])) shardfold_stage (c0, c1) ) AS groups (key, value)
 --| On home
---|   SQL: SELECT m.maker_id, (SELECT coalesce(CAST("#found" ->> 0 AS bigint), 0) AS "count" FROM (SELECT ( SELECT CAST(c0 AS jsonb) AS "jsonb_object_agg" FROM unnest(CAST($1 AS jsonb[])) shardfold_stage (c0) ) -> CAST(ROW(m.maker_id) AS text) OFFSET 0) AS "#found" ("#found") ) FROM maker m LEFT JOIN tool t ON t.twin = m.maker_id WHERE t.kind IS NULL
+--|   SQL: SELECT m.maker_id, (SELECT coalesce(CAST(pg_catalog.int8in(pg_catalog.textout("#found" ->> 0)) AS bigint), 0) AS "count" FROM (SELECT ( SELECT CAST(c0 AS jsonb) AS "jsonb_object_agg" FROM unnest(CAST($1 AS jsonb[])) shardfold_stage (c0) ) -> CAST(ROW(m.maker_id) AS text) OFFSET 0) AS "#found" ("#found") ) FROM maker m LEFT JOIN tool t ON t.twin = m.maker_id WHERE t.kind IS NULL
 SELECT g.*, kind FROM (SELECT tool_id, count(*) FROM hire GROUP BY 1) g LEFT JOIN tool t ON t.tool_id = g.tool_id AND kind = 'k3';
 --| Stage $1..$2: it does not group by the shard key
 --|     Stage $1..$2: it does not group by the shard key, so home combines the nodes' partial aggregates
@@ -601,7 +601,7 @@ SELECT tool_id, twin, (SELECT count(*) FROM hire h WHERE h.tool_id = t.twin) FRO
 --|     On home
 --|       SQL: SELECT jsonb_object_agg(key, value) FROM ( SELECT CAST(c0 AS text) AS "row", CAST(shardfold.text_as(c1, CAST(NULL AS text[])) AS text[]) AS "array" FROM unnest(CAST($3 AS text[]), CAST($4 AS text[])) shardfold_stage (c0, c1) ) AS groups (key, value)
 --| On home
---|   SQL: SELECT tool_id, twin, (SELECT coalesce(CAST("#found" ->> 0 AS bigint), 0) AS "count" FROM (SELECT ( SELECT CAST(c0 AS jsonb) AS "jsonb_object_agg" FROM unnest(CAST($3 AS jsonb[])) shardfold_stage (c0) ) -> CAST(ROW(t.twin) AS text) OFFSET 0) AS "#found" ("#found") ) FROM (SELECT CAST(c0 AS integer) AS "tool_id", CAST(c1 AS bigint) AS "twin" FROM unnest(CAST($1 AS integer[]), CAST($2 AS bigint[])) shardfold_stage (c0, c1)) AS "t" WHERE true
+--|   SQL: SELECT tool_id, twin, (SELECT coalesce(CAST(pg_catalog.int8in(pg_catalog.textout("#found" ->> 0)) AS bigint), 0) AS "count" FROM (SELECT ( SELECT CAST(c0 AS jsonb) AS "jsonb_object_agg" FROM unnest(CAST($3 AS jsonb[])) shardfold_stage (c0) ) -> CAST(ROW(t.twin) AS text) OFFSET 0) AS "#found" ("#found") ) FROM (SELECT CAST(c0 AS integer) AS "tool_id", CAST(c1 AS bigint) AS "twin" FROM unnest(CAST($1 AS integer[]), CAST($2 AS bigint[])) shardfold_stage (c0, c1)) AS "t" WHERE true
 SELECT tool_id, (SELECT count(*) FROM hire h WHERE h.tool_id IS NOT DISTINCT FROM t.twin) FROM tool t WHERE kind = 'k3';
 --| Stage $1..$2: the rest of the query needs its rows from all nodes, so it is grouped before it travels
 --|     Pushed down to nodes 1, 2, 3
@@ -622,7 +622,7 @@ SELECT tool_id, (SELECT count(*) FROM hire h WHERE h.tool_id = t.tool_id) FROM t
 --|     On home
 --|       SQL: SELECT jsonb_object_agg(key, value) FROM ( SELECT CAST(c0 AS text) AS "row", CAST(shardfold.text_as(c1, CAST(NULL AS text[])) AS text[]) AS "array" FROM unnest(CAST($2 AS text[]), CAST($3 AS text[])) shardfold_stage (c0, c1) ) AS groups (key, value)
 --| On home
---|   SQL: SELECT tool_id, (SELECT coalesce(CAST("#found" ->> 0 AS bigint), 0) AS "count" FROM (SELECT ( SELECT CAST(c0 AS jsonb) AS "jsonb_object_agg" FROM unnest(CAST($2 AS jsonb[])) shardfold_stage (c0) ) -> CAST(ROW(t.tool_id) AS text) OFFSET 0) AS "#found" ("#found") ) FROM (SELECT CAST(c0 AS integer) AS "tool_id" FROM unnest(CAST($1 AS integer[])) shardfold_stage (c0)) AS "t" WHERE true
+--|   SQL: SELECT tool_id, (SELECT coalesce(CAST(pg_catalog.int8in(pg_catalog.textout("#found" ->> 0)) AS bigint), 0) AS "count" FROM (SELECT ( SELECT CAST(c0 AS jsonb) AS "jsonb_object_agg" FROM unnest(CAST($2 AS jsonb[])) shardfold_stage (c0) ) -> CAST(ROW(t.tool_id) AS text) OFFSET 0) AS "#found" ("#found") ) FROM (SELECT CAST(c0 AS integer) AS "tool_id" FROM unnest(CAST($1 AS integer[])) shardfold_stage (c0)) AS "t" WHERE true
 
 -- Rows with other keys still count
 SELECT t.tool_id FROM tool t JOIN (SELECT tool_id FROM hire ORDER BY seq LIMIT 30) h USING (tool_id) WHERE kind = 'k3';
@@ -722,7 +722,7 @@ SELECT tool_id FROM tool t WHERE tool_id IN (SELECT maker_id FROM maker WHERE la
 --|     On home
 --|       SQL: SELECT jsonb_object_agg(key, value) FROM ( SELECT CAST(c0 AS text) AS "row", CAST(shardfold.text_as(c1, CAST(NULL AS text[])) AS text[]) AS "array" FROM unnest(CAST($2 AS text[]), CAST($3 AS text[])) shardfold_stage (c0, c1) ) AS groups (key, value)
 --| On home
---|   SQL: SELECT tool_id FROM (SELECT CAST(c0 AS integer) AS "tool_id" FROM unnest(CAST($1 AS integer[])) shardfold_stage (c0)) AS "t" WHERE true AND 100 / (SELECT coalesce(CAST("#found" ->> 0 AS bigint), 0) AS "count" FROM (SELECT ( SELECT CAST(c0 AS jsonb) AS "jsonb_object_agg" FROM unnest(CAST($2 AS jsonb[])) shardfold_stage (c0) ) -> CAST(ROW(t.tool_id) AS text) OFFSET 0) AS "#found" ("#found") ) > 1
+--|   SQL: SELECT tool_id FROM (SELECT CAST(c0 AS integer) AS "tool_id" FROM unnest(CAST($1 AS integer[])) shardfold_stage (c0)) AS "t" WHERE true AND 100 / (SELECT coalesce(CAST(pg_catalog.int8in(pg_catalog.textout("#found" ->> 0)) AS bigint), 0) AS "count" FROM (SELECT ( SELECT CAST(c0 AS jsonb) AS "jsonb_object_agg" FROM unnest(CAST($2 AS jsonb[])) shardfold_stage (c0) ) -> CAST(ROW(t.tool_id) AS text) OFFSET 0) AS "#found" ("#found") ) > 1
 SELECT seq FROM hire h JOIN tool t USING (tool_id) WHERE kind = 'k3' AND h.tool_id IS NOT NULL AND 100 / (SELECT count(*) FROM hire o WHERE o.tool_id = h.tool_id) > 1;
 --| Stage $1: hire is not joined to the rest on its shard key
 --|     Stage $1..$2: it does not group by the shard key
@@ -734,7 +734,7 @@ SELECT seq FROM hire h JOIN tool t USING (tool_id) WHERE kind = 'k3' AND h.tool_
 --|     On home
 --|       SQL: SELECT jsonb_object_agg(key, value) FROM ( SELECT CAST(c0 AS text) AS "row", CAST(shardfold.text_as(c1, CAST(NULL AS text[])) AS text[]) AS "array" FROM unnest(CAST($1 AS text[]), CAST($2 AS text[])) shardfold_stage (c0, c1) ) AS groups (key, value)
 --| Pushed down to nodes 1, 2, 3
---|   SQL: SELECT seq FROM hire h JOIN tool t USING (tool_id) WHERE kind = 'k3' AND h.tool_id IS NOT NULL AND 100 / (SELECT coalesce(CAST("#found" ->> 0 AS bigint), 0) AS "count" FROM (SELECT ( SELECT CAST(c0 AS jsonb) AS "jsonb_object_agg" FROM unnest(CAST($1 AS jsonb[])) shardfold_stage (c0) ) -> CAST(ROW(h.tool_id) AS text) OFFSET 0) AS "#found" ("#found") ) > 1
+--|   SQL: SELECT seq FROM hire h JOIN tool t USING (tool_id) WHERE kind = 'k3' AND h.tool_id IS NOT NULL AND 100 / (SELECT coalesce(CAST(pg_catalog.int8in(pg_catalog.textout("#found" ->> 0)) AS bigint), 0) AS "count" FROM (SELECT ( SELECT CAST(c0 AS jsonb) AS "jsonb_object_agg" FROM unnest(CAST($1 AS jsonb[])) shardfold_stage (c0) ) -> CAST(ROW(h.tool_id) AS text) OFFSET 0) AS "#found" ("#found") ) > 1
 SELECT seq FROM hire h JOIN tool t ON t.tool_id = h.tool_id WHERE kind = 'k3' AND t.tool_id < 60 AND 100 / (SELECT count(*) FROM hire o WHERE o.tool_id = t.tool_id) > 1;
 --| Stage $1: the few rows of tool tell which rows of hire are needed
 --|     On home
@@ -749,7 +749,7 @@ SELECT seq FROM hire h JOIN tool t ON t.tool_id = h.tool_id WHERE kind = 'k3' AN
 --|     On home
 --|       SQL: SELECT jsonb_object_agg(key, value) FROM ( SELECT CAST(c0 AS text) AS "row", CAST(shardfold.text_as(c1, CAST(NULL AS text[])) AS text[]) AS "array" FROM unnest(CAST($2 AS text[]), CAST($3 AS text[])) shardfold_stage (c0, c1) ) AS groups (key, value)
 --| Pushed down to nodes 1, 2, 3
---|   SQL: SELECT seq FROM hire h JOIN (SELECT CAST(c0 AS integer) AS "tool_id" FROM unnest(CAST($1 AS integer[])) shardfold_stage (c0)) AS "t" ON t.tool_id = h.tool_id WHERE true AND true AND 100 / (SELECT coalesce(CAST("#found" ->> 0 AS bigint), 0) AS "count" FROM (SELECT ( SELECT CAST(c0 AS jsonb) AS "jsonb_object_agg" FROM unnest(CAST($2 AS jsonb[])) shardfold_stage (c0) ) -> CAST(ROW(t.tool_id) AS text) OFFSET 0) AS "#found" ("#found") ) > 1
+--|   SQL: SELECT seq FROM hire h JOIN (SELECT CAST(c0 AS integer) AS "tool_id" FROM unnest(CAST($1 AS integer[])) shardfold_stage (c0)) AS "t" ON t.tool_id = h.tool_id WHERE true AND true AND 100 / (SELECT coalesce(CAST(pg_catalog.int8in(pg_catalog.textout("#found" ->> 0)) AS bigint), 0) AS "count" FROM (SELECT ( SELECT CAST(c0 AS jsonb) AS "jsonb_object_agg" FROM unnest(CAST($2 AS jsonb[])) shardfold_stage (c0) ) -> CAST(ROW(t.tool_id) AS text) OFFSET 0) AS "#found" ("#found") ) > 1
 
 -- Locks and volatile filters
 SELECT tool_id FROM tool t WHERE kind = 'k3' AND random() < 2 AND EXISTS (SELECT FROM hire h WHERE h.tool_id = t.tool_id);
@@ -821,7 +821,7 @@ UPDATE shop s SET name = (SELECT count(*) FROM hire h WHERE h.tool_id = t.tool_i
 --|     On home
 --|       SQL: SELECT jsonb_object_agg(key, value) FROM ( SELECT CAST(c0 AS text) AS "row", CAST(shardfold.text_as(c1, CAST(NULL AS text[])) AS text[]) AS "array" FROM unnest(CAST($3 AS text[]), CAST($4 AS text[])) shardfold_stage (c0, c1) ) AS groups (key, value)
 --| Pushed down to nodes 1, 2, 3
---|   SQL: UPDATE shop s SET name = (SELECT coalesce(CAST("#found" ->> 0 AS bigint), 0) AS "count" FROM (SELECT ( SELECT CAST(c0 AS jsonb) AS "jsonb_object_agg" FROM unnest(CAST($3 AS jsonb[])) shardfold_stage (c0) ) -> CAST(ROW(t.tool_id) AS text) OFFSET 0) AS "#found" ("#found") ) FROM (SELECT CAST(c0 AS integer) AS "tool_id", CAST(c1 AS text) AS "kind" FROM unnest(CAST($1 AS integer[]), CAST($2 AS text[])) shardfold_stage (c0, c1)) AS "t" WHERE t.tool_id = s.tool_id AND true RETURNING s.*, kind
+--|   SQL: UPDATE shop s SET name = (SELECT coalesce(CAST(pg_catalog.int8in(pg_catalog.textout("#found" ->> 0)) AS bigint), 0) AS "count" FROM (SELECT ( SELECT CAST(c0 AS jsonb) AS "jsonb_object_agg" FROM unnest(CAST($3 AS jsonb[])) shardfold_stage (c0) ) -> CAST(ROW(t.tool_id) AS text) OFFSET 0) AS "#found" ("#found") ) FROM (SELECT CAST(c0 AS integer) AS "tool_id", CAST(c1 AS text) AS "kind" FROM unnest(CAST($1 AS integer[]), CAST($2 AS text[])) shardfold_stage (c0, c1)) AS "t" WHERE t.tool_id = s.tool_id AND true RETURNING s.*, kind
 UPDATE tool t SET kind = 'idle' WHERE kind = 'k4' AND NOT EXISTS (SELECT FROM hire h WHERE h.tool_id = t.tool_id);
 --| Stage $1: tool is written on home
 --|     Pushed down to nodes 1, 2, 3
@@ -846,7 +846,7 @@ WITH changed AS (UPDATE tool SET kind = 'k6' WHERE kind = 'k7') SELECT tool_id, 
 --|     On home
 --|       SQL: SELECT jsonb_object_agg(key, value) FROM ( SELECT CAST(c0 AS text) AS "row", CAST(shardfold.text_as(c1, CAST(NULL AS text[])) AS text[]) AS "array" FROM unnest(CAST($3 AS text[]), CAST($4 AS text[])) shardfold_stage (c0, c1) ) AS groups (key, value)
 --| On home
---|   SQL: SELECT tool_id, (SELECT coalesce(CAST("#found" ->> 0 AS bigint), 0) AS "count" FROM (SELECT ( SELECT CAST(c0 AS jsonb) AS "jsonb_object_agg" FROM unnest(CAST($3 AS jsonb[])) shardfold_stage (c0) ) -> CAST(ROW(t.tool_id) AS text) OFFSET 0) AS "#found" ("#found") ) FROM (SELECT CAST(c0 AS integer) AS "tool_id" FROM unnest(CAST($1 AS integer[])) shardfold_stage (c0)) AS "t" WHERE true
+--|   SQL: SELECT tool_id, (SELECT coalesce(CAST(pg_catalog.int8in(pg_catalog.textout("#found" ->> 0)) AS bigint), 0) AS "count" FROM (SELECT ( SELECT CAST(c0 AS jsonb) AS "jsonb_object_agg" FROM unnest(CAST($3 AS jsonb[])) shardfold_stage (c0) ) -> CAST(ROW(t.tool_id) AS text) OFFSET 0) AS "#found" ("#found") ) FROM (SELECT CAST(c0 AS integer) AS "tool_id" FROM unnest(CAST($1 AS integer[])) shardfold_stage (c0)) AS "t" WHERE true
 
 -- Returning sees the new value
 UPDATE shop s SET tool_id = 9 FROM tool t WHERE t.tool_id = s.tool_id AND kind = 'k3' RETURNING (SELECT count(*) FROM hire h WHERE h.tool_id = s.tool_id);
@@ -860,4 +860,4 @@ UPDATE shop s SET tool_id = 9 FROM tool t WHERE t.tool_id = s.tool_id AND kind =
 --|     On home
 --|       SQL: SELECT jsonb_object_agg(key, value) FROM ( SELECT CAST(c0 AS text) AS "row", CAST(shardfold.text_as(c1, CAST(NULL AS text[])) AS text[]) AS "array" FROM unnest(CAST($1 AS text[]), CAST($2 AS text[])) shardfold_stage (c0, c1) ) AS groups (key, value)
 --| Pushed down to nodes 1, 2, 3
---|   SQL: UPDATE shop s SET tool_id = 9 FROM tool t WHERE t.tool_id = s.tool_id AND kind = 'k3' RETURNING (SELECT coalesce(CAST("#found" ->> 0 AS bigint), 0) AS "count" FROM (SELECT ( SELECT CAST(c0 AS jsonb) AS "jsonb_object_agg" FROM unnest(CAST($1 AS jsonb[])) shardfold_stage (c0) ) -> CAST(ROW(s.tool_id) AS text) OFFSET 0) AS "#found" ("#found") )
+--|   SQL: UPDATE shop s SET tool_id = 9 FROM tool t WHERE t.tool_id = s.tool_id AND kind = 'k3' RETURNING (SELECT coalesce(CAST(pg_catalog.int8in(pg_catalog.textout("#found" ->> 0)) AS bigint), 0) AS "count" FROM (SELECT ( SELECT CAST(c0 AS jsonb) AS "jsonb_object_agg" FROM unnest(CAST($1 AS jsonb[])) shardfold_stage (c0) ) -> CAST(ROW(s.tool_id) AS text) OFFSET 0) AS "#found" ("#found") )

@@ -62,3 +62,13 @@ INSERT INTO sample (k) VALUES (2);
 UPDATE sample SET k = k + 10;
 CREATE FUNCTION samples() RETURNS SETOF sample LANGUAGE plpgsql AS 'BEGIN RETURN QUERY SELECT * FROM sample; END';
 SELECT * FROM samples() ORDER BY k;
+
+-- case: values-that-a-rewrite-keeps-as-text
+CREATE TYPE point_score AS (points int, note xml);
+CREATE FUNCTION as_word(point_score) RETURNS text LANGUAGE sql IMMUTABLE RETURN '(0,)';
+CREATE CAST (point_score AS text) WITH FUNCTION as_word(point_score);
+CREATE TABLE player (id int PRIMARY KEY, best point_score);
+INSERT INTO player VALUES (1, ROW(7, '<?xml version="1.0"?><a/>')), (2, NULL), (3, ROW(NULL, NULL));
+SELECT id, (best).points, CAST((best).note AS text), count(fee) FROM player LEFT JOIN game ON game.player = id GROUP BY id;
+-- explain: jsonb_object_agg
+SELECT id, (SELECT max(day) FROM game WHERE game.player = id), (SELECT sum(fee) FROM game WHERE game.player = id) FROM player;

@@ -71,13 +71,13 @@ public final class GroupByPrimaryKey {
             }
             for (Var var : dependentColumns(table)) {
                 String column = table.column(var.name());
-                if (statement
+                ColumnType type = statement
                         .describe("SELECT " + column + statement.from(table))
-                        .get(0)
-                        .groupable()) {
+                        .get(0);
+                if (type.groupable()) {
                     text.insert(groupBy.end(), ", " + column + " ");
                 } else {
-                    anyValues.put(var, " CAST(min(CAST(%s AS text)) AS %s) ".formatted(column, var.type()));
+                    anyValues.put(var, " (" + type.read("min(shardfold.faithful_text(" + column + "))") + ") ");
                 }
             }
             takeAnyRow(table);

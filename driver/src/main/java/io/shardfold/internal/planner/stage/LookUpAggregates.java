@@ -140,8 +140,7 @@ final class LookUpAggregates {
         String found = statement.context.names().invent("found");
         for (int i = 0; i < aggregates.size(); i++) {
             Expr.Call call = block.aggregates().get(i);
-            String value =
-                    "CAST(%s ->> %d AS %s)".formatted(found, i, types.get(i).sql());
+            String value = types.get(i).read(found + " ->> " + i);
             item.replace(
                     call.span(), call.function().equals("count") ? " coalesce(" + value + ", 0) " : " " + value + " ");
         }

@@ -267,7 +267,7 @@ public final class StageObstacles {
     private void stageCall(Block.Call call) throws SQLException {
         if (claim(call.span())) {
             String query = "SELECT " + statement.text(call.span());
-            String reason = "function " + call.routine().name() + " must run on home";
+            String reason = call.title() + " must run on home";
             StagedTable value = stages.add(reason, query, statement.describe(query), true, true);
             text.replace(call.span(), "(" + value.select() + ")");
         }
