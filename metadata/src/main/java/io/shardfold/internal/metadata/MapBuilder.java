@@ -53,8 +53,7 @@ final class MapBuilder {
             boolean homeReadsClock,
             Map<String, Uses> scanned) {
 
-        ShardMap on(List<NodeRow> nodes, List<Node> standbys, List<String> xmlHolders, long version)
-                throws SQLException {
+        ShardMap on(List<NodeRow> nodes, List<Node> standbys, long version) throws SQLException {
             List<Node> members = nodes.stream().map(NodeRow::node).distinct().toList();
             return new ShardMap(
                     version,
@@ -67,7 +66,7 @@ final class MapBuilder {
                     code,
                     settingUses,
                     homeReadsClock,
-                    xmlHolders);
+                    rows.xmlHolders().stream().map(MapRows.XmlHolder::name).toList());
         }
     }
 

@@ -41,8 +41,6 @@ public final class MapLoader {
     private static final String NODES =
             SqlFile.read(MapLoader.class, "map/nodes.sql").replace("{nodes}", Node.ALL);
 
-    private static final String XML_HOLDERS = SqlFile.read(MapLoader.class, "map/xml-holders.sql");
-
     /** Names the temporary schema in the query of a temporary view, where the server leaves it out. */
     public interface Qualifier {
         String qualify(String query) throws SQLException;
@@ -99,7 +97,6 @@ public final class MapLoader {
         List<MapBuilder.NodeRow> nodes;
         List<Node> standbys;
         MapBuilder.Schema schema;
-        List<String> xmlHolders;
         boolean steady;
         try {
             Rows.runAll(home, List.of(scope.begin(), settings));
@@ -107,13 +104,12 @@ public final class MapLoader {
             nodes = Rows.query(home, NODES, MapBuilder.NodeRow::read);
             standbys = Node.standbys(home);
             schema = readSchema(home, BuiltIns.of(home, header.serverVersion()), qualifier);
-            xmlHolders = Rows.texts(home, XML_HOLDERS);
             steady = Rows.records(home, HEADER, Header.class).get(0).equals(header);
         } catch (SQLException e) {
             throw scope.abandon(home, e);
         }
         Rows.runAll(home, List.of(scope.undo()));
-        return steady ? Optional.of(schema.on(nodes, standbys, xmlHolders, header.version())) : Optional.empty();
+        return steady ? Optional.of(schema.on(nodes, standbys, header.version())) : Optional.empty();
     }
 
     static MapBuilder.Schema readSchema(Connection home, Map<String, Routine> builtIns, Qualifier qualifier)

@@ -15,6 +15,7 @@ record MapRows(
         List<ConstraintRows.DeclarationRow> declarations,
         List<RoutineRow> routines,
         List<Expression> expressions,
+        List<XmlHolder> xmlHolders,
         List<Trigger> triggers) {
     private static final List<KeptQuery> QUERIES = Stream.of(
                     "relations",
@@ -24,11 +25,14 @@ record MapRows(
                     "declarations",
                     "routines",
                     "expressions",
+                    "xml-holders",
                     "triggers")
             .map(name -> CatalogScope.query(SqlFile.read(MapRows.class, "map/" + name + ".sql")))
             .toList();
 
     record Expression(long object, String sql) {}
+
+    record XmlHolder(long object, String name) {}
 
     static MapRows read(Connection home, CatalogMemory.Earlier<MapRows> earlier, MapLoader.Qualifier qualifier)
             throws SQLException {
@@ -55,6 +59,7 @@ record MapRows(
                     inOrder(earlier.with(fresh.next(RoutineRow::read), MapRows::routines, row -> row.code()
                             .oid())),
                     earlier.with(fresh.next(Rows.reader(Expression.class)), MapRows::expressions, Expression::object),
+                    earlier.with(fresh.next(Rows.reader(XmlHolder.class)), MapRows::xmlHolders, XmlHolder::object),
                     fresh.next(Rows.reader(Trigger.class)));
         }
     }
