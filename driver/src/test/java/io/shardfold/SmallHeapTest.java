@@ -133,7 +133,7 @@ class SmallHeapTest {
     }
 
     @Test
-    void anUpsertWithoutTheShardKeyIsLimitedOnlyIfRowsClashAcrossNodes(TestCluster cluster) throws Exception {
+    void anUpsertWithoutTheShardKeyTakesAnyNumberOfRows(TestCluster cluster) throws Exception {
         cluster.execute(
                 ITEMS, "ALTER TABLE item ADD PRIMARY KEY (id)", "INSERT INTO item " + WIDE_ROWS + " WHERE n > 5000");
         String update = " ON CONFLICT (id) DO UPDATE SET ticket = 1";
@@ -142,9 +142,12 @@ class SmallHeapTest {
                         "40m",
                         cluster.url(),
                         "INSERT INTO item " + WIDE_ROWS + update,
-                        "INSERT INTO item SELECT shelf + 1, id, label FROM item" + update,
-                        "SELECT count(*) || ' ' || count(ticket) FROM item"))
-                .containsExactly("6000", "54000", "6000 1000");
+                        "SELECT count(*) || ' ' || count(ticket) FROM item",
+                        "INSERT INTO item SELECT shelf + 1, id + 500, label FROM item" + update,
+                        "SELECT count(*) || ' ' || count(ticket) FROM item WHERE shelf = id % 100 OR id > 6000",
+                        "INSERT INTO item SELECT shelf + 1, 10000 + id % 6499, label FROM item" + update,
+                        "INSERT INTO item SELECT shelf + 1, id % 6499, label FROM item" + update + " WHERE false"))
+                .containsExactly("6000", "6000 1000", "6000", "6500 5500", "21000", "54000");
     }
 
     @Test

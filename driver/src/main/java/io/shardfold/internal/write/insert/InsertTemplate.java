@@ -209,7 +209,7 @@ public final class InsertTemplate {
      * Whether several statements do what one does. Nothing may look at the other rows, as a subquery, a function or a
      * policy can, or act when the statement ends, as a trigger or a foreign key does.
      */
-    static boolean isDivisible(BoundWrite bound, Write.Insert insert) {
+    public static boolean isDivisible(BoundWrite bound, Write.Insert insert) {
         Relation table = bound.relation();
         return table.view() == null
                 && table.triggers().isEmpty()

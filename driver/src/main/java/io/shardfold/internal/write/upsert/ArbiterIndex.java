@@ -135,10 +135,24 @@ record ArbiterIndex(String name, List<String> stored, List<String> proposed, Str
         return found;
     }
 
+    /** A query that gives a row if two of these proposed rows have the same value. */
+    String repeatedValueSql(String rows) {
+        return "SELECT true FROM (%s) proposed WHERE %s GROUP BY %s HAVING count(*) > 1 LIMIT 1"
+                .formatted(rows, canClash(), String.join(", ", proposed));
+    }
+
+    /** The condition that a proposed row has a value which the index keeps unique. */
+    private String canClash() {
+        StringJoiner all = new StringJoiner(" AND ").add("(" + predicate + ")");
+        if (!nullsClash) {
+            proposed.forEach(value -> all.add(value + " IS DISTINCT FROM NULL"));
+        }
+        return all.toString();
+    }
+
     private String searchSql(Relation table, String rows, Lock lock) {
         String key = Quote.name(KeyRouter.of(table).column().name());
         StringJoiner values = new StringJoiner(", ");
-        StringJoiner counted = new StringJoiner(" AND ").add("(" + predicate + ")");
         StringJoiner equal = new StringJoiner(" AND ").add("(" + predicate + ")");
         for (int i = 0; i < stored.size(); i++) {
             String value = "shardfold_wanted.shardfold_" + i;
@@ -146,7 +160,6 @@ record ArbiterIndex(String name, List<String> stored, List<String> proposed, Str
             if (nullsClash) {
                 equal.add("(%1$s = %2$s OR %1$s IS NULL AND %2$s IS NULL)".formatted(stored.get(i), value));
             } else {
-                counted.add(proposed.get(i) + " IS DISTINCT FROM NULL");
                 equal.add(stored.get(i) + " = " + value);
             }
         }
@@ -156,6 +169,7 @@ record ArbiterIndex(String name, List<String> stored, List<String> proposed, Str
                              min(shardfold_number) OVER (PARTITION BY %3$s) AS shardfold_first
                       FROM (%4$s) proposed WHERE %5$s ORDER BY shardfold_number) shardfold_wanted
                 LEFT JOIN LATERAL (SELECT tableoid, ctid, %1$s AS key FROM %6$s WHERE %7$s%8$s) holder ON true
-                WHERE holder.ctid IS NOT NULL OR shardfold_first <> shardfold_number""".formatted(key, values, String.join(", ", proposed), rows, counted, table.sqlName(), equal, lock.sql);
+                WHERE holder.ctid IS NOT NULL OR shardfold_first <> shardfold_number""".formatted(
+                        key, values, String.join(", ", proposed), rows, canClash(), table.sqlName(), equal, lock.sql);
     }
 }

@@ -15,6 +15,7 @@ import io.shardfold.internal.sql.tree.Write;
 import io.shardfold.internal.write.common.BoundWrite;
 import io.shardfold.internal.write.common.InterleavedResults;
 import io.shardfold.internal.write.common.WriteContext;
+import io.shardfold.internal.write.insert.InsertTemplate;
 import io.shardfold.internal.write.insert.RowInsert;
 import io.shardfold.internal.write.update.RowLocator;
 import java.sql.SQLException;
@@ -106,13 +107,52 @@ public final class CrossNodeUpsert implements RowInsert.ConflictResolver {
                         .noneMatch(routine -> routine.isVolatile() && !routine.builtIn());
     }
 
-    /** The search for holders needs all rows in memory, so many rows are first sent as if none had a holder elsewhere. */
+    /**
+     * The search for holders has its rows in memory. So many rows are first sent as if none had a holder elsewhere, and
+     * then a batch at a time, if no two of them can meet.
+     */
     @Override
     public Result insertAtOnce(WriteContext context, RowInsert sink, HeldRows rows) throws SQLException {
-        Optional<Result> result = rows.areFew() || !mayBeLocal()
-                ? Optional.empty()
-                : LocalUpsertFirst.attemptSettled(context.statement(), () -> sink.insert(context, rows));
-        return result.isPresent() ? result.get() : insert(context, sink, rows.all());
+        if (rows.areFew() || !mayBeLocal()) {
+            return insert(context, sink, rows.all());
+        }
+        Optional<Result> local = LocalUpsertFirst.attemptSettled(context.statement(), () -> sink.insert(context, rows));
+        if (local.isPresent()) {
+            return local.get();
+        }
+        if (!InsertTemplate.isDivisible(bound, (Write.Insert) bound.write())) {
+            return insert(context, sink, rows.all());
+        }
+        if (repeatAValue(context, sink, rows)) {
+            // A row that the condition leaves as it is may be met again.
+            if (clause.where() == null) {
+                throw affectedTwice();
+            }
+            return insert(context, sink, rows.all());
+        }
+        List<Result> results = new ArrayList<>();
+        rows.forEachBatch(batch -> results.add(insert(context, sink, batch)));
+        return InterleavedResults.inSequence(results);
+    }
+
+    private boolean repeatAValue(WriteContext context, RowInsert sink, HeldRows rows) throws SQLException {
+        for (ArbiterIndex arbiter : arbiters(context)) {
+            Request search = rows.statement(
+                    context.request(),
+                    sink.columns().size(),
+                    from -> arbiter.repeatedValueSql(proposedSql(sink, from)));
+            if (!context.read(search).isEmpty()) {
+                return true;
+            }
+        }
+        return false;
+    }
+
+    private static SQLException affectedTwice() {
+        return Errors.server(
+                "21000",
+                "ON CONFLICT DO UPDATE command cannot affect row a second time",
+                "Ensure that no rows proposed for insertion within the same command have duplicate constrained values.");
     }
 
     /**
@@ -174,17 +214,21 @@ public final class CrossNodeUpsert implements RowInsert.ConflictResolver {
     private List<Map<Integer, ArbiterIndex.Clash>> clashes(
             WriteContext context, RowInsert sink, List<@Nullable String[]> rows, ArbiterIndex.Lock lock)
             throws SQLException {
-        String columns = SqlText.list(
-                bound.base().columns(),
-                column -> update.proposed(sink, column, TextRows::column) + " AS " + Quote.name(column.name()));
-        Request proposed = TextRows.statement(
-                rows, sink.columns().size(), from -> "SELECT %s, %s FROM %s".formatted(TextRows.NUMBER, columns, from));
+        Request proposed = TextRows.statement(rows, sink.columns().size(), from -> proposedSql(sink, from));
         List<Map<Integer, ArbiterIndex.Clash>> clashes = new ArrayList<>();
         for (ArbiterIndex arbiter : arbiters(context)) {
             clashes.add(
                     arbiter.clashes(context, bound.base(), proposed, doesNothing() ? ArbiterIndex.Lock.NONE : lock));
         }
         return clashes;
+    }
+
+    /** A query that gives each proposed row's number, and the table's columns. */
+    private String proposedSql(RowInsert sink, String from) {
+        String columns = SqlText.list(
+                bound.base().columns(),
+                column -> update.proposed(sink, column, TextRows::column) + " AS " + Quote.name(column.name()));
+        return "SELECT %s, %s FROM %s".formatted(TextRows.NUMBER, columns, from);
     }
 
     private boolean doesNothing() {
@@ -236,10 +280,7 @@ public final class CrossNodeUpsert implements RowInsert.ConflictResolver {
             } else if (holder != null && clash.first() == i) {
                 results.add(update.run(context, sink, row, holder));
             } else {
-                throw Errors.server(
-                        "21000",
-                        "ON CONFLICT DO UPDATE command cannot affect row a second time",
-                        "Ensure that no rows proposed for insertion within the same command have duplicate constrained values.");
+                throw affectedTwice();
             }
         }
         results.add(sink.insert(context, inserted));
