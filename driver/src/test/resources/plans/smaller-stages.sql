@@ -800,11 +800,14 @@ SELECT public.tool.tool_id FROM public.tool WHERE (public.tool.kind = 'k3') AND 
 --| On home
 --|   SQL: SELECT public.tool.tool_id FROM public.tool WHERE (public.tool.kind = 'k3') AND EXISTS (SELECT FROM ( (SELECT CAST(c0 AS integer) AS "shop_id", CAST(c1 AS integer) AS "tool_id" FROM unnest(CAST($1 AS integer[]), CAST($2 AS integer[])) shardfold_stage (c0, c1)) AS "hire" JOIN (SELECT CAST(c0 AS integer) AS "shop_id", CAST(c1 AS integer) AS "tool_id" FROM unnest(CAST($3 AS integer[]), CAST($4 AS integer[])) shardfold_stage (c0, c1)) AS "shop" USING (shop_id, tool_id)) j WHERE j.tool_id = public.tool.tool_id)
 SELECT tool_id, seq FROM tool LEFT JOIN hire USING (tool_id) WHERE kind = 'k3';
---| Stage $1..$2: the rest of the query needs its rows from all nodes
+--| Stage $1: the few rows of tool tell which rows of hire are needed
+--|     On home
+--|       SQL: SELECT "tool"."tool_id" FROM tool WHERE (kind = 'k3')
+--| Stage $2..$3: the rest of the query needs its rows from all nodes
 --|     Pushed down to nodes 1, 2, 3
---|       SQL: SELECT "hire"."seq", "hire"."tool_id" FROM hire
+--|       SQL: SELECT "hire"."seq", "hire"."tool_id" FROM hire WHERE (("hire"."tool_id") IN (SELECT CAST(c0 AS integer) AS "tool_id" FROM unnest(CAST($1 AS integer[])) shardfold_stage (c0)))
 --| On home
---|   SQL: SELECT tool_id, seq FROM tool LEFT JOIN (SELECT CAST(c0 AS integer) AS "seq", CAST(c1 AS integer) AS "tool_id" FROM unnest(CAST($1 AS integer[]), CAST($2 AS integer[])) shardfold_stage (c0, c1)) AS "hire" USING (tool_id) WHERE kind = 'k3'
+--|   SQL: SELECT tool_id, seq FROM (SELECT CAST(c0 AS integer) AS "tool_id" FROM unnest(CAST($1 AS integer[])) shardfold_stage (c0)) AS "tool" LEFT JOIN ( (SELECT CAST(c0 AS integer) AS "seq", CAST(c1 AS integer) AS "tool_id" FROM unnest(CAST($2 AS integer[]), CAST($3 AS integer[])) shardfold_stage (c0, c1)) AS "hire" JOIN (SELECT) AS "#beside hire" ON true ) USING (tool_id) WHERE true
 
 -- Writes
 UPDATE shop s SET name = (SELECT count(*) FROM hire h WHERE h.tool_id = t.tool_id) FROM tool t WHERE t.tool_id = s.tool_id AND kind = 'k3' RETURNING s.*, kind;

@@ -81,7 +81,7 @@ class AdaptivePlansTest {
 
         assertSame(query, 0, 900);
         assertThat(explained(query, 0, 900)).contains(BET, GIVEN_UP, "item is not joined to the rest on its shard key");
-        assertSame(query, 7, 8);
+        assertThat(explained(query, 7, 8)).doesNotContain(GIVEN_UP);
     }
 
     @Test

@@ -21,7 +21,9 @@ import java.sql.PreparedStatement;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.Set;
@@ -93,6 +95,9 @@ final class Describer implements PlannerCatalog {
 
     private final StatementContext context;
     private final List<Parameter> parameters;
+
+    /** Several rules ask the same, and must get the same answer. */
+    private final Map<String, OptionalLong> expectedOnNodes = new HashMap<>();
 
     Describer(StatementContext context, List<Parameter> parameters) {
         this.context = context;
@@ -200,10 +205,15 @@ final class Describer implements PlannerCatalog {
 
     @Override
     public OptionalLong rowsOnNodes(Source query) throws SQLException {
-        List<Node> nodes = context.map().nodesWithRows();
-        return TableSizes.ask(context, nodes.get(0), node -> estimate(node, query)).stream()
-                .mapToLong(rows -> rows * nodes.size())
-                .findAny();
+        OptionalLong known = expectedOnNodes.get(query.canonical());
+        if (known == null) {
+            List<Node> nodes = context.map().nodesWithRows();
+            known = TableSizes.ask(context, nodes.get(0), node -> estimate(node, query)).stream()
+                    .mapToLong(rows -> rows * nodes.size())
+                    .findAny();
+            expectedOnNodes.put(query.canonical(), known);
+        }
+        return known;
     }
 
     private long estimate(Connection server, Source query) throws SQLException {

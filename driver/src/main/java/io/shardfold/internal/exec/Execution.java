@@ -62,6 +62,11 @@ final class Execution implements AutoCloseable {
         });
     }
 
+    /** Whether its next run may be for quite other rows. */
+    boolean hasParameters() {
+        return written.parameterCount() > 0;
+    }
+
     /** For one round of a {@link WriteSnapshot}. */
     Execution inSharedSnapshots() throws SQLException {
         return queries.execution(written, trace);

@@ -88,7 +88,9 @@ final class Stages implements AutoCloseable {
                 return new Rest(plan.rest(), asText.withParameters(stage.firstParameter(), rows.parameters()));
             }
             rows.release();
-            history().giveUp(stage);
+            if (!execution.hasParameters()) {
+                history().giveUp(stage);
+            }
         }
         noteReplacement(plan, fallback.plan(), "Given up: the rows are more than expected, so another plan runs");
         return new Rest(fallback.plan(), request);

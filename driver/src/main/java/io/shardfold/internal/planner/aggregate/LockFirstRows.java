@@ -2,21 +2,19 @@ package io.shardfold.internal.planner.aggregate;
 
 import io.shardfold.internal.plan.Plan;
 import io.shardfold.internal.planner.analysis.BoundStatement;
+import io.shardfold.internal.planner.analysis.Ordering;
 import io.shardfold.internal.planner.analysis.PlanningContext;
 import io.shardfold.internal.planner.analysis.TextEdits;
 import io.shardfold.internal.planner.analysis.WithClauses;
 import io.shardfold.internal.planner.analysis.WriteInputs;
 import io.shardfold.internal.planner.bind.Block;
-import io.shardfold.internal.planner.bind.Output;
 import io.shardfold.internal.sql.Source;
 import io.shardfold.internal.sql.Splice;
 import io.shardfold.internal.sql.SqlText;
 import io.shardfold.internal.sql.tree.Expr;
 import io.shardfold.internal.sql.tree.Query;
 import java.sql.SQLException;
-import java.util.List;
 import java.util.Optional;
-import java.util.StringJoiner;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -72,7 +70,7 @@ public final class LockFirstRows {
         RowMarks rows = RowMarks.of(top)
                 .map(marks -> readsMore ? marks.withValues(top) : marks)
                 .orElse(null);
-        String order = order(statement, query).orElse(null);
+        String order = Ordering.orderBy(statement, query.orderBy().size()).orElse(null);
         if (rows == null || order == null) {
             return Optional.empty();
         }
@@ -102,7 +100,7 @@ public final class LockFirstRows {
                 count,
                 rows.marks().size(),
                 planner.plan(
-                        with + "SELECT " + (limit == null ? "NULL" : SortAndLimit.rowsThrough(statement, limit)), free),
+                        with + "SELECT " + (limit == null ? "NULL" : Ordering.rowsThrough(statement, limit)), free),
                 planner.plan(candidates, free),
                 skips ? poll(bind(statement, candidates + statement.locks(), free)) : null,
                 onNodes ? asItIs(bind(statement, lock, free)) : planner.plan(lock, free),
@@ -123,27 +121,5 @@ public final class LockFirstRows {
         return SortAndLimit.apply(query, true).orElse(null) instanceof Plan.Staged freeRows
                 ? new Plan.Poll(query.top.shardedTables().get(0).knownRelation().root(), freeRows)
                 : null;
-    }
-
-    /** ORDER BY for another select list, so with expressions in place of the names and numbers of outputs. */
-    private static Optional<String> order(BoundStatement statement, Query query) {
-        StringJoiner order = new StringJoiner(", ", " ORDER BY ", "").setEmptyValue("");
-        for (int i = 0; i < query.orderBy().size(); i++) {
-            Block.Key term = statement.top.sortKeys().get(i);
-            List<Output> outputs = statement.top.outputs();
-            String value = term.expr() != null
-                    ? statement.text(term.expr())
-                    : term.output() < outputs.size()
-                            ? outputs.get(term.output()).sql()
-                            : null;
-            if (value == null || term.expr() instanceof Expr.Literal) {
-                return Optional.empty();
-            }
-            order.add(statement
-                    .splice()
-                    .replace(term.written().span(), " (" + value + ") ")
-                    .text(query.orderBy().get(i).span()));
-        }
-        return Optional.of(order.toString());
     }
 }

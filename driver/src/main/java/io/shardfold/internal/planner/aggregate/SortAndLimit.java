@@ -6,6 +6,7 @@ import io.shardfold.internal.planner.analysis.BoundStatement;
 import io.shardfold.internal.planner.analysis.ColumnType;
 import io.shardfold.internal.planner.analysis.ExprSignatures;
 import io.shardfold.internal.planner.analysis.NameAllocator;
+import io.shardfold.internal.planner.analysis.Ordering;
 import io.shardfold.internal.planner.analysis.WithClauses;
 import io.shardfold.internal.planner.bind.Block;
 import io.shardfold.internal.planner.bind.Exprs;
@@ -173,23 +174,8 @@ final class SortAndLimit {
         if (limit.offset() == null) {
             return statement.text(limit.span());
         }
-        String rows = rowsThrough(statement, limit);
+        String rows = Ordering.rowsThrough(statement, limit);
         return limit.withTies() ? "FETCH FIRST (" + rows + ") ROWS WITH TIES" : "LIMIT " + rows;
-    }
-
-    /** The count plus the offset, which neither overflows nor hides the error for a negative offset. */
-    static String rowsThrough(BoundStatement statement, Query.Limit limit) {
-        Expr count = limit.count();
-        Expr offset = limit.offset();
-        String countText =
-                count == null ? "NULL" : count.span().start() == count.span().end() ? "1" : statement.text(count);
-        int plainCount = Exprs.smallNumber(count);
-        int plainOffset = offset == null ? 0 : Exprs.smallNumber(offset);
-        if (plainCount >= 0 && plainOffset >= 0) {
-            return String.valueOf(plainCount + plainOffset);
-        }
-        return "CAST(least(CAST(CAST(%s AS bigint) AS numeric) + greatest(CAST(%s AS bigint), 0), %d) AS bigint)"
-                .formatted(countText, offset == null ? "0" : statement.text(offset), Long.MAX_VALUE);
     }
 
     private String onHome(StagedTable rows, List<Integer> sorted, List<Integer> distinct, boolean distinctOnNodes) {

@@ -39,7 +39,7 @@ public record ColumnType(
         return collation == null ? value : value + " COLLATE " + collation;
     }
 
-    ColumnType named(String other) {
+    public ColumnType named(String other) {
         return new ColumnType(other, sql, array, collation, groupable, base);
     }
 }

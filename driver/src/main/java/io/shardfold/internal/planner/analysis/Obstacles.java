@@ -1,5 +1,6 @@
 package io.shardfold.internal.planner.analysis;
 
+import io.shardfold.internal.metadata.Relation;
 import io.shardfold.internal.metadata.Routine;
 import io.shardfold.internal.planner.bind.Block;
 import io.shardfold.internal.planner.bind.Exprs;
@@ -108,6 +109,14 @@ public final class Obstacles {
 
     public boolean needsStaging() {
         return !blocks.isEmpty() || !ranges.isEmpty() || !views.isEmpty() || !calls.isEmpty();
+    }
+
+    /** The sharded tables, and the views of those, that are staged by themselves or in a subquery. */
+    public List<Range> stagedTables() {
+        return Stream.concat(
+                        ranges.keySet().stream(), blocks.keySet().stream().flatMap(block -> block.allRanges().stream()))
+                .filter(range -> range.relation() != null && range.relation().placement() == Relation.Placement.SHARDED)
+                .toList();
     }
 
     private void add(Range range, String reason) {

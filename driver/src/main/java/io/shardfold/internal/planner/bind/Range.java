@@ -166,6 +166,14 @@ public final class Range implements Input {
         return kind == Kind.TABLE && ((From.Table) syntax).sample() == null;
     }
 
+    /** For a table. A policy, a sample or ONLY could hide the row that a foreign key promises. */
+    public boolean showsEveryRow() {
+        return knownRelation().policies() == null
+                && syntax instanceof From.Table table
+                && table.sample() == null
+                && !table.only();
+    }
+
     /** Whether its table declares some of these columns unique. It may not be trusted to be. */
     public boolean hasUniqueKeyAmong(List<String> columns) {
         return relation != null

@@ -89,7 +89,7 @@ public final class RemoveRedundantWork {
                     Optional<Set<String>> proof = join.kind() != From.Join.Kind.INNER
                             ? Uniqueness.ofMatch(join, range)
                             : Uniqueness.ofExactMatch(join, range)
-                                    .filter(key -> isWhole(range))
+                                    .filter(key -> range.showsEveryRow())
                                     .map(key -> Set.of(key.name()));
                     String other = statement.text((right ? syntax.left() : syntax.right()).span());
                     if (edit(proof, syntax.span(), other, "the join to " + range.title())) {
@@ -99,14 +99,6 @@ public final class RemoveRedundantWork {
             }
         }
         return false;
-    }
-
-    /** A policy, a sample or ONLY could hide the row that a foreign key promises. */
-    private static boolean isWhole(Range table) {
-        return table.knownRelation().policies() == null
-                && table.syntax() instanceof From.Table syntax
-                && syntax.sample() == null
-                && !syntax.only();
     }
 
     private boolean isUnused(Range range, Input.Join join, From.Join syntax) {

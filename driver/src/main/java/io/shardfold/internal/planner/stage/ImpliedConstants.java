@@ -6,6 +6,7 @@ import io.shardfold.internal.planner.bind.Block;
 import io.shardfold.internal.planner.bind.Condition.Equality;
 import io.shardfold.internal.planner.bind.Exprs;
 import io.shardfold.internal.planner.bind.Range;
+import io.shardfold.internal.sql.Splice;
 import io.shardfold.internal.sql.tree.Expr;
 import java.util.List;
 import java.util.Optional;
@@ -20,13 +21,29 @@ final class ImpliedConstants {
 
     /** Them as SQL. The readers of a WITH entry may have different constants, and RETURNING may ask for any key. */
     static List<String> of(BoundStatement statement, Range target) {
+        return of(statement, target, List.of(target));
+    }
+
+    /** Gives the tables in a subquery that is to be staged what they inherit from outside it. */
+    static void addWithin(BoundStatement statement, Block subquery, Splice text) {
+        List<Range> inside = subquery.allRanges();
+        AddedConditions conditions = new AddedConditions(statement);
+        for (Range table : inside) {
+            if (AddedConditions.hasPlaceFor(table)) {
+                of(statement, table, inside).forEach(condition -> conditions.add(table, condition));
+            }
+        }
+        conditions.applyTo(text);
+    }
+
+    private static List<String> of(BoundStatement statement, Range target, List<Range> ignored) {
         if (!target.isWholeTable()
-                || !SemiJoinCondition.hasTextOfItsOwn(target.block())
+                || !AddedConditions.hasTextOfItsOwn(target.block())
                 || target.block().returnedTarget() != null) {
             return List.of();
         }
         return statement.top.usedRanges().stream()
-                .filter(source -> !source.equals(target) && !source.block().isInView())
+                .filter(source -> !ignored.contains(source) && !source.block().isInView())
                 .flatMap(source -> TableFilters.of(source).conditions().stream()
                         .flatMap(condition -> carriedOver(statement, source, condition, target)))
                 .distinct()

@@ -131,6 +131,12 @@ final class LookUpAggregates {
                 .anyMatch(type -> !type.canTravel() || type.collation() != null || "bpchar".equals(type.sql()))) {
             return Optional.empty();
         }
+        for (Range table : block.ranges()) {
+            filters.addAll(
+                    table.isPaddedIn(block.input()) || block.hasAliasedJoin()
+                            ? List.of()
+                            : ImpliedConstants.of(statement, table));
+        }
         String keys = String.join(", ", innerKeys);
         String values = "CAST(" + String.join(" AS text), CAST(", aggregates) + " AS text)";
         String grouped = "SELECT CAST(ROW(%1$s) AS text), ARRAY[%2$s]%3$s WHERE %4$s GROUP BY %1$s"

@@ -20,7 +20,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class SafeConditions {
     private static final Pattern OPERATORS =
-            Pattern.compile("AND|OR|NOT|ROW|IS .*|(NOT )?(IN|BETWEEN.*)|(=|<>|<|<=|>|>=)( ANY| ALL)?");
+            Pattern.compile("AND|OR|NOT|ROW|COLLATE|IS .*|(NOT )?(IN|BETWEEN.*)|(=|<>|<|<=|>|>=)( ANY| ALL)?");
 
     /** Only a bad pattern or length makes these fail, so their first argument is free. */
     private static final Pattern MATCHES = Pattern.compile("(NOT )?I?LIKE|!?~\\*?");

@@ -2,24 +2,17 @@ package io.shardfold.internal.planner.stage;
 
 import io.shardfold.internal.planner.analysis.BoundStatement;
 import io.shardfold.internal.planner.analysis.ColumnType;
-import io.shardfold.internal.planner.analysis.TextEdits;
 import io.shardfold.internal.planner.bind.Block;
 import io.shardfold.internal.planner.bind.Condition;
 import io.shardfold.internal.planner.bind.Condition.Equality;
-import io.shardfold.internal.planner.bind.Cte;
-import io.shardfold.internal.planner.bind.Input;
 import io.shardfold.internal.planner.bind.Range;
 import io.shardfold.internal.planner.bind.Var;
 import io.shardfold.internal.planner.keys.Filter;
 import io.shardfold.internal.sql.Splice;
 import io.shardfold.internal.sql.tree.Expr;
-import io.shardfold.internal.sql.tree.From;
-import io.shardfold.internal.sql.tree.Query;
 import java.util.List;
-import java.util.Objects;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
-import org.jspecify.annotations.Nullable;
 
 /**
  * The condition {@code target.x IN (the staged values of source.y)}, which changes no result.
@@ -44,59 +37,48 @@ record SemiJoinCondition(BoundStatement statement, Range source, StagedTable row
                 .toList();
     }
 
-    private static boolean holds(Range range, Range table) {
+    /** Whether a table is the range, or in its subquery. */
+    static boolean holds(Range range, Range table) {
         Block body = range.body();
         return range.equals(table) || (body != null && table.block().path().contains(body));
     }
 
-    /**
-     * A join's alias would hide the target's label, and RETURNING can ask for keys that no table had. A second such
-     * condition would lead a server to look up every combination of their values.
-     */
+    /** A second such condition would lead a server to look up every combination of their values. */
     static boolean canBeAddedFor(Range target) {
-        Block block = target.block();
         TableFilters filters = TableFilters.of(target);
-        return block.select() != null
-                && hasTextOfItsOwn(block)
-                && !block.hasAliasedJoin()
-                && block.returnedTarget() == null
-                && (!target.isPaddedIn(block.input()) || earlyOn(target) != null)
-                && block.children().stream()
+        return AddedConditions.hasPlaceFor(target)
+                && target.block().children().stream()
                         .noneMatch(child ->
                                 isKeyList(child) && filters.contain(child.tree().span()));
+    }
+
+    /** Whether a target that stays in the text, once the source and its filters have left it, can get the condition. */
+    static boolean applies(BoundStatement statement, Range source, Range target) {
+        return !holds(source, target)
+                && !TableFilters.of(source).contain(target.syntax().span())
+                && canBeAddedFor(target)
+                && !bounds(statement, source, target).isEmpty();
+    }
+
+    /** Adds it for every sharded table that it applies to. Those may then have few rows too, and narrow others. */
+    static void addForAll(BoundStatement statement, Range source, StagedTable rows, Splice text) {
+        add(statement, source, rows, statement.top.shardedTables(), text);
+    }
+
+    static void add(BoundStatement statement, Range source, StagedTable rows, List<Range> targets, Splice text) {
+        AddedConditions conditions = new AddedConditions(statement);
+        targets.stream()
+                .distinct()
+                .filter(target -> !target.isShare() && applies(statement, source, target))
+                .forEach(
+                        target -> conditions.add(target, new SemiJoinCondition(statement, source, rows, target).sql()));
+        conditions.applyTo(text);
     }
 
     /** Whether it is the list of {@code x IN (staged values)}. */
     static boolean isKeyList(Block block) {
         Expr.Subquery test = block.subquery();
         return test != null && test.kind() == Expr.Subquery.Kind.ANY && block.stage() != null;
-    }
-
-    /** Not in a view, nor in a WITH entry whose other readers may need other keys. */
-    static boolean hasTextOfItsOwn(Block block) {
-        return !block.isInView()
-                && !block.isUncertain()
-                && block.path().stream().noneMatch(step -> {
-                    Cte cte = step.cte();
-                    return step.isRecursive() || (cte != null && cte.instances().size() > 1);
-                });
-    }
-
-    /** The ON clause that tests a table's rows before any join pads it. */
-    private static @Nullable Expr earlyOn(Range table) {
-        for (Filter filter : Filter.allOf(table.block())) {
-            From.Join syntax = filter.over() instanceof Input.Join join ? join.syntax() : null;
-            if (syntax != null && syntax.on() != null && filter.appliesEarlyTo(table)) {
-                return syntax.on();
-            }
-        }
-        return null;
-    }
-
-    void addTo(Splice text) {
-        Query.Select select = Objects.requireNonNull(target.block().select());
-        Expr clause = target.isPaddedIn(target.block().input()) ? earlyOn(target) : select.where();
-        TextEdits.addCondition(clause, select.fromSpan().end(), sql(), text);
     }
 
     /** Bounds hold column by column. But equalities of one clause compare with one row, so they are tested together. */

@@ -6,7 +6,9 @@ import io.shardfold.internal.planner.analysis.BoundStatement;
 import io.shardfold.internal.planner.analysis.Obstacles;
 import io.shardfold.internal.planner.analysis.Rule;
 import io.shardfold.internal.planner.bind.Block;
+import io.shardfold.internal.planner.bind.Condition.Equality;
 import io.shardfold.internal.planner.bind.Range;
+import io.shardfold.internal.planner.bind.Var;
 import io.shardfold.internal.planner.keys.Anchor;
 import io.shardfold.internal.sql.Splice;
 import java.sql.SQLException;
@@ -33,23 +35,11 @@ import org.jspecify.annotations.Nullable;
  * <p>If the table next to the stage has no such filter, one further away may narrow it, and the next round goes on from
  * there. Each round takes a table out of the text, so they end.
  *
- * <p>That the rows are few is only an estimate. Where a wrong one could cost much, the rule makes a <em>bet</em>: it reads a
- * limited number of rows, and the plan without the rule stands by in case there are more.
+ * <p>That the rows are few is only an estimate. Where a wrong one could cost much, the rule makes a {@link Bet}.
  */
 final class SemiJoinReduction {
-    /** The rows pass through the client and lose their indexes, so home must expect few, and a small part of the table. */
-    private static final long MOST_ROWS = 50_000;
-
-    private static final int LEAST_REDUCTION = 4;
-
     /** Narrowing a table with no more rows than this is not worth another round trip. */
     private static final long FEW_ENOUGH = 100;
-
-    /** The fewest rows that a bet must be able to keep from travelling. */
-    private static final long WORTH_A_BET = 1000;
-
-    /** A table up to this size can be staged whole at little cost. */
-    private static final long SMALL_BYTES = 1 << 20;
 
     private final BoundStatement statement;
     private final Obstacles obstacles;
@@ -58,8 +48,6 @@ final class SemiJoinReduction {
 
     /** The subquery that it is staged in, unless it is staged by itself. */
     private final @Nullable Block around;
-
-    private @Nullable Long stake;
 
     private SemiJoinReduction(BoundStatement statement, Obstacles obstacles, Range staged, @Nullable Block around) {
         this.statement = statement;
@@ -70,8 +58,7 @@ final class SemiJoinReduction {
     }
 
     static Optional<Plan> apply(BoundStatement statement, Obstacles obstacles) throws SQLException {
-        // Which rows are locked, or passed to a volatile function, is left as it is.
-        if (statement.top.all().stream().anyMatch(block -> !block.locks().isEmpty() || block.callsVolatile())) {
+        if (!mayNarrow(statement)) {
             return Optional.empty();
         }
         List<SemiJoinReduction> rules = new ArrayList<>();
@@ -83,7 +70,13 @@ final class SemiJoinReduction {
         return Rule.first(
                 statement,
                 same -> Rule.firstOf(rules, SemiJoinReduction::byTablesOnHomeOrInTransit),
-                same -> Rule.firstOf(rules, SemiJoinReduction::byAnyTable));
+                same -> Rule.firstOf(rules, SemiJoinReduction::byAnyTable),
+                same -> Rule.firstOf(rules, SemiJoinReduction::byWholeTable));
+    }
+
+    /** Which rows are locked, or passed to a volatile function, is left as it is. */
+    static boolean mayNarrow(BoundStatement statement) {
+        return statement.top.all().stream().allMatch(block -> block.locks().isEmpty() && !block.callsVolatile());
     }
 
     private Optional<Plan> byTablesOnHomeOrInTransit() throws SQLException {
@@ -94,23 +87,42 @@ final class SemiJoinReduction {
         List<Range> sources = sources(table -> true);
         return sources.stream().anyMatch(this::wouldStayOnNodes)
                         && sources.stream().anyMatch(this::isFiltered)
-                        && stake() >= 0
+                        && bet().isPresent()
                 ? narrow(staged, sources)
                 : Optional.empty();
+    }
+
+    /** All rows of a source are few enough if the staged table has many more keys, as beside a temporary table of ids. */
+    private Optional<Plan> byWholeTable() throws SQLException {
+        return Rule.firstOf(
+                sources(table -> staged.isWholeTable() && SemiJoinCondition.applies(statement, table, staged)),
+                source -> {
+                    if (bet().isEmpty() || !expected.isSmall(source)) {
+                        return Optional.empty();
+                    }
+                    List<Var> keys = SemiJoinCondition.bounds(statement, source, staged).stream()
+                            .map(Equality::right)
+                            .distinct()
+                            .toList();
+                    double matches = (double) expected.filtered(source).orElse(Bet.MOST_ROWS)
+                            * expected.perKey(staged, keys).orElse(Bet.MOST_ROWS);
+                    return matches * Bet.LEAST_REDUCTION <= expected.all(staged).orElse(0)
+                            ? Optional.of(rewrite(source, staged))
+                            : Optional.empty();
+                });
     }
 
     private boolean isLarge() {
         Relation relation = staged.relation();
         return relation != null
                 && relation.placement() == Relation.Placement.SHARDED
-                && !(staged.isSharded()
-                        && statement.constants().of(List.of(staged)).isPresent());
+                && !expected.isKeptToSomeKeys(staged);
     }
 
     /** The tables that could be read first, innermost first. One inside another's filter goes with that. */
     private List<Range> sources(Predicate<Range> among) {
         List<Range> sources = new ArrayList<>(statement.top.allRanges().stream()
-                .filter(this::canGoFirst)
+                .filter(table -> canGoFirst(table) && !table.equals(staged))
                 .filter(among)
                 .toList());
         List<TableFilters> moving = Stream.concat(Stream.of(staged), sources.stream())
@@ -164,35 +176,30 @@ final class SemiJoinReduction {
         return tables.stream().filter(table -> !others.contains(table)).toList();
     }
 
-    private boolean canGoFirst(Range table) {
+    static boolean canGoFirst(Range table) {
         return table.isWholeTable()
                 && !table.isShare()
-                && !table.equals(staged)
                 && !table.equals(table.block().target())
                 && table.usesPlainColumns()
-                && SemiJoinCondition.hasTextOfItsOwn(table.block())
+                && AddedConditions.hasTextOfItsOwn(table.block())
                 && TableFilters.of(table).conditions().stream().allMatch(SafeConditions::isSafe);
     }
 
     /** How many rows are expected to pass a table's own filters, if they are few. */
     private OptionalLong fewRows(Range table) throws SQLException {
         // Asking a node takes a connection, which costs more than a small stage does.
-        if (!isFiltered(table) || (table.isSharded() && isSmall(staged))) {
+        if (!isFiltered(table) || (table.isSharded() && expected.isSmall(staged))) {
             return OptionalLong.empty();
         }
         OptionalLong rows = expected.filtered(table);
         boolean few = rows.isPresent()
-                && rows.getAsLong() <= (isBet(table) ? stake() : MOST_ROWS)
-                && rows.getAsLong() * LEAST_REDUCTION <= expected.all(table).orElse(0);
+                && rows.getAsLong() <= (isBet(table) ? bet().map(Bet::mostRows).orElse(-1L) : Bet.MOST_ROWS)
+                && rows.getAsLong() * Bet.LEAST_REDUCTION <= expected.all(table).orElse(0);
         return few ? rows : OptionalLong.empty();
     }
 
     private boolean isFiltered(Range table) {
         return !TableFilters.of(table).where(statement).isEmpty();
-    }
-
-    private boolean isSmall(Range table) throws SQLException {
-        return statement.context.bytes(table) <= SMALL_BYTES;
     }
 
     private boolean wouldStayOnNodes(Range table) {
@@ -202,18 +209,11 @@ final class SemiJoinReduction {
     /** Whether reading a source first does harm if its rows are not few after all. */
     private boolean isBet(Range source) throws SQLException {
         return wouldStayOnNodes(source)
-                || (!isSmall(source) && statement.context.bytes(source) > statement.context.bytes(staged));
+                || (!expected.isSmall(source) && statement.context.bytes(source) > statement.context.bytes(staged));
     }
 
-    /** The most rows to read on a bet, or -1 if none is worth making. Only a query can start over with another plan. */
-    private long stake() throws SQLException {
-        if (stake == null) {
-            long spared = statement.writes() || isSmall(staged)
-                    ? 0
-                    : expected.filtered(staged).orElse(0);
-            stake = spared < WORTH_A_BET ? -1 : Math.min(MOST_ROWS, spared / LEAST_REDUCTION);
-        }
-        return stake;
+    private Optional<Bet> bet() throws SQLException {
+        return Bet.toSpare(List.of(staged), statement, obstacles);
     }
 
     private Plan rewrite(Range source, Range target) throws SQLException {
@@ -221,12 +221,13 @@ final class SemiJoinReduction {
         Splice text = statement.splice();
         String reason = "the few rows of %s tell which rows of %s are needed".formatted(source.title(), target.title());
         StagedTable rows = new TableStage(statement, source).apply(stages, text, reason);
-        new SemiJoinCondition(statement, source, rows, target).addTo(text);
-        Plan narrowed = stages.then(text.text());
-        if (isBet(source) && narrowed instanceof Plan.Staged bet) {
-            Plan whole = StageObstacles.withAllKeys(statement, obstacles).orElseThrow();
-            return statement.noted(bet.withFallback(new Plan.Fallback(stake(), whole)));
+        List<Range> targets = new ArrayList<>(List.of(target));
+        if (source.isSharded()) {
+            // The tables that were beside it on the nodes lose the conditions that it gave them.
+            targets.addAll(statement.top.shardedTables());
         }
-        return statement.noted(narrowed);
+        SemiJoinCondition.add(statement, source, rows, targets, text);
+        Plan narrowed = stages.then(text.text());
+        return statement.noted(isBet(source) ? bet().orElseThrow().on(narrowed) : narrowed);
     }
 }

@@ -38,6 +38,13 @@ public final class StageBuilder {
         this.free = statement.freeParameter;
     }
 
+    /** A builder for stages that come after these, and may read them. */
+    StageBuilder next() {
+        StageBuilder later = new StageBuilder(statement);
+        later.free = free;
+        return later;
+    }
+
     public static boolean canTravel(List<ColumnType> columns) {
         return columns.stream().allMatch(ColumnType::canTravel);
     }

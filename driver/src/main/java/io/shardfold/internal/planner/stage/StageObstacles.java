@@ -30,17 +30,18 @@ import java.util.Set;
 import java.util.function.IntPredicate;
 import java.util.function.Predicate;
 import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
 
 /** Runs the parts that are in a statement's way first, and puts their rows in their place. */
 public final class StageObstacles {
     private static final Set<String> COMPARISONS = Set.of("=", "<>", "<", "<=", ">", ">=");
 
     private final BoundStatement statement;
-    private final StageBuilder stages;
-    private final Splice text;
+    final StageBuilder stages;
+    final Splice text;
     private final List<Span> replaced = new ArrayList<>();
 
-    private StageObstacles(BoundStatement statement) {
+    StageObstacles(BoundStatement statement) {
         this.statement = statement;
         this.stages = new StageBuilder(statement);
         this.text = statement.splice();
@@ -54,8 +55,15 @@ public final class StageObstacles {
                 statement,
                 same -> prepare(statement, leaves),
                 same -> ViewInliner.open(statement, obstacles.views),
+                same -> FirstRows.ifNoneIsDropped(statement, obstacles),
                 same -> SemiJoinReduction.apply(statement, obstacles),
+                same -> ListedRows.apply(statement, obstacles),
+                same -> FirstRows.withSurplus(statement, obstacles),
                 same -> withAllKeys(statement, obstacles));
+    }
+
+    private static boolean canTravel(BoundStatement statement, Block block) throws SQLException {
+        return StageBuilder.canTravel(statement.describe(WithClauses.standalone(block, statement.splice())));
     }
 
     /** Stages the obstacles, whichever of their rows the rest may ask for. */
@@ -92,7 +100,7 @@ public final class StageObstacles {
                     && leaves.test(block)
                     && Obstacles.canRunAlone(block)
                     && !Obstacles.isRepeatable(block)
-                    && StageBuilder.canTravel(statement.describe(WithClauses.standalone(block, statement.splice())))) {
+                    && canTravel(statement, block)) {
                 StageObstacles once = new StageObstacles(statement);
                 once.stageBlock(block, "WITH query " + cte.syntax().name() + " is evaluated once");
                 return Optional.of(once.stages.then(once.text.text()));
@@ -116,17 +124,31 @@ public final class StageObstacles {
         return stages.then(text.text());
     }
 
+    /** Stages one entry of FROM. Null, with nothing done, if one of its columns cannot travel. */
+    @Nullable
+    StagedTable stageWhole(Range range, String reason) throws SQLException {
+        Block body = range.body();
+        if (body != null) {
+            return canTravel(statement, body) ? stageBlock(body, reason) : null;
+        }
+        return StageBuilder.canTravel(statement.describe("SELECT *" + statement.from(range)))
+                ? new TableStage(statement, range).apply(stages, text, reason)
+                : null;
+    }
+
     /** Takes a part of the text for one stage. A WITH entry that is named twice has two blocks but one text. */
     private boolean claim(Span span) {
         return replaced.stream().noneMatch(done -> done.contains(span)) && replaced.add(span);
     }
 
-    private void stageBlock(Block block, String reason) throws SQLException {
+    /** Null if it is in another stage, or if only its parts can be staged. */
+    private @Nullable StagedTable stageBlock(Block block, String reason) throws SQLException {
         Span span = block.tree().span();
         if (replaced.stream().anyMatch(done -> done.contains(span))) {
-            return;
+            return null;
         }
         Splice query = statement.splice();
+        ImpliedConstants.addWithin(statement, block, query);
         Query.Select select = block.select();
         if (select != null && !select.items().isEmpty() && block.ignoresItsOutputs()) {
             query.remove(select.itemsSpan());
@@ -134,7 +156,7 @@ public final class StageObstacles {
         List<ColumnType> columns = statement.describe(WithClauses.standalone(block, query));
         if (!StageBuilder.canTravel(columns)) {
             stageWithin(block, reason);
-            return;
+            return null;
         }
         claim(span);
         if (onlyValuesMatter(block) && columns.stream().allMatch(ColumnType::groupable)) {
@@ -154,6 +176,7 @@ public final class StageObstacles {
                 ? rows.selectInsisting(untypedOutputs(block), insists, statement.context.names())
                 : rows.select(untypedOutputs(block), List.of());
         text.replace(span, " " + staged + " ");
+        return rows;
     }
 
     /** Whether COLLATE gives a column's collation precedence over those of the other branches. */

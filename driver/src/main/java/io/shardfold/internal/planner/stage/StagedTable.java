@@ -20,6 +20,15 @@ import java.util.stream.IntStream;
  */
 public record StagedTable(List<ColumnType> columns, int firstParameter) {
 
+    /** The same rows under the names that a range gives their columns. */
+    StagedTable namedAs(Range range) {
+        return new StagedTable(
+                IntStream.range(0, columns.size())
+                        .mapToObj(i -> columns.get(i).named(range.vars().get(i).name()))
+                        .toList(),
+                firstParameter);
+    }
+
     /** A query that gives them, in their order, under the names of their columns. */
     public String select() {
         return select(Map.of(), List.of());

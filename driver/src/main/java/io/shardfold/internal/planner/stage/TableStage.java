@@ -37,8 +37,13 @@ public final class TableStage {
 
     /** Adds the stage, and puts its rows in the place of the range. */
     public StagedTable apply(StageBuilder stages, Splice text, String reason) throws SQLException {
+        return first("", stages, text, reason);
+    }
+
+    /** The same for those of its rows that the {@code cut}, an ORDER BY and a LIMIT, leaves. */
+    StagedTable first(String cut, StageBuilder stages, Splice text, String reason) throws SQLException {
         String from = statement.from(range);
-        String rest = from + filters.where(statement) + lockClause(range);
+        String rest = from + filters.where(statement) + cut + lockClause(range);
         List<String> system = range.usedNames().stream()
                 .filter(Column::isSystem)
                 .filter(name ->
