@@ -39,13 +39,10 @@ SELECT count(DISTINCT given), bool_and(own = given) FROM entry;
 INSERT INTO receipt (own) SELECT at FROM sale;
 SELECT count(DISTINCT home_time()) FROM sale;
 
--- case: code-beside-another-reading
--- fails: 0A001 receipt statement_timestamp now()
-WITH sold AS (INSERT INTO sale VALUES (9) RETURNING at) INSERT INTO receipt (own) SELECT at FROM sold RETURNING own = fired;
--- fails: 0A001 home_time statement_timestamp now()
-UPDATE sale SET at = DEFAULT WHERE home_time() IS NOT NULL;
--- fails: 0A001 receipt statement_timestamp now()
+-- case: code-that-runs-in-several-steps
+TRUNCATE receipt;
 DO $$ BEGIN INSERT INTO receipt DEFAULT VALUES; PERFORM count(*) FROM sale; INSERT INTO receipt DEFAULT VALUES; END $$;
+SELECT count(fired) FROM receipt;
 
 -- case: a-trigger-of-a-sharded-table
 TRUNCATE receipt;
@@ -64,3 +61,10 @@ CREATE OR REPLACE FUNCTION audit() RETURNS trigger LANGUAGE plpgsql AS
     'BEGIN INSERT INTO entry (own) VALUES (NEW.at); RETURN NEW; END';
 INSERT INTO sale SELECT generate_series(21, 26);
 SELECT count(*), count(DISTINCT given), bool_and(own = given) FROM entry;
+
+-- case: an-upsert-that-clashes-on-another-node
+CREATE TABLE login (shop int, name text UNIQUE, at timestamptz DEFAULT statement_timestamp());
+SELECT create_distributed_table('login', 'shop');
+INSERT INTO login VALUES (1, 'a');
+INSERT INTO login VALUES (2, 'a'), (3, 'a'), (4, 'b'), (5, 'c') ON CONFLICT (name) DO NOTHING;
+SELECT count(*), count(DISTINCT at) FROM login;

@@ -20,8 +20,6 @@ import io.shardfold.internal.exec.builtins.SizeFunctions;
 import io.shardfold.internal.exec.cache.StatementCache;
 import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.metadata.Relation;
-import io.shardfold.internal.metadata.code.CodeGraph;
-import io.shardfold.internal.metadata.code.Reach.Trait;
 import io.shardfold.internal.plan.Plan;
 import io.shardfold.internal.plan.SoleBucket;
 import io.shardfold.internal.routine.StoredCode;
@@ -242,14 +240,7 @@ enum Dispatcher implements StoredCode.Plain {
         return context.map().nodes().isEmpty()
                 || (isPlainWrite(queriesFor(context, write), write)
                         && !StoredCode.concerns(context, write)
-                        && !BackendSignals.mayBeIn(context.map(), write)
-                        && !readsStatementTimeOnHome(context.map().code(), write));
-    }
-
-    /** The entries of a batch share one statement's time, which home's stored code cannot be given. */
-    private static boolean readsStatementTimeOnHome(CodeGraph code, Source write) {
-        return code.firstWith(Trait.STATEMENT_CLOCK, write.uses()).isPresent()
-                && code.reachOf(write.uses()).home();
+                        && !BackendSignals.mayBeIn(context.map(), write));
     }
 
     static BatchResult runBatch(StatementContext context, List<Request> written, boolean returnKeys)

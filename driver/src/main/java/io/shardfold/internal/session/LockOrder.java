@@ -94,11 +94,22 @@ public final class LockOrder<T> {
         return results.isPresent() ? results.get() : inTurns();
     }
 
-    /** Empty, with nothing done, if a node would have to wait. A lone node keeps the order by itself, and does wait. */
+    /**
+     * Empty, with nothing done, if a node would have to wait. A lone node keeps the order by itself, and does wait. Work
+     * without {@link Patience} ends here instead.
+     */
     public Optional<List<T>> atOnce() throws SQLException {
-        if (nodes.size() == 1) {
+        if (nodes.size() == 1 && context.patience().mayWait()) {
             return Optional.of(waiting());
         }
+        Optional<List<T>> results = withoutWaiting();
+        if (results.isEmpty()) {
+            context.patience().require();
+        }
+        return results;
+    }
+
+    private Optional<List<T>> withoutWaiting() throws SQLException {
         if (codeHandlesTimeouts()) {
             return Optional.empty();
         }

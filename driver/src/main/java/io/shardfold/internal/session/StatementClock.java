@@ -1,7 +1,6 @@
 package io.shardfold.internal.session;
 
 import io.shardfold.internal.connection.Link;
-import io.shardfold.internal.core.Errors;
 import io.shardfold.internal.metadata.Quote;
 import io.shardfold.internal.metadata.Rows;
 import io.shardfold.internal.sql.Source;
@@ -13,8 +12,7 @@ import org.jspecify.annotations.Nullable;
  * told the time in a local setting, which {@code shardfold.statement_timestamp()} reads. A statement that needs no
  * transaction runs on one server and at once, and so needs no telling.
  *
- * <p>Home's stored code is the user's own, and reads the time at which home got its part. That is as good a time for the
- * statement as any, unless another part reads the clock too. Then the statement is refused.
+ * <p>Home's stored code is the user's own, and reads the time at which home got its part.
  */
 public final class StatementClock {
     /** The time is that of the server, less what has passed since the statement began here. */
@@ -26,11 +24,7 @@ public final class StatementClock {
     private final StandIn standIn;
     private boolean isRead;
     private @Nullable Reading reading;
-    private boolean hasReader;
     private @Nullable Source statement;
-
-    /** The name of the stored code that has read home's own clock, if any has. */
-    private @Nullable String readerOnHome;
 
     StatementClock(StandIn standIn) {
         this.standIn = standIn;
@@ -55,50 +49,21 @@ public final class StatementClock {
         return isRead;
     }
 
-    /** Call it before a part runs that reads the shared time. Threads may do so at once. */
-    public synchronized void readShared() throws SQLException {
-        if (readerOnHome != null) {
-            throw twoTimes(readerOnHome);
-        }
-        hasReader = true;
-    }
-
-    /** Call it before home runs a part in which the code of this function or relation reads home's own time. */
-    public synchronized void readOnHome(String name) throws SQLException {
-        if (hasReader) {
-            throw twoTimes(name);
-        }
-        hasReader = true;
-        readerOnHome = name;
-    }
-
-    private static SQLException twoTimes(String name) {
-        return Errors.refusal(
-                "the code of %s would read home's own statement_timestamp(), which differs from that in another step of this statement"
-                        .formatted(name),
-                "Use now() or clock_timestamp() in that code, or give it the time as a value.");
-    }
-
     /** As the text of a {@code timestamptz}. */
     public String time() throws SQLException {
-        readShared();
-        return learn().time;
-    }
-
-    private Reading learn() throws SQLException {
         if (reading == null) {
             long micros = (System.nanoTime() - startNanos) / 1_000;
             reading = Rows.records(standIn.connection(), ASK, Reading.class, micros)
                     .get(0);
         }
-        return reading;
+        return reading.time;
     }
 
     /** Learns the time before any server is busy with the statement, and after the transaction's, which must not be later. */
     void prepare(@Nullable Transaction transaction, Clock ofTransaction) throws SQLException {
         if (isRead && transaction != null && reading == null) {
             ofTransaction.now(transaction);
-            learn();
+            time();
         }
     }
 

@@ -47,6 +47,7 @@ public final class StatementContext {
     private final Clock clock;
     private final StatementClock statementClock;
     private final MovingRows movingRows;
+    private final Patience patience;
     /** Null unless the session reads from standbys. */
     private final @Nullable ServerChoice choice;
 
@@ -59,6 +60,7 @@ public final class StatementContext {
         this.transactions = session.transactions;
         this.links = session.links;
         this.movingRows = new MovingRows(session);
+        this.patience = new Patience(session);
         this.check = new MapCheck(session, movingRows, planned);
         this.clock = new Clock(links, session.maps, transactions, session.enlister, session.standIn);
         this.statementClock = new StatementClock(session.standIn);
@@ -406,6 +408,10 @@ public final class StatementContext {
                 }
             }
         };
+    }
+
+    public Patience patience() {
+        return patience;
     }
 
     public Subtransactions subtransactions() {

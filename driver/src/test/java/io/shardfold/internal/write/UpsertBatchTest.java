@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.shardfold.OtherThread;
 import io.shardfold.harness.Await;
+import io.shardfold.harness.Database;
 import io.shardfold.harness.Jdbc;
 import io.shardfold.harness.Oracle;
 import io.shardfold.harness.TestCluster;
@@ -88,6 +89,13 @@ class UpsertBatchTest {
     }
 
     @Test
+    void eachEntrysTypesAreChecked() throws SQLException {
+        Object[][] entries = people(12);
+        entries[9] = new Object[] {1, "e2", "+5"};
+        assertThat(assertSame(COUNTING, entries)).startsWith("42804 Batch entry 9");
+    }
+
+    @Test
     void anEntryThatWaitsHoldsNoLaterRow() throws Exception {
         Object[][] entries = IntStream.range(0, 20)
                 .mapToObj(i -> new Object[] {i + 1, "e" + 2 * i, 1})
@@ -102,6 +110,56 @@ class UpsertBatchTest {
             assertThat(batch.get()).startsWith("[1, 1,");
         }
         assertThat(cluster.rows("SELECT email FROM person WHERE visits = 11")).containsExactlyInAnyOrder("e8", "e30");
+    }
+
+    @Test
+    void anEntryThatWaitsForANewValueHoldsNoLaterRow() throws Exception {
+        for (int team = 0; team < 6; team++) {
+            Object[][] entries = {
+                {team, "new" + team, 1}, {team, "e2", 1}, {team, "e4", 1}, {team, "e6", 1}, {team, "e8", 1}
+            };
+            try (Connection other = cluster.connect()) {
+                other.setAutoCommit(false);
+                assertThat(run(other, COUNTING, new Object[][] {{1, "new" + team, 1}}))
+                        .startsWith("[1]");
+                Future<String> batch = OtherThread.call(() -> run(oracle.sharded(), COUNTING, entries));
+                Await.until("the batch waits for long", UpsertBatchTest::waitsForLong);
+                Jdbc.execute(other, "UPDATE person SET visits = visits + 1 WHERE email IN ('e2', 'e8')");
+                other.commit();
+                assertThat(batch.get()).startsWith("[1, 1, 1, 1, 1]");
+            }
+        }
+        assertThat(cluster.value("SELECT sum(visits) FROM person")).isEqualTo("48");
+    }
+
+    private static boolean waitsForLong() throws SQLException {
+        for (Database node : cluster.nodes()) {
+            if (!node.rows(Rival.WAITING + " AND query_start < now() - interval '100 ms'")
+                    .isEmpty()) {
+                return true;
+            }
+        }
+        return false;
+    }
+
+    @Test
+    void aRowThatAnExclusionKeepsOutTakesNoValue() throws SQLException {
+        oracle.execute(
+                "CREATE TABLE seat (team int, email text UNIQUE, visits int, id int, EXCLUDE (team WITH =, visits WITH =))",
+                "SELECT create_distributed_table('seat', 'team')",
+                "INSERT INTO seat VALUES (1, 'old', 1)");
+        for (int team = 2; team < 6; team++) {
+            Object[][] entries = {{1, "b" + team, 1}, {team, "b" + team, 2}, {team + 1, "old", 3}};
+            String batch = "INSERT INTO seat VALUES (?, ?, ?) ON CONFLICT DO NOTHING";
+            assertThat(run(oracle.sharded(), batch, entries)).isEqualTo(run(oracle.plain(), batch, entries));
+            oracle.assertSame(
+                    "INSERT INTO seat VALUES (1, ?, 1), (?, ?, 4) ON CONFLICT DO NOTHING",
+                    "v" + team,
+                    team,
+                    "v" + team);
+        }
+        oracle.assertSame("SELECT * FROM seat");
+        assertThat(cluster.value("SELECT count(*) FROM seat")).isEqualTo("9");
     }
 
     /** With values that are stored, new and repeated. */

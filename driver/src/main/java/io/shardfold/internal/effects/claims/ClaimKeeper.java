@@ -7,6 +7,7 @@ import io.shardfold.internal.metadata.Node;
 import io.shardfold.internal.metadata.Rows;
 import io.shardfold.internal.session.SideConnections;
 import io.shardfold.internal.session.StatementContext;
+import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
@@ -51,16 +52,24 @@ record ClaimKeeper(StatementContext context, Node node, ClaimViolation violation
     private List<Open> send(List<ClaimChange> changes, List<String> voided) throws SQLException {
         long key = changes.get(0).key();
         try {
-            return Rows.records(
-                    context.use(node, Access.WRITE),
-                    APPLY,
-                    Open.class,
-                    key,
-                    changes.stream().mapToInt(ClaimChange::delta).toArray(),
-                    changes.stream().map(ClaimChange::digest).toArray(String[]::new),
-                    changes.stream().mapToInt(ClaimChange::holder).toArray(),
-                    changes.stream().map(ClaimChange::seal).toArray(String[]::new),
-                    voided.toArray(String[]::new));
+            Connection keeper = context.use(node, Access.WRITE);
+            return context.patience()
+                    .on(
+                            keeper,
+                            () -> Rows.records(
+                                    keeper,
+                                    APPLY,
+                                    Open.class,
+                                    key,
+                                    changes.stream()
+                                            .mapToInt(ClaimChange::delta)
+                                            .toArray(),
+                                    changes.stream().map(ClaimChange::digest).toArray(String[]::new),
+                                    changes.stream()
+                                            .mapToInt(ClaimChange::holder)
+                                            .toArray(),
+                                    changes.stream().map(ClaimChange::seal).toArray(String[]::new),
+                                    voided.toArray(String[]::new)));
         } catch (PSQLException e) {
             String digest = ClaimViolation.digestIn(e).orElseThrow(() -> e);
             if (context.keepsSnapshot() && isUndecided(key, digest)) {
@@ -73,8 +82,11 @@ record ClaimKeeper(StatementContext context, Node node, ClaimViolation violation
     /** A node is removed only after a sweep. */
     private boolean stands(long key, Open claim) throws SQLException {
         Optional<Node> decider = decider(claim);
-        return decider.isEmpty()
-                || ProvisionalClaims.decide(context.use(decider.get(), Access.WRITE), key, claim.ticket);
+        if (decider.isEmpty()) {
+            return true;
+        }
+        Connection server = context.use(decider.get(), Access.WRITE);
+        return context.patience().on(server, () -> ProvisionalClaims.decide(server, key, claim.ticket));
     }
 
     private Optional<Node> decider(Open claim) throws SQLException {

@@ -207,12 +207,10 @@ public final class SharedTime {
                     : map.code().firstWith(Trait.STATEMENT_CLOCK, source.uses());
             if (reader.isPresent()) {
                 // The text keeps its own calls, so that it agrees with the code.
-                clock.readOnHome(reader.get());
                 return source;
             }
             sent = spelled.orElse(source);
         }
-        clock.readShared();
         String text = planned ? StatementTimeCalls.inCode(sent.canonical()) : source.canonical();
         return text.equals(source.canonical()) ? source : source.withText(text);
     }

@@ -17,7 +17,6 @@ import io.shardfold.internal.metadata.Quote;
 import io.shardfold.internal.metadata.Relation;
 import io.shardfold.internal.metadata.Rows;
 import io.shardfold.internal.metadata.Trigger;
-import io.shardfold.internal.metadata.code.CodeGraph;
 import io.shardfold.internal.metadata.code.Reach;
 import io.shardfold.internal.planner.CodePlacement;
 import io.shardfold.internal.routine.call.Invoker;
@@ -242,7 +241,6 @@ public final class TriggerRunner {
         tellQuery(triggers);
         context.willRun(calls);
         queries.time().announce(calls);
-        noteStatementTime(triggers);
         SqlWork<Result> fire =
                 () -> Statements.execute(context.use(Node.HOME, Access.WRITE), request, context.notices());
         List<@Nullable String[]> rows = TextRows.readAll(
@@ -253,19 +251,6 @@ public final class TriggerRunner {
         return IntStream.range(0, firings.size())
                 .mapToObj(i -> new Value(firings.get(i).change().after().type(), answers ? rows.get(i)[0] : null))
                 .toList();
-    }
-
-    /** A twin reads the shared time, and the code that it runs in turn reads home's. */
-    private void noteStatementTime(List<Trigger> triggers) throws SQLException {
-        CodeGraph code = context.map().code();
-        for (String function :
-                triggers.stream().map(Trigger::function).distinct().toList()) {
-            if (code.inherits(function, Reach.Trait.STATEMENT_CLOCK)) {
-                context.statementClock().readOnHome(function);
-            } else if (code.ofRoutine(function).has(Reach.Trait.STATEMENT_CLOCK)) {
-                context.statementClock().readShared();
-            }
-        }
     }
 
     /** Home would otherwise give its triggers the statement that fires them as {@code current_query()}. */

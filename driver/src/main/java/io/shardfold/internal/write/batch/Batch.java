@@ -1,7 +1,6 @@
 package io.shardfold.internal.write.batch;
 
 import io.shardfold.internal.core.Failures;
-import io.shardfold.internal.core.Result;
 import io.shardfold.internal.core.ResultOptions;
 import io.shardfold.internal.core.SqlWork;
 import io.shardfold.internal.effects.Capture;
@@ -16,7 +15,6 @@ import io.shardfold.internal.session.LockOrder;
 import io.shardfold.internal.session.StatementContext;
 import io.shardfold.internal.sql.Source;
 import io.shardfold.internal.write.Writes;
-import io.shardfold.internal.write.common.InterleavedResults;
 import io.shardfold.internal.write.common.WriteContext;
 import io.shardfold.internal.write.common.WritePlan;
 import io.shardfold.internal.write.insert.ValuesInsert;
@@ -61,13 +59,9 @@ public final class Batch {
     private final WriteContext context;
     private final List<Request> entries;
     private final boolean returnKeys;
-    private final long[] counts;
+    private final EntryResults results;
     private final Writes.@Nullable Prepared[] plans;
 
-    /** The rows that entries have returned, and for each entry the index there of each of its rows. */
-    private final List<Result> returned = new ArrayList<>();
-
-    private final Map<Integer, List<Integer>> turns = new TreeMap<>();
     private final List<Waiting> waiting = new ArrayList<>();
 
     /** The waiting entries that must be run by themselves if they turn out to change no row. */
@@ -85,7 +79,7 @@ public final class Batch {
         this.entries = new ArrayList<>(entries);
         this.plans = new Writes.Prepared[entries.size()];
         this.returnKeys = returnKeys;
-        this.counts = new long[entries.size()];
+        this.results = new EntryResults(entries.size());
     }
 
     /**
@@ -97,6 +91,7 @@ public final class Batch {
         StatementContext statement = context.statement();
         // Folded rows fail together. Only a transaction of our own can be run again to learn which was at fault.
         folding = !statement.inTransaction() && !returnKeys && endOfRun(0) == entries.size();
+        Runnable undo = results.undoingFrom(0);
         try {
             return statement.atomically(this::runAll);
         } catch (BatchFailure failure) {
@@ -104,6 +99,7 @@ public final class Batch {
                 throw failure;
             }
             folding = false;
+            undo.run();
             waiting.clear();
             tentative.clear();
             return statement.atomically(this::runAll);
@@ -111,7 +107,6 @@ public final class Batch {
     }
 
     private BatchResult runAll() throws SQLException {
-        Arrays.fill(counts, 0);
         for (int start = 0; start < entries.size(); ) {
             int end = endOfUpserts(start);
             if (end > start) {
@@ -126,12 +121,7 @@ public final class Batch {
             start = end;
         }
         flush();
-        int[] order = turns.values().stream()
-                .flatMap(List::stream)
-                .mapToInt(Integer::intValue)
-                .toArray();
-        return new BatchResult(
-                counts, returned.isEmpty() ? Result.ofCount(-1) : InterleavedResults.interleaved(returned, order));
+        return results.all();
     }
 
     private int endOfRun(int start) {
@@ -209,23 +199,23 @@ public final class Batch {
                     new Writes.Prepared(
                             upsertAt(start).general(), prepared(start).need(), true),
                     start);
-        } else if (!attempt(start, end, () -> sendAsLocal(start, end)) && !attemptAimed(start, end)) {
+        } else if (!attempt(start, () -> sendAsLocal(start, end)) && !attemptAimed(start, end)) {
             upsert(start, (start + end) / 2);
             upsert((start + end) / 2, end);
         }
     }
 
-    /** False, with nothing done, if the entries cannot run in this way. */
-    private boolean attempt(int start, int end, SqlWork<Boolean> sending) throws SQLException {
-        int results = returned.size();
-        if (succeeds(sending)) {
+    /**
+     * False, with nothing done, if the entries cannot run in this way, or would have to wait. They may by then have locked
+     * rows and claimed values that one server would not reach until the wait was over.
+     */
+    private boolean attempt(int start, SqlWork<Boolean> sending) throws SQLException {
+        Runnable undo = results.undoingFrom(start);
+        if (succeeds(() -> context.statement().patience().without(sending).orElse(false))) {
             return true;
         }
         waiting.clear();
-        Arrays.fill(counts, start, end, 0);
-        turns.keySet().removeIf(index -> index >= start);
-        returned.subList(results, returned.size()).forEach(Failures::discard);
-        returned.subList(results, returned.size()).clear();
+        undo.run();
         return false;
     }
 
@@ -251,8 +241,7 @@ public final class Batch {
             dispatches.forEach((position, dispatch) -> waiting.add(new Waiting(start + position, dispatch)));
             flush();
         };
-        return aimed.isPresent()
-                && attempt(start, end, () -> aimed.get().run(first, entries.subList(start, end), sender));
+        return aimed.isPresent() && attempt(start, () -> aimed.get().run(first, entries.subList(start, end), sender));
     }
 
     private boolean sendAsLocal(int start, int end) throws SQLException {
@@ -320,8 +309,8 @@ public final class Batch {
         boolean mayOvertake = !tentative.isEmpty() && prepared.plan().mayAffectOtherRows();
         List<Integer> left = new ArrayList<>();
         if (waiting.size() == 1 || !(mayPassValues || mayOvertake)) {
-            send(prepared.need()).forEach(this::collect);
-            tentative.stream().filter(index -> counts[index] == 0).forEach(left::add);
+            send(prepared.need()).forEach(results::add);
+            tentative.stream().filter(index -> results.count(index) == 0).forEach(left::add);
         } else if (!sendUnlessOrderMatters(prepared.need())) {
             waiting.forEach(entry -> left.add(entry.index));
         }
@@ -343,7 +332,7 @@ public final class Batch {
                 parts.forEach(part -> Failures.discard(part.keys()));
                 return false;
             }
-            parts.forEach(this::collect);
+            parts.forEach(results::add);
             return true;
         });
     }
@@ -405,40 +394,13 @@ public final class Batch {
         return outcomes.stream().flatMap(outcome -> outcome.parts().stream()).toList();
     }
 
-    private void collect(NodeBatch.Part part) {
-        for (int i = 0; i < part.entries().size(); i++) {
-            int index = part.entries().get(i);
-            counts[index] += part.count(i);
-            if (part.keys() != null) {
-                addTurns(index, part.count(i));
-            }
-        }
-        if (part.keys() != null) {
-            returned.add(Result.ofRows(part.keys()));
-        }
-    }
-
-    private void addTurns(int index, long rows) {
-        turns.computeIfAbsent(index, unused -> new ArrayList<>())
-                .addAll(Collections.nCopies((int) Math.max(rows, 0), returned.size()));
-    }
-
     private void runAlone(Writes.Prepared prepared, int index) throws SQLException {
         Request entry = entries.get(index);
-        if (!returnKeys) {
-            counts[index] = blaming(index, () -> writes.run(prepared, entry)).drain();
-            return;
-        }
-        // Rows that scroll can be counted now and read later.
-        Result result = blaming(index, () -> writes.run(prepared, entry.with(SCROLLING)));
-        counts[index] = Math.max(result.hasRows() ? 0 : result.count(), 0);
-        for (ResultSet part : result.parts()) {
-            counts[index] += part.last() ? part.getRow() : 0;
-            part.beforeFirst();
-        }
-        if (result.hasRows()) {
-            addTurns(index, counts[index]);
-            returned.add(result);
+        if (returnKeys) {
+            results.add(index, blaming(index, () -> writes.run(prepared, entry.with(SCROLLING))));
+        } else {
+            results.setCount(
+                    index, blaming(index, () -> writes.run(prepared, entry)).drain());
         }
     }
 

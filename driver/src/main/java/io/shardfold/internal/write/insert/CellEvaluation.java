@@ -15,7 +15,10 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Objects;
+import java.util.Set;
 import java.util.StringJoiner;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** Computes the cells of a VALUES list that the row's node must not, in one query that gives a row for each row. */
@@ -25,6 +28,8 @@ final class CellEvaluation {
     /** What one query takes of a batch. */
     private static final int MOST_PARAMETERS = 5_000;
 
+    private record TypeAt(int position, Object type) {}
+
     private final Source query;
     private final @Nullable Source repeated;
     private final ExpressionNeeds needs;
@@ -32,9 +37,11 @@ final class CellEvaluation {
 
     /**
      * Our casts accept more than an INSERT does, such as text for an integer, so the user's expressions are first
-     * shown to PostgreSQL in their place. Threads that race to do that do no harm.
+     * shown to PostgreSQL in their place, and again when a parameter has a new type. Threads that race to do that do no harm.
      */
     private volatile boolean validated;
+
+    private final Set<TypeAt> validTypes = ConcurrentHashMap.newKeySet();
 
     /** {@code lists} has the expressions of each row, and {@code own} says whether the user wrote any of them. */
     CellEvaluation(String with, List<String> lists, ExpressionNeeds needs, boolean own) {
@@ -49,7 +56,6 @@ final class CellEvaluation {
                 : null;
         this.needs = needs;
         this.own = own;
-        this.validated = !own;
     }
 
     /** Whether running it again costs no more than a gap in a sequence. */
@@ -72,7 +78,9 @@ final class CellEvaluation {
 
     /** For the entries of a batch, if the statement has a single row that reads nothing which they may change. */
     List<@Nullable String[]> runForEach(WriteContext first, List<Request> entries) throws SQLException {
-        validate(first);
+        for (Request entry : entries) {
+            validate(first.with(entry));
+        }
         if (repeated != null) {
             List<Parameter> count = List.of(new Parameter.Untyped(Integer.toString(entries.size())));
             return ask(first, new Request(repeated, count, first.request().options()));
@@ -123,8 +131,16 @@ final class CellEvaluation {
     }
 
     private void validate(WriteContext context) throws SQLException {
-        if (!validated) {
+        if (!own) {
+            return;
+        }
+        List<Parameter> parameters = context.request().parameters();
+        List<TypeAt> types = IntStream.range(0, parameters.size())
+                .mapToObj(i -> new TypeAt(i, parameters.get(i).type()))
+                .toList();
+        if (!validated || !validTypes.containsAll(types)) {
             context.validate();
+            validTypes.addAll(types);
             validated = true;
         }
     }

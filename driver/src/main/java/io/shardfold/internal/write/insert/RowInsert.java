@@ -94,19 +94,22 @@ public final class RowInsert {
      * is lifted, and all is rolled back in case the other row has just gone.
      *
      * @param rivals for each row, the shard key of the row that it clashes with
+     * @return whether all of them were skipped
      */
-    public void check(WriteContext context, List<@Nullable String[]> rows, List<@Nullable String> rivals)
+    public boolean check(WriteContext context, List<@Nullable String[]> rows, List<@Nullable String> rivals)
             throws SQLException {
+        long inserted = 0;
         for (Map.Entry<Node, List<@Nullable String[]>> share : TextRows.byNode(
                         rows, template.router().owners(context.statement(), rivals))
                 .entrySet()) {
             Connection node = context.statement().use(share.getKey(), Access.READ);
             Rows.run(node, "SAVEPOINT shardfold_check; SET LOCAL shardfold.maintenance = on");
-            context.queries()
+            inserted += context.queries()
                     .send(node, statement(context, share.getValue(), template::skipping))
-                    .close();
+                    .drain();
             Rows.run(node, "ROLLBACK TO shardfold_check; RELEASE shardfold_check");
         }
+        return inserted == 0;
     }
 
     private Request statement(WriteContext context, List<@Nullable String[]> rows, UnaryOperator<String> insertOf) {

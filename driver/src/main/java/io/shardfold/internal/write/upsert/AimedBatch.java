@@ -1,6 +1,5 @@
 package io.shardfold.internal.write.upsert;
 
-import io.shardfold.internal.core.Failures;
 import io.shardfold.internal.exec.Request;
 import io.shardfold.internal.sql.Source;
 import io.shardfold.internal.sql.tree.Write;
@@ -54,20 +53,9 @@ public final class AimedBatch {
                 : Optional.empty();
     }
 
-    /**
-     * False, and to be undone, if another transaction has locked a holder. One server would not hold a later entry's row
-     * while it waited for that.
-     */
+    /** False, and to be undone, if a row that was left out has nothing in its way after all. */
     public boolean run(WriteContext context, List<Request> entries, Sender sender) throws SQLException {
-        AimedRows rows;
-        try {
-            rows = conflicts.aimInTurn(context, insert.sink(), insert.rowOfEach(context, entries));
-        } catch (SQLException e) {
-            if (Failures.is(e, Failures.LOCK_TIMEOUT)) {
-                return false;
-            }
-            throw e;
-        }
+        AimedRows rows = conflicts.aimInTurn(context, insert.sink(), insert.rowOfEach(context, entries));
         List<Request> statements = new ArrayList<>();
         rows.sent.forEach((entry, row) -> statements.add(ValuesInsert.withValues(ofValues, entries.get(entry), row)));
         if (!statements.isEmpty()) {
@@ -78,7 +66,6 @@ public final class AimedBatch {
             }
             sender.send(dispatches);
         }
-        rows.checkAsProposed(context);
-        return true;
+        return rows.checkAsProposed(context);
     }
 }

@@ -95,8 +95,11 @@ final class AimedRows {
         rivals.add(rival);
     }
 
-    /** For when the rows have been sent, so that each has its rival. */
-    void checkAsProposed(WriteContext context) throws SQLException {
-        sink.check(context, unseen, rivals);
+    /**
+     * For when the rows have been sent. False if one of them meets no rival: a constraint that only its node knows, such as
+     * an exclusion, can have kept out the row that was to take the value.
+     */
+    boolean checkAsProposed(WriteContext context) throws SQLException {
+        return sink.check(context, unseen, rivals);
     }
 }

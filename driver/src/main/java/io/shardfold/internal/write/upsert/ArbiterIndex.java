@@ -52,19 +52,6 @@ record ArbiterIndex(String name, List<String> stored, List<String> proposed, Str
         }
     }
 
-    /** How the holders are locked. */
-    enum Lock {
-        NONE(""),
-        WAITING(" FOR NO KEY UPDATE"),
-        IF_FREE(" FOR NO KEY UPDATE NOWAIT");
-
-        private final String sql;
-
-        Lock(String sql) {
-            this.sql = sql;
-        }
-    }
-
     private static final String INFERRED = "Conflict Arbiter Indexes: ";
 
     /** The indexes that PostgreSQL chooses for the clause. */
@@ -95,15 +82,17 @@ record ArbiterIndex(String name, List<String> stored, List<String> proposed, Str
      * have a holder take part in the commit.
      *
      * @param proposed a query that gives each proposed row's {@code shardfold_number} and the table's columns
+     * @param lock whether to lock the holders
      */
-    Map<Integer, Clash> clashes(WriteContext context, Relation table, Request proposed, Lock lock) throws SQLException {
+    Map<Integer, Clash> clashes(WriteContext context, Relation table, Request proposed, boolean lock)
+            throws SQLException {
         List<Node> nodes = context.map().nodesWithRows();
-        Map<Node, Map<Integer, Clash>> found = search(context, nodes, table, proposed, Lock.NONE);
+        Map<Node, Map<Integer, Clash>> found = search(context, nodes, table, proposed, false);
         List<Node> holding = nodes.stream()
                 .filter(node ->
                         found.getOrDefault(node, Map.of()).values().stream().anyMatch(clash -> clash.holder() != null))
                 .toList();
-        if (lock != Lock.NONE && !holding.isEmpty()) {
+        if (lock && !holding.isEmpty()) {
             found.putAll(search(context, holding, table, proposed, lock));
         }
         Map<Integer, Clash> clashes = new HashMap<>();
@@ -112,18 +101,16 @@ record ArbiterIndex(String name, List<String> stored, List<String> proposed, Str
     }
 
     private Map<Node, Map<Integer, Clash>> search(
-            WriteContext context, List<Node> nodes, Relation table, Request proposed, Lock lock) throws SQLException {
+            WriteContext context, List<Node> nodes, Relation table, Request proposed, boolean lock)
+            throws SQLException {
         Request query = proposed.with(
                 Source.canonical(searchSql(table, proposed.source().canonical(), lock)));
         Map<Node, Request> queries = new LinkedHashMap<>();
         nodes.forEach(node -> queries.put(node, query));
-        List<Result> results = lock == Lock.WAITING
+        List<Result> results = lock
                 ? context.lockOrder(queries).run()
-                : context.statement()
-                        .onEach(
-                                nodes,
-                                lock == Lock.NONE ? Access.READ : Access.WRITE,
-                                (node, connection) -> context.queries().send(connection, query));
+                : context.statement().onEach(nodes, Access.READ, (node, connection) -> context.queries()
+                        .send(connection, query));
         Map<Node, Map<Integer, Clash>> found = new LinkedHashMap<>();
         for (int i = 0; i < nodes.size(); i++) {
             Map<Integer, Clash> clashes = new HashMap<>();
@@ -150,7 +137,7 @@ record ArbiterIndex(String name, List<String> stored, List<String> proposed, Str
         return all.toString();
     }
 
-    private String searchSql(Relation table, String rows, Lock lock) {
+    private String searchSql(Relation table, String rows, boolean lock) {
         String key = Quote.name(KeyRouter.of(table).column().name());
         StringJoiner values = new StringJoiner(", ");
         StringJoiner equal = new StringJoiner(" AND ").add("(" + predicate + ")");
@@ -170,6 +157,13 @@ record ArbiterIndex(String name, List<String> stored, List<String> proposed, Str
                       FROM (%4$s) proposed WHERE %5$s ORDER BY shardfold_number) shardfold_wanted
                 LEFT JOIN LATERAL (SELECT tableoid, ctid, %1$s AS key FROM %6$s WHERE %7$s%8$s) holder ON true
                 WHERE holder.ctid IS NOT NULL OR shardfold_first <> shardfold_number""".formatted(
-                        key, values, String.join(", ", proposed), rows, canClash(), table.sqlName(), equal, lock.sql);
+                        key,
+                        values,
+                        String.join(", ", proposed),
+                        rows,
+                        canClash(),
+                        table.sqlName(),
+                        equal,
+                        lock ? " FOR NO KEY UPDATE" : "");
     }
 }

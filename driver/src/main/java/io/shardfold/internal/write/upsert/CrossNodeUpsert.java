@@ -1,6 +1,7 @@
 package io.shardfold.internal.write.upsert;
 
 import io.shardfold.internal.core.Errors;
+import io.shardfold.internal.core.Failures;
 import io.shardfold.internal.core.Result;
 import io.shardfold.internal.effects.claims.Claims;
 import io.shardfold.internal.exec.Request;
@@ -167,10 +168,13 @@ public final class CrossNodeUpsert implements RowInsert.ConflictResolver {
         for (int attempt = 1; ; attempt++) {
             running.control(SAVEPOINT);
             try {
-                Result result = attempt(context, sink, rows, asUpdates);
+                Optional<Result> result = attempt(context, sink, rows, asUpdates);
+                if (result.isEmpty()) {
+                    break;
+                }
                 Claims.settle(running);
                 running.control(RELEASE);
-                return result;
+                return result.get();
             } catch (PSQLException e) {
                 if (!asUpdates && mayBeDueToHoldersKey(e)) {
                     asUpdates = true;
@@ -186,6 +190,12 @@ public final class CrossNodeUpsert implements RowInsert.ConflictResolver {
                 LockSupport.parkNanos(TimeUnit.MICROSECONDS.toNanos(250L << Math.min(attempt, 11)));
             }
         }
+        running.control(ROLLBACK);
+        running.control(RELEASE);
+        // The second half finds what has become of the first.
+        int half = rows.size() / 2;
+        return InterleavedResults.inSequence(List.of(
+                insert(context, sink, rows.subList(0, half)), insert(context, sink, rows.subList(half, rows.size()))));
     }
 
     /** A row that is valid as proposed need not be with its holder's key. An UPDATE makes no such mixture. */
@@ -210,15 +220,13 @@ public final class CrossNodeUpsert implements RowInsert.ConflictResolver {
         return arbiters;
     }
 
-    /** What the rows clash with, under each arbiter. DO UPDATE takes this lock on the holders. */
+    /** What the rows clash with, under each arbiter. DO UPDATE locks the holders. */
     private List<Map<Integer, ArbiterIndex.Clash>> clashes(
-            WriteContext context, RowInsert sink, List<@Nullable String[]> rows, ArbiterIndex.Lock lock)
-            throws SQLException {
+            WriteContext context, RowInsert sink, List<@Nullable String[]> rows) throws SQLException {
         Request proposed = TextRows.statement(rows, sink.columns().size(), from -> proposedSql(sink, from));
         List<Map<Integer, ArbiterIndex.Clash>> clashes = new ArrayList<>();
         for (ArbiterIndex arbiter : arbiters(context)) {
-            clashes.add(
-                    arbiter.clashes(context, bound.base(), proposed, doesNothing() ? ArbiterIndex.Lock.NONE : lock));
+            clashes.add(arbiter.clashes(context, bound.base(), proposed, !doesNothing()));
         }
         return clashes;
     }
@@ -248,20 +256,25 @@ public final class CrossNodeUpsert implements RowInsert.ConflictResolver {
 
     /** For rows that will each be a statement of their own. */
     AimedRows aimInTurn(WriteContext context, RowInsert sink, List<@Nullable String[]> rows) throws SQLException {
-        List<Map<Integer, ArbiterIndex.Clash>> clashes = clashes(context, sink, rows, ArbiterIndex.Lock.IF_FREE);
+        List<Map<Integer, ArbiterIndex.Clash>> clashes = clashes(context, sink, rows);
         return doesNothing()
                 ? AimedRows.skippingTaken(sink, rows, clashes)
                 : AimedRows.atHolders(sink, rows, merged(clashes));
     }
 
-    private Result attempt(WriteContext context, RowInsert sink, List<@Nullable String[]> rows, boolean asUpdates)
+    /** Empty, and to be undone, if what becomes of one row was misjudged for another. */
+    private Optional<Result> attempt(
+            WriteContext context, RowInsert sink, List<@Nullable String[]> rows, boolean asUpdates)
             throws SQLException {
-        List<Map<Integer, ArbiterIndex.Clash>> clashes = clashes(context, sink, rows, ArbiterIndex.Lock.WAITING);
+        List<Map<Integer, ArbiterIndex.Clash>> clashes = clashes(context, sink, rows);
         if (doesNothing()) {
             AimedRows aimed = AimedRows.skippingTaken(sink, rows, clashes);
             Result result = sink.insert(context, List.copyOf(aimed.sent.values()));
-            aimed.checkAsProposed(context);
-            return result;
+            if (aimed.checkAsProposed(context) || rows.size() == 1) {
+                return Optional.of(result);
+            }
+            Failures.discard(result);
+            return Optional.empty();
         }
         Map<Integer, ArbiterIndex.Clash> merged = merged(clashes);
         checkAsProposed(context, sink, rows, merged);
@@ -284,7 +297,7 @@ public final class CrossNodeUpsert implements RowInsert.ConflictResolver {
             }
         }
         results.add(sink.insert(context, inserted));
-        return InterleavedResults.inSequence(results);
+        return Optional.of(InterleavedResults.inSequence(results));
     }
 
     /** Checks the rows that will not reach their holder's node as they are. */

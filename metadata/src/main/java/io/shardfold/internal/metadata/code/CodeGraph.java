@@ -168,12 +168,6 @@ public final class CodeGraph {
                 .findFirst();
     }
 
-    /** Whether a function gets the trait from other stored code, and not only from its own text. */
-    public boolean inherits(String routine, Trait trait) {
-        return ofRoutine(routine).has(trait)
-                && all.stream().anyMatch(code -> code.reach.has(trait) && code.users.contains(routines.get(routine)));
-    }
-
     /** Whether a function writes a table that has the trait in its defaults alone. */
     public boolean inheritsFromDefaults(String routine, Trait trait) {
         return ofRoutine(routine).has(trait)

@@ -16,10 +16,19 @@ BEGIN
 END $$;
 
 -- The text from which the input function of a value's type makes that same value. It runs no cast that a user has defined.
-CREATE FUNCTION shardfold.faithful_text(value anyelement) RETURNS text LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE AS $$
+-- Triggers call it for each row, so the last type that had no xml is noted, for as long as the statement runs.
+CREATE FUNCTION shardfold.faithful_text(value anyelement) RETURNS text LANGUAGE plpgsql STABLE STRICT AS $$
+DECLARE
+    note pg_catalog.text := pg_catalog.concat(
+        pg_catalog.pg_typeof(value)::pg_catalog.oid, pg_catalog.timestamptz_send(pg_catalog.statement_timestamp()));
 BEGIN
-    RETURN CASE WHEN shardfold.holds_xml(pg_catalog.pg_typeof(value))
-        THEN shardfold.text_with_xml(value) ELSE pg_catalog.concat(value) END;
+    IF pg_catalog.current_setting('shardfold.without_xml', true) OPERATOR(pg_catalog.=) note THEN
+        RETURN pg_catalog.concat(value);
+    ELSIF shardfold.holds_xml(pg_catalog.pg_typeof(value)) THEN
+        RETURN shardfold.text_with_xml(value);
+    END IF;
+    PERFORM pg_catalog.set_config('shardfold.without_xml', note, true);
+    RETURN pg_catalog.concat(value);
 END $$;
 
 -- The same for a value that is known to hold xml.
