@@ -76,6 +76,12 @@ SELECT n, name FROM (VALUES (2.0), (2.5)) v (n) LEFT JOIN buyer ON id = n;
 SELECT count(*), count(n) FROM generate_series(1, 3) n FULL JOIN buyer ON id = n;
 SELECT count(name) FROM generate_series(1, 20000) n LEFT JOIN buyer ON id = n;
 
+-- case: listed-rows-keep-their-row-type
+SELECT to_json(u)::text, name FROM unnest(ARRAY[5, 6]) u (n) LEFT JOIN buyer ON id = n;
+SELECT to_json(n.*)::text, name FROM generate_series(1, 2) n LEFT JOIN buyer ON id = n;
+SELECT pg_typeof(l)::text, name FROM unnest(ARRAY[(1, 5)::land]) l LEFT JOIN buyer ON id = capital;
+SELECT pg_typeof(p)::text, name FROM picked p LEFT JOIN buyer ON buyer.id = p.id;
+
 -- case: a-whole-small-table-narrows-one-with-many-more-keys
 -- rows: 40
 SELECT l.land, name FROM land l LEFT JOIN buyer ON id = capital;

@@ -29,7 +29,7 @@ record Bet(BoundStatement statement, Obstacles obstacles, long mostRows) {
         ExpectedRows expected = new ExpectedRows(statement);
         long spared = 0;
         for (Range table : statement.writes() ? List.<Range>of() : staged) {
-            if (!expected.isKeptToSomeKeys(table) && !expected.isSmall(table)) {
+            if (table.isSharded() && !expected.isKeptToSomeKeys(table) && !expected.isSmall(table)) {
                 spared = Math.max(spared, expected.filtered(table).orElse(0));
             }
         }

@@ -2,6 +2,7 @@ package io.shardfold.internal.planner.stage;
 
 import io.shardfold.internal.plan.Plan;
 import io.shardfold.internal.planner.analysis.BoundStatement;
+import io.shardfold.internal.planner.analysis.ColumnType;
 import io.shardfold.internal.planner.analysis.Obstacles;
 import io.shardfold.internal.planner.analysis.Rule;
 import io.shardfold.internal.planner.bind.Block;
@@ -9,6 +10,7 @@ import io.shardfold.internal.planner.bind.Exprs;
 import io.shardfold.internal.planner.bind.Range;
 import io.shardfold.internal.sql.Source;
 import io.shardfold.internal.sql.Splice;
+import io.shardfold.internal.sql.tree.Expr;
 import io.shardfold.internal.sql.tree.From;
 import io.shardfold.internal.sql.tree.Query;
 import java.sql.SQLException;
@@ -44,7 +46,6 @@ record ListedRows(BoundStatement statement, Obstacles obstacles, Range source) {
         }
         if (range.isWholeTable()) {
             return range.relation() == null
-                    && !range.isUsedAsRow()
                     && TableFilters.of(range).conditions().stream().allMatch(SafeConditions::isSafe);
         }
         return range.syntax() instanceof From.Functions functions
@@ -61,7 +62,7 @@ record ListedRows(BoundStatement statement, Obstacles obstacles, Range source) {
         Optional<Bet> bet = Bet.toSpare(others, statement, obstacles);
         StageObstacles first = new StageObstacles(statement);
         String reason = "the few rows of %s tell which other rows are needed".formatted(source.title());
-        StagedTable rows = bet.isEmpty() ? null : first.stageWhole(source, reason);
+        StagedTable rows = bet.isEmpty() || losesItsRowType() ? null : first.stageWhole(source, reason);
         if (rows == null) {
             return Optional.empty();
         }
@@ -76,6 +77,19 @@ record ListedRows(BoundStatement statement, Obstacles obstacles, Range source) {
         Splice text = staged.splice();
         SemiJoinCondition.addForAll(staged, reading, rows.namedAs(reading), text);
         return Optional.of(staged.noted(bet.get().on(first.stages.then(text.text()))));
+    }
+
+    /** The whole row of a stage is an anonymous record. But a name that seems to be the row may be its only column. */
+    private boolean losesItsRowType() throws SQLException {
+        if (source.body() != null || !source.isUsedAsRow()) {
+            return false;
+        }
+        List<String> columns = statement.describe("SELECT *" + statement.from(source)).stream()
+                .map(ColumnType::name)
+                .toList();
+        return source.isWholeTable()
+                || !columns.equals(List.of(source.label()))
+                || source.mentions().stream().anyMatch(Expr.Star.class::isInstance);
     }
 
     private static boolean isSame(Range table, Range again) {
