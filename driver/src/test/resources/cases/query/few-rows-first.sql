@@ -81,6 +81,25 @@ SELECT to_json(u)::text, name FROM unnest(ARRAY[5, 6]) u (n) LEFT JOIN buyer ON 
 SELECT to_json(n.*)::text, name FROM generate_series(1, 2) n LEFT JOIN buyer ON id = n;
 SELECT pg_typeof(l)::text, name FROM unnest(ARRAY[(1, 5)::land]) l LEFT JOIN buyer ON id = capital;
 SELECT pg_typeof(p)::text, name FROM picked p LEFT JOIN buyer ON buyer.id = p.id;
+SELECT picked.to_json::text, name FROM picked LEFT JOIN buyer USING (id);
+SELECT picked.to_json::text, name FROM picked JOIN buyer USING (id);
+SELECT picked.*, name FROM picked LEFT JOIN buyer USING (id) ORDER BY picked.ctid;
+-- fails: 0A001 picked system columns
+SELECT picked.*, name FROM picked JOIN buyer USING (id) ORDER BY picked.ctid;
+SELECT n, name FROM unnest(ARRAY[1, 2], ARRAY['a'], ARRAY[3]) u (n) LEFT JOIN buyer ON id = n;
+
+-- case: a-local-table-that-is-read-first-needs-only-its-columns-granted
+CREATE TABLE favourite (id int, secret text);
+INSERT INTO favourite VALUES (1, 'a'), (0, 'b');
+ANALYZE favourite;
+CREATE ROLE favourite_reader;
+GRANT SELECT (id) ON favourite TO favourite_reader;
+GRANT SELECT ON buyer TO favourite_reader;
+BEGIN;
+SET LOCAL ROLE favourite_reader;
+SELECT f.id, name FROM favourite f LEFT JOIN buyer b ON b.id = f.id;
+SELECT f.id, name FROM favourite f JOIN buyer b ON b.id = f.id;
+COMMIT;
 
 -- case: a-whole-small-table-narrows-one-with-many-more-keys
 -- rows: 40

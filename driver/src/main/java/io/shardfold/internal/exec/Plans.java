@@ -108,6 +108,10 @@ record Plans(StatementContext context) {
         return byTextAndTypes(request, "step", Planner::generalStep);
     }
 
+    Plan withoutBets(Request request) throws SQLException {
+        return byTextAndTypes(request, "no bets", Planner::withoutBets);
+    }
+
     /** For a step on several nodes. Empty unless it locks rows in an order that a plan can keep across the nodes. */
     Optional<Plan> lockingInOrder(Request step) throws SQLException {
         return step.source().kind() == Source.Kind.QUERY

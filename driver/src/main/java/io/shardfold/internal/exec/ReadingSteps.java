@@ -1,6 +1,7 @@
 package io.shardfold.internal.exec;
 
 import io.shardfold.internal.metadata.Node;
+import io.shardfold.internal.metadata.Relation;
 import io.shardfold.internal.metadata.ShardMap;
 import io.shardfold.internal.metadata.code.Uses;
 import io.shardfold.internal.plan.Plan;
@@ -9,20 +10,35 @@ import io.shardfold.internal.sql.Source;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.Predicate;
 
 /** Finds the steps of a plan that read tables and change nothing, and gives for each the servers that it may run on. */
 record ReadingSteps(Queries queries, Request request) implements Plan.Visitor<List<List<Node>>> {
     @Override
     public List<List<Node>> home(Plan.Home plan) throws SQLException {
+        return !plan.writes() && reads(plan.sql(), relation -> true) ? List.of(List.of(Node.HOME)) : List.of();
+    }
+
+    /** Whether a text names such a relation, or a function that may read any. */
+    private boolean reads(Source sql, Predicate<Relation> wanted) throws SQLException {
         ShardMap map = queries.context().map();
-        Uses uses = plan.sql().uses();
-        boolean reads = uses.relations().stream()
-                        .anyMatch(name -> !map.named(name.name()).isEmpty())
+        Uses uses = sql.uses();
+        return uses.relations().stream()
+                        .flatMap(name -> map.named(name.name()).stream())
+                        .anyMatch(wanted)
                 || uses.calls().stream()
                         .flatMap(call -> map.routine(call.function()).stream())
                         .anyMatch(routine -> routine.readsWithCaller()
                                 || (!routine.builtIn() && routine.reach().leavesNode()));
-        return reads && !plan.writes() ? List.of(List.of(Node.HOME)) : List.of();
+    }
+
+    /** For a query that is yet to be planned. Home has no rows of a sharded table. */
+    private List<Node> serversOfAnyPlan(Source query) throws SQLException {
+        List<Node> servers = new ArrayList<>(queries.context().map().nodesWithRows());
+        if (reads(query, relation -> relation.key() == null)) {
+            servers.add(Node.HOME);
+        }
+        return servers;
     }
 
     @Override
@@ -73,7 +89,7 @@ record ReadingSteps(Queries queries, Request request) implements Plan.Visitor<Li
             steps.addAll(stage.plan().accept(this));
         }
         if (plan.fallback() != null) {
-            steps.addAll(plan.fallback().plan().accept(this));
+            steps.add(serversOfAnyPlan(plan.fallback().query()));
         }
         return steps;
     }

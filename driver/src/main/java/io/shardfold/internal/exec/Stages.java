@@ -81,7 +81,7 @@ final class Stages implements AutoCloseable {
 
     private Rest runIfSmall(Plan.Staged plan, Plan.Fallback fallback, Request request) throws SQLException {
         Plan.Stage stage = plan.stages().get(0);
-        if (!history().wasGivenUp(stage)) {
+        if (!history().wasGivenUp(fallback)) {
             Request asText = request.with(request.options().withText());
             StagedRows rows = read(stage, runAll(stage.plan(), asText), fallback.mostRows() + 1);
             if (rows.count() <= fallback.mostRows()) {
@@ -89,11 +89,12 @@ final class Stages implements AutoCloseable {
             }
             rows.release();
             if (!execution.hasParameters()) {
-                history().giveUp(stage);
+                history().giveUp(fallback);
             }
         }
-        noteReplacement(plan, fallback.plan(), "Given up: the rows are more than expected, so another plan runs");
-        return new Rest(fallback.plan(), request);
+        Plan safe = queries.plans.withoutBets(request.with(fallback.query()));
+        noteReplacement(plan, safe, "Given up: the plan has not worked out as hoped, so another runs");
+        return new Rest(safe, request);
     }
 
     /** Rows that every node has given have no order to lose, and the statement has a snapshot of every node. */

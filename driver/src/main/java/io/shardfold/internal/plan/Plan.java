@@ -244,8 +244,8 @@ public sealed interface Plan {
      */
     record Stage(String reason, Plan plan, int firstParameter, int columns, boolean small) {}
 
-    /** The plan that runs instead if a stage has more rows than this. Those that were read are dropped. */
-    record Fallback(long mostRows, Plan plan) {}
+    /** If a stage has more rows than this, they are dropped, and the query is planned again without such a hope. */
+    record Fallback(long mostRows, Source query) {}
 
     /**
      * The candidates of a {@link LockFirst} that nobody holds.

@@ -98,6 +98,12 @@ public final class Planner {
                 .orElseThrow();
     }
 
+    /** For a query whose first plan has found more rows than it hoped for. */
+    public Plan withoutBets() throws SQLException {
+        context.makesBets = false;
+        return generalStep();
+    }
+
     /** For a step that sorts and locks rows on several nodes: a plan that locks them in that order, if there is one. */
     public Plan lockingInOrder() throws SQLException {
         BoundStatement statement = Objects.requireNonNull(bind(context.original, freeParameter));

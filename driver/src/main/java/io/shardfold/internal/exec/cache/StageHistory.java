@@ -2,6 +2,7 @@ package io.shardfold.internal.exec.cache;
 
 import com.github.benmanes.caffeine.cache.Caffeine;
 import io.shardfold.internal.plan.Plan;
+import io.shardfold.internal.sql.Source;
 import java.util.Collections;
 import java.util.Map;
 import java.util.Set;
@@ -24,19 +25,19 @@ public final class StageHistory {
             .<Plan.Stage, Seen>build()
             .asMap();
 
-    private final Set<Plan.Stage> givenUp = Collections.newSetFromMap(Caffeine.newBuilder()
+    private final Set<Source> givenUp = Collections.newSetFromMap(Caffeine.newBuilder()
             .weakKeys()
             .executor(Runnable::run)
-            .<Plan.Stage, Boolean>build()
+            .<Source, Boolean>build()
             .asMap());
 
-    /** Notes that a stage had too many rows for its plan. */
-    public void giveUp(Plan.Stage stage) {
-        givenUp.add(stage);
+    /** Notes that a plan has had to fall back. That holds for each of its stages that falls back on the same query. */
+    public void giveUp(Plan.Fallback fallback) {
+        givenUp.add(fallback.query());
     }
 
-    public boolean wasGivenUp(Plan.Stage stage) {
-        return givenUp.contains(stage);
+    public boolean wasGivenUp(Plan.Fallback fallback) {
+        return givenUp.contains(fallback.query());
     }
 
     public void add(Plan.Stage stage, boolean large, boolean onSeveralNodes) {

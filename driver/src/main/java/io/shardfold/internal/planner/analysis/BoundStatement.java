@@ -133,6 +133,13 @@ public final class BoundStatement {
         return context.ask(() -> context.catalog.describe(Source.canonical(query)));
     }
 
+    /** The names of the columns of one of its ranges. Unlike {@link #describe}, it needs no privilege on them. */
+    public List<String> columnNames(Range range) throws SQLException {
+        return range.isOpen() || range.isLocal()
+                ? context.ask(() -> context.catalog.validate(Source.canonical("SELECT *" + from(range))))
+                : range.vars().stream().map(Var::name).toList();
+    }
+
     /** The names of its columns, as PostgreSQL gives them. */
     public List<String> columnNames() throws SQLException {
         return sql.equals(context.original) ? context.validate() : context.ask(() -> context.catalog.validate(sql));

@@ -39,6 +39,9 @@ public final class PlanningContext {
     /** Whether a write must have staged whatever it reads of other tables. */
     public boolean stagesInputs;
 
+    /** Whether a plan may count on some rows being few. */
+    public boolean makesBets = true;
+
     private @Nullable List<String> columnNames;
     private @Nullable Block originalTop;
     private @Nullable NameAllocator names;

@@ -136,7 +136,7 @@ final class FirstRows {
                 .filter(table -> table.equals(leading) || SemiJoinCondition.applies(statement, leading, table))
                 .toList();
         Optional<String> order = Ordering.orderBy(statement, ownKeys);
-        Optional<Bet> bet = order.isEmpty() ? Optional.empty() : Bet.toSpare(spared, statement, obstacles);
+        Optional<Bet> bet = order.isEmpty() ? Optional.empty() : Bet.toSpare(spared, statement);
         return bet.isEmpty()
                 ? Optional.empty()
                 : rewrite.apply(bet.get(), order.get()).map(statement::noted);

@@ -1,8 +1,8 @@
 package io.shardfold.internal.planner.stage;
 
+import io.shardfold.internal.metadata.NameScope;
 import io.shardfold.internal.plan.Plan;
 import io.shardfold.internal.planner.analysis.BoundStatement;
-import io.shardfold.internal.planner.analysis.ColumnType;
 import io.shardfold.internal.planner.analysis.Obstacles;
 import io.shardfold.internal.planner.analysis.Rule;
 import io.shardfold.internal.planner.bind.Block;
@@ -17,6 +17,7 @@ import java.sql.SQLException;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -30,13 +31,13 @@ record ListedRows(BoundStatement statement, Obstacles obstacles, Range source) {
     static Optional<Plan> apply(BoundStatement statement, Obstacles obstacles) throws SQLException {
         List<Range> sources = SemiJoinReduction.mayNarrow(statement)
                 ? statement.top.usedRanges().stream()
-                        .filter(range -> !range.block().isInView() && areFew(range))
+                        .filter(range -> !range.block().isInView() && areFew(range, statement.context.scope))
                         .toList()
                 : List.of();
         return Rule.firstOf(sources, source -> new ListedRows(statement, obstacles, source).plan());
     }
 
-    private static boolean areFew(Range range) {
+    private static boolean areFew(Range range, NameScope scope) {
         Block body = range.body();
         if (body != null) {
             boolean listed = body.tree() instanceof Query query && query.body() instanceof Query.Values;
@@ -44,8 +45,9 @@ record ListedRows(BoundStatement statement, Obstacles obstacles, Range source) {
                     && AddedConditions.hasTextOfItsOwn(body)
                     && Obstacles.canRunAlone(body);
         }
-        if (range.isWholeTable()) {
+        if (range.isWholeTable() && range.syntax() instanceof From.Table table) {
             return range.relation() == null
+                    && scope.temporary().contains(table.name().get(table.name().size() - 1))
                     && TableFilters.of(range).conditions().stream().allMatch(SafeConditions::isSafe);
         }
         return range.syntax() instanceof From.Functions functions
@@ -59,10 +61,10 @@ record ListedRows(BoundStatement statement, Obstacles obstacles, Range source) {
         List<Range> others = obstacles.stagedTables().stream()
                 .filter(table -> !SemiJoinCondition.holds(source, table))
                 .toList();
-        Optional<Bet> bet = Bet.toSpare(others, statement, obstacles);
+        Optional<Bet> bet = Bet.toSpare(others, statement);
         StageObstacles first = new StageObstacles(statement);
         String reason = "the few rows of %s tell which other rows are needed".formatted(source.title());
-        StagedTable rows = bet.isEmpty() || losesItsRowType() ? null : first.stageWhole(source, reason);
+        StagedTable rows = bet.isEmpty() || !isUsedOnlyByItsColumns() ? null : first.stageWhole(source, reason);
         if (rows == null) {
             return Optional.empty();
         }
@@ -79,17 +81,21 @@ record ListedRows(BoundStatement statement, Obstacles obstacles, Range source) {
         return Optional.of(staged.noted(bet.get().on(first.stages.then(text.text()))));
     }
 
-    /** The whole row of a stage is an anonymous record. But a name that seems to be the row may be its only column. */
-    private boolean losesItsRowType() throws SQLException {
-        if (source.body() != null || !source.isUsedAsRow()) {
-            return false;
+    /**
+     * A stage has no system columns, and its row is an anonymous record. A name that seems to be the row may be its only
+     * column.
+     */
+    private boolean isUsedOnlyByItsColumns() throws SQLException {
+        if (source.body() != null) {
+            return true;
         }
-        List<String> columns = statement.describe("SELECT *" + statement.from(source)).stream()
-                .map(ColumnType::name)
-                .toList();
-        return source.isWholeTable()
-                || !columns.equals(List.of(source.label()))
-                || source.mentions().stream().anyMatch(Expr.Star.class::isInstance);
+        List<String> columns = statement.columnNames(source);
+        boolean rowIsColumn = !source.isWholeTable()
+                && columns.equals(List.of(source.label()))
+                && source.mentions().stream().noneMatch(Expr.Star.class::isInstance);
+        return Set.copyOf(columns).size() == columns.size()
+                && columns.containsAll(source.usedNames())
+                && (!source.isUsedAsRow() || rowIsColumn);
     }
 
     private static boolean isSame(Range table, Range again) {

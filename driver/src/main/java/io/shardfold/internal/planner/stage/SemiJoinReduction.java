@@ -92,7 +92,7 @@ final class SemiJoinReduction {
                 : Optional.empty();
     }
 
-    /** All rows of a source are few enough if the staged table has many more keys, as beside a temporary table of ids. */
+    /** All rows of a source are few enough if the staged table has many more keys, as beside a short list of ids. */
     private Optional<Plan> byWholeTable() throws SQLException {
         return Rule.firstOf(
                 sources(table -> staged.isWholeTable() && SemiJoinCondition.applies(statement, table, staged)),
@@ -213,7 +213,7 @@ final class SemiJoinReduction {
     }
 
     private Optional<Bet> bet() throws SQLException {
-        return Bet.toSpare(List.of(staged), statement, obstacles);
+        return Bet.toSpare(List.of(staged), statement);
     }
 
     private Plan rewrite(Range source, Range target) throws SQLException {

@@ -59,20 +59,13 @@ public final class StageObstacles {
                 same -> SemiJoinReduction.apply(statement, obstacles),
                 same -> ListedRows.apply(statement, obstacles),
                 same -> FirstRows.withSurplus(statement, obstacles),
-                same -> withAllKeys(statement, obstacles));
+                same -> LookUpAggregates.apply(statement, obstacles.ranges.keySet()),
+                same -> AggregateBeforeJoin.apply(statement, obstacles.ranges),
+                same -> Optional.of(new StageObstacles(statement).run(obstacles)));
     }
 
     private static boolean canTravel(BoundStatement statement, Block block) throws SQLException {
         return StageBuilder.canTravel(statement.describe(WithClauses.standalone(block, statement.splice())));
-    }
-
-    /** Stages the obstacles, whichever of their rows the rest may ask for. */
-    static Optional<Plan> withAllKeys(BoundStatement statement, Obstacles obstacles) throws SQLException {
-        return Rule.first(
-                statement,
-                same -> LookUpAggregates.apply(statement, obstacles.ranges.keySet()),
-                same -> AggregateBeforeJoin.apply(statement, obstacles.ranges),
-                same -> Optional.of(new StageObstacles(statement).run(obstacles)));
     }
 
     /**
@@ -131,7 +124,7 @@ public final class StageObstacles {
         if (body != null) {
             return canTravel(statement, body) ? stageBlock(body, reason) : null;
         }
-        return StageBuilder.canTravel(statement.describe("SELECT *" + statement.from(range)))
+        return range.isWholeTable() || StageBuilder.canTravel(statement.describe("SELECT *" + statement.from(range)))
                 ? new TableStage(statement, range).apply(stages, text, reason)
                 : null;
     }

@@ -44,18 +44,17 @@ public final class TableStage {
     StagedTable first(String cut, StageBuilder stages, Splice text, String reason) throws SQLException {
         String from = statement.from(range);
         String rest = from + filters.where(statement) + cut + lockClause(range);
+        List<String> all = statement.columnNames(range);
         List<String> system = range.usedNames().stream()
-                .filter(Column::isSystem)
-                .filter(name ->
-                        range.vars().stream().noneMatch(var -> var.name().equals(name)))
+                .filter(name -> Column.isSystem(name) && !all.contains(name) && range.kind() != Range.Kind.FUNCTION)
                 .toList();
-        if (needsAllColumns() && !system.isEmpty() && range.relation() != null) {
+        if (needsAllColumns() && !system.isEmpty()) {
             throw Errors.refusal(
                     "%s must be copied between servers, which its system columns and its whole row cannot be together"
                             .formatted(range.title()),
                     "Name its columns instead of using a star or its row.");
         }
-        List<String> columns = columns(from);
+        List<String> columns = columns(all);
         StagedTable rows;
         // The nodes lack the row type of a local table, so there its row is an anonymous record.
         if (range.isUsedAsRow() && range.kind() != Range.Kind.FUNCTION && !range.isLocal()) {
@@ -99,13 +98,11 @@ public final class TableStage {
         return type.collation() == null && KeyTypes.of(String.valueOf(type.sql())) != null;
     }
 
-    private List<String> columns(String from) throws SQLException {
-        List<String> all = range.isOpen() || range.isLocal()
-                ? statement.describe("SELECT " + label + ".*" + from).stream()
-                        .map(ColumnType::name)
-                        .toList()
-                : range.vars().stream().map(Var::name).toList();
-        return needsAllColumns() || range.kind() == Range.Kind.FUNCTION
+    /** In {@code t.f}, what is no column of an open range is a function of its row. */
+    private List<String> columns(List<String> all) {
+        boolean mayPassItsRow = range.isOpen()
+                && range.usedNames().stream().anyMatch(name -> !all.contains(name) && !Column.isSystem(name));
+        return needsAllColumns() || mayPassItsRow || range.kind() == Range.Kind.FUNCTION
                 ? all
                 : all.stream()
                         .filter(name -> range.usedNames().contains(name) && !isOnlyFiltered(name))
