@@ -91,7 +91,6 @@ public final class Batch {
         StatementContext statement = context.statement();
         // Folded rows fail together. Only a transaction of our own can be run again to learn which was at fault.
         folding = !statement.inTransaction() && !returnKeys && endOfRun(0) == entries.size();
-        Runnable undo = results.undoingFrom(0);
         try {
             return statement.atomically(this::runAll);
         } catch (BatchFailure failure) {
@@ -99,7 +98,6 @@ public final class Batch {
                 throw failure;
             }
             folding = false;
-            undo.run();
             waiting.clear();
             tentative.clear();
             return statement.atomically(this::runAll);
@@ -107,6 +105,7 @@ public final class Batch {
     }
 
     private BatchResult runAll() throws SQLException {
+        results.clear();
         for (int start = 0; start < entries.size(); ) {
             int end = endOfUpserts(start);
             if (end > start) {

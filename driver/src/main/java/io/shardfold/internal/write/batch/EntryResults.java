@@ -67,13 +67,19 @@ final class EntryResults {
     /** Gives what forgets all that is added from now on, which must be for this entry and later ones. */
     Runnable undoingFrom(int entry) {
         int results = returned.size();
-        return () -> {
-            Arrays.fill(counts, entry, counts.length, 0);
-            turns.tailMap(entry).clear();
-            List<Result> later = returned.subList(results, returned.size());
-            later.forEach(Failures::discard);
-            later.clear();
-        };
+        return () -> forget(entry, results);
+    }
+
+    void clear() {
+        forget(0, 0);
+    }
+
+    private void forget(int firstEntry, int firstResult) {
+        Arrays.fill(counts, firstEntry, counts.length, 0);
+        turns.tailMap(firstEntry).clear();
+        List<Result> later = returned.subList(firstResult, returned.size());
+        later.forEach(Failures::discard);
+        later.clear();
     }
 
     BatchResult all() {
